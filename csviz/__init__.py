@@ -1,0 +1,48 @@
+"""See and control what a classifier's mistakes cost. The names in `__all__` are the public Python interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "1.0.0"
+
+if TYPE_CHECKING:
+    from csviz.costs.matrix import CostMatrix
+    from csviz.data.loading import read_data
+    from csviz.models.adversarial import AdversarialClassifier
+    from csviz.models.mixture import CostSensitiveGMM
+    from csviz.models.scoring import cost_scorer
+    from csviz.solvers.games import solve_games
+    from csviz.storage.model_file import load_model, save_model
+
+__all__ = [
+    "AdversarialClassifier",
+    "CostMatrix",
+    "CostSensitiveGMM",
+    "cost_scorer",
+    "load_model",
+    "read_data",
+    "save_model",
+    "solve_games",
+]
+
+# Names load on first use, so that the window can show before scikit-learn is imported.
+_HOMES = {
+    "AdversarialClassifier": "models.adversarial",
+    "CostMatrix": "costs.matrix",
+    "CostSensitiveGMM": "models.mixture",
+    "cost_scorer": "models.scoring",
+    "load_model": "storage.model_file",
+    "read_data": "data.loading",
+    "save_model": "storage.model_file",
+    "solve_games": "solvers.games",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'csviz' has no attribute {name!r}")
+    return getattr(import_module(f"csviz.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Small tools that every layer uses: errors, progress, safe writing and text."""

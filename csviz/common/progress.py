@@ -1,0 +1,69 @@
+"""Cancelling and watching slow work.
+
+Slow code calls `checkpoint`, `report` and `offer`. They do nothing unless a caller further up has installed a
+`Watcher`, so estimators need no callback parameters and stay plain scikit-learn objects.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from threading import Event
+from typing import Any
+
+
+class Cancelled(BaseException):
+    """The work is no longer wanted. Not an `Exception`, so that code which survives failures lets it through."""
+
+
+@dataclass(frozen=True)
+class Watcher:
+    cancel: Event = field(default_factory=Event)
+    on_report: Callable[[str, float | None], None] | None = None
+    on_offer: Callable[[Callable[[], Any]], None] | None = None
+
+
+_NOBODY = Watcher()
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=_NOBODY)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For inner fits, as in cross-validation: they can be cancelled, but their progress is not the job's."""
+    with watching(Watcher(_watcher.get().cancel)):
+        yield
+
+
+@contextmanager
+def taking_offers(on_offer: Callable[[Callable[[], Any]], None] | None) -> Iterator[None]:
+    with watching(replace(_watcher.get(), on_offer=on_offer)):
+        yield
+
+
+def checkpoint() -> None:
+    """Raise `Cancelled` if the work is no longer wanted. Call it at least every 50 ms or so."""
+    if _watcher.get().cancel.is_set():
+        raise Cancelled
+
+
+def report(doing: str, done: float | None = None) -> None:
+    """Say what is being done, and the share of it that is finished if that is known."""
+    checkpoint()
+    if on_report := _watcher.get().on_report:
+        on_report(doing, done)
+
+
+def offer(unfinished: Callable[[], Any]) -> None:
+    """Offer the work so far. The watcher calls `unfinished` at once if it wants to look, or not at all."""
+    checkpoint()
+    if on_offer := _watcher.get().on_offer:
+        on_offer(unfinished)

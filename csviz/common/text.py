@@ -1,0 +1,54 @@
+"""Numbers and names as people read them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+_SIGNED_NUMBER = re.compile(r"[+-]\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?\s?[%$€£¥]?")
+
+
+def format_number(value: float, digits: int = 3) -> str:
+    """About `digits` significant figures, with no exponent at everyday sizes and no trailing zeros."""
+    if not math.isfinite(value):
+        return "–"
+    if value == 0:
+        return "0"
+    if not 1e-4 <= abs(value) < 1e9:
+        return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def exact_number(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Quoted names for a message: 'a', 'b' and 3 more."""
+    quoted = [repr(str(name)) for name in names]
+    if len(quoted) > most:
+        quoted[most:] = [f"{len(quoted) - most} more"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def shortened(text: str, most: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def spreadsheet_safe(cell: str) -> str:
+    """Mark with an apostrophe a cell that a spreadsheet would run as a formula. Signed numbers stay as they are."""
+    bare = cell.strip()
+    runs = len(bare) > 1 and bare[0] in "=+-@" and not _SIGNED_NUMBER.fullmatch(bare)
+    return "'" + cell if runs else cell
+
+
+def without_text_mark(cell: str) -> str:
+    """Undo `spreadsheet_safe`."""
+    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell

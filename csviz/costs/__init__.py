@@ -1,0 +1,1 @@
+"""Cost matrices, their normal form, and what a set of decisions costs."""

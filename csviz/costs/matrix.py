@@ -1,0 +1,142 @@
+"""The cost matrix that estimators take."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csviz.common.arrays import Floats
+from csviz.common.errors import InputError
+from csviz.common.limits import MAX_COST
+from csviz.common.text import listed
+from csviz.costs.labels import label_name, match_labels
+
+
+class CostMatrix:
+    """What each decision costs for each actual class. An immutable value.
+
+    Parameters
+    ----------
+    values : array-like, 2-D
+        Any finite numbers, in any unit. Negative costs are benefits.
+    rows : "predicted" or "actual"
+        What the rows of `values` are. Tools differ, so there is no default.
+    classes : sequence, optional
+        The actual classes in the order of `values`, matched to labels by name. Without it, sorted label order.
+    actions : sequence, optional
+        Every choice, the classes among them, where there are more choices than classes.
+
+    Attributes
+    ----------
+    values : ndarray of shape (actions, classes)
+        Always `[action, actual]`, in the order given.
+    """
+
+    __slots__ = ("actions", "classes", "values")
+    values: Floats
+    classes: tuple[Any, ...] | None
+    actions: tuple[Any, ...] | None
+
+    def __init__(
+        self,
+        values: ArrayLike,
+        *,
+        rows: Literal["predicted", "actual"],
+        classes: Iterable[Any] | None = None,
+        actions: Iterable[Any] | None = None,
+    ) -> None:
+        if rows not in ("predicted", "actual"):
+            raise InputError(f'rows must be "predicted" or "actual"; got {rows!r}.')
+        table = checked_costs(values, "A cost matrix", dimensions=2)
+        table = table.T if rows == "actual" else table
+        class_names, action_names = _names(classes, "classes"), _names(actions, "actions")
+        _check_names(table.shape, class_names, action_names)
+        # Backed by bytes, so that the write flag cannot be turned on again. Adding zero turns -0.0 into 0.0.
+        object.__setattr__(self, "values", np.frombuffer((table + 0.0).tobytes()).reshape(table.shape))
+        object.__setattr__(self, "classes", class_names)
+        object.__setattr__(self, "actions", action_names or class_names)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("A CostMatrix cannot be changed. Make a new one.")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("A CostMatrix cannot be changed. Make a new one.")
+
+    def _key(self) -> tuple[object, ...]:
+        names = [tuple(map(label_name, group or ())) for group in (self.classes, self.actions)]
+        return self.values.shape, self.values.tobytes(), *names
+
+    def __eq__(self, other: object) -> bool:
+        return self._key() == other._key() if isinstance(other, CostMatrix) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        rebuild = partial(CostMatrix, rows="predicted", classes=self.classes, actions=self.actions)
+        return rebuild, (self.values.tolist(),)
+
+    def __repr__(self) -> str:
+        classes = f", classes={list(self.classes)!r}" if self.classes else ""
+        actions = f", actions={list(self.actions)!r}" if self.actions and self.actions != self.classes else ""
+        return f"CostMatrix({self.values.tolist()!r}, rows='predicted'{classes}{actions})"
+
+
+def checked_costs(values: ArrayLike, what: str, dimensions: int) -> Floats:
+    """`values` as an array of finite numbers, or an error that begins with `what`."""
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("complex numbers are not costs")
+        table = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{what} must hold only numbers, in rows of equal length ({error}).") from None
+    if table.ndim != dimensions or table.size == 0:
+        raise InputError(f"{what} must have {dimensions} dimensions and not be empty; got shape {table.shape}.")
+    usable = np.abs(table) <= MAX_COST
+    if not usable.all():
+        where = np.argwhere(~usable)[0].tolist()
+        raise InputError(f"{what} must be finite, and at most {MAX_COST:g} in size; got {table[*where]} at {where}.")
+    return table
+
+
+def require_cost_matrix(cost: object) -> CostMatrix:
+    if not isinstance(cost, CostMatrix):
+        raise InputError(
+            f"Costs must be a CostMatrix, because a bare {type(cost).__name__} does not say which way round it is. "
+            'Write CostMatrix(values, rows="predicted") if each row is a decision, '
+            'or CostMatrix(values, rows="actual") if each row is an actual class.'
+        )
+    return cost
+
+
+def _names(given: Iterable[Any] | None, what: str) -> tuple[Any, ...] | None:
+    if given is None:
+        return None
+    if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
+        raise InputError(f"{what} must be a list of names, in the order of the values; got {given!r}.")
+    names = tuple(name.item() if isinstance(name, np.generic) else name for name in given)
+    if repeated := [name for name, count in Counter(map(label_name, names)).items() if count > 1]:
+        raise InputError(f"{what} must all differ; {listed(repeated)} is repeated.")
+    return names
+
+
+def _check_names(shape: tuple[int, ...], classes: tuple[Any, ...] | None, actions: tuple[Any, ...] | None) -> None:
+    n_actions, n_classes = shape
+    if classes is not None and len(classes) != n_classes:
+        raise InputError(f"The values have {n_classes} actual classes, but classes names {len(classes)}.")
+    if actions is None:
+        if n_actions != n_classes:
+            raise InputError(
+                f"The values have {n_actions} actions and {n_classes} actual classes. "
+                "A cost matrix that is not square must name its classes and its actions."
+            )
+        return
+    if classes is None:
+        raise InputError("A cost matrix that names its actions must name its classes too.")
+    if len(actions) != n_actions:
+        raise InputError(f"The values have {n_actions} actions, but actions names {len(actions)}.")
+    if absent := [name for name, at in zip(classes, match_labels(classes, actions), strict=True) if at is None]:
+        raise InputError(f"actions must include every class; it lacks {listed(absent)}.")

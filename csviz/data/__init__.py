@@ -1,0 +1,1 @@
+"""Reading, generating, encoding and splitting data, and reading cost files."""

@@ -1,0 +1,140 @@
+"""Labelled rows, ready to train on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from csviz.common.arrays import Floats, Ints, fingerprint
+from csviz.common.errors import InputError
+from csviz.common.text import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers, or where there are `categories`, positions among them. NaN is a missing cell."""
+
+    name: str
+    values: Floats
+    categories: tuple[str, ...] | None = None
+
+    def text(self, row: int) -> str:
+        value = self.values[row]
+        if np.isnan(value):
+            return ""
+        return f"{value:.12g}" if self.categories is None else self.categories[int(value)]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How generated data is made. The same recipe always gives the same rows."""
+
+    generator: str = "mixtures"
+    rows_per_class: int = 256  # on average, before the split
+    classes: int = 4
+    overlap: float = 0.5  # from 0 to 1
+    imbalance: float = 1.0  # the commonest class's rows over the rarest's
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a person has said about a file. Whatever is left unsaid is guessed.
+
+    A column is a name from the header or, failing that, its position from 1, as text.
+    """
+
+    label: str | None = None
+    ignore: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()  # used as numbers, whatever the guess
+    categorical: tuple[str, ...] = ()  # used as categories, whatever the guess
+    sheet: str | None = None
+    separator: str | None = None  # " " is any run of spaces
+    header_row: int | None = None  # its line or row number from 1; 0 for none
+    decimal: str | None = None  # "." or ","
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """The files that a data set was read from, and how."""
+
+    path: str
+    options: ReadOptions = ReadOptions()
+    test_path: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """An immutable value: its arrays are never written to. Edits make a new one."""
+
+    name: str
+    columns: tuple[Column, ...]  # all but the label; those not among `features` can still give costs, groups or ids
+    features: tuple[str, ...]  # the columns that models see
+    label: str
+    classes: tuple[str, ...]  # in the order shown; a class may have no rows
+    y: Ints  # positions among `classes`
+    row_ids: Ints  # each row's number from 1 in its source; edits keep them, so that the split holds still
+    test_rows: int = 0  # how many rows at the end came from a separate test file
+    origin: Recipe | Source | None = None  # None once the rows have been changed by hand, or were pasted
+    declared_classes: tuple[str, ...] = ()  # the file's own order, which Weka's cost files rely on
+    notes: tuple[str, ...] = ()  # what the reader merged, dropped, retyped or guessed
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Dataset):
+            return NotImplemented
+        return self is other or (self.key, self.name, self.origin) == (other.key, other.name, other.origin)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    @cached_property
+    def rows_key(self) -> str:
+        """The same for the same rows and labels, whichever columns are used and whatever the classes are called."""
+        return fingerprint(self.y, self.row_ids, self.test_rows, *(column.values for column in self.columns))
+
+    @cached_property
+    def key(self) -> str:
+        """The same for data sets that train alike."""
+        names = [(column.name, column.categories) for column in self.columns]
+        return fingerprint(self.rows_key, names, self.features, self.label, self.classes)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def X(self) -> Floats:
+        """The features as stored, (rows, features): categories are positions, and missing cells are NaN."""
+        return np.array([column.values for column in self.feature_columns]).reshape(len(self.features), len(self)).T
+
+    @property
+    def feature_columns(self) -> tuple[Column, ...]:
+        return tuple(self.column(name) for name in self.features)
+
+    @property
+    def class_counts(self) -> Ints:
+        return np.bincount(self.y, minlength=len(self.classes))
+
+    def column(self, name: str) -> Column:
+        if name not in self._by_name:
+            raise InputError(f"The data has no column {name!r}. It has {listed(self._by_name)}.")
+        return self._by_name[name]
+
+    def with_features(self, names: Sequence[str]) -> Dataset:
+        if not names:
+            raise InputError("At least one column must be a feature.")
+        return replace(self, features=tuple(self.column(name).name for name in names))
+
+    def with_classes(self, classes: Sequence[str]) -> Dataset:
+        """The same rows under another order of the classes, or with more of them."""
+        if tuple(classes) == self.classes:
+            return self
+        moved = np.array([list(classes).index(name) for name in self.classes], dtype=np.intp)
+        return replace(self, classes=tuple(classes), y=moved[self.y])

@@ -1,0 +1,1 @@
+"""Plain descriptions of plots, and drawing them to files."""
