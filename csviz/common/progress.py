@@ -21,6 +21,7 @@ class Watcher:
     cancel: Event = field(default_factory=Event)
     on_report: Callable[[str, float | None], None] | None = None
     on_offer: Callable[[Callable[[], Any]], None] | None = None
+    give_way: Callable[[], None] | None = None  # called at each checkpoint; it may wait for more urgent work
 
 
 _NOBODY = Watcher()
@@ -39,7 +40,7 @@ def watching(watcher: Watcher) -> Iterator[None]:
 @contextmanager
 def quietly() -> Iterator[None]:
     """For inner fits, as in cross-validation: they can be cancelled, but their progress is not the job's."""
-    with watching(Watcher(_watcher.get().cancel)):
+    with watching(replace(_watcher.get(), on_report=None, on_offer=None)):
         yield
 
 
@@ -51,7 +52,10 @@ def taking_offers(on_offer: Callable[[Callable[[], Any]], None] | None) -> Itera
 
 def checkpoint() -> None:
     """Raise `Cancelled` if the work is no longer wanted. Call it at least every 50 ms or so."""
-    if _watcher.get().cancel.is_set():
+    watcher = _watcher.get()
+    if watcher.give_way:
+        watcher.give_way()
+    if watcher.cancel.is_set():
         raise Cancelled
 
 

@@ -1,0 +1,80 @@
+"""Ready-made costs, and the range over which one cell is worth moving."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csviz.common.arrays import Ints
+from csviz.costs.sheet import CostSheet
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    values: Callable[[Ints, int], ArrayLike]  # from each class's count of rows and a seed; [predicted, actual]
+    classes: int | None = None  # the only class count that it fits, if there is one
+
+
+def _zero_one(counts: Ints, seed: int) -> ArrayLike:
+    return 1 - np.eye(len(counts))
+
+
+def _ordinal(counts: Ints, seed: int) -> ArrayLike:
+    grades = np.arange(len(counts))
+    return np.abs(grades[:, None] - grades)
+
+
+def _inverse_frequency(counts: Ints, seed: int) -> ArrayLike:
+    return (1 - np.eye(len(counts))) * np.round(max(counts.max(), 1) / np.maximum(counts, 1), 2)
+
+
+def _random(counts: Ints, seed: int) -> ArrayLike:
+    return (1 - np.eye(len(counts))) * np.round(np.random.default_rng(seed).uniform(size=(len(counts),) * 2), 2)
+
+
+def _printed(title: str, values: list[list[int]]) -> Preset:
+    return Preset(title, lambda counts, seed: values, len(values))
+
+
+def _one_dear_cell(cost: int) -> Preset:
+    values = [[0, 1, 1, cost], [1, 0, 1, 1], [1, 1, 0, 1], [1, 1, 1, 0]]
+    return _printed(f"Mansjur et al., one mistake at {cost}", values)
+
+
+PRESETS = {
+    "zero-one": Preset("Zero-one", _zero_one),
+    "ordinal": Preset("Ordinal distance", _ordinal),
+    "inverse-frequency": Preset("Inverse frequency", _inverse_frequency),
+    "random": Preset("Random", _random),
+    "asif-eq1": _printed("Asif et al., Eq. 1", [[0, 1, 2, 0], [3, 0, 1, 3], [4, 2, 0, 1], [1, 1, 2, 0]]),
+    "asif-fig2": _printed("Asif et al., Fig. 2", [[0, 2, 3], [2, 0, 1], [1, 3, 0]]),
+    "asif-fig6": _printed("Asif et al., Fig. 6", [[0, 1], [3, 0]]),
+    **{f"mansjur-{cost}": _one_dear_cell(cost) for cost in (2, 4, 8)},
+}
+
+
+def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]:
+    """The range of a cell's slider and sweep. It follows the other cells, so it holds still while this one moves."""
+    cell = costs.cells[action][actual]
+    others = [
+        other.factor
+        for a, row in enumerate(costs.cells)
+        for j, other in enumerate(row)
+        if (a, j) != (action, actual) and other.column == cell.column and other.factor != 0
+    ]
+    typical = float(np.median(np.abs(others))) if others else abs(cell.factor) or 1.0
+    is_mistake = action != actual and action < len(costs.classes)
+    high = _round_up(typical * (10 if is_mistake and cell.column is None else 1))
+    if abs(cell.factor) > high:
+        high = _round_up(abs(cell.factor) * 1.5)
+    return (-high if min([cell.factor, *others]) < 0 else 0.0), high
+
+
+def _round_up(value: float) -> float:
+    """The next of 1, 2, 5, 10, 20…"""
+    value = max(value, 1e-300)
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= value * (1 - 1e-12))

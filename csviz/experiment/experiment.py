@@ -1,0 +1,115 @@
+"""Everything that decides a result, as one immutable value."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from csviz.common.errors import InputError
+from csviz.common.text import listed
+from csviz.costs.sheet import CostSheet
+from csviz.data.dataset import Dataset
+from csviz.data.splits import Split
+from csviz.models.catalog import ModelKind, model_kind
+
+
+@dataclass(frozen=True)
+class Experiment:
+    data: Dataset
+    costs: CostSheet  # with the same classes as the data, in the same order
+    split: Split = field(default_factory=Split)
+    model: str = "adversarial"
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by model: only what a person has set
+    seed: int = 0
+    class_shares: tuple[float, ...] | None = None  # how common each class is in use, where the data misleads
+    costs_are_features: bool = False  # whether a column that costs draw on stays a feature too
+    # The costs under which unset settings are chosen; None for the current ones. A cost edit keeps them, so that it
+    # keeps the choice, stays fast, and gives the same result when the experiment is run afresh.
+    tuning_costs: CostSheet | None = None
+    colours: Mapping[str, str] = field(default_factory=dict)  # "#rrggbb" by class, where not the palette's
+
+    def __post_init__(self) -> None:
+        model_kind(self.model)
+        if self.costs.classes != self.data.classes:
+            raise InputError(f"The costs are for {listed(self.costs.classes)}, not {listed(self.data.classes)}.")
+        for name in self.costs.columns:
+            if self.data.column(name).categories is not None:
+                raise InputError(f"The column {name!r} holds text, so it cannot be a cost.")
+        if not self.features:
+            raise InputError("No column is left to be a feature: all of them are used as costs.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}; got {self.seed}.")
+        shares = self.class_shares
+        if shares is not None and (len(shares) != len(self.data.classes) or not all(0 < s < math.inf for s in shares)):
+            raise InputError("Every class needs a share above zero.")
+
+    @classmethod
+    def start(cls, data: Dataset, costs: CostSheet | None = None, **fields: Any) -> Experiment:
+        """Zero-one costs by default. The data takes the costs' order of classes, and any that it lacks."""
+        costs = costs or CostSheet.zero_one(data.classes)
+        if absent := [name for name in data.classes if name not in costs.classes]:
+            raise InputError(f"There are no costs for the label {listed(absent)}.")
+        return cls(data.with_classes(costs.classes), costs, **fields)
+
+    @property
+    def kind(self) -> ModelKind:
+        return model_kind(self.model)
+
+    @property
+    def parameters(self) -> Mapping[str, Any]:
+        """What a person has set for the current model."""
+        return self.settings.get(self.model, {})
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The columns that the model sees. One that gives a cost may give the label away, so it is left out."""
+        withheld = () if self.costs_are_features else self.costs.columns
+        return tuple(name for name in self.data.features if name not in withheld)
+
+    def with_costs(self, costs: CostSheet) -> Experiment:
+        """An edit of the costs. Settings that were chosen stay chosen, unless the table changes its shape."""
+        if costs == self.costs:
+            return self
+        same_shape = (costs.actions, costs.columns) == (self.costs.actions, self.costs.columns)
+        return replace(self, costs=costs, tuning_costs=(self.tuning_costs or self.costs) if same_shape else None)
+
+    def with_new_costs(self, costs: CostSheet) -> Experiment:
+        """Costs from a file or a paste, which may bring classes that the data lacks. Settings are chosen afresh."""
+        grown = self.with_data(self.data.with_classes(costs.classes))
+        return replace(grown, costs=costs, tuning_costs=None)
+
+    def with_data(self, data: Dataset) -> Experiment:
+        """Other rows or classes. The costs follow by name; those that draw on a column now gone start again."""
+        numeric = {column.name for column in data.columns if column.categories is None}
+        usable = set(self.costs.columns) <= numeric and not set(data.features) <= set(self.costs.columns)
+        costs = self.costs.for_classes(data.classes) if usable else CostSheet.zero_one(data.classes)
+        names = {column.name for column in data.columns}
+        split = self.split if self.split.column in (None, *names) else Split()
+        shares = self.class_shares if data.classes == self.data.classes else None
+        return replace(self, data=data, costs=costs, split=split, class_shares=shares, tuning_costs=None)
+
+    def with_model(self, name: str) -> Experiment:
+        """Another model, keeping the settings that it shares with this one."""
+        shared = {setting.name for setting in model_kind(name).settings if setting in self.kind.settings}
+        kept = {key: value for key, value in self.settings.get(name, {}).items() if key not in shared}
+        kept |= {key: value for key, value in self.parameters.items() if key in shared}
+        return replace(self, model=name)._with_parameters(kept)
+
+    def with_setting(self, name: str, value: Any) -> Experiment:
+        """Set a parameter of the current model, or with None leave it to its default or to be chosen."""
+        parameters = {**self.parameters, name: value}
+        return self._with_parameters({key: value for key, value in parameters.items() if value is not None})
+
+    def renamed(self, old: str, new: str) -> Experiment:
+        """A class or an extra action under another name."""
+        costs = self.costs.renamed(old, new)
+        data = replace(self.data, classes=costs.classes, origin=None) if old in self.data.classes else self.data
+        colours = {new if name == old else name: colour for name, colour in self.colours.items()}
+        tuning = self.tuning_costs and self.tuning_costs.renamed(old, new)
+        return replace(self, data=data, costs=costs, colours=colours, tuning_costs=tuning)
+
+    def _with_parameters(self, parameters: Mapping[str, Any]) -> Experiment:
+        settings = {**self.settings, self.model: parameters}
+        return replace(self, settings={model: values for model, values in settings.items() if values})

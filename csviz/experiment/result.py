@@ -1,0 +1,109 @@
+"""What running an experiment gives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from csviz.common.arrays import Ints
+from csviz.common.progress import checkpoint
+from csviz.costs.outcome import Outcome, share_weights
+from csviz.data.dataset import Dataset
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.training import cost_columns, inputs
+from csviz.models.response import Step
+from csviz.models.table_model import TableModel
+
+Part = Literal["train", "test"]
+
+_ROWS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    experiment: Experiment
+    data: Dataset  # the experiment's, with the features that the model sees
+    model: TableModel  # under cross-validation, the one trained on all rows
+    train: Outcome
+    test: Outcome | None  # under cross-validation, the held-out folds pooled
+    chosen: Mapping[str, Any] = field(default_factory=dict)  # settings picked on the training rows
+    converged: bool = True
+    warnings: tuple[str, ...] = ()  # from training; `experiment.remarks` adds what else is worth saying
+    seconds: float = 0.0
+    draft: bool = False  # an early result, from a sample of the rows or an unfinished fit
+
+    def part(self, wanted: Part) -> Part:
+        """`wanted`, unless that is the test rows and there are none."""
+        return wanted if self.test is not None else "train"
+
+    def outcome(self, wanted: Part = "test") -> Outcome:
+        return self.test if wanted == "test" and self.test is not None else self.train
+
+    def rows_phrase(self, wanted: Part = "test") -> str:
+        """Which rows a figure is from, such as "512 test rows"."""
+        pooled = self.experiment.split.kind == "folds" and not self.data.test_rows
+        kind = "training" if self.part(wanted) == "train" else "cross-validated" if pooled else "test"
+        count = len(self.outcome(wanted))
+        return f"{count:,} {kind} row{'s' * (count != 1)}"
+
+    @property
+    def history(self) -> Sequence[Step]:
+        return getattr(self.model.estimator, "history_", ())
+
+    def at_step(self, step: int) -> Result:
+        """As it stood at `history[step]`. Folds had models of their own, so their pooled rows are left out."""
+        model = replace(self.model, estimator=self.model.estimator.at_step(step))
+        held_out = self.test is not None and not np.isin(self.test.rows[:1], self.train.rows).any()
+        test = evaluate(self.experiment, model, self.test.rows) if held_out and self.test else None
+        return replace(self, model=model, train=evaluate(self.experiment, model, self.train.rows), test=test)
+
+    def priced_like(self, other: Result, wanted: Part = "test") -> Outcome | None:
+        """This result's decisions at `other`'s costs, or None unless both decided the very same rows."""
+        mine, theirs = self.outcome(wanted), other.outcome(wanted)
+        same_rows = self.data.rows_key == other.data.rows_key and np.array_equal(mine.rows, theirs.rows)
+        n_classes, extra = len(self.data.classes), other.experiment.costs.extra_actions
+        own_extra = self.experiment.costs.extra_actions
+        if not same_rows or self.part(wanted) != other.part(wanted) or n_classes != len(other.data.classes):
+            return None
+        if not set(own_extra) <= set(extra):
+            return None
+        place = np.array([*range(n_classes), *(n_classes + extra.index(name) for name in own_extra)])
+        preference = np.zeros_like(theirs.preference)
+        preference[:, place] = mine.preference
+        return replace(theirs, decisions=place[mine.decisions], preference=preference, belief=mine.belief)
+
+
+def evaluate(experiment: Experiment, model: TableModel, rows: Ints) -> Outcome:
+    """The model's decisions on `rows`, priced."""
+    data = inputs(experiment)
+    responses = []
+    for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
+        checkpoint()
+        responses.append(model.respond(data.X[some], cost_columns(experiment.costs, data, some)))
+    beliefs = [response.belief for response in responses if response.belief is not None]
+    return Outcome(
+        rows,
+        data.y[rows],
+        np.concatenate([response.decisions for response in responses]),
+        model.costs_at(cost_columns(experiment.costs, data, rows)),
+        share_weights(data.y[rows], experiment.class_shares),
+        np.concatenate([response.preference for response in responses]),
+        np.concatenate(beliefs) if beliefs else None,
+    )
+
+
+def pooled(experiment: Experiment, outcomes: Sequence[Outcome]) -> Outcome:
+    """The held-out folds as one outcome, in the order of the rows."""
+    order = np.argsort(np.concatenate([outcome.rows for outcome in outcomes]))
+
+    def joined(name: str) -> Any:
+        parts = [getattr(outcome, name) for outcome in outcomes]
+        return None if parts[0] is None else np.concatenate(parts)[order]
+
+    actual = joined("actual")
+    costs = joined("costs") if experiment.costs.columns else outcomes[0].costs
+    weights = share_weights(actual, experiment.class_shares)
+    return Outcome(joined("rows"), actual, joined("decisions"), costs, weights, joined("preference"), joined("belief"))

@@ -1,0 +1,106 @@
+"""A plot as plain values. pyqtgraph draws it on screen and matplotlib to files, so the two cannot drift apart.
+
+Colours are "#rrggbb" or "#rrggbbaa". Widths and sizes are in screen pixels at normal scale. All text is literal.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csviz.common.arrays import Floats
+
+Region = tuple[float, float, float, float]  # left, right, bottom, top
+Dash = Literal["solid", "dashed", "dotted"]
+Shape = Literal["circle", "square", "triangle", "diamond", "wedge", "pentagon", "star", "hexagon", "cross", "plus"]
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    rgba: NDArray[np.uint8]  # (height, width, 4), C-contiguous, with row 0 at the bottom
+    region: Region
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    x: Floats  # NaN lifts the pen
+    y: Floats
+    colour: str
+    width: float = 1.5
+    dash: Dash = "solid"
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: Floats
+    y: Floats
+    colour: str
+    shape: Shape = "circle"
+    size: float = 7.0
+    edge: str | None = None  # a thin outline
+    hollow: bool = False  # drawn as a ring in `colour`
+    key: Hashable = None  # if given, equal keys promise equal layers, so the screen need not draw them again
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """Bars, or the cells of a table."""
+
+    regions: Sequence[Region]
+    fills: Sequence[str | None]
+    edge: str | None = None
+    width: float = 1.0
+
+
+@dataclass(frozen=True)
+class Text:
+    x: float
+    y: float
+    text: str
+    colour: str
+    anchor: tuple[float, float] = (0.5, 0.5)  # the text's own point at (x, y): (0, 0) is its bottom left
+    bold: bool = False
+    scale: float = 1.0  # of the normal font size
+
+
+Layer = Image | Line | Points | Boxes | Text
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    span: tuple[float, float]  # may run downwards
+    ticks: Sequence[tuple[float, str]] | None = None  # None for ordinary numbers; a log scale is drawn with these
+    visible: bool = True
+
+
+@dataclass(frozen=True)
+class Key:
+    """One entry of a legend: a marker if it has a shape, a line if it has a dash, and otherwise a patch."""
+
+    label: str
+    colour: str
+    shape: Shape | None = None
+    dash: Dash | None = None
+    hollow: bool = False
+
+
+@dataclass(frozen=True)
+class ColourBar:
+    label: str
+    colours: Sequence[str]  # evenly spaced, from low to high
+    span: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    title: str
+    x: Axis
+    y: Axis
+    layers: Sequence[Layer] = ()  # from back to front
+    legend: Sequence[Key] = ()  # drawn outside the plot area
+    colour_bar: ColourBar | None = None
+    note: str = ""  # a sentence or two under the plot
+    equal_scales: bool = False

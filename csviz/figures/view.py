@@ -1,0 +1,55 @@
+"""How a result is looked at. Changing any of this never trains."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from csviz.experiment.result import Part, Result
+from csviz.experiment.sweep import Sweep
+from csviz.figures.figure import Region
+
+
+@dataclass(frozen=True)
+class View:
+    """Plain values only, so that it is saved with an experiment. Names and cells that no longer exist are ignored."""
+
+    region: Region | None = None  # None fits the data
+    axes: tuple[str, str] | None = None  # the plotted features; None for a good pair
+    principal: bool = False  # plot the plane of the first two principal components instead
+    held: Mapping[str, float] = field(default_factory=dict)  # where other features and cost columns are sliced
+    probe: tuple[float, float] | None = None  # in plot coordinates; None for a telling point
+    probe_pinned: bool = False
+    cell: tuple[int, int] | None = None  # the selected (action, actual)
+    rows: Part = "test"  # behind the confusion matrix, the mean cost and the sweep
+    points: Literal["rows", "all", "none"] = "rows"
+    surface: Literal["decisions", "alone", "cost"] = "decisions"
+    alone: int = 0  # the action that the surface "alone" shows
+    confusion: Literal["counts", "shares", "cost"] = "counts"
+    randomised: bool = False  # price the adversarial predictor's mixed strategy instead of its rounded one
+    ghost: bool = True
+    bayes: bool = False
+    step: int | None = None  # a position in the training history; None for the final model
+
+
+@dataclass(frozen=True)
+class Style:
+    dark: bool = False
+    greyscale: bool = False
+    scale: float = 1.0  # of lines and markers, for a projector
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """All that figures are drawn from. A figure whose ingredient is still None says so in its note."""
+
+    result: Result  # already wound back to `view.step`
+    view: View = field(default_factory=View)
+    style: Style = field(default_factory=Style)
+    final: Result | None = None  # the result before it was wound back, for the training curves
+    before: Result | None = None  # the result before the last edit
+    pins: tuple[Result, ...] = ()
+    sweep: Sweep | None = None
+    bayes: Result | None = None
+    mixtures: tuple[Result, Result] | None = None  # baseline and cost-trained
+    pixels: tuple[int, int] = (480, 480)  # of one plot area, in device pixels
+    coarse: bool = False  # a quick frame in the middle of a drag

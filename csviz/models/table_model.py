@@ -1,0 +1,118 @@
+"""A fitted estimator together with what it needs to work on a person's own columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from csviz.common.arrays import Floats, Ints
+from csviz.common.errors import InputError
+from csviz.common.text import listed
+from csviz.costs.alignment import positions
+from csviz.costs.sheet import CostSheet
+from csviz.data.encoding import Encoder
+from csviz.models.catalog import ModelKind, model_kind
+from csviz.models.response import Response
+
+
+@dataclass(frozen=True, eq=False)
+class TableModel:
+    """What the window and the commands train, and what `load_model` gives for their model files.
+
+    `predict`, `predict_proba`, `risk` and `equilibrium` take a DataFrame or a mapping, matched by column name, or an
+    array with the features in order. They answer in the estimator's order, `classes_` and `actions_`.
+    """
+
+    name: str  # in the table of models
+    encoder: Encoder
+    estimator: Any  # fitted on the encoder's output, with the class names as labels
+    costs: CostSheet
+    label: str
+    cost_means: Mapping[str, float] = field(default_factory=dict)  # of `costs.columns`, over the training rows
+
+    @property
+    def kind(self) -> ModelKind:
+        return model_kind(self.name)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.encoder.inputs)
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self.estimator.classes_
+
+    @property
+    def actions_(self) -> NDArray[Any]:
+        return self.estimator.actions_
+
+    @cached_property
+    def action_order(self) -> Ints:
+        """Where the estimator keeps each of `costs.actions`. The first `len(costs.classes)` place the classes."""
+        return positions(np.array(self.costs.actions, dtype=object), self.estimator.actions_)
+
+    def costs_at(self, cost_columns: Mapping[str, Floats | float] | None = None) -> Floats:
+        """The costs for these values of the cost columns. Training means stand in for absent or missing ones."""
+        given = {**self.cost_means, **(cost_columns or {})}
+        filled = {name: np.nan_to_num(given[name], nan=mean) for name, mean in self.cost_means.items()}
+        return self.costs.evaluate(filled)
+
+    def respond(self, stored: Floats, cost_columns: Mapping[str, Floats | float] | None = None) -> Response:
+        """The answer for features in the form of `Dataset.X`, in the order of `costs.actions` and `costs.classes`."""
+        said = self.estimator.respond(self.encoder.transform(stored), self._row_costs(len(stored), cost_columns))
+        order = self.action_order
+        if (order == np.arange(len(order))).all():
+            return said
+
+        def reordered(values: Floats | None) -> Any:
+            return None if values is None else values[:, order[: values.shape[1]]]
+
+        parts = (said.preference, said.belief, said.risk, said.potentials)
+        return Response(np.argsort(order)[said.decisions], *map(reordered, parts))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self._ask("predict", X)
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._ask("predict_proba", X)
+
+    def risk(self, X: Any) -> Floats:
+        return self._ask("risk", X)
+
+    def equilibrium(self, X: Any) -> Any:
+        return self._ask("equilibrium", X)
+
+    def _ask(self, method: str, X: Any) -> Any:
+        columns = self._by_name(X)
+        if absent := [name for name in (*self.features, *self.costs.columns) if name not in columns]:
+            raise InputError(f"The model needs the column {listed(absent)}, which the data lacks.")
+        stored, _ = self.encoder.stored(columns)
+        encoded, answer = self.encoder.transform(stored), getattr(self.estimator, method)
+        if not self.costs.columns or method == "predict_proba":
+            return answer(encoded)
+        stakes = {name: np.asarray(columns[name], dtype=float) for name in self.costs.columns}
+        return answer(encoded, row_costs=self._row_costs(len(stored), stakes))
+
+    def _by_name(self, X: Any) -> Mapping[str, ArrayLike]:
+        if hasattr(X, "keys"):
+            return {str(name).strip(): X[name] for name in X}
+        table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+        if table.ndim != 2 or table.shape[1] != len(self.features):
+            raise InputError(f"X must have a column for each of {listed(self.features)}; got shape {table.shape}.")
+        return dict(zip(self.features, table.T, strict=True))
+
+    def _row_costs(self, n_rows: int, cost_columns: Mapping[str, Floats | float] | None) -> Floats | None:
+        if not self.costs.columns:
+            return None
+        costs = in_estimator_order(self.costs_at(cost_columns), self.costs)
+        return np.broadcast_to(costs, (n_rows, *costs.shape[-2:]))
+
+
+def in_estimator_order(values: Floats, costs: CostSheet) -> Floats:
+    """Costs in a sheet's order, rearranged as estimators want `row_costs`: sorted classes, then the extra actions."""
+    classes = sorted(range(len(costs.classes)), key=costs.classes.__getitem__)
+    actions = [*classes, *range(len(classes), len(costs.actions))]
+    return values[..., actions, :][..., classes]
