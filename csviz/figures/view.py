@@ -52,4 +52,5 @@ class Scene:
     bayes: Result | None = None
     mixtures: tuple[Result, Result] | None = None  # baseline and cost-trained
     pixels: tuple[int, int] = (480, 480)  # of one plot area, in device pixels
+    density: float = 1.0  # device pixels to one screen pixel, so that stripes keep their width
     coarse: bool = False  # a quick frame in the middle of a drag
