@@ -1,0 +1,126 @@
+"""Bringing columns to a common scale, in a way that one mistyped value cannot spoil."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from csviz.common.arrays import Bools, Floats
+from csviz.common.errors import InputError
+from csviz.common.progress import checkpoint
+from csviz.common.text import listed
+from csviz.models.state import stored_array, stored_choice
+
+SCALINGS = ("standard", "minmax", "rank")
+
+_FAR = 30  # times the distance from the median that most values stay within
+_OPEN_BOUND = 1e4  # spreads; only keeps later arithmetic finite
+_LARGEST = 1e300
+_KNOTS = 128
+_BLOCK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Maps a column x to `(clip(x, low, high) - centre) / spread`.
+
+    Rank scaling then interpolates that between `knots` and `levels`, each of shape (columns, knots).
+    """
+
+    kind: str
+    centre: Floats
+    spread: Floats
+    low: Floats
+    high: Floats
+    knots: Floats
+    levels: Floats
+
+    @classmethod
+    def fit(cls, X: Floats, weights: Floats | None = None, kind: str = "standard") -> "Scaler":
+        if kind not in SCALINGS:
+            raise InputError(f"scaling must be one of {listed(SCALINGS)}; got {kind!r}.")
+        shares = np.ones(len(X)) if weights is None else weights / weights.max()
+        width = max(1, _BLOCK_CELLS // len(X))
+        blocks = [_fit_block(X[:, start : start + width], shares, kind) for start in range(0, X.shape[1], width)]
+        return cls(kind, *map(np.concatenate, zip(*blocks, strict=True)))
+
+    def transform(self, X: Floats) -> Floats:
+        """The scaled rows, laid out so that each column is contiguous."""
+        columns = np.maximum(X.T, self.low[:, None], order="C")
+        np.minimum(columns, self.high[:, None], out=columns)
+        columns -= self.centre[:, None]
+        columns /= self.spread[:, None]
+        if self.kind == "rank":
+            for column, knots, levels in zip(columns, self.knots, self.levels, strict=True):
+                column[:] = np.interp(column, knots, levels)
+        return columns.T
+
+    def to_state(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    @classmethod
+    def from_state(cls, state: Any) -> "Scaler":
+        kind = stored_choice(state, "kind", SCALINGS)
+        centre = stored_array(state, "centre", None)
+        spread, low, high = (stored_array(state, name, len(centre)) for name in ("spread", "low", "high"))
+        knots = stored_array(state, "knots", len(centre), None)
+        levels = stored_array(state, "levels", *knots.shape)
+        if (
+            (spread <= 0).any()
+            or (low > high).any()
+            or (np.diff(knots) < 0).any()
+            or (kind == "rank" and not knots.size)
+        ):
+            raise InputError("The saved model's scaling needs spreads above zero, and bounds and knots in order.")
+        return cls(kind, centre, spread, low, high, knots, levels)
+
+
+def _fit_block(X: Floats, weights: Floats, kind: str) -> tuple[Floats, ...]:
+    checkpoint()
+    columns = np.clip(X.T, -_LARGEST, _LARGEST, order="C")
+    near = _near(columns)
+    least = columns.min(axis=1, where=near, initial=np.inf)
+    most = columns.max(axis=1, where=near, initial=-np.inf)
+    size = np.maximum(np.abs(least), np.abs(most))
+    flat = most - least <= 4 * np.finfo(float).eps * size
+    span = np.where(flat, np.maximum(size, 1.0), most - least)
+    centre, spread = least, span
+    if kind == "standard":
+        unit = (np.clip(columns, least[:, None], most[:, None]) - least[:, None]) / span[:, None]
+        total = near @ weights
+        mean = (unit * near) @ weights / total
+        deviation = np.sqrt(((unit - mean[:, None]) * near) ** 2 @ weights / total)
+        centre, spread = least + mean * span, np.where(flat | (deviation * span == 0), span, deviation * span)
+
+    # Where far values exist they are drawn in close, or their squares would outweigh all the other rows.
+    reach = _OPEN_BOUND * np.minimum(span, _LARGEST / _OPEN_BOUND)
+    low = least - np.where(columns.min(axis=1) < least, span / 2, reach)
+    high = most + np.where(columns.max(axis=1) > most, span / 2, reach)
+    knots, levels = np.empty((2, len(columns), _KNOTS if kind == "rank" else 0))
+    if kind == "rank":
+        for at, column in enumerate(columns):
+            knots[at], levels[at] = _rank_knots((np.clip(column, low[at], high[at]) - centre[at]) / spread[at], weights)
+    return centre, spread, low, high, knots, levels
+
+
+def _near(columns: Floats) -> Bools:
+    """Which values are not far. Values equal to the median are no measure of spread, so a rare flag is not far."""
+    count = columns.shape[1]
+    distances = np.abs(columns - np.sort(columns, axis=1)[:, [count // 2]])
+    differing = np.count_nonzero(distances, axis=1)
+    set_aside = np.where(differing < 4, 0, np.maximum(1, differing // 20))
+    usual = np.sort(distances, axis=1)[np.arange(len(columns)), count - 1 - set_aside]
+    return distances <= _FAR * usual[:, None]
+
+
+def _rank_knots(column: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Values and their mid-ranks, the ranks centred and stretched to about unit variance."""
+    values, codes = np.unique(column, return_inverse=True)
+    mass = np.bincount(codes, weights) / weights.sum()
+    ranks = np.cumsum(mass) - mass / 2
+    if len(values) <= _KNOTS:
+        kept = np.minimum(np.arange(_KNOTS), len(values) - 1)
+    else:  # evenly spaced in rank and in position together, so that a much-repeated value does not take every knot
+        pace = ranks + np.linspace(0, 1, len(values))
+        kept = np.minimum(np.searchsorted(pace, np.linspace(pace[0], pace[-1], _KNOTS)), len(values) - 1)
+    return values[kept], (ranks[kept] - 0.5) * np.sqrt(12)
