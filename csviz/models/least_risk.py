@@ -1,0 +1,36 @@
+"""The plug-in rule: given class probabilities, take the action whose expected cost is least."""
+
+import numpy as np
+
+from csviz.common.arrays import Floats
+from csviz.costs.normal_form import regrets
+from csviz.models.response import Response
+from csviz.solvers.gaussians import normalise
+
+_SHADING = 5.0  # an action that leads by a whole mistake is drawn at nearly full strength
+
+
+def expected_costs(costs: Floats, posteriors: Floats) -> Floats:
+    """(points, actions), for `costs` of shape (actions, classes) or (points, actions, classes)."""
+    if costs.ndim == 2:
+        return (costs @ posteriors.T).T
+    return np.einsum("naj,nj->na", costs, posteriors)
+
+
+def preference_for(scores: Floats) -> Floats:
+    """The softmax of each row of `scores`, (points, actions)."""
+    shares = np.array(scores.T, dtype=float, order="C")
+    normalise(shares)
+    return shares.T
+
+
+def least_risk(posteriors: Floats, costs: Floats, cost_scale: float) -> Response:
+    """`costs` are in the user's units, and `cost_scale` is one normal-form unit in them."""
+    # Regrets decide, so that a large constant in a column of costs cannot round the differences away.
+    regret = expected_costs(regrets(costs) / cost_scale, posteriors)
+    return Response(
+        decisions=regret.argmin(axis=1),
+        preference=preference_for(-_SHADING * regret),
+        belief=posteriors,
+        risk=expected_costs(costs, posteriors),
+    )

@@ -1,0 +1,40 @@
+"""Checks of estimators' parameters, with messages that give the rule and the value received."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+from sklearn.utils import check_random_state
+
+from csviz.common.errors import InputError
+from csviz.common.text import listed
+
+_SEEDS = 2**32
+
+
+def checked_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {listed(choices)}; got {value!r}.")
+    return value
+
+
+def checked_count(name: str, value: Any, most: int) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not 1 <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from 1 to {most:,}; got {value!r}.")
+    return int(value)
+
+
+def checked_positive(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a number above zero; got {value!r}.")
+    return float(value)
+
+
+def checked_seed(random_state: Any) -> int:
+    """A whole number to seed with: `random_state` itself, or one drawn from it."""
+    try:
+        generator = None if isinstance(random_state, Integral) else check_random_state(random_state)
+    except ValueError:
+        raise InputError(f"random_state must be a whole number, None or a RandomState; got {random_state!r}.") from None
+    return int(random_state) % _SEEDS if generator is None else int(generator.randint(2**31 - 1))

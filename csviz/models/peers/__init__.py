@@ -1,0 +1,1 @@
+"""The comparison methods: the usual ways of making a classifier heed costs."""

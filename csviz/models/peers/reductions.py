@@ -1,0 +1,157 @@
+"""Cost-sensitive one-versus-one and one-versus-all: reductions to weighted two-class SVMs (Lin, 2008 and 2010)."""
+
+from abc import abstractmethod
+from itertools import product
+
+import numpy as np
+from sklearn import config_context
+from sklearn.svm import SVC
+
+from csviz.common import progress
+from csviz.common.arrays import Floats, Ints
+from csviz.common.limits import MAX_ROWS
+from csviz.costs.matrix import CostMatrix
+from csviz.models.base import TrainingSet
+from csviz.models.parameters import checked_count, checked_positive, checked_seed
+from csviz.models.peers.base import ScoringPeer, in_pieces
+from csviz.models.peers.svm import unwarned
+from csviz.models.peers.tuning import folds, sample_rows, tuned_part
+from csviz.models.scaling import Scaler
+
+TUNING_ROWS = 400
+# Part of the paper's grid. The two parameters set only the weights of the linear and the quadratic terms.
+_GAMMA1 = (1.0, 5.0, 0.125)
+_GAMMA0 = (10.0, 1.0, 100.0, 900.0)
+_FOLDS = 3
+_ITERATIONS_A_ROW = 100
+
+
+class _Reduction(ScoringPeer):
+    """The kernel is (γ₁ u·v + γ₀)² on columns scaled to [0, 1]. A γ left as None is tuned by cross-validated cost.
+
+    Every machine sees all rows, so at most `max_rows` are used, with the commonest classes thinned first.
+    """
+
+    def __init__(
+        self,
+        cost: CostMatrix | None = None,
+        *,
+        gamma1: float | None = None,
+        gamma0: float | None = None,
+        max_rows: int = 5000,
+        random_state: int | None = 0,
+    ) -> None:
+        self.cost = cost
+        self.gamma1 = gamma1
+        self.gamma0 = gamma0
+        self.max_rows = max_rows
+        self.random_state = random_state
+
+    @abstractmethod
+    def _leanings(self, paid: Floats) -> Floats:
+        """From each row's cost of each class, (rows, machines): the sign is its label, and the size its weight."""
+
+    @abstractmethod
+    def _combined(self, margins: Floats) -> Floats:
+        """From the machines' margins, each class's score."""
+
+    def _train(self, training: TrainingSet) -> None:
+        seed, most = checked_seed(self.random_state), checked_count("max_rows", self.max_rows, MAX_ROWS)
+        self.scaler_ = Scaler.fit(training.X, training.weights, "minmax")
+        X, paid = self.scaler_.transform(training.X), training.costs.T[training.y]
+        rows, weights = sample_rows(training.y, training.weights, min(most, TUNING_ROWS), seed)
+        self.gammas_ = self._tuned(X[rows], training.y[rows], weights / weights.mean(), paid[rows], seed)
+        self.chosen_ = tuned_part(self.get_params(), dict(zip(("gamma1", "gamma0"), self.gammas_, strict=True)))
+
+        progress.report("Training the SVMs")
+        rows, weights = sample_rows(training.y, training.weights, most, seed)
+        if len(rows) < len(X):
+            self.notes_.append(f"The SVMs were trained on {len(rows):,} of the {len(X):,} rows.")
+            weights = weights / weights.mean()
+        leanings = self._leanings(paid[rows]) * weights[:, None]
+        duals, self.offsets_, self.converged_ = _machines(_kernel(X[rows], X[rows], *self.gammas_), leanings)
+        support = duals.any(axis=1)
+        self.support_, self.duals_ = X[rows][support], duals[support]
+
+    def _tuned(self, X: Floats, y: Ints, weights: Floats, paid: Floats, seed: int) -> tuple[float, float]:
+        gamma1 = _GAMMA1 if self.gamma1 is None else [checked_positive("gamma1", self.gamma1)]
+        gamma0 = _GAMMA0 if self.gamma0 is None else [checked_positive("gamma0", self.gamma0)]
+        grid = list(product(gamma1, gamma0))
+        if len(grid) == 1:
+            return grid[0]
+        leanings, costs = self._leanings(paid) * weights[:, None], np.zeros(len(grid))
+        for at, gammas in enumerate(grid):
+            progress.report("Tuning the kernel", at / len(grid))
+            gram = _kernel(X, X, *gammas)
+            for kept, held in folds(y, _FOLDS, seed):
+                if at and costs[at] >= costs[:at].min():
+                    break
+                duals, offsets, _ = _machines(gram[np.ix_(kept, kept)], leanings[kept])
+                decisions = self._combined(gram[np.ix_(held, kept)] @ duals + offsets).argmax(axis=1)
+                costs[at] += weights[held] @ paid[held, decisions]
+        return grid[costs.argmin()]
+
+    def _scores(self, X: Floats) -> Floats:
+        def scores(some: Floats) -> Floats:
+            return self._combined(_kernel(some, self.support_, *self.gammas_) @ self.duals_ + self.offsets_)
+
+        return in_pieces(scores, self.scaler_.transform(X), max(self.duals_.shape))
+
+
+class CSOVO(_Reduction):
+    """For each pair of classes, an SVM on all rows, labelled with the cheaper and weighted by the saving. They vote."""
+
+    def _pairs(self) -> Floats:
+        """(machines, classes): +1 at a pair's first class and −1 at its second."""
+        identity = np.eye(len(self.classes_))
+        first, second = np.triu_indices(len(identity), 1)
+        return identity[first] - identity[second]
+
+    def _leanings(self, paid: Floats) -> Floats:
+        return -paid @ self._pairs().T
+
+    def _combined(self, margins: Floats) -> Floats:
+        pairs = self._pairs()
+        # Wins less losses. The margins add less than half a vote, so they only break ties.
+        return np.sign(margins) @ pairs + np.tanh(margins) @ pairs / (2 * len(self.classes_))
+
+
+class CSOVA(_Reduction):
+    """For each class, an SVM on how much cheaper it is than the best other class. The highest score wins."""
+
+    def _leanings(self, paid: Floats) -> Floats:
+        ordered = np.sort(paid, axis=1)
+        least, second = ordered[:, :1], ordered[:, :2][:, -1:]
+        return np.where(paid == least, second, least) - paid
+
+    def _combined(self, margins: Floats) -> Floats:
+        return margins
+
+
+def _kernel(A: Floats, B: Floats, gamma1: float, gamma0: float) -> Floats:
+    """(γ₁ u·v + γ₀)² less the constant γ₀², which the offset absorbs and libsvm's single precision could not."""
+    products = gamma1 * A @ B.T
+    products *= products + 2 * gamma0
+    return products
+
+
+def _machines(gram: Floats, leanings: Floats) -> tuple[Floats, Floats, bool]:
+    """Dual coefficients (rows, machines), offsets, and whether every machine converged."""
+    duals, offsets, converged = np.zeros_like(leanings), np.zeros(leanings.shape[1]), True
+    # Centring changes no machine, as each one's duals sum to zero, but libsvm then converges sooner.
+    means = gram.mean(axis=0)
+    centred = gram - means - means[:, None] + means.mean()
+    for at, leaning in enumerate(leanings.T):
+        progress.checkpoint()
+        rows = np.flatnonzero(np.abs(leaning) > 1e-12 * np.abs(leaning).max())
+        labels = leaning[rows] > 0
+        if labels.all() or not labels.any():
+            offsets[at] = np.sign(leaning.sum())
+            continue
+        machine = SVC(kernel="precomputed", tol=1e-2, max_iter=_ITERATIONS_A_ROW * max(len(rows), 1000))
+        with unwarned(), config_context(assume_finite=True, skip_parameter_validation=True):
+            machine.fit(centred if len(rows) == len(gram) else centred[np.ix_(rows, rows)], labels, abs(leaning[rows]))
+        duals[rows[machine.support_], at] = machine.dual_coef_[0]
+        offsets[at] = machine.intercept_[0] - means @ duals[:, at]
+        converged &= not machine.fit_status_
+    return duals, offsets, converged

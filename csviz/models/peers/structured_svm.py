@@ -1,0 +1,52 @@
+"""The multiclass SVM whose margins are the costs (Tsochantaridis, Joachims, Hofmann and Altun, 2005)."""
+
+from collections import deque
+
+import numpy as np
+
+from csviz.common import progress
+from csviz.common.arrays import Floats
+from csviz.costs.matrix import CostMatrix
+from csviz.models.base import TrainingSet
+from csviz.models.parameters import checked_positive
+from csviz.models.peers.base import ScoringPeer
+from csviz.models.peers.polynomial import polynomial_map
+from csviz.solvers.program import Program
+from csviz.solvers.training import pick_solver, solve
+
+
+class StructuredSVM(ScoringPeer):
+    """Minimises ‖θ‖² + `trade_off` · Σᵢ maxⱼ (C[j, yᵢ] + fⱼ − f_yᵢ), on columns scaled to [0, 1].
+
+    It stops when the duality gap is at most `tol` times the objective.
+    """
+
+    def __init__(
+        self,
+        cost: CostMatrix | None = None,
+        *,
+        trade_off: float = 100.0,
+        features: str = "quadratic",
+        tol: float = 0.01,
+        random_state: int | None = 0,
+    ) -> None:
+        self.cost = cost
+        self.trade_off = trade_off
+        self.features = features
+        self.tol = tol
+        self.random_state = random_state
+
+    def _train(self, training: TrainingSet) -> None:
+        trade_off, tol = checked_positive("trade_off", self.trade_off), checked_positive("tol", self.tol)
+        progress.report("Training the structured SVM")
+        self.feature_map_ = polynomial_map(training, self.features, "minmax")
+        total = training.weights.sum()
+        # This is the adversarial program for a game in which each row has one action, whose costs are the margins.
+        margins = np.ascontiguousarray(training.costs[None, :, training.y])
+        features = self.feature_map_.transform(training.X)
+        program = Program(features, training.y, training.weights / total, margins, 2 / (trade_off * total))
+        best = deque(solve(program, pick_solver(program, tol), tol), maxlen=1).pop()
+        self.coef_, self.converged_ = best.coef, best.meets(tol)
+
+    def _scores(self, X: Floats) -> Floats:
+        return self.feature_map_.combine(self.coef_, X).T
