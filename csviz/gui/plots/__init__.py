@@ -1,0 +1,1 @@
+"""Drawing figures on screen with pyqtgraph."""

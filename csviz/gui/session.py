@@ -1,0 +1,204 @@
+"""The window's state, and the one route for every edit: edit → Experiment → run → Result."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from csviz.common.memo import Memo
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.result import Result
+from csviz.experiment.run import run, sketch, wants_sketch
+from csviz.figures.palette import Palette
+from csviz.figures.view import Style, View
+from csviz.gui.history import History, State
+from csviz.gui.lanes import Lane
+from csviz.gui.notices import Notice
+
+_RESULTS_KEPT = 4  # so that undoing a slow fit is instant
+
+
+class Session(QObject):
+    experiment_changed = Signal()  # also for the pins, and on undo
+    view_changed = Signal()
+    style_changed = Signal()
+    result_changed = Signal()  # also when it goes out of date, or training fails or is stopped
+    noticed = Signal(object)  # a Notice, or None to clear it
+    told = Signal(str)  # a passing word for the status bar
+
+    def __init__(self, experiment: Experiment, view: View, style: Style, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.history = History(State(experiment))
+        self.view, self.style = view, style
+        self.result: Result | None = None  # the newest, which may be out of date
+        self.before: Result | None = None  # the finished result from before the last edit
+        self.problem = ""  # why the experiment cannot be trained
+        self.retrains = True  # on every edit
+        self.gesture: object = None  # stands for the drag in progress
+        self.memo = Memo()
+        self.lane = Lane("live", self, memo=self.memo)
+        self._settled: Result | None = None
+        self._recent: deque[Result] = deque(maxlen=_RESULTS_KEPT)
+
+    @property
+    def state(self) -> State:
+        return self.history.state
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.state.experiment
+
+    @property
+    def palette(self) -> Palette:
+        return Palette(self.style, self.experiment.costs, self.experiment.colours)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether `result` is the finished result of the newest edit."""
+        return self.result is not None and not self.result.draft and self.result.experiment is self.experiment
+
+    def edit(self, title: str, change: Callable[[Experiment], Experiment], gesture: object = None) -> bool:
+        """Apply an edit, or say why it cannot be. `title` completes "Undo …"."""
+        try:
+            changed = change(self.experiment)
+        except ValueError as error:
+            self.notify(Notice(str(error), is_problem=True))
+            self.experiment_changed.emit()  # so that the control goes back to the old value
+            return False
+        if self.state.opened is None and not _same(changed, self.experiment):
+            self.enter(replace(self.state, experiment=changed), title, gesture=gesture)
+        return True
+
+    def enter(self, state: State, title: str, view: View | None = None, gesture: object = None) -> None:
+        """Go to `state`, as one undo step. With a `view` it is other work, which the last result says nothing about."""
+        previous = self.experiment
+        self.history.push(state, title, gesture or self.gesture)
+        self._arrive(previous, view)
+
+    def begin(self, state: State, view: View) -> None:
+        """Start from `state`, with nothing to undo."""
+        previous, self.history = self.experiment, History(state)
+        self._arrive(previous, view)
+
+    def undo(self, steps: int = 1) -> None:
+        previous = self.experiment
+        self.history.move(-steps)
+        same_axes = previous.data.name == self.experiment.data.name and previous.features == self.experiment.features
+        self._arrive(previous, None if same_axes else replace(self.view, region=None, probe=None, probe_pinned=False))
+
+    def redo(self) -> None:
+        self.undo(-1)
+
+    def hold(self, is_held: bool) -> None:
+        """A drag begins or ends. Its edits are one undo step, and its frames may be coarse."""
+        self.gesture = object() if is_held else None
+        if not is_held and self.is_current:
+            self._settled = self.result
+            self.result_changed.emit()
+        elif not is_held and self.retrains:
+            self.train()
+
+    def pin(self) -> None:
+        if self.is_current and not any(pinned is self.experiment for pinned in self.state.pins):
+            self.enter(replace(self.state, pins=(*self.state.pins, self.experiment)), "pin")
+
+    def unpin(self, pinned: Experiment | None = None) -> None:
+        """Remove one pin, or all."""
+        pins = tuple(other for other in self.state.pins if pinned is not None and other is not pinned)
+        self.enter(replace(self.state, pins=pins), "unpin")
+
+    def look(self, **changes: Any) -> None:
+        """Change the view. It never trains."""
+        view = replace(self.view, **changes)
+        if view != self.view:
+            self.view = view
+            self.view_changed.emit()
+
+    def restyle(self, style: Style) -> None:
+        self.style = style
+        self.style_changed.emit()
+
+    def notify(self, notice: Notice | None) -> None:
+        self.noticed.emit(notice)
+
+    def set_retraining(self, retrains: bool) -> None:
+        self.retrains = retrains
+        if retrains and not self.is_current and not self.lane.busy:
+            self.train()
+        self.result_changed.emit()
+
+    def known_result(self, experiment: Experiment) -> Result | None:
+        known = next((result for result in self._recent if _same(result.experiment, experiment)), None)
+        return known and (known if known.experiment is experiment else replace(known, experiment=experiment))
+
+    def train(self) -> None:
+        experiment, dragging, lane = self.experiment, self.gesture is not None, self.lane
+        self.problem = ""
+        if known := self.state.opened or self.known_result(experiment):
+            lane.cancel()
+            self._take(known)
+            return
+
+        def work() -> Iterator[Result]:
+            if wants_sketch(experiment):
+                yield sketch(experiment)
+                if dragging:
+                    return
+            yield run(experiment, isolate=True, on_draft=lane.send)
+
+        lane.submit(work, self._take, self._fail, patient=dragging and experiment.kind.interruptible)
+        self.result_changed.emit()
+
+    def stop(self) -> None:
+        self.lane.cancel()
+        self.result_changed.emit()
+
+    def _arrive(self, previous: Experiment, view: View | None) -> None:
+        experiment = self.experiment
+        retrain = experiment is not previous or self.result is None
+        if retrain:
+            comparable = view is None and self._settled and self._settled.data.features == experiment.features
+            self.before = self._settled if comparable else None
+        self.view = replace(view or self.view, cell=_cell_within(view or self.view, experiment))
+        if retrain and view is None:
+            self.view = replace(self.view, step=None)
+        # Train first, so that the worker is busy while the panels catch up.
+        if retrain and (self.retrains or view is not None or self.state.opened):
+            self.train()
+        elif retrain:
+            self.problem = ""
+            self.stop()
+        self.experiment_changed.emit()
+        self.view_changed.emit()
+
+    def _take(self, result: Result) -> None:
+        self.result = result
+        if not result.draft and self.gesture is None:
+            self._settled = result
+        if not result.draft and result not in self._recent:
+            self._recent.append(result)
+        self.result_changed.emit()
+
+    def _fail(self, error: Exception) -> None:
+        expected = isinstance(error, ValueError | MemoryError)
+        self.problem = (str(error) or "There is not enough memory.") if expected else "Training failed."
+        if self.result and self.result.experiment.data is not self.experiment.data:
+            self.result = self._settled = self.before = None
+        self.result_changed.emit()
+        if not expected:
+            raise error
+
+
+def _same(one: Experiment, other: Experiment) -> bool:
+    """Equality that never has to read through large data."""
+    return one.data is other.data and one == other
+
+
+def _cell_within(view: View, experiment: Experiment) -> tuple[int, int]:
+    """The selected cell, or where that is not in the table, the top right mistake."""
+    n_actions, n_classes = len(experiment.costs.actions), len(experiment.costs.classes)
+    if view.cell and 0 <= view.cell[0] < n_actions and 0 <= view.cell[1] < n_classes:
+        return view.cell
+    return 0, n_classes - 1
