@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
@@ -21,6 +20,7 @@ from csviz.costs.matrix import CostMatrix
 from csviz.models.base import TrainingSet
 from csviz.models.parameters import checked_choice, checked_positive, checked_seed
 from csviz.models.peers.base import ProbabilisticPeer, in_pieces
+from csviz.models.peers.coupling import couple, fit_sigmoids
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.scaling import SCALINGS, Scaler
 
@@ -63,19 +63,32 @@ class Kernel:
 
     def machine(self, C: float) -> SVC:
         kernel = {"rbf": "rbf", "quadratic": "poly"}.get(self.name, self)
-        return SVC(C=C, kernel=kernel, gamma=self.gamma, degree=2, coef0=1, max_iter=_MOST_ITERATIONS)
+        return SVC(
+            C=C,
+            kernel=kernel,
+            gamma=self.gamma,
+            degree=2,
+            coef0=1,
+            max_iter=_MOST_ITERATIONS,
+            decision_function_shape="ovo",
+        )
 
 
 @dataclass(frozen=True)
 class _Calibrated:
     scaler: Scaler
-    machine: CalibratedClassifierCV
+    machine: SVC
+    sigmoids: Floats
     settings: dict[str, Any]
     rows: int
 
+    def posteriors(self, X: Floats) -> Floats:
+        margins = self.machine.decision_function(self.scaler.transform(X)).reshape(len(X), -1)
+        return couple(margins, self.sigmoids, len(self.machine.classes_))
+
 
 class SVMPlugIn(ProbabilisticPeer):
-    """An SVM with Platt's calibration, then the action of least risk.
+    """An SVM with LIBSVM's probability estimates, then the action of least risk.
 
     Parameters left as None are tuned by cross-validated error. With `kernel` ("rbf", "laplacian" or "quadratic") and
     `scaling` ("standard", "minmax" or "rank") None too, it has the same choice as the adversarial model's "auto".
@@ -114,7 +127,7 @@ class SVMPlugIn(ProbabilisticPeer):
             keep=6,
         )
         self.chosen_ = tuned_part(given, self.calibrated_.settings)
-        self.converged_ = not self.calibrated_.machine.calibrated_classifiers_[0].estimator.fit_status_
+        self.converged_ = not self.calibrated_.machine.fit_status_
         if self.calibrated_.rows < len(y):
             self.notes_.append(f"The SVM was trained on {self.calibrated_.rows:,} of the {len(y):,} rows.")
 
@@ -123,7 +136,7 @@ class SVMPlugIn(ProbabilisticPeer):
         if fitted is None:
             posteriors[:, self.seen_] = 1
         else:
-            posteriors[:, self.seen_] = in_pieces(fitted.machine.predict_proba, fitted.scaler.transform(X), fitted.rows)
+            posteriors[:, self.seen_] = in_pieces(fitted.posteriors, X, max(fitted.rows, len(self.seen_) ** 2))
         return posteriors
 
 
@@ -171,7 +184,11 @@ def _calibrated(X: Floats, y: Ints, weights: Floats, settings: dict[str, Any], s
     rows, weights = np.repeat(rows, copies), np.repeat(weights / weights.mean() / copies, copies)
     scaled = scaler.transform(X[rows])
     machine = Kernel.suited_to(scaled, settings["kernel"], settings["gamma"]).machine(settings["C"])
-    calibrated = CalibratedClassifierCV(machine, cv=folds(y[rows], _CALIBRATION_FOLDS, seed), ensemble=False)
+    labels = np.unique(y[rows], return_inverse=True)[1]
+    margins = np.empty((len(rows), labels.max() * (labels.max() + 1) // 2))
     with unwarned():
-        calibrated.fit(scaled, y[rows], sample_weight=weights)
-    return _Calibrated(scaler, calibrated, settings, count)
+        for kept, held in folds(labels, _CALIBRATION_FOLDS, seed):
+            machine.fit(scaled[kept], labels[kept], weights[kept])
+            margins[held] = machine.decision_function(scaled[held]).reshape(len(held), -1)
+        machine.fit(scaled, labels, weights)
+    return _Calibrated(scaler, machine, fit_sigmoids(margins, labels, weights), settings, count)

@@ -1,0 +1,38 @@
+"""Class probabilities from an SVM's pairwise margins, in LIBSVM's way: Platt's sigmoids, then pairwise coupling."""
+
+import numpy as np
+from scipy.special import expit
+
+from csviz.common.arrays import Floats, Ints
+from csviz.solvers.softmax_regression import SoftmaxRegression
+
+_SUREST = 1e-7
+_SIGMOID_C = 1e4  # all but unpenalised
+
+
+def fit_sigmoids(margins: Floats, y: Ints, weights: Floats) -> Floats:
+    """Intercepts and slopes, (2, pairs), for held-out `margins` of shape (rows, pairs). `y` runs from 0."""
+    sigmoids = []
+    for margin, first, second in zip(margins.T, *np.triu_indices(y.max() + 1, 1), strict=True):
+        rows = np.flatnonzero((y == first) | (y == second))
+        is_first = y[rows] == first
+        # Platt's softened targets: each row also counts a little for the other class.
+        doubt = 1 / (np.where(is_first, is_first.sum(), (~is_first).sum()) + 2)
+        terms = np.column_stack([np.ones(2 * len(rows)), np.tile(margin[rows], 2)])
+        shares = np.concatenate([weights[rows] * (1 - doubt), weights[rows] * doubt])
+        theta, _ = SoftmaxRegression(terms, np.append(is_first, ~is_first).astype(np.intp), shares).solve(_SIGMOID_C)
+        sigmoids.append(theta[:, 1] - theta[:, 0])
+    return np.array(sigmoids).T
+
+
+def couple(margins: Floats, sigmoids: Floats, n_classes: int) -> Floats:
+    """The p that least violates pᵢ rⱼᵢ = pⱼ rᵢⱼ, where rᵢⱼ is the chance of i against j (Wu, Lin and Weng, 2004)."""
+    first, second = np.triu_indices(n_classes, 1)
+    wins = np.clip(expit(sigmoids[0] + sigmoids[1] * margins), _SUREST, 1 - _SUREST)
+    chances = np.zeros((len(margins), n_classes, n_classes))
+    chances[:, first, second], chances[:, second, first] = wins, 1 - wins
+    # The violation is pᵀQp. Adding 11ᵀ to Q leaves its minimiser on the simplex in place, and makes it invertible.
+    system = 1 - chances * chances.mT
+    system[:, *np.diag_indices(n_classes)] += (chances**2).sum(axis=1)
+    shares = np.maximum(np.linalg.solve(system, np.ones(n_classes)), 0)
+    return shares / shares.sum(axis=1, keepdims=True)
