@@ -12,11 +12,15 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any
+from functools import partial
+from typing import IO, Any, TypeVar
 
 from csviz.common import progress
 from csviz.common.memo import Memo, remembering
+
+T = TypeVar("T")
 
 _POLL_SECONDS = 0.01
 _MOST_IDLE = 2
@@ -39,7 +43,7 @@ class _Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, request: bytes) -> _Message:
+    def ask(self, request: bytes, abandoned: threading.Event | None) -> _Message:
         # Pipes block, so a thread minds them while this one watches for cancelling.
         messages: queue.SimpleQueue[_Message] = queue.SimpleQueue()
         with self._ending:
@@ -47,6 +51,8 @@ class _Worker:
             self._courier.start()
         while True:
             progress.checkpoint()
+            if abandoned and abandoned.is_set():
+                raise progress.Cancelled
             with suppress(queue.Empty):
                 kind, content = messages.get(timeout=_POLL_SECONDS)
                 if kind != "report":
@@ -82,12 +88,17 @@ _busy: set[_Worker] = set()
 
 
 def fit_isolated(estimator: Any, X: Any, y: Any, **fit_params: Any) -> Any:
-    """A fitted copy of `estimator`. Cancelling ends the process at once; otherwise it is kept for the next fit."""
-    request = pickle.dumps((estimator, X, y, fit_params))
+    """A fitted copy of `estimator`."""
+    return call_isolated(partial(estimator.fit, X, y, **fit_params))
+
+
+def call_isolated(work: Callable[..., T], *arguments: Any, abandoned: threading.Event | None = None) -> T:
+    """`work(*arguments)`. Cancelling, or `abandoned`, ends the process at once; otherwise it is kept for the next."""
+    request = pickle.dumps((work, arguments))
     progress.checkpoint()
     worker, kind = _hire(), "lost"
     try:
-        kind, content = worker.ask(request)
+        kind, content = worker.ask(request, abandoned)
     finally:
         was_wanted = _release(worker, reusable=kind != "lost")
     if kind == "lost":
@@ -156,12 +167,9 @@ def _serve() -> None:
 
 
 def _answer(request: bytes) -> _Message:
-    from threadpoolctl import threadpool_limits
-
     try:
-        estimator, X, y, fit_params = pickle.loads(request)
-        with threadpool_limits(1):
-            return "fitted", estimator.fit(X, y, **fit_params)
+        work, arguments = pickle.loads(request)
+        return "done", work(*arguments)
     except Exception as error:
         return "error", error
 

@@ -1,0 +1,87 @@
+"""`csviz compare`: several models on the same splits."""
+
+from argparse import ArgumentParser, Namespace
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from csviz.cli import options, terminal, workers
+from csviz.cli.terminal import Reply
+from csviz.common.errors import InputError
+from csviz.common.text import listed
+from csviz.experiment.compare import compare
+from csviz.experiment.comparison import Comparison, Plan, Standing
+from csviz.models.catalog import MODELS, model_kind
+from csviz.storage.table_formats import format_of, format_rows, save_rows
+
+_USUAL_MODELS = "adversarial,gmm,logistic,forest,cost-blind"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_training(parser, "a data or experiment file", model=False)
+    group = parser.add_argument_group(
+        "comparison", "--set NAME=VALUE reaches every model that has the parameter; --set MODEL.NAME=VALUE only one."
+    )
+    group.add_argument(
+        "--models",
+        metavar="A,B...",
+        default=_USUAL_MODELS,
+        help=f"'all', or some of {', '.join(MODELS)} (default: {_USUAL_MODELS})",
+    )
+    group.add_argument("--repeats", metavar="N", type=int, help="fresh splits (default: 5, or 1 with --folds)")
+    group.add_argument("--random-costs", metavar="N", type=int, default=0, help="average over N random cost matrices")
+    group.add_argument("--out", metavar="FILE", help="write the table: .csv, .md, .tex or .txt")
+    group.add_argument("--plot", metavar="FIGURE", help="draw the costs and the decisions: .png, .svg or .pdf")
+    options.add_format(parser)
+    workers.add_workers(parser)
+
+
+def execute(arguments: Namespace) -> Reply:
+    names = tuple(MODELS if arguments.models == "all" else filter(None, map(str.strip, arguments.models.split(","))))
+    plan = Plan(names, arguments.repeats, random_costs=arguments.random_costs, jobs=arguments.jobs)
+    options.check_outputs(arguments, [arguments.out, arguments.plot])
+    if arguments.out:
+        format_of(arguments.out)
+    given = _by_model(dict(arguments.settings or ()), names)
+    experiment = options.experiment_from(Namespace(**{**vars(arguments), "settings": None}))
+    settings = {name: {**experiment.settings.get(name, {}), **given[name]} for name in names}
+    with workers.on_cluster(arguments.scheduler):
+        comparison = deque(compare(replace(experiment, settings=settings), plan), maxlen=1).pop()
+
+    if comparison.best is None:
+        raise InputError(" ".join(["No model could be trained.", *dict.fromkeys(comparison.errors.values())]))
+    if comparison.splits == 1 and (plan.repeats or 1) > 1:
+        terminal.note("The test rows are fixed, so they are used once and --repeats has no effect.")
+    for one in comparison.standings:
+        terminal.notes(f"{one.name}: {note}" for note in ([one.error] if one.error else one.notes))
+    if arguments.out:
+        save_rows(comparison.table(), arguments.out)
+    table = format_rows(comparison.table(), arguments.format or "text")
+    return Reply(table if arguments.format else f"{table}\n{comparison.verdict}", _facts(comparison))
+
+
+def _by_model(settings: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, dict[str, Any]]:
+    given: dict[str, dict[str, Any]] = {name: {} for name in names}
+    for key, value in sorted(settings.items(), key=lambda item: "." in item[0]):
+        model, _, parameter = key.rpartition(".")
+        kinds = [model_kind(name) for name in names if model in ("", name)]
+        takers = [kind.name for kind in kinds if parameter in kind.build().get_params().keys() - kind.fixed - {"cost"}]
+        if not takers:
+            raise InputError(f"{key!r} is not a setting of {listed(names, 20)}.")
+        for name in takers:
+            given[name][parameter] = value
+    return given
+
+
+def _facts(comparison: Comparison) -> dict[str, Any]:
+    def figures(one: Standing) -> dict[str, Any]:
+        keys = ("name", "mean_cost", "interval", "difference", "difference_interval", "seconds", "converged", "error")
+        return {key: getattr(one, key) for key in keys}
+
+    return {
+        "models": [figures(one) for one in comparison.standings],
+        "best": comparison.best and comparison.best.name,
+        "splits": comparison.splits,
+        "verdict": comparison.verdict,
+    }
