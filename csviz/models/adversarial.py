@@ -3,24 +3,24 @@
 import copy
 import warnings
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, fingerprint
 from csviz.common.errors import InputError
 from csviz.common.memo import remembered
-from csviz.common.text import format_number, listed
+from csviz.common.text import format_number
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.normal_form import normal_form
 from csviz.models.base import CostSensitiveClassifier, TrainingSet
 from csviz.models.features import FEATURES, FeatureMap, require_room
+from csviz.models.kernels import MOST_LANDMARKS
+from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
 from csviz.models.response import Response, Step
 from csviz.models.scaling import SCALINGS
 from csviz.models.stakes import Stakes
@@ -150,11 +150,11 @@ class AdversarialClassifier(CostSensitiveClassifier):
 
     def _fit(self, training: TrainingSet) -> None:
         self._check_parameters()
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        seed = checked_seed(self.random_state)
         with one_blas_thread():
             self.chosen_ = {}
             program = self._program(training, self.get_params(deep=False) | self.chosen_, seed)
-            self.solver_ = pick_solver(program, self.tol) if self.solver == "auto" else self.solver
+            self.solver_ = pick_solver(program, self.solver)
             self.notes_ = _cost_notes(training.costs)
             self._train(program, seed)
         if not self.converged_:
@@ -185,7 +185,7 @@ class AdversarialClassifier(CostSensitiveClassifier):
         most = max(8, min(_MOST_STEPS, _MOST_HISTORY_CELLS // (program.shape[1] * len(program.features))))
         kept: list[Step] = []
         stride = 1
-        for iteration, best in enumerate(solve(program, self.solver_, self.tol, seed)):
+        for iteration, best in enumerate(solve(program, self.solver, self.tol, seed)):
             step = Step(iteration, best.upper, best.gap, best.coef)
             self.history_ = [*kept, step]
             self._stand_at(step)
@@ -212,17 +212,15 @@ class AdversarialClassifier(CostSensitiveClassifier):
         return Response(leading_actions(predictor), predictor.T, adversary.T, risk.T, potentials.T)
 
     def _check_parameters(self) -> None:
-        for name, choices in (("features", (*FEATURES, "auto")), ("solver", SOLVERS), ("scaling", SCALINGS)):
-            if not isinstance(value := getattr(self, name), str) or value not in choices:
-                raise InputError(f"{name} must be one of {listed(choices)}; got {value!r}.")
-        for name in ("alpha", "tol", "gamma"):
-            value = getattr(self, name)
-            is_number = isinstance(value, Real) and not isinstance(value, bool)
-            if not (is_number and 1e-100 <= float(value) <= 1e100) and (name, value) != ("gamma", None):
-                raise InputError(f"{name} must be a number above zero (from 1e-100 to 1e100); got {value!r}.")
-        count: Any = self.n_landmarks
-        if count is not None and not (isinstance(count, Integral) and 1 <= int(count) <= 5000):
-            raise InputError(f"n_landmarks must be a whole number from 1 to 5,000; got {count!r}.")
+        checked_choice("features", self.features, (*FEATURES, "auto"))
+        checked_choice("solver", self.solver, SOLVERS)
+        checked_choice("scaling", self.scaling, SCALINGS)
+        checked_positive("alpha", self.alpha)
+        checked_positive("tol", self.tol)
+        if self.gamma is not None:
+            checked_positive("gamma", self.gamma)
+        if self.n_landmarks is not None:
+            checked_count("n_landmarks", self.n_landmarks, MOST_LANDMARKS)
 
 
 def _rows_last(costs: Floats) -> Floats:

@@ -12,6 +12,7 @@ from csviz.common.errors import InputError
 from csviz.models.state import stored_array, stored_choice
 
 KERNELS = ("rbf", "laplacian")
+MOST_LANDMARKS = 5000
 
 _CANDIDATES_A_LANDMARK = 4
 _LEAST_NOVELTY = 1e-4  # a row that the landmarks so far explain to within this adds nothing

@@ -1,30 +1,64 @@
 """Choosing a solver for the training program, and running it until the gap certifies its answer."""
 
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from csviz.common.arrays import spread_sample
+from csviz.common.errors import InputError
+from csviz.solvers.admm import admm
 from csviz.solvers.interior_point import interior_point
 from csviz.solvers.program import Iterate, Program
+from csviz.solvers.subgradient import subgradient
+from csviz.solvers.working_set import first_size, polish
 
 SOLVERS = ("auto", "interior-point", "admm", "subgradient")
 
+_MOST_UNKNOWNS = 6000  # for the interior-point method, whose memory grows with their square
+_MOST_NARROW_UNKNOWNS = 100
+_QUICK_STEP = 4e7  # floating-point operations
+_AFFORDABLE_STEP = 2e10
+_MANY_ROWS = 400000
+_SAMPLE_SHARE = 6
+_ROUNDS_BEFORE_POLISH = 20
 
-def pick_solver(program: Program, tol: float) -> str:
-    return "interior-point"
+
+def pick_solver(program: Program, solver: str = "auto") -> str:
+    """`solver`, or for "auto" the one that suits the program's shape."""
+    if solver != "auto":
+        return solver
+    _, n_classes, n_rows = program.shape
+    narrow = _unknowns(program) <= _MOST_NARROW_UNKNOWNS and n_classes <= 6
+    return "interior-point" if narrow or _step_work(program, n_rows) <= _QUICK_STEP else "admm"
 
 
-def solve(program: Program, solver: str, tol: float, seed: int = 0) -> Iterator[Iterate]:
-    """The best answer after each step. It ends once one meets `tol`, or the solver can do no better."""
+def solve(program: Program, solver: str, tol: float, seed: int = 0, start: Iterate | None = None) -> Iterator[Iterate]:
+    """The best answer after each step. It ends once one meets `tol`, or the solver can do no better.
+
+    `start` is an answer for the same rows and features, which ADMM begins from.
+    """
     best = _without_potentials(program)
     yield best
     if best.meets(tol):
         return
-    for iterate in interior_point(program):
+    match pick_solver(program, solver):
+        case "interior-point":
+            steps = _interior_point(program, tol)
+        case "admm":
+            steps = _admm_then_polish(program, tol, start) if solver == "auto" else admm(program, start)
+        case _:
+            steps = subgradient(program, seed)
+    for iterate in steps:
         best = best.improved_by(iterate)
         yield best
         if best.meets(tol):
             return
+
+
+def final_answer(steps: Iterator[Iterate]) -> Iterate:
+    return deque(steps, maxlen=1)[0]
 
 
 def _without_potentials(program: Program) -> Iterate:
@@ -32,3 +66,43 @@ def _without_potentials(program: Program) -> Iterate:
     worst = program.costs.max(axis=1).min(axis=0)
     coef = np.zeros((program.shape[1], len(program.features)))
     return Iterate(coef, float((worst * program.weights).sum()), 0.0, program.truth)
+
+
+def _interior_point(program: Program, tol: float) -> Iterator[Iterate]:
+    """With many rows, a sample's answer shows which of them matter."""
+    if _unknowns(program) > _MOST_UNKNOWNS:
+        raise InputError(
+            f"The interior-point solver takes at most {_MOST_UNKNOWNS:,} unknowns, and these features and classes "
+            f'make {_unknowns(program):,}. Use solver="auto" or "admm".'
+        )
+    n_rows = len(program.labels)
+    if n_rows < max(_MANY_ROWS, 3 * first_size(program)):
+        yield from interior_point(program)
+        return
+    sample = program.rows(spread_sample(n_rows, n_rows // _SAMPLE_SHARE))
+    sample = replace(sample, weights=sample.weights / sample.weights.sum())
+    coef = final_answer(solve(sample, "interior-point", max(tol, 0.01))).coef
+    yield from polish(program, coef, tol)
+
+
+def _admm_then_polish(program: Program, tol: float, start: Iterate | None) -> Iterator[Iterate]:
+    """ADMM slows near the end, so where the interior-point method is affordable it finishes the work."""
+    affordable = _step_work(program, first_size(program)) <= _AFFORDABLE_STEP
+    best = _without_potentials(program)
+    for rounds, iterate in enumerate(admm(program, start), start=1):
+        best = best.improved_by(iterate)
+        yield best
+        if affordable and rounds >= _ROUNDS_BEFORE_POLISH and not best.meets(tol * 2 ** (rounds < 60)):
+            break
+    if affordable:
+        yield from polish(program, best.coef, tol)
+
+
+def _unknowns(program: Program) -> int:
+    return (program.shape[1] - 1) * len(program.features)
+
+
+def _step_work(program: Program, n_rows: int) -> float:
+    """One interior-point step, in floating-point operations or their equivalent in time."""
+    unknowns = _unknowns(program)
+    return n_rows * (unknowns**2 + 60 * program.shape[1] ** 3) + unknowns**3 / 3

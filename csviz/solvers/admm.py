@@ -1,0 +1,147 @@
+"""The alternating direction method of multipliers, for wide features, kernels and many rows.
+
+It is written in its primal-dual form. The adversary climbs and is projected on the simplex, the predictor descends and
+is projected, and Θ follows by ridge regression. The predictor's step is linearised, so costs may differ by row.
+
+It runs in rounds. After each one all the games are solved exactly, which gives the upper bound, and shows which rows
+are settled enough to sit out the next round.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from csviz.common.arrays import Floats, Ints
+from csviz.common.progress import checkpoint
+from csviz.solvers.games import action_costs, label_costs
+from csviz.solvers.program import Iterate, Program
+from csviz.solvers.projection import project_on_simplex
+from csviz.solvers.ridge import ridge
+from csviz.solvers.working_set import Survey, holding
+
+_RELAXATION = 1.8
+_FIRST_STEP = 0.05
+_MOST_ROUNDS = 150
+_LEAST_ROWS = 200
+# A row's safety is its margin as a share of how far its potentials have lately moved.
+_SITS_OUT = 0.15
+_GOES_GENTLY = 0.05
+
+
+class _Point(NamedTuple):
+    potentials: Floats
+    predictor: Floats
+    adversary: Floats
+
+
+def admm(program: Program, start: Iterate | None = None) -> Iterator[Iterate]:
+    """An answer after each round. `start` is an answer for the same rows and features, at any costs and α."""
+    n_actions, n_classes, n_rows = program.shape
+    if start is None:
+        point = _Point(np.zeros((n_classes, n_rows)), np.full((n_actions, n_rows), 1 / n_actions), program.truth)
+    else:
+        survey = Survey.at(program, start.coef)
+        point = _Point(survey.potentials, survey.predictor, start.adversary)
+    step, coupling, roster = _FIRST_STEP, _coupling(program.costs, n_rows), _Roster(program)
+
+    for number in range(_MOST_ROUNDS):
+        live, paces = roster.live, roster.paces
+        part = holding(program, point.adversary, live)
+        before = _Point(*(whole.take(live, axis=1) for whole in point))
+        with np.errstate(all="ignore"):  # a breakdown shows as bounds that are not finite
+            after, answer = _round(part, before, step * paces, coupling[live], length=min(60, 15 + 10 * number))
+        if not np.isfinite(answer.upper - answer.lower):
+            return
+        survey = Survey.at(program, answer.coef)
+        yield Iterate(answer.coef, survey.objective, answer.lower, _with(point.adversary, live, answer.adversary))
+
+        step = _rebalanced(step, before, after, paces, coupling[live], part.weights)
+        adversary = _with(point.adversary, live, after.adversary)
+        roster.revise(survey, point.potentials, adversary)
+        point = _Point(
+            _with(survey.potentials, live, after.potentials),
+            _with(survey.predictor, live, after.predictor),
+            _with(survey.adversary, roster.live, adversary[:, roster.live]),
+        )
+
+
+class _Roster:
+    """Which rows take part in the next round, and the relative size of each one's steps."""
+
+    def __init__(self, program: Program) -> None:
+        lengths = np.sqrt(np.einsum("dn,dn->n", program.features, program.features))
+        typical = np.median(lengths) or lengths.max() or 1.0
+        self._full_paces = typical / np.maximum(lengths, typical / 10)  # long rows move the moments most
+        self._movement, self._crossings = np.zeros((2, len(lengths)))
+        self.live, self.paces = np.arange(len(lengths)), self._full_paces
+
+    def revise(self, survey: Survey, earlier_potentials: Floats, adversary: Floats) -> None:
+        moved = np.ptp(survey.potentials - earlier_potentials, axis=0)
+        self._movement = np.maximum(moved + moved.mean(), self._movement) / 2 + 1e-100
+        unsettled = survey.differs_from(adversary, by=0.02)
+        safety = np.where(unsettled, 0, survey.margins / self._movement)
+        paces = self._full_paces * np.where(safety < _GOES_GENTLY, 1, 0.1)
+        unsettled[self.live] = False
+        self._crossings += unsettled
+        safety /= 4.0**self._crossings  # a row that was wrongly left out is trusted less each time
+        rank = min(_LEAST_ROWS, len(safety) - 1)
+        self.live = np.flatnonzero(safety <= max(_SITS_OUT, np.partition(safety, rank)[rank]))
+        self.paces = paces[self.live]
+
+
+def _with(whole: Floats, rows: Ints, values: Floats) -> Floats:
+    changed = whole.copy()
+    changed[:, rows] = values
+    return changed
+
+
+def _round(program: Program, start: _Point, steps: Floats, coupling: Floats, length: int) -> tuple[_Point, Iterate]:
+    """Where `length` iterations end, and the best bounds on `program` that they give."""
+    regression = ridge(program, 2 * steps * program.weights)
+    predictor_steps, target_steps = 0.5 / (steps * coupling), 0.5 / steps
+    now = _Point(*(part.copy() for part in start))
+    mean_targets, mean_predictor, mean_adversary = means = [np.zeros_like(part) for part in start]
+    for count in range(1, length + 1):
+        checkpoint()
+        payoffs = label_costs(program.costs, now.predictor) + now.potentials
+        adversary = project_on_simplex(now.adversary + steps * payoffs)
+        ahead = 2 * adversary - now.adversary
+        predictor = project_on_simplex(now.predictor - predictor_steps * action_costs(program.costs, ahead))
+        targets = now.potentials - target_steps * (ahead - program.truth)
+        reached = _Point(regression.fitted(targets), predictor, adversary)
+        for part, goal in zip(now, reached, strict=True):
+            _move_towards(part, goal, _RELAXATION)
+        # The iterates circle the optimum, so their recent mean is often nearer to it than any of them.
+        for mean, part in zip(means, (targets, predictor, adversary), strict=True):
+            _move_towards(mean, part, 3 / (count + 2))
+    coef = regression.coef(mean_targets)
+    upper = program.upper_bound(coef, coef @ program.features, mean_predictor)
+    averaged, last = (
+        Iterate(coef, upper, program.lower_bound(q, program.moment_excess(q)), q) for q in (mean_adversary, adversary)
+    )
+    return reached, averaged.improved_by(last)
+
+
+def _move_towards(values: Floats, goal: Floats, share: float) -> None:
+    values -= goal
+    values *= 1 - share
+    values += goal
+
+
+def _rebalanced(step: float, before: _Point, after: _Point, paces: Floats, coupling: Floats, weights: Floats) -> float:
+    """A step nearer to the one at which the two sides would have travelled equally far."""
+    travel = _Point(*(((new - old) ** 2).sum(axis=0) for new, old in zip(after, before, strict=True)))
+    dual = travel.adversary / paces @ weights
+    primal = 2 * (travel.potentials + coupling * travel.predictor) * paces @ weights
+    if not (dual > 0 and primal > 0):
+        return step
+    return float(np.sqrt(step * np.clip(np.sqrt(dual / primal), step / 25, step * 25)))
+
+
+def _coupling(costs: Floats, n_rows: int) -> Floats:
+    """For each row, the squared norm of its costs as a map between moves within the two simplices."""
+    centred = costs - costs.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    squares = np.linalg.norm(centred, 2) ** 2 if costs.ndim == 2 else (centred**2).sum(axis=(0, 1))
+    return np.broadcast_to(np.maximum(squares, 1e-6), n_rows)
