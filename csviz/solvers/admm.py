@@ -117,9 +117,7 @@ def _round(program: Program, start: _Point, steps: Floats, coupling: Floats, len
             _move_towards(mean, part, 3 / (count + 2))
     coef = regression.coef(mean_targets)
     upper = program.upper_bound(coef, coef @ program.features, mean_predictor)
-    averaged, last = (
-        Iterate(coef, upper, program.lower_bound(q, program.moment_excess(q)), q) for q in (mean_adversary, adversary)
-    )
+    averaged, last = (Iterate(coef, upper, program.lower_bound(q), q) for q in (mean_adversary, adversary))
     return reached, averaged.improved_by(last)
 
 

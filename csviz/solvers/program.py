@@ -70,10 +70,20 @@ class Program:
         return ((adversary - self.truth) * self.weights) @ self.features.T + self.pull
 
     def upper_bound(self, coef: Floats, potentials: Floats, predictor: Floats) -> float:
-        own = np.einsum("jn,jn->n", potentials, self.truth)
-        losses = (label_costs(self.costs, predictor) + potentials).max(axis=0) - own
-        return float(losses @ self.weights + self.offset + np.vdot(coef, self.alpha / 2 * coef + self.pull))
+        return self.loss(potentials, predictor) + self.primal_terms(coef)
 
-    def lower_bound(self, adversary: Floats, moment_excess: Floats) -> float:
-        least = action_costs(self.costs, adversary).min(axis=0)
-        return float(least @ self.weights + self.offset - np.vdot(moment_excess, moment_excess) / (2 * self.alpha))
+    def lower_bound(self, adversary: Floats) -> float:
+        return self.least_cost(adversary) + self.dual_terms(self.moment_excess(adversary))
+
+    def loss(self, potentials: Floats, predictor: Floats) -> float:
+        own = np.einsum("jn,jn->n", potentials, self.truth)
+        return float(((label_costs(self.costs, predictor) + potentials).max(axis=0) - own) @ self.weights)
+
+    def least_cost(self, adversary: Floats) -> float:
+        return float(action_costs(self.costs, adversary).min(axis=0) @ self.weights)
+
+    def primal_terms(self, coef: Floats) -> float:
+        return float(self.offset + np.vdot(coef, self.alpha / 2 * coef + self.pull))
+
+    def dual_terms(self, moment_excess: Floats) -> float:
+        return float(self.offset - np.vdot(moment_excess, moment_excess) / (2 * self.alpha))

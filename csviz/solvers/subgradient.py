@@ -39,5 +39,5 @@ def subgradient(program: Program, seed: int) -> Iterator[Iterate]:
         visits[rows] += count
         if count % _BATCHES_A_REPORT == 0:
             mean = played / visits
-            lower = program.lower_bound(mean, program.moment_excess(mean))
+            lower = program.lower_bound(mean)
             yield Iterate(mean_coef.copy(), Survey.at(program, mean_coef).objective, lower, mean)

@@ -2,11 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from csviz.common.arrays import spread_sample
 from csviz.common.errors import InputError
 from csviz.solvers.admm import admm
 from csviz.solvers.interior_point import interior_point
@@ -20,8 +18,6 @@ _MOST_UNKNOWNS = 6000  # for the interior-point method, whose memory grows with 
 _MOST_NARROW_UNKNOWNS = 100
 _QUICK_STEP = 4e7  # floating-point operations
 _AFFORDABLE_STEP = 2e10
-_MANY_ROWS = 400000
-_SAMPLE_SHARE = 6
 _ROUNDS_BEFORE_POLISH = 20
 
 
@@ -45,7 +41,8 @@ def solve(program: Program, solver: str, tol: float, seed: int = 0, start: Itera
         return
     match pick_solver(program, solver):
         case "interior-point":
-            steps = _interior_point(program, tol)
+            _require_few_unknowns(program)
+            steps = interior_point(program)
         case "admm":
             steps = _admm_then_polish(program, tol, start) if solver == "auto" else admm(program, start)
         case _:
@@ -68,21 +65,12 @@ def _without_potentials(program: Program) -> Iterate:
     return Iterate(coef, float((worst * program.weights).sum()), 0.0, program.truth)
 
 
-def _interior_point(program: Program, tol: float) -> Iterator[Iterate]:
-    """With many rows, a sample's answer shows which of them matter."""
+def _require_few_unknowns(program: Program) -> None:
     if _unknowns(program) > _MOST_UNKNOWNS:
         raise InputError(
             f"The interior-point solver takes at most {_MOST_UNKNOWNS:,} unknowns, and these features and classes "
             f'make {_unknowns(program):,}. Use solver="auto" or "admm".'
         )
-    n_rows = len(program.labels)
-    if n_rows < max(_MANY_ROWS, 3 * first_size(program)):
-        yield from interior_point(program)
-        return
-    sample = program.rows(spread_sample(n_rows, n_rows // _SAMPLE_SHARE))
-    sample = replace(sample, weights=sample.weights / sample.weights.sum())
-    coef = final_answer(solve(sample, "interior-point", max(tol, 0.01))).coef
-    yield from polish(program, coef, tol)
 
 
 def _admm_then_polish(program: Program, tol: float, start: Iterate | None) -> Iterator[Iterate]:
@@ -92,7 +80,7 @@ def _admm_then_polish(program: Program, tol: float, start: Iterate | None) -> It
     for rounds, iterate in enumerate(admm(program, start), start=1):
         best = best.improved_by(iterate)
         yield best
-        if affordable and rounds >= _ROUNDS_BEFORE_POLISH and not best.meets(tol * 2 ** (rounds < 60)):
+        if affordable and rounds >= _ROUNDS_BEFORE_POLISH:
             break
     if affordable:
         yield from polish(program, best.coef, tol)
