@@ -1,7 +1,10 @@
 """Single cells as people type them: numbers, and the many ways to say "missing"."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+
+from csviz.common.text import without_text_mark
 
 # Spreadsheet errors and blanks never name a class or a category. The words might.
 NEVER_A_NAME = frozenset(
@@ -29,13 +32,16 @@ def _number_pattern(point: str, thousands: str) -> re.Pattern[str]:
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
-_PLAIN_MARKS = str.maketrans("\u2212\u2013\u00a0\u202f\u2009", "--   ")
+_PLAIN_MARKS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_WHOLE_WITH_POINT = re.compile(r"([-+]?\d+)(?:\.0+|,00?)")
 _NO_GROUPING = str.maketrans("", "", ",. '’")
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
     """The number, or None. Thousands marks and currency signs are dropped, `5%` is 0.05 and `(5)` is -5."""
-    bare = text.translate(_PLAIN_MARKS).strip()
+    bare = _unwrapped(text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS))
+    bare = bare.removeprefix("'")  # a spreadsheet's mark for a number kept as text
     bracketed = bare.startswith("(") and bare.endswith(")")
     found = _NUMBER[decimal].fullmatch(bare[1:-1].strip() if bracketed else bare)
     if found is None:
@@ -55,6 +61,28 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
+def is_missing(text: str) -> bool:
+    """Whether this stands for a missing number."""
+    return text.strip().lower() in MISSING_IN_NUMBERS
+
+
+def clean_name(text: str) -> str:
+    """A column's, a class's or a category's name, without what a spreadsheet or an editor added to it."""
+    return unicodedata.normalize("NFC", without_text_mark(_unwrapped(text)))
+
+
+def clean_value(text: str) -> str:
+    """As `clean_name`, and `1.0` is `1`."""
+    name = clean_name(text)
+    whole = _WHOLE_WITH_POINT.fullmatch(name)
+    return whole[1] if whole else name
+
+
 def name_key(text: str) -> str:
-    """What names that differ only in case or spacing have in common."""
-    return " ".join(text.split()).casefold()
+    """What names that differ only in case, spacing or the width of their letters have in common."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+
+
+def _unwrapped(text: str) -> str:
+    bare = (text if text.isprintable() else _INVISIBLE.sub("", text)).strip()
+    return bare[2:-1] if bare.startswith('="') and bare.endswith('"') and bare.count('"') == 2 else bare

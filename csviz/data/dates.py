@@ -4,8 +4,6 @@ import re
 import warnings
 from collections.abc import Sequence
 
-import numpy as np
-
 from csviz.common.arrays import Floats
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"

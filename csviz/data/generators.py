@@ -39,7 +39,7 @@ def _between(least: float, most: float, overlap: float) -> float:
 
 
 def _mixtures(classes: int, overlap: float) -> Population:
-    spread = _between(0.3, 1.7, overlap)
+    spread = _between(0.3, 1.85, overlap)
     if classes != len(_FOUR_MIXTURES):
         return random_mixtures(0, classes, spread=spread)
     return Population(

@@ -1,0 +1,141 @@
+"""Reading a column as numbers, as categories or as the label."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csviz.common.arrays import Bools, Floats, spread_sample
+from csviz.common.text import counted, format_number, listed, shortened
+from csviz.costs.labels import natural_order
+from csviz.data.cells import MISSING_IN_NUMBERS, MISSING_IN_TEXT, NEVER_A_NAME, clean_value, is_number, name_key
+from csviz.data.dataset import Column
+from csviz.data.formats.table import Texts
+from csviz.data.raw_table import Cells
+
+LARGEST_NUMBER = 1e100  # the squares and sums of larger ones overflow
+_MOST_TIDIED = 20_000  # a column with more different texts than this holds ids, which are left as they are
+_FAR = 100  # times the width of the bulk of a column
+_RARE_LABEL = 0.05
+
+Where = Callable[[int], str]  # a row's place in its file
+
+
+@dataclass(frozen=True)
+class Typed:
+    column: Column
+    notes: Sequence[str] = ()
+
+
+def holds_numbers(cells: Cells) -> bool:
+    """Whether it is numbers, perhaps with slips, rather than text, codes such as 00123, or grades such as 1, 2, 3+."""
+    if cells.texts is None:
+        return True
+    numbers, words = cells.numbers[~np.isnan(cells.numbers)], cells.texts.codes[cells.is_word]
+    if len(numbers) <= len(words):
+        return not len(words) and not any(text.strip().lower() not in MISSING_IN_TEXT for text in cells.texts.distinct)
+    sample = [text.strip() for text in cells.texts.distinct[:1000] if text.strip()]
+    if all(map(str.isdigit, sample)) and any(len(text) >= 4 and text[0] == "0" or len(text) > 15 for text in sample):
+        return False
+    repeated_word = len(words) > 0 and np.bincount(words).max() >= max(3, 0.01 * len(numbers))
+    return not (repeated_word and len(np.unique(numbers[:5000])) <= 10)
+
+
+def as_numbers(name: str, cells: Cells, where: Where) -> Typed:
+    values, notes = cells.numbers, []
+    if cells.texts is not None and len(rows := np.flatnonzero(cells.is_word)):
+        example = shortened(cells.texts.distinct[cells.texts.codes[rows[0]]], 30)
+        notes.append(
+            f"{name!r} was read as numbers, and its {counted(len(rows), 'cell')} of other text as missing "
+            f"({example!r} at {where(rows[0])}). Correct the file, or make the column a category."
+        )
+    if len(rows := np.flatnonzero(np.abs(values) > LARGEST_NUMBER)):
+        values = values.copy()
+        values[rows] = np.nan
+        notes.append(
+            f"{name!r} has {counted(len(rows), 'infinite or enormous value')} ({where(rows[0])}), read as missing."
+        )
+    return Typed(Column(name, values), notes)
+
+
+def as_categories(name: str, cells: Cells, declared: Collection[str] = ()) -> Typed:
+    texts = cells.as_texts()
+    if len(texts.distinct) > _MOST_TIDIED:
+        known = np.array([len(text) > 8 or text.strip().lower() not in MISSING_IN_TEXT for text in texts.distinct])
+        values = np.where(known, np.cumsum(known) - 1.0, np.nan)[texts.codes]
+        return Typed(Column(name, values, tuple(np.array(texts.distinct, dtype=object)[known])))
+    return _merged(name, texts, MISSING_IN_TEXT, declared)
+
+
+def as_label(name: str, cells: Cells, declared: Collection[str], missing_elsewhere: Collection[str]) -> Typed:
+    """A word such as NA is a class unless it is rare and plainly means "missing", or the other labels are numbers."""
+    texts = cells.as_texts()
+    keys = [name_key(clean_value(text)) for text in texts.distinct]
+    counts = np.bincount(texts.codes, minlength=len(keys))
+    numbered = all(is_number(key) or key in MISSING_IN_NUMBERS for key in keys) and any(map(is_number, keys))
+
+    def means_missing(word: str) -> bool:
+        rare = counts[np.equal(keys, word)].sum() < _RARE_LABEL * len(texts.codes)
+        return numbered or (rare and (word != "na" or word in missing_elsewhere))
+
+    missing = NEVER_A_NAME | set(filter(means_missing, MISSING_IN_TEXT.intersection(keys)))
+    typed = _merged(name, texts, missing, declared)
+    doubtful = [text for text in typed.column.categories or () if name_key(text) in MISSING_IN_TEXT | {"none"}]
+    notes = [
+        f"{text!r} was kept as a class. If it means that the label is missing, empty its cells." for text in doubtful
+    ]
+    return Typed(typed.column, [*typed.notes, *notes])
+
+
+def _merged(name: str, texts: Texts, missing: Collection[str], declared: Collection[str]) -> Typed:
+    """Texts that differ only in case or spacing take their commonest spelling, unless the file declares each."""
+    counts = np.bincount(texts.codes, minlength=len(texts.distinct)).tolist()
+    cleaned = list(map(clean_value, texts.distinct))
+    declared = set(map(clean_value, declared)) - {"?", ""}
+    declared_by_key = {name_key(text): text for text in declared}
+    spellings: defaultdict[str, list[int]] = defaultdict(list)
+    for code, text in enumerate(cleaned):
+        key = text if text in declared else declared_by_key.get(name_key(text), name_key(text))
+        if key in declared or key not in missing:
+            spellings[key[1:] if re.fullmatch(r"\+\d+", key) else key].append(code)
+
+    groups = {cleaned[max(codes, key=counts.__getitem__)]: codes for codes in spellings.values()}
+    categories = natural_order(groups)
+    positions = np.full(len(cleaned), np.nan)
+    for position, category in enumerate(categories):
+        positions[groups[category]] = position
+    merges = [
+        f"{listed(variants, 3)} into {category!r}"
+        for category, codes in groups.items()
+        if len(codes) > 1 and (variants := [texts.distinct[code] for code in codes if texts.distinct[code] != category])
+    ]
+    more = f"; and {len(merges) - 3} more" if len(merges) > 3 else ""
+    notes = [f"In {name!r}, spellings were merged: {'; '.join(merges[:3])}{more}."] if merges else []
+    return Typed(Column(name, positions[texts.codes], tuple(categories)), notes)
+
+
+def far_values(columns: Sequence[Column], rows: Bools, where: Where) -> list[str]:
+    """A note on values so far from the rest of their column that they may be mistyped."""
+    sample = np.flatnonzero(rows)[spread_sample(int(rows.sum()), 5000)]
+    found = [
+        f"{format_number(column.values[row], 6)} in {column.name!r} ({where(row)})"
+        for column in columns
+        if column.categories is None and (row := _farthest(column.values, column.values[sample])) is not None
+        if rows[row]
+    ]
+    more = f", and values in {counted(len(found) - 3, 'more column')}" if len(found) > 3 else ""
+    return [f"Far from all the rest, and perhaps mistyped: {', '.join(found[:3])}{more}."] if found else []
+
+
+def _farthest(values: Floats, sample: Floats) -> int | None:
+    bulk = np.sort(sample[~np.isnan(sample)])
+    if len(bulk) < 5:
+        return None
+    trimmed = max(1, len(bulk) // 50)
+    low, high = bulk[trimmed], bulk[-1 - trimmed]
+    below, above = low - np.fmin.reduce(values), np.fmax.reduce(values) - high
+    if high == low or max(below, above) <= _FAR * (high - low):
+        return None
+    return int(np.nanargmin(values) if below > above else np.nanargmax(values))

@@ -1,0 +1,140 @@
+"""Text with commas, semicolons, tabs, pipes or spaces between its cells.
+
+Long files are read a block at a time. pandas parses each block that is perfectly regular; any other goes row by row,
+so that whatever is odd about it is put right or reported with its line.
+"""
+
+import io
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from csviz.common.arrays import Floats
+from csviz.data.dataset import ReadOptions
+from csviz.data.formats.dialect import Dialect, find_dialect
+from csviz.data.formats.document import Document, Lines
+from csviz.data.formats.layout import Layout, find_layout
+from csviz.data.formats.number_style import find_decimal
+from csviz.data.formats.table import Batch, Format, Remarks, Row, Table, Texts, batches_of, first_rows
+
+_BLOCK = 1 << 21
+_WORTH_PANDAS = 1 << 18  # less text than this is read sooner than pandas is imported
+_USUAL_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "?", "NULL", "null", "#N/A", "#DIV/0!"]
+
+
+@contextmanager
+def open_delimited(document: Document, options: ReadOptions) -> Iterator[Table]:
+    remarks = Remarks("line", document.survey.notes)
+    with document.lines() as lines:
+        dialect = find_dialect(lines, options.separator)
+        start = first_rows(dialect.rows(lines, remarks))
+        layout = find_layout(start, options.header_row, document.name, remarks)
+        yield delimited_table(document, lines, dialect, layout, start, options, remarks)
+
+
+def delimited_table(
+    document: Document,
+    lines: Lines,
+    dialect: Dialect,
+    layout: Layout,
+    start: list[Row],
+    options: ReadOptions,
+    remarks: Remarks,
+) -> Table:
+    """The table of the rows in `start`, which have been read, and those left in `lines`."""
+    head = list(layout.tidy(start, document.name, remarks, aligned=dialect.separator != " "))
+    decimal = options.decimal or find_decimal(head, dialect.separator, remarks)
+    body = _Body(head, lines, dialect, layout, decimal, remarks)
+    found = ReadOptions(
+        separator=dialect.separator, header_row=layout.header_line, decimal=decimal, encoding=document.survey.encoding
+    )
+    most_rows = document.survey.line_count - layout.first_line
+    return Table(layout.header, head, body.batches, lines.share_read, remarks, found, most_rows=most_rows)
+
+
+@dataclass
+class _Body:
+    head: list[Row]
+    lines: Lines
+    dialect: Dialect
+    layout: Layout
+    decimal: str
+    remarks: Remarks
+
+    def batches(self, numeric: Collection[int]) -> Iterator[Batch]:
+        width, hopeful = len(self.layout.header), set(numeric)
+        with_point = numeric if self.decimal == "." else ()
+        yield from batches_of(self.head, width, with_point)
+        while text := self.lines.block(max(_BLOCK, 2000 * width)):
+            if hopeful and len(text) > _WORTH_PANDAS and (batch := self._regular(text, hopeful)):
+                self.lines.number += len(batch.lines)
+                yield batch
+            else:
+                self.lines.put_back(text)
+                rows = self.layout.tidy(self._waiting(), self.lines.name, self.remarks, self.dialect.separator != " ")
+                yield from batches_of(rows, width, with_point)
+
+    def _waiting(self) -> Iterator[Row]:
+        for row in self.dialect.rows(self.lines, self.remarks):
+            yield row
+            if not self.lines.waiting:
+                return
+
+    def _regular(self, text: str, numeric: set[int]) -> Batch | None:
+        """The block, if each of its lines is one whole row. Columns that turn out to hold text leave `numeric`."""
+        import pandas as pd
+
+        width, separator = len(self.layout.header), self.dialect.separator
+        if "\0" in text or (separator == " " and "'" in text) or not separator.isascii():
+            return None
+        try:
+            frame = pd.read_csv(
+                io.BytesIO(text.encode()),
+                sep=r"\s+" if separator == " " else separator,
+                quotechar=self.dialect.quote,
+                skipinitialspace=self.dialect.padded,
+                decimal=self.decimal,
+                header=None,
+                dtype={position: object for position in range(width) if position not in numeric},
+                na_values=dict.fromkeys(numeric, _USUAL_MISSING),
+                keep_default_na=False,
+                skip_blank_lines=False,
+                low_memory=False,
+                # The quick parser counts leading zeros among the 17 digits that it keeps.
+                float_precision="round_trip" if f"{self.decimal}00000000" in text else None,
+            )
+        except (ValueError, OverflowError):
+            return None
+        count = (text.count("\n") or text.count("\r")) + (text[-1] not in "\r\n")
+        if frame.shape != (count, width):
+            return None
+        if wordy := {position for position in numeric if frame[position].dtype.kind not in "iuf"}:
+            if len(wordy) < len(numeric):  # all at once is a repeated header
+                numeric -= wordy
+            return None
+        if frame[list(numeric)].isna().all(axis=1).any() and self._has_wordless_row(text):
+            return None
+        last = frame[width - 1]
+        may_be_short = (last.isna() if width - 1 in numeric else last.isna() | (last == "")).any()
+        if may_be_short and (
+            self.dialect.quote in text or text.count(separator) != count * (width - 1) or separator == " "
+        ):
+            return None
+
+        def column(position: int) -> Floats | Texts:
+            if position in numeric:
+                return frame[position].to_numpy(dtype=float)
+            codes, distinct = pd.factorize(frame[position].to_numpy())
+            return Texts(codes, distinct.tolist())
+
+        return Batch(self.lines.number + 1 + np.arange(count), list(map(column, range(width))))
+
+    def _has_wordless_row(self, text: str) -> bool:
+        """Whether some line may be blank or a comment."""
+        filler = f"{self.dialect.separator}{self.dialect.quote} "
+        return any(line.strip(filler)[:1] in ("", "#", "-") for line in text.splitlines())
+
+
+FORMAT = Format("Delimited text", (".csv", ".tsv", ".txt", ".data", ".dat"), lambda document: True, open_delimited)

@@ -1,0 +1,70 @@
+"""Run as a script: prints one sheet of a workbook as lines of JSON.
+
+The parser cannot be interrupted, and aborts its process when a damaged file or one far-off cell asks for too much
+memory. In a process of its own it can be ended, and takes nothing down with it.
+"""
+
+import datetime
+import json
+import sys
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+
+def _limit_memory(file_size: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (2**29 + 200 * file_size,) * 2)
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime.datetime) else str(cell)
+
+
+def _table_size(sheet: CalamineSheet) -> float:
+    """Roughly how many cells are in rows of two or more, which prose is not."""
+    if not sheet.height:
+        return 0
+    fills = [sum(cell != "" for cell in row) for row in sheet.to_python(nrows=200)]
+    return sum(fill for fill in fills if fill > 1) * sheet.height / len(fills)
+
+
+def _choose(workbook: CalamineWorkbook, wanted: str | None, hint: str) -> tuple[list[str], CalamineSheet | None]:
+    worksheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in worksheets]
+    if wanted is not None:
+        found = [name for name in names if name == wanted]
+        found += [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+        found += [name for position, name in enumerate(names, 1) if str(position) == wanted]
+        return names, workbook.get_sheet_by_name(found[0]) if found else None
+    shown = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible] or names
+    hinted = [name for name in shown if hint.casefold() in name.casefold()] or shown
+    return names, max(map(workbook.get_sheet_by_name, hinted), key=_table_size, default=None)
+
+
+def _print_sheet(path: str, sheet: str | None, hint: str, most_cells: int) -> None:
+    _limit_memory(Path(path).stat().st_size)
+    with Path(path).open("rb") as stream:  # not by path, which would trust the suffix
+        names, chosen = _choose(CalamineWorkbook.from_filelike(stream), sheet, hint)
+    if chosen is None or not chosen.height:
+        print(json.dumps({"sheets": names, "sheet": chosen and chosen.name, "rows": 0}))
+        return
+    print(json.dumps({"sheets": names, "sheet": chosen.name, "rows": chosen.height}))
+    filled = (row for row in enumerate(chosen.iter_rows(), 1) if row[1].count("") < len(row[1]))
+    for number, row in islice(filled, most_cells // chosen.width + 100):
+        print(json.dumps([number, list(map(_text, row))]))
+
+
+if __name__ == "__main__":
+    _print_sheet(**json.load(sys.stdin))

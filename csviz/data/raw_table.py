@@ -1,0 +1,170 @@
+"""A whole table in memory, before any column has been given a type or a role."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from csviz.common.arrays import Bools, Floats, Ints, spread_sample
+from csviz.common.errors import InputError
+from csviz.common.limits import MAX_CELLS, MAX_ROWS
+from csviz.common.progress import checkpoint, report
+from csviz.common.text import counted, listed
+from csviz.data.cells import decimal_mark, is_missing, is_number, name_key, parse_number
+from csviz.data.dataset import ReadOptions
+from csviz.data.formats.catalog import open_table
+from csviz.data.formats.document import Document
+from csviz.data.formats.number_style import plain_number_columns
+from csviz.data.formats.table import Batch, Table, Texts
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column, read both as numbers and as text."""
+
+    numbers: Floats  # NaN where a cell is not a number
+    texts: Texts | None = None  # a code of -1, or None for all, where the parser gave a number and no text
+
+    @classmethod
+    def gather(cls, pieces: Sequence[Floats | Texts], decimal: str, decimal_is_sure: bool) -> Cells:
+        sizes = [len(piece.codes if isinstance(piece, Texts) else piece) for piece in pieces]
+        blank = [np.full(size, np.nan) if isinstance(p, Texts) else p for p, size in zip(pieces, sizes, strict=True)]
+        numbers = np.concatenate(blank)
+        texts = _joined([piece if isinstance(piece, Texts) else None for piece in pieces], sizes)
+        if texts is not None:
+            read = np.append(read_numbers(texts.distinct, decimal, decimal_is_sure), np.nan)
+            numbers = np.where(texts.codes < 0, numbers, read[texts.codes])
+        return cls(numbers, texts)
+
+    def followed_by(self, other: Cells) -> Cells:
+        texts = _joined([self.texts, other.texts], [len(self.numbers), len(other.numbers)])
+        return Cells(np.concatenate([self.numbers, other.numbers]), texts)
+
+    @cached_property
+    def is_word(self) -> Bools:
+        """Where a cell is neither a number nor a mark for a missing one."""
+        if self.texts is None:
+            return np.zeros(len(self.numbers), dtype=bool)
+        missing = np.array([*map(is_missing, self.texts.distinct), True])
+        return np.isnan(self.numbers) & ~missing[self.texts.codes]
+
+    def as_texts(self) -> Texts:
+        if self.texts is None:
+            return Texts.of_numbers(self.numbers)
+        bare = self.texts.codes < 0
+        if not bare.any():
+            return self.texts
+        spelt, codes = Texts.of_numbers(self.numbers[bare]), self.texts.codes.copy()
+        codes[bare] = spelt.codes + len(self.texts.distinct)
+        merged = Texts.of(self.texts.distinct + spelt.distinct)
+        return Texts(merged.codes[codes], merged.distinct)
+
+
+def _joined(parts: Sequence[Texts | None], sizes: Sequence[int]) -> Texts | None:
+    if not any(parts):
+        return None
+    merged = Texts.of(list(chain.from_iterable(part.distinct for part in parts if part)))
+    codes, offset = [], 0
+    for part, size in zip(parts, sizes, strict=True):
+        codes.append(merged.codes[part.codes + offset] if part else np.full(size, -1))
+        offset += len(part.distinct) if part else 0
+    return Texts(np.concatenate(codes), merged.distinct)
+
+
+def read_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool = False) -> Floats:
+    """NaN for any that is not a number. Unless `decimal_is_sure`, a column may show that it uses the other mark."""
+    sample = [texts[at] for at in spread_sample(len(texts), 300)]
+    if len(texts) > 10_000 and not any(map(is_number, sample)):
+        return np.full(len(texts), np.nan)
+    other = "," if decimal == "." else "."
+    if not decimal_is_sure and {decimal_mark([text]) for text in sample} - {None} == {other}:
+        decimal, other = other, decimal
+
+    def read(text: str) -> float | None:
+        number = parse_number(text, decimal)
+        return parse_number(text, other) if number is None and not decimal_is_sure else number
+
+    numbers = np.empty(len(texts))
+    for start in range(0, len(texts), 10_000):
+        checkpoint()
+        numbers[start : start + 10_000] = np.array(list(map(read, texts[start : start + 10_000])), dtype=float)
+    return numbers
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    name: str
+    table: Table  # closed, but it still has its header, first rows and settings
+    columns: dict[str, Cells]  # without those that have neither a name nor any cell
+    lines: Ints
+    complete: bool
+
+    def find(self, wanted: str) -> str:
+        """A column by its name or, failing that, by its position from 1."""
+        names = self.table.names
+        found = [name for name, written in zip(names, self.table.header, strict=True) if wanted in (name, written)]
+        found = [wanted] if wanted in names else found or list(match_columns([wanted], names).values())
+        found = found or [name for position, name in enumerate(names, 1) if str(position) == wanted.strip()]
+        if not found or found[0] not in self.columns:
+            raise InputError(
+                f"{self.name} has no column {wanted!r}. It has {listed(self.columns, 12)}; "
+                f"give a name, or a position from 1 to {len(names)}."
+            )
+        return found[0]
+
+
+def match_columns(wanted: Iterable[str], names: Collection[str]) -> dict[str, str]:
+    """The name for each wanted column that has one: the same, or the only one alike but for case and punctuation."""
+    wanted, taken = list(wanted), set(names)
+    found = {name: name for name in wanted if name in taken}
+    for key in (name_key, lambda name: re.sub(r"[\s_.-]", "", name_key(name))):
+        spare: dict[str, list[str]] = {}
+        for name in taken.difference(found.values()):
+            spare.setdefault(key(name), []).append(name)
+        for name in wanted:
+            if name not in found and len(spare.get(key(name), ())) == 1:
+                found[name] = spare.pop(key(name))[0]
+    return found
+
+
+def read_table(document: Document, options: ReadOptions, most_cells: int | None = None) -> RawTable:
+    """All of the document, or about `most_cells` from its start."""
+    report(f"Reading {document.name}", 0.0)
+    with open_table(document, options) as table:
+        width, decimal = len(table.header), table.settings.decimal or "."
+        _check_size(document.name, table.most_rows, width)
+        batches: list[Batch] = []
+        rows, complete = 0, True
+        for batch in table.batches(plain_number_columns(table.head, decimal)):
+            if most_cells is not None and rows * width >= most_cells:
+                complete = False
+                break
+            batches.append(batch)
+            rows += len(batch.lines)
+            _check_size(document.name, rows, width)
+            report(f"Reading {document.name}", 0.9 * table.share_read())
+    if not batches:
+        raise InputError(f"{document.name} has a header but no rows of data.")
+    columns = {}
+    sure = options.decimal is not None and table.settings.decimal is not None
+    for name, written in zip(table.names, table.header, strict=True):
+        checkpoint()
+        cells = Cells.gather([batch.columns.pop(0) for batch in batches], decimal, sure)
+        if written.strip() or cells.is_word.any() or not np.isnan(cells.numbers).all():
+            columns[name] = cells
+    return RawTable(document.name, table, columns, np.concatenate([batch.lines for batch in batches]), complete)
+
+
+def _check_size(name: str, rows: int, width: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows. Save a sample of them.")
+    if rows * width > MAX_CELLS:
+        raise InputError(
+            f"{name} has {counted(width, 'column')} and {rows:,} or more rows, and the limit is {MAX_CELLS:,} cells. "
+            "Save fewer rows or columns."
+        )
