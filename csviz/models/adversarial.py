@@ -5,7 +5,6 @@ import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
@@ -18,9 +17,11 @@ from csviz.common.text import format_number
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.normal_form import normal_form
 from csviz.models.base import CostSensitiveClassifier, TrainingSet
-from csviz.models.features import FEATURES, FeatureMap, require_room
+from csviz.models.choosing import CHOOSABLE, choose
+from csviz.models.features import FEATURES, FeatureMap
 from csviz.models.kernels import MOST_LANDMARKS
 from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
+from csviz.models.recipe import Recipe, rows_last
 from csviz.models.response import Response, Step
 from csviz.models.scaling import SCALINGS
 from csviz.models.stakes import Stakes
@@ -149,11 +150,12 @@ class AdversarialClassifier(CostSensitiveClassifier):
         self.history_ = [Step(self.n_iter_, self.objective_, self.gap_, self.coef_)]
 
     def _fit(self, training: TrainingSet) -> None:
-        self._check_parameters()
+        self.check_parameters()
         seed = checked_seed(self.random_state)
         with one_blas_thread():
-            self.chosen_ = {}
-            program = self._program(training, self.get_params(deep=False) | self.chosen_, seed)
+            given = self.get_params(deep=False)
+            self.chosen_ = choose(training, given, CHOOSABLE, thorough=True) if self.features == "auto" else {}
+            program = self._program(training, given | self.chosen_, seed)
             self.solver_ = pick_solver(program, self.solver)
             self.notes_ = _cost_notes(training.costs)
             self._train(program, seed)
@@ -166,20 +168,14 @@ class AdversarialClassifier(CostSensitiveClassifier):
             warnings.warn(self.notes_[-1], ConvergenceWarning, stacklevel=3)
 
     def _program(self, training: TrainingSet, settings: dict[str, Any], seed: int) -> Program:
-        X, weights, costs = training.X, training.weights / training.weights.max(), training.costs
-        landmarks = settings["n_landmarks"] or (150 if X.shape[1] <= 2 else 1000)
-        recipe = (X, weights, settings["features"], settings["scaling"], settings["gamma"], landmarks, seed)
-
-        def expand() -> tuple[FeatureMap, Floats]:
-            feature_map = FeatureMap.fit(*recipe)
-            return feature_map, feature_map.transform(X)
-
-        self.feature_map_, features = remembered("features", lambda: fingerprint(*recipe), expand)
-        self.stakes_ = Stakes.fit(costs, weights) if costs.ndim == 3 and self.features != "precomputed" else None
-        if self.stakes_:
-            require_room(self.feature_map_.kind, len(features) * self.stakes_.n_factors, len(X))
-            features = (self.stakes_.factors(costs)[:, None] * features).reshape(-1, len(X))
-        return Program(features, training.y, weights / weights.sum(), _rows_last(costs), float(settings["alpha"]))
+        recipe = Recipe(settings["features"], settings["scaling"], settings["gamma"], settings["n_landmarks"])
+        self.feature_map_, features = remembered(
+            "features",
+            lambda: fingerprint(training.X, training.weights, training.costs.ndim, recipe, seed),
+            lambda: recipe.expand(training, seed),
+        )
+        self.stakes_, program = recipe.program(training, features, float(settings["alpha"]))
+        return program
 
     def _train(self, program: Program, seed: int) -> None:
         most = max(8, min(_MOST_STEPS, _MOST_HISTORY_CELLS // (program.shape[1] * len(program.features))))
@@ -206,12 +202,12 @@ class AdversarialClassifier(CostSensitiveClassifier):
             if self.stakes_:
                 by_factor = potentials.reshape(len(self.coef_), -1, len(X))
                 potentials = (by_factor * self.stakes_.factors(normal)).sum(axis=1)
-            predictor, adversary = play(_rows_last(normal), potentials)
-            risk = action_costs(_rows_last(costs), adversary)
+            predictor, adversary = play(rows_last(normal), potentials)
+            risk = action_costs(rows_last(costs), adversary)
         potentials *= self.cost_scale_
         return Response(leading_actions(predictor), predictor.T, adversary.T, risk.T, potentials.T)
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         checked_choice("features", self.features, (*FEATURES, "auto"))
         checked_choice("solver", self.solver, SOLVERS)
         checked_choice("scaling", self.scaling, SCALINGS)
@@ -221,10 +217,6 @@ class AdversarialClassifier(CostSensitiveClassifier):
             checked_positive("gamma", self.gamma)
         if self.n_landmarks is not None:
             checked_count("n_landmarks", self.n_landmarks, MOST_LANDMARKS)
-
-
-def _rows_last(costs: Floats) -> Floats:
-    return costs if costs.ndim == 2 else np.ascontiguousarray(np.moveaxis(costs, 0, -1))
 
 
 def _cost_notes(costs: Floats) -> list[str]:

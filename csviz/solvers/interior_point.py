@@ -1,7 +1,7 @@
 """Mehrotra's predictor-corrector method for the training program. For narrow features; exact in a few dozen steps.
 
 With one step length for all, the most awkward row would hold back the rest, and more rows would mean more steps.
-So a few rows may lag behind, for as long as that keeps closing the gap.
+So a few rows may lag behind. That upsets the moments, so fewer may lag whenever the moments hold up the gap.
 """
 
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ def interior_point(program: Program) -> Iterator[Iterate]:
     plain = replace(program, offset=0.0, pull=0.0)
     blocks = [RowBlock(plain.rows(rows)) for rows in np.array_split(np.arange(n_rows), -(-n_rows // size))]
     coef = np.zeros((n_classes, len(program.features)))
-    least_gap = np.inf
+    lagging, last_infeasibility = _LAGGING_SHARE * n_rows, np.inf
 
     for _ in range(_MOST_STEPS):
         excess = sum(block.program.moment_excess(block.q) for block in blocks) + program.pull
@@ -36,10 +36,13 @@ def interior_point(program: Program) -> Iterator[Iterate]:
         upper, lower = loss + program.primal_terms(coef), least_cost + program.dual_terms(excess)
         yield Iterate(coef, upper, lower, np.hstack([block.q for block in blocks]))
 
-        lagging = int(_LAGGING_SHARE * n_rows) if upper - lower < least_gap else 0
-        least_gap = min(least_gap, upper - lower)
+        residual = program.alpha * coef + excess
+        infeasibility = np.vdot(residual, residual) / (2 * program.alpha)
+        if infeasibility > max(0.2 * (upper - lower), last_infeasibility / 2):
+            lagging *= 0.7
+        last_infeasibility = infeasibility
         with np.errstate(all="ignore"):  # a breakdown shows as a step that is not finite
-            coef_move = _step(blocks, program.alpha, program.alpha * coef + excess, lagging)
+            coef_move = _step(blocks, program.alpha, residual, int(lagging))
         if coef_move is None:
             return
         coef = coef + coef_move

@@ -34,15 +34,16 @@ class RowBlock:
         self.s += 1 - self.s.min(axis=0)
 
     def linearise(self) -> Floats:
-        """These rows' part of the system in Θ, `Σ_i w_i H_i ⊗ φ_i φ_iᵀ`. Only its upper triangle is sure to be filled."""
+        """These rows' part of the system in Θ, `Σ_i w_i H_i ⊗ φ_i φ_iᵀ`: at least its upper triangle."""
         checkpoint()
         costs = self.program.costs
         self._ratios = self.p / self.r
         self._blend = self._ratios / self._ratios.sum(axis=0)
         centred = (costs if costs.ndim == 3 else costs[:, :, None]) - label_costs(costs, self._blend)
         centred *= np.sqrt(self._ratios)[:, None]
-        self._responses = _responses(centred, self.s / self.q)
-        return _curvature(self._responses[:-1, :-1], self.program.features, self.program.weights)
+        self._roots = _response_roots(centred, self.s / self.q)
+        responses = np.einsum("lin,ljn->ijn", self._roots[:, :-1], self._roots[:, :-1])
+        return _curvature(responses, self.program.features, self.program.weights)
 
     def aim(self, targets: Floats) -> Floats:
         """Begin a move that changes `p∘r` and `q∘s` by `targets`. Returns how it alone would shift the moments."""
@@ -50,14 +51,13 @@ class RowBlock:
         dp = np.divide(targets[self._actions], self.r, out=self.move[0, self._actions])
         dp -= self._blend * dp.sum(axis=0)
         self._push = targets[self._labels] / self.q + label_costs(self.program.costs, dp)
-        drift = np.einsum("ijn,jn->in", self._responses, self._push)
-        return (drift * self.program.weights) @ self.program.features.T
+        return (self._response(self._push) * self.program.weights) @ self.program.features.T
 
     def follow(self, coef_move: Floats) -> Floats:
         """Complete `move`, given that of Θ. Returns the longest step that keeps each row's entries positive."""
         checkpoint()
         self._potential_move = coef_move @ self.program.features
-        dq = np.einsum("ijn,jn->in", self._responses, self._push + self._potential_move, out=self.move[0, self._labels])
+        dq = self.move[0, self._labels] = self._response(self._push + self._potential_move)
         dearer = action_costs(self.program.costs, dq)
         dearer -= np.einsum("an,an->n", self._blend, dearer)
         self.move[0, self._actions] -= self._ratios * dearer
@@ -72,6 +72,10 @@ class RowBlock:
         self.s += lag.max(axis=0) - lag
         self.p /= self.p.sum(axis=0)
         self.q /= self.q.sum(axis=0)
+
+    def _response(self, push: Floats) -> Floats:
+        """`H push`. Multiplying by H itself would lose twice as many digits."""
+        return np.einsum("lin,ln->in", self._roots, np.einsum("ljn,jn->ln", self._roots, push))
 
 
 class CoefSystem:
@@ -124,11 +128,11 @@ def _triangle_positions(count: int) -> Ints:
     return np.maximum(positions, positions.T)
 
 
-def _responses(centred: Floats, stiffness: Floats) -> Floats:
-    """H for each row: how q moves with the potentials.
+def _response_roots(centred: Floats, stiffness: Floats) -> Floats:
+    """For each row a B with `BᵀB = H`, where H is how q moves with the potentials.
 
-    It is the inverse of `M = centredᵀ centred + diag(stiffness)` among moves that sum to zero. M itself can be
-    singular, so 11ᵀ is added, which leaves H unchanged. H is formed as BᵀB, which no rounding can make indefinite.
+    H is the inverse of `M = centredᵀ centred + diag(stiffness)` among moves that sum to zero. M itself can be
+    singular, so 11ᵀ is added, which leaves H unchanged.
     """
     n_classes, n_rows = stiffness.shape
     work = np.zeros((n_classes, 2 * n_classes, n_rows))
@@ -146,5 +150,4 @@ def _responses(centred: Floats, stiffness: Floats) -> Floats:
         work[j + 1 :, live] -= work[j, j + 1 : n_classes, None] * work[j, live]
     ones = inverse_root.sum(axis=1)
     along = np.einsum("in,ijn->jn", ones / np.einsum("in,in->n", ones, ones), inverse_root)
-    inverse_root -= ones[:, None] * along
-    return np.einsum("lin,ljn->ijn", inverse_root, inverse_root)
+    return inverse_root - ones[:, None] * along
