@@ -1,10 +1,18 @@
-"""Single cells as people type them: numbers, and the many ways to say "missing"."""
+"""Cells as people type them: numbers, names, and the many ways to say "missing"."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
+import numpy as np
+
+from csviz.common.arrays import Floats, spread_sample
+from csviz.common.progress import checkpoint
 from csviz.common.text import without_text_mark
+from csviz.costs.labels import match_labels
+
+LARGEST_NUMBER = 1e100  # the squares and sums of larger ones overflow
 
 # Spreadsheet errors and blanks never name a class or a category. The words might.
 NEVER_A_NAME = frozenset(
@@ -31,6 +39,11 @@ def _number_pattern(point: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+# No plus signs, leading zeros or very long whole numbers: in a label or an id, their spelling matters.
+PLAIN_NUMBER = {
+    mark: re.compile(rf" *-?(0|[1-9]\d{{0,14}}|(?=[{mark}]\d))([{mark}]\d*)?([eE][-+]?\d+)? *", re.ASCII)
+    for mark in ".,"
+}
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAIN_MARKS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
@@ -61,6 +74,33 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
+def read_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool = False) -> Floats:
+    """NaN for any that is not a number. Unless `decimal_is_sure`, a column may show that it uses the other mark."""
+    if decimal == "." and "_" not in "".join(texts):
+        with suppress(ValueError):
+            return np.array([float(text or "nan") for text in texts])
+    sample = [texts[at] for at in spread_sample(len(texts), 300)]
+    if len(texts) > 10_000 and not any(map(is_number, sample)):
+        return np.full(len(texts), np.nan)
+    other = "," if decimal == "." else "."
+    if not decimal_is_sure and {decimal_mark([text]) for text in sample} - {None} == {other}:
+        decimal, other = other, decimal
+
+    plain = PLAIN_NUMBER[decimal].fullmatch
+
+    def read(text: str) -> float | None:
+        if plain(text):
+            return float(text.replace(",", "."))
+        number = parse_number(text, decimal)
+        return parse_number(text, other) if number is None and not decimal_is_sure else number
+
+    numbers = np.empty(len(texts))
+    for start in range(0, len(texts), 10_000):
+        checkpoint()
+        numbers[start : start + 10_000] = np.array(list(map(read, texts[start : start + 10_000])), dtype=float)
+    return numbers
+
+
 def is_missing(text: str) -> bool:
     """Whether this stands for a missing number."""
     return text.strip().lower() in MISSING_IN_NUMBERS
@@ -81,6 +121,13 @@ def clean_value(text: str) -> str:
 def name_key(text: str) -> str:
     """What names that differ only in case, spacing or the width of their letters have in common."""
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+
+
+def match_names(texts: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """Each text's position among `names`: as written, as the same number, or but for case and spacing."""
+    alike = {name_key(clean_value(name)): position for position, name in enumerate(names)}
+    found = match_labels(map(clean_name, texts), names)
+    return [alike.get(name_key(clean_value(text))) if at is None else at for text, at in zip(texts, found, strict=True)]
 
 
 def _unwrapped(text: str) -> str:

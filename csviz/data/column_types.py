@@ -10,12 +10,19 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats, spread_sample
 from csviz.common.text import counted, format_number, listed, shortened
 from csviz.costs.labels import natural_order
-from csviz.data.cells import MISSING_IN_NUMBERS, MISSING_IN_TEXT, NEVER_A_NAME, clean_value, is_number, name_key
+from csviz.data.cells import (
+    LARGEST_NUMBER,
+    MISSING_IN_NUMBERS,
+    MISSING_IN_TEXT,
+    NEVER_A_NAME,
+    clean_value,
+    is_number,
+    name_key,
+)
 from csviz.data.dataset import Column
 from csviz.data.formats.table import Texts
 from csviz.data.raw_table import Cells
 
-LARGEST_NUMBER = 1e100  # the squares and sums of larger ones overflow
 _MOST_TIDIED = 20_000  # a column with more different texts than this holds ids, which are left as they are
 _FAR = 100  # times the width of the bulk of a column
 _RARE_LABEL = 0.05
@@ -37,7 +44,7 @@ def holds_numbers(cells: Cells) -> bool:
     if len(numbers) <= len(words):
         return not len(words) and not any(text.strip().lower() not in MISSING_IN_TEXT for text in cells.texts.distinct)
     sample = [text.strip() for text in cells.texts.distinct[:1000] if text.strip()]
-    if all(map(str.isdigit, sample)) and any(len(text) >= 4 and text[0] == "0" or len(text) > 15 for text in sample):
+    if all(map(str.isdigit, sample)) and any(re.match(r"0...|.{16}", text) for text in sample):
         return False
     repeated_word = len(words) > 0 and np.bincount(words).max() >= max(3, 0.01 * len(numbers))
     return not (repeated_word and len(np.unique(numbers[:5000])) <= 10)

@@ -82,7 +82,7 @@ class Encoder:
 
     def stored(self, columns: Mapping[str, Any]) -> tuple[Floats, list[str]]:
         """Stored form from raw values or text, by name, and notes on the cells that were missing or new."""
-        from csviz.data.new_rows import NewRows  # needs pandas
+        from csviz.data.new_rows import NewRows  # which builds on this module
 
         reader = NewRows(self.inputs)
         return reader.stored(columns), reader.notes()

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.text import counted, listed, shortened, without_text_mark
-from csviz.costs.labels import label_name, match_labels
-from csviz.data.cells import MISSING_IN_NUMBERS, MISSING_IN_TEXT, decimal_mark, name_key, parse_number
+from csviz.common.text import counted, listed, shortened
+from csviz.costs.labels import label_name
+from csviz.data.cells import LARGEST_NUMBER, MISSING_IN_TEXT, is_missing, match_names, name_key, read_numbers
 from csviz.data.encoding import Input
+from csviz.data.formats.table import Texts
 
 UNSEEN = -1.0  # the stored form of a category that training never met
 _EXAMPLES = 4
@@ -21,9 +21,9 @@ _EXAMPLES = 4
 class NewRows:
     """Turns raw columns into stored form, a batch at a time, and keeps count of what it had to make do with."""
 
-    def __init__(self, inputs: Sequence[Input], decimal: str = ".") -> None:
+    def __init__(self, inputs: Sequence[Input], decimal: str = ".", decimal_is_sure: bool = False) -> None:
         self._inputs = inputs
-        self._decimal = decimal
+        self._decimal = decimal, decimal_is_sure
         self._missing: Counter[str] = Counter()
         self._strange: Counter[str] = Counter()
         self._examples: defaultdict[str, dict[str, None]] = defaultdict(dict)
@@ -51,26 +51,21 @@ class NewRows:
         return notes
 
     def _column(self, feature: Input, raw: Any) -> Floats:
-        if np.ndim(raw) != 1:
-            raise InputError(f"{feature.name!r} must be one column of values.")
-        series = pd.Series(raw)
-        if feature.categories is None and series.dtype.kind in "iuf":
-            values = series.to_numpy(dtype=float, na_value=np.nan)
-            values = np.where(np.isfinite(values), values, np.nan)
+        cells = raw if isinstance(raw, Texts) else _numbers_or_texts(feature, raw)
+        if not isinstance(cells, Texts):
+            values = np.where(np.abs(cells) <= LARGEST_NUMBER, cells, np.nan)
             self._missing[feature.name] += int(np.isnan(values).sum())
             return values
-        codes, distinct = pd.factorize(series)
-        texts = [label_name(value).strip() for value in distinct.tolist()]
+        texts = cells.distinct
         if feature.categories is None:
-            decimal = decimal_mark(texts[:200]) or self._decimal
-            read = np.array([parse_number(text, decimal) for text in texts], dtype=float)
-            read[np.isinf(read)] = np.nan
-            strange = [at for at in np.flatnonzero(np.isnan(read)) if texts[at].lower() not in MISSING_IN_NUMBERS]
+            read = read_numbers(texts, *self._decimal)
+            read[np.abs(read) > LARGEST_NUMBER] = np.nan
+            strange = [at for at in np.flatnonzero(np.isnan(read)) if not is_missing(texts[at])]
         else:
             read = category_positions(texts, feature.categories)
             strange = list(np.flatnonzero(read == UNSEEN))
-        values = np.append(read, np.nan)[codes]
-        self._count(feature.name, values, codes, strange, texts)
+        values = read[cells.codes]
+        self._count(feature.name, values, cells.codes, strange, texts)
         return values
 
     def _count(self, name: str, values: Floats, codes: Ints, strange: Sequence[Any], texts: Sequence[str]) -> None:
@@ -81,13 +76,20 @@ class NewRows:
         examples.update(dict.fromkeys(shortened(texts[at], 30) for at in strange[: _EXAMPLES - len(examples)]))
 
 
+def _numbers_or_texts(feature: Input, raw: Any) -> Floats | Texts:
+    import pandas as pd
+
+    if getattr(raw, "ndim", 1) != 1 or not pd.api.types.is_list_like(raw):
+        raise InputError(f"{feature.name!r} must be one column of values.")
+    series = pd.Series(raw)
+    if feature.categories is None and series.dtype.kind in "biuf":
+        return series.to_numpy(dtype=float, na_value=np.nan)
+    pairs = zip(series.tolist(), series.isna().tolist(), strict=True)
+    return Texts.of(["" if missing else label_name(value) for value, missing in pairs])
+
+
 def category_positions(texts: Sequence[str], categories: Sequence[str]) -> Floats:
     """Each text's position among `categories`, by name, by number or but for case: NaN if missing, else `UNSEEN`."""
-    alike = {name_key(name): position for position, name in enumerate(categories)}
-
-    def loosely(text: str) -> float:
-        key = name_key(without_text_mark(text))
-        return alike.get(key, np.nan if key in MISSING_IN_TEXT else UNSEEN)
-
-    found = match_labels(texts, categories)
-    return np.array([loosely(text) if at is None else at for text, at in zip(texts, found, strict=True)], dtype=float)
+    found = match_names(texts, categories)
+    unknown = (np.nan if name_key(text) in MISSING_IN_TEXT else UNSEEN for text in texts)
+    return np.array([otherwise if at is None else at for at, otherwise in zip(found, unknown, strict=True)], float)

@@ -10,12 +10,12 @@ from itertools import chain
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats, Ints, spread_sample
+from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CELLS, MAX_ROWS
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed
-from csviz.data.cells import decimal_mark, is_missing, is_number, name_key, parse_number
+from csviz.data.cells import is_missing, name_key, read_numbers
 from csviz.data.dataset import ReadOptions
 from csviz.data.formats.catalog import open_table
 from csviz.data.formats.document import Document
@@ -76,26 +76,6 @@ def _joined(parts: Sequence[Texts | None], sizes: Sequence[int]) -> Texts | None
     return Texts(np.concatenate(codes), merged.distinct)
 
 
-def read_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool = False) -> Floats:
-    """NaN for any that is not a number. Unless `decimal_is_sure`, a column may show that it uses the other mark."""
-    sample = [texts[at] for at in spread_sample(len(texts), 300)]
-    if len(texts) > 10_000 and not any(map(is_number, sample)):
-        return np.full(len(texts), np.nan)
-    other = "," if decimal == "." else "."
-    if not decimal_is_sure and {decimal_mark([text]) for text in sample} - {None} == {other}:
-        decimal, other = other, decimal
-
-    def read(text: str) -> float | None:
-        number = parse_number(text, decimal)
-        return parse_number(text, other) if number is None and not decimal_is_sure else number
-
-    numbers = np.empty(len(texts))
-    for start in range(0, len(texts), 10_000):
-        checkpoint()
-        numbers[start : start + 10_000] = np.array(list(map(read, texts[start : start + 10_000])), dtype=float)
-    return numbers
-
-
 @dataclass(frozen=True, eq=False)
 class RawTable:
     name: str
@@ -105,17 +85,24 @@ class RawTable:
     complete: bool
 
     def find(self, wanted: str) -> str:
-        """A column by its name or, failing that, by its position from 1."""
-        names = self.table.names
-        found = [name for name, written in zip(names, self.table.header, strict=True) if wanted in (name, written)]
-        found = [wanted] if wanted in names else found or list(match_columns([wanted], names).values())
-        found = found or [name for position, name in enumerate(names, 1) if str(position) == wanted.strip()]
-        if not found or found[0] not in self.columns:
-            raise InputError(
-                f"{self.name} has no column {wanted!r}. It has {listed(self.columns, 12)}; "
-                f"give a name, or a position from 1 to {len(names)}."
-            )
+        name = find_column(self.table, wanted, self.name)
+        if name not in self.columns:
+            raise InputError(f"{self.name} has nothing in {name}.")
+        return name
+
+
+def find_column(table: Table, wanted: str, file_name: str) -> str:
+    """A column by its name or, failing that, by its position from 1."""
+    names = table.names
+    found = [wanted] if wanted in names else []
+    found += [name for name, written in zip(names, table.header, strict=True) if wanted == written]
+    found += [name for position, name in enumerate(names, 1) if str(position) == wanted.strip()]
+    if found := found or list(match_columns([wanted], names).values()):
         return found[0]
+    raise InputError(
+        f"{file_name} has no column {wanted!r}. It has {listed(names, 12)}; "
+        f"give a name, or a position from 1 to {len(names)}."
+    )
 
 
 def match_columns(wanted: Iterable[str], names: Collection[str]) -> dict[str, str]:
@@ -144,8 +131,12 @@ def read_table(document: Document, options: ReadOptions, most_cells: int | None 
             if most_cells is not None and rows * width >= most_cells:
                 complete = False
                 break
-            batches.append(batch)
             rows += len(batch.lines)
+            if (empty := batch.empty_rows()).any():
+                for line in batch.lines[empty].tolist():
+                    table.remarks.tally("Left out {} with no values", line)
+                batch = batch.only(~empty)
+            batches += [batch] if len(batch.lines) else []
             _check_size(document.name, rows, width)
             report(f"Reading {document.name}", 0.9 * table.share_read())
     if not batches:

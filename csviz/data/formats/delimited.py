@@ -8,6 +8,7 @@ import io
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -114,13 +115,7 @@ class _Body:
             if len(wordy) < len(numeric):  # all at once is a repeated header
                 numeric -= wordy
             return None
-        if frame[list(numeric)].isna().all(axis=1).any() and self._has_wordless_row(text):
-            return None
-        last = frame[width - 1]
-        may_be_short = (last.isna() if width - 1 in numeric else last.isna() | (last == "")).any()
-        if may_be_short and (
-            self.dialect.quote in text or text.count(separator) != count * (width - 1) or separator == " "
-        ):
+        if self._may_have_short_row(text, frame[width - 1]):
             return None
 
         def column(position: int) -> Floats | Texts:
@@ -131,10 +126,15 @@ class _Body:
 
         return Batch(self.lines.number + 1 + np.arange(count), list(map(column, range(width))))
 
-    def _has_wordless_row(self, text: str) -> bool:
-        """Whether some line may be blank or a comment."""
-        filler = f"{self.dialect.separator}{self.dialect.quote} "
-        return any(line.strip(filler)[:1] in ("", "#", "-") for line in text.splitlines())
+    def _may_have_short_row(self, text: str, last_column: Any) -> bool:
+        """pandas fills out blank lines, comments and short rows without a word."""
+        if not (last_column.isna() | (last_column == "")).any():
+            return False
+        separator, between = self.dialect.separator, len(self.layout.header) - 1
+        if separator == " " or not between:
+            return True
+        unquoted = "".join(text.split(self.dialect.quote)[::2])
+        return unquoted.count(separator) != len(last_column) * between
 
 
 FORMAT = Format("Delimited text", (".csv", ".tsv", ".txt", ".data", ".dat"), lambda document: True, open_delimited)

@@ -82,9 +82,9 @@ def find_dialect(lines: Lines, separator: str | None) -> Dialect:
 
 def _dialects(separator: str, text: str) -> Iterator[Dialect]:
     mark = re.escape(separator)
-    if separator != " " and re.search(rf"(?m)(^|{mark}) ?'(?![=+@-])[^'\n]{{0,200}}'({mark}|\r|$)", text):
-        if not re.search(rf'(?m)(^|{mark}) ?"', text):
-            yield Dialect(separator, "'", f"{separator} '" in text)
+    single = re.search(rf"(?m)(^|{mark}) ?'(?![=+@-])[^'\n]{{0,200}}'({mark}|\r|$)", text)
+    if single and separator != " " and not re.search(rf'(?m)(^|{mark}) ?"', text):
+        yield Dialect(separator, "'", f"{separator} '" in text)
     yield Dialect(separator, '"', f'{separator} "' in text)
 
 

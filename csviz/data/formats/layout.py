@@ -29,9 +29,9 @@ class Layout:
         width = len(self.header)
         for row in rows:
             line, cells = row
-            if line < self.first_line or is_blank(cells):
+            if line < self.first_line or (is_blank(cells) and (_filled(cells) or not 1 < len(cells) == width)):
                 continue
-            if cells == self.header:
+            if cells == self.header and self.header_line:
                 remarks.tally("Left out {} repeating the header", line)
             elif len(cells) == width and not cells[0].startswith("# "):
                 yield row
@@ -143,9 +143,8 @@ class _Body:
                 data_above += 1
             elif not data_above:
                 found.append(at)
-            elif data_above <= min(5, len(rows) - at - 2) and row.line > rows[at - 1].line + 1:
-                if all(row.cells != rows[earlier].cells for earlier in found):
-                    found, data_above = [at], 0  # those above the gap were details, such as "Rows, 150"
+            elif data_above <= min(5, len(rows) - at - 2) and self._starts_afresh(at):
+                found, data_above = [at], 0  # those above were details, such as "Rows, 150"
         if found and data_above:
             best = max(found, key=lambda at: (self._naming(rows[at]), at))
             data_like = [at for at in found if at > best and self._repeats_values(at)]
@@ -156,6 +155,11 @@ class _Body:
         while first and len(rows[first - 1].cells) == self.width and self._numbers(rows[first - 1]):
             first -= 1  # data with many empty cells
         return None, first
+
+    def _starts_afresh(self, at: int) -> bool:
+        row, above = self._rows[at], self._rows[:at]
+        apart = row.line > above[-1].line + 1 or all(_filled(other.cells) < _filled(row.cells) for other in above)
+        return apart and not self._repeats_values(at) and all(row.cells != other.cells for other in above)
 
     def _is_full(self, row: Row) -> bool:
         return _filled(row.cells) >= self._least_fill or (

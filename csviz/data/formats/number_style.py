@@ -4,15 +4,10 @@ import re
 from collections import Counter
 
 from csviz.common.errors import InputError
-from csviz.data.cells import decimal_mark, is_missing, is_number
+from csviz.data.cells import PLAIN_NUMBER, decimal_mark, is_missing, is_number
 from csviz.data.formats.table import Remarks, Row
 
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
-# No plus signs, leading zeros or very long whole numbers: in a label or an id, their spelling matters.
-_PLAIN = {
-    mark: re.compile(rf" *-?(0|[1-9]\d{{0,14}}|(?=[{mark}]\d))([{mark}]\d*)?([eE][-+]?\d+)? *", re.ASCII)
-    for mark in ".,"
-}
 
 
 def checked_decimal(decimal: str | None) -> str | None:
@@ -44,7 +39,7 @@ def find_decimal(head: list[Row], separator: str, remarks: Remarks) -> str:
 
 
 def plain_number_columns(head: list[Row], decimal: str) -> set[int]:
-    plain = _PLAIN[decimal].fullmatch
+    plain = PLAIN_NUMBER[decimal].fullmatch
 
     def is_plain(cells: set[str]) -> bool:
         known = [cell for cell in cells if not is_missing(cell)]

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_COLUMNS
 from csviz.common.progress import checkpoint
@@ -53,6 +53,26 @@ class Texts:
 class Batch:
     lines: Ints
     columns: list[Floats | Texts]
+
+    def empty_rows(self) -> Bools:
+        empty = np.ones(len(self.lines), dtype=bool)
+        for column in sorted(self.columns, key=lambda column: isinstance(column, Texts)):
+            if not empty.any():
+                break
+            if isinstance(column, Texts):
+                empty &= np.array([not text.strip() for text in column.distinct])[column.codes]
+            else:
+                empty &= np.isnan(column)
+        return empty
+
+    def only(self, rows: Bools) -> Batch:
+        def kept(column: Floats | Texts) -> Floats | Texts:
+            if not isinstance(column, Texts):
+                return column[rows]
+            used, codes = np.unique(column.codes[rows], return_inverse=True)
+            return Texts(codes, [column.distinct[code] for code in used.tolist()])
+
+        return Batch(self.lines[rows], list(map(kept, self.columns)))
 
 
 @dataclass(frozen=True)
@@ -130,11 +150,11 @@ def check_width(width: int, name: str) -> None:
 
 
 def first_rows(rows: Iterator[Row]) -> list[Row]:
-    """Enough rows with something in them to guess from."""
+    """Enough rows to guess from."""
     head: list[Row] = []
     cells = 0
     for row in rows:
-        if any(row.cells):
+        if len(row.cells) > 1 or any(row.cells):
             head.append(row)
             cells += len(row.cells)
         if len(head) >= 1000 or (cells > BATCH_CELLS and len(head) >= 30):

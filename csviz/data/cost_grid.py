@@ -1,0 +1,177 @@
+"""Finding the names, the costs and any word on orientation in the cells of a cost table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Literal
+
+from csviz.common.errors import InputError
+from csviz.common.text import counted, listed, shortened
+from csviz.data.cells import clean_name, is_number, match_names
+from csviz.data.formats.layout import is_blank
+from csviz.data.formats.table import Remarks, Row
+
+Side = Literal["predicted", "actual"]
+OTHER_SIDE: dict[Side, Side] = {"predicted": "actual", "actual": "predicted"}
+
+_ACTUAL = r"actuals?|true|truth|real|reality|observed|reference"
+_PREDICTED = r"predicted|predictions?|predict|pred|decisions?|decided|actions?|classified"
+_SIDE = re.compile(rf"(?<![a-z])(?:(?P<actual>{_ACTUAL})|{_PREDICTED})(?![a-z])", re.IGNORECASE)
+_PREFIX = re.compile(rf"{_SIDE.pattern}(?: as\b)?[\s:=_]+(?P<name>.+)", re.IGNORECASE)
+_AXIS_MARK = re.compile(r"(?P<down>↓|\brows?\b)|→|\bcol(?:umn)?s?\b", re.IGNORECASE)
+_UNIT = re.compile(r"\[(.+)\]$")
+
+
+@dataclass(frozen=True)
+class Grid:
+    row_names: list[str]
+    column_names: list[str]
+    rows: list[Row]  # the costs alone
+    says: Side | None = None  # what its rows are
+    unit: str = ""
+
+    def placed(self, name: str, place: str, row: int, column: int) -> str:
+        return f"{name}, {place} {self.rows[row].line}, column {self.column_names[column]!r}"
+
+
+def find_grid(all_rows: Sequence[Row], classes: Sequence[str], name: str, remarks: Remarks) -> Grid:
+    rows = _trimmed(all_rows)
+    if not rows:
+        raise InputError(f"{name} is empty.")
+    if bare := _bare_block(rows, classes, name, remarks):
+        return bare
+    start = max(range(len(rows)), key=lambda at: (_header_likeness(rows[at].cells, classes), -at))
+    for row in rows[:start]:
+        remarks.tally("Left out {} above the costs", row.line)
+    header, body = rows[start].cells, []
+    for row in rows[start + 1 :]:
+        remark = row.cells[0].startswith(("# ", "% ")) or not any(row.cells[1:])
+        if remark and match_names(row.cells[:1], classes) == [None]:
+            remarks.tally("Left out {} with no costs", row.line)
+        else:
+            body.append(row)
+    if not body:
+        raise InputError(f"{name} has no rows of costs below the names of the classes, {listed(classes)}.")
+    if listed_form := _from_list(header, body, name, remarks.place):
+        return listed_form
+    grid = _labelled(header, body, classes, name, remarks)
+    above = [cell for row in rows[max(0, start - 1) : start] for cell in row.cells]
+    if grid.says is None and above and not above[0] and (across := _side_named(" ".join(above))):
+        grid = replace(grid, says=OTHER_SIDE[across])
+    return _without_prefixes(grid, classes)
+
+
+def _trimmed(rows: Sequence[Row]) -> list[Row]:
+    """Clean cells, without blank rows, or empty columns at either side."""
+    kept = [Row(row.line, list(map(clean_name, row.cells))) for row in rows if not is_blank(row.cells)]
+    filled = [at for row in kept for at, cell in enumerate(row.cells) if cell]
+    if not filled:
+        return []
+    first, last = min(filled), max(filled)
+    return [Row(row.line, row.cells[first : last + 1]) for row in kept if any(row.cells)]
+
+
+def _bare_block(rows: list[Row], classes: Sequence[str], name: str, remarks: Remarks) -> Grid | None:
+    k = len(classes)
+    if len({len(row.cells) for row in rows}) > 1 or not all(is_number(cell) for row in rows for cell in row.cells):
+        return None
+    if len(rows[0].cells) != k or len(rows) != k:
+        raise InputError(
+            f"{name} has {counted(len(rows), 'row')} of {counted(len(rows[0].cells), 'number')} and no names, but the "
+            f"data has {counted(k, 'class', 'classes')}. Name the classes in its first row and column."
+        )
+    remarks.add(f"The costs have no names, so the classes were taken in the order {listed(classes)}.")
+    return Grid(list(classes), list(classes), rows)
+
+
+def _header_likeness(cells: list[str], classes: Sequence[str]) -> tuple[bool, int]:
+    """The header is the first row to name the most classes. Numbers count only in a row that is not a class's own."""
+    names = [found["name"] if (found := _PREFIX.fullmatch(cell)) else cell for cell in cells]
+    positions = [match_names(variant, classes) for variant in (cells, names)]
+    named = max(len(set(found) - {None}) for found in positions)
+    cornered = sum(map(bool, cells)) > 1 and _SIDE.search(cells[0]) is not None and not _PREFIX.fullmatch(cells[0])
+    if _list_columns(cells):
+        return True, len(classes) + 1
+    if named == 1 and len(classes) > 1:
+        named = 0
+    return named >= len(classes) or cornered, named or min(2, sum(map(bool, cells))) - 2
+
+
+def _labelled(header: list[str], body: list[Row], classes: Sequence[str], name: str, remarks: Remarks) -> Grid:
+    beside = ""
+    if len(header) > 3 and not header[1] and sum(bool(row.cells[0]) for row in body) <= 1:  # a label down the side
+        beside = header[0] + "".join(row.cells[0] for row in body)
+        header, body = header[1:], [Row(row.line, row.cells[1:]) for row in body]
+    width = max(len(row.cells) for row in body[:1]) - 1
+    if None not in match_names(header, classes) and len(header) == width + 1 == len(body):  # names along the top only
+        body, width = [Row(row.line, [top, *row.cells]) for top, row in zip(header, body, strict=True)], width + 1
+    if len(header) > width + 1 and match_names(header[1:2], classes) != [None]:
+        width = len(header) - 1  # the first row is short, and is reported below
+    corner, names = " ".join([beside, *header[: max(0, len(header) - width)]]).strip(), header[-width:]
+    for row in body:
+        if len(row.cells) - 1 != len(names) or not row.cells[0] or not all(names):
+            raise InputError(
+                f"{name}, {remarks.place} {row.line} should be a name and then a cost for each of {listed(names)}; "
+                f"got {shortened(' | '.join(row.cells), 60)!r}."
+            )
+    unit = _UNIT.search(corner)
+    rows = [Row(row.line, row.cells[1:]) for row in body]
+    says = _corner_side(_UNIT.sub("", corner))
+    return Grid([row.cells[0] for row in body], names, rows, says, unit[1] if unit else "")
+
+
+def _side_named(text: str) -> Side | None:
+    found = _SIDE.search(text)
+    return None if found is None else "actual" if found["actual"] else "predicted"
+
+
+def _corner_side(corner: str) -> Side | None:
+    """The first side named is the rows', unless an arrow or a word puts it across."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", corner)
+    side, mark = _side_named(spaced), _AXIS_MARK.search(spaced)
+    if side is None or (mark is None and re.search(r"\b(vs|versus)\b", spaced, re.IGNORECASE)):
+        return None
+    return side if mark is None or mark["down"] else OTHER_SIDE[side]
+
+
+def _without_prefixes(grid: Grid, classes: Sequence[str]) -> Grid:
+    """For names such as "Predicted good" and "actual: bad"."""
+
+    def stripped(names: list[str]) -> tuple[list[str], Side | None]:
+        found = list(filter(None, map(_PREFIX.fullmatch, names)))
+        if len(found) < len(names) or any(at is not None for at in match_names(names, classes)):
+            return names, None
+        return [each["name"] for each in found], _side_named(names[0])
+
+    (row_names, down), (column_names, across) = stripped(grid.row_names), stripped(grid.column_names)
+    says = down or (OTHER_SIDE[across] if across else grid.says)
+    return replace(grid, row_names=row_names, column_names=column_names, says=says)
+
+
+def _list_columns(header: list[str]) -> list[int] | None:
+    """Where the predicted name, the actual name and the cost are, in a table with a row for each pair."""
+    sides = ["cost" if cell.lower().startswith("cost") else _side_named(cell) for cell in header]
+    wanted = ["predicted", "actual", "cost"]
+    return [sides.index(side) for side in wanted] if len(sides) == 3 and set(sides) == set(wanted) else None
+
+
+def _from_list(header: list[str], body: list[Row], name: str, place: str) -> Grid | None:
+    if (columns := _list_columns(header)) is None:
+        return None
+    costs: dict[tuple[str, str], str] = {}
+    lines: dict[str, int] = {}
+    for row in body:
+        action, actual, cost = ("".join(row.cells[at : at + 1]) for at in columns)
+        if (action, actual) in costs or len(row.cells) != 3:
+            raise InputError(f"{name}, {place} {row.line} must give a new pair of names, and one cost.")
+        costs[action, actual] = cost
+        lines.setdefault(action, row.line)
+    actuals = list(dict.fromkeys(actual for _, actual in costs))
+    for action, actual in product(lines, actuals):
+        if action != actual and (action, actual) not in costs:
+            raise InputError(f"{name} has no cost for predicting {action!r} when it is really {actual!r}. Add one.")
+    rows = [Row(line, [costs.get((action, actual), "") for actual in actuals]) for action, line in lines.items()]
+    return Grid(list(lines), actuals, rows, "predicted")
