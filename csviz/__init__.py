@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from csviz.models.scoring import cost_scorer
     from csviz.solvers.games import solve_games
     from csviz.storage.model_file import load_model, save_model
+    from csviz.studies.scripting import run_experiment
 
 __all__ = [
     "AdversarialClassifier",
@@ -21,6 +22,7 @@ __all__ = [
     "cost_scorer",
     "load_model",
     "read_data",
+    "run_experiment",
     "save_model",
     "solve_games",
 ]
@@ -33,6 +35,7 @@ _HOMES = {
     "cost_scorer": "models.scoring",
     "load_model": "storage.model_file",
     "read_data": "data.loading",
+    "run_experiment": "studies.scripting",
     "save_model": "storage.model_file",
     "solve_games": "solvers.games",
 }

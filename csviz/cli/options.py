@@ -2,7 +2,7 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -12,7 +12,8 @@ from csviz.common.files import PathLike, refuse_overwriting
 from csviz.data.generators import GENERATORS
 from csviz.experiment.experiment import Experiment
 from csviz.models.catalog import MODELS
-from csviz.storage.outputs import check_writable, same_file
+from csviz.storage.experiment_file import Document
+from csviz.storage.outputs import check_writable, same_file, source_files
 from csviz.storage.request import Request
 from csviz.storage.table_formats import FORMATS
 
@@ -98,11 +99,17 @@ def request_from(arguments: Namespace) -> Request:
     return Request(**{name: value for name, value in given.items() if value is not None})
 
 
-def experiment_from(arguments: Namespace) -> Experiment:
-    """Read the files, and say what the readers guessed or changed."""
+def document_from(arguments: Namespace, outputs: Sequence[PathLike | None] = ()) -> Document:
+    """Check the outputs, read the files, and say what the readers guessed or changed."""
+    check_outputs(arguments, outputs)
     document, notes = request_from(arguments).open()
+    check_outputs(arguments, outputs, *source_files(document.experiment.data))
     terminal.notes(notes)
-    return document.experiment
+    return document
+
+
+def experiment_from(arguments: Namespace) -> Experiment:
+    return document_from(arguments).experiment
 
 
 def check_outputs(arguments: Namespace, outputs: Iterable[PathLike | None], *inputs: PathLike | None) -> None:

@@ -1,6 +1,7 @@
 """What commands say: the reply on standard output, and all else on standard error."""
 
 import codecs
+import io
 import json
 import math
 import re
@@ -8,7 +9,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple, TextIO
+from typing import Any, BinaryIO, NamedTuple, TextIO
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _IN_ASCII = {"–": "-", "−": "-", "×": "x", "…": "...", "α": "alpha", "±": "+/-", "’": "'", "“": '"', "”": '"'}
@@ -41,6 +42,17 @@ def note(text: str) -> None:
 def notes(texts: Iterable[str]) -> None:
     for text in dict.fromkeys(texts):
         note(text)
+
+
+@contextmanager
+def byte_output() -> Iterator[BinaryIO]:
+    """Standard output, for UTF-8 that must arrive as it is in any locale."""
+    if hasattr(sys.stdout, "buffer"):
+        yield sys.stdout.buffer
+    else:  # a notebook's, or one that a script has redirected
+        held = io.BytesIO()
+        yield held
+        print(held.getvalue().decode(), end="")
 
 
 def flush() -> None:

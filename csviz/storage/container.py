@@ -22,7 +22,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike, atomic_write
 from csviz.common.limits import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
-from csviz.storage.kinds import HEADING_MEMBER, NAMES, Kind, opened, read_heading
+from csviz.storage.kinds import HEADING_MEMBER, Kind, opened, require_kind
 
 T = TypeVar("T")
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
@@ -70,8 +70,8 @@ def read_container(
     path: PathLike, kind: Kind, migrations: Sequence[Migration], build: Callable[[dict[str, Any]], T]
 ) -> T:
     """`build(content)`, with the content brought up to date: `migrations[n - 1]` leads from version n to n + 1."""
+    version = _checked_version(path, kind, newest=len(migrations) + 1)
     with opened(path) as stream:
-        version = _checked_version(path, stream, kind, newest=len(migrations) + 1)
         size = Path(path).stat().st_size
         if size > MAX_FILE_BYTES:
             raise InputError(f"{path} is too large: csviz opens files of up to {MAX_FILE_BYTES // 1024**3} GB.")
@@ -115,12 +115,8 @@ def _packed(members: Mapping[str, bytes], arrays: Mapping[str, NDArray[Any]], co
     return buffer.getbuffer()
 
 
-def _checked_version(path: PathLike, stream: BinaryIO, kind: Kind, newest: int) -> int:
-    found, version = read_heading(stream)
-    if found == "data":
-        raise InputError(f"{path} is not {NAMES[kind]} saved by csviz, or its beginning is damaged or cut short.")
-    if found != kind:
-        raise InputError(f"{path} is {NAMES[found]}, not {NAMES[kind]}.")
+def _checked_version(path: PathLike, kind: Kind, newest: int) -> int:
+    version = require_kind(path, kind)
     if version > newest:
         raise InputError(
             f"{path} was saved by a newer csviz, in format version {version}; this one reads up to version {newest}. "

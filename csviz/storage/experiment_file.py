@@ -18,7 +18,8 @@ from csviz.experiment.experiment import Experiment
 from csviz.figures.view import View
 from csviz.storage.container import Migration, read_container, write_container
 from csviz.storage.kinds import file_kind
-from csviz.storage.records import Scalar, plain, record
+from csviz.storage.outputs import source_files
+from csviz.storage.records import Scalar, plain, record, require
 
 # To change the format, add the function that turns the last version's content into the new one's.
 _MIGRATIONS: tuple[Migration, ...] = ()
@@ -93,12 +94,6 @@ def load_experiment(path: PathLike) -> Document:
     return read_container(path, "experiment", _MIGRATIONS, _document)
 
 
-def source_files(data: Dataset) -> list[str]:
-    """The files that the rows were read from, which no output may replace."""
-    origin = data.origin
-    return [name for name in (origin.path, origin.test_path) if name] if isinstance(origin, Source) else []
-
-
 def _copied(kind: Any, other: Any, **changed: Any) -> Any:
     """A `kind` with `other`'s fields of the same names."""
     return kind(**{f.name: changed[f.name] if f.name in changed else getattr(other, f.name) for f in fields(kind)})
@@ -116,7 +111,7 @@ def _stored_data(data: Dataset) -> _Data:
 
 def _document(content: dict[str, Any]) -> Document:
     stored = record(_Content, content, "file")
-    _require(len(stored.pins) <= _MOST_PINS and len(stored.datasets) <= _MOST_PINS + 1, "It has too many pins.")
+    require(len(stored.pins) <= _MOST_PINS and len(stored.datasets) <= _MOST_PINS + 1, "It has too many pins.")
     _check_view(stored.view)
     datasets = [_dataset(data) for data in stored.datasets]
     current, *pins = (_experiment(one, datasets) for one in (stored.experiment, *stored.pins))
@@ -126,52 +121,42 @@ def _document(content: dict[str, Any]) -> Document:
 def _dataset(stored: _Data) -> Dataset:
     rows, names = stored.y.size, {column.name for column in stored.columns}
     fits = rows <= MAX_ROWS and len(names) <= MAX_COLUMNS and rows * len(names) <= MAX_CELLS
-    _require(fits and len(stored.classes) <= MAX_CLASSES, "It has more rows, columns or classes than csviz takes.")
-    _require(len(names) == len(stored.columns), "Two columns have the same name.")
+    require(fits and len(stored.classes) <= MAX_CLASSES, "It has more rows, columns or classes than csviz takes.")
+    require(len(names) == len(stored.columns), "Two columns have the same name.")
     arrays = [stored.y, stored.row_ids, *(column.values for column in stored.columns)]
-    _require(all(array.shape == (rows,) for array in arrays), "The columns differ in length.")
-    _require(_are_positions(stored.y, len(stored.classes)), "A row's label is not one of the classes.")
-    _require(bool((stored.row_ids >= 0).all()), "A row's number is negative.")
-    _require(0 <= stored.test_rows < max(rows, 1), "The count of test rows does not fit the data.")
+    require(all(array.shape == (rows,) for array in arrays), "The columns differ in length.")
+    require(_are_positions(stored.y, len(stored.classes)), "A row's label is not one of the classes.")
+    require(bool((stored.row_ids >= 0).all()), "A row's number is negative.")
+    require(0 <= stored.test_rows < max(rows, 1), "The count of test rows does not fit the data.")
     features = set(stored.features)
-    _require(features <= names and len(features) == len(stored.features), "The features do not match the columns.")
+    require(features <= names and len(features) == len(stored.features), "The features do not match the columns.")
     for column in stored.columns:
         known = column.values[~np.isnan(column.values)]
         if column.categories is None:
-            _require(bool(np.isfinite(known).all()), f"The column {column.name!r} holds an infinity.")
+            require(bool(np.isfinite(known).all()), f"The column {column.name!r} holds an infinity.")
         else:
             count = len(column.categories)
             fits = len(set(column.categories)) == count and _are_positions(known, count)
-            _require(fits, f"The column {column.name!r} does not match its categories.")
+            require(fits, f"The column {column.name!r} does not match its categories.")
     columns = tuple(_copied(Column, column) for column in stored.columns)
     return _copied(Dataset, stored, columns=columns, origin=stored.recipe or stored.source)
 
 
 def _experiment(stored: _Experiment, datasets: list[Dataset]) -> Experiment:
-    _require(0 <= stored.data < len(datasets), "An experiment's data is missing.")
+    require(0 <= stored.data < len(datasets), "An experiment's data is missing.")
     colours = stored.colours.values()
-    _require(all(re.fullmatch("#[0-9a-fA-F]{6}", colour) for colour in colours), "A colour is not written #rrggbb.")
+    require(all(re.fullmatch("#[0-9a-fA-F]{6}", colour) for colour in colours), "A colour is not written #rrggbb.")
     if tuning := stored.tuning_costs:
-        costs = stored.costs
-        alike = (tuning.classes, tuning.actions, set(tuning.columns)) == (
-            costs.classes,
-            costs.actions,
-            {*costs.columns},
-        )
-        _require(alike, "The costs that settings were chosen under do not match the costs.")
+        shapes = {(costs.classes, costs.actions, frozenset(costs.columns)) for costs in (tuning, stored.costs)}
+        require(len(shapes) == 1, "The costs that settings were chosen under do not match the costs.")
     return _copied(Experiment, stored, data=datasets[stored.data])
 
 
 def _check_view(view: View) -> None:
     left, right, bottom, top = view.region or (0, 1, 0, 1)
-    _require(0 < right - left < np.inf and 0 < top - bottom < np.inf, "The plotted region is empty.")
-    _require(min(view.alone, view.step or 0, *(view.cell or ())) >= 0, "The view selects a negative position.")
+    require(0 < right - left < np.inf and 0 < top - bottom < np.inf, "The plotted region is empty.")
+    require(min(view.alone, view.step or 0, *(view.cell or ())) >= 0, "The view selects a negative position.")
 
 
 def _are_positions(values: Floats | Ints, count: int) -> bool:
     return bool(((values >= 0) & (values < count) & (values == np.floor(values))).all())
-
-
-def _require(holds: bool, problem: str) -> None:
-    if not holds:
-        raise InputError(problem)

@@ -13,7 +13,7 @@ Kind = Literal["experiment", "model", "data"]
 
 EXPERIMENT_SUFFIX = ".csviz"
 MODEL_SUFFIX = ".csvizmodel"
-NAMES = {"experiment": "an experiment file", "model": "a model file", "data": "a data file"}
+_NAMES = {"experiment": "an experiment file", "model": "a model file"}
 
 # The archive's first member is not compressed, so its name and text follow the 30 bytes of its ZIP header.
 HEADING_MEMBER = "format"
@@ -24,12 +24,23 @@ def file_kind(path: PathLike) -> Kind:
     """Whatever csviz did not save is "data". So is what cannot be read, for the data reader to explain."""
     try:
         with opened(path) as stream:
-            return read_heading(stream)[0]
+            return _read_heading(stream)[0]
     except InputError:
         return "data"
 
 
-def read_heading(stream: BinaryIO) -> tuple[Kind, int]:
+def require_kind(path: PathLike, kind: Kind) -> int:
+    """The file's format version."""
+    with opened(path) as stream:
+        found, version = _read_heading(stream)
+    if found == "data":
+        raise InputError(f"{path} is not {_NAMES[kind]} saved by csviz, or its beginning is damaged or truncated.")
+    if found != kind:
+        raise InputError(f"{path} is {_NAMES[found]}, not {_NAMES[kind]}.")
+    return version
+
+
+def _read_heading(stream: BinaryIO) -> tuple[Kind, int]:
     """The kind of file, and its format version."""
     found = _HEADING.match(stream.read(64))
     if found is None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
+from csviz.data.dataset import Dataset, Source
 
 
 def check_writable(path: PathLike) -> None:
@@ -15,6 +16,12 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}.")
     if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
         raise InputError(f"Cannot write {path}: the file or its folder is read-only.")
+
+
+def source_files(data: Dataset) -> list[str]:
+    """The files that the rows were read from, which no output may replace."""
+    origin = data.origin
+    return [name for name in (origin.path, origin.test_path) if name] if isinstance(origin, Source) else []
 
 
 def same_file(one: PathLike, other: PathLike) -> bool:

@@ -43,6 +43,11 @@ def record(kind: type[T], value: Any, where: str) -> T:
     return kind(**given)
 
 
+def require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise InputError(problem)
+
+
 @cache
 def _fields(kind: Any) -> list[tuple[str, Any, bool]]:
     hints = get_type_hints(kind)

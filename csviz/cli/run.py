@@ -1,0 +1,17 @@
+"""`csviz run`: a saved experiment's numbers."""
+
+from argparse import ArgumentParser, Namespace
+
+from csviz.cli import train
+from csviz.cli.terminal import Reply
+from csviz.storage.kinds import require_kind
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("data", metavar="EXPERIMENT", help="a file saved by the window or by train --save-experiment")
+    train.add_outputs(parser)
+
+
+def execute(arguments: Namespace) -> Reply:
+    require_kind(arguments.data, "experiment")
+    return train.execute(arguments)

@@ -1,0 +1,71 @@
+"""`csviz train`: a model, and what its decisions cost."""
+
+from argparse import ArgumentParser, Namespace
+
+from csviz.cli import options, terminal
+from csviz.cli.terminal import Reply
+from csviz.common.errors import InputError
+from csviz.common.text import counted
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.remarks import remarks
+from csviz.experiment.result import Result
+from csviz.experiment.run import run
+from csviz.storage.experiment_file import save_experiment
+from csviz.storage.model_file import save_model
+from csviz.storage.tables import TABLES, table_text
+from csviz.studies.scripting import summary
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_training(parser, "a data file, or an experiment file to start from")
+    add_outputs(parser)
+    parser.add_argument("--save-experiment", metavar="FILE", help="write an experiment file, with the rows inside")
+
+
+def add_outputs(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="MODEL", help="write the model file")
+    parser.add_argument("--table", choices=TABLES, help="print only this table")
+    options.add_format(parser)
+
+
+def execute(arguments: Namespace) -> Reply:
+    experiment_path = getattr(arguments, "save_experiment", None)
+    if arguments.json and (arguments.table or arguments.format):
+        raise InputError("--json prints everything as JSON, so it cannot go with --table or --format.")
+    document = options.document_from(arguments, [arguments.out, experiment_path])
+    if arguments.out and not (kind := document.experiment.kind).savable:
+        raise InputError(
+            f"Model files are for the adversarial and mixture models, not {kind.name!r}. Use --save-experiment."
+        )
+    result = trained(document.experiment)
+    if arguments.out:
+        save_model(result.model, arguments.out, data=result.data)
+        terminal.note(f"Wrote the model to {arguments.out}.")
+    if experiment_path:
+        save_experiment(document, experiment_path)
+        terminal.note(f"Wrote the experiment to {experiment_path}.")
+    if arguments.json:
+        return Reply("", summary(result))
+    if arguments.table or arguments.format:
+        return Reply(table_text(result, arguments.table or "results", arguments.format or "text"), {})
+    return Reply(_text(result), {})
+
+
+def trained(experiment: Experiment) -> Result:
+    """Run it, and say what there is to remark on."""
+    result = run(experiment)
+    terminal.notes(remarks(result))
+    return result
+
+
+def _text(result: Result) -> str:
+    data = result.data
+    size = f"{counted(len(data), 'row')}, {counted(len(data.features), 'feature')}, label {data.label!r}"
+    return "\n".join(
+        [
+            f"{data.name}: {size}\n",
+            f"Costs\n{table_text(result, 'costs', 'text')}",
+            f"Decisions on {result.rows_phrase()}\n{table_text(result, 'confusion', 'text')}",
+            table_text(result, "results", "text"),
+        ]
+    )

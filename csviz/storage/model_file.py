@@ -1,0 +1,210 @@
+"""The model file: a fitted estimator, and where it was trained on a table, how that table's columns are read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csviz.common.arrays import Floats
+from csviz.common.errors import InputError
+from csviz.common.files import PathLike, refuse_overwriting
+from csviz.common.limits import MAX_ACTIONS, MAX_CELLS, MAX_CLASSES, MAX_COST
+from csviz.costs.labels import label_name
+from csviz.costs.matrix import CostMatrix, checked_costs
+from csviz.costs.sheet import CostSheet
+from csviz.data.dataset import Dataset
+from csviz.data.encoding import Encoder
+from csviz.models.catalog import MODELS, model_kind
+from csviz.models.table_model import TableModel
+from csviz.storage.container import Migration, read_container, write_container
+from csviz.storage.outputs import source_files
+from csviz.storage.records import Scalar, plain, record, require
+
+# To change the format, add the function that turns the last version's content into the new one's.
+_MIGRATIONS: tuple[Migration, ...] = ()
+
+Label = bool | int | float | str
+LabelType = Literal[
+    "str", "object", "bool", "float16", "float32", "float64",
+    "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _CostMatrix:
+    values: Floats  # [action, actual]
+    classes: tuple[Label, ...] | None
+    actions: tuple[Label, ...] | None
+
+
+@dataclass(frozen=True)
+class _Table:
+    encoder: Any
+    costs: CostSheet
+    label: str
+    cost_means: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class _Range:
+    column: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class _Content:
+    model: str
+    parameters: Mapping[str, Scalar]
+    cost: _CostMatrix | None
+    label_type: LabelType
+    classes: tuple[Label, ...]
+    extra_actions: tuple[Label, ...]
+    n_features: int
+    feature_names: tuple[str, ...] | None
+    cost_values: Floats
+    cost_scale: float
+    uses_row_costs: bool
+    state: Any  # the estimator's own, which it checks
+    table: _Table | None
+    ranges: tuple[_Range, ...]
+
+
+def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> None:
+    """Write a fitted `AdversarialClassifier` or `CostSensitiveGMM`, or a model that csviz trained on a table.
+
+    With the `data` that it was trained on, the file also tells the window which region to show. It holds no rows,
+    other than a kernel's landmarks.
+    """
+    name = savable_name(model)
+    table = model if isinstance(model, TableModel) else None
+    estimator = table.estimator if table else model
+    if data is not None:
+        refuse_overwriting(path, source_files(data))
+    parameters = estimator.get_params(deep=False)
+    cost, classes = parameters.pop("cost"), estimator.classes_
+    if isinstance(parameters["random_state"], np.random.RandomState):
+        parameters["random_state"] = None  # it has moved on since the fit, so it could not repeat it
+    names = getattr(estimator, "feature_names_in_", None)
+    ranges = getattr(estimator, "ranges_", {}) if data is None else _ranges(data, table)
+    content = _Content(
+        name,
+        parameters,
+        None
+        if cost is None
+        else _CostMatrix(cost.values, _labels(cost.classes) or None, _labels(cost.actions) or None),
+        "str" if classes.dtype.kind == "U" else classes.dtype.name,
+        _labels(classes),
+        _labels(estimator.actions_[len(classes) :]),
+        estimator.n_features_in_,
+        None if names is None else tuple(names),
+        estimator.cost_values_,
+        estimator.cost_scale_,
+        estimator.uses_row_costs_,
+        estimator.to_state(),
+        table and _Table(table.encoder.to_state(), table.costs, table.label, table.cost_means),
+        tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
+    )
+    write_container(path, "model", _MIGRATIONS, plain(content))
+
+
+def load_model(path: PathLike) -> Any:
+    """The model as it was saved. Nothing in the file is executed."""
+    return read_container(path, "model", _MIGRATIONS, _model)
+
+
+def savable_name(model: Any) -> str:
+    """The name, in the table of models, of a fitted model that can be saved."""
+    if isinstance(model, TableModel):
+        name, title, estimator = model.name if model.kind.savable else None, model.kind.title, model.estimator
+    else:
+        kinds = (kind for kind in MODELS.values() if kind.savable and type(kind.build()) is type(model))
+        name, title, estimator = next((kind.name for kind in kinds), None), type(model).__name__, model
+    if name is None:
+        raise InputError(
+            f"Only the adversarial classifier and the Gaussian mixture can be saved or exported; this is {title}."
+        )
+    try:
+        estimator.to_state()
+    except AttributeError:
+        raise InputError(f"This {title} is not fitted yet. Call fit first.") from None
+    return name
+
+
+def _labels(labels: Any) -> tuple[Label, ...]:
+    given = () if labels is None else labels
+    values = tuple(label.item() if isinstance(label, np.generic) else label for label in given)
+    for label, value in zip(given, values, strict=True):
+        if not isinstance(value, Label) or isinstance(label, np.datetime64 | np.timedelta64):
+            raise InputError(f"A model file's labels must be text, numbers or booleans; got {label!r}.")
+    return values
+
+
+def _ranges(data: Dataset, table: TableModel | None) -> dict[str, tuple[float, float]]:
+    """Where nearly all of each column's numbers lie, so that a mistyped value does not count."""
+    used = {*table.features, *table.costs.columns} if table else set(data.features)
+    ranges = {}
+    for column in data.columns:
+        if column.name in used and column.categories is None:
+            known = np.sort(column.values[np.isfinite(column.values)])
+            if len(known):
+                skipped = 0 if len(known) < 20 else 1 + len(known) // 500
+                ranges[column.name] = float(known[skipped]), float(known[-1 - skipped])
+    return ranges
+
+
+def _model(content: dict[str, Any]) -> Any:
+    stored = record(_Content, content, "file")
+    estimator = _estimator(stored)
+    require(all(span.low <= span.high for span in stored.ranges), "A column's range runs backwards.")
+    if stored.ranges:
+        estimator.ranges_ = {span.column: (span.low, span.high) for span in stored.ranges}
+    if (table := stored.table) is None:
+        return estimator
+    encoder, costs = Encoder.from_state(table.encoder), table.costs
+    require(encoder.width == stored.n_features, "Its columns do not match its parameters.")
+    actions = (*stored.classes, *stored.extra_actions)
+    require((*sorted(costs.classes), *costs.extra_actions) == actions, "Its costs do not match its classes.")
+    by_row = set(costs.columns) == set(table.cost_means) and bool(costs.columns) == stored.uses_row_costs
+    require(by_row and len(costs.classes) == len(stored.classes), "Its costs do not match its columns.")
+    model = TableModel(stored.model, encoder, estimator, costs, table.label, table.cost_means)
+    checked_costs(model.costs_at(), "Its costs", dimensions=2)
+    return model
+
+
+def _estimator(stored: _Content) -> Any:
+    kind = model_kind(stored.model)
+    require(kind.savable and "cost" not in stored.parameters, "It does not hold a model that csviz saves.")
+    cost = stored.cost and CostMatrix(
+        stored.cost.values, rows="predicted", classes=stored.cost.classes, actions=stored.cost.actions
+    )
+    estimator = kind.build(cost=cost, **stored.parameters)
+
+    actions = (*stored.classes, *stored.extra_actions)
+    require(0 < len(stored.classes) <= MAX_CLASSES and len(actions) <= MAX_ACTIONS, "It has no classes, or too many.")
+    require(len(set(map(label_name, actions))) == len(actions), "Two of its classes or actions have the same name.")
+    estimator.classes_ = _typed(stored.classes, stored.label_type)
+    estimator.actions_ = np.array(actions, dtype=object) if stored.extra_actions else estimator.classes_
+
+    estimator.cost_values_ = checked_costs(stored.cost_values, "Its costs", dimensions=2)
+    require(stored.cost_values.shape == (len(actions), len(stored.classes)), "Its costs do not match its classes.")
+    require(0 < stored.cost_scale <= 4 * MAX_COST, "The scale of its costs is out of range.")
+    estimator.cost_scale_, estimator.uses_row_costs_ = stored.cost_scale, stored.uses_row_costs
+
+    require(0 < stored.n_features <= MAX_CELLS // 256, "It has no features, or too many.")
+    estimator.n_features_in_ = stored.n_features
+    if (names := stored.feature_names) is not None:
+        require(len(set(names)) == len(names) == stored.n_features, "Its feature names do not match its features.")
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+    require(isinstance(stored.state, dict), "Its fitted state is missing.")
+    estimator.restore_state(stored.state)
+    return estimator
+
+
+def _typed(labels: tuple[Label, ...], label_type: str) -> NDArray[Any]:
+    with np.errstate(over="ignore"):
+        typed = np.array(labels, dtype=label_type)
+    require(tuple(typed.tolist()) == labels, "Its classes are not of the type that it claims.")
+    return typed
