@@ -21,6 +21,7 @@ from csviz.data.formats.document import Document
 from csviz.data.raw_table import Cells, RawTable, match_columns, read_table
 from csviz.data.roles import Plan, plan_columns
 
+_FEW_CLASSES = 20
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -200,6 +201,11 @@ def _labels(raw: RawTable, label: str, cells: Cells, plans: dict[str, Plan]) -> 
     typed = as_label(label, cells, plans[label].declared.values, in_numbers)
     if (count := len(typed.column.categories or ())) > MAX_CLASSES:
         raise too_many(count)
+    if count > _FEW_CLASSES and (cells.numbers[np.isfinite(cells.numbers)] % 1).any():
+        raise InputError(
+            f"The label {label!r} has {count} different values with fractions, so it is a measurement and not a class. "
+            "Choose another column as the label, or group its values into classes."
+        )
     return typed
 
 

@@ -1,6 +1,6 @@
 """A quick look at the start of a table, with each column's role, for a person to correct before loading."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
@@ -19,6 +19,7 @@ class Preview:
     plans: dict[str, Plan]  # by column name, in the file's order
     rows: list[list[str]]  # the first few, as written
     lines: list[int]  # where each of them is in the file
+    options: ReadOptions  # as given, with every column called by its name in `plans`
     settings: ReadOptions  # as given or as found; None where the format has no such setting
     sheets: tuple[str, ...]
     rows_read: int
@@ -42,6 +43,12 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
     shown = [position for position, name in enumerate(table.names) if name in plans]
     head = table.head[:_ROWS_SHOWN]
     rows, lines = [[row.cells[position] for position in shown] for row in head], [row.line for row in head]
-    return Preview(
-        plans, rows, lines, table.settings, table.sheets, len(raw.lines), raw.complete, counts, notes, problem
+    named = replace(
+        options,
+        label=None if options.label is None else raw.find(options.label),
+        ignore=tuple(map(raw.find, options.ignore)),
+        numeric=tuple(map(raw.find, options.numeric)),
+        categorical=tuple(map(raw.find, options.categorical)),
     )
+    found = table.settings, table.sheets, len(raw.lines), raw.complete
+    return Preview(plans, rows, lines, named, *found, counts, notes, problem)

@@ -49,7 +49,10 @@ def delimited_table(
     decimal = options.decimal or find_decimal(head, dialect.separator, remarks)
     body = _Body(head, lines, dialect, layout, decimal, remarks)
     found = ReadOptions(
-        separator=dialect.separator, header_row=layout.header_line, decimal=decimal, encoding=document.survey.encoding
+        separator=dialect.separator,
+        header_row=layout.header_line,
+        decimal=decimal,
+        encoding=document.survey.encoding if document.path else None,
     )
     most_rows = document.survey.line_count - layout.first_line
     return Table(layout.header, head, body.batches, lines.share_read, remarks, found, most_rows=most_rows)

@@ -17,13 +17,13 @@ def checked_decimal(decimal: str | None) -> str | None:
 
 
 def find_decimal(head: list[Row], separator: str, remarks: Remarks) -> str:
-    columns = [set(cells) for cells in zip(*(row.cells[:200] for row in head), strict=True)]
+    columns = [dict.fromkeys(cells) for cells in zip(*(row.cells[:200] for row in head), strict=True)]
     marked = [[cell for cell in cells if "," in cell or "." in cell][:50] for cells in columns]
     votes = Counter(filter(None, map(decimal_mark, marked)))
     if votes:
         return "," if votes[","] > votes["."] else "."
     for cells, some in zip(columns, marked, strict=True):
-        example = min(filter(is_number, some), default="")
+        example = next(filter(is_number, some), "")
         if (found := _EITHER_WAY.search(example)) and (found[1], separator) != (".", ","):
             mark = found[1]
             beside_hundreds = any(re.fullmatch(r"\D*[1-9]\d\d\D*", cell) for cell in cells)

@@ -29,9 +29,16 @@ _MOST_COMPRESSION = 400  # real sheets shrink up to about a hundred times
 class Sheet:
     name: str
     all_names: tuple[str, ...]
-    height: int
     rows: Iterator[Row]
     share_read: Callable[[], float]
+
+
+class SheetProblem(InputError):
+    """One sheet cannot be read, but another of `sheets` might be."""
+
+    def __init__(self, message: str, sheet: str, sheets: tuple[str, ...]) -> None:
+        super().__init__(message)
+        self.sheet, self.sheets = sheet, sheets
 
 
 def is_workbook(document: Document) -> bool:
@@ -51,7 +58,10 @@ def open_sheet(document: Document, name: str | None, hint: str = "") -> Iterator
         if found["sheet"] is None:
             raise InputError(f"{document.name} has no sheet {name!r}. It has {listed(found['sheets']) or 'none'}.")
         rows = (Row(*json.loads(line)) for line in output)
-        yield Sheet(found["sheet"], tuple(found["sheets"]), found["rows"], rows, lambda: output.tell() / size)
+        try:
+            yield Sheet(found["sheet"], tuple(found["sheets"]), rows, lambda: output.tell() / size)
+        except InputError as error:
+            raise SheetProblem(str(error), found["sheet"], tuple(found["sheets"])) from error
 
 
 def _check_archive(document: Document) -> None:

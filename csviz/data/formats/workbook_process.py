@@ -57,10 +57,9 @@ def _print_sheet(path: str, sheet: str | None, hint: str, most_cells: int) -> No
     _limit_memory(Path(path).stat().st_size)
     with Path(path).open("rb") as stream:  # not by path, which would trust the suffix
         names, chosen = _choose(CalamineWorkbook.from_filelike(stream), sheet, hint)
+    print(json.dumps({"sheets": names, "sheet": None if chosen is None else chosen.name}))
     if chosen is None or not chosen.height:
-        print(json.dumps({"sheets": names, "sheet": chosen and chosen.name, "rows": 0}))
         return
-    print(json.dumps({"sheets": names, "sheet": chosen.name, "rows": chosen.height}))
     filled = (row for row in enumerate(chosen.iter_rows(), 1) if row[1].count("") < len(row[1]))
     for number, row in islice(filled, most_cells // chosen.width + 100):
         print(json.dumps([number, list(map(_text, row))]))
