@@ -7,10 +7,14 @@ from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import TrainingSet
-from csviz.models.parameters import checked_choice, checked_count
+from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
 from csviz.models.peers.base import ScoringPeer
 from csviz.models.peers.polynomial import polynomial_map
+from csviz.models.peers.tuning import folds, sample_rows
 
+TUNING_ROWS = 1000
+_RIDGES = (0.0, 0.01, 0.1, 1.0)
+_FOLDS = 3
 _LONGEST_STEP = 64.0  # in the score that moves most; separable rows would take an endless one
 _MOST_ROUNDS = 100_000
 
@@ -20,6 +24,9 @@ class GuessAverseBoosting(ScoringPeer):
 
     `loss` is "gel", Σⱼ cⱼ exp(Sⱼ − S_y), or "gll", log(1 + GEL). The authors' scores are Sⱼ = ½⟨uⱼ, f⟩ for simplex
     codewords u. Both losses see only differences of scores, so boosting the scores directly takes the same steps.
+
+    `ridge` penalises the least-squares fits, which overfit wide data; 0 is none. If None, it is tuned by
+    cross-validated cost.
     """
 
     def __init__(
@@ -29,32 +36,57 @@ class GuessAverseBoosting(ScoringPeer):
         loss: str = "gll",
         n_rounds: int = 100,
         features: str = "linear",
+        ridge: float | None = None,
         random_state: int | None = 0,
     ) -> None:
         self.cost = cost
         self.loss = loss
         self.n_rounds = n_rounds
         self.features = features
+        self.ridge = ridge
         self.random_state = random_state
 
     def _train(self, training: TrainingSet) -> None:
-        logistic = checked_choice("loss", self.loss, ("gll", "gel")) == "gll"
-        rounds = checked_count("n_rounds", self.n_rounds, _MOST_ROUNDS)
-        weights = training.weights / training.weights.sum()
+        checked_choice("loss", self.loss, ("gll", "gel"))
+        checked_count("n_rounds", self.n_rounds, _MOST_ROUNDS)
         self.feature_map_ = polynomial_map(training, self.features)
-        terms = self.feature_map_.transform(training.X).T
-        least_squares = np.linalg.pinv(terms * np.sqrt(weights)[:, None], rtol=1e-7).T * np.sqrt(weights)[:, None]
-        loss = _Loss(training.costs[:, training.y], training.y, weights, logistic)
-        self.coef_ = np.zeros((len(self.classes_), terms.shape[1]))
-        for done in range(rounds):
-            progress.report("Boosting", done / rounds)
+        terms = self.feature_map_.transform(training.X)
+        if self.ridge is None:
+            ridge = self._tuned_ridge(terms, training)
+            self.chosen_ = {"ridge": ridge}
+        else:
+            ridge = 0.0 if self.ridge == 0 else checked_positive("ridge, unless it is 0,", self.ridge)
+        progress.report("Boosting")
+        self.coef_ = self._boosted(terms, training.y, training.weights, training.costs, ridge)
+
+    def _tuned_ridge(self, terms: Floats, training: TrainingSet) -> float:
+        seed = checked_seed(self.random_state)
+        rows, weights = sample_rows(training.y, training.weights, TUNING_ROWS, seed)
+        terms, y, costs = terms[:, rows], training.y[rows], np.zeros(len(_RIDGES))
+        for at, ridge in enumerate(_RIDGES):
+            progress.report("Tuning the weak learner", at / len(_RIDGES))
+            for kept, held in folds(y, _FOLDS, seed):
+                coef = self._boosted(terms[:, kept], y[kept], weights[kept], training.costs, ridge)
+                costs[at] += weights[held] @ training.costs[(coef @ terms[:, held]).argmax(axis=0), y[held]]
+        return _RIDGES[costs.argmin()]
+
+    def _boosted(self, terms: Floats, y: Ints, weights: Floats, costs: Floats, ridge: float) -> Floats:
+        """The coefficients, (classes, terms), for `terms` of shape (terms, rows)."""
+        weights = weights / weights.sum()
+        left, sizes, right = np.linalg.svd(terms * np.sqrt(weights), full_matrices=False)
+        gains = np.divide(sizes, sizes**2 + ridge, out=np.zeros_like(sizes), where=sizes > 1e-7 * sizes[0])
+        least_squares = (right * np.sqrt(weights)).T @ (left * gains).T
+        loss = _Loss(costs[:, y], y, weights, logistic=self.loss == "gll")
+        coef = np.zeros((len(costs), len(terms)))
+        for _ in range(self.n_rounds):
             learner = loss.descent() @ least_squares
-            change = learner @ terms.T
+            change = learner @ terms
             size = np.abs(change).max()
             step = loss.advance(change / size) if size > 1e-12 else 0.0
             if not step:
                 break
-            self.coef_ += step / size * learner
+            coef += step / size * learner
+        return coef
 
     def _scores(self, X: Floats) -> Floats:
         return self.feature_map_.combine(self.coef_, X).T

@@ -18,9 +18,9 @@ from csviz.models.peers.svm import unwarned
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.scaling import Scaler
 
-TUNING_ROWS = 400
+TUNING_ROWS = 800
 # Part of the paper's grid. The two parameters set only the weights of the linear and the quadratic terms.
-_GAMMA1 = (1.0, 5.0, 0.125)
+_GAMMA1 = (5.0, 1.0, 10.0, 0.125)
 _GAMMA0 = (10.0, 1.0, 100.0, 900.0)
 _FOLDS = 3
 _ITERATIONS_A_ROW = 100

@@ -1,7 +1,5 @@
 """The multiclass SVM whose margins are the costs (Tsochantaridis, Joachims, Hofmann and Altun, 2005)."""
 
-from collections import deque
-
 import numpy as np
 
 from csviz.common import progress
@@ -12,7 +10,7 @@ from csviz.models.parameters import checked_positive
 from csviz.models.peers.base import ScoringPeer
 from csviz.models.peers.polynomial import polynomial_map
 from csviz.solvers.program import Program
-from csviz.solvers.training import pick_solver, solve
+from csviz.solvers.training import final_answer, solve
 
 
 class StructuredSVM(ScoringPeer):
@@ -45,7 +43,7 @@ class StructuredSVM(ScoringPeer):
         margins = np.ascontiguousarray(training.costs[None, :, training.y])
         features = self.feature_map_.transform(training.X)
         program = Program(features, training.y, training.weights / total, margins, 2 / (trade_off * total))
-        best = deque(solve(program, pick_solver(program, tol), tol), maxlen=1).pop()
+        best = final_answer(solve(program, "auto", tol))
         self.coef_, self.converged_ = best.coef, best.meets(tol)
 
     def _scores(self, X: Floats) -> Floats:
