@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints, fingerprint
 from csviz.common.errors import InputError
@@ -121,6 +123,20 @@ class Dataset:
     @property
     def class_counts(self) -> Ints:
         return np.bincount(self.y, minlength=len(self.classes))
+
+    @property
+    def labels(self) -> NDArray[Any]:
+        """Each row's class by name."""
+        return np.array(self.classes, dtype=object)[self.y]
+
+    def table(self) -> dict[str, NDArray[Any]]:
+        """Every column but the label, by name: numbers with NaN for a missing cell, or texts with None."""
+        return {
+            column.name: column.values
+            if column.categories is None
+            else np.array([*column.categories, None], dtype=object)[np.nan_to_num(column.values, nan=-1).astype(int)]
+            for column in self.columns
+        }
 
     def column(self, name: str) -> Column:
         if name not in self._by_name:

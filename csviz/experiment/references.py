@@ -82,6 +82,10 @@ class _TrueDensity:
     cost_values_: Floats
     actions_: NDArray[Any]
 
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self.actions_[: len(self.boost)]
+
     def respond(self, X: Floats, row_costs: Floats | None) -> Response:
         posteriors = true_posteriors(self.recipe, X)
         assert posteriors is not None

@@ -12,12 +12,13 @@ from csviz.costs.sheet import Cell
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part
 from csviz.experiment.run import run
+from csviz.experiment.training import open_settings
 
 # Shares of the cell's span: coarse first, so that the curve takes shape early, and closer where costs are low.
 _STOPS = (0.1, 1.0, 0.4, 0.0, 0.2, 0.7, 0.05, 0.3, 0.15, 0.55, 0.85, 0.025, 0.075)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SweepPoint:
     factor: float  # the cell's cost, or its multiple of a column
     confusion: Floats  # [action, actual]
@@ -26,7 +27,7 @@ class SweepPoint:
     converged: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sweep:
     cell: tuple[int, int]  # (action, actual)
     part: Part
@@ -38,7 +39,8 @@ class Sweep:
 def sweep_key(experiment: Experiment, cell: tuple[int, int], part: Part) -> object:
     """Equal for requests that have the same sweep. Moving the swept cell within its span changes nothing."""
     blank = experiment.costs.with_cell(*cell, Cell(0, experiment.costs.cells[cell[0]][cell[1]].column))
-    rest = replace(experiment, costs=blank, colours={}, tuning_costs=experiment.tuning_costs or experiment.costs)
+    tuning = (experiment.tuning_costs or experiment.costs) if open_settings(experiment) else None
+    rest = replace(experiment, costs=blank, colours={}, tuning_costs=tuning)
     return rest, cell, part, cell_span(experiment.costs, *cell)
 
 

@@ -1,1 +1,20 @@
 """The window."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from csviz.common.files import PathLike
+    from csviz.gui.window import MainWindow
+
+__all__ = ["open_window"]
+
+
+def open_window(path: PathLike | None = None) -> MainWindow:
+    """Build and show the main window in the running `QApplication`, on an example or on the file at `path`."""
+    from csviz.gui.window import MainWindow
+
+    window = MainWindow(path)
+    window.show()
+    return window

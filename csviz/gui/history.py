@@ -1,6 +1,6 @@
 """Undo and redo: a list of immutable states."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
@@ -14,6 +14,7 @@ class State:
     experiment: Experiment
     pins: tuple[Experiment, ...] = ()
     opened: Result | None = None  # a model file on show: it has no data, so nothing can be edited or trained
+    work: object = field(default_factory=object)  # shared by all edits of one file or example
 
 
 class History:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from csviz.common.memo import Memo, remembering
 from csviz.common.progress import Cancelled, Watcher, checkpoint, watching
 
-Send = Callable[[Any], None]
+Send = Callable[[Any], object]
 
 
 @dataclass(eq=False)
@@ -94,14 +94,15 @@ class Lane(QObject):
                 self._waiting = None
             self.busy_changed.emit(False)
 
-    def close(self, patience: float = 5.0) -> None:
-        """Cancel, and wait for the thread. It is a daemon, so one stuck in a library cannot keep the app alive."""
+    def close(self, patience: float = 5.0) -> bool:
+        """Cancel, wait for the thread, and say whether it ended. One stuck in a library cannot keep the app alive."""
         self.cancel()
         with self._wake:
             self._closed = True
             self._wake.notify()
         if self._thread.ident is not None:
             self._thread.join(patience)
+        return not self._thread.is_alive()
 
     def _drop(self, jobs: list[_Job]) -> None:
         for job in jobs:

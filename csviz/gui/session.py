@@ -37,6 +37,7 @@ class Session(QObject):
         self.problem = ""  # why the experiment cannot be trained
         self.retrains = True  # on every edit
         self.gesture: object = None  # stands for the drag in progress
+        self.arrivals = 0  # counts edits, undos and redos
         self.memo = Memo()
         self.lane = Lane("live", self, memo=self.memo)
         self._settled: Result | None = None
@@ -159,6 +160,7 @@ class Session(QObject):
         experiment = self.experiment
         retrain = experiment is not previous or self.result is None
         if retrain:
+            self.arrivals += 1
             comparable = view is None and self._settled and self._settled.data.features == experiment.features
             self.before = self._settled if comparable else None
         self.view = replace(view or self.view, cell=_cell_within(view or self.view, experiment))

@@ -247,6 +247,12 @@ class Slider(_Control, QSlider):
         with QSignalBlocker(self):
             self.setValue(round(share * self.maximum()))
 
+    def set_steps(self, steps: int) -> None:
+        """Move over the whole numbers from 0 to `steps`."""
+        self.span = (0, steps)
+        with QSignalBlocker(self):
+            self.setMaximum(steps)
+
     def _moved(self, position: int) -> None:
         (low, high), share = self.span, position / max(self.maximum(), 1)
         self.chosen.emit(low * (high / low) ** share if self._log else low + share * (high - low))

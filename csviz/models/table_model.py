@@ -107,7 +107,8 @@ class TableModel:
     def _row_costs(self, n_rows: int, cost_columns: Mapping[str, Floats | float] | None) -> Floats | None:
         if not self.costs.columns:
             return None
-        costs = in_estimator_order(self.costs_at(cost_columns), self.costs)
+        order = self.action_order
+        costs = self.costs_at(cost_columns)[..., np.argsort(order), :][..., np.argsort(order[: len(self.classes_)])]
         return np.broadcast_to(costs, (n_rows, *costs.shape[-2:]))
 
 

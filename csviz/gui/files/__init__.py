@@ -1,0 +1,1 @@
+"""Files and the clipboard, in and out of the window."""

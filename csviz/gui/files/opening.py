@@ -1,0 +1,189 @@
+"""Bringing in examples, data, experiments and models. A failed load leaves the present work untouched."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QWidget
+
+from csviz.data.dataset import Dataset, ReadOptions, Source
+from csviz.experiment.experiment import Experiment
+from csviz.figures.view import View
+from csviz.gui import dialogs
+from csviz.gui.files.errands import Errands
+from csviz.gui.files.recovery import Recovery
+from csviz.gui.files.saving import Saver
+from csviz.gui.history import State
+from csviz.gui.notices import Notice
+from csviz.gui.preferences import note_recent
+from csviz.gui.session import Session
+from csviz.storage.experiment_file import Document, load_experiment
+from csviz.storage.kinds import file_kind
+from csviz.studies.examples import EXAMPLES, Example
+
+ANY_FILE = {"Data, experiments and models": ""}
+
+
+class Opener(QObject):
+    tab_wanted = Signal(str)
+
+    def __init__(self, session: Session, errands: Errands, saver: Saver, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._errands, self._saver, self._window = session, errands, saver, window
+        self.recovery = Recovery(session, saver, self)
+        self._is_first = True
+        self._cancel_load: Callable[[], None] = lambda: None
+
+    def start(self, path: str | None) -> None:
+        """A file named at the start is read on its guesses, without a question."""
+        if path is None:
+            self.example(EXAMPLES["opening"])
+            self.recovery.offer(self._recover)
+        else:
+            self.open(path, preview=False)
+
+    def example(self, example: Example) -> None:
+        def show() -> None:
+            self._cancel_load()
+            self._enter(State(example.experiment()), example.view)
+            self._session.notify(Notice(example.advice))
+            self.tab_wanted.emit(example.tab)
+
+        self._saver.leave(show)
+
+    def ask(self) -> None:
+        if path := dialogs.ask_open_path(self._window, "Open", ANY_FILE):
+            self.open(path)
+
+    def open(self, path: str, *, preview: bool = True) -> None:
+        def proceed() -> None:
+            kind = file_kind(path)
+            if kind == "experiment":
+                self._load(path, lambda: load_experiment(path), lambda document: self._show_document(document, path))
+            elif kind == "model":
+                self._load(path, lambda: _previewed(path), lambda result: self._show_model(result, path))
+            elif preview:
+                self._preview(lambda options: self._read(Source(path, options), self._show_data), path=path)
+            else:
+                self._read(Source(path), self._show_data)
+
+        self._saver.leave(proceed)
+
+    def paste_data(self) -> None:
+        text = QApplication.clipboard().text()
+
+        def read(options: ReadOptions) -> None:
+            self._load(None, lambda: _keyed(_loading().dataset_from_text(text, options)), self._show_data)
+
+        if text.strip():
+            self._saver.leave(lambda: self._preview(read, text=text))
+        else:
+            self._session.notify(Notice("The clipboard holds no table. Copy some cells in a spreadsheet first."))
+
+    def review_columns(self) -> None:
+        if isinstance(source := self._session.experiment.data.origin, Source):
+            self._preview(
+                lambda options: self._read(replace(source, options=options), self._change_data),
+                path=source.path,
+                options=source.options,
+            )
+
+    def ask_test_file(self) -> None:
+        source = self._session.experiment.data.origin
+        if not isinstance(source, Source):
+            self._session.notify(Notice("A test file goes with data that was opened from a file and not edited."))
+        elif path := dialogs.ask_open_path(self._window, "Test file", {"Data": ""}):
+            self._read(replace(source, test_path=path), self._change_data)
+
+    def _preview(self, accepted: Callable[[ReadOptions], None], **what: Any) -> None:
+        from csviz.gui.import_dialog import ImportDialog
+
+        dialog = ImportDialog(self._window, **what)
+        dialog.accepted.connect(lambda: accepted(dialog.options()))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _read(self, source: Source, done: Callable[[Dataset], None]) -> None:
+        def refused(error: Exception) -> None:
+            self._refused(error, {"Review the columns…": lambda: self.open(source.path)})
+
+        self._load(source.path, lambda: _keyed(_loading().load_dataset(source)), done, refused)
+
+    def _load(
+        self, path: str | None, work: Callable[[], Any], done: Callable[[Any], None], refused: Any = None
+    ) -> None:
+        def finish(loaded: Any) -> None:
+            done(loaded)
+            if path:
+                note_recent(path)
+
+        self._cancel_load()
+        doing = f"Reading {Path(path).name}" if path else "Reading"
+        self._cancel_load = self._errands.run(doing, work, finish, refused or self._refused)
+
+    def _refused(self, error: Exception, offers: dict[str, Callable[[], object]] | None = None) -> None:
+        if self._is_first:
+            self.example(EXAMPLES["opening"])
+        self._session.notify(Notice(str(error) or "There is not enough memory.", True, offers or {}))
+
+    def _enter(self, state: State, view: View, path: str | None = None, *, is_saved: bool = True) -> None:
+        self._session.notify(None)
+        if self._is_first:
+            self._session.begin(state, view)
+        else:
+            self._session.enter(state, "open", view)
+        self._is_first = False
+        self._saver.note_opened(path, is_saved=is_saved)
+
+    def _show_document(self, document: Document, path: str | None) -> None:
+        self._enter(State(document.experiment, document.pins), document.view, path, is_saved=path is not None)
+
+    def _recover(self, path: str) -> None:
+        def show(document: Document) -> None:
+            self._show_document(document, None)
+            self.recovery.adopt(path)
+
+        self._saver.leave(lambda: self._load(None, lambda: load_experiment(path), show))
+
+    def _show_model(self, result: Any, path: str) -> None:
+        experiment = replace(result.experiment, data=replace(result.experiment.data, name=Path(path).name))
+        self._enter(State(experiment, opened=replace(result, experiment=experiment)), View())
+        self._saver.note_input(path)
+        self.tab_wanted.emit("Surfaces")
+
+    def _show_data(self, data: Dataset) -> None:
+        self._enter(State(Experiment.start(data)), View(), is_saved=data.origin is not None)
+        self.tab_wanted.emit("Surfaces")
+        self._tell_notes(data)
+
+    def _change_data(self, data: Dataset) -> None:
+        """The same file read another way: the costs and the model stay."""
+        state = self._session.state
+        view = View(cell=self._session.view.cell)
+        self._session.enter(replace(state, experiment=state.experiment.with_data(data)), "columns", view)
+        self._tell_notes(data)
+
+    def _tell_notes(self, data: Dataset) -> None:
+        offers = {"Columns…": self.review_columns} if data.origin else {}
+        self._session.notify(Notice(" ".join(data.notes), offers=offers) if data.notes else None)
+
+
+def _loading() -> Any:
+    from csviz.data import loading  # it brings pandas, so it is imported off the GUI thread
+
+    return loading
+
+
+def _keyed(data: Dataset) -> Dataset:
+    """Read through the data for its key here, so that the GUI thread never has to."""
+    hash(data)
+    return data
+
+
+def _previewed(path: str) -> Any:
+    from csviz.storage.model_file import load_model
+    from csviz.storage.model_preview import preview
+
+    return preview(load_model(path))

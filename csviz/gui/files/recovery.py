@@ -1,0 +1,89 @@
+"""Keeping a copy of unsaved work, and offering it after a crash."""
+
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+
+from csviz.gui.files.saving import Saver
+from csviz.gui.lanes import Lane
+from csviz.gui.notices import Notice
+from csviz.gui.preferences import state_folder
+from csviz.gui.session import Session
+from csviz.storage.experiment_file import save_experiment
+from csviz.storage.kinds import EXPERIMENT_SUFFIX
+
+_DELAY_MS = 2000
+_CELLS_PER_MS = 500  # large data is copied less often
+
+
+class Recovery(QObject):
+    """A running window holds a lock beside its copy. A copy that nobody holds was left by a crash."""
+
+    def __init__(self, session: Session, saver: Saver, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session, self._saver = session, saver
+        self._folder = state_folder() / "unsaved"
+        self.copy = self._folder / f"{uuid.uuid4().hex}{EXPERIMENT_SUFFIX}"
+        self._lock = _lock_of(self.copy)
+        self._lane = Lane("recovery", self)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.keep)
+        saver.changed.connect(self._schedule)
+
+    def offer(self, recover: Callable[[str], object]) -> None:
+        left = [path for path in self._folder.glob(f"*{EXPERIMENT_SUFFIX}") if _is_abandoned(path)]
+        if left:
+            newest = max(left, key=lambda path: path.stat().st_mtime)
+            offers = {"Recover it": lambda: recover(str(newest)), "Discard it": lambda: newest.unlink(missing_ok=True)}
+            self._session.notify(Notice("csviz stopped last time with work unsaved.", offers=offers))
+
+    def adopt(self, path: str) -> None:
+        """Take a recovered copy as this window's own, so that a second crash loses nothing either."""
+        with suppress(OSError):
+            self._lock.tryLock(0)
+            Path(path).replace(self.copy)
+
+    def keep(self) -> None:
+        if not self._saver.is_modified:
+            self._lane.submit(self._forget, _ignore, patient=True)
+            return
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+        if self._lock.isLocked() or self._lock.tryLock(0):
+            document = self._saver.document()
+            self._lane.submit(lambda: save_experiment(document, self.copy), _ignore, self._failed, patient=True)
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._lane.close()
+        self._forget()
+        self._lock.unlock()
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            data = self._session.experiment.data
+            self._timer.start(_DELAY_MS + len(data) * len(data.columns) // _CELLS_PER_MS)
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            self.copy.unlink()
+
+    def _failed(self, error: Exception) -> None:
+        self._session.told.emit(f"No copy of unsaved work is being kept. {error}")
+
+
+def _ignore(nothing: None) -> None:
+    pass
+
+
+def _lock_of(copy: Path) -> QLockFile:
+    lock = QLockFile(str(copy.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # only a dead process makes it stale, never its age
+    return lock
+
+
+def _is_abandoned(copy: Path) -> bool:
+    return _lock_of(copy).tryLock(0)

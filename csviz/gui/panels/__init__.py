@@ -1,0 +1,1 @@
+"""The side panels: inputs on the left, the outcome on the right."""

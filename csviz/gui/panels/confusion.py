@@ -1,0 +1,74 @@
+"""The confusion matrix, and how each cell differs from another result's."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from csviz.common.arrays import Floats
+from csviz.common.text import counted, format_number
+from csviz.costs.outcome import Outcome
+from csviz.figures.palette import Palette
+from csviz.gui.panels.matrix import Entry, Index, MatrixModel, Role
+
+
+class ConfusionModel(MatrixModel):
+    def __init__(self, palette: Palette, parent: QWidget) -> None:
+        super().__init__(palette, parent)
+        self._outcome: Outcome | None = None
+        self._other: Outcome | None = None
+        self._other_name = ""
+        self._mode = "counts"
+        self._values = self._changes = self._shades = np.zeros((0, 0))
+
+    def show_outcome(
+        self, palette: Palette, outcome: Outcome | None, mode: str, other: Outcome | None = None, other_name: str = ""
+    ) -> None:
+        self._outcome, self._other, self._other_name, self._mode = outcome, other, other_name, mode
+        if outcome is not None:
+            self._values = self._table(outcome)
+            self._changes = self._values - self._table(other or outcome)
+            # Right answers would take all the shade, and mistakes are the subject.
+            sizes = np.abs(self._values) * (1 if mode == "cost" else 1 - np.eye(*self._values.shape))
+            self._shades = 0.9 * sizes / (sizes.max() or 1)
+        self.refresh(palette)
+
+    def entry(self, action: int, actual: int) -> Entry:
+        if self._outcome is None:
+            return Entry("–", 0)
+        size = self._spelt(abs(change := self._changes[action, actual]))
+        shown_change = "" if not size.strip("0.%") else f"{'+' if change > 0 else '−'}{size}"
+        return Entry(self._spelt(self._values[action, actual]), float(self._shades[action, actual]), shown_change)
+
+    def sentence(self, action: int, actual: int, mark: Callable[[str], str] = str) -> str:
+        outcome, costs = self._outcome, self.palette.costs
+        if outcome is None:
+            return ""
+        count = outcome.confusion[action, actual]
+        rows = f"On average {count:,.1f} rows" if outcome.is_randomised else counted(int(count), "row")
+        verb = f"{'was' if count == 1 else 'were'} {'predicted as' if action < len(costs.classes) else 'sent to'}"
+        said = f"{rows} of {mark(costs.classes[actual])} {verb} {mark(costs.actions[action])}"
+        if self._other and (change := round(float(count - self._other.confusion[action, actual]), 1)):
+            said += f", {format_number(abs(change))} {'more' if change > 0 else 'fewer'} than {self._other_name}"
+        bill = outcome.bill[action, actual]
+        return f"{said}." + (
+            f" That {'costs' if bill > 0 else 'earns'} {mark(costs.amount(abs(bill)))}." if bill else ""
+        )
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.UserRole:
+            return None if self._outcome is None else self._outcome.confusion[index.row(), index.column()].item()
+        return super().data(index, role)
+
+    def _table(self, outcome: Outcome) -> Floats:
+        return np.asarray(
+            getattr(outcome, {"counts": "confusion", "shares": "shares", "cost": "bill"}[self._mode]), float
+        )
+
+    def _spelt(self, value: float) -> str:
+        return (
+            f"{value:.0%}"
+            if self._mode == "shares"
+            else format_number(round(value, 1) if self._mode == "counts" else value)
+        )

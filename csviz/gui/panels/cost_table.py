@@ -1,0 +1,122 @@
+"""The cost table, whose cells can be typed in or dragged."""
+
+import math
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication, QTableView, QWidget
+
+from csviz.costs.presets import cell_span
+from csviz.costs.sheet import Cell
+from csviz.data.cost_cells import parse_cell
+from csviz.gui.panels.matrix import Entry, Index, MatrixModel, MatrixView, Role
+from csviz.gui.session import Session
+
+_DRAG_PIXELS = 260  # from one end of a cell's span to the other
+
+
+def set_factor(session: Session, cell: tuple[int, int], factor: float) -> None:
+    """Set a cell's number, keeping any column that it multiplies."""
+    column = session.experiment.costs.cells[cell[0]][cell[1]].column
+    session.edit("cost", lambda old: old.with_costs(old.costs.with_cell(*cell, Cell(factor, column))))
+
+
+def rounded(value: float, span: tuple[float, float]) -> float:
+    """To about a hundredth of the span, and finer near zero, so that dragged costs look typed."""
+    size = max(min(abs(value) * 4, span[1]), span[1] / 10)
+    return round(value, 2 - math.floor(math.log10(size) + 0.31)) + 0.0
+
+
+def factor_at(position: float, span: tuple[float, float]) -> float:
+    """The cost at a position from 0 (or -1) to 1. It grows as the square, because low costs matter more."""
+    return rounded(math.copysign(position**2, position) * span[1], span)
+
+
+def position_of(factor: float, span: tuple[float, float]) -> float:
+    return math.copysign(math.sqrt(abs(factor) / span[1]), factor)
+
+
+class CostModel(MatrixModel):
+    refused = Signal(str)
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(session.palette, parent)
+        self._session = session
+        self._follow()
+        session.experiment_changed.connect(self._follow)
+        session.style_changed.connect(self._follow)
+
+    def entry(self, action: int, actual: int) -> Entry:
+        cell = self.palette.costs.cells[action][actual]
+        return Entry(cell.brief, 0.8 if cell.column else float(self._shades[action, actual]))
+
+    def sentence(self, action: int, actual: int) -> str:
+        return self.palette.costs.sentence(action, actual)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.EditRole:
+            return str(self.palette.costs.cells[index.row()][index.column()])
+        return super().data(index, role)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        if role != Role.EditRole or not index.isValid() or self._session.state.opened:
+            return False
+        experiment, place = self._session.experiment, (index.row(), index.column())
+        numeric = [column.name for column in experiment.data.columns if column.categories is None]
+        try:
+            changed = experiment.with_costs(experiment.costs.with_cell(*place, parse_cell(str(value), numeric)))
+        except ValueError as error:
+            self.refused.emit(f"{error} The old cost stays.")
+            return False
+        return self._session.edit("cost", lambda old: changed)
+
+    def _follow(self) -> None:
+        factors = self._session.experiment.costs.factors
+        above = factors - factors.min()
+        self._shades = 0.9 * above / max(above.max(), 4 * np.median(above), 1e-300)
+        self.refresh(self._session.palette)
+
+
+class CostTable(MatrixView):
+    def __init__(self, session: Session, model: CostModel) -> None:
+        super().__init__(session, model, "costTable", "Costs")
+        self._pressed: tuple[QPoint, tuple[int, int], tuple[float, float], float] | None = None
+        self._dragging = False
+        triggers = QTableView.EditTrigger
+        self.setEditTriggers(triggers.DoubleClicked | triggers.EditKeyPressed | triggers.AnyKeyPressed)
+        self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        index = self.indexAt(event.position().toPoint())
+        if event.button() == Qt.MouseButton.LeftButton and index.isValid():
+            costs, cell = self.session.experiment.costs, (index.row(), index.column())
+            span = cell_span(costs, *cell)
+            start = position_of(costs.cells[cell[0]][cell[1]].factor, span)
+            self._pressed = (event.position().toPoint(), cell, span, start)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is None:
+            return
+        origin, cell, span, start = self._pressed
+        moved = event.position().toPoint() - origin
+        if cell != self.session.view.cell:  # the table changed its shape under the hand
+            return
+        if not self._dragging and moved.manhattanLength() >= QApplication.startDragDistance():
+            self._dragging = True
+            self.session.hold(True)
+        if self._dragging:
+            position = start + (moved.x() - moved.y()) / _DRAG_PIXELS
+            set_factor(self.session, cell, factor_at(max(position, 0) if span[0] == 0 else position, span))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self._pressed = None
+        if self._dragging:
+            self._dragging = False
+            self.session.hold(False)

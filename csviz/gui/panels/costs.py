@@ -1,0 +1,123 @@
+"""The costs: the table, the selected cell's sentence and slider, and ways to fill the table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+
+from csviz.costs.presets import PRESETS, Preset, cell_span
+from csviz.experiment.experiment import Experiment
+from csviz.gui.panels.cost_table import CostModel, CostTable, factor_at, position_of, set_factor
+from csviz.gui.session import Session
+from csviz.gui.widgets import Slider, button, column, label, row, say, strong, tick
+
+_ACTION_NAMES = ("refer", "order a test")
+
+
+class CostPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._span = (0.0, 1.0)
+        self._random_seeds = count()
+        model = CostModel(session, self)
+        self.table = CostTable(session, model)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.sentence, self.problem = label(wrap=True, rich=True), label(role="problem", wrap=True)
+        self.slider = Slider("Cost of the selected cell", (0, 1), "Drag this, or the cell itself")
+        self.unit = QLineEdit(placeholderText="unit", maxLength=20, accessibleName="Unit of the costs")
+        self.unit.setToolTip("What the costs are counted in, such as € or hours")
+        self.unit.setFixedWidth(64)
+        self._as_features = tick(
+            "Cost columns are features too",
+            "A column that gives a cost may give the label away, so it is left out unless you ask",
+            lambda on: session.edit("features", lambda old: replace(old, costs_are_features=on)),
+        )
+        self.menu = QMenu(self)
+        self._presets = {
+            name: self.menu.addAction(preset.title, partial(self.use_preset, preset))
+            for name, preset in PRESETS.items()
+        }
+        presets = button("Presets", "Ready-made costs, files and the clipboard")
+        presets.setMenu(self.menu)
+        self.add_button = button(
+            "Add action", "A choice that is not a class, such as “refer to a person”", self.add_action
+        )
+        self.setLayout(
+            column(
+                row(label("Costs", "heading"), None, self.unit),
+                self.table.with_axis_names(),
+                self.problem,
+                self.sentence,
+                self.slider,
+                row(presets, self.add_button),
+                self._as_features,
+                spacing=5,
+            )
+        )
+        model.refused.connect(partial(say, self.problem))
+        self.slider.held.connect(session.hold)
+        self.slider.chosen.connect(self._slid)
+        self.unit.editingFinished.connect(self._name_unit)
+        session.view_changed.connect(self._follow_cell)
+        session.experiment_changed.connect(self._follow)
+        self._cell: object = None
+        self._follow()
+
+    def offer(self, actions: Sequence[QAction]) -> None:
+        """The window's own commands for costs, shown beside the presets and on a right click."""
+        self.menu.addSeparator()
+        self.menu.addActions(list(actions))
+        self.table.addActions(list(actions))
+
+    def use_preset(self, preset: Preset) -> None:
+        def change(old: Experiment) -> Experiment:
+            seed = old.seed + (next(self._random_seeds) if preset is PRESETS["random"] else 0)
+            return old.with_costs(old.costs.with_square(preset.values(old.data.class_counts, seed)))
+
+        self._session.edit("preset", change)
+
+    def add_action(self) -> None:
+        costs = self._session.experiment.costs
+        names = (*_ACTION_NAMES, *(f"action {number}" for number in range(3, len(costs.actions) + 4)))
+        name = next(name for name in names if name not in costs.actions)
+        # Between being right and the cheapest mistake, so that it is chosen where the model is unsure.
+        plain = costs.factors[: len(costs.classes)]
+        right = float(plain.diagonal().max())
+        cost = float(f"{right + 0.3 * (np.min(plain[plain > right], initial=plain.max() + 1) - right):.2g}")
+        if self._session.edit("add action", lambda old: old.with_costs(costs.with_action(name, cost))):
+            self._session.look(cell=(len(costs.actions), 0))
+
+    def _name_unit(self) -> None:
+        self._session.edit("unit", lambda old: old.with_costs(replace(old.costs, unit=self.unit.text().strip())))
+
+    def _slid(self, position: float) -> None:
+        if cell := self._session.view.cell:
+            set_factor(self._session, cell, factor_at(position, self._span))
+
+    def _follow(self) -> None:
+        experiment = self._session.experiment
+        self.unit.setText(experiment.costs.unit)
+        self._as_features.setVisible(bool(set(experiment.costs.columns) & set(experiment.data.features)))
+        self._as_features.setChecked(experiment.costs_are_features)
+        for name, action in self._presets.items():
+            action.setEnabled(PRESETS[name].classes in (None, len(experiment.costs.classes)))
+        self._cell = None
+        self._follow_cell()
+
+    def _follow_cell(self) -> None:
+        costs, cell = self._session.experiment.costs, self._session.view.cell
+        if cell is None or cell == self._cell:
+            return
+        self._cell = cell
+        say(self.problem, "")
+        self.sentence.setText(costs.sentence(*cell, strong))
+        if not self.slider.isSliderDown():
+            self._span = cell_span(costs, *cell)
+            self.slider.span = (-1.0 if self._span[0] < 0 else 0.0, 1.0)
+            self.slider.show_value(position_of(costs.cells[cell[0]][cell[1]].factor, self._span))

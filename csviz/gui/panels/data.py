@@ -1,0 +1,151 @@
+"""The data: where it comes from, and the folds that adjust it."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from csviz.common.text import counted
+from csviz.data.dataset import Dataset, Recipe
+from csviz.data.editing import blank_dataset
+from csviz.data.generators import GENERATORS, generate
+from csviz.data.splits import Split
+from csviz.experiment.experiment import Experiment
+from csviz.gui.history import State
+from csviz.gui.lanes import Lane
+from csviz.gui.panels.classes import ClassList
+from csviz.gui.panels.split import SplitControls
+from csviz.gui.session import Session
+from csviz.gui.stage import BLANK_REGION, Stage
+from csviz.gui.widgets import Choice, Fold, Number, Slider, button, column, form, label, row
+
+_BLANK, _OWN = "blank", "own"
+_QUICK_ROWS = 5000  # so few are made in a millisecond or two
+
+
+class DataPanel(QWidget):
+    open_wanted = Signal()
+    columns_wanted = Signal()
+    test_file_wanted = Signal()
+
+    def __init__(self, session: Session, stage: Stage) -> None:
+        super().__init__()
+        self._session, self._stage = session, stage
+        self.lane = Lane("generate", self)
+        self.source = Choice("Data", tip="Generate data, or start from an empty canvas")
+        self._summary = label(role="muted", wrap=True)
+        self.resample = button("Resample", "Draw new rows from the same density", self._resample)
+        self._columns = button("Columns…", "Choose the label and the features again", self.columns_wanted.emit)
+        self.paint = button("Paint", "Add, erase, move and relabel points by hand")
+        self.paint.setCheckable(True)
+        self.shape = Fold("Size and overlap", lambda: _RecipeControls(session, self))
+        self.split = Fold("Test rows", lambda: SplitControls(session, self.test_file_wanted.emit))
+        self.classes = Fold("Classes and actions", lambda: ClassList(session))
+        opener = button("Open…", "Open a data, experiment or model file", self.open_wanted.emit)
+        self.setLayout(
+            column(
+                label("Data", "heading"),
+                self.source,
+                self._summary,
+                row(opener, self.resample, self._columns, self.paint),
+                column(self.shape, self.split, self.classes, spacing=0),
+                spacing=5,
+            )
+        )
+        self.source.chosen.connect(self._choose)
+        session.experiment_changed.connect(self._follow)
+        stage.framed.connect(self._summarise)
+        self._follow()
+
+    def make(self, recipe: Recipe, title: str) -> None:
+        session, gesture, start = self._session, self._session.gesture, self._session.experiment.data
+
+        def take(data: Dataset) -> None:
+            old = session.experiment
+            if old.data.name == data.name and isinstance(old.data.origin, Recipe):
+                session.edit(title, lambda old: old.with_data(data), gesture)
+            elif old.data is start:
+                split = Split(test_fraction=0.5)
+                self._switch(replace(old.with_data(data), split=split))
+
+        self.lane.cancel()
+        if recipe.rows_per_class * recipe.classes <= _QUICK_ROWS:
+            take(generate(recipe))
+        else:
+            self.lane.submit(lambda: generate(recipe), take)
+
+    def _switch(self, experiment: Experiment, **looks: object) -> None:
+        """To other data, keeping the model and the costs that still apply."""
+        session = self._session
+        view = replace(session.view, region=None, axes=None, principal=False, held={}, probe=None, probe_pinned=False)
+        state = State(experiment) if session.state.opened else replace(session.state, experiment=experiment, pins=())
+        session.notify(None)
+        session.enter(state, "new data", replace(view, step=None, **looks))  # type: ignore[arg-type]
+
+    def _choose(self, name: str) -> None:
+        if name == _BLANK:
+            blank = replace(self._session.experiment.with_data(blank_dataset()), split=Split(test_fraction=0))
+            self._switch(blank, region=BLANK_REGION)
+            self.paint.setChecked(True)
+        elif name != _OWN:
+            classes = GENERATORS[name].default_classes
+            self.make(Recipe(name, 256, classes), "new data")
+
+    def _resample(self) -> None:
+        if isinstance(recipe := self._session.experiment.data.origin, Recipe):
+            self.make(replace(recipe, seed=recipe.seed + 1), "resample")
+
+    def _follow(self) -> None:
+        data, opened = self._session.experiment.data, self._session.state.opened
+        recipe = data.origin if isinstance(data.origin, Recipe) else None
+        options = {name: generator.title for name, generator in GENERATORS.items()} | {_BLANK: "Empty canvas"}
+        own = {} if recipe else {_OWN: f"{data.name}, edited" if data.name in options.values() else data.name}
+        self.source.show_value(recipe.generator if recipe else _OWN, own | options)
+        self.resample.setVisible(recipe is not None)
+        self.shape.setVisible(recipe is not None)
+        self._columns.setVisible(recipe is None and data.origin is not None)
+        self.split.setEnabled(not opened)
+        self.classes.setEnabled(not opened)
+        self._summarise()
+
+    def _summarise(self) -> None:
+        experiment, result = self._session.experiment, self._session.result
+        rows = counted(len(experiment.data), "row")
+        if self._session.state.opened:
+            rows = "No data"
+        elif result and not result.draft and result.experiment.data is experiment.data and result.test:
+            held_out = len(result.train) < len(experiment.data)
+            rows = f"{len(result.train):,} train · {len(result.test):,} test" if held_out else rows
+        features, classes = len(experiment.features), len(experiment.data.classes)
+        self._summary.setText(f"{rows} · {counted(features, 'feature')} · {counted(classes, 'class', 'classes')}")
+
+
+class _RecipeControls(QWidget):
+    def __init__(self, session: Session, panel: DataPanel) -> None:
+        super().__init__()
+        self._session, self._panel = session, panel
+        self.rows = Number("Rows for each class", 2, 100_000, 64)
+        self.classes = Number("Number of classes", 2, 50)
+        self.overlap = Slider("Overlap", (0, 1), "How much the classes run into each other", steps=100)
+        self.imbalance = Slider("Imbalance", (1, 100), "The commonest class's rows over the rarest's", log=True)
+        fields = {"Rows a class": self.rows, "Classes": self.classes, "Overlap": self.overlap}
+        self.setLayout(form(fields | {"Imbalance": self.imbalance}))
+        self.rows.chosen.connect(lambda value: self._change("size", rows_per_class=int(value)))
+        self.classes.chosen.connect(lambda value: self._change("classes", classes=int(value)))
+        self.overlap.chosen.connect(lambda value: self._change("overlap", overlap=round(value, 2)))
+        self.imbalance.chosen.connect(lambda value: self._change("imbalance", imbalance=round(value, 2)))
+        for slider in (self.overlap, self.imbalance):
+            slider.held.connect(session.hold)
+        session.experiment_changed.connect(self._follow)
+        self._follow()
+
+    def _change(self, title: str, **changes: float) -> None:
+        if isinstance(recipe := self._session.experiment.data.origin, Recipe):
+            self._panel.make(replace(recipe, **changes), title)  # type: ignore[arg-type]
+
+    def _follow(self) -> None:
+        if isinstance(recipe := self._session.experiment.data.origin, Recipe):
+            self.rows.show_value(recipe.rows_per_class)
+            self.classes.show_value(recipe.classes, GENERATORS[recipe.generator].class_range)
+            self.overlap.show_value(recipe.overlap)
+            self.imbalance.show_value(recipe.imbalance)

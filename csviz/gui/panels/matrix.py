@@ -1,0 +1,239 @@
+"""The table that shows costs and confusion alike: `[action, actual]`, both axes named, one shared selected cell."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent, QPalette, QResizeEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QGridLayout,
+    QHeaderView,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
+
+from csviz.figures.palette import Palette
+from csviz.gui.plots.marks import marker_icon, pen, qcolour
+from csviz.gui.session import Session
+from csviz.gui.widgets import label, plain_tip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_ROOT = QModelIndex()
+_MOST_ROWS_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Entry:
+    text: str
+    shade: float  # from 0 to 1
+    change: str = ""
+
+
+class MatrixModel(QAbstractTableModel):
+    """A subclass provides `entry` and `sentence`, and calls `refresh` when they change."""
+
+    def __init__(self, palette: Palette, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.palette = palette
+        self.stale = False
+
+    def entry(self, action: int, actual: int) -> Entry:
+        raise NotImplementedError
+
+    def sentence(self, action: int, actual: int) -> str:
+        raise NotImplementedError
+
+    def refresh(self, palette: Palette) -> None:
+        def headings(of: Palette) -> object:
+            return of.costs.classes, of.costs.actions, of.style, of.colours
+
+        if headings(palette) != headings(self.palette):
+            self.beginResetModel()
+            self.palette = palette
+            self.endResetModel()
+        else:
+            self.palette = palette
+            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, self.columnCount() - 1))
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.palette.costs.actions)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.palette.costs.classes)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.DisplayRole:
+            return self.entry(index.row(), index.column()).text
+        if role == Role.ToolTipRole:
+            return plain_tip(self.sentence(index.row(), index.column()))
+        if role == Role.AccessibleTextRole:
+            return self.sentence(index.row(), index.column())
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if not 0 <= section < len(self.palette.costs.actions):
+            return None
+        name = self.palette.costs.actions[section]
+        if role == Role.DisplayRole:
+            return name
+        if role == Role.DecorationRole:
+            return marker_icon(self.palette.shape(section), self.palette.colour(section))
+        if role == Role.ToolTipRole:
+            return plain_tip(f"{'Actual' if orientation == Qt.Orientation.Horizontal else 'Predicted'}: {name}")
+        return None
+
+
+class MatrixView(QTableView):
+    def __init__(self, session: Session, model: MatrixModel, name: str, title: str, lines: int = 1) -> None:
+        super().__init__()
+        self.session, self.matrix, self._lines = session, model, lines
+        self.setObjectName(name)
+        self.setAccessibleName(f"{title}: rows are predicted, columns are actual")
+        self.setProperty("role", "matrix")
+        self.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, model))
+        self.setVerticalHeader(_Header(Qt.Orientation.Vertical, model))
+        self.setModel(model)
+        self.setItemDelegate(_CellPainter(self))
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setShowGrid(False)
+        self.setCornerButtonEnabled(False)
+        self.setTabKeyNavigation(False)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.selectionModel().currentChanged.connect(self._selected)
+        model.modelReset.connect(self._lay_out)
+        model.modelReset.connect(self._follow_selection)
+        session.view_changed.connect(self._follow_selection)
+        self._follow_selection()
+
+    def with_axis_names(self) -> QGridLayout:
+        across = label("Actual class", "muted")
+        across.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        grid = QGridLayout()
+        grid.setSpacing(0)
+        grid.addWidget(across, 0, 1)
+        grid.addWidget(_SidewaysLabel("Predicted"), 1, 0)
+        grid.addWidget(self, 1, 1)
+        grid.setColumnStretch(1, 1)
+        return grid
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._lay_out()
+        super().resizeEvent(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and self.model():
+            self._lay_out()
+        super().changeEvent(event)
+
+    def _lay_out(self) -> None:
+        line, costs = QFontMetrics(QApplication.font()).height(), self.matrix.palette.costs
+        widest = max(self.fontMetrics().horizontalAdvance(name) for name in costs.actions)
+        names = min(widest + line + 8, max(self.width() // 3, 2 * line))
+        n_rows, n_columns = len(costs.actions), len(costs.classes)
+        tall = round(line * ((1.85 if n_rows <= 5 else 1.5) if self._lines == 1 else 2.4 if n_rows <= 5 else 2.05))
+        room = self.width() - names - (9 if n_rows > _MOST_ROWS_SHOWN else 0)
+        wide = max(room // n_columns, round(2.3 * line))
+        for header, size in ((self.verticalHeader(), tall), (self.horizontalHeader(), wide)):
+            header.setMinimumSectionSize(1)
+            header.setDefaultSectionSize(size)
+        self.verticalHeader().setFixedWidth(names)
+        self.horizontalHeader().setFixedHeight(line + 6)
+        bar = 9 if wide * n_columns > room else 0
+        self.setFixedHeight(line + 6 + tall * min(n_rows, _MOST_ROWS_SHOWN) + bar)
+
+    def _selected(self, index: QModelIndex) -> None:
+        if index.isValid() and self.matrix.palette.costs.actions == self.session.experiment.costs.actions:
+            self.session.look(cell=(index.row(), index.column()))
+
+    def _follow_selection(self) -> None:
+        if (cell := self.session.view.cell) and (index := self.matrix.index(*cell)) != self.currentIndex():
+            self.setCurrentIndex(index)
+
+
+class _Header(QHeaderView):
+    """A marker and a name, shortened to fit."""
+
+    def __init__(self, orientation: Qt.Orientation, model: MatrixModel) -> None:
+        super().__init__(orientation)
+        self._matrix = model
+        self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+
+    def paintSection(self, painter: QPainter, rect: Any, section: int) -> None:
+        palette, metrics = self._matrix.palette, QFontMetrics(QApplication.font())
+        side = round(metrics.height() * 0.85)
+        name = " ".join(palette.costs.actions[section].split())
+        text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, rect.width() - side - 3)
+        spare = rect.width() - side - 2 - metrics.horizontalAdvance(text)
+        left = rect.left() + (spare // 2 if self.orientation() == Qt.Orientation.Horizontal else 1)
+        marker_icon(palette.shape(section), palette.colour(section)).paint(
+            painter, left, rect.center().y() - side // 2 + 1, side, side
+        )
+        painter.setFont(QApplication.font())
+        painter.setPen(qcolour(palette.ink))
+        painter.drawText(rect.adjusted(left - rect.left() + side + 2, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class _CellPainter(QStyledItemDelegate):
+    def __init__(self, table: MatrixView) -> None:
+        super().__init__(table)
+        self._table = table
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model = self._table.matrix
+        palette, entry = model.palette, model.entry(index.row(), index.column())
+        box = QRectF(option.rect).adjusted(1, 1, -1, -1)
+        is_selected = self._table.session.view.cell == (index.row(), index.column())
+        painter.save()
+        painter.setOpacity(0.45 if model.stale else 1)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setBrush(qcolour(palette.shade(entry.shade)))
+        painter.setPen(pen(palette.accent, 2) if is_selected else pen(None))
+        painter.drawRoundedRect(box, 4, 4)
+        painter.setPen(qcolour(palette.ink))
+        if entry.change:
+            split = box.height() * 0.44
+            _draw_fitted(painter, box.adjusted(0, 2, 0, -split), entry.text, 1.0, is_selected)
+            _draw_fitted(painter, box.adjusted(0, box.height() - split - 3, 0, -1), entry.change, 0.82, False)
+        else:
+            _draw_fitted(painter, box, entry.text, 1.0, is_selected)
+        painter.restore()
+
+
+def _draw_fitted(painter: QPainter, box: QRectF, text: str, scale: float, bold: bool) -> None:
+    """Shrink a long entry before cutting it short."""
+    font = QFont(QApplication.font())
+    font.setBold(bold)
+    room = box.width() - 3
+    font.setPointSizeF(
+        font.pointSizeF() * max(0.7, min(scale, room / (QFontMetrics(font).horizontalAdvance(text) + 3)))
+    )
+    painter.setFont(font)
+    fitted = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, int(room))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
+
+
+class _SidewaysLabel(QWidget):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._text = text
+        self.setAccessibleName(text)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().height(), 1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        font = QFont(QApplication.font())
+        font.setPointSizeF(font.pointSizeF() * 0.92)
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
+            painter.rotate(-90)
+            beside_rows = QRectF(-self.height(), 0, self.height() - self.fontMetrics().height(), self.width())
+            painter.drawText(beside_rows, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, self._text)

@@ -1,0 +1,152 @@
+"""The model and its settings, built from the table of models."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from csviz.common.text import format_number
+from csviz.data.dataset import Source
+from csviz.experiment.training import open_settings
+from csviz.gui.notices import Notice
+from csviz.gui.panels.split import fresh_split
+from csviz.gui.session import Session
+from csviz.gui.widgets import (
+    Choice,
+    Fold,
+    Slider,
+    boxed,
+    button,
+    column,
+    empty,
+    follow_in_tab_order,
+    form,
+    label,
+    restyle,
+    row,
+    tick,
+)
+from csviz.models.catalog import MODELS, Setting
+
+_TRIES_BEFORE_REMINDING = 5
+
+
+class ModelPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._tries = 0
+        self._built_for: object = None
+        self.controls: dict[str, Choice | Slider] = {}
+        self._readouts: dict[str, Any] = {}
+        self.picker = Choice("Model", {name: kind.title for name, kind in MODELS.items()})
+        self.picker.setObjectName("modelPicker")
+        for at, kind in enumerate(MODELS.values()):
+            self.picker.setItemData(at, kind.summary, Qt.ItemDataRole.ToolTipRole)
+        self._plain, self._advanced = form({}), form({})
+        self._advanced_box = boxed(self._advanced)
+        self.more = Fold("More settings", lambda: self._advanced_box)
+        self.again = button(
+            "Choose again", "Choose the features and smoothness for the present costs", self._choose_again
+        )
+        self.retrains = tick("Retrain on every edit", "Turn it off for slow models", session.set_retraining)
+        self.retrains.setChecked(True)
+        self.train = button("Train", "Train with the present edits", session.train)
+        restyle(self.train, "role", "primary")
+        parts = (self.picker, self._plain, self.again, self.more, self.retrains, self.train)
+        self.setLayout(column(label("Model", "heading"), *parts, spacing=5))
+        self.picker.chosen.connect(self._pick)
+        session.experiment_changed.connect(self._follow)
+        session.result_changed.connect(self._follow)
+        self._follow()
+
+    def _pick(self, name: str) -> None:
+        self._session.edit("model", lambda old: old.with_model(name))
+        self._count_try()
+
+    def _set(self, setting: Setting, value: Any) -> None:
+        value = float(f"{value:.2g}") if setting.span else value
+        self._session.edit(setting.title.lower(), lambda old: old.with_setting(setting.name, value))
+        if self._session.gesture is None:
+            self._count_try()
+
+    def _hold(self, is_held: bool) -> None:
+        self._session.hold(is_held)
+        if not is_held:
+            self._count_try()
+
+    def _choose_again(self) -> None:
+        self._session.edit(
+            "choose again",
+            lambda old: replace(old.with_setting("alpha", None), tuning_costs=None),
+        )
+
+    def _count_try(self) -> None:
+        session = self._session
+        watching_test = session.view.rows == "test" and session.result and session.result.test
+        if watching_test and isinstance(session.experiment.data.origin, Source):
+            self._tries += 1
+            if self._tries == _TRIES_BEFORE_REMINDING:
+                text = "Tuning a model while watching the test rows flatters it. Check your choice on other rows."
+                session.notify(Notice(text, offers={"Fresh split": lambda: fresh_split(session)}))
+
+    def _follow(self) -> None:
+        session, experiment = self._session, self._session.experiment
+        if self._built_for != experiment.kind.settings:
+            self._build(experiment.kind.settings)
+        self.picker.show_value(experiment.model)
+        self.picker.setToolTip(experiment.kind.summary)
+        chosen = session.result.chosen if session.result and session.result.experiment.model == experiment.model else {}
+        left_open = open_settings(replace(experiment, settings={}))
+        for setting in experiment.kind.settings:
+            control, given = self.controls[setting.name], experiment.parameters.get(setting.name)
+            value = chosen.get(setting.name, setting.default) if given is None else given
+            if isinstance(control, Slider):
+                number = value if isinstance(value, float | int) else None
+                control.show_value(number or control.span[0])
+                self._readouts[setting.name].setText("auto" if number is None else format_number(number, 2))
+            elif setting.name in left_open:
+                found = f"Chosen: {setting.choices.get(value, value)}" if given is None and chosen else "Chosen for you"
+                control.show_value(given, {None: found, **setting.choices})
+            else:
+                control.show_value(value, {**setting.choices, value: setting.choices.get(value, str(value))})
+        could_choose = bool(left_open or open_settings(experiment))
+        self.again.setVisible(
+            could_choose and (experiment.tuning_costs is not None or "alpha" in experiment.parameters)
+        )
+        self.retrains.setChecked(session.retrains)
+        self.train.setVisible(not session.retrains)
+        self.train.setEnabled(not session.is_current)
+
+    def _build(self, settings: tuple[Setting, ...]) -> None:
+        self._built_for = settings
+        self.controls.clear()
+        for layout in (self._plain, self._advanced):
+            _clear(layout)
+        before: QWidget = self.picker
+        for setting in settings:
+            control: Choice | Slider
+            if setting.span:
+                control = Slider(setting.title, setting.span, setting.tip, log=True, steps=60)
+                control.held.connect(self._hold)
+                self._readouts[setting.name] = readout = label(role="muted")
+                readout.setMinimumWidth(readout.fontMetrics().horizontalAdvance("0.0001"))
+                field = boxed(row(control, readout))
+            else:
+                control = Choice(setting.title, setting.choices, setting.tip)
+                field = boxed(row(control))
+            control.chosen.connect(partial(self._set, setting))
+            self.controls[setting.name] = control
+            (self._advanced if setting.advanced else self._plain).addRow(setting.title, field)
+            if not setting.advanced:
+                follow_in_tab_order(before, field)
+                before = control
+        self.more.setVisible(any(setting.advanced for setting in settings))
+
+
+def _clear(layout: QFormLayout) -> None:
+    empty(layout)
+    while layout.rowCount():
+        layout.removeRow(0)

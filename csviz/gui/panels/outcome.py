@@ -1,0 +1,181 @@
+"""The outcome: the mean cost beside its yardsticks, the confusion matrix, and whatever needs saying."""
+
+import html
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from csviz.common.text import format_number, shortened
+from csviz.costs.outcome import Outcome
+from csviz.experiment.result import Result
+from csviz.figures.palette import Palette
+from csviz.gui.panels.confusion import ConfusionModel
+from csviz.gui.panels.matrix import MatrixView
+from csviz.gui.session import Session
+from csviz.gui.stage import Frame, Stage
+from csviz.gui.widgets import Choice, column, label, restyle, row, rule, say, strong, tick
+
+_MODES = {"counts": "Counts", "shares": "Share of class", "cost": "Cost"}
+_OTHER_ROWS = "This result is for other rows or actions, so the two cannot be compared"
+
+
+class OutcomePanel(QWidget):
+    def __init__(self, session: Session, stage: Stage) -> None:
+        super().__init__()
+        self._session, self._stage = session, stage
+        self._shown: object = None
+        self.rows = Choice("Rows to judge on", {"test": "Test rows", "train": "Training rows"}, letters=9)
+        self.mode = Choice("What the confusion matrix shows", _MODES, letters=9)
+        self.basis, self.cost = label(role="muted", wrap=True), label("–", "figure")
+        self.spread = label(role="muted", wrap=True)
+        self.cost.setAccessibleName("Mean cost")
+        self.yardsticks = _Yardsticks(session)
+        self.model = ConfusionModel(session.palette, self)
+        self.table = MatrixView(session, self.model, "confusionTable", "Confusion", lines=2)
+        self.sentence, self.workload = label(wrap=True, rich=True), label(wrap=True, rich=True)
+        self.remarks = label(role="muted", wrap=True, rich=True)
+        self.randomised = tick(
+            "Randomised predictor",
+            "Draw each decision from the predictor's strategy p, instead of taking its likeliest",
+            lambda on: session.look(randomised=on),
+        )
+        self.setLayout(
+            column(
+                row(label("Outcome", "heading"), None, self.rows),
+                column(self.basis, self.cost, self.spread, spacing=0),
+                self.yardsticks,
+                rule(),
+                row(label("Confusion", "heading"), None, self.mode),
+                self.table.with_axis_names(),
+                self.sentence,
+                self.workload,
+                self.randomised,
+                self.remarks,
+                None,
+                spacing=7,
+            )
+        )
+        self.rows.chosen.connect(lambda part: session.look(rows=part))
+        self.mode.chosen.connect(lambda mode: session.look(confusion=mode))
+        stage.framed.connect(self._follow)
+        session.experiment_changed.connect(self._follow)
+
+    def show_stale(self, stale: bool) -> None:
+        if stale != self.model.stale:
+            self.model.stale = stale
+            self.table.viewport().update()
+            restyle(self.cost, "stale", stale)
+
+    def _follow(self) -> None:
+        session, frame = self._session, self._stage.frame
+        if frame is None or session.state.opened:
+            self._show_nothing("A model file holds no rows. Score a file to judge it." if frame else "No result yet")
+            return
+        scene, view = frame.scene, frame.scene.view
+        looks = (view.rows, view.confusion, view.randomised, view.cell, scene.style)
+        shown = (
+            scene.result,
+            scene.before,
+            scene.pins,
+            scene.bayes,
+            frame.blind,
+            looks,
+            list(map(id, session.state.pins)),
+        )
+        if shown != self._shown:
+            self._shown = shown
+            self._show(frame)
+
+    def _show_nothing(self, why: str) -> None:
+        self._shown = None
+        self.basis.setText(why)
+        self.cost.setText("–")
+        self.model.show_outcome(self._session.palette, None, "counts")
+        self.yardsticks.show_lines([])
+        self.randomised.hide()
+        for text in (self.spread, self.sentence, self.workload, self.remarks):
+            say(text, "")
+
+    def _show(self, frame: Frame) -> None:
+        scene, result, view = frame.scene, frame.scene.result, frame.scene.view
+        costs, is_game = result.experiment.costs, result.experiment.kind.family == "game"
+        palette = Palette(scene.style, costs, result.experiment.colours)
+
+        def priced(other: Result | None) -> Outcome | None:
+            outcome = other and (other.outcome(view.rows) if other is result else other.priced_like(result, view.rows))
+            mixes = other and is_game and view.randomised and other.model.kind.family == "game"
+            return outcome.randomised() if outcome and mixes else outcome
+
+        outcome = priced(result)
+        assert outcome is not None
+        self.rows.show_value(result.part(view.rows))
+        self.rows.setEnabled(result.test is not None)
+        self.mode.show_value(view.confusion)
+        self.randomised.setVisible(is_game)
+        self.randomised.setChecked(view.randomised)
+        what = "Early result" if result.draft else "Expected cost per row" if outcome.is_randomised else "Cost per row"
+        step = "" if result is scene.final else ", part way through training"
+        self.basis.setText(f"{what}, {result.rows_phrase(view.rows)}{step}")
+        self.cost.setText(shortened(costs.amount(outcome.mean_cost), 14))
+        low, high = map(format_number, outcome.interval)
+        say(self.spread, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
+
+        single, single_cost = outcome.best_single
+        before = priced(scene.before)
+        lines = [(single_cost, f"best single answer, always {strong(shortened(costs.actions[single], 14))}", "")]
+        for other, text, tip in (
+            (priced(frame.blind), "cost-blind model", "Logistic regression that never saw the costs"),
+            (priced(scene.bayes), "true Bayes rule", "The best rule for the density that these rows came from"),
+            (before, "before the edit", "The last result's decisions, priced at the present costs"),
+        ):
+            if other:
+                lines.append((other.mean_cost, text, tip))
+        compared, compared_name = before, "before"
+        for number, pin in enumerate(self._session.state.pins):
+            ready = next((at for at, pinned in enumerate(scene.pins) if pinned.experiment is pin), None)
+            pinned = None if ready is None else priced(scene.pins[ready])
+            text = f'<span style="color:{palette.pin(number)}">pin {number + 1}</span>, {html.escape(pin.kind.title)}'
+            tip = "Priced at the present costs" if pinned else _OTHER_ROWS
+            lines.append((pinned.mean_cost if pinned else float("nan"), f'{text} <a href="{number}">unpin</a>', tip))
+            if pinned:
+                compared, compared_name = pinned, f"pin {number + 1}"
+        self.yardsticks.show_lines(lines)
+
+        self.model.show_outcome(palette, outcome, view.confusion, compared, compared_name)
+        in_table = view.cell and view.cell[0] < len(costs.actions) and view.cell[1] < len(costs.classes)
+        say(self.sentence, self.model.sentence(*view.cell, strong) if view.cell and in_table else "")
+        extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
+        say(self.workload, " ".join(f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra))
+        say(self.remarks, "".join(f"<p style='margin:0 0 5px'>{html.escape(remark)}</p>" for remark in frame.remarks))
+
+
+class _Yardsticks(QWidget):
+    """Other mean costs on the same rows, one a line."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(1)
+        self._grid.setColumnStretch(1, 1)
+        self.lines: list[tuple] = []
+
+    def show_lines(self, lines: list[tuple[float, str, str]]) -> None:
+        while len(self.lines) < len(lines):
+            figure, text = label(role="title"), label(role="muted", wrap=True, rich=True)
+            figure.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
+            text.linkActivated.connect(partial(_unpin, self._session))
+            self._grid.addWidget(figure, len(self.lines), 0)
+            self._grid.addWidget(text, len(self.lines), 1)
+            self.lines.append((figure, text))
+        for at, (figure, text) in enumerate(self.lines):
+            cost, words, tip = lines[at] if at < len(lines) else (0, "", "")
+            say(figure, format_number(cost) if words else "")
+            say(text, words)
+            text.setToolTip(tip)
+
+
+def _unpin(session: Session, number: str) -> None:
+    session.unpin(session.state.pins[int(number)])

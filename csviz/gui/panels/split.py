@@ -1,0 +1,71 @@
+"""Which rows the model is judged on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from csviz.common.text import counted
+from csviz.data.splits import MAX_FOLDS
+from csviz.gui.session import Session
+from csviz.gui.widgets import Choice, Number, button, column, form, label, row, say
+
+_KINDS = {"random": "At random", "group": "By group", "latest": "The latest rows", "folds": "Cross-validation"}
+
+
+def fresh_split(session: Session) -> None:
+    session.edit("fresh split", lambda old: replace(old, seed=(old.seed + 1) % 2**32))
+
+
+class SplitControls(QWidget):
+    def __init__(self, session: Session, choose_test_file: Callable[[], object]) -> None:
+        super().__init__()
+        self._session = session
+        self.kind = Choice("How test rows are held out", _KINDS)
+        self.share = Number("Share of rows held out", 0, 90, 5, "%")
+        self.folds = Number("Number of folds", 2, MAX_FOLDS)
+        self.by = Choice("The column that groups or orders the rows")
+        self._form = form({"Hold out": self.kind, "Share": self.share, "Folds": self.folds, "Column": self.by})
+        self._from_file = label(role="muted", wrap=True)
+        self._fresh = button("Fresh split", "Hold out other rows", lambda: fresh_split(session))
+        from_file = button("Test file…", "Judge the model on the rows of another file", choose_test_file)
+        self._join = button("Pool rows", "Treat the test file's rows like the others", self._pool)
+        self.setLayout(column(self._form, self._from_file, row(self._fresh, self._join, from_file)))
+        self.kind.chosen.connect(self._choose_kind)
+        self.share.chosen.connect(lambda value: self._change(test_fraction=value / 100))
+        self.folds.chosen.connect(lambda value: self._change(folds=int(value)))
+        self.by.chosen.connect(lambda name: self._change(column=name))
+        session.experiment_changed.connect(self._follow)
+        self._follow()
+
+    def _change(self, **changes: Any) -> None:
+        self._session.edit("split", lambda old: replace(old, split=replace(old.split, **changes)))
+
+    def _pool(self) -> None:
+        self._session.edit("split", lambda old: old.with_data(replace(old.data, test_rows=0, origin=None)))
+
+    def _choose_kind(self, kind: str) -> None:
+        data = self._session.experiment.data
+        spare = [column.name for column in data.columns if column.name not in data.features]
+        self._change(kind=kind, column=(*spare, *data.features)[0] if kind == "group" else None)
+
+    def _follow(self) -> None:
+        split, data = self._session.experiment.split, self._session.experiment.data
+        names: dict[str | None, str] = {column.name: column.name for column in data.columns}
+        self.kind.show_value(split.kind)
+        self.share.show_value(split.test_fraction * 100)
+        self.folds.show_value(split.folds)
+        self.by.show_value(split.column, names if split.kind == "group" else {None: "File order", **names})
+        shown = {
+            self.kind: True,
+            self.share: split.kind != "folds",
+            self.folds: split.kind == "folds",
+            self.by: split.kind in ("group", "latest"),
+        }
+        for control, applies in shown.items():
+            self._form.setRowVisible(control, applies and not data.test_rows)
+        self._fresh.setVisible(not data.test_rows)
+        self._fresh.setEnabled(split.kind != "latest")
+        self._join.setVisible(bool(data.test_rows))
+        say(self._from_file, f"Testing on {counted(data.test_rows, 'row')} of another file." if data.test_rows else "")

@@ -1,0 +1,176 @@
+"""Result → figures → screen. Figures are made in a lane of their own, so panning never waits for training."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from csviz.common.memo import remembered
+from csviz.experiment.remarks import remarks
+from csviz.experiment.result import Result
+from csviz.figures.catalog import VIEWS, draw
+from csviz.figures.figure import Axis, Figure
+from csviz.figures.palette import Palette
+from csviz.figures.plane import Plane, plane_of
+from csviz.figures.probe import Probe, probe_at
+from csviz.figures.view import Scene
+from csviz.gui.canvas import Canvas
+from csviz.gui.companions import Companions
+from csviz.gui.lanes import Lane
+from csviz.gui.session import Session
+
+BLANK_REGION = (-5.0, 5.0, -5.0, 5.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """What is on screen. The tables follow it, so that they change in step with the plots."""
+
+    scene: Scene
+    plane: Plane
+    probe: Probe
+    remarks: list[str]
+    blind: Result | None
+
+
+class Stage(QObject):
+    framed = Signal()
+    result_shown = Signal()
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.frame: Frame | None = None
+        self.lane = Lane("draw", self, memo=session.memo)
+        self.companions = Companions(session, self._is_urgent, self)
+        self._canvases: dict[Canvas, object] = {}  # each with what it was last drawn from
+        self._drawing: Scene | None = None
+        self._behind = False
+        self._announced: object = None
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._draw)
+        session.result_changed.connect(self._result_changed)
+        for signal in (session.view_changed, session.style_changed, self.companions.changed):
+            signal.connect(self.refresh)
+        self.lane.busy_changed.connect(self._catch_up)
+
+    @property
+    def busy(self) -> bool:
+        return self.lane.busy or self._soon.isActive()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the screen holds the finished result of the newest edit."""
+        return self.session.is_current and self.frame is not None and self.frame.scene.final is self.session.result
+
+    def add(self, canvas: Canvas) -> Canvas:
+        self._canvases[canvas] = None
+        canvas.resized.connect(self.refresh)
+        return canvas
+
+    def refresh(self) -> None:
+        self._soon.start()
+
+    def show_stale(self, stale: bool) -> None:
+        for canvas in self._canvases:
+            canvas.layers.setOpacity(0.4 if stale else 1.0)
+
+    def _is_urgent(self) -> bool:
+        return self.session.lane.busy or self.lane.busy or self.session.gesture is not None
+
+    def _result_changed(self) -> None:
+        drawn = self._drawing.result if self._drawing else None
+        if self.session.result is not drawn and self.session.gesture is None:
+            self._behind = False
+            self.lane.cancel()
+        if self.session.result is not drawn or self.session.gesture is None:
+            self._draw()
+
+    def _catch_up(self, busy: bool) -> None:
+        if not busy and self._behind:
+            self._draw()
+
+    def _draw(self) -> None:
+        self._soon.stop()
+        session, extra = self.session, self.companions
+        self._behind = self.lane.busy
+        if self._behind:
+            return
+        if session.result is None:
+            self._clear()
+            return
+        visible = [canvas for canvas in self._canvases if canvas.isVisible()]
+        extra.want(frozenset(need for canvas in visible for need in VIEWS[canvas.name].needs))
+        if session.result.experiment is not session.experiment and session.lane.busy and not session.gesture:
+            return  # its successor is on the way, and drawing would only hold that up
+        view = replace(session.view, points="none") if session.state.opened else session.view
+        scene = Scene(
+            session.result,
+            view,
+            session.style,
+            before=session.before,
+            pins=extra.pins,
+            sweep=extra.sweep,
+            bayes=extra.bayes,
+            mixtures=extra.mixtures,
+            coarse=session.gesture is not None,
+        )
+        orders = {}
+        for canvas in visible:
+            own = replace(scene, pixels=canvas.pixels, density=canvas.devicePixelRatioF())
+            if (basis := _basis(canvas.name, own)) != self._canvases[canvas]:
+                orders[canvas] = (canvas.name, own, basis)
+        self._drawing, blind = scene, extra.blind
+        self.lane.submit(lambda: _render(scene, orders, blind), self._show)
+
+    def _show(self, rendered: tuple[Frame, dict[Canvas, tuple[Figure, object]]]) -> None:
+        self.frame, figures = rendered
+        scene = self.frame.scene
+        palette = Palette(scene.style, scene.result.experiment.costs, scene.result.experiment.colours)
+        for canvas, (figure, basis) in figures.items():
+            self._canvases[canvas] = basis
+            canvas.show_figure(figure, palette)
+        self.framed.emit()
+        arrival = (self.session.arrivals, scene.final)
+        if self.is_current and not scene.coarse and arrival != self._announced:
+            self._announced = arrival
+            self.result_shown.emit()
+
+    def _clear(self) -> None:
+        self.frame = self._drawing = None
+        left, right, bottom, top = self.session.view.region or BLANK_REGION
+        for canvas in self._canvases:
+            self._canvases[canvas] = None
+            is_map = canvas.region is not None
+            axes = Axis("", (left, right), visible=is_map), Axis("", (bottom, top), visible=is_map)
+            canvas.show_figure(Figure("", *axes), self.session.palette)
+        self.framed.emit()
+
+
+def _render(scene: Scene, orders: dict[Any, tuple[str, Scene, object]], blind: Result | None) -> tuple[Frame, Any]:
+    final, step = scene.result, scene.view.step
+    result = final
+    if step is not None and step < len(final.history):
+        result = remembered("step", lambda: (final, step), lambda: final.at_step(step))
+    scene = replace(scene, result=result, final=final)
+    figures = {
+        canvas: (draw(name, replace(own, result=result, final=final)), basis)
+        for canvas, (name, own, basis) in orders.items()
+        if VIEWS[name].applies(result)
+    }
+    said = remembered("remarks", lambda: final, lambda: remarks(final))
+    return Frame(scene, plane_of(result, scene.view), probe_at(scene), said, blind), figures
+
+
+def _basis(name: str, scene: Scene) -> list[object]:
+    """What a figure is drawn from. It is drawn again only when this changes."""
+    needs = VIEWS[name].needs
+    follows_probe = "probe" in needs or scene.view.probe_pinned
+    scene = replace(
+        scene,
+        view=scene.view if follows_probe else replace(scene.view, probe=None),
+        sweep=scene.sweep if "sweep" in needs else None,
+        bayes=scene.bayes if "bayes" in needs or scene.view.bayes else None,
+        mixtures=scene.mixtures if "mixtures" in needs else None,
+    )
+    return [name, *(getattr(scene, field.name) for field in fields(scene))]

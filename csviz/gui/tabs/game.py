@@ -1,0 +1,19 @@
+"""The game at the probed point."""
+
+from PySide6.QtWidgets import QWidget
+
+from csviz.gui.canvas import Canvas
+from csviz.gui.plots.map import MapCanvas
+from csviz.gui.stage import Stage
+from csviz.gui.tabs.parts import ProbeSentence, evenly, page, show_where_they_apply
+
+
+class GameTab(QWidget):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self.map = MapCanvas("predictor", stage)
+        payoff, strategies, objective = (stage.add(Canvas(name)) for name in ("payoff", "strategies", "objective"))
+        self.setLayout(
+            page((evenly(self.map, payoff), 6), (ProbeSentence(stage), 0), (evenly(strategies, objective), 5))
+        )
+        show_where_they_apply(stage, payoff, objective)

@@ -1,0 +1,147 @@
+"""Making data by hand on the maps."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QButtonGroup, QWidget
+
+from csviz.data.dataset import Dataset
+from csviz.data.editing import relabelled, with_points, with_row_at, without_rows
+from csviz.gui.notices import Notice
+from csviz.gui.panels.classes import add_class
+from csviz.gui.plots.map import MapCanvas, Point
+from csviz.gui.plots.marks import marker_icon
+from csviz.gui.stage import Stage
+from csviz.gui.widgets import Choice, Slider, label, row, tool
+
+_SPRAYED = 3  # points at each step of a stroke
+
+
+@dataclass(frozen=True)
+class _Tool:
+    tip: str
+    spacing: float  # pixels that the pointer must move between dabs
+    has_size: bool
+
+
+_TOOLS = {
+    "paint": _Tool("Paint single points", 12, False),
+    "spray": _Tool("Spray a cloud of points", 7, True),
+    "erase": _Tool("Erase points", 0, True),
+    "move": _Tool("Drag a point", 0, False),
+    "relabel": _Tool("Give points the chosen class", 0, True),
+}
+
+
+class PaintBar(QWidget):
+    def __init__(self, stage: Stage, canvases: Sequence[MapCanvas]) -> None:
+        super().__init__()
+        self._stage, self._session, self._canvases = stage, stage.session, canvases
+        self._random = np.random.default_rng(0)
+        self._last: Point | None = None
+        self._carried: int | None = None
+        self._active = False
+        self.tools = {name: tool(name, about.tip, self._show_brush) for name, about in _TOOLS.items()}
+        group = QButtonGroup(self)
+        for button in self.tools.values():
+            button.setCheckable(True)
+            group.addButton(button)
+        self.tools["spray"].setChecked(True)
+        self.paints = Choice("Class to paint", letters=8)
+        self.radius = Slider("Brush size", (6, 80), steps=74)
+        self.radius.show_value(26)
+        self.radius.setMaximumWidth(110)
+        self.radius.chosen.connect(self._show_brush)
+        more = tool("add", "Add a class", self._add_class)
+        self.setLayout(
+            row(*self.tools.values(), self.paints, more, label("Size", "muted"), self.radius, None, spacing=3)
+        )
+        for canvas in canvases:
+            canvas.stroked.connect(partial(self._stroke, canvas))
+        self._session.experiment_changed.connect(self._follow)
+        self._session.style_changed.connect(self._follow)
+        self.hide()
+
+    @property
+    def can_paint(self) -> bool:
+        experiment = self._session.experiment
+        columns = [experiment.data.column(name) for name in experiment.features]
+        return not self._session.state.opened and len(columns) == 2 and all(c.categories is None for c in columns)
+
+    def set_active(self, active: bool) -> bool:
+        """Whether painting is now on."""
+        if active and not self.can_paint:
+            text = "Painting needs exactly two columns of numbers. Choose “Use only these two” above the plots first."
+            self._session.notify(Notice(text))
+        self._active = active and self.can_paint
+        if self._active:  # the plots must hold still under the brush, and show every point that it touches
+            region = self._session.view.region or self._canvases[0].shown_region
+            self._session.look(region=region, points="all", principal=False, probe_pinned=False)
+        self.setVisible(self._active)
+        self._follow()
+        self._show_brush()
+        return self._active
+
+    @property
+    def _tool(self) -> str:
+        return next(name for name, button in self.tools.items() if button.isChecked())
+
+    @property
+    def _reach(self) -> float:
+        return self.radius.span[0] + self.radius.value() if _TOOLS[self._tool].has_size else 8
+
+    def _show_brush(self, *ignored: object) -> None:
+        self.radius.setEnabled(_TOOLS[self._tool].has_size)
+        for canvas in self._canvases:
+            canvas.set_brush(self._reach if self._active else None)
+
+    def _add_class(self) -> None:
+        add_class(self._session)
+        self.paints.setCurrentIndex(self.paints.count() - 1)
+
+    def _follow(self) -> None:
+        if self._active:
+            palette = self._session.palette
+            self.paints.show_value(self.paints.currentIndex(), dict(enumerate(palette.costs.classes)))
+            for at in range(self.paints.count()):
+                self.paints.setItemIcon(at, marker_icon(palette.shape(at), palette.colour(at)))
+
+    def _stroke(self, canvas: MapCanvas, point: Point, starts: bool, ends: bool) -> None:
+        if starts:
+            self._last = self._carried = None
+            self._session.hold(True)
+        moved_on = self._last is None or canvas.distances(np.array([self._last]), point)[0] > _TOOLS[self._tool].spacing
+        if moved_on and self.can_paint:
+            change = self._change(canvas, point)
+            self._last = point
+            if change:
+                self._session.edit(self._tool, lambda old: old.with_data(change(old.data)))
+        if ends:
+            self._session.hold(False)
+
+    def _change(self, canvas: MapCanvas, point: Point) -> Callable[[Dataset], Dataset] | None:
+        """What the tool does to the data at this point, if anything."""
+        data, frame, painted = self._session.experiment.data, self._stage.frame, self.paints.currentIndex()
+        features = self._session.experiment.features
+        axes = frame.plane.axes if frame and frame.plane.axes and set(frame.plane.axes) == set(features) else features
+        if self._tool in ("paint", "spray"):
+            offsets = self._random.normal(0, self._reach / 2, (_SPRAYED, 2)) if self._tool == "spray" else [(0, 0)]
+            pixels = np.add(canvas.layers.pixels(*point), offsets)
+            points = np.array([canvas.layers.place(QPointF(*pixel)) for pixel in pixels])
+            return partial(with_points, points=dict(zip(axes, points.T, strict=True)), label=painted)
+
+        distances = canvas.distances(np.column_stack([data.column(name).values for name in axes]), point)
+        rows = np.flatnonzero(distances <= self._reach)
+        if self._tool == "move":
+            if self._last is None and len(rows):
+                self._carried = int(distances.argmin())
+            elif self._carried is not None:
+                return partial(with_row_at, row=self._carried, point=dict(zip(axes, point, strict=True)))
+            return None
+        if self._tool == "relabel":
+            rows = rows[data.y[rows] != painted]
+            return partial(relabelled, rows=rows, label=painted) if len(rows) else None
+        return partial(without_rows, rows=rows) if len(rows) else None

@@ -1,0 +1,101 @@
+"""Pieces that several tabs show."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from csviz.costs.presets import cell_span
+from csviz.figures.catalog import VIEWS
+from csviz.gui.canvas import Canvas
+from csviz.gui.panels.cost_table import rounded, set_factor
+from csviz.gui.plots.legend import Legend
+from csviz.gui.plots.map import MapCanvas
+from csviz.gui.stage import Stage
+from csviz.gui.widgets import column, label, row, say
+
+
+def evenly(*widgets: QWidget) -> QBoxLayout:
+    layout = row(spacing=8)
+    for widget in widgets:
+        layout.addWidget(widget, 1)
+    return layout
+
+
+def page(*parts: tuple[QWidget | QBoxLayout, int]) -> QBoxLayout:
+    """A tab's layout, from its parts with their shares of the spare height."""
+    layout = column(*(part for part, _ in parts))
+    for at, (_, stretch) in enumerate(parts):
+        layout.setStretch(at, stretch)
+    layout.setContentsMargins(8, 8, 8, 6)
+    return layout
+
+
+class Maps(QWidget):
+    """Maps side by side, with one legend and one note for all."""
+
+    def __init__(self, stage: Stage, names: Sequence[str]) -> None:
+        super().__init__()
+        self.canvases = [MapCanvas(name, stage) for name in names]
+        self.legend, self.note = Legend(), label(role="muted", wrap=True)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        layout = column(evenly(*self.canvases), self.legend, self.note, spacing=1)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        stage.framed.connect(self._caption)
+
+    def _caption(self) -> None:
+        figures = [canvas.figure for canvas in self.canvases if canvas.figure and canvas.isVisible()]
+        keys = {key.label: key for figure in figures for key in figure.legend}
+        bars = {figure.colour_bar.label: figure.colour_bar for figure in figures if figure.colour_bar}
+        self.legend.show_entries([*keys.values(), *bars.values()])
+        sentences = (part.removesuffix(".") for figure in figures for part in figure.note.split(". ") if part)
+        say(self.note, " ".join(f"{sentence}." for sentence in dict.fromkeys(sentences)))
+
+
+def sweep_canvas(stage: Stage, name: str) -> Canvas:
+    """A sweep, which sets the cost where it is clicked."""
+    canvas, session = stage.add(Canvas(name)), stage.session
+
+    def set_cost(point: tuple[float, float]) -> None:
+        if cell := session.view.cell:
+            span = cell_span(session.experiment.costs, *cell)
+            set_factor(session, cell, rounded(max(point[0], span[0]), span))
+
+    canvas.clicked.connect(set_cost)
+    canvas.plot.setCursor(Qt.CursorShape.PointingHandCursor)
+    canvas.setToolTip("Click to set the cost")
+    return canvas
+
+
+def show_where_they_apply(stage: Stage, *canvases: Canvas) -> None:
+    """Hide each canvas while its view has no meaning for the result."""
+
+    def follow() -> None:
+        if stage.frame:
+            for canvas in canvases:
+                applies = VIEWS[canvas.name].applies(stage.frame.scene.final or stage.frame.scene.result)
+                if applies == canvas.isHidden():
+                    canvas.setVisible(applies)
+                    stage.refresh()
+
+    stage.framed.connect(follow)
+    follow()
+
+
+class ProbeSentence(QWidget):
+    """It keeps its height, so that the plots hold still as the sentence changes."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self._stage = stage
+        self.text = label(wrap=True)
+        self.text.setAccessibleName("Why this decision is made at the probe")
+        self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(row(self.text))
+        stage.framed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.text.setText(self._stage.frame.probe.sentence if self._stage.frame else "")
+        self.setFixedHeight(2 * self.text.fontMetrics().lineSpacing() + 2)

@@ -1,0 +1,58 @@
+"""The main picture: both surfaces, the probe, and the sweep of the selected cost."""
+
+from PySide6.QtWidgets import QWidget
+
+from csviz.data.dataset import Recipe
+from csviz.gui.canvas import Canvas
+from csviz.gui.stage import Stage
+from csviz.gui.tabs.painting import PaintBar
+from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, sweep_canvas
+from csviz.gui.tabs.slicing import AxesBar, SliceSliders
+from csviz.gui.widgets import Choice, boxed, column, row, tick, tool
+
+
+class SurfacesTab(QWidget):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self._session = session = stage.session
+        self.maps = Maps(stage, ("predictor", "adversary"))
+        self.sliders = SliceSliders(stage)
+        self.axes = AxesBar(stage, self.sliders)
+        self.brushes = PaintBar(stage, self.maps.canvases)
+        self.surface = Choice("What the surfaces show", letters=11)
+        self.points = Choice("Which points are drawn", letters=10)
+        self.ghost = tick("Before", "Keep the boundary from before the last edit", lambda on: session.look(ghost=on))
+        self.bayes = tick("Bayes rule", "The best boundary for the true density", lambda on: session.look(bayes=on))
+        fit = tool("fit", "Fit the data (Ctrl+0)", lambda: session.look(region=None))
+        self.strategies, self.sweep = stage.add(Canvas("strategies")), sweep_canvas(stage, "sweep")
+        self.why = ProbeSentence(stage)
+        self.details = boxed(column(evenly(self.strategies, self.sweep)))
+        middle = row(self.maps, self.sliders)
+        middle.setStretch(0, 1)
+        bar = row(self.surface, self.points, self.ghost, self.bayes, None, fit, spacing=8)
+        self.setLayout(
+            page((bar, 0), (self.axes, 0), (self.brushes, 0), (middle, 19), (self.why, 0), (self.details, 9))
+        )
+        self.surface.chosen.connect(self._choose_surface)
+        self.points.chosen.connect(lambda which: session.look(points=which))
+        session.view_changed.connect(self._follow)
+        self._follow()
+
+    def _choose_surface(self, which: str | int) -> None:
+        if isinstance(which, int):
+            self._session.look(surface="alone", alone=which)
+        else:
+            self._session.look(surface=which)
+
+    def _follow(self) -> None:
+        view, experiment, opened = self._session.view, self._session.experiment, self._session.state.opened
+        alone = {at: f"{name} alone" for at, name in enumerate(experiment.costs.actions)}
+        surfaces = {"decisions": "All classes", "cost": "Expected cost", **alone}
+        self.surface.show_value(view.alone if view.surface == "alone" else view.surface, surfaces)
+        judged = "Test points" if view.rows == "test" else "Training points"
+        self.points.show_value(view.points, {"rows": judged, "all": "All points", "none": "No points"})
+        self.points.setVisible(not opened)
+        self.sweep.setVisible(not opened)
+        self.ghost.setChecked(view.ghost)
+        self.bayes.setChecked(view.bayes)
+        self.bayes.setVisible(isinstance(experiment.data.origin, Recipe))

@@ -1,0 +1,17 @@
+"""What the selected cost buys: its sweeps, and for two classes the ROC curve."""
+
+from PySide6.QtWidgets import QWidget
+
+from csviz.gui.canvas import Canvas
+from csviz.gui.plots.map import MapCanvas
+from csviz.gui.stage import Stage
+from csviz.gui.tabs.parts import evenly, page, show_where_they_apply, sweep_canvas
+
+
+class TradeOffsTab(QWidget):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self.sweeps = [sweep_canvas(stage, name) for name in ("sweep", "sweep-cost")]
+        self.roc = stage.add(Canvas("roc"))
+        self.setLayout(page((evenly(*self.sweeps), 1), (evenly(MapCanvas("predictor", stage), self.roc), 1)))
+        show_where_they_apply(stage, self.roc)

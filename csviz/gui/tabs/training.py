@@ -1,0 +1,87 @@
+"""Watching the model learn: its curves, and a transport that winds the whole window back."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+
+from csviz.gui.canvas import Canvas
+from csviz.gui.stage import Stage
+from csviz.gui.tabs.parts import Maps, evenly, page, show_where_they_apply
+from csviz.gui.theme import icon
+from csviz.gui.widgets import Slider, label, row, tool
+
+_PLAYING_MS = 5000  # for the whole history
+
+
+class TrainingTab(QWidget):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self._stage, self._session = stage, stage.session
+        self.curves = [stage.add(Canvas(name)) for name in ("training", "gap")]
+        self.play = tool("play", "Play or pause", self._toggle)
+        self.back = tool("back", "One step back", lambda: self._go(self._step - 1))
+        self.forward = tool("forward", "One step on", lambda: self._go(self._step + 1))
+        self.scrubber = Slider("Training iteration", (0, 1), steps=1)
+        self.position = label(role="muted")
+        self._clock = QTimer(self)
+        self._clock.timeout.connect(self._tick)
+        transport = row(self.back, self.play, self.forward, self.scrubber, self.position)
+        self.setLayout(page((Maps(stage, ("predictor", "adversary")), 3), (transport, 0), (evenly(*self.curves), 2)))
+        self.scrubber.chosen.connect(lambda step: self._go(round(step)))
+        for canvas in self.curves:
+            canvas.clicked.connect(lambda point: self._go(round(point[0])))
+        show_where_they_apply(stage, *self.curves)
+        self._session.view_changed.connect(self._follow)
+        self._session.result_changed.connect(self._follow)
+        self._follow()
+
+    def hideEvent(self, event: object) -> None:
+        """The other tabs show the finished model."""
+        self._pause()
+        self._session.look(step=None)
+
+    @property
+    def _last(self) -> int:
+        return len(self._session.result.history) - 1 if self._session.result else -1
+
+    @property
+    def _step(self) -> int:
+        """The final model is one step past the history, because it may be an earlier, better iterate."""
+        step = self._session.view.step
+        return self._last + 1 if step is None else min(step, self._last + 1)
+
+    def _go(self, step: int) -> None:
+        self._session.look(step=None if step > self._last else max(step, 0))
+
+    def _toggle(self) -> None:
+        if self._clock.isActive():
+            self._pause()
+        else:
+            self._go(0 if self._step >= self._last else self._step)
+            self._clock.start(min(max(_PLAYING_MS // (self._last + 2), 30), 300))
+            self.play.setIcon(icon("pause"))
+
+    def _pause(self) -> None:
+        self._clock.stop()
+        self.play.setIcon(icon("play"))
+
+    def _tick(self) -> None:
+        if not self._stage.busy:
+            self._go(self._step + 1)
+        if self._step > self._last:
+            self._pause()
+
+    def _follow(self) -> None:
+        result, last = self._session.result, self._last
+        for control in (self.play, self.back, self.forward, self.scrubber):
+            control.setEnabled(last > 0)
+        self.scrubber.set_steps(max(last + 1, 1))
+        self.scrubber.show_value(self._step)
+        if result is None or last <= 0:
+            self.position.setText("This model has no steps to show")
+            return
+        total = result.history[last].iteration
+        ending = f"Iteration {total} so far" if result.draft else f"Final, after {total}"
+        self.position.setText(
+            ending if self._step > last else f"Iteration {result.history[self._step].iteration} of {total}"
+        )
+        self.position.setMinimumWidth(self.position.fontMetrics().horizontalAdvance(f"Iteration {total} of {total}0"))

@@ -1,0 +1,203 @@
+"""The main window: inputs on the left, pictures in the middle, the outcome on the right."""
+
+import os
+import sys
+
+from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QSplitter
+
+from csviz.common.files import PathLike
+from csviz.data.editing import blank_dataset
+from csviz.experiment.experiment import Experiment
+from csviz.figures.view import Style, View
+from csviz.gui.appearance import Appearance
+from csviz.gui.commands import ON_COSTS
+from csviz.gui.files.cost_files import CostFiles
+from csviz.gui.files.errands import Errands
+from csviz.gui.files.exporting import Exporter
+from csviz.gui.files.opening import Opener
+from csviz.gui.files.saving import Saver
+from csviz.gui.lanes import Lane
+from csviz.gui.menus import Menus
+from csviz.gui.notices import Notice, NoticeBar
+from csviz.gui.panels.costs import CostPanel
+from csviz.gui.panels.data import DataPanel
+from csviz.gui.panels.model import ModelPanel
+from csviz.gui.panels.outcome import OutcomePanel
+from csviz.gui.preferences import settings
+from csviz.gui.runtime import prepare_interpreter
+from csviz.gui.session import Session
+from csviz.gui.stage import Stage
+from csviz.gui.status import StatusBar
+from csviz.gui.tabs.catalog import Tabs
+from csviz.gui.theme import app_icon
+from csviz.gui.widgets import boxed, column, rule, scrolled
+
+_SIDE_WIDTH = 280
+_OPEN_WINDOWS: set["MainWindow"] = set()  # a window outlives its caller's reference, so that its threads are joined
+
+
+class MainWindow(QMainWindow):
+    result_shown = Signal()  # the plots and tables hold the full-quality result of the newest edit
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        super().__init__()
+        prepare_interpreter()
+        _OPEN_WINDOWS.add(self)
+        self.session = session = Session(Experiment.start(blank_dataset()), View(cell=(0, 1)), Style(), self)
+        self.appearance = Appearance(session, self)
+        self.stage = Stage(session, self)
+        self.errands = Errands(session, self)
+        self.saver = Saver(session, self.errands, self)
+        self.opener = Opener(session, self.errands, self.saver, self)
+        self.cost_files = CostFiles(session, self.errands, self.saver, self)
+        self.exporter = Exporter(self.stage, self.errands, self.saver, self)
+
+        self.data_panel = DataPanel(session, self.stage)
+        self.cost_panel = CostPanel(session)
+        self.model_panel = ModelPanel(session)
+        self.notices, self.standing = NoticeBar(), NoticeBar(closable=False)
+        self.tabs = Tabs(self.stage)
+        self.outcome_panel = OutcomePanel(session, self.stage)
+        self.status = StatusBar(self.stage, self.errands)
+        self.menus = Menus(self)
+        self.cost_panel.offer([self.menus.actions[name] for name in ON_COSTS])
+        self._lay_out()
+        self._connect()
+        self.opener.start(None if path is None else os.fspath(path))
+        self._follow()
+        self.cost_panel.table.setFocus()
+
+    @property
+    def is_answering(self) -> bool:
+        """Whether an answer to the newest edit is on its way, and has not yet been slow about it."""
+        return (self.session.lane.busy or self.stage.busy) and self.status.bar.isHidden() and self.isVisible()
+
+    def export_figure(self) -> None:
+        self.exporter.figure(self.tabs.views_on_show)
+
+    def escape(self) -> None:
+        if self.errands.busy or self.session.lane.busy:
+            self.status.stop_work()
+        elif self.data_panel.paint.isChecked():
+            self.data_panel.paint.setChecked(False)
+        else:
+            self.session.look(probe_pinned=False)
+
+    def toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def quit(self) -> None:
+        self.saver.leave(self.close, for_good=True)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """A person is asked about unsaved changes. A program that calls `close` is not, so that it never blocks."""
+        if event.spontaneous() and self.saver.is_modified:
+            event.ignore()
+            QTimer.singleShot(0, self, self.quit)
+            return
+        if self not in _OPEN_WINDOWS:
+            return
+        _OPEN_WINDOWS.remove(self)
+        remembered = settings()
+        remembered.setValue("geometry", self.saveGeometry())
+        if not self.appearance.projector:
+            remembered.setValue("columns", self._columns.saveState())
+        lanes = self.findChildren(Lane)
+        for lane in lanes:  # all at once, so that they wind down together
+            lane.cancel()
+        for lane in lanes:
+            lane.close()
+        self.opener.recovery.close()
+        for dialog in self.findChildren(QDialog):
+            dialog.close()
+        if (isolation := sys.modules.get("csviz.experiment.isolation")) and not _OPEN_WINDOWS:
+            isolation.shut_down()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """A file dropped on the costs is a cost file."""
+        path = next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
+        on_costs = self.cost_panel.rect().contains(self.cost_panel.mapFrom(self, event.position().toPoint()))
+        is_costs = on_costs or path.lower().endswith(".cost")
+        event.acceptProposedAction()
+        # After the drop has ended, so that a question does not hold up the file manager.
+        QTimer.singleShot(0, self, lambda: (self.cost_files if is_costs else self.opener).open(path))
+
+    def _lay_out(self) -> None:
+        inputs = column(self.data_panel, rule(), self.cost_panel, rule(), self.model_panel, None, spacing=8)
+        inputs.setContentsMargins(12, 8, 6, 8)
+        middle = column(self.notices, self.standing, self.tabs, spacing=4)
+        middle.setContentsMargins(0, 6, 0, 6)
+        outcome = column(self.outcome_panel)
+        outcome.setContentsMargins(6, 8, 12, 8)
+        self._columns = QSplitter(childrenCollapsible=False, handleWidth=6)
+        for at, part in enumerate((scrolled(inputs), boxed(middle), scrolled(outcome))):
+            self._columns.addWidget(part)
+            self._columns.setStretchFactor(at, int(at == 1))
+        self.setCentralWidget(self._columns)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(app_icon())
+        self.setAcceptDrops(True)
+        screen = self.screen().availableSize()
+        self.resize(
+            max(min(1600, round(screen.width() * 0.9)), 1280), max(min(1000, round(screen.height() * 0.9)), 690)
+        )
+        self._size_columns()
+        for key, restore in (("geometry", self.restoreGeometry), ("columns", self._columns.restoreState)):
+            if isinstance(saved := settings().value(key), QByteArray):
+                restore(saved)
+
+    def _size_columns(self) -> None:
+        """The sides grow with the text."""
+        scale = self.session.style.scale
+        if self._columns.property("scale") != scale:
+            self._columns.setProperty("scale", scale)
+            side = round(_SIDE_WIDTH * max(1, QFontMetrics(QApplication.font()).height() / 16))
+            for at in (0, 2):
+                self._columns.widget(at).setMinimumWidth(round(side * 0.85))
+            self._columns.setSizes([side, self.width() - 2 * side, side])
+
+    def _connect(self) -> None:
+        session = self.session
+        self.stage.result_shown.connect(self.result_shown)
+        session.noticed.connect(self.notices.show_notice)
+        session.style_changed.connect(self._size_columns)
+        self.status.stale_changed.connect(self._show_stale)
+        self.opener.tab_wanted.connect(self.tabs.open)
+        self.data_panel.open_wanted.connect(self.opener.ask)
+        self.data_panel.columns_wanted.connect(self.opener.review_columns)
+        self.data_panel.test_file_wanted.connect(self.opener.ask_test_file)
+        self.data_panel.paint.toggled.connect(self._paint)
+        for signal in (self.saver.changed, session.result_changed, self.stage.framed):
+            signal.connect(self._follow)
+
+    def _paint(self, wanted: bool) -> None:
+        surfaces = self.tabs.open("Surfaces") if wanted else self.tabs.built["Surfaces"]
+        self.data_panel.paint.setChecked(surfaces.brushes.set_active(wanted))
+        self.menus.refresh()
+
+    def _show_stale(self, stale: bool) -> None:
+        self.outcome_panel.show_stale(stale)
+        self.stage.show_stale(stale)
+        self.menus.refresh()
+
+    def _follow(self) -> None:
+        session, opened = self.session, self.session.state.opened
+        self.setWindowTitle(f"{self.saver.name.replace('[*]', '[*][*]')}[*] — csviz")
+        self.setWindowModified(self.saver.is_modified)
+        for panel in (self.cost_panel, self.model_panel, self.data_panel.paint):
+            panel.setEnabled(not opened)
+        if self.data_panel.paint.isChecked() and not self.tabs.built["Surfaces"].brushes.can_paint:
+            self.data_panel.paint.setChecked(False)
+        if opened:
+            text = "This is a saved model. It holds no rows, so it can be explored and used, but not retrained."
+            self.standing.show_notice(Notice(text, offers={"Score a file…": self.exporter.score}))
+        else:
+            is_empty = len(session.experiment.data) == 0
+            self.standing.show_notice(Notice(session.problem, not is_empty) if session.problem else None)
+        self.menus.refresh()
