@@ -3,7 +3,7 @@
 Colours are "#rrggbb" or "#rrggbbaa". Widths and sizes are in screen pixels at normal scale. All text is literal.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -41,7 +41,6 @@ class Points:
     size: float = 7.0
     edge: str | None = None  # a thin outline
     hollow: bool = False  # drawn as a ring in `colour`
-    key: Hashable = None  # if given, equal keys promise equal layers, so the screen need not draw them again
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from csviz.experiment.result import Part, Result
 from csviz.experiment.sweep import Sweep
 from csviz.figures.figure import Region
+
+if TYPE_CHECKING:
+    from csviz.figures.palette import Palette
 
 
 @dataclass(frozen=True)
@@ -54,3 +57,15 @@ class Scene:
     pixels: tuple[int, int] = (480, 480)  # of one plot area, in device pixels
     density: float = 1.0  # device pixels to one screen pixel, so that stripes keep their width
     coarse: bool = False  # a quick frame in the middle of a drag
+
+    @property
+    def palette(self) -> "Palette":
+        from csviz.figures.palette import Palette  # which needs `Style` from here
+
+        return Palette(self.style, self.result.experiment.costs, self.result.experiment.colours)
+
+    @property
+    def cell(self) -> tuple[int, int] | None:
+        """The selected cell, if the costs still have it."""
+        costs, cell = self.result.experiment.costs, self.view.cell
+        return cell if cell and 0 <= cell[0] < len(costs.actions) and 0 <= cell[1] < len(costs.classes) else None

@@ -1,0 +1,140 @@
+"""What is drawn over a surface: boundaries, the data's points, rings, the probe and a mixture's ellipses."""
+
+import numpy as np
+
+from csviz.common.arrays import Floats, Ints, spread_sample
+from csviz.common.text import shortened
+from csviz.experiment.result import Result
+from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region
+from csviz.figures.palette import Palette, mixed
+from csviz.figures.plane import Plane
+from csviz.figures.survey import boundary_of
+from csviz.figures.view import Scene
+
+MOST_POINTS = 20_000
+_MOST_RINGS = 2000
+_MOST_ELLIPSES = 120
+_MOST_KEYS = 20
+
+
+def boundaries(scene: Scene, plane: Plane, region: Region, pixels: tuple[int, int]) -> tuple[list[Layer], list[Key]]:
+    """The result's own boundary, over those that it is compared with."""
+    palette, view = scene.palette, scene.view
+    wanted: list[tuple[Result | None, str, str, float, Dash]] = [
+        (scene.result, "boundary", palette.ink, 1.7, "solid"),
+        (
+            scene.before if view.ghost else None,
+            "before the edit",
+            mixed(palette.ink, palette.paper, 0.2),
+            1.3,
+            "dotted",
+        ),
+        (scene.bayes if view.bayes else None, "best possible (Bayes)", palette.accent, 1.6, "dashed"),
+    ]
+    for number, pin in enumerate(scene.pins):
+        wanted.append((pin, f"pin {number + 1}: {pin.model.kind.title}", palette.pin(number), 1.4, "dashed"))
+    layers: list[Layer] = []
+    keys = []
+    for result, label, colour, width, dash in wanted:
+        if result is not None and plane.suits(result.model):
+            x, y = boundary_of(plane, result.model, region, pixels, scene.coarse)
+            layers.insert(0, Line(x, y, colour, width * scene.style.scale, dash))
+            keys.append(Key(label, colour, dash=dash))
+    return layers, keys
+
+
+def class_keys(palette: Palette, extras: bool = True) -> list[Key]:
+    """A marker for each class, and a patch for each extra action."""
+    names, n_classes = palette.costs.actions if extras else palette.costs.classes, len(palette.costs.classes)
+    keys = [
+        Key(shortened(name, 20), palette.colour(action), palette.shape(action) if action < n_classes else None)
+        for action, name in enumerate(names)
+    ]
+    if n_classes > _MOST_KEYS:
+        keys[_MOST_KEYS - 1 : n_classes] = [Key(f"and {n_classes - _MOST_KEYS + 1} more", palette.paper)]
+    return keys
+
+
+def data_points(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer], str]:
+    """A layer for each class, the rarest on top, and a note if some points are left out."""
+    result, view, palette = scene.result, scene.view, scene.palette
+    if view.points == "none":
+        return [], ""
+    rows = np.arange(len(result.data)) if view.points == "all" else result.outcome(view.rows).rows
+    note = ""
+    if len(rows) > MOST_POINTS:
+        rows = _within(plane.points, rows, region)
+    if len(rows) > MOST_POINTS:
+        every = -(-len(rows) // MOST_POINTS)
+        rows = rows[_scrambled(result.data.row_ids[rows]) % every == 0]
+        note = f"About one point in {every} is drawn; zoom in for more."
+    room = scene.pixels[0] * scene.pixels[1] / scene.density**2 / max(len(rows), 1)
+    size = float(np.clip(1.6 * room**0.25, 2.5, 7.5))
+    edge = palette.paper if size > 4 else None
+    actual, layers = result.data.y[rows], list[Layer]()
+    counts = np.bincount(actual)
+    for label in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist():
+        x, y = plane.points[rows[actual == label]].T
+        outline = palette.ink if scene.style.greyscale and edge else edge
+        layers.append(Points(x, y, palette.colour(label), palette.shape(label), size * scene.style.scale, outline))
+    return layers, note
+
+
+def rings(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer], list[Key]]:
+    """Round the rows of the selected cell of the confusion matrix."""
+    palette, cell = scene.palette, scene.cell
+    if cell is None or scene.view.points == "none":
+        return [], []
+    rows = _within(plane.points, scene.result.outcome(scene.view.rows).rows_in(*cell), region)
+    x, y = plane.points[rows[spread_sample(len(rows), _MOST_RINGS)]].T
+    size = (13 if len(rows) < 200 else 9) * scene.style.scale
+    label = cell_phrase(scene) + (f" ({_MOST_RINGS:,} of {len(rows):,})" if len(rows) > _MOST_RINGS else "")
+    return [Points(x, y, palette.accent, size=size, hollow=True)], [Key(label, palette.accent, "circle", hollow=True)]
+
+
+def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, most: int = 14) -> str:
+    """The rows of a cell, the selected one by default: "D predicted as A"."""
+    costs = scene.result.experiment.costs
+    action, actual = cell or scene.cell or (0, 0)
+    verb = "predicted as" if action < len(costs.classes) else "given"
+    return f"{shortened(costs.classes[actual], most)} {verb} {shortened(costs.actions[action], most)}"
+
+
+def probe_marker(scene: Scene) -> list[Layer]:
+    if not scene.view.probe_pinned or scene.view.probe is None:
+        return []
+    x, y = np.array([scene.view.probe]).T
+    return [Points(x, y, scene.palette.ink, "plus", 15 * scene.style.scale, scene.palette.paper)]
+
+
+def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
+    """Each Gaussian of a mixture at two standard deviations, projected as the points are."""
+    model, projection, palette = scene.result.model, plane.projection, scene.palette
+    if not hasattr(model.estimator, "components") or projection.lanes != (None, None):
+        return []
+    columns = [model.encoder.positions(model.features[column])[0] for column in projection.columns]
+    turn = np.linspace(0, 2 * np.pi, 49)
+    circle, outlines = 2 * np.array([np.cos(turn), np.sin(turn)]), dict[int, list[Floats]]()
+    heaviest = sorted(model.estimator.components(), key=lambda component: -component[1])[:_MOST_ELLIPSES]
+    for owner, _, mean, covariance in heaviest:
+        flat = projection.forward.T @ covariance[np.ix_(columns, columns)] @ projection.forward
+        if np.isfinite(flat).all():
+            variances, directions = np.linalg.eigh(flat)
+            outline = projection.project(mean[columns])[:, None] + directions * np.sqrt(np.abs(variances)) @ circle
+            outlines.setdefault(owner, []).extend([outline, np.full((2, 1), np.nan)])
+    layers: list[Layer] = []
+    for owner, pieces in outlines.items():
+        x, y = np.hstack(pieces)
+        colour = palette.colour(model.action_order.tolist().index(owner))
+        layers.append(Line(x, y, mixed(colour, palette.ink, 0.2), 1.1 * scene.style.scale))
+    return layers
+
+
+def _within(points: Floats, rows: Ints, region: Region) -> Ints:
+    x, y = points[rows].T
+    return rows[(x >= region[0]) & (x <= region[1]) & (y >= region[2]) & (y <= region[3])]
+
+
+def _scrambled(ids: Ints) -> Ints:
+    """Fixed for a row, so that the same points stay through a pan, and blind to any rhythm in the file's order."""
+    return (ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)).astype(np.intp)
