@@ -76,9 +76,11 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 def read_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool = False) -> Floats:
     """NaN for any that is not a number. Unless `decimal_is_sure`, a column may show that it uses the other mark."""
-    if decimal == "." and "_" not in "".join(texts):
+    if decimal == ".":
         with suppress(ValueError):
-            return np.array([float(text or "nan") for text in texts])
+            numbers = np.array([float(text or "nan") for text in texts])
+            if "_" not in "".join(texts):  # Python reads 1_2 as 12
+                return numbers
     sample = [texts[at] for at in spread_sample(len(texts), 300)]
     if len(texts) > 10_000 and not any(map(is_number, sample)):
         return np.full(len(texts), np.nan)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -20,10 +21,9 @@ from csviz.data.cells import (
     name_key,
 )
 from csviz.data.dataset import Column
-from csviz.data.formats.table import Texts
+from csviz.data.formats.table import MANY_TEXTS, Texts
 from csviz.data.raw_table import Cells
 
-_MOST_TIDIED = 20_000  # a column with more different texts than this holds ids, which are left as they are
 _FAR = 100  # times the width of the bulk of a column
 _RARE_LABEL = 0.05
 
@@ -42,7 +42,7 @@ def holds_numbers(cells: Cells) -> bool:
         return True
     numbers, words = cells.numbers[~np.isnan(cells.numbers)], cells.texts.codes[cells.is_word]
     if len(numbers) <= len(words):
-        return not len(words) and not any(text.strip().lower() not in MISSING_IN_TEXT for text in cells.texts.distinct)
+        return not len(words) and bool(cells.texts.among(MISSING_IN_TEXT).all())
     sample = [text.strip() for text in cells.texts.distinct[:1000] if text.strip()]
     if all(map(str.isdigit, sample)) and any(re.match(r"0...|.{16}", text) for text in sample):
         return False
@@ -69,10 +69,10 @@ def as_numbers(name: str, cells: Cells, where: Where) -> Typed:
 
 def as_categories(name: str, cells: Cells, declared: Collection[str] = ()) -> Typed:
     texts = cells.as_texts()
-    if len(texts.distinct) > _MOST_TIDIED:
-        known = np.array([len(text) > 8 or text.strip().lower() not in MISSING_IN_TEXT for text in texts.distinct])
+    if len(texts.distinct) > MANY_TEXTS:
+        known = ~texts.among(MISSING_IN_TEXT)
         values = np.where(known, np.cumsum(known) - 1.0, np.nan)[texts.codes]
-        return Typed(Column(name, values, tuple(np.array(texts.distinct, dtype=object)[known])))
+        return Typed(Column(name, values, tuple(compress(texts.distinct, known.tolist()))))
     return _merged(name, texts, MISSING_IN_TEXT, declared)
 
 

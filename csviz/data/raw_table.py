@@ -15,7 +15,7 @@ from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CELLS, MAX_ROWS
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed
-from csviz.data.cells import is_missing, name_key, read_numbers
+from csviz.data.cells import MISSING_IN_NUMBERS, name_key, read_numbers
 from csviz.data.dataset import ReadOptions
 from csviz.data.formats.catalog import open_table
 from csviz.data.formats.document import Document
@@ -50,7 +50,7 @@ class Cells:
         """Where a cell is neither a number nor a mark for a missing one."""
         if self.texts is None:
             return np.zeros(len(self.numbers), dtype=bool)
-        missing = np.array([*map(is_missing, self.texts.distinct), True])
+        missing = np.append(self.texts.among(MISSING_IN_NUMBERS), True)
         return np.isnan(self.numbers) & ~missing[self.texts.codes]
 
     def as_texts(self) -> Texts:

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import BinaryIO
 
+import numpy as np
+
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 
@@ -38,7 +40,7 @@ def survey(stream: BinaryIO, name: str, encoding: str | None) -> Survey:
     line_count, unreadable = 0, b""
     while block := stream.read(1 << 22):
         checkpoint()
-        line_count += block.count(b"\n") or block.count(b"\r")
+        line_count += count_lines(block)
         try:
             if not unreadable:
                 decoder.decode(block, final=len(block) < 1 << 22)
@@ -54,6 +56,10 @@ def survey(stream: BinaryIO, name: str, encoding: str | None) -> Survey:
     encoding = _code_page(unusual)
     note = f"The text is not UTF-8, and was read as {encoding}. If names look wrong, set the encoding."
     return Survey(encoding, line_count, (note,))
+
+
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) or data.count(b"\r")
 
 
 def _checked(encoding: str, start: bytes) -> str:

@@ -5,15 +5,18 @@ so that whatever is odd about it is put right or reported with its line.
 """
 
 import io
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.data.dataset import ReadOptions
+from csviz.data.formats.charsets import count_lines
 from csviz.data.formats.dialect import Dialect, find_dialect
 from csviz.data.formats.document import Document, Lines
 from csviz.data.formats.layout import Layout, find_layout
@@ -86,6 +89,13 @@ class _Body:
             if not self.lines.waiting:
                 return
 
+    @cached_property
+    def _text_types(self) -> list[Any]:
+        """pandas reads a column of few different texts fastest as a category."""
+        columns = zip(*(row.cells for row in self.head), strict=True)
+        varied = [len(set(cells)) > len(cells) / 2 for cells in columns]
+        return [object if is_varied else "category" for is_varied in varied]
+
     def _regular(self, text: str, numeric: set[int]) -> Batch | None:
         """The block, if each of its lines is one whole row. Columns that turn out to hold text leave `numeric`."""
         import pandas as pd
@@ -93,51 +103,55 @@ class _Body:
         width, separator = len(self.layout.header), self.dialect.separator
         if "\0" in text or (separator == " " and "'" in text) or not separator.isascii():
             return None
+        data = text.encode()
+        read = partial(
+            pd.read_csv,
+            sep=r"\s+" if separator == " " else separator,
+            quotechar=self.dialect.quote,
+            skipinitialspace=self.dialect.padded,
+            decimal=self.decimal,
+            header=None,
+            dtype={position: kind for position, kind in enumerate(self._text_types) if position not in numeric},
+            na_values=dict.fromkeys(numeric, _USUAL_MISSING),
+            keep_default_na=False,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
         try:
-            frame = pd.read_csv(
-                io.BytesIO(text.encode()),
-                sep=r"\s+" if separator == " " else separator,
-                quotechar=self.dialect.quote,
-                skipinitialspace=self.dialect.padded,
-                decimal=self.decimal,
-                header=None,
-                dtype={position: object for position in range(width) if position not in numeric},
-                na_values=dict.fromkeys(numeric, _USUAL_MISSING),
-                keep_default_na=False,
-                skip_blank_lines=False,
-                low_memory=False,
-                # The quick parser counts leading zeros among the 17 digits that it keeps.
-                float_precision="round_trip" if f"{self.decimal}00000000" in text else None,
-            )
+            # The quick parser counts leading zeros among the 17 digits that it keeps.
+            tiny = b"00000000" in data and re.search(rb"0[.,]0{8,}+[1-9]", data)
+            frame = read(io.BytesIO(data), float_precision="round_trip" if tiny else None)
         except (ValueError, OverflowError):
             return None
-        count = (text.count("\n") or text.count("\r")) + (text[-1] not in "\r\n")
+        count = count_lines(data) + (text[-1] not in "\r\n")
         if frame.shape != (count, width):
             return None
         if wordy := {position for position in numeric if frame[position].dtype.kind not in "iuf"}:
             if len(wordy) < len(numeric):  # all at once is a repeated header
                 numeric -= wordy
             return None
-        if self._may_have_short_row(text, frame[width - 1]):
+        columns = [_column(frame[position]) for position in range(width)]
+        if self._may_have_short_row(text, count, columns[-1]):
             return None
+        return Batch(self.lines.number + 1 + np.arange(count), columns)
 
-        def column(position: int) -> Floats | Texts:
-            if position in numeric:
-                return frame[position].to_numpy(dtype=float)
-            codes, distinct = pd.factorize(frame[position].to_numpy())
-            return Texts(codes, distinct.tolist())
-
-        return Batch(self.lines.number + 1 + np.arange(count), list(map(column, range(width))))
-
-    def _may_have_short_row(self, text: str, last_column: Any) -> bool:
+    def _may_have_short_row(self, text: str, rows: int, last: Floats | Texts) -> bool:
         """pandas fills out blank lines, comments and short rows without a word."""
-        if not (last_column.isna() | (last_column == "")).any():
+        if not ("" in last.distinct if isinstance(last, Texts) else np.isnan(last).any()):
             return False
         separator, between = self.dialect.separator, len(self.layout.header) - 1
         if separator == " " or not between:
             return True
         unquoted = "".join(text.split(self.dialect.quote)[::2])
-        return unquoted.count(separator) != len(last_column) * between
+        return unquoted.count(separator) != rows * between
+
+
+def _column(series: Any) -> Floats | Texts:
+    if series.dtype == object:
+        return Texts.of(series.tolist())
+    if series.dtype == "category":
+        return Texts(series.cat.codes.to_numpy(dtype=np.intp), series.cat.categories.tolist())
+    return series.to_numpy(dtype=float)
 
 
 FORMAT = Format("Delimited text", (".csv", ".tsv", ".txt", ".data", ".dat"), lambda document: True, open_delimited)

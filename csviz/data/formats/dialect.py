@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 from csviz.common.errors import InputError
 from csviz.data.cells import is_number
@@ -73,7 +73,7 @@ def find_dialect(lines: Lines, separator: str | None) -> Dialect:
         separator = _SPELLINGS.get(separator.lower().removesuffix("s"), separator)
         if len(separator) != 1 or separator in "\"'\r\n\0":
             raise InputError(f"The separator must be one character other than a quote; got {separator!r}.")
-    sample = [line for line in lines.waiting if line.strip()][:200]
+    sample = list(islice(filter(str.strip, lines.waiting), 200))
     sample = [line for line in sample if not line.startswith(("# ", "% ", "//", ";;; "))] or sample
     candidates = [dialect for mark in separator or SEPARATORS for dialect in _dialects(mark, text)]
     fits = [_fit(dialect, sample) for dialect in candidates]
@@ -82,7 +82,7 @@ def find_dialect(lines: Lines, separator: str | None) -> Dialect:
 
 def _dialects(separator: str, text: str) -> Iterator[Dialect]:
     mark = re.escape(separator)
-    single = re.search(rf"(?m)(^|{mark}) ?'(?![=+@-])[^'\n]{{0,200}}'({mark}|\r|$)", text)
+    single = "'" in text and re.search(rf"(?m)(^|{mark}) ?'(?![=+@-])[^'\n]{{0,200}}'({mark}|\r|$)", text)
     if single and separator != " " and not re.search(rf'(?m)(^|{mark}) ?"', text):
         yield Dialect(separator, "'", f"{separator} '" in text)
     yield Dialect(separator, '"', f'{separator} "' in text)

@@ -21,6 +21,7 @@ from csviz.data.dataset import ReadOptions
 from csviz.data.formats.document import Document
 
 BATCH_CELLS = 100_000
+MANY_TEXTS = 20_000  # a column with more different texts than this is not worth tidying one by one
 
 
 class Row(NamedTuple):
@@ -37,6 +38,8 @@ class Texts:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> Texts:
+        if len(set(cells[:100])) == 100 and len(set(cells)) == len(cells):  # ids
+            return cls(np.arange(len(cells)), list(cells))
         position = {text: at for at, text in enumerate(dict.fromkeys(cells))}
         return cls(np.fromiter(map(position.__getitem__, cells), np.intp, len(cells)), list(position))
 
@@ -44,6 +47,14 @@ class Texts:
     def of_numbers(cls, numbers: Floats) -> Texts:
         distinct, codes = np.unique(numbers, return_inverse=True)
         return cls(codes, ["" if number != number else exact_number(number) for number in distinct.tolist()])
+
+    def among(self, marks: Collection[str]) -> Bools:
+        """Which of `distinct` are among the lower-case `marks`. Where there are very many, only usual spellings count."""
+        if len(self.distinct) <= MANY_TEXTS:
+            return np.array([text.strip().lower() in marks for text in self.distinct], dtype=bool)
+        cased = {spelt for mark in marks for spelt in (mark, mark.upper(), mark.title())} | {"NaN"}
+        spellings = cased | {f" {spelt}" for spelt in cased}
+        return np.fromiter(map(spellings.__contains__, self.distinct), bool, len(self.distinct))
 
     def cells(self) -> list[str]:
         return list(map(self.distinct.__getitem__, self.codes.tolist()))
