@@ -1,0 +1,41 @@
+"""Files saved by earlier releases must open whole, for ever."""
+
+import json
+
+import pytest
+
+from csviz.storage.experiment_file import load_experiment
+from csviz.storage.model_file import load_model
+from tests.storage.fuzz import RELEASED, fuzz
+from tests.storage.make_released import full_document
+from tests.storage.samples import raw_columns, rich_experiment, shop
+
+DECISIONS = json.loads((RELEASED / "v1-decisions.json").read_text(encoding="utf-8"))
+
+
+def test_a_version_1_experiment_opens_whole():
+    document = load_experiment(RELEASED / "v1.csviz")
+    expected = full_document()
+    assert (document.experiment, document.view, document.pins[0]) == (
+        expected.experiment,
+        expected.view,
+        expected.pins[0],
+    )
+    data, (_, generated, drawn) = document.experiment.data, document.pins
+    assert (data.notes, data.declared_classes) == (("A note.",), ("lapse", "leave", "stay"))
+    assert (generated.data.origin, len(generated.data)) == (expected.pins[1].data.origin, 10)
+    assert (drawn.data.origin, drawn.data.test_rows, drawn.model) == (None, 2, "forest")
+
+
+@pytest.mark.parametrize("name", DECISIONS)
+def test_a_version_1_model_decides_as_it_did(name):
+    model = load_model(RELEASED / name)
+    assert model.predict(raw_columns(shop())).tolist() == DECISIONS[name].split()
+    assert (model.costs, model.label, model.features) == (rich_experiment().costs, "outcome", ("age", "plan"))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", ["v1.csviz", *DECISIONS])
+def test_a_damaged_file_is_refused_or_usable(name, tmp_path):
+    ends = fuzz(RELEASED / name, tmp_path / "damaged", range(120))
+    assert ends["refused"] > ends["usable"] > 0
