@@ -139,13 +139,15 @@ class AdversarialClassifier(CostSensitiveClassifier):
         stakes, chosen, notes = (stored(state, name) for name in ("stakes", "chosen", "notes"))
         if not (isinstance(chosen, dict) and isinstance(notes, list) and all(isinstance(note, str) for note in notes)):
             raise InputError("The saved model's 'chosen' must be a mapping, and its 'notes' a list of sentences.")
+        if not isinstance(state.get("converged"), bool):
+            raise InputError("The saved model's 'converged' must be true or false.")
         if stakes is not None and not self.uses_row_costs_:
             raise InputError("The saved model has stakes, but its costs do not differ by row.")
         self.stakes_ = None if stakes is None else Stakes.from_state(stakes, self.cost_values_.size)
         width = self.feature_map_.width * (self.stakes_.n_factors if self.stakes_ else 1)
         self.coef_ = stored_array(state, "coef", len(self.classes_), width)
         self.objective_, self.gap_ = float(stored_array(state, "objective")), float(stored_array(state, "gap"))
-        self.converged_, self.n_iter_ = stored(state, "converged") is True, int(stored_array(state, "n_iter"))
+        self.converged_, self.n_iter_ = state["converged"], int(stored_array(state, "n_iter"))
         self.solver_, self.chosen_, self.notes_ = stored_choice(state, "solver", SOLVERS), chosen, notes
         self.history_ = [Step(self.n_iter_, self.objective_, self.gap_, self.coef_)]
 

@@ -96,6 +96,7 @@ def _fit_block(X: Floats, weights: Floats, kind: str) -> tuple[Floats, ...]:
     reach = _OPEN_BOUND * np.minimum(span, _LARGEST / _OPEN_BOUND)
     low = least - np.where(columns.min(axis=1) < least, span / 2, reach)
     high = most + np.where(columns.max(axis=1) > most, span / 2, reach)
+    low[flat] = high[flat] = least[flat]  # training learns nothing about a constant column, so it is ignored
     knots, levels = np.empty((2, len(columns), _KNOTS if kind == "rank" else 0))
     if kind == "rank":
         for at, column in enumerate(columns):

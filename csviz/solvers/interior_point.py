@@ -27,7 +27,7 @@ def interior_point(program: Program) -> Iterator[Iterate]:
     plain = replace(program, offset=0.0, pull=0.0)
     blocks = [RowBlock(plain.rows(rows)) for rows in np.array_split(np.arange(n_rows), -(-n_rows // size))]
     coef = np.zeros((n_classes, len(program.features)))
-    lagging, last_infeasibility = _LAGGING_SHARE * n_rows, np.inf
+    lagging, last_infeasibility, least_gap = _LAGGING_SHARE * n_rows, np.inf, np.inf
 
     for _ in range(_MOST_STEPS):
         excess = sum(block.program.moment_excess(block.q) for block in blocks) + program.pull
@@ -40,7 +40,9 @@ def interior_point(program: Program) -> Iterator[Iterate]:
         infeasibility = np.vdot(residual, residual) / (2 * program.alpha)
         if infeasibility > max(0.2 * (upper - lower), last_infeasibility / 2):
             lagging *= 0.7
-        last_infeasibility = infeasibility
+        if upper - lower > least_gap:
+            lagging *= 0.7
+        last_infeasibility, least_gap = infeasibility, min(least_gap, upper - lower)
         with np.errstate(all="ignore"):  # a breakdown shows as a step that is not finite
             coef_move = _step(blocks, program.alpha, residual, int(lagging))
         if coef_move is None:

@@ -69,7 +69,7 @@ class RowBlock:
         self.move *= row_lengths
         self.point += self.move
         lag = self._potential_move * (length - row_lengths)
-        self.s += lag.max(axis=0) - lag
+        self.s += np.maximum((lag - 0.7 * self.s).max(axis=0), np.einsum("jn,jn->n", self.q, lag)) - lag
         self.p /= self.p.sum(axis=0)
         self.q /= self.q.sum(axis=0)
 

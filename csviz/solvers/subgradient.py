@@ -14,7 +14,6 @@ from csviz.solvers.working_set import Survey
 _BATCH_ROWS = 32
 _BATCHES = 6000
 _BATCHES_A_REPORT = 60
-_RATE = 0.5
 
 
 def subgradient(program: Program, seed: int) -> Iterator[Iterate]:
@@ -23,6 +22,7 @@ def subgradient(program: Program, seed: int) -> Iterator[Iterate]:
     coef, mean_coef, squares = np.zeros((3, n_classes, len(program.features)))
     # The mean of the strategies met at each row is what gives a lower bound.
     played, visits = program.truth * 1e-9, np.full(n_rows, 1e-9)
+    damping = np.sqrt(program.weights @ (program.features**2).sum(axis=0))  # long rows need short steps
     batches = np.array_split(np.arange(n_rows), max(1, n_rows // _BATCH_ROWS))
     for count in range(1, _BATCHES + 1):
         place = (count - 1) % len(batches)
@@ -33,7 +33,7 @@ def subgradient(program: Program, seed: int) -> Iterator[Iterate]:
         _, adversary = play(batch.costs, coef @ batch.features)
         slope = len(batches) * batch.moment_excess(adversary) + program.alpha * coef
         squares += slope**2  # AdaGrad: each coefficient's step shrinks with the slopes that it has met
-        coef -= _RATE * slope / (np.sqrt(squares.mean(axis=0)) + 1e-300)
+        coef -= slope / (np.sqrt(squares.mean(axis=0)) * damping + program.alpha * count / 2)
         mean_coef += 3 / (count + 2) * (coef - mean_coef)
         played[:, rows] += count * adversary
         visits[rows] += count
