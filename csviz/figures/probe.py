@@ -29,7 +29,7 @@ class Probe:
     preference: Floats
     belief: Floats | None
     risk: Floats | None
-    potentials: Floats | None
+    potentials: Floats | None  # such that the game's payoff is `costs` plus these
 
     @property
     def sentence(self) -> str:
@@ -81,6 +81,8 @@ def probe_at(scene: Scene) -> Probe:
         costs = result.model.costs_at(plane.stakes(plane.lift([x, y])))
         belief, risk, potentials = (None if v is None else v[0] for v in (said.belief, said.risk, said.potentials))
         table, place, decision = costs.reshape(costs.shape[-2:]), _place(plane, (x, y)), int(said.decisions[0])
+        if potentials is not None:
+            potentials = potentials - table.min(axis=0)  # the model's go with regrets
         return Probe(result, (x, y), place, table, decision, said.preference[0], belief, risk, potentials)
 
     return remembered("probe", lambda: (plane.key, result.model, point), ask)

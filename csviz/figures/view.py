@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Part, Result
 from csviz.experiment.sweep import Sweep
 from csviz.figures.figure import Region
@@ -69,3 +70,9 @@ class Scene:
         """The selected cell, if the costs still have it."""
         costs, cell = self.result.experiment.costs, self.view.cell
         return cell if cell and 0 <= cell[0] < len(costs.actions) and 0 <= cell[1] < len(costs.classes) else None
+
+    @property
+    def outcome(self) -> Outcome:
+        """On the view's rows, and for the randomised predictor if the view asks for it and there is one."""
+        outcome = self.result.outcome(self.view.rows)
+        return outcome.randomised() if self.view.randomised and self.result.model.kind.family == "game" else outcome

@@ -1,0 +1,66 @@
+"""Pictures of a comparison of models."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from csviz.common.text import format_number, shortened
+from csviz.experiment.comparison import Comparison, Standing
+from csviz.figures.charts import dots, line, padded, waiting
+from csviz.figures.figure import Axis, Figure, Key, Layer
+from csviz.figures.files import FigureOptions
+from csviz.figures.palette import Palette
+from csviz.figures.rivals import decision_plot
+from csviz.figures.scenes import sized_for
+from csviz.figures.view import Scene, Style, View
+
+
+def interval_figure(comparison: Comparison, style: Style, paired: bool = False) -> Figure:
+    """Each model's mean cost with its interval, cheapest first; or with `paired`, its distance from the best."""
+    costs = comparison.experiment.costs
+    palette, title = Palette(style, costs), "Above the best, on the same rows" if paired else "Mean test cost"
+    ranked = sorted((one for one in comparison.standings if one.interval), key=lambda one: one.difference or 0)
+    if not ranked:
+        return waiting(title, "No results yet.", palette)
+    centres = [one.difference if paired else one.mean_cost for one in ranked]
+    bounds = np.array([(one.difference_interval or (0, 0)) if paired else one.interval for one in ranked])
+    down = (len(ranked) - 0.4, -0.6)
+    layers: list[Layer] = [line([centres[0] or 0] * 2, down, palette.grid, palette, 1.2)]
+    legend = {}
+    for row, (one, centre, interval) in enumerate(zip(ranked, centres, bounds, strict=True)):
+        key = _key(one, palette)
+        layers.append(line(interval, [row, row], key.colour, palette, 2))
+        layers.append(dots(centre or 0, row, key.colour, palette, 10, key.shape or "circle"))
+        legend[key] = None
+    unit = f" ({shortened(costs.unit, 12)})" if costs.unit and not comparison.plan.random_costs else ""
+    ticks = [(float(row), shortened(one.title, 28)) for row, one in enumerate(ranked)]
+    across = Axis(f"cost a row{unit}, with 95% {'paired ' * paired}intervals", padded(bounds))
+    return Figure(title, across, Axis("", down, ticks), layers, list(legend))
+
+
+def standing_plot(standing: Standing, scene: Scene) -> Figure:
+    """A model's decisions on the first split."""
+    if standing.result is None or standing.mean_cost is None:
+        return waiting(standing.title, "Failed." if standing.error else "Waiting…", scene.palette)
+    plain = replace(scene, view=replace(scene.view, cell=None, rows="test"))
+    return decision_plot(plain, standing.result, f"{standing.title}: {format_number(standing.mean_cost)}")
+
+
+def comparison_panels(
+    comparison: Comparison, options: FigureOptions, style: Style | None = None, view: View | None = None
+) -> list[Figure]:
+    """The intervals, and then each model's decisions, for `files.save_figures` with the same options and style."""
+    style = style or Style()
+    shown = [(one, one.result) for one in comparison.standings if one.result]
+    panels = [replace(interval_figure(comparison, style), note=comparison.verdict)]
+    for standing, result in shown:
+        panels.append(standing_plot(standing, sized_for(Scene(result, view or View(), style), options, len(shown) + 1)))
+    return panels
+
+
+def _key(standing: Standing, palette: Palette) -> Key:
+    if standing.difference_interval is None:
+        return Key("best", palette.accent, "diamond")
+    if standing.is_clearly_worse:
+        return Key("clearly dearer", palette.muted, "square")
+    return Key("too close to call", palette.ink, "circle")
