@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _SIGNED_NUMBER = re.compile(r"[+-]\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?\s?[%$€£¥]?")
 
@@ -18,6 +18,15 @@ def format_number(value: float, digits: int = 3) -> str:
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
     text = f"{value:,.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def aligned_numbers(values: Sequence[float]) -> list[str]:
+    """As `format_number`, with zeros added so that the decimal points line up in a column."""
+    texts = [format_number(value) for value in values]
+    if any("e" in text for text in texts):
+        return texts
+    decimals = max((len(text.partition(".")[2]) for text in texts), default=0)
+    return [text if text == "–" else f"{value:,.{decimals}f}" for value, text in zip(values, texts, strict=True)]
 
 
 def exact_number(value: float) -> str:

@@ -26,6 +26,7 @@ def run(experiment: Experiment, *, isolate: bool = False, on_draft: Callable[[Re
     A long fit hands `on_draft` its state now and then. For `isolate`, see `training.train`.
     """
     train_rows, test_rows, folds = _layout(experiment)
+    experiment.kind.build()  # the first call imports scikit-learn, which is no part of the training time
     started = last_shown = time.perf_counter()
     chosen = choose(experiment, train_rows)
 

@@ -1,16 +1,15 @@
 """One figure on screen."""
 
-import html
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from csviz.common.text import shortened
-from csviz.figures.figure import Axis, Figure, Region
+from csviz.figures.figure import Figure, Region
 from csviz.figures.palette import Palette
+from csviz.gui.plots.axis import AxisItem
 from csviz.gui.plots.layers import LayersItem
 from csviz.gui.plots.legend import Legend
 from csviz.gui.widgets import column, label, say
@@ -30,7 +29,7 @@ class Canvas(QWidget):
         self.figure: Figure | None = None
         self.region: Region | None = None  # where a person has moved to; it overrides the figure's own
         self._captioned = captioned
-        self._axes_shown: dict[str, object] = {}
+        self._paper = ""
         self._title, self._note, self._legend = label(role="title"), label(role="muted", wrap=True), Legend()
         for text in (self._title, self._note):
             text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
@@ -40,7 +39,7 @@ class Canvas(QWidget):
         self.plot = _PlotWidget()
         self.view = view or pg.ViewBox(enableMouse=False, enableMenu=False)
         self.view.disableAutoRange()
-        self._axes = {side: pg.AxisItem(side, linkView=self.view, maxTickLength=4) for side in ("bottom", "left")}
+        self._axes = {side: AxisItem(side, self.view) for side in ("bottom", "left")}
         grid = self.plot.ci
         grid.setContentsMargins(0, 7, 10, 0)
         grid.setSpacing(0)
@@ -66,15 +65,16 @@ class Canvas(QWidget):
         self._fit_title()
         self.plot.setAccessibleName(figure.title)
         self.plot.setAccessibleDescription(figure.note)
-        if self._axes_shown.get("paper") != palette.paper:
-            self._axes_shown["paper"] = palette.paper
+        if self._paper != palette.paper:
+            self._paper = palette.paper
             self.plot.setBackground(palette.paper)
-        self._show_axis("bottom", figure.x, palette)
-        self._show_axis("left", figure.y, palette)
+        region = self.region or (*figure.x.span, *figure.y.span)
+        self._axes["bottom"].show_axis(figure.x, region[:2], palette)
+        self._axes["left"].show_axis(figure.y, region[2:], palette)
         self.view.setAspectLocked(figure.equal_scales and self.region is None)
         self.view.invertX(figure.x.span[0] > figure.x.span[1])
         self.view.invertY(figure.y.span[0] > figure.y.span[1])
-        self.move_to(self.region or (*figure.x.span, *figure.y.span))
+        self.move_to(region)
         self.layers.show_layers(figure.layers)
         if self._captioned:
             self._legend.show_entries([*figure.legend, *filter(None, [figure.colour_bar])])
@@ -102,25 +102,6 @@ class Canvas(QWidget):
     def _fit_title(self) -> None:
         title = self.figure.title if self.figure else ""
         self._title.setText(self._title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, self.width()))
-
-    def _show_axis(self, side: str, axis: Axis, palette: Palette) -> None:
-        ticks = None if axis.ticks is None else [(float(at), text) for at, text in axis.ticks]
-        wanted = (axis.label, ticks, axis.visible, palette.style)
-        if self._axes_shown.get(side) == wanted:  # laying an axis out is slow
-            return
-        self._axes_shown[side] = wanted
-        item, font = self._axes[side], QApplication.font()
-        font.setPointSizeF(font.pointSizeF() * 0.9)
-        item.setStyle(
-            tickFont=font, maxTickLevel=0 if ticks else 1, maxTextLevel=0, tickTextOffset=3, hideOverlappingLabels=False
-        )
-        item.setPen(palette.grid)
-        item.setTextPen(palette.muted)
-        item.enableAutoSIPrefix(False)
-        item.label.setFont(font)
-        item.setLabel(html.escape(shortened(axis.label, 60)), color=palette.muted)
-        item.setTicks(None if ticks is None else [ticks])
-        item.setVisible(axis.visible)
 
     def _resized(self) -> None:
         self.resized.emit()

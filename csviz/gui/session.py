@@ -39,7 +39,8 @@ class Session(QObject):
         self.gesture: object = None  # stands for the drag in progress
         self.arrivals = 0  # counts edits, undos and redos
         self.memo = Memo()
-        self.lane = Lane("live", self, memo=self.memo)
+        self.is_on_screen = False  # the first fit imports scikit-learn, which would hold up the first paint
+        self.lane = Lane("live", self, memo=self.memo, gives_way_to=lambda: not self.is_on_screen)
         self._settled: Result | None = None
         self._recent: deque[Result] = deque(maxlen=_RESULTS_KEPT)
 

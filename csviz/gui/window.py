@@ -4,7 +4,7 @@ import os
 import sys
 
 from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QSplitter
 
 from csviz.common.files import PathLike
@@ -35,6 +35,7 @@ from csviz.gui.theme import app_icon
 from csviz.gui.widgets import boxed, column, rule, scrolled
 
 _SIDE_WIDTH = 280
+_FIRST_PAINT_MS = 300  # a window that opens out of sight is never painted
 _OPEN_WINDOWS: set["MainWindow"] = set()  # a window outlives its caller's reference, so that its threads are joined
 
 
@@ -90,6 +91,16 @@ class MainWindow(QMainWindow):
 
     def quit(self) -> None:
         self.saver.leave(self.close, for_good=True)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        QTimer.singleShot(_FIRST_PAINT_MS, self, self._release_training)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.session.is_on_screen:
+            QTimer.singleShot(0, self, self._release_training)
+
+    def _release_training(self) -> None:
+        self.session.is_on_screen = True
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """A person is asked about unsaved changes. A program that calls `close` is not, so that it never blocks."""

@@ -87,7 +87,8 @@ def test_a_cost_edit_keeps_the_choice_without_searching_again(monkeypatch):
 
 
 def test_cross_validation_tests_every_row_once_on_a_model_that_never_saw_it():
-    experiment = three_classes(split=Split("folds", folds=3), model="forest")
+    memorises = {"adversarial": {"features": "laplacian", "alpha": 1e-6}}
+    experiment = three_classes(split=Split("folds", folds=3), settings=memorises)
     shuffled = replace(experiment.data, y=np.random.default_rng(0).permutation(experiment.data.y))
     result = run(replace(experiment, data=shuffled, costs=CostSheet.zero_one("ABC")))
     assert result.test.rows.tolist() == list(range(180))

@@ -1,9 +1,9 @@
 import threading
 
 import pytest
-from tests.gui.driver import Driver
 
 from csviz.gui import open_window
+from tests.gui.driver import Driver
 
 
 @pytest.fixture(autouse=True)

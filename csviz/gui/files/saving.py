@@ -32,7 +32,7 @@ class Saver(QObject):
     def __init__(self, session: Session, errands: Errands, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._errands, self._window = session, errands, window
-        self._works: dict[object, _Work] = {}  # undo can go back to an earlier one
+        self._works = {session.state.work: _Work(saved=session.state)}  # undo can go back to an earlier one
         session.experiment_changed.connect(self.changed)
 
     @property

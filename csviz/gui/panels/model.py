@@ -20,7 +20,6 @@ from csviz.gui.widgets import (
     boxed,
     button,
     column,
-    empty,
     follow_in_tab_order,
     form,
     label,
@@ -147,6 +146,10 @@ class ModelPanel(QWidget):
 
 
 def _clear(layout: QFormLayout) -> None:
-    empty(layout)
+    """The controls are deleted later, because one of them may be in the middle of sending the edit."""
     while layout.rowCount():
-        layout.removeRow(0)
+        taken = layout.takeRow(0)
+        for item in (taken.labelItem, taken.fieldItem):
+            if widget := item.widget():
+                widget.hide()
+                widget.deleteLater()

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from csviz.common.text import format_number, shortened
+from csviz.common.text import aligned_numbers, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.figures.palette import Palette
@@ -170,9 +170,10 @@ class _Yardsticks(QWidget):
             self._grid.addWidget(figure, len(self.lines), 0)
             self._grid.addWidget(text, len(self.lines), 1)
             self.lines.append((figure, text))
+        spelt = aligned_numbers([cost for cost, _, _ in lines])
         for at, (figure, text) in enumerate(self.lines):
-            cost, words, tip = lines[at] if at < len(lines) else (0, "", "")
-            say(figure, format_number(cost) if words else "")
+            _, words, tip = lines[at] if at < len(lines) else (0, "", "")
+            say(figure, spelt[at] if words else "")
             say(text, words)
             text.setToolTip(tip)
 

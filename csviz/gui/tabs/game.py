@@ -12,7 +12,8 @@ class GameTab(QWidget):
     def __init__(self, stage: Stage) -> None:
         super().__init__()
         self.map = MapCanvas("predictor", stage)
-        payoff, strategies, objective = (stage.add(Canvas(name)) for name in ("payoff", "strategies", "objective"))
+        payoff, objective = stage.add(Canvas("payoff")), stage.add(Canvas("objective"))
+        strategies = stage.add(Canvas("strategies", captioned=False))
         self.setLayout(
             page((evenly(self.map, payoff), 6), (ProbeSentence(stage), 0), (evenly(strategies, objective), 5))
         )

@@ -24,7 +24,7 @@ class SurfacesTab(QWidget):
         self.ghost = tick("Before", "Keep the boundary from before the last edit", lambda on: session.look(ghost=on))
         self.bayes = tick("Bayes rule", "The best boundary for the true density", lambda on: session.look(bayes=on))
         fit = tool("fit", "Fit the data (Ctrl+0)", lambda: session.look(region=None))
-        self.strategies, self.sweep = stage.add(Canvas("strategies")), sweep_canvas(stage, "sweep")
+        self.strategies, self.sweep = stage.add(Canvas("strategies", captioned=False)), sweep_canvas(stage, "sweep")
         self.why = ProbeSentence(stage)
         self.details = boxed(column(evenly(self.strategies, self.sweep)))
         middle = row(self.maps, self.sliders)

@@ -1,0 +1,74 @@
+"""An axis of a settled size. pyqtgraph's own resizes itself while painting, which would redraw every surface twice."""
+
+import html
+import math
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtGui import QFont, QFontMetrics
+from PySide6.QtWidgets import QApplication
+
+from csviz.common.text import format_number, shortened
+from csviz.figures.figure import Axis
+from csviz.figures.palette import Palette
+
+
+class AxisItem(pg.AxisItem):
+    def __init__(self, side: str, view: pg.ViewBox) -> None:
+        self._line = 14  # the height of a line of text
+        self._shown: object = None
+        super().__init__(side, linkView=view, maxTickLength=3)
+        self.enableAutoSIPrefix(False)
+        self.hide()
+
+    def show_axis(self, axis: Axis, span: tuple[float, float], palette: Palette) -> None:
+        font = QFont(QApplication.font())
+        font.setPointSizeF(font.pointSizeF() * 0.9)
+        metrics = QFontMetrics(font)
+        ticks = None if axis.ticks is None else [(float(at), text) for at, text in axis.ticks]
+        room = metrics.height() if ticks != [] else 0
+        if self.orientation == "left":
+            step = _nice(abs(span[1] - span[0]) / 8)
+            texts = (
+                [text for _, text in ticks]
+                if ticks is not None
+                else _spelt([round(x / step) * step for x in span], step)
+            )
+            digit = metrics.horizontalAdvance("0")
+            room = math.ceil(max(map(metrics.horizontalAdvance, texts), default=0) / digit + 0.3) * digit
+        wanted = (axis.label, ticks, axis.visible, palette.style, room)
+        if wanted == self._shown:  # laying an axis out is slow
+            return
+        self._shown, self._line = wanted, metrics.height()
+        self.setStyle(tickFont=font, tickTextOffset=2, hideOverlappingLabels=False, autoExpandTextSpace=False)
+        self.setStyle(textFillLimits=[(0, 1.0)])
+        self.setPen(palette.grid)
+        self.setTextPen(palette.muted)
+        self.label.setFont(font)
+        self.setLabel(html.escape(shortened(axis.label, 60)), color=palette.muted)
+        self.setTicks(None if ticks is None else [ticks])
+        self.setVisible(axis.visible)
+        size = room + 5 + (self._line if axis.label else 0) if axis.visible else 0
+        (self.setWidth if self.orientation == "left" else self.setHeight)(size)
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, int]]:
+        if high == low:
+            return []
+        letters = max(len(format_number(end)) for end in (low, high))
+        apart = self._line * (1.8 if self.orientation == "left" else max(2.6, 0.75 * letters))
+        return [(_nice(abs(high - low) / max(size / apart, 2.5)), 0)]
+
+    def tickStrings(self, values: Any, scale: float, spacing: float) -> list[str]:
+        return _spelt(values, spacing)
+
+
+def _nice(least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(least or 1))
+    return next((step * power for step in (1, 2, 5) if step * power >= least), 10 * power)
+
+
+def _spelt(values: Any, step: float) -> list[str]:
+    """With as many figures as tell neighbours apart."""
+    largest = max([step, *map(abs, values)])
+    digits = min(15, math.floor(math.log10(largest)) - math.floor(math.log10(step)) + 1)
+    return [format_number(value if abs(value) > step / 2 else 0, max(digits, 1)).replace("-", "−") for value in values]

@@ -1,0 +1,109 @@
+"""Works the window with real events."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QAction, QMouseEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QTableView
+
+LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+
+
+class Driver:
+    def __init__(self, window, qtbot):
+        self.window, self.session, self.stage, self.qtbot = window, window.session, window.stage, qtbot
+        self.costs = window.findChild(QTableView, "costTable")
+        self.confusion = window.findChild(QTableView, "confusionTable")
+        self.surfaces = window.tabs.built["Surfaces"]
+        self.maps = self.surfaces.maps.canvases
+        window.activateWindow()
+
+    def settle(self, background=False):
+        """Wait until the screen holds the answer to all that was done."""
+        lanes = (self.session.lane, self.stage, self.window.errands, self.window.data_panel.lane)
+        waited = (*lanes, self.stage.companions) if background else lanes
+
+        def is_idle():
+            QApplication.processEvents()
+            return not any(part.busy for part in waited)
+
+        self.qtbot.waitUntil(lambda: is_idle() and is_idle(), timeout=120_000)
+
+    @property
+    def notice(self):
+        return self.window.notices.notice.text if self.window.notices.notice else ""
+
+    @property
+    def counts(self):
+        model = self.confusion.model()
+        shape = model.rowCount(), model.columnCount()
+        return np.reshape([model.index(*cell).data(Qt.ItemDataRole.UserRole) for cell in np.ndindex(shape)], shape)
+
+    def cost(self, action, actual):
+        return self.session.experiment.costs.cells[action][actual].factor
+
+    def do(self, name):
+        action = self.window.findChild(QAction, f"{name}Action")
+        assert action.isEnabled(), f"{name} is disabled"
+        action.trigger()
+        self.settle()
+
+    def click(self, widget, position=None):
+        QTest.mouseClick(widget, LEFT, PLAIN, position or widget.rect().center())
+        self.settle()
+
+    def choose(self, box, value):
+        position = next(at for at in range(box.count()) if box.itemData(at) == value)
+        box.setCurrentIndex(position)
+        self.settle()
+
+    def cell_centre(self, table, action, actual):
+        return table.visualRect(table.model().index(action, actual)).center()
+
+    def type_cost(self, action, actual, text):
+        self.click(self.costs.viewport(), self.cell_centre(self.costs, action, actual))
+        QTest.keyClicks(self.costs, text[0])
+        editor = self.costs.indexWidget(self.costs.currentIndex())
+        QTest.keyClicks(editor, text[1:])
+        QTest.keyClick(editor, Qt.Key.Key_Return)
+        self.settle()
+
+    def pixel(self, canvas, point):
+        return canvas.plot.mapFromScene(canvas.position_of(point))
+
+    def click_plot(self, canvas, point):
+        self.hover(canvas, point)
+        self.click(canvas.plot.viewport(), self.pixel(canvas, point))
+
+    def hover(self, canvas, point):
+        QTest.qWait(12)  # pyqtgraph drops moves that come faster than this
+        move(canvas.plot.viewport(), self.pixel(canvas, point), NO_BUTTON)
+        self.settle()
+
+    def drag(self, widget, path, between=None):
+        QTest.mousePress(widget, LEFT, PLAIN, path[0])
+        for position in path[1:]:
+            QTest.qWait(12)
+            move(widget, position, LEFT)
+            if between:
+                between()
+        QTest.mouseRelease(widget, LEFT, PLAIN, path[-1])
+        self.settle()
+
+    def stroke(self, canvas, *points):
+        self.hover(canvas, points[0])
+        self.drag(canvas.plot.viewport(), [self.pixel(canvas, point) for point in points])
+
+    def wheel(self, canvas, point, notches):
+        viewport, at = canvas.plot.viewport(), QPointF(self.pixel(canvas, point))
+        turn = QPoint(0, 120 * notches)
+        event = QWheelEvent(at, viewport.mapToGlobal(at), QPoint(), turn, NO_BUTTON, PLAIN, Qt.NoScrollPhase, False)
+        QApplication.sendEvent(viewport, event)
+        self.settle()
+
+
+def move(widget, position, buttons):
+    at = QPointF(position)
+    QApplication.sendEvent(
+        widget, QMouseEvent(QEvent.Type.MouseMove, at, widget.mapToGlobal(at), NO_BUTTON, buttons, PLAIN)
+    )

@@ -1,0 +1,214 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QTextBrowser
+
+from csviz import load_model
+from csviz.cli import main
+from csviz.common.files import bundled
+from csviz.gui import dialogs
+from csviz.gui.crashes import catch_unexpected_errors
+
+SAMPLES = bundled("sample_data")
+
+
+@pytest.fixture
+def answer(monkeypatch):
+    """Stands in for the person at the modal boxes, and keeps the questions."""
+    questions = []
+
+    def give(opening=None, saving=None, choice=None):
+        monkeypatch.setattr(dialogs, "ask_open_path", lambda *_: str(opening))
+        monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: str(saving))
+        monkeypatch.setattr(dialogs, "ask", lambda parent, title, text, answers: questions.append(text) or choice)
+        return questions
+
+    return give
+
+
+def drop(app, path, on):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    at, rest = on.mapTo(app.window, on.rect().center()), (Qt.CopyAction, data, Qt.LeftButton, Qt.NoModifier)
+    QApplication.sendEvent(app.window, QDragEnterEvent(at, *rest))
+    QApplication.sendEvent(app.window, QDropEvent(QPointF(at), *rest))
+    app.settle()
+
+
+def test_a_dropped_spreadsheet_reaches_a_confusion_matrix_and_scored_rows(app, answer, tmp_path):
+    drop(app, SAMPLES / "loans.csv", app.window.tabs)
+    QTest.keyClick(app.window.findChild(QDialog), Qt.Key.Key_Return)
+    app.qtbot.waitUntil(lambda: app.session.experiment.data.name.startswith("loans"), timeout=60_000)
+    app.settle()
+    assert "Chosen on the training rows" in app.window.outcome_panel.remarks.text()
+    assert "slice" in app.surfaces.maps.note.text()
+    drop(app, SAMPLES / "loans_costs.csv", app.costs)
+    assert app.counts.shape == (3, 2)
+    answer(SAMPLES / "new_loans.csv", tmp_path / "scored.csv")
+    app.do("score")
+    assert set(pd.read_csv(tmp_path / "scored.csv")["decision"]) <= set(app.session.experiment.costs.actions)
+    assert "Wrote" in app.notice
+
+
+def test_wide_data_can_be_sliced_and_cut_to_two_columns(launch):
+    app = launch(SAMPLES / "iris.csv")
+    result, bar = app.session.result, app.surfaces.axes
+    row = int(result.test.rows[0])
+    app.click_plot(app.maps[0], tuple(app.stage.frame.plane.points[row]))
+    held = app.stage.frame.plane.held
+    assert any(all(result.data.column(name).values[at] == held[name] for name in held) for at in result.test.rows)
+    app.click(bar.slice)
+    name, slider = next(iter(app.surfaces.sliders.controls.items()))
+    QTest.keyClick(slider, Qt.Key.Key_End)
+    app.settle()
+    assert app.stage.frame.plane.held[name] == result.data.column(name).values.max()
+    app.choose(bar.across, name)
+    assert app.maps[0].figure.x.label == name
+    assert app.session.result is result
+    axes = app.stage.frame.plane.axes
+    app.click(bar.only)
+    assert app.session.result.model.features == axes
+
+
+def test_a_failed_load_leaves_the_work_untouched(app, tmp_path):
+    (tmp_path / "bad.csv").write_bytes(b"\x00\x01\x02" * 99)
+    app.type_cost(0, 1, "3")
+    state = app.session.state
+    app.window.opener.open(str(tmp_path / "bad.csv"), preview=False)
+    app.settle()
+    assert app.window.notices.notice.is_problem
+    assert app.session.state is state
+
+
+def test_a_saved_experiment_opens_as_it_was_and_run_gives_its_numbers(app, launch, answer, tmp_path, capsys):
+    app.do("pin")
+    app.type_cost(2, 0, "6")
+    app.wheel(app.maps[0], (0, 0), 2)
+    assert app.window.isWindowModified()
+    answer(saving=tmp_path / "work.csviz")
+    app.do("save")
+    assert not app.window.isWindowModified()
+    again = launch(tmp_path / "work.csviz")
+    again.settle(background=True)
+    assert again.session.view == app.session.view
+    assert len(again.stage.frame.scene.pins) == 1
+    np.testing.assert_array_equal(again.counts, app.counts)
+    main(["run", str(tmp_path / "work.csviz"), "--json"])
+    assert json.loads(capsys.readouterr().out)["test"]["confusion"] == app.counts.tolist()
+
+
+def test_quitting_asks_before_losing_changes(app, answer, tmp_path):
+    app.type_cost(0, 1, "3")
+    answer(choice=None)
+    app.window.windowHandle().close()  # as the window manager does
+    app.settle()
+    assert app.window.isVisible()
+    questions = answer(saving=tmp_path / "kept.csviz", choice=0)
+    app.do("quit")
+    assert len(questions) == 2
+    assert (tmp_path / "kept.csviz").exists()
+    assert not app.window.isVisible()
+
+
+def test_unsaved_work_is_offered_after_a_crash_but_not_while_its_window_runs(app, launch):
+    app.type_cost(0, 1, "17")
+    copy = app.window.opener.recovery.copy
+    app.qtbot.waitUntil(copy.exists, timeout=20_000)
+    assert "unsaved" not in launch().notice
+    shutil.copy(copy, copy.with_stem("crashed"))
+    after = launch()
+    after.window.notices.notice.offers["Recover it"]()
+    after.settle()
+    assert after.cost(0, 1) == 17
+    assert after.window.isWindowModified()
+
+
+def test_an_exported_model_decides_as_shown_and_opens_in_the_window(app, answer, tmp_path):
+    answer(saving=tmp_path / "m.csvizmodel")
+    app.do("model")
+    result = app.session.result
+    decided = load_model(tmp_path / "m.csvizmodel").predict(result.data.X[result.test.rows])
+    assert decided.tolist() == [result.data.classes[action] for action in result.test.decisions]
+    app.window.opener.open(str(tmp_path / "m.csvizmodel"))
+    app.settle()
+    assert app.maps[0].figure.layers
+    assert app.window.outcome_panel.cost.text() == "–"
+    assert not app.costs.isEnabled()
+    app.do("undo")
+    np.testing.assert_array_equal(app.counts, result.test.confusion)
+
+
+def test_no_export_replaces_the_data_it_came_from(launch, answer, tmp_path):
+    data = shutil.copy(SAMPLES / "screening.csv", tmp_path / "data.csv")
+    app = launch(data)
+    answer(saving=data)
+    for name in ("points", "confusionExport", "saveCosts", "model", "report", "save"):
+        app.session.notify(None)
+        app.do(name)
+        assert "overwritten" in app.notice, name
+    assert data.read_bytes() == (SAMPLES / "screening.csv").read_bytes()
+
+
+def test_costs_go_through_the_clipboard_and_a_bare_block_asks_which_way_round(app, answer):
+    costs = app.session.experiment.costs
+    app.do("copyCosts")
+    app.do("transpose")
+    assert (app.cost(3, 0), app.cost(0, 3)) == (4, 1)
+    app.do("pasteCosts")
+    assert app.session.experiment.costs == costs
+    QApplication.clipboard().setText("0\t9\t1\t1\n1\t0\t1\t1\n1\t1\t0\t1\n1\t1\t1\t0\n")
+    questions = answer(choice=1)
+    app.do("pasteCosts")
+    assert "Predicting B when it is really A costs 9" in questions[0]
+    assert (app.cost(1, 0), app.cost(0, 1)) == (9, 1)
+
+
+def test_tuning_on_the_test_rows_is_remarked_on_once(launch):
+    app, reminders = launch(SAMPLES / "screening.csv"), []
+    app.session.noticed.connect(reminders.append)
+    for model in ["gmm", "adversarial"] * 6:
+        app.choose(app.window.model_panel.picker, model)
+    (reminder,) = reminders
+    rows = app.session.result.test.rows
+    reminder.offers["Fresh split"]()
+    app.settle()
+    assert not np.array_equal(rows, app.session.result.test.rows)
+
+
+def test_an_unexpected_error_is_shown_and_logged_and_the_work_stays(app, monkeypatch, tmp_path):
+    monkeypatch.setattr("sys.excepthook", None)
+    catch_unexpected_errors(app.window)
+    with monkeypatch.context() as broken:
+        broken.setattr("csviz.gui.session.run", lambda *_, **__: 1 / 0)
+        app.type_cost(0, 1, "3")
+    app.window.notices.notice.offers["Copy details"]()
+    assert "ZeroDivisionError" in QApplication.clipboard().text()
+    assert "ZeroDivisionError" in (tmp_path / "home" / "csviz.log").read_text("utf-8")
+    app.do("train")
+    assert app.stage.is_current
+    assert app.cost(0, 1) == 3
+
+
+def test_help_opens_the_tour_and_lists_the_shortcuts(app):
+    app.do("tour")
+    app.do("shortcuts")
+    tour, keys = (browser.toPlainText() for browser in app.window.findChildren(QTextBrowser))
+    assert "tour" in tour.splitlines()[0]
+    assert "Export figure\nCtrl+E" in keys
+
+
+def test_the_layout_and_theme_are_remembered(app, launch):
+    app.do("darkTheme")
+    app.window.centralWidget().moveSplitter(340, 1)
+    width = app.window.centralWidget().sizes()[0]
+    app.window.close()
+    again = launch()
+    assert again.session.style.dark
+    again.window.resize(app.window.size())
+    assert again.window.centralWidget().sizes()[0] == width

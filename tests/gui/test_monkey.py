@@ -1,0 +1,57 @@
+import os
+import re
+
+import numpy as np
+import psutil
+import pytest
+from PySide6.QtWidgets import QDialog, QLabel
+
+from csviz.common.files import bundled
+from csviz.experiment.run import run
+from csviz.figures.catalog import draw
+from csviz.figures.figure import Image
+from csviz.figures.view import Scene
+from csviz.gui import dialogs
+from tests.gui.monkey import Monkey
+
+SEEDS = [int(seed) for seed in os.environ.get("CSVIZ_MONKEY_SEEDS", "0 1").split()]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_actions_in_any_order_end_in_the_picture_of_a_fresh_run(launch, monkeypatch, tmp_path, seed):
+    children = set(psutil.Process().children(recursive=True))
+    app = launch()
+    monkey = Monkey(app.window, seed)
+    samples = sorted(bundled("sample_data").glob("*.csv"))
+    monkeypatch.setattr(
+        dialogs, "ask_open_path", lambda *_: str(monkey.pick([*samples, *sorted(tmp_path.glob("*.*"))]))
+    )
+    monkeypatch.setattr(dialogs, "ask_save_path", lambda parent, title, name, filters: str(tmp_path / name))
+    monkeypatch.setattr(dialogs, "ask", lambda *_: monkey.pick([0, 1, 1, None]))
+    for _ in range(150):
+        monkey.act()
+        assert not any(re.search(r"\b(nan|inf)\b", label.text()) for label in app.window.findChildren(QLabel)), (
+            monkey.log
+        )
+    print(*monkey.log, sep="\n")
+
+    for dialog in app.window.findChildren(QDialog):
+        dialog.reject()
+    app.window.tabs.open("Surfaces")
+    app.settle()
+    app.session.set_retraining(True)
+    app.settle()
+    while app.session.problem or app.session.state.opened:
+        app.do("undo")
+    app.session.look(step=None, randomised=False)
+    app.settle()
+
+    fresh, view, canvas = run(app.session.experiment), app.session.view, app.maps[0]
+    np.testing.assert_array_equal(app.counts, fresh.outcome(view.rows).confusion)
+    drawn = draw("predictor", Scene(fresh, view, app.session.style, pixels=canvas.pixels))
+    images = [
+        next(layer.rgba for layer in figure.layers if isinstance(layer, Image)) for figure in (drawn, canvas.figure)
+    ]
+    np.testing.assert_array_equal(*images)
+    app.window.close()
+    assert set(psutil.Process().children(recursive=True)) <= children
