@@ -12,6 +12,8 @@ from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.experiment.compare import compare
 from csviz.experiment.comparison import Comparison, Plan, Standing
+from csviz.figures.comparison import comparison_panels
+from csviz.figures.files import FigureOptions, figure_format, save_figures
 from csviz.models.catalog import MODELS, model_kind
 from csviz.storage.table_formats import format_of, format_rows, save_rows
 
@@ -40,11 +42,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> Reply:
     names = tuple(MODELS if arguments.models == "all" else filter(None, map(str.strip, arguments.models.split(","))))
     plan = Plan(names, arguments.repeats, random_costs=arguments.random_costs, jobs=arguments.jobs)
-    options.check_outputs(arguments, [arguments.out, arguments.plot])
     if arguments.out:
         format_of(arguments.out)
+    if arguments.plot:
+        figure_format(arguments.plot)
     given = _by_model(dict(arguments.settings or ()), names)
-    experiment = options.experiment_from(Namespace(**{**vars(arguments), "settings": None}))
+    reading = Namespace(**{**vars(arguments), "settings": None})
+    document = options.document_from(reading, [arguments.out, arguments.plot])
+    experiment = document.experiment
     settings = {name: {**experiment.settings.get(name, {}), **given[name]} for name in names}
     with workers.on_cluster(arguments.scheduler):
         comparison = deque(compare(replace(experiment, settings=settings), plan), maxlen=1).pop()
@@ -57,6 +62,8 @@ def execute(arguments: Namespace) -> Reply:
         terminal.notes(f"{one.name}: {note}" for note in ([one.error] if one.error else one.notes))
     if arguments.out:
         save_rows(comparison.table(), arguments.out)
+    if arguments.plot:
+        save_figures(comparison_panels(comparison, FigureOptions(), view=document.view), arguments.plot)
     table = format_rows(comparison.table(), arguments.format or "text")
     return Reply(table if arguments.format else f"{table}\n{comparison.verdict}", _facts(comparison))
 

@@ -1,0 +1,45 @@
+"""`csviz reproduce`: a paper's tables and figures."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from csviz.cli import workers
+from csviz.cli.terminal import Reply
+from csviz.common.errors import InputError
+from csviz.experiment.fan_out import check_jobs
+from csviz.studies.papers.catalog import STUDIES, Setup
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    summaries = "; ".join(f"{name}: {study.summary}" for name, study in STUDIES.items())
+    parser.add_argument("study", metavar="NAME", choices=STUDIES, help=summaries)
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, required=True, help="where to write; run it again to resume after a stop"
+    )
+    parser.add_argument("--first-seed", metavar="N", type=int, help="for other cost matrices or samples (default: 0)")
+    parser.add_argument(
+        "--data",
+        metavar="DIR",
+        type=Path,
+        help="the benchmark's NAME/train.csv and NAME/test.csv (default: the sets that scikit-learn bundles)",
+    )
+    parser.add_argument("--methods", metavar="A,B...", type=_names, help="only these of the benchmark's methods")
+    parser.add_argument("--trials", metavar="N", type=int, help="of the mixture study (default: 30)")
+    workers.add_workers(parser)
+
+
+def execute(arguments: Namespace) -> Reply:
+    study = STUDIES[arguments.study]
+    offered = dict.fromkeys(option for one in STUDIES.values() for option in one.options)
+    given = {option: value for option in offered if (value := getattr(arguments, option)) is not None}
+    if unheeded := [option for option in given if option not in study.options]:
+        raise InputError(f"The study {arguments.study!r} has no use for --{unheeded[0]}.")
+    if given.get("first_seed", 0) < 0:
+        raise InputError(f"The first seed cannot be negative; got {arguments.first_seed}.")
+    check_jobs(arguments.jobs)
+    with workers.on_cluster(arguments.scheduler):
+        return Reply(*study.run(Setup(arguments.out, arguments.jobs, **given)))
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in text.split(","))
