@@ -15,8 +15,9 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.solvers.games import action_costs, label_costs
+from csviz.solvers.pacing import Pacing, pacing, usual_cost
 from csviz.solvers.program import Iterate, Program
-from csviz.solvers.projection import project_on_simplex
+from csviz.solvers.projection import step_on_simplex
 from csviz.solvers.ridge import ridge
 from csviz.solvers.working_set import Survey, holding
 
@@ -43,21 +44,24 @@ def admm(program: Program, start: Iterate | None = None) -> Iterator[Iterate]:
     else:
         survey = Survey.at(program, start.coef)
         point = _Point(survey.potentials, survey.predictor, start.adversary)
-    step, coupling, roster = _FIRST_STEP, _coupling(program.costs, n_rows), _Roster(program)
+    step, roster = _FIRST_STEP / usual_cost(program.costs), _Roster(program)
 
+    guides = point.predictor, point.adversary
     for number in range(_MOST_ROUNDS):
         live, paces = roster.live, roster.paces
         part = holding(program, point.adversary, live)
         before = _Point(*(whole.take(live, axis=1) for whole in point))
+        limits = pacing(part.costs, *(guide.take(live, axis=1) for guide in guides), strictly=number % 2 == 0)
         with np.errstate(all="ignore"):  # a breakdown shows as bounds that are not finite
-            after, answer = _round(part, before, step * paces, coupling[live], length=min(60, 15 + 10 * number))
+            after, answer = _round(part, before, step * paces, limits, length=min(60, 15 + 10 * number))
         if not np.isfinite(answer.upper - answer.lower):
             return
         survey = Survey.at(program, answer.coef)
         yield Iterate(answer.coef, survey.objective, answer.lower, _with(point.adversary, live, answer.adversary))
 
-        step = _rebalanced(step, before, after, paces, coupling[live], part.weights)
+        step = _rebalanced(step, before, after, paces, limits, part.weights)
         adversary = _with(point.adversary, live, after.adversary)
+        guides = survey.predictor, (adversary + survey.adversary) / 2
         roster.revise(survey, point.potentials, adversary)
         point = _Point(
             _with(survey.potentials, live, after.potentials),
@@ -96,18 +100,18 @@ def _with(whole: Floats, rows: Ints, values: Floats) -> Floats:
     return changed
 
 
-def _round(program: Program, start: _Point, steps: Floats, coupling: Floats, length: int) -> tuple[_Point, Iterate]:
+def _round(program: Program, start: _Point, steps: Floats, limits: Pacing, length: int) -> tuple[_Point, Iterate]:
     """Where `length` iterations end, and the best bounds on `program` that they give."""
     regression = ridge(program, 2 * steps * program.weights)
-    predictor_steps, target_steps = 0.5 / (steps * coupling), 0.5 / steps
+    predictor_steps, target_steps = -0.5 / (steps * limits.coupling), 0.5 / steps
     now = _Point(*(part.copy() for part in start))
     mean_targets, mean_predictor, mean_adversary = means = [np.zeros_like(part) for part in start]
     for count in range(1, length + 1):
         checkpoint()
         payoffs = label_costs(program.costs, now.predictor) + now.potentials
-        adversary = project_on_simplex(now.adversary + steps * payoffs)
+        adversary = step_on_simplex(now.adversary, steps * payoffs, limits.labels)
         ahead = 2 * adversary - now.adversary
-        predictor = project_on_simplex(now.predictor - predictor_steps * action_costs(program.costs, ahead))
+        predictor = step_on_simplex(now.predictor, predictor_steps * action_costs(program.costs, ahead), limits.actions)
         targets = now.potentials - target_steps * (ahead - program.truth)
         reached = _Point(regression.fitted(targets), predictor, adversary)
         for part, goal in zip(now, reached, strict=True):
@@ -127,19 +131,11 @@ def _move_towards(values: Floats, goal: Floats, share: float) -> None:
     values += goal
 
 
-def _rebalanced(step: float, before: _Point, after: _Point, paces: Floats, coupling: Floats, weights: Floats) -> float:
+def _rebalanced(step: float, before: _Point, after: _Point, paces: Floats, limits: Pacing, weights: Floats) -> float:
     """A step nearer to the one at which the two sides would have travelled equally far."""
     travel = _Point(*(((new - old) ** 2).sum(axis=0) for new, old in zip(after, before, strict=True)))
     dual = travel.adversary / paces @ weights
-    primal = 2 * (travel.potentials + coupling * travel.predictor) * paces @ weights
+    primal = 2 * (travel.potentials + limits.coupling * travel.predictor) * paces @ weights
     if not (dual > 0 and primal > 0):
         return step
     return float(np.sqrt(step * np.clip(np.sqrt(dual / primal), step / 25, step * 25)))
-
-
-def _coupling(costs: Floats, n_rows: int) -> Floats:
-    """For each row, the squared norm of its costs as a map between moves within the two simplices."""
-    centred = costs - costs.mean(axis=0)
-    centred -= centred.mean(axis=1, keepdims=True)
-    squares = np.linalg.norm(centred, 2) ** 2 if costs.ndim == 2 else (centred**2).sum(axis=(0, 1))
-    return np.broadcast_to(np.maximum(squares, 1e-6), n_rows)

@@ -9,6 +9,24 @@ from csviz.common.arrays import Floats
 _POINTS_A_CHOICE = 40  # with more, comparing whole rows beats sorting each column
 
 
+def step_on_simplex(strategies: Floats, move: Floats, shares: Floats | None) -> Floats:
+    """Take each choice's share of `move`, and return to the simplex by the same shares."""
+    if shares is None:
+        return project_on_simplex(strategies + move)
+    # Newton's method on the total, which is convex and piecewise linear in the shift. It is exact once none drops out.
+    levels = strategies / shares + move
+    levels -= levels.max(axis=0)
+    masses, count = levels * shares, -1
+    shift = (levels - 1 / shares).max(axis=0)
+    for _ in shares:
+        inside = levels > shift
+        if count == (count := np.count_nonzero(inside)):
+            break
+        shift = (np.einsum("jn,jn->n", masses, inside) - 1) / np.einsum("jn,jn->n", shares, inside)
+    projected = np.maximum(masses - shift * shares, 0)
+    return projected / projected.sum(axis=0)
+
+
 def project_on_simplex(points: Floats) -> Floats:
     """Project each column, in place. It moves down by the largest `(sum of its j greatest entries - 1) / j`."""
     size, count = points.shape

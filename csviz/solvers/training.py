@@ -8,6 +8,7 @@ import numpy as np
 from csviz.common.errors import InputError
 from csviz.solvers.admm import admm
 from csviz.solvers.interior_point import interior_point
+from csviz.solvers.pacing import has_dear_cells
 from csviz.solvers.program import Iterate, Program
 from csviz.solvers.subgradient import subgradient
 from csviz.solvers.working_set import first_size, polish
@@ -16,9 +17,8 @@ SOLVERS = ("auto", "interior-point", "admm", "subgradient")
 
 _MOST_UNKNOWNS = 6000  # for the interior-point method, whose memory grows with their square
 _MOST_NARROW_UNKNOWNS = 100
-_QUICK_STEP = 4e7  # floating-point operations
+_QUICK_STEP = 1e8  # floating-point operations
 _AFFORDABLE_STEP = 2e10
-_ROUNDS_BEFORE_POLISH = 20
 
 
 def pick_solver(program: Program, solver: str = "auto") -> str:
@@ -27,7 +27,8 @@ def pick_solver(program: Program, solver: str = "auto") -> str:
         return solver
     _, n_classes, n_rows = program.shape
     narrow = _unknowns(program) <= _MOST_NARROW_UNKNOWNS and n_classes <= 6
-    return "interior-point" if narrow or _step_work(program, n_rows) <= _QUICK_STEP else "admm"
+    quick = _QUICK_STEP * (10 if has_dear_cells(program.costs) else 1)  # they slow ADMM, but not this
+    return "interior-point" if narrow or _step_work(program, n_rows) <= quick else "admm"
 
 
 def solve(program: Program, solver: str, tol: float, seed: int = 0, start: Iterate | None = None) -> Iterator[Iterate]:
@@ -44,7 +45,7 @@ def solve(program: Program, solver: str, tol: float, seed: int = 0, start: Itera
             _require_few_unknowns(program)
             steps = interior_point(program)
         case "admm":
-            steps = _admm_then_polish(program, tol, start) if solver == "auto" else admm(program, start)
+            steps = _admm(program, tol, start, may_polish=solver == "auto")
         case _:
             steps = subgradient(program, seed)
     for iterate in steps:
@@ -73,16 +74,18 @@ def _require_few_unknowns(program: Program) -> None:
         )
 
 
-def _admm_then_polish(program: Program, tol: float, start: Iterate | None) -> Iterator[Iterate]:
-    """ADMM slows near the end, so where the interior-point method is affordable it finishes the work."""
-    affordable = _step_work(program, first_size(program)) <= _AFFORDABLE_STEP
-    best = _without_potentials(program)
-    for rounds, iterate in enumerate(admm(program, start), start=1):
+def _admm(program: Program, tol: float, start: Iterate | None, may_polish: bool) -> Iterator[Iterate]:
+    """ADMM until it stalls. It slows near the end, so the interior-point method may finish the work."""
+    may_polish = may_polish and _step_work(program, first_size(program)) <= _AFFORDABLE_STEP
+    patience, progress = (6, 0.25) if may_polish else (30, 0.8)
+    best, gaps = _without_potentials(program), []
+    for iterate in admm(program, start):
         best = best.improved_by(iterate)
         yield best
-        if affordable and rounds >= _ROUNDS_BEFORE_POLISH:
+        gaps.append(best.gap)
+        if len(gaps) > 2 * patience and gaps[-1] > progress * gaps[-1 - patience]:
             break
-    if affordable:
+    if may_polish:
         yield from polish(program, best.coef, tol)
 
 

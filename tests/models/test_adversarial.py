@@ -21,10 +21,7 @@ def costs(values, **names):
 
 
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks(
-    [AdversarialClassifier()],
-    expected_failed_checks=lambda _: {},
-)
+@parametrize_with_checks([AdversarialClassifier()])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
 
@@ -184,10 +181,10 @@ def test_one_dear_cost_is_still_certified(dear):
 
 @pytest.mark.parametrize("features", ["quadratic", "rbf"])
 def test_a_mistyped_value_does_not_ruin_the_fit(features):
-    spoilt, far = X.copy(), [[1e300, -1e300]]
+    spoilt, far, unseen = X.copy(), [[1e300, -1e300]], blobs(3000, 3)
     spoilt[0, 0] = 1e7
     clean, model = (AdversarialClassifier(features=features).fit(rows, Y) for rows in (X, spoilt))
-    assert (model.predict(X) == clean.predict(X)).mean() > 0.93
+    assert model.score(*unseen) == pytest.approx(clean.score(*unseen), abs=0.02)
     assert np.isfinite(clean.equilibrium(far).predictor).all()
 
 

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from csviz import CostMatrix, solve_games
 from csviz.costs.normal_form import normal_form
 from csviz.solvers.games import leading_actions, play
-from csviz.solvers.projection import project_on_simplex
+from csviz.solvers.projection import step_on_simplex
 from csviz.solvers.simplex import solve_by_simplex
 from csviz.solvers.vertices import vertex_table
 from tests.solvers.oracles import game_by_linprog, random_costs
@@ -135,9 +135,13 @@ def test_a_bare_array_of_costs_is_refused():
 
 @pytest.mark.parametrize("size", [1, 2, 3, 6, 7, 10, 17])
 @pytest.mark.parametrize("count", [5, 800])
-def test_projection_meets_its_optimality_condition(size, count):
-    points = np.random.default_rng(size).normal(size=(size, count)) / 3
-    nearest = project_on_simplex(points.copy())
-    assert (nearest >= 0).all()
-    np.testing.assert_allclose(nearest.sum(axis=0), 1)
-    np.testing.assert_allclose((points - nearest).max(axis=0), ((points - nearest) * nearest).sum(axis=0), atol=1e-12)
+@pytest.mark.parametrize("uneven", [False, True])
+def test_a_projected_step_meets_its_optimality_condition(size, count, uneven):
+    generator = np.random.default_rng(size)
+    start, move = generator.dirichlet(np.ones(size), count).T, generator.normal(size=(size, count)) / 3
+    shares = 10 ** generator.uniform(-4, 0, (size, count)) if uneven else np.ones((size, count))
+    end = step_on_simplex(start, move, shares if uneven else None)
+    assert (end >= 0).all()
+    np.testing.assert_allclose(end.sum(axis=0), 1)
+    slopes = move - (end - start) / shares
+    np.testing.assert_allclose(slopes.max(axis=0), (slopes * end).sum(axis=0), atol=1e-7)

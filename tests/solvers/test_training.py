@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from threading import Event, Thread
 
 import numpy as np
@@ -52,6 +53,21 @@ def test_degenerate_costs_converge_to_one_optimum(costs, alpha):
     assert rough.meets(0.02)
     assert rough.lower - 1e-12 <= exact.upper
     assert exact.lower - 1e-12 <= rough.upper
+
+
+@pytest.mark.parametrize("dear", [30, 300])
+@pytest.mark.parametrize("cells", [np.s_[0, 1], np.s_[1:, 0], np.s_[0, 1:]], ids=["cell", "column", "row"])
+def test_dear_mistakes_do_not_stall_admm(dear, cells):
+    costs = 1 - np.eye(4)
+    costs[cells] = dear
+    assert final_answer(islice(solve(linear_program(*blobs(200), costs), "admm", 1e-2), 20)).meets(1e-2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_interior_point_method_converges_on_nearly_separable_skewed_rows(seed):
+    rows, labels = blobs(600, 3, apart=3, seed=seed)
+    program = linear_program(np.exp(rows), labels, [[0, 1e4, 1], [1, 0, 1], [1, 1, 0]], alpha=10.0 ** -(3 + seed % 4))
+    assert final_answer(solve(program, "interior-point", 1e-3)).meets(1e-3)
 
 
 def test_the_adversary_misses_the_moments_by_alpha_theta():
