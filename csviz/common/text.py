@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 _SIGNED_NUMBER = re.compile(r"[+-]\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?\s?[%$€£¥]?")
 
 
-def format_number(value: float, digits: int = 3) -> str:
-    """About `digits` significant figures, with no exponent at everyday sizes and no trailing zeros."""
+def format_number(value: float, digits: int = 3, *, padded: bool = False) -> str:
+    """About `digits` significant figures, with no exponent at everyday sizes and, unless `padded`, no trailing zeros."""
     if not math.isfinite(value):
         return "–"
     if value == 0:
@@ -17,7 +17,7 @@ def format_number(value: float, digits: int = 3) -> str:
         return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
     text = f"{value:,.{decimals}f}"
-    return text.rstrip("0").rstrip(".") if decimals else text
+    return text.rstrip("0").rstrip(".") if decimals and not padded else text
 
 
 def aligned_numbers(values: Sequence[float]) -> list[str]:

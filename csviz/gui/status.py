@@ -28,7 +28,7 @@ class StatusBar(QStatusBar):
         self.stop = tool("close", "Stop (Esc)", self.stop_work)
         self.setSizeGripEnabled(False)
         self.setContentsMargins(8, 0, 8, 0)
-        self.setMinimumHeight(self.stop.sizeHint().height() + 6)
+        self.setMinimumHeight(self.stop.sizeHint().height() + 2)
         self.addWidget(self.text, 1)
         for widget in (self.word, self.bar, self.stop):
             self.addPermanentWidget(widget)

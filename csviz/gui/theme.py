@@ -107,6 +107,7 @@ class _InkIcon(QIconEngine):
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         group = QPalette.ColorGroup.Disabled if mode == QIcon.Mode.Disabled else QPalette.ColorGroup.Active
         ink = QApplication.palette().color(group, QPalette.ColorRole.Text).name()
+        size = size.expandedTo(QSize(1, 1))
         key = (size.width(), size.height(), ink)
         if key not in self._drawn:
             self._drawn[key] = pixmap = QPixmap(size)

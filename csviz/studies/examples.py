@@ -50,8 +50,8 @@ EXAMPLES = {
     ),
     "disease": Example(
         "A rare disease",
-        "One patient in twenty is ill, and a missed case costs twenty false alarms. Lower that cost to 1, and see the "
-        "model give up on the disease. The ROC curve shows the same move as a threshold.",
+        "One patient in twenty is ill, and a missed case costs twenty false alarms. Lower that cost to 1, and most "
+        "cases are missed. The ROC curve shows the same move as a threshold.",
         Recipe("overlapping", 1000, 2, imbalance=19),
         [[0, 20], [1, 0]],
         View(cell=(0, 1)),

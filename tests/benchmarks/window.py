@@ -127,7 +127,7 @@ def edit():
             pause(60)
             times.append(wait(window.result_shown, lambda cost=cost: set_cost(window, cost)))
         print(
-            f"cost edit to painted frame, {model}: median {1000 * median(times):.0f} ms, slowest {1000 * max(times):.0f};"
+            f"edit to painted frame, {model}: median {1000 * median(times):.0f} ms, slowest {1000 * max(times):.0f};"
             f" {median(times) / peer:.2f}x an unpainted logistic refit and surface ({1000 * peer:.0f} ms)"
         )
     window.close()

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QTextBrowser
 
@@ -106,7 +106,7 @@ def test_a_saved_experiment_opens_as_it_was_and_run_gives_its_numbers(app, launc
 def test_quitting_asks_before_losing_changes(app, answer, tmp_path):
     app.type_cost(0, 1, "3")
     answer(choice=None)
-    app.window.windowHandle().close()  # as the window manager does
+    QApplication.sendEvent(app.window.windowHandle(), QCloseEvent())  # as the window manager does
     app.settle()
     assert app.window.isVisible()
     questions = answer(saving=tmp_path / "kept.csviz", choice=0)

@@ -117,7 +117,7 @@ class OutcomePanel(QWidget):
         what = "Early result" if result.draft else "Expected cost per row" if outcome.is_randomised else "Cost per row"
         step = "" if result is scene.final else ", part way through training"
         self.basis.setText(f"{what}, {result.rows_phrase(view.rows)}{step}")
-        self.cost.setText(shortened(costs.amount(outcome.mean_cost), 14))
+        self.cost.setText(f"{format_number(outcome.mean_cost, padded=True)} {shortened(costs.unit, 5)}".strip())
         low, high = map(format_number, outcome.interval)
         say(self.spread, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
 

@@ -28,11 +28,12 @@ class AxisItem(pg.AxisItem):
         ticks = None if axis.ticks is None else [(float(at), text) for at, text in axis.ticks]
         room = metrics.height() if ticks != [] else 0
         if self.orientation == "left":
-            step = _nice(abs(span[1] - span[0]) / 8)
+            step = _nice(abs(span[1] - span[0]) / 12)
+            ends = [(round(end / step) + nudge) * step for end in span for nudge in (-1, 0, 1)]
             texts = (
-                [text for _, text in ticks]
-                if ticks is not None
-                else _spelt([round(x / step) * step for x in span], step)
+                _spelt([x for x in ends if min(span) <= x <= max(span)], step)
+                if ticks is None
+                else dict(ticks).values()
             )
             digit = metrics.horizontalAdvance("0")
             room = math.ceil(max(map(metrics.horizontalAdvance, texts), default=0) / digit + 0.3) * digit
@@ -48,7 +49,7 @@ class AxisItem(pg.AxisItem):
         self.setLabel(html.escape(shortened(axis.label, 60)), color=palette.muted)
         self.setTicks(None if ticks is None else [ticks])
         self.setVisible(axis.visible)
-        size = room + 5 + (self._line if axis.label else 0) if axis.visible else 0
+        size = room + 5 + (self._line + 1 if axis.label else 0) if axis.visible else 0
         (self.setWidth if self.orientation == "left" else self.setHeight)(size)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, int]]:

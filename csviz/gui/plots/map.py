@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
 from csviz.figures.figure import Region
+from csviz.figures.palette import Palette
 from csviz.gui.canvas import Canvas
 from csviz.gui.plots.marks import pen
 from csviz.gui.stage import Stage
@@ -115,7 +116,7 @@ class MapCanvas(Canvas):
     def _place_pointer(self) -> None:
         if self.isVisible():
             probe = None if self._session.view.probe_pinned and not self.view.painting else self._probe()
-            self._pointer.place(probe and QPointF(*self.layers.pixels(*probe)), self._session.palette.ink)
+            self._pointer.place(probe and QPointF(*self.layers.pixels(*probe)), self._session.palette)
 
     def _hover(self, point: Point | None) -> None:
         if point and not self._session.view.probe_pinned:
@@ -153,7 +154,7 @@ class _Pointer(pg.GraphicsObject):
     """The probe's cross, with the brush's ring around it."""
 
     def __init__(self, view: pg.ViewBox) -> None:
-        self._ring, self._ink = 0.0, "#000000"
+        self._ring, self._colours = 0.0, ("#ffffff", "#000000")
         super().__init__()
         self.setParentItem(view)
         self.setZValue(10)
@@ -164,21 +165,21 @@ class _Pointer(pg.GraphicsObject):
         self.prepareGeometryChange()
         self._ring = radius
 
-    def place(self, pixel: QPointF | None, ink: str) -> None:
-        self._ink = ink
+    def place(self, pixel: QPointF | None, palette: Palette) -> None:
+        self._colours = (palette.paper, palette.ink)
         self.setVisible(pixel is not None and self.parentItem().rect().contains(pixel))
         if self.isVisible():
             self.setPos(pixel)
 
     def boundingRect(self) -> QRectF:
-        reach = max(self._ring, 9) + 2
+        reach = max(self._ring, 10) + 3
         return QRectF(-reach, -reach, 2 * reach, 2 * reach)
 
     def paint(self, painter: QPainter, *ignored: object) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(pen(self._ink, 1.2 if self._ring else 2))
-        if self._ring:
-            painter.drawEllipse(QPointF(), self._ring, self._ring)
-            return
-        for arm in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
-            painter.drawLine(arm * 2.5, arm * 9)
+        for colour, width in zip(self._colours, (5, 2), strict=True):  # a halo, to stand out among the points
+            painter.setPen(pen(colour, width / 2 if self._ring else width))
+            if self._ring:
+                painter.drawEllipse(QPointF(), self._ring, self._ring)
+            else:
+                painter.drawLines([QLineF(-10, 0, 10, 0), QLineF(0, -10, 0, 10)])

@@ -15,6 +15,6 @@ class GameTab(QWidget):
         payoff, objective = stage.add(Canvas("payoff")), stage.add(Canvas("objective"))
         strategies = stage.add(Canvas("strategies", captioned=False))
         self.setLayout(
-            page((evenly(self.map, payoff), 6), (ProbeSentence(stage), 0), (evenly(strategies, objective), 5))
+            page((evenly(self.map, payoff), 4), (ProbeSentence(stage), 0), (evenly(strategies, objective), 3))
         )
         show_where_they_apply(stage, payoff, objective)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtWidgets import QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from csviz.common.text import counted, format_number, shortened
 from csviz.costs.outcome import Outcome
@@ -115,4 +115,8 @@ class RowsTab(QWidget):
             mistake = f"of {strong(actions[actual])} predicted as {strong(actions[action])}"
             heading = f"{counted(len(places), 'row')} {mistake}, among {result.rows_phrase(view.rows)}"
         self.model.show_rows((result, outcome), places)
+        modes = QHeaderView.ResizeMode
+        self.table.horizontalHeader().setSectionResizeMode(
+            modes.Stretch if self.model.columnCount() < 8 else modes.Interactive
+        )
         self.heading.setText(heading)
