@@ -56,16 +56,21 @@ def _dispatch(words: list[str]) -> int:
         return int(stop.code or 0)
 
 
+def parser_for(name: str) -> argparse.ArgumentParser:
+    parser = _Parser(prog=f"csviz {name}", description=COMMANDS[name], allow_abbrev=False)
+    command = import_module(f"csviz.cli.{name}")
+    command.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead of text")
+    parser.set_defaults(execute=command.execute)
+    return parser
+
+
 def _run_command(name: str, words: list[str]) -> int:
     from csviz.cli.progress_bar import showing_progress
 
-    command = import_module(f"csviz.cli.{name}")
-    parser = _Parser(prog=f"csviz {name}", description=COMMANDS[name], allow_abbrev=False)
-    command.add_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object instead of text")
-    arguments = parser.parse_args(words)
+    arguments = parser_for(name).parse_args(words)
     with showing_progress(), terminal.warnings_as_notes():
-        reply = command.execute(arguments)
+        reply = arguments.execute(arguments)
     terminal.show(reply, as_json=arguments.json)
     return 0
 

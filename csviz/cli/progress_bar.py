@@ -32,16 +32,15 @@ class _Bar:
         self._bar: Any = None
 
     def report(self, doing: str, done: float | None) -> None:
-        if self._bar is None:
-            if time.monotonic() - self._started < _SECONDS_BEFORE_BAR:
-                return
+        layout, share = _UNCOUNTED if done is None else _COUNTED, min(max(done or 0.0, 0.0), 1.0)
+        if self._bar is not None:
+            self._bar.bar_format, self._bar.desc, self._bar.n = layout, doing, share
+            self._bar.update(0)
+        elif time.monotonic() - self._started >= _SECONDS_BEFORE_BAR:
             from tqdm import tqdm
 
-            self._bar = tqdm(desc=doing, total=1.0, leave=False, miniters=0, dynamic_ncols=True, bar_format=_UNCOUNTED)
-        self._bar.bar_format = _UNCOUNTED if done is None else _COUNTED
-        self._bar.set_description_str(doing, refresh=False)
-        self._bar.n = min(max(done or 0.0, 0.0), 1.0)
-        self._bar.update(0)
+            # Work in stages starts its share again, so tqdm's own count of steps must not hold the bar back.
+            self._bar = tqdm(desc=doing, total=1.0, initial=share, leave=False, miniters=-1, bar_format=layout)
 
     def close(self) -> None:
         if self._bar is not None:

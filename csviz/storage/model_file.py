@@ -17,7 +17,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import Encoder
 from csviz.models.catalog import MODELS, model_kind
-from csviz.models.table_model import TableModel
+from csviz.models.table_model import TableModel, in_estimator_order
 from csviz.storage.container import Migration, read_container, write_container
 from csviz.storage.outputs import source_files
 from csviz.storage.records import Scalar, plain, record, require
@@ -170,6 +170,9 @@ def _model(content: dict[str, Any]) -> Any:
     by_row = set(costs.columns) == set(table.cost_means) and bool(costs.columns) == stored.uses_row_costs
     require(by_row and len(costs.classes) == len(stored.classes), "Its costs do not match its columns.")
     model = TableModel(stored.model, encoder, estimator, costs, table.label, table.cost_means)
+    # Cells that draw on a column were averaged with the rows' weights, which the file does not hold.
+    fixed = in_estimator_order(costs.evaluate(dict.fromkeys(costs.columns, np.nan)), costs)
+    require(bool((np.isnan(fixed) | np.isclose(fixed, stored.cost_values)).all()), "Its two cost tables differ.")
     checked_costs(model.costs_at(), "Its costs", dimensions=2)
     return model
 
@@ -195,12 +198,22 @@ def _estimator(stored: _Content) -> Any:
 
     require(0 < stored.n_features <= MAX_CELLS // 256, "It has no features, or too many.")
     estimator.n_features_in_ = stored.n_features
+    require(isinstance(stored.state, dict), "Its fitted state is missing.")
+    estimator.restore_state(stored.state)
+    require(_answers_far_out(estimator), "Its parameters are too large or too small to compute with.")
     if (names := stored.feature_names) is not None:
         require(len(set(names)) == len(names) == stored.n_features, "Its feature names do not match its features.")
         estimator.feature_names_in_ = np.array(names, dtype=object)
-    require(isinstance(stored.state, dict), "Its fitted state is missing.")
-    estimator.restore_state(stored.state)
     return estimator
+
+
+def _answers_far_out(estimator: Any) -> bool:
+    """Scaling clips every column, so parameters that overflow anywhere are likely to at these points."""
+    points = np.outer([-1e30, 0, 1e30], np.ones(estimator.n_features_in_))
+    costs = np.broadcast_to(estimator.cost_values_, (len(points), *estimator.cost_values_.shape))
+    with np.errstate(all="ignore"):
+        response = estimator.respond(points, costs)
+    return all(np.isfinite(part).all() for part in vars(response).values() if part is not None)
 
 
 def _typed(labels: tuple[Label, ...], label_type: str) -> NDArray[Any]:

@@ -20,6 +20,7 @@ from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.training import open_settings
+from csviz.storage.experiment_file import load_experiment
 from csviz.storage.request import Request
 from csviz.storage.table_formats import csv_line
 from csviz.storage.tables import cost_rows
@@ -66,7 +67,7 @@ def as_python(result: Result, experiment_path: PathLike | None = None) -> str:
 
 def _saved(result: Result, path: PathLike | None, reason: _Unstatable) -> str:
     with suppress(InputError):
-        if path is not None and _essence(Request(path).open()[0].experiment) == _essence(result.experiment):
+        if path is not None and _essence(load_experiment(path).experiment) == _essence(result.experiment):
             return _absolute(path)
     raise InputError(f"Save the experiment first: {reason}, so only its file can remake this result.")
 

@@ -1,0 +1,95 @@
+"""`csviz plot`: views of a result as one figure."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
+from typing import Any
+
+from csviz.cli import options, train
+from csviz.cli.terminal import Reply
+from csviz.common.errors import InputError
+from csviz.common.progress import quietly, report
+from csviz.common.text import listed
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.run import run
+from csviz.figures.catalog import VIEWS, view_kind
+from csviz.figures.files import FigureOptions, figure_format, save_figures
+from csviz.figures.scenes import draw_panels
+from csviz.figures.view import Scene, Style
+from csviz.storage.experiment_file import Document
+
+_USUAL_VIEWS = ("predictor", "adversary")
+_IN_AN_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_training(parser, "a data file, or an experiment file with its saved view and pins")
+    group = parser.add_argument_group("figure")
+    group.add_argument("--out", metavar="FIGURE", required=True, help="the suffix picks .png, .svg or .pdf")
+    group.add_argument(
+        "--view",
+        dest="views",
+        metavar="NAME",
+        action="append",
+        help=f"a panel; repeatable: {', '.join(VIEWS)} (default: {' and '.join(_USUAL_VIEWS)})",
+    )
+    plane = group.add_mutually_exclusive_group()
+    plane.add_argument("--axes", nargs=2, metavar=("X", "Y"), help="the names of the two features to plot")
+    plane.add_argument("--principal", action="store_true", help="plot the first two principal components")
+    group.add_argument("--cell", nargs=2, metavar=("PREDICTED", "ACTUAL"), help="the cost to mark and to sweep")
+    group.add_argument("--rows", choices=("train", "test"), help="the rows that are drawn and counted (default: test)")
+    group.add_argument("--width", metavar="LENGTH", type=_inches, help="of the page, such as 7in or 18cm")
+    group.add_argument("--height", metavar="LENGTH", type=_inches)
+    group.add_argument("--dpi", metavar="N", type=float, default=FigureOptions.dpi, help="(default: %(default)g)")
+    group.add_argument(
+        "--font-size", metavar="POINTS", type=float, default=FigureOptions.font_size, help="(default: %(default)g)"
+    )
+    group.add_argument("--columns", metavar="N", type=int, help="panels in a row")
+    group.add_argument("--dark", action="store_true", help="light on dark")
+    group.add_argument("--greyscale", action="store_true", help="for printing without colour")
+
+
+def execute(arguments: Namespace) -> Reply:
+    figure_format(arguments.out)
+    names = [view_kind(name).name for name in arguments.views or _USUAL_VIEWS]
+    page = FigureOptions(arguments.width, arguments.height, arguments.dpi, arguments.font_size, arguments.columns)
+    page.size(len(names))
+    document = options.document_from(arguments, [arguments.out])
+    view = replace(document.view, **_view_changes(arguments, document.experiment))
+    scene = replace(scene_of(replace(document, view=view)), style=Style(arguments.dark, arguments.greyscale))
+    report("Drawing")
+    save_figures(draw_panels(scene, names, page), arguments.out, page, scene.style)
+    return Reply(f"Wrote {arguments.out}.", {"out": arguments.out, "views": names})
+
+
+def scene_of(document: Document) -> Scene:
+    """Train the experiment and its pins."""
+    result, pins = train.trained(document.experiment), []
+    for number, pin in enumerate(document.pins):
+        report("Training the pins", number / len(document.pins))
+        with quietly():
+            pins.append(run(pin))
+    return Scene(result, document.view, pins=tuple(pins))
+
+
+def _view_changes(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
+    changes: dict[str, Any] = {"rows": arguments.rows} if arguments.rows else {}
+    if axes := arguments.axes:
+        if not set(axes) <= set(experiment.features) or axes[0] == axes[1]:
+            raise InputError(f"--axes needs two of the features {listed(experiment.features, 30)}; got {listed(axes)}.")
+        changes["axes"] = tuple(axes)
+    if axes or arguments.principal:
+        changes |= {"principal": arguments.principal, "region": None, "probe": None, "probe_pinned": False}
+    if arguments.cell:
+        costs, (action, actual) = experiment.costs, arguments.cell
+        if action not in costs.actions or actual not in costs.classes:
+            raise InputError(f"--cell needs one of {listed(costs.actions)}, and then one of {listed(costs.classes)}.")
+        changes["cell"] = costs.actions.index(action), costs.classes.index(actual)
+    return changes
+
+
+def _inches(text: str) -> float:
+    number, unit = (text[:-2], text[-2:]) if text[-2:] in _IN_AN_INCH else (text, "in")
+    try:
+        return float(number) / _IN_AN_INCH[unit]
+    except ValueError:
+        raise ArgumentTypeError(f"expected a length such as 7in or 18cm; got {text!r}") from None
