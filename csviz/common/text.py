@@ -8,7 +8,7 @@ _SIGNED_NUMBER = re.compile(r"[+-]\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?\
 
 
 def format_number(value: float, digits: int = 3, *, padded: bool = False) -> str:
-    """About `digits` significant figures, with no exponent at everyday sizes and, unless `padded`, no trailing zeros."""
+    """About `digits` significant figures: no exponent at everyday sizes, and no trailing zeros unless `padded`."""
     if not math.isfinite(value):
         return "–"
     if value == 0:

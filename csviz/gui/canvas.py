@@ -72,8 +72,8 @@ class Canvas(QWidget):
         self._axes["bottom"].show_axis(figure.x, region[:2], palette)
         self._axes["left"].show_axis(figure.y, region[2:], palette)
         self.view.setAspectLocked(figure.equal_scales and self.region is None)
-        self.view.invertX(figure.x.span[0] > figure.x.span[1])
-        self.view.invertY(figure.y.span[0] > figure.y.span[1])
+        self.view.invertX(bool(figure.x.span[0] > figure.x.span[1]))
+        self.view.invertY(bool(figure.y.span[0] > figure.y.span[1]))
         self.move_to(region)
         self.layers.show_layers(figure.layers)
         if self._captioned:

@@ -23,6 +23,7 @@ class Menus(QObject):
         super().__init__(window)
         self._window = window
         self.actions: dict[str, QAction] = {}
+        self._enabled: dict[str, bool] = {}
         self._commands: list[Command] = []
         self._fill(window.menuBar(), menus(window))
         toolbar = window.addToolBar("Toolbar")
@@ -38,16 +39,18 @@ class Menus(QObject):
                 toolbar.addAction(self.actions[name])
 
     def refresh(self) -> None:
-        session = self._window.session
+        history = self._window.session.history
+        # An edit that is answered at once should not make the toolbar blink; `_run` checks again.
+        is_answering = self._window.is_answering
         for command in self._commands:
-            action = self.actions[command.name]
-            # An edit that is answered at once should not make the toolbar blink; `_run` checks again.
-            if command.enabled and (command.enabled() or not self._window.is_answering):
-                action.setEnabled(bool(command.enabled()))
+            if command.enabled:
+                was, now = self._enabled.get(command.name), bool(command.enabled())
+                if now != was and (now or not is_answering or command.name in ("undo", "redo")):
+                    self._enabled[command.name] = now
+                    self.actions[command.name].setEnabled(now)
             if command.checked:
-                action.setChecked(command.checked())
-        for name, title in (("undo", session.history.undo_title), ("redo", session.history.redo_title)):
-            self.actions[name].setEnabled(title is not None)
+                self.actions[command.name].setChecked(command.checked())
+        for name, title in (("undo", history.undo_title), ("redo", history.redo_title)):
             self.actions[name].setText(f"&{name.title()} {title or ''}".strip())
 
     def _run(self, command: Command) -> None:

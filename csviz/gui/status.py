@@ -21,6 +21,7 @@ class StatusBar(QStatusBar):
         self._stage, self._session, self._errands = stage, stage.session, errands
         self._doing: tuple[str, float | None] = ("Training", None)
         self._has_waited = False
+        self._last_looks = (False, False)
         self.text, self.word = label(role="muted"), label(role="title")
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.bar = QProgressBar(textVisible=False, accessibleName="Progress")
@@ -88,7 +89,10 @@ class StatusBar(QStatusBar):
             self.text.setText("Not trained" if session.problem else "Out of date. Press Ctrl+R to train.")
         restyle(self.text, "role", "muted" if is_fine else "problem")
         behind = result is not None and result.experiment is not session.experiment
-        self.stale_changed.emit(behind and (self._has_waited or not session.lane.busy))
+        stale = behind and (self._has_waited or not (session.lane.busy or session.gesture))
+        if (stale, self._has_waited) != self._last_looks:
+            self._last_looks = (stale, self._has_waited)
+            self.stale_changed.emit(stale)
 
 
 def _how_it_went(result: Result) -> str:

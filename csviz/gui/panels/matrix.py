@@ -1,10 +1,11 @@
 """The table that shows costs and confusion alike: `[action, actual]`, both axes named, one shared selected cell."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent, QPalette, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QGridLayout,
@@ -17,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from csviz.figures.palette import Palette
-from csviz.gui.plots.marks import marker_icon, pen, qcolour
+from csviz.gui.plots.marks import marker_icon, pen, qcolour, scaled_font
 from csviz.gui.session import Session
 from csviz.gui.widgets import label, plain_tip
 
@@ -186,36 +187,43 @@ class _CellPainter(QStyledItemDelegate):
         self._table = table
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        model = self._table.matrix
-        palette, entry = model.palette, model.entry(index.row(), index.column())
-        box = QRectF(option.rect).adjusted(1, 1, -1, -1)
-        is_selected = self._table.session.view.cell == (index.row(), index.column())
-        painter.save()
-        painter.setOpacity(0.45 if model.stale else 1)
+        model, cell, box = self._table.matrix, (index.row(), index.column()), option.rect
+        entry, palette = model.entry(*cell), model.palette
+        colours = (palette.shade(round(entry.shade * 32) / 32), palette.ink, palette.accent)
+        looks = (self._table.session.view.cell == cell, model.stale, palette.style.scale)
+        size = (box.width(), box.height(), self._table.devicePixelRatioF())
+        painter.drawPixmap(box.topLeft(), _cell_picture(entry.text, entry.change, colours, looks, size))
+
+
+@lru_cache(maxsize=600)  # most cells are the same from one frame of a drag to the next
+def _cell_picture(
+    text: str, change: str, colours: tuple[str, str, str], looks: tuple[bool, bool, float], size: tuple[int, int, float]
+) -> QPixmap:
+    (fill, ink, accent), (is_selected, is_stale, _), (width, height, density) = colours, looks, size
+    picture = QPixmap(max(round(width * density), 1), max(round(height * density), 1))
+    picture.setDevicePixelRatio(density)
+    picture.fill(Qt.GlobalColor.transparent)
+    box = QRectF(1, 1, width - 2, height - 2)
+    with QPainter(picture) as painter:
+        painter.setOpacity(0.45 if is_stale else 1)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setBrush(qcolour(palette.shade(entry.shade)))
-        painter.setPen(pen(palette.accent, 2) if is_selected else pen(None))
+        painter.setBrush(qcolour(fill))
+        painter.setPen(pen(accent if is_selected else None, 2))
         painter.drawRoundedRect(box, 4, 4)
-        painter.setPen(qcolour(palette.ink))
-        if entry.change:
-            split = box.height() * 0.44
-            _draw_fitted(painter, box.adjusted(0, 2, 0, -split), entry.text, 1.0, is_selected)
-            _draw_fitted(painter, box.adjusted(0, box.height() - split - 3, 0, -1), entry.change, 0.82, False)
-        else:
-            _draw_fitted(painter, box, entry.text, 1.0, is_selected)
-        painter.restore()
+        painter.setPen(qcolour(ink))
+        lower = box.height() * 0.44 if change else 0
+        _draw_fitted(painter, box.adjusted(0, 2 if change else 0, 0, -lower), text, 1.0, is_selected)
+        if change:
+            _draw_fitted(painter, box.adjusted(0, box.height() - lower - 3, 0, -1), change, 0.82, False)
+    return picture
 
 
 def _draw_fitted(painter: QPainter, box: QRectF, text: str, scale: float, bold: bool) -> None:
     """Shrink a long entry before cutting it short."""
-    font = QFont(QApplication.font())
-    font.setBold(bold)
     room = box.width() - 3
-    font.setPointSizeF(
-        font.pointSizeF() * max(0.7, min(scale, room / (QFontMetrics(font).horizontalAdvance(text) + 3)))
-    )
-    painter.setFont(font)
-    fitted = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, int(room))
+    fit = room / (QFontMetrics(scaled_font(1, bold)).horizontalAdvance(text) + 3)
+    painter.setFont(scaled_font(max(0.7, min(scale, fit)), bold))
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
 
 
@@ -229,10 +237,8 @@ class _SidewaysLabel(QWidget):
         return QSize(self.fontMetrics().height(), 1)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        font = QFont(QApplication.font())
-        font.setPointSizeF(font.pointSizeF() * 0.92)
         with QPainter(self) as painter:
-            painter.setFont(font)
+            painter.setFont(scaled_font(0.92))
             painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
             painter.rotate(-90)
             beside_rows = QRectF(-self.height(), 0, self.height() - self.fontMetrics().height(), self.width())

@@ -5,12 +5,12 @@ import math
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtGui import QFont, QFontMetrics
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QFontMetrics
 
 from csviz.common.text import format_number, shortened
 from csviz.figures.figure import Axis
 from csviz.figures.palette import Palette
+from csviz.gui.plots.marks import scaled_font
 
 
 class AxisItem(pg.AxisItem):
@@ -22,8 +22,7 @@ class AxisItem(pg.AxisItem):
         self.hide()
 
     def show_axis(self, axis: Axis, span: tuple[float, float], palette: Palette) -> None:
-        font = QFont(QApplication.font())
-        font.setPointSizeF(font.pointSizeF() * 0.9)
+        font = scaled_font(0.9)
         metrics = QFontMetrics(font)
         ticks = None if axis.ticks is None else [(float(at), text) for at, text in axis.ticks]
         room = metrics.height() if ticks != [] else 0

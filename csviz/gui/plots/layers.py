@@ -9,11 +9,11 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QFont, QFontMetricsF, QImage, QPainter, QPixmap
-from PySide6.QtWidgets import QApplication, QGraphicsItem
+from PySide6.QtGui import QBrush, QFontMetricsF, QImage, QPainter, QPixmap
+from PySide6.QtWidgets import QGraphicsItem
 
 from csviz.figures.figure import Boxes, Image, Layer, Line, Points, Region, Shape, Text
-from csviz.gui.plots.marks import draw_marker, pen, qcolour
+from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font
 
 _FAR = 3e4  # pixels; Qt's rasteriser fails beyond about this
 
@@ -110,9 +110,7 @@ class LayersItem(pg.GraphicsObject):
             painter.drawRect(self._box(region).normalized().intersected(QRectF(-_FAR, -_FAR, 2 * _FAR, 2 * _FAR)))
 
     def _text(self, painter: QPainter, layer: Text) -> None:
-        font = QFont(QApplication.font())
-        font.setPointSizeF(max(font.pointSizeF() * layer.scale, 1))
-        font.setBold(layer.bold)
+        font = scaled_font(layer.scale, layer.bold)
         size = QFontMetricsF(font).size(0, layer.text)
         x, y = self.pixels(layer.x, layer.y)
         corner = QPointF(x - layer.anchor[0] * size.width(), y - (1 - layer.anchor[1]) * size.height())

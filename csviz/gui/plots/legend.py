@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from csviz.common.text import format_number, shortened
 from csviz.figures.figure import ColourBar, Key
-from csviz.gui.plots.marks import draw_marker, pen, qcolour
+from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font
 
 _SWATCH, _BAR, _GAP, _MOST_LINES = 20, 90, 11, 3
 
@@ -16,60 +16,64 @@ _SWATCH, _BAR, _GAP, _MOST_LINES = 20, 90, 11, 3
 class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.entries: Sequence[Key | ColourBar] = ()
+        self.entries: list[Key | ColourBar] = []
+        self._widths: list[int] = []
+        self._font, self._line = QFont(), 0
+        self._font_of_app: QFont | None = None
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
         self.hide()
 
     def show_entries(self, entries: Sequence[Key | ColourBar]) -> None:
-        if list(entries) != list(self.entries):
-            self.entries = entries
-            self.setAccessibleDescription(", ".join(entry.label for entry in entries))
-            self.setVisible(bool(entries))
-            self.updateGeometry()
-            self.update()
+        if list(entries) == self.entries and QApplication.font() == self._font_of_app:
+            return
+        self.entries, self._font_of_app, self._font = list(entries), QApplication.font(), scaled_font(0.92)
+        metrics = QFontMetrics(self._font)
+        self._line = metrics.height() + 1
+        self._widths = [metrics.horizontalAdvance(a + b) + picture + _GAP for a, picture, b in map(_parts, entries)]
+        self.setAccessibleDescription(", ".join(entry.label for entry in entries))
+        self.setVisible(bool(entries))
+        self.updateGeometry()
+        self.update()
 
     def heightForWidth(self, width: int) -> int:
-        return min(len(self._lines(width)), _MOST_LINES) * (self._metrics().height() + 1)
+        return len(self._lines(width)) * self._line
 
     def sizeHint(self) -> QSize:
-        return QSize(100, self._metrics().height() + 1)
+        return QSize(100, self._line)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        height = self._metrics().height() + 1
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setFont(self._font())
-            for number, line in enumerate(self._lines(self.width())[:_MOST_LINES]):
-                x = max(0, (self.width() - sum(map(self._width, line)) + _GAP) / 2)
-                for entry in line:
-                    self._draw(painter, entry, QRectF(x, number * height, self._width(entry), height))
-                    x += self._width(entry)
+            painter.setFont(self._font)
+            for number, line in enumerate(self._lines(self.width())):
+                x = max(0, (self.width() - sum(self._widths[at] for at in line) + _GAP) / 2)
+                for at in line:
+                    self._draw(painter, self.entries[at], QRectF(x, number * self._line, self._widths[at], self._line))
+                    x += self._widths[at]
 
-    def _font(self) -> QFont:
-        font = QApplication.font()
-        font.setPointSizeF(font.pointSizeF() * 0.92)
-        return font
+    def _lines(self, width: int) -> list[list[int]]:
+        """The entries on each line. Where there are too many, the classes give way: the tables show them too."""
+        everything = range(len(self.entries))
+        if len(lines := self._flowed(everything, width)) <= _MOST_LINES:
+            return lines
+        return self._flowed([at for at in everything if not _is_class(self.entries[at])], width)[:_MOST_LINES]
 
-    def _metrics(self) -> QFontMetrics:
-        return QFontMetrics(self._font())
-
-    def _width(self, entry: Key | ColourBar) -> int:
-        before, picture, after = _parts(entry)
-        return self._metrics().horizontalAdvance(before + after) + picture + _GAP
-
-    def _lines(self, width: int) -> list[list[Key | ColourBar]]:
-        lines: list[list[Key | ColourBar]] = [[]]
-        for entry in self.entries:
-            if lines[-1] and sum(map(self._width, [*lines[-1], entry])) > width + _GAP:
+    def _flowed(self, positions: Sequence[int], width: int) -> list[list[int]]:
+        lines: list[list[int]] = []
+        room = 0
+        for at in positions:
+            if self._widths[at] > room:
                 lines.append([])
-            lines[-1].append(entry)
+                room = width + _GAP
+            lines[-1].append(at)
+            room -= self._widths[at]
         return lines
 
     def _draw(self, painter: QPainter, entry: Key | ColourBar, box: QRectF) -> None:
         before, picture, after = _parts(entry)
-        x, y = box.left() + self._metrics().horizontalAdvance(before), box.center().y()
+        x, y = box.left() + painter.fontMetrics().horizontalAdvance(before), box.center().y()
         painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
         painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, before)
         painter.drawText(
@@ -100,3 +104,7 @@ def _parts(entry: Key | ColourBar) -> tuple[str, int, str]:
         low, high = map(format_number, entry.span)
         return f"{shortened(entry.label, 40)}: {low} ", _BAR, f" {high}"
     return "", _SWATCH if entry.dash else _SWATCH - 6, shortened(entry.label, 40)
+
+
+def _is_class(entry: Key | ColourBar) -> bool:
+    return isinstance(entry, Key) and entry.shape is not None and not entry.hollow

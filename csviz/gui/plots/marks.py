@@ -1,10 +1,11 @@
-"""Pens and marker shapes, shared by the plots, the legends and the tables' headers."""
+"""Fonts, pens and marker shapes, shared by the plots, the legends and the tables' headers."""
 
 import math
 from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPen, QPixmap, QPolygonF, QTransform
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPainterPath, QPen, QPixmap, QPolygonF, QTransform
+from PySide6.QtWidgets import QApplication
 
 from csviz.figures.figure import Dash, Shape
 
@@ -14,6 +15,13 @@ _DASHES = {"dashed": [4.0, 3.0], "dotted": [1.2, 2.2]}
 def qcolour(colour: str) -> QColor:
     """Figures put the opacity last, and Qt first."""
     return QColor(f"#{colour[7:]}{colour[1:7]}")
+
+
+def scaled_font(scale: float, bold: bool = False) -> QFont:
+    font = QApplication.font()
+    font.setPointSizeF(max(font.pointSizeF() * scale, 1))
+    font.setBold(bold)
+    return font
 
 
 def pen(colour: str | None, width: float = 1.0, dash: Dash = "solid") -> QPen:
