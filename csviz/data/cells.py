@@ -33,7 +33,7 @@ def _number_pattern(point: str, thousands: str) -> re.Pattern[str]:
     return re.compile(
         rf"(?P<sign>[-+]?) ?(?:{_CURRENCY} ?(?P<inner_sign>-?))?"
         rf"(?=[{point}]?\d)(?P<whole>{grouped}|\d*)(?:[{point}](?P<fraction>\d*))?(?:[eE](?P<power>[-+]?\d{{1,4}}))?"
-        rf" ?(?:(?P<percent>%)|{_CURRENCY})?",
+        rf" ?(?:(?P<percent>%)|{_CURRENCY})?(?P<last_sign>-?)",
         re.ASCII,
     )
 
@@ -44,22 +44,23 @@ PLAIN_NUMBER = {
     mark: re.compile(rf" *-?(0|[1-9]\d{{0,14}}|(?=[{mark}]\d))([{mark}]\d*)?([eE][-+]?\d+)? *", re.ASCII)
     for mark in ".,"
 }
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAIN_MARKS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _WHOLE_WITH_POINT = re.compile(r"([-+]?\d+)(?:\.0+|,00?)")
 _NO_GROUPING = str.maketrans("", "", ",. '’")
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
-    """The number, or None. Thousands marks and currency signs are dropped, `5%` is 0.05 and `(5)` is -5."""
+    """The number, or None. Thousands marks and currency signs are dropped, `5%` is 0.05 and `(5)` and `5-` are -5."""
     bare = _unwrapped(text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS))
     bare = bare.removeprefix("'")  # a spreadsheet's mark for a number kept as text
     bracketed = bare.startswith("(") and bare.endswith(")")
     found = _NUMBER[decimal].fullmatch(bare[1:-1].strip() if bracketed else bare)
     if found is None:
         return float(bare.replace("∞", "inf")) if _INFINITY.fullmatch(bare) else None
-    sign = "-" if bracketed or "-" in (found["sign"], found["inner_sign"]) else ""
+    sign = "-" if bracketed or "-" in (found["sign"], found["inner_sign"], found["last_sign"]) else ""
     power = int(found["power"] or 0) - (2 if found["percent"] else 0)
     return float(f"{sign}0{found['whole'].translate(_NO_GROUPING)}.{found['fraction'] or 0}e{power}")
 
@@ -108,6 +109,11 @@ def is_missing(text: str) -> bool:
     return text.strip().lower() in MISSING_IN_NUMBERS
 
 
+def is_total(text: str) -> bool:
+    """Whether this heads a row or a column that sums up the others."""
+    return _TOTAL.fullmatch(text) is not None
+
+
 def clean_name(text: str) -> str:
     """A column's, a class's or a category's name, without what a spreadsheet or an editor added to it."""
     return unicodedata.normalize("NFC", without_text_mark(_unwrapped(text)))
@@ -121,8 +127,9 @@ def clean_value(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """What names that differ only in case, spacing or the width of their letters have in common."""
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    """What names that differ only in case, spacing, a full stop or the width of their letters have in common."""
+    key = " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    return key[:-1] if key.endswith(".") and key[-3:-1].isalpha() else key
 
 
 def match_names(texts: Sequence[str], names: Sequence[str]) -> list[int | None]:

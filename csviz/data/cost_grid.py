@@ -10,7 +10,7 @@ from typing import Literal
 
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
-from csviz.data.cells import clean_name, is_number, match_names
+from csviz.data.cells import clean_name, is_number, is_total, match_names
 from csviz.data.formats.layout import is_blank
 from csviz.data.formats.table import Remarks, Row
 
@@ -22,6 +22,7 @@ _PREDICTED = r"predicted|predictions?|predict|pred|decisions?|decided|actions?|c
 _SIDE = re.compile(rf"(?<![a-z])(?:(?P<actual>{_ACTUAL})|{_PREDICTED})(?![a-z])", re.IGNORECASE)
 _PREFIX = re.compile(rf"{_SIDE.pattern}(?: as\b)?[\s:=_]+(?P<name>.+)", re.IGNORECASE)
 _AXIS_MARK = re.compile(r"(?P<down>↓|\brows?\b)|→|\bcol(?:umn)?s?\b", re.IGNORECASE)
+_REMARKS = re.compile(r"(note|remark|comment|description|explanation|reason)s?", re.IGNORECASE)
 _UNIT = re.compile(r"\[(.+)\]$")
 
 
@@ -46,11 +47,14 @@ def find_grid(all_rows: Sequence[Row], classes: Sequence[str], name: str, remark
     start = max(range(len(rows)), key=lambda at: (_header_likeness(rows[at].cells, classes), -at))
     for row in rows[:start]:
         remarks.tally("Left out {} above the costs", row.line)
-    header, body = rows[start].cells, []
-    for row in rows[start + 1 :]:
-        remark = row.cells[0].startswith(("# ", "% ")) or not any(row.cells[1:])
+    indent = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows[start:])
+    rows = [Row(row.line, row.cells[indent:]) for row in rows]  # a title may start further left than the table
+    top, *below = _cost_columns(rows[start:], classes, remarks)
+    header, body = top.cells, []
+    for row in below:
+        remark = row.cells[0].startswith(("# ", "% ")) or is_total(row.cells[0]) or not any(row.cells[1:])
         if remark and match_names(row.cells[:1], classes) == [None]:
-            remarks.tally("Left out {} with no costs", row.line)
+            remarks.tally("Left out {} of totals or remarks", row.line)
         else:
             body.append(row)
     if not body:
@@ -72,6 +76,25 @@ def _trimmed(rows: Sequence[Row]) -> list[Row]:
         return []
     first, last = min(filled), max(filled)
     return [Row(row.line, row.cells[first : last + 1]) for row in kept if any(row.cells)]
+
+
+def _cost_columns(rows: list[Row], classes: Sequence[str], remarks: Remarks) -> list[Row]:
+    """The header and the rows below it, with the names first and no column of totals or remarks."""
+    header = rows[0].cells
+    if len(rows) < 2 or len(rows[1].cells) > len(header):
+        return rows
+    asides = [
+        at
+        for at, title in enumerate(header)
+        if at and (is_total(title) or _REMARKS.fullmatch(title)) and match_names([title], classes) == [None]
+    ]
+    if asides:
+        remarks.add(f"Left out the column {listed(header[at] for at in asides)}, which is not a class or an action.")
+    kept = [Row(row.line, [cell for at, cell in enumerate(row.cells) if at not in asides]) for row in rows]
+    first = rows[1].cells
+    if _SIDE.fullmatch(header[-1]) and not _SIDE.search(header[0]) and match_names(first[-1:], classes) != [None]:
+        return [Row(row.line, row.cells[-1:] + row.cells[:-1]) for row in kept]
+    return kept
 
 
 def _bare_block(rows: list[Row], classes: Sequence[str], name: str, remarks: Remarks) -> Grid | None:

@@ -1,7 +1,6 @@
 """From a file or a paste to a `Dataset`. The window, the command line and Python all read through here."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -14,7 +13,7 @@ from csviz.common.files import PathLike
 from csviz.common.limits import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, listed
-from csviz.data.cells import clean_value
+from csviz.data.cells import clean_value, is_total
 from csviz.data.column_types import Typed, Where, as_categories, as_label, as_numbers, far_values
 from csviz.data.dataset import Column, Dataset, ReadOptions, Source
 from csviz.data.formats.document import Document
@@ -22,7 +21,6 @@ from csviz.data.raw_table import Cells, RawTable, match_columns, read_table
 from csviz.data.roles import Plan, plan_columns
 
 _FEW_CLASSES = 20
-_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_data(
@@ -217,7 +215,7 @@ def _labelled_rows(labels: Column, where: Where, notes: list[str]) -> tuple[Bool
             f"Left out {counted(len(rows), 'row')} with no label ({'first at ' * (len(rows) > 1)}{where(rows[0])})."
         )
     last = len(kept) - 1
-    if _TOTAL.fullmatch(labels.text(last)) and (labels.values == labels.values[last]).sum() == 1 and len(classes) > 2:
+    if is_total(labels.text(last)) and (labels.values == labels.values[last]).sum() == 1 and len(classes) > 2:
         notes.append(f"Left out {where(last)}, {labels.text(last)!r}, which seems to sum up the others.")
         kept[last] = False
         classes = tuple(name for name in classes if name != labels.text(last))

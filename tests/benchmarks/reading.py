@@ -50,9 +50,10 @@ def main(rows):
         for title, table in tables(rows):
             table.to_csv(path, index=False)
             ours, theirs = least_seconds(partial(read_data, path), partial(pd.read_csv, path))
+            peak, size = peak_megabytes(partial(read_data, path)), path.stat().st_size / 2**20
             print(
                 f"{rows:,} rows, {title}: {ours:.2f} s of CPU, {ours / theirs:.2f}× pandas.read_csv ({theirs:.2f} s); "
-                f"peak {peak_megabytes(partial(read_data, path)):.0f} MB for a {path.stat().st_size / 2**20:.0f} MB file",
+                f"peak {peak:.0f} MB for a {size:.0f} MB file",
                 flush=True,
             )
 

@@ -14,7 +14,7 @@ from csviz.data.formats.table import BATCH_CELLS, Declared, Format, Remarks, Row
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_CELL = re.compile(rf"\s*+((?:\d++\s++)?(?:{_QUOTED})(?=\s*+(?:[,%]|$))|[^,]*+)\s*+(,|%.*|$)")
+_CELL = re.compile(rf"\s*+((?:\d++\s++)?(?:{_QUOTED})(?=\s*+(?:[,%]|$))|(?:[^,\s]|\s++(?!%))*+)\s*+(,|%.*|$)")
 _WORD = re.compile(rf"{_QUOTED}|\S+")
 _WEIGHT = re.compile(r",\s*+\{\s*+[\d.]++\s*+\}$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}

@@ -10,6 +10,7 @@ import numpy as np
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 
+_BLOCK = 1 << 22
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -38,12 +39,12 @@ def survey(stream: BinaryIO, name: str, encoding: str | None) -> Survey:
     stream.seek(0)
     decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
     line_count, unreadable = 0, b""
-    while block := stream.read(1 << 22):
+    while block := stream.read(_BLOCK):
         checkpoint()
         line_count += count_lines(block)
         try:
             if not unreadable:
-                decoder.decode(block, final=len(block) < 1 << 22)
+                decoder.decode(block, final=len(block) < _BLOCK)
         except UnicodeError:
             unreadable = block
     if not unreadable:

@@ -9,7 +9,6 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -89,13 +88,6 @@ class _Body:
             if not self.lines.waiting:
                 return
 
-    @cached_property
-    def _text_types(self) -> list[Any]:
-        """pandas reads a column of few different texts fastest as a category."""
-        columns = zip(*(row.cells for row in self.head), strict=True)
-        varied = [len(set(cells)) > len(cells) / 2 for cells in columns]
-        return [object if is_varied else "category" for is_varied in varied]
-
     def _regular(self, text: str, numeric: set[int]) -> Batch | None:
         """The block, if each of its lines is one whole row. Columns that turn out to hold text leave `numeric`."""
         import pandas as pd
@@ -104,23 +96,22 @@ class _Body:
         if "\0" in text or (separator == " " and "'" in text) or not separator.isascii():
             return None
         data = text.encode()
-        read = partial(
-            pd.read_csv,
-            sep=r"\s+" if separator == " " else separator,
-            quotechar=self.dialect.quote,
-            skipinitialspace=self.dialect.padded,
-            decimal=self.decimal,
-            header=None,
-            dtype={position: kind for position, kind in enumerate(self._text_types) if position not in numeric},
-            na_values=dict.fromkeys(numeric, _USUAL_MISSING),
-            keep_default_na=False,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
+        if b"00000000" in data and re.search(rb"0[.,]0{8,}+[1-9]", data):
+            return None  # pandas counts leading zeros among the 17 digits that it keeps
         try:
-            # The quick parser counts leading zeros among the 17 digits that it keeps.
-            tiny = b"00000000" in data and re.search(rb"0[.,]0{8,}+[1-9]", data)
-            frame = read(io.BytesIO(data), float_precision="round_trip" if tiny else None)
+            frame = pd.read_csv(
+                io.BytesIO(data),
+                sep=r"\s+" if separator == " " else separator,
+                quotechar=self.dialect.quote,
+                skipinitialspace=self.dialect.padded,
+                decimal=self.decimal,
+                header=None,
+                dtype={position: object for position in range(width) if position not in numeric},
+                na_values=dict.fromkeys(numeric, _USUAL_MISSING),
+                keep_default_na=False,
+                skip_blank_lines=False,
+                low_memory=False,
+            )
         except (ValueError, OverflowError):
             return None
         count = count_lines(data) + (text[-1] not in "\r\n")
@@ -147,11 +138,10 @@ class _Body:
 
 
 def _column(series: Any) -> Floats | Texts:
-    if series.dtype == object:
-        return Texts.of(series.tolist())
-    if series.dtype == "category":
-        return Texts(series.cat.codes.to_numpy(dtype=np.intp), series.cat.categories.tolist())
-    return series.to_numpy(dtype=float)
+    if series.dtype != object:
+        return series.to_numpy(dtype=float)
+    codes, distinct = series.factorize()
+    return Texts(codes, distinct.tolist())
 
 
 FORMAT = Format("Delimited text", (".csv", ".tsv", ".txt", ".data", ".dat"), lambda document: True, open_delimited)

@@ -14,6 +14,7 @@ from csviz.data.formats.document import Lines
 from csviz.data.formats.table import Remarks, Row
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "pipes", " ": "spaces"}
+_SAMPLE = 1 << 17
 _SPELLINGS = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\r?\n?', re.IGNORECASE)
 _UNSPLIT = re.compile(r"[\t,;|]|\d\s+[-+]?\d")
@@ -64,7 +65,7 @@ class Dialect:
 
 def find_dialect(lines: Lines, separator: str | None) -> Dialect:
     """Leaves `lines` at their start, or just past a `sep=;` line."""
-    text = lines.block(1 << 17)
+    text = lines.block(_SAMPLE)
     lines.put_back(text)
     if lines.waiting and (said := _SEPARATOR_LINE.fullmatch(lines.waiting[0])):
         next(lines)

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
 from csviz.data.formats.document import Document
 from csviz.data.formats.layout import find_layout
+from csviz.data.formats.number_style import find_decimal
 from csviz.data.formats.table import Format, Remarks, Row, Table, batches_of, first_rows
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -29,6 +31,7 @@ _MOST_COMPRESSION = 400  # real sheets shrink up to about a hundred times
 class Sheet:
     name: str
     all_names: tuple[str, ...]
+    has_fractions: bool  # stored as numbers, which come with a decimal point whatever the sheet shows
     rows: Iterator[Row]
     share_read: Callable[[], float]
 
@@ -59,7 +62,7 @@ def open_sheet(document: Document, name: str | None, hint: str = "") -> Iterator
             raise InputError(f"{document.name} has no sheet {name!r}. It has {listed(found['sheets']) or 'none'}.")
         rows = (Row(*json.loads(line)) for line in output)
         try:
-            yield Sheet(found["sheet"], tuple(found["sheets"]), rows, lambda: output.tell() / size)
+            yield Sheet(found["sheet"], tuple(found["sheets"]), found["fractions"], rows, lambda: output.tell() / size)
         except InputError as error:
             raise SheetProblem(str(error), found["sheet"], tuple(found["sheets"])) from error
 
@@ -98,7 +101,7 @@ def _convert(document: Document, request: dict[str, object], output: IO[bytes]) 
         reason = "it is damaged, or is not a workbook"
         if b"password" in complaint.lower():
             reason = "it is protected by a password"
-        elif b"memory" in complaint.lower():
+        elif re.search(rb"(?i)memory|limit exceeded", complaint):
             reason = "it is damaged, or a sheet is too large or has a stray cell far from the table"
         raise InputError(f"Could not read {document.name}: {reason}. Save the table again, or as CSV.")
 
@@ -114,13 +117,14 @@ def open_spreadsheet(document: Document, options: ReadOptions) -> Iterator[Table
         layout = find_layout(start, options.header_row, name, remarks)
         head = list(layout.tidy(start, name, remarks))
         rows = chain(head, layout.tidy(sheet.rows, name, remarks))
+        decimal = None if sheet.has_fractions else options.decimal or find_decimal(head, "\t", remarks)
         yield Table(
             layout.header,
             head,
-            lambda numeric: batches_of(rows, len(layout.header), numeric),
+            lambda numeric: batches_of(rows, len(layout.header), () if decimal == "," else numeric),
             sheet.share_read,
             remarks,
-            ReadOptions(sheet=sheet.name, header_row=layout.header_line),
+            ReadOptions(sheet=sheet.name, header_row=layout.header_line, decimal=decimal),
             sheets=sheet.all_names,
         )
 

@@ -49,7 +49,7 @@ class Texts:
         return cls(codes, ["" if number != number else exact_number(number) for number in distinct.tolist()])
 
     def among(self, marks: Collection[str]) -> Bools:
-        """Which of `distinct` are among the lower-case `marks`. Where there are very many, only usual spellings count."""
+        """Which of `distinct` are among the lower-case `marks`. If very many, only usual spellings count."""
         if len(self.distinct) <= MANY_TEXTS:
             return np.array([text.strip().lower() in marks for text in self.distinct], dtype=bool)
         cased = {spelt for mark in marks for spelt in (mark, mark.upper(), mark.title())} | {"NaN"}

@@ -57,7 +57,9 @@ def _print_sheet(path: str, sheet: str | None, hint: str, most_cells: int) -> No
     _limit_memory(Path(path).stat().st_size)
     with Path(path).open("rb") as stream:  # not by path, which would trust the suffix
         names, chosen = _choose(CalamineWorkbook.from_filelike(stream), sheet, hint)
-    print(json.dumps({"sheets": names, "sheet": None if chosen is None else chosen.name}))
+    start = chosen.to_python(nrows=1000) if chosen is not None and chosen.height else []
+    fractions = any(isinstance(cell, float) and not cell.is_integer() for row in start for cell in row)
+    print(json.dumps({"sheets": names, "sheet": None if chosen is None else chosen.name, "fractions": fractions}))
     if chosen is None or not chosen.height:
         return
     filled = (row for row in enumerate(chosen.iter_rows(), 1) if row[1].count("") < len(row[1]))

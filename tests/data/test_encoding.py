@@ -1,0 +1,69 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from csviz.common.errors import InputError
+from csviz.data.dataset import Column
+from csviz.data.encoding import MAX_ONE_HOT, Encoder
+from tests.data.tables import said
+
+NAN = np.nan
+SIZE = Column("size", np.array([1, 2, 9, NAN, 1000, NAN]))
+TOWN = Column("town", np.array([2, 2, 0, NAN, 1, 1]), ("Hull", "Leeds", "York"))
+ENCODER = Encoder.fit([SIZE, TOWN], np.arange(4))
+
+
+def test_only_training_rows_are_learnt_from():
+    encoded = ENCODER.transform(np.column_stack([SIZE.values, TOWN.values]))
+    assert encoded.tolist() == [[1, 0, 1], [2, 0, 1], [9, 1, 0], [2, 0, 1], [1000, 0, 0], [2, 0, 0]]
+    assert (ENCODER.positions("size"), ENCODER.positions("town")) == ([0], [1, 2])
+
+
+def test_clean_numbers_are_not_copied():
+    X = np.ones((3, 1))
+    assert Encoder.fit([SIZE], np.arange(3)).transform(X) is X
+
+
+def test_only_the_commonest_categories_get_a_column():
+    values = np.append(np.arange(200.0), [150, 199])
+    [feature] = Encoder.fit([Column("code", values, tuple(map(str, range(200))))], np.arange(202)).inputs
+    assert len(feature.marked) == MAX_ONE_HOT
+    assert {150, 199} < set(feature.marked)
+
+
+def test_columns_with_nothing_in_them_still_encode():
+    encoder = Encoder.fit([Column("a", np.full(2, NAN)), Column("b", np.full(2, NAN), ())], np.arange(2))
+    assert Encoder.from_state(encoder.to_state()).transform(np.full((1, 2), NAN)).tolist() == [[0, 1]]
+
+
+def test_raw_columns_are_read_as_the_training_rows_were():
+    frame = pd.DataFrame({"town": [" york", "Paris", None, "N/A"], "other": 0, "size": ["$1,200.50", 3, "big", None]})
+    stored, notes = ENCODER.stored(frame)
+    np.testing.assert_array_equal(stored, [[1200.5, 2], [3, -1], [NAN, NAN], [NAN, NAN]])
+    assert said(notes, "3 missing cells")
+    assert said(notes, "'town'", "'Paris'")
+    assert said(notes, "'size'", "'big'")
+    with pytest.raises(InputError, match="needs the column 'town'"):
+        ENCODER.stored({"size": [1]})
+
+
+def test_categories_that_are_numbers_or_truth_values_match_by_meaning():
+    columns = [Column("code", np.arange(2.0), ("01", "2")), Column("member", np.arange(2.0), ("FALSE", "TRUE"))]
+    stored, _ = Encoder.fit(columns, np.arange(2)).stored({"code": [2.0, 1.0, NAN], "member": [True, False, True]})
+    np.testing.assert_array_equal(stored, [[1, 1], [0, 0], [NAN, 1]])
+
+
+def test_state_survives_json():
+    assert Encoder.from_state(json.loads(json.dumps(ENCODER.to_state()))) == ENCODER
+
+
+@pytest.mark.parametrize(
+    "change", [{"name": "size"}, {"name": 3}, {"fill": NAN}, {"fill": 1}, {"marked": [2, 3]}, {"categories": "abc"}]
+)
+def test_damaged_state_is_refused(change):
+    state = ENCODER.to_state()
+    state["inputs"][1] |= change
+    with pytest.raises(InputError):
+        Encoder.from_state(state)

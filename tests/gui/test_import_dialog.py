@@ -1,0 +1,104 @@
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLabel
+
+from csviz.data.dataset import ReadOptions
+from csviz.data.loading import dataset_from_text
+from csviz.gui.import_dialog import ImportDialog
+from tests.data.tables import joined, workbook
+
+TEXT = joined(["id,x,<b>code</b>,kind", *(f"{row},{row / 4},{row % 3},{'ab'[row % 2]}" for row in range(300))])
+
+
+@pytest.fixture
+def opened(qtbot):
+    def open_dialog(wait=True, **source):
+        dialog = ImportDialog(None, **source)
+        qtbot.addWidget(dialog)
+        dialog.show()
+        if wait:
+            settle(qtbot, dialog)
+        return dialog
+
+    return open_dialog
+
+
+def settle(qtbot, dialog):
+    qtbot.waitUntil(lambda: not dialog.lane.busy, timeout=30_000)
+
+
+def pick(qtbot, dialog, picker, letter):
+    qtbot.keyClick(picker, letter)
+    settle(qtbot, dialog)
+
+
+def roles(dialog):
+    return [picker.currentText() for picker in dialog.table.pickers.values()]
+
+
+def test_shows_rows_and_guesses_and_enter_accepts(qtbot, opened):
+    dialog = opened(text=TEXT)
+    assert roles(dialog) == ["Ignored", "Number", "Number", "Label"]
+    assert dialog.table.model().index(1, 1).data() == "0.25"
+    assert dialog.summary.text() == "300 rows · 2 features · 2 classes: a (150), b (150)"
+    assert {label.textFormat() for label in dialog.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+    qtbot.keyClick(dialog, Qt.Key.Key_Return)
+    assert (dialog.result(), dialog.options()) == (QDialog.DialogCode.Accepted, ReadOptions(label="kind"))
+    assert "csviz-preview" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_enter_before_the_preview_arrives_is_not_lost(qtbot, opened):
+    dialog = opened(wait=False, text=TEXT)
+    with qtbot.waitSignal(dialog.accepted, timeout=30_000):
+        qtbot.keyClick(dialog, Qt.Key.Key_Return)
+    assert dialog.options().label == "kind"
+
+
+def test_corrected_roles_reach_the_data(qtbot, opened):
+    dialog = opened(text=TEXT, options=ReadOptions(ignore=("2",)))
+    pick(qtbot, dialog, dialog.table.pickers[2], "l")
+    pick(qtbot, dialog, dialog.table.pickers[1], "n")
+    assert roles(dialog) == ["Ignored", "Number", "Label", "Category"]
+    data = dataset_from_text(TEXT, dialog.options())
+    assert (data.label, data.features) == ("<b>code</b>", ("x", "kind"))
+
+
+def test_a_label_with_hundreds_of_values_is_refused_in_place(qtbot, opened):
+    dialog = opened(text=TEXT)
+    pick(qtbot, dialog, dialog.table.pickers[0], "l")
+    assert "300 different values" in dialog.problem.text()
+    qtbot.keyClick(dialog, Qt.Key.Key_Return)
+    assert dialog.isVisible()
+    pick(qtbot, dialog, dialog.table.pickers[3], "l")
+    assert dialog.open_button.isEnabled()
+    assert not dialog.problem.isVisible()
+
+
+def test_the_separator_and_the_header_row_can_be_changed(qtbot, opened):
+    dialog = opened(text=TEXT, options=ReadOptions(separator=";"))
+    assert "1 column" in dialog.problem.text()
+    pick(qtbot, dialog, dialog.settings["separator"], "c")
+    pick(qtbot, dialog, dialog.settings["header_row"], "n")
+    assert dialog.table.model().index(0, 0).data() == "id"
+    assert (dialog.options().separator, dialog.options().header_row) == (",", 0)
+
+
+def test_another_sheet_can_be_chosen_after_one_that_fails(qtbot, opened, tmp_path):
+    path = workbook(tmp_path / "book.xlsx", Blank=[], Data=[["x", "kind"], [1, "a"], [2, "b"]])
+    dialog = opened(path=path, options=ReadOptions(sheet="Blank"))
+    assert "is empty" in dialog.problem.text()
+    assert not dialog.settings["separator"].isVisible()
+    pick(qtbot, dialog, dialog.settings["sheet"], "d")
+    assert dialog.options() == ReadOptions(label="kind", sheet="Data")
+
+
+def test_a_wide_table_makes_pickers_only_as_they_come_into_view(opened):
+    names = [f"x{position}" for position in range(500)]
+    dialog = opened(text=joined(",".join(row) for row in ([*names, "class"], ["1.5"] * 500 + ["a"])))
+    bar = dialog.table.horizontalScrollBar()
+    bar.setValue(bar.maximum())
+    assert dialog.table.pickers[500].currentText() == "Label"
+    assert not dialog.table.pickers[500].visibleRegion().isEmpty()
+    assert len(dialog.table.pickers) < 150
