@@ -1,5 +1,6 @@
 """A figure's layers as matplotlib's artists."""
 
+import logging
 import re
 import warnings
 from collections.abc import Sequence
@@ -29,6 +30,9 @@ _MARKERS = {
 _DASHES = {"solid": "solid", "dashed": (0, (4, 3)), "dotted": (0, (1.2, 2.2))}
 _UNWRITABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold these
 _OWN_FONT = "DejaVu Sans"  # ships with matplotlib
+
+# A fallback font often has no bold, which is no news to anyone.
+logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "font weight" not in str(record.msg))
 
 
 def literal(text: str) -> str:

@@ -84,6 +84,7 @@ class Key:
     shape: Shape | None = None
     dash: Dash | None = None
     hollow: bool = False
+    bands: tuple[str, ...] = ()  # fill a patch from left to right, in place of `colour`
 
 
 @dataclass(frozen=True)

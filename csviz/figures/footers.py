@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,13 +23,13 @@ class Footer:
 def share_footers(figures: Sequence[Figure]) -> tuple[list[Footer], Footer]:
     """Each panel's own footer, and one for the page with whatever would otherwise be said twice."""
     keys = Counter(key for figure in figures for key in set(figure.legend))
-    notes = Counter(figure.note for figure in figures if figure.note)
+    alike = [2 * sum(keys[key] > 1 for key in figure.legend) > len(figure.legend) for figure in figures]
+    notes = Counter(figure.note for figure, shares in zip(figures, alike, strict=True) if shares and figure.note)
     own, pooled = [], dict[Key, None]()
-    for figure in figures:
-        shares = 2 * sum(keys[key] > 1 for key in figure.legend) > len(figure.legend)
+    for figure, shares in zip(figures, alike, strict=True):
         pooled |= dict.fromkeys(figure.legend if shares else ())
         entries = [*filter(None, [figure.colour_bar]), *(() if shares else figure.legend)]
-        own.append(Footer(entries, [figure.note] if notes[figure.note] == 1 else []))
+        own.append(Footer(entries, [] if shares and notes[figure.note] > 1 else [figure.note]))
     return own, Footer(list(pooled), [note for note, count in notes.items() if count > 1])
 
 
@@ -83,7 +84,7 @@ class Typesetter:
         """The text before the picture, the picture's width, and the text after it."""
         if isinstance(entry, ColourBar):
             return f"{entry.label}:  {format_number(entry.span[0])}", 8 * self._em, format_number(entry.span[1])
-        return "", (2.3 if entry.dash else 1.3) * self._em, entry.label
+        return "", (2.3 if entry.dash else 1.9 if entry.bands else 1.3) * self._em, entry.label
 
     def _width(self, entry: Key | ColourBar) -> float:
         before, picture, after = self._parts(entry)
@@ -108,5 +109,7 @@ class Typesetter:
                 Points(np.array([x + em / 2]), np.array([y]), entry.colour, entry.shape, 8, edge, entry.hollow)
             )
         elif entry.colour != palette.paper:
-            layers.append(Boxes([(x, x + 0.9 * em, y + 0.45 * em, y - 0.45 * em)], [entry.colour], palette.grid))
+            fills = entry.bands or [entry.colour]
+            edges = np.linspace(x, x + picture - 0.4 * em, len(fills) + 1).tolist()
+            layers.append(Boxes([(*band, y + 0.45 * em, y - 0.45 * em) for band in pairwise(edges)], fills))
         return layers

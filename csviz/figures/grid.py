@@ -16,6 +16,7 @@ from csviz.models.response import Response
 from csviz.models.table_model import TableModel
 
 Singles = NDArray[np.float32]
+Labels = NDArray[np.int32] | NDArray[np.int16]
 
 _NODES = 7500  # for a quick model; boundaries are then placed by asking it again, so they are far finer than this
 _FEWEST_NODES = 900
@@ -62,30 +63,29 @@ class Lattice:
         pixels += rows[:-1, None]
         return pixels.reshape(-1, self.width)[: self.height]
 
-    def owners(self, labels: NDArray[np.generic], claim: Callable[[Ints], Floats]) -> Ints:
-        """For each pixel, a node of its cell whose label holds there, so that edges are sharp between the nodes.
+    def stepped(self, labels: Labels, claim: Callable[[Ints], Floats]) -> Labels:
+        """For each pixel, the label of a corner of its cell, such that edges are sharp between the nodes.
 
         `claim` gets the corners, (cells, 4), of the cells whose labels differ. It gives how strongly each corner's
         label holds at each corner, (cells, label, corner). The strongest interpolated claim takes a pixel.
         """
         (rows, columns), step = self.shape, self.step
-        first = np.arange(rows * columns).reshape(self.shape)[:-1, :-1]
         grid = labels.reshape(self.shape)
         base = grid[:-1, :-1]
         down, along = np.nonzero((base != grid[:-1, 1:]) | (base != grid[1:, :-1]) | (base != grid[1:, 1:]))
-        corners = first[down, along, None] + [0, 1, columns, columns + 1]
+        corners = (down * columns + along)[:, None] + [0, 1, columns, columns + 1]
         sides = np.stack([1 - self._within, self._within])
-        weights = np.einsum("ay,bx->yxab", sides, sides).reshape(-1, 4)
-        claims = claim(corners)
+        weights = np.einsum("ay,bx->abyx", sides, sides).reshape(4, -1)
+        claims, rivals = claim(corners), labels[corners]
         claims = (claims - claims[:, :1]).astype(np.float32)
-        best, winner = np.zeros((len(corners), step * step), np.float32), np.repeat(corners[:, :1], step * step, axis=1)
+        best, winner = np.zeros((len(corners), step * step), np.float32), np.repeat(rivals[:, :1], step * step, axis=1)
         for corner in range(1, 4):
-            strength = claims[:, corner] @ weights.T
-            np.copyto(winner, corners[:, corner, None], where=strength > best)
+            strength = claims[:, corner] @ weights
+            winner += (rivals[:, corner, None] - winner) * (strength > best)
             np.maximum(best, strength, out=best)
-        owner = first.repeat(step, axis=1).repeat(step, axis=0)
-        owner.reshape(rows - 1, step, columns - 1, step)[down, :, along] = winner.reshape(-1, step, step)
-        return owner[: self.height, : self.width]
+        pixels = base.repeat(step, axis=1).repeat(step, axis=0)
+        pixels.reshape(rows - 1, step, columns - 1, step)[down, :, along] = winner.reshape(-1, step, step)
+        return pixels[: self.height, : self.width]
 
     @cached_property
     def _within(self) -> Singles:

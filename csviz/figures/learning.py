@@ -63,7 +63,7 @@ def gap_curve(scene: Scene) -> Figure:
         dots(now, heights[now], palette.accent, palette, 8),
     ]
     legend = [Key("gap", palette.ink, dash="solid"), Key("close enough to stop", palette.muted, dash="dashed")]
-    return Figure("Gap: the most still to gain", across, Axis("÷ objective", span, ticks), layers, legend)
+    return Figure("Gap: the most still to gain", across, Axis("gap ÷ objective", span, ticks), layers, legend)
 
 
 def _position(scene: Scene, result: Result) -> int:

@@ -66,7 +66,7 @@ def objective_lines(
         Axis("cost + potential", span),
         layers,
         [*legend[:6], Key(mark, palette.accent, "circle")],
-        note="The predictor takes the lowest line, so the adversary goes where that is highest.",
+        note="The adversary goes where the lowest line is highest.",
     )
 
 
@@ -91,7 +91,7 @@ def objective_triangle(
         x, y = (np.vstack([corners, corners[:1]]) @ _CORNERS).T
         layers.append(line(x, y, palette.ink, palette, 1.3))
         if abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) > 0.07:  # twice its area
-            text = f"choose\n{shortened(names[action], 10)}"
+            text = f"choose\n{shortened(names[action], 16)}"
             labels.append(Text(float(x[:-1].mean()), float(y[:-1].mean()), text, palette.ink, scale=0.85))
     for name, (x, y), lift in zip(names, _CORNERS.tolist(), (-0.025, -0.025, 0.02), strict=False):
         labels.append(Text(x, y + lift, f"all {shortened(name, 10)}", palette.ink, (x, float(lift < 0)), scale=0.9))
@@ -102,7 +102,7 @@ def objective_triangle(
         Axis("", (-0.13, _HEIGHT + 0.12), visible=False),
         layers,
         [Key(mark, palette.accent, "circle"), Key("equal value", mixed(palette.paper, palette.ink, 0.3), dash="solid")],
-        note="Each point is a mix of labels, coloured by the predictor's best reply.",
+        note="Each mix of labels, by the predictor's best reply.",
         equal_scales=True,
     )
 

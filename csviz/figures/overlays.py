@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints, spread_sample
+from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.text import shortened
 from csviz.experiment.result import Result
-from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region
+from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region, Text
 from csviz.figures.palette import Palette, mixed
 from csviz.figures.plane import Plane
-from csviz.figures.survey import boundary_of
+from csviz.figures.survey import Survey, boundary_of
 from csviz.figures.view import Scene
 
 MOST_POINTS = 20_000
@@ -43,9 +43,9 @@ def boundaries(scene: Scene, plane: Plane, region: Region, pixels: tuple[int, in
     return layers, keys
 
 
-def class_keys(palette: Palette, extras: bool = True) -> list[Key]:
+def class_keys(palette: Palette) -> list[Key]:
     """A marker for each class, and a patch for each extra action."""
-    names, n_classes = palette.costs.actions if extras else palette.costs.classes, len(palette.costs.classes)
+    names, n_classes = palette.costs.actions, len(palette.costs.classes)
     keys = [
         Key(shortened(name, 20), palette.colour(action), palette.shape(action) if action < n_classes else None)
         for action, name in enumerate(names)
@@ -69,7 +69,7 @@ def data_points(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer]
         rows = rows[_scrambled(result.data.row_ids[rows]) % every == 0]
         note = f"About one point in {every} is drawn; zoom in for more."
     room = scene.pixels[0] * scene.pixels[1] / scene.density**2 / max(len(rows), 1)
-    size = float(np.clip(1.6 * room**0.25, 2.5, 7.5))
+    size = round(float(np.clip(1.6 * room**0.25, 2.5, 7.5)) * 2) / 2
     edge = palette.paper if size > 4 else None
     actual, layers = result.data.y[rows], list[Layer]()
     counts = np.bincount(actual)
@@ -87,7 +87,7 @@ def rings(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer], list
         return [], []
     rows = _within(plane.points, scene.result.outcome(scene.view.rows).rows_in(*cell), region)
     x, y = plane.points[rows[spread_sample(len(rows), _MOST_RINGS)]].T
-    size = (13 if len(rows) < 200 else 9) * scene.style.scale
+    size = (13 if len(rows) < 25 else 11 if len(rows) < 200 else 8) * scene.style.scale
     label = cell_phrase(scene) + (f" ({_MOST_RINGS:,} of {len(rows):,})" if len(rows) > _MOST_RINGS else "")
     return [Points(x, y, palette.accent, size=size, hollow=True)], [Key(label, palette.accent, "circle", hollow=True)]
 
@@ -96,8 +96,30 @@ def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, most: int = 1
     """The rows of a cell, the selected one by default: "D predicted as A"."""
     costs = scene.result.experiment.costs
     action, actual = cell or scene.cell or (0, 0)
-    verb = "predicted as" if action < len(costs.classes) else "given"
-    return f"{shortened(costs.classes[actual], most)} {verb} {shortened(costs.actions[action], most)}"
+    name, chosen = shortened(costs.classes[actual], most), costs.actions[action]
+    return (
+        f"{name} predicted as {shortened(chosen, most)}"
+        if action < len(costs.classes)
+        else f"{name} → {shortened(chosen, most + 8)}"
+    )
+
+
+def region_names(scene: Scene, plane: Plane, survey: Survey) -> list[Layer]:
+    """Each action's name, in a clear spot well inside its region, for where colour cannot tell them apart."""
+    lattice, palette = survey.lattice, scene.palette
+    grid = survey.response.decisions.reshape(lattice.shape)
+    calm = np.zeros(lattice.shape, dtype=bool)
+    calm[:-1, :-1] = (grid[:-1, :-1] == grid[1:, :-1]) & (grid[:-1, :-1] == grid[:-1, 1:])
+    points = plane.points[spread_sample(len(plane.points), MOST_POINTS)]
+    taken = np.histogram2d(points[:, 1], points[:, 0], (lattice.y, lattice.x))[0]
+    reach = max(2, min(lattice.shape) // 10)
+    room = _depth(calm, reach) + 2 * _depth(calm & (np.pad(taken, (0, 1)) == 0), reach)
+    layers: list[Layer] = []
+    for action in np.unique(grid[room > reach / 3]).tolist():
+        ((x, y),) = lattice.place(np.argmax(room * (grid == action), keepdims=True).ravel()).tolist()
+        across = 0.5 + round((x - lattice.x.mean()) / np.ptp(lattice.x) * 1.5) / 2  # long names grow inwards
+        layers.append(Text(x, y, shortened(palette.costs.actions[action], 14), palette.ink, (across, 0.5), True, 1.1))
+    return layers
 
 
 def probe_marker(scene: Scene) -> list[Layer]:
@@ -128,6 +150,16 @@ def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
         colour = palette.colour(model.action_order.tolist().index(owner))
         layers.append(Line(x, y, mixed(colour, palette.ink, 0.2), 1.1 * scene.style.scale))
     return layers
+
+
+def _depth(inside: Bools, most: int) -> Ints:
+    """How many steps, up to `most`, each node is from the outside."""
+    depth = np.zeros(inside.shape, dtype=np.intp)
+    for _ in range(most):
+        around = np.pad(inside, 1)
+        inside = inside & around[:-2, 1:-1] & around[2:, 1:-1] & around[1:-1, :-2] & around[1:-1, 2:]
+        depth += inside
+    return depth
 
 
 def _within(points: Floats, rows: Ints, region: Region) -> Ints:

@@ -4,7 +4,9 @@ A canvas here is (height, width) of uint32, each the four bytes of one RGBA pixe
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,30 +15,42 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.memo import remembered
 from csviz.common.progress import checkpoint
 from csviz.figures.figure import Image
-from csviz.figures.grid import Lattice, Singles
+from csviz.figures.grid import Labels, Lattice, Singles
 from csviz.figures.palette import Palette, channels, mixed
 from csviz.figures.projection import Projection
 from csviz.figures.survey import Survey
 
 Canvas = NDArray[np.uint32]
+T = TypeVar("T", bound=np.generic)
 
 _LEVELS = 64
 _STRIPE_PERIOD = 14  # screen pixels along an axis
 _TEXTURE_PERIOD = 8
 _FAR_OPACITY = 0.36
-_REACH = 0.075  # how far a row's presence is felt, as a share of the data's extent
+_REACH = 0.055  # how far a row's presence is felt, as a share of the data's extent
+_PIXELS_AT_ONCE = 32_000  # small enough to stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """A surface that is constant over patches."""
+
+    patches: Labels  # (height, width)
+    nodes: Ints  # one in each patch
+
+    def spread(self, values: NDArray[T]) -> NDArray[T]:
+        """From the nodes to the pixels."""
+        return _looked_up(values[self.nodes], self.patches)
 
 
 def tint(palette: Palette, action: int, sureness: float = 1.0) -> str:
     """An action's colour as a surface, pale enough for points and lines to stand out on it."""
     palest, fullest = (0.1, 0.4) if palette.style.dark else (0.1, 0.44)
-    if palette.style.greyscale:
-        palest, fullest = 0.12, 0.4
     return mixed(palette.paper, palette.colour(action), palest + (fullest - palest) * sureness)
 
 
 def stripe_colour(palette: Palette, action: int) -> str:
-    return mixed(palette.paper, palette.colour(action), 0.62) if palette.style.greyscale else tint(palette, action)
+    return mixed(palette.paper, palette.colour(action), 0.55) if palette.style.greyscale else tint(palette, action)
 
 
 def paint_decisions(survey: Survey, palette: Palette, scale: float) -> Canvas:
@@ -46,59 +60,66 @@ def paint_decisions(survey: Survey, palette: Palette, scale: float) -> Canvas:
     for column in response.preference.T:
         second = np.maximum(second, np.minimum(best, column))
         best = np.maximum(best, column)
-    level = survey.lattice.smoothed(np.clip(best - second, 0, 1) * (_LEVELS - 1) + 0.5).astype(np.uint16)
-    chosen = response.decisions.astype(np.uint16).take(survey.deciders())
+    level = survey.lattice.smoothed(np.clip(best - second, 0, 1) * (_LEVELS - 1) + 0.5).astype(np.int16)
+    chosen = survey.decided()
     shades = np.concatenate([_ramp((tint(palette, action, 0), tint(palette, action))) for action in actions])
-    canvas = shades.take(chosen * _LEVELS + level)
+    canvas = _looked_up(shades, chosen * _LEVELS + level)
     # Grey alone would not tell an extra action from a faded class, nor one class from another in print.
     for action in actions[0 if palette.style.greyscale else len(palette.costs.classes) :]:
         kind = action if palette.style.greyscale else action - len(palette.costs.classes) + 1
-        mark = _packed(np.array(channels(mixed(tint(palette, action), palette.ink, 0.22))))
+        mark = _packed(np.array(channels(mixed(tint(palette, action), palette.ink, 0.3))))
         canvas[(chosen == action) & _texture(kind, canvas.shape, max(1, round(scale)))] = mark
     return canvas
 
 
-def paint_stripes(survey: Survey, palette: Palette, scale: float, owners: Ints | None) -> Canvas:
-    """Diagonal stripes as wide as each class's share of the belief. With `owners` it changes in steps."""
+def paint_stripes(survey: Survey, palette: Palette, scale: float, steps: Steps | None) -> Canvas:
+    """Diagonal stripes as wide as each class's share of the belief."""
     lattice, belief = survey.lattice, survey.response.belief
     assert belief is not None
     period = int(np.clip(round(_STRIPE_PERIOD * scale), 6, 120))
-    rising, falling = _phases(lattice.height, lattice.width, period)
-    present = np.flatnonzero([column.max() > 0.002 for column in belief.T])
+    present = np.flatnonzero([column.max() > 0.002 for column in belief.T]).tolist() or [0]
+    colours = np.array([channels(stripe_colour(palette, actual)) for actual in present])
+    if steps is not None:  # one period for each patch, with the pixel on a stripe's edge shared exactly
+        edges = np.cumsum(belief[steps.nodes][:, present[:-1]], axis=1) * period
+        covered = np.clip(edges[:, None] - np.arange(period)[:, None], 0, 1)
+        periods = _packed(colours[-1] - covered @ np.diff(colours, axis=0))
+        return _looked_up(periods, steps.patches * period + _diagonals(np.arange(period, dtype=np.int32), lattice))
+
     # Two samples a pixel soften the stripes' edges, and halve the step in their widths.
-    early, late = np.zeros((2, lattice.height, lattice.width), dtype=np.uint8)
+    samples = [_diagonals(((np.arange(period) + at) * 255 / period).astype(np.uint8), lattice) for at in (0.25, 0.75)]
+    stripes = np.zeros((2, lattice.height, lattice.width), dtype=np.uint8)
     so_far = np.full(len(belief), 0.5)
     for actual in present[:-1]:
         checkpoint()
         so_far = np.minimum(so_far + 255 * belief[:, actual], 255.5)
-        edge = lattice.smoothed(so_far).astype(np.uint8) if owners is None else so_far.astype(np.uint8).take(owners)
-        early += (rising >= edge).view(np.uint8)
-        late += (falling >= edge).view(np.uint8)
-    colours = np.array([channels(stripe_colour(palette, actual)) for actual in present.tolist() or [0]])
-    return _packed((colours[:, None] + colours) / 2).take(early * np.uint16(len(colours)) + late)
+        edge = lattice.smoothed(so_far).astype(np.uint8)
+        for stripe, sample in zip(stripes, samples, strict=True):
+            stripe += (sample >= edge).view(np.uint8)
+    return _looked_up(_packed((colours[:, None] + colours) / 2), stripes[0] * np.uint16(len(colours)) + stripes[1])
 
 
 def paint_values(shares: Singles, colours: Sequence[str]) -> Canvas:
     """Pixels with values from 0 to 1, on a scale of evenly spaced colours."""
-    return _ramp(tuple(colours)).take((np.clip(shares, 0, 1) * (_LEVELS - 1) + 0.5).astype(np.uint8))
+    return _looked_up(_ramp(tuple(colours)), (shares * (_LEVELS - 1) + 0.5).astype(np.uint8))
 
 
-def adversary_owners(survey: Survey, regret: Floats) -> Ints:
-    """For each pixel, a node with its adversary's strategy.
+def adversary_steps(survey: Survey, regret: Floats) -> Steps:
+    """The patches over which the adversary's strategy is constant.
 
-    That strategy is constant over regions, and is the one worth most to the adversary. Its worth is linear in the
-    potentials, which are smooth, so the edges between regions need no more games to be solved.
+    Its strategy is the one worth most to it. That worth is linear in the potentials, which are smooth, so the edges
+    between patches need no more games to be solved.
     """
     belief, potentials = survey.response.belief, survey.response.potentials
     assert belief is not None and potentials is not None
-    unit = float(regret.max()) or 1.0
+    signature = np.round(belief @ np.log(np.arange(belief.shape[1]) + np.pi), 6)
+    _, nodes, patches = np.unique(signature, return_index=True, return_inverse=True)
+    assured, unit = (belief[nodes] @ regret.T).min(axis=1), float(regret.max()) or 1.0
 
     def claim(corners: Ints) -> Floats:
-        strategies = belief[corners]
-        worth = (strategies @ regret.T).min(axis=2)[..., None] + strategies @ potentials[corners].transpose(0, 2, 1)
+        worth = assured[patches[corners], None] + belief[corners] @ potentials[corners].transpose(0, 2, 1)
         return np.clip(worth / unit, -1e30, 1e30)
 
-    return survey.lattice.owners(np.round(belief @ np.sqrt(np.arange(2, belief.shape[1] + 2)), 5), claim)
+    return Steps(survey.lattice.stepped(patches.astype(np.int32), claim), nodes)
 
 
 def as_image(canvas: Canvas, lattice: Lattice, fading_from: Projection | None) -> Image:
@@ -145,12 +166,18 @@ def _ramp(colours: tuple[str, ...]) -> Canvas:
     return _packed(np.column_stack([np.interp(wanted, stops, part) for part in parts]))
 
 
-@lru_cache(maxsize=2)
-def _phases(height: int, width: int, period: int) -> tuple[NDArray[np.uint8], ...]:
-    """Where two samples within each pixel fall across the stripes, from 0 to 254."""
-    diagonal = np.arange(height + width - 1) % period
-    lines = (((diagonal + offset) * 255 / period).astype(np.uint8) for offset in (0.25, 0.75))
-    return tuple(np.lib.stride_tricks.sliding_window_view(line, width).copy() for line in lines)
+def _looked_up(table: NDArray[T], places: NDArray[np.integer]) -> NDArray[T]:
+    found, rows = np.empty(places.shape, table.dtype), max(1, _PIXELS_AT_ONCE // places.shape[1])
+    for row in range(0, len(places), rows):
+        table.take(places[row : row + rows], out=found[row : row + rows], mode="wrap")
+    return found
+
+
+def _diagonals(period: NDArray[T], lattice: Lattice) -> NDArray[T]:
+    """`period` repeated along each row of pixels, starting one further on in each."""
+    return np.lib.stride_tricks.sliding_window_view(
+        np.resize(period, lattice.height + lattice.width - 1), lattice.width
+    )
 
 
 def _texture(kind: int, shape: tuple[int, ...], thickness: int) -> NDArray[np.bool_]:

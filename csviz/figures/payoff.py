@@ -1,8 +1,11 @@
 """The sums behind the decision at the probed point, as a table."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Bools, Floats
 from csviz.common.text import format_number
 from csviz.figures.charts import waiting
 from csviz.figures.figure import Figure
@@ -23,24 +26,23 @@ def payoff_table(scene: Scene) -> Figure:
 
 def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> Figure:
     """Eq. 9 of Asif et al."""
-    payoff, predictor, sheet = probe.costs + potentials, probe.preference, scene.result.experiment.costs
-    size = float(np.abs(payoff).max())
-
-    def spelt(value: float) -> str:
-        return format_number(value if abs(value) > 1e-12 * size else 0).replace("-", "−")
+    whole, predictor, sheet = probe.costs + potentials, probe.preference, scene.result.experiment.costs
+    rows, columns = _foremost(scene, predictor, -whole @ adversary), _foremost(scene, adversary, predictor @ whole)
+    payoff, costs, added = whole[np.ix_(rows, columns)], probe.costs[np.ix_(rows, columns)], potentials[columns]
+    spelt = _speller(np.ptp(probe.costs, axis=0).max())
 
     def played(share: float) -> str:
         return percent(share) if share > PLAYED else "–"
 
-    texts = [[*map(spelt, row), played(share)] for row, share in zip(payoff, predictor, strict=True)]
-    texts += [list(map(spelt, potentials)), list(map(played, adversary))]
+    texts = [[*map(spelt, row), played(share)] for row, share in zip(payoff, predictor[rows], strict=True)]
+    texts += [list(map(spelt, added)), list(map(played, adversary[columns]))]
     sums = [
-        [f"{spelt(cost)} {'−+'[int(add >= 0)]} {spelt(abs(add))}" for cost, add in zip(row, potentials, strict=True)]
-        for row in probe.costs
+        [f"{format_number(cost)} {'−+'[int(add >= 0)]} {spelt(abs(add))}" for cost, add in zip(row, added, strict=True)]
+        for row in costs
     ]
-    met = [cell_box(*cell) for cell in np.argwhere(np.outer(predictor > PLAYED, adversary > PLAYED)).tolist()]
+    met = np.outer(predictor[rows] > PLAYED, adversary[columns] > PLAYED)
     note = (
-        f"Outlined: the equilibrium. Its value, {spelt(predictor @ payoff @ adversary)}, includes the potentials; "
+        f"Outlined: the equilibrium. Its value, {spelt(predictor @ whole @ adversary)}, includes the potentials; "
         f"the expected cost is {sheet.amount(predictor @ probe.costs @ adversary)}."
     )
     return table(
@@ -49,34 +51,57 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
         texts,
         payoff - payoff.min(),
         details=sums,
-        outlined=met,
-        more_rows=["potential", "adversary"],
-        more_columns=["predictor"],
-        note=note,
+        outlined=[cell_box(*cell) for cell in np.argwhere(met).tolist()],
+        names=_names(scene, rows, columns, ["potential", "adversary"], "predictor"),
+        note=note + _left_out(rows, probe),
     )
 
 
 def _risks(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Figure:
-    parts, weight, total = probe.costs * belief, belief_name(scene.result), risk_name(scene.result)
-    visible = 5e-4 * float(np.abs(risk).max())
-
-    def spelt(value: float) -> str:
-        return "≈0" if 0 < abs(value) < visible else format_number(value).replace("-", "−")
-
-    texts = [[*map(spelt, row), spelt(whole)] for row, whole in zip(parts, risk, strict=True)]
-    texts.append(list(map(percent, belief)))
+    weight, total = belief_name(scene.result), risk_name(scene.result)
+    rows = _foremost(scene, np.arange(len(risk)) == probe.decision, -risk)
+    columns = _foremost(scene, belief, belief)
+    costs, shares, chosen = probe.costs[np.ix_(rows, columns)], belief[columns], rows.index(probe.decision)
+    spelt = _speller(np.abs(risk[rows]).max())
+    texts = [[*map(spelt, row), spelt(whole)] for row, whole in zip(costs * shares, risk[rows], strict=True)]
     products = [
-        [f"{format_number(cost)} × {percent(share)}" for cost, share in zip(row, belief, strict=True)]
-        for row in probe.costs
+        [f"{format_number(c)} × {percent(share)}" for c, share in zip(row, shares, strict=True)] for row in costs
     ]
     return table(
         scene,
         f"Cost × {weight} at {probe.place}",
-        texts,
-        parts,
+        [*texts, list(map(percent, shares))],
+        costs * shares,
         details=products,
-        outlined=[(0, len(belief) + 1, probe.decision, probe.decision + 1)],
-        more_rows=[weight],
-        more_columns=[total],
-        note=f"Each row adds up to its action's {total}. The least is outlined.",
+        outlined=[(0, len(columns) + 1, chosen, chosen + 1)],
+        names=_names(scene, rows, columns, [weight], total),
+        note=f"A row adds up to its {total}; the least is outlined.{_left_out(rows, probe)}",
     )
+
+
+def _foremost(scene: Scene, merit: Floats | Bools, then: Floats) -> list[int]:
+    """As many as can be read, in their own order."""
+    most = max(5, int(min(scene.room[0] / 52 - 1, scene.room[1] / 20 - 2)))
+    return sorted(np.lexsort((then, np.round(merit.astype(float), 6)))[-most:].tolist())
+
+
+def _names(
+    scene: Scene, rows: list[int], columns: list[int], under: list[str], beside: str
+) -> tuple[list[str], list[str]]:
+    actions = scene.result.experiment.costs.actions
+    return [actions[row] for row in rows] + under, [actions[column] for column in columns] + [beside]
+
+
+def _left_out(rows: list[int], probe: Probe) -> str:
+    return f" Only the {len(rows)} that matter most here are shown." if len(rows) < len(probe.costs) else ""
+
+
+def _speller(size: float) -> Callable[[float], str]:
+    """Numbers to the same last place, about a hundredth of `size`."""
+    places = 2 - math.floor(math.log10(size) + 0.3) if size > 0 else 2
+
+    def spelt(value: float) -> str:
+        rounded = round(float(value), places)
+        return "≈0" if value and not rounded else format_number(rounded, 4).replace("-", "−")
+
+    return spelt

@@ -43,8 +43,8 @@ class Probe:
         chosen, faced = self._name(self.decision), self._mix(labels)
         if np.count_nonzero(self.preference > PLAYED) > 1:
             return (
-                f"The predictor hedges here ({self._mix(self.preference)}), as these cost the same against the "
-                f"worst-case labels, and its largest share makes {chosen} the decision."
+                f"The predictor hedges here ({self._mix(self.preference)}), as these tie against the worst-case "
+                f"labels; {chosen} has the largest share, so it is the decision."
             )
         if np.count_nonzero(labels > PLAYED) > 1:
             return f"Against the worst-case labels here ({faced}), nothing costs less than {chosen}."
@@ -68,7 +68,8 @@ class Probe:
         return ", ".join(named) + (f" and {len(played) - 3} more" if len(played) > 3 else "")
 
     def _name(self, action: int) -> str:
-        return shortened(self.result.experiment.costs.actions[action], 24)
+        name = shortened(self.result.experiment.costs.actions[action], 24)
+        return f"“{name}”" if " " in name else name
 
 
 def probe_at(scene: Scene) -> Probe:

@@ -52,7 +52,7 @@ def roc(scene: Scene) -> Figure:
         layers.append(line(ends, y + slope * (ends - x), palette.accent, palette, 1.3, "dashed"))
         legend.append(Key("equal cost", palette.accent, dash="dashed"))
         threshold = format_number(100 * each[1 - caught] / each.sum())
-        note = f"{'Mean costs' if costs.columns else 'The costs'} say: choose {name} above a {threshold}% chance."
+        note = f"{'Mean costs' if costs.columns else 'The costs'} say: choose {name} once its chance tops {threshold}%."
     layers += [line(false[kept], true[kept], palette.ink, palette), dots(x, y, palette.accent, palette, 10)]
     return Figure(
         f"ROC, {result.rows_phrase(scene.view.rows)}: area {area:.3f}",

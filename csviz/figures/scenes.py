@@ -53,9 +53,9 @@ def sized_for(scene: Scene, options: FigureOptions, panels: int) -> Scene:
     """With the pixels of one plot on a page, so that surfaces are sharp and the text in tables fits."""
     (width, height), (columns, rows) = options.size(panels), options.grid(panels)
     em = options.font_size / 72
-    across, down = max(width / columns - 5.5 * em, em), max((height - 3 * em) / rows - 7.5 * em, em)
+    across, down = max(width / columns - 5.8 * em, em), max((height - 3 * em) / rows - 7.5 * em, em)
     pixels = round(across * options.dpi), round(down * options.dpi)
-    return replace(scene, pixels=pixels, density=em * options.dpi / SCREEN_FONT_PIXELS, coarse=False)
+    return replace(scene, pixels=pixels, density=em * options.dpi / SCREEN_FONT_PIXELS, on_paper=True, coarse=False)
 
 
 def draw_panels(scene: Scene, view_names: Sequence[str], options: FigureOptions) -> list[Figure]:

@@ -8,6 +8,7 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.text import format_number, shortened
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
+from csviz.figures.palette import mixed
 from csviz.figures.probe import probe_at
 from csviz.figures.view import Scene
 from csviz.figures.wording import belief_name, percent, risk_name, with_unit
@@ -49,7 +50,9 @@ def strategies(scene: Scene) -> Figure:
         ]
 
     names = result.experiment.costs.actions
-    letters = max(4, 44 // sum(len(group.shown) for group in groups))
+    width, height = scene.room
+    letters = max(3, int(width / 7.5 / (sum(len(group.shown) for group in groups) + 0.7)))
+    ceiling = 1 / max(1 - 34 / height, 0.5)  # leaves two lines of text over a full bar
     layers: list[Layer] = []
     ticks, left = [], 0.0
     for group in groups:
@@ -60,6 +63,7 @@ def strategies(scene: Scene) -> Figure:
         places = (left + 0.5 + np.arange(len(shown))).tolist()
         bars = [(x - 0.36, x + 0.36, min(base, top), max(base, top)) for x, top in zip(places, tops, strict=True)]
         layers.append(Line(np.array([left, left + len(shown)]), np.full(2, base), palette.grid, 1))
+        layers.append(Boxes([(*bar[:2], 0, 1) for bar in bars], [mixed(palette.paper, palette.grid, 0.25)] * len(bars)))
         layers.append(Boxes(bars, [palette.colour(action) for action in shown]))
         for action, x, bar, value in zip(shown, places, bars, values.tolist(), strict=True):
             is_chosen = action == group.chosen
@@ -67,9 +71,9 @@ def strategies(scene: Scene) -> Figure:
             layers.append(Text(x, bar[3], group.spell(value), colour, (0.5, 0), is_chosen, 0.85))
             ticks.append((x, shortened(names[action], letters)))
         some = f", best {len(shown)}" if len(shown) < len(group.values) else ""
-        layers.append(Text(left + len(shown) / 2, 1.5, group.name + some, palette.muted, (0.5, 1), scale=0.9))
+        layers.append(Text(left + len(shown) / 2, ceiling, group.name + some, palette.muted, (0.5, 1), scale=0.9))
         left += len(shown) + 0.7
-    x_axis, y_axis = Axis("", (-0.1, left - 0.6), ticks), Axis("", (0, 1.5), visible=False)
+    x_axis, y_axis = Axis("", (-0.1, left - 0.6), ticks), Axis("", (0, ceiling), visible=False)
     return Figure(f"{title} at {probe.place}", x_axis, y_axis, layers, note=probe.sentence)
 
 

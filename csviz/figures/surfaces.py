@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Floats
 from csviz.common.text import shortened
 from csviz.costs.normal_form import regrets
 from csviz.figures import overlays, painting
 from csviz.figures.figure import Boxes, ColourBar, Figure, Key, Layer
+from csviz.figures.painting import Steps
 from csviz.figures.palette import mixed
 from csviz.figures.plane import Plane, plane_of, region_of
 from csviz.figures.survey import Survey, survey
@@ -29,7 +30,7 @@ class _Surface:
     @classmethod
     def of(cls, scene: Scene) -> "_Surface":
         plane = plane_of(scene.result, scene.view)
-        shrink = max(scene.density, 1.0) if scene.coarse else 1.0
+        shrink = 2 * max(scene.density, 1.0) if scene.coarse else 1.0
         pixels = round(scene.pixels[0] / shrink), round(scene.pixels[1] / shrink)
         found = survey(plane, scene.result.model, region_of(plane, scene.view), pixels, scene.coarse)
         return cls(scene, plane, found, pixels)
@@ -39,30 +40,33 @@ class _Surface:
         """The image's pixels to one of the screen's, enlarged as the style asks."""
         return self.scene.style.scale * self.scene.density * self.survey.lattice.width / max(self.scene.pixels[0], 1)
 
-    def steps(self) -> Ints | None:
-        """Where the belief changes in steps, as the adversary's does, the node that holds at each pixel."""
+    def steps(self) -> Steps | None:
+        """Where the belief changes in steps, as the adversary's does at fixed costs."""
         model = self.scene.result.model
         if self.survey.response.potentials is None or not set(model.costs.columns) <= set(self.plane.held):
             return None
-        return painting.adversary_owners(self.survey, regrets(model.costs_at(self.plane.held)))
+        return painting.adversary_steps(self.survey, regrets(model.costs_at(self.plane.held)))
 
     def decisions(self, title: str, note: str = "") -> Figure:
         palette = self.scene.palette
         canvas = painting.paint_decisions(self.survey, palette, self.scale)
-        unsure = Key("dimmer: less sure" if palette.style.dark else "paler: less sure", painting.tint(palette, 0, 0.2))
-        return self.framed(title, canvas, [unsure], note=note)
+        shades = tuple(painting.tint(palette, 0, sureness) for sureness in (1, 0.66, 0.33, 0))
+        unsure = Key(f"{'dimmer' if palette.style.dark else 'paler'}: less sure", shades[-2], bands=shades)
+        figure = self.framed(title, canvas, [unsure], note=note)
+        names = overlays.region_names(self.scene, self.plane, self.survey) if palette.style.greyscale else []
+        return replace(figure, layers=[*figure.layers, *names])
 
-    def values(self, title: str, values: Floats, bar: ColourBar, owners: Ints | None = None) -> Figure:
+    def values(self, title: str, values: Floats, bar: ColourBar, steps: Steps | None = None) -> Figure:
         low, high = bar.span
         shares = np.clip((values - low) / (high - low), 0, 1).astype(np.float32)
-        pixels = self.survey.lattice.smoothed(shares) if owners is None else shares.take(owners)
-        return self.framed(title, painting.paint_values(pixels, bar.colours), bar=bar)
+        pixels = self.survey.lattice.smoothed(shares) if steps is None else steps.spread(shares)
+        return self.framed(title, painting.paint_values(pixels, bar.colours), bar=bar, fades=False)
 
-    def alone(self, title: str, label: str, values: Floats, owners: Ints | None = None) -> Figure:
+    def alone(self, title: str, label: str, values: Floats, steps: Steps | None = None) -> Figure:
         palette = self.scene.palette
         full = palette.ink if palette.style.greyscale else palette.colour(self.scene.view.alone)
         colours = palette.paper, mixed(palette.paper, full, 0.5 if palette.style.greyscale else 0.7)
-        return self.values(title, values, ColourBar(label, colours, (0.0, 1.0)), owners)
+        return self.values(title, values, ColourBar(label, colours, (0.0, 1.0)), steps)
 
     def framed(
         self,
@@ -71,19 +75,20 @@ class _Surface:
         keys: Sequence[Key] = (),
         bar: ColourBar | None = None,
         note: str = "",
+        fades: bool = True,
     ) -> Figure:
-        """The painted surface with everything that goes over it. One with a colour bar must not fade."""
+        """The painted surface with all that goes over it. Where lightness carries the meaning, it must not fade."""
         scene, plane, lattice = self.scene, self.plane, self.survey.lattice
         palette, region = scene.palette, lattice.region
         lines, line_keys = overlays.boundaries(scene, plane, region, self.pixels)
         points, thinned = overlays.data_points(scene, plane, region)
         rings, ring_keys = overlays.rings(scene, plane, region)
         legend = [*overlays.class_keys(palette), *line_keys, *ring_keys, *keys]
-        layers: list[Layer] = [painting.as_image(canvas, lattice, None if bar else plane.projection)]
-        if bar is None:
+        layers: list[Layer] = [painting.as_image(canvas, lattice, plane.projection if fades else None)]
+        if fades:
             far = palette.paper if palette.style.greyscale else mixed(palette.paper, palette.grid, 0.4)
             layers.insert(0, Boxes([region], [far]))
-            legend.append(Key("faded: far from data", mixed(far, painting.tint(palette, 0), 0.25)))
+            legend.append(Key("faded: far from data", mixed(palette.grid, painting.tint(palette, 0), 0.15)))
         layers += [*points, *lines, *rings, *overlays.probe_marker(scene)]
         notes = " ".join(filter(None, [note, plane.caption, thinned]))
         return Figure(title, *plane.plot_axes(region), layers, legend, bar, notes)
@@ -118,11 +123,13 @@ def adversary(scene: Scene) -> Figure:
     else:
         title = "Class scores: not calibrated" if is_scored(scene.result) else "Posteriors: how likely each class is"
         canvas = painting.paint_stripes(surface.survey, palette, surface.scale, surface.steps())
-        stripes = Key("stripe width: share", painting.stripe_colour(palette, 0))
-        figure = surface.framed("Adversary: worst-case labels" if is_game else title, canvas, [stripes])
+        bands = tuple(painting.stripe_colour(palette, actual) for actual in range(min(2, belief.shape[1]))) * 2
+        stripes = Key("stripes: shares", bands[0], bands=bands)
+        title = "Adversary: worst-case labels" if is_game else title
+        figure = surface.framed(title, canvas, [stripes], fades=not palette.style.greyscale)
     if not (ellipses := overlays.ellipses(scene, surface.plane)):
         return figure
-    above_image = 1 if figure.colour_bar else 2
+    above_image = 1 + isinstance(figure.layers[0], Boxes)
     layers = [*figure.layers[:above_image], *ellipses, *figure.layers[above_image:]]
     key = Key("Gaussians, at 2σ", palette.muted, "circle", hollow=True)
     return replace(figure, layers=layers, legend=[*figure.legend, key])

@@ -30,12 +30,12 @@ def sweep_counts(scene: Scene) -> Figure:
             (name, lambda point: 100 * point.workload[cell[0]]),
             ("mistakes", lambda point: 100 * (point.confusion[:n_classes] * wrong).sum() / point.confusion.sum()),
         ]
-        return _chart(scene, sweep, f"Workload of {name}, by its cost", f"% of {rows}", curves)
+        return _chart(scene, sweep, f"Workload of “{name}”, by its cost", f"% of {rows}", curves)
 
     def count(of: tuple[int, int]) -> Curve:
         return cell_phrase(scene, of, 9), lambda point: point.confusion[of]
 
-    roomy = scene.pixels[0] / scene.density > 400
+    roomy = scene.room[0] > 400
     curves = [count(cell), *map(count, _traded(sweep)[: 1 + roomy])]
     figure = _chart(scene, sweep, f"{cell_phrase(scene, cell)}, by its cost", rows, curves)
     top = figure.y.span[1]

@@ -14,6 +14,7 @@ from csviz.figures.wording import percent, with_unit
 
 _LETTER, _LINE = 8.0, 17.0  # screen pixels at the normal font size
 _SMALLEST_TEXT = 0.5
+_SIDE_LETTERS = 16
 
 Texts = Sequence[Sequence[str]]
 
@@ -26,51 +27,52 @@ def table(
     *,
     details: Texts | None = None,
     outlined: Sequence[Region] = (),
-    more_rows: Sequence[str] = (),
-    more_columns: Sequence[str] = (),
+    names: tuple[Sequence[str], Sequence[str]] | None = None,
     note: str = "",
 ) -> Figure:
     """`[action, actual]`, shaded by `amounts`. The cell (a, j) spans j to j + 1 across, and a to a + 1 down.
 
-    `texts` may go on into further rows and columns, which are not shaded. `details` are shown where they fit.
+    With `names` for the rows and columns, `texts` may go on past `amounts`. `details` are shown where they fit.
     """
     palette, costs = scene.palette, scene.result.experiment.costs
-    rows, columns = [*costs.actions, *more_rows], [*costs.classes, *more_columns]
-    width, height = (side / scene.density / scene.style.scale for side in scene.pixels)
-    width, height = width / len(columns), height / len(rows)
+    rows, columns = names or (costs.actions, costs.classes)
+    # A page's estimate of the room does not know of long names at the side.
+    beside = 0.7 * _LETTER * max(0, min(max(map(len, rows)), _SIDE_LETTERS) - 2) * scene.on_paper
+    width, height = max(scene.room[0] - beside, 20) / len(columns), scene.room[1] / len(rows)
 
     def fitting(cells: Texts, lines: int) -> float:
-        return min(
-            1.0, (width - 3) / (_LETTER * max(1, *(len(text) for row in cells for text in row))), height / _LINE / lines
-        )
+        longest = max(1, *(len(text) for row in cells for text in row))
+        return min(1.0, 0.86 * width / (_LETTER * longest), height / _LINE / lines)
 
     cells = list(np.ndindex(amounts.shape))
-    shares = np.sqrt(np.abs(amounts) / (np.abs(amounts).max() or 1))
-    fills = [palette.shade(shares[cell]) for cell in cells]
+    shares = (np.abs(amounts) / (np.abs(amounts).max() or 1)) ** 0.7 * min(
+        0.25 * len(np.unique(amounts)), 0.9
+    )  # an even table stays pale
     layers: list[Layer] = [
-        Boxes([cell_box(*cell) for cell in cells], fills, palette.grid),
+        Boxes([cell_box(*cell) for cell in cells], [palette.shade(shares[cell]) for cell in cells], palette.grid),
         Boxes(outlined, [None] * len(outlined), palette.accent, 2 * scene.style.scale),
     ]
     scale = fitting(texts, 1)
-    detail_scale = min(0.8 * scale, fitting(details, 2)) if details else 0
+    small = min(0.8 * scale, fitting(details, 2)) if details else 0
     if scale < _SMALLEST_TEXT:
-        note = f"{note} There is no room for the numbers: stronger shading is more.".strip()
-        texts = []
+        texts, note = [], f"{note} No room for the numbers: stronger shading is more.".strip()
     for down, row in enumerate(texts):
         for along, text in enumerate(row):
-            detail = details[down][along] if details and detail_scale > 0.6 and (down, along) in cells else ""
-            shift = 0.45 * _LINE * detail_scale / height if detail else 0
-            if text:
-                layers.append(Text(along + 0.5, down + 0.5 - shift, text, palette.ink, scale=scale))
+            has_detail = details and small > 0.6 and down < amounts.shape[0] and along < amounts.shape[1]
+            detail = details[down][along] if details and has_detail else ""
+            shift = 0.45 * _LINE * small / height if detail else 0
+            colour = palette.muted if text in ("0", "0%", "≈0") else palette.ink
+            layers.append(Text(along + 0.5, down + 0.5 - shift, text, colour, scale=scale))
             if detail:
-                layers.append(
-                    Text(along + 0.5, down + 0.5 + 1.15 * shift, detail, palette.ink + "b0", scale=detail_scale)
-                )
+                layers.append(Text(along + 0.5, down + 0.5 + 1.15 * shift, detail, palette.ink + "c0", scale=small))
 
-    letters = max(3, int(width / (0.85 * _LETTER)))
-    across = Axis("actual class", (-0.02, len(columns) + 0.02), _ticks(columns, letters, width, letters * 6.5))
+    # On paper, names that would collide are slanted.
+    letters = max(10 if scene.on_paper else 3, int(width / (0.8 * _LETTER)))
+    needed = 11 if scene.on_paper else min(max(map(len, columns)), letters) * 0.8 * _LETTER
+    across = Axis("actual class", (-0.02, len(columns) + 0.02), _ticks(columns, letters, needed / width))
     side = "action" if costs.extra_actions else "predicted class"
-    return Figure(title, across, Axis(side, (len(rows) + 0.02, -0.02), _ticks(rows, 14, height, 12)), layers, note=note)
+    down_side = Axis(side, (len(rows) + 0.02, -0.02), _ticks(rows, _SIDE_LETTERS, 12 / height))
+    return Figure(title, across, down_side, layers, note=note)
 
 
 def cell_box(action: int, actual: int) -> Region:
@@ -111,8 +113,6 @@ def _selected(scene: Scene) -> list[Region]:
     return [cell_box(*scene.cell)] if scene.cell else []
 
 
-def _ticks(names: Sequence[str], letters: int, room: float, longest: float) -> list[tuple[float, str]]:
-    """Every name, or every few where they would collide."""
-    labels = [shortened(name, letters) for name in names]
-    every = max(1, math.ceil(min(longest, 4 + _LETTER * max(map(len, labels))) / room))
-    return [(at + 0.5, label) for at, label in enumerate(labels)][::every]
+def _ticks(names: Sequence[str], letters: int, cells_each: float) -> list[tuple[float, str]]:
+    """Every name, or every few where each needs more room than a cell."""
+    return [(at + 0.5, shortened(name, letters)) for at, name in enumerate(names)][:: math.ceil(cells_each)]

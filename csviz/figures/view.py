@@ -57,6 +57,7 @@ class Scene:
     mixtures: tuple[Result, Result] | None = None  # baseline and cost-trained
     pixels: tuple[int, int] = (480, 480)  # of one plot area, in device pixels
     density: float = 1.0  # device pixels to one screen pixel, so that stripes keep their width
+    on_paper: bool = False  # then `pixels` is an estimate, made before the labels take their room
     coarse: bool = False  # a quick frame in the middle of a drag
 
     @property
@@ -64,6 +65,12 @@ class Scene:
         from csviz.figures.palette import Palette  # which needs `Style` from here
 
         return Palette(self.style, self.result.experiment.costs, self.result.experiment.colours)
+
+    @property
+    def room(self) -> tuple[float, float]:
+        """The plot area in the pixels that text is measured in, where a normal font is about 13 high."""
+        across, down = (max(side, 1) / self.density / self.style.scale for side in self.pixels)
+        return across, down
 
     @property
     def cell(self) -> tuple[int, int] | None:

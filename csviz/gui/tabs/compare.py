@@ -1,0 +1,188 @@
+"""Other methods on the same splits, and whether the data can tell them apart."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication, QGraphicsOpacityEffect, QMenu, QProgressBar, QWidget, QWidgetAction
+
+from csviz.common.files import refuse_overwriting
+from csviz.experiment.compare import compare
+from csviz.experiment.comparison import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan
+from csviz.experiment.experiment import Experiment
+from csviz.figures.comparison import comparison_panels
+from csviz.figures.files import FigureOptions, save_figures
+from csviz.gui import dialogs
+from csviz.gui.export_dialog import FIGURE_FILTERS
+from csviz.gui.lanes import Lane
+from csviz.gui.notices import Notice, NoticeBar
+from csviz.gui.stage import Stage
+from csviz.gui.tabs.parts import page
+from csviz.gui.tabs.standings import Standings
+from csviz.gui.widgets import Number, boxed, button, column, label, row, scrolled, tick
+from csviz.models.catalog import MODELS
+from csviz.storage.experiment_file import source_files
+from csviz.storage.table_formats import save_rows
+
+_USUAL = ("adversarial", "gmm", "logistic", "cost-blind")
+_TABLE_FILTERS = {"CSV table": ".csv", "Markdown table": ".md", "LaTeX table": ".tex"}
+_INVITATION = "Press Compare to train the chosen models on the same splits of this data, and price them at these costs."
+
+
+class CompareTab(QWidget):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self._stage, self._session = stage, stage.session
+        self.comparison: Comparison | None = None
+        self._compared: Experiment | None = None
+        self.lane = Lane("compare", self, gives_way_to=self._is_urgent)
+        self._outputs = Lane("compare-export", self)
+
+        self.models_button = button("", "Choose the models to compare")
+        self.ticks = {name: tick(kind.title, kind.summary, self._show_plan) for name, kind in MODELS.items()}
+        for name in {*_USUAL, self._session.experiment.model}:
+            self.ticks[name].setChecked(True)
+        self.models_button.setMenu(self._models_menu())
+        self.repeats = Number("Repeats", 0, MAX_REPEATS)
+        self.repeats.setSpecialValueText("auto")
+        self.repeats.setToolTip("Fresh splits, or rounds of folds. Auto is five splits or one round")
+        self.random_costs = Number("Random cost matrices", 0, MAX_RANDOM_COSTS)
+        self.random_costs.setSpecialValueText("none")
+        self.random_costs.setToolTip("Average over this many random cost matrices, in place of yours")
+        self.run_button = button("Compare", "Train the chosen models on the same splits", self._run_or_cancel)
+        self.run_button.setProperty("role", "primary")
+        self.export_button = button("Export", "Take the table or the plots away")
+        self.export_button.setMenu(self._export_menu())
+        for menu_button in (self.models_button, self.export_button):
+            menu_button.setStyleSheet("QPushButton { padding-right: 22px; }")
+
+        self.progress = QProgressBar(textVisible=False, maximum=1000)
+        self.progress.setAccessibleName("Progress of the comparison")
+        self.progress.setFixedHeight(6)
+        self.notices, self.verdict = NoticeBar(closable=False), label(_INVITATION, wrap=True)
+        self.standings = Standings(self._session)
+        self._dimmer = QGraphicsOpacityEffect(self.standings, opacity=0.4)
+        self.standings.setGraphicsEffect(self._dimmer)
+        results = scrolled(column(self.verdict, self.standings, None, spacing=8))
+        results.setStyleSheet("QScrollArea, QScrollArea > QWidget > .QWidget { background: transparent; }")
+        plan = (self.models_button, label("Repeats"), self.repeats, label("Random costs"), self.random_costs)
+        controls = row(*plan, None, self.export_button, self.run_button)
+        self.setLayout(page((controls, 0), (self.progress, 0), (self.notices, 0), (results, 1)))
+
+        self._problem = ""
+        self.lane.busy_changed.connect(self._show_state)
+        self._session.experiment_changed.connect(self._show_state)
+        self._show_plan()
+
+    @property
+    def busy(self) -> bool:
+        return self.lane.busy or self._outputs.busy or self.standings.lane.busy
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether an edit since has changed something that the comparison depends on."""
+        if self.comparison is None or self._compared is None:
+            return False
+        models = self.comparison.plan.models
+        then, now = (
+            replace(one, model=models[0], colours={}, settings={name: one.settings.get(name, {}) for name in models})
+            for one in (self._compared, self._session.experiment)
+        )
+        return then.data is not now.data or then != now
+
+    def _is_urgent(self) -> bool:
+        return self._session.lane.busy or self._stage.lane.busy or self._session.gesture is not None
+
+    def _models_menu(self) -> QMenu:
+        """Tick boxes, since a menu's own entries would close it at each choice."""
+        menu, boxes = QMenu(self), column(*self.ticks.values(), spacing=4)
+        boxes.setContentsMargins(10, 8, 10, 8)
+        entry = QWidgetAction(menu)
+        entry.setDefaultWidget(boxed(boxes))
+        menu.addAction(entry)
+        menu.aboutToShow.connect(next(iter(self.ticks.values())).setFocus)
+        return menu
+
+    def _export_menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.addAction("Copy the table", self._copy_table)
+        menu.addAction("Save the table…", self._save_table)
+        menu.addAction("Save the plots…", self._save_plots)
+        return menu
+
+    def _chosen(self) -> tuple[str, ...]:
+        return tuple(name for name, box in self.ticks.items() if box.isChecked())
+
+    def _show_plan(self, *ignored: object) -> None:
+        self.models_button.setText(f"Models: {len(self._chosen())}")
+        self._show_state()
+
+    def _run_or_cancel(self) -> None:
+        if self.lane.busy:
+            self.lane.cancel()
+            return
+        experiment = self._session.experiment
+        plan = Plan(self._chosen(), int(self.repeats.value()) or None, random_costs=int(self.random_costs.value()))
+
+        def take(comparison: Comparison) -> None:
+            self.comparison, self._compared = comparison, experiment
+            self.progress.setValue(round(comparison.share_done * self.progress.maximum()))
+            self.verdict.setText(comparison.verdict)
+            self.standings.show_comparison(comparison)
+            self._show_state()
+
+        self._problem = ""
+        self.progress.setValue(0)
+        self.lane.submit(lambda: compare(experiment, plan, isolate=True), take, self._fail)
+
+    def _fail(self, error: Exception) -> None:
+        if not isinstance(error, ValueError):
+            raise error
+        self._problem = str(error)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        running, stale, comparison = self.lane.busy, self.is_stale, self.comparison
+        has_data = self._session.state.opened is None
+        self.run_button.setText("Cancel" if running else "Compare")
+        self.run_button.setEnabled(running or (has_data and bool(self._chosen())))
+        self.export_button.setEnabled(comparison is not None and comparison.best is not None)
+        self.progress.setVisible(running)
+        self._dimmer.setEnabled(stale)
+        self.verdict.setEnabled(not stale)
+        if not has_data:
+            said = "A model file holds no rows to compare on. Open some data."
+        elif stale:
+            said = "Out of date: the data, costs or settings have changed since. Compare again."
+        else:
+            said = "Stopped early." if comparison and not comparison.finished and not running else ""
+        self.notices.show_notice(Notice(self._problem or said, bool(self._problem)) if self._problem or said else None)
+
+    def _copy_table(self) -> None:
+        assert self.comparison is not None
+        QApplication.clipboard().setText("".join("\t".join(cells) + "\n" for cells in self.comparison.table()))
+        self._session.told.emit("Copied the table.")
+
+    def _save_table(self) -> None:
+        self._save("comparison.csv", _TABLE_FILTERS, lambda comparison, path: save_rows(comparison.table(), path))
+
+    def _save_plots(self) -> None:
+        view, style, options = self._session.view, replace(self._session.style, scale=1.0), FigureOptions()
+
+        def write(comparison: Comparison, path: str) -> None:
+            save_figures(comparison_panels(comparison, options, style, view), path, options, style)
+
+        self._save("comparison.png", FIGURE_FILTERS, write)
+
+    def _save(self, suggested: str, filters: dialogs.Filters, write: Callable[[Comparison, str], None]) -> None:
+        comparison, path = self.comparison, dialogs.ask_save_path(self, "Save the comparison", suggested, filters)
+        if comparison is None or not path:
+            return
+
+        def work() -> None:
+            refuse_overwriting(path, source_files(comparison.experiment.data))
+            write(comparison, path)
+
+        self._problem = ""
+        self._show_state()
+        self._outputs.submit(work, lambda _: self._session.told.emit(f"Saved {Path(path).name}."), self._fail)
