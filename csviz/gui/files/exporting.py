@@ -49,6 +49,7 @@ class Exporter:
         dialog = ExportDialog(
             self._scene, views or ("predictor", "adversary"), self._window, protected=self._saver.inputs
         )
+        dialog.saved.connect(lambda path: self._session.told.emit(f"Wrote {Path(path).name}"))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 

@@ -84,6 +84,10 @@ class Legend(QWidget):
             for at, colour in enumerate(entry.colours):
                 gradient.setColorAt(at / max(len(entry.colours) - 1, 1), qcolour(colour))
             painter.fillRect(QRectF(x, y - 5, picture, 10), gradient)
+        elif entry.bands:
+            band = (picture - 4) / len(entry.bands)
+            for at, colour in enumerate(entry.bands):
+                painter.fillRect(QRectF(x + at * band, y - 5, band + 0.5, 10), qcolour(colour))
         elif entry.dash:
             painter.setPen(pen(entry.colour, 1.8, entry.dash))
             painter.drawLine(QLineF(x, y, x + picture - 4, y))
@@ -103,7 +107,7 @@ def _parts(entry: Key | ColourBar) -> tuple[str, int, str]:
     if isinstance(entry, ColourBar):
         low, high = map(format_number, entry.span)
         return f"{shortened(entry.label, 40)}: {low} ", _BAR, f" {high}"
-    return "", _SWATCH if entry.dash else _SWATCH - 6, shortened(entry.label, 40)
+    return "", _SWATCH if entry.dash or entry.bands else _SWATCH - 6, shortened(entry.label, 40)
 
 
 def _is_class(entry: Key | ColourBar) -> bool:
