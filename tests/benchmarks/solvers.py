@@ -57,7 +57,7 @@ def against_clarabel(n_rows, tol, target):
         theirs, (objective, _) = timed(optimum_by_clarabel, linear_program(quadratic(X), y, costs, ALPHA))
         print(
             f"{n_rows:,} rows, tol={tol:g}, seed {seed}: {ours * 1e3:.0f} ms against Clarabel's {theirs * 1e3:.0f} ms, "
-            f"{theirs / ours:.1f}x faster (target {target}x); objectives differ by {model.objective_ / objective - 1:.0e}"
+            f"{theirs / ours:.1f}x faster (target {target}x); objective off by {model.objective_ / objective - 1:.0e}"
         )
 
 

@@ -131,7 +131,7 @@ def test_more_rows_take_about_as_many_interior_point_steps():
 
 
 def test_auto_picks_by_shape_and_still_reaches_a_tight_tol():
-    wide = linear_program(*blobs(500, 6, n_columns=50, apart=0.2), random_costs(6), alpha=1e-4)
+    wide = linear_program(*blobs(700, 6, n_columns=80, apart=0.2), random_costs(6), alpha=1e-4)
     assert (pick_solver(PROGRAMS["zero-one"]), pick_solver(wide)) == ("interior-point", "admm")
     assert final_answer(solve(wide, "auto", 1e-9)).meets(1e-9)
 
