@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from csviz.models.scoring import cost_scorer
     from csviz.solvers.games import solve_games
     from csviz.storage.model_file import load_model, save_model
-    from csviz.studies.scripting import run_experiment
+    from csviz.storage.scripting import run_experiment
 
 __all__ = [
     "AdversarialClassifier",
@@ -35,7 +35,7 @@ _HOMES = {
     "cost_scorer": "models.scoring",
     "load_model": "storage.model_file",
     "read_data": "data.loading",
-    "run_experiment": "studies.scripting",
+    "run_experiment": "storage.scripting",
     "save_model": "storage.model_file",
     "solve_games": "solvers.games",
 }

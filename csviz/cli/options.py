@@ -95,7 +95,7 @@ def add_format(parser: ArgumentParser) -> None:
 def request_from(arguments: Namespace) -> Request:
     given = {field.name: getattr(arguments, field.name, None) for field in fields(Request)}
     for name in ("settings", "class_shares"):
-        given[name] = given[name] and dict(given[name])
+        given[name] = dict(given[name] or ())
     return Request(**{name: value for name, value in given.items() if value is not None})
 
 

@@ -12,8 +12,8 @@ from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.storage.experiment_file import save_experiment
 from csviz.storage.model_file import save_model
+from csviz.storage.scripting import summary
 from csviz.storage.tables import TABLES, table_text
-from csviz.studies.scripting import summary
 
 
 def add_arguments(parser: ArgumentParser) -> None:

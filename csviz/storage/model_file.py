@@ -104,7 +104,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
         estimator.cost_scale_,
         estimator.uses_row_costs_,
         estimator.to_state(),
-        table and _Table(table.encoder.to_state(), table.costs, table.label, table.cost_means),
+        None if table is None else _Table(table.encoder.to_state(), table.costs, table.label, table.cost_means),
         tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
     )
     write_container(path, "model", _MIGRATIONS, plain(content))

@@ -82,8 +82,10 @@ class Request:
     @property
     def reading(self) -> ReadOptions:
         given = {name: getattr(self, name) for name in READING}
-        lists = {name: tuple(map(str, given[name])) for name in ("ignore", "numeric", "categorical")}
-        return ReadOptions(**given | lists | {"label": None if self.label is None else str(self.label)})
+        for name in ("ignore", "numeric", "categorical"):
+            given[name] = tuple(map(str, given[name]))
+        given["label"] = None if self.label is None else str(self.label)
+        return ReadOptions(**given)
 
     def _read(self) -> Dataset:
         """The rows of the data file."""

@@ -12,7 +12,7 @@ from csviz.experiment.run import run
 from csviz.figures.view import View
 from csviz.storage import experiment_file
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
-from csviz.studies.scripting import summary
+from csviz.storage.scripting import summary
 from tests.storage.make_released import full_document
 from tests.storage.samples import members_of, rewrite, rich_experiment, shop, write_csv
 

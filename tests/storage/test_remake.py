@@ -17,7 +17,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.remake import as_command, as_python
-from csviz.studies.scripting import summary
+from csviz.storage.scripting import summary
 from tests.storage.samples import HOSTILE, rich_experiment, shop, write_csv
 
 
