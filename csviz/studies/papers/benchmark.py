@@ -15,7 +15,7 @@ from csviz.figures.palette import Palette, mixed
 from csviz.figures.view import Style
 from csviz.models.peers import boosting, logistic, reductions, svm
 from csviz.studies.papers.benchmark_data import LAYOUT, PAPER_COSTS, bundled_sets, sets_in
-from csviz.studies.papers.benchmark_methods import METHODS, REDUCTION_ROWS, TASKS, try_method
+from csviz.studies.papers.benchmark_methods import GAP, METHODS, REDUCTION_ROWS, TASKS, try_method
 from csviz.studies.papers.catalog import Findings, Setup
 from csviz.studies.papers.journal import Piece, Record, complete
 from csviz.studies.papers.output import Output
@@ -26,7 +26,8 @@ _CAPS = (
     f"Settings are chosen once for each data set, on training rows. Tuning uses at most {logistic.TUNING_ROWS:,} rows "
     f"for logistic regression, {svm.TUNING_ROWS:,} for the SVM, {boosting.TUNING_ROWS:,} for boosting and "
     f"{reductions.TUNING_ROWS:,} for CSOVO and CSOVA. Those two train on at most {REDUCTION_ROWS:,} rows, and a "
-    f"Laplacian SVM on {svm.LAPLACIAN_ROWS:,}."
+    f"Laplacian SVM on {svm.LAPLACIAN_ROWS:,}. The adversarial model tunes on samples too, and trains to a gap of "
+    f"{GAP:.0%}."
 )
 
 

@@ -14,6 +14,7 @@ from csviz.studies.papers.journal import Record
 
 TASKS = 10
 REDUCTION_ROWS = 3000
+GAP = 0.01  # the adversarial model's `tol`
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,15 @@ class Method:
 
 
 METHODS = {
-    "adversarial": Method("Adversarial, quadratic", "adversarial", {"features": "quadratic"}, ("alpha",), 0.0636),
+    "adversarial": Method("Adversarial, quadratic", "adversarial", {"tol": GAP}, ("alpha",), 0.0636),
     "boosting": Method("Boosting, GLL", "boosting", paper_mean=0.0648),
     "structured-svm": Method("Structured SVM", "structured-svm", paper_mean=0.0749),
     "csova": Method("CSOVA", "csova", {"max_rows": REDUCTION_ROWS}, paper_mean=0.0859),
     "csovo": Method("CSOVO", "csovo", {"max_rows": REDUCTION_ROWS}, paper_mean=0.1602),
     "boosting-gel": Method("Boosting, GEL", "boosting", {"loss": "gel"}),
-    "adversarial-auto": Method("Adversarial, any kernel", "adversarial", free=("features", "alpha", "scaling")),
+    "adversarial-auto": Method(
+        "Adversarial, any kernel", "adversarial", {"tol": GAP}, ("features", "alpha", "scaling")
+    ),
     "svm-auto": Method("SVM plug-in, any kernel", "svm", {"kernel": "auto", "scaling": "auto"}),
     "svm": Method("SVM plug-in, RBF", "svm"),
     "logistic": Method("Logistic plug-in", "logistic"),
