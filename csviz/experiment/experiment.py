@@ -105,7 +105,7 @@ class Experiment:
     def renamed(self, old: str, new: str) -> Experiment:
         """A class or an extra action under another name."""
         costs = self.costs.renamed(old, new)
-        data = replace(self.data, classes=costs.classes, origin=None) if old in self.data.classes else self.data
+        data = replace(self.data, classes=costs.classes) if old in self.data.classes else self.data
         colours = {new if name == old else name: colour for name, colour in self.colours.items()}
         tuning = self.tuning_costs and self.tuning_costs.renamed(old, new)
         return replace(self, data=data, costs=costs, colours=colours, tuning_costs=tuning)

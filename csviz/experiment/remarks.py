@@ -1,5 +1,7 @@
 """What a person should be told about a result, in plain sentences."""
 
+from typing import Any
+
 import numpy as np
 
 from csviz.common.text import counted, format_number, listed
@@ -7,6 +9,7 @@ from csviz.costs.normal_form import never_needed, regrets
 from csviz.experiment.result import Result
 
 _FEW_ROWS = 5
+_TITLES = {"gamma": "kernel γ", "n_landmarks": "landmarks"}
 
 
 def remarks(result: Result) -> list[str]:
@@ -20,15 +23,14 @@ def chosen_sentence(result: Result) -> str:
     if not chosen:
         return ""
     settings = {setting.name: setting for setting in result.experiment.kind.settings}
-    parts = []
-    for name, value in chosen.items():
-        if value is None:
-            continue
-        title = settings[name].title.lower() if name in settings else name
+
+    def phrase(name: str, value: Any) -> str:
+        title = settings[name].title.lower() if name in settings else _TITLES.get(name, name)
         shown = settings[name].choices.get(value, value) if name in settings else value
-        parts.append(f"{title} {format_number(shown) if isinstance(shown, float) else shown}")
-    solver = getattr(result.model.estimator, "solver_", None)
-    return f"Chosen on the training rows: {', '.join(parts)}{f'; solved by {solver}' if solver else ''}."
+        return f"{title}: {format_number(shown) if isinstance(shown, float) else shown}"
+
+    used = {**chosen, "solver": getattr(result.model.estimator, "solver_", None)}
+    return f"Chosen on the training rows ({'; '.join(phrase(*item) for item in used.items() if item[1] is not None)})."
 
 
 def cost_remarks(result: Result) -> list[str]:

@@ -9,7 +9,7 @@ from csviz.common.memo import remembered
 from csviz.experiment.remarks import remarks
 from csviz.experiment.result import Result
 from csviz.figures.catalog import VIEWS, draw
-from csviz.figures.figure import Axis, Figure
+from csviz.figures.figure import Axis, Boxes, Figure, Text
 from csviz.figures.palette import Palette
 from csviz.figures.plane import Plane, plane_of
 from csviz.figures.probe import Probe, probe_at
@@ -138,12 +138,18 @@ class Stage(QObject):
 
     def _clear(self) -> None:
         self.frame = self._drawing = None
-        left, right, bottom, top = self.session.view.region or BLANK_REGION
+        session, palette = self.session, self.session.palette
+        blank = Figure("", Axis("", (0, 1), visible=False), Axis("", (0, 1), visible=False))
+        left, right, bottom, top = region = session.view.region or BLANK_REGION
+        across, up = (*session.experiment.features, "")[:2]
+        hint = Text((left + right) / 2, (bottom + top) / 2, "Drag here to paint points", palette.muted)
+        canvas_to_paint = Figure(
+            "", Axis(across, (left, right)), Axis(up, (bottom, top)), [Boxes([region], [palette.shade(0.1)]), hint]
+        )
         for canvas in self._canvases:
             self._canvases[canvas] = None
-            is_map = canvas.region is not None
-            axes = Axis("", (left, right), visible=is_map), Axis("", (bottom, top), visible=is_map)
-            canvas.show_figure(Figure("", *axes), self.session.palette)
+            is_paintable = canvas.region is not None and len(session.experiment.data) == 0
+            canvas.show_figure(canvas_to_paint if is_paintable else blank, palette)
         self.framed.emit()
 
 

@@ -179,7 +179,7 @@ class MainWindow(QMainWindow):
         session.noticed.connect(self.notices.show_notice)
         session.style_changed.connect(self._size_columns)
         self.status.stale_changed.connect(self._show_stale)
-        self.opener.tab_wanted.connect(self.tabs.open)
+        self.opener.tab_wanted.connect(self._show_tab)
         self.data_panel.open_wanted.connect(self.opener.ask)
         self.data_panel.columns_wanted.connect(self.opener.review_columns)
         self.data_panel.test_file_wanted.connect(self.opener.ask_test_file)
@@ -190,7 +190,11 @@ class MainWindow(QMainWindow):
     def _paint(self, wanted: bool) -> None:
         surfaces = self.tabs.open("Surfaces") if wanted else self.tabs.built["Surfaces"]
         self.data_panel.paint.setChecked(surfaces.brushes.set_active(wanted))
-        self.menus.refresh()
+        self._follow()
+
+    def _show_tab(self, title: str) -> None:
+        self.data_panel.paint.setChecked(False)
+        self.tabs.open(title)
 
     def _show_stale(self, stale: bool) -> None:
         self.outcome_panel.show_stale(stale)
@@ -209,6 +213,8 @@ class MainWindow(QMainWindow):
             text = "This is a saved model. It holds no rows, so it can be explored and used, but not retrained."
             self.standing.show_notice(Notice(text, offers={"Score a file…": self.exporter.score}))
         else:
-            is_empty = len(session.experiment.data) == 0
-            self.standing.show_notice(Notice(session.problem, not is_empty) if session.problem else None)
+            is_blank_canvas = len(session.experiment.data) == 0 and self.data_panel.paint.isChecked()
+            self.standing.show_notice(
+                Notice(session.problem, True) if session.problem and not is_blank_canvas else None
+            )
         self.menus.refresh()

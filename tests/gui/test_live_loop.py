@@ -227,3 +227,22 @@ def test_the_window_shows_before_the_heavy_libraries_load():
         "print([name for name in ('sklearn', 'scipy', 'pandas', 'matplotlib') if name in sys.modules]); window.close()"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_resampling_keeps_the_names_and_costs_of_the_classes(app):
+    app.do("diseaseExample")
+    before = app.session.experiment
+    app.click(app.window.data_panel.resample)
+    assert app.session.experiment.costs == before.costs
+    assert app.session.experiment.data.rows_key != before.data.rows_key
+
+
+@pytest.mark.parametrize("classes", [4, 15])
+def test_long_names_never_cover_a_cell_and_fifteen_classes_are_all_in_view(app, classes):
+    app.window.data_panel.make(Recipe(rows_per_class=20, classes=classes), "classes")
+    app.session.edit("rename", lambda old: old.renamed("B", "a very long name for a class indeed"))
+    app.settle()
+    for table in (app.costs, app.confusion):
+        assert table.verticalHeader().geometry().right() < table.viewport().geometry().left()
+        for corner in (0, classes - 1):
+            assert table.viewport().rect().contains(table.visualRect(table.model().index(corner, corner)))

@@ -43,7 +43,7 @@ def test_points_are_painted_moved_relabelled_and_erased(blank):
     use(blank, "erase")
     blank.stroke(canvas, (-2, 0), (0, -1), (2, -3))
     assert len(blank.session.experiment.data) == 0
-    assert "no points yet" in blank.window.standing.notice.text
+    assert canvas.figure.layers[-1].text == "Drag here to paint points"
 
 
 def test_the_costs_follow_classes_by_name(app):

@@ -12,6 +12,8 @@ from csviz.costs.outcome import Outcome
 from csviz.figures.palette import Palette
 from csviz.gui.panels.matrix import Entry, Index, MatrixModel, Role
 
+_FEW_CLASSES = 8
+
 
 class ConfusionModel(MatrixModel):
     def __init__(self, palette: Palette, parent: QWidget) -> None:
@@ -39,6 +41,8 @@ class ConfusionModel(MatrixModel):
             return Entry("–", 0)
         size = self._spelt(abs(change := self._changes[action, actual]))
         shown_change = "" if not size.strip("0.%") else f"{'+' if change > 0 else '−'}{size}"
+        if self._values[action, actual] == 0 and not shown_change and self.columnCount() > _FEW_CLASSES:
+            return Entry("·", 0)  # a large table is mostly zeros, which would hide the rest
         return Entry(self._spelt(self._values[action, actual]), float(self._shades[action, actual]), shown_change)
 
     def sentence(self, action: int, actual: int, mark: Callable[[str], str] = str) -> str:

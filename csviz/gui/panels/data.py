@@ -1,14 +1,16 @@
 """The data: where it comes from, and the folds that adjust it."""
 
 from dataclasses import replace
+from itertools import chain, count, islice
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from csviz.common.text import counted
+from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.editing import blank_dataset
-from csviz.data.generators import GENERATORS, generate
+from csviz.data.generators import GENERATORS, class_letter, generate
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.gui.history import State
@@ -63,7 +65,7 @@ class DataPanel(QWidget):
         def take(data: Dataset) -> None:
             old = session.experiment
             if old.data.name == data.name and isinstance(old.data.origin, Recipe):
-                session.edit(title, lambda old: old.with_data(data), gesture)
+                session.edit(title, lambda old: old.with_data(_named_like(data, old.costs)), gesture)
             elif old.data is start:
                 split = Split(test_fraction=0.5)
                 self._switch(replace(old.with_data(data), split=split))
@@ -118,6 +120,12 @@ class DataPanel(QWidget):
             rows = f"{len(result.train):,} train · {len(result.test):,} test" if held_out else rows
         features, classes = len(experiment.features), len(experiment.data.classes)
         self._summary.setText(f"{rows} · {counted(features, 'feature')} · {counted(classes, 'class', 'classes')}")
+
+
+def _named_like(data: Dataset, costs: CostSheet) -> Dataset:
+    """Fresh rows under the names that the classes have been given, so that their costs stay."""
+    spare = (name for name in map(class_letter, count()) if name not in costs.actions)
+    return replace(data, classes=tuple(islice(chain(costs.classes, spare), len(data.classes))))
 
 
 class _RecipeControls(QWidget):

@@ -25,7 +25,9 @@ from csviz.gui.widgets import label, plain_tip
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
-_MOST_ROWS_SHOWN = 8
+_MOST_ROWS_SHOWN = 17
+_SCROLL_BAR = 9
+_ROW_HEIGHTS = {1: (1.85, 1.5, 1.1), 2: (2.4, 2.05, 1.6)}  # in lines, by lines of text and then by crowding
 
 
 @dataclass(frozen=True)
@@ -134,20 +136,23 @@ class MatrixView(QTableView):
         super().changeEvent(event)
 
     def _lay_out(self) -> None:
-        line, costs = QFontMetrics(QApplication.font()).height(), self.matrix.palette.costs
-        widest = max(self.fontMetrics().horizontalAdvance(name) for name in costs.actions)
-        names = min(widest + line + 8, max(self.width() // 3, 2 * line))
-        n_rows, n_columns = len(costs.actions), len(costs.classes)
-        tall = round(line * ((1.85 if n_rows <= 5 else 1.5) if self._lines == 1 else 2.4 if n_rows <= 5 else 2.05))
-        room = self.width() - names - (9 if n_rows > _MOST_ROWS_SHOWN else 0)
-        wide = max(room // n_columns, round(2.3 * line))
+        """Many classes pack into a heat map, so that all of a table of about fifteen is in view."""
+        metrics, costs = QFontMetrics(QApplication.font()), self.matrix.palette.costs
+        line, n_rows, n_columns = metrics.height(), len(costs.actions), len(costs.classes)
+        crowding = (n_rows > 5) + (n_columns > 8)
+        tall = round(line * _ROW_HEIGHTS[self._lines][crowding])
+        widest = max(metrics.horizontalAdvance(name) for name in costs.actions)
+        width = self.width() - (_SCROLL_BAR if n_rows > _MOST_ROWS_SHOWN else 0)
+        names = min(widest + line + 6, max(min(width // 3, width - n_columns * line), round(2.2 * line)))
+        wide = max((width - names) // n_columns, round(0.85 * line))
         for header, size in ((self.verticalHeader(), tall), (self.horizontalHeader(), wide)):
             header.setMinimumSectionSize(1)
             header.setDefaultSectionSize(size)
         self.verticalHeader().setFixedWidth(names)
         self.horizontalHeader().setFixedHeight(line + 6)
-        bar = 9 if wide * n_columns > room else 0
+        bar = _SCROLL_BAR if wide * n_columns > width - names else 0
         self.setFixedHeight(line + 6 + tall * min(n_rows, _MOST_ROWS_SHOWN) + bar)
+        self.updateGeometries()
 
     def _selected(self, index: QModelIndex) -> None:
         if index.isValid() and self.matrix.palette.costs.actions == self.session.experiment.costs.actions:
@@ -171,7 +176,8 @@ class _Header(QHeaderView):
         side = round(metrics.height() * 0.85)
         name = " ".join(palette.costs.actions[section].split())
         text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, rect.width() - side - 3)
-        spare = rect.width() - side - 2 - metrics.horizontalAdvance(text)
+        text = "" if text == "…" else text
+        spare = rect.width() - side - 2 * bool(text) - metrics.horizontalAdvance(text)
         left = rect.left() + (spare // 2 if self.orientation() == Qt.Orientation.Horizontal else 1)
         marker_icon(palette.shape(section), palette.colour(section)).paint(
             painter, left, rect.center().y() - side // 2 + 1, side, side
@@ -209,7 +215,7 @@ def _cell_picture(
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setBrush(qcolour(fill))
         painter.setPen(pen(accent if is_selected else None, 2))
-        painter.drawRoundedRect(box, 4, 4)
+        painter.drawRoundedRect(box, *[min(4, width / 6)] * 2)
         painter.setPen(qcolour(ink))
         lower = box.height() * 0.44 if change else 0
         _draw_fitted(painter, box.adjusted(0, 2 if change else 0, 0, -lower), text, 1.0, is_selected)
@@ -220,9 +226,9 @@ def _cell_picture(
 
 def _draw_fitted(painter: QPainter, box: QRectF, text: str, scale: float, bold: bool) -> None:
     """Shrink a long entry before cutting it short."""
-    room = box.width() - 3
-    fit = room / (QFontMetrics(scaled_font(1, bold)).horizontalAdvance(text) + 3)
-    painter.setFont(scaled_font(max(0.7, min(scale, fit)), bold))
+    metrics, room = QFontMetrics(scaled_font(1, bold)), box.width() + 1
+    fit = min(room / (metrics.horizontalAdvance(text) + 5), box.height() / metrics.ascent())
+    painter.setFont(scaled_font(max(0.6, min(scale, fit)), bold))
     fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
 

@@ -1,5 +1,6 @@
 """The main picture: both surfaces, the probe, and the sweep of the selected cost."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from csviz.data.dataset import Recipe
@@ -10,10 +11,13 @@ from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, sweep_canvas
 from csviz.gui.tabs.slicing import AxesBar, SliceSliders
 from csviz.gui.widgets import Choice, boxed, column, row, tick, tool
 
+_LINES_FOR_CHARTS = 33
+
 
 class SurfacesTab(QWidget):
     def __init__(self, stage: Stage) -> None:
         super().__init__()
+        self._stage = stage
         self._session = session = stage.session
         self.maps = Maps(stage, ("predictor", "adversary"))
         self.sliders = SliceSliders(stage)
@@ -25,18 +29,39 @@ class SurfacesTab(QWidget):
         self.bayes = tick("Bayes rule", "The best boundary for the true density", lambda on: session.look(bayes=on))
         fit = tool("fit", "Fit the data (Ctrl+0)", lambda: session.look(region=None))
         self.strategies, self.sweep = stage.add(Canvas("strategies", captioned=False)), sweep_canvas(stage, "sweep")
+        self.charts = tool("figure", "Show the probe's strategies and the sweep", self._choose_charts)
+        self.charts.setCheckable(True)
+        self._wants_charts: bool | None = None  # None leaves it to the room that there is
         self.why = ProbeSentence(stage)
         self.details = boxed(column(evenly(self.strategies, self.sweep)))
         middle = row(self.maps, self.sliders)
         middle.setStretch(0, 1)
-        bar = row(self.surface, self.points, self.ghost, self.bayes, None, fit, spacing=8)
+        bar = row(self.surface, self.points, self.ghost, self.bayes, None, self.charts, fit, spacing=8)
         self.setLayout(
             page((bar, 0), (self.axes, 0), (self.brushes, 0), (middle, 19), (self.why, 0), (self.details, 9))
         )
         self.surface.chosen.connect(self._choose_surface)
         self.points.chosen.connect(lambda which: session.look(points=which))
         session.view_changed.connect(self._follow)
+        stage.framed.connect(self._place_charts)
         self._follow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_charts()
+
+    def _choose_charts(self) -> None:
+        self._wants_charts = self.charts.isChecked()
+        self._place_charts()
+
+    def _place_charts(self) -> None:
+        """On a small screen or a projector, the surfaces get all the room."""
+        needed = _LINES_FOR_CHARTS + 4 * (not self.axes.isHidden())
+        has_room = self.height() >= needed * self.fontMetrics().height()
+        shown = has_room if self._wants_charts is None else self._wants_charts
+        if shown == self.details.isHidden():
+            self.details.setVisible(shown)
+            self._stage.refresh()
+        self.charts.setChecked(shown)
 
     def _choose_surface(self, which: str | int) -> None:
         if isinstance(which, int):
