@@ -84,7 +84,7 @@ class Standings(QWidget):
         table.setColumnCount(len(header))
         for down, cells in enumerate(rows):
             for along, text in enumerate(cells):
-                item = QTableWidgetItem(text)
+                item = QTableWidgetItem(f"  {text}" if down and along else text)  # keeps the columns apart
                 side = Qt.AlignmentFlag.AlignRight if along else Qt.AlignmentFlag.AlignLeft
                 item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
                 if down:
