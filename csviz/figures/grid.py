@@ -20,6 +20,7 @@ Labels = NDArray[np.int32] | NDArray[np.int16]
 
 _NODES = 7500  # for a quick model; boundaries are then placed by asking it again, so they are far finer than this
 _FEWEST_NODES = 900
+_FINE = 128  # parts of a level
 _MOST_PIXELS = 2400  # along a side
 
 
@@ -54,14 +55,17 @@ class Lattice:
         rows, columns = np.divmod(nodes, len(self.x))
         return np.column_stack([self.x[columns], self.y[rows]])
 
-    def smoothed(self, values: NDArray[np.floating]) -> Singles:
-        """A value for each pixel, (height, width), interpolated between the nodes'."""
-        grid = values.reshape(self.shape).astype(np.float32)
+    def smoothed(self, values: NDArray[np.floating], top: int) -> NDArray[np.uint8]:
+        """Values from 0 to 1 at the nodes as levels from 0 to `top` at the pixels, (height, width), interpolated."""
+        grid = ((np.clip(values, 0, 1) * top + 0.5) * _FINE).reshape(self.shape).astype(np.float32)
         cells, part = np.divmod(np.arange(self.width), self.step)
-        rows = grid[:, cells] + np.diff(grid, axis=1)[:, cells] * self._within[part]
-        pixels = np.diff(rows, axis=0)[:, None] * self._within[:, None]
-        pixels += rows[:-1, None]
-        return pixels.reshape(-1, self.width)[: self.height]
+        rows = grid.take(cells, axis=1) + np.diff(grid, axis=1).take(cells, axis=1) * self._within[part]
+        # The pass over every pixel is in 16 bits, which is several times quicker. Truncated rises cannot overshoot.
+        rise = np.diff(rows, axis=0) / self.step
+        pixels = rise.astype(np.int16)[:, None] * np.arange(self.step, dtype=np.int16)[:, None]
+        pixels += (rows[:-1] + rise / 2).astype(np.int16)[:, None]
+        pixels //= _FINE
+        return pixels.reshape(-1, self.width)[: self.height].astype(np.uint8)
 
     def stepped(self, labels: Labels, claim: Callable[[Ints], Floats]) -> Labels:
         """For each pixel, the label of a corner of its cell, such that edges are sharp between the nodes.

@@ -34,11 +34,11 @@ def boundaries(scene: Scene, plane: Plane, region: Region, pixels: tuple[int, in
     for number, pin in enumerate(scene.pins):
         wanted.append((pin, f"pin {number + 1}: {pin.model.kind.title}", palette.pin(number), 1.4, "dashed"))
     layers: list[Layer] = []
-    keys = []
+    keys, weight = [], scene.style.scale * (0.75 if min(scene.room) < 200 else 1)
     for result, label, colour, width, dash in wanted:
         if result is not None and plane.suits(result.model):
             x, y = boundary_of(plane, result.model, region, pixels, scene.coarse)
-            layers.insert(0, Line(x, y, colour, width * scene.style.scale, dash))
+            layers.insert(0, Line(x, y, colour, width * weight, dash))
             keys.append(Key(label, colour, dash=dash))
     return layers, keys
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
+from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.memo import remembered
 from csviz.common.progress import checkpoint
 from csviz.figures.figure import Image
-from csviz.figures.grid import Labels, Lattice, Singles
+from csviz.figures.grid import Labels, Lattice
 from csviz.figures.palette import Palette, channels, mixed
 from csviz.figures.projection import Projection
 from csviz.figures.survey import Survey
@@ -38,10 +39,6 @@ class Steps:
     patches: Labels  # (height, width)
     nodes: Ints  # one in each patch
 
-    def spread(self, values: NDArray[T]) -> NDArray[T]:
-        """From the nodes to the pixels."""
-        return _looked_up(values[self.nodes], self.patches)
-
 
 def tint(palette: Palette, action: int, sureness: float = 1.0) -> str:
     """An action's colour as a surface, pale enough for points and lines to stand out on it."""
@@ -60,7 +57,7 @@ def paint_decisions(survey: Survey, palette: Palette, scale: float) -> Canvas:
     for column in response.preference.T:
         second = np.maximum(second, np.minimum(best, column))
         best = np.maximum(best, column)
-    level = survey.lattice.smoothed(np.clip(best - second, 0, 1) * (_LEVELS - 1) + 0.5).astype(np.int16)
+    level = survey.lattice.smoothed(best - second, _LEVELS - 1)
     chosen = survey.decided()
     shades = np.concatenate([_ramp((tint(palette, action, 0), tint(palette, action))) for action in actions])
     canvas = _looked_up(shades, chosen * _LEVELS + level)
@@ -88,19 +85,23 @@ def paint_stripes(survey: Survey, palette: Palette, scale: float, steps: Steps |
     # Two samples a pixel soften the stripes' edges, and halve the step in their widths.
     samples = [_diagonals(((np.arange(period) + at) * 255 / period).astype(np.uint8), lattice) for at in (0.25, 0.75)]
     stripes = np.zeros((2, lattice.height, lattice.width), dtype=np.uint8)
-    so_far = np.full(len(belief), 0.5)
+    so_far = np.zeros(len(belief))
     for actual in present[:-1]:
         checkpoint()
-        so_far = np.minimum(so_far + 255 * belief[:, actual], 255.5)
-        edge = lattice.smoothed(so_far).astype(np.uint8)
+        so_far += belief[:, actual]
+        edge = lattice.smoothed(so_far, 255)
         for stripe, sample in zip(stripes, samples, strict=True):
             stripe += (sample >= edge).view(np.uint8)
     return _looked_up(_packed((colours[:, None] + colours) / 2), stripes[0] * np.uint16(len(colours)) + stripes[1])
 
 
-def paint_values(shares: Singles, colours: Sequence[str]) -> Canvas:
-    """Pixels with values from 0 to 1, on a scale of evenly spaced colours."""
-    return _looked_up(_ramp(tuple(colours)), (shares * (_LEVELS - 1) + 0.5).astype(np.uint8))
+def paint_values(shares: Floats, colours: Sequence[str], lattice: Lattice, steps: Steps | None) -> Canvas:
+    """The nodes' values, from 0 to 1, on a scale of evenly spaced colours."""
+    ramp = _ramp(tuple(colours))
+    if steps is None:
+        return _looked_up(ramp, lattice.smoothed(shares, _LEVELS - 1))
+    levels = np.round(np.clip(shares[steps.nodes], 0, 1) * (_LEVELS - 1)).astype(np.intp)
+    return _looked_up(ramp[levels], steps.patches)
 
 
 def adversary_steps(survey: Survey, regret: Floats) -> Steps:
@@ -125,7 +126,9 @@ def adversary_steps(survey: Survey, regret: Floats) -> Steps:
 def as_image(canvas: Canvas, lattice: Lattice, fading_from: Projection | None) -> Image:
     rgba = np.ascontiguousarray(canvas).view(np.uint8).reshape(*canvas.shape, 4)
     if fading_from is not None:
-        rgba[..., 3] = remembered("opacity", lambda: (fading_from, lattice), lambda: _opacity(fading_from, lattice))
+        rgba[..., 3] = remembered(
+            "opacity", lambda: (ref(fading_from), lattice), lambda: _opacity(fading_from, lattice)
+        )
     return Image(rgba, lattice.region)
 
 
@@ -144,13 +147,13 @@ def _opacity(projection: Projection, lattice: Lattice) -> NDArray[np.uint8]:
         taken[row, column] = 1
         return x, y, taken
 
-    x, y, taken = remembered("occupied", lambda: projection, occupied)
+    x, y, taken = remembered("occupied", lambda: ref(projection), occupied)
     across, up = (
         np.exp(-0.5 * np.clip((((nodes - start) / size)[:, None] - places) / 3, -12, 12) ** 2)
         for nodes, start, size, places in zip((lattice.x, lattice.y), corner, cell, (x, y), strict=True)
     )
     nearness = 1 - np.exp(-2.5 * (up @ taken @ across.T))
-    return lattice.smoothed(255.4 * (_FAR_OPACITY + (1 - _FAR_OPACITY) * nearness)).astype(np.uint8)
+    return lattice.smoothed(_FAR_OPACITY + (1 - _FAR_OPACITY) * nearness, 255)
 
 
 def _packed(rgb: NDArray[np.generic]) -> Canvas:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import ref
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +29,8 @@ class Plane:
 
     @property
     def key(self) -> Hashable:
-        return self.projection, tuple(self.held.items())
+        """For caches. It is weak, so that they keep no old data alive."""
+        return ref(self.projection), tuple(self.held.items())
 
     @property
     def labels(self) -> tuple[str, str]:

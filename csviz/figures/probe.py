@@ -94,9 +94,9 @@ def _telling_point(plane: Plane, result: Result) -> tuple[float, float]:
     corner, extent = np.array(plane.home[::2]), np.diff(plane.home)[::2]
     points = np.vstack([plane.points[spread_sample(len(plane.points), 200)], corner + extent / 2])
     ranked = np.sort(answers(plane, result.model, points).preference, axis=1)
-    lead = ranked[:, -1] - ranked[:, :-1].max(axis=1, initial=0)
-    offset = np.abs((points - corner) / extent - 0.5).max(axis=1)
-    x, y = points[(np.abs(lead - 0.25) + offset + 10 * (offset > 0.5)).argmin()].tolist()
+    lead, crowd = ranked[:, -1] - ranked[:, :-1].max(axis=1, initial=0), ranked[:, :-2].max(axis=1, initial=0)
+    offset = np.abs((points - corner) / extent - 0.5).max(axis=1)  # the very middle is where the most lines meet
+    x, y = points[(np.abs(lead - 0.25) + crowd + 2 * np.abs(offset - 0.22) + 10 * (offset > 0.5)).argmin()].tolist()
     return x, y
 
 

@@ -51,7 +51,7 @@ def strategies(scene: Scene) -> Figure:
 
     names = result.experiment.costs.actions
     width, height = scene.room
-    letters = max(3, int(width / 7.5 / (sum(len(group.shown) for group in groups) + 0.7)))
+    letters = max(10 if scene.on_paper else 3, int(width / 7.5 / (sum(len(group.shown) for group in groups) + 0.7)))
     ceiling = 1 / max(1 - 34 / height, 0.5)  # leaves two lines of text over a full bar
     layers: list[Layer] = []
     ticks, left = [], 0.0

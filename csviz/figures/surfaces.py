@@ -58,9 +58,8 @@ class _Surface:
 
     def values(self, title: str, values: Floats, bar: ColourBar, steps: Steps | None = None) -> Figure:
         low, high = bar.span
-        shares = np.clip((values - low) / (high - low), 0, 1).astype(np.float32)
-        pixels = self.survey.lattice.smoothed(shares) if steps is None else steps.spread(shares)
-        return self.framed(title, painting.paint_values(pixels, bar.colours), bar=bar, fades=False)
+        canvas = painting.paint_values((values - low) / (high - low), bar.colours, self.survey.lattice, steps)
+        return self.framed(title, canvas, bar=bar, fades=False)
 
     def alone(self, title: str, label: str, values: Floats, steps: Steps | None = None) -> Figure:
         palette = self.scene.palette

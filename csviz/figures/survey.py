@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import ref
 
 import contourpy
 import numpy as np
@@ -16,7 +17,7 @@ from csviz.models.table_model import TableModel
 
 _COARSE_SHARE = 0.3
 _CUTS = np.array([0.25, 0.5, 0.75])
-_GENTLE = 0.3  # a lead that changes by less along an edge is close enough to straight
+_GENTLE = 0.3  # a lead that changes by less along an edge needs no last round
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ def survey(plane: Plane, model: TableModel, region: Region, pixels: tuple[int, i
         response = answers(plane, model, lattice.place(np.arange(np.prod(lattice.shape))))
         return Survey(lattice, response, _crossings(plane, model, lattice, response, rounds=1 if coarse else 2))
 
-    return remembered("survey", lambda: (plane.key, model, lattice), compute, keep=3)
+    return remembered("survey", lambda: (plane.key, ref(model), lattice), compute, keep=3)
 
 
 def boundary_of(
@@ -87,7 +88,7 @@ def boundary_of(
     """`Survey.boundary`, kept for longer: those of pins and of the result before an edit outlast many frames."""
     return remembered(
         "boundary",
-        lambda: (plane.key, model, region, pixels, coarse),
+        lambda: (plane.key, ref(model), region, pixels, coarse),
         lambda: survey(plane, model, region, pixels, coarse).boundary,
         keep=12,
     )
@@ -113,7 +114,7 @@ def _crossings(plane: Plane, model: TableModel, lattice: Lattice, response: Resp
         for turn in range(rounds + 1):
             first, last = near[each, here] - near[each, following], far[each, here] - far[each, following]
             straddled = (first > 0) & (last < 0)
-            steep = np.flatnonzero((first - last > _GENTLE) | ~straddled)
+            steep = np.flatnonzero((first - last > _GENTLE) | ~straddled | (turn < rounds - 1))
             if turn == rounds or not 0 < len(steep) <= len(decisions) // 2:
                 break
             cuts = low[steep, None] + width[steep, None] * _CUTS

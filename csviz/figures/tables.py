@@ -45,9 +45,8 @@ def table(
         return min(1.0, 0.86 * width / (_LETTER * longest), height / _LINE / lines)
 
     cells = list(np.ndindex(amounts.shape))
-    shares = (np.abs(amounts) / (np.abs(amounts).max() or 1)) ** 0.7 * min(
-        0.25 * len(np.unique(amounts)), 0.9
-    )  # an even table stays pale
+    strongest = min(0.3 * (len(np.unique(amounts)) - 1), 0.9)  # an even table stays pale
+    shares = strongest * (np.abs(amounts) / (np.abs(amounts).max() or 1)) ** 0.7
     layers: list[Layer] = [
         Boxes([cell_box(*cell) for cell in cells], [palette.shade(shares[cell]) for cell in cells], palette.grid),
         Boxes(outlined, [None] * len(outlined), palette.accent, 2 * scene.style.scale),
@@ -68,7 +67,10 @@ def table(
 
     # On paper, names that would collide are slanted.
     letters = max(10 if scene.on_paper else 3, int(width / (0.8 * _LETTER)))
-    needed = 11 if scene.on_paper else min(max(map(len, columns)), letters) * 0.8 * _LETTER
+    lengths = np.array([len(name) for name in columns])
+    if ((lengths[1:] + lengths[:-1]) / 2 < letters).all():  # a long name has room between short ones
+        letters = max(letters, min(lengths.max(), _SIDE_LETTERS))
+    needed = 11 if scene.on_paper else min(lengths.max(), 3) * 0.8 * _LETTER
     across = Axis("actual class", (-0.02, len(columns) + 0.02), _ticks(columns, letters, needed / width))
     side = "action" if costs.extra_actions else "predicted class"
     down_side = Axis(side, (len(rows) + 0.02, -0.02), _ticks(rows, _SIDE_LETTERS, 12 / height))

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QSizePolicy, QWidget
 from csviz.common.errors import InputError
 from csviz.common.files import refuse_overwriting
 from csviz.figures.catalog import VIEWS
+from csviz.figures.figure import Figure
 from csviz.figures.files import DPI, FONT_SIZES, INCHES, FigureOptions, render, save_figures
 from csviz.figures.scenes import complete_scene, draw_panels
 from csviz.figures.view import Scene, Style
@@ -23,7 +24,7 @@ from csviz.gui.widgets import Choice, Number, boxed, button, column, form, label
 FIGURE_FILTERS = {"PNG picture": ".png", "SVG drawing": ".svg", "PDF document": ".pdf"}
 
 _PER_INCH = {"in": 1.0, "cm": 2.54}
-_STYLES = {Style(): "Light", Style(dark=True): "Dark", Style(greyscale=True): "Greyscale, for print"}
+_STYLES = {Style(): "Light", Style(dark=True): "Dark", Style(greyscale=True): "Greyscale"}
 _PAUSE = 120  # milliseconds without a change before the preview is drawn again
 
 
@@ -49,12 +50,12 @@ class ExportDialog(QDialog):
         }
         for name in self.views:
             self.ticks[name].setChecked(True)
-        self.unit = Choice("Unit", {"in": "Inches", "cm": "Centimetres"})
+        self.unit = Choice("Unit", {"in": "Inches", "cm": "Centimetres"}, letters=9)
         self.sides = {side: Number(side.capitalize(), *INCHES, 0.5, decimals=2) for side in ("width", "height")}
         self.columns = Choice("Panels across", {None: "Automatic", **{count: str(count) for count in range(1, 7)}})
         self.dpi = Number("Resolution", *DPI, 50, " dpi")
         self.font_size = Number("Font size", *FONT_SIZES, 0.5, " pt", decimals=1)
-        self.look = Choice("Style", _STYLES)
+        self.look = Choice("Style", _STYLES, "Greyscale tells the classes apart by pattern, for print")
         self.dpi.show_value(300)
         self.font_size.show_value(FigureOptions().font_size)
         self.look.show_value(Style(dark=scene.style.dark))
@@ -155,7 +156,7 @@ class ExportDialog(QDialog):
         if not path:
             return
 
-        def write(panels: Any, options: FigureOptions, style: Style) -> None:
+        def write(panels: list[Figure], options: FigureOptions, style: Style) -> None:
             refuse_overwriting(path, self._protected)
             save_figures(panels, path, options, style)
 
@@ -173,7 +174,7 @@ class ExportDialog(QDialog):
         self._put_out("Copying…", render, finish)
 
     def _put_out(
-        self, doing: str, make: Callable[[Any, FigureOptions, Style], Any], then: Callable[[Any], None]
+        self, doing: str, make: Callable[[list[Figure], FigureOptions, Style], Any], then: Callable[[Any], None]
     ) -> None:
         scene, views, options = replace(self._scene, style=self.look.value), list(self.views), self.options
 

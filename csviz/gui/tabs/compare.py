@@ -71,7 +71,7 @@ class CompareTab(QWidget):
 
         self._problem = ""
         self.lane.busy_changed.connect(self._show_state)
-        self._session.experiment_changed.connect(self._show_state)
+        self._session.experiment_changed.connect(self._clear_problem)
         self._show_plan()
 
     @property
@@ -141,6 +141,10 @@ class CompareTab(QWidget):
         self._problem = str(error)
         self._show_state()
 
+    def _clear_problem(self) -> None:
+        self._problem = ""
+        self._show_state()
+
     def _show_state(self) -> None:
         running, stale, comparison = self.lane.busy, self.is_stale, self.comparison
         has_data = self._session.state.opened is None
@@ -183,6 +187,5 @@ class CompareTab(QWidget):
             refuse_overwriting(path, source_files(comparison.experiment.data))
             write(comparison, path)
 
-        self._problem = ""
-        self._show_state()
+        self._clear_problem()
         self._outputs.submit(work, lambda _: self._session.told.emit(f"Saved {Path(path).name}."), self._fail)

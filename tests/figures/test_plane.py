@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
+
+from csviz.costs.sheet import Cell
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.run import run
+from csviz.figures.plane import plane_of
+from csviz.figures.view import View
+from tests.figures.examples import table_of
+
+
+@pytest.fixture(scope="module")
+def wide():
+    rng, y = np.random.default_rng(1), np.arange(240) % 3
+    first = rng.normal(3 * (y == 1))
+    data = table_of(
+        y,
+        noise=rng.normal(size=240) * 100,
+        first=first,
+        copy=first + rng.normal(size=240),
+        kind=(rng.integers(3, size=240), ("red", "green", "blue")),
+        second=rng.normal(2.5 * (y == 2)),
+        amount=rng.uniform(1, 9, 240),
+    )
+    experiment = Experiment.start(data, model="gmm-baseline")
+    return run(experiment.with_costs(experiment.costs.with_cell(0, 1, Cell(2, "amount"))))
+
+
+def test_the_default_axes_separate_the_classes_and_the_caption_owns_up(wide):
+    plane = plane_of(wide, View(axes=("gone", "first"), held={"amount": 7, "kind": 99, "gone": 1}))
+    assert plane.axes == ("first", "second")
+    assert set(plane.held) == {"noise", "copy", "kind", "amount"}
+    assert plane.held["kind"] == 2
+    assert all(words in plane.caption for words in ("projected", "slice", "amount = 7"))
+
+
+@pytest.mark.parametrize("view", [View(), View(principal=True), View(axes=("kind", "noise"))])
+def test_a_slice_through_a_row_gives_that_row_and_its_decision(wide, view):
+    for row, decision in zip(wide.test.rows[:25], wide.test.decisions, strict=False):
+        plane = plane_of(wide, replace(view, held=plane_of(wide, view).through(row)))
+        assert plane.lift(plane.points[row])[0] == pytest.approx(wide.data.X[row])
+        assert plane.respond(wide.model, plane.points[row]).decisions[0] == decision
+
+
+def test_the_principal_plane_is_scikit_learns_on_the_training_rows(wide):
+    rows, plane = wide.train.rows, plane_of(wide, View(principal=True))
+    expected = PCA(2).fit_transform(StandardScaler().fit_transform(wide.data.X[rows][:, [0, 1, 2, 4]]))
+    assert np.abs(plane.points[rows] - plane.points[rows].mean(axis=0)) == pytest.approx(np.abs(expected))
+    assert plane.axes is None
+
+
+def test_categories_are_ticked_by_name(wide):
+    plane = plane_of(wide, View(axes=("kind", "first")))
+    assert plane.plot_axes(plane.home)[0].ticks == ((0, "red"), (1, "green"), (2, "blue"))
+
+
+def test_home_shuns_a_far_outlier_and_a_missing_cell_is_placed_and_told_of():
+    u = np.linspace(0, 1, 40)
+    u[3], u[4] = 1e7, np.nan
+    plane = plane_of(run(Experiment.start(table_of(np.arange(40) % 2, u=u, v=np.arange(40)))), View())
+    assert -0.1 < plane.home[0] < 0 < 1 < plane.home[1] < 1.1
+    assert 0.3 < plane.points[4, 0] < 0.7
+    assert "Missing" in plane.caption
+
+
+def test_a_lone_feature_is_plotted_against_the_class():
+    y = np.arange(20) % 2
+    plane = plane_of(run(Experiment.start(table_of(y, u=np.arange(20)))), View())
+    assert plane.points.round().tolist() == np.column_stack([np.arange(20), y]).tolist()
+    assert plane.lift([[3, 0], [3, 1]]).tolist() == [[3], [3]]

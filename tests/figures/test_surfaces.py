@@ -1,0 +1,184 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from csviz.common.memo import Memo, remembering
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.run import run
+from csviz.figures import overlays
+from csviz.figures.catalog import draw
+from csviz.figures.figure import Line, Points, Text
+from csviz.figures.painting import stripe_colour, tint
+from csviz.figures.palette import channels
+from csviz.figures.view import Scene, Style, View
+from tests.figures.examples import boundary, layers, pixels, table_of, trained
+
+SIZE = (310, 230)
+RESULTS = [
+    ("adversarial", 4, "mixtures", None),
+    ("gmm", 4, "mixtures", None),
+    ("gmm-baseline", 3, "separable", None),  # its posteriors jump within a pixel
+    ("gmm-baseline", 3, "mixtures", 0.45),  # the extra action's band is thinner than a cell
+]
+
+
+def decisions_at(result, places):
+    return result.model.respond(places.reshape(-1, 2)).decisions.reshape(places.shape[:-1])
+
+
+def in_pixels(figure, points):
+    corner, extent = (
+        np.array([figure.x.span[0], figure.y.span[0]]),
+        np.array([np.ptp(figure.x.span), np.ptp(figure.y.span)]),
+    )
+    return (points - corner) / extent * SIZE
+
+
+@pytest.mark.parametrize("recipe", RESULTS)
+def test_the_boundary_is_where_the_decision_changes_and_nowhere_else(recipe):
+    result = trained(*recipe)
+    figure = draw("predictor", Scene(result, pixels=SIZE))
+    vertices, (_, places) = boundary(figure), pixels(figure)
+    on_line = vertices[np.isfinite(vertices[:, 0])]
+    pixel = places[1, 1] - places[0, 0]
+    turn = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    around = decisions_at(result, on_line[:, None] + 0.5 * pixel * np.column_stack([np.cos(turn), np.sin(turn)]))
+    assert (np.ptp(around, axis=1) > 0).mean() > 0.995
+
+    truth = decisions_at(result, places)
+    changes = places[:-1, :-1][(truth[:-1, :-1] != truth[1:, :-1]) | (truth[:-1, :-1] != truth[:-1, 1:])]
+    assert np.quantile(KDTree(in_pixels(figure, on_line)).query(in_pixels(figure, changes))[0], 0.99) < 3
+
+
+def test_no_line_is_drawn_twice_and_none_ends_in_the_open():
+    figure = draw("predictor", Scene(trained("gmm", 4), pixels=SIZE))
+    vertices = in_pixels(figure, boundary(figure))
+    segments = [frozenset(map(tuple, pair)) for pair in pairwise(vertices) if np.isfinite(pair).all()]
+    assert len(segments) == len(set(segments)) > 100
+    ends, uses = np.unique([end for segment in segments for end in segment], axis=0, return_counts=True)
+    loose = ends[uses == 1]
+    assert ((loose < 1e-6) | (loose > np.subtract(SIZE, 1e-6))).any(axis=1).all()
+
+
+@pytest.mark.parametrize("recipe", RESULTS[:3])
+def test_each_pixel_has_the_hue_of_its_decision_and_pales_with_its_lead(recipe):
+    scene = Scene(trained(*recipe), pixels=SIZE)
+    rgba, places = pixels(draw("predictor", scene))
+    assert rgba.shape == (SIZE[1], SIZE[0], 4)
+    inks = 255 - np.array([channels(scene.palette.colour(action)) for action in range(recipe[1])])
+    inks = inks / np.linalg.norm(inks, axis=1, keepdims=True)
+    painted = ((255 - rgba[..., :3]) @ inks.T).argmax(axis=-1)
+    assert (painted == decisions_at(scene.result, places)).mean() > 0.996
+
+    ranked = np.sort(scene.result.model.respond(places.reshape(-1, 2)).preference)
+    ends = np.array([[channels(tint(scene.palette, action, sure)) for sure in (0, 1)] for action in range(recipe[1])])
+    palest, fullest = ends.sum(axis=2)[painted.ravel()].T
+    sureness = (rgba[..., :3].sum(axis=-1).ravel() - palest) / (fullest - palest)
+    assert np.abs(sureness - (ranked[:, -1] - ranked[:, -2])).mean() < 0.02
+
+
+@pytest.mark.parametrize("model", ["adversarial", "gmm"])
+@pytest.mark.parametrize("density", [1, 2])
+def test_stripes_are_as_wide_as_the_shares(model, density):
+    result = trained(model)
+    points = result.data.X
+    beliefs = result.model.respond(points).belief
+    for row in np.argsort(beliefs.max(axis=1))[[0, 20, 45, -1]]:
+        x, y = points[row] + 1e-3  # training rows may sit on ties
+        view = View(region=(x - 1e-7, x + 1e-7, y - 1e-7, y + 1e-7))
+        scene = Scene(result, view, pixels=(140, 56), density=density)
+        rgb = pixels(draw("adversary", scene))[0][..., :3]
+        colours = np.array([channels(stripe_colour(scene.palette, actual)) for actual in range(3)])
+        shares = np.linalg.solve(colours.T, rgb.mean(axis=(0, 1)))
+        assert shares == pytest.approx(result.model.respond(np.array([[x, y]])).belief[0], abs=0.04)
+        blended = np.abs(rgb[:, :, None] - colours).max(axis=-1).min(axis=-1) > 1
+        assert blended.mean() <= 2.01 / (14 * density)
+
+
+def test_the_adversarys_patches_are_sharp_between_the_nodes():
+    scene = Scene(trained(), View(surface="alone", alone=2), pixels=SIZE)
+    figure = draw("adversary", scene)
+    rgba, places = pixels(figure)
+    low, high = (sum(channels(colour)) for colour in figure.colour_bar.colours)
+    shown = (rgba[..., :3].sum(axis=-1).ravel() - low) / (high - low)
+    assert (np.abs(shown - scene.result.model.respond(places.reshape(-1, 2)).belief[:, 2]) < 0.02).mean() > 0.998
+
+
+def test_the_cost_surface_spans_the_games_expected_costs():
+    result = trained()
+    figure = draw("predictor", Scene(result, View(surface="cost"), pixels=SIZE))
+    rgba, places = pixels(figure)
+    expected = result.model.equilibrium(places.reshape(-1, 2)).expected_cost
+    assert figure.colour_bar.span == pytest.approx((0, expected.max()))
+    assert np.corrcoef(expected, rgba[..., :3].sum(axis=-1).ravel())[0, 1] < -0.97
+
+
+def test_only_regions_far_from_the_training_rows_fade():
+    result = trained()
+    figure = draw("predictor", Scene(result, View(region=(-15, 15, -15, 15)), pixels=SIZE))
+    rgba, places = pixels(figure)
+    distance = KDTree(result.data.X[result.train.rows]).query(places)[0]
+    assert rgba[distance < 0.1, 3].min() > 225
+    assert rgba[distance > 3, 3].max() < 100
+    assert "faded: far from data" in [key.label for key in figure.legend]
+
+
+def test_the_ghost_is_the_earlier_boundary_and_memory_changes_nothing():
+    now, before = trained("gmm"), trained()
+    earlier = boundary(draw("predictor", Scene(before, pixels=SIZE)))
+    fresh = draw("predictor", Scene(now, before=before, pixels=SIZE))
+    with remembering(Memo()):
+        draw("predictor", Scene(before, pixels=SIZE))
+        draw("predictor", Scene(now, View(region=(0, 1, 0, 1)), before=before, pixels=SIZE))
+        again = draw("predictor", Scene(now, before=before, pixels=SIZE))
+    (ghost,) = [line for line in layers(again, Line) if line.dash == "dotted"]
+    np.testing.assert_array_equal(np.column_stack([ghost.x, ghost.y]), earlier)
+    np.testing.assert_array_equal(pixels(again)[0], pixels(fresh)[0])
+
+
+def test_a_pin_that_needs_other_columns_is_left_out():
+    other = run(Experiment.start(table_of([0, 1, 2] * 5, u=range(15), v=np.arange(15) % 4)))
+    figure = draw("predictor", Scene(trained(), pins=(other, trained("gmm")), pixels=SIZE))
+    assert [key.label for key in figure.legend if key.dash == "dashed"] == ["pin 2: Mixture, cost-trained"]
+
+
+def test_rings_are_round_the_selected_cells_rows():
+    result = trained()
+    figure = draw("adversary", Scene(result, View(cell=(2, 0))))
+    (rings,) = [points for points in layers(figure, Points) if points.hollow]
+    X, y = result.data.X[result.test.rows], result.data.y[result.test.rows]
+    wanted = X[(result.model.predict(X) == "C") & (y == 0)]
+    assert len(wanted) > 0
+    np.testing.assert_array_equal(np.column_stack([rings.x, rings.y]), wanted)
+
+
+def test_many_points_are_thinned_evenly_until_zoomed_in(monkeypatch):
+    monkeypatch.setattr(overlays, "MOST_POINTS", 130)
+    figure = draw("predictor", Scene(trained(), View(points="all")))
+    assert "one point in 2" in figure.note
+    assert [len(points.x) for points in layers(figure, Points)] == pytest.approx([40] * 3, abs=12)
+    assert draw("predictor", Scene(trained(), View(points="all", region=(0, 1, 0, 1)))).note == ""
+
+
+def test_an_ellipse_is_two_deviations_from_its_own_class():
+    rng, y = np.random.default_rng(0), np.arange(900) % 2
+    data = replace(table_of(y, u=rng.normal(10 * y, 2), v=rng.normal(0, 0.5, 900)), classes=("z", "a"))
+    experiment = Experiment.start(data, model="gmm-baseline").with_setting("n_components", 1)
+    scene = Scene(result := run(experiment))
+    outlines = [line for line in layers(draw("adversary", scene), Line) if line.colour != scene.palette.ink]
+    for actual, line in enumerate(sorted(outlines, key=lambda line: channels(line.colour)[0])):  # blue, then orange
+        own = data.X[result.train.rows][y[result.train.rows] == actual]
+        scores = (np.column_stack([line.x, line.y])[:-1] - own.mean(axis=0)) / own.std(axis=0)
+        assert np.hypot(*scores.T) == pytest.approx(2, rel=0.03)
+    assert len(outlines) == 2
+
+
+def test_greyscale_names_each_region_inside_it():
+    result = trained("gmm", 4)
+    names = layers(draw("predictor", Scene(result, style=Style(greyscale=True))), Text)
+    assert (
+        [text.text for text in names] == list(result.model.predict([[text.x, text.y] for text in names])) == [*"ABCD"]
+    )

@@ -1,0 +1,95 @@
+import csv
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from csviz.costs.sheet import CostSheet
+from csviz.data.splits import Split
+from csviz.figures.figure import Image, Line, Points
+from csviz.gui import dialogs
+
+
+def prepared(app, models, repeats):
+    tab = app.window.tabs.open("Compare")
+    for name, box in tab.ticks.items():
+        if box.isChecked() != (name in models):
+            QTest.mouseClick(box, Qt.MouseButton.LeftButton, pos=QPoint(8, box.height() // 2))
+    tab.repeats.setValue(repeats)
+    return tab
+
+
+def finish(app, tab):
+    app.qtbot.waitUntil(lambda: not tab.busy, timeout=120_000)
+    app.settle()
+    app.qtbot.waitUntil(lambda: not tab.busy, timeout=120_000)
+
+
+def cells(tab):
+    table = tab.standings.table
+    return [
+        [table.item(row, at).text().strip() for at in range(table.columnCount())] for row in range(table.rowCount())
+    ]
+
+
+def test_a_comparison_fills_in_exports_and_goes_out_of_date(app, tmp_path, monkeypatch):
+    tab = prepared(app, {"adversarial", "gmm-baseline"}, 1)
+    assert not tab.export_button.isEnabled()
+    app.click(tab.run_button)
+    finish(app, tab)
+    shown = {name: float(cost) for name, cost, *_ in cells(tab)}
+    assert shown["Adversarial"] == pytest.approx(app.session.result.test.mean_cost, abs=6e-4)
+    means = tab.standings.means.figure
+    drawn = {dict(means.y.ticks)[dot.y[0]]: dot.x[0] for dot in means.layers if isinstance(dot, Points)}
+    assert drawn == pytest.approx(shown, abs=6e-4)
+    bars = [list(line.x) for line in means.layers if isinstance(line, Line)][1:]
+    assert bars == [pytest.approx([float(end) for end in row[2].split(" to ")], abs=6e-4) for row in cells(tab)]
+    assert all(any(isinstance(layer, Image) for layer in plot.figure.layers) for plot in tab.standings.plots)
+    assert "costs least" in tab.verdict.text()
+    assert tab.minimumSizeHint().width() <= 680 and tab.minimumSizeHint().height() <= 560
+
+    copy, save_table, save_plots = tab.export_button.menu().actions()
+    copy.trigger()
+    assert [line.split("\t") for line in QApplication.clipboard().text().splitlines()][1:] == cells(tab)
+    for action, name in ((save_table, "table.csv"), (save_plots, "plots.svg")):
+        monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked, name=name: str(tmp_path / name))
+        action.trigger()
+        finish(app, tab)
+    saved = list(csv.reader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines()))
+    assert [row[:3] for row in saved[1:]] == [row[:3] for row in cells(tab)]
+    assert set(shown) <= {text.text for text in ElementTree.parse(tmp_path / "plots.svg").findall(".//{*}text")}
+
+    app.type_cost(1, 0, "7")
+    assert "Out of date" in tab.notices.notice.text and tab.standings.graphicsEffect().isEnabled()
+    app.do("undo")
+    assert tab.notices.notice is None
+
+
+def test_a_comparison_can_be_cancelled_and_keeps_what_it_had(app):
+    tab = prepared(app, {"gmm-baseline"}, 1000)
+    app.click(tab.run_button)
+    app.qtbot.waitUntil(tab.export_button.isEnabled, timeout=60_000)
+    assert tab.run_button.text() == "Cancel" and tab.progress.isVisible()
+    app.click(tab.run_button)
+    assert not tab.lane.busy and tab.notices.notice.text == "Stopped early."
+    assert tab.verdict.text().startswith("So far")
+
+
+def test_problems_are_said_in_place(app):
+    tab, costs = prepared(app, {"gmm-baseline", "boosting"}, 1), app.session.experiment.costs
+    with_extra = CostSheet.of([*costs.factors, [0.3] * 4], costs.classes, ["refer"])
+    app.session.edit("add an action", lambda experiment: experiment.with_costs(with_extra))
+    app.click(tab.run_button)
+    finish(app, tab)
+    assert [row[1] == "failed" for row in cells(tab)] == [False, True]
+    assert "only choose among the classes" in tab.standings.notes.text()
+
+    app.session.edit("test on none", lambda experiment: replace(experiment, split=Split(test_fraction=0)))
+    app.click(tab.run_button)
+    finish(app, tab)
+    assert "needs rows to test on" in tab.notices.notice.text
+    app.do("undo")
+    assert tab.notices.notice is None
