@@ -39,10 +39,13 @@ def _number_pattern(point: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-# No plus signs, leading zeros or very long whole numbers: in a label or an id, their spelling matters.
-PLAIN_NUMBER = {
-    mark: re.compile(rf" *-?(0|[1-9]\d{{0,14}}|(?=[{mark}]\d))([{mark}]\d*)?([eE][-+]?\d+)? *", re.ASCII)
-    for mark in ".,"
+# The commonest spellings, which need only their marks taken out. Several times quicker than the full pattern.
+_USUAL_NUMBER = {
+    point: (
+        re.compile(rf"-?[$€£]?(\d+|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+)([{point}]\d+)? ?[€%]?", re.ASCII),
+        str.maketrans({point: ".", "%": "e-2"} | dict.fromkeys(f"{thousands}$€£ ")),
+    )
+    for point, thousands in (".,", ",.")
 }
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
@@ -89,11 +92,11 @@ def read_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool = Fal
     if not decimal_is_sure and {decimal_mark([text]) for text in sample} - {None} == {other}:
         decimal, other = other, decimal
 
-    plain = PLAIN_NUMBER[decimal].fullmatch
+    usual, without_marks = _USUAL_NUMBER[decimal]
 
     def read(text: str) -> float | None:
-        if plain(text):
-            return float(text.replace(",", "."))
+        if usual.fullmatch(text):
+            return float(text.translate(without_marks))
         number = parse_number(text, decimal)
         return parse_number(text, other) if number is None and not decimal_is_sure else number
 

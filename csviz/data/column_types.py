@@ -8,7 +8,8 @@ from itertools import compress
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats, spread_sample
+from csviz.common.arrays import Bools
+from csviz.common.progress import checkpoint
 from csviz.common.text import counted, format_number, listed, shortened
 from csviz.costs.labels import natural_order
 from csviz.data.cells import (
@@ -21,10 +22,10 @@ from csviz.data.cells import (
     name_key,
 )
 from csviz.data.dataset import Column
+from csviz.data.far_values import far_row
 from csviz.data.formats.table import MANY_TEXTS, Texts
 from csviz.data.raw_table import Cells
 
-_FAR = 100  # times the width of the bulk of a column
 _RARE_LABEL = 0.05
 
 Where = Callable[[int], str]  # a row's place in its file
@@ -123,26 +124,11 @@ def _merged(name: str, texts: Texts, missing: Collection[str], declared: Collect
     return Typed(Column(name, positions[texts.codes], tuple(categories)), notes)
 
 
-def far_values(columns: Sequence[Column], rows: Bools, where: Where) -> list[str]:
-    """A note on values so far from the rest of their column that they may be mistyped."""
-    sample = np.flatnonzero(rows)[spread_sample(int(rows.sum()), 5000)]
-    found = [
-        f"{format_number(column.values[row], 6)} in {column.name!r} ({where(row)})"
-        for column in columns
-        if column.categories is None and (row := _farthest(column.values, column.values[sample])) is not None
-        if rows[row]
-    ]
+def far_value_notes(columns: Sequence[Column], rows: Bools, where: Where) -> list[str]:
+    found = []
+    for column in columns:
+        checkpoint()
+        if column.categories is None and (row := far_row(np.where(rows, column.values, np.nan))) is not None:
+            found.append(f"{format_number(column.values[row], 6)} in {column.name!r} ({where(row)})")
     more = f", and values in {counted(len(found) - 3, 'more column')}" if len(found) > 3 else ""
     return [f"Far from all the rest, and perhaps mistyped: {', '.join(found[:3])}{more}."] if found else []
-
-
-def _farthest(values: Floats, sample: Floats) -> int | None:
-    bulk = np.sort(sample[~np.isnan(sample)])
-    if len(bulk) < 5:
-        return None
-    trimmed = max(1, len(bulk) // 50)
-    low, high = bulk[trimmed], bulk[-1 - trimmed]
-    below, above = low - np.fmin.reduce(values), np.fmax.reduce(values) - high
-    if high == low or max(below, above) <= _FAR * (high - low):
-        return None
-    return int(np.nanargmin(values) if below > above else np.nanargmax(values))

@@ -92,7 +92,8 @@ def _grid(document: Document, dataset: Dataset) -> tuple[Grid, str, Remarks]:
         with open_sheet(document, None, hint="cost") as sheet:
             if len(sheet.all_names) > 1:
                 remarks.add(f"The costs were read from the sheet {sheet.name!r}.")
-            return find_grid(_few(sheet.rows, name), dataset.classes, name, remarks), ".", remarks
+            grid = find_grid(_few(sheet.rows, name), dataset.classes, name, remarks)
+        return grid, "." if sheet.has_fractions else find_decimal(grid.rows, "\t", remarks), remarks
     remarks = Remarks("line", document.survey.notes)
     with document.lines() as lines:
         text = lines.block(1 << 20)
@@ -218,7 +219,9 @@ def write_costs(sheet: CostSheet, path: PathLike) -> None:
 
 def _table(sheet: CostSheet) -> list[list[str | Cell]]:
     corner = "predicted \\ actual" + (f" [{sheet.unit}]" if sheet.unit else "")
-    return [[corner, *sheet.classes], *([action, *row] for action, row in zip(sheet.actions, sheet.cells, strict=True))]
+    table: list[list[str | Cell]] = [[corner, *sheet.classes]]
+    table.extend([action, *row] for action, row in zip(sheet.actions, sheet.cells, strict=True))
+    return table
 
 
 def _write_workbook(sheet: CostSheet, path: PathLike) -> None:

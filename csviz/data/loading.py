@@ -14,7 +14,7 @@ from csviz.common.limits import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, listed
 from csviz.data.cells import clean_value, is_total
-from csviz.data.column_types import Typed, Where, as_categories, as_label, as_numbers, far_values
+from csviz.data.column_types import Typed, Where, as_categories, as_label, as_numbers, far_value_notes
 from csviz.data.dataset import Column, Dataset, ReadOptions, Source
 from csviz.data.formats.document import Document
 from csviz.data.raw_table import Cells, RawTable, match_columns, read_table
@@ -107,13 +107,13 @@ def build_dataset(raw: RawTable, plans: dict[str, Plan], test: RawTable | None =
             notes += typed.notes if plan.role != "ignored" else ()
             columns.append(typed.column)
     used = {column.name for column in columns if plans[column.name].role != "ignored"}
-    notes += far_values([column for column in columns if column.name in used], kept, where)
+    notes += far_value_notes([column for column in columns if column.name in used], kept, where)
     if not kept.all():
         columns = [replace(column, values=column.values[kept]) for column in columns]
     gaps = {column.name: int(np.isnan(column.values).sum()) for column in columns if column.name in used}
     if missing := sum(gaps.values()):
         notes.append(
-            f"{counted(missing, 'missing cell')} in {listed(filter(gaps.get, gaps), 5)} "
+            f"{counted(missing, 'missing cell')} in {listed((name for name in gaps if gaps[name]), 5)} "
             "will take the median or the commonest category of the training rows."
         )
     return Dataset(

@@ -8,8 +8,9 @@ import numpy as np
 
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CLASSES
+from csviz.common.progress import checkpoint
 from csviz.common.text import listed
-from csviz.data.cells import is_missing
+from csviz.data.cells import NEVER_A_NAME
 from csviz.data.column_types import holds_numbers
 from csviz.data.dataset import ReadOptions
 from csviz.data.dates import looks_like_date
@@ -43,6 +44,7 @@ def plan_columns(raw: RawTable, options: ReadOptions) -> dict[str, Plan]:
     position_of = {name: position for position, name in enumerate(raw.table.names)}
     profiles, plans = {}, {}
     for order, (name, cells) in enumerate(raw.columns.items()):
+        checkpoint()
         declared = raw.table.declared.get(position_of[name], Declared())
         kind = told[name] if told.get(name) in ("number", "category") else declared.kind
         numeric = holds_numbers(cells) if kind is None else kind == "number"
@@ -98,7 +100,7 @@ class _Profile:
         words = re.sub(r"[\W_]+(?<!#)", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower() * named
         if not numeric:
             texts = cells.as_texts()
-            some = [text.strip() for text in texts.distinct[:200] if not is_missing(text)]
+            some = [text.strip() for text in texts.distinct[:200] if text.strip().lower() not in NEVER_A_NAME]
             dates = sum(map(looks_like_date, some)) > 0.8 * len(some)
             different = len(texts.distinct) if len(texts.distinct) > 200 else len(set(map(str.casefold, some)))
             return cls(words, False, int((cells.is_word | ~np.isnan(cells.numbers)).sum()), different, dates=dates)

@@ -120,6 +120,11 @@ def test_the_sheet_of_costs_is_found_beside_the_data(tmp_path):
     assert read_costs(workbook(tmp_path / "b.xlsx", Data=[[1, 2, 3]] * 50, Costs=rows), DATA)[0] == COSTS
 
 
+def test_costs_kept_as_text_in_a_sheet_share_a_decimal_mark(tmp_path):
+    rows = [["predicted", "bad", "good"], ["bad", 0, "1,5"], ["good", "5.000", 0]]
+    assert read_costs(workbook(tmp_path / "b.xlsx", Costs=rows), DATA)[0].factors.tolist() == [[0, 1.5], [5000, 0]]
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
 def test_written_costs_read_back_with_their_names_as_text(tmp_path, suffix):
     data = dataset_from_text('amount,label\n1,=SUM(A1)\n2,-1\n3,"a,\t""b"""\n4,007\n')

@@ -54,6 +54,7 @@ def test_different_whole_numbers_alone_do_not_make_an_id(name):
         ({"region": AB, "x": X, "late": [0, 1] * (N // 2)}, "late"),
         ({"x": X, "Class": AB, "region": AB}, "Class"),
         ({"bird": AB, "x": X, "year": [2007, 2008, 2009, 2009] * (N // 4)}, "bird"),
+        ({"sex": AB, "x": X, "given": ["+", "-"] * (N // 2)}, "given"),
         ({"x": [1, 2] * (N // 2), "y": X, "colour": AB}, "colour"),
     ],
 )

@@ -69,6 +69,8 @@ SAME_TABLE = {
     "commented header": "# " + CLEAN,
     "group names": "measured,,where,result\n" + CLEAN,
     "units": CLEAN.replace("verdict\n", "verdict\n(m),(EUR),(name),\n"),
+    "bare units": CLEAN.replace("verdict\n", "verdict\nm,EUR,,\n"),
+    "a unit for every column": CLEAN.replace("verdict\n", "verdict\nm,EUR,name,text\n"),
     "blank rows": CLEAN.replace("\n3.0", "\n\n  \n,,,\n3.0") + "\n,,,\n,,,\n",
     "trailing empty columns": joined(line + ",," for line in lines()),
     "trailing separator on rows only": joined([lines()[0], *(line + "," for line in lines(header=False))]),
@@ -154,6 +156,8 @@ def test_a_number_that_nothing_settles_is_told_and_can_be_overruled(tmp_path):
         ("x,x,x (2),label\n1,2,3,a\n4,5,6,b\n", ("x", "x (3)", "x (2)")),
         ("colour,shape,label\n" + "red,round,a\nblue,flat,b\n" * 3, ("colour", "shape")),
         ("red,round,a\nblue,flat,b\n" * 3, ("column 1", "column 2")),
+        ("x,label\noops,a\n1,b\n2,a\n3,b\n", ("x",)),
+        ("Year,2024\nlabel,x\n" + "a,1\nb,2\n" * 3, ("x",)),
         ("?,2,a\n3,4,b\n5,6,a\n7,8,b\n", ("column 1", "column 2")),
         ('"size\n(m)",label\n1,a\n2,b\n', ("size (m)",)),
     ],
@@ -194,6 +198,11 @@ def test_nothing_is_left_out_without_a_word():
     assert said(data, "1 line of titles", "line 1")
     assert said(data, "2 rows with no label", "line 13")
     assert said(data, "absent", "line 14")
+
+
+def test_a_very_long_run_of_one_character_does_not_hang():
+    for character in "-= 1.'":
+        assert len(dataset_from_text(f"x,class\n{character * 100_000}z,a\n2,b\n3,a\n")) == 3
 
 
 def test_settings_overrule_the_guesses(tmp_path):

@@ -52,7 +52,7 @@ class Document:
     @contextmanager
     def lines(self) -> Iterator[Lines]:
         with self._bytes() as stream, io.TextIOWrapper(stream, self.survey.encoding, "replace", newline="") as text:
-            yield Lines(text, self)
+            yield Lines(text, stream, self)
 
     @contextmanager
     def _bytes(self) -> Iterator[BinaryIO]:
@@ -69,11 +69,11 @@ class Document:
 class Lines:
     """Counted lines with their ends. Text can be taken a block at a time, and put back."""
 
-    def __init__(self, stream: io.TextIOWrapper, document: Document) -> None:
+    def __init__(self, stream: io.TextIOWrapper, undecoded: BinaryIO, document: Document) -> None:
         self.name = document.name
         self.number = 0  # of the line last given
         self.waiting: deque[str] = deque()
-        self._stream, self._size = stream, document.size
+        self._stream, self._bytes, self._size = stream, undecoded, document.size
         self.put_back(self._next_line().lstrip("\ufeff"))
 
     def __iter__(self) -> Lines:
@@ -98,7 +98,7 @@ class Lines:
         self.waiting.extend(io.StringIO(text, newline=""))
 
     def share_read(self) -> float:
-        return self._stream.buffer.tell() / max(1, self._size)
+        return self._bytes.tell() / max(1, self._size)
 
     def _next_line(self) -> str:
         line = self._stream.readline(_LONGEST_LINE)

@@ -12,7 +12,9 @@ from csviz.data.cells import is_missing, is_number, name_key, parse_number
 from csviz.data.formats.table import Remarks, Row, check_width
 
 _COMMENT = ("#", "%", "//", ";;")
-_RULE = re.compile(r"[-=:+| ]*(---|===)[-=:+| ]*|```\w*|\x1a|\x00+")  # drawn lines, code fences and end-of-file marks
+_RULE = re.compile(
+    r"(?=.{0,20}(---|===))[-=:+| ]++|```\w*|\x1a|\x00+"
+)  # drawn lines, code fences and end-of-file marks
 _UNIT = re.compile(r"\s*([(\[].*[)\]])?\s*")
 _SEARCHED_ROWS = 100
 _SEARCHED_COLUMNS = 100
@@ -146,9 +148,11 @@ class _Body:
             elif data_above <= min(5, len(rows) - at - 2) and self._starts_afresh(at):
                 found, data_above = [at], 0  # those above were details, such as "Rows, 150"
         if found and data_above:
-            best = max(found, key=lambda at: (self._naming(rows[at]), at))
+            # Of equals, the first after the last blank line.
+            best = max(found, key=lambda at: (not self._repeats_values(at), self._naming(rows[at]), rows[at].line - at))
             data_like = [at for at in found if at > best and self._repeats_values(at)]
-            return rows[best], min(data_like, default=found[-1] + 1)
+            start = min(data_like, default=found[-1] + 1)
+            return rows[best], start + (start == best + 1 and self._gives_units(rows[start]))
         first = self.first_full
         if self._names_columns(first):
             return rows[first], first + 1
@@ -159,6 +163,7 @@ class _Body:
     def _starts_afresh(self, at: int) -> bool:
         row, above = self._rows[at], self._rows[:at]
         apart = row.line > above[-1].line + 1 or all(_filled(other.cells) < _filled(row.cells) for other in above)
+        apart = apart or (bool(self._texts_recurring(at)) and not any(map(self._repeats_values, range(at))))
         return apart and not self._repeats_values(at) and all(row.cells != other.cells for other in above)
 
     def _is_full(self, row: Row) -> bool:
@@ -180,6 +185,10 @@ class _Body:
             return True
         return len(self._known(row)) > 2 * len(self._numbers(row))
 
+    def _gives_units(self, row: Row) -> bool:
+        """Whether it has words under the names of numbers, and nothing else."""
+        return not self._numbers(row) and 0 < len(self._known(row)) == _filled(row.cells)
+
     def _naming(self, row: Row) -> tuple[bool, bool, int]:
         """Ranks column names above titles, group names and units."""
         units = all(_UNIT.fullmatch(cell) for cell in row.cells)
@@ -194,7 +203,7 @@ class _Body:
         for position, cell in enumerate(self._rows[at].cells[: min(self.width, _SEARCHED_COLUMNS)]):
             if position not in self._numeric and cell.strip():
                 values = set(map(name_key, {cells[position] for cells in below}))
-                if len(values) <= len(below) / 2:
+                if name_key(cell) in values or len(values) <= len(below) / 2:
                     recurring.append(name_key(cell) in values)
         return recurring
 

@@ -2,12 +2,19 @@
 
 import re
 from collections import Counter
+from itertools import filterfalse
 
 from csviz.common.errors import InputError
-from csviz.data.cells import PLAIN_NUMBER, decimal_mark, is_missing, is_number
+from csviz.common.progress import checkpoint
+from csviz.data.cells import decimal_mark, is_missing, is_number
 from csviz.data.formats.table import Remarks, Row
 
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
+# No plus signs, leading zeros or very long whole numbers: in a label or an id, their spelling matters.
+_PLAIN = {
+    mark: re.compile(rf" *-?(0|[1-9]\d{{0,14}}|(?=[{mark}]\d))([{mark}]\d*)?([eE][-+]?\d+)? *", re.ASCII)
+    for mark in ".,"
+}
 
 
 def checked_decimal(decimal: str | None) -> str | None:
@@ -27,9 +34,9 @@ def find_decimal(head: list[Row], separator: str, remarks: Remarks) -> str:
         if (found := _EITHER_WAY.search(example)) and (found[1], separator) != (".", ","):
             mark = found[1]
             beside_hundreds = any(re.fullmatch(r"\D*[1-9]\d\d\D*", cell) for cell in cells)
-            groups = beside_hundreds or (mark == "," and separator != ";")
-            if mark == "." and separator != ";":
-                return "."
+            if mark == "." and separator != ";" and not beside_hundreds:
+                continue
+            groups = beside_hundreds if separator == ";" else mark == ","
             meaning = "a thousands separator" if groups else "the decimal mark"
             remarks.add(
                 f"In numbers such as {example.strip()}, {mark!r} was read as {meaning}. If not, set the decimal mark."
@@ -39,11 +46,12 @@ def find_decimal(head: list[Row], separator: str, remarks: Remarks) -> str:
 
 
 def plain_number_columns(head: list[Row], decimal: str) -> set[int]:
-    plain = PLAIN_NUMBER[decimal].fullmatch
+    plain = _PLAIN[decimal].fullmatch
 
     def is_plain(cells: set[str]) -> bool:
-        known = [cell for cell in cells if not is_missing(cell)]
-        return bool(known) and all(map(plain, known))
+        checkpoint()
+        others = list(filterfalse(plain, cells))
+        return len(others) < len(cells) and all(map(is_missing, others))
 
     columns = zip(*(row.cells for row in head), strict=True)
     return {position for position, cells in enumerate(columns) if is_plain(set(cells))}
