@@ -113,6 +113,12 @@ class CostSheet:
         rows[action][actual] = cell
         return replace(self, cells=tuple(map(tuple, rows)))
 
+    def filled_along(self, action: int, actual: int) -> CostSheet:
+        """One cell copied along its row, but not onto a right answer."""
+        cell = self.cells[action][actual]
+        row = tuple(old if j == action else cell for j, old in enumerate(self.cells[action]))
+        return replace(self, cells=(*self.cells[:action], row, *self.cells[action + 1 :]))
+
     def with_square(self, values: ArrayLike) -> CostSheet:
         """New numbers for the classes' rows. Extra actions keep theirs."""
         return replace(self, cells=CostSheet.of(values, self.classes).cells + self.cells[len(self.classes) :])

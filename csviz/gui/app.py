@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from pathlib import Path
 
 from csviz import __version__
@@ -43,6 +44,7 @@ def launch(path: str | None) -> int:
     app.setApplicationName("csviz")
     app.setApplicationVersion(__version__)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # unsaved work is offered again at the next start
+    warnings.filterwarnings("ignore", module="csviz")  # the window says these itself
     window = open_window(path)
     catch_unexpected_errors(window)
 

@@ -51,7 +51,7 @@ TOOLBAR = (
     None,
     "projector",
 )
-ON_COSTS = ("copyCosts", "pasteCosts", "transpose", "resetCosts", "openCosts", "saveCosts")
+ON_COSTS = ("copyCosts", "pasteCosts", "fillRow", "transpose", "resetCosts", "openCosts", "saveCosts")
 
 
 def menus(window: MainWindow) -> Menu:
@@ -74,6 +74,9 @@ def menus(window: MainWindow) -> Menu:
 
     def zero_one(old: CostSheet) -> CostSheet:
         return replace(CostSheet.zero_one(old.classes), unit=old.unit)
+
+    def fill_row(old: CostSheet) -> CostSheet:
+        return old.filled_along(*session.view.cell) if session.view.cell else old
 
     def theme(name: str, title: str) -> Command:
         look = window.appearance
@@ -145,6 +148,7 @@ def menus(window: MainWindow) -> Menu:
             Command(
                 "transpose", "&Transpose costs", edit_costs("transpose", CostSheet.transposed), ("Ctrl+T",), editable
             ),
+            Command("fillRow", "&Fill the row with this cost", edit_costs("fill", fill_row), ("Ctrl+F",), editable),
             Command("resetCosts", "R&eset costs", edit_costs("reset", zero_one), (), editable),
             Command("focusCosts", "Go to the costs", window.cost_panel.table.setFocus, ("Ctrl+L",), editable),
             None,

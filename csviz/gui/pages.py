@@ -36,7 +36,8 @@ class _Browser(QTextBrowser):
 
 
 def _show(parent: QWidget, title: str, size: tuple[int, int]) -> QTextBrowser:
-    dialog, browser = QDialog(parent, windowTitle=title), _Browser(openExternalLinks=True)
+    dialog, browser = QDialog(parent), _Browser(openExternalLinks=True)
+    dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     browser.document().setDocumentMargin(14)
     back = button("Back", "The page before", browser.backward)

@@ -36,6 +36,7 @@ class Session(QObject):
         self.before: Result | None = None  # the finished result from before the last edit
         self.problem = ""  # why the experiment cannot be trained
         self.retrains = True  # on every edit
+        self.shows_every_draft = False  # while a person is watching the model learn
         self.gesture: object = None  # stands for the drag in progress
         self.arrivals = 0  # counts edits, undos and redos
         self.memo = Memo()
@@ -177,6 +178,15 @@ class Session(QObject):
         self.view_changed.emit()
 
     def _take(self, result: Result) -> None:
+        shown = self.result
+        follows_draft = result.draft and shown and shown.draft and shown.experiment is result.experiment
+        if (
+            follows_draft
+            and shown
+            and not self.shows_every_draft
+            and result.train.mean_cost > 1.05 * shown.train.mean_cost
+        ):
+            return  # a fit's first iterations are worse than the sketch on screen
         self.result = result
         if not result.draft and self.gesture is None:
             self._settled = result

@@ -45,7 +45,7 @@ class Stage(QObject):
         self.companions = Companions(session, self._is_urgent, self)
         self._canvases: dict[Canvas, object] = {}  # each with what it was last drawn from
         self._drawing: Scene | None = None
-        self._behind = False
+        self._behind = self._is_stale = False
         self._announced: object = None
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._draw)
@@ -72,6 +72,7 @@ class Stage(QObject):
         self._soon.start()
 
     def show_stale(self, stale: bool) -> None:
+        self._is_stale = stale
         for canvas in self._canvases:
             canvas.layers.setOpacity(0.4 if stale else 1.0)
 
@@ -101,8 +102,9 @@ class Stage(QObject):
             return
         visible = [canvas for canvas in self._canvases if canvas.isVisible()]
         extra.want(frozenset(need for canvas in visible for need in VIEWS[canvas.name].needs))
-        if session.result.experiment is not session.experiment and session.lane.busy and not session.gesture:
-            return  # its successor is on the way, and drawing would only hold that up
+        is_replaced = session.result.experiment is not session.experiment and session.lane.busy
+        if is_replaced and not (session.gesture or self._is_stale):
+            return  # its successor is due in a moment, and drawing would only hold that up
         view = replace(session.view, points="none") if session.state.opened else session.view
         scene = Scene(
             session.result,
@@ -115,7 +117,7 @@ class Stage(QObject):
             mixtures=extra.mixtures,
             coarse=session.gesture is not None,
         )
-        orders = {}
+        orders: dict[Canvas, tuple[str, Scene, object]] = {}
         for canvas in visible:
             own = replace(scene, pixels=canvas.pixels, density=canvas.devicePixelRatioF())
             if (basis := _basis(canvas.name, own)) != self._canvases[canvas]:
@@ -142,14 +144,14 @@ class Stage(QObject):
         blank = Figure("", Axis("", (0, 1), visible=False), Axis("", (0, 1), visible=False))
         left, right, bottom, top = region = session.view.region or BLANK_REGION
         across, up = (*session.experiment.features, "")[:2]
-        hint = Text((left + right) / 2, (bottom + top) / 2, "Drag here to paint points", palette.muted)
+        words = "" if len(session.experiment.data) else "Drag here to paint points"
+        hint = Text((left + right) / 2, (bottom + top) / 2, words, palette.muted)
         canvas_to_paint = Figure(
             "", Axis(across, (left, right)), Axis(up, (bottom, top)), [Boxes([region], [palette.shade(0.1)]), hint]
         )
         for canvas in self._canvases:
             self._canvases[canvas] = None
-            is_paintable = canvas.region is not None and len(session.experiment.data) == 0
-            canvas.show_figure(canvas_to_paint if is_paintable else blank, palette)
+            canvas.show_figure(blank if canvas.region is None else canvas_to_paint, palette)
         self.framed.emit()
 
 

@@ -7,7 +7,7 @@ from csviz.common.text import format_number
 from csviz.experiment.result import Result
 from csviz.gui.files.errands import Errands
 from csviz.gui.stage import Stage
-from csviz.gui.widgets import label, restyle, tool
+from csviz.gui.widgets import label, named, restyle, tool
 
 _PATIENCE_MS = 180  # quicker work shows no sign of waiting, so that nothing flickers
 _WORD_MS = 6000
@@ -24,7 +24,7 @@ class StatusBar(QStatusBar):
         self._last_looks = (False, False)
         self.text, self.word = label(role="muted"), label(role="title")
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.bar = QProgressBar(textVisible=False, accessibleName="Progress")
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
         self.bar.setFixedWidth(130)
         self.stop = tool("close", "Stop (Esc)", self.stop_work)
         self.setSizeGripEnabled(False)

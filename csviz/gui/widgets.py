@@ -3,7 +3,7 @@
 import html
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QIcon, QWheelEvent
@@ -29,6 +29,7 @@ from PySide6.QtWidgets import (
 from csviz.common.text import shortened
 from csviz.gui.theme import icon
 
+W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None is a stretch
 
 
@@ -42,6 +43,12 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, rich: bool = Fa
     if wrap:
         made.setMinimumWidth(1)  # or one long name would widen the window
     return made
+
+
+def named(widget: W, name: str) -> W:
+    """Give a control without a caption the name that a screen reader says."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def say(target: QLabel, text: str) -> None:
@@ -265,7 +272,9 @@ class Fold(QWidget):
         super().__init__()
         self.body: QWidget | None = None
         self._build = build
-        self.header = QToolButton(text=title, checkable=True)
+        self.header = QToolButton()
+        self.header.setText(title)
+        self.header.setCheckable(True)
         self.header.setProperty("role", "fold")
         self.header.setIcon(icon("right"))
         self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

@@ -147,7 +147,8 @@ class MainWindow(QMainWindow):
         outcome = column(self.outcome_panel)
         outcome.setContentsMargins(6, 8, 12, 8)
         self._columns = QSplitter(childrenCollapsible=False, handleWidth=6)
-        for at, part in enumerate((scrolled(inputs), boxed(middle), scrolled(outcome))):
+        self._sides = (scrolled(inputs), scrolled(outcome))
+        for at, part in enumerate((self._sides[0], boxed(middle), self._sides[1])):
             self._columns.addWidget(part)
             self._columns.setStretchFactor(at, int(at == 1))
         self.setCentralWidget(self._columns)
@@ -169,8 +170,8 @@ class MainWindow(QMainWindow):
         if self._columns.property("scale") != scale:
             self._columns.setProperty("scale", scale)
             side = round(_SIDE_WIDTH * max(1, QFontMetrics(QApplication.font()).height() / 16))
-            for at in (0, 2):
-                self._columns.widget(at).setMinimumWidth(round(side * 0.85))
+            for area in self._sides:
+                area.setMinimumWidth(round(side * 0.85))
             self._columns.setSizes([side, self.width() - 2 * side, side])
 
     def _connect(self) -> None:

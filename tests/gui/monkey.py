@@ -60,7 +60,7 @@ class Monkey:
 
     def press(self):
         button = self.usable(QAbstractButton)
-        if button.accessibleName() != "Colour" and not (hasattr(button, "menu") and button.menu()):
+        if button.accessibleName() != "Change the colour" and not (hasattr(button, "menu") and button.menu()):
             button.click()
             return button.text() or button.accessibleName()
         return None

@@ -246,3 +246,8 @@ def test_long_names_never_cover_a_cell_and_fifteen_classes_are_all_in_view(app, 
         assert table.verticalHeader().geometry().right() < table.viewport().geometry().left()
         for corner in (0, classes - 1):
             assert table.viewport().rect().contains(table.visualRect(table.model().index(corner, corner)))
+
+
+def test_one_cost_fills_its_row_but_not_the_right_answer(app):
+    app.do("fillRow")
+    assert app.session.experiment.costs.factors[:2].tolist() == [[0, 4, 4, 4], [1, 0, 1, 1]]

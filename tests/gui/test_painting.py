@@ -65,3 +65,12 @@ def test_the_costs_follow_classes_by_name(app):
     assert app.session.experiment.costs.classes == ("A", "C", "<b>ill", "B")
     assert app.session.experiment.costs.factors[0].tolist() == [0, 1, 4, 1]
     assert app.counts.sum(axis=0).tolist() == [128, 128, 128, 0]
+
+
+def test_painted_points_show_at_once_while_the_model_waits(app):
+    app.session.set_retraining(False)
+    app.click(app.window.data_panel.paint)
+    use(app, "paint")
+    app.click_plot(app.maps[0], (4, -5))
+    at = app.pixel(app.maps[1], (4, -5))
+    assert app.maps[1].plot.grab().toImage().pixelColor(at).name() == app.session.palette.colour(0)

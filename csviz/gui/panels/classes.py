@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QColorDialog, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QColorDialog, QLineEdit, QWidget
 
 from csviz.common.errors import InputError
 from csviz.data.editing import with_new_class, without_class
 from csviz.experiment.experiment import Experiment
 from csviz.gui.plots.marks import marker_icon
 from csviz.gui.session import Session
-from csviz.gui.widgets import Number, boxed, button, column, follow_in_tab_order, label, row, say, tick, tool
+from csviz.gui.widgets import Number, boxed, button, column, follow_in_tab_order, label, named, row, say, tick, tool
 
 
 def add_class(session: Session) -> None:
@@ -99,9 +99,8 @@ class ClassList(QWidget):
 
 class _Line:
     def __init__(self, owner: ClassList, action: int) -> None:
-        self.colour = QToolButton(toolTip="Change the colour", accessibleName="Colour")
-        self.colour.clicked.connect(lambda: owner.recolour(action))
-        self.name = QLineEdit(accessibleName="Name")
+        self.colour = tool("paint", "Change the colour", partial(owner.recolour, action))
+        self.name = named(QLineEdit(), "Name")
         self.name.editingFinished.connect(lambda: owner.rename(action, self.name.text().strip()))
         self.share = Number("Share in use", 0.01, 99.99, 1, "%", decimals=2)
         self.share.chosen.connect(partial(owner.set_share, action))

@@ -14,7 +14,7 @@ from csviz.costs.presets import PRESETS, Preset, cell_span
 from csviz.experiment.experiment import Experiment
 from csviz.gui.panels.cost_table import CostModel, CostTable, factor_at, position_of, set_factor
 from csviz.gui.session import Session
-from csviz.gui.widgets import Slider, button, column, label, row, say, strong, tick
+from csviz.gui.widgets import Slider, button, column, label, named, row, say, strong, tick
 
 _ACTION_NAMES = ("refer", "order a test")
 
@@ -30,7 +30,7 @@ class CostPanel(QWidget):
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.sentence, self.problem = label(wrap=True, rich=True), label(role="problem", wrap=True)
         self.slider = Slider("Cost of the selected cell", (0, 1), "Drag this, or the cell itself")
-        self.unit = QLineEdit(placeholderText="unit", maxLength=20, accessibleName="Unit of the costs")
+        self.unit = named(QLineEdit(placeholderText="unit", maxLength=20), "Unit of the costs")
         self.unit.setToolTip("What the costs are counted in, such as € or hours")
         self.unit.setFixedWidth(64)
         self._as_features = tick(

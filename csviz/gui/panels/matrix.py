@@ -215,7 +215,8 @@ def _cell_picture(
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setBrush(qcolour(fill))
         painter.setPen(pen(accent if is_selected else None, 2))
-        painter.drawRoundedRect(box, *[min(4, width / 6)] * 2)
+        radius = min(4, width / 6)
+        painter.drawRoundedRect(box, radius, radius)
         painter.setPen(qcolour(ink))
         lower = box.height() * 0.44 if change else 0
         _draw_fitted(painter, box.adjusted(0, 2 if change else 0, 0, -lower), text, 1.0, is_selected)

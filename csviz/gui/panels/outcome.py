@@ -103,8 +103,10 @@ class OutcomePanel(QWidget):
         palette = Palette(scene.style, costs, result.experiment.colours)
 
         def priced(other: Result | None) -> Outcome | None:
-            outcome = other and (other.outcome(view.rows) if other is result else other.priced_like(result, view.rows))
-            mixes = other and is_game and view.randomised and other.model.kind.family == "game"
+            if other is None:
+                return None
+            outcome = result.outcome(view.rows) if other is result else other.priced_like(result, view.rows)
+            mixes = is_game and view.randomised and other.model.kind.family == "game"
             return outcome.randomised() if outcome and mixes else outcome
 
         outcome = priced(result)

@@ -101,7 +101,7 @@ class LayersItem(pg.GraphicsObject):
         # Centre, source rectangle, scale, rotation and opacity, as Qt lays a fragment out.
         stamps.ndarray()[:] = (0, 0, 0, 0, sprite.width(), sprite.height(), 1 / density, 1 / density, 0, 1)
         stamps.ndarray()[:, :2] = np.round(np.column_stack([x[seen], y[seen]]) * density) / density
-        painter.drawPixmapFragments(*stamps.drawargs(), sprite)  # type: ignore[call-overload]
+        painter.drawPixmapFragments(*stamps.drawargs(), sprite)  # type: ignore[call-arg]
 
     def _boxes(self, painter: QPainter, layer: Boxes) -> None:
         painter.setPen(pen(layer.edge, layer.width))

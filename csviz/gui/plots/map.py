@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeyEvent, QPainter
 from csviz.figures.figure import Region
 from csviz.figures.palette import Palette
 from csviz.gui.canvas import Canvas
+from csviz.gui.plots.layers import LayersItem
 from csviz.gui.plots.marks import pen
 from csviz.gui.stage import Stage
 
@@ -46,8 +47,9 @@ class MapCanvas(Canvas):
     def __init__(self, name: str, stage: Stage, *, captioned: bool = False) -> None:
         super().__init__(name, captioned=captioned, view=_MapView())
         self._stage, self._session = stage, stage.session
+        self.wet_paint = LayersItem(self.view)  # points that no result holds yet
+        self.wet_paint.hide()
         self._pointer = _Pointer(self.view)
-        self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleDescription(_KEYS)
         self.view.sigRangeChangedManually.connect(self._navigated)

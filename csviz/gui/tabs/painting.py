@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from csviz.data.dataset import Dataset
 from csviz.data.editing import relabelled, with_points, with_row_at, without_rows
+from csviz.figures.figure import Points
 from csviz.gui.notices import Notice
 from csviz.gui.panels.classes import add_class
 from csviz.gui.plots.map import MapCanvas, Point
@@ -18,6 +19,7 @@ from csviz.gui.stage import Stage
 from csviz.gui.widgets import Choice, Slider, label, row, tool
 
 _SPRAYED = 3  # points at each step of a stroke
+_MOST_WET = 2000
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class PaintBar(QWidget):
             canvas.stroked.connect(partial(self._stroke, canvas))
         self._session.experiment_changed.connect(self._follow)
         self._session.style_changed.connect(self._follow)
+        for signal in (self._session.experiment_changed, stage.framed):
+            signal.connect(self._show_wet_paint)
         self.hide()
 
     @property
@@ -109,6 +113,26 @@ class PaintBar(QWidget):
             for at in range(self.paints.count()):
                 self.paints.setItemIcon(at, marker_icon(palette.shape(at), palette.colour(at)))
 
+    @property
+    def _axes(self) -> tuple[str, ...]:
+        frame, features = self._stage.frame, self._session.experiment.features
+        return frame.plane.axes if frame and frame.plane.axes and set(frame.plane.axes) == set(features) else features
+
+    def _show_wet_paint(self) -> None:
+        """Points appear under the brush at once, however long the model takes to answer."""
+        data, frame, palette = self._session.experiment.data, self._stage.frame, self._session.palette
+        is_wet = self._active and self.can_paint and (frame is None or frame.scene.result.experiment.data is not data)
+        layers = []
+        if is_wet:
+            rows = np.arange(len(data) - data.test_rows)[-_MOST_WET:]
+            x, y = (data.column(name).values[rows] for name in self._axes)
+            for at in range(len(data.classes)):
+                own = data.y[rows] == at
+                layers.append(Points(x[own], y[own], palette.colour(at), palette.shape(at), 5.5))
+        for canvas in self._canvases:
+            canvas.wet_paint.show_layers(layers)
+            canvas.wet_paint.setVisible(is_wet)
+
     def _stroke(self, canvas: MapCanvas, point: Point, starts: bool, ends: bool) -> None:
         if starts:
             self._last = self._carried = None
@@ -124,9 +148,7 @@ class PaintBar(QWidget):
 
     def _change(self, canvas: MapCanvas, point: Point) -> Callable[[Dataset], Dataset] | None:
         """What the tool does to the data at this point, if anything."""
-        data, frame, painted = self._session.experiment.data, self._stage.frame, self.paints.currentIndex()
-        features = self._session.experiment.features
-        axes = frame.plane.axes if frame and frame.plane.axes and set(frame.plane.axes) == set(features) else features
+        data, axes, painted = self._session.experiment.data, self._axes, self.paints.currentIndex()
         if self._tool in ("paint", "spray"):
             offsets = self._random.normal(0, self._reach / 2, (_SPRAYED, 2)) if self._tool == "spray" else [(0, 0)]
             pixels = np.add(canvas.layers.pixels(*point), offsets)

@@ -12,7 +12,7 @@ from csviz.experiment.result import Result
 from csviz.gui.panels.matrix import Index, Role
 from csviz.gui.stage import Stage
 from csviz.gui.tabs.parts import page
-from csviz.gui.widgets import Choice, label, row, strong
+from csviz.gui.widgets import Choice, label, named, row, strong
 
 _LEADING = ("Row", "Actual", "Predicted", "Cost")
 _ROOT = QModelIndex()
@@ -70,9 +70,9 @@ class RowsTab(QWidget):
         )
         self.heading = label(rich=True, wrap=True)
         self.model = RowsModel(self)
-        self.table = QTableView(
-            accessibleName="Rows", alternatingRowColors=True, showGrid=False, tabKeyNavigation=False
-        )
+        self.table = named(QTableView(showGrid=False), "Rows")
+        self.table.setAlternatingRowColors(True)
+        self.table.setTabKeyNavigation(False)
         self.table.setModel(self.model)
         self.table.verticalHeader().hide()
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

@@ -10,7 +10,7 @@ from csviz.common.text import format_number, shortened
 from csviz.data.dataset import Column
 from csviz.gui.notices import Notice
 from csviz.gui.stage import Stage
-from csviz.gui.widgets import Choice, Slider, button, column, empty, label, row, scrolled
+from csviz.gui.widgets import Choice, Slider, button, column, empty, label, named, row, scrolled
 
 _MOST_SLIDERS = 30
 
@@ -83,7 +83,7 @@ class SliceSliders(QWidget):
         self._built_for: object = None
         self.controls: dict[str, Choice | Slider] = {}
         self._readouts: dict = {}
-        self._find = QLineEdit(placeholderText="Find a feature", accessibleName="Find a feature")
+        self._find = named(QLineEdit(placeholderText="Find a feature"), "Find a feature")
         self._find.textChanged.connect(self._follow)
         self._list = column(spacing=2)
         inside = column(self._list, None)

@@ -71,7 +71,7 @@ class SurfacesTab(QWidget):
 
     def _follow(self) -> None:
         view, experiment, opened = self._session.view, self._session.experiment, self._session.state.opened
-        alone = {at: f"{name} alone" for at, name in enumerate(experiment.costs.actions)}
+        alone: dict[str | int, str] = {at: f"{name} alone" for at, name in enumerate(experiment.costs.actions)}
         surfaces = {"decisions": "All classes", "cost": "Expected cost", **alone}
         self.surface.show_value(view.alone if view.surface == "alone" else view.surface, surfaces)
         judged = "Test points" if view.rows == "test" else "Training points"

@@ -34,8 +34,12 @@ class TrainingTab(QWidget):
         self._session.result_changed.connect(self._follow)
         self._follow()
 
+    def showEvent(self, event: object) -> None:
+        self._session.shows_every_draft = True
+
     def hideEvent(self, event: object) -> None:
         """The other tabs show the finished model."""
+        self._session.shows_every_draft = False
         self._pause()
         self._session.look(step=None)
 
