@@ -190,7 +190,7 @@ class CostSensitiveGMM(CostSensitiveClassifier):
     def _begin(self, mixture: Mixture) -> None:
         self.mixture_, self.best_step_, self.converged_ = mixture, 0, False
         self.history_: list[Step] = []
-        self.notes_: list[str] = []
+        self.notes_ = []
 
     def _record(self, mixture: Mixture, objective: float, real: float) -> None:
         # A new list each time, so that the copies offered on the way stay as they were.

@@ -33,6 +33,6 @@ def couple(margins: Floats, sigmoids: Floats, n_classes: int) -> Floats:
     chances[:, first, second], chances[:, second, first] = wins, 1 - wins
     # The violation is pᵀQp. Adding 11ᵀ to Q leaves its minimiser on the simplex in place, and makes it invertible.
     system = 1 - chances * chances.mT
-    system[:, *np.diag_indices(n_classes)] += (chances**2).sum(axis=1)
+    system += (chances**2).sum(axis=1, keepdims=True) * np.eye(n_classes)
     shares = np.maximum(np.linalg.solve(system, np.ones(n_classes)), 0)
     return shares / shares.sum(axis=1, keepdims=True)

@@ -14,7 +14,7 @@ from csviz.models.base import TrainingSet
 from csviz.models.features import FeatureMap, polynomial_width
 from csviz.models.least_risk import expected_costs, preference_for
 from csviz.models.parameters import checked_positive, checked_seed
-from csviz.models.peers.base import ProbabilisticPeer, ScoringPeer
+from csviz.models.peers.base import Peer, ProbabilisticPeer, ScoringPeer
 from csviz.models.peers.polynomial import polynomial_map
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.response import Response
@@ -54,12 +54,7 @@ class Regression:
         return self.feature_map.combine(self.coefficients.T, X).T
 
 
-class LogisticPlugIn(ProbabilisticPeer):
-    """Logistic regression, then the action of least risk.
-
-    `features` ("linear" or "quadratic") and `C` (as in scikit-learn) are tuned by cross-validated log-loss if None.
-    """
-
+class _TunedLogistic(Peer):
     def __init__(
         self,
         cost: CostMatrix | None = None,
@@ -73,10 +68,20 @@ class LogisticPlugIn(ProbabilisticPeer):
         self.C = C
         self.random_state = random_state
 
-    def _train(self, training: TrainingSet) -> None:
+    def _regress(self, training: TrainingSet, weights: Floats) -> None:
         settings = _tuned(training, self.features, self.C, checked_seed(self.random_state))
-        self.regression_ = Regression.fit(training, training.weights, **settings)
+        self.regression_ = Regression.fit(training, weights, **settings)
         self.chosen_, self.converged_ = tuned_part(self.get_params(), settings), self.regression_.converged
+
+
+class LogisticPlugIn(_TunedLogistic, ProbabilisticPeer):
+    """Logistic regression, then the action of least risk.
+
+    `features` ("linear" or "quadratic") and `C` (as in scikit-learn) are tuned by cross-validated log-loss if None.
+    """
+
+    def _train(self, training: TrainingSet) -> None:
+        self._regress(training, training.weights)
 
     def _posteriors(self, X: Floats) -> Floats:
         return preference_for(self.regression_.scores(X))
@@ -117,31 +122,16 @@ class CostBlind(ProbabilisticPeer):
         return Response(posteriors.argmax(axis=1), preference, posteriors, expected_costs(costs, posteriors))
 
 
-class Reweighted(ScoringPeer):
+class Reweighted(_TunedLogistic, ScoringPeer):
     """Logistic regression in which each row weighs the sum of its class's regrets. Exact only for two classes.
 
     `features` and `C` are as for `LogisticPlugIn`, and are tuned before the reweighting.
     """
 
-    def __init__(
-        self,
-        cost: CostMatrix | None = None,
-        *,
-        features: str | None = None,
-        C: float | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.cost = cost
-        self.features = features
-        self.C = C
-        self.random_state = random_state
-
     def _train(self, training: TrainingSet) -> None:
-        settings = _tuned(training, self.features, self.C, checked_seed(self.random_state))
         stakes = training.costs.sum(axis=0)[training.y]
         mean = np.average(stakes, weights=training.weights)
-        self.regression_ = Regression.fit(training, training.weights * (stakes / mean if mean else 1), **settings)
-        self.chosen_, self.converged_ = tuned_part(self.get_params(), settings), self.regression_.converged
+        self._regress(training, training.weights * (stakes / mean if mean else 1))
 
     def _scores(self, X: Floats) -> Floats:
         return self.regression_.scores(X)
@@ -181,7 +171,7 @@ def _best_on_path(terms: Floats, y: Ints, weights: Floats, path: tuple[float, ..
         for regression, held in splits:
             posteriors = preference_for(terms[held] @ regression.solve(C, tolerance=1e-5)[0])
             # The floor keeps one far outlier from deciding the matter.
-            loss -= weights[held] @ np.log(posteriors[np.arange(len(held)), y[held]] + 1e-4)
+            loss -= float(weights[held] @ np.log(posteriors[np.arange(len(held)), y[held]] + 1e-4))
         if loss >= 0.998 * best[0]:
             break
         best = (loss, C)

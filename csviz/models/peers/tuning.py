@@ -14,7 +14,8 @@ def sample_rows(y: Ints, weights: Floats, most: int, seed: int) -> tuple[Ints, F
     if len(y) <= most:
         return np.arange(len(y)), weights
     quotas = np.arange(1, counts.max() + 1)
-    quota = max(1, np.searchsorted(sum(np.minimum(quotas, count) for count in counts), most, side="right"))
+    totals = sum(np.minimum(quotas, count) for count in counts)
+    quota = max(1, int(np.searchsorted(totals, most, side="right")))
     rows = np.flatnonzero(_shuffled_ranks(y, seed) < quota)
     kept = np.bincount(y[rows], weights[rows])
     return rows, weights[rows] * np.bincount(y, weights)[y[rows]] / kept[y[rows]]
