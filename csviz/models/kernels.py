@@ -9,11 +9,13 @@ from scipy.spatial.distance import cdist
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
+from csviz.common.progress import checkpoint
 from csviz.models.state import stored_array, stored_choice
 
 KERNELS = ("rbf", "laplacian")
 MOST_LANDMARKS = 5000
 
+_STEP_CELLS = 30_000_000  # work between two chances to cancel
 _CANDIDATES_A_LANDMARK = 4
 _LEAST_NOVELTY = 1e-4  # a row that the landmarks so far explain to within this adds nothing
 
@@ -34,7 +36,9 @@ class Kernel:
         count = most * (_CANDIDATES_A_LANDMARK if rows.shape[1] <= 2 else 1)
         if len(rows) > count:
             rows = rows[np.random.default_rng(seed).choice(len(rows), count, replace=False)]
-        candidates = np.unique(rows, axis=0)
+        # Sorted along one direction, so that the order and the repeats of the rows do not matter.
+        keys = (rows * np.random.default_rng(0).normal(size=rows.shape[1])).sum(axis=1)
+        candidates = np.ascontiguousarray(rows[np.unique(keys, return_index=True)[1]])
         gram = _similarities(kind, gamma, candidates, candidates)
         factor, order, rank, _ = dpstrf(gram.T, tol=_LEAST_NOVELTY, lower=True, overwrite_a=True)
         rank = min(rank, most)
@@ -70,7 +74,11 @@ def _similarities(kind: str, gamma: float, landmarks: Floats, rows: Floats) -> F
         left = np.column_stack([2 * landmarks, -np.ones(len(landmarks)), -(landmarks**2).sum(axis=1)])
         exponents = (gamma * left) @ np.vstack([rows.T, (rows**2).sum(axis=1), np.ones(len(rows))])
     else:
-        exponents = cdist(landmarks, rows, "cityblock")
+        exponents, rows = np.empty((len(landmarks), len(rows))), np.ascontiguousarray(rows)
+        size = max(1, _STEP_CELLS // rows.size)
+        for start in range(0, len(landmarks), size):
+            checkpoint()
+            cdist(landmarks[start : start + size], rows, "cityblock", out=exponents[start : start + size])
         exponents *= -gamma
     np.clip(exponents, -60, 0, out=exponents)  # smaller results would only be slow to compute with
     return np.exp(exponents, out=exponents)

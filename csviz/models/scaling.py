@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats
+from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
+from csviz.data.far_values import near
 from csviz.models.state import stored_array, stored_choice
 
 SCALINGS = ("standard", "minmax", "rank")
 
-_FAR = 30  # times the distance from the median that most values stay within
 _OPEN_BOUND = 1e4  # spreads; only keeps later arithmetic finite
 _LARGEST = 1e300
 _KNOTS = 128
-_BLOCK_CELLS = 2_000_000
+_BLOCK_CELLS = 300_000
 
 
 @dataclass(frozen=True)
@@ -78,18 +78,18 @@ class Scaler:
 def _fit_block(X: Floats, weights: Floats, kind: str) -> tuple[Floats, ...]:
     checkpoint()
     columns = np.clip(X.T, -_LARGEST, _LARGEST, order="C")
-    near = _near(columns)
-    least = columns.min(axis=1, where=near, initial=np.inf)
-    most = columns.max(axis=1, where=near, initial=-np.inf)
+    kept = near(columns)
+    least = columns.min(axis=1, where=kept, initial=np.inf)
+    most = columns.max(axis=1, where=kept, initial=-np.inf)
     size = np.maximum(np.abs(least), np.abs(most))
     flat = most - least <= 4 * np.finfo(float).eps * size
     span = np.where(flat, np.maximum(size, 1.0), most - least)
     centre, spread = least, span
     if kind == "standard":
         unit = (np.clip(columns, least[:, None], most[:, None]) - least[:, None]) / span[:, None]
-        total = near @ weights
-        mean = (unit * near) @ weights / total
-        deviation = np.sqrt(((unit - mean[:, None]) * near) ** 2 @ weights / total)
+        total = kept @ weights
+        mean = (unit * kept) @ weights / total
+        deviation = np.sqrt(((unit - mean[:, None]) * kept) ** 2 @ weights / total)
         centre, spread = least + mean * span, np.where(flat | (deviation * span == 0), span, deviation * span)
 
     # Where far values exist they are drawn in close, or their squares would outweigh all the other rows.
@@ -102,16 +102,6 @@ def _fit_block(X: Floats, weights: Floats, kind: str) -> tuple[Floats, ...]:
         for at, column in enumerate(columns):
             knots[at], levels[at] = _rank_knots((np.clip(column, low[at], high[at]) - centre[at]) / spread[at], weights)
     return centre, spread, low, high, knots, levels
-
-
-def _near(columns: Floats) -> Bools:
-    """Which values are not far. Values equal to the median are no measure of spread, so a rare flag is not far."""
-    count = columns.shape[1]
-    distances = np.abs(columns - np.sort(columns, axis=1)[:, [count // 2]])
-    differing = np.count_nonzero(distances, axis=1)
-    set_aside = np.where(differing < 4, 0, np.maximum(1, differing // 20))
-    usual = np.sort(distances, axis=1)[np.arange(len(columns)), count - 1 - set_aside]
-    return distances <= _FAR * usual[:, None]
 
 
 def _rank_knots(column: Floats, weights: Floats) -> tuple[Floats, Floats]:

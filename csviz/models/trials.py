@@ -15,6 +15,7 @@ from csviz.solvers.program import Iterate, Program
 from csviz.solvers.training import final_answer, solve
 
 _FOLDS = 5
+_LEAST_POOL = 300
 _TOL = 0.05
 _MOST_ROUNDS = 4
 _HOPELESS = 1.15  # times the best cost so far
@@ -51,7 +52,10 @@ class Trials:
 
     def __init__(self, training: TrainingSet, budget: Budget, seed: int) -> None:
         generator = np.random.default_rng(seed)
-        self._pool, self._landmarks, self._seed = _pool(training, budget.pool, generator), budget.landmarks, seed
+        # Many columns make a row's features slow, and many classes its game.
+        expense = max(1, training.X.shape[1] / 300, training.costs.shape[-1] / 15)
+        self._pool = _pool(training, max(_LEAST_POOL, int(budget.pool / expense)), generator)
+        self._landmarks, self._seed = budget.landmarks, seed
         size = len(self._pool.y)
         share = min(1 - 1 / _FOLDS, budget.rows / size)
         count = int(np.clip(budget.cells / (share * size * training.costs.shape[-1]), 1, budget.splits))

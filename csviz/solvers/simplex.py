@@ -9,6 +9,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.solvers.ties import ROUNDING, tie_ranks
 
+_LARGEST_COST = 1e4
 _LEAST_PIVOT = 1e-10
 _TIE_WEIGHT = 1e-16  # so small that ranks count only where the payoff ties
 _LEAST_GAIN = _TIE_WEIGHT * ROUNDING
@@ -18,7 +19,8 @@ def solve_by_simplex(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]
     """`costs` are in normal form, of shape (actions, classes, games) or (actions, classes, 1)."""
     n_actions, n_classes = costs.shape[:2]
     n_variables = n_actions + n_classes
-    tableau, basic, free = _best_pure_start(costs, potentials)
+    shrink = _LARGEST_COST / np.maximum(costs.max(axis=(0, 1)), _LARGEST_COST)  # for a row of outlandish stakes
+    tableau, basic, free = _best_pure_start(costs * shrink, potentials * shrink)
     games = np.arange(len(tableau))
     primal, dual = np.zeros((2, n_variables, len(games)))
     patience, most_pivots = 3 * n_variables, 50 * n_variables

@@ -95,9 +95,8 @@ def sets(arguments):
         theirs, peer = timed(LogisticRegression(C=1 / (ALPHA * len(y)), max_iter=20_000).fit, quadratic(X), y, runs=2)
         assert peer.n_iter_[0] < peer.max_iter
         verdict = "met" if ours <= max(1, 5 * theirs) else "MISSED"
-        print(
-            f"  {folder.name:14}{model.solver_:15}{ours:6.2f} s against {theirs:6.2f} s {ours / theirs:5.1f}x  {verdict}"
-        )
+        print(f"  {folder.name:14}{model.solver_:15}{ours:6.2f} s against {theirs:6.2f} s", end="")
+        print(f"{ours / theirs:7.2f}x  {verdict}")
 
 
 PARTS = {part.__name__: part for part in (games, small, scale, sets)}

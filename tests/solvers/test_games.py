@@ -114,6 +114,18 @@ def test_each_row_can_have_its_own_costs():
         assert (strategy @ own + psi).max() == pytest.approx(game_by_linprog(own + psi)[0])
 
 
+@pytest.mark.parametrize("size", [1e8, 1e16, 1e30, 1e100])
+def test_a_row_of_outlandish_stakes_still_gets_strategies(size):
+    generator = np.random.default_rng(0)
+    costs = generator.random((3, 3, 300)) * np.where(generator.random((3, 3, 300)) < 0.3, size, 1)
+    costs -= costs.min(axis=0)
+    potentials = generator.normal(size=(3, 300)) * generator.choice([1, size], 300)
+    predictor, adversary = play(costs, potentials)
+    most = (np.einsum("ajn,an->jn", costs, predictor) + potentials).max(axis=0)
+    least = np.einsum("ajn,jn->an", costs, adversary).min(axis=0) + (potentials * adversary).sum(axis=0)
+    np.testing.assert_allclose(most, least, rtol=0, atol=1e-9 * size)
+
+
 def test_huge_potentials_and_no_games():
     solved = solve_games(matrix(1e-200 * (1 - np.eye(3))), [[1e300, -1e300, 0]])
     assert solved.predictor.tolist() == solved.adversary.tolist() == [[1, 0, 0]]
