@@ -12,7 +12,7 @@ RNG = np.random.default_rng(0)
 Y = np.arange(45) % 3
 X = 6 * np.eye(3)[Y][:, :2] + RNG.normal(size=(45, 2)) / 2
 ZERO_ONE = 1 - np.eye(3)
-QUICK = {"n_estimators": 30, "min_samples_leaf": 1, "gamma1": 5.0, "gamma0": 10.0, "n_rounds": 10}
+QUICK = {"n_estimators": 10, "min_samples_leaf": 1, "gamma1": 5.0, "gamma0": 10.0, "n_rounds": 10}
 AWKWARD = {
     "one class": (X, Y * 0, ZERO_ONE),
     "one row a class": (X[:3], Y[:3], ZERO_ONE),

@@ -1,5 +1,6 @@
 """Random forests: with the plug-in rule, and as the learner inside MetaCost."""
 
+import math
 import warnings
 from dataclasses import dataclass
 
@@ -36,7 +37,10 @@ class Forest:
         progress.report("Growing trees")
         scaler = Scaler.fit(X, weights, "standard")
         scaled = scaler.transform(X)
-        trees = RandomForestClassifier(count, min_samples_leaf=leaf, oob_score=True, random_state=seed)
+        tried = max(math.isqrt(X.shape[1]), min(2, X.shape[1]))  # trying one column, a split cannot pass over noise
+        trees = RandomForestClassifier(
+            count, min_samples_leaf=leaf, max_features=tried, oob_score=True, random_state=seed
+        )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # of rows that every tree saw, which are handled below
             trees.fit(scaled, y, sample_weight=None if np.ptp(weights) == 0 else weights / weights.mean())
