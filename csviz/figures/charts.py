@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from csviz.figures.figure import Axis, Dash, Figure, Line, Points, Shape, Text
 from csviz.figures.palette import Palette
 
+DASHES: tuple[Dash, ...] = ("solid", "dashed", "dotted")
+
 
 def waiting(title: str, why: str, palette: Palette) -> Figure:
     """In place of a figure that cannot be drawn, or not yet."""

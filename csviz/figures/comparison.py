@@ -26,7 +26,7 @@ def interval_figure(comparison: Comparison, style: Style, paired: bool = False) 
     bounds = np.array([(one.difference_interval or (0, 0)) if paired else one.interval for one in ranked])
     down = (len(ranked) - 0.4, -0.6)
     layers: list[Layer] = [line([centres[0] or 0] * 2, down, palette.grid, palette, 1.2)]
-    legend = {}
+    legend: dict[Key, None] = {}
     for row, (one, centre, interval) in enumerate(zip(ranked, centres, bounds, strict=True)):
         key = _key(one, palette)
         layers.append(line(interval, [row, row], key.colour, palette, 2))

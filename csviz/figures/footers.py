@@ -28,7 +28,8 @@ def share_footers(figures: Sequence[Figure]) -> tuple[list[Footer], Footer]:
     own, pooled = [], dict[Key, None]()
     for figure, shares in zip(figures, alike, strict=True):
         pooled |= dict.fromkeys(figure.legend if shares else ())
-        entries = [*filter(None, [figure.colour_bar]), *(() if shares else figure.legend)]
+        entries: list[Key | ColourBar] = [figure.colour_bar] if figure.colour_bar else []
+        entries += () if shares else figure.legend
         own.append(Footer(entries, [] if shares and notes[figure.note] > 1 else [figure.note]))
     return own, Footer(list(pooled), [note for note, count in notes.items() if count > 1])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import shortened
-from csviz.figures.charts import dots, line, padded, round_step, waiting
+from csviz.figures.charts import DASHES, dots, line, padded, round_step, waiting
 from csviz.figures.figure import Axis, Figure, Image, Key, Layer, Text
 from csviz.figures.painting import stripe_colour
 from csviz.figures.palette import Palette, channels, mixed
@@ -53,7 +53,7 @@ def objective_lines(
     layers: list[Layer] = [line(shares, least, halo, palette, 8)]
     legend = []
     for action, ends in enumerate(payoff):
-        dash = ("solid", "dashed", "dotted")[action % 3 if palette.style.greyscale else 0]
+        dash = DASHES[action % 3 if palette.style.greyscale else 0]
         colour = palette.ink if palette.style.greyscale else palette.colour(action)
         layers.append(line([0, 1], ends, colour, palette, 2, dash))
         legend.append(Key(f"choose {shortened(names[action], 14)}", colour, dash=dash))
@@ -79,7 +79,7 @@ def objective_triangle(
     regions = {action: corners for action in range(len(payoff)) if len(corners := _region(payoff, action)) > 2}
     values = np.concatenate([corners @ payoff[action] for action, corners in regions.items()])
     step = round_step(np.ptp(values) / 9) if np.ptp(values) > 1e-12 * np.abs(values).max() else None
-    levels = step * np.arange(np.ceil(values.min() / step), values.max() / step) if step else []
+    levels = step * np.arange(np.ceil(values.min() / step), values.max() / step) if step else np.zeros(0)
 
     layers: list[Layer] = [_fill(payoff, palette)]
     labels: list[Layer] = []
@@ -87,7 +87,8 @@ def objective_triangle(
         cuts = [_cut(corners, corners @ payoff[action] - level) for level in levels]
         contours = [np.vstack([cut, np.full(3, np.nan)]) for cut in cuts if len(cut) == 2]
         if contours:
-            layers.append(line(*(np.vstack(contours) @ _CORNERS).T, palette.ink + "40", palette, 0.8))
+            x, y = (np.vstack(contours) @ _CORNERS).T
+            layers.append(line(x, y, palette.ink + "40", palette, 0.8))
         x, y = (np.vstack([corners, corners[:1]]) @ _CORNERS).T
         layers.append(line(x, y, palette.ink, palette, 1.3))
         if abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) > 0.07:  # twice its area
@@ -95,7 +96,8 @@ def objective_triangle(
             labels.append(Text(float(x[:-1].mean()), float(y[:-1].mean()), text, palette.ink, scale=0.85))
     for name, (x, y), lift in zip(names, _CORNERS.tolist(), (-0.025, -0.025, 0.02), strict=False):
         labels.append(Text(x, y + lift, f"all {shortened(name, 10)}", palette.ink, (x, float(lift < 0)), scale=0.9))
-    layers += [*labels, dots(*(marked @ _CORNERS), palette.accent, palette, 12)]
+    x, y = marked @ _CORNERS
+    layers += [*labels, dots(x, y, palette.accent, palette, 12)]
     return Figure(
         "The adversary's objective",
         Axis("", (-0.05, 1.05), visible=False),

@@ -24,7 +24,7 @@ def boundaries(scene: Scene, plane: Plane, region: Region, pixels: tuple[int, in
         (scene.result, "boundary", palette.ink, 1.7, "solid"),
         (
             scene.before if view.ghost else None,
-            "before the edit",
+            "before",
             mixed(palette.ink, palette.paper, 0.2),
             1.3,
             "dotted",
@@ -68,9 +68,8 @@ def data_points(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer]
         every = -(-len(rows) // MOST_POINTS)
         rows = rows[_scrambled(result.data.row_ids[rows]) % every == 0]
         note = f"About one point in {every} is drawn; zoom in for more."
-    room = scene.pixels[0] * scene.pixels[1] / scene.density**2 / max(len(rows), 1)
-    size = round(float(np.clip(1.6 * room**0.25, 2.5, 7.5)) * 2) / 2
-    edge = palette.paper if size > 4 else None
+    size = _marker_size(scene, len(rows))
+    edge = palette.paper if size >= 4 else None
     actual, layers = result.data.y[rows], list[Layer]()
     counts = np.bincount(actual)
     for label in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist():
@@ -87,9 +86,11 @@ def rings(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer], list
         return [], []
     rows = _within(plane.points, scene.result.outcome(scene.view.rows).rows_in(*cell), region)
     x, y = plane.points[rows[spread_sample(len(rows), _MOST_RINGS)]].T
-    size = (13 if len(rows) < 25 else 11 if len(rows) < 200 else 8) * scene.style.scale
+    size = _marker_size(scene, len(scene.outcome)) + (6 if len(rows) <= 12 else 4 if len(rows) <= 60 else 2.5)
+    colour = palette.accent + ("" if len(rows) <= 12 else "b8" if len(rows) <= 60 else "80")  # a crowd is fainter
     label = cell_phrase(scene) + (f" ({_MOST_RINGS:,} of {len(rows):,})" if len(rows) > _MOST_RINGS else "")
-    return [Points(x, y, palette.accent, size=size, hollow=True)], [Key(label, palette.accent, "circle", hollow=True)]
+    layer = Points(x, y, colour, size=size * scene.style.scale, hollow=True)
+    return [layer], [Key(label, palette.accent, "circle", hollow=True)]
 
 
 def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, most: int = 14) -> str:
@@ -150,6 +151,12 @@ def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
         colour = palette.colour(model.action_order.tolist().index(owner))
         layers.append(Line(x, y, mixed(colour, palette.ink, 0.2), 1.1 * scene.style.scale))
     return layers
+
+
+def _marker_size(scene: Scene, count: int) -> float:
+    """Smaller in a crowd and in a small plot, in steps of half a pixel."""
+    side = float(np.sqrt(np.prod(scene.room)))
+    return round(2 * min(max(1.5 * (side**2 / max(count, 1)) ** 0.25, 2.5), 3 + side / 100, 8)) / 2
 
 
 def _depth(inside: Bools, most: int) -> Ints:

@@ -42,12 +42,14 @@ class Steps:
 
 def tint(palette: Palette, action: int, sureness: float = 1.0) -> str:
     """An action's colour as a surface, pale enough for points and lines to stand out on it."""
-    palest, fullest = (0.1, 0.4) if palette.style.dark else (0.1, 0.44)
+    palest, fullest = 0.1, 0.44
     return mixed(palette.paper, palette.colour(action), palest + (fullest - palest) * sureness)
 
 
 def stripe_colour(palette: Palette, action: int) -> str:
-    return mixed(palette.paper, palette.colour(action), 0.55) if palette.style.greyscale else tint(palette, action)
+    """Stronger than a tint where neighbouring stripes would be hard to tell apart."""
+    strength = 0.55 if palette.style.greyscale else 0.48 if palette.style.dark else 0.44
+    return mixed(palette.paper, palette.colour(action), strength)
 
 
 def paint_decisions(survey: Survey, palette: Palette, scale: float) -> Canvas:
@@ -80,7 +82,9 @@ def paint_stripes(survey: Survey, palette: Palette, scale: float, steps: Steps |
         edges = np.cumsum(belief[steps.nodes][:, present[:-1]], axis=1) * period
         covered = np.clip(edges[:, None] - np.arange(period)[:, None], 0, 1)
         periods = _packed(colours[-1] - covered @ np.diff(colours, axis=0))
-        return _looked_up(periods, steps.patches * period + _diagonals(np.arange(period, dtype=np.int32), lattice))
+        return _looked_up(
+            periods, np.add(steps.patches * period, _diagonals(np.arange(period, dtype=np.int32), lattice))
+        )
 
     # Two samples a pixel soften the stripes' edges, and halve the step in their widths.
     samples = [_diagonals(((np.arange(period) + at) * 255 / period).astype(np.uint8), lattice) for at in (0.25, 0.75)]
@@ -156,7 +160,7 @@ def _opacity(projection: Projection, lattice: Lattice) -> NDArray[np.uint8]:
     return lattice.smoothed(_FAR_OPACITY + (1 - _FAR_OPACITY) * nearness, 255)
 
 
-def _packed(rgb: NDArray[np.generic]) -> Canvas:
+def _packed(rgb: Floats) -> Canvas:
     rgba = np.full((*rgb.shape[:-1], 4), 255, dtype=np.uint8)
     rgba[..., :3] = np.round(rgb)
     return rgba.view(np.uint32).ravel()

@@ -41,9 +41,10 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
         for row in costs
     ]
     met = np.outer(predictor[rows] > PLAYED, adversary[columns] > PLAYED)
+    value = float(predictor @ whole @ adversary)
     note = (
-        f"Outlined: the equilibrium. Its value, {spelt(predictor @ whole @ adversary)}, includes the potentials; "
-        f"the expected cost is {sheet.amount(predictor @ probe.costs @ adversary)}."
+        f"Outlined: the equilibrium. Its value, {spelt(value)}, includes the potentials; "
+        f"the expected cost is {sheet.amount(float(predictor @ probe.costs @ adversary))}."
     )
     return table(
         scene,

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from csviz.common.arrays import Floats
 from csviz.common.memo import remembered
-from csviz.common.text import format_number, shortened
+from csviz.common.text import counted, format_number, shortened
 from csviz.data.splits import split_rows
 from csviz.experiment.result import Result
 from csviz.figures.figure import Axis, Region
@@ -58,12 +58,9 @@ class Plane:
     def caption(self) -> str:
         said = []
         if self.is_slice:
-            others = len(self.projection.data.features) - 2
-            fixed = f"with the other {'feature' if others == 1 else f'{others:,} features'} held fixed"
-            said.append(
-                f"Points are projected; the surface is a slice {fixed if self.axes else 'along this plane'}, "
-                "so a point may be decided otherwise than the colour under it."
-            )
+            others = counted(len(self.projection.data.features) - 2, "other feature")
+            where = f"at fixed values of {others}" if self.axes else "along this plane"
+            said.append(f"Points are projected; the surface is a slice {where}.")
         if stakes := [name for name in self.cost_columns if name in self.held]:
             values = [f"{shortened(name, 24)} = {format_number(self.held[name], 4)}" for name in stakes]
             said.append(f"Costs differ by row; drawn at {', '.join(values)}.")

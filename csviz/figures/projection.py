@@ -15,6 +15,7 @@ Ticks = tuple[tuple[float, str], ...] | None
 
 _SAMPLE_CELLS = 2_000_000
 _MOST_TICKS = 16
+_WIDE = 12  # among this many numbers, two alone seldom change a decision, and a slice along them is one colour
 _JITTER = 0.3
 _FURTHEST = 1e150  # so that squares stay finite
 
@@ -78,19 +79,21 @@ class Projection:
 
 
 def project_data(data: Dataset, training: Ints, axes: tuple[str, ...] | None, principal: bool) -> Projection:
-    """On the principal plane or on `axes`, where the data allows them, and otherwise on a telling pair of features."""
+    """On the principal plane or on `axes`, where the data allows them, and otherwise on a telling plane."""
     features = data.feature_columns
     rows = training[spread_sample(len(training), min(20_000, _SAMPLE_CELLS // len(features)))]
     typical = np.array([Input.learn(column, rows).fill for column in features])
     numeric = np.flatnonzero([column.categories is None for column in features])
-    if principal and len(numeric) > 1 and len(rows) > 1:
+    is_unsaid = axes is None or len(set(axes) & set(data.features)) < 2
+    is_wide = len(numeric) >= max(_WIDE, 0.8 * len(features))
+    if (principal or (is_unsaid and is_wide)) and len(numeric) > 1 and len(rows) > 1:
         scores, spread = _standardised(data.X[np.ix_(rows, numeric)], typical[numeric])
         directions, shares = _principal_directions(scores)
         across, up = (f"principal component {n} ({share:.0%})" for n, share in enumerate(shares, 1))
         forward, back = directions / spread[:, None], directions.T * spread
         return Projection(data, training, typical, None, (across, up), numeric, typical[numeric], forward, back)
 
-    if axes is None or len(set(axes) & set(data.features)) < 2:
+    if axes is None or is_unsaid:
         axes = data.features if len(features) <= 2 or len(rows) < 2 else _telling_pair(data, rows, typical)
     axes = tuple(axes[:2])
     columns = np.array([data.features.index(name) for name in axes])

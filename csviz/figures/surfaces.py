@@ -51,7 +51,7 @@ class _Surface:
         palette = self.scene.palette
         canvas = painting.paint_decisions(self.survey, palette, self.scale)
         shades = tuple(painting.tint(palette, 0, sureness) for sureness in (1, 0.66, 0.33, 0))
-        unsure = Key(f"{'dimmer' if palette.style.dark else 'paler'}: less sure", shades[-2], bands=shades)
+        unsure = Key("less sure", shades[-2], bands=shades)
         figure = self.framed(title, canvas, [unsure], note=note)
         names = overlays.region_names(self.scene, self.plane, self.survey) if palette.style.greyscale else []
         return replace(figure, layers=[*figure.layers, *names])
@@ -123,7 +123,7 @@ def adversary(scene: Scene) -> Figure:
         title = "Class scores: not calibrated" if is_scored(scene.result) else "Posteriors: how likely each class is"
         canvas = painting.paint_stripes(surface.survey, palette, surface.scale, surface.steps())
         bands = tuple(painting.stripe_colour(palette, actual) for actual in range(min(2, belief.shape[1]))) * 2
-        stripes = Key("stripes: shares", bands[0], bands=bands)
+        stripes = Key("shares", bands[0], bands=bands)
         title = "Adversary: worst-case labels" if is_game else title
         figure = surface.framed(title, canvas, [stripes], fades=not palette.style.greyscale)
     if not (ellipses := overlays.ellipses(scene, surface.plane)):

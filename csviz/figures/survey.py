@@ -15,7 +15,7 @@ from csviz.figures.plane import Plane
 from csviz.models.response import Response
 from csviz.models.table_model import TableModel
 
-_COARSE_SHARE = 0.3
+_COARSE_SHARE = 0.25
 _CUTS = np.array([0.25, 0.5, 0.75])
 _GENTLE = 0.3  # a lead that changes by less along an edge needs no last round
 
@@ -97,7 +97,7 @@ def boundary_of(
 def _outline(inside: Bools) -> Floats:
     """The middles of the edges that leave a set of nodes, in order, as (column, row). NaN ends each line."""
     (vertices,) = contourpy.contour_generator(z=inside.astype(float), line_type="ChunkCombinedNan").lines(0.5)[0]
-    return np.vstack([vertices, [np.nan, np.nan]])
+    return np.vstack([np.asarray(vertices), [np.nan, np.nan]])
 
 
 def _crossings(plane: Plane, model: TableModel, lattice: Lattice, response: Response, rounds: int) -> Floats:

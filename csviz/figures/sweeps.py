@@ -7,15 +7,13 @@ import numpy as np
 
 from csviz.common.text import shortened
 from csviz.experiment.sweep import Sweep, SweepPoint
-from csviz.figures.charts import dots, line, padded, round_step, upright, waiting
-from csviz.figures.figure import Axis, Dash, Figure, Key, Layer
+from csviz.figures.charts import DASHES, dots, line, padded, round_step, upright, waiting
+from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.overlays import cell_phrase
 from csviz.figures.view import Scene
 from csviz.figures.wording import with_unit
 
 Curve = tuple[str, Callable[[SweepPoint], float]]
-
-_DASHES: tuple[Dash, ...] = ("solid", "dashed", "dotted")
 
 
 def sweep_counts(scene: Scene) -> Figure:
@@ -33,7 +31,7 @@ def sweep_counts(scene: Scene) -> Figure:
         return _chart(scene, sweep, f"Workload of “{name}”, by its cost", f"% of {rows}", curves)
 
     def count(of: tuple[int, int]) -> Curve:
-        return cell_phrase(scene, of, 9), lambda point: point.confusion[of]
+        return cell_phrase(scene, of, 12), lambda point: point.confusion[of]
 
     roomy = scene.room[0] > 400
     curves = [count(cell), *map(count, _traded(sweep)[: 1 + roomy])]
@@ -84,17 +82,18 @@ def _chart(
     span = padded(np.append(heights, [0, 1] if from_zero else []))
 
     layers: list[Layer] = [upright(cell.factor, span, palette)]
-    legend = []
+    legend: list[Key] = []
     for number in reversed(range(len(curves))):
         colour = palette.muted if number else palette.ink
-        layers.append(line(x, heights[number], colour, palette, 1.4 if number else 2, _DASHES[number]))
-        legend.insert(0, Key(curves[number][0], colour, dash=_DASHES[number]))
+        layers.append(line(x, heights[number], colour, palette, 1.4 if number else 2, DASHES[number]))
+        legend.insert(0, Key(curves[number][0], colour, dash=DASHES[number]))
     settled = np.array([point.converged for point in points])
     layers.append(dots(x[settled], heights[0, settled], palette.ink, palette))
     if not settled.all():
         layers.append(replace(dots(x[~settled], heights[0, ~settled], palette.ink, palette, 8), hollow=True))
     layers += [dots(cell.factor, curves[0][1](point), palette.accent, palette, 10) for point in live]
-    legend = legend if len(curves) > 1 else []
+    if len(curves) == 1 or (scene.room[0] < 400 and not scene.on_paper):
+        del legend[0]  # the title names the main curve
     legend += [] if settled.all() else [Key("not converged", palette.ink, "circle", hollow=True)]
 
     meaning = f"cost of {cell_phrase(scene, sweep.cell, 12)}"

@@ -48,7 +48,9 @@ def table(
     strongest = min(0.3 * (len(np.unique(amounts)) - 1), 0.9)  # an even table stays pale
     shares = strongest * (np.abs(amounts) / (np.abs(amounts).max() or 1)) ** 0.7
     layers: list[Layer] = [
-        Boxes([cell_box(*cell) for cell in cells], [palette.shade(shares[cell]) for cell in cells], palette.grid),
+        Boxes(
+            [cell_box(*cell) for cell in cells], [palette.shade(float(shares[cell])) for cell in cells], palette.grid
+        ),
         Boxes(outlined, [None] * len(outlined), palette.accent, 2 * scene.style.scale),
     ]
     scale = fitting(texts, 1)

@@ -18,7 +18,9 @@ class View:
     """Plain values only, so that it is saved with an experiment. Names and cells that no longer exist are ignored."""
 
     region: Region | None = None  # None fits the data
-    axes: tuple[str, str] | None = None  # the plotted features; None for a good pair
+    axes: tuple[str, str] | None = (
+        None  # the plotted features; None for a good pair, or the principal plane of wide data
+    )
     principal: bool = False  # plot the plane of the first two principal components instead
     held: Mapping[str, float] = field(default_factory=dict)  # where other features and cost columns are sliced
     probe: tuple[float, float] | None = None  # in plot coordinates; None for a telling point

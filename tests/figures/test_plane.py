@@ -53,6 +53,13 @@ def test_the_principal_plane_is_scikit_learns_on_the_training_rows(wide):
     assert plane.axes is None
 
 
+def test_wide_data_starts_on_the_principal_plane_until_axes_are_chosen():
+    columns = {f"f{at}": values for at, values in enumerate(np.random.default_rng(0).normal(size=(12, 40)))}
+    result = run(Experiment.start(table_of(np.arange(40) % 2, **columns), model="gmm-baseline"))
+    assert plane_of(result, View()).axes is None
+    assert plane_of(result, View(axes=("f3", "f1"))).axes == ("f3", "f1")
+
+
 def test_categories_are_ticked_by_name(wide):
     plane = plane_of(wide, View(axes=("kind", "first")))
     assert plane.plot_axes(plane.home)[0].ticks == ((0, "red"), (1, "green"), (2, "blue"))

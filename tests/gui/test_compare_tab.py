@@ -63,7 +63,7 @@ def test_a_comparison_fills_in_exports_and_goes_out_of_date(app, tmp_path, monke
     assert set(shown) <= {text.text for text in ElementTree.parse(tmp_path / "plots.svg").findall(".//{*}text")}
 
     app.type_cost(1, 0, "7")
-    assert "Out of date" in tab.notices.notice.text and tab.standings.graphicsEffect().isEnabled()
+    assert "Out of date" in tab.notices.notice.text and tab.standings.means.layers.opacity() < 0.5
     app.do("undo")
     assert tab.notices.notice is None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication, QGraphicsOpacityEffect, QMenu, QProgressBar, QWidget, QWidgetAction
+from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget, QWidgetAction
 
 from csviz.common.files import refuse_overwriting
 from csviz.experiment.compare import compare
@@ -26,6 +26,10 @@ from csviz.storage.table_formats import save_rows
 
 _USUAL = ("adversarial", "gmm", "logistic", "cost-blind")
 _TABLE_FILTERS = {"CSV table": ".csv", "Markdown table": ".md", "LaTeX table": ".tex"}
+_THIN_BAR = """
+    QProgressBar { border: none; border-radius: 2px; background: palette(mid); max-height: 4px; }
+    QProgressBar::chunk { border-radius: 2px; background: palette(highlight); }
+"""
 _INVITATION = "Press Compare to train the chosen models on the same splits of this data, and price them at these costs."
 
 
@@ -58,11 +62,9 @@ class CompareTab(QWidget):
 
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setAccessibleName("Progress of the comparison")
-        self.progress.setFixedHeight(6)
+        self.progress.setStyleSheet(_THIN_BAR)
         self.notices, self.verdict = NoticeBar(closable=False), label(_INVITATION, wrap=True)
         self.standings = Standings(self._session)
-        self._dimmer = QGraphicsOpacityEffect(self.standings, opacity=0.4)
-        self.standings.setGraphicsEffect(self._dimmer)
         results = scrolled(column(self.verdict, self.standings, None, spacing=8))
         results.setStyleSheet("QScrollArea, QScrollArea > QWidget > .QWidget { background: transparent; }")
         plan = (self.models_button, label("Repeats"), self.repeats, label("Random costs"), self.random_costs)
@@ -152,7 +154,7 @@ class CompareTab(QWidget):
         self.run_button.setEnabled(running or (has_data and bool(self._chosen())))
         self.export_button.setEnabled(comparison is not None and comparison.best is not None)
         self.progress.setVisible(running)
-        self._dimmer.setEnabled(stale)
+        self.standings.show_stale(stale)
         self.verdict.setEnabled(not stale)
         if not has_data:
             said = "A model file holds no rows to compare on. Open some data."

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QHeaderView, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
 from csviz.experiment.comparison import Comparison, Standing
 from csviz.figures.charts import waiting
@@ -58,6 +58,11 @@ class Standings(QWidget):
         self.show()
         self._refresh()
 
+    def show_stale(self, stale: bool) -> None:
+        self.table.setEnabled(not stale)
+        for canvas in (self.means, self.differences, *self.plots):
+            canvas.layers.setOpacity(0.35 if stale else 1.0)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._comparison and event.size().width() != event.oldSize().width():
             self._arrange(len(self._comparison.standings))
@@ -84,26 +89,24 @@ class Standings(QWidget):
         table.setColumnCount(len(header))
         for down, cells in enumerate(rows):
             for along, text in enumerate(cells):
-                item = QTableWidgetItem(f"  {text}" if down and along else text)  # keeps the columns apart
+                item = QTableWidgetItem(text)
                 side = Qt.AlignmentFlag.AlignRight if along else Qt.AlignmentFlag.AlignLeft
                 item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
                 if down:
                     table.setItem(down - 1, along, item)
                 else:
                     table.setHorizontalHeaderItem(along, item)
-        table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         table.verticalHeader().setMinimumSectionSize(1)
         table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
 
     def _arrange(self, count: int) -> None:
         """Fit the table and `count` decision plots to the width."""
         table, header = self.table, self.table.horizontalHeader()
-        wanted = sum(max(table.sizeHintForColumn(at), header.sectionSizeHint(at)) for at in range(header.count()))
-        fits = wanted < self.width() - 4
-        header.setSectionResizeMode(
-            0, QHeaderView.ResizeMode.Stretch if fits else QHeaderView.ResizeMode.ResizeToContents
-        )
-        bar = 0 if fits else table.horizontalScrollBar().sizeHint().height()
+        widths = [max(table.sizeHintForColumn(at), header.sectionSizeHint(at)) for at in range(header.count())]
+        spare = self.width() - 2 * table.frameWidth() - sum(widths)
+        for at, width in enumerate(widths):
+            header.resizeSection(at, width + max(spare, 0) // len(widths))
+        bar = table.horizontalScrollBar().sizeHint().height() if spare < 0 else 0
         table.setFixedHeight(header.sizeHint().height() + table.verticalHeader().length() + 2 + bar)
 
         while len(self.plots) < count:
