@@ -12,6 +12,8 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.data.dataset import Recipe, Source
@@ -76,15 +78,16 @@ def _restated(result: Result) -> dict[str, Any]:
     """The fields of a `Request` for the same experiment."""
     experiment = _with_choices_made(result)
     options = _data_options(experiment) | _cost_options(experiment) | _split_options(experiment)
-    options |= {"model": experiment.model, "settings": dict(experiment.parameters), "seed": experiment.seed}
+    # numpy's own numbers would be written as np.float64(…), which the text does not import.
+    settings = {name: np.asarray(value).item() for name, value in experiment.parameters.items()}
+    options |= {"model": experiment.model, "settings": settings, "seed": int(experiment.seed) or None}
     plain = Request()
     options = {name: value for name, value in options.items() if value not in (getattr(plain, name), [])}
-    options = {name: value for name, value in options.items() if (name, value) != ("seed", 0)}
     for attempt in (options, options | {"features": list(experiment.data.features)}):
         with suppress(InputError):
             if _essence(Request(**attempt).open()[0].experiment) == _essence(experiment):
                 return {field.name: attempt[field.name] for field in fields(Request) if field.name in attempt}
-    raise _Unstatable("its files have moved or changed, or its names cannot be typed exactly")
+    raise _Unstatable("its data file has moved or changed, a class was renamed, or a name cannot be typed exactly")
 
 
 def _with_choices_made(result: Result) -> Experiment:

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from csviz.cli import main
@@ -56,7 +57,9 @@ def data(tmp_path):
 
 
 def test_generated_rows_and_typed_costs(remade):
-    experiment = Experiment.start(generate(Recipe("rings", 20, 2, 0.3, 2.5, 4)), seed=9).with_setting("alpha", 1 / 30)
+    experiment = Experiment.start(generate(Recipe("rings", 20, 2, 0.3, 2.5, 4)), seed=9).with_setting(
+        "alpha", np.float64(1 / 30)
+    )
     command = remade(experiment.with_costs(experiment.costs.with_cell(0, 1, Cell(-1 / 3))))
     assert "--generate rings,rows_per_class=20,classes=2,overlap=0.3,imbalance=2.5,seed=4" in command
 
@@ -102,6 +105,11 @@ def test_settings_chosen_under_earlier_costs_are_restated(remade, data):
         as_command(replace(run(edited), experiment=replace(edited, split=Split("folds"))))
 
 
+def test_a_chosen_kernel_is_restated_in_full(remade):
+    experiment = Experiment.start(generate(Recipe("spirals", 40, 2, 0.1))).with_setting("features", "auto")
+    assert "--set gamma=" in remade(experiment)
+
+
 def test_painted_points_need_a_file_that_holds_them(remade, tmp_path):
     experiment, path = rich_experiment("gmm-baseline"), tmp_path / "a b.csviz"
     save_experiment(Document(replace(experiment, seed=1)), path)
@@ -110,6 +118,12 @@ def test_painted_points_need_a_file_that_holds_them(remade, tmp_path):
             as_command(run(experiment), stale)
     save_experiment(Document(experiment), path)
     assert remade(experiment, path).startswith("csviz run")
+
+
+def test_a_renamed_class_is_not_in_the_source():
+    experiment = Experiment.start(generate(Recipe("moons", 10, 2)), model="gmm-baseline").renamed("A", "ill")
+    with pytest.raises(InputError, match="a class was renamed"):
+        as_command(run(experiment))
 
 
 def test_a_data_file_that_has_changed_is_not_named(data, tmp_path):
