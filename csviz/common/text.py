@@ -21,11 +21,12 @@ def format_number(value: float, digits: int = 3, *, padded: bool = False) -> str
 
 
 def aligned_numbers(values: Sequence[float]) -> list[str]:
-    """As `format_number`, with zeros added so that the decimal points line up in a column."""
+    """As `format_number`, but to one number of places, so that the decimal points line up in a column."""
     texts = [format_number(value) for value in values]
     if any("e" in text for text in texts):
         return texts
-    decimals = max((len(text.partition(".")[2]) for text in texts), default=0)
+    places = [len(format_number(value, padded=True).partition(".")[2]) for value in values if abs(value) > 0]
+    decimals = min(max(places, default=0), min(places, default=0) + 1)
     return [text if text == "–" else f"{value:,.{decimals}f}" for value, text in zip(values, texts, strict=True)]
 
 

@@ -41,7 +41,7 @@ class Canvas(QWidget):
         self.view.disableAutoRange()
         self._axes = {side: AxisItem(side, self.view) for side in ("bottom", "left")}
         grid = self.plot.ci
-        grid.setContentsMargins(0, 7, 10, 0)
+        grid.setContentsMargins(1, 7, 10, 2)
         grid.setSpacing(0)
         grid.addItem(self._axes["left"], 0, 0)
         grid.addItem(self.view, 0, 1)

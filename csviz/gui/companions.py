@@ -7,15 +7,18 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from csviz.common.memo import remembered
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.references import bayes_rule, cost_blind, mixture_pair
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.experiment.sweep import Sweep, sweep, sweep_key
+from csviz.figures.view import Scene
 from csviz.gui.lanes import Lane
 from csviz.gui.session import Session
 
 _PAUSE_MS = 120  # a run of quick edits starts no background work
+_SMALL = 40_000  # rows × classes × features
 
 
 class Companions(QObject):
@@ -32,7 +35,7 @@ class Companions(QObject):
         self._session = session
         self._pins: list[Result] = []
         self._wanted: frozenset[str] = frozenset()
-        self._referred: object = None
+        self._referred: tuple[Result, bool, list[int]] | None = None
         self._swept: object = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._start)
@@ -72,11 +75,9 @@ class Companions(QObject):
         if self._swept is not None and self._swept != self._sweep_key():
             self.lanes[1].cancel()
             self.sweep = self._swept = None
-        shown = self._session.result
-        if self.bayes and (shown is None or self.bayes.experiment.data is not shown.experiment.data):
-            self.bayes = self.mixtures = None
-        if self.mixtures and (shown is None or shown.experiment.kind.family != "mixture"):
-            self.mixtures = None
+        if self._referred and self._referred[0] is not self._session.result:
+            self.lanes[0].cancel()
+            self.bayes = self.mixtures = self._referred = None
         self._pause.start()
 
     def _start(self) -> None:
@@ -101,10 +102,28 @@ class Companions(QObject):
         self.changed.emit()
 
 
+def with_quick_references(scene: Scene, needs: frozenset[str]) -> Scene:
+    """On small data the references that follow the costs are made with the frame, and so keep up with a drag."""
+    result = scene.result
+    if not _is_small(result):
+        return scene
+    paired = "mixtures" in needs and result.experiment.kind.family == "mixture" and not result.draft
+    return replace(
+        scene,
+        bayes=remembered("bayes", lambda: result, lambda: bayes_rule(result)),
+        mixtures=remembered("mixtures", lambda: result, lambda: mixture_pair(result)) if paired else None,
+    )
+
+
+def _is_small(result: Result) -> bool:
+    return len(result.data) * len(result.data.classes) * len(result.data.features) <= _SMALL
+
+
 def _references(result: Result, pins: list[Experiment], paired: bool) -> Iterator[tuple[str, Any]]:
-    yield "bayes", bayes_rule(result)
-    if paired:
-        yield "mixtures", mixture_pair(result)
+    if not _is_small(result):
+        yield "bayes", bayes_rule(result)
+        if paired:
+            yield "mixtures", mixture_pair(result)
     for pin in pins:
         with suppress(ValueError):  # a pin that cannot be trained stays listed, without a figure
             yield "pin", run(pin, isolate=True)

@@ -31,7 +31,10 @@ class _Browser(QTextBrowser):
             return super().loadResource(kind, name)
         # Qt draws an image at its own size, however narrow the page is.
         image = QImage(str(bundled("docs") / QUrl(name).path()))
-        image.setDevicePixelRatio(max(1.0, image.width() / (_WIDTH - 90)))
+        width = min(image.width(), round((_WIDTH - 70) * self.devicePixelRatioF()))
+        if not image.isNull():
+            image = image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+            image.setDevicePixelRatio(max(1.0, width / (_WIDTH - 70)))
         return image
 
 

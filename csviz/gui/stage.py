@@ -15,7 +15,7 @@ from csviz.figures.plane import Plane, plane_of
 from csviz.figures.probe import Probe, probe_at
 from csviz.figures.view import Scene
 from csviz.gui.canvas import Canvas
-from csviz.gui.companions import Companions
+from csviz.gui.companions import Companions, with_quick_references
 from csviz.gui.lanes import Lane
 from csviz.gui.session import Session
 
@@ -160,9 +160,10 @@ def _render(scene: Scene, orders: dict[Any, tuple[str, Scene, object]], blind: R
     result = final
     if step is not None and step < len(final.history):
         result = remembered("step", lambda: (final, step), lambda: final.at_step(step))
-    scene = replace(scene, result=result, final=final)
+    needs = frozenset(need for name, _, _ in orders.values() for need in VIEWS[name].needs)
+    scene = replace(with_quick_references(scene, needs), result=result, final=final)
     figures = {
-        canvas: (draw(name, replace(own, result=result, final=final)), basis)
+        canvas: (draw(name, replace(scene, pixels=own.pixels, density=own.density)), basis)
         for canvas, (name, own, basis) in orders.items()
         if VIEWS[name].applies(result)
     }

@@ -196,6 +196,7 @@ class MainWindow(QMainWindow):
     def _show_tab(self, title: str) -> None:
         self.data_panel.paint.setChecked(False)
         self.tabs.open(title)
+        self.cost_panel.table.setFocus()
 
     def _show_stale(self, stale: bool) -> None:
         self.outcome_panel.show_stale(stale)

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit
 
 from csviz.data.dataset import Recipe
+from csviz.experiment.references import bayes_rule
 from csviz.experiment.run import run
 from csviz.figures.figure import Image
 from csviz.gui.tabs.catalog import TABS
@@ -251,3 +252,11 @@ def test_long_names_never_cover_a_cell_and_fifteen_classes_are_all_in_view(app, 
 def test_one_cost_fills_its_row_but_not_the_right_answer(app):
     app.do("fillRow")
     assert app.session.experiment.costs.factors[:2].tolist() == [[0, 4, 4, 4], [1, 0, 1, 1]]
+
+
+def test_the_bayes_rule_keeps_up_with_a_drag(app):
+    app.session.hold(True)
+    app.costs.model().setData(app.costs.model().index(1, 2), 9)
+    app.settle()
+    shown = app.stage.frame.scene.bayes
+    np.testing.assert_array_equal(shown.test.decisions, bayes_rule(run(app.session.experiment)).test.decisions)

@@ -48,7 +48,7 @@ class AxisItem(pg.AxisItem):
         self.setLabel(html.escape(shortened(axis.label, 60)), color=palette.muted)
         self.setTicks(None if ticks is None else [ticks])
         self.setVisible(axis.visible)
-        size = room + 5 + (self._line + 1 if axis.label else 0) if axis.visible else 0
+        size = room + 5 + (self._line if axis.label else 0) if axis.visible else 0
         (self.setWidth if self.orientation == "left" else self.setHeight)(size)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, int]]:

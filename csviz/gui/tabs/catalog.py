@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any
 
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from csviz.gui.canvas import Canvas
@@ -37,9 +38,13 @@ class Tabs(QTabWidget):
 
     @property
     def views_on_show(self) -> list[str]:
-        return [
-            canvas.name for canvas in self.currentWidget().findChildren(Canvas) if canvas.name and canvas.isVisible()
-        ]
+        """In reading order."""
+
+        def place(canvas: Canvas) -> QPoint:
+            return canvas.mapTo(self, QPoint())
+
+        shown = [canvas for canvas in self.currentWidget().findChildren(Canvas) if canvas.name and canvas.isVisible()]
+        return [canvas.name for canvas in sorted(shown, key=lambda canvas: (place(canvas).y(), place(canvas).x()))]
 
     def _opened(self, index: int) -> None:
         title, holder = self.tabText(index), self.widget(index)
