@@ -23,7 +23,7 @@ _SIDE = re.compile(rf"(?<![a-z])(?:(?P<actual>{_ACTUAL})|{_PREDICTED})(?![a-z])"
 _PREFIX = re.compile(rf"{_SIDE.pattern}(?: as\b)?[\s:=_]+(?P<name>.+)", re.IGNORECASE)
 _AXIS_MARK = re.compile(r"(?P<down>↓|\brows?\b)|→|\bcol(?:umn)?s?\b", re.IGNORECASE)
 _REMARKS = re.compile(r"(note|remark|comment|description|explanation|reason)s?", re.IGNORECASE)
-_UNIT = re.compile(r"\[(.+)\]$")
+_UNIT = re.compile(r"\[([^\[\]]+)\]$")
 
 
 @dataclass(frozen=True)

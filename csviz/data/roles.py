@@ -97,7 +97,7 @@ class _Profile:
 
     @classmethod
     def of(cls, name: str, cells: Cells, numeric: bool, named: bool) -> "_Profile":
-        words = re.sub(r"[\W_]+(?<!#)", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower() * named
+        words = re.sub(r"([^\w#]|_)+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower() * named
         if not numeric:
             texts = cells.as_texts()
             some = [text.strip() for text in texts.distinct[:200] if text.strip().lower() not in NEVER_A_NAME]

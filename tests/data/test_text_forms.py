@@ -69,7 +69,7 @@ SAME_TABLE = {
     "commented header": "# " + CLEAN,
     "group names": "measured,,where,result\n" + CLEAN,
     "units": CLEAN.replace("verdict\n", "verdict\n(m),(EUR),(name),\n"),
-    "bare units": CLEAN.replace("verdict\n", "verdict\nm,EUR,,\n"),
+    "bare units": CLEAN.replace("verdict\n", "verdict\n-,$,,\n"),
     "a unit for every column": CLEAN.replace("verdict\n", "verdict\nm,EUR,name,text\n"),
     "blank rows": CLEAN.replace("\n3.0", "\n\n  \n,,,\n3.0") + "\n,,,\n,,,\n",
     "trailing empty columns": joined(line + ",," for line in lines()),

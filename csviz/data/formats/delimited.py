@@ -140,6 +140,8 @@ class _Body:
 def _column(series: Any) -> Floats | Texts:
     if series.dtype != object:
         return series.to_numpy(dtype=float)
+    if series[:100].is_unique:
+        return Texts.of(series.tolist())
     codes, distinct = series.factorize()
     return Texts(codes, distinct.tolist())
 

@@ -15,7 +15,7 @@ _COMMENT = ("#", "%", "//", ";;")
 _RULE = re.compile(
     r"(?=.{0,20}(---|===))[-=:+| ]++|```\w*|\x1a|\x00+"
 )  # drawn lines, code fences and end-of-file marks
-_UNIT = re.compile(r"\s*([(\[].*[)\]])?\s*")
+_UNIT = re.compile(r"([(\[].*[)\]])?")
 _SEARCHED_ROWS = 100
 _SEARCHED_COLUMNS = 100
 
@@ -187,11 +187,11 @@ class _Body:
 
     def _gives_units(self, row: Row) -> bool:
         """Whether it has words under the names of numbers, and nothing else."""
-        return not self._numbers(row) and 0 < len(self._known(row)) == _filled(row.cells)
+        return not self._numbers(row) and 0 < len(self._known(row)) == sum(not is_missing(c) for c in row.cells)
 
     def _naming(self, row: Row) -> tuple[bool, bool, int]:
         """Ranks column names above titles, group names and units."""
-        units = all(_UNIT.fullmatch(cell) for cell in row.cells)
+        units = all(_UNIT.fullmatch(cell.strip()) for cell in row.cells)
         different = len({cell.strip() for cell in row.cells} - {""})
         fits = abs(len(row.cells) - self.width) <= 1 and not units
         return fits, not _is_remark(row), min(different, self.width)
