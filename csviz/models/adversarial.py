@@ -34,6 +34,10 @@ from csviz.solvers.training import SOLVERS, pick_solver, solve
 _MOST_STEPS = 128
 _MOST_HISTORY_CELLS = 1_000_000
 _WIDEST_SPAN = 1e6  # past this ratio of costs, the smallest are lost in the objective's floor
+_TOO_WIDE = (
+    "The dearest mistake costs over a million times the cheapest. "
+    "That is more than training can resolve, so the cheapest mistakes count as nearly free."
+)
 
 
 @dataclass(frozen=True)
@@ -161,6 +165,8 @@ class AdversarialClassifier(CostSensitiveClassifier):
             self.solver_ = pick_solver(program, self.solver)
             self.notes_ = _cost_notes(training.costs)
             self._train(program, seed)
+        if _TOO_WIDE in self.notes_:
+            warnings.warn(_TOO_WIDE, ConvergenceWarning, stacklevel=3)
         if not self.converged_:
             share = format_number(100 * self.gap_ / max(self.objective_, OBJECTIVE_FLOOR), 2)
             self.notes_.append(
@@ -228,8 +234,5 @@ def _cost_notes(costs: Floats) -> list[str]:
     if not typical.any(axis=1).all():
         return ["One decision is the cheapest whatever the class, so it is always taken."]
     if typical.max() > _WIDEST_SPAN * typical[typical > 0].min():
-        return [
-            "The dearest mistake costs over a million times the cheapest. "
-            "That is more than training can resolve, so the cheapest mistakes count as nearly free."
-        ]
+        return [_TOO_WIDE]
     return []

@@ -17,6 +17,7 @@ from csviz.models.state import stored, stored_array, stored_choice
 FEATURES = ("linear", "quadratic", *KERNELS, "precomputed")
 
 _BLOCK_CELLS = 100_000
+_LARGEST_GIVEN = 1e50
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class FeatureMap:
         return result + coef[:, :1] if self.kernel else result
 
     def _terms(self, X: Floats) -> Iterator[tuple[slice, Floats]]:
+        if not self.scaler and max(X.max(), -X.min()) > _LARGEST_GIVEN:
+            raise InputError(f"Precomputed features must be at most {_LARGEST_GIVEN:g} in size. Scale them first.")
         rows = self.scaler.transform(X) if self.scaler else X
         size = max(256, _BLOCK_CELLS // self.width)
         for start in range(0, len(X), size):

@@ -16,6 +16,7 @@ SCALINGS = ("standard", "minmax", "rank")
 
 _OPEN_BOUND = 1e4  # spreads; only keeps later arithmetic finite
 _LARGEST = 1e300
+_LEAST_DEVIATION = 1e-4  # of the range; only very uneven weights give less
 _KNOTS = 128
 _BLOCK_CELLS = 300_000
 
@@ -82,7 +83,7 @@ def _fit_block(X: Floats, weights: Floats, kind: str) -> tuple[Floats, ...]:
     least = columns.min(axis=1, where=kept, initial=np.inf)
     most = columns.max(axis=1, where=kept, initial=-np.inf)
     size = np.maximum(np.abs(least), np.abs(most))
-    flat = most - least <= 4 * np.finfo(float).eps * size
+    flat = most - least <= np.maximum(4 * np.finfo(float).eps * size, 1 / _LARGEST)
     span = np.where(flat, np.maximum(size, 1.0), most - least)
     centre, spread = least, span
     if kind == "standard":
@@ -90,7 +91,7 @@ def _fit_block(X: Floats, weights: Floats, kind: str) -> tuple[Floats, ...]:
         total = kept @ weights
         mean = (unit * kept) @ weights / total
         deviation = np.sqrt(((unit - mean[:, None]) * kept) ** 2 @ weights / total)
-        centre, spread = least + mean * span, np.where(flat | (deviation * span == 0), span, deviation * span)
+        centre, spread = least + mean * span, span * np.where(flat, 1, np.maximum(deviation, _LEAST_DEVIATION))
 
     # Where far values exist they are drawn in close, or their squares would outweigh all the other rows.
     reach = _OPEN_BOUND * np.minimum(span, _LARGEST / _OPEN_BOUND)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.solvers.games import action_costs, label_costs
 from csviz.solvers.pacing import Pacing, pacing, usual_cost
@@ -36,7 +36,7 @@ class _Point(NamedTuple):
     adversary: Floats
 
 
-def admm(program: Program, start: Iterate | None = None) -> Iterator[Iterate]:
+def admm(program: Program, start: Iterate | None = None, sample_first: bool = False) -> Iterator[Iterate]:
     """An answer after each round. `start` is an answer for the same rows and features, at any costs and α."""
     n_actions, n_classes, n_rows = program.shape
     if start is None:
@@ -46,6 +46,8 @@ def admm(program: Program, start: Iterate | None = None) -> Iterator[Iterate]:
         point = _Point(survey.potentials, survey.predictor, start.adversary)
     step, roster = _FIRST_STEP / usual_cost(program.costs), _Roster(program)
 
+    if sample_first:
+        roster.begin_with(spread_sample(n_rows, n_rows // 4))
     guides = point.predictor, point.adversary
     for number in range(_MOST_ROUNDS):
         live, paces = roster.live, roster.paces
@@ -80,6 +82,11 @@ class _Roster:
         self._movement, self._crossings = np.zeros((2, len(lengths)))
         self.live, self.paces = np.arange(len(lengths)), self._full_paces
 
+    def begin_with(self, rows: Ints) -> None:
+        self.live, self.paces = rows, self._full_paces[rows]
+        self._crossings[:] = -1  # the others are sure to cross, through no fault of their margins
+        self._crossings[rows] = 0
+
     def revise(self, survey: Survey, earlier_potentials: Floats, adversary: Floats) -> None:
         moved = np.ptp(survey.potentials - earlier_potentials, axis=0)
         self._movement = np.maximum(moved + moved.mean(), self._movement) / 2 + 1e-100
@@ -87,7 +94,7 @@ class _Roster:
         safety = np.where(unsettled, 0, survey.margins / self._movement)
         paces = self._full_paces * np.where(safety < _GOES_GENTLY, 1, 0.1)
         unsettled[self.live] = False
-        self._crossings += unsettled
+        self._crossings = np.maximum(self._crossings + unsettled, 0)
         safety /= 4.0**self._crossings  # a row that was wrongly left out is trusted less each time
         rank = min(_LEAST_ROWS, len(safety) - 1)
         self.live = np.flatnonzero(safety <= max(_SITS_OUT, np.partition(safety, rank)[rank]))

@@ -19,6 +19,7 @@ _MOST_UNKNOWNS = 6000  # for the interior-point method, whose memory grows with 
 _MOST_NARROW_UNKNOWNS = 100
 _QUICK_STEP = 1e8  # floating-point operations
 _AFFORDABLE_STEP = 2e10
+_HEAVY_ROUND = 5e9
 
 
 def pick_solver(program: Program, solver: str = "auto") -> str:
@@ -45,7 +46,7 @@ def solve(program: Program, solver: str, tol: float, seed: int = 0, start: Itera
             _require_few_unknowns(program)
             steps = interior_point(program)
         case "admm":
-            steps = _admm(program, tol, start, may_polish=solver == "auto")
+            steps = _admm(program, tol, start, automatic=solver == "auto")
         case _:
             steps = subgradient(program, seed)
     for iterate in steps:
@@ -74,12 +75,13 @@ def _require_few_unknowns(program: Program) -> None:
         )
 
 
-def _admm(program: Program, tol: float, start: Iterate | None, may_polish: bool) -> Iterator[Iterate]:
+def _admm(program: Program, tol: float, start: Iterate | None, automatic: bool) -> Iterator[Iterate]:
     """ADMM until it stalls. It slows near the end, so the interior-point method may finish the work."""
-    may_polish = may_polish and _step_work(program, first_size(program)) <= _AFFORDABLE_STEP
+    may_polish = automatic and _step_work(program, first_size(program)) <= _AFFORDABLE_STEP
     patience, progress = (6, 0.25) if may_polish else (30, 0.8)
     best, gaps = _without_potentials(program), []
-    for iterate in admm(program, start):
+    heavy = program.features.size * min(program.features.shape) > _HEAVY_ROUND
+    for iterate in admm(program, start, sample_first=automatic and heavy and start is None):
         best = best.improved_by(iterate)
         yield best
         gaps.append(best.gap)

@@ -162,14 +162,26 @@ def test_fifty_classes():
     [
         (np.full((3, 3), 4.0), "Every decision costs the same"),
         ([[1, 1, 1], [0, 0, 0], [2, 0, 1]], "always taken"),
-        ([[0, 1e-9, 1], [1e9, 0, 1], [1, 1, 0]], "resolve"),
     ],
 )
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_odd_costs_fit_and_are_remarked_on(values, note):
     model = AdversarialClassifier(costs(values)).fit(X, Y)
     assert note in model.notes_[0]
     assert np.isfinite(model.equilibrium(X).expected_cost).all()
+
+
+def test_costs_too_far_apart_warn_and_the_dear_mistake_is_avoided():
+    with pytest.warns(ConvergenceWarning) as caught:
+        model = AdversarialClassifier(costs([[0, 1e-9, 1], [1e9, 0, 1], [1, 1, 0]])).fit(X, Y)
+    assert "resolve" in str(caught[0].message)
+    assert "resolve" in model.notes_[0]
+    assert model.score(X, Y) > -1
+
+
+def test_absurd_weights_fit_and_absurd_precomputed_features_are_refused():
+    assert AdversarialClassifier().fit(X, Y, np.where(np.arange(120) == 1, 1, 1e-320)).predict(X[1:2]) == [1]
+    with pytest.raises(ValueError, match="Scale them"):
+        AdversarialClassifier(features="precomputed").fit(X * 1e200, Y)
 
 
 @pytest.mark.parametrize("dear", [1e2, 1e4, 1e5])

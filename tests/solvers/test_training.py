@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from csviz.common.progress import Cancelled, Watcher, watching
+from csviz.solvers.admm import admm
 from csviz.solvers.threads import one_blas_thread
 from csviz.solvers.training import final_answer, pick_solver, solve
 from csviz.solvers.working_set import Survey, holding, polish
@@ -123,6 +124,12 @@ def test_on_many_rows_the_working_set_reaches_the_same_optimum():
     assert rough.lower <= exact.upper <= rough.upper
     assert polished.meets(1e-7)
     assert polished.upper == pytest.approx(exact.upper, rel=1e-7)
+
+
+def test_admm_can_begin_on_a_sample():
+    steps = list(islice(admm(PROGRAMS["weighted"], sample_first=True), 12))
+    assert all(step.lower - 1e-7 <= optimum("weighted")[0] <= step.upper + 1e-7 for step in steps)
+    assert steps[-1].meets(1e-3)
 
 
 def test_more_rows_take_about_as_many_interior_point_steps():
