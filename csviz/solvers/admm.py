@@ -37,7 +37,10 @@ class _Point(NamedTuple):
 
 
 def admm(program: Program, start: Iterate | None = None, sample_first: bool = False) -> Iterator[Iterate]:
-    """An answer after each round. `start` is an answer for the same rows and features, at any costs and α."""
+    """An answer after each round. `start` is an answer for the same rows and features, at any costs and α.
+
+    With `sample_first`, the first round takes only a quarter of the rows.
+    """
     n_actions, n_classes, n_rows = program.shape
     if start is None:
         point = _Point(np.zeros((n_classes, n_rows)), np.full((n_actions, n_rows), 1 / n_actions), program.truth)
@@ -48,12 +51,14 @@ def admm(program: Program, start: Iterate | None = None, sample_first: bool = Fa
 
     if sample_first:
         roster.begin_with(spread_sample(n_rows, n_rows // 4))
-    guides = point.predictor, point.adversary
+    likely_predictor, likely_adversary = point.predictor, point.adversary
     for number in range(_MOST_ROUNDS):
         live, paces = roster.live, roster.paces
         part = holding(program, point.adversary, live)
         before = _Point(*(whole.take(live, axis=1) for whole in point))
-        limits = pacing(part.costs, *(guide.take(live, axis=1) for guide in guides), strictly=number % 2 == 0)
+        limits = pacing(
+            part.costs, likely_predictor.take(live, 1), likely_adversary.take(live, 1), strictly=number % 2 == 0
+        )
         with np.errstate(all="ignore"):  # a breakdown shows as bounds that are not finite
             after, answer = _round(part, before, step * paces, limits, length=min(60, 15 + 10 * number))
         if not np.isfinite(answer.upper - answer.lower):
@@ -63,7 +68,7 @@ def admm(program: Program, start: Iterate | None = None, sample_first: bool = Fa
 
         step = _rebalanced(step, before, after, paces, limits, part.weights)
         adversary = _with(point.adversary, live, after.adversary)
-        guides = survey.predictor, (adversary + survey.adversary) / 2
+        likely_predictor, likely_adversary = survey.predictor, (adversary + survey.adversary) / 2
         roster.revise(survey, point.potentials, adversary)
         point = _Point(
             _with(survey.potentials, live, after.potentials),

@@ -30,7 +30,7 @@ def interior_point(program: Program) -> Iterator[Iterate]:
     lagging, last_infeasibility, least_gap = _LAGGING_SHARE * n_rows, np.inf, np.inf
 
     for _ in range(_MOST_STEPS):
-        excess = sum(block.program.moment_excess(block.q) for block in blocks) + program.pull
+        excess = np.sum([block.program.moment_excess(block.q) for block in blocks], axis=0) + program.pull
         loss = sum(block.program.loss(coef @ block.program.features, block.p) for block in blocks)
         least_cost = sum(block.program.least_cost(block.q) for block in blocks)
         upper, lower = loss + program.primal_terms(coef), least_cost + program.dual_terms(excess)

@@ -40,7 +40,7 @@ def pacing(costs: Floats, predictor: Floats, adversary: Floats, strictly: bool) 
     if costs.ndim == 2 and not has_dear_cells(costs):
         centred = costs - costs.mean(axis=0)
         centred -= centred.mean(axis=1, keepdims=True)
-        return Pacing(np.full(n_rows, max(np.linalg.norm(centred, 2), 1e-3 * dear) ** 2))
+        return Pacing(np.full(n_rows, max(float(np.linalg.norm(centred, 2)), 1e-3 * dear) ** 2))
 
     cells = costs if costs.ndim == 3 else costs[:, :, None]
     if costs.ndim == 3:  # a row whose costs are all high has no dear cell

@@ -12,7 +12,7 @@ _POINTS_A_CHOICE = 40  # with more, comparing whole rows beats sorting each colu
 def step_on_simplex(strategies: Floats, move: Floats, shares: Floats | None) -> Floats:
     """Take each choice's share of `move`, and return to the simplex by the same shares."""
     if shares is None:
-        return project_on_simplex(strategies + move)
+        return _project(strategies + move)
     # Newton's method on the total, which is convex and piecewise linear in the shift. It is exact once none drops out.
     levels = strategies / shares + move
     levels -= levels.max(axis=0)
@@ -20,14 +20,14 @@ def step_on_simplex(strategies: Floats, move: Floats, shares: Floats | None) -> 
     shift = (levels - 1 / shares).max(axis=0)
     for _ in shares:
         inside = levels > shift
-        if count == (count := np.count_nonzero(inside)):
+        if count == (count := int(np.count_nonzero(inside))):
             break
         shift = (np.einsum("jn,jn->n", masses, inside) - 1) / np.einsum("jn,jn->n", shares, inside)
     projected = np.maximum(masses - shift * shares, 0)
     return projected / projected.sum(axis=0)
 
 
-def project_on_simplex(points: Floats) -> Floats:
+def _project(points: Floats) -> Floats:
     """Project each column, in place. It moves down by the largest `(sum of its j greatest entries - 1) / j`."""
     size, count = points.shape
     if count < _POINTS_A_CHOICE * size:
