@@ -21,13 +21,12 @@ def format_number(value: float, digits: int = 3, *, padded: bool = False) -> str
 
 
 def aligned_numbers(values: Sequence[float]) -> list[str]:
-    """As `format_number`, but to one number of places, so that the decimal points line up in a column."""
+    """As `format_number`, but numbers of like size get the same places, so that they line up in a column."""
     texts = [format_number(value) for value in values]
-    if any("e" in text for text in texts):
-        return texts
     places = [len(format_number(value, padded=True).partition(".")[2]) for value in values if abs(value) > 0]
-    decimals = min(max(places, default=0), min(places, default=0) + 1)
-    return [text if text == "–" else f"{value:,.{decimals}f}" for value, text in zip(values, texts, strict=True)]
+    if not places or max(places) - min(places) > 1 or any("e" in text for text in texts):
+        return texts
+    return [text if text == "–" else f"{value:,.{max(places)}f}" for value, text in zip(values, texts, strict=True)]
 
 
 def exact_number(value: float) -> str:

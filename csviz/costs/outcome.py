@@ -23,6 +23,7 @@ class Outcome:
     weights: Floats  # with mean 1; all 1 unless the class shares in use differ from the rows'
     preference: Floats  # (rows, actions), as in `Response`
     belief: Floats | None = None  # (rows, classes), as in `Response`
+    potentials: Floats | None = None
     is_randomised: bool = False  # each row draws its action from `preference`, and figures are expectations
 
     def __len__(self) -> int:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.costs.sheet import CostSheet
-from csviz.data.dataset import Dataset
+from csviz.data.dataset import Dataset, Recipe
 from csviz.data.splits import Split
 from csviz.models.catalog import ModelKind, model_kind
 
@@ -109,6 +109,13 @@ class Experiment:
         colours = {new if name == old else name: colour for name, colour in self.colours.items()}
         tuning = self.tuning_costs and self.tuning_costs.renamed(old, new)
         return replace(self, data=data, costs=costs, colours=colours, tuning_costs=tuning)
+
+    def with_class_order(self, classes: Sequence[str]) -> Experiment:
+        """Generated data forgets its density, which knows the classes only by position."""
+        data = self.data.with_classes(classes)
+        moved = self.with_data(replace(data, origin=None) if isinstance(data.origin, Recipe) else data)
+        shares = self.class_shares and tuple(self.class_shares[self.data.classes.index(name)] for name in classes)
+        return replace(moved, class_shares=shares)
 
     def _with_parameters(self, parameters: Mapping[str, Any]) -> Experiment:
         settings = {**self.settings, self.model: parameters}

@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from csviz.common.arrays import Ints
+from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.training import cost_columns, inputs
-from csviz.models.response import Step
+from csviz.models.response import Response, Step
 from csviz.models.table_model import TableModel
 
 Part = Literal["train", "test"]
@@ -73,7 +73,13 @@ class Result:
         place = np.array([*range(n_classes), *(n_classes + extra.index(name) for name in own_extra)])
         preference = np.zeros_like(theirs.preference)
         preference[:, place] = mine.preference
-        return replace(theirs, decisions=place[mine.decisions], preference=preference, belief=mine.belief)
+        return replace(
+            theirs,
+            decisions=place[mine.decisions],
+            preference=preference,
+            belief=mine.belief,
+            potentials=mine.potentials,
+        )
 
 
 def evaluate(experiment: Experiment, model: TableModel, rows: Ints) -> Outcome:
@@ -83,27 +89,31 @@ def evaluate(experiment: Experiment, model: TableModel, rows: Ints) -> Outcome:
     for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
         checkpoint()
         responses.append(model.respond(data.X[some], cost_columns(experiment.costs, data, some)))
-    beliefs = [response.belief for response in responses if response.belief is not None]
-    return Outcome(
-        rows,
-        data.y[rows],
-        np.concatenate([response.decisions for response in responses]),
-        model.costs_at(cost_columns(experiment.costs, data, rows)),
-        share_weights(data.y[rows], experiment.class_shares),
-        np.concatenate([response.preference for response in responses]),
-        np.concatenate(beliefs) if beliefs else None,
-    )
+    costs = model.costs_at(cost_columns(experiment.costs, data, rows))
+    return _outcome(experiment, rows, costs, responses, slice(None))
 
 
 def pooled(experiment: Experiment, outcomes: Sequence[Outcome]) -> Outcome:
     """The held-out folds as one outcome, in the order of the rows."""
-    order = np.argsort(np.concatenate([outcome.rows for outcome in outcomes]))
+    rows = np.concatenate([outcome.rows for outcome in outcomes])
+    order = np.argsort(rows)
+    costs = (
+        np.concatenate([outcome.costs for outcome in outcomes])[order]
+        if experiment.costs.columns
+        else outcomes[0].costs
+    )
+    return _outcome(experiment, rows[order], costs, outcomes, order)
 
+
+def _outcome(
+    experiment: Experiment, rows: Ints, costs: Floats, parts: Sequence[Response | Outcome], order: Ints | slice
+) -> Outcome:
     def joined(name: str) -> Any:
-        parts = [getattr(outcome, name) for outcome in outcomes]
-        return None if parts[0] is None else np.concatenate(parts)[order]
+        arrays = [getattr(part, name) for part in parts]
+        return None if arrays[0] is None else np.concatenate(arrays)[order]
 
-    actual = joined("actual")
-    costs = joined("costs") if experiment.costs.columns else outcomes[0].costs
+    actual = experiment.data.y[rows]
     weights = share_weights(actual, experiment.class_shares)
-    return Outcome(joined("rows"), actual, joined("decisions"), costs, weights, joined("preference"), joined("belief"))
+    return Outcome(
+        rows, actual, joined("decisions"), costs, weights, *map(joined, ("preference", "belief", "potentials"))
+    )

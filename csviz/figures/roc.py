@@ -4,17 +4,13 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats
 from csviz.common.memo import remembered
-from csviz.common.progress import checkpoint
 from csviz.common.text import format_number, shortened
 from csviz.costs.outcome import Outcome
-from csviz.experiment.result import Result
-from csviz.experiment.training import cost_columns
 from csviz.figures.charts import dots, line, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.view import Scene
 
 _MOST_VERTICES = 2000
-_ROWS_AT_ONCE = 20_000
 
 
 def roc(scene: Scene) -> Figure:
@@ -29,7 +25,7 @@ def roc(scene: Scene) -> Figure:
     false, true = remembered(
         "roc",
         lambda: (result, scene.view.rows),
-        lambda: roc_curve(outcome.actual == caught, (2 * caught - 1) * _leaning(result, outcome)),
+        lambda: roc_curve(outcome.actual == caught, (2 * caught - 1) * _leaning(outcome)),
     )
     area = float(np.trapezoid(true, false))
     kept = np.unique(np.linspace(0, len(false) - 1, _MOST_VERTICES).astype(int))
@@ -71,19 +67,10 @@ def roc_curve(positive: Bools, scores: Floats) -> tuple[Floats, Floats]:
     return false / false[-1], true / true[-1]
 
 
-def _leaning(result: Result, outcome: Outcome) -> Floats:
+def _leaning(outcome: Outcome) -> Floats:
     """How far the model leans to the second class on each row."""
-    if result.model.kind.family != "game":
-        scores = outcome.preference if outcome.belief is None else outcome.belief
-        logs = np.log(np.maximum(scores[:, :2], 1e-300))
-        return logs[:, 1] - logs[:, 0]
-    if outcome.rows is not result.train.rows and np.isin(outcome.rows[:1], result.train.rows).any():
-        return outcome.preference[:, 1] - outcome.preference[:, 0]  # pooled folds, whose models are gone
-    # The strategies are flat away from the boundary, but the potentials still rank the rows there.
-    parts = []
-    for rows in np.split(outcome.rows, range(_ROWS_AT_ONCE, len(outcome), _ROWS_AT_ONCE)):
-        checkpoint()
-        said = result.model.respond(result.data.X[rows], cost_columns(result.model.costs, result.data, rows))
-        assert said.potentials is not None
-        parts.append(said.potentials[:, 1] - said.potentials[:, 0])
-    return np.concatenate(parts)
+    if outcome.potentials is not None:  # the strategies are flat away from the boundary, but these still rank rows
+        return outcome.potentials[:, 1] - outcome.potentials[:, 0]
+    scores = outcome.preference if outcome.belief is None else outcome.belief
+    logs = np.log(np.maximum(scores[:, :2], 1e-300))
+    return logs[:, 1] - logs[:, 0]

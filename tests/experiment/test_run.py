@@ -154,3 +154,9 @@ def test_a_cancelled_run_stops():
     cancel = Event()
     with watching(Watcher(cancel, on_report=lambda *_: cancel.set())), pytest.raises(Cancelled):
         run(three_classes())
+
+
+def test_pooled_folds_keep_what_ranks_the_rows():
+    result = run(three_classes(split=Split("folds", folds=3)))
+    assert len(np.unique(result.test.potentials[:, 0])) == len(result.test)
+    assert np.mean(result.test.potentials.argmax(axis=1) == result.test.actual) > 0.6

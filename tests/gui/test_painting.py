@@ -74,3 +74,13 @@ def test_painted_points_show_at_once_while_the_model_waits(app):
     app.click_plot(app.maps[0], (4, -5))
     at = app.pixel(app.maps[1], (4, -5))
     assert app.maps[1].plot.grab().toImage().pixelColor(at).name() == app.session.palette.colour(0)
+
+
+def test_reordered_classes_keep_their_rows_and_costs(app):
+    before = app.session.experiment
+    app.click(app.window.data_panel.classes.header)
+    app.click(app.window.data_panel.classes.body.lines[3].up)
+    after = app.session.experiment
+    assert after.costs.classes == ("A", "B", "D", "C")
+    assert after.costs.factors[0].tolist() == [0, 1, 4, 1]
+    assert after.data.labels.tolist() == before.data.labels.tolist()

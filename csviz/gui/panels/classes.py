@@ -1,4 +1,4 @@
-"""Adding, renaming, recolouring and removing classes and actions, and saying how common each class is in use."""
+"""Adding, renaming, ordering, recolouring and removing classes and actions, and their shares in use."""
 
 from dataclasses import replace
 from functools import partial
@@ -64,6 +64,11 @@ class ClassList(QWidget):
 
         self._session.edit("remove", change)
 
+    def move_up(self, position: int) -> None:
+        order = list(self._session.experiment.data.classes)
+        order.insert(position - 1, order.pop(position))
+        self._session.edit("order", lambda old: old.with_class_order(order))
+
     def set_share(self, position: int, percent: float) -> None:
         """The other classes keep their proportions, and fill the rest."""
         shares = _shares(self._session.experiment)
@@ -91,6 +96,7 @@ class ClassList(QWidget):
                 line.colour.setIcon(marker_icon(palette.shape(action), palette.colour(action)))
                 line.name.setText(actions[action])
                 line.name.setCursorPosition(0)
+                line.up.setEnabled(0 < action < len(shares))
                 line.share.setVisible(experiment.class_shares is not None and action < len(shares))
                 line.share.show_value(100 * shares[action] if action < len(shares) else 0)
         self.shares.setChecked(experiment.class_shares is not None)
@@ -104,8 +110,9 @@ class _Line:
         self.name.editingFinished.connect(lambda: owner.rename(action, self.name.text().strip()))
         self.share = Number("Share in use", 0.01, 99.99, 1, "%", decimals=2)
         self.share.chosen.connect(partial(owner.set_share, action))
+        self.up = tool("up", "Move it up. Ordinal costs follow this order", partial(owner.move_up, action))
         self.remove = tool("close", "Remove it, with any rows", partial(owner.remove, action))
-        self.box = boxed(row(self.colour, self.name, self.share, self.remove, spacing=2))
+        self.box = boxed(row(self.colour, self.name, self.share, self.up, self.remove, spacing=2))
 
 
 def _shares(experiment: Experiment) -> np.ndarray:

@@ -43,6 +43,8 @@ class DataPanel(QWidget):
         self.shape = Fold("Size and overlap", lambda: _RecipeControls(session, self))
         self.split = Fold("Test rows", lambda: SplitControls(session, self.test_file_wanted.emit))
         self.classes = Fold("Classes and actions", lambda: ClassList(session))
+        self._notes = label(role="muted", wrap=True)
+        self.notes = Fold("How the file was read", lambda: self._notes)
         opener = button("Open…", "Open a data, experiment or model file", self.open_wanted.emit)
         self.setLayout(
             column(
@@ -50,7 +52,7 @@ class DataPanel(QWidget):
                 self.source,
                 self._summary,
                 row(opener, self.resample, self._columns, self.paint),
-                column(self.shape, self.split, self.classes, spacing=0),
+                column(self.shape, self.notes, self.split, self.classes, spacing=0),
                 spacing=5,
             )
         )
@@ -106,6 +108,8 @@ class DataPanel(QWidget):
         self.resample.setVisible(recipe is not None)
         self.shape.setVisible(recipe is not None)
         self._columns.setVisible(recipe is None and data.origin is not None)
+        self._notes.setText("\n\n".join(data.notes))
+        self.notes.setVisible(bool(data.notes))
         self.split.setEnabled(not opened)
         self.classes.setEnabled(not opened)
         self._summarise()

@@ -143,7 +143,8 @@ class MatrixView(QTableView):
         tall = round(line * _ROW_HEIGHTS[self._lines][crowding])
         widest = max(metrics.horizontalAdvance(name) for name in costs.actions)
         width = self.width() - (_SCROLL_BAR if n_rows > _MOST_ROWS_SHOWN else 0)
-        names = min(widest + line + 6, max(min(width // 3, width - n_columns * line), round(2.2 * line)))
+        beside = width - n_columns * line  # where even that is too little, the table scrolls anyway
+        names = min(widest + line + 6, width // 3, max(beside, round(2.2 * line)) if beside > 0 else width)
         wide = max((width - names) // n_columns, round(0.85 * line))
         for header, size in ((self.verticalHeader(), tall), (self.horizontalHeader(), wide)):
             header.setMinimumSectionSize(1)
@@ -248,5 +249,6 @@ class _SidewaysLabel(QWidget):
             painter.setFont(scaled_font(0.92))
             painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
             painter.rotate(-90)
-            beside_rows = QRectF(-self.height(), 0, self.height() - self.fontMetrics().height(), self.width())
+            header = self.fontMetrics().height()
+            beside_rows = QRectF(-self.height(), 0, self.height() - header * (self.height() > 4 * header), self.width())
             painter.drawText(beside_rows, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, self._text)

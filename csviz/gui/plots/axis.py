@@ -16,6 +16,7 @@ from csviz.gui.plots.marks import scaled_font
 class AxisItem(pg.AxisItem):
     def __init__(self, side: str, view: pg.ViewBox) -> None:
         self._line = 14  # the height of a line of text
+        self._offset = 0.0
         self._shown: object = None
         super().__init__(side, linkView=view, maxTickLength=3)
         self.enableAutoSIPrefix(False)
@@ -26,6 +27,9 @@ class AxisItem(pg.AxisItem):
         metrics = QFontMetrics(font)
         ticks = None if axis.ticks is None else [(float(at), text) for at, text in axis.ticks]
         room = metrics.height() if ticks != [] else 0
+        self._offset = 0.0 if ticks is not None else _shared_part(span)
+        title = shortened(axis.label, 60) + (f", from {format_number(self._offset, 15)}" if self._offset else "")
+        span = (span[0] - self._offset, span[1] - self._offset)
         if self.orientation == "left":
             step = _nice(abs(span[1] - span[0]) / 12)
             ends = [(round(end / step) + nudge) * step for end in span for nudge in (-1, 0, 1)]
@@ -36,7 +40,7 @@ class AxisItem(pg.AxisItem):
             )
             digit = metrics.horizontalAdvance("0")
             room = math.ceil(max(map(metrics.horizontalAdvance, texts), default=0) / digit + 0.3) * digit
-        wanted = (axis.label, ticks, axis.visible, palette.style, room)
+        wanted = (title, ticks, axis.visible, palette.style, room)
         if wanted == self._shown:  # laying an axis out is slow
             return
         self._shown, self._line = wanted, metrics.height()
@@ -45,7 +49,7 @@ class AxisItem(pg.AxisItem):
         self.setPen(palette.grid)
         self.setTextPen(palette.muted)
         self.label.setFont(font)
-        self.setLabel(html.escape(shortened(axis.label, 60)), color=palette.muted)
+        self.setLabel(html.escape(title), color=palette.muted)
         self.setTicks(None if ticks is None else [ticks])
         self.setVisible(axis.visible)
         size = room + 5 + (self._line if axis.label else 0) if axis.visible else 0
@@ -54,12 +58,21 @@ class AxisItem(pg.AxisItem):
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, int]]:
         if high == low:
             return []
-        letters = max(len(format_number(end)) for end in (low, high))
-        apart = self._line * (1.8 if self.orientation == "left" else max(2.6, 0.75 * letters))
+        letters = max(len(format_number(end - self._offset)) for end in (low, high))
+        apart = self._line * (1.8 if self.orientation == "left" else max(2.6, 0.5 * letters))
         return [(_nice(abs(high - low) / max(size / apart, 2.5)), 0)]
 
     def tickStrings(self, values: Any, scale: float, spacing: float) -> list[str]:
-        return _spelt(values, spacing)
+        return _spelt([value - self._offset for value in values], spacing)
+
+
+def _shared_part(span: tuple[float, float]) -> float:
+    """A round number to count from, where the ticks would differ only in their last of many figures."""
+    width = abs(span[1] - span[0])
+    if abs(span[0]) < 1e5 * width or width == 0:
+        return 0.0
+    unit = 10.0 ** math.ceil(math.log10(width) + 1)
+    return round(span[0] / unit) * unit
 
 
 def _nice(least: float) -> float:

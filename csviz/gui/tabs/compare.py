@@ -26,10 +26,6 @@ from csviz.storage.table_formats import save_rows
 
 _USUAL = ("adversarial", "gmm", "logistic", "cost-blind")
 _TABLE_FILTERS = {"CSV table": ".csv", "Markdown table": ".md", "LaTeX table": ".tex"}
-_THIN_BAR = """
-    QProgressBar { border: none; border-radius: 2px; background: palette(mid); max-height: 4px; }
-    QProgressBar::chunk { border-radius: 2px; background: palette(highlight); }
-"""
 _INVITATION = "Press Compare to train the chosen models on the same splits of this data, and price them at these costs."
 
 
@@ -62,7 +58,6 @@ class CompareTab(QWidget):
 
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setAccessibleName("Progress of the comparison")
-        self.progress.setStyleSheet(_THIN_BAR)
         self.notices, self.verdict = NoticeBar(closable=False), label(_INVITATION, wrap=True)
         self.standings = Standings(self._session)
         results = scrolled(column(self.verdict, self.standings, None, spacing=8))
