@@ -65,7 +65,7 @@ def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]
         for j, other in enumerate(row)
         if (a, j) != (action, actual) and other.column == cell.column and other.factor != 0
     ]
-    typical = float(np.median(np.abs(others))) if others else abs(cell.factor) or 1.0
+    typical = sorted(map(abs, others))[len(others) // 2] if others else abs(cell.factor) or 1.0
     is_mistake = action != actual and action < len(costs.classes)
     high = _round_up(typical * (10 if is_mistake and cell.column is None else 1))
     if abs(cell.factor) > high:

@@ -13,6 +13,9 @@ __all__ = ["open_window"]
 
 def open_window(path: PathLike | None = None) -> MainWindow:
     """Build and show the main window in the running `QApplication`, on an example or on the file at `path`."""
+    from csviz.gui.runtime import prepare_interpreter
+
+    prepare_interpreter()  # first, because it speeds the imports below
     from csviz.gui.window import MainWindow
 
     window = MainWindow(path)

@@ -15,19 +15,18 @@ class Appearance(QObject):
         self._session = session
         self.theme = str(settings().value("theme", "system"))
         self.projector = False
-        QApplication.styleHints().colorSchemeChanged.connect(self._apply)
-        self._apply()
+        QApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
     def use_theme(self, theme: str) -> None:
         self.theme = theme
         settings().setValue("theme", theme)
-        self._apply()
+        self.apply()
 
     def toggle_projector(self) -> None:
         self.projector = not self.projector
-        self._apply()
+        self.apply()
 
-    def _apply(self, *ignored: object) -> None:
+    def apply(self, *ignored: object) -> None:
         dark = {"light": False, "dark": True}.get(self.theme, system_is_dark())
         style = Style(dark=dark, scale=PROJECTOR_SCALE if self.projector else 1.0)
         apply_theme(style)

@@ -4,6 +4,7 @@ import sys
 from functools import cache
 from types import ModuleType
 
+import PySide6.QtCore  # noqa: F401  (before pyqtgraph, which takes whichever Qt is loaded)
 from pyqtgraph.util.garbage_collector import GarbageCollector
 
 _NEVER_ASK = {

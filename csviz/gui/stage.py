@@ -1,36 +1,24 @@
 """Result → figures → screen. Figures are made in a lane of their own, so panning never waits for training."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csviz.common.memo import remembered
-from csviz.experiment.remarks import remarks
-from csviz.experiment.result import Result
-from csviz.figures.catalog import VIEWS, draw
 from csviz.figures.figure import Axis, Boxes, Figure, Text
 from csviz.figures.palette import Palette
-from csviz.figures.plane import Plane, plane_of
-from csviz.figures.probe import Probe, probe_at
 from csviz.figures.view import Scene
 from csviz.gui.canvas import Canvas
-from csviz.gui.companions import Companions, with_quick_references
+from csviz.gui.companions import Companions
 from csviz.gui.lanes import Lane
 from csviz.gui.session import Session
 
+if TYPE_CHECKING:
+    from csviz.gui.frames import Frame
+
 BLANK_REGION = (-5.0, 5.0, -5.0, 5.0)
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """What is on screen. The tables follow it, so that they change in step with the plots."""
-
-    scene: Scene
-    plane: Plane
-    probe: Probe
-    remarks: list[str]
-    blind: Result | None
 
 
 class Stage(QObject):
@@ -100,8 +88,10 @@ class Stage(QObject):
         if session.result is None:
             self._clear()
             return
+        from csviz.gui.frames import basis_of, needs_of, render  # the views load after the window has shown
+
         visible = [canvas for canvas in self._canvases if canvas.isVisible()]
-        extra.want(frozenset(need for canvas in visible for need in VIEWS[canvas.name].needs))
+        extra.want(needs_of(canvas.name for canvas in visible))
         is_replaced = session.result.experiment is not session.experiment and session.lane.busy
         if is_replaced and not (session.gesture or self._is_stale):
             return  # its successor is due in a moment, and drawing would only hold that up
@@ -120,10 +110,10 @@ class Stage(QObject):
         orders: dict[Canvas, tuple[str, Scene, object]] = {}
         for canvas in visible:
             own = replace(scene, pixels=canvas.pixels, density=canvas.devicePixelRatioF())
-            if (basis := _basis(canvas.name, own)) != self._canvases[canvas]:
+            if (basis := basis_of(canvas.name, own)) != self._canvases[canvas]:
                 orders[canvas] = (canvas.name, own, basis)
         self._drawing, blind = scene, extra.blind
-        self.lane.submit(lambda: _render(scene, orders, blind), self._show)
+        self.lane.submit(lambda: render(scene, orders, blind), self._show)
 
     def _show(self, rendered: tuple[Frame, dict[Canvas, tuple[Figure, object]]]) -> None:
         self.frame, figures = rendered
@@ -153,33 +143,3 @@ class Stage(QObject):
             self._canvases[canvas] = None
             canvas.show_figure(blank if canvas.region is None else canvas_to_paint, palette)
         self.framed.emit()
-
-
-def _render(scene: Scene, orders: dict[Any, tuple[str, Scene, object]], blind: Result | None) -> tuple[Frame, Any]:
-    final, step = scene.result, scene.view.step
-    result = final
-    if step is not None and step < len(final.history):
-        result = remembered("step", lambda: (final, step), lambda: final.at_step(step))
-    needs = frozenset(need for name, _, _ in orders.values() for need in VIEWS[name].needs)
-    scene = replace(with_quick_references(scene, needs), result=result, final=final)
-    figures = {
-        canvas: (draw(name, replace(scene, pixels=own.pixels, density=own.density)), basis)
-        for canvas, (name, own, basis) in orders.items()
-        if VIEWS[name].applies(result)
-    }
-    said = remembered("remarks", lambda: final, lambda: remarks(final))
-    return Frame(scene, plane_of(result, scene.view), probe_at(scene), said, blind), figures
-
-
-def _basis(name: str, scene: Scene) -> list[object]:
-    """What a figure is drawn from. It is drawn again only when this changes."""
-    needs = VIEWS[name].needs
-    follows_probe = "probe" in needs or scene.view.probe_pinned
-    scene = replace(
-        scene,
-        view=scene.view if follows_probe else replace(scene.view, probe=None),
-        sweep=scene.sweep if "sweep" in needs else None,
-        bayes=scene.bayes if "bayes" in needs or scene.view.bayes else None,
-        mixtures=scene.mixtures if "mixtures" in needs else None,
-    )
-    return [name, *(getattr(scene, field.name) for field in fields(scene))]

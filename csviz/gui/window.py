@@ -26,7 +26,6 @@ from csviz.gui.panels.data import DataPanel
 from csviz.gui.panels.model import ModelPanel
 from csviz.gui.panels.outcome import OutcomePanel
 from csviz.gui.preferences import settings
-from csviz.gui.runtime import prepare_interpreter
 from csviz.gui.session import Session
 from csviz.gui.stage import Stage
 from csviz.gui.status import StatusBar
@@ -44,7 +43,6 @@ class MainWindow(QMainWindow):
 
     def __init__(self, path: PathLike | None = None) -> None:
         super().__init__()
-        prepare_interpreter()
         _OPEN_WINDOWS.add(self)
         self.session = session = Session(Experiment.start(blank_dataset()), View(cell=(0, 1)), Style(), self)
         self.appearance = Appearance(session, self)
@@ -66,6 +64,7 @@ class MainWindow(QMainWindow):
         self.cost_panel.offer([self.menus.actions[name] for name in ON_COSTS])
         self._lay_out()
         self._connect()
+        self.appearance.apply()  # last, because under a style sheet every move to a new parent is slow
         self.opener.start(None if path is None else os.fspath(path))
         self._follow()
         self.cost_panel.table.setFocus()

@@ -1,6 +1,6 @@
 """Keeping a copy of unsaved work, and offering it after a crash."""
 
-import uuid
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +26,7 @@ class Recovery(QObject):
         super().__init__(parent)
         self._session, self._saver = session, saver
         self._folder = state_folder() / "unsaved"
-        self.copy = self._folder / f"{uuid.uuid4().hex}{EXPERIMENT_SUFFIX}"
+        self.copy = self._folder / f"{secrets.token_hex(8)}{EXPERIMENT_SUFFIX}"
         self._lock = _lock_of(self.copy)
         self._lane = Lane("recovery", self)
         self._timer = QTimer(self, singleShot=True)

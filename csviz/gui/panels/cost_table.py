@@ -78,7 +78,7 @@ class CostModel(MatrixModel):
     def _follow(self) -> None:
         factors = self._session.experiment.costs.factors
         above = factors - factors.min()
-        self._shades = 0.9 * above / max(above.max(), 4 * np.median(above), 1e-300)
+        self._shades = 0.9 * above / max(above.max(), 4 * np.sort(above, axis=None)[above.size // 2], 1e-300)
         self.refresh(self._session.palette)
 
 

@@ -1,7 +1,10 @@
 """The outcome: the mean cost beside its yardsticks, the confusion matrix, and whatever needs saying."""
 
+from __future__ import annotations
+
 import html
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
@@ -13,8 +16,11 @@ from csviz.figures.palette import Palette
 from csviz.gui.panels.confusion import ConfusionModel
 from csviz.gui.panels.matrix import MatrixView
 from csviz.gui.session import Session
-from csviz.gui.stage import Frame, Stage
+from csviz.gui.stage import Stage
 from csviz.gui.widgets import Choice, column, label, restyle, row, rule, say, strong, tick
+
+if TYPE_CHECKING:
+    from csviz.gui.frames import Frame
 
 _MODES = {"counts": "Counts", "shares": "Share of class", "cost": "Cost"}
 _OTHER_ROWS = "This result is for other rows or actions, so the two cannot be compared"

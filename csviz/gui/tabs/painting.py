@@ -42,7 +42,6 @@ class PaintBar(QWidget):
     def __init__(self, stage: Stage, canvases: Sequence[MapCanvas]) -> None:
         super().__init__()
         self._stage, self._session, self._canvases = stage, stage.session, canvases
-        self._random = np.random.default_rng(0)
         self._last: Point | None = None
         self._carried: int | None = None
         self._active = False
@@ -150,7 +149,8 @@ class PaintBar(QWidget):
         """What the tool does to the data at this point, if anything."""
         data, axes, painted = self._session.experiment.data, self._axes, self.paints.currentIndex()
         if self._tool in ("paint", "spray"):
-            offsets = self._random.normal(0, self._reach / 2, (_SPRAYED, 2)) if self._tool == "spray" else [(0, 0)]
+            random = np.random.default_rng(len(data))
+            offsets = random.normal(0, self._reach / 2, (_SPRAYED, 2)) if self._tool == "spray" else [(0, 0)]
             pixels = np.add(canvas.layers.pixels(*point), offsets)
             points = np.array([canvas.layers.place(QPointF(*pixel)) for pixel in pixels])
             return partial(with_points, points=dict(zip(axes, points.T, strict=True)), label=painted)

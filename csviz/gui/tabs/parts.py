@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from csviz.costs.presets import cell_span
-from csviz.figures.catalog import VIEWS
 from csviz.gui.canvas import Canvas
 from csviz.gui.panels.cost_table import rounded, set_factor
 from csviz.gui.plots.legend import Legend
@@ -74,7 +73,7 @@ def show_where_they_apply(stage: Stage, *canvases: Canvas) -> None:
     def follow() -> None:
         if stage.frame:
             for canvas in canvases:
-                applies = VIEWS[canvas.name].applies(stage.frame.scene.final or stage.frame.scene.result)
+                applies = stage.frame.has_view(canvas.name)
                 if applies == canvas.isHidden():
                     canvas.setVisible(applies)
                     stage.refresh()
