@@ -32,7 +32,7 @@ class Preview:
 def preview(path: PathLike | None = None, text: str | None = None, options: ReadOptions | None = None) -> Preview:
     """Of a file or of pasted text. Raises `InputError` if there are no rows to show."""
     options = options or ReadOptions()
-    raw = read_table(Document(path, text, options.encoding), options, _CELLS_READ)
+    raw = read_table(Document(path, text, options.encoding, _CELLS_READ), options)
     plans, table = plan_columns(raw, options), raw.table
     try:
         dataset = build_dataset(raw, plans)

@@ -119,8 +119,7 @@ def match_columns(wanted: Iterable[str], names: Collection[str]) -> dict[str, st
     return found
 
 
-def read_table(document: Document, options: ReadOptions, most_cells: int | None = None) -> RawTable:
-    """All of the document, or about `most_cells` from its start."""
+def read_table(document: Document, options: ReadOptions) -> RawTable:
     report(f"Reading {document.name}", 0.0)
     with open_table(document, options) as table:
         width, decimal = len(table.header), table.settings.decimal or "."
@@ -128,7 +127,7 @@ def read_table(document: Document, options: ReadOptions, most_cells: int | None 
         batches: list[Batch] = []
         rows, complete = 0, True
         for batch in table.batches(plain_number_columns(table.head, decimal)):
-            if most_cells is not None and rows * width >= most_cells:
+            if document.cells_wanted is not None and rows * width >= document.cells_wanted:
                 complete = False
                 break
             rows += len(batch.lines)

@@ -22,7 +22,15 @@ _LONGEST_LINE = 1 << 23
 
 
 class Document:
-    def __init__(self, path: PathLike | None = None, text: str | None = None, encoding: str | None = None) -> None:
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        text: str | None = None,
+        encoding: str | None = None,
+        cells_wanted: int | None = None,
+    ) -> None:
+        """With `cells_wanted`, only about that many from the start are read."""
+        self.cells_wanted = cells_wanted
         self.path = None if path is None else Path(path)
         self.name = "The pasted text" if self.path is None else self.path.name
         self._pasted = (text or "").encode("utf-8", "replace")

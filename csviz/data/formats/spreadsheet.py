@@ -53,8 +53,9 @@ def open_sheet(document: Document, name: str | None, hint: str = "") -> Iterator
     """The sheet `name`; or else the largest table, among sheets with `hint` in their name if there are any."""
     if document.start.startswith(_ZIP):
         _check_archive(document)
+    most_cells = 2 * (document.cells_wanted or MAX_CELLS)  # more than is wanted, to show that there is more
     with tempfile.TemporaryFile() as output:
-        _convert(document, {"path": str(document.path), "sheet": name, "hint": hint, "most_cells": MAX_CELLS}, output)
+        _convert(document, {"path": str(document.path), "sheet": name, "hint": hint, "most_cells": most_cells}, output)
         size = output.seek(0, 2)
         output.seek(0)
         found = json.loads(output.readline())
