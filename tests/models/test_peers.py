@@ -97,7 +97,8 @@ def test_metacost_refits_on_labels_of_least_out_of_bag_risk():
     out_of_bag = ForestPlugIn(**settings).fit(X, Y).forest_.trees.oob_decision_function_
     relabelled = (out_of_bag @ VALUES.T).argmin(axis=1)
     assert (relabelled != Y).any()
-    assert (MetaCost(COSTS, **settings).fit(X, Y).predict(X) == relabelled).all()
+    refitted = ForestPlugIn(**settings).fit(X, relabelled)
+    assert (MetaCost(COSTS, **settings).fit(X, Y).respond(X).preference == refitted.predict_proba(X)).all()
 
 
 @pytest.mark.parametrize("loss", ["gll", "gel"])
