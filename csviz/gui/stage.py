@@ -126,6 +126,8 @@ class Stage(QObject):
         arrival = (self.session.arrivals, scene.final)
         if self.is_current and not scene.coarse and arrival != self._announced:
             self._announced = arrival
+            if self.session.view.probe is None and scene.view.probe is None:
+                self.session.look(probe=self.frame.probe.point)  # or it would jump about with every edit
             self.result_shown.emit()
 
     def _clear(self) -> None:

@@ -228,7 +228,7 @@ def _cell_picture(
 
 def _draw_fitted(painter: QPainter, box: QRectF, text: str, scale: float, bold: bool) -> None:
     """Shrink a long entry before cutting it short."""
-    metrics, room = QFontMetrics(scaled_font(1, bold)), box.width() + 1
+    metrics, room = QFontMetrics(scaled_font(1, bold)), box.width() + 1 - box.width() // 12
     fit = min(room / (metrics.horizontalAdvance(text) + 5), box.height() / metrics.ascent())
     painter.setFont(scaled_font(max(0.6, min(scale, fit)), bold))
     fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room))
