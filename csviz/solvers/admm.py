@@ -15,7 +15,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.solvers.games import action_costs, label_costs
-from csviz.solvers.pacing import Pacing, pacing, usual_cost
+from csviz.solvers.pacing import Pacing, Strengths, pacing, usual_cost
 from csviz.solvers.program import Iterate, Program
 from csviz.solvers.projection import step_on_simplex
 from csviz.solvers.ridge import ridge
@@ -47,7 +47,7 @@ def admm(program: Program, start: Iterate | None = None, sample_first: bool = Fa
     else:
         survey = Survey.at(program, start.coef)
         point = _Point(survey.potentials, survey.predictor, start.adversary)
-    step, roster = _FIRST_STEP / usual_cost(program.costs), _Roster(program)
+    step, roster, strengths = _FIRST_STEP / usual_cost(program.costs), _Roster(program), Strengths()
 
     if sample_first:
         roster.begin_with(spread_sample(n_rows, n_rows // 4))
@@ -56,9 +56,7 @@ def admm(program: Program, start: Iterate | None = None, sample_first: bool = Fa
         live, paces = roster.live, roster.paces
         part = holding(program, point.adversary, live)
         before = _Point(*(whole.take(live, axis=1) for whole in point))
-        limits = pacing(
-            part.costs, likely_predictor.take(live, 1), likely_adversary.take(live, 1), strictly=number % 2 == 0
-        )
+        limits = pacing(part.costs, likely_predictor.take(live, 1), likely_adversary.take(live, 1), strengths.current)
         with np.errstate(all="ignore"):  # a breakdown shows as bounds that are not finite
             after, answer = _round(part, before, step * paces, limits, length=min(60, 15 + 10 * number))
         if not np.isfinite(answer.upper - answer.lower):
@@ -66,6 +64,7 @@ def admm(program: Program, start: Iterate | None = None, sample_first: bool = Fa
         survey = Survey.at(program, answer.coef)
         yield Iterate(answer.coef, survey.objective, answer.lower, _with(point.adversary, live, answer.adversary))
 
+        strengths.note(survey.objective - answer.lower)
         step = _rebalanced(step, before, after, paces, limits, part.weights)
         adversary = _with(point.adversary, live, after.adversary)
         likely_predictor, likely_adversary = survey.predictor, (adversary + survey.adversary) / 2

@@ -4,12 +4,14 @@ from itertools import islice
 from threading import Event, Thread
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from csviz import AdversarialClassifier, CostMatrix
 from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.solvers.admm import admm
 from csviz.solvers.threads import one_blas_thread
@@ -62,6 +64,13 @@ def test_dear_mistakes_do_not_stall_admm(dear, cells):
     costs = 1 - np.eye(4)
     costs[cells] = dear
     assert final_answer(islice(solve(linear_program(*blobs(200), costs), "admm", 1e-2), 20)).meets(1e-2)
+
+
+def test_a_dear_mistake_does_not_stall_admm_on_separable_rows(public_data):
+    table = pd.read_csv(public_data / "uci" / "libras" / "train.csv", dtype={"class": str})
+    labels, costs = table.pop("class"), 1 - np.eye(15)
+    costs[0, 1] = 100
+    assert AdversarialClassifier(CostMatrix(costs, rows="predicted"), solver="admm").fit(table, labels).converged_
 
 
 @pytest.mark.parametrize("seed", range(12))
