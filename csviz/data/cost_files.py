@@ -13,7 +13,8 @@ from csviz.common.text import counted, listed
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.data.cells import match_names
 from csviz.data.cost_cells import parse_cell
-from csviz.data.cost_grid import OTHER_SIDE, Grid, Side, find_grid
+from csviz.data.cost_grid import Grid, find_grid
+from csviz.data.cost_sides import OTHER_SIDE, Side
 from csviz.data.dataset import Dataset
 from csviz.data.formats.catalog import refuse_other_files
 from csviz.data.formats.dialect import find_dialect
@@ -25,6 +26,7 @@ from csviz.data.writing import csv_cell
 
 _MOST_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
 _MOST_CELLS = 4 * _MOST_ROWS
+_RETYPE = "write the costs as 1250 or 1.25"
 _BRACKETED = re.compile(r"\s*\[[-+\d\s.,;eE\[\]]*\]\s*")  # [0 1; 5 0] or [[0, 1], [5, 0]]
 
 
@@ -33,9 +35,8 @@ class OrientationNeeded(InputError):
 
     def __init__(self, name: str, if_predicted: str, if_actual: str) -> None:
         super().__init__(
-            f"{name} does not say which way round it is. If its rows are predicted: {if_predicted} "
-            f"If they are actual: {if_actual} Give --cost-rows predicted or --cost-rows actual, "
-            "or write that word in the corner cell."
+            f"{name} does not say which way round it is, so give --cost-rows, or write predicted or actual in its "
+            f"corner cell. With --cost-rows predicted: {if_predicted} With --cost-rows actual: {if_actual}"
         )
         self.if_predicted, self.if_actual = if_predicted, if_actual
 
@@ -61,7 +62,7 @@ def _read(document: Document, dataset: Dataset, rows: Side | None) -> tuple[Cost
     down, across = (_renamed(names, dataset.classes, name) for names in (grid.row_names, grid.column_names))
     across = _renamed(across, down, name)
     cells = _cells(grid, down, across, dataset, decimal, name, remarks)
-    side = rows or grid.says or _only_side(cells, down, across, name, remarks)
+    side = rows or grid.says or _either_side(cells, name)
     actions, classes = (down, across) if side == "predicted" else (across, down)
     if absent := [label for label in dataset.classes if label not in classes]:
         raise InputError(
@@ -93,7 +94,7 @@ def _grid(document: Document, dataset: Dataset) -> tuple[Grid, str, Remarks]:
             if len(sheet.all_names) > 1:
                 remarks.add(f"The costs were read from the sheet {sheet.name!r}.")
             grid = find_grid(_few(sheet.rows, name), dataset.classes, name, remarks)
-        return grid, "." if sheet.has_fractions else find_decimal(grid.rows, "\t", remarks), remarks
+        return grid, "." if sheet.has_fractions else find_decimal(grid.rows, "\t", remarks, _RETYPE), remarks
     remarks = Remarks("line", document.survey.notes)
     with document.lines() as lines:
         text = lines.block(1 << 20)
@@ -104,7 +105,7 @@ def _grid(document: Document, dataset: Dataset) -> tuple[Grid, str, Remarks]:
         lines.put_back(text)
         dialect = find_dialect(lines, None)
         grid = find_grid(_few(dialect.rows(lines, remarks), name), dataset.classes, name, remarks)
-    return grid, find_decimal(grid.rows, dialect.separator, remarks), remarks
+    return grid, find_decimal(grid.rows, dialect.separator, remarks, _RETYPE), remarks
 
 
 def _few(rows: Iterable[Row], name: str) -> list[Row]:
@@ -185,18 +186,15 @@ def _cells(
     return cells
 
 
-def _only_side(
-    cells: dict[tuple[str, str], Cell], down: list[str], across: list[str], name: str, remarks: Remarks
-) -> Side:
-    """For a table that does not say: the side that its extra actions imply, or either if it is symmetric."""
-    if set(down) != set(across):
-        side: Side = "predicted" if len(down) >= len(across) else "actual"
-        remarks.add(f"The rows of the costs were taken to be {side}, since only decisions can have extra names.")
-        return side
-    differing = [(row, column) for row, column in cells if cells[row, column] != cells[column, row]]
+def _either_side(cells: dict[tuple[str, str], Cell], name: str) -> Side:
+    """For a table that does not say, which will do only if it is symmetric.
+
+    A name on one side alone settles nothing: it may be an extra action, a class that the data lacks, or a remark.
+    """
+    differing = [(row, column) for row, column in cells if cells[row, column] != cells.get((column, row))]
     if not differing:
         return "predicted"
-    row, column = max(differing, key=lambda pair: abs(cells[pair].factor))
+    row, column = max(differing, key=lambda pair: (pair[::-1] in cells, abs(cells[pair].factor)))
     both = CostSheet((row, column), ((cells[row, column],) * 2,) * 2)
     raise OrientationNeeded(name, both.sentence(0, 1), both.sentence(1, 0))
 

@@ -6,22 +6,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Literal
 
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
 from csviz.data.cells import clean_name, is_number, is_total, match_names
+from csviz.data.cost_sides import OTHER_SIDE, SIDE, Side, agreed, rows_side, side_named
 from csviz.data.formats.layout import is_blank
 from csviz.data.formats.table import Remarks, Row
 
-Side = Literal["predicted", "actual"]
-OTHER_SIDE: dict[Side, Side] = {"predicted": "actual", "actual": "predicted"}
-
-_ACTUAL = r"actuals?|true|truth|real|reality|observed|reference"
-_PREDICTED = r"predicted|predictions?|predict|pred|decisions?|decided|actions?|classified"
-_SIDE = re.compile(rf"(?<![a-z])(?:(?P<actual>{_ACTUAL})|{_PREDICTED})(?![a-z])", re.IGNORECASE)
-_PREFIX = re.compile(rf"{_SIDE.pattern}(?: as\b)?[\s:=_]+(?P<name>.+)", re.IGNORECASE)
-_AXIS_MARK = re.compile(r"(?P<down>↓|\brows?\b)|→|\bcol(?:umn)?s?\b", re.IGNORECASE)
+_PREFIX = re.compile(rf"{SIDE.pattern}(?: as\b)?[\s:=_]+(?P<name>.+)", re.IGNORECASE)
 _REMARKS = re.compile(r"(note|remark|comment|description|explanation|reason)s?", re.IGNORECASE)
 _UNIT = re.compile(r"\[([^\[\]]+)\]$")
 
@@ -50,7 +43,10 @@ def find_grid(all_rows: Sequence[Row], classes: Sequence[str], name: str, remark
     indent = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows[start:])
     rows = [Row(row.line, row.cells[indent:]) for row in rows]  # a title may start further left than the table
     top, *below = _cost_columns(rows[start:], classes, remarks)
-    header, body = top.cells, []
+    header, body, beside = top.cells, [], None
+    if below and not any(below[0].cells[1:]) and match_names(below[0].cells[:1], classes) == [None]:
+        beside = rows_side(below[0].cells[0])  # as pandas prints it: the corner then names the columns
+        below = below[1:] if beside else below
     for row in below:
         remark = row.cells[0].startswith(("# ", "% ")) or is_total(row.cells[0]) or not any(row.cells[1:])
         if remark and match_names(row.cells[:1], classes) == [None]:
@@ -63,9 +59,9 @@ def find_grid(all_rows: Sequence[Row], classes: Sequence[str], name: str, remark
         return listed_form
     grid = _labelled(header, body, classes, name, remarks)
     above = [cell for row in rows[max(0, start - 1) : start] for cell in row.cells]
-    if grid.says is None and above and not above[0] and (across := _side_named(" ".join(above))):
-        grid = replace(grid, says=OTHER_SIDE[across])
-    return _without_prefixes(grid, classes)
+    by_top = rows_side(" ".join(above), across=True) if above and not above[0] else None
+    by_corner = rows_side(header[0], across=True) if beside else grid.says
+    return _without_prefixes(replace(grid, says=agreed(by_top, by_corner, beside)), classes)
 
 
 def _trimmed(rows: Sequence[Row]) -> list[Row]:
@@ -92,7 +88,7 @@ def _cost_columns(rows: list[Row], classes: Sequence[str], remarks: Remarks) -> 
         remarks.add(f"Left out the column {listed(header[at] for at in asides)}, which is not a class or an action.")
     kept = [Row(row.line, [cell for at, cell in enumerate(row.cells) if at not in asides]) for row in rows]
     first = rows[1].cells
-    if _SIDE.fullmatch(header[-1]) and not _SIDE.search(header[0]) and match_names(first[-1:], classes) != [None]:
+    if SIDE.fullmatch(header[-1]) and not SIDE.search(header[0]) and match_names(first[-1:], classes) != [None]:
         return [Row(row.line, row.cells[-1:] + row.cells[:-1]) for row in kept]
     return kept
 
@@ -115,7 +111,7 @@ def _header_likeness(cells: list[str], classes: Sequence[str]) -> tuple[bool, in
     names = [found["name"] if (found := _PREFIX.fullmatch(cell)) else cell for cell in cells]
     positions = [match_names(variant, classes) for variant in (cells, names)]
     named = max(len(set(found) - {None}) for found in positions)
-    cornered = sum(map(bool, cells)) > 1 and _SIDE.search(cells[0]) is not None and not _PREFIX.fullmatch(cells[0])
+    cornered = sum(map(bool, cells)) > 1 and SIDE.search(cells[0]) is not None and not _PREFIX.fullmatch(cells[0])
     if _list_columns(cells):
         return True, len(classes) + 1
     if named == 1 and len(classes) > 1:
@@ -142,22 +138,8 @@ def _labelled(header: list[str], body: list[Row], classes: Sequence[str], name: 
             )
     unit = _UNIT.search(corner)
     rows = [Row(row.line, row.cells[1:]) for row in body]
-    says = _corner_side(_UNIT.sub("", corner))
+    says = rows_side(_UNIT.sub("", corner))
     return Grid([row.cells[0] for row in body], names, rows, says, unit[1] if unit else "")
-
-
-def _side_named(text: str) -> Side | None:
-    found = _SIDE.search(text)
-    return None if found is None else "actual" if found["actual"] else "predicted"
-
-
-def _corner_side(corner: str) -> Side | None:
-    """The first side named is the rows', unless an arrow or a word puts it across."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", corner)
-    side, mark = _side_named(spaced), _AXIS_MARK.search(spaced)
-    if side is None or (mark is None and re.search(r"\b(vs|versus)\b", spaced, re.IGNORECASE)):
-        return None
-    return side if mark is None or mark["down"] else OTHER_SIDE[side]
 
 
 def _without_prefixes(grid: Grid, classes: Sequence[str]) -> Grid:
@@ -167,16 +149,16 @@ def _without_prefixes(grid: Grid, classes: Sequence[str]) -> Grid:
         found = list(filter(None, map(_PREFIX.fullmatch, names)))
         if len(found) < len(names) or any(at is not None for at in match_names(names, classes)):
             return names, None
-        return [each["name"] for each in found], _side_named(names[0])
+        return [each["name"] for each in found], side_named(names[0])
 
     (row_names, down), (column_names, across) = stripped(grid.row_names), stripped(grid.column_names)
-    says = down or (OTHER_SIDE[across] if across else grid.says)
+    says = agreed(down, across and OTHER_SIDE[across]) if down or across else grid.says
     return replace(grid, row_names=row_names, column_names=column_names, says=says)
 
 
 def _list_columns(header: list[str]) -> list[int] | None:
     """Where the predicted name, the actual name and the cost are, in a table with a row for each pair."""
-    sides = ["cost" if cell.lower().startswith("cost") else _side_named(cell) for cell in header]
+    sides = ["cost" if cell.lower().startswith("cost") else side_named(cell) for cell in header]
     wanted = ["predicted", "actual", "cost"]
     return [sides.index(side) for side in wanted] if len(sides) == 3 and set(sides) == set(wanted) else None
 

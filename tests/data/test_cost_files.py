@@ -20,6 +20,13 @@ SAME_COSTS = {
     "both sides named": "Actual \\ Predicted,good,bad\ngood,0,1.5\nbad,5,0\n",
     "other words": "decision/truth,good,bad\ngood,0,5\nbad,1.5,0\n",
     "arrows": "predicted → actual ↓,good,bad\ngood,0,1.5\nbad,5,0\n",
+    "one arrow": "actual \\ predicted →,good,bad\ngood,0,1.5\nbad,5,0\n",
+    "the second side placed": "actual \\ predicted (columns),good,bad\ngood,0,1.5\nbad,5,0\n",
+    "across and down": "Actual (across) / Predicted (down),good,bad\ngood,0,5\nbad,1.5,0\n",
+    "places first": "cols=actual rows=predicted,good,bad\ngood,0,5\nbad,1.5,0\n",
+    "a sentence above": ",Cost of each decision (columns are actual),\n,good,bad\ngood,0,5\nbad,1.5,0\n",
+    "as pandas prints it": "actual     good  bad\npredicted\ngood  0  5\nbad  1.5  0\n",
+    "as pandas lays it out": "Actual,good,bad\nPredicted,,\ngood,0,5\nbad,1.5,0\n",
     "the columns named": "columns are actual,good,bad\ngood,0,5\nbad,1.5,0\n",
     "another order each way": "actual,bad,good\ngood,1.5,0\nbad,0,5\n",
     "case and spaces": "ACTUAL , Good , BAD\n good ,0, 1.5\nBad,5,0\n",
@@ -50,6 +57,12 @@ def test_reads_as_the_clean_costs(tmp_path, form):
         "bad,good\nbad,0,5\ngood,1.5,0\n",
         "bad,good\n0,5\n1.5,0\n",
         "actual vs predicted,bad,good\nbad,0,5\ngood,1.5,0\n",
+        "real cost,bad,good\nbad,0,5\ngood,1.5,0\n",
+        "classified as,bad,good\nbad,0,5\ngood,1.5,0\n",
+        "actual (rows) predicted (rows),bad,good\nbad,0,5\ngood,1.5,0\n",
+        ",Actual costs for 2024,\n,bad,good\nbad,0,5\ngood,1.5,0\n",
+        ",Actual,\nactual,bad,good\nbad,0,5\ngood,1.5,0\n",
+        ",actual bad,actual good\nactual bad,0,5\nactual good,1.5,0\n",
         "0\t5\n1,5\t0\n",
         "[[0, 5], [1.5, 0]]",
     ],
@@ -61,6 +74,16 @@ def test_a_table_that_does_not_say_its_orientation_asks(text):
     assert asked.value.if_predicted == "Predicting bad when it is really good costs 5."
     assert costs_from_text(text, DATA, "actual")[0] == COSTS
     assert costs_from_text(text, DATA, "predicted")[0] == COSTS.transposed()
+
+
+def test_a_name_on_one_side_does_not_settle_the_orientation():
+    text = ",bad,good\nbad,0,1.5\ngood,5,0\nrefer,9,9\n"
+    with pytest.raises(OrientationNeeded) as asked:
+        costs_from_text(text, DATA)
+    assert asked.value.if_predicted == "Predicting good when it is really bad costs 5."
+    assert costs_from_text(text, DATA, "predicted")[0] == COSTS.with_action("refer", 9)
+    with pytest.raises(OrientationNeeded):
+        costs_from_text(",bad,good\nbad,0,1\ngood,1,0\nugly,2,3\n", DATA)
 
 
 def test_symmetric_costs_need_no_orientation():

@@ -23,13 +23,22 @@ def checked_decimal(decimal: str | None) -> str | None:
     return decimal
 
 
-def find_decimal(head: list[Row], separator: str, remarks: Remarks) -> str:
-    columns = [dict.fromkeys(cells) for cells in zip(*(row.cells[:200] for row in head), strict=True)]
-    marked = [[cell for cell in cells if "," in cell or "." in cell][:50] for cells in columns]
-    votes = Counter(filter(None, map(decimal_mark, marked)))
-    if votes:
-        return "," if votes[","] > votes["."] else "."
-    for cells, some in zip(columns, marked, strict=True):
+def shown_decimal(head: list[Row]) -> str | None:
+    """The mark that these rows show, or None if all their numbers read both ways."""
+    votes = Counter(filter(None, (decimal_mark(marked) for _, marked in _columns(head))))
+    return None if not votes else "," if votes[","] > votes["."] else "."
+
+
+def _columns(head: list[Row]) -> list[tuple[list[str], list[str]]]:
+    """Each column's different cells, and some of them that hold a mark."""
+    columns = [list(dict.fromkeys(cells)) for cells in zip(*(row.cells[:200] for row in head), strict=True)]
+    return [(cells, [cell for cell in cells if "," in cell or "." in cell][:50]) for cells in columns]
+
+
+def find_decimal(head: list[Row], separator: str, remarks: Remarks, way_out: str = "set the decimal mark") -> str:
+    if shown := shown_decimal(head):
+        return shown
+    for cells, some in _columns(head):
         example = next(filter(is_number, some), "")
         if (found := _EITHER_WAY.search(example)) and (found[1], separator) != (".", ","):
             mark = found[1]
@@ -38,9 +47,7 @@ def find_decimal(head: list[Row], separator: str, remarks: Remarks) -> str:
                 continue
             groups = beside_hundreds if separator == ";" else mark == ","
             meaning = "a thousands separator" if groups else "the decimal mark"
-            remarks.add(
-                f"In numbers such as {example.strip()}, {mark!r} was read as {meaning}. If not, set the decimal mark."
-            )
+            remarks.add(f"In numbers such as {example.strip()}, {mark!r} was read as {meaning}. If not, {way_out}.")
             return {".": ",", ",": "."}[mark] if groups else mark
     return "."
 
