@@ -16,9 +16,11 @@ from csviz.common.text import counted, listed
 from csviz.data.cells import clean_value, is_total
 from csviz.data.column_types import Typed, Where, as_categories, as_label, as_numbers, far_value_notes
 from csviz.data.dataset import Column, Dataset, ReadOptions, Source
+from csviz.data.dates import two_way_date
 from csviz.data.formats.document import Document
-from csviz.data.raw_table import Cells, RawTable, match_columns, read_table
+from csviz.data.raw_table import Cells, RawTable, read_table
 from csviz.data.roles import Plan, plan_columns
+from csviz.data.second_file import matched_columns, read_test_table
 
 _FEW_CLASSES = 20
 
@@ -68,8 +70,7 @@ def load_dataset(source: Source) -> Dataset:
     raw = read_table(Document(source.path, encoding=options.encoding), options)
     plans, test = plan_columns(raw, options), None
     if source.test_path is not None:
-        alike = ReadOptions(decimal=options.decimal, header_row=0 if options.header_row == 0 else None)
-        test = read_table(Document(source.test_path, encoding=options.encoding), alike)
+        test = read_test_table(source, raw, [name for name, plan in plans.items() if plan.role != "ignored"])
     return replace(build_dataset(raw, plans, test), origin=source)
 
 
@@ -108,6 +109,7 @@ def build_dataset(raw: RawTable, plans: dict[str, Plan], test: RawTable | None =
             columns.append(typed.column)
     used = {column.name for column in columns if plans[column.name].role != "ignored"}
     notes += far_value_notes([column for column in columns if column.name in used], kept, where)
+    notes += _date_notes(columns)
     if not kept.all():
         columns = [replace(column, values=column.values[kept]) for column in columns]
     gaps = {column.name: int(np.isnan(column.values).sum()) for column in columns if column.name in used}
@@ -155,9 +157,7 @@ def _label_and_features(raw: RawTable, plans: dict[str, Plan]) -> tuple[str, tup
 
 
 def _with_test_rows(raw: RawTable, test: RawTable, plans: dict[str, Plan]) -> dict[str, Cells]:
-    found = match_columns(plans, test.columns)
-    if not any(test.table.header) and len(test.columns) == len(plans):
-        found = dict(zip(plans, test.columns, strict=True))
+    found = matched_columns(raw, test)
     absent = [name for name, plan in plans.items() if name not in found and plan.role != "ignored"]
     if absent and not test.table.omits_zeros:
         raise InputError(f"{test.name} lacks the column {listed(absent)} of {raw.name}. It has {listed(test.columns)}.")
@@ -182,6 +182,15 @@ def _guesses(raw: RawTable, plans: dict[str, Plan]) -> Iterator[str]:
     headed = zip(raw.table.header, raw.table.names, strict=True)
     if renamed := [name for written, name in headed if name.startswith(f"{written.strip()} (") and written.strip()]:
         yield f"Repeated column names were numbered: {listed(renamed)}."
+
+
+def _date_notes(columns: list[Column]) -> Iterator[str]:
+    for column in columns:
+        if example := two_way_date(column.categories or ()):
+            yield (
+                f"The dates in {column.name!r}, such as {example}, read both ways. To find the latest rows, the day is "
+                "taken to come first. If the month does, write them as 2024-12-31."
+            )
 
 
 def _labels(raw: RawTable, label: str, cells: Cells, plans: dict[str, Plan]) -> Typed:

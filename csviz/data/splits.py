@@ -112,7 +112,8 @@ def _times(column: Column) -> Floats:
         dates = parse_dates(column.categories)
         if dates is None:
             raise InputError(
-                f"{column.name!r} holds neither dates nor numbers, so it cannot say which rows are latest."
+                f"{column.name!r} holds neither dates nor numbers throughout, so it cannot say which rows are latest. "
+                "Write its dates as 2024-12-31."
             )
         times = np.append(dates, np.nan)[np.nan_to_num(times, nan=-1).astype(np.intp)]
     return np.nan_to_num(times, nan=-np.inf)

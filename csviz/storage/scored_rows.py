@@ -15,11 +15,11 @@ from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed, spreadsheet_safe
 from csviz.data.dataset import ReadOptions
 from csviz.data.encoding import Input
-from csviz.data.formats.catalog import open_table
 from csviz.data.formats.document import Document
 from csviz.data.formats.table import Batch, Table, Texts
 from csviz.data.new_rows import UNSEEN, NewRows, category_positions
 from csviz.data.raw_table import find_column, match_columns
+from csviz.data.second_file import open_with_columns
 from csviz.data.writing import csv_cell, csv_column, csv_lines
 from csviz.models.response import Response
 from csviz.models.table_model import TableModel
@@ -47,7 +47,7 @@ def score_file(
     if isinstance(out, str | os.PathLike):
         refuse_overwriting(out, [path])
     document = Document(path, encoding=options.encoding)
-    with open_table(document, options) as table:
+    with open_with_columns(document, options, model.features) as table:
         scorer = _Scorer(model, table, document.name, options)
         with atomic_write(out) if isinstance(out, str | os.PathLike) else nullcontext(out) as stream:
             for batch in _without_trailing_empty_rows(table):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from csviz.common.errors import InputError
 from csviz.data.dataset import Column, Dataset
+from csviz.data.loading import dataset_from_text
 from csviz.data.splits import Split, split_rows
 
 
@@ -77,6 +78,9 @@ def test_groups_stay_whole_even_when_one_holds_a_whole_class(seed):
         ("2024-01-05", "2023-12-31", "2024-02-01", "2023-01-20"),
         ("05/01/2024", "31/12/2023", "01/02/2024", "20/01/2023"),
         ("1/5/2024", "12/31/2023", "2/1/2024", "1/20/2023"),
+        ("1/5/2024", "12/31/2023 9:30", "2/1/2024 1:00 PM", "1/20/2023"),
+        ("2024-01-05", "12/31/2023", "2/1/24", "20 Jan 2023"),
+        ("Jan-24", "Dec-23", "Feb-24", "Jan-23"),
         ("05.01.24", "31.12.23", "01.02.24", "20.01.23"),
         ("5 Jan 2024", "31 Dec 2023", "1 Feb 2024", "20 Jan 2023"),
     ],
@@ -86,6 +90,22 @@ def test_the_latest_rows_by_date(dates):
     assert split_rows(data, Split("latest", 0.2, "c"), 0)[0][1].tolist() == [2]
     assert split_rows(data, Split("latest", 0.4, "c"), 0)[0][1].tolist() == [0, 2]
     assert split_rows(data, Split("latest", 0.4), 0)[0][1].tolist() == [3, 4]
+
+
+def test_dates_that_disagree_on_the_order_of_day_and_month_are_refused():
+    with pytest.raises(InputError, match="2024-12-31"):
+        split_rows(
+            dataset([0] * 3, [0, 1, 2], ("13/01/2024", "01/14/2024", "01/02/2024")), Split("latest", 0.3, "c"), 0
+        )
+
+
+@pytest.mark.parametrize(
+    ("dates", "is_noted"),
+    [("01/02/2024 02/01/2024", True), ("01/02/2024 13/01/2024", False), ("01/01/2024 02/01/2024", False)],
+)
+def test_dates_that_read_both_ways_get_a_note_where_it_changes_their_order(dates, is_noted):
+    data = dataset_from_text("when,x,label\n{},1,a\n{},2,b\n".format(*dates.split()))
+    assert any("day is taken to come first" in note for note in data.notes) == is_noted
 
 
 def test_refusals():
