@@ -95,8 +95,10 @@ class Trials:
         return best
 
     def _usual_alphas(self, features: Floats) -> list[float]:
-        variance = float(features.var(axis=1).sum()) or 1.0
-        top = round(np.log10(0.03 * variance / self._alpha_factor))
+        # Judged by the typical row, because a few long ones can hold nearly all the variance.
+        squares = ((features - np.median(features, axis=1, keepdims=True)) ** 2).sum(axis=0)
+        typical = min(float(features.var(axis=1).sum()), 3 * np.median(squares) or np.inf) or 1.0
+        top = round(np.log10(0.03 * typical / self._alpha_factor))
         return [10.0 ** (top - fall) for fall in range(5)]
 
 

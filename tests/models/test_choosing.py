@@ -37,6 +37,12 @@ def test_auto_says_what_it_chose_and_the_choice_can_be_restated():
     assert len(offers) == model.n_iter_ + 1
 
 
+def test_a_few_long_rows_do_not_push_alpha_too_high(public_data):
+    table = pd.read_csv(public_data / "uci" / "shuttle" / "train.csv")
+    labels = table.pop("class")
+    assert choose_settings(AdversarialClassifier(), table, labels, free=["alpha"])["alpha"] <= 1e-3
+
+
 def test_the_search_can_be_cancelled():
     watcher = Watcher(on_report=lambda *_: watcher.cancel.set())
     with watching(watcher), pytest.raises(Cancelled):
