@@ -39,7 +39,7 @@ def interior_point(program: Program) -> Iterator[Iterate]:
         residual = program.alpha * coef + excess
         infeasibility = np.vdot(residual, residual) / (2 * program.alpha)
         if infeasibility > max(0.2 * (upper - lower), last_infeasibility / 2):
-            lagging *= 0.7
+            lagging *= 0.85
         if upper - lower > least_gap:
             lagging *= 0.7
         last_infeasibility, least_gap = infeasibility, min(least_gap, upper - lower)

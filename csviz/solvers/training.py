@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from csviz.solvers.interior_point import interior_point
 from csviz.solvers.pacing import has_dear_cells
 from csviz.solvers.program import Iterate, Program
 from csviz.solvers.subgradient import subgradient
-from csviz.solvers.working_set import first_size, polish
+from csviz.solvers.working_set import Survey, first_size, polish
 
 SOLVERS = ("auto", "interior-point", "admm", "subgradient")
 
@@ -44,7 +45,7 @@ def solve(program: Program, solver: str, tol: float, seed: int = 0, start: Itera
     match pick_solver(program, solver):
         case "interior-point":
             _require_few_unknowns(program)
-            steps = interior_point(program)
+            steps = (_tightened(program, step, tol) for step in interior_point(program))
         case "admm":
             steps = _admm(program, tol, start, automatic=solver == "auto")
         case _:
@@ -73,6 +74,13 @@ def _require_few_unknowns(program: Program) -> None:
             f"The interior-point solver takes at most {_MOST_UNKNOWNS:,} unknowns, and these features and classes "
             f'make {_unknowns(program):,}. Use solver="auto" or "admm".'
         )
+
+
+def _tightened(program: Program, step: Iterate, tol: float) -> Iterate:
+    """Near the end, solving the games exactly costs less than the step that its better bound may save."""
+    if step.meets(tol) or not step.meets(2 * tol):
+        return step
+    return replace(step, upper=min(step.upper, Survey.at(program, step.coef).objective))
 
 
 def _admm(program: Program, tol: float, start: Iterate | None, automatic: bool) -> Iterator[Iterate]:
