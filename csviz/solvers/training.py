@@ -42,6 +42,7 @@ def solve(program: Program, solver: str, tol: float, seed: int = 0, start: Itera
     yield best
     if best.meets(tol):
         return
+    steps: Iterator[Iterate]
     match pick_solver(program, solver):
         case "interior-point":
             _require_few_unknowns(program)
