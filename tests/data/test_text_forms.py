@@ -166,6 +166,22 @@ def test_headers(text, names):
     assert dataset_from_text(text).features == names
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# made by the lab on a Monday\n0.5 red yes\n1.5 red no\n2.5 blue yes\n3.5 red no\n",
+        "0,5  red  yes\n1,5  red  no\n2,5  blue  yes\n3,5  red  no\n",
+    ],
+)
+def test_spaced_rows_with_no_header(text):
+    data = dataset_from_text(text)
+    assert (data.column("column 1").values.tolist(), labels(data)) == ([0.5, 1.5, 2.5, 3.5], ["yes", "no"] * 2)
+
+
+def test_a_first_row_without_its_numbers_is_not_a_title():
+    assert len(dataset_from_text(",red,,yes\n" + "0.5,red,7,no\n1.5,blue,8,yes\n" * 3)) == 7
+
+
 def test_quotes_and_apostrophes_in_names():
     names = ['5" disc', "O'Neil, Pat", "two\nlines", "'tis"]
     stream = io.StringIO()

@@ -17,7 +17,7 @@ SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "pipes", " ":
 _SAMPLE = 1 << 17
 _SPELLINGS = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\r?\n?', re.IGNORECASE)
-_UNSPLIT = re.compile(r"[\t,;|]|\d\s+[-+]?\d")
+_UNSPLIT = re.compile(r"[\t,;|]|\d\s+[-+]?\d|\d\s\s+\S")
 _WORD = re.compile(r"""(?:"((?:[^"]|"")*)"|'([^']*)')(?=\s|$)|(\S+)""")
 
 

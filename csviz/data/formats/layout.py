@@ -132,7 +132,7 @@ class _Body:
             known = [cells[position] for cells in typical if not is_missing(cells[position])]
             if sum(map(is_number, known)) > len(known) / 2:
                 self._numeric.append(position)
-        self.first_full = next((at for at, row in enumerate(rows) if self._is_full(row) and not _is_remark(row)), 0)
+        self.first_full = next((at for at, row in enumerate(rows) if self._may_come_first(row)), 0)
 
     def header_and_start(self) -> tuple[Row | None, int]:
         """The header, and the position of the first row of data."""
@@ -147,6 +147,7 @@ class _Body:
                 found.append(at)
             elif data_above <= min(5, len(rows) - at - 2) and self._starts_afresh(at):
                 found, data_above = [at], 0  # those above were details, such as "Rows, 150"
+        found = [at for at in found if not self._is_prose(rows[at])]
         if found and data_above:
             # Of equals, the first after the last blank line.
             best = max(found, key=lambda at: (not self._repeats_values(at), self._naming(rows[at]), rows[at].line - at))
@@ -156,15 +157,22 @@ class _Body:
         first = self.first_full
         if self._names_columns(first):
             return rows[first], first + 1
-        while first and len(rows[first - 1].cells) == self.width and self._numbers(rows[first - 1]):
-            first -= 1  # data with many empty cells
+        while first and self._is_sparse_data(first - 1):
+            first -= 1
         return None, first
+
+    def _is_sparse_data(self, at: int) -> bool:
+        row = self._rows[at]
+        return len(row.cells) == self.width and (bool(self._numbers(row)) or self._repeats_values(at))
 
     def _starts_afresh(self, at: int) -> bool:
         row, above = self._rows[at], self._rows[:at]
         apart = row.line > above[-1].line + 1 or all(_filled(other.cells) < _filled(row.cells) for other in above)
         apart = apart or (bool(self._texts_recurring(at)) and not any(map(self._repeats_values, range(at))))
         return apart and not self._repeats_values(at) and all(row.cells != other.cells for other in above)
+
+    def _may_come_first(self, row: Row) -> bool:
+        return self._is_full(row) and not _is_remark(row) and not self._is_prose(row)
 
     def _is_full(self, row: Row) -> bool:
         return _filled(row.cells) >= self._least_fill or (
@@ -181,9 +189,11 @@ class _Body:
 
     def _is_wordy(self, row: Row) -> bool:
         """Whether it has words where the data has numbers."""
-        if _is_remark(row) and abs(len(row.cells) - self.width) > 1:
-            return True
-        return len(self._known(row)) > 2 * len(self._numbers(row))
+        return self._is_prose(row) or len(self._known(row)) > 2 * len(self._numbers(row))
+
+    def _is_prose(self, row: Row) -> bool:
+        """Whether it is a comment that cannot be the header, having too many or too few words."""
+        return (_is_remark(row) or row.cells[0] in _COMMENT) and abs(len(row.cells) - self.width) > 1
 
     def _gives_units(self, row: Row) -> bool:
         """Whether it has words under the names of numbers, and nothing else."""
