@@ -17,6 +17,8 @@ from csviz.storage.outputs import check_writable, same_file, source_files
 from csviz.storage.request import Request
 from csviz.storage.table_formats import FORMATS
 
+_FILES = ("data", "test", "costs")
+
 
 def add_reading(parser: ArgumentParser, columns: bool = True) -> None:
     """How a file is read; with `columns`, also what each column is for."""
@@ -96,7 +98,17 @@ def request_from(arguments: Namespace) -> Request:
     given = {field.name: getattr(arguments, field.name, None) for field in fields(Request)}
     for name in ("settings", "class_shares"):
         given[name] = dict(given[name] or ())
-    return Request(**{name: value for name, value in given.items() if value is not None})
+    given = {name: value if name in _FILES else _as_typed(value) for name, value in given.items() if value is not None}
+    return Request(**given)
+
+
+def _as_typed(value: Any) -> Any:
+    """An ASCII locale cannot decode other letters in a command's words, which are then nearly always UTF-8."""
+    if isinstance(value, list):
+        return list(map(_as_typed, value))
+    if isinstance(value, dict):
+        return {_as_typed(key): item for key, item in value.items()}
+    return value.encode(errors="surrogateescape").decode(errors="replace") if isinstance(value, str) else value
 
 
 def document_from(arguments: Namespace, outputs: Sequence[PathLike | None] = ()) -> Document:
@@ -114,7 +126,7 @@ def experiment_from(arguments: Namespace) -> Experiment:
 
 def check_outputs(arguments: Namespace, outputs: Iterable[PathLike | None], *inputs: PathLike | None) -> None:
     """Before any slow work: each output can be written, and is neither an input nor another output."""
-    read = [*inputs, *(getattr(arguments, name, None) for name in ("data", "test", "costs"))]
+    read = [*inputs, *(getattr(arguments, name, None) for name in _FILES)]
     earlier: list[PathLike] = []
     for output in outputs:
         if output is None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from csviz.cli import options, terminal
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
-from csviz.common.text import counted, listed
+from csviz.common.text import counted
 from csviz.costs.sheet import CostSheet
 from csviz.storage.model_file import load_model
 from csviz.storage.model_preview import as_table_model
@@ -31,8 +31,6 @@ def execute(arguments: Namespace) -> Reply:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")
     options.check_outputs(arguments, [arguments.out], arguments.model_file)
     model, reading = as_table_model(load_model(arguments.model_file)), options.request_from(arguments).reading
-    if needed := [name for name in reading.ignore if name in (*model.features, *model.costs.columns)]:
-        raise InputError(f"The model needs the column {listed(needed)}, so it cannot be ignored.")
     with terminal.byte_output() as output:
         scored = score_file(model, arguments.data, output if arguments.out is None else arguments.out, reading)
     terminal.notes(scored.notes)

@@ -107,7 +107,8 @@ class Request:
             raise InputError("Give the costs either with --costs or with --cost-line.")
         if self.cost_rows is not None and self.costs is None and not self.cost_lines:
             raise InputError("--cost-rows describes a cost file. Give one with --costs.")
-        ways = [self._given("test"), self._given("folds"), self._given("test_fraction", "split", "split_column")]
+        fraction = [] if self.test is not None and self.test_fraction == 0 else self._given("test_fraction")
+        ways = [self._given("test"), self._given("folds"), fraction + self._given("split", "split_column")]
         if len(rivals := [flags[0] for flags in ways if flags]) > 1:
             raise InputError(f"{' and '.join(rivals)} choose the test rows in different ways. Give only one.")
 
@@ -150,7 +151,7 @@ class Request:
         return data.column(name).name
 
     def _split(self, experiment: Experiment) -> Split:
-        if not self._given("folds", "test_fraction", "split", "split_column"):
+        if self.test is not None or not self._given("folds", "test_fraction", "split", "split_column"):
             return experiment.split
         if experiment.data.test_rows:
             raise InputError("This experiment has a separate test file, so its rows cannot be split another way.")

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,6 +16,7 @@ from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed, spreadsheet_safe
 from csviz.data.dataset import ReadOptions
 from csviz.data.encoding import Input
+from csviz.data.formats import spreadsheet
 from csviz.data.formats.document import Document
 from csviz.data.formats.table import Batch, Table, Texts
 from csviz.data.new_rows import UNSEEN, NewRows, category_positions
@@ -46,6 +48,8 @@ def score_file(
     options = options or ReadOptions()
     if isinstance(out, str | os.PathLike):
         refuse_overwriting(out, [path])
+        if (suffix := Path(out).suffix.lower()) in spreadsheet.FORMAT.suffixes:
+            raise InputError(f"Scored rows are written as CSV, which would not open as {suffix}. End the name in .csv.")
     document = Document(path, encoding=options.encoding)
     with open_with_columns(document, options, model.features) as table:
         scorer = _Scorer(model, table, document.name, options)
@@ -79,7 +83,7 @@ class _Scorer:
         self._notes: list[str] = []
         stakes = [Input(column, 0.0) for column in model.costs.columns if column not in model.features]
         self._inputs = [*model.encoder.inputs, *stakes]
-        self._sources = self._find_columns(name, options.label)
+        self._sources = self._find_columns(name, options)
         decimal = table.settings.decimal
         self._reader = NewRows(self._inputs, decimal or ".", decimal is not None and options.decimal is not None)
         self._actions = list(map(csv_cell, model.costs.actions))
@@ -89,7 +93,7 @@ class _Scorer:
         self._marked = sum(spreadsheet_safe(text) != text for text in table.header)
         self._strange_labels: dict[str, None] = {}
 
-    def _find_columns(self, name: str, label: str | None) -> dict[str, int]:
+    def _find_columns(self, name: str, options: ReadOptions) -> dict[str, int]:
         """The position in the file of each column that the model uses, and of the label if it is there."""
         table, model = self._table, self._model
         needed = [feature.name for feature in self._inputs]
@@ -97,8 +101,15 @@ class _Scorer:
         if not any(table.header) and len(table.names) == len(needed):
             found = dict(zip(needed, table.names, strict=True))
             self._notes.append(f"The columns were taken to be {listed(needed)}, in that order.")
-        if label is not None:
-            found[model.label] = find_column(table, label, name)
+        if options.label is not None:
+            found[model.label] = find_column(table, options.label, name)
+        ignored = set()
+        for column in options.ignore:
+            with suppress(InputError):  # such as an id that only the training file had
+                ignored.add(find_column(table, column, name))
+        if clash := [column for column in needed if found.get(column) in ignored]:
+            raise InputError(f"The model needs the column {listed(clash)}, so it cannot be ignored.")
+        found = {wanted: column for wanted, column in found.items() if column not in ignored}
         absent = [column for column in needed if column not in found]
         if absent and not (table.omits_zeros and len(absent) < len(needed)):
             raise InputError(

@@ -21,6 +21,7 @@ FORMATS: tuple[Format, ...] = (
 DATA_SUFFIXES = tuple(suffix for format_ in reversed(FORMATS) for suffix in format_.suffixes)
 
 _OTHER_FILES = {
+    rb"(?s)PK\x03\x04.{26}formatcsviz ": "is a model or an experiment saved by csviz, not a table",
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd": "is compressed. Unpack it first",
     rb"%PDF-|\x89PNG|\xff\xd8\xff": "is a document or a picture, not a table",
     rb"PAR1\x15|ARROW1|SQLite format|\x93NUMPY": "is in a format that csviz does not read. Save it as CSV",
