@@ -31,7 +31,13 @@ def match_labels(labels: Iterable[object], names: Sequence[object]) -> list[int 
     for name, position in exact.items():
         number = as_number(name)
         by_number[number] = None if number in by_number else position
-    return [exact[name] if name in exact else by_number.get(as_number(name)) for name in map(label_name, labels)]
+
+    def find(label: object) -> int | None:
+        name = label_name(label)
+        number = Decimal(int(label)) if isinstance(label, bool | np.bool_) else as_number(name)
+        return exact[name] if name in exact else by_number.get(number)
+
+    return [find(label) for label in labels]
 
 
 def natural_order(names: Iterable[str]) -> list[str]:

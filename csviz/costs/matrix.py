@@ -14,6 +14,8 @@ from csviz.common.limits import MAX_COST
 from csviz.common.text import listed
 from csviz.costs.labels import label_name, match_labels
 
+Names = tuple[Any, ...]
+
 
 class CostMatrix:
     """What each decision costs for each actual class. An immutable value.
@@ -21,7 +23,7 @@ class CostMatrix:
     Parameters
     ----------
     values : array-like, 2-D
-        Any finite numbers, in any unit. Negative costs are benefits.
+        Any finite numbers, in any unit. Negative costs are benefits. A DataFrame's own names count.
     rows : "predicted" or "actual"
         What the rows of `values` are. Tools differ, so there is no default.
     classes : sequence, optional
@@ -37,8 +39,8 @@ class CostMatrix:
 
     __slots__ = ("actions", "classes", "values")
     values: Floats
-    classes: tuple[Any, ...] | None
-    actions: tuple[Any, ...] | None
+    classes: Names | None
+    actions: Names | None
 
     def __init__(
         self,
@@ -53,6 +55,8 @@ class CostMatrix:
         table = checked_costs(values, "A cost matrix", dimensions=2)
         table = table.T if rows == "actual" else table
         class_names, action_names = _names(classes, "classes"), _names(actions, "actions")
+        if (labelled := _frame_names(values, rows)) is not None:
+            table, class_names, action_names = _by_frame_names(table, *labelled, class_names, action_names)
         _check_names(table.shape, class_names, action_names)
         # Backed by bytes, so that the write flag cannot be turned on again. Adding zero turns -0.0 into 0.0.
         object.__setattr__(self, "values", np.frombuffer((table + 0.0).tobytes()).reshape(table.shape))
@@ -112,7 +116,7 @@ def require_cost_matrix(cost: object) -> CostMatrix:
     return cost
 
 
-def _names(given: Iterable[Any] | None, what: str) -> tuple[Any, ...] | None:
+def _names(given: Iterable[Any] | None, what: str) -> Names | None:
     if given is None:
         return None
     if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
@@ -123,7 +127,37 @@ def _names(given: Iterable[Any] | None, what: str) -> tuple[Any, ...] | None:
     return names
 
 
-def _check_names(shape: tuple[int, ...], classes: tuple[Any, ...] | None, actions: tuple[Any, ...] | None) -> None:
+def _frame_names(values: Any, rows: str) -> tuple[Names, Names] | None:
+    """A DataFrame's classes and actions, unless it is merely numbered."""
+    if not (hasattr(values, "index") and hasattr(values, "columns")):
+        return None
+    down, across = (None if type(axis).__name__ == "RangeIndex" else axis for axis in (values.index, values.columns))
+    if down is None and across is None:
+        return None
+    down, across = (
+        _names(other if axis is None else axis, "The frame's names") or ()
+        for axis, other in ((down, across), (across, down))
+    )
+    return (down, across) if rows == "actual" else (across, down)
+
+
+def _by_frame_names(
+    table: Floats, own_classes: Names, own_actions: Names, classes: Names | None, actions: Names | None
+) -> tuple[Floats, Names, Names]:
+    """The table in the order of `classes` and `actions`, which default to the frame's own."""
+    _check_names(table.shape, own_classes, own_actions)
+    classes = classes or own_classes
+    actions = actions or (classes if len(own_actions) == len(classes) else own_actions)
+    orders = []
+    for wanted, own in ((actions, own_actions), (classes, own_classes)):
+        order = [at for at in match_labels(wanted, own) if at is not None]
+        if sorted(order) != list(range(len(own))) or len(wanted) != len(own):
+            raise InputError(f"The frame names {listed(own)}, not {listed(wanted)}. Pass its .values to rename them.")
+        orders.append(order)
+    return table[np.ix_(*orders)], classes, actions
+
+
+def _check_names(shape: tuple[int, ...], classes: Names | None, actions: Names | None) -> None:
     n_actions, n_classes = shape
     if classes is not None and len(classes) != n_classes:
         raise InputError(f"The values have {n_classes} actual classes, but classes names {len(classes)}.")

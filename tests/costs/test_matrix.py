@@ -2,6 +2,7 @@ import copy
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -65,3 +66,21 @@ def test_a_label_without_costs_and_a_bare_array_are_refused():
         align(CostMatrix(1 - np.eye(2), rows="actual", classes=["a", "b"]), np.array(["a", "c"]))
     with pytest.raises(ValueError, match=r'rows="predicted".*rows="actual"'):
         align(1 - np.eye(2), np.array(["a", "b"]))
+
+
+def test_a_frames_own_names_are_never_dropped():
+    expected = CostMatrix([[0, 1], [5, 0]], rows="actual", classes=["good", "bad"])
+    frame = pd.DataFrame([[0, 1], [5, 0]], index=["good", "bad"], columns=["good", "bad"])
+    assert CostMatrix(frame, rows="actual") == expected
+    assert CostMatrix(frame[["bad", "good"]], rows="actual") == expected
+    assert CostMatrix(frame.reset_index(drop=True), rows="actual") == expected
+    assert CostMatrix(frame.iloc[::-1].T, rows="predicted", classes=["good", "bad"]) == expected
+    assert CostMatrix(pd.DataFrame(frame.to_numpy()), rows="actual", classes=["good", "bad"]) == expected
+    assert CostMatrix(frame.assign(refer=0.2), rows="actual").actions == ("good", "bad", "refer")
+    with pytest.raises(ValueError, match="The frame names"):
+        CostMatrix(frame, rows="actual", classes=["yes", "no"])
+
+
+def test_true_and_false_match_one_and_zero():
+    aligned = align(CostMatrix([[0, 5], [1, 0]], rows="actual", classes=[1, 0]), np.array([False, True]))
+    assert (aligned.classes.dtype, aligned.values.tolist()) == (bool, [[0, 5], [1, 0]])
