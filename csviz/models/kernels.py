@@ -65,7 +65,7 @@ def usual_gamma(rows: Floats, weights: Floats, kind: str) -> float:
     """A width that suits the rows' spread. It is narrower in few dimensions, where rows lie closer together."""
     deviations = rows - np.average(rows, axis=0, weights=weights)
     sizes = np.average(deviations**2 if kind == "rbf" else np.abs(deviations), axis=0, weights=weights)
-    sharpness = 1 + (16 if kind == "rbf" else 4) / max(2, np.count_nonzero(sizes)) ** 2
+    sharpness = 1 + (16 if kind == "rbf" else 4) / max(2, int(np.count_nonzero(sizes))) ** 2
     return float(sharpness / sizes.sum()) if sizes.sum() > 1e-12 else 1.0
 
 
