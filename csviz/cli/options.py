@@ -98,8 +98,8 @@ def request_from(arguments: Namespace) -> Request:
     given = {field.name: getattr(arguments, field.name, None) for field in fields(Request)}
     for name in ("settings", "class_shares"):
         given[name] = dict(given[name] or ())
-    given = {name: value if name in _FILES else _as_typed(value) for name, value in given.items() if value is not None}
-    return Request(**given)
+    typed: dict[str, Any] = {name: value if name in _FILES else _as_typed(value) for name, value in given.items()}
+    return Request(**{name: value for name, value in typed.items() if value is not None})
 
 
 def _as_typed(value: Any) -> Any:

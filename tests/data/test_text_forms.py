@@ -170,12 +170,18 @@ def test_headers(text, names):
     "text",
     [
         "# made by the lab on a Monday\n0.5 red yes\n1.5 red no\n2.5 blue yes\n3.5 red no\n",
+        '"0,5" "red" "yes"\n"1,5" "red" "no"\n"2,5" "blue" "yes"\n"3,5" "red" "no"\n',
         "0,5  red  yes\n1,5  red  no\n2,5  blue  yes\n3,5  red  no\n",
     ],
 )
 def test_spaced_rows_with_no_header(text):
     data = dataset_from_text(text)
     assert (data.column("column 1").values.tolist(), labels(data)) == ([0.5, 1.5, 2.5, 3.5], ["yes", "no"] * 2)
+
+
+def test_spaces_in_a_title_do_not_outvote_tabs():
+    data = dataset_from_text("Sales in 2024\n" + "1,5 €\tNew York\tyes\n2,5 €\tSan Diego\tno\n" * 3)
+    assert data.column("column 2").categories == ("New York", "San Diego")
 
 
 def test_a_first_row_without_its_numbers_is_not_a_title():

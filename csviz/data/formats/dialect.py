@@ -17,7 +17,7 @@ SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "pipes", " ":
 _SAMPLE = 1 << 17
 _SPELLINGS = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\r?\n?', re.IGNORECASE)
-_UNSPLIT = re.compile(r"[\t,;|]|\d\s+[-+]?\d|\d\s\s+\S")
+_UNSPLIT = re.compile(r'[\t,;|]|\d\s+[-+]?\d|\d\s\s+\S|"\s+"|\s\s"')
 _WORD = re.compile(r"""(?:"((?:[^"]|"")*)"|'([^']*)')(?=\s|$)|(\S+)""")
 
 
@@ -100,5 +100,6 @@ def _fit(dialect: Dialect, sample: list[str]) -> float:
         return 0.0  # one column of text, with spaces in some of it
     cells = [cell.strip() for row in [row for row in rows if len(row) == width][-20:] for cell in row[:30]]
     unsplit = sum(bool(_UNSPLIT.search(cell)) and not is_number(cell) and not looks_like_date(cell) for cell in cells)
-    regular = (count + 0.5 * (widths.total() - count)) / len(rows)
+    uneven = 0 if dialect.separator == " " else widths.total() - count  # any title has spaces, so they show nothing
+    regular = (count + 0.5 * uneven) / len(rows)
     return regular * (1 - 0.7 * unsplit / len(cells)) * (0.99 if dialect.separator == " " else 1)
