@@ -1,5 +1,6 @@
 """What every estimator here shares: labels, costs by row, deciding and scoring."""
 
+import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self
@@ -15,7 +16,7 @@ from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CLASSES
 from csviz.costs.alignment import align, positions
 from csviz.costs.matrix import CostMatrix, checked_costs
-from csviz.costs.normal_form import cost_scale, normal_form
+from csviz.costs.normal_form import cost_scale, normal_form, regrets
 from csviz.models.response import Response
 
 
@@ -72,6 +73,8 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator, ABC):
             costs = costs[kept] if self.uses_row_costs_ else costs
         if self.uses_row_costs_:
             self.cost_values_ = np.average(costs, axis=0, weights=weights)
+        if len(self.actions_) > 1 and not regrets(costs).any():
+            warnings.warn("Every decision costs the same, so there is nothing to learn.", stacklevel=2)
         self.cost_scale_ = cost_scale(costs, weights)
         self._fit(TrainingSet(features, codes, weights, normal_form(costs, self.cost_scale_)))
         return self

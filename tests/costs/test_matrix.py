@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from csviz import AdversarialClassifier, CostMatrix
+from csviz import AdversarialClassifier, CostMatrix, CostSensitiveGMM
 from csviz.costs.alignment import align
 
 
@@ -84,3 +84,9 @@ def test_a_frames_own_names_are_never_dropped():
 def test_true_and_false_match_one_and_zero():
     aligned = align(CostMatrix([[0, 5], [1, 0]], rows="actual", classes=[1, 0]), np.array([False, True]))
     assert (aligned.classes.dtype, aligned.values.tolist()) == (bool, [[0, 5], [1, 0]])
+
+
+@pytest.mark.parametrize("model", [AdversarialClassifier, CostSensitiveGMM])
+def test_costs_that_make_every_decision_alike_are_warned_of(model):
+    with pytest.warns(UserWarning, match="Every decision costs the same"):
+        model(CostMatrix([[3, 1], [3, 1]], rows="predicted")).fit([[0.0], [1.0]], [0, 1])
