@@ -125,6 +125,8 @@ class _Profile:
             return "it looks like an id"
         if not self.numeric:
             varied = self.different > max(20, self.known / 2) or self.different == self.known >= 8
+            if not varied and self.different > max(100, self.known / 6):
+                return "it has so many different texts, each so rare, that it looks like an id"
             return "nearly every row has its own text" if varied else ""
         if not (self.whole and unique):
             return ""

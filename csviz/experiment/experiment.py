@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.costs.sheet import CostSheet
@@ -80,6 +82,18 @@ class Experiment:
         grown = self.with_data(self.data.with_classes(costs.classes))
         return replace(grown, costs=costs, tuning_costs=None)
 
+    def with_new_action(self) -> Experiment:
+        """It costs a little more than being right, so that it is chosen where the model is unsure."""
+        costs = self.costs
+        names = ("refer", "order a test", *(f"action {number}" for number in range(3, len(costs.actions) + 4)))
+        values = {name: self.data.column(name).values for name in costs.columns}
+        means = {name: np.nansum(cells) / max(np.isfinite(cells).sum(), 1) for name, cells in values.items()}
+        typical = costs.evaluate(means)[: len(costs.classes)]
+        right = typical.diagonal().max()
+        cheapest_mistake = min(typical[typical > right], default=right + 1)
+        cost = float(f"{right + 0.3 * (cheapest_mistake - right):.2g}")
+        return self.with_costs(costs.with_action(next(name for name in names if name not in costs.actions), cost))
+
     def with_data(self, data: Dataset) -> Experiment:
         """Other rows or classes. The costs follow by name; those that draw on a column now gone start again."""
         numeric = {column.name for column in data.columns if column.categories is None}
@@ -89,6 +103,19 @@ class Experiment:
         split = self.split if self.split.column in (None, *names) else Split()
         shares = self.class_shares if data.classes == self.data.classes else None
         return replace(self, data=data, costs=costs, split=split, class_shares=shares, tuning_costs=None)
+
+    def with_reread(self, data: Dataset) -> Experiment:
+        """The same file read another way. Its classes keep the names and the order that they have been given."""
+        old = self.data
+        old_ids, new_ids = (rows.row_ids[: len(rows) - rows.test_rows] for rows in (old, data))
+        _, was, now = np.intersect1d(old_ids, new_ids, return_indices=True)
+        pairs = np.unique(np.column_stack([data.y[now], old.y[was]]), axis=0).tolist()
+        given = {data.classes[new]: old.classes[earlier] for new, earlier in pairs}
+        names = tuple(given.get(name, name) for name in data.classes)
+        if data.label != old.label or len(given) < len(pairs) or len(set(names)) < len(names):
+            return self.with_data(data)
+        order = [*old.classes, *(name for name in names if name not in old.classes)]
+        return self.with_data(replace(data, classes=names).with_classes(order))
 
     def with_model(self, name: str) -> Experiment:
         """Another model, keeping the settings that it shares with this one."""

@@ -1,5 +1,6 @@
 """Pictures of a comparison of models."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,8 @@ from csviz.figures.palette import Palette
 from csviz.figures.rivals import decision_plot
 from csviz.figures.scenes import sized_for
 from csviz.figures.view import Scene, Style, View
+
+_FIRST_SPLIT = "Plots show the first split; their titles give the mean over all splits."
 
 
 def interval_figure(comparison: Comparison, style: Style, paired: bool = False) -> Figure:
@@ -46,16 +49,34 @@ def standing_plot(standing: Standing, scene: Scene) -> Figure:
     return decision_plot(plain, standing.result, f"{standing.title}: {format_number(standing.mean_cost)}")
 
 
+class ComparisonPanels:
+    """The intervals, and each model's decisions."""
+
+    def __init__(self, comparison: Comparison, view: View | None = None) -> None:
+        self._comparison, self._view = comparison, view or View()
+        self._standings = {one.name: one for one in comparison.standings if one.result}
+        self.titles = {"means": "Mean costs", "differences": "Paired differences"}
+        self.titles |= {name: one.title for name, one in self._standings.items()}
+
+    def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
+        def panel(name: str) -> Figure:
+            if (standing := self._standings.get(name)) and standing.result:
+                figure = standing_plot(
+                    standing, sized_for(Scene(standing.result, self._view, style), options, len(names))
+                )
+                return replace(figure, note=f"{_FIRST_SPLIT} {figure.note}".strip())
+            figure = interval_figure(self._comparison, style, paired=name == "differences")
+            return replace(figure, note=self._comparison.verdict)
+
+        return [panel(name) for name in names]
+
+
 def comparison_panels(
     comparison: Comparison, options: FigureOptions, style: Style | None = None, view: View | None = None
 ) -> list[Figure]:
-    """The intervals, and then each model's decisions, for `files.save_figures` with the same options and style."""
-    style = style or Style()
-    shown = [(one, one.result) for one in comparison.standings if one.result]
-    panels = [replace(interval_figure(comparison, style), note=comparison.verdict)]
-    for standing, result in shown:
-        panels.append(standing_plot(standing, sized_for(Scene(result, view or View(), style), options, len(shown) + 1)))
-    return panels
+    """All of them, for `files.save_figures` with the same options and style."""
+    panels = ComparisonPanels(comparison, view)
+    return panels.draw(list(panels.titles), options, style or Style())
 
 
 def _key(standing: Standing, palette: Palette) -> Key:

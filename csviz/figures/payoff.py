@@ -99,7 +99,7 @@ def _left_out(rows: list[int], probe: Probe) -> str:
 
 def _speller(size: float) -> Callable[[float], str]:
     """Numbers to the same last place, about a hundredth of `size`."""
-    places = 2 - math.floor(math.log10(size) + 0.3) if size > 0 else 2
+    places = max(2 - math.floor(math.log10(size) + 0.3), 0) if size > 0 else 2
 
     def spelt(value: float) -> str:
         rounded = round(float(value), places)

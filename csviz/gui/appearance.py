@@ -1,21 +1,26 @@
 """The person's choice of theme and projector mode."""
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from csviz.figures.view import Style
 from csviz.gui.preferences import settings
 from csviz.gui.session import Session
-from csviz.gui.theme import PROJECTOR_SCALE, apply_theme, system_is_dark
+from csviz.gui.theme import apply_theme, system_is_dark
 
 
 class Appearance(QObject):
-    def __init__(self, session: Session, parent: QObject) -> None:
-        super().__init__(parent)
-        self._session = session
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
         self.theme = str(settings().value("theme", "system"))
         self.projector = False
         QApplication.styleHints().colorSchemeChanged.connect(self.apply)
+
+    @property
+    def _projector_scale(self) -> float:
+        """A low screen's pixels are large already, and larger text would crowd the plots out."""
+        return min(max(round(self._window.screen().size().height() / 720, 2), 1.15), 1.5)
 
     def use_theme(self, theme: str) -> None:
         self.theme = theme
@@ -28,6 +33,6 @@ class Appearance(QObject):
 
     def apply(self, *ignored: object) -> None:
         dark = {"light": False, "dark": True}.get(self.theme, system_is_dark())
-        style = Style(dark=dark, scale=PROJECTOR_SCALE if self.projector else 1.0)
+        style = Style(dark=dark, scale=self._projector_scale if self.projector else 1.0)
         apply_theme(style)
         self._session.restyle(style)

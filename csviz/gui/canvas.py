@@ -101,7 +101,9 @@ class Canvas(QWidget):
 
     def _fit_title(self) -> None:
         title = self.figure.title if self.figure else ""
-        self._title.setText(self._title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, self.width()))
+        metrics = self._title.fontMetrics()
+        # A title often ends in its figure, so the middle gives way.
+        self._title.setText(metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, self.width()))
 
     def _resized(self) -> None:
         self.resized.emit()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from csviz.gui.preferences import settings
 
 Filters = dict[str, str]  # title to suffixes, such as {"Spreadsheet": ".xlsx .ods"}; no suffix is any file
+TABLE_FORMATS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
 
 
 def ask_open_path(parent: QWidget, title: str, filters: Filters) -> str | None:

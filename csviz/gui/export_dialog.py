@@ -1,8 +1,11 @@
 """Choosing views, size and style for a figure, with a live preview, and saving or copying it."""
 
+import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
@@ -11,14 +14,14 @@ from PySide6.QtWidgets import QApplication, QDialog, QSizePolicy, QWidget
 
 from csviz.common.errors import InputError
 from csviz.common.files import refuse_overwriting
-from csviz.figures.catalog import VIEWS
 from csviz.figures.figure import Figure
 from csviz.figures.files import DPI, FONT_SIZES, INCHES, FigureOptions, render, save_figures
-from csviz.figures.scenes import complete_scene, draw_panels
-from csviz.figures.view import Scene, Style
+from csviz.figures.panels import Panels
+from csviz.figures.view import Style
 from csviz.gui import dialogs
 from csviz.gui.lanes import Lane
 from csviz.gui.notices import Notice, NoticeBar
+from csviz.gui.preferences import settings
 from csviz.gui.widgets import Choice, Number, boxed, button, column, form, label, row, scrolled, tick
 
 FIGURE_FILTERS = {"PNG picture": ".png", "SVG drawing": ".svg", "PDF document": ".pdf"}
@@ -32,22 +35,19 @@ class ExportDialog(QDialog):
     saved = Signal(str)
 
     def __init__(
-        self, scene: Scene, views: Sequence[str], parent: QWidget | None = None, *, protected: Sequence[str] = ()
+        self, panels: Panels, views: Sequence[str], parent: QWidget | None = None, *, protected: Sequence[str] = ()
     ) -> None:
         """`protected` are input files, which are never overwritten."""
         super().__init__(parent)
         self.setWindowTitle("Export figure")
-        self._scene, self._protected = scene, protected
-        usable = [kind for kind in VIEWS.values() if kind.applies(scene.final or scene.result)]
-        self.views = [name for name in dict.fromkeys(views) if any(kind.name == name for kind in usable)]
+        self._panels, self._protected = panels, protected
+        self.views = [name for name in dict.fromkeys(views) if name in panels.titles]
         self._inches: dict[str, float] = {}  # the sides that a person has set
         self._previews, self._outputs = Lane("preview", self), Lane("figure", self)
         self._soon = QTimer(self, singleShot=True, interval=_PAUSE)
         self._soon.timeout.connect(self._draw_preview)
 
-        self.ticks = {
-            kind.name: tick(kind.title, f"--view {kind.name}", partial(self._choose, kind.name)) for kind in usable
-        }
+        self.ticks = {name: tick(title, name, partial(self._choose, name)) for name, title in panels.titles.items()}
         for name in self.views:
             self.ticks[name].setChecked(True)
         self.unit = Choice("Unit", {"in": "Inches", "cm": "Centimetres"}, letters=9)
@@ -58,7 +58,7 @@ class ExportDialog(QDialog):
         self.look = Choice("Style", _STYLES, "Greyscale tells the classes apart by pattern, for print")
         self.dpi.show_value(300)
         self.font_size.show_value(FigureOptions().font_size)
-        self.look.show_value(Style(dark=scene.style.dark))
+        self._recall_page()
         for side, number in self.sides.items():
             number.chosen.connect(partial(self._resize, side))
         for control in (self.unit, self.columns, self.dpi, self.font_size, self.look):
@@ -85,10 +85,25 @@ class ExportDialog(QDialog):
         return FigureOptions(width, height, self.dpi.value(), self.font_size.value(), self.columns.value)
 
     def done(self, result: int) -> None:
+        self._remember_page()
         self._soon.stop()
         self._previews.close()
         self._outputs.close()
         super().done(result)
+
+    def _remember_page(self) -> None:
+        page = {"inches": self._inches, "unit": self.unit.value, "look": self.look.currentIndex()}
+        page |= {"dpi": self.dpi.value(), "font_size": self.font_size.value()}
+        settings().setValue("page", json.dumps(page))
+
+    def _recall_page(self) -> None:
+        with suppress(ValueError, LookupError, TypeError):  # none yet, or the settings were edited
+            page = json.loads(str(settings().value("page")))
+            self._inches = {side: float(page["inches"][side]) for side in self.sides if side in page["inches"]}
+            self.unit.show_value(page["unit"])
+            self.look.show_value(list(_STYLES)[page["look"]])
+            self.dpi.show_value(page["dpi"])
+            self.font_size.show_value(page["font_size"])
 
     def _lay_out(self) -> None:
         fields: dict[str, QWidget] = {"Panels across": self.columns, "Unit": self.unit}
@@ -98,7 +113,7 @@ class ExportDialog(QDialog):
         hint = label("They appear in the order ticked.", "muted")
         controls = boxed(column(label("Panels", "heading"), hint, panels, label("Page", "heading"), form(fields)))
         controls.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
-        buttons = [button("Close", "Close without saving", self.reject), self.copy_button, self.save_button]
+        buttons = [button("Close", "Close this dialog", self.reject), self.copy_button, self.save_button]
         for one in buttons:
             one.setAutoDefault(False)  # Enter confirms a typed number
         foot = row(self.status, *buttons)
@@ -128,7 +143,7 @@ class ExportDialog(QDialog):
         self._soon.start()
 
     def _draw_preview(self) -> None:
-        scene, views, options = replace(self._scene, style=self.look.value), list(self.views), self.options
+        style, views, options = self.look.value, list(self.views), self.options
         try:
             width, height = options.size(len(views))
         except InputError as error:
@@ -137,14 +152,12 @@ class ExportDialog(QDialog):
         room = self.preview.size() * self.devicePixelRatioF()
         small = replace(options, dpi=min(max(min(room.width() / width, room.height() / height), DPI[0]), options.dpi))
 
-        def work() -> tuple[Scene, bytes]:
-            complete = complete_scene(scene, views, isolate=True)
-            return complete, render(draw_panels(complete, views, small), small, scene.style)
+        def work() -> bytes:
+            return render(self._panels.draw(views, small, style), small, style)
 
-        def show(drawn: tuple[Scene, bytes]) -> None:
-            self._scene = drawn[0]  # so that a sweep is run only once
+        def show(png: bytes) -> None:
             self.problem.show_notice(None)
-            self.preview.show_picture(QImage.fromData(drawn[1]))
+            self.preview.show_picture(QImage.fromData(png))
             self.status.setText(f"As a PNG: {int(width * options.dpi):,} × {int(height * options.dpi):,} pixels")
             self._enable()
 
@@ -162,7 +175,7 @@ class ExportDialog(QDialog):
 
         def finish(_: None) -> None:
             self.saved.emit(path)
-            self.accept()
+            self.status.setText(f"Saved {Path(path).name}.")  # it stays open, for the same figure in another format
 
         self._put_out("Saving…", write, finish)
 
@@ -176,11 +189,10 @@ class ExportDialog(QDialog):
     def _put_out(
         self, doing: str, make: Callable[[list[Figure], FigureOptions, Style], Any], then: Callable[[Any], None]
     ) -> None:
-        scene, views, options = replace(self._scene, style=self.look.value), list(self.views), self.options
+        style, views, options = self.look.value, list(self.views), self.options
 
         def work() -> Any:
-            panels = draw_panels(complete_scene(scene, views, isolate=True), views, options)
-            return make(panels, options, scene.style)
+            return make(self._panels.draw(views, options, style), options, style)
 
         self.problem.show_notice(None)
         self.status.setText(doing)

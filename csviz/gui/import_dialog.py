@@ -87,7 +87,6 @@ class ImportDialog(QDialog):
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.open_button.setDefault(True)
 
         title = label("Pasted data" if path is None else shortened(Path(path).name, 70), "heading")
         hint = label("Set each column's role under its name.", "muted")
@@ -111,6 +110,7 @@ class ImportDialog(QDialog):
         buttons.rejected.connect(self.reject)
         self._show_settings(ReadOptions(), ())
         say(self.problem, "")
+        self.open_button.setDefault(True)  # once it is in the dialog, or it would stop being so with the focus
         self.open_button.setFocus()
         self._refresh()
 

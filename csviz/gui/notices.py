@@ -8,7 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from csviz.common.text import shortened
+from csviz.gui.pages import show_text
 from csviz.gui.widgets import button, empty, label, restyle, row, tool
+
+_LONGEST = 380  # letters; more would squeeze the plots
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ class NoticeBar(QFrame):
         self.notice = notice
         empty(self._offers)
         if notice:
-            self._text.setText(shortened(notice.text, 700))
+            self._text.setText(shortened(notice.text, _LONGEST))
+            if len(notice.text) > _LONGEST:
+                self._offers.addWidget(button("Read all", "", partial(show_text, self.window(), notice.text)))
             restyle(self, "role", "alert" if notice.is_problem else "notice")
             for title, act in notice.offers.items():
                 self._offers.addWidget(button(title, "", partial(self._take, act)))

@@ -1,4 +1,4 @@
-"""Pages shown beside the window: the manual, the shortcuts, the credits, and a scored file's confusion."""
+"""Pages shown beside the window: the manual, the shortcuts, the credits, long notes and a confusion matrix."""
 
 import html
 from collections.abc import Sequence
@@ -67,6 +67,10 @@ def show_shortcuts(parent: QWidget, actions: Sequence[QAction]) -> None:
     }
     lines = (f"<tr><td>{html.escape(what)}<td><b>{html.escape(key)}</b>" for what, key in (keys | _OTHER_KEYS).items())
     _show(parent, "Keyboard shortcuts", (500, 640)).setHtml(f"<table cellpadding=3>{''.join(lines)}</table>")
+
+
+def show_text(parent: QWidget, text: str) -> None:
+    _show(parent, "Notes", (560, 380)).setPlainText(text.replace("\n", "\n\n"))
 
 
 def show_about(parent: QWidget) -> None:

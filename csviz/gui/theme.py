@@ -11,8 +11,6 @@ from PySide6.QtWidgets import QApplication
 from csviz.common.files import bundled
 from csviz.figures.view import Style
 
-PROJECTOR_SCALE = 1.35
-
 _COLOURS = {  # light, dark
     "window": ("#f4f5f8", "#24272f"),
     "paper": ("#ffffff", "#1b1d23"),

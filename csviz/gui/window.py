@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         self.cost_files = CostFiles(session, self.errands, self.saver, self)
         self.exporter = Exporter(self.stage, self.errands, self.saver, self)
 
-        self.data_panel = DataPanel(session, self.stage)
+        self.data_panel = DataPanel(session, self.stage, self.saver)
         self.cost_panel = CostPanel(session)
         self.model_panel = ModelPanel(session)
         self.notices, self.standing = NoticeBar(), NoticeBar(closable=False)
@@ -164,13 +164,15 @@ class MainWindow(QMainWindow):
                 restore(saved)
 
     def _size_columns(self) -> None:
-        """The sides grow with the text."""
-        scale = self.session.style.scale
-        if self._columns.property("scale") != scale:
-            self._columns.setProperty("scale", scale)
-            side = round(_SIDE_WIDTH * max(1, QFontMetrics(QApplication.font()).height() / 16))
+        """The sides grow with the text, and with a table of many classes."""
+        line = max(QFontMetrics(QApplication.font()).height(), 16)
+        side = round(_SIDE_WIDTH * line / 16)
+        wanted = max(side, min(round(line * (6 + 1.35 * len(self.session.experiment.costs.classes))), 420))
+        if self._columns.property("side") != wanted:
+            self._columns.setProperty("side", wanted)
             for area in self._sides:
                 area.setMinimumWidth(round(side * 0.85))
+            side = max(side, min(wanted, round(self.width() * 0.27)))
             self._columns.setSizes([side, self.width() - 2 * side, side])
 
     def _connect(self) -> None:
@@ -178,6 +180,7 @@ class MainWindow(QMainWindow):
         self.stage.result_shown.connect(self.result_shown)
         session.noticed.connect(self.notices.show_notice)
         session.style_changed.connect(self._size_columns)
+        session.experiment_changed.connect(self._size_columns)
         self.status.stale_changed.connect(self._show_stale)
         self.opener.tab_wanted.connect(self._show_tab)
         self.data_panel.open_wanted.connect(self.opener.ask)

@@ -132,7 +132,8 @@ def _pool(training: TrainingSet, most: int, generator: np.random.Generator) -> T
 
 def _stratified_places(labels: Ints, generator: np.random.Generator) -> Floats:
     """A place in [0, 1) for each row, such that any interval holds each class in about its share."""
-    order = np.lexsort((generator.random(len(labels)), labels))
+    _, first_row, classes = np.unique(labels, return_index=True, return_inverse=True)
+    order = np.lexsort((generator.random(len(labels)), first_row[classes]))  # not by name, so renaming moves no row
     places = np.empty(len(labels))
     places[order] = (np.arange(len(labels)) * (np.sqrt(5) - 1) / 2) % 1  # the golden ratio spreads any run evenly
     return places

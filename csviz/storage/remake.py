@@ -19,6 +19,7 @@ from csviz.common.files import PathLike
 from csviz.data.dataset import Recipe, Source
 from csviz.data.generators import GENERATORS
 from csviz.data.splits import Split
+from csviz.experiment.comparison import Comparison
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.training import open_settings
@@ -67,6 +68,24 @@ def as_python(result: Result, experiment_path: PathLike | None = None) -> str:
     )
 
 
+def comparison_command(comparison: Comparison, *, windows: bool = os.name == "nt") -> str:
+    """The same comparison, with each model's own settings."""
+    plan, experiment = comparison.plan, comparison.experiment
+    extra = {"models": ",".join(plan.models), "repeats": plan.repeats, "random_costs": plan.random_costs}
+    settings = {
+        f"{name}.{key}": value for name in plan.models for key, value in experiment.settings.get(name, {}).items()
+    }
+    own = list(_words({name: value for name, value in extra.items() if value}))
+    try:
+        # Each split of a comparison chooses its settings afresh, so no earlier choice needs naming.
+        shared = _options_for(replace(experiment, model="adversarial", settings={}, tuning_costs=None))
+        shared.pop("model", None)
+        return _joined(["compare", *_words(shared | {"settings": settings}), *own], windows)
+    except _Unstatable as reason:
+        rest = _joined(["compare", "FILE", *own], windows)
+        raise InputError(f"Save the experiment as FILE, and run `{rest}`: {reason}.") from None
+
+
 def _saved(result: Result, path: PathLike | None, reason: _Unstatable) -> str:
     with suppress(InputError):
         if path is not None and _essence(load_experiment(path).experiment) == _essence(result.experiment):
@@ -75,8 +94,11 @@ def _saved(result: Result, path: PathLike | None, reason: _Unstatable) -> str:
 
 
 def _restated(result: Result) -> dict[str, Any]:
+    return _options_for(_with_choices_made(result))
+
+
+def _options_for(experiment: Experiment) -> dict[str, Any]:
     """The fields of a `Request` for the same experiment."""
-    experiment = _with_choices_made(result)
     options = _data_options(experiment) | _cost_options(experiment) | _split_options(experiment)
     # numpy's own numbers would be written as np.float64(…), which the text does not import.
     settings = {name: np.asarray(value).item() for name, value in experiment.parameters.items()}

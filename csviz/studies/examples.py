@@ -70,7 +70,7 @@ EXAMPLES = {
     "refer": Example(
         "Refer to a person",
         "A third choice costs a little, whatever the truth, and takes the doubtful strip between the classes. "
-        "Drag its costs, and watch its share of the work in the sweep.",
+        "Drag its costs, and watch its share of the work under the confusion matrix.",
         Recipe("overlapping", 256, 2),
         [[0, 1], [1, 0], [0.2, 0.2]],
         View(cell=(2, 0)),

@@ -160,3 +160,17 @@ def test_pooled_folds_keep_what_ranks_the_rows():
     result = run(three_classes(split=Split("folds", folds=3)))
     assert len(np.unique(result.test.potentials[:, 0])) == len(result.test)
     assert np.mean(result.test.potentials.argmax(axis=1) == result.test.actual) > 0.6
+
+
+def test_renaming_a_class_changes_neither_the_choice_nor_the_decisions():
+    experiment = with_column(three_classes(), "noise", np.random.default_rng(0).normal(size=180))
+    first, second = run(experiment), run(experiment.renamed("A", "Z"))
+    assert first.chosen == second.chosen
+    np.testing.assert_array_equal(first.test.decisions, second.test.decisions)
+
+
+def test_a_new_action_is_priced_against_what_mistakes_really_cost():
+    data = generate(Recipe("overlapping", 20, 2))
+    experiment = with_column(Experiment.start(data), "amount", np.full(len(data), 1000.0))
+    experiment = edited(edited(experiment, (0, 1), Cell(0.8, "amount")), (1, 0), 200)
+    assert experiment.with_new_action().costs.factors[2].tolist() == [60, 60]

@@ -1,4 +1,6 @@
 import csv
+import json
+import shlex
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -7,10 +9,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from csviz.cli import main
 from csviz.costs.sheet import CostSheet
 from csviz.data.splits import Split
 from csviz.figures.figure import Image, Line, Points
 from csviz.gui import dialogs
+from csviz.gui.export_dialog import ExportDialog
 
 
 def prepared(app, models, repeats):
@@ -35,7 +39,8 @@ def cells(tab):
     ]
 
 
-def test_a_comparison_fills_in_exports_and_goes_out_of_date(app, tmp_path, monkeypatch):
+def test_a_comparison_fills_in_exports_and_goes_out_of_date(app, tmp_path, monkeypatch, capsys):
+    app.session.edit("smoothness", lambda old: old.with_setting("alpha", 0.03))
     tab = prepared(app, {"adversarial", "gmm-baseline"}, 1)
     assert not tab.export_button.isEnabled()
     app.click(tab.run_button)
@@ -51,16 +56,28 @@ def test_a_comparison_fills_in_exports_and_goes_out_of_date(app, tmp_path, monke
     assert "costs least" in tab.verdict.text()
     assert tab.minimumSizeHint().width() <= 680 and tab.minimumSizeHint().height() <= 560
 
-    copy, save_table, save_plots = tab.export_button.menu().actions()
+    copy, copy_command, save_table, save_plots = tab.export_button.menu().actions()
     copy.trigger()
     assert [line.split("\t") for line in QApplication.clipboard().text().splitlines()][1:] == cells(tab)
-    for action, name in ((save_table, "table.csv"), (save_plots, "plots.svg")):
-        monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked, name=name: str(tmp_path / name))
-        action.trigger()
-        finish(app, tab)
+    copy_command.trigger()
+    finish(app, tab)
+    main([*shlex.split(QApplication.clipboard().text())[1:], "--json"])
+    remade = {one["name"]: one["mean_cost"] for one in json.loads(capsys.readouterr().out)["models"]}
+    assert remade == {one.name: one.mean_cost for one in tab.comparison.standings}
+    monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked: str(tmp_path / "table.csv"))
+    save_table.trigger()
+    finish(app, tab)
+    monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked: str(tmp_path / "plots.svg"))
+    save_plots.trigger()
+    dialog = app.window.findChild(ExportDialog)
+    with app.qtbot.waitSignal(dialog.saved, timeout=60_000):
+        dialog.save_button.click()
+    dialog.reject()
     saved = list(csv.reader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines()))
     assert [row[:3] for row in saved[1:]] == [row[:3] for row in cells(tab)]
-    assert set(shown) <= {text.text for text in ElementTree.parse(tmp_path / "plots.svg").findall(".//{*}text")}
+    assert {*shown, "Above the best, on the same rows"} <= {
+        text.text for text in ElementTree.parse(tmp_path / "plots.svg").findall(".//{*}text")
+    }
 
     app.type_cost(1, 0, "7")
     assert "Out of date" in tab.notices.notice.text and tab.standings.means.layers.opacity() < 0.5
@@ -93,3 +110,15 @@ def test_problems_are_said_in_place(app):
     assert "needs rows to test on" in tab.notices.notice.text
     app.do("undo")
     assert tab.notices.notice is None
+
+
+def test_the_results_keep_their_width_whether_or_not_they_scroll(app):
+    """Their height follows their width, so a scroll bar that took room only at times would flicker for ever."""
+    tab, widths = prepared(app, {"gmm-baseline", "cost-blind"}, 1), set()
+    app.click(tab.run_button)
+    finish(app, tab)
+    for height in (500, 1200):
+        app.window.resize(1366, height)
+        finish(app, tab)
+        widths.add(tab.standings.width())
+    assert len(widths) == 1

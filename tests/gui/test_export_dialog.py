@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -7,6 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from csviz.figures.panels import ScenePanels
 from csviz.figures.view import Scene
 from csviz.gui import dialogs
 from csviz.gui.export_dialog import ExportDialog
@@ -16,7 +18,7 @@ from tests.figures.examples import trained
 @pytest.fixture
 def dialog(qtbot, tmp_path):
     (tmp_path / "input.svg").write_text("mine")
-    made = ExportDialog(Scene(trained()), ["roc", "costs"], None, protected=[str(tmp_path / "input.svg")])
+    made = ExportDialog(ScenePanels(Scene(trained())), ["roc", "costs"], None, protected=[str(tmp_path / "input.svg")])
     qtbot.addWidget(made)
     made.show()
     yield made
@@ -52,12 +54,18 @@ def test_the_preview_and_the_file_follow_the_controls(dialog, settle, tmp_path, 
     assert shown.pixelColor(1, 1).name() == "#1b1d23"
 
     monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked: str(tmp_path / "out.svg"))
-    with qtbot.waitSignal(dialog.accepted, timeout=60_000):
+    with qtbot.waitSignal(dialog.saved, timeout=60_000):
         click(dialog.save_button)
     root = ElementTree.parse(tmp_path / "out.svg").getroot()
     texts = [element.text for element in root.findall(".//{*}text")]
     assert (root.get("width"), root.get("height")) == ("720pt", "360pt")
     assert texts.index("Costs") < texts.index("Predictor: what it would choose")
+
+    assert dialog.isVisible()
+    dialog.reject()
+    again = ExportDialog(ScenePanels(Scene(trained())), ["costs"])
+    assert (again.options, again.look.value) == (replace(dialog.options, columns=None), dialog.look.value)
+    again.reject()
 
 
 def test_copying_gives_the_full_resolution(dialog, settle):

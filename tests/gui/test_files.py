@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -212,3 +213,28 @@ def test_the_layout_and_theme_are_remembered(app, launch):
     assert again.session.style.dark
     again.window.resize(app.window.size())
     assert again.window.centralWidget().sizes()[0] == width
+
+
+def test_renamed_classes_keep_their_costs_and_shares_when_the_file_is_read_again(launch, answer, tmp_path):
+    app = launch(SAMPLES / "screening.csv")
+    app.type_cost(0, 2, "9")
+    app.session.edit("names", lambda old: replace(old.renamed("ill", "a case"), class_shares=(0.5, 0.3, 0.2)))
+    before = app.session.experiment
+    answer(shutil.copy(SAMPLES / "screening.csv", tmp_path / "test.csv"))
+    app.window.opener.ask_test_file()
+    app.settle()
+    after = app.session.experiment
+    assert (after.costs, after.class_shares, after.data.test_rows) == (before.costs, before.class_shares, 600)
+    assert after.data.labels.tolist() == before.data.labels.tolist() * 2
+
+
+def test_generated_data_never_takes_the_place_of_unsaved_work_or_of_its_file(launch, answer, tmp_path):
+    app = launch(SAMPLES / "screening.csv")
+    app.type_cost(0, 2, "9")
+    answer(choice=None)
+    app.choose(app.window.data_panel.source, "moons")
+    assert app.window.data_panel.source.currentText() == app.session.experiment.data.name == "screening.csv"
+    answer(saving=tmp_path / "work.csviz", choice=0)
+    app.choose(app.window.data_panel.source, "moons")
+    assert (app.session.experiment.data.name, app.window.saver.path) == ("Moons", None)
+    assert (tmp_path / "work.csviz").exists()

@@ -102,3 +102,14 @@ def test_a_wide_table_makes_pickers_only_as_they_come_into_view(opened):
     assert dialog.table.pickers[500].currentText() == "Label"
     assert not dialog.table.pickers[500].visibleRegion().isEmpty()
     assert len(dialog.table.pickers) < 150
+
+
+def test_enter_still_accepts_after_the_focus_has_moved_to_a_role(qtbot, opened):
+    dialog = opened(text=TEXT)
+    dialog.activateWindow()
+    qtbot.waitUntil(dialog.open_button.hasFocus)
+    picker = list(dialog.table.pickers.values())[1]
+    picker.setFocus()
+    pick(qtbot, dialog, picker, "i")
+    qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
+    assert dialog.result() == QDialog.DialogCode.Accepted

@@ -18,8 +18,6 @@ from csviz.gui.pages import show_confusion
 from csviz.gui.stage import Stage
 from csviz.storage.kinds import MODEL_SUFFIX
 
-_TABLE_FORMATS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
-
 
 def _call(name: str, *arguments: Any, **keywords: Any) -> Any:
     return resolve_name(f"csviz.{name}")(*arguments, **keywords)
@@ -44,10 +42,11 @@ class Exporter:
         return None if self._saver.is_modified else self._saver.path
 
     def figure(self, views: Sequence[str]) -> None:
+        from csviz.figures.panels import ScenePanels
         from csviz.gui.export_dialog import ExportDialog
 
         dialog = ExportDialog(
-            self._scene, views or ("predictor", "adversary"), self._window, protected=self._saver.inputs
+            ScenePanels(self._scene), views or ("predictor", "adversary"), self._window, protected=self._saver.inputs
         )
         dialog.saved.connect(lambda path: self._session.told.emit(f"Wrote {Path(path).name}"))
         dialog.finished.connect(dialog.deleteLater)
@@ -76,7 +75,7 @@ class Exporter:
         self._write(
             "Export table",
             f"_{name}.csv",
-            _TABLE_FORMATS,
+            dialogs.TABLE_FORMATS,
             lambda path: _call("storage.tables:save_table", result, name, path, part),
         )
 
@@ -109,13 +108,18 @@ class Exporter:
             return _call("storage.scored_rows:score_file", model, source, path)
 
         def done(scored: Any) -> None:
-            said = [f"Wrote {counted(scored.rows, 'row')} to {Path(path).name}.", *scored.notes]
-            offers = {}
+            said, offers = [f"Wrote {counted(scored.rows, 'row')} to {Path(path).name}."], {}
             if scored.mean_cost is not None:
                 cost, single = model.costs.amount(scored.mean_cost), model.costs.amount(scored.best_single[1])
-                said.insert(1, f"By its labels they cost {cost} a row, against {single} for the best single answer.")
+                known = int(scored.confusion.sum())
+                which = (
+                    "By its labels they"
+                    if known == scored.rows
+                    else f"Only {known:,} have a label that the model knows. Those"
+                )
+                said.append(f"{which} cost {cost} a row, against {single} for the best single answer.")
                 offers["Confusion…"] = lambda: show_confusion(self._window, model.costs, scored.confusion)
-            self._session.notify(Notice(" ".join(said), offers=offers))
+            self._session.notify(Notice("\n".join([*said, *scored.notes]), offers=offers))
 
         self._errands.run("Scoring", write, done)
 

@@ -162,12 +162,12 @@ class Opener(QObject):
         """The same file read another way: the costs and the model stay."""
         state = self._session.state
         view = View(cell=self._session.view.cell)
-        self._session.enter(replace(state, experiment=state.experiment.with_data(data)), "columns", view)
+        self._session.enter(replace(state, experiment=state.experiment.with_reread(data)), "columns", view)
         self._tell_notes(data)
 
     def _tell_notes(self, data: Dataset) -> None:
         offers = {"Columns…": self.review_columns} if data.origin else {}
-        self._session.notify(Notice(" ".join(data.notes), offers=offers) if data.notes else None)
+        self._session.notify(Notice("\n".join(data.notes), offers=offers) if data.notes else None)
 
 
 def _loading() -> Any:

@@ -95,13 +95,15 @@ class Saver(QObject):
 
         Trying things on generated data is no reason to ask, while Undo can still bring them back.
         """
-        is_play = self.path is None and isinstance(self._session.experiment.data.origin, Recipe)
+        data = self._session.experiment.data
+        is_play = self.path is None and (isinstance(data.origin, Recipe) or len(data) == 0)
         if not self.is_modified or (is_play and not for_good):
             then()
             return
-        answer = dialogs.ask(
-            self._window, "Unsaved changes", f"Save the changes to {self.name}?", ["Save", "Don't save"]
+        question = (
+            f"Save the changes to {self.name}?" if self.path else f"Save your work on {self.name} as an experiment?"
         )
+        answer = dialogs.ask(self._window, "Unsaved changes", question, ["Save", "Don't save"])
         if answer == 0:
             self.save(then)
         elif answer == 1:

@@ -67,7 +67,11 @@ class CostModel(MatrixModel):
         if role != Role.EditRole or not index.isValid() or self._session.state.opened:
             return False
         experiment, place = self._session.experiment, (index.row(), index.column())
-        numeric = [column.name for column in experiment.data.columns if column.categories is None]
+        columns = (
+            *experiment.data.feature_columns,
+            *experiment.data.columns,
+        )  # features first, for a message's example
+        numeric = list(dict.fromkeys(column.name for column in columns if column.categories is None))
         try:
             changed = experiment.with_costs(experiment.costs.with_cell(*place, parse_cell(str(value), numeric)))
         except ValueError as error:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
@@ -15,8 +14,6 @@ from csviz.experiment.experiment import Experiment
 from csviz.gui.panels.cost_table import CostModel, CostTable, factor_at, position_of, set_factor
 from csviz.gui.session import Session
 from csviz.gui.widgets import Slider, button, column, label, named, row, say, strong, tick
-
-_ACTION_NAMES = ("refer", "order a test")
 
 
 class CostPanel(QWidget):
@@ -83,15 +80,9 @@ class CostPanel(QWidget):
         self._session.edit("preset", change)
 
     def add_action(self) -> None:
-        costs = self._session.experiment.costs
-        names = (*_ACTION_NAMES, *(f"action {number}" for number in range(3, len(costs.actions) + 4)))
-        name = next(name for name in names if name not in costs.actions)
-        # Between being right and the cheapest mistake, so that it is chosen where the model is unsure.
-        plain = costs.factors[: len(costs.classes)]
-        right = float(plain.diagonal().max())
-        cost = float(f"{right + 0.3 * (np.min(plain[plain > right], initial=plain.max() + 1) - right):.2g}")
-        if self._session.edit("add action", lambda old: old.with_costs(costs.with_action(name, cost))):
-            self._session.look(cell=(len(costs.actions), 0))
+        if self._session.edit("add action", Experiment.with_new_action):
+            self._session.look(cell=(len(self._session.experiment.costs.actions) - 1, 0))
+            self.table.setFocus()
 
     def _name_unit(self) -> None:
         self._session.edit("unit", lambda old: old.with_costs(replace(old.costs, unit=self.unit.text().strip())))

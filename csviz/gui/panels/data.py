@@ -13,6 +13,7 @@ from csviz.data.editing import blank_dataset
 from csviz.data.generators import GENERATORS, class_letter, generate
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
+from csviz.gui.files.saving import Saver
 from csviz.gui.history import State
 from csviz.gui.lanes import Lane
 from csviz.gui.panels.classes import ClassList
@@ -30,9 +31,9 @@ class DataPanel(QWidget):
     columns_wanted = Signal()
     test_file_wanted = Signal()
 
-    def __init__(self, session: Session, stage: Stage) -> None:
+    def __init__(self, session: Session, stage: Stage, saver: Saver) -> None:
         super().__init__()
-        self._session, self._stage = session, stage
+        self._session, self._saver = session, saver
         self.lane = Lane("generate", self)
         self.source = Choice("Data", tip="Generate data, or start from an empty canvas")
         self._summary = label(role="muted", wrap=True)
@@ -79,19 +80,23 @@ class DataPanel(QWidget):
             self.lane.submit(lambda: generate(recipe), take)
 
     def _switch(self, experiment: Experiment, **looks: object) -> None:
-        """To other data, keeping the model and the costs that still apply."""
+        """To other work, keeping the model and the costs that still apply."""
         session = self._session
         view = replace(session.view, region=None, axes=None, principal=False, held={}, probe=None, probe_pinned=False)
-        state = State(experiment) if session.state.opened else replace(session.state, experiment=experiment, pins=())
         session.notify(None)
-        session.enter(state, "new data", replace(view, step=None, **looks))  # type: ignore[arg-type]
+        session.enter(State(experiment), "new data", replace(view, step=None, **looks))  # type: ignore[arg-type]
 
     def _choose(self, name: str) -> None:
+        self._follow()  # the list shows the present data until the new has come, which it may never do
+        if name != _OWN:
+            self._saver.leave(lambda: self._start(name))
+
+    def _start(self, name: str) -> None:
         if name == _BLANK:
             blank = replace(self._session.experiment.with_data(blank_dataset()), split=Split(test_fraction=0))
             self._switch(blank, region=BLANK_REGION)
             self.paint.setChecked(True)
-        elif name != _OWN:
+        else:
             classes = GENERATORS[name].default_classes
             self.make(Recipe(name, 256, classes), "new data")
 

@@ -178,13 +178,16 @@ class _Header(QHeaderView):
         name = " ".join(palette.costs.actions[section].split())
         text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, rect.width() - side - 3)
         text = "" if text == "…" else text
+        painter.setFont(QApplication.font())
+        painter.setPen(qcolour(palette.ink))
+        if rect.width() < side + 2 + metrics.horizontalAdvance(name[:2]) and len(name) <= 2:
+            _draw_fitted(painter, QRectF(rect), name, 1.0, False)  # no room for both, and the name says more
+            return
         spare = rect.width() - side - 2 * bool(text) - metrics.horizontalAdvance(text)
         left = rect.left() + (spare // 2 if self.orientation() == Qt.Orientation.Horizontal else 1)
         marker_icon(palette.shape(section), palette.colour(section)).paint(
             painter, left, rect.center().y() - side // 2 + 1, side, side
         )
-        painter.setFont(QApplication.font())
-        painter.setPen(qcolour(palette.ink))
         painter.drawText(rect.adjusted(left - rect.left() + side + 2, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
 
 
@@ -231,7 +234,7 @@ def _draw_fitted(painter: QPainter, box: QRectF, text: str, scale: float, bold: 
     metrics, room = QFontMetrics(scaled_font(1, bold)), box.width() + 1 - box.width() // 12
     fit = min(room / (metrics.horizontalAdvance(text) + 5), box.height() / metrics.ascent())
     painter.setFont(scaled_font(max(0.6, min(scale, fit)), bold))
-    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room))
+    fitted = text if len(text) <= 4 else painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
 
 

@@ -76,7 +76,7 @@ class OutcomePanel(QWidget):
     def _follow(self) -> None:
         session, frame = self._session, self._stage.frame
         if frame is None or session.state.opened:
-            self._show_nothing("A model file holds no rows. Score a file to judge it." if frame else "No result yet")
+            self._show_nothing("A model file holds no rows, so it has no outcome here." if frame else "No result yet")
             return
         scene, view = frame.scene, frame.scene.view
         looks = (view.rows, view.confusion, view.randomised, view.cell, scene.style)
@@ -133,7 +133,7 @@ class OutcomePanel(QWidget):
         before = priced(scene.before)
         lines = [(single_cost, f"best single answer, always {strong(shortened(costs.actions[single], 14))}", "")]
         for other, text, tip in (
-            (priced(frame.blind), "cost-blind model", "Logistic regression that never saw the costs"),
+            (priced(frame.blind), "cost-blind logistic model", "Logistic regression that never saw the costs"),
             (priced(scene.bayes), "true Bayes rule", "The best rule for the density that these rows came from"),
             (before, "before the edit", "The last result's decisions, priced at the present costs"),
         ):

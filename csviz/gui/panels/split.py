@@ -47,8 +47,13 @@ class SplitControls(QWidget):
 
     def _choose_kind(self, kind: str) -> None:
         data = self._session.experiment.data
-        spare = [column.name for column in data.columns if column.name not in data.features]
-        self._change(kind=kind, column=(*spare, *data.features)[0] if kind == "group" else None)
+        repeating = [column for column in data.columns if 1 < len(column.categories or ()) < len(data)]
+        likeliest = max(
+            repeating,
+            key=lambda column: (column.name not in data.features, len(column.categories or ())),
+            default=data.columns[0],
+        )
+        self._change(kind=kind, column=likeliest.name if kind == "group" else None)
 
     def _follow(self) -> None:
         split, data = self._session.experiment.split, self._session.experiment.data

@@ -1,19 +1,18 @@
 """Other methods on the same splits, and whether the data can tell them apart."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget, QWidgetAction
 
 from csviz.common.files import refuse_overwriting
 from csviz.experiment.compare import compare
 from csviz.experiment.comparison import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan
 from csviz.experiment.experiment import Experiment
-from csviz.figures.comparison import comparison_panels
-from csviz.figures.files import FigureOptions, save_figures
+from csviz.figures.comparison import ComparisonPanels
 from csviz.gui import dialogs
-from csviz.gui.export_dialog import FIGURE_FILTERS
+from csviz.gui.export_dialog import ExportDialog
 from csviz.gui.lanes import Lane
 from csviz.gui.notices import Notice, NoticeBar
 from csviz.gui.stage import Stage
@@ -22,10 +21,10 @@ from csviz.gui.tabs.standings import Standings
 from csviz.gui.widgets import Number, boxed, button, column, label, row, scrolled, tick
 from csviz.models.catalog import MODELS
 from csviz.storage.experiment_file import source_files
+from csviz.storage.remake import comparison_command
 from csviz.storage.table_formats import save_rows
 
 _USUAL = ("adversarial", "gmm", "logistic", "cost-blind")
-_TABLE_FILTERS = {"CSV table": ".csv", "Markdown table": ".md", "LaTeX table": ".tex"}
 _INVITATION = "Press Compare to train the chosen models on the same splits of this data, and price them at these costs."
 
 
@@ -61,6 +60,8 @@ class CompareTab(QWidget):
         self.notices, self.verdict = NoticeBar(closable=False), label(_INVITATION, wrap=True)
         self.standings = Standings(self._session)
         results = scrolled(column(self.verdict, self.standings, None, spacing=8))
+        # The plots' height follows their width, so a bar that came and went could do so for ever.
+        results.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         results.setStyleSheet("QScrollArea, QScrollArea > QWidget > .QWidget { background: transparent; }")
         plan = (self.models_button, label("Repeats"), self.repeats, label("Random costs"), self.random_costs)
         controls = row(*plan, None, self.export_button, self.run_button)
@@ -103,6 +104,7 @@ class CompareTab(QWidget):
     def _export_menu(self) -> QMenu:
         menu = QMenu(self)
         menu.addAction("Copy the table", self._copy_table)
+        menu.addAction("Copy as command", self._copy_command)
         menu.addAction("Save the table…", self._save_table)
         menu.addAction("Save the plots…", self._save_plots)
         return menu
@@ -130,7 +132,8 @@ class CompareTab(QWidget):
 
         self._problem = ""
         self.progress.setValue(0)
-        self.lane.submit(lambda: compare(experiment, plan, isolate=True), take, self._fail)
+        fresh = replace(experiment, tuning_costs=None)  # every model is tuned for the costs that it is judged on
+        self.lane.submit(lambda: compare(fresh, plan, isolate=True), take, self._fail)
 
     def _fail(self, error: Exception) -> None:
         if not isinstance(error, ValueError):
@@ -164,25 +167,34 @@ class CompareTab(QWidget):
         QApplication.clipboard().setText("".join("\t".join(cells) + "\n" for cells in self.comparison.table()))
         self._session.told.emit("Copied the table.")
 
-    def _save_table(self) -> None:
-        self._save("comparison.csv", _TABLE_FILTERS, lambda comparison, path: save_rows(comparison.table(), path))
+    def _copy_command(self) -> None:
+        comparison = self.comparison
+        assert comparison is not None
+
+        def done(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self._session.told.emit("Copied the command.")
+
+        self._clear_problem()
+        self._outputs.submit(lambda: comparison_command(comparison), done, self._fail)
 
     def _save_plots(self) -> None:
-        view, style, options = self._session.view, replace(self._session.style, scale=1.0), FigureOptions()
+        assert self.comparison is not None
+        panels = ComparisonPanels(self.comparison, self._session.view)
+        inputs = source_files(self.comparison.experiment.data)
+        dialog = ExportDialog(panels, list(panels.titles), self.window(), protected=inputs)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
 
-        def write(comparison: Comparison, path: str) -> None:
-            save_figures(comparison_panels(comparison, options, style, view), path, options, style)
-
-        self._save("comparison.png", FIGURE_FILTERS, write)
-
-    def _save(self, suggested: str, filters: dialogs.Filters, write: Callable[[Comparison, str], None]) -> None:
-        comparison, path = self.comparison, dialogs.ask_save_path(self, "Save the comparison", suggested, filters)
+    def _save_table(self) -> None:
+        comparison = self.comparison
+        path = dialogs.ask_save_path(self, "Save the comparison", "comparison.csv", dialogs.TABLE_FORMATS)
         if comparison is None or not path:
             return
 
         def work() -> None:
             refuse_overwriting(path, source_files(comparison.experiment.data))
-            write(comparison, path)
+            save_rows(comparison.table(), path)
 
         self._clear_problem()
         self._outputs.submit(work, lambda _: self._session.told.emit(f"Saved {Path(path).name}."), self._fail)

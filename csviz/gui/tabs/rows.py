@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QTableView, QWidget
 
 from csviz.common.text import counted, format_number, shortened
 from csviz.costs.outcome import Outcome
@@ -14,7 +14,7 @@ from csviz.gui.stage import Stage
 from csviz.gui.tabs.parts import page
 from csviz.gui.widgets import Choice, label, named, row, strong
 
-_LEADING = ("Row", "Actual", "Predicted", "Cost")
+_LEADING = ("Data row", "Actual", "Predicted", "Cost")
 _ROOT = QModelIndex()
 
 
@@ -115,8 +115,9 @@ class RowsTab(QWidget):
             mistake = f"of {strong(actions[actual])} predicted as {strong(actions[action])}"
             heading = f"{counted(len(places), 'row')} {mistake}, among {result.rows_phrase(view.rows)}"
         self.model.show_rows((result, outcome), places)
-        modes = QHeaderView.ResizeMode
-        self.table.horizontalHeader().setSectionResizeMode(
-            modes.Stretch if self.model.columnCount() < 8 else modes.Interactive
-        )
+        header = self.table.horizontalHeader()
+        columns = range(min(self.model.columnCount(), 200))
+        even = self.table.viewport().width() // len(columns)
+        for at in columns:
+            header.resizeSection(at, max(header.sectionSizeHint(at), even, 5 * self.fontMetrics().height()))
         self.heading.setText(heading)
