@@ -10,25 +10,16 @@ import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controll
 from threadpoolctl import ThreadpoolController
 
 _lock = Lock()
-_limit = ExitStack()
-_users = 0
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so it is lifted only when the last thread that needs it is done."""
-    global _users
-    with _lock:
-        if _users == 0:
-            _limit.enter_context(_blas().limit(limits=1))
-        _users += 1
-    try:
-        yield
-    finally:
+    """Only the thread that set the limit lifts it. Another would note the limit as the state to go back to."""
+    with ExitStack() as stack:
         with _lock:
-            _users -= 1
-            if _users == 0:
-                _limit.close()
+            if any(library.num_threads != 1 for library in _blas().lib_controllers):
+                stack.enter_context(_blas().limit(limits=1))
+        yield
 
 
 @cache
