@@ -4,7 +4,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from csviz.figures.figure import Figure, Region
@@ -12,6 +12,7 @@ from csviz.figures.palette import Palette
 from csviz.gui.plots.axis import AxisItem
 from csviz.gui.plots.layers import LayersItem
 from csviz.gui.plots.legend import Legend
+from csviz.gui.plots.marks import scaled_font
 from csviz.gui.widgets import column, label, say
 
 
@@ -101,9 +102,13 @@ class Canvas(QWidget):
 
     def _fit_title(self) -> None:
         title = self.figure.title if self.figure else ""
-        metrics = self._title.fontMetrics()
-        # A title often ends in its figure, so the middle gives way.
-        self._title.setText(metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, self.width()))
+        metrics = QFontMetrics(scaled_font(1, bold=True))
+        # A title often ends in its figure, so it shrinks before it is cut short.
+        font = scaled_font(min(max(0.95 * self.width() / (metrics.horizontalAdvance(title) + 1), 0.72), 1), bold=True)
+        if font.pointSizeF() != self._title.font().pointSizeF():
+            self._title.setFont(font)
+        self._title.setFixedHeight(metrics.height())
+        self._title.setText(QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, self.width()))
 
     def _resized(self) -> None:
         self.resized.emit()

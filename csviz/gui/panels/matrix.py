@@ -180,11 +180,12 @@ class _Header(QHeaderView):
         text = "" if text == "…" else text
         painter.setFont(QApplication.font())
         painter.setPen(qcolour(palette.ink))
-        if rect.width() < side + 2 + metrics.horizontalAdvance(name[:2]) and len(name) <= 2:
+        is_column = self.orientation() == Qt.Orientation.Horizontal
+        if is_column and rect.width() < side + 2 + metrics.horizontalAdvance("00") and len(name) <= 2:
             _draw_fitted(painter, QRectF(rect), name, 1.0, False)  # no room for both, and the name says more
             return
         spare = rect.width() - side - 2 * bool(text) - metrics.horizontalAdvance(text)
-        left = rect.left() + (spare // 2 if self.orientation() == Qt.Orientation.Horizontal else 1)
+        left = rect.left() + (spare // 2 if is_column else 1)
         marker_icon(palette.shape(section), palette.colour(section)).paint(
             painter, left, rect.center().y() - side // 2 + 1, side, side
         )
