@@ -88,7 +88,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
     from csviz.solvers.threads import one_blas_thread
 
     experiment.kind.build()  # so that importing it is not timed
-    paid, by_costs, noise, cheapest = np.zeros(len(test)), [], [], np.inf
+    paid, by_costs, noise, extremes = np.zeros(len(test)), [], [], []
     notes: dict[str, None] = {}
     first, converged = None, True
     tasks = _tasks(experiment, n_random)
@@ -102,7 +102,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
             paid += outcome.paid * outcome.weights / len(tasks)
             by_costs.append(outcome.mean_cost)
             noise.append(np.abs(np.subtract(outcome.interval, outcome.mean_cost)))
-            cheapest = min(cheapest, float(outcome.costs.min()))
+            extremes += [float(outcome.costs.min()), float(outcome.costs.max())]
             notes |= dict.fromkeys(getattr(model.estimator, "notes_", ()))
             converged &= bool(getattr(model.estimator, "converged_", True))
             if first is None:
@@ -117,7 +117,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
         paid,
         np.array(by_costs),
         (below, above),
-        cheapest,
+        (min(extremes), max(extremes)),
         first.seconds,
         (*notes,),
         converged,

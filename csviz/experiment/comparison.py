@@ -8,7 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.text import counted, format_number
+from csviz.common.text import counted, format_number, listed
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.fan_out import check_jobs
 from csviz.experiment.intervals import half_width
@@ -49,7 +49,7 @@ class Trial:
     paid: Floats  # each test row's weighted cost, averaged over the cost matrices
     by_costs: Floats  # the mean cost under each matrix
     row_noise: Interval  # how far the interval from these rows alone reaches below and above the mean
-    cheapest: float  # the least that any decision can cost
+    possible: Interval  # the least and the most that any decision can cost
     seconds: float  # for one fit, its tuning included
     notes: tuple[str, ...]
     converged: bool
@@ -127,7 +127,15 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """A plain sentence on whether the data can tell the models apart."""
+        """A plain sentence on whether the data can tell the models apart, and one on any class left untested."""
+        data, trials = self.experiment.data, next(iter(self._common.values()), ())
+        tested = {label for trial in trials for label in np.unique(data.y[trial.rows])}
+        untested = [data.classes[label] for label in np.flatnonzero(data.class_counts) if label not in tested]
+        gap = f" There are no test rows of {listed(untested)}, so the costs leave it out."
+        return self._ranking + (gap if trials and untested else "")
+
+    @property
+    def _ranking(self) -> str:
         if (best := self.best) is None:
             return "No model could be trained." if self.finished else "No results yet."
         others = [one for one in self.standings if one.difference_interval]
@@ -186,11 +194,11 @@ def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial]) -> Stan
     below, above = np.mean([trial.row_noise for trial in trials], axis=0) * np.sqrt(len(trials[0].rows) / len(distinct))
     gaps = np.concatenate([own.paid - other.paid for own, other in zip(trials, best, strict=True)])
     paired = reach(table - [trial.by_costs for trial in best], half_width(np.bincount(places, gaps) / times))
-    low = min(mean, max(mean - reach(table, below), min(trial.cheapest for trial in trials)))
+    possible = [mean, *(cost for trial in trials for cost in trial.possible)]
     return Standing(
         name,
         mean,
-        (low, mean + reach(table, above)),
+        (max(mean - reach(table, below), min(possible)), min(mean + reach(table, above), max(possible))),
         difference,
         None if trials is best else (difference - paired, difference + paired),
         float(np.mean([trial.seconds for trial in trials])),

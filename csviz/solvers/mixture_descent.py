@@ -86,8 +86,9 @@ class Chart:
         self._origin = origin
         self._count, self._d = origin.means.shape
         self._roots = np.linalg.inv(origin.whiteners) if origin.is_full else 1 / origin.whiteners
-        self._below = np.tril_indices(self._d if origin.is_full else 0, -1)
-        self.size = self._count * (1 + 2 * self._d + len(self._below[0]))
+        rows, columns = np.tril_indices(self._d if origin.is_full else 0, -1)
+        self._below = (slice(None), rows, columns)
+        self.size = self._count * (1 + 2 * self._d + len(rows))
 
     def at(self, change: Floats) -> Mixture:
         origin, d = self._origin, self._d
@@ -96,7 +97,7 @@ class Chart:
         narrowing = np.exp(-np.clip(table[:, d + 1 : 2 * d + 1], -_MOST_LOG_CHANGE, _MOST_LOG_CHANGE))
         if origin.is_full:
             factors = narrowing[:, :, None] * np.eye(d)
-            factors[:, *self._below] = table[:, 2 * d + 1 :]
+            factors[self._below] = table[:, 2 * d + 1 :]
             moves, whiteners = _times(self._roots, shifts), factors @ origin.whiteners
         else:
             moves, whiteners = self._roots * shifts, narrowing * origin.whiteners
@@ -112,7 +113,7 @@ class Chart:
         by_shift = _times((whiteners @ self._roots).mT, _times(whiteners, offsets))
         by_factor = -whiteners @ scatter @ self._origin.whiteners.mT
         by_width = -np.diagonal(by_factor * (whiteners @ self._roots), axis1=1, axis2=2) - mass
-        return np.hstack([mass, by_shift, by_width, by_factor[:, *self._below]]).ravel()
+        return np.hstack([mass, by_shift, by_width, by_factor[self._below]]).ravel()
 
 
 def descend(start: Mixture, loss: SmoothedCost, on_step: OnStep) -> bool:

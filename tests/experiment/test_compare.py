@@ -7,6 +7,7 @@ from scipy import stats
 from csviz.common.errors import InputError
 from csviz.data.dataset import Recipe
 from csviz.data.generators import generate
+from csviz.data.loading import dataset_from_text
 from csviz.data.splits import Split
 from csviz.experiment.compare import compare, random_costs
 from csviz.experiment.comparison import Comparison, Plan, Trial
@@ -37,7 +38,7 @@ def test_one_round_costs_what_running_the_experiment_does(split):
 def test_paired_interval_is_nadeau_and_bengios():
     def trials(costs):
         return tuple(
-            Trial(np.arange(30), 70, np.full(30, cost), np.array([cost]), (0, 0), 0, 1, (), True, None)
+            Trial(np.arange(30), 70, np.full(30, cost), np.array([cost]), (0, 0), (0, 1), 1, (), True, None)
             for cost in costs
         )
 
@@ -63,6 +64,14 @@ def test_results_fill_in_and_a_failure_sinks_nothing_else():
     assert "clearly cheaper than “Guess-averse boosting”" in steps[-1].verdict
     assert [row[0] for row in steps[-1].table()[1:]] == [quadratic.title, linear.title, failed.title]
     assert quadratic.result.experiment.model == "cost-blind"
+
+
+def test_tiny_data_gets_possible_intervals_and_a_word_on_the_untested_class():
+    rows = [f"{number % 5},{label}" for number, label in enumerate("aaaaaabbbbbc")]
+    experiment = Experiment.start(dataset_from_text("\n".join(["x,class", *rows])))
+    comparison = final(Plan(("gmm", "cost-blind"), folds=2), experiment)
+    assert all(0 <= one.interval[0] < one.interval[1] <= 1 for one in comparison.standings)
+    assert "no test rows of 'c'" in comparison.verdict
 
 
 def test_random_costs_are_averaged():
