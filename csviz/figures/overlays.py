@@ -62,10 +62,12 @@ def data_points(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer]
         return [], ""
     rows = np.arange(len(result.data)) if view.points == "all" else result.outcome(view.rows).rows
     note = ""
-    if len(rows) > MOST_POINTS:
+    area = scene.pixels[0] * scene.pixels[1] / scene.density**2
+    most = min(MOST_POINTS, max(5000, round(area / 16)))  # more would only cover each other
+    if len(rows) > most:
         rows = _within(plane.points, rows, region)
-    if len(rows) > MOST_POINTS:
-        every = -(-len(rows) // MOST_POINTS)
+    if len(rows) > most:
+        every = -(-len(rows) // most)
         rows = rows[_scrambled(result.data.row_ids[rows]) % every == 0]
         note = f"About one point in {every} is drawn; zoom in for more."
     size = _marker_size(scene, len(rows))

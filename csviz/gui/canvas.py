@@ -27,6 +27,7 @@ class Canvas(QWidget):
         """`name` is the view to show. Without `captioned`, the owner shows the legend and the note."""
         super().__init__()
         self.name = name
+        self.is_minor = False  # it may lag a little during a drag
         self.figure: Figure | None = None
         self.region: Region | None = None  # where a person has moved to; it overrides the figure's own
         self._captioned = captioned

@@ -37,6 +37,7 @@ class Companions(QObject):
         self._wanted: frozenset[str] = frozenset()
         self._referred: tuple[Result, bool, list[int]] | None = None
         self._swept: object = None
+        self._checked: tuple[object, object] = (None, None)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._start)
         session.experiment_changed.connect(self._keep_pins)
@@ -72,7 +73,10 @@ class Companions(QObject):
         return id(session.experiment.data), sweep_key(session.experiment, session.view.cell, session.view.rows)
 
     def _drop_outdated(self) -> None:
-        if self._swept is not None and self._swept != self._sweep_key():
+        experiment, view = self._session.experiment, self._session.view
+        is_news = experiment is not self._checked[0] or (view.cell, view.rows) != self._checked[1]
+        self._checked = (experiment, (view.cell, view.rows))
+        if is_news and self._swept is not None and self._swept != self._sweep_key():
             self.lanes[1].cancel()
             self.sweep = self._swept = None
         if self._referred and self._referred[0] is not self._session.result:

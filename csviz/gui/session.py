@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from csviz.common.memo import Memo
 from csviz.experiment.experiment import Experiment
@@ -18,6 +18,9 @@ from csviz.gui.lanes import Lane
 from csviz.gui.notices import Notice
 
 _RESULTS_KEPT = 4  # so that undoing a slow fit is instant
+# A mouse sends edits faster than they can be answered, and even showing each one starves the workers. So in a drag
+# they wait for the last one's result, or for this long.
+_SLOWEST_PACE_MS = 90
 
 
 class Session(QObject):
@@ -25,6 +28,7 @@ class Session(QObject):
     view_changed = Signal()
     style_changed = Signal()
     result_changed = Signal()  # also when it goes out of date, or training fails or is stopped
+    released = Signal()  # a drag has ended
     noticed = Signal(object)  # a Notice, or None to clear it
     told = Signal(str)  # a passing word for the status bar
 
@@ -42,6 +46,9 @@ class Session(QObject):
         self.memo = Memo()
         self.is_on_screen = False  # the first fit imports scikit-learn, which would hold up the first paint
         self.lane = Lane("live", self, memo=self.memo, gives_way_to=lambda: not self.is_on_screen)
+        self._answered = experiment
+        self._pace = QTimer(self, singleShot=True, interval=_SLOWEST_PACE_MS)
+        self._pace.timeout.connect(self.catch_up)
         self._settled: Result | None = None
         self._recent: deque[Result] = deque(maxlen=_RESULTS_KEPT)
 
@@ -56,6 +63,10 @@ class Session(QObject):
     @property
     def palette(self) -> Palette:
         return Palette(self.style, self.experiment.costs, self.experiment.colours)
+
+    @property
+    def busy(self) -> bool:
+        return self.lane.busy or self.experiment is not self._answered
 
     @property
     def is_current(self) -> bool:
@@ -76,20 +87,20 @@ class Session(QObject):
 
     def enter(self, state: State, title: str, view: View | None = None, gesture: object = None) -> None:
         """Go to `state`, as one undo step. With a `view` it is other work, which the last result says nothing about."""
-        previous = self.experiment
         self.history.push(state, title, gesture or self.gesture)
-        self._arrive(previous, view)
+        if self.gesture is None or view is not None or not self._pace.isActive():
+            self._arrive(view)
 
     def begin(self, state: State, view: View) -> None:
         """Start from `state`, with nothing to undo."""
-        previous, self.history = self.experiment, History(state)
-        self._arrive(previous, view)
+        self.history = History(state)
+        self._arrive(view)
 
     def undo(self, steps: int = 1) -> None:
         previous = self.experiment
         self.history.move(-steps)
         same_axes = previous.data.name == self.experiment.data.name and previous.features == self.experiment.features
-        self._arrive(previous, None if same_axes else replace(self.view, region=None, probe=None, probe_pinned=False))
+        self._arrive(None if same_axes else replace(self.view, region=None, probe=None, probe_pinned=False))
 
     def redo(self) -> None:
         self.undo(-1)
@@ -97,11 +108,15 @@ class Session(QObject):
     def hold(self, is_held: bool) -> None:
         """A drag begins or ends. Its edits are one undo step, and its frames may be coarse."""
         self.gesture = object() if is_held else None
-        if not is_held and self.is_current:
+        if self.experiment is not self._answered:
+            self.catch_up()
+        elif not is_held and self.is_current:
             self._settled = self.result
             self.result_changed.emit()
         elif not is_held and self.retrains:
             self.train()
+        if not is_held:
+            self.released.emit()
 
     def pin(self) -> None:
         if self.is_current and not any(pinned is self.experiment for pinned in self.state.pins):
@@ -158,8 +173,16 @@ class Session(QObject):
         self.lane.cancel()
         self.result_changed.emit()
 
-    def _arrive(self, previous: Experiment, view: View | None) -> None:
-        experiment = self.experiment
+    def catch_up(self) -> None:
+        """Answer the edits of a drag that are waiting their turn."""
+        if self.experiment is not self._answered:
+            self._arrive(None)
+
+    def _arrive(self, view: View | None) -> None:
+        previous, experiment, seen = self._answered, self.experiment, self.view
+        self._answered = experiment
+        if self.gesture is not None:
+            self._pace.start()
         retrain = experiment is not previous or self.result is None
         if retrain:
             self.arrivals += 1
@@ -175,7 +198,8 @@ class Session(QObject):
             self.problem = ""
             self.stop()
         self.experiment_changed.emit()
-        self.view_changed.emit()
+        if self.gesture is None or self.view != seen:
+            self.view_changed.emit()
 
     def _take(self, result: Result) -> None:
         shown = self.result

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from csviz.gui.frames import Frame
 
 BLANK_REGION = (-5.0, 5.0, -5.0, 5.0)
+_TURNS = 3  # in a drag, a minor chart is drawn in one frame of so many
 
 
 class Stage(QObject):
@@ -32,6 +33,7 @@ class Stage(QObject):
         self.lane = Lane("draw", self, memo=session.memo)
         self.companions = Companions(session, self._is_urgent, self)
         self._canvases: dict[Canvas, object] = {}  # each with what it was last drawn from
+        self._frames = 0
         self._drawing: Scene | None = None
         self._behind = self._is_stale = False
         self._announced: object = None
@@ -108,7 +110,10 @@ class Stage(QObject):
             coarse=session.gesture is not None,
         )
         orders: dict[Canvas, tuple[str, Scene, object]] = {}
-        for canvas in visible:
+        self._frames += 1
+        for turn, canvas in enumerate(visible):
+            if scene.coarse and canvas.is_minor and (self._frames + turn) % _TURNS:
+                continue
             own = replace(scene, pixels=canvas.pixels, density=canvas.devicePixelRatioF())
             if (basis := basis_of(canvas.name, own)) != self._canvases[canvas]:
                 orders[canvas] = (canvas.name, own, basis)
@@ -123,6 +128,8 @@ class Stage(QObject):
             self._canvases[canvas] = basis
             canvas.show_figure(figure, palette)
         self.framed.emit()
+        if scene.coarse and not self.session.lane.busy:
+            self.session.catch_up()
         arrival = (self.session.arrivals, scene.final)
         if self.is_current and not scene.coarse and arrival != self._announced:
             self._announced = arrival

@@ -41,7 +41,13 @@ class StatusBar(QStatusBar):
         session.told.connect(self._tell)
         for signal in (session.lane.progressed, errands.progressed):
             signal.connect(self._progress)
-        for signal in (session.result_changed, session.lane.busy_changed, errands.busy_changed, stage.framed):
+        for signal in (
+            session.result_changed,
+            session.released,
+            session.lane.busy_changed,
+            errands.busy_changed,
+            stage.framed,
+        ):
             signal.connect(self._follow)
         self._follow()
 

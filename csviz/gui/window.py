@@ -187,7 +187,7 @@ class MainWindow(QMainWindow):
         self.data_panel.columns_wanted.connect(self.opener.review_columns)
         self.data_panel.test_file_wanted.connect(self.opener.ask_test_file)
         self.data_panel.paint.toggled.connect(self._paint)
-        for signal in (self.saver.changed, session.result_changed, self.stage.framed):
+        for signal in (self.saver.changed, session.result_changed, session.released, self.stage.framed):
             signal.connect(self._follow)
 
     def _paint(self, wanted: bool) -> None:
@@ -207,6 +207,8 @@ class MainWindow(QMainWindow):
 
     def _follow(self) -> None:
         session, opened = self.session, self.session.state.opened
+        if session.gesture and self.isWindowModified():
+            return  # the rest can wait for the end of the drag
         self.setWindowTitle(f"{self.saver.name.replace('[*]', '[*][*]')}[*] — csviz")
         self.setWindowModified(self.saver.is_modified)
         for panel in (self.cost_panel, self.model_panel, self.data_panel.paint):

@@ -20,7 +20,7 @@ class Driver:
 
     def settle(self, background=False):
         """Wait until the screen holds the answer to all that was done."""
-        lanes = (self.session.lane, self.stage, self.window.errands, self.window.data_panel.lane)
+        lanes = (self.session, self.stage, self.window.errands, self.window.data_panel.lane)
         waited = (*lanes, self.stage.companions) if background else lanes
 
         def is_idle():

@@ -260,3 +260,14 @@ def test_the_bayes_rule_keeps_up_with_a_drag(app):
     app.settle()
     shown = app.stage.frame.scene.bayes
     np.testing.assert_array_equal(shown.test.decisions, bayes_rule(run(app.session.experiment)).test.decisions)
+
+
+def test_a_flood_of_edits_in_a_drag_is_answered_without_training_on_each(app):
+    model, arrivals = app.costs.model(), app.session.arrivals
+    app.session.hold(True)
+    for cost in range(5, 25):
+        model.setData(model.index(0, 3), cost)
+    assert app.session.arrivals == arrivals + 1
+    app.settle()  # with the hand still down
+    assert app.stage.frame.scene.result.experiment.costs.factors[0, 3] == 24
+    assert model.index(0, 3).data() == "24"

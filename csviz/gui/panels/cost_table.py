@@ -47,6 +47,7 @@ class CostModel(MatrixModel):
         self._follow()
         session.experiment_changed.connect(self._follow)
         session.style_changed.connect(self._follow)
+        session.released.connect(self._follow)
 
     def entry(self, action: int, actual: int) -> Entry:
         cell = self.palette.costs.cells[action][actual]
@@ -83,7 +84,8 @@ class CostModel(MatrixModel):
         factors = self._session.experiment.costs.factors
         above = factors - factors.min()
         self._shades = 0.9 * above / max(above.max(), 4 * np.sort(above, axis=None)[above.size // 2], 1e-300)
-        self.refresh(self._session.palette)
+        # In a drag the other cells keep their shade until the end, which spares painting them in every frame.
+        self.refresh(self._session.palette, self._session.view.cell if self._session.gesture else None)
 
 
 class CostTable(MatrixView):

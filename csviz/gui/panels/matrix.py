@@ -51,7 +51,9 @@ class MatrixModel(QAbstractTableModel):
     def sentence(self, action: int, actual: int) -> str:
         raise NotImplementedError
 
-    def refresh(self, palette: Palette) -> None:
+    def refresh(self, palette: Palette, changed: tuple[int, int] | None = None) -> None:
+        """`changed` is the only cell that needs painting again, if that is known."""
+
         def headings(of: Palette) -> object:
             return of.costs.classes, of.costs.actions, of.style, of.colours
 
@@ -61,7 +63,8 @@ class MatrixModel(QAbstractTableModel):
             self.endResetModel()
         else:
             self.palette = palette
-            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, self.columnCount() - 1))
+            first, last = (changed, changed) if changed else ((0, 0), (self.rowCount() - 1, self.columnCount() - 1))
+            self.dataChanged.emit(self.index(*first), self.index(*last))
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.palette.costs.actions)

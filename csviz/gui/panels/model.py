@@ -38,6 +38,7 @@ class ModelPanel(QWidget):
         self._session = session
         self._tries = 0
         self._built_for: object = None
+        self._shown_parameters: object = None
         self.controls: dict[str, Choice | Slider] = {}
         self._readouts: dict[str, Any] = {}
         self.picker = Choice("Model", {name: kind.title for name, kind in MODELS.items()})
@@ -59,6 +60,7 @@ class ModelPanel(QWidget):
         self.picker.chosen.connect(self._pick)
         session.experiment_changed.connect(self._follow)
         session.result_changed.connect(self._follow)
+        session.released.connect(self._follow)
         self._follow()
 
     def _pick(self, name: str) -> None:
@@ -93,6 +95,9 @@ class ModelPanel(QWidget):
 
     def _follow(self) -> None:
         session, experiment = self._session, self._session.experiment
+        if session.gesture and self._shown_parameters == experiment.parameters:
+            return  # the drag is of something else
+        self._shown_parameters = experiment.parameters
         if self._built_for != experiment.kind.settings:
             self._build(experiment.kind.settings)
         self.picker.show_value(experiment.model)

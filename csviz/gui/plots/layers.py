@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QFontMetricsF, QImage, QPainter, QPixmap
-from PySide6.QtWidgets import QGraphicsItem
 
 from csviz.figures.figure import Boxes, Image, Layer, Line, Points, Region, Shape, Text
 from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font
@@ -19,36 +18,55 @@ _FAR = 3e4  # pixels; Qt's rasteriser fails beyond about this
 
 
 class LayersItem(pg.GraphicsObject):
-    """Covers a view. It is cached, so a pointer moving over it repaints nothing."""
+    """Covers a view. Its picture is made once for each set of layers: a pan only slides it, until new layers come."""
 
     def __init__(self, view: pg.ViewBox) -> None:
         self._view = view
         self._layers: Sequence[Layer] = ()
+        self._picture: tuple[QPixmap, Region] | None = None
+        self._mapping: tuple[float, float, float, float] | None = None  # held while drawing, which asks for it often
         super().__init__()
         self.setParentItem(view)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        view.sigResized.connect(self._moved)
+        view.sigResized.connect(self._resized)
         view.sigRangeChanged.connect(self._moved)
 
     def show_layers(self, layers: Sequence[Layer]) -> None:
-        self._layers = layers
+        self._layers, self._picture = layers, None
         self.update()
 
     def boundingRect(self) -> QRectF:
         return self._view.rect()
 
     def pixels(self, x: Any, y: Any) -> tuple[Any, Any]:
-        (left, right), (bottom, top) = self._edges()
-        return (x - left) / (right - left) * self._view.width(), (top - y) / (top - bottom) * self._view.height()
+        left, top, across, down = self._mapping or self._map()
+        return (x - left) * across, (top - y) * down
 
     def place(self, pixel: QPointF) -> tuple[float, float]:
         """The inverse of `pixels`."""
+        left, top, across, down = self._map()
+        return left + pixel.x() / across, top - pixel.y() / down
+
+    def _map(self) -> tuple[float, float, float, float]:
+        """The top left corner, and the pixels in a unit each way."""
         (left, right), (bottom, top) = self._edges()
-        across, down = pixel.x() / self._view.width(), pixel.y() / self._view.height()
-        return left + across * (right - left), top - down * (top - bottom)
+        return left, top, max(self._view.width(), 1) / (right - left), max(self._view.height(), 1) / (top - bottom)
 
     def paint(self, painter: QPainter, *ignored: object) -> None:
+        density = painter.device().devicePixelRatioF()
+        (left, right), (bottom, top) = self._edges()
+        if self._picture is None or self._picture[0].devicePixelRatioF() != density:
+            self._picture = self._drawn(density), (left, right, top, bottom)
+        picture, region = self._picture
+        if region == (left, right, top, bottom):
+            painter.drawPixmap(0, 0, picture)
+        elif (box := self._box(region)).width() < _FAR:
+            painter.drawPixmap(box, picture, QRectF(picture.rect()))
+
+    def _drawn(self, density: float) -> QPixmap:
+        picture = QPixmap((self._view.size() * density).toSize().expandedTo(QSize(1, 1)))
+        picture.setDevicePixelRatio(density)
+        picture.fill(Qt.GlobalColor.transparent)
         painters: dict[type, Any] = {
             Image: self._image,
             Line: self._line,
@@ -56,13 +74,20 @@ class LayersItem(pg.GraphicsObject):
             Boxes: self._boxes,
             Text: self._text,
         }
-        for layer in self._layers:
-            painter.save()
-            painters[type(layer)](painter, layer)
-            painter.restore()
+        self._mapping = self._map()
+        with QPainter(picture) as painter:
+            for layer in self._layers:
+                painter.save()
+                painters[type(layer)](painter, layer)
+                painter.restore()
+        self._mapping = None
+        return picture
+
+    def _resized(self) -> None:
+        self.prepareGeometryChange()
+        self._picture = None
 
     def _moved(self, *ignored: object) -> None:
-        self.prepareGeometryChange()
         self.update()
 
     def _edges(self) -> tuple[list[float], list[float]]:
@@ -86,7 +111,11 @@ class LayersItem(pg.GraphicsObject):
         if len(layer.x) > 1:
             x, y = np.clip(self.pixels(np.asarray(layer.x, float), np.asarray(layer.y, float)), -_FAR, _FAR)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), pen(layer.colour, layer.width, layer.dash))
+            # Qt has a far quicker way to draw lines of one pixel.
+            is_thin = layer.width * painter.device().devicePixelRatioF() < 1.4
+            stroke = pen(layer.colour, 1 if is_thin else layer.width, layer.dash)
+            stroke.setCosmetic(is_thin)
+            painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), stroke)
 
     def _points(self, painter: QPainter, layer: Points) -> None:
         density = painter.device().devicePixelRatioF()

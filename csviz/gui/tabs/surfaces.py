@@ -29,6 +29,7 @@ class SurfacesTab(QWidget):
         self.bayes = tick("Bayes rule", "The best boundary for the true density", lambda on: session.look(bayes=on))
         fit = tool("fit", "Fit the data (Ctrl+0)", lambda: session.look(region=None))
         self.strategies, self.sweep = stage.add(Canvas("strategies", captioned=False)), sweep_canvas(stage, "sweep")
+        self.strategies.is_minor = self.sweep.is_minor = True
         self.charts = tool("figure", "Show the probe's strategies and the sweep", self._choose_charts)
         self.charts.setCheckable(True)
         self._wants_charts: bool | None = None  # None leaves it to the room that there is
