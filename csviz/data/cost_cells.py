@@ -17,9 +17,11 @@ def parse_cell(text: str, columns: Sequence[str], decimal: str = ".") -> Cell:
     """A number, one of `columns`, or a multiple of one. `decimal` settles numbers such as 1,250 that read both ways."""
     cell = next(_readings(text.strip(), columns, decimal), None) if len(text) <= _LONGEST_CELL else None
     shown = repr(shortened(text, 40)) if text.strip() else "An empty cell"
+    if cell is None and not columns:
+        raise InputError(f"{shown} is not a cost. Type a number.")
     if cell is None:
         multiples = f", or a multiple of a column, such as 0.5 * {columns[0]}. The columns are {listed(columns, 5)}"
-        raise InputError(f"{shown} is not a cost. Type a number{multiples if columns else ''}.")
+        raise InputError(f"{shown} is not a cost. Type a number{multiples}.")
     if not abs(cell.factor) <= MAX_COST:
         raise InputError(f"{shown} is too large. A cost must be finite, and at most {MAX_COST:g} in size.")
     return Cell(cell.factor + 0.0, cell.column)

@@ -191,3 +191,8 @@ def test_a_cell_reads_back_from_its_text(factor, column):
     assert parse_cell(str(Cell(factor, column)), ["amount", "2", "inf", "a * 2", "a", "-x", "€ x y"]) == Cell(
         factor, column
     )
+
+
+def test_a_bad_cost_is_refused_where_no_column_holds_numbers():
+    with pytest.raises(InputError, match=r"'oops' is not a cost\. Type a number\.$"):
+        parse_cell("oops", [])

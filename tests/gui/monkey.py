@@ -67,6 +67,7 @@ class Monkey:
 
     def choose(self):
         if box := self.usable(QComboBox):
+            assert box.count(), f"{box.accessibleName()} is shown with nothing to choose"
             box.setCurrentIndex(int(self.random.integers(box.count())))
             return box.accessibleName(), box.currentText()
         return None

@@ -68,7 +68,8 @@ class AxesBar(QWidget):
         options: dict[str | None, str] = {None: "Principal plane", **{name: name for name in features}}
         for choice, name in zip((self.across, self.up), frame.plane.axes or (None, None), strict=False):
             choice.show_value(name, options)
-            choice.setEnabled(len(features) > 1)
+        self.across.setEnabled(len(features) > 1)
+        self.up.setVisible(len(features) > 1)
         self.only.setVisible(len(features) > 2 and not self._session.state.opened)
         self.only.setEnabled(frame.plane.axes is not None)
         self.slice.setEnabled(has_slice)
