@@ -65,9 +65,9 @@ def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]
         for j, other in enumerate(row)
         if (a, j) != (action, actual) and other.column == cell.column and other.factor != 0
     ]
-    typical = sorted(map(abs, others))[len(others) // 2] if others else abs(cell.factor) or 1.0
+    typical = sorted(map(abs, others))[len(others) // 2] if others else 1.0 if cell.column else abs(cell.factor) or 1.0
     is_mistake = action != actual and action < len(costs.classes)
-    high = _round_up(typical * (10 if is_mistake and cell.column is None else 1))
+    high = _round_up(typical * (2 if cell.column else 10 if is_mistake else 1))
     if abs(cell.factor) > high:
         high = _round_up(abs(cell.factor) * 1.5)
     return (-high if min([cell.factor, *others]) < 0 else 0.0), high

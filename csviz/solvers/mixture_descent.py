@@ -85,7 +85,7 @@ class Chart:
     def __init__(self, origin: Mixture) -> None:
         self._origin = origin
         self._count, self._d = origin.means.shape
-        self._roots: Floats = np.linalg.inv(origin.whiteners) if origin.is_full else 1 / origin.whiteners
+        self._roots = np.asarray(np.linalg.inv(origin.whiteners) if origin.is_full else 1 / origin.whiteners, float)
         rows, columns = np.tril_indices(self._d if origin.is_full else 0, -1)
         self._below = (slice(None), rows, columns)
         self.size = self._count * (1 + 2 * self._d + len(rows))

@@ -112,7 +112,7 @@ class ModelPanel(QWidget):
                 control.show_value(number or control.span[0])
                 self._readouts[setting.name].setText("auto" if number is None else format_number(number, 2))
             elif setting.name in left_open:
-                found = f"Chosen: {setting.choices.get(value, value)}" if given is None and chosen else "Chosen for you"
+                found = f"Auto: {setting.choices.get(value, value)}" if given is None and chosen else "Chosen for you"
                 control.show_value(given, {None: found, **setting.choices})
             else:
                 control.show_value(value, {**setting.choices, value: setting.choices.get(value, str(value))})

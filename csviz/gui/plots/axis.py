@@ -54,6 +54,7 @@ class AxisItem(pg.AxisItem):
         self.setVisible(axis.visible)
         size = room + 5 + (self._line if axis.label else 0) if axis.visible else 0
         (self.setWidth if self.orientation == "left" else self.setHeight)(size)
+        self.resizeEvent()  # which centres the new label
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, int]]:
         if high == low:

@@ -3,15 +3,14 @@
 from PySide6.QtWidgets import QWidget
 
 from csviz.gui.canvas import Canvas
-from csviz.gui.plots.map import MapCanvas
 from csviz.gui.stage import Stage
-from csviz.gui.tabs.parts import ProbeSentence, evenly, page, show_where_they_apply
+from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, show_where_they_apply
 
 
 class GameTab(QWidget):
     def __init__(self, stage: Stage) -> None:
         super().__init__()
-        self.map = MapCanvas("predictor", stage)
+        self.map = Maps(stage, ["predictor"], keyed=False)
         payoff, objective = stage.add(Canvas("payoff")), stage.add(Canvas("objective"))
         strategies = stage.add(Canvas("strategies", captioned=False))
         self.setLayout(

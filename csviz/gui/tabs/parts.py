@@ -33,8 +33,9 @@ def page(*parts: tuple[QWidget | QBoxLayout, int]) -> QBoxLayout:
 class Maps(QWidget):
     """Maps side by side, with one legend and one note for all."""
 
-    def __init__(self, stage: Stage, names: Sequence[str]) -> None:
+    def __init__(self, stage: Stage, names: Sequence[str], *, keyed: bool = True) -> None:
         super().__init__()
+        self._keyed = keyed
         self.canvases = [MapCanvas(name, stage) for name in names]
         self.legend, self.note = Legend(), label(role="muted", wrap=True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
@@ -47,7 +48,7 @@ class Maps(QWidget):
         figures = [canvas.figure for canvas in self.canvases if canvas.figure and canvas.isVisible()]
         keys = {key.label: key for figure in figures for key in figure.legend}
         bars = {figure.colour_bar.label: figure.colour_bar for figure in figures if figure.colour_bar}
-        self.legend.show_entries([*keys.values(), *bars.values()])
+        self.legend.show_entries([*(keys.values() if self._keyed else ()), *bars.values()])
         sentences = (part.removesuffix(".") for figure in figures for part in figure.note.split(". ") if part)
         say(self.note, " ".join(f"{sentence}." for sentence in dict.fromkeys(sentences)))
 

@@ -3,9 +3,8 @@
 from PySide6.QtWidgets import QWidget
 
 from csviz.gui.canvas import Canvas
-from csviz.gui.plots.map import MapCanvas
 from csviz.gui.stage import Stage
-from csviz.gui.tabs.parts import evenly, page, show_where_they_apply, sweep_canvas
+from csviz.gui.tabs.parts import Maps, evenly, page, show_where_they_apply, sweep_canvas
 
 
 class TradeOffsTab(QWidget):
@@ -13,5 +12,5 @@ class TradeOffsTab(QWidget):
         super().__init__()
         self.sweeps = [sweep_canvas(stage, name) for name in ("sweep", "sweep-cost")]
         self.roc = stage.add(Canvas("roc"))
-        self.setLayout(page((evenly(*self.sweeps), 1), (evenly(MapCanvas("predictor", stage), self.roc), 1)))
+        self.setLayout(page((evenly(*self.sweeps), 1), (evenly(Maps(stage, ["predictor"], keyed=False), self.roc), 1)))
         show_where_they_apply(stage, self.roc)
