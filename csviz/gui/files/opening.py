@@ -20,10 +20,8 @@ from csviz.gui.notices import Notice
 from csviz.gui.preferences import note_recent
 from csviz.gui.session import Session
 from csviz.storage.experiment_file import Document, load_experiment
-from csviz.storage.kinds import file_kind
+from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 from csviz.studies.examples import EXAMPLES, Example
-
-ANY_FILE = {"Data, experiments and models": ""}
 
 
 class Opener(QObject):
@@ -54,7 +52,12 @@ class Opener(QObject):
         self._saver.leave(show)
 
     def ask(self) -> None:
-        if path := dialogs.ask_open_path(self._window, "Open", ANY_FILE):
+        from csviz.data.formats.catalog import DATA_SUFFIXES
+
+        known = " ".join([*DATA_SUFFIXES, EXPERIMENT_SUFFIX, MODEL_SUFFIX])
+        if path := dialogs.ask_open_path(
+            self._window, "Open", {"Data, experiments and models": known, "All files": ""}
+        ):
             self.open(path)
 
     def open(self, path: str, *, preview: bool = True) -> None:
