@@ -29,6 +29,12 @@ def aligned_numbers(values: Sequence[float]) -> list[str]:
     return [text if text == "–" else f"{value:,.{max(places)}f}" for value, text in zip(values, texts, strict=True)]
 
 
+def round_up(least: float) -> float:
+    """The first of …0.5, 1, 2, 5, 10, 20… that is at least `least`."""
+    power = 10.0 ** math.floor(math.log10(least or 1))
+    return next((step * power for step in (1, 2, 5) if step * power >= least), 10 * power)
+
+
 def exact_number(value: float) -> str:
     """The shortest text that reads back as the same number."""
     return repr(float(value) + 0.0).removesuffix(".0")

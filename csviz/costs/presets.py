@@ -1,13 +1,13 @@
 """Ready-made costs, and the range over which one cell is worth moving."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from csviz.common.arrays import Ints
+from csviz.common.arrays import Floats, Ints
+from csviz.common.text import round_up
 from csviz.costs.sheet import CostSheet
 
 
@@ -16,6 +16,11 @@ class Preset:
     title: str
     values: Callable[[Ints, int], ArrayLike]  # from each class's count of rows and a seed; [predicted, actual]
     classes: int | None = None  # the only class count that it fits, if there is one
+
+
+def random_costs(n_classes: int, seed: int) -> Floats:
+    """The costs of Asif et al.'s tasks: uniform from 0 to 1 for a mistake, and otherwise zero."""
+    return np.random.default_rng(seed).uniform(size=(n_classes, n_classes)) * (1 - np.eye(n_classes))
 
 
 def _zero_one(counts: Ints, seed: int) -> ArrayLike:
@@ -32,7 +37,7 @@ def _inverse_frequency(counts: Ints, seed: int) -> ArrayLike:
 
 
 def _random(counts: Ints, seed: int) -> ArrayLike:
-    return (1 - np.eye(len(counts))) * np.round(np.random.default_rng(seed).uniform(size=(len(counts),) * 2), 2)
+    return np.round(random_costs(len(counts), seed), 2)
 
 
 def _printed(title: str, values: list[list[int]]) -> Preset:
@@ -74,7 +79,4 @@ def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]
 
 
 def _round_up(value: float) -> float:
-    """The next of 1, 2, 5, 10, 20…"""
-    value = max(value, 1e-300)
-    power = 10.0 ** math.floor(math.log10(value))
-    return next(step * power for step in (1, 2, 5, 10) if step * power >= value * (1 - 1e-12))
+    return round_up(max(value, 1e-300) * (1 - 1e-12))  # a round value stays, whatever its last bit

@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common import progress
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Ints
 from csviz.common.errors import InputError
 from csviz.common.memo import Memo, remembering
+from csviz.costs.presets import random_costs
 from csviz.costs.sheet import CostSheet
 from csviz.data.splits import Split, split_rows
 from csviz.experiment.comparison import Comparison, Plan, Trial
@@ -22,11 +23,6 @@ from csviz.experiment.training import inputs, train
 
 _HOLD_OUTS = 5
 _SEEDS = 2**32
-
-
-def random_costs(n_classes: int, seed: int) -> Floats:
-    """The costs of Asif et al.'s tasks: uniform from 0 to 1 for a mistake, and otherwise zero."""
-    return np.random.default_rng(seed).uniform(size=(n_classes, n_classes)) * (1 - np.eye(n_classes))
 
 
 def compare(experiment: Experiment, plan: Plan, *, isolate: bool = False) -> Iterator[Comparison]:

@@ -1,7 +1,5 @@
 """Small parts that the line charts share."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,12 +22,6 @@ def padded(values: ArrayLike, margin: float = 0.07) -> tuple[float, float]:
     size = max(abs(low), abs(high))
     room = margin * (high - low) if high - low > 1e-12 * size else 0.1 * size or 0.5
     return low - room, high + room
-
-
-def round_step(least: float) -> float:
-    """The first of 1, 2, 5, 10, 20… or of their tenths that is at least `least`."""
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(step * power for step in (1, 2, 5, 10) if step * power >= least)
 
 
 def line(x: ArrayLike, y: ArrayLike, colour: str, palette: Palette, width: float = 1.8, dash: Dash = "solid") -> Line:

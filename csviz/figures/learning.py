@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from csviz.common.text import format_number
+from csviz.common.text import format_number, round_up
 from csviz.experiment.result import Result
-from csviz.figures.charts import dots, line, padded, round_step, upright, waiting
+from csviz.figures.charts import dots, line, padded, upright, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.view import Scene
 
@@ -74,6 +74,6 @@ def _position(scene: Scene, result: Result) -> int:
 
 def _iterations(result: Result) -> Axis:
     history = result.history
-    every = max(1, round(round_step(len(history) / 6)))
+    every = max(1, round(round_up(len(history) / 6)))
     ticks = [(float(at), f"{history[at].iteration:,}") for at in range(0, len(history), every)]
     return Axis("iteration", padded([0, max(len(history) - 1, 1)], 0.03), ticks)

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import shortened
-from csviz.figures.charts import DASHES, dots, line, padded, round_step, waiting
+from csviz.common.text import round_up, shortened
+from csviz.figures.charts import DASHES, dots, line, padded, waiting
 from csviz.figures.figure import Axis, Figure, Image, Key, Layer, Text
 from csviz.figures.painting import stripe_colour
 from csviz.figures.palette import Palette, channels, mixed
@@ -78,7 +78,7 @@ def objective_triangle(
     marked = _best_mix(costs, potentials, palette) if marked is None else marked
     regions = {action: corners for action in range(len(payoff)) if len(corners := _region(payoff, action)) > 2}
     values = np.concatenate([corners @ payoff[action] for action, corners in regions.items()])
-    step = round_step(np.ptp(values) / 9) if np.ptp(values) > 1e-12 * np.abs(values).max() else None
+    step = round_up(np.ptp(values) / 9) if np.ptp(values) > 1e-12 * np.abs(values).max() else None
     levels = step * np.arange(np.ceil(values.min() / step), values.max() / step) if step else np.zeros(0)
 
     layers: list[Layer] = [_fill(payoff, palette)]

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from csviz.common.text import shortened
+from csviz.common.text import round_up, shortened
 from csviz.experiment.sweep import Sweep, SweepPoint
-from csviz.figures.charts import DASHES, dots, line, padded, round_step, upright, waiting
+from csviz.figures.charts import DASHES, dots, line, padded, upright, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.overlays import cell_phrase
 from csviz.figures.view import Scene
@@ -37,7 +37,7 @@ def sweep_counts(scene: Scene) -> Figure:
     curves = [count(cell), *map(count, _traded(sweep)[: 1 + roomy])]
     figure = _chart(scene, sweep, f"{cell_phrase(scene, cell)}, by its cost", rows, curves)
     top = figure.y.span[1]
-    whole = np.arange(0, top, max(1, round_step(top / 5)))
+    whole = np.arange(0, top, max(1, round_up(top / 5)))
     return replace(figure, y=replace(figure.y, ticks=[(at, f"{at:,.0f}") for at in whole.tolist()]))
 
 

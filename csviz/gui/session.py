@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from csviz.common.errors import explained
 from csviz.common.memo import Memo
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
@@ -220,7 +221,7 @@ class Session(QObject):
 
     def _fail(self, error: Exception) -> None:
         expected = isinstance(error, ValueError | MemoryError)
-        self.problem = (str(error) or "There is not enough memory.") if expected else "Training failed."
+        self.problem = explained(error) if expected else "Training failed."
         if self.result and self.result.experiment.data is not self.experiment.data:
             self.result = self._settled = self.before = None
         self.result_changed.emit()

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from csviz.figures.figure import Axis, Boxes, Figure, Text
-from csviz.figures.palette import Palette
 from csviz.figures.view import Scene
 from csviz.gui.canvas import Canvas
 from csviz.gui.companions import Companions
@@ -31,7 +30,7 @@ class Stage(QObject):
         self.session = session
         self.frame: Frame | None = None
         self.lane = Lane("draw", self, memo=session.memo)
-        self.companions = Companions(session, self._is_urgent, self)
+        self.companions = Companions(session, self.is_urgent, self)
         self._canvases: dict[Canvas, object] = {}  # each with what it was last drawn from
         self._frames = 0
         self._drawing: Scene | None = None
@@ -66,7 +65,8 @@ class Stage(QObject):
         for canvas in self._canvases:
             canvas.layers.setOpacity(0.4 if stale else 1.0)
 
-    def _is_urgent(self) -> bool:
+    def is_urgent(self) -> bool:
+        """Whether background work should wait."""
         return self.session.lane.busy or self.lane.busy or self.session.gesture is not None
 
     def _result_changed(self) -> None:
@@ -123,10 +123,9 @@ class Stage(QObject):
     def _show(self, rendered: tuple[Frame, dict[Canvas, tuple[Figure, object]]]) -> None:
         self.frame, figures = rendered
         scene = self.frame.scene
-        palette = Palette(scene.style, scene.result.experiment.costs, scene.result.experiment.colours)
         for canvas, (figure, basis) in figures.items():
             self._canvases[canvas] = basis
-            canvas.show_figure(figure, palette)
+            canvas.show_figure(figure, scene.palette)
         self.framed.emit()
         if scene.coarse and not self.session.lane.busy:
             self.session.catch_up()

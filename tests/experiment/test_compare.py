@@ -5,11 +5,12 @@ import pytest
 from scipy import stats
 
 from csviz.common.errors import InputError
+from csviz.costs.presets import random_costs
 from csviz.data.dataset import Recipe
 from csviz.data.generators import generate
 from csviz.data.loading import dataset_from_text
 from csviz.data.splits import Split
-from csviz.experiment.compare import compare, random_costs
+from csviz.experiment.compare import compare
 from csviz.experiment.comparison import Comparison, Plan, Trial
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.isolation import shut_down

@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from csviz.common.errors import explained
 from csviz.common.progress import report
 from csviz.gui.lanes import Lane
 from csviz.gui.notices import Notice
@@ -50,7 +51,7 @@ class Errands(QObject):
         return lambda: lane.cancel() if lane in self._lanes else None
 
     def complain(self, error: Exception) -> None:
-        self._session.notify(Notice(str(error) or "There is not enough memory.", is_problem=True))
+        self._session.notify(Notice(explained(error), is_problem=True))
 
     def cancel(self) -> None:
         for lane in list(self._lanes):

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from csviz.common.errors import explained
 from csviz.data.dataset import Dataset, ReadOptions, Source
 from csviz.experiment.experiment import Experiment
 from csviz.figures.view import View
@@ -129,7 +130,7 @@ class Opener(QObject):
     def _refused(self, error: Exception, offers: dict[str, Callable[[], object]] | None = None) -> None:
         if self._is_first:
             self.example(EXAMPLES["opening"])
-        self._session.notify(Notice(str(error) or "There is not enough memory.", True, offers or {}))
+        self._session.notify(Notice(explained(error), True, offers or {}))
 
     def _enter(self, state: State, view: View, path: str | None = None, *, is_saved: bool = True) -> None:
         self._session.notify(None)

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from csviz.common.text import aligned_numbers, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
-from csviz.figures.palette import Palette
 from csviz.gui.panels.confusion import ConfusionModel
 from csviz.gui.panels.matrix import MatrixView
 from csviz.gui.session import Session
@@ -106,7 +105,7 @@ class OutcomePanel(QWidget):
     def _show(self, frame: Frame) -> None:
         scene, result, view = frame.scene, frame.scene.result, frame.scene.view
         costs, is_game = result.experiment.costs, result.experiment.kind.family == "game"
-        palette = Palette(scene.style, costs, result.experiment.colours)
+        palette = scene.palette
 
         def priced(other: Result | None) -> Outcome | None:
             if other is None:

@@ -7,7 +7,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtGui import QFontMetrics
 
-from csviz.common.text import format_number, shortened
+from csviz.common.text import format_number, round_up, shortened
 from csviz.figures.figure import Axis
 from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import scaled_font
@@ -31,7 +31,7 @@ class AxisItem(pg.AxisItem):
         title = shortened(axis.label, 60) + (f", from {format_number(self._offset, 15)}" if self._offset else "")
         span = (span[0] - self._offset, span[1] - self._offset)
         if self.orientation == "left":
-            step = _nice(abs(span[1] - span[0]) / 12)
+            step = round_up(abs(span[1] - span[0]) / 12)
             ends = [(round(end / step) + nudge) * step for end in span for nudge in (-1, 0, 1)]
             texts = (
                 _spelt([x for x in ends if min(span) <= x <= max(span)], step)
@@ -61,7 +61,7 @@ class AxisItem(pg.AxisItem):
             return []
         letters = max(len(format_number(end - self._offset)) for end in (low, high))
         apart = self._line * (1.8 if self.orientation == "left" else max(2.6, 0.5 * letters))
-        return [(_nice(abs(high - low) / max(size / apart, 2.5)), 0)]
+        return [(round_up(abs(high - low) / max(size / apart, 2.5)), 0)]
 
     def tickStrings(self, values: Any, scale: float, spacing: float) -> list[str]:
         return _spelt([value - self._offset for value in values], spacing)
@@ -74,11 +74,6 @@ def _shared_part(span: tuple[float, float]) -> float:
         return 0.0
     unit = 10.0 ** math.ceil(math.log10(width) + 1)
     return round(span[0] / unit) * unit
-
-
-def _nice(least: float) -> float:
-    power = 10.0 ** math.floor(math.log10(least or 1))
-    return next((step * power for step in (1, 2, 5) if step * power >= least), 10 * power)
 
 
 def _spelt(values: Any, step: float) -> list[str]:

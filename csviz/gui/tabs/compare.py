@@ -31,10 +31,10 @@ _INVITATION = "Press Compare to train the chosen models on the same splits of th
 class CompareTab(QWidget):
     def __init__(self, stage: Stage) -> None:
         super().__init__()
-        self._stage, self._session = stage, stage.session
+        self._session = stage.session
         self.comparison: Comparison | None = None
         self._compared: Experiment | None = None
-        self.lane = Lane("compare", self, gives_way_to=self._is_urgent)
+        self.lane = Lane("compare", self, gives_way_to=stage.is_urgent)
         self._outputs = Lane("compare-export", self)
 
         self.models_button = button("", "Choose the models to compare")
@@ -87,9 +87,6 @@ class CompareTab(QWidget):
             for one in (self._compared, self._session.experiment)
         )
         return then.data is not now.data or then != now
-
-    def _is_urgent(self) -> bool:
-        return self._session.lane.busy or self._stage.lane.busy or self._session.gesture is not None
 
     def _models_menu(self) -> QMenu:
         """Tick boxes, since a menu's own entries would close it at each choice."""

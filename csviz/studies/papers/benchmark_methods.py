@@ -8,7 +8,7 @@ from typing import Any
 
 from csviz.common.arrays import Floats, Ints
 from csviz.costs.matrix import CostMatrix
-from csviz.experiment.compare import random_costs
+from csviz.costs.presets import random_costs
 from csviz.models.catalog import model_kind
 from csviz.studies.papers.journal import Record
 
