@@ -7,13 +7,13 @@ __version__ = "1.0.0"
 
 if TYPE_CHECKING:
     from csviz.costs.matrix import CostMatrix
-    from csviz.data.loading import read_data
-    from csviz.models.adversarial import AdversarialClassifier
-    from csviz.models.mixture import CostSensitiveGMM
+    from csviz.models.adversarial.classifier import AdversarialClassifier
+    from csviz.models.mixture.classifier import CostSensitiveGMM
     from csviz.models.scoring import cost_scorer
+    from csviz.readers.loading import read_data
+    from csviz.scripting.run_experiment import run_experiment
     from csviz.solvers.games import solve_games
     from csviz.storage.model_file import load_model, save_model
-    from csviz.storage.scripting import run_experiment
 
 __all__ = [
     "AdversarialClassifier",
@@ -29,13 +29,13 @@ __all__ = [
 
 # Names load on first use, so that the window can show before scikit-learn is imported.
 _HOMES = {
-    "AdversarialClassifier": "models.adversarial",
+    "AdversarialClassifier": "models.adversarial.classifier",
     "CostMatrix": "costs.matrix",
-    "CostSensitiveGMM": "models.mixture",
+    "CostSensitiveGMM": "models.mixture.classifier",
     "cost_scorer": "models.scoring",
     "load_model": "storage.model_file",
-    "read_data": "data.loading",
-    "run_experiment": "storage.scripting",
+    "read_data": "readers.loading",
+    "run_experiment": "scripting.run_experiment",
     "save_model": "storage.model_file",
     "solve_games": "solvers.games",
 }

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from csviz.analysis.compare import compare
+from csviz.analysis.comparison import Comparison, Plan, Standing
 from csviz.cli import options, terminal, workers
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.experiment.compare import compare
-from csviz.experiment.comparison import Comparison, Plan, Standing
-from csviz.figures.comparison import comparison_panels
-from csviz.figures.files import FigureOptions, figure_format, save_figures
+from csviz.exports.table_formats import format_of, format_rows, save_rows
+from csviz.figures.print.files import FigureOptions, figure_format, save_figures
+from csviz.figures.views.comparison import comparison_panels
 from csviz.models.catalog import MODELS, model_kind
-from csviz.storage.table_formats import format_of, format_rows, save_rows
 
 _USUAL_MODELS = "adversarial,gmm,logistic,forest,cost-blind"
 
@@ -63,7 +63,7 @@ def execute(arguments: Namespace) -> Reply:
     if arguments.out:
         save_rows(comparison.table(), arguments.out)
     if arguments.plot:
-        save_figures(comparison_panels(comparison, FigureOptions(), view=document.view), arguments.plot)
+        save_figures(comparison_panels(comparison, FigureOptions(), viewpoint=document.viewpoint), arguments.plot)
     table = format_rows(comparison.table(), arguments.format or "text")
     return Reply(table if arguments.format else f"{table}\n{comparison.verdict}", _facts(comparison))
 

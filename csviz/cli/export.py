@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from csviz.cli import options
 from csviz.cli.terminal import Reply
+from csviz.exports.python import export_python
 from csviz.storage.model_file import load_model
-from csviz.storage.python_export import export_python
 
 
 def add_arguments(parser: ArgumentParser) -> None:

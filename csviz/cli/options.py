@@ -11,11 +11,11 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike, refuse_overwriting
 from csviz.data.generators import GENERATORS
 from csviz.experiment.experiment import Experiment
+from csviz.exports.table_formats import FORMATS
 from csviz.models.catalog import MODELS
+from csviz.scripting.request import Request
 from csviz.storage.experiment_file import Document
 from csviz.storage.outputs import check_writable, same_file, source_files
-from csviz.storage.request import Request
-from csviz.storage.table_formats import FORMATS
 
 _FILES = ("data", "test", "costs")
 

@@ -11,10 +11,10 @@ from csviz.common.progress import quietly, report
 from csviz.common.text import listed
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.figures.catalog import VIEWS, view_kind
-from csviz.figures.files import FigureOptions, figure_format, save_figures
-from csviz.figures.scenes import draw_panels
-from csviz.figures.view import Scene, Style
+from csviz.figures.print.files import FigureOptions, figure_format, save_figures
+from csviz.figures.print.scenes import draw_panels
+from csviz.figures.scene import Scene, Style
+from csviz.figures.views.catalog import VIEWS, view_kind
 from csviz.storage.experiment_file import Document
 
 _USUAL_VIEWS = ("predictor", "adversary")
@@ -54,8 +54,8 @@ def execute(arguments: Namespace) -> Reply:
     page = FigureOptions(arguments.width, arguments.height, arguments.dpi, arguments.font_size, arguments.columns)
     page.size(len(names))
     document = options.document_from(arguments, [arguments.out])
-    view = replace(document.view, **_view_changes(arguments, document.experiment))
-    scene = replace(scene_of(replace(document, view=view)), style=Style(arguments.dark, arguments.greyscale))
+    viewpoint = replace(document.viewpoint, **_viewpoint_changes(arguments, document.experiment))
+    scene = replace(scene_of(replace(document, viewpoint=viewpoint)), style=Style(arguments.dark, arguments.greyscale))
     report("Drawing")
     save_figures(draw_panels(scene, names, page), arguments.out, page, scene.style)
     return Reply(f"Wrote {arguments.out}.", {"out": arguments.out, "views": names})
@@ -68,10 +68,10 @@ def scene_of(document: Document) -> Scene:
         report("Training the pins", number / len(document.pins))
         with quietly():
             pins.append(run(pin))
-    return Scene(result, document.view, pins=tuple(pins))
+    return Scene(result, document.viewpoint, pins=tuple(pins))
 
 
-def _view_changes(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
+def _viewpoint_changes(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
     changes: dict[str, Any] = {"rows": arguments.rows} if arguments.rows else {}
     if axes := arguments.axes:
         if not set(axes) <= set(experiment.features) or axes[0] == axes[1]:

@@ -8,13 +8,13 @@ from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted
 from csviz.costs.sheet import CostSheet
+from csviz.exports.table_formats import format_rows
+from csviz.exports.tables import labelled
 from csviz.storage.model_file import load_model
 from csviz.storage.model_preview import as_table_model
-from csviz.storage.table_formats import format_rows
-from csviz.storage.tables import labelled
 
 if TYPE_CHECKING:
-    from csviz.storage.scored_rows import Scored
+    from csviz.exports.scored_rows import Scored
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> Reply:
-    from csviz.storage.scored_rows import score_file
+    from csviz.exports.scored_rows import score_file
 
     if arguments.json and arguments.out is None:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")

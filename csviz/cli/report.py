@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from csviz.cli import options
 from csviz.cli.plot import scene_of
 from csviz.cli.terminal import Reply
-from csviz.storage.scripting import summary
-from csviz.studies.report import write_report
+from csviz.exports.report import write_report
+from csviz.scripting.run_experiment import summary
 
 
 def add_arguments(parser: ArgumentParser) -> None:

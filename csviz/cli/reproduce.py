@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from csviz.analysis.fan_out import check_jobs
 from csviz.cli import workers
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
-from csviz.experiment.fan_out import check_jobs
-from csviz.studies.papers.catalog import STUDIES, Setup
+from csviz.papers.catalog import STUDIES, Setup
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -2,18 +2,18 @@
 
 from argparse import ArgumentParser, Namespace
 
+from csviz.analysis.notes import notes_on
 from csviz.cli import options, terminal
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.remarks import remarks
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
+from csviz.exports.tables import TABLES, table_text
+from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import save_experiment
 from csviz.storage.model_file import save_model
-from csviz.storage.scripting import summary
-from csviz.storage.tables import TABLES, table_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,7 +54,7 @@ def execute(arguments: Namespace) -> Reply:
 def trained(experiment: Experiment) -> Result:
     """Run it, and say what there is to remark on."""
     result = run(experiment)
-    terminal.notes(remarks(result))
+    terminal.notes(notes_on(result))
     return result
 
 

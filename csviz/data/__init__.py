@@ -1,1 +1,1 @@
-"""Reading, generating, encoding and splitting data, and reading cost files."""
+"""Labelled rows as a value: generating, editing, encoding and splitting them."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -79,13 +79,6 @@ class Encoder:
         for feature, values, span in zip(self.inputs, X.T[:, :, None], self._spans.values(), strict=True):
             encoded[:, span.start : span.stop] = values if feature.categories is None else values == feature.marked
         return encoded
-
-    def stored(self, columns: Mapping[str, Any]) -> tuple[Floats, list[str]]:
-        """Stored form from raw values or text, by name, and notes on the cells that were missing or new."""
-        from csviz.data.new_rows import NewRows  # which builds on this module
-
-        reader = NewRows(self.inputs)
-        return reader.stored(columns), reader.notes()
 
     def to_state(self) -> dict[str, Any]:
         def state(feature: Input) -> dict[str, Any]:

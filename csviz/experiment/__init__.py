@@ -1,1 +1,1 @@
-"""An experiment as a value, running it, and the sweeps and comparisons built on runs."""
+"""An experiment as a value, and the stages that lead to its result."""

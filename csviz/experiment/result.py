@@ -31,7 +31,7 @@ class Result:
     test: Outcome | None  # under cross-validation, the held-out folds pooled
     chosen: Mapping[str, Any] = field(default_factory=dict)  # settings picked on the training rows
     converged: bool = True
-    warnings: tuple[str, ...] = ()  # from training; `experiment.remarks` adds what else is worth saying
+    notes: tuple[str, ...] = ()  # from training; `notes_on` adds what else is worth saying
     seconds: float = 0.0
     draft: bool = False  # an early result, from a sample of the rows or an unfinished fit
 

@@ -13,6 +13,7 @@ from csviz.common.progress import quietly, report
 from csviz.data.splits import split_rows
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate, pooled
+from csviz.experiment.stages import Stages
 from csviz.experiment.training import choose, inputs, open_settings, train
 from csviz.models.table_model import TableModel
 
@@ -20,7 +21,13 @@ DRAFT_ROWS = 1500
 _SECONDS_BETWEEN_DRAFTS = 0.4
 
 
-def run(experiment: Experiment, *, isolate: bool = False, on_draft: Callable[[Result], None] | None = None) -> Result:
+def run(
+    experiment: Experiment,
+    stages: Stages | None = None,
+    *,
+    isolate: bool = False,
+    on_draft: Callable[[Result], None] | None = None,
+) -> Result:
     """Train and evaluate. The result depends on the experiment alone, never on what was run before.
 
     A long fit hands `on_draft` its state now and then. For `isolate`, see `training.train`.
@@ -53,17 +60,17 @@ def run(experiment: Experiment, *, isolate: bool = False, on_draft: Callable[[Re
         result,
         test=pooled(experiment, outcomes) if folds else result.test,
         converged=all(getattr(estimator, "converged_", True) for estimator in estimators),
-        warnings=tuple(dict.fromkeys(note for estimator in estimators for note in getattr(estimator, "notes_", ()))),
+        notes=tuple(dict.fromkeys(note for estimator in estimators for note in getattr(estimator, "notes_", ()))),
         seconds=time.perf_counter() - started,
     )
 
 
-def wants_sketch(experiment: Experiment) -> bool:
-    """Whether there are so many rows that a `sketch` is worth showing first."""
+def wants_draft(experiment: Experiment) -> bool:
+    """Whether there are so many rows that a `first_draft` is worth showing first."""
     return len(experiment.data) > 4 * DRAFT_ROWS and experiment.kind.interruptible
 
 
-def sketch(experiment: Experiment) -> Result:
+def first_draft(experiment: Experiment, stages: Stages | None = None) -> Result:
     """An early result from a sample of the rows."""
     train_rows, test_rows, _ = _layout(experiment)
     chosen = choose(experiment, train_rows) if open_settings(experiment) else {}

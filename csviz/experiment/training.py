@@ -47,7 +47,7 @@ def train(
     chosen = choose(experiment, rows) if chosen is None else chosen
     model, X, y, extras = _prepared(experiment, rows, chosen)
     if isolate and not experiment.kind.interruptible:
-        from csviz.experiment.isolation import fit_isolated
+        from csviz.common.isolation import fit_isolated
 
         return replace(model, estimator=fit_isolated(model.estimator, X, y, **extras)), chosen
 
@@ -81,7 +81,7 @@ def choose(experiment: Experiment, rows: Ints) -> Mapping[str, Any]:
     tuning = replace(experiment, costs=experiment.tuning_costs or experiment.costs)
 
     def search() -> Mapping[str, Any]:
-        from csviz.models.choosing import choose_settings
+        from csviz.models.adversarial.choosing import choose_settings
 
         model, X, y, extras = _prepared(tuning, rows, {})
         thorough = tuning.parameters.get("features") == "auto"

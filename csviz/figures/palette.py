@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from csviz.costs.sheet import CostSheet
 from csviz.figures.figure import Shape
-from csviz.figures.view import Style
+from csviz.figures.scene import Style
 
 # (on light paper, on dark paper). The first six are Okabe and Ito's, which colour-blind readers tell apart; past them
 # the shapes must help. Violet is kept for the selection and the tables, and grey for the extra actions.

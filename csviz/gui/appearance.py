@@ -3,10 +3,10 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
-from csviz.figures.view import Style
-from csviz.gui.preferences import settings
-from csviz.gui.session import Session
-from csviz.gui.theme import apply_theme, system_is_dark
+from csviz.figures.scene import Style
+from csviz.gui.state.preferences import settings
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.theme import apply_theme, system_is_dark
 
 
 class Appearance(QObject):

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 
 from csviz.costs.sheet import CostSheet
-from csviz.gui import pages
+from csviz.examples.catalog import EXAMPLES
+from csviz.gui.dialogs import pages
 from csviz.gui.tabs.catalog import TABS
-from csviz.studies.examples import EXAMPLES
 
 if TYPE_CHECKING:
     from csviz.gui.window import MainWindow
@@ -76,7 +76,7 @@ def menus(window: MainWindow) -> Menu:
         return replace(CostSheet.zero_one(old.classes), unit=old.unit)
 
     def fill_row(old: CostSheet) -> CostSheet:
-        return old.filled_along(*session.view.cell) if session.view.cell else old
+        return old.filled_along(*session.viewpoint.cell) if session.viewpoint.cell else old
 
     def theme(name: str, title: str) -> Command:
         look = window.appearance

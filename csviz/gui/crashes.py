@@ -11,8 +11,8 @@ from types import TracebackType
 from PySide6.QtWidgets import QApplication
 
 from csviz import __version__
-from csviz.gui.notices import Notice
-from csviz.gui.preferences import state_folder
+from csviz.gui.state.preferences import state_folder
+from csviz.gui.widgets.notices import Notice
 from csviz.gui.window import MainWindow
 
 

@@ -11,8 +11,8 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar
 
 from csviz.gui.commands import RECENT, TOOLBAR, Command, Menu, menus
-from csviz.gui.preferences import recent_files
-from csviz.gui.theme import icon
+from csviz.gui.state.preferences import recent_files
+from csviz.gui.widgets.theme import icon
 
 if TYPE_CHECKING:
     from csviz.gui.window import MainWindow

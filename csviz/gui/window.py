@@ -10,28 +10,28 @@ from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QSplitter
 from csviz.common.files import PathLike
 from csviz.data.editing import blank_dataset
 from csviz.experiment.experiment import Experiment
-from csviz.figures.view import Style, View
+from csviz.figures.scene import Style, Viewpoint
 from csviz.gui.appearance import Appearance
 from csviz.gui.commands import ON_COSTS
 from csviz.gui.files.cost_files import CostFiles
-from csviz.gui.files.errands import Errands
 from csviz.gui.files.exporting import Exporter
+from csviz.gui.files.jobs import Errands
 from csviz.gui.files.opening import Opener
 from csviz.gui.files.saving import Saver
-from csviz.gui.lanes import Lane
 from csviz.gui.menus import Menus
-from csviz.gui.notices import Notice, NoticeBar
 from csviz.gui.panels.costs import CostPanel
 from csviz.gui.panels.data import DataPanel
 from csviz.gui.panels.model import ModelPanel
 from csviz.gui.panels.outcome import OutcomePanel
-from csviz.gui.preferences import settings
-from csviz.gui.session import Session
-from csviz.gui.stage import Stage
-from csviz.gui.status import StatusBar
+from csviz.gui.panels.status import StatusBar
+from csviz.gui.state.preferences import settings
+from csviz.gui.state.session import Session
 from csviz.gui.tabs.catalog import Tabs
-from csviz.gui.theme import app_icon
-from csviz.gui.widgets import boxed, column, rule, scrolled
+from csviz.gui.widgets.controls import boxed, column, rule, scrolled
+from csviz.gui.widgets.notices import Notice, NoticeBar
+from csviz.gui.widgets.theme import app_icon
+from csviz.gui.work.renderer import Stage
+from csviz.gui.work.worker import Lane
 
 _SIDE_WIDTH = 280
 _FIRST_PAINT_MS = 300  # a window that opens out of sight is never painted
@@ -44,7 +44,7 @@ class MainWindow(QMainWindow):
     def __init__(self, path: PathLike | None = None) -> None:
         super().__init__()
         _OPEN_WINDOWS.add(self)
-        self.session = session = Session(Experiment.start(blank_dataset()), View(cell=(0, 1)), Style(), self)
+        self.session = session = Session(Experiment.start(blank_dataset()), Viewpoint(cell=(0, 1)), Style(), self)
         self.appearance = Appearance(session, self)
         self.stage = Stage(session, self)
         self.errands = Errands(session, self)
@@ -122,7 +122,7 @@ class MainWindow(QMainWindow):
         self.opener.recovery.close()
         for dialog in self.findChildren(QDialog):
             dialog.close()
-        if (isolation := sys.modules.get("csviz.experiment.isolation")) and not _OPEN_WINDOWS:
+        if (isolation := sys.modules.get("csviz.common.isolation")) and not _OPEN_WINDOWS:
             isolation.shut_down()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -27,3 +27,14 @@ class Step:
     objective: float  # what training lowers, in normal-form units
     check: float  # the gap (adversarial), or the real training cost (mixture), in normal-form units
     state: Any  # the parameters at this iteration
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Training as two named lines, with a value for each step."""
+
+    names: tuple[str, str]
+    objective: Floats
+    second: Floats
+    kept: int  # the step that became the model
+    in_cost_units: bool  # they are mean regrets in the user's units; otherwise the second is a lower bound

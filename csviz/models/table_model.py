@@ -14,6 +14,7 @@ from csviz.common.text import listed
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet
 from csviz.data.encoding import Encoder
+from csviz.models.abilities import PlaysGame
 from csviz.models.catalog import ModelKind, model_kind
 from csviz.models.response import Response
 
@@ -36,6 +37,26 @@ class TableModel:
     @property
     def kind(self) -> ModelKind:
         return model_kind(self.name)
+
+    @property
+    def plays_game(self) -> bool:
+        return isinstance(self.estimator, PlaysGame)
+
+    @property
+    def can_be_saved(self) -> bool:
+        return self.kind.savable
+
+    @property
+    def effort(self) -> float:
+        """Roughly what answering at one point takes, where 1 is a small linear model."""
+        n_actions = len(self.costs.actions)
+        width = getattr(getattr(self.estimator, "feature_map_", None), "width", self.encoder.width)
+        effort = max(1.0, width / 60)
+        if self.kind.family == "game":
+            return max(effort * (3.0 if self.costs.columns else 1.0), (n_actions / 6) ** 2)
+        if self.kind.family == "mixture":
+            return max(effort, n_actions * self.encoder.width / 40)
+        return effort if self.kind.interruptible else max(effort, 2.0)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -89,7 +110,9 @@ class TableModel:
         columns = self._by_name(X)
         if absent := [name for name in (*self.features, *self.costs.columns) if name not in columns]:
             raise InputError(f"The model needs the column {listed(absent)}, which the data lacks.")
-        stored, _ = self.encoder.stored(columns)
+        from csviz.readers.new_rows import NewRows  # it brings pandas
+
+        stored = NewRows(self.encoder.inputs).stored(columns)
         encoded, answer = self.encoder.transform(stored), getattr(self.estimator, method)
         if not self.costs.columns or method == "predict_proba":
             return answer(encoded)

@@ -1,1 +1,1 @@
-"""Model and experiment files, and the other ways in which results leave the app."""
+"""Model and experiment files, and their versions."""

@@ -11,15 +11,15 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, refuse_overwriting
 from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
+from csviz.common.records import Scalar, plain, record, require
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column, Dataset, Recipe, Source
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
-from csviz.figures.view import View
+from csviz.figures.scene import Viewpoint
 from csviz.storage.container import Migration, read_container, write_container
 from csviz.storage.kinds import file_kind
 from csviz.storage.outputs import source_files
-from csviz.storage.records import Scalar, plain, record, require
 
 # To change the format, add the function that turns the last version's content into the new one's.
 _MIGRATIONS: tuple[Migration, ...] = ()
@@ -29,7 +29,7 @@ _MOST_PINS = 100
 @dataclass(frozen=True)
 class Document:
     experiment: Experiment
-    view: View = field(default_factory=View)
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
     pins: tuple[Experiment, ...] = ()
 
 
@@ -74,7 +74,7 @@ class _Experiment:
 class _Content:
     experiment: _Experiment
     pins: tuple[_Experiment, ...]
-    view: View
+    view: Viewpoint
     datasets: tuple[_Data, ...]
 
 
@@ -86,7 +86,7 @@ def save_experiment(document: Document, path: PathLike) -> None:
     if file_kind(path) != "experiment":
         refuse_overwriting(path, [name for data in datasets for name in source_files(data)])
     current, *pins = (_copied(_Experiment, one, data=datasets.index(one.data)) for one in experiments)
-    content = _Content(current, tuple(pins), document.view, tuple(map(_stored_data, datasets)))
+    content = _Content(current, tuple(pins), document.viewpoint, tuple(map(_stored_data, datasets)))
     write_container(path, "experiment", _MIGRATIONS, plain(content))
 
 
@@ -112,7 +112,7 @@ def _stored_data(data: Dataset) -> _Data:
 def _document(content: dict[str, Any]) -> Document:
     stored = record(_Content, content, "file")
     require(len(stored.pins) <= _MOST_PINS and len(stored.datasets) <= _MOST_PINS + 1, "It has too many pins.")
-    _check_view(stored.view)
+    _check_viewpoint(stored.view)
     datasets = [_dataset(data) for data in stored.datasets]
     current, *pins = (_experiment(one, datasets) for one in (stored.experiment, *stored.pins))
     return Document(current, stored.view, tuple(pins))
@@ -152,10 +152,12 @@ def _experiment(stored: _Experiment, datasets: list[Dataset]) -> Experiment:
     return _copied(Experiment, stored, data=datasets[stored.data])
 
 
-def _check_view(view: View) -> None:
-    left, right, bottom, top = view.region or (0, 1, 0, 1)
+def _check_viewpoint(viewpoint: Viewpoint) -> None:
+    left, right, bottom, top = viewpoint.region or (0, 1, 0, 1)
     require(0 < right - left < np.inf and 0 < top - bottom < np.inf, "The plotted region is empty.")
-    require(min(view.alone, view.step or 0, *(view.cell or ())) >= 0, "The view selects a negative position.")
+    require(
+        min(viewpoint.alone, viewpoint.step or 0, *(viewpoint.cell or ())) >= 0, "The view selects a negative position."
+    )
 
 
 def _are_positions(values: Floats | Ints, count: int) -> bool:

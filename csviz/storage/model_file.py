@@ -11,6 +11,7 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, refuse_overwriting
 from csviz.common.limits import MAX_ACTIONS, MAX_CELLS, MAX_CLASSES, MAX_COST
+from csviz.common.records import Scalar, plain, record, require
 from csviz.costs.labels import label_name
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.sheet import CostSheet
@@ -20,7 +21,6 @@ from csviz.models.catalog import MODELS, model_kind
 from csviz.models.table_model import TableModel, in_estimator_order
 from csviz.storage.container import Migration, read_container, write_container
 from csviz.storage.outputs import source_files
-from csviz.storage.records import Scalar, plain, record, require
 
 # To change the format, add the function that turns the last version's content into the new one's.
 _MIGRATIONS: tuple[Migration, ...] = ()

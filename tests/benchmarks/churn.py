@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from csviz import AdversarialClassifier
-from csviz.models.choosing import CHOOSABLE, choose_settings
+from csviz.models.adversarial.choosing import CHOOSABLE, choose_settings
 from tests.benchmarks.solvers import DATA
 
 

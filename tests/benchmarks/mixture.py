@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from csviz.common.memo import Memo, remembering
 from csviz.costs.matrix import CostMatrix
 from csviz.data.generators import GENERATORS
-from csviz.models.mixture import CostSensitiveGMM
+from csviz.models.mixture.classifier import CostSensitiveGMM
 
 COSTS = CostMatrix([[0, 1, 1, 4], [1, 0, 1, 1], [1, 1, 0, 1], [1, 1, 1, 0]], rows="predicted")
 POPULATION = GENERATORS["mixtures"].population(4, 0.5)

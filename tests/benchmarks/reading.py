@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from csviz.data.loading import read_data
+from csviz.readers.loading import read_data
 
 
 def tables(rows):

@@ -10,11 +10,11 @@ import psutil
 
 from csviz.common.files import bundled
 from csviz.common.progress import Watcher, watching
-from csviz.data.cost_files import read_costs
-from csviz.data.loading import read_data
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.storage.scored_rows import score_file
+from csviz.exports.scored_rows import score_file
+from csviz.readers.costs.files import read_costs
+from csviz.readers.loading import read_data
 
 
 def main(rows):

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from csviz.cli import plot
-from csviz.figures.view import View
+from csviz.figures.scene import Viewpoint
 from csviz.storage.experiment_file import Document, save_experiment
 from tests.cli.calling import SAMPLES, refusal, succeeds
 from tests.storage.samples import rich_experiment
@@ -26,13 +26,13 @@ def test_the_axes_and_views_are_as_asked(tmp_path):
 
 
 def test_an_experiment_brings_its_view_and_pins(tmp_path, monkeypatch):
-    experiment, view = rich_experiment("gmm-baseline"), View(region=(30.0, 60.0, -1.0, 3.0), rows="train")
+    experiment, viewpoint = rich_experiment("gmm-baseline"), Viewpoint(region=(30.0, 60.0, -1.0, 3.0), rows="train")
     pin = experiment.with_costs(experiment.costs.transposed())
-    save_experiment(Document(experiment, view, (pin,)), tmp_path / "saved")
+    save_experiment(Document(experiment, viewpoint, (pin,)), tmp_path / "saved")
     scenes, real = [], plot.draw_panels
     monkeypatch.setattr(plot, "draw_panels", lambda scene, *rest: scenes.append(scene) or real(scene, *rest))
     succeeds("plot", tmp_path / "saved", "--out", tmp_path / "a.pdf", "--cell", "ask", "leave", "--dpi", "40")
-    assert scenes[0].view == replace(view, cell=(3, 1))
+    assert scenes[0].viewpoint == replace(viewpoint, cell=(3, 1))
     assert [pinned.experiment for pinned in scenes[0].pins] == [pin]
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
 

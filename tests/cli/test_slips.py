@@ -3,7 +3,7 @@
 import pytest
 
 from tests.cli.calling import facts, refusal, succeeds
-from tests.data.tables import saved
+from tests.readers.tables import saved
 
 
 @pytest.fixture

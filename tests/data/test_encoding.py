@@ -7,7 +7,8 @@ import pytest
 from csviz.common.errors import InputError
 from csviz.data.dataset import Column
 from csviz.data.encoding import MAX_ONE_HOT, Encoder
-from tests.data.tables import said
+from csviz.readers.new_rows import NewRows
+from tests.readers.tables import said
 
 NAN = np.nan
 SIZE = Column("size", np.array([1, 2, 9, NAN, 1000, NAN]))
@@ -40,18 +41,21 @@ def test_columns_with_nothing_in_them_still_encode():
 
 def test_raw_columns_are_read_as_the_training_rows_were():
     frame = pd.DataFrame({"town": [" york", "Paris", None, "N/A"], "other": 0, "size": ["$1,200.50", 3, "big", None]})
-    stored, notes = ENCODER.stored(frame)
+    reader = NewRows(ENCODER.inputs)
+    stored, notes = reader.stored(frame), reader.notes()
     np.testing.assert_array_equal(stored, [[1200.5, 2], [3, -1], [NAN, NAN], [NAN, NAN]])
     assert said(notes, "3 missing cells")
     assert said(notes, "'town'", "'Paris'")
     assert said(notes, "'size'", "'big'")
     with pytest.raises(InputError, match="needs the column 'town'"):
-        ENCODER.stored({"size": [1]})
+        NewRows(ENCODER.inputs).stored({"size": [1]})
 
 
 def test_categories_that_are_numbers_or_truth_values_match_by_meaning():
     columns = [Column("code", np.arange(2.0), ("01", "2")), Column("member", np.arange(2.0), ("FALSE", "TRUE"))]
-    stored, _ = Encoder.fit(columns, np.arange(2)).stored({"code": [2.0, 1.0, NAN], "member": [True, False, True]})
+    stored = NewRows(Encoder.fit(columns, np.arange(2)).inputs).stored(
+        {"code": [2.0, 1.0, NAN], "member": [True, False, True]}
+    )
     np.testing.assert_array_equal(stored, [[1, 1], [0, 0], [NAN, 1]])
 
 

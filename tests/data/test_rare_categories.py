@@ -1,6 +1,6 @@
 import pytest
 
-from csviz.data.loading import dataset_from_text
+from csviz.readers.loading import dataset_from_text
 
 
 @pytest.mark.parametrize(("customers", "features"), [(200, ("x",)), (40, ("customer", "x"))])

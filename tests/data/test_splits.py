@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from csviz.common.errors import InputError
 from csviz.data.dataset import Column, Dataset
-from csviz.data.loading import dataset_from_text
 from csviz.data.splits import Split, split_rows
+from csviz.readers.loading import dataset_from_text
 
 
 def dataset(y, values=None, categories=None):

@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 
 from csviz import AdversarialClassifier, CostMatrix
+from csviz.analysis.baselines import bayes_rule, cost_blind
+from csviz.analysis.notes import notes_on
+from csviz.analysis.sweep import sweep
 from csviz.common.memo import Memo, remembering
 from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.data.dataset import Column, Recipe
 from csviz.data.generators import generate, true_posteriors
 from csviz.data.splits import Split
+from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.references import bayes_rule, cost_blind
-from csviz.experiment.remarks import remarks
-from csviz.experiment.run import run, sketch
-from csviz.experiment.sweep import sweep
-from csviz.studies.examples import EXAMPLES
+from csviz.experiment.run import first_draft, run
 
 COSTS = np.array([[0, 6.0, 1], [1, 0, 2], [3, 1, 0]])
 
@@ -82,7 +82,7 @@ def test_a_cost_edit_keeps_the_choice_without_searching_again(monkeypatch):
     experiment = with_column(three_classes(), "noise", np.random.default_rng(0).normal(size=180))
     with remembering(Memo()):
         first = run(experiment)
-        monkeypatch.delattr("csviz.models.choosing.choose_settings")
+        monkeypatch.delattr("csviz.models.adversarial.choosing.choose_settings")
         assert run(edited(experiment, (0, 1), 40)).chosen == first.chosen
 
 
@@ -134,20 +134,20 @@ def test_each_point_of_a_sweep_is_the_run_at_that_cost():
 
 def test_a_sketch_is_marked_and_close():
     experiment = three_classes(rows=3000)
-    early, final = sketch(experiment), run(experiment)
+    early, final = first_draft(experiment), run(experiment)
     assert (early.draft, final.draft) == (True, False)
     assert early.test.interval[0] < final.test.mean_cost < early.test.interval[1] + 0.05
 
 
 def test_remarks_name_pointless_and_abandoned_actions():
-    assert any("'D' is never needed" in remark for remark in remarks(run(EXAMPLES["asif-eq1"].experiment())))
+    assert any("'D' is never needed" in note for note in notes_on(run(EXAMPLES["asif-eq1"].experiment())))
     experiment = three_classes()
     for actual in (1, 2):
         experiment = edited(experiment, (0, actual), 1e4)
     blurred = replace(
         experiment, data=replace(experiment.data, y=np.random.default_rng(0).permutation(experiment.data.y))
     )
-    assert any("never chooses 'A'" in remark for remark in remarks(run(blurred.with_setting("features", "linear"))))
+    assert any("never chooses 'A'" in note for note in notes_on(run(blurred.with_setting("features", "linear"))))
 
 
 def test_a_cancelled_run_stops():

@@ -13,9 +13,9 @@ from matplotlib.image import imread
 from csviz.common.errors import InputError
 from csviz.experiment.run import run
 from csviz.figures.figure import Axis, Figure, Image
-from csviz.figures.files import FigureOptions, render, save_figures
-from csviz.figures.scenes import draw_panels
-from csviz.figures.view import Scene, Style, View
+from csviz.figures.print.files import FigureOptions, render, save_figures
+from csviz.figures.print.scenes import draw_panels
+from csviz.figures.scene import Scene, Style, Viewpoint
 from tests.figures.examples import trained
 
 SMALL = FigureOptions(dpi=50)
@@ -59,7 +59,7 @@ def test_a_png_has_the_pixels_asked_for_with_an_images_first_row_at_the_bottom()
 
 def test_greyscale_has_no_colour_and_dark_is_dark():
     def drawn(style):
-        scene = Scene(trained("gmm"), View(cell=(0, 1)), style, pins=(trained(),))
+        scene = Scene(trained("gmm"), Viewpoint(cell=(0, 1)), style, pins=(trained(),))
         return picture(draw_panels(scene, ["predictor", "adversary", "objective", "costs"], SMALL), style=style)
 
     assert np.ptp(drawn(Style(greyscale=True)), axis=-1).max() < 0.005
@@ -91,6 +91,7 @@ def test_a_refused_figure_leaves_the_old_file(tmp_path, name, options, words):
 
 def test_the_views_load_without_the_heavy_libraries():
     code = (
-        "import sys, csviz.figures.comparison; print({'matplotlib', 'scipy', 'sklearn', 'pandas'} & set(sys.modules))"
+        "import sys, csviz.figures.views.comparison;"
+        "print({'matplotlib', 'scipy', 'sklearn', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -8,8 +8,8 @@ from sklearn.preprocessing import StandardScaler
 from csviz.costs.sheet import Cell
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.figures.plane import plane_of
-from csviz.figures.view import View
+from csviz.figures.maps.plane import plane_of
+from csviz.figures.scene import Viewpoint
 from tests.figures.examples import table_of
 
 
@@ -31,23 +31,23 @@ def wide():
 
 
 def test_the_default_axes_separate_the_classes_and_the_caption_owns_up(wide):
-    plane = plane_of(wide, View(axes=("gone", "first"), held={"amount": 7, "kind": 99, "gone": 1}))
+    plane = plane_of(wide, Viewpoint(axes=("gone", "first"), held={"amount": 7, "kind": 99, "gone": 1}))
     assert plane.axes == ("first", "second")
     assert set(plane.held) == {"noise", "copy", "kind", "amount"}
     assert plane.held["kind"] == 2
     assert all(words in plane.caption for words in ("projected", "slice", "amount = 7"))
 
 
-@pytest.mark.parametrize("view", [View(), View(principal=True), View(axes=("kind", "noise"))])
-def test_a_slice_through_a_row_gives_that_row_and_its_decision(wide, view):
+@pytest.mark.parametrize("viewpoint", [Viewpoint(), Viewpoint(principal=True), Viewpoint(axes=("kind", "noise"))])
+def test_a_slice_through_a_row_gives_that_row_and_its_decision(wide, viewpoint):
     for row, decision in zip(wide.test.rows[:25], wide.test.decisions, strict=False):
-        plane = plane_of(wide, replace(view, held=plane_of(wide, view).through(row)))
+        plane = plane_of(wide, replace(viewpoint, held=plane_of(wide, viewpoint).through(row)))
         assert plane.lift(plane.points[row])[0] == pytest.approx(wide.data.X[row])
         assert plane.respond(wide.model, plane.points[row]).decisions[0] == decision
 
 
 def test_the_principal_plane_is_scikit_learns_on_the_training_rows(wide):
-    rows, plane = wide.train.rows, plane_of(wide, View(principal=True))
+    rows, plane = wide.train.rows, plane_of(wide, Viewpoint(principal=True))
     expected = PCA(2).fit_transform(StandardScaler().fit_transform(wide.data.X[rows][:, [0, 1, 2, 4]]))
     assert np.abs(plane.points[rows] - plane.points[rows].mean(axis=0)) == pytest.approx(np.abs(expected))
     assert plane.axes is None
@@ -56,19 +56,19 @@ def test_the_principal_plane_is_scikit_learns_on_the_training_rows(wide):
 def test_wide_data_starts_on_the_principal_plane_until_axes_are_chosen():
     columns = {f"f{at}": values for at, values in enumerate(np.random.default_rng(0).normal(size=(12, 40)))}
     result = run(Experiment.start(table_of(np.arange(40) % 2, **columns), model="gmm-baseline"))
-    assert plane_of(result, View()).axes is None
-    assert plane_of(result, View(axes=("f3", "f1"))).axes == ("f3", "f1")
+    assert plane_of(result, Viewpoint()).axes is None
+    assert plane_of(result, Viewpoint(axes=("f3", "f1"))).axes == ("f3", "f1")
 
 
 def test_categories_are_ticked_by_name(wide):
-    plane = plane_of(wide, View(axes=("kind", "first")))
+    plane = plane_of(wide, Viewpoint(axes=("kind", "first")))
     assert plane.plot_axes(plane.home)[0].ticks == ((0, "red"), (1, "green"), (2, "blue"))
 
 
 def test_home_shuns_a_far_outlier_and_a_missing_cell_is_placed_and_told_of():
     u = np.linspace(0, 1, 40)
     u[3], u[4] = 1e7, np.nan
-    plane = plane_of(run(Experiment.start(table_of(np.arange(40) % 2, u=u, v=np.arange(40)))), View())
+    plane = plane_of(run(Experiment.start(table_of(np.arange(40) % 2, u=u, v=np.arange(40)))), Viewpoint())
     assert -0.1 < plane.home[0] < 0 < 1 < plane.home[1] < 1.1
     assert 0.3 < plane.points[4, 0] < 0.7
     assert "Missing" in plane.caption
@@ -76,6 +76,6 @@ def test_home_shuns_a_far_outlier_and_a_missing_cell_is_placed_and_told_of():
 
 def test_a_lone_feature_is_plotted_against_the_class():
     y = np.arange(20) % 2
-    plane = plane_of(run(Experiment.start(table_of(y, u=np.arange(20)))), View())
+    plane = plane_of(run(Experiment.start(table_of(y, u=np.arange(20)))), Viewpoint())
     assert plane.points.round().tolist() == np.column_stack([np.arange(20), y]).tolist()
     assert plane.lift([[3, 0], [3, 1]]).tolist() == [[3], [3]]

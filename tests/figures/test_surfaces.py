@@ -8,12 +8,12 @@ from scipy.spatial import KDTree
 from csviz.common.memo import Memo, remembering
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.figures import overlays
-from csviz.figures.catalog import draw
 from csviz.figures.figure import Line, Points, Text
-from csviz.figures.painting import stripe_colour, tint
+from csviz.figures.maps import overlays
+from csviz.figures.maps.shading import stripe_colour, tint
 from csviz.figures.palette import channels
-from csviz.figures.view import Scene, Style, View
+from csviz.figures.scene import Scene, Style, Viewpoint
+from csviz.figures.views.catalog import draw
 from tests.figures.examples import boundary, layers, pixels, table_of, trained
 
 SIZE = (310, 230)
@@ -88,8 +88,8 @@ def test_stripes_are_as_wide_as_the_shares(model, density):
     beliefs = result.model.respond(points).belief
     for row in np.argsort(beliefs.max(axis=1))[[0, 20, 45, -1]]:
         x, y = points[row] + 1e-3  # training rows may sit on ties
-        view = View(region=(x - 1e-7, x + 1e-7, y - 1e-7, y + 1e-7))
-        scene = Scene(result, view, pixels=(140, 56), density=density)
+        viewpoint = Viewpoint(region=(x - 1e-7, x + 1e-7, y - 1e-7, y + 1e-7))
+        scene = Scene(result, viewpoint, pixels=(140, 56), density=density)
         rgb = pixels(draw("adversary", scene))[0][..., :3]
         colours = np.array([channels(stripe_colour(scene.palette, actual)) for actual in range(3)])
         shares = np.linalg.solve(colours.T, rgb.mean(axis=(0, 1)))
@@ -99,7 +99,7 @@ def test_stripes_are_as_wide_as_the_shares(model, density):
 
 
 def test_the_adversarys_patches_are_sharp_between_the_nodes():
-    scene = Scene(trained(), View(surface="alone", alone=2), pixels=SIZE)
+    scene = Scene(trained(), Viewpoint(surface="alone", alone=2), pixels=SIZE)
     figure = draw("adversary", scene)
     rgba, places = pixels(figure)
     low, high = (sum(channels(colour)) for colour in figure.colour_bar.colours)
@@ -109,7 +109,7 @@ def test_the_adversarys_patches_are_sharp_between_the_nodes():
 
 def test_the_cost_surface_spans_the_games_expected_costs():
     result = trained()
-    figure = draw("predictor", Scene(result, View(surface="cost"), pixels=SIZE))
+    figure = draw("predictor", Scene(result, Viewpoint(surface="cost"), pixels=SIZE))
     rgba, places = pixels(figure)
     expected = result.model.equilibrium(places.reshape(-1, 2)).expected_cost
     assert figure.colour_bar.span == pytest.approx((0, expected.max()))
@@ -118,7 +118,7 @@ def test_the_cost_surface_spans_the_games_expected_costs():
 
 def test_only_regions_far_from_the_training_rows_fade():
     result = trained()
-    figure = draw("predictor", Scene(result, View(region=(-15, 15, -15, 15)), pixels=SIZE))
+    figure = draw("predictor", Scene(result, Viewpoint(region=(-15, 15, -15, 15)), pixels=SIZE))
     rgba, places = pixels(figure)
     distance = KDTree(result.data.X[result.train.rows]).query(places)[0]
     assert rgba[distance < 0.1, 3].min() > 225
@@ -132,7 +132,7 @@ def test_the_ghost_is_the_earlier_boundary_and_memory_changes_nothing():
     fresh = draw("predictor", Scene(now, before=before, pixels=SIZE))
     with remembering(Memo()):
         draw("predictor", Scene(before, pixels=SIZE))
-        draw("predictor", Scene(now, View(region=(0, 1, 0, 1)), before=before, pixels=SIZE))
+        draw("predictor", Scene(now, Viewpoint(region=(0, 1, 0, 1)), before=before, pixels=SIZE))
         again = draw("predictor", Scene(now, before=before, pixels=SIZE))
     (ghost,) = [line for line in layers(again, Line) if line.dash == "dotted"]
     np.testing.assert_array_equal(np.column_stack([ghost.x, ghost.y]), earlier)
@@ -147,7 +147,7 @@ def test_a_pin_that_needs_other_columns_is_left_out():
 
 def test_rings_are_round_the_selected_cells_rows():
     result = trained()
-    figure = draw("adversary", Scene(result, View(cell=(2, 0))))
+    figure = draw("adversary", Scene(result, Viewpoint(cell=(2, 0))))
     (rings,) = [points for points in layers(figure, Points) if points.hollow]
     X, y = result.data.X[result.test.rows], result.data.y[result.test.rows]
     wanted = X[(result.model.predict(X) == "C") & (y == 0)]
@@ -157,10 +157,10 @@ def test_rings_are_round_the_selected_cells_rows():
 
 def test_many_points_are_thinned_evenly_until_zoomed_in(monkeypatch):
     monkeypatch.setattr(overlays, "MOST_POINTS", 130)
-    figure = draw("predictor", Scene(trained(), View(points="all")))
+    figure = draw("predictor", Scene(trained(), Viewpoint(points="all")))
     assert "one point in 2" in figure.note
     assert [len(points.x) for points in layers(figure, Points)] == pytest.approx([40] * 3, abs=12)
-    assert draw("predictor", Scene(trained(), View(points="all", region=(0, 1, 0, 1)))).note == ""
+    assert draw("predictor", Scene(trained(), Viewpoint(points="all", region=(0, 1, 0, 1)))).note == ""
 
 
 def test_an_ellipse_is_two_deviations_from_its_own_class():

@@ -10,14 +10,14 @@ from csviz.common.memo import Memo, remembering
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.figures.catalog import VIEWS, draw
 from csviz.figures.figure import Boxes, Line, Points, Text
-from csviz.figures.files import FigureOptions, render
-from csviz.figures.objective import objective_lines, objective_triangle
+from csviz.figures.maps.probe import probe_at
 from csviz.figures.palette import Palette, channels
-from csviz.figures.probe import probe_at
-from csviz.figures.scenes import complete_scene
-from csviz.figures.view import Scene, Style, View
+from csviz.figures.print.files import FigureOptions, render
+from csviz.figures.print.scenes import complete_scene
+from csviz.figures.scene import Scene, Style, Viewpoint
+from csviz.figures.views.catalog import VIEWS, draw
+from csviz.figures.views.objective import objective_lines, objective_triangle
 from tests.figures.examples import cell_texts, layers, table_of, trained
 
 
@@ -75,12 +75,12 @@ def test_a_sweeps_points_are_fresh_runs_at_their_own_x():
     for at in (0, 4, -1):
         again = run(result.experiment.with_costs(result.experiment.costs.with_cell(0, 2, Cell(counts.x[at])))).test
         assert (counts.y[at], totals.y[at]) == (again.confusion[0, 2], pytest.approx(again.total_cost))
-    assert layers(draw("sweep", replace(scene, view=View(cell=(1, 0)))), Line) == []
+    assert layers(draw("sweep", replace(scene, viewpoint=Viewpoint(cell=(1, 0)))), Line) == []
 
 
 def test_an_extra_actions_sweep_shows_its_workload():
     result = trained("gmm-baseline", refer=0.45)
-    figure = draw("sweep", complete_scene(Scene(result, View(cell=(3, 1))), ["sweep"]))
+    figure = draw("sweep", complete_scene(Scene(result, Viewpoint(cell=(3, 1))), ["sweep"]))
     assert marked(figure) == pytest.approx((0.45, 100 * np.mean(result.model.predict(held_out(result)[0]) == "refer")))
 
 
@@ -100,7 +100,7 @@ def test_the_payoff_table_is_cost_plus_potential_and_its_marks_are_an_equilibriu
 
 def test_a_mixtures_table_adds_up_to_its_risks():
     result = trained("gmm-baseline")
-    texts = cell_texts(draw("payoff", Scene(result, View(probe=(0.2, 0.1)))))
+    texts = cell_texts(draw("payoff", Scene(result, Viewpoint(probe=(0.2, 0.1)))))
     risks = result.model.risk([[0.2, 0.1]])[0]
     assert [number(texts[action, "risk"]) for action in "ABC"] == pytest.approx(risks, abs=0.006)
     assert [sum(number(texts[a, j]) for j in "ABC") for a in "ABC"] == pytest.approx(risks, abs=0.016)
@@ -118,7 +118,7 @@ def test_the_bars_are_the_two_strategies():
 def test_only_true_posteriors_are_called_likely(model):
     result = trained(model)
     for point in result.data.X[:30]:
-        probe = probe_at(Scene(result, View(probe=tuple(point))))
+        probe = probe_at(Scene(result, Viewpoint(probe=tuple(point))))
         assert probe.decision == "ABC".index(result.model.predict([point])[0])
         assert ("likel" in probe.sentence) == (model == "gmm-baseline")
         assert ("score" in probe.sentence) == (model == "gmm")
@@ -145,7 +145,7 @@ def test_the_objectives_mark_the_adversarys_optimum():
 def test_a_mixtures_real_cost_is_in_the_users_units_and_the_step_is_marked():
     base = trained("gmm").experiment
     result = run(base.with_costs(CostSheet.of(base.costs.factors * 40 + [5, -3, 0], base.costs.classes)))
-    scene = complete_scene(Scene(result, View(step=1)), ["training"])
+    scene = complete_scene(Scene(result, Viewpoint(step=1)), ["training"])
     now, real, _ = layers(draw("training", scene), Line)
     assert now.x[0] == 1
     assert real.y[1] == pytest.approx(scene.result.train.mean_cost)
@@ -217,17 +217,18 @@ def hard_cases():
 def test_hard_numbers_give_finite_pictures(case, model):
     result = run(Experiment.start(*hard_cases()[case], model=model))
     names = [name for name, kind in VIEWS.items() if kind.applies(result)]
-    scene = Scene(result, View(cell=(0, 0), points="all"), before=result, pixels=(60, 40))
+    scene = Scene(result, Viewpoint(cell=(0, 0), points="all"), before=result, pixels=(60, 40))
     with remembering(Memo()):
         scene = scene if case == "many classes" else complete_scene(scene, names)
         figures = [draw(name, scene) for name in names]
-        for view in (
-            View(surface="cost"),
-            View(surface="alone"),
-            View(region=(-1e99, 1e99, 0, 1e-99), probe=(1e99, 0)),
+        for viewpoint in (
+            Viewpoint(surface="cost"),
+            Viewpoint(surface="alone"),
+            Viewpoint(region=(-1e99, 1e99, 0, 1e-99), probe=(1e99, 0)),
         ):
             figures += [
-                draw(name, replace(scene, view=view)) for name in ("predictor", "adversary", "strategies", "payoff")
+                draw(name, replace(scene, viewpoint=viewpoint))
+                for name in ("predictor", "adversary", "strategies", "payoff")
             ]
     for figure in figures:
         assert all(np.isfinite(axis.span).all() and axis.span[0] != axis.span[1] for axis in (figure.x, figure.y))

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QDoubleSpinBox, QLineEdit, QSlider
 
-from csviz.gui.canvas import Canvas
+from csviz.gui.plots.canvas import Canvas
 from tests.gui.driver import LEFT, NO_BUTTON, PLAIN, move
 
 _COSTS = ["0", "3", "0.2", "-1", "1e9", "1e-9", "x1", "2 * x2", "amount", "oops", ""]

@@ -13,8 +13,8 @@ from csviz.cli import main
 from csviz.costs.sheet import CostSheet
 from csviz.data.splits import Split
 from csviz.figures.figure import Image, Line, Points
-from csviz.gui import dialogs
-from csviz.gui.export_dialog import ExportDialog
+from csviz.gui.dialogs import questions
+from csviz.gui.dialogs.export_dialog import ExportDialog
 
 
 def prepared(app, models, repeats):
@@ -64,10 +64,10 @@ def test_a_comparison_fills_in_exports_and_goes_out_of_date(app, tmp_path, monke
     main([*shlex.split(QApplication.clipboard().text())[1:], "--json"])
     remade = {one["name"]: one["mean_cost"] for one in json.loads(capsys.readouterr().out)["models"]}
     assert remade == {one.name: one.mean_cost for one in tab.comparison.standings}
-    monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked: str(tmp_path / "table.csv"))
+    monkeypatch.setattr(questions, "ask_save_path", lambda *asked: str(tmp_path / "table.csv"))
     save_table.trigger()
     finish(app, tab)
-    monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked: str(tmp_path / "plots.svg"))
+    monkeypatch.setattr(questions, "ask_save_path", lambda *asked: str(tmp_path / "plots.svg"))
     save_plots.trigger()
     dialog = app.window.findChild(ExportDialog)
     with app.qtbot.waitSignal(dialog.saved, timeout=60_000):

@@ -8,10 +8,10 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from csviz.figures.panels import ScenePanels
-from csviz.figures.view import Scene
-from csviz.gui import dialogs
-from csviz.gui.export_dialog import ExportDialog
+from csviz.figures.print.panels import ScenePanels
+from csviz.figures.scene import Scene
+from csviz.gui.dialogs import questions
+from csviz.gui.dialogs.export_dialog import ExportDialog
 from tests.figures.examples import trained
 
 
@@ -53,7 +53,7 @@ def test_the_preview_and_the_file_follow_the_controls(dialog, settle, tmp_path, 
     assert shown.width() / shown.height() == pytest.approx(2, abs=0.02)
     assert shown.pixelColor(1, 1).name() == "#1b1d23"
 
-    monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked: str(tmp_path / "out.svg"))
+    monkeypatch.setattr(questions, "ask_save_path", lambda *asked: str(tmp_path / "out.svg"))
     with qtbot.waitSignal(dialog.saved, timeout=60_000):
         click(dialog.save_button)
     root = ElementTree.parse(tmp_path / "out.svg").getroot()
@@ -81,7 +81,7 @@ def test_copying_gives_the_full_resolution(dialog, settle):
 
 def test_an_input_is_never_overwritten(dialog, settle, tmp_path, monkeypatch):
     settle()
-    monkeypatch.setattr(dialogs, "ask_save_path", lambda *asked: str(tmp_path / "input.svg"))
+    monkeypatch.setattr(questions, "ask_save_path", lambda *asked: str(tmp_path / "input.svg"))
     click(dialog.save_button)
     settle()
     assert (tmp_path / "input.svg").read_text() == "mine"

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QApplication, QDialog, QTextBrowser
 from csviz import load_model
 from csviz.cli import main
 from csviz.common.files import bundled
-from csviz.gui import dialogs
 from csviz.gui.crashes import catch_unexpected_errors
 
 SAMPLES = bundled("sample_data")
@@ -21,14 +20,14 @@ SAMPLES = bundled("sample_data")
 
 @pytest.fixture
 def answer(monkeypatch):
-    """Stands in for the person at the modal boxes, and keeps the questions."""
-    questions = []
+    """Stands in for the person at the modal boxes, and keeps the asked."""
+    asked = []
 
     def give(opening=None, saving=None, choice=None):
-        monkeypatch.setattr(dialogs, "ask_open_path", lambda *_: str(opening))
-        monkeypatch.setattr(dialogs, "ask_save_path", lambda *_: str(saving))
-        monkeypatch.setattr(dialogs, "ask", lambda parent, title, text, answers: questions.append(text) or choice)
-        return questions
+        monkeypatch.setattr(questions, "ask_open_path", lambda *_: str(opening))
+        monkeypatch.setattr(questions, "ask_save_path", lambda *_: str(saving))
+        monkeypatch.setattr(questions, "ask", lambda parent, title, text, answers: asked.append(text) or choice)
+        return asked
 
     return give
 
@@ -47,7 +46,7 @@ def test_a_dropped_spreadsheet_reaches_a_confusion_matrix_and_scored_rows(app, a
     QTest.keyClick(app.window.findChild(QDialog), Qt.Key.Key_Return)
     app.qtbot.waitUntil(lambda: app.session.experiment.data.name.startswith("loans"), timeout=60_000)
     app.settle()
-    assert "Chosen on the training rows" in app.window.outcome_panel.remarks.text()
+    assert "Chosen on the training rows" in app.window.outcome_panel.notes.text()
     assert "slice" in app.surfaces.maps.note.text()
     drop(app, SAMPLES / "loans_costs.csv", app.costs)
     assert app.counts.shape == (3, 2)
@@ -97,7 +96,7 @@ def test_a_saved_experiment_opens_as_it_was_and_run_gives_its_numbers(app, launc
     assert not app.window.isWindowModified()
     again = launch(tmp_path / "work.csviz")
     again.settle(background=True)
-    assert again.session.view == app.session.view
+    assert again.session.viewpoint == app.session.viewpoint
     assert len(again.stage.frame.scene.pins) == 1
     np.testing.assert_array_equal(again.counts, app.counts)
     main(["run", str(tmp_path / "work.csviz"), "--json"])
@@ -110,9 +109,9 @@ def test_quitting_asks_before_losing_changes(app, answer, tmp_path):
     QApplication.sendEvent(app.window.windowHandle(), QCloseEvent())  # as the window manager does
     app.settle()
     assert app.window.isVisible()
-    questions = answer(saving=tmp_path / "kept.csviz", choice=0)
+    asked = answer(saving=tmp_path / "kept.csviz", choice=0)
     app.do("quit")
-    assert len(questions) == 2
+    assert len(asked) == 2
     assert (tmp_path / "kept.csviz").exists()
     assert not app.window.isVisible()
 
@@ -164,9 +163,9 @@ def test_costs_go_through_the_clipboard_and_a_bare_block_asks_which_way_round(ap
     app.do("pasteCosts")
     assert app.session.experiment.costs == costs
     QApplication.clipboard().setText("0\t9\t1\t1\n1\t0\t1\t1\n1\t1\t0\t1\n1\t1\t1\t0\n")
-    questions = answer(choice=1)
+    asked = answer(choice=1)
     app.do("pasteCosts")
-    assert "Predicting B when it is really A costs 9" in questions[0]
+    assert "Predicting B when it is really A costs 9" in asked[0]
     assert (app.cost(1, 0), app.cost(0, 1)) == (9, 1)
 
 
@@ -186,7 +185,7 @@ def test_an_unexpected_error_is_shown_and_logged_and_the_work_stays(app, monkeyp
     monkeypatch.setattr("sys.excepthook", None)
     catch_unexpected_errors(app.window)
     with monkeypatch.context() as broken:
-        broken.setattr("csviz.gui.session.run", lambda *_, **__: 1 / 0)
+        broken.setattr("csviz.gui.state.session.run", lambda *_, **__: 1 / 0)
         app.type_cost(0, 1, "3")
     app.window.notices.notice.offers["Copy details"]()
     assert "ZeroDivisionError" in QApplication.clipboard().text()

@@ -56,4 +56,4 @@ def test_costs_past_what_training_resolves_are_remarked_on(app):
     app.type_cost(0, 1, "1e9")
     app.type_cost(1, 0, "1e-9")
     look_everywhere(app, 0.3)
-    assert "more than training can resolve" in app.window.outcome_panel.remarks.text()
+    assert "more than training can resolve" in app.window.outcome_panel.notes.text()

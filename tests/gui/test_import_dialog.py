@@ -5,9 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLabel
 
 from csviz.data.dataset import ReadOptions
-from csviz.data.loading import dataset_from_text
-from csviz.gui.import_dialog import ImportDialog
-from tests.data.tables import joined, workbook
+from csviz.gui.dialogs.import_dialog import ImportDialog
+from csviz.readers.loading import dataset_from_text
+from tests.readers.tables import joined, workbook
 
 TEXT = joined(["id,x,<b>code</b>,kind", *(f"{row},{row / 4},{row % 3},{'ab'[row % 2]}" for row in range(300))])
 

@@ -8,12 +8,12 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit
 
+from csviz.analysis.baselines import bayes_rule
 from csviz.data.dataset import Recipe
-from csviz.experiment.references import bayes_rule
+from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.figures.figure import Image
 from csviz.gui.tabs.catalog import TABS
-from csviz.studies.examples import EXAMPLES
 
 
 def surface(canvas):
@@ -99,7 +99,7 @@ def test_the_probe_follows_the_pointer_until_it_is_pinned(app):
     assert app.surfaces.why.text.text() != sentence
     app.do("escape")
     QTest.keyClick(app.maps[0], Qt.Key.Key_Right)
-    assert app.session.view.probe[0] > 0.55
+    assert app.session.viewpoint.probe[0] > 0.55
 
 
 def test_a_confusion_cell_selects_its_cost_and_lists_its_rows(app):
@@ -149,13 +149,13 @@ def test_training_can_be_stepped_and_played(app):
     tab, final = app.window.tabs.open("Training"), app.counts
     QTest.keyClick(tab.scrubber, Qt.Key.Key_Home)
     app.click(tab.forward)
-    assert app.session.view.step == 1
+    assert app.session.viewpoint.step == 1
     np.testing.assert_array_equal(app.counts, app.session.result.at_step(1).test.confusion)
     assert not np.array_equal(app.counts, final)
     QTest.keyClick(tab.scrubber, Qt.Key.Key_End)
     for button in (tab.back, tab.back, tab.back, tab.play):
         app.click(button)
-    app.qtbot.waitUntil(lambda: app.session.view.step is None)
+    app.qtbot.waitUntil(lambda: app.session.viewpoint.step is None)
     app.settle()
     np.testing.assert_array_equal(app.counts, final)
 
@@ -175,7 +175,7 @@ def test_a_fit_that_stops_short_says_so(app):
     app.session.edit("solver", lambda old: old.with_setting("solver", "subgradient").with_setting("tol", 1e-12))
     app.settle()
     assert "Stopped short" in app.window.status.text.text()
-    assert app.window.outcome_panel.remarks.isVisible()
+    assert app.window.outcome_panel.notes.isVisible()
 
 
 def test_large_data_shows_a_marked_early_result_first_and_closing_mid_fit_is_clean(app):

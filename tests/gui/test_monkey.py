@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QDialog, QLabel
 
 from csviz.common.files import bundled
 from csviz.experiment.run import run
-from csviz.figures.catalog import draw
 from csviz.figures.figure import Image
-from csviz.figures.view import Scene
-from csviz.gui import dialogs
+from csviz.figures.scene import Scene
+from csviz.figures.views.catalog import draw
+from csviz.gui.dialogs import questions
 from tests.gui.monkey import Monkey
 
 SEEDS = [int(seed) for seed in os.environ.get("CSVIZ_MONKEY_SEEDS", "0 1").split()]
@@ -24,10 +24,10 @@ def test_any_actions_in_any_order_end_in_the_picture_of_a_fresh_run(launch, monk
     monkey = Monkey(app.window, seed)
     samples = sorted(bundled("sample_data").glob("*.csv"))
     monkeypatch.setattr(
-        dialogs, "ask_open_path", lambda *_: str(monkey.pick([*samples, *sorted(tmp_path.glob("*.*"))]))
+        questions, "ask_open_path", lambda *_: str(monkey.pick([*samples, *sorted(tmp_path.glob("*.*"))]))
     )
-    monkeypatch.setattr(dialogs, "ask_save_path", lambda parent, title, name, filters: str(tmp_path / name))
-    monkeypatch.setattr(dialogs, "ask", lambda *_: monkey.pick([0, 1, 1, None]))
+    monkeypatch.setattr(questions, "ask_save_path", lambda parent, title, name, filters: str(tmp_path / name))
+    monkeypatch.setattr(questions, "ask", lambda *_: monkey.pick([0, 1, 1, None]))
     for _ in range(150):
         monkey.act()
         assert not any(re.search(r"\b(nan|inf)\b", label.text()) for label in app.window.findChildren(QLabel)), (
@@ -46,9 +46,9 @@ def test_any_actions_in_any_order_end_in_the_picture_of_a_fresh_run(launch, monk
     app.session.look(step=None, randomised=False)
     app.settle()
 
-    fresh, view, canvas = run(app.session.experiment), app.session.view, app.maps[0]
-    np.testing.assert_array_equal(app.counts, fresh.outcome(view.rows).confusion)
-    drawn = draw("predictor", Scene(fresh, view, app.session.style, pixels=canvas.pixels))
+    fresh, viewpoint, canvas = run(app.session.experiment), app.session.viewpoint, app.maps[0]
+    np.testing.assert_array_equal(app.counts, fresh.outcome(viewpoint.rows).confusion)
+    drawn = draw("predictor", Scene(fresh, viewpoint, app.session.style, pixels=canvas.pixels))
     images = [
         next(layer.rgba for layer in figure.layers if isinstance(layer, Image)) for figure in (drawn, canvas.figure)
     ]

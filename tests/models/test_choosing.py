@@ -6,7 +6,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from csviz import AdversarialClassifier, CostMatrix
 from csviz.common.progress import Cancelled, Watcher, watching
-from csviz.models.choosing import CHOOSABLE, choose_settings
+from csviz.models.adversarial.choosing import CHOOSABLE, choose_settings
 from tests.solvers.oracles import blobs
 
 RINGS = make_circles(120, noise=0.1, factor=0.4, random_state=0)

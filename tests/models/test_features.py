@@ -3,8 +3,8 @@ import pytest
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.preprocessing import PolynomialFeatures, scale
 
-from csviz.models.features import FEATURES, FeatureMap
-from csviz.models.stakes import Stakes
+from csviz.models.adversarial.stakes import Stakes
+from csviz.models.parts.features import FEATURES, FeatureMap
 
 X = np.random.default_rng(0).normal(size=(60, 3))
 

@@ -10,8 +10,8 @@ from csviz.common.errors import InputError
 from csviz.common.memo import Memo, remembering
 from csviz.costs.matrix import CostMatrix
 from csviz.data.densities import random_mixtures
-from csviz.models import mixture
-from csviz.models.mixture import CostSensitiveGMM
+from csviz.models.mixture import classifier as mixture
+from csviz.models.mixture.classifier import CostSensitiveGMM
 
 VALUES = np.array([[0, 1, 1, 4], [1, 0, 1, 1], [1, 1, 0, 1], [1, 1, 1, 0.0]])
 COSTS = CostMatrix(VALUES, rows="predicted")

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import rankdata
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from csviz.models.scaling import SCALINGS, Scaler
+from csviz.models.parts.scaling import SCALINGS, Scaler
 
 RANDOM = np.random.default_rng(0)
 ORDINARY = np.column_stack(

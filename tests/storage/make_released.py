@@ -12,7 +12,7 @@ from csviz.data.generators import generate
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.figures.view import View
+from csviz.figures.scene import Viewpoint
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.model_file import save_model
 from tests.storage.fuzz import RELEASED
@@ -32,7 +32,7 @@ def full_document():
         costs_are_features=True,
         colours={"stay": "#102030"},
     )
-    view = View(
+    viewpoint = Viewpoint(
         region=(20.0, 70.5, 0.0, 30.0),
         axes=("age", "spend"),
         principal=True,
@@ -53,7 +53,7 @@ def full_document():
     generated = generate(Recipe("moons", 5, 2, 0.25, 1.5, 3))
     drawn = replace(generated, test_rows=2, origin=None)
     pins = (experiment.with_model("gmm"), Experiment.start(generated), Experiment.start(drawn, model="forest"))
-    return Document(experiment, view, pins)
+    return Document(experiment, viewpoint, pins)
 
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ from csviz.common.errors import InputError
 from csviz.data.dataset import Column, Dataset, Source
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.figures.view import View
+from csviz.figures.scene import Viewpoint
+from csviz.scripting.run_experiment import summary
 from csviz.storage import experiment_file
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
-from csviz.storage.scripting import summary
 from tests.storage.make_released import full_document
 from tests.storage.samples import members_of, rewrite, rich_experiment, shop, write_csv
 
@@ -52,12 +52,12 @@ def test_shared_rows_are_stored_once(tmp_path):
 )
 def test_any_names_come_back(tmp_path_factory, names):
     experiment = replace(rich_experiment(data=shop(6, names, names)), colours=dict.fromkeys(names, "#000000"))
-    document = Document(experiment, View(held=dict.fromkeys(names, 1.0)))
+    document = Document(experiment, Viewpoint(held=dict.fromkeys(names, 1.0)))
     assert reopened(document, tmp_path_factory.getbasetemp() / "names") == document
 
 
 def test_names_cannot_pass_for_an_array(tmp_path):
-    document = Document(rich_experiment(), View(held={"array": 1.0, "type": 2.0, "shape": np.float64(3)}))
+    document = Document(rich_experiment(), Viewpoint(held={"array": 1.0, "type": 2.0, "shape": np.float64(3)}))
     assert reopened(document, tmp_path / "a") == document
 
 

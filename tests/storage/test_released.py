@@ -16,9 +16,9 @@ DECISIONS = json.loads((RELEASED / "v1-decisions.json").read_text(encoding="utf-
 def test_a_version_1_experiment_opens_whole():
     document = load_experiment(RELEASED / "v1.csviz")
     expected = full_document()
-    assert (document.experiment, document.view, document.pins[0]) == (
+    assert (document.experiment, document.viewpoint, document.pins[0]) == (
         expected.experiment,
-        expected.view,
+        expected.viewpoint,
         expected.pins[0],
     )
     data, (_, generated, drawn) = document.experiment.data, document.pins

@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from csviz.common.files import refuse_overwriting
 from csviz.costs.sheet import CostSheet
-from csviz.gui import dialogs
-from csviz.gui.files.errands import Errands
+from csviz.gui.dialogs import questions
+from csviz.gui.files.jobs import Errands
 from csviz.gui.files.saving import Saver
-from csviz.gui.notices import Notice
-from csviz.gui.session import Session
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.notices import Notice
 
 
 def _library() -> Any:
-    from csviz.data import cost_files  # it brings pandas, so it is imported off the GUI thread
+    from csviz.readers.costs import files as cost_files  # it brings pandas, so it is imported off the GUI thread
 
     return cost_files
 
@@ -26,7 +26,7 @@ class CostFiles:
         self._session, self._errands, self._saver, self._window = session, errands, saver, window
 
     def ask(self) -> None:
-        if path := dialogs.ask_open_path(self._window, "Open costs", {"Cost tables": ""}):
+        if path := questions.ask_open_path(self._window, "Open costs", {"Cost tables": ""}):
             self.open(path)
 
     def open(self, path: str) -> None:
@@ -35,7 +35,7 @@ class CostFiles:
 
     def paste(self) -> None:
         text = QApplication.clipboard().text()
-        if len(text.split()) == 1 and not set(text) & set(",;|") and (cell := self._session.view.cell):
+        if len(text.split()) == 1 and not set(text) & set(",;|") and (cell := self._session.viewpoint.cell):
             table: Any = self._window.findChild(QWidget, "costTable")
             table.model().setData(table.model().index(*cell), text.strip())
         else:
@@ -52,7 +52,7 @@ class CostFiles:
 
     def save(self) -> None:
         filters = {"CSV": ".csv", "Excel workbook": ".xlsx", "Tab-separated": ".tsv"}
-        if path := dialogs.ask_save_path(self._window, "Save costs", "costs.csv", filters):
+        if path := questions.ask_save_path(self._window, "Save costs", "costs.csv", filters):
             costs, inputs = self._session.experiment.costs, self._saver.inputs
 
             def write() -> None:
@@ -77,7 +77,9 @@ class CostFiles:
                 "These costs do not say which way round they are. Which is right?\n\n"
                 f"Rows are predicted:\n{error.if_predicted}\n\nRows are actual:\n{error.if_actual}"
             )
-            answer = dialogs.ask(self._window, "Which way round?", question, ["Rows are predicted", "Rows are actual"])
+            answer = questions.ask(
+                self._window, "Which way round?", question, ["Rows are predicted", "Rows are actual"]
+            )
             if answer is not None:
                 self._read(read, ("predicted", "actual")[answer])
 

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from csviz.common.files import refuse_overwriting
 from csviz.common.text import counted
-from csviz.figures.view import Scene
-from csviz.gui import dialogs
-from csviz.gui.files.errands import Errands
+from csviz.figures.scene import Scene
+from csviz.gui.dialogs import questions
+from csviz.gui.dialogs.pages import show_confusion
+from csviz.gui.files.jobs import Errands
 from csviz.gui.files.saving import Saver
-from csviz.gui.notices import Notice
-from csviz.gui.pages import show_confusion
-from csviz.gui.stage import Stage
+from csviz.gui.widgets.notices import Notice
+from csviz.gui.work.renderer import Stage
 from csviz.storage.kinds import MODEL_SUFFIX
 
 
@@ -42,8 +42,8 @@ class Exporter:
         return None if self._saver.is_modified else self._saver.path
 
     def figure(self, views: Sequence[str]) -> None:
-        from csviz.figures.panels import ScenePanels
-        from csviz.gui.export_dialog import ExportDialog
+        from csviz.figures.print.panels import ScenePanels
+        from csviz.gui.dialogs.export_dialog import ExportDialog
 
         dialog = ExportDialog(
             ScenePanels(self._scene), views or ("predictor", "adversary"), self._window, protected=self._saver.inputs
@@ -67,16 +67,16 @@ class Exporter:
             "Export model as Python",
             "_model.py",
             {"Python": ".py"},
-            lambda path: _call("storage.python_export:export_python", model, path),
+            lambda path: _call("exports.python:export_python", model, path),
         )
 
     def table(self, name: str) -> None:
-        result, part = self._scene.result, self._scene.view.rows
+        result, part = self._scene.result, self._scene.viewpoint.rows
         self._write(
             "Export table",
             f"_{name}.csv",
-            dialogs.TABLE_FORMATS,
-            lambda path: _call("storage.tables:save_table", result, name, path, part),
+            questions.TABLE_FORMATS,
+            lambda path: _call("exports.tables:save_table", result, name, path, part),
         )
 
     def report(self) -> None:
@@ -85,27 +85,30 @@ class Exporter:
             "Export report",
             "_report.html",
             {"Web page": ".html"},
-            lambda path: _call("studies.report:write_report", scene, path, saved),
+            lambda path: _call("exports.report:write_report", scene, path, saved),
         )
 
     def points(self) -> None:
         data = self._session.experiment.data
         self._write(
-            "Save points", "_points.csv", {"CSV": ".csv"}, lambda path: _call("data.writing:write_dataset", data, path)
+            "Save points",
+            "_points.csv",
+            {"CSV": ".csv"},
+            lambda path: _call("readers.writing:write_dataset", data, path),
         )
 
     def score(self) -> None:
         model = self._result.model
-        source = dialogs.ask_open_path(self._window, "Choose the rows to score", {"Data": ""})
+        source = questions.ask_open_path(self._window, "Choose the rows to score", {"Data": ""})
         suggested = f"{Path(source or '').stem}_scored.csv"
-        path = source and dialogs.ask_save_path(self._window, "Save the scored rows", suggested, {"CSV": ".csv"})
+        path = source and questions.ask_save_path(self._window, "Save the scored rows", suggested, {"CSV": ".csv"})
         if not (source and path):
             return
         inputs = self._saver.inputs
 
         def write() -> Any:
             refuse_overwriting(path, inputs)
-            return _call("storage.scored_rows:score_file", model, source, path)
+            return _call("exports.scored_rows:score_file", model, source, path)
 
         def done(scored: Any) -> None:
             said, offers = [f"Wrote {counted(scored.rows, 'row')} to {Path(path).name}."], {}
@@ -124,16 +127,16 @@ class Exporter:
         self._errands.run("Scoring", write, done)
 
     def copy_table(self, name: str) -> None:
-        result, part = self._scene.result, self._scene.view.rows
-        self._copy(f"the {name} table", lambda: _call("storage.tables:table_text", result, name, "markdown", part))
+        result, part = self._scene.result, self._scene.viewpoint.rows
+        self._copy(f"the {name} table", lambda: _call("exports.tables:table_text", result, name, "markdown", part))
 
     def copy_command(self) -> None:
         result, saved = self._result, self._saved_path
-        self._copy("the command", lambda: _call("storage.remake:as_command", result, saved))
+        self._copy("the command", lambda: _call("exports.commands:as_command", result, saved))
 
     def copy_python(self) -> None:
         result, saved = self._result, self._saved_path
-        self._copy("the Python", lambda: _call("storage.remake:as_python", result, saved))
+        self._copy("the Python", lambda: _call("exports.commands:as_python", result, saved))
 
     def _copy(self, what: str, make: Callable[[], str]) -> None:
         def done(text: str) -> None:
@@ -145,8 +148,8 @@ class Exporter:
 
         self._errands.run("Copying", make, done, refused)
 
-    def _write(self, title: str, ending: str, filters: dialogs.Filters, write: Callable[[str], object]) -> None:
-        path = dialogs.ask_save_path(self._window, title, Path(self._saver.name).stem + ending, filters)
+    def _write(self, title: str, ending: str, filters: questions.Filters, write: Callable[[str], object]) -> None:
+        path = questions.ask_save_path(self._window, title, Path(self._saver.name).stem + ending, filters)
         if path is None:
             return
         inputs = self._saver.inputs

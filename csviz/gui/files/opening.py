@@ -10,19 +10,19 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from csviz.common.errors import explained
 from csviz.data.dataset import Dataset, ReadOptions, Source
+from csviz.examples.catalog import EXAMPLES, Example
 from csviz.experiment.experiment import Experiment
-from csviz.figures.view import View
-from csviz.gui import dialogs
-from csviz.gui.files.errands import Errands
+from csviz.figures.scene import Viewpoint
+from csviz.gui.dialogs import questions
+from csviz.gui.files.jobs import Errands
 from csviz.gui.files.recovery import Recovery
 from csviz.gui.files.saving import Saver
-from csviz.gui.history import State
-from csviz.gui.notices import Notice
-from csviz.gui.preferences import note_recent
-from csviz.gui.session import Session
+from csviz.gui.state.history import State
+from csviz.gui.state.preferences import note_recent
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.notices import Notice
 from csviz.storage.experiment_file import Document, load_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
-from csviz.studies.examples import EXAMPLES, Example
 
 
 class Opener(QObject):
@@ -46,17 +46,17 @@ class Opener(QObject):
     def example(self, example: Example) -> None:
         def show() -> None:
             self._cancel_load()
-            self._enter(State(example.experiment()), example.view)
+            self._enter(State(example.experiment()), example.viewpoint)
             self._session.notify(Notice(example.advice))
             self.tab_wanted.emit(example.tab)
 
         self._saver.leave(show)
 
     def ask(self) -> None:
-        from csviz.data.formats.catalog import DATA_SUFFIXES
+        from csviz.readers.formats.catalog import DATA_SUFFIXES
 
         known = " ".join([*DATA_SUFFIXES, EXPERIMENT_SUFFIX, MODEL_SUFFIX])
-        if path := dialogs.ask_open_path(
+        if path := questions.ask_open_path(
             self._window, "Open", {"Data, experiments and models": known, "All files": ""}
         ):
             self.open(path)
@@ -98,11 +98,11 @@ class Opener(QObject):
         source = self._session.experiment.data.origin
         if not isinstance(source, Source):
             self._session.notify(Notice("A test file goes with data that was opened from a file and not edited."))
-        elif path := dialogs.ask_open_path(self._window, "Test file", {"Data": ""}):
+        elif path := questions.ask_open_path(self._window, "Test file", {"Data": ""}):
             self._read(replace(source, test_path=path), self._change_data)
 
     def _preview(self, accepted: Callable[[ReadOptions], None], **what: Any) -> None:
-        from csviz.gui.import_dialog import ImportDialog
+        from csviz.gui.dialogs.import_dialog import ImportDialog
 
         dialog = ImportDialog(self._window, **what)
         dialog.accepted.connect(lambda: accepted(dialog.options()))
@@ -132,17 +132,17 @@ class Opener(QObject):
             self.example(EXAMPLES["opening"])
         self._session.notify(Notice(explained(error), True, offers or {}))
 
-    def _enter(self, state: State, view: View, path: str | None = None, *, is_saved: bool = True) -> None:
+    def _enter(self, state: State, viewpoint: Viewpoint, path: str | None = None, *, is_saved: bool = True) -> None:
         self._session.notify(None)
         if self._is_first:
-            self._session.begin(state, view)
+            self._session.begin(state, viewpoint)
         else:
-            self._session.enter(state, "open", view)
+            self._session.enter(state, "open", viewpoint)
         self._is_first = False
         self._saver.note_opened(path, is_saved=is_saved)
 
     def _show_document(self, document: Document, path: str | None) -> None:
-        self._enter(State(document.experiment, document.pins), document.view, path, is_saved=path is not None)
+        self._enter(State(document.experiment, document.pins), document.viewpoint, path, is_saved=path is not None)
 
     def _recover(self, path: str) -> None:
         def show(document: Document) -> None:
@@ -153,20 +153,20 @@ class Opener(QObject):
 
     def _show_model(self, result: Any, path: str) -> None:
         experiment = replace(result.experiment, data=replace(result.experiment.data, name=Path(path).name))
-        self._enter(State(experiment, opened=replace(result, experiment=experiment)), View())
+        self._enter(State(experiment, opened=replace(result, experiment=experiment)), Viewpoint())
         self._saver.note_input(path)
         self.tab_wanted.emit("Surfaces")
 
     def _show_data(self, data: Dataset) -> None:
-        self._enter(State(Experiment.start(data)), View(), is_saved=data.origin is not None)
+        self._enter(State(Experiment.start(data)), Viewpoint(), is_saved=data.origin is not None)
         self.tab_wanted.emit("Surfaces")
         self._tell_notes(data)
 
     def _change_data(self, data: Dataset) -> None:
         """The same file read another way: the costs and the model stay."""
         state = self._session.state
-        view = View(cell=self._session.view.cell)
-        self._session.enter(replace(state, experiment=state.experiment.with_reread(data)), "columns", view)
+        viewpoint = Viewpoint(cell=self._session.viewpoint.cell)
+        self._session.enter(replace(state, experiment=state.experiment.with_reread(data)), "columns", viewpoint)
         self._tell_notes(data)
 
     def _tell_notes(self, data: Dataset) -> None:
@@ -175,7 +175,7 @@ class Opener(QObject):
 
 
 def _loading() -> Any:
-    from csviz.data import loading  # it brings pandas, so it is imported off the GUI thread
+    from csviz.readers import loading  # it brings pandas, so it is imported off the GUI thread
 
     return loading
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from csviz.gui.files.saving import Saver
-from csviz.gui.lanes import Lane
-from csviz.gui.notices import Notice
-from csviz.gui.preferences import state_folder
-from csviz.gui.session import Session
+from csviz.gui.state.preferences import state_folder
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.notices import Notice
+from csviz.gui.work.worker import Lane
 from csviz.storage.experiment_file import save_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX
 

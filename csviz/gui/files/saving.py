@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QWidget
 
 from csviz.common.files import refuse_overwriting
 from csviz.data.dataset import Recipe
-from csviz.gui import dialogs
-from csviz.gui.files.errands import Errands
-from csviz.gui.history import State
-from csviz.gui.preferences import note_recent
-from csviz.gui.session import Session
+from csviz.gui.dialogs import questions
+from csviz.gui.files.jobs import Errands
+from csviz.gui.state.history import State
+from csviz.gui.state.preferences import note_recent
+from csviz.gui.state.session import Session
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX
 from csviz.storage.outputs import source_files
@@ -57,7 +57,7 @@ class Saver(QObject):
         return [*self._work.inputs, *source_files(self._session.experiment.data), *filter(None, [self.path])]
 
     def document(self) -> Document:
-        return Document(self._session.experiment, self._session.view, self._session.state.pins)
+        return Document(self._session.experiment, self._session.viewpoint, self._session.state.pins)
 
     def note_opened(self, path: str | None = None, *, is_saved: bool = True) -> None:
         state = self._session.state
@@ -70,7 +70,7 @@ class Saver(QObject):
     def save(self, then: Callable[[], object] | None = None, *, ask: bool = False) -> None:
         suggested = Path(self.name).stem + EXPERIMENT_SUFFIX
         filters = {"csviz experiment": EXPERIMENT_SUFFIX}
-        path = self.path if self.path and not ask else dialogs.ask_save_path(self._window, "Save", suggested, filters)
+        path = self.path if self.path and not ask else questions.ask_save_path(self._window, "Save", suggested, filters)
         if path is None:
             return
         work, state, document = self._work, self._session.state, self.document()
@@ -103,7 +103,7 @@ class Saver(QObject):
         question = (
             f"Save the changes to {self.name}?" if self.path else f"Save your work on {self.name} as an experiment?"
         )
-        answer = dialogs.ask(self._window, "Unsaved changes", question, ["Save", "Don't save"])
+        answer = questions.ask(self._window, "Unsaved changes", question, ["Save", "Don't save"])
         if answer == 0:
             self.save(then)
         elif answer == 1:

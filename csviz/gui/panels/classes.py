@@ -11,8 +11,20 @@ from csviz.common.errors import InputError
 from csviz.data.editing import with_new_class, without_class
 from csviz.experiment.experiment import Experiment
 from csviz.gui.plots.marks import marker_icon
-from csviz.gui.session import Session
-from csviz.gui.widgets import Number, boxed, button, column, follow_in_tab_order, label, named, row, say, tick, tool
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import (
+    Number,
+    boxed,
+    button,
+    column,
+    follow_in_tab_order,
+    label,
+    named,
+    row,
+    say,
+    tick,
+    tool,
+)
 
 
 def add_class(session: Session) -> None:

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication, QTableView, QWidget
 
 from csviz.costs.presets import cell_span
 from csviz.costs.sheet import Cell
-from csviz.data.cost_cells import parse_cell
 from csviz.gui.panels.matrix import Entry, Index, MatrixModel, MatrixView, Role
-from csviz.gui.session import Session
+from csviz.gui.state.session import Session
+from csviz.readers.costs.cells import parse_cell
 
 _DRAG_PIXELS = 260  # from one end of a cell's span to the other
 
@@ -85,7 +85,7 @@ class CostModel(MatrixModel):
         above = factors - factors.min()
         self._shades = 0.9 * above / max(above.max(), 4 * np.sort(above, axis=None)[above.size // 2], 1e-300)
         # In a drag the other cells keep their shade until the end, which spares painting them in every frame.
-        self.refresh(self._session.palette, self._session.view.cell if self._session.gesture else None)
+        self.refresh(self._session.palette, self._session.viewpoint.cell if self._session.gesture else None)
 
 
 class CostTable(MatrixView):
@@ -111,7 +111,7 @@ class CostTable(MatrixView):
             return
         origin, cell, span, start = self._pressed
         moved = event.position().toPoint() - origin
-        if cell != self.session.view.cell:  # the table changed its shape under the hand
+        if cell != self.session.viewpoint.cell:  # the table changed its shape under the hand
             return
         if not self._dragging and moved.manhattanLength() >= QApplication.startDragDistance():
             self._dragging = True

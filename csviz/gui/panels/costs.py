@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 from csviz.costs.presets import PRESETS, Preset, cell_span
 from csviz.experiment.experiment import Experiment
 from csviz.gui.panels.cost_table import CostModel, CostTable, factor_at, position_of, set_factor
-from csviz.gui.session import Session
-from csviz.gui.widgets import Slider, button, column, label, named, row, say, strong, tick
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import Slider, button, column, label, named, row, say, strong, tick
 
 
 class CostPanel(QWidget):
@@ -61,7 +61,7 @@ class CostPanel(QWidget):
         self.slider.held.connect(session.hold)
         self.slider.chosen.connect(self._slid)
         self.unit.editingFinished.connect(self._name_unit)
-        session.view_changed.connect(self._follow_cell)
+        session.viewpoint_changed.connect(self._follow_cell)
         session.experiment_changed.connect(self._follow)
         self._cell: object = None
         self._follow()
@@ -88,7 +88,7 @@ class CostPanel(QWidget):
         self._session.edit("unit", lambda old: old.with_costs(replace(old.costs, unit=self.unit.text().strip())))
 
     def _slid(self, position: float) -> None:
-        if cell := self._session.view.cell:
+        if cell := self._session.viewpoint.cell:
             set_factor(self._session, cell, factor_at(position, self._span))
 
     def _follow(self) -> None:
@@ -102,7 +102,7 @@ class CostPanel(QWidget):
         self._follow_cell()
 
     def _follow_cell(self) -> None:
-        costs, cell = self._session.experiment.costs, self._session.view.cell
+        costs, cell = self._session.experiment.costs, self._session.viewpoint.cell
         if cell is None or cell == self._cell:
             return
         self._cell = cell

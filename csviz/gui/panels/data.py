@@ -14,13 +14,13 @@ from csviz.data.generators import GENERATORS, class_letter, generate
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.gui.files.saving import Saver
-from csviz.gui.history import State
-from csviz.gui.lanes import Lane
 from csviz.gui.panels.classes import ClassList
 from csviz.gui.panels.split import SplitControls
-from csviz.gui.session import Session
-from csviz.gui.stage import BLANK_REGION, Stage
-from csviz.gui.widgets import Choice, Fold, Number, Slider, button, column, form, label, row
+from csviz.gui.state.history import State
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import Choice, Fold, Number, Slider, button, column, form, label, row
+from csviz.gui.work.renderer import BLANK_REGION, Stage
+from csviz.gui.work.worker import Lane
 
 _BLANK, _OWN = "blank", "own"
 _QUICK_ROWS = 5000  # so few are made in a millisecond or two
@@ -82,9 +82,11 @@ class DataPanel(QWidget):
     def _switch(self, experiment: Experiment, **looks: object) -> None:
         """To other work, keeping the model and the costs that still apply."""
         session = self._session
-        view = replace(session.view, region=None, axes=None, principal=False, held={}, probe=None, probe_pinned=False)
+        viewpoint = replace(
+            session.viewpoint, region=None, axes=None, principal=False, held={}, probe=None, probe_pinned=False
+        )
         session.notify(None)
-        session.enter(State(experiment), "new data", replace(view, step=None, **looks))  # type: ignore[arg-type]
+        session.enter(State(experiment), "new data", replace(viewpoint, step=None, **looks))  # type: ignore[arg-type]
 
     def _choose(self, name: str) -> None:
         self._follow()  # the list shows the present data until the new has come, which it may never do

@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 
 from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import marker_icon, pen, qcolour, scaled_font
-from csviz.gui.session import Session
-from csviz.gui.widgets import label, plain_tip
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import label, plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -115,7 +115,7 @@ class MatrixView(QTableView):
         self.selectionModel().currentChanged.connect(self._selected)
         model.modelReset.connect(self._lay_out)
         model.modelReset.connect(self._follow_selection)
-        session.view_changed.connect(self._follow_selection)
+        session.viewpoint_changed.connect(self._follow_selection)
         self._follow_selection()
 
     def with_axis_names(self) -> QGridLayout:
@@ -163,7 +163,7 @@ class MatrixView(QTableView):
             self.session.look(cell=(index.row(), index.column()))
 
     def _follow_selection(self) -> None:
-        if (cell := self.session.view.cell) and (index := self.matrix.index(*cell)) != self.currentIndex():
+        if (cell := self.session.viewpoint.cell) and (index := self.matrix.index(*cell)) != self.currentIndex():
             self.setCurrentIndex(index)
 
 
@@ -204,7 +204,7 @@ class _CellPainter(QStyledItemDelegate):
         model, cell, box = self._table.matrix, (index.row(), index.column()), option.rect
         entry, palette = model.entry(*cell), model.palette
         colours = (palette.shade(round(entry.shade * 32) / 32), palette.ink, palette.accent)
-        looks = (self._table.session.view.cell == cell, model.stale, palette.style.scale)
+        looks = (self._table.session.viewpoint.cell == cell, model.stale, palette.style.scale)
         size = (box.width(), box.height(), self._table.devicePixelRatioF())
         painter.drawPixmap(box.topLeft(), _cell_picture(entry.text, entry.change, colours, looks, size))
 

@@ -10,10 +10,9 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 from csviz.common.text import format_number
 from csviz.data.dataset import Source
 from csviz.experiment.training import open_settings
-from csviz.gui.notices import Notice
 from csviz.gui.panels.split import fresh_split
-from csviz.gui.session import Session
-from csviz.gui.widgets import (
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import (
     Choice,
     Fold,
     Slider,
@@ -27,6 +26,7 @@ from csviz.gui.widgets import (
     row,
     tick,
 )
+from csviz.gui.widgets.notices import Notice
 from csviz.models.catalog import MODELS, Setting
 
 _TRIES_BEFORE_REMINDING = 5
@@ -86,7 +86,7 @@ class ModelPanel(QWidget):
 
     def _count_try(self) -> None:
         session = self._session
-        watching_test = session.view.rows == "test" and session.result and session.result.test
+        watching_test = session.viewpoint.rows == "test" and session.result and session.result.test
         if watching_test and isinstance(session.experiment.data.origin, Source):
             self._tries += 1
             if self._tries == _TRIES_BEFORE_REMINDING:

@@ -14,12 +14,12 @@ from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.gui.panels.confusion import ConfusionModel
 from csviz.gui.panels.matrix import MatrixView
-from csviz.gui.session import Session
-from csviz.gui.stage import Stage
-from csviz.gui.widgets import Choice, column, label, restyle, row, rule, say, strong, tick
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import Choice, column, label, restyle, row, rule, say, strong, tick
+from csviz.gui.work.renderer import Stage
 
 if TYPE_CHECKING:
-    from csviz.gui.frames import Frame
+    from csviz.gui.work.frames import Frame
 
 _MODES = {"counts": "Counts", "shares": "Share of class", "cost": "Cost"}
 _OTHER_ROWS = "This result is for other rows or actions, so the two cannot be compared"
@@ -39,7 +39,7 @@ class OutcomePanel(QWidget):
         self.model = ConfusionModel(session.palette, self)
         self.table = MatrixView(session, self.model, "confusionTable", "Confusion", lines=2)
         self.sentence, self.workload = label(wrap=True, rich=True), label(wrap=True, rich=True)
-        self.remarks = label(role="muted", wrap=True, rich=True)
+        self.notes = label(role="muted", wrap=True, rich=True)
         self.randomised = tick(
             "Randomised predictor",
             "Draw each decision from the predictor's strategy p, instead of taking its likeliest",
@@ -56,7 +56,7 @@ class OutcomePanel(QWidget):
                 self.sentence,
                 self.workload,
                 self.randomised,
-                self.remarks,
+                self.notes,
                 None,
                 spacing=7,
             )
@@ -77,8 +77,8 @@ class OutcomePanel(QWidget):
         if frame is None or session.state.opened:
             self._show_nothing("A model file holds no rows, so it has no outcome here." if frame else "No result yet")
             return
-        scene, view = frame.scene, frame.scene.view
-        looks = (view.rows, view.confusion, view.randomised, view.cell, scene.style)
+        scene, viewpoint = frame.scene, frame.scene.viewpoint
+        looks = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
         shown = (
             scene.result,
             scene.before,
@@ -99,31 +99,31 @@ class OutcomePanel(QWidget):
         self.model.show_outcome(self._session.palette, None, "counts")
         self.yardsticks.show_lines([])
         self.randomised.hide()
-        for text in (self.spread, self.sentence, self.workload, self.remarks):
+        for text in (self.spread, self.sentence, self.workload, self.notes):
             say(text, "")
 
     def _show(self, frame: Frame) -> None:
-        scene, result, view = frame.scene, frame.scene.result, frame.scene.view
+        scene, result, viewpoint = frame.scene, frame.scene.result, frame.scene.viewpoint
         costs, is_game = result.experiment.costs, result.experiment.kind.family == "game"
         palette = scene.palette
 
         def priced(other: Result | None) -> Outcome | None:
             if other is None:
                 return None
-            outcome = result.outcome(view.rows) if other is result else other.priced_like(result, view.rows)
-            mixes = is_game and view.randomised and other.model.kind.family == "game"
+            outcome = result.outcome(viewpoint.rows) if other is result else other.priced_like(result, viewpoint.rows)
+            mixes = is_game and viewpoint.randomised and other.model.kind.family == "game"
             return outcome.randomised() if outcome and mixes else outcome
 
         outcome = priced(result)
         assert outcome is not None
-        self.rows.show_value(result.part(view.rows))
+        self.rows.show_value(result.part(viewpoint.rows))
         self.rows.setEnabled(result.test is not None)
-        self.mode.show_value(view.confusion)
+        self.mode.show_value(viewpoint.confusion)
         self.randomised.setVisible(is_game)
-        self.randomised.setChecked(view.randomised)
+        self.randomised.setChecked(viewpoint.randomised)
         what = "Early result" if result.draft else "Expected cost per row" if outcome.is_randomised else "Cost per row"
         step = "" if result is scene.final else ", part way through training"
-        self.basis.setText(f"{what}, {result.rows_phrase(view.rows)}{step}")
+        self.basis.setText(f"{what}, {result.rows_phrase(viewpoint.rows)}{step}")
         self.cost.setText(f"{format_number(outcome.mean_cost, padded=True)} {shortened(costs.unit, 5)}".strip())
         low, high = map(format_number, outcome.interval)
         say(self.spread, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
@@ -149,12 +149,12 @@ class OutcomePanel(QWidget):
                 compared, compared_name = pinned, f"pin {number + 1}"
         self.yardsticks.show_lines(lines)
 
-        self.model.show_outcome(palette, outcome, view.confusion, compared, compared_name)
-        in_table = view.cell and view.cell[0] < len(costs.actions) and view.cell[1] < len(costs.classes)
-        say(self.sentence, self.model.sentence(*view.cell, strong) if view.cell and in_table else "")
+        self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
+        in_table = viewpoint.cell and viewpoint.cell[0] < len(costs.actions) and viewpoint.cell[1] < len(costs.classes)
+        say(self.sentence, self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else "")
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
         say(self.workload, " ".join(f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra))
-        say(self.remarks, "".join(f"<p style='margin:0 0 5px'>{html.escape(remark)}</p>" for remark in frame.remarks))
+        say(self.notes, "".join(f"<p style='margin:0 0 5px'>{html.escape(note)}</p>" for note in frame.notes))
 
 
 class _Yardsticks(QWidget):

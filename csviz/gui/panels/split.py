@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from csviz.common.text import counted
 from csviz.data.splits import MAX_FOLDS
-from csviz.gui.session import Session
-from csviz.gui.widgets import Choice, Number, button, column, form, label, row, say
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import Choice, Number, button, column, form, label, row, say
 
 _KINDS = {"random": "At random", "group": "By group", "latest": "The latest rows", "folds": "Cross-validation"}
 

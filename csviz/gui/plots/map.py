@@ -9,10 +9,10 @@ from PySide6.QtGui import QKeyEvent, QPainter
 
 from csviz.figures.figure import Region
 from csviz.figures.palette import Palette
-from csviz.gui.canvas import Canvas
+from csviz.gui.plots.canvas import Canvas
 from csviz.gui.plots.layers import LayersItem
 from csviz.gui.plots.marks import pen
-from csviz.gui.stage import Stage
+from csviz.gui.work.renderer import Stage
 
 Point = tuple[float, float]
 
@@ -56,7 +56,7 @@ class MapCanvas(Canvas):
         self.view.stroked.connect(self._stroke)
         self.hovered.connect(self._hover)
         self.clicked.connect(self._click)
-        self._session.view_changed.connect(self._follow)
+        self._session.viewpoint_changed.connect(self._follow)
         stage.framed.connect(self._place_pointer)
         stage.add(self)
         self._follow()
@@ -98,7 +98,7 @@ class MapCanvas(Canvas):
             super().keyPressEvent(event)
 
     def _probe(self) -> Point | None:
-        return self._session.view.probe or (self._stage.frame.probe.point if self._stage.frame else None)
+        return self._session.viewpoint.probe or (self._stage.frame.probe.point if self._stage.frame else None)
 
     def _navigated(self, *ignored: object) -> None:
         left, right, bottom, top = region = self.shown_region
@@ -110,25 +110,25 @@ class MapCanvas(Canvas):
             self.move_to(self.region)
 
     def _follow(self) -> None:
-        self.region = self._session.view.region
+        self.region = self._session.viewpoint.region
         if self.region:
             self.move_to(self.region)
         self._place_pointer()
 
     def _place_pointer(self) -> None:
         if self.isVisible():
-            probe = None if self._session.view.probe_pinned and not self.view.painting else self._probe()
+            probe = None if self._session.viewpoint.probe_pinned and not self.view.painting else self._probe()
             self._pointer.place(probe and QPointF(*self.layers.pixels(*probe)), self._session.palette)
 
     def _hover(self, point: Point | None) -> None:
-        if point and not self._session.view.probe_pinned:
+        if point and not self._session.viewpoint.probe_pinned:
             self._session.look(probe=point)
 
     def _click(self, point: Point) -> None:
         session, frame = self._session, self._stage.frame
         if self.view.painting:
             self.stroked.emit(point, True, True)
-        elif session.view.probe_pinned and self.distances(np.array([self._probe()]), point)[0] < _REACH:
+        elif session.viewpoint.probe_pinned and self.distances(np.array([self._probe()]), point)[0] < _REACH:
             session.look(probe=point, probe_pinned=False)
         elif frame and frame.plane.is_slice and not session.state.opened and (row := self._row_at(point)) is not None:
             x, y = frame.plane.points[row].tolist()
@@ -140,11 +140,11 @@ class MapCanvas(Canvas):
 
     def _row_at(self, point: Point) -> int | None:
         """The nearest of the rows on show, if the point is on it."""
-        frame, view = self._stage.frame, self._session.view
-        if frame is None or view.points == "none":
+        frame, viewpoint = self._stage.frame, self._session.viewpoint
+        if frame is None or viewpoint.points == "none":
             return None
         result = frame.scene.result
-        rows = np.arange(len(result.data)) if view.points == "all" else result.outcome(view.rows).rows
+        rows = np.arange(len(result.data)) if viewpoint.points == "all" else result.outcome(viewpoint.rows).rows
         distances = self.distances(frame.plane.points[rows], point)
         return int(rows[distances.argmin()]) if distances.min() < _REACH else None
 

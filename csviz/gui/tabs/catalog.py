@@ -6,9 +6,9 @@ from typing import Any
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from csviz.gui.canvas import Canvas
-from csviz.gui.stage import Stage
-from csviz.gui.widgets import boxed, column, follow_in_tab_order
+from csviz.gui.plots.canvas import Canvas
+from csviz.gui.widgets.controls import boxed, column, follow_in_tab_order
+from csviz.gui.work.renderer import Stage
 
 TABS = {  # title: ("module:class" under csviz.gui.tabs, tooltip)
     "Surfaces": ("surfaces:SurfacesTab", "What the model decides, everywhere"),

@@ -6,23 +6,23 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget, QWidgetAction
 
+from csviz.analysis.compare import compare
+from csviz.analysis.comparison import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan
 from csviz.common.files import refuse_overwriting
-from csviz.experiment.compare import compare
-from csviz.experiment.comparison import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan
 from csviz.experiment.experiment import Experiment
-from csviz.figures.comparison import ComparisonPanels
-from csviz.gui import dialogs
-from csviz.gui.export_dialog import ExportDialog
-from csviz.gui.lanes import Lane
-from csviz.gui.notices import Notice, NoticeBar
-from csviz.gui.stage import Stage
+from csviz.exports.commands import comparison_command
+from csviz.exports.table_formats import save_rows
+from csviz.figures.views.comparison import ComparisonPanels
+from csviz.gui.dialogs import questions
+from csviz.gui.dialogs.export_dialog import ExportDialog
 from csviz.gui.tabs.parts import page
 from csviz.gui.tabs.standings import Standings
-from csviz.gui.widgets import Number, boxed, button, column, label, row, scrolled, tick
+from csviz.gui.widgets.controls import Number, boxed, button, column, label, row, scrolled, tick
+from csviz.gui.widgets.notices import Notice, NoticeBar
+from csviz.gui.work.renderer import Stage
+from csviz.gui.work.worker import Lane
 from csviz.models.catalog import MODELS
 from csviz.storage.experiment_file import source_files
-from csviz.storage.remake import comparison_command
-from csviz.storage.table_formats import save_rows
 
 _USUAL = ("adversarial", "gmm", "logistic", "cost-blind")
 _INVITATION = "Press Compare to train the chosen models on the same splits of this data, and price them at these costs."
@@ -177,7 +177,7 @@ class CompareTab(QWidget):
 
     def _save_plots(self) -> None:
         assert self.comparison is not None
-        panels = ComparisonPanels(self.comparison, self._session.view)
+        panels = ComparisonPanels(self.comparison, self._session.viewpoint)
         inputs = source_files(self.comparison.experiment.data)
         dialog = ExportDialog(panels, list(panels.titles), self.window(), protected=inputs)
         dialog.finished.connect(dialog.deleteLater)
@@ -185,7 +185,7 @@ class CompareTab(QWidget):
 
     def _save_table(self) -> None:
         comparison = self.comparison
-        path = dialogs.ask_save_path(self, "Save the comparison", "comparison.csv", dialogs.TABLE_FORMATS)
+        path = questions.ask_save_path(self, "Save the comparison", "comparison.csv", questions.TABLE_FORMATS)
         if comparison is None or not path:
             return
 

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from csviz.gui.canvas import Canvas
-from csviz.gui.stage import Stage
+from csviz.gui.plots.canvas import Canvas
 from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, show_where_they_apply
+from csviz.gui.work.renderer import Stage
 
 
 class GameTab(QWidget):

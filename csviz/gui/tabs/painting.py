@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QButtonGroup, QWidget
 from csviz.data.dataset import Dataset
 from csviz.data.editing import relabelled, with_points, with_row_at, without_rows
 from csviz.figures.figure import Points
-from csviz.gui.notices import Notice
 from csviz.gui.panels.classes import add_class
 from csviz.gui.plots.map import MapCanvas, Point
 from csviz.gui.plots.marks import marker_icon
-from csviz.gui.stage import Stage
-from csviz.gui.widgets import Choice, Slider, label, row, tool
+from csviz.gui.widgets.controls import Choice, Slider, label, row, tool
+from csviz.gui.widgets.notices import Notice
+from csviz.gui.work.renderer import Stage
 
 _SPRAYED = 3  # points at each step of a stroke
 _MOST_WET = 2000
@@ -81,7 +81,7 @@ class PaintBar(QWidget):
             self._session.notify(Notice(text))
         self._active = active and self.can_paint
         if self._active:  # the plots must hold still under the brush, and show every point that it touches
-            region = self._session.view.region or self._canvases[0].shown_region
+            region = self._session.viewpoint.region or self._canvases[0].shown_region
             self._session.look(region=region, points="all", principal=False, probe_pinned=False)
         self.setVisible(self._active)
         self._follow()

@@ -6,12 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from csviz.costs.presets import cell_span
-from csviz.gui.canvas import Canvas
 from csviz.gui.panels.cost_table import rounded, set_factor
+from csviz.gui.plots.canvas import Canvas
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.map import MapCanvas
-from csviz.gui.stage import Stage
-from csviz.gui.widgets import column, label, row, say
+from csviz.gui.widgets.controls import column, label, row, say
+from csviz.gui.work.renderer import Stage
 
 
 def evenly(*widgets: QWidget) -> QBoxLayout:
@@ -58,7 +58,7 @@ def sweep_canvas(stage: Stage, name: str) -> Canvas:
     canvas, session = stage.add(Canvas(name)), stage.session
 
     def set_cost(point: tuple[float, float]) -> None:
-        if cell := session.view.cell:
+        if cell := session.viewpoint.cell:
             span = cell_span(session.experiment.costs, *cell)
             set_factor(session, cell, rounded(max(point[0], span[0]), span))
 

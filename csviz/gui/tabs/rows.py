@@ -10,9 +10,9 @@ from csviz.common.text import counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.gui.panels.matrix import Index, Role
-from csviz.gui.stage import Stage
 from csviz.gui.tabs.parts import page
-from csviz.gui.widgets import Choice, label, named, row, strong
+from csviz.gui.widgets.controls import Choice, label, named, row, strong
+from csviz.gui.work.renderer import Stage
 
 _LEADING = ("Data row", "Actual", "Predicted", "Cost")
 _ROOT = QModelIndex()
@@ -96,7 +96,7 @@ class RowsTab(QWidget):
 
     def _follow(self, *ignored: object) -> None:
         frame = None if self._stage.session.state.opened else self._stage.frame
-        shown = frame and (frame.scene.result, frame.scene.view.cell, frame.scene.view.rows, self.which.value)
+        shown = frame and (frame.scene.result, frame.scene.viewpoint.cell, frame.scene.viewpoint.rows, self.which.value)
         if not self.isVisible() or shown == self._shown:
             return
         self._shown = shown
@@ -104,16 +104,16 @@ class RowsTab(QWidget):
             self.model.show_rows(None, np.arange(0))
             self.heading.setText("There are no rows to show.")
             return
-        result, view = frame.scene.result, frame.scene.view
-        outcome, actions = result.outcome(view.rows), result.experiment.costs.actions
-        places, heading = np.arange(len(outcome)), f"All {result.rows_phrase(view.rows)}"
+        result, viewpoint = frame.scene.result, frame.scene.viewpoint
+        outcome, actions = result.outcome(viewpoint.rows), result.experiment.costs.actions
+        places, heading = np.arange(len(outcome)), f"All {result.rows_phrase(viewpoint.rows)}"
         if self.which.value == "dear":
             places = np.argsort(-outcome.paid, kind="stable")
-        elif self.which.value == "cell" and view.cell and max(view.cell) < len(actions):
-            action, actual = view.cell
+        elif self.which.value == "cell" and viewpoint.cell and max(viewpoint.cell) < len(actions):
+            action, actual = viewpoint.cell
             places = np.flatnonzero((outcome.decisions == action) & (outcome.actual == actual))
             mistake = f"of {strong(actions[actual])} predicted as {strong(actions[action])}"
-            heading = f"{counted(len(places), 'row')} {mistake}, among {result.rows_phrase(view.rows)}"
+            heading = f"{counted(len(places), 'row')} {mistake}, among {result.rows_phrase(viewpoint.rows)}"
         self.model.show_rows((result, outcome), places)
         header = self.table.horizontalHeader()
         columns = range(min(self.model.columnCount(), 200))

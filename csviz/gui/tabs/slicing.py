@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from csviz.common.arrays import spread_sample
 from csviz.common.text import format_number, shortened
 from csviz.data.dataset import Column
-from csviz.gui.notices import Notice
-from csviz.gui.stage import Stage
-from csviz.gui.widgets import Choice, Slider, button, column, empty, label, named, row, scrolled
+from csviz.gui.widgets.controls import Choice, Slider, button, column, empty, label, named, row, scrolled
+from csviz.gui.widgets.notices import Notice
+from csviz.gui.work.renderer import Stage
 
 _MOST_SLIDERS = 30
 
@@ -99,7 +99,7 @@ class SliceSliders(QWidget):
         self._follow()
 
     def _hold(self, name: str, value: float) -> None:
-        self._session.look(held={**self._session.view.held, name: float(value)})
+        self._session.look(held={**self._session.viewpoint.held, name: float(value)})
 
     def _follow(self, *ignored: object) -> None:
         frame = self._stage.frame

@@ -7,17 +7,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
-from csviz.experiment.comparison import Comparison, Standing
+from csviz.analysis.comparison import Comparison, Standing
 from csviz.figures.charts import waiting
-from csviz.figures.comparison import interval_figure, standing_plot
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Palette
-from csviz.figures.view import Scene, View
-from csviz.gui.canvas import Canvas
-from csviz.gui.lanes import Lane
+from csviz.figures.scene import Scene, Viewpoint
+from csviz.figures.views.comparison import interval_figure, standing_plot
+from csviz.gui.plots.canvas import Canvas
 from csviz.gui.plots.legend import Legend
-from csviz.gui.session import Session
-from csviz.gui.widgets import column, label, row, say
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import column, label, row, say
+from csviz.gui.work.worker import Lane
 
 _PLOT_EMS = 9.5  # the least width of a decision plot, in lines of text
 
@@ -125,8 +125,8 @@ class Standings(QWidget):
     def _draw_plots(self) -> None:
         if (comparison := self._comparison) is None:
             return
-        seen, style, palette = self._session.view, self._session.style, self._palette(comparison)
-        view, orders = View(axes=seen.axes, principal=seen.principal, held=seen.held), []
+        seen, style, palette = self._session.viewpoint, self._session.style, self._palette(comparison)
+        viewpoint, orders = Viewpoint(axes=seen.axes, principal=seen.principal, held=seen.held), []
         for canvas, standing in zip(self.plots, comparison.standings, strict=False):
             basis = (standing.result, canvas.pixels, style)
             if standing.result is None:
@@ -135,7 +135,9 @@ class Standings(QWidget):
                     waiting(standing.title, "Failed." if standing.error else "No result yet.", palette), palette
                 )
             elif basis != self._drawn.get(canvas):
-                scene = Scene(standing.result, view, style, pixels=canvas.pixels, density=canvas.devicePixelRatioF())
+                scene = Scene(
+                    standing.result, viewpoint, style, pixels=canvas.pixels, density=canvas.devicePixelRatioF()
+                )
                 orders.append((canvas, basis, standing, scene))
 
         def work() -> Iterator[tuple[Canvas, object, Figure]]:

@@ -4,12 +4,12 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from csviz.data.dataset import Recipe
-from csviz.gui.canvas import Canvas
-from csviz.gui.stage import Stage
+from csviz.gui.plots.canvas import Canvas
 from csviz.gui.tabs.painting import PaintBar
 from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, sweep_canvas
 from csviz.gui.tabs.slicing import AxesBar, SliceSliders
-from csviz.gui.widgets import Choice, boxed, column, row, tick, tool
+from csviz.gui.widgets.controls import Choice, boxed, column, row, tick, tool
+from csviz.gui.work.renderer import Stage
 
 _LINES_FOR_CHARTS = 33
 
@@ -43,7 +43,7 @@ class SurfacesTab(QWidget):
         )
         self.surface.chosen.connect(self._choose_surface)
         self.points.chosen.connect(lambda which: session.look(points=which))
-        session.view_changed.connect(self._follow)
+        session.viewpoint_changed.connect(self._follow)
         stage.framed.connect(self._place_charts)
         self._follow()
 
@@ -71,14 +71,14 @@ class SurfacesTab(QWidget):
             self._session.look(surface=which)
 
     def _follow(self) -> None:
-        view, experiment, opened = self._session.view, self._session.experiment, self._session.state.opened
+        viewpoint, experiment, opened = self._session.viewpoint, self._session.experiment, self._session.state.opened
         alone: dict[str | int, str] = {at: f"{name} alone" for at, name in enumerate(experiment.costs.actions)}
         surfaces = {"decisions": "All classes", "cost": "Expected cost", **alone}
-        self.surface.show_value(view.alone if view.surface == "alone" else view.surface, surfaces)
-        judged = "Test points" if view.rows == "test" else "Training points"
-        self.points.show_value(view.points, {"rows": judged, "all": "All points", "none": "No points"})
+        self.surface.show_value(viewpoint.alone if viewpoint.surface == "alone" else viewpoint.surface, surfaces)
+        judged = "Test points" if viewpoint.rows == "test" else "Training points"
+        self.points.show_value(viewpoint.points, {"rows": judged, "all": "All points", "none": "No points"})
         self.points.setVisible(not opened)
         self.sweep.setVisible(not opened)
-        self.ghost.setChecked(view.ghost)
-        self.bayes.setChecked(view.bayes)
+        self.ghost.setChecked(viewpoint.ghost)
+        self.bayes.setChecked(viewpoint.bayes)
         self.bayes.setVisible(isinstance(experiment.data.origin, Recipe))

@@ -3,11 +3,11 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from csviz.gui.canvas import Canvas
-from csviz.gui.stage import Stage
+from csviz.gui.plots.canvas import Canvas
 from csviz.gui.tabs.parts import Maps, evenly, page, show_where_they_apply
-from csviz.gui.theme import icon
-from csviz.gui.widgets import Slider, label, row, tool
+from csviz.gui.widgets.controls import Slider, label, row, tool
+from csviz.gui.widgets.theme import icon
+from csviz.gui.work.renderer import Stage
 
 _PLAYING_MS = 5000  # for the whole history
 
@@ -30,7 +30,7 @@ class TrainingTab(QWidget):
         for canvas in self.curves:
             canvas.clicked.connect(lambda point: self._go(round(point[0])))
         show_where_they_apply(stage, *self.curves)
-        self._session.view_changed.connect(self._follow)
+        self._session.viewpoint_changed.connect(self._follow)
         self._session.result_changed.connect(self._follow)
         self._follow()
 
@@ -50,7 +50,7 @@ class TrainingTab(QWidget):
     @property
     def _step(self) -> int:
         """The final model is one step past the history, because it may be an earlier, better iterate."""
-        step = self._session.view.step
+        step = self._session.viewpoint.step
         return self._last + 1 if step is None else min(step, self._last + 1)
 
     def _go(self, step: int) -> None:

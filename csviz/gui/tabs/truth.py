@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
-from csviz.gui.canvas import Canvas
-from csviz.gui.stage import Stage
+from csviz.gui.plots.canvas import Canvas
 from csviz.gui.tabs.parts import Maps, evenly, page, show_where_they_apply
-from csviz.gui.widgets import label, say
+from csviz.gui.widgets.controls import label, say
+from csviz.gui.work.renderer import Stage
 
 _MAPS = ("true", "baseline", "trained", "predictor")
 _TABLES = ("true-confusion", "baseline-confusion", "trained-confusion", "confusion")

@@ -64,6 +64,7 @@ class ProbabilisticPeer(Peer):
 
     takes_extra_actions = True
     takes_row_costs = True
+    is_calibrated = True
 
     @abstractmethod
     def _posteriors(self, X: Floats) -> Floats: ...

@@ -14,10 +14,10 @@ from csviz.costs.matrix import CostMatrix
 from csviz.models.base import TrainingSet
 from csviz.models.least_risk import expected_costs
 from csviz.models.parameters import checked_count, checked_seed
+from csviz.models.parts.scaling import Scaler
 from csviz.models.peers.base import Peer, ProbabilisticPeer, in_pieces
 from csviz.models.peers.tuning import sample_rows
 from csviz.models.response import Response
-from csviz.models.scaling import Scaler
 
 _LEAF_SIZES = (1, 3, 8, 20, 50)
 _TUNING_ROWS = 5000

@@ -11,9 +11,9 @@ from csviz.common.limits import MAX_CELLS
 from csviz.common.memo import remembered
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import TrainingSet
-from csviz.models.features import FeatureMap, polynomial_width
 from csviz.models.least_risk import expected_costs, preference_for
 from csviz.models.parameters import checked_positive, checked_seed
+from csviz.models.parts.features import FeatureMap, polynomial_width
 from csviz.models.peers.base import Peer, ProbabilisticPeer, ScoringPeer
 from csviz.models.peers.polynomial import polynomial_map
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part

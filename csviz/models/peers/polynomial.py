@@ -1,8 +1,8 @@
 """The linear or quadratic features that the comparison methods share with the adversarial model."""
 
 from csviz.models.base import TrainingSet
-from csviz.models.features import FeatureMap
 from csviz.models.parameters import checked_choice
+from csviz.models.parts.features import FeatureMap
 
 
 def polynomial_map(training: TrainingSet, features: str, scaling: str = "standard") -> FeatureMap:

@@ -13,10 +13,10 @@ from csviz.common.limits import MAX_ROWS
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import TrainingSet
 from csviz.models.parameters import checked_count, checked_positive, checked_seed
+from csviz.models.parts.scaling import Scaler
 from csviz.models.peers.base import ScoringPeer, in_pieces
 from csviz.models.peers.svm import unwarned
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
-from csviz.models.scaling import Scaler
 
 TUNING_ROWS = 800
 # Part of the paper's grid. The two parameters set only the weights of the linear and the quadratic terms.

@@ -19,10 +19,10 @@ from csviz.common.memo import remembered
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import TrainingSet
 from csviz.models.parameters import checked_choice, checked_positive, checked_seed
+from csviz.models.parts.scaling import SCALINGS, Scaler
 from csviz.models.peers.base import ProbabilisticPeer, in_pieces
 from csviz.models.peers.coupling import couple, fit_sigmoids
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
-from csviz.models.scaling import SCALINGS, Scaler
 
 TUNING_ROWS = 1500
 LAPLACIAN_ROWS = 8000  # libsvm lacks this kernel, so it needs the whole kernel matrix in memory

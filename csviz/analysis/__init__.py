@@ -1,0 +1,1 @@
+"""What is learnt from results: baselines, sweeps, comparisons and notes."""

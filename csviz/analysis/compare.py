@@ -1,0 +1,130 @@
+"""Trying several models on the same splits. Preprocessing and tuning see only each split's training rows."""
+
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from csviz.analysis.comparison import Comparison, Plan, Trial
+from csviz.analysis.fan_out import fan_out
+from csviz.common import progress
+from csviz.common.arrays import Ints
+from csviz.common.errors import InputError
+from csviz.common.isolation import call_isolated
+from csviz.common.memo import Memo, remembering
+from csviz.costs.presets import random_costs
+from csviz.costs.sheet import CostSheet
+from csviz.data.splits import Split, split_rows
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.result import Result, evaluate
+from csviz.experiment.training import inputs, train
+
+_HOLD_OUTS = 5
+_SEEDS = 2**32
+
+
+def compare(experiment: Experiment, plan: Plan, *, isolate: bool = False) -> Iterator[Comparison]:
+    """An empty comparison, and then a fuller one as each trial comes in. Each model has its `experiment.settings`.
+
+    With `isolate`, a model that cannot be interrupted is tried in a process that can be ended.
+    """
+    if plan.folds is not None:
+        experiment = replace(experiment, split=Split("folds", folds=plan.folds))
+    splits = _splits(experiment, plan)
+    comparison = Comparison(experiment, plan, len(splits))
+    yield comparison
+
+    pieces = (
+        (replace(experiment, model=name), plan.random_costs, *rows, number == 0, isolate and plan.jobs == 1)
+        for number, rows in enumerate(splits)
+        for name in plan.models
+        if name not in comparison.errors
+    )
+    progress.report("Comparing models", 0)
+    for name, found in fan_out(_attempt, pieces, plan.jobs):
+        if isinstance(found, str):
+            comparison = replace(comparison, errors={name: found, **comparison.errors})
+        else:
+            trials = (*comparison.trials.get(name, ()), found)
+            comparison = replace(comparison, trials={**comparison.trials, name: trials})
+        progress.report("Comparing models", comparison.share_done)
+        yield comparison
+
+
+def _splits(experiment: Experiment, plan: Plan) -> list[tuple[Ints, Ints]]:
+    data, split = experiment.data, experiment.split
+    is_fixed = data.test_rows or split.kind == "latest"
+    repeats = 1 if is_fixed else plan.repeats or (1 if split.kind == "folds" else _HOLD_OUTS)
+    seeds = [(experiment.seed + repeat) % _SEEDS for repeat in range(repeats)]
+    splits = [pair for seed in seeds for pair in split_rows(data, split, seed)] if len(data) else []
+    if not splits or not all(len(training) and len(test) for training, test in splits):
+        raise InputError("A comparison needs rows to test on. Hold some out, or use folds.")
+    return splits
+
+
+def _attempt(
+    experiment: Experiment, n_random: int, training: Ints, test: Ints, keep_result: bool, isolate: bool
+) -> tuple[str, Trial | str]:
+    """The model's name, with its trial or with why it failed."""
+    arguments = (experiment, n_random, training, test, keep_result)
+    try:
+        with progress.quietly():
+            apart = isolate and not experiment.kind.interruptible
+            return experiment.model, call_isolated(_trial, *arguments) if apart else _trial(*arguments)
+    except InputError as error:
+        return experiment.model, str(error)
+    except Exception as error:
+        logging.getLogger(__name__).info("The model %s failed", experiment.model, exc_info=True)
+        return experiment.model, f"{type(error).__name__}: {error}"
+
+
+def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, keep_result: bool) -> Trial:
+    from csviz.solvers.threads import one_blas_thread
+
+    experiment.kind.build()  # so that importing it is not timed
+    paid, by_costs, noise, extremes = np.zeros(len(test)), [], [], []
+    notes: dict[str, None] = {}
+    first, converged = None, True
+    tasks = _tasks(experiment, n_random)
+    # A fresh memo and one thread, so that the numbers do not depend on what the worker is or did before.
+    with remembering(Memo()), one_blas_thread():
+        for task in tasks:
+            started = time.perf_counter()
+            model, chosen = train(task, training)
+            seconds = time.perf_counter() - started
+            outcome = evaluate(task, model, test)
+            paid += outcome.paid * outcome.weights / len(tasks)
+            by_costs.append(outcome.mean_cost)
+            noise.append(np.abs(np.subtract(outcome.interval, outcome.mean_cost)))
+            extremes += [float(outcome.costs.min()), float(outcome.costs.max())]
+            notes |= dict.fromkeys(getattr(model.estimator, "notes_", ()))
+            converged &= bool(getattr(model.estimator, "converged_", True))
+            if first is None:
+                on_training = evaluate(task, model, training) if keep_result else outcome
+                first = Result(task, inputs(task), model, on_training, outcome, chosen, converged, (*notes,), seconds)
+    assert first is not None
+    below, above = np.mean(noise, axis=0)
+    kept = first if keep_result else None
+    return Trial(
+        test,
+        len(training),
+        paid,
+        np.array(by_costs),
+        (below, above),
+        (min(extremes), max(extremes)),
+        first.seconds,
+        (*notes,),
+        converged,
+        kept,
+    )
+
+
+def _tasks(experiment: Experiment, n_random: int) -> list[Experiment]:
+    """The experiment under each cost matrix. Open settings are chosen once, under the first."""
+    if not n_random:
+        return [experiment]
+    classes, data = experiment.data.classes, inputs(experiment)
+    sheets = [CostSheet.of(random_costs(len(classes), experiment.seed + task), classes) for task in range(n_random)]
+    return [replace(experiment, data=data, costs=sheet, tuning_costs=sheets[0]) for sheet in sheets]

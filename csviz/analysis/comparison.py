@@ -1,0 +1,208 @@
+"""What a comparison of models has found so far, and what can be concluded from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from csviz.analysis.fan_out import check_jobs
+from csviz.analysis.intervals import half_width
+from csviz.common.arrays import Floats, Ints
+from csviz.common.errors import InputError
+from csviz.common.text import counted, format_number, listed
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.result import Result
+from csviz.models.catalog import model_kind
+
+MAX_REPEATS = 1000
+MAX_RANDOM_COSTS = 1000
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Plan:
+    models: tuple[str, ...]
+    repeats: int | None = None  # None is 5 random hold-outs, or one round of folds. Fixed test rows are used once
+    folds: int | None = None  # None keeps the experiment's own split
+    random_costs: int = 0  # average over this many random cost matrices, in place of the experiment's costs
+    jobs: int = 1
+
+    def __post_init__(self) -> None:
+        if not self.models or len(set(self.models)) < len(self.models):
+            raise InputError("Name at least one model to compare, and each only once.")
+        for name in self.models:
+            model_kind(name)
+        if self.repeats is not None and not 1 <= self.repeats <= MAX_REPEATS:
+            raise InputError(f"The number of repeats must be from 1 to {MAX_REPEATS:,}; got {self.repeats}.")
+        if not 0 <= self.random_costs <= MAX_RANDOM_COSTS:
+            raise InputError(f"There can be from 0 to {MAX_RANDOM_COSTS:,} random costs; got {self.random_costs}.")
+        check_jobs(self.jobs)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One model on one split, under each cost matrix."""
+
+    rows: Ints  # the test rows
+    training_rows: int
+    paid: Floats  # each test row's weighted cost, averaged over the cost matrices
+    by_costs: Floats  # the mean cost under each matrix
+    row_noise: Interval  # how far the interval from these rows alone reaches below and above the mean
+    possible: Interval  # the least and the most that any decision can cost
+    seconds: float  # for one fit, its tuning included
+    notes: tuple[str, ...]
+    converged: bool
+    result: Result | None  # kept for the first split only
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One model's figures. They are None until its first trial is in, and if it failed."""
+
+    name: str
+    mean_cost: float | None = None
+    interval: Interval | None = None
+    difference: float | None = None  # its mean cost less the best's
+    difference_interval: Interval | None = None  # None for the best itself
+    seconds: float | None = None
+    result: Result | None = None  # on the first split, for a small decision plot
+    notes: tuple[str, ...] = ()
+    converged: bool = True
+    error: str | None = None
+
+    @property
+    def title(self) -> str:
+        return model_kind(self.name).title
+
+    @property
+    def is_clearly_worse(self) -> bool:
+        return self.difference_interval is not None and self.difference_interval[0] > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    experiment: Experiment  # with the split that was used
+    plan: Plan
+    splits: int  # how many each model is to be tried on
+    trials: Mapping[str, tuple[Trial, ...]] = field(default_factory=dict)
+    errors: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def share_done(self) -> float:
+        done = [self.splits if name in self.errors else len(self.trials.get(name, ())) for name in self.plan.models]
+        return sum(done) / (self.splits * len(done))
+
+    @property
+    def finished(self) -> bool:
+        return self.share_done == 1
+
+    @cached_property
+    def standings(self) -> tuple[Standing, ...]:
+        """In the plan's order. All are figured on the same splits: those that every model under way has done."""
+        common = self._common
+        leader = min(common, key=lambda name: _mean(common[name]), default="")
+        return tuple(
+            _standing(name, common[name], common[leader])
+            if name in common
+            else Standing(name, error=self.errors.get(name))
+            for name in self.plan.models
+        )
+
+    @property
+    def best(self) -> Standing | None:
+        return next((one for one in self.standings if one.difference == 0 and not one.difference_interval), None)
+
+    @property
+    def basis(self) -> str:
+        """What the figures are from, such as "5 splits, each with 45 test rows"."""
+        trials = next(iter(self._common.values()), ())
+        if not trials:
+            return "no splits yet"
+        rows = counted(round(float(np.mean([len(trial.rows) for trial in trials]))), "test row")
+        word = "fold" if self.experiment.split.kind == "folds" else "split"
+        phrase = rows if self.splits == 1 else f"{counted(len(trials), word)} of about {rows}"
+        matrices = counted(self.plan.random_costs, "random cost matrix", "random cost matrices")
+        return f"{phrase}, under {matrices}" if self.plan.random_costs else phrase
+
+    @property
+    def verdict(self) -> str:
+        """A plain sentence on whether the data can tell the models apart, and one on any class left untested."""
+        data, trials = self.experiment.data, next(iter(self._common.values()), ())
+        tested = {label for trial in trials for label in np.unique(data.y[trial.rows])}
+        untested = [data.classes[label] for label in np.flatnonzero(data.class_counts) if label not in tested]
+        gap = f" There are no test rows of {listed(untested)}, so the costs leave it out."
+        return self._ranking + (gap if trials and untested else "")
+
+    @property
+    def _ranking(self) -> str:
+        if (best := self.best) is None:
+            return "No model could be trained." if self.finished else "No results yet."
+        others = [one for one in self.standings if one.difference_interval]
+        close = [one.title for one in others if not one.is_clearly_worse]
+        opening = f"{'On' if self.finished else 'So far, on'} {self.basis}, “{best.title}”"
+        if not others:
+            return f"{opening} is the only model with a result."
+        if not close:
+            rest = "every other model" if len(others) > 1 else f"“{others[0].title}”"
+            return f"{opening} costs least, and is clearly cheaper than {rest}."
+        names = " or ".join(filter(None, [", ".join(f"“{title}”" for title in close[:-1]), f"“{close[-1]}”"]))
+        rest = " It is clearly cheaper than the rest." if len(close) < len(others) else ""
+        return f"{opening} costs least, but the data cannot tell it apart from {names}.{rest}"
+
+    def table(self) -> list[list[str]]:
+        """Rows of text under a header, cheapest first."""
+        unit = "" if self.plan.random_costs else self.experiment.costs.unit
+        cost = f"Mean test cost ({unit})" if unit else "Mean test cost"
+        rows = [["Model", cost, "95% interval", "Above the best", "95% paired interval", "Fit (s)"]]
+        for one in sorted(self.standings, key=lambda one: np.inf if one.difference is None else one.difference):
+            if one.mean_cost is None:
+                rows.append([one.title, "failed" if one.error else "waiting", "", "", "", ""])
+                continue
+            above = format_number(one.difference or 0) if one.difference_interval else "best"
+            figures = [format_number(one.mean_cost), span(one.interval), above, span(one.difference_interval)]
+            rows.append([one.title, *figures, format_number(one.seconds or 0, 2)])
+        return rows
+
+    @cached_property
+    def _common(self) -> dict[str, tuple[Trial, ...]]:
+        alive = {name: self.trials[name] for name in self.plan.models if name in self.trials.keys() - self.errors}
+        count = min(map(len, alive.values()), default=0)
+        return {name: trials[:count] for name, trials in alive.items()}
+
+
+def span(interval: Interval | None) -> str:
+    return " to ".join(map(format_number, interval or ()))
+
+
+def _mean(trials: Sequence[Trial]) -> float:
+    return float(np.concatenate([trial.paid for trial in trials]).mean())
+
+
+def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial]) -> Standing:
+    mean, difference = _mean(trials), _mean(trials) - _mean(best)
+    tested = np.concatenate([trial.rows for trial in trials])
+    overlap = len(tested) / sum(trial.training_rows for trial in trials)
+    distinct, places, times = np.unique(tested, return_inverse=True, return_counts=True)
+
+    def reach(table: Floats, from_rows: float) -> float:
+        """`table` is (splits, cost matrices). A few splits can agree by luck, so the rows' own noise is a floor."""
+        from_splits = half_width(table.mean(axis=1), overlap)
+        return float(np.hypot(max(from_splits, from_rows), half_width(table.mean(axis=0))))
+
+    table = np.array([trial.by_costs for trial in trials])
+    below, above = np.mean([trial.row_noise for trial in trials], axis=0) * np.sqrt(len(trials[0].rows) / len(distinct))
+    gaps = np.concatenate([own.paid - other.paid for own, other in zip(trials, best, strict=True)])
+    paired = reach(table - [trial.by_costs for trial in best], half_width(np.bincount(places, gaps) / times))
+    possible = [mean, *(cost for trial in trials for cost in trial.possible)]
+    return Standing(
+        name,
+        mean,
+        (max(mean - reach(table, below), min(possible)), min(mean + reach(table, above), max(possible))),
+        difference,
+        None if trials is best else (difference - paired, difference + paired),
+        float(np.mean([trial.seconds for trial in trials])),
+        trials[0].result,
+        tuple(dict.fromkeys(note for trial in trials for note in trial.notes)),
+        all(trial.converged for trial in trials),
+    )

@@ -1,0 +1,72 @@
+"""What a person should be told about a result, in plain sentences."""
+
+from typing import Any
+
+import numpy as np
+
+from csviz.common.text import counted, format_number, listed
+from csviz.costs.normal_form import never_needed, regrets
+from csviz.experiment.result import Result
+
+_FEW_ROWS = 5
+_TITLES = {"gamma": "kernel γ", "n_landmarks": "landmarks"}
+
+
+def notes_on(result: Result) -> list[str]:
+    """Everything but the reader's notes, which are in `result.data.notes`."""
+    chosen = chosen_sentence(result)
+    return [*result.notes, *_cost_notes(result), *_data_notes(result), *filter(None, [chosen])]
+
+
+def chosen_sentence(result: Result) -> str:
+    chosen = result.chosen or getattr(result.model.estimator, "chosen_", None)
+    if not chosen:
+        return ""
+    settings = {setting.name: setting for setting in result.experiment.kind.settings}
+
+    def phrase(name: str, value: Any) -> str:
+        title = settings[name].title.lower() if name in settings else _TITLES.get(name, name)
+        shown = settings[name].choices.get(value, value) if name in settings else value
+        return f"{title}: {format_number(shown) if isinstance(shown, float) else shown}"
+
+    used = {**chosen, "solver": getattr(result.model.estimator, "solver_", None)}
+    return f"Chosen on the training rows ({'; '.join(phrase(*item) for item in used.items() if item[1] is not None)})."
+
+
+def _cost_notes(result: Result) -> list[str]:
+    """Actions that the costs make pointless, or that the model has given up."""
+    costs, actions = result.train.costs, np.array(result.experiment.costs.actions, dtype=object)
+    if len(actions) > 1 and not regrets(costs).any():
+        return [] if result.notes else ["Every decision costs the same under these costs."]
+    pointless = never_needed(costs)
+    unused = sum(part.confusion.sum(axis=1) for part in (result.train, result.test) if part) == 0
+    said = []
+    if pointless.any():
+        verb = "is" if pointless.sum() == 1 else "are"
+        said.append(f"{listed(actions[pointless])} {verb} never needed: another choice, or a mix, is always as cheap.")
+    if (dropped := unused & ~pointless).any() and not result.draft:
+        said.append(f"The model never chooses {listed(actions[dropped])} on these rows.")
+    return said
+
+
+def _data_notes(result: Result) -> list[str]:
+    """Classes with too few rows to learn or to judge, and gaps in the columns that give costs."""
+    if result.draft:
+        return []
+    experiment, classes = result.experiment, np.array(result.data.classes, dtype=object)
+    trained = result.train.confusion.sum(axis=0)
+    said = []
+    if (trained == 0).any():
+        said.append(f"There are no training rows of {listed(classes[trained == 0])}, so nothing is learnt about it.")
+    if (rare := (trained > 0) & (trained < _FEW_ROWS)).any():
+        said.append(f"There are fewer than {_FEW_ROWS} training rows of {listed(classes[rare])}.")
+    if result.test and (untested := (result.test.confusion.sum(axis=0) == 0) & (trained > 0)).any():
+        said.append(f"There are no test rows of {listed(classes[untested])}, so the test cost leaves it out.")
+    for name in experiment.costs.columns:
+        if gaps := int(np.isnan(result.data.column(name).values).sum()):
+            said.append(f"The cost column {name!r} is empty in {counted(gaps, 'row')}; its training mean is used.")
+    if withheld := [name for name in experiment.data.features if name not in experiment.features]:
+        said.append(f"{listed(withheld)}: used for costs, so not also a feature.")
+    if experiment.class_shares:
+        said.append("Training and costs follow the class shares in use; counts are of the rows as they are.")
+    return said

@@ -1,0 +1,57 @@
+"""Steps of work whose answers are reused while their inputs are unchanged."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import fields, is_dataclass
+from functools import partial, update_wrapper
+from threading import Lock
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from csviz.common.arrays import fingerprint
+
+Inputs = ParamSpec("Inputs")
+Answer = TypeVar("Answer")
+
+
+class Stage(Generic[Inputs, Answer]):
+    """A function that keeps its newest few answers. Its arguments are the key, so it must read nothing else.
+
+    Threads share the answers, so none may be changed in place.
+    """
+
+    def __init__(self, function: Callable[Inputs, Answer], keep: int = 2) -> None:
+        update_wrapper(self, function)
+        self._function, self._keep, self._lock = function, keep, Lock()
+        self._answers: OrderedDict[Hashable, Answer] = OrderedDict()
+
+    def __call__(self, *arguments: Inputs.args, **keywords: Inputs.kwargs) -> Answer:
+        key = _key((arguments, keywords))
+        with self._lock:
+            if key in self._answers:
+                self._answers.move_to_end(key)
+                return self._answers[key]
+        answer = self._function(*arguments, **keywords)
+        with self._lock:
+            self._answers[key] = answer
+            while len(self._answers) > self._keep:
+                self._answers.popitem(last=False)
+        return answer
+
+
+def stage(keep: int = 2) -> Callable[[Callable[Inputs, Answer]], Stage[Inputs, Answer]]:
+    return partial(Stage, keep=keep)
+
+
+def _key(value: Any) -> Any:
+    """Arrays count by their content, and other things as they compare."""
+    if isinstance(value, np.ndarray):
+        return fingerprint(value)
+    if isinstance(value, tuple | list):
+        return tuple(map(_key, value))
+    if isinstance(value, Mapping):
+        return frozenset((name, _key(item)) for name, item in value.items())
+    if is_dataclass(value) and getattr(value, "__dataclass_params__").eq:  # noqa: B009
+        return type(value), *(_key(getattr(value, field.name)) for field in fields(value))
+    return type(value), value  # so that 1, 1.0 and True differ

@@ -1,0 +1,151 @@
+"""The examples that the window opens ready."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from csviz.costs.presets import PRESETS
+from csviz.costs.sheet import CostSheet
+from csviz.data.dataset import Recipe
+from csviz.data.generators import generate
+from csviz.data.splits import Split
+from csviz.experiment.experiment import Experiment
+from csviz.figures.scene import Viewpoint
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    advice: str  # what to try
+    recipe: Recipe
+    costs: str | list[list[float]]  # a preset's name, or [action, actual]
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
+    tab: str = "Surfaces"
+    model: str = "adversarial"
+    settings: dict[str, Any] = field(default_factory=dict)
+    classes: tuple[str, ...] = ()
+    extra_actions: tuple[str, ...] = ()
+
+    def experiment(self) -> Experiment:
+        data = generate(self.recipe)
+        data = replace(data, classes=self.classes or data.classes)
+        values = PRESETS[self.costs].values(data.class_counts, 0) if isinstance(self.costs, str) else self.costs
+        costs = CostSheet.of(np.asarray(values), data.classes, self.extra_actions)
+        settings = {self.model: self.settings} if self.settings else {}
+        return Experiment(data, costs, Split(test_fraction=0.5), self.model, settings)
+
+
+_LINEAR = {"features": "linear"}
+_PAIR = Recipe("overlapping", 128, 2)
+
+EXAMPLES = {
+    "opening": Example(
+        "Four overlapping classes",
+        "Drag the selected cost to the right, and watch A give ground to D. "
+        "Move the pointer over a plot to see why each decision is made, and click to pin it.",
+        Recipe(),
+        "mansjur-4",
+        Viewpoint(cell=(0, 3)),
+    ),
+    "disease": Example(
+        "A rare disease",
+        "One patient in twenty is ill, and a missed case costs twenty false alarms. Lower that cost to 1, and most "
+        "cases are missed. The ROC curve shows the same move as a threshold.",
+        Recipe("overlapping", 1000, 2, imbalance=19),
+        [[0, 20], [1, 0]],
+        Viewpoint(cell=(0, 1)),
+        "Trade-offs",
+        settings=_LINEAR,
+        classes=("healthy", "ill"),
+    ),
+    "grading": Example(
+        "Ordinal grading",
+        "A mistake costs the number of grades that it is out by. Pin this result, then choose Presets → Zero-one: "
+        "compare the mistakes far from the diagonal. The Truth tab shows the best that any rule can do.",
+        Recipe("ordinal", 200, 5, overlap=0.7),
+        "ordinal",
+        Viewpoint(cell=(0, 1)),
+    ),
+    "refer": Example(
+        "Refer to a person",
+        "A third choice costs a little, whatever the truth, and takes the doubtful strip between the classes. "
+        "Drag its costs, and watch its share of the work under the confusion matrix.",
+        Recipe("overlapping", 256, 2),
+        [[0, 1], [1, 0], [0.2, 0.2]],
+        Viewpoint(cell=(2, 0)),
+        extra_actions=("refer",),
+    ),
+    "spirals": Example(
+        "Spirals, with a kernel",
+        "No quadratic can follow these arms, but RBF features can. Switch the features to see the difference, "
+        "then raise a cost to thicken one arm.",
+        Recipe("spirals", 200, 3),
+        "zero-one",
+        settings={"features": "rbf"},
+    ),
+    "asif-eq1": Example(
+        "Asif et al., Eq. 1: an uneven matrix",
+        "Predicting D is never cheaper than predicting A here, so D has no region. Lower the cost of predicting D "
+        "when it is really C to bring it back. The table shows the game with its potentials added, as in Eq. 9.",
+        Recipe(),
+        "asif-eq1",
+        Viewpoint(cell=(3, 2)),
+        "Game",
+    ),
+    "asif-fig2": Example(
+        "Asif et al., Fig. 2: three classes",
+        "The triangle holds every mix of labels that the adversary could play, shaded by its worth to the adversary. "
+        "Move the probe, and see the peak hop among seven places. Choose Presets → Zero-one for the symmetric case.",
+        Recipe("overlapping", 128, 3),
+        "asif-fig2",
+        tab="Game",
+        settings=_LINEAR,
+    ),
+    "asif-fig3": Example(
+        "Asif et al., Fig. 3: two classes",
+        "Each line is one answer's payoff, and the adversary climbs to the top of the lower of them. Near the boundary "
+        "that is where they cross. Move the probe away, and the potentials tilt the top to an end.",
+        _PAIR,
+        "zero-one",
+        tab="Game",
+        settings=_LINEAR,
+    ),
+    "asif-fig4": Example(
+        "Asif et al., Fig. 4: separable",
+        "With separable classes the fit is the hard-margin SVM. Across the margin the adversary plays half and half, "
+        "while the predictor slides from one class to the other. Paint a point into the margin to narrow it.",
+        Recipe("separable", 64, 2),
+        "zero-one",
+        Viewpoint(rows="train"),
+        settings={**_LINEAR, "alpha": 1e-4},
+    ),
+    "asif-fig5": Example(
+        "Asif et al., Fig. 5: not separable",
+        "The band of doubt now follows the data's moments rather than a few support points. "
+        "Raise the smoothness or the overlap, and it widens.",
+        _PAIR,
+        "zero-one",
+        Viewpoint(rows="train"),
+        settings=_LINEAR,
+    ),
+    "asif-fig6": Example(
+        "Asif et al., Fig. 6: uneven costs",
+        "These are the rows of Fig. 5, with one mistake three times as dear. The band has moved, and within it the "
+        "adversary plays a quarter and three quarters. Drag the cost back to 1 to watch both undo.",
+        _PAIR,
+        "asif-fig6",
+        Viewpoint(rows="train", cell=(1, 0)),
+        settings=_LINEAR,
+    ),
+    "mansjur": Example(
+        "Mansjur et al.: cost-trained mixtures",
+        "The true rule, the likelihood baseline and the cost-trained mixture decide the same test rows. Raise the "
+        "selected cost to 4 and 8, then Resample: the gain from cost training is small beside the luck of the draw.",
+        Recipe(),
+        "mansjur-2",
+        Viewpoint(cell=(0, 3)),
+        "Truth",
+        model="gmm",
+    ),
+}

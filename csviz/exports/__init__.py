@@ -1,0 +1,1 @@
+"""The ways in which results leave: tables, scored rows, Python, commands and the report."""

@@ -1,0 +1,91 @@
+"""A result's tables. Costs and confusion have the decisions down the side, and say so in their corner."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+
+from csviz.analysis.baselines import cost_blind
+from csviz.common.errors import InputError
+from csviz.common.files import PathLike, refuse_overwriting
+from csviz.common.text import exact_number, format_number, listed
+from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
+from csviz.experiment.result import Part, Result
+from csviz.exports.table_formats import Rows, format_of, format_rows, save_rows
+from csviz.storage.outputs import source_files
+
+
+def table_rows(result: Result, name: str, part: Part = "test", exact: bool = False) -> Rows:
+    """With `exact`, numbers are for programs to read: unrounded and ungrouped. "results" trains a cost-blind model."""
+    if name not in TABLES:
+        raise InputError(f"There is no table {name!r}. Choose from {listed(TABLES)}.")
+    return TABLES[name](result, part, exact)
+
+
+def table_text(result: Result, name: str, format: str, part: Part = "test") -> str:
+    return format_rows(table_rows(result, name, part, exact=format == "csv"), format)
+
+
+def save_table(result: Result, name: str, path: PathLike, part: Part = "test") -> None:
+    """The suffix picks the format."""
+    refuse_overwriting(path, source_files(result.data))
+    save_rows(table_rows(result, name, part, exact=format_of(path) == "csv"), path)
+
+
+def labelled(costs: CostSheet, cells: Iterable[Iterable[str]], unit: str = "") -> Rows:
+    """`cells[action][actual]` with the names of both."""
+    corner = "predicted \\ actual" + (f" [{unit}]" if unit else "")
+    return [[corner, *costs.classes], *([action, *row] for action, row in zip(costs.actions, cells, strict=True))]
+
+
+def cost_rows(costs: CostSheet, exact: bool) -> Rows:
+    """Exact ones make a cost file."""
+    return labelled(costs, ([str(cell) if exact else cell.brief for cell in row] for row in costs.cells), costs.unit)
+
+
+def blind_outcome(result: Result, part: Part) -> Outcome | None:
+    """What a model that never saw the costs would pay on the same rows, if one can be trained."""
+    if result.experiment.model != "cost-blind":
+        with suppress(ValueError):
+            return cost_blind(result).priced_like(result, part)
+    return None
+
+
+def _costs(result: Result, part: Part, exact: bool) -> Rows:
+    return cost_rows(result.experiment.costs, exact)
+
+
+def _confusion(result: Result, part: Part, exact: bool) -> Rows:
+    counts = result.outcome(part).confusion.tolist()
+    return labelled(result.experiment.costs, ([str(n) if exact else f"{n:,}" for n in row] for row in counts))
+
+
+def _results(result: Result, part: Part, exact: bool) -> Rows:
+    experiment, outcome = result.experiment, result.outcome(part)
+    unit = f" ({experiment.costs.unit})" if experiment.costs.unit else ""
+    held_out = result.part(part) == "test"
+
+    def line(rule: str, rows: Part, mean: float, interval: Sequence[float] = ()) -> list[str]:
+        write = exact_number if exact else format_number
+        low, high = map(write, interval) if interval else ("", "")
+        total = mean * len(result.outcome(rows))
+        return [rule, result.rows_phrase(rows), write(mean), low, high, write(total)]
+
+    title = experiment.kind.title + ("" if result.converged else " (not converged)")
+    action, single = outcome.best_single
+    lines = [
+        ["Decision rule", "Judged on", f"Cost a row{unit}", "95% low", "95% high", f"Total{unit}"],
+        line(title, part, outcome.mean_cost, outcome.interval if held_out else ()),
+    ]
+    if (blind := blind_outcome(result, part)) is not None:
+        lines.append(line("Cost-blind model", part, blind.mean_cost, blind.interval if held_out else ()))
+    lines.append(line(f"Best single answer: {experiment.costs.actions[action]}", part, single))
+    if not held_out:
+        return [[*cells[:3], cells[-1]] for cells in lines]
+    return [*lines, line(title, "train", result.train.mean_cost)]
+
+
+TABLES: dict[str, Callable[[Result, Part, bool], Rows]] = {
+    "costs": _costs,
+    "confusion": _confusion,
+    "results": _results,
+}

@@ -1,0 +1,148 @@
+"""The plane that the plots show: where the rows land on it, and what a point of it means to a model."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import ref
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csviz.common.arrays import Floats
+from csviz.common.memo import remembered
+from csviz.common.text import counted, format_number, shortened
+from csviz.data.splits import split_rows
+from csviz.experiment.result import Result
+from csviz.figures.figure import Axis, Region
+from csviz.figures.maps.projection import Projection, project_data
+from csviz.figures.scene import Viewpoint
+from csviz.models.response import Response
+from csviz.models.table_model import TableModel
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    projection: Projection
+    held: Mapping[str, float]  # as stored, for each feature that is not an axis and each column that gives a cost
+    cost_columns: tuple[str, ...]
+
+    @property
+    def key(self) -> Hashable:
+        """For caches. It is weak, so that they keep no old data alive."""
+        return ref(self.projection), tuple(self.held.items())
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        return self.projection.labels
+
+    @property
+    def axes(self) -> tuple[str, ...] | None:
+        """The plotted features: two, or one where there is no other. None on the principal plane."""
+        return self.projection.axes
+
+    @property
+    def points(self) -> Floats:
+        """Every row of the data, (rows, 2)."""
+        return self.projection.points
+
+    @property
+    def home(self) -> Region:
+        return self.projection.home
+
+    @property
+    def is_slice(self) -> bool:
+        return len(self.projection.data.features) > 2
+
+    @property
+    def caption(self) -> str:
+        said = []
+        if self.is_slice:
+            others = counted(len(self.projection.data.features) - 2, "other feature")
+            where = f"at fixed values of {others}" if self.axes else "along this plane"
+            said.append(f"Points are projected; the surface is a slice {where}.")
+        if stakes := [name for name in self.cost_columns if name in self.held]:
+            values = [f"{shortened(name, 24)} = {format_number(self.held[name], 4)}" for name in stakes]
+            said.append(f"Costs differ by row; drawn at {', '.join(values)}.")
+        if following := [shortened(name, 24) for name in self.cost_columns if name not in self.held]:
+            said.append(f"The costs follow {' and '.join(following)} across the plot.")
+        if self.projection.has_missing:
+            said.append("Missing cells are drawn at their column's typical value.")
+        return " ".join(said)
+
+    def plot_axes(self, region: Region) -> tuple[Axis, Axis]:
+        (across, up), ticks = self.labels, self.projection.ticks
+        return Axis(shortened(across, 40), region[:2], ticks[0]), Axis(shortened(up, 40), region[2:], ticks[1])
+
+    def lift(self, xy: ArrayLike) -> Floats:
+        """The features, as stored, at points of the plane: (points, features)."""
+        projection, places = self.projection, np.array(xy, dtype=float, ndmin=2)
+        for axis, names in enumerate(projection.lanes):
+            if names is not None:
+                places[:, axis] = np.clip(np.round(places[:, axis]), 0, len(names) - 1)
+        stored = np.repeat(self._anchor[:, None], len(places), axis=1)
+        if self.axes is None:
+            steps = places - projection.project(self._anchor[projection.columns])
+            stored[projection.columns] += (steps @ projection.back).T
+        else:
+            stored[projection.columns] = places.T[: len(self.axes)]
+        return stored.T
+
+    def through(self, row: int) -> dict[str, float]:
+        """The `Viewpoint.held` that slices through a row of the data. Its missing cells are left typical."""
+        values = {name: float(self.projection.data.column(name).values[row]) for name in self.held}
+        return {name: value for name, value in values.items() if math.isfinite(value)}
+
+    def stakes(self, stored: Floats) -> dict[str, Floats | float]:
+        """The columns that give costs, at points that `lift` gave."""
+        features = self.projection.data.features
+        following = {name: stored[:, features.index(name)] for name in self.cost_columns if name not in self.held}
+        return {name: self.held[name] for name in self.cost_columns if name in self.held} | following
+
+    def suits(self, model: TableModel) -> bool:
+        """Whether a model, perhaps of an earlier result, reads only features that this plane gives."""
+        known = {(column.name, column.categories) for column in self.projection.data.feature_columns}
+        return all((feature.name, feature.categories) in known for feature in model.encoder.inputs)
+
+    def respond(self, model: TableModel, xy: ArrayLike) -> Response:
+        stored, features = self.lift(xy), self.projection.data.features
+        stakes = self.stakes(stored)
+        if model.features != features:
+            stored = stored[:, [features.index(name) for name in model.features]]
+        return model.respond(stored, stakes)
+
+    @cached_property
+    def _anchor(self) -> Floats:
+        return np.array([self.held.get(name, 0.0) for name in self.projection.data.features])
+
+
+def plane_of(result: Result, viewpoint: Viewpoint) -> Plane:
+    experiment, data = result.experiment, result.data
+
+    def project() -> Projection:
+        # Not the result's own training rows: a draft has only some, and the axes would jump when the rest came.
+        pairs = split_rows(data, experiment.split, experiment.seed)
+        return project_data(
+            data, pairs[0][0] if len(pairs) == 1 else np.arange(len(data)), viewpoint.axes, viewpoint.principal
+        )
+
+    projection = remembered(
+        "projection",
+        lambda: (data.key, experiment.split, experiment.seed, viewpoint.axes, viewpoint.principal),
+        project,
+    )
+    usual = dict(zip(data.features, projection.typical.tolist(), strict=True)) | dict(result.model.cost_means)
+    held = {name: value for name, value in usual.items() if name not in (projection.axes or ())}
+    for name, value in viewpoint.held.items():
+        if name in held and math.isfinite(value):
+            categories = data.column(name).categories
+            held[name] = float(value if categories is None else min(max(round(value), 0), len(categories) - 1))
+    return Plane(projection, held, experiment.costs.columns)
+
+
+def region_of(plane: Plane, viewpoint: Viewpoint) -> Region:
+    """What the view asks for, unless that has no area."""
+    if viewpoint.region is None:
+        return plane.home
+    left, right, bottom, top = viewpoint.region
+    return (left, right, bottom, top) if 0 < right - left < math.inf and 0 < top - bottom < math.inf else plane.home

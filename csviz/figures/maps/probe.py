@@ -1,0 +1,114 @@
+"""Why the model decides as it does at one point."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from csviz.common.arrays import Floats, spread_sample
+from csviz.common.memo import remembered
+from csviz.common.text import shortened
+from csviz.experiment.result import Result
+from csviz.figures.maps.lattice import answers
+from csviz.figures.maps.plane import Plane, plane_of
+from csviz.figures.scene import Scene
+from csviz.figures.wording import is_scored, percent
+
+PLAYED = 1e-6  # a smaller share of a strategy is rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """The model's `Response` at one point, and the costs that hold there."""
+
+    result: Result
+    point: tuple[float, float]
+    place: str  # the point as text
+    costs: Floats
+    decision: int
+    preference: Floats
+    belief: Floats | None
+    risk: Floats | None
+    potentials: Floats | None  # such that the game's payoff is `costs` plus these
+
+    @property
+    def sentence(self) -> str:
+        if self.belief is None or self.risk is None:
+            return f"The model's own rule puts {self._name(self.decision)} first here; it gives no probabilities."
+        if self.potentials is not None:
+            return self._game_sentence(self.belief)
+        return self._risk_sentence(self.belief, self.risk)
+
+    def _game_sentence(self, labels: Floats) -> str:
+        chosen, faced = self._name(self.decision), self._mix(labels)
+        if np.count_nonzero(self.preference > PLAYED) > 1:
+            return (
+                f"The predictor hedges here ({self._mix(self.preference)}), as these tie against the worst-case "
+                f"labels; {chosen} has the largest share, so it is the decision."
+            )
+        if np.count_nonzero(labels > PLAYED) > 1:
+            return f"Against the worst-case labels here ({faced}), nothing costs less than {chosen}."
+        played = self._name(int(labels.argmax()))
+        return f"Even the adversary plays only {played} here, and against that nothing costs less than {chosen}."
+
+    def _risk_sentence(self, belief: Floats, risk: Floats) -> str:
+        costs, likeliest = self.result.experiment.costs, int(belief.argmax())
+        scored = is_scored(self.result)
+        lead = "has the highest score" if scored else "is the likeliest class"
+        opening = f"{self._name(likeliest)} {lead} here ({percent(belief[likeliest])})"
+        measure, paid = "risk score" if scored else "expected cost", costs.amount(risk[self.decision])
+        if likeliest == self.decision:
+            return f"{opening}, and choosing it has the lowest {measure}, {paid}."
+        instead = f"choosing {self._name(self.decision)} has the lowest {measure}"
+        return f"{opening}, but {instead}: {paid} against {costs.amount(risk[likeliest])}."
+
+    def _mix(self, shares: Floats) -> str:
+        played = [int(at) for at in np.argsort(-shares, kind="stable") if shares[at] > PLAYED]
+        named = [f"{self._name(at)} {percent(shares[at])}" for at in played[:3]]
+        return ", ".join(named) + (f" and {len(played) - 3} more" if len(played) > 3 else "")
+
+    def _name(self, action: int) -> str:
+        name = shortened(self.result.experiment.costs.actions[action], 24)
+        return f"“{name}”" if " " in name else name
+
+
+def probe_at(scene: Scene) -> Probe:
+    result, point = scene.result, scene.viewpoint.probe
+    plane = plane_of(result, scene.viewpoint)
+
+    def ask() -> Probe:
+        x, y = point if point is not None and np.isfinite(point).all() else _telling_point(plane, result)
+        said = answers(plane, result.model, np.array([[x, y]], dtype=float))
+        costs = result.model.costs_at(plane.stakes(plane.lift([x, y])))
+        belief, risk, potentials = (None if v is None else v[0] for v in (said.belief, said.risk, said.potentials))
+        table, place, decision = costs.reshape(costs.shape[-2:]), _place(plane, (x, y)), int(said.decisions[0])
+        if potentials is not None:
+            potentials = potentials - table.min(axis=0)  # the model's go with regrets
+        return Probe(result, (x, y), place, table, decision, said.preference[0], belief, risk, potentials)
+
+    return remembered("probe", lambda: (plane.key, result.model, point), ask)
+
+
+def _telling_point(plane: Plane, result: Result) -> tuple[float, float]:
+    """A place among the data where one action leads, but not by much."""
+    corner, extent = np.array(plane.home[::2]), np.diff(plane.home)[::2]
+    points = np.vstack([plane.points[spread_sample(len(plane.points), 200)], corner + extent / 2])
+    ranked = np.sort(answers(plane, result.model, points).preference, axis=1)
+    lead, crowd = ranked[:, -1] - ranked[:, :-1].max(axis=1, initial=0), ranked[:, :-2].max(axis=1, initial=0)
+    offset = np.abs((points - corner) / extent - 0.5).max(axis=1)  # the very middle is where the most lines meet
+    x, y = points[(np.abs(lead - 0.25) + crowd + 2 * np.abs(offset - 0.22) + 10 * (offset > 0.5)).argmin()].tolist()
+    return x, y
+
+
+def _place(plane: Plane, point: tuple[float, float]) -> str:
+    """Each coordinate to about a hundredth of the plot."""
+    parts = []
+    for value, names, extent in zip(point, plane.projection.lanes, np.diff(plane.home)[::2], strict=True):
+        if names is not None:
+            parts.append(shortened(names[min(max(round(value), 0), len(names) - 1)], 12))
+            continue
+        last = math.floor(math.log10(extent)) - 2
+        rounded = round(value, -last) + 0.0
+        digits = math.floor(math.log10(abs(rounded))) - last + 1 if rounded else 1
+        parts.append(f"{rounded:.{max(0, -last)}f}" if -7 < last < 5 else f"{rounded:.{min(max(digits, 1), 15)}g}")
+    return f"({', '.join(parts[: len(plane.axes or parts)])})".replace("-", "−")

@@ -1,0 +1,138 @@
+"""A model surveyed over a region: its answers at the nodes, and where between them its decision changes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import ref
+
+import contourpy
+import numpy as np
+
+from csviz.common.arrays import Bools, Floats, Ints
+from csviz.common.memo import remembered
+from csviz.figures.figure import Region
+from csviz.figures.maps.lattice import Labels, Lattice, answers, node_budget
+from csviz.figures.maps.plane import Plane
+from csviz.models.response import Response
+from csviz.models.table_model import TableModel
+
+_COARSE_SHARE = 0.25
+_CUTS = np.array([0.25, 0.5, 0.75])
+_GENTLE = 0.3  # a lead that changes by less along an edge needs no last round
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    lattice: Lattice
+    response: Response  # at the nodes, row by row from the bottom
+    # How far along the edge to the right of a node, and the one above it, the node's decision ends and its
+    # neighbour's begins: (ends and begins, right and above, nodes). They differ where a third lies thinly between.
+    crossings: Floats  # NaN where the two decide alike
+
+    @cached_property
+    def boundary(self) -> tuple[Floats, Floats]:
+        """The x and y of the lines between decisions, each drawn once, with NaN between them."""
+        lattice, decisions = self.lattice, self.response.decisions
+        columns, present = lattice.shape[1], np.flatnonzero(np.bincount(decisions))
+        if len(present) < 2:
+            return np.zeros(0), np.zeros(0)
+        # contourpy only strings each action's edges together: each vertex is then moved to its edge's crossing.
+        outlines = [_outline((decisions == action).reshape(lattice.shape)) for action in present]
+        outline, action = np.concatenate(outlines), np.repeat(present, list(map(len, outlines)))
+        lifted = np.isnan(outline[:, 0])
+        outline[lifted] = 0
+        column, row = outline.astype(np.intp).T
+        upright = (outline[:, 1] > row).astype(np.intp)
+        node = row * columns + column
+        here, there = decisions[node], decisions[node + 1 + upright * (columns - 1)]
+        ends, begins = self.crossings[:, upright, node]
+        own = ((np.maximum(here, there) > action) | (ends != begins)) & ~lifted  # the earlier action draws a line
+        drawn = (own | np.roll(own, 1) | np.roll(own, -1)) & ~lifted  # one step more closes a junction
+        along = np.where(drawn, np.where(here == action, ends, begins), np.nan)
+        kept = drawn | np.roll(drawn, 1)
+        x, y = (column + along * (1 - upright))[kept], (row + along * upright)[kept]
+        (left, right, bottom, top), step = lattice.region, lattice.step
+        return left + x * ((right - left) * step / lattice.width), bottom + y * ((top - bottom) * step / lattice.height)
+
+    def decided(self) -> Labels:
+        """Each pixel's action. They change under the drawn boundary."""
+        decisions, columns = self.response.decisions.astype(np.int16), self.lattice.shape[1]
+        nearest = [
+            np.fmin(np.fmin(along, np.roll(1 - along, stride)), 2.0) + 1e-3
+            for along, stride in zip(self.crossings.mean(axis=0), (1, columns), strict=True)
+        ]
+
+        def claim(corners: Ints) -> Floats:
+            labels, across, up = decisions[corners], nearest[0][corners], nearest[1][corners]
+            clearance = across * up / np.sqrt(across**2 + up**2)
+            return (labels[:, :, None] == labels[:, None]) * clearance[:, None]
+
+        return self.lattice.stepped(decisions, claim)
+
+
+def survey(plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool) -> Survey:
+    nodes = node_budget(model) * (_COARSE_SHARE if coarse else 1.0)
+    if max(pixels) > 1000 and not coarse:  # a figure for print, or a very large screen
+        nodes *= 3
+    lattice = Lattice.of(region, pixels, nodes)
+
+    def compute() -> Survey:
+        response = answers(plane, model, lattice.place(np.arange(np.prod(lattice.shape))))
+        return Survey(lattice, response, _crossings(plane, model, lattice, response, rounds=1 if coarse else 2))
+
+    return remembered("survey", lambda: (plane.key, ref(model), lattice), compute, keep=3)
+
+
+def boundary_of(
+    plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool
+) -> tuple[Floats, Floats]:
+    """`Survey.boundary`, kept for longer: those of pins and of the result before an edit outlast many frames."""
+    return remembered(
+        "boundary",
+        lambda: (plane.key, ref(model), region, pixels, coarse),
+        lambda: survey(plane, model, region, pixels, coarse).boundary,
+        keep=12,
+    )
+
+
+def _outline(inside: Bools) -> Floats:
+    """The middles of the edges that leave a set of nodes, in order, as (column, row). NaN ends each line."""
+    (vertices,) = contourpy.contour_generator(z=inside.astype(float), line_type="ChunkCombinedNan").lines(0.5)[0]
+    return np.vstack([np.asarray(vertices), [np.nan, np.nan]])
+
+
+def _crossings(plane: Plane, model: TableModel, lattice: Lattice, response: Response, rounds: int) -> Floats:
+    """Interpolation alone makes stairs where a model changes its mind abruptly, so there it is asked again."""
+    decisions, grid = response.decisions, response.decisions.reshape(lattice.shape)
+
+    def locate(start: Ints, end: Ints) -> tuple[Floats, Ints]:
+        """How far from `start` its decision ends, and the decision that follows."""
+        here, following, origin = decisions[start], decisions[end], lattice.place(start)
+        edge, each = lattice.place(end) - origin, np.arange(len(start))
+        # Each crossing lies between `low` and `low + width`, where the preferences are `near` and `far`.
+        low, width = np.zeros(len(start)), np.ones(len(start))
+        near, far = response.preference[start], response.preference[end]
+        for turn in range(rounds + 1):
+            first, last = near[each, here] - near[each, following], far[each, here] - far[each, following]
+            straddled = (first > 0) & (last < 0)
+            steep = np.flatnonzero((first - last > _GENTLE) | ~straddled | (turn < rounds - 1))
+            if turn == rounds or not 0 < len(steep) <= len(decisions) // 2:
+                break
+            cuts = low[steep, None] + width[steep, None] * _CUTS
+            said = answers(plane, model, (origin[steep, None] + cuts[..., None] * edge[steep, None]).reshape(-1, 2))
+            passed = np.cumprod(said.decisions.reshape(cuts.shape) == here[steep, None], axis=1).sum(axis=1)
+            beyond, moved, cut = np.arange(len(steep)) * len(_CUTS) + passed, passed > 0, passed < len(_CUTS)
+            near[steep[moved]] = said.preference[beyond[moved] - 1]
+            far[steep[cut]], following[steep[cut]] = said.preference[beyond[cut]], said.decisions[beyond[cut]]
+            width[steep] /= len(_CUTS) + 1
+            low[steep] += passed * width[steep]
+        return low + width * np.divide(first, first - last, np.full(len(low), 0.5), where=straddled), following
+
+    changes = np.zeros((2, *lattice.shape), dtype=bool)
+    changes[0, :, :-1], changes[1, :-1] = grid[:, :-1] != grid[:, 1:], grid[:-1] != grid[1:]
+    upright, start = np.nonzero(changes.reshape(2, -1))
+    end = start + np.where(upright, lattice.shape[1], 1)
+    crossings = np.full((2, 2, len(decisions)), np.nan)
+    crossings[:, upright, start], following = locate(start, end)
+    if (parted := following != decisions[end]).any():
+        crossings[1, upright[parted], start[parted]] = 1 - locate(end[parted], start[parted])[0]
+    return crossings

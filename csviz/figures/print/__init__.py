@@ -1,0 +1,1 @@
+"""Drawing figures to files with matplotlib."""

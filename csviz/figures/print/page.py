@@ -1,0 +1,160 @@
+"""Laying figures out on a page with matplotlib. Lengths are in points."""
+
+import io
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from threading import Lock
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure as Page
+from matplotlib.font_manager import FontProperties
+from matplotlib.ticker import MaxNLocator
+
+from csviz.common.errors import InputError
+from csviz.common.progress import checkpoint
+from csviz.costs.sheet import CostSheet
+from csviz.figures.figure import Figure, Layer, Text
+from csviz.figures.palette import Palette
+from csviz.figures.print.artists import draw_layers, font_families, literal
+from csviz.figures.print.files import SCREEN_FONT_PIXELS, FigureOptions
+from csviz.figures.print.footers import Typesetter, share_footers
+from csviz.figures.scene import Style
+
+_settings_lock = Lock()  # matplotlib's settings are global
+_UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_TITLE_SCALE = 1.08
+
+
+def render_page(figures: Sequence[Figure], options: FigureOptions, style: Style, format: str) -> bytes:
+    palette = Palette(style, CostSheet.zero_one(["any"]))
+    stream = io.BytesIO()
+    with _settings_lock, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_settings(figures, options, palette))
+        page = Page(figsize=options.size(len(figures)), dpi=72, facecolor=palette.paper)
+        _fill(page, figures, options, palette, raster=format == "png")
+        checkpoint()
+        page.savefig(stream, format=format, dpi=options.dpi, metadata=_UNDATED.get(format))
+    return stream.getvalue()
+
+
+def _settings(figures: Sequence[Figure], options: FigureOptions, palette: Palette) -> Any:
+    size = options.font_size
+    ticks = {"labelsize": 0.88 * size, "color": palette.grid, "labelcolor": palette.muted, "major.size": size / 3}
+    return {
+        "font.family": font_families("".join(text for figure in figures for text in _texts(figure))),
+        "font.size": size,
+        "text.parse_math": False,
+        "text.hinting": "no_hinting",  # so that widths measured at one resolution hold at all
+        "text.color": palette.ink,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "csviz",
+        "pdf.fonttype": 42,
+        "axes.facecolor": "none",
+        "axes.edgecolor": palette.grid,
+        "axes.labelcolor": palette.ink,
+        "axes.labelsize": 0.92 * size,
+        "axes.titlesize": _TITLE_SCALE * size,
+        "axes.titlepad": 0.7 * size,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        **{f"{axis}tick.{name}": value for axis in "xy" for name, value in ticks.items()},
+    }
+
+
+def _texts(figure: Figure) -> Iterator[str]:
+    yield from (figure.title, figure.note, figure.x.label, figure.y.label)
+    yield from (text for axis in (figure.x, figure.y) for _, text in axis.ticks or ())
+    yield from (entry.label for entry in (*figure.legend, figure.colour_bar) if entry)
+    yield from (layer.text for layer in figure.layers if isinstance(layer, Text))
+
+
+def _fill(page: Page, figures: Sequence[Figure], options: FigureOptions, palette: Palette, raster: bool) -> None:
+    renderer, em = FigureCanvasAgg(page).get_renderer(), options.font_size
+
+    @cache
+    def measure(text: str, size: float) -> float:
+        return renderer.get_text_width_height_descent(literal(text), FontProperties(size=size), False)[0] if text else 0
+
+    typesetter, pixel = Typesetter(measure, em, palette), em / SCREEN_FONT_PIXELS
+    (width, height), (columns, rows), gap = page.get_size_inches() * 72, options.grid(len(figures)), 0.7 * em
+    footers, shared = share_footers(figures)
+    across = (width - gap) / columns - gap
+    shared_height = typesetter.height(shared, width - 2 * gap)
+    in_row = [range(row * columns, min((row + 1) * columns, len(figures))) for row in range(rows)]
+    under = [max(typesetter.height(footers[at], across) for at in row) for row in in_row]
+    down = (height - gap - shared_height - sum(under)) / rows - gap
+    tops = gap + np.cumsum([0, *(down + gap + below for below in under)])
+    lefts = gap + np.arange(columns) * (across + gap)
+
+    def place(axes: Axes, at: int, margins: Sequence[float]) -> None:
+        left, right, bottom, top = margins
+        inner = across - left - right, down - bottom - top
+        if min(inner) < 2 * em:
+            raise InputError("The plots do not fit. Make the figure larger, the font smaller, or the views fewer.")
+        corner = lefts[at % columns] + left, height - tops[at // columns] - down + bottom
+        axes.set_position((corner[0] / width, corner[1] / height, inner[0] / width, inner[1] / height))
+
+    panels, needed = [], []
+    for at, figure in enumerate(figures):
+        checkpoint()
+        axes = page.add_axes((0, 0, 1, 1))
+        place(axes, at, (3 * em, em, 2 * em, em))
+        draw_layers(axes, figure.layers, pixel, em, raster)
+        _dress(axes, figure, across / em, down / em)
+        title = typesetter.wrapped(figure.title, across - 3 * em, _TITLE_SCALE * em)
+        axes.set_title(literal("\n".join(title)), y=1)
+        needed.append(_margins(axes, renderer, em, len(title)))
+        panels.append(axes)
+
+    # Plots in a row line up, and so do those in a column where that wastes little.
+    margins = np.array(needed)
+    for at, axes in enumerate(panels):
+        column, row = margins[at % columns :: columns], margins[in_row[at // columns]]
+        left = column[column[:, 0] <= margins[at, 0] + 2.5 * em, 0].max()
+        place(axes, at, (left, column[:, 1].max(), row[:, 2].max(), row[:, 3].max()))
+        if figures[at].equal_scales:
+            axes.set_aspect("equal")
+
+    layers: list[Layer] = typesetter.layers(shared, gap, tops[-1] - gap / 2, width - 2 * gap)
+    for at, footer in enumerate(footers):
+        layers += typesetter.layers(footer, lefts[at % columns], tops[at // columns] + down, across)
+    overlay = page.add_axes((0, 0, 1, 1))
+    overlay.set_axis_off()
+    draw_layers(overlay, layers, pixel, em, raster)
+    overlay.set(xlim=(0, width), ylim=(height, 0))
+
+
+def _dress(axes: Axes, figure: Figure, ems_across: float, ems_down: float) -> None:
+    axes.set(xlim=figure.x.span, ylim=figure.y.span)
+    for axis, wanted, spine, room in (
+        (axes.xaxis, figure.x, "bottom", ems_across / 4.5),
+        (axes.yaxis, figure.y, "left", ems_down / 3.5),
+    ):
+        axis.set_label_text(literal(wanted.label))
+        if wanted.ticks is None:
+            axis.set_major_locator(MaxNLocator(int(np.clip(room, 2, 8)), steps=[1, 2, 5, 10]))
+        else:
+            shown = [tick for tick in wanted.ticks if min(wanted.span) <= tick[0] <= max(wanted.span)]
+            axis.set_ticks([at for at, _ in shown], [literal(text) for _, text in shown])
+        axis.set_visible(wanted.visible)
+        axes.spines[spine].set_visible(wanted.visible)
+
+
+def _margins(axes: Axes, renderer: Any, em: float, title_lines: int) -> tuple[float, float, float, float]:
+    """The room that the labels need on the left, right, bottom and top. Those that would collide are slanted."""
+    labels = axes.get_xticklabels() if axes.xaxis.get_visible() else []
+    boxes = [label.get_window_extent(renderer).padded(0.1 * em) for label in labels]
+    if any(one.overlaps(following) for one, following in pairwise(boxes)):
+        for label in labels:
+            label.set(rotation=45, ha="right", rotation_mode="anchor")
+    plot = axes.get_window_extent(renderer)
+    taken = [plot, *filter(None, (axis.get_tightbbox(renderer) for axis in (axes.xaxis, axes.yaxis)))]
+    left, bottom = min(box.x0 for box in taken), min(box.y0 for box in taken)
+    top = (0.6 + 1.25 * _TITLE_SCALE * title_lines) * em
+    return plot.x0 - left + 0.3 * em, 0.9 * em, plot.y0 - bottom + 0.4 * em, top

@@ -1,0 +1,89 @@
+"""How a result is looked at. Changing any of this never trains."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from csviz.analysis.sweep import Sweep
+from csviz.costs.outcome import Outcome
+from csviz.experiment.result import Part, Result
+from csviz.figures.figure import Region
+
+if TYPE_CHECKING:
+    from csviz.figures.palette import Palette
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """Plain values only, so that it is saved with an experiment. Names and cells that no longer exist are ignored."""
+
+    region: Region | None = None  # None fits the data
+    axes: tuple[str, str] | None = (
+        None  # the plotted features; None for a good pair, or the principal plane of wide data
+    )
+    principal: bool = False  # plot the plane of the first two principal components instead
+    held: Mapping[str, float] = field(default_factory=dict)  # where other features and cost columns are sliced
+    probe: tuple[float, float] | None = None  # in plot coordinates; None for a telling point
+    probe_pinned: bool = False
+    cell: tuple[int, int] | None = None  # the selected (action, actual)
+    rows: Part = "test"  # behind the confusion matrix, the mean cost and the sweep
+    points: Literal["rows", "all", "none"] = "rows"
+    surface: Literal["decisions", "alone", "cost"] = "decisions"
+    alone: int = 0  # the action that the surface "alone" shows
+    confusion: Literal["counts", "shares", "cost"] = "counts"
+    randomised: bool = False  # price the adversarial predictor's mixed strategy instead of its rounded one
+    ghost: bool = True
+    bayes: bool = False
+    step: int | None = None  # a position in the training history; None for the final model
+
+
+@dataclass(frozen=True)
+class Style:
+    dark: bool = False
+    greyscale: bool = False
+    scale: float = 1.0  # of lines and markers, for a projector
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """All that figures are drawn from. A figure whose ingredient is still None says so in its note."""
+
+    result: Result  # already wound back to `viewpoint.step`
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
+    style: Style = field(default_factory=Style)
+    final: Result | None = None  # the result before it was wound back, for the training curves
+    before: Result | None = None  # the result before the last edit
+    pins: tuple[Result, ...] = ()
+    sweep: Sweep | None = None
+    bayes: Result | None = None
+    mixtures: tuple[Result, Result] | None = None  # baseline and cost-trained
+    pixels: tuple[int, int] = (480, 480)  # of one plot area, in device pixels
+    density: float = 1.0  # device pixels to one screen pixel, so that stripes keep their width
+    on_paper: bool = False  # then `pixels` is an estimate, made before the labels take their room
+    coarse: bool = False  # a quick frame in the middle of a drag
+
+    @property
+    def palette(self) -> "Palette":
+        from csviz.figures.palette import Palette  # which needs `Style` from here
+
+        return Palette(self.style, self.result.experiment.costs, self.result.experiment.colours)
+
+    @property
+    def room(self) -> tuple[float, float]:
+        """The plot area in the pixels that text is measured in, where a normal font is about 13 high."""
+        across, down = (max(side, 1) / self.density / self.style.scale for side in self.pixels)
+        return across, down
+
+    @property
+    def cell(self) -> tuple[int, int] | None:
+        """The selected cell, if the costs still have it."""
+        costs, cell = self.result.experiment.costs, self.viewpoint.cell
+        return cell if cell and 0 <= cell[0] < len(costs.actions) and 0 <= cell[1] < len(costs.classes) else None
+
+    @property
+    def outcome(self) -> Outcome:
+        """On the view's rows, and for the randomised predictor if the view asks for it and there is one."""
+        outcome = self.result.outcome(self.viewpoint.rows)
+        return (
+            outcome.randomised() if self.viewpoint.randomised and self.result.model.kind.family == "game" else outcome
+        )

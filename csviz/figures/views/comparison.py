@@ -1,0 +1,87 @@
+"""Pictures of a comparison of models."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from csviz.analysis.comparison import Comparison, Standing
+from csviz.common.text import format_number, shortened
+from csviz.figures.charts import dots, line, padded, waiting
+from csviz.figures.figure import Axis, Figure, Key, Layer
+from csviz.figures.palette import Palette
+from csviz.figures.print.files import FigureOptions
+from csviz.figures.print.scenes import sized_for
+from csviz.figures.scene import Scene, Style, Viewpoint
+from csviz.figures.views.baselines import decision_plot
+
+_FIRST_SPLIT = "Plots show the first split; their titles give the mean over all splits."
+
+
+def interval_figure(comparison: Comparison, style: Style, paired: bool = False) -> Figure:
+    """Each model's mean cost with its interval, cheapest first; or with `paired`, its distance from the best."""
+    costs = comparison.experiment.costs
+    palette, title = Palette(style, costs), "Above the best, on the same rows" if paired else "Mean test cost"
+    ranked = sorted((one for one in comparison.standings if one.interval), key=lambda one: one.difference or 0)
+    if not ranked:
+        return waiting(title, "No results yet.", palette)
+    centres = [one.difference if paired else one.mean_cost for one in ranked]
+    bounds = np.array([(one.difference_interval or (0, 0)) if paired else one.interval for one in ranked])
+    down = (len(ranked) - 0.4, -0.6)
+    layers: list[Layer] = [line([centres[0] or 0] * 2, down, palette.grid, palette, 1.2)]
+    legend: dict[Key, None] = {}
+    for row, (one, centre, interval) in enumerate(zip(ranked, centres, bounds, strict=True)):
+        key = _key(one, palette)
+        layers.append(line(interval, [row, row], key.colour, palette, 2))
+        layers.append(dots(centre or 0, row, key.colour, palette, 10, key.shape or "circle"))
+        legend[key] = None
+    unit = f" ({shortened(costs.unit, 12)})" if costs.unit and not comparison.plan.random_costs else ""
+    ticks = [(float(row), shortened(one.title, 28)) for row, one in enumerate(ranked)]
+    across = Axis(f"cost a row{unit}, with 95% {'paired ' * paired}intervals", padded(bounds))
+    return Figure(title, across, Axis("", down, ticks), layers, list(legend))
+
+
+def standing_plot(standing: Standing, scene: Scene) -> Figure:
+    """A model's decisions on the first split."""
+    if standing.result is None or standing.mean_cost is None:
+        return waiting(standing.title, "Failed." if standing.error else "Waiting…", scene.palette)
+    plain = replace(scene, viewpoint=replace(scene.viewpoint, cell=None, rows="test"))
+    return decision_plot(plain, standing.result, f"{standing.title}: {format_number(standing.mean_cost)}")
+
+
+class ComparisonPanels:
+    """The intervals, and each model's decisions."""
+
+    def __init__(self, comparison: Comparison, viewpoint: Viewpoint | None = None) -> None:
+        self._comparison, self._view = comparison, viewpoint or Viewpoint()
+        self._standings = {one.name: one for one in comparison.standings if one.result}
+        self.titles = {"means": "Mean costs", "differences": "Paired differences"}
+        self.titles |= {name: one.title for name, one in self._standings.items()}
+
+    def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
+        def panel(name: str) -> Figure:
+            if (standing := self._standings.get(name)) and standing.result:
+                figure = standing_plot(
+                    standing, sized_for(Scene(standing.result, self._view, style), options, len(names))
+                )
+                return replace(figure, note=f"{_FIRST_SPLIT} {figure.note}".strip())
+            figure = interval_figure(self._comparison, style, paired=name == "differences")
+            return replace(figure, note=self._comparison.verdict)
+
+        return [panel(name) for name in names]
+
+
+def comparison_panels(
+    comparison: Comparison, options: FigureOptions, style: Style | None = None, viewpoint: Viewpoint | None = None
+) -> list[Figure]:
+    """All of them, for `files.save_figures` with the same options and style."""
+    panels = ComparisonPanels(comparison, viewpoint)
+    return panels.draw(list(panels.titles), options, style or Style())
+
+
+def _key(standing: Standing, palette: Palette) -> Key:
+    if standing.difference_interval is None:
+        return Key("best", palette.accent, "diamond")
+    if standing.is_clearly_worse:
+        return Key("clearly dearer", palette.muted, "square")
+    return Key("too close to call", palette.ink, "circle")

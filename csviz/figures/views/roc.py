@@ -1,0 +1,76 @@
+"""The ROC curve of a two-class model, with where the costs put it."""
+
+import numpy as np
+
+from csviz.common.arrays import Bools, Floats
+from csviz.common.memo import remembered
+from csviz.common.text import format_number, shortened
+from csviz.costs.outcome import Outcome
+from csviz.figures.charts import dots, line, waiting
+from csviz.figures.figure import Axis, Figure, Key, Layer
+from csviz.figures.scene import Scene
+
+_MOST_VERTICES = 2000
+
+
+def roc(scene: Scene) -> Figure:
+    result, outcome, palette = scene.result, scene.outcome, scene.palette
+    costs = result.experiment.costs
+    if len(costs.classes) != 2 or len(np.unique(outcome.actual)) < 2:
+        return waiting("ROC curve", "It needs rows of exactly two classes.", palette)
+    # The rarer class is the one to be caught. Classes of much the same size must not swap with every painted point.
+    counts = result.data.class_counts
+    caught = 0 if counts[0] < 0.8 * counts[1] else 1
+    name, other = (shortened(costs.classes[at], 12) for at in (caught, 1 - caught))
+    false, true = remembered(
+        "roc",
+        lambda: (result, scene.viewpoint.rows),
+        lambda: roc_curve(outcome.actual == caught, (2 * caught - 1) * _leaning(outcome)),
+    )
+    area = float(np.trapezoid(true, false))
+    kept = np.unique(np.linspace(0, len(false) - 1, _MOST_VERTICES).astype(int))
+    x, y = outcome.shares[caught, [1 - caught, caught]]
+    layers: list[Layer] = [line([0, 1], [0, 1], palette.grid, palette, 1)]
+    legend = [Key("now", palette.accent, "circle")]
+
+    # What it would cost to get every row of a class wrong, beyond getting them right; and the same for one row.
+    prices = np.broadcast_to(outcome.costs, (len(outcome), *outcome.costs.shape[-2:]))
+    rows, actual = np.arange(len(outcome)), outcome.actual
+    stakes = np.bincount(actual, (prices[rows, 1 - actual, actual] - prices[rows, actual, actual]) * outcome.weights)
+    each = stakes / np.bincount(actual, outcome.weights)
+    if costs.extra_actions:
+        note = "With an extra action, no one threshold decides."
+    elif (stakes <= 0).any():
+        note = "These costs imply no threshold: a mistake costs no more than being right."
+    else:
+        slope = stakes[1 - caught] / stakes[caught]
+        ends = np.clip(x + (np.array([0, 1]) - y) / slope, 0, 1)
+        layers.append(line(ends, y + slope * (ends - x), palette.accent, palette, 1.3, "dashed"))
+        legend.append(Key("equal cost", palette.accent, dash="dashed"))
+        threshold = format_number(100 * each[1 - caught] / each.sum())
+        note = f"{'Mean costs' if costs.columns else 'The costs'} say: choose {name} once its chance tops {threshold}%."
+    layers += [line(false[kept], true[kept], palette.ink, palette), dots(x, y, palette.accent, palette, 10)]
+    return Figure(
+        f"ROC, {result.rows_phrase(scene.viewpoint.rows)}: area {area:.3f}",
+        Axis(f"share of {other} predicted as {name}", (-0.03, 1.03)),
+        Axis(f"{name} caught", (-0.04, 1.06)),
+        layers,
+        legend,
+        note=note,
+    )
+
+
+def roc_curve(positive: Bools, scores: Floats) -> tuple[Floats, Floats]:
+    """The shares of negative and of positive rows at or above each score."""
+    _, rank = np.unique(-scores, return_inverse=True)
+    false, true = (np.append(0, np.cumsum(np.bincount(rank, rows))) for rows in (~positive, positive))
+    return false / false[-1], true / true[-1]
+
+
+def _leaning(outcome: Outcome) -> Floats:
+    """How far the model leans to the second class on each row."""
+    if outcome.potentials is not None:  # the strategies are flat away from the boundary, but these still rank rows
+        return outcome.potentials[:, 1] - outcome.potentials[:, 0]
+    scores = outcome.preference if outcome.belief is None else outcome.belief
+    logs = np.log(np.maximum(scores[:, :2], 1e-300))
+    return logs[:, 1] - logs[:, 0]

@@ -1,0 +1,147 @@
+"""The two main pictures: what the model decides across the plane, and what it believes there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csviz.common.arrays import Floats
+from csviz.common.text import shortened
+from csviz.costs.normal_form import regrets
+from csviz.figures.figure import Boxes, ColourBar, Figure, Key, Layer
+from csviz.figures.maps import overlays, shading
+from csviz.figures.maps.plane import Plane, plane_of, region_of
+from csviz.figures.maps.shading import Steps
+from csviz.figures.maps.surface import Survey, survey
+from csviz.figures.palette import mixed
+from csviz.figures.scene import Scene
+from csviz.figures.wording import belief_name, is_scored, with_unit
+
+
+@dataclass(frozen=True, eq=False)
+class _Surface:
+    """One scene's plane and survey, from which either picture is made."""
+
+    scene: Scene
+    plane: Plane
+    survey: Survey
+    pixels: tuple[int, int]
+
+    @classmethod
+    def of(cls, scene: Scene) -> "_Surface":
+        plane = plane_of(scene.result, scene.viewpoint)
+        shrink = 2 * max(scene.density, 1.0) if scene.coarse else 1.0
+        pixels = round(scene.pixels[0] / shrink), round(scene.pixels[1] / shrink)
+        found = survey(plane, scene.result.model, region_of(plane, scene.viewpoint), pixels, scene.coarse)
+        return cls(scene, plane, found, pixels)
+
+    @property
+    def scale(self) -> float:
+        """The image's pixels to one of the screen's, enlarged as the style asks."""
+        return self.scene.style.scale * self.scene.density * self.survey.lattice.width / max(self.scene.pixels[0], 1)
+
+    def steps(self) -> Steps | None:
+        """Where the belief changes in steps, as the adversary's does at fixed costs."""
+        model = self.scene.result.model
+        if self.survey.response.potentials is None or not set(model.costs.columns) <= set(self.plane.held):
+            return None
+        return shading.adversary_steps(self.survey, regrets(model.costs_at(self.plane.held)))
+
+    def decisions(self, title: str, note: str = "") -> Figure:
+        palette = self.scene.palette
+        canvas = shading.paint_decisions(self.survey, palette, self.scale)
+        shades = tuple(shading.tint(palette, 0, sureness) for sureness in (1, 0.66, 0.33, 0))
+        unsure = Key("less sure", shades[-2], bands=shades)
+        figure = self.framed(title, canvas, [unsure], note=note)
+        names = overlays.region_names(self.scene, self.plane, self.survey) if palette.style.greyscale else []
+        return replace(figure, layers=[*figure.layers, *names])
+
+    def values(self, title: str, values: Floats, bar: ColourBar, steps: Steps | None = None) -> Figure:
+        low, high = bar.span
+        canvas = shading.paint_values((values - low) / (high - low), bar.colours, self.survey.lattice, steps)
+        return self.framed(title, canvas, bar=bar, fades=False)
+
+    def alone(self, title: str, label: str, values: Floats, steps: Steps | None = None) -> Figure:
+        palette = self.scene.palette
+        full = palette.ink if palette.style.greyscale else palette.colour(self.scene.viewpoint.alone)
+        colours = palette.paper, mixed(palette.paper, full, 0.5 if palette.style.greyscale else 0.7)
+        return self.values(title, values, ColourBar(label, colours, (0.0, 1.0)), steps)
+
+    def framed(
+        self,
+        title: str,
+        canvas: shading.Canvas,
+        keys: Sequence[Key] = (),
+        bar: ColourBar | None = None,
+        note: str = "",
+        fades: bool = True,
+    ) -> Figure:
+        """The painted surface with all that goes over it. Where lightness carries the meaning, it must not fade."""
+        scene, plane, lattice = self.scene, self.plane, self.survey.lattice
+        palette, region = scene.palette, lattice.region
+        lines, line_keys = overlays.boundaries(scene, plane, region, self.pixels)
+        points, thinned = overlays.data_points(scene, plane, region)
+        rings, ring_keys = overlays.rings(scene, plane, region)
+        legend = [*overlays.class_keys(palette), *line_keys, *ring_keys, *keys]
+        layers: list[Layer] = [shading.as_image(canvas, lattice, plane.projection if fades else None)]
+        if fades:
+            far = palette.paper if palette.style.greyscale else mixed(palette.paper, palette.grid, 0.4)
+            layers.insert(0, Boxes([region], [far]))
+            legend.append(Key("faded: far from data", mixed(palette.grid, shading.tint(palette, 0), 0.15)))
+        layers += [*points, *lines, *rings, *overlays.probe_marker(scene)]
+        notes = " ".join(filter(None, [note, plane.caption, thinned]))
+        return Figure(title, *plane.plot_axes(region), layers, legend, bar, notes)
+
+
+def predictor(scene: Scene) -> Figure:
+    surface, viewpoint, model = _Surface.of(scene), scene.viewpoint, scene.result.model
+    response, is_game = surface.survey.response, model.kind.family == "game"
+    if viewpoint.surface == "alone" and 0 <= viewpoint.alone < len(model.costs.actions):
+        name = shortened(model.costs.actions[viewpoint.alone], 20)
+        title = f"Predictor: how often it plays {name}" if is_game else f"Leaning towards {name}"
+        return surface.alone(
+            title, "share of its strategy" if is_game else "score", response.preference[:, viewpoint.alone]
+        )
+    if viewpoint.surface == "cost" and response.risk is not None:
+        return _expected_cost(surface, response.risk)
+    title = "Predictor: what it would choose" if is_game else "Decisions"
+    if not is_game and response.risk is not None:
+        title = "Decisions: the least risk"
+    return surface.decisions(title, "This model has no expected cost to show." if viewpoint.surface == "cost" else "")
+
+
+def adversary(scene: Scene) -> Figure:
+    surface, viewpoint, model = _Surface.of(scene), scene.viewpoint, scene.result.model
+    belief, is_game, palette = surface.survey.response.belief, model.kind.family == "game", scene.palette
+    if belief is None:
+        return surface.decisions("Decisions again: no posteriors", "This model gives no probabilities for the classes.")
+    kind = belief_name(scene.result)
+    if viewpoint.surface == "alone" and 0 <= viewpoint.alone < len(model.costs.classes):
+        name = shortened(model.costs.classes[viewpoint.alone], 20)
+        title = f"Adversary: how often it plays {name}" if is_game else f"{kind.capitalize()} of {name}"
+        label = "share of its strategy" if is_game else kind
+        figure = surface.alone(title, label, belief[:, viewpoint.alone], surface.steps())
+    else:
+        title = "Class scores: not calibrated" if is_scored(scene.result) else "Posteriors: how likely each class is"
+        canvas = shading.paint_stripes(surface.survey, palette, surface.scale, surface.steps())
+        bands = tuple(shading.stripe_colour(palette, actual) for actual in range(min(2, belief.shape[1]))) * 2
+        stripes = Key("shares", bands[0], bands=bands)
+        title = "Adversary: worst-case labels" if is_game else title
+        figure = surface.framed(title, canvas, [stripes], fades=not palette.style.greyscale)
+    if not (ellipses := overlays.ellipses(scene, surface.plane)):
+        return figure
+    above_image = 1 + isinstance(figure.layers[0], Boxes)
+    layers = [*figure.layers[:above_image], *ellipses, *figure.layers[above_image:]]
+    key = Key("Gaussians, at 2σ", palette.muted, "circle", hollow=True)
+    return replace(figure, layers=layers, legend=[*figure.legend, key])
+
+
+def _expected_cost(surface: _Surface, risk: Floats) -> Figure:
+    result, response, palette = surface.scene.result, surface.survey.response, surface.scene.palette
+    paid = risk[np.arange(len(risk)), response.decisions]  # in a game, all that the predictor plays cost the same
+    low, high = min(float(paid.min()), 0.0), float(paid.max())
+    name = "risk score" if is_scored(result) else "expected cost"
+    title = "Expected cost against the adversary" if response.potentials is not None else f"The decision's {name}"
+    colours = palette.paper, palette.shade(0.6), mixed(palette.shade(1), palette.accent, 0.35)
+    bar = ColourBar(with_unit(name, result), colours, (low, high if high > low else low + (abs(low) or 1.0)))
+    return surface.values(title, paid, bar, surface.steps())

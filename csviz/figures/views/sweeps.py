@@ -1,0 +1,102 @@
+"""What happens as one cost changes. The x of both figures is exactly the cell's factor, so a click can set it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from csviz.analysis.sweep import Sweep, SweepPoint
+from csviz.common.text import round_up, shortened
+from csviz.figures.charts import DASHES, dots, line, padded, upright, waiting
+from csviz.figures.figure import Axis, Figure, Key, Layer
+from csviz.figures.maps.overlays import cell_phrase
+from csviz.figures.scene import Scene
+from csviz.figures.wording import with_unit
+
+Curve = tuple[str, Callable[[SweepPoint], float]]
+
+
+def sweep_counts(scene: Scene) -> Figure:
+    """The swept cell's count and the mistakes that are traded for it; for an extra action, its workload."""
+    if (sweep := _usable(scene)) is None:
+        return _unswept("Sweep of one cost", scene)
+    costs, cell = scene.result.experiment.costs, sweep.cell
+    n_classes, rows = len(costs.classes), scene.result.rows_phrase(scene.viewpoint.rows).split(" ", 1)[1]
+    if cell[0] >= n_classes:
+        name, wrong = shortened(costs.actions[cell[0]], 20), 1 - np.eye(n_classes)
+        curves: list[Curve] = [
+            (name, lambda point: 100 * point.workload[cell[0]]),
+            ("mistakes", lambda point: 100 * (point.confusion[:n_classes] * wrong).sum() / point.confusion.sum()),
+        ]
+        return _chart(scene, sweep, f"Workload of “{name}”, by its cost", f"% of {rows}", curves)
+
+    def count(of: tuple[int, int]) -> Curve:
+        return cell_phrase(scene, of, 12), lambda point: point.confusion[of]
+
+    roomy = scene.room[0] > 400
+    curves = [count(cell), *map(count, _traded(sweep)[: 1 + roomy])]
+    figure = _chart(scene, sweep, f"{cell_phrase(scene, cell)}, by its cost", rows, curves)
+    top = figure.y.span[1]
+    whole = np.arange(0, top, max(1, round_up(top / 5)))
+    return replace(figure, y=replace(figure.y, ticks=[(at, f"{at:,.0f}") for at in whole.tolist()]))
+
+
+def sweep_cost(scene: Scene) -> Figure:
+    if (sweep := _usable(scene)) is None:
+        return _unswept("Total cost", scene)
+    result, rows = scene.result, len(scene.outcome)
+    title, label = f"Total cost, {result.rows_phrase(scene.viewpoint.rows)}", with_unit("total cost", result)
+    return _chart(scene, sweep, title, label, [("", lambda point: point.mean_cost * rows)], from_zero=False)
+
+
+def _usable(scene: Scene) -> Sweep | None:
+    """The scene's sweep, unless it is of another cell, other rows or another table."""
+    sweep, shape = scene.sweep, scene.outcome.confusion.shape
+    if sweep is None or not sweep.points or sweep.points[0].confusion.shape != shape:
+        return None
+    return sweep if scene.cell in (None, sweep.cell) and sweep.part == scene.result.part(scene.viewpoint.rows) else None
+
+
+def _unswept(title: str, scene: Scene) -> Figure:
+    return waiting(title, "Sweeping the cost…" if scene.cell else "Select a cost to sweep it.", scene.palette)
+
+
+def _traded(sweep: Sweep) -> list[tuple[int, int]]:
+    """The mistakes that grow most as the swept cost does."""
+    growth = sweep.points[-1].confusion - sweep.points[0].confusion
+    cells = [(a, j) for a, j in np.argwhere(growth > 0).tolist() if a != j and (a, j) != sweep.cell]
+    return sorted(cells, key=lambda cell: -growth[cell])
+
+
+def _chart(
+    scene: Scene, sweep: Sweep, title: str, label: str, curves: Sequence[Curve], from_zero: bool = True
+) -> Figure:
+    palette, result = scene.palette, scene.final or scene.result
+    costs, outcome = result.experiment.costs, result.outcome(scene.viewpoint.rows)
+    cell = costs.cells[sweep.cell[0]][sweep.cell[1]]
+    now = SweepPoint(cell.factor, outcome.confusion.astype(float), outcome.workload, outcome.mean_cost, True)
+    live = [] if result.draft else [now]
+    points = sorted({point.factor: point for point in (*sweep.points, *live)}.values(), key=lambda point: point.factor)
+    x = np.array([point.factor for point in points])
+    heights = np.array([[height(point) for point in points] for _, height in curves])
+    span = padded(np.append(heights, [0, 1] if from_zero else []))
+
+    layers: list[Layer] = [upright(cell.factor, span, palette)]
+    legend: list[Key] = []
+    for number in reversed(range(len(curves))):
+        colour = palette.muted if number else palette.ink
+        layers.append(line(x, heights[number], colour, palette, 1.4 if number else 2, DASHES[number]))
+        legend.insert(0, Key(curves[number][0], colour, dash=DASHES[number]))
+    settled = np.array([point.converged for point in points])
+    layers.append(dots(x[settled], heights[0, settled], palette.ink, palette))
+    if not settled.all():
+        layers.append(replace(dots(x[~settled], heights[0, ~settled], palette.ink, palette, 8), hollow=True))
+    layers += [dots(cell.factor, curves[0][1](point), palette.accent, palette, 10) for point in live]
+    if len(curves) == 1 or (scene.room[0] < 400 and not scene.on_paper):
+        del legend[0]  # the title names the main curve
+    legend += [] if settled.all() else [Key("not converged", palette.ink, "circle", hollow=True)]
+
+    meaning = f"cost of {cell_phrase(scene, sweep.cell, 12)}"
+    meaning = with_unit(meaning, result) if cell.column is None else f"{meaning}, × {shortened(cell.column, 12)}"
+    across = Axis(meaning, padded([*sweep.span, cell.factor], 0.025))
+    return Figure(title + ("" if sweep.finished else " …"), across, Axis(label, span), layers, legend)

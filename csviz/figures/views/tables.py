@@ -1,0 +1,122 @@
+"""The costs and the confusion matrix as pictures."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from csviz.common.arrays import Floats
+from csviz.common.text import format_number, shortened
+from csviz.costs.normal_form import regrets
+from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
+from csviz.figures.scene import Scene
+from csviz.figures.wording import percent, with_unit
+
+_LETTER, _LINE = 8.0, 17.0  # screen pixels at the normal font size
+_SMALLEST_TEXT = 0.5
+_SIDE_LETTERS = 16
+
+Texts = Sequence[Sequence[str]]
+
+
+def table(
+    scene: Scene,
+    title: str,
+    texts: Texts,
+    amounts: Floats,
+    *,
+    details: Texts | None = None,
+    outlined: Sequence[Region] = (),
+    names: tuple[Sequence[str], Sequence[str]] | None = None,
+    note: str = "",
+) -> Figure:
+    """`[action, actual]`, shaded by `amounts`. The cell (a, j) spans j to j + 1 across, and a to a + 1 down.
+
+    With `names` for the rows and columns, `texts` may go on past `amounts`. `details` are shown where they fit.
+    """
+    palette, costs = scene.palette, scene.result.experiment.costs
+    rows, columns = names or (costs.actions, costs.classes)
+    # A page's estimate of the room does not know of long names at the side.
+    beside = 0.7 * _LETTER * max(0, min(max(map(len, rows)), _SIDE_LETTERS) - 2) * scene.on_paper
+    width, height = max(scene.room[0] - beside, 20) / len(columns), scene.room[1] / len(rows)
+
+    def fitting(cells: Texts, lines: int) -> float:
+        longest = max(1, *(len(text) for row in cells for text in row))
+        return min(1.0, 0.86 * width / (_LETTER * longest), height / _LINE / lines)
+
+    cells = list(np.ndindex(amounts.shape))
+    strongest = min(0.3 * (len(np.unique(amounts)) - 1), 0.9)  # an even table stays pale
+    shares = strongest * (np.abs(amounts) / (np.abs(amounts).max() or 1)) ** 0.7
+    layers: list[Layer] = [
+        Boxes(
+            [cell_box(*cell) for cell in cells], [palette.shade(float(shares[cell])) for cell in cells], palette.grid
+        ),
+        Boxes(outlined, [None] * len(outlined), palette.accent, 2 * scene.style.scale),
+    ]
+    scale = fitting(texts, 1)
+    small = min(0.8 * scale, fitting(details, 2)) if details else 0
+    if scale < _SMALLEST_TEXT:
+        texts, note = [], f"{note} No room for the numbers: stronger shading is more.".strip()
+    for down, row in enumerate(texts):
+        for along, text in enumerate(row):
+            has_detail = details and small > 0.6 and down < amounts.shape[0] and along < amounts.shape[1]
+            detail = details[down][along] if details and has_detail else ""
+            shift = 0.45 * _LINE * small / height if detail else 0
+            colour = palette.muted if text in ("0", "0%", "≈0") else palette.ink
+            layers.append(Text(along + 0.5, down + 0.5 - shift, text, colour, scale=scale))
+            if detail:
+                layers.append(Text(along + 0.5, down + 0.5 + 1.15 * shift, detail, palette.ink + "c0", scale=small))
+
+    # On paper, names that would collide are slanted.
+    letters = max(10 if scene.on_paper else 3, int(width / (0.8 * _LETTER)))
+    lengths = np.array([len(name) for name in columns])
+    if ((lengths[1:] + lengths[:-1]) / 2 < letters).all():  # a long name has room between short ones
+        letters = max(letters, min(lengths.max(), _SIDE_LETTERS))
+    needed = 11 if scene.on_paper else min(lengths.max(), 3) * 0.8 * _LETTER
+    across = Axis("actual class", (-0.02, len(columns) + 0.02), _ticks(columns, letters, needed / width))
+    side = "action" if costs.extra_actions else "predicted class"
+    down_side = Axis(side, (len(rows) + 0.02, -0.02), _ticks(rows, _SIDE_LETTERS, 12 / height))
+    return Figure(title, across, down_side, layers, note=note)
+
+
+def cell_box(action: int, actual: int) -> Region:
+    return actual, actual + 1, action, action + 1
+
+
+def costs_table(scene: Scene) -> Figure:
+    result = scene.result
+    texts = [[shortened(cell.brief, 18) for cell in row] for row in result.experiment.costs.cells]
+    note = "Shaded at each column's mean." if result.experiment.costs.columns else ""
+    amounts = regrets(result.model.costs_at())
+    return table(scene, with_unit("Costs", result), texts, amounts, outlined=_selected(scene), note=note)
+
+
+def confusion_table(scene: Scene, name: str = "Confusion") -> Figure:
+    result, viewpoint, outcome = scene.result, scene.viewpoint, scene.outcome
+    details = None
+    if viewpoint.confusion == "shares":
+        values, what = outcome.shares, "Shares of each actual class."
+        texts = [[percent(share) for share in row] for row in values]
+    else:
+        values = outcome.bill if viewpoint.confusion == "cost" else outcome.confusion.astype(float)
+        what = f"{with_unit('Total cost', result)} in each cell." if viewpoint.confusion == "cost" else ""
+        texts = [[format_number(value) for value in row] for row in values]
+    before = scene.before.priced_like(result, viewpoint.rows) if scene.before and viewpoint.ghost else None
+    if before and viewpoint.confusion == "counts" and not outcome.is_randomised:
+        changes = (outcome.confusion - before.confusion).tolist()
+        details = [[f"{change:+,}".replace("-", "−") if change else "" for change in row] for row in changes]
+    expected = "Expected, for the randomised predictor." if outcome.is_randomised else ""
+    paid = f"Mean cost {result.experiment.costs.amount(outcome.mean_cost)}."
+    note = " ".join(filter(None, [what, expected, paid, "Signed numbers are the edit's change." if details else ""]))
+    mistakes = values * (1 - np.eye(*values.shape))
+    title = f"{name}, {result.rows_phrase(viewpoint.rows)}"
+    return table(scene, title, texts, mistakes, details=details, outlined=_selected(scene), note=note)
+
+
+def _selected(scene: Scene) -> list[Region]:
+    return [cell_box(*scene.cell)] if scene.cell else []
+
+
+def _ticks(names: Sequence[str], letters: int, cells_each: float) -> list[tuple[float, str]]:
+    """Every name, or every few where each needs more room than a cell."""
+    return [(at + 0.5, shortened(name, letters)) for at, name in enumerate(names)][:: math.ceil(cells_each)]

@@ -1,0 +1,1 @@
+"""Questions, dialogs and pages that open beside the window."""

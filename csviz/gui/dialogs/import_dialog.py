@@ -1,0 +1,210 @@
+"""A look at a table before it is loaded, where wrong guesses can be put right."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QPlainTextEdit, QWidget
+
+from csviz.common.errors import InputError
+from csviz.common.files import PathLike
+from csviz.common.text import counted, shortened
+from csviz.data.dataset import ReadOptions
+from csviz.gui.dialogs.import_table import ImportTable
+from csviz.gui.widgets.controls import Choice, boxed, column, label, row, say
+from csviz.gui.work.worker import Lane
+from csviz.readers.formats.dialect import SEPARATORS
+from csviz.readers.formats.spreadsheet import SheetProblem
+from csviz.readers.preview import Preview, preview
+
+_SETTINGS = {
+    "sheet": "Sheet",
+    "separator": "Separator",
+    "header_row": "Header row",
+    "decimal": "Decimal mark",
+    "encoding": "Encoding",
+}
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "mac_roman": "Mac Roman",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+}
+_OPTIONS: dict[str, dict[Any, str]] = {
+    "separator": {mark: name.capitalize() for mark, name in SEPARATORS.items()},
+    "header_row": {0: "None"} | {number: f"Row {number}" for number in range(1, 31)},
+    "decimal": {".": "Point: 1.5", ",": "Comma: 1,5"},
+    "encoding": _ENCODINGS,
+}
+_LISTS = {"number": "numeric", "category": "categorical", "ignored": "ignore"}  # where ReadOptions keeps each role
+
+
+class ImportDialog(QDialog):
+    """For a file or for pasted text. It only previews: once it is accepted, load the data with `options()`."""
+
+    def __init__(
+        self,
+        parent: QWidget | None,
+        *,
+        path: PathLike | None = None,
+        text: str | None = None,
+        options: ReadOptions | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Open data")
+        self._read = partial(preview, path, text)
+        self._options = options or ReadOptions()
+        self._pasted = path is None
+        self._accept_when_read = False
+        self.preview: Preview | None = None
+        self.lane = Lane("preview", self)
+
+        self.settings = {name: Choice(title, letters=10) for name, title in _SETTINGS.items()}
+        self._fields = {
+            name: boxed(column(label(_SETTINGS[name], "muted"), picker, spacing=2))
+            for name, picker in self.settings.items()
+        }
+        self.table = ImportTable()
+        self.summary = label(role="muted", wrap=True)
+        self.problem = label(role="problem", wrap=True)
+        self.notes = QPlainTextEdit(readOnly=True)
+        self.notes.setAccessibleName("Notes on reading")
+        self.notes.setFrameShape(QFrame.Shape.NoFrame)
+        self.notes.setTabChangesFocus(True)
+        self.notes.setStyleSheet("QPlainTextEdit { background: transparent; border: none; }")
+        self.notes.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 10)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
+        self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
+
+        title = label("Pasted data" if path is None else shortened(Path(path).name, 70), "heading")
+        hint = label("Set each column's role under its name.", "muted")
+        layout = column(
+            column(title, self.summary, spacing=2),
+            row(*self._fields.values(), None, spacing=12),
+            self.table,
+            self.problem,
+            self.notes,
+            row(hint, None, buttons),
+            spacing=10,
+        )
+        layout.setContentsMargins(16, 14, 16, 14)
+        self.setLayout(layout)
+        self.resize(self.screen().availableSize().boundedTo(self.sizeHint().expandedTo(self._roomy())))
+
+        for name, picker in self.settings.items():
+            picker.chosen.connect(partial(self._set, name))
+        self.table.role_chosen.connect(self._set_role)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self._show_settings(ReadOptions(), ())
+        say(self.problem, "")
+        self.open_button.setDefault(True)  # once it is in the dialog, or it would stop being so with the focus
+        self.open_button.setFocus()
+        self._refresh()
+
+    def options(self) -> ReadOptions:
+        """What the person chose, and the label that they saw, which a look at all the rows must not overrule."""
+        plans = self.preview.plans if self.preview else {}
+        shown = next((name for name, plan in plans.items() if plan.role == "label"), None)
+        return replace(self._options, label=self._options.label or shown)
+
+    def accept(self) -> None:
+        if self.lane.busy:
+            self._accept_when_read = True
+        elif self.preview and not self.preview.problem:
+            super().accept()
+
+    def done(self, result: int) -> None:
+        self.lane.close()
+        super().done(result)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.lane.close()
+        super().hideEvent(event)
+
+    def _roomy(self) -> QSize:
+        line = self.fontMetrics().height()
+        return QSize(66 * line, 40 * line)
+
+    def _set(self, name: str, value: Any) -> None:
+        self._options = replace(self._options, **{name: value})
+        if name != "decimal":  # the columns may be other ones now
+            self._options = replace(self._options, label=None, ignore=(), numeric=(), categorical=())
+        if name == "sheet":
+            self._options = replace(self._options, header_row=None)
+        self._refresh()
+
+    def _set_role(self, name: str, role: str) -> None:
+        options = self._options
+        lists: dict[str, Any] = {
+            field: tuple(other for other in getattr(options, field) if other != name) + (name,) * (kept == role)
+            for kept, field in _LISTS.items()
+        }
+        chosen = name if role == "label" else None if options.label == name else options.label
+        self._options = replace(options, label=chosen, **lists)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._accept_when_read = False
+        self.summary.setText(self.summary.text() or "Reading…")
+        self.open_button.setEnabled(True)
+        self.lane.submit(partial(self._read, self._options), self._show, self._fail)
+
+    def _show(self, found: Preview) -> None:
+        self.preview, self._options = found, found.options
+        self._show_settings(found.settings, found.sheets)
+        self.table.show_preview(found)
+        self.summary.setText(_summary(found))
+        self._show_outcome(found.problem or "", found.notes)
+        if self._accept_when_read:
+            self.accept()
+
+    def _fail(self, error: Exception) -> None:
+        self.preview = None
+        if isinstance(error, SheetProblem):
+            self._show_settings(ReadOptions(sheet=error.sheet, header_row=self._options.header_row or 1), error.sheets)
+        elif all(field.isHidden() for field in self._fields.values()):
+            for name in _OPTIONS:
+                self.settings[name].show_value(getattr(self._options, name), {None: "Automatic"} | _OPTIONS[name])
+                self._fields[name].setVisible(name != "encoding" or not self._pasted)
+        self.table.show_preview(None)
+        self.summary.setText("Could not be read")
+        self._show_outcome(str(error), ())
+        if not isinstance(error, InputError):
+            raise error
+
+    def _show_outcome(self, problem: str, notes: tuple[str, ...]) -> None:
+        say(self.problem, problem)
+        self.open_button.setEnabled(not problem)
+        self.notes.setPlainText("\n".join(f"• {note}" for note in notes))
+
+    def _show_settings(self, settings: ReadOptions, sheets: tuple[str, ...]) -> None:
+        for name, picker in self.settings.items():
+            value = getattr(settings, name)
+            offered = _OPTIONS.get(name) or {sheet: sheet for sheet in sheets}
+            self._fields[name].setVisible(value is not None)
+            if value is not None:
+                picker.show_value(value, offered if value in offered else offered | {value: str(value)})
+
+
+def _summary(found: Preview) -> str:
+    features = sum(plan.role in ("number", "category") for plan in found.plans.values())
+    rows = sum(found.class_counts.values()) or found.rows_read
+    parts = [("" if found.complete else "In the first ") + counted(rows, "row"), counted(features, "feature")]
+    if counts := found.class_counts:
+        some = [f"{shortened(name, 20)} ({count:,})" for name, count in list(counts.items())[:6]]
+        parts.append(f"{counted(len(counts), 'class', 'classes')}: {', '.join(some)}{', …' * (len(counts) > 6)}")
+    return " · ".join(parts)

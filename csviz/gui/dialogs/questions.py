@@ -1,0 +1,54 @@
+"""The questions that the window asks. They are its only modal boxes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from csviz.gui.state.preferences import settings
+
+Filters = dict[str, str]  # title to suffixes, such as {"Spreadsheet": ".xlsx .ods"}; no suffix is any file
+TABLE_FORMATS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
+
+
+def ask_open_path(parent: QWidget, title: str, filters: Filters) -> str | None:
+    path, _ = QFileDialog.getOpenFileName(parent, title, _folder(), ";;".join(_spelt(filters)))
+    return _remembered(path)
+
+
+def ask_save_path(parent: QWidget, title: str, suggested: str, filters: Filters) -> str | None:
+    """A name without one of the filters' suffixes gets that of the chosen filter."""
+    spelt = _spelt(filters)
+    path, chosen = QFileDialog.getSaveFileName(parent, title, str(Path(_folder(), suggested)), ";;".join(spelt))
+    if path and Path(path).suffix.lower() not in " ".join(filters.values()).split():
+        path += spelt.get(chosen, next(iter(filters.values()))).split()[0]
+        replacing = f"{Path(path).name} already exists. Replace it?"
+        if Path(path).exists() and ask(parent, title, replacing, ["Replace"]) is None:
+            return None
+    return _remembered(path)
+
+
+def ask(parent: QWidget, title: str, question: str, answers: Sequence[str]) -> int | None:
+    """The position of the answer given, or None for Cancel."""
+    box = QMessageBox(QMessageBox.Icon.Question, title, question, QMessageBox.StandardButton.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+    box.setDefaultButton(buttons[0])
+    box.exec()
+    box.deleteLater()
+    return next((at for at, button in enumerate(buttons) if button is box.clickedButton()), None)
+
+
+def _spelt(filters: Filters) -> dict[str, str]:
+    return {f"{title} ({suffixes.replace('.', '*.') or '*'})": suffixes for title, suffixes in filters.items()}
+
+
+def _folder() -> str:
+    return str(settings().value("folder", ""))
+
+
+def _remembered(path: str) -> str | None:
+    if path:
+        settings().setValue("folder", str(Path(path).parent))
+    return path or None

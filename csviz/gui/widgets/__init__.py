@@ -1,0 +1,1 @@
+"""The controls and the look that panels and tabs are built from."""

@@ -1,0 +1,119 @@
+"""The window's colours, fonts and icons, in light and dark and for a projector."""
+
+from functools import cache
+from string import Template
+
+from PySide6.QtCore import QByteArray, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QIcon, QIconEngine, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from csviz.common.files import bundled
+from csviz.figures.scene import Style
+
+_COLOURS = {  # light, dark
+    "window": ("#f4f5f8", "#24272f"),
+    "paper": ("#ffffff", "#1b1d23"),
+    "field": ("#ffffff", "#2f333d"),
+    "text": ("#1d2230", "#e6e8ee"),
+    "muted": ("#5d6575", "#a3aab9"),
+    "faint": ("#9aa1af", "#6c7384"),
+    "edge": ("#cdd1da", "#454a58"),
+    "line": ("#e2e4ea", "#343843"),
+    "accent": ("#5552c9", "#7572e6"),
+    "tint": ("#e9e9fb", "#34345a"),
+    "problem": ("#b3261e", "#ff9d94"),
+    "alert": ("#fdeae7", "#4f2c2c"),
+}
+_ROLES = {
+    "window": ("Window", "AlternateBase"),
+    "paper": ("Base", "ToolTipBase"),
+    "field": ("Button",),
+    "text": ("WindowText", "Text", "ButtonText", "ToolTipText"),
+    "muted": ("PlaceholderText",),
+    "edge": ("Mid",),
+    "accent": ("Highlight", "Accent", "Link"),
+}
+
+
+def system_is_dark() -> bool:
+    return QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+
+
+def colour(name: str, style: Style) -> QColor:
+    return QColor(_COLOURS[name][style.dark])
+
+
+def apply_theme(style: Style) -> None:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    font = QFont(_system_font())
+    size = font.pointSizeF() * style.scale
+    font.setPointSizeF(size)
+    values = {name: pair[style.dark] for name, pair in _COLOURS.items()}
+    sheet = Template((bundled("resources") / "style.qss").read_text("utf-8")).safe_substitute(
+        values,
+        icons=(bundled("resources") / "icons").as_posix(),
+        small=f"{size * 0.92:.1f}",
+        heading=f"{size * 1.2:.1f}",
+        figure=f"{size * 2.7:.1f}",
+    )
+    if sheet == app.styleSheet():
+        return
+    palette = QPalette(colour("field", style), colour("window", style))
+    for name, roles in _ROLES.items():
+        for role in roles:
+            palette.setColor(QPalette.ColorRole[role], colour(name, style))
+    palette.setColor(QPalette.ColorRole.HighlightedText, QColor("white"))
+    for role in _ROLES["text"]:
+        palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole[role], colour("faint", style))
+    app.setStyleSheet("")  # widgets under a style sheet ignore a new palette and font
+    app.setStyle("Fusion")
+    app.setPalette(palette)
+    app.setFont(font)
+    app.setStyleSheet(sheet)
+
+
+@cache
+def _system_font() -> QFont:
+    font = QApplication.font()
+    if font.pointSizeF() <= 0:
+        font.setPointSizeF(font.pixelSize() * 0.75)
+    return font
+
+
+def app_icon() -> QIcon:
+    return QIcon(str(bundled("resources") / "icons" / "app.svg"))
+
+
+@cache
+def icon(name: str) -> QIcon:
+    return QIcon(_InkIcon((bundled("resources") / "icons" / f"{name}.svg").read_text("utf-8")))
+
+
+class _InkIcon(QIconEngine):
+    """An SVG drawn at any size in the text colour of the moment, so that it follows the theme."""
+
+    def __init__(self, svg: str) -> None:
+        super().__init__()
+        self._svg = svg
+        self._drawn: dict[tuple[int, int, str], QPixmap] = {}
+
+    def clone(self) -> QIconEngine:
+        return _InkIcon(self._svg)
+
+    def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
+        group = QPalette.ColorGroup.Disabled if mode == QIcon.Mode.Disabled else QPalette.ColorGroup.Active
+        ink = QApplication.palette().color(group, QPalette.ColorRole.Text).name()
+        size = size.expandedTo(QSize(1, 1))
+        key = (size.width(), size.height(), ink)
+        if key not in self._drawn:
+            self._drawn[key] = pixmap = QPixmap(size)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                renderer = QSvgRenderer(QByteArray(self._svg.replace("currentColor", ink).encode()))
+                renderer.render(painter, QRectF(pixmap.rect()))
+        return QPixmap(self._drawn[key])
+
+    def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
+        painter.drawPixmap(rect, self.pixmap(rect.size() * painter.device().devicePixelRatioF(), mode, state))

@@ -1,0 +1,1 @@
+"""From state to frames, off the GUI thread."""

@@ -1,0 +1,1 @@
+"""The adversarial classifier, and all that is its alone."""

@@ -1,0 +1,1 @@
+"""The cost-trained Gaussian mixture, and all that is its alone."""

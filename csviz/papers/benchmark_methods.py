@@ -1,0 +1,73 @@
+"""The methods in the benchmark, and how one of them is tried on one data set."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from csviz.common.arrays import Floats, Ints
+from csviz.costs.matrix import CostMatrix
+from csviz.costs.presets import random_costs
+from csviz.models.catalog import model_kind
+from csviz.papers.journal import Record
+
+TASKS = 10
+REDUCTION_ROWS = 3000
+GAP = 0.01  # the adversarial model's `tol`
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    model: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    free: tuple[str, ...] = ()  # the adversarial model's settings that cross-validation chooses
+    paper_mean: float | None = None  # read from the paper's Fig. 8
+
+
+METHODS = {
+    "adversarial": Method("Adversarial, quadratic", "adversarial", {"tol": GAP}, ("alpha",), 0.0636),
+    "boosting": Method("Boosting, GLL", "boosting", paper_mean=0.0648),
+    "structured-svm": Method("Structured SVM", "structured-svm", paper_mean=0.0749),
+    "csova": Method("CSOVA", "csova", {"max_rows": REDUCTION_ROWS}, paper_mean=0.0859),
+    "csovo": Method("CSOVO", "csovo", {"max_rows": REDUCTION_ROWS}, paper_mean=0.1602),
+    "boosting-gel": Method("Boosting, GEL", "boosting", {"loss": "gel"}),
+    "adversarial-auto": Method(
+        "Adversarial, any kernel", "adversarial", {"tol": GAP}, ("features", "alpha", "scaling")
+    ),
+    "svm-auto": Method("SVM plug-in, any kernel", "svm", {"kernel": "auto", "scaling": "auto"}),
+    "svm": Method("SVM plug-in, RBF", "svm"),
+    "logistic": Method("Logistic plug-in", "logistic"),
+    "forest": Method("Forest plug-in", "forest"),
+    "metacost": Method("MetaCost", "metacost"),
+    "reweighted": Method("Reweighted", "reweighted"),
+    "gmm": Method("Mixture, cost-trained", "gmm", {"n_components": "auto", "covariance_type": "full"}),
+    "cost-blind": Method("Cost-blind", "cost-blind"),
+}
+
+
+def try_method(name: str, X: Floats, y: Ints, test_rows: int, first_seed: int) -> Record:
+    """The test cost of each task. Settings are chosen once, on the training rows, under the first task's costs."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    method, classes, started = METHODS[name], range(y.max() + 1), time.process_time()
+    training, test = (X[:-test_rows], y[:-test_rows]), (X[-test_rows:], y[-test_rows:])
+    tasks = [
+        CostMatrix(random_costs(len(classes), first_seed + task), rows="predicted", classes=classes)
+        for task in range(TASKS)
+    ]
+    estimator = model_kind(method.model).build(cost=tasks[0], **method.parameters)
+    chosen, costs, unconverged = {}, [], 0
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # counted instead
+        if method.free:
+            from csviz.models.adversarial.choosing import choose_settings
+
+            chosen = choose_settings(estimator, *training, free=method.free, thorough="features" in method.free)
+        for task in tasks:
+            estimator.set_params(cost=task, **chosen).fit(*training)
+            chosen = {**getattr(estimator, "chosen_", {}), **chosen}
+            costs.append(-estimator.score(*test))
+            unconverged += not estimator.converged_
+    return {"costs": costs, "chosen": chosen, "unconverged": unconverged, "seconds": time.process_time() - started}

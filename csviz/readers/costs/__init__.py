@@ -1,0 +1,1 @@
+"""Cost tables in files and pastes."""

@@ -1,0 +1,243 @@
+"""Reading and writing cost tables: text, spreadsheets, pastes and Weka's .cost."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice, product
+from pathlib import Path
+
+from csviz.common.errors import InputError
+from csviz.common.files import PathLike, atomic_write, write_text
+from csviz.common.limits import MAX_ACTIONS, MAX_CLASSES
+from csviz.common.text import counted, listed
+from csviz.costs.sheet import Cell, CostSheet
+from csviz.data.dataset import Dataset
+from csviz.readers.cells import match_names
+from csviz.readers.costs.cells import parse_cell
+from csviz.readers.costs.grid import Grid, find_grid
+from csviz.readers.costs.orientation import OTHER_SIDE, Side
+from csviz.readers.formats.catalog import refuse_other_files
+from csviz.readers.formats.dialect import find_dialect
+from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.number_style import find_decimal
+from csviz.readers.formats.spreadsheet import is_workbook, open_sheet
+from csviz.readers.formats.table import Remarks, Row
+from csviz.readers.writing import csv_cell
+
+_MOST_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
+_MOST_CELLS = 4 * _MOST_ROWS
+_RETYPE = "write the costs as 1250 or 1.25"
+_BRACKETED = re.compile(r"\s*\[[-+\d\s.,;eE\[\]]*\]\s*")  # [0 1; 5 0] or [[0, 1], [5, 0]]
+
+
+class OrientationNeeded(InputError):
+    """The table does not say what its rows are. The two sentences read one of its cells each way."""
+
+    def __init__(self, name: str, if_predicted: str, if_actual: str) -> None:
+        super().__init__(
+            f"{name} does not say which way round it is, so give --cost-rows, or write predicted or actual in its "
+            f"corner cell. With --cost-rows predicted: {if_predicted} With --cost-rows actual: {if_actual}"
+        )
+        self.if_predicted, self.if_actual = if_predicted, if_actual
+
+
+def read_costs(path: PathLike, dataset: Dataset, rows: Side | None = None) -> tuple[CostSheet, list[str]]:
+    """The costs, whose classes begin with the data's in order, and notes. `rows` is for a file that does not say."""
+    return _read(InputFile(path), dataset, rows)
+
+
+def costs_from_text(text: str, dataset: Dataset, rows: Side | None = None) -> tuple[CostSheet, list[str]]:
+    """As `read_costs`, for a paste. A bare block of numbers is in the order of the data's classes."""
+    return _read(InputFile(text=text), dataset, rows)
+
+
+def _read(file: InputFile, dataset: Dataset, rows: Side | None) -> tuple[CostSheet, list[str]]:
+    if rows not in (None, *OTHER_SIDE):
+        raise InputError(f'The rows of the costs must be "predicted" or "actual"; got {rows!r}.')
+    refuse_other_files(file)
+    grid, decimal, remarks = _grid(file, dataset)
+    name = file.name
+    if rows and grid.says and rows != grid.says:
+        raise InputError(f"{name} says that its rows are {grid.says}, but --cost-rows says {rows}. Leave that out.")
+    down, across = (_renamed(names, dataset.classes, name) for names in (grid.row_names, grid.column_names))
+    across = _renamed(across, down, name)
+    cells = _cells(grid, down, across, dataset, decimal, name, remarks)
+    side = rows or grid.says or _either_side(cells, name)
+    actions, classes = (down, across) if side == "predicted" else (across, down)
+    if absent := [label for label in dataset.classes if label not in classes]:
+        raise InputError(
+            f"{name} has no costs for the label {listed(absent)}. Its actual classes are {listed(classes)}. "
+            "Add a row and a column for each label, spelt as in the data."
+        )
+    if absent := [label for label in classes if label not in actions]:
+        raise InputError(
+            f"{name} has no costs for predicting {listed(absent)}. Add them; or, if that is an extra action and not "
+            f"a class, the rows are {OTHER_SIDE[side]} and not {side}."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"{name} has {len(classes)} classes, and the limit is {MAX_CLASSES}.")
+    if unused := [label for label in classes if label not in dataset.classes]:
+        remarks.add(f"The costs have the class {listed(unused)}, but the data has no rows of it.")
+    ordered, extra = (*dataset.classes, *unused), tuple(action for action in actions if action not in classes)
+    if side == "actual":
+        cells = {(action, actual): cell for (actual, action), cell in cells.items()}
+    table = tuple(tuple(cells[action, actual] for actual in ordered) for action in ordered + extra)
+    return CostSheet(ordered, table, extra, grid.unit), list(remarks)
+
+
+def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Remarks]:
+    """The grid, its decimal mark, and the notes so far."""
+    name = file.name
+    if is_workbook(file):
+        remarks = Remarks("row")
+        with open_sheet(file, None, hint="cost") as sheet:
+            if len(sheet.all_names) > 1:
+                remarks.add(f"The costs were read from the sheet {sheet.name!r}.")
+            grid = find_grid(_few(sheet.rows, name), dataset.classes, name, remarks)
+        return grid, "." if sheet.has_fractions else find_decimal(grid.rows, "\t", remarks, _RETYPE), remarks
+    remarks = Remarks("line", file.survey.notes)
+    with file.lines() as lines:
+        text = lines.block(1 << 20)
+        if _is_weka(name, text):
+            return _weka_grid(text, dataset, name, remarks), ".", remarks
+        if _BRACKETED.fullmatch(text):
+            return find_grid(_bracketed_rows(text), dataset.classes, name, remarks), ".", remarks
+        lines.put_back(text)
+        dialect = find_dialect(lines, None)
+        grid = find_grid(_few(dialect.rows(lines, remarks), name), dataset.classes, name, remarks)
+    return grid, find_decimal(grid.rows, dialect.separator, remarks, _RETYPE), remarks
+
+
+def _few(rows: Iterable[Row], name: str) -> list[Row]:
+    kept, cells = [], 0
+    for row in islice((row for row in rows if any(row.cells)), _MOST_ROWS + 1):
+        kept.append(row)
+        cells += len(row.cells)
+        if len(kept) > _MOST_ROWS or cells > _MOST_CELLS:
+            raise InputError(f"{name} is too large to be a cost table, which has at most {MAX_ACTIONS} actions.")
+    return kept
+
+
+def _bracketed_rows(text: str) -> list[Row]:
+    parts = filter(None, (re.findall(r"[^\s,\[]+", part) for part in re.split(r"[;\]\n]", text)))
+    return [Row(number, cells) for number, cells in enumerate(parts, 1)]
+
+
+def _is_weka(name: str, text: str) -> bool:
+    if re.match(r"\s*%\s*Rows\s+Columns", text):
+        return True
+    return name.lower().endswith(".cost") and not re.search(r"[^\d\s.,;eE\[\]+-]", re.sub(r"%[^\r\n]*", "", text))
+
+
+def _weka_grid(text: str, dataset: Dataset, name: str, remarks: Remarks) -> Grid:
+    classes = list(dataset.declared_classes)
+    if not classes:
+        raise InputError(
+            f"{name} is in Weka's format, which has no names and relies on the class order that an ARFF file declares. "
+            "Open the data as ARFF, or write the costs as a table with names."
+        )
+    k = len(classes)
+    if _BRACKETED.fullmatch(text):
+        rows = _bracketed_rows(text)
+    else:
+        rows = [Row(number, line.partition("%")[0].split()) for number, line in enumerate(text.splitlines(), 1)]
+        rows = [row for row in rows if row.cells]
+        rows = rows[1:] if rows and rows[0].cells == [str(k)] * 2 else []
+    if len(rows) != k or any(len(row.cells) != k for row in rows):
+        raise InputError(f"{name} must give its size, {k} {k}, and then {k} rows of {k} costs for {listed(classes)}.")
+    remarks.add(f"Read as Weka does: rows are actual, and the classes are in the declared order, {listed(classes)}.")
+    return Grid(classes, classes, rows, "actual")
+
+
+def _renamed(names: Sequence[str], known: Sequence[str], name: str) -> list[str]:
+    """Spelt as in `known` wherever they match."""
+    if len(names) > MAX_ACTIONS:
+        raise InputError(f"{name} is too large to be a cost table, which has at most {MAX_ACTIONS} actions.")
+    spelt = [
+        text if at is None or (known[at] != text and known[at] in names) else known[at]
+        for text, at in zip(names, match_names(names, known), strict=True)
+    ]
+    if repeated := [text for text, count in Counter(spelt).items() if count > 1]:
+        raise InputError(f"{name} names {listed(repeated)} more than once on one side. Keep one.")
+    return spelt
+
+
+def _cells(
+    grid: Grid, down: list[str], across: list[str], dataset: Dataset, decimal: str, name: str, remarks: Remarks
+) -> dict[tuple[str, str], Cell]:
+    """By row's name and column's name."""
+    if not set(dataset.classes) & set(down + across):
+        raise InputError(
+            f"{name} has no costs for the label {listed(dataset.classes)}. A cost table names the classes in its "
+            f"first row and column, but this one has {listed(across, 5)} along the top."
+        )
+    columns = [column.name for column in dataset.columns if column.categories is None]
+    cells, blanks = {}, 0
+    for (row, row_name), (column, column_name) in product(enumerate(down), enumerate(across)):
+        text = grid.rows[row].cells[column]
+        if row_name == column_name and text in ("", "-", "–", "—"):
+            text, blanks = "0", blanks + 1
+        try:
+            cells[row_name, column_name] = parse_cell(text, columns, decimal)
+        except InputError as error:
+            raise InputError(f"{grid.placed(name, remarks.place, row, column)}: {error}") from None
+    if blanks:
+        remarks.add(f"{counted(blanks, 'right answer')} had no cost, which was read as 0.")
+    return cells
+
+
+def _either_side(cells: dict[tuple[str, str], Cell], name: str) -> Side:
+    """For a table that does not say, which will do only if it is symmetric.
+
+    A name on one side alone settles nothing: it may be an extra action, a class that the data lacks, or a remark.
+    """
+    differing = [(row, column) for row, column in cells if cells[row, column] != cells.get((column, row))]
+    if not differing:
+        return "predicted"
+    row, column = max(differing, key=lambda pair: (pair[::-1] in cells, abs(cells[pair].factor)))
+    both = CostSheet((row, column), ((cells[row, column],) * 2,) * 2)
+    raise OrientationNeeded(name, both.sentence(0, 1), both.sentence(1, 0))
+
+
+def costs_as_text(sheet: CostSheet, separator: str = "\t") -> str:
+    """With predicted rows, and a corner cell that says so."""
+    return "".join(separator.join(csv_cell(str(cell), separator) for cell in row) + "\n" for row in _table(sheet))
+
+
+def write_costs(sheet: CostSheet, path: PathLike) -> None:
+    """The suffix picks CSV, tab-separated text or an Excel workbook."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xlsx":
+        _write_workbook(sheet, path)
+    elif suffix in (".csv", ".tsv", ".txt"):
+        write_text(path, costs_as_text(sheet, "," if suffix == ".csv" else "\t"))
+    else:
+        raise InputError(f"Costs are saved as .csv, .tsv or .xlsx; got {Path(path).name!r}.")
+
+
+def _table(sheet: CostSheet) -> list[list[str | Cell]]:
+    corner = "predicted \\ actual" + (f" [{sheet.unit}]" if sheet.unit else "")
+    table: list[list[str | Cell]] = [[corner, *sheet.classes]]
+    table.extend([action, *row] for action, row in zip(sheet.actions, sheet.cells, strict=True))
+    return table
+
+
+def _write_workbook(sheet: CostSheet, path: PathLike) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.styles import Font
+
+    workbook = Workbook()
+    page = workbook.active
+    page.title = "Costs"
+    page.column_dimensions["A"].width = 24
+    for row, entries in enumerate(_table(sheet), 1):
+        for column, entry in enumerate(entries, 1):
+            if isinstance(entry, Cell) and entry.column is None:
+                page.cell(row, column, entry.factor)
+                continue
+            cell = page.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", str(entry)))
+            cell.data_type = "s"  # or a name such as =SUM(A1) would be a formula
+            cell.font = Font(bold=isinstance(entry, str))
+    with atomic_write(path) as stream:
+        workbook.save(stream)

@@ -1,0 +1,133 @@
+"""Weka's ARFF, dense or sparse."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain, islice
+
+from csviz.common.errors import InputError
+from csviz.common.text import counted, shortened
+from csviz.data.dataset import ReadOptions
+from csviz.readers.formats.input_file import InputFile, Lines
+from csviz.readers.formats.table import BATCH_CELLS, Declared, Format, Remarks, Row, Table, batches_of, check_width
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+_CELL = re.compile(rf"\s*+((?:\d++\s++)?(?:{_QUOTED})(?=\s*+(?:[,%]|$))|(?:[^,\s]|\s++(?!%))*+)\s*+(,|%.*|$)")
+_WORD = re.compile(rf"{_QUOTED}|\S+")
+_WEIGHT = re.compile(r",\s*+\{\s*+[\d.]++\s*+\}$")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+def _is_arff(file: InputFile) -> bool:
+    statements = (line.strip().lower() for line in file.first_lines if line.strip()[:1] not in ("", "%"))
+    first = next(statements, None)
+    if first is None:  # nothing but comments so far
+        return file.name.lower().endswith(".arff")
+    return re.match(r"@(relation|attribute)(\s|$)", first) is not None
+
+
+@contextmanager
+def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
+    remarks = Remarks("line", file.survey.notes)
+    with file.lines() as lines:
+        names, declared = _attributes(lines)
+        rows = _rows(lines, declared, remarks)
+        head = list(islice(rows, BATCH_CELLS // max(100, len(names))))
+        # ARFF does not mark the label. Weka takes the last attribute.
+        label = next((at for at, name in enumerate(names) if name.lower() == "class"), len(names) - 1)
+        if declared[label].values:
+            declared[label] = replace(declared[label], role="label")
+        yield Table(
+            names,
+            head,
+            lambda numeric: batches_of(chain(head, rows), len(names), numeric),
+            lines.share_read,
+            remarks,
+            declared=dict(enumerate(declared)),
+            most_rows=file.survey.line_count - lines.number,
+        )
+
+
+def _attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
+    names: list[str] = []
+    declared: list[Declared] = []
+    for line in map(str.strip, lines):
+        if line.lower().startswith("@data") and names:
+            check_width(len(names), lines.name)
+            return names, declared
+        if not line or line.lower().startswith(("%", "@relation")):
+            continue
+        found = _ATTRIBUTE.fullmatch(line)
+        kind = found[2] if found else ""
+        if kind.startswith("{") and "}" in kind:
+            declared.append(Declared("category", values=tuple(map(_unquoted, _split(kind[1 : kind.rindex("}")])))))
+        elif kind.lower().startswith(("numeric", "real", "integer")):
+            declared.append(Declared("number"))
+        elif kind.lower().startswith(("string", "date")):
+            declared.append(Declared())
+        else:
+            raise InputError(
+                f"{lines.name}, line {lines.number:,}: {shortened(line, 50)!r} is not a numeric, nominal, string or "
+                "date attribute. Correct it, or save the data as CSV."
+            )
+        names.append(_unquoted(found[1] if found else ""))
+    raise InputError(f"{lines.name} has no @data line after its attributes, so it seems to be cut short.")
+
+
+def _rows(lines: Lines, declared: list[Declared], remarks: Remarks) -> Iterator[Row]:
+    zeros = [column.values[0] if column.values else "0" for column in declared]
+    for line in map(str.strip, lines):
+        if not line or line.startswith("%"):
+            continue
+        if line.endswith("}") and (weight := _WEIGHT.search(line)):
+            remarks.tally("The weight was not used on {}", lines.number)
+            line = line[: weight.start()]
+        if line.startswith("{") and line.endswith("}"):
+            cells = _sparse(line[1:-1], zeros, lines)
+        else:
+            cells = list(map(_unquoted, _split(line)))
+        if len(cells) == len(zeros) + 1 and not cells[-1]:
+            cells.pop()
+        if len(cells) != len(zeros):
+            raise InputError(
+                f"{lines.name}, line {lines.number:,} has {counted(len(cells), 'value')} for "
+                f"{counted(len(zeros), 'attribute')}. Write ? for a missing value, and quote any that holds a comma."
+            )
+        yield Row(lines.number, cells)
+
+
+def _sparse(text: str, zeros: list[str], lines: Lines) -> list[str]:
+    cells = zeros.copy()
+    for entry in filter(None, _split(text, by_spaces=False)):
+        found = re.fullmatch(r"([0-9]{1,9})\s+(.+)", entry)
+        if found is None or int(found[1]) >= len(cells):
+            raise InputError(
+                f"{lines.name}, line {lines.number:,}: {shortened(entry, 30)!r} is not an attribute's number, "
+                f"from 0 to {len(cells) - 1}, and then a value."
+            )
+        cells[int(found[1])] = _unquoted(found[2])
+    return cells
+
+
+def _split(text: str, by_spaces: bool = True) -> list[str]:
+    if by_spaces and "," not in text:
+        return _WORD.findall(text)
+    if "'" not in text and '"' not in text:
+        return [cell.strip() for cell in re.split(r"\s%", text, maxsplit=1)[0].split(",")]
+    cells = []
+    for found in _CELL.finditer(text):
+        cells.append(found[1].strip())
+        if found[2] != ",":
+            break
+    return cells
+
+
+def _unquoted(text: str) -> str:
+    if len(text) < 2 or text[0] not in "'\"" or text[-1] != text[0]:
+        return text
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), text[1:-1])
+
+
+FORMAT = Format("Weka ARFF", (".arff",), _is_arff, _open)

@@ -1,0 +1,131 @@
+"""Excel and OpenDocument workbooks."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from csviz.common.errors import InputError
+from csviz.common.limits import MAX_CELLS, MAX_FILE_BYTES
+from csviz.common.progress import checkpoint
+from csviz.common.text import listed
+from csviz.data.dataset import ReadOptions
+from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.layout import find_layout
+from csviz.readers.formats.number_style import find_decimal
+from csviz.readers.formats.table import Format, Remarks, Row, Table, batches_of, first_rows
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_MOST_COMPRESSION = 400  # real sheets shrink up to about a hundred times
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    all_names: tuple[str, ...]
+    has_fractions: bool  # stored as numbers, which come with a decimal point whatever the sheet shows
+    rows: Iterator[Row]
+    share_read: Callable[[], float]
+
+
+class SheetProblem(InputError):
+    """One sheet cannot be read, but another of `sheets` might be."""
+
+    def __init__(self, message: str, sheet: str, sheets: tuple[str, ...]) -> None:
+        super().__init__(message)
+        self.sheet, self.sheets = sheet, sheets
+
+
+def is_workbook(file: InputFile) -> bool:
+    return file.path is not None and file.start.startswith((_ZIP, _OLD_EXCEL))
+
+
+@contextmanager
+def open_sheet(file: InputFile, name: str | None, hint: str = "") -> Iterator[Sheet]:
+    """The sheet `name`; or else the largest table, among sheets with `hint` in their name if there are any."""
+    if file.start.startswith(_ZIP):
+        _check_archive(file)
+    most_cells = 2 * (file.cells_wanted or MAX_CELLS)  # more than is wanted, to show that there is more
+    with tempfile.TemporaryFile() as output:
+        _convert(file, {"path": str(file.path), "sheet": name, "hint": hint, "most_cells": most_cells}, output)
+        size = output.seek(0, 2)
+        output.seek(0)
+        found = json.loads(output.readline())
+        if found["sheet"] is None:
+            raise InputError(f"{file.name} has no sheet {name!r}. It has {listed(found['sheets']) or 'none'}.")
+        rows = (Row(*json.loads(line)) for line in output)
+        try:
+            yield Sheet(found["sheet"], tuple(found["sheets"]), found["fractions"], rows, lambda: output.tell() / size)
+        except InputError as error:
+            raise SheetProblem(str(error), found["sheet"], tuple(found["sheets"])) from error
+
+
+def _check_archive(file: InputFile) -> None:
+    try:
+        with zipfile.ZipFile(str(file.path)) as archive:
+            members = archive.infolist()
+    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+        raise InputError(f"{file.name} is damaged or cut short. Save it again from the spreadsheet.") from None
+    if not any(member.filename == "content.xml" or member.filename.startswith("xl/") for member in members):
+        raise InputError(f"{file.name} is a zip archive, not a workbook. Unpack it, and open the table inside.")
+    unpacked = sum(member.file_size for member in members)
+    if unpacked > min(MAX_FILE_BYTES, 2**24 + _MOST_COMPRESSION * file.size):
+        raise InputError(f"{file.name} would unpack to {unpacked / 2**20:,.0f} MB, which is too much. Save it as CSV.")
+
+
+def _convert(file: InputFile, request: dict[str, object], output: IO[bytes]) -> None:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook_process.py"))]
+    flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=output, stderr=subprocess.PIPE, creationflags=flags
+    ) as process:
+        message, complaint = json.dumps(request).encode(), None
+        try:
+            while complaint is None:
+                with suppress(subprocess.TimeoutExpired):
+                    complaint = process.communicate(message, timeout=0.05)[1]
+                message = b""
+                checkpoint()
+        finally:
+            process.kill()
+    if process.returncode:
+        reason = "it is damaged, or is not a workbook"
+        if b"password" in complaint.lower():
+            reason = "it is protected by a password"
+        elif re.search(rb"(?i)memory|limit exceeded", complaint):
+            reason = "it is damaged, or a sheet is too large or has a stray cell far from the table"
+        raise InputError(f"Could not read {file.name}: {reason}. Save the table again, or as CSV.")
+
+
+@contextmanager
+def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
+    remarks = Remarks("row")
+    with open_sheet(file, options.sheet) as sheet:
+        name = f"{file.name}, sheet {sheet.name!r}"
+        if options.sheet is None and len(sheet.all_names) > 1:
+            remarks.add(f"Read the sheet {sheet.name!r}, the largest table among {listed(sheet.all_names)}.")
+        start = first_rows(sheet.rows)
+        layout = find_layout(start, options.header_row, name, remarks)
+        head = list(layout.tidy(start, name, remarks))
+        rows = chain(head, layout.tidy(sheet.rows, name, remarks))
+        decimal = None if sheet.has_fractions else options.decimal or find_decimal(head, "\t", remarks)
+        yield Table(
+            layout.header,
+            head,
+            lambda numeric: batches_of(rows, len(layout.header), () if decimal == "," else numeric),
+            sheet.share_read,
+            remarks,
+            ReadOptions(sheet=sheet.name, header_row=layout.header_line, decimal=decimal),
+            sheets=sheet.all_names,
+        )
+
+
+FORMAT = Format("Spreadsheets", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), is_workbook, open_spreadsheet)

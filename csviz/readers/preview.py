@@ -1,0 +1,54 @@
+"""A quick look at the start of a table, with each column's role, for a person to correct before loading."""
+
+from dataclasses import dataclass, replace
+
+from csviz.common.errors import InputError
+from csviz.common.files import PathLike
+from csviz.data.dataset import ReadOptions
+from csviz.readers.formats.input_file import InputFile
+from csviz.readers.loading import build_dataset
+from csviz.readers.raw_table import read_table
+from csviz.readers.roles import Plan, plan_columns
+
+_CELLS_READ = 300_000
+_ROWS_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Preview:
+    plans: dict[str, Plan]  # by column name, in the file's order
+    rows: list[list[str]]  # the first few, as written
+    lines: list[int]  # where each of them is in the file
+    options: ReadOptions  # as given, with every column called by its name in `plans`
+    settings: ReadOptions  # as given or as found; None where the format has no such setting
+    sheets: tuple[str, ...]
+    rows_read: int
+    complete: bool  # whether those were all the rows
+    class_counts: dict[str, int]
+    notes: tuple[str, ...]
+    problem: str | None  # why the table cannot be loaded with these roles
+
+
+def preview(path: PathLike | None = None, text: str | None = None, options: ReadOptions | None = None) -> Preview:
+    """Of a file or of pasted text. Raises `InputError` if there are no rows to show."""
+    options = options or ReadOptions()
+    raw = read_table(InputFile(path, text, options.encoding, _CELLS_READ), options)
+    plans, table = plan_columns(raw, options), raw.table
+    try:
+        dataset = build_dataset(raw, plans)
+        counts = dict(zip(dataset.classes, dataset.class_counts.tolist(), strict=True))
+        notes, problem = dataset.notes, None
+    except InputError as error:
+        counts, notes, problem = {}, tuple(table.remarks), str(error)
+    shown = [position for position, name in enumerate(table.names) if name in plans]
+    head = table.head[:_ROWS_SHOWN]
+    rows, lines = [[row.cells[position] for position in shown] for row in head], [row.line for row in head]
+    named = replace(
+        options,
+        label=None if options.label is None else raw.find(options.label),
+        ignore=tuple(map(raw.find, options.ignore)),
+        numeric=tuple(map(raw.find, options.numeric)),
+        categorical=tuple(map(raw.find, options.categorical)),
+    )
+    found = table.settings, table.sheets, len(raw.lines), raw.complete
+    return Preview(plans, rows, lines, named, *found, counts, notes, problem)

@@ -1,0 +1,160 @@
+"""A whole table in memory, before any column has been given a type or a role."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from csviz.common.arrays import Bools, Floats, Ints
+from csviz.common.errors import InputError
+from csviz.common.limits import MAX_CELLS, MAX_ROWS
+from csviz.common.progress import checkpoint, report
+from csviz.common.text import counted, listed
+from csviz.data.dataset import ReadOptions
+from csviz.readers.cells import MISSING_IN_NUMBERS, name_key, read_numbers
+from csviz.readers.formats.catalog import open_table
+from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.number_style import plain_number_columns
+from csviz.readers.formats.table import Batch, Table, Texts
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column, read both as numbers and as text."""
+
+    numbers: Floats  # NaN where a cell is not a number
+    texts: Texts | None = None  # a code of -1, or None for all, where the parser gave a number and no text
+
+    @classmethod
+    def gather(cls, pieces: Sequence[Floats | Texts], decimal: str, decimal_is_sure: bool) -> Cells:
+        sizes = [len(piece.codes if isinstance(piece, Texts) else piece) for piece in pieces]
+        blank = [np.full(size, np.nan) if isinstance(p, Texts) else p for p, size in zip(pieces, sizes, strict=True)]
+        numbers = np.concatenate(blank)
+        texts = _joined([piece if isinstance(piece, Texts) else None for piece in pieces], sizes)
+        if texts is not None:
+            read = np.append(read_numbers(texts.distinct, decimal, decimal_is_sure), np.nan)
+            numbers = np.where(texts.codes < 0, numbers, read[texts.codes])
+        return cls(numbers, texts)
+
+    def followed_by(self, other: Cells) -> Cells:
+        texts = _joined([self.texts, other.texts], [len(self.numbers), len(other.numbers)])
+        return Cells(np.concatenate([self.numbers, other.numbers]), texts)
+
+    @cached_property
+    def is_word(self) -> Bools:
+        """Where a cell is neither a number nor a mark for a missing one."""
+        if self.texts is None:
+            return np.zeros(len(self.numbers), dtype=bool)
+        missing = np.append(self.texts.among(MISSING_IN_NUMBERS), True)
+        return np.isnan(self.numbers) & ~missing[self.texts.codes]
+
+    def as_texts(self) -> Texts:
+        if self.texts is None:
+            return Texts.of_numbers(self.numbers)
+        bare = self.texts.codes < 0
+        if not bare.any():
+            return self.texts
+        spelt, codes = Texts.of_numbers(self.numbers[bare]), self.texts.codes.copy()
+        codes[bare] = spelt.codes + len(self.texts.distinct)
+        merged = Texts.of(self.texts.distinct + spelt.distinct)
+        return Texts(merged.codes[codes], merged.distinct)
+
+
+def _joined(parts: Sequence[Texts | None], sizes: Sequence[int]) -> Texts | None:
+    if not any(parts):
+        return None
+    merged = Texts.of(list(chain.from_iterable(part.distinct for part in parts if part)))
+    codes, offset = [], 0
+    for part, size in zip(parts, sizes, strict=True):
+        codes.append(merged.codes[part.codes + offset] if part else np.full(size, -1))
+        offset += len(part.distinct) if part else 0
+    return Texts(np.concatenate(codes), merged.distinct)
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    name: str
+    table: Table  # closed, but it still has its header, first rows and settings
+    columns: dict[str, Cells]  # without those that have neither a name nor any cell
+    lines: Ints
+    complete: bool
+
+    def find(self, wanted: str) -> str:
+        name = find_column(self.table, wanted, self.name)
+        if name not in self.columns:
+            raise InputError(f"{self.name} has nothing in {name}.")
+        return name
+
+
+def find_column(table: Table, wanted: str, file_name: str) -> str:
+    """A column by its name or, failing that, by its position from 1."""
+    names = table.names
+    found = [wanted] if wanted in names else []
+    found += [name for name, written in zip(names, table.header, strict=True) if wanted == written]
+    found += [name for position, name in enumerate(names, 1) if str(position) == wanted.strip()]
+    if found := found or list(match_columns([wanted], names).values()):
+        return found[0]
+    raise InputError(
+        f"{file_name} has no column {wanted!r}. It has {listed(names, 12)}; "
+        f"give a name, or a position from 1 to {len(names)}."
+    )
+
+
+def match_columns(wanted: Iterable[str], names: Collection[str]) -> dict[str, str]:
+    """The name for each wanted column that has one: the same, or the only one alike but for case and punctuation."""
+    wanted, taken = list(wanted), set(names)
+    found = {name: name for name in wanted if name in taken}
+    for key in (name_key, lambda name: re.sub(r"[\s_.-]", "", name_key(name))):
+        spare: dict[str, list[str]] = {}
+        for name in taken.difference(found.values()):
+            spare.setdefault(key(name), []).append(name)
+        for name in wanted:
+            if name not in found and len(spare.get(key(name), ())) == 1:
+                found[name] = spare.pop(key(name))[0]
+    return found
+
+
+def read_table(file: InputFile, options: ReadOptions) -> RawTable:
+    report(f"Reading {file.name}", 0.0)
+    with open_table(file, options) as table:
+        width, decimal = len(table.header), table.settings.decimal or "."
+        _check_size(file.name, table.most_rows, width)
+        batches: list[Batch] = []
+        rows, complete = 0, True
+        for batch in table.batches(plain_number_columns(table.head, decimal)):
+            if file.cells_wanted is not None and rows * width >= file.cells_wanted:
+                complete = False
+                break
+            rows += len(batch.lines)
+            if (empty := batch.empty_rows()).any():
+                for line in batch.lines[empty].tolist():
+                    table.remarks.tally("Left out {} with no values", line)
+                batch = batch.only(~empty)
+            batches += [batch] if len(batch.lines) else []
+            _check_size(file.name, rows, width)
+            report(f"Reading {file.name}", 0.9 * table.share_read())
+    if not batches:
+        raise InputError(f"{file.name} has a header but no rows of data.")
+    columns = {}
+    sure = options.decimal is not None and table.settings.decimal is not None
+    for name, written in zip(table.names, table.header, strict=True):
+        checkpoint()
+        cells = Cells.gather([batch.columns.pop(0) for batch in batches], decimal, sure)
+        if written.strip() or cells.is_word.any() or not np.isnan(cells.numbers).all():
+            columns[name] = cells
+    return RawTable(file.name, table, columns, np.concatenate([batch.lines for batch in batches]), complete)
+
+
+def _check_size(name: str, rows: int, width: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows. Save a sample of them.")
+    if rows * width > MAX_CELLS:
+        raise InputError(
+            f"{name} has {counted(width, 'column')} and {rows:,} or more rows, and the limit is {MAX_CELLS:,} cells. "
+            "Save fewer rows or columns."
+        )

@@ -1,0 +1,163 @@
+"""Which column is the label, which are features, and which are left out: as told, as declared, or as guessed."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from csviz.common.errors import InputError
+from csviz.common.limits import MAX_CLASSES
+from csviz.common.progress import checkpoint
+from csviz.common.text import listed
+from csviz.data.dataset import ReadOptions
+from csviz.data.dates import looks_like_date
+from csviz.readers.cells import NEVER_A_NAME
+from csviz.readers.column_types import holds_numbers
+from csviz.readers.formats.table import Declared
+from csviz.readers.raw_table import Cells, RawTable
+
+Role = Literal["number", "category", "label", "ignored"]
+
+_LABEL_NAME = re.compile(r"(the |true |actual )?(class|label|target|outcome|klasse|classe|clase)(e?s| label| name)?")
+_LABEL_WORD = re.compile(
+    r"\b(class|label|target|outcome|species|diagnosis|default(ed)?|churn(ed)?|fraud|survived|spam|approved)\b"
+    r"|^(y|type|status|result|quality|grade|category|response|decision|variety|risk)$"
+)
+_ID_NAME = re.compile(r"^id\b|\b(id|uuid|guid)$|^(unnamed\b.*|index|idx|row ?(names?)?)$")
+_COUNTER_NAME = re.compile(r"^#$| ?#$|\b(no|nr|num|number|key|code|ref|reference|serial|case|obs|record|sample)$")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How one column is to be read."""
+
+    role: Role
+    numeric: bool
+    declared: Declared
+    reason: str = ""  # for a guess that the person should hear of
+
+
+def plan_columns(raw: RawTable, options: ReadOptions) -> dict[str, Plan]:
+    """There is no label among the plans if none was given and no column could be one."""
+    told = _told_roles(raw, options)
+    position_of = {name: position for position, name in enumerate(raw.table.names)}
+    profiles, plans = {}, {}
+    for order, (name, cells) in enumerate(raw.columns.items()):
+        checkpoint()
+        declared = raw.table.declared.get(position_of[name], Declared())
+        kind = told[name] if told.get(name) in ("number", "category") else declared.kind
+        numeric = holds_numbers(cells) if kind is None else kind == "number"
+        profile = profiles[name] = _Profile.of(name, cells, numeric, bool(raw.table.header[position_of[name]].strip()))
+        role: Role = "number" if numeric else "category"
+        if name in told:
+            plans[name] = Plan(told[name], numeric, declared)
+        elif declared.role == "ignored":
+            plans[name] = Plan("ignored", numeric, declared, "the file says so")
+        elif kind is None and (reason := profile.uselessness(order == 0, len(raw.columns))):
+            plans[name] = Plan("ignored", numeric, declared, reason)
+        else:
+            mixed = kind is None and not numeric and np.isfinite(cells.numbers).mean() > 0.5
+            plans[name] = Plan(role, numeric, declared, "not all of it is plain numbers" if mixed else "")
+
+    if "label" not in told.values():
+        free = [name for name in plans if name not in told]
+        label = next((name for name in free if plans[name].declared.role == "label"), None)
+        reason = "" if label else "guessed"
+        if label := label or _guess_label({name: profiles[name] for name in free}, plans):
+            plans[label] = Plan("label", False, plans[label].declared, reason)
+    return plans
+
+
+def _told_roles(raw: RawTable, options: ReadOptions) -> dict[str, Role]:
+    told: dict[str, Role] = {raw.find(name): "number" for name in options.numeric}
+    if both := [name for name in map(raw.find, options.categorical) if name in told]:
+        raise InputError(f"{listed(both)} cannot be both numbers and categories.")
+    told |= {raw.find(name): "category" for name in options.categorical}
+    told |= {raw.find(name): "ignored" for name in options.ignore}
+    if options.label is not None:
+        if told.get(label := raw.find(options.label)) == "ignored":
+            raise InputError(f"{label!r} cannot be both the label and ignored.")
+        told[label] = "label"
+    return told
+
+
+@dataclass(frozen=True)
+class _Profile:
+    """What the guesses go by. Numbers are judged on an even sample of the rows."""
+
+    words: str  # the name in lower case, with spaces between its words; empty if it has none
+    numeric: bool
+    known: int
+    different: int
+    whole: bool = False
+    least: float = 0.0
+    counts_up: bool = False
+    dates: bool = False
+
+    @classmethod
+    def of(cls, name: str, cells: Cells, numeric: bool, named: bool) -> "_Profile":
+        words = re.sub(r"([^\w#]|_)+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower() * named
+        if not numeric:
+            texts = cells.as_texts()
+            some = [text.strip() for text in texts.distinct[:200] if text.strip().lower() not in NEVER_A_NAME]
+            dates = sum(map(looks_like_date, some)) > 0.8 * len(some)
+            different = len(texts.distinct) if len(texts.distinct) > 200 else len(set(map(str.casefold, some)))
+            return cls(words, False, int((cells.is_word | ~np.isnan(cells.numbers)).sum()), different, dates=dates)
+        values = cells.numbers[:: len(cells.numbers) // 20_000 + 1]
+        values = values[np.isfinite(values)]
+        if not len(values):
+            return cls(words, True, int(np.isfinite(cells.numbers).sum()), 0)
+        distinct = np.unique(values)
+        whole = bool((distinct == np.round(distinct)).all())
+        start = cells.numbers[:1000]
+        counts_up = whole and len(start) > 2 and bool((start[1:] == start[:-1] + 1).all())
+        return cls(words, True, len(values), len(distinct), whole, float(distinct[0]), counts_up)
+
+    def uselessness(self, first: bool, width: int) -> str:
+        """Why this would make a poor feature, if it would."""
+        if not self.known and (self.numeric or not self.different):
+            return "it is empty"
+        if self.dates:
+            return "it holds dates"
+        unique = self.different >= max(3, 0.9 * self.known)
+        if (self.whole or not self.numeric) and _ID_NAME.search(self.words) and (unique or self.different > 20):
+            return "it looks like an id"
+        if not self.numeric:
+            varied = self.different > max(20, self.known / 2) or self.different == self.known >= 8
+            if not varied and self.different > max(100, self.known / 6):
+                return "it has so many different texts, each so rare, that it looks like an id"
+            return "nearly every row has its own text" if varied else ""
+        if not (self.whole and unique):
+            return ""
+        if self.words:
+            numbering = _COUNTER_NAME.search(self.words) or (
+                first and self.counts_up and self.known >= 30 and width > 3
+            )
+        else:
+            numbering = first and width > 2 and (self.counts_up or (self.least >= 10_000 and self.known >= 20))
+        return "it looks like an id" if numbering else ""
+
+    def label_score(self, first: bool, last: bool) -> float:
+        if _LABEL_NAME.fullmatch(self.words):
+            return 20 + last - 5 * (self.different > MAX_CLASSES)  # too many classes is reported, not hidden
+        if not 1 <= self.different <= (MAX_CLASSES if self.whole or not self.numeric else 2):
+            return -np.inf
+        score = 3.5 * bool(_LABEL_WORD.search(self.words)) + 3 * last + 2 * (first and not last)
+        if not self.numeric or self.different == 2:
+            score += 2
+        elif self.least in (0, 1):
+            score += 1.5
+        crowded = self.different > max(3, self.known / 2) or (self.numeric and self.different > 20 and not last)
+        return score - 4 * crowded - 4 * (self.different == 1) - 2 * (self.numeric and not self.whole)
+
+
+def _guess_label(profiles: dict[str, _Profile], plans: dict[str, Plan]) -> str | None:
+    used = [name for name in profiles if plans[name].role != "ignored"]
+    scores = {
+        name: profile.label_score(name in used[:1], name in used[-1:])
+        for name, profile in reversed(profiles.items())
+        if name in used or (_LABEL_NAME.fullmatch(profile.words) and plans[name].declared.role is None)
+    }
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best is not None and scores[best] > -np.inf else None

@@ -1,0 +1,74 @@
+"""Reading a file of test rows, or of rows to score, in the light of what training knew."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from csviz.common.errors import InputError
+from csviz.common.text import listed
+from csviz.data.dataset import ReadOptions, Source
+from csviz.readers.cells import is_number
+from csviz.readers.formats.catalog import open_table
+from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.number_style import shown_decimal
+from csviz.readers.formats.table import Table
+from csviz.readers.raw_table import RawTable, match_columns, read_table
+
+
+@contextmanager
+def open_with_columns(file: InputFile, options: ReadOptions, needed: Collection[str]) -> Iterator[Table]:
+    """As `open_table`, but a first row that holds the `needed` names is the header, even if they are numbers."""
+    with open_table(file, options) as table:
+        if (line := _missed_header(table, options, needed)) is None:
+            yield table
+            return
+    with open_table(file, replace(options, header_row=line)) as table:
+        yield table
+
+
+def read_test_table(source: Source, training: RawTable, needed: Collection[str]) -> RawTable:
+    """With the separator, header row and sheet that were set for the training file, if they find the columns."""
+    assert source.test_path is not None
+    options, file = source.options, InputFile(source.test_path, encoding=source.options.encoding)
+    is_same_file = Path(source.path).samefile(source.test_path)
+    guessed = ReadOptions(decimal=options.decimal, header_row=0 if options.header_row == 0 else None)
+    sheet = None if is_same_file else options.sheet
+    alike = replace(guessed, separator=options.separator, header_row=options.header_row, sheet=sheet)
+    for attempt in dict.fromkeys([alike, replace(guessed, sheet=sheet), guessed]):
+        with suppress(*([] if attempt == guessed else [InputError])):
+            test = _read(file, attempt, training, needed)
+            if set(needed) <= matched_columns(training, test).keys():
+                break
+    if any(training.table.header) and not any(test.table.header):
+        test.table.remarks.add(f"The columns were taken to be {listed(training.columns)}, in that order.")
+    if is_same_file and test.table.settings.sheet == training.table.settings.sheet:
+        test.table.remarks.add("The test rows are the training rows, so the test cost flatters the model.")
+    return test
+
+
+def matched_columns(training: RawTable, test: RawTable) -> dict[str, str]:
+    """The test file's name for each training column that it has."""
+    if not any(test.table.header) and len(test.columns) == len(training.columns):
+        return dict(zip(training.columns, test.columns, strict=True))
+    return match_columns(training.columns, test.columns)
+
+
+def _read(file: InputFile, options: ReadOptions, training: RawTable, needed: Collection[str]) -> RawTable:
+    test = read_table(file, options)
+    if (line := _missed_header(test.table, options, needed)) is not None:
+        options = replace(options, header_row=line)
+        test = read_table(file, options)
+    ours, theirs = test.table.settings, training.table.settings
+    is_in_doubt = options.decimal is None and ours.decimal is not None and shown_decimal(test.table.head) is None
+    known = shown_decimal(training.table.head) if ours.separator == theirs.separator else None
+    if is_in_doubt and known == theirs.decimal and known not in (None, ours.decimal):
+        return read_table(file, replace(options, decimal=known))
+    return test
+
+
+def _missed_header(table: Table, options: ReadOptions, needed: Collection[str]) -> int | None:
+    if options.header_row is not None or any(table.header) or not table.head or not any(map(is_number, needed)):
+        return None
+    line, cells = table.head[0]
+    return line if len(match_columns(needed, [cell.strip() for cell in cells])) == len(needed) else None

@@ -1,0 +1,59 @@
+"""Running an experiment from Python, as `csviz train` and `csviz run` do."""
+
+import os
+from dataclasses import dataclass, fields
+from typing import Any
+
+from csviz.analysis.notes import notes_on
+from csviz.common.errors import InputError
+from csviz.common.files import PathLike
+from csviz.common.text import listed
+from csviz.costs.outcome import Outcome
+from csviz.experiment.result import Result
+from csviz.experiment.run import run
+from csviz.models.table_model import TableModel
+from csviz.scripting.request import Request
+
+
+@dataclass(frozen=True)
+class Run:
+    model: TableModel
+    summary: dict[str, Any]  # what `csviz train --json` prints
+    notes: tuple[str, ...]  # what it says on standard error
+
+
+def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
+    """Train and judge a model on a data file, an experiment file or generated rows.
+
+    The keywords are the options of `csviz train`, with underscores. Repeatable ones are lists (`ignore`, `features`,
+    `cost_lines`) or dicts (`settings`, `class_shares`), and so is `generate={"generator": "moons", "classes": 3}`.
+    """
+    known = [option.name for option in fields(Request)]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"run_experiment has no option {listed(unknown)}. It has {listed(known, len(known))}.")
+    if not isinstance(options.get("costs"), str | os.PathLike | None):
+        raise InputError("costs must be the path of a cost file. To give them in place, use cost_lines.")
+    for name in ("ignore", "numeric", "categorical", "features", "cost_lines"):
+        if isinstance(options.get(name), str | int):
+            options[name] = [options[name]]
+    document, notes = Request(data, **options).open()
+    result = run(document.experiment)
+    return Run(result.model, summary(result), (*notes, *notes_on(result)))
+
+
+def summary(result: Result) -> dict[str, Any]:
+    """Plain values. Tables are `[action][actual]`, and costs that differ by row are their training mean."""
+
+    def figures(outcome: Outcome) -> dict[str, Any]:
+        return {"rows": len(outcome), "mean_cost": outcome.mean_cost, "confusion": outcome.confusion.tolist()}
+
+    costs, test = result.experiment.costs, result.test
+    return {
+        "classes": list(costs.classes),
+        "actions": list(costs.actions),
+        "costs": result.model.costs_at().tolist(),
+        "train": figures(result.train),
+        "test": None if test is None else figures(test) | {"interval": list(test.interval)},
+        "chosen": dict(result.chosen or getattr(result.model.estimator, "chosen_", {})),
+        "converged": bool(result.converged),
+    }

@@ -1,1 +1,0 @@
-"""The code that is copied into an exported Python file. It may use only numpy and the standard library."""
