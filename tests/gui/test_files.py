@@ -14,6 +14,7 @@ from csviz import load_model
 from csviz.cli import main
 from csviz.common.files import bundled
 from csviz.gui.crashes import catch_unexpected_errors
+from csviz.gui.dialogs import questions
 
 SAMPLES = bundled("sample_data")
 
