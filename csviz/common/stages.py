@@ -6,6 +6,7 @@ from dataclasses import fields, is_dataclass
 from functools import partial, update_wrapper
 from threading import Lock
 from typing import Any, Generic, ParamSpec, TypeVar
+from weakref import ref
 
 import numpy as np
 
@@ -54,4 +55,6 @@ def _key(value: Any) -> Any:
         return frozenset((name, _key(item)) for name, item in value.items())
     if is_dataclass(value) and getattr(value, "__dataclass_params__").eq:  # noqa: B009
         return type(value), *(_key(getattr(value, field.name)) for field in fields(value))
+    if is_dataclass(value) and type(value).__eq__ is object.__eq__:
+        return ref(value)  # it can never be asked for again once it is gone, so the key need not keep it alive
     return type(value), value  # so that 1, 1.0 and True differ

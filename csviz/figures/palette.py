@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from csviz.costs.sheet import CostSheet
 from csviz.figures.figure import Shape
-from csviz.figures.scene import Style
 
 # (on light paper, on dark paper). The first six are Okabe and Ito's, which colour-blind readers tell apart; past them
 # the shapes must help. Violet is kept for the selection and the tables, and grey for the extra actions.
@@ -39,6 +38,13 @@ def mixed(start: str, end: str, amount: float) -> str:
     """The colour that is `amount` of the way from `start` to `end`."""
     pairs = zip(channels(start), channels(end), strict=True)
     return "#" + "".join(f"{round(a + (b - a) * amount):02x}" for a, b in pairs)
+
+
+@dataclass(frozen=True)
+class Style:
+    dark: bool = False
+    greyscale: bool = False
+    scale: float = 1.0  # of lines and markers, for a projector
 
 
 @dataclass(frozen=True)

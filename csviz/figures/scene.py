@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from csviz.analysis.sweep import Sweep
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Part, Result
 from csviz.figures.figure import Region
-
-if TYPE_CHECKING:
-    from csviz.figures.palette import Palette
+from csviz.figures.palette import Palette
+from csviz.figures.palette import Style as Style
 
 
 @dataclass(frozen=True)
@@ -18,9 +17,7 @@ class Viewpoint:
     """Plain values only, so that it is saved with an experiment. Names and cells that no longer exist are ignored."""
 
     region: Region | None = None  # None fits the data
-    axes: tuple[str, str] | None = (
-        None  # the plotted features; None for a good pair, or the principal plane of wide data
-    )
+    axes: tuple[str, str] | None = None  # the plotted features; None for a good pair, or a plane through wide data
     principal: bool = False  # plot the plane of the first two principal components instead
     held: Mapping[str, float] = field(default_factory=dict)  # where other features and cost columns are sliced
     probe: tuple[float, float] | None = None  # in plot coordinates; None for a telling point
@@ -35,13 +32,6 @@ class Viewpoint:
     ghost: bool = True
     bayes: bool = False
     step: int | None = None  # a position in the training history; None for the final model
-
-
-@dataclass(frozen=True)
-class Style:
-    dark: bool = False
-    greyscale: bool = False
-    scale: float = 1.0  # of lines and markers, for a projector
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +53,7 @@ class Scene:
     coarse: bool = False  # a quick frame in the middle of a drag
 
     @property
-    def palette(self) -> "Palette":
-        from csviz.figures.palette import Palette  # which needs `Style` from here
-
+    def palette(self) -> Palette:
         return Palette(self.style, self.result.experiment.costs, self.result.experiment.colours)
 
     @property
@@ -84,6 +72,4 @@ class Scene:
     def outcome(self) -> Outcome:
         """On the view's rows, and for the randomised predictor if the view asks for it and there is one."""
         outcome = self.result.outcome(self.viewpoint.rows)
-        return (
-            outcome.randomised() if self.viewpoint.randomised and self.result.model.kind.family == "game" else outcome
-        )
+        return outcome.randomised() if self.viewpoint.randomised and self.result.model.plays_game else outcome

@@ -2,12 +2,13 @@
 
 from csviz.common.text import shortened
 from csviz.experiment.result import Result
+from csviz.models.abilities import GivesProbabilities
 
 
 def is_scored(result: Result) -> bool:
     """Whether its posteriors and risks are only scores, as they are once a mixture has been trained on costs."""
-    trained = getattr(result.model.estimator, "training", "likelihood") != "likelihood"
-    return result.model.kind.family == "mixture" and trained
+    estimator = result.model.estimator
+    return isinstance(estimator, GivesProbabilities) and not estimator.is_calibrated
 
 
 def belief_name(result: Result) -> str:

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from csviz.common.memo import Memo, remembering
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.figure import Line, Points, Text
@@ -129,11 +128,10 @@ def test_only_regions_far_from_the_training_rows_fade():
 def test_the_ghost_is_the_earlier_boundary_and_memory_changes_nothing():
     now, before = trained("gmm"), trained()
     earlier = boundary(draw("predictor", Scene(before, pixels=SIZE)))
-    fresh = draw("predictor", Scene(now, before=before, pixels=SIZE))
-    with remembering(Memo()):
-        draw("predictor", Scene(before, pixels=SIZE))
-        draw("predictor", Scene(now, Viewpoint(region=(0, 1, 0, 1)), before=before, pixels=SIZE))
-        again = draw("predictor", Scene(now, before=before, pixels=SIZE))
+    fresh = draw("predictor", Scene(replace(now, model=replace(now.model)), before=before, pixels=SIZE))  # a copy
+    draw("predictor", Scene(before, pixels=SIZE))
+    draw("predictor", Scene(now, Viewpoint(region=(0, 1, 0, 1)), before=before, pixels=SIZE))
+    again = draw("predictor", Scene(now, before=before, pixels=SIZE))
     (ghost,) = [line for line in layers(again, Line) if line.dash == "dotted"]
     np.testing.assert_array_equal(np.column_stack([ghost.x, ghost.y]), earlier)
     np.testing.assert_array_equal(pixels(again)[0], pixels(fresh)[0])

@@ -6,7 +6,6 @@ from scipy.optimize import linprog
 from sklearn.metrics import confusion_matrix, roc_auc_score, roc_curve
 
 from csviz.common.errors import InputError
-from csviz.common.memo import Memo, remembering
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
@@ -68,8 +67,7 @@ def test_the_roc_curve_is_scikit_learns_and_the_operating_point_is_on_it(model):
 
 def test_a_sweeps_points_are_fresh_runs_at_their_own_x():
     result = trained("gmm-baseline")
-    with remembering(Memo()):
-        scene = complete_scene(Scene(result), ["sweep"])
+    scene = complete_scene(Scene(result), ["sweep"])
     counts, totals = (layers(draw(name, scene), Line)[-1] for name in ("sweep", "sweep-cost"))
     assert marked(draw("sweep", scene)) == (3, result.test.confusion[0, 2])
     for at in (0, 4, -1):
@@ -158,7 +156,7 @@ def test_the_gaps_ticks_read_as_its_share_of_the_objective():
     assert [float(text) for _, text in figure.y.ticks] == pytest.approx([10**at for at, _ in figure.y.ticks])
 
 
-def test_the_three_rivals_each_show_their_own_cost():
+def test_the_three_baselines_each_show_their_own_cost():
     scene = complete_scene(Scene(trained("gmm", 4)), ["true", "baseline", "trained"])
     for name, result in (("true", scene.bayes), ("baseline", trained("gmm-baseline", 4)), ("trained", scene.result)):
         assert float(draw(name, scene).title.split()[-1]) == pytest.approx(result.test.mean_cost, abs=6e-4)
@@ -218,18 +216,17 @@ def test_hard_numbers_give_finite_pictures(case, model):
     result = run(Experiment.start(*hard_cases()[case], model=model))
     names = [name for name, kind in VIEWS.items() if kind.applies(result)]
     scene = Scene(result, Viewpoint(cell=(0, 0), points="all"), before=result, pixels=(60, 40))
-    with remembering(Memo()):
-        scene = scene if case == "many classes" else complete_scene(scene, names)
-        figures = [draw(name, scene) for name in names]
-        for viewpoint in (
-            Viewpoint(surface="cost"),
-            Viewpoint(surface="alone"),
-            Viewpoint(region=(-1e99, 1e99, 0, 1e-99), probe=(1e99, 0)),
-        ):
-            figures += [
-                draw(name, replace(scene, viewpoint=viewpoint))
-                for name in ("predictor", "adversary", "strategies", "payoff")
-            ]
+    scene = scene if case == "many classes" else complete_scene(scene, names)
+    figures = [draw(name, scene) for name in names]
+    for viewpoint in (
+        Viewpoint(surface="cost"),
+        Viewpoint(surface="alone"),
+        Viewpoint(region=(-1e99, 1e99, 0, 1e-99), probe=(1e99, 0)),
+    ):
+        figures += [
+            draw(name, replace(scene, viewpoint=viewpoint))
+            for name in ("predictor", "adversary", "strategies", "payoff")
+        ]
     for figure in figures:
         assert all(np.isfinite(axis.span).all() and axis.span[0] != axis.span[1] for axis in (figure.x, figure.y))
         assert all(np.isfinite([points.x, points.y]).all() for points in layers(figure, Points))

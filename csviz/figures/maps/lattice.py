@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,12 +81,15 @@ class Lattice:
         corners = (down * columns + along)[:, None] + [0, 1, columns, columns + 1]
         sides = np.stack([1 - self._within, self._within])
         weights = np.einsum("ay,bx->abyx", sides, sides).reshape(4, -1)
-        claims, rivals = claim(corners), labels[corners]
+        claims, candidates = claim(corners), labels[corners]
         claims = (claims - claims[:, :1]).astype(np.float32)
-        best, winner = np.zeros((len(corners), step * step), np.float32), np.repeat(rivals[:, :1], step * step, axis=1)
+        best, winner = (
+            np.zeros((len(corners), step * step), np.float32),
+            np.repeat(candidates[:, :1], step * step, axis=1),
+        )
         for corner in range(1, 4):
             strength = claims[:, corner] @ weights
-            winner += (rivals[:, corner, None] - winner) * (strength > best)
+            winner += (candidates[:, corner, None] - winner) * (strength > best)
             np.maximum(best, strength, out=best)
         pixels = base.repeat(step, axis=1).repeat(step, axis=0)
         pixels.reshape(rows - 1, step, columns - 1, step)[down, :, along] = winner.reshape(-1, step, step)
@@ -102,17 +106,7 @@ class Lattice:
 
 def node_budget(model: TableModel) -> float:
     """How many points a model can answer within a frame. Judged by its size, so that a picture never varies."""
-    n_actions = len(model.costs.actions)
-    width = getattr(getattr(model.estimator, "feature_map_", None), "width", model.encoder.width)
-    effort = max(1.0, width / 60)
-    if model.kind.family == "game":
-        effort *= 3.0 if model.costs.columns else 1.0
-        effort = max(effort, (n_actions / 6) ** 2)
-    elif model.kind.family == "mixture":
-        effort = max(effort, n_actions * model.encoder.width / 40)
-    elif not model.kind.interruptible:
-        effort = max(effort, 2.0)
-    return max(_FEWEST_NODES, _NODES / effort)
+    return max(_FEWEST_NODES, _NODES / model.effort)
 
 
 def answers(plane: Plane, model: TableModel, xy: Floats) -> Response:
@@ -124,11 +118,7 @@ def answers(plane: Plane, model: TableModel, xy: Floats) -> Response:
         with np.errstate(all="ignore"):
             parts.append(plane.respond(model, xy[start : start + chunk]))
 
-    def joined(name: str) -> NDArray[np.generic] | None:
-        arrays = [getattr(part, name) for part in parts]
-        if arrays[0] is None:
-            return None
-        whole = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-        return whole if np.isfinite(whole).all() else np.nan_to_num(whole, posinf=0, neginf=0)
+    def joined(arrays: tuple[Any, ...]) -> Any:
+        return None if arrays[0] is None else np.nan_to_num(np.concatenate(arrays), copy=False, posinf=0, neginf=0)
 
-    return Response(*(joined(field.name) for field in fields(Response)))  # type: ignore[arg-type]
+    return Response(*map(joined, zip(*(vars(part).values() for part in parts), strict=True)))

@@ -7,9 +7,10 @@ from csviz.common.text import shortened
 from csviz.experiment.result import Result
 from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region, Text
 from csviz.figures.maps.plane import Plane
-from csviz.figures.maps.surface import Survey, boundary_of
+from csviz.figures.maps.surface import Surface, boundary_of
 from csviz.figures.palette import Palette, mixed
 from csviz.figures.scene import Scene
+from csviz.models.abilities import HasComponents
 
 MOST_POINTS = 20_000
 _MOST_RINGS = 2000
@@ -22,13 +23,7 @@ def boundaries(scene: Scene, plane: Plane, region: Region, pixels: tuple[int, in
     palette, viewpoint = scene.palette, scene.viewpoint
     wanted: list[tuple[Result | None, str, str, float, Dash]] = [
         (scene.result, "boundary", palette.ink, 1.7, "solid"),
-        (
-            scene.before if viewpoint.ghost else None,
-            "before",
-            mixed(palette.ink, palette.paper, 0.2),
-            1.3,
-            "dotted",
-        ),
+        (scene.before if viewpoint.ghost else None, "before", mixed(palette.ink, palette.paper, 0.2), 1.3, "dotted"),
         (scene.bayes if viewpoint.bayes else None, "best possible (Bayes)", palette.accent, 1.6, "dashed"),
     ]
     for number, pin in enumerate(scene.pins):
@@ -107,10 +102,10 @@ def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, most: int = 1
     )
 
 
-def region_names(scene: Scene, plane: Plane, survey: Survey) -> list[Layer]:
+def region_names(scene: Scene, plane: Plane, surface: Surface) -> list[Layer]:
     """Each action's name, in a clear spot well inside its region, for where colour cannot tell them apart."""
-    lattice, palette = survey.lattice, scene.palette
-    grid = survey.response.decisions.reshape(lattice.shape)
+    lattice, palette = surface.lattice, scene.palette
+    grid = surface.response.decisions.reshape(lattice.shape)
     calm = np.zeros(lattice.shape, dtype=bool)
     calm[:-1, :-1] = (grid[:-1, :-1] == grid[1:, :-1]) & (grid[:-1, :-1] == grid[:-1, 1:])
     points = plane.points[spread_sample(len(plane.points), MOST_POINTS)]
@@ -135,7 +130,7 @@ def probe_marker(scene: Scene) -> list[Layer]:
 def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
     """Each Gaussian of a mixture at two standard deviations, projected as the points are."""
     model, projection, palette = scene.result.model, plane.projection, scene.palette
-    if not hasattr(model.estimator, "components") or projection.lanes != (None, None):
+    if not isinstance(model.estimator, HasComponents) or projection.lanes != (None, None):
         return []
     columns = [model.encoder.positions(model.features[column])[0] for column in projection.columns]
     turn = np.linspace(0, 2 * np.pi, 49)

@@ -1,18 +1,18 @@
 """The plane that the plots show: where the rows land on it, and what a point of it means to a model."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import ref
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from csviz.common.arrays import Floats
-from csviz.common.memo import remembered
+from csviz.common.stages import stage
 from csviz.common.text import counted, format_number, shortened
-from csviz.data.splits import split_rows
+from csviz.data.dataset import Dataset
+from csviz.data.splits import Split, split_rows
 from csviz.experiment.result import Result
 from csviz.figures.figure import Axis, Region
 from csviz.figures.maps.projection import Projection, project_data
@@ -21,20 +21,11 @@ from csviz.models.response import Response
 from csviz.models.table_model import TableModel
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Plane:
     projection: Projection
     held: Mapping[str, float]  # as stored, for each feature that is not an axis and each column that gives a cost
     cost_columns: tuple[str, ...]
-
-    @property
-    def key(self) -> Hashable:
-        """For caches. It is weak, so that they keep no old data alive."""
-        return ref(self.projection), tuple(self.held.items())
-
-    @property
-    def labels(self) -> tuple[str, str]:
-        return self.projection.labels
 
     @property
     def axes(self) -> tuple[str, ...] | None:
@@ -61,8 +52,8 @@ class Plane:
             others = counted(len(self.projection.data.features) - 2, "other feature")
             where = f"at fixed values of {others}" if self.axes else "along this plane"
             said.append(f"Points are projected; the surface is a slice {where}.")
-        if stakes := [name for name in self.cost_columns if name in self.held]:
-            values = [f"{shortened(name, 24)} = {format_number(self.held[name], 4)}" for name in stakes]
+        if fixed := [name for name in self.cost_columns if name in self.held]:
+            values = [f"{shortened(name, 24)} = {format_number(self.held[name], 4)}" for name in fixed]
             said.append(f"Costs differ by row; drawn at {', '.join(values)}.")
         if following := [shortened(name, 24) for name in self.cost_columns if name not in self.held]:
             said.append(f"The costs follow {' and '.join(following)} across the plot.")
@@ -71,7 +62,7 @@ class Plane:
         return " ".join(said)
 
     def plot_axes(self, region: Region) -> tuple[Axis, Axis]:
-        (across, up), ticks = self.labels, self.projection.ticks
+        (across, up), ticks = self.projection.labels, self.projection.ticks
         return Axis(shortened(across, 40), region[:2], ticks[0]), Axis(shortened(up, 40), region[2:], ticks[1])
 
     def lift(self, xy: ArrayLike) -> Floats:
@@ -93,7 +84,7 @@ class Plane:
         values = {name: float(self.projection.data.column(name).values[row]) for name in self.held}
         return {name: value for name, value in values.items() if math.isfinite(value)}
 
-    def stakes(self, stored: Floats) -> dict[str, Floats | float]:
+    def cost_values(self, stored: Floats) -> dict[str, Floats | float]:
         """The columns that give costs, at points that `lift` gave."""
         features = self.projection.data.features
         following = {name: stored[:, features.index(name)] for name in self.cost_columns if name not in self.held}
@@ -106,10 +97,8 @@ class Plane:
 
     def respond(self, model: TableModel, xy: ArrayLike) -> Response:
         stored, features = self.lift(xy), self.projection.data.features
-        stakes = self.stakes(stored)
-        if model.features != features:
-            stored = stored[:, [features.index(name) for name in model.features]]
-        return model.respond(stored, stakes)
+        columns = stored if model.features == features else stored[:, [features.index(n) for n in model.features]]
+        return model.respond(columns, self.cost_values(stored))
 
     @cached_property
     def _anchor(self) -> Floats:
@@ -119,18 +108,7 @@ class Plane:
 def plane_of(result: Result, viewpoint: Viewpoint) -> Plane:
     experiment, data = result.experiment, result.data
 
-    def project() -> Projection:
-        # Not the result's own training rows: a draft has only some, and the axes would jump when the rest came.
-        pairs = split_rows(data, experiment.split, experiment.seed)
-        return project_data(
-            data, pairs[0][0] if len(pairs) == 1 else np.arange(len(data)), viewpoint.axes, viewpoint.principal
-        )
-
-    projection = remembered(
-        "projection",
-        lambda: (data.key, experiment.split, experiment.seed, viewpoint.axes, viewpoint.principal),
-        project,
-    )
+    projection = _projection(data, experiment.split, experiment.seed, viewpoint.axes, viewpoint.principal)
     usual = dict(zip(data.features, projection.typical.tolist(), strict=True)) | dict(result.model.cost_means)
     held = {name: value for name, value in usual.items() if name not in (projection.axes or ())}
     for name, value in viewpoint.held.items():
@@ -138,6 +116,13 @@ def plane_of(result: Result, viewpoint: Viewpoint) -> Plane:
             categories = data.column(name).categories
             held[name] = float(value if categories is None else min(max(round(value), 0), len(categories) - 1))
     return Plane(projection, held, experiment.costs.columns)
+
+
+@stage()
+def _projection(data: Dataset, split: Split, seed: int, axes: tuple[str, str] | None, principal: bool) -> Projection:
+    # Not a result's own training rows: a draft has only some, and the axes would jump when the rest came.
+    pairs = split_rows(data, split, seed)
+    return project_data(data, pairs[0][0] if len(pairs) == 1 else np.arange(len(data)), axes, principal)
 
 
 def region_of(plane: Plane, viewpoint: Viewpoint) -> Region:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Floats, spread_sample
-from csviz.common.memo import remembered
+from csviz.common.stages import stage
 from csviz.common.text import shortened
 from csviz.experiment.result import Result
 from csviz.figures.maps.lattice import answers
@@ -73,20 +73,19 @@ class Probe:
 
 
 def probe_at(scene: Scene) -> Probe:
-    result, point = scene.result, scene.viewpoint.probe
-    plane = plane_of(result, scene.viewpoint)
+    return _probe(plane_of(scene.result, scene.viewpoint), scene.result, scene.viewpoint.probe)
 
-    def ask() -> Probe:
-        x, y = point if point is not None and np.isfinite(point).all() else _telling_point(plane, result)
-        said = answers(plane, result.model, np.array([[x, y]], dtype=float))
-        costs = result.model.costs_at(plane.stakes(plane.lift([x, y])))
-        belief, risk, potentials = (None if v is None else v[0] for v in (said.belief, said.risk, said.potentials))
-        table, place, decision = costs.reshape(costs.shape[-2:]), _place(plane, (x, y)), int(said.decisions[0])
-        if potentials is not None:
-            potentials = potentials - table.min(axis=0)  # the model's go with regrets
-        return Probe(result, (x, y), place, table, decision, said.preference[0], belief, risk, potentials)
 
-    return remembered("probe", lambda: (plane.key, result.model, point), ask)
+@stage(keep=1)
+def _probe(plane: Plane, result: Result, point: tuple[float, float] | None) -> Probe:
+    x, y = point if point is not None and np.isfinite(point).all() else _telling_point(plane, result)
+    said = answers(plane, result.model, np.array([[x, y]], dtype=float))
+    costs = result.model.costs_at(plane.cost_values(plane.lift([x, y])))
+    belief, risk, potentials = (None if v is None else v[0] for v in (said.belief, said.risk, said.potentials))
+    table, place, decision = costs.reshape(costs.shape[-2:]), _place(plane, (x, y)), int(said.decisions[0])
+    if potentials is not None:
+        potentials = potentials - table.min(axis=0)  # the model's go with regrets
+    return Probe(result, (x, y), place, table, decision, said.preference[0], belief, risk, potentials)
 
 
 def _telling_point(plane: Plane, result: Result) -> tuple[float, float]:

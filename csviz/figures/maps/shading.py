@@ -1,27 +1,26 @@
 """Colouring the pixels of a surface. Colours of classes are never blended, because a blend looks like a third class.
 
-A canvas here is (height, width) of uint32, each the four bytes of one RGBA pixel.
+`Pixels` are (height, width) of uint32, each the four bytes of one RGBA pixel.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
-from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.memo import remembered
 from csviz.common.progress import checkpoint
+from csviz.common.stages import stage
 from csviz.figures.figure import Image
 from csviz.figures.maps.lattice import Labels, Lattice
 from csviz.figures.maps.projection import Projection
-from csviz.figures.maps.surface import Survey
+from csviz.figures.maps.surface import Surface
 from csviz.figures.palette import Palette, channels, mixed
 
-Canvas = NDArray[np.uint32]
+Pixels = NDArray[np.uint32]
 T = TypeVar("T", bound=np.generic)
 
 _LEVELS = 64
@@ -52,28 +51,28 @@ def stripe_colour(palette: Palette, action: int) -> str:
     return mixed(palette.paper, palette.colour(action), strength)
 
 
-def paint_decisions(survey: Survey, palette: Palette, scale: float) -> Canvas:
+def paint_decisions(surface: Surface, palette: Palette, scale: float) -> Pixels:
     """Each pixel's action, paler as its lead over the next shrinks. `scale` is pixels to one of the screen's."""
-    response, actions = survey.response, range(len(palette.costs.actions))
+    response, actions = surface.response, range(len(palette.costs.actions))
     best, second = np.zeros((2, len(response.decisions)))
     for column in response.preference.T:
         second = np.maximum(second, np.minimum(best, column))
         best = np.maximum(best, column)
-    level = survey.lattice.smoothed(best - second, _LEVELS - 1)
-    chosen = survey.decided()
+    level = surface.lattice.smoothed(best - second, _LEVELS - 1)
+    chosen = surface.decided()
     shades = np.concatenate([_ramp((tint(palette, action, 0), tint(palette, action))) for action in actions])
-    canvas = _looked_up(shades, chosen * _LEVELS + level)
+    painted = _looked_up(shades, chosen * _LEVELS + level)
     # Grey alone would not tell an extra action from a faded class, nor one class from another in print.
     for action in actions[0 if palette.style.greyscale else len(palette.costs.classes) :]:
         kind = action if palette.style.greyscale else action - len(palette.costs.classes) + 1
         mark = _packed(np.array(channels(mixed(tint(palette, action), palette.ink, 0.3))))
-        canvas[(chosen == action) & _texture(kind, canvas.shape, max(1, round(scale)))] = mark
-    return canvas
+        painted[(chosen == action) & _texture(kind, painted.shape, max(1, round(scale)))] = mark
+    return painted
 
 
-def paint_stripes(survey: Survey, palette: Palette, scale: float, steps: Steps | None) -> Canvas:
+def paint_stripes(surface: Surface, palette: Palette, scale: float, steps: Steps | None) -> Pixels:
     """Diagonal stripes as wide as each class's share of the belief."""
-    lattice, belief = survey.lattice, survey.response.belief
+    lattice, belief = surface.lattice, surface.response.belief
     assert belief is not None
     period = int(np.clip(round(_STRIPE_PERIOD * scale), 6, 120))
     present = np.flatnonzero([column.max() > 0.002 for column in belief.T]).tolist() or [0]
@@ -99,7 +98,7 @@ def paint_stripes(survey: Survey, palette: Palette, scale: float, steps: Steps |
     return _looked_up(_packed((colours[:, None] + colours) / 2), stripes[0] * np.uint16(len(colours)) + stripes[1])
 
 
-def paint_values(shares: Floats, colours: Sequence[str], lattice: Lattice, steps: Steps | None) -> Canvas:
+def paint_values(shares: Floats, colours: Sequence[str], lattice: Lattice, steps: Steps | None) -> Pixels:
     """The nodes' values, from 0 to 1, on a scale of evenly spaced colours."""
     ramp = _ramp(tuple(colours))
     if steps is None:
@@ -108,13 +107,13 @@ def paint_values(shares: Floats, colours: Sequence[str], lattice: Lattice, steps
     return _looked_up(ramp[levels], steps.patches)
 
 
-def adversary_steps(survey: Survey, regret: Floats) -> Steps:
+def adversary_steps(surface: Surface, regret: Floats) -> Steps:
     """The patches over which the adversary's strategy is constant.
 
     Its strategy is the one worth most to it. That worth is linear in the potentials, which are smooth, so the edges
     between patches need no more games to be solved.
     """
-    belief, potentials = survey.response.belief, survey.response.potentials
+    belief, potentials = surface.response.belief, surface.response.potentials
     assert belief is not None and potentials is not None
     signature = np.round(belief @ np.log(np.arange(belief.shape[1]) + np.pi), 6)
     _, nodes, patches = np.unique(signature, return_index=True, return_inverse=True)
@@ -124,34 +123,29 @@ def adversary_steps(survey: Survey, regret: Floats) -> Steps:
         worth = assured[patches[corners], None] + belief[corners] @ potentials[corners].transpose(0, 2, 1)
         return np.clip(worth / unit, -1e30, 1e30)
 
-    return Steps(survey.lattice.stepped(patches.astype(np.int32), claim), nodes)
+    return Steps(surface.lattice.stepped(patches.astype(np.int32), claim), nodes)
 
 
-def as_image(canvas: Canvas, lattice: Lattice, fading_from: Projection | None) -> Image:
-    rgba = np.ascontiguousarray(canvas).view(np.uint8).reshape(*canvas.shape, 4)
+def as_image(painted: Pixels, lattice: Lattice, fading_from: Projection | None) -> Image:
+    rgba = np.ascontiguousarray(painted).view(np.uint8).reshape(*painted.shape, 4)
     if fading_from is not None:
-        rgba[..., 3] = remembered(
-            "opacity", lambda: (ref(fading_from), lattice), lambda: _opacity(fading_from, lattice)
-        )
+        rgba[..., 3] = _opacity(fading_from, lattice)
     return Image(rgba, lattice.region)
 
 
+@stage()
 def _opacity(projection: Projection, lattice: Lattice) -> NDArray[np.uint8]:
     """Full near any training row, and faint where there are none."""
     corner, extent = np.array(projection.home[::2]), np.diff(projection.home)[::2]
     cell = extent * _REACH / 3
     if len(projection.columns) == 1:
         cell[1] = np.inf  # height means nothing where there is one feature
-
-    def occupied() -> tuple[Floats, Floats, Floats]:
-        places = np.round((projection.points[projection.training] - corner) / cell)
-        places = places[(np.abs(places) < 400).all(axis=1)]
-        (x, column), (y, row) = (np.unique(values, return_inverse=True) for values in places.T)
-        taken = np.zeros((len(y), len(x)))
-        taken[row, column] = 1
-        return x, y, taken
-
-    x, y, taken = remembered("occupied", lambda: ref(projection), occupied)
+    places = np.round((projection.points[projection.training] - corner) / cell)
+    places = places[(np.abs(places) < 400).all(axis=1)].astype(np.intp)
+    low, high = places.min(axis=0, initial=0), places.max(axis=0, initial=0)
+    x, y = map(np.arange, low, high + 1)
+    taken = np.zeros((len(y), len(x)))
+    taken[places[:, 1] - low[1], places[:, 0] - low[0]] = 1
     across, up = (
         np.exp(-0.5 * np.clip((((nodes - start) / size)[:, None] - places) / 3, -12, 12) ** 2)
         for nodes, start, size, places in zip((lattice.x, lattice.y), corner, cell, (x, y), strict=True)
@@ -160,14 +154,14 @@ def _opacity(projection: Projection, lattice: Lattice) -> NDArray[np.uint8]:
     return lattice.smoothed(_FAR_OPACITY + (1 - _FAR_OPACITY) * nearness, 255)
 
 
-def _packed(rgb: Floats) -> Canvas:
+def _packed(rgb: Floats) -> Pixels:
     rgba = np.full((*rgb.shape[:-1], 4), 255, dtype=np.uint8)
     rgba[..., :3] = np.round(rgb)
     return rgba.view(np.uint32).ravel()
 
 
 @lru_cache(maxsize=256)
-def _ramp(colours: tuple[str, ...]) -> Canvas:
+def _ramp(colours: tuple[str, ...]) -> Pixels:
     stops, wanted = np.linspace(0, 1, len(colours)), np.linspace(0, 1, _LEVELS)
     parts = np.array([channels(colour) for colour in colours]).T
     return _packed(np.column_stack([np.interp(wanted, stops, part) for part in parts]))

@@ -1,14 +1,13 @@
-"""A model surveyed over a region: its answers at the nodes, and where between them its decision changes."""
+"""A model over a region: its answers at the nodes, and where between them its decision changes."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import ref
 
 import contourpy
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
-from csviz.common.memo import remembered
+from csviz.common.stages import stage
 from csviz.figures.figure import Region
 from csviz.figures.maps.lattice import Labels, Lattice, answers, node_budget
 from csviz.figures.maps.plane import Plane
@@ -21,7 +20,7 @@ _GENTLE = 0.3  # a lead that changes by less along an edge needs no last round
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Surface:
     lattice: Lattice
     response: Response  # at the nodes, row by row from the bottom
     # How far along the edge to the right of a node, and the one above it, the node's decision ends and its
@@ -69,29 +68,22 @@ class Survey:
         return self.lattice.stepped(decisions, claim)
 
 
-def survey(plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool) -> Survey:
+@stage(keep=3)
+def surface_of(plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool) -> Surface:
     nodes = node_budget(model) * (_COARSE_SHARE if coarse else 1.0)
     if max(pixels) > 1000 and not coarse:  # a figure for print, or a very large screen
         nodes *= 3
     lattice = Lattice.of(region, pixels, nodes)
-
-    def compute() -> Survey:
-        response = answers(plane, model, lattice.place(np.arange(np.prod(lattice.shape))))
-        return Survey(lattice, response, _crossings(plane, model, lattice, response, rounds=1 if coarse else 2))
-
-    return remembered("survey", lambda: (plane.key, ref(model), lattice), compute, keep=3)
+    response = answers(plane, model, lattice.place(np.arange(np.prod(lattice.shape))))
+    return Surface(lattice, response, _crossings(plane, model, lattice, response, rounds=1 if coarse else 2))
 
 
+@stage(keep=12)
 def boundary_of(
     plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool
 ) -> tuple[Floats, Floats]:
-    """`Survey.boundary`, kept for longer: those of pins and of the result before an edit outlast many frames."""
-    return remembered(
-        "boundary",
-        lambda: (plane.key, ref(model), region, pixels, coarse),
-        lambda: survey(plane, model, region, pixels, coarse).boundary,
-        keep=12,
-    )
+    """`Surface.boundary`, kept for longer: those of pins and of the result before an edit outlast many frames."""
+    return surface_of(plane, model, region, pixels, coarse).boundary
 
 
 def _outline(inside: Bools) -> Floats:

@@ -1,7 +1,8 @@
 """Laying figures out on a page with matplotlib. Lengths are in points."""
 
 import io
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from threading import Lock
@@ -12,30 +13,32 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as Page
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, get_font_names
 from matplotlib.ticker import MaxNLocator
 
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.costs.sheet import CostSheet
-from csviz.figures.figure import Figure, Layer, Text
-from csviz.figures.palette import Palette
-from csviz.figures.print.artists import draw_layers, font_families, literal
-from csviz.figures.print.files import SCREEN_FONT_PIXELS, FigureOptions
+from csviz.figures.figure import Figure, Layer
+from csviz.figures.palette import Palette, Style
+from csviz.figures.print.artists import draw_layers, literal
 from csviz.figures.print.footers import Typesetter, share_footers
-from csviz.figures.scene import Style
+from csviz.figures.print.options import SCREEN_FONT_PIXELS, FigureOptions
 
 _settings_lock = Lock()  # matplotlib's settings are global
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _TITLE_SCALE = 1.08
+# matplotlib takes each character from the first of these that has it. It ships with the first.
+_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI")
 
 
 def render_page(figures: Sequence[Figure], options: FigureOptions, style: Style, format: str) -> bytes:
     palette = Palette(style, CostSheet.zero_one(["any"]))
     stream = io.BytesIO()
+    warnings.filterwarnings("ignore", "Glyph .*missing from")  # it is drawn as a box, and an SVG keeps it as text
     with _settings_lock, matplotlib.rc_context():
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_settings(figures, options, palette))
+        matplotlib.rcParams.update(_settings(options.font_size, palette))
         page = Page(figsize=options.size(len(figures)), dpi=72, facecolor=palette.paper)
         _fill(page, figures, options, palette, raster=format == "png")
         checkpoint()
@@ -43,11 +46,10 @@ def render_page(figures: Sequence[Figure], options: FigureOptions, style: Style,
     return stream.getvalue()
 
 
-def _settings(figures: Sequence[Figure], options: FigureOptions, palette: Palette) -> Any:
-    size = options.font_size
+def _settings(size: float, palette: Palette) -> Any:
     ticks = {"labelsize": 0.88 * size, "color": palette.grid, "labelcolor": palette.muted, "major.size": size / 3}
     return {
-        "font.family": font_families("".join(text for figure in figures for text in _texts(figure))),
+        "font.family": [*sorted(set(_FONTS) & set(get_font_names()), key=_FONTS.index), "sans-serif"],
         "font.size": size,
         "text.parse_math": False,
         "text.hinting": "no_hinting",  # so that widths measured at one resolution hold at all
@@ -65,13 +67,6 @@ def _settings(figures: Sequence[Figure], options: FigureOptions, palette: Palett
         "axes.spines.right": False,
         **{f"{axis}tick.{name}": value for axis in "xy" for name, value in ticks.items()},
     }
-
-
-def _texts(figure: Figure) -> Iterator[str]:
-    yield from (figure.title, figure.note, figure.x.label, figure.y.label)
-    yield from (text for axis in (figure.x, figure.y) for _, text in axis.ticks or ())
-    yield from (entry.label for entry in (*figure.legend, figure.colour_bar) if entry)
-    yield from (layer.text for layer in figure.layers if isinstance(layer, Text))
 
 
 def _fill(page: Page, figures: Sequence[Figure], options: FigureOptions, palette: Palette, raster: bool) -> None:

@@ -8,12 +8,11 @@ import numpy as np
 from csviz.analysis.baselines import bayes_rule, mixture_pair
 from csviz.analysis.sweep import sweep
 from csviz.common.errors import InputError
-from csviz.common.memo import Memo, remembering
 from csviz.common.progress import report
 from csviz.common.text import listed
 from csviz.experiment.result import Result
 from csviz.figures.figure import Figure
-from csviz.figures.print.files import SCREEN_FONT_PIXELS, FigureOptions
+from csviz.figures.print.options import SCREEN_FONT_PIXELS, FigureOptions
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS, draw, view_kind
 
@@ -60,8 +59,5 @@ def sized_for(scene: Scene, options: FigureOptions, panels: int) -> Scene:
 
 def draw_panels(scene: Scene, view_names: Sequence[str], options: FigureOptions) -> list[Figure]:
     """The views, completed and sized for `files.save_figures` with the same options."""
-    if not view_names:
-        return []
     scene = complete_scene(sized_for(scene, options, len(view_names)), view_names)
-    with remembering(Memo()):
-        return [draw(name, scene) for name in view_names]
+    return [draw(name, scene) for name in view_names]

@@ -10,8 +10,9 @@ from csviz.data.dataset import Recipe
 from csviz.experiment.result import Result
 from csviz.figures.figure import Figure
 from csviz.figures.scene import Scene
-from csviz.figures.views import objective, payoff, roc, strategies, surfaces, sweeps, tables, training_curves
-from csviz.figures.views.baselines import rival_confusion, rival_decisions
+from csviz.figures.views import maps, objective, payoff, roc, strategies, sweeps, tables, training_curves
+from csviz.figures.views.baselines import TRUE_RULE, baseline_map, baseline_table
+from csviz.models.abilities import HasComponents
 
 
 @dataclass(frozen=True)
@@ -32,20 +33,8 @@ def _has_objective(result: Result) -> bool:
     return _has_belief(result) and len(result.data.classes) in (2, 3)
 
 
-def _has_two_classes(result: Result) -> bool:
-    return len(result.data.classes) == 2
-
-
-def _has_history(result: Result) -> bool:
-    return len(result.history) > 0
-
-
-def _is_game(result: Result) -> bool:
-    return result.model.kind.family == "game"
-
-
-def _is_mixture(result: Result) -> bool:
-    return result.model.kind.family == "mixture"
+def _has_pair(result: Result) -> bool:
+    return isinstance(result.model.estimator, HasComponents)
 
 
 def _is_generated(result: Result) -> bool:
@@ -57,24 +46,24 @@ def _is_generated(result: Result) -> bool:
 _PROBE, _SWEEP, _BAYES, _PAIR = (frozenset({need}) for need in ("probe", "sweep", "bayes", "mixtures"))
 
 _KINDS = (
-    ViewKind("predictor", "Decisions", surfaces.predictor),
-    ViewKind("adversary", "Adversary or posteriors", surfaces.adversary),
+    ViewKind("predictor", "Decisions", maps.predictor),
+    ViewKind("adversary", "Adversary or posteriors", maps.adversary),
     ViewKind("costs", "Costs", tables.costs_table),
     ViewKind("confusion", "Confusion", tables.confusion_table),
     ViewKind("sweep", "Sweep: mistakes", sweeps.sweep_counts, needs=_SWEEP),
     ViewKind("sweep-cost", "Sweep: total cost", sweeps.sweep_cost, needs=_SWEEP),
-    ViewKind("roc", "ROC curve", roc.roc, _has_two_classes),
+    ViewKind("roc", "ROC curve", roc.roc, lambda result: len(result.data.classes) == 2),
     ViewKind("strategies", "Probe: bars", strategies.strategies, needs=_PROBE),
     ViewKind("payoff", "Probe: table", payoff.payoff_table, _has_belief, _PROBE),
     ViewKind("objective", "Probe: objective", objective.objective, _has_objective, _PROBE),
-    ViewKind("training", "Training curve", training_curves.training_curve, _has_history),
-    ViewKind("gap", "Training gap", training_curves.gap_curve, _is_game),
-    ViewKind("true", "True rule", partial(rival_decisions, "true"), _is_generated, _BAYES),
-    ViewKind("baseline", "Baseline", partial(rival_decisions, "baseline"), _is_mixture, _PAIR),
-    ViewKind("trained", "Cost-trained", partial(rival_decisions, "trained"), _is_mixture, _PAIR),
-    ViewKind("true-confusion", "True rule: confusion", partial(rival_confusion, "true"), _is_generated, _BAYES),
-    ViewKind("baseline-confusion", "Baseline: confusion", partial(rival_confusion, "baseline"), _is_mixture, _PAIR),
-    ViewKind("trained-confusion", "Cost-trained: confusion", partial(rival_confusion, "trained"), _is_mixture, _PAIR),
+    ViewKind("training", "Training curve", training_curves.training_curve, lambda result: len(result.history) > 0),
+    ViewKind("gap", "Training gap", training_curves.gap_curve, lambda result: result.model.plays_game),
+    ViewKind("true", "True rule", partial(baseline_map, TRUE_RULE), _is_generated, _BAYES),
+    ViewKind("baseline", "Baseline", partial(baseline_map, "Baseline"), _has_pair, _PAIR),
+    ViewKind("trained", "Cost-trained", partial(baseline_map, "Cost-trained"), _has_pair, _PAIR),
+    ViewKind("true-confusion", "True rule: confusion", partial(baseline_table, TRUE_RULE), _is_generated, _BAYES),
+    ViewKind("baseline-confusion", "Baseline: confusion", partial(baseline_table, "Baseline"), _has_pair, _PAIR),
+    ViewKind("trained-confusion", "Cost-trained: confusion", partial(baseline_table, "Cost-trained"), _has_pair, _PAIR),
 )
 VIEWS = {kind.name: kind for kind in _KINDS}
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats
-from csviz.common.memo import remembered
+from csviz.common.arrays import Floats
+from csviz.common.stages import stage
 from csviz.common.text import format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.figures.charts import dots, line, waiting
@@ -22,11 +22,7 @@ def roc(scene: Scene) -> Figure:
     counts = result.data.class_counts
     caught = 0 if counts[0] < 0.8 * counts[1] else 1
     name, other = (shortened(costs.classes[at], 12) for at in (caught, 1 - caught))
-    false, true = remembered(
-        "roc",
-        lambda: (result, scene.viewpoint.rows),
-        lambda: roc_curve(outcome.actual == caught, (2 * caught - 1) * _leaning(outcome)),
-    )
+    false, true = _curve(outcome, caught)
     area = float(np.trapezoid(true, false))
     kept = np.unique(np.linspace(0, len(false) - 1, _MOST_VERTICES).astype(int))
     x, y = outcome.shares[caught, [1 - caught, caught]]
@@ -36,14 +32,14 @@ def roc(scene: Scene) -> Figure:
     # What it would cost to get every row of a class wrong, beyond getting them right; and the same for one row.
     prices = np.broadcast_to(outcome.costs, (len(outcome), *outcome.costs.shape[-2:]))
     rows, actual = np.arange(len(outcome)), outcome.actual
-    stakes = np.bincount(actual, (prices[rows, 1 - actual, actual] - prices[rows, actual, actual]) * outcome.weights)
-    each = stakes / np.bincount(actual, outcome.weights)
+    losses = np.bincount(actual, (prices[rows, 1 - actual, actual] - prices[rows, actual, actual]) * outcome.weights)
+    each = losses / np.bincount(actual, outcome.weights)
     if costs.extra_actions:
         note = "With an extra action, no one threshold decides."
-    elif (stakes <= 0).any():
+    elif (losses <= 0).any():
         note = "These costs imply no threshold: a mistake costs no more than being right."
     else:
-        slope = stakes[1 - caught] / stakes[caught]
+        slope = losses[1 - caught] / losses[caught]
         ends = np.clip(x + (np.array([0, 1]) - y) / slope, 0, 1)
         layers.append(line(ends, y + slope * (ends - x), palette.accent, palette, 1.3, "dashed"))
         legend.append(Key("equal cost", palette.accent, dash="dashed"))
@@ -60,11 +56,13 @@ def roc(scene: Scene) -> Figure:
     )
 
 
-def roc_curve(positive: Bools, scores: Floats) -> tuple[Floats, Floats]:
-    """The shares of negative and of positive rows at or above each score."""
-    _, rank = np.unique(-scores, return_inverse=True)
-    false, true = (np.append(0, np.cumsum(np.bincount(rank, rows))) for rows in (~positive, positive))
-    return false / false[-1], true / true[-1]
+@stage()
+def _curve(outcome: Outcome, caught: int) -> tuple[Floats, Floats]:
+    from sklearn.metrics import roc_curve
+
+    scores = np.nan_to_num((2 * caught - 1) * _leaning(outcome))
+    false, true, _ = roc_curve(outcome.actual == caught, scores, drop_intermediate=False)
+    return false, true
 
 
 def _leaning(outcome: Outcome) -> Floats:

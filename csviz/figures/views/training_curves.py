@@ -9,28 +9,22 @@ from csviz.experiment.result import Result
 from csviz.figures.charts import dots, line, padded, upright, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
-
-_NO_STEPS = "This model is not trained in steps."
+from csviz.models.abilities import TrainsInSteps
 
 
 def training_curve(scene: Scene) -> Figure:
     result, palette = scene.final or scene.result, scene.palette
-    if not result.history:
-        return waiting("Training", _NO_STEPS, palette)
-    objective, check = np.array([(step.objective, step.check) for step in result.history]).T
-    if result.model.kind.family == "game":
-        title, label, names = "Objective by iteration", "objective", ("objective", "proven lower bound")
-        second = objective - check
-        span = padded([*objective, max(second.max(), 0), 0])  # early bounds are far below, and say nothing
-    else:
-        title, label, names = "Training cost by iteration", "cost a row", ("smoothed, with penalty", "real")
-        scale = getattr(result.model.estimator, "cost_scale_", 1.0)
+    if not result.history or not isinstance(result.model.estimator, TrainsInSteps):
+        return waiting("Training", "This model is not trained in steps.", palette)
+    curves = result.model.estimator.curves()
+    names, objective, second = curves.names, curves.objective, curves.second
+    if curves.in_cost_units:
         floor = result.train.costs.min(axis=-2)
         least = floor[result.train.actual] if floor.ndim == 1 else floor[np.arange(len(floor)), result.train.actual]
-        objective, second = (scale * values + np.mean(least * result.train.weights) for values in (objective, check))
-        if getattr(result.model.estimator, "training", "") == "paper":
-            names = "printed loss", "real"
-        span = padded([*objective, *second])
+        objective, second = (values + np.mean(least * result.train.weights) for values in (objective, second))
+        title, label, span = "Training cost by iteration", "cost a row", padded([*objective, *second])
+    else:  # early bounds are far below, and say nothing
+        title, label, span = "Objective by iteration", "objective", padded([*objective, max(second.max(), 0), 0])
     x, now = np.arange(len(objective)), _position(scene, result)
     layers: list[Layer] = [
         upright(now, span, palette),
@@ -46,13 +40,11 @@ def gap_curve(scene: Scene) -> Figure:
     from csviz.solvers.program import OBJECTIVE_FLOOR
 
     result, palette = scene.final or scene.result, scene.palette
-    if not result.history or result.model.kind.family != "game":
+    if not result.history or not result.model.plays_game:
         return waiting("Gap", "Only the adversarial model has a gap.", palette)
     shares = np.array([step.check / max(step.objective, OBJECTIVE_FLOOR) for step in result.history])
-    heights, goal = (
-        np.log10(np.clip(np.nan_to_num(shares, nan=1e16), 1e-16, 1e16)),
-        math.log10(result.model.estimator.tol),
-    )
+    heights = np.log10(np.clip(np.nan_to_num(shares, nan=1e16), 1e-16, 1e16))
+    goal = math.log10(result.model.estimator.tol)
     span, across, now = padded([*heights, goal, goal + 1], 0.1), _iterations(result), _position(scene, result)
     powers = range(math.ceil(span[0]), math.floor(span[1]) + 1)
     ticks = [(float(power), format_number(10.0**power)) for power in powers[:: len(powers) // 6 + 1]]
@@ -68,8 +60,8 @@ def gap_curve(scene: Scene) -> Figure:
 
 def _position(scene: Scene, result: Result) -> int:
     """The step on show. A mixture's final model is its best step, which need not be its last."""
-    step, last = scene.viewpoint.step, len(result.history) - 1
-    return step if step is not None and 0 <= step <= last else getattr(result.model.estimator, "best_step_", last)
+    step = scene.viewpoint.step
+    return step if step is not None and 0 <= step < len(result.history) else int(result.model.estimator.curves().kept)
 
 
 def _iterations(result: Result) -> Axis:

@@ -12,54 +12,54 @@ from csviz.figures.figure import Boxes, ColourBar, Figure, Key, Layer
 from csviz.figures.maps import overlays, shading
 from csviz.figures.maps.plane import Plane, plane_of, region_of
 from csviz.figures.maps.shading import Steps
-from csviz.figures.maps.surface import Survey, survey
+from csviz.figures.maps.surface import Surface, surface_of
 from csviz.figures.palette import mixed
 from csviz.figures.scene import Scene
 from csviz.figures.wording import belief_name, is_scored, with_unit
 
 
 @dataclass(frozen=True, eq=False)
-class _Surface:
-    """One scene's plane and survey, from which either picture is made."""
+class _Map:
+    """One scene's plane and surface, from which either picture is made."""
 
     scene: Scene
     plane: Plane
-    survey: Survey
+    surface: Surface
     pixels: tuple[int, int]
 
     @classmethod
-    def of(cls, scene: Scene) -> "_Surface":
+    def of(cls, scene: Scene) -> "_Map":
         plane = plane_of(scene.result, scene.viewpoint)
         shrink = 2 * max(scene.density, 1.0) if scene.coarse else 1.0
         pixels = round(scene.pixels[0] / shrink), round(scene.pixels[1] / shrink)
-        found = survey(plane, scene.result.model, region_of(plane, scene.viewpoint), pixels, scene.coarse)
+        found = surface_of(plane, scene.result.model, region_of(plane, scene.viewpoint), pixels, scene.coarse)
         return cls(scene, plane, found, pixels)
 
     @property
     def scale(self) -> float:
         """The image's pixels to one of the screen's, enlarged as the style asks."""
-        return self.scene.style.scale * self.scene.density * self.survey.lattice.width / max(self.scene.pixels[0], 1)
+        return self.scene.style.scale * self.scene.density * self.surface.lattice.width / max(self.scene.pixels[0], 1)
 
     def steps(self) -> Steps | None:
         """Where the belief changes in steps, as the adversary's does at fixed costs."""
         model = self.scene.result.model
-        if self.survey.response.potentials is None or not set(model.costs.columns) <= set(self.plane.held):
+        if self.surface.response.potentials is None or not set(model.costs.columns) <= set(self.plane.held):
             return None
-        return shading.adversary_steps(self.survey, regrets(model.costs_at(self.plane.held)))
+        return shading.adversary_steps(self.surface, regrets(model.costs_at(self.plane.held)))
 
     def decisions(self, title: str, note: str = "") -> Figure:
         palette = self.scene.palette
-        canvas = shading.paint_decisions(self.survey, palette, self.scale)
+        painted = shading.paint_decisions(self.surface, palette, self.scale)
         shades = tuple(shading.tint(palette, 0, sureness) for sureness in (1, 0.66, 0.33, 0))
         unsure = Key("less sure", shades[-2], bands=shades)
-        figure = self.framed(title, canvas, [unsure], note=note)
-        names = overlays.region_names(self.scene, self.plane, self.survey) if palette.style.greyscale else []
+        figure = self.framed(title, painted, [unsure], note=note)
+        names = overlays.region_names(self.scene, self.plane, self.surface) if palette.style.greyscale else []
         return replace(figure, layers=[*figure.layers, *names])
 
     def values(self, title: str, values: Floats, bar: ColourBar, steps: Steps | None = None) -> Figure:
         low, high = bar.span
-        canvas = shading.paint_values((values - low) / (high - low), bar.colours, self.survey.lattice, steps)
-        return self.framed(title, canvas, bar=bar, fades=False)
+        painted = shading.paint_values((values - low) / (high - low), bar.colours, self.surface.lattice, steps)
+        return self.framed(title, painted, bar=bar, fades=False)
 
     def alone(self, title: str, label: str, values: Floats, steps: Steps | None = None) -> Figure:
         palette = self.scene.palette
@@ -70,20 +70,20 @@ class _Surface:
     def framed(
         self,
         title: str,
-        canvas: shading.Canvas,
+        painted: shading.Pixels,
         keys: Sequence[Key] = (),
         bar: ColourBar | None = None,
         note: str = "",
         fades: bool = True,
     ) -> Figure:
         """The painted surface with all that goes over it. Where lightness carries the meaning, it must not fade."""
-        scene, plane, lattice = self.scene, self.plane, self.survey.lattice
+        scene, plane, lattice = self.scene, self.plane, self.surface.lattice
         palette, region = scene.palette, lattice.region
         lines, line_keys = overlays.boundaries(scene, plane, region, self.pixels)
         points, thinned = overlays.data_points(scene, plane, region)
         rings, ring_keys = overlays.rings(scene, plane, region)
         legend = [*overlays.class_keys(palette), *line_keys, *ring_keys, *keys]
-        layers: list[Layer] = [shading.as_image(canvas, lattice, plane.projection if fades else None)]
+        layers: list[Layer] = [shading.as_image(painted, lattice, plane.projection if fades else None)]
         if fades:
             far = palette.paper if palette.style.greyscale else mixed(palette.paper, palette.grid, 0.4)
             layers.insert(0, Boxes([region], [far]))
@@ -94,41 +94,41 @@ class _Surface:
 
 
 def predictor(scene: Scene) -> Figure:
-    surface, viewpoint, model = _Surface.of(scene), scene.viewpoint, scene.result.model
-    response, is_game = surface.survey.response, model.kind.family == "game"
+    chart, viewpoint, model = _Map.of(scene), scene.viewpoint, scene.result.model
+    response, is_game = chart.surface.response, model.plays_game
     if viewpoint.surface == "alone" and 0 <= viewpoint.alone < len(model.costs.actions):
         name = shortened(model.costs.actions[viewpoint.alone], 20)
         title = f"Predictor: how often it plays {name}" if is_game else f"Leaning towards {name}"
-        return surface.alone(
+        return chart.alone(
             title, "share of its strategy" if is_game else "score", response.preference[:, viewpoint.alone]
         )
     if viewpoint.surface == "cost" and response.risk is not None:
-        return _expected_cost(surface, response.risk)
+        return _expected_cost(chart, response.risk)
     title = "Predictor: what it would choose" if is_game else "Decisions"
     if not is_game and response.risk is not None:
         title = "Decisions: the least risk"
-    return surface.decisions(title, "This model has no expected cost to show." if viewpoint.surface == "cost" else "")
+    return chart.decisions(title, "This model has no expected cost to show." if viewpoint.surface == "cost" else "")
 
 
 def adversary(scene: Scene) -> Figure:
-    surface, viewpoint, model = _Surface.of(scene), scene.viewpoint, scene.result.model
-    belief, is_game, palette = surface.survey.response.belief, model.kind.family == "game", scene.palette
+    chart, viewpoint, model = _Map.of(scene), scene.viewpoint, scene.result.model
+    belief, is_game, palette = chart.surface.response.belief, model.plays_game, scene.palette
     if belief is None:
-        return surface.decisions("Decisions again: no posteriors", "This model gives no probabilities for the classes.")
+        return chart.decisions("Decisions again: no posteriors", "This model gives no probabilities for the classes.")
     kind = belief_name(scene.result)
     if viewpoint.surface == "alone" and 0 <= viewpoint.alone < len(model.costs.classes):
         name = shortened(model.costs.classes[viewpoint.alone], 20)
         title = f"Adversary: how often it plays {name}" if is_game else f"{kind.capitalize()} of {name}"
         label = "share of its strategy" if is_game else kind
-        figure = surface.alone(title, label, belief[:, viewpoint.alone], surface.steps())
+        figure = chart.alone(title, label, belief[:, viewpoint.alone], chart.steps())
     else:
         title = "Class scores: not calibrated" if is_scored(scene.result) else "Posteriors: how likely each class is"
-        canvas = shading.paint_stripes(surface.survey, palette, surface.scale, surface.steps())
+        painted = shading.paint_stripes(chart.surface, palette, chart.scale, chart.steps())
         bands = tuple(shading.stripe_colour(palette, actual) for actual in range(min(2, belief.shape[1]))) * 2
         stripes = Key("shares", bands[0], bands=bands)
         title = "Adversary: worst-case labels" if is_game else title
-        figure = surface.framed(title, canvas, [stripes], fades=not palette.style.greyscale)
-    if not (ellipses := overlays.ellipses(scene, surface.plane)):
+        figure = chart.framed(title, painted, [stripes], fades=not palette.style.greyscale)
+    if not (ellipses := overlays.ellipses(scene, chart.plane)):
         return figure
     above_image = 1 + isinstance(figure.layers[0], Boxes)
     layers = [*figure.layers[:above_image], *ellipses, *figure.layers[above_image:]]
@@ -136,12 +136,12 @@ def adversary(scene: Scene) -> Figure:
     return replace(figure, layers=layers, legend=[*figure.legend, key])
 
 
-def _expected_cost(surface: _Surface, risk: Floats) -> Figure:
-    result, response, palette = surface.scene.result, surface.survey.response, surface.scene.palette
+def _expected_cost(chart: _Map, risk: Floats) -> Figure:
+    result, response, palette = chart.scene.result, chart.surface.response, chart.scene.palette
     paid = risk[np.arange(len(risk)), response.decisions]  # in a game, all that the predictor plays cost the same
     low, high = min(float(paid.min()), 0.0), float(paid.max())
     name = "risk score" if is_scored(result) else "expected cost"
     title = "Expected cost against the adversary" if response.potentials is not None else f"The decision's {name}"
     colours = palette.paper, palette.shade(0.6), mixed(palette.shade(1), palette.accent, 0.35)
     bar = ColourBar(with_unit(name, result), colours, (low, high if high > low else low + (abs(low) or 1.0)))
-    return surface.values(title, paid, bar, surface.steps())
+    return chart.values(title, paid, bar, chart.steps())
