@@ -21,7 +21,7 @@ _USUAL_MODELS = "adversarial,gmm,logistic,forest,cost-blind"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_training(parser, "a data or experiment file", model=False)
+    options.add_training(parser, "a data or experiment file", without=["model"])
     group = parser.add_argument_group(
         "comparison", "--set NAME=VALUE reaches every model that has the parameter; --set MODEL.NAME=VALUE only one."
     )

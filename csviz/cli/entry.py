@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from traceback import format_exc
 from typing import NoReturn
 
 from csviz import __version__
@@ -14,6 +15,7 @@ from csviz.cli import terminal
 from csviz.cli.commands import COMMANDS
 from csviz.common.errors import InputError
 
+_BUG = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130  # 128 plus the signal's number, as shells report it
 _PIPE_CLOSED = 141
@@ -43,8 +45,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         problem = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
         if not terminal.can_flush():
             _abandon_output()
-    except ValueError as error:
+    except InputError as error:
         problem = str(error)
+    except Exception:
+        terminal.note(f"this is a bug in csviz {__version__}, not in your input. Please report it.\n{format_exc()}")
+        return _BUG
     terminal.note(f"error: {problem}")
     return _BAD_INPUT
 
@@ -98,5 +103,5 @@ def _open_window(words: list[str]) -> int:
 
 def _abandon_output() -> None:
     """Python flushes standard output again as it exits, and would complain."""
-    with suppress(OSError, ValueError):
+    with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

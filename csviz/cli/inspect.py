@@ -13,11 +13,11 @@ from csviz.exports.table_formats import format_rows
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="a data or experiment file")
-    options.add_reading(parser)
+    options.add_options(parser, "reading data")
 
 
 def execute(arguments: Namespace) -> Reply:
-    data = options.experiment_from(arguments).data
+    data = options.document_from(arguments).experiment.data
     facts = {
         "rows": len(data),
         "label": data.label,

@@ -10,6 +10,7 @@ from csviz.common.text import counted
 from csviz.costs.sheet import CostSheet
 from csviz.exports.table_formats import format_rows
 from csviz.exports.tables import labelled
+from csviz.scripting.request import given_options, read_options
 from csviz.storage.model_file import load_model
 from csviz.storage.model_preview import as_table_model
 
@@ -21,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model_file", metavar="MODEL", help="a model file")
     parser.add_argument("data", metavar="DATA", help="rows with the model's columns, in any order")
     parser.add_argument("--out", metavar="FILE", help="the CSV file to write (default: standard output)")
-    options.add_reading(parser, columns=False)
+    options.add_options(parser, "reading data", without=["features", "numeric", "categorical"])
 
 
 def execute(arguments: Namespace) -> Reply:
@@ -30,7 +31,7 @@ def execute(arguments: Namespace) -> Reply:
     if arguments.json and arguments.out is None:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")
     options.check_outputs(arguments, [arguments.out], arguments.model_file)
-    model, reading = as_table_model(load_model(arguments.model_file)), options.request_from(arguments).reading
+    model, reading = as_table_model(load_model(arguments.model_file)), read_options(given_options(vars(arguments)))
     with terminal.byte_output() as output:
         scored = score_file(model, arguments.data, output if arguments.out is None else arguments.out, reading)
     terminal.notes(scored.notes)

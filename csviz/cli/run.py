@@ -9,6 +9,7 @@ from csviz.storage.kinds import require_kind
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="EXPERIMENT", help="a file saved by the window or by train --save-experiment")
+    parser.set_defaults(save_experiment=None)
     train.add_outputs(parser)
 
 

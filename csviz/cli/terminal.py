@@ -73,7 +73,7 @@ def warnings_as_notes() -> Iterator[None]:
     said: set[str] = set()
 
     def say(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-        # A fit that stops short is among the result's own remarks.
+        # A fit that stops short is among the result's own notes.
         if category.__name__ != "ConvergenceWarning" and str(message) not in said:
             said.add(str(message))
             note(f"warning: {message}")

@@ -29,14 +29,12 @@ def add_outputs(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> Reply:
-    experiment_path = getattr(arguments, "save_experiment", None)
+    experiment_path = arguments.save_experiment
     if arguments.json and (arguments.table or arguments.format):
         raise InputError("--json prints everything as JSON, so it cannot go with --table or --format.")
     document = options.document_from(arguments, [arguments.out, experiment_path])
     if arguments.out and not (kind := document.experiment.kind).savable:
-        raise InputError(
-            f"Model files are for the adversarial and mixture models, not {kind.name!r}. Use --save-experiment."
-        )
+        raise InputError(f"A model file cannot hold the model {kind.name!r}. Use --save-experiment.")
     result = trained(document.experiment)
     if arguments.out:
         save_model(result.model, arguments.out, data=result.data)

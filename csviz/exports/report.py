@@ -13,7 +13,6 @@ from csviz.analysis.notes import notes_on
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, atomic_write, bundled, refuse_overwriting
-from csviz.common.memo import Memo, remembering
 from csviz.common.progress import report
 from csviz.common.text import counted, format_number, listed
 from csviz.costs.normal_form import regrets
@@ -38,17 +37,16 @@ def write_report(scene: Scene, path: PathLike, experiment_path: PathLike | None 
     refuse_overwriting(path, [experiment_path, *source_files(result.data)])
     scene = Scene(result, replace(scene.viewpoint, step=None, randomised=False), Style(), pins=scene.pins)
     report("Writing the report")
-    with remembering(Memo()):  # so that the cost-blind model is trained once
-        page = Template((bundled("resources") / "report.html").read_text(encoding="utf-8")).substitute(
-            name=escape(result.data.name),
-            headline=_headline(scene),
-            data=_data(result),
-            costs=_costs(scene),
-            model=_model(scene),
-            outcome=_outcome(scene),
-            remake=_remake(result, experiment_path),
-            version=__version__,
-        )
+    page = Template((bundled("resources") / "report.html").read_text(encoding="utf-8")).substitute(
+        name=escape(result.data.name),
+        headline=_headline(scene),
+        data=_data(result),
+        costs=_costs(scene),
+        model=_model(scene),
+        outcome=_outcome(scene),
+        remake=_remake(result, experiment_path),
+        version=__version__,
+    )
     with atomic_write(path) as stream:
         stream.write(page.encode("utf-8", "replace"))
 

@@ -24,7 +24,7 @@ from csviz.readers.formats.table import Batch, Table, Texts
 from csviz.readers.new_rows import UNSEEN, NewRows, category_positions
 from csviz.readers.raw_table import find_column, match_columns
 from csviz.readers.second_file import open_with_columns
-from csviz.readers.writing import csv_cell, csv_column, csv_lines
+from csviz.readers.writing import as_text, csv_lines, text_column
 
 _COSTS_AT_ONCE = 2_000_000  # rows times cells of the cost table
 
@@ -86,7 +86,7 @@ class _Scorer:
         self._sources = self._find_columns(name, options)
         decimal = table.settings.decimal
         self._reader = NewRows(self._inputs, decimal or ".", decimal is not None and options.decimal is not None)
-        self._actions = list(map(csv_cell, model.costs.actions))
+        self._actions = list(map(as_text, model.costs.actions))
         self.decisions = np.zeros(len(self._actions), dtype=np.intp)
         self._confusion = np.zeros((len(self._actions), len(model.costs.classes)), dtype=np.intp)
         self._paid, self._paid_by_action = 0.0, np.zeros(len(self._actions))
@@ -133,14 +133,13 @@ class _Scorer:
 
         cells = []
         for column in texts:
-            ready, marked = csv_column(column)
+            ready, marked = text_column(column)
             cells.append(ready)
             self._marked += marked
         cells.append(Texts(np.concatenate([part.decisions for part in parts]), self._actions).cells())
         explained = list(map(self._behind, parts))
         numbers = np.concatenate([np.column_stack(list(part.values())) for part in explained]) + 0.0
-        layout = ",".join(["%.6g"] * numbers.shape[1])
-        cells.append([layout % tuple(row) for row in numbers.tolist()])
+        cells += [[f"{number:.6g}" for number in column] for column in numbers.T.tolist()]
         return (self._header(list(explained[0])) if is_first else b"") + csv_lines(cells)
 
     def _labels(self, columns: list[Texts], count: int) -> Floats:
@@ -189,7 +188,7 @@ class _Scorer:
         added = replace(table, header=[*table.names, "decision", *behind]).names[len(own) :]
         if added[0] != "decision":
             self._notes.append(f"The file already has a column 'decision', so the new one is {added[0]!r}.")
-        return csv_lines([csv_cell(name)] for name in (*own, *added))
+        return csv_lines([as_text(name)] for name in (*own, *added))
 
     def summary(self) -> Scored:
         notes = [*self._table.remarks, *self._notes, *self._reader.notes()]

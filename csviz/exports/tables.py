@@ -45,7 +45,7 @@ def cost_rows(costs: CostSheet, exact: bool) -> Rows:
 def blind_outcome(result: Result, part: Part) -> Outcome | None:
     """What a model that never saw the costs would pay on the same rows, if one can be trained."""
     if result.experiment.model != "cost-blind":
-        with suppress(ValueError):
+        with suppress(InputError):
             return cost_blind(result).priced_like(result, part)
     return None
 

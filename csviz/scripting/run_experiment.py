@@ -1,7 +1,7 @@
 """Running an experiment from Python, as `csviz train` and `csviz run` do."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from csviz.analysis.notes import notes_on
@@ -12,7 +12,8 @@ from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.models.table_model import TableModel
-from csviz.scripting.request import Request
+from csviz.scripting.options import all_options
+from csviz.scripting.request import open_request
 
 
 @dataclass(frozen=True)
@@ -25,18 +26,31 @@ class Run:
 def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
     """Train and judge a model on a data file, an experiment file or generated rows.
 
-    The keywords are the options of `csviz train`, with underscores. Repeatable ones are lists (`ignore`, `features`,
-    `cost_lines`) or dicts (`settings`, `class_shares`), and so is `generate={"generator": "moons", "classes": 3}`.
+    Parameters
+    ----------
+    data : path, optional
+        A data file, or an experiment file to start from.
+    **options
+        The options of `csviz train`, with underscores. Repeatable ones are lists (`ignore`, `features`, `cost_lines`)
+        or dicts (`settings`, `class_shares`), and `generate` is a dict too.
+
+    Returns
+    -------
+    Run
+        `model` decides new rows, `summary` is what `csviz train --json` prints, and `notes` what it says beside that.
+
+    Examples
+    --------
+    >>> run = run_experiment(generate={"generator": "moons", "rows_per_class": 50}, test_fraction=0.2)
+    >>> run.summary["test"]["rows"]
+    20
     """
-    known = [option.name for option in fields(Request)]
+    known = ["data", *all_options()]
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"run_experiment has no option {listed(unknown)}. It has {listed(known, len(known))}.")
     if not isinstance(options.get("costs"), str | os.PathLike | None):
         raise InputError("costs must be the path of a cost file. To give them in place, use cost_lines.")
-    for name in ("ignore", "numeric", "categorical", "features", "cost_lines"):
-        if isinstance(options.get(name), str | int):
-            options[name] = [options[name]]
-    document, notes = Request(data, **options).open()
+    document, notes = open_request({"data": data, **options})
     result = run(document.experiment)
     return Run(result.model, summary(result), (*notes, *notes_on(result)))
 

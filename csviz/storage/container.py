@@ -79,11 +79,18 @@ def read_container(
         try:
             with zipfile.ZipFile(stream) as archive:
                 content = _unpacked(archive, size)
-            for migrate in migrations[version - 1 :]:
-                content = migrate(content)
-            return build(content)
         except (ValueError, RuntimeError, EOFError, OverflowError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(f"{path} is damaged. {str(error).rstrip('.')}.") from None
+            raise _damaged(path, error) from None
+    try:
+        for migrate in migrations[version - 1 :]:
+            content = migrate(content)
+        return build(content)
+    except InputError as error:
+        raise _damaged(path, error) from None
+
+
+def _damaged(path: PathLike, error: Exception) -> InputError:
+    return InputError(f"{path} is damaged. {str(error).rstrip('.')}.")
 
 
 def _allowance(size: int) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike, refuse_overwriting
 from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from csviz.common.records import Scalar, plain, record, require
-from csviz.costs.sheet import CostSheet
-from csviz.data.dataset import Column, Dataset, Recipe, Source
-from csviz.data.splits import Split
+from csviz.data.dataset import Dataset, Recipe, Source
 from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Viewpoint
 from csviz.storage.container import Migration, read_container, write_container
@@ -34,48 +32,13 @@ class Document:
 
 
 @dataclass(frozen=True)
-class _Column:
-    name: str
-    values: Floats
-    categories: tuple[str, ...] | None
-
-
-@dataclass(frozen=True)
-class _Data:
-    name: str
-    columns: tuple[_Column, ...]
-    features: tuple[str, ...]
-    label: str
-    classes: tuple[str, ...]
-    y: Ints
-    row_ids: Ints
-    test_rows: int
-    declared_classes: tuple[str, ...]
-    notes: tuple[str, ...]
-    recipe: Recipe | None
-    source: Source | None
-
-
-@dataclass(frozen=True)
-class _Experiment:
-    data: int  # a position among the datasets
-    costs: CostSheet
-    split: Split
-    model: str
-    settings: Mapping[str, Mapping[str, Scalar]]
-    seed: int
-    class_shares: tuple[float, ...] | None
-    costs_are_features: bool
-    tuning_costs: CostSheet | None
-    colours: Mapping[str, str]
-
-
-@dataclass(frozen=True)
 class _Content:
-    experiment: _Experiment
-    pins: tuple[_Experiment, ...]
+    """An experiment or a data set is stored as its own fields, so a new field needs nothing here but a default."""
+
+    experiment: Mapping[str, Any]  # its `data` is a position among the datasets
+    pins: tuple[Mapping[str, Any], ...]
     view: Viewpoint
-    datasets: tuple[_Data, ...]
+    datasets: tuple[Mapping[str, Any], ...]  # `origin` is stored as `recipe` or `source`
 
 
 def save_experiment(document: Document, path: PathLike) -> None:
@@ -85,7 +48,7 @@ def save_experiment(document: Document, path: PathLike) -> None:
     datasets = list(dict.fromkeys(experiment.data for experiment in experiments))
     if file_kind(path) != "experiment":
         refuse_overwriting(path, [name for data in datasets for name in source_files(data)])
-    current, *pins = (_copied(_Experiment, one, data=datasets.index(one.data)) for one in experiments)
+    current, *pins = (plain(one) | {"data": datasets.index(one.data)} for one in experiments)
     content = _Content(current, tuple(pins), document.viewpoint, tuple(map(_stored_data, datasets)))
     write_container(path, "experiment", _MIGRATIONS, plain(content))
 
@@ -94,19 +57,10 @@ def load_experiment(path: PathLike) -> Document:
     return read_container(path, "experiment", _MIGRATIONS, _document)
 
 
-def _copied(kind: Any, other: Any, **changed: Any) -> Any:
-    """A `kind` with `other`'s fields of the same names."""
-    return kind(**{f.name: changed[f.name] if f.name in changed else getattr(other, f.name) for f in fields(kind)})
-
-
-def _stored_data(data: Dataset) -> _Data:
-    return _copied(
-        _Data,
-        data,
-        columns=tuple(_copied(_Column, column) for column in data.columns),
-        recipe=data.origin if isinstance(data.origin, Recipe) else None,
-        source=data.origin if isinstance(data.origin, Source) else None,
-    )
+def _stored_data(data: Dataset) -> dict[str, Any]:
+    stored = plain(data) | {"recipe": None, "source": None}
+    origin = stored.pop("origin")
+    return stored | {"recipe" if isinstance(data.origin, Recipe) else "source": origin}
 
 
 def _document(content: dict[str, Any]) -> Document:
@@ -118,7 +72,10 @@ def _document(content: dict[str, Any]) -> Document:
     return Document(current, stored.view, tuple(pins))
 
 
-def _dataset(stored: _Data) -> Dataset:
+def _dataset(content: Mapping[str, Any]) -> Dataset:
+    key, kind = ("source", Source) if content.get("recipe") is None else ("recipe", Recipe)
+    origin = None if content.get(key) is None else record(kind, content[key], f"file.datasets.{key}")
+    stored = record(Dataset, {**content, "origin": origin}, "file.datasets")
     rows, names = stored.y.size, {column.name for column in stored.columns}
     fits = rows <= MAX_ROWS and len(names) <= MAX_COLUMNS and rows * len(names) <= MAX_CELLS
     require(fits and len(stored.classes) <= MAX_CLASSES, "It has more rows, columns or classes than csviz takes.")
@@ -138,18 +95,21 @@ def _dataset(stored: _Data) -> Dataset:
             count = len(column.categories)
             fits = len(set(column.categories)) == count and _are_positions(known, count)
             require(fits, f"The column {column.name!r} does not match its categories.")
-    columns = tuple(_copied(Column, column) for column in stored.columns)
-    return _copied(Dataset, stored, columns=columns, origin=stored.recipe or stored.source)
+    return stored
 
 
-def _experiment(stored: _Experiment, datasets: list[Dataset]) -> Experiment:
-    require(0 <= stored.data < len(datasets), "An experiment's data is missing.")
+def _experiment(content: Mapping[str, Any], datasets: list[Dataset]) -> Experiment:
+    at = content.get("data", -1)
+    require(type(at) is int and 0 <= at < len(datasets), "An experiment's data is missing.")
+    stored = record(Experiment, {**content, "data": datasets[at]}, "file.experiment")
+    settings = [value for values in stored.settings.values() for value in values.values()]
+    require(all(isinstance(value, Scalar) for value in settings), "A setting does not hold the right kind of value.")
     colours = stored.colours.values()
     require(all(re.fullmatch("#[0-9a-fA-F]{6}", colour) for colour in colours), "A colour is not written #rrggbb.")
     if tuning := stored.tuning_costs:
         shapes = {(costs.classes, costs.actions, frozenset(costs.columns)) for costs in (tuning, stored.costs)}
         require(len(shapes) == 1, "The costs that settings were chosen under do not match the costs.")
-    return _copied(Experiment, stored, data=datasets[stored.data])
+    return stored
 
 
 def _check_viewpoint(viewpoint: Viewpoint) -> None:

@@ -45,7 +45,6 @@ def test_without_a_command_the_window_opens(monkeypatch):
     ("error", "status", "message"),
     [
         (InputError("Do this."), 2, "csviz: error: Do this.\n"),
-        (ValueError("Input X contains NaN."), 2, "csviz: error: Input X contains NaN.\n"),
         (PermissionError(13, "Permission denied", "a.csv"), 2, "csviz: error: a.csv: Permission denied.\n"),
         (KeyboardInterrupt(), 130, "csviz: interrupted.\n"),
     ],
@@ -56,6 +55,17 @@ def test_a_failure_is_one_line(monkeypatch, error, status, message):
 
     monkeypatch.setattr(train, "execute", fail)
     assert csviz("train") == (status, "", message)
+
+
+@pytest.mark.parametrize("kind", [ValueError, KeyError])
+def test_any_other_error_is_a_bug_and_keeps_its_traceback(monkeypatch, kind):
+    def fail(arguments):
+        raise kind("shapes differ")
+
+    monkeypatch.setattr(train, "execute", fail)
+    status, out, err = csviz("train")
+    assert (status, out) == (1, "")
+    assert all(text in err for text in ("a bug in csviz", "Traceback", "in fail", "shapes differ"))
 
 
 def test_json_is_strict(capsys):

@@ -1,5 +1,10 @@
 """Commands that are nearly right."""
 
+import json
+import os
+import subprocess
+import sys
+
 import pytest
 
 from tests.cli.calling import facts, refusal, succeeds
@@ -39,4 +44,6 @@ def test_holding_nothing_out_goes_with_a_test_file(data):
 
 
 def test_names_typed_in_an_ascii_locale(data):
-    assert facts("inspect", data, "--ignore", "größe".encode().decode("ascii", "surrogateescape"))["features"] == ["b"]
+    command = [sys.executable, "-m", "csviz", "inspect", data, "--ignore", "größe", "--json"]
+    printed = subprocess.run(command, env={**os.environ, "LC_ALL": "C"}, capture_output=True, check=True).stdout
+    assert json.loads(printed)["features"] == ["b"]

@@ -1,3 +1,4 @@
+import json
 from dataclasses import fields, replace
 
 import numpy as np
@@ -11,7 +12,6 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.scene import Viewpoint
 from csviz.scripting.run_experiment import summary
-from csviz.storage import experiment_file
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
 from tests.storage.make_released import full_document
 from tests.storage.samples import members_of, rewrite, rich_experiment, shop, write_csv
@@ -29,13 +29,15 @@ def test_the_whole_state_comes_back_and_gives_the_same_numbers(tmp_path):
     assert summary(run(back.experiment)) == summary(run(document.experiment))
 
 
-def test_no_field_is_forgotten():
+def test_no_field_is_forgotten(tmp_path):
     def names(kind):
         return {field.name for field in fields(kind)}
 
-    assert names(experiment_file._Experiment) == names(Experiment)
-    assert names(experiment_file._Column) == names(Column)
-    assert names(experiment_file._Data) - {"recipe", "source"} == names(Dataset) - {"origin"}
+    save_experiment(Document(rich_experiment()), tmp_path / "a")
+    content = json.loads(members_of(tmp_path / "a")["content.json"])
+    assert set(content["experiment"]) == names(Experiment)
+    assert set(content["datasets"][0]["columns"][0]) == names(Column)
+    assert set(content["datasets"][0]) - {"recipe", "source"} == names(Dataset) - {"origin"}
 
 
 def test_shared_rows_are_stored_once(tmp_path):

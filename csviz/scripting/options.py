@@ -1,0 +1,128 @@
+"""Every option of an experiment, declared once: its flag, its keyword of `run_experiment`, and its place in a command.
+
+An option named after a field of `ReadOptions` or `Experiment` sets that field and is copied from it, with no more said.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from csviz.data.generators import GENERATORS
+from csviz.experiment.experiment import Experiment
+from csviz.models.catalog import MODELS
+from csviz.scripting import words
+from csviz.scripting.edits import Given, split_options, use_features, use_settings, use_shares, use_split
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str  # the keyword
+    metavar: str | tuple[str, ...] | None  # what follows the flag: its name in the help, the choices, or nothing
+    help: str  # {models} and {generators} stand for their names
+    read: Callable[[str], Any] = str  # one word as a value; as a (key, value) pair where `many` is dict
+    write: Callable[[Any], str] = str
+    many: type[tuple[Any, ...]] | type[dict[Any, Any]] | None = None  # what a repeatable option gathers into
+    spelt: str = ""  # the flag, where it is not the name
+    apply: Callable[[Experiment, Given], Experiment] | None = None  # in place of setting the field
+    value: Callable[[Experiment], Any] | None = None  # in place of copying the field; None leaves the option out
+
+    @property
+    def flag(self) -> str:
+        return self.spelt or "--" + self.name.replace("_", "-")
+
+    @property
+    def described(self) -> str:
+        text = self.help.format(models=", ".join(MODELS), generators=", ".join(GENERATORS))
+        return text + "; repeatable" * bool(self.many)
+
+
+def _of_split(name: str, metavar: str | tuple[str, ...], help: str, read: Callable[[str], Any] = str) -> Option:
+    return Option(name, metavar, help, read, apply=use_split, value=lambda e: split_options(e).get(name))
+
+
+# By the headings of the help. Options take effect in this order.
+OPTIONS: dict[str, list[Option]] = {
+    "generated data": [
+        Option(
+            "generate",
+            "NAME[,KEY=VALUE...]",
+            "instead of a file: {generators}. The keys are rows_per_class, classes, overlap, imbalance and seed",
+            words.read_recipe,
+            words.write_recipe,
+        ),
+    ],
+    "reading data": [
+        Option("label", "COLUMN", "the column of classes (default: declared, or guessed)"),
+        Option("ignore", "COLUMN", "leave a column out", many=tuple),
+        Option("numeric", "COLUMN", "use a column as numbers", many=tuple),
+        Option("categorical", "COLUMN", "use a column as categories", many=tuple),
+        Option("sheet", "NAME", "the sheet of a spreadsheet"),
+        Option("separator", "MARK", "one character, 'tab' or 'space'", words.read_separator, words.write_separator),
+        Option("header_row", "N", "the header's line, from 1; 0 for none", int),
+        Option("decimal", "MARK", "the decimal mark: '.' or ','", words.read_decimal),
+        Option("encoding", "NAME", "the text encoding, such as cp1252"),
+        Option("features", "COLUMN", "use only these columns", many=tuple, spelt="--feature", apply=use_features),
+    ],
+    "costs": [
+        Option(
+            "costs_as_features",
+            None,
+            "keep columns that give costs as features",
+            apply=lambda e, given: replace(e, costs_are_features=True),
+            value=lambda e: e.costs_are_features and bool(e.costs.columns),
+        ),
+        Option("costs", "FILE", "a cost file", value=lambda e: None),  # a command holds its costs as lines
+        Option("cost_lines", "CSV", "or its lines, one by one", many=tuple, spelt="--cost-line"),
+        Option("cost_rows", ("predicted", "actual"), "what its rows are, if it does not say"),
+        Option(
+            "unit",
+            "TEXT",
+            "the unit of the costs, such as EUR",
+            apply=lambda e, given: replace(e, costs=replace(e.costs, unit=given["unit"])),
+            value=lambda e: e.costs.unit or None,
+        ),
+        Option(
+            "class_shares",
+            "CLASS=SHARE",
+            "how common a class is in use, for every class",
+            words.read_share,
+            many=dict,
+            spelt="--class-share",
+            apply=use_shares,
+            value=lambda e: e.class_shares and dict(zip(e.costs.classes, map(float, e.class_shares), strict=True)),
+        ),
+    ],
+    "test rows": [
+        Option("test", "FILE", "a separate file of test rows"),
+        _of_split("test_fraction", "SHARE", "the share held out; 0 for none", float),
+        _of_split("folds", "N", "cross-validate", int),
+        _of_split("split", ("random", "group", "latest"), "which rows are held out"),
+        _of_split("split_column", "COLUMN", "the column that names the groups, or orders the rows"),
+    ],
+    "model": [
+        Option(
+            "model",
+            "NAME",
+            "{models} (default: adversarial)",
+            apply=lambda e, given: e.with_model(given["model"]),
+            value=lambda e: e.model,
+        ),
+        Option(
+            "settings",
+            "NAME=VALUE",
+            "a parameter of the estimator",
+            words.read_setting,
+            many=dict,
+            spelt="--set",
+            apply=use_settings,
+            value=lambda e: {name: np.asarray(value).item() for name, value in e.parameters.items()},
+        ),
+        Option("seed", "N", "for the split and the model (default: 0)", int),
+    ],
+}
+
+
+def all_options() -> dict[str, Option]:
+    return {option.name: option for group in OPTIONS.values() for option in group}

@@ -1,0 +1,54 @@
+"""Options' values from the words of a command, and back."""
+
+import math
+from argparse import ArgumentTypeError
+from collections.abc import Mapping
+from typing import Any
+
+
+def read_setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not (equals and name.strip()):
+        raise ArgumentTypeError(f"expected NAME=VALUE; got {text!r}")
+    return name.strip(), _scalar(value.strip())
+
+
+def read_share(text: str) -> tuple[str, float]:
+    name, _, share = text.rpartition("=")
+    if not name or type(number := _scalar(share)) not in (int, float):
+        raise ArgumentTypeError(f"expected CLASS=NUMBER; got {text!r}")
+    return name, number
+
+
+def read_recipe(text: str) -> dict[str, Any]:
+    name, *settings = text.split(",")
+    return {"generator": name.strip(), **dict(map(read_setting, settings))}
+
+
+def write_recipe(recipe: Mapping[str, Any]) -> str:
+    return ",".join(value if key == "generator" else f"{key}={value}" for key, value in recipe.items())
+
+
+def read_separator(text: str) -> str:
+    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+
+
+def write_separator(mark: str) -> str:
+    return {"\t": "tab", " ": "space"}.get(mark, mark)
+
+
+def read_decimal(text: str) -> str:
+    if text not in (".", ","):
+        raise ArgumentTypeError(f"the decimal mark must be '.' or ','; got {text!r}")
+    return text
+
+
+def _scalar(text: str) -> Any:
+    """A number, true, false or none where the text is one, and otherwise the text."""
+    try:
+        number = float(text)
+    except ValueError:
+        return {"true": True, "false": False, "none": None, "null": None}.get(text.lower(), text)
+    if not math.isfinite(number):
+        raise ArgumentTypeError(f"{text!r} is not a finite number")
+    return int(text) if text.strip().lstrip("+-").replace("_", "").isdecimal() else number
