@@ -13,7 +13,7 @@ _LOG_DROP_OUT_OF_REACH = 1e3
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class ClassDensity:
     """One class: equally likely Gaussians, each cut off at `reach` standard deviations."""
 
     means: Floats  # (components, 2)
@@ -23,7 +23,7 @@ class Mixture:
     @classmethod
     def of(
         cls, means: ArrayLike, along: ArrayLike, across: ArrayLike, tilt: ArrayLike = 0.0, reach: float = np.inf
-    ) -> "Mixture":
+    ) -> "ClassDensity":
         """From standard deviations `along` and `across` a direction `tilt`, in radians. Each may be one for all."""
         centres = np.asarray(means, dtype=float).reshape(-1, 2)
         long, short, angle = (np.broadcast_to(np.asarray(v, float), len(centres)) for v in (along, across, tilt))
@@ -55,7 +55,7 @@ class Mixture:
 class Population:
     """The true density of each class."""
 
-    classes: Sequence[Mixture]
+    classes: Sequence[ClassDensity]
 
     def sample(self, counts: Sequence[int] | Ints, seed: int) -> tuple[Floats, Ints]:
         """`counts[j]` rows of class j, shuffled. Asking for more rows of a class keeps those that it had."""
@@ -89,9 +89,9 @@ def random_mixtures(seed: int, classes: int = 4, components: int = 3, spread: fl
     """Neighbouring classes of tilted, elongated Gaussians. `spread` scales every standard deviation."""
     rng = np.random.default_rng(seed)
 
-    def around(centre: Floats) -> Mixture:
+    def around(centre: Floats) -> ClassDensity:
         means = centre + rng.uniform(-1.7, 1.7, (components, 2))
         along, across = rng.uniform(0.8, 1.3, components), rng.uniform(0.35, 0.6, components)
-        return Mixture.of(means, spread * along, spread * across, rng.uniform(0, np.pi, components))
+        return ClassDensity.of(means, spread * along, spread * across, rng.uniform(0, np.pi, components))
 
     return Population([around(centre) for centre in 2.7 * class_centres(classes)])

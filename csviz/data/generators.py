@@ -11,7 +11,7 @@ from csviz.common.errors import InputError
 from csviz.common.limits import MAX_ROWS
 from csviz.common.text import listed
 from csviz.data.dataset import Column, Dataset, Recipe
-from csviz.data.densities import Mixture, Population, class_centres, random_mixtures, unit_vectors
+from csviz.data.densities import ClassDensity, Population, class_centres, random_mixtures, unit_vectors
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def _mixtures(classes: int, overlap: float) -> Population:
     if classes != len(_FOUR_MIXTURES):
         return random_mixtures(0, classes, spread=spread)
     return Population(
-        [Mixture.of(g[:, :2], spread * g[:, 2], spread * g[:, 3], np.radians(g[:, 4])) for g in _FOUR_MIXTURES]
+        [ClassDensity.of(g[:, :2], spread * g[:, 2], spread * g[:, 3], np.radians(g[:, 4])) for g in _FOUR_MIXTURES]
     )
 
 
@@ -57,15 +57,15 @@ def _separable(classes: int, overlap: float) -> Population:
     centres, reach = _blob_centres(classes), 2.2
     distances = np.linalg.norm(centres[:, None] - centres, axis=2)
     deviation = _between(0.5, 0.99, overlap) * distances[distances > 0].min() / (2 * reach)
-    return Population([Mixture.of(centre, deviation, deviation, reach=reach) for centre in centres])
+    return Population([ClassDensity.of(centre, deviation, deviation, reach=reach) for centre in centres])
 
 
 def _overlapping(classes: int, overlap: float) -> Population:
     deviation = _between(0.8, 2.8, overlap)
-    return Population([Mixture.of(centre, deviation, deviation) for centre in _blob_centres(classes)])
+    return Population([ClassDensity.of(centre, deviation, deviation) for centre in _blob_centres(classes)])
 
 
-def _along_curve(curve: Callable[[Floats], Floats], deviation: float) -> Mixture:
+def _along_curve(curve: Callable[[Floats], Floats], deviation: float) -> ClassDensity:
     """A band of even density round `curve(t)`, t from 0 to 1: Gaussians close enough together to blend."""
     points = curve(np.linspace(0, 1, 400))
     travelled = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
@@ -74,11 +74,11 @@ def _along_curve(curve: Callable[[Floats], Floats], deviation: float) -> Mixture
     stops = (np.arange(count) + 0.5) * step
     means = np.stack([np.interp(stops, travelled, coordinate) for coordinate in points.T], axis=1)
     heading = np.gradient(means, axis=0)
-    return Mixture.of(means, max(deviation, 0.6 * step), deviation, np.arctan2(heading[:, 1], heading[:, 0]))
+    return ClassDensity.of(means, max(deviation, 0.6 * step), deviation, np.arctan2(heading[:, 1], heading[:, 0]))
 
 
 def _moons(classes: int, overlap: float) -> Population:
-    def moon(position: int) -> Mixture:
+    def moon(position: int) -> ClassDensity:
         side = (-1) ** position
         centre = np.array([2.4 * (position - (classes - 1) / 2) * (1 if classes == 2 else 1.25), -0.6 * side])
         return _along_curve(lambda t: centre + 2.4 * side * unit_vectors(np.pi * t), _between(0.12, 1.0, overlap))
@@ -87,7 +87,7 @@ def _moons(classes: int, overlap: float) -> Population:
 
 
 def _rings(classes: int, overlap: float) -> Population:
-    def ring(radius: float) -> Mixture:
+    def ring(radius: float) -> ClassDensity:
         return _along_curve(lambda t: radius * unit_vectors(2 * np.pi * t), _between(0.12, 0.8, overlap))
 
     return Population([ring(0.8 + 1.6 * position) for position in range(classes)])
@@ -97,14 +97,14 @@ def _xor(classes: int, overlap: float) -> Population:
     """Each class is two opposite blobs."""
     deviation = _between(0.15, 0.85, overlap) * 3 * np.sin(np.pi / (2 * classes))
     spokes = 3 * unit_vectors(np.pi * (np.arange(classes) + 0.5) / classes)
-    return Population([Mixture.of([spoke, -spoke], deviation, deviation) for spoke in spokes])
+    return Population([ClassDensity.of([spoke, -spoke], deviation, deviation) for spoke in spokes])
 
 
 def _spirals(classes: int, overlap: float) -> Population:
     turns = 2.5 / classes
     deviation = _between(0.1, 0.65, overlap)
 
-    def arm(start: float) -> Mixture:
+    def arm(start: float) -> ClassDensity:
         return _along_curve(
             lambda t: (0.6 + 4.4 * t)[:, None] * unit_vectors(2 * np.pi * (start + turns * t)), deviation
         )
@@ -120,7 +120,7 @@ def _ordinal(classes: int, overlap: float) -> Population:
     centres = radius * unit_vectors(angles)
     along, across = step * _between(0.15, 0.75, overlap), 0.25 * radius
     placed = zip(centres - centres.mean(axis=0), angles + np.pi / 2, strict=True)
-    return Population([Mixture.of(centre, along, across, tilt) for centre, tilt in placed])
+    return Population([ClassDensity.of(centre, along, across, tilt) for centre, tilt in placed])
 
 
 GENERATORS = {

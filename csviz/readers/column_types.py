@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -31,12 +30,6 @@ _RARE_LABEL = 0.05
 Where = Callable[[int], str]  # a row's place in its file
 
 
-@dataclass(frozen=True)
-class Typed:
-    column: Column
-    notes: Sequence[str] = ()
-
-
 def holds_numbers(cells: Cells) -> bool:
     """Whether it is numbers, perhaps with slips, rather than text, codes such as 00123, or grades such as 1, 2, 3+."""
     if cells.texts is None:
@@ -51,8 +44,8 @@ def holds_numbers(cells: Cells) -> bool:
     return not (repeated_word and len(np.unique(numbers[:5000])) <= 10)
 
 
-def as_numbers(name: str, cells: Cells, where: Where) -> Typed:
-    values, notes = cells.numbers, []
+def as_numbers(name: str, cells: Cells, where: Where, notes: list[str]) -> Column:
+    values = cells.numbers
     if cells.texts is not None and len(rows := np.flatnonzero(cells.is_word)):
         example = shortened(cells.texts.distinct[cells.texts.codes[rows[0]]], 30)
         notes.append(
@@ -60,24 +53,23 @@ def as_numbers(name: str, cells: Cells, where: Where) -> Typed:
             f"({example!r} at {where(rows[0])}). Correct the file, or make the column a category."
         )
     if len(rows := np.flatnonzero(np.abs(values) > LARGEST_NUMBER)):
-        values = values.copy()
-        values[rows] = np.nan
+        values = np.where(np.abs(values) > LARGEST_NUMBER, np.nan, values)
         notes.append(
             f"{name!r} has {counted(len(rows), 'infinite or enormous value')} ({where(rows[0])}), read as missing."
         )
-    return Typed(Column(name, values), notes)
+    return Column(name, values)
 
 
-def as_categories(name: str, cells: Cells, declared: Collection[str] = ()) -> Typed:
+def as_categories(name: str, cells: Cells, declared: Collection[str], notes: list[str]) -> Column:
     texts = cells.as_texts()
     if len(texts.distinct) > MANY_TEXTS:
         known = ~texts.among(MISSING_IN_TEXT)
         values = np.where(known, np.cumsum(known) - 1.0, np.nan)[texts.codes]
-        return Typed(Column(name, values, tuple(compress(texts.distinct, known.tolist()))))
-    return _merged(name, texts, MISSING_IN_TEXT, declared)
+        return Column(name, values, tuple(compress(texts.distinct, known.tolist())))
+    return _merged(name, texts, MISSING_IN_TEXT, declared, notes)
 
 
-def as_label(name: str, cells: Cells, declared: Collection[str], missing_elsewhere: Collection[str]) -> Typed:
+def as_label(name: str, cells: Cells, declared: Collection[str], gaps: Collection[str], notes: list[str]) -> Column:
     """A word such as NA is a class unless it is rare and plainly means "missing", or the other labels are numbers."""
     texts = cells.as_texts()
     keys = [name_key(clean_value(text)) for text in texts.distinct]
@@ -86,18 +78,17 @@ def as_label(name: str, cells: Cells, declared: Collection[str], missing_elsewhe
 
     def means_missing(word: str) -> bool:
         rare = counts[np.equal(keys, word)].sum() < _RARE_LABEL * len(texts.codes)
-        return numbered or (rare and (word != "na" or word in missing_elsewhere))
+        return numbered or (rare and (word != "na" or word in gaps))
 
     missing = NEVER_A_NAME | set(filter(means_missing, MISSING_IN_TEXT.intersection(keys)))
-    typed = _merged(name, texts, missing, declared)
-    doubtful = [text for text in typed.column.categories or () if name_key(text) in MISSING_IN_TEXT | {"none"}]
-    notes = [
-        f"{text!r} was kept as a class. If it means that the label is missing, empty its cells." for text in doubtful
-    ]
-    return Typed(typed.column, [*typed.notes, *notes])
+    column = _merged(name, texts, missing, declared, notes)
+    for text in column.categories or ():
+        if name_key(text) in MISSING_IN_TEXT | {"none"}:
+            notes.append(f"{text!r} was kept as a class. If it means that the label is missing, empty its cells.")
+    return column
 
 
-def _merged(name: str, texts: Texts, missing: Collection[str], declared: Collection[str]) -> Typed:
+def _merged(name: str, texts: Texts, missing: Collection[str], declared: Collection[str], notes: list[str]) -> Column:
     """Texts that differ only in case or spacing take their commonest spelling, unless the file declares each."""
     counts = np.bincount(texts.codes, minlength=len(texts.distinct)).tolist()
     cleaned = list(map(clean_value, texts.distinct))
@@ -120,8 +111,8 @@ def _merged(name: str, texts: Texts, missing: Collection[str], declared: Collect
         if len(codes) > 1 and (variants := [texts.distinct[code] for code in codes if texts.distinct[code] != category])
     ]
     more = f"; and {len(merges) - 3} more" if len(merges) > 3 else ""
-    notes = [f"In {name!r}, spellings were merged: {'; '.join(merges[:3])}{more}."] if merges else []
-    return Typed(Column(name, positions[texts.codes], tuple(categories)), notes)
+    notes += [f"In {name!r}, spellings were merged: {'; '.join(merges[:3])}{more}."] if merges else []
+    return Column(name, positions[texts.codes], tuple(categories))
 
 
 def far_value_notes(columns: Sequence[Column], rows: Bools, where: Where) -> list[str]:

@@ -8,7 +8,7 @@ from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.loading import build_dataset
 from csviz.readers.raw_table import read_table
-from csviz.readers.roles import Plan, plan_columns
+from csviz.readers.roles import ColumnUse, column_uses
 
 _CELLS_READ = 300_000
 _ROWS_SHOWN = 100
@@ -16,10 +16,10 @@ _ROWS_SHOWN = 100
 
 @dataclass(frozen=True)
 class Preview:
-    plans: dict[str, Plan]  # by column name, in the file's order
+    uses: dict[str, ColumnUse]  # by column name, in the file's order
     rows: list[list[str]]  # the first few, as written
     lines: list[int]  # where each of them is in the file
-    options: ReadOptions  # as given, with every column called by its name in `plans`
+    options: ReadOptions  # as given, with every column called by its name in `uses`
     settings: ReadOptions  # as given or as found; None where the format has no such setting
     sheets: tuple[str, ...]
     rows_read: int
@@ -28,19 +28,23 @@ class Preview:
     notes: tuple[str, ...]
     problem: str | None  # why the table cannot be loaded with these roles
 
+    @property
+    def plans(self) -> dict[str, ColumnUse]:
+        return self.uses
+
 
 def preview(path: PathLike | None = None, text: str | None = None, options: ReadOptions | None = None) -> Preview:
     """Of a file or of pasted text. Raises `InputError` if there are no rows to show."""
     options = options or ReadOptions()
     raw = read_table(InputFile(path, text, options.encoding, _CELLS_READ), options)
-    plans, table = plan_columns(raw, options), raw.table
+    uses, table = column_uses(raw, options), raw.table
     try:
-        dataset = build_dataset(raw, plans)
+        dataset = build_dataset(raw, uses)
         counts = dict(zip(dataset.classes, dataset.class_counts.tolist(), strict=True))
         notes, problem = dataset.notes, None
     except InputError as error:
-        counts, notes, problem = {}, tuple(table.remarks), str(error)
-    shown = [position for position, name in enumerate(table.names) if name in plans]
+        counts, notes, problem = {}, tuple(table.notes), str(error)
+    shown = [position for position, name in enumerate(table.names) if name in uses]
     head = table.head[:_ROWS_SHOWN]
     rows, lines = [[row.cells[position] for position in shown] for row in head], [row.line for row in head]
     named = replace(
@@ -51,4 +55,4 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
         categorical=tuple(map(raw.find, options.categorical)),
     )
     found = table.settings, table.sheets, len(raw.lines), raw.complete
-    return Preview(plans, rows, lines, named, *found, counts, notes, problem)
+    return Preview(uses, rows, lines, named, *found, counts, notes, problem)

@@ -32,17 +32,15 @@ class Cells:
 
     @classmethod
     def gather(cls, pieces: Sequence[Floats | Texts], decimal: str, decimal_is_sure: bool) -> Cells:
-        sizes = [len(piece.codes if isinstance(piece, Texts) else piece) for piece in pieces]
-        blank = [np.full(size, np.nan) if isinstance(p, Texts) else p for p, size in zip(pieces, sizes, strict=True)]
-        numbers = np.concatenate(blank)
-        texts = _joined([piece if isinstance(piece, Texts) else None for piece in pieces], sizes)
+        numbers = np.concatenate([np.full(len(p), np.nan) if isinstance(p, Texts) else p for p in pieces])
+        texts = _joined(pieces)
         if texts is not None:
             read = np.append(read_numbers(texts.distinct, decimal, decimal_is_sure), np.nan)
             numbers = np.where(texts.codes < 0, numbers, read[texts.codes])
         return cls(numbers, texts)
 
     def followed_by(self, other: Cells) -> Cells:
-        texts = _joined([self.texts, other.texts], [len(self.numbers), len(other.numbers)])
+        texts = _joined([self.texts or self.numbers, other.texts or other.numbers])
         return Cells(np.concatenate([self.numbers, other.numbers]), texts)
 
     @cached_property
@@ -65,14 +63,12 @@ class Cells:
         return Texts(merged.codes[codes], merged.distinct)
 
 
-def _joined(parts: Sequence[Texts | None], sizes: Sequence[int]) -> Texts | None:
-    if not any(parts):
+def _joined(pieces: Sequence[Floats | Texts]) -> Texts | None:
+    if not (texts := [piece for piece in pieces if isinstance(piece, Texts)]):
         return None
-    merged = Texts.of(list(chain.from_iterable(part.distinct for part in parts if part)))
-    codes, offset = [], 0
-    for part, size in zip(parts, sizes, strict=True):
-        codes.append(merged.codes[part.codes + offset] if part else np.full(size, -1))
-        offset += len(part.distinct) if part else 0
+    merged = Texts.of(list(chain.from_iterable(piece.distinct for piece in texts)))
+    moved = iter(np.split(merged.codes, np.cumsum([len(piece.distinct) for piece in texts])))
+    codes = [np.append(next(moved), -1)[p.codes] if isinstance(p, Texts) else np.full(len(p), -1) for p in pieces]
     return Texts(np.concatenate(codes), merged.distinct)
 
 
@@ -133,7 +129,7 @@ def read_table(file: InputFile, options: ReadOptions) -> RawTable:
             rows += len(batch.lines)
             if (empty := batch.empty_rows()).any():
                 for line in batch.lines[empty].tolist():
-                    table.remarks.tally("Left out {} with no values", line)
+                    table.notes.tally("Left out {} with no values", line)
                 batch = batch.only(~empty)
             batches += [batch] if len(batch.lines) else []
             _check_size(file.name, rows, width)

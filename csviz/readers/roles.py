@@ -29,7 +29,7 @@ _COUNTER_NAME = re.compile(r"^#$| ?#$|\b(no|nr|num|number|key|code|ref|reference
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnUse:
     """How one column is to be read."""
 
     role: Role
@@ -38,11 +38,14 @@ class Plan:
     reason: str = ""  # for a guess that the person should hear of
 
 
-def plan_columns(raw: RawTable, options: ReadOptions) -> dict[str, Plan]:
-    """There is no label among the plans if none was given and no column could be one."""
+Plan = ColumnUse
+
+
+def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
+    """There is no label among the uses if none was given and no column could be one."""
     told = _told_roles(raw, options)
     position_of = {name: position for position, name in enumerate(raw.table.names)}
-    profiles, plans = {}, {}
+    profiles, uses = {}, {}
     for order, (name, cells) in enumerate(raw.columns.items()):
         checkpoint()
         declared = raw.table.declared.get(position_of[name], Declared())
@@ -51,22 +54,22 @@ def plan_columns(raw: RawTable, options: ReadOptions) -> dict[str, Plan]:
         profile = profiles[name] = _Profile.of(name, cells, numeric, bool(raw.table.header[position_of[name]].strip()))
         role: Role = "number" if numeric else "category"
         if name in told:
-            plans[name] = Plan(told[name], numeric, declared)
+            uses[name] = ColumnUse(told[name], numeric, declared)
         elif declared.role == "ignored":
-            plans[name] = Plan("ignored", numeric, declared, "the file says so")
+            uses[name] = ColumnUse("ignored", numeric, declared, "the file says so")
         elif kind is None and (reason := profile.uselessness(order == 0, len(raw.columns))):
-            plans[name] = Plan("ignored", numeric, declared, reason)
+            uses[name] = ColumnUse("ignored", numeric, declared, reason)
         else:
             mixed = kind is None and not numeric and np.isfinite(cells.numbers).mean() > 0.5
-            plans[name] = Plan(role, numeric, declared, "not all of it is plain numbers" if mixed else "")
+            uses[name] = ColumnUse(role, numeric, declared, "not all of it is plain numbers" if mixed else "")
 
     if "label" not in told.values():
-        free = [name for name in plans if name not in told]
-        label = next((name for name in free if plans[name].declared.role == "label"), None)
+        free = [name for name in uses if name not in told]
+        label = next((name for name in free if uses[name].declared.role == "label"), None)
         reason = "" if label else "guessed"
-        if label := label or _guess_label({name: profiles[name] for name in free}, plans):
-            plans[label] = Plan("label", False, plans[label].declared, reason)
-    return plans
+        if label := label or _guess_label({name: profiles[name] for name in free}, uses):
+            uses[label] = ColumnUse("label", False, uses[label].declared, reason)
+    return uses
 
 
 def _told_roles(raw: RawTable, options: ReadOptions) -> dict[str, Role]:
@@ -152,12 +155,12 @@ class _Profile:
         return score - 4 * crowded - 4 * (self.different == 1) - 2 * (self.numeric and not self.whole)
 
 
-def _guess_label(profiles: dict[str, _Profile], plans: dict[str, Plan]) -> str | None:
-    used = [name for name in profiles if plans[name].role != "ignored"]
+def _guess_label(profiles: dict[str, _Profile], uses: dict[str, ColumnUse]) -> str | None:
+    used = [name for name in profiles if uses[name].role != "ignored"]
     scores = {
         name: profile.label_score(name in used[:1], name in used[-1:])
         for name, profile in reversed(profiles.items())
-        if name in used or (_LABEL_NAME.fullmatch(profile.words) and plans[name].declared.role is None)
+        if name in used or (_LABEL_NAME.fullmatch(profile.words) and uses[name].declared.role is None)
     }
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and scores[best] > -np.inf else None

@@ -41,9 +41,9 @@ def read_test_table(source: Source, training: RawTable, needed: Collection[str])
             if set(needed) <= matched_columns(training, test).keys():
                 break
     if any(training.table.header) and not any(test.table.header):
-        test.table.remarks.add(f"The columns were taken to be {listed(training.columns)}, in that order.")
+        test.table.notes.add(f"The columns were taken to be {listed(training.columns)}, in that order.")
     if is_same_file and test.table.settings.sheet == training.table.settings.sheet:
-        test.table.remarks.add("The test rows are the training rows, so the test cost flatters the model.")
+        test.table.notes.add("The test rows are the training rows, so the test cost flatters the model.")
     return test
 
 

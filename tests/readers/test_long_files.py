@@ -80,7 +80,7 @@ def test_reading_can_be_cancelled_part_way():
 @pytest.mark.parametrize(("limit", "message"), [("MAX_ROWS", "limit of 2,000 rows"), ("MAX_CELLS", "2,000 cells")])
 def test_too_long_a_file_is_refused_before_its_rows_are_read(monkeypatch, limit, message):
     monkeypatch.setattr(raw_table, limit, 2000)
-    monkeypatch.setattr(delimited._Body, "batches", None)
+    monkeypatch.setattr(delimited, "batches_of", None)
     with pytest.raises(InputError, match=message):
         dataset_from_text(long_text())
 
@@ -90,4 +90,4 @@ def test_a_preview_reads_only_the_start(monkeypatch):
     found = preview(text=long_text("1,2,3,4,5,6"))
     assert not found.complete
     assert found.rows[1] == ["0.125", "1", "v", "b"]
-    assert [plan.role for plan in found.plans.values()] == ["number", "number", "category", "label"]
+    assert [use.role for use in found.uses.values()] == ["number", "number", "category", "label"]

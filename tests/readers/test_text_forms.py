@@ -103,6 +103,9 @@ def test_no_header(separator):
     ("encoding", "names"),
     [
         ("cp1250", ["Łódź", "Kraków", "Białystok", "Częstochowa"]),
+        ("cp1250", ["Plzeň", "Přerov", "České Budějovice", "Žďár"]),
+        ("gbk", ["北京", "上海", "广州", "深圳"]),
+        ("mac_roman", ["Orléans", "Besançon", "Nîmes", "Créteil"]),
         ("cp1251", ["Москва", "Новосибирск", "Екатеринбург", "Казань"]),
         ("cp1252", ["São Paulo", "Besançon", "Zürich", "Tromsø"]),
         ("cp932", ["とうきょう", "おおさか", "さっぽろ", "名古屋市"]),
@@ -113,6 +116,15 @@ def test_windows_code_pages(tmp_path, encoding, names):
     data = read_data(saved(tmp_path, text.encode(encoding)))
     assert labels(data) == names * 5
     assert said(data, "not UTF-8")
+
+
+@pytest.mark.parametrize("written", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf_16_can_be_named_without_its_byte_order(tmp_path, written):
+    assert_is_the_table(read_data(saved(tmp_path, CLEAN.encode(written)), encoding="UTF16"))
+
+
+def test_characters_that_the_given_encoding_lacks_get_a_note(tmp_path):
+    assert said(read_data(saved(tmp_path, CLEAN.encode("cp1252")), encoding="utf-8"), "not valid utf-8")
 
 
 def test_an_accent_far_into_the_file_still_sets_the_encoding(tmp_path):

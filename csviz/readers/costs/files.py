@@ -18,10 +18,10 @@ from csviz.readers.costs.grid import Grid, find_grid
 from csviz.readers.costs.orientation import OTHER_SIDE, Side
 from csviz.readers.formats.catalog import refuse_other_files
 from csviz.readers.formats.dialect import find_dialect
-from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.input_file import InputFile, Notes
 from csviz.readers.formats.number_style import find_decimal
 from csviz.readers.formats.spreadsheet import is_workbook, open_sheet
-from csviz.readers.formats.table import Remarks, Row
+from csviz.readers.formats.table import Row
 from csviz.readers.writing import csv_cell
 
 _MOST_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
@@ -55,13 +55,13 @@ def _read(file: InputFile, dataset: Dataset, rows: Side | None) -> tuple[CostShe
     if rows not in (None, *OTHER_SIDE):
         raise InputError(f'The rows of the costs must be "predicted" or "actual"; got {rows!r}.')
     refuse_other_files(file)
-    grid, decimal, remarks = _grid(file, dataset)
+    grid, decimal, notes = _grid(file, dataset)
     name = file.name
     if rows and grid.says and rows != grid.says:
         raise InputError(f"{name} says that its rows are {grid.says}, but --cost-rows says {rows}. Leave that out.")
     down, across = (_renamed(names, dataset.classes, name) for names in (grid.row_names, grid.column_names))
     across = _renamed(across, down, name)
-    cells = _cells(grid, down, across, dataset, decimal, name, remarks)
+    cells = _cells(grid, down, across, dataset, decimal, notes)
     side = rows or grid.says or _either_side(cells, name)
     actions, classes = (down, across) if side == "predicted" else (across, down)
     if absent := [label for label in dataset.classes if label not in classes]:
@@ -77,35 +77,34 @@ def _read(file: InputFile, dataset: Dataset, rows: Side | None) -> tuple[CostShe
     if len(classes) > MAX_CLASSES:
         raise InputError(f"{name} has {len(classes)} classes, and the limit is {MAX_CLASSES}.")
     if unused := [label for label in classes if label not in dataset.classes]:
-        remarks.add(f"The costs have the class {listed(unused)}, but the data has no rows of it.")
+        notes.add(f"The costs have the class {listed(unused)}, but the data has no rows of it.")
     ordered, extra = (*dataset.classes, *unused), tuple(action for action in actions if action not in classes)
     if side == "actual":
         cells = {(action, actual): cell for (actual, action), cell in cells.items()}
     table = tuple(tuple(cells[action, actual] for actual in ordered) for action in ordered + extra)
-    return CostSheet(ordered, table, extra, grid.unit), list(remarks)
+    return CostSheet(ordered, table, extra, grid.unit), list(notes)
 
 
-def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Remarks]:
+def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
     """The grid, its decimal mark, and the notes so far."""
     name = file.name
     if is_workbook(file):
-        remarks = Remarks("row")
+        notes = Notes(name, "row")
         with open_sheet(file, None, hint="cost") as sheet:
             if len(sheet.all_names) > 1:
-                remarks.add(f"The costs were read from the sheet {sheet.name!r}.")
-            grid = find_grid(_few(sheet.rows, name), dataset.classes, name, remarks)
-        return grid, "." if sheet.has_fractions else find_decimal(grid.rows, "\t", remarks, _RETYPE), remarks
-    remarks = Remarks("line", file.survey.notes)
+                notes.add(f"The costs were read from the sheet {sheet.name!r}.")
+            grid = find_grid(_few(sheet.rows, name), dataset.classes, notes)
+        return grid, "." if sheet.has_fractions else find_decimal(grid.rows, "\t", notes, _RETYPE), notes
     with file.lines() as lines:
-        text = lines.block(1 << 20)
+        text, notes = lines.block(1 << 20), lines.notes
         if _is_weka(name, text):
-            return _weka_grid(text, dataset, name, remarks), ".", remarks
+            return _weka_grid(text, dataset, notes), ".", notes
         if _BRACKETED.fullmatch(text):
-            return find_grid(_bracketed_rows(text), dataset.classes, name, remarks), ".", remarks
+            return find_grid(_bracketed_rows(text), dataset.classes, notes), ".", notes
         lines.put_back(text)
         dialect = find_dialect(lines, None)
-        grid = find_grid(_few(dialect.rows(lines, remarks), name), dataset.classes, name, remarks)
-    return grid, find_decimal(grid.rows, dialect.separator, remarks, _RETYPE), remarks
+        grid = find_grid(_few(dialect.rows(lines), name), dataset.classes, notes)
+    return grid, find_decimal(grid.rows, dialect.separator, notes, _RETYPE), notes
 
 
 def _few(rows: Iterable[Row], name: str) -> list[Row]:
@@ -129,8 +128,8 @@ def _is_weka(name: str, text: str) -> bool:
     return name.lower().endswith(".cost") and not re.search(r"[^\d\s.,;eE\[\]+-]", re.sub(r"%[^\r\n]*", "", text))
 
 
-def _weka_grid(text: str, dataset: Dataset, name: str, remarks: Remarks) -> Grid:
-    classes = list(dataset.declared_classes)
+def _weka_grid(text: str, dataset: Dataset, notes: Notes) -> Grid:
+    name, classes = notes.name, list(dataset.declared_classes)
     if not classes:
         raise InputError(
             f"{name} is in Weka's format, which has no names and relies on the class order that an ARFF file declares. "
@@ -145,7 +144,7 @@ def _weka_grid(text: str, dataset: Dataset, name: str, remarks: Remarks) -> Grid
         rows = rows[1:] if rows and rows[0].cells == [str(k)] * 2 else []
     if len(rows) != k or any(len(row.cells) != k for row in rows):
         raise InputError(f"{name} must give its size, {k} {k}, and then {k} rows of {k} costs for {listed(classes)}.")
-    remarks.add(f"Read as Weka does: rows are actual, and the classes are in the declared order, {listed(classes)}.")
+    notes.add(f"Read as Weka does: rows are actual, and the classes are in the declared order, {listed(classes)}.")
     return Grid(classes, classes, rows, "actual")
 
 
@@ -163,13 +162,13 @@ def _renamed(names: Sequence[str], known: Sequence[str], name: str) -> list[str]
 
 
 def _cells(
-    grid: Grid, down: list[str], across: list[str], dataset: Dataset, decimal: str, name: str, remarks: Remarks
+    grid: Grid, down: list[str], across: list[str], dataset: Dataset, decimal: str, notes: Notes
 ) -> dict[tuple[str, str], Cell]:
     """By row's name and column's name."""
     if not set(dataset.classes) & set(down + across):
         raise InputError(
-            f"{name} has no costs for the label {listed(dataset.classes)}. A cost table names the classes in its "
-            f"first row and column, but this one has {listed(across, 5)} along the top."
+            f"{notes.name} has no costs for the label {listed(dataset.classes)}. A cost table names the classes in "
+            f"its first row and column, but this one has {listed(across, 5)} along the top."
         )
     columns = [column.name for column in dataset.columns if column.categories is None]
     cells, blanks = {}, 0
@@ -180,16 +179,16 @@ def _cells(
         try:
             cells[row_name, column_name] = parse_cell(text, columns, decimal)
         except InputError as error:
-            raise InputError(f"{grid.placed(name, remarks.place, row, column)}: {error}") from None
+            raise InputError(f"{notes.at(grid.rows[row].line)}, column {column_name!r}: {error}") from None
     if blanks:
-        remarks.add(f"{counted(blanks, 'right answer')} had no cost, which was read as 0.")
+        notes.add(f"{counted(blanks, 'right answer')} had no cost, which was read as 0.")
     return cells
 
 
 def _either_side(cells: dict[tuple[str, str], Cell], name: str) -> Side:
     """For a table that does not say, which will do only if it is symmetric.
 
-    A name on one side alone settles nothing: it may be an extra action, a class that the data lacks, or a remark.
+    A name on one side alone settles nothing: it may be an extra action, a class that the data lacks, or a note.
     """
     differing = [(row, column) for row, column in cells if cells[row, column] != cells.get((column, row))]
     if not differing:

@@ -11,11 +11,12 @@ from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
 from csviz.readers.cells import clean_name, is_number, is_total, match_names
 from csviz.readers.costs.orientation import OTHER_SIDE, SIDE, Side, agreed, rows_side, side_named
+from csviz.readers.formats.input_file import Notes
 from csviz.readers.formats.layout import is_blank
-from csviz.readers.formats.table import Remarks, Row
+from csviz.readers.formats.table import Row
 
 _PREFIX = re.compile(rf"{SIDE.pattern}(?: as\b)?[\s:=_]+(?P<name>.+)", re.IGNORECASE)
-_REMARKS = re.compile(r"(note|remark|comment|description|explanation|reason)s?", re.IGNORECASE)
+_NOTES_TITLE = re.compile(r"(note|remark|comment|description|explanation|reason)s?", re.IGNORECASE)
 _UNIT = re.compile(r"\[([^\[\]]+)\]$")
 
 
@@ -27,37 +28,34 @@ class Grid:
     says: Side | None = None  # what its rows are
     unit: str = ""
 
-    def placed(self, name: str, place: str, row: int, column: int) -> str:
-        return f"{name}, {place} {self.rows[row].line}, column {self.column_names[column]!r}"
 
-
-def find_grid(all_rows: Sequence[Row], classes: Sequence[str], name: str, remarks: Remarks) -> Grid:
+def find_grid(all_rows: Sequence[Row], classes: Sequence[str], notes: Notes) -> Grid:
     rows = _trimmed(all_rows)
     if not rows:
-        raise InputError(f"{name} is empty.")
-    if bare := _bare_block(rows, classes, name, remarks):
+        raise InputError(f"{notes.name} is empty.")
+    if bare := _bare_block(rows, classes, notes):
         return bare
     start = max(range(len(rows)), key=lambda at: (_header_likeness(rows[at].cells, classes), -at))
     for row in rows[:start]:
-        remarks.tally("Left out {} above the costs", row.line)
+        notes.tally("Left out {} above the costs", row.line)
     indent = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows[start:])
     rows = [Row(row.line, row.cells[indent:]) for row in rows]  # a title may start further left than the table
-    top, *below = _cost_columns(rows[start:], classes, remarks)
+    top, *below = _cost_columns(rows[start:], classes, notes)
     header, body, beside = top.cells, [], None
     if below and not any(below[0].cells[1:]) and match_names(below[0].cells[:1], classes) == [None]:
         beside = rows_side(below[0].cells[0])  # as pandas prints it: the corner then names the columns
         below = below[1:] if beside else below
     for row in below:
-        remark = row.cells[0].startswith(("# ", "% ")) or is_total(row.cells[0]) or not any(row.cells[1:])
-        if remark and match_names(row.cells[:1], classes) == [None]:
-            remarks.tally("Left out {} of totals or remarks", row.line)
+        aside = row.cells[0].startswith(("# ", "% ")) or is_total(row.cells[0]) or not any(row.cells[1:])
+        if aside and match_names(row.cells[:1], classes) == [None]:
+            notes.tally("Left out {} of totals or notes", row.line)
         else:
             body.append(row)
     if not body:
-        raise InputError(f"{name} has no rows of costs below the names of the classes, {listed(classes)}.")
-    if listed_form := _from_list(header, body, name, remarks.place):
+        raise InputError(f"{notes.name} has no rows of costs below the names of the classes, {listed(classes)}.")
+    if listed_form := _from_list(header, body, notes):
         return listed_form
-    grid = _labelled(header, body, classes, name, remarks)
+    grid = _labelled(header, body, classes, notes)
     above = [cell for row in rows[max(0, start - 1) : start] for cell in row.cells]
     by_top = rows_side(" ".join(above), across=True) if above and not above[0] else None
     by_corner = rows_side(header[0], across=True) if beside else grid.says
@@ -74,18 +72,18 @@ def _trimmed(rows: Sequence[Row]) -> list[Row]:
     return [Row(row.line, row.cells[first : last + 1]) for row in kept if any(row.cells)]
 
 
-def _cost_columns(rows: list[Row], classes: Sequence[str], remarks: Remarks) -> list[Row]:
-    """The header and the rows below it, with the names first and no column of totals or remarks."""
+def _cost_columns(rows: list[Row], classes: Sequence[str], notes: Notes) -> list[Row]:
+    """The header and the rows below it, with the names first and no column of totals or notes."""
     header = rows[0].cells
     if len(rows) < 2 or len(rows[1].cells) > len(header):
         return rows
     asides = [
         at
         for at, title in enumerate(header)
-        if at and (is_total(title) or _REMARKS.fullmatch(title)) and match_names([title], classes) == [None]
+        if at and (is_total(title) or _NOTES_TITLE.fullmatch(title)) and match_names([title], classes) == [None]
     ]
     if asides:
-        remarks.add(f"Left out the column {listed(header[at] for at in asides)}, which is not a class or an action.")
+        notes.add(f"Left out the column {listed(header[at] for at in asides)}, which is not a class or an action.")
     kept = [Row(row.line, [cell for at, cell in enumerate(row.cells) if at not in asides]) for row in rows]
     first = rows[1].cells
     if SIDE.fullmatch(header[-1]) and not SIDE.search(header[0]) and match_names(first[-1:], classes) != [None]:
@@ -93,16 +91,16 @@ def _cost_columns(rows: list[Row], classes: Sequence[str], remarks: Remarks) -> 
     return kept
 
 
-def _bare_block(rows: list[Row], classes: Sequence[str], name: str, remarks: Remarks) -> Grid | None:
+def _bare_block(rows: list[Row], classes: Sequence[str], notes: Notes) -> Grid | None:
     k = len(classes)
     if len({len(row.cells) for row in rows}) > 1 or not all(is_number(cell) for row in rows for cell in row.cells):
         return None
     if len(rows[0].cells) != k or len(rows) != k:
         raise InputError(
-            f"{name} has {counted(len(rows), 'row')} of {counted(len(rows[0].cells), 'number')} and no names, but the "
-            f"data has {counted(k, 'class', 'classes')}. Name the classes in its first row and column."
+            f"{notes.name} has {counted(len(rows), 'row')} of {counted(len(rows[0].cells), 'number')} and no names, "
+            f"but the data has {counted(k, 'class', 'classes')}. Name the classes in its first row and column."
         )
-    remarks.add(f"The costs have no names, so the classes were taken in the order {listed(classes)}.")
+    notes.add(f"The costs have no names, so the classes were taken in the order {listed(classes)}.")
     return Grid(list(classes), list(classes), rows)
 
 
@@ -119,7 +117,7 @@ def _header_likeness(cells: list[str], classes: Sequence[str]) -> tuple[bool, in
     return named >= len(classes) or cornered, named or min(2, sum(map(bool, cells))) - 2
 
 
-def _labelled(header: list[str], body: list[Row], classes: Sequence[str], name: str, remarks: Remarks) -> Grid:
+def _labelled(header: list[str], body: list[Row], classes: Sequence[str], notes: Notes) -> Grid:
     beside = ""
     if len(header) > 3 and not header[1] and sum(bool(row.cells[0]) for row in body) <= 1:  # a label down the side
         beside = header[0] + "".join(row.cells[0] for row in body)
@@ -133,7 +131,7 @@ def _labelled(header: list[str], body: list[Row], classes: Sequence[str], name: 
     for row in body:
         if len(row.cells) - 1 != len(names) or not row.cells[0] or not all(names):
             raise InputError(
-                f"{name}, {remarks.place} {row.line} should be a name and then a cost for each of {listed(names)}; "
+                f"{notes.at(row.line)} should be a name and then a cost for each of {listed(names)}; "
                 f"got {shortened(' | '.join(row.cells), 60)!r}."
             )
     unit = _UNIT.search(corner)
@@ -163,7 +161,7 @@ def _list_columns(header: list[str]) -> list[int] | None:
     return [sides.index(side) for side in wanted] if len(sides) == 3 and set(sides) == set(wanted) else None
 
 
-def _from_list(header: list[str], body: list[Row], name: str, place: str) -> Grid | None:
+def _from_list(header: list[str], body: list[Row], notes: Notes) -> Grid | None:
     if (columns := _list_columns(header)) is None:
         return None
     costs: dict[tuple[str, str], str] = {}
@@ -171,12 +169,12 @@ def _from_list(header: list[str], body: list[Row], name: str, place: str) -> Gri
     for row in body:
         action, actual, cost = ("".join(row.cells[at : at + 1]) for at in columns)
         if (action, actual) in costs or len(row.cells) != 3:
-            raise InputError(f"{name}, {place} {row.line} must give a new pair of names, and one cost.")
+            raise InputError(f"{notes.at(row.line)} must give a new pair of names, and one cost.")
         costs[action, actual] = cost
         lines.setdefault(action, row.line)
     actuals = list(dict.fromkeys(actual for _, actual in costs))
     for action, actual in product(lines, actuals):
         if action != actual and (action, actual) not in costs:
-            raise InputError(f"{name} has no cost for predicting {action!r} when it is really {actual!r}. Add one.")
+            raise InputError(f"{notes.name} has no cost for predicting {action!r} when it is really {actual!r}.")
     rows = [Row(line, [costs.get((action, actual), "") for actual in actuals]) for action, line in lines.items()]
     return Grid(list(lines), actuals, rows, "predicted")

@@ -10,7 +10,7 @@ from csviz.common.errors import InputError
 from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile, Lines
-from csviz.readers.formats.table import BATCH_CELLS, Declared, Format, Remarks, Row, Table, batches_of, check_width
+from csviz.readers.formats.table import BATCH_CELLS, Declared, Format, Row, Table, batches_of, check_width
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -30,10 +30,9 @@ def _is_arff(file: InputFile) -> bool:
 
 @contextmanager
 def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
-    remarks = Remarks("line", file.survey.notes)
     with file.lines() as lines:
         names, declared = _attributes(lines)
-        rows = _rows(lines, declared, remarks)
+        rows = _rows(lines, declared)
         head = list(islice(rows, BATCH_CELLS // max(100, len(names))))
         # ARFF does not mark the label. Weka takes the last attribute.
         label = next((at for at, name in enumerate(names) if name.lower() == "class"), len(names) - 1)
@@ -44,9 +43,9 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             head,
             lambda numeric: batches_of(chain(head, rows), len(names), numeric),
             lines.share_read,
-            remarks,
+            lines.notes,
             declared=dict(enumerate(declared)),
-            most_rows=file.survey.line_count - lines.number,
+            most_rows=file.scan.line_count - lines.number,
         )
 
 
@@ -69,20 +68,20 @@ def _attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
             declared.append(Declared())
         else:
             raise InputError(
-                f"{lines.name}, line {lines.number:,}: {shortened(line, 50)!r} is not a numeric, nominal, string or "
+                f"{lines.notes.at(lines.number)}: {shortened(line, 50)!r} is not a numeric, nominal, string or "
                 "date attribute. Correct it, or save the data as CSV."
             )
         names.append(_unquoted(found[1] if found else ""))
     raise InputError(f"{lines.name} has no @data line after its attributes, so it seems to be cut short.")
 
 
-def _rows(lines: Lines, declared: list[Declared], remarks: Remarks) -> Iterator[Row]:
+def _rows(lines: Lines, declared: list[Declared]) -> Iterator[Row]:
     zeros = [column.values[0] if column.values else "0" for column in declared]
     for line in map(str.strip, lines):
         if not line or line.startswith("%"):
             continue
         if line.endswith("}") and (weight := _WEIGHT.search(line)):
-            remarks.tally("The weight was not used on {}", lines.number)
+            lines.notes.tally("The weight was not used on {}", lines.number)
             line = line[: weight.start()]
         if line.startswith("{") and line.endswith("}"):
             cells = _sparse(line[1:-1], zeros, lines)
@@ -92,7 +91,7 @@ def _rows(lines: Lines, declared: list[Declared], remarks: Remarks) -> Iterator[
             cells.pop()
         if len(cells) != len(zeros):
             raise InputError(
-                f"{lines.name}, line {lines.number:,} has {counted(len(cells), 'value')} for "
+                f"{lines.notes.at(lines.number)} has {counted(len(cells), 'value')} for "
                 f"{counted(len(zeros), 'attribute')}. Write ? for a missing value, and quote any that holds a comma."
             )
         yield Row(lines.number, cells)
@@ -104,7 +103,7 @@ def _sparse(text: str, zeros: list[str], lines: Lines) -> list[str]:
         found = re.fullmatch(r"([0-9]{1,9})\s+(.+)", entry)
         if found is None or int(found[1]) >= len(cells):
             raise InputError(
-                f"{lines.name}, line {lines.number:,}: {shortened(entry, 30)!r} is not an attribute's number, "
+                f"{lines.notes.at(lines.number)}: {shortened(entry, 30)!r} is not an attribute's number, "
                 f"from 0 to {len(cells) - 1}, and then a value."
             )
         cells[int(found[1])] = _unquoted(found[2])
@@ -130,4 +129,4 @@ def _unquoted(text: str) -> str:
     return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), text[1:-1])
 
 
-FORMAT = Format("Weka ARFF", (".arff",), _is_arff, _open)
+FORMAT = Format((".arff",), _is_arff, _open)

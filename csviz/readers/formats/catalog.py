@@ -7,17 +7,10 @@ from csviz.common.errors import InputError
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats import arff, delimited, libsvm, orange, spreadsheet
 from csviz.readers.formats.input_file import InputFile
-from csviz.readers.formats.number_style import checked_decimal
 from csviz.readers.formats.table import Format, Table
 
 # The first to recognise a file reads it, and delimited text recognises anything.
-FORMATS: tuple[Format, ...] = (
-    spreadsheet.FORMAT,
-    arff.FORMAT,
-    orange.FORMAT,
-    libsvm.FORMAT,
-    delimited.FORMAT,
-)
+FORMATS: tuple[Format, ...] = (spreadsheet.FORMAT, arff.FORMAT, orange.FORMAT, libsvm.FORMAT, delimited.FORMAT)
 DATA_SUFFIXES = tuple(suffix for format_ in reversed(FORMATS) for suffix in format_.suffixes)
 
 _OTHER_FILES = {
@@ -37,7 +30,8 @@ def refuse_other_files(file: InputFile) -> None:
 
 
 def open_table(file: InputFile, options: ReadOptions) -> AbstractContextManager[Table]:
-    checked_decimal(options.decimal)
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark must be '.' or ','; got {options.decimal!r}.")
     if options.header_row is not None and options.header_row < 0:
         raise InputError(f"The header row counts from 1, and 0 means none; got {options.header_row}.")
     refuse_other_files(file)

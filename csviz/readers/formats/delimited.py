@@ -8,7 +8,6 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from csviz.readers.formats.dialect import Dialect, find_dialect
 from csviz.readers.formats.input_file import InputFile, Lines
 from csviz.readers.formats.layout import Layout, find_layout
 from csviz.readers.formats.number_style import find_decimal
-from csviz.readers.formats.table import Batch, Format, Remarks, Row, Table, Texts, batches_of, first_rows
+from csviz.readers.formats.table import Batch, Format, Row, Table, Texts, batches_of, first_rows
 
 _BLOCK = 1 << 21
 _WORTH_PANDAS = 1 << 18  # less text than this is read sooner than pandas is imported
@@ -29,112 +28,83 @@ _USUAL_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "?", "NULL", "null", "#N
 
 @contextmanager
 def open_delimited(file: InputFile, options: ReadOptions) -> Iterator[Table]:
-    remarks = Remarks("line", file.survey.notes)
     with file.lines() as lines:
         dialect = find_dialect(lines, options.separator)
-        start = first_rows(dialect.rows(lines, remarks))
-        layout = find_layout(start, options.header_row, file.name, remarks)
-        yield delimited_table(file, lines, dialect, layout, start, options, remarks)
+        start = first_rows(dialect.rows(lines))
+        layout = find_layout(start, options.header_row, lines.notes)
+        yield delimited_table(file, lines, dialect, layout, start, options)
 
 
 def delimited_table(
-    file: InputFile,
-    lines: Lines,
-    dialect: Dialect,
-    layout: Layout,
-    start: list[Row],
-    options: ReadOptions,
-    remarks: Remarks,
+    file: InputFile, lines: Lines, dialect: Dialect, layout: Layout, start: list[Row], options: ReadOptions
 ) -> Table:
     """The table of the rows in `start`, which have been read, and those left in `lines`."""
-    head = list(layout.tidy(start, file.name, remarks, aligned=dialect.separator != " "))
-    decimal = options.decimal or find_decimal(head, dialect.separator, remarks)
-    body = _Body(head, lines, dialect, layout, decimal, remarks)
-    found = ReadOptions(
-        separator=dialect.separator,
-        header_row=layout.header_line,
-        decimal=decimal,
-        encoding=file.survey.encoding if file.path else None,
-    )
-    most_rows = file.survey.line_count - layout.first_line
-    return Table(layout.header, head, body.batches, lines.share_read, remarks, found, most_rows=most_rows)
+    width, aligned = len(layout.header), dialect.separator != " "
+    head = list(layout.tidy(start, lines.notes, aligned))
+    decimal = options.decimal or find_decimal(head, dialect.separator, lines.notes)
 
-
-@dataclass
-class _Body:
-    head: list[Row]
-    lines: Lines
-    dialect: Dialect
-    layout: Layout
-    decimal: str
-    remarks: Remarks
-
-    def batches(self, numeric: Collection[int]) -> Iterator[Batch]:
-        width, hopeful = len(self.layout.header), set(numeric)
-        with_point = numeric if self.decimal == "." else ()
-        yield from batches_of(self.head, width, with_point)
-        while text := self.lines.block(max(_BLOCK, 2000 * width)):
-            if hopeful and len(text) > _WORTH_PANDAS and (batch := self._regular(text, hopeful)):
-                self.lines.number += len(batch.lines)
-                yield batch
-            else:
-                self.lines.put_back(text)
-                rows = self.layout.tidy(self._waiting(), self.lines.name, self.remarks, self.dialect.separator != " ")
-                yield from batches_of(rows, width, with_point)
-
-    def _waiting(self) -> Iterator[Row]:
-        for row in self.dialect.rows(self.lines, self.remarks):
+    def waiting() -> Iterator[Row]:
+        for row in dialect.rows(lines):
             yield row
-            if not self.lines.waiting:
+            if not lines.waiting:
                 return
 
-    def _regular(self, text: str, numeric: set[int]) -> Batch | None:
-        """The block, if each of its lines is one whole row. Columns that turn out to hold text leave `numeric`."""
-        import pandas as pd
+    def batches(numeric: Collection[int]) -> Iterator[Batch]:
+        hopeful, with_point = set(numeric), numeric if decimal == "." else ()
+        yield from batches_of(head, width, with_point)
+        while text := lines.block(max(_BLOCK, 2000 * width)):
+            if hopeful and len(text) > _WORTH_PANDAS and (columns := _regular(text, width, dialect, decimal, hopeful)):
+                first, lines.number = lines.number + 1, lines.number + len(columns[0])
+                yield Batch(np.arange(first, lines.number + 1), columns)
+            else:
+                lines.put_back(text)
+                yield from batches_of(layout.tidy(waiting(), lines.notes, aligned), width, with_point)
 
-        width, separator = len(self.layout.header), self.dialect.separator
-        if "\0" in text or (separator == " " and "'" in text) or not separator.isascii():
-            return None
-        data = text.encode()
-        if b"00000000" in data and re.search(rb"0[.,]0{8,}+[1-9]", data):
-            return None  # pandas counts leading zeros among the 17 digits that it keeps
-        try:
-            frame = pd.read_csv(
-                io.BytesIO(data),
-                sep=r"\s+" if separator == " " else separator,
-                quotechar=self.dialect.quote,
-                skipinitialspace=self.dialect.padded,
-                decimal=self.decimal,
-                header=None,
-                dtype={position: object for position in range(width) if position not in numeric},
-                na_values=dict.fromkeys(numeric, _USUAL_MISSING),
-                keep_default_na=False,
-                skip_blank_lines=False,
-                low_memory=False,
-            )
-        except (ValueError, OverflowError):
-            return None
-        count = count_lines(data) + (text[-1] not in "\r\n")
-        if frame.shape != (count, width):
-            return None
-        if wordy := {position for position in numeric if frame[position].dtype.kind not in "iuf"}:
-            if len(wordy) < len(numeric):  # all at once is a repeated header
-                numeric -= wordy
-            return None
-        columns = [_column(frame[position]) for position in range(width)]
-        if self._may_have_short_row(text, count, columns[-1]):
-            return None
-        return Batch(self.lines.number + 1 + np.arange(count), columns)
+    encoding = file.scan.encoding if file.path else None
+    found = ReadOptions(separator=dialect.separator, header_row=layout.header_line, decimal=decimal, encoding=encoding)
+    most_rows = file.scan.line_count - layout.first_line
+    return Table(layout.header, head, batches, lines.share_read, lines.notes, found, most_rows=most_rows)
 
-    def _may_have_short_row(self, text: str, rows: int, last: Floats | Texts) -> bool:
-        """pandas fills out blank lines, comments and short rows without a word."""
-        if not ("" in last.distinct if isinstance(last, Texts) else np.isnan(last).any()):
-            return False
-        separator, between = self.dialect.separator, len(self.layout.header) - 1
-        if separator == " " or not between:
-            return True
-        unquoted = "".join(text.split(self.dialect.quote)[::2])
-        return unquoted.count(separator) != rows * between
+
+def _regular(text: str, width: int, dialect: Dialect, decimal: str, numeric: set[int]) -> list[Floats | Texts] | None:
+    """The block's columns, if each of its lines is one whole row. Those that turn out to hold text leave `numeric`."""
+    import pandas as pd
+
+    separator = dialect.separator
+    if "\0" in text or (separator == " " and "'" in text) or not separator.isascii():
+        return None
+    data = text.encode()
+    if b"00000000" in data and re.search(rb"0[.,]0{8,}+[1-9]", data):
+        return None  # pandas counts leading zeros among the 17 digits that it keeps
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(data),
+            sep=r"\s+" if separator == " " else separator,
+            quotechar=dialect.quote,
+            skipinitialspace=dialect.padded,
+            decimal=decimal,
+            header=None,
+            dtype={position: object for position in range(width) if position not in numeric},
+            na_values=dict.fromkeys(numeric, _USUAL_MISSING),
+            keep_default_na=False,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+    except (ValueError, OverflowError):
+        return None
+    if frame.shape != (count_lines(data) + (text[-1] not in "\r\n"), width):
+        return None
+    if wordy := {position for position in numeric if frame[position].dtype.kind not in "iuf"}:
+        if len(wordy) < len(numeric):  # all at once is a repeated header
+            numeric -= wordy
+        return None
+    columns = [_column(frame[position]) for position in range(width)]
+    if "" in last.distinct if isinstance(last := columns[-1], Texts) else np.isnan(last).any():
+        # pandas fills out blank lines, comments and short rows without a word.
+        unquoted = "".join(text.split(dialect.quote)[::2])
+        if separator == " " or width == 1 or unquoted.count(separator) != len(frame) * (width - 1):
+            return None
+    return columns
 
 
 def _column(series: Any) -> Floats | Texts:
@@ -146,4 +116,4 @@ def _column(series: Any) -> Floats | Texts:
     return Texts(codes, distinct.tolist())
 
 
-FORMAT = Format("Delimited text", (".csv", ".tsv", ".txt", ".data", ".dat"), lambda file: True, open_delimited)
+FORMAT = Format((".csv", ".tsv", ".txt", ".data", ".dat"), lambda file: True, open_delimited)

@@ -11,7 +11,7 @@ from csviz.common.errors import InputError
 from csviz.data.dates import looks_like_date
 from csviz.readers.cells import is_number
 from csviz.readers.formats.input_file import Lines
-from csviz.readers.formats.table import Remarks, Row
+from csviz.readers.formats.table import Row
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "pipes", " ": "spaces"}
 _SAMPLE = 1 << 17
@@ -37,7 +37,7 @@ class Dialect:
             return next(self._reader(iter([line.rstrip("\r\n")]), strict=False))
         return line.rstrip("\r\n").split(self.separator)
 
-    def rows(self, lines: Lines, remarks: Remarks) -> Iterator[Row]:
+    def rows(self, lines: Lines) -> Iterator[Row]:
         """Never reads ahead, so the caller may take lines of its own between rows."""
         for line in lines:
             start = lines.number
@@ -54,7 +54,7 @@ class Dialect:
                     ) from None
                 cells = self.split(line)
             if lines.number > start:
-                remarks.tally("Quoted text runs on to the next line from {}", start)
+                lines.notes.tally("Quoted text runs on to the next line from {}", start)
             yield Row(start, cells)
 
     def _reader(self, lines: Iterator[str], strict: bool) -> Iterator[list[str]]:

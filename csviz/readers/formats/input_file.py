@@ -15,10 +15,36 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.limits import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
-from csviz.readers.formats.charsets import Survey, survey
+from csviz.common.text import counted
+from csviz.readers.formats.charsets import TextScan, scan_text
 
 _START = 1 << 16
 _LONGEST_LINE = 1 << 23
+
+
+class Notes:
+    """Notes on a file, each said once. Something that happens on many lines is said with a count."""
+
+    def __init__(self, name: str, place: str = "line") -> None:
+        self.name, self.place = name, place
+        self._notes: dict[str, None] = {}
+        self._tallies: dict[str, tuple[int, int]] = {}
+
+    def add(self, note: str) -> None:
+        self._notes[note] = None
+
+    def tally(self, what: str, line: int) -> None:
+        """`what` has {} where the count of lines goes."""
+        count, first = self._tallies.get(what, (0, line))
+        self._tallies[what] = count + 1, first
+
+    def at(self, line: int) -> str:
+        return f"{self.name}, {self.place} {line:,}"
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._notes
+        for what, (count, first) in self._tallies.items():
+            yield f"{what.format(counted(count, self.place))} ({'first at ' * (count > 1)}{self.place} {first:,})."
 
 
 class InputFile:
@@ -34,7 +60,7 @@ class InputFile:
         self.path = None if path is None else Path(path)
         self.name = "The pasted text" if self.path is None else self.path.name
         self._pasted = (text or "").encode("utf-8", "replace")
-        self._encoding = "utf-8" if self.path is None else encoding
+        self.encoding = "utf-8" if self.path is None else encoding
         if self.path is not None and os.path.exists(self.path) and not self.path.is_file():  # noqa: PTH110
             raise InputError(f"{path} is a folder or a device, not a file.")
         with self._bytes() as stream:
@@ -47,38 +73,37 @@ class InputFile:
             )
 
     @cached_property
-    def survey(self) -> Survey:
+    def scan(self) -> TextScan:
         with self._bytes() as stream:
-            return survey(stream, self.name, self._encoding)
+            return scan_text(stream, self.name, self.encoding)
 
     @cached_property
     def first_lines(self) -> list[str]:
         """The lines at the start, by which formats know their own files."""
-        lines = self.start.decode(self.survey.encoding, "ignore").lstrip("\ufeff").splitlines()
+        lines = self.start.decode(self.scan.encoding, "ignore").lstrip("\ufeff").splitlines()
         return lines[:-1] if self.size > _START and len(lines) > 1 else lines
 
     @contextmanager
     def lines(self) -> Iterator[Lines]:
-        with self._bytes() as stream, io.TextIOWrapper(stream, self.survey.encoding, "replace", newline="") as text:
+        with self._bytes() as stream, io.TextIOWrapper(stream, self.scan.encoding, "replace", newline="") as text:
             yield Lines(text, stream, self)
 
-    @contextmanager
-    def _bytes(self) -> Iterator[BinaryIO]:
+    def _bytes(self) -> BinaryIO:
         try:
-            stream = io.BytesIO(self._pasted) if self.path is None else self.path.open("rb")
+            return io.BytesIO(self._pasted) if self.path is None else self.path.open("rb")
         except FileNotFoundError:
             raise InputError(f"There is no file {self.path}.") from None
         except (OSError, ValueError) as error:
             raise InputError(f"Could not read {self.path}: {getattr(error, 'strerror', None) or error}.") from error
-        with stream:
-            yield stream
 
 
 class Lines:
     """Counted lines with their ends. Text can be taken a block at a time, and put back."""
 
     def __init__(self, stream: io.TextIOWrapper, undecoded: BinaryIO, file: InputFile) -> None:
-        self.name = file.name
+        self.name, self.notes = file.name, Notes(file.name)
+        if not file.encoding and not stream.encoding.startswith(("utf", "ascii")):
+            self.notes.add(f"Read as {stream.encoding}, as it is not UTF-8. If names look wrong, set the encoding.")
         self.number = 0  # of the line last given
         self.waiting: deque[str] = deque()
         self._stream, self._bytes, self._size = stream, undecoded, file.size
@@ -98,7 +123,7 @@ class Lines:
 
     def block(self, characters: int) -> str:
         """Whole lines, which are not counted."""
-        text = "".join(self.waiting) + self._stream.read(characters) + self._next_line()
+        text = "".join(self.waiting) + self._checked(self._stream.read(characters)) + self._next_line()
         self.waiting.clear()
         return text
 
@@ -112,4 +137,9 @@ class Lines:
         line = self._stream.readline(_LONGEST_LINE)
         if len(line) == _LONGEST_LINE:
             raise InputError(f"{self.name} has a line of over {_LONGEST_LINE:,} characters, so it is not a table.")
-        return line
+        return self._checked(line)
+
+    def _checked(self, text: str) -> str:
+        if "\ufffd" in text:
+            self.notes.add(f"Some characters are not valid {self._stream.encoding}, and are shown as \ufffd.")
+        return text

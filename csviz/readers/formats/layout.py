@@ -9,7 +9,8 @@ from itertools import pairwise
 from csviz.common.errors import InputError
 from csviz.common.text import counted, shortened
 from csviz.readers.cells import is_missing, is_number, name_key, parse_number
-from csviz.readers.formats.table import Remarks, Row, check_width
+from csviz.readers.formats.input_file import Notes
+from csviz.readers.formats.table import Row, check_width
 
 _COMMENT = ("#", "%", "//", ";;")
 _RULE = re.compile(
@@ -26,7 +27,7 @@ class Layout:
     header_line: int  # 0 for none
     first_line: int  # of the data
 
-    def tidy(self, rows: Iterable[Row], name: str, remarks: Remarks, aligned: bool = True) -> Iterator[Row]:
+    def tidy(self, rows: Iterable[Row], notes: Notes, aligned: bool = True) -> Iterator[Row]:
         """The data rows, each as wide as the header. Cells are not `aligned` if an empty one leaves no trace."""
         width = len(self.header)
         for row in rows:
@@ -34,21 +35,21 @@ class Layout:
             if line < self.first_line or (is_blank(cells) and (_filled(cells) or not 1 < len(cells) == width)):
                 continue
             if cells == self.header and self.header_line:
-                remarks.tally("Left out {} repeating the header", line)
+                notes.tally("Left out {} repeating the header", line)
             elif len(cells) == width and not cells[0].startswith("# "):
                 yield row
             elif cells[0].startswith(_COMMENT) and not is_missing(cells[0]):
                 if len(cells) == width and _filled(cells) > 1:
                     yield row
                 else:
-                    remarks.tally("Left out {} of comment", line)
+                    notes.tally("Left out {} of comment", line)
             elif len(cells) > width and not any(cell.strip() for cell in cells[width:]):
                 yield Row(line, cells[:width])
             elif len(cells) < width and aligned:
-                remarks.tally("Cells are absent from the end of {}, and were read as missing", line)
+                notes.tally("Cells are absent from the end of {}, and were read as missing", line)
                 yield Row(line, cells + [""] * (width - len(cells)))
             else:
-                raise InputError(f"{name}, {remarks.place} {line:,} {self._misfit(cells)}")
+                raise InputError(f"{notes.at(line)} {self._misfit(cells)}")
 
     def _misfit(self, cells: list[str]) -> str:
         width = len(self.header)
@@ -68,28 +69,28 @@ def is_blank(cells: list[str]) -> bool:
     return not text or _RULE.fullmatch(text) is not None
 
 
-def find_layout(head: list[Row], header_line: int | None, name: str, remarks: Remarks) -> Layout:
+def find_layout(head: list[Row], header_line: int | None, notes: Notes) -> Layout:
     """`header_line` is as in `ReadOptions`."""
     rows = [row for row in head if not is_blank(row.cells)]
     if not rows:
-        raise InputError(f"{name} is empty.")
-    check_width(max(len(row.cells) for row in rows), name)
+        raise InputError(f"{notes.name} is empty.")
+    check_width(max(len(row.cells) for row in rows), notes.name)
     if header_line:
         at = next((at for at, row in enumerate(rows) if row.line == header_line), None)
         if at is None:
-            raise InputError(f"{name} has no header at {remarks.place} {header_line}. Choose another header row.")
-        return Layout(_names(rows[at], rows[at + 1 :], remarks), header_line, header_line + 1)
+            raise InputError(f"{notes.name} has no header at {notes.place} {header_line}. Choose another header row.")
+        return Layout(_names(rows[at], rows[at + 1 :], notes), header_line, header_line + 1)
 
     body = _Body(rows)
     header, start = (None, body.first_full) if header_line == 0 else body.header_and_start()
     for row in rows[:start]:
         if row is not header:
-            remarks.tally("Left out {} of titles or comments above the data", row.line)
+            notes.tally("Left out {} of titles or comments above the data", row.line)
     first_line = rows[start].line if start < len(rows) else rows[-1].line + 1
     if header is not None:
-        return Layout(_names(header, rows[start:], remarks), header.line, first_line)
+        return Layout(_names(header, rows[start:], notes), header.line, first_line)
     if header_line is None:
-        remarks.add("There seems to be no header, so the columns are named by position.")
+        notes.add("There seems to be no header, so the columns are named by position.")
     return Layout([""] * body.width, 0, first_line)
 
 
@@ -102,7 +103,7 @@ def _usual_width(rows: list[Row]) -> int:
     return max(widths, key=lambda width: (widths[width] * min(width, 2) ** 2, width))
 
 
-def _names(header: Row, below: list[Row], remarks: Remarks) -> list[str]:
+def _names(header: Row, below: list[Row], notes: Notes) -> list[str]:
     names = list(header.cells)
     width = _usual_width(below) if below else len(names)
     if names[0] in _COMMENT and len(names) == width + 1:
@@ -111,7 +112,7 @@ def _names(header: Row, below: list[Row], remarks: Remarks) -> list[str]:
         names[0] = names[0][2:]
     if len(names) == width - 1 and any(row.cells[-1].strip() for row in below if len(row.cells) == width):
         if len(below) > 1 and all(len(row.cells) != len(names) for row in below):
-            remarks.add("The header is one name short, so the first column was taken to be the unnamed one.")
+            notes.add("The header is one name short, so the first column was taken to be the unnamed one.")
             return ["", *names]
         return names  # only some rows are too long, and `tidy` will name the first
     return names + [""] * (width - len(names))
@@ -172,7 +173,7 @@ class _Body:
         return apart and not self._repeats_values(at) and all(row.cells != other.cells for other in above)
 
     def _may_come_first(self, row: Row) -> bool:
-        return self._is_full(row) and not _is_remark(row) and not self._is_prose(row)
+        return self._is_full(row) and not _is_comment(row) and not self._is_prose(row)
 
     def _is_full(self, row: Row) -> bool:
         return _filled(row.cells) >= self._least_fill or (
@@ -193,7 +194,7 @@ class _Body:
 
     def _is_prose(self, row: Row) -> bool:
         """Whether it is a comment that cannot be the header, having too many or too few words."""
-        return (_is_remark(row) or row.cells[0] in _COMMENT) and abs(len(row.cells) - self.width) > 1
+        return (_is_comment(row) or row.cells[0] in _COMMENT) and abs(len(row.cells) - self.width) > 1
 
     def _gives_units(self, row: Row) -> bool:
         """Whether it has words under the names of numbers, and nothing else."""
@@ -204,7 +205,7 @@ class _Body:
         units = all(_UNIT.fullmatch(cell.strip()) for cell in row.cells)
         different = len({cell.strip() for cell in row.cells} - {""})
         fits = abs(len(row.cells) - self.width) <= 1 and not units
-        return fits, not _is_remark(row), min(different, self.width)
+        return fits, not _is_comment(row), min(different, self.width)
 
     def _texts_recurring(self, at: int) -> list[bool]:
         """For each column of a few repeated texts, whether this row's is among them."""
@@ -240,6 +241,6 @@ class _Body:
         return len(numbers) >= 3 and numbers[0] == 0 and steps == {1} and all(map(str.isdigit, self._numbers(row)))
 
 
-def _is_remark(row: Row) -> bool:
+def _is_comment(row: Row) -> bool:
     first = row.cells[0]
     return first.startswith(("# ", "% ", "//", ";;")) or first.rstrip().endswith(":")

@@ -13,7 +13,7 @@ from csviz.common.progress import checkpoint
 from csviz.common.text import exact_number, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile, Lines
-from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Remarks, Row, Table, Texts
+from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Row, Table, Texts
 
 _LINE = re.compile(r"[^\s:,;]++(\s++qid:\d++)?(\s++\d++:[^\s:,;]++)*+\s*+")
 _INDEX = re.compile(r"\s([0-9]+):")
@@ -43,10 +43,10 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             head,
             lambda numeric: _batches(chain(start, rows), indices, numeric),
             lines.share_read,
-            Remarks("line", file.survey.notes),
+            lines.notes,
             declared={0: Declared("category", "label")} | dict.fromkeys(range(1, len(indices) + 1), Declared("number")),
             omits_zeros=True,
-            most_rows=file.survey.line_count,
+            most_rows=file.scan.line_count,
         )
 
 
@@ -80,7 +80,7 @@ def _rows(lines: Lines, indices: range) -> Iterator[_Sparse]:
                 values[int(index)] = np.nan if value == "?" else float(value)
             except ValueError:
                 raise InputError(
-                    f"{lines.name}, line {lines.number:,}: {shortened(word, 30)!r} is not a new index and a number, "
+                    f"{lines.notes.at(lines.number)}: {shortened(word, 30)!r} is not a new index and a number, "
                     "such as 3:0.5. Correct it or remove it."
                 ) from None
         yield lines.number, "" if ":" in words[0] else words[0], values
@@ -96,4 +96,4 @@ def _batches(rows: Iterator[_Sparse], indices: range, numeric: Collection[int]) 
         yield Batch(np.array(lines), [Texts.of(labels), *columns])
 
 
-FORMAT = Format("LIBSVM", (".libsvm", ".svm", ".svmlight"), _is_libsvm, _open)
+FORMAT = Format((".libsvm", ".svm", ".svmlight"), _is_libsvm, _open)

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from itertools import filterfalse
 
-from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.readers.cells import decimal_mark, is_missing, is_number
-from csviz.readers.formats.table import Remarks, Row
+from csviz.readers.formats.input_file import Notes
+from csviz.readers.formats.table import Row
 
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
 # No plus signs, leading zeros or very long whole numbers: in a label or an id, their spelling matters.
@@ -15,12 +15,6 @@ _PLAIN = {
     mark: re.compile(rf" *-?(0|[1-9]\d{{0,14}}|(?=[{mark}]\d))([{mark}]\d*)?([eE][-+]?\d+)? *", re.ASCII)
     for mark in ".,"
 }
-
-
-def checked_decimal(decimal: str | None) -> str | None:
-    if decimal not in (None, ".", ","):
-        raise InputError(f"The decimal mark must be '.' or ','; got {decimal!r}.")
-    return decimal
 
 
 def shown_decimal(head: list[Row]) -> str | None:
@@ -35,7 +29,7 @@ def _columns(head: list[Row]) -> list[tuple[list[str], list[str]]]:
     return [(cells, [cell for cell in cells if "," in cell or "." in cell][:50]) for cells in columns]
 
 
-def find_decimal(head: list[Row], separator: str, remarks: Remarks, way_out: str = "set the decimal mark") -> str:
+def find_decimal(head: list[Row], separator: str, notes: Notes, way_out: str = "set the decimal mark") -> str:
     if shown := shown_decimal(head):
         return shown
     for cells, some in _columns(head):
@@ -47,7 +41,7 @@ def find_decimal(head: list[Row], separator: str, remarks: Remarks, way_out: str
                 continue
             groups = beside_hundreds if separator == ";" else mark == ","
             meaning = "a thousands separator" if groups else "the decimal mark"
-            remarks.add(f"In numbers such as {example.strip()}, {mark!r} was read as {meaning}. If not, {way_out}.")
+            notes.add(f"In numbers such as {example.strip()}, {mark!r} was read as {meaning}. If not, {way_out}.")
             return {".": ",", ",": "."}[mark] if groups else mark
     return "."
 

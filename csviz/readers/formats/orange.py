@@ -11,7 +11,7 @@ from csviz.readers.formats.delimited import delimited_table
 from csviz.readers.formats.dialect import Dialect
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.layout import Layout
-from csviz.readers.formats.table import Declared, Format, Remarks, Table, check_width, first_rows
+from csviz.readers.formats.table import Declared, Format, Table, check_width, first_rows
 
 _NUMBER, _CATEGORY = {"c", "continuous"}, {"d", "discrete"}
 _TYPES = _NUMBER | _CATEGORY | {"s", "string", "text", "t", "time"}
@@ -58,9 +58,9 @@ def _declared(kind: str, flags: list[str]) -> Declared:
 
 @contextmanager
 def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
-    remarks, dialect = Remarks("line", file.survey.notes), _dialect(file)
+    dialect = _dialect(file)
     with file.lines() as lines:
-        rows = dialect.rows(lines, remarks)
+        rows = dialect.rows(lines)
         top = list(islice(rows, 3))
         names, declared = list(top[0].cells), {}
         check_width(len(names), file.name)
@@ -73,8 +73,8 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
                 names[position] = found[2]
                 declared[position] = _declared(found[1].strip("cmi").lower(), list(found[1]))
         layout = Layout(names, 1, top[2 if three_rows else 0].line + 1)
-        table = delimited_table(file, lines, dialect, layout, top + first_rows(rows), options, remarks)
+        table = delimited_table(file, lines, dialect, layout, top + first_rows(rows), options)
         yield replace(table, declared=declared, settings=replace(table.settings, separator=None, header_row=None))
 
 
-FORMAT = Format("Orange", (".tab",), _is_orange, _open)
+FORMAT = Format((".tab",), _is_orange, _open)

@@ -18,10 +18,10 @@ from csviz.common.limits import MAX_CELLS, MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
-from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.input_file import InputFile, Notes
 from csviz.readers.formats.layout import find_layout
 from csviz.readers.formats.number_style import find_decimal
-from csviz.readers.formats.table import Format, Remarks, Row, Table, batches_of, first_rows
+from csviz.readers.formats.table import Format, Row, Table, batches_of, first_rows
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _MOST_COMPRESSION = 400  # real sheets shrink up to about a hundred times
@@ -107,25 +107,24 @@ def _convert(file: InputFile, request: dict[str, object], output: IO[bytes]) -> 
 
 @contextmanager
 def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
-    remarks = Remarks("row")
     with open_sheet(file, options.sheet) as sheet:
-        name = f"{file.name}, sheet {sheet.name!r}"
+        notes = Notes(f"{file.name}, sheet {sheet.name!r}", "row")
         if options.sheet is None and len(sheet.all_names) > 1:
-            remarks.add(f"Read the sheet {sheet.name!r}, the largest table among {listed(sheet.all_names)}.")
+            notes.add(f"Read the sheet {sheet.name!r}, the largest table among {listed(sheet.all_names)}.")
         start = first_rows(sheet.rows)
-        layout = find_layout(start, options.header_row, name, remarks)
-        head = list(layout.tidy(start, name, remarks))
-        rows = chain(head, layout.tidy(sheet.rows, name, remarks))
-        decimal = None if sheet.has_fractions else options.decimal or find_decimal(head, "\t", remarks)
+        layout = find_layout(start, options.header_row, notes)
+        head = list(layout.tidy(start, notes))
+        rows = chain(head, layout.tidy(sheet.rows, notes))
+        decimal = None if sheet.has_fractions else options.decimal or find_decimal(head, "\t", notes)
         yield Table(
             layout.header,
             head,
             lambda numeric: batches_of(rows, len(layout.header), () if decimal == "," else numeric),
             sheet.share_read,
-            remarks,
+            notes,
             ReadOptions(sheet=sheet.name, header_row=layout.header_line, decimal=decimal),
             sheets=sheet.all_names,
         )
 
 
-FORMAT = Format("Spreadsheets", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), is_workbook, open_spreadsheet)
+FORMAT = Format((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), is_workbook, open_spreadsheet)

@@ -15,10 +15,10 @@ from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_COLUMNS
 from csviz.common.progress import checkpoint
-from csviz.common.text import counted, exact_number
+from csviz.common.text import exact_number
 from csviz.data.dataset import ReadOptions
 from csviz.readers.cells import clean_name
-from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.input_file import InputFile, Notes
 
 BATCH_CELLS = 100_000
 MANY_TEXTS = 20_000  # a column with more different texts than this is not worth tidying one by one
@@ -35,6 +35,9 @@ class Texts:
 
     codes: Ints
     distinct: list[str]
+
+    def __len__(self) -> int:
+        return len(self.codes)
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> Texts:
@@ -95,28 +98,6 @@ class Declared:
     values: tuple[str, ...] = ()
 
 
-class Remarks:
-    """Notes on a file. Something that happens on many lines is said once, with a count."""
-
-    def __init__(self, place: str = "line", notes: Iterable[str] = ()) -> None:
-        self.place = place
-        self._notes = list(notes)
-        self._tallies: dict[str, tuple[int, int]] = {}
-
-    def add(self, note: str) -> None:
-        self._notes.append(note)
-
-    def tally(self, what: str, line: int) -> None:
-        """`what` has {} where the count of lines goes."""
-        count, first = self._tallies.get(what, (0, line))
-        self._tallies[what] = count + 1, first
-
-    def __iter__(self) -> Iterator[str]:
-        yield from self._notes
-        for what, (count, first) in self._tallies.items():
-            yield f"{what.format(counted(count, self.place))} ({'first at ' * (count > 1)}{self.place} {first:,})."
-
-
 @dataclass
 class Table:
     """`batches` can be run once. It takes the columns that may come as numbers; the rest come as text."""
@@ -125,12 +106,16 @@ class Table:
     head: list[Row]  # the first rows, which `batches` gives again
     batches: Callable[[Collection[int]], Iterator[Batch]]
     share_read: Callable[[], float]
-    remarks: Remarks
+    notes: Notes
     settings: ReadOptions = field(default_factory=ReadOptions)  # as given or as found; None where they do not apply
     declared: dict[int, Declared] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     omits_zeros: bool = False  # a column that is absent is all zeros
     most_rows: int = 0  # known before reading, so that too large a file is refused at once
+
+    @property
+    def remarks(self) -> Notes:
+        return self.notes
 
     @cached_property
     def names(self) -> list[str]:
@@ -149,7 +134,6 @@ class Table:
 
 @dataclass(frozen=True)
 class Format:
-    title: str
     suffixes: tuple[str, ...]  # for file choosers; a file is known by what it holds
     recognises: Callable[[InputFile], bool]
     open: Callable[[InputFile, ReadOptions], AbstractContextManager[Table]]
