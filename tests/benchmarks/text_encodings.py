@@ -76,7 +76,7 @@ def accented_lines(data):
 
 def detectors():
     calls = {
-        "chardet": lambda module, data: module.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"],
+        "chardet": lambda module, data: module.detect(data, max_bytes=1 << 30, prefer_superset=True)["encoding"],
         "charset_normalizer": lambda module, data: module.detect(data)["encoding"],
         "cchardet": lambda module, data: module.detect(data)["encoding"],
         "chardetng_py": lambda module, data: module.detect(data, allow_utf8=True),
