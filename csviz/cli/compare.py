@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from csviz.analysis.compare import compare
-from csviz.analysis.comparison import Comparison, Plan, Standing
+from csviz.analysis.comparison import Comparison, Plan
 from csviz.cli import options, terminal, workers
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
@@ -16,6 +16,7 @@ from csviz.exports.table_formats import format_of, format_rows, save_rows
 from csviz.figures.print.files import FigureOptions, figure_format, save_figures
 from csviz.figures.views.comparison import comparison_panels
 from csviz.models.catalog import MODELS, model_kind
+from csviz.scripting.words import read_names
 
 _USUAL_MODELS = "adversarial,gmm,logistic,forest,cost-blind"
 
@@ -40,15 +41,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> Reply:
-    names = tuple(MODELS if arguments.models == "all" else filter(None, map(str.strip, arguments.models.split(","))))
+    names = tuple(MODELS) if arguments.models == "all" else read_names(arguments.models)
     plan = Plan(names, arguments.repeats, random_costs=arguments.random_costs, jobs=arguments.jobs)
     if arguments.out:
         format_of(arguments.out)
     if arguments.plot:
         figure_format(arguments.plot)
     given = _by_model(dict(arguments.settings or ()), names)
-    reading = Namespace(**{**vars(arguments), "settings": None})
-    document = options.document_from(reading, [arguments.out, arguments.plot])
+    document = options.document_from(arguments, [arguments.out, arguments.plot], settings=None)
     experiment = document.experiment
     settings = {name: {**experiment.settings.get(name, {}), **given[name]} for name in names}
     with workers.on_cluster(arguments.scheduler):
@@ -82,12 +82,9 @@ def _by_model(settings: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, 
 
 
 def _facts(comparison: Comparison) -> dict[str, Any]:
-    def figures(one: Standing) -> dict[str, Any]:
-        keys = ("name", "mean_cost", "interval", "difference", "difference_interval", "seconds", "converged", "error")
-        return {key: getattr(one, key) for key in keys}
-
+    keys = ("name", "mean_cost", "interval", "difference", "difference_interval", "seconds", "converged", "error")
     return {
-        "models": [figures(one) for one in comparison.standings],
+        "models": [{key: getattr(one, key) for key in keys} for one in comparison.standings],
         "best": comparison.best and comparison.best.name,
         "splits": comparison.splits,
         "verdict": comparison.verdict,

@@ -4,7 +4,6 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from traceback import format_exc
@@ -30,35 +29,27 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run `csviz` with these words, or the process's own, and give the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        status = _dispatch(words)
-        terminal.flush()
-        return status
+        return _run_command(words[0], words[1:]) if words and words[0] in COMMANDS else _open_window(words)
+    except SystemExit as stop:  # how argparse ends --help and --version
+        return int(stop.code or 0)
     except KeyboardInterrupt:
         terminal.note("interrupted.")
         return _INTERRUPTED
     except BrokenPipeError:
-        _abandon_output()
         return _PIPE_CLOSED
     except MemoryError:
         problem = "There is not enough memory. Use fewer rows or columns."
     except OSError as error:
         problem = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-        if not terminal.can_flush():
-            _abandon_output()
     except InputError as error:
         problem = str(error)
     except Exception:
         terminal.note(f"this is a bug in csviz {__version__}, not in your input. Please report it.\n{format_exc()}")
         return _BUG
+    finally:
+        _flush_output()
     terminal.note(f"error: {problem}")
     return _BAD_INPUT
-
-
-def _dispatch(words: list[str]) -> int:
-    try:
-        return _run_command(words[0], words[1:]) if words and words[0] in COMMANDS else _open_window(words)
-    except SystemExit as stop:  # how argparse ends --help and --version
-        return int(stop.code or 0)
 
 
 def parser_for(name: str) -> argparse.ArgumentParser:
@@ -101,7 +92,9 @@ def _open_window(words: list[str]) -> int:
     return launch(path)
 
 
-def _abandon_output() -> None:
-    """Python flushes standard output again as it exits, and would complain."""
-    with suppress(OSError):
+def _flush_output() -> None:
+    """What cannot be written is dropped, or Python would try again as it exits, and complain."""
+    try:
+        print(end="", flush=True)
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

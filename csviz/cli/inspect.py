@@ -35,22 +35,18 @@ def _text(data: Dataset) -> str:
         [name, f"{count:,}", f"{count / max(len(data), 1):.1%}"]
         for name, count in zip(data.classes, data.class_counts.tolist(), strict=True)
     ]
-    features = set(data.features)
+    roles = {column.name: "number" if column.categories is None else "category" for column in data.feature_columns}
     columns = [
-        [column.name, _role(column) if column.name in features else "ignored", f"{_missing(column):,}", _span(column)]
+        [column.name, roles.get(column.name, "ignored"), f"{_missing(column):,}", _span(column)]
         for column in data.columns
     ]
     return "\n".join(
         [
-            f"{data.name}: {counted(len(data), 'row')}, {counted(len(features), 'feature')}, label {data.label!r}\n",
+            f"{data.name}: {counted(len(data), 'row')}, {counted(len(roles), 'feature')}, label {data.label!r}\n",
             format_rows([["Class", "Rows", "Share"], *classes], "text"),
             format_rows([["Column", "Used as", "Missing", "Values"], *columns], "text"),
         ]
     )
-
-
-def _role(column: Column) -> str:
-    return "number" if column.categories is None else "category"
 
 
 def _missing(column: Column) -> int:

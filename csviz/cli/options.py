@@ -41,10 +41,10 @@ def add_format(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, help="print the table in this format")
 
 
-def document_from(arguments: Namespace, outputs: Sequence[PathLike | None] = ()) -> Document:
+def document_from(arguments: Namespace, outputs: Sequence[PathLike | None] = (), **instead: Any) -> Document:
     """Check the outputs, read the files, and say what the readers guessed or changed."""
     check_outputs(arguments, outputs)
-    document, notes = open_request(vars(arguments))
+    document, notes = open_request(vars(arguments) | instead)
     check_outputs(arguments, outputs, *source_files(document.experiment.data))
     terminal.notes(notes)
     return document

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from csviz.cli import terminal
@@ -11,47 +11,31 @@ from csviz.common.progress import Watcher, watching
 
 _SECONDS_BEFORE_BAR = 0.5
 _SECONDS_BETWEEN_LINES = 10.0
-_COUNTED = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-_UNCOUNTED = "{desc} {elapsed}"
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    display = _Bar() if sys.stderr is not None and sys.stderr.isatty() else _Lines()
-    try:
-        with watching(Watcher(on_report=display.report)):
-            yield
-    finally:
-        if isinstance(display, _Bar):
-            display.close()
+    bar: Any = None
+    since = time.monotonic()
 
+    def as_lines(doing: str, done: float | None) -> None:
+        nonlocal since
+        if time.monotonic() - since >= _SECONDS_BETWEEN_LINES:
+            since = time.monotonic()
+            terminal.note(doing if done is None else f"{doing} ({done:.0%})")
 
-class _Bar:
-    def __init__(self) -> None:
-        self._started = time.monotonic()
-        self._bar: Any = None
-
-    def report(self, doing: str, done: float | None) -> None:
-        layout, share = _UNCOUNTED if done is None else _COUNTED, min(max(done or 0.0, 0.0), 1.0)
-        if self._bar is not None:
-            self._bar.bar_format, self._bar.desc, self._bar.n = layout, doing, share
-            self._bar.update(0)
-        elif time.monotonic() - self._started >= _SECONDS_BEFORE_BAR:
+    def as_bar(doing: str, done: float | None) -> None:
+        nonlocal bar
+        layout = "{desc} {elapsed}" if done is None else "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+        share = min(max(done or 0.0, 0.0), 1.0)
+        if bar is not None:
+            bar.bar_format, bar.desc, bar.n = layout, doing, share
+            bar.update(0)
+        elif time.monotonic() - since >= _SECONDS_BEFORE_BAR:
             from tqdm import tqdm
 
             # Work in stages starts its share again, so tqdm's own count of steps must not hold the bar back.
-            self._bar = tqdm(desc=doing, total=1.0, initial=share, leave=False, miniters=-1, bar_format=layout)
+            bar = bars.enter_context(tqdm(None, doing, 1.0, leave=False, initial=share, miniters=-1, bar_format=layout))
 
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-
-
-class _Lines:
-    def __init__(self) -> None:
-        self._last = time.monotonic()
-
-    def report(self, doing: str, done: float | None) -> None:
-        if time.monotonic() - self._last >= _SECONDS_BETWEEN_LINES:
-            self._last = time.monotonic()
-            terminal.note(doing if done is None else f"{doing} ({done:.0%})")
+    with ExitStack() as bars, watching(Watcher(on_report=as_bar if sys.stderr and sys.stderr.isatty() else as_lines)):
+        yield

@@ -8,6 +8,7 @@ from csviz.cli import workers
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.papers.catalog import STUDIES, Setup
+from csviz.scripting.words import read_names
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=Path,
         help="the benchmark's NAME/train.csv and NAME/test.csv (default: the sets that scikit-learn bundles)",
     )
-    parser.add_argument("--methods", metavar="A,B...", type=_names, help="only these of the benchmark's methods")
+    parser.add_argument("--methods", metavar="A,B...", type=read_names, help="only these of the benchmark's methods")
     parser.add_argument("--trials", metavar="N", type=int, help="of the mixture study (default: 30)")
     workers.add_workers(parser)
 
@@ -39,7 +40,3 @@ def execute(arguments: Namespace) -> Reply:
     check_jobs(arguments.jobs)
     with workers.on_cluster(arguments.scheduler):
         return Reply(*study.run(Setup(arguments.out, arguments.jobs, **given)))
-
-
-def _names(text: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in text.split(","))

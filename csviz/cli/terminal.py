@@ -1,6 +1,5 @@
 """What commands say: the reply on standard output, and all else on standard error."""
 
-import codecs
 import io
 import json
 import math
@@ -8,11 +7,10 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_IN_ASCII = {"–": "-", "−": "-", "×": "x", "…": "...", "α": "alpha", "±": "+/-", "’": "'", "“": '"', "”": '"'}
 
 
 class Reply(NamedTuple):
@@ -31,12 +29,9 @@ def show(reply: Reply, as_json: bool) -> None:
 
 def note(text: str) -> None:
     """One line on standard error, above any progress bar."""
-    with suppress(OSError):
-        if sys.stderr is not None and sys.stderr.isatty() and (bars := sys.modules.get("tqdm")):
-            with bars.tqdm.external_write_mode(file=sys.stderr):
-                _write(sys.stderr, f"csviz: {text}")
-        else:
-            _write(sys.stderr, f"csviz: {text}")
+    bars = sys.modules.get("tqdm")
+    with suppress(OSError), bars.tqdm.external_write_mode(file=sys.stderr) if bars else nullcontext():
+        _write(sys.stderr, f"csviz: {text}")
 
 
 def notes(texts: Iterable[str]) -> None:
@@ -49,22 +44,11 @@ def byte_output() -> Iterator[BinaryIO]:
     """Standard output, for UTF-8 that must arrive as it is in any locale."""
     if hasattr(sys.stdout, "buffer"):
         yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
     else:  # a notebook's, or one that a script has redirected
         held = io.BytesIO()
         yield held
         print(held.getvalue().decode(), end="")
-
-
-def flush() -> None:
-    if sys.stdout is not None:
-        sys.stdout.flush()
-
-
-def can_flush() -> bool:
-    with suppress(OSError):
-        flush()
-        return True
-    return False
 
 
 @contextmanager
@@ -85,19 +69,10 @@ def warnings_as_notes() -> Iterator[None]:
 
 def _write(stream: TextIO | None, text: str) -> None:
     """Names from a file cannot steer the terminal, and no encoding can fail."""
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")
     if stream is not None:
-        inert = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
-        encoding = stream.encoding or "utf-8"
-        stream.write(inert.encode(encoding, "csviz-spell").decode(encoding) + "\n")
-
-
-def _spell(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeEncodeError)
-    letters = error.object[error.start : error.end]
-    return "".join(_IN_ASCII.get(letter) or ascii(letter)[1:-1] for letter in letters), error.end
-
-
-codecs.register_error("csviz-spell", _spell)
+        print(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], text), file=stream, flush=True)
 
 
 def _strict(value: Any) -> Any:

@@ -44,10 +44,9 @@ def as_command(result: Result, experiment_path: PathLike | None = None, *, windo
         return _joined(["train", *_words(_options_for(_with_choices_made(result)))], windows)
     except _NeedsFile as reason:
         saved = _saved(result, experiment_path, reason)
-    try:
+    with suppress(_NeedsFile):
         return _joined(["run", saved], windows)
-    except _NeedsFile:
-        raise InputError(f"A command cannot safely quote {saved}. Save the experiment under a plainer name.") from None
+    raise InputError(f"A command cannot safely quote {saved}. Save the experiment under a plainer name.")
 
 
 def as_python(result: Result, experiment_path: PathLike | None = None) -> str:

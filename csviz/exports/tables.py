@@ -6,7 +6,7 @@ from contextlib import suppress
 from csviz.analysis.baselines import cost_blind
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, refuse_overwriting
-from csviz.common.text import exact_number, format_number, listed
+from csviz.common.text import exact_number, format_number
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Part, Result
@@ -16,8 +16,6 @@ from csviz.storage.outputs import source_files
 
 def table_rows(result: Result, name: str, part: Part = "test", exact: bool = False) -> Rows:
     """With `exact`, numbers are for programs to read: unrounded and ungrouped. "results" trains a cost-blind model."""
-    if name not in TABLES:
-        raise InputError(f"There is no table {name!r}. Choose from {listed(TABLES)}.")
     return TABLES[name](result, part, exact)
 
 
@@ -48,10 +46,6 @@ def blind_outcome(result: Result, part: Part) -> Outcome | None:
         with suppress(InputError):
             return cost_blind(result).priced_like(result, part)
     return None
-
-
-def _costs(result: Result, part: Part, exact: bool) -> Rows:
-    return cost_rows(result.experiment.costs, exact)
 
 
 def _confusion(result: Result, part: Part, exact: bool) -> Rows:
@@ -85,7 +79,7 @@ def _results(result: Result, part: Part, exact: bool) -> Rows:
 
 
 TABLES: dict[str, Callable[[Result, Part, bool], Rows]] = {
-    "costs": _costs,
+    "costs": lambda result, part, exact: cost_rows(result.experiment.costs, exact),
     "confusion": _confusion,
     "results": _results,
 }

@@ -66,7 +66,7 @@ def split_options(experiment: Experiment) -> dict[str, Any]:
 def column_name(data: Dataset, column: str | int, given: Given) -> str:
     """By name or, failing that, by its position in the file."""
     name, names = str(column), [column.name for column in data.columns]
-    if name.isdecimal() and name not in (*names, data.label):
+    if name.isdecimal() and len(name) < 10 and name not in (*names, data.label):
         if isinstance(source := data.origin, Source) and source.path == fspath(given["data"]):
             from csviz.readers.formats.input_file import InputFile
             from csviz.readers.raw_table import read_table

@@ -61,7 +61,7 @@ OPTIONS: dict[str, list[Option]] = {
         Option("sheet", "NAME", "the sheet of a spreadsheet"),
         Option("separator", "MARK", "one character, 'tab' or 'space'", words.read_separator, words.write_separator),
         Option("header_row", "N", "the header's line, from 1; 0 for none", int),
-        Option("decimal", "MARK", "the decimal mark: '.' or ','", words.read_decimal),
+        Option("decimal", "MARK", "the decimal mark: '.' or ','"),
         Option("encoding", "NAME", "the text encoding, such as cp1252"),
         Option("features", "COLUMN", "use only these columns", many=tuple, spelt="--feature", apply=use_features),
     ],

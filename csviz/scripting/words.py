@@ -37,10 +37,8 @@ def write_separator(mark: str) -> str:
     return {"\t": "tab", " ": "space"}.get(mark, mark)
 
 
-def read_decimal(text: str) -> str:
-    if text not in (".", ","):
-        raise ArgumentTypeError(f"the decimal mark must be '.' or ','; got {text!r}")
-    return text
+def read_names(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))
 
 
 def _scalar(text: str) -> Any:

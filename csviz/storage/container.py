@@ -11,8 +11,9 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, NoReturn, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike, atomic_write
 from csviz.common.limits import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
+from csviz.common.records import require
 from csviz.storage.kinds import HEADING_MEMBER, Kind, opened, require_kind
 
 T = TypeVar("T")
@@ -70,7 +72,12 @@ def read_container(
     path: PathLike, kind: Kind, migrations: Sequence[Migration], build: Callable[[dict[str, Any]], T]
 ) -> T:
     """`build(content)`, with the content brought up to date: `migrations[n - 1]` leads from version n to n + 1."""
-    version = _checked_version(path, kind, newest=len(migrations) + 1)
+    version, newest = require_kind(path, kind), len(migrations) + 1
+    if version > newest:
+        raise InputError(
+            f"{path} was saved by a newer csviz, in format version {version}; this one reads up to version {newest}. "
+            "Update csviz to open it."
+        )
     with opened(path) as stream:
         size = Path(path).stat().st_size
         if size > MAX_FILE_BYTES:
@@ -122,16 +129,6 @@ def _packed(members: Mapping[str, bytes], arrays: Mapping[str, NDArray[Any]], co
     return buffer.getbuffer()
 
 
-def _checked_version(path: PathLike, kind: Kind, newest: int) -> int:
-    version = require_kind(path, kind)
-    if version > newest:
-        raise InputError(
-            f"{path} was saved by a newer csviz, in format version {version}; this one reads up to version {newest}. "
-            "Update csviz to open it."
-        )
-    return version
-
-
 def _check_seal(path: PathLike, stream: BinaryIO, size: int) -> None:
     stream.seek(max(size - _DIGEST_LENGTH - len(_SEAL), 0))
     seal = re.fullmatch(_SEAL + b"(.{%d})" % _DIGEST_LENGTH, stream.read(), re.DOTALL)
@@ -154,28 +151,23 @@ def _unpacked(archive: zipfile.ZipFile, size: int) -> dict[str, Any]:
         raise InputError("It uses an unknown kind of compression")
     if _CONTENT not in members or members[_CONTENT].file_size > min(size, _MOST_CONTENT_BYTES):
         raise InputError(f"Its {_CONTENT} is missing or too large")
-    read: dict[str, bytes] = {}
 
+    @cache
     def member_bytes(name: str) -> bytes:
-        if name not in read:
-            checkpoint()
-            with archive.open(name) as member:
-                read[name] = member.read(members[name].file_size)  # with a size, it never unpacks more
-        return read[name]
+        checkpoint()
+        with archive.open(name) as member:
+            return member.read(members[name].file_size)  # with a size, it never unpacks more
 
     def resolved(entry: dict[str, Any]) -> Any:
         # Tables keyed by people's own names never hold a list, so they cannot pass for an array.
         if entry.keys() != _ARRAY_KEYS or not isinstance(entry["shape"], list):
             return entry
-        match entry:
-            case {"array": str(name), "type": str(type_name), "shape": shape} if name in members:
-                return _array(member_bytes(name), type_name, shape)
-        raise InputError("An array is missing")
+        require(str(entry["array"]) in members, "An array is missing")
+        return _array(member_bytes(str(entry["array"])), str(entry["type"]), entry["shape"])
 
     text = member_bytes(_CONTENT).decode()
-    content = json.loads(text, object_hook=resolved, parse_constant=_not_finite, parse_float=_finite)
-    if not isinstance(content, dict):
-        raise InputError(f"Its {_CONTENT} is not a JSON object")
+    content = json.loads(text, object_hook=resolved, parse_constant=_finite, parse_float=_finite)
+    require(isinstance(content, dict), f"Its {_CONTENT} is not a JSON object")
     return content
 
 
@@ -186,14 +178,10 @@ def _array(stored: bytes, type_name: str, shape: list[Any]) -> NDArray[Any]:
     array = np.frombuffer(stored, _TYPES[type_name]).reshape(shape)
     if type_name != "bool":
         return array.astype(type_name, copy=False)
-    if array.max(initial=0) > 1:
-        raise InputError("An array of true and false holds other values")
+    require(array.max(initial=0) <= 1, "An array of true and false holds other values")
     return array.view(bool)
 
 
 def _finite(text: str) -> float:
-    return number if math.isfinite(number := float(text)) else _not_finite(text)
-
-
-def _not_finite(text: str) -> NoReturn:
-    raise InputError(f"It holds the number {text[:20]}, which is not finite")
+    require(math.isfinite(float(text)), f"It holds the number {text[:20]}, which is not finite")
+    return float(text)
