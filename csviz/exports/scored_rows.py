@@ -191,7 +191,7 @@ class _Scorer:
         return csv_lines([as_text(name)] for name in (*own, *added))
 
     def summary(self) -> Scored:
-        notes = [*self._table.remarks, *self._notes, *self._reader.notes()]
+        notes = [*self._table.notes, *self._notes, *self._reader.notes()]
         rows, labelled = int(self.decisions.sum()), int(self._confusion.sum())
         if self._marked:
             notes.append(
