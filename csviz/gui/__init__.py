@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from csviz.common.files import PathLike
-    from csviz.gui.window import MainWindow
+    from csviz.gui.window.main_window import MainWindow
 
 __all__ = ["open_window"]
 
@@ -16,8 +16,9 @@ def open_window(path: PathLike | None = None) -> MainWindow:
     from csviz.gui.runtime import prepare_interpreter
 
     prepare_interpreter()  # first, because it speeds the imports below
-    from csviz.gui.window import MainWindow
+    from csviz.gui.window.commands import command_table
+    from csviz.gui.window.main_window import MainWindow
 
-    window = MainWindow(path)
+    window = MainWindow(command_table, path)
     window.show()
     return window

@@ -30,7 +30,7 @@ def launch(path: str | None) -> int:
     except ImportError as error:
         raise InputError(f"Qt could not be loaded ({error}). {_INSTALL}") from None
     from csviz.gui import open_window
-    from csviz.gui.crashes import catch_unexpected_errors
+    from csviz.gui.window.crashes import catch_unexpected_errors
 
     def explain(kind: QtMsgType, context: object, message: str) -> None:
         # Qt aborts after a fatal message, so there is no way back to an ordinary error.

@@ -32,7 +32,7 @@ def prepare_interpreter() -> GarbageCollector:
 def _spare_later_imports() -> None:
     """PySide6 reads and keeps the source of every later import, in case it asks for Qt's snake-case names.
 
-    For scikit-learn that costs 80 MB and a good part of a second, so it is told which libraries never do.
+    For scikit-learn that costs about 60 MB and a tenth of the start, so it is told which libraries never do.
     """
     features = sys.modules.get("shibokensupport.feature")
     if features and (reads_source := getattr(features, "_mod_uses_pyside", None)):

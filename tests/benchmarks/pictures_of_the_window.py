@@ -21,9 +21,9 @@ ARROW = [(0, 0), (0, 17), (4, 13), (7, 19), (10, 18), (7, 12), (12, 12)]
 def grab(window):
     for _ in range(3):
         pause(30)
-        while window.session.lane.busy or window.stage.busy or window.errands.busy:
+        while window.trainer.worker.busy or window.renderer.busy or window.jobs.busy:
             pause(10)
-        while window.stage.companions.busy:
+        while window.renderer.background.busy:
             pause(10)
     image = window.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
     return Image.frombytes("RGBA", (image.width(), image.height()), bytes(image.constBits())).convert("RGB")
@@ -67,7 +67,7 @@ def main():
     grab(window)
     window.cost_files.open(str(ROOT / "sample_data" / "loans_costs.csv"))
     grab(window)
-    window.session.look(cell=(1, 0))
+    window.session.change_view(cell=(1, 0))
     keep(window, "window-analyst")
     window.close()
 

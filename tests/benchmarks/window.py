@@ -35,7 +35,7 @@ def start():
         began = time.perf_counter()
         with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as child:
             times = [child.stdout.readline() and time.perf_counter() - began for _ in range(marks)]
-            time.sleep(2 * (marks - 1))  # the sweep and the references fill in
+            time.sleep(2 * (marks - 1))  # the sweep and the baselines fill in
             memory = psutil.Process(child.pid).memory_info().rss / 1e6
             child.kill()
         return *times, memory
@@ -106,7 +106,7 @@ def peer_frame(window):
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-    result, (width, height) = window.session.result, window.tabs.built["Surfaces"].maps.canvases[0].pixels
+    result, (width, height) = window.trainer.result, window.tabs.built["Surfaces"].maps.plots[0].pixels
     grid = np.random.default_rng(0).normal(size=(width * height, 2))
     times = []
     for _ in range(5):
@@ -138,18 +138,18 @@ def frames_a_second(window, step, seconds=3):
     from PySide6.QtCore import QTimer
 
     frames, began, mouse = [], time.perf_counter(), QTimer(interval=8)
-    canvas = window.tabs.built["Surfaces"].maps.canvases[0]
+    plot = window.tabs.built["Surfaces"].maps.plots[0]
 
     def count():
-        if not frames or frames[-1] is not canvas.figure:
-            frames[:] = [*[None] * len(frames), canvas.figure]
+        if not frames or frames[-1] is not plot.figure:
+            frames[:] = [*[None] * len(frames), plot.figure]
 
-    window.stage.framed.connect(count)
+    window.renderer.frame_ready.connect(count)
     mouse.timeout.connect(lambda: step(time.perf_counter() - began))
     mouse.start()
     pause(1000 * seconds)
     mouse.stop()
-    window.stage.framed.disconnect(count)
+    window.renderer.frame_ready.disconnect(count)
     return len(frames) / (time.perf_counter() - began)
 
 
@@ -157,9 +157,9 @@ def drag():
     window = opened()
     for model in ("adversarial", "gmm"):
         pick(window, model)
-        window.session.hold(True)
+        window.session.set_dragging(True)
         rate = frames_a_second(window, lambda t: set_cost(window, 5 + 4 * np.sin(2 * t)))
-        wait(window.result_shown, lambda: window.session.hold(False))
+        wait(window.result_shown, lambda: window.session.set_dragging(False))
         print(f"dragging a cost, {model}: {rate:.0f} retrained frames a second")
     window.close()
 
@@ -177,8 +177,8 @@ def large():
             pause(100)
             began = time.perf_counter()
             set_cost(window, cost)
-            while window.stage.frame.scene.result.experiment is not window.session.experiment:
-                wait(window.stage.framed)
+            while window.renderer.frame.scene.result.experiment is not window.session.experiment:
+                wait(window.renderer.frame_ready)
             firsts.append(time.perf_counter() - began)
             wait(window.result_shown)
             finals.append(time.perf_counter() - began)
@@ -186,7 +186,7 @@ def large():
             f"100,000 training rows, {model}: first frame {1000 * median(firsts):.0f} ms, final {median(finals):.1f} s;"
             f" the logistic refit and surface take {1000 * peer:.0f} ms"
         )
-    rate = frames_a_second(window, lambda t: window.session.look(region=(-5 + np.sin(t), 5 + np.sin(t), -6, 6)))
+    rate = frames_a_second(window, lambda t: window.session.change_view(region=(-5 + np.sin(t), 5 + np.sin(t), -6, 6)))
     print(f"panning over 100,000 points: {rate:.0f} redrawn frames a second")
     window.close()
 
@@ -202,14 +202,14 @@ def soak():
         session.undo,
         session.redo,
         lambda: session.unpin() if session.state.pins else session.pin(),
-        lambda: session.look(region=(-random.uniform(1, 9), 5, -5, random.uniform(1, 9))),
-        lambda: session.look(probe=tuple(random.normal(size=2).tolist())),
+        lambda: session.change_view(region=(-random.uniform(1, 9), 5, -5, random.uniform(1, 9))),
+        lambda: session.change_view(probe=tuple(random.normal(size=2).tolist())),
         lambda: window.tabs.setCurrentIndex(int(random.integers(window.tabs.count()))),
     ]
     for count in range(1, 2001):
         edits[random.integers(len(edits))]()
         pause(1)
-        while session.lane.busy or window.stage.busy:
+        while window.trainer.worker.busy or window.renderer.busy:
             pause(2)
         if count % 250 == 0:
             gc.collect()

@@ -11,21 +11,22 @@ LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.
 
 class Driver:
     def __init__(self, window, qtbot):
-        self.window, self.session, self.stage, self.qtbot = window, window.session, window.stage, qtbot
+        self.window, self.session, self.renderer, self.qtbot = window, window.session, window.renderer, qtbot
+        self.trainer = window.trainer
         self.costs = window.findChild(QTableView, "costTable")
         self.confusion = window.findChild(QTableView, "confusionTable")
         self.surfaces = window.tabs.built["Surfaces"]
-        self.maps = self.surfaces.maps.canvases
+        self.maps = self.surfaces.maps.plots
         window.activateWindow()
 
     def settle(self, background=False):
         """Wait until the screen holds the answer to all that was done."""
-        lanes = (self.session, self.stage, self.window.errands, self.window.data_panel.lane)
-        waited = (*lanes, self.stage.companions) if background else lanes
+        workers = (self.trainer, self.renderer, self.window.jobs, self.window.data_panel.worker)
+        waited = (*workers, self.renderer.background) if background else workers
 
         def is_idle():
             QApplication.processEvents()
-            return not any(part.busy for part in waited)
+            return not any(part.busy for part in waited) and not self.session.refresh_timer.isActive()
 
         self.qtbot.waitUntil(lambda: is_idle() and is_idle(), timeout=120_000)
 
@@ -68,16 +69,16 @@ class Driver:
         QTest.keyClick(editor, Qt.Key.Key_Return)
         self.settle()
 
-    def pixel(self, canvas, point):
-        return canvas.plot.mapFromScene(canvas.position_of(point))
+    def pixel(self, plot, point):
+        return plot.area.mapFromScene(plot.position_of(point))
 
-    def click_plot(self, canvas, point):
-        self.hover(canvas, point)
-        self.click(canvas.plot.viewport(), self.pixel(canvas, point))
+    def click_plot(self, plot, point):
+        self.hover(plot, point)
+        self.click(plot.area.viewport(), self.pixel(plot, point))
 
-    def hover(self, canvas, point):
+    def hover(self, plot, point):
         QTest.qWait(12)  # pyqtgraph drops moves that come faster than this
-        move(canvas.plot.viewport(), self.pixel(canvas, point), NO_BUTTON)
+        move(plot.area.viewport(), self.pixel(plot, point), NO_BUTTON)
         self.settle()
 
     def drag(self, widget, path, between=None):
@@ -90,12 +91,12 @@ class Driver:
         QTest.mouseRelease(widget, LEFT, PLAIN, path[-1])
         self.settle()
 
-    def stroke(self, canvas, *points):
-        self.hover(canvas, points[0])
-        self.drag(canvas.plot.viewport(), [self.pixel(canvas, point) for point in points])
+    def stroke(self, plot, *points):
+        self.hover(plot, points[0])
+        self.drag(plot.area.viewport(), [self.pixel(plot, point) for point in points])
 
-    def wheel(self, canvas, point, notches):
-        viewport, at = canvas.plot.viewport(), QPointF(self.pixel(canvas, point))
+    def wheel(self, plot, point, notches):
+        viewport, at = plot.area.viewport(), QPointF(self.pixel(plot, point))
         turn = QPoint(0, 120 * notches)
         event = QWheelEvent(at, viewport.mapToGlobal(at), QPoint(), turn, NO_BUTTON, PLAIN, Qt.NoScrollPhase, False)
         QApplication.sendEvent(viewport, event)

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QDoubleSpinBox, QLineEdit, QSlider
 
-from csviz.gui.plots.canvas import Canvas
+from csviz.gui.plots.plot import Plot
 from tests.gui.driver import LEFT, NO_BUTTON, PLAIN, move
 
 _COSTS = ["0", "3", "0.2", "-1", "1e9", "1e-9", "x1", "2 * x2", "amount", "oops", ""]
@@ -86,14 +86,14 @@ class Monkey:
             QTest.keyClick(line, Qt.Key.Key_Return)
 
     def gesture(self):
-        if canvas := self.usable(Canvas):
-            viewport = canvas.plot.viewport()
+        if plot := self.usable(Plot):
+            viewport = plot.area.viewport()
             move(viewport, self.spot(viewport), NO_BUTTON)
             self.pick(
                 [
                     lambda: self.drag(viewport),
                     lambda: QTest.mouseClick(viewport, LEFT, PLAIN, self.spot(viewport)),
-                    lambda: QTest.keyClick(canvas, self.pick(_KEYS)),
+                    lambda: QTest.keyClick(plot, self.pick(_KEYS)),
                 ]
             )()
 

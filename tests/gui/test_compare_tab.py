@@ -46,7 +46,7 @@ def test_a_comparison_fills_in_exports_and_goes_out_of_date(app, tmp_path, monke
     app.click(tab.run_button)
     finish(app, tab)
     shown = {name: float(cost) for name, cost, *_ in cells(tab)}
-    assert shown["Adversarial"] == pytest.approx(app.session.result.test.mean_cost, abs=6e-4)
+    assert shown["Adversarial"] == pytest.approx(app.trainer.result.test.mean_cost, abs=6e-4)
     means = tab.standings.means.figure
     drawn = {dict(means.y.ticks)[dot.y[0]]: dot.x[0] for dot in means.layers if isinstance(dot, Points)}
     assert drawn == pytest.approx(shown, abs=6e-4)
@@ -91,7 +91,7 @@ def test_a_comparison_can_be_cancelled_and_keeps_what_it_had(app):
     app.qtbot.waitUntil(tab.export_button.isEnabled, timeout=60_000)
     assert tab.run_button.text() == "Cancel" and tab.progress.isVisible()
     app.click(tab.run_button)
-    assert not tab.lane.busy and tab.notices.notice.text == "Stopped early."
+    assert not tab.worker.busy and tab.notices.notice.text == "Stopped early."
     assert tab.verdict.text().startswith("So far")
 
 

@@ -47,7 +47,7 @@ def test_the_preview_and_the_file_follow_the_controls(dialog, settle, tmp_path, 
     QTest.keyClick(dialog.unit, Qt.Key.Key_Down)
     enter(dialog.sides["width"], "25.4")
     enter(dialog.sides["height"], "12.7")
-    QTest.keyClick(dialog.look, Qt.Key.Key_Down)
+    QTest.keyClick(dialog.style_choice, Qt.Key.Key_Down)
     settle()
     shown = dialog.preview.picture
     assert shown.width() / shown.height() == pytest.approx(2, abs=0.02)
@@ -64,7 +64,7 @@ def test_the_preview_and_the_file_follow_the_controls(dialog, settle, tmp_path, 
     assert dialog.isVisible()
     dialog.reject()
     again = ExportDialog(ScenePanels(Scene(trained())), ["costs"])
-    assert (again.options, again.look.value) == (replace(dialog.options, columns=None), dialog.look.value)
+    assert (again.options, again.look.value) == (replace(dialog.options, columns=None), dialog.style_choice.value)
     again.reject()
 
 

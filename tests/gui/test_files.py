@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QApplication, QDialog, QTextBrowser
 from csviz import load_model
 from csviz.cli import main
 from csviz.common.files import bundled
-from csviz.gui.crashes import catch_unexpected_errors
 from csviz.gui.dialogs import questions
+from csviz.gui.window.crashes import catch_unexpected_errors
 
 SAMPLES = bundled("sample_data")
 
@@ -59,22 +59,22 @@ def test_a_dropped_spreadsheet_reaches_a_confusion_matrix_and_scored_rows(app, a
 
 def test_wide_data_can_be_sliced_and_cut_to_two_columns(launch):
     app = launch(SAMPLES / "iris.csv")
-    result, bar = app.session.result, app.surfaces.axes
+    result, bar = app.trainer.result, app.surfaces.axes
     row = int(result.test.rows[0])
-    app.click_plot(app.maps[0], tuple(app.stage.frame.plane.points[row]))
-    held = app.stage.frame.plane.held
+    app.click_plot(app.maps[0], tuple(app.renderer.frame.plane.points[row]))
+    held = app.renderer.frame.plane.held
     assert any(all(result.data.column(name).values[at] == held[name] for name in held) for at in result.test.rows)
     app.click(bar.slice)
     name, slider = next(iter(app.surfaces.sliders.controls.items()))
     QTest.keyClick(slider, Qt.Key.Key_End)
     app.settle()
-    assert app.stage.frame.plane.held[name] == result.data.column(name).values.max()
+    assert app.renderer.frame.plane.held[name] == result.data.column(name).values.max()
     app.choose(bar.across, name)
     assert app.maps[0].figure.x.label == name
-    assert app.session.result is result
-    axes = app.stage.frame.plane.axes
+    assert app.trainer.result is result
+    axes = app.renderer.frame.plane.axes
     app.click(bar.only)
-    assert app.session.result.model.features == axes
+    assert app.trainer.result.model.features == axes
 
 
 def test_a_failed_load_leaves_the_work_untouched(app, tmp_path):
@@ -98,7 +98,7 @@ def test_a_saved_experiment_opens_as_it_was_and_run_gives_its_numbers(app, launc
     again = launch(tmp_path / "work.csviz")
     again.settle(background=True)
     assert again.session.viewpoint == app.session.viewpoint
-    assert len(again.stage.frame.scene.pins) == 1
+    assert len(again.renderer.frame.scene.pins) == 1
     np.testing.assert_array_equal(again.counts, app.counts)
     main(["run", str(tmp_path / "work.csviz"), "--json"])
     assert json.loads(capsys.readouterr().out)["test"]["confusion"] == app.counts.tolist()
@@ -133,7 +133,7 @@ def test_unsaved_work_is_offered_after_a_crash_but_not_while_its_window_runs(app
 def test_an_exported_model_decides_as_shown_and_opens_in_the_window(app, answer, tmp_path):
     answer(saving=tmp_path / "m.csvizmodel")
     app.do("model")
-    result = app.session.result
+    result = app.trainer.result
     decided = load_model(tmp_path / "m.csvizmodel").predict(result.data.X[result.test.rows])
     assert decided.tolist() == [result.data.classes[action] for action in result.test.decisions]
     app.window.opener.open(str(tmp_path / "m.csvizmodel"))
@@ -176,23 +176,23 @@ def test_tuning_on_the_test_rows_is_remarked_on_once(launch):
     for model in ["gmm", "adversarial"] * 6:
         app.choose(app.window.model_panel.picker, model)
     (reminder,) = reminders
-    rows = app.session.result.test.rows
+    rows = app.trainer.result.test.rows
     reminder.offers["Fresh split"]()
     app.settle()
-    assert not np.array_equal(rows, app.session.result.test.rows)
+    assert not np.array_equal(rows, app.trainer.result.test.rows)
 
 
 def test_an_unexpected_error_is_shown_and_logged_and_the_work_stays(app, monkeypatch, tmp_path):
     monkeypatch.setattr("sys.excepthook", None)
     catch_unexpected_errors(app.window)
     with monkeypatch.context() as broken:
-        broken.setattr("csviz.gui.state.session.run", lambda *_, **__: 1 / 0)
+        broken.setattr("csviz.gui.work.trainer.run", lambda *_, **__: 1 / 0)
         app.type_cost(0, 1, "3")
     app.window.notices.notice.offers["Copy details"]()
     assert "ZeroDivisionError" in QApplication.clipboard().text()
     assert "ZeroDivisionError" in (tmp_path / "home" / "csviz.log").read_text("utf-8")
     app.do("train")
-    assert app.stage.is_current
+    assert app.renderer.is_current
     assert app.cost(0, 1) == 3
 
 

@@ -33,8 +33,8 @@ CASES = {  # the rows, and the most that a test row may cost under zero-one cost
 def look_everywhere(app, most):
     for model in ("gmm", "adversarial"):
         app.choose(app.window.model_panel.picker, model)
-        assert app.stage.is_current
-        assert app.session.result.outcome().mean_cost <= most
+        assert app.renderer.is_current
+        assert app.trainer.result.outcome().mean_cost <= most
         for title in TABS:
             app.window.tabs.open(title)
             app.settle()

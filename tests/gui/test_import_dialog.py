@@ -26,7 +26,7 @@ def opened(qtbot):
 
 
 def settle(qtbot, dialog):
-    qtbot.waitUntil(lambda: not dialog.lane.busy, timeout=30_000)
+    qtbot.waitUntil(lambda: not dialog.worker.busy, timeout=30_000)
 
 
 def pick(qtbot, dialog, picker, letter):

@@ -16,8 +16,8 @@ from csviz.figures.figure import Image
 from csviz.gui.tabs.catalog import TABS
 
 
-def surface(canvas):
-    return next(layer for layer in canvas.figure.layers if isinstance(layer, Image))
+def surface(plot):
+    return next(layer for layer in plot.figure.layers if isinstance(layer, Image))
 
 
 @pytest.mark.parametrize("model", ["adversarial", "gmm"])
@@ -57,45 +57,45 @@ def test_the_newest_edit_wins_and_is_announced_once(app):
 
 @pytest.mark.parametrize("handle", ["cell", "slider"])
 def test_a_drag_shows_frames_on_the_way_and_is_one_undo_step(app, handle):
-    slider, first = app.window.cost_panel.slider, app.session.result
+    slider, first = app.window.cost_panel.slider, app.trainer.result
     grip = QPoint(round(8 + (slider.width() - 16) * slider.value() / slider.maximum()), slider.height() // 2)
     widget, start = (app.costs.viewport(), app.cell_centre(app.costs, 0, 3)) if handle == "cell" else (slider, grip)
     frames = []
 
     def look():
         app.settle()
-        frames.append((app.stage.frame.scene.coarse, app.stage.frame.scene.result.experiment.costs))
+        frames.append((app.renderer.frame.scene.coarse, app.renderer.frame.scene.result.experiment.costs))
 
     app.drag(widget, [start + QPoint(step, 0) for step in (0, 20, 40, 60)], look)
     assert app.cost(0, 3) > 4
     assert all(coarse for coarse, _ in frames)
     assert len({costs for _, costs in frames}) == 3
-    assert not app.stage.frame.scene.coarse
-    assert app.stage.frame.scene.before is first
+    assert not app.renderer.frame.scene.coarse
+    assert app.renderer.frame.scene.before is first
     app.do("undo")
     assert (app.cost(0, 3), app.session.history.undo_title) == (4, None)
 
 
 def test_pan_and_zoom_are_linked_and_redrawn_without_training(app):
-    result, home = app.session.result, app.maps[0].shown_region
+    result, home = app.trainer.result, app.maps[0].shown_region
     app.wheel(app.maps[0], (1, 1), 4)
     app.stroke(app.maps[1], (0, 0), (0.5, 0), (1, 0))
     region = app.maps[0].shown_region
     assert region[1] - region[0] < 0.6 * (home[1] - home[0])
     assert region == pytest.approx(app.maps[1].shown_region)
     assert surface(app.maps[0]).region == pytest.approx(region)
-    assert app.session.result is result
+    assert app.trainer.result is result
     app.do("fit")
     assert app.maps[1].shown_region == pytest.approx(home)
 
 
 def test_the_probe_follows_the_pointer_until_it_is_pinned(app):
     app.hover(app.maps[1], (3, 1.5))
-    assert app.stage.frame.probe.point == pytest.approx((3, 1.5), abs=0.1)
+    assert app.renderer.frame.probe.point == pytest.approx((3, 1.5), abs=0.1)
     sentence = app.surfaces.why.text.text()
     app.click_plot(app.maps[0], (0.5, 3.5))
     app.hover(app.maps[0], (-2, -2))
-    assert app.stage.frame.probe.point == pytest.approx((0.5, 3.5), abs=0.1)
+    assert app.renderer.frame.probe.point == pytest.approx((0.5, 3.5), abs=0.1)
     assert app.surfaces.why.text.text() != sentence
     app.do("escape")
     QTest.keyClick(app.maps[0], Qt.Key.Key_Right)
@@ -113,11 +113,11 @@ def test_a_confusion_cell_selects_its_cost_and_lists_its_rows(app):
 
 def test_clicking_the_sweep_sets_the_cost_and_keeps_the_curve(app):
     app.settle(background=True)
-    sweep = app.stage.companions.sweep
+    sweep = app.renderer.background.sweep
     assert sweep.finished
     app.click_plot(app.surfaces.sweep, (7, np.mean(app.surfaces.sweep.figure.y.span)))
     assert app.cost(0, 3) == pytest.approx(7, abs=0.11)
-    assert app.stage.companions.sweep is sweep
+    assert app.renderer.background.sweep is sweep
 
 
 def test_a_pin_is_priced_at_the_present_costs_across_models_and_only_on_its_rows(app):
@@ -127,7 +127,7 @@ def test_a_pin_is_priced_at_the_present_costs_across_models_and_only_on_its_rows
     app.type_cost(1, 0, "9")
 
     def figure():
-        return next(cost.text() for cost, text in app.window.outcome_panel.yardsticks.lines if "pin 1" in text.text())
+        return next(cost.text() for cost, text in app.window.outcome_panel.baselines.lines if "pin 1" in text.text())
 
     assert float(figure()) == pytest.approx((pinned * app.session.experiment.costs.factors).sum() / 512, abs=5e-3)
     app.click(app.window.data_panel.resample)
@@ -150,7 +150,7 @@ def test_training_can_be_stepped_and_played(app):
     QTest.keyClick(tab.scrubber, Qt.Key.Key_Home)
     app.click(tab.forward)
     assert app.session.viewpoint.step == 1
-    np.testing.assert_array_equal(app.counts, app.session.result.at_step(1).test.confusion)
+    np.testing.assert_array_equal(app.counts, app.trainer.result.at_step(1).test.confusion)
     assert not np.array_equal(app.counts, final)
     QTest.keyClick(tab.scrubber, Qt.Key.Key_End)
     for button in (tab.back, tab.back, tab.back, tab.play):
@@ -181,7 +181,7 @@ def test_a_fit_that_stops_short_says_so(app):
 def test_large_data_shows_a_marked_early_result_first_and_closing_mid_fit_is_clean(app):
     app.window.data_panel.make(Recipe(rows_per_class=30_000), "size")
     app.qtbot.waitUntil(lambda: "Early result" in app.window.outcome_panel.basis.text(), timeout=60_000)
-    assert app.session.lane.busy  # the fixture closes the window now, and checks for threads
+    assert app.trainer.worker.busy  # the fixture closes the window now, and checks for threads
 
 
 def test_a_slow_model_does_not_hold_up_the_next_edit(app):
@@ -189,15 +189,15 @@ def test_a_slow_model_does_not_hold_up_the_next_edit(app):
     picker.setCurrentIndex(picker.findData("csovo"))
     QTest.qWait(100)
     app.choose(picker, "gmm")
-    assert app.stage.frame.scene.result.experiment.model == "gmm"
-    assert app.session.known_result(replace(app.session.experiment, model="csovo")) is None
+    assert app.renderer.frame.scene.result.experiment.model == "gmm"
+    assert app.trainer.known_result(replace(app.session.experiment, model="csovo")) is None
 
 
 def test_every_example_opens_ready(app):
     for name, example in EXAMPLES.items():
         app.do(f"{name}Example")
-        assert app.stage.is_current
-        assert app.session.result.converged
+        assert app.renderer.is_current
+        assert app.trainer.result.converged
         assert app.notice == example.advice
         assert app.window.tabs.tabText(app.window.tabs.currentIndex()) == example.tab
 
@@ -255,19 +255,19 @@ def test_one_cost_fills_its_row_but_not_the_right_answer(app):
 
 
 def test_the_bayes_rule_keeps_up_with_a_drag(app):
-    app.session.hold(True)
+    app.session.set_dragging(True)
     app.costs.model().setData(app.costs.model().index(1, 2), 9)
     app.settle()
-    shown = app.stage.frame.scene.bayes
+    shown = app.renderer.frame.scene.bayes
     np.testing.assert_array_equal(shown.test.decisions, bayes_rule(run(app.session.experiment)).test.decisions)
 
 
 def test_a_flood_of_edits_in_a_drag_is_answered_without_training_on_each(app):
-    model, arrivals = app.costs.model(), app.session.arrivals
-    app.session.hold(True)
+    model, edits_taken = app.costs.model(), app.trainer.edits_taken
+    app.session.set_dragging(True)
     for cost in range(5, 25):
         model.setData(model.index(0, 3), cost)
-    assert app.session.arrivals == arrivals + 1
+    assert app.trainer.edits_taken == edits_taken + 1
     app.settle()  # with the hand still down
-    assert app.stage.frame.scene.result.experiment.costs.factors[0, 3] == 24
+    assert app.renderer.frame.scene.result.experiment.costs.factors[0, 3] == 24
     assert model.index(0, 3).data() == "24"

@@ -39,18 +39,18 @@ def test_any_actions_in_any_order_end_in_the_picture_of_a_fresh_run(launch, monk
         dialog.reject()
     app.window.tabs.open("Surfaces")
     app.settle()
-    app.session.set_retraining(True)
+    app.trainer.set_retraining(True)
     app.settle()
-    while app.session.problem or app.session.state.opened:
+    while app.trainer.problem or app.session.state.opened:
         app.do("undo")
-    app.session.look(step=None, randomised=False)
+    app.session.change_view(step=None, randomised=False)
     app.settle()
 
-    fresh, viewpoint, canvas = run(app.session.experiment), app.session.viewpoint, app.maps[0]
+    fresh, viewpoint, plot = run(app.session.experiment), app.session.viewpoint, app.maps[0]
     np.testing.assert_array_equal(app.counts, fresh.outcome(viewpoint.rows).confusion)
-    drawn = draw("predictor", Scene(fresh, viewpoint, app.session.style, pixels=canvas.pixels))
+    drawn = draw("predictor", Scene(fresh, viewpoint, app.session.style, pixels=plot.pixels))
     images = [
-        next(layer.rgba for layer in figure.layers if isinstance(layer, Image)) for figure in (drawn, canvas.figure)
+        next(layer.rgba for layer in figure.layers if isinstance(layer, Image)) for figure in (drawn, plot.figure)
     ]
     np.testing.assert_array_equal(*images)
     app.window.close()

@@ -16,34 +16,34 @@ def use(app, tool, paints=0):
 
 
 def test_spraying_two_classes_on_an_empty_canvas_trains_a_model(blank):
-    canvas = blank.maps[0]
-    blank.stroke(canvas, (-3, -2), (-3, 0), (-3, 2))
+    plot = blank.maps[0]
+    blank.stroke(plot, (-3, -2), (-3, 0), (-3, 2))
     first = len(blank.session.experiment.data)
     use(blank, "spray", 1)
-    blank.stroke(canvas, (3, -2), (3, 0), (3, 2))
+    blank.stroke(plot, (3, -2), (3, 0), (3, 2))
     data = blank.session.experiment.data
     assert (np.sign(data.X[:, 0]) == 2 * data.y - 1).all()
     assert blank.counts.tolist() == [[first, 0], [0, len(data) - first]]
-    assert canvas.shown_region == pytest.approx((-5, 5, -5, 5))
+    assert plot.shown_region == pytest.approx((-5, 5, -5, 5))
     blank.do("undo")
     assert len(blank.session.experiment.data) == first
 
 
 def test_points_are_painted_moved_relabelled_and_erased(blank):
-    canvas = blank.maps[1]
+    plot = blank.maps[1]
     use(blank, "paint")
     for point in ((-2, 0), (2, 2)):
-        blank.click_plot(canvas, point)
+        blank.click_plot(plot, point)
     use(blank, "move")
-    blank.stroke(canvas, (2, 2), (2, 0), (2, -3))
+    blank.stroke(plot, (2, 2), (2, 0), (2, -3))
     np.testing.assert_allclose(blank.session.experiment.data.X, [[-2, 0], [2, -3]], atol=0.06)
     use(blank, "relabel", 1)
-    blank.click_plot(canvas, (2, -3))
+    blank.click_plot(plot, (2, -3))
     assert blank.session.experiment.data.y.tolist() == [0, 1]
     use(blank, "erase")
-    blank.stroke(canvas, (-2, 0), (0, -1), (2, -3))
+    blank.stroke(plot, (-2, 0), (0, -1), (2, -3))
     assert len(blank.session.experiment.data) == 0
-    assert canvas.figure.layers[-1].text == "Drag here to paint points"
+    assert plot.figure.layers[-1].text == "Drag here to paint points"
 
 
 def test_the_costs_follow_classes_by_name(app):
@@ -68,12 +68,12 @@ def test_the_costs_follow_classes_by_name(app):
 
 
 def test_painted_points_show_at_once_while_the_model_waits(app):
-    app.session.set_retraining(False)
+    app.trainer.set_retraining(False)
     app.click(app.window.data_panel.paint)
     use(app, "paint")
     app.click_plot(app.maps[0], (4, -5))
     at = app.pixel(app.maps[1], (4, -5))
-    assert app.maps[1].plot.grab().toImage().pixelColor(at).name() == app.session.palette.colour(0)
+    assert app.maps[1].area.grab().toImage().pixelColor(at).name() == app.session.palette.colour(0)
 
 
 def test_reordered_classes_keep_their_rows_and_costs(app):

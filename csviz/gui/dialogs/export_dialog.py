@@ -19,10 +19,11 @@ from csviz.figures.print.files import DPI, FONT_SIZES, INCHES, FigureOptions, re
 from csviz.figures.print.panels import Panels
 from csviz.figures.scene import Style
 from csviz.gui.dialogs import questions
+from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import settings
 from csviz.gui.widgets.controls import Choice, Number, boxed, button, column, form, label, row, scrolled, tick
-from csviz.gui.widgets.notices import Notice, NoticeBar
-from csviz.gui.work.worker import Lane
+from csviz.gui.widgets.notices import NoticeBar
+from csviz.gui.work.worker import Worker, message_of
 
 FIGURE_FILTERS = {"PNG picture": ".png", "SVG drawing": ".svg", "PDF document": ".pdf"}
 
@@ -43,7 +44,7 @@ class ExportDialog(QDialog):
         self._panels, self._protected = panels, protected
         self.views = [name for name in dict.fromkeys(views) if name in panels.titles]
         self._inches: dict[str, float] = {}  # the sides that a person has set
-        self._previews, self._outputs = Lane("preview", self), Lane("figure", self)
+        self._previews, self._outputs = Worker("preview", self), Worker("figure", self)
         self._soon = QTimer(self, singleShot=True, interval=_PAUSE)
         self._soon.timeout.connect(self._draw_preview)
 
@@ -55,13 +56,13 @@ class ExportDialog(QDialog):
         self.columns = Choice("Panels across", {None: "Automatic", **{count: str(count) for count in range(1, 7)}})
         self.dpi = Number("Resolution", *DPI, 50, " dpi")
         self.font_size = Number("Font size", *FONT_SIZES, 0.5, " pt", decimals=1)
-        self.look = Choice("Style", _STYLES, "Greyscale tells the classes apart by pattern, for print")
+        self.style_choice = Choice("Style", _STYLES, "Greyscale tells the classes apart by pattern, for print")
         self.dpi.show_value(300)
         self.font_size.show_value(FigureOptions().font_size)
         self._recall_page()
         for side, number in self.sides.items():
             number.chosen.connect(partial(self._resize, side))
-        for control in (self.unit, self.columns, self.dpi, self.font_size, self.look):
+        for control in (self.unit, self.columns, self.dpi, self.font_size, self.style_choice):
             control.chosen.connect(self._changed)
 
         self.preview, self.problem, self.status = _Preview(), NoticeBar(closable=False), label(role="muted", wrap=True)
@@ -69,9 +70,8 @@ class ExportDialog(QDialog):
         self.save_button = button("Save…", "Save as PNG, SVG or PDF", self._save)
         self.save_button.setProperty("role", "primary")
         self.preview.resized.connect(self._soon.start)
-        for lane in (self._previews, self._outputs):
-            lane.progressed.connect(self._show_progress)
-            lane.busy_changed.connect(self._enable)
+        for worker in (self._previews, self._outputs):
+            worker.changed.connect(partial(self._follow, worker))
         self._lay_out()
         self._changed()
 
@@ -92,7 +92,7 @@ class ExportDialog(QDialog):
         super().done(result)
 
     def _remember_page(self) -> None:
-        page = {"inches": self._inches, "unit": self.unit.value, "look": self.look.currentIndex()}
+        page = {"inches": self._inches, "unit": self.unit.value, "look": self.style_choice.currentIndex()}
         page |= {"dpi": self.dpi.value(), "font_size": self.font_size.value()}
         settings().setValue("page", json.dumps(page))
 
@@ -101,14 +101,14 @@ class ExportDialog(QDialog):
             page = json.loads(str(settings().value("page")))
             self._inches = {side: float(page["inches"][side]) for side in self.sides if side in page["inches"]}
             self.unit.show_value(page["unit"])
-            self.look.show_value(list(_STYLES)[page["look"]])
+            self.style_choice.show_value(list(_STYLES)[page["look"]])
             self.dpi.show_value(page["dpi"])
             self.font_size.show_value(page["font_size"])
 
     def _lay_out(self) -> None:
         fields: dict[str, QWidget] = {"Panels across": self.columns, "Unit": self.unit}
         fields |= {side.capitalize(): number for side, number in self.sides.items()}
-        fields |= {"Resolution": self.dpi, "Font size": self.font_size, "Style": self.look}
+        fields |= {"Resolution": self.dpi, "Font size": self.font_size, "Style": self.style_choice}
         panels = scrolled(column(*self.ticks.values(), None, spacing=4))
         hint = label("They appear in the order ticked.", "muted")
         controls = boxed(column(label("Panels", "heading"), hint, panels, label("Page", "heading"), form(fields)))
@@ -143,7 +143,7 @@ class ExportDialog(QDialog):
         self._soon.start()
 
     def _draw_preview(self) -> None:
-        style, views, options = self.look.value, list(self.views), self.options
+        style, views, options = self.style_choice.value, list(self.views), self.options
         try:
             width, height = options.size(len(views))
         except InputError as error:
@@ -189,7 +189,7 @@ class ExportDialog(QDialog):
     def _put_out(
         self, doing: str, make: Callable[[list[Figure], FigureOptions, Style], Any], then: Callable[[Any], None]
     ) -> None:
-        style, views, options = self.look.value, list(self.views), self.options
+        style, views, options = self.style_choice.value, list(self.views), self.options
 
         def work() -> Any:
             return make(self._panels.draw(views, options, style), options, style)
@@ -205,12 +205,12 @@ class ExportDialog(QDialog):
 
     def _report(self, error: Exception) -> None:
         self.status.clear()
-        if not isinstance(error, ValueError | MemoryError):
-            raise error
-        self.problem.show_notice(Notice(str(error) or "There is not enough memory for this size.", is_problem=True))
+        self.problem.show_notice(Notice(message_of(error), is_problem=True))
 
-    def _show_progress(self, doing: str) -> None:
-        self.status.setText(f"{doing}…")
+    def _follow(self, worker: Worker) -> None:
+        if worker.busy and worker.progress[0]:
+            self.status.setText(f"{worker.progress[0]}…")
+        self._enable()
 
     def _enable(self) -> None:
         for one in (self.copy_button, self.save_button):

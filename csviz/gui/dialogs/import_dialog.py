@@ -9,13 +9,12 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QPlainTextEdit, QWidget
 
-from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.gui.dialogs.import_table import ImportTable
 from csviz.gui.widgets.controls import Choice, boxed, column, label, row, say
-from csviz.gui.work.worker import Lane
+from csviz.gui.work.worker import Worker, message_of
 from csviz.readers.formats.dialect import SEPARATORS
 from csviz.readers.formats.spreadsheet import SheetProblem
 from csviz.readers.preview import Preview, preview
@@ -68,7 +67,7 @@ class ImportDialog(QDialog):
         self._pasted = path is None
         self._accept_when_read = False
         self.preview: Preview | None = None
-        self.lane = Lane("preview", self)
+        self.worker = Worker("preview", self)
 
         self.settings = {name: Choice(title, letters=10) for name, title in _SETTINGS.items()}
         self._fields = {
@@ -121,18 +120,18 @@ class ImportDialog(QDialog):
         return replace(self._options, label=self._options.label or shown)
 
     def accept(self) -> None:
-        if self.lane.busy:
+        if self.worker.busy:
             self._accept_when_read = True
         elif self.preview and not self.preview.problem:
             super().accept()
 
     def done(self, result: int) -> None:
-        self.lane.close()
+        self.worker.close()
         super().done(result)
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
-            self.lane.close()
+            self.worker.close()
         super().hideEvent(event)
 
     def _roomy(self) -> QSize:
@@ -161,7 +160,7 @@ class ImportDialog(QDialog):
         self._accept_when_read = False
         self.summary.setText(self.summary.text() or "Reading…")
         self.open_button.setEnabled(True)
-        self.lane.submit(partial(self._read, self._options), self._show, self._fail)
+        self.worker.submit(partial(self._read, self._options), self._show, self._fail)
 
     def _show(self, found: Preview) -> None:
         self.preview, self._options = found, found.options
@@ -182,9 +181,7 @@ class ImportDialog(QDialog):
                 self._fields[name].setVisible(name != "encoding" or not self._pasted)
         self.table.show_preview(None)
         self.summary.setText("Could not be read")
-        self._show_outcome(str(error), ())
-        if not isinstance(error, InputError):
-            raise error
+        self._show_outcome(message_of(error), ())
 
     def _show_outcome(self, problem: str, notes: tuple[str, ...]) -> None:
         say(self.problem, problem)

@@ -1,66 +1,73 @@
-"""Reading and writing in the background. Each errand has a lane of its own, so none cancels another."""
+"""Reading and writing in the background. Each job has a worker of its own, so none cancels another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication
 
-from csviz.common.errors import explained
-from csviz.common.progress import report
+from csviz.common.files import refuse_overwriting
+from csviz.gui.state.notice import Notice
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.notices import Notice
-from csviz.gui.work.worker import Lane
+from csviz.gui.work.worker import OnError, OnValue, Worker, message_of
 
 
-class Errands(QObject):
-    progressed = Signal(str, object)
-    busy_changed = Signal()
+def later(name: str, *arguments: Any, **keywords: Any) -> Callable[..., Any]:
+    """Like `partial`, for "module:function" under csviz. It is imported when called, so off the GUI thread."""
+    return lambda *more: resolve_name(f"csviz.{name}")(*arguments, *more, **keywords)
+
+
+class FileJobs(QObject):
+    changed = Signal()
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
+        self.workers: list[Worker] = []
         self._session = session
-        self._lanes: list[Lane] = []
 
     @property
     def busy(self) -> bool:
-        return any(lane.busy for lane in self._lanes)
+        return any(worker.busy for worker in self.workers)
 
-    def run(
-        self,
-        doing: str,
-        work: Callable[[], Any],
-        done: Callable[[Any], object],
-        refused: Callable[[Exception], object] | None = None,
-    ) -> Callable[[], None]:
-        """Bad input goes to `refused`, or by default into a notice. Gives a function that cancels the errand."""
-        lane = Lane("errand", self)
-        self._lanes.append(lane)
-        lane.progressed.connect(self.progressed)
-        lane.busy_changed.connect(self._tidy)
+    def run(self, doing: str, work: Callable[[], Any], done: OnValue, failed: OnError | None = None) -> Callable:
+        """An error goes to `failed`, or by default into a notice. Gives a function that cancels the job."""
+        worker = Worker("file", self)
+        self.workers.append(worker)
+        worker.changed.connect(self._tidy)
+        worker.submit(work, done, failed or self.complain)
+        worker.progress = (doing, None)
+        return lambda: worker.cancel() if worker in self.workers else None
 
-        def announced() -> Any:
-            report(doing)
-            return work()
+    def write(self, path: str, inputs: Sequence[str], write: Callable[[str], Any], done: OnValue | None = None) -> None:
+        """`write(path)`, unless that would replace one of `inputs`."""
 
-        def fail(error: Exception) -> None:
-            if not isinstance(error, ValueError | OSError | MemoryError):
-                raise error
-            (refused or self.complain)(error)
+        def work() -> Any:
+            refuse_overwriting(path, inputs)
+            return write(path)
 
-        lane.submit(announced, done, fail)
-        return lambda: lane.cancel() if lane in self._lanes else None
+        name = Path(path).name
+        self.run(f"Writing {name}", work, done or (lambda _: self._session.announce(f"Wrote {name}")))
+
+    def copy(self, what: str, make: Callable[[], str], failed: OnError | None = None) -> None:
+        def done(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self._session.announce(f"Copied {what}")
+
+        self.run("Copying", make, done, failed)
 
     def complain(self, error: Exception) -> None:
-        self._session.notify(Notice(explained(error), is_problem=True))
+        self._session.notify(Notice(message_of(error), is_problem=True))
 
     def cancel(self) -> None:
-        for lane in list(self._lanes):
-            lane.cancel()
+        for worker in list(self.workers):
+            worker.cancel()
 
     def _tidy(self) -> None:
-        for lane in [lane for lane in self._lanes if not lane.busy]:
-            # A cancelled errand may still be on its way to a checkpoint. Its lane stays until its thread has gone.
-            if lane.close(patience=0.01):
-                self._lanes.remove(lane)
-                lane.deleteLater()
-        self.busy_changed.emit()
+        for worker in [worker for worker in self.workers if not worker.busy]:
+            # A cancelled job may still be on its way to a checkpoint. Its worker stays until its thread has gone.
+            if worker.close(patience=0.01):
+                self.workers.remove(worker)
+                worker.deleteLater()
+        self.changed.emit()

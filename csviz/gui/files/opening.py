@@ -8,19 +8,19 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from csviz.common.errors import explained
 from csviz.data.dataset import Dataset, ReadOptions, Source
 from csviz.examples.catalog import EXAMPLES, Example
 from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Viewpoint
 from csviz.gui.dialogs import questions
-from csviz.gui.files.jobs import Errands
+from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.recovery import Recovery
 from csviz.gui.files.saving import Saver
 from csviz.gui.state.history import State
+from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import note_recent
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.notices import Notice
+from csviz.gui.work.worker import message_of
 from csviz.storage.experiment_file import Document, load_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 
@@ -28,9 +28,9 @@ from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 class Opener(QObject):
     tab_wanted = Signal(str)
 
-    def __init__(self, session: Session, errands: Errands, saver: Saver, window: QWidget) -> None:
+    def __init__(self, session: Session, jobs: FileJobs, saver: Saver, window: QWidget) -> None:
         super().__init__(window)
-        self._session, self._errands, self._saver, self._window = session, errands, saver, window
+        self._session, self._jobs, self._saver, self._window = session, jobs, saver, window
         self.recovery = Recovery(session, saver, self)
         self._is_first = True
         self._cancel_load: Callable[[], None] = lambda: None
@@ -79,7 +79,7 @@ class Opener(QObject):
         text = QApplication.clipboard().text()
 
         def read(options: ReadOptions) -> None:
-            self._load(None, lambda: _keyed(_loading().dataset_from_text(text, options)), self._show_data)
+            self._load(None, lambda: _keyed(later("readers.loading:dataset_from_text")(text, options)), self._show_data)
 
         if text.strip():
             self._saver.leave(lambda: self._preview(read, text=text))
@@ -113,7 +113,7 @@ class Opener(QObject):
         def refused(error: Exception) -> None:
             self._refused(error, {"Review the columns…": lambda: self.open(source.path)})
 
-        self._load(source.path, lambda: _keyed(_loading().load_dataset(source)), done, refused)
+        self._load(source.path, lambda: _keyed(later("readers.loading:load_dataset")(source)), done, refused)
 
     def _load(
         self, path: str | None, work: Callable[[], Any], done: Callable[[Any], None], refused: Any = None
@@ -125,12 +125,12 @@ class Opener(QObject):
 
         self._cancel_load()
         doing = f"Reading {Path(path).name}" if path else "Reading"
-        self._cancel_load = self._errands.run(doing, work, finish, refused or self._refused)
+        self._cancel_load = self._jobs.run(doing, work, finish, refused or self._refused)
 
     def _refused(self, error: Exception, offers: dict[str, Callable[[], object]] | None = None) -> None:
         if self._is_first:
             self.example(EXAMPLES["opening"])
-        self._session.notify(Notice(explained(error), True, offers or {}))
+        self._session.notify(Notice(message_of(error), True, offers or {}))
 
     def _enter(self, state: State, viewpoint: Viewpoint, path: str | None = None, *, is_saved: bool = True) -> None:
         self._session.notify(None)
@@ -160,24 +160,18 @@ class Opener(QObject):
     def _show_data(self, data: Dataset) -> None:
         self._enter(State(Experiment.start(data)), Viewpoint(), is_saved=data.origin is not None)
         self.tab_wanted.emit("Surfaces")
-        self._tell_notes(data)
+        self._show_notes(data)
 
     def _change_data(self, data: Dataset) -> None:
         """The same file read another way: the costs and the model stay."""
         state = self._session.state
         viewpoint = Viewpoint(cell=self._session.viewpoint.cell)
         self._session.enter(replace(state, experiment=state.experiment.with_reread(data)), "columns", viewpoint)
-        self._tell_notes(data)
+        self._show_notes(data)
 
-    def _tell_notes(self, data: Dataset) -> None:
+    def _show_notes(self, data: Dataset) -> None:
         offers = {"Columns…": self.review_columns} if data.origin else {}
         self._session.notify(Notice("\n".join(data.notes), offers=offers) if data.notes else None)
-
-
-def _loading() -> Any:
-    from csviz.readers import loading  # it brings pandas, so it is imported off the GUI thread
-
-    return loading
 
 
 def _keyed(data: Dataset) -> Dataset:

@@ -8,10 +8,10 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from csviz.gui.files.saving import Saver
+from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import state_folder
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.notices import Notice
-from csviz.gui.work.worker import Lane
+from csviz.gui.work.worker import Worker, message_of
 from csviz.storage.experiment_file import save_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX
 
@@ -28,7 +28,7 @@ class Recovery(QObject):
         self._folder = state_folder() / "unsaved"
         self.copy = self._folder / f"{secrets.token_hex(8)}{EXPERIMENT_SUFFIX}"
         self._lock = _lock_of(self.copy)
-        self._lane = Lane("recovery", self)
+        self._worker = Worker("recovery", self)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.keep)
         saver.changed.connect(self._schedule)
@@ -48,17 +48,17 @@ class Recovery(QObject):
 
     def keep(self) -> None:
         if not self._saver.is_modified:
-            self._lane.submit(self._forget, _ignore, patient=True)
+            self._worker.submit(self._forget, _ignore, patient=True)
             return
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
         if self._lock.isLocked() or self._lock.tryLock(0):
             document = self._saver.document()
-            self._lane.submit(lambda: save_experiment(document, self.copy), _ignore, self._failed, patient=True)
+            self._worker.submit(lambda: save_experiment(document, self.copy), _ignore, self._failed, patient=True)
 
     def close(self) -> None:
         self._timer.stop()
-        self._lane.close()
+        self._worker.close()
         self._forget()
         self._lock.unlock()
 
@@ -72,7 +72,7 @@ class Recovery(QObject):
             self.copy.unlink()
 
     def _failed(self, error: Exception) -> None:
-        self._session.told.emit(f"No copy of unsaved work is being kept. {error}")
+        self._session.announce(f"No copy of unsaved work is being kept. {message_of(error)}")
 
 
 def _ignore(nothing: None) -> None:

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from csviz.common.files import refuse_overwriting
 from csviz.data.dataset import Recipe
 from csviz.gui.dialogs import questions
-from csviz.gui.files.jobs import Errands
+from csviz.gui.files.jobs import FileJobs
 from csviz.gui.state.history import State
 from csviz.gui.state.preferences import note_recent
 from csviz.gui.state.session import Session
@@ -29,9 +29,9 @@ class _Work:
 class Saver(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, errands: Errands, window: QWidget) -> None:
+    def __init__(self, session: Session, jobs: FileJobs, window: QWidget) -> None:
         super().__init__(window)
-        self._session, self._errands, self._window = session, errands, window
+        self._session, self._jobs, self._window = session, jobs, window
         self._works = {session.state.work: _Work(saved=session.state)}  # undo can go back to an earlier one
         session.experiment_changed.connect(self.changed)
 
@@ -76,19 +76,15 @@ class Saver(QObject):
         work, state, document = self._work, self._session.state, self.document()
         protected = [other for other in self.inputs if other != self.path]
 
-        def write() -> None:
-            refuse_overwriting(path, protected)
-            save_experiment(document, path)
-
         def done(nothing: None) -> None:
             work.path, work.saved = path, state
             note_recent(path)
             self.changed.emit()
-            self._session.told.emit(f"Saved {Path(path).name}")
+            self._session.announce(f"Saved {Path(path).name}")
             if then:
                 then()
 
-        self._errands.run("Saving", write, done)
+        self._jobs.write(path, protected, partial(save_experiment, document), done)
 
     def leave(self, then: Callable[[], object], *, for_good: bool = False) -> None:
         """Call `then` once unsaved changes are saved or given up.

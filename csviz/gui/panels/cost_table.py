@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QTableView, QWidget
 
+from csviz.common.errors import InputError
 from csviz.costs.presets import cell_span
 from csviz.costs.sheet import Cell
 from csviz.gui.panels.matrix import Entry, Index, MatrixModel, MatrixView, Role
@@ -47,7 +48,6 @@ class CostModel(MatrixModel):
         self._follow()
         session.experiment_changed.connect(self._follow)
         session.style_changed.connect(self._follow)
-        session.released.connect(self._follow)
 
     def entry(self, action: int, actual: int) -> Entry:
         cell = self.palette.costs.cells[action][actual]
@@ -68,14 +68,11 @@ class CostModel(MatrixModel):
         if role != Role.EditRole or not index.isValid() or self._session.state.opened:
             return False
         experiment, place = self._session.experiment, (index.row(), index.column())
-        columns = (
-            *experiment.data.feature_columns,
-            *experiment.data.columns,
-        )  # features first, for a message's example
+        columns = (*experiment.data.feature_columns, *experiment.data.columns)  # features first, for a message
         numeric = list(dict.fromkeys(column.name for column in columns if column.categories is None))
         try:
             changed = experiment.with_costs(experiment.costs.with_cell(*place, parse_cell(str(value), numeric)))
-        except ValueError as error:
+        except InputError as error:
             self.refused.emit(f"{error} The old cost stays.")
             return False
         return self._session.edit("cost", lambda old: changed)
@@ -115,7 +112,7 @@ class CostTable(MatrixView):
             return
         if not self._dragging and moved.manhattanLength() >= QApplication.startDragDistance():
             self._dragging = True
-            self.session.hold(True)
+            self.session.set_dragging(True)
         if self._dragging:
             position = start + (moved.x() - moved.y()) / _DRAG_PIXELS
             set_factor(self.session, cell, factor_at(max(position, 0) if span[0] == 0 else position, span))
@@ -125,4 +122,4 @@ class CostTable(MatrixView):
         self._pressed = None
         if self._dragging:
             self._dragging = False
-            self.session.hold(False)
+            self.session.set_dragging(False)

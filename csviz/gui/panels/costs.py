@@ -58,7 +58,7 @@ class CostPanel(QWidget):
             )
         )
         model.refused.connect(partial(say, self.problem))
-        self.slider.held.connect(session.hold)
+        self.slider.held.connect(session.set_dragging)
         self.slider.chosen.connect(self._slid)
         self.unit.editingFinished.connect(self._name_unit)
         session.viewpoint_changed.connect(self._follow_cell)
@@ -81,7 +81,7 @@ class CostPanel(QWidget):
 
     def add_action(self) -> None:
         if self._session.edit("add action", Experiment.with_new_action):
-            self._session.look(cell=(len(self._session.experiment.costs.actions) - 1, 0))
+            self._session.change_view(cell=(len(self._session.experiment.costs.actions) - 1, 0))
             self.table.setFocus()
 
     def _name_unit(self) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import chain, count, islice
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from csviz.common.text import counted
@@ -13,53 +12,52 @@ from csviz.data.editing import blank_dataset
 from csviz.data.generators import GENERATORS, class_letter, generate
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
+from csviz.gui.files.opening import Opener
 from csviz.gui.files.saving import Saver
 from csviz.gui.panels.classes import ClassList
 from csviz.gui.panels.split import SplitControls
 from csviz.gui.state.history import State
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Choice, Fold, Number, Slider, button, column, form, label, row
-from csviz.gui.work.renderer import BLANK_REGION, Stage
-from csviz.gui.work.worker import Lane
+from csviz.gui.work.renderer import Renderer
+from csviz.gui.work.worker import Worker
 
 _BLANK, _OWN = "blank", "own"
+_BLANK_REGION = (-5.0, 5.0, -5.0, 5.0)
 _QUICK_ROWS = 5000  # so few are made in a millisecond or two
 
 
 class DataPanel(QWidget):
-    open_wanted = Signal()
-    columns_wanted = Signal()
-    test_file_wanted = Signal()
-
-    def __init__(self, session: Session, stage: Stage, saver: Saver) -> None:
+    def __init__(self, renderer: Renderer, saver: Saver, opener: Opener) -> None:
         super().__init__()
-        self._session, self._saver = session, saver
-        self.lane = Lane("generate", self)
+        session = renderer.session
+        self._session, self._trainer, self._saver = session, renderer.trainer, saver
+        self.worker = Worker("generate", self)
         self.source = Choice("Data", tip="Generate data, or start from an empty canvas")
         self._summary = label(role="muted", wrap=True)
         self.resample = button("Resample", "Draw new rows from the same density", self._resample)
-        self._columns = button("Columns…", "Choose the label and the features again", self.columns_wanted.emit)
+        self._columns = button("Columns…", "Choose the label and the features again", opener.review_columns)
         self.paint = button("Paint", "Add, erase, move and relabel points by hand")
         self.paint.setCheckable(True)
         self.shape = Fold("Size and overlap", lambda: _RecipeControls(session, self))
-        self.split = Fold("Test rows", lambda: SplitControls(session, self.test_file_wanted.emit))
+        self.split = Fold("Test rows", lambda: SplitControls(session, opener.ask_test_file))
         self.classes = Fold("Classes and actions", lambda: ClassList(session))
         self._notes = label(role="muted", wrap=True)
         self.notes = Fold("How the file was read", lambda: self._notes)
-        opener = button("Open…", "Open a data, experiment or model file", self.open_wanted.emit)
+        open_button = button("Open…", "Open a data, experiment or model file", opener.ask)
         self.setLayout(
             column(
                 label("Data", "heading"),
                 self.source,
                 self._summary,
-                row(opener, self.resample, self._columns, self.paint),
+                row(open_button, self.resample, self._columns, self.paint),
                 column(self.shape, self.notes, self.split, self.classes, spacing=0),
                 spacing=5,
             )
         )
         self.source.chosen.connect(self._choose)
         session.experiment_changed.connect(self._follow)
-        stage.framed.connect(self._summarise)
+        renderer.frame_ready.connect(self._summarise)
         self._follow()
 
     def make(self, recipe: Recipe, title: str) -> None:
@@ -73,20 +71,20 @@ class DataPanel(QWidget):
                 split = Split(test_fraction=0.5)
                 self._switch(replace(old.with_data(data), split=split))
 
-        self.lane.cancel()
+        self.worker.cancel()
         if recipe.rows_per_class * recipe.classes <= _QUICK_ROWS:
             take(generate(recipe))
         else:
-            self.lane.submit(lambda: generate(recipe), take)
+            self.worker.submit(lambda: generate(recipe), take)
 
-    def _switch(self, experiment: Experiment, **looks: object) -> None:
+    def _switch(self, experiment: Experiment, **changes: object) -> None:
         """To other work, keeping the model and the costs that still apply."""
         session = self._session
         viewpoint = replace(
             session.viewpoint, region=None, axes=None, principal=False, held={}, probe=None, probe_pinned=False
         )
         session.notify(None)
-        session.enter(State(experiment), "new data", replace(viewpoint, step=None, **looks))  # type: ignore[arg-type]
+        session.enter(State(experiment), "new data", replace(viewpoint, step=None, **changes))  # type: ignore[arg-type]
 
     def _choose(self, name: str) -> None:
         self._follow()  # the list shows the present data until the new has come, which it may never do
@@ -96,7 +94,7 @@ class DataPanel(QWidget):
     def _start(self, name: str) -> None:
         if name == _BLANK:
             blank = replace(self._session.experiment.with_data(blank_dataset()), split=Split(test_fraction=0))
-            self._switch(blank, region=BLANK_REGION)
+            self._switch(blank, region=_BLANK_REGION)
             self.paint.setChecked(True)
         else:
             classes = GENERATORS[name].default_classes
@@ -122,7 +120,7 @@ class DataPanel(QWidget):
         self._summarise()
 
     def _summarise(self) -> None:
-        experiment, result = self._session.experiment, self._session.result
+        experiment, result = self._session.experiment, self._trainer.result
         rows = counted(len(experiment.data), "row")
         if self._session.state.opened:
             rows = "No data"
@@ -154,7 +152,7 @@ class _RecipeControls(QWidget):
         self.overlap.chosen.connect(lambda value: self._change("overlap", overlap=round(value, 2)))
         self.imbalance.chosen.connect(lambda value: self._change("imbalance", imbalance=round(value, 2)))
         for slider in (self.overlap, self.imbalance):
-            slider.held.connect(session.hold)
+            slider.held.connect(session.set_dragging)
         session.experiment_changed.connect(self._follow)
         self._follow()
 

@@ -160,7 +160,7 @@ class MatrixView(QTableView):
 
     def _selected(self, index: QModelIndex) -> None:
         if index.isValid() and self.matrix.palette.costs.actions == self.session.experiment.costs.actions:
-            self.session.look(cell=(index.row(), index.column()))
+            self.session.change_view(cell=(index.row(), index.column()))
 
     def _follow_selection(self) -> None:
         if (cell := self.session.viewpoint.cell) and (index := self.matrix.index(*cell)) != self.currentIndex():

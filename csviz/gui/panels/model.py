@@ -11,7 +11,7 @@ from csviz.common.text import format_number
 from csviz.data.dataset import Source
 from csviz.experiment.training import open_settings
 from csviz.gui.panels.split import fresh_split
-from csviz.gui.state.session import Session
+from csviz.gui.state.notice import Notice
 from csviz.gui.widgets.controls import (
     Choice,
     Fold,
@@ -26,16 +26,17 @@ from csviz.gui.widgets.controls import (
     row,
     tick,
 )
-from csviz.gui.widgets.notices import Notice
+from csviz.gui.work.trainer import Trainer
 from csviz.models.catalog import MODELS, Setting
 
 _TRIES_BEFORE_REMINDING = 5
 
 
 class ModelPanel(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, trainer: Trainer) -> None:
         super().__init__()
-        self._session = session
+        self._trainer = trainer
+        self._session = session = trainer.session
         self._tries = 0
         self._built_for: object = None
         self._shown_parameters: object = None
@@ -51,16 +52,15 @@ class ModelPanel(QWidget):
         self.again = button(
             "Choose again", "Choose the features and smoothness for the present costs", self._choose_again
         )
-        self.retrains = tick("Retrain on every edit", "Turn it off for slow models", session.set_retraining)
+        self.retrains = tick("Retrain on every edit", "Turn it off for slow models", trainer.set_retraining)
         restyle(self.retrains, "role", "muted")
-        self.train = button("Train", "Train with the present edits", session.train)
+        self.train = button("Train", "Train with the present edits", trainer.train)
         restyle(self.train, "role", "primary")
         parts = (self.picker, self._plain, self.again, self.more, self.train)
         self.setLayout(column(row(label("Model", "heading"), None, self.retrains), *parts, spacing=5))
         self.picker.chosen.connect(self._pick)
         session.experiment_changed.connect(self._follow)
-        session.result_changed.connect(self._follow)
-        session.released.connect(self._follow)
+        trainer.result_changed.connect(self._follow)
         self._follow()
 
     def _pick(self, name: str) -> None:
@@ -73,20 +73,17 @@ class ModelPanel(QWidget):
         if self._session.gesture is None:
             self._count_try()
 
-    def _hold(self, is_held: bool) -> None:
-        self._session.hold(is_held)
+    def _set_dragging(self, is_held: bool) -> None:
+        self._session.set_dragging(is_held)
         if not is_held:
             self._count_try()
 
     def _choose_again(self) -> None:
-        self._session.edit(
-            "choose again",
-            lambda old: replace(old.with_setting("alpha", None), tuning_costs=None),
-        )
+        self._session.edit("choose again", lambda old: replace(old.with_setting("alpha", None), tuning_costs=None))
 
     def _count_try(self) -> None:
-        session = self._session
-        watching_test = session.viewpoint.rows == "test" and session.result and session.result.test
+        session, trainer = self._session, self._trainer
+        watching_test = session.viewpoint.rows == "test" and trainer.result and trainer.result.test
         if watching_test and isinstance(session.experiment.data.origin, Source):
             self._tries += 1
             if self._tries == _TRIES_BEFORE_REMINDING:
@@ -94,7 +91,7 @@ class ModelPanel(QWidget):
                 session.notify(Notice(text, offers={"Fresh split": lambda: fresh_split(session)}))
 
     def _follow(self) -> None:
-        session, experiment = self._session, self._session.experiment
+        session, trainer, experiment = self._session, self._trainer, self._session.experiment
         if session.gesture and self._shown_parameters == experiment.parameters:
             return  # the drag is of something else
         self._shown_parameters = experiment.parameters
@@ -102,7 +99,7 @@ class ModelPanel(QWidget):
             self._build(experiment.kind.settings)
         self.picker.show_value(experiment.model)
         self.picker.setToolTip(experiment.kind.summary)
-        chosen = session.result.chosen if session.result and session.result.experiment.model == experiment.model else {}
+        chosen = trainer.result.chosen if trainer.result and trainer.result.experiment.model == experiment.model else {}
         left_open = open_settings(replace(experiment, settings={}))
         for setting in experiment.kind.settings:
             control, given = self.controls[setting.name], experiment.parameters.get(setting.name)
@@ -120,9 +117,9 @@ class ModelPanel(QWidget):
         self.again.setVisible(
             could_choose and (experiment.tuning_costs is not None or "alpha" in experiment.parameters)
         )
-        self.retrains.setChecked(session.retrains)
-        self.train.setVisible(not session.retrains)
-        self.train.setEnabled(not session.is_current)
+        self.retrains.setChecked(trainer.retrains)
+        self.train.setVisible(not trainer.retrains)
+        self.train.setEnabled(not trainer.is_current)
 
     def _build(self, settings: tuple[Setting, ...]) -> None:
         self._built_for = settings
@@ -134,7 +131,7 @@ class ModelPanel(QWidget):
             control: Choice | Slider
             if setting.span:
                 control = Slider(setting.title, setting.span, setting.tip, log=True, steps=60)
-                control.held.connect(self._hold)
+                control.held.connect(self._set_dragging)
                 self._readouts[setting.name] = readout = label(role="muted")
                 readout.setMinimumWidth(readout.fontMetrics().horizontalAdvance("0.0001"))
                 field = boxed(row(control, readout))

@@ -1,9 +1,8 @@
-"""The outcome: the mean cost beside its yardsticks, the confusion matrix, and whatever needs saying."""
+"""The outcome: the mean cost beside its baselines, the confusion matrix, and whatever needs saying."""
 
 from __future__ import annotations
 
 import html
-from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -16,7 +15,7 @@ from csviz.gui.panels.confusion import ConfusionModel
 from csviz.gui.panels.matrix import MatrixView
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Choice, column, label, restyle, row, rule, say, strong, tick
-from csviz.gui.work.renderer import Stage
+from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:
     from csviz.gui.work.frames import Frame
@@ -26,16 +25,17 @@ _OTHER_ROWS = "This result is for other rows or actions, so the two cannot be co
 
 
 class OutcomePanel(QWidget):
-    def __init__(self, session: Session, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self._session, self._stage = session, stage
+        session = renderer.session
+        self._session, self._renderer = session, renderer
         self._shown: object = None
         self.rows = Choice("Rows to judge on", {"test": "Test rows", "train": "Training rows"}, letters=9)
         self.mode = Choice("What the confusion matrix shows", _MODES, letters=9)
         self.basis, self.cost = label(role="muted", wrap=True), label("–", "figure")
         self.spread = label(role="muted", wrap=True)
         self.cost.setAccessibleName("Mean cost")
-        self.yardsticks = _Yardsticks(session)
+        self.baselines = _Baselines(session)
         self.model = ConfusionModel(session.palette, self)
         self.table = MatrixView(session, self.model, "confusionTable", "Confusion", lines=2)
         self.sentence, self.workload = label(wrap=True, rich=True), label(wrap=True, rich=True)
@@ -43,13 +43,13 @@ class OutcomePanel(QWidget):
         self.randomised = tick(
             "Randomised predictor",
             "Draw each decision from the predictor's strategy p, instead of taking its likeliest",
-            lambda on: session.look(randomised=on),
+            lambda on: session.change_view(randomised=on),
         )
         self.setLayout(
             column(
                 row(label("Outcome", "heading"), None, self.rows),
                 column(self.basis, self.cost, self.spread, spacing=0),
-                self.yardsticks,
+                self.baselines,
                 rule(),
                 row(label("Confusion", "heading"), None, self.mode),
                 self.table.with_axis_names(),
@@ -61,33 +61,27 @@ class OutcomePanel(QWidget):
                 spacing=7,
             )
         )
-        self.rows.chosen.connect(lambda part: session.look(rows=part))
-        self.mode.chosen.connect(lambda mode: session.look(confusion=mode))
-        stage.framed.connect(self._follow)
+        self.rows.chosen.connect(lambda part: session.change_view(rows=part))
+        self.mode.chosen.connect(lambda mode: session.change_view(confusion=mode))
+        renderer.frame_ready.connect(self._follow)
         session.experiment_changed.connect(self._follow)
+        for signal in (renderer.trainer.result_changed, renderer.trainer.worker.changed, session.released):
+            signal.connect(self._show_stale)
 
-    def show_stale(self, stale: bool) -> None:
-        if stale != self.model.stale:
+    def _show_stale(self) -> None:
+        if (stale := self._renderer.trainer.is_stale) != self.model.stale:
             self.model.stale = stale
             self.table.viewport().update()
             restyle(self.cost, "stale", stale)
 
     def _follow(self) -> None:
-        session, frame = self._session, self._stage.frame
+        session, frame = self._session, self._renderer.frame
         if frame is None or session.state.opened:
             self._show_nothing("A model file holds no rows, so it has no outcome here." if frame else "No result yet")
             return
         scene, viewpoint = frame.scene, frame.scene.viewpoint
-        looks = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
-        shown = (
-            scene.result,
-            scene.before,
-            scene.pins,
-            scene.bayes,
-            frame.blind,
-            looks,
-            list(map(id, session.state.pins)),
-        )
+        viewed = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
+        shown = (scene.result, scene.before, scene.pins, scene.bayes, frame.blind, viewed, *map(id, session.state.pins))
         if shown != self._shown:
             self._shown = shown
             self._show(frame)
@@ -97,21 +91,21 @@ class OutcomePanel(QWidget):
         self.basis.setText(why)
         self.cost.setText("–")
         self.model.show_outcome(self._session.palette, None, "counts")
-        self.yardsticks.show_lines([])
+        self.baselines.show_lines([])
         self.randomised.hide()
         for text in (self.spread, self.sentence, self.workload, self.notes):
             say(text, "")
 
     def _show(self, frame: Frame) -> None:
         scene, result, viewpoint = frame.scene, frame.scene.result, frame.scene.viewpoint
-        costs, is_game = result.experiment.costs, result.experiment.kind.family == "game"
+        costs, is_game = result.experiment.costs, result.model.plays_game
         palette = scene.palette
 
         def priced(other: Result | None) -> Outcome | None:
             if other is None:
                 return None
             outcome = result.outcome(viewpoint.rows) if other is result else other.priced_like(result, viewpoint.rows)
-            mixes = is_game and viewpoint.randomised and other.model.kind.family == "game"
+            mixes = is_game and viewpoint.randomised and other.model.plays_game
             return outcome.randomised() if outcome and mixes else outcome
 
         outcome = priced(result)
@@ -147,7 +141,7 @@ class OutcomePanel(QWidget):
             lines.append((pinned.mean_cost if pinned else float("nan"), f'{text} <a href="{number}">unpin</a>', tip))
             if pinned:
                 compared, compared_name = pinned, f"pin {number + 1}"
-        self.yardsticks.show_lines(lines)
+        self.baselines.show_lines(lines)
 
         self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
         in_table = viewpoint.cell and viewpoint.cell[0] < len(costs.actions) and viewpoint.cell[1] < len(costs.classes)
@@ -157,7 +151,7 @@ class OutcomePanel(QWidget):
         say(self.notes, "".join(f"<p style='margin:0 0 5px'>{html.escape(note)}</p>" for note in frame.notes))
 
 
-class _Yardsticks(QWidget):
+class _Baselines(QWidget):
     """Other mean costs on the same rows, one a line."""
 
     def __init__(self, session: Session) -> None:
@@ -173,7 +167,7 @@ class _Yardsticks(QWidget):
         while len(self.lines) < len(lines):
             figure, text = label(role="title"), label(role="muted", wrap=True, rich=True)
             figure.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
-            text.linkActivated.connect(partial(_unpin, self._session))
+            text.linkActivated.connect(self._unpin)
             self._grid.addWidget(figure, len(self.lines), 0)
             self._grid.addWidget(text, len(self.lines), 1)
             self.lines.append((figure, text))
@@ -184,6 +178,5 @@ class _Yardsticks(QWidget):
             say(text, words)
             text.setToolTip(tip)
 
-
-def _unpin(session: Session, number: str) -> None:
-    session.unpin(session.state.pins[int(number)])
+    def _unpin(self, number: str) -> None:
+        self._session.unpin(self._session.state.pins[int(number)])

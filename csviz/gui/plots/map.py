@@ -1,4 +1,4 @@
-"""A canvas of the data's plane: it pans, zooms, carries the probe and can be painted on."""
+"""A plot of the data's plane: it pans, zooms, carries the probe and can be painted on."""
 
 from typing import Any
 
@@ -7,12 +7,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
-from csviz.figures.figure import Region
+from csviz.figures.figure import Axis, Boxes, Figure, Region, Text
 from csviz.figures.palette import Palette
-from csviz.gui.plots.canvas import Canvas
 from csviz.gui.plots.layers import LayersItem
+from csviz.gui.plots.live import LivePlot
 from csviz.gui.plots.marks import pen
-from csviz.gui.work.renderer import Stage
+from csviz.gui.work.renderer import Renderer
 
 Point = tuple[float, float]
 
@@ -41,12 +41,11 @@ class _MapView(pg.ViewBox):
         self.stroked.emit(event.scenePos(), False, event.isFinish())
 
 
-class MapCanvas(Canvas):
+class MapPlot(LivePlot):
     stroked = Signal(object, bool, bool)  # a point, and whether it starts and ends the stroke
 
-    def __init__(self, name: str, stage: Stage, *, captioned: bool = False) -> None:
-        super().__init__(name, captioned=captioned, view=_MapView())
-        self._stage, self._session = stage, stage.session
+    def __init__(self, name: str, renderer: Renderer, *, optional: bool = False) -> None:
+        super().__init__(name, renderer, optional=optional, captioned=False, view=_MapView())
         self.wet_paint = LayersItem(self.view)  # points that no result holds yet
         self.wet_paint.hide()
         self._pointer = _Pointer(self.view)
@@ -57,8 +56,7 @@ class MapCanvas(Canvas):
         self.hovered.connect(self._hover)
         self.clicked.connect(self._click)
         self._session.viewpoint_changed.connect(self._follow)
-        stage.framed.connect(self._place_pointer)
-        stage.add(self)
+        renderer.frame_ready.connect(self._place_pointer)
         self._follow()
 
     @property
@@ -66,11 +64,20 @@ class MapCanvas(Canvas):
         (left, right), (bottom, top) = self.view.viewRange()
         return float(left), float(right), float(bottom), float(top)
 
+    def blank(self) -> Figure:
+        if (region := self._session.viewpoint.region) is None:
+            return super().blank()
+        (left, right, bottom, top), experiment, palette = region, self._session.experiment, self._session.palette
+        across, up = (*experiment.features, "")[:2]
+        words = "" if len(experiment.data) else "Drag here to paint points"
+        hint = Text((left + right) / 2, (bottom + top) / 2, words, palette.muted)
+        return Figure("", Axis(across, region[:2]), Axis(up, region[2:]), [Boxes([region], [palette.shade(0.1)]), hint])
+
     def set_brush(self, radius: float | None) -> None:
         """Paint with a brush of this radius in pixels, or with None go back to probing."""
         self.view.painting = radius is not None
         self._pointer.set_ring(radius or 0)
-        self.plot.setCursor(Qt.CursorShape.ArrowCursor if radius is None else Qt.CursorShape.CrossCursor)
+        self.area.setCursor(Qt.CursorShape.ArrowCursor if radius is None else Qt.CursorShape.CrossCursor)
 
     def distances(self, points: np.ndarray, to: Point) -> np.ndarray:
         """In pixels. Points that cannot be placed are infinitely far."""
@@ -86,26 +93,26 @@ class MapCanvas(Canvas):
                 self.view.translateBy(x=4 * dx, y=4 * dy)
                 self._navigated()
             else:
-                self._session.look(probe=(float(probe[0] + dx), float(probe[1] + dy)))
+                self._session.change_view(probe=(float(probe[0] + dx), float(probe[1] + dy)))
         elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
             self.view.scaleBy((1.25, 1.25) if key == Qt.Key.Key_Minus else (0.8, 0.8))
             self._navigated()
         elif key == Qt.Key.Key_Home:
-            self._session.look(region=None)
+            self._session.change_view(region=None)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self._click(probe)
         else:
             super().keyPressEvent(event)
 
     def _probe(self) -> Point | None:
-        return self._session.viewpoint.probe or (self._stage.frame.probe.point if self._stage.frame else None)
+        return self._session.viewpoint.probe or (self._renderer.frame.probe.point if self._renderer.frame else None)
 
     def _navigated(self, *ignored: object) -> None:
         left, right, bottom, top = region = self.shown_region
         # Past these, floating point can no longer tell the pixels apart.
         sizes = np.array([right - left, top - bottom])
         if (sizes > np.maximum(np.abs([left, bottom]) * 1e-12, 1e-100)).all() and (sizes < 1e100).all():
-            self._session.look(region=region)
+            self._session.change_view(region=region)
         elif self.region:
             self.move_to(self.region)
 
@@ -122,25 +129,25 @@ class MapCanvas(Canvas):
 
     def _hover(self, point: Point | None) -> None:
         if point and not self._session.viewpoint.probe_pinned:
-            self._session.look(probe=point)
+            self._session.change_view(probe=point)
 
     def _click(self, point: Point) -> None:
-        session, frame = self._session, self._stage.frame
+        session, frame = self._session, self._renderer.frame
         if self.view.painting:
             self.stroked.emit(point, True, True)
         elif session.viewpoint.probe_pinned and self.distances(np.array([self._probe()]), point)[0] < _REACH:
-            session.look(probe=point, probe_pinned=False)
+            session.change_view(probe=point, probe_pinned=False)
         elif frame and frame.plane.is_slice and not session.state.opened and (row := self._row_at(point)) is not None:
             x, y = frame.plane.points[row].tolist()
-            session.look(held=frame.plane.through(row), probe=(x, y), probe_pinned=True)
-            session.told.emit(f"The slice goes through row {frame.scene.result.data.row_ids[row]}.")
+            session.change_view(held=frame.plane.through(row), probe=(x, y), probe_pinned=True)
+            session.announce(f"The slice goes through row {frame.scene.result.data.row_ids[row]}.")
         else:
-            session.look(probe=point, probe_pinned=True)
-            session.told.emit("The probe is pinned. Click it again, or press Esc, to free it.")
+            session.change_view(probe=point, probe_pinned=True)
+            session.announce("The probe is pinned. Click it again, or press Esc, to free it.")
 
     def _row_at(self, point: Point) -> int | None:
         """The nearest of the rows on show, if the point is on it."""
-        frame, viewpoint = self._stage.frame, self._session.viewpoint
+        frame, viewpoint = self._renderer.frame, self._session.viewpoint
         if frame is None or viewpoint.points == "none":
             return None
         result = frame.scene.result

@@ -6,9 +6,9 @@ from typing import Any
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from csviz.gui.plots.canvas import Canvas
+from csviz.gui.plots.live import LivePlot
 from csviz.gui.widgets.controls import boxed, column, follow_in_tab_order
-from csviz.gui.work.renderer import Stage
+from csviz.gui.work.renderer import Renderer
 
 TABS = {  # title: ("module:class" under csviz.gui.tabs, tooltip)
     "Surfaces": ("surfaces:SurfacesTab", "What the model decides, everywhere"),
@@ -22,9 +22,9 @@ TABS = {  # title: ("module:class" under csviz.gui.tabs, tooltip)
 
 
 class Tabs(QTabWidget):
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self._stage = stage
+        self._renderer = renderer
         self.built: dict[str, Any] = {}
         self.setAccessibleName("Pictures")
         for title, (_, tip) in TABS.items():
@@ -40,18 +40,18 @@ class Tabs(QTabWidget):
     def views_on_show(self) -> list[str]:
         """In reading order."""
 
-        def place(canvas: Canvas) -> QPoint:
-            return canvas.mapTo(self, QPoint())
+        def place(plot: LivePlot) -> QPoint:
+            return plot.mapTo(self, QPoint())
 
-        shown = [canvas for canvas in self.currentWidget().findChildren(Canvas) if canvas.name and canvas.isVisible()]
-        return [canvas.name for canvas in sorted(shown, key=lambda canvas: (place(canvas).y(), place(canvas).x()))]
+        shown = [plot for plot in self.currentWidget().findChildren(LivePlot) if plot.isVisible()]
+        return [plot.name for plot in sorted(shown, key=lambda plot: (place(plot).y(), place(plot).x()))]
 
     def _opened(self, index: int) -> None:
         title, holder = self.tabText(index), self.widget(index)
         if title not in self.built and holder and (layout := holder.layout()):
-            tab: QWidget = resolve_name(f"csviz.gui.tabs.{TABS[title][0]}")(self._stage)
+            tab: QWidget = resolve_name(f"csviz.gui.tabs.{TABS[title][0]}")(self._renderer)
             self.built[title] = tab
             layout.addWidget(tab)
             tab.show()
             follow_in_tab_order(self.tabBar(), tab)
-        self._stage.refresh()
+        self._renderer.refresh()

@@ -1,26 +1,27 @@
 """Other methods on the same splits, and whether the data can tell them apart."""
 
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget, QWidgetAction
 
 from csviz.analysis.compare import compare
 from csviz.analysis.comparison import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan
-from csviz.common.files import refuse_overwriting
 from csviz.experiment.experiment import Experiment
 from csviz.exports.commands import comparison_command
 from csviz.exports.table_formats import save_rows
 from csviz.figures.views.comparison import ComparisonPanels
 from csviz.gui.dialogs import questions
 from csviz.gui.dialogs.export_dialog import ExportDialog
+from csviz.gui.files.jobs import FileJobs
+from csviz.gui.state.notice import Notice
 from csviz.gui.tabs.parts import page
 from csviz.gui.tabs.standings import Standings
 from csviz.gui.widgets.controls import Number, boxed, button, column, label, row, scrolled, tick
-from csviz.gui.widgets.notices import Notice, NoticeBar
-from csviz.gui.work.renderer import Stage
-from csviz.gui.work.worker import Lane
+from csviz.gui.widgets.notices import NoticeBar
+from csviz.gui.work.renderer import Renderer
+from csviz.gui.work.worker import Worker, message_of
 from csviz.models.catalog import MODELS
 from csviz.storage.experiment_file import source_files
 
@@ -29,17 +30,17 @@ _INVITATION = "Press Compare to train the chosen models on the same splits of th
 
 
 class CompareTab(QWidget):
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self._session = stage.session
+        self._session = renderer.session
         self.comparison: Comparison | None = None
         self._compared: Experiment | None = None
-        self.lane = Lane("compare", self, gives_way_to=stage.is_urgent)
-        self._outputs = Lane("compare-export", self)
+        self.worker = Worker("compare", self, gives_way_to=renderer.is_urgent)
+        self._jobs = FileJobs(self._session, self)
 
         self.models_button = button("", "Choose the models to compare")
         self.ticks = {name: tick(kind.title, kind.summary, self._show_plan) for name, kind in MODELS.items()}
-        for name in {*_USUAL, self._session.experiment.model}:
+        for name in {*_USUAL, self._session.experiment.model} & set(MODELS):
             self.ticks[name].setChecked(True)
         self.models_button.setMenu(self._models_menu())
         self.repeats = Number("Repeats", 0, MAX_REPEATS)
@@ -68,13 +69,13 @@ class CompareTab(QWidget):
         self.setLayout(page((controls, 0), (self.progress, 0), (self.notices, 0), (results, 1)))
 
         self._problem = ""
-        self.lane.busy_changed.connect(self._show_state)
+        self.worker.changed.connect(self._show_state)
         self._session.experiment_changed.connect(self._clear_problem)
         self._show_plan()
 
     @property
     def busy(self) -> bool:
-        return self.lane.busy or self._outputs.busy or self.standings.lane.busy
+        return self.worker.busy or self._jobs.busy or self.standings.worker.busy
 
     @property
     def is_stale(self) -> bool:
@@ -114,8 +115,8 @@ class CompareTab(QWidget):
         self._show_state()
 
     def _run_or_cancel(self) -> None:
-        if self.lane.busy:
-            self.lane.cancel()
+        if self.worker.busy:
+            self.worker.cancel()
             return
         experiment = self._session.experiment
         plan = Plan(self._chosen(), int(self.repeats.value()) or None, random_costs=int(self.random_costs.value()))
@@ -130,12 +131,10 @@ class CompareTab(QWidget):
         self._problem = ""
         self.progress.setValue(0)
         fresh = replace(experiment, tuning_costs=None)  # every model is tuned for the costs that it is judged on
-        self.lane.submit(lambda: compare(fresh, plan, isolate=True), take, self._fail)
+        self.worker.submit(lambda: compare(fresh, plan, isolate=True), take, self._fail)
 
     def _fail(self, error: Exception) -> None:
-        if not isinstance(error, ValueError):
-            raise error
-        self._problem = str(error)
+        self._problem = message_of(error)
         self._show_state()
 
     def _clear_problem(self) -> None:
@@ -143,7 +142,7 @@ class CompareTab(QWidget):
         self._show_state()
 
     def _show_state(self) -> None:
-        running, stale, comparison = self.lane.busy, self.is_stale, self.comparison
+        running, stale, comparison = self.worker.busy, self.is_stale, self.comparison
         has_data = self._session.state.opened is None
         self.run_button.setText("Cancel" if running else "Compare")
         self.run_button.setEnabled(running or (has_data and bool(self._chosen())))
@@ -162,18 +161,12 @@ class CompareTab(QWidget):
     def _copy_table(self) -> None:
         assert self.comparison is not None
         QApplication.clipboard().setText("".join("\t".join(cells) + "\n" for cells in self.comparison.table()))
-        self._session.told.emit("Copied the table.")
+        self._session.announce("Copied the table")
 
     def _copy_command(self) -> None:
-        comparison = self.comparison
-        assert comparison is not None
-
-        def done(text: str) -> None:
-            QApplication.clipboard().setText(text)
-            self._session.told.emit("Copied the command.")
-
+        assert self.comparison is not None
         self._clear_problem()
-        self._outputs.submit(lambda: comparison_command(comparison), done, self._fail)
+        self._jobs.copy("the command", partial(comparison_command, self.comparison), self._fail)
 
     def _save_plots(self) -> None:
         assert self.comparison is not None
@@ -186,12 +179,5 @@ class CompareTab(QWidget):
     def _save_table(self) -> None:
         comparison = self.comparison
         path = questions.ask_save_path(self, "Save the comparison", "comparison.csv", questions.TABLE_FORMATS)
-        if comparison is None or not path:
-            return
-
-        def work() -> None:
-            refuse_overwriting(path, source_files(comparison.experiment.data))
-            save_rows(comparison.table(), path)
-
-        self._clear_problem()
-        self._outputs.submit(work, lambda _: self._session.told.emit(f"Saved {Path(path).name}."), self._fail)
+        if comparison and path:
+            self._jobs.write(path, source_files(comparison.experiment.data), partial(save_rows, comparison.table()))

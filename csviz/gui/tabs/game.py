@@ -2,18 +2,17 @@
 
 from PySide6.QtWidgets import QWidget
 
-from csviz.gui.plots.canvas import Canvas
-from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, show_where_they_apply
-from csviz.gui.work.renderer import Stage
+from csviz.gui.plots.live import LivePlot
+from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page
+from csviz.gui.work.renderer import Renderer
 
 
 class GameTab(QWidget):
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self.map = Maps(stage, ["predictor"], keyed=False)
-        payoff, objective = stage.add(Canvas("payoff")), stage.add(Canvas("objective"))
-        strategies = stage.add(Canvas("strategies", captioned=False))
+        self.map = Maps(renderer, ["predictor"], keyed=False)
+        payoff, objective = (LivePlot(name, renderer, optional=True) for name in ("payoff", "objective"))
+        strategies = LivePlot("strategies", renderer, captioned=False)
         self.setLayout(
-            page((evenly(self.map, payoff), 4), (ProbeSentence(stage), 0), (evenly(strategies, objective), 3))
+            page((evenly(self.map, payoff), 4), (ProbeSentence(renderer), 0), (evenly(strategies, objective), 3))
         )
-        show_where_they_apply(stage, payoff, objective)

@@ -12,11 +12,11 @@ from csviz.data.dataset import Dataset
 from csviz.data.editing import relabelled, with_points, with_row_at, without_rows
 from csviz.figures.figure import Points
 from csviz.gui.panels.classes import add_class
-from csviz.gui.plots.map import MapCanvas, Point
+from csviz.gui.plots.map import MapPlot, Point
 from csviz.gui.plots.marks import marker_icon
+from csviz.gui.state.notice import Notice
 from csviz.gui.widgets.controls import Choice, Slider, label, row, tool
-from csviz.gui.widgets.notices import Notice
-from csviz.gui.work.renderer import Stage
+from csviz.gui.work.renderer import Renderer
 
 _SPRAYED = 3  # points at each step of a stroke
 _MOST_WET = 2000
@@ -39,9 +39,9 @@ _TOOLS = {
 
 
 class PaintBar(QWidget):
-    def __init__(self, stage: Stage, canvases: Sequence[MapCanvas]) -> None:
+    def __init__(self, renderer: Renderer, plots: Sequence[MapPlot]) -> None:
         super().__init__()
-        self._stage, self._session, self._canvases = stage, stage.session, canvases
+        self._renderer, self._session, self._plots = renderer, renderer.session, plots
         self._last: Point | None = None
         self._carried: int | None = None
         self._active = False
@@ -60,11 +60,11 @@ class PaintBar(QWidget):
         self.setLayout(
             row(*self.tools.values(), self.paints, more, label("Size", "muted"), self.radius, None, spacing=3)
         )
-        for canvas in canvases:
-            canvas.stroked.connect(partial(self._stroke, canvas))
+        for plot in plots:
+            plot.stroked.connect(partial(self._stroke, plot))
         self._session.experiment_changed.connect(self._follow)
         self._session.style_changed.connect(self._follow)
-        for signal in (self._session.experiment_changed, stage.framed):
+        for signal in (self._session.experiment_changed, renderer.frame_ready):
             signal.connect(self._show_wet_paint)
         self.hide()
 
@@ -81,8 +81,8 @@ class PaintBar(QWidget):
             self._session.notify(Notice(text))
         self._active = active and self.can_paint
         if self._active:  # the plots must hold still under the brush, and show every point that it touches
-            region = self._session.viewpoint.region or self._canvases[0].shown_region
-            self._session.look(region=region, points="all", principal=False, probe_pinned=False)
+            region = self._session.viewpoint.region or self._plots[0].shown_region
+            self._session.change_view(region=region, points="all", principal=False, probe_pinned=False)
         self.setVisible(self._active)
         self._follow()
         self._show_brush()
@@ -98,8 +98,8 @@ class PaintBar(QWidget):
 
     def _show_brush(self, *ignored: object) -> None:
         self.radius.setEnabled(_TOOLS[self._tool].has_size)
-        for canvas in self._canvases:
-            canvas.set_brush(self._reach if self._active else None)
+        for plot in self._plots:
+            plot.set_brush(self._reach if self._active else None)
 
     def _add_class(self) -> None:
         add_class(self._session)
@@ -114,12 +114,12 @@ class PaintBar(QWidget):
 
     @property
     def _axes(self) -> tuple[str, ...]:
-        frame, features = self._stage.frame, self._session.experiment.features
+        frame, features = self._renderer.frame, self._session.experiment.features
         return frame.plane.axes if frame and frame.plane.axes and set(frame.plane.axes) == set(features) else features
 
     def _show_wet_paint(self) -> None:
         """Points appear under the brush at once, however long the model takes to answer."""
-        data, frame, palette = self._session.experiment.data, self._stage.frame, self._session.palette
+        data, frame, palette = self._session.experiment.data, self._renderer.frame, self._session.palette
         is_wet = self._active and self.can_paint and (frame is None or frame.scene.result.experiment.data is not data)
         layers = []
         if is_wet:
@@ -128,34 +128,34 @@ class PaintBar(QWidget):
             for at in range(len(data.classes)):
                 own = data.y[rows] == at
                 layers.append(Points(x[own], y[own], palette.colour(at), palette.shape(at), 5.5))
-        for canvas in self._canvases:
-            canvas.wet_paint.show_layers(layers)
-            canvas.wet_paint.setVisible(is_wet)
+        for plot in self._plots:
+            plot.wet_paint.show_layers(layers)
+            plot.wet_paint.setVisible(is_wet)
 
-    def _stroke(self, canvas: MapCanvas, point: Point, starts: bool, ends: bool) -> None:
+    def _stroke(self, plot: MapPlot, point: Point, starts: bool, ends: bool) -> None:
         if starts:
             self._last = self._carried = None
-            self._session.hold(True)
-        moved_on = self._last is None or canvas.distances(np.array([self._last]), point)[0] > _TOOLS[self._tool].spacing
+            self._session.set_dragging(True)
+        moved_on = self._last is None or plot.distances(np.array([self._last]), point)[0] > _TOOLS[self._tool].spacing
         if moved_on and self.can_paint:
-            change = self._change(canvas, point)
+            change = self._change(plot, point)
             self._last = point
             if change:
                 self._session.edit(self._tool, lambda old: old.with_data(change(old.data)))
         if ends:
-            self._session.hold(False)
+            self._session.set_dragging(False)
 
-    def _change(self, canvas: MapCanvas, point: Point) -> Callable[[Dataset], Dataset] | None:
+    def _change(self, plot: MapPlot, point: Point) -> Callable[[Dataset], Dataset] | None:
         """What the tool does to the data at this point, if anything."""
         data, axes, painted = self._session.experiment.data, self._axes, self.paints.currentIndex()
         if self._tool in ("paint", "spray"):
             random = np.random.default_rng(len(data))
             offsets = random.normal(0, self._reach / 2, (_SPRAYED, 2)) if self._tool == "spray" else [(0, 0)]
-            pixels = np.add(canvas.layers.pixels(*point), offsets)
-            points = np.array([canvas.layers.place(QPointF(*pixel)) for pixel in pixels])
+            pixels = np.add(plot.layers.pixels(*point), offsets)
+            points = np.array([plot.layers.place(QPointF(*pixel)) for pixel in pixels])
             return partial(with_points, points=dict(zip(axes, points.T, strict=True)), label=painted)
 
-        distances = canvas.distances(np.column_stack([data.column(name).values for name in axes]), point)
+        distances = plot.distances(np.column_stack([data.column(name).values for name in axes]), point)
         rows = np.flatnonzero(distances <= self._reach)
         if self._tool == "move":
             if self._last is None and len(rows):

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from csviz.costs.presets import cell_span
 from csviz.gui.panels.cost_table import rounded, set_factor
-from csviz.gui.plots.canvas import Canvas
 from csviz.gui.plots.legend import Legend
-from csviz.gui.plots.map import MapCanvas
+from csviz.gui.plots.live import LivePlot
+from csviz.gui.plots.map import MapPlot
 from csviz.gui.widgets.controls import column, label, row, say
-from csviz.gui.work.renderer import Stage
+from csviz.gui.work.renderer import Renderer
 
 
 def evenly(*widgets: QWidget) -> QBoxLayout:
@@ -33,19 +33,21 @@ def page(*parts: tuple[QWidget | QBoxLayout, int]) -> QBoxLayout:
 class Maps(QWidget):
     """Maps side by side, with one legend and one note for all."""
 
-    def __init__(self, stage: Stage, names: Sequence[str], *, keyed: bool = True) -> None:
+    def __init__(
+        self, renderer: Renderer, names: Sequence[str], *, keyed: bool = True, optional: Sequence[str] = ()
+    ) -> None:
         super().__init__()
         self._keyed = keyed
-        self.canvases = [MapCanvas(name, stage) for name in names]
+        self.plots = [MapPlot(name, renderer, optional=name in optional) for name in names]
         self.legend, self.note = Legend(), label(role="muted", wrap=True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        layout = column(evenly(*self.canvases), self.legend, self.note, spacing=1)
+        layout = column(evenly(*self.plots), self.legend, self.note, spacing=1)
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        stage.framed.connect(self._caption)
+        renderer.frame_ready.connect(self._caption)
 
     def _caption(self) -> None:
-        figures = [canvas.figure for canvas in self.canvases if canvas.figure and canvas.isVisible()]
+        figures = [plot.figure for plot in self.plots if plot.figure and plot.isVisible()]
         keys = {key.label: key for figure in figures for key in figure.legend}
         bars = {figure.colour_bar.label: figure.colour_bar for figure in figures if figure.colour_bar}
         self.legend.show_entries([*(keys.values() if self._keyed else ()), *bars.values()])
@@ -53,49 +55,34 @@ class Maps(QWidget):
         say(self.note, " ".join(f"{sentence}." for sentence in dict.fromkeys(sentences)))
 
 
-def sweep_canvas(stage: Stage, name: str) -> Canvas:
+def sweep_plot(renderer: Renderer, name: str) -> LivePlot:
     """A sweep, which sets the cost where it is clicked."""
-    canvas, session = stage.add(Canvas(name)), stage.session
+    plot, session = LivePlot(name, renderer), renderer.session
 
     def set_cost(point: tuple[float, float]) -> None:
         if cell := session.viewpoint.cell:
             span = cell_span(session.experiment.costs, *cell)
             set_factor(session, cell, rounded(max(point[0], span[0]), span))
 
-    canvas.clicked.connect(set_cost)
-    canvas.plot.setCursor(Qt.CursorShape.PointingHandCursor)
-    canvas.setToolTip("Click to set the cost")
-    return canvas
-
-
-def show_where_they_apply(stage: Stage, *canvases: Canvas) -> None:
-    """Hide each canvas while its view has no meaning for the result."""
-
-    def follow() -> None:
-        if stage.frame:
-            for canvas in canvases:
-                applies = stage.frame.has_view(canvas.name)
-                if applies == canvas.isHidden():
-                    canvas.setVisible(applies)
-                    stage.refresh()
-
-    stage.framed.connect(follow)
-    follow()
+    plot.clicked.connect(set_cost)
+    plot.area.setCursor(Qt.CursorShape.PointingHandCursor)
+    plot.setToolTip("Click to set the cost")
+    return plot
 
 
 class ProbeSentence(QWidget):
     """It keeps its height, so that the plots hold still as the sentence changes."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self._stage = stage
+        self._renderer = renderer
         self.text = label(wrap=True)
         self.text.setAccessibleName("Why this decision is made at the probe")
         self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setLayout(row(self.text))
-        stage.framed.connect(self._follow)
+        renderer.frame_ready.connect(self._follow)
         self._follow()
 
     def _follow(self) -> None:
-        self.text.setText(self._stage.frame.probe.sentence if self._stage.frame else "")
+        self.text.setText(self._renderer.frame.probe.sentence if self._renderer.frame else "")
         self.setFixedHeight(2 * self.text.fontMetrics().lineSpacing() + 2)

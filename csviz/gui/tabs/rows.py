@@ -12,7 +12,7 @@ from csviz.experiment.result import Result
 from csviz.gui.panels.matrix import Index, Role
 from csviz.gui.tabs.parts import page
 from csviz.gui.widgets.controls import Choice, label, named, row, strong
-from csviz.gui.work.renderer import Stage
+from csviz.gui.work.renderer import Renderer
 
 _LEADING = ("Data row", "Actual", "Predicted", "Cost")
 _ROOT = QModelIndex()
@@ -61,9 +61,9 @@ class RowsModel(QAbstractTableModel):
 
 
 class RowsTab(QWidget):
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self._stage = stage
+        self._renderer = renderer
         self._shown: object = None
         self.which = Choice(
             "Rows to list", {"cell": "Selected cell", "dear": "Dearest first", "all": "All rows"}, letters=11
@@ -83,19 +83,21 @@ class RowsTab(QWidget):
         bar.setStretch(0, 1)
         self.setLayout(page((bar, 0), (self.table, 1)))
         self.which.chosen.connect(self._follow)
-        stage.framed.connect(self._follow)
+        renderer.frame_ready.connect(self._follow)
 
     def showEvent(self, event: object) -> None:
         self._follow()
 
     def _probe(self, index: QModelIndex) -> None:
-        if index.isValid() and (frame := self._stage.frame):
+        if index.isValid() and (frame := self._renderer.frame):
             at = self.model.data_row(index)
             if np.isfinite(point := frame.plane.points[at]).all():
-                self._stage.session.look(probe=tuple(point.tolist()), probe_pinned=True, held=frame.plane.through(at))
+                self._renderer.session.change_view(
+                    probe=tuple(point.tolist()), probe_pinned=True, held=frame.plane.through(at)
+                )
 
     def _follow(self, *ignored: object) -> None:
-        frame = None if self._stage.session.state.opened else self._stage.frame
+        frame = None if self._renderer.session.state.opened else self._renderer.frame
         shown = frame and (frame.scene.result, frame.scene.viewpoint.cell, frame.scene.viewpoint.rows, self.which.value)
         if not self.isVisible() or shown == self._shown:
             return

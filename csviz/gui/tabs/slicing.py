@@ -8,17 +8,17 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from csviz.common.arrays import spread_sample
 from csviz.common.text import format_number, shortened
 from csviz.data.dataset import Column
+from csviz.gui.state.notice import Notice
 from csviz.gui.widgets.controls import Choice, Slider, button, column, empty, label, named, row, scrolled
-from csviz.gui.widgets.notices import Notice
-from csviz.gui.work.renderer import Stage
+from csviz.gui.work.renderer import Renderer
 
 _MOST_SLIDERS = 30
 
 
 class AxesBar(QWidget):
-    def __init__(self, stage: Stage, sliders: QWidget) -> None:
+    def __init__(self, renderer: Renderer, sliders: QWidget) -> None:
         super().__init__()
-        self._stage, self._session, self._sliders = stage, stage.session, sliders
+        self._renderer, self._session, self._sliders = renderer, renderer.session, sliders
         self.across, self.up = Choice("Feature across", letters=10), Choice("Feature up", letters=10)
         self.only = button("Use only these two", "Train on the two plotted columns alone", self._use_only)
         self.slice = button(
@@ -28,24 +28,24 @@ class AxesBar(QWidget):
         self.setLayout(row(label("Axes", "muted"), self.across, self.up, self.only, None, self.slice))
         self.across.chosen.connect(partial(self._choose, 0))
         self.up.chosen.connect(partial(self._choose, 1))
-        stage.framed.connect(self._follow)
+        renderer.frame_ready.connect(self._follow)
         self.hide()
 
     def _choose(self, which: int, name: str | None) -> None:
-        if (frame := self._stage.frame) is None:
+        if (frame := self._renderer.frame) is None:
             return
         anew = {"region": None, "probe": None, "probe_pinned": False}
         if name is None:
-            self._session.look(principal=True, **anew)
+            self._session.change_view(principal=True, **anew)
             return
         axes = list(frame.plane.axes or frame.scene.result.data.features[:2])
         if axes[1 - which] == name:
             axes.reverse()
         axes[which] = name
-        self._session.look(axes=tuple(axes), principal=False, **anew)
+        self._session.change_view(axes=tuple(axes), principal=False, **anew)
 
     def _use_only(self) -> None:
-        session, frame = self._session, self._stage.frame
+        session, frame = self._session, self._renderer.frame
         if frame and (axes := frame.plane.axes):
             everything = session.experiment.data.features
 
@@ -58,7 +58,7 @@ class AxesBar(QWidget):
                 )
 
     def _follow(self) -> None:
-        frame = self._stage.frame
+        frame = self._renderer.frame
         features = frame.scene.result.data.features if frame else ()
         has_slice = bool(frame and frame.plane.held)
         self.setVisible(has_slice or len(features) > 2)
@@ -78,9 +78,9 @@ class AxesBar(QWidget):
 class SliceSliders(QWidget):
     """A control for each feature that is held still."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self._stage, self._session = stage, stage.session
+        self._renderer, self._session = renderer, renderer.session
         self._built_for: object = None
         self.controls: dict[str, Choice | Slider] = {}
         self._readouts: dict = {}
@@ -89,20 +89,22 @@ class SliceSliders(QWidget):
         self._list = column(spacing=2)
         inside = column(self._list, None)
         inside.setContentsMargins(6, 4, 6, 4)
-        typical = button("Typical values", "Slice through the middle of the data", lambda: self._session.look(held={}))
+        typical = button(
+            "Typical values", "Slice through the middle of the data", lambda: self._session.change_view(held={})
+        )
         self.setLayout(column(self._find, scrolled(inside), typical))
         self.setFixedWidth(170)
-        stage.framed.connect(self._follow)
+        renderer.frame_ready.connect(self._follow)
         self.hide()
 
     def showEvent(self, event: object) -> None:
         self._follow()
 
-    def _hold(self, name: str, value: float) -> None:
-        self._session.look(held={**self._session.viewpoint.held, name: float(value)})
+    def _set_held(self, name: str, value: float) -> None:
+        self._session.change_view(held={**self._session.viewpoint.held, name: float(value)})
 
     def _follow(self, *ignored: object) -> None:
-        frame = self._stage.frame
+        frame = self._renderer.frame
         if frame is None or self.isHidden():
             return
         data, held = frame.scene.result.data, frame.plane.held
@@ -125,7 +127,7 @@ class SliceSliders(QWidget):
             control = Slider(feature.name, (float(low), float(high)))
         else:
             control = Choice(feature.name, dict(enumerate(feature.categories[:200])))
-        control.chosen.connect(partial(self._hold, feature.name))
+        control.chosen.connect(partial(self._set_held, feature.name))
         self._readouts[feature.name] = label(role="muted")
         self._list.addLayout(row(label(shortened(feature.name, 16)), None, self._readouts[feature.name]))
         self._list.addWidget(control)

@@ -13,11 +13,11 @@ from csviz.figures.figure import Figure
 from csviz.figures.palette import Palette
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.comparison import interval_figure, standing_plot
-from csviz.gui.plots.canvas import Canvas
 from csviz.gui.plots.legend import Legend
+from csviz.gui.plots.plot import Plot
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import column, label, row, say
-from csviz.gui.work.worker import Lane
+from csviz.gui.work.worker import Worker
 
 _PLOT_EMS = 9.5  # the least width of a decision plot, in lines of text
 
@@ -27,8 +27,8 @@ class Standings(QWidget):
         super().__init__()
         self._session = session
         self._comparison: Comparison | None = None
-        self._drawn: dict[Canvas, object] = {}  # what each decision plot was last drawn from
-        self.lane = Lane("compare-plots", self)
+        self._drawn: dict[Plot, object] = {}  # what each decision plot was last drawn from
+        self.worker = Worker("compare-plots", self)
         self.table = QTableWidget()
         self.table.setAccessibleName("Comparison of the models")
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -38,8 +38,8 @@ class Standings(QWidget):
         self.table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.verticalHeader().hide()
         self.notes = label(role="muted", wrap=True)
-        self.means, self.differences = Canvas(captioned=False), Canvas(captioned=False)
-        self.plots: list[Canvas] = []
+        self.means, self.differences = Plot(captioned=False), Plot(captioned=False)
+        self.plots: list[Plot] = []
         self._grid, self._verdicts, self._classes = QGridLayout(), Legend(), Legend()
         self._caption = label(role="muted", wrap=True)
         self._caption.setAlignment(Qt.AlignmentFlag.AlignHCenter)
@@ -60,8 +60,8 @@ class Standings(QWidget):
 
     def show_stale(self, stale: bool) -> None:
         self.table.setEnabled(not stale)
-        for canvas in (self.means, self.differences, *self.plots):
-            canvas.layers.setOpacity(0.35 if stale else 1.0)
+        for plot in (self.means, self.differences, *self.plots):
+            plot.layers.setOpacity(0.35 if stale else 1.0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._comparison and event.size().width() != event.oldSize().width():
@@ -76,9 +76,9 @@ class Standings(QWidget):
         say(self.notes, "\n".join(notes))
         means, differences = interval_figure(comparison, style), interval_figure(comparison, style, paired=True)
         differences = replace(differences, y=replace(differences.y, visible=False))
-        for canvas, figure in ((self.means, means), (self.differences, differences)):
-            canvas.setFixedHeight(round(self.fontMetrics().height() * (4.6 + 1.15 * len(standings))))
-            canvas.show_figure(figure, self._palette(comparison))
+        for plot, figure in ((self.means, means), (self.differences, differences)):
+            plot.setFixedHeight(round(self.fontMetrics().height() * (4.6 + 1.15 * len(standings))))
+            plot.show_figure(figure, self._palette(comparison))
         self._verdicts.show_entries(means.legend)
         self._arrange(len(standings))
         self._draw_plots()
@@ -110,15 +110,15 @@ class Standings(QWidget):
         table.setFixedHeight(header.sizeHint().height() + table.verticalHeader().length() + 2 + bar)
 
         while len(self.plots) < count:
-            self.plots.append(Canvas(captioned=False))
+            self.plots.append(Plot(captioned=False))
             self.plots[-1].resized.connect(self._draw_plots)
         most = max(1, int(self.width() / (_PLOT_EMS * self.fontMetrics().height())))
         lines = -(-count // most)
         across = max(-(-count // lines), min(most, 3))
-        for at, canvas in enumerate(self.plots):
-            self._grid.addWidget(canvas, *divmod(at, across))
-            canvas.setFixedHeight(min(self.width() // across, 320) + self.fontMetrics().height())
-            canvas.setVisible(at < count)
+        for at, plot in enumerate(self.plots):
+            self._grid.addWidget(plot, *divmod(at, across))
+            plot.setFixedHeight(min(self.width() // across, 320) + self.fontMetrics().height())
+            plot.setVisible(at < count)
         for at in range(max(self._grid.columnCount(), across)):
             self._grid.setColumnStretch(at, int(at < across))
 
@@ -127,33 +127,31 @@ class Standings(QWidget):
             return
         seen, style, palette = self._session.viewpoint, self._session.style, self._palette(comparison)
         viewpoint, orders = Viewpoint(axes=seen.axes, principal=seen.principal, held=seen.held), []
-        for canvas, standing in zip(self.plots, comparison.standings, strict=False):
-            basis = (standing.result, canvas.pixels, style)
+        for plot, standing in zip(self.plots, comparison.standings, strict=False):
+            basis = (standing.result, plot.pixels, style)
             if standing.result is None:
-                self._drawn[canvas] = None
-                canvas.show_figure(
+                self._drawn[plot] = None
+                plot.show_figure(
                     waiting(standing.title, "Failed." if standing.error else "No result yet.", palette), palette
                 )
-            elif basis != self._drawn.get(canvas):
-                scene = Scene(
-                    standing.result, viewpoint, style, pixels=canvas.pixels, density=canvas.devicePixelRatioF()
-                )
-                orders.append((canvas, basis, standing, scene))
+            elif basis != self._drawn.get(plot):
+                scene = Scene(standing.result, viewpoint, style, pixels=plot.pixels, density=plot.devicePixelRatioF())
+                orders.append((plot, basis, standing, scene))
 
-        def work() -> Iterator[tuple[Canvas, object, Figure]]:
-            for canvas, basis, standing, scene in orders:
-                yield canvas, basis, _small_plot(standing, scene)
+        def work() -> Iterator[tuple[Plot, object, Figure]]:
+            for plot, basis, standing, scene in orders:
+                yield plot, basis, _small_plot(standing, scene)
 
-        def show(drawn: tuple[Canvas, object, Figure]) -> None:
-            canvas, self._drawn[drawn[0]], figure = drawn
-            canvas.show_figure(figure, palette)
+        def show(drawn: tuple[Plot, object, Figure]) -> None:
+            plot, self._drawn[drawn[0]], figure = drawn
+            plot.show_figure(figure, palette)
             self._classes.show_entries(figure.legend)
             say(self._caption, f"The first split's test rows, {figure.y.label} against {figure.x.label}. {figure.note}")
 
         if orders:
-            self.lane.submit(work, show)
+            self.worker.submit(work, show)
         else:
-            self.lane.cancel()
+            self.worker.cancel()
 
     def _palette(self, comparison: Comparison) -> Palette:
         return Palette(self._session.style, comparison.experiment.costs, comparison.experiment.colours)

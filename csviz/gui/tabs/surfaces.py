@@ -4,36 +4,40 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from csviz.data.dataset import Recipe
-from csviz.gui.plots.canvas import Canvas
+from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.painting import PaintBar
-from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, sweep_canvas
+from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, sweep_plot
 from csviz.gui.tabs.slicing import AxesBar, SliceSliders
 from csviz.gui.widgets.controls import Choice, boxed, column, row, tick, tool
-from csviz.gui.work.renderer import Stage
+from csviz.gui.work.renderer import Renderer
 
 _LINES_FOR_CHARTS = 33
 
 
 class SurfacesTab(QWidget):
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self._stage = stage
-        self._session = session = stage.session
-        self.maps = Maps(stage, ("predictor", "adversary"))
-        self.sliders = SliceSliders(stage)
-        self.axes = AxesBar(stage, self.sliders)
-        self.brushes = PaintBar(stage, self.maps.canvases)
+        self._renderer = renderer
+        self._session = session = renderer.session
+        self.maps = Maps(renderer, ("predictor", "adversary"))
+        self.sliders = SliceSliders(renderer)
+        self.axes = AxesBar(renderer, self.sliders)
+        self.brushes = PaintBar(renderer, self.maps.plots)
         self.surface = Choice("What the surfaces show", letters=11)
         self.points = Choice("Which points are drawn", letters=10)
-        self.ghost = tick("Before", "Keep the boundary from before the last edit", lambda on: session.look(ghost=on))
-        self.bayes = tick("Bayes rule", "The best boundary for the true density", lambda on: session.look(bayes=on))
-        fit = tool("fit", "Fit the data (Ctrl+0)", lambda: session.look(region=None))
-        self.strategies, self.sweep = stage.add(Canvas("strategies", captioned=False)), sweep_canvas(stage, "sweep")
+        self.ghost = tick(
+            "Before", "Keep the boundary from before the last edit", lambda on: session.change_view(ghost=on)
+        )
+        self.bayes = tick(
+            "Bayes rule", "The best boundary for the true density", lambda on: session.change_view(bayes=on)
+        )
+        fit = tool("fit", "Fit the data (Ctrl+0)", lambda: session.change_view(region=None))
+        self.strategies, self.sweep = LivePlot("strategies", renderer, captioned=False), sweep_plot(renderer, "sweep")
         self.strategies.is_minor = self.sweep.is_minor = True
         self.charts = tool("figure", "Show the probe's strategies and the sweep", self._choose_charts)
         self.charts.setCheckable(True)
         self._wants_charts: bool | None = None  # None leaves it to the room that there is
-        self.why = ProbeSentence(stage)
+        self.why = ProbeSentence(renderer)
         self.details = boxed(column(evenly(self.strategies, self.sweep)))
         middle = row(self.maps, self.sliders)
         middle.setStretch(0, 1)
@@ -42,9 +46,9 @@ class SurfacesTab(QWidget):
             page((bar, 0), (self.axes, 0), (self.brushes, 0), (middle, 19), (self.why, 0), (self.details, 9))
         )
         self.surface.chosen.connect(self._choose_surface)
-        self.points.chosen.connect(lambda which: session.look(points=which))
+        self.points.chosen.connect(lambda which: session.change_view(points=which))
         session.viewpoint_changed.connect(self._follow)
-        stage.framed.connect(self._place_charts)
+        renderer.frame_ready.connect(self._place_charts)
         self._follow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -61,14 +65,14 @@ class SurfacesTab(QWidget):
         shown = has_room if self._wants_charts is None else self._wants_charts
         if shown == self.details.isHidden():
             self.details.setVisible(shown)
-            self._stage.refresh()
+            self._renderer.refresh()
         self.charts.setChecked(shown)
 
     def _choose_surface(self, which: str | int) -> None:
         if isinstance(which, int):
-            self._session.look(surface="alone", alone=which)
+            self._session.change_view(surface="alone", alone=which)
         else:
-            self._session.look(surface=which)
+            self._session.change_view(surface=which)
 
     def _follow(self) -> None:
         viewpoint, experiment, opened = self._session.viewpoint, self._session.experiment, self._session.state.opened

@@ -2,15 +2,16 @@
 
 from PySide6.QtWidgets import QWidget
 
-from csviz.gui.plots.canvas import Canvas
-from csviz.gui.tabs.parts import Maps, evenly, page, show_where_they_apply, sweep_canvas
-from csviz.gui.work.renderer import Stage
+from csviz.gui.plots.live import LivePlot
+from csviz.gui.tabs.parts import Maps, evenly, page, sweep_plot
+from csviz.gui.work.renderer import Renderer
 
 
 class TradeOffsTab(QWidget):
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self.sweeps = [sweep_canvas(stage, name) for name in ("sweep", "sweep-cost")]
-        self.roc = stage.add(Canvas("roc"))
-        self.setLayout(page((evenly(*self.sweeps), 1), (evenly(Maps(stage, ["predictor"], keyed=False), self.roc), 1)))
-        show_where_they_apply(stage, self.roc)
+        self.sweeps = [sweep_plot(renderer, name) for name in ("sweep", "sweep-cost")]
+        self.roc = LivePlot("roc", renderer, optional=True)
+        self.setLayout(
+            page((evenly(*self.sweeps), 1), (evenly(Maps(renderer, ["predictor"], keyed=False), self.roc), 1))
+        )

@@ -3,20 +3,20 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from csviz.gui.plots.canvas import Canvas
-from csviz.gui.tabs.parts import Maps, evenly, page, show_where_they_apply
+from csviz.gui.plots.live import LivePlot
+from csviz.gui.tabs.parts import Maps, evenly, page
 from csviz.gui.widgets.controls import Slider, label, row, tool
 from csviz.gui.widgets.theme import icon
-from csviz.gui.work.renderer import Stage
+from csviz.gui.work.renderer import Renderer
 
 _PLAYING_MS = 5000  # for the whole history
 
 
 class TrainingTab(QWidget):
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self._stage, self._session = stage, stage.session
-        self.curves = [stage.add(Canvas(name)) for name in ("training", "gap")]
+        self._renderer, self._session, self._trainer = renderer, renderer.session, renderer.trainer
+        self.curves = [LivePlot(name, renderer, optional=True) for name in ("training", "gap")]
         self.play = tool("play", "Play or pause", self._toggle)
         self.back = tool("back", "One step back", lambda: self._go(self._step - 1))
         self.forward = tool("forward", "One step on", lambda: self._go(self._step + 1))
@@ -25,27 +25,26 @@ class TrainingTab(QWidget):
         self._clock = QTimer(self)
         self._clock.timeout.connect(self._tick)
         transport = row(self.back, self.play, self.forward, self.scrubber, self.position)
-        self.setLayout(page((Maps(stage, ("predictor", "adversary")), 3), (transport, 0), (evenly(*self.curves), 2)))
+        self.setLayout(page((Maps(renderer, ("predictor", "adversary")), 3), (transport, 0), (evenly(*self.curves), 2)))
         self.scrubber.chosen.connect(lambda step: self._go(round(step)))
-        for canvas in self.curves:
-            canvas.clicked.connect(lambda point: self._go(round(point[0])))
-        show_where_they_apply(stage, *self.curves)
+        for plot in self.curves:
+            plot.clicked.connect(lambda point: self._go(round(point[0])))
         self._session.viewpoint_changed.connect(self._follow)
-        self._session.result_changed.connect(self._follow)
+        self._trainer.result_changed.connect(self._follow)
         self._follow()
 
     def showEvent(self, event: object) -> None:
-        self._session.shows_every_draft = True
+        self._trainer.shows_every_draft = True
 
     def hideEvent(self, event: object) -> None:
         """The other tabs show the finished model."""
-        self._session.shows_every_draft = False
+        self._trainer.shows_every_draft = False
         self._pause()
-        self._session.look(step=None)
+        self._session.change_view(step=None)
 
     @property
     def _last(self) -> int:
-        return len(self._session.result.history) - 1 if self._session.result else -1
+        return len(self._trainer.result.history) - 1 if self._trainer.result else -1
 
     @property
     def _step(self) -> int:
@@ -54,7 +53,7 @@ class TrainingTab(QWidget):
         return self._last + 1 if step is None else min(step, self._last + 1)
 
     def _go(self, step: int) -> None:
-        self._session.look(step=None if step > self._last else max(step, 0))
+        self._session.change_view(step=None if step > self._last else max(step, 0))
 
     def _toggle(self) -> None:
         if self._clock.isActive():
@@ -69,13 +68,13 @@ class TrainingTab(QWidget):
         self.play.setIcon(icon("play"))
 
     def _tick(self) -> None:
-        if not self._stage.busy:
+        if not self._renderer.busy:
             self._go(self._step + 1)
         if self._step > self._last:
             self._pause()
 
     def _follow(self) -> None:
-        result, last = self._session.result, self._last
+        result, last = self._trainer.result, self._last
         for control in (self.play, self.back, self.forward, self.scrubber):
             control.setEnabled(last > 0)
         self.scrubber.set_steps(max(last + 1, 1))

@@ -1,24 +1,17 @@
 """Messages that appear in place, above the plots, and never block."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from csviz.common.text import shortened
-from csviz.gui.dialogs.pages import show_text
+from csviz.gui.state.notice import Notice
 from csviz.gui.widgets.controls import button, empty, label, restyle, row, tool
+from csviz.gui.widgets.pages import show_text
 
 _LONGEST = 380  # letters; more would squeeze the plots
-
-
-@dataclass(frozen=True)
-class Notice:
-    text: str
-    is_problem: bool = False
-    offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)  # buttons, by their titles
 
 
 class NoticeBar(QFrame):

@@ -4,14 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from csviz.analysis.baselines import bayes_rule
 from csviz.analysis.notes import notes_on
-from csviz.common.memo import remembered
+from csviz.common.stages import Stage
 from csviz.experiment.result import Result
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.maps.probe import Probe, probe_at
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS, draw
-from csviz.gui.work.background import with_quick_references
+from csviz.gui.work.background import TASKS, is_small, mixtures_of
+
+# A result is drawn many times, as the view changes.
+_at_step, _notes_on = Stage(Result.at_step, keep=1), Stage(notes_on, keep=1)
+_bayes_rule, _mixtures_of = Stage(bayes_rule), Stage(mixtures_of)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,29 +39,28 @@ def needs_of(names: Iterable[str]) -> frozenset[str]:
 
 def render(scene: Scene, orders: dict[Any, tuple[str, Scene, object]], blind: Result | None) -> tuple[Frame, Any]:
     final, step = scene.result, scene.viewpoint.step
-    result = final
-    if step is not None and step < len(final.history):
-        result = remembered("step", lambda: (final, step), lambda: final.at_step(step))
-    needs = needs_of(name for name, _, _ in orders.values())
-    scene = replace(with_quick_references(scene, needs), result=result, final=final)
+    result = _at_step(final, step) if step is not None and step < len(final.history) else final
+    if is_small(final):
+        paired = "mixtures" in needs_of(name for name, _, _ in orders.values())
+        scene = replace(scene, bayes=_bayes_rule(final), mixtures=_mixtures_of(final) if paired else None)
+    scene = replace(scene, result=result, final=final)
     figures = {
-        canvas: (draw(name, replace(scene, pixels=own.pixels, density=own.density)), basis)
-        for canvas, (name, own, basis) in orders.items()
+        plot: (draw(name, replace(scene, pixels=own.pixels, density=own.density)), basis)
+        for plot, (name, own, basis) in orders.items()
         if VIEWS[name].applies(result)
     }
-    said = remembered("remarks", lambda: final, lambda: notes_on(final))
-    return Frame(scene, plane_of(result, scene.viewpoint), probe_at(scene), said, blind), figures
+    return Frame(scene, plane_of(result, scene.viewpoint), probe_at(scene), _notes_on(final), blind), figures
 
 
 def basis_of(name: str, scene: Scene) -> list[object]:
     """What a figure is drawn from. It is drawn again only when this changes."""
     needs = VIEWS[name].needs
     follows_probe = "probe" in needs or scene.viewpoint.probe_pinned
+    unneeded: dict[str, Any] = {name: None for name, task in TASKS.items() if not (task.always or name in needs)}
     scene = replace(
         scene,
         viewpoint=scene.viewpoint if follows_probe else replace(scene.viewpoint, probe=None),
-        sweep=scene.sweep if "sweep" in needs else None,
         bayes=scene.bayes if "bayes" in needs or scene.viewpoint.bayes else None,
-        mixtures=scene.mixtures if "mixtures" in needs else None,
+        **unneeded,
     )
     return [name, *(getattr(scene, field.name) for field in fields(scene))]

@@ -1,53 +1,63 @@
 """Running work off the GUI thread, where the newest request wins."""
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass, field
-from threading import Condition, Event, Thread
+from queue import SimpleQueue
+from threading import Event, Thread
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from csviz.common.memo import Memo, remembering
+from csviz.common.errors import InputError, explained
 from csviz.common.progress import Cancelled, Watcher, checkpoint, watching
 
-Send = Callable[[Any], object]
+OnValue = Callable[[Any], object]
+OnError = Callable[[Exception], object]
+
+_BAD_INPUT = (InputError, MemoryError, OSError)
+_SLOW_MS = 180  # quicker work shows no sign of waiting, so that nothing flickers
+
+
+def message_of(error: Exception) -> str:
+    """A bug's own words are for the log, and must not read as the person's mistake."""
+    return explained(error) if isinstance(error, _BAD_INPUT) else "This failed because of a fault in csviz."
 
 
 @dataclass(eq=False)
 class _Job:
     work: Callable[[], Any]
-    on_value: Send
-    on_error: Callable[[Exception], None] | None
+    on_value: OnValue
+    on_error: OnError | None
     cancel: Event = field(default_factory=Event)
+    has_started: bool = False
+
+    def fail(self, error: Exception) -> None:
+        if self.on_error:
+            self.on_error(error)
+        if not (self.on_error and isinstance(error, _BAD_INPUT)):
+            raise error
 
 
-class Lane(QObject):
-    """One worker thread. Work must not touch Qt; its values and errors are handed over on the GUI thread.
+class Worker(QObject):
+    """One thread. Work must not touch Qt; its values and errors are handed over on the GUI thread.
 
     Nothing is handed over once a job has been cancelled. The owner must call `close`.
     """
 
-    progressed = Signal(str, object)  # what is being done, and the share finished or None
-    busy_changed = Signal(bool)
+    changed = Signal()  # `busy`, `is_slow` or `progress`
     _handed_over = Signal(object)
 
-    def __init__(
-        self,
-        name: str,
-        parent: QObject | None = None,
-        *,
-        memo: Memo | None = None,
-        gives_way_to: Callable[[], bool] | None = None,
-    ) -> None:
-        """While `gives_way_to()` is true the work waits at its checkpoints, leaving the interpreter to other lanes."""
+    def __init__(self, name: str, parent: QObject, *, gives_way_to: Callable[[], bool] = lambda: False) -> None:
+        """While `gives_way_to()` is true the work waits at its checkpoints, leaving the interpreter to others."""
         super().__init__(parent)
-        self._memo = memo or Memo()
+        self.progress: tuple[str, float | None] = ("", None)  # what is being done, and the share finished
         self._gives_way_to = gives_way_to
-        self._wake = Condition()
-        self._waiting: _Job | None = None
+        self._queue: SimpleQueue[_Job | None] = SimpleQueue()
         self._open_jobs: list[_Job] = []  # submitted, and not yet finished as far as the GUI thread knows
         self._closed = False
-        self._current: _Job | None = None
+        self._patience = QTimer(self, singleShot=True, interval=_SLOW_MS)
+        self._patience.timeout.connect(lambda: self.changed.emit() if self.busy else None)
         self._handed_over.connect(self._receive, Qt.ConnectionType.QueuedConnection)
         self._thread = Thread(target=self._serve, name=f"csviz-{name}", daemon=True)
 
@@ -55,51 +65,47 @@ class Lane(QObject):
     def busy(self) -> bool:
         return bool(self._open_jobs)
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether it has been busy, without finishing a job, for long enough to say so."""
+        return self.busy and not self._patience.isActive()
+
     def submit(
-        self,
-        work: Callable[[], Any],
-        on_value: Send,
-        on_error: Callable[[Exception], None] | None = None,
-        *,
-        patient: bool = False,
+        self, work: Callable[[], Any], on_value: OnValue, on_error: OnError | None = None, *, patient: bool = False
     ) -> None:
         """Run `work` next. If it is a generator, `on_value` gets each value that it yields.
 
         Earlier work is cancelled, but a `patient` job lets the running one finish: in a drag, requests can come
-        faster than answers, and cancelling each would show none. Without `on_error`, an error is raised on the GUI
-        thread.
+        faster than answers, and cancelling each would show none. `on_error` hears of any error, and one that is not
+        bad input is then raised on the GUI thread, to be reported as a bug.
         """
         if self._closed:
             return
         was_busy, job = self.busy, _Job(work, on_value, on_error)
-        with self._wake:
-            self._drop([other for other in self._open_jobs if not patient or other is self._waiting])
-            self._open_jobs.append(job)
-            self._waiting = job
-            self._wake.notify()
+        self._drop([other for other in self._open_jobs if not (patient and other.has_started)])
+        self._open_jobs.append(job)
+        self._queue.put(job)
         if self._thread.ident is None:
             self._thread.start()
         if not was_busy:
-            self.busy_changed.emit(True)
+            self.progress = ("", None)
+            self._patience.start()
+            self.changed.emit()
 
     def send(self, value: Any) -> None:
         """From within the running work: hand over a value ahead of the last one."""
-        assert self._current is not None
-        self._hand_over(self._current, self._current.on_value, value)
+        self._hand_over(self._running, self._running.on_value, value)
 
     def cancel(self) -> None:
         if self.busy:
-            with self._wake:
-                self._drop(list(self._open_jobs))
-                self._waiting = None
-            self.busy_changed.emit(False)
+            self._drop(list(self._open_jobs))
+            self.changed.emit()
 
     def close(self, patience: float = 5.0) -> bool:
         """Cancel, wait for the thread, and say whether it ended. One stuck in a library cannot keep the app alive."""
+        self._closed = True
         self.cancel()
-        with self._wake:
-            self._closed = True
-            self._wake.notify()
+        self._queue.put(None)
         if self._thread.ident is not None:
             self._thread.join(patience)
         return not self._thread.is_alive()
@@ -110,60 +116,53 @@ class Lane(QObject):
             self._open_jobs.remove(job)
 
     def _serve(self) -> None:
-        while True:
-            with self._wake:
-                self._wake.wait_for(lambda: self._waiting is not None or self._closed)
-                if self._closed:
-                    return
-                self._current, self._waiting = self._waiting, None
-            assert self._current is not None
-            self._run(self._current)
-            self._current = None
+        for job in iter(self._queue.get, None):
+            self._running, job.has_started = job, True
+            self._run(job)
+            del self._running, job  # which may hold large data
 
     def _run(self, job: _Job) -> None:
         def give_way() -> None:
-            while self._gives_way_to and self._gives_way_to() and not job.cancel.wait(0.02):
+            while self._gives_way_to() and not job.cancel.wait(0.02):
                 pass
 
         def on_report(doing: str, done: float | None) -> None:
-            self._hand_over(job, self.progressed.emit, doing, done)
+            self._hand_over(job, self._set_progress, (doing, done))
 
         try:
-            with watching(Watcher(job.cancel, on_report, give_way=give_way)), remembering(self._memo):
+            with watching(Watcher(job.cancel, on_report, give_way=give_way)):
                 checkpoint()
                 answer = job.work()
                 if not isinstance(answer, Generator):
                     self._hand_over(job, job.on_value, answer, last=True)
                     return
-                try:
+                with closing(answer):
                     for value in answer:
                         self._hand_over(job, job.on_value, value)
                         checkpoint()
-                finally:
-                    answer.close()
-            self._hand_over(job, None, last=True)
+            self._hand_over(job, lambda _: None, None, last=True)
         except Cancelled:
             pass
         except Exception as error:
-            self._hand_over(job, job.on_error or _raise, error, last=True)
+            self._hand_over(job, job.fail, error, last=True)
 
-    def _hand_over(self, job: _Job, call: Callable[..., Any] | None, *arguments: Any, last: bool = False) -> None:
+    def _hand_over(self, job: _Job, call: OnValue, value: Any, last: bool = False) -> None:
         if not job.cancel.is_set():
-            self._handed_over.emit((job, call, arguments, last))
+            self._handed_over.emit((job, call, value, last))
 
-    def _receive(self, parcel: tuple[_Job, Callable[..., Any] | None, tuple[Any, ...], bool]) -> None:
-        job, call, arguments, last = parcel
+    def _receive(self, parcel: tuple[_Job, OnValue, Any, bool]) -> None:
+        job, call, value, last = parcel
         if job.cancel.is_set():
             return
         if last:
             self._open_jobs.remove(job)
+            self._patience.start()
         try:
-            if call:
-                call(*arguments)
+            call(value)
         finally:
-            if last and not self.busy:
-                self.busy_changed.emit(False)
+            if last:
+                self.changed.emit()
 
-
-def _raise(error: Exception) -> None:
-    raise error
+    def _set_progress(self, progress: tuple[str, float | None]) -> None:
+        self.progress = progress
+        self.changed.emit()

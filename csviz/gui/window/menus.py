@@ -1,53 +1,75 @@
 """Building the menus and the toolbar from the table of commands, and keeping them up to date."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
-from csviz.gui.commands import RECENT, TOOLBAR, Command, Menu, menus
 from csviz.gui.state.preferences import recent_files
 from csviz.gui.widgets.theme import icon
+from csviz.gui.work.renderer import Renderer
 
-if TYPE_CHECKING:
-    from csviz.gui.window import MainWindow
+Keys = QKeySequence.StandardKey
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str  # its action's object name is this with "Action" after it
+    title: str
+    run: Callable[[], object]
+    keys: tuple[str | Keys, ...] = ()
+    enabled: Callable[[], object] | None = None
+    checked: Callable[[], bool] | None = None
+
+
+Menu = dict[str, "list[Command | Menu | None]"]  # None is a separator
+
+RECENT = "Open &recent"  # filled when it opens
+_TOOLBAR = (  # groups of commands, with their short titles; each has the icon of its own name
+    {"open": "Open", "save": "Save"},
+    {"undo": "Undo", "redo": "Redo"},
+    {"pin": "Pin"},
+    {"figure": "Figure", "model": "Model", "score": "Score a file", "report": "Report"},
+    {"projector": "Projector"},
+)
 
 
 class Menus(QObject):
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: QMainWindow, table: Menu, renderer: Renderer, open_file: Callable[[str], None]) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._renderer, self._open_file = window, renderer, open_file
         self.actions: dict[str, QAction] = {}
-        self._enabled: dict[str, bool] = {}
         self._commands: list[Command] = []
-        self._fill(window.menuBar(), menus(window))
+        self._fill(window.menuBar(), table)
         toolbar = window.addToolBar("Toolbar")
         toolbar.setObjectName("toolbar")
         toolbar.setMovable(False)
         toolbar.toggleViewAction().setVisible(False)
         toolbar.setIconSize(QSize(18, 18))
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for name in TOOLBAR:
-            if name is None:
+        for group in _TOOLBAR:
+            if toolbar.actions():
                 toolbar.addSeparator()
-            else:
-                toolbar.addAction(self.actions[name])
+            for name, title in group.items():
+                action = self.actions[name]
+                action.setIcon(icon(name))
+                action.setIconText(title)
+                keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+                action.setToolTip(action.text().replace("&", "").rstrip("…") + (f" ({keys})" if keys else ""))
+                toolbar.addAction(action)
 
     def refresh(self) -> None:
-        history = self._window.session.history
+        history, training = self._renderer.session.history, self._renderer.trainer.worker
         # An edit that is answered at once should not make the toolbar blink; `_run` checks again.
-        is_answering = self._window.is_answering
+        is_answering = (training.busy or self._renderer.busy) and not training.is_slow and self._window.isVisible()
         for command in self._commands:
-            if command.enabled:
-                was, now = self._enabled.get(command.name), bool(command.enabled())
-                if now != was and (now or not is_answering or command.name in ("undo", "redo")):
-                    self._enabled[command.name] = now
-                    self.actions[command.name].setEnabled(now)
+            is_enabled = command.enabled is None or bool(command.enabled())
+            if is_enabled or not is_answering or command.name in ("undo", "redo"):
+                self.actions[command.name].setEnabled(is_enabled)
             if command.checked:
                 self.actions[command.name].setChecked(command.checked())
         for name, title in (("undo", history.undo_title), ("redo", history.redo_title)):
@@ -79,11 +101,6 @@ class Menus(QObject):
             [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key) for key in command.keys
         )
         action.setShortcuts(list({keys.toString(): keys for group in bindings for keys in group}.values()))
-        if command.picture:
-            action.setIcon(icon(command.picture))
-            action.setIconText(command.short)
-            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            action.setToolTip(command.title.replace("&", "").rstrip("…") + (f" ({keys})" if keys else ""))
         action.triggered.connect(lambda: self._run(command))
         self.actions[command.name] = action
         self._commands.append(command)
@@ -93,6 +110,6 @@ class Menus(QObject):
         menu.clear()
         for path in recent_files():
             title = f"{Path(path).name}  —  {Path(path).parent}".replace("&", "&&")
-            menu.addAction(title, partial(self._window.opener.open, path))
+            menu.addAction(title, partial(self._open_file, path))
         if menu.isEmpty():
             menu.addAction("No files yet").setEnabled(False)

@@ -16,18 +16,16 @@ from csviz.gui.plots.marks import scaled_font
 from csviz.gui.widgets.controls import column, label, say
 
 
-class Canvas(QWidget):
+class Plot(QWidget):
     """Title, plot, legend and note. Points in its signals are in the figure's coordinates."""
 
     hovered = Signal(object)  # (x, y), or None when the pointer leaves
     clicked = Signal(object)
     resized = Signal()
 
-    def __init__(self, name: str = "", *, captioned: bool = True, view: pg.ViewBox | None = None) -> None:
-        """`name` is the view to show. Without `captioned`, the owner shows the legend and the note."""
+    def __init__(self, *, captioned: bool = True, view: pg.ViewBox | None = None) -> None:
+        """Without `captioned`, the owner shows the legend and the note."""
         super().__init__()
-        self.name = name
-        self.is_minor = False  # it may lag a little during a drag
         self.figure: Figure | None = None
         self.region: Region | None = None  # where a person has moved to; it overrides the figure's own
         self._captioned = captioned
@@ -38,11 +36,11 @@ class Canvas(QWidget):
         self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._note.hide()
 
-        self.plot = _PlotWidget()
+        self.area = _PlotArea()
         self.view = view or pg.ViewBox(enableMouse=False, enableMenu=False)
         self.view.disableAutoRange()
         self._axes = {side: AxisItem(side, self.view) for side in ("bottom", "left")}
-        grid = self.plot.ci
+        grid = self.area.ci
         grid.setContentsMargins(1, 7, 10, 2)
         grid.setSpacing(0)
         grid.addItem(self._axes["left"], 0, 0)
@@ -50,9 +48,9 @@ class Canvas(QWidget):
         grid.addItem(self._axes["bottom"], 1, 1)
         self.layers = LayersItem(self.view)
         self.view.sigResized.connect(self._resized)
-        self.plot.scene().sigMouseMoved.connect(self._moved)
-        self.plot.scene().sigMouseClicked.connect(self._clicked)
-        layout = column(self._title, self.plot, self._legend, self._note, spacing=0)
+        self.area.scene().sigMouseMoved.connect(self._moved)
+        self.area.scene().sigMouseClicked.connect(self._clicked)
+        layout = column(self._title, self.area, self._legend, self._note, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -65,11 +63,11 @@ class Canvas(QWidget):
     def show_figure(self, figure: Figure, palette: Palette) -> None:
         self.figure = figure
         self._fit_title()
-        self.plot.setAccessibleName(figure.title)
-        self.plot.setAccessibleDescription(figure.note)
+        self.area.setAccessibleName(figure.title)
+        self.area.setAccessibleDescription(figure.note)
         if self._paper != palette.paper:
             self._paper = palette.paper
-            self.plot.setBackground(palette.paper)
+            self.area.setBackground(palette.paper)
         region = self.region or (*figure.x.span, *figure.y.span)
         self._axes["bottom"].show_axis(figure.x, region[:2], palette)
         self._axes["left"].show_axis(figure.y, region[2:], palette)
@@ -122,7 +120,7 @@ class Canvas(QWidget):
             self.clicked.emit(point)
 
 
-class _PlotWidget(pg.GraphicsLayoutWidget):
+class _PlotArea(pg.GraphicsLayoutWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setBackground(None)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent, QShowEvent
@@ -11,28 +12,30 @@ from csviz.common.files import PathLike
 from csviz.data.editing import blank_dataset
 from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Style, Viewpoint
-from csviz.gui.appearance import Appearance
-from csviz.gui.commands import ON_COSTS
 from csviz.gui.files.cost_files import CostFiles
 from csviz.gui.files.exporting import Exporter
-from csviz.gui.files.jobs import Errands
+from csviz.gui.files.jobs import FileJobs
 from csviz.gui.files.opening import Opener
 from csviz.gui.files.saving import Saver
-from csviz.gui.menus import Menus
 from csviz.gui.panels.costs import CostPanel
 from csviz.gui.panels.data import DataPanel
 from csviz.gui.panels.model import ModelPanel
 from csviz.gui.panels.outcome import OutcomePanel
 from csviz.gui.panels.status import StatusBar
+from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Session
 from csviz.gui.tabs.catalog import Tabs
 from csviz.gui.widgets.controls import boxed, column, rule, scrolled
-from csviz.gui.widgets.notices import Notice, NoticeBar
+from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.widgets.theme import app_icon
-from csviz.gui.work.renderer import Stage
-from csviz.gui.work.worker import Lane
+from csviz.gui.window.appearance import Appearance
+from csviz.gui.window.menus import Menu, Menus
+from csviz.gui.work.renderer import Renderer
+from csviz.gui.work.trainer import Trainer
+from csviz.gui.work.worker import Worker
 
+_ON_COSTS = ("copyCosts", "pasteCosts", "fillRow", "transpose", "resetCosts", "openCosts", "saveCosts")
 _SIDE_WIDTH = 280
 _FIRST_PAINT_MS = 300  # a window that opens out of sight is never painted
 _OPEN_WINDOWS: set["MainWindow"] = set()  # a window outlives its caller's reference, so that its threads are joined
@@ -41,27 +44,28 @@ _OPEN_WINDOWS: set["MainWindow"] = set()  # a window outlives its caller's refer
 class MainWindow(QMainWindow):
     result_shown = Signal()  # the plots and tables hold the full-quality result of the newest edit
 
-    def __init__(self, path: PathLike | None = None) -> None:
+    def __init__(self, commands: Callable[["MainWindow"], Menu], path: PathLike | None = None) -> None:
         super().__init__()
         _OPEN_WINDOWS.add(self)
         self.session = session = Session(Experiment.start(blank_dataset()), Viewpoint(cell=(0, 1)), Style(), self)
         self.appearance = Appearance(session, self)
-        self.stage = Stage(session, self)
-        self.errands = Errands(session, self)
-        self.saver = Saver(session, self.errands, self)
-        self.opener = Opener(session, self.errands, self.saver, self)
-        self.cost_files = CostFiles(session, self.errands, self.saver, self)
-        self.exporter = Exporter(self.stage, self.errands, self.saver, self)
+        self.trainer = Trainer(session, self)
+        self.renderer = Renderer(self.trainer, self)
+        self.jobs = FileJobs(session, self)
+        self.saver = Saver(session, self.jobs, self)
+        self.opener = Opener(session, self.jobs, self.saver, self)
+        self.cost_files = CostFiles(session, self.jobs, self.saver, self)
+        self.exporter = Exporter(self.renderer, self.jobs, self.saver, self)
 
-        self.data_panel = DataPanel(session, self.stage, self.saver)
+        self.data_panel = DataPanel(self.renderer, self.saver, self.opener)
         self.cost_panel = CostPanel(session)
-        self.model_panel = ModelPanel(session)
+        self.model_panel = ModelPanel(self.trainer)
         self.notices, self.standing = NoticeBar(), NoticeBar(closable=False)
-        self.tabs = Tabs(self.stage)
-        self.outcome_panel = OutcomePanel(session, self.stage)
-        self.status = StatusBar(self.stage, self.errands)
-        self.menus = Menus(self)
-        self.cost_panel.offer([self.menus.actions[name] for name in ON_COSTS])
+        self.tabs = Tabs(self.renderer)
+        self.outcome_panel = OutcomePanel(self.renderer)
+        self.status = StatusBar(self.trainer, self.jobs)
+        self.menus = Menus(self, commands(self), self.renderer, self.opener.open)
+        self.cost_panel.offer([self.menus.actions[name] for name in _ON_COSTS])
         self._lay_out()
         self._connect()
         self.appearance.apply()  # last, because under a style sheet every move to a new parent is slow
@@ -69,21 +73,16 @@ class MainWindow(QMainWindow):
         self._follow()
         self.cost_panel.table.setFocus()
 
-    @property
-    def is_answering(self) -> bool:
-        """Whether an answer to the newest edit is on its way, and has not yet been slow about it."""
-        return (self.session.lane.busy or self.stage.busy) and self.status.bar.isHidden() and self.isVisible()
-
     def export_figure(self) -> None:
         self.exporter.figure(self.tabs.views_on_show)
 
     def escape(self) -> None:
-        if self.errands.busy or self.session.lane.busy:
+        if self.jobs.busy or self.trainer.worker.busy:
             self.status.stop_work()
         elif self.data_panel.paint.isChecked():
             self.data_panel.paint.setChecked(False)
         else:
-            self.session.look(probe_pinned=False)
+            self.session.change_view(probe_pinned=False)
 
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
@@ -95,11 +94,11 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(_FIRST_PAINT_MS, self, self._release_training)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.session.is_on_screen:
+        if not self.trainer.is_on_screen:
             QTimer.singleShot(0, self, self._release_training)
 
     def _release_training(self) -> None:
-        self.session.is_on_screen = True
+        self.trainer.is_on_screen = True
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """A person is asked about unsaved changes. A program that calls `close` is not, so that it never blocks."""
@@ -114,11 +113,11 @@ class MainWindow(QMainWindow):
         remembered.setValue("geometry", self.saveGeometry())
         if not self.appearance.projector:
             remembered.setValue("columns", self._columns.saveState())
-        lanes = self.findChildren(Lane)
-        for lane in lanes:  # all at once, so that they wind down together
-            lane.cancel()
-        for lane in lanes:
-            lane.close()
+        workers = self.findChildren(Worker)
+        for worker in workers:  # all at once, so that they wind down together
+            worker.cancel()
+        for worker in workers:
+            worker.close()
         self.opener.recovery.close()
         for dialog in self.findChildren(QDialog):
             dialog.close()
@@ -177,17 +176,14 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         session = self.session
-        self.stage.result_shown.connect(self.result_shown)
+        self.renderer.result_shown.connect(self._result_shown)
         session.noticed.connect(self.notices.show_notice)
         session.style_changed.connect(self._size_columns)
         session.experiment_changed.connect(self._size_columns)
-        self.status.stale_changed.connect(self._show_stale)
+        self.trainer.worker.changed.connect(lambda: self.menus.refresh() if self.trainer.worker.is_slow else None)
         self.opener.tab_wanted.connect(self._show_tab)
-        self.data_panel.open_wanted.connect(self.opener.ask)
-        self.data_panel.columns_wanted.connect(self.opener.review_columns)
-        self.data_panel.test_file_wanted.connect(self.opener.ask_test_file)
         self.data_panel.paint.toggled.connect(self._paint)
-        for signal in (self.saver.changed, session.result_changed, session.released, self.stage.framed):
+        for signal in (self.saver.changed, self.trainer.result_changed, self.renderer.frame_ready):
             signal.connect(self._follow)
 
     def _paint(self, wanted: bool) -> None:
@@ -200,10 +196,11 @@ class MainWindow(QMainWindow):
         self.tabs.open(title)
         self.cost_panel.table.setFocus()
 
-    def _show_stale(self, stale: bool) -> None:
-        self.outcome_panel.show_stale(stale)
-        self.stage.show_stale(stale)
-        self.menus.refresh()
+    def _result_shown(self) -> None:
+        frame = self.renderer.frame
+        if frame and self.session.viewpoint.probe is None and frame.scene.viewpoint.probe is None:
+            self.session.change_view(probe=frame.probe.point)  # or it would jump about with every edit
+        self.result_shown.emit()
 
     def _follow(self) -> None:
         session, opened = self.session, self.session.state.opened
@@ -220,7 +217,6 @@ class MainWindow(QMainWindow):
             self.standing.show_notice(Notice(text, offers={"Score a file…": self.exporter.score}))
         else:
             is_blank_canvas = len(session.experiment.data) == 0 and self.data_panel.paint.isChecked()
-            self.standing.show_notice(
-                Notice(session.problem, True) if session.problem and not is_blank_canvas else None
-            )
+            problem = self.trainer.problem
+            self.standing.show_notice(Notice(problem, True) if problem and not is_blank_canvas else None)
         self.menus.refresh()

@@ -11,9 +11,9 @@ from types import TracebackType
 from PySide6.QtWidgets import QApplication
 
 from csviz import __version__
+from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import state_folder
-from csviz.gui.widgets.notices import Notice
-from csviz.gui.window import MainWindow
+from csviz.gui.window.main_window import MainWindow
 
 
 def catch_unexpected_errors(window: MainWindow) -> None:
