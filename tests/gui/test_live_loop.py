@@ -113,11 +113,11 @@ def test_a_confusion_cell_selects_its_cost_and_lists_its_rows(app):
 
 def test_clicking_the_sweep_sets_the_cost_and_keeps_the_curve(app):
     app.settle(background=True)
-    sweep = app.renderer.background.sweep
+    sweep = app.renderer.background.answers["sweep"]
     assert sweep.finished
     app.click_plot(app.surfaces.sweep, (7, np.mean(app.surfaces.sweep.figure.y.span)))
     assert app.cost(0, 3) == pytest.approx(7, abs=0.11)
-    assert app.renderer.background.sweep is sweep
+    assert app.renderer.background.answers["sweep"] is sweep
 
 
 def test_a_pin_is_priced_at_the_present_costs_across_models_and_only_on_its_rows(app):
