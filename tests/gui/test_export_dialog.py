@@ -64,7 +64,10 @@ def test_the_preview_and_the_file_follow_the_controls(dialog, settle, tmp_path, 
     assert dialog.isVisible()
     dialog.reject()
     again = ExportDialog(ScenePanels(Scene(trained())), ["costs"])
-    assert (again.options, again.style_choice.value) == (replace(dialog.options, columns=None), dialog.style_choice.value)
+    assert (again.options, again.style_choice.value) == (
+        replace(dialog.options, columns=None),
+        dialog.style_choice.value,
+    )
     again.reject()
 
 

@@ -15,9 +15,10 @@ from PySide6.QtWidgets import QApplication, QDialog, QSizePolicy, QWidget
 from csviz.common.errors import InputError
 from csviz.common.files import refuse_overwriting
 from csviz.figures.figure import Figure
-from csviz.figures.print.files import DPI, FONT_SIZES, INCHES, FigureOptions, render, save_figures
+from csviz.figures.palette import Style
+from csviz.figures.print.files import render, save_figures
+from csviz.figures.print.options import DPI, FONT_SIZES, INCHES, FigureOptions
 from csviz.figures.print.panels import Panels
-from csviz.figures.scene import Style
 from csviz.gui.dialogs import questions
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import settings

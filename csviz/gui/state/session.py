@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from csviz.common.errors import InputError
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.stages import Stages
-from csviz.figures.palette import Palette
-from csviz.figures.scene import Style, Viewpoint
+from csviz.figures.palette import Palette, Style
+from csviz.figures.scene import Viewpoint
 from csviz.gui.state.history import History, State
 from csviz.gui.state.notice import Notice
 

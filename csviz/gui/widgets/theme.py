@@ -9,7 +9,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 from csviz.common.files import bundled
-from csviz.figures.scene import Style
+from csviz.figures.palette import Style
 
 _COLOURS = {  # light, dark
     "window": ("#f4f5f8", "#24272f"),

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
-from csviz.figures.scene import Style
+from csviz.figures.palette import Style
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.theme import apply_theme, system_is_dark

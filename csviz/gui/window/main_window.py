@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QSplitter
 from csviz.common.files import PathLike
 from csviz.data.editing import blank_dataset
 from csviz.experiment.experiment import Experiment
-from csviz.figures.scene import Style, Viewpoint
+from csviz.figures.palette import Style
+from csviz.figures.scene import Viewpoint
 from csviz.gui.files.cost_files import CostFiles
 from csviz.gui.files.exporting import Exporter
 from csviz.gui.files.jobs import FileJobs
