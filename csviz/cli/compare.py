@@ -13,8 +13,9 @@ from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.exports.table_formats import format_of, format_rows, save_rows
-from csviz.figures.print.files import FigureOptions, figure_format, save_figures
-from csviz.figures.views.comparison import comparison_panels
+from csviz.figures.print.files import figure_format, save_figures
+from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.panels import comparison_panels
 from csviz.models.catalog import MODELS, model_kind
 from csviz.scripting.words import read_names
 

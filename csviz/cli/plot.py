@@ -11,9 +11,11 @@ from csviz.common.progress import quietly, report
 from csviz.common.text import listed
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.figures.print.files import FigureOptions, figure_format, save_figures
-from csviz.figures.print.scenes import draw_panels
-from csviz.figures.scene import Scene, Style
+from csviz.figures.palette import Style
+from csviz.figures.print.files import figure_format, save_figures
+from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.panels import draw_panels
+from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS, view_kind
 from csviz.storage.experiment_file import Document
 

@@ -20,10 +20,11 @@ from csviz.experiment.result import Result
 from csviz.exports.commands import as_command
 from csviz.exports.table_formats import Rows
 from csviz.exports.tables import blind_outcome, labelled, table_rows
-from csviz.figures.palette import Palette
-from csviz.figures.print.files import FigureOptions, render
-from csviz.figures.print.scenes import draw_panels
-from csviz.figures.scene import Scene, Style
+from csviz.figures.palette import Palette, Style
+from csviz.figures.print.files import render
+from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.panels import draw_panels
+from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS
 from csviz.storage.outputs import source_files
 

@@ -8,8 +8,7 @@ from csviz.analysis.sweep import Sweep
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Part, Result
 from csviz.figures.figure import Region
-from csviz.figures.palette import Palette
-from csviz.figures.palette import Style as Style
+from csviz.figures.palette import Palette, Style
 
 
 @dataclass(frozen=True)

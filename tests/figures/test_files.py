@@ -13,9 +13,11 @@ from matplotlib.image import imread
 from csviz.common.errors import InputError
 from csviz.experiment.run import run
 from csviz.figures.figure import Axis, Figure, Image
-from csviz.figures.print.files import FigureOptions, render, save_figures
-from csviz.figures.print.scenes import draw_panels
-from csviz.figures.scene import Scene, Style, Viewpoint
+from csviz.figures.palette import Style
+from csviz.figures.print.files import render, save_figures
+from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.panels import draw_panels
+from csviz.figures.scene import Scene, Viewpoint
 from tests.figures.examples import trained
 
 SMALL = FigureOptions(dpi=50)
@@ -91,7 +93,6 @@ def test_a_refused_figure_leaves_the_old_file(tmp_path, name, options, words):
 
 def test_the_views_load_without_the_heavy_libraries():
     code = (
-        "import sys, csviz.figures.views.comparison;"
-        "print({'matplotlib', 'scipy', 'sklearn', 'pandas'} & set(sys.modules))"
+        "import sys, csviz.figures.print.panels;print({'matplotlib', 'scipy', 'sklearn', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

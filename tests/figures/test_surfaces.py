@@ -10,8 +10,8 @@ from csviz.experiment.run import run
 from csviz.figures.figure import Line, Points, Text
 from csviz.figures.maps import overlays
 from csviz.figures.maps.shading import stripe_colour, tint
-from csviz.figures.palette import channels
-from csviz.figures.scene import Scene, Style, Viewpoint
+from csviz.figures.palette import Style, channels
+from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import draw
 from tests.figures.examples import boundary, layers, pixels, table_of, trained
 

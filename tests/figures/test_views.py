@@ -11,10 +11,11 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.figure import Boxes, Line, Points, Text
 from csviz.figures.maps.probe import probe_at
-from csviz.figures.palette import Palette, channels
-from csviz.figures.print.files import FigureOptions, render
-from csviz.figures.print.scenes import complete_scene
-from csviz.figures.scene import Scene, Style, Viewpoint
+from csviz.figures.palette import Palette, Style, channels
+from csviz.figures.print.files import render
+from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.panels import complete_scene
+from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.figures.views.objective import objective_lines, objective_triangle
 from tests.figures.examples import cell_texts, layers, table_of, trained

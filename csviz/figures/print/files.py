@@ -7,10 +7,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike, atomic_write
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Style
-from csviz.figures.print.options import DPI as DPI
-from csviz.figures.print.options import FONT_SIZES as FONT_SIZES
-from csviz.figures.print.options import INCHES as INCHES
-from csviz.figures.print.options import FigureOptions as FigureOptions
+from csviz.figures.print.options import FigureOptions
 
 FORMATS = ("png", "svg", "pdf")
 

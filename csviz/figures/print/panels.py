@@ -1,14 +1,72 @@
-"""What a figure for a page can be made from: a scene's views, or a comparison's pictures."""
+"""The panels of a page. All that the window would fill in bit by bit is computed for them at once."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
+
+from csviz.analysis.baselines import bayes_rule, mixture_pair
+from csviz.analysis.comparison import Comparison
+from csviz.analysis.sweep import sweep
+from csviz.common.errors import InputError
+from csviz.common.progress import report
+from csviz.common.text import listed
+from csviz.experiment.result import Result
 from csviz.figures.figure import Figure
-from csviz.figures.print.files import FigureOptions
-from csviz.figures.print.scenes import complete_scene, draw_panels
-from csviz.figures.scene import Scene, Style
-from csviz.figures.views.catalog import VIEWS
+from csviz.figures.palette import Style
+from csviz.figures.print.options import SCREEN_FONT_PIXELS, FigureOptions
+from csviz.figures.scene import Scene, Viewpoint
+from csviz.figures.views.catalog import VIEWS, draw, view_kind
+from csviz.figures.views.comparison import interval_figure, standing_plot
+
+_FIRST_SPLIT = "Plots show the first split; their titles give the mean over all splits."
+
+
+def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = False) -> Scene:
+    """With all that these views need. A scene without a `final` result is wound back to its view's step."""
+    result, viewpoint = scene.final or scene.result, scene.viewpoint
+    for name in view_names:
+        if not view_kind(name).applies(result):
+            usable = listed((kind.name for kind in VIEWS.values() if kind.applies(result)), len(VIEWS))
+            raise InputError(f"The view {name!r} has no meaning for this model and data. These have: {usable}.")
+    needs = {need for name in view_names for need in VIEWS[name].needs}
+    if scene.final is None and viewpoint.step is not None and 0 <= viewpoint.step < len(result.history):
+        scene = replace(scene, result=result.at_step(viewpoint.step), final=result)
+    if scene.bayes is None and (viewpoint.bayes or "bayes" in needs):
+        scene = replace(scene, bayes=bayes_rule(result))
+    if scene.mixtures is None and "mixtures" in needs:
+        scene = replace(scene, mixtures=mixture_pair(result))
+    if "sweep" in needs:
+        cell, known = scene.cell or dearest_cell(result), scene.sweep
+        if not (known and known.finished and (known.cell, known.part) == (cell, result.part(viewpoint.rows))):
+            for known in sweep(result.experiment, cell, viewpoint.rows, isolate=isolate):
+                report(f"Sweeping the cost: point {len(known.points)}")
+        scene = replace(scene, sweep=known)
+    return scene
+
+
+def dearest_cell(result: Result) -> tuple[int, int]:
+    """The mistake that costs most, or of those the commonest."""
+    costs, counts = result.model.costs_at(), result.outcome().confusion
+    mistakes = [cell for cell in np.ndindex(costs.shape) if cell[0] != cell[1]] or [(0, 0)]
+    action, actual = max(mistakes, key=lambda cell: (costs[cell] - costs[:, cell[1]].min(), counts[cell]))
+    return action, actual
+
+
+def sized_for(scene: Scene, options: FigureOptions, panels: int) -> Scene:
+    """With the pixels of one plot on a page, so that surfaces are sharp and the text in tables fits."""
+    (width, height), (columns, rows) = options.size(panels), options.grid(panels)
+    em = options.font_size / 72
+    across, down = max(width / columns - 5.8 * em, em), max((height - 3 * em) / rows - 7.5 * em, em)
+    pixels = round(across * options.dpi), round(down * options.dpi)
+    return replace(scene, pixels=pixels, density=em * options.dpi / SCREEN_FONT_PIXELS, on_paper=True, coarse=False)
+
+
+def draw_panels(scene: Scene, view_names: Sequence[str], options: FigureOptions) -> list[Figure]:
+    """The views, completed and sized for `files.save_figures` with the same options."""
+    scene = complete_scene(sized_for(scene, options, len(view_names)), view_names)
+    return [draw(name, scene) for name in view_names]
 
 
 class Panels(Protocol):
@@ -27,3 +85,33 @@ class ScenePanels:
     def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
         self._scene = scene = complete_scene(self._scene, names, isolate=True)  # kept, so a sweep is run only once
         return draw_panels(replace(scene, style=style), names, options)
+
+
+class ComparisonPanels:
+    """The intervals, and each model's decisions."""
+
+    def __init__(self, comparison: Comparison, viewpoint: Viewpoint | None = None) -> None:
+        self._comparison, self._view = comparison, viewpoint or Viewpoint()
+        self._standings = {one.name: one for one in comparison.standings if one.result}
+        self.titles = {"means": "Mean costs", "differences": "Paired differences"}
+        self.titles |= {name: one.title for name, one in self._standings.items()}
+
+    def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
+        def panel(name: str) -> Figure:
+            if (standing := self._standings.get(name)) and standing.result:
+                figure = standing_plot(
+                    standing, sized_for(Scene(standing.result, self._view, style), options, len(names))
+                )
+                return replace(figure, note=f"{_FIRST_SPLIT} {figure.note}".strip())
+            figure = interval_figure(self._comparison, style, paired=name == "differences")
+            return replace(figure, note=self._comparison.verdict)
+
+        return [panel(name) for name in names]
+
+
+def comparison_panels(
+    comparison: Comparison, options: FigureOptions, style: Style | None = None, viewpoint: Viewpoint | None = None
+) -> list[Figure]:
+    """All of them, for `files.save_figures` with the same options and style."""
+    panels = ComparisonPanels(comparison, viewpoint)
+    return panels.draw(list(panels.titles), options, style or Style())

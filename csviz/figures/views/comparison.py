@@ -1,6 +1,5 @@
 """Pictures of a comparison of models."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +8,9 @@ from csviz.analysis.comparison import Comparison, Standing
 from csviz.common.text import format_number, shortened
 from csviz.figures.charts import dots, line, padded, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
-from csviz.figures.palette import Palette
-from csviz.figures.print.files import FigureOptions
-from csviz.figures.print.scenes import sized_for
-from csviz.figures.scene import Scene, Style, Viewpoint
+from csviz.figures.palette import Palette, Style
+from csviz.figures.scene import Scene
 from csviz.figures.views.baselines import decision_plot
-
-_FIRST_SPLIT = "Plots show the first split; their titles give the mean over all splits."
 
 
 def interval_figure(comparison: Comparison, style: Style, paired: bool = False) -> Figure:
@@ -47,36 +42,6 @@ def standing_plot(standing: Standing, scene: Scene) -> Figure:
         return waiting(standing.title, "Failed." if standing.error else "Waiting…", scene.palette)
     plain = replace(scene, viewpoint=replace(scene.viewpoint, cell=None, rows="test"))
     return decision_plot(plain, standing.result, f"{standing.title}: {format_number(standing.mean_cost)}")
-
-
-class ComparisonPanels:
-    """The intervals, and each model's decisions."""
-
-    def __init__(self, comparison: Comparison, viewpoint: Viewpoint | None = None) -> None:
-        self._comparison, self._view = comparison, viewpoint or Viewpoint()
-        self._standings = {one.name: one for one in comparison.standings if one.result}
-        self.titles = {"means": "Mean costs", "differences": "Paired differences"}
-        self.titles |= {name: one.title for name, one in self._standings.items()}
-
-    def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
-        def panel(name: str) -> Figure:
-            if (standing := self._standings.get(name)) and standing.result:
-                figure = standing_plot(
-                    standing, sized_for(Scene(standing.result, self._view, style), options, len(names))
-                )
-                return replace(figure, note=f"{_FIRST_SPLIT} {figure.note}".strip())
-            figure = interval_figure(self._comparison, style, paired=name == "differences")
-            return replace(figure, note=self._comparison.verdict)
-
-        return [panel(name) for name in names]
-
-
-def comparison_panels(
-    comparison: Comparison, options: FigureOptions, style: Style | None = None, viewpoint: Viewpoint | None = None
-) -> list[Figure]:
-    """All of them, for `files.save_figures` with the same options and style."""
-    panels = ComparisonPanels(comparison, viewpoint)
-    return panels.draw(list(panels.titles), options, style or Style())
 
 
 def _key(standing: Standing, palette: Palette) -> Key:

@@ -11,7 +11,7 @@ from csviz.analysis.comparison import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison,
 from csviz.experiment.experiment import Experiment
 from csviz.exports.commands import comparison_command
 from csviz.exports.table_formats import save_rows
-from csviz.figures.views.comparison import ComparisonPanels
+from csviz.figures.print.panels import ComparisonPanels
 from csviz.gui.dialogs import questions
 from csviz.gui.dialogs.export_dialog import ExportDialog
 from csviz.gui.files.jobs import FileJobs
