@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NoReturn
 
 import numpy as np
 
@@ -189,25 +190,22 @@ def _date_notes(columns: list[Column]) -> Iterator[str]:
 
 
 def _labels(raw: RawTable, label: str, cells: Cells, uses: dict[str, ColumnUse], notes: list[str]) -> Column:
-    def too_many(count: int) -> InputError:
-        return InputError(
-            f"The label {label!r} has {count:,} different values, and the limit is {MAX_CLASSES} classes. "
+    def refuse(count: int, why: str = f", and the limit is {MAX_CLASSES} classes") -> NoReturn:
+        raise InputError(
+            f"The label {label!r} has {count:,} different values{why}. "
             "Choose another column as the label, or group its values into classes."
         )
 
     count = len(np.unique(cells.numbers)) if cells.texts is None else len(cells.texts.distinct)
     if count > 20 * MAX_CLASSES:  # more than any merging could mend
-        raise too_many(count)
+        refuse(count)
     numeric = [at for at, name in enumerate(raw.table.names) if name in uses and name != label and uses[name].numeric]
     in_numbers = {row.cells[at].strip().lower() for row in raw.table.head for at in numeric}
     column = as_label(label, cells, uses[label].declared.values, in_numbers, notes)
     if (count := len(column.categories or ())) > MAX_CLASSES:
-        raise too_many(count)
+        refuse(count)
     if count > _FEW_CLASSES and (cells.numbers[np.isfinite(cells.numbers)] % 1).any():
-        raise InputError(
-            f"The label {label!r} has {count} different values with fractions, so it is a measurement and not a class. "
-            "Choose another column as the label, or group its values into classes."
-        )
+        refuse(count, " with fractions, so it is a measurement and not a class")
     return column
 
 

@@ -1,6 +1,7 @@
 """A quick look at the start of a table, with each column's role, for a person to correct before loading."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
@@ -10,6 +11,7 @@ from csviz.readers.loading import build_dataset
 from csviz.readers.raw_table import read_table
 from csviz.readers.roles import ColumnUse, column_uses
 
+COLUMN_LISTS = ("ignore", "numeric", "categorical")
 _CELLS_READ = 300_000
 _ROWS_SHOWN = 100
 
@@ -47,12 +49,7 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
     shown = [position for position, name in enumerate(table.names) if name in uses]
     head = table.head[:_ROWS_SHOWN]
     rows, lines = [[row.cells[position] for position in shown] for row in head], [row.line for row in head]
-    named = replace(
-        options,
-        label=None if options.label is None else raw.find(options.label),
-        ignore=tuple(map(raw.find, options.ignore)),
-        numeric=tuple(map(raw.find, options.numeric)),
-        categorical=tuple(map(raw.find, options.categorical)),
-    )
+    lists: dict[str, Any] = {field: tuple(map(raw.find, getattr(options, field))) for field in COLUMN_LISTS}
+    named = replace(options, label=None if options.label is None else raw.find(options.label), **lists)
     found = table.settings, table.sheets, len(raw.lines), raw.complete
     return Preview(uses, rows, lines, named, *found, counts, notes, problem)

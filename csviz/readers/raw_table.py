@@ -81,8 +81,7 @@ class RawTable:
     complete: bool
 
     def find(self, wanted: str) -> str:
-        name = find_column(self.table, wanted, self.name)
-        if name not in self.columns:
+        if (name := find_column(self.table, wanted, self.name)) not in self.columns:
             raise InputError(f"{self.name} has nothing in {name}.")
         return name
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 
 from csviz.common.errors import InputError
@@ -109,10 +109,9 @@ def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
 
 def _few(rows: Iterable[Row], name: str) -> list[Row]:
     kept, cells = [], 0
-    for row in islice((row for row in rows if any(row.cells)), _MOST_ROWS + 1):
+    for row in (row for row in rows if any(row.cells)):
         kept.append(row)
-        cells += len(row.cells)
-        if len(kept) > _MOST_ROWS or cells > _MOST_CELLS:
+        if len(kept) > _MOST_ROWS or (cells := cells + len(row.cells)) > _MOST_CELLS:
             raise InputError(f"{name} is too large to be a cost table, which has at most {MAX_ACTIONS} actions.")
     return kept
 

@@ -7,10 +7,10 @@ from csviz.common.errors import InputError
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats import arff, delimited, libsvm, orange, spreadsheet
 from csviz.readers.formats.input_file import InputFile
-from csviz.readers.formats.table import Format, Table
+from csviz.readers.formats.table import Table
 
 # The first to recognise a file reads it, and delimited text recognises anything.
-FORMATS: tuple[Format, ...] = (spreadsheet.FORMAT, arff.FORMAT, orange.FORMAT, libsvm.FORMAT, delimited.FORMAT)
+FORMATS = (spreadsheet.FORMAT, arff.FORMAT, orange.FORMAT, libsvm.FORMAT, delimited.FORMAT)
 DATA_SUFFIXES = tuple(suffix for format_ in reversed(FORMATS) for suffix in format_.suffixes)
 
 _OTHER_FILES = {

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import IO
 
 from csviz.common.errors import InputError
@@ -82,21 +83,17 @@ def _check_archive(file: InputFile) -> None:
 
 
 def _convert(file: InputFile, request: dict[str, object], output: IO[bytes]) -> None:
-    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook_process.py"))]
-    flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=output, stderr=subprocess.PIPE, creationflags=flags
-    ) as process:
-        message, complaint = json.dumps(request).encode(), None
+    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook_process.py")), json.dumps(request)]
+    flags, complaint = getattr(subprocess, "CREATE_NO_WINDOW", 0), None
+    with Popen(command, stdin=DEVNULL, stdout=output, stderr=PIPE, creationflags=flags) as child:
         try:
             while complaint is None:
-                with suppress(subprocess.TimeoutExpired):
-                    complaint = process.communicate(message, timeout=0.05)[1]
-                message = b""
+                with suppress(TimeoutExpired):
+                    complaint = child.communicate(timeout=0.05)[1]
                 checkpoint()
         finally:
-            process.kill()
-    if process.returncode:
+            child.kill()
+    if child.returncode:
         reason = "it is damaged, or is not a workbook"
         if b"password" in complaint.lower():
             reason = "it is protected by a password"

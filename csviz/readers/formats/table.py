@@ -113,10 +113,6 @@ class Table:
     omits_zeros: bool = False  # a column that is absent is all zeros
     most_rows: int = 0  # known before reading, so that too large a file is refused at once
 
-    @property
-    def remarks(self) -> Notes:
-        return self.notes
-
     @cached_property
     def names(self) -> list[str]:
         """A different name for every column."""

@@ -68,4 +68,4 @@ def _print_sheet(path: str, sheet: str | None, hint: str, most_cells: int) -> No
 
 
 if __name__ == "__main__":
-    _print_sheet(**json.load(sys.stdin))
+    _print_sheet(**json.loads(sys.argv[1]))
