@@ -30,10 +30,6 @@ class Preview:
     notes: tuple[str, ...]
     problem: str | None  # why the table cannot be loaded with these roles
 
-    @property
-    def plans(self) -> dict[str, ColumnUse]:
-        return self.uses
-
 
 def preview(path: PathLike | None = None, text: str | None = None, options: ReadOptions | None = None) -> Preview:
     """Of a file or of pasted text. Raises `InputError` if there are no rows to show."""

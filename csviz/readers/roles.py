@@ -38,9 +38,6 @@ class ColumnUse:
     reason: str = ""  # for a guess that the person should hear of
 
 
-Plan = ColumnUse
-
-
 def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
     """There is no label among the uses if none was given and no column could be one."""
     told = _told_roles(raw, options)

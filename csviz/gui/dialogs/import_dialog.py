@@ -115,8 +115,8 @@ class ImportDialog(QDialog):
 
     def options(self) -> ReadOptions:
         """What the person chose, and the label that they saw, which a look at all the rows must not overrule."""
-        plans = self.preview.plans if self.preview else {}
-        shown = next((name for name, plan in plans.items() if plan.role == "label"), None)
+        uses = self.preview.uses if self.preview else {}
+        shown = next((name for name, use in uses.items() if use.role == "label"), None)
         return replace(self._options, label=self._options.label or shown)
 
     def accept(self) -> None:
@@ -198,7 +198,7 @@ class ImportDialog(QDialog):
 
 
 def _summary(found: Preview) -> str:
-    features = sum(plan.role in ("number", "category") for plan in found.plans.values())
+    features = sum(use.role in ("number", "category") for use in found.uses.values())
     rows = sum(found.class_counts.values()) or found.rows_read
     parts = [("" if found.complete else "In the first ") + counted(rows, "row"), counted(features, "feature")]
     if counts := found.class_counts:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 from csviz.common.text import shortened
 from csviz.gui.widgets.controls import Choice, plain_tip
 from csviz.readers.preview import Preview
-from csviz.readers.roles import Plan, Role
+from csviz.readers.roles import ColumnUse, Role
 
 ROLES: dict[Role, str] = {"number": "Number", "category": "Category", "label": "Label", "ignored": "Ignored"}
 _MEANINGS = {
@@ -26,7 +26,7 @@ Index = QModelIndex | QPersistentModelIndex
 class _Rows(QAbstractTableModel):
     def __init__(self, preview: Preview | None, view: QWidget) -> None:
         super().__init__(view)
-        self.plans = list(preview.plans.items()) if preview else []
+        self.uses = list(preview.uses.items()) if preview else []
         self.rows, self._lines = (preview.rows, preview.lines) if preview else ([], [])
         self._muted = view.palette().color(QPalette.ColorRole.PlaceholderText)
         self._tint = QColor(view.palette().color(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
@@ -36,26 +36,26 @@ class _Rows(QAbstractTableModel):
         return len(self.rows)
 
     def columnCount(self, parent: Index | None = None) -> int:
-        return len(self.plans)
+        return len(self.uses)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        plan = self.plans[index.column()][1]
+        use = self.uses[index.column()][1]
         match role:
             case Qt.ItemDataRole.DisplayRole:
                 return shortened(self.rows[index.row()][index.column()], 200)
             case Qt.ItemDataRole.TextAlignmentRole:
-                side = Qt.AlignmentFlag.AlignRight if plan.numeric else Qt.AlignmentFlag.AlignLeft
+                side = Qt.AlignmentFlag.AlignRight if use.numeric else Qt.AlignmentFlag.AlignLeft
                 return side | Qt.AlignmentFlag.AlignVCenter
-            case Qt.ItemDataRole.ForegroundRole if plan.role == "ignored":
+            case Qt.ItemDataRole.ForegroundRole if use.role == "ignored":
                 return self._muted
-            case Qt.ItemDataRole.BackgroundRole if plan.role == "label":
+            case Qt.ItemDataRole.BackgroundRole if use.role == "label":
                 return self._tint
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Vertical:
             return str(self._lines[section]) if role == Qt.ItemDataRole.DisplayRole else None
-        name, plan = self.plans[section]
+        name, use = self.uses[section]
         match role:
             case Qt.ItemDataRole.DisplayRole:
                 return shortened(name, _LONGEST_CELL)
@@ -63,7 +63,7 @@ class _Rows(QAbstractTableModel):
                 return plain_tip(name)
             case Qt.ItemDataRole.TextAlignmentRole:
                 return Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop
-            case Qt.ItemDataRole.ForegroundRole if plan.role == "ignored":
+            case Qt.ItemDataRole.ForegroundRole if use.role == "ignored":
                 return self._muted
         return None
 
@@ -96,9 +96,9 @@ class ImportTable(QTableView):
 
     def show_preview(self, preview: Preview | None) -> None:
         old, self._rows = self._rows, _Rows(preview, self)
-        widths = [self.columnWidth(position) for position in range(len(old.plans))]
-        if [name for name, _ in old.plans] != [name for name, _ in self._rows.plans]:
-            widths = list(map(self._natural_width, range(len(self._rows.plans))))
+        widths = [self.columnWidth(position) for position in range(len(old.uses))]
+        if [name for name, _ in old.uses] != [name for name, _ in self._rows.uses]:
+            widths = list(map(self._natural_width, range(len(self._rows.uses))))
             while self.pickers:
                 picker = self.pickers.popitem()[1]
                 picker.hide()
@@ -113,7 +113,7 @@ class ImportTable(QTableView):
         self.updateGeometries()
         self.horizontalScrollBar().setValue(scrolled)
         for position, picker in self.pickers.items():
-            _show_plan(picker, self._rows.plans[position][1])
+            _show_use(picker, self._rows.uses[position][1])
         self._place_pickers()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
@@ -125,12 +125,12 @@ class ImportTable(QTableView):
         self._place_pickers()
 
     def _natural_width(self, position: int) -> int:
-        texts = [self._rows.plans[position][0], *(row[position] for row in self._rows.rows[:20])]
+        texts = [self._rows.uses[position][0], *(row[position] for row in self._rows.rows[:20])]
         longest = shortened(max(texts, key=len), _LONGEST_CELL)
         return max(self._picker_size.width() + 8, round(1.1 * self.fontMetrics().horizontalAdvance(longest)) + 16)
 
     def _place_pickers(self) -> None:
-        header, count = self.horizontalHeader(), len(self._rows.plans)
+        header, count = self.horizontalHeader(), len(self._rows.uses)
         first, last = max(0, self.columnAt(0)), self.columnAt(self.viewport().width())
         for position in range(first, min(count, first + 60) if last < 0 else min(count, last + 1)):
             if position not in self.pickers:
@@ -141,19 +141,19 @@ class ImportTable(QTableView):
             picker.setGeometry(left + 4, header.height() - height - 5, header.sectionSize(position) - 8, height)
 
     def _add_picker(self, position: int) -> None:
-        name, plan = self._rows.plans[position]
+        name, use = self._rows.uses[position]
         picker = Choice(f"Role of {name}", ROLES)
         picker.setParent(self.horizontalHeader().viewport())
         picker.chosen.connect(partial(self.role_chosen.emit, name))
-        _show_plan(picker, plan)
+        _show_use(picker, use)
         QWidget.setTabOrder(self.pickers.get(position - 1, self), picker)
         self.pickers[position] = picker
         picker.show()
 
 
-def _show_plan(picker: Choice, plan: Plan) -> None:
-    picker.show_value(plan.role)
-    picker.setToolTip(plain_tip(f"{_MEANINGS[plan.role]}{f' ({plan.reason})' if plan.reason else ''}."))
+def _show_use(picker: Choice, use: ColumnUse) -> None:
+    picker.show_value(use.role)
+    picker.setToolTip(plain_tip(f"{_MEANINGS[use.role]}{f' ({use.reason})' if use.reason else ''}."))
     font = picker.font()
-    font.setBold(plan.role == "label")
+    font.setBold(use.role == "label")
     picker.setFont(font)
