@@ -1,4 +1,4 @@
-"""Other results to judge one by, on the same rows."""
+"""Baselines: other results to judge one by, on the same rows."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,45 +6,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from csviz.common.arrays import Floats, fingerprint
-from csviz.common.memo import remembered
+from csviz.common.arrays import Floats
 from csviz.common.progress import quietly
 from csviz.costs.normal_form import cost_scale, regrets
 from csviz.costs.outcome import share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Recipe
 from csviz.data.generators import true_posteriors
-from csviz.experiment.result import Result, evaluate
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.result import Result
 from csviz.experiment.run import run
+from csviz.experiment.stages import Inputs, Stages
+from csviz.models.mixture.entry import BASELINE_AND_TRAINED
 from csviz.models.response import Response
 from csviz.models.table_model import in_estimator_order
 
 
 def cost_blind(result: Result) -> Result:
     """A model that never saw the costs. Price it with `priced_like(result)`."""
-    experiment = result.experiment
-    blind = replace(
-        experiment,
-        data=result.data,
-        costs=CostSheet.zero_one(result.data.classes),
-        model="cost-blind",
-        settings={},
-        tuning_costs=None,
-    )
+    experiment, costs = result.experiment, CostSheet.zero_one(result.data.classes)
+    blind = Experiment(result.data, costs, experiment.split, "cost-blind", {}, experiment.seed, experiment.class_shares)
+    return result.stages.inputs(blind).reuse(_run_quietly, blind, result.stages)
+
+
+def _run_quietly(inputs: Inputs, experiment: Experiment, stages: Stages) -> Result:
     with quietly():
-        return remembered(
-            "cost-blind",
-            lambda: fingerprint(blind.data.key, blind.split, blind.seed, blind.class_shares),
-            lambda: run(blind),
-        )
+        return run(experiment, stages)
 
 
 def mixture_pair(result: Result) -> tuple[Result, Result]:
     """The baseline and the cost-trained mixture with this mixture's settings. One of them is `result`."""
     with quietly():
         baseline, trained = (
-            result if name == result.experiment.model else run(result.experiment.with_model(name))
-            for name in ("gmm-baseline", "gmm")
+            result if name == result.experiment.model else run(result.experiment.with_model(name), result.stages)
+            for name in BASELINE_AND_TRAINED
         )
     return baseline, trained
 
@@ -67,9 +62,8 @@ def bayes_rule(result: Result) -> Result | None:
         in_estimator_order(result.model.costs_at(), costs),
         np.array([*sorted(costs.classes), *costs.extra_actions], dtype=object),
     )
-    model = replace(result.model, name="gmm-baseline", estimator=rule)
-    test = None if result.test is None else evaluate(experiment, model, result.test.rows)
-    return Result(experiment, data, model, evaluate(experiment, model, result.train.rows), test)
+    model = replace(result.model, name=BASELINE_AND_TRAINED[0], estimator=rule)
+    return Result(experiment, data, model, result.train, result.test, stages=result.stages).with_model(model)
 
 
 @dataclass(frozen=True)
@@ -85,6 +79,9 @@ class _TrueDensity:
     @property
     def classes_(self) -> NDArray[Any]:
         return self.actions_[: len(self.boost)]
+
+    def effort(self) -> float:
+        return 1.0
 
     def respond(self, X: Floats, row_costs: Floats | None) -> Response:
         posteriors = true_posteriors(self.recipe, X)

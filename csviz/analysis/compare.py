@@ -13,13 +13,13 @@ from csviz.common import progress
 from csviz.common.arrays import Ints
 from csviz.common.errors import InputError
 from csviz.common.isolation import call_isolated
-from csviz.common.memo import Memo, remembering
 from csviz.costs.presets import random_costs
 from csviz.costs.sheet import CostSheet
 from csviz.data.splits import Split, split_rows
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.result import Result, evaluate
-from csviz.experiment.training import inputs, train
+from csviz.experiment.result import evaluate
+from csviz.experiment.run import evaluated
+from csviz.experiment.stages import Stages
 
 _HOLD_OUTS = 5
 _SEEDS = 2**32
@@ -76,8 +76,8 @@ def _attempt(
     except InputError as error:
         return experiment.model, str(error)
     except Exception as error:
-        logging.getLogger(__name__).info("The model %s failed", experiment.model, exc_info=True)
-        return experiment.model, f"{type(error).__name__}: {error}"
+        logging.getLogger(__name__).exception("A bug in csviz stopped the model %s", experiment.model)
+        return experiment.model, f"This is a bug in csviz: {type(error).__name__}: {error}"
 
 
 def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, keep_result: bool) -> Trial:
@@ -86,27 +86,25 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
     experiment.kind.build()  # so that importing it is not timed
     paid, by_costs, noise, extremes = np.zeros(len(test)), [], [], []
     notes: dict[str, None] = {}
-    first, converged = None, True
+    converged = True
     tasks = _tasks(experiment, n_random)
-    # A fresh memo and one thread, so that the numbers do not depend on what the worker is or did before.
-    with remembering(Memo()), one_blas_thread():
+    stages = Stages()  # fresh ones, so that a fit is timed whole
+    with one_blas_thread():
         for task in tasks:
             started = time.perf_counter()
-            model, chosen = train(task, training)
+            model = stages.fit(task, training, chosen := stages.choose(task, training))
             seconds = time.perf_counter() - started
-            outcome = evaluate(task, model, test)
+            outcome = evaluate(task, stages.inputs(task).data, model, test)
             paid += outcome.paid * outcome.weights / len(tasks)
             by_costs.append(outcome.mean_cost)
             noise.append(np.abs(np.subtract(outcome.interval, outcome.mean_cost)))
             extremes += [float(outcome.costs.min()), float(outcome.costs.max())]
-            notes |= dict.fromkeys(getattr(model.estimator, "notes_", ()))
-            converged &= bool(getattr(model.estimator, "converged_", True))
-            if first is None:
-                on_training = evaluate(task, model, training) if keep_result else outcome
-                first = Result(task, inputs(task), model, on_training, outcome, chosen, converged, (*notes,), seconds)
-    assert first is not None
+            notes |= dict.fromkeys(model.estimator.notes_)
+            converged &= bool(model.estimator.converged_)
+            if task is tasks[0]:
+                first_seconds = seconds
+                kept = evaluated(task, stages, model, chosen, training, test) if keep_result else None
     below, above = np.mean(noise, axis=0)
-    kept = first if keep_result else None
     return Trial(
         test,
         len(training),
@@ -114,10 +112,10 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
         np.array(by_costs),
         (below, above),
         (min(extremes), max(extremes)),
-        first.seconds,
+        first_seconds,
         (*notes,),
         converged,
-        kept,
+        kept and replace(kept, converged=converged, notes=(*notes,), seconds=first_seconds, stages=Stages()),
     )
 
 
@@ -125,6 +123,6 @@ def _tasks(experiment: Experiment, n_random: int) -> list[Experiment]:
     """The experiment under each cost matrix. Open settings are chosen once, under the first."""
     if not n_random:
         return [experiment]
-    classes, data = experiment.data.classes, inputs(experiment)
+    classes, data = experiment.data.classes, experiment.data.with_features(experiment.features)
     sheets = [CostSheet.of(random_costs(len(classes), experiment.seed + task), classes) for task in range(n_random)]
     return [replace(experiment, data=data, costs=sheet, tuning_costs=sheets[0]) for sheet in sheets]

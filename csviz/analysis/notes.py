@@ -19,8 +19,7 @@ def notes_on(result: Result) -> list[str]:
 
 
 def chosen_sentence(result: Result) -> str:
-    chosen = result.chosen or getattr(result.model.estimator, "chosen_", None)
-    if not chosen:
+    if not result.chosen:
         return ""
     settings = {setting.name: setting for setting in result.experiment.kind.settings}
 
@@ -29,7 +28,7 @@ def chosen_sentence(result: Result) -> str:
         shown = settings[name].choices.get(value, value) if name in settings else value
         return f"{title}: {format_number(shown) if isinstance(shown, float) else shown}"
 
-    used = {**chosen, "solver": getattr(result.model.estimator, "solver_", None)}
+    used = {**result.chosen, "solver": result.model.estimator.solver_ if result.model.plays_game else None}
     return f"Chosen on the training rows ({'; '.join(phrase(*item) for item in used.items() if item[1] is not None)})."
 
 

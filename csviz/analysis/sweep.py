@@ -13,7 +13,6 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
-from csviz.experiment.training import open_settings
 
 # Shares of the cell's span: coarse first, so that the curve takes shape early, and closer where costs are low.
 _STOPS = (0.1, 1.0, 0.4, 0.0, 0.2, 0.7, 0.05, 0.3, 0.15, 0.55, 0.85, 0.025, 0.075)
@@ -40,7 +39,7 @@ class Sweep:
 def sweep_key(experiment: Experiment, cell: tuple[int, int], part: Part) -> object:
     """Equal for requests that have the same sweep. Moving the swept cell within its span changes nothing."""
     blank = experiment.costs.with_cell(*cell, Cell(0, experiment.costs.cells[cell[0]][cell[1]].column))
-    tuning = (experiment.tuning_costs or experiment.costs) if open_settings(experiment) else None
+    tuning = (experiment.tuning_costs or experiment.costs) if experiment.open_settings else None
     rest = replace(experiment, costs=blank, colours={}, tuning_costs=tuning)
     return rest, cell, part, cell_span(experiment.costs, *cell)
 
@@ -52,12 +51,13 @@ def sweep(
     low, high = span = cell_span(experiment.costs, *cell)
     column = experiment.costs.cells[cell[0]][cell[1]].column
     stops = _STOPS if low == 0 else (0.5, 1.0, 0.0, 0.25, 0.75, 0.375, 0.625, 0.125, 0.875, 0.4375, 0.5625)
+    stages = stages or Stages()
     points: list[SweepPoint] = []
     for stop in stops:
         factor = float(f"{low + stop * (high - low):.6g}")
         with quietly():
             result = run(
-                experiment.with_costs(experiment.costs.with_cell(*cell, Cell(factor, column))), isolate=isolate
+                experiment.with_costs(experiment.costs.with_cell(*cell, Cell(factor, column))), stages, isolate=isolate
             )
         outcome = result.outcome(part)
         confusion = np.asarray(outcome.confusion, dtype=float)

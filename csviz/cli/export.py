@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from csviz.cli import options
 from csviz.cli.terminal import Reply
-from csviz.exports.python import export_python
+from csviz.exports.python.module import export_python
 from csviz.storage.model_file import load_model
 
 

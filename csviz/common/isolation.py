@@ -14,11 +14,9 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import IO, Any, TypeVar
 
 from csviz.common import progress
-from csviz.common.memo import Memo, remembering
 
 T = TypeVar("T")
 
@@ -87,9 +85,9 @@ _idle: list[_Worker] = []
 _busy: set[_Worker] = set()
 
 
-def fit_isolated(estimator: Any, X: Any, y: Any, **fit_params: Any) -> Any:
-    """A fitted copy of `estimator`."""
-    return call_isolated(partial(estimator.fit, X, y, **fit_params))
+def endable(work: Callable[..., T], *arguments: Any) -> T:
+    """`work(*arguments)` for work without checkpoints: in another process if the watcher asks for that."""
+    return call_isolated(work, *arguments) if progress.current().isolates else work(*arguments)
 
 
 def call_isolated(work: Callable[..., T], *arguments: Any, abandoned: threading.Event | None = None) -> T:
@@ -161,7 +159,7 @@ def _serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     watcher = progress.Watcher(on_report=lambda *report: _send(replies, ("report", report)))
-    with progress.watching(watcher), remembering(Memo()):
+    with progress.watching(watcher):
         while True:
             _send(replies, _answer(requests.get()))
 

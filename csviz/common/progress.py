@@ -5,7 +5,7 @@ Slow code calls `checkpoint`, `report` and `offer`. They do nothing unless a cal
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from threading import Event
@@ -22,6 +22,7 @@ class Watcher:
     on_report: Callable[[str, float | None], None] | None = None
     on_offer: Callable[[Callable[[], Any]], None] | None = None
     give_way: Callable[[], None] | None = None  # called at each checkpoint; it may wait for more urgent work
+    isolates: bool = False  # whether work without checkpoints goes to a process that can be ended
 
 
 _NOBODY = Watcher()
@@ -37,17 +38,17 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
-@contextmanager
-def quietly() -> Iterator[None]:
+def current() -> Watcher:
+    return _watcher.get()
+
+
+def watching_with(**changes: Any) -> AbstractContextManager[None]:
+    return watching(replace(current(), **changes))
+
+
+def quietly() -> AbstractContextManager[None]:
     """For inner fits, as in cross-validation: they can be cancelled, but their progress is not the job's."""
-    with watching(replace(_watcher.get(), on_report=None, on_offer=None)):
-        yield
-
-
-@contextmanager
-def taking_offers(on_offer: Callable[[Callable[[], Any]], None] | None) -> Iterator[None]:
-    with watching(replace(_watcher.get(), on_offer=on_offer)):
-        yield
+    return watching_with(on_report=None, on_offer=None)
 
 
 def checkpoint() -> None:
@@ -59,6 +60,10 @@ def checkpoint() -> None:
         raise Cancelled
 
 
+def exported_checkpoint() -> None:
+    """Nothing is cancelled in exported code."""
+
+
 def report(doing: str, done: float | None = None) -> None:
     """Say what is being done, and the share of it that is finished if that is known."""
     checkpoint()
@@ -66,8 +71,8 @@ def report(doing: str, done: float | None = None) -> None:
         on_report(doing, done)
 
 
-def offer(unfinished: Callable[[], Any]) -> None:
-    """Offer the work so far. The watcher calls `unfinished` at once if it wants to look, or not at all."""
+def offer(draft: Callable[[], Any]) -> None:
+    """Offer the work so far. The watcher calls `draft` at once if it wants to look, or not at all."""
     checkpoint()
     if on_offer := _watcher.get().on_offer:
-        on_offer(unfinished)
+        on_offer(draft)

@@ -1,10 +1,11 @@
 """Frozen dataclasses to JSON's values and back. Reading goes by the declared types, and checks every value.
 
-Nothing in a file names a type, so a file cannot make anything that its reader did not ask for.
+Nothing in a file names a type, so a file cannot make anything that its reader did not ask for. A dataclass with a
+`check` method has it called when it is read.
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import UnionType
@@ -40,12 +41,35 @@ def record(kind: type[T], value: Any, where: str) -> T:
             given[name] = _checked(hint, value[name], f"{where}.{name}")
         elif required:
             raise InputError(f"{where}.{name} is missing.")
-    return kind(**given)
+    made = kind(**given)
+    try:
+        getattr(made, "check", lambda: None)()
+    except InputError as error:
+        raise InputError(f"In {where}, {error}") from None
+    return made
 
 
-def require(holds: bool, problem: str) -> None:
+def require(holds: object, problem: str) -> None:
     if not holds:
         raise InputError(problem)
+
+
+def require_shapes(part: object, **shapes: str) -> None:
+    """Each shape names its array's lengths, as "rows 2". Lengths of one name must agree."""
+    lengths: dict[str, int] = {}
+    for field, shape in shapes.items():
+        found, names = np.shape(getattr(part, field)), shape.split()
+        wanted = [int(n) if n.isdigit() else lengths.setdefault(n, size) for n, size in zip(names, found, strict=False)]
+        require(len(found) == len(names) and list(found) == wanted, f"{field} has the wrong shape, {found}.")
+
+
+def within(value: Any) -> Iterator[Any]:
+    """`value`, and all that it holds at any depth."""
+    yield value
+    if is_dataclass(value):
+        value = [getattr(value, field.name) for field in fields(value)]
+    for item in value if isinstance(value, tuple | list) else ():
+        yield from within(item)
 
 
 @cache
@@ -65,7 +89,7 @@ def _checked(hint: Any, value: Any, where: str) -> Any:
     if origin in (Union, UnionType):
         if type(value) in parts:
             return _checked(type(value), value, where)
-        return _checked(next((part for part in parts if part is float), parts[0]), value, where)
+        return _checked(next((part for part in parts if _could_be(part, value)), parts[0]), value, where)
     if origin is Literal and isinstance(value, str) and value in parts:
         return value
     if origin is tuple and isinstance(value, list):
@@ -77,6 +101,13 @@ def _checked(hint: Any, value: Any, where: str) -> Any:
     if isinstance(value, np.ndarray) and hint == {"f": Floats, "i": Ints}.get(value.dtype.kind):
         return value
     raise _misfit(where)
+
+
+def _could_be(hint: Any, value: Any) -> bool:
+    """Dataclasses in a union are told apart by the fields that they require."""
+    if isinstance(value, dict) and isinstance(hint, type) and is_dataclass(hint):
+        return all(name in value for name, _, required in _fields(hint) if required)
+    return hint is float
 
 
 def _misfit(where: str) -> InputError:

@@ -41,6 +41,20 @@ class Stage(Generic[Inputs, Answer]):
         return answer
 
 
+class Reusing:
+    """An input that keeps the stages made from it, so that their answers live exactly as long as it does."""
+
+    def reuse(self, work: Callable[..., Answer], *settings: Any, keep: int = 3) -> Answer:
+        """`work(self, *settings)`, which must read nothing else."""
+        owner, stages = ref(self), vars(self).setdefault("_stages", {})
+        if work not in stages:
+            stages[work] = Stage(lambda *given: work(owner(), *given), keep)
+        return stages[work](*settings)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_stages"}
+
+
 def stage(keep: int = 2) -> Callable[[Callable[Inputs, Answer]], Stage[Inputs, Answer]]:
     return partial(Stage, keep=keep)
 

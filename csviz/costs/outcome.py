@@ -24,6 +24,7 @@ class Outcome:
     preference: Floats  # (rows, actions), as in `Response`
     belief: Floats | None = None  # (rows, classes), as in `Response`
     potentials: Floats | None = None
+    probabilities: Floats | None = None
     is_randomised: bool = False  # each row draws its action from `preference`, and figures are expectations
 
     def __len__(self) -> int:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.errors import InputError
-from csviz.common.text import listed
+from csviz.common.records import require
 from csviz.data.dataset import Column
 
 MAX_ONE_HOT = 32
@@ -40,6 +37,13 @@ class Input:
     @property
     def width(self) -> int:
         return 1 if self.categories is None else len(self.marked)
+
+    def check(self) -> None:
+        require(np.isfinite(self.fill), f"the value for the missing cells of {self.name!r} is not finite.")
+        if (names := self.categories) is not None:
+            distinct = len(set(names)) == len(names) and len(set(self.marked)) == len(self.marked) <= MAX_ONE_HOT
+            known = self.fill in self.marked and all(0 <= at < max(1, len(names)) for at in self.marked)
+            require(distinct and known, f"the categories of {self.name!r} are damaged.")
 
 
 @dataclass(frozen=True)
@@ -80,39 +84,5 @@ class Encoder:
             encoded[:, span.start : span.stop] = values if feature.categories is None else values == feature.marked
         return encoded
 
-    def to_state(self) -> dict[str, Any]:
-        def state(feature: Input) -> dict[str, Any]:
-            numeric = {"name": feature.name, "fill": feature.fill}
-            if feature.categories is None:
-                return numeric
-            return numeric | {"categories": list(feature.categories), "marked": list(feature.marked)}
-
-        return {"inputs": [state(feature) for feature in self.inputs]}
-
-    @classmethod
-    def from_state(cls, state: Any) -> Encoder:
-        entries = state.get("inputs") if isinstance(state, dict) else None
-        if not isinstance(entries, list) or not entries:
-            raise InputError("The saved encoding lists no columns.")
-        encoder = cls(tuple(map(_input_from_state, entries)))
-        if len(set(encoder.names)) < len(entries):
-            raise InputError(f"The saved encoding repeats a column among {listed(encoder.names)}.")
-        return encoder
-
-
-def _input_from_state(state: Any) -> Input:
-    match state:
-        case {"name": str(name), "fill": int() | float() as fill} if abs(fill) <= sys.float_info.max:
-            if "categories" not in state:
-                return Input(name, float(fill))
-            categories, marked = state["categories"], state.get("marked")
-            if _is_list_of(categories, str) and _is_list_of(marked, int) and fill in marked:
-                in_range = all(0 <= position < max(1, len(categories)) for position in marked)
-                if in_range and len(marked) <= MAX_ONE_HOT:
-                    return Input(name, float(fill), tuple(categories), tuple(marked))
-            raise InputError(f"The saved categories of the column {name!r} are damaged.")
-    raise InputError("A column of the saved encoding lacks its name, or a finite value for its missing cells.")
-
-
-def _is_list_of(items: Any, kind: type) -> bool:
-    return isinstance(items, list) and all(type(item) is kind for item in items) and len(set(items)) == len(items)
+    def check(self) -> None:
+        require(self.inputs and len(set(self.names)) == len(self.inputs), "there are no columns, or one is repeated.")

@@ -42,6 +42,18 @@ def split_rows(dataset: Dataset, split: Split, seed: int) -> list[tuple[Ints, In
     return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in _test_masks(dataset, split, seed)]
 
 
+def groups_and_times(dataset: Dataset, split: Split) -> tuple[Ints | None, Floats | None]:
+    """Each row's group, or its time, where the split goes by one."""
+    if dataset.test_rows or split.kind not in ("group", "latest"):
+        return None, None
+    column = _column(dataset, split)
+    return (np.unique(column.values, return_inverse=True)[1], None) if split.kind == "group" else (None, _times(column))
+
+
+def _column(dataset: Dataset, split: Split) -> Column:
+    return Column("row", np.arange(len(dataset), dtype=float)) if split.column is None else dataset.column(split.column)
+
+
 def _test_masks(dataset: Dataset, split: Split, seed: int) -> list[Bools]:
     if dataset.test_rows:
         return [np.arange(len(dataset)) >= len(dataset) - dataset.test_rows]
@@ -52,13 +64,10 @@ def _test_masks(dataset: Dataset, split: Split, seed: int) -> list[Bools]:
     wanted = max(1, round(split.test_fraction * len(dataset)))
     if split.kind == "random":
         return [_ranks_in_class(dataset, seed) < _test_counts(dataset.class_counts, wanted)[dataset.y]]
-    column = Column("row", np.arange(len(dataset), dtype=float))
-    if split.column is not None:
-        column = dataset.column(split.column)
-    if split.kind == "group":
-        keys = _shuffled(np.unique(column.values, return_inverse=True)[1], seed)
-        return [_last_blocks(dataset, keys, wanted, column.name, whole_blocks=True)]
-    return [_last_blocks(dataset, _times(column), wanted, column.name, whole_blocks=False)]
+    groups, times = groups_and_times(dataset, split)
+    keys = times if groups is None else _shuffled(groups, seed)
+    assert keys is not None
+    return [_last_blocks(dataset, keys, wanted, _column(dataset, split).name, whole_blocks=groups is not None)]
 
 
 def _shuffled(ids: Ints, seed: int) -> NDArray[np.uint64]:

@@ -14,7 +14,8 @@ from csviz.common.text import listed
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.splits import Split
-from csviz.models.catalog import ModelKind, model_kind
+from csviz.models.catalog import model_kind
+from csviz.models.kind import ModelKind
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,13 @@ class Experiment:
         """The columns that the model sees. One that gives a cost may give the label away, so it is left out."""
         withheld = () if self.costs_are_features else self.costs.columns
         return tuple(name for name in self.data.features if name not in withheld)
+
+    @property
+    def open_settings(self) -> tuple[str, ...]:
+        """The settings that cross-validation will choose."""
+        columns = [self.data.column(name) for name in self.features]
+        is_wide = len(columns) > 2 or any(len(column.categories or ()) > 2 for column in columns)
+        return self.kind.open_settings(self.parameters, is_wide) if self.kind.open_settings else ()
 
     def with_costs(self, costs: CostSheet) -> Experiment:
         """An edit of the costs. Settings that were chosen stay chosen, unless the table changes its shape."""

@@ -13,7 +13,8 @@ from csviz.common.progress import checkpoint
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.training import cost_columns, inputs
+from csviz.experiment.stages import Stages, cost_columns
+from csviz.models.abilities import TrainsInSteps
 from csviz.models.response import Response, Step
 from csviz.models.table_model import TableModel
 
@@ -34,6 +35,7 @@ class Result:
     notes: tuple[str, ...] = ()  # from training; `notes_on` adds what else is worth saying
     seconds: float = 0.0
     draft: bool = False  # an early result, from a sample of the rows or an unfinished fit
+    stages: Stages = field(default_factory=Stages)  # that made it, for its baselines and sweeps to reuse
 
     def part(self, wanted: Part) -> Part:
         """`wanted`, unless that is the test rows and there are none."""
@@ -51,14 +53,18 @@ class Result:
 
     @property
     def history(self) -> Sequence[Step]:
-        return getattr(self.model.estimator, "history_", ())
+        return self.model.estimator.history_ if isinstance(self.model.estimator, TrainsInSteps) else ()
 
     def at_step(self, step: int) -> Result:
         """As it stood at `history[step]`. Folds had models of their own, so their pooled rows are left out."""
         model = replace(self.model, estimator=self.model.estimator.at_step(step))
         held_out = self.test is not None and not np.isin(self.test.rows[:1], self.train.rows).any()
-        test = evaluate(self.experiment, model, self.test.rows) if held_out and self.test else None
-        return replace(self, model=model, train=evaluate(self.experiment, model, self.train.rows), test=test)
+        return self.with_model(model) if held_out else replace(self, test=None).with_model(model)
+
+    def with_model(self, model: TableModel) -> Result:
+        """Another model's decisions on the same rows."""
+        test = None if self.test is None else evaluate(self.experiment, self.data, model, self.test.rows)
+        return replace(self, model=model, train=evaluate(self.experiment, self.data, model, self.train.rows), test=test)
 
     def priced_like(self, other: Result, wanted: Part = "test") -> Outcome | None:
         """This result's decisions at `other`'s costs, or None unless both decided the very same rows."""
@@ -79,12 +85,12 @@ class Result:
             preference=preference,
             belief=mine.belief,
             potentials=mine.potentials,
+            probabilities=mine.probabilities,
         )
 
 
-def evaluate(experiment: Experiment, model: TableModel, rows: Ints) -> Outcome:
-    """The model's decisions on `rows`, priced."""
-    data = inputs(experiment)
+def evaluate(experiment: Experiment, data: Dataset, model: TableModel, rows: Ints) -> Outcome:
+    """The model's decisions on `rows` of `data`, which has the features that it sees, priced."""
     responses = []
     for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
         checkpoint()
@@ -114,6 +120,5 @@ def _outcome(
 
     actual = experiment.data.y[rows]
     weights = share_weights(actual, experiment.class_shares)
-    return Outcome(
-        rows, actual, joined("decisions"), costs, weights, *map(joined, ("preference", "belief", "potentials"))
-    )
+    said = map(joined, ("preference", "belief", "potentials", "probabilities"))
+    return Outcome(rows, actual, joined("decisions"), costs, weights, *said)

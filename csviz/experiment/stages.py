@@ -1,5 +1,142 @@
-"""The stages of a run."""
+"""The stages of a run. Each answer is kept by the input that it was made from, and reused until that input changes.
+
+    data → inputs → split
+                  → encoded rows → cost-free fit (`Rows.reuse`, inside the model)
+                                 → choice of settings
+                                 → cost fit
+
+Everything that is learnt is learnt here, from the training rows.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from csviz.common import progress
+from csviz.common.arrays import Floats, Ints
+from csviz.common.errors import InputError
+from csviz.common.stages import Reusing, Stage
+from csviz.costs.outcome import share_weights
+from csviz.costs.sheet import CostSheet
+from csviz.data.dataset import Dataset
+from csviz.data.encoding import Encoder
+from csviz.data.splits import Split, groups_and_times, split_rows
+from csviz.experiment.experiment import Experiment
+from csviz.models.catalog import model_kind
+from csviz.models.rows import Rows
+from csviz.models.table_model import TableModel, in_estimator_order
+
+_MOST_KEPT_CELLS = 20_000_000  # over the encoded rows of all the folds
 
 
 class Stages:
-    """What one window, sweep or study reuses between its runs."""
+    """What one window, sweep or report reuses between its runs. A copy in another process starts empty."""
+
+    def __init__(self) -> None:
+        self._with_features, self._inputs = Stage(Dataset.with_features), Stage(Inputs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stages, ()
+
+    def inputs(self, experiment: Experiment) -> "Inputs":
+        data, features = experiment.data, experiment.features
+        return self._inputs(data if features == data.features else self._with_features(data, features))
+
+    def split(self, experiment: Experiment) -> list[tuple[Ints, Ints]]:
+        return self.inputs(experiment).reuse(_split, experiment.split, experiment.seed)
+
+    def encode(self, experiment: Experiment, rows: Ints) -> "Encoded":
+        inputs = self.inputs(experiment)
+        keep = int(np.clip(_MOST_KEPT_CELLS // max(inputs.data.X.size, 1), 3, 24))
+        return inputs.reuse(_encode, rows, experiment.split, experiment.class_shares, keep=keep)
+
+    def choose(self, experiment: Experiment, rows: Ints) -> Mapping[str, Any]:
+        """Values for the open settings, by cross-validation within `rows`."""
+        if not (free := experiment.open_settings):
+            return {}
+        costs, parameters = experiment.tuning_costs or experiment.costs, _parameters(experiment, {})
+        return self.encode(experiment, rows).reuse(_choose, experiment.model, parameters, costs, free, keep=16)
+
+    def fit(
+        self,
+        experiment: Experiment,
+        rows: Ints,
+        chosen: Mapping[str, Any],
+        on_draft: Callable[[Callable[[], TableModel]], None] | None = None,
+    ) -> TableModel:
+        """A long fit now and then hands `on_draft` a function that gives the model so far."""
+        encoded, settings = self.encode(experiment, rows), (experiment.model, _parameters(experiment, chosen))
+
+        def pass_on(draft: Callable[[], Any]) -> None:
+            if on_draft:
+                on_draft(lambda: replace(encoded.unfitted(*settings, experiment.costs)[0], estimator=draft()))
+
+        with progress.watching_with(on_offer=pass_on):
+            return encoded.reuse(_fit, *settings, experiment.costs, keep=4)
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs(Reusing):
+    data: Dataset  # with the features that the model sees
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded(Reusing):
+    """Some rows of the data, as an estimator takes them."""
+
+    data: Dataset
+    positions: Ints
+    encoder: Encoder
+    rows: Rows
+
+    def unfitted(self, name: str, parameters: Mapping[str, Any], costs: CostSheet) -> tuple[TableModel, Floats | None]:
+        """The model, and its estimator's `row_costs`."""
+        kind, columns = model_kind(name), cost_columns(costs, self.data, self.positions)
+        for column, values in columns.items():
+            if np.isnan(values).all():
+                raise InputError(f"The column {column!r} gives a cost, but it is empty in every training row.")
+        means = {column: float(np.nanmean(values)) for column, values in columns.items()}
+        estimator = kind.build(cost=costs.matrix(costs.evaluate(means)), **parameters)
+        if costs.extra_actions and not estimator.takes_extra_actions:
+            raise InputError(
+                f"{kind.title} can only choose among the classes. Remove the extra action, or pick another."
+            )
+        if columns and not estimator.takes_row_costs:
+            raise InputError(f"{kind.title} cannot take costs that differ by row. Use plain numbers, or pick another.")
+        model = TableModel(name, self.encoder, estimator, costs, self.data.label, means)
+        return model, in_estimator_order(model.costs_at(columns), costs) if columns else None
+
+
+def cost_columns(costs: CostSheet, data: Dataset, rows: Ints) -> dict[str, Floats]:
+    return {name: data.column(name).values[rows] for name in costs.columns}
+
+
+def _parameters(experiment: Experiment, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    if "cost" in experiment.parameters:
+        raise InputError("The costs are not a setting. Give them as a cost file.")
+    return {"random_state": experiment.seed, **experiment.parameters, **chosen}
+
+
+def _split(inputs: Inputs, split: Split, seed: int) -> list[tuple[Ints, Ints]]:
+    return split_rows(inputs.data, split, seed)
+
+
+def _encode(inputs: Inputs, rows: Ints, split: Split, class_shares: tuple[float, ...] | None) -> Encoded:
+    data = inputs.data
+    encoder, (classes, places) = Encoder.fit(data.feature_columns, rows), np.unique(data.classes, return_inverse=True)
+    groups, times = (None if values is None else values[rows] for values in groups_and_times(data, split))
+    X, y = encoder.transform(data.X[rows]), data.y[rows]
+    return Encoded(data, rows, encoder, Rows(X, places[y], share_weights(y, class_shares), classes, groups, times))  # type: ignore[arg-type]
+
+
+def _choose(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet, free: Any) -> Any:
+    model, row_costs = encoded.unfitted(name, parameters, costs)
+    return model.estimator.choose_settings(encoded.rows, row_costs, free)
+
+
+def _fit(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet) -> TableModel:
+    model, row_costs = encoded.unfitted(name, parameters, costs)
+    model.estimator.fit_rows(encoded.rows, row_costs)
+    return model

@@ -21,7 +21,6 @@ from csviz.data.dataset import ReadOptions, Recipe, Source
 from csviz.data.generators import GENERATORS
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
-from csviz.experiment.training import open_settings
 from csviz.exports.table_formats import csv_line
 from csviz.exports.tables import cost_rows
 from csviz.scripting.edits import split_options
@@ -110,7 +109,7 @@ def _unusual_fields(value: Experiment | ReadOptions) -> dict[str, Any]:
 def _with_choices_made(result: Result) -> Experiment:
     """Settings may have been chosen under earlier costs. With one split, naming them is exact."""
     experiment = result.experiment
-    if not open_settings(experiment):
+    if not experiment.open_settings:
         return experiment
     if experiment.split.kind != "folds" or experiment.data.test_rows:
         settings = {experiment.model: {**experiment.parameters, **result.chosen}}
@@ -127,7 +126,7 @@ def _deciding_parts(experiment: Experiment) -> dict[str, Any]:
         "split": split_options(experiment),
         "settings": dict(experiment.parameters),
         "costs_are_features": experiment.features,
-        "tuning_costs": (experiment.tuning_costs or experiment.costs).cells if open_settings(experiment) else None,
+        "tuning_costs": (experiment.tuning_costs or experiment.costs).cells if experiment.open_settings else None,
         "colours": None,
     }
 

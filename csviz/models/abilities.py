@@ -4,7 +4,27 @@ from collections.abc import Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 from csviz.common.arrays import Floats
-from csviz.models.response import Curves, Step
+from csviz.models.response import Curves, Response, Step
+from csviz.models.rows import Rows
+
+
+class Rule(Protocol):
+    """All that a fitted model decides by: a frozen dataclass of parts and arrays, whose methods need only numpy.
+
+    That is enough for it to be saved (`common.records`) and exported (`exports.python`).
+    """
+
+    def evaluate(self, X: Floats, n_classes: int) -> Floats:
+        """What it makes of each row before any costs are known, (rows, any): probabilities, say, or scores."""
+
+    def decide(self, evaluated: Floats, costs: Floats, cost_scale: float, /) -> Response:
+        """`costs` are in the user's units: (actions, classes), or (rows, actions, classes)."""
+
+
+@runtime_checkable
+class ChoosesSettings(Protocol):
+    def choose_settings(self, rows: Rows, row_costs: Floats | None, free: Sequence[str]) -> dict[str, Any]:
+        """Values for the parameters named in `free`, by their cost on held-out rows."""
 
 
 @runtime_checkable
@@ -22,6 +42,7 @@ class PlaysGame(Protocol):
 
     gap_: float
     tol: float
+    solver_: str
 
     def equilibrium(self, X: Any, row_costs: Any = None) -> Any: ...
 

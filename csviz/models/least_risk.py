@@ -28,9 +28,12 @@ def least_risk(posteriors: Floats, costs: Floats, cost_scale: float) -> Response
     """`costs` are in the user's units, and `cost_scale` is one normal-form unit in them."""
     # Regrets decide, so that a large constant in a column of costs cannot round the differences away.
     regret = expected_costs(regrets(costs) / cost_scale, posteriors)
-    return Response(
-        decisions=regret.argmin(axis=1),
-        preference=preference_for(-_SHADING * regret),
-        belief=posteriors,
-        risk=expected_costs(costs, posteriors),
-    )
+    risk, preference = expected_costs(costs, posteriors), preference_for(-_SHADING * regret)
+    return Response(regret.argmin(axis=1), preference, posteriors, risk, probabilities=posteriors, expected=risk)
+
+
+class LeastRiskRule:
+    """A rule whose cost-free answer is the class probabilities, and which takes the action of least risk."""
+
+    def decide(self, posteriors: Floats, costs: Floats, cost_scale: float) -> Response:
+        return least_risk(posteriors, costs, cost_scale)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from csviz.common.arrays import Floats, Ints
 
 
@@ -17,6 +19,17 @@ class Response:
     belief: Floats | None = None  # (points, classes): the adversary's strategy, or the posteriors
     risk: Floats | None = None  # (points, actions): each action's cost under `belief`, in the user's units
     potentials: Floats | None = None  # (points, classes), in the user's units: the game's payoff is regret + this
+    probabilities: Floats | None = None  # (points, classes), where the model has calibrated ones
+    expected: Floats | None = None  # (points, actions): each action's cost under `probabilities`
+
+    @property
+    def saving(self) -> Floats | None:
+        """The expected gain of each decision over the next best action."""
+        costs = self.risk if self.expected is None else self.expected
+        if costs is None:
+            return None
+        chosen = np.arange(costs.shape[1]) == self.decisions[:, None]
+        return np.where(chosen & (costs.shape[1] > 1), np.inf, costs).min(axis=1) - costs[chosen]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet
 from csviz.data.encoding import Encoder
 from csviz.models.abilities import PlaysGame
-from csviz.models.catalog import ModelKind, model_kind
+from csviz.models.catalog import model_kind
+from csviz.models.kind import ModelKind
 from csviz.models.response import Response
 
 
@@ -48,15 +49,7 @@ class TableModel:
 
     @property
     def effort(self) -> float:
-        """Roughly what answering at one point takes, where 1 is a small linear model."""
-        n_actions = len(self.costs.actions)
-        width = getattr(getattr(self.estimator, "feature_map_", None), "width", self.encoder.width)
-        effort = max(1.0, width / 60)
-        if self.kind.family == "game":
-            return max(effort * (3.0 if self.costs.columns else 1.0), (n_actions / 6) ** 2)
-        if self.kind.family == "mixture":
-            return max(effort, n_actions * self.encoder.width / 40)
-        return effort if self.kind.interruptible else max(effort, 2.0)
+        return self.estimator.effort()
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -91,7 +84,7 @@ class TableModel:
         def reordered(values: Floats | None) -> Any:
             return None if values is None else values[:, order[: values.shape[1]]]
 
-        parts = (said.preference, said.belief, said.risk, said.potentials)
+        _, *parts = vars(said).values()
         return Response(np.argsort(order)[said.decisions], *map(reordered, parts))
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -116,8 +109,8 @@ class TableModel:
         encoded, answer = self.encoder.transform(stored), getattr(self.estimator, method)
         if not self.costs.columns or method == "predict_proba":
             return answer(encoded)
-        stakes = {name: np.asarray(columns[name], dtype=float) for name in self.costs.columns}
-        return answer(encoded, row_costs=self._row_costs(len(stored), stakes))
+        by_row = {name: np.asarray(columns[name], dtype=float) for name in self.costs.columns}
+        return answer(encoded, row_costs=self._row_costs(len(stored), by_row))
 
     def _by_name(self, X: Any) -> Mapping[str, ArrayLike]:
         if hasattr(X, "keys"):

@@ -61,13 +61,12 @@ def try_method(name: str, X: Floats, y: Ints, test_rows: int, first_seed: int) -
     chosen, costs, unconverged = {}, [], 0
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # counted instead
+        rows = estimator.checked_rows(*training)
         if method.free:
-            from csviz.models.adversarial.choosing import choose_settings
-
-            chosen = choose_settings(estimator, *training, free=method.free, thorough="features" in method.free)
+            chosen = estimator.choose_settings(rows, None, method.free, thorough="features" in method.free)
         for task in tasks:
-            estimator.set_params(cost=task, **chosen).fit(*training)
-            chosen = {**getattr(estimator, "chosen_", {}), **chosen}
+            estimator.set_params(cost=task, **chosen).fit_rows(rows)
+            chosen = {**estimator.chosen_, **chosen}
             costs.append(-estimator.score(*test))
             unconverged += not estimator.converged_
     return {"costs": costs, "chosen": chosen, "unconverged": unconverged, "seconds": time.process_time() - started}

@@ -12,7 +12,6 @@ from csviz.analysis.fan_out import fan_out
 from csviz.common import progress
 from csviz.common.arrays import fingerprint
 from csviz.common.files import write_text
-from csviz.common.memo import Memo, remembering
 
 Record = dict[str, Any]
 
@@ -44,7 +43,7 @@ def complete(work: Callable[..., Record], pieces: Sequence[Piece], folder: Path,
 def _afresh(work: Callable[..., Record], *arguments: Any) -> Record:
     from csviz.solvers.threads import one_blas_thread
 
-    with remembering(Memo()), progress.quietly(), one_blas_thread():
+    with progress.quietly(), one_blas_thread():
         return work(*arguments)
 
 

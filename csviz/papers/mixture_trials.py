@@ -39,14 +39,14 @@ def run_trial(population_seed: int | None, seed: int) -> Record:
     X, y, n_test = np.vstack([test[0], pricing[0]]), np.append(test[1], pricing[1]), len(test[1])
     truth = population.posteriors(X)
     shape = (len(COMPONENTS), len(DEAR_COSTS), len(MODELS))
-    confusions, mean_costs = [], []
+    confusions, mean_costs, rows = [], [], CostSensitiveGMM().checked_rows(*training)
     for components, dear, method in product(COMPONENTS, DEAR_COSTS, MODELS.values()):
         costs = costs_with(dear)
         if method is None:
             decisions = (truth @ costs.T).argmin(axis=1)
         else:
             model = CostSensitiveGMM(CostMatrix(costs, rows="predicted"), n_components=components, training=method)
-            decisions = model.fit(*training).predict(X)
+            decisions = model.fit_rows(rows).predict(X)
         confusions.append(np.bincount((decisions * CLASSES + y)[:n_test], minlength=CLASSES**2))
         mean_costs.append(costs[decisions, y][n_test:].mean())
     return {

@@ -19,7 +19,7 @@ from csviz.solvers.pacing import Pacing, Strengths, pacing, usual_cost
 from csviz.solvers.program import Iterate, Program
 from csviz.solvers.projection import step_on_simplex
 from csviz.solvers.ridge import ridge
-from csviz.solvers.working_set import Survey, holding
+from csviz.solvers.working_set import SolvedGames, holding
 
 _RELAXATION = 1.8
 _FIRST_STEP = 0.05
@@ -45,8 +45,8 @@ def admm(program: Program, start: Iterate | None = None, sample_first: bool = Fa
     if start is None:
         point = _Point(np.zeros((n_classes, n_rows)), np.full((n_actions, n_rows), 1 / n_actions), program.truth)
     else:
-        survey = Survey.at(program, start.coef)
-        point = _Point(survey.potentials, survey.predictor, start.adversary)
+        solved = SolvedGames.at(program, start.coef)
+        point = _Point(solved.potentials, solved.predictor, start.adversary)
     step, roster, strengths = _FIRST_STEP / usual_cost(program.costs), _Roster(program), Strengths()
 
     if sample_first:
@@ -61,18 +61,18 @@ def admm(program: Program, start: Iterate | None = None, sample_first: bool = Fa
             after, answer = _round(part, before, step * paces, limits, length=min(60, 15 + 10 * number))
         if not np.isfinite(answer.upper - answer.lower):
             return
-        survey = Survey.at(program, answer.coef)
-        yield Iterate(answer.coef, survey.objective, answer.lower, _with(point.adversary, live, answer.adversary))
+        solved = SolvedGames.at(program, answer.coef)
+        yield Iterate(answer.coef, solved.objective, answer.lower, _with(point.adversary, live, answer.adversary))
 
-        strengths.note(survey.objective - answer.lower)
+        strengths.note(solved.objective - answer.lower)
         step = _rebalanced(step, before, after, paces, limits, part.weights)
         adversary = _with(point.adversary, live, after.adversary)
-        likely_predictor, likely_adversary = survey.predictor, (adversary + survey.adversary) / 2
-        roster.revise(survey, point.potentials, adversary)
+        likely_predictor, likely_adversary = solved.predictor, (adversary + solved.adversary) / 2
+        roster.revise(solved, point.potentials, adversary)
         point = _Point(
-            _with(survey.potentials, live, after.potentials),
-            _with(survey.predictor, live, after.predictor),
-            _with(survey.adversary, roster.live, adversary[:, roster.live]),
+            _with(solved.potentials, live, after.potentials),
+            _with(solved.predictor, live, after.predictor),
+            _with(solved.adversary, roster.live, adversary[:, roster.live]),
         )
 
 
@@ -91,11 +91,11 @@ class _Roster:
         self._crossings[:] = -1  # the others are sure to cross, through no fault of their margins
         self._crossings[rows] = 0
 
-    def revise(self, survey: Survey, earlier_potentials: Floats, adversary: Floats) -> None:
-        moved = np.ptp(survey.potentials - earlier_potentials, axis=0)
+    def revise(self, solved: SolvedGames, earlier_potentials: Floats, adversary: Floats) -> None:
+        moved = np.ptp(solved.potentials - earlier_potentials, axis=0)
         self._movement = np.maximum(moved + moved.mean(), self._movement) / 2 + 1e-100
-        unsettled = survey.differs_from(adversary, by=0.02)
-        safety = np.where(unsettled, 0, survey.margins / self._movement)
+        unsettled = solved.differs_from(adversary, by=0.02)
+        safety = np.where(unsettled, 0, solved.margins / self._movement)
         paces = self._full_paces * np.where(safety < _GOES_GENTLY, 1, 0.1)
         unsettled[self.live] = False
         self._crossings = np.maximum(self._crossings + unsettled, 0)

@@ -69,11 +69,20 @@ def play(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
         checkpoint()
         block = slice(start, start + size)
         block_costs = costs[:, :, None] if costs.ndim == 2 else costs[:, :, block]
-        # A label further behind than the largest cost is never played, so its exact potential does not matter.
-        psi = potentials[:, block] - potentials[:, block].max(axis=0)
-        np.maximum(psi, -1 - 2 * block_costs.max(axis=(0, 1)), out=psi)
+        psi = _within_reach(potentials[:, block], block_costs)
         predictor[:, block], adversary[:, block] = table.solve(psi) if table else solve_by_simplex(block_costs, psi)
     return predictor, adversary
+
+
+def exported_play(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
+    """The predictor's and the adversary's strategies in each game."""
+    costs = costs[:, :, None] if costs.ndim == 2 else costs
+    return solve_by_simplex(costs, _within_reach(potentials, costs))
+
+
+def _within_reach(potentials: Floats, costs: Floats) -> Floats:
+    """A label further behind than the largest cost is never played, so its exact potential does not matter."""
+    return np.maximum(potentials - potentials.max(axis=0), -1 - 2 * costs.max(axis=(0, 1)))
 
 
 def leading_actions(predictor: Floats) -> Ints:

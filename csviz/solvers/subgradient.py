@@ -9,7 +9,7 @@ import numpy as np
 
 from csviz.solvers.games import play
 from csviz.solvers.program import Iterate, Program
-from csviz.solvers.working_set import Survey
+from csviz.solvers.working_set import SolvedGames
 
 _BATCH_ROWS = 32
 _BATCHES = 6000
@@ -40,4 +40,4 @@ def subgradient(program: Program, seed: int) -> Iterator[Iterate]:
         if count % _BATCHES_A_REPORT == 0:
             mean = played / visits
             lower = program.lower_bound(mean)
-            yield Iterate(mean_coef.copy(), Survey.at(program, mean_coef).objective, lower, mean)
+            yield Iterate(mean_coef.copy(), SolvedGames.at(program, mean_coef).objective, lower, mean)

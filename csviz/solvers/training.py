@@ -12,7 +12,7 @@ from csviz.solvers.interior_point import interior_point
 from csviz.solvers.pacing import has_dear_cells
 from csviz.solvers.program import Iterate, Program
 from csviz.solvers.subgradient import subgradient
-from csviz.solvers.working_set import Survey, first_size, polish
+from csviz.solvers.working_set import SolvedGames, first_size, polish
 
 SOLVERS = ("auto", "interior-point", "admm", "subgradient")
 
@@ -81,7 +81,7 @@ def _tightened(program: Program, step: Iterate, tol: float) -> Iterate:
     """Near the end, solving the games exactly costs less than the step that its better bound may save."""
     if step.meets(tol) or not step.meets(2 * tol):
         return step
-    return replace(step, upper=min(step.upper, Survey.at(program, step.coef).objective))
+    return replace(step, upper=min(step.upper, SolvedGames.at(program, step.coef).objective))
 
 
 def _admm(program: Program, tol: float, start: Iterate | None, automatic: bool) -> Iterator[Iterate]:

@@ -21,7 +21,7 @@ _MOST_ROUNDS = 12
 
 
 @dataclass(frozen=True)
-class Survey:
+class SolvedGames:
     """Every row's game, solved at one Θ."""
 
     potentials: Floats
@@ -31,7 +31,7 @@ class Survey:
     margins: Floats  # roughly how far each row's potentials are from the edge of their piece
 
     @classmethod
-    def at(cls, program: Program, coef: Floats) -> "Survey":
+    def at(cls, program: Program, coef: Floats) -> "SolvedGames":
         potentials = coef @ program.features
         predictor, adversary = play(program.costs, potentials)
         payoffs = label_costs(program.costs, predictor) + potentials
@@ -63,7 +63,7 @@ def first_size(program: Program) -> int:
 
 def polish(program: Program, coef: Floats, tol: float) -> Iterator[Iterate]:
     """Finish a rough Θ by the interior-point method, on as few rows as will do."""
-    start = Survey.at(program, coef)
+    start = SolvedGames.at(program, coef)
     rough = Iterate(coef, start.objective, 0.0, program.truth)
     nearest = np.argsort(start.margins / (np.linalg.norm(program.features, axis=0) + 1e-300), kind="stable")
     is_live = np.zeros(len(nearest), dtype=bool)
@@ -78,12 +78,12 @@ def polish(program: Program, coef: Floats, tol: float) -> Iterator[Iterate]:
             yield rough
             if inner.meets(tol / 2):
                 break
-        survey = Survey.at(program, inner.coef)
+        solved = SolvedGames.at(program, inner.coef)
         adversary = start.adversary.copy()
         adversary[:, live] = inner.adversary
-        rough = rough.improved_by(Iterate(inner.coef, survey.objective, inner.lower, adversary))
+        rough = rough.improved_by(Iterate(inner.coef, solved.objective, inner.lower, adversary))
         yield rough
-        crossed = survey.differs_from(start.adversary, by=1e-9) & ~is_live
+        crossed = solved.differs_from(start.adversary, by=1e-9) & ~is_live
         if not crossed.any():
             return
         if crossed.sum() <= size:

@@ -41,7 +41,7 @@ class _CostMatrix:
 
 @dataclass(frozen=True)
 class _Table:
-    encoder: Any
+    encoder: Encoder
     costs: CostSheet
     label: str
     cost_means: Mapping[str, float]
@@ -104,7 +104,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
         estimator.cost_scale_,
         estimator.uses_row_costs_,
         estimator.to_state(),
-        None if table is None else _Table(table.encoder.to_state(), table.costs, table.label, table.cost_means),
+        None if table is None else _Table(table.encoder, table.costs, table.label, table.cost_means),
         tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
     )
     write_container(path, "model", _MIGRATIONS, plain(content))
@@ -118,19 +118,17 @@ def load_model(path: PathLike) -> Any:
 def savable_name(model: Any) -> str:
     """The name, in the table of models, of a fitted model that can be saved."""
     if isinstance(model, TableModel):
-        name, title, estimator = model.name if model.kind.savable else None, model.kind.title, model.estimator
+        kinds, title, estimator = [model.kind], model.kind.title, model.estimator
     else:
-        kinds = (kind for kind in MODELS.values() if kind.savable and type(kind.build()) is type(model))
-        name, title, estimator = next((kind.name for kind in kinds), None), type(model).__name__, model
-    if name is None:
+        title, estimator = type(model).__name__, model
+        kinds = [kind for kind in MODELS.values() if kind.estimator == f"{type(model).__module__}:{title}"]
+    if not (kinds and kinds[0].savable):
         raise InputError(
             f"Only the adversarial classifier and the Gaussian mixture can be saved or exported; this is {title}."
         )
-    try:
-        estimator.to_state()
-    except AttributeError:
-        raise InputError(f"This {title} is not fitted yet. Call fit first.") from None
-    return name
+    if not hasattr(estimator, "rule_"):
+        raise InputError(f"This {title} is not fitted yet. Call fit first.")
+    return kinds[0].name
 
 
 def _labels(labels: Any) -> tuple[Label, ...]:
@@ -163,7 +161,7 @@ def _model(content: dict[str, Any]) -> Any:
         estimator.ranges_ = {span.column: (span.low, span.high) for span in stored.ranges}
     if (table := stored.table) is None:
         return estimator
-    encoder, costs = Encoder.from_state(table.encoder), table.costs
+    encoder, costs = table.encoder, table.costs
     require(encoder.width == stored.n_features, "Its columns do not match its parameters.")
     actions = (*stored.classes, *stored.extra_actions)
     require((*sorted(costs.classes), *costs.extra_actions) == actions, "Its costs do not match its classes.")
@@ -198,22 +196,11 @@ def _estimator(stored: _Content) -> Any:
 
     require(0 < stored.n_features <= MAX_CELLS // 256, "It has no features, or too many.")
     estimator.n_features_in_ = stored.n_features
-    require(isinstance(stored.state, dict), "Its fitted state is missing.")
     estimator.restore_state(stored.state)
-    require(_answers_far_out(estimator), "Its parameters are too large or too small to compute with.")
     if (names := stored.feature_names) is not None:
         require(len(set(names)) == len(names) == stored.n_features, "Its feature names do not match its features.")
         estimator.feature_names_in_ = np.array(names, dtype=object)
     return estimator
-
-
-def _answers_far_out(estimator: Any) -> bool:
-    """Scaling clips every column, so parameters that overflow anywhere are likely to at these points."""
-    points = np.outer([-1e30, 0, 1e30], np.ones(estimator.n_features_in_))
-    costs = np.broadcast_to(estimator.cost_values_, (len(points), *estimator.cost_values_.shape))
-    with np.errstate(all="ignore"):
-        response = estimator.respond(points, costs)
-    return all(np.isfinite(part).all() for part in vars(response).values() if part is not None)
 
 
 def _typed(labels: tuple[Label, ...], label_type: str) -> NDArray[Any]:

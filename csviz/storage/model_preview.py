@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats
+from csviz.common.records import within
 from csviz.costs.labels import label_name
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.data.dataset import Column, Dataset
@@ -14,6 +15,7 @@ from csviz.data.encoding import Encoder, Input
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate
+from csviz.models.parts.scaling import Scaler
 from csviz.models.table_model import TableModel
 from csviz.storage.model_file import savable_name
 
@@ -56,7 +58,7 @@ def preview(model: Any) -> Result:
     columns = _stand_ins(table)
     stored = np.array([columns[name].values for name in table.features]).T
     response = table.respond(stored, {name: columns[name].values for name in table.costs.columns})
-    assert response.belief is not None
+    belief = response.preference[:, : len(table.costs.classes)] if response.belief is None else response.belief
     is_class = response.decisions < len(table.costs.classes)
     data = Dataset(
         name="Saved model",
@@ -64,7 +66,7 @@ def preview(model: Any) -> Result:
         features=table.features,
         label=table.label,
         classes=table.costs.classes,
-        y=np.where(is_class, response.decisions, response.belief.argmax(axis=1)),
+        y=np.where(is_class, response.decisions, belief.argmax(axis=1)),
         row_ids=np.arange(1, _STAND_INS + 1),
     )
     parameters = table.estimator.get_params(deep=False)
@@ -76,7 +78,7 @@ def preview(model: Any) -> Result:
         {table.name: {setting.name: parameters[setting.name] for setting in table.kind.settings}},
         costs_are_features=True,
     )
-    outcome = evaluate(experiment, table, np.arange(_STAND_INS))
+    outcome = evaluate(experiment, data, table, np.arange(_STAND_INS))
     return Result(experiment, data, table, outcome, None, converged=table.estimator.converged_)
 
 
@@ -103,7 +105,7 @@ def _stand_ins(table: TableModel) -> dict[str, Column]:
 
 def _scaled_ranges(estimator: Any) -> Floats:
     """Roughly where the estimator's columns lay in training, (columns, 2), as far as its scaling tells."""
-    scaler = estimator.scaler_ if hasattr(estimator, "scaler_") else estimator.feature_map_.scaler
+    scaler = next((part for part in within(estimator.rule_) if isinstance(part, Scaler)), None)
     if scaler is None:
         return np.tile([-1.0, 1.0], (estimator.n_features_in_, 1))
     reach = [-_DEVIATIONS_SHOWN, _DEVIATIONS_SHOWN] if scaler.kind == "standard" else [0.0, 1.0]

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from csviz import AdversarialClassifier
-from csviz.models.adversarial.choosing import CHOOSABLE, choose_settings
+from csviz.models.adversarial.choosing import CHOOSABLE
 from tests.benchmarks.solvers import DATA
 
 
@@ -32,7 +32,8 @@ def plug_in(model, X, y, costs, new_rows, new_costs):
 
 
 def adversarial(thorough, X, y, costs, new_rows, new_costs):
-    chosen = choose_settings(AdversarialClassifier(), X, y, row_costs=costs, free=CHOOSABLE, thorough=thorough)
+    model = AdversarialClassifier()
+    chosen = model.choose_settings(model.checked_rows(X, y), costs, CHOOSABLE, thorough)
     print(f"  chose {chosen}", flush=True)
     return AdversarialClassifier(**chosen).fit(X, y, row_costs=costs).predict(new_rows, row_costs=new_costs)
 

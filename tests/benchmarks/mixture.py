@@ -8,7 +8,6 @@ from scipy.special import softmax
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
-from csviz.common.memo import Memo, remembering
 from csviz.costs.matrix import CostMatrix
 from csviz.data.generators import GENERATORS
 from csviz.models.mixture.classifier import CostSensitiveGMM
@@ -39,9 +38,8 @@ def training(rows_per_class, repeats):
     theirs = seconds(lambda: peers(X, y), repeats)
     baseline, trained = CostSensitiveGMM(COSTS, training="likelihood"), CostSensitiveGMM(COSTS)
     show(f"EM, {len(y):,} rows", seconds(lambda: baseline.fit(X, y), repeats), theirs)
-    with remembering(Memo()):
-        baseline.fit(X, y)
-        show(f"cost edit against its EM, {len(y):,} rows", seconds(lambda: trained.fit(X, y), repeats), theirs)
+    baseline.fit_rows(rows := baseline.checked_rows(X, y))
+    show(f"cost edit against its EM, {len(y):,} rows", seconds(lambda: trained.fit_rows(rows), repeats), theirs)
 
 
 def answering():

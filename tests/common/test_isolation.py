@@ -10,7 +10,7 @@ import pytest
 from csviz.analysis.fan_out import fan_out
 from csviz.common import progress
 from csviz.common.errors import InputError
-from csviz.common.isolation import call_isolated, fit_isolated, shut_down
+from csviz.common.isolation import call_isolated, shut_down
 from csviz.models.peers.svm import SVMPlugIn
 
 FOR_EVER = 1000
@@ -32,11 +32,11 @@ def test_fits_progress_and_errors_come_back_from_one_reused_process():
     X, y, reports = np.random.default_rng(0).normal(size=(30, 2)), np.arange(30) % 2, []
     worker = call_isolated(os.getpid)
     with progress.watching(progress.Watcher(on_report=lambda doing, done: reports.append(doing))):
-        fitted = fit_isolated(SVMPlugIn(C=1.0), X, y, sample_weight=1 + y)
+        fitted = call_isolated(SVMPlugIn(C=1.0).fit, X, y, 1 + y)
     assert fitted.predict_proba(X) == pytest.approx(SVMPlugIn(C=1.0).fit(X, y, 1 + y).predict_proba(X))
     assert "Training the SVM" in reports
     with pytest.raises(InputError, match="kernel must be"):
-        fit_isolated(SVMPlugIn(kernel="cubic"), X, y)
+        call_isolated(SVMPlugIn(kernel="cubic").fit, X, y)
     call_isolated(print, "noise on standard output")
     assert call_isolated(os.getpid) == worker != os.getpid()
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from csviz.common.errors import InputError
+from csviz.common.records import plain, record
 from csviz.data.dataset import Column
 from csviz.data.encoding import MAX_ONE_HOT, Encoder
 from csviz.readers.new_rows import NewRows
@@ -36,7 +37,7 @@ def test_only_the_commonest_categories_get_a_column():
 
 def test_columns_with_nothing_in_them_still_encode():
     encoder = Encoder.fit([Column("a", np.full(2, NAN)), Column("b", np.full(2, NAN), ())], np.arange(2))
-    assert Encoder.from_state(encoder.to_state()).transform(np.full((1, 2), NAN)).tolist() == [[0, 1]]
+    assert record(Encoder, plain(encoder), "encoder").transform(np.full((1, 2), NAN)).tolist() == [[0, 1]]
 
 
 def test_raw_columns_are_read_as_the_training_rows_were():
@@ -60,14 +61,14 @@ def test_categories_that_are_numbers_or_truth_values_match_by_meaning():
 
 
 def test_state_survives_json():
-    assert Encoder.from_state(json.loads(json.dumps(ENCODER.to_state()))) == ENCODER
+    assert record(Encoder, json.loads(json.dumps(plain(ENCODER))), "encoder") == ENCODER
 
 
 @pytest.mark.parametrize(
     "change", [{"name": "size"}, {"name": 3}, {"fill": NAN}, {"fill": 1}, {"marked": [2, 3]}, {"categories": "abc"}]
 )
 def test_damaged_state_is_refused(change):
-    state = ENCODER.to_state()
+    state = plain(ENCODER)
     state["inputs"][1] |= change
     with pytest.raises(InputError):
-        Encoder.from_state(state)
+        record(Encoder, state, "encoder")

@@ -8,7 +8,6 @@ from csviz import AdversarialClassifier, CostMatrix
 from csviz.analysis.baselines import bayes_rule, cost_blind
 from csviz.analysis.notes import notes_on
 from csviz.analysis.sweep import sweep
-from csviz.common.memo import Memo, remembering
 from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.data.dataset import Column, Recipe
@@ -17,6 +16,7 @@ from csviz.data.splits import Split
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import first_draft, run
+from csviz.experiment.stages import Stages
 
 COSTS = np.array([[0, 6.0, 1], [1, 0, 2], [3, 1, 0]])
 
@@ -59,9 +59,9 @@ def test_a_constant_cost_column_is_the_same_as_typing_the_number(model):
 @pytest.mark.parametrize("model", ["adversarial", "gmm"])
 def test_the_result_does_not_depend_on_the_path_of_edits(model):
     experiment = three_classes(model=model)
-    with remembering(Memo()):
-        for cost in (30, 0.1, 6):
-            walked = run(edited(experiment, (0, 1), cost))
+    stages = Stages()
+    for cost in (30, 0.1, 6):
+        walked = run(edited(experiment, (0, 1), cost), stages)
     np.testing.assert_array_equal(walked.test.preference, run(experiment).test.preference)
 
 
@@ -80,10 +80,9 @@ def test_nothing_is_learnt_from_the_test_rows():
 
 def test_a_cost_edit_keeps_the_choice_without_searching_again(monkeypatch):
     experiment = with_column(three_classes(), "noise", np.random.default_rng(0).normal(size=180))
-    with remembering(Memo()):
-        first = run(experiment)
-        monkeypatch.delattr("csviz.models.adversarial.choosing.choose_settings")
-        assert run(edited(experiment, (0, 1), 40)).chosen == first.chosen
+    first = run(experiment)
+    monkeypatch.delattr("csviz.models.adversarial.classifier.choose")
+    assert run(edited(experiment, (0, 1), 40), first.stages).chosen == first.chosen
 
 
 def test_cross_validation_tests_every_row_once_on_a_model_that_never_saw_it():

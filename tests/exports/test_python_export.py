@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from csviz import AdversarialClassifier, CostMatrix, CostSensitiveGMM
 from csviz.experiment.run import run
-from csviz.exports.python import export_python
+from csviz.exports.python.module import export_python
 from tests.storage.samples import HOSTILE, raw_columns, rich_experiment, shop
 
 RNG = np.random.default_rng(0)

@@ -5,7 +5,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from csviz import AdversarialClassifier, CostMatrix, solve_games
-from csviz.common.memo import Memo, remembering
 from csviz.common.progress import Watcher, watching
 from csviz.models.parts.features import FEATURES
 from tests.solvers.oracles import blobs, linear_program, optimum_by_clarabel, random_costs
@@ -100,10 +99,10 @@ def test_kernels_separate_rings(features, scaling):
 
 
 def test_a_fit_does_not_depend_on_earlier_edits():
-    with remembering(Memo()):
-        first = AdversarialClassifier(features="rbf").fit(X, Y)
-        second = AdversarialClassifier(costs(VALUES), features="rbf").fit(X, Y)
-        other = AdversarialClassifier(features="rbf", gamma=0.1).fit(X, Y)
+    rows = AdversarialClassifier().checked_rows(X, Y)
+    first = AdversarialClassifier(features="rbf").fit_rows(rows)
+    second = AdversarialClassifier(costs(VALUES), features="rbf").fit_rows(rows)
+    other = AdversarialClassifier(features="rbf", gamma=0.1).fit_rows(rows)
     assert first.feature_map_ is second.feature_map_ is not other.feature_map_
     assert (second.coef_ == AdversarialClassifier(costs(VALUES), features="rbf").fit(X, Y).coef_).all()
 

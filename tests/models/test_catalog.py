@@ -25,7 +25,7 @@ AWKWARD = {
 }
 
 every_model = pytest.mark.parametrize(
-    "kind", [kind for kind in MODELS.values() if kind.family != "game"], ids=lambda kind: kind.name
+    "kind", [kind for kind in MODELS.values() if kind.name != "adversarial"], ids=lambda kind: kind.name
 )
 
 
@@ -59,12 +59,12 @@ def test_the_table_tells_the_truth(kind):
     defaults = kind.build().get_params()
     assert all(defaults[setting.name] == setting.default for setting in kind.settings)
     referring, by_row = quick(kind, [*ZERO_ONE, [0.1] * 3], ["refer"]), np.broadcast_to(ZERO_ONE, (45, 3, 3))
-    if kind.extra_actions:
+    if referring.takes_extra_actions:
         assert referring.fit(X, Y).respond(X).preference.shape == (45, 4)
     else:
         with pytest.raises(InputError, match="cannot take extra actions"):
             referring.fit(X, Y)
-    if kind.row_costs:
+    if referring.takes_row_costs:
         assert quick(kind).fit(X, Y, row_costs=by_row).score(X, Y, row_costs=by_row) == 0
     else:
         with pytest.raises(InputError, match="cannot take costs that differ by row"):

@@ -6,10 +6,14 @@ from sklearn.model_selection import StratifiedKFold
 
 from csviz import AdversarialClassifier, CostMatrix
 from csviz.common.progress import Cancelled, Watcher, watching
-from csviz.models.adversarial.choosing import CHOOSABLE, choose_settings
+from csviz.models.adversarial.choosing import CHOOSABLE
 from tests.solvers.oracles import blobs
 
 RINGS = make_circles(120, noise=0.1, factor=0.4, random_state=0)
+
+
+def choose_settings(model, X, y, row_costs=None, *, free):
+    return model.choose_settings(model.checked_rows(X, y), row_costs, free)
 
 
 def test_the_quick_choice_is_as_simple_as_the_data_allows():

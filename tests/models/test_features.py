@@ -23,13 +23,13 @@ def test_products_of_kernel_features_are_the_kernel_plus_one(kind, kernel):
     repeated = np.vstack([X, X])
     features = fitted(kind, repeated, landmarks=200).transform(X)
     np.testing.assert_allclose(features.T @ features, 1 + kernel(scale(X), gamma=0.3), atol=1e-4)
-    assert fitted(kind, landmarks=7).width == 8
+    assert fitted(kind, landmarks=7).width(3) == 8
 
 
 @pytest.mark.parametrize("kind", FEATURES)
 def test_combine_is_a_product_with_the_features(kind):
     feature_map, generator = fitted(kind), np.random.default_rng(1)
-    coef, many = generator.normal(size=(2, feature_map.width)), generator.normal(size=(12_000, 3))
+    coef, many = generator.normal(size=(2, feature_map.width(3))), generator.normal(size=(12_000, 3))
     np.testing.assert_allclose(feature_map.combine(coef, many), coef @ feature_map.transform(many), atol=1e-9)
 
 

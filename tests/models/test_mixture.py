@@ -7,7 +7,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from csviz.common import progress
 from csviz.common.errors import InputError
-from csviz.common.memo import Memo, remembering
 from csviz.costs.matrix import CostMatrix
 from csviz.data.densities import random_mixtures
 from csviz.models.mixture import classifier as mixture
@@ -102,15 +101,15 @@ def test_a_rare_flag_does_not_outvote_the_real_features():
 
 def test_a_cost_edit_reuses_em_and_gives_the_fresh_answer(monkeypatch):
     fresh = CostSensitiveGMM(COSTS).fit(X, Y).predict_proba(X)
-    with remembering(Memo()):
-        CostSensitiveGMM().fit(X, Y)
-        monkeypatch.delattr(mixture, "fit_classes")
-        assert (CostSensitiveGMM(COSTS).fit(X, Y).predict_proba(X) == fresh).all()
+    rows = CostSensitiveGMM().checked_rows(X, Y)
+    CostSensitiveGMM().fit_rows(rows)
+    monkeypatch.delattr(mixture, "fit_classes")
+    assert (CostSensitiveGMM(COSTS).fit_rows(rows).predict_proba(X) == fresh).all()
 
 
 def test_offers_are_usable_models_that_stay_as_they_were():
     offers = []
-    with progress.taking_offers(lambda unfinished: offers.append(unfinished())):
+    with progress.watching_with(on_offer=lambda draft: offers.append(draft())):
         model = CostSensitiveGMM(COSTS).fit(X, Y)
     assert [len(offer.history_) for offer in offers] == list(range(1, len(model.history_) + 1))
     assert offers[0].score(X, Y) == CostSensitiveGMM(COSTS, training="likelihood").fit(X, Y).score(X, Y)

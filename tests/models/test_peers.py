@@ -8,6 +8,7 @@ import pytest
 from scipy.optimize import minimize_scalar
 from scipy.special import logit, softmax
 from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.preprocessing import PolynomialFeatures, minmax_scale, scale
 from sklearn.svm import SVC
@@ -15,6 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from csviz.costs.matrix import CostMatrix
 from csviz.data.densities import random_mixtures
+from csviz.models.parts.trees import Trees
 from csviz.models.peers.boosting import GuessAverseBoosting
 from csviz.models.peers.coupling import couple
 from csviz.models.peers.forest import ForestPlugIn, MetaCost
@@ -86,6 +88,23 @@ def test_chosen_settings_give_the_same_model_without_tuning(model):
     assert again.respond(X).preference == pytest.approx(model.respond(X).preference)
 
 
+@pytest.mark.parametrize("leaf", [1, 5, 500])
+def test_stored_trees_answer_as_scikit_learns_do(leaf):
+    forest = RandomForestClassifier(7, min_samples_leaf=leaf, random_state=0).fit(X, Y)
+    points = np.vstack([X, POPULATION.sample([4000] * 3, 1)[0]])
+    trees = Trees.of([tree.tree_ for tree in forest.estimators_])
+    np.testing.assert_allclose(trees.mean(points), forest.predict_proba(points), atol=1e-12)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(("kernel", "theirs"), [("rbf", "rbf"), ("quadratic", "poly")])
+def test_stored_machines_have_libsvms_margins(kernel, theirs, classes):
+    points, labels = X[classes > Y], Y[classes > Y]
+    machines = SVMPlugIn(kernel=kernel, gamma=1.0, C=1.0).fit(points, labels).rule_.machines
+    oracle = SVC(kernel=theirs, degree=2, coef0=1, decision_function_shape="ovo").fit(scale(points), labels)
+    assert machines.scores(points).ravel() == pytest.approx(oracle.decision_function(scale(points)).ravel(), abs=5e-3)
+
+
 def test_coupling_recovers_consistent_probabilities():
     truth = np.random.default_rng(0).dirichlet(np.ones(4), 20)
     margins = np.column_stack([logit(truth[:, i] / (truth[:, i] + truth[:, j])) for i, j in combinations(range(4), 2)])
@@ -94,7 +113,7 @@ def test_coupling_recovers_consistent_probabilities():
 
 def test_metacost_refits_on_labels_of_least_out_of_bag_risk():
     settings = {"n_estimators": 40, "min_samples_leaf": 1}
-    out_of_bag = ForestPlugIn(**settings).fit(X, Y).forest_.trees.oob_decision_function_
+    out_of_bag = ForestPlugIn(**settings).fit(X, Y).out_of_bag_
     relabelled = (out_of_bag @ VALUES.T).argmin(axis=1)
     assert (relabelled != Y).any()
     refitted = ForestPlugIn(**settings).fit(X, relabelled)
@@ -146,7 +165,7 @@ def test_structured_svm_solves_its_program():
     hinges = cp.max(PAID + scores, axis=1) - cp.sum(cp.multiply(np.eye(3)[Y], scores), axis=1)
     objective = cp.sum_squares(theta) + 100 * cp.sum(hinges)
     least = cp.Problem(cp.Minimize(objective)).solve(solver="CLARABEL")
-    theta.value = StructuredSVM(COSTS, tol=1e-6).fit(X, Y).coef_
+    theta.value = StructuredSVM(COSTS, tol=1e-6).fit(X, Y).rule_.coef
     assert objective.value == pytest.approx(least, rel=1e-5)
 
 

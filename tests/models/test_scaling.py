@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import rankdata
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from csviz.common.records import plain, record
 from csviz.models.parts.scaling import SCALINGS, Scaler
 
 RANDOM = np.random.default_rng(0)
@@ -56,7 +57,7 @@ def test_constant_columns_scale_to_zero(kind):
 @pytest.mark.parametrize("kind", SCALINGS)
 def test_state_round_trip_and_damage(kind):
     scaler = Scaler.fit(ORDINARY, None, kind)
-    assert (Scaler.from_state(scaler.to_state()).transform(ORDINARY) == scaler.transform(ORDINARY)).all()
+    assert (record(Scaler, plain(scaler), "the saved model").transform(ORDINARY) == scaler.transform(ORDINARY)).all()
     for damage in ({"spread": np.zeros(4)}, {"centre": [np.nan] * 4}, {"low": [0]}, {"kind": 3}, {"knots": "a"}):
         with pytest.raises(ValueError, match="saved model"):
-            Scaler.from_state(scaler.to_state() | damage)
+            record(Scaler, plain(scaler) | damage, "the saved model")

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from csviz.common.arrays import Floats, Ints
-from csviz.models.adversarial.expansion import Recipe
-from csviz.models.base import TrainingSet
+from csviz.models.adversarial.expansion import Expansion
+from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.games import leading_actions, play
 from csviz.solvers.program import Iterate, Program
 from csviz.solvers.training import final_answer, solve
@@ -32,8 +32,8 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Trial:
-    recipe: Recipe  # with the kernel's width filled in
+class Candidate:
+    expansion: Expansion  # with the kernel's width filled in
     alpha: float
     paid: Floats  # each held-out row's weighted cost, as its part of the mean
 
@@ -41,14 +41,14 @@ class Trial:
     def cost(self) -> float:
         return float(self.paid.sum())
 
-    def clearly_beats(self, other: "Trial") -> bool:
+    def clearly_beats(self, other: "Candidate") -> bool:
         """Whether it is cheaper by more than a standard error, on the same rows."""
         saving = other.paid - self.paid
         return bool(saving.sum() > saving.std() * np.sqrt(len(saving)))
 
 
-class Trials:
-    """One set of splits, on which recipes are compared."""
+class Candidates:
+    """One set of splits, on which expansions are compared."""
 
     def __init__(self, training: TrainingSet, budget: Budget, seed: int) -> None:
         generator = np.random.default_rng(seed)
@@ -67,12 +67,12 @@ class Trials:
         # The penalty is set against the mean loss, so the same model needs a smaller α on more rows.
         self._alpha_factor = max(1.0, (1 - 1 / _FOLDS) * len(training.y) / (share * size))
 
-    def best(self, recipe: Recipe, alphas: Iterable[float] | None = None) -> Trial:
+    def best(self, expansion: Expansion, alphas: Iterable[float] | None = None) -> Candidate:
         """The best of the falling `alphas`, each fit starting from the last. By default they suit the features."""
-        sized = replace(recipe, n_landmarks=recipe.n_landmarks or self._landmarks)
+        sized = replace(expansion, n_landmarks=expansion.n_landmarks or self._landmarks)
         feature_map, features = sized.expand(self._pool, self._seed)
-        recipe = replace(recipe, gamma=feature_map.kernel.gamma) if feature_map.kernel else recipe
-        _, program = recipe.program(self._pool, features, 1.0)
+        expansion = replace(expansion, gamma=feature_map.kernel.gamma) if feature_map.kernel else expansion
+        _, program = expansion.program(self._pool, features, 1.0)
         program = replace(program, features=_compressed(program.features))
         answers: list[Iterate | None] = [None] * len(self._splits)
         best = None
@@ -86,10 +86,10 @@ class Trials:
                 separable &= part.primal_terms(answer.coef) > 0.9 * answer.lower and answer.meets(0.2)
                 paid[outside] += _paid(program.rows(outside), answer.coef)
                 held_out += program.weights[outside].sum()
-            trial = Trial(recipe, alpha, paid / held_out)
-            if best is None or trial.cost < best.cost:
-                best = trial
-            if separable or trial.cost > _HOPELESS * best.cost:  # a smaller α would change nothing, or do harm
+            candidate = Candidate(expansion, alpha, paid / held_out)
+            if best is None or candidate.cost < best.cost:
+                best = candidate
+            if separable or candidate.cost > _HOPELESS * best.cost:  # a smaller α would change nothing, or do harm
                 break
         assert best is not None
         return best
@@ -127,7 +127,8 @@ def _pool(training: TrainingSet, most: int, generator: np.random.Generator) -> T
     shares = np.minimum(1, most * np.sqrt(counts) / np.sqrt(counts).sum() / np.maximum(counts, 1))[training.y]
     kept = np.flatnonzero(generator.random(len(shares)) < shares)
     costs = training.costs[kept] if training.costs.ndim == 3 else training.costs
-    return TrainingSet(training.X[kept], training.y[kept], (training.weights / shares)[kept], costs)
+    weights = (training.weights / shares)[kept]
+    return TrainingSet(Rows(training.X[kept], training.y[kept], weights, training.rows.classes), costs)
 
 
 def _stratified_places(labels: Ints, generator: np.random.Generator) -> Floats:

@@ -2,34 +2,32 @@
 
 import copy
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from csviz.common import progress
-from csviz.common.arrays import Floats, fingerprint
-from csviz.common.errors import InputError
-from csviz.common.memo import remembered
+from csviz.common.arrays import Floats
+from csviz.common.records import plain, record, require
 from csviz.common.text import format_number
 from csviz.costs.matrix import CostMatrix
-from csviz.costs.normal_form import normal_form
 from csviz.models.adversarial.choosing import CHOOSABLE, choose
-from csviz.models.adversarial.expansion import Recipe, rows_last
-from csviz.models.adversarial.stakes import Stakes
-from csviz.models.base import CostSensitiveClassifier, TrainingSet
+from csviz.models.adversarial.expansion import Expansion
+from csviz.models.adversarial.rule import GameRule
+from csviz.models.base import CostSensitiveClassifier
 from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
-from csviz.models.parts.features import FEATURES, FeatureMap
+from csviz.models.parts.features import FEATURES
 from csviz.models.parts.kernels import MOST_LANDMARKS
 from csviz.models.parts.scaling import SCALINGS
-from csviz.models.response import Curves, Response, Step
-from csviz.models.state import stored, stored_array, stored_choice
-from csviz.solvers.games import action_costs, leading_actions, play
+from csviz.models.response import Curves, Step
+from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.program import OBJECTIVE_FLOOR, Program
-from csviz.solvers.threads import one_blas_thread
 from csviz.solvers.training import SOLVERS, pick_solver, solve
 
 _MOST_STEPS = 128
@@ -48,6 +46,14 @@ class Equilibrium:
     predictor: Floats  # (rows, actions)
     adversary: Floats  # (rows, classes)
     expected_cost: Floats  # (rows,): pᵀCq in the user's units
+
+
+@dataclass(frozen=True)
+class _Certificate:
+    objective: float
+    gap: float
+    n_iter: int
+    solver: str
 
 
 class AdversarialClassifier(CostSensitiveClassifier):
@@ -86,6 +92,8 @@ class AdversarialClassifier(CostSensitiveClassifier):
         What a person should know about this fit.
     history_ : list of Step
     """
+
+    rule_type = GameRule
 
     def __init__(
         self,
@@ -127,68 +135,56 @@ class AdversarialClassifier(CostSensitiveClassifier):
         objective, gap = np.array([(step.objective, step.check) for step in self.history_]).T
         return Curves(("objective", "proven lower bound"), objective, objective - gap, len(gap) - 1, False)
 
+    def effort(self) -> float:
+        by_width = max(1.0, self.feature_map_.width(self.n_features_in_) / 60) * (3 if self.uses_row_costs_ else 1)
+        return max(by_width, (len(self.actions_) / 6) ** 2)
+
+    @property
+    def rule_(self) -> GameRule:
+        return GameRule(self.feature_map_, self.stakes_, self.coef_)
+
+    @rule_.setter
+    def rule_(self, rule: GameRule) -> None:
+        self.feature_map_, self.stakes_, self.coef_ = rule.feature_map, rule.stakes, rule.coef
+
     def to_state(self) -> dict[str, Any]:
-        """What was fitted, beyond the base class's attributes, as plain values and arrays."""
-        return {
-            "feature_map": self.feature_map_.to_state(),
-            "stakes": self.stakes_.to_state() if self.stakes_ else None,
-            "coef": self.coef_,
-            "objective": self.objective_,
-            "gap": self.gap_,
-            "converged": self.converged_,
-            "n_iter": self.n_iter_,
-            "solver": self.solver_,
-            "chosen": self.chosen_,
-            "notes": self.notes_,
-        }
+        return super().to_state() | plain(_Certificate(self.objective_, self.gap_, self.n_iter_, self.solver_))
 
     def restore_state(self, state: Any) -> None:
-        """Undo `to_state`. The base class's attributes and `n_features_in_` must be set already."""
-        self.feature_map_ = FeatureMap.from_state(stored(state, "feature_map"), self.n_features_in_)
-        stakes, chosen, notes = (stored(state, name) for name in ("stakes", "chosen", "notes"))
-        if not (isinstance(chosen, dict) and isinstance(notes, list) and all(isinstance(note, str) for note in notes)):
-            raise InputError("The saved model's 'chosen' must be a mapping, and its 'notes' a list of sentences.")
-        if not isinstance(state.get("converged"), bool):
-            raise InputError("The saved model's 'converged' must be true or false.")
-        if stakes is not None and not self.uses_row_costs_:
-            raise InputError("The saved model has stakes, but its costs do not differ by row.")
-        self.stakes_ = None if stakes is None else Stakes.from_state(stakes, self.cost_values_.size)
-        width = self.feature_map_.width * (self.stakes_.n_factors if self.stakes_ else 1)
-        self.coef_ = stored_array(state, "coef", len(self.classes_), width)
-        self.objective_, self.gap_ = float(stored_array(state, "objective")), float(stored_array(state, "gap"))
-        self.converged_, self.n_iter_ = state["converged"], int(stored_array(state, "n_iter"))
-        self.solver_, self.chosen_, self.notes_ = stored_choice(state, "solver", SOLVERS), chosen, notes
+        super().restore_state(state)
+        stored = record(_Certificate, state, "the saved model's state")
+        require(stored.solver in SOLVERS, "The saved model's solver is unknown.")
+        require(self.uses_row_costs_ or not self.stakes_, "The saved model has stakes, but one set of costs.")
+        self.objective_, self.gap_, self.n_iter_, self.solver_ = astuple(stored)
         self.history_ = [Step(self.n_iter_, self.objective_, self.gap_, self.coef_)]
 
+    def choose_settings(
+        self, rows: Rows, row_costs: Floats | None, free: Sequence[str], thorough: bool = False
+    ) -> dict[str, Any]:
+        self._check_parameters()
+        training = clone(self)._training_set(rows, row_costs)
+        return choose(training, self.get_params(deep=False), free, thorough or self.features == "auto")
+
     def _fit(self, training: TrainingSet) -> None:
-        self.check_parameters()
-        seed = checked_seed(self.random_state)
-        with one_blas_thread():
-            given = self.get_params(deep=False)
-            self.chosen_ = choose(training, given, CHOOSABLE, thorough=True) if self.features == "auto" else {}
-            program = self._program(training, given | self.chosen_, seed)
-            self.solver_ = pick_solver(program, self.solver)
-            self.notes_ = _cost_notes(training.costs)
-            self._train(program, seed)
+        self._check_parameters()
+        seed, given = checked_seed(self.random_state), self.get_params(deep=False)
+        if self.features == "auto":
+            self.chosen_ = choose(training, given, CHOOSABLE, thorough=True)
+        settings = given | self.chosen_
+        expansion = Expansion(settings["features"], settings["scaling"], settings["gamma"], settings["n_landmarks"])
+        self.feature_map_, features = expansion.expand(training, seed)
+        self.stakes_, program = expansion.program(training, features, float(settings["alpha"]))
+        self.solver_, self.notes_ = pick_solver(program, self.solver), _cost_notes(training.costs)
+        self._train(program, seed)
         if _TOO_WIDE in self.notes_:
-            warnings.warn(_TOO_WIDE, ConvergenceWarning, stacklevel=3)
+            warnings.warn(_TOO_WIDE, ConvergenceWarning, stacklevel=5)
         if not self.converged_:
             share = format_number(100 * self.gap_ / max(self.objective_, OBJECTIVE_FLOOR), 2)
             self.notes_.append(
                 f"Training stopped short: its objective may be up to {share}% from the best, "
                 f"where {format_number(100 * self.tol)}% was asked. Raise alpha or tol, or try another solver."
             )
-            warnings.warn(self.notes_[-1], ConvergenceWarning, stacklevel=3)
-
-    def _program(self, training: TrainingSet, settings: dict[str, Any], seed: int) -> Program:
-        recipe = Recipe(settings["features"], settings["scaling"], settings["gamma"], settings["n_landmarks"])
-        self.feature_map_, features = remembered(
-            "features",
-            lambda: fingerprint(training.X, training.weights, training.costs.ndim, recipe, seed),
-            lambda: recipe.expand(training, seed),
-        )
-        self.stakes_, program = recipe.program(training, features, float(settings["alpha"]))
-        return program
+            warnings.warn(self.notes_[-1], ConvergenceWarning, stacklevel=5)
 
     def _train(self, program: Program, seed: int) -> None:
         most = max(8, min(_MOST_STEPS, _MOST_HISTORY_CELLS // (program.shape[1] * len(program.features))))
@@ -208,19 +204,7 @@ class AdversarialClassifier(CostSensitiveClassifier):
         self.coef_, self.objective_, self.gap_, self.n_iter_ = step.state, step.objective, step.check, step.iteration
         self.converged_ = bool(step.check <= self.tol * max(step.objective, OBJECTIVE_FLOOR))
 
-    def _respond(self, X: Floats, costs: Floats) -> Response:
-        normal = normal_form(costs, self.cost_scale_)
-        with one_blas_thread():
-            potentials = self.feature_map_.combine(self.coef_.reshape(-1, self.feature_map_.width), X)
-            if self.stakes_:
-                by_factor = potentials.reshape(len(self.coef_), -1, len(X))
-                potentials = (by_factor * self.stakes_.factors(normal)).sum(axis=1)
-            predictor, adversary = play(rows_last(normal), potentials)
-            risk = action_costs(rows_last(costs), adversary)
-        potentials *= self.cost_scale_
-        return Response(leading_actions(predictor), predictor.T, adversary.T, risk.T, potentials.T)
-
-    def check_parameters(self) -> None:
+    def _check_parameters(self) -> None:
         checked_choice("features", self.features, (*FEATURES, "auto"))
         checked_choice("solver", self.solver, SOLVERS)
         checked_choice("scaling", self.scaling, SCALINGS)

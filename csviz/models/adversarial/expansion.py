@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from csviz.common.arrays import Floats
+from csviz.models.adversarial.rule import rows_last
 from csviz.models.adversarial.stakes import Stakes
-from csviz.models.base import TrainingSet
 from csviz.models.parts.features import FeatureMap, require_room
+from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.program import Program
 
 _MOST_KERNEL_CELLS = 40_000_000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Expansion:
     """The estimator's parameters that decide its features."""
 
     features: str
@@ -25,9 +24,7 @@ class Recipe:
     def expand(self, training: TrainingSet, seed: int) -> tuple[FeatureMap, Floats]:
         """The fitted map and the training rows' features. Neither depends on the costs' values."""
         landmarks = self.n_landmarks or affordable_landmarks(training, 150 if training.X.shape[1] <= 2 else 1000)
-        weights = training.weights / training.weights.max()
-        feature_map = FeatureMap.fit(training.X, weights, self.features, self.scaling, self.gamma, landmarks, seed)
-        return feature_map, feature_map.transform(training.X)
+        return training.rows.reuse(_expanded, self, landmarks, seed, keep=2)
 
     def program(self, training: TrainingSet, features: Floats, alpha: float) -> tuple[Stakes | None, Program]:
         weights, costs = training.weights / training.weights.max(), training.costs
@@ -44,6 +41,7 @@ def affordable_landmarks(training: TrainingSet, wanted: int) -> int:
     return min(wanted, max(30, _MOST_KERNEL_CELLS // cells_a_landmark))
 
 
-def rows_last(costs: Floats) -> Floats:
-    """Costs laid out as the solvers take them."""
-    return costs if costs.ndim == 2 else np.ascontiguousarray(np.moveaxis(costs, 0, -1))
+def _expanded(rows: Rows, expansion: Expansion, landmarks: int, seed: int) -> tuple[FeatureMap, Floats]:
+    settings = (expansion.features, expansion.scaling, expansion.gamma, landmarks, seed)
+    feature_map = FeatureMap.fit(rows.X, rows.weights / rows.weights.max(), *settings)
+    return feature_map, feature_map.transform(rows.X)

@@ -1,12 +1,11 @@
 """What is at stake in a row whose costs are its own, as a few numbers that the potentials can grow with."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from csviz.common.arrays import Floats, spread_sample
-from csviz.models.state import stored_array
+from csviz.common.records import require_shapes
 
 _MOST_DIRECTIONS = 4
 _MOST_SAMPLE_CELLS = 2_000_000
@@ -38,9 +37,5 @@ class Stakes:
         stakes = self.directions @ (costs.reshape(len(costs), -1) - self.centre).T
         return np.vstack([np.ones(len(costs)), stakes])
 
-    def to_state(self) -> dict[str, Any]:
-        return dict(vars(self))
-
-    @classmethod
-    def from_state(cls, state: Any, n_cells: int) -> "Stakes":
-        return cls(stored_array(state, "centre", n_cells), stored_array(state, "directions", None, n_cells))
+    def check(self) -> None:
+        require_shapes(self, centre="cells", directions="directions cells")

@@ -1,8 +1,7 @@
-"""The features φ(x) from which the adversarial classifier makes its potentials. Arrays of them are (features, rows)."""
+"""The features φ(x) that linear models are built on. Arrays of them are (features, rows)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,9 +9,9 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CELLS
 from csviz.common.progress import checkpoint
-from csviz.models.parts.kernels import KERNELS, Kernel
+from csviz.common.records import require
+from csviz.models.parts.kernels import KERNELS, Landmarks
 from csviz.models.parts.scaling import Scaler
-from csviz.models.state import stored, stored_array, stored_choice
 
 FEATURES = ("linear", "quadratic", *KERNELS, "precomputed")
 
@@ -25,29 +24,25 @@ class FeatureMap:
     """With z the scaled row, φ is `[1, z]`, the upper triangle of `[1, z][1, z]ᵀ`, or 1 and the kernel's features."""
 
     kind: str
-    n_columns: int
     scaler: Scaler | None = None
-    kernel: Kernel | None = None
+    kernel: Landmarks | None = None
 
     @classmethod
     def fit(
         cls, X: Floats, weights: Floats, kind: str, scaling: str, gamma: float | None, landmarks: int, seed: int
     ) -> "FeatureMap":
         if kind == "precomputed":
-            return cls(kind, X.shape[1])
+            return cls(kind)
         scaler = Scaler.fit(X, weights, scaling)
-        kernel = Kernel.fit(scaler.transform(X), weights, kind, gamma, landmarks, seed) if kind in KERNELS else None
-        return cls(kind, X.shape[1], scaler, kernel)
+        kernel = Landmarks.fit(scaler.transform(X), weights, kind, gamma, landmarks, seed) if kind in KERNELS else None
+        return cls(kind, scaler, kernel)
 
-    @property
-    def width(self) -> int:
-        if self.kernel:
-            return len(self.kernel.landmarks) + 1
-        return polynomial_width(self.kind, self.n_columns)
+    def width(self, n_columns: int) -> int:
+        return len(self.kernel.landmarks) + 1 if self.kernel else polynomial_width(self.kind, n_columns)
 
     def transform(self, X: Floats) -> Floats:
-        require_room(self.kind, self.width, len(X))
-        features = np.empty((self.width, len(X)))
+        require_room(self.kind, width := self.width(X.shape[1]), len(X))
+        features = np.empty((width, len(X)))
         for block, terms in self._terms(X):
             if self.kernel:
                 features[0, block], features[1:, block] = 1, self.kernel.whitening @ terms
@@ -67,27 +62,19 @@ class FeatureMap:
         if not self.scaler and max(X.max(), -X.min()) > _LARGEST_GIVEN:
             raise InputError(f"Precomputed features must be at most {_LARGEST_GIVEN:g} in size. Scale them first.")
         rows = self.scaler.transform(X) if self.scaler else X
-        size = max(256, _BLOCK_CELLS // self.width)
+        width = self.width(X.shape[1])
+        size = max(256, _BLOCK_CELLS // width)
         for start in range(0, len(X), size):
             checkpoint()
             block = slice(start, start + size)
             if self.kernel:
                 yield block, self.kernel.similarities(rows[block])
             else:
-                yield block, _polynomial(rows[block].T, self.width) if self.scaler else rows[block].T
+                yield block, _polynomial(rows[block].T, width) if self.scaler else rows[block].T
 
-    def to_state(self) -> dict[str, Any]:
-        scaler, kernel = (part.to_state() if part else None for part in (self.scaler, self.kernel))
-        return {"kind": self.kind, "scaler": scaler, "kernel": kernel}
-
-    @classmethod
-    def from_state(cls, state: Any, n_columns: int) -> "FeatureMap":
-        kind = stored_choice(state, "kind", FEATURES)
-        if kind == "precomputed":
-            return cls(kind, n_columns)
-        stored_array(stored(state, "scaler"), "centre", n_columns)
-        kernel = Kernel.from_state(stored(state, "kernel"), n_columns) if kind in KERNELS else None
-        return cls(kind, n_columns, Scaler.from_state(state["scaler"]), kernel)
+    def check(self) -> None:
+        whole = (self.scaler is None, self.kernel is None) == (self.kind == "precomputed", self.kind not in KERNELS)
+        require(self.kind in FEATURES and whole, "the features are of an unknown kind, or lack a part.")
 
 
 def polynomial_width(kind: str, n_columns: int) -> int:

@@ -1,28 +1,29 @@
-"""Nyström features: a kernel's values at some landmark rows, whitened so that their products approximate it."""
+"""Kernels: as features at some landmark rows, and as weighted sums over support rows."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
 from scipy.spatial.distance import cdist
 
 from csviz.common.arrays import Floats
-from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
-from csviz.models.state import stored_array, stored_choice
+from csviz.common.records import require, require_shapes
+from csviz.models.parts.scaling import Scaler
 
 KERNELS = ("rbf", "laplacian")
 MOST_LANDMARKS = 5000
 
+_BLOCK_CELLS = 500_000
 _STEP_CELLS = 30_000_000  # work between two chances to cancel
 _CANDIDATES_A_LANDMARK = 4
 _LEAST_NOVELTY = 1e-4  # a row that the landmarks so far explain to within this adds nothing
 
 
 @dataclass(frozen=True)
-class Kernel:
-    """`exp(-gamma · distance)`, with the squared Euclidean distance for RBF and the city-block one for Laplacian."""
+class Landmarks:
+    """Nyström features: a kernel's values at some rows, whitened so that their products approximate it."""
 
     kind: str
     gamma: float
@@ -30,7 +31,7 @@ class Kernel:
     whitening: Floats  # (landmarks, landmarks)
 
     @classmethod
-    def fit(cls, rows: Floats, weights: Floats, kind: str, gamma: float | None, most: int, seed: int) -> "Kernel":
+    def fit(cls, rows: Floats, weights: Floats, kind: str, gamma: float | None, most: int, seed: int) -> "Landmarks":
         gamma = gamma or usual_gamma(rows, weights, kind)
         # On a plane few landmarks are needed, so it pays to pick the most telling of many candidates.
         count = most * (_CANDIDATES_A_LANDMARK if rows.shape[1] <= 2 else 1)
@@ -39,7 +40,7 @@ class Kernel:
         # Sorted along one direction, so that the order and the repeats of the rows do not matter.
         keys = (rows * np.random.default_rng(0).normal(size=rows.shape[1])).sum(axis=1)
         candidates = np.ascontiguousarray(rows[np.unique(keys, return_index=True)[1]])
-        gram = _similarities(kind, gamma, candidates, candidates)
+        gram = kernel_values(kind, gamma, candidates, candidates)
         factor, order, rank, _ = dpstrf(gram.T, tol=_LEAST_NOVELTY, lower=True, overwrite_a=True)
         rank = min(rank, most)
         whitening, _ = dtrtri(np.tril(factor[:rank, :rank]), lower=True)
@@ -47,18 +48,37 @@ class Kernel:
 
     def similarities(self, rows: Floats) -> Floats:
         """Of shape (landmarks, rows)."""
-        return _similarities(self.kind, self.gamma, self.landmarks, rows)
+        return kernel_values(self.kind, self.gamma, self.landmarks, rows)
 
-    def to_state(self) -> dict[str, Any]:
-        return dict(vars(self))
+    def check(self) -> None:
+        require_shapes(self, landmarks="landmarks columns", whitening="landmarks landmarks")
+        require(self.kind in KERNELS and self.gamma > 0 and len(self.landmarks), "the kernel is unknown or empty.")
 
-    @classmethod
-    def from_state(cls, state: Any, n_columns: int) -> "Kernel":
-        landmarks, gamma = stored_array(state, "landmarks", None, n_columns), float(stored_array(state, "gamma"))
-        if gamma <= 0 or not len(landmarks):
-            raise InputError("The saved model's kernel needs a gamma above zero and at least one landmark.")
-        whitening = stored_array(state, "whitening", len(landmarks), len(landmarks))
-        return cls(stored_choice(state, "kind", KERNELS), gamma, landmarks, whitening)
+
+@dataclass(frozen=True)
+class KernelExpansion:
+    """Scores that are weighted sums of a kernel's values at some support rows."""
+
+    scaler: Scaler
+    kind: Literal["rbf", "laplacian", "quadratic"]
+    gamma: float
+    support: Floats  # (support, columns), scaled
+    duals: Floats  # (support, outputs)
+    intercepts: Floats
+    offset: float = 1.0  # of the quadratic kernel
+
+    def scores(self, X: Floats) -> Floats:
+        """(rows, outputs)."""
+        rows, scores = self.scaler.transform(X), np.tile(self.intercepts, (len(X), 1))
+        size = max(16, _BLOCK_CELLS // max(1, len(self.support)))
+        for start in range(0, len(X), size):
+            checkpoint()
+            values = kernel_values(self.kind, self.gamma, self.support, rows[start : start + size], self.offset)
+            scores[start : start + size] += values.T @ self.duals
+        return scores
+
+    def check(self) -> None:
+        require_shapes(self, support="support columns", duals="support outputs", intercepts="outputs")
 
 
 def usual_gamma(rows: Floats, weights: Floats, kind: str) -> float:
@@ -69,16 +89,34 @@ def usual_gamma(rows: Floats, weights: Floats, kind: str) -> float:
     return float(sharpness / sizes.sum()) if sizes.sum() > 1e-12 else 1.0
 
 
-def _similarities(kind: str, gamma: float, landmarks: Floats, rows: Floats) -> Floats:
+def kernel_values(kind: str, gamma: float, landmarks: Floats, rows: Floats, offset: float = 1.0) -> Floats:
+    """(landmarks, rows) of `exp(-gamma · distance)`: squared Euclidean for RBF, and city-block for Laplacian.
+
+    The quadratic kernel is (gamma u·v + offset)² less its constant, which an intercept absorbs and libsvm's single
+    precision could not.
+    """
+    if kind == "quadratic":
+        products = gamma * landmarks @ rows.T
+        products *= products + 2 * offset
+        return products
     if kind == "rbf":
         left = np.column_stack([2 * landmarks, -np.ones(len(landmarks)), -(landmarks**2).sum(axis=1)])
         exponents = (gamma * left) @ np.vstack([rows.T, (rows**2).sum(axis=1), np.ones(len(rows))])
     else:
-        exponents, rows = np.empty((len(landmarks), len(rows))), np.ascontiguousarray(rows)
-        size = max(1, _STEP_CELLS // rows.size)
-        for start in range(0, len(landmarks), size):
-            checkpoint()
-            cdist(landmarks[start : start + size], rows, "cityblock", out=exponents[start : start + size])
+        exponents = city_block(landmarks, rows)
         exponents *= -gamma
     np.clip(exponents, -60, 0, out=exponents)  # smaller results would only be slow to compute with
     return np.exp(exponents, out=exponents)
+
+
+def city_block(landmarks: Floats, rows: Floats) -> Floats:
+    distances, rows = np.empty((len(landmarks), len(rows))), np.ascontiguousarray(rows)
+    size = max(1, _STEP_CELLS // rows.size)
+    for start in range(0, len(landmarks), size):
+        checkpoint()
+        cdist(landmarks[start : start + size], rows, "cityblock", out=distances[start : start + size])
+    return distances
+
+
+def exported_city_block(landmarks: Floats, rows: Floats) -> Floats:
+    return np.array([np.abs(rows - landmark).sum(axis=1) for landmark in landmarks])

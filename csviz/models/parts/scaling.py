@@ -1,16 +1,15 @@
 """Bringing columns to a common scale, in a way that one mistyped value cannot spoil."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
+from csviz.common.records import require, require_shapes
 from csviz.common.text import listed
 from csviz.data.far_values import near
-from csviz.models.state import stored_array, stored_choice
 
 SCALINGS = ("standard", "minmax", "rank")
 
@@ -56,24 +55,12 @@ class Scaler:
                 column[:] = np.interp(column, knots, levels)
         return columns.T
 
-    def to_state(self) -> dict[str, Any]:
-        return dict(vars(self))
-
-    @classmethod
-    def from_state(cls, state: Any) -> "Scaler":
-        kind = stored_choice(state, "kind", SCALINGS)
-        centre = stored_array(state, "centre", None)
-        spread, low, high = (stored_array(state, name, len(centre)) for name in ("spread", "low", "high"))
-        knots = stored_array(state, "knots", len(centre), None)
-        levels = stored_array(state, "levels", *knots.shape)
-        if (
-            (spread <= 0).any()
-            or (low > high).any()
-            or (np.diff(knots) < 0).any()
-            or (kind == "rank" and not knots.size)
-        ):
-            raise InputError("The saved model's scaling needs spreads above zero, and bounds and knots in order.")
-        return cls(kind, centre, spread, low, high, knots, levels)
+    def check(self) -> None:
+        require_shapes(self, centre="d", spread="d", low="d", high="d", knots="d knots", levels="d knots")
+        known = self.kind in SCALINGS and (self.kind != "rank" or self.knots.size)
+        in_order = (self.spread > 0).all() and (self.low <= self.high).all() and (np.diff(self.knots) >= 0).all()
+        in_order &= np.isfinite(self.centre).all()
+        require(known and in_order, "scaling needs a known kind, finite centres, positive spreads and ordered bounds.")
 
 
 def _fit_block(X: Floats, weights: Floats, kind: str) -> tuple[Floats, ...]:

@@ -6,11 +6,11 @@ from scipy.optimize import brentq
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.costs.matrix import CostMatrix
-from csviz.models.base import TrainingSet
 from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
-from csviz.models.peers.base import ScoringPeer
-from csviz.models.peers.polynomial import polynomial_map
+from csviz.models.parts.linear import polynomial_map
+from csviz.models.peers.base import LinearScoreRule, ScoringPeer
 from csviz.models.peers.tuning import folds, sample_rows
+from csviz.models.rows import TrainingSet
 
 TUNING_ROWS = 1000
 _RIDGES = (0.0, 0.01, 0.1, 1.0)
@@ -49,15 +49,16 @@ class GuessAverseBoosting(ScoringPeer):
     def _train(self, training: TrainingSet) -> None:
         checked_choice("loss", self.loss, ("gll", "gel"))
         checked_count("n_rounds", self.n_rounds, _MOST_ROUNDS)
-        self.feature_map_ = polynomial_map(training, self.features)
-        terms = self.feature_map_.transform(training.X)
+        feature_map = polynomial_map(training.rows, self.features)
+        terms = feature_map.transform(training.X)
         if self.ridge is None:
             ridge = self._tuned_ridge(terms, training)
             self.chosen_ = {"ridge": ridge}
         else:
             ridge = 0.0 if self.ridge == 0 else checked_positive("ridge, unless it is 0,", self.ridge)
         progress.report("Boosting")
-        self.coef_ = self._boosted(terms, training.y, training.weights, training.costs, ridge)
+        coef = self._boosted(terms, training.y, training.weights, training.costs, ridge)
+        self.rule_ = LinearScoreRule(feature_map, coef)
 
     def _tuned_ridge(self, terms: Floats, training: TrainingSet) -> float:
         seed = checked_seed(self.random_state)
@@ -87,9 +88,6 @@ class GuessAverseBoosting(ScoringPeer):
                 break
             coef += step / size * learner
         return coef
-
-    def _scores(self, X: Floats) -> Floats:
-        return self.feature_map_.combine(self.coef_, X).T
 
 
 class _Loss:

@@ -1,7 +1,6 @@
 """Class probabilities from an SVM's pairwise margins, in LIBSVM's way: Platt's sigmoids, then pairwise coupling."""
 
 import numpy as np
-from scipy.special import expit
 
 from csviz.common.arrays import Floats, Ints
 from csviz.solvers.softmax_regression import SoftmaxRegression
@@ -28,7 +27,7 @@ def fit_sigmoids(margins: Floats, y: Ints, weights: Floats) -> Floats:
 def couple(margins: Floats, sigmoids: Floats, n_classes: int) -> Floats:
     """The p that least violates pᵢ rⱼᵢ = pⱼ rᵢⱼ, where rᵢⱼ is the chance of i against j (Wu, Lin and Weng, 2004)."""
     first, second = np.triu_indices(n_classes, 1)
-    wins = np.clip(expit(sigmoids[0] + sigmoids[1] * margins), _SUREST, 1 - _SUREST)
+    wins = np.clip((1 + np.tanh((sigmoids[0] + sigmoids[1] * margins) / 2)) / 2, _SUREST, 1 - _SUREST)
     chances = np.zeros((len(margins), n_classes, n_classes))
     chances[:, first, second], chances[:, second, first] = wins, 1 - wins
     # The violation is pᵀQp. Adding 11ᵀ to Q leaves its minimiser on the simplex in place, and makes it invertible.

@@ -2,22 +2,25 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from csviz.common import progress
-from csviz.common.arrays import Floats, Ints, fingerprint
-from csviz.common.memo import remembered
+from csviz.common.arrays import Floats, Ints
+from csviz.common.isolation import endable
+from csviz.common.records import require
 from csviz.costs.matrix import CostMatrix
-from csviz.models.base import TrainingSet
-from csviz.models.least_risk import expected_costs
+from csviz.models.base import ProbabilisticClassifier
+from csviz.models.least_risk import LeastRiskRule, expected_costs
 from csviz.models.parameters import checked_count, checked_seed
 from csviz.models.parts.scaling import Scaler
-from csviz.models.peers.base import Peer, ProbabilisticPeer, in_pieces
+from csviz.models.parts.trees import Trees
+from csviz.models.peers.base import Peer
 from csviz.models.peers.tuning import sample_rows
 from csviz.models.response import Response
+from csviz.models.rows import Rows, TrainingSet
 
 _LEAF_SIZES = (1, 3, 8, 20, 50)
 _TUNING_ROWS = 5000
@@ -26,34 +29,49 @@ _MOST_TREES = 10_000
 
 
 @dataclass(frozen=True)
-class Forest:
+class ForestRule(LeastRiskRule):
     scaler: Scaler  # trees work in single precision, which would lose very large or very small features
-    trees: RandomForestClassifier
-    n_labels: int
+    trees: Trees
+
+    def evaluate(self, X: Floats, n_classes: int) -> Floats:
+        return self.trees.mean(self.scaler.transform(X))
+
+    def check(self) -> None:
+        require(np.isin(self.trees.columns, range(len(self.scaler.centre))).all(), "a fork is on no column.")
+
+
+class VoteRule(ForestRule):
+    def decide(self, votes: Floats, costs: Floats, cost_scale: float) -> Response:
+        return Response(votes.argmax(axis=1), votes)
+
+
+@dataclass(frozen=True)
+class _Forest:
+    scaler: Scaler
+    trees: Trees
+    leaf: int
     out_of_bag: Floats  # for each training row, the shares given by the trees that did not see it
 
-    @classmethod
-    def grow(cls, X: Floats, y: Ints, weights: Floats, n_labels: int, count: int, leaf: int, seed: int) -> "Forest":
-        progress.report("Growing trees")
-        scaler = Scaler.fit(X, weights, "standard")
-        scaled = scaler.transform(X)
-        tried = max(math.isqrt(X.shape[1]), min(2, X.shape[1]))  # trying one column, a split cannot pass over noise
-        trees = RandomForestClassifier(
-            count, min_samples_leaf=leaf, max_features=tried, oob_score=True, random_state=seed
-        )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # of rows that every tree saw, which are handled below
-            trees.fit(scaled, y, sample_weight=None if np.ptp(weights) == 0 else weights / weights.mean())
-        out_of_bag = np.zeros((len(y), n_labels))
-        out_of_bag[:, trees.classes_] = np.nan_to_num(trees.oob_decision_function_)
-        always_seen = ~out_of_bag.any(axis=1)
-        out_of_bag[always_seen, y[always_seen]] = 1
-        return cls(scaler, trees, n_labels, out_of_bag)
 
-    def shares(self, X: Floats) -> Floats:
-        shares = np.zeros((len(X), self.n_labels))
-        shares[:, self.trees.classes_] = in_pieces(self.trees.predict_proba, self.scaler.transform(X))
-        return shares
+def _grow(X: Floats, y: Ints, weights: Floats, n_labels: int, count: int, leaf: int | None, seed: int) -> _Forest:
+    leaf = leaf or _best_leaf(X, y, weights, n_labels, seed)
+    progress.report("Growing trees")
+    scaler = Scaler.fit(X, weights, "standard")
+    tried = max(math.isqrt(X.shape[1]), min(2, X.shape[1]))  # trying one column, a split cannot pass over noise
+    grown = RandomForestClassifier(count, min_samples_leaf=leaf, max_features=tried, oob_score=True, random_state=seed)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # of rows that every tree saw, which are handled below
+        grown.fit(scaler.transform(X), y, sample_weight=None if np.ptp(weights) == 0 else weights / weights.mean())
+    to_labels = np.eye(n_labels)[grown.classes_]
+    out_of_bag = np.nan_to_num(grown.oob_decision_function_) @ to_labels
+    always_seen = ~out_of_bag.any(axis=1)
+    out_of_bag[always_seen, y[always_seen]] = 1
+    trees = Trees.of([tree.tree_ for tree in grown.estimators_])
+    return _Forest(scaler, replace(trees, values=trees.values @ to_labels), leaf, out_of_bag)
+
+
+def _forest_of_classes(rows: Rows, count: int, leaf: int | None, seed: int) -> _Forest:
+    return endable(_grow, rows.X, rows.y, rows.weights, len(rows.classes), count, leaf, seed)
 
 
 class _ForestPeer(Peer):
@@ -70,28 +88,25 @@ class _ForestPeer(Peer):
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
 
-    def _forest_of_classes(self, training: TrainingSet) -> Forest:
-        count, seed = checked_count("n_estimators", self.n_estimators, _MOST_TREES), checked_seed(self.random_state)
-        given = self.min_samples_leaf
-        data = (training.X, training.y, training.weights, len(self.classes_))
+    def effort(self) -> float:
+        return 2 * super().effort()
 
-        def grow() -> Forest:
-            leaf = _best_leaf(*data, seed) if given is None else checked_count("min_samples_leaf", given, 10**6)
-            return Forest.grow(*data, count, leaf, seed)
-
-        forest = remembered("forest", lambda: fingerprint(*data, count, given, seed), grow)
-        self.chosen_ = {"min_samples_leaf": forest.trees.min_samples_leaf} if given is None else {}
+    def _bagged(self, rows: Rows, seed: int) -> _Forest:
+        count, given = checked_count("n_estimators", self.n_estimators, _MOST_TREES), self.min_samples_leaf
+        leaf = None if given is None else checked_count("min_samples_leaf", given, 10**6)
+        forest = rows.reuse(_forest_of_classes, count, leaf, seed, keep=2)
+        self.chosen_ = {"min_samples_leaf": forest.leaf} if given is None else {}
         return forest
 
 
-class ForestPlugIn(_ForestPeer, ProbabilisticPeer):
+class ForestPlugIn(_ForestPeer, ProbabilisticClassifier):
     """A random forest, then the action of least risk. `min_samples_leaf` is tuned out of bag if None."""
 
-    def _train(self, training: TrainingSet) -> None:
-        self.forest_ = self._forest_of_classes(training)
+    rule_type = ForestRule
 
-    def _posteriors(self, X: Floats) -> Floats:
-        return self.forest_.shares(X)
+    def _train(self, training: TrainingSet) -> None:
+        forest = self._bagged(training.rows, checked_seed(self.random_state))
+        self.rule_, self.out_of_bag_ = ForestRule(forest.scaler, forest.trees), forest.out_of_bag
 
 
 class MetaCost(_ForestPeer):
@@ -100,17 +115,15 @@ class MetaCost(_ForestPeer):
     A row's probabilities come from the trees that did not see it; the others would only repeat its label.
     """
 
-    takes_extra_actions = True
+    rule_type = VoteRule
+    takes_row_costs = False
 
     def _train(self, training: TrainingSet) -> None:
-        bagged = self._forest_of_classes(training)
-        self.relabelled_ = expected_costs(training.costs, bagged.out_of_bag).argmin(axis=1)
-        growth = (self.n_estimators, bagged.trees.min_samples_leaf, bagged.trees.random_state)
-        self.forest_ = Forest.grow(training.X, self.relabelled_, training.weights, len(self.actions_), *growth)
-
-    def _respond(self, X: Floats, costs: Floats) -> Response:
-        votes = self.forest_.shares(X)
-        return Response(votes.argmax(axis=1), votes)
+        bagged = self._bagged(training.rows, seed := checked_seed(self.random_state))
+        relabelled = expected_costs(training.costs, bagged.out_of_bag).argmin(axis=1)
+        growth = (len(self.actions_), self.n_estimators, bagged.leaf, seed)
+        forest = endable(_grow, training.X, relabelled, training.weights, *growth)
+        self.rule_ = VoteRule(forest.scaler, forest.trees)
 
 
 def _best_leaf(X: Floats, y: Ints, weights: Floats, n_classes: int, seed: int) -> int:
@@ -118,7 +131,7 @@ def _best_leaf(X: Floats, y: Ints, weights: Floats, n_classes: int, seed: int) -
     rows, weights = sample_rows(y, weights, _TUNING_ROWS, seed)
     best = (np.inf, 1)
     for leaf in _LEAF_SIZES:
-        forest = Forest.grow(X[rows], y[rows], weights, n_classes, _TUNING_TREES, leaf, seed)
+        forest = _grow(X[rows], y[rows], weights, n_classes, _TUNING_TREES, leaf, seed)
         score = weights @ ((forest.out_of_bag - np.eye(n_classes)[y[rows]]) ** 2).sum(axis=1)
         if score >= best[0]:
             break

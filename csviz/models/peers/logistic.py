@@ -1,23 +1,22 @@
 """Logistic regression three ways: with the plug-in rule, blind to the costs, and on reweighted rows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from csviz.common import progress
-from csviz.common.arrays import Floats, Ints, fingerprint
+from csviz.common.arrays import Floats, Ints
 from csviz.common.limits import MAX_CELLS
-from csviz.common.memo import remembered
 from csviz.costs.matrix import CostMatrix
-from csviz.models.base import TrainingSet
-from csviz.models.least_risk import expected_costs, preference_for
+from csviz.models.base import ProbabilisticClassifier
+from csviz.models.least_risk import LeastRiskRule, expected_costs, preference_for
 from csviz.models.parameters import checked_positive, checked_seed
-from csviz.models.parts.features import FeatureMap, polynomial_width
-from csviz.models.peers.base import Peer, ProbabilisticPeer, ScoringPeer
-from csviz.models.peers.polynomial import polynomial_map
+from csviz.models.parts.features import polynomial_width
+from csviz.models.parts.linear import LinearMap, polynomial_map
+from csviz.models.peers.base import Peer, ScoringPeer
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.response import Response
+from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.softmax_regression import SoftmaxRegression
 
 TUNING_ROWS = 2000
@@ -28,33 +27,38 @@ _NARROW_COLUMNS = 20
 
 
 @dataclass(frozen=True)
-class Regression:
-    feature_map: FeatureMap
-    coefficients: Floats  # (terms, classes); a class without rows has a constant so low that it is never likely
-    converged: bool
-
-    @classmethod
-    def fit(cls, training: TrainingSet, weights: Floats, features: str, C: float) -> "Regression":
-        X, n_classes = training.X, training.costs.shape[-1]
-        checked_positive("C", C)
-
-        def solve() -> Regression:
-            feature_map = polynomial_map(training, features)
-            terms, used = feature_map.transform(X).T, weights > 0
-            seen, y = np.unique(training.y[used], return_inverse=True)
-            coefficients = np.zeros((terms.shape[1], n_classes))
-            coefficients[0] = -1e30
-            coefficients[:, seen], converged = SoftmaxRegression(terms[used], y, weights[used]).solve(C)
-            return cls(feature_map, coefficients, converged)
-
-        parts = (X, training.y, training.weights, weights, n_classes, features, C)
-        return remembered("logistic regression", lambda: fingerprint(*parts), solve, keep=12)
-
-    def scores(self, X: Floats) -> Floats:
-        return self.feature_map.combine(self.coefficients.T, X).T
+class LogisticRule(LinearMap, LeastRiskRule):
+    def evaluate(self, X: Floats, n_classes: int) -> Floats:
+        return preference_for(self.scores(X))
 
 
-class _TunedLogistic(Peer):
+class LikeliestClassRule(LogisticRule):
+    def decide(self, posteriors: Floats, costs: Floats, cost_scale: float) -> Response:
+        preference = np.pad(posteriors, [(0, 0), (0, costs.shape[-2] - posteriors.shape[1])])
+        risk = expected_costs(costs, posteriors)
+        return Response(posteriors.argmax(axis=1), preference, posteriors, risk, None, posteriors, risk)
+
+
+def _regress(rows: Rows, features: str, C: float, class_weights: Floats) -> tuple[LinearMap, bool]:
+    """The map, and whether it converged. A class without rows has a constant so low that it is never likely."""
+    checked_positive("C", C)
+    feature_map, weights = polynomial_map(rows, features), rows.weights * class_weights[rows.y]
+    terms, used = feature_map.transform(rows.X).T, weights > 0
+    seen, y = np.unique(rows.y[used], return_inverse=True)
+    coefficients = np.zeros((terms.shape[1], len(rows.classes)))
+    coefficients[0] = -1e30
+    coefficients[:, seen], converged = SoftmaxRegression(terms[used], y, weights[used]).solve(C)
+    return LinearMap(feature_map, np.ascontiguousarray(coefficients.T)), converged
+
+
+class _Logistic(Peer):
+    def _regress(self, rows: Rows, features: str, C: float, class_weights: Floats | None = None) -> None:
+        weights = np.ones(len(rows.classes)) if class_weights is None else class_weights
+        fitted, self.converged_ = rows.reuse(_regress, features, C, weights, keep=12)
+        self.rule_ = self.rule_type(fitted.feature_map, fitted.coef)
+
+
+class _TunedLogistic(_Logistic):
     def __init__(
         self,
         cost: CostMatrix | None = None,
@@ -68,30 +72,31 @@ class _TunedLogistic(Peer):
         self.C = C
         self.random_state = random_state
 
-    def _regress(self, training: TrainingSet, weights: Floats) -> None:
-        settings = _tuned(training, self.features, self.C, checked_seed(self.random_state))
-        self.regression_ = Regression.fit(training, weights, **settings)
-        self.chosen_, self.converged_ = tuned_part(self.get_params(), settings), self.regression_.converged
+    def _tune_and_regress(self, rows: Rows, class_weights: Floats | None = None) -> None:
+        features, C = rows.reuse(_tuned, self.features, self.C, checked_seed(self.random_state), keep=12)
+        self.chosen_ = tuned_part(self.get_params(), {"features": features, "C": C})
+        self._regress(rows, features, C, class_weights)
 
 
-class LogisticPlugIn(_TunedLogistic, ProbabilisticPeer):
+class LogisticPlugIn(_TunedLogistic, ProbabilisticClassifier):
     """Logistic regression, then the action of least risk.
 
     `features` ("linear" or "quadratic") and `C` (as in scikit-learn) are tuned by cross-validated log-loss if None.
     """
 
+    rule_type = LogisticRule
+
     def _train(self, training: TrainingSet) -> None:
-        self._regress(training, training.weights)
-
-    def _posteriors(self, X: Floats) -> Floats:
-        return preference_for(self.regression_.scores(X))
+        self._tune_and_regress(training.rows)
 
 
-class CostBlind(ProbabilisticPeer):
+class CostBlind(_Logistic, ProbabilisticClassifier):
     """Logistic regression that predicts the likeliest class, whatever the costs.
 
     It is quick, and so untuned: with `features` None they are quadratic up to 20 columns, and linear beyond.
     """
+
+    rule_type = LikeliestClassRule
 
     def __init__(
         self,
@@ -110,16 +115,7 @@ class CostBlind(ProbabilisticPeer):
         rows, columns = training.X.shape
         narrow = columns <= _NARROW_COLUMNS and rows * polynomial_width("quadratic", columns) <= MAX_CELLS // 20
         features = ("quadratic" if narrow else "linear") if self.features is None else self.features
-        self.regression_ = Regression.fit(training, training.weights, features, self.C)
-        self.converged_ = self.regression_.converged
-
-    def _posteriors(self, X: Floats) -> Floats:
-        return preference_for(self.regression_.scores(X))
-
-    def _respond(self, X: Floats, costs: Floats) -> Response:
-        posteriors = self._posteriors(X)
-        preference = np.pad(posteriors, [(0, 0), (0, len(self.actions_) - len(self.classes_))])
-        return Response(posteriors.argmax(axis=1), preference, posteriors, expected_costs(costs, posteriors))
+        self._regress(training.rows, features, self.C)
 
 
 class Reweighted(_TunedLogistic, ScoringPeer):
@@ -129,35 +125,25 @@ class Reweighted(_TunedLogistic, ScoringPeer):
     """
 
     def _train(self, training: TrainingSet) -> None:
-        stakes = training.costs.sum(axis=0)[training.y]
-        mean = np.average(stakes, weights=training.weights)
-        self._regress(training, training.weights * (stakes / mean if mean else 1))
-
-    def _scores(self, X: Floats) -> Floats:
-        return self.regression_.scores(X)
+        regrets = training.costs.sum(axis=0)
+        mean = np.average(regrets[training.y], weights=training.weights)
+        self._tune_and_regress(training.rows, regrets / mean if mean else None)
 
 
-def _tuned(training: TrainingSet, features: str | None, C: float | None, seed: int) -> dict[str, Any]:
+def _tuned(rows: Rows, features: str | None, C: float | None, seed: int) -> tuple[str, float]:
     if features is not None and C is not None:
-        return {"features": features, "C": C}
-    X, width = training.X, polynomial_width("quadratic", training.X.shape[1])
-    affordable = width <= _MOST_TUNED_TERMS and len(X) * width <= MAX_CELLS // 4
-    expansions = ["linear", "quadratic"][: 1 + affordable] if features is None else [features]
+        return features, C
+    width = polynomial_width("quadratic", rows.X.shape[1])
+    affordable = width <= _MOST_TUNED_TERMS and len(rows.X) * width <= MAX_CELLS // 4
     path = _C_PATH if C is None else (checked_positive("C", C),)
-
-    def search() -> dict[str, Any]:
-        rows, weights = sample_rows(training.y, training.weights, TUNING_ROWS, seed)
-        y = np.unique(training.y[rows], return_inverse=True)[1]
-        found = []
-        for name in expansions:
-            progress.report(f"Tuning logistic regression with {name} features")
-            terms = polynomial_map(training, name).transform(X[rows]).T
-            found.append((*_best_on_path(terms, y, weights / weights.mean(), path, seed), name))
-        _, best_C, best_features = min(found)
-        return {"features": best_features, "C": best_C}
-
-    parts = (X, training.y, training.weights, features, C, seed)
-    return remembered("logistic tuning", lambda: fingerprint(*parts), search, keep=64)
+    some, weights = sample_rows(rows.y, rows.weights, TUNING_ROWS, seed)
+    y, found = np.unique(rows.y[some], return_inverse=True)[1], []
+    for name in ["linear", "quadratic"][: 1 + affordable] if features is None else [features]:
+        progress.report(f"Tuning logistic regression with {name} features")
+        terms = polynomial_map(rows, name).transform(rows.X[some]).T
+        found.append((*_best_on_path(terms, y, weights / weights.mean(), path, seed), name))
+    _, best_C, best_features = min(found)
+    return best_features, best_C
 
 
 def _best_on_path(terms: Floats, y: Ints, weights: Floats, path: tuple[float, ...], seed: int) -> tuple[float, float]:

@@ -1,7 +1,9 @@
 """Cost-sensitive one-versus-one and one-versus-all: reductions to weighted two-class SVMs (Lin, 2008 and 2010)."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from itertools import product
+from typing import ClassVar
 
 import numpy as np
 from sklearn import config_context
@@ -9,21 +11,56 @@ from sklearn.svm import SVC
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
+from csviz.common.isolation import endable
 from csviz.common.limits import MAX_ROWS
 from csviz.costs.matrix import CostMatrix
-from csviz.models.base import TrainingSet
 from csviz.models.parameters import checked_count, checked_positive, checked_seed
+from csviz.models.parts.kernels import KernelExpansion, kernel_values
 from csviz.models.parts.scaling import Scaler
-from csviz.models.peers.base import ScoringPeer, in_pieces
+from csviz.models.peers.base import HighestScoreRule, ScoringPeer
 from csviz.models.peers.svm import unwarned
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
+from csviz.models.rows import TrainingSet
 
 TUNING_ROWS = 800
 # Part of the paper's grid. The two parameters set only the weights of the linear and the quadratic terms.
 _GAMMA1 = (5.0, 1.0, 10.0, 0.125)
 _GAMMA0 = (10.0, 1.0, 100.0, 900.0)
 _FOLDS = 3
+_CELLS_AT_ONCE = 1_000_000
 _ITERATIONS_A_ROW = 100
+
+
+@dataclass(frozen=True)
+class MarginRule(HighestScoreRule):
+    """One machine for each class."""
+
+    machines: KernelExpansion
+
+    def evaluate(self, X: Floats, n_classes: int) -> Floats:
+        size = max(16, _CELLS_AT_ONCE // max(1, len(self.machines.intercepts)))
+        pieces = (self.machines.scores(X[start : start + size]) for start in range(0, len(X), size))
+        return np.vstack([self.combined(margins, n_classes) for margins in pieces])
+
+    @staticmethod
+    def combined(margins: Floats, n_classes: int) -> Floats:
+        """From the machines' margins, each class's score."""
+        return margins
+
+
+class PairVoteRule(MarginRule):
+    """One machine for each pair of classes."""
+
+    @staticmethod
+    def combined(margins: Floats, n_classes: int) -> Floats:
+        """Wins less losses. The margins add less than half a vote, so they only break ties."""
+        return (np.sign(margins) + np.tanh(margins) / (2 * n_classes)) @ _pairs(n_classes)
+
+
+def _pairs(n_classes: int) -> Floats:
+    """(machines, classes): +1 at a pair's first class and −1 at its second."""
+    first, second = np.triu_indices(n_classes, 1)
+    return np.eye(n_classes)[first] - np.eye(n_classes)[second]
 
 
 class _Reduction(ScoringPeer):
@@ -31,6 +68,8 @@ class _Reduction(ScoringPeer):
 
     Every machine sees all rows, so at most `max_rows` are used, with the commonest classes thinned first.
     """
+
+    rule_type: ClassVar[type[MarginRule]]
 
     def __init__(
         self,
@@ -51,17 +90,16 @@ class _Reduction(ScoringPeer):
     def _leanings(self, paid: Floats) -> Floats:
         """From each row's cost of each class, (rows, machines): the sign is its label, and the size its weight."""
 
-    @abstractmethod
-    def _combined(self, margins: Floats) -> Floats:
-        """From the machines' margins, each class's score."""
+    def effort(self) -> float:
+        return 2 * super().effort()
 
     def _train(self, training: TrainingSet) -> None:
         seed, most = checked_seed(self.random_state), checked_count("max_rows", self.max_rows, MAX_ROWS)
-        self.scaler_ = Scaler.fit(training.X, training.weights, "minmax")
-        X, paid = self.scaler_.transform(training.X), training.costs.T[training.y]
+        scaler = Scaler.fit(training.X, training.weights, "minmax")
+        X, paid = scaler.transform(training.X), training.costs.T[training.y]
         rows, weights = sample_rows(training.y, training.weights, min(most, TUNING_ROWS), seed)
-        self.gammas_ = self._tuned(X[rows], training.y[rows], weights / weights.mean(), paid[rows], seed)
-        self.chosen_ = tuned_part(self.get_params(), dict(zip(("gamma1", "gamma0"), self.gammas_, strict=True)))
+        gamma1, gamma0 = endable(self._tuned, X[rows], training.y[rows], weights / weights.mean(), paid[rows], seed)
+        self.chosen_ = tuned_part(self.get_params(), {"gamma1": gamma1, "gamma0": gamma0})
 
         progress.report("Training the SVMs")
         rows, weights = sample_rows(training.y, training.weights, most, seed)
@@ -69,9 +107,11 @@ class _Reduction(ScoringPeer):
             self.notes_.append(f"The SVMs were trained on {len(rows):,} of the {len(X):,} rows.")
             weights = weights / weights.mean()
         leanings = self._leanings(paid[rows]) * weights[:, None]
-        duals, self.offsets_, self.converged_ = _machines(_kernel(X[rows], X[rows], *self.gammas_), leanings)
-        support = duals.any(axis=1)
-        self.support_, self.duals_ = X[rows][support], duals[support]
+        duals, offsets, self.converged_ = endable(_trained, X[rows], gamma1, gamma0, leanings)
+        kept = duals.any(axis=1)
+        self.rule_ = self.rule_type(
+            KernelExpansion(scaler, "quadratic", gamma1, X[rows][kept], duals[kept], offsets, gamma0)
+        )
 
     def _tuned(self, X: Floats, y: Ints, weights: Floats, paid: Floats, seed: int) -> tuple[float, float]:
         gamma1 = _GAMMA1 if self.gamma1 is None else [checked_positive("gamma1", self.gamma1)]
@@ -80,59 +120,41 @@ class _Reduction(ScoringPeer):
         if len(grid) == 1:
             return grid[0]
         leanings, costs = self._leanings(paid) * weights[:, None], np.zeros(len(grid))
-        for at, gammas in enumerate(grid):
+        for at, (slope, offset) in enumerate(grid):
             progress.report("Tuning the kernel", at / len(grid))
-            gram = _kernel(X, X, *gammas)
+            gram = kernel_values("quadratic", slope, X, X, offset)
             for kept, held in folds(y, _FOLDS, seed):
                 if at and costs[at] >= costs[:at].min():
                     break
                 duals, offsets, _ = _machines(gram[np.ix_(kept, kept)], leanings[kept])
-                decisions = self._combined(gram[np.ix_(held, kept)] @ duals + offsets).argmax(axis=1)
+                margins = gram[np.ix_(held, kept)] @ duals + offsets
+                decisions = self.rule_type.combined(margins, paid.shape[1]).argmax(axis=1)
                 costs[at] += weights[held] @ paid[held, decisions]
         return grid[costs.argmin()]
-
-    def _scores(self, X: Floats) -> Floats:
-        def scores(some: Floats) -> Floats:
-            return self._combined(_kernel(some, self.support_, *self.gammas_) @ self.duals_ + self.offsets_)
-
-        return in_pieces(scores, self.scaler_.transform(X), max(self.duals_.shape))
 
 
 class CSOVO(_Reduction):
     """For each pair of classes, an SVM on all rows, labelled with the cheaper and weighted by the saving. They vote."""
 
-    def _pairs(self) -> Floats:
-        """(machines, classes): +1 at a pair's first class and −1 at its second."""
-        identity = np.eye(len(self.classes_))
-        first, second = np.triu_indices(len(identity), 1)
-        return identity[first] - identity[second]
+    rule_type = PairVoteRule
 
     def _leanings(self, paid: Floats) -> Floats:
-        return -paid @ self._pairs().T
-
-    def _combined(self, margins: Floats) -> Floats:
-        pairs = self._pairs()
-        # Wins less losses. The margins add less than half a vote, so they only break ties.
-        return np.sign(margins) @ pairs + np.tanh(margins) @ pairs / (2 * len(self.classes_))
+        return -paid @ _pairs(paid.shape[1]).T
 
 
 class CSOVA(_Reduction):
     """For each class, an SVM on how much cheaper it is than the best other class. The highest score wins."""
+
+    rule_type = MarginRule
 
     def _leanings(self, paid: Floats) -> Floats:
         ordered = np.sort(paid, axis=1)
         least, second = ordered[:, :1], ordered[:, :2][:, -1:]
         return np.where(paid == least, second, least) - paid
 
-    def _combined(self, margins: Floats) -> Floats:
-        return margins
 
-
-def _kernel(A: Floats, B: Floats, gamma1: float, gamma0: float) -> Floats:
-    """(γ₁ u·v + γ₀)² less the constant γ₀², which the offset absorbs and libsvm's single precision could not."""
-    products = gamma1 * A @ B.T
-    products *= products + 2 * gamma0
-    return products
+def _trained(X: Floats, gamma1: float, gamma0: float, leanings: Floats) -> tuple[Floats, Floats, bool]:
+    return _machines(kernel_values("quadratic", gamma1, X, X, gamma0), leanings)
 
 
 def _machines(gram: Floats, leanings: Floats) -> tuple[Floats, Floats, bool]:

@@ -3,12 +3,11 @@
 import numpy as np
 
 from csviz.common import progress
-from csviz.common.arrays import Floats
 from csviz.costs.matrix import CostMatrix
-from csviz.models.base import TrainingSet
 from csviz.models.parameters import checked_positive
-from csviz.models.peers.base import ScoringPeer
-from csviz.models.peers.polynomial import polynomial_map
+from csviz.models.parts.linear import polynomial_map
+from csviz.models.peers.base import LinearScoreRule, ScoringPeer
+from csviz.models.rows import TrainingSet
 from csviz.solvers.program import Program
 from csviz.solvers.training import final_answer, solve
 
@@ -37,14 +36,11 @@ class StructuredSVM(ScoringPeer):
     def _train(self, training: TrainingSet) -> None:
         trade_off, tol = checked_positive("trade_off", self.trade_off), checked_positive("tol", self.tol)
         progress.report("Training the structured SVM")
-        self.feature_map_ = polynomial_map(training, self.features, "minmax")
+        feature_map = polynomial_map(training.rows, self.features, "minmax")
         total = training.weights.sum()
         # This is the adversarial program for a game in which each row has one action, whose costs are the margins.
         margins = np.ascontiguousarray(training.costs[None, :, training.y])
-        features = self.feature_map_.transform(training.X)
+        features = feature_map.transform(training.X)
         program = Program(features, training.y, training.weights / total, margins, 2 / (trade_off * total))
         best = final_answer(solve(program, "auto", tol))
-        self.coef_, self.converged_ = best.coef, best.meets(tol)
-
-    def _scores(self, X: Floats) -> Floats:
-        return self.feature_map_.combine(self.coef_, X).T
+        self.rule_, self.converged_ = LinearScoreRule(feature_map, best.coef), best.meets(tol)

@@ -4,25 +4,30 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import pdist
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from csviz.common import progress
-from csviz.common.arrays import Floats, Ints, fingerprint, spread_sample
-from csviz.common.memo import remembered
+from csviz.common.arrays import Floats, Ints, spread_sample
+from csviz.common.isolation import endable
+from csviz.common.progress import checkpoint
+from csviz.common.records import require_shapes
 from csviz.costs.matrix import CostMatrix
-from csviz.models.base import TrainingSet
+from csviz.models.base import ProbabilisticClassifier
+from csviz.models.least_risk import LeastRiskRule
 from csviz.models.parameters import checked_choice, checked_positive, checked_seed
+from csviz.models.parts.kernels import KernelExpansion, kernel_values
 from csviz.models.parts.scaling import SCALINGS, Scaler
-from csviz.models.peers.base import ProbabilisticPeer, in_pieces
+from csviz.models.peers.base import Peer
 from csviz.models.peers.coupling import couple, fit_sigmoids
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
+from csviz.models.rows import Rows, TrainingSet
 
 TUNING_ROWS = 1500
 LAPLACIAN_ROWS = 8000  # libsvm lacks this kernel, so it needs the whole kernel matrix in memory
@@ -32,6 +37,7 @@ _GAMMAS = {"rbf": (1.0, 0.3, 3.0, 0.1, 10.0), "laplacian": (1.0, 0.3), "quadrati
 _C_VALUES = (10.0, 1.0, 100.0, 1000.0)
 _TUNING_FOLDS = 3
 _CALIBRATION_FOLDS = 5
+_CELLS_AT_ONCE = 1_000_000
 _MOST_ITERATIONS = 2_000_000
 
 
@@ -44,56 +50,41 @@ def unwarned() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Kernel:
-    name: str
-    gamma: float
+class CoupledRule(LeastRiskRule):
+    seen: Ints  # the classes that had rows
+    machines: KernelExpansion | None  # one output for each pair of them; None where there is only one
+    sigmoids: Floats
 
-    @classmethod
-    def suited_to(cls, X: Floats, name: str, relative_gamma: float) -> "Kernel":
-        """`relative_gamma` is in units of the typical distance between rows: 1 is scikit-learn's "scale"."""
-        some = X[spread_sample(len(X), 500)]
-        size = pdist(some, "cityblock").mean() if name == "laplacian" else X.var(axis=0).sum()
-        return cls(name, relative_gamma / (float(size) or 1.0))
+    def evaluate(self, X: Floats, n_classes: int) -> Floats:
+        posteriors, size = np.zeros((len(X), n_classes)), max(16, _CELLS_AT_ONCE // n_classes**2)
+        for start in range(0, len(X), size):
+            checkpoint()
+            some = slice(start, start + size)
+            margins = self.machines.scores(X[some]) if self.machines else np.empty((len(X[some]), 0))
+            posteriors[some, self.seen] = couple(margins, self.sigmoids, len(self.seen))
+        return posteriors
 
-    def __call__(self, A: Floats, B: Floats) -> Floats:
-        if self.name == "laplacian":
-            distances = cdist(A, B, "cityblock")
-            return np.exp(np.multiply(distances, -self.gamma, out=distances), out=distances)
-        return rbf_kernel(A, B, gamma=self.gamma) if self.name == "rbf" else (self.gamma * A @ B.T + 1) ** 2
-
-    def machine(self, C: float) -> SVC:
-        kernel = {"rbf": "rbf", "quadratic": "poly"}.get(self.name, self)
-        return SVC(
-            C=C,
-            kernel=kernel,
-            gamma=self.gamma,
-            degree=2,
-            coef0=1,
-            max_iter=_MOST_ITERATIONS,
-            decision_function_shape="ovo",
-        )
+    def check(self) -> None:
+        require_shapes(self, seen="classes", sigmoids="2 pairs")
 
 
 @dataclass(frozen=True)
-class _Calibrated:
-    scaler: Scaler
-    machine: SVC
-    sigmoids: Floats
+class _Fitted:
+    rule: CoupledRule
     settings: dict[str, Any]
     rows: int
-
-    def posteriors(self, X: Floats) -> Floats:
-        margins = self.machine.decision_function(self.scaler.transform(X)).reshape(len(X), -1)
-        return couple(margins, self.sigmoids, len(self.machine.classes_))
+    converged: bool
 
 
-class SVMPlugIn(ProbabilisticPeer):
+class SVMPlugIn(Peer, ProbabilisticClassifier):
     """An SVM with LIBSVM's probability estimates, then the action of least risk.
 
     Parameters left as None are tuned by cross-validated error. With `kernel` ("rbf", "laplacian" or "quadratic") and
     `scaling` ("standard", "minmax" or "rank") None too, it has the same choice as the adversarial model's "auto".
     `gamma` is relative to the spread of the scaled rows.
     """
+
+    rule_type = CoupledRule
 
     def __init__(
         self,
@@ -112,32 +103,29 @@ class SVMPlugIn(ProbabilisticPeer):
         self.C = C
         self.random_state = random_state
 
+    def effort(self) -> float:
+        return 2 * super().effort()
+
     def _train(self, training: TrainingSet) -> None:
-        X, y, weights, seed = training.X, training.y, training.weights, checked_seed(self.random_state)
         given = {name: getattr(self, name) for name in ("scaling", "kernel", "gamma", "C")}
         given = {name: None if value == "auto" else value for name, value in given.items()}
-        candidates = _candidates(**given)
-        self.seen_, self.calibrated_ = np.unique(y), None
-        if len(self.seen_) == 1:
-            return
-        self.calibrated_ = remembered(
-            "svm",
-            lambda: fingerprint(X, y, weights, candidates, seed),
-            lambda: _calibrated(X, y, weights, _best(X, y, weights, candidates, seed), seed),
-            keep=6,
-        )
-        self.chosen_ = tuned_part(given, self.calibrated_.settings)
-        self.converged_ = not self.calibrated_.machine.fit_status_
-        if self.calibrated_.rows < len(y):
-            self.notes_.append(f"The SVM was trained on {self.calibrated_.rows:,} of the {len(y):,} rows.")
+        fitted = training.rows.reuse(_fit_endably, _candidates(**given), checked_seed(self.random_state), keep=6)
+        self.rule_, self.chosen_, self.converged_ = fitted.rule, tuned_part(given, fitted.settings), fitted.converged
+        if fitted.rows < len(training.y):
+            self.notes_.append(f"The SVM was trained on {fitted.rows:,} of the {len(training.y):,} rows.")
 
-    def _posteriors(self, X: Floats) -> Floats:
-        posteriors, fitted = np.zeros((len(X), len(self.classes_))), self.calibrated_
-        if fitted is None:
-            posteriors[:, self.seen_] = 1
-        else:
-            posteriors[:, self.seen_] = in_pieces(fitted.posteriors, X, max(fitted.rows, len(self.seen_) ** 2))
-        return posteriors
+
+def _fit_endably(rows: Rows, candidates: list[Any], seed: int) -> _Fitted:
+    if len(seen := np.unique(rows.y)) == 1:
+        return _Fitted(CoupledRule(seen, None, np.empty((2, 0))), {}, len(rows.y), True)
+    data = (rows.X, rows.y, rows.weights)
+    return endable(_calibrated, *data, endable(_best, *data, candidates, seed), seed)
+
+
+def _gamma(X: Floats, kernel: str, relative_gamma: float) -> float:
+    """`relative_gamma` is in units of the typical distance between rows: 1 is scikit-learn's "scale"."""
+    size = pdist(X[spread_sample(len(X), 500)], "cityblock").mean() if kernel == "laplacian" else X.var(axis=0).sum()
+    return relative_gamma / (float(size) or 1.0)
 
 
 def _candidates(scaling: Any, kernel: Any, gamma: Any, C: Any) -> list[tuple[str, str, float, tuple[float, ...]]]:
@@ -160,7 +148,7 @@ def _best(X: Floats, y: Ints, weights: Floats, candidates: list[Any], seed: int)
     for done, (scaling, kernel, gamma, C_values) in enumerate(candidates):
         progress.report("Tuning the SVM", done / len(candidates))
         scaled = Scaler.fit(X[rows], kept_weights, scaling).transform(X[rows])
-        gram = Kernel.suited_to(scaled, kernel, gamma)(scaled, scaled)
+        gram = kernel_values(kernel, _gamma(scaled, kernel, gamma), scaled, scaled) + (kernel == "quadratic")
         errors = np.zeros(len(C_values))
         for kept, held in splits:
             inner, outer = gram[np.ix_(kept, kept)], gram[np.ix_(held, kept)]
@@ -174,7 +162,7 @@ def _best(X: Floats, y: Ints, weights: Floats, candidates: list[Any], seed: int)
     return min(found)[-1]
 
 
-def _calibrated(X: Floats, y: Ints, weights: Floats, settings: dict[str, Any], seed: int) -> _Calibrated:
+def _calibrated(X: Floats, y: Ints, weights: Floats, settings: dict[str, Any], seed: int) -> _Fitted:
     progress.report("Training the SVM")
     scaler = Scaler.fit(X, weights, settings["scaling"])
     rows, weights = sample_rows(y, weights, LAPLACIAN_ROWS if settings["kernel"] == "laplacian" else _MOST_ROWS, seed)
@@ -183,12 +171,25 @@ def _calibrated(X: Floats, y: Ints, weights: Floats, settings: dict[str, Any], s
     copies = np.where(np.bincount(y[rows])[y[rows]] == 1, 2, 1)
     rows, weights = np.repeat(rows, copies), np.repeat(weights / weights.mean() / copies, copies)
     scaled = scaler.transform(X[rows])
-    machine = Kernel.suited_to(scaled, settings["kernel"], settings["gamma"]).machine(settings["C"])
-    labels = np.unique(y[rows], return_inverse=True)[1]
+    name, gamma = settings["kernel"], _gamma(scaled, settings["kernel"], settings["gamma"])
+    kernel = {"rbf": "rbf", "quadratic": "poly"}.get(name, partial(kernel_values, name, gamma))
+    machine = SVC(C=settings["C"], kernel=kernel, gamma=gamma, degree=2, coef0=1, decision_function_shape="ovo")
+    machine.set_params(max_iter=_MOST_ITERATIONS)
+    seen, labels = np.unique(y[rows], return_inverse=True)
     margins = np.empty((len(rows), labels.max() * (labels.max() + 1) // 2))
     with unwarned():
         for kept, held in folds(labels, _CALIBRATION_FOLDS, seed):
             machine.fit(scaled[kept], labels[kept], weights[kept])
             margins[held] = machine.decision_function(scaled[held]).reshape(len(held), -1)
         machine.fit(scaled, labels, weights)
-    return _Calibrated(scaler, machine, fit_sigmoids(margins, labels, weights), settings, count)
+    support = machine.support_
+    duals = _duals_by_pair(machine.dual_coef_, labels[support])
+    machines = KernelExpansion(scaler, name, gamma, scaled[support], duals, machine.intercept_)
+    rule = CoupledRule(seen, machines, fit_sigmoids(margins, labels, weights))
+    return _Fitted(rule, settings, count, not machine.fit_status_)
+
+
+def _duals_by_pair(packed: Floats, labels: Ints) -> Floats:
+    """(support, pairs), from libsvm's layout, in which a row has one coefficient for each class but its own."""
+    first, second = np.triu_indices(len(packed) + 1, 1)
+    return packed[second - 1].T * (labels[:, None] == first) + packed[first].T * (labels[:, None] == second)

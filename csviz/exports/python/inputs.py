@@ -1,11 +1,31 @@
-"""From the caller's rows to scaled numbers and their costs."""
+"""From the caller's rows to numbers and their costs. This code runs only as part of an exported file."""
 
+import base64
+import zlib
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
 
 from csviz.common.arrays import Floats
+
+ROWS_AT_ONCE = 2000
+
+
+def decisions(model: dict[str, Any], X: Any, row_costs: Any) -> np.ndarray:
+    columns, rule = columns_by_name(model, X), model["rule"]
+    features = encoded(model, columns)
+    costs, chosen = costs_by_row(model, columns, row_costs, len(features)), np.zeros(len(features), dtype=int)
+    for start in range(0, len(features), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        evaluated = rule.evaluate(features[rows], len(model["classes"]))
+        chosen[rows] = rule.decide(evaluated, costs[rows], model["cost_scale"]).decisions
+    return np.array(model["actions"], dtype=model["label_type"])[chosen]
+
+
+def unpacked(kind: str, shape: tuple[int, ...], text: str) -> np.ndarray:
+    """An array that was too long to write out."""
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), kind).reshape(shape)
 
 
 def columns_by_name(model: dict[str, Any], X: Any) -> dict[str, Any]:
@@ -78,19 +98,8 @@ def folded(text: str) -> str:
     return " ".join(text.split()).casefold()
 
 
-def scaled(scaling: dict[str, Any] | None, X: Floats) -> Floats:
-    if scaling is None:
-        return X
-    Z = (np.clip(X, scaling["low"], scaling["high"]) - scaling["centre"]) / scaling["spread"]
-    if scaling["kind"] == "rank":
-        Z = np.column_stack(
-            [np.interp(*column) for column in zip(Z.T, scaling["knots"], scaling["levels"], strict=True)]
-        )
-    return Z
-
-
-def normal_costs(model: dict[str, Any], columns: dict[str, Any], row_costs: Any, n_rows: int) -> Floats:
-    """(rows, actions, classes): what each action costs above the best one, in units of a typical mistake."""
+def costs_by_row(model: dict[str, Any], columns: dict[str, Any], row_costs: Any, n_rows: int) -> Floats:
+    """(rows, actions, classes)."""
     shape = (n_rows, len(model["actions"]), len(model["classes"]))
     if row_costs is None and model["needs_row_costs"]:
         raise ValueError("This model was fitted with row_costs, so it needs row_costs to decide.")
@@ -101,4 +110,4 @@ def normal_costs(model: dict[str, Any], columns: dict[str, Any], row_costs: Any,
             costs[:, action, actual] *= numbers(columns[name], model["cost_means"][name], model["missing_numbers"])
     if not np.isfinite(costs).all():
         raise ValueError("The costs must be finite.")
-    return (costs - costs.min(axis=1, keepdims=True)) / model["cost_scale"]
+    return costs

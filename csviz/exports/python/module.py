@@ -1,0 +1,126 @@
+"""Writing the file: its opening, the code that the rule needs, and all that was learnt."""
+
+import base64
+import textwrap
+import zlib
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from csviz import __version__
+from csviz.common.files import PathLike, write_text
+from csviz.common.records import within
+from csviz.data.encoding import Input
+from csviz.exports.python import inputs
+from csviz.exports.python.source import Source
+from csviz.models.table_model import TableModel, in_estimator_order
+from csviz.readers.cells import MISSING_IN_NUMBERS, MISSING_IN_TEXT
+from csviz.storage.model_file import savable_name
+from csviz.storage.model_preview import as_table_model
+
+_MOST_WRITTEN_OUT = 5000  # numbers in one array
+_WIDTH = 116
+
+# People's own text never goes into this part: it appears only as string literals in MODEL.
+_OPENING = '''"""A cost-sensitive classifier ({title}), exported by csviz {version}. It needs only numpy.
+
+    decisions = predict(X)
+
+X is a DataFrame or a dict of columns, matched by name, or a 2-D array with the columns in order.
+MODEL, at the end of this file, lists the columns, the classes, the costs and all that was learnt.
+"""
+
+from __future__ import annotations
+
+{imports}
+
+
+def predict(X, row_costs=None):
+    """The action chosen for each row. `row_costs`, of shape (rows, actions, classes), replace the model's costs."""
+    return decisions(MODEL, X, row_costs)
+'''
+
+_COMMENTS = {
+    "features": "The columns, in order. A missing cell takes the usual value; None means that it is an error.",
+    "costs": "Rows are predicted (the actions); columns are actual (the classes).",
+    "cost_columns": "(action, actual, column): that cost is multiplied by the row's value in the column.",
+    "rule": "All that was learnt, from the columns once they are filled and encoded.",
+}
+
+
+def export_python(model: Any, path: PathLike) -> None:
+    """A model, bare or trained on a table. The file's `predict` decides as the model's does."""
+    savable_name(model)
+    table = as_table_model(model)
+    parts = dict.fromkeys(type(part) for part in within(table.estimator.rule_) if is_dataclass(part))
+    source = Source([inputs.decisions, inputs.unpacked, *parts], reserved=["predict", "MODEL"])
+    opening = _OPENING.format(title=table.kind.title.lower(), version=__version__, imports="\n".join(source.imports))
+    values = _literal(_values(model, table), source, 0)
+    write_text(path, "\n\n\n".join([opening.rstrip(), *source.definitions(), f"MODEL = {values}\n"]))
+
+
+def _values(model: Any, table: TableModel) -> dict[str, Any]:
+    estimator, costs, is_bare = table.estimator, table.costs, model is not table
+    actions = [action.item() if isinstance(action, np.generic) else action for action in estimator.actions_.tolist()]
+    place = table.action_order.tolist()
+    by_column = [
+        (place[action], place[actual], cell.column)
+        for action, row in enumerate(costs.cells)
+        for actual, cell in enumerate(row)
+        if cell.column is not None and not is_bare
+    ]
+    return {
+        "features": [_feature(feature, is_bare) for feature in table.encoder.inputs],
+        "has_names": not is_bare or hasattr(model, "feature_names_in_"),
+        "missing_numbers": sorted(MISSING_IN_NUMBERS),
+        "missing_categories": sorted(MISSING_IN_TEXT),
+        "classes": actions[: len(costs.classes)],
+        "actions": actions,
+        "label_type": "str" if estimator.actions_.dtype.kind == "U" else estimator.actions_.dtype.name,
+        "costs": estimator.cost_values_ if is_bare else in_estimator_order(costs.factors, costs),
+        "cost_columns": by_column,
+        "cost_means": {} if is_bare else {name: float(mean) for name, mean in table.cost_means.items()},
+        "needs_row_costs": is_bare and estimator.uses_row_costs_,
+        "cost_scale": float(estimator.cost_scale_),
+        "rule": estimator.rule_,
+    }
+
+
+def _feature(feature: Input, is_bare: bool) -> dict[str, Any]:
+    described = {"name": feature.name.strip(), "usual": None if is_bare else feature.fill}
+    if feature.categories is None:
+        return described
+    return described | {"categories": list(feature.categories), "marked": list(feature.marked)}
+
+
+def _literal(value: Any, source: Source, depth: int) -> str:
+    """Python source for plain values, arrays and parts, exact and laid out to be read."""
+    inner, outer = "    " * (depth + 1), "    " * depth
+
+    def nested(item: Any) -> str:
+        return _literal(item, source, depth + 1)
+
+    def block(opening: str, lines: list[str], closing: str) -> str:
+        return opening + "".join(f"\n{inner}{line}" for line in lines) + f"\n{outer}" * bool(lines) + closing
+
+    if isinstance(value, np.ndarray):
+        if 0 < value.size <= _MOST_WRITTEN_OUT:
+            return f"np.array({_literal(value.tolist(), source, depth)})"
+        text = base64.encodebytes(zlib.compress(value.tobytes())).decode()
+        return block(f"unpacked({value.dtype.str!r}, {value.shape}, (", list(map(repr, text.split())), "))")
+    if is_dataclass(value):
+        lines = [f"{field.name}={nested(getattr(value, field.name))}," for field in fields(value)]
+        return block(f"{source.name_of(type(value))}(", lines, ")")
+    if isinstance(value, Mapping):
+        comments = {key: f"# {text}\n{inner}" for key, text in _COMMENTS.items() if depth == 0}
+        return block("{", [f"{comments.get(key, '')}{key!r}: {nested(item)}," for key, item in value.items()], "}")
+    if not isinstance(value, list | tuple):
+        return repr(value.item() if isinstance(value, np.generic) else value)
+    items = list(map(nested, value))
+    if len(line := ", ".join(items)) < _WIDTH - len(inner) - 20 and "[" not in line:
+        return f"[{line}]"
+    if all(isinstance(item, int | float) for item in value):
+        return block("[", textwrap.wrap(line + ",", _WIDTH - len(inner), break_on_hyphens=False), "]")
+    return block("[", [f"{item}," for item in items], "]")
