@@ -68,6 +68,6 @@ def summary(result: Result) -> dict[str, Any]:
         "costs": result.model.costs_at().tolist(),
         "train": figures(result.train),
         "test": None if test is None else figures(test) | {"interval": list(test.interval)},
-        "chosen": dict(result.chosen or getattr(result.model.estimator, "chosen_", {})),
+        "chosen": dict(result.chosen),
         "converged": bool(result.converged),
     }

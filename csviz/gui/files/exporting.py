@@ -52,7 +52,7 @@ class Exporter:
         self._write("Export model", MODEL_SUFFIX, {"csviz model": MODEL_SUFFIX}, write)
 
     def python(self) -> None:
-        write = later("exports.python:export_python", self._result.model)
+        write = later("exports.python.module:export_python", self._result.model)
         self._write("Export model as Python", "_model.py", {"Python": ".py"}, write)
 
     def table(self, name: str) -> None:

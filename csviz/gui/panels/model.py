@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from csviz.common.text import format_number
 from csviz.data.dataset import Source
-from csviz.experiment.training import open_settings
 from csviz.gui.panels.split import fresh_split
 from csviz.gui.state.notice import Notice
 from csviz.gui.widgets.controls import (
@@ -27,7 +26,8 @@ from csviz.gui.widgets.controls import (
     tick,
 )
 from csviz.gui.work.trainer import Trainer
-from csviz.models.catalog import MODELS, Setting
+from csviz.models.catalog import MODELS
+from csviz.models.kind import Setting
 
 _TRIES_BEFORE_REMINDING = 5
 
@@ -100,7 +100,7 @@ class ModelPanel(QWidget):
         self.picker.show_value(experiment.model)
         self.picker.setToolTip(experiment.kind.summary)
         chosen = trainer.result.chosen if trainer.result and trainer.result.experiment.model == experiment.model else {}
-        left_open = open_settings(replace(experiment, settings={}))
+        left_open = replace(experiment, settings={}).open_settings
         for setting in experiment.kind.settings:
             control, given = self.controls[setting.name], experiment.parameters.get(setting.name)
             value = chosen.get(setting.name, setting.default) if given is None else given
@@ -113,7 +113,7 @@ class ModelPanel(QWidget):
                 control.show_value(given, {None: found, **setting.choices})
             else:
                 control.show_value(value, {**setting.choices, value: setting.choices.get(value, str(value))})
-        could_choose = bool(left_open or open_settings(experiment))
+        could_choose = bool(left_open or experiment.open_settings)
         self.again.setVisible(
             could_choose and (experiment.tuning_costs is not None or "alpha" in experiment.parameters)
         )
