@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 if TYPE_CHECKING:
     from csviz.costs.matrix import CostMatrix
@@ -14,18 +14,6 @@ if TYPE_CHECKING:
     from csviz.scripting.run_experiment import run_experiment
     from csviz.solvers.games import solve_games
     from csviz.storage.model_file import load_model, save_model
-
-__all__ = [
-    "AdversarialClassifier",
-    "CostMatrix",
-    "CostSensitiveGMM",
-    "cost_scorer",
-    "load_model",
-    "read_data",
-    "run_experiment",
-    "save_model",
-    "solve_games",
-]
 
 # Names load on first use, so that the window can show before scikit-learn is imported.
 _HOMES = {
@@ -39,6 +27,7 @@ _HOMES = {
     "save_model": "storage.model_file",
     "solve_games": "solvers.games",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -4,6 +4,7 @@ Python blocks run in order, sharing their names within a page, and so do the `cs
 after the line `<!-- not run: REASON -->` is only checked for its syntax and its flags.
 """
 
+import doctest
 import re
 import shlex
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+import csviz
 from csviz.cli.commands import COMMANDS
 from csviz.cli.entry import parser_for
 from tests.cli.calling import succeeds
@@ -60,3 +62,12 @@ def test_every_flag_is_in_the_manual(command):
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     flags = set(re.findall(r"^  (--[a-z-]+)", parser_for(command).format_help(), re.MULTILINE))
     assert flags and not flags - set(re.findall(r"--[a-z-]+", manual))
+
+
+@pytest.mark.parametrize("name", csviz.__all__)
+def test_a_public_name_lists_its_parameters_and_has_an_example_that_holds(name, tmp_path, monkeypatch):
+    shutil.copytree(PROJECT / "sample_data", tmp_path / "sample_data")
+    monkeypatch.chdir(tmp_path)
+    text, public = getattr(csviz, name).__doc__, {other: getattr(csviz, other) for other in csviz.__all__}
+    failed, tried = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, public, name, None, 0))
+    assert "Parameters" in text and tried and not failed

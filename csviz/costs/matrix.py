@@ -35,6 +35,11 @@ class CostMatrix:
     ----------
     values : ndarray of shape (actions, classes)
         Always `[action, actual]`, in the order given.
+
+    Examples
+    --------
+    >>> CostMatrix([[0, 1], [5, 0]], rows="actual", classes=["good", "bad"]).values.tolist()
+    [[0.0, 5.0], [1.0, 0.0]]
     """
 
     __slots__ = ("actions", "classes", "values")

@@ -13,10 +13,25 @@ from csviz.costs.matrix import CostMatrix, checked_costs, require_cost_matrix
 
 
 def cost_scorer(costs: CostMatrix | None = None) -> "CostScorer":
-    """A scikit-learn scorer that gives minus the mean cost of a classifier's decisions. None is zero-one.
+    """A scikit-learn scorer that gives minus the mean cost of a classifier's decisions.
 
-    Under metadata routing it takes `row_costs`, of shape (rows, actions, classes), which take the place of the
-    matrix's values. It hands them to `predict` where that takes them.
+    Parameters
+    ----------
+    costs : CostMatrix, optional
+        None is zero-one.
+
+    Returns
+    -------
+    callable
+        `scorer(estimator, X, y)`. Under metadata routing it takes `row_costs`, of shape (rows, actions, classes),
+        in place of the matrix's values, and hands them to `predict` where that takes them.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> X, y = [[0], [0], [0], [0]], [0, 0, 0, 1]
+    >>> cost_scorer(CostMatrix([[0, 1], [5, 0]], rows="actual"))(DummyClassifier().fit(X, y), X, y)
+    -1.25
     """
     return CostScorer(None if costs is None else require_cost_matrix(costs))
 

@@ -36,6 +36,16 @@ def solve_games(costs: CostMatrix, potentials: ArrayLike) -> GameSolutions:
     costs : CostMatrix
         Used as given: in its own units and its own order.
     potentials : array-like of shape (games, classes)
+
+    Returns
+    -------
+    GameSolutions
+        `predictor` (games, actions), `adversary` (games, classes) and `value`, which includes the potentials.
+
+    Examples
+    --------
+    >>> solve_games(CostMatrix([[0, 1], [3, 0]], rows="predicted"), [[0, 0]]).adversary.round(2).tolist()
+    [[0.25, 0.75]]
     """
     values = require_cost_matrix(costs).values
     try:

@@ -73,10 +73,18 @@ class _Content:
 
 
 def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> None:
-    """Write a fitted `AdversarialClassifier` or `CostSensitiveGMM`, or a model that csviz trained on a table.
+    """Write a model file. It holds no rows, other than those that a kernel is built on.
 
-    With the `data` that it was trained on, the file also tells the window which region to show. It holds no rows,
-    other than a kernel's landmarks.
+    Parameters
+    ----------
+    model : a fitted estimator of csviz's, or the model of `run_experiment`
+    path : path
+    data : the result of `read_data`, optional
+        The training rows, from which the file tells the window which region to show.
+
+    Examples
+    --------
+    >>> save_model(run_experiment(generate={"generator": "moons"}).model, "moons.csvizmodel")
     """
     name = savable_name(model)
     table = model if isinstance(model, TableModel) else None
@@ -111,7 +119,22 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
 
 
 def load_model(path: PathLike) -> Any:
-    """The model as it was saved. Nothing in the file is executed."""
+    """The model as it was saved. Nothing in the file is executed.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    The fitted estimator, or the model of `run_experiment`.
+
+    Examples
+    --------
+    >>> save_model(CostSensitiveGMM().fit([[0], [1], [4], [5]], [7, 7, 8, 8]), "small.csvizmodel")
+    >>> load_model("small.csvizmodel").predict([[4.5]]).tolist()
+    [8]
+    """
     return read_container(path, "model", _MIGRATIONS, _model)
 
 

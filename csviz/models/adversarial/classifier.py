@@ -91,6 +91,13 @@ class AdversarialClassifier(CostSensitiveClassifier):
     notes_ : list of str
         What a person should know about this fit.
     history_ : list of Step
+
+    Examples
+    --------
+    >>> costs = CostMatrix([[0, 1], [5, 0]], rows="actual", classes=["good", "bad"])
+    >>> model = AdversarialClassifier(costs).fit([[0], [1], [4], [5]], ["good", "good", "bad", "bad"])
+    >>> model.predict([[0.5], [4.5]]).tolist()
+    ['good', 'bad']
     """
 
     rule_type = GameRule

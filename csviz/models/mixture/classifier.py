@@ -61,6 +61,13 @@ class CostSensitiveGMM(ProbabilisticClassifier):
         The step kept: that of least real training cost, or for "paper" the last.
     converged_ : bool
     notes_ : list of str
+
+    Examples
+    --------
+    >>> costs = CostMatrix([[0, 1], [5, 0]], rows="actual", classes=["good", "bad"])
+    >>> model = CostSensitiveGMM(costs).fit([[0], [1], [4], [5]], ["good", "good", "bad", "bad"])
+    >>> model.predict([[0.5], [4.5]]).tolist()
+    ['good', 'bad']
     """
 
     rule_type = MixtureRule

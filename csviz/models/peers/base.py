@@ -1,18 +1,28 @@
 """What the comparison methods share."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 from csviz.common.arrays import Floats
+from csviz.costs.matrix import CostMatrix
 from csviz.models.base import CostSensitiveClassifier
 from csviz.models.least_risk import preference_for
 from csviz.models.parts.linear import LinearMap
 from csviz.models.response import Response
 from csviz.models.rows import TrainingSet
 
+parameters = dataclass(eq=False, repr=False, kw_only=True)  # scikit-learn prints and compares estimators itself
 
+
+@dataclass(eq=False, repr=False)
 class Peer(CostSensitiveClassifier):
+    """The fields of a subclass marked `@parameters` are the estimator's further parameters."""
+
+    cost: CostMatrix | None = None
+    _: KW_ONLY
+    random_state: int | None = 0
+
     @abstractmethod
     def _train(self, training: TrainingSet) -> None: ...
 

@@ -5,10 +5,9 @@ from scipy.optimize import brentq
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.costs.matrix import CostMatrix
 from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
 from csviz.models.parts.linear import polynomial_map
-from csviz.models.peers.base import LinearScoreRule, ScoringPeer
+from csviz.models.peers.base import LinearScoreRule, ScoringPeer, parameters
 from csviz.models.peers.tuning import folds, sample_rows
 from csviz.models.rows import TrainingSet
 
@@ -19,6 +18,7 @@ _LONGEST_STEP = 64.0  # in the score that moves most; separable rows would take 
 _MOST_ROUNDS = 100_000
 
 
+@parameters
 class GuessAverseBoosting(ScoringPeer):
     """Each round fits a linear model to the loss's gradient by least squares, and adds it by line search.
 
@@ -29,22 +29,10 @@ class GuessAverseBoosting(ScoringPeer):
     cross-validated cost.
     """
 
-    def __init__(
-        self,
-        cost: CostMatrix | None = None,
-        *,
-        loss: str = "gll",
-        n_rounds: int = 100,
-        features: str = "linear",
-        ridge: float | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.cost = cost
-        self.loss = loss
-        self.n_rounds = n_rounds
-        self.features = features
-        self.ridge = ridge
-        self.random_state = random_state
+    loss: str = "gll"
+    n_rounds: int = 100
+    features: str = "linear"
+    ridge: float | None = None
 
     def _train(self, training: TrainingSet) -> None:
         checked_choice("loss", self.loss, ("gll", "gel"))

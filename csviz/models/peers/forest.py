@@ -11,13 +11,12 @@ from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.isolation import endable
 from csviz.common.records import require
-from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.least_risk import LeastRiskRule, expected_costs
 from csviz.models.parameters import checked_count, checked_seed
 from csviz.models.parts.scaling import Scaler
 from csviz.models.parts.trees import Trees
-from csviz.models.peers.base import Peer
+from csviz.models.peers.base import Peer, parameters
 from csviz.models.peers.tuning import sample_rows
 from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
@@ -74,19 +73,10 @@ def _forest_of_classes(rows: Rows, count: int, leaf: int | None, seed: int) -> _
     return endable(_grow, rows.X, rows.y, rows.weights, len(rows.classes), count, leaf, seed)
 
 
+@parameters
 class _ForestPeer(Peer):
-    def __init__(
-        self,
-        cost: CostMatrix | None = None,
-        *,
-        n_estimators: int = 200,
-        min_samples_leaf: int | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.cost = cost
-        self.n_estimators = n_estimators
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
+    n_estimators: int = 200
+    min_samples_leaf: int | None = None
 
     def effort(self) -> float:
         return 2 * super().effort()

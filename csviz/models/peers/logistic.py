@@ -7,13 +7,12 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.limits import MAX_CELLS
-from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.least_risk import LeastRiskRule, expected_costs, preference_for
 from csviz.models.parameters import checked_positive, checked_seed
 from csviz.models.parts.features import polynomial_width
 from csviz.models.parts.linear import LinearMap, polynomial_map
-from csviz.models.peers.base import Peer, ScoringPeer
+from csviz.models.peers.base import Peer, ScoringPeer, parameters
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
@@ -58,19 +57,10 @@ class _Logistic(Peer):
         self.rule_ = self.rule_type(fitted.feature_map, fitted.coef)
 
 
+@parameters
 class _TunedLogistic(_Logistic):
-    def __init__(
-        self,
-        cost: CostMatrix | None = None,
-        *,
-        features: str | None = None,
-        C: float | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.cost = cost
-        self.features = features
-        self.C = C
-        self.random_state = random_state
+    features: str | None = None
+    C: float | None = None
 
     def _tune_and_regress(self, rows: Rows, class_weights: Floats | None = None) -> None:
         features, C = rows.reuse(_tuned, self.features, self.C, checked_seed(self.random_state), keep=12)
@@ -90,6 +80,7 @@ class LogisticPlugIn(_TunedLogistic, ProbabilisticClassifier):
         self._tune_and_regress(training.rows)
 
 
+@parameters
 class CostBlind(_Logistic, ProbabilisticClassifier):
     """Logistic regression that predicts the likeliest class, whatever the costs.
 
@@ -97,19 +88,8 @@ class CostBlind(_Logistic, ProbabilisticClassifier):
     """
 
     rule_type = LikeliestClassRule
-
-    def __init__(
-        self,
-        cost: CostMatrix | None = None,
-        *,
-        features: str | None = None,
-        C: float = 1.0,
-        random_state: int | None = 0,
-    ) -> None:
-        self.cost = cost
-        self.features = features
-        self.C = C
-        self.random_state = random_state
+    features: str | None = None
+    C: float = 1.0
 
     def _train(self, training: TrainingSet) -> None:
         rows, columns = training.X.shape

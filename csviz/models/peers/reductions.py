@@ -13,11 +13,10 @@ from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.isolation import endable
 from csviz.common.limits import MAX_ROWS
-from csviz.costs.matrix import CostMatrix
 from csviz.models.parameters import checked_count, checked_positive, checked_seed
 from csviz.models.parts.kernels import KernelExpansion, kernel_values
 from csviz.models.parts.scaling import Scaler
-from csviz.models.peers.base import HighestScoreRule, ScoringPeer
+from csviz.models.peers.base import HighestScoreRule, ScoringPeer, parameters
 from csviz.models.peers.svm import unwarned
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.rows import TrainingSet
@@ -63,6 +62,7 @@ def _pairs(n_classes: int) -> Floats:
     return np.eye(n_classes)[first] - np.eye(n_classes)[second]
 
 
+@parameters
 class _Reduction(ScoringPeer):
     """The kernel is (γ₁ u·v + γ₀)² on columns scaled to [0, 1]. A γ left as None is tuned by cross-validated cost.
 
@@ -70,21 +70,9 @@ class _Reduction(ScoringPeer):
     """
 
     rule_type: ClassVar[type[MarginRule]]
-
-    def __init__(
-        self,
-        cost: CostMatrix | None = None,
-        *,
-        gamma1: float | None = None,
-        gamma0: float | None = None,
-        max_rows: int = 5000,
-        random_state: int | None = 0,
-    ) -> None:
-        self.cost = cost
-        self.gamma1 = gamma1
-        self.gamma0 = gamma0
-        self.max_rows = max_rows
-        self.random_state = random_state
+    gamma1: float | None = None
+    gamma0: float | None = None
+    max_rows: int = 5000
 
     @abstractmethod
     def _leanings(self, paid: Floats) -> Floats:

@@ -3,35 +3,24 @@
 import numpy as np
 
 from csviz.common import progress
-from csviz.costs.matrix import CostMatrix
 from csviz.models.parameters import checked_positive
 from csviz.models.parts.linear import polynomial_map
-from csviz.models.peers.base import LinearScoreRule, ScoringPeer
+from csviz.models.peers.base import LinearScoreRule, ScoringPeer, parameters
 from csviz.models.rows import TrainingSet
 from csviz.solvers.program import Program
 from csviz.solvers.training import final_answer, solve
 
 
+@parameters
 class StructuredSVM(ScoringPeer):
     """Minimises ‖θ‖² + `trade_off` · Σᵢ maxⱼ (C[j, yᵢ] + fⱼ − f_yᵢ), on columns scaled to [0, 1].
 
     It stops when the duality gap is at most `tol` times the objective.
     """
 
-    def __init__(
-        self,
-        cost: CostMatrix | None = None,
-        *,
-        trade_off: float = 100.0,
-        features: str = "quadratic",
-        tol: float = 0.01,
-        random_state: int | None = 0,
-    ) -> None:
-        self.cost = cost
-        self.trade_off = trade_off
-        self.features = features
-        self.tol = tol
-        self.random_state = random_state
+    trade_off: float = 100.0
+    features: str = "quadratic"
+    tol: float = 0.01
 
     def _train(self, training: TrainingSet) -> None:
         trade_off, tol = checked_positive("trade_off", self.trade_off), checked_positive("tol", self.tol)

@@ -18,13 +18,12 @@ from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.isolation import endable
 from csviz.common.progress import checkpoint
 from csviz.common.records import require_shapes
-from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.least_risk import LeastRiskRule
 from csviz.models.parameters import checked_choice, checked_positive, checked_seed
 from csviz.models.parts.kernels import KernelExpansion, kernel_values
 from csviz.models.parts.scaling import SCALINGS, Scaler
-from csviz.models.peers.base import Peer
+from csviz.models.peers.base import Peer, parameters
 from csviz.models.peers.coupling import couple, fit_sigmoids
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.rows import Rows, TrainingSet
@@ -76,6 +75,7 @@ class _Fitted:
     converged: bool
 
 
+@parameters
 class SVMPlugIn(Peer, ProbabilisticClassifier):
     """An SVM with LIBSVM's probability estimates, then the action of least risk.
 
@@ -85,23 +85,10 @@ class SVMPlugIn(Peer, ProbabilisticClassifier):
     """
 
     rule_type = CoupledRule
-
-    def __init__(
-        self,
-        cost: CostMatrix | None = None,
-        *,
-        kernel: str | None = "rbf",
-        scaling: str | None = "standard",
-        gamma: float | None = None,
-        C: float | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.cost = cost
-        self.kernel = kernel
-        self.scaling = scaling
-        self.gamma = gamma
-        self.C = C
-        self.random_state = random_state
+    kernel: str | None = "rbf"
+    scaling: str | None = "standard"
+    gamma: float | None = None
+    C: float | None = None
 
     def effort(self) -> float:
         return 2 * super().effort()
