@@ -1,9 +1,10 @@
-"""`csviz predict`: a saved model's decision for each row of a file."""
+"""`csviz predict`: a model's decision for each row of a file."""
 
-from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
-from csviz.cli import options, terminal
+from csviz.cli import options, terminal, train
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted
@@ -11,7 +12,6 @@ from csviz.costs.sheet import CostSheet
 from csviz.exports.table_formats import format_rows
 from csviz.exports.tables import labelled
 from csviz.scripting.request import given_options, read_options
-from csviz.storage.model_file import load_model
 from csviz.storage.model_preview import as_table_model
 
 if TYPE_CHECKING:
@@ -19,46 +19,98 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model_file", metavar="MODEL", help="a model file")
+    parser.add_argument("model_file", metavar="MODEL", help="a model file, or an experiment file to train first")
     parser.add_argument("data", metavar="DATA", help="rows with the model's columns, in any order")
-    parser.add_argument("--out", metavar="FILE", help="the CSV file to write (default: standard output)")
+    parser.add_argument("--out", metavar="FILE", help="the file to write: .csv, .xlsx or .parquet (default: print CSV)")
+    parser.add_argument(
+        "--for-spreadsheet",
+        action="store_true",
+        help="write CSV with the input's own separator and decimal mark, and a byte order mark",
+    )
+    parser.add_argument(
+        "--at-most",
+        metavar="ACTION=N",
+        type=_count,
+        action="append",
+        default=[],
+        help="give an action to at most N rows, those that gain most; repeatable",
+    )
+    parser.add_argument(
+        "--map",
+        metavar="NAME=COLUMN",
+        action="append",
+        default=[],
+        help="read the model's column NAME from this column of the file; repeatable",
+    )
     options.add_options(parser, "reading data", without=["features", "numeric", "categorical"])
 
 
 def execute(arguments: Namespace) -> Reply:
-    from csviz.exports.scored_rows import score_file
+    from csviz.exports.scored_rows import Scoring, score_file
 
     if arguments.json and arguments.out is None:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")
-    options.check_outputs(arguments, [arguments.out], arguments.model_file)
-    model, reading = as_table_model(load_model(arguments.model_file)), read_options(given_options(vars(arguments)))
+    model = as_table_model(train.model_from(arguments))
+    scoring = Scoring(
+        dict(_mapped(text, [*model.features, *model.costs.columns, model.label]) for text in arguments.map),
+        dict(sorted(arguments.at_most, key=lambda pair: -pair[1])),  # of two counts for an action, the lower holds
+        arguments.for_spreadsheet,
+    )
     with terminal.byte_output() as output:
-        scored = score_file(model, arguments.data, output if arguments.out is None else arguments.out, reading)
-    terminal.notes(scored.notes)
+        reading = read_options(given_options(vars(arguments)))
+        scored = score_file(model, arguments.data, arguments.out or output, reading, scoring)
+    terminal.notes([*scored.notes, *(f"warning: {drift.text}" for drift in scored.drift)])
     text = _text(scored, model.costs)
     if arguments.out is None:
         terminal.note(text.rstrip())
         return Reply("", {})
-    facts = {
+    return Reply(text, _facts(scored, model.costs))
+
+
+def _count(text: str) -> tuple[str, int]:
+    action, _, count = text.rpartition("=")
+    if not (action and count.strip().isdecimal()):
+        raise ArgumentTypeError(f"expected ACTION=N, where N is a whole number of rows; got {text!r}")
+    return action.strip(), int(count)
+
+
+def _mapped(text: str, names: list[str]) -> tuple[str, str]:
+    """Either name may hold an equals sign of its own."""
+    name = max((name for name in names if text.startswith(f"{name}=")), key=len, default=text.partition("=")[0])
+    if name == text:
+        raise InputError(f"--map expects NAME=COLUMN; got {text!r}.")
+    return name, text[len(name) + 1 :]
+
+
+def _facts(scored: "Scored", costs: CostSheet) -> dict[str, Any]:
+    promise = scored.promise
+    return {
         "rows": scored.rows,
-        "classes": model.costs.classes,
-        "actions": model.costs.actions,
-        "decisions": dict(zip(model.costs.actions, scored.decisions, strict=True)),
+        "classes": costs.classes,
+        "actions": costs.actions,
+        "decisions": dict(zip(costs.actions, scored.decisions, strict=True)),
         "mean_cost": scored.mean_cost,
         "confusion": scored.confusion,
+        "drift": list(map(asdict, scored.drift)),
+        "saving": scored.saving,
+        "promised": promise
+        and {
+            "mean_cost": promise.cost.value,
+            "interval": promise.interval,
+            "saving": promise.saving.value,
+            "against": costs.actions[promise.baseline],
+            "kept": scored.as_promised,
+        },
     }
-    return Reply(text, facts)
 
 
 def _text(scored: "Scored", costs: CostSheet) -> str:
-    heading = f"Decided {counted(scored.rows, 'row')}."
-    if scored.confusion is None or scored.mean_cost is None or scored.best_single is None:
+    from csviz.exports.scored_rows.wording import cost_sentences
+
+    if scored.confusion is None:
         counts = ([action, f"{count:,}"] for action, count in zip(costs.actions, scored.decisions, strict=True))
-        return f"{heading}\n\n{format_rows([['Decision', 'Rows'], *counts], 'text')}"
-    confusion = labelled(costs, ([f"{count:,}" for count in row] for row in scored.confusion))
-    (action, single), known = scored.best_single, int(scored.confusion.sum())
-    return (
-        f"{heading}\n\n{format_rows(confusion, 'text')}\n"
-        f"Cost a row: {costs.amount(scored.mean_cost)}, or {costs.amount(scored.mean_cost * known)} in total on "
-        f"{counted(known, 'labelled row')}.\nBest single answer: {costs.actions[action]}, {costs.amount(single)} a row."
-    )
+        table: Any = [["Decision", "Rows"], *counts]
+    else:
+        table = labelled(costs, ([f"{count:,}" for count in row] for row in scored.confusion))
+    heading = f"Decided {counted(scored.rows, 'row')}.\n"
+    return "\n".join([heading, format_rows(table, "text"), *cost_sentences(scored, costs)])

@@ -1,8 +1,10 @@
 """`csviz train`: a model, and what its decisions cost."""
 
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from csviz.analysis.notes import notes_on
+from csviz.analysis.remembering import with_memory
 from csviz.cli import options, terminal
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
@@ -12,8 +14,10 @@ from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.exports.tables import TABLES, table_text
 from csviz.scripting.run_experiment import summary
-from csviz.storage.experiment_file import save_experiment
-from csviz.storage.model_file import save_model
+from csviz.storage.experiment_file import load_experiment, save_experiment
+from csviz.storage.kinds import file_kind
+from csviz.storage.model_file import load_model, save_model
+from csviz.storage.outputs import source_files
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,7 +41,7 @@ def execute(arguments: Namespace) -> Reply:
         raise InputError(f"A model file cannot hold the model {kind.name!r}. Use --save-experiment.")
     result = trained(document.experiment)
     if arguments.out:
-        save_model(result.model, arguments.out, data=result.data)
+        save_model(with_memory(result), arguments.out, data=result.data)
         terminal.note(f"Wrote the model to {arguments.out}.")
     if experiment_path:
         save_experiment(document, experiment_path)
@@ -54,6 +58,17 @@ def trained(experiment: Experiment) -> Result:
     result = run(experiment)
     terminal.notes(notes_on(result))
     return result
+
+
+def model_from(arguments: Namespace) -> Any:
+    """The model in a model file, or an experiment file's once it is trained. The output is checked first."""
+    path = arguments.model_file
+    options.check_outputs(arguments, [arguments.out], path)
+    if file_kind(path) != "experiment":
+        return load_model(path)
+    experiment = load_experiment(path).experiment
+    options.check_outputs(arguments, [arguments.out], *source_files(experiment.data))
+    return with_memory(trained(experiment))
 
 
 def _text(result: Result) -> str:

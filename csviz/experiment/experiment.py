@@ -32,6 +32,7 @@ class Experiment:
     # keeps the choice, stays fast, and gives the same result when the experiment is run afresh.
     tuning_costs: CostSheet | None = None
     colours: Mapping[str, str] = field(default_factory=dict)  # "#rrggbb" by class, where not the palette's
+    former_names: Mapping[str, str] = field(default_factory=dict)  # a renamed class's name in its file, to its name now
 
     def __post_init__(self) -> None:
         model_kind(self.model)
@@ -143,7 +144,11 @@ class Experiment:
         data = replace(self.data, classes=costs.classes) if old in self.data.classes else self.data
         colours = {new if name == old else name: colour for name, colour in self.colours.items()}
         tuning = self.tuning_costs and self.tuning_costs.renamed(old, new)
-        return replace(self, data=data, costs=costs, colours=colours, tuning_costs=tuning)
+        former = {first: new if name == old else name for first, name in self.former_names.items()}
+        if old in self.data.classes and old not in self.former_names.values():
+            former.setdefault(old, new)
+        former = {first: name for first, name in former.items() if first != name}
+        return replace(self, data=data, costs=costs, colours=colours, tuning_costs=tuning, former_names=former)
 
     def with_class_order(self, classes: Sequence[str]) -> Experiment:
         """Generated data forgets its density, which knows the classes only by position."""

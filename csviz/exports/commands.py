@@ -128,6 +128,7 @@ def _deciding_parts(experiment: Experiment) -> dict[str, Any]:
         "costs_are_features": experiment.features,
         "tuning_costs": (experiment.tuning_costs or experiment.costs).cells if experiment.open_settings else None,
         "colours": None,
+        "former_names": None,
     }
 
 

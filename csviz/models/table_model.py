@@ -17,6 +17,7 @@ from csviz.data.encoding import Encoder
 from csviz.models.abilities import PlaysGame
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
+from csviz.models.memory import Memory
 from csviz.models.response import Response
 
 
@@ -34,6 +35,7 @@ class TableModel:
     costs: CostSheet
     label: str
     cost_means: Mapping[str, float] = field(default_factory=dict)  # of `costs.columns`, over the training rows
+    memory: Memory | None = None  # of its training, once it is to leave its result behind
 
     @property
     def kind(self) -> ModelKind:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from csviz.analysis.notes import notes_on
+from csviz.analysis.remembering import with_memory
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.text import listed
@@ -52,7 +53,7 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
         raise InputError("costs must be the path of a cost file. To give them in place, use cost_lines.")
     document, notes = open_request({"data": data, **options})
     result = run(document.experiment)
-    return Run(result.model, summary(result), (*notes, *notes_on(result)))
+    return Run(with_memory(result), summary(result), (*notes, *notes_on(result)))
 
 
 def summary(result: Result) -> dict[str, Any]:

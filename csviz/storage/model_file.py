@@ -18,6 +18,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import Encoder
 from csviz.models.catalog import MODELS, model_kind
+from csviz.models.memory import Memory
 from csviz.models.table_model import TableModel, in_estimator_order
 from csviz.storage.container import Migration, read_container, write_container
 from csviz.storage.outputs import source_files
@@ -45,6 +46,7 @@ class _Table:
     costs: CostSheet
     label: str
     cost_means: Mapping[str, float]
+    memory: Memory | None = None
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
         estimator.cost_scale_,
         estimator.uses_row_costs_,
         estimator.to_state(),
-        None if table is None else _Table(table.encoder, table.costs, table.label, table.cost_means),
+        None if table is None else _Table(table.encoder, table.costs, table.label, table.cost_means, table.memory),
         tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
     )
     write_container(path, "model", _MIGRATIONS, plain(content))
@@ -190,7 +192,9 @@ def _model(content: dict[str, Any]) -> Any:
     require((*sorted(costs.classes), *costs.extra_actions) == actions, "Its costs do not match its classes.")
     by_row = set(costs.columns) == set(table.cost_means) and bool(costs.columns) == stored.uses_row_costs
     require(by_row and len(costs.classes) == len(stored.classes), "Its costs do not match its columns.")
-    model = TableModel(stored.model, encoder, estimator, costs, table.label, table.cost_means)
+    if table.memory is not None:
+        table.memory.check_against(encoder, costs)
+    model = TableModel(stored.model, encoder, estimator, costs, table.label, table.cost_means, table.memory)
     # Cells that draw on a column were averaged with the rows' weights, which the file does not hold.
     fixed = in_estimator_order(costs.evaluate(dict.fromkeys(costs.columns, np.nan)), costs)
     require(bool((np.isnan(fixed) | np.isclose(fixed, stored.cost_values)).all()), "Its two cost tables differ.")

@@ -49,7 +49,7 @@ def test_scoring_the_training_file_repeats_the_training_result(name):
     np.testing.assert_array_equal(summary.confusion, result.train.confusion)
     assert summary.mean_cost == pytest.approx(result.train.mean_cost)
     assert summary.best_single == pytest.approx(result.train.best_single)
-    assert rows[0][-3:] == [f"expected cost: {action}" for action in actions]
+    assert rows[0][-4:] == [*(f"expected cost: {action}" for action in actions), "saving"]
 
 
 def test_columns_match_by_name_and_other_cells_stay_as_they_were(tmp_path, model):

@@ -33,9 +33,10 @@ CHANGES = {
     "costs_are_features": lambda plain: True,
     "tuning_costs": lambda plain: plain.costs.with_cell(1, 0, Cell(8.0)),
     "colours": lambda plain: {"stay": "#123456"},
+    "former_names": lambda plain: {"remain": "stay"},
 }
-# Colours change no number, and a command names the settings that were chosen under the tuning costs.
-ONLY_IN_FILES = {"colours", "tuning_costs"}
+# Colours and former names change no number, and a command names the settings chosen under the tuning costs.
+ONLY_IN_FILES = {"colours", "former_names", "tuning_costs"}
 READINGS = {
     "label": "4",
     "ignore": ("age",),

@@ -1,0 +1,84 @@
+"""Finding a model's columns in a file."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from csviz.common.errors import InputError
+from csviz.common.text import listed
+from csviz.data.dataset import ReadOptions
+from csviz.data.encoding import Input
+from csviz.models.table_model import TableModel
+from csviz.readers.cells import name_key
+from csviz.readers.formats.table import Table
+from csviz.readers.raw_table import find_column, match_columns
+
+_LEAST_LIKENESS = 0.5
+
+
+@dataclass(frozen=True)
+class Found:
+    positions: dict[str, int]  # in the file, of each column that the model uses, and of the label if it is there
+    absent: dict[str, str | None]  # each column that the file lacks, and the nearest name among its spare ones
+    notes: list[str]
+
+    def problem(self, file_name: str, table: Table) -> str:
+        lack = f"The model needs the column {listed(self.absent, 30)}, which {file_name} lacks."
+        guesses = [f"Is {name!r} now called {near!r}?" for name, near in self.absent.items() if near]
+        name, near = next(((name, near) for name, near in self.absent.items() if near), ("NAME", "COLUMN"))
+        way_out = f'To use a column under another name, give --map "{name}={near}".'
+        return " ".join([lack, f"It has {listed(table.names)}.", *guesses[:5], way_out])
+
+
+def needed_inputs(model: TableModel) -> list[Input]:
+    """The features, and then the columns that only give costs."""
+    priced = [Input(column, 0.0) for column in model.costs.columns if column not in model.features]
+    return [*model.encoder.inputs, *priced]
+
+
+def find_columns(
+    model: TableModel, table: Table, file_name: str, options: ReadOptions, mapping: Mapping[str, str]
+) -> Found:
+    """`mapping` gives the file's column for some of the model's."""
+    needed, notes = [feature.name for feature in needed_inputs(model)], []
+    if unknown := [name for name in mapping if name not in (*needed, model.label)]:
+        raise InputError(f"The model has no column {listed(unknown)} to map. It uses {listed(needed, 30)}.")
+    stated = dict(mapping) if options.label is None else {**mapping, model.label: options.label}
+    mapped = {name: find_column(table, column, file_name) for name, column in stated.items()}
+    found = match_columns([*needed, model.label], [name for name in table.names if name not in mapped.values()])
+    if not any(table.header) and len(table.names) == len(needed) and not mapping:
+        found = dict(zip(needed, table.names, strict=True))
+        notes.append(f"The columns were taken to be {listed(needed)}, in that order.")
+    found |= mapped
+    ignored = set()
+    for column in options.ignore:
+        with suppress(InputError):  # such as an id that only the training file had
+            ignored.add(find_column(table, column, file_name))
+    if clash := [column for column in needed if found.get(column) in ignored]:
+        raise InputError(f"The model needs the column {listed(clash)}, so it cannot be ignored.")
+    found = {wanted: column for wanted, column in found.items() if column not in ignored}
+    absent = [column for column in needed if column not in found]
+    if table.omits_zeros and len(absent) < len(needed):
+        absent = []
+    written = [text.strip() for text in table.header]
+    if repeated := [c for c in needed if written.count(c) > 1 and f"{c} (2)" not in needed and c not in mapped]:
+        notes.append(f"More than one column is called {listed(repeated)}. The first was used.")
+    position = {column: at for at, column in enumerate(table.names)}
+    spare = sorted(position.keys() - found.values() - ignored, key=position.__getitem__)
+    return Found({wanted: position[column] for wanted, column in found.items()}, _nearest(absent, spare), notes)
+
+
+def _nearest(absent: list[str], spare: list[str]) -> dict[str, str | None]:
+    """The best-matched pairs go first, and no spare name is offered twice."""
+
+    def likeness(name: str, other: str) -> float:
+        short, long = sorted([name_key(name), name_key(other)], key=len)
+        return max(SequenceMatcher(None, short, long).ratio(), _LEAST_LIKENESS * (len(short) > 2 and short in long))
+
+    pairs = [(likeness(name, other), name, other) for name in absent[:30] for other in spare]
+    nearest: dict[str, str | None] = dict.fromkeys(absent)
+    for score, name, other in sorted(pairs, key=lambda pair: -pair[0]):
+        if score >= _LEAST_LIKENESS and nearest[name] is None and other not in nearest.values():
+            nearest[name] = other
+    return nearest

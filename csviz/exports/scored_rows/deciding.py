@@ -1,0 +1,92 @@
+"""A file's rows with what the model says of them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from csviz.common.arrays import Floats
+from csviz.common.errors import InputError
+from csviz.common.files import PathLike
+from csviz.common.progress import checkpoint
+from csviz.data.dataset import ReadOptions
+from csviz.exports.scored_rows.columns import find_columns, needed_inputs
+from csviz.models.response import Response
+from csviz.models.table_model import TableModel
+from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.table import Batch, Table, Texts
+from csviz.readers.new_rows import NewRows
+from csviz.readers.second_file import open_with_columns
+
+_COSTS_AT_ONCE = 2_000_000  # rows times cells of the cost table
+
+
+@dataclass(frozen=True)
+class Decided:
+    """Some rows that follow each other."""
+
+    cells: list[Texts]  # the file's own columns
+    stored: Floats  # the columns of `needed_inputs`, in the form of `Dataset.X`; the model's features come first
+    cost_columns: Mapping[str, Floats]
+    labels: Texts | None
+    response: Response
+
+
+class Decider:
+    def __init__(
+        self, model: TableModel, table: Table, name: str, options: ReadOptions, mapping: Mapping[str, str]
+    ) -> None:
+        self.model, self.table, self.name = model, table, name
+        self.inputs = needed_inputs(model)
+        self.found = find_columns(model, table, name, options, mapping)
+        decimal = table.settings.decimal
+        self._reader = NewRows(self.inputs, decimal or ".", decimal is not None and options.decimal is not None)
+
+    def __iter__(self) -> Iterator[Decided]:
+        if self.found.absent:
+            raise InputError(self.found.problem(self.name, self.table))
+        step = max(1, _COSTS_AT_ONCE // (len(self.model.costs.actions) * len(self.model.costs.classes)))
+        size = 0
+        for batch in _without_trailing_empty_rows(self.table):
+            size = len(batch.lines)
+            for start in range(0, size, step):
+                checkpoint()
+                yield self._decide(batch if size <= step else batch.only(np.arange(size) // step == start // step))
+        if not size:
+            raise InputError(f"{self.name} has a header but no rows to score.")
+
+    def notes(self) -> list[str]:
+        return [*self.table.notes, *self.found.notes, *self._reader.notes()]
+
+    def _decide(self, batch: Batch) -> Decided:
+        cells: list[Any] = batch.columns
+        model, zeros = self.model, np.zeros(len(batch.lines))
+        named = {name: cells[position] for name, position in self.found.positions.items()}
+        stored = self._reader.stored({feature.name: named.get(feature.name, zeros) for feature in self.inputs})
+        priced = {f.name: v for f, v in zip(self.inputs, stored.T, strict=True) if f.name in model.costs.columns}
+        response = model.respond(stored[:, : len(model.features)], priced)
+        return Decided(cells, stored, priced, named.get(model.label), response)
+
+
+@contextmanager
+def deciding(model: TableModel, path: PathLike, options: ReadOptions, mapping: Mapping[str, str]) -> Iterator[Decider]:
+    file = InputFile(path, encoding=options.encoding)
+    with open_with_columns(file, options, [mapping.get(name, name) for name in model.features]) as table:
+        yield Decider(model, table, file.name, options, mapping)
+
+
+def _without_trailing_empty_rows(table: Table) -> Iterator[Batch]:
+    """An empty row between others is scored like any other, so that the rows stay in step with the file's."""
+    held_back = 0
+    for batch in table.batches(()):
+        filled = np.flatnonzero(~batch.empty_rows())
+        end = filled[-1] + 1 if len(filled) else 0
+        while end and held_back:
+            zeros = np.zeros(min(held_back, 10_000), dtype=np.intp)
+            yield Batch(zeros, [Texts(zeros, [""]) for _ in batch.columns])
+            held_back -= len(zeros)
+        held_back += len(batch.lines) - end
+        if end:
+            yield batch if end == len(batch.lines) else batch.only(np.arange(len(batch.lines)) < end)

@@ -1,0 +1,41 @@
+"""What every format of scored rows does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from csviz.common.arrays import Floats
+from csviz.readers.formats.table import Texts
+
+Columns = Sequence[Floats | Texts]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What is known of the input."""
+
+    width: int  # its columns come first, always as text
+    separator: str | None
+    decimal: str
+    numbers: Collection[int]  # the columns that the model reads as numbers
+    names: Collection[int]  # and as categories or as the label
+    for_spreadsheet: bool
+
+
+class Writer(ABC):
+    def __init__(self, stream: BinaryIO, layout: Layout) -> None:
+        self.stream, self.layout = stream, layout
+
+    @abstractmethod
+    def begin(self, header: list[str]) -> None: ...
+
+    @abstractmethod
+    def write(self, columns: Columns) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> list[str]:
+        """Complete the file, and give notes on what had to change."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of what is held, whether or not the file was finished."""
