@@ -1,4 +1,4 @@
-"""A plot as plain values. pyqtgraph draws it on screen and matplotlib to files, so the two cannot drift apart.
+"""A plot as plain values. Qt draws it on screen and matplotlib to files, so the two cannot drift apart.
 
 Colours are "#rrggbb" or "#rrggbbaa". Widths and sizes are in screen pixels at normal scale. All text is literal.
 """
@@ -62,6 +62,7 @@ class Text:
     anchor: tuple[float, float] = (0.5, 0.5)  # the text's own point at (x, y): (0, 0) is its bottom left
     bold: bool = False
     scale: float = 1.0  # of the normal font size
+    backing: str | None = None  # the colour of a box behind it
 
 
 Layer = Image | Line | Points | Boxes | Text
@@ -85,6 +86,7 @@ class Key:
     dash: Dash | None = None
     hollow: bool = False
     bands: tuple[str, ...] = ()  # fill a patch from left to right, in place of `colour`
+    hatched: bool = False  # the patch is rising lines in `colour`
 
 
 @dataclass(frozen=True)
@@ -104,3 +106,13 @@ class Figure:
     colour_bar: ColourBar | None = None
     note: str = ""  # a sentence or two under the plot
     equal_scales: bool = False
+
+
+def at_equal_scales(region: Region, pixels: tuple[float, float]) -> Region:
+    """Widened about its middle, one way, until a unit is as long across as up."""
+    left, right, bottom, top = region
+    excess = abs(right - left) / abs(top - bottom) * pixels[1] / pixels[0]
+    if abs(excess - 1) < 0.005:  # so that rounding to whole pixels never moves a region
+        return region
+    across, up = (right - left) * max(1 / excess - 1, 0) / 2, (top - bottom) * max(excess - 1, 0) / 2
+    return left - across, right + across, bottom - up, top + up

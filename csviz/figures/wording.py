@@ -1,7 +1,8 @@
-"""What a model's numbers may honestly be called."""
+"""What a model's numbers and a table's cells may honestly be called."""
 
 from csviz.common.text import shortened
 from csviz.experiment.result import Result
+from csviz.figures.scene import Scene
 from csviz.models.abilities import GivesProbabilities
 
 
@@ -22,6 +23,18 @@ def risk_name(result: Result) -> str:
 def with_unit(label: str, result: Result) -> str:
     unit = result.experiment.costs.unit
     return f"{label} ({shortened(unit, 12)})" if unit else label
+
+
+def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, most: int = 14) -> str:
+    """The rows of a cell, the selected one by default: "D predicted as A"."""
+    costs = scene.result.experiment.costs
+    action, actual = cell or scene.cell or (0, 0)
+    name, chosen = shortened(costs.classes[actual], most), costs.actions[action]
+    return (
+        f"{name} predicted as {shortened(chosen, most)}"
+        if action < len(costs.classes)
+        else f"{name} → {shortened(chosen, most + 8)}"
+    )
 
 
 def percent(share: float) -> str:

@@ -40,7 +40,7 @@ def layers(figure, kind):
 
 
 def boundary(figure):
-    (line,) = [line for line in layers(figure, Line) if line.dash == "solid"]
+    (line,) = [line for line in layers(figure, Line) if line.dash == "solid" and len(line.colour) == 7]  # not hatching
     return np.column_stack([line.x, line.y])
 
 

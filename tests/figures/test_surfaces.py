@@ -8,7 +8,8 @@ from scipy.spatial import KDTree
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.figure import Line, Points, Text
-from csviz.figures.maps import overlays
+from csviz.figures.maps import points as map_points
+from csviz.figures.maps.outlines import boundary_lines
 from csviz.figures.maps.shading import stripe_colour, tint
 from csviz.figures.palette import Style, channels
 from csviz.figures.scene import Scene, Viewpoint
@@ -115,14 +116,48 @@ def test_the_cost_surface_spans_the_games_expected_costs():
     assert np.corrcoef(expected, rgba[..., :3].sum(axis=-1).ravel())[0, 1] < -0.97
 
 
-def test_only_regions_far_from_the_training_rows_fade():
+def test_only_regions_far_from_the_training_rows_are_hatched():
     result = trained()
     figure = draw("predictor", Scene(result, Viewpoint(region=(-15, 15, -15, 15)), pixels=SIZE))
+    hatching = layers(figure, Line)[0]
+    starts, ends = np.column_stack([hatching.x, hatching.y]).reshape(-1, 3, 2)[:, :2].transpose(1, 0, 2)
+    hatched = KDTree(np.linspace(starts, ends, 200).reshape(-1, 2))
     rgba, places = pixels(figure)
-    distance = KDTree(result.data.X[result.train.rows]).query(places)[0]
-    assert rgba[distance < 0.1, 3].min() > 225
-    assert rgba[distance > 3, 3].max() < 100
-    assert "faded: far from data" in [key.label for key in figure.legend]
+    rows = result.data.X[result.train.rows]
+    assert hatched.query(rows)[0].min() > 0.4
+    assert hatched.query(places[KDTree(rows).query(places)[0] > 3])[0].max() < 1.3  # the lines are 1.2 apart
+    assert (rgba[..., 3] == 255).all()  # paleness is left to mean "less sure"
+    assert [key.label for key in figure.legend if key.hatched] == ["far from data"]
+
+
+def test_no_line_cuts_across_a_strip_thinner_than_the_lattice():
+    rows, columns = np.indices((40, 40))
+    height, half = rows - 0.37 * columns - 10.2, 0.3  # action 1 holds the strip where |height| < half
+    decisions = np.digitize(height, [-half, half])
+    crossings = np.full((2, 2, 40, 40), np.nan)
+    for way, rise in enumerate((-0.37, 1)):
+        leaves, arrives = np.sort([(side - height) / rise for side in (-half, half)], axis=0)
+        crossings[:, way] = np.where(leaves > 0, leaves, arrives), np.where(arrives < 1, arrives, leaves)
+    x, y = boundary_lines(decisions, crossings.reshape(2, 2, -1))
+    sides = y - 0.37 * x - 10.2
+    assert np.nanmax(np.abs(np.abs(sides) - half)) < 1e-9
+    assert np.nanmax(np.abs(np.diff(sides))) < 1e-9
+    assert np.nansum(np.abs(np.diff(x))) == pytest.approx(2 * 39)
+
+
+@pytest.mark.parametrize(("names", "equal"), [(("a (cm)", "b (cm)"), True), (("a_cm", "b_kg"), False), ("ab", False)])
+def test_axes_that_share_a_unit_keep_their_aspect(names, equal):
+    rng = np.random.default_rng(0)
+    data = table_of(np.arange(60) % 2, **{name: rng.uniform(0, 1, 60) for name in names})
+    for result, wanted in ((run(Experiment.start(data)), equal), (trained(), True)):
+        figure = draw("predictor", Scene(result, pixels=(400, 200)))
+        assert (np.ptp(figure.x.span) / np.ptp(figure.y.span) == pytest.approx(2)) == wanted == figure.equal_scales
+
+
+@pytest.mark.parametrize(("refer", "why"), [(0, "whatever the class"), (1e-4, "never sure enough"), (0.45, "")])
+def test_a_map_says_when_every_row_gets_one_answer(refer, why):
+    said = " ".join(text.text for text in layers(draw("predictor", Scene(trained(refer=refer))), Text))
+    assert said.startswith("Every row gets “refer”") == bool(why) and why in said.replace("\n", " ")
 
 
 def test_the_ghost_is_the_earlier_boundary_and_memory_changes_nothing():
@@ -154,7 +189,7 @@ def test_rings_are_round_the_selected_cells_rows():
 
 
 def test_many_points_are_thinned_evenly_until_zoomed_in(monkeypatch):
-    monkeypatch.setattr(overlays, "MOST_POINTS", 130)
+    monkeypatch.setattr(map_points, "MOST_POINTS", 130)
     figure = draw("predictor", Scene(trained(), Viewpoint(points="all")))
     assert "one point in 2" in figure.note
     assert [len(points.x) for points in layers(figure, Points)] == pytest.approx([40] * 3, abs=12)
@@ -166,7 +201,7 @@ def test_an_ellipse_is_two_deviations_from_its_own_class():
     data = replace(table_of(y, u=rng.normal(10 * y, 2), v=rng.normal(0, 0.5, 900)), classes=("z", "a"))
     experiment = Experiment.start(data, model="gmm-baseline").with_setting("n_components", 1)
     scene = Scene(result := run(experiment))
-    outlines = [line for line in layers(draw("adversary", scene), Line) if line.colour != scene.palette.ink]
+    outlines = [line for line in layers(draw("adversary", scene), Line) if scene.palette.ink not in line.colour]
     for actual, line in enumerate(sorted(outlines, key=lambda line: channels(line.colour)[0])):  # blue, then orange
         own = data.X[result.train.rows][y[result.train.rows] == actual]
         scores = (np.column_stack([line.x, line.y])[:-1] - own.mean(axis=0)) / own.std(axis=0)

@@ -1,29 +1,33 @@
-"""What is drawn over a surface: boundaries, the data's points, rings, the probe and a mixture's ellipses."""
+"""What is drawn over a surface: boundaries, words, the probe and a mixture's ellipses."""
+
+import textwrap
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats, Ints, spread_sample
+from csviz.common.arrays import Bools, Ints, spread_sample
+from csviz.common.stages import stage
 from csviz.common.text import shortened
+from csviz.costs.normal_form import regrets
 from csviz.experiment.result import Result
 from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region, Text
 from csviz.figures.maps.plane import Plane
-from csviz.figures.maps.surface import Surface, boundary_of
+from csviz.figures.maps.points import MOST_POINTS
+from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.palette import Palette, mixed
 from csviz.figures.scene import Scene
 from csviz.models.abilities import HasComponents
+from csviz.models.table_model import TableModel
 
-MOST_POINTS = 20_000
-_MOST_RINGS = 2000
 _MOST_ELLIPSES = 120
 _MOST_KEYS = 20
 
 
-def boundaries(scene: Scene, plane: Plane, region: Region, pixels: tuple[int, int]) -> tuple[list[Layer], list[Key]]:
+def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer], list[Key]]:
     """The result's own boundary, over those that it is compared with."""
     palette, viewpoint = scene.palette, scene.viewpoint
     wanted: list[tuple[Result | None, str, str, float, Dash]] = [
         (scene.result, "boundary", palette.ink, 1.7, "solid"),
-        (scene.before if viewpoint.ghost else None, "before", mixed(palette.ink, palette.paper, 0.2), 1.3, "dotted"),
+        (scene.before if viewpoint.ghost else None, "before", palette.ink, 2.3, "dotted"),
         (scene.bayes if viewpoint.bayes else None, "best possible (Bayes)", palette.accent, 1.6, "dashed"),
     ]
     for number, pin in enumerate(scene.pins):
@@ -32,10 +36,18 @@ def boundaries(scene: Scene, plane: Plane, region: Region, pixels: tuple[int, in
     keys, weight = [], scene.style.scale * (0.75 if min(scene.room) < 200 else 1)
     for result, label, colour, width, dash in wanted:
         if result is not None and plane.suits(result.model):
-            x, y = boundary_of(plane, result.model, region, pixels, scene.coarse)
-            layers.insert(0, Line(x, y, colour, width * weight, dash))
+            is_coarse = scene.coarse and (result is scene.result or result is scene.bayes)  # the others hold still
+            pixels = image_pixels(scene, is_coarse)
+            layers.insert(0, _boundary(plane, result.model, region, pixels, is_coarse, (colour, width * weight, dash)))
             keys.append(Key(label, colour, dash=dash))
     return layers, keys
+
+
+@stage(keep=12)  # those of pins and of the result before an edit outlast many frames
+def _boundary(
+    plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool, pen: tuple[str, float, Dash]
+) -> Line:
+    return Line(*surface_of(plane, model, region, pixels, coarse).boundary, *pen)
 
 
 def class_keys(palette: Palette) -> list[Key]:
@@ -50,56 +62,22 @@ def class_keys(palette: Palette) -> list[Key]:
     return keys
 
 
-def data_points(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer], str]:
-    """A layer for each class, the rarest on top, and a note if some points are left out."""
-    result, viewpoint, palette = scene.result, scene.viewpoint, scene.palette
-    if viewpoint.points == "none":
-        return [], ""
-    rows = np.arange(len(result.data)) if viewpoint.points == "all" else result.outcome(viewpoint.rows).rows
-    note = ""
-    area = scene.pixels[0] * scene.pixels[1] / scene.density**2
-    most = min(MOST_POINTS, max(5000, round(area / 16)))  # more would only cover each other
-    if len(rows) > most:
-        rows = _within(plane.points, rows, region)
-    if len(rows) > most:
-        every = -(-len(rows) // most)
-        rows = rows[_scrambled(result.data.row_ids[rows]) % every == 0]
-        note = f"About one point in {every} is drawn; zoom in for more."
-    size = _marker_size(scene, len(rows))
-    edge = palette.paper if size >= 4 else None
-    actual, layers = result.data.y[rows], list[Layer]()
-    counts = np.bincount(actual)
-    for label in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist():
-        x, y = plane.points[rows[actual == label]].T
-        outline = palette.ink if scene.style.greyscale and edge else edge
-        layers.append(Points(x, y, palette.colour(label), palette.shape(label), size * scene.style.scale, outline))
-    return layers, note
-
-
-def rings(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer], list[Key]]:
-    """Round the rows of the selected cell of the confusion matrix."""
-    palette, cell = scene.palette, scene.cell
-    if cell is None or scene.viewpoint.points == "none":
-        return [], []
-    rows = _within(plane.points, scene.result.outcome(scene.viewpoint.rows).rows_in(*cell), region)
-    x, y = plane.points[rows[spread_sample(len(rows), _MOST_RINGS)]].T
-    size = _marker_size(scene, len(scene.outcome)) + (6 if len(rows) <= 12 else 4 if len(rows) <= 60 else 2.5)
-    colour = palette.accent + ("" if len(rows) <= 12 else "b8" if len(rows) <= 60 else "80")  # a crowd is fainter
-    label = cell_phrase(scene) + (f" ({_MOST_RINGS:,} of {len(rows):,})" if len(rows) > _MOST_RINGS else "")
-    layer = Points(x, y, colour, size=size * scene.style.scale, hollow=True)
-    return [layer], [Key(label, palette.accent, "circle", hollow=True)]
-
-
-def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, most: int = 14) -> str:
-    """The rows of a cell, the selected one by default: "D predicted as A"."""
-    costs = scene.result.experiment.costs
-    action, actual = cell or scene.cell or (0, 0)
-    name, chosen = shortened(costs.classes[actual], most), costs.actions[action]
-    return (
-        f"{name} predicted as {shortened(chosen, most)}"
-        if action < len(costs.classes)
-        else f"{name} → {shortened(chosen, most + 8)}"
-    )
+def single_answer(scene: Scene, region: Region) -> list[Layer]:
+    """Says so, and why, when every row gets the same action."""
+    result, palette = scene.result, scene.palette
+    action, parts = int(result.train.decisions[0]), filter(None, (result.train, result.test))
+    if len(result.train) < 2 or len(palette.costs.actions) < 2 or any((p.decisions != action).any() for p in parts):
+        return []
+    if not regrets(result.train.costs)[..., action, :].any():
+        why = "no choice costs less, whatever the class"
+    elif len(np.unique(result.train.actual)) == 1:
+        why = "the training rows are all of one class"
+    else:
+        why = "at these costs, the model is never sure enough to risk another choice"
+    said = f"Every row gets “{shortened(palette.costs.actions[action], 20)}”: {why}."
+    text = "\n".join(textwrap.wrap(said, max(16, round(scene.room[0] / 9))))
+    x, y = (region[0] + region[1]) / 2, region[3] - 0.04 * (region[3] - region[2])
+    return [Text(x, y, text, palette.ink, (0.5, 1), bold=True, backing=palette.paper + "e0")]
 
 
 def region_names(scene: Scene, plane: Plane, surface: Surface) -> list[Layer]:
@@ -133,27 +111,21 @@ def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
     if not isinstance(model.estimator, HasComponents) or projection.lanes != (None, None):
         return []
     columns = [model.encoder.positions(model.features[column])[0] for column in projection.columns]
-    turn = np.linspace(0, 2 * np.pi, 49)
-    circle, outlines = 2 * np.array([np.cos(turn), np.sin(turn)]), dict[int, list[Floats]]()
+    turn = np.append(np.linspace(0, 2 * np.pi, 49), np.nan)
+    circle = 2 * np.array([np.cos(turn), np.sin(turn)])
     heaviest = sorted(model.estimator.components(), key=lambda component: -component[1])[:_MOST_ELLIPSES]
-    for owner, _, mean, covariance in heaviest:
-        flat = projection.forward.T @ covariance[np.ix_(columns, columns)] @ projection.forward
-        if np.isfinite(flat).all():
-            variances, directions = np.linalg.eigh(flat)
-            outline = projection.project(mean[columns])[:, None] + directions * np.sqrt(np.abs(variances)) @ circle
-            outlines.setdefault(owner, []).extend([outline, np.full((2, 1), np.nan)])
+    owners, _, means, covariances = map(np.array, zip(*heaviest, strict=True))
+    flat = projection.forward.T @ covariances[:, columns][:, :, columns] @ projection.forward
+    finite = np.isfinite(flat).all(axis=(1, 2))
+    variances, directions = np.linalg.eigh(flat[finite])
+    centres = projection.project(means[finite][:, columns])
+    outlines = centres[..., None] + directions * np.sqrt(np.abs(variances))[:, None] @ circle
     layers: list[Layer] = []
-    for owner, pieces in outlines.items():
-        x, y = np.hstack(pieces)
+    for owner in dict.fromkeys(owners[finite].tolist()):
+        x, y = np.hstack(outlines[owners[finite] == owner])
         colour = palette.colour(model.action_order.tolist().index(owner))
         layers.append(Line(x, y, mixed(colour, palette.ink, 0.2), 1.1 * scene.style.scale))
     return layers
-
-
-def _marker_size(scene: Scene, count: int) -> float:
-    """Smaller in a crowd and in a small plot, in steps of half a pixel."""
-    side = float(np.sqrt(np.prod(scene.room)))
-    return round(2 * min(max(1.5 * (side**2 / max(count, 1)) ** 0.25, 2.5), 3 + side / 100, 8)) / 2
 
 
 def _depth(inside: Bools, most: int) -> Ints:
@@ -164,13 +136,3 @@ def _depth(inside: Bools, most: int) -> Ints:
         inside = inside & around[:-2, 1:-1] & around[2:, 1:-1] & around[1:-1, :-2] & around[1:-1, 2:]
         depth += inside
     return depth
-
-
-def _within(points: Floats, rows: Ints, region: Region) -> Ints:
-    x, y = points[rows].T
-    return rows[(x >= region[0]) & (x <= region[1]) & (y >= region[2]) & (y <= region[3])]
-
-
-def _scrambled(ids: Ints) -> Ints:
-    """Fixed for a row, so that the same points stay through a pan, and blind to any rhythm in the file's order."""
-    return (ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)).astype(np.intp)

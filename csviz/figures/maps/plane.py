@@ -14,7 +14,7 @@ from csviz.common.text import counted, format_number, shortened
 from csviz.data.dataset import Dataset
 from csviz.data.splits import Split, split_rows
 from csviz.experiment.result import Result
-from csviz.figures.figure import Axis, Region
+from csviz.figures.figure import Axis, Region, at_equal_scales
 from csviz.figures.maps.projection import Projection, project_data
 from csviz.figures.scene import Viewpoint
 from csviz.models.response import Response
@@ -125,9 +125,9 @@ def _projection(data: Dataset, split: Split, seed: int, axes: tuple[str, str] | 
     return project_data(data, pairs[0][0] if len(pairs) == 1 else np.arange(len(data)), axes, principal)
 
 
-def region_of(plane: Plane, viewpoint: Viewpoint) -> Region:
+def region_of(plane: Plane, viewpoint: Viewpoint, pixels: tuple[int, int]) -> Region:
     """What the view asks for, unless that has no area."""
-    if viewpoint.region is None:
-        return plane.home
-    left, right, bottom, top = viewpoint.region
-    return (left, right, bottom, top) if 0 < right - left < math.inf and 0 < top - bottom < math.inf else plane.home
+    left, right, bottom, top = region = viewpoint.region or plane.home
+    if not (0 < right - left < math.inf and 0 < top - bottom < math.inf):
+        region = plane.home
+    return at_equal_scales(region, pixels) if plane.projection.shares_unit else region

@@ -1,5 +1,6 @@
 """Where each row of the data lands on a plane: two of its features, or its first two principal components."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,8 @@ Ticks = tuple[tuple[float, str], ...] | None
 _SAMPLE_CELLS = 2_000_000
 _MOST_TICKS = 16
 _WIDE = 12  # among this many numbers, two alone seldom change a decision, and a slice along them is one colour
+_UNIT = re.compile(r"[(\[]([^()\[\]]+)[)\]]$|[ _](mm|cm|m|km|g|kg|s|ms)$")
+_MOST_ASPECT = 3  # past this, equal scales would leave the data a strip
 _JITTER = 0.3
 _FURTHEST = 1e150  # so that squares stay finite
 
@@ -72,6 +75,16 @@ class Projection:
             for values, names in zip(sample.T, self.lanes, strict=True)
         )
         return left, right, bottom, top
+
+    @cached_property
+    def shares_unit(self) -> bool:
+        """Whether a step across means as much as a step up: in generated data, or by a unit in both names."""
+        if self.lanes != (None, None):
+            return False
+        units = {found and found[found.lastindex or 0] for found in map(_UNIT.search, self.labels)}
+        left, right, bottom, top = self.home
+        is_alike = self.axes is None or self.axes == ("x1", "x2") or (len(units) == 1 and None not in units)
+        return is_alike and 1 / _MOST_ASPECT < (right - left) / (top - bottom) < _MOST_ASPECT
 
     @cached_property
     def has_missing(self) -> bool:

@@ -13,10 +13,8 @@ from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.common.stages import stage
 from csviz.figures.figure import Image
 from csviz.figures.maps.lattice import Labels, Lattice
-from csviz.figures.maps.projection import Projection
 from csviz.figures.maps.surface import Surface
 from csviz.figures.palette import Palette, channels, mixed
 
@@ -26,8 +24,6 @@ T = TypeVar("T", bound=np.generic)
 _LEVELS = 64
 _STRIPE_PERIOD = 14  # screen pixels along an axis
 _TEXTURE_PERIOD = 8
-_FAR_OPACITY = 0.36
-_REACH = 0.055  # how far a row's presence is felt, as a share of the data's extent
 _PIXELS_AT_ONCE = 32_000  # small enough to stay in the processor's cache
 
 
@@ -62,7 +58,7 @@ def paint_decisions(surface: Surface, palette: Palette, scale: float) -> Pixels:
     chosen = surface.decided()
     shades = np.concatenate([_ramp((tint(palette, action, 0), tint(palette, action))) for action in actions])
     painted = _looked_up(shades, chosen * _LEVELS + level)
-    # Grey alone would not tell an extra action from a faded class, nor one class from another in print.
+    # Grey alone would not tell an extra action from a pale class, nor one class from another in print.
     for action in actions[0 if palette.style.greyscale else len(palette.costs.classes) :]:
         kind = action if palette.style.greyscale else action - len(palette.costs.classes) + 1
         mark = _packed(np.array(channels(mixed(tint(palette, action), palette.ink, 0.3))))
@@ -126,32 +122,8 @@ def adversary_steps(surface: Surface, regret: Floats) -> Steps:
     return Steps(surface.lattice.stepped(patches.astype(np.int32), claim), nodes)
 
 
-def as_image(painted: Pixels, lattice: Lattice, fading_from: Projection | None) -> Image:
-    rgba = np.ascontiguousarray(painted).view(np.uint8).reshape(*painted.shape, 4)
-    if fading_from is not None:
-        rgba[..., 3] = _opacity(fading_from, lattice)
-    return Image(rgba, lattice.region)
-
-
-@stage()
-def _opacity(projection: Projection, lattice: Lattice) -> NDArray[np.uint8]:
-    """Full near any training row, and faint where there are none."""
-    corner, extent = np.array(projection.home[::2]), np.diff(projection.home)[::2]
-    cell = extent * _REACH / 3
-    if len(projection.columns) == 1:
-        cell[1] = np.inf  # height means nothing where there is one feature
-    places = np.round((projection.points[projection.training] - corner) / cell)
-    places = places[(np.abs(places) < 400).all(axis=1)].astype(np.intp)
-    low, high = places.min(axis=0, initial=0), places.max(axis=0, initial=0)
-    x, y = map(np.arange, low, high + 1)
-    taken = np.zeros((len(y), len(x)))
-    taken[places[:, 1] - low[1], places[:, 0] - low[0]] = 1
-    across, up = (
-        np.exp(-0.5 * np.clip((((nodes - start) / size)[:, None] - places) / 3, -12, 12) ** 2)
-        for nodes, start, size, places in zip((lattice.x, lattice.y), corner, cell, (x, y), strict=True)
-    )
-    nearness = 1 - np.exp(-2.5 * (up @ taken @ across.T))
-    return lattice.smoothed(_FAR_OPACITY + (1 - _FAR_OPACITY) * nearness, 255)
+def as_image(painted: Pixels, lattice: Lattice) -> Image:
+    return Image(np.ascontiguousarray(painted).view(np.uint8).reshape(*painted.shape, 4), lattice.region)
 
 
 def _packed(rgb: Floats) -> Pixels:

@@ -1,20 +1,23 @@
 """A model over a region: its answers at the nodes, and where between them its decision changes."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
-import contourpy
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats, Ints
+from csviz.common.arrays import Floats, Ints
 from csviz.common.stages import stage
 from csviz.figures.figure import Region
 from csviz.figures.maps.lattice import Labels, Lattice, answers, node_budget
+from csviz.figures.maps.outlines import boundary_lines
 from csviz.figures.maps.plane import Plane
+from csviz.figures.scene import Scene
 from csviz.models.response import Response
 from csviz.models.table_model import TableModel
 
 _COARSE_SHARE = 0.25
+_MOST_COARSE_PIXELS = 180_000
 _CUTS = np.array([0.25, 0.5, 0.75])
 _GENTLE = 0.3  # a lead that changes by less along an edge needs no last round
 
@@ -30,25 +33,8 @@ class Surface:
     @cached_property
     def boundary(self) -> tuple[Floats, Floats]:
         """The x and y of the lines between decisions, each drawn once, with NaN between them."""
-        lattice, decisions = self.lattice, self.response.decisions
-        columns, present = lattice.shape[1], np.flatnonzero(np.bincount(decisions))
-        if len(present) < 2:
-            return np.zeros(0), np.zeros(0)
-        # contourpy only strings each action's edges together: each vertex is then moved to its edge's crossing.
-        outlines = [_outline((decisions == action).reshape(lattice.shape)) for action in present]
-        outline, action = np.concatenate(outlines), np.repeat(present, list(map(len, outlines)))
-        lifted = np.isnan(outline[:, 0])
-        outline[lifted] = 0
-        column, row = outline.astype(np.intp).T
-        upright = (outline[:, 1] > row).astype(np.intp)
-        node = row * columns + column
-        here, there = decisions[node], decisions[node + 1 + upright * (columns - 1)]
-        ends, begins = self.crossings[:, upright, node]
-        own = ((np.maximum(here, there) > action) | (ends != begins)) & ~lifted  # the earlier action draws a line
-        drawn = (own | np.roll(own, 1) | np.roll(own, -1)) & ~lifted  # one step more closes a junction
-        along = np.where(drawn, np.where(here == action, ends, begins), np.nan)
-        kept = drawn | np.roll(drawn, 1)
-        x, y = (column + along * (1 - upright))[kept], (row + along * upright)[kept]
+        lattice = self.lattice
+        x, y = boundary_lines(self.response.decisions.reshape(lattice.shape), self.crossings)
         (left, right, bottom, top), step = lattice.region, lattice.step
         return left + x * ((right - left) * step / lattice.width), bottom + y * ((top - bottom) * step / lattice.height)
 
@@ -78,18 +64,11 @@ def surface_of(plane: Plane, model: TableModel, region: Region, pixels: tuple[in
     return Surface(lattice, response, _crossings(plane, model, lattice, response, rounds=1 if coarse else 2))
 
 
-@stage(keep=12)
-def boundary_of(
-    plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool
-) -> tuple[Floats, Floats]:
-    """`Surface.boundary`, kept for longer: those of pins and of the result before an edit outlast many frames."""
-    return surface_of(plane, model, region, pixels, coarse).boundary
-
-
-def _outline(inside: Bools) -> Floats:
-    """The middles of the edges that leave a set of nodes, in order, as (column, row). NaN ends each line."""
-    (vertices,) = contourpy.contour_generator(z=inside.astype(float), line_type="ChunkCombinedNan").lines(0.5)[0]
-    return np.vstack([np.asarray(vertices), [np.nan, np.nan]])
+def image_pixels(scene: Scene, coarse: bool) -> tuple[int, int]:
+    """The size of a surface's image. In a drag a large one is scaled up, under lines that stay sharp."""
+    width, height = scene.pixels
+    shrink = max(1, math.ceil(math.sqrt(width * height / _MOST_COARSE_PIXELS))) if coarse else 1
+    return round(width / shrink), round(height / shrink)
 
 
 def _crossings(plane: Plane, model: TableModel, lattice: Lattice, response: Response, rounds: int) -> Floats:

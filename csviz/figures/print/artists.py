@@ -75,4 +75,5 @@ def draw_layers(axes: Axes, layers: Sequence[Layer], pixel: float, font_size: fl
                     size=font_size * layer.scale,
                     zorder=z,
                     in_layout=False,
+                    bbox={"facecolor": layer.backing, "edgecolor": "none"} if layer.backing else None,
                 )

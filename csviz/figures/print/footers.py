@@ -85,7 +85,11 @@ class Typesetter:
         """The text before the picture, the picture's width, and the text after it."""
         if isinstance(entry, ColourBar):
             return f"{entry.label}:  {format_number(entry.span[0])}", 8 * self._em, format_number(entry.span[1])
-        return "", (2.3 if entry.dash else 1.9 if entry.bands else 1.3) * self._em, entry.label
+        return (
+            "",
+            (2.3 if entry.dash else 1.9 if entry.bands else 1.5 if entry.hatched else 1.3) * self._em,
+            entry.label,
+        )
 
     def _width(self, entry: Key | ColourBar) -> float:
         before, picture, after = self._parts(entry)
@@ -109,6 +113,11 @@ class Typesetter:
             layers.append(
                 Points(np.array([x + em / 2]), np.array([y]), entry.colour, entry.shape, 8, edge, entry.hollow)
             )
+        elif entry.hatched:
+            across = x + em * (np.arange(3)[:, None] * 0.3 + [0, 0.5, np.nan]).ravel()
+            fill = [palette.grid if entry.colour == palette.paper else None]
+            layers.append(Boxes([(x, x + 1.1 * em, y + 0.45 * em, y - 0.45 * em)], fill))
+            layers.append(Line(across - 0.05 * em, y + em * np.tile([0.45, -0.45, np.nan], 3), entry.colour, 1))
         elif entry.colour != palette.paper:
             fills = entry.bands or [entry.colour]
             edges = np.linspace(x, x + picture - 0.4 * em, len(fills) + 1).tolist()

@@ -1,18 +1,23 @@
 """The two main pictures: what the model decides across the plane, and what it believes there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from csviz.common.arrays import Floats
+from csviz.common.stages import stage
 from csviz.common.text import shortened
 from csviz.costs.normal_form import regrets
-from csviz.figures.figure import Boxes, ColourBar, Figure, Key, Layer
+from csviz.figures.figure import ColourBar, Figure, Key
 from csviz.figures.maps import overlays, shading
+from csviz.figures.maps.hatching import hatching
 from csviz.figures.maps.plane import Plane, plane_of, region_of
+from csviz.figures.maps.points import data_points, rings
 from csviz.figures.maps.shading import Steps
-from csviz.figures.maps.surface import Surface, surface_of
+from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.palette import mixed
 from csviz.figures.scene import Scene
 from csviz.figures.wording import belief_name, is_scored, with_unit
@@ -25,21 +30,13 @@ class _Map:
     scene: Scene
     plane: Plane
     surface: Surface
-    pixels: tuple[int, int]
-
-    @classmethod
-    def of(cls, scene: Scene) -> "_Map":
-        plane = plane_of(scene.result, scene.viewpoint)
-        shrink = 2 * max(scene.density, 1.0) if scene.coarse else 1.0
-        pixels = round(scene.pixels[0] / shrink), round(scene.pixels[1] / shrink)
-        found = surface_of(plane, scene.result.model, region_of(plane, scene.viewpoint), pixels, scene.coarse)
-        return cls(scene, plane, found, pixels)
 
     @property
     def scale(self) -> float:
         """The image's pixels to one of the screen's, enlarged as the style asks."""
         return self.scene.style.scale * self.scene.density * self.surface.lattice.width / max(self.scene.pixels[0], 1)
 
+    @cached_property
     def steps(self) -> Steps | None:
         """Where the belief changes in steps, as the adversary's does at fixed costs."""
         model = self.scene.result.model
@@ -54,12 +51,13 @@ class _Map:
         unsure = Key("less sure", shades[-2], bands=shades)
         figure = self.framed(title, painted, [unsure], note=note)
         names = overlays.region_names(self.scene, self.plane, self.surface) if palette.style.greyscale else []
-        return replace(figure, layers=[*figure.layers, *names])
+        said = overlays.single_answer(self.scene, self.surface.lattice.region)
+        return replace(figure, layers=[*figure.layers, *names, *said])
 
     def values(self, title: str, values: Floats, bar: ColourBar, steps: Steps | None = None) -> Figure:
         low, high = bar.span
         painted = shading.paint_values((values - low) / (high - low), bar.colours, self.surface.lattice, steps)
-        return self.framed(title, painted, bar=bar, fades=False)
+        return self.framed(title, painted, bar=bar)
 
     def alone(self, title: str, label: str, values: Floats, steps: Steps | None = None) -> Figure:
         palette = self.scene.palette
@@ -74,27 +72,45 @@ class _Map:
         keys: Sequence[Key] = (),
         bar: ColourBar | None = None,
         note: str = "",
-        fades: bool = True,
     ) -> Figure:
-        """The painted surface with all that goes over it. Where lightness carries the meaning, it must not fade."""
-        scene, plane, lattice = self.scene, self.plane, self.surface.lattice
-        palette, region = scene.palette, lattice.region
-        lines, line_keys = overlays.boundaries(scene, plane, region, self.pixels)
-        points, thinned = overlays.data_points(scene, plane, region)
-        rings, ring_keys = overlays.rings(scene, plane, region)
-        legend = [*overlays.class_keys(palette), *line_keys, *ring_keys, *keys]
-        layers: list[Layer] = [shading.as_image(painted, lattice, plane.projection if fades else None)]
-        if fades:
-            far = palette.paper if palette.style.greyscale else mixed(palette.paper, palette.grid, 0.4)
-            layers.insert(0, Boxes([region], [far]))
-            legend.append(Key("faded: far from data", mixed(palette.grid, shading.tint(palette, 0), 0.15)))
-        layers += [*points, *lines, *rings, *overlays.probe_marker(scene)]
-        notes = " ".join(filter(None, [note, plane.caption, thinned]))
-        return Figure(title, *plane.plot_axes(region), layers, legend, bar, notes)
+        """The painted surface with all that goes over it."""
+        over, lattice = self._overlay, self.surface.lattice
+        *named, far = over.legend
+        layers, notes = [shading.as_image(painted, lattice), *over.layers], f"{note} {over.note}".strip()
+        return replace(over, title=title, layers=layers, legend=[*named, *keys, far], colour_bar=bar, note=notes)
+
+    @cached_property
+    def _overlay(self) -> Figure:
+        scene, plane, region = self.scene, self.plane, self.surface.lattice.region
+        palette, projection = scene.palette, plane.projection
+        lines, line_keys = overlays.boundaries(scene, plane, region)
+        points, thinned = data_points(scene, projection, region)
+        ringed, ring_keys = rings(scene, projection, region)
+        # In grey, dark lines would pass for an action's texture.
+        colour, width = (palette.paper, 2.0) if palette.style.greyscale else (palette.ink + "30", 1.0)
+        far = hatching(projection, region, scene.room, colour, width * scene.style.scale)
+        far_key = Key("far from data", colour[:7] if palette.style.greyscale else palette.muted, hatched=True)
+        return Figure(
+            "",
+            *plane.plot_axes(region),
+            [far, *points, *lines, *ringed, *overlays.probe_marker(scene)],
+            [*overlays.class_keys(palette), *line_keys, *ring_keys, far_key],
+            note=f"{plane.caption} {thinned}".strip(),
+            equal_scales=projection.shares_unit,
+        )
+
+
+@stage(keep=1)
+def _map(scene_fields: Mapping[str, Any]) -> _Map:
+    """Both pictures of a frame get the same one, so what they share is worked out, and painted, once."""
+    scene = Scene(**scene_fields)
+    plane = plane_of(scene.result, scene.viewpoint)
+    region, pixels = region_of(plane, scene.viewpoint, scene.pixels), image_pixels(scene, scene.coarse)
+    return _Map(scene, plane, surface_of(plane, scene.result.model, region, pixels, scene.coarse))
 
 
 def predictor(scene: Scene) -> Figure:
-    chart, viewpoint, model = _Map.of(scene), scene.viewpoint, scene.result.model
+    chart, viewpoint, model = _map(vars(scene)), scene.viewpoint, scene.result.model
     response, is_game = chart.surface.response, model.plays_game
     if viewpoint.surface == "alone" and 0 <= viewpoint.alone < len(model.costs.actions):
         name = shortened(model.costs.actions[viewpoint.alone], 20)
@@ -111,7 +127,7 @@ def predictor(scene: Scene) -> Figure:
 
 
 def adversary(scene: Scene) -> Figure:
-    chart, viewpoint, model = _Map.of(scene), scene.viewpoint, scene.result.model
+    chart, viewpoint, model = _map(vars(scene)), scene.viewpoint, scene.result.model
     belief, is_game, palette = chart.surface.response.belief, model.plays_game, scene.palette
     if belief is None:
         return chart.decisions("Decisions again: no posteriors", "This model gives no probabilities for the classes.")
@@ -120,18 +136,17 @@ def adversary(scene: Scene) -> Figure:
         name = shortened(model.costs.classes[viewpoint.alone], 20)
         title = f"Adversary: how often it plays {name}" if is_game else f"{kind.capitalize()} of {name}"
         label = "share of its strategy" if is_game else kind
-        figure = chart.alone(title, label, belief[:, viewpoint.alone], chart.steps())
+        figure = chart.alone(title, label, belief[:, viewpoint.alone], chart.steps)
     else:
         title = "Class scores: not calibrated" if is_scored(scene.result) else "Posteriors: how likely each class is"
-        painted = shading.paint_stripes(chart.surface, palette, chart.scale, chart.steps())
+        painted = shading.paint_stripes(chart.surface, palette, chart.scale, chart.steps)
         bands = tuple(shading.stripe_colour(palette, actual) for actual in range(min(2, belief.shape[1]))) * 2
         stripes = Key("shares", bands[0], bands=bands)
         title = "Adversary: worst-case labels" if is_game else title
-        figure = chart.framed(title, painted, [stripes], fades=not palette.style.greyscale)
+        figure = chart.framed(title, painted, [stripes])
     if not (ellipses := overlays.ellipses(scene, chart.plane)):
         return figure
-    above_image = 1 + isinstance(figure.layers[0], Boxes)
-    layers = [*figure.layers[:above_image], *ellipses, *figure.layers[above_image:]]
+    layers = [figure.layers[0], *ellipses, *figure.layers[1:]]
     key = Key("Gaussians, at 2σ", palette.muted, "circle", hollow=True)
     return replace(figure, layers=layers, legend=[*figure.legend, key])
 
@@ -144,4 +159,4 @@ def _expected_cost(chart: _Map, risk: Floats) -> Figure:
     title = "Expected cost against the adversary" if response.potentials is not None else f"The decision's {name}"
     colours = palette.paper, palette.shade(0.6), mixed(palette.shade(1), palette.accent, 0.35)
     bar = ColourBar(with_unit(name, result), colours, (low, high if high > low else low + (abs(low) or 1.0)))
-    return chart.values(title, paid, bar, chart.steps())
+    return chart.values(title, paid, bar, chart.steps)

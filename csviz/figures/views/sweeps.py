@@ -9,9 +9,8 @@ from csviz.analysis.sweep import Sweep, SweepPoint
 from csviz.common.text import round_up, shortened
 from csviz.figures.charts import DASHES, dots, line, padded, upright, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
-from csviz.figures.maps.overlays import cell_phrase
 from csviz.figures.scene import Scene
-from csviz.figures.wording import with_unit
+from csviz.figures.wording import cell_phrase, with_unit
 
 Curve = tuple[str, Callable[[SweepPoint], float]]
 

@@ -1,0 +1,55 @@
+"""Hatching over the parts of a map that are far from every training row."""
+
+import numpy as np
+
+from csviz.common.arrays import Floats
+from csviz.common.stages import stage
+from csviz.figures.figure import Line, Region
+from csviz.figures.maps.projection import Projection
+
+_REACH = 0.055  # how far a row's presence is felt, as a share of the data's extent
+_CELLS_IN_REACH = 3
+_LEAST_PRESENCE = 0.2  # a lone row's, at 1.8 reaches
+_STEP, _STEPS_APART = 3, 3  # screen pixels between the places that are judged, and places between the lines
+
+
+@stage()
+def hatching(projection: Projection, region: Region, room: tuple[float, float], colour: str, width: float) -> Line:
+    """Rising lines, since the stripes of a belief fall."""
+    x, y = (
+        np.linspace(low, high, min(max(round(pixels / _STEP), 4), 600) + 1)
+        for low, high, pixels in zip(region[::2], region[1::2], room, strict=True)
+    )
+    is_far = _presence(projection, x, y) < _LEAST_PRESENCE
+    rows = np.arange(-1, len(y) + 1)
+    columns = np.arange(-len(y), len(x), _STEPS_APART)[:, None] + rows
+    on_line = np.pad(is_far, 1)[rows + 1, columns.clip(-1, len(x)) + 1]
+    line, turn = np.nonzero(on_line[:, 1:] != on_line[:, :-1])
+    turn[::2] += 1  # each stretch's first place, and then its last
+    pen_up = np.full((len(turn) // 2, 1), np.nan)
+    across, up = (np.hstack([ends.reshape(-1, 2), pen_up]).ravel() for ends in (x[columns[line, turn]], y[rows[turn]]))
+    return Line(across, up, colour, width)
+
+
+def _presence(projection: Projection, x: Floats, y: Floats) -> Floats:
+    """A bell round each cell that holds a row, summed at the points of a grid: (y, x)."""
+    corner, cell, taken = _occupied(projection)
+    across, up = (
+        np.exp(-0.5 * ((((at - start) / size)[:, None] - np.arange(count)) / _CELLS_IN_REACH).clip(-12, 12) ** 2)
+        for at, start, size, count in zip((x, y), corner, cell, taken.shape[::-1], strict=True)
+    )
+    return up @ taken @ across.T
+
+
+@stage()
+def _occupied(projection: Projection) -> tuple[Floats, Floats, Floats]:
+    """The first cell's centre, the size of a cell, and 1 for each that holds a training row."""
+    corner, cell = np.array(projection.home[::2]), np.diff(projection.home)[::2] * _REACH / _CELLS_IN_REACH
+    if len(projection.columns) == 1:
+        cell[1] = 1e9  # height means nothing where there is one feature
+    places = np.round((projection.points[projection.training] - corner) / cell)
+    places = places[(np.abs(places) < 400).all(axis=1)].astype(np.intp)
+    low, high = places.min(axis=0, initial=0), places.max(axis=0, initial=0)
+    taken = np.zeros((high - low + 1)[::-1])
+    taken[places[:, 1] - low[1], places[:, 0] - low[0]] = 1
+    return corner + low * cell, cell, taken
