@@ -1,11 +1,11 @@
 """Settings of the interpreter that a Qt window with worker threads needs."""
 
+import gc
 import sys
 from functools import cache
 from types import ModuleType
 
-import PySide6.QtCore  # noqa: F401  (before pyqtgraph, which takes whichever Qt is loaded)
-from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QTimer
 
 _NEVER_ASK = {
     "csviz",
@@ -21,12 +21,24 @@ _NEVER_ASK = {
 
 
 @cache
-def prepare_interpreter() -> GarbageCollector:
+def prepare_interpreter() -> QTimer:
     # The GUI thread asks for the interpreter many times a frame, and waits this long each time a worker holds it.
     sys.setswitchinterval(0.0005)
     _spare_later_imports()
     # A collection that happens to run on a worker thread would destroy Qt objects there, and crash.
-    return GarbageCollector(interval=1.0)
+    gc.disable()
+    collector = QTimer(interval=1000)
+    collector.timeout.connect(_collect_garbage)
+    collector.start()
+    return collector
+
+
+def _collect_garbage() -> None:
+    """The generations that are due, as the interpreter would."""
+    for generation, threshold in enumerate(gc.get_threshold()):
+        if gc.get_count()[generation] <= threshold:
+            return
+        gc.collect(generation)
 
 
 def _spare_later_imports() -> None:

@@ -11,6 +11,7 @@ import os
 import runpy
 import sys
 import time
+from itertools import pairwise
 
 SECONDS = float(os.environ.get("SECONDS_A_GESTURE", "3"))
 MOUSE_MS = 8  # a mouse reports 125 times a second
@@ -93,7 +94,7 @@ class Hand:
         mouse.start(), clock.start()
         self.pause(SECONDS)
         mouse.stop(), clock.stop()
-        count, gaps = len(frames) - before, [later - tick for tick, later in zip(ticks, ticks[1:], strict=False)]
+        count, gaps = len(frames) - before, [later - tick for tick, later in pairwise(ticks)]
         return {
             "rate": count / (time.perf_counter() - began),
             "cpu": 1000 * (time.process_time() - used) / max(count, 1),

@@ -87,7 +87,7 @@ class Monkey:
 
     def gesture(self):
         if plot := self.usable(Plot):
-            viewport = plot.area.viewport()
+            viewport = plot.area
             move(viewport, self.spot(viewport), NO_BUTTON)
             self.pick(
                 [

@@ -47,7 +47,8 @@ def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer],
 def _boundary(
     plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool, pen: tuple[str, float, Dash]
 ) -> Line:
-    return Line(*surface_of(plane, model, region, pixels, coarse).boundary, *pen)
+    x, y = surface_of(plane, model, region, pixels, coarse).boundary
+    return Line(x, y, *pen)
 
 
 def class_keys(palette: Palette) -> list[Key]:

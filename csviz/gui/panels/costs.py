@@ -27,6 +27,7 @@ class CostPanel(QWidget):
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.sentence, self.problem = label(wrap=True, rich=True), label(role="problem", wrap=True)
         self.slider = Slider("Cost of the selected cell", (0, 1), "Drag this, or the cell itself")
+        self.slider.setObjectName("costSlider")
         self.unit = named(QLineEdit(placeholderText="unit", maxLength=20), "Unit of the costs")
         self.unit.setToolTip("What the costs are counted in, such as € or hours")
         self.unit.setFixedWidth(64)

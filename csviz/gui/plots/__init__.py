@@ -1,1 +1,1 @@
-"""Drawing figures on screen with pyqtgraph."""
+"""Drawing figures on screen."""

@@ -84,6 +84,9 @@ class Legend(QWidget):
             for at, colour in enumerate(entry.colours):
                 gradient.setColorAt(at / max(len(entry.colours) - 1, 1), qcolour(colour))
             painter.fillRect(QRectF(x, y - 5, picture, 10), gradient)
+        elif entry.hatched:
+            painter.setPen(pen(entry.colour, 1))
+            painter.drawLines([QLineF(x + at, y + 5, x + at + 7, y - 5) for at in (0, 4.5, 9)])
         elif entry.bands:
             band = (picture - 4) / len(entry.bands)
             for at, colour in enumerate(entry.bands):
@@ -107,7 +110,7 @@ def _parts(entry: Key | ColourBar) -> tuple[str, int, str]:
     if isinstance(entry, ColourBar):
         low, high = map(format_number, entry.span)
         return f"{shortened(entry.label, 40)}: {low} ", _BAR, f" {high}"
-    return "", _SWATCH if entry.dash or entry.bands else _SWATCH - 6, shortened(entry.label, 40)
+    return "", _SWATCH if entry.dash or entry.bands or entry.hatched else _SWATCH - 6, shortened(entry.label, 40)
 
 
 def _is_class(entry: Key | ColourBar) -> bool:

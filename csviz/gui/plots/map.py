@@ -1,15 +1,12 @@
 """A plot of the data's plane: it pans, zooms, carries the probe and can be painted on."""
 
-from typing import Any
-
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
-from csviz.figures.figure import Axis, Boxes, Figure, Region, Text
-from csviz.figures.palette import Palette
-from csviz.gui.plots.layers import LayersItem
+from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
+from csviz.gui.plots.layers import Layers
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.plots.marks import pen
 from csviz.gui.work.renderer import Renderer
@@ -17,42 +14,29 @@ from csviz.gui.work.renderer import Renderer
 Point = tuple[float, float]
 
 _REACH = 8  # pixels within which a click is on a point
+_ARM = 10  # pixels of the probe's cross
+_NOTCH = 0.75  # the zoom for one notch of the wheel
 _KEY_STEP = 0.02  # of the plot, for one press of an arrow
 _ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Down: (0, -1), Qt.Key.Key_Up: (0, 1)}
 _KEYS = "Arrows move the probe, Shift+arrows pan, + and − zoom, Home fits the data, Enter clicks"
-
-
-class _MapView(pg.ViewBox):
-    """While `painting`, the left button draws and the others pan."""
-
-    stroked = Signal(object, bool, bool)  # scene position, and whether it starts and ends the stroke
-
-    def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        self.painting = False
-
-    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        if not (self.painting and axis is None and event.button() == Qt.MouseButton.LeftButton):
-            super().mouseDragEvent(event, axis)
-            return
-        event.accept()
-        if event.isStart():
-            self.stroked.emit(event.buttonDownScenePos(), True, False)
-        self.stroked.emit(event.scenePos(), False, event.isFinish())
 
 
 class MapPlot(LivePlot):
     stroked = Signal(object, bool, bool)  # a point, and whether it starts and ends the stroke
 
     def __init__(self, name: str, renderer: Renderer, *, optional: bool = False) -> None:
-        super().__init__(name, renderer, optional=optional, captioned=False, view=_MapView())
-        self.wet_paint = LayersItem(self.view)  # points that no result holds yet
-        self.wet_paint.hide()
-        self._pointer = _Pointer(self.view)
+        super().__init__(name, renderer, optional=optional, captioned=False)
+        # Points that no result holds yet.
+        self.wet_paint = Layers(lambda: self.area.mapping, lambda: self.area.update(self.area.box))
+        self._brush: float | None = None  # while there is one, the left button draws and the others pan
+        self._pointer = QRect()  # round the probe's cross or the brush's ring
+        self.area.paints += [self.wet_paint.paint, self._paint_pointer]
+        self.area.takes_wheel = True
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleDescription(_KEYS)
-        self.view.sigRangeChangedManually.connect(self._navigated)
-        self.view.stroked.connect(self._stroke)
+        self.area.dragged.connect(self._drag)
+        self.area.dropped.connect(self._drop)
+        self.area.scrolled.connect(self._scroll)
         self.hovered.connect(self._hover)
         self.clicked.connect(self._click)
         self._session.viewpoint_changed.connect(self._follow)
@@ -61,8 +45,7 @@ class MapPlot(LivePlot):
 
     @property
     def shown_region(self) -> Region:
-        (left, right), (bottom, top) = self.view.viewRange()
-        return float(left), float(right), float(bottom), float(top)
+        return self.area.mapping.region
 
     def blank(self) -> Figure:
         if (region := self._session.viewpoint.region) is None:
@@ -71,12 +54,13 @@ class MapPlot(LivePlot):
         across, up = (*experiment.features, "")[:2]
         words = "" if len(experiment.data) else "Drag here to paint points"
         hint = Text((left + right) / 2, (bottom + top) / 2, words, palette.muted)
-        return Figure("", Axis(across, region[:2]), Axis(up, region[2:]), [Boxes([region], [palette.shade(0.1)]), hint])
+        layers: list[Layer] = [Boxes([_zoomed(region, (9, 9))], [palette.shade(0.1)]), hint]
+        return Figure("", Axis(across, region[:2]), Axis(up, region[2:]), layers, equal_scales=True)
 
     def set_brush(self, radius: float | None) -> None:
         """Paint with a brush of this radius in pixels, or with None go back to probing."""
-        self.view.painting = radius is not None
-        self._pointer.set_ring(radius or 0)
+        self._brush = radius
+        self._place_pointer()
         self.area.setCursor(Qt.CursorShape.ArrowCursor if radius is None else Qt.CursorShape.CrossCursor)
 
     def distances(self, points: np.ndarray, to: Point) -> np.ndarray:
@@ -90,13 +74,11 @@ class MapPlot(LivePlot):
         if key in _ARROWS:
             dx, dy = np.multiply(_ARROWS[key], (right - left, top - bottom)) * _KEY_STEP
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-                self.view.translateBy(x=4 * dx, y=4 * dy)
-                self._navigated()
+                self._go_to(np.add(self.shown_region, np.repeat([4 * dx, 4 * dy], 2)))
             else:
                 self._session.change_view(probe=(float(probe[0] + dx), float(probe[1] + dy)))
         elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
-            self.view.scaleBy((1.25, 1.25) if key == Qt.Key.Key_Minus else (0.8, 0.8))
-            self._navigated()
+            self._go_to(_zoomed(self.shown_region, (1.25, 1.25) if key == Qt.Key.Key_Minus else (0.8, 0.8)))
         elif key == Qt.Key.Key_Home:
             self._session.change_view(region=None)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
@@ -107,25 +89,66 @@ class MapPlot(LivePlot):
     def _probe(self) -> Point | None:
         return self._session.viewpoint.probe or (self._renderer.frame.probe.point if self._renderer.frame else None)
 
-    def _navigated(self, *ignored: object) -> None:
-        left, right, bottom, top = region = self.shown_region
+    def _drag(self, buttons: Qt.MouseButton, start: QPointF, end: QPointF, begins: bool) -> None:
+        if self._brush is None or buttons != Qt.MouseButton.LeftButton:
+            shift = np.subtract(self.area.place(start), self.area.place(end))
+            self._go_to(np.add(self.shown_region, shift.repeat(2)))
+            return
+        if begins:
+            self._begin_stroke(self.area.place(start), ends=False)
+        self._hover(self.point_at(end))
+        self.stroked.emit(self.area.place(end), False, False)
+
+    def _begin_stroke(self, point: Point, ends: bool) -> None:
+        self._session.change_view(region=self.shown_region)  # so that no new point can move the map under the brush
+        self.stroked.emit(point, True, ends)
+
+    def _drop(self, button: Qt.MouseButton, position: QPointF) -> None:
+        if self._brush is not None and self._session.gesture:
+            self.stroked.emit(self.area.place(position), False, True)
+
+    def _scroll(self, position: QPointF, notches: float) -> None:
+        """Over an axis, it alone is zoomed, unless the two share a unit."""
+        box, factor, is_tied = self.area.box, _NOTCH**notches, self.figure and self.figure.equal_scales
+        across = factor if is_tied or position.x() >= box.left() else 1
+        up = factor if is_tied or position.y() <= box.bottom() else 1
+        self._go_to(_zoomed(self.shown_region, (across, up), self.area.place(position)))
+
+    def _go_to(self, edges: ArrayLike) -> None:
+        left, right, bottom, top = np.asarray(edges).tolist()
         # Past these, floating point can no longer tell the pixels apart.
         sizes = np.array([right - left, top - bottom])
         if (sizes > np.maximum(np.abs([left, bottom]) * 1e-12, 1e-100)).all() and (sizes < 1e100).all():
-            self._session.change_view(region=region)
-        elif self.region:
-            self.move_to(self.region)
+            self._session.change_view(region=(left, right, bottom, top))
 
     def _follow(self) -> None:
         self.region = self._session.viewpoint.region
         if self.region:
-            self.move_to(self.region)
+            self.area.move_to(self.region)
         self._place_pointer()
 
     def _place_pointer(self) -> None:
-        if self.isVisible():
-            probe = None if self._session.viewpoint.probe_pinned and not self.view.painting else self._probe()
-            self._pointer.place(probe and QPointF(*self.layers.pixels(*probe)), self._session.palette)
+        is_hidden = not self.isVisible() or (self._session.viewpoint.probe_pinned and self._brush is None)
+        probe, around = None if is_hidden else self._probe(), QRect()
+        if probe and QRectF(self.area.box).contains(position := self.area.position_of(probe)):
+            reach = round(max(self._brush or 0, _ARM)) + 3
+            around = QRect(round(position.x()) - reach, round(position.y()) - reach, 2 * reach + 1, 2 * reach + 1)
+        if around != self._pointer:
+            self.area.update(self._pointer.united(around) & self.area.box)
+            self._pointer = around
+
+    def _paint_pointer(self, painter: QPainter) -> None:
+        if self._pointer.isNull():
+            return
+        palette = self._session.palette
+        painter.translate(self._pointer.center() - self.area.box.topLeft())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for colour, width in ((palette.paper, 5), (palette.ink, 2)):  # a halo, to stand out among the points
+            painter.setPen(pen(colour, width / 2 if self._brush else width))
+            if self._brush:
+                painter.drawEllipse(QPointF(), self._brush, self._brush)
+            else:
+                painter.drawLines([QLineF(-_ARM, 0, _ARM, 0), QLineF(0, -_ARM, 0, _ARM)])
 
     def _hover(self, point: Point | None) -> None:
         if point and not self._session.viewpoint.probe_pinned:
@@ -133,8 +156,8 @@ class MapPlot(LivePlot):
 
     def _click(self, point: Point) -> None:
         session, frame = self._session, self._renderer.frame
-        if self.view.painting:
-            self.stroked.emit(point, True, True)
+        if self._brush is not None:
+            self._begin_stroke(point, ends=True)
         elif session.viewpoint.probe_pinned and self.distances(np.array([self._probe()]), point)[0] < _REACH:
             session.change_view(probe=point, probe_pinned=False)
         elif frame and frame.plane.is_slice and not session.state.opened and (row := self._row_at(point)) is not None:
@@ -155,40 +178,11 @@ class MapPlot(LivePlot):
         distances = self.distances(frame.plane.points[rows], point)
         return int(rows[distances.argmin()]) if distances.min() < _REACH else None
 
-    def _stroke(self, position: QPointF, starts: bool, ends: bool) -> None:
-        self.stroked.emit(self.layers.place(self.view.mapFromScene(position)), starts, ends)
 
-
-class _Pointer(pg.GraphicsObject):
-    """The probe's cross, with the brush's ring around it."""
-
-    def __init__(self, view: pg.ViewBox) -> None:
-        self._ring, self._colours = 0.0, ("#ffffff", "#000000")
-        super().__init__()
-        self.setParentItem(view)
-        self.setZValue(10)
-        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self.hide()
-
-    def set_ring(self, radius: float) -> None:
-        self.prepareGeometryChange()
-        self._ring = radius
-
-    def place(self, pixel: QPointF | None, palette: Palette) -> None:
-        self._colours = (palette.paper, palette.ink)
-        self.setVisible(pixel is not None and self.parentItem().rect().contains(pixel))
-        if self.isVisible():
-            self.setPos(pixel)
-
-    def boundingRect(self) -> QRectF:
-        reach = max(self._ring, 10) + 3
-        return QRectF(-reach, -reach, 2 * reach, 2 * reach)
-
-    def paint(self, painter: QPainter, *ignored: object) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for colour, width in zip(self._colours, (5, 2), strict=True):  # a halo, to stand out among the points
-            painter.setPen(pen(colour, width / 2 if self._ring else width))
-            if self._ring:
-                painter.drawEllipse(QPointF(), self._ring, self._ring)
-            else:
-                painter.drawLines([QLineF(-10, 0, 10, 0), QLineF(0, -10, 0, 10)])
+def _zoomed(region: Region, factors: tuple[float, float], about: Point | None = None) -> Region:
+    spans = np.reshape(region, (2, 2))
+    centre = spans.mean(axis=1) if about is None else np.array(about)
+    left, right, bottom, top = (
+        (centre[:, None] + (spans - centre[:, None]) * np.array(factors)[:, None]).ravel().tolist()
+    )
+    return left, right, bottom, top

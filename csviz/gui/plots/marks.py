@@ -12,8 +12,9 @@ from csviz.figures.figure import Dash, Shape
 _DASHES = {"dashed": [4.0, 3.0], "dotted": [1.2, 2.2]}
 
 
+@lru_cache(maxsize=1024)
 def qcolour(colour: str) -> QColor:
-    """Figures put the opacity last, and Qt first."""
+    """Figures put the opacity last, and Qt first. The colour is shared, so it must not be changed."""
     return QColor(f"#{colour[7:]}{colour[1:7]}")
 
 

@@ -130,7 +130,6 @@ class PaintBar(QWidget):
                 layers.append(Points(x[own], y[own], palette.colour(at), palette.shape(at), 5.5))
         for plot in self._plots:
             plot.wet_paint.show_layers(layers)
-            plot.wet_paint.setVisible(is_wet)
 
     def _stroke(self, plot: MapPlot, point: Point, starts: bool, ends: bool) -> None:
         if starts:

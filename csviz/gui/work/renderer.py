@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QTimer, Signal
 
 from csviz.figures.scene import Scene
 from csviz.gui.work.background import Background
@@ -20,6 +20,7 @@ _TURNS = 3  # in a drag, a minor chart is drawn in one frame of so many
 
 class Renderer(QObject):
     frame_ready = Signal()
+    frame_shown = Signal()
     result_shown = Signal()
 
     def __init__(self, trainer: Trainer, parent: QObject) -> None:
@@ -105,12 +106,17 @@ class Renderer(QObject):
         self.worker.submit(lambda: render(scene, orders, blind), self._show)
 
     def _show(self, rendered: tuple[Frame, dict[Any, Any]]) -> None:
+        last = self.frame
         self.frame, figures = rendered
         scene = self.frame.scene
         for plot, (figure, basis) in figures.items():
             self._plots[plot] = basis
             plot.show_figure(figure, scene.palette)
         self.frame_ready.emit()
+        if last is None or last.scene.result.experiment is not scene.result.experiment:
+            for kind in (QEvent.Type.LayoutRequest, QEvent.Type.UpdateRequest):  # paint now, so that none is skipped
+                QCoreApplication.sendPostedEvents(None, kind)
+            self.frame_shown.emit()
         if scene.coarse and not self.trainer.worker.busy:
             self.trainer.take_waiting_edit()
         shown = (self.trainer.edits_taken, scene.final)

@@ -1,0 +1,134 @@
+"""A figure's axes and plot area, painted directly. Only what has changed is painted again."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import QEvent, QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
+
+from csviz.figures.figure import Axis, Figure, Region, at_equal_scales
+from csviz.figures.palette import Palette
+from csviz.gui.plots.axis import AxisOnScreen
+from csviz.gui.plots.layers import Layers
+from csviz.gui.plots.mapping import PixelMapping
+from csviz.gui.plots.marks import scaled_font
+
+_LEFT, _TOP, _RIGHT, _BOTTOM = 1, 7, 10, 2  # margins, in pixels
+_HIDDEN = Axis("", (0, 1), visible=False)
+
+
+class PlotArea(QWidget):
+    """Positions in its signals are its own pixels."""
+
+    hovered = Signal(QPointF)
+    clicked = Signal(QPointF)
+    dragged = Signal(object, QPointF, QPointF, bool)  # the button, from where to where, and whether that is the start
+    dropped = Signal(object, QPointF)
+    scrolled = Signal(QPointF, float)  # in notches of the wheel
+    box_resized = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.box = QRect(0, 0, 1, 1)
+        self.mapping = PixelMapping((0, 1, 0, 1), 1, 1, 1)
+        self.layers = Layers(lambda: self.mapping, lambda: self.update(self.box))
+        self.paints: list[Callable[[QPainter], None]] = [self.layers.paint]  # of the area, from back to front
+        self.takes_wheel = False  # otherwise it scrolls the page that the plot is on
+        self._figure = Figure("", _HIDDEN, _HIDDEN)
+        self._region: Region = (0, 1, 0, 1)
+        self._colours: Palette | None = None
+        self._axes: tuple[AxisOnScreen, ...] = ()
+        self._held: QPointF | None = None  # where the pointer was last, while a button is down
+        self._is_dragging = False
+        self.setMouseTracking(True)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_figure(self, figure: Figure, region: Region, palette: Palette) -> None:
+        if self._colours is None or palette.style != self._colours.style:
+            self.update()
+        self._figure, self._colours = figure, palette
+        self.move_to(region)
+        self.layers.show_layers(figure.layers)
+
+    def move_to(self, region: Region) -> None:
+        self._region = region
+        figure, font, old = self._figure, scaled_font(0.9), self.mapping
+
+        def axes_over(shown: Region) -> tuple[AxisOnScreen, ...]:
+            across, up = replace(figure.x, span=shown[:2]), replace(figure.y, span=shown[2:])
+            axes = AxisOnScreen(across, False, font), AxisOnScreen(up, True, font)
+            return self._axes if axes == self._axes else axes
+
+        below, beside = axes_over(region)
+        box = self.rect().adjusted(_LEFT + beside.room, _TOP, -_RIGHT, -_BOTTOM - below.room)
+        box.setSize(box.size().expandedTo(QSize(1, 1)))
+        if figure.equal_scales:
+            region = at_equal_scales(region, (box.width(), box.height()))
+        self.mapping = PixelMapping(region, box.width(), box.height(), self.devicePixelRatioF())
+        if (axes := axes_over(region)) is not self._axes or box != self.box:
+            self._axes, self.box = axes, box
+            self.update()
+        if replace(old, region=region) != self.mapping:
+            self.box_resized.emit()
+
+    def place(self, position: QPointF) -> tuple[float, float]:
+        return self.mapping.place(position - QPointF(self.box.topLeft()))
+
+    def position_of(self, point: tuple[float, float]) -> QPointF:
+        return QPointF(*self.mapping.pixels(*point)) + QPointF(self.box.topLeft())
+
+    def sizeHint(self) -> QSize:
+        return QSize(120, 80)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(80, 60)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.move_to(self._region)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self.move_to(self._region)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.mapping.density != self.devicePixelRatioF():  # it has moved to another screen
+            self.move_to(self._region)
+        with QPainter(self) as painter:
+            paper = self._colours.paper if self._colours else self.palette().color(QPalette.ColorRole.Base)
+            painter.fillRect(event.rect(), paper)
+            if self._colours and not self.box.contains(event.rect()):
+                for axis in self._axes:
+                    axis.paint(painter, self.box, self._colours)
+            painter.setClipRect(self.box)
+            painter.translate(self.box.topLeft())
+            for paint in self.paints:
+                paint(painter)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._held, self._is_dragging = event.position(), False
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+        event.ignore()  # so that the owner hears of it too
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        position, held = event.position(), self._held
+        if held is None or not event.buttons():
+            self.hovered.emit(position)
+        elif self._is_dragging or (position - held).manhattanLength() >= QApplication.startDragDistance() / 2:
+            starts, self._held, self._is_dragging = not self._is_dragging, position, True
+            self.dragged.emit(event.buttons(), held, position, starts)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        was_held, was_dragging = self._held is not None, self._is_dragging
+        self._held, self._is_dragging = None, False
+        if was_dragging:
+            self.dropped.emit(event.button(), event.position())
+        elif was_held and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(event.position())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.scrolled.emit(event.position(), event.angleDelta().y() / 120)
+        event.setAccepted(self.takes_wheel)
