@@ -78,7 +78,7 @@ def show_about(parent: QWidget) -> None:
         f"## csviz {__version__}\n\nSee and control what a classifier's mistakes cost. It implements:\n\n"
         "- K. Asif, W. Xing, S. Behpour and B. D. Ziebart, *Adversarial Cost-Sensitive Classification*, 2015\n"
         "- D. S. Mansjur, Q. Fu and B. H. Juang, *Utilizing Non-Uniform Cost Learning for Active Control of "
-        "Inter-class Confusion*, 2008\n\nMIT licence. Built on Qt, pyqtgraph, NumPy, SciPy and scikit-learn."
+        "Inter-class Confusion*, 2008\n\nMIT licence. Built on Qt, NumPy, SciPy and scikit-learn."
     )
 
 

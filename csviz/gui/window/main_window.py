@@ -44,6 +44,7 @@ _OPEN_WINDOWS: set["MainWindow"] = set()  # a window outlives its caller's refer
 
 class MainWindow(QMainWindow):
     result_shown = Signal()  # the plots and tables hold the full-quality result of the newest edit
+    frame_shown = Signal()  # the maps and the confusion matrix were painted for a newer edit than before
 
     def __init__(self, commands: Callable[["MainWindow"], Menu], path: PathLike | None = None) -> None:
         super().__init__()
@@ -178,6 +179,7 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         session = self.session
         self.renderer.result_shown.connect(self._result_shown)
+        self.renderer.frame_shown.connect(self.frame_shown)
         session.noticed.connect(self.notices.show_notice)
         session.style_changed.connect(self._size_columns)
         session.experiment_changed.connect(self._size_columns)
