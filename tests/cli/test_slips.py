@@ -23,8 +23,8 @@ def model(data, tmp_path):
 
 
 def test_scored_rows_are_not_passed_off_as_a_workbook(model, data, tmp_path):
-    assert ".csv" in refusal("predict", model, data, "--out", tmp_path / "out.XLSX")
-    assert not (tmp_path / "out.XLSX").exists()
+    assert ".csv" in refusal("predict", model, data, "--out", tmp_path / "out.ODS")
+    assert not (tmp_path / "out.ODS").exists()
 
 
 def test_ignoring_columns_of_a_file_to_score(model, data, tmp_path):
