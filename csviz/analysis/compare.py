@@ -15,7 +15,7 @@ from csviz.common.errors import InputError
 from csviz.common.isolation import call_isolated
 from csviz.costs.presets import random_costs
 from csviz.costs.sheet import CostSheet
-from csviz.data.splits import Split, split_rows
+from csviz.data.splits import split_rows
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.run import evaluated
@@ -31,7 +31,7 @@ def compare(experiment: Experiment, plan: Plan, *, isolate: bool = False) -> Ite
     With `isolate`, a model that cannot be interrupted is tried in a process that can be ended.
     """
     if plan.folds is not None:
-        experiment = replace(experiment, split=Split("folds", folds=plan.folds))
+        experiment = replace(experiment, split=experiment.split.in_folds(plan.folds))
     splits = _splits(experiment, plan)
     comparison = Comparison(experiment, plan, len(splits))
     yield comparison
@@ -58,7 +58,8 @@ def _splits(experiment: Experiment, plan: Plan) -> list[tuple[Ints, Ints]]:
     is_fixed = data.test_rows or split.kind == "latest"
     repeats = 1 if is_fixed else plan.repeats or (1 if split.kind == "folds" else _HOLD_OUTS)
     seeds = [(experiment.seed + repeat) % _SEEDS for repeat in range(repeats)]
-    splits = [pair for seed in seeds for pair in split_rows(data, split, seed)] if len(data) else []
+    seen = data.with_features(experiment.features)  # copies are rows that look the same to a model
+    splits = [pair for seed in seeds for pair in split_rows(seen, split, seed)] if len(data) else []
     if not splits or not all(len(training) and len(test) for training, test in splits):
         raise InputError("A comparison needs rows to test on. Hold some out, or use folds.")
     return splits
@@ -84,7 +85,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
     from csviz.solvers.threads import one_blas_thread
 
     experiment.kind.build()  # so that importing it is not timed
-    paid, by_costs, noise, extremes = np.zeros(len(test)), [], [], []
+    paid, by_costs, noise, extremes, gaps = np.zeros(len(test)), [], [], [], []
     notes: dict[str, None] = {}
     converged = True
     tasks = _tasks(experiment, n_random)
@@ -99,6 +100,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
             by_costs.append(outcome.mean_cost)
             noise.append(np.abs(np.subtract(outcome.interval, outcome.mean_cost)))
             extremes += [float(outcome.costs.min()), float(outcome.costs.max())]
+            gaps.append(np.ptp(outcome.typical_costs, axis=0).max())
             notes |= dict.fromkeys(model.estimator.notes_)
             converged &= bool(model.estimator.converged_)
             if task is tasks[0]:
@@ -116,6 +118,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
         (*notes,),
         converged,
         kept and replace(kept, converged=converged, notes=(*notes,), seconds=first_seconds, stages=Stages()),
+        float(np.mean(gaps)),
     )
 
 

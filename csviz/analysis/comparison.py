@@ -11,13 +11,14 @@ from csviz.analysis.intervals import half_width
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import counted, format_number, listed
+from csviz.costs.intervals import Interval, mean_interval
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.related_rows import related_rows
 from csviz.experiment.result import Result
 from csviz.models.catalog import model_kind
 
 MAX_REPEATS = 1000
 MAX_RANDOM_COSTS = 1000
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Trial:
     notes: tuple[str, ...]
     converged: bool
     result: Result | None  # kept for the first split only
+    widest_gap: float = 0.0  # the most by which two decisions on a typical row can differ in cost
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Comparison:
         common = self._common
         leader = min(common, key=lambda name: _mean(common[name]), default="")
         return tuple(
-            _standing(name, common[name], common[leader])
+            _standing(name, common[name], common[leader], self.experiment)
             if name in common
             else Standing(name, error=self.errors.get(name))
             for name in self.plan.models
@@ -179,7 +181,7 @@ def _mean(trials: Sequence[Trial]) -> float:
     return float(np.concatenate([trial.paid for trial in trials]).mean())
 
 
-def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial]) -> Standing:
+def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial], experiment: Experiment) -> Standing:
     mean, difference = _mean(trials), _mean(trials) - _mean(best)
     tested = np.concatenate([trial.rows for trial in trials])
     overlap = len(tested) / sum(trial.training_rows for trial in trials)
@@ -193,14 +195,17 @@ def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial]) -> Stan
     table = np.array([trial.by_costs for trial in trials])
     below, above = np.mean([trial.row_noise for trial in trials], axis=0) * np.sqrt(len(trials[0].rows) / len(distinct))
     gaps = np.concatenate([own.paid - other.paid for own, other in zip(trials, best, strict=True)])
-    paired = reach(table - [trial.by_costs for trial in best], half_width(np.bincount(places, gaps) / times))
     possible = [mean, *(cost for trial in trials for cost in trial.possible)]
+    by_row, widest = np.bincount(places, gaps) / times, max(trial.widest_gap for trial in trials)
+    groups, actual = related_rows(experiment, distinct), experiment.data.y[distinct]
+    from_rows = np.abs(np.subtract(mean_interval(by_row, (-widest, widest), None, groups, actual), by_row.mean()))
+    less, more = (reach(table - [trial.by_costs for trial in best], side) for side in from_rows)
     return Standing(
         name,
         mean,
         (max(mean - reach(table, below), min(possible)), min(mean + reach(table, above), max(possible))),
         difference,
-        None if trials is best else (difference - paired, difference + paired),
+        None if trials is best else (difference - less, difference + more),
         float(np.mean([trial.seconds for trial in trials])),
         trials[0].result,
         tuple(dict.fromkeys(note for trial in trials for note in trial.notes)),

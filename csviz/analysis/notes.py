@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from csviz.analysis.note import Note
 from csviz.common.text import counted, format_number, listed
 from csviz.costs.normal_form import never_needed, regrets
 from csviz.experiment.result import Result
@@ -12,10 +13,17 @@ _FEW_ROWS = 5
 _TITLES = {"gamma": "kernel γ", "n_landmarks": "landmarks"}
 
 
-def notes_on(result: Result) -> list[str]:
+def all_notes(result: Result) -> list[Note]:
     """Everything but the reader's notes, which are in `result.data.notes`."""
-    chosen = chosen_sentence(result)
-    return [*result.notes, *_cost_notes(result), *_data_notes(result), *filter(None, [chosen])]
+    return [
+        *(Note(text, matters=not result.converged) for text in result.notes),
+        *map(Note, [*_cost_notes(result), *_data_notes(result), *filter(None, [chosen_sentence(result)])]),
+    ]
+
+
+def notes_on(result: Result) -> list[str]:
+    """`all_notes` as sentences, each with the flag that answers it."""
+    return list(map(str, all_notes(result)))
 
 
 def chosen_sentence(result: Result) -> str:

@@ -7,9 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
-
-_Z = 1.959964  # two-sided 95%
+from csviz.common.arrays import Bools, Floats, Ints
+from csviz.costs.intervals import Interval, Saving, mean_interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +25,27 @@ class Outcome:
     potentials: Floats | None = None
     probabilities: Floats | None = None
     is_randomised: bool = False  # each row draws its action from `preference`, and figures are expectations
+    groups: Ints | None = None  # rows of one group are not independent, and every interval allows for that
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def randomised(self) -> Outcome:
         return replace(self, is_randomised=True)
+
+    def deciding(self, decisions: Ints | int) -> Outcome:
+        """The same rows and costs under other decisions, or under one action for all."""
+        decisions = np.broadcast_to(decisions, len(self))
+        preference = np.eye(self.costs.shape[-2])[decisions]
+        return Outcome(self.rows, self.actual, decisions, self.costs, self.weights, preference, groups=self.groups)
+
+    def among(self, kept: Bools | Ints) -> Outcome:
+        """Some of the rows, at least one, by their positions here."""
+        names = ("rows", "actual", "decisions", "preference", "belief", "potentials", "probabilities", "groups")
+        parts = {name: getattr(self, name)[kept] for name in names if getattr(self, name) is not None}
+        weights = self.weights[kept]
+        costs = self.costs[kept] if self.costs.ndim == 3 else self.costs
+        return replace(self, costs=costs, weights=weights / weights.mean(), **parts)
 
     def rows_in(self, action: int, actual: int) -> Ints:
         """The data set's rows behind one cell of the confusion matrix."""
@@ -78,20 +92,27 @@ class Outcome:
         return int(means.argmin()), float(means.min())
 
     @cached_property
-    def interval(self) -> tuple[float, float]:
-        """A 95% interval for the mean cost of these decisions on new rows.
+    def interval(self) -> Interval:
+        """A 95% interval for the mean cost of these decisions on new rows."""
+        return self.interval_of(self.paid, (self.typical_costs.min(), self.typical_costs.max()))
 
-        A plain normal interval has no width when no mistake was seen, and is too low when dear mistakes are rare.
-        So, as Agresti and Coull do for a proportion, about two rows are added at each extreme of the costs.
+    def interval_of(self, values: Floats, extremes: Interval) -> Interval:
+        """A 95% interval for the mean of any figure that each of these rows has, such as 1 for a mistake."""
+        return mean_interval(values, extremes, self.weights, self.groups, self.actual)
+
+    def saving_over(self, other: Outcome) -> Saving:
+        """How much less these decisions cost than `other`'s, on the same rows at the same costs.
+
+        The interval is of the differences row by row, so it is narrower than the two rules' own intervals suggest.
         """
-        table = self.costs.mean(axis=0) if self.costs.ndim == 3 else self.costs
-        values = np.append(self.paid, [table.min(), table.max()])
-        weights = np.append(self.weights, [1, 1])
-        counts = np.append(np.ones(len(self)), [_Z**2 / 2] * 2)
-        centre = np.average(values, weights=weights * counts)
-        half = _Z * np.sqrt(counts @ (weights * (values - centre)) ** 2) / counts.sum()
-        low, high = np.clip([centre - half, centre + half], self.costs.min(), self.costs.max())
-        return min(float(low), self.mean_cost), max(float(high), self.mean_cost)
+        table = self.typical_costs
+        theirs = table[other.workload > 0]  # against one action for all, a row can gain or lose only so much
+        extremes = (theirs.min(axis=0) - table.max(axis=0)).min(), (theirs.max(axis=0) - table.min(axis=0)).max()
+        return Saving(other.mean_cost - self.mean_cost, self.interval_of(other.paid - self.paid, extremes), len(self))
+
+    @cached_property
+    def typical_costs(self) -> Floats:
+        return self.costs.mean(axis=0) if self.costs.ndim == 3 else self.costs
 
     @cached_property
     def _prices(self) -> Floats:

@@ -1,6 +1,6 @@
 """Choosing the rows to train on and the rows to test on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Literal, get_args
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed
+from csviz.data.copies import first_copies
 from csviz.data.dataset import Column, Dataset
 from csviz.data.dates import parse_dates
 
@@ -23,6 +24,8 @@ class Split:
     test_fraction: float = 0.3
     column: str | None = None  # names the groups, or orders the rows; "latest" goes by file order without one
     folds: int = 5
+    group_folds: bool = False  # folds hold out whole groups of `column`
+    copies_together: bool = False  # rows that are the same in every feature stay on one side
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind):
@@ -33,8 +36,19 @@ class Split:
             raise InputError(f"The number of folds must be from 2 to {MAX_FOLDS}; got {self.folds!r}.")
         if not isinstance(self.column, str | None):
             raise InputError(f"The split's column must be a name; got {self.column!r}.")
-        if self.kind == "group" and self.column is None:
+        if self.by_group and self.column is None:
             raise InputError("A split by group needs the column that names the groups.")
+
+    @property
+    def by_group(self) -> bool:
+        return self.kind == "group" or (self.kind == "folds" and self.group_folds)
+
+    def in_folds(self, folds: int) -> "Split":
+        """Cross-validation that keeps together whatever this split does."""
+        column = self.column if self.by_group else None
+        return Split(
+            "folds", column=column, folds=folds, group_folds=self.by_group, copies_together=self.copies_together
+        )
 
 
 def split_rows(dataset: Dataset, split: Split, seed: int) -> list[tuple[Ints, Ints]]:
@@ -43,11 +57,32 @@ def split_rows(dataset: Dataset, split: Split, seed: int) -> list[tuple[Ints, In
 
 
 def groups_and_times(dataset: Dataset, split: Split) -> tuple[Ints | None, Floats | None]:
-    """Each row's group, or its time, where the split goes by one."""
-    if dataset.test_rows or split.kind not in ("group", "latest"):
+    """Each row's group, or its time, where the split goes by one. Copies that are kept together are a group too."""
+    if dataset.test_rows:
         return None, None
-    column = _column(dataset, split)
-    return (np.unique(column.values, return_inverse=True)[1], None) if split.kind == "group" else (None, _times(column))
+    copies = first_copies(dataset) if split.copies_together else None
+    if split.kind == "latest":
+        times = _times(_column(dataset, split))
+        return copies, times if copies is None else _earliest(times, copies)
+    if not split.by_group:
+        return copies, None
+    groups = np.unique(_column(dataset, split).values, return_inverse=True)[1]
+    return groups if copies is None else _joined(groups, copies), None
+
+
+def _earliest(times: Floats, copies: Ints) -> Floats:
+    earliest = times.copy()
+    np.minimum.at(earliest, copies, times)
+    return earliest[copies]
+
+
+def _joined(groups: Ints, copies: Ints) -> Ints:
+    """Groups that share a copy become one."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(groups)), (groups, groups[copies])), shape=(groups.max() + 1,) * 2)
+    return connected_components(links.tocsr(), directed=False)[1].astype(np.intp)[groups]
 
 
 def _column(dataset: Dataset, split: Split) -> Column:
@@ -57,6 +92,9 @@ def _column(dataset: Dataset, split: Split) -> Column:
 def _test_masks(dataset: Dataset, split: Split, seed: int) -> list[Bools]:
     if dataset.test_rows:
         return [np.arange(len(dataset)) >= len(dataset) - dataset.test_rows]
+    groups, times = groups_and_times(dataset, split)
+    if groups is not None and split.kind in ("random", "folds"):
+        return _masks_of_whole_groups(dataset, groups, split, seed)
     if split.kind == "folds":
         return _folds(dataset, split.folds, seed)
     if split.test_fraction == 0 or len(dataset) < 2:
@@ -64,10 +102,23 @@ def _test_masks(dataset: Dataset, split: Split, seed: int) -> list[Bools]:
     wanted = max(1, round(split.test_fraction * len(dataset)))
     if split.kind == "random":
         return [_ranks_in_class(dataset, seed) < _test_counts(dataset.class_counts, wanted)[dataset.y]]
-    groups, times = groups_and_times(dataset, split)
-    keys = times if groups is None else _shuffled(groups, seed)
+    keys = _shuffled(groups, seed) if times is None and groups is not None else times
     assert keys is not None
     return [_last_blocks(dataset, keys, wanted, _column(dataset, split).name, whole_blocks=groups is not None)]
+
+
+def _masks_of_whole_groups(dataset: Dataset, groups: Ints, split: Split, seed: int) -> list[Bools]:
+    """Each group goes where one of its rows would. That row is of its rarest class, so rare classes are shared out."""
+    order = np.argsort(dataset.class_counts[dataset.y], kind="stable")
+    _, firsts = np.unique(groups[order], return_index=True)
+    leaders, places = order[firsts], np.unique(groups, return_inverse=True)[1]
+    one_each = replace(dataset, columns=(), features=(), y=dataset.y[leaders], row_ids=dataset.row_ids[leaders])
+    if split.kind == "folds" and (testable := int((one_each.class_counts[one_each.y] > 1).sum())) < split.folds:
+        what = f"groups of {split.column!r}" if split.by_group else "different rows"
+        raise InputError(f"{split.folds} folds need as many {what} to test on; there are {testable}. Use fewer folds.")
+    return [
+        mask[places] for mask in _test_masks(one_each, Split(split.kind, split.test_fraction, None, split.folds), seed)
+    ]
 
 
 def _shuffled(ids: Ints, seed: int) -> NDArray[np.uint64]:

@@ -13,6 +13,7 @@ from csviz.common.progress import checkpoint
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.related_rows import related_rows
 from csviz.experiment.stages import Stages, cost_columns
 from csviz.models.abilities import TrainsInSteps
 from csviz.models.response import Response, Step
@@ -121,4 +122,5 @@ def _outcome(
     actual = experiment.data.y[rows]
     weights = share_weights(actual, experiment.class_shares)
     said = map(joined, ("preference", "belief", "potentials", "probabilities"))
-    return Outcome(rows, actual, joined("decisions"), costs, weights, *said)
+    groups = related_rows(experiment, rows)
+    return replace(Outcome(rows, actual, joined("decisions"), costs, weights, *said), groups=groups)

@@ -175,7 +175,7 @@ def test_a_fit_that_stops_short_says_so(app):
     app.session.edit("solver", lambda old: old.with_setting("solver", "subgradient").with_setting("tol", 1e-12))
     app.settle()
     assert "Stopped short" in app.window.status.text.text()
-    assert app.window.outcome_panel.notes.isVisible()
+    assert app.window.outcome_panel.notes.text()
 
 
 def test_large_data_shows_a_marked_early_result_first_and_closing_mid_fit_is_clean(app):

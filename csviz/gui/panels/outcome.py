@@ -13,6 +13,7 @@ from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.gui.panels.confusion import ConfusionModel
 from csviz.gui.panels.matrix import MatrixView
+from csviz.gui.panels.notes import NoteList
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Choice, column, label, restyle, row, rule, say, strong, tick
 from csviz.gui.work.renderer import Renderer
@@ -39,7 +40,7 @@ class OutcomePanel(QWidget):
         self.model = ConfusionModel(session.palette, self)
         self.table = MatrixView(session, self.model, "confusionTable", "Confusion", lines=2)
         self.sentence, self.workload = label(wrap=True, rich=True), label(wrap=True, rich=True)
-        self.notes = label(role="muted", wrap=True, rich=True)
+        self.notes = NoteList(session)
         self.randomised = tick(
             "Randomised predictor",
             "Draw each decision from the predictor's strategy p, instead of taking its likeliest",
@@ -50,13 +51,14 @@ class OutcomePanel(QWidget):
                 row(label("Outcome", "heading"), None, self.rows),
                 column(self.basis, self.cost, self.spread, spacing=0),
                 self.baselines,
+                self.notes,
                 rule(),
                 row(label("Confusion", "heading"), None, self.mode),
                 self.table.with_axis_names(),
                 self.sentence,
                 self.workload,
                 self.randomised,
-                self.notes,
+                self.notes.folded,
                 None,
                 spacing=7,
             )
@@ -93,7 +95,8 @@ class OutcomePanel(QWidget):
         self.model.show_outcome(self._session.palette, None, "counts")
         self.baselines.show_lines([])
         self.randomised.hide()
-        for text in (self.spread, self.sentence, self.workload, self.notes):
+        self.notes.show_notes([])
+        for text in (self.spread, self.sentence, self.workload):
             say(text, "")
 
     def _show(self, frame: Frame) -> None:
@@ -148,7 +151,7 @@ class OutcomePanel(QWidget):
         say(self.sentence, self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else "")
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
         say(self.workload, " ".join(f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra))
-        say(self.notes, "".join(f"<p style='margin:0 0 5px'>{html.escape(note)}</p>" for note in frame.notes))
+        self.notes.show_notes(frame.notes)
 
 
 class _Baselines(QWidget):
