@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import fields, is_dataclass
-from functools import partial, update_wrapper
+from functools import cache, partial, update_wrapper
 from threading import Lock
 from typing import Any, Generic, ParamSpec, TypeVar
 from weakref import ref
@@ -14,6 +14,7 @@ from csviz.common.arrays import fingerprint
 
 Inputs = ParamSpec("Inputs")
 Answer = TypeVar("Answer")
+_SCALARS = frozenset({bool, int, float, str, type(None)})
 
 
 class Stage(Generic[Inputs, Answer]):
@@ -61,14 +62,24 @@ def stage(keep: int = 2) -> Callable[[Callable[Inputs, Answer]], Stage[Inputs, A
 
 def _key(value: Any) -> Any:
     """Arrays count by their content, and other things as they compare."""
+    kind = type(value)
+    if kind in _SCALARS:
+        return kind, value  # so that 1, 1.0 and True differ
     if isinstance(value, np.ndarray):
         return fingerprint(value)
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return tuple(map(_key, value))
+    if (names := _compared_fields(kind)) is not None:
+        # What compares by identity can never be asked for again once it is gone, so the key need not keep it alive.
+        return (kind, *[_key(getattr(value, name)) for name in names]) if names else ref(value)
     if isinstance(value, Mapping):
         return frozenset((name, _key(item)) for name, item in value.items())
-    if is_dataclass(value) and getattr(value, "__dataclass_params__").eq:  # noqa: B009
-        return type(value), *(_key(getattr(value, field.name)) for field in fields(value))
-    if is_dataclass(value) and type(value).__eq__ is object.__eq__:
-        return ref(value)  # it can never be asked for again once it is gone, so the key need not keep it alive
-    return type(value), value  # so that 1, 1.0 and True differ
+    return kind, value
+
+
+@cache
+def _compared_fields(kind: Any) -> tuple[str, ...] | None:
+    """A dataclass's fields, or none of them if it compares by identity. None for what has its own way."""
+    if is_dataclass(kind) and getattr(kind, "__dataclass_params__").eq:  # noqa: B009
+        return tuple(field.name for field in fields(kind)) or None
+    return () if is_dataclass(kind) and kind.__eq__ is object.__eq__ else None

@@ -5,8 +5,6 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
-from sklearn.utils import check_random_state
-
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 
@@ -33,8 +31,11 @@ def checked_positive(name: str, value: Any) -> float:
 
 def checked_seed(random_state: Any) -> int:
     """A whole number to seed with: `random_state` itself, or one drawn from it."""
+    if isinstance(random_state, Integral):
+        return int(random_state) % _SEEDS
+    from sklearn.utils import check_random_state
+
     try:
-        generator = None if isinstance(random_state, Integral) else check_random_state(random_state)
+        return int(check_random_state(random_state).randint(2**31 - 1))
     except ValueError:
         raise InputError(f"random_state must be a whole number, None or a RandomState; got {random_state!r}.") from None
-    return int(random_state) % _SEEDS if generator is None else int(generator.randint(2**31 - 1))

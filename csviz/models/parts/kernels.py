@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
-from scipy.spatial.distance import cdist
 
 from csviz.common.arrays import Floats
 from csviz.common.progress import checkpoint
@@ -110,6 +109,8 @@ def kernel_values(kind: str, gamma: float, landmarks: Floats, rows: Floats, offs
 
 
 def city_block(landmarks: Floats, rows: Floats) -> Floats:
+    from scipy.spatial.distance import cdist  # slow to import
+
     distances, rows = np.empty((len(landmarks), len(rows))), np.ascontiguousarray(rows)
     size = max(1, _STEP_CELLS // rows.size)
     for start in range(0, len(landmarks), size):

@@ -1,20 +1,18 @@
 """Logistic regression three ways: with the plug-in rule, blind to the costs, and on reweighted rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.limits import MAX_CELLS
 from csviz.models.base import ProbabilisticClassifier
-from csviz.models.least_risk import LeastRiskRule, expected_costs, preference_for
+from csviz.models.least_risk import preference_for
 from csviz.models.parameters import checked_positive, checked_seed
 from csviz.models.parts.features import polynomial_width
-from csviz.models.parts.linear import LinearMap, polynomial_map
+from csviz.models.parts.linear import polynomial_map
 from csviz.models.peers.base import Peer, ScoringPeer, parameters
+from csviz.models.peers.regression import CostBlindCore, LogisticRule, regress
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
-from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.softmax_regression import SoftmaxRegression
 
@@ -22,50 +20,19 @@ TUNING_ROWS = 2000
 _C_PATH = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0)
 _FOLDS = 5
 _MOST_TUNED_TERMS = 5000
-_NARROW_COLUMNS = 20
-
-
-@dataclass(frozen=True)
-class LogisticRule(LinearMap, LeastRiskRule):
-    def evaluate(self, X: Floats, n_classes: int) -> Floats:
-        return preference_for(self.scores(X))
-
-
-class LikeliestClassRule(LogisticRule):
-    def decide(self, posteriors: Floats, costs: Floats, cost_scale: float) -> Response:
-        preference = np.pad(posteriors, [(0, 0), (0, costs.shape[-2] - posteriors.shape[1])])
-        risk = expected_costs(costs, posteriors)
-        return Response(posteriors.argmax(axis=1), preference, posteriors, risk, None, posteriors, risk)
-
-
-def _regress(rows: Rows, features: str, C: float, class_weights: Floats) -> tuple[LinearMap, bool]:
-    """The map, and whether it converged. A class without rows has a constant so low that it is never likely."""
-    checked_positive("C", C)
-    feature_map, weights = polynomial_map(rows, features), rows.weights * class_weights[rows.y]
-    terms, used = feature_map.transform(rows.X).T, weights > 0
-    seen, y = np.unique(rows.y[used], return_inverse=True)
-    coefficients = np.zeros((terms.shape[1], len(rows.classes)))
-    coefficients[0] = -1e30
-    coefficients[:, seen], converged = SoftmaxRegression(terms[used], y, weights[used]).solve(C)
-    return LinearMap(feature_map, np.ascontiguousarray(coefficients.T)), converged
-
-
-class _Logistic(Peer):
-    def _regress(self, rows: Rows, features: str, C: float, class_weights: Floats | None = None) -> None:
-        weights = np.ones(len(rows.classes)) if class_weights is None else class_weights
-        fitted, self.converged_ = rows.reuse(_regress, features, C, weights, keep=12)
-        self.rule_ = self.rule_type(fitted.feature_map, fitted.coef)
 
 
 @parameters
-class _TunedLogistic(_Logistic):
+class _TunedLogistic(Peer):
     features: str | None = None
     C: float | None = None
 
     def _tune_and_regress(self, rows: Rows, class_weights: Floats | None = None) -> None:
         features, C = rows.reuse(_tuned, self.features, self.C, checked_seed(self.random_state), keep=12)
         self.chosen_ = tuned_part(self.get_params(), {"features": features, "C": C})
-        self._regress(rows, features, C, class_weights)
+        weights = np.ones(len(rows.classes)) if class_weights is None else class_weights
+        fitted, self.converged_ = rows.reuse(regress, features, C, weights, keep=12)
+        self.rule_ = self.rule_type(fitted.feature_map, fitted.coef)
 
 
 class LogisticPlugIn(_TunedLogistic, ProbabilisticClassifier):
@@ -80,22 +47,11 @@ class LogisticPlugIn(_TunedLogistic, ProbabilisticClassifier):
         self._tune_and_regress(training.rows)
 
 
-@parameters
-class CostBlind(_Logistic, ProbabilisticClassifier):
+class CostBlind(ProbabilisticClassifier, CostBlindCore):
     """Logistic regression that predicts the likeliest class, whatever the costs.
 
     It is quick, and so untuned: with `features` None they are quadratic up to 20 columns, and linear beyond.
     """
-
-    rule_type = LikeliestClassRule
-    features: str | None = None
-    C: float = 1.0
-
-    def _train(self, training: TrainingSet) -> None:
-        rows, columns = training.X.shape
-        narrow = columns <= _NARROW_COLUMNS and rows * polynomial_width("quadratic", columns) <= MAX_CELLS // 20
-        features = ("quadratic" if narrow else "linear") if self.features is None else self.features
-        self._regress(training.rows, features, self.C)
 
 
 class Reweighted(_TunedLogistic, ScoringPeer):
