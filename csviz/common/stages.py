@@ -62,7 +62,7 @@ def stage(keep: int = 2) -> Callable[[Callable[Inputs, Answer]], Stage[Inputs, A
 
 def _key(value: Any) -> Any:
     """Arrays count by their content, and other things as they compare."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _SCALARS:
         return kind, value  # so that 1, 1.0 and True differ
     if isinstance(value, np.ndarray):

@@ -5,7 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache
 from typing import Any, ClassVar, Self, TypeGuard
 
@@ -176,5 +176,5 @@ def _between(one: Any, other: Any, share: float) -> Any:
         return (1 - share) * one + share * other
     if is_dataclass(one):
         parts = {f.name: _between(getattr(one, f.name), getattr(other, f.name), share) for f in fields(one)}
-        return type(one)(**parts)
+        return replace(one, **parts)  # type: ignore[type-var]
     return one if share < 0.5 else other
