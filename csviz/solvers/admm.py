@@ -11,10 +11,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.solvers.games import action_costs, label_costs
+from csviz.solvers.many_classes import is_zero_one
 from csviz.solvers.pacing import Pacing, Strengths, pacing, usual_cost
 from csviz.solvers.program import Iterate, Program
 from csviz.solvers.projection import step_on_simplex
@@ -115,31 +117,40 @@ def _round(program: Program, start: _Point, steps: Floats, limits: Pacing, lengt
     """Where `length` iterations end, and the best bounds on `program` that they give."""
     regression = ridge(program, 2 * steps * program.weights)
     predictor_steps, target_steps = -0.5 / (steps * limits.coupling), 0.5 / steps
-    now = _Point(*(part.copy() for part in start))
-    mean_targets, mean_predictor, mean_adversary = means = [np.zeros_like(part) for part in start]
+    now, zero_one = _Point(*(part.copy() for part in start)), is_zero_one(program.costs)
+    mean_targets, mean_predictor, mean_adversary = means = [np.zeros(part.shape) for part in start]
+    total_weight = length * (length + 1) * (length + 2) / 3
     for count in range(1, length + 1):
         checkpoint()
-        payoffs = label_costs(program.costs, now.predictor) + now.potentials
-        adversary = step_on_simplex(now.adversary, steps * payoffs, limits.labels)
-        ahead = 2 * adversary - now.adversary
-        predictor = step_on_simplex(now.predictor, predictor_steps * action_costs(program.costs, ahead), limits.actions)
-        targets = now.potentials - target_steps * (ahead - program.truth)
+        # Under zero-one costs a choice costs a constant less its own share, and a constant moves no strategy.
+        move = (
+            now.potentials - now.predictor if zero_one else label_costs(program.costs, now.predictor) + now.potentials
+        )
+        move *= steps
+        adversary = step_on_simplex(now.adversary, move, limits.labels)
+        ahead = 2 * adversary
+        ahead -= now.adversary
+        move = ahead * -predictor_steps if zero_one else predictor_steps * action_costs(program.costs, ahead)
+        predictor = step_on_simplex(now.predictor, move, limits.actions)
+        targets = np.subtract(program.truth, ahead, out=ahead)
+        targets *= target_steps
+        targets += now.potentials
         reached = _Point(regression.fitted(targets), predictor, adversary)
         for part, goal in zip(now, reached, strict=True):
-            _move_towards(part, goal, _RELAXATION)
+            part *= 1 - _RELAXATION
+            _add_share(part, goal, _RELAXATION)
         # The iterates circle the optimum, so their recent mean is often nearer to it than any of them.
         for mean, part in zip(means, (targets, predictor, adversary), strict=True):
-            _move_towards(mean, part, 3 / (count + 2))
+            _add_share(mean, part, count * (count + 1) / total_weight)
     coef = regression.coef(mean_targets)
     upper = program.upper_bound(coef, coef @ program.features, mean_predictor)
     averaged, last = (Iterate(coef, upper, program.lower_bound(q), q) for q in (mean_adversary, adversary))
     return reached, averaged.improved_by(last)
 
 
-def _move_towards(values: Floats, goal: Floats, share: float) -> None:
-    values -= goal
-    values *= 1 - share
-    values += goal
+def _add_share(total: Floats, values: Floats, share: float) -> None:
+    """In place and in one pass. `total` must be contiguous."""
+    daxpy(values.ravel(), total.reshape(-1), a=share)
 
 
 def _rebalanced(step: float, before: _Point, after: _Point, paces: Floats, limits: Pacing, weights: Floats) -> float:

@@ -14,6 +14,7 @@ from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.costs.matrix import CostMatrix, require_cost_matrix
 from csviz.costs.normal_form import cost_scale, normal_form
+from csviz.solvers.many_classes import has_shortcut, solve_many
 from csviz.solvers.simplex import solve_by_simplex
 from csviz.solvers.vertices import vertex_table
 
@@ -74,13 +75,17 @@ def play(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
     count = potentials.shape[1]
     predictor, adversary = np.empty((n_actions, count)), np.empty((n_classes, count))
     table = vertex_table(costs) if costs.ndim == 2 else None
-    size = max(64, _BLOCK_CELLS // (table.cells_a_game if table else (n_actions + 1) * (n_classes + 2)))
+    many = has_shortcut(costs)
+    cells_a_game = n_classes if many else table.cells_a_game if table else (n_actions + 1) * (n_classes + 2)
+    size = max(64, _BLOCK_CELLS // cells_a_game)
     for start in range(0, count, size):
         checkpoint()
         block = slice(start, start + size)
         block_costs = costs[:, :, None] if costs.ndim == 2 else costs[:, :, block]
         psi = _within_reach(potentials[:, block], block_costs)
-        predictor[:, block], adversary[:, block] = table.solve(psi) if table else solve_by_simplex(block_costs, psi)
+        predictor[:, block], adversary[:, block] = (
+            solve_many(costs, psi) if many else table.solve(psi) if table else solve_by_simplex(block_costs, psi)
+        )
     return predictor, adversary
 
 

@@ -6,6 +6,7 @@
 Any Θ and strategies p give an upper bound on the optimum, and any strategies q a lower bound.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -32,6 +33,12 @@ class Iterate:
 
     def meets(self, tol: float) -> bool:
         return self.gap <= tol * max(self.upper, OBJECTIVE_FLOOR)
+
+    def share_done(self, tol: float) -> float:
+        """Roughly, since the gap falls by about the same factor at each step."""
+        if self.meets(tol):
+            return 1.0
+        return max(0.0, math.log(self.gap / max(self.upper, OBJECTIVE_FLOOR)) / math.log(min(tol, 0.5)))
 
     def improved_by(self, other: "Iterate") -> "Iterate":
         """The better of each bound."""

@@ -18,10 +18,16 @@ class RidgeByFeatures:
 
     def __init__(self, program: Program, stiffness: Floats) -> None:
         self._program, self._stiffness = program, stiffness
+        # Whichever is narrower takes the stiffness: the features once, or the targets each time.
+        self._stiff_features = program.features * stiffness if len(program.features) <= program.shape[1] else None
         self._inverse = _regularised_inverse(program.features * np.sqrt(stiffness), program.alpha)
 
     def coef(self, targets: Floats) -> Floats:
-        return ((targets * self._stiffness) @ self._program.features.T - self._program.pull) @ self._inverse
+        if self._stiff_features is None:
+            moments = (targets * self._stiffness) @ self._program.features.T
+        else:
+            moments = targets @ self._stiff_features.T
+        return (moments - self._program.pull) @ self._inverse
 
     def fitted(self, targets: Floats) -> Floats:
         return self.coef(targets) @ self._program.features

@@ -15,12 +15,15 @@ _TIE_WEIGHT = 1e-16  # so small that ranks count only where the payoff ties
 _LEAST_GAIN = _TIE_WEIGHT * ROUNDING
 
 
-def solve_by_simplex(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
-    """`costs` are in normal form, of shape (actions, classes, games) or (actions, classes, 1)."""
+def solve_by_simplex(costs: Floats, potentials: Floats, ranks: Floats | None = None) -> tuple[Floats, Floats]:
+    """`costs` are in normal form, of shape (actions, classes, games) or (actions, classes, 1).
+
+    Where they are part of a larger game, `ranks` are the actions' tie ranks in that game.
+    """
     n_actions, n_classes = costs.shape[:2]
     n_variables = n_actions + n_classes
     shrink = _LARGEST_COST / np.maximum(costs.max(axis=(0, 1)), _LARGEST_COST)  # for a row of outlandish stakes
-    tableau, basic, free = _best_pure_start(costs * shrink, potentials * shrink)
+    tableau, basic, free = _best_pure_start(costs * shrink, potentials * shrink, ranks)
     games = np.arange(len(tableau))
     primal, dual = np.zeros((2, n_variables, len(games)))
     patience, most_pivots = 3 * n_variables, 50 * n_variables
@@ -43,7 +46,7 @@ def solve_by_simplex(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]
     return predictor / predictor.sum(axis=0), adversary / adversary.sum(axis=0)
 
 
-def _best_pure_start(costs: Floats, potentials: Floats) -> tuple[Floats, Ints, Ints]:
+def _best_pure_start(costs: Floats, potentials: Floats, ranks: Floats | None) -> tuple[Floats, Ints, Ints]:
     """The tableaux at the best single action, and the variables of their rows and columns.
 
     A row gives a basic variable as its last entry plus its other entries times the free variables. The last two rows
@@ -52,7 +55,7 @@ def _best_pure_start(costs: Floats, potentials: Floats) -> tuple[Floats, Ints, I
     n_actions, n_classes = costs.shape[:2]
     count = potentials.shape[1]
     games = np.arange(count)
-    ranks = tie_ranks(costs)
+    ranks = tie_ranks(costs) if ranks is None else ranks
     action = (costs + potentials).max(axis=1).argmin(axis=0)
     by_game = np.broadcast_to(costs.T, (count, n_classes, n_actions))
     ranks = np.broadcast_to(ranks.T, (count, n_actions))

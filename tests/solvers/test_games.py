@@ -6,7 +6,8 @@ from hypothesis.extra.numpy import arrays
 
 from csviz import CostMatrix, solve_games
 from csviz.costs.normal_form import normal_form
-from csviz.solvers.games import leading_actions, play
+from csviz.solvers.games import exported_play, leading_actions, play
+from csviz.solvers.many_classes import has_shortcut
 from csviz.solvers.projection import step_on_simplex
 from csviz.solvers.simplex import solve_by_simplex
 from csviz.solvers.vertices import vertex_table
@@ -65,6 +66,20 @@ def test_one_huge_cost_leaves_the_value_exact():
     potentials = np.random.default_rng(0).normal(size=(20, 3))
     expected = [game_by_linprog(costs + psi)[0] for psi in potentials]
     np.testing.assert_allclose(solve_games(matrix(costs), potentials).value, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "costs",
+    [1 - np.eye(12), 1 - np.eye(60), ordinal(60), random_costs(60), np.vstack([1 - np.eye(60), np.full(60, 0.5)])],
+    ids=["0-1", "larger 0-1", "ordinal", "random", "an extra action"],
+)
+def test_shortcuts_for_many_classes_pick_the_strategy_of_the_whole_game(costs):
+    generator, costs = np.random.default_rng(0), normal_form(costs)
+    potentials = generator.normal(size=(costs.shape[1], 40)) * np.linspace(0, 3, 40)
+    potentials[:, ::2] = np.round(2 * potentials[:, ::2]) / 2  # ties
+    assert has_shortcut(costs)
+    np.testing.assert_allclose(play(costs, potentials)[0], exported_play(costs, potentials)[0], atol=1e-8)
+    assert_equilibria(costs, potentials.T, within=1e-8)
 
 
 @pytest.mark.parametrize("costs", [1 - np.eye(50), ordinal(50), random_costs(50)], ids=["0-1", "ordinal", "random"])
@@ -145,14 +160,14 @@ def test_a_bare_array_of_costs_is_refused():
         solve_games(1 - np.eye(2), [[0, 0]])
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 6, 7, 10, 17])
+@pytest.mark.parametrize("size", [1, 2, 3, 6, 7, 10, 17, 24, 100])
 @pytest.mark.parametrize("count", [5, 800])
 @pytest.mark.parametrize("uneven", [False, True])
 def test_a_projected_step_meets_its_optimality_condition(size, count, uneven):
     generator = np.random.default_rng(size)
     start, move = generator.dirichlet(np.ones(size), count).T, generator.normal(size=(size, count)) / 3
     shares = 10 ** generator.uniform(-4, 0, (size, count)) if uneven else np.ones((size, count))
-    end = step_on_simplex(start, move, shares if uneven else None)
+    end = step_on_simplex(start, move.copy(), shares if uneven else None)
     assert (end >= 0).all()
     np.testing.assert_allclose(end.sum(axis=0), 1)
     slopes = move - (end - start) / shares

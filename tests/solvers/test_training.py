@@ -16,7 +16,7 @@ from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.solvers.admm import admm
 from csviz.solvers.threads import one_blas_thread
 from csviz.solvers.training import final_answer, pick_solver, solve
-from csviz.solvers.working_set import Survey, holding, polish
+from csviz.solvers.working_set import SolvedGames, holding, polish
 from tests.solvers.oracles import blobs, linear_program, optimum_by_clarabel, random_costs
 
 X, Y = blobs(90, 3)
@@ -43,7 +43,7 @@ def test_every_step_brackets_the_optimum_and_the_last_is_within_tol(name, solver
     best, best_coef = optimum(name)
     assert all(step.lower - 1e-7 <= best <= step.upper + 1e-7 for step in steps)
     assert steps[-1].meets(tol)
-    assert Survey.at(PROGRAMS[name], steps[-1].coef).objective <= steps[-1].upper + 1e-12
+    assert SolvedGames.at(PROGRAMS[name], steps[-1].coef).objective <= steps[-1].upper + 1e-12
     # The objective is α-strongly convex, so the gap also bounds the error in Θ.
     assert PROGRAMS[name].alpha / 2 * ((steps[-1].coef - best_coef) ** 2).sum() <= steps[-1].gap + 1e-7
 
@@ -90,8 +90,8 @@ def test_the_adversary_misses_the_moments_by_alpha_theta():
 def test_the_adversarys_moments_give_the_objectives_slope():
     program = PROGRAMS["extra action"]
     coef, direction = np.random.default_rng(0).normal(size=(2, 3, 3))
-    slope = program.moment_excess(Survey.at(program, coef).adversary) + program.alpha * coef
-    ahead, behind = (Survey.at(program, coef + step * direction).objective for step in (1e-6, -1e-6))
+    slope = program.moment_excess(SolvedGames.at(program, coef).adversary) + program.alpha * coef
+    ahead, behind = (SolvedGames.at(program, coef + step * direction).objective for step in (1e-6, -1e-6))
     assert (ahead - behind) / 2e-6 == pytest.approx(np.vdot(slope, direction), rel=1e-5)
 
 
@@ -118,9 +118,9 @@ def test_one_action_a_row_is_the_structured_svm(solver):
 def test_holding_rows_keeps_the_bounds():
     program = PROGRAMS["costs by row"]
     coef, live = np.random.default_rng(0).normal(size=(3, 3)), np.arange(0, 90, 4)
-    survey = Survey.at(program, coef)
+    survey = SolvedGames.at(program, coef)
     part = holding(program, survey.adversary, live)
-    assert Survey.at(part, coef).objective == pytest.approx(survey.objective)
+    assert SolvedGames.at(part, coef).objective == pytest.approx(survey.objective)
     assert part.lower_bound(survey.adversary[:, live]) == pytest.approx(program.lower_bound(survey.adversary))
 
 
@@ -188,3 +188,14 @@ def test_the_thread_limit_is_gone_after_two_overlapping_fits():
         other.join()
         assert threads() == before
         assert during == {1}
+
+
+def test_many_classes_train_alike_with_and_without_their_shortcuts_and_report_progress(monkeypatch):
+    points, labels = blobs(240, 30)
+    shares = []
+    with watching(Watcher(on_report=lambda doing, done: shares.append(done))):
+        quick = AdversarialClassifier(solver="admm").fit(points, labels)
+    assert (shares[0], shares[-1], sorted(shares)) == (0, 1, shares) and len(set(shares)) > 3
+    monkeypatch.setattr("csviz.solvers.many_classes._MANY_FOR_ZERO_ONE", 100)
+    monkeypatch.setattr("csviz.solvers.projection._MOST_SORTED", 100)
+    assert AdversarialClassifier(solver="admm").fit(points, labels).coef_ == pytest.approx(quick.coef_, abs=1e-8)

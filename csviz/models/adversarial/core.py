@@ -157,6 +157,7 @@ class AdversarialCore(Core):
             step = Step(iteration, best.upper, best.gap, best.coef)
             self.history_ = [*kept, step]
             self._stand_at(step)
+            progress.report("Training", best.share_done(self.tol))
             progress.offer(lambda: copy.copy(self))
             if iteration % stride == 0:
                 kept.append(step)
