@@ -31,6 +31,7 @@ _MOST_TRIALS = 10_000
 _RANDOM_MIXTURES_PER_TRIAL = 4
 _NAMES = [str(number + 1) for number in range(CLASSES)]
 _PALETTE = Palette(Style(), CostSheet.zero_one(_NAMES))
+_METHODS = tuple(MODELS.values())
 _BASELINE = list(MODELS).index("Baseline")
 _SETTINGS = list(product(enumerate(COMPONENTS), enumerate(DEAR_COSTS)))
 
@@ -40,8 +41,8 @@ def run(setup: Setup) -> Findings:
     if not 2 <= trials <= _MOST_TRIALS:
         raise InputError(f"The number of trials must be from 2 to {_MOST_TRIALS:,}; got {trials}.")
     output, seeds = Output(setup.out), range(setup.first_seed, setup.first_seed + _RANDOM_MIXTURES_PER_TRIAL * trials)
-    pieces = [Piece("Fixed mixtures", (None, seed)) for seed in seeds[:trials]]
-    pieces += [Piece("Random mixtures", (seed, seed)) for seed in seeds]
+    pieces = [Piece("Fixed mixtures", (None, seed, _METHODS)) for seed in seeds[:trials]]
+    pieces += [Piece("Random mixtures", (seed, seed, _METHODS)) for seed in seeds]
     records = complete(run_trial, pieces, output.journal, setup.jobs)
     # Both are indexed by trial, components, dear cost and model.
     confusions, costs = (np.array([record[name] for record in records], float) for name in ("confusions", "costs"))
@@ -58,7 +59,9 @@ def run(setup: Setup) -> Findings:
     output.table("costs", cost, _summary(costs[fixed], 4))
     output.table("table-3-random", f"{cell}, {many}", _summary(dear_counts[random], 2))
     output.table("costs-random", f"{cost}, {many}", _summary(costs[random], 4))
+    output.table("savings", "What cost training saves", _savings({"Fixed": costs[fixed], "Random": costs[random]}))
     output.say(
+        "Plain EM is one start with no prior on the variances, like the paper's baseline; ours is the best of three. "
         "Brackets hold standard deviations over trials. A change is from the baseline, with its paired 95% interval. "
         f"Each class has {ROWS_PER_CLASS} training rows and as many test rows; costs are measured on a further "
         f"{PRICING_ROWS_PER_CLASS:,}. The paper does not give its mixtures, so figures agree in kind at best."
@@ -85,11 +88,24 @@ def _summary(values: Floats, decimals: int) -> list[list[str]]:
     return rows
 
 
+def _savings(studies: dict[str, Floats]) -> list[list[str]]:
+    """As a share of each baseline's cost, with a paired 95% interval."""
+    rows = [["Mixtures", "Components", "Dear cost", "Against the baseline", "Against plain EM"]]
+    for (name, costs), ((across, components), (down, dear)) in product(studies.items(), _SETTINGS):
+        own = dict(zip(MODELS, costs[:, across, down].T, strict=True))
+        shares = [(own[other] - own["Cost-trained"]) / own[other].mean() for other in ("Baseline", "Plain EM")]
+        rows.append([name, str(components), str(dear), *(f"{s.mean():.1%} ± {half_width(s):.1%}" for s in shares)])
+    return rows
+
+
 def _facts(costs: Floats) -> list[dict[str, object]]:
-    keys = [method or "true" for method in MODELS.values()]
     means = costs.mean(axis=0)
     return [
-        {"components": components, "dear_cost": dear, "mean_cost": dict(zip(keys, means[across, down], strict=True))}
+        {
+            "components": components,
+            "dear_cost": dear,
+            "mean_cost": dict(zip(_METHODS, means[across, down], strict=True)),
+        }
         for (across, components), (down, dear) in _SETTINGS
     ]
 

@@ -3,8 +3,10 @@
 from itertools import product
 
 import numpy as np
+from scipy.special import softmax
+from sklearn.mixture import GaussianMixture
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.costs.matrix import CostMatrix
 from csviz.data.densities import Population, random_mixtures
 from csviz.data.generators import GENERATORS
@@ -17,7 +19,15 @@ PRICING_ROWS_PER_CLASS = 5000  # on the paper's 512 test rows, noise would hide 
 DEAR_COSTS = (1, 2, 4, 8)
 DEAR_CELL = (0, 3)  # predicting class 1 when it is really class 4
 COMPONENTS = (3, 4, 1)  # the truth, the paper's mild mismatch, and a severe one
-MODELS = {"True": None, "Baseline": "likelihood", "Cost-trained": "cost", "As printed": "paper"}
+# By title, each model's key in the findings. Those after the baseline are trained on the costs.
+MODELS = {
+    "True": "true",
+    "Plain EM": "plain_em",
+    "Baseline": "likelihood",
+    "Cost-trained": "cost",
+    "No teacher": "no_teacher",
+    "As printed": "paper",
+}
 
 
 def true_mixtures(seed: int | None) -> Population:
@@ -31,21 +41,23 @@ def costs_with(dear: float) -> Floats:
     return costs
 
 
-def run_trial(population_seed: int | None, seed: int) -> Record:
+def run_trial(population_seed: int | None, seed: int, methods: tuple[str, ...]) -> Record:
     """Test confusions and mean costs, indexed by components, dear cost and model."""
     population = true_mixtures(population_seed)
     counts = (ROWS_PER_CLASS, ROWS_PER_CLASS, PRICING_ROWS_PER_CLASS)
     training, test, pricing = (population.sample([n] * CLASSES, 3 * seed + part) for part, n in enumerate(counts))
     X, y, n_test = np.vstack([test[0], pricing[0]]), np.append(test[1], pricing[1]), len(test[1])
-    truth = population.posteriors(X)
-    shape = (len(COMPONENTS), len(DEAR_COSTS), len(MODELS))
+    cost_free = {(components, "plain_em"): _plain_em(*training, components, X) for components in COMPONENTS}
+    cost_free |= dict.fromkeys(product(COMPONENTS, ["true"]), population.posteriors(X))
+    shape = (len(COMPONENTS), len(DEAR_COSTS), len(methods))
     confusions, mean_costs, rows = [], [], CostSensitiveGMM().checked_rows(*training)
-    for components, dear, method in product(COMPONENTS, DEAR_COSTS, MODELS.values()):
+    for components, dear, method in product(COMPONENTS, DEAR_COSTS, methods):
         costs = costs_with(dear)
-        if method is None:
-            decisions = (truth @ costs.T).argmin(axis=1)
+        if (components, method) in cost_free:
+            decisions = (cost_free[components, method] @ costs.T).argmin(axis=1)
         else:
-            model = CostSensitiveGMM(CostMatrix(costs, rows="predicted"), n_components=components, training=method)
+            model = CostSensitiveGMM(CostMatrix(costs, rows="predicted"), n_components=components)
+            model.set_params(**{"teacher": False} if method == "no_teacher" else {"training": method})
             decisions = model.fit_rows(rows).predict(X)
         confusions.append(np.bincount((decisions * CLASSES + y)[:n_test], minlength=CLASSES**2))
         mean_costs.append(costs[decisions, y][n_test:].mean())
@@ -53,3 +65,9 @@ def run_trial(population_seed: int | None, seed: int) -> Record:
         "confusions": np.reshape(confusions, (*shape, CLASSES, CLASSES)).tolist(),
         "costs": np.reshape(mean_costs, shape).tolist(),
     }
+
+
+def _plain_em(X: Floats, y: Ints, components: int, points: Floats) -> Floats:
+    """The posteriors at `points` from one start of EM, with no prior on the variances."""
+    fits = (GaussianMixture(components, covariance_type="diag", random_state=0).fit(X[y == j]) for j in range(CLASSES))
+    return np.asarray(softmax(np.column_stack([fit.score_samples(points) for fit in fits]), axis=1))

@@ -1,5 +1,6 @@
 """Moving a mixture to lower a smoothed training cost (Mansjur, Fu and Juang, 2008)."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +13,6 @@ from csviz.common.arrays import Floats, Ints
 from csviz.solvers.gaussians import Mixture, Moments, blocks, normalise
 
 SHARPNESS = 3.0  # η
-ANCHORING = 10.0  # τ
-_MOST_ITERATIONS = 200
 _MOST_KEPT_NUMBERS = 20_000_000  # every iterate is kept, so a very large model takes fewer steps
 _TOLERANCE = 2e-5
 _MOST_LOG_CHANGE = 30.0
@@ -31,22 +30,26 @@ class Evaluation:
     pulls: Moments  # of the points, weighted by the derivative of `smoothed` in each component's log density
 
 
-class SmoothedCost:
-    """The mean over rows of Σₐ C[a, y] · weightₐ(x), where R is the risk and g = exp(−R).
+@dataclass(frozen=True)
+class Descent:
+    anchoring: float  # τ
+    iterations: int  # at most
 
-    The weight is softmax(−ηR), or as printed in the paper, g / (Σ g^η)^(1/η).
-    """
 
-    def __init__(self, like: Mixture, X: Floats, y: Ints, weights: Floats, costs: Floats, printed: bool) -> None:
-        """`costs` is (actions, classes) or (rows, actions, classes), in normal form."""
-        self.rows = max(float(weights.sum()), len(y))
-        self._printed, self._costs = printed, costs
-        self._membership = like.membership(costs.shape[-1])
+ON_ROWS = Descent(anchoring=10.0, iterations=200)
+
+
+class Loss(ABC):
+    """A sum over points that depends on a mixture through its posteriors."""
+
+    def __init__(self, like: Mixture, X: Floats, n_classes: int, rows: float) -> None:
+        self.rows = rows  # how much evidence stands behind it
+        self._membership = like.membership(n_classes)
         self._blocks = list(blocks(X, len(like.owners), like.is_full))
-        paid = costs[:, y] if costs.ndim == 2 else costs[np.arange(len(y)), :, y].T
-        self._paid = np.ascontiguousarray(paid * (weights / weights.sum()))
-        if costs.ndim == 3:
-            self._costs = np.ascontiguousarray(np.moveaxis(costs, 0, -1))
+
+    @abstractmethod
+    def _judge(self, posteriors: Floats, rows: slice) -> tuple[float, float, Floats]:
+        """These points' smoothed and real loss, and the derivative of the first in each posterior."""
 
     def __call__(self, mixture: Mixture) -> Evaluation:
         smoothed, real, sums = 0.0, 0.0, np.zeros(())
@@ -54,27 +57,55 @@ class SmoothedCost:
             progress.checkpoint()
             shares = mixture.log_joint(points)
             normalise(shares)
-            posteriors, paid = self._membership @ shares, self._paid[:, points.rows]
-            risk = self._times_costs("ajn,jn->an", self._costs, posteriors, points.rows)
-            real += paid[risk.argmin(axis=0), np.arange(paid.shape[1])].sum()
-            losses, by_risk = self._smooth(risk, paid)
-            smoothed += losses.sum()
-            by_posterior = self._times_costs("jan,an->jn", self._costs.swapaxes(0, 1), by_risk, points.rows)
+            posteriors = self._membership @ shares
+            own_smoothed, own_real, by_posterior = self._judge(posteriors, points.rows)
+            smoothed, real = smoothed + own_smoothed, real + own_real
             by_posterior -= (by_posterior * posteriors).sum(axis=0)
             shares *= by_posterior[mixture.owners]
             sums = sums + points.sums(shares)
-        return Evaluation(float(smoothed), float(real), Moments.of(sums))
+        return Evaluation(smoothed, real, Moments.of(sums))
+
+
+class RiskLoss(Loss):
+    """A smooth stand-in for the cost of taking the action of least risk."""
+
+    def __init__(self, like: Mixture, X: Floats, paid: Floats, weights: Floats, costs: Floats) -> None:
+        """`paid` is (actions, rows). `costs` is (actions, classes) or (rows, actions, classes), in normal form."""
+        super().__init__(like, X, costs.shape[-1], max(float(weights.sum()), len(X)))
+        self._paid = np.ascontiguousarray(paid * (weights / weights.sum()))
+        self._costs = costs if costs.ndim == 2 else np.ascontiguousarray(np.moveaxis(costs, 0, -1))
+
+    @abstractmethod
+    def _smooth(self, risk: Floats, rows: slice) -> tuple[Floats, Floats]:
+        """Each row's loss, and its derivative in each action's risk."""
+
+    def _judge(self, posteriors: Floats, rows: slice) -> tuple[float, float, Floats]:
+        risk, paid = self._times_costs("ajn,jn->an", self._costs, posteriors, rows), self._paid[:, rows]
+        real = paid[risk.argmin(axis=0), np.arange(paid.shape[1])].sum()
+        losses, by_risk = self._smooth(risk, rows)
+        by_posterior = self._times_costs("jan,an->jn", self._costs.swapaxes(0, 1), by_risk, rows)
+        return float(losses.sum()), float(real), by_posterior
 
     @staticmethod
     def _times_costs(by_row: str, costs: Floats, values: Floats, rows: slice) -> Floats:
         return costs @ values if costs.ndim == 2 else np.einsum(by_row, costs[..., rows], values)
 
-    def _smooth(self, risk: Floats, paid: Floats) -> tuple[Floats, Floats]:
-        """Each row's loss, and its derivative in each action's risk."""
+
+class SmoothedCost(RiskLoss):
+    """The mean over rows of Σₐ C[a, y] · weightₐ(x), where R is the risk and g = exp(−R).
+
+    The weight is softmax(−ηR), or as printed in the paper, g / (Σ g^η)^(1/η).
+    """
+
+    def __init__(self, like: Mixture, X: Floats, y: Ints, weights: Floats, costs: Floats, printed: bool) -> None:
+        super().__init__(like, X, costs[:, y] if costs.ndim == 2 else costs[np.arange(len(y)), :, y].T, weights, costs)
+        self._printed = printed
+
+    def _smooth(self, risk: Floats, rows: slice) -> tuple[Floats, Floats]:
         soft = -SHARPNESS * risk
         normalise(soft)
         power = 1 / SHARPNESS if self._printed else 1
-        terms = paid * (soft**power if self._printed else soft)
+        terms = self._paid[:, rows] * (soft**power if self._printed else soft)
         losses = terms.sum(axis=0)
         return losses, power * SHARPNESS * (soft * losses - terms)
 
@@ -116,9 +147,9 @@ class Chart:
         return np.hstack([mass, by_shift, by_width, by_factor[self._below]]).ravel()
 
 
-def descend(start: Mixture, loss: SmoothedCost, on_step: OnStep) -> bool:
+def descend(start: Mixture, loss: Loss, on_step: OnStep, descent: Descent = ON_ROWS) -> bool:
     """L-BFGS on the loss plus τ/(2n) ‖change from `start`‖². Returns whether it converged."""
-    chart, anchoring = Chart(start), ANCHORING / loss.rows
+    chart, anchoring = Chart(start), descent.anchoring / loss.rows
     latest: list[tuple[Mixture, float, float]] = []
 
     def objective(change: Floats) -> tuple[float, Floats]:
@@ -134,7 +165,7 @@ def descend(start: Mixture, loss: SmoothedCost, on_step: OnStep) -> bool:
     def accepted(_change: Any) -> None:
         on_step(*latest[0])
 
-    options = {"maxiter": _affordable(_MOST_ITERATIONS, chart), "ftol": _TOLERANCE}
+    options = {"maxiter": _affordable(descent.iterations, chart), "ftol": _TOLERANCE}
     result = minimize(objective, np.zeros(chart.size), jac=True, method="L-BFGS-B", callback=accepted, options=options)
     return bool(result.success)
 

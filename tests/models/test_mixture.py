@@ -36,16 +36,55 @@ def test_one_upright_component_is_naive_bayes_with_the_least_risk_rule():
 
 
 def test_cost_training_repairs_a_mismatched_model():
-    baseline, trained = (CostSensitiveGMM(COSTS, n_components=1, training=t).fit(X, Y) for t in ("likelihood", "cost"))
+    baseline, trained = (
+        CostSensitiveGMM(COSTS, n_components=1, training=t, teacher=False).fit(X, Y) for t in ("likelihood", "cost")
+    )
     assert -trained.score(*FRESH) < -0.97 * baseline.score(*FRESH)
 
 
 @pytest.mark.parametrize("dear", [4, 100, 1e9])
 def test_the_step_of_least_real_cost_is_kept(dear):
-    model = CostSensitiveGMM(CostMatrix(np.where(VALUES == 4, dear, VALUES), rows="predicted")).fit(X, Y)
+    model = CostSensitiveGMM(CostMatrix(np.where(VALUES == 4, dear, VALUES), rows="predicted"), teacher=False).fit(X, Y)
     real = [-model.at_step(step).score(X, Y) for step in range(len(model.history_))]
     assert [step.check * model.cost_scale_ for step in model.history_] == pytest.approx(real)
     assert -model.score(X, Y) == pytest.approx(min(real)) == real[model.best_step_]
+
+
+@pytest.mark.parametrize("components", [1, 3])
+def test_a_teacher_saves_on_new_rows_and_leaves_probabilities_that_can_be_trusted(components):
+    paid, claimed = np.zeros((2, 3))
+    for seed in range(8):
+        population = random_mixtures(seed)
+        rows, points = (
+            CostSensitiveGMM().checked_rows(*population.sample([128] * 4, 0)),
+            population.sample([1000] * 4, 1)[0],
+        )
+        true_risk = population.posteriors(points) @ VALUES.T
+        for at, settings in enumerate([{"training": "likelihood"}, {"teacher": False}, {}]):
+            response = CostSensitiveGMM(COSTS, n_components=components, **settings).fit_rows(rows).respond(points)
+            paid[at] += true_risk[np.arange(len(points)), response.decisions].sum()
+            claimed[at] += response.risk.min(axis=1).sum()
+            assert (response.probabilities is None) == (at == 1)
+    assert paid[2] < min(0.98 * paid[0], paid[1])
+    assert claimed[2] == pytest.approx(paid[2], rel=0.1)
+    assert claimed[1] < 0.8 * paid[1]
+
+
+def test_without_a_teacher_the_numbers_are_those_of_release_1():
+    model = CostSensitiveGMM(COSTS, teacher=False).fit(X, Y)
+    assert model.score(*FRESH) == pytest.approx(-0.21525)
+    assert model.predict_proba(X[:1])[0] == pytest.approx([0.121131653157, 0.002879648563, 9.20295359e-10, 0.875988697])
+
+
+@pytest.mark.parametrize(
+    ("points", "weight"),
+    [(X > 0, 1), (X, 11), (np.random.default_rng(0).normal(size=(400, 60)), 1)],
+    ids=["yes-or-no columns", "many rows", "many columns"],
+)
+def test_there_is_no_teacher_where_it_would_not_help(points, weight):
+    taught, alone = (CostSensitiveGMM(COSTS, teacher=t).fit(points, Y, np.full(400, weight)) for t in (True, False))
+    assert not taught.is_calibrated
+    assert (taught.predict_proba(points) == alone.predict_proba(points)).all()
 
 
 def test_units_offsets_and_useless_actions_change_nothing():
@@ -99,11 +138,12 @@ def test_a_rare_flag_does_not_outvote_the_real_features():
     assert noisy > plain - 0.06
 
 
-def test_a_cost_edit_reuses_em_and_gives_the_fresh_answer(monkeypatch):
+def test_a_cost_edit_reuses_em_and_the_teacher_and_gives_the_fresh_answer(monkeypatch):
     fresh = CostSensitiveGMM(COSTS).fit(X, Y).predict_proba(X)
     rows = CostSensitiveGMM().checked_rows(X, Y)
     CostSensitiveGMM().fit_rows(rows)
     monkeypatch.delattr(mixture, "fit_classes")
+    monkeypatch.delattr(mixture, "prepare_lesson")
     assert (CostSensitiveGMM(COSTS).fit_rows(rows).predict_proba(X) == fresh).all()
 
 
@@ -128,7 +168,8 @@ def test_state_round_trips_and_damage_is_refused(shape):
 
 
 @pytest.mark.parametrize(
-    "setting", [{"n_components": 0}, {"n_components": 2.5}, {"training": "em"}, {"covariance_type": "tied"}]
+    "setting",
+    [{"n_components": 0}, {"n_components": 2.5}, {"training": "em"}, {"teacher": "no"}, {"covariance_type": "tied"}],
 )
 def test_bad_settings_are_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):

@@ -9,8 +9,10 @@ from sklearn.mixture import GaussianMixture
 from csviz.data.densities import random_mixtures
 from csviz.solvers import gaussians
 from csviz.solvers.em import Ridge, fit_classes, refine
-from csviz.solvers.mixture_descent import ANCHORING, SHARPNESS, Chart, SmoothedCost, descend, descend_as_printed
+from csviz.solvers.lessons import _Disagreement, _Surprise
+from csviz.solvers.mixture_descent import ON_ROWS, SHARPNESS, Chart, SmoothedCost, descend, descend_as_printed
 from csviz.solvers.softmax_regression import SoftmaxRegression
+from csviz.solvers.teacher import draw, fit_teacher
 
 
 def problem(full, by_row=False):
@@ -87,7 +89,7 @@ def test_descent_reports_the_loss_plus_the_stated_anchor():
     last, objective, _ = steps[-1]
     moves = [(last.means - start.means) * start.whiteners, np.log(last.whiteners / start.whiteners)]
     distance = sum((move**2).sum() for move in [*moves, last.log_weights - start.log_weights])
-    assert objective == pytest.approx(loss(last).smoothed + ANCHORING / (2 * weights.sum()) * distance)
+    assert objective == pytest.approx(loss(last).smoothed + ON_ROWS.anchoring / (2 * weights.sum()) * distance)
     assert len(steps) > 2 and (np.diff([step[1] for step in steps]) < 0).all()
 
 
@@ -113,3 +115,25 @@ def test_softmax_regression_agrees_with_scikit_learn_along_a_path():
         oracle = LogisticRegression(C=C, tol=1e-10, max_iter=1000).fit(X, y, weights)
         assert converged
         assert softmax(terms @ theta, axis=1) == pytest.approx(oracle.predict_proba(X), abs=1e-4)
+
+
+@pytest.mark.parametrize("by_row", [False, True])
+@pytest.mark.parametrize("full", [False, True])
+def test_the_taught_losses_have_the_right_gradients_and_agreement_costs_nothing(full, by_row):
+    start, X, _, weights, costs = problem(full, by_row)
+    chart, beliefs = Chart(start), np.random.default_rng(0).dirichlet([1] * 3, 90).T
+    change = np.random.default_rng(1).normal(size=chart.size) / 10
+    for loss in (_Surprise(start, X, beliefs / 90, 90), _Disagreement(start, X, beliefs, weights, costs)):
+        expected = approx_fprime(change, lambda at, loss=loss: loss(chart.at(at)).smoothed, 1e-7)
+        assert chart.gradient(chart.at(change), loss(chart.at(change)).pulls) == pytest.approx(expected, abs=1e-6)
+    agreeing = _Disagreement(start, X, plain_posteriors(start, X).T, weights, costs)
+    assert agreeing(start).smoothed == pytest.approx(0, abs=1e-12)
+
+
+def test_the_teacher_finds_the_true_posteriors_and_its_sample_stands_for_the_rows():
+    population, counts = random_mixtures(0, classes=3), [1500, 1000, 500]
+    X, y = population.sample(counts, 0)
+    sample = draw(fit_teacher(X, y, np.ones(len(y)), np.full(3, 3), 0), 4000, 3, 0)
+    assert np.abs(sample.posteriors.T - population.posteriors(sample.X, counts)).mean() < 0.04
+    assert sample.posteriors @ sample.weights == pytest.approx(np.divide(counts, 3000), abs=0.02)
+    assert np.cov(sample.X.T, aweights=sample.weights) == pytest.approx(np.cov(X.T), abs=0.3)

@@ -22,6 +22,7 @@ from csviz.models.response import Curves, Response, Step
 from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.em import MOST_AUTOMATIC_COMPONENTS, fit_classes
 from csviz.solvers.gaussians import Mixture
+from csviz.solvers.lessons import Lesson, can_teach, descend_as_taught, prepare_lesson
 from csviz.solvers.mixture_descent import SmoothedCost, descend, descend_as_printed
 
 _MOST_COMPONENTS = 100
@@ -48,9 +49,12 @@ class CostSensitiveGMM(ProbabilisticClassifier):
         Gaussians for each class; a class with few rows gets fewer. "auto" chooses for each class by BIC.
     covariance_type : "diag" or "full"
     training : "cost", "likelihood" or "paper"
-        "likelihood" is the baseline, fitted by EM. "cost" starts there and lowers a smoothed training cost.
-        "paper" does so with the loss and the gradient descent as printed. After either, the posteriors and risks
-        are decision scores, not calibrated probabilities and costs.
+        "likelihood" is the baseline, fitted by EM. "cost" starts there and moves the Gaussians to lower the cost.
+        "paper" does so with the loss and the gradient descent as printed.
+    teacher : bool
+        Whether "cost" learns from a richer density of the same rows, where there are few enough rows and columns for
+        that to help. Without a teacher it lowers the smoothed cost of the rows themselves; then, as after "paper",
+        the posteriors and risks are decision scores, not calibrated probabilities and costs.
     random_state : int
 
     Attributes
@@ -58,7 +62,10 @@ class CostSensitiveGMM(ProbabilisticClassifier):
     history_ : list of Step
         The EM start, then each iteration of cost training.
     best_step_ : int
-        The step kept: that of least real training cost, or for "paper" the last.
+        The step kept: that of least real training cost; with a teacher, the last that it expects to cost no more than
+        the baseline; for "paper", the last.
+    is_calibrated : bool
+        False where the posteriors are only decision scores.
     converged_ : bool
     notes_ : list of str
 
@@ -79,12 +86,14 @@ class CostSensitiveGMM(ProbabilisticClassifier):
         n_components: int | str = 3,
         covariance_type: str = "diag",
         training: str = "cost",
+        teacher: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.cost = cost
         self.n_components = n_components
         self.covariance_type = covariance_type
         self.training = training
+        self.teacher = teacher
         self.random_state = random_state
 
     def components(self) -> list[tuple[int, float, Floats, Floats]]:
@@ -102,11 +111,12 @@ class CostSensitiveGMM(ProbabilisticClassifier):
     def curves(self) -> Curves:
         smoothed, real = self.cost_scale_ * np.array([(step.objective, step.check) for step in self.history_]).T
         name = "printed loss" if self.training == "paper" else "smoothed, with penalty"
-        return Curves((name, "real"), smoothed, real, self.best_step_, True)
+        names = ("disagreement with the teacher", "expected by the teacher") if self.rule_.taught else (name, "real")
+        return Curves(names, smoothed, real, self.best_step_, True)
 
     @property
     def is_calibrated(self) -> bool:  # type: ignore[override]
-        return self.training == "likelihood"
+        return self.training == "likelihood" or (hasattr(self, "rule_") and self.rule_.taught)
 
     def effort(self) -> float:
         return max(1.0, len(self.actions_) * self.n_features_in_ / 40)
@@ -119,19 +129,31 @@ class CostSensitiveGMM(ProbabilisticClassifier):
 
     def _fit(self, training: TrainingSet) -> None:
         checked_choice("training", self.training, ("cost", "likelihood", "paper"))
-        baseline = self._baseline(training)
+        if not isinstance(self.teacher, bool | np.bool_):
+            raise InputError(f"teacher must be True or False; got {self.teacher!r}.")
+        settings = self._baseline_settings(training.X)
+        baseline = training.rows.reuse(_fit_baseline, *settings, keep=6)
         self.rule_, self.best_step_, self.converged_, self.history_ = baseline.rule, 0, False, []
         start, costs = baseline.rule.mixture, training.costs[..., ~never_needed(training.costs), :]
-        loss = SmoothedCost(start, baseline.X, training.y, training.weights, costs, self.training == "paper")
+        wants_teacher = self.teacher and self.training == "cost"
+        if wants_teacher and (lesson := training.rows.reuse(_prepare_lesson, *settings, keep=6)):
+            self.rule_ = replace(self.rule_, taught=True)
+            descend_as_taught(start, lesson, baseline.X, training.weights, costs, self._record)
+            self.converged_ = True
+        else:
+            loss = SmoothedCost(start, baseline.X, training.y, training.weights, costs, self.training == "paper")
+            self.converged_ = self._descend(baseline, loss)
+        self.notes_ = self._notes()
+
+    def _descend(self, baseline: _Baseline, loss: SmoothedCost) -> bool:
+        start = baseline.rule.mixture
         if self.training == "likelihood":
             found = loss(start)
             self._record(start, found.smoothed, found.real)
-            self.converged_ = baseline.converged
-        else:
-            self.converged_ = (descend_as_printed if self.training == "paper" else descend)(start, loss, self._record)
-        self.notes_ = self._notes()
+            return baseline.converged
+        return (descend_as_printed if self.training == "paper" else descend)(start, loss, self._record)
 
-    def _baseline(self, training: TrainingSet) -> _Baseline:
+    def _baseline_settings(self, X: Floats) -> tuple[int | None, bool, int]:
         automatic, seed = self.n_components == "auto", checked_seed(self.random_state)
         count = (
             None
@@ -139,19 +161,20 @@ class CostSensitiveGMM(ProbabilisticClassifier):
             else checked_count('n_components, unless it is "auto",', self.n_components, _MOST_COMPONENTS)
         )
         full = checked_choice("covariance_type", self.covariance_type, ("diag", "full")) == "full"
-        X = training.X
         cells = len(self.classes_) * (count or MOST_AUTOMATIC_COMPONENTS) * X.shape[1] ** 2
         if full and cells > _MOST_COVARIANCE_CELLS:
             raise InputError(
                 f"Full covariances of {X.shape[1]:,} columns are too large to fit. "
                 'Use covariance_type="diag", or fewer columns or components.'
             )
-        return training.rows.reuse(_fit_baseline, count, full, seed, keep=6)
+        return count, full, seed
 
     def _record(self, mixture: Mixture, objective: float, real: float) -> None:
         # A new list each time, so that the copies offered on the way stay as they were.
         self.history_ = [*self.history_, Step(len(self.history_), objective, real, mixture)]
-        if self.training == "paper" or real <= self.history_[self.best_step_].check * (1 + 1e-12):
+        # A taught step need only beat the baseline, so that near costs give near models.
+        to_beat = self.history_[0 if self.rule_.taught else self.best_step_].check
+        if self.training == "paper" or real <= to_beat * (1 + 1e-12):
             self.rule_, self.best_step_ = replace(self.rule_, **plain(mixture)), len(self.history_) - 1
         progress.report("Lowering the training cost")
         progress.offer(lambda: copy(self))
@@ -180,3 +203,10 @@ def _fit_baseline(rows: Rows, count: int | None, full: bool, seed: int) -> _Base
     used = np.flatnonzero(np.ptp(scaled, axis=0))
     mixture, converged = fit_classes(scaled[:, used], rows.y, rows.weights, count, full, seed)
     return _Baseline(MixtureRule(scaler, used, **plain(mixture)), scaled[:, used], converged)
+
+
+def _prepare_lesson(rows: Rows, count: int | None, full: bool, seed: int) -> Lesson | None:
+    baseline = rows.reuse(_fit_baseline, count, full, seed, keep=6)
+    if not can_teach(baseline.X, rows.y, rows.weights):
+        return None
+    return prepare_lesson(baseline.rule.mixture, baseline.X, rows.y, rows.weights, len(rows.classes), seed)

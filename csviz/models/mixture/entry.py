@@ -26,6 +26,14 @@ _MIXTURE_LOSS = Setting(
     {"cost": "Smoothed cost", "paper": "As printed"},
     advanced=True,
 )
+_MIXTURE_TEACHER = Setting(
+    "teacher",
+    "Learns from",
+    "The cost of a few hundred rows is noisy, so the smoothed cost may be judged by a richer density of the same rows",
+    True,
+    {True: "A teacher, where it helps", False: "The rows alone"},
+    advanced=True,
+)
 
 MIXTURES = (
     ModelKind(
@@ -33,7 +41,8 @@ MIXTURES = (
         "Mixture, cost-trained",
         "Gaussians for each class, moved to lower the cost itself.",
         "csviz.models.mixture.classifier:CostSensitiveGMM",
-        (*_MIXTURE_SETTINGS, _MIXTURE_LOSS),
+        (*_MIXTURE_SETTINGS, _MIXTURE_LOSS, _MIXTURE_TEACHER),
+        former_defaults={"teacher": False},
     ),
     ModelKind(
         "gmm-baseline",
