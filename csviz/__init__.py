@@ -8,6 +8,7 @@ __version__ = "1.1.0"
 if TYPE_CHECKING:
     from csviz.costs.matrix import CostMatrix
     from csviz.models.adversarial.classifier import AdversarialClassifier
+    from csviz.models.brought.classifier import LeastCostClassifier
     from csviz.models.mixture.classifier import CostSensitiveGMM
     from csviz.models.scoring import cost_scorer
     from csviz.readers.loading import read_data
@@ -20,6 +21,7 @@ _HOMES = {
     "AdversarialClassifier": "models.adversarial.classifier",
     "CostMatrix": "costs.matrix",
     "CostSensitiveGMM": "models.mixture.classifier",
+    "LeastCostClassifier": "models.brought.classifier",
     "cost_scorer": "models.scoring",
     "load_model": "storage.model_file",
     "read_data": "readers.loading",

@@ -43,6 +43,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> Reply:
     names = tuple(MODELS) if arguments.models == "all" else read_names(arguments.models)
+    if arguments.scores and arguments.models in ("all", _USUAL_MODELS):
+        names = ("scores", *names)
     plan = Plan(names, arguments.repeats, random_costs=arguments.random_costs, jobs=arguments.jobs)
     if arguments.out:
         format_of(arguments.out)

@@ -37,8 +37,6 @@ def execute(arguments: Namespace) -> Reply:
     if arguments.json and (arguments.table or arguments.format):
         raise InputError("--json prints everything as JSON, so it cannot go with --table or --format.")
     document = options.document_from(arguments, [arguments.out, experiment_path])
-    if arguments.out and not (kind := document.experiment.kind).savable:
-        raise InputError(f"A model file cannot hold the model {kind.name!r}. Use --save-experiment.")
     result = trained(document.experiment)
     if arguments.out:
         save_model(with_memory(result), arguments.out, data=result.data)

@@ -107,7 +107,7 @@ def _could_be(hint: Any, value: Any) -> bool:
     """Dataclasses in a union are told apart by the fields that they require."""
     if isinstance(value, dict) and isinstance(hint, type) and is_dataclass(hint):
         return all(name in value for name, _, required in _fields(hint) if required)
-    return hint is float
+    return get_origin(hint) is tuple if isinstance(value, list) else hint is float
 
 
 def _misfit(where: str) -> InputError:

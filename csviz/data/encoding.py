@@ -86,3 +86,10 @@ class Encoder:
 
     def check(self) -> None:
         require(self.inputs and len(set(self.names)) == len(self.inputs), "there are no columns, or one is repeated.")
+
+
+class StoredEncoder(Encoder):
+    """For a model that fills gaps and reads categories for itself."""
+
+    def transform(self, X: Floats) -> Floats:
+        return X

@@ -14,7 +14,7 @@ from csviz.common.text import listed
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.splits import Split
-from csviz.models.catalog import model_kind
+from csviz.models.catalog import BROUGHT, MODELS, model_kind
 from csviz.models.kind import ModelKind
 
 
@@ -33,6 +33,7 @@ class Experiment:
     tuning_costs: CostSheet | None = None
     colours: Mapping[str, str] = field(default_factory=dict)  # "#rrggbb" by class, where not the palette's
     former_names: Mapping[str, str] = field(default_factory=dict)  # a renamed class's name in its file, to its name now
+    scores: Mapping[str, str] = field(default_factory=dict)  # by class, the column of another system's scores for it
 
     def __post_init__(self) -> None:
         model_kind(self.model)
@@ -41,6 +42,13 @@ class Experiment:
         for name in self.costs.columns:
             if self.data.column(name).categories is not None:
                 raise InputError(f"The column {name!r} holds text, so it cannot be a cost.")
+        for name, column in self.scores.items():
+            if name not in self.data.classes:
+                raise InputError(f"There is no class {name!r} to score. The classes are {listed(self.data.classes)}.")
+            if self.data.column(column).categories is not None:
+                raise InputError(f"The column {column!r} holds text, so it cannot be a score.")
+        if len(set(self.scores.values())) < len(self.scores):
+            raise InputError("One column cannot hold the scores of two classes.")
         if not self.features:
             raise InputError("No column is left to be a feature: all of them are used as costs.")
         if not 0 <= self.seed < 2**32:
@@ -68,9 +76,28 @@ class Experiment:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """The columns that the model sees. One that gives a cost may give the label away, so it is left out."""
+        """The columns that the model sees. One that gives a cost may give the label away, so it is left out.
+
+        Another system's scores are kept from the other models, which are compared with them.
+        """
         withheld = () if self.costs_are_features else self.costs.columns
-        return tuple(name for name in self.data.features if name not in withheld)
+        scores = tuple(self.scores.values())
+        others = tuple(name for name in self.data.features if name not in withheld and name not in scores)
+        return scores if scores and (self.reads == "scores" or not others) else others
+
+    @property
+    def reads(self) -> str:
+        return BROUGHT[self.model].reads if self.model in BROUGHT else "features"
+
+    @property
+    def kinds(self) -> dict[str, ModelKind]:
+        """The models on offer: any that was brought, and then csviz's own."""
+        brought = {
+            name: kind
+            for name, kind in BROUGHT.items()
+            if name == self.model or (self.scores if kind.reads == "scores" else name in self.settings)
+        }
+        return brought | MODELS
 
     @property
     def open_settings(self) -> tuple[str, ...]:
@@ -111,7 +138,18 @@ class Experiment:
         names = {column.name for column in data.columns}
         split = self.split if self.split.column in (None, *names) else Split()
         shares = self.class_shares if data.classes == self.data.classes else None
-        return replace(self, data=data, costs=costs, split=split, class_shares=shares, tuning_costs=None)
+        scores = {name: column for name, column in self.scores.items() if name in data.classes and column in numeric}
+        model = Experiment.model if self.reads == "scores" and not scores else self.model
+        return replace(
+            self,
+            data=data,
+            costs=costs,
+            split=split,
+            class_shares=shares,
+            tuning_costs=None,
+            scores=scores,
+            model=model,
+        )
 
     def with_reread(self, data: Dataset) -> Experiment:
         """The same file read another way. Its classes keep the names and the order that they have been given."""
@@ -133,6 +171,13 @@ class Experiment:
         kept |= {key: value for key, value in self.parameters.items() if key in shared}
         return replace(self, model=name)._with_parameters(kept)
 
+    def with_scores(self, scores: Mapping[str, str]) -> Experiment:
+        """Columns of scores by class, and the model that reads them. Without any, that model gives way to the usual."""
+        reader = next(name for name, kind in BROUGHT.items() if kind.reads == "scores")
+        return replace(
+            self, scores=scores, model=reader if scores else Experiment.model if self.model == reader else self.model
+        )
+
     def with_setting(self, name: str, value: Any) -> Experiment:
         """Set a parameter of the current model, or with None leave it to its default or to be chosen."""
         parameters = {**self.parameters, name: value}
@@ -148,7 +193,10 @@ class Experiment:
         if old in self.data.classes and old not in self.former_names.values():
             former.setdefault(old, new)
         former = {first: name for first, name in former.items() if first != name}
-        return replace(self, data=data, costs=costs, colours=colours, tuning_costs=tuning, former_names=former)
+        scores = {new if name == old else name: column for name, column in self.scores.items()}
+        return replace(
+            self, data=data, costs=costs, scores=scores, colours=colours, tuning_costs=tuning, former_names=former
+        )
 
     def with_class_order(self, classes: Sequence[str]) -> Experiment:
         """Generated data forgets its density, which knows the classes only by position."""

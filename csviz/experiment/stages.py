@@ -21,7 +21,7 @@ from csviz.common.stages import Reusing, Stage
 from csviz.costs.outcome import share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
-from csviz.data.encoding import Encoder
+from csviz.data.encoding import Encoder, StoredEncoder
 from csviz.data.splits import Split, groups_and_times, split_rows
 from csviz.experiment.experiment import Experiment
 from csviz.models.catalog import model_kind
@@ -50,7 +50,9 @@ class Stages:
     def encode(self, experiment: Experiment, rows: Ints) -> "Encoded":
         inputs = self.inputs(experiment)
         keep = int(np.clip(_MOST_KEPT_CELLS // max(inputs.data.X.size, 1), 3, 24))
-        return inputs.reuse(_encode, rows, experiment.split, experiment.class_shares, keep=keep)
+        return inputs.reuse(
+            _encode, rows, experiment.split, experiment.class_shares, experiment.reads == "table", keep=keep
+        )
 
     def choose(self, experiment: Experiment, rows: Ints) -> Mapping[str, Any]:
         """Values for the open settings, by cross-validation within `rows`."""
@@ -116,19 +118,27 @@ def cost_columns(costs: CostSheet, data: Dataset, rows: Ints) -> dict[str, Float
 def _parameters(experiment: Experiment, chosen: Mapping[str, Any]) -> dict[str, Any]:
     if "cost" in experiment.parameters:
         raise InputError("The costs are not a setting. Give them as a cost file.")
-    return {"random_state": experiment.seed, **experiment.parameters, **chosen}
+    scores = {"score_classes": tuple(experiment.scores)} if experiment.reads == "scores" else {}
+    return {"random_state": experiment.seed, **scores, **experiment.parameters, **chosen}
 
 
 def _split(inputs: Inputs, split: Split, seed: int) -> list[tuple[Ints, Ints]]:
     return split_rows(inputs.data, split, seed)
 
 
-def _encode(inputs: Inputs, rows: Ints, split: Split, class_shares: tuple[float, ...] | None) -> Encoded:
+def _encode(
+    inputs: Inputs, rows: Ints, split: Split, class_shares: tuple[float, ...] | None, as_stored: bool
+) -> Encoded:
     data = inputs.data
-    encoder, (classes, places) = Encoder.fit(data.feature_columns, rows), np.unique(data.classes, return_inverse=True)
+    encoder, (classes, places) = (
+        (StoredEncoder if as_stored else Encoder).fit(data.feature_columns, rows),
+        np.unique(data.classes, return_inverse=True),
+    )
     groups, times = (None if values is None else values[rows] for values in groups_and_times(data, split))
     X, y = encoder.transform(data.X[rows]), data.y[rows]
-    return Encoded(data, rows, encoder, Rows(X, places[y], share_weights(y, class_shares), classes, groups, times))  # type: ignore[arg-type]
+    return Encoded(
+        data, rows, encoder, Rows(X, places[y], share_weights(y, class_shares), classes, groups, times, encoder)
+    )  # type: ignore[arg-type]
 
 
 def _choose(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet, free: Any) -> Any:

@@ -61,3 +61,9 @@ class TrainsInSteps(Protocol):
         """A fitted copy as it stood at `history_[step]`."""
 
     def curves(self) -> Curves: ...
+
+
+@runtime_checkable
+class StatesItsRule(Protocol):
+    def rule_in_words(self, columns: Sequence[str]) -> str:
+        """A sentence by which a person could make its decisions, or nothing where no sentence would do."""

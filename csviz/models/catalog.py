@@ -3,11 +3,13 @@
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.models.adversarial.entry import ADVERSARIAL
+from csviz.models.brought.entry import OWN, SCORES
 from csviz.models.kind import ModelKind
 from csviz.models.mixture.entry import MIXTURES
 from csviz.models.peers.entry import PEERS
 
 MODELS = {kind.name: kind for kind in (ADVERSARIAL, *MIXTURES, *PEERS)}
+BROUGHT = {kind.name: kind for kind in (SCORES, OWN)}  # on offer only in an experiment that brings one
 
 
 def register(kind: ModelKind) -> None:
@@ -15,6 +17,12 @@ def register(kind: ModelKind) -> None:
 
 
 def model_kind(name: str) -> ModelKind:
-    if name not in MODELS:
+    if name not in MODELS and name not in BROUGHT:
         raise InputError(f"There is no model {name!r}. The models are {listed(MODELS, 20)}.")
-    return MODELS[name]
+    return MODELS.get(name) or BROUGHT[name]
+
+
+def kind_of(estimator: object) -> ModelKind | None:
+    """The first model that is made by exactly this estimator's class."""
+    home = f"{type(estimator).__module__}:{type(estimator).__name__}"
+    return next((kind for kind in (*MODELS.values(), *BROUGHT.values()) if kind.estimator == home), None)

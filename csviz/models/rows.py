@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.stages import Reusing
+from csviz.data.encoding import Encoder
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class Rows(Reusing):
     classes: NDArray[Any]  # sorted
     groups: Ints | None = None  # rows of one group must be held out together
     times: Floats | None = None  # rows must be held out from the earlier ones
+    encoder: Encoder | None = None  # what the columns stand for, where the rows came from a table
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from csviz.common.text import listed
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet
 from csviz.data.encoding import Encoder
-from csviz.models.abilities import PlaysGame
+from csviz.models.abilities import PlaysGame, StatesItsRule
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
 from csviz.models.memory import Memory
@@ -48,6 +48,10 @@ class TableModel:
     @property
     def can_be_saved(self) -> bool:
         return self.kind.savable
+
+    @property
+    def rule_in_words(self) -> str:
+        return self.estimator.rule_in_words(self.features) if isinstance(self.estimator, StatesItsRule) else ""
 
     @property
     def effort(self) -> float:

@@ -11,6 +11,7 @@ from csviz.costs.labels import match_labels
 from csviz.data.dataset import Dataset, Source
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
+from csviz.scripting.own_model import with_estimator
 
 Given = Mapping[str, Any]
 
@@ -18,6 +19,19 @@ Given = Mapping[str, Any]
 def use_features(experiment: Experiment, given: Given) -> Experiment:
     names = dict.fromkeys(column_name(experiment.data, name, given) for name in given["features"])
     return experiment.with_data(experiment.data.with_features(list(names)))
+
+
+def use_scores(experiment: Experiment, given: Given) -> Experiment:
+    named, data = given["scores"], experiment.data
+    places = match_labels(named, data.classes)
+    classes = [str(name) if at is None else data.classes[at] for name, at in zip(named, places, strict=True)]
+    columns = [column_name(data, column, given) for column in named.values()]
+    return experiment.with_scores(dict(zip(classes, columns, strict=True)))
+
+
+def use_model(experiment: Experiment, given: Given) -> Experiment:
+    model = given["model"]
+    return experiment.with_model(model) if isinstance(model, str) else with_estimator(experiment, model)
 
 
 def use_settings(experiment: Experiment, given: Given) -> Experiment:

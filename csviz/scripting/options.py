@@ -13,7 +13,16 @@ from csviz.data.generators import GENERATORS
 from csviz.experiment.experiment import Experiment
 from csviz.models.catalog import MODELS
 from csviz.scripting import words
-from csviz.scripting.edits import Given, split_options, use_features, use_settings, use_shares, use_split
+from csviz.scripting.edits import (
+    Given,
+    split_options,
+    use_features,
+    use_model,
+    use_scores,
+    use_settings,
+    use_shares,
+    use_split,
+)
 
 
 @dataclass(frozen=True)
@@ -103,10 +112,18 @@ OPTIONS: dict[str, list[Option]] = {
     ],
     "model": [
         Option(
+            "scores",
+            "CLASS=COLUMN",
+            "another system's probabilities or scores for a class, in place of a model; one is enough for two classes",
+            words.read_score,
+            many=dict,
+            apply=use_scores,
+        ),
+        Option(
             "model",
             "NAME",
             "{models} (default: adversarial)",
-            apply=lambda e, given: e.with_model(given["model"]),
+            apply=use_model,
             value=lambda e: e.model,
         ),
         Option(

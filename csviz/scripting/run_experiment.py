@@ -33,7 +33,8 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
         A data file, or an experiment file to start from.
     **options
         The options of `csviz train`, with underscores. Repeatable ones are lists (`ignore`, `features`, `cost_lines`)
-        or dicts (`settings`, `class_shares`), and `generate` is a dict too.
+        or dicts (`settings`, `class_shares`), and `generate` is a dict too. `model` may also be any scikit-learn
+        classifier or pipeline.
 
     Returns
     -------
@@ -70,5 +71,6 @@ def summary(result: Result) -> dict[str, Any]:
         "train": figures(result.train),
         "test": None if test is None else figures(test) | {"interval": list(test.interval)},
         "chosen": dict(result.chosen),
+        "rule": result.model.rule_in_words or None,
         "converged": bool(result.converged),
     }

@@ -13,6 +13,13 @@ def read_setting(text: str) -> tuple[str, Any]:
     return name.strip(), _scalar(value.strip())
 
 
+def read_score(text: str) -> tuple[str, str]:
+    name, _, column = text.rpartition("=")
+    if not (name and column):
+        raise ArgumentTypeError(f"expected CLASS=COLUMN; got {text!r}")
+    return name, column
+
+
 def read_share(text: str) -> tuple[str, float]:
     name, _, share = text.rpartition("=")
     if not name or type(number := _scalar(share)) not in (int, float):

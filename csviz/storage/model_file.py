@@ -17,7 +17,7 @@ from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import Encoder
-from csviz.models.catalog import MODELS, model_kind
+from csviz.models.catalog import kind_of, model_kind
 from csviz.models.memory import Memory
 from csviz.models.table_model import TableModel, in_estimator_order
 from csviz.storage.container import Migration, read_container, write_container
@@ -59,7 +59,7 @@ class _Range:
 @dataclass(frozen=True)
 class _Content:
     model: str
-    parameters: Mapping[str, Scalar]
+    parameters: Mapping[str, Scalar | tuple[str, ...]]
     cost: _CostMatrix | None
     label_type: LabelType
     classes: tuple[Label, ...]
@@ -142,18 +142,16 @@ def load_model(path: PathLike) -> Any:
 
 def savable_name(model: Any) -> str:
     """The name, in the table of models, of a fitted model that can be saved."""
-    if isinstance(model, TableModel):
-        kinds, title, estimator = [model.kind], model.kind.title, model.estimator
-    else:
-        title, estimator = type(model).__name__, model
-        kinds = [kind for kind in MODELS.values() if kind.estimator == f"{type(model).__module__}:{title}"]
-    if not (kinds and kinds[0].savable):
+    kind, estimator = (model.kind, model.estimator) if isinstance(model, TableModel) else (kind_of(model), model)
+    title = type(estimator.estimator if kind and not kind.savable else estimator).__name__
+    if kind is None or not kind.savable:
         raise InputError(
-            f"Only the adversarial classifier and the Gaussian mixture can be saved or exported; this is {title}."
+            f"{title} cannot be stored without its code, and a model file runs none. Write its probabilities to a "
+            "column and train with --scores, which can be saved and exported; or keep it with joblib.dump."
         )
     if not hasattr(estimator, "rule_"):
         raise InputError(f"This {title} is not fitted yet. Call fit first.")
-    return kinds[0].name
+    return kind.name
 
 
 def _labels(labels: Any) -> tuple[Label, ...]:

@@ -23,6 +23,7 @@ from tests.storage.samples import rich_experiment, shop, write_csv
 
 # For each field, a value that the plain experiment does not have.
 CHANGES = {
+    "scores": lambda plain: {"leave": "age"},
     "data": lambda plain: plain.data.with_features(["plan", "age"]),
     "costs": lambda plain: replace(plain.costs.with_cell(1, 0, Cell(1 / 3)), unit="kg"),
     "split": lambda plain: Split("group", 0.4, "spend"),

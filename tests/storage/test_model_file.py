@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,9 +102,8 @@ def test_other_and_unfitted_models_are_refused(tmp_path):
     class Changed(AdversarialClassifier):
         pass
 
-    peer = run(replace(rich_experiment(), model="logistic")).model
-    for model in (LogisticRegression().fit(X, CODES), Changed().fit(X, CODES), peer, None):
-        with pytest.raises(ValueError, match="Only the adversarial classifier and the Gaussian mixture"):
+    for model in (LogisticRegression().fit(X, CODES), Changed().fit(X, CODES), None):
+        with pytest.raises(ValueError, match="cannot be stored without its code"):
             save_model(model, tmp_path / "model")
     with pytest.raises(ValueError, match="not fitted"):
         save_model(CostSensitiveGMM(), tmp_path / "model")
@@ -116,7 +113,7 @@ def test_other_and_unfitted_models_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (lambda c: c.update(model="svm"), "does not hold a model that csviz saves"),
+        (lambda c: c.update(model="own"), "does not hold a model that csviz saves"),
         (lambda c: c["parameters"].update(__class__="x"), "no setting"),
         (lambda c: c.update(label_type="V8"), "label_type"),
         (lambda c: c.update(classes=[0, 0, 1]), "same name"),

@@ -26,7 +26,6 @@ from csviz.gui.widgets.controls import (
     tick,
 )
 from csviz.gui.work.trainer import Trainer
-from csviz.models.catalog import MODELS
 from csviz.models.kind import Setting
 
 _TRIES_BEFORE_REMINDING = 5
@@ -42,10 +41,8 @@ class ModelPanel(QWidget):
         self._shown_parameters: object = None
         self.controls: dict[str, Choice | Slider] = {}
         self._readouts: dict[str, Any] = {}
-        self.picker = Choice("Model", {name: kind.title for name, kind in MODELS.items()})
+        self.picker = Choice("Model")
         self.picker.setObjectName("modelPicker")
-        for at, kind in enumerate(MODELS.values()):
-            self.picker.setItemData(at, kind.summary, Qt.ItemDataRole.ToolTipRole)
         self._plain, self._advanced = form({}), form({})
         self._advanced_box = boxed(self._advanced)
         self.more = Fold("More settings", lambda: self._advanced_box)
@@ -97,7 +94,9 @@ class ModelPanel(QWidget):
         self._shown_parameters = experiment.parameters
         if self._built_for != experiment.kind.settings:
             self._build(experiment.kind.settings)
-        self.picker.show_value(experiment.model)
+        self.picker.show_value(experiment.model, {name: kind.title for name, kind in experiment.kinds.items()})
+        for at, kind in enumerate(experiment.kinds.values()):
+            self.picker.setItemData(at, kind.summary, Qt.ItemDataRole.ToolTipRole)
         self.picker.setToolTip(experiment.kind.summary)
         chosen = trainer.result.chosen if trainer.result and trainer.result.experiment.model == experiment.model else {}
         left_open = replace(experiment, settings={}).open_settings

@@ -22,7 +22,7 @@ from csviz.gui.widgets.controls import Number, boxed, button, column, label, row
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker, message_of
-from csviz.models.catalog import MODELS
+from csviz.models.catalog import BROUGHT, MODELS
 from csviz.storage.experiment_file import source_files
 
 _USUAL = ("adversarial", "gmm", "logistic", "cost-blind")
@@ -39,8 +39,9 @@ class CompareTab(QWidget):
         self._jobs = FileJobs(self._session, self)
 
         self.models_button = button("", "Choose the models to compare")
-        self.ticks = {name: tick(kind.title, kind.summary, self._show_plan) for name, kind in MODELS.items()}
-        for name in {*_USUAL, self._session.experiment.model} & set(MODELS):
+        kinds = BROUGHT | MODELS
+        self.ticks = {name: tick(kind.title, kind.summary, self._show_plan) for name, kind in kinds.items()}
+        for name in {*_USUAL, *BROUGHT, self._session.experiment.model} & set(kinds):
             self.ticks[name].setChecked(True)
         self.models_button.setMenu(self._models_menu())
         self.repeats = Number("Repeats", 0, MAX_REPEATS)
@@ -71,6 +72,7 @@ class CompareTab(QWidget):
         self._problem = ""
         self.worker.changed.connect(self._show_state)
         self._session.experiment_changed.connect(self._clear_problem)
+        self._session.experiment_changed.connect(self._show_plan)
         self._show_plan()
 
     @property
@@ -96,7 +98,7 @@ class CompareTab(QWidget):
         entry = QWidgetAction(menu)
         entry.setDefaultWidget(boxed(boxes))
         menu.addAction(entry)
-        menu.aboutToShow.connect(next(iter(self.ticks.values())).setFocus)
+        menu.aboutToShow.connect(self.ticks[next(iter(MODELS))].setFocus)
         return menu
 
     def _export_menu(self) -> QMenu:
@@ -108,9 +110,11 @@ class CompareTab(QWidget):
         return menu
 
     def _chosen(self) -> tuple[str, ...]:
-        return tuple(name for name, box in self.ticks.items() if box.isChecked())
+        return tuple(name for name, box in self.ticks.items() if box.isChecked() and not box.isHidden())
 
     def _show_plan(self, *ignored: object) -> None:
+        for name in BROUGHT:
+            self.ticks[name].setHidden(name not in self._session.experiment.kinds)
         self.models_button.setText(f"Models: {len(self._chosen())}")
         self._show_state()
 

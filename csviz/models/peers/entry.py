@@ -53,7 +53,6 @@ PEERS = (
         "Logistic regression gives probabilities; the action of least risk is taken.",
         "csviz.models.peers.logistic:LogisticPlugIn",
         _LOGISTIC_SETTINGS,
-        savable=False,
     ),
     ModelKind(
         "svm",
@@ -62,7 +61,6 @@ PEERS = (
         "csviz.models.peers.svm:SVMPlugIn",
         _SVM_SETTINGS,
         interruptible=False,
-        savable=False,
     ),
     ModelKind(
         "forest",
@@ -71,14 +69,12 @@ PEERS = (
         "csviz.models.peers.forest:ForestPlugIn",
         _FOREST_SETTINGS,
         interruptible=False,
-        savable=False,
     ),
     ModelKind(
         "cost-blind",
         "Cost-blind",
         "Logistic regression that predicts the likeliest class, whatever the costs.",
         "csviz.models.peers.logistic:CostBlind",
-        savable=False,
     ),
     ModelKind(
         "reweighted",
@@ -86,7 +82,6 @@ PEERS = (
         "Logistic regression on rows weighted by what mistaking their class costs.",
         "csviz.models.peers.logistic:Reweighted",
         _LOGISTIC_SETTINGS,
-        savable=False,
     ),
     ModelKind(
         "metacost",
@@ -95,7 +90,6 @@ PEERS = (
         "csviz.models.peers.forest:MetaCost",
         _FOREST_SETTINGS,
         interruptible=False,
-        savable=False,
     ),
     ModelKind(
         "boosting",
@@ -103,7 +97,6 @@ PEERS = (
         "Adds up least-squares fits to the gradient of a cost-weighted loss.",
         "csviz.models.peers.boosting:GuessAverseBoosting",
         _BOOSTING_SETTINGS,
-        savable=False,
     ),
     ModelKind(
         "csovo",
@@ -112,7 +105,6 @@ PEERS = (
         "csviz.models.peers.reductions:CSOVO",
         _REDUCTION_SETTINGS,
         interruptible=False,
-        savable=False,
     ),
     ModelKind(
         "csova",
@@ -121,7 +113,6 @@ PEERS = (
         "csviz.models.peers.reductions:CSOVA",
         _REDUCTION_SETTINGS,
         interruptible=False,
-        savable=False,
     ),
     ModelKind(
         "structured-svm",
@@ -129,6 +120,5 @@ PEERS = (
         "One multiclass SVM that asks for a margin as wide as each mistake's cost.",
         "csviz.models.peers.structured_svm:StructuredSVM",
         _STRUCTURED_SETTINGS,
-        savable=False,
     ),
 )
