@@ -45,7 +45,7 @@ def document_from(arguments: Namespace, outputs: Sequence[PathLike | None] = (),
     """Check the outputs, read the files, and say what the readers guessed or changed."""
     check_outputs(arguments, outputs)
     document, notes = open_request(vars(arguments) | instead)
-    check_outputs(arguments, outputs, *source_files(document.experiment.data))
+    check_outputs(arguments, outputs, *source_files(document.experiment.data), *document.cost_files)
     terminal.notes(notes)
     return document
 

@@ -149,12 +149,16 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is the parent's to handle
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library that prints must not garble the replies
+    # On Windows, a library that looks at standard input as it loads waits for any read of it to end. NumPy's and
+    # SciPy's do, so the pipe is read under another number.
+    incoming = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
         with suppress(Exception):
             while True:
-                requests.put(pickle.load(sys.stdin.buffer))
+                requests.put(pickle.load(incoming))
         os._exit(0)  # the parent has gone, so stop even in the middle of a fit
 
     threading.Thread(target=listen, daemon=True).start()

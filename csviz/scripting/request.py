@@ -4,6 +4,7 @@ from argparse import ArgumentTypeError
 from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
 from os import fspath
+from os.path import realpath
 from typing import Any
 
 from csviz.common.errors import InputError
@@ -39,7 +40,8 @@ def open_request(options: Given) -> tuple[Document, list[str]]:
             experiment, notes = experiment.with_new_costs(costs), [*notes, *cost_notes]
         elif name in Experiment.__dataclass_fields__:
             experiment = replace(experiment, **{name: given[name]})
-    return replace(document, experiment=experiment), notes
+    cost_files = [*document.cost_files, *([realpath(given["costs"])] if "costs" in given else [])]
+    return replace(document, experiment=experiment, cost_files=tuple(dict.fromkeys(cost_files))), notes
 
 
 def given_options(options: Given) -> dict[str, Any]:

@@ -29,6 +29,8 @@ class Document:
     experiment: Experiment
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     pins: tuple[Experiment, ...] = ()
+    tab: str = ""  # the title of the window's tab
+    cost_files: tuple[str, ...] = ()  # that costs were read from, which no other output may replace
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class _Content:
     pins: tuple[Mapping[str, Any], ...]
     view: Viewpoint
     datasets: tuple[Mapping[str, Any], ...]  # `origin` is stored as `recipe` or `source`
+    tab: str = ""
+    cost_files: tuple[str, ...] = ()
 
 
 def save_experiment(document: Document, path: PathLike) -> None:
@@ -47,9 +51,10 @@ def save_experiment(document: Document, path: PathLike) -> None:
         raise InputError(f"An experiment file can hold at most {_MOST_PINS} pins. Remove some.")
     datasets = list(dict.fromkeys(experiment.data for experiment in experiments))
     if file_kind(path) != "experiment":
-        refuse_overwriting(path, [name for data in datasets for name in source_files(data)])
+        refuse_overwriting(path, [*document.cost_files, *(name for data in datasets for name in source_files(data))])
     current, *pins = (plain(one) | {"data": datasets.index(one.data)} for one in experiments)
-    content = _Content(current, tuple(pins), document.viewpoint, tuple(map(_stored_data, datasets)))
+    stored = tuple(map(_stored_data, datasets))
+    content = _Content(current, tuple(pins), document.viewpoint, stored, document.tab, document.cost_files)
     write_container(path, "experiment", _MIGRATIONS, plain(content))
 
 
@@ -66,10 +71,11 @@ def _stored_data(data: Dataset) -> dict[str, Any]:
 def _document(content: dict[str, Any]) -> Document:
     stored = record(_Content, content, "file")
     require(len(stored.pins) <= _MOST_PINS and len(stored.datasets) <= _MOST_PINS + 1, "It has too many pins.")
+    require(not any("\0" in name for name in stored.cost_files), "A cost file's name is not a path.")
     _check_viewpoint(stored.view)
     datasets = [_dataset(data) for data in stored.datasets]
     current, *pins = (_experiment(one, datasets) for one in (stored.experiment, *stored.pins))
-    return Document(current, stored.view, tuple(pins))
+    return Document(current, stored.view, tuple(pins), stored.tab, stored.cost_files)
 
 
 def _dataset(content: Mapping[str, Any]) -> Dataset:

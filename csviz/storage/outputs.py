@@ -26,4 +26,8 @@ def source_files(data: Dataset) -> list[str]:
 
 def same_file(one: PathLike, other: PathLike) -> bool:
     """Whether two names lead to one place, even if nothing is there yet."""
-    return os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))
+    return place_of(one) == place_of(other)
+
+
+def place_of(path: PathLike) -> str:
+    return os.path.normcase(os.path.realpath(path))

@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from csviz.gui import open_window
+from csviz.gui.dialogs import questions
 from tests.gui.driver import Driver
 
 
@@ -31,3 +32,17 @@ def launch(qtbot):
 @pytest.fixture
 def app(launch):
     return launch()
+
+
+@pytest.fixture
+def answer(monkeypatch):
+    """Stands in for the person at the modal boxes, and keeps the asked."""
+    asked = []
+
+    def give(opening=None, saving=None, choice=None):
+        monkeypatch.setattr(questions, "ask_open_path", lambda *_: str(opening))
+        monkeypatch.setattr(questions, "ask_save_path", lambda *_: str(saving))
+        monkeypatch.setattr(questions, "ask", lambda parent, title, text, answers: asked.append(text) or choice)
+        return asked
+
+    return give

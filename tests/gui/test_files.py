@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
@@ -13,24 +12,9 @@ from PySide6.QtWidgets import QApplication, QDialog, QTextBrowser
 from csviz import load_model
 from csviz.cli import main
 from csviz.common.files import bundled
-from csviz.gui.dialogs import questions
 from csviz.gui.window.crashes import catch_unexpected_errors
 
 SAMPLES = bundled("sample_data")
-
-
-@pytest.fixture
-def answer(monkeypatch):
-    """Stands in for the person at the modal boxes, and keeps the asked."""
-    asked = []
-
-    def give(opening=None, saving=None, choice=None):
-        monkeypatch.setattr(questions, "ask_open_path", lambda *_: str(opening))
-        monkeypatch.setattr(questions, "ask_save_path", lambda *_: str(saving))
-        monkeypatch.setattr(questions, "ask", lambda parent, title, text, answers: asked.append(text) or choice)
-        return asked
-
-    return give
 
 
 def drop(app, path, on):

@@ -1,6 +1,7 @@
 """Costs to and from files and the clipboard."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QApplication, QWidget
@@ -22,8 +23,7 @@ class CostFiles:
             self.open(path)
 
     def open(self, path: str) -> None:
-        self._saver.note_input(path)
-        self._read(later("readers.costs.files:read_costs", path))
+        self._read(later("readers.costs.files:read_costs", path), path)
 
     def paste(self) -> None:
         text = QApplication.clipboard().text()
@@ -38,17 +38,25 @@ class CostFiles:
 
     def save(self) -> None:
         filters = {"CSV": ".csv", "Excel workbook": ".xlsx", "Tab-separated": ".tsv"}
-        if path := questions.ask_save_path(self._window, "Save costs", "costs.csv", filters):
+        # Saving over a workbook would lose its other sheets, so that is never the suggestion.
+        texts = [name for name in self._saver.cost_files[-1:] if Path(name).suffix.lower() in (".csv", ".tsv")]
+        if path := questions.ask_save_path(self._window, "Save costs", texts[0] if texts else "costs.csv", filters):
             write = later("readers.costs.files:write_costs", self._session.experiment.costs)
-            self._jobs.write(path, self._saver.inputs, write)
+            self._jobs.write(path, self._saver.inputs_but_costs, write)
 
-    def _read(self, read: Callable[[Any, str | None], Any], rows: str | None = None) -> None:
+    def _read(self, read: Callable[[Any, str | None], Any], path: str | None = None, rows: str | None = None) -> None:
+        if self._session.state.opened:
+            self._session.notify(Notice("A saved model's costs cannot be changed. Open some data first."))
+            return
         data = self._session.experiment.data
 
         def done(found: tuple[CostSheet, tuple[str, ...]]) -> None:
             sheet, notes = found
             if self._session.edit("costs", lambda old: old.with_new_costs(sheet)):
                 self._session.notify(Notice(" ".join(notes)) if notes else None)
+                if path:
+                    self._saver.note_cost_file(path)
+                    self._session.announce(f"Read the costs from {Path(path).name}")
 
         def refused(error: Exception) -> None:
             from csviz.readers.costs.files import OrientationNeeded
@@ -64,6 +72,6 @@ class CostFiles:
                 self._window, "Which way round?", question, ["Rows are predicted", "Rows are actual"]
             )
             if answer is not None:
-                self._read(read, ("predicted", "actual")[answer])
+                self._read(read, path, ("predicted", "actual")[answer])
 
-        self._jobs.run("Reading the costs", lambda: read(data, rows), done, refused)
+        self._jobs.run("Reading the costs", lambda: read(data, rows), done, refused, path)

@@ -12,6 +12,7 @@ from csviz.common.files import refuse_overwriting
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.session import Session
 from csviz.gui.work.worker import OnError, OnValue, Worker, message_of
+from csviz.storage.outputs import place_of
 
 
 def later(name: str, *arguments: Any, **keywords: Any) -> Callable[..., Any]:
@@ -24,31 +25,64 @@ class FileJobs(QObject):
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
-        self.workers: list[Worker] = []
         self._session = session
+        self._places: dict[Worker, str] = {}  # of the file that each reads or writes
+        self._writers: set[Worker] = set()
+        self._after_writing: Callable[[], object] | None = None
+
+    @property
+    def workers(self) -> list[Worker]:
+        return list(self._places)
 
     @property
     def busy(self) -> bool:
         return any(worker.busy for worker in self.workers)
 
-    def run(self, doing: str, work: Callable[[], Any], done: OnValue, failed: OnError | None = None) -> Callable:
-        """An error goes to `failed`, or by default into a notice. Gives a function that cancels the job."""
-        worker = Worker("file", self)
-        self.workers.append(worker)
+    @property
+    def is_writing(self) -> bool:
+        return any(worker.busy for worker in self._writers)
+
+    def run(
+        self, doing: str, work: Callable[[], Any], done: OnValue, failed: OnError | None = None, path: str | None = None
+    ) -> Callable[[], None]:
+        """An error goes to `failed`, or by default into a notice. Gives a function that cancels the job.
+
+        Jobs on one `path` run in the order given. Even a cancelled one is waited for, since its write may yet land.
+        """
+        place = place_of(path) if path else ""
+        earlier = [worker for worker, other in self._places.items() if place and other == place]
+        worker = Worker("file", self, gives_way_to=lambda: any(other.is_alive for other in earlier))
+        self._places[worker] = place
         worker.changed.connect(self._tidy)
         worker.submit(work, done, failed or self.complain)
         worker.progress = (doing, None)
-        return lambda: worker.cancel() if worker in self.workers else None
+        return lambda: worker.cancel() if worker in self._places else None
 
-    def write(self, path: str, inputs: Sequence[str], write: Callable[[str], Any], done: OnValue | None = None) -> None:
+    def write(
+        self,
+        path: str,
+        inputs: Sequence[str],
+        write: Callable[[str], Any],
+        done: OnValue | None = None,
+        failed: OnError | None = None,
+    ) -> None:
         """`write(path)`, unless that would replace one of `inputs`."""
 
         def work() -> Any:
             refuse_overwriting(path, inputs)
             return write(path)
 
+        def fail(error: Exception) -> None:
+            self._after_writing = None  # the person must get to read why
+            (failed or self.complain)(error)
+
         name = Path(path).name
-        self.run(f"Writing {name}", work, done or (lambda _: self._session.announce(f"Wrote {name}")))
+        self.run(f"Writing {name}", work, done or (lambda _: self._session.announce(f"Wrote {name}")), fail, path)
+        self._writers.add(self.workers[-1])
+
+    def after_writing(self, then: Callable[[], object]) -> None:
+        """Call `then` when all writes have landed. It takes the place of any call that is still waiting."""
+        self._after_writing = then
 
     def copy(self, what: str, make: Callable[[], str], failed: OnError | None = None) -> None:
         def done(text: str) -> None:
@@ -61,13 +95,18 @@ class FileJobs(QObject):
         self._session.notify(Notice(message_of(error), is_problem=True))
 
     def cancel(self) -> None:
-        for worker in list(self.workers):
+        self._after_writing = None
+        for worker in self.workers:
             worker.cancel()
 
     def _tidy(self) -> None:
         for worker in [worker for worker in self.workers if not worker.busy]:
             # A cancelled job may still be on its way to a checkpoint. Its worker stays until its thread has gone.
             if worker.close(patience=0.01):
-                self.workers.remove(worker)
+                del self._places[worker]
+                self._writers.discard(worker)
                 worker.deleteLater()
         self.changed.emit()
+        if (then := self._after_writing) and not self.is_writing:
+            self._after_writing = None
+            then()

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from csviz.data.dataset import Dataset, ReadOptions, Source
@@ -13,6 +14,7 @@ from csviz.examples.catalog import EXAMPLES, Example
 from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Viewpoint
 from csviz.gui.dialogs import questions
+from csviz.gui.files.cost_files import CostFiles
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.recovery import Recovery
 from csviz.gui.files.saving import Saver
@@ -20,17 +22,21 @@ from csviz.gui.state.history import State
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import note_recent
 from csviz.gui.state.session import Session
-from csviz.gui.work.worker import message_of
+from csviz.gui.work.worker import OnValue, message_of
 from csviz.storage.experiment_file import Document, load_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
+from csviz.storage.outputs import same_file
+
+_DRAG_POLL_MS = 100
 
 
 class Opener(QObject):
     tab_wanted = Signal(str)
 
-    def __init__(self, session: Session, jobs: FileJobs, saver: Saver, window: QWidget) -> None:
+    def __init__(self, session: Session, jobs: FileJobs, saver: Saver, cost_files: CostFiles, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._jobs, self._saver, self._window = session, jobs, saver, window
+        self._cost_files = cost_files
         self.recovery = Recovery(session, saver, self)
         self._is_first = True
         self._cancel_load: Callable[[], None] = lambda: None
@@ -39,9 +45,9 @@ class Opener(QObject):
         """A file named at the start is read on its guesses, without a question."""
         if path is None:
             self.example(EXAMPLES["opening"])
-            self.recovery.offer(self._recover)
         else:
             self.open(path, preview=False)
+        self.recovery.offer(self._recover)
 
     def example(self, example: Example) -> None:
         def show() -> None:
@@ -55,25 +61,37 @@ class Opener(QObject):
     def ask(self) -> None:
         from csviz.readers.formats.catalog import DATA_SUFFIXES
 
-        known = " ".join([*DATA_SUFFIXES, EXPERIMENT_SUFFIX, MODEL_SUFFIX])
+        known = " ".join([*DATA_SUFFIXES, ".cost", EXPERIMENT_SUFFIX, MODEL_SUFFIX])
         if path := questions.ask_open_path(
-            self._window, "Open", {"Data, experiments and models": known, "All files": ""}
+            self._window, "Open", {"Data, costs, experiments and models": known, "All files": ""}
         ):
             self.open(path)
 
     def open(self, path: str, *, preview: bool = True) -> None:
+        kind = file_kind(path)
+
         def proceed() -> None:
-            kind = file_kind(path)
             if kind == "experiment":
                 self._load(path, lambda: load_experiment(path), lambda document: self._show_document(document, path))
             elif kind == "model":
                 self._load(path, lambda: _previewed(path), lambda result: self._show_model(result, path))
             elif preview:
-                self._preview(lambda options: self._read(Source(path, options), self._show_data), path=path)
+                self._preview(lambda options: self._read(Source(path, options)), path=path)
             else:
-                self._read(Source(path), self._show_data)
+                self._read(Source(path))
 
-        self._saver.leave(proceed)
+        def route(is_costs: bool) -> None:
+            if is_costs:
+                self._cost_files.open(path)
+            else:
+                self._saver.leave(proceed)
+
+        if kind != "data" or self._is_first:
+            route(False)
+        else:
+            self._cancel_load()
+            check = later("readers.costs.recognising:is_cost_file", path, self._session.experiment.data)
+            self._cancel_load = self._jobs.run(f"Reading {Path(path).name}", check, route, path=path)
 
     def paste_data(self) -> None:
         text = QApplication.clipboard().text()
@@ -89,7 +107,7 @@ class Opener(QObject):
     def review_columns(self) -> None:
         if isinstance(source := self._session.experiment.data.origin, Source):
             self._preview(
-                lambda options: self._read(replace(source, options=options), self._change_data),
+                lambda options: self._read(replace(source, options=options), is_edit=True),
                 path=source.path,
                 options=source.options,
             )
@@ -99,7 +117,7 @@ class Opener(QObject):
         if not isinstance(source, Source):
             self._session.notify(Notice("A test file goes with data that was opened from a file and not edited."))
         elif path := questions.ask_open_path(self._window, "Test file", {"Data": ""}):
-            self._read(replace(source, test_path=path), self._change_data)
+            self._read(replace(source, test_path=path), is_edit=True)
 
     def _preview(self, accepted: Callable[[ReadOptions], None], **what: Any) -> None:
         from csviz.gui.dialogs.import_dialog import ImportDialog
@@ -109,40 +127,64 @@ class Opener(QObject):
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def _read(self, source: Source, done: Callable[[Dataset], None]) -> None:
+    def _read(self, source: Source, is_edit: bool = False) -> None:
         def refused(error: Exception) -> None:
             self._refused(error, {"Review the columns…": lambda: self.open(source.path)})
 
-        self._load(source.path, lambda: _keyed(later("readers.loading:load_dataset")(source)), done, refused)
+        read, done = later("readers.loading:load_dataset", source), self._change_data if is_edit else self._show_data
+        self._load(source.path, lambda: _keyed(read()), done, refused, is_edit)
 
     def _load(
-        self, path: str | None, work: Callable[[], Any], done: Callable[[Any], None], refused: Any = None
+        self, path: str | None, work: Callable[[], Any], done: OnValue, refused: Any = None, is_edit: bool = False
     ) -> None:
+        """What is loaded takes the place of the present work, unless it `is_edit` of that work."""
+        started, was_first = self._session.state, self._is_first
+
+        def show(then: OnValue, answer: Any) -> None:
+            then(answer)
+            if was_first:  # the file's own notice has taken the offer's place
+                self.recovery.offer(self._recover, self._session.notice)
+
         def finish(loaded: Any) -> None:
-            done(loaded)
+            state = self._session.state
             if path:
                 note_recent(path)
+            if self._session.gesture:  # a question now would swallow the release of the mouse
+                QTimer.singleShot(_DRAG_POLL_MS, self, partial(finish, loaded))
+            elif state is started or (is_edit and state.work is started.work):
+                show(done, loaded)
+            elif not is_edit:  # nobody has been asked about the edits made meanwhile
+                self._saver.leave(partial(resume, loaded), insist=True)
+
+        def resume(loaded: Any) -> None:
+            if path and self._saver.path and same_file(path, self._saver.path):  # the answer may have been to save
+                self._load(path, work, done, refused)
+            else:
+                show(done, loaded)
 
         self._cancel_load()
         doing = f"Reading {Path(path).name}" if path else "Reading"
-        self._cancel_load = self._jobs.run(doing, work, finish, refused or self._refused)
+        self._cancel_load = self._jobs.run(doing, work, finish, partial(show, refused or self._refused), path)
 
     def _refused(self, error: Exception, offers: dict[str, Callable[[], object]] | None = None) -> None:
-        if self._is_first:
+        if self._is_first and not self._saver.is_modified:
             self.example(EXAMPLES["opening"])
         self._session.notify(Notice(message_of(error), True, offers or {}))
 
-    def _enter(self, state: State, viewpoint: Viewpoint, path: str | None = None, *, is_saved: bool = True) -> None:
+    def _enter(self, state: State, viewpoint: Viewpoint, path: str | None = None, **details: Any) -> None:
         self._session.notify(None)
-        if self._is_first:
+        if self._is_first and not self._saver.is_modified:
             self._session.begin(state, viewpoint)
         else:
             self._session.enter(state, "open", viewpoint)
         self._is_first = False
-        self._saver.note_opened(path, is_saved=is_saved)
+        self._saver.note_opened(path, **details)
 
     def _show_document(self, document: Document, path: str | None) -> None:
-        self._enter(State(document.experiment, document.pins), document.viewpoint, path, is_saved=path is not None)
+        state = State(document.experiment, document.pins)
+        self._enter(state, document.viewpoint, path, is_saved=path is not None, cost_files=document.cost_files)
+        if document.tab:
+            self.tab_wanted.emit(document.tab)
 
     def _recover(self, path: str) -> None:
         def show(document: Document) -> None:

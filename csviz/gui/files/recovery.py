@@ -33,12 +33,15 @@ class Recovery(QObject):
         self._timer.timeout.connect(self.keep)
         saver.changed.connect(self._schedule)
 
-    def offer(self, recover: Callable[[str], object]) -> None:
+    def offer(self, recover: Callable[[str], object], beside: Notice | None = None) -> None:
+        """There is one bar for notices, so the offer shares it with `beside`."""
         left = [path for path in self._folder.glob(f"*{EXPERIMENT_SUFFIX}") if _is_abandoned(path)]
         if left:
             newest = max(left, key=lambda path: path.stat().st_mtime)
             offers = {"Recover it": lambda: recover(str(newest)), "Discard it": lambda: newest.unlink(missing_ok=True)}
-            self._session.notify(Notice("csviz stopped last time with work unsaved.", offers=offers))
+            notice = beside or Notice("")
+            text = f"csviz stopped last time with work unsaved.\n{notice.text}".strip()
+            self._session.notify(Notice(text, notice.is_problem, {**offers, **notice.offers}))
 
     def adopt(self, path: str) -> None:
         """Take a recovered copy as this window's own, so that a second crash loses nothing either."""

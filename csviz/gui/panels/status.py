@@ -7,6 +7,7 @@ from csviz.common.text import format_number
 from csviz.experiment.result import Result
 from csviz.gui.files.jobs import FileJobs
 from csviz.gui.widgets.controls import label, named, restyle, tool
+from csviz.gui.widgets.keys import key_name
 from csviz.gui.work.trainer import Trainer
 
 _WORD_MS = 6000
@@ -59,7 +60,9 @@ class StatusBar(QStatusBar):
             is_fine = result.converged
             self.text.setText("Showing a saved model" if session.state.opened else _how_it_went(result))
         elif not (trainer.worker.busy or self._jobs.busy or session.gesture):
-            self.text.setText("Not trained" if trainer.problem else "Out of date. Press Ctrl+R to train.")
+            self.text.setText(
+                "Not trained" if trainer.problem else f"Out of date. Press {key_name('Ctrl+R')} to train."
+            )
         restyle(self.text, "role", "muted" if is_fine else "problem")
 
 

@@ -31,6 +31,8 @@ class Session(QObject):
         self.history = History(State(experiment))
         self.viewpoint, self.style = viewpoint, style
         self.gesture: object = None  # stands for the drag in progress
+        self.tab = ""  # the title of the one on show
+        self.notice: Notice | None = None  # the newest
         self.stages = Stages()
         self.refresh_timer = QTimer(self, singleShot=True, interval=_DRAG_REFRESH_MS)
         self.refresh_timer.timeout.connect(self.experiment_changed)
@@ -109,6 +111,7 @@ class Session(QObject):
         self.style_changed.emit()
 
     def notify(self, notice: Notice | None) -> None:
+        self.notice = notice
         self.noticed.emit(notice)
 
     def announce(self, word: str) -> None:

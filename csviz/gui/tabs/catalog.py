@@ -48,6 +48,7 @@ class Tabs(QTabWidget):
 
     def _opened(self, index: int) -> None:
         title, holder = self.tabText(index), self.widget(index)
+        self._renderer.session.tab = title
         if title not in self.built and holder and (layout := holder.layout()):
             tab: QWidget = resolve_name(f"csviz.gui.tabs.{TABS[title][0]}")(self._renderer)
             self.built[title] = tab

@@ -9,6 +9,7 @@ from csviz.gui.tabs.painting import PaintBar
 from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, sweep_plot
 from csviz.gui.tabs.slicing import AxesBar, SliceSliders
 from csviz.gui.widgets.controls import Choice, boxed, column, row, tick, tool
+from csviz.gui.widgets.keys import key_name
 from csviz.gui.work.renderer import Renderer
 
 _LINES_FOR_CHARTS = 33
@@ -31,7 +32,7 @@ class SurfacesTab(QWidget):
         self.bayes = tick(
             "Bayes rule", "The best boundary for the true density", lambda on: session.change_view(bayes=on)
         )
-        fit = tool("fit", "Fit the data (Ctrl+0)", lambda: session.change_view(region=None))
+        fit = tool("fit", f"Fit the data ({key_name('Ctrl+0')})", lambda: session.change_view(region=None))
         self.strategies, self.sweep = LivePlot("strategies", renderer, captioned=False), sweep_plot(renderer, "sweep")
         self.strategies.is_minor = self.sweep.is_minor = True
         self.charts = tool("figure", "Show the probe's strategies and the sweep", self._choose_charts)

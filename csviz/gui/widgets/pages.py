@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QAction, QImage, QKeySequence, QTextDocument
+from PySide6.QtGui import QAction, QImage, QTextDocument
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from csviz import __version__
 from csviz.common.files import bundled
 from csviz.costs.sheet import CostSheet
 from csviz.gui.widgets.controls import button, column, row
+from csviz.gui.widgets.keys import key_name
 
 _WIDTH = 860
 _OTHER_KEYS = {
@@ -61,7 +62,7 @@ def show_manual(parent: QWidget) -> None:
 
 def show_shortcuts(parent: QWidget, actions: Sequence[QAction]) -> None:
     keys = {
-        action.text().replace("&", "").rstrip("…"): action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.text().replace("&", "").rstrip("…"): key_name(action.shortcut())
         for action in actions
         if action.shortcuts()
     }

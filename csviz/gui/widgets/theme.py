@@ -7,6 +7,7 @@ from PySide6.QtCore import QByteArray, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
 from csviz.common.files import bundled
 from csviz.figures.palette import Style
@@ -34,6 +35,7 @@ _ROLES = {
     "edge": ("Mid",),
     "accent": ("Highlight", "Accent", "Link"),
 }
+_CLONES: list[QIconEngine] = []
 
 
 def system_is_dark() -> bool:
@@ -100,7 +102,9 @@ class _InkIcon(QIconEngine):
         self._drawn: dict[tuple[int, int, str], QPixmap] = {}
 
     def clone(self) -> QIconEngine:
-        return _InkIcon(self._svg)
+        # Qt takes the copy, but PySide6 does not know that, and would free it with its last Python reference.
+        _CLONES[:] = [*filter(isValid, _CLONES), _InkIcon(self._svg)]
+        return _CLONES[-1]
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         group = QPalette.ColorGroup.Disabled if mode == QIcon.Mode.Disabled else QPalette.ColorGroup.Active

@@ -58,7 +58,9 @@ def command_table(window: MainWindow) -> Menu:
             Command("openCosts", "Open &costs…", costs.ask, ("Ctrl+Shift+O",), editable),
             None,
             Command("save", "&Save", window.saver.save, (Keys.Save,), editable),
-            Command("saveAs", "Save &as…", partial(window.saver.save, ask=True), ("Ctrl+Shift+S",), editable),
+            Command(
+                "saveAs", "Save &as…", partial(window.saver.save, ask=True), (Keys.SaveAs, "Ctrl+Shift+S"), editable
+            ),
             Command("saveCosts", "Save costs…", costs.save),
             Command("points", "Save points as CSV…", export.points, (), editable),
             None,
@@ -74,7 +76,7 @@ def command_table(window: MainWindow) -> Menu:
             Command("report", "Export r&eport…", export.report, (), judged),
             Command("score", "Score a f&ile…", export.score, (), shown),
             None,
-            Command("quit", "&Quit", window.quit, ("Ctrl+Q",)),
+            Command("quit", "&Quit", window.quit, (Keys.Quit, "Ctrl+Q")),
         ],
         "&Edit": [
             Command("undo", "&Undo", session.undo, (Keys.Undo,), lambda: session.history.undo_title),
@@ -92,8 +94,8 @@ def command_table(window: MainWindow) -> Menu:
             Command("focusCosts", "Go to the costs", window.cost_panel.table.setFocus, ("Ctrl+L",), editable),
             None,
             Command("paint", "Paint points", paint.toggle, ("Ctrl+B",), editable, paint.isChecked),
-            Command("train", "Tr&ain now", trainer.train, ("Ctrl+R", "F5"), lambda: not trainer.is_current),
-            Command("escape", "Stop, or free the probe", window.escape, ("Esc",)),
+            Command("train", "Tr&ain now", trainer.train, ("Ctrl+R", Keys.Refresh), lambda: not trainer.is_current),
+            Command("escape", "Stop, or free the probe", window.escape, (Keys.Cancel,)),
             None,
             Command("copyCommand", "Copy as co&mmand", export.copy_command, ("Ctrl+Shift+C",), judged),
             Command("copyPython", "Copy as P&ython", export.copy_python, (), judged),
@@ -118,11 +120,18 @@ def command_table(window: MainWindow) -> Menu:
             Command(
                 "projector", "P&rojector mode", appearance.toggle_projector, ("F9",), None, lambda: appearance.projector
             ),
-            Command("fullScreen", "Full screen", window.toggle_full_screen, ("F11",), None, window.isFullScreen),
+            Command(
+                "fullScreen",
+                "Full screen",
+                window.toggle_full_screen,
+                (Keys.FullScreen, "F11"),
+                None,
+                window.isFullScreen,
+            ),
         ],
         "E&xamples": examples,
         "&Help": [
-            Command("tour", "Ten-minute &tour", partial(pages.show_manual, window), ("F1",)),
+            Command("tour", "Ten-minute &tour", partial(pages.show_manual, window), (Keys.HelpContents, "F1")),
             Command("shortcuts", "&Keyboard shortcuts", show_shortcuts, ("Ctrl+/",)),
             Command("about", "&About csviz", partial(pages.show_about, window)),
         ],

@@ -26,7 +26,7 @@ from csviz.gui.panels.status import StatusBar
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Session
-from csviz.gui.tabs.catalog import Tabs
+from csviz.gui.tabs.catalog import TABS, Tabs
 from csviz.gui.widgets.controls import boxed, column, rule, scrolled
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.widgets.theme import app_icon
@@ -55,8 +55,8 @@ class MainWindow(QMainWindow):
         self.renderer = Renderer(self.trainer, self)
         self.jobs = FileJobs(session, self)
         self.saver = Saver(session, self.jobs, self)
-        self.opener = Opener(session, self.jobs, self.saver, self)
         self.cost_files = CostFiles(session, self.jobs, self.saver, self)
+        self.opener = Opener(session, self.jobs, self.saver, self.cost_files, self)
         self.exporter = Exporter(self.renderer, self.jobs, self.saver, self)
 
         self.data_panel = DataPanel(self.renderer, self.saver, self.opener)
@@ -90,7 +90,7 @@ class MainWindow(QMainWindow):
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def quit(self) -> None:
-        self.saver.leave(self.close, for_good=True)
+        self.saver.leave(self.close, insist=True)
 
     def showEvent(self, event: QShowEvent) -> None:
         QTimer.singleShot(_FIRST_PAINT_MS, self, self._release_training)
@@ -104,7 +104,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """A person is asked about unsaved changes. A program that calls `close` is not, so that it never blocks."""
-        if event.spontaneous() and self.saver.is_modified:
+        if event.spontaneous():
             event.ignore()
             QTimer.singleShot(0, self, self.quit)
             return
@@ -115,6 +115,7 @@ class MainWindow(QMainWindow):
         remembered.setValue("geometry", self.saveGeometry())
         if not self.appearance.projector:
             remembered.setValue("columns", self._columns.saveState())
+        self.jobs.cancel()
         workers = self.findChildren(Worker)
         for worker in workers:  # all at once, so that they wind down together
             worker.cancel()
@@ -134,10 +135,9 @@ class MainWindow(QMainWindow):
         """A file dropped on the costs is a cost file."""
         path = next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
         on_costs = self.cost_panel.rect().contains(self.cost_panel.mapFrom(self, event.position().toPoint()))
-        is_costs = on_costs or path.lower().endswith(".cost")
         event.acceptProposedAction()
         # After the drop has ended, so that a question does not hold up the file manager.
-        QTimer.singleShot(0, self, lambda: (self.cost_files if is_costs else self.opener).open(path))
+        QTimer.singleShot(0, self, lambda: (self.cost_files if on_costs else self.opener).open(path))
 
     def _lay_out(self) -> None:
         inputs = column(self.data_panel, rule(), self.cost_panel, rule(), self.model_panel, None, spacing=8)
@@ -196,7 +196,7 @@ class MainWindow(QMainWindow):
 
     def _show_tab(self, title: str) -> None:
         self.data_panel.paint.setChecked(False)
-        self.tabs.open(title)
+        self.tabs.open(title if title in TABS else "Surfaces")
         self.cost_panel.table.setFocus()
 
     def _result_shown(self) -> None:

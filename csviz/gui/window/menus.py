@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
 from csviz.gui.state.preferences import recent_files
+from csviz.gui.widgets.keys import key_name
 from csviz.gui.widgets.theme import icon
 from csviz.gui.work.renderer import Renderer
 
@@ -29,6 +30,8 @@ class Command:
 Menu = dict[str, "list[Command | Menu | None]"]  # None is a separator
 
 RECENT = "Open &recent"  # filled when it opens
+# macOS moves these to the application's menu. Left to guess from the titles, Qt might move others.
+_MAC_ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}
 _TOOLBAR = (  # groups of commands, with their short titles; each has the icon of its own name
     {"open": "Open", "save": "Save"},
     {"undo": "Undo", "redo": "Redo"},
@@ -58,7 +61,7 @@ class Menus(QObject):
                 action = self.actions[name]
                 action.setIcon(icon(name))
                 action.setIconText(title)
-                keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+                keys = key_name(action.shortcut())
                 action.setToolTip(action.text().replace("&", "").rstrip("…") + (f" ({keys})" if keys else ""))
                 toolbar.addAction(action)
 
@@ -101,6 +104,7 @@ class Menus(QObject):
             [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key) for key in command.keys
         )
         action.setShortcuts(list({keys.toString(): keys for group in bindings for keys in group}.values()))
+        action.setMenuRole(_MAC_ROLES.get(command.name, QAction.MenuRole.NoRole))
         action.triggered.connect(lambda: self._run(command))
         self.actions[command.name] = action
         self._commands.append(command)

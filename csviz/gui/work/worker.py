@@ -66,6 +66,10 @@ class Worker(QObject):
         return bool(self._open_jobs)
 
     @property
+    def is_alive(self) -> bool:
+        return self._thread.is_alive()
+
+    @property
     def is_slow(self) -> bool:
         """Whether it has been busy, without finishing a job, for long enough to say so."""
         return self.busy and not self._patience.isActive()
@@ -108,7 +112,7 @@ class Worker(QObject):
         self._queue.put(None)
         if self._thread.ident is not None:
             self._thread.join(patience)
-        return not self._thread.is_alive()
+        return not self.is_alive
 
     def _drop(self, jobs: list[_Job]) -> None:
         for job in jobs:
