@@ -58,6 +58,9 @@ class ReadOptions:
     header_row: int | None = None  # its line or row number from 1; 0 for none
     decimal: str | None = None  # "." or ","
     encoding: str | None = None
+    as_written: tuple[str, ...] = ()  # no spellings are merged, and only an empty cell is missing
+    merge: tuple[str, ...] = ()  # spellings that are alike are merged, and words such as NA are missing
+    month_first: tuple[str, ...] = ()  # 02/01/2024 is in February
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,26 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from csviz.common.arrays import Floats
 
 _MONTHS = 12
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_SHORT_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MONTH = rf"{_SHORT_MONTH}[a-z]*\.?"
 _DATE = re.compile(
     rf"""(\d{{4}}[-/]\d\d?([-/]\d\d?)? | \d{{4}}\.\d\d?\.\d\d? | \d\d?[-/.]\d\d?[-/.](\d\d){{1,2}}
+        | (\d\d?)?{_SHORT_MONTH}(\d\d){{1,2}}(:\d\d:\d\d\S*)?
+        | \d{{4}}(m(0?[1-9]|1[0-2])|h[12]|w\d\d?) | [1-4][ ]?Q[ ]?\d{{4}}
         | (\d\d?[-/ ])?{_MONTH}[-/ ](\d\d){{1,2}} | {_MONTH}[ ]\d\d?,?[ ]\d{{4}} | \d{{4}}-?Q[1-4])
         ([T ]\d\d?:\d\d.*)?""",
-    re.IGNORECASE | re.VERBOSE,
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
+# As SAS and Stata write them: 01JAN2021 and 2021m3.
+_PACKED = re.compile(
+    rf"(\d\d?)?{_SHORT_MONTH}((?:\d\d){{1,2}})(?:[: ](.+))?", re.IGNORECASE
+)
+_PERIOD = re.compile(r"(?P<year>\d{4})(?P<unit>[mhwq])(?P<count>\d\d?)", re.IGNORECASE)
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]((?:\d\d){1,2})([T ].*)?")
 
 
@@ -29,7 +39,7 @@ def parse_dates(texts: Sequence[str]) -> Floats | None:
     import pandas as pd
 
     day_first = all(int(found[2]) <= _MONTHS for found in map(_YEAR_LAST.fullmatch, texts) if found)
-    ordered = [_year_first(text, day_first) for text in texts]
+    ordered = [_year_first(_unpacked(text), day_first) for text in texts]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas warns whenever it has to guess
         for layout in ("ISO8601", "%b-%y", "mixed"):
@@ -52,10 +62,32 @@ def two_way_date(texts: Sequence[str]) -> str | None:
     return None if by_day == by_month else next(date[0] for date in dates if int(date[1]) != int(date[2]))
 
 
+def month_first_as_iso(text: str) -> str:
+    """02/01/2024 as 2024-02-01. Any other text stays as it is."""
+    found = _YEAR_LAST.fullmatch(text)
+    return _year_first(text, day_first=False) if found and int(found[1]) <= _MONTHS else text
+
+
+def _unpacked(text: str) -> str:
+    """A statistics package's date in a form that pandas knows. A period stands for its first day."""
+    if found := _PACKED.fullmatch(text):
+        month = _SHORT_MONTH.index(found[2].lower()) // 4 + 1
+        return f"{_full_year(found[3])}-{month:02}-{found[1] or '1':0>2} {found[4] or ''}".rstrip()
+    if found := _PERIOD.fullmatch(re.sub(r"(?i)^([1-4]) ?Q ?(\d{4})$", r"\2q\1", text)):
+        unit, before = found["unit"].lower(), int(found["count"]) - 1
+        if unit == "w":
+            return str(np.datetime64(found["year"], "D") + 7 * before)
+        return str((np.datetime64(found["year"], "M") + {"m": 1, "q": 3, "h": 6}[unit] * before).astype("M8[D]"))
+    return text
+
+
+def _full_year(year: str) -> str:
+    return year if len(year) == 4 else f"20{year}" if year < "69" else f"19{year}"  # as strptime has it
+
+
 def _year_first(text: str, day_first: bool) -> str:
     """Left to itself, pandas settles the order of day and month afresh for each date that differs in form."""
     if (found := _YEAR_LAST.fullmatch(text)) is None:
         return text
     day, month = (found[1], found[2]) if day_first else (found[2], found[1])
-    century = "" if len(found[3]) == 4 else "20" if found[3] < "69" else "19"  # as strptime has it
-    return f"{century}{found[3]}-{month:0>2}-{day:0>2}{found[4] or ''}"
+    return f"{_full_year(found[3])}-{month:0>2}-{day:0>2}{found[4] or ''}"

@@ -18,6 +18,8 @@ LARGEST_NUMBER = 1e100  # the squares and sums of larger ones overflow
 NEVER_A_NAME = frozenset(
     {"", "?", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
     | {"#nv", "#wert!", "#zahl!", "#bezug!", "#valeur!", "#n/d", "#n/b", "<na>", "\\n"}
+    | {"#unsaved!", "#error!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!", "#getting_data"}
+    | {f"err:{code}" for code in range(501, 541)}
 )
 MISSING_IN_TEXT = NEVER_A_NAME | {"na", "n/a", "n.a.", "nan", "null", "nat"}
 MISSING_IN_NUMBERS = MISSING_IN_TEXT | {"none", "nil", "missing", "unknown", "-", "--", "–", "—", ".", "..", "-nan"}
@@ -31,7 +33,7 @@ _CURRENCY = (
 def _number_pattern(point: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
     return re.compile(
-        rf"(?P<sign>[-+]?) ?(?:{_CURRENCY} ?(?P<inner_sign>-?))?"
+        rf"(?P<sign>[-+]?) *+(?:{_CURRENCY} *+(?P<inner_sign>-?))?"
         rf"(?=[{point}]?\d)(?P<whole>{grouped}|\d*)(?:[{point}](?P<fraction>\d*))?(?:[eE](?P<power>[-+]?\d{{1,4}}))?"
         rf" ?(?:(?P<percent>%)|{_CURRENCY})?(?P<last_sign>-?)",
         re.ASCII,
@@ -47,6 +49,8 @@ _USUAL_NUMBER = {
     )
     for point, thousands in (".,", ",.")
 }
+_BRACKETED = re.compile(rf"(?:{_CURRENCY} *+)?\(([^()]*+)\)(?: *+{_CURRENCY})?")
+_NO_MONEY = re.compile(rf"{_CURRENCY} *+-|- *+{_CURRENCY}")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAIN_MARKS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
@@ -56,12 +60,14 @@ _NO_GROUPING = str.maketrans("", "", ",. '’")
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
-    """The number, or None. Thousands marks and currency signs are dropped, `5%` is 0.05 and `(5)` and `5-` are -5."""
+    """The number, or None. Thousands marks and currencies are dropped, `5%` is 0.05 and `$(5)` and `5-` are -5."""
     bare = _unwrapped(text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS))
     bare = bare.removeprefix("'")  # a spreadsheet's mark for a number kept as text
-    bracketed = bare.startswith("(") and bare.endswith(")")
-    found = _NUMBER[decimal].fullmatch(bare[1:-1].strip() if bracketed else bare)
+    bracketed = _BRACKETED.fullmatch(bare) if "(" in bare else None
+    found = _NUMBER[decimal].fullmatch(bracketed[1].strip() if bracketed else bare)
     if found is None:
+        if "-" in bare and (text == " -   " or _NO_MONEY.fullmatch(bare)):  # how accounting formats show zero
+            return 0.0
         return float(bare.replace("∞", "inf")) if _INFINITY.fullmatch(bare) else None
     sign = "-" if bracketed or "-" in (found["sign"], found["inner_sign"], found["last_sign"]) else ""
     power = int(found["power"] or 0) - (2 if found["percent"] else 0)
@@ -132,12 +138,16 @@ def clean_value(text: str) -> str:
 def name_key(text: str) -> str:
     """What names that differ only in case, spacing, a full stop or the width of their letters have in common."""
     key = " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
-    return key[:-1] if key.endswith(".") and key[-3:-1].isalpha() else key
+    is_full_stop = key.endswith(".") and not re.search(r"(^|\.[^\W\d]?)\.$", key)  # not that of n.a. or of ...
+    return key[:-1] if is_full_stop else key
 
 
 def match_names(texts: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """Each text's position among `names`: as written, as the same number, or but for case and spacing."""
-    alike = {name_key(clean_value(name)): position for position, name in enumerate(names)}
+    """Each text's position among `names`: as written, as the same number, or as the only one alike but for case."""
+    alike: dict[str, int | None] = {}
+    for position, name in enumerate(names):
+        key = name_key(clean_value(name))
+        alike[key] = None if key in alike else position
     found = match_labels(map(clean_name, texts), names)
     return [alike.get(name_key(clean_value(text))) if at is None else at for text, at in zip(texts, found, strict=True)]
 

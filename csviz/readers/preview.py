@@ -6,12 +6,13 @@ from typing import Any
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.data.dataset import ReadOptions
+from csviz.readers.building import build_dataset
 from csviz.readers.formats.input_file import InputFile
-from csviz.readers.loading import build_dataset
 from csviz.readers.raw_table import read_table
 from csviz.readers.roles import ColumnUse, column_uses
+from csviz.readers.spellings import Doubt
 
-COLUMN_LISTS = ("ignore", "numeric", "categorical")
+COLUMN_LISTS = ("ignore", "numeric", "categorical", "as_written", "merge", "month_first")
 _CELLS_READ = 300_000
 _ROWS_SHOWN = 100
 
@@ -29,6 +30,7 @@ class Preview:
     class_counts: dict[str, int]
     notes: tuple[str, ...]
     problem: str | None  # why the table cannot be loaded with these roles
+    doubts: dict[str, Doubt]  # the columns whose texts might be read another way
 
 
 def preview(path: PathLike | None = None, text: str | None = None, options: ReadOptions | None = None) -> Preview:
@@ -36,8 +38,9 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
     options = options or ReadOptions()
     raw = read_table(InputFile(path, text, options.encoding, _CELLS_READ), options)
     uses, table = column_uses(raw, options), raw.table
+    doubts: dict[str, Doubt] = {}
     try:
-        dataset = build_dataset(raw, uses)
+        dataset = build_dataset(raw, uses, doubts=doubts)
         counts = dict(zip(dataset.classes, dataset.class_counts.tolist(), strict=True))
         notes, problem = dataset.notes, None
     except InputError as error:
@@ -48,4 +51,4 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
     lists: dict[str, Any] = {field: tuple(map(raw.find, getattr(options, field))) for field in COLUMN_LISTS}
     named = replace(options, label=None if options.label is None else raw.find(options.label), **lists)
     found = table.settings, table.sheets, len(raw.lines), raw.complete
-    return Preview(uses, rows, lines, named, *found, counts, notes, problem)
+    return Preview(uses, rows, lines, named, *found, counts, notes, problem, doubts)

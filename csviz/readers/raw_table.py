@@ -12,11 +12,12 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CELLS, MAX_ROWS
+from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_ROWS
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions
 from csviz.readers.cells import MISSING_IN_NUMBERS, name_key, read_numbers
+from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, words
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.number_style import plain_number_columns
@@ -114,14 +115,15 @@ def match_columns(wanted: Iterable[str], names: Collection[str]) -> dict[str, st
     return found
 
 
-def read_table(file: InputFile, options: ReadOptions) -> RawTable:
+def read_table(file: InputFile, options: ReadOptions, spelt: Iterable[str] = ()) -> RawTable:
+    """The columns in `spelt` keep their spelling even if they hold plain numbers."""
     report(f"Reading {file.name}", 0.0)
     with open_table(file, options) as table:
         width, decimal = len(table.header), table.settings.decimal or "."
         _check_size(file.name, table.most_rows, width)
         batches: list[Batch] = []
         rows, complete = 0, True
-        for batch in table.batches(plain_number_columns(table.head, decimal)):
+        for batch in table.batches(plain_number_columns(table.head, decimal) - _may_be_names(table, options, spelt)):
             if file.cells_wanted is not None and rows * width >= file.cells_wanted:
                 complete = False
                 break
@@ -143,6 +145,22 @@ def read_table(file: InputFile, options: ReadOptions) -> RawTable:
         if written.strip() or cells.is_word.any() or not np.isnan(cells.numbers).all():
             columns[name] = cells
     return RawTable(file.name, table, columns, np.concatenate([batch.lines for batch in batches]), complete)
+
+
+def _may_be_names(table: Table, options: ReadOptions, spelt: Iterable[str]) -> set[int]:
+    """The columns that may turn out to hold classes or categories, where 1.1 and 1.10 differ."""
+    told = [*spelt, *options.categorical, *options.as_written, *options.merge, *filter(None, [options.label])]
+    named = {*match_columns(told, table.names).values(), *(text.strip() for text in told)}
+    declared = {at for at, column in table.declared.items() if column.kind == "category" or column.role == "label"}
+    found = declared | {at for at, name in enumerate(table.names) if name in named or str(at + 1) in named}
+    if options.label is None and not any(column.role == "label" for column in table.declared.values()):
+        for at, name in enumerate(table.names):
+            cells, title = {row.cells[at] for row in table.head}, words(name)
+            is_named = LABEL_NAME.fullmatch(title) or LABEL_WORD.search(title)
+            is_binary = len(cells) < 5 and not all(map(str.isdigit, cells))
+            if len(cells) <= MAX_CLASSES and (at in (0, len(table.names) - 1) or is_named or is_binary):
+                found.add(at)
+    return found
 
 
 def _check_size(name: str, rows: int, width: int) -> None:

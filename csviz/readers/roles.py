@@ -1,8 +1,7 @@
 """Which column is the label, which are features, and which are left out: as told, as declared, or as guessed."""
 
-import re
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -13,19 +12,13 @@ from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
 from csviz.data.dates import looks_like_date
 from csviz.readers.cells import NEVER_A_NAME
+from csviz.readers.column_names import COUNTER_NAME, DATE_NAME, ID_NAME, LABEL_NAME, LABEL_WORD, words
 from csviz.readers.column_types import holds_numbers
 from csviz.readers.formats.table import Declared
 from csviz.readers.raw_table import Cells, RawTable
 
 Role = Literal["number", "category", "label", "ignored"]
-
-_LABEL_NAME = re.compile(r"(the |true |actual )?(class|label|target|outcome|klasse|classe|clase)(e?s| label| name)?")
-_LABEL_WORD = re.compile(
-    r"\b(class|label|target|outcome|species|diagnosis|default(ed)?|churn(ed)?|fraud|survived|spam|approved)\b"
-    r"|^(y|type|status|result|quality|grade|category|response|decision|variety|risk)$"
-)
-_ID_NAME = re.compile(r"^id\b|\b(id|uuid|guid)$|^(unnamed\b.*|index|idx|row ?(names?)?)$")
-_COUNTER_NAME = re.compile(r"^#$| ?#$|\b(no|nr|num|number|key|code|ref|reference|serial|case|obs|record|sample)$")
+Way = Literal["as_written", "merge", "month_first"]  # of reading a column's texts; each is a field of `ReadOptions`
 
 
 @dataclass(frozen=True)
@@ -36,37 +29,58 @@ class ColumnUse:
     numeric: bool
     declared: Declared
     reason: str = ""  # for a guess that the person should hear of
+    way: Way | None = None  # None leaves it to guesses
+    is_told: bool = False  # a person gave the role
 
 
 def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
     """There is no label among the uses if none was given and no column could be one."""
-    told = _told_roles(raw, options)
+    told, ways = _told_roles(raw, options), _told_ways(raw, options)
     position_of = {name: position for position, name in enumerate(raw.table.names)}
+    has_header = any(raw.table.header)
+    several_labels = sum(declared.role == "label" for declared in raw.table.declared.values()) > 1
     profiles, uses = {}, {}
     for order, (name, cells) in enumerate(raw.columns.items()):
         checkpoint()
         declared = raw.table.declared.get(position_of[name], Declared())
+        way = ways.get(name, "month_first" if declared.month_first else None)
         kind = told[name] if told.get(name) in ("number", "category") else declared.kind
-        numeric = holds_numbers(cells) if kind is None else kind == "number"
+        numeric = way is None and (holds_numbers(cells) if kind in (None, "date") else kind == "number")
         profile = profiles[name] = _Profile.of(name, cells, numeric, bool(raw.table.header[position_of[name]].strip()))
         role: Role = "number" if numeric else "category"
+        reason = ""
         if name in told:
-            uses[name] = ColumnUse(told[name], numeric, declared)
+            role = told[name]
         elif declared.role == "ignored":
-            uses[name] = ColumnUse("ignored", numeric, declared, "the file says so")
-        elif kind is None and (reason := profile.uselessness(order == 0, len(raw.columns))):
-            uses[name] = ColumnUse("ignored", numeric, declared, reason)
-        else:
-            mixed = kind is None and not numeric and np.isfinite(cells.numbers).mean() > 0.5
-            uses[name] = ColumnUse(role, numeric, declared, "not all of it is plain numbers" if mixed else "")
+            role, reason = "ignored", "the file says so"
+        elif declared.role == "label" and several_labels:
+            role, reason = "ignored", "the file makes it a class column too"
+        elif kind == "date":
+            role, reason = "ignored", "it holds dates"
+        elif kind is None and (reason := profile.uselessness(order == 0, len(raw.columns), has_header)):
+            role = "ignored"
+        elif kind is None and not way and not numeric and np.isfinite(cells.numbers).mean() > 0.5:
+            reason = "not all of it is plain numbers"
+        uses[name] = ColumnUse(role, numeric, declared, reason, way, name in told)
 
     if "label" not in told.values():
         free = [name for name in uses if name not in told]
         label = next((name for name in free if uses[name].declared.role == "label"), None)
         reason = "" if label else "guessed"
         if label := label or _guess_label({name: profiles[name] for name in free}, uses):
-            uses[label] = ColumnUse("label", False, uses[label].declared, reason)
+            uses[label] = replace(uses[label], role="label", numeric=False, reason=reason)
     return uses
+
+
+def _told_ways(raw: RawTable, options: ReadOptions) -> dict[str, Way]:
+    ways: dict[str, Way] = {}
+    numeric = set(map(raw.find, options.numeric))
+    for way in get_args(Way):
+        for name in map(raw.find, getattr(options, way)):
+            if name in numeric or ways.setdefault(name, way) != way:
+                flags = (f"--{one.replace('_', '-')}" for one in (ways.get(name, "numeric"), way))
+                raise InputError(f"{name!r} cannot be read with both {' and '.join(flags)}.")
+    return ways
 
 
 def _told_roles(raw: RawTable, options: ReadOptions) -> dict[str, Role]:
@@ -97,53 +111,55 @@ class _Profile:
 
     @classmethod
     def of(cls, name: str, cells: Cells, numeric: bool, named: bool) -> "_Profile":
-        words = re.sub(r"([^\w#]|_)+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().lower() * named
+        title = words(name) * named
         if not numeric:
             texts = cells.as_texts()
             some = [text.strip() for text in texts.distinct[:200] if text.strip().lower() not in NEVER_A_NAME]
             dates = sum(map(looks_like_date, some)) > 0.8 * len(some)
             different = len(texts.distinct) if len(texts.distinct) > 200 else len(set(map(str.casefold, some)))
-            return cls(words, False, int((cells.is_word | ~np.isnan(cells.numbers)).sum()), different, dates=dates)
+            return cls(title, False, int((cells.is_word | ~np.isnan(cells.numbers)).sum()), different, dates=dates)
         values = cells.numbers[:: len(cells.numbers) // 20_000 + 1]
         values = values[np.isfinite(values)]
         if not len(values):
-            return cls(words, True, int(np.isfinite(cells.numbers).sum()), 0)
+            return cls(title, True, int(np.isfinite(cells.numbers).sum()), 0)
         distinct = np.unique(values)
         whole = bool((distinct == np.round(distinct)).all())
         start = cells.numbers[:1000]
         counts_up = whole and len(start) > 2 and bool((start[1:] == start[:-1] + 1).all())
-        return cls(words, True, len(values), len(distinct), whole, float(distinct[0]), counts_up)
+        return cls(title, True, len(values), len(distinct), whole, float(distinct[0]), counts_up)
 
-    def uselessness(self, first: bool, width: int) -> str:
+    def uselessness(self, first: bool, width: int, has_header: bool) -> str:
         """Why this would make a poor feature, if it would."""
         if not self.known and (self.numeric or not self.different):
             return "it is empty"
         if self.dates:
             return "it holds dates"
         unique = self.different >= max(3, 0.9 * self.known)
-        if (self.whole or not self.numeric) and _ID_NAME.search(self.words) and (unique or self.different > 20):
+        if (self.whole or not self.numeric) and ID_NAME.search(self.words) and (unique or self.different > 20):
             return "it looks like an id"
         if not self.numeric:
             varied = self.different > max(20, self.known / 2) or self.different == self.known >= 8
             if not varied and self.different > max(100, self.known / 6):
                 return "it has so many different texts, each so rare, that it looks like an id"
             return "nearly every row has its own text" if varied else ""
+        if DATE_NAME.search(self.words) and self.least >= 10_000:  # days or seconds from some start, or 20241231
+            return "it seems to hold dates, written as numbers"
         if not (self.whole and unique):
             return ""
         if self.words:
-            numbering = _COUNTER_NAME.search(self.words) or (
-                first and self.counts_up and self.known >= 30 and width > 3
-            )
+            numbering = COUNTER_NAME.search(self.words) or (first and self.counts_up and self.known >= 30 and width > 3)
         else:
-            numbering = first and width > 2 and (self.counts_up or (self.least >= 10_000 and self.known >= 20))
+            is_row_name = has_header and self.different == self.known >= 8  # R and pandas leave theirs unnamed
+            is_code = self.least >= 10_000 and self.known >= 20
+            numbering = first and width > 2 and (self.counts_up or is_row_name or is_code)
         return "it looks like an id" if numbering else ""
 
     def label_score(self, first: bool, last: bool) -> float:
-        if _LABEL_NAME.fullmatch(self.words):
+        if LABEL_NAME.fullmatch(self.words):
             return 20 + last - 5 * (self.different > MAX_CLASSES)  # too many classes is reported, not hidden
         if not 1 <= self.different <= (MAX_CLASSES if self.whole or not self.numeric else 2):
             return -np.inf
-        score = 3.5 * bool(_LABEL_WORD.search(self.words)) + 3 * last + 2 * (first and not last)
+        score = 3.5 * bool(LABEL_WORD.search(self.words)) + 3 * last + 2 * (first and not last)
         if not self.numeric or self.different == 2:
             score += 2
         elif self.least in (0, 1):
@@ -157,7 +173,7 @@ def _guess_label(profiles: dict[str, _Profile], uses: dict[str, ColumnUse]) -> s
     scores = {
         name: profile.label_score(name in used[:1], name in used[-1:])
         for name, profile in reversed(profiles.items())
-        if name in used or (_LABEL_NAME.fullmatch(profile.words) and uses[name].declared.role is None)
+        if name in used or (LABEL_NAME.fullmatch(profile.words) and uses[name].declared.role is None)
     }
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and scores[best] > -np.inf else None

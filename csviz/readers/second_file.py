@@ -1,6 +1,6 @@
 """Reading a file of test rows, or of rows to score, in the light of what training knew."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.number_style import shown_decimal
 from csviz.readers.formats.table import Table
 from csviz.readers.raw_table import RawTable, match_columns, read_table
+from csviz.readers.roles import ColumnUse
 
 
 @contextmanager
@@ -27,17 +28,20 @@ def open_with_columns(file: InputFile, options: ReadOptions, needed: Collection[
         yield table
 
 
-def read_test_table(source: Source, training: RawTable, needed: Collection[str]) -> RawTable:
+def read_test_table(source: Source, training: RawTable, uses: Mapping[str, ColumnUse]) -> RawTable:
     """With the separator, header row and sheet that were set for the training file, if they find the columns."""
     assert source.test_path is not None
     options, file = source.options, InputFile(source.test_path, encoding=source.options.encoding)
+    needed = [name for name, use in uses.items() if use.role != "ignored"]
+    # By position too, for a test file with no header.
+    spelt = [one for at, (name, use) in enumerate(uses.items(), 1) if not use.numeric for one in (name, str(at))]
     is_same_file = Path(source.path).samefile(source.test_path)
     guessed = ReadOptions(decimal=options.decimal, header_row=0 if options.header_row == 0 else None)
     sheet = None if is_same_file else options.sheet
     alike = replace(guessed, separator=options.separator, header_row=options.header_row, sheet=sheet)
     for attempt in dict.fromkeys([alike, replace(guessed, sheet=sheet), guessed]):
         with suppress(*([] if attempt == guessed else [InputError])):
-            test = _read(file, attempt, training, needed)
+            test = _read(file, attempt, training, needed, spelt)
             if set(needed) <= matched_columns(training, test).keys():
                 break
     if any(training.table.header) and not any(test.table.header):
@@ -54,16 +58,16 @@ def matched_columns(training: RawTable, test: RawTable) -> dict[str, str]:
     return match_columns(training.columns, test.columns)
 
 
-def _read(file: InputFile, options: ReadOptions, training: RawTable, needed: Collection[str]) -> RawTable:
-    test = read_table(file, options)
+def _read(file: InputFile, options: ReadOptions, training: RawTable, needed: list[str], spelt: list[str]) -> RawTable:
+    test = read_table(file, options, spelt)
     if (line := _missed_header(test.table, options, needed)) is not None:
         options = replace(options, header_row=line)
-        test = read_table(file, options)
+        test = read_table(file, options, spelt)
     ours, theirs = test.table.settings, training.table.settings
     is_in_doubt = options.decimal is None and ours.decimal is not None and shown_decimal(test.table.head) is None
     known = shown_decimal(training.table.head) if ours.separator == theirs.separator else None
     if is_in_doubt and known == theirs.decimal and known not in (None, ours.decimal):
-        return read_table(file, replace(options, decimal=known))
+        return read_table(file, replace(options, decimal=known), spelt)
     return test
 
 

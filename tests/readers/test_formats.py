@@ -81,7 +81,9 @@ def test_damaged_and_foreign_files(tmp_path):
     cases = [
         (whole[:2000], "cut short"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
-        (b"\x1f\x8b\x08rest", "compressed"),
+        (b"\x1f\x8b\x08rest", "cut short"),
+        (b"BZh91AY&SY", "compressed"),
+        (b"PAR1\x15\x00", "as Parquet"),
         (bytes(range(256)) * 4, "neither text nor"),
     ]
     for content, message in cases:

@@ -14,9 +14,12 @@ from csviz.readers.formats.table import BATCH_CELLS, Declared, Format, Row, Tabl
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
-_CELL = re.compile(rf"\s*+((?:\d++\s++)?(?:{_QUOTED})(?=\s*+(?:[,%]|$))|(?:[^,\s]|\s++(?!%))*+)\s*+(,|%.*|$)")
+_CELL = re.compile(rf"\s*+((?:\d++\s++)?(?:{_QUOTED})(?=\s*+(?:,|$))|[^,]*+)\s*+(,|$)")
 _WORD = re.compile(rf"{_QUOTED}|\S+")
-_WEIGHT = re.compile(r",\s*+\{\s*+[\d.]++\s*+\}$")
+_WEIGHT = re.compile(r"\{\s*+[-+\d.eE]++\s*+\}$")
+# Up to a comment. A quote opens a value only at its start, so the apostrophe in an unquoted O'Neil does not.
+_STATEMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+")
+_STATEMENT_WITH_PERCENTS = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<=[^\s}}])%)*+")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -24,7 +27,7 @@ def _is_arff(file: InputFile) -> bool:
     statements = (line.strip().lower() for line in file.first_lines if line.strip()[:1] not in ("", "%"))
     first = next(statements, None)
     if first is None:  # nothing but comments so far
-        return file.name.lower().endswith(".arff")
+        return file.suffix == ".arff"
     return re.match(r"@(relation|attribute)(\s|$)", first) is not None
 
 
@@ -58,13 +61,18 @@ def _attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
             return names, declared
         if not line or line.lower().startswith(("%", "@relation")):
             continue
-        found = _ATTRIBUTE.fullmatch(line)
+        statement = _uncommented(line)
+        if "{" in statement and "}" not in statement:  # such as {50%, 75%}, which Weka would want in quotes
+            statement = _uncommented(line, _STATEMENT_WITH_PERCENTS)
+        found = _ATTRIBUTE.fullmatch(statement)
         kind = found[2] if found else ""
         if kind.startswith("{") and "}" in kind:
             declared.append(Declared("category", values=tuple(map(_unquoted, _split(kind[1 : kind.rindex("}")])))))
         elif kind.lower().startswith(("numeric", "real", "integer")):
             declared.append(Declared("number"))
-        elif kind.lower().startswith(("string", "date")):
+        elif kind.lower().startswith("date"):
+            declared.append(Declared("date", month_first=kind[4:].lstrip(" \t'\"").startswith("M")))
+        elif kind.lower().startswith("string"):
             declared.append(Declared())
         else:
             raise InputError(
@@ -77,12 +85,13 @@ def _attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
 
 def _rows(lines: Lines, declared: list[Declared]) -> Iterator[Row]:
     zeros = [column.values[0] if column.values else "0" for column in declared]
-    for line in map(str.strip, lines):
-        if not line or line.startswith("%"):
+    has_percents = any("%" in value for column in declared for value in column.values)
+    for line in lines:
+        if not (line := _uncommented(line, _STATEMENT_WITH_PERCENTS if has_percents else _STATEMENT)):
             continue
-        if line.endswith("}") and (weight := _WEIGHT.search(line)):
+        if line.endswith("}") and (weight := _WEIGHT.search(line)) and weight.start():
             lines.notes.tally("The weight was not used on {}", lines.number)
-            line = line[: weight.start()]
+            line = line[: weight.start()].rstrip().removesuffix(",").rstrip()
         if line.startswith("{") and line.endswith("}"):
             cells = _sparse(line[1:-1], zeros, lines)
         else:
@@ -95,6 +104,11 @@ def _rows(lines: Lines, declared: list[Declared]) -> Iterator[Row]:
                 f"{counted(len(zeros), 'attribute')}. Write ? for a missing value, and quote any that holds a comma."
             )
         yield Row(lines.number, cells)
+
+
+def _uncommented(line: str, statement: re.Pattern[str] = _STATEMENT) -> str:
+    found = statement.match(line) if "%" in line else None
+    return (found[0] if found else line).strip()
 
 
 def _sparse(text: str, zeros: list[str], lines: Lines) -> list[str]:
@@ -114,7 +128,7 @@ def _split(text: str, by_spaces: bool = True) -> list[str]:
     if by_spaces and "," not in text:
         return _WORD.findall(text)
     if "'" not in text and '"' not in text:
-        return [cell.strip() for cell in re.split(r"\s%", text, maxsplit=1)[0].split(",")]
+        return [cell.strip() for cell in text.split(",")]
     cells = []
     for found in _CELL.finditer(text):
         cells.append(found[1].strip())

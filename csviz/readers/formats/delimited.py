@@ -1,7 +1,7 @@
 """Text with commas, semicolons, tabs, pipes or spaces between its cells.
 
-Long files are read a block at a time. pandas parses each block that is perfectly regular; any other goes row by row,
-so that whatever is odd about it is put right or reported with its line.
+Long files are read a block at a time. A library parses each block that is perfectly regular; any other goes row by
+row, so that whatever is odd about it is put right or reported with its line.
 """
 
 import io
@@ -20,6 +20,7 @@ from csviz.readers.formats.input_file import InputFile, Lines
 from csviz.readers.formats.layout import Layout, find_layout
 from csviz.readers.formats.number_style import find_decimal
 from csviz.readers.formats.table import Batch, Format, Row, Table, Texts, batches_of, first_rows
+from csviz.readers.formats.text_blocks import text_columns
 
 _BLOCK = 1 << 21
 _WORTH_PANDAS = 1 << 18  # less text than this is read sooner than pandas is imported
@@ -49,11 +50,14 @@ def delimited_table(
             if not lines.waiting:
                 return
 
+    def at_once(text: str, numeric: set[int]) -> list[Floats | Texts] | None:
+        return _regular(text, width, dialect, decimal, numeric) if numeric else text_columns(text, layout, dialect)
+
     def batches(numeric: Collection[int]) -> Iterator[Batch]:
         hopeful, with_point = set(numeric), numeric if decimal == "." else ()
         yield from batches_of(head, width, with_point)
         while text := lines.block(max(_BLOCK, 2000 * width)):
-            if hopeful and len(text) > _WORTH_PANDAS and (columns := _regular(text, width, dialect, decimal, hopeful)):
+            if len(text) > _WORTH_PANDAS and (columns := at_once(text, hopeful)):
                 first, lines.number = lines.number + 1, lines.number + len(columns[0])
                 yield Batch(np.arange(first, lines.number + 1), columns)
             else:
@@ -116,4 +120,4 @@ def _column(series: Any) -> Floats | Texts:
     return Texts(codes, distinct.tolist())
 
 
-FORMAT = Format((".csv", ".tsv", ".txt", ".data", ".dat"), lambda file: True, open_delimited)
+FORMAT = Format((".csv", ".tsv", ".txt", ".data", ".dat", ".gz", ".zip"), lambda file: True, open_delimited)

@@ -17,6 +17,7 @@ from csviz.common.limits import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted
 from csviz.readers.formats.charsets import TextScan, scan_text
+from csviz.readers.formats.compressed import Compressed, find_compressed
 
 _START = 1 << 16
 _LONGEST_LINE = 1 << 23
@@ -54,15 +55,17 @@ class InputFile:
         text: str | None = None,
         encoding: str | None = None,
         cells_wanted: int | None = None,
+        text_name: str = "The pasted text",
     ) -> None:
         """With `cells_wanted`, only about that many from the start are read."""
         self.cells_wanted = cells_wanted
         self.path = None if path is None else Path(path)
-        self.name = "The pasted text" if self.path is None else self.path.name
+        self.name = text_name if self.path is None else self.path.name
         self._pasted = (text or "").encode("utf-8", "replace")
         self.encoding = "utf-8" if self.path is None else encoding
         if self.path is not None and os.path.exists(self.path) and not self.path.is_file():  # noqa: PTH110
             raise InputError(f"{path} is a folder or a device, not a file.")
+        self.compressed: Compressed | None = None
         with self._bytes() as stream:
             self.start = stream.read(_START)
             self.size = stream.seek(0, os.SEEK_END)
@@ -71,6 +74,11 @@ class InputFile:
                 f"{self.name} is {self.size / 2**30:.1f} GB, and the limit is {MAX_FILE_BYTES / 2**30:g} GB. "
                 "Save a sample of its rows."
             )
+        if self.path is not None and (found := find_compressed(self.path, self.start)):
+            self.compressed, self.size = found, found.size
+            with self._bytes() as stream:
+                self.start = stream.read(_START)
+        self.suffix = Path(self.compressed.name if self.compressed else self.name).suffix.lower()
 
     @cached_property
     def scan(self) -> TextScan:
@@ -90,6 +98,8 @@ class InputFile:
 
     def _bytes(self) -> BinaryIO:
         try:
+            if self.compressed:
+                return self.compressed.open()
             return io.BytesIO(self._pasted) if self.path is None else self.path.open("rb")
         except FileNotFoundError:
             raise InputError(f"There is no file {self.path}.") from None

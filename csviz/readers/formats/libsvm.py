@@ -15,7 +15,8 @@ from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile, Lines
 from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Row, Table, Texts
 
-_LINE = re.compile(r"[^\s:,;]++(\s++qid:\d++)?(\s++\d++:[^\s:,;]++)*+\s*+")
+_LINE = re.compile(r"(\d++(,\d++)++(?=\s)|[^\s:,;]++)(\s++qid:\d++)?(\s++\d++:[^\s:,;]++)*+\s*+")
+_NO_LABEL = re.compile(r"\d++:[^\s:,;]++(\s++\d++:[^\s:,;]++)*+")
 _INDEX = re.compile(r"\s([0-9]+):")
 _COMMENT = re.compile(r"#[^\r\n]*")
 
@@ -24,6 +25,7 @@ _Sparse = tuple[int, str, dict[int, float]]  # line, label, features
 
 def _is_libsvm(file: InputFile) -> bool:
     lines = [bare for line in file.first_lines[:50] if (bare := line.partition("#")[0].strip())]
+    lines = [line for line in lines if not _NO_LABEL.fullmatch(line)] or lines
     matching = [line for line in lines if _LINE.fullmatch(line)]
     return any(":" in line for line in matching) and len(matching) > len(lines) / 2 and matching[0] == lines[0]
 
@@ -69,6 +71,11 @@ def _rows(lines: Lines, indices: range) -> Iterator[_Sparse]:
     for line in lines:
         if not (words := line.partition("#")[0].split()):
             continue
+        if re.fullmatch(r"\d++(,\d++)++", words[0]):
+            raise InputError(
+                f"{lines.notes.at(lines.number)} has the labels {shortened(words[0], 30)}, so this is multilabel "
+                "LIBSVM. csviz needs one class a row."
+            )
         values: dict[int, float] = {}
         for word in words if ":" in words[0] else words[1:]:
             index, _, value = word.partition(":")

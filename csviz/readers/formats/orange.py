@@ -1,22 +1,29 @@
-"""Orange's .tab: names, then types, then roles; or one row of names with letters such as `cD#` before them."""
+"""Orange's headers: names, then types, then roles; or one row of names with letters such as `cD#` before them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 
+from csviz.common.arrays import Floats
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.delimited import delimited_table
 from csviz.readers.formats.dialect import Dialect
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.layout import Layout
-from csviz.readers.formats.table import Declared, Format, Table, check_width, first_rows
+from csviz.readers.formats.table import Batch, Declared, Format, Kind, Row, Table, Texts, check_width, first_rows
 
-_NUMBER, _CATEGORY = {"c", "continuous"}, {"d", "discrete"}
-_TYPES = _NUMBER | _CATEGORY | {"s", "string", "text", "t", "time"}
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("c", "continuous", "n", "numeric"), "number"),
+    **dict.fromkeys(("d", "discrete", "categorical"), "category"),
+    **dict.fromkeys(("t", "time"), "date"),
+}
+_TEXT = {"s", "string", "text"}
+_TYPES = _KINDS.keys() | _TEXT
 _LABEL, _IGNORED = {"c", "class"}, {"m", "meta", "i", "ignore", "w", "weight"}
-_PREFIXED = re.compile(r"([cmi][CDST]?|[CDST][cmi]?)#(.+)")
+_MISSING = {"~", ".", "NA", "nan"}  # beside ? and nothing
+_PREFIXED = re.compile(r"([cmiw]{1,2}[CNDST]?|[CNDST][cmiw]{0,2})#(\S.*)")
 
 
 def _words(cell: str) -> list[str]:
@@ -24,34 +31,28 @@ def _words(cell: str) -> list[str]:
 
 
 def _dialect(file: InputFile) -> Dialect:
-    return Dialect("\t" if "\t" in "".join(file.first_lines[:1]) else ",")
+    first = "".join(file.first_lines[:1])
+    return Dialect("\t" if "\t" in first else max(",;", key=first.count))
 
 
-def _has_three_rows(rows: list[list[str]]) -> bool:
+def _has_three_rows(file: InputFile) -> bool:
+    rows = list(map(_dialect(file).split, file.first_lines[:3]))
     if len(rows) < 3:
         return False
     types, flags = [_words(cell) for cell in rows[1]], [word for cell in rows[2] for word in _words(cell)]
+    is_sparse = not all(cell.strip() for cell in rows[2]) or len(rows[2]) < len(rows[0])
     return (
-        any(types)
+        (any(types) or (is_sparse and len(rows[0]) > 1))
         and all(len(words) != 1 or words[0] in _TYPES for words in types)
         and all(word in _LABEL | _IGNORED or "=" in word for word in flags)
-        and ("class" in flags or any(words[0] in _TYPES for words in types if len(words) == 1))
-        and ("class" in flags or not all(cell.strip() for cell in rows[2]) or len(rows[2]) < len(rows[0]))
+        and ("class" in flags or (is_sparse and any(len(words) == 1 for words in types)))
     )
-
-
-def _is_orange(file: InputFile) -> bool:
-    rows = [_dialect(file).split(line) for line in file.first_lines[:3]]
-    prefixed = file.name.lower().endswith(".tab") and any(map(_PREFIXED.fullmatch, rows[0] if rows else []))
-    return prefixed or _has_three_rows(rows)
 
 
 def _declared(kind: str, flags: list[str]) -> Declared:
     words = _words(kind)
-    column = Declared("number" if kind in _NUMBER else "category" if kind in _CATEGORY else None)
-    if len(words) > 1:
-        column = Declared("category", values=tuple(words))
-    if _IGNORED.intersection(flags) or kind in ("s", "string", "text"):
+    column = Declared("category", values=tuple(words)) if len(words) > 1 else Declared(_KINDS.get(kind))
+    if _IGNORED.intersection(flags) or kind in _TEXT:
         return replace(column, role="ignored")
     return replace(column, role="label") if _LABEL.intersection(flags) else column
 
@@ -62,19 +63,47 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
     with file.lines() as lines:
         rows = dialect.rows(lines)
         top = list(islice(rows, 3))
-        names, declared = list(top[0].cells), {}
-        check_width(len(names), file.name)
-        three_rows = _has_three_rows([row.cells for row in top])
-        for position, name in enumerate(top[0].cells):
-            if three_rows:
-                kind, flags = ("".join(row.cells[position : position + 1]).strip() for row in top[1:])
-                declared[position] = _declared(kind, _words(flags))
-            elif found := _PREFIXED.fullmatch(name):
-                names[position] = found[2]
-                declared[position] = _declared(found[1].strip("cmi").lower(), list(found[1]))
-        layout = Layout(names, 1, top[2 if three_rows else 0].line + 1)
-        table = delimited_table(file, lines, dialect, layout, top + first_rows(rows), options)
-        yield replace(table, declared=declared, settings=replace(table.settings, separator=None, header_row=None))
+        check_width(len(top[0].cells), file.name)
+        types, flags = (row.cells + [""] * len(top[0].cells) for row in [*top, Row(0, []), Row(0, [])][1:3])
+        declared = {at: _declared(types[at].strip(), _words(flags[at])) for at in range(len(top[0].cells))}
+        layout = Layout(list(top[0].cells), 1, top[-1].line + 1)
+        table = delimited_table(file, lines, dialect, layout, first_rows(rows), options)
+        yield _as_declared(replace(table, settings=replace(table.settings, separator=None, header_row=None)), declared)
 
 
-FORMAT = Format((".tab",), _is_orange, _open)
+def without_prefixes(table: Table, is_tab: bool) -> Table:
+    """Any table's header may have them. Unless the file is a .tab, `C#4` is taken for a name."""
+    header, declared = list(table.header), {}
+    for position, name in enumerate(table.header):
+        if (found := _PREFIXED.fullmatch(name.strip())) and (is_tab or not found[2].isdigit()):
+            header[position] = found[2]
+            declared[position] = _declared(found[1].strip("cmiw").lower(), list(found[1]))
+    if not declared or table.declared:
+        return table
+    if not is_tab:
+        example = table.header[min(declared)]
+        table.notes.add(f"In names such as {example!r}, the letters before # were read as Orange's types and roles.")
+    return _as_declared(replace(table, header=header), declared)
+
+
+def _as_declared(table: Table, declared: dict[int, Declared]) -> Table:
+    """With ? for each of Orange's other marks for a missing value."""
+    marks = [_MISSING - set(declared.get(at, Declared()).values) for at in range(len(table.header))]
+
+    def column(cells: Floats | Texts, missing: set[str]) -> Floats | Texts:
+        if not isinstance(cells, Texts):
+            return cells
+        plain = Texts.of(["?" if text.strip() in missing else text for text in cells.distinct])
+        return Texts(plain.codes[cells.codes], plain.distinct)
+
+    def batches(numeric: Collection[int]) -> Iterator[Batch]:
+        return (Batch(batch.lines, list(map(column, batch.columns, marks))) for batch in table.batches(numeric))
+
+    head = [
+        Row(line, ["?" if cell.strip() in missing else cell for cell, missing in zip(cells, marks, strict=True)])
+        for line, cells in table.head
+    ]
+    return replace(table, head=head, batches=batches, declared=declared)
+
+
+FORMAT = Format((".tab",), _has_three_rows, _open)

@@ -1,31 +1,40 @@
 """Excel and OpenDocument workbooks."""
 
 import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-from typing import IO
+from typing import IO, NamedTuple
 
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CELLS, MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
-from csviz.common.text import listed
+from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions
+from csviz.readers.formats.compressed import ZIP
 from csviz.readers.formats.input_file import InputFile, Notes
 from csviz.readers.formats.layout import find_layout
+from csviz.readers.formats.merged_cells import Merged, filled_across, filled_down
 from csviz.readers.formats.number_style import find_decimal
 from csviz.readers.formats.table import Format, Row, Table, batches_of, first_rows
+from csviz.readers.formats.workbook_faults import UNSAVED
 
-_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _MOST_COMPRESSION = 400  # real sheets shrink up to about a hundred times
+
+
+class Fault(NamedTuple):
+    line: int
+    cell: str  # such as B2
+    text: str  # its error, or UNSAVED; the cell shows it too
 
 
 @dataclass(frozen=True)
@@ -33,8 +42,10 @@ class Sheet:
     name: str
     all_names: tuple[str, ...]
     has_fractions: bool  # stored as numbers, which come with a decimal point whatever the sheet shows
-    rows: Iterator[Row]
+    rows: Iterator[Row]  # merged ranges are filled down, but not yet across
     share_read: Callable[[], float]
+    merged: list[Merged]
+    faults: list[Fault]
 
 
 class SheetProblem(InputError):
@@ -46,13 +57,13 @@ class SheetProblem(InputError):
 
 
 def is_workbook(file: InputFile) -> bool:
-    return file.path is not None and file.start.startswith((_ZIP, _OLD_EXCEL))
+    return file.path is not None and file.start.startswith((ZIP, _OLD_EXCEL))
 
 
 @contextmanager
 def open_sheet(file: InputFile, name: str | None, hint: str = "") -> Iterator[Sheet]:
     """The sheet `name`; or else the largest table, among sheets with `hint` in their name if there are any."""
-    if file.start.startswith(_ZIP):
+    if file.start.startswith(ZIP):
         _check_archive(file)
     most_cells = 2 * (file.cells_wanted or MAX_CELLS)  # more than is wanted, to show that there is more
     with tempfile.TemporaryFile() as output:
@@ -62,30 +73,27 @@ def open_sheet(file: InputFile, name: str | None, hint: str = "") -> Iterator[Sh
         found = json.loads(output.readline())
         if found["sheet"] is None:
             raise InputError(f"{file.name} has no sheet {name!r}. It has {listed(found['sheets']) or 'none'}.")
-        rows = (Row(*json.loads(line)) for line in output)
+        merged, faults = [Merged(*one) for one in found["merged"]], [Fault(*one) for one in found["faults"]]
+        rows = filled_down((Row(*json.loads(line)) for line in output), merged)
+        sheets = tuple(found["sheets"])
         try:
-            yield Sheet(found["sheet"], tuple(found["sheets"]), found["fractions"], rows, lambda: output.tell() / size)
+            yield Sheet(found["sheet"], sheets, found["fractions"], rows, lambda: output.tell() / size, merged, faults)
         except InputError as error:
-            raise SheetProblem(str(error), found["sheet"], tuple(found["sheets"])) from error
+            raise SheetProblem(str(error), found["sheet"], sheets) from error
 
 
 def _check_archive(file: InputFile) -> None:
-    try:
-        with zipfile.ZipFile(str(file.path)) as archive:
-            members = archive.infolist()
-    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
-        raise InputError(f"{file.name} is damaged or cut short. Save it again from the spreadsheet.") from None
-    if not any(member.filename == "content.xml" or member.filename.startswith("xl/") for member in members):
-        raise InputError(f"{file.name} is a zip archive, not a workbook. Unpack it, and open the table inside.")
-    unpacked = sum(member.file_size for member in members)
+    with zipfile.ZipFile(str(file.path)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
     if unpacked > min(MAX_FILE_BYTES, 2**24 + _MOST_COMPRESSION * file.size):
         raise InputError(f"{file.name} would unpack to {unpacked / 2**20:,.0f} MB, which is too much. Save it as CSV.")
 
 
 def _convert(file: InputFile, request: dict[str, object], output: IO[bytes]) -> None:
-    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook_process.py")), json.dumps(request)]
+    command = [sys.executable, "-P", "-m", f"{__package__}.workbook_process", json.dumps(request)]
+    settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}  # so that it finds csviz wherever we did
     flags, complaint = getattr(subprocess, "CREATE_NO_WINDOW", 0), None
-    with Popen(command, stdin=DEVNULL, stdout=output, stderr=PIPE, creationflags=flags) as child:
+    with Popen(command, stdin=DEVNULL, stdout=output, stderr=PIPE, env=settings, creationflags=flags) as child:
         try:
             while complaint is None:
                 with suppress(TimeoutExpired):
@@ -108,10 +116,24 @@ def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         notes = Notes(f"{file.name}, sheet {sheet.name!r}", "row")
         if options.sheet is None and len(sheet.all_names) > 1:
             notes.add(f"Read the sheet {sheet.name!r}, the largest table among {listed(sheet.all_names)}.")
+        if unsaved := [fault.cell for fault in sheet.faults if fault.text == UNSAVED]:
+            notes.add(
+                f"{counted(len(unsaved), 'formula')} with no saved value (first at {unsaved[0]}) counted as missing. "
+                "To get the values, open the workbook in a spreadsheet and save it."
+            )
+        if errors := [fault for fault in sheet.faults if fault.text != UNSAVED]:
+            first = f"{errors[0].text} at {errors[0].cell}"
+            notes.add(f"{counted(len(errors), 'cell')} with an error ({first}) counted as missing.")
         start = first_rows(sheet.rows)
         layout = find_layout(start, options.header_row, notes)
-        head = list(layout.tidy(start, notes))
-        rows = chain(head, layout.tidy(sheet.rows, notes))
+        if any(merged.bottom > layout.first_line or merged.top == layout.first_line for merged in sheet.merged):
+            notes.add("Each merged cell's value was given to the whole of its range.")
+
+        def tidy(rows: Iterable[Row]) -> Iterator[Row]:
+            return layout.tidy(filled_across(rows, sheet.merged, lambda line, _: line >= layout.first_line), notes)
+
+        head = list(tidy(start))
+        rows = chain(head, tidy(sheet.rows))
         decimal = None if sheet.has_fractions else options.decimal or find_decimal(head, "\t", notes)
         yield Table(
             layout.header,

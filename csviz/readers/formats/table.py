@@ -23,6 +23,8 @@ from csviz.readers.formats.input_file import InputFile, Notes
 BATCH_CELLS = 100_000
 MANY_TEXTS = 20_000  # a column with more different texts than this is not worth tidying one by one
 
+Kind = Literal["number", "category", "date"]
+
 
 class Row(NamedTuple):
     line: int  # its line in the file, or its row in the sheet, from 1
@@ -93,9 +95,11 @@ class Batch:
 class Declared:
     """What a file says of one of its columns."""
 
-    kind: Literal["number", "category"] | None = None
+    kind: Kind | None = None
     role: Literal["label", "ignored"] | None = None
-    values: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()  # all that it may hold
+    is_exact: bool = False  # its different texts are different values, though it does not list them
+    month_first: bool = False
 
 
 @dataclass

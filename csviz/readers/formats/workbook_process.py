@@ -7,12 +7,17 @@ memory. In a process of its own it can be ended, and takes nothing down with it.
 import datetime
 import json
 import sys
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from csviz.readers.formats.workbook_faults import Found, Place, cell_name, find_faults
 
 
 def _limit_memory(file_size: int) -> None:
@@ -53,17 +58,47 @@ def _choose(workbook: CalamineWorkbook, wanted: str | None, hint: str) -> tuple[
     return names, max(map(workbook.get_sheet_by_name, hinted), key=_table_size, default=None)
 
 
+def _rows(sheet: CalamineSheet, faults: dict[Place, str], left: int, width: int) -> Iterator[tuple[int, list[Any]]]:
+    """Those that are not empty, by number. Faulty cells may lie outside what the parser takes for the sheet."""
+    by_row = defaultdict(list)
+    for (row, column), text in faults.items():
+        by_row[row].append((column - left, text))
+    indent, height = (sheet.start[1] - left, sheet.end[0] + 1) if sheet.start and sheet.end else (0, 0)
+    parsed = sheet.iter_rows() if height else ()
+    for row, cells in chain(enumerate(parsed), zip(sorted(row for row in by_row if row >= height), repeat([]))):
+        if row in by_row or cells.count("") < len(cells):
+            cells = [""] * indent + cells + [""] * (width - indent - len(cells))
+            for position, text in by_row.get(row, ()):
+                cells[position] = text
+            yield row + 1, cells
+
+
 def _print_sheet(path: str, sheet: str | None, hint: str, most_cells: int) -> None:
     _limit_memory(Path(path).stat().st_size)
     with Path(path).open("rb") as stream:  # not by path, which would trust the suffix
+        is_zip = stream.read(2) == b"PK"
+        stream.seek(0)
         names, chosen = _choose(CalamineWorkbook.from_filelike(stream), sheet, hint)
-    start = chosen.to_python(nrows=1000) if chosen is not None and chosen.height else []
-    fractions = any(isinstance(cell, float) and not cell.is_integer() for row in start for cell in row)
-    print(json.dumps({"sheets": names, "sheet": None if chosen is None else chosen.name, "fractions": fractions}))
-    if chosen is None or not chosen.height:
+    if chosen is None:
+        print(json.dumps({"sheets": names, "sheet": None}))
         return
-    filled = (row for row in enumerate(chosen.iter_rows(), 1) if row[1].count("") < len(row[1]))
-    for number, row in islice(filled, most_cells // chosen.width + 100):
+    found = Found()
+    if is_zip:
+        with zipfile.ZipFile(path) as archive:
+            found = find_faults(archive, chosen.name)
+    columns = [place[1] for place in (chosen.start, chosen.end, *found.faults) if place] or [0]
+    left, width = min(columns), max(columns) - min(columns) + 1
+    start = chosen.to_python(nrows=1000) if chosen.height else []
+    ranges = chosen.merged_cell_ranges or found.merged
+    facts = {
+        "sheets": names,
+        "sheet": chosen.name,
+        "fractions": any(isinstance(cell, float) and not cell.is_integer() for row in start for cell in row),
+        "merged": [(first[0] + 1, first[1] - left, last[0] + 1, last[1] - left) for first, last in ranges],
+        "faults": [(place[0] + 1, cell_name(place), text) for place, text in found.faults.items()],
+    }
+    print(json.dumps(facts))
+    for number, row in islice(_rows(chosen, found.faults, left, width), most_cells // width + 100):
         print(json.dumps([number, list(map(_text, row))]))
 
 

@@ -1,0 +1,163 @@
+"""From a table whose columns have their uses to a `Dataset`, with notes on every guess."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from csviz.common.errors import InputError
+from csviz.common.limits import MAX_CLASSES
+from csviz.common.progress import checkpoint
+from csviz.common.text import counted, listed, shortened
+from csviz.data.dataset import Column, Dataset
+from csviz.data.dates import two_way_date
+from csviz.readers.cells import match_names
+from csviz.readers.column_types import Where, as_numbers, far_value_notes
+from csviz.readers.labels import check_labelled, note_unlabelled, read_labels, without_total
+from csviz.readers.raw_table import Cells, RawTable
+from csviz.readers.roles import ColumnUse
+from csviz.readers.second_file import matched_columns
+from csviz.readers.spellings import Doubt, Spellings, tidied
+
+
+def build_dataset(
+    raw: RawTable, uses: dict[str, ColumnUse], test: RawTable | None = None, doubts: dict[str, Doubt] | None = None
+) -> Dataset:
+    """`doubts` is filled with the columns whose texts might be read another way, even if the table is refused."""
+    doubts = {} if doubts is None else doubts
+    label, features = _label_and_features(raw, uses)
+    cells = raw.columns if test is None else _with_test_rows(raw, test, uses)
+    tested = {} if test is None else _declared_in_test(raw, test)
+    notes = [*raw.table.notes, *_guesses(raw, uses)]
+    notes += [] if test is None else [f"{test.name}: {note}" for note in test.table.notes]
+
+    def where(row: int) -> str:
+        if test is None or row < len(raw.lines):
+            return f"{raw.table.notes.place} {raw.lines[row]:,}"
+        return test.table.notes.at(test.lines[row - len(raw.lines)])
+
+    numeric = [at for at, name in enumerate(raw.table.names) if name in uses and uses[name].numeric]
+    marks = {row.cells[at].strip().lower() for row in raw.table.head for at in numeric}
+    spellings = Spellings(notes, len(raw.lines), marks, doubts)
+
+    def as_names(name: str) -> Column:
+        column = spellings.column(name, cells[name].as_texts(), uses[name])
+        if uses[name].role != "ignored" and uses[name].way != "as_written":
+            _refuse_undeclared(column, uses[name].declared.values, slice(len(raw.lines)), where)
+            _refuse_undeclared(column, tested.get(name, ()), slice(len(raw.lines), None), where)
+        return column
+
+    labels = read_labels(label, cells[label], as_names)
+    note_unlabelled(labels, where, notes)
+    labels = labels if uses[label].way == "as_written" else without_total(labels, where, notes)
+    kept = ~np.isnan(labels.values)
+    check_labelled(labels, raw, test)
+
+    columns = []
+    for name, use in uses.items():
+        checkpoint()
+        if use.numeric:
+            columns.append(as_numbers(name, cells[name], where, [] if use.role == "ignored" else notes))
+        elif name != label:
+            columns.append(as_names(name))
+    notes += spellings.missing_notes()
+    used = set(features)
+    notes += far_value_notes([column for column in columns if column.name in used], kept, where)
+    notes += _date_notes(columns, doubts)
+    if not kept.all():
+        columns = [replace(column, values=column.values[kept]) for column in columns]
+    gaps = {column.name: int(np.isnan(column.values).sum()) for column in columns if column.name in used}
+    if missing := sum(gaps.values()):
+        notes.append(
+            f"{counted(missing, 'missing cell')} in {listed((name for name in gaps if gaps[name]), 5)} "
+            "will take the median or the commonest category of the training rows."
+        )
+    return Dataset(
+        name=raw.name,
+        columns=tuple(columns),
+        features=features,
+        label=label,
+        classes=labels.categories or (),
+        y=labels.values[kept].astype(np.intp),
+        row_ids=np.flatnonzero(kept) + 1,
+        test_rows=int(kept[len(raw.lines) :].sum()),
+        declared_classes=tuple(tidied(uses[label].declared.values)),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _label_and_features(raw: RawTable, uses: dict[str, ColumnUse]) -> tuple[str, tuple[str, ...]]:
+    if len(uses) < 2:
+        raise InputError(
+            f"{raw.name} seems to have {counted(len(uses), 'column')}, and a label and a feature need two. "
+            "If it has more, set the separator."
+        )
+    label = next((name for name, use in uses.items() if use.role == "label"), None)
+    if label is None:
+        raise InputError(
+            f"No column of {raw.name} looks like a label, which names each row's class and has at most {MAX_CLASSES} "
+            f"different values. Choose the label among {listed(uses)}, or add one."
+        )
+    features = tuple(name for name, use in uses.items() if use.role in ("number", "category"))
+    if not features:
+        reasons = [f"{name!r} is ignored because {u.reason}" for name, u in uses.items() if name != label and u.reason]
+        why = f" ({'; '.join(reasons[:3])})" if reasons else ""
+        raise InputError(f"{raw.name} has no column left as a feature{why}. Mark one as numbers or as categories.")
+    return label, features
+
+
+def _with_test_rows(raw: RawTable, test: RawTable, uses: dict[str, ColumnUse]) -> dict[str, Cells]:
+    found = matched_columns(raw, test)
+    absent = [name for name, use in uses.items() if name not in found and use.role != "ignored"]
+    if absent and not test.table.omits_zeros:
+        raise InputError(f"{test.name} lacks the column {listed(absent)} of {raw.name}. It has {listed(test.columns)}.")
+    stand_in = Cells(np.full(len(test.lines), 0.0 if test.table.omits_zeros else np.nan))
+    return {
+        name: cells.followed_by(test.columns[found[name]] if name in found else stand_in)
+        for name, cells in raw.columns.items()
+    }
+
+
+def _guesses(raw: RawTable, uses: dict[str, ColumnUse]) -> Iterator[str]:
+    grouped = defaultdict(list)
+    for name, use in uses.items():
+        if use.reason:
+            grouped[use.role, use.reason].append(name)
+    for (role, reason), names in grouped.items():
+        if role == "label":
+            yield f"The label was guessed to be {listed(names)}."
+        else:
+            done = "Ignored" if role == "ignored" else "Read as categories:"
+            yield f"{done} {listed(names)}, {'as' if len(names) == 1 else 'each as'} {reason}."
+    headed = zip(raw.table.header, raw.table.names, strict=True)
+    if renamed := [name for written, name in headed if name.startswith(f"{written.strip()} (") and written.strip()]:
+        yield f"Repeated column names were numbered: {listed(renamed)}."
+
+
+def _date_notes(columns: list[Column], doubts: dict[str, Doubt]) -> Iterator[str]:
+    for column in columns:
+        if example := two_way_date(column.categories or ()):
+            doubts[column.name] = "dates"
+            yield (
+                f"The dates in {column.name!r}, such as {example}, read both ways. To find the latest rows, the day is "
+                "taken to come first. If the month does, say so (--month-first)."
+            )
+
+
+def _refuse_undeclared(column: Column, declared: Sequence[str], rows: slice, where: Where) -> None:
+    if not declared:
+        return
+    strange = [at for at, found in enumerate(match_names(column.categories or (), declared)) if found is None]
+    if len(found := np.flatnonzero(np.isin(column.values[rows], strange))):
+        row = (rows.start or 0) + found[0]
+        raise InputError(
+            f"{column.name!r} has the value {shortened(column.text(row), 30)!r} ({where(row)}), but the header "
+            f"declares only {listed(declared)}. Correct one of them, or read the column as written (--as-written)."
+        )
+
+
+def _declared_in_test(raw: RawTable, test: RawTable) -> dict[str, tuple[str, ...]]:
+    """By the training file's names."""
+    declared = {test.table.names[at]: column.values for at, column in test.table.declared.items()}
+    return {name: declared.get(theirs, ()) for name, theirs in matched_columns(raw, test).items()}

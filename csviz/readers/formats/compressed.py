@@ -1,0 +1,76 @@
+"""The one text file inside a gzip or zip file."""
+
+import gzip
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO, cast
+
+from csviz.common.errors import InputError
+from csviz.common.limits import MAX_FILE_BYTES
+from csviz.common.progress import checkpoint
+from csviz.common.text import listed
+
+GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_TABLES = {".csv", ".tsv", ".tab", ".arff", ".data", ".libsvm", ".svm", ".cost"}
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
+
+
+class Compressed:
+    """Unpacks it once on opening, so that damage and excess are found before any row is read."""
+
+    def __init__(self, path: Path, member: zipfile.ZipInfo | None) -> None:
+        self._path, self._member = path, member
+        self.name = path.stem if member is None else member.filename
+        self.size = 0
+        self._check_size(member.file_size if member else 0)
+        with self.open() as stream:
+            while block := stream.read(1 << 22):
+                checkpoint()
+                self.size += len(block)
+                self._check_size(self.size)
+
+    def open(self) -> BinaryIO:
+        if self._member is None:
+            return cast(BinaryIO, gzip.open(self._path))
+        with zipfile.ZipFile(self._path) as archive:  # an open member outlives its archive
+            return cast(BinaryIO, archive.open(self._member))
+
+    def _check_size(self, size: int) -> None:
+        if size > MAX_FILE_BYTES:
+            raise InputError(
+                f"{self._path.name} unpacks to more than the limit of {MAX_FILE_BYTES / 2**30:g} GB. "
+                "Save a sample of its rows."
+            )
+
+
+def find_compressed(path: Path, start: bytes) -> Compressed | None:
+    """None for what is not compressed, and for workbooks and csviz's own files, which are zip files too."""
+    try:
+        if start.startswith(GZIP):
+            return Compressed(path, None)
+        if not start.startswith(ZIP) or start[30:].startswith(b"formatcsviz "):
+            return None
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+        if any(member.filename == "content.xml" or member.filename.startswith("xl/") for member in members):
+            return None
+        return Compressed(path, _only_table(members, path.name))
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(f"{path.name} is damaged or cut short. Save or download it again.") from None
+
+
+def _only_table(members: list[zipfile.ZipInfo], name: str) -> zipfile.ZipInfo:
+    paths = {member: PurePosixPath(member.filename) for member in members if not member.filename.endswith("/")}
+    shown = [member for member, path in paths.items() if not path.name.startswith(".")]  # macOS adds ._name
+    tables = [member for member in shown if paths[member].suffix.lower() in _TABLES] or shown
+    if len(tables) != 1:
+        held = listed(member.filename for member in tables) or "no file"
+        raise InputError(f"{name} holds {held}. Unpack it, and open one table.")
+    if tables[0].flag_bits & 1:
+        raise InputError(f"{name} is protected by a password. Unpack it first.")
+    if tables[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the rest unpack without bound
+        raise InputError(f"{name} is compressed in an unusual way. Unpack it first.")
+    return tables[0]
