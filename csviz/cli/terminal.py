@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_said: set[str] = set()
 
 
 class Reply(NamedTuple):
@@ -35,8 +36,11 @@ def note(text: str) -> None:
 
 
 def notes(texts: Iterable[str]) -> None:
-    for text in dict.fromkeys(texts):
-        note(text)
+    """Each is said once in a command, whether it came as a note or as a library's warning."""
+    for text in texts:
+        if (bare := text.removeprefix("warning: ")) not in _said:
+            _said.add(bare)
+            note(text)
 
 
 @contextmanager
@@ -54,13 +58,12 @@ def byte_output() -> Iterator[BinaryIO]:
 @contextmanager
 def warnings_as_notes() -> Iterator[None]:
     """Libraries' warnings, once each and without their source lines."""
-    said: set[str] = set()
+    _said.clear()
 
     def say(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         # A fit that stops short is among the result's own notes.
-        if category.__name__ != "ConvergenceWarning" and str(message) not in said:
-            said.add(str(message))
-            note(f"warning: {message}")
+        if category.__name__ != "ConvergenceWarning":
+            notes([f"warning: {message}"])
 
     with warnings.catch_warnings():
         warnings.showwarning = say

@@ -26,6 +26,9 @@ class Cell:
         """Exact, and readable by `data.cost_cells.parse_cell`."""
         return self._spelt(exact_number(self.factor), "*")
 
+    def __neg__(self) -> Cell:
+        return replace(self, factor=0.0 - self.factor)
+
     @property
     def brief(self) -> str:
         return self._spelt(format_number(self.factor, 4), "×")
@@ -90,6 +93,11 @@ class CostSheet:
                     costs[..., action, actual] *= columns[cell.column]
         return costs
 
+    def typical(self, column: Callable[[str], Floats]) -> Floats:
+        """The costs at the mean of each of `self.columns`, whose cells `column` gives."""
+        known = {name: column(name)[np.isfinite(column(name))] for name in self.columns}
+        return self.evaluate({name: cells.sum() / max(len(cells), 1) for name, cells in known.items()})
+
     def matrix(self, values: Floats | None = None) -> CostMatrix:
         """The sheet's names on `values`, which are its own numbers by default."""
         table = self.factors if values is None else values
@@ -126,6 +134,10 @@ class CostSheet:
     def transposed(self) -> CostSheet:
         k = len(self.classes)
         return replace(self, cells=tuple(zip(*self.cells[:k], strict=True)) + self.cells[k:])
+
+    def flipped(self) -> CostSheet:
+        """Gains as costs, or costs as gains."""
+        return replace(self, cells=tuple(tuple(-cell for cell in row) for row in self.cells))
 
     def with_action(self, name: str, cost: float) -> CostSheet:
         row = (Cell(cost),) * len(self.classes)

@@ -21,9 +21,7 @@ _DATE = re.compile(
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 # As SAS and Stata write them: 01JAN2021 and 2021m3.
-_PACKED = re.compile(
-    rf"(\d\d?)?{_SHORT_MONTH}((?:\d\d){{1,2}})(?:[: ](.+))?", re.IGNORECASE
-)
+_PACKED = re.compile(rf"(\d\d?)?{_SHORT_MONTH}((?:\d\d){{1,2}})(?:[: ](.+))?", re.IGNORECASE)
 _PERIOD = re.compile(r"(?P<year>\d{4})(?P<unit>[mhwq])(?P<count>\d\d?)", re.IGNORECASE)
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]((?:\d\d){1,2})([T ].*)?")
 

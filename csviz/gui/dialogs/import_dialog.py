@@ -1,9 +1,10 @@
 """A look at a table before it is loaded, where wrong guesses can be put right."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QHideEvent
@@ -17,7 +18,8 @@ from csviz.gui.widgets.controls import Choice, boxed, column, label, row, say
 from csviz.gui.work.worker import Worker, message_of
 from csviz.readers.formats.dialect import SEPARATORS
 from csviz.readers.formats.spreadsheet import SheetProblem
-from csviz.readers.preview import Preview, preview
+from csviz.readers.preview import COLUMN_LISTS, Preview, preview
+from csviz.readers.roles import Way
 
 _SETTINGS = {
     "sheet": "Sheet",
@@ -28,16 +30,17 @@ _SETTINGS = {
 }
 _ENCODINGS = {
     "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
+    "utf-8-sig": "UTF-8 with a mark",
+    "utf-16-le": "UTF-16",
     "cp1252": "Western",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
     "cp1253": "Greek",
     "cp1254": "Turkish",
-    "mac_roman": "Mac Roman",
+    "mac-roman": "Mac Roman",
     "cp932": "Japanese",
     "gb18030": "Simplified Chinese",
-    "cp950": "Traditional Chinese",
+    "big5": "Traditional Chinese",
     "cp949": "Korean",
 }
 _OPTIONS: dict[str, dict[Any, str]] = {
@@ -105,6 +108,7 @@ class ImportDialog(QDialog):
         for name, picker in self.settings.items():
             picker.chosen.connect(partial(self._set, name))
         self.table.role_chosen.connect(self._set_role)
+        self.table.way_chosen.connect(self._set_way)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self._show_settings(ReadOptions(), ())
@@ -141,20 +145,31 @@ class ImportDialog(QDialog):
     def _set(self, name: str, value: Any) -> None:
         self._options = replace(self._options, **{name: value})
         if name != "decimal":  # the columns may be other ones now
-            self._options = replace(self._options, label=None, ignore=(), numeric=(), categorical=())
+            cleared: dict[str, Any] = dict.fromkeys(COLUMN_LISTS, ())
+            self._options = replace(self._options, label=None, **cleared)
         if name == "sheet":
             self._options = replace(self._options, header_row=None)
         self._refresh()
 
     def _set_role(self, name: str, role: str) -> None:
-        options = self._options
-        lists: dict[str, Any] = {
-            field: tuple(other for other in getattr(options, field) if other != name) + (name,) * (kept == role)
-            for kept, field in _LISTS.items()
-        }
-        chosen = name if role == "label" else None if options.label == name else options.label
-        self._options = replace(options, label=chosen, **lists)
+        self._move(name, _LISTS.values(), _LISTS.get(role))
+        if role == "number":
+            self._move(name, get_args(Way), None)
+        before = self._options.label
+        self._options = replace(self._options, label=name if role == "label" else None if before == name else before)
         self._refresh()
+
+    def _set_way(self, name: str, way: Way | None) -> None:
+        self._move(name, get_args(Way), way)
+        self._refresh()
+
+    def _move(self, name: str, fields: Iterable[str], to: str | None) -> None:
+        """Leave the column in just one of these lists of the options, or in none."""
+        lists: dict[str, Any] = {
+            field: tuple(other for other in getattr(self._options, field) if other != name) + (name,) * (field == to)
+            for field in fields
+        }
+        self._options = replace(self._options, **lists)
 
     def _refresh(self) -> None:
         self._accept_when_read = False

@@ -1,5 +1,6 @@
 """The first rows of a file, under a row of pickers for what each column is."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,8 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 from csviz.common.text import shortened
 from csviz.gui.widgets.controls import Choice, plain_tip
 from csviz.readers.preview import Preview
-from csviz.readers.roles import ColumnUse, Role
+from csviz.readers.roles import ColumnUse, Role, Way
+from csviz.readers.spellings import Doubt
 
 ROLES: dict[Role, str] = {"number": "Number", "category": "Category", "label": "Label", "ignored": "Ignored"}
 _MEANINGS = {
@@ -18,6 +20,14 @@ _MEANINGS = {
     "category": "A feature, read as categories",
     "label": "The class to predict",
     "ignored": "Not shown to the model, but still there for costs, groups and dates",
+}
+_WAYS: dict[Doubt, dict[Way | None, str]] = {
+    "spelling": {None: "As guessed", "as_written": "As written", "merge": "Merged"},
+    "dates": {None: "Day first", "month_first": "Month first"},
+}
+_WAY_TIPS = {
+    "spelling": "As written: every different text is its own value, NA too. Merged: Yes is yes, and NA is missing.",
+    "dates": "Whether 02/01/2024 is in January or in February.",
 }
 _LONGEST_CELL = 28
 Index = QModelIndex | QPersistentModelIndex
@@ -28,6 +38,8 @@ class _Rows(QAbstractTableModel):
         super().__init__(view)
         self.uses = list(preview.uses.items()) if preview else []
         self.rows, self._lines = (preview.rows, preview.lines) if preview else ([], [])
+        self.doubts = dict(preview.doubts) if preview else {}
+        self.doubts |= {name: "dates" if use.way == "month_first" else "spelling" for name, use in self.uses if use.way}
         self._muted = view.palette().color(QPalette.ColorRole.PlaceholderText)
         self._tint = QColor(view.palette().color(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
         self._tint.setAlphaF(0.16)
@@ -68,10 +80,14 @@ class _Rows(QAbstractTableModel):
         return None
 
 
-class ImportTable(QTableView):
-    """The pickers sit in the header, under the names. Each is made when it first scrolls into view."""
+class _Columns(QTableView):
+    """The pickers sit in the header, under the names. Each is made when it first scrolls into view.
+
+    A column has a second one only where its texts might be read another way.
+    """
 
     role_chosen = Signal(str, str)  # the column, and its role
+    way_chosen = Signal(str, object)  # the column, and the way to read its texts
 
     def __init__(self) -> None:
         super().__init__()
@@ -83,12 +99,13 @@ class ImportTable(QTableView):
         self.setWordWrap(False)
         self.setCornerButtonEnabled(False)
         self.pickers: dict[int, Choice] = {}
+        self.way_pickers: dict[int, Choice] = {}
         self._rows = _Rows(None, self)
-        specimen = Choice("", ROLES, letters=7)
+        specimen = Choice("", ROLES, letters=8)
         specimen.ensurePolished()
         self._picker_size = specimen.sizeHint()
         line = self.fontMetrics().height()
-        self.horizontalHeader().setFixedHeight(line + self._picker_size.height() + 16)
+        self._fit_header()
         self.horizontalHeader().setSectionsClickable(False)
         self.verticalHeader().setDefaultSectionSize(line + 8)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
@@ -99,10 +116,12 @@ class ImportTable(QTableView):
         widths = [self.columnWidth(position) for position in range(len(old.uses))]
         if [name for name, _ in old.uses] != [name for name, _ in self._rows.uses]:
             widths = list(map(self._natural_width, range(len(self._rows.uses))))
-            while self.pickers:
-                picker = self.pickers.popitem()[1]
-                picker.hide()
-                picker.deleteLater()
+            for pickers in (self.pickers, self.way_pickers):
+                while pickers:
+                    picker = pickers.popitem()[1]
+                    picker.hide()
+                    picker.deleteLater()
+        self._fit_header()
         scrolled = self.horizontalScrollBar().value()
         self.setModel(self._rows)
         old.deleteLater()
@@ -112,8 +131,8 @@ class ImportTable(QTableView):
         self.horizontalHeader().blockSignals(False)
         self.updateGeometries()
         self.horizontalScrollBar().setValue(scrolled)
-        for position, picker in self.pickers.items():
-            _show_use(picker, self._rows.uses[position][1])
+        for position in self.pickers:
+            self._show_use(position)
         self._place_pickers()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
@@ -123,6 +142,13 @@ class ImportTable(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._place_pickers()
+
+    def _fit_header(self) -> None:
+        pickers = 1 + bool(self._rows.doubts)
+        self.horizontalHeader().setFixedHeight(self._picker_top(pickers) + 2)
+
+    def _picker_top(self, place: int) -> int:
+        return self.fontMetrics().height() + 11 + place * (self._picker_size.height() + 3)
 
     def _natural_width(self, position: int) -> int:
         texts = [self._rows.uses[position][0], *(row[position] for row in self._rows.rows[:20])]
@@ -136,24 +162,74 @@ class ImportTable(QTableView):
             if position not in self.pickers:
                 self._add_picker(position)
         height = self._picker_size.height()
-        for position, picker in self.pickers.items():
-            left = header.sectionViewportPosition(position)
-            picker.setGeometry(left + 4, header.height() - height - 5, header.sectionSize(position) - 8, height)
+        for place, pickers in enumerate((self.pickers, self.way_pickers)):
+            for position, picker in pickers.items():
+                left = header.sectionViewportPosition(position)
+                picker.setGeometry(left + 4, self._picker_top(place), header.sectionSize(position) - 8, height)
 
     def _add_picker(self, position: int) -> None:
-        name, use = self._rows.uses[position]
-        picker = Choice(f"Role of {name}", ROLES)
-        picker.setParent(self.horizontalHeader().viewport())
-        picker.chosen.connect(partial(self.role_chosen.emit, name))
-        _show_use(picker, use)
-        QWidget.setTabOrder(self.pickers.get(position - 1, self), picker)
-        self.pickers[position] = picker
-        picker.show()
+        name, before = self._rows.uses[position][0], self.way_pickers.get(position - 1, self)
+        role, way = Choice(f"Role of {name}", ROLES), Choice(f"How to read {name}")
+        for picker, signal in ((role, self.role_chosen), (way, self.way_chosen)):
+            picker.setParent(self.horizontalHeader().viewport())
+            picker.chosen.connect(partial(signal.emit, name))
+        QWidget.setTabOrder(before, role)
+        QWidget.setTabOrder(role, way)
+        self.pickers[position], self.way_pickers[position] = role, way
+        self._show_use(position)
+        role.show()
+
+    def _show_use(self, position: int) -> None:
+        (name, use), role, way = self._rows.uses[position], self.pickers[position], self.way_pickers[position]
+        role.show_value(use.role)
+        role.setToolTip(plain_tip(f"{_MEANINGS[use.role]}{f' ({use.reason})' if use.reason else ''}."))
+        font = role.font()
+        font.setBold(use.role == "label")
+        role.setFont(font)
+        way.setVisible(name in self._rows.doubts)
+        if doubt := self._rows.doubts.get(name):
+            way.show_value(use.way, _WAYS[doubt])
+            way.setToolTip(plain_tip(_WAY_TIPS[doubt]))
 
 
-def _show_use(picker: Choice, use: ColumnUse) -> None:
-    picker.show_value(use.role)
-    picker.setToolTip(plain_tip(f"{_MEANINGS[use.role]}{f' ({use.reason})' if use.reason else ''}."))
-    font = picker.font()
-    font.setBold(use.role == "label")
-    picker.setFont(font)
+class ImportTable(_Columns):
+    """While the label is scrolled out of view, a copy of its column stays at the nearer edge."""
+
+    def __init__(self) -> None:
+        self._label: int | None = None
+        super().__init__()
+        self.pinned = _Columns()
+        self.pinned.setParent(self)
+        self.pinned.hide()
+        self.pinned.setAccessibleName("The label")
+        self.pinned.verticalHeader().hide()
+        self.pinned.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.pinned.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.pinned.role_chosen.connect(self.role_chosen)
+        self.pinned.way_chosen.connect(self.way_chosen)
+        self.verticalScrollBar().valueChanged.connect(self.pinned.verticalScrollBar().setValue)
+        self.pinned.verticalScrollBar().valueChanged.connect(self.verticalScrollBar().setValue)
+
+    def show_preview(self, preview: Preview | None) -> None:
+        uses = list(preview.uses.items()) if preview else []
+        self._label = None
+        super().show_preview(preview)
+        self._label = at = next((at for at, (_, use) in enumerate(uses) if use.role == "label"), None)
+        if preview is None or at is None:
+            self.pinned.hide()
+            return
+        rows = [row[at : at + 1] for row in preview.rows]
+        self.pinned.show_preview(replace(preview, uses=dict([uses[at]]), rows=rows, doubts=self._rows.doubts))
+        self._place_pickers()
+
+    def _place_pickers(self) -> None:
+        super()._place_pickers()
+        if self._label is None:
+            return
+        area, frame = self.viewport().geometry(), self.frameWidth()
+        left, width = self.columnViewportPosition(self._label), self.columnWidth(self._label)
+        self.pinned.setColumnWidth(0, width)
+        edge = area.left() + (0 if left < 0 else area.width() - width)
+        self.pinned.setGeometry(edge - frame, 0, width + 2 * frame, area.bottom() + 1 + frame)
+        self.pinned.setVisible((left < 0 or left + width > area.width()) and width < area.width() / 2)
+        self.pinned.raise_()

@@ -1,8 +1,8 @@
 """Reading and writing cost tables: text, spreadsheets, pastes and Weka's .cost."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -11,23 +11,27 @@ from csviz.common.files import PathLike, atomic_write, write_text
 from csviz.common.limits import MAX_ACTIONS, MAX_CLASSES
 from csviz.common.text import counted, listed
 from csviz.costs.sheet import Cell, CostSheet
+from csviz.costs.signs import look_like_gains
 from csviz.data.dataset import Dataset
-from csviz.readers.cells import match_names
+from csviz.readers.cells import is_number, match_names
 from csviz.readers.costs.cells import parse_cell
 from csviz.readers.costs.grid import Grid, find_grid
-from csviz.readers.costs.orientation import OTHER_SIDE, Side
+from csviz.readers.costs.orientation import OTHER_SIDE, Side, gain_named
+from csviz.readers.costs.weka import BRACKETED, bracketed_rows, is_weka, weka_grid
 from csviz.readers.formats.catalog import refuse_other_files
 from csviz.readers.formats.dialect import find_dialect
 from csviz.readers.formats.input_file import InputFile, Notes
+from csviz.readers.formats.merged_cells import filled_across
 from csviz.readers.formats.number_style import find_decimal
-from csviz.readers.formats.spreadsheet import is_workbook, open_sheet
+from csviz.readers.formats.parquet import is_parquet
+from csviz.readers.formats.spreadsheet import Fault, is_workbook, open_sheet
 from csviz.readers.formats.table import Row
+from csviz.readers.formats.workbook_faults import UNSAVED
 from csviz.readers.writing import csv_cell
 
 _MOST_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
 _MOST_CELLS = 4 * _MOST_ROWS
 _RETYPE = "write the costs as 1250 or 1.25"
-_BRACKETED = re.compile(r"\s*\[[-+\d\s.,;eE\[\]]*\]\s*")  # [0 1; 5 0] or [[0, 1], [5, 0]]
 
 
 class OrientationNeeded(InputError):
@@ -46,15 +50,19 @@ def read_costs(path: PathLike, dataset: Dataset, rows: Side | None = None) -> tu
     return _read(InputFile(path), dataset, rows)
 
 
-def costs_from_text(text: str, dataset: Dataset, rows: Side | None = None) -> tuple[CostSheet, list[str]]:
+def costs_from_text(
+    text: str, dataset: Dataset, rows: Side | None = None, name: str = "The pasted text"
+) -> tuple[CostSheet, list[str]]:
     """As `read_costs`, for a paste. A bare block of numbers is in the order of the data's classes."""
-    return _read(InputFile(text=text), dataset, rows)
+    return _read(InputFile(text=text, text_name=name), dataset, rows)
 
 
 def _read(file: InputFile, dataset: Dataset, rows: Side | None) -> tuple[CostSheet, list[str]]:
     if rows not in (None, *OTHER_SIDE):
         raise InputError(f'The rows of the costs must be "predicted" or "actual"; got {rows!r}.')
     refuse_other_files(file)
+    if is_parquet(file):
+        raise InputError(f"{file.name} is Parquet, and a cost table must be text or a workbook.")
     grid, decimal, notes = _grid(file, dataset)
     name = file.name
     if rows and grid.says and rows != grid.says:
@@ -62,7 +70,7 @@ def _read(file: InputFile, dataset: Dataset, rows: Side | None) -> tuple[CostShe
     down, across = (_renamed(names, dataset.classes, name) for names in (grid.row_names, grid.column_names))
     across = _renamed(across, down, name)
     cells = _cells(grid, down, across, dataset, decimal, notes)
-    side = rows or grid.says or _either_side(cells, name)
+    side = rows or grid.says or _either_side(cells, name, are_gains=bool(gain_named(grid.heading)))
     actions, classes = (down, across) if side == "predicted" else (across, down)
     if absent := [label for label in dataset.classes if label not in classes]:
         raise InputError(
@@ -82,7 +90,18 @@ def _read(file: InputFile, dataset: Dataset, rows: Side | None) -> tuple[CostShe
     if side == "actual":
         cells = {(action, actual): cell for (actual, action), cell in cells.items()}
     table = tuple(tuple(cells[action, actual] for actual in ordered) for action in ordered + extra)
-    return CostSheet(ordered, table, extra, grid.unit), list(notes)
+    return _as_costs(CostSheet(ordered, table, extra, grid.unit), grid, dataset, notes), list(notes)
+
+
+def _as_costs(sheet: CostSheet, grid: Grid, dataset: Dataset, notes: Notes) -> CostSheet:
+    """A title or a unit may speak of gains in passing, so it counts only where the numbers agree."""
+    word = gain_named(grid.heading)
+    if not word and look_like_gains(sheet.typical(lambda name: dataset.column(name).values)):
+        word = gain_named(f"{grid.heading} {grid.title} {grid.unit}")
+    if not word:
+        return sheet
+    notes.add(f"{notes.name} says {word!r}, so it was read as gains: each cost is its cell with the sign changed.")
+    return sheet.flipped()
 
 
 def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
@@ -93,18 +112,37 @@ def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
         with open_sheet(file, None, hint="cost") as sheet:
             if len(sheet.all_names) > 1:
                 notes.add(f"The costs were read from the sheet {sheet.name!r}.")
-            grid = find_grid(_few(sheet.rows, name), dataset.classes, notes)
+            rows = _few(filled_across(sheet.rows, sheet.merged, lambda _, value: is_number(value)), name)
+        try:
+            grid = find_grid(rows, dataset.classes, notes)
+        except InputError:
+            _refuse_faults(sheet.faults, name)
+            raise
+        used = {(row.line, cell) for row in grid.rows for cell in row.cells}
+        names = {*grid.row_names, *grid.column_names}
+        _refuse_faults([one for one in sheet.faults if (one.line, one.text) in used or one.text in names], name)
+        grid = replace(grid, title=grid.title.strip() or sheet.name)
         return grid, "." if sheet.has_fractions else find_decimal(grid.rows, "\t", notes, _RETYPE), notes
     with file.lines() as lines:
         text, notes = lines.block(1 << 20), lines.notes
-        if _is_weka(name, text):
-            return _weka_grid(text, dataset, notes), ".", notes
-        if _BRACKETED.fullmatch(text):
-            return find_grid(_bracketed_rows(text), dataset.classes, notes), ".", notes
+        if is_weka(file.suffix, text):
+            return weka_grid(text, dataset, notes), ".", notes
+        if BRACKETED.fullmatch(text):
+            return find_grid(bracketed_rows(text), dataset.classes, notes), ".", notes
         lines.put_back(text)
         dialect = find_dialect(lines, None)
         grid = find_grid(_few(dialect.rows(lines), name), dataset.classes, notes)
     return grid, find_decimal(grid.rows, dialect.separator, notes, _RETYPE), notes
+
+
+def _refuse_faults(faults: Sequence[Fault], name: str) -> None:
+    if faults and faults[0].text == UNSAVED:
+        raise InputError(
+            f"{name}, cell {faults[0].cell}: the formula has no saved value. Open the workbook in a spreadsheet and "
+            "save it, or type the number."
+        )
+    if faults:
+        raise InputError(f"{name}, cell {faults[0].cell} holds the error {faults[0].text}. Correct it, or type a cost.")
 
 
 def _few(rows: Iterable[Row], name: str) -> list[Row]:
@@ -116,45 +154,14 @@ def _few(rows: Iterable[Row], name: str) -> list[Row]:
     return kept
 
 
-def _bracketed_rows(text: str) -> list[Row]:
-    parts = filter(None, (re.findall(r"[^\s,\[]+", part) for part in re.split(r"[;\]\n]", text)))
-    return [Row(number, cells) for number, cells in enumerate(parts, 1)]
-
-
-def _is_weka(name: str, text: str) -> bool:
-    if re.match(r"\s*%\s*Rows\s+Columns", text):
-        return True
-    return name.lower().endswith(".cost") and not re.search(r"[^\d\s.,;eE\[\]+-]", re.sub(r"%[^\r\n]*", "", text))
-
-
-def _weka_grid(text: str, dataset: Dataset, notes: Notes) -> Grid:
-    name, classes = notes.name, list(dataset.declared_classes)
-    if not classes:
-        raise InputError(
-            f"{name} is in Weka's format, which has no names and relies on the class order that an ARFF file declares. "
-            "Open the data as ARFF, or write the costs as a table with names."
-        )
-    k = len(classes)
-    if _BRACKETED.fullmatch(text):
-        rows = _bracketed_rows(text)
-    else:
-        rows = [Row(number, line.partition("%")[0].split()) for number, line in enumerate(text.splitlines(), 1)]
-        rows = [row for row in rows if row.cells]
-        rows = rows[1:] if rows and rows[0].cells == [str(k)] * 2 else []
-    if len(rows) != k or any(len(row.cells) != k for row in rows):
-        raise InputError(f"{name} must give its size, {k} {k}, and then {k} rows of {k} costs for {listed(classes)}.")
-    notes.add(f"Read as Weka does: rows are actual, and the classes are in the declared order, {listed(classes)}.")
-    return Grid(classes, classes, rows, "actual")
-
-
 def _renamed(names: Sequence[str], known: Sequence[str], name: str) -> list[str]:
     """Spelt as in `known` wherever they match."""
     if len(names) > MAX_ACTIONS:
         raise InputError(f"{name} is too large to be a cost table, which has at most {MAX_ACTIONS} actions.")
-    spelt = [
-        text if at is None or (known[at] != text and known[at] in names) else known[at]
-        for text, at in zip(names, match_names(names, known), strict=True)
-    ]
+    found = match_names(names, known)
+    # Names that differ stay different, even where both are like one of `known`.
+    rivals = Counter(at for _, at in set(zip(names, found, strict=True)))
+    spelt = [text if at is None or rivals[at] > 1 else known[at] for text, at in zip(names, found, strict=True)]
     if repeated := [text for text, count in Counter(spelt).items() if count > 1]:
         raise InputError(f"{name} names {listed(repeated)} more than once on one side. Keep one.")
     return spelt
@@ -184,7 +191,7 @@ def _cells(
     return cells
 
 
-def _either_side(cells: dict[tuple[str, str], Cell], name: str) -> Side:
+def _either_side(cells: dict[tuple[str, str], Cell], name: str, are_gains: bool) -> Side:
     """For a table that does not say, which will do only if it is symmetric.
 
     A name on one side alone settles nothing: it may be an extra action, a class that the data lacks, or a note.
@@ -194,6 +201,7 @@ def _either_side(cells: dict[tuple[str, str], Cell], name: str) -> Side:
         return "predicted"
     row, column = max(differing, key=lambda pair: (pair[::-1] in cells, abs(cells[pair].factor)))
     both = CostSheet((row, column), ((cells[row, column],) * 2,) * 2)
+    both = both.flipped() if are_gains else both
     raise OrientationNeeded(name, both.sentence(0, 1), both.sentence(1, 0))
 
 

@@ -10,7 +10,7 @@ from itertools import product
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
 from csviz.readers.cells import clean_name, is_number, is_total, match_names
-from csviz.readers.costs.orientation import OTHER_SIDE, SIDE, Side, agreed, rows_side, side_named
+from csviz.readers.costs.orientation import OTHER_SIDE, SIDE, Side, agreed, gain_named, rows_side, side_named
 from csviz.readers.formats.input_file import Notes
 from csviz.readers.formats.layout import is_blank
 from csviz.readers.formats.table import Row
@@ -27,6 +27,8 @@ class Grid:
     rows: list[Row]  # the costs alone
     says: Side | None = None  # what its rows are
     unit: str = ""
+    heading: str = ""  # its corner, or the name of its column of costs
+    title: str = ""  # what is written above it
 
 
 def find_grid(all_rows: Sequence[Row], classes: Sequence[str], notes: Notes) -> Grid:
@@ -38,6 +40,7 @@ def find_grid(all_rows: Sequence[Row], classes: Sequence[str], notes: Notes) -> 
     start = max(range(len(rows)), key=lambda at: (_header_likeness(rows[at].cells, classes), -at))
     for row in rows[:start]:
         notes.tally("Left out {} above the costs", row.line)
+    title = " ".join(cell for row in rows[:start] for cell in row.cells)
     indent = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows[start:])
     rows = [Row(row.line, row.cells[indent:]) for row in rows]  # a title may start further left than the table
     top, *below = _cost_columns(rows[start:], classes, notes)
@@ -54,12 +57,12 @@ def find_grid(all_rows: Sequence[Row], classes: Sequence[str], notes: Notes) -> 
     if not body:
         raise InputError(f"{notes.name} has no rows of costs below the names of the classes, {listed(classes)}.")
     if listed_form := _from_list(header, body, notes):
-        return listed_form
+        return replace(listed_form, title=title)
     grid = _labelled(header, body, classes, notes)
     above = [cell for row in rows[max(0, start - 1) : start] for cell in row.cells]
     by_top = rows_side(" ".join(above), across=True) if above and not above[0] else None
     by_corner = rows_side(header[0], across=True) if beside else grid.says
-    return _without_prefixes(replace(grid, says=agreed(by_top, by_corner, beside)), classes)
+    return _without_prefixes(replace(grid, says=agreed(by_top, by_corner, beside), title=title), classes)
 
 
 def _trimmed(rows: Sequence[Row]) -> list[Row]:
@@ -119,8 +122,8 @@ def _header_likeness(cells: list[str], classes: Sequence[str]) -> tuple[bool, in
 
 def _labelled(header: list[str], body: list[Row], classes: Sequence[str], notes: Notes) -> Grid:
     beside = ""
-    if len(header) > 3 and not header[1] and sum(bool(row.cells[0]) for row in body) <= 1:  # a label down the side
-        beside = header[0] + "".join(row.cells[0] for row in body)
+    if len(header) > 3 and not header[1] and len(down := {row.cells[0] for row in body} - {""}) <= 1:
+        beside = " ".join([header[0], *down])  # a label down the side
         header, body = header[1:], [Row(row.line, row.cells[1:]) for row in body]
     width = max(len(row.cells) for row in body[:1]) - 1
     if None not in match_names(header, classes) and len(header) == width + 1 == len(body):  # names along the top only
@@ -136,8 +139,8 @@ def _labelled(header: list[str], body: list[Row], classes: Sequence[str], notes:
             )
     unit = _UNIT.search(corner)
     rows = [Row(row.line, row.cells[1:]) for row in body]
-    says = rows_side(_UNIT.sub("", corner))
-    return Grid([row.cells[0] for row in body], names, rows, says, unit[1] if unit else "")
+    heading = _UNIT.sub("", corner)
+    return Grid([row.cells[0] for row in body], names, rows, rows_side(heading), unit[1] if unit else "", heading)
 
 
 def _without_prefixes(grid: Grid, classes: Sequence[str]) -> Grid:
@@ -156,9 +159,13 @@ def _without_prefixes(grid: Grid, classes: Sequence[str]) -> Grid:
 
 def _list_columns(header: list[str]) -> list[int] | None:
     """Where the predicted name, the actual name and the cost are, in a table with a row for each pair."""
-    sides = ["cost" if cell.lower().startswith("cost") else side_named(cell) for cell in header]
+    sides = ["cost" if cell.lower().startswith("cost") else side_named(cell) or _amount(cell) for cell in header]
     wanted = ["predicted", "actual", "cost"]
     return [sides.index(side) for side in wanted] if len(sides) == 3 and set(sides) == set(wanted) else None
+
+
+def _amount(name: str) -> str | None:
+    return "cost" if gain_named(name) or re.search(r"(?i)\b(cost|loss|lost|penalty|payoff|value)\b", name) else None
 
 
 def _from_list(header: list[str], body: list[Row], notes: Notes) -> Grid | None:
@@ -177,4 +184,4 @@ def _from_list(header: list[str], body: list[Row], notes: Notes) -> Grid | None:
         if action != actual and (action, actual) not in costs:
             raise InputError(f"{notes.name} has no cost for predicting {action!r} when it is really {actual!r}.")
     rows = [Row(line, [costs.get((action, actual), "") for actual in actuals]) for action, line in lines.items()]
-    return Grid(list(lines), actuals, rows, "predicted")
+    return Grid(list(lines), actuals, rows, "predicted", heading=header[columns[2]])

@@ -1,4 +1,4 @@
-"""What the words round a cost table say of its orientation. Where they could mean either, they say nothing."""
+"""What the words round a cost table say of its orientation and its sign. Where in doubt, they say nothing."""
 
 import re
 from typing import Literal
@@ -16,7 +16,15 @@ _AXIS = re.compile(
 )
 # "Actual cost" names no axis, and the others give no order.
 _DOUBTFUL = re.compile(r"\b(vs|versus|by|given|when|if|against|and)\b|\bas\W*$", re.IGNORECASE)
-_OF_COSTS = re.compile(r"\b(cost|loss|penalt|price|payoff|matri|table)", re.IGNORECASE)
+_OF_COSTS = re.compile(r"\b(cost|loss|penalt|price|payoff|matri|table|profit|gain|benefit|utilit)", re.IGNORECASE)
+_GAINS = re.compile(r"(?<![a-z])(profits?|gains?|benefits?|utility|utilities|rewards?)(?![a-z])", re.IGNORECASE)
+_COSTS = re.compile(r"(?<![a-z])(costs?|loss(es)?|lost|forgone|foregone|missed|penalt\w+)(?![a-z])", re.IGNORECASE)
+
+
+def gain_named(text: str) -> str:
+    """The word by which this says that the cells are gains. "Lost profit" and "cost and benefit" do not say so."""
+    found = _GAINS.search(text)
+    return found[0] if found and not _COSTS.search(text) else ""
 
 
 def side_named(text: str) -> Side | None:
@@ -29,6 +37,7 @@ def rows_side(text: str, across: bool = False) -> Side | None:
 
     An arrow or a word such as "columns" places the side next to it. Otherwise the first side named is the label's own.
     """
+    text = re.sub(rf"(?i)\({_GAINS.pattern}\)", "", text)  # in "actual (profit)", actual is not the profit's
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text)
     sides, marks = list(SIDE.finditer(text)), list(_AXIS.finditer(text))
     if not sides:
