@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from csviz.analysis.note import Note
+from csviz.analysis.note import Note, Offer
 from csviz.common.text import counted, format_number, listed
 from csviz.costs.normal_form import never_needed, regrets
+from csviz.costs.signs import look_like_gains, sign_note
 from csviz.experiment.result import Result
 
 _FEW_ROWS = 5
@@ -16,6 +17,8 @@ _TITLES = {"gamma": "kernel γ", "n_landmarks": "landmarks"}
 def all_notes(result: Result) -> list[Note]:
     """Everything but the reader's notes, which are in `result.data.notes`."""
     return [
+        *_sign_notes(result),
+        *_constant_notes(result),
         *(Note(text, matters=not result.converged) for text in result.notes),
         *map(Note, [*_cost_notes(result), *_data_notes(result), *filter(None, [chosen_sentence(result)])]),
     ]
@@ -40,11 +43,27 @@ def chosen_sentence(result: Result) -> str:
     return f"Chosen on the training rows ({'; '.join(phrase(*item) for item in used.items() if item[1] is not None)})."
 
 
+def _sign_notes(result: Result) -> list[Note]:
+    costs = result.train.costs
+    flip = Offer("Flip the signs", lambda old: old.with_new_costs(old.costs.flipped()), "--flip-costs")
+    text = sign_note(costs, result.data.classes, "their signs must be flipped")
+    return [Note(text, is_warning=True, offer=flip if look_like_gains(costs) else None)] if text else []
+
+
+def _constant_notes(result: Result) -> list[Note]:
+    names = result.experiment.features
+    columns = (result.data.column(name).values for name in names)
+    if any(np.fmin.reduce(values) < np.fmax.reduce(values) for values in columns):
+        return []
+    text = f"Every feature ({listed(names, 5)}) is the same in every row, so nothing tells the classes apart."
+    return [Note(text, is_warning=True)]
+
+
 def _cost_notes(result: Result) -> list[str]:
     """Actions that the costs make pointless, or that the model has given up."""
     costs, actions = result.train.costs, np.array(result.experiment.costs.actions, dtype=object)
     if len(actions) > 1 and not regrets(costs).any():
-        return [] if result.notes else ["Every decision costs the same under these costs."]
+        return [] if result.notes else ["Every decision costs the same, so there is nothing to learn."]
     pointless = never_needed(costs)
     unused = sum(part.confusion.sum(axis=1) for part in (result.train, result.test) if part) == 0
     said = []

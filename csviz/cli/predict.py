@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from csviz.cli import options, terminal, train
 from csviz.cli.terminal import Reply
@@ -11,6 +11,7 @@ from csviz.common.text import counted
 from csviz.costs.sheet import CostSheet
 from csviz.exports.table_formats import format_rows
 from csviz.exports.tables import labelled
+from csviz.readers.roles import Way
 from csviz.scripting.request import given_options, read_options
 from csviz.storage.model_preview import as_table_model
 
@@ -42,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=[],
         help="read the model's column NAME from this column of the file; repeatable",
     )
-    options.add_options(parser, "reading data", without=["features", "numeric", "categorical"])
+    options.add_options(parser, "reading data", without=["features", "numeric", "categorical", *get_args(Way)])
 
 
 def execute(arguments: Namespace) -> Reply:

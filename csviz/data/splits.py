@@ -11,7 +11,7 @@ from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed
 from csviz.data.copies import first_copies
-from csviz.data.dataset import Column, Dataset
+from csviz.data.dataset import Column, Dataset, Source
 from csviz.data.dates import parse_dates
 
 Kind = Literal["random", "group", "latest", "folds"]
@@ -53,6 +53,12 @@ class Split:
 
 def split_rows(dataset: Dataset, split: Split, seed: int) -> list[tuple[Ints, Ints]]:
     """Sorted (training, test) rows: one pair, or one a fold. Every class that has rows keeps one for training."""
+    present = [dataset.classes[at] for at in np.flatnonzero(dataset.class_counts)]
+    if len(present) == 1 and (len(dataset.classes) == 1 or isinstance(dataset.origin, Source)):  # not while painting
+        raise InputError(
+            f"The label {dataset.label!r} has only one class, {present[0]!r}, so there is nothing to tell apart. "
+            "Choose another label, or add rows of another class."
+        )
     return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in _test_masks(dataset, split, seed)]
 
 

@@ -1,5 +1,6 @@
 """What every estimator here shares: scikit-learn's interface round a `Core`."""
 
+import warnings
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CLASSES
 from csviz.costs.alignment import align, positions
+from csviz.costs.signs import look_like_gains, sign_note
 from csviz.models.core import Core, ProbabilisticCore, checked_row_costs, is_plain
 from csviz.models.rows import Rows
 
@@ -43,7 +45,10 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator, Core):
         if sample_weight is not None and row_costs is not None and not np.all(sample_weight):
             kept = np.asarray(sample_weight) > 0
             row_costs = checked_row_costs(row_costs, len(kept), align(self.cost, rows.classes).values)[kept]
-        return self.fit_rows(rows, row_costs)
+        self.fit_rows(rows, row_costs)
+        if look_like_gains(self.cost_values_):
+            warnings.warn(sign_note(self.cost_values_, self.classes_.tolist(), "give their negatives"), stacklevel=2)
+        return self
 
     def checked_rows(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Rows:
         """The first half of `fit`. Rows of zero weight are left out."""

@@ -113,3 +113,29 @@ def test_enter_still_accepts_after_the_focus_has_moved_to_a_role(qtbot, opened):
     pick(qtbot, dialog, picker, "i")
     qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
     assert dialog.result() == QDialog.DialogCode.Accepted
+
+
+def test_a_guess_about_spelling_can_be_overruled_where_it_was_made(qtbot, opened):
+    dialog = opened(text=joined(["x,kind", *(f"{row / 4},{['up', 'Up', 'down'][row % 3]}" for row in range(30))]))
+    ways = dialog.table.way_pickers
+    assert [picker.isVisible() for picker in ways.values()] == [False, True]
+    qtbot.keyClick(ways[1], Qt.Key.Key_Down)
+    settle(qtbot, dialog)
+    assert (ways[1].currentText(), ways[1].isVisible()) == ("As written", True)
+    assert dialog.preview.class_counts == {"Up": 10, "down": 10, "up": 10}
+    assert dialog.options() == ReadOptions(label="kind", as_written=("kind",))
+
+
+def test_the_label_stays_in_view_among_many_columns(qtbot, opened):
+    rows = [f"{'0.5,' * 20}{'ab'[row % 2]}{',1.5' * 20}" for row in range(200)]
+    names = [*(f"u{at}" for at in range(20)), "class", *(f"v{at}" for at in range(20))]
+    table = opened(text=joined([",".join(names), *rows])).table
+    pinned, bar = table.pinned, table.horizontalScrollBar()
+    assert (pinned.isVisible(), pinned.model().index(1, 0).data()) == (True, "b")
+    assert pinned.x() > table.width() / 2
+    table.verticalScrollBar().setValue(30)
+    assert pinned.rowAt(0) == table.rowAt(0) == 30
+    bar.setValue(bar.maximum() // 2)
+    assert not pinned.isVisible()
+    bar.setValue(bar.maximum())
+    assert (pinned.isVisible(), pinned.x() < table.width() / 2) == (True, True)

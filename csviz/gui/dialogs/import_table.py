@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 from csviz.common.text import shortened
 from csviz.gui.widgets.controls import Choice, plain_tip
 from csviz.readers.preview import Preview
-from csviz.readers.roles import ColumnUse, Role, Way
+from csviz.readers.roles import Role, Way
 from csviz.readers.spellings import Doubt
 
 ROLES: dict[Role, str] = {"number": "Number", "category": "Category", "label": "Label", "ignored": "Ignored"}
