@@ -17,9 +17,6 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNOREC
 _CELL = re.compile(rf"\s*+((?:\d++\s++)?(?:{_QUOTED})(?=\s*+(?:,|$))|[^,]*+)\s*+(,|$)")
 _WORD = re.compile(rf"{_QUOTED}|\S+")
 _WEIGHT = re.compile(r"\{\s*+[-+\d.eE]++\s*+\}$")
-# Up to a comment. A quote opens a value only at its start, so the apostrophe in an unquoted O'Neil does not.
-_STATEMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+")
-_STATEMENT_WITH_PERCENTS = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<=[^\s}}])%)*+")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -61,9 +58,9 @@ def _attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
             return names, declared
         if not line or line.lower().startswith(("%", "@relation")):
             continue
-        statement = _uncommented(line)
+        statement = _uncommented(line, _statement([]))
         if "{" in statement and "}" not in statement:  # such as {50%, 75%}, which Weka would want in quotes
-            statement = _uncommented(line, _STATEMENT_WITH_PERCENTS)
+            statement = line[: line.find("}") + 1]
         found = _ATTRIBUTE.fullmatch(statement)
         kind = found[2] if found else ""
         if kind.startswith("{") and "}" in kind:
@@ -85,9 +82,9 @@ def _attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
 
 def _rows(lines: Lines, declared: list[Declared]) -> Iterator[Row]:
     zeros = [column.values[0] if column.values else "0" for column in declared]
-    has_percents = any("%" in value for column in declared for value in column.values)
+    statement = _statement([value for column in declared for value in column.values if "%" in value])
     for line in lines:
-        if not (line := _uncommented(line, _STATEMENT_WITH_PERCENTS if has_percents else _STATEMENT)):
+        if not (line := _uncommented(line, statement)):
             continue
         if line.endswith("}") and (weight := _WEIGHT.search(line)) and weight.start():
             lines.notes.tally("The weight was not used on {}", lines.number)
@@ -106,7 +103,13 @@ def _rows(lines: Lines, declared: list[Declared]) -> Iterator[Row]:
         yield Row(lines.number, cells)
 
 
-def _uncommented(line: str, statement: re.Pattern[str] = _STATEMENT) -> str:
+def _statement(values: list[str]) -> re.Pattern[str]:
+    """A line up to its comment. A quote opens a value only at its start, so the apostrophe in O'Neil does not."""
+    whole = "|".join([_QUOTED, *map(re.escape, sorted(values, key=len, reverse=True))])
+    return re.compile(rf"(?:(?<![^\s,{{])(?:{whole})|[^%])*+")
+
+
+def _uncommented(line: str, statement: re.Pattern[str]) -> str:
     found = statement.match(line) if "%" in line else None
     return (found[0] if found else line).strip()
 
