@@ -67,6 +67,9 @@ OPTIONS: dict[str, list[Option]] = {
         Option("ignore", "COLUMN", "leave a column out", many=tuple),
         Option("numeric", "COLUMN", "use a column as numbers", many=tuple),
         Option("categorical", "COLUMN", "use a column as categories", many=tuple),
+        Option("as_written", "COLUMN", "keep all of a column's spellings apart, and NA as a name", many=tuple),
+        Option("merge", "COLUMN", "merge a column's spellings that are alike, and read NA as missing", many=tuple),
+        Option("month_first", "COLUMN", "read a column's 02/01/2024 as 1 February", many=tuple),
         Option("sheet", "NAME", "the sheet of a spreadsheet"),
         Option("separator", "MARK", "one character, 'tab' or 'space'", words.read_separator, words.write_separator),
         Option("header_row", "N", "the header's line, from 1; 0 for none", int),
@@ -85,6 +88,13 @@ OPTIONS: dict[str, list[Option]] = {
         Option("costs", "FILE", "a cost file", value=lambda e: None),  # a command holds its costs as lines
         Option("cost_lines", "CSV", "or its lines, one by one", many=tuple, spelt="--cost-line"),
         Option("cost_rows", ("predicted", "actual"), "what its rows are, if it does not say"),
+        Option(
+            "flip_costs",
+            None,
+            "change the sign of every cost, for gains that the table does not declare",
+            apply=lambda e, given: e.with_new_costs(e.costs.flipped()),
+            value=lambda e: None,  # a command holds its costs as they now are
+        ),
         Option(
             "unit",
             "TEXT",

@@ -54,7 +54,7 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
         raise InputError("costs must be the path of a cost file. To give them in place, use cost_lines.")
     document, notes = open_request({"data": data, **options})
     result = run(document.experiment)
-    return Run(with_memory(result), summary(result), (*notes, *notes_on(result)))
+    return Run(with_memory(result), summary(result), tuple(dict.fromkeys([*notes, *notes_on(result)])))
 
 
 def summary(result: Result) -> dict[str, Any]:

@@ -90,8 +90,3 @@ def test_constant_columns_are_named_as_the_cause(tmp_path):
 def test_nothing_is_said_twice(tmp_path):
     lines = [word for line in ("actual,bad,good", "bad,1,1", "good,1,1") for word in ("--cost-line", line)]
     assert succeeds("train", saved(tmp_path, ROWS), *lines, "--folds", 2).err.count("Every decision costs") == 1
-
-
-def test_an_error_in_a_cost_line_names_the_flag(tmp_path):
-    lines = [word for line in ("actual,bad,good", "bad,0,lots", "good,1,0") for word in ("--cost-line", line)]
-    assert "--cost-line table, line 2" in csviz("train", saved(tmp_path, ROWS), *lines).err

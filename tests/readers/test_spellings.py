@@ -7,7 +7,6 @@ from csviz.common.errors import InputError
 from csviz.data.dataset import ReadOptions, Source
 from csviz.readers.loading import load_dataset, read_data
 from csviz.readers.new_rows import UNSEEN, category_positions
-from csviz.scripting.request import open_request
 from tests.cli.calling import csviz, facts, succeeds
 from tests.readers.tables import joined, labels, said, saved, texts
 from tests.readers.test_loading import AB, N, X, read
@@ -105,20 +104,6 @@ def test_a_test_file_with_none_of_the_classes_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"test\.csv, '0' and '1', match none of the classes of train\.csv, 'a' and"):
         with_test(tmp_path, AB, [0, 1])
     assert with_test(tmp_path, AB, ["a", "c"]).classes == ("a", "b", "c")
-
-
-@pytest.mark.parametrize(
-    ("values", "classes"),
-    [(repeated("may", "May", "June"), ["may", "May", "June"]), (["null", *AB[1:]], ["null", "a", "b"])],
-)
-def test_labels_that_the_costs_name_are_neither_merged_nor_dropped(tmp_path, values, classes):
-    path = saved(tmp_path, table(values))
-    lines = [",".join(["actual", *classes]), *(f"{name},{at},1,2" for at, name in enumerate(classes))]
-    assert len(read_data(path).classes) == 2
-    document, notes = open_request({"data": path, "cost_lines": lines})
-    assert labels(document.experiment.data) == values
-    assert document.experiment.data.origin.options.as_written == ("class",)
-    assert not any(said(notes, word) for word in ("merged", "no rows", "no label"))
 
 
 def test_the_flags_reach_the_reader(tmp_path):

@@ -48,6 +48,9 @@ READINGS = {
     "header_row": 1,
     "decimal": ".",
     "encoding": "cp1252",
+    "as_written": ("plan",),
+    "merge": ("plan",),
+    "month_first": ("plan",),
 }
 
 
