@@ -53,6 +53,7 @@ class Calibration:
 
 
 Fit = Callable[[Floats, Ints, Floats], Calibration]
+Shape = Callable[[Floats, Floats, Floats], Floats]  # from bins' places, hits and totals to their log odds
 
 
 def calibrate(
@@ -63,7 +64,7 @@ def calibrate(
     `are_probabilities` says that there is one column for each class, which may be right as it stands.
     """
     columns = {1: 1} if n_classes == len(owners) == 2 and are_probabilities else dict(enumerate(owners))
-    shapes = [partial(_smooth, pieces=1), partial(_smooth, pieces=5), _steps] if len(columns) == 1 else [_smooth]
+    shapes: list[Shape] = [partial(_smooth, pieces=1), partial(_smooth, pieces=5), _steps] if len(columns) == 1 else [_smooth]
     fits: list[Fit] = [partial(_by_curves, columns=columns, n_classes=n_classes, shape=shape) for shape in shapes]
     if are_probabilities:
         given = Calibration((), np.eye(n_classes, n_classes + 1, 1))
@@ -91,7 +92,7 @@ def _simplest_good(fits: list[Fit], scores: Floats, y: Ints, weights: Floats) ->
 
 
 def _by_curves(
-    scores: Floats, y: Ints, weights: Floats, columns: dict[int, int], n_classes: int, shape: Callable[..., Floats]
+    scores: Floats, y: Ints, weights: Floats, columns: dict[int, int], n_classes: int, shape: Shape
 ) -> Calibration:
     curves = tuple(_curve(at, scores[:, at], y == owner, weights, shape) for at, owner in columns.items())
     coef = np.zeros((n_classes, 1 + len(curves)))
@@ -102,7 +103,7 @@ def _by_curves(
     return _adjusted(Calibration(curves, coef / 2), scores, y, weights)
 
 
-def _curve(column: int, scores: Floats, hits: Floats, weights: Floats, shape: Callable[..., Floats]) -> Curve:
+def _curve(column: int, scores: Floats, hits: Floats, weights: Floats, shape: Shape) -> Curve:
     """Rows are pooled into bins by rank, finer towards both ends, where dear mistakes put the threshold."""
     values, codes = np.unique(scores, return_inverse=True)
     mass = np.bincount(codes, weights)

@@ -99,7 +99,7 @@ class LeastCostClassifier(ProbabilisticClassifier):
         rows = training.rows
         assert isinstance(rows, GivenRows)
         self._wrap(rows)
-        vars(self).pop("n_features_in_")  # the count of `rows.X`, which means nothing
+        del self.n_features_in_  # the count of `rows.X`, which means nothing
         validate_data(self, rows.table, skip_check_array=True)
 
     def _wrap(self, rows: GivenRows) -> None:
@@ -132,7 +132,7 @@ def _wrapped(rows: GivenRows, estimator: Any, _: str, calibration: str | None, s
     everyone, is_frozen = np.arange(len(rows.y)), isinstance(estimator, FrozenEstimator)
     fitted = estimator if is_frozen else _trained(estimator, rows, everyone)
     rule = WrappedRule(fitted, rows.labels, None)
-    if calibration is None:
+    if calibration is None or len(rows.classes) == 1:
         return rule
     held, scores = [], []
     for number, (kept, left) in enumerate([(everyone,) * 2] if is_frozen else held_out_folds(rows, _FOLDS, seed)):
@@ -183,5 +183,5 @@ def _scores(estimator: Any, X: Any, classes: NDArray[Any]) -> Floats:
     if said.shape[1] != len(places) or not np.isfinite(said).all():
         raise InputError(f"{type(estimator).__name__} must give one finite score for each class.")
     scores = np.zeros((len(said), len(classes)))
-    scores[:, places] = said
+    scores[:, np.array(places)] = said
     return scores[:, 1:] if len(classes) == 2 and not has_probabilities else scores

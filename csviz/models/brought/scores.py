@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.records import require
 from csviz.common.text import exact_number, listed
@@ -65,8 +65,8 @@ class ScoreClassifier(ProbabilisticClassifier):
         at_mean = " That is at the mean costs; each row's own move it." * self.uses_row_costs_
         return f"The rule on {columns[0]!r}: {words}.{at_mean}"
 
-    def _decide_at(self, scores: Floats) -> Floats:
-        return self._respond(scores[:, None], self.cost_values_).decisions  # type: ignore[return-value]
+    def _decide_at(self, scores: Floats) -> Ints:
+        return self._respond(scores[:, None], self.cost_values_).decisions
 
     def _threshold(self, low: float, high: float) -> str:
         """Where the decision changes, to the fewest figures, from three, that put it between the same two scores."""
