@@ -11,8 +11,10 @@ class AdversarialClassifier(CostSensitiveClassifier, AdversarialCore):
     ----------
     cost : CostMatrix, optional
         None is zero-one.
-    features : "linear", "quadratic", "rbf", "laplacian", "auto" or "precomputed"
-        "auto" chooses features, scaling and alpha by cross-validated cost. "precomputed" takes X as Φ.
+    features : "linear", "quadratic", "rbf", "laplacian", "blend", "auto" or "precomputed"
+        "blend" plays the game on the held-out probabilities of `BlendClassifier`, and suits most tables.
+        "auto" chooses among the first four, with scaling and alpha, by cross-validated cost.
+        "precomputed" takes X as Φ.
     alpha : float
         The weight of the penalty ‖Θ‖²/2, on costs in normal form.
     solver : "auto", "interior-point", "admm" or "subgradient"

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any, Self
 
@@ -16,7 +16,9 @@ from csviz.common.text import format_number
 from csviz.costs.matrix import CostMatrix
 from csviz.models.adversarial.choosing import CHOOSABLE, choose
 from csviz.models.adversarial.expansion import Expansion
+from csviz.models.adversarial.on_blend import BlendFeatures, BlendGameRule
 from csviz.models.adversarial.rule import GameRule
+from csviz.models.blend.fitted import FittedBlend
 from csviz.models.core import Core
 from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
 from csviz.models.parts.features import FEATURES
@@ -56,7 +58,7 @@ class _Certificate:
 class AdversarialCore(Core):
     """For the parameters and attributes, see `AdversarialClassifier`."""
 
-    rule_type = GameRule
+    feature_map_: Any
     varies_smoothly = True
 
     def __init__(
@@ -99,16 +101,29 @@ class AdversarialCore(Core):
         return Curves(("objective", "proven lower bound"), objective, objective - gap, len(gap) - 1, False)
 
     def effort(self) -> float:
-        by_width = max(1.0, self.feature_map_.width(self.n_features_in_) / 60) * (3 if self.uses_row_costs_ else 1)
+        if isinstance(self.feature_map_, BlendFeatures):
+            by_width = self.feature_map_.blend.effort()
+        else:
+            by_width = max(1.0, self.feature_map_.width(self.n_features_in_) / 60) * (3 if self.uses_row_costs_ else 1)
         return max(by_width, (len(self.actions_) / 6) ** 2)
 
+    def held_out_evaluations(self, rows: Rows) -> Floats | None:
+        return _blend_of(rows, self._seed).held_out if isinstance(self.feature_map_, BlendFeatures) else None
+
     @property
-    def rule_(self) -> GameRule:
+    def rule_type(self) -> type:  # type: ignore[override]
+        return BlendGameRule if self.features == "blend" else GameRule
+
+    @property
+    def rule_(self) -> GameRule | BlendGameRule:
+        if isinstance(self.feature_map_, BlendFeatures):
+            return BlendGameRule(self.feature_map_, self.coef_)
         return GameRule(self.feature_map_, self.stakes_, self.coef_)
 
     @rule_.setter
-    def rule_(self, rule: GameRule) -> None:
-        self.feature_map_, self.stakes_, self.coef_ = rule.feature_map, rule.stakes, rule.coef
+    def rule_(self, rule: GameRule | BlendGameRule) -> None:
+        self.feature_map_, self.coef_ = rule.feature_map, rule.coef
+        self.stakes_ = rule.stakes if isinstance(rule, GameRule) else None
 
     def to_state(self) -> dict[str, Any]:
         return super().to_state() | plain(_Certificate(self.objective_, self.gap_, self.n_iter_, self.solver_))
@@ -125,20 +140,19 @@ class AdversarialCore(Core):
         self, rows: Rows, row_costs: Floats | None, free: Sequence[str], thorough: bool = False
     ) -> dict[str, Any]:
         self._check_parameters()
+        if self.features == "blend" and "features" not in free:  # its features are scaled so that α matters little
+            return {}
         training = copy.copy(self)._training_set(rows, row_costs)
         return choose(training, self.get_params(deep=False), free, thorough or self.features == "auto")
 
     def _fit(self, training: TrainingSet) -> None:
         self._check_parameters()
-        seed, given = checked_seed(self.random_state), self.get_params(deep=False)
-        if self.features == "auto":
-            self.chosen_ = choose(training, given, CHOOSABLE, thorough=True)
-        settings = given | self.chosen_
-        expansion = Expansion(settings["features"], settings["scaling"], settings["gamma"], settings["n_landmarks"])
-        self.feature_map_, features = expansion.expand(training, seed)
-        self.stakes_, program = expansion.program(training, features, float(settings["alpha"]))
-        self.solver_, self.notes_ = pick_solver(program, self.solver), _cost_notes(training.costs)
-        self._train(program, seed)
+        self._seed = checked_seed(self.random_state)
+        if self.features == "blend":
+            fitted = _blend_of(training.rows, self._seed, lambda early: copy.copy(self)._fit_on(early, training))
+            self._fit_on(fitted, training)
+        else:
+            self._fit_expanded(training)
         if _TOO_WIDE in self.notes_:
             _warn(_TOO_WIDE)
         if not self.converged_:
@@ -149,11 +163,29 @@ class AdversarialCore(Core):
             )
             _warn(self.notes_[-1])
 
-    def _train(self, program: Program, seed: int) -> None:
+    def _fit_on(self, fitted: FittedBlend, training: TrainingSet) -> Self:
+        self.feature_map_, program = BlendFeatures.fit(fitted, training, float(self.alpha))
+        self.stakes_, self.notes_ = None, [*_cost_notes(training.costs), fitted.description]
+        self._train(program)
+        return self
+
+    def _fit_expanded(self, training: TrainingSet) -> None:
+        given = self.get_params(deep=False)
+        if self.features == "auto":
+            self.chosen_ = choose(training, given, CHOOSABLE, thorough=True)
+        settings = given | self.chosen_
+        expansion = Expansion(settings["features"], settings["scaling"], settings["gamma"], settings["n_landmarks"])
+        self.feature_map_, features = expansion.expand(training, self._seed)
+        self.stakes_, program = expansion.program(training, features, float(settings["alpha"]))
+        self.notes_ = _cost_notes(training.costs)
+        self._train(program)
+
+    def _train(self, program: Program) -> None:
+        self.solver_ = pick_solver(program, self.solver)
         most = max(8, min(_MOST_STEPS, _MOST_HISTORY_CELLS // (program.shape[1] * len(program.features))))
         kept: list[Step] = []
         stride = 1
-        for iteration, best in enumerate(solve(program, self.solver, self.tol, seed)):
+        for iteration, best in enumerate(solve(program, self.solver, self.tol, self._seed)):
             step = Step(iteration, best.upper, best.gap, best.coef)
             self.history_ = [*kept, step]
             self._stand_at(step)
@@ -169,7 +201,7 @@ class AdversarialCore(Core):
         self.converged_ = bool(step.check <= self.tol * max(step.objective, OBJECTIVE_FLOOR))
 
     def _check_parameters(self) -> None:
-        checked_choice("features", self.features, (*FEATURES, "auto"))
+        checked_choice("features", self.features, (*FEATURES, "blend", "auto"))
         checked_choice("solver", self.solver, SOLVERS)
         checked_choice("scaling", self.scaling, SCALINGS)
         checked_positive("alpha", self.alpha)
@@ -178,6 +210,12 @@ class AdversarialCore(Core):
             checked_positive("gamma", self.gamma)
         if self.n_landmarks is not None:
             checked_count("n_landmarks", self.n_landmarks, MOST_LANDMARKS)
+
+
+def _blend_of(rows: Rows, seed: int, as_draft: Callable[[FittedBlend], Any] | None = None) -> FittedBlend:
+    from csviz.models.blend.fitting import fitted_blend  # it brings scikit-learn
+
+    return fitted_blend(rows, seed, as_draft)
 
 
 def _warn(note: str) -> None:

@@ -16,6 +16,7 @@ _SETTINGS = (
             "quadratic": "Quadratic",
             "rbf": "RBF kernel",
             "laplacian": "Laplacian kernel",
+            "blend": "Blend",
             "auto": "Best by cross-validation",
         },
     ),
@@ -41,6 +42,8 @@ _SETTINGS = (
 
 def _open_settings(given: Mapping[str, Any], is_wide: bool) -> tuple[str, ...]:
     """The estimator's own defaults suit two columns of numbers."""
+    if given.get("features") == "blend":
+        return ()
     if given.get("features") == "auto":
         return ("features", *(name for name in ("alpha", "scaling") if name not in given))
     return tuple(name for name in ("features", "alpha") if is_wide and name not in given)

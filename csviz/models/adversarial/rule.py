@@ -26,15 +26,21 @@ class GameRule:
         return self.feature_map.combine(self.coef.reshape(-1, self.feature_map.width(X.shape[1])), X).T
 
     def decide(self, evaluated: Floats, costs: Floats, cost_scale: float) -> Response:
-        normal, potentials = regrets(costs) / cost_scale, evaluated.T
+        potentials = evaluated.T
         if self.stakes:
-            potentials = (potentials.reshape(len(self.coef), -1, len(costs)) * self.stakes.factors(normal)).sum(axis=1)
-        predictor, adversary = play(rows_last(normal), potentials)
-        risk = action_costs(rows_last(costs), adversary)
-        return Response(leading_actions(predictor), predictor.T, adversary.T, risk.T, cost_scale * potentials.T)
+            factors = self.stakes.factors(regrets(costs) / cost_scale)
+            potentials = (potentials.reshape(len(self.coef), -1, len(costs)) * factors).sum(axis=1)
+        return played(potentials, costs, cost_scale)
 
     def check(self) -> None:
         require_shapes(self, coef="classes features")
+
+
+def played(potentials: Floats, costs: Floats, cost_scale: float) -> Response:
+    """The games with these potentials, (classes, rows), which are in normal-form units."""
+    predictor, adversary = play(rows_last(regrets(costs) / cost_scale), potentials)
+    risk = action_costs(rows_last(costs), adversary)
+    return Response(leading_actions(predictor), predictor.T, adversary.T, risk.T, cost_scale * potentials.T)
 
 
 def rows_last(costs: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""The blend: unlike learners, each judged on held-out rows, pooled into calibrated class probabilities."""

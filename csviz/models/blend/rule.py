@@ -1,0 +1,77 @@
+"""A fitted blend, as plain arrays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csviz.common.arrays import Floats, Ints
+from csviz.common.progress import checkpoint
+from csviz.common.records import require, require_shapes
+from csviz.models.blend.scorers import Scorer
+from csviz.models.calibration import Calibration, weighted_softmax
+from csviz.models.least_risk import LeastRiskRule
+from csviz.models.parts.scaling import Scaler
+
+_FARTHEST = 4.0  # standard deviations
+_BLOCK_ROWS = 4000
+_BLOCK_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Every column twice: standardised with its tails drawn in, and then by rank."""
+
+    standard: Scaler
+    rank: Scaler
+
+    @classmethod
+    def fit(cls, X: Floats, weights: Floats) -> "Inputs":
+        standard, least, most = Scaler.fit(X, weights, "standard"), X.min(axis=0), X.max(axis=0)
+        # Standardised, a rare category would lie far from every other row.
+        is_flag = ((least == X) | (most == X)).all(axis=0) & (standard.low < standard.high)
+        spread = np.where(is_flag, np.maximum(most / 2 - least / 2, standard.spread), standard.spread)
+        return cls(replace(standard, spread=spread), Scaler.fit(X, weights, "rank"))
+
+    def transform(self, X: Floats) -> Floats:
+        standard = self.standard.transform(X)
+        return np.hstack([standard / np.sqrt(1 + (standard / _FARTHEST) ** 2), self.rank.transform(X)])
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    weight: float
+    scorer: Scorer
+    calibration: Calibration
+
+
+@dataclass(frozen=True)
+class Blend(LeastRiskRule):
+    """The softmax of a weighted sum of the members' log probabilities."""
+
+    inputs: Inputs
+    members: tuple[Member, ...]  # none where the rows tell nothing: the biases alone then give the classes' shares
+    seen: Ints  # the classes that training had rows of; all that follows is about these
+    floors: Floats
+    biases: Floats
+
+    def evaluate(self, X: Floats, n_classes: int) -> Floats:
+        """The class probabilities, (rows, classes)."""
+        probabilities, weights = np.zeros((len(X), n_classes)), np.array([member.weight for member in self.members])
+        size = min(_BLOCK_ROWS, max(16, _BLOCK_CELLS // X.shape[1]))
+        for start in range(0, len(X), size):
+            inputs = self.inputs.transform(X[start : start + size])
+            readings = np.empty((len(weights), len(self.seen), len(inputs)))
+            for reading, member in zip(readings, self.members, strict=True):
+                checkpoint()
+                reading[:] = np.log(member.calibration.probabilities(member.scorer.scores(inputs)) + self.floors).T
+            probabilities[start : start + size, self.seen] = weighted_softmax(readings, weights, self.biases).T
+        return probabilities
+
+    def effort(self) -> float:
+        """As an estimator's."""
+        return max(1.0, 4.0 * len(self.members))
+
+    def check(self) -> None:
+        require_shapes(self, seen="classes", floors="classes", biases="classes")
+        require(len(self.seen) and (np.diff(self.seen, prepend=-1) > 0).all(), "the classes seen are out of order.")
