@@ -8,6 +8,7 @@ __version__ = "1.1.0"
 if TYPE_CHECKING:
     from csviz.costs.matrix import CostMatrix
     from csviz.models.adversarial.classifier import AdversarialClassifier
+    from csviz.models.blend.classifier import BlendClassifier
     from csviz.models.brought.classifier import LeastCostClassifier
     from csviz.models.mixture.classifier import CostSensitiveGMM
     from csviz.models.scoring import cost_scorer
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that the window can show before scikit-learn is imported.
 _HOMES = {
     "AdversarialClassifier": "models.adversarial.classifier",
+    "BlendClassifier": "models.blend.classifier",
     "CostMatrix": "costs.matrix",
     "CostSensitiveGMM": "models.mixture.classifier",
     "LeastCostClassifier": "models.brought.classifier",

@@ -3,12 +3,13 @@
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.models.adversarial.entry import ADVERSARIAL
+from csviz.models.blend.entry import BLEND
 from csviz.models.brought.entry import OWN, SCORES
 from csviz.models.kind import ModelKind
 from csviz.models.mixture.entry import MIXTURES
 from csviz.models.peers.entry import PEERS
 
-MODELS = {kind.name: kind for kind in (ADVERSARIAL, *MIXTURES, *PEERS)}
+MODELS = {kind.name: kind for kind in (ADVERSARIAL, BLEND, *MIXTURES, *PEERS)}
 BROUGHT = {kind.name: kind for kind in (SCORES, OWN)}  # on offer only in an experiment that brings one
 
 

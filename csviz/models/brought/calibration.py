@@ -64,7 +64,9 @@ def calibrate(
     `are_probabilities` says that there is one column for each class, which may be right as it stands.
     """
     columns = {1: 1} if n_classes == len(owners) == 2 and are_probabilities else dict(enumerate(owners))
-    shapes: list[Shape] = [partial(_smooth, pieces=1), partial(_smooth, pieces=5), _steps] if len(columns) == 1 else [_smooth]
+    shapes: list[Shape] = (
+        [partial(_smooth, pieces=1), partial(_smooth, pieces=5), _steps] if len(columns) == 1 else [_smooth]
+    )
     fits: list[Fit] = [partial(_by_curves, columns=columns, n_classes=n_classes, shape=shape) for shape in shapes]
     if are_probabilities:
         given = Calibration((), np.eye(n_classes, n_classes + 1, 1))
