@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats
+from csviz.common.fixed_points import answer_at
 from csviz.common.progress import quietly
 from csviz.costs.normal_form import cost_scale, regrets
 from csviz.costs.outcome import share_weights
@@ -50,8 +51,7 @@ def bayes_rule(result: Result) -> Result | None:
     recipe, costs = data.origin, experiment.costs
     if not isinstance(recipe, Recipe) or data.features != tuple(column.name for column in data.columns):
         return None
-    known = true_posteriors(recipe, data.X[:1])
-    if known is None or known.shape[1] != len(data.classes):
+    if recipe.classes != len(data.classes):
         return None
     weights = share_weights(data.y, experiment.class_shares)
     boost = np.bincount(data.y, weights, len(data.classes)) / np.maximum(data.class_counts, 1)
@@ -84,8 +84,7 @@ class _TrueDensity:
         return 1.0
 
     def respond(self, X: Floats, row_costs: Floats | None) -> Response:
-        posteriors = true_posteriors(self.recipe, X)
-        assert posteriors is not None
+        posteriors = answer_at(X, self.recipe, lambda: true_posteriors(self.recipe, X))
         belief = (posteriors * self.boost)[:, self.sorted_classes]
         belief /= belief.sum(axis=1, keepdims=True)
         costs = self.cost_values_ if row_costs is None else row_costs

@@ -7,15 +7,12 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.progress import quietly
-from csviz.costs.presets import cell_span
+from csviz.costs.presets import cell_span, cell_stops
 from csviz.costs.sheet import Cell
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
-
-# Shares of the cell's span: coarse first, so that the curve takes shape early, and closer where costs are low.
-_STOPS = (0.1, 1.0, 0.4, 0.0, 0.2, 0.7, 0.05, 0.3, 0.15, 0.55, 0.85, 0.025, 0.075)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +45,11 @@ def sweep(
     experiment: Experiment, cell: tuple[int, int], part: Part, stages: Stages | None = None, *, isolate: bool = False
 ) -> Iterator[Sweep]:
     """The sweep as it grows, one full run a point."""
-    low, high = span = cell_span(experiment.costs, *cell)
+    span, stops = cell_span(experiment.costs, *cell), cell_stops(experiment.costs, *cell)
     column = experiment.costs.cells[cell[0]][cell[1]].column
-    stops = _STOPS if low == 0 else (0.5, 1.0, 0.0, 0.25, 0.75, 0.375, 0.625, 0.125, 0.875, 0.4375, 0.5625)
     stages = stages or Stages()
     points: list[SweepPoint] = []
-    for stop in stops:
-        factor = float(f"{low + stop * (high - low):.6g}")
+    for factor in stops:
         with quietly():
             result = run(
                 experiment.with_costs(experiment.costs.with_cell(*cell, Cell(factor, column))), stages, isolate=isolate

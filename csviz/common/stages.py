@@ -41,16 +41,22 @@ class Stage(Generic[Inputs, Answer]):
                 self._answers.popitem(last=False)
         return answer
 
+    def knows(self, *arguments: Inputs.args, **keywords: Inputs.kwargs) -> bool:
+        return _key((arguments, keywords)) in self._answers
+
 
 class Reusing:
     """An input that keeps the stages made from it, so that their answers live exactly as long as it does."""
 
     def reuse(self, work: Callable[..., Answer], *settings: Any, keep: int = 3) -> Answer:
         """`work(self, *settings)`, which must read nothing else."""
+        return self.stage_of(work, keep)(*settings)
+
+    def stage_of(self, work: Callable[..., Answer], keep: int) -> Stage[..., Answer]:
         owner, stages = ref(self), vars(self).setdefault("_stages", {})
-        if work not in stages:
-            stages[work] = Stage(lambda *given: work(owner(), *given), keep)
-        return stages[work](*settings)
+        if (work, keep) not in stages:
+            stages[work, keep] = Stage(lambda *given: work(owner(), *given), keep)
+        return stages[work, keep]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_stages"}

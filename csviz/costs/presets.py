@@ -61,6 +61,10 @@ PRESETS = {
 }
 
 
+_STOPS = (0.1, 1.0, 0.4, 0.0, 0.2, 0.7, 0.05, 0.3, 0.15, 0.55, 0.85, 0.025, 0.075)
+_SIGNED_STOPS = (0.5, 1.0, 0.0, 0.25, 0.75, 0.375, 0.625, 0.125, 0.875, 0.4375, 0.5625)
+
+
 def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]:
     """The range of a cell's slider and sweep. It follows the other cells, so it holds still while this one moves."""
     cell = costs.cells[action][actual]
@@ -76,6 +80,12 @@ def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]
     if abs(cell.factor) > high:
         high = _round_up(abs(cell.factor) * 1.5)
     return (-high if min([cell.factor, *others]) < 0 else 0.0), high
+
+
+def cell_stops(costs: CostSheet, action: int, actual: int) -> list[float]:
+    """Values across a cell's span: coarse first, so that a sweep takes shape early, and closer where costs are low."""
+    low, high = cell_span(costs, action, actual)
+    return [float(f"{low + share * (high - low):.6g}") for share in (_STOPS if low == 0 else _SIGNED_STOPS)]
 
 
 def _round_up(value: float) -> float:

@@ -9,7 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
+from csviz.common.fixed_points import fixed
 from csviz.common.progress import checkpoint
+from csviz.common.stages import stage
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
 from csviz.experiment.experiment import Experiment
@@ -22,6 +24,7 @@ from csviz.models.table_model import TableModel
 Part = Literal["train", "test"]
 
 _ROWS_AT_ONCE = 20_000
+_SMALL = 500_000  # cells, of data whose rows are kept ready for the next model
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,7 @@ class Result:
     notes: tuple[str, ...] = ()  # from training; `notes_on` adds what else is worth saying
     seconds: float = 0.0
     draft: bool = False  # an early result, from a sample of the rows or an unfinished fit
+    approximate: bool = False  # its model was interpolated, for a frame of a drag
     stages: Stages = field(default_factory=Stages)  # that made it, for its baselines and sweeps to reuse
 
     def part(self, wanted: Part) -> Part:
@@ -95,9 +99,15 @@ def evaluate(experiment: Experiment, data: Dataset, model: TableModel, rows: Int
     responses = []
     for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
         checkpoint()
-        responses.append(model.respond(data.X[some], cost_columns(experiment.costs, data, some)))
+        stored = _fixed_features(data, some) if data.X.size <= _SMALL and len(some) == len(rows) else data.X[some]
+        responses.append(model.respond(stored, cost_columns(experiment.costs, data, some)))
     costs = model.costs_at(cost_columns(experiment.costs, data, rows))
     return _outcome(experiment, rows, costs, responses, slice(None))
+
+
+@stage(keep=12)
+def _fixed_features(data: Dataset, rows: Ints) -> Floats:
+    return fixed(data.X[rows])
 
 
 def pooled(experiment: Experiment, outcomes: Sequence[Outcome]) -> Outcome:

@@ -34,7 +34,7 @@ def run(
     """
     stages = stages or Stages()
     train_rows, test_rows, folds = _layout(experiment, stages)
-    experiment.kind.build()  # the first call imports scikit-learn, which is no part of the training time
+    experiment.kind.estimator_type(stages.is_light)  # the first call imports it, which is no part of the training time
     started = last_shown = time.perf_counter()
 
     def show(draft: Callable[[], TableModel]) -> None:

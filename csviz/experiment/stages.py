@@ -34,7 +34,9 @@ _MOST_KEPT_CELLS = 20_000_000  # over the encoded rows of all the folds
 class Stages:
     """What one window, sweep or report reuses between its runs. A copy in another process starts empty."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_light: bool = False) -> None:
+        """If `is_light`, an estimator may be only a `Core`, which decides and is saved like the whole one."""
+        self.is_light = is_light
         self._with_features, self._inputs = Stage(Dataset.with_features), Stage(Inputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -42,7 +44,7 @@ class Stages:
 
     def inputs(self, experiment: Experiment) -> "Inputs":
         data, features = experiment.data, experiment.features
-        return self._inputs(data if features == data.features else self._with_features(data, features))
+        return self._inputs(data if features == data.features else self._with_features(data, features), self.is_light)
 
     def split(self, experiment: Experiment) -> list[tuple[Ints, Ints]]:
         return self.inputs(experiment).reuse(_split, experiment.split, experiment.seed)
@@ -58,7 +60,7 @@ class Stages:
         """Values for the open settings, by cross-validation within `rows`."""
         if not (free := experiment.open_settings):
             return {}
-        costs, parameters = experiment.tuning_costs or experiment.costs, _parameters(experiment, {})
+        costs, parameters = experiment.tuning_costs or experiment.costs, parameters_of(experiment, {})
         return self.encode(experiment, rows).reuse(_choose, experiment.model, parameters, costs, free, keep=16)
 
     def fit(
@@ -69,19 +71,31 @@ class Stages:
         on_draft: Callable[[Callable[[], TableModel]], None] | None = None,
     ) -> TableModel:
         """A long fit now and then hands `on_draft` a function that gives the model so far."""
-        encoded, settings = self.encode(experiment, rows), (experiment.model, _parameters(experiment, chosen))
+        encoded, settings = self.encode(experiment, rows), (experiment.model, parameters_of(experiment, chosen))
 
         def pass_on(draft: Callable[[], Any]) -> None:
             if on_draft:
                 on_draft(lambda: replace(encoded.unfitted(*settings, experiment.costs)[0], estimator=draft()))
 
         with progress.watching_with(on_offer=pass_on):
-            return encoded.reuse(_fit, *settings, experiment.costs, keep=4)
+            return self._fits(experiment, encoded)(*settings, experiment.costs)
+
+    def has_fit(self, experiment: Experiment, rows: Ints) -> bool:
+        settings = experiment.model, parameters_of(experiment, self.choose(experiment, rows))
+        return self._fits(experiment, self.encode(experiment, rows)).knows(*settings, experiment.costs)
+
+    def is_smooth(self, experiment: Experiment) -> bool:
+        """Whether a model between two fits is near the fit at the costs between theirs."""
+        return bool(experiment.kind.estimator_type(self.is_light).varies_smoothly)
+
+    def _fits(self, experiment: Experiment, encoded: "Encoded") -> Stage[..., TableModel]:
+        return encoded.stage_of(_fit, keep=24 if self.is_smooth(experiment) else 4)  # a drag reuses a whole sweep
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs(Reusing):
     data: Dataset  # with the features that the model sees
+    is_light: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +106,7 @@ class Encoded(Reusing):
     positions: Ints
     encoder: Encoder
     rows: Rows
+    is_light: bool = False
 
     def unfitted(self, name: str, parameters: Mapping[str, Any], costs: CostSheet) -> tuple[TableModel, Floats | None]:
         """The model, and its estimator's `row_costs`."""
@@ -100,7 +115,7 @@ class Encoded(Reusing):
             if np.isnan(values).all():
                 raise InputError(f"The column {column!r} gives a cost, but it is empty in every training row.")
         means = {column: float(np.nanmean(values)) for column, values in columns.items()}
-        estimator = kind.build(cost=costs.matrix(costs.evaluate(means)), **parameters)
+        estimator = kind.build(self.is_light, cost=costs.matrix(costs.evaluate(means)), **parameters)
         if costs.extra_actions and not estimator.takes_extra_actions:
             raise InputError(
                 f"{kind.title} can only choose among the classes. Remove the extra action, or pick another."
@@ -115,7 +130,7 @@ def cost_columns(costs: CostSheet, data: Dataset, rows: Ints) -> dict[str, Float
     return {name: data.column(name).values[rows] for name in costs.columns}
 
 
-def _parameters(experiment: Experiment, chosen: Mapping[str, Any]) -> dict[str, Any]:
+def parameters_of(experiment: Experiment, chosen: Mapping[str, Any]) -> dict[str, Any]:
     if "cost" in experiment.parameters:
         raise InputError("The costs are not a setting. Give them as a cost file.")
     scores = {"score_classes": tuple(experiment.scores)} if experiment.reads == "scores" else {}
@@ -136,9 +151,8 @@ def _encode(
     )
     groups, times = (None if values is None else values[rows] for values in groups_and_times(data, split))
     X, y = encoder.transform(data.X[rows]), data.y[rows]
-    return Encoded(
-        data, rows, encoder, Rows(X, places[y], share_weights(y, class_shares), classes, groups, times, encoder)
-    )  # type: ignore[arg-type]
+    checked = Rows(X, places[y], share_weights(y, class_shares), classes, groups, times, encoder)  # type: ignore[arg-type]
+    return Encoded(data, rows, encoder, checked, inputs.is_light)
 
 
 def _choose(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet, free: Any) -> Any:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
+from csviz.common.fixed_points import answer_at
 from csviz.common.records import Scalar, plain, record, require, within
 from csviz.costs.alignment import align
 from csviz.costs.matrix import CostMatrix, checked_costs
@@ -82,7 +83,8 @@ class Core(ABC):
 
     @one_blas_thread()
     def _respond(self, X: Floats, costs: Floats) -> Response:
-        return self.rule_.decide(self.rule_.evaluate(X, len(self.classes_)), costs, self.cost_scale_)
+        rule = self.rule_
+        return rule.decide(answer_at(X, rule, lambda: rule.evaluate(X, len(self.classes_))), costs, self.cost_scale_)
 
     def predict(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> NDArray[Any]:
         """The action chosen for each row."""

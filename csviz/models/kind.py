@@ -38,14 +38,20 @@ class ModelKind:
     savable: bool = True
     # From the parameters given, and whether the data is more than a plane, those for `ChoosesSettings` to fill.
     open_settings: Callable[[Mapping[str, Any], bool], tuple[str, ...]] | None = None
+    core: str | None = None  # "module:class", which the window trains so that it starts sooner
 
-    def build(self, **parameters: Any) -> Any:
+    def estimator_type(self, light: bool = False) -> Any:
+        """With `light`, its `Core` alone, where that can be loaded without scikit-learn."""
+        return resolve_name((light and self.core) or self.estimator)
+
+    def build(self, light: bool = False, /, **parameters: Any) -> Any:
         """An unfitted estimator."""
-        estimator = resolve_name(self.estimator)(**self.fixed)
-        known = estimator.get_params(deep=False)
+        from csviz.models.core import parameter_names
+
+        known = parameter_names(estimator := self.estimator_type(light))
         if unknown := [name for name in parameters if name not in known]:
             settable = [name for name in known if name != "cost"]
             raise InputError(
                 f"The model {self.name!r} has no setting {listed(unknown)}. It has {listed(settable, 20)}."
             )
-        return estimator.set_params(**parameters)
+        return estimator(**{**self.fixed, **parameters})

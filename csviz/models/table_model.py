@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
+from csviz.common.fixed_points import answer_at
 from csviz.common.text import listed
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet
@@ -82,7 +83,8 @@ class TableModel:
 
     def respond(self, stored: Floats, cost_columns: Mapping[str, Floats | float] | None = None) -> Response:
         """The answer for features in the form of `Dataset.X`, in the order of `costs.actions` and `costs.classes`."""
-        said = self.estimator.respond(self.encoder.transform(stored), self._row_costs(len(stored), cost_columns))
+        encoded = answer_at(stored, self.encoder, lambda: self.encoder.transform(stored))
+        said = self.estimator.respond(encoded, self._row_costs(len(stored), cost_columns))
         order = self.action_order
         if (order == np.arange(len(order))).all():
             return said

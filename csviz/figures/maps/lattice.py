@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
+from csviz.common.fixed_points import fixed
 from csviz.common.progress import checkpoint
+from csviz.common.stages import Stage
 from csviz.figures.figure import Region
 from csviz.figures.maps.plane import Plane
 from csviz.models.response import Response
@@ -34,19 +36,18 @@ class Lattice:
     height: int
     step: int
 
-    @classmethod
-    def of(cls, region: Region, pixels: tuple[int, int], nodes: float) -> "Lattice":
-        shrink = min(1.0, _MOST_PIXELS / max(*pixels, 1))
-        width, height = (max(16, round(side * shrink)) for side in pixels)
-        return cls(region, width, height, max(2, round(math.sqrt(width * height / nodes))))
-
     @cached_property
     def x(self) -> Floats:
-        return self._nodes(*self.region[:2], self.width)
+        return self._along(*self.region[:2], self.width)
 
     @cached_property
     def y(self) -> Floats:
-        return self._nodes(*self.region[2:], self.height)
+        return self._along(*self.region[2:], self.height)
+
+    @cached_property
+    def nodes(self) -> Floats:
+        """Row by row from the bottom, (nodes, 2)."""
+        return fixed(self.place(np.arange(len(self.x) * len(self.y))))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -100,8 +101,17 @@ class Lattice:
         """Where the centres of a cell's pixels lie, from 0 to 1."""
         return (np.arange(self.step, dtype=np.float32) + 0.5) / self.step
 
-    def _nodes(self, low: float, high: float, pixels: int) -> Floats:
+    def _along(self, low: float, high: float, pixels: int) -> Floats:
         return low + (high - low) * np.arange(math.ceil(pixels / self.step) + 1) * (self.step / pixels)
+
+
+_lattice = Stage(Lattice, keep=3)  # the same one from frame to frame, so that its nodes keep their answers
+
+
+def lattice_over(region: Region, pixels: tuple[int, int], nodes: float) -> Lattice:
+    shrink = min(1.0, _MOST_PIXELS / max(*pixels, 1))
+    width, height = (max(16, round(side * shrink)) for side in pixels)
+    return _lattice(region, width, height, max(2, round(math.sqrt(width * height / nodes))))
 
 
 def node_budget(model: TableModel) -> float:
@@ -116,9 +126,10 @@ def answers(plane: Plane, model: TableModel, xy: Floats) -> Response:
     for start in range(0, len(xy), chunk):
         checkpoint()
         with np.errstate(all="ignore"):
-            parts.append(plane.respond(model, xy[start : start + chunk]))
+            parts.append(plane.respond(model, xy if len(xy) <= chunk else xy[start : start + chunk]))
 
     def joined(arrays: tuple[Any, ...]) -> Any:
-        return None if arrays[0] is None else np.nan_to_num(np.concatenate(arrays), copy=False, posinf=0, neginf=0)
+        whole = arrays[0] if len(arrays) == 1 or arrays[0] is None else np.concatenate(arrays)
+        return whole if whole is None or np.isfinite(whole).all() else np.nan_to_num(whole, posinf=0, neginf=0)
 
     return Response(*map(joined, zip(*(vars(part).values() for part in parts), strict=True)))

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csviz.common.arrays import Floats
-from csviz.common.stages import stage
+from csviz.common.fixed_points import answer_at
+from csviz.common.stages import Stage, stage
 from csviz.common.text import counted, format_number, shortened
 from csviz.data.dataset import Dataset
 from csviz.data.splits import Split, split_rows
@@ -21,7 +22,7 @@ from csviz.models.response import Response
 from csviz.models.table_model import TableModel
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plane:
     projection: Projection
     held: Mapping[str, float]  # as stored, for each feature that is not an axis and each column that gives a cost
@@ -95,8 +96,8 @@ class Plane:
         known = {(column.name, column.categories) for column in self.projection.data.feature_columns}
         return all((feature.name, feature.categories) in known for feature in model.encoder.inputs)
 
-    def respond(self, model: TableModel, xy: ArrayLike) -> Response:
-        stored, features = self.lift(xy), self.projection.data.features
+    def respond(self, model: TableModel, xy: Floats) -> Response:
+        stored, features = answer_at(xy, self, lambda: self.lift(xy)), self.projection.data.features
         columns = stored if model.features == features else stored[:, [features.index(n) for n in model.features]]
         return model.respond(columns, self.cost_values(stored))
 
@@ -115,7 +116,10 @@ def plane_of(result: Result, viewpoint: Viewpoint) -> Plane:
         if name in held and math.isfinite(value):
             categories = data.column(name).categories
             held[name] = float(value if categories is None else min(max(round(value), 0), len(categories) - 1))
-    return Plane(projection, held, experiment.costs.columns)
+    return _plane(projection, held, experiment.costs.columns)
+
+
+_plane = Stage(Plane)  # the same one while it is unchanged, so that what was worked out on it is found again
 
 
 @stage()

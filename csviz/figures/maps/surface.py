@@ -9,14 +9,15 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.stages import stage
 from csviz.figures.figure import Region
-from csviz.figures.maps.lattice import Labels, Lattice, answers, node_budget
+from csviz.figures.maps.lattice import Labels, Lattice, answers, lattice_over, node_budget
 from csviz.figures.maps.outlines import boundary_lines
 from csviz.figures.maps.plane import Plane
 from csviz.figures.scene import Scene
 from csviz.models.response import Response
 from csviz.models.table_model import TableModel
 
-_COARSE_SHARE = 0.25
+_COARSE_NODES = 1900
+_SLOW = 2.0  # in effort
 _MOST_COARSE_PIXELS = 180_000
 _CUTS = np.array([0.25, 0.5, 0.75])
 _GENTLE = 0.3  # a lead that changes by less along an edge needs no last round
@@ -56,12 +57,12 @@ class Surface:
 
 @stage(keep=3)
 def surface_of(plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool) -> Surface:
-    nodes = node_budget(model) * (_COARSE_SHARE if coarse else 1.0)
-    if max(pixels) > 1000 and not coarse:  # a figure for print, or a very large screen
-        nodes *= 3
-    lattice = Lattice.of(region, pixels, nodes)
-    response = answers(plane, model, lattice.place(np.arange(np.prod(lattice.shape))))
-    return Surface(lattice, response, _crossings(plane, model, lattice, response, rounds=1 if coarse else 2))
+    nodes = node_budget(model) * (3 if max(pixels) > 1000 else 1)  # a figure for print, or a very large screen
+    lattice = lattice_over(region, pixels, min(nodes, _COARSE_NODES) if coarse else nodes)
+    response = answers(plane, model, lattice.nodes)
+    # In a drag a slow model is asked only at the nodes, where all that comes before the costs is known already.
+    rounds = int(model.effort < _SLOW) if coarse else 2
+    return Surface(lattice, response, _crossings(plane, model, lattice, response, rounds))
 
 
 def image_pixels(scene: Scene, coarse: bool) -> tuple[int, int]:

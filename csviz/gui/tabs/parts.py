@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from csviz.costs.presets import cell_span
@@ -41,10 +42,16 @@ class Maps(QWidget):
         self.plots = [MapPlot(name, renderer, optional=name in optional) for name in names]
         self.legend, self.note = Legend(), label(role="muted", wrap=True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        layout = column(evenly(*self.plots), self.legend, self.note, spacing=1)
+        self._row = evenly(*self.plots)
+        layout = column(self._row, self.legend, self.note, spacing=1)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         renderer.frame_ready.connect(self._caption)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Maps of the very same size share their surface and their painted points."""
+        count = max(1, sum(not plot.isHidden() for plot in self.plots))
+        self._row.setContentsMargins(0, 0, (self.width() - self._row.spacing() * (count - 1)) % count, 0)
 
     def _caption(self) -> None:
         figures = [plot.figure for plot in self.plots if plot.figure and plot.isVisible()]
@@ -79,9 +86,12 @@ class ProbeSentence(QWidget):
         self.text = label(wrap=True)
         self.text.setAccessibleName("Why this decision is made at the probe")
         self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(row(self.text))
+        self.text.setParent(self)  # outside any layout, or each new sentence would have the whole tab laid out again
         renderer.frame_ready.connect(self._follow)
         self._follow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.text.resize(self.size())
 
     def _follow(self) -> None:
         self.text.setText(self._renderer.frame.probe.sentence if self._renderer.frame else "")

@@ -113,12 +113,12 @@ class Renderer(QObject):
             self._plots[plot] = basis
             plot.show_figure(figure, scene.palette)
         self.frame_ready.emit()
+        if scene.coarse and not self.trainer.worker.busy:
+            self.trainer.take_waiting_edit()  # it trains while Qt paints
         if last is None or last.scene.result.experiment is not scene.result.experiment:
             for kind in (QEvent.Type.LayoutRequest, QEvent.Type.UpdateRequest):  # paint now, so that none is skipped
                 QCoreApplication.sendPostedEvents(None, kind)
             self.frame_shown.emit()
-        if scene.coarse and not self.trainer.worker.busy:
-            self.trainer.take_waiting_edit()
         shown = (self.trainer.edits_taken, scene.final)
         if self.is_current and not scene.coarse and shown != self._last_shown:
             self._last_shown = shown

@@ -7,6 +7,7 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.interpolation import can_interpolate, interpolated
 from csviz.experiment.result import Result
 from csviz.experiment.run import first_draft, run, wants_draft
 from csviz.gui.state.session import Session, is_same
@@ -45,7 +46,12 @@ class Trainer(QObject):
     @property
     def is_current(self) -> bool:
         """Whether `result` is the finished result of the newest edit."""
-        return self.result is not None and not self.result.draft and self.result.experiment is self.session.experiment
+        result = self.result
+        return (
+            result is not None
+            and not (result.draft or result.approximate)
+            and result.experiment is self.session.experiment
+        )
 
     @property
     def is_stale(self) -> bool:
@@ -71,7 +77,13 @@ class Trainer(QObject):
             self._accept(known)
             return
 
+        cell = self.session.viewpoint.cell
+        drags_cost = dragging and self._settled is not None and self._settled.experiment.costs != experiment.costs
+
         def work() -> Iterator[Result]:
+            if cell and drags_cost and not self.shows_every_draft and can_interpolate(experiment, cell, stages):
+                yield interpolated(experiment, cell, stages)
+                return
             if wants_draft(experiment):
                 yield first_draft(experiment, stages)
                 if dragging:
@@ -118,7 +130,7 @@ class Trainer(QObject):
 
     def _accept(self, result: Result) -> None:
         shown = self.result
-        if not result.draft:
+        if not (result.draft or result.approximate):
             self._settled = self._settled if self.session.gesture else result
             if result not in self._recent:
                 self._recent.append(result)

@@ -56,4 +56,5 @@ ADVERSARIAL = ModelKind(
     "csviz.models.adversarial.classifier:AdversarialClassifier",
     _SETTINGS,
     open_settings=_open_settings,
+    core="csviz.models.adversarial.core:AdversarialCore",
 )

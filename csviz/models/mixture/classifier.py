@@ -78,6 +78,7 @@ class CostSensitiveGMM(ProbabilisticClassifier):
     """
 
     rule_type = MixtureRule
+    varies_smoothly = True
 
     def __init__(
         self,

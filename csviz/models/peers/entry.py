@@ -75,6 +75,7 @@ PEERS = (
         "Cost-blind",
         "Logistic regression that predicts the likeliest class, whatever the costs.",
         "csviz.models.peers.logistic:CostBlind",
+        core="csviz.models.peers.regression:CostBlindCore",
     ),
     ModelKind(
         "reweighted",

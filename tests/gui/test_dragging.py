@@ -1,0 +1,62 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QSlider
+
+from csviz.examples.catalog import EXAMPLES
+from csviz.experiment.run import run
+from tests.benchmarks.dragging import disagreements
+
+
+@pytest.mark.parametrize("model", ["adversarial", "gmm"])
+def test_a_drag_decides_nearly_as_the_exact_model_does(model):
+    shares = disagreements(replace(EXAMPLES["opening"].experiment(), model=model), cells=2, positions=5)
+    assert len(shares) == 10 and shares.mean() < 0.01
+
+
+def test_each_frame_of_a_drag_is_of_one_model_and_the_release_is_exact(app):
+    slider, seen = app.window.findChild(QSlider, "costSlider"), []
+    start = app.session.experiment
+
+    def look():
+        result, boundary = app.renderer.frame.scene.result, app.maps[0].figure
+        X, y = result.data.X[result.test.rows], result.test.actual
+        counts = np.zeros_like(app.counts)
+        np.add.at(counts, (result.model.respond(X).decisions, y), 1)
+        seen.append((result, boundary, (counts == app.counts).all()))
+
+    app.window.frame_shown.connect(look)
+    slider.setSliderDown(True)
+    for value in (77, 111, 173):
+        slider.setValue(value)
+        app.settle()
+    assert [(result.approximate, agrees) for result, _, agrees in seen] == [(True, True)] * 3
+    assert len({id(figure) for _, figure, _ in seen}) == 3
+    with app.qtbot.waitSignal(app.window.result_shown):
+        slider.setSliderDown(False)
+    final, fresh = app.renderer.frame.scene.result, run(app.session.experiment)
+    assert len(seen) == 3 and not final.approximate  # the release is no newer edit
+    np.testing.assert_array_equal(final.test.potentials, fresh.test.potentials)
+    np.testing.assert_array_equal(app.counts, fresh.test.confusion)
+    app.do("undo")
+    assert app.session.experiment is start
+
+
+def test_the_opening_example_and_its_baseline_need_no_scikit_learn():
+    code = """
+import sys
+from csviz.analysis.baselines import cost_blind
+from csviz.examples.catalog import EXAMPLES
+from csviz.experiment.run import run
+from csviz.experiment.stages import Stages
+from csviz.figures.scene import Scene
+from csviz.gui.work.frames import render
+result = run(EXAMPLES["opening"].experiment(), Stages(is_light=True))
+render(Scene(result), {name: (name, Scene(result), 0) for name in ("predictor", "adversary")}, cost_blind(result))
+print({"sklearn", "pandas", "scipy.stats", "matplotlib"} & set(sys.modules))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "set()\n", done.stderr
