@@ -34,14 +34,19 @@ class Recovery(QObject):
         saver.changed.connect(self._schedule)
 
     def offer(self, recover: Callable[[str], object], beside: Notice | None = None) -> None:
-        """There is one bar for notices, so the offer shares it with `beside`."""
+        """There is one bar for notices. A problem in `beside` shares it, and other notes wait their turn."""
         left = [path for path in self._folder.glob(f"*{EXPERIMENT_SUFFIX}") if _is_abandoned(path)]
-        if left:
-            newest = max(left, key=lambda path: path.stat().st_mtime)
-            offers = {"Recover it": lambda: recover(str(newest)), "Discard it": lambda: newest.unlink(missing_ok=True)}
-            notice = beside or Notice("")
-            text = f"csviz stopped last time with work unsaved.\n{notice.text}".strip()
-            self._session.notify(Notice(text, notice.is_problem, {**offers, **notice.offers}))
+        if not left:
+            return
+        newest = max(left, key=lambda path: path.stat().st_mtime)
+
+        def discard() -> None:
+            newest.unlink(missing_ok=True)
+            self._session.notify(beside)
+
+        problem = f" {beside.text}" if beside and beside.is_problem else ""
+        offers = {"Recover it": lambda: recover(str(newest)), "Discard it": discard}
+        self._session.notify(Notice(f"csviz stopped last time with work unsaved.{problem}", bool(problem), offers))
 
     def adopt(self, path: str) -> None:
         """Take a recovered copy as this window's own, so that a second crash loses nothing either."""

@@ -13,7 +13,7 @@ _MOST_BYTES = 1_000_000  # a larger file is taken for data without a look
 
 
 def is_cost_file(path: PathLike, dataset: Dataset) -> bool:
-    """Whether a table has the same names down and across, and they are the data's classes or its corner names a side.
+    """Whether two of three signs hold: the same names down and across, the data's classes, a corner that names a side.
 
     Such a table may still not suit the data. `read_costs` then says why.
     """
@@ -26,9 +26,11 @@ def is_cost_file(path: PathLike, dataset: Dataset) -> bool:
     except (InputError, OSError):
         return False
     classes, actions = sorted((grid.row_names, grid.column_names), key=len)
-    is_square = (
-        len(set(classes)) > 1 and len(set(actions)) == len(actions) and None not in match_names(classes, actions)
+    if len(set(classes)) < 2 or len(set(actions)) < len(actions):
+        return False
+    is_square = None not in match_names(classes, actions)
+    # Rows numbered 0, 1, 2… under columns named 0 and 1 are data, so extra actions must be few for this to count.
+    names_classes = len(actions) <= len(classes) + 3 and any(
+        None not in match_names(dataset.classes, names) for names in (classes, actions)
     )
-    # Rows numbered 0, 1, 2… under columns named 0 and 1 are data, so a table that says nothing has few extra actions.
-    names_classes = None not in match_names(dataset.classes, classes) and len(actions) <= len(classes) + 3
-    return is_square and (grid.says is not None or names_classes)
+    return is_square + names_classes + (grid.says is not None) >= 2
