@@ -75,6 +75,8 @@ def _key(value: Any) -> Any:
         return fingerprint(value)
     if isinstance(value, (tuple, list)):
         return tuple(map(_key, value))
+    if hasattr(kind, "stage_key"):
+        return kind, value.stage_key
     if (names := _compared_fields(kind)) is not None:
         # What compares by identity can never be asked for again once it is gone, so the key need not keep it alive.
         return (kind, *[_key(getattr(value, name)) for name in names]) if names else ref(value)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, fingerprint
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_ACTIONS
 from csviz.common.text import exact_number, format_number, listed
@@ -78,7 +79,12 @@ class CostSheet:
     def factors(self) -> Floats:
         return np.array([[cell.factor for cell in row] for row in self.cells], dtype=float)
 
-    @property
+    @cached_property
+    def stage_key(self) -> str:
+        """Stands for it in the key of a stage, where walking through many cells each time would be slow."""
+        return fingerprint(self)
+
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         """The data columns that cells draw on. Empty where all rows have the same costs."""
         return tuple(dict.fromkeys(cell.column for row in self.cells for cell in row if cell.column is not None))

@@ -83,8 +83,13 @@ class Core(ABC):
 
     @one_blas_thread()
     def _respond(self, X: Floats, costs: Floats) -> Response:
-        rule = self.rule_
-        return rule.decide(answer_at(X, rule, lambda: rule.evaluate(X, len(self.classes_))), costs, self.cost_scale_)
+        part = self._cost_free_part()
+        evaluated = answer_at(X, part, lambda: part.evaluate(X, len(self.classes_)))
+        return self.rule_.decide(evaluated, costs, self.cost_scale_)
+
+    def _cost_free_part(self) -> Any:
+        """What does the rule's `evaluate`. Its answers at a map's nodes are kept for as long as it is the same."""
+        return self.rule_
 
     def predict(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> NDArray[Any]:
         """The action chosen for each row."""

@@ -81,7 +81,7 @@ def test_nothing_is_learnt_from_the_test_rows():
 def test_a_cost_edit_keeps_the_choice_without_searching_again(monkeypatch):
     experiment = with_column(three_classes(), "noise", np.random.default_rng(0).normal(size=180))
     first = run(experiment)
-    monkeypatch.delattr("csviz.models.adversarial.classifier.choose")
+    monkeypatch.delattr("csviz.models.adversarial.core.choose")
     assert run(edited(experiment, (0, 1), 40), first.stages).chosen == first.chosen
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Floats, spread_sample
+from csviz.common.fixed_points import fixed
 from csviz.common.stages import stage
 from csviz.common.text import shortened
 from csviz.experiment.result import Result
@@ -79,13 +80,18 @@ def probe_at(scene: Scene) -> Probe:
 @stage(keep=1)
 def _probe(plane: Plane, result: Result, point: tuple[float, float] | None) -> Probe:
     x, y = point if point is not None and np.isfinite(point).all() else _telling_point(plane, result)
-    said = answers(plane, result.model, np.array([[x, y]], dtype=float))
+    said = answers(plane, result.model, _as_points(x, y))
     costs = result.model.costs_at(plane.cost_values(plane.lift([x, y])))
     belief, risk, potentials = (None if v is None else v[0] for v in (said.belief, said.risk, said.potentials))
     table, place, decision = costs.reshape(costs.shape[-2:]), _place(plane, (x, y)), int(said.decisions[0])
     if potentials is not None:
         potentials = potentials - table.min(axis=0)  # the model's go with regrets
     return Probe(result, (x, y), place, table, decision, said.preference[0], belief, risk, potentials)
+
+
+@stage(keep=1)
+def _as_points(x: float, y: float) -> Floats:
+    return fixed(np.array([[x, y]], dtype=float))
 
 
 def _telling_point(plane: Plane, result: Result) -> tuple[float, float]:

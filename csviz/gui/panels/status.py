@@ -59,6 +59,8 @@ class StatusBar(QStatusBar):
         elif trainer.is_current and result:
             is_fine = result.converged
             self.text.setText("Showing a saved model" if session.state.opened else _how_it_went(result))
+        elif result and result.approximate and session.gesture:
+            self.text.setText("Approximate while you drag; exact when you let go")
         elif not (trainer.worker.busy or self._jobs.busy or session.gesture):
             self.text.setText(
                 "Not trained" if trainer.problem else f"Out of date. Press {key_name('Ctrl+R')} to train."

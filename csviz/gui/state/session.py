@@ -33,7 +33,7 @@ class Session(QObject):
         self.gesture: object = None  # stands for the drag in progress
         self.tab = ""  # the title of the one on show
         self.notice: Notice | None = None  # the newest
-        self.stages = Stages()
+        self.stages = Stages(is_light=True)
         self.refresh_timer = QTimer(self, singleShot=True, interval=_DRAG_REFRESH_MS)
         self.refresh_timer.timeout.connect(self.experiment_changed)
 

@@ -107,6 +107,9 @@ class AdversarialCore(Core):
             by_width = max(1.0, self.feature_map_.width(self.n_features_in_) / 60) * (3 if self.uses_row_costs_ else 1)
         return max(by_width, (len(self.actions_) / 6) ** 2)
 
+    def _cost_free_part(self) -> Any:
+        return self.feature_map_.blend if isinstance(self.feature_map_, BlendFeatures) else self.rule_
+
     def held_out_evaluations(self, rows: Rows) -> Floats | None:
         return _blend_of(rows, self._seed).held_out if isinstance(self.feature_map_, BlendFeatures) else None
 
