@@ -57,16 +57,13 @@ def _cuts(known: Floats) -> tuple[float, ...]:
 
 def _promise(test: Outcome) -> Promise:
     baseline, _ = test.best_single
-    low, high = test.interval
-    cost = _mean(test.paid, test.weights)
-    saving = _mean(replace(test, decisions=np.full(len(test), baseline)).paid - test.paid, test.weights)
-    # The interval allows for groups of rows, and for dear mistakes too rare to have been seen. So must the errors.
-    extra = max(((high - low) / 3.92) ** 2 - cost.error**2, 0.0)
-    cost, saving = (replace(mean, error=float(np.sqrt(mean.error**2 + extra))) for mean in (cost, saving))
-    return Promise(len(test), cost, (low, high), baseline, saving)
+    single = test.deciding(baseline)
+    saving = _mean(single.paid - test.paid, test.weights, test.saving_over(single).interval)
+    return Promise(len(test), _mean(test.paid, test.weights, test.interval), test.interval, baseline, saving)
 
 
-def _mean(values: Floats, weights: Floats) -> Mean:
-    mean = np.average(values, weights=weights)
-    error = np.linalg.norm(weights * (values - mean)) / weights.sum()
-    return Mean(float(mean), float(error), float(np.sqrt(np.average((values - mean) ** 2, weights=weights))))
+def _mean(values: Floats, weights: Floats, interval: tuple[float, float]) -> Mean:
+    """The error comes from the 95% interval, which allows for groups and for dear mistakes too rare to be seen."""
+    mean = float(np.average(values, weights=weights))
+    spread = float(np.sqrt(np.average((values - mean) ** 2, weights=weights)))
+    return Mean(mean, (interval[1] - interval[0]) / 3.92, spread)

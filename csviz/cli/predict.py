@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from csviz.cli import options, terminal, train
@@ -44,13 +45,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="read the model's column NAME from this column of the file; repeatable",
     )
     options.add_options(parser, "reading data", without=["features", "numeric", "categorical", *get_args(Way)])
+    parser.add_argument("--report", metavar="HTML", help="also write a page on the decisions, the cost and any drift")
 
 
 def execute(arguments: Namespace) -> Reply:
     from csviz.exports.scored_rows import Scoring, score_file
+    from csviz.exports.scored_rows.report import write_scoring_report
 
     if arguments.json and arguments.out is None:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")
+    options.check_outputs(arguments, [arguments.out, arguments.report], arguments.model_file)
     model = as_table_model(train.model_from(arguments))
     scoring = Scoring(
         dict(_mapped(text, [*model.features, *model.costs.columns, model.label]) for text in arguments.map),
@@ -60,6 +64,8 @@ def execute(arguments: Namespace) -> Reply:
     with terminal.byte_output() as output:
         reading = read_options(given_options(vars(arguments)))
         scored = score_file(model, arguments.data, arguments.out or output, reading, scoring)
+    if arguments.report:
+        write_scoring_report(model, scored, Path(arguments.data).name, arguments.report)
     terminal.notes([*scored.notes, *(f"warning: {drift.text}" for drift in scored.drift)])
     text = _text(scored, model.costs)
     if arguments.out is None:

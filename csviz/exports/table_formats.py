@@ -10,29 +10,11 @@ from pathlib import Path
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, write_text
 from csviz.common.text import listed, spreadsheet_safe
+from csviz.exports.latex import LETTER, LETTER_DEFINITION, latex_text
 
 Rows = Sequence[Sequence[str]]  # the first row and the first column hold the names
 
 SUFFIXES = {".csv": "csv", ".md": "markdown", ".tex": "latex", ".txt": "text"}
-
-_LATEX = {
-    **{mark: "\\" + mark for mark in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # At the start of a row, these would be read as options of the \\ before them.
-    "[": "{[}",
-    "*": "{*}",
-    "`": r"\textasciigrave{}",
-    "×": r"$\times$",
-    "±": r"$\pm$",
-    "−": "$-$",
-    "α": r"$\alpha$",
-    "–": "--",
-}
 
 
 def format_rows(rows: Rows, format: str) -> str:
@@ -77,12 +59,10 @@ def _markdown(rows: Rows) -> str:
 
 
 def _latex(rows: Rows) -> str:
-    def escaped(cell: str) -> str:
-        return "".join(_LATEX.get(letter, letter) for letter in re.sub("-(?=-)", "-\0", cell)).replace("\0", "{}")
-
-    header, *body = (" & ".join(row) + r" \\" for row in _padded(rows, escaped))
+    header, *body = (" & ".join(row) + r" \\" for row in _padded(rows, latex_text))
     start = rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}"
-    return "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+    table = "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+    return f"{LETTER_DEFINITION}%\n{table}" if LETTER in table else table
 
 
 def _padded(rows: Rows, escape: Callable[[str], str], least: int = 0) -> list[list[str]]:

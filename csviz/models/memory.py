@@ -45,10 +45,6 @@ class Mean:
     def __post_init__(self) -> None:
         require(min(self.error, self.spread) >= 0, "A standard error is negative.")
 
-    @property
-    def interval(self) -> tuple[float, float]:
-        return self.value - 1.96 * self.error, self.value + 1.96 * self.error
-
 
 @dataclass(frozen=True)
 class Promise:

@@ -18,22 +18,35 @@ from csviz.readers.formats.table import BATCH_CELLS, Texts
 # a character of its line ending, so such cells and the ending both carry this mark, which no valid text holds.
 _QUOTE_ME = "\udfff"
 _FRAGILE = re.compile(r"\r|^[\s']|\s$")
-_NOT_PLAIN = re.compile(r"""["\r\n]|\0[\s'=+@]|\s\0|\0-(?!\d+[.,]?\d*\0)""")
+_ODD_START = re.compile(r"\0(?:[\s'=+@]|-(?!\d+[.,]?\d*(?:e-?\d+)?\0))")
+_ODD_END = re.compile(r"\0(?<=\s\0)")
 
 
 def csv_cells(texts: Sequence[str], separator: str = ",") -> tuple[Sequence[str], Bools]:
     """Each text as a cell of CSV, and whether it got an apostrophe because a spreadsheet would run it."""
-    is_marked, joined = np.zeros(len(texts), bool), "\0" + "\0".join(texts) + "\0"
-    if _NOT_PLAIN.search(joined):
-        safe = list(map(spreadsheet_safe, texts))
-        is_marked[:] = [cell != text for cell, text in zip(safe, texts, strict=True)]
-        texts = [cell + _QUOTE_ME if _FRAGILE.search(text) else cell for cell, text in zip(safe, texts, strict=True)]
-    elif separator not in joined:
+    is_marked, odd = np.zeros(len(texts), bool), _needing_care(texts, separator)
+    if not odd:
         return texts, is_marked
+    safe = [spreadsheet_safe(texts[at]) for at in odd]
+    is_marked[odd] = [cell != texts[at] for at, cell in zip(odd, safe, strict=True)]
     lines: list[str] = []
     writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=separator, lineterminator=_QUOTE_ME + "\n")
-    writer.writerows((text, "") for text in texts)  # alone on its line, an empty cell would be quoted
-    return [line[:-3].replace(_QUOTE_ME, "") for line in lines], is_marked
+    writer.writerows([cell + _QUOTE_ME * bool(_FRAGILE.search(texts[at]))] for at, cell in zip(odd, safe, strict=True))
+    cells = list(texts)
+    for at, line in zip(odd, lines, strict=True):
+        cells[at] = line[:-1].replace(_QUOTE_ME, "")
+    return cells, is_marked
+
+
+def _needing_care(texts: Sequence[str], separator: str) -> list[int]:
+    """Nearly all cells are written as they are, so the rest are found by searching all of them at once."""
+    joined = "\0" + "\0".join(texts) + "\0"
+    places = [found.start() + 1 for found in _ODD_START.finditer(joined)]
+    places += [found.start() - 1 for found in _ODD_END.finditer(joined)]
+    for mark in (mark for mark in f'{separator}"\r\n' if mark in joined):
+        places += [found.start() for found in re.finditer(re.escape(mark), joined)]
+    ends = np.cumsum(np.fromiter(map(len, texts), np.intp) + 1) if places else []
+    return [at for at in np.unique(np.searchsorted(ends, places)).tolist() if at < len(texts) and texts[at]]
 
 
 def csv_cell(text: str, separator: str = ",") -> str:

@@ -1,43 +1,69 @@
-"""Scoring a large file, beside pandas reading and writing it: python -m tests.benchmarks.scoring [ROWS]"""
+"""Scoring a large file, beside pandas reading and writing it: python -m tests.benchmarks.scoring [ROWS] [MODEL...]"""
 
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 
+from csviz.analysis.remembering import with_memory
 from csviz.common.files import bundled
 from csviz.common.progress import Watcher, watching
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.exports.scored_rows import score_file
+from csviz.exports.scored_rows import Scoring, score_file
 from csviz.readers.costs.files import read_costs
 from csviz.readers.loading import read_data
 
 
-def main(rows):
-    loans = bundled("sample_data") / "loans.csv"
-    data = read_data(loans)
-    model = run(Experiment.start(data, read_costs(loans.with_name("loans_costs.csv"), data)[0])).model
-    header, *lines = loans.read_bytes().splitlines(keepends=True)
+def loans(path, rows):
+    """The sample of loans over and over, each with its own id: text, money, percentages and costs by row."""
+    sample = bundled("sample_data") / "loans.csv"
+    header, *lines = sample.read_bytes().splitlines(keepends=True)
+    with path.open("wb") as stream:
+        stream.write(header)
+        stream.writelines(b"%07d" % row + lines[row % len(lines)][6:] for row in range(rows))
+    data = read_data(sample)
+    return Experiment.start(data, read_costs(sample.with_name("loans_costs.csv"), data)[0])
+
+
+def measurements(path, rows):
+    """Ten columns of numbers that seldom repeat."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, 10)).round(5)).add_prefix("x")
+    frame["label"] = np.where(frame.x0 + frame.x1 * frame.x2 + rng.normal(size=rows) > 0, "yes", "no")
+    frame[:1000].to_csv(path, index=False)
+    experiment = Experiment.start(read_data(path))
+    frame.to_csv(path, index=False)
+    return experiment
+
+
+def timed(work):
+    """CPU seconds, and how many MB the memory grew by."""
+    memory, start = [psutil.Process().memory_info().rss], time.process_time()
+    with watching(Watcher(on_report=lambda *_: memory.append(psutil.Process().memory_info().rss))):
+        work()
+    return time.process_time() - start, (max(memory) - memory[0]) / 2**20
+
+
+def main(rows, models):
     with tempfile.TemporaryDirectory() as folder:
-        path, out = Path(folder) / "loans.csv", Path(folder) / "scored.csv"
-        with path.open("wb") as stream:
-            stream.write(header)
-            stream.writelines(b"%07d" % row + lines[row % len(lines)][6:] for row in range(rows))
-        memory, start = [psutil.Process().memory_info().rss], time.process_time()
-        with watching(Watcher(on_report=lambda *_: memory.append(psutil.Process().memory_info().rss))):
-            score_file(model, path, out)
-        ours, start = time.process_time() - start, time.process_time()
-        pd.read_csv(path).to_csv(out, index=False)
-        theirs = time.process_time() - start
-    print(
-        f"{rows:,} rows with per-row costs: {ours:.1f} s of CPU, {ours / theirs:.1f}× pandas copying the file "
-        f"({theirs:.1f} s); memory grew by {(max(memory) - memory[0]) / 2**20:.0f} MB"
-    )
+        path, out = Path(folder, "rows.csv"), Path(folder, "scored.csv")
+        for make in (loans, measurements):
+            experiment = make(path, rows)
+            theirs, _ = timed(lambda: pd.read_csv(path).to_csv(out, index=False))
+            print(f"{rows:,} {make.__name__}: pandas copies the file in {theirs:.1f} s of CPU")
+            for name in models:
+                model = with_memory(run(experiment.with_model(name)))
+                counts = Scoring(at_most=dict.fromkeys(model.costs.actions[1:], rows // 10))
+                for title, scoring in {name: None, f"{name}, with counts": counts}.items():
+                    ours, grown = timed(partial(score_file, model, path, out, None, scoring))
+                    print(f"  {title}: {ours:.1f} s, {ours / theirs:.2f}×; memory grew by {grown:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000, sys.argv[2:] or ["adversarial", "logistic"])

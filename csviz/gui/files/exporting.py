@@ -6,13 +6,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from csviz.common.text import counted
 from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.saving import Saver
+from csviz.gui.files.scoring import Scorer
 from csviz.gui.state.notice import Notice
-from csviz.gui.widgets.pages import show_confusion
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import message_of
 from csviz.storage.kinds import MODEL_SUFFIX
@@ -22,6 +21,7 @@ class Exporter:
     def __init__(self, renderer: Renderer, jobs: FileJobs, saver: Saver, window: QWidget) -> None:
         self._renderer, self._session = renderer, renderer.session
         self._jobs, self._saver, self._window = jobs, saver, window
+        self.scorer = Scorer(renderer, jobs, saver, window)
 
     @property
     def _scene(self) -> Scene:
@@ -48,7 +48,12 @@ class Exporter:
         dialog.open()
 
     def model(self) -> None:
-        write = later("storage.model_file:save_model", self._result.model, data=self._result.data)
+        result = self._result
+
+        def write(path: str) -> None:
+            model = later("analysis.remembering:with_memory", result)()
+            later("storage.model_file:save_model", model, path, data=result.data)()
+
         self._write("Export model", MODEL_SUFFIX, {"csviz model": MODEL_SUFFIX}, write)
 
     def python(self) -> None:
@@ -68,28 +73,7 @@ class Exporter:
         self._write("Save points", "_points.csv", {"CSV": ".csv"}, write)
 
     def score(self) -> None:
-        model = self._result.model
-        source = questions.ask_open_path(self._window, "Choose the rows to score", {"Data": ""})
-        suggested = f"{Path(source or '').stem}_scored.csv"
-        path = source and questions.ask_save_path(self._window, "Save the scored rows", suggested, {"CSV": ".csv"})
-        if not (source and path):
-            return
-
-        def done(scored: Any) -> None:
-            said, offers = [f"Wrote {counted(scored.rows, 'row')} to {Path(path).name}."], {}
-            if scored.mean_cost is not None:
-                cost, single = model.costs.amount(scored.mean_cost), model.costs.amount(scored.best_single[1])
-                known = int(scored.confusion.sum())
-                which = (
-                    "By its labels they"
-                    if known == scored.rows
-                    else f"Only {known:,} have a label that the model knows. Those"
-                )
-                said.append(f"{which} cost {cost} a row, against {single} for the best single answer.")
-                offers["Confusion…"] = lambda: show_confusion(self._window, model.costs, scored.confusion)
-            self._session.notify(Notice("\n".join([*said, *scored.notes]), offers=offers))
-
-        self._jobs.write(path, self._saver.inputs, later("exports.scored_rows:score_file", model, source), done)
+        self.scorer.score()
 
     def copy_table(self, name: str) -> None:
         result, part = self._scene.result, self._scene.viewpoint.rows

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from csviz.common.text import aligned_numbers, format_number, shortened
+from csviz.common.text import aligned_numbers, counted, format_number, shortened
 from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Result
+from csviz.figures.scene import Viewpoint
 from csviz.gui.panels.confusion import ConfusionModel
 from csviz.gui.panels.matrix import MatrixView
 from csviz.gui.panels.notes import NoteList
@@ -19,8 +21,10 @@ from csviz.gui.widgets.controls import Choice, column, label, restyle, row, rule
 from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:
+    from csviz.gui.files.scoring import ScoredFile
     from csviz.gui.work.frames import Frame
 
+_ROWS = {"test": "Test rows", "train": "Training rows"}
 _MODES = {"counts": "Counts", "shares": "Share of class", "cost": "Cost"}
 _OTHER_ROWS = "This result is for other rows or actions, so the two cannot be compared"
 
@@ -31,7 +35,9 @@ class OutcomePanel(QWidget):
         session = renderer.session
         self._session, self._renderer = session, renderer
         self._shown: object = None
-        self.rows = Choice("Rows to judge on", {"test": "Test rows", "train": "Training rows"}, letters=9)
+        self._scored: ScoredFile | None = None  # while its model is the one on show
+        self._wants_scored = False
+        self.rows = Choice("Rows to judge on", _ROWS, letters=9)
         self.mode = Choice("What the confusion matrix shows", _MODES, letters=9)
         self.basis, self.cost = label(role="muted", wrap=True), label("–", "figure")
         self.spread = label(role="muted", wrap=True)
@@ -63,12 +69,22 @@ class OutcomePanel(QWidget):
                 spacing=7,
             )
         )
-        self.rows.chosen.connect(lambda part: session.change_view(rows=part))
+        self.rows.chosen.connect(self._choose_rows)
         self.mode.chosen.connect(lambda mode: session.change_view(confusion=mode))
         renderer.frame_ready.connect(self._follow)
         session.experiment_changed.connect(self._follow)
         for signal in (renderer.trainer.result_changed, renderer.trainer.worker.changed, session.released):
             signal.connect(self._show_stale)
+
+    def show_scored(self, file: ScoredFile) -> None:
+        self._scored, self._wants_scored, self._shown = file if file.outcome else None, True, None
+        self._follow()
+
+    def _choose_rows(self, part: str) -> None:
+        self._wants_scored, self._shown = part == "scored", None
+        if not self._wants_scored:
+            self._session.change_view(rows=part)
+        self._follow()
 
     def _show_stale(self) -> None:
         if (stale := self._renderer.trainer.is_stale) != self.model.stale:
@@ -78,6 +94,10 @@ class OutcomePanel(QWidget):
 
     def _follow(self) -> None:
         session, frame = self._session, self._renderer.frame
+        if self._scored and not (frame and frame.scene.result.model is self._scored.model):
+            self._scored = None
+        if frame and self._scored and self._wants_scored:
+            return self._show_scored(frame, self._scored)
         if frame is None or session.state.opened:
             self._show_nothing("A model file holds no rows, so it has no outcome here." if frame else "No result yet")
             return
@@ -90,6 +110,7 @@ class OutcomePanel(QWidget):
 
     def _show_nothing(self, why: str) -> None:
         self._shown = None
+        self.rows.show_value("test", _ROWS)
         self.basis.setText(why)
         self.cost.setText("–")
         self.model.show_outcome(self._session.palette, None, "counts")
@@ -113,17 +134,14 @@ class OutcomePanel(QWidget):
 
         outcome = priced(result)
         assert outcome is not None
-        self.rows.show_value(result.part(viewpoint.rows))
-        self.rows.setEnabled(result.test is not None)
+        self._offer_rows(result, result.part(viewpoint.rows))
         self.mode.show_value(viewpoint.confusion)
         self.randomised.setVisible(is_game)
         self.randomised.setChecked(viewpoint.randomised)
         what = "Early result" if result.draft else "Expected cost per row" if outcome.is_randomised else "Cost per row"
         step = "" if result is scene.final else ", part way through training"
         self.basis.setText(f"{what}, {result.rows_phrase(viewpoint.rows)}{step}")
-        self.cost.setText(f"{format_number(outcome.mean_cost, padded=True)} {shortened(costs.unit, 5)}".strip())
-        low, high = map(format_number, outcome.interval)
-        say(self.spread, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
+        self._show_cost(outcome, costs)
 
         single, single_cost = outcome.best_single
         before = priced(scene.before)
@@ -147,11 +165,41 @@ class OutcomePanel(QWidget):
         self.baselines.show_lines(lines)
 
         self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
+        self._show_sentences(outcome, costs, viewpoint)
+        self.notes.show_notes(frame.notes)
+
+    def _show_scored(self, frame: Frame, file: ScoredFile) -> None:
+        outcome, costs, viewpoint = file.outcome, file.model.costs, frame.scene.viewpoint
+        assert outcome is not None
+        self._offer_rows(None if self._session.state.opened else frame.scene.result, "scored")
+        self.mode.show_value(viewpoint.confusion)
+        self.randomised.hide()
+        self.basis.setText(f"Cost per row, {counted(len(outcome), 'labelled row')} of {shortened(file.name, 30)}")
+        self._show_cost(outcome, costs)
+        single, single_cost = outcome.best_single
+        lines = [(single_cost, f"best single answer, always {strong(shortened(costs.actions[single], 14))}", "")]
+        if file.promise:
+            lines.append((file.promise.cost.value, f"promised, on {counted(file.promise.rows, 'test row')}", ""))
+        self.baselines.show_lines(lines)
+        self.model.show_outcome(frame.scene.palette, outcome, viewpoint.confusion)
+        self._show_sentences(outcome, costs, viewpoint)
+        self.notes.show_notes(file.notes)
+
+    def _offer_rows(self, result: Result | None, shown: str) -> None:
+        offered = {part: title for part, title in _ROWS.items() if result and (result.test or part == "train")}
+        self.rows.show_value(shown, offered | ({"scored": "Scored file"} if self._scored else {}))
+        self.rows.setEnabled(self.rows.count() > 1)
+
+    def _show_cost(self, outcome: Outcome, costs: CostSheet) -> None:
+        self.cost.setText(f"{format_number(outcome.mean_cost, padded=True)} {shortened(costs.unit, 5)}".strip())
+        low, high = map(format_number, outcome.interval)
+        say(self.spread, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
+
+    def _show_sentences(self, outcome: Outcome, costs: CostSheet, viewpoint: Viewpoint) -> None:
         in_table = viewpoint.cell and viewpoint.cell[0] < len(costs.actions) and viewpoint.cell[1] < len(costs.classes)
         say(self.sentence, self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else "")
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
         say(self.workload, " ".join(f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra))
-        self.notes.show_notes(frame.notes)
 
 
 class _Baselines(QWidget):

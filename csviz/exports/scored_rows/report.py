@@ -1,0 +1,79 @@
+"""One HTML page on a scored file: what was decided, whether the promise held, and what has moved."""
+
+from collections.abc import Iterable
+from html import escape
+from string import Template
+
+from csviz import __version__
+from csviz.common.files import PathLike, atomic_write, bundled
+from csviz.common.text import counted, format_number
+from csviz.costs.sheet import CostSheet
+from csviz.exports.scored_rows.tally import Scored
+from csviz.exports.scored_rows.wording import promise_verdict
+from csviz.exports.table_formats import Rows
+from csviz.exports.tables import cost_rows, labelled
+from csviz.models.table_model import TableModel
+
+
+def write_scoring_report(model: TableModel, scored: Scored, name: str, path: PathLike) -> None:
+    """`name` is the scored file's. The page has the look of the report on training."""
+    head, _, _ = (bundled("resources") / "report.html").read_text(encoding="utf-8").partition("<body>")
+    costs, moved = model.costs, [drift.text for drift in scored.drift]
+    calm = "Nothing has moved since training." if model.memory else "This model file has no summary of its training."
+    verdict = [f"The model decided {counted(scored.rows, 'row')}.", promise_verdict(scored)]
+    verdict.append("Some things have moved since training." if moved else calm)
+    parts = [
+        Template(head).safe_substitute(name=escape(name)),
+        f'<body><header><p class="kicker">New rows, scored</p><h1>{escape(name)}</h1>',
+        f'<p class="verdict">{escape(" ".join(verdict))}</p><div class="cards">{_cards(scored, costs)}</div></header>',
+        "<h2>What has moved</h2>" * bool(moved),
+        *(f'<p class="warning">{escape(text)}</p>' for text in moved),
+        f'<h2>Decisions</h2><div class="pair">{_table(_decisions(model, scored), "All rows")}',
+        _table(cost_rows(costs, exact=False), "Costs"),
+    ]
+    if scored.confusion is not None:
+        counts = labelled(costs, ([f"{count:,}" for count in row] for row in scored.confusion))
+        parts.append(_table(counts, f"The {counted(int(scored.confusion.sum()), 'row')} with a label"))
+    parts += ["</div>", "<h2>Notes</h2>" * bool(scored.notes), f"<ul>{_each('li', scored.notes)}</ul>"]
+    parts.append(f"<footer>{escape(model.kind.title)}. Made with csviz {__version__}.</footer></body></html>")
+    with atomic_write(path) as stream:
+        stream.write("\n".join(parts).encode("utf-8", "replace"))
+
+
+def _cards(scored: Scored, costs: CostSheet) -> str:
+    cards, promise = [], scored.promise
+    if scored.mean_cost is not None:
+        cards.append(("Cost on these rows", scored.mean_cost, "by their labels"))
+    if promise:
+        low, high = map(format_number, promise.interval)
+        basis = f"on {counted(promise.rows, 'test row')}; 95% interval {low} to {high}"
+        cards.append(("Promised cost", promise.cost.value, basis))
+    if promise and scored.saving is not None:
+        against = f"against always choosing {costs.actions[promise.baseline]!r}"
+        cards.append(("Saving", scored.saving, f"{against}; {costs.amount(promise.saving.value)} was promised"))
+    return "".join(
+        f'<div class="card">{title}<strong>{escape(costs.amount(figure))}</strong>'
+        f'<span class="quiet">a row, {escape(note)}</span></div>'
+        for title, figure, note in cards
+    )
+
+
+def _decisions(model: TableModel, scored: Scored) -> Rows:
+    columns = [
+        ["Decision", *model.costs.actions],
+        ["Rows", *(f"{count:,}" for count in scored.decisions)],
+        ["Share", *(f"{count / scored.rows:.1%}" for count in scored.decisions)],
+    ]
+    if model.memory:
+        columns.append(["Before", *(f"{share:.1%}" for share in model.memory.actions.values)])
+    return list(zip(*columns, strict=True))
+
+
+def _table(rows: Rows, caption: str) -> str:
+    body = "".join(f"<tr>{_each('th', row[:1])}{_each('td', row[1:])}</tr>" for row in rows[1:])
+    head = f"<caption>{caption}</caption><thead><tr>{_each('th', rows[0])}</tr></thead>"
+    return f'<div class="table"><table>{head}<tbody>{body}</tbody></table></div>'
+
+
+def _each(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)

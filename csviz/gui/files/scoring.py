@@ -1,0 +1,136 @@
+"""Scoring a file from the window. It asks only for the two names, unless the file does not fit or more is wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from csviz.analysis.note import Note
+from csviz.common.files import refuse_overwriting
+from csviz.common.text import counted
+from csviz.costs.outcome import Outcome
+from csviz.data.dataset import ReadOptions
+from csviz.experiment.result import Result
+from csviz.gui.dialogs import questions
+from csviz.gui.files.jobs import FileJobs, later
+from csviz.gui.files.saving import Saver
+from csviz.gui.state.notice import Notice
+from csviz.gui.work.renderer import Renderer
+from csviz.gui.work.worker import message_of
+from csviz.models.memory import Promise
+from csviz.models.table_model import TableModel
+
+if TYPE_CHECKING:
+    from csviz.exports.scored_rows import Scored
+    from csviz.gui.dialogs.score_dialog import ScoreChoices
+
+_FORMATS = {"CSV": ".csv .tsv .txt", "Excel workbook": ".xlsx", "Parquet": ".parquet"}
+
+
+class ScoredFile(NamedTuple):
+    """What the Outcome panel shows of it."""
+
+    name: str
+    model: TableModel  # as its result holds it
+    outcome: Outcome | None  # of the rows that have a label
+    promise: Promise | None
+    notes: tuple[Note, ...]
+
+
+class _Task(NamedTuple):
+    result: Result
+    is_from_file: bool
+    source: str
+    out: str
+
+
+class Scorer(QObject):
+    finished = Signal(object)  # a ScoredFile
+
+    def __init__(self, renderer: Renderer, jobs: FileJobs, saver: Saver, window: QWidget) -> None:
+        super().__init__(window)
+        self._renderer, self._session = renderer, renderer.session
+        self._jobs, self._saver, self._window = jobs, saver, window
+
+    def score(self) -> None:
+        frame = self._renderer.frame
+        assert frame is not None and frame.scene.final is not None
+        is_from_file = self._session.state.opened is not None
+        if source := questions.ask_open_path(self._window, "Choose the rows to score", {"Data": ""}):
+            suffix = {".xlsx": ".xlsx", ".xls": ".xlsx", ".ods": ".xlsx", ".parquet": ".parquet", ".tsv": ".tsv"}
+            suggested = f"{Path(source).stem}_scored{suffix.get(Path(source).suffix.lower(), '.csv')}"
+            if out := questions.ask_save_path(self._window, "Save the scored rows", suggested, _FORMATS):
+                self._start(_Task(frame.scene.final, is_from_file, source, out), None)
+
+    def _start(self, task: _Task, choices: ScoreChoices | None) -> None:
+        def failed(error: Exception) -> None:
+            self._session.notify(Notice(message_of(error), True, {"Options…": partial(self._ask, task, choices)}))
+
+        work = partial(_score, task, choices, self._saver.inputs)
+        self._jobs.run("Scoring", work, partial(self._show, task, choices), failed)
+
+    def _ask(self, task: _Task, choices: ScoreChoices | None) -> None:
+        from csviz.gui.dialogs.score_dialog import ScoreChoices, ScoreDialog
+
+        dialog = ScoreDialog(self._window, task.result.model, task.source, choices or ScoreChoices())
+        dialog.accepted.connect(lambda: self._start(task, dialog.choices()))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _show(self, task: _Task, choices: ScoreChoices | None, answer: tuple[TableModel, Scored] | None) -> None:
+        if answer is None:
+            return self._ask(task, choices)
+        from csviz.exports.scored_rows.wording import promise_verdict
+
+        model, scored = answer
+        counts = sorted(zip(scored.decisions.tolist(), model.costs.actions, strict=True), reverse=True)
+        given = ", ".join(f"{count:,} {action}" for count, action in counts[:4]) + ", …" * (len(counts) > 4)
+        said = [f"Wrote {counted(scored.rows, 'row')} to {Path(task.out).name}: {given}."]
+        notes = [Note(drift.text, is_warning=True) for drift in scored.drift] + list(map(Note, scored.notes))
+        said += [promise_verdict(scored)] if scored.outcome else [note.text for note in notes]
+        offers = {
+            "Limits and options…": partial(self._ask, task, choices),
+            "Report…": partial(self._report, task, model, scored),
+        }
+        self._session.notify(Notice("\n".join(filter(None, said)), bool(scored.drift), offers))
+        name = Path(task.source).name
+        self.finished.emit(ScoredFile(name, task.result.model, scored.outcome, scored.promise, tuple(notes)))
+
+    def _report(self, task: _Task, model: TableModel, scored: Scored) -> None:
+        source = Path(task.source)
+        suggested = f"{source.stem}_report.html"
+        if path := questions.ask_save_path(self._window, "Export report", suggested, {"Web page": ".html"}):
+            write = later("exports.scored_rows.report:write_scoring_report", model, scored, source.name)
+            self._jobs.write(path, [*self._saver.inputs, task.source, task.out], write)
+
+
+def _score(task: _Task, choices: ScoreChoices | None, inputs: Sequence[str]) -> tuple[TableModel, Scored] | None:
+    """None if the file does not fit, and the person has yet to be asked."""
+    from csviz.analysis.remembering import with_memory
+    from csviz.exports.scored_rows import Scoring, score_file
+    from csviz.exports.scored_rows.preview import preview_scoring
+
+    refuse_overwriting(task.out, inputs)
+    # A model file has its own memory, and the rows of its result are only stand-ins.
+    model = task.result.model if task.is_from_file else with_memory(task.result)
+    if choices is None:
+        found = preview_scoring(model, task.source, ReadOptions())
+        if found.problem or found.absent:
+            return None
+        options, scoring = None, Scoring(for_spreadsheet=True, keep_outcome=True)
+    else:
+        options, scoring = choices.options, Scoring(choices.mapping, choices.at_most, choices.for_spreadsheet, True)
+    scored = score_file(model, task.source, task.out, options, scoring)
+    if outcome := scored.outcome:
+        _ = (
+            outcome.interval,
+            outcome.confusion,
+            outcome.bill,
+            outcome.best_single,
+        )  # slow for a long file, and then kept
+    return model, scored

@@ -1,0 +1,85 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import linear_sum_assignment
+
+from csviz.costs.sheet import CostSheet
+from csviz.experiment.run import run
+from csviz.exports.scored_rows import Scoring, score_file
+from tests.cli.calling import facts, refusal, succeeds
+from tests.exports.scoring.applicants import applicants, experiment_on, model_on, written
+
+ACTIONS = ["bad", "good", "review"]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return written(applicants(200, 1), tmp_path / "a.csv")
+
+
+def predicted(*words):
+    rows = pd.read_csv(io.StringIO(succeeds("predict", *words).out))
+    return rows, rows[[f"expected cost: {action}" for action in ACTIONS]].to_numpy()
+
+
+def test_the_saving_is_the_lead_over_the_next_best_action(model_file, path):
+    rows, costs = predicted(model_file, path)
+    assert rows.columns[-1] == "saving"
+    np.testing.assert_allclose(rows.saving, np.diff(np.sort(costs))[:, 0], atol=0.02)
+
+
+def test_probabilities_that_are_not_calibrated_come_with_a_warning(path):
+    model = model_on(applicants(200, 0), "gmm", settings={"gmm": {"n_components": 1, "teacher": False}})
+    assert any("not calibrated" in note for note in score_file(model, path, io.BytesIO()).notes)
+
+
+def test_the_rows_that_gain_most_get_the_action(model_file, path):
+    free, _ = predicted(model_file, path)
+    held, _ = predicted(model_file, path, "--at-most", "bad=10")
+    refused = free[free.decision == "bad"]
+    assert len(refused) > 10
+    assert set(held.index[held.decision == "bad"]) == set(refused.nlargest(10, "saving").index)
+    assert (held.decision == free.decision)[free.decision != "bad"].all()
+    assert ((held.saving < 0) == (held.decision != free.decision)).all()
+    assert predicted(model_file, path, "--at-most", "bad=200")[0].equals(free)
+
+
+@pytest.mark.parametrize("room", [(20, 200, 5), (200, 30, 0), (70, 60, 70)])
+def test_several_counts_cost_the_least_that_they_can(model_file, path, room, monkeypatch):
+    monkeypatch.setattr("csviz.exports.scored_rows.deciding._COSTS_AT_ONCE", 400)
+    flags = [f"--at-most={action}={count}" for action, count in zip(ACTIONS, room, strict=True) if count < 200]
+    rows, costs = predicted(model_file, path, *flags)
+    chosen, seats = rows.decision.map(ACTIONS.index).to_numpy(), np.repeat(costs, room, axis=1)
+    assert (np.bincount(chosen, minlength=3) <= room).all()
+    assert costs[np.arange(200), chosen].sum() == pytest.approx(seats[linear_sum_assignment(seats)].sum(), rel=1e-5)
+
+
+@pytest.mark.parametrize(("name", "settings"), [("adversarial", {"features": "linear", "alpha": 0.01}), ("csova", {})])
+def test_a_model_without_probabilities_keeps_its_decisions_where_it_may(path, name, settings):
+    experiment = experiment_on(applicants(150, 0), name, settings={name: settings})
+    model = run(experiment.with_costs(CostSheet.of([[0, 1], [3, 0]], experiment.costs.classes))).model
+
+    def decisions(**at_most):
+        score_file(model, path, out := io.BytesIO(), scoring=Scoring(at_most=at_most))
+        return pd.read_csv(io.BytesIO(out.getvalue())).decision
+
+    free = decisions()
+    commonest = free.mode()[0]
+    held = decisions(**{commonest: 7})
+    assert (held == commonest).sum() == 7 and (held == free)[free != commonest].all()
+    assert decisions(**{commonest: 200}).equals(free)
+
+
+def test_counts_are_no_drift_and_void_the_promise(model_file, path, tmp_path):
+    found = facts("predict", model_file, path, "--at-most", "good=0", "--out", tmp_path / "out.csv")
+    assert (found["decisions"]["good"], found["drift"], found["promised"]["kept"]) == (0, [], None)
+
+
+@pytest.mark.parametrize(
+    ("counts", "words"),
+    [(["call=5"], "no action 'call'"), (["bad=-1"], "whole number"), (["bad=1", "good=1", "review=1"], "allow 3 rows")],
+)
+def test_counts_that_cannot_be_kept(model_file, path, counts, words):
+    assert words in refusal("predict", model_file, path, *(f"--at-most={count}" for count in counts))
