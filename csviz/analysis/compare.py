@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from csviz.analysis.checks import data_checks
 from csviz.analysis.comparison import Comparison, Plan, Trial
 from csviz.analysis.fan_out import fan_out
 from csviz.common import progress
@@ -33,7 +34,8 @@ def compare(experiment: Experiment, plan: Plan, *, isolate: bool = False) -> Ite
     if plan.folds is not None:
         experiment = replace(experiment, split=experiment.split.in_folds(plan.folds))
     splits = _splits(experiment, plan)
-    comparison = Comparison(experiment, plan, len(splits))
+    warnings = tuple(check.warning for check in data_checks(experiment, Stages()) if check.warning)
+    comparison = Comparison(experiment, plan, len(splits), warnings=warnings)
     yield comparison
 
     pieces = (

@@ -8,6 +8,8 @@ import numpy as np
 
 from csviz.analysis.fan_out import check_jobs
 from csviz.analysis.intervals import half_width
+from csviz.analysis.note import Note
+from csviz.analysis.savings import span
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import counted, format_number, listed
@@ -89,6 +91,7 @@ class Comparison:
     splits: int  # how many each model is to be tried on
     trials: Mapping[str, tuple[Trial, ...]] = field(default_factory=dict)
     errors: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[Note, ...] = ()  # about the data, which no ranking can be trusted over
 
     @property
     def share_done(self) -> float:
@@ -123,6 +126,8 @@ class Comparison:
             return "no splits yet"
         rows = counted(round(float(np.mean([len(trial.rows) for trial in trials]))), "test row")
         word = "fold" if self.experiment.split.kind == "folds" else "split"
+        if self.experiment.split.by_group and (groups := related_rows(self.experiment, trials[0].rows)) is not None:
+            rows += f" in {counted(len(np.unique(groups)), 'group')}"
         phrase = rows if self.splits == 1 else f"{counted(len(trials), word)} of about {rows}"
         matrices = counted(self.plan.random_costs, "random cost matrix", "random cost matrices")
         return f"{phrase}, under {matrices}" if self.plan.random_costs else phrase
@@ -143,6 +148,8 @@ class Comparison:
         others = [one for one in self.standings if one.difference_interval]
         close = [one.title for one in others if not one.is_clearly_worse]
         opening = f"{'On' if self.finished else 'So far, on'} {self.basis}, “{best.title}”"
+        if self.warnings:
+            return f"{opening} costs least, but that cannot be trusted. {' '.join(note.text for note in self.warnings)}"
         if not others:
             return f"{opening} is the only model with a result."
         if not close:
@@ -171,10 +178,6 @@ class Comparison:
         alive = {name: self.trials[name] for name in self.plan.models if name in self.trials.keys() - self.errors}
         count = min(map(len, alive.values()), default=0)
         return {name: trials[:count] for name, trials in alive.items()}
-
-
-def span(interval: Interval | None) -> str:
-    return " to ".join(map(format_number, interval or ()))
 
 
 def _mean(trials: Sequence[Trial]) -> float:

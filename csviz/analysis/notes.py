@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from csviz.analysis.checks import checks_on
 from csviz.analysis.note import Note, Offer
+from csviz.analysis.today import today_notes
 from csviz.common.text import counted, format_number, listed
 from csviz.costs.normal_form import never_needed, regrets
 from csviz.costs.signs import look_like_gains, sign_note
@@ -19,6 +21,8 @@ def all_notes(result: Result) -> list[Note]:
     return [
         *_sign_notes(result),
         *_constant_notes(result),
+        *(check.warning for check in ([] if result.draft else checks_on(result)) if check.warning),
+        *today_notes(result),
         *(Note(text, matters=not result.converged) for text in result.notes),
         *map(Note, [*_cost_notes(result), *_data_notes(result), *filter(None, [chosen_sentence(result)])]),
     ]

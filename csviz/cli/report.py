@@ -1,20 +1,30 @@
 """`csviz report`: one HTML page about a result."""
 
 from argparse import ArgumentParser, Namespace
+from collections import deque
+from dataclasses import replace
 
+from csviz.analysis.compare import compare
+from csviz.analysis.comparison import Plan
 from csviz.cli import options
 from csviz.cli.plot import scene_of
 from csviz.cli.terminal import Reply
-from csviz.exports.report import write_report
+from csviz.exports.report.page import write_report
 from csviz.scripting.run_experiment import summary
+from csviz.scripting.words import read_names
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_training(parser, "a data or experiment file")
     parser.add_argument("--out", metavar="HTML", required=True, help="the page to write")
+    parser.add_argument("--compare", metavar="A,B...", help="compare the model with these, and report that too")
 
 
 def execute(arguments: Namespace) -> Reply:
-    scene = scene_of(options.document_from(arguments, [arguments.out]))
-    write_report(scene, arguments.out, arguments.data)
+    document, comparison = options.document_from(arguments, [arguments.out]), None
+    if arguments.compare:
+        plan = Plan(tuple(dict.fromkeys([document.experiment.model, *read_names(arguments.compare)])))
+        comparison = deque(compare(replace(document.experiment, tuning_costs=None), plan), maxlen=1).pop()
+    scene = scene_of(document)
+    write_report(scene, arguments.out, arguments.data, comparison)
     return Reply(f"Wrote {arguments.out}.", {**summary(scene.result), "out": arguments.out})

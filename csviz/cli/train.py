@@ -5,6 +5,7 @@ from typing import Any
 
 from csviz.analysis.notes import notes_on
 from csviz.analysis.remembering import with_memory
+from csviz.analysis.savings import first_baseline, saving_sentence
 from csviz.cli import options, terminal
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
@@ -78,5 +79,7 @@ def _text(result: Result) -> str:
             f"Costs\n{table_text(result, 'costs', 'text')}",
             f"Decisions on {result.rows_phrase()}\n{table_text(result, 'confusion', 'text')}",
             table_text(result, "results", "text"),
+            table_text(result, "savings", "text"),
+            saving_sentence(result, first_baseline(result, result.outcome())),
         ]
     )

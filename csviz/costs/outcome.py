@@ -105,10 +105,19 @@ class Outcome:
 
         The interval is of the differences row by row, so it is narrower than the two rules' own intervals suggest.
         """
-        table = self.typical_costs
-        theirs = table[other.workload > 0]  # against one action for all, a row can gain or lose only so much
-        extremes = (theirs.min(axis=0) - table.max(axis=0)).min(), (theirs.max(axis=0) - table.min(axis=0)).max()
+        # Against one action for all, a row can gain or lose only so much.
+        theirs, table = other.workload > 0, self.typical_costs
+        least, most = table - self._cost_spread, table + self._cost_spread
+        extremes = (
+            (least[theirs].min(axis=0) - most.max(axis=0)).min(),
+            (most[theirs].max(axis=0) - least.min(axis=0)).max(),
+        )
         return Saving(other.mean_cost - self.mean_cost, self.interval_of(other.paid - self.paid, extremes), len(self))
+
+    @cached_property
+    def _cost_spread(self) -> Floats | float:
+        """Where costs differ by row, the few rows on which two rules differ may well be dear ones."""
+        return self.costs.std(axis=0) if self.costs.ndim == 3 else 0.0
 
     @cached_property
     def typical_costs(self) -> Floats:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -61,6 +61,7 @@ class ReadOptions:
     as_written: tuple[str, ...] = ()  # no spellings are merged, and only an empty cell is missing
     merge: tuple[str, ...] = ()  # spellings that are alike are merged, and words such as NA are missing
     month_first: tuple[str, ...] = ()  # 02/01/2024 is in February
+    current: str | None = None  # the column of the decisions made today
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,10 @@ class Dataset:
     origin: Recipe | Source | None = None  # None once the rows have been changed by hand, or were pasted
     declared_classes: tuple[str, ...] = ()  # the file's own order, which Weka's cost files rely on
     notes: tuple[str, ...] = ()  # what the reader merged, dropped, retyped or guessed
+    current: str | None = None  # the column of the decisions made today, which is never a feature
+    unlabelled: Mapping[str, int] = field(
+        default_factory=dict
+    )  # rows left out for want of a label, by their word in it
 
     def __len__(self) -> int:
         return len(self.y)
@@ -108,7 +113,8 @@ class Dataset:
     def key(self) -> str:
         """The same for data sets that train alike."""
         names = [(column.name, column.categories) for column in self.columns]
-        return fingerprint(self.rows_key, names, self.features, self.label, self.classes)
+        today = () if self.current is None else (self.current, sorted(self.unlabelled.items()))
+        return fingerprint(self.rows_key, names, self.features, self.label, self.classes, *today)
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
@@ -149,7 +155,15 @@ class Dataset:
     def with_features(self, names: Sequence[str]) -> Dataset:
         if not names:
             raise InputError("At least one column must be a feature.")
+        if self.current in names:
+            raise InputError(f"{self.current!r} holds today's decisions, so it cannot be a feature.")
         return replace(self, features=tuple(self.column(name).name for name in names))
+
+    def with_current(self, name: str) -> Dataset:
+        if name == self.current:
+            return self
+        marked = replace(self, current=self.column(name).name, unlabelled={})
+        return marked.with_features([feature for feature in self.features if feature != name])
 
     def with_classes(self, classes: Sequence[str]) -> Dataset:
         """The same rows under another order of the classes, or with more of them."""

@@ -14,6 +14,7 @@ from csviz.common.text import listed
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.splits import Split
+from csviz.experiment.current import match_current
 from csviz.models.catalog import BROUGHT, MODELS, model_kind
 from csviz.models.kind import ModelKind
 
@@ -34,6 +35,9 @@ class Experiment:
     colours: Mapping[str, str] = field(default_factory=dict)  # "#rrggbb" by class, where not the palette's
     former_names: Mapping[str, str] = field(default_factory=dict)  # a renamed class's name in its file, to its name now
     scores: Mapping[str, str] = field(default_factory=dict)  # by class, the column of another system's scores for it
+    current_actions: Mapping[str, str] = field(
+        default_factory=dict
+    )  # by word of `data.current`, where a person has said
 
     def __post_init__(self) -> None:
         model_kind(self.model)
@@ -49,6 +53,8 @@ class Experiment:
                 raise InputError(f"The column {column!r} holds text, so it cannot be a score.")
         if len(set(self.scores.values())) < len(self.scores):
             raise InputError("One column cannot hold the scores of two classes.")
+        if (current := self.data.current) is not None and self.data.column(current).name in self.data.features:
+            raise InputError(f"{current!r} holds today's decisions, so it cannot be a feature.")
         if not self.features:
             raise InputError("No column is left to be a feature: all of them are used as costs.")
         if not 0 <= self.seed < 2**32:
@@ -149,6 +155,7 @@ class Experiment:
             tuning_costs=None,
             scores=scores,
             model=model,
+            current_actions=self.current_actions if data.current == self.data.current else {},
         )
 
     def with_reread(self, data: Dataset) -> Experiment:
@@ -194,8 +201,17 @@ class Experiment:
             former.setdefault(old, new)
         former = {first: name for first, name in former.items() if first != name}
         scores = {new if name == old else name: column for name, column in self.scores.items()}
+        matched = match_current(self.data, self.costs.actions, self.current_actions).actions if data.current else {}
+        words = {word: new if action == old else action for word, action in matched.items()}
         return replace(
-            self, data=data, costs=costs, scores=scores, colours=colours, tuning_costs=tuning, former_names=former
+            self,
+            data=data,
+            costs=costs,
+            scores=scores,
+            colours=colours,
+            tuning_costs=tuning,
+            former_names=former,
+            current_actions=words,
         )
 
     def with_class_order(self, classes: Sequence[str]) -> Experiment:

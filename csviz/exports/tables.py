@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from csviz.analysis.baselines import cost_blind
+from csviz.analysis.savings import Baseline, baselines_of, span, today_baseline
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, refuse_overwriting
 from csviz.common.text import exact_number, format_number
@@ -15,7 +16,7 @@ from csviz.storage.outputs import source_files
 
 
 def table_rows(result: Result, name: str, part: Part = "test", exact: bool = False) -> Rows:
-    """With `exact`, numbers are for programs to read: unrounded and ungrouped. "results" trains a cost-blind model."""
+    """With `exact`, numbers are for programs to read: unrounded and ungrouped. Baselines need a cost-blind model."""
     return TABLES[name](result, part, exact)
 
 
@@ -56,10 +57,9 @@ def _confusion(result: Result, part: Part, exact: bool) -> Rows:
 def _results(result: Result, part: Part, exact: bool) -> Rows:
     experiment, outcome = result.experiment, result.outcome(part)
     unit = f" ({experiment.costs.unit})" if experiment.costs.unit else ""
-    held_out = result.part(part) == "test"
+    held_out, write = result.part(part) == "test", exact_number if exact else format_number
 
     def line(rule: str, rows: Part, mean: float, interval: Sequence[float] = ()) -> list[str]:
-        write = exact_number if exact else format_number
         low, high = map(write, interval) if interval else ("", "")
         total = mean * len(result.outcome(rows))
         return [rule, result.rows_phrase(rows), write(mean), low, high, write(total)]
@@ -70,6 +70,10 @@ def _results(result: Result, part: Part, exact: bool) -> Rows:
         ["Decision rule", "Judged on", f"Cost a row{unit}", "95% low", "95% high", f"Total{unit}"],
         line(title, part, outcome.mean_cost, outcome.interval if held_out else ()),
     ]
+    if today := today_baseline(result, outcome):
+        lines.append(line(today.title, part, today.mean_cost))
+        if (count := today.saving.rows) < len(outcome):
+            lines[-1][1], lines[-1][-1] = f"{count:,} of them", write(today.mean_cost * count)
     if (blind := blind_outcome(result, part)) is not None:
         lines.append(line("Cost-blind model", part, blind.mean_cost, blind.interval if held_out else ()))
     lines.append(line(f"Best single answer: {experiment.costs.actions[action]}", part, single))
@@ -78,8 +82,42 @@ def _results(result: Result, part: Part, exact: bool) -> Rows:
     return [*lines, line(title, "train", result.train.mean_cost)]
 
 
+def savings_rows(result: Result, baselines: Sequence[Baseline], exact: bool = False) -> Rows:
+    """Exact ones give each end of an interval a column."""
+    unit = f" ({result.experiment.costs.unit})" if result.experiment.costs.unit else ""
+    ends = ["95% low", "95% high"] if exact else ["95% interval"]
+
+    def figures(value: float, interval: tuple[float, float]) -> list[str]:
+        return list(map(exact_number, (value, *interval))) if exact else [format_number(value), span(interval)]
+
+    return [
+        [
+            "Against",
+            f"Its cost a row{unit}",
+            "Saving a row",
+            *ends,
+            "Saving in total",
+            *(f"Total's {end}" if exact else end for end in ends),
+        ],
+        *(
+            [
+                one.title,
+                exact_number(one.mean_cost) if exact else format_number(one.mean_cost),
+                *figures(one.saving.mean, one.saving.interval),
+                *figures(one.saving.total, one.saving.total_interval),
+            ]
+            for one in baselines
+        ),
+    ]
+
+
+def _savings(result: Result, part: Part, exact: bool) -> Rows:
+    return savings_rows(result, baselines_of(result, result.outcome(part), blind_outcome(result, part)), exact)
+
+
 TABLES: dict[str, Callable[[Result, Part, bool], Rows]] = {
     "costs": lambda result, part, exact: cost_rows(result.experiment.costs, exact),
     "confusion": _confusion,
     "results": _results,
+    "savings": _savings,
 }

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from csviz.common.arrays import Bools
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CLASSES
 from csviz.common.progress import checkpoint
@@ -65,6 +66,7 @@ def build_dataset(
     used = set(features)
     notes += far_value_notes([column for column in columns if column.name in used], kept, where)
     notes += _date_notes(columns, doubts)
+    current = next((column for column in columns if uses[column.name].role == "current"), None)
     if not kept.all():
         columns = [replace(column, values=column.values[kept]) for column in columns]
     gaps = {column.name: int(np.isnan(column.values).sum()) for column in columns if column.name in used}
@@ -84,7 +86,17 @@ def build_dataset(
         test_rows=int(kept[len(raw.lines) :].sum()),
         declared_classes=tuple(tidied(uses[label].declared.values)),
         notes=tuple(dict.fromkeys(notes)),
+        current=None if current is None else current.name,
+        unlabelled={} if current is None else _unlabelled(current, kept),
     )
+
+
+def _unlabelled(current: Column, kept: Bools) -> dict[str, int]:
+    words, lost = current.categories or (), current.values[~kept]
+    if len(words) > MAX_CLASSES:
+        raise InputError(f"{current.name!r} has {len(words):,} different values, too many to be today's decisions.")
+    places, counts = np.unique(lost[~np.isnan(lost)], return_counts=True)
+    return {words[int(at)]: int(count) for at, count in zip(places, counts, strict=True)}
 
 
 def _label_and_features(raw: RawTable, uses: dict[str, ColumnUse]) -> tuple[str, tuple[str, ...]]:

@@ -23,6 +23,7 @@ def read_data(
     as_written: Iterable[str | int] | str = (),
     merge: Iterable[str | int] | str = (),
     month_first: Iterable[str | int] | str = (),
+    current: str | int | None = None,
     sheet: str | None = None,
     separator: str | None = None,
     header_row: int | None = None,
@@ -45,6 +46,8 @@ def read_data(
         Columns in which texts that differ only in case, or are the same number, are one, and `NA` is missing.
     month_first
         Columns of dates in which 02/01/2024 is in February.
+    current
+        The column of the decisions made today. It is never a feature.
     sheet
         The sheet of a workbook. By default, the one with the largest table.
     separator
@@ -72,7 +75,9 @@ def read_data(
 
     roles = None if label is None else str(label), names(ignore), names(numeric), names(categorical)
     ways = names(as_written), names(merge), names(month_first)
-    options = ReadOptions(*roles, sheet, separator, header_row, decimal, encoding, *ways)
+    options = ReadOptions(
+        *roles, sheet, separator, header_row, decimal, encoding, *ways, None if current is None else str(current)
+    )
     return load_dataset(Source(os.fspath(path), options))
 
 

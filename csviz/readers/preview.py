@@ -50,5 +50,6 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
     rows, lines = [[row.cells[position] for position in shown] for row in head], [row.line for row in head]
     lists: dict[str, Any] = {field: tuple(map(raw.find, getattr(options, field))) for field in COLUMN_LISTS}
     named = replace(options, label=None if options.label is None else raw.find(options.label), **lists)
+    named = replace(named, current=None if options.current is None else raw.find(options.current))
     found = table.settings, table.sheets, len(raw.lines), raw.complete
     return Preview(uses, rows, lines, named, *found, counts, notes, problem, doubts)

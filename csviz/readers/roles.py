@@ -17,7 +17,7 @@ from csviz.readers.column_types import holds_numbers
 from csviz.readers.formats.table import Declared
 from csviz.readers.raw_table import Cells, RawTable
 
-Role = Literal["number", "category", "label", "ignored"]
+Role = Literal["number", "category", "label", "current", "ignored"]
 Way = Literal["as_written", "merge", "month_first"]  # of reading a column's texts; each is a field of `ReadOptions`
 
 
@@ -50,7 +50,7 @@ def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
         role: Role = "number" if numeric else "category"
         reason = ""
         if name in told:
-            role = told[name]
+            role, numeric = told[name], numeric and told[name] != "current"
         elif declared.role == "ignored":
             role, reason = "ignored", "the file says so"
         elif declared.role == "label" and several_labels:
@@ -89,7 +89,11 @@ def _told_roles(raw: RawTable, options: ReadOptions) -> dict[str, Role]:
         raise InputError(f"{listed(both)} cannot be both numbers and categories.")
     told |= {raw.find(name): "category" for name in options.categorical}
     told |= {raw.find(name): "ignored" for name in options.ignore}
+    if options.current is not None:
+        told[raw.find(options.current)] = "current"
     if options.label is not None:
+        if told.get(raw.find(options.label)) == "current":
+            raise InputError(f"{raw.find(options.label)!r} cannot be both the label and today's decisions.")
         if told.get(label := raw.find(options.label)) == "ignored":
             raise InputError(f"{label!r} cannot be both the label and ignored.")
         told[label] = "label"

@@ -1,6 +1,6 @@
 """What the options do that are more than one field of `Experiment`. `given` holds all that were given, by keyword."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from os import fspath
 from typing import Any
@@ -10,8 +10,10 @@ from csviz.common.text import listed
 from csviz.costs.labels import match_labels
 from csviz.data.dataset import Dataset, Source
 from csviz.data.splits import Split
+from csviz.experiment.current import current_words, match_current
 from csviz.experiment.experiment import Experiment
 from csviz.scripting.own_model import with_estimator
+from csviz.storage.kinds import file_kind
 
 Given = Mapping[str, Any]
 
@@ -27,6 +29,43 @@ def use_scores(experiment: Experiment, given: Given) -> Experiment:
     classes = [str(name) if at is None else data.classes[at] for name, at in zip(named, places, strict=True)]
     columns = [column_name(data, column, given) for column in named.values()]
     return experiment.with_scores(dict(zip(classes, columns, strict=True)))
+
+
+def use_current(experiment: Experiment, given: Given) -> Experiment:
+    """A data file was read with its column already marked."""
+    if "data" in given and file_kind(given["data"]) != "experiment":
+        return experiment
+    return experiment.with_data(experiment.data.with_current(column_name(experiment.data, given["current"], given)))
+
+
+def use_current_actions(experiment: Experiment, given: Given) -> Experiment:
+    if experiment.data.current is None:
+        raise InputError("--current-action needs the column of today's decisions. Give it with --current.")
+    named = given["current_actions"]
+    words = _matched(named, [*current_words(experiment.data)[0], *experiment.data.unlabelled], "word")
+    actions = _matched(named.values(), experiment.costs.actions, "action")
+    return replace(experiment, current_actions={**experiment.current_actions, **dict(zip(words, actions, strict=True))})
+
+
+def given_current_actions(experiment: Experiment) -> dict[str, str]:
+    """Undo `use_current_actions`, leaving out any action that has since been removed."""
+    return {word: action for word, action in experiment.current_actions.items() if action in experiment.costs.actions}
+
+
+def _matched(wanted: Collection[Any], names: Sequence[str], kind: str) -> list[str]:
+    places = match_labels(wanted, names)
+    if unknown := [name for name, place in zip(wanted, places, strict=True) if place is None]:
+        raise InputError(f"There is no {kind} {listed(unknown)}. The {kind}s are {listed(dict.fromkeys(names))}.")
+    return [names[place] for place in places if place is not None]
+
+
+def refuse_unmatched_words(experiment: Experiment) -> None:
+    actions = experiment.costs.actions
+    if unmatched := match_current(experiment.data, actions, experiment.current_actions).unmatched:
+        raise InputError(
+            f"In {experiment.data.current!r}, no action matches {listed(unmatched)}. "
+            f"Say which of {listed(actions)} each word means, with --current-action WORD=ACTION."
+        )
 
 
 def use_model(experiment: Experiment, given: Given) -> Experiment:
@@ -55,15 +94,18 @@ def use_split(experiment: Experiment, given: Given) -> Experiment:
         return experiment
     if experiment.data.test_rows:
         raise InputError("This experiment has a separate test file, so its rows cannot be split another way.")
-    if "folds" in given:
-        return replace(experiment, split=Split("folds", folds=given["folds"]))
-    old = Split() if experiment.split.kind == "folds" else experiment.split
+    before = experiment.split
+    copies = "keep_copies_together" in given or before.copies_together
+    if given.keys().isdisjoint(("folds", "split", "split_column", "test_fraction")):
+        return replace(experiment, split=replace(before, copies_together=copies))
+    old = before if before.kind != "folds" else Split("group", column=before.column) if before.by_group else Split()
     kind, column = (given["split"], None) if "split" in given else (old.kind, old.column)
     if "split_column" in given:
         if kind == "random":
             raise InputError("--split-column needs --split group or --split latest.")
         column = column_name(experiment.data, given["split_column"], given)
-    return replace(experiment, split=Split(kind, given.get("test_fraction", old.test_fraction), column))
+    split = Split(kind, given.get("test_fraction", old.test_fraction), column, copies_together=copies)
+    return replace(experiment, split=split.in_folds(given["folds"]) if "folds" in given else split)
 
 
 def split_options(experiment: Experiment) -> dict[str, Any]:
@@ -71,10 +113,14 @@ def split_options(experiment: Experiment) -> dict[str, Any]:
     split = experiment.split
     if experiment.data.test_rows:
         return {}
+    options: dict[str, Any] = {"keep_copies_together": True} if split.copies_together else {}
     if split.kind == "folds":
-        return {"folds": split.folds}
-    share = {} if split.test_fraction == Split().test_fraction else {"test_fraction": float(split.test_fraction)}
-    return share if split.kind == "random" else share | {"split": split.kind, "split_column": split.column}
+        options["folds"] = split.folds
+    elif split.test_fraction != Split().test_fraction:
+        options["test_fraction"] = float(split.test_fraction)
+    if split.by_group or split.kind == "latest":
+        options |= {"split": "group" if split.by_group else "latest", "split_column": split.column}
+    return options
 
 
 def column_name(data: Dataset, column: str | int, given: Given) -> str:

@@ -15,7 +15,10 @@ from csviz.models.catalog import MODELS
 from csviz.scripting import words
 from csviz.scripting.edits import (
     Given,
+    given_current_actions,
     split_options,
+    use_current,
+    use_current_actions,
     use_features,
     use_model,
     use_scores,
@@ -47,7 +50,7 @@ class Option:
         return text + "; repeatable" * bool(self.many)
 
 
-def _of_split(name: str, metavar: str | tuple[str, ...], help: str, read: Callable[[str], Any] = str) -> Option:
+def _of_split(name: str, metavar: str | tuple[str, ...] | None, help: str, read: Callable[[str], Any] = str) -> Option:
     return Option(name, metavar, help, read, apply=use_split, value=lambda e: split_options(e).get(name))
 
 
@@ -64,6 +67,7 @@ OPTIONS: dict[str, list[Option]] = {
     ],
     "reading data": [
         Option("label", "COLUMN", "the column of classes (default: declared, or guessed)"),
+        Option("current", "COLUMN", "the decisions made today, to compare with", apply=use_current),
         Option("ignore", "COLUMN", "leave a column out", many=tuple),
         Option("numeric", "COLUMN", "use a column as numbers", many=tuple),
         Option("categorical", "COLUMN", "use a column as categories", many=tuple),
@@ -112,13 +116,24 @@ OPTIONS: dict[str, list[Option]] = {
             apply=use_shares,
             value=lambda e: e.class_shares and dict(zip(e.costs.classes, map(float, e.class_shares), strict=True)),
         ),
+        Option(
+            "current_actions",
+            "WORD=ACTION",
+            "the action that a word of --current stands for",
+            words.read_current_action,
+            many=dict,
+            spelt="--current-action",
+            apply=use_current_actions,
+            value=given_current_actions,
+        ),
     ],
     "test rows": [
         Option("test", "FILE", "a separate file of test rows"),
         _of_split("test_fraction", "SHARE", "the share held out; 0 for none", float),
-        _of_split("folds", "N", "cross-validate", int),
+        _of_split("folds", "N", "cross-validate; with --split group, by whole groups", int),
         _of_split("split", ("random", "group", "latest"), "which rows are held out"),
         _of_split("split_column", "COLUMN", "the column that names the groups, or orders the rows"),
+        _of_split("keep_copies_together", None, "hold out rows that are the same in every feature together"),
     ],
     "model": [
         Option(

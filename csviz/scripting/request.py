@@ -13,7 +13,7 @@ from csviz.common.text import listed
 from csviz.data.dataset import Dataset, ReadOptions, Recipe, Source
 from csviz.data.generators import GENERATORS, generate
 from csviz.experiment.experiment import Experiment
-from csviz.scripting.edits import Given
+from csviz.scripting.edits import Given, refuse_unmatched_words
 from csviz.scripting.options import Option, all_options
 from csviz.storage.experiment_file import Document, load_experiment
 from csviz.storage.kinds import file_kind
@@ -40,6 +40,8 @@ def open_request(options: Given) -> tuple[Document, list[str]]:
             experiment, notes = experiment.with_new_costs(costs), [*notes, *cost_notes]
         elif name in Experiment.__dataclass_fields__:
             experiment = replace(experiment, **{name: given[name]})
+    if "current" in given:
+        refuse_unmatched_words(experiment)
     cost_files = [*document.cost_files, *([realpath(given["costs"])] if "costs" in given else [])]
     return replace(document, experiment=experiment, cost_files=tuple(dict.fromkeys(cost_files))), notes
 
@@ -85,7 +87,10 @@ def _refuse_clashes(given: Given) -> None:
     if "cost_rows" in given and not costs:
         raise InputError("--cost-rows describes a cost file. Give one with --costs.")
     fraction = () if "test" in given and given.get("test_fraction") == 0 else ("test_fraction",)
-    ways = [_flags(given, "test"), _flags(given, "folds"), _flags(given, *fraction, "split", "split_column")]
+    grouped = () if "folds" in given and given.get("split") == "group" else ("split", "split_column")
+    ways = [_flags(given, "test"), _flags(given, "folds"), _flags(given, *fraction, *grouped)]
+    if "test" in given and "keep_copies_together" in given:
+        raise InputError("--test fixes the test rows, so --keep-copies-together cannot move any. Give only one.")
     if len(clashing := [flags[0] for flags in ways if flags]) > 1:
         raise InputError(f"{' and '.join(clashing)} choose the test rows in different ways. Give only one.")
 
@@ -99,7 +104,7 @@ def _document(given: Given) -> Document:
             raise InputError(f"{path} is a model file, which holds no rows. Give a data or experiment file.")
         test = fspath(given["test"]) if "test" in given else None
         return Document(Experiment.start(load_dataset(Source(fspath(path), read_options(given), test))))
-    if unheeded := _flags(given, *READING, "test"):
+    if unheeded := _flags(given, *(name for name in READING if name != "current"), "test"):
         rows = "generated rows" if path is None else "an experiment file, which holds its own rows"
         raise InputError(f"{unheeded[0]} is for reading a data file, and has no meaning for {rows}.")
     return Document(Experiment.start(_generated(dict(given["generate"])))) if path is None else load_experiment(path)

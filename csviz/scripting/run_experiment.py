@@ -13,6 +13,7 @@ from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.models.table_model import TableModel
+from csviz.scripting.evidence import evidence
 from csviz.scripting.options import all_options
 from csviz.scripting.request import open_request
 
@@ -33,7 +34,7 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
         A data file, or an experiment file to start from.
     **options
         The options of `csviz train`, with underscores. Repeatable ones are lists (`ignore`, `features`, `cost_lines`)
-        or dicts (`settings`, `class_shares`), and `generate` is a dict too. `model` may also be any scikit-learn
+        or dicts (`settings`, `current_actions`…), and `generate` is a dict too. `model` may also be any scikit-learn
         classifier or pipeline.
 
     Returns
@@ -73,4 +74,5 @@ def summary(result: Result) -> dict[str, Any]:
         "chosen": dict(result.chosen),
         "rule": result.model.rule_in_words or None,
         "converged": bool(result.converged),
+        **evidence(result),
     }

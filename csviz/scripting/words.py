@@ -57,3 +57,10 @@ def _scalar(text: str) -> Any:
     if not math.isfinite(number):
         raise ArgumentTypeError(f"{text!r} is not a finite number")
     return int(text) if text.strip().lstrip("+-").replace("_", "").isdecimal() else number
+
+
+def read_current_action(text: str) -> tuple[str, str]:
+    word, mark, action = text.partition("=")
+    if not (word and mark and action):
+        raise ArgumentTypeError(f"expected WORD=ACTION, such as approve=good; got {text!r}")
+    return word, action

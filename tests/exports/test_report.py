@@ -10,7 +10,7 @@ from csviz.common.errors import InputError
 from csviz.common.text import format_number
 from csviz.data.splits import Split
 from csviz.experiment.run import run
-from csviz.exports.report import write_report
+from csviz.exports.report.page import write_report
 from csviz.figures.scene import Scene
 from tests.cli.calling import SAMPLES, facts
 from tests.storage.samples import HOSTILE, rich_experiment, shop

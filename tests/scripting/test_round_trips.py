@@ -33,6 +33,7 @@ CHANGES = {
     "class_shares": lambda plain: (1 / 3, 0.1, 5.0),
     "costs_are_features": lambda plain: True,
     "tuning_costs": lambda plain: plain.costs.with_cell(1, 0, Cell(8.0)),
+    "current_actions": lambda plain: dict.fromkeys(plain.data.column("plan").categories, "stay"),
     "colours": lambda plain: {"stay": "#123456"},
     "former_names": lambda plain: {"remain": "stay"},
 }
@@ -40,6 +41,7 @@ CHANGES = {
 ONLY_IN_FILES = {"colours", "former_names", "tuning_costs"}
 READINGS = {
     "label": "4",
+    "current": "plan",
     "ignore": ("age",),
     "numeric": ("spend",),
     "categorical": ("plan",),
@@ -86,6 +88,9 @@ def round_trip(way, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", [field.name for field in fields(Experiment)])
 def test_a_field_of_the_experiment_survives(plain, round_trip, way, name):
+    if name == "current_actions":
+        source = replace(plain.data.origin, options=ReadOptions("outcome", current="plan"))
+        plain = plain.with_data(load_dataset(source))
     value = CHANGES[name](plain)
     assert value != getattr(plain, name)
     expected = getattr(plain, name) if name in ONLY_IN_FILES and way != "file" else value

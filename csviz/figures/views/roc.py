@@ -35,7 +35,13 @@ def roc(scene: Scene) -> Figure:
     losses = np.bincount(actual, (prices[rows, 1 - actual, actual] - prices[rows, actual, actual]) * outcome.weights)
     each = losses / np.bincount(actual, outcome.weights)
     if costs.extra_actions:
-        note = "With an extra action, no one threshold decides."
+        aside = outcome.shares[2:, [1 - caught, caught]].sum(axis=0)
+        action = shortened(costs.extra_actions[0], 12) if len(costs.extra_actions) == 1 else "extra actions"
+        layers.append(line([x, x + aside[0]], [y, y + aside[1]], palette.accent, palette, 1.3, "dashed"))
+        layers.append(dots(x + aside[0], y + aside[1], palette.accent, palette, 6))
+        legend = [Key("outright", palette.accent, "circle"), Key(f"with {action}", palette.accent, dash="dashed")]
+        missed = outcome.shares[1 - caught, caught]
+        note = f"Of {name}: {y:.0%} caught outright, {aside[1]:.0%} sent to {action}, {missed:.0%} missed."
     elif (losses <= 0).any():
         note = "These costs imply no threshold: a mistake costs no more than being right."
     else:

@@ -146,7 +146,7 @@ class ImportDialog(QDialog):
         self._options = replace(self._options, **{name: value})
         if name != "decimal":  # the columns may be other ones now
             cleared: dict[str, Any] = dict.fromkeys(COLUMN_LISTS, ())
-            self._options = replace(self._options, label=None, **cleared)
+            self._options = replace(self._options, label=None, current=None, **cleared)
         if name == "sheet":
             self._options = replace(self._options, header_row=None)
         self._refresh()
@@ -155,8 +155,10 @@ class ImportDialog(QDialog):
         self._move(name, _LISTS.values(), _LISTS.get(role))
         if role == "number":
             self._move(name, get_args(Way), None)
-        before = self._options.label
-        self._options = replace(self._options, label=name if role == "label" else None if before == name else before)
+        for field in ("label", "current"):  # each is the role of one column at most
+            before = getattr(self._options, field)
+            chosen: dict[str, Any] = {field: name if role == field else None if before == name else before}
+            self._options = replace(self._options, **chosen)
         self._refresh()
 
     def _set_way(self, name: str, way: Way | None) -> None:

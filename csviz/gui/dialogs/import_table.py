@@ -14,11 +14,18 @@ from csviz.readers.preview import Preview
 from csviz.readers.roles import Role, Way
 from csviz.readers.spellings import Doubt
 
-ROLES: dict[Role, str] = {"number": "Number", "category": "Category", "label": "Label", "ignored": "Ignored"}
+ROLES: dict[Role, str] = {
+    "number": "Number",
+    "category": "Category",
+    "label": "Label",
+    "current": "Decided today",
+    "ignored": "Ignored",
+}
 _MEANINGS = {
     "number": "A feature, read as numbers",
     "category": "A feature, read as categories",
     "label": "The class to predict",
+    "current": "The decisions made today, to compare the model with. Never a feature",
     "ignored": "Not shown to the model, but still there for costs, groups and dates",
 }
 _WAYS: dict[Doubt, dict[Way | None, str]] = {
@@ -184,7 +191,7 @@ class _Columns(QTableView):
         role.show_value(use.role)
         role.setToolTip(plain_tip(f"{_MEANINGS[use.role]}{f' ({use.reason})' if use.reason else ''}."))
         font = role.font()
-        font.setBold(use.role == "label")
+        font.setBold(use.role in ("label", "current"))
         role.setFont(font)
         way.setVisible(name in self._rows.doubts)
         if doubt := self._rows.doubts.get(name):

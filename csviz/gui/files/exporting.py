@@ -65,7 +65,7 @@ class Exporter:
         self._write("Export table", f"_{name}.csv", questions.TABLE_FORMATS, lambda path: save(path, part))
 
     def report(self) -> None:
-        write, saved = later("exports.report:write_report", self._scene), self._saved_path
+        write, saved = later("exports.report.page:write_report", self._scene), self._saved_path
         self._write("Export report", "_report.html", {"Web page": ".html"}, lambda path: write(path, saved))
 
     def points(self) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from csviz.common.text import counted
 from csviz.data.splits import MAX_FOLDS
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Choice, Number, button, column, form, label, row, say
+from csviz.gui.widgets.controls import Choice, Number, button, column, form, label, row, say, tick
 
 _KINDS = {"random": "At random", "group": "By group", "latest": "The latest rows", "folds": "Cross-validation"}
 
@@ -31,11 +31,16 @@ class SplitControls(QWidget):
         self._fresh = button("Fresh split", "Hold out other rows", lambda: fresh_split(session))
         from_file = button("Test file…", "Judge the model on the rows of another file", choose_test_file)
         self._join = button("Pool rows", "Treat the test file's rows like the others", self._pool)
-        self.setLayout(column(self._form, self._from_file, row(self._fresh, self._join, from_file)))
+        self.copies = tick(
+            "Keep copies together",
+            "Rows that are the same in every feature are all held out, or none is",
+            lambda on: self._change(copies_together=on),
+        )
+        self.setLayout(column(self._form, self.copies, self._from_file, row(self._fresh, self._join, from_file)))
         self.kind.chosen.connect(self._choose_kind)
         self.share.chosen.connect(lambda value: self._change(test_fraction=value / 100))
         self.folds.chosen.connect(lambda value: self._change(folds=int(value)))
-        self.by.chosen.connect(lambda name: self._change(column=name))
+        self.by.chosen.connect(self._choose_column)
         session.experiment_changed.connect(self._follow)
         self._follow()
 
@@ -53,7 +58,13 @@ class SplitControls(QWidget):
             key=lambda column: (column.name not in data.features, len(column.categories or ())),
             default=data.columns[0],
         )
-        self._change(kind=kind, column=likeliest.name if kind == "group" else None)
+        split = self._session.experiment.split
+        kept = split.column if split.by_group and kind in ("group", "folds") else None
+        column = likeliest.name if kind == "group" and kept is None else kept
+        self._change(kind=kind, column=column, group_folds=kind == "folds" and column is not None)
+
+    def _choose_column(self, name: str | None) -> None:
+        self._change(column=name, group_folds=self._session.experiment.split.kind == "folds" and name is not None)
 
     def _follow(self) -> None:
         split, data = self._session.experiment.split, self._session.experiment.data
@@ -61,12 +72,16 @@ class SplitControls(QWidget):
         self.kind.show_value(split.kind)
         self.share.show_value(split.test_fraction * 100)
         self.folds.show_value(split.folds)
-        self.by.show_value(split.column, names if split.kind == "group" else {None: "File order", **names})
+        without = "No groups" if split.kind == "folds" else "File order"
+        shown_column = None if split.kind == "folds" and not split.by_group else split.column
+        self.by.show_value(shown_column, names if split.kind == "group" else {None: without, **names})
+        self.copies.setChecked(split.copies_together)
+        self.copies.setVisible(not data.test_rows)
         shown = {
             self.kind: True,
             self.share: split.kind != "folds",
             self.folds: split.kind == "folds",
-            self.by: split.kind in ("group", "latest"),
+            self.by: split.kind != "random",
         }
         for control, applies in shown.items():
             self._form.setRowVisible(control, applies and not data.test_rows)

@@ -1,0 +1,64 @@
+"""What a result saves over each baseline, on the same rows."""
+
+from dataclasses import dataclass
+
+from csviz.analysis.today import against_today
+from csviz.common.text import format_number
+from csviz.costs.intervals import Interval, Saving
+from csviz.costs.outcome import Outcome
+from csviz.experiment.result import Result
+
+
+@dataclass(frozen=True)
+class Baseline:
+    title: str  # for a table
+    phrase: str  # for a sentence
+    mean_cost: float
+    saving: Saving
+
+
+def today_baseline(result: Result, outcome: Outcome) -> Baseline | None:
+    found = against_today(result, outcome)
+    return found and Baseline("Today's decisions", "today's decisions", found[0].mean_cost, found[1])
+
+
+def single_answer(result: Result, outcome: Outcome, action: int) -> Baseline:
+    name, theirs = result.experiment.costs.actions[action], outcome.deciding(action)
+    return Baseline(f"Always {name}", f"always choosing {name!r}", theirs.mean_cost, outcome.saving_over(theirs))
+
+
+def first_baseline(result: Result, outcome: Outcome) -> Baseline:
+    """The one to beat: today's decisions where they are known, and otherwise the best single answer."""
+    return today_baseline(result, outcome) or single_answer(result, outcome, outcome.best_single[0])
+
+
+def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None) -> list[Baseline]:
+    """Today's decisions, each single answer from the cheapest, and the cost-blind model's outcome if it is given."""
+    singles = [single_answer(result, outcome, action) for action in range(len(result.experiment.costs.actions))]
+    baselines = [today_baseline(result, outcome), *sorted(singles, key=lambda single: single.mean_cost)]
+    if blind is not None:
+        baselines.append(
+            Baseline("Cost-blind model", "a cost-blind model", blind.mean_cost, outcome.saving_over(blind))
+        )
+    return [baseline for baseline in baselines if baseline]
+
+
+def span(interval: Interval | None) -> str:
+    return " to ".join(map(format_number, interval or ()))
+
+
+def saving_sentence(result: Result, baseline: Baseline, subject: str = "The model") -> str:
+    """A row and in total, each with its interval, and whether chance could explain it."""
+    saving, amount = baseline.saving, result.experiment.costs.amount
+    if abs(saving.mean) <= 1e-9 * abs(baseline.mean_cost):
+        return f"{subject} costs the same as {baseline.phrase}."
+    sign = 1 if saving.mean > 0 else -1
+    low, high = sorted(sign * end for end in saving.interval)
+    each, whole = amount(abs(saving.mean)), amount(abs(saving.total))
+    claim = f"saves {each} a row against" if sign > 0 else f"costs {each} a row more than"
+    return (
+        f"{subject} {claim} {baseline.phrase} (95% interval {span((low, high))}), or {whole} over these "
+        f"{saving.rows:,} rows ({span((low * saving.rows, high * saving.rows))})."
+        + " Chance alone could explain that."
+        * (not saving.is_clear)
+    )

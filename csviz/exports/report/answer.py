@@ -1,0 +1,71 @@
+"""What the report leads with: the decision, and what it saves."""
+
+from html import escape
+
+import numpy as np
+
+from csviz.analysis.checks import checks_on
+from csviz.analysis.notes import all_notes
+from csviz.analysis.savings import saving_sentence, span
+from csviz.common.text import counted, format_number, shortened
+from csviz.exports.report.markup import paragraph, table
+from csviz.exports.report.subject import Subject
+from csviz.exports.tables import savings_rows
+
+_MOST_NAMED = 4
+
+
+def headline(subject: Subject) -> str:
+    result, outcome = subject.result, subject.outcome
+    mean = result.experiment.costs.amount(outcome.mean_cost)
+    cost = f"On {subject.rows_phrase}, the model's decisions cost {mean} a row."
+    saving = saving_sentence(result, subject.baselines[0], "It")
+    warnings = [note.text for note in all_notes(result) if note.is_warning]
+    if not subject.is_held_out:
+        warnings.insert(0, "Training rows flatter a model, so expect new ones to cost more.")
+    if not result.converged:
+        warnings.append("Training stopped short. See the notes on the model.")
+    said = paragraph(f"{cost} {saving}", "verdict") + paragraph(f"{_decision(subject)} {_checked(subject)}")
+    return said + "".join(paragraph(text, "warning") for text in warnings) + _cards(subject)
+
+
+def savings(subject: Subject) -> str:
+    how = (
+        "Each rule is priced on the same rows as the model, and each interval comes from their differences row by row. "
+        "A saving below zero means that the model costs more."
+    )
+    return table(savings_rows(subject.result, subject.baselines)) + paragraph(how, "quiet")
+
+
+def _decision(subject: Subject) -> str:
+    result, shares = subject.result, subject.outcome.workload
+    used = [at for at in np.argsort(-shares, kind="stable") if shares[at] > 0]
+    parts = [f"{result.experiment.costs.actions[at]!r} for {shares[at]:.{int(shares[at] < 0.01)}%}" for at in used]
+    if len(parts) > _MOST_NAMED:
+        parts[_MOST_NAMED - 1 :] = [f"{len(parts) - _MOST_NAMED + 1} others for the rest"]
+    chosen = " and ".join(filter(None, [", ".join([f"{parts[0]} of rows", *parts[1:-1]]), *parts[1:][-1:]]))
+    return f"The rule reads {counted(len(result.data.features), 'column')}, and decides {chosen}."
+
+
+def _checked(subject: Subject) -> str:
+    made = [check.passed for check in checks_on(subject.result) if check.passed is not None]
+    return f"It passed {'all' if all(made) else f'{sum(made)} of the'} {len(made)} checks below."
+
+
+def _cards(subject: Subject) -> str:
+    result, outcome, first = subject.result, subject.outcome, subject.baselines[0]
+    amount, saving = result.experiment.costs.amount, first.saving
+    own = f"95% interval {span(outcome.interval)}" if subject.is_held_out else "on the rows that it learnt from"
+    rows = "on the same rows" if saving.rows == len(outcome) else f"on the {saving.rows:,} rows that have one"
+    share = f", or {saving.mean / first.mean_cost:.0%}" if 0 < saving.mean <= first.mean_cost else ""
+    cards = [
+        ("The model's decisions", amount(outcome.mean_cost), f"a row; {own}"),
+        (shortened(first.title, 40), amount(first.mean_cost), f"a row, {rows}"),
+        ("Saving", amount(saving.mean), f"a row{share}; {format_number(saving.total)} in total"),
+    ]
+    shown = "".join(
+        f'<div class="card">{escape(title)}<strong>{escape(figure)}</strong>'
+        f'<span class="quiet">{escape(note)}</span></div>'
+        for title, figure, note in cards
+    )
+    return f'<div class="cards">{shown}</div>'

@@ -1,0 +1,55 @@
+"""What the saving rests on: other models, the mistakes that remain, and the checks."""
+
+from html import escape
+
+import numpy as np
+
+from csviz.analysis.checks import checks_on
+from csviz.common.text import format_number
+from csviz.costs.normal_form import regrets
+from csviz.exports.report.markup import paragraph, side_by_side, table
+from csviz.exports.report.subject import Subject
+from csviz.exports.tables import labelled, table_rows
+
+_OUTCOMES = {True: "passed", False: "failed", None: "not made"}
+
+
+def comparison(subject: Subject) -> str:
+    compared = subject.comparison
+    if compared is None or compared.best is None:
+        return ""
+    own_splits = "Each model was trained afresh on each split, so these costs can differ from the one above."
+    without_times = [cells[:-1] for cells in compared.table()]
+    return paragraph(compared.verdict) + table(without_times) + paragraph(own_splits * (compared.splits > 1), "quiet")
+
+
+def mistakes(subject: Subject) -> str:
+    result, outcome, palette = subject.result, subject.outcome, subject.scene.palette
+    costs, counts = result.experiment.costs, table_rows(result, "confusion", subject.scene.viewpoint.rows)
+    bill = labelled(costs, ([format_number(paid) for paid in row] for row in outcome.bill), costs.unit)
+    return paragraph(_dearest_mistake(subject)) + side_by_side(
+        table(counts, f"Decisions on {subject.rows_phrase}", (palette, outcome.shares)),
+        table(bill, "What they cost in total", (palette, np.abs(outcome.bill))),
+    )
+
+
+def _dearest_mistake(subject: Subject) -> str:
+    outcome, costs = subject.outcome, subject.result.experiment.costs
+    is_mistake = (regrets(outcome.typical_costs) > 0) & (outcome.confusion > 0)
+    if not is_mistake.any():
+        return "On these rows, every decision is the cheapest for its row's class."
+    action, actual = np.unravel_index(np.where(is_mistake, outcome.bill, -np.inf).argmax(), is_mistake.shape)
+    count, of = int(outcome.confusion[action, actual]), int(outcome.confusion[:, actual].sum())
+    return (
+        f"The largest part of the bill is for deciding {costs.actions[action]!r} on {count:,} of the {of:,} rows that "
+        f"are really {costs.classes[actual]!r}. That comes to {costs.amount(outcome.bill[action, actual])}."
+    )
+
+
+def checks(subject: Subject) -> str:
+    lines = (
+        f'<tr><td class="{_OUTCOMES[check.passed]}">{_OUTCOMES[check.passed].capitalize()}</td>'
+        f'<th scope="row">{escape(check.claim)}</th><td>{escape(check.finding)}</td></tr>'
+        for check in checks_on(subject.result)
+    )
+    return f'<div class="table"><table class="checks"><tbody>{"".join(lines)}</tbody></table></div>'
