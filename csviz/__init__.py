@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.1.0"
 
 if TYPE_CHECKING:
+    from csviz.costs.limit import Limit
     from csviz.costs.matrix import CostMatrix
     from csviz.models.adversarial.classifier import AdversarialClassifier
     from csviz.models.blend.classifier import BlendClassifier
     from csviz.models.brought.classifier import LeastCostClassifier
     from csviz.models.mixture.classifier import CostSensitiveGMM
     from csviz.models.scoring import cost_scorer
+    from csviz.models.search.estimator import CostSearch
     from csviz.readers.loading import read_data
     from csviz.scripting.run_experiment import run_experiment
     from csviz.solvers.games import solve_games
@@ -22,8 +24,10 @@ _HOMES = {
     "AdversarialClassifier": "models.adversarial.classifier",
     "BlendClassifier": "models.blend.classifier",
     "CostMatrix": "costs.matrix",
+    "CostSearch": "models.search.estimator",
     "CostSensitiveGMM": "models.mixture.classifier",
     "LeastCostClassifier": "models.brought.classifier",
+    "Limit": "costs.limit",
     "cost_scorer": "models.scoring",
     "load_model": "storage.model_file",
     "read_data": "readers.loading",

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from csviz.analysis.limits import limit_lines
 from csviz.analysis.notes import notes_on
 from csviz.analysis.remembering import with_memory
 from csviz.analysis.savings import first_baseline, saving_sentence
@@ -78,6 +79,7 @@ def _text(result: Result) -> str:
             f"{data.name}: {size}\n",
             f"Costs\n{table_text(result, 'costs', 'text')}",
             f"Decisions on {result.rows_phrase()}\n{table_text(result, 'confusion', 'text')}",
+            *(f"{line}\n" for line in limit_lines(result)),
             table_text(result, "results", "text"),
             table_text(result, "savings", "text"),
             saving_sentence(result, first_baseline(result, result.outcome())),

@@ -11,6 +11,7 @@ import numpy as np
 
 from csviz.common.errors import InputError
 from csviz.common.text import listed
+from csviz.costs.limit import Limit, Place, check_limits
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.splits import Split
@@ -38,6 +39,8 @@ class Experiment:
     current_actions: Mapping[str, str] = field(
         default_factory=dict
     )  # by word of `data.current`, where a person has said
+    limits: tuple[Limit, ...] = ()  # on the confusion matrix; the model acts on whatever costs keep them
+    confidence: float | None = None  # with which each limit is to hold on fresh data; None for on average
 
     def __post_init__(self) -> None:
         model_kind(self.model)
@@ -59,6 +62,7 @@ class Experiment:
             raise InputError("No column is left to be a feature: all of them are used as costs.")
         if not 0 <= self.seed < 2**32:
             raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}; got {self.seed}.")
+        check_limits(self.limits, self.confidence, self.costs.actions, self.costs.classes)
         shares = self.class_shares
         if shares is not None and (len(shares) != len(self.data.classes) or not all(0 < s < math.inf for s in shares)):
             raise InputError("Every class needs a share above zero.")
@@ -117,12 +121,13 @@ class Experiment:
         if costs == self.costs:
             return self
         same_shape = (costs.actions, costs.columns) == (self.costs.actions, self.costs.columns)
-        return replace(self, costs=costs, tuning_costs=(self.tuning_costs or self.costs) if same_shape else None)
+        tuning = (self.tuning_costs or self.costs) if same_shape else None
+        return replace(self, costs=costs, tuning_costs=tuning, limits=self._limits_within(costs))
 
     def with_new_costs(self, costs: CostSheet) -> Experiment:
         """Costs from a file or a paste, which may bring classes that the data lacks. Settings are chosen afresh."""
         grown = self.with_data(self.data.with_classes(costs.classes))
-        return replace(grown, costs=costs, tuning_costs=None)
+        return replace(grown, costs=costs, tuning_costs=None, limits=self._limits_within(costs))
 
     def with_new_action(self) -> Experiment:
         """It costs a little more than being right, so that it is chosen where the model is unsure."""
@@ -155,6 +160,7 @@ class Experiment:
             tuning_costs=None,
             scores=scores,
             model=model,
+            limits=self._limits_within(costs),
             current_actions=self.current_actions if data.current == self.data.current else {},
         )
 
@@ -185,6 +191,16 @@ class Experiment:
             self, scores=scores, model=reader if scores else Experiment.model if self.model == reader else self.model
         )
 
+    @property
+    def limits_by_place(self) -> dict[Place, Limit]:
+        return {limit.place(self.costs.actions, self.costs.classes): limit for limit in self.limits}
+
+    def with_limit(self, place: Place, at_most: float | None) -> Experiment:
+        """Set the limit on a cell or a margin of the confusion matrix, or with None lift it."""
+        limit = None if at_most is None else Limit.at(place, self.costs.actions, at_most)
+        limits = tuple(filter(None, (self.limits_by_place | {place: limit}).values()))
+        return replace(self, limits=limits)
+
     def with_setting(self, name: str, value: Any) -> Experiment:
         """Set a parameter of the current model, or with None leave it to its default or to be chosen."""
         parameters = {**self.parameters, name: value}
@@ -212,6 +228,7 @@ class Experiment:
             tuning_costs=tuning,
             former_names=former,
             current_actions=words,
+            limits=tuple(limit.renamed(old, new) for limit in self.limits),
         )
 
     def with_class_order(self, classes: Sequence[str]) -> Experiment:
@@ -220,6 +237,11 @@ class Experiment:
         moved = self.with_data(replace(data, origin=None) if isinstance(data.origin, Recipe) else data)
         shares = self.class_shares and tuple(self.class_shares[self.data.classes.index(name)] for name in classes)
         return replace(moved, class_shares=shares)
+
+    def _limits_within(self, costs: CostSheet) -> tuple[Limit, ...]:
+        """A limit goes with the class or the action that it names."""
+        actions, classes = (None, *costs.actions), (None, *costs.classes)
+        return tuple(limit for limit in self.limits if limit.predicted in actions and limit.actual in classes)
 
     def _with_parameters(self, parameters: Mapping[str, Any]) -> Experiment:
         settings = {**self.settings, self.model: parameters}

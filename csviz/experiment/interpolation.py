@@ -37,11 +37,18 @@ class _Interpolating(Stages):
         self._cell = cell
 
     def fit(self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any], on_draft: Any = None) -> TableModel:
-        if not self.is_smooth(experiment):  # a baseline's model
+        if not experiment.limits:
             return super().fit(experiment, rows, chosen)
+        return self.searcher(experiment, rows, chosen).roughly_within(experiment.limits, experiment.confidence)
+
+    def fit_at_own_costs(
+        self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any], on_draft: Any = None
+    ) -> TableModel:
+        if not self.is_smooth(experiment):  # a baseline's model
+            return super().fit_at_own_costs(experiment, rows, chosen)
         below, above, share = _around(experiment, self._cell)
         with quietly():
-            one, other = (Stages.fit(self, stop, rows, chosen).estimator for stop in (below, above))
+            one, other = (Stages.fit_at_own_costs(self, stop, rows, chosen).estimator for stop in (below, above))
         encoded = self.encode(experiment, rows)
         model, row_costs = encoded.unfitted(experiment.model, parameters_of(experiment, chosen), experiment.costs)
         return replace(model, estimator=one.between(other, share, model.estimator.cost, encoded.rows, row_costs))

@@ -60,7 +60,9 @@ def run(
         result,
         test=pooled(experiment, outcomes) if folds else result.test,
         converged=all(model.estimator.converged_ for model in models),
-        notes=tuple(dict.fromkeys(note for model in models for note in model.estimator.notes_)),
+        notes=tuple(
+            dict.fromkeys(note for model in models for note in (*model.estimator.notes_, *model.finding.notes))
+        ),
         seconds=time.perf_counter() - started,
     )
 

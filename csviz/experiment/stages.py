@@ -3,7 +3,7 @@
     data → inputs → split
                   → encoded rows → cost-free fit (`Rows.reuse`, inside the model)
                                  → choice of settings
-                                 → cost fit
+                                 → cost fit → search for the costs that keep the limits
 
 Everything that is learnt is learnt here, from the training rows.
 """
@@ -24,8 +24,10 @@ from csviz.data.dataset import Dataset
 from csviz.data.encoding import Encoder, StoredEncoder
 from csviz.data.splits import Split, groups_and_times, split_rows
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.searching import Searcher
 from csviz.models.catalog import model_kind
 from csviz.models.rows import Rows
+from csviz.models.search.held_out import HeldOut
 from csviz.models.table_model import TableModel, in_estimator_order
 
 _MOST_KEPT_CELLS = 20_000_000  # over the encoded rows of all the folds
@@ -70,7 +72,22 @@ class Stages:
         chosen: Mapping[str, Any],
         on_draft: Callable[[Callable[[], TableModel]], None] | None = None,
     ) -> TableModel:
-        """A long fit now and then hands `on_draft` a function that gives the model so far."""
+        """The model that decides. A long fit now and then hands `on_draft` a function that gives the model so far."""
+        if not experiment.limits:
+            return self.fit_at_own_costs(experiment, rows, chosen, on_draft)
+        return self.searcher(experiment, rows, chosen).within(experiment.limits, experiment.confidence)
+
+    def searcher(self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any]) -> Searcher:
+        own = self.fit_at_own_costs(experiment, rows, chosen)
+        return self.encode(experiment, rows).reuse(_searcher, own, experiment.seed)
+
+    def fit_at_own_costs(
+        self,
+        experiment: Experiment,
+        rows: Ints,
+        chosen: Mapping[str, Any],
+        on_draft: Callable[[Callable[[], TableModel]], None] | None = None,
+    ) -> TableModel:
         encoded, settings = self.encode(experiment, rows), (experiment.model, parameters_of(experiment, chosen))
 
         def pass_on(draft: Callable[[], Any]) -> None:
@@ -123,7 +140,11 @@ class Encoded(Reusing):
         if columns and not estimator.takes_row_costs:
             raise InputError(f"{kind.title} cannot take costs that differ by row. Use plain numbers, or pick another.")
         model = TableModel(name, self.encoder, estimator, costs, self.data.label, means)
-        return model, in_estimator_order(model.costs_at(columns), costs) if columns else None
+        return model, self.row_costs(model)
+
+    def row_costs(self, model: TableModel) -> Floats | None:
+        columns = cost_columns(model.costs, self.data, self.positions)
+        return in_estimator_order(model.costs_at(columns), model.costs) if columns else None
 
 
 def cost_columns(costs: CostSheet, data: Dataset, rows: Ints) -> dict[str, Floats]:
@@ -158,6 +179,10 @@ def _encode(
 def _choose(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet, free: Any) -> Any:
     model, row_costs = encoded.unfitted(name, parameters, costs)
     return model.estimator.choose_settings(encoded.rows, row_costs, free)
+
+
+def _searcher(encoded: Encoded, own: TableModel, seed: int) -> Searcher:
+    return Searcher(own, HeldOut(own.estimator, encoded.rows, encoded.row_costs(own), seed))
 
 
 def _fit(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet) -> TableModel:

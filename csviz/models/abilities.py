@@ -67,3 +67,15 @@ class TrainsInSteps(Protocol):
 class StatesItsRule(Protocol):
     def rule_in_words(self, columns: Sequence[str]) -> str:
         """A sentence by which a person could make its decisions, or nothing where no sentence would do."""
+
+
+@runtime_checkable
+class HoldsOutRows(Protocol):
+    def held_out_evaluations(self, rows: Rows) -> Floats | None:
+        """What its rule's `evaluate` would give for the rows it was fitted on, had it not seen them, if it knows."""
+
+
+@runtime_checkable
+class FindsModel(Protocol):
+    def plain_model(self) -> Any:
+        """The fitted estimator that decides as it does."""

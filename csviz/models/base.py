@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CLASSES
 from csviz.costs.alignment import align, positions
@@ -41,14 +41,20 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator, Core):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, row_costs: ArrayLike | None = None
     ) -> Self:
         """Train. `row_costs`, of shape (rows, actions, classes), take the place of `cost`'s values."""
-        rows = self.checked_rows(X, y, sample_weight)
-        if sample_weight is not None and row_costs is not None and not np.all(sample_weight):
-            kept = np.asarray(sample_weight) > 0
-            row_costs = checked_row_costs(row_costs, len(kept), align(self.cost, rows.classes).values)[kept]
-        self.fit_rows(rows, row_costs)
+        self.fit_rows(*self.checked_training(X, y, sample_weight, row_costs))
         if look_like_gains(self.cost_values_):
             warnings.warn(sign_note(self.cost_values_, self.classes_.tolist(), "give their negatives"), stacklevel=2)
         return self
+
+    def checked_training(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, row_costs: ArrayLike | None
+    ) -> tuple[Rows, Floats | None]:
+        """`checked_rows`, and the costs of those that were kept."""
+        rows = self.checked_rows(X, y, sample_weight)
+        if row_costs is None:
+            return rows, None
+        kept = np.ones(len(rows.y), dtype=bool) if sample_weight is None else np.asarray(sample_weight) > 0
+        return rows, checked_row_costs(row_costs, len(kept), align(self.cost, rows.classes).values)[kept]
 
     def checked_rows(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Rows:
         """The first half of `fit`. Rows of zero weight are left out."""
@@ -65,7 +71,12 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator, Core):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, row_costs: ArrayLike | None = None
     ) -> float:
         """Minus the mean cost, so that higher is better."""
-        decisions = self.respond(X, row_costs).decisions
+        return self.score_decisions(self.respond(X, row_costs).decisions, y, sample_weight, row_costs)
+
+    def score_decisions(
+        self, decisions: Ints, y: ArrayLike, sample_weight: ArrayLike | None, row_costs: ArrayLike | None
+    ) -> float:
+        """As `score`, for positions among `actions_`."""
         labels = column_or_1d(y, warn=True)
         check_consistent_length(decisions, labels)
         weights = _checked_weights(sample_weight, len(labels))

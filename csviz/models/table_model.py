@@ -1,7 +1,7 @@
 """A fitted estimator together with what it needs to work on a person's own columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
 from csviz.models.memory import Memory
 from csviz.models.response import Response
+from csviz.models.search.finding import Finding
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,9 @@ class TableModel:
     label: str
     cost_means: Mapping[str, float] = field(default_factory=dict)  # of `costs.columns`, over the training rows
     memory: Memory | None = None  # of its training, once it is to leave its result behind
+    # What the rule adds to `costs` when it decides, [action, actual]. Its decisions are still judged by `costs`.
+    surcharges: Floats | None = None
+    finding: Finding = field(default_factory=Finding)  # why it adds them; a model file does not hold this
 
     @property
     def kind(self) -> ModelKind:
@@ -80,6 +84,16 @@ class TableModel:
         given = {**self.cost_means, **(cost_columns or {})}
         filled = {name: np.nan_to_num(given[name], nan=mean) for name, mean in self.cost_means.items()}
         return self.costs.evaluate(filled)
+
+    def implied_costs_at(self, cost_columns: Mapping[str, Floats | float] | None = None) -> Floats:
+        """As `costs_at`, but the costs that it acts on."""
+        costs = self.costs_at(cost_columns)
+        return costs if self.surcharges is None else costs + self.surcharges
+
+    def surcharged(self, estimator: Any, surcharges: Floats, finding: Finding) -> "TableModel":
+        """With an estimator that acts on the costs plus `surcharges`, which are in its order."""
+        shown = surcharges[np.ix_(self.action_order, self.action_order[: len(self.classes_)])]
+        return replace(self, estimator=estimator, surcharges=shown if shown.any() else None, finding=finding)
 
     def respond(self, stored: Floats, cost_columns: Mapping[str, Floats | float] | None = None) -> Response:
         """The answer for features in the form of `Dataset.X`, in the order of `costs.actions` and `costs.classes`."""
@@ -132,7 +146,9 @@ class TableModel:
         if not self.costs.columns:
             return None
         order = self.action_order
-        costs = self.costs_at(cost_columns)[..., np.argsort(order), :][..., np.argsort(order[: len(self.classes_)])]
+        costs = self.implied_costs_at(cost_columns)[..., np.argsort(order), :][
+            ..., np.argsort(order[: len(self.classes_)])
+        ]
         return np.broadcast_to(costs, (n_rows, *costs.shape[-2:]))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.costs.labels import match_labels
+from csviz.costs.limit import check_limits
 from csviz.data.dataset import Dataset, Source
 from csviz.data.splits import Split
 from csviz.experiment.current import current_words, match_current
@@ -87,6 +88,21 @@ def use_shares(experiment: Experiment, given: Given) -> Experiment:
     if absent := [name for place, name in enumerate(classes) if place not in shares]:
         raise InputError(f"Give a share for every class; {listed(absent)} has none.")
     return replace(experiment, class_shares=tuple(float(shares[place]) for place in range(len(classes))))
+
+
+def use_limits(experiment: Experiment, given: Given) -> Experiment:
+    """They join an experiment file's own, or replace those in the same place."""
+    names = experiment.costs.actions, experiment.costs.classes
+    check_limits(given["limits"], None, *names)
+    for limit in given["limits"]:
+        experiment = experiment.with_limit(limit.place(*names), limit.at_most)
+    return experiment
+
+
+def use_confidence(experiment: Experiment, given: Given) -> Experiment:
+    if not experiment.limits:
+        raise InputError("--confidence is for limits. Give one with --limit.")
+    return replace(experiment, confidence=given["confidence"])
 
 
 def use_split(experiment: Experiment, given: Given) -> Experiment:

@@ -10,6 +10,7 @@ from typing import Any
 from csviz.common.errors import InputError
 from csviz.common.records import record
 from csviz.common.text import listed
+from csviz.costs.limit import Limit
 from csviz.data.dataset import Dataset, ReadOptions, Recipe, Source
 from csviz.data.generators import GENERATORS, generate
 from csviz.experiment.experiment import Experiment
@@ -57,7 +58,7 @@ def given_options(options: Given) -> dict[str, Any]:
             given[name] = _read(option, value)
         elif isinstance(value, Mapping):
             given |= {name: value} if value else {}
-        elif items := [_read(option, item) for item in ([value] if isinstance(value, str | int) else value)]:
+        elif items := [_read(option, item) for item in ([value] if isinstance(value, str | int | Limit) else value)]:
             given[name] = option.many(items)
     return given
 

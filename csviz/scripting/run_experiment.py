@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from csviz.analysis.limits import limit_figures
 from csviz.analysis.notes import notes_on
 from csviz.analysis.remembering import with_memory
 from csviz.common.errors import InputError
@@ -75,4 +76,5 @@ def summary(result: Result) -> dict[str, Any]:
         "rule": result.model.rule_in_words or None,
         "converged": bool(result.converged),
         **evidence(result),
+        **limit_figures(result),
     }

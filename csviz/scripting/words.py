@@ -1,9 +1,14 @@
 """Options' values from the words of a command, and back."""
 
 import math
+import re
 from argparse import ArgumentTypeError
 from collections.abc import Mapping
 from typing import Any
+
+from csviz.common.errors import InputError
+from csviz.common.text import exact_number
+from csviz.costs.limit import Limit, parse_share
 
 
 def read_setting(text: str) -> tuple[str, Any]:
@@ -34,6 +39,32 @@ def read_recipe(text: str) -> dict[str, Any]:
 
 def write_recipe(recipe: Mapping[str, Any]) -> str:
     return ",".join(value if key == "generator" else f"{key}={value}" for key, value in recipe.items())
+
+
+def read_limit(text: str) -> Limit:
+    """From "predicted=A,actual=D,at-most=2%". A name may hold commas."""
+    before, *parts = re.split(r"(?:^|,)\s*(predicted|actual|at[-_]most)\s*=", text)
+    given = {key.replace("-", "_"): value.strip() for key, value in zip(parts[::2], parts[1::2], strict=True)}
+    if before or "at_most" not in given or 2 * len(given) < len(parts):
+        raise ArgumentTypeError(
+            f"expected predicted=ACTION,actual=CLASS,at-most=2%, with one name or both; got {text!r}"
+        )
+    try:
+        return Limit(parse_share(given.pop("at_most")), **given)
+    except InputError as error:
+        raise ArgumentTypeError(str(error).rstrip(".")) from None
+
+
+def write_limit(limit: Limit) -> str:
+    names = [f"{key}={name}" for key in ("predicted", "actual") if (name := getattr(limit, key)) is not None]
+    return ",".join([*names, f"at-most={exact_number(limit.at_most)}"])
+
+
+def read_confidence(text: str) -> float:
+    try:
+        return parse_share(text)
+    except InputError:
+        raise ArgumentTypeError(f"expected a share, such as 0.95 or 95%; got {text!r}") from None
 
 
 def read_separator(text: str) -> str:

@@ -1,7 +1,7 @@
 """The model file: a fitted estimator, and where it was trained on a table, how that table's columns are read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +17,7 @@ from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import Encoder
+from csviz.models.abilities import FindsModel
 from csviz.models.catalog import kind_of, model_kind
 from csviz.models.memory import Memory
 from csviz.models.table_model import TableModel, in_estimator_order
@@ -47,6 +48,7 @@ class _Table:
     label: str
     cost_means: Mapping[str, float]
     memory: Memory | None = None
+    surcharges: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
     Parameters
     ----------
     model : a fitted estimator of csviz's, or the model of `run_experiment`
+        Of a `CostSearch`, the model that it found is saved.
     path : path
     data : the result of `read_data`, optional
         The training rows, from which the file tells the window which region to show.
@@ -88,6 +91,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
     --------
     >>> save_model(run_experiment(generate={"generator": "moons"}).model, "moons.csvizmodel")
     """
+    model = plain_model(model)
     name = savable_name(model)
     table = model if isinstance(model, TableModel) else None
     estimator = table.estimator if table else model
@@ -114,7 +118,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
         estimator.cost_scale_,
         estimator.uses_row_costs_,
         estimator.to_state(),
-        None if table is None else _Table(table.encoder, table.costs, table.label, table.cost_means, table.memory),
+        None if table is None else _Table(*(getattr(table, field.name) for field in fields(_Table))),
         tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
     )
     write_container(path, "model", _MIGRATIONS, plain(content))
@@ -138,6 +142,11 @@ def load_model(path: PathLike) -> Any:
     [8]
     """
     return read_container(path, "model", _MIGRATIONS, _model)
+
+
+def plain_model(model: Any) -> Any:
+    """For a search, the model that it found."""
+    return model.plain_model() if isinstance(model, FindsModel) else model
 
 
 def savable_name(model: Any) -> str:
@@ -192,9 +201,12 @@ def _model(content: dict[str, Any]) -> Any:
     require(by_row and len(costs.classes) == len(stored.classes), "Its costs do not match its columns.")
     if table.memory is not None:
         table.memory.check_against(encoder, costs)
-    model = TableModel(stored.model, encoder, estimator, costs, table.label, table.cost_means, table.memory)
+    surcharges = np.zeros_like(stored.cost_values) if table.surcharges is None else table.surcharges
+    require(surcharges.shape == stored.cost_values.shape, "Its surcharges do not match its costs.")
+    checked_costs(surcharges, "Its surcharges", dimensions=2)
+    model = TableModel(stored.model, estimator=estimator, **vars(table))
     # Cells that draw on a column were averaged with the rows' weights, which the file does not hold.
-    fixed = in_estimator_order(costs.evaluate(dict.fromkeys(costs.columns, np.nan)), costs)
+    fixed = in_estimator_order(costs.evaluate(dict.fromkeys(costs.columns, np.nan)) + surcharges, costs)
     require(bool((np.isnan(fixed) | np.isclose(fixed, stored.cost_values)).all()), "Its two cost tables differ.")
     checked_costs(model.costs_at(), "Its costs", dimensions=2)
     return model

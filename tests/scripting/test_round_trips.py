@@ -34,6 +34,8 @@ CHANGES = {
     "costs_are_features": lambda plain: True,
     "tuning_costs": lambda plain: plain.costs.with_cell(1, 0, Cell(8.0)),
     "current_actions": lambda plain: dict.fromkeys(plain.data.column("plan").categories, "stay"),
+    "limits": lambda plain: (csviz.Limit(1 / 3, actual="leave"), csviz.Limit(0.9, predicted="stay", actual="leave")),
+    "confidence": lambda plain: 0.9,
     "colours": lambda plain: {"stay": "#123456"},
     "former_names": lambda plain: {"remain": "stay"},
 }
@@ -91,6 +93,8 @@ def test_a_field_of_the_experiment_survives(plain, round_trip, way, name):
     if name == "current_actions":
         source = replace(plain.data.origin, options=ReadOptions("outcome", current="plan"))
         plain = plain.with_data(load_dataset(source))
+    if name == "confidence":
+        plain = plain.with_limit((None, 0), 0.5)
     value = CHANGES[name](plain)
     assert value != getattr(plain, name)
     expected = getattr(plain, name) if name in ONLY_IN_FILES and way != "file" else value

@@ -110,4 +110,4 @@ def costs_by_row(model: dict[str, Any], columns: dict[str, Any], row_costs: Any,
             costs[:, action, actual] *= numbers(columns[name], model["cost_means"][name], model["missing_numbers"])
     if not np.isfinite(costs).all():
         raise ValueError("The costs must be finite.")
-    return costs
+    return costs + model["surcharges"] if np.any(model["surcharges"]) else costs

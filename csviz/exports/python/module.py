@@ -17,7 +17,7 @@ from csviz.exports.python import inputs
 from csviz.exports.python.source import Source
 from csviz.models.table_model import TableModel, in_estimator_order
 from csviz.readers.cells import MISSING_IN_NUMBERS, MISSING_IN_TEXT
-from csviz.storage.model_file import savable_name
+from csviz.storage.model_file import plain_model, savable_name
 from csviz.storage.model_preview import as_table_model
 
 _MOST_WRITTEN_OUT = 5000  # numbers in one array
@@ -46,13 +46,14 @@ _COMMENTS = {
     "features": "The columns, in order. A missing cell takes the usual value; None means that it is an error.",
     "costs": "Rows are predicted (the actions); columns are actual (the classes).",
     "cost_columns": "(action, actual, column): that cost is multiplied by the row's value in the column.",
+    "surcharges": "What the rule adds to those costs when it decides, as to keep a limit.",
     "rule": "All that was learnt, from the columns once they are filled and encoded.",
 }
 
 
 def export_python(model: Any, path: PathLike) -> None:
     """A model, bare or trained on a table. The file's `predict` decides as the model's does."""
-    savable_name(model)
+    savable_name(model := plain_model(model))
     table = as_table_model(model)
     parts = dict.fromkeys(type(part) for part in within(table.estimator.rule_) if is_dataclass(part))
     source = Source([inputs.decisions, inputs.unpacked, *parts], reserved=["predict", "MODEL"])
@@ -81,6 +82,7 @@ def _values(model: Any, table: TableModel) -> dict[str, Any]:
         "label_type": "str" if estimator.actions_.dtype.kind == "U" else estimator.actions_.dtype.name,
         "costs": estimator.cost_values_ if is_bare else in_estimator_order(costs.factors, costs),
         "cost_columns": by_column,
+        "surcharges": 0 if table.surcharges is None else in_estimator_order(table.surcharges, costs),
         "cost_means": {} if is_bare else {name: float(mean) for name, mean in table.cost_means.items()},
         "needs_row_costs": is_bare and estimator.uses_row_costs_,
         "cost_scale": float(estimator.cost_scale_),

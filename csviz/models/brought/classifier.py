@@ -76,6 +76,7 @@ class LeastCostClassifier(ProbabilisticClassifier):
     """
 
     rule_type = WrappedRule
+    trains_on_costs = False
 
     def __init__(
         self, estimator: Any, cost: CostMatrix | None = None, *, calibration: str | None = "auto", random_state: int = 0
@@ -115,6 +116,14 @@ class LeastCostClassifier(ProbabilisticClassifier):
         if not (is_uniform(rows.weights) or self.calibration or _weight_keyword(self.estimator)):
             self.notes_.append(f"{type(self.estimator).__name__} takes no weights, so they were not used.")
 
+    def held_out_evaluations(self, rows: Rows) -> Floats:
+        assert isinstance(rows, GivenRows)
+        probabilities, held_out = np.full((len(rows.y), len(rows.classes)), np.nan), self.rule_.held_out
+        parts = [held_out] if held_out else _held_out_scores(rows, self.estimator, self.random_state)
+        for held, said in parts if held_out or self.rule_.calibration is None else ():
+            probabilities[held] = said
+        return probabilities
+
     def respond(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> Response:
         probabilities = self.predict_proba(X)
         return self.rule_.decide(probabilities, self._costs_for(len(probabilities), row_costs), self.cost_scale_)
@@ -134,14 +143,8 @@ def _wrapped(rows: GivenRows, estimator: Any, _: str, calibration: str | None, s
     rule = WrappedRule(fitted, rows.labels, None)
     if calibration is None or len(rows.classes) == 1:
         return rule
-    held, scores = [], []
-    for number, (kept, left) in enumerate([(everyone,) * 2] if is_frozen else held_out_folds(rows, _FOLDS, seed)):
-        progress.report("Calibrating your model", number / _FOLDS)
-        if is_frozen or set(rows.y[kept]) == set(rows.y):
-            held.append(left)
-            scores.append(
-                _scores(fitted if is_frozen else _trained(estimator, rows, kept), _some(rows, left), rows.labels)
-            )
+    parts = _held_out_scores(rows, estimator, seed)
+    held, scores = [left for left, _ in parts], [said for _, said in parts]
     are_probabilities = hasattr(estimator, "predict_proba")
     if not held and are_probabilities:  # too few rows to hold any out
         return rule
@@ -152,6 +155,19 @@ def _wrapped(rows: GivenRows, estimator: Any, _: str, calibration: str | None, s
     owners = [1] if said.shape[1] == 1 else range(said.shape[1])
     found = calibrate(said, rows.y[at], rows.weights[at], owners, len(rows.classes), are_probabilities)
     return replace(rule, calibration=found, held_out=(at, found.probabilities(said)))
+
+
+def _held_out_scores(rows: GivenRows, estimator: Any, seed: int) -> list[tuple[Ints, Floats]]:
+    """For each fold, its rows and the scores of a fit that never saw them."""
+    if isinstance(estimator, FrozenEstimator):
+        everyone = np.arange(len(rows.y))
+        return [(everyone, _scores(estimator, _some(rows, everyone), rows.labels))]
+    parts = []
+    for number, (kept, left) in enumerate(held_out_folds(rows, _FOLDS, seed)):
+        progress.report("Trying your model on held-out rows", number / _FOLDS)
+        if set(rows.y[kept]) == set(rows.y):
+            parts.append((left, _scores(_trained(estimator, rows, kept), _some(rows, left), rows.labels)))
+    return parts
 
 
 def _some(rows: GivenRows, at: Ints) -> Any:

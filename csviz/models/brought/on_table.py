@@ -68,6 +68,10 @@ class OwnModel(LeastCostClassifier):
         elif not self.presentation_.as_given:
             self.notes_.append(f"Your {name} cannot take the columns as they are, so they were filled and encoded.")
 
+    def held_out_evaluations(self, rows: Rows) -> Floats:
+        with self._blamed():
+            return super().held_out_evaluations(rows.reuse(_presented, self.estimator)[1])
+
     def predict_proba(self, X: ArrayLike) -> Floats:
         with self._blamed():
             return super().predict_proba(self.presentation_(np.asarray(X)))

@@ -32,6 +32,7 @@ class ScoreClassifier(ProbabilisticClassifier):
     """`score_classes` names the class that each column of X speaks for."""
 
     rule_type = ScoreRule
+    trains_on_costs = False
 
     def __init__(
         self, cost: CostMatrix | None = None, *, score_classes: Sequence[str] = (), random_state: int | None = 0

@@ -119,6 +119,10 @@ class CostSensitiveGMM(ProbabilisticClassifier):
     def is_calibrated(self) -> bool:  # type: ignore[override]
         return self.training == "likelihood" or (hasattr(self, "rule_") and self.rule_.taught)
 
+    @property
+    def trains_on_costs(self) -> bool:  # type: ignore[override]
+        return self.training != "likelihood"
+
     def effort(self) -> float:
         return max(1.0, len(self.actions_) * self.n_features_in_ / 40)
 

@@ -42,6 +42,7 @@ class LogisticPlugIn(_TunedLogistic, ProbabilisticClassifier):
     """
 
     rule_type = LogisticRule
+    trains_on_costs = False
 
     def _train(self, training: TrainingSet) -> None:
         self._tune_and_regress(training.rows)

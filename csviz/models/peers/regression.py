@@ -46,6 +46,7 @@ def regress(rows: Rows, features: str, C: float, class_weights: Floats) -> tuple
 
 class CostBlindCore(ProbabilisticCore):
     rule_type = LikeliestClassRule
+    trains_on_costs = False
 
     def __init__(
         self,

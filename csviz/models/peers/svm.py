@@ -85,6 +85,7 @@ class SVMPlugIn(Peer, ProbabilisticClassifier):
     """
 
     rule_type = CoupledRule
+    trains_on_costs = False
     kernel: str | None = "rbf"
     scaling: str | None = "standard"
     gamma: float | None = None

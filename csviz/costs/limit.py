@@ -1,0 +1,162 @@
+"""A limit on one part of the confusion matrix, and the arithmetic of keeping it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from csviz.common.arrays import Bools, Floats
+from csviz.common.errors import InputError
+from csviz.common.text import format_number, listed, shortened
+from csviz.costs.labels import as_number, label_name, match_labels
+
+MAX_LIMITS = 12
+
+Name = str | bool | int | float | None
+Place = tuple[int | None, int | None]  # (action, actual); None stands for that margin of the table
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The most that some decisions may be, as a share. An immutable value.
+
+    Parameters
+    ----------
+    at_most : float
+        From 0 to 1.
+    predicted, actual : label, optional
+        With both, the share of class `actual` that gets the action `predicted`. With `actual` alone, the share of
+        that class called another class; an extra action, such as a referral, is not a miss. With `predicted` alone,
+        that action's share of all rows.
+
+    Examples
+    --------
+    >>> print(Limit(0.02, predicted="A", actual="D"))
+    at most 2% of D called A
+    """
+
+    at_most: float
+    _: KW_ONLY
+    predicted: Name = None
+    actual: Name = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.at_most, bool) or not (isinstance(self.at_most, Real) and 0 <= self.at_most <= 1):
+            raise InputError(f"A limit must be a share from 0 to 1, such as 0.05 for 5%; got {self.at_most!r}.")
+        if self.predicted is None and self.actual is None:
+            raise InputError("A limit needs a predicted action, an actual class, or both.")
+        object.__setattr__(self, "at_most", float(self.at_most) + 0.0)
+        for field in ("predicted", "actual"):
+            name = getattr(self, field)
+            object.__setattr__(self, field, name := name.item() if isinstance(name, np.generic) else name)
+            if not isinstance(name, Name):
+                raise InputError(f"A limit's {field} must be one label; got {name!r}.")
+
+    def __str__(self) -> str:
+        return f"at most {percent(self.at_most)} {self.subject()}"
+
+    def subject(self, mark: Callable[[str], str] = str) -> str:
+        """What is limited, as it follows a share. `mark` dresses the person's own text."""
+        action, actual = (mark(label_name(name)) for name in (self.predicted, self.actual))
+        if self.predicted is None:
+            return f"of {actual} missed"
+        return f"of rows given {action}" if self.actual is None else f"of {actual} called {action}"
+
+    def place(self, actions: Sequence[Any], classes: Sequence[Any]) -> Place:
+        return _position(self.predicted, actions, "action", "actions"), _position(
+            self.actual, classes, "class", "classes"
+        )
+
+    def cells(self, actions: Sequence[Any], classes: Sequence[Any]) -> Bools:
+        """The cells that count against it, `[action, actual]`. The actions begin with the classes."""
+        action, actual = self.place(actions, classes)
+        cells = np.zeros((len(actions), len(classes)), dtype=bool)
+        if action is None:
+            cells[: len(classes), actual] = np.arange(len(classes)) != actual
+        else:
+            cells[action, slice(None) if actual is None else actual] = True
+        return cells
+
+    @classmethod
+    def at(cls, place: Place, actions: Sequence[Any], at_most: float) -> Limit:
+        predicted, actual = (None if position is None else actions[position] for position in place)
+        return cls(at_most, predicted=predicted, actual=actual)
+
+    def renamed(self, old: str, new: str) -> Limit:
+        predicted, actual = (new if name == old else name for name in (self.predicted, self.actual))
+        return replace(self, predicted=predicted, actual=actual)
+
+
+def check_limits(limits: Any, confidence: Any, actions: Sequence[Any], classes: Sequence[Any]) -> None:
+    if not (isinstance(limits, Sequence) and all(isinstance(limit, Limit) for limit in limits)):
+        raise InputError(f"limits must be a list of Limit; got {limits!r}.")
+    if len(limits) > MAX_LIMITS:
+        raise InputError(f"There can be at most {MAX_LIMITS} limits; got {len(limits)}.")
+    places = [limit.place(actions, classes) for limit in limits]
+    for limit, place in zip(limits, places, strict=True):
+        if places.count(place) > 1:
+            raise InputError(f"There are two limits on the share {limit.subject()}. Keep one.")
+    if confidence is not None and not (isinstance(confidence, Real) and 0.5 <= float(confidence) < 1):
+        raise InputError(f"The confidence must be at least 0.5 and below 1, such as 0.95; got {confidence!r}.")
+
+
+def parse_share(text: str) -> float:
+    """From "2%" or "0.02"."""
+    number = as_number(text.strip().removesuffix("%"))
+    if number is None or not 0 <= number <= (100 if "%" in text else 1):
+        raise InputError(f"{shortened(text, 30)!r} is not a share. Write one from 0 to 100%, as 2% or as 0.02.")
+    return float(number / 100 if "%" in text else number)
+
+
+def percent(share: float, digits: int = 3) -> str:
+    return f"{format_number(100 * share, digits)}%"
+
+
+def upper_bound(count: Floats | float, rows: float, confidence: float) -> Any:
+    """The highest share that `count` of `rows` leaves likely: Clopper and Pearson's one-sided bound."""
+    from scipy.special import betaincinv
+
+    return np.where(count < rows, betaincinv(count + 1, np.maximum(rows - count, 1e-9), confidence), 1.0)
+
+
+def exact_interval(count: float, rows: float) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval for a share."""
+    return 1 - float(upper_bound(rows - count, rows, 0.975)), float(upper_bound(count, rows, 0.975))
+
+
+def aim(at_most: float, rows: float, confidence: float | None) -> float | None:
+    """The highest share of `rows` held-out rows that keeps the limit on fresh ones. None if not even zero does."""
+    if confidence is None:
+        # A rule that just passes k of n rows gets (k + 1) / (n + 1) of fresh ones on average.
+        return max(0.0, at_most * (rows + 1) - 1) / rows
+    if at_most == 1:
+        return 1.0
+    low, high = -1, math.ceil(rows)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if upper_bound(middle, rows, confidence) <= at_most else (low, middle)
+    return None if low < 0 else low / rows
+
+
+def rows_needed(at_most: float, confidence: float) -> int:
+    """The fewest rows that can promise a limit above zero, which they do if none of them counts against it."""
+    return math.ceil(math.log1p(-confidence) / math.log1p(-max(at_most, 1e-300)))
+
+
+def rounded_up(share: float) -> float:
+    """To two significant figures, so that it can be typed."""
+    step = 10.0 ** (math.floor(math.log10(share or 1)) - 1)
+    return min(1.0, float(f"{math.ceil(share / step - 1e-9) * step:.2g}"))
+
+
+def _position(name: Name, names: Sequence[Any], noun: str, plural: str) -> int | None:
+    if name is None:
+        return None
+    if (found := match_labels([name], list(names))[0]) is None:
+        raise InputError(f"A limit names the {noun} {label_name(name)!r}, but the {plural} are {listed(names)}.")
+    return found

@@ -1,0 +1,167 @@
+"""What a model would decide, under any surcharges on its costs, on training rows that it had not seen."""
+
+import warnings
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from csviz.common import progress
+from csviz.common.arrays import Floats, Ints
+from csviz.common.errors import InputError
+from csviz.costs.alignment import positions
+from csviz.costs.matrix import CostMatrix
+from csviz.models.abilities import HoldsOutRows
+from csviz.models.held_out import held_out_folds
+from csviz.models.response import Response
+from csviz.models.rows import Rows
+from csviz.solvers.threads import one_blas_thread
+
+_FOLDS = 5
+_REFITTED_FOLDS = 3
+_MOST_TALLIES = 2000
+
+
+class NeedsFit(Exception):
+    """The answer is not known yet."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    rows: Rows  # to train on; they keep their cost-free fits
+    kept: Ints  # their positions
+    held: Ints
+
+
+def _folds(rows: Rows, count: int, seed: int) -> list[Fold]:
+    def some(kept: Ints) -> Rows:
+        groups, times = (None if values is None else values[kept] for values in (rows.groups, rows.times))
+        return replace(rows, X=rows.X[kept], y=rows.y[kept], weights=rows.weights[kept], groups=groups, times=times)  # type: ignore[arg-type]
+
+    return [Fold(some(kept), kept, held) for kept, held in held_out_folds(rows, count, seed)]
+
+
+class HeldOut:
+    """`estimator` is fitted on `rows` at the person's own costs. Tables are `[action, actual]`, in its order."""
+
+    def __init__(self, estimator: Any, rows: Rows, row_costs: Floats | None, seed: int) -> None:
+        self.estimator, self.rows, self.row_costs = estimator, rows, row_costs
+        self.refits: bool = estimator.trains_on_costs  # if so each answer takes fits, and otherwise a matrix product
+        own = estimator.held_out_evaluations(rows) if isinstance(estimator, HoldsOutRows) else None
+        self._folds: list[Fold] = []
+        self.held: Ints  # the positions of the rows that are answered for
+        if own is not None:
+            self.held = np.flatnonzero(np.isfinite(own).all(axis=1))
+        else:
+            self._folds = rows.reuse(_folds, _REFITTED_FOLDS if self.refits else _FOLDS, seed)
+            self.held = np.concatenate([np.arange(0), *(fold.held for fold in self._folds)])
+        if not len(self.held):
+            raise InputError("There are too few training rows, groups or times to hold any out and search on them.")
+        self.y, self.weights = rows.y[self.held], rows.weights[self.held]
+        self.costs = self._own_costs(self.held)
+        if not self.refits:
+            self._evaluated = np.concatenate(list(map(self._evaluate, self._folds))) if own is None else own[self.held]
+        self.is_rough, self._may_fit = False, True
+        self._tallies: dict[bytes, tuple[Floats, float]] = {}
+
+    @cached_property
+    def worst_cost(self) -> float:
+        """A row, of the rule that always does the dearest thing."""
+        dearest = np.broadcast_to(self.costs.max(axis=-2), (len(self.y), self.costs.shape[-1]))
+        return float(np.average(dearest[np.arange(len(self.y)), self.y], weights=self.weights))
+
+    def tally(self, surcharges: Floats) -> tuple[Floats, float]:
+        """As `counted`, for the decisions under `surcharges`. Those that took fits are kept."""
+        key = surcharges.tobytes()
+        found = self._tallies.get(key) or self.counted(self.respond(surcharges).decisions)
+        if self.refits and len(self._tallies) < _MOST_TALLIES:
+            self._tallies[key] = found
+        return found
+
+    def remembered(self) -> Self:
+        """A copy that raises `NeedsFit` in place of fitting."""
+        idle = copy(self)
+        idle._may_fit = False
+        return idle
+
+    def rough(self) -> Self:
+        """A copy for drafts, which holds nothing out and never refits: the model only decides at the other costs."""
+        rough = copy(self)
+        rough.refits, rough.is_rough, rough._tallies = False, True, {}
+        rough._evaluated = self.estimator.rule_.evaluate(self.rows.X[self.held], len(self.rows.classes))
+        return rough
+
+    def fitted(self, surcharges: Floats) -> Any:
+        """The plain model, trained on all the rows at the costs plus `surcharges`."""
+        if not surcharges.any():
+            return self.estimator
+        if not self.refits:
+            model = copy(self.estimator)
+            model.cost, model.cost_values_ = surcharged(model, surcharges), model.cost_values_ + surcharges
+            return model
+        model = self._refitted(self.rows, self.row_costs, surcharges)
+        model.chosen_ = self.estimator.chosen_ | model.chosen_
+        return model
+
+    @one_blas_thread()
+    def respond(self, surcharges: Floats) -> Response:
+        """The answer on the rows `held`."""
+        progress.checkpoint()
+        if not self.refits:
+            costs = self.costs + surcharges
+            return self.estimator.rule_.decide(self._evaluated, costs, self.estimator.cost_scale_)
+        if not self._may_fit:
+            raise NeedsFit
+        with progress.quietly(), warnings.catch_warnings(action="ignore"):
+            if not self._folds:
+                model = self.fitted(surcharges)
+                evaluated = model.held_out_evaluations(self.rows)[self.held]
+                return model.rule_.decide(evaluated, self.costs + surcharges, model.cost_scale_)
+            parts = [
+                self._fold_model(fold, surcharges)._respond(
+                    self.rows.X[fold.held], self._own_costs(fold.held) + surcharges
+                )
+                for fold in self._folds
+            ]
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return Response(*(None if arrays[0] is None else np.concatenate(arrays) for arrays in columns))  # type: ignore[arg-type]
+
+    def counted(self, decisions: Ints) -> tuple[Floats, float]:
+        """The weight of the rows in each cell, and their mean cost in the person's own costs."""
+        shape = self.costs.shape[-2:]
+        confusion = np.bincount(decisions * shape[1] + self.y, self.weights, shape[0] * shape[1]).reshape(shape)
+        rows = (np.arange(len(self.y)),) if self.costs.ndim == 3 else ()
+        return confusion.astype(float), float(np.average(self.costs[*rows, decisions, self.y], weights=self.weights))
+
+    def _own_costs(self, some: Ints) -> Floats:
+        return self.estimator.cost_values_ if self.row_costs is None else self.row_costs[some]
+
+    def _evaluate(self, fold: Fold) -> Floats:
+        progress.report("Holding out training rows")
+        with progress.quietly(), warnings.catch_warnings(action="ignore"), one_blas_thread():
+            model = self._fold_model(fold, np.zeros_like(self.estimator.cost_values_))
+            return model.rule_.evaluate(self.rows.X[fold.held], len(self.rows.classes))
+
+    def _fold_model(self, fold: Fold, surcharges: Floats) -> Any:
+        row_costs = None if self.row_costs is None else self.row_costs[fold.kept]
+        return self._refitted(fold.rows, row_costs, surcharges)
+
+    def _refitted(self, rows: Rows, row_costs: Floats | None, surcharges: Floats) -> Any:
+        model = copy(self.estimator)
+        for name, value in self.estimator.chosen_.items():
+            if name in model.get_params(deep=False):
+                setattr(model, name, value)
+        model.cost = surcharged(self.estimator, surcharges)
+        return model.fit_rows(rows, None if row_costs is None else row_costs + surcharges)
+
+
+def surcharged(estimator: Any, surcharges: Floats) -> CostMatrix:
+    """A fitted estimator's costs plus `surcharges`, with the names and in the order that it was given them."""
+    given, values = estimator.cost, estimator.cost_values_ + surcharges
+    if given is None or given.classes is None:
+        return CostMatrix(values, rows="predicted", classes=None if given else estimator.classes_)
+    down = np.argsort(positions(estimator.actions_, given.actions))
+    across = np.argsort(positions(estimator.classes_, given.classes))
+    return CostMatrix(values[np.ix_(down, across)], rows="predicted", classes=given.classes, actions=given.actions)

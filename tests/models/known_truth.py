@@ -1,0 +1,46 @@
+"""Three Gaussian classes and a referral, whose posteriors are known, and the ideal rule under some limits."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from csviz import CostMatrix, Limit
+
+CLASSES, ACTIONS = ["well", "mild", "sick"], ["well", "mild", "sick", "refer"]
+VALUES = np.array([[0, 1, 2], [1, 0, 1], [1, 1, 0], [0.3, 0.3, 0.3]])
+COSTS = CostMatrix(VALUES, rows="predicted", classes=CLASSES, actions=ACTIONS)
+LIMITS = (Limit(0.1, actual="sick"), Limit(0.15, predicted="refer"))
+_PRIORS, _MEANS = np.array([0.5, 0.3, 0.2]), np.array([[0, 0], [1.8, 0.4], [1.2, 2.0]])
+
+
+def sample(rows, seed):
+    random = np.random.default_rng(seed)
+    y = random.choice(3, rows, p=_PRIORS)
+    return _MEANS[y] + random.normal(size=(rows, 2)), np.array(CLASSES)[y]
+
+
+def posteriors(X):
+    joint = _PRIORS * np.exp(-0.5 * ((X[:, None] - _MEANS) ** 2).sum(axis=2))
+    return joint / joint.sum(axis=1, keepdims=True)
+
+
+def true_confusion(decisions, beliefs):
+    """Each cell's share of all rows, expected under the true posteriors."""
+    return np.array([beliefs[decisions == action].sum(axis=0) for action in ACTIONS]) / len(beliefs)
+
+
+def true_shares(confusion):
+    """What `LIMITS` measure."""
+    return np.array([confusion[:2, 2].sum() / confusion[:, 2].sum(), confusion[3].sum()])
+
+
+def ideal_cost(beliefs):
+    """The least cost of any rule within `LIMITS`: the optimum of their Lagrangian dual."""
+    missed, referred = np.zeros((2, 4, 3))
+    missed[:2, 2], referred[3] = 1, 1
+    caps = np.array([LIMITS[0].at_most * beliefs[:, 2].mean(), LIMITS[1].at_most])
+
+    def dual(prices):
+        risks = beliefs @ (VALUES + prices[0] * missed + prices[1] * referred).T
+        return prices @ caps - risks.min(axis=1).mean()
+
+    return -minimize(dual, [1.0, 0.1], method="Nelder-Mead", bounds=[(0, None)] * 2).fun
