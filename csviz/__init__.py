@@ -8,6 +8,7 @@ __version__ = "1.1.0"
 if TYPE_CHECKING:
     from csviz.costs.limit import Limit
     from csviz.costs.matrix import CostMatrix
+    from csviz.gui.explore import explore
     from csviz.models.adversarial.classifier import AdversarialClassifier
     from csviz.models.blend.classifier import BlendClassifier
     from csviz.models.brought.classifier import LeastCostClassifier
@@ -29,6 +30,7 @@ _HOMES = {
     "LeastCostClassifier": "models.brought.classifier",
     "Limit": "costs.limit",
     "cost_scorer": "models.scoring",
+    "explore": "gui.explore",
     "load_model": "storage.model_file",
     "read_data": "readers.loading",
     "run_experiment": "scripting.run_experiment",

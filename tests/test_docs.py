@@ -65,7 +65,8 @@ def test_every_flag_is_in_the_manual(command):
 
 
 @pytest.mark.parametrize("name", csviz.__all__)
-def test_a_public_name_lists_its_parameters_and_has_an_example_that_holds(name, tmp_path, monkeypatch):
+def test_a_public_name_lists_its_parameters_and_has_an_example_that_holds(name, tmp_path, monkeypatch, qapp):
+    monkeypatch.setenv("CSVIZ_HOME", str(tmp_path))
     shutil.copytree(PROJECT / "sample_data", tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
     text, public = getattr(csviz, name).__doc__, {other: getattr(csviz, other) for other in csviz.__all__}

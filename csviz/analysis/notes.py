@@ -28,6 +28,12 @@ def all_notes(result: Result) -> list[Note]:
     ]
 
 
+def rule_and_notes(result: Result) -> list[Note]:
+    """For the window, which has no other place for a rule that can be put in a sentence."""
+    in_words = result.model.rule_in_words
+    return [Note(in_words, matters=True), *all_notes(result)] if in_words else all_notes(result)
+
+
 def notes_on(result: Result) -> list[str]:
     """`all_notes` as sentences, each with the flag that answers it."""
     return list(map(str, all_notes(result)))
@@ -95,7 +101,8 @@ def _data_notes(result: Result) -> list[str]:
     for name in experiment.costs.columns:
         if gaps := int(np.isnan(result.data.column(name).values).sum()):
             said.append(f"The cost column {name!r} is empty in {counted(gaps, 'row')}; its training mean is used.")
-    if withheld := [name for name in experiment.data.features if name not in experiment.features]:
+    unseen = set(experiment.data.features) - set(experiment.features)
+    if withheld := [name for name in experiment.costs.columns if name in unseen]:
         said.append(f"{listed(withheld)}: used for costs, so not also a feature.")
     if experiment.class_shares:
         said.append("Training and costs follow the class shares in use; counts are of the rows as they are.")

@@ -82,6 +82,7 @@ def _text(result: Result) -> str:
             *(f"{line}\n" for line in limit_lines(result)),
             table_text(result, "results", "text"),
             table_text(result, "savings", "text"),
+            *filter(None, [result.model.rule_in_words]),
             saving_sentence(result, first_baseline(result, result.outcome())),
         ]
     )

@@ -91,6 +91,8 @@ def _saved(result: Result, path: PathLike | None, reason: _NeedsFile) -> str:
 
 def _options_for(experiment: Experiment) -> dict[str, Any]:
     """The keywords of `run_experiment` for the same experiment."""
+    if not experiment.kind.savable:
+        raise InputError("No command can name your own model. In your script, pass it to run_experiment as model=.")
     costs = cost_rows(replace(experiment.costs, unit=""), exact=True)
     options = _unusual_fields(experiment) | _data_options(experiment) | {"cost_lines": list(map(csv_line, costs))}
     options |= {name: option.value(experiment) for name, option in all_options().items() if option.value}

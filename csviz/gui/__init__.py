@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from csviz.common.files import PathLike
+    from csviz.experiment.experiment import Experiment
     from csviz.gui.window.main_window import MainWindow
 
 __all__ = ["open_window"]
 
 
-def open_window(path: PathLike | None = None) -> MainWindow:
+def open_window(path: PathLike | Experiment | None = None) -> MainWindow:
     """Build and show the main window in the running `QApplication`, on an example or on the file at `path`."""
     from csviz.gui.runtime import prepare_interpreter
 

@@ -23,7 +23,7 @@ def launch(path: str | None) -> int:
     """Run the window until it is closed, and give the exit code."""
     if path is not None and not Path(path).is_file():
         raise InputError(f"There is no file or command {path!r}. See csviz --help.")
-    _require_display()
+    require_display()
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
         from PySide6.QtWidgets import QApplication
@@ -56,7 +56,7 @@ def launch(path: str | None) -> int:
     return app.exec()
 
 
-def _require_display() -> None:
+def require_display() -> None:
     has_one = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     if sys.platform not in ("win32", "darwin") and not has_one:
         raise InputError(

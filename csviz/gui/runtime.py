@@ -2,6 +2,8 @@
 
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
 
@@ -20,13 +22,30 @@ _NEVER_ASK = {
 }
 
 
-@cache
-def prepare_interpreter() -> QTimer:
+def prepare_interpreter() -> None:
     # The GUI thread asks for the interpreter many times a frame, and waits this long each time a worker holds it.
     sys.setswitchinterval(0.0005)
-    _spare_later_imports()
     # A collection that happens to run on a worker thread would destroy Qt objects there, and crash.
     gc.disable()
+    _prepare_once()
+
+
+@contextmanager
+def borrowed_interpreter() -> Iterator[None]:
+    """For a window inside someone's script, which must get its own settings back."""
+    interval, was_collecting = sys.getswitchinterval(), gc.isenabled()
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+        gc.collect()
+        if was_collecting:
+            gc.enable()
+
+
+@cache
+def _prepare_once() -> QTimer:
+    _spare_later_imports()
     collector = QTimer(interval=1000)
     collector.timeout.connect(_collect_garbage)
     collector.start()

@@ -51,10 +51,6 @@ class TableModel:
         return isinstance(self.estimator, PlaysGame)
 
     @property
-    def can_be_saved(self) -> bool:
-        return self.kind.savable
-
-    @property
     def rule_in_words(self) -> str:
         return self.estimator.rule_in_words(self.features) if isinstance(self.estimator, StatesItsRule) else ""
 

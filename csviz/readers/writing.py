@@ -45,7 +45,9 @@ def _needing_care(texts: Sequence[str], separator: str) -> list[int]:
     places += [found.start() - 1 for found in _ODD_END.finditer(joined)]
     for mark in (mark for mark in f'{separator}"\r\n' if mark in joined):
         places += [found.start() for found in re.finditer(re.escape(mark), joined)]
-    ends = np.cumsum(np.fromiter(map(len, texts), np.intp) + 1) if places else []
+    if not places:
+        return []
+    ends = np.cumsum(np.fromiter(map(len, texts), np.intp) + 1)
     return [at for at in np.unique(np.searchsorted(ends, places)).tolist() if at < len(texts) and texts[at]]
 
 

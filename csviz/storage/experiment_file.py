@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,7 @@ class _Content:
 
 
 def save_experiment(document: Document, path: PathLike) -> None:
-    experiments = (document.experiment, *document.pins)
+    experiments = [_storable(one) for one in (document.experiment, *document.pins)]
     if len(document.pins) > _MOST_PINS:
         raise InputError(f"An experiment file can hold at most {_MOST_PINS} pins. Remove some.")
     datasets = list(dict.fromkeys(experiment.data for experiment in experiments))
@@ -60,6 +60,20 @@ def save_experiment(document: Document, path: PathLike) -> None:
 
 def load_experiment(path: PathLike) -> Document:
     return read_container(path, "experiment", _MIGRATIONS, _document)
+
+
+def _storable(experiment: Experiment) -> Experiment:
+    """Without a person's own estimator, which stays in their script."""
+    if not experiment.kind.savable:
+        raise InputError(
+            "Your own model cannot be stored without its code, and an experiment file runs none. To save the rest, "
+            "pick another model, and remove any kept result of yours. To save its decisions too, write its "
+            "probabilities to a column and open that as a score."
+        )
+    unsavable = [name for name, kind in experiment.kinds.items() if not kind.savable]
+    return replace(
+        experiment, settings={name: one for name, one in experiment.settings.items() if name not in unsavable}
+    )
 
 
 def _stored_data(data: Dataset) -> dict[str, Any]:

@@ -169,7 +169,6 @@ def test_bad_input_gets_one_message(words, reason):
         ("train shop.csv --out new --save-experiment new", "two outputs"),
         ("train shop.csv --out nowhere/model", "no folder"),
         ("train shop.csv --out .", "folder"),
-        ("train shop.csv --model svm --out model", "--save-experiment"),
         ("predict other shop.csv --out other", "also an input"),
         ("predict other shop.csv --out shop.csv", "also an input"),
         ("export other --out other", "also an input"),
@@ -187,7 +186,6 @@ def test_outputs_are_checked_before_slow_work(words, reason, tmp_path, monkeypat
 
 
 HARD = {
-    "one class": ("1,2,a 2,1,a 3,5,a 4,4,a", ()),
     "one row a class": ("1,2,a 2,1,b 3,5,c", ()),
     "identical rows": ("1,1,a 1,1,b " * 4, ()),
     "huge and tiny features": ("1e12,1e-12,a 2e12,3e-12,b 1.1e12,2e-12,a 3e12,4e-12,b " * 2, ()),

@@ -189,7 +189,7 @@ def hard_cases():
     plain = table_of(y, u=u, v=v)
     many = np.arange(90) % 30
     return {
-        "one class": (table_of(y * 0, u=u, v=v), None),
+        "rows of one class": (table_of(y * 0, u=u, v=v), CostSheet.zero_one(plain.classes)),
         "one row a class": (table_of([0, 1, 2], u=[0, 1, 2], v=[1, 0, 1]), None),
         "identical rows": (table_of(y, u=y * 0, v=y * 0 + 5), None),
         "huge and tiny": (table_of(y, u=u + 1e12, v=v * 1e-12), None),

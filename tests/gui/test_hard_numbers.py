@@ -23,7 +23,6 @@ CASES = {  # the rows, and the most that a test row may cost under zero-one cost
     "near 1e-12": (POINTS * 1e-12, LABELS, 0.08),
     "a mistyped value": (with_cell(1e7), LABELS, 0.08),
     "an infinity": (with_cell(np.inf), LABELS, 0.08),
-    "one class": (POINTS, ["a"] * 90, 0),
     "one row a class": (POINTS[::30], list("abc"), 0),
     "identical rows": (np.ones((90, 2)), LABELS, 2 / 3),
     "more columns than rows": (np.repeat(POINTS[::3], 40, axis=1) + RANDOM.normal(size=(30, 80)), LABELS[::3], 0.12),

@@ -44,6 +44,8 @@ def _decision(subject: Subject) -> str:
     if len(parts) > _MOST_NAMED:
         parts[_MOST_NAMED - 1 :] = [f"{len(parts) - _MOST_NAMED + 1} others for the rest"]
     chosen = " and ".join(filter(None, [", ".join([f"{parts[0]} of rows", *parts[1:-1]]), *parts[1:][-1:]]))
+    if in_words := result.model.rule_in_words:
+        return f"{in_words} It decides {chosen}."
     return f"The rule reads {counted(len(result.data.features), 'column')}, and decides {chosen}."
 
 

@@ -1,6 +1,6 @@
 """A look at a table before it is loaded, where wrong guesses can be put right."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -49,7 +49,8 @@ _OPTIONS: dict[str, dict[Any, str]] = {
     "decimal": {".": "Point: 1.5", ",": "Comma: 1,5"},
     "encoding": _ENCODINGS,
 }
-_LISTS = {"number": "numeric", "category": "categorical", "ignored": "ignore"}  # where ReadOptions keeps each role
+# Where ReadOptions keeps each role.
+_LISTS = {"number": "numeric", "score": "numeric", "category": "categorical", "ignored": "ignore"}
 
 
 class ImportDialog(QDialog):
@@ -62,11 +63,13 @@ class ImportDialog(QDialog):
         path: PathLike | None = None,
         text: str | None = None,
         options: ReadOptions | None = None,
+        scores: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Open data")
         self._read = partial(preview, path, text)
         self._options = options or ReadOptions()
+        self.scores = dict(scores or {})  # by class, the column of its scores
         self._pasted = path is None
         self._accept_when_read = False
         self.preview: Preview | None = None
@@ -147,13 +150,17 @@ class ImportDialog(QDialog):
         if name != "decimal":  # the columns may be other ones now
             cleared: dict[str, Any] = dict.fromkeys(COLUMN_LISTS, ())
             self._options = replace(self._options, label=None, current=None, **cleared)
+            self.scores = {}
         if name == "sheet":
             self._options = replace(self._options, header_row=None)
         self._refresh()
 
     def _set_role(self, name: str, role: str) -> None:
         self._move(name, _LISTS.values(), _LISTS.get(role))
-        if role == "number":
+        self.scores = {owner: column for owner, column in self.scores.items() if column != name and role != "label"}
+        if role == "score" and self.preview and self.preview.class_counts:
+            self.scores[_likely_class(name, self.preview.class_counts, self.scores)] = name
+        if role in ("number", "score"):
             self._move(name, get_args(Way), None)
         for field in ("label", "current"):  # each is the role of one column at most
             before = getattr(self._options, field)
@@ -161,8 +168,12 @@ class ImportDialog(QDialog):
             self._options = replace(self._options, **chosen)
         self._refresh()
 
-    def _set_way(self, name: str, way: Way | None) -> None:
-        self._move(name, get_args(Way), way)
+    def _set_way(self, name: str, way: str | None) -> None:
+        before = next((owner for owner, column in self.scores.items() if column == name), None)
+        if before is None or way is None:
+            self._move(name, get_args(Way), way)
+        else:  # a column that had this class takes the one given up
+            self.scores = {{before: way, way: before}.get(owner, owner): one for owner, one in self.scores.items()}
         self._refresh()
 
     def _move(self, name: str, fields: Iterable[str], to: str | None) -> None:
@@ -182,8 +193,8 @@ class ImportDialog(QDialog):
     def _show(self, found: Preview) -> None:
         self.preview, self._options = found, found.options
         self._show_settings(found.settings, found.sheets)
-        self.table.show_preview(found)
-        self.summary.setText(_summary(found))
+        self.table.show_preview(found, self.scores)
+        self.summary.setText(_summary(found, self.scores))
         self._show_outcome(found.problem or "", found.notes)
         if self._accept_when_read:
             self.accept()
@@ -196,7 +207,7 @@ class ImportDialog(QDialog):
             for name in _OPTIONS:
                 self.settings[name].show_value(getattr(self._options, name), {None: "Automatic"} | _OPTIONS[name])
                 self._fields[name].setVisible(name != "encoding" or not self._pasted)
-        self.table.show_preview(None)
+        self.table.show_preview(None, {})
         self.summary.setText("Could not be read")
         self._show_outcome(message_of(error), ())
 
@@ -214,8 +225,13 @@ class ImportDialog(QDialog):
                 picker.show_value(value, offered if value in offered else offered | {value: str(value)})
 
 
-def _summary(found: Preview) -> str:
-    features = sum(use.role in ("number", "category") for use in found.uses.values())
+def _likely_class(column: str, counts: Mapping[str, int], taken: Mapping[str, str]) -> str:
+    """The class that the column's name ends in, or else the rarest: people score the risk, not the usual case."""
+    return min(counts, key=lambda name: (name in taken, not column.lower().endswith(name.lower()), counts[name]))
+
+
+def _summary(found: Preview, scores: Mapping[str, str]) -> str:
+    features = sum(use.role in ("number", "category") for use in found.uses.values()) - len(scores)
     rows = sum(found.class_counts.values()) or found.rows_read
     parts = [("" if found.complete else "In the first ") + counted(rows, "row"), counted(features, "feature")]
     if counts := found.class_counts:

@@ -1,5 +1,6 @@
 """The first rows of a file, under a row of pickers for what each column is."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,14 +12,15 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 from csviz.common.text import shortened
 from csviz.gui.widgets.controls import Choice, plain_tip
 from csviz.readers.preview import Preview
-from csviz.readers.roles import Role, Way
+from csviz.readers.roles import Way
 from csviz.readers.spellings import Doubt
 
-ROLES: dict[Role, str] = {
+ROLES = {
     "number": "Number",
     "category": "Category",
     "label": "Label",
     "current": "Decided today",
+    "score": "Score",
     "ignored": "Ignored",
 }
 _MEANINGS = {
@@ -26,6 +28,7 @@ _MEANINGS = {
     "category": "A feature, read as categories",
     "label": "The class to predict",
     "current": "The decisions made today, to compare the model with. Never a feature",
+    "score": "Another system's probability or raw score for a class, to be turned into decisions",
     "ignored": "Not shown to the model, but still there for costs, groups and dates",
 }
 _WAYS: dict[Doubt, dict[Way | None, str]] = {
@@ -41,8 +44,10 @@ Index = QModelIndex | QPersistentModelIndex
 
 
 class _Rows(QAbstractTableModel):
-    def __init__(self, preview: Preview | None, view: QWidget) -> None:
+    def __init__(self, preview: Preview | None, scores: Mapping[str, str], view: QWidget) -> None:
         super().__init__(view)
+        self.scored = {column: name for name, column in scores.items()}
+        self.classes = [*(preview.class_counts if preview else ()), *scores]
         self.uses = list(preview.uses.items()) if preview else []
         self.rows, self._lines = (preview.rows, preview.lines) if preview else ([], [])
         self.doubts = dict(preview.doubts) if preview else {}
@@ -90,11 +95,11 @@ class _Rows(QAbstractTableModel):
 class _Columns(QTableView):
     """The pickers sit in the header, under the names. Each is made when it first scrolls into view.
 
-    A column has a second one only where its texts might be read another way.
+    A column has a second one only where its texts might be read another way, or to name the class that it scores.
     """
 
     role_chosen = Signal(str, str)  # the column, and its role
-    way_chosen = Signal(str, object)  # the column, and the way to read its texts
+    way_chosen = Signal(str, object)  # the column, and the way to read its texts or the class that it scores
 
     def __init__(self) -> None:
         super().__init__()
@@ -107,7 +112,7 @@ class _Columns(QTableView):
         self.setCornerButtonEnabled(False)
         self.pickers: dict[int, Choice] = {}
         self.way_pickers: dict[int, Choice] = {}
-        self._rows = _Rows(None, self)
+        self._rows = _Rows(None, {}, self)
         specimen = Choice("", ROLES, letters=8)
         specimen.ensurePolished()
         self._picker_size = specimen.sizeHint()
@@ -118,8 +123,8 @@ class _Columns(QTableView):
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().sectionResized.connect(self._place_pickers)
 
-    def show_preview(self, preview: Preview | None) -> None:
-        old, self._rows = self._rows, _Rows(preview, self)
+    def show_preview(self, preview: Preview | None, scores: Mapping[str, str]) -> None:
+        old, self._rows = self._rows, _Rows(preview, scores, self)
         widths = [self.columnWidth(position) for position in range(len(old.uses))]
         if [name for name, _ in old.uses] != [name for name, _ in self._rows.uses]:
             widths = list(map(self._natural_width, range(len(self._rows.uses))))
@@ -151,7 +156,7 @@ class _Columns(QTableView):
         self._place_pickers()
 
     def _fit_header(self) -> None:
-        pickers = 1 + bool(self._rows.doubts)
+        pickers = 1 + bool(self._rows.doubts or self._rows.scored)
         self.horizontalHeader().setFixedHeight(self._picker_top(pickers) + 2)
 
     def _picker_top(self, place: int) -> int:
@@ -188,13 +193,18 @@ class _Columns(QTableView):
 
     def _show_use(self, position: int) -> None:
         (name, use), role, way = self._rows.uses[position], self.pickers[position], self.way_pickers[position]
-        role.show_value(use.role)
-        role.setToolTip(plain_tip(f"{_MEANINGS[use.role]}{f' ({use.reason})' if use.reason else ''}."))
+        is_score = name in self._rows.scored
+        shown = "score" if is_score else use.role
+        role.show_value(shown)
+        role.setToolTip(plain_tip(f"{_MEANINGS[shown]}{f' ({use.reason})' if use.reason else ''}."))
         font = role.font()
-        font.setBold(use.role in ("label", "current"))
+        font.setBold(shown in ("label", "current", "score"))
         role.setFont(font)
-        way.setVisible(name in self._rows.doubts)
-        if doubt := self._rows.doubts.get(name):
+        way.setVisible(is_score or name in self._rows.doubts)
+        if is_score:
+            way.show_value(self._rows.scored[name], {one: f"for {one}" for one in self._rows.classes})
+            way.setToolTip("The class that this column scores.")
+        elif doubt := self._rows.doubts.get(name):
             way.show_value(use.way, _WAYS[doubt])
             way.setToolTip(plain_tip(_WAY_TIPS[doubt]))
 
@@ -217,16 +227,16 @@ class ImportTable(_Columns):
         self.verticalScrollBar().valueChanged.connect(self.pinned.verticalScrollBar().setValue)
         self.pinned.verticalScrollBar().valueChanged.connect(self.verticalScrollBar().setValue)
 
-    def show_preview(self, preview: Preview | None) -> None:
+    def show_preview(self, preview: Preview | None, scores: Mapping[str, str]) -> None:
         uses = list(preview.uses.items()) if preview else []
         self._label = None
-        super().show_preview(preview)
+        super().show_preview(preview, scores)
         self._label = at = next((at for at, (_, use) in enumerate(uses) if use.role == "label"), None)
         if preview is None or at is None:
             self.pinned.hide()
             return
         rows = [row[at : at + 1] for row in preview.rows]
-        self.pinned.show_preview(replace(preview, uses=dict([uses[at]]), rows=rows, doubts=self._rows.doubts))
+        self.pinned.show_preview(replace(preview, uses=dict([uses[at]]), rows=rows, doubts=self._rows.doubts), scores)
         self._place_pickers()
 
     def _place_pickers(self) -> None:

@@ -54,11 +54,11 @@ class Exporter:
             model = later("analysis.remembering:with_memory", result)()
             later("storage.model_file:save_model", model, path, data=result.data)()
 
-        self._write("Export model", MODEL_SUFFIX, {"csviz model": MODEL_SUFFIX}, write)
+        self._write_model("Export model", MODEL_SUFFIX, {"csviz model": MODEL_SUFFIX}, write)
 
     def python(self) -> None:
         write = later("exports.python.module:export_python", self._result.model)
-        self._write("Export model as Python", "_model.py", {"Python": ".py"}, write)
+        self._write_model("Export model as Python", "_model.py", {"Python": ".py"}, write)
 
     def table(self, name: str) -> None:
         save, part = later("exports.tables:save_table", self._scene.result, name), self._scene.viewpoint.rows
@@ -90,6 +90,13 @@ class Exporter:
             self._session.notify(Notice(message_of(error), offers={"Save…": self._saver.save}))
 
         self._jobs.copy(what, later(f"exports.commands:{function}", self._result, self._saved_path), refused)
+
+    def _write_model(self, title: str, ending: str, filters: questions.Filters, write: Callable[[str], object]) -> None:
+        """One that cannot be stored says what to do, before a file is asked for."""
+        if self._result.model.kind.savable:
+            self._write(title, ending, filters, write)
+        else:
+            self._jobs.run("Exporting", later("storage.model_file:savable_name", self._result.model), lambda name: None)
 
     def _write(self, title: str, ending: str, filters: questions.Filters, write: Callable[[str], object]) -> None:
         if path := questions.ask_save_path(self._window, title, Path(self._saver.name).stem + ending, filters):

@@ -1,14 +1,16 @@
 """Bringing in examples, data, experiments and models. A failed load leaves the present work untouched."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from os import fspath
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from csviz.common.files import PathLike
 from csviz.data.dataset import Dataset, ReadOptions, Source
 from csviz.examples.catalog import EXAMPLES, Example
 from csviz.experiment.experiment import Experiment
@@ -28,6 +30,7 @@ from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 from csviz.storage.outputs import same_file
 
 _DRAG_POLL_MS = 100
+Scores = Mapping[str, str]  # by class, the column of its scores
 
 
 class Opener(QObject):
@@ -41,12 +44,14 @@ class Opener(QObject):
         self._is_first = True
         self._cancel_load: Callable[[], None] = lambda: None
 
-    def start(self, path: str | None) -> None:
+    def start(self, start: PathLike | Experiment | None) -> None:
         """A file named at the start is read on its guesses, without a question."""
-        if path is None:
+        if start is None:
             self.example(EXAMPLES["opening"])
+        elif isinstance(start, Experiment):
+            self._enter(State(start), Viewpoint())
         else:
-            self.open(path, preview=False)
+            self.open(fspath(start), preview=False)
         self.recovery.offer(self._recover)
 
     def example(self, example: Example) -> None:
@@ -76,9 +81,9 @@ class Opener(QObject):
             elif kind == "model":
                 self._load(path, lambda: _previewed(path), lambda result: self._show_model(result, path))
             elif preview:
-                self._preview(lambda options: self._read(Source(path, options)), path=path)
+                self._preview(lambda options, scores: self._read(Source(path, options), scores), path=path)
             else:
-                self._read(Source(path))
+                self._read(Source(path), None)
 
         def route(is_costs: bool) -> None:
             if is_costs:
@@ -96,8 +101,9 @@ class Opener(QObject):
     def paste_data(self) -> None:
         text = QApplication.clipboard().text()
 
-        def read(options: ReadOptions) -> None:
-            self._load(None, lambda: _keyed(later("readers.loading:dataset_from_text")(text, options)), self._show_data)
+        def read(options: ReadOptions, scores: Scores) -> None:
+            parse = later("readers.loading:dataset_from_text", text, options)
+            self._load(None, lambda: _keyed(parse()), partial(self._show_data, scores))
 
         if text.strip():
             self._saver.leave(lambda: self._preview(read, text=text))
@@ -105,11 +111,14 @@ class Opener(QObject):
             self._session.notify(Notice("The clipboard holds no table. Copy some cells in a spreadsheet first."))
 
     def review_columns(self) -> None:
-        if isinstance(source := self._session.experiment.data.origin, Source):
+        experiment = self._session.experiment
+        if isinstance(source := experiment.data.origin, Source):
+            in_file = {now: written for written, now in experiment.former_names.items()}
             self._preview(
-                lambda options: self._read(replace(source, options=options), is_edit=True),
+                lambda options, scores: self._read(replace(source, options=options), scores, is_edit=True),
                 path=source.path,
                 options=source.options,
+                scores={in_file.get(name, name): column for name, column in experiment.scores.items()},
             )
 
     def ask_test_file(self) -> None:
@@ -117,22 +126,22 @@ class Opener(QObject):
         if not isinstance(source, Source):
             self._session.notify(Notice("A test file goes with data that was opened from a file and not edited."))
         elif path := questions.ask_open_path(self._window, "Test file", {"Data": ""}):
-            self._read(replace(source, test_path=path), is_edit=True)
+            self._read(replace(source, test_path=path), None, is_edit=True)
 
-    def _preview(self, accepted: Callable[[ReadOptions], None], **what: Any) -> None:
+    def _preview(self, accepted: Callable[[ReadOptions, Scores], None], **what: Any) -> None:
         from csviz.gui.dialogs.import_dialog import ImportDialog
 
         dialog = ImportDialog(self._window, **what)
-        dialog.accepted.connect(lambda: accepted(dialog.options()))
+        dialog.accepted.connect(lambda: accepted(dialog.options(), dialog.scores))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def _read(self, source: Source, is_edit: bool = False) -> None:
+    def _read(self, source: Source, scores: Scores | None, is_edit: bool = False) -> None:
         def refused(error: Exception) -> None:
             self._refused(error, {"Review the columns…": lambda: self.open(source.path)})
 
         read, done = later("readers.loading:load_dataset", source), self._change_data if is_edit else self._show_data
-        self._load(source.path, lambda: _keyed(read()), done, refused, is_edit)
+        self._load(source.path, lambda: _keyed(read()), partial(done, scores), refused, is_edit)
 
     def _load(
         self, path: str | None, work: Callable[[], Any], done: OnValue, refused: Any = None, is_edit: bool = False
@@ -199,21 +208,31 @@ class Opener(QObject):
         self._saver.note_input(path)
         self.tab_wanted.emit("Surfaces")
 
-    def _show_data(self, data: Dataset) -> None:
-        self._enter(State(Experiment.start(data)), Viewpoint(), is_saved=data.origin is not None)
+    def _show_data(self, scores: Scores | None, data: Dataset) -> None:
+        self._enter(State(_with_scores(Experiment.start(data), scores)), Viewpoint(), is_saved=data.origin is not None)
         self.tab_wanted.emit("Surfaces")
         self._show_notes(data)
 
-    def _change_data(self, data: Dataset) -> None:
+    def _change_data(self, scores: Scores | None, data: Dataset) -> None:
         """The same file read another way: the costs and the model stay."""
         state = self._session.state
         viewpoint = Viewpoint(cell=self._session.viewpoint.cell)
-        self._session.enter(replace(state, experiment=state.experiment.with_reread(data)), "columns", viewpoint)
+        experiment = _with_scores(state.experiment.with_reread(data), scores)
+        self._session.enter(replace(state, experiment=experiment), "columns", viewpoint)
         self._show_notes(data)
 
     def _show_notes(self, data: Dataset) -> None:
         offers = {"Columns…": self.review_columns} if data.origin else {}
         self._session.notify(Notice("\n".join(data.notes), offers=offers) if data.notes else None)
+
+
+def _with_scores(experiment: Experiment, scores: Scores | None) -> Experiment:
+    """The preview knows classes by their names in the file. Unless the scores are new, the model stays."""
+    if scores is None:
+        return experiment
+    named = {experiment.former_names.get(name, name): column for name, column in scores.items()}
+    known = {name: column for name, column in named.items() if name in experiment.data.classes}
+    return experiment if known == experiment.scores else experiment.with_scores(known)
 
 
 def _keyed(data: Dataset) -> Dataset:

@@ -3,16 +3,18 @@
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
+from csviz.experiment.experiment import Experiment
 from csviz.gui.files.saving import Saver
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import state_folder
 from csviz.gui.state.session import Session
 from csviz.gui.work.worker import Worker, message_of
-from csviz.storage.experiment_file import save_experiment
+from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX
 
 _DELAY_MS = 2000
@@ -61,7 +63,7 @@ class Recovery(QObject):
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
         if self._lock.isLocked() or self._lock.tryLock(0):
-            document = self._saver.document()
+            document = _without_own_model(self._saver.document())
             self._worker.submit(lambda: save_experiment(document, self.copy), _ignore, self._failed, patient=True)
 
     def close(self) -> None:
@@ -81,6 +83,13 @@ class Recovery(QObject):
 
     def _failed(self, error: Exception) -> None:
         self._session.announce(f"No copy of unsaved work is being kept. {message_of(error)}")
+
+
+def _without_own_model(document: Document) -> Document:
+    """It cannot be stored, which is no reason to lose the costs."""
+    experiment, pins = document.experiment, tuple(pin for pin in document.pins if pin.kind.savable)
+    stored = experiment if experiment.kind.savable else experiment.with_model(Experiment.model)
+    return replace(document, experiment=stored, pins=pins)
 
 
 def _ignore(nothing: None) -> None:

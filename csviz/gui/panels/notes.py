@@ -22,6 +22,7 @@ class NoteCard(QFrame):
         self._act: Callable[[], object] | None = None
         self.text = label(role="small", wrap=True)
         self.button = button("", "", lambda: self._act and self._act())
+        self.button.setAccessibleName("Answer the note")
         layout = column(self.text, row(self.button, None), spacing=4)
         layout.setContentsMargins(8, 5, 8, 6)
         self.setLayout(layout)
@@ -32,6 +33,7 @@ class NoteCard(QFrame):
         if note:
             self.text.setText(note.text)
             self.button.setText(title.replace("&", "&&"))
+            self.button.setAccessibleName(title or "Answer the note")
             self.button.setVisible(act is not None)
             restyle(self, "role", "alert" if note.is_warning else "notice")
         self.setVisible(note is not None)

@@ -25,9 +25,6 @@ def command_table(window: MainWindow) -> Menu:
     def judged() -> bool:
         return shown() and editable()
 
-    def savable() -> bool:
-        return shown() and trainer.result is not None and trainer.result.model.can_be_saved
-
     def edit_costs(title: str, change: Callable[[CostSheet], CostSheet]) -> Callable[[], object]:
         return lambda: session.edit(title, lambda old: old.with_costs(change(old.costs)))
 
@@ -65,8 +62,8 @@ def command_table(window: MainWindow) -> Menu:
             Command("points", "Save points as CSV…", export.points, (), editable),
             None,
             Command("figure", "Export &figure…", window.export_figure, ("Ctrl+E",), shown),
-            Command("model", "Export &model…", export.model, ("Ctrl+Shift+E",), lambda: savable() and editable()),
-            Command("python", "Export model as P&ython…", export.python, (), savable),
+            Command("model", "Export &model…", export.model, ("Ctrl+Shift+E",), judged),
+            Command("python", "Export model as P&ython…", export.python, (), shown),
             {
                 "Export &table": [
                     Command(f"{name}Export", f"{title}…", partial(export.table, name), (), judged)

@@ -1,6 +1,5 @@
 """The main window: inputs on the left, pictures in the middle, the outcome on the right."""
 
-import os
 import sys
 from collections.abc import Callable
 
@@ -46,7 +45,7 @@ class MainWindow(QMainWindow):
     result_shown = Signal()  # the plots and tables hold the full-quality result of the newest edit
     frame_shown = Signal()  # the maps and the confusion matrix were painted for a newer edit than before
 
-    def __init__(self, commands: Callable[["MainWindow"], Menu], path: PathLike | None = None) -> None:
+    def __init__(self, commands: Callable[["MainWindow"], Menu], start: PathLike | Experiment | None = None) -> None:
         super().__init__()
         _OPEN_WINDOWS.add(self)
         self.session = session = Session(Experiment.start(blank_dataset()), Viewpoint(cell=(0, 1)), Style(), self)
@@ -71,7 +70,7 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self._connect()
         self.appearance.apply()  # last, because under a style sheet every move to a new parent is slow
-        self.opener.start(None if path is None else os.fspath(path))
+        self.opener.start(start)
         self._follow()
         self.cost_panel.table.setFocus()
 

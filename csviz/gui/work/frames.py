@@ -6,7 +6,7 @@ from typing import Any
 
 from csviz.analysis.baselines import bayes_rule
 from csviz.analysis.note import Note
-from csviz.analysis.notes import all_notes
+from csviz.analysis.notes import rule_and_notes
 from csviz.common.stages import Stage
 from csviz.experiment.result import Result
 from csviz.figures.maps.plane import Plane, plane_of
@@ -16,7 +16,7 @@ from csviz.figures.views.catalog import VIEWS, draw
 from csviz.gui.work.background import TASKS, is_small, mixtures_of
 
 # A result is drawn many times, as the view changes.
-_at_step, _notes_on = Stage(Result.at_step, keep=1), Stage(all_notes, keep=1)
+_at_step, _notes_on = Stage(Result.at_step, keep=1), Stage(rule_and_notes, keep=1)
 _bayes_rule, _mixtures_of = Stage(bayes_rule), Stage(mixtures_of)
 
 
