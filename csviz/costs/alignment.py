@@ -33,6 +33,7 @@ def align(cost: CostMatrix | None, labels: NDArray[Any]) -> Aligned:
             )
         return Aligned(labels, labels, np.array(cost.values))
 
+    _refuse_codes(labels, cost.classes)
     seen = dict(zip(positions(labels, cost.classes).tolist(), labels.tolist(), strict=True))
     if len(seen) < len(labels):
         raise InputError(f"Two of the labels {listed(labels)} match the same class of the cost matrix.")
@@ -61,6 +62,17 @@ def positions(labels: NDArray[Any], names: Any) -> Ints:
     if absent := [label_name(label) for label, at in zip(distinct, found, strict=True) if at is None]:
         raise InputError(f"There are no costs for the label {listed(absent)}. The costs name {listed(names)}.")
     return np.array(found, dtype=np.intp)[codes]
+
+
+def _refuse_codes(labels: NDArray[Any], names: tuple[Any, ...]) -> None:
+    """Labels that look like positions among the names. To take them as such would be a guess."""
+    could_be_codes = labels.dtype.kind in "iu" and np.isin(labels, range(len(names))).all()
+    if could_be_codes and None in match_labels(labels.tolist(), names):
+        raise InputError(
+            f"There are no costs for the labels {listed(labels)}. The costs name {listed(names)}. VotingClassifier, "
+            "StackingClassifier, BaggingClassifier and cross_val_predict recode labels as 0, 1, 2…: inside them, "
+            "use cost=costs.in_label_order(y)."
+        )
 
 
 def _typed_like(name: Any, labels: NDArray[Any]) -> Any:

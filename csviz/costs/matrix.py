@@ -68,6 +68,40 @@ class CostMatrix:
         object.__setattr__(self, "classes", class_names)
         object.__setattr__(self, "actions", action_names or class_names)
 
+    def in_label_order(self, y: ArrayLike) -> "CostMatrix":
+        """These costs without names, in the sorted order of the labels in `y`. Classes that `y` lacks are left out.
+
+        It is for scikit-learn's tools that recode the labels as 0, 1, 2… in that order, such as `VotingClassifier`.
+
+        Parameters
+        ----------
+        y : array-like of shape (rows,)
+
+        Returns
+        -------
+        CostMatrix
+
+        Examples
+        --------
+        >>> CostMatrix([[0, 1], [5, 0]], rows="actual", classes=["good", "bad"]).in_label_order(["good", "bad"])
+        CostMatrix([[0.0, 1.0], [5.0, 0.0]], rows='predicted')
+        """
+        if self.classes is None or self.actions is None:
+            return self
+        if len(self.actions) > len(self.classes):
+            raise InputError(
+                "Extra actions have no place among the labels. Use the model without them, and wrap the ensemble in "
+                "csviz.LeastCostClassifier(ensemble, costs)."
+            )
+        labels = np.unique(np.asarray(y)).tolist()
+        columns = [at for at in match_labels(labels, self.classes) if at is not None]
+        if len(set(columns)) < len(labels):
+            raise InputError(
+                f"The costs name {listed(self.classes)}, which does not cover the labels {listed(labels)}."
+            )
+        rows = match_labels([self.classes[at] for at in columns], self.actions)
+        return CostMatrix(self.values[np.ix_(np.array(rows), np.array(columns))], rows="predicted")
+
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("A CostMatrix cannot be changed. Make a new one.")
 

@@ -1,20 +1,25 @@
 """What every estimator here shares: scikit-learn's interface round a `Core`."""
 
+import math
 import warnings
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CLASSES
+from csviz.common.limits import MAX_CELLS, MAX_CLASSES
 from csviz.costs.alignment import align, positions
 from csviz.costs.signs import look_like_gains, sign_note
+from csviz.models.callers import refuse_tools_that_take_only_classes
 from csviz.models.core import Core, ProbabilisticCore, checked_row_costs, is_plain
+from csviz.models.importances import Specimens
 from csviz.models.rows import Rows
 
 
@@ -41,9 +46,11 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator, Core):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, row_costs: ArrayLike | None = None
     ) -> Self:
         """Train. `row_costs`, of shape (rows, actions, classes), take the place of `cost`'s values."""
-        self.fit_rows(*self.checked_training(X, y, sample_weight, row_costs))
+        rows, kept_costs = self.checked_training(X, y, sample_weight, row_costs)
+        self.fit_rows(rows, kept_costs)
         if look_like_gains(self.cost_values_):
             warnings.warn(sign_note(self.cost_values_, self.classes_.tolist(), "give their negatives"), stacklevel=2)
+        self._specimens = Specimens.of(rows, kept_costs)
         return self
 
     def checked_training(
@@ -56,9 +63,28 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator, Core):
         kept = np.ones(len(rows.y), dtype=bool) if sample_weight is None else np.asarray(sample_weight) > 0
         return rows, checked_row_costs(row_costs, len(kept), align(self.cost, rows.classes).values)[kept]
 
+    def predict(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> NDArray[Any]:
+        """The action chosen for each row."""
+        decisions = super().predict(X, row_costs)
+        if len(self.actions_) > len(self.classes_):
+            refuse_tools_that_take_only_classes()
+        return decisions
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """How much each column sways the decisions, on up to 200 training rows. They sum to 1, or are all zero."""
+        if "_specimens" not in vars(self):
+            raise AttributeError("feature_importances_ needs training rows, so only `fit` gives it.")
+        return self._specimens.importances(lambda X, row_costs: self._respond(X, self._costs_for(len(X), row_costs)))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def checked_rows(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Rows:
         """The first half of `fit`. Rows of zero weight are left out."""
-        features, labels = validate_data(self, X, y, dtype=np.float64)
+        features, labels = validate_data(self, _dense(X), y, dtype=np.float64)
         check_classification_targets(labels)
         distinct, codes = np.unique(labels, return_inverse=True)
         if len(distinct) > MAX_CLASSES:
@@ -90,11 +116,22 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator, Core):
         check_is_fitted(self)
         if is_plain(X, self.n_features_in_) and "feature_names_in_" not in vars(self):
             return X  # the full check takes longer than deciding a thousand rows
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        return validate_data(self, _dense(X), dtype=np.float64, reset=False)
 
 
 class ProbabilisticClassifier(CostSensitiveClassifier, ProbabilisticCore):
     """Its rule's cost-free answer is the class probabilities."""
+
+
+def _dense(X: Any) -> Any:
+    if not issparse(X):
+        return X
+    if math.prod(X.shape) > MAX_CELLS:
+        raise InputError(
+            f"Sparse rows are made dense, so they can have at most {MAX_CELLS:,} cells; X has shape {X.shape}. "
+            "Put TruncatedSVD before the model in a pipeline, or pass fewer rows at a time."
+        )
+    return X.toarray()
 
 
 def _checked_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:

@@ -218,7 +218,7 @@ def _estimator(stored: _Content) -> Any:
     cost = stored.cost and CostMatrix(
         stored.cost.values, rows="predicted", classes=stored.cost.classes, actions=stored.cost.actions
     )
-    estimator = kind.build(cost=cost, **stored.parameters)
+    estimator = kind.build(cost=cost, **{**kind.former_defaults, **stored.parameters})
 
     actions = (*stored.classes, *stored.extra_actions)
     require(0 < len(stored.classes) <= MAX_CLASSES and len(actions) <= MAX_ACTIONS, "It has no classes, or too many.")

@@ -40,6 +40,10 @@ def training(rows_per_class, repeats):
     show(f"EM, {len(y):,} rows", seconds(lambda: baseline.fit(X, y), repeats), theirs)
     baseline.fit_rows(rows := baseline.checked_rows(X, y))
     show(f"cost edit against its EM, {len(y):,} rows", seconds(lambda: trained.fit_rows(rows), repeats), theirs)
+    if trained.is_calibrated:
+        alone = CostSensitiveGMM(COSTS, teacher=False)
+        show("  without the teacher", seconds(lambda: alone.fit_rows(rows), repeats), theirs)
+        show("  the first fit, with EM and the teacher", seconds(lambda: trained.fit(X, y), repeats), theirs)
 
 
 def answering():

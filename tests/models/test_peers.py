@@ -32,7 +32,10 @@ POPULATION = random_mixtures(3, classes=3, spread=1.3)
 X, Y = POPULATION.sample([40] * 3, 0)
 PAID, ROWS = VALUES.T[Y], np.arange(len(Y))
 QUADRATIC = PolynomialFeatures(2, include_bias=False).fit_transform(scale(X))
-SAMPLED = {"check_sample_weight_equivalence_on_dense_data": "folds and bootstrap samples are drawn by row"}
+SAMPLED = {
+    f"check_sample_weight_equivalence_on_{form}_data": "folds and bootstrap samples are drawn by row"
+    for form in ("dense", "sparse")
+}
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")

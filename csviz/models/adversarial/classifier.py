@@ -1,7 +1,11 @@
 """The adversarial cost-sensitive classifier of Asif, Xing, Behpour and Ziebart (UAI 2015)."""
 
+import numpy as np
+
+from csviz.common.arrays import Floats
 from csviz.models.adversarial.core import AdversarialCore
 from csviz.models.base import CostSensitiveClassifier
+from csviz.models.callers import is_read_by_a_column_selector
 
 
 class AdversarialClassifier(CostSensitiveClassifier, AdversarialCore):
@@ -49,3 +53,16 @@ class AdversarialClassifier(CostSensitiveClassifier, AdversarialCore):
     >>> model.predict([[0.5], [4.5]]).tolist()
     ['good', 'bad']
     """
+
+    @property
+    def coef_(self) -> Floats:
+        # Column selectors take any `coef_` for one weight a column. Finding none, they use `feature_importances_`.
+        if self.features != "precomputed" and is_read_by_a_column_selector():
+            raise AttributeError('coef_ weighs features, not columns. Use importance_getter="feature_importances_".')
+        if "coef_" not in vars(self):
+            raise AttributeError("coef_ is there only after fit.")
+        return np.asarray(vars(self)["coef_"])
+
+    @coef_.setter
+    def coef_(self, coef: Floats) -> None:
+        self.__dict__["coef_"] = coef

@@ -89,6 +89,13 @@ class LeastCostClassifier(ProbabilisticClassifier):
     def __sklearn_tags__(self) -> Tags:
         return replace(super().__sklearn_tags__(), input_tags=get_tags(self.estimator).input_tags)
 
+    @property
+    def feature_importances_(self) -> Floats:
+        """The wrapped estimator's own, or else the sizes of its coefficients."""
+        if hasattr(self.estimator_, "feature_importances_"):
+            return np.asarray(self.estimator_.feature_importances_)
+        return np.asarray(np.abs(np.atleast_2d(self.estimator_.coef_)).sum(axis=0))
+
     def checked_rows(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Rows:
         (table,) = indexable(X)
         count = table.shape[0] if hasattr(table, "shape") else len(table)
