@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
@@ -15,6 +15,7 @@ from csviz.gui.plots.mapping import PixelMapping
 from csviz.gui.plots.marks import scaled_font
 
 _LEFT, _TOP, _RIGHT, _BOTTOM = 1, 7, 10, 2  # margins, in pixels
+_SLIDE_MS = 25
 _HIDDEN = Axis("", (0, 1), visible=False)
 
 
@@ -27,6 +28,7 @@ class PlotArea(QWidget):
     dropped = Signal(object, QPointF)
     scrolled = Signal(QPointF, float)  # in notches of the wheel
     box_resized = Signal()
+    moved = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,11 +38,13 @@ class PlotArea(QWidget):
         self.paints: list[Callable[[QPainter], None]] = [self.layers.paint]  # of the area, from back to front
         self.takes_wheel = False  # otherwise it scrolls the page that the plot is on
         self._figure = Figure("", _HIDDEN, _HIDDEN)
-        self._region: Region = (0, 1, 0, 1)
+        self.wanted: Region = (0, 1, 0, 1)  # equal scales may show more
         self._colours: Palette | None = None
         self._axes: tuple[AxisOnScreen, ...] = ()
         self._held: QPointF | None = None  # where the pointer was last, while a button is down
         self._is_dragging = False
+        self._slide = QTimer(self, singleShot=True, interval=_SLIDE_MS)
+        self._slide.timeout.connect(lambda: self.move_to(self.wanted))
         self.setMouseTracking(True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -52,8 +56,15 @@ class PlotArea(QWidget):
         self.move_to(region)
         self.layers.show_layers(figure.layers)
 
+    def slide_to(self, region: Region) -> None:
+        """Painting waits a moment for a figure of the new region, since a mouse reports faster than a screen shows."""
+        self.wanted, self.mapping = region, replace(self.mapping, region=self._fitted(region, self.box))
+        if not self._slide.isActive():
+            self._slide.start()
+
     def move_to(self, region: Region) -> None:
-        self._region = region
+        self._slide.stop()
+        self.wanted = region
         figure, font, old = self._figure, scaled_font(0.9), self.mapping
 
         def axes_over(shown: Region) -> tuple[AxisOnScreen, ...]:
@@ -64,14 +75,17 @@ class PlotArea(QWidget):
         below, beside = axes_over(region)
         box = self.rect().adjusted(_LEFT + beside.room, _TOP, -_RIGHT, -_BOTTOM - below.room)
         box.setSize(box.size().expandedTo(QSize(1, 1)))
-        if figure.equal_scales:
-            region = at_equal_scales(region, (box.width(), box.height()))
+        region = self._fitted(region, box)
         self.mapping = PixelMapping(region, box.width(), box.height(), self.devicePixelRatioF())
         if (axes := axes_over(region)) is not self._axes or box != self.box:
             self._axes, self.box = axes, box
             self.update()
+            self.moved.emit()
         if replace(old, region=region) != self.mapping:
             self.box_resized.emit()
+
+    def _fitted(self, region: Region, box: QRect) -> Region:
+        return at_equal_scales(region, (box.width(), box.height())) if self._figure.equal_scales else region
 
     def place(self, position: QPointF) -> tuple[float, float]:
         return self.mapping.place(position - QPointF(self.box.topLeft()))
@@ -86,15 +100,15 @@ class PlotArea(QWidget):
         return QSize(80, 60)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.move_to(self._region)
+        self.move_to(self.wanted)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange:
-            self.move_to(self._region)
+            self.move_to(self.wanted)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.mapping.density != self.devicePixelRatioF():  # it has moved to another screen
-            self.move_to(self._region)
+            self.move_to(self.wanted)
         with QPainter(self) as painter:
             paper = self._colours.paper if self._colours else self.palette().color(QPalette.ColorRole.Base)
             painter.fillRect(event.rect(), paper)

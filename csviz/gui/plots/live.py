@@ -13,6 +13,7 @@ class LivePlot(Plot):
         super().__init__(**options)
         self.name = name
         self.is_minor = False  # it may lag a little during a drag
+        self.follows_region = False  # otherwise a pan leaves it as it is
         self._renderer, self._session, self._optional = renderer, renderer.session, optional
         renderer.add(self)
         self.resized.connect(renderer.refresh)

@@ -31,9 +31,10 @@ class MapPlot(LivePlot):
         self._brush: float | None = None  # while there is one, the left button draws and the others pan
         self._pointer = QRect()  # round the probe's cross or the brush's ring
         self.area.paints += [self.wet_paint.paint, self._paint_pointer]
-        self.area.takes_wheel = True
+        self.area.takes_wheel = self.follows_region = True
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleDescription(_KEYS)
+        self.area.moved.connect(self._place_pointer)
         self.area.dragged.connect(self._drag)
         self.area.dropped.connect(self._drop)
         self.area.scrolled.connect(self._scroll)
@@ -123,9 +124,10 @@ class MapPlot(LivePlot):
 
     def _follow(self) -> None:
         self.region = self._session.viewpoint.region
-        if self.region:
-            self.area.move_to(self.region)
-        self._place_pointer()
+        if self.region and self.region != self.area.wanted:
+            self.area.slide_to(self.region)
+        else:
+            self._place_pointer()
 
     def _place_pointer(self) -> None:
         is_hidden = not self.isVisible() or (self._session.viewpoint.probe_pinned and self._brush is None)

@@ -99,7 +99,8 @@ class Renderer(QObject):
         for turn, plot in enumerate(visible):
             if scene.coarse and plot.is_minor and (self._frames + turn) % _TURNS:
                 continue
-            own = replace(scene, pixels=plot.pixels, density=plot.devicePixelRatioF())
+            seen = viewpoint if plot.follows_region else replace(viewpoint, region=None)
+            own = replace(scene, viewpoint=seen, pixels=plot.pixels, density=plot.devicePixelRatioF())
             if (basis := basis_of(plot.name, own)) != self._plots[plot]:
                 orders[plot] = (plot.name, own, basis)
         self._drawing = scene
