@@ -11,6 +11,7 @@ from csviz.common.progress import quietly, report
 from csviz.common.text import listed
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
+from csviz.figures.maps.layers import LAYERS
 from csviz.figures.palette import Style
 from csviz.figures.print.files import figure_format, save_figures
 from csviz.figures.print.options import FigureOptions
@@ -38,6 +39,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     plane.add_argument("--axes", nargs=2, metavar=("X", "Y"), help="the names of the two features to plot")
     plane.add_argument("--principal", action="store_true", help="plot the first two principal components")
     group.add_argument("--cell", nargs=2, metavar=("PREDICTED", "ACTUAL"), help="the cost to mark and to sweep")
+    group.add_argument(
+        "--layer", dest="layers", choices=LAYERS, action="append", help="also show this on the maps; repeatable"
+    )
     group.add_argument("--rows", choices=("train", "test"), help="the rows that are drawn and counted (default: test)")
     group.add_argument("--width", metavar="LENGTH", type=_inches, help="of the page, such as 7in or 18cm")
     group.add_argument("--height", metavar="LENGTH", type=_inches)
@@ -57,6 +61,9 @@ def execute(arguments: Namespace) -> Reply:
     page.size(len(names))
     document = options.document_from(arguments, [arguments.out])
     viewpoint = replace(document.viewpoint, **_viewpoint_changes(arguments, document.experiment))
+    for layer in arguments.layers or ():
+        viewpoint = viewpoint.with_layer(layer)
+    viewpoint = viewpoint.with_layer("rings") if arguments.cell else viewpoint
     scene = replace(scene_of(replace(document, viewpoint=viewpoint)), style=Style(arguments.dark, arguments.greyscale))
     report("Drawing")
     save_figures(draw_panels(scene, names, page), arguments.out, page, scene.style)

@@ -15,6 +15,7 @@ from csviz.common.arrays import Floats
 Region = tuple[float, float, float, float]  # left, right, bottom, top
 Dash = Literal["solid", "dashed", "dotted"]
 Shape = Literal["circle", "square", "triangle", "diamond", "wedge", "pentagon", "star", "hexagon", "cross", "plus"]
+HALO = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class Line:
     colour: str
     width: float = 1.5
     dash: Dash = "solid"
+    halo: str | None = None  # the colour of an unbroken line under it, `HALO` times as wide
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """How a result is looked at. Changing any of this never trains."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from csviz.analysis.sweep import Sweep
@@ -28,9 +28,12 @@ class Viewpoint:
     alone: int = 0  # the action that the surface "alone" shows
     confusion: Literal["counts", "shares", "cost"] = "counts"
     randomised: bool = False  # price the adversarial predictor's mixed strategy instead of its rounded one
-    ghost: bool = True
-    bayes: bool = False
+    layers: tuple[str, ...] = ("before", "unsure")  # those of `maps.layers.LAYERS` that are on
     step: int | None = None  # a position in the training history; None for the final model
+
+    def with_layer(self, name: str, on: bool = True) -> "Viewpoint":
+        layers = {*self.layers, name} if on else set(self.layers) - {name}
+        return replace(self, layers=tuple(sorted(layers)))
 
 
 @dataclass(frozen=True, eq=False)

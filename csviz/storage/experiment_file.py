@@ -83,13 +83,21 @@ def _stored_data(data: Dataset) -> dict[str, Any]:
 
 
 def _document(content: dict[str, Any]) -> Document:
-    stored = record(_Content, content, "file")
+    stored = record(_Content, content | {"view": _with_layers(content.get("view"))}, "file")
     require(len(stored.pins) <= _MOST_PINS and len(stored.datasets) <= _MOST_PINS + 1, "It has too many pins.")
     require(not any("\0" in name for name in stored.cost_files), "A cost file's name is not a path.")
     _check_viewpoint(stored.view)
     datasets = [_dataset(data) for data in stored.datasets]
     current, *pins = (_experiment(one, datasets) for one in (stored.experiment, *stored.pins))
     return Document(current, stored.view, tuple(pins), stored.tab, stored.cost_files)
+
+
+def _with_layers(view: Any) -> Any:
+    """A view of version 1 has two switches, and shows all the other layers."""
+    if not isinstance(view, dict) or "layers" in view:
+        return view
+    switched = {"bayes": view.get("bayes", False), "before": view.get("ghost", True)}
+    return view | {"layers": [name for name, on in switched.items() if on] + ["far", "gaussians", "rings", "unsure"]}
 
 
 def _dataset(content: Mapping[str, Any]) -> Dataset:

@@ -118,7 +118,7 @@ def test_the_cost_surface_spans_the_games_expected_costs():
 
 def test_only_regions_far_from_the_training_rows_are_hatched():
     result = trained()
-    figure = draw("predictor", Scene(result, Viewpoint(region=(-15, 15, -15, 15)), pixels=SIZE))
+    figure = draw("predictor", Scene(result, Viewpoint(region=(-15, 15, -15, 15), layers=("far",)), pixels=SIZE))
     hatching = layers(figure, Line)[0]
     starts, ends = np.column_stack([hatching.x, hatching.y]).reshape(-1, 3, 2)[:, :2].transpose(1, 0, 2)
     hatched = KDTree(np.linspace(starts, ends, 200).reshape(-1, 2))
@@ -167,7 +167,7 @@ def test_the_ghost_is_the_earlier_boundary_and_memory_changes_nothing():
     draw("predictor", Scene(before, pixels=SIZE))
     draw("predictor", Scene(now, Viewpoint(region=(0, 1, 0, 1)), before=before, pixels=SIZE))
     again = draw("predictor", Scene(now, before=before, pixels=SIZE))
-    (ghost,) = [line for line in layers(again, Line) if line.dash == "dotted"]
+    (ghost,) = [line for line in layers(again, Line) if line.halo]
     np.testing.assert_array_equal(np.column_stack([ghost.x, ghost.y]), earlier)
     np.testing.assert_array_equal(pixels(again)[0], pixels(fresh)[0])
 
@@ -180,7 +180,7 @@ def test_a_pin_that_needs_other_columns_is_left_out():
 
 def test_rings_are_round_the_selected_cells_rows():
     result = trained()
-    figure = draw("adversary", Scene(result, Viewpoint(cell=(2, 0))))
+    figure = draw("adversary", Scene(result, Viewpoint(cell=(2, 0), layers=("rings",))))
     (rings,) = [points for points in layers(figure, Points) if points.hollow]
     X, y = result.data.X[result.test.rows], result.data.y[result.test.rows]
     wanted = X[(result.model.predict(X) == "C") & (y == 0)]
@@ -200,7 +200,7 @@ def test_an_ellipse_is_two_deviations_from_its_own_class():
     rng, y = np.random.default_rng(0), np.arange(900) % 2
     data = replace(table_of(y, u=rng.normal(10 * y, 2), v=rng.normal(0, 0.5, 900)), classes=("z", "a"))
     experiment = Experiment.start(data, model="gmm-baseline").with_setting("n_components", 1)
-    scene = Scene(result := run(experiment))
+    scene = Scene(result := run(experiment), Viewpoint(layers=("gaussians",)))
     outlines = [line for line in layers(draw("adversary", scene), Line) if scene.palette.ink not in line.colour]
     for actual, line in enumerate(sorted(outlines, key=lambda line: channels(line.colour)[0])):  # blue, then orange
         own = data.X[result.train.rows][y[result.train.rows] == actual]

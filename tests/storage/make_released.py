@@ -46,8 +46,7 @@ def full_document():
         alone=2,
         confusion="cost",
         randomised=True,
-        ghost=False,
-        bayes=True,
+        layers=("bayes", "far", "gaussians", "rings", "unsure"),
         step=3,
     )
     generated = generate(Recipe("moons", 5, 2, 0.25, 1.5, 3))

@@ -4,13 +4,24 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.stages import stage
-from csviz.figures.figure import Line, Region
+from csviz.figures.figure import Key, Layer, Line, Region
 from csviz.figures.maps.projection import Projection
+from csviz.figures.scene import Scene
 
 _REACH = 0.055  # how far a row's presence is felt, as a share of the data's extent
 _CELLS_IN_REACH = 3
 _LEAST_PRESENCE = 0.2  # a lone row's, at 1.8 reaches
 _STEP, _STEPS_APART = 3, 3  # screen pixels between the places that are judged, and places between the lines
+
+
+def far_from_data(scene: Scene, projection: Projection, region: Region) -> tuple[list[Layer], list[Key]]:
+    palette, is_grey = scene.palette, scene.style.greyscale
+    if "far" not in scene.viewpoint.layers:
+        return [], []
+    # In grey, dark lines would pass for an action's texture.
+    colour, width = (palette.paper, 2.0) if is_grey else (palette.ink + "48", 1.0)
+    key = Key("far from data", colour if is_grey else palette.muted, hatched=True)
+    return [hatching(projection, region, scene.room, colour, width * scene.style.scale)], [key]
 
 
 @stage()

@@ -18,6 +18,8 @@ from csviz.figures.scene import Scene
 from csviz.models.abilities import HasComponents
 from csviz.models.table_model import TableModel
 
+_Pen = tuple[str, float, Dash, str | None]  # as in a `Line`
+
 _MOST_ELLIPSES = 120
 _MOST_KEYS = 20
 
@@ -27,8 +29,8 @@ def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer],
     palette, viewpoint = scene.palette, scene.viewpoint
     wanted: list[tuple[Result | None, str, str, float, Dash]] = [
         (scene.result, "boundary", palette.ink, 1.7, "solid"),
-        (scene.before if viewpoint.ghost else None, "before", palette.ink, 2.3, "dotted"),
-        (scene.bayes if viewpoint.bayes else None, "best possible (Bayes)", palette.accent, 1.6, "dashed"),
+        (scene.before if "before" in viewpoint.layers else None, "before", palette.accent, 2.4, "dashed"),
+        (scene.bayes if "bayes" in viewpoint.layers else None, "best possible (Bayes)", palette.ink, 2.2, "dotted"),
     ]
     for number, pin in enumerate(scene.pins):
         wanted.append((pin, f"pin {number + 1}: {pin.model.kind.title}", palette.pin(number), 1.4, "dashed"))
@@ -38,14 +40,15 @@ def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer],
         if result is not None and plane.suits(result.model):
             is_coarse = scene.coarse and (result is scene.result or result is scene.bayes)  # the others hold still
             pixels = image_pixels(scene, is_coarse)
-            layers.insert(0, _boundary(plane, result.model, region, pixels, is_coarse, (colour, width * weight, dash)))
+            pen = colour, width * weight, dash, palette.paper if label == "before" else None
+            layers.insert(0, _boundary(plane, result.model, region, pixels, is_coarse, pen))
             keys.append(Key(label, colour, dash=dash))
     return layers, keys
 
 
 @stage(keep=12)  # those of pins and of the result before an edit outlast many frames
 def _boundary(
-    plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool, pen: tuple[str, float, Dash]
+    plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool, pen: _Pen
 ) -> Line:
     x, y = surface_of(plane, model, region, pixels, coarse).boundary
     return Line(x, y, *pen)
@@ -109,7 +112,8 @@ def probe_marker(scene: Scene) -> list[Layer]:
 def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
     """Each Gaussian of a mixture at two standard deviations, projected as the points are."""
     model, projection, palette = scene.result.model, plane.projection, scene.palette
-    if not isinstance(model.estimator, HasComponents) or projection.lanes != (None, None):
+    is_wanted = "gaussians" in scene.viewpoint.layers and projection.lanes == (None, None)
+    if not (is_wanted and isinstance(model.estimator, HasComponents)):
         return []
     columns = [model.encoder.positions(model.features[column])[0] for column in projection.columns]
     turn = np.append(np.linspace(0, 2 * np.pi, 49), np.nan)

@@ -48,7 +48,7 @@ def data_points(scene: Scene, projection: Projection, region: Region) -> tuple[l
 
 def rings(scene: Scene, projection: Projection, region: Region) -> tuple[list[Layer], list[Key]]:
     palette, cell = scene.palette, scene.cell
-    if cell is None or scene.viewpoint.points == "none":
+    if cell is None or scene.viewpoint.points == "none" or "rings" not in scene.viewpoint.layers:
         return [], []
     places = projection.points[scene.result.outcome(scene.viewpoint.rows).rows_in(*cell)]
     places = places[_within(places[:, 0], places[:, 1], region)]

@@ -47,15 +47,10 @@ def stripe_colour(palette: Palette, action: int) -> str:
     return mixed(palette.paper, palette.colour(action), strength)
 
 
-def paint_decisions(surface: Surface, palette: Palette, scale: float) -> Pixels:
-    """Each pixel's action, paler as its lead over the next shrinks. `scale` is pixels to one of the screen's."""
-    response, actions = surface.response, range(len(palette.costs.actions))
-    best, second = np.zeros((2, len(response.decisions)))
-    for column in response.preference.T:
-        second = np.maximum(second, np.minimum(best, column))
-        best = np.maximum(best, column)
-    level = surface.lattice.smoothed(best - second, _LEVELS - 1)
-    chosen = surface.decided()
+def paint_decisions(surface: Surface, palette: Palette, scale: float, pales: bool) -> Pixels:
+    """Each pixel's action, which `pales` as its lead shrinks. `scale` is pixels to one of the screen's."""
+    chosen, actions = surface.decided(), range(len(palette.costs.actions))
+    level = surface.lattice.smoothed(_leads(surface.response.preference), _LEVELS - 1) if pales else _LEVELS - 1
     shades = np.concatenate([_ramp((tint(palette, action, 0), tint(palette, action))) for action in actions])
     painted = _looked_up(shades, chosen * _LEVELS + level)
     # Grey alone would not tell an extra action from a pale class, nor one class from another in print.
@@ -124,6 +119,14 @@ def adversary_steps(surface: Surface, regret: Floats) -> Steps:
 
 def as_image(painted: Pixels, lattice: Lattice) -> Image:
     return Image(np.ascontiguousarray(painted).view(np.uint8).reshape(*painted.shape, 4), lattice.region)
+
+
+def _leads(preference: Floats) -> Floats:
+    best, second = np.zeros((2, len(preference)))
+    for column in preference.T:
+        second = np.maximum(second, np.minimum(best, column))
+        best = np.maximum(best, column)
+    return best - second
 
 
 def _packed(rgb: Floats) -> Pixels:

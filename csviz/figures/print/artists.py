@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from csviz.figures.figure import Boxes, Image, Layer, Line, Points, Text
+from csviz.figures.figure import HALO, Boxes, Image, Layer, Line, Points, Text
 
 # Each shape's marker, and the size that makes it look as large as a circle.
 _MARKERS = {
@@ -42,6 +42,8 @@ def draw_layers(axes: Axes, layers: Sequence[Layer], pixel: float, font_size: fl
                 )
             case Line():
                 width, dashes = layer.width * pixel, _DASHES[layer.dash]
+                if layer.halo:
+                    axes.plot(layer.x, layer.y, color=layer.halo, lw=HALO * width, solid_capstyle="butt", zorder=z)
                 axes.plot(layer.x, layer.y, color=layer.colour, lw=width, ls=dashes, solid_capstyle="butt", zorder=z)
             case Points():
                 marker, size = _MARKERS[layer.shape]

@@ -33,7 +33,7 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
     needs = {need for name in view_names for need in VIEWS[name].needs}
     if scene.final is None and viewpoint.step is not None and 0 <= viewpoint.step < len(result.history):
         scene = replace(scene, result=result.at_step(viewpoint.step), final=result)
-    if scene.bayes is None and (viewpoint.bayes or "bayes" in needs):
+    if scene.bayes is None and "bayes" in (*viewpoint.layers, *needs):
         scene = replace(scene, bayes=bayes_rule(result))
     if scene.mixtures is None and "mixtures" in needs:
         scene = replace(scene, mixtures=mixture_pair(result))

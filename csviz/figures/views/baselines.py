@@ -14,7 +14,7 @@ TRUE_RULE = "True (Bayes)"
 
 def decision_plot(scene: Scene, result: Result, title: str) -> Figure:
     """Another result's decisions with nothing to compare them with, seen as the scene is."""
-    viewpoint = replace(scene.viewpoint, surface="decisions", bayes=False, probe_pinned=False)
+    viewpoint = replace(scene.viewpoint.with_layer("bayes", False), surface="decisions", probe_pinned=False)
     return replace(predictor(replace(scene, result=result, viewpoint=viewpoint, before=None, pins=())), title=title)
 
 

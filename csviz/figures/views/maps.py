@@ -13,7 +13,7 @@ from csviz.common.text import shortened
 from csviz.costs.normal_form import regrets
 from csviz.figures.figure import ColourBar, Figure, Key
 from csviz.figures.maps import overlays, shading
-from csviz.figures.maps.hatching import hatching
+from csviz.figures.maps.hatching import far_from_data
 from csviz.figures.maps.plane import Plane, plane_of, region_of
 from csviz.figures.maps.points import data_points, rings
 from csviz.figures.maps.shading import Steps
@@ -45,11 +45,11 @@ class _Map:
         return shading.adversary_steps(self.surface, regrets(model.costs_at(self.plane.held)))
 
     def decisions(self, title: str, note: str = "") -> Figure:
-        palette = self.scene.palette
-        painted = shading.paint_decisions(self.surface, palette, self.scale)
+        palette, pales = self.scene.palette, "unsure" in self.scene.viewpoint.layers
+        painted = shading.paint_decisions(self.surface, palette, self.scale, pales)
         shades = tuple(shading.tint(palette, 0, sureness) for sureness in (1, 0.66, 0.33, 0))
         unsure = Key("less sure", shades[-2], bands=shades)
-        figure = self.framed(title, painted, [unsure], note=note)
+        figure = self.framed(title, painted, [unsure] if pales else [], note=note)
         names = overlays.region_names(self.scene, self.plane, self.surface) if palette.style.greyscale else []
         said = overlays.single_answer(self.scene, self.surface.lattice.region)
         return replace(figure, layers=[*figure.layers, *names, *said])
@@ -75,9 +75,8 @@ class _Map:
     ) -> Figure:
         """The painted surface with all that goes over it."""
         over, lattice = self._overlay, self.surface.lattice
-        *named, far = over.legend
         layers, notes = [shading.as_image(painted, lattice), *over.layers], f"{note} {over.note}".strip()
-        return replace(over, title=title, layers=layers, legend=[*named, *keys, far], colour_bar=bar, note=notes)
+        return replace(over, title=title, layers=layers, legend=[*over.legend, *keys], colour_bar=bar, note=notes)
 
     @cached_property
     def _overlay(self) -> Figure:
@@ -86,15 +85,12 @@ class _Map:
         lines, line_keys = overlays.boundaries(scene, plane, region)
         points, thinned = data_points(scene, projection, region)
         ringed, ring_keys = rings(scene, projection, region)
-        # In grey, dark lines would pass for an action's texture.
-        colour, width = (palette.paper, 2.0) if palette.style.greyscale else (palette.ink + "30", 1.0)
-        far = hatching(projection, region, scene.room, colour, width * scene.style.scale)
-        far_key = Key("far from data", colour[:7] if palette.style.greyscale else palette.muted, hatched=True)
+        far, far_keys = far_from_data(scene, projection, region)
         return Figure(
             "",
             *plane.plot_axes(region),
-            [far, *points, *lines, *ringed, *overlays.probe_marker(scene)],
-            [*overlays.class_keys(palette), *line_keys, *ring_keys, far_key],
+            [*far, *points, *lines, *ringed, *overlays.probe_marker(scene)],
+            [*overlays.class_keys(palette), *line_keys, *ring_keys, *far_keys],
             note=f"{plane.caption} {thinned}".strip(),
             equal_scales=projection.shares_unit,
         )

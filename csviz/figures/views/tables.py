@@ -101,7 +101,7 @@ def confusion_table(scene: Scene, name: str = "Confusion") -> Figure:
         values = outcome.bill if viewpoint.confusion == "cost" else outcome.confusion.astype(float)
         what = f"{with_unit('Total cost', result)} in each cell." if viewpoint.confusion == "cost" else ""
         texts = [[format_number(value) for value in row] for row in values]
-    before = scene.before.priced_like(result, viewpoint.rows) if scene.before and viewpoint.ghost else None
+    before = scene.before.priced_like(result, viewpoint.rows) if scene.before else None
     if before and viewpoint.confusion == "counts" and not outcome.is_randomised:
         changes = (outcome.confusion - before.confusion).tolist()
         details = [[f"{change:+,}".replace("-", "−") if change else "" for change in row] for row in changes]

@@ -69,6 +69,7 @@ class OutcomePanel(QWidget):
                 spacing=7,
             )
         )
+        self.table.clicked.connect(lambda: session.show_layer("rings"))
         self.rows.chosen.connect(self._choose_rows)
         self.mode.chosen.connect(lambda mode: session.change_view(confusion=mode))
         renderer.frame_ready.connect(self._follow)

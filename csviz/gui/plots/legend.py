@@ -47,10 +47,12 @@ class Legend(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(self._font)
-            for number, line in enumerate(self._lines(self.width())):
+            lines = self._lines(self.width())
+            for number, line in enumerate(lines):
+                y = self.height() // 2 + (number - len(lines) / 2) * self._line
                 x = max(0, (self.width() - sum(self._widths[at] for at in line) + _GAP) / 2)
                 for at in line:
-                    self._draw(painter, self.entries[at], QRectF(x, number * self._line, self._widths[at], self._line))
+                    self._draw(painter, self.entries[at], QRectF(x, y, self._widths[at], self._line))
                     x += self._widths[at]
 
     def _lines(self, width: int) -> list[list[int]]:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QByteArray, QDataStream, QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QPainterPath, QPixmap
 
 from csviz.common.arrays import Floats
-from csviz.figures.figure import Boxes, Image, Layer, Line, Points, Shape, Text
+from csviz.figures.figure import HALO, Boxes, Image, Layer, Line, Points, Shape, Text
 from csviz.gui.plots.mapping import PixelMapping
 from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font
 
@@ -53,7 +53,10 @@ def _line(painter: QPainter, layer: Line, mapping: PixelMapping) -> None:
         stroke = pen(layer.colour, 1 if is_thin else layer.width, layer.dash)
         stroke.setCosmetic(is_thin)
         painter.setRenderHint(_SMOOTH_EDGES)
-        painter.strokePath(_path(*mapping.pixels(np.asarray(layer.x, float), np.asarray(layer.y, float))), stroke)
+        path = _path(*mapping.pixels(np.asarray(layer.x, float), np.asarray(layer.y, float)))
+        if layer.halo:
+            painter.strokePath(path, pen(layer.halo, HALO * layer.width))
+        painter.strokePath(path, stroke)
         painter.setRenderHint(_SMOOTH_EDGES, False)
 
 

@@ -106,6 +106,9 @@ class Session(QObject):
             self.viewpoint = viewpoint
             self.viewpoint_changed.emit()
 
+    def show_layer(self, name: str, on: bool = True) -> None:
+        self.change_view(layers=self.viewpoint.with_layer(name, on).layers)
+
     def restyle(self, style: Style) -> None:
         self.style = style
         self.style_changed.emit()

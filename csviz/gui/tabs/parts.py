@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from csviz.costs.presets import cell_span
 from csviz.gui.panels.cost_table import rounded, set_factor
+from csviz.gui.plots.layer_menu import layer_button
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.plots.map import MapPlot
@@ -43,9 +44,13 @@ class Maps(QWidget):
         self.legend, self.note = Legend(), label(role="muted", wrap=True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         self._row = evenly(*self.plots)
-        layout = column(self._row, self.legend, self.note, spacing=1)
+        self.layers = layer_button(renderer)
+        keys = row(self.legend, self.layers)
+        keys.setStretch(0, 1)
+        layout = column(self._row, keys, self.note, spacing=1)
         layout.setStretch(0, 1)
         self.setLayout(layout)
+        self.layers.setVisible(keyed)
         renderer.frame_ready.connect(self._caption)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

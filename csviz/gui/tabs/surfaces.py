@@ -3,12 +3,11 @@
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from csviz.data.dataset import Recipe
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.painting import PaintBar
 from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, sweep_plot
 from csviz.gui.tabs.slicing import AxesBar, SliceSliders
-from csviz.gui.widgets.controls import Choice, boxed, column, row, tick, tool
+from csviz.gui.widgets.controls import Choice, boxed, column, row, tool
 from csviz.gui.widgets.keys import key_name
 from csviz.gui.work.renderer import Renderer
 
@@ -26,12 +25,6 @@ class SurfacesTab(QWidget):
         self.brushes = PaintBar(renderer, self.maps.plots)
         self.surface = Choice("What the surfaces show", letters=11)
         self.points = Choice("Which points are drawn", letters=10)
-        self.ghost = tick(
-            "Before", "Keep the boundary from before the last edit", lambda on: session.change_view(ghost=on)
-        )
-        self.bayes = tick(
-            "Bayes rule", "The best boundary for the true density", lambda on: session.change_view(bayes=on)
-        )
         fit = tool("fit", f"Fit the data ({key_name('Ctrl+0')})", lambda: session.change_view(region=None))
         self.strategies, self.sweep = LivePlot("strategies", renderer, captioned=False), sweep_plot(renderer, "sweep")
         self.strategies.is_minor = self.sweep.is_minor = True
@@ -42,7 +35,7 @@ class SurfacesTab(QWidget):
         self.details = boxed(column(evenly(self.strategies, self.sweep)))
         middle = row(self.maps, self.sliders)
         middle.setStretch(0, 1)
-        bar = row(self.surface, self.points, self.ghost, self.bayes, None, self.charts, fit, spacing=8)
+        bar = row(self.surface, self.points, None, self.charts, fit, spacing=8)
         self.setLayout(
             page((bar, 0), (self.axes, 0), (self.brushes, 0), (middle, 19), (self.why, 0), (self.details, 9))
         )
@@ -84,6 +77,3 @@ class SurfacesTab(QWidget):
         self.points.show_value(viewpoint.points, {"rows": judged, "all": "All points", "none": "No points"})
         self.points.setVisible(not opened)
         self.sweep.setVisible(not opened)
-        self.ghost.setChecked(viewpoint.ghost)
-        self.bayes.setChecked(viewpoint.bayes)
-        self.bayes.setVisible(isinstance(experiment.data.origin, Recipe))

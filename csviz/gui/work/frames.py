@@ -61,7 +61,7 @@ def basis_of(name: str, scene: Scene) -> list[object]:
     scene = replace(
         scene,
         viewpoint=scene.viewpoint if follows_probe else replace(scene.viewpoint, probe=None),
-        bayes=scene.bayes if "bayes" in needs or scene.viewpoint.bayes else None,
+        bayes=scene.bayes if "bayes" in needs or "bayes" in scene.viewpoint.layers else None,
         **unneeded,
     )
     return [name, *(getattr(scene, field.name) for field in fields(scene))]
