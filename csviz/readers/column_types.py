@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from csviz.common.arrays import Bools
+from csviz.common.arrays import Bools, Floats
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, format_number, shortened
 from csviz.data.dataset import Column
@@ -46,7 +46,17 @@ def as_numbers(name: str, cells: Cells, where: Where, notes: list[str]) -> Colum
         notes.append(
             f"{name!r} has {counted(len(rows), 'infinite or enormous value')} ({where(rows[0])}), read as missing."
         )
+    if _may_be_day_numbers(values):
+        notes.append(f"{name!r} may hold dates, as a spreadsheet's day numbers. If so, it is best ignored.")
     return Column(name, values)
+
+
+def _may_be_day_numbers(values: Floats) -> bool:
+    """Whole numbers from 1990 to 2035, and not round ones, which are more likely to be money."""
+    if not 32_874 <= np.fmin.reduce(values[:1000]) <= np.fmax.reduce(values[:1000]) <= 49_674:
+        return False
+    known = values[~np.isnan(values)]
+    return bool(known.min() >= 32_874 and known.max() <= 49_674 and not (known % 1).any() and (known % 10).any())
 
 
 def far_value_notes(columns: Sequence[Column], rows: Bools, where: Where) -> list[str]:

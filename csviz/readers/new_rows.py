@@ -11,7 +11,15 @@ from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
 from csviz.costs.labels import label_name
 from csviz.data.encoding import Input
-from csviz.readers.cells import LARGEST_NUMBER, MISSING_IN_TEXT, is_missing, match_names, name_key, read_numbers
+from csviz.readers.cells import (
+    LARGEST_NUMBER,
+    MISSING_IN_TEXT,
+    clean_value,
+    is_missing,
+    match_names,
+    name_key,
+    read_numbers,
+)
 from csviz.readers.formats.table import Texts
 
 UNSEEN = -1.0  # the stored form of a category that training never met
@@ -27,6 +35,7 @@ class NewRows:
         self._missing: Counter[str] = Counter()
         self._strange: Counter[str] = Counter()
         self._examples: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._respelt: dict[str, str] = {}  # an example, by column
 
     def stored(self, columns: Mapping[str, Any]) -> Floats:
         if absent := [feature.name for feature in self._inputs if feature.name not in columns]:
@@ -48,6 +57,7 @@ class NewRows:
                 effect = "missing" if feature.categories is None else "none of the known ones"
                 examples = listed(self._examples[feature.name])
                 notes.append(f"{feature.name!r} has {what} in {counted(count, 'row')} ({examples}), read as {effect}.")
+        notes += [f"In {name!r}, spellings were matched to training's: {one}." for name, one in self._respelt.items()]
         return notes
 
     def _column(self, feature: Input, raw: Any) -> Floats:
@@ -64,6 +74,9 @@ class NewRows:
         else:
             read = category_positions(texts, feature.categories)
             strange = list(np.flatnonzero(read == UNSEEN))
+            for at in np.flatnonzero(read >= 0):
+                if clean_value(texts[at]) != clean_value(known := feature.categories[int(read[at])]):
+                    self._respelt.setdefault(feature.name, f"{shortened(texts[at], 30)!r} to {known!r}")
         values = read[cells.codes]
         self._count(feature.name, values, cells.codes, strange, texts)
         return values

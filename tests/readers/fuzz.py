@@ -3,6 +3,7 @@
 For a long run under a cap on memory: python -m tests.readers.fuzz [SECONDS] [FIRST_SEED]
 """
 
+import gzip
 import io
 import random
 import sys
@@ -15,6 +16,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from csviz.common.errors import InputError
 from csviz.data.encoding import Encoder
@@ -33,6 +35,7 @@ TEXTS = [
     *["+1 1:0.5 3:2\n-1 2:1 # note\n+1 qid:2 1:3\n"] * 6,
     *["kind\tname\tmass\nd\tstring\tc\nclass\tmeta\t\na\tant\t0.5\nb\tbat\t?\n"] * 6,
     *["% Rows Columns\n2 2\n0 5\n1 0\n", "[0 1; 5 0]", "0\t1\n5\t0\n"] * 2,
+    *["C#x,cD#kind,T#day\n~,Aa,01JAN2021\n$(2),AA,2021m3\n", "actual,predicted,gain\ngood,bad,1\nbad,good,2\n"] * 3,
 ]
 PIECES = [
     *(bytes([byte]) for byte in b",;\t|\"'\n\r :{}[]%#@\\?-.0\x00\xff"),
@@ -61,11 +64,20 @@ def damaged_inside(path, rng):
     return out.getvalue()
 
 
+def packed(rng):
+    frame, out = pd.DataFrame(ROWS, columns=HEADER), io.BytesIO()
+    if rng.random() < 0.6:
+        return frame.to_parquet(compression=None)
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("rows.csv", frame.to_csv())
+    return rng.choice([out.getvalue(), gzip.compress(frame.to_csv().encode(), mtime=0)])
+
+
 def damaged_file(seed, folder, workbook_share):
     rng = random.Random(seed)
     path = folder / rng.choice(["rows.csv", "rows.csv", "rows.tab", "rows.cost"])
     if rng.random() >= workbook_share:
-        path.write_bytes(damaged(rng.choice(TEXTS), rng))
+        path.write_bytes(damaged(rng.choice(TEXTS) if rng.random() < 0.9 else packed(rng), rng))
         return path
     book = workbook(path, Data=[HEADER, *ROWS]) if rng.random() < 0.5 else open_document(path, [HEADER, *ROWS])
     path.write_bytes(damaged_inside(book, rng) if rng.random() < 0.7 else damaged(book.read_bytes(), rng))

@@ -35,6 +35,7 @@ SAME_COSTS = {
     "title, gaps and a footer": "Loan costs,,,\n\n,actual,good,bad,\n,good,0,1.5,\n,,,\n,bad,5,0,\n,Agreed in May,,,\n",
     "totals and remarks": "actual,good,bad,Total,Notes\ngood,0,1.5,1.5,agreed\nbad,5,0,5,\nTotal,5,1.5,6.5,\n",
     "names last": "bad,good,actual\n1.5,0,good\n0,5,bad\n",
+    "names last, under both sides": "bad,good,actual \\ predicted\n1.5,0,good\n0,5,bad\n",
     "empty diagonal": "actual,good,bad\ngood,,1.5\nbad,5,-\n",
     "a label above": ",Predicted,\n,good,bad\ngood,0,1.5\nbad,5,0\n",
     "a label above and beside": ",,Predicted,\n,,good,bad\nActual,good,0,1.5\n,bad,5,0\n",

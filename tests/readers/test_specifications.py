@@ -132,11 +132,16 @@ def test_statistics_packages_dates(text, moment):
 
 @pytest.mark.parametrize(
     ("name", "start", "is_feature"),
-    [("orderDate", 45_000, False), ("date", 20240101, False), ("paid_to_date", 45_000, True), ("date", 1, True)],
+    [("orderDate", 45_000, False), ("date", 20240101, False), ("paid_to_date", 95_000, True), ("date", 1, True)],
 )
 def test_dates_written_as_numbers(name, start, is_feature):
     data = read(x=X, **{name: [start + row // 2 for row in range(N)]}, label=AB)
     assert (name in data.features, said(data, name, "dates")) == (is_feature, not is_feature)
+
+
+def test_day_numbers_under_another_name_get_a_note():
+    assert said(read(x=X, opened=range(45_001, 45_001 + 3 * N, 3), label=AB), "'opened'", "day numbers")
+    assert not said(read(x=X, pay=range(40_000, 40_000 + 50 * N, 50), label=AB), "day numbers")
 
 
 def test_unnamed_row_numbers_are_an_id_in_any_order():

@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from collections import Counter
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -68,7 +69,8 @@ def numbers(cells: Any, usual: float | None, missing: list[str]) -> Floats:
 def category_codes(cells: Any, categories: list[str], missing: list[str]) -> Floats:
     """Each cell's position among the categories: NaN if it is missing, and -1 if training never saw it."""
     exact = {name: at for at, name in enumerate(categories)}
-    alike = {folded(name): at for at, name in enumerate(categories)}
+    keys = Counter(map(folded, categories))
+    alike = {folded(name): at for at, name in enumerate(categories) if keys[folded(name)] == 1}
     by_number: dict[Decimal | None, int | None] = {None: None}
     for at, number in enumerate(map(as_decimal, categories)):
         by_number[number] = None if number in by_number else at

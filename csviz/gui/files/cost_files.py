@@ -7,6 +7,8 @@ from typing import Any
 from PySide6.QtWidgets import QApplication, QWidget
 
 from csviz.costs.sheet import CostSheet
+from csviz.data.dataset import Dataset
+from csviz.experiment.experiment import Experiment
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.saving import Saver
@@ -50,9 +52,13 @@ class CostFiles:
             return
         data = self._session.experiment.data
 
-        def done(found: tuple[CostSheet, tuple[str, ...]]) -> None:
-            sheet, notes = found
-            if self._session.edit("costs", lambda old: old.with_new_costs(sheet)):
+        def done(found: tuple[Dataset, CostSheet, list[str]]) -> None:
+            fitting, sheet, notes = found
+
+            def change(old: Experiment) -> Experiment:
+                return (old if fitting is data or old.data != data else old.with_data(fitting)).with_new_costs(sheet)
+
+            if self._session.edit("costs", change):
                 self._session.notify(Notice(" ".join(notes)) if notes else None)
                 if path:
                     self._saver.note_cost_file(path)
@@ -74,4 +80,5 @@ class CostFiles:
             if answer is not None:
                 self._read(read, path, ("predicted", "actual")[answer])
 
-        self._jobs.run("Reading the costs", lambda: read(data, rows), done, refused, path)
+        work = later("readers.costs.for_data:costs_for", data, lambda dataset: read(dataset, rows))
+        self._jobs.run("Reading the costs", work, done, refused, path)

@@ -89,7 +89,7 @@ def _cost_columns(rows: list[Row], classes: Sequence[str], notes: Notes) -> list
         notes.add(f"Left out the column {listed(header[at] for at in asides)}, which is not a class or an action.")
     kept = [Row(row.line, [cell for at, cell in enumerate(row.cells) if at not in asides]) for row in rows]
     first = rows[1].cells
-    if SIDE.fullmatch(header[-1]) and not SIDE.search(header[0]) and match_names(first[-1:], classes) != [None]:
+    if SIDE.search(header[-1]) and not SIDE.search(header[0]) and match_names(first[-1:], classes) != [None]:
         return [Row(row.line, row.cells[-1:] + row.cells[:-1]) for row in kept]
     return kept
 
