@@ -5,6 +5,12 @@ from decimal import Decimal, InvalidOperation
 
 import numpy as np
 
+# How the advice begins, where labels look recoded.
+RECODING = (
+    "VotingClassifier, StackingClassifier, BaggingClassifier and cross_val_predict recode labels as 0, 1, 2…: "
+    "inside them,"
+)
+
 
 def label_name(label: object) -> str:
     """The label as text. `1`, `1.0` and `"1"` have one name."""

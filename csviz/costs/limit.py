@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
 from csviz.common.text import format_number, listed, shortened
-from csviz.costs.labels import as_number, label_name, match_labels
+from csviz.costs.labels import RECODING, as_number, label_name, match_labels
 
 MAX_LIMITS = 12
 
@@ -158,5 +158,9 @@ def _position(name: Name, names: Sequence[Any], noun: str, plural: str) -> int |
     if name is None:
         return None
     if (found := match_labels([name], list(names))[0]) is None:
-        raise InputError(f"A limit names the {noun} {label_name(name)!r}, but the {plural} are {listed(names)}.")
+        are_codes = all(isinstance(one, Integral) and one == at for at, one in enumerate(names))
+        advice = f" {RECODING} name a class by its place among the sorted labels." if are_codes else ""
+        raise InputError(
+            f"A limit names the {noun} {label_name(name)!r}, but the {plural} are {listed(names)}.{advice}"
+        )
     return found

@@ -46,22 +46,21 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator, Core):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, row_costs: ArrayLike | None = None
     ) -> Self:
         """Train. `row_costs`, of shape (rows, actions, classes), take the place of `cost`'s values."""
-        rows, kept_costs = self.checked_training(X, y, sample_weight, row_costs)
-        self.fit_rows(rows, kept_costs)
+        self.fit_rows(*self.checked_training(X, y, sample_weight, row_costs))
         if look_like_gains(self.cost_values_):
             warnings.warn(sign_note(self.cost_values_, self.classes_.tolist(), "give their negatives"), stacklevel=2)
-        self._specimens = Specimens.of(rows, kept_costs)
         return self
 
     def checked_training(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, row_costs: ArrayLike | None
     ) -> tuple[Rows, Floats | None]:
         """`checked_rows`, and the costs of those that were kept."""
-        rows = self.checked_rows(X, y, sample_weight)
-        if row_costs is None:
-            return rows, None
-        kept = np.ones(len(rows.y), dtype=bool) if sample_weight is None else np.asarray(sample_weight) > 0
-        return rows, checked_row_costs(row_costs, len(kept), align(self.cost, rows.classes).values)[kept]
+        rows, costs = self.checked_rows(X, y, sample_weight), None
+        if row_costs is not None:
+            kept = np.ones(len(rows.y), dtype=bool) if sample_weight is None else np.asarray(sample_weight) > 0
+            costs = checked_row_costs(row_costs, len(kept), align(self.cost, rows.classes).values)[kept]
+        self._specimens = Specimens.of(rows, costs)
+        return rows, costs
 
     def predict(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> NDArray[Any]:
         """The action chosen for each row."""

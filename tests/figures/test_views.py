@@ -113,14 +113,18 @@ def test_the_bars_are_the_two_strategies():
     assert [bar[3] for bar in adversary.regions] == pytest.approx(game.adversary[0])
 
 
-@pytest.mark.parametrize("model", ["adversarial", "gmm", "gmm-baseline"])
+def untaught():
+    return trained("gmm").experiment.with_setting("teacher", False)
+
+
+@pytest.mark.parametrize("model", ["adversarial", "gmm", "untaught", "gmm-baseline"])
 def test_only_true_posteriors_are_called_likely(model):
-    result = trained(model)
+    result = run(untaught()) if model == "untaught" else trained(model)
     for point in result.data.X[:30]:
         probe = probe_at(Scene(result, Viewpoint(probe=tuple(point))))
         assert probe.decision == "ABC".index(result.model.predict([point])[0])
-        assert ("likel" in probe.sentence) == (model == "gmm-baseline")
-        assert ("score" in probe.sentence) == (model == "gmm")
+        assert ("likel" in probe.sentence) == (model in ("gmm", "gmm-baseline"))
+        assert ("score" in probe.sentence) == (model == "untaught")
         assert "probab" not in probe.sentence
 
 
@@ -142,13 +146,18 @@ def test_the_objectives_mark_the_adversarys_optimum():
 
 
 def test_a_mixtures_real_cost_is_in_the_users_units_and_the_step_is_marked():
-    base = trained("gmm").experiment
+    base = untaught()
     result = run(base.with_costs(CostSheet.of(base.costs.factors * 40 + [5, -3, 0], base.costs.classes)))
     scene = complete_scene(Scene(result, Viewpoint(step=1)), ["training"])
     now, real, _ = layers(draw("training", scene), Line)
     assert now.x[0] == 1
     assert real.y[1] == pytest.approx(scene.result.train.mean_cost)
     assert real.y.min() == pytest.approx(result.train.mean_cost)
+
+
+def test_a_taught_mixtures_curve_is_not_called_its_real_cost():
+    figure = draw("training", Scene(trained("gmm")))
+    assert [key.label for key in figure.legend] == ["disagreement with the teacher", "expected by the teacher"]
 
 
 def test_the_gaps_ticks_read_as_its_share_of_the_objective():

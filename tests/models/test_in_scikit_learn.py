@@ -45,6 +45,7 @@ MAKERS = {
     "CostSensitiveGMM": lambda cost: csviz.CostSensitiveGMM(cost, n_components=1, training="likelihood"),
     "BlendClassifier": csviz.BlendClassifier,
     "LeastCostClassifier": lambda cost: csviz.LeastCostClassifier(LogisticRegression(), cost, calibration=None),
+    "CostSearch": lambda cost: csviz.CostSearch(MAKERS["CostSensitiveGMM"](cost)),
 }
 ENSEMBLES = {
     "voting": lambda model: VotingClassifier([("ours", model)]),
@@ -146,6 +147,18 @@ def test_recoded_labels_are_never_guessed_and_the_advice_works(make, ensemble):
     assert np.mean(fitted.predict(X) == Y) > 0.6
     if ensemble == "voting":
         assert (fitted.predict(X) == make(CREDIT).fit(X, Y).predict(X)).all()
+
+
+def test_limits_on_recoded_labels_are_never_guessed_and_the_advice_works():
+    def search(name):
+        return csviz.CostSearch(MAKERS["CostSensitiveGMM"](None), limits=[csviz.Limit(0.03, actual=name)])
+
+    with pytest.raises(ValueError, match="its place among the sorted labels"):
+        ENSEMBLES["voting"](search("bad")).fit(X, Y)
+    plain = search("bad").fit(X, Y)
+    assert plain.prices_[0] > 0
+    assert (ENSEMBLES["voting"](search(0)).fit(X, Y).predict(X) == plain.predict(X)).all()
+    assert plain.feature_importances_.argmax() == 1
 
 
 def test_held_out_probabilities_need_the_same_advice(make):

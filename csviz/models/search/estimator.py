@@ -1,11 +1,13 @@
 """The search for costs, as a scikit-learn estimator."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -119,6 +121,14 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         """Minus the mean cost in the person's own costs, without the surcharges."""
         implied = self._implied(row_costs)
         return self._own.score_decisions(self.estimator_.respond(X, implied).decisions, y, sample_weight, row_costs)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Those of `estimator_`."""
+        return np.asarray(self.estimator_.feature_importances_)
+
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), input_tags=get_tags(self.estimator).input_tags)
 
     def plain_model(self) -> Any:
         """`estimator_`, where it decides as the search does. This is what `save_model` saves."""
