@@ -99,8 +99,9 @@ def _data_notes(result: Result) -> list[str]:
     if result.test and (untested := (result.test.confusion.sum(axis=0) == 0) & (trained > 0)).any():
         said.append(f"There are no test rows of {listed(classes[untested])}, so the test cost leaves it out.")
     for name in experiment.costs.columns:
-        if gaps := int(np.isnan(result.data.column(name).values).sum()):
-            said.append(f"The cost column {name!r} is empty in {counted(gaps, 'row')}; its training mean is used.")
+        if len(gaps := result.data.row_ids[np.isnan(result.data.column(name).values)]):
+            where = f"{counted(len(gaps), 'row')} ({'first ' * (len(gaps) > 1)}row {gaps[0]})"
+            said.append(f"The cost column {name!r} is empty in {where}; its training mean is used.")
     unseen = set(experiment.data.features) - set(experiment.features)
     if withheld := [name for name in experiment.costs.columns if name in unseen]:
         said.append(f"{listed(withheld)}: used for costs, so not also a feature.")

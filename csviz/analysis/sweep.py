@@ -8,7 +8,6 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.progress import quietly
 from csviz.costs.presets import cell_span, cell_stops
-from csviz.costs.sheet import Cell
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part
 from csviz.experiment.run import run
@@ -35,7 +34,7 @@ class Sweep:
 
 def sweep_key(experiment: Experiment, cell: tuple[int, int], part: Part) -> object:
     """Equal for requests that have the same sweep. Moving the swept cell within its span changes nothing."""
-    blank = experiment.costs.with_cell(*cell, Cell(0, experiment.costs.cells[cell[0]][cell[1]].column))
+    blank = experiment.costs.with_factor(cell, 0)
     tuning = (experiment.tuning_costs or experiment.costs) if experiment.open_settings else None
     rest = replace(experiment, costs=blank, colours={}, tuning_costs=tuning)
     return rest, cell, part, cell_span(experiment.costs, *cell)
@@ -46,14 +45,11 @@ def sweep(
 ) -> Iterator[Sweep]:
     """The sweep as it grows, one full run a point."""
     span, stops = cell_span(experiment.costs, *cell), cell_stops(experiment.costs, *cell)
-    column = experiment.costs.cells[cell[0]][cell[1]].column
     stages = stages or Stages()
     points: list[SweepPoint] = []
     for factor in stops:
         with quietly():
-            result = run(
-                experiment.with_costs(experiment.costs.with_cell(*cell, Cell(factor, column))), stages, isolate=isolate
-            )
+            result = run(experiment.with_costs(experiment.costs.with_factor(cell, factor)), stages, isolate=isolate)
         outcome = result.outcome(part)
         confusion = np.asarray(outcome.confusion, dtype=float)
         points.append(SweepPoint(factor, confusion, outcome.workload, outcome.mean_cost, result.converged))

@@ -72,14 +72,17 @@ def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]
         other.factor
         for a, row in enumerate(costs.cells)
         for j, other in enumerate(row)
-        if (a, j) != (action, actual) and other.column == cell.column and other.factor != 0
+        if (a, j) != (action, actual)
+        and (other.column, other.formula) == (cell.column, cell.formula)
+        and other.factor != 0
     ]
-    typical = sorted(map(abs, others))[len(others) // 2] if others else 1.0 if cell.column else abs(cell.factor) or 1.0
+    typical = sorted(map(abs, others))[len(others) // 2] if others else 1.0 if cell.by_row else abs(cell.factor) or 1.0
     is_mistake = action != actual and action < len(costs.classes)
-    high = _round_up(typical * (2 if cell.column else 10 if is_mistake else 1))
-    if abs(cell.factor) > high:
-        high = _round_up(abs(cell.factor) * 1.5)
-    return (-high if min([cell.factor, *others]) < 0 else 0.0), high
+    high = _round_up(typical * (2 if cell.by_row else 10 if is_mistake else 1))
+    reach = cell.ends or (cell.factor,)
+    if (furthest := max(map(abs, reach))) > high:
+        high = _round_up(furthest * (1 if cell.ends else 1.5))
+    return (-high if min([*reach, *others]) < 0 else 0.0), high
 
 
 def cell_stops(costs: CostSheet, action: int, actual: int) -> list[float]:

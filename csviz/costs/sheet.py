@@ -1,4 +1,4 @@
-"""The cost table that a person edits: named both ways, and with cells that may draw on a column of the data."""
+"""The cost table that a person edits: named both ways, and with cells that may draw on columns of the data."""
 
 from __future__ import annotations
 
@@ -12,32 +12,12 @@ from numpy.typing import ArrayLike
 from csviz.common.arrays import Floats, fingerprint
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_ACTIONS
-from csviz.common.text import exact_number, format_number, listed
+from csviz.common.text import format_number, listed, shortened
+from csviz.costs.cell import Cell
+from csviz.costs.formula import Formula
 from csviz.costs.matrix import CostMatrix, checked_costs
 
-
-@dataclass(frozen=True)
-class Cell:
-    """A cost: `factor` alone, or `factor` times each row's value in `column`."""
-
-    factor: float
-    column: str | None = None
-
-    def __str__(self) -> str:
-        """Exact, and readable by `data.cost_cells.parse_cell`."""
-        return self._spelt(exact_number(self.factor), "*")
-
-    def __neg__(self) -> Cell:
-        return replace(self, factor=0.0 - self.factor)
-
-    @property
-    def brief(self) -> str:
-        return self._spelt(format_number(self.factor, 4), "×")
-
-    def _spelt(self, factor: str, times: str) -> str:
-        if self.column is None:
-            return factor
-        return self.column if self.factor == 1 and self.column[:1].isalpha() else f"{factor} {times} {self.column}"
+Place = tuple[int, int]  # (action, actual)
 
 
 @dataclass(frozen=True)
@@ -87,22 +67,51 @@ class CostSheet:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The data columns that cells draw on. Empty where all rows have the same costs."""
-        return tuple(dict.fromkeys(cell.column for row in self.cells for cell in row if cell.column is not None))
+        return tuple(dict.fromkeys(name for _, cell in self.by_row for name in cell.columns))
 
-    def evaluate(self, columns: Mapping[str, Floats | float]) -> Floats:
-        """The costs for these values of `self.columns`: (actions, classes), or (rows, actions, classes) for arrays."""
+    @cached_property
+    def by_row(self) -> tuple[tuple[Place, Cell], ...]:
+        """The cells that differ from row to row."""
+        return self._where(lambda cell: cell.by_row)
+
+    @cached_property
+    def ranges(self) -> tuple[tuple[Place, Cell], ...]:
+        """The cells that are known only to lie in a range."""
+        return self._where(lambda cell: cell.ends is not None)
+
+    @cached_property
+    def formulas(self) -> tuple[Formula, ...]:
+        return tuple(dict.fromkeys(cell.formula for _, cell in self.by_row if cell.formula))
+
+    def evaluate(self, columns: Mapping[str, Floats | float], usual: Mapping[str, float] | None = None) -> Floats:
+        """The costs for these values of `self.columns`: (actions, classes), or (rows, actions, classes) for arrays.
+
+        Where a formula has no value, it takes the one that `usual` holds under its text, or else NaN.
+        """
         shape = np.broadcast_shapes(*(np.shape(columns[name]) for name in self.columns))
         costs = np.tile(self.factors, (*shape, 1, 1))
-        for action, row in enumerate(self.cells):
-            for actual, cell in enumerate(row):
-                if cell.column is not None:
-                    costs[..., action, actual] *= columns[cell.column]
+        worked = {
+            formula: np.nan_to_num(formula.values(columns), nan=(usual or {}).get(str(formula), np.nan))
+            for formula in self.formulas
+        }
+        for place, cell in self.by_row:
+            costs[..., *place] *= worked[cell.formula] if cell.formula else columns[str(cell.column)]
         return costs
 
+    def at_means(self, column_means: Mapping[str, float], formula_means: Mapping[str, float]) -> Floats:
+        """The mean costs. A formula's mean is not its value at its columns' means."""
+        costs = self.factors
+        for place, cell in self.by_row:
+            costs[place] *= formula_means[str(cell.formula)] if cell.formula else column_means[str(cell.column)]
+        return costs
+
+    def formula_means(self, columns: Mapping[str, Floats]) -> dict[str, float]:
+        return {str(formula): _mean(formula.values(columns)) for formula in self.formulas}
+
     def typical(self, column: Callable[[str], Floats]) -> Floats:
-        """The costs at the mean of each of `self.columns`, whose cells `column` gives."""
-        known = {name: column(name)[np.isfinite(column(name))] for name in self.columns}
-        return self.evaluate({name: cells.sum() / max(len(cells), 1) for name, cells in known.items()})
+        """The mean costs over the rows of `self.columns`, whose cells `column` gives."""
+        columns = {name: column(name) for name in self.columns}
+        return self.at_means({name: _mean(cells) for name, cells in columns.items()}, self.formula_means(columns))
 
     def matrix(self, values: Floats | None = None) -> CostMatrix:
         """The sheet's names on `values`, which are its own numbers by default."""
@@ -117,15 +126,24 @@ class CostSheet:
         """One cell read out. `mark` dresses each piece of the person's own text, to escape or embolden it."""
         cell = self.cells[action][actual]
         verb = "Predicting" if action < len(self.classes) else "Choosing"
-        effect = "earns" if cell.factor < 0 else "costs"
-        size = Cell(abs(cell.factor), cell.column)
-        amount = mark(self.amount(size.factor, 4)) if cell.column is None else f"the row's {mark(size.brief)}"
+        earns = cell.ends[1] <= 0 if cell.ends else cell.factor < 0
+        effect, size = ("earns", -cell) if earns else ("costs", cell)
+        if cell.by_row:
+            amount = f"the row's {mark(size.brief)}"
+        elif size.ends:
+            amount = f"between {mark(format_number(size.ends[0], 4))} and {mark(self.amount(size.ends[1], 4))}"
+        else:
+            amount = mark(self.amount(size.factor, 4))
         return f"{verb} {mark(self.actions[action])} when it is really {mark(self.classes[actual])} {effect} {amount}."
 
     def with_cell(self, action: int, actual: int, cell: Cell) -> CostSheet:
         rows = [list(row) for row in self.cells]
         rows[action][actual] = cell
         return replace(self, cells=tuple(map(tuple, rows)))
+
+    def with_factor(self, place: Place, factor: float) -> CostSheet:
+        """One cell at a known number, which still multiplies any column or formula."""
+        return self.with_cell(*place, self.cells[place[0]][place[1]].with_factor(factor))
 
     def filled_along(self, action: int, actual: int) -> CostSheet:
         """One cell copied along its row, but not onto a right answer."""
@@ -174,3 +192,19 @@ class CostSheet:
 
         cells = tuple(tuple(cell(action, actual) for actual in classes) for action in (*classes, *extra))
         return CostSheet(tuple(classes), cells, extra, self.unit)
+
+    def _where(self, holds: Callable[[Cell], bool]) -> tuple[tuple[Place, Cell], ...]:
+        return tuple(((a, j), cell) for a, row in enumerate(self.cells) for j, cell in enumerate(row) if holds(cell))
+
+
+def check_formulas(formulas: Sequence[Formula], columns: Mapping[str, Floats], row_name: Callable[[int], str]) -> None:
+    """Refuse rows that a formula has no value for. `row_name` turns a position into words such as "row 7"."""
+    for formula in formulas:
+        if fault := formula.first_fault(columns):
+            text = shortened(str(formula), 60)
+            raise InputError(f"The cost {text!r} has no value in {row_name(fault[0])}: {fault[1]}.")
+
+
+def _mean(values: Floats) -> float:
+    known = values[np.isfinite(values)]
+    return float(known.sum() / max(len(known), 1))

@@ -133,9 +133,7 @@ class Experiment:
         """It costs a little more than being right, so that it is chosen where the model is unsure."""
         costs = self.costs
         names = ("refer", "order a test", *(f"action {number}" for number in range(3, len(costs.actions) + 4)))
-        values = {name: self.data.column(name).values for name in costs.columns}
-        means = {name: np.nansum(cells) / max(np.isfinite(cells).sum(), 1) for name, cells in values.items()}
-        typical = costs.evaluate(means)[: len(costs.classes)]
+        typical = costs.typical(lambda name: self.data.column(name).values)[: len(costs.classes)]
         right = typical.diagonal().max()
         cheapest_mistake = min(typical[typical > right], default=right + 1)
         cost = float(f"{right + 0.3 * (cheapest_mistake - right):.2g}")

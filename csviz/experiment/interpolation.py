@@ -8,7 +8,6 @@ from typing import Any
 from csviz.common.arrays import Ints
 from csviz.common.progress import quietly
 from csviz.costs.presets import cell_stops
-from csviz.costs.sheet import Cell
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run, wants_draft
@@ -60,5 +59,5 @@ def _around(experiment: Experiment, cell: tuple[int, int]) -> tuple[Experiment, 
     stops, factor = sorted(cell_stops(costs, *cell)), dragged.factor
     at = min(max(bisect_left(stops, factor), 1), len(stops) - 1)
     low, high = stops[at - 1 : at + 1]
-    below, above = (experiment.with_costs(costs.with_cell(*cell, Cell(stop, dragged.column))) for stop in (low, high))
+    below, above = (experiment.with_costs(costs.with_factor(cell, stop)) for stop in (low, high))
     return below, above, (factor - low) / (high - low)

@@ -13,7 +13,7 @@ from csviz.common.errors import InputError
 from csviz.common.fixed_points import answer_at
 from csviz.common.text import listed
 from csviz.costs.alignment import positions
-from csviz.costs.sheet import CostSheet
+from csviz.costs.sheet import CostSheet, check_formulas
 from csviz.data.encoding import Encoder
 from csviz.models.abilities import PlaysGame, StatesItsRule
 from csviz.models.catalog import model_kind
@@ -41,6 +41,7 @@ class TableModel:
     # What the rule adds to `costs` when it decides, [action, actual]. Its decisions are still judged by `costs`.
     surcharges: Floats | None = None
     finding: Finding = field(default_factory=Finding)  # why it adds them; a model file does not hold this
+    formula_means: Mapping[str, float] = field(default_factory=dict)  # of `costs.formulas`, by their text
 
     @property
     def kind(self) -> ModelKind:
@@ -77,9 +78,11 @@ class TableModel:
 
     def costs_at(self, cost_columns: Mapping[str, Floats | float] | None = None) -> Floats:
         """The costs for these values of the cost columns. Training means stand in for absent or missing ones."""
-        given = {**self.cost_means, **(cost_columns or {})}
+        if not cost_columns:
+            return self.costs.at_means(self.cost_means, self.formula_means)
+        given = {**self.cost_means, **cost_columns}
         filled = {name: np.nan_to_num(given[name], nan=mean) for name, mean in self.cost_means.items()}
-        return self.costs.evaluate(filled)
+        return self.costs.evaluate(filled, self.formula_means)
 
     def implied_costs_at(self, cost_columns: Mapping[str, Floats | float] | None = None) -> Floats:
         """As `costs_at`, but the costs that it acts on."""
@@ -128,6 +131,7 @@ class TableModel:
         if not self.costs.columns or method == "predict_proba":
             return answer(encoded)
         by_row = {name: np.asarray(columns[name], dtype=float) for name in self.costs.columns}
+        check_formulas(self.costs.formulas, by_row, lambda at: f"row {at + 1}")
         return answer(encoded, row_costs=self._row_costs(len(stored), by_row))
 
     def _by_name(self, X: Any) -> Mapping[str, ArrayLike]:

@@ -1,7 +1,7 @@
 """The model file: a fitted estimator, and where it was trained on a table, how that table's columns are read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 import numpy as np
@@ -49,6 +49,7 @@ class _Table:
     cost_means: Mapping[str, float]
     memory: Memory | None = None
     surcharges: Floats | None = None
+    formula_means: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
         estimator.cost_scale_,
         estimator.uses_row_costs_,
         estimator.to_state(),
-        None if table is None else _Table(*(getattr(table, field.name) for field in fields(_Table))),
+        None if table is None else _Table(**{part.name: getattr(table, part.name) for part in fields(_Table)}),
         tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
     )
     write_container(path, "model", _MIGRATIONS, plain(content))
@@ -199,6 +200,7 @@ def _model(content: dict[str, Any]) -> Any:
     require((*sorted(costs.classes), *costs.extra_actions) == actions, "Its costs do not match its classes.")
     by_row = set(costs.columns) == set(table.cost_means) and bool(costs.columns) == stored.uses_row_costs
     require(by_row and len(costs.classes) == len(stored.classes), "Its costs do not match its columns.")
+    require(set(map(str, costs.formulas)) == set(table.formula_means), "Its formulas do not match their means.")
     if table.memory is not None:
         table.memory.check_against(encoder, costs)
     surcharges = np.zeros_like(stored.cost_values) if table.surcharges is None else table.surcharges

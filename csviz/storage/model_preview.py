@@ -8,8 +8,9 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.records import within
+from csviz.costs.cell import Cell
 from csviz.costs.labels import label_name
-from csviz.costs.sheet import Cell, CostSheet
+from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column, Dataset
 from csviz.data.encoding import Encoder, Input
 from csviz.data.splits import Split

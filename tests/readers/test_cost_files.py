@@ -181,7 +181,7 @@ def test_cells_as_people_type_them(text, cell):
     assert parse_cell(text, ["amount"]) == cell
 
 
-@pytest.mark.parametrize("text", ["", "nan", "inf", "1e999", "1/0", "amount * amount", "2 * other", "1 2", "1_0"])
+@pytest.mark.parametrize("text", ["", "nan", "inf", "1e999", "1/0", "2 * other", "1 2", "1_0"])
 def test_cells_that_are_not_costs(text):
     with pytest.raises(InputError):
         parse_cell(text, ["amount"])
@@ -195,5 +195,5 @@ def test_a_cell_reads_back_from_its_text(factor, column):
 
 
 def test_a_bad_cost_is_refused_where_no_column_holds_numbers():
-    with pytest.raises(InputError, match=r"'oops' is not a cost\. Type a number\.$"):
+    with pytest.raises(InputError, match=r"'oops' is not a cost: .* Type a number\.$"):
         parse_cell("oops", [])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats
+from csviz.costs.formula import worked_out
 
 ROWS_AT_ONCE = 2000
 
@@ -106,10 +107,18 @@ def costs_by_row(model: dict[str, Any], columns: dict[str, Any], row_costs: Any,
     if row_costs is None and model["needs_row_costs"]:
         raise ValueError("This model was fitted with row_costs, so it needs row_costs to decide.")
     costs = np.broadcast_to(np.asarray(model["costs"] if row_costs is None else row_costs, dtype=float), shape)
-    if row_costs is None and model["cost_columns"]:
+    if row_costs is None and model["cost_means"]:
         costs = costs.copy()
         for action, actual, name in model["cost_columns"]:
             costs[:, action, actual] *= numbers(columns[name], model["cost_means"][name], model["missing_numbers"])
+        given = {name: numbers(columns[name], None, model["missing_numbers"]) for name in model["cost_means"]}
+        for action, actual, steps in model["cost_formulas"]:
+            values = worked_out(steps, given)
+            if len(faulty := np.flatnonzero(~np.isfinite(values))):
+                raise ValueError(
+                    f"A cost has no value in row {faulty[0] + 1}: a cell is missing, or it divides by zero."
+                )
+            costs[:, action, actual] *= values
     if not np.isfinite(costs).all():
         raise ValueError("The costs must be finite.")
     return costs + model["surcharges"] if np.any(model["surcharges"]) else costs

@@ -46,6 +46,7 @@ _COMMENTS = {
     "features": "The columns, in order. A missing cell takes the usual value; None means that it is an error.",
     "costs": "Rows are predicted (the actions); columns are actual (the classes).",
     "cost_columns": "(action, actual, column): that cost is multiplied by the row's value in the column.",
+    "cost_formulas": "(action, actual, steps): that cost is multiplied by the row's value of a postfix formula.",
     "surcharges": "What the rule adds to those costs when it decides, as to keep a limit.",
     "rule": "All that was learnt, from the columns once they are filled and encoded.",
 }
@@ -66,12 +67,7 @@ def _values(model: Any, table: TableModel) -> dict[str, Any]:
     estimator, costs, is_bare = table.estimator, table.costs, model is not table
     actions = [action.item() if isinstance(action, np.generic) else action for action in estimator.actions_.tolist()]
     place = table.action_order.tolist()
-    by_column = [
-        (place[action], place[actual], cell.column)
-        for action, row in enumerate(costs.cells)
-        for actual, cell in enumerate(row)
-        if cell.column is not None and not is_bare
-    ]
+    by_row = [(place[action], place[actual], cell) for (action, actual), cell in costs.by_row if not is_bare]
     return {
         "features": [_feature(feature, is_bare) for feature in table.encoder.inputs],
         "has_names": not is_bare or hasattr(model, "feature_names_in_"),
@@ -81,7 +77,8 @@ def _values(model: Any, table: TableModel) -> dict[str, Any]:
         "actions": actions,
         "label_type": "str" if estimator.actions_.dtype.kind == "U" else estimator.actions_.dtype.name,
         "costs": estimator.cost_values_ if is_bare else in_estimator_order(costs.factors, costs),
-        "cost_columns": by_column,
+        "cost_columns": [(a, j, cell.column) for a, j, cell in by_row if not cell.formula],
+        "cost_formulas": [(a, j, cell.formula.steps) for a, j, cell in by_row if cell.formula],
         "surcharges": 0 if table.surcharges is None else in_estimator_order(table.surcharges, costs),
         "cost_means": {} if is_bare else {name: float(mean) for name, mean in table.cost_means.items()},
         "needs_row_costs": is_bare and estimator.uses_row_costs_,

@@ -11,6 +11,7 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.progress import checkpoint
+from csviz.costs.sheet import check_formulas
 from csviz.data.dataset import ReadOptions
 from csviz.exports.scored_rows.columns import find_columns, needed_inputs
 from csviz.models.response import Response
@@ -39,6 +40,7 @@ class Decider:
         self, model: TableModel, table: Table, name: str, options: ReadOptions, mapping: Mapping[str, str]
     ) -> None:
         self.model, self.table, self.name = model, table, name
+        self._rows = 0  # decided so far
         self.inputs = needed_inputs(model)
         self.found = find_columns(model, table, name, options, mapping)
         decimal = table.settings.decimal
@@ -66,6 +68,8 @@ class Decider:
         named = {name: cells[position] for name, position in self.found.positions.items()}
         stored = self._reader.stored({feature.name: named.get(feature.name, zeros) for feature in self.inputs})
         priced = {f.name: v for f, v in zip(self.inputs, stored.T, strict=True) if f.name in model.costs.columns}
+        before, self._rows = self._rows, self._rows + len(stored)
+        check_formulas(model.costs.formulas, priced, lambda at: f"row {before + at + 1} of {self.name}")
         response = model.respond(stored[:, : len(model.features)], priced)
         return Decided(cells, stored, priced, named.get(model.label), response)
 

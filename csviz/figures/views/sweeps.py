@@ -96,6 +96,6 @@ def _chart(
     legend += [] if settled.all() else [Key("not converged", palette.ink, "circle", hollow=True)]
 
     meaning = f"cost of {cell_phrase(scene, sweep.cell, 12)}"
-    meaning = with_unit(meaning, result) if cell.column is None else f"{meaning}, × {shortened(cell.column, 12)}"
+    meaning = f"{meaning}, × {shortened(cell.multiplied, 16)}" if cell.by_row else with_unit(meaning, result)
     across = Axis(meaning, padded([*sweep.span, cell.factor], 0.025))
     return Figure(title + ("" if sweep.finished else " …"), across, Axis(label, span), layers, legend)

@@ -86,7 +86,7 @@ def cell_box(action: int, actual: int) -> Region:
 def costs_table(scene: Scene) -> Figure:
     result = scene.result
     texts = [[shortened(cell.brief, 18) for cell in row] for row in result.experiment.costs.cells]
-    note = "Shaded at each column's mean." if result.experiment.costs.columns else ""
+    note = "Shaded at each cost's mean." if result.experiment.costs.columns else ""
     amounts = regrets(result.model.costs_at())
     return table(scene, with_unit("Costs", result), texts, amounts, outlined=_selected(scene), note=note)
 

@@ -9,8 +9,10 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QTableView, QWidget
 
 from csviz.common.errors import InputError
+from csviz.costs.cell import Cell
 from csviz.costs.presets import cell_span
-from csviz.costs.sheet import Cell
+from csviz.costs.sheet import Place
+from csviz.experiment.stages import check_rows
 from csviz.gui.panels.matrix import Entry, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
 from csviz.readers.costs.cells import parse_cell
@@ -18,10 +20,10 @@ from csviz.readers.costs.cells import parse_cell
 _DRAG_PIXELS = 260  # from one end of a cell's span to the other
 
 
-def set_factor(session: Session, cell: tuple[int, int], factor: float) -> None:
-    """Set a cell's number, keeping any column that it multiplies."""
-    column = session.experiment.costs.cells[cell[0]][cell[1]].column
-    session.edit("cost", lambda old: old.with_costs(old.costs.with_cell(*cell, Cell(factor, column))))
+def set_factor(session: Session, place: Place, factor: float, start: Cell | None = None) -> None:
+    """Set a cell's number, keeping what it multiplies. In a drag from `start`, a range moves and stays a range."""
+    cell = start.moved_to(factor) if start else session.experiment.costs.cells[place[0]][place[1]].with_factor(factor)
+    session.edit("cost", lambda old: old.with_costs(old.costs.with_cell(*place, cell)))
 
 
 def rounded(value: float, span: tuple[float, float]) -> float:
@@ -51,7 +53,7 @@ class CostModel(MatrixModel):
 
     def entry(self, action: int, actual: int) -> Entry:
         cell = self.palette.costs.cells[action][actual]
-        return Entry(cell.brief, 0.8 if cell.column else float(self._shades[action, actual]))
+        return Entry(cell.brief, 0.8 if cell.by_row else float(self._shades[action, actual]))
 
     def sentence(self, action: int, actual: int) -> str:
         return self.palette.costs.sentence(action, actual)
@@ -72,6 +74,7 @@ class CostModel(MatrixModel):
         numeric = list(dict.fromkeys(column.name for column in columns if column.categories is None))
         try:
             changed = experiment.with_costs(experiment.costs.with_cell(*place, parse_cell(str(value), numeric)))
+            check_rows(changed.costs.formulas, changed.data)
         except InputError as error:
             self.refused.emit(f"{error} The old cost stays.")
             return False
@@ -88,7 +91,7 @@ class CostModel(MatrixModel):
 class CostTable(MatrixView):
     def __init__(self, session: Session, model: CostModel) -> None:
         super().__init__(session, model, "costTable", "Costs")
-        self._pressed: tuple[QPoint, tuple[int, int], tuple[float, float], float] | None = None
+        self._pressed: tuple[QPoint, tuple[int, int], tuple[float, float], Cell] | None = None
         self._dragging = False
         triggers = QTableView.EditTrigger
         self.setEditTriggers(triggers.DoubleClicked | triggers.EditKeyPressed | triggers.AnyKeyPressed)
@@ -99,9 +102,7 @@ class CostTable(MatrixView):
         index = self.indexAt(event.position().toPoint())
         if event.button() == Qt.MouseButton.LeftButton and index.isValid():
             costs, cell = self.session.experiment.costs, (index.row(), index.column())
-            span = cell_span(costs, *cell)
-            start = position_of(costs.cells[cell[0]][cell[1]].factor, span)
-            self._pressed = (event.position().toPoint(), cell, span, start)
+            self._pressed = (event.position().toPoint(), cell, cell_span(costs, *cell), costs.cells[cell[0]][cell[1]])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._pressed is None:
@@ -114,8 +115,8 @@ class CostTable(MatrixView):
             self._dragging = True
             self.session.set_dragging(True)
         if self._dragging:
-            position = start + (moved.x() - moved.y()) / _DRAG_PIXELS
-            set_factor(self.session, cell, factor_at(max(position, 0) if span[0] == 0 else position, span))
+            position = position_of(start.factor, span) + (moved.x() - moved.y()) / _DRAG_PIXELS
+            set_factor(self.session, cell, factor_at(max(position, 0) if span[0] == 0 else position, span), start)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
+from csviz.costs.cell import Cell
 from csviz.costs.presets import PRESETS, Preset, cell_span
 from csviz.experiment.experiment import Experiment
 from csviz.gui.panels.cost_table import CostModel, CostTable, factor_at, position_of, set_factor
@@ -20,7 +21,7 @@ class CostPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._span = (0.0, 1.0)
+        self._span, self._start = (0.0, 1.0), Cell(0)  # of the selected cell, as a drag found it
         self._random_seeds = count()
         model = CostModel(session, self)
         self.table = CostTable(session, model)
@@ -90,7 +91,7 @@ class CostPanel(QWidget):
 
     def _slid(self, position: float) -> None:
         if cell := self._session.viewpoint.cell:
-            set_factor(self._session, cell, factor_at(position, self._span))
+            set_factor(self._session, cell, factor_at(position, self._span), self._start)
 
     def _follow(self) -> None:
         experiment = self._session.experiment
@@ -110,6 +111,6 @@ class CostPanel(QWidget):
         say(self.problem, "")
         self.sentence.setText(costs.sentence(*cell, strong))
         if not self.slider.isSliderDown():
-            self._span = cell_span(costs, *cell)
+            self._span, self._start = cell_span(costs, *cell), costs.cells[cell[0]][cell[1]]
             self.slider.span = (-1.0 if self._span[0] < 0 else 0.0, 1.0)
-            self.slider.show_value(position_of(costs.cells[cell[0]][cell[1]].factor, self._span))
+            self.slider.show_value(position_of(self._start.factor, self._span))

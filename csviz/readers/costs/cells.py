@@ -1,33 +1,23 @@
 """Reading one cost as a person types it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_COST
-from csviz.common.text import listed, shortened
-from csviz.costs.sheet import Cell
-from csviz.readers.cells import name_key, parse_number
+from csviz.common.limits import MAX_COST, MAX_FORMULA_LENGTH
+from csviz.common.text import shortened
+from csviz.costs.cell import Cell
+from csviz.readers.cells import is_number, name_key, parse_number
+from csviz.readers.costs.formulas import FormulaReader
 
 _TIMES = re.compile(r"[*×·]|\s(?:x|of)\s")
-_LONGEST_CELL = 1000
+_DASHED = re.compile(r"([\d.,]+)[-–]([\d.,]+)")
 
 
 def parse_cell(text: str, columns: Sequence[str], decimal: str = ".") -> Cell:
-    """A number, one of `columns`, or a multiple of one. `decimal` settles numbers such as 1,250 that read both ways."""
-    cell = next(_readings(text.strip(), columns, decimal), None) if len(text) <= _LONGEST_CELL else None
-    shown = repr(shortened(text, 40)) if text.strip() else "An empty cell"
-    if cell is None and not columns:
-        raise InputError(f"{shown} is not a cost. Type a number.")
-    if cell is None:
-        multiples = f", or a multiple of a column, such as 0.5 * {columns[0]}. The columns are {listed(columns, 5)}"
-        raise InputError(f"{shown} is not a cost. Type a number{multiples}.")
-    if not abs(cell.factor) <= MAX_COST:
-        raise InputError(f"{shown} is too large. A cost must be finite, and at most {MAX_COST:g} in size.")
-    return Cell(cell.factor + 0.0, cell.column)
+    """A number, a range, or arithmetic on `columns`. `decimal` settles numbers such as 1,250 that read both ways."""
 
-
-def _readings(text: str, columns: Sequence[str], decimal: str) -> Iterator[Cell]:
     def number(part: str) -> float | None:
         value = parse_number(part, decimal)
         return parse_number(part, "," if decimal == "." else ".") if value is None else value
@@ -38,6 +28,35 @@ def _readings(text: str, columns: Sequence[str], decimal: str) -> Iterator[Cell]
         alike = [name for name in columns if name_key(name) == name_key(part)]
         return alike[0] if len(alike) == 1 else None
 
+    text = text.strip()
+    shown = repr(shortened(text, 40))
+    if not text:
+        raise InputError("An empty cell is not a cost. Type a number.")
+    if len(text) > MAX_FORMULA_LENGTH:
+        raise InputError(f"{shown} is too long. A cost may have at most {MAX_FORMULA_LENGTH:,} characters.")
+    cell = next(_multiples(text, columns, number, column), None)
+    if cell is None and (dashed := _DASHED.fullmatch(text)) and (number(dashed[1]) or 0) < (number(dashed[2]) or 0):
+        low, high = dashed.groups()
+        raise InputError(
+            f"{shown} could mean two things. Type {low}..{high} for a range, or {low} - {high} to subtract."
+        )
+    cell = cell or FormulaReader(text, columns, decimal, number, column).cell()
+    if not all(abs(size) <= MAX_COST for size in (cell.factor, *(cell.ends or ()))):
+        raise InputError(f"{shown} is too large. A cost must be finite, and at most {MAX_COST:g} in size.")
+    return cell if cell.ends else cell.with_factor(cell.factor + 0.0)
+
+
+def is_number_or_range(text: str) -> bool:
+    if ".." in text:
+        with suppress(InputError):
+            return parse_cell(text, ()).ends is not None
+    return is_number(text)
+
+
+def _multiples(
+    text: str, columns: Sequence[str], number: Callable[[str], float | None], column: Callable[[str], str | None]
+) -> Iterator[Cell]:
+    """Readings as one number, one column, or a multiple of one. These take every spelling that a data file may use."""
     if text[:1].isalpha() and text in columns:
         yield Cell(1.0, text)
     if (value := number(text)) is not None:

@@ -1,5 +1,6 @@
 """Reading and writing cost tables: text, spreadsheets, pastes and Weka's .cost."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,9 +9,10 @@ from pathlib import Path
 
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, atomic_write, write_text
-from csviz.common.limits import MAX_ACTIONS, MAX_CLASSES
+from csviz.common.limits import MAX_ACTIONS, MAX_CLASSES, MAX_FORMULA_LENGTH
 from csviz.common.text import counted, listed
-from csviz.costs.sheet import Cell, CostSheet
+from csviz.costs.cell import Cell
+from csviz.costs.sheet import CostSheet
 from csviz.costs.signs import look_like_gains
 from csviz.data.dataset import Dataset
 from csviz.readers.cells import is_number, match_names
@@ -31,6 +33,7 @@ from csviz.readers.writing import csv_cell
 
 _MOST_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
 _MOST_CELLS = 4 * _MOST_ROWS
+_CALL = re.compile(r"\b(min|max) *\(", re.IGNORECASE)
 _RETYPE = "write the costs as 1250 or 1.25"
 
 
@@ -131,8 +134,24 @@ def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
             return find_grid(bracketed_rows(text), dataset.classes, notes), ".", notes
         lines.put_back(text)
         dialect = find_dialect(lines, None)
-        grid = find_grid(_few(dialect.rows(lines), name), dataset.classes, notes)
+        grid = find_grid(
+            _few((_with_calls_whole(row, dialect.separator) for row in dialect.rows(lines)), name),
+            dataset.classes,
+            notes,
+        )
     return grid, find_decimal(grid.rows, dialect.separator, notes, _RETYPE), notes
+
+
+def _with_calls_whole(row: Row, separator: str) -> Row:
+    """In a file typed by hand, min(a, b) is seldom quoted, so its comma has split it."""
+    cells: list[str] = []
+    for cell in row.cells:
+        last = cells[-1] if cells else ""
+        if len(last) <= MAX_FORMULA_LENGTH and _CALL.search(last) and last.count("(") > last.count(")"):
+            cells[-1] += separator + cell
+        else:
+            cells.append(cell)
+    return Row(row.line, cells) if cells and cells[-1].count("(") == cells[-1].count(")") else row
 
 
 def _refuse_faults(faults: Sequence[Fault], name: str) -> None:
@@ -239,7 +258,7 @@ def _write_workbook(sheet: CostSheet, path: PathLike) -> None:
     page.column_dimensions["A"].width = 24
     for row, entries in enumerate(_table(sheet), 1):
         for column, entry in enumerate(entries, 1):
-            if isinstance(entry, Cell) and entry.column is None:
+            if isinstance(entry, Cell) and not (entry.by_row or entry.ends):
                 page.cell(row, column, entry.factor)
                 continue
             cell = page.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", str(entry)))

@@ -9,7 +9,8 @@ from itertools import product
 
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
-from csviz.readers.cells import clean_name, is_number, is_total, match_names
+from csviz.readers.cells import clean_name, is_total, match_names
+from csviz.readers.costs.cells import is_number_or_range
 from csviz.readers.costs.orientation import OTHER_SIDE, SIDE, Side, agreed, gain_named, rows_side, side_named
 from csviz.readers.formats.input_file import Notes
 from csviz.readers.formats.layout import is_blank
@@ -96,7 +97,7 @@ def _cost_columns(rows: list[Row], classes: Sequence[str], notes: Notes) -> list
 
 def _bare_block(rows: list[Row], classes: Sequence[str], notes: Notes) -> Grid | None:
     k = len(classes)
-    if len({len(row.cells) for row in rows}) > 1 or not all(is_number(cell) for row in rows for cell in row.cells):
+    if len({len(row.cells) for row in rows}) > 1 or not all(all(map(is_number_or_range, row.cells)) for row in rows):
         return None
     if len(rows[0].cells) != k or len(rows) != k:
         raise InputError(
