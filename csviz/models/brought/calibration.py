@@ -113,7 +113,7 @@ def _curve(column: int, scores: Floats, hits: Floats, weights: Floats, shape: Sh
     width = np.ptp(normal) / _MOST_KNOTS or 1.0
     _, firsts, bins, sizes = np.unique(normal // width, return_index=True, return_inverse=True, return_counts=True)
     middles = firsts + sizes // 2
-    totals, found = np.bincount(bins[codes], weights), np.bincount(bins[codes], weights * hits)
+    totals, found = (np.bincount(bins[codes], each).astype(float) for each in (weights, weights * hits))
     sign = 1 if (found - totals * found.sum() / totals.sum()) @ normal[middles] >= 0 else -1
     log_odds = shape(sign * normal[middles][::sign], found[::sign], totals[::sign])[::sign]
     return Curve(column, values[middles], log_odds)
