@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from csviz.models.scoring import cost_scorer
     from csviz.models.search.estimator import CostSearch
     from csviz.readers.loading import read_data
+    from csviz.scripting.plot import plot
     from csviz.scripting.run_experiment import run_experiment
     from csviz.solvers.games import solve_games
     from csviz.storage.model_file import load_model, save_model
@@ -32,6 +33,7 @@ _HOMES = {
     "cost_scorer": "models.scoring",
     "explore": "gui.explore",
     "load_model": "storage.model_file",
+    "plot": "scripting.plot",
     "read_data": "readers.loading",
     "run_experiment": "scripting.run_experiment",
     "save_model": "storage.model_file",

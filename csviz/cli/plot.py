@@ -1,4 +1,4 @@
-"""`csviz plot`: views of a result as one figure."""
+"""`csviz plot`: views of a result as one figure, or as an animation."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
@@ -13,12 +13,14 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.maps.layers import LAYERS
 from csviz.figures.palette import Style
+from csviz.figures.print.animation import ANIMATIONS, USUAL_FRAMES, check_animation, save_animation, written_phrase
 from csviz.figures.print.files import figure_format, save_figures
 from csviz.figures.print.options import FigureOptions
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS, view_kind
 from csviz.storage.experiment_file import Document
+from csviz.storage.outputs import source_files
 
 _USUAL_VIEWS = ("predictor", "adversary")
 _IN_AN_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
@@ -50,13 +52,23 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--font-size", metavar="POINTS", type=float, default=FigureOptions.font_size, help="(default: %(default)g)"
     )
     group.add_argument("--columns", metavar="N", type=int, help="panels in a row")
+    group.add_argument(
+        "--animate", choices=ANIMATIONS, help="the marked cost rising, or training; to .gif, or numbered frames to .png"
+    )
+    group.add_argument("--frames", metavar="N", type=int, default=USUAL_FRAMES, help="at most (default: %(default)s)")
     group.add_argument("--dark", action="store_true", help="light on dark")
     group.add_argument("--greyscale", action="store_true", help="for printing without colour")
 
 
 def execute(arguments: Namespace) -> Reply:
-    figure_format(arguments.out)
-    names = [view_kind(name).name for name in arguments.views or _USUAL_VIEWS]
+    if arguments.animate:
+        check_animation(arguments.out, arguments.frames)
+    elif arguments.out.lower().endswith(".gif"):
+        raise InputError("A GIF is an animation. Say of what, with --animate cost or --animate training.")
+    else:
+        figure_format(arguments.out)
+    usual = ANIMATIONS[arguments.animate].usual_views if arguments.animate else _USUAL_VIEWS
+    names = [view_kind(name).name for name in arguments.views or usual]
     page = FigureOptions(arguments.width, arguments.height, arguments.dpi, arguments.font_size, arguments.columns)
     page.size(len(names))
     document = options.document_from(arguments, [arguments.out])
@@ -65,6 +77,11 @@ def execute(arguments: Namespace) -> Reply:
         viewpoint = viewpoint.with_layer(layer)
     viewpoint = viewpoint.with_layer("rings") if arguments.cell else viewpoint
     scene = replace(scene_of(replace(document, viewpoint=viewpoint)), style=Style(arguments.dark, arguments.greyscale))
+    if arguments.animate:
+        inputs = [arguments.data, *source_files(document.experiment.data), *document.cost_files]
+        written = save_animation(scene, arguments.animate, names, arguments.out, page, arguments.frames, inputs)
+        files = list(map(str, written))
+        return Reply(f"Wrote {written_phrase(files)}.", {"out": arguments.out, "views": names, "files": files})
     report("Drawing")
     save_figures(draw_panels(scene, names, page), arguments.out, page, scene.style)
     return Reply(f"Wrote {arguments.out}.", {"out": arguments.out, "views": names})

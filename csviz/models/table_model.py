@@ -121,7 +121,7 @@ class TableModel:
         return self._ask("equilibrium", X)
 
     def _ask(self, method: str, X: Any) -> Any:
-        columns = self._by_name(X)
+        columns = self.by_name(X)
         if absent := [name for name in (*self.features, *self.costs.columns) if name not in columns]:
             raise InputError(f"The model needs the column {listed(absent)}, which the data lacks.")
         from csviz.readers.new_rows import NewRows  # it brings pandas
@@ -134,7 +134,7 @@ class TableModel:
         check_formulas(self.costs.formulas, by_row, lambda at: f"row {at + 1}")
         return answer(encoded, row_costs=self._row_costs(len(stored), by_row))
 
-    def _by_name(self, X: Any) -> Mapping[str, ArrayLike]:
+    def by_name(self, X: Any) -> Mapping[str, ArrayLike]:
         if hasattr(X, "keys"):
             return {str(name).strip(): X[name] for name in X}
         table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)

@@ -3,6 +3,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
+from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
@@ -110,3 +111,13 @@ def test_closing_in_the_middle_of_a_sweep_draws_nothing(dialog, qtbot):
     qtbot.waitUntil(lambda: bool(dialog.status.text()))
     QTest.keyClick(dialog, Qt.Key.Key_Escape)
     assert not dialog.busy and not dialog.isVisible() and dialog.preview.picture.isNull()
+
+
+def test_the_panels_can_be_saved_as_an_animation(dialog, settle, tmp_path, monkeypatch):
+    monkeypatch.setattr(questions, "ask_save_path", lambda *_: str(tmp_path / "sweep.gif"))
+    enter(dialog.dpi, "30")
+    QTest.keyClick(dialog.animation, Qt.Key.Key_Down)
+    click(dialog.save_button)
+    settle()
+    with Image.open(tmp_path / "sweep.gif") as picture:
+        assert picture.n_frames > 10 and dialog.status.text() == "Saved sweep.gif."

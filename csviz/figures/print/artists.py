@@ -10,7 +10,7 @@ from matplotlib.collections import PolyCollection
 from csviz.figures.figure import HALO, Boxes, Image, Layer, Line, Points, Text
 
 # Each shape's marker, and the size that makes it look as large as a circle.
-_MARKERS = {
+MARKERS = {
     "circle": ("o", 1.0),
     "square": ("s", 0.88),
     "triangle": ("^", 1.1),
@@ -22,7 +22,7 @@ _MARKERS = {
     "cross": ("X", 1.15),
     "plus": ("P", 1.1),
 }
-_DASHES = {"solid": "solid", "dashed": (0, (4, 3)), "dotted": (0, (1.2, 2.2))}
+DASHES = {"solid": "solid", "dashed": (0, (4, 3)), "dotted": (0, (1.2, 2.2))}
 _UNWRITABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold these
 
 
@@ -41,12 +41,12 @@ def draw_layers(axes: Axes, layers: Sequence[Layer], pixel: float, font_size: fl
                     layer.rgba, aspect="auto", interpolation=blur, origin="lower", extent=layer.region, zorder=z
                 )
             case Line():
-                width, dashes = layer.width * pixel, _DASHES[layer.dash]
+                width, dashes = layer.width * pixel, DASHES[layer.dash]
                 if layer.halo:
                     axes.plot(layer.x, layer.y, color=layer.halo, lw=HALO * width, solid_capstyle="butt", zorder=z)
                 axes.plot(layer.x, layer.y, color=layer.colour, lw=width, ls=dashes, solid_capstyle="butt", zorder=z)
             case Points():
-                marker, size = _MARKERS[layer.shape]
+                marker, size = MARKERS[layer.shape]
                 axes.plot(
                     layer.x,
                     layer.y,
@@ -77,5 +77,6 @@ def draw_layers(axes: Axes, layers: Sequence[Layer], pixel: float, font_size: fl
                     size=font_size * layer.scale,
                     zorder=z,
                     in_layout=False,
+                    parse_math=False,
                     bbox={"facecolor": layer.backing, "edgecolor": "none"} if layer.backing else None,
                 )

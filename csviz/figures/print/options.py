@@ -24,6 +24,7 @@ class FigureOptions:
     dpi: float = 200
     font_size: float = _DEFAULT_FONT  # in points
     columns: int | None = None
+    heading: str = ""  # one line above the panels
 
     def __post_init__(self) -> None:
         for what, value, (least, most), unit in (

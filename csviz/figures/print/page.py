@@ -19,7 +19,7 @@ from matplotlib.ticker import MaxNLocator
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.costs.sheet import CostSheet
-from csviz.figures.figure import Figure, Layer
+from csviz.figures.figure import Figure, Layer, Text
 from csviz.figures.palette import Palette, Style
 from csviz.figures.print.artists import draw_layers, literal
 from csviz.figures.print.footers import Typesetter, share_footers
@@ -27,7 +27,7 @@ from csviz.figures.print.options import SCREEN_FONT_PIXELS, FigureOptions
 
 _settings_lock = Lock()  # matplotlib's settings are global
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-_TITLE_SCALE = 1.08
+_TITLE_SCALE, _HEADING_SCALE = 1.08, 1.25
 # matplotlib takes each character from the first of these that has it. It ships with the first.
 _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI")
 
@@ -83,8 +83,9 @@ def _fill(page: Page, figures: Sequence[Figure], options: FigureOptions, palette
     shared_height = typesetter.height(shared, width - 2 * gap)
     in_row = [range(row * columns, min((row + 1) * columns, len(figures))) for row in range(rows)]
     under = [max(typesetter.height(footers[at], across) for at in row) for row in in_row]
-    down = (height - gap - shared_height - sum(under)) / rows - gap
-    tops = gap + np.cumsum([0, *(down + gap + below for below in under)])
+    head = gap + 2 * em * bool(options.heading)
+    down = (height - head - shared_height - sum(under)) / rows - gap
+    tops = head + np.cumsum([0, *(down + gap + below for below in under)])
     lefts = gap + np.arange(columns) * (across + gap)
 
     def place(axes: Axes, at: int, margins: Sequence[float]) -> None:
@@ -101,7 +102,7 @@ def _fill(page: Page, figures: Sequence[Figure], options: FigureOptions, palette
         axes = page.add_axes((0, 0, 1, 1))
         place(axes, at, (3 * em, em, 2 * em, em))
         draw_layers(axes, figure.layers, pixel, em, raster)
-        _dress(axes, figure, across / em, down / em)
+        dress(axes, figure, across / em, down / em)
         title = typesetter.wrapped(figure.title, across - 3 * em, _TITLE_SCALE * em)
         axes.set_title(literal("\n".join(title)), y=1)
         needed.append(_margins(axes, renderer, em, len(title)))
@@ -119,13 +120,16 @@ def _fill(page: Page, figures: Sequence[Figure], options: FigureOptions, palette
     layers: list[Layer] = typesetter.layers(shared, gap, tops[-1] - gap / 2, width - 2 * gap)
     for at, footer in enumerate(footers):
         layers += typesetter.layers(footer, lefts[at % columns], tops[at // columns] + down, across)
+    if options.heading:
+        scale = min(_HEADING_SCALE, (width - 2 * gap) / measure(options.heading, 1.15 * em))  # bold is wider
+        layers.append(Text(width / 2, head / 2, options.heading, palette.ink, bold=True, scale=scale))
     overlay = page.add_axes((0, 0, 1, 1))
     overlay.set_axis_off()
     draw_layers(overlay, layers, pixel, em, raster)
     overlay.set(xlim=(0, width), ylim=(height, 0))
 
 
-def _dress(axes: Axes, figure: Figure, ems_across: float, ems_down: float) -> None:
+def dress(axes: Axes, figure: Figure, ems_across: float, ems_down: float) -> None:
     axes.set(xlim=figure.x.span, ylim=figure.y.span)
     for axis, wanted, spine, room in (
         (axes.xaxis, figure.x, "bottom", ems_across / 4.5),

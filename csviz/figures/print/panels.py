@@ -79,11 +79,11 @@ class Panels(Protocol):
 
 class ScenePanels:
     def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+        self.scene = scene
         self.titles = {kind.name: kind.title for kind in VIEWS.values() if kind.applies(scene.final or scene.result)}
 
     def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
-        self._scene = scene = complete_scene(self._scene, names, isolate=True)  # kept, so a sweep is run only once
+        self.scene = scene = complete_scene(self.scene, names, isolate=True)  # kept, so a sweep is run only once
         return draw_panels(replace(scene, style=style), names, options)
 
 

@@ -16,9 +16,11 @@ from csviz.common.errors import InputError
 from csviz.common.files import refuse_overwriting
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Style
+from csviz.figures.print.animation import ANIMATIONS, save_animation, written_phrase
 from csviz.figures.print.files import render, save_figures
 from csviz.figures.print.options import DPI, FONT_SIZES, INCHES, FigureOptions
-from csviz.figures.print.panels import Panels
+from csviz.figures.print.panels import Panels, ScenePanels
+from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import settings
@@ -28,6 +30,7 @@ from csviz.gui.work.worker import Worker, message_of
 
 FIGURE_FILTERS = {"PNG picture": ".png", "SVG drawing": ".svg", "PDF document": ".pdf"}
 
+_ANIMATION_FILTERS = {"GIF animation": ".gif", "Numbered PNG frames": ".png"}
 _PER_INCH = {"in": 1.0, "cm": 2.54}
 _STYLES = {Style(): "Light", Style(dark=True): "Dark", Style(greyscale=True): "Greyscale"}
 _PAUSE = 120  # milliseconds without a change before the preview is drawn again
@@ -58,6 +61,9 @@ class ExportDialog(QDialog):
         self.dpi = Number("Resolution", *DPI, 50, " dpi")
         self.font_size = Number("Font size", *FONT_SIZES, 0.5, " pt", decimals=1)
         self.style_choice = Choice("Style", _STYLES, "Greyscale tells the classes apart by pattern, for print")
+        result = (panels.scene.final or panels.scene.result) if isinstance(panels, ScenePanels) else None
+        moving = {name: one.title for name, one in ANIMATIONS.items() if result and one.applies(result)}
+        self.animation = Choice("Animate", {None: "Nothing", **moving}, "Save a GIF, or numbered frames, of these panels")
         self.dpi.show_value(300)
         self.font_size.show_value(FigureOptions().font_size)
         self._recall_page()
@@ -110,6 +116,7 @@ class ExportDialog(QDialog):
         fields: dict[str, QWidget] = {"Panels across": self.columns, "Unit": self.unit}
         fields |= {side.capitalize(): number for side, number in self.sides.items()}
         fields |= {"Resolution": self.dpi, "Font size": self.font_size, "Style": self.style_choice}
+        fields |= {"Animate": self.animation} if self.animation.count() > 1 else {}
         panels = scrolled(column(*self.ticks.values(), None, spacing=4))
         hint = label("They appear in the order ticked.", "muted")
         controls = boxed(column(label("Panels", "heading"), hint, panels, label("Page", "heading"), form(fields)))
@@ -166,6 +173,9 @@ class ExportDialog(QDialog):
         self._previews.submit(work, show, self._refuse)
 
     def _save(self) -> None:
+        if self.animation.value and isinstance(self._panels, ScenePanels):
+            self._save_animation(replace(self._panels.scene, style=self.style_choice.value))
+            return
         path = questions.ask_save_path(self, "Save figure", "figure.png", FIGURE_FILTERS)
         if not path:
             return
@@ -179,6 +189,19 @@ class ExportDialog(QDialog):
             self.status.setText(f"Saved {Path(path).name}.")  # it stays open, for the same figure in another format
 
         self._put_out("Saving…", write, finish)
+
+    def _save_animation(self, scene: Scene) -> None:
+        path = questions.ask_save_path(self, "Save animation", "animation.gif", _ANIMATION_FILTERS)
+        if not path:
+            return
+
+        def finish(written: list[Path]) -> None:
+            self.saved.emit(str(written[-1]))
+            self.status.setText(f"Saved {written_phrase([one.name for one in written])}.")
+
+        asked = self.animation.value, list(self.views), path, self.options
+        self.problem.show_notice(None)
+        self._outputs.submit(partial(save_animation, scene, *asked, inputs=self._protected), finish, self._report)
 
     def _copy(self) -> None:
         def finish(png: bytes) -> None:
