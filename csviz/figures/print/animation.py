@@ -34,7 +34,10 @@ def _cost_frames(scene: Scene, count: int) -> Frames:
         with quietly():
             moved = run(experiment.with_costs(costs), result.stages, isolate=True)
         viewpoint = replace(scene.viewpoint, cell=cell, step=None)
-        yield replace(scene, result=moved, final=moved, viewpoint=viewpoint, mixtures=None, bayes=None), costs.sentence(*cell)
+        yield (
+            replace(scene, result=moved, final=moved, viewpoint=viewpoint, mixtures=None, bayes=None),
+            costs.sentence(*cell),
+        )
 
 
 def _training_frames(scene: Scene, count: int) -> Frames:
@@ -85,9 +88,11 @@ def save_animation(
     if is_gif and np.prod(options.size(len(views))) * options.dpi**2 * count > _MOST_GIF_PIXELS:
         raise InputError("That GIF would be too large. Lower the resolution, or the number of frames.")
     pictures = list(_pictures(scene, name, views, options, count))
-    contents = {path: _gif(pictures)} if is_gif else {
-        path.with_stem(f"{path.stem}-{number:03}"): picture for number, picture in enumerate(pictures, 1)
-    }
+    contents = (
+        {path: _gif(pictures)}
+        if is_gif
+        else {path.with_stem(f"{path.stem}-{number:03}"): picture for number, picture in enumerate(pictures, 1)}
+    )
     for target in contents:
         refuse_overwriting(target, inputs)
     for target, content in contents.items():

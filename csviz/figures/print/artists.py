@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,7 +23,7 @@ MARKERS = {
     "cross": ("X", 1.15),
     "plus": ("P", 1.1),
 }
-DASHES = {"solid": "solid", "dashed": (0, (4, 3)), "dotted": (0, (1.2, 2.2))}
+DASHES: dict[str, Any] = {"solid": "solid", "dashed": (0, (4, 3)), "dotted": (0, (1.2, 2.2))}
 _UNWRITABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold these
 
 

@@ -49,6 +49,7 @@ def draw_on(axes: Axes, figure: Figure) -> None:
     across, down = (side / em for side in size_in_points(axes))
     draw_layers(axes, figure.layers, em / SCREEN_FONT_PIXELS, em, raster=True)
     dress(axes, figure, across, down)
+    axes.spines[["top", "right"]].set_visible(False)
     axes.set_aspect("equal" if figure.equal_scales else "auto")
     texts = [axes.set_title(literal(figure.title)), axes.xaxis.label, axes.yaxis.label]
     texts += [*axes.get_xticklabels(), *axes.get_yticklabels()]

@@ -63,7 +63,9 @@ class ExportDialog(QDialog):
         self.style_choice = Choice("Style", _STYLES, "Greyscale tells the classes apart by pattern, for print")
         result = (panels.scene.final or panels.scene.result) if isinstance(panels, ScenePanels) else None
         moving = {name: one.title for name, one in ANIMATIONS.items() if result and one.applies(result)}
-        self.animation = Choice("Animate", {None: "Nothing", **moving}, "Save a GIF, or numbered frames, of these panels")
+        self.animation = Choice(
+            "Animate", {None: "Nothing", **moving}, "Save a GIF, or numbered frames, of these panels"
+        )
         self.dpi.show_value(300)
         self.font_size.show_value(FigureOptions().font_size)
         self._recall_page()
