@@ -20,7 +20,7 @@ GAP = 0.01  # the adversarial model's `tol`
 @dataclass(frozen=True)
 class Method:
     title: str
-    model: str
+    model: str | None  # None for gradient boosting, which is not in the table of models
     parameters: Mapping[str, Any] = field(default_factory=dict)
     free: tuple[str, ...] = ()  # the adversarial model's settings that cross-validation chooses
     paper_mean: float | None = None  # read from the paper's Fig. 8
@@ -33,6 +33,8 @@ METHODS = {
     "csova": Method("CSOVA", "csova", {"max_rows": REDUCTION_ROWS}, paper_mean=0.0859),
     "csovo": Method("CSOVO", "csovo", {"max_rows": REDUCTION_ROWS}, paper_mean=0.1602),
     "boosting-gel": Method("Boosting, GEL", "boosting", {"loss": "gel"}),
+    "blend": Method("Blend", "blend"),
+    "adversarial-blend": Method("Adversarial, blend features", "adversarial", {"features": "blend"}),
     "adversarial-auto": Method(
         "Adversarial, any kernel", "adversarial", {"tol": GAP}, ("features", "alpha", "scaling")
     ),
@@ -40,6 +42,7 @@ METHODS = {
     "svm": Method("SVM plug-in, RBF", "svm"),
     "logistic": Method("Logistic plug-in", "logistic"),
     "forest": Method("Forest plug-in", "forest"),
+    "gradient-boosting": Method("Gradient boosting plug-in", None),
     "metacost": Method("MetaCost", "metacost"),
     "reweighted": Method("Reweighted", "reweighted"),
     "gmm": Method("Mixture, cost-trained", "gmm", {"n_components": "auto", "covariance_type": "full"}),
@@ -57,7 +60,8 @@ def try_method(name: str, X: Floats, y: Ints, test_rows: int, first_seed: int) -
         CostMatrix(random_costs(len(classes), first_seed + task), rows="predicted", classes=classes)
         for task in range(TASKS)
     ]
-    estimator = model_kind(method.model).build(cost=tasks[0], **method.parameters)
+    estimator = model_kind(method.model).build(**method.parameters) if method.model else _gradient_boosting()
+    estimator.set_params(cost=tasks[0])
     chosen, costs, unconverged = {}, [], 0
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # counted instead
@@ -70,3 +74,13 @@ def try_method(name: str, X: Floats, y: Ints, test_rows: int, first_seed: int) -
             costs.append(-estimator.score(*test))
             unconverged += not estimator.converged_
     return {"costs": costs, "chosen": chosen, "unconverged": unconverged, "seconds": time.process_time() - started}
+
+
+def _gradient_boosting() -> Any:
+    """scikit-learn's, calibrated, with leaves that suit small data and a penalty that rare classes need."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    from csviz import LeastCostClassifier
+
+    trees = HistGradientBoostingClassifier(min_samples_leaf=5, l2_regularization=1, max_features=0.5, random_state=0)
+    return LeastCostClassifier(trees)
