@@ -40,7 +40,7 @@ def notes_on(result: Result) -> list[str]:
 
 
 def chosen_sentence(result: Result) -> str:
-    if not result.chosen:
+    if not result.chosen or result.experiment.implied_settings:
         return ""
     settings = {setting.name: setting for setting in result.experiment.kind.settings}
 

@@ -41,6 +41,7 @@ class Experiment:
     )  # by word of `data.current`, where a person has said
     limits: tuple[Limit, ...] = ()  # on the confusion matrix; the model acts on whatever costs keep them
     confidence: float | None = None  # with which each limit is to hold on fresh data; None for on average
+    tune_features: bool = False  # cross-validation chooses unset features, in place of the model's `wide_defaults`
 
     def __post_init__(self) -> None:
         model_kind(self.model)
@@ -112,9 +113,19 @@ class Experiment:
     @property
     def open_settings(self) -> tuple[str, ...]:
         """The settings that cross-validation will choose."""
+        given = {**self.parameters, **self.implied_settings}
+        return self.kind.open_settings(given, self._is_wide) if self.kind.open_settings else ()
+
+    @property
+    def implied_settings(self) -> Mapping[str, Any]:
+        """The settings that are taken unasked, because the data is more than a plane."""
+        defaults = self.kind.wide_defaults
+        return defaults(self.parameters) if defaults and self._is_wide and not self.tune_features else {}
+
+    @property
+    def _is_wide(self) -> bool:
         columns = [self.data.column(name) for name in self.features]
-        is_wide = len(columns) > 2 or any(len(column.categories or ()) > 2 for column in columns)
-        return self.kind.open_settings(self.parameters, is_wide) if self.kind.open_settings else ()
+        return len(columns) > 2 or any(len(column.categories or ()) > 2 for column in columns)
 
     def with_costs(self, costs: CostSheet) -> Experiment:
         """An edit of the costs. Settings that were chosen stay chosen, unless the table changes its shape."""

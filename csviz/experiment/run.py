@@ -56,13 +56,13 @@ def run(
             with quietly():
                 models.append(stages.fit(experiment, fold_train, stages.choose(experiment, fold_train)))
             outcomes.append(evaluate(experiment, result.data, models[-1], fold_test))
+    noted = [models[0], *(model for model in models[1:] if not model.estimator.converged_)]
+    notes = [note for model in noted for note in model.estimator.notes_]
     return replace(
         result,
         test=pooled(experiment, outcomes) if folds else result.test,
         converged=all(model.estimator.converged_ for model in models),
-        notes=tuple(
-            dict.fromkeys(note for model in models for note in (*model.estimator.notes_, *model.finding.notes))
-        ),
+        notes=tuple(dict.fromkeys([*notes, *(note for model in models for note in model.finding.notes)])),
         seconds=time.perf_counter() - started,
     )
 

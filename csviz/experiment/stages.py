@@ -60,9 +60,9 @@ class Stages:
         )
 
     def choose(self, experiment: Experiment, rows: Ints) -> Mapping[str, Any]:
-        """Values for the open settings, by cross-validation within `rows`."""
+        """Values for the open settings, by cross-validation within `rows`; or else those that the data implies."""
         if not (free := experiment.open_settings):
-            return {}
+            return experiment.implied_settings
         costs, parameters = experiment.tuning_costs or experiment.costs, parameters_of(experiment, {})
         return self.encode(experiment, rows).reuse(_choose, experiment.model, parameters, costs, free, keep=16)
 

@@ -130,6 +130,7 @@ def _deciding_parts(experiment: Experiment) -> dict[str, Any]:
         "costs_are_features": experiment.features,
         "tuning_costs": (experiment.tuning_costs or experiment.costs).cells if experiment.open_settings else None,
         "confidence": experiment.confidence if experiment.limits else None,
+        "tune_features": experiment.implied_settings,
         "colours": None,
         "former_names": None,
     }

@@ -38,6 +38,8 @@ class ModelKind:
     savable: bool = True
     # From the parameters given, and whether the data is more than a plane, those for `ChoosesSettings` to fill.
     open_settings: Callable[[Mapping[str, Any], bool], tuple[str, ...]] | None = None
+    # From the parameters given, those that it takes unasked on data that is more than a plane.
+    wide_defaults: Callable[[Mapping[str, Any]], Mapping[str, Any]] | None = None
     core: str | None = None  # "module:class", which the window trains so that it starts sooner
 
     def estimator_type(self, light: bool = False) -> Any:

@@ -184,6 +184,7 @@ OPTIONS: dict[str, list[Option]] = {
             apply=use_settings,
             value=lambda e: {name: np.asarray(value).item() for name, value in e.parameters.items()},
         ),
+        Option("tune_features", None, "choose the adversarial model's features by cross-validation, not the blend"),
         Option("seed", "N", "for the split and the model (default: 0)", int),
     ],
 }

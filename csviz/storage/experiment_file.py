@@ -137,7 +137,8 @@ def _experiment(content: Mapping[str, Any], datasets: list[Dataset]) -> Experime
     if tuning := stored.tuning_costs:
         shapes = {(costs.classes, costs.actions, frozenset(costs.columns)) for costs in (tuning, stored.costs)}
         require(len(shapes) == 1, "The costs that settings were chosen under do not match the costs.")
-    return stored
+    # A file from before the blend keeps the features that cross-validation chose for it, and so its numbers.
+    return replace(stored, tune_features=True) if "tune_features" not in content and stored.implied_settings else stored
 
 
 def _check_viewpoint(viewpoint: Viewpoint) -> None:

@@ -65,8 +65,9 @@ def test_the_result_does_not_depend_on_the_path_of_edits(model):
     np.testing.assert_array_equal(walked.test.preference, run(experiment).test.preference)
 
 
-def test_nothing_is_learnt_from_the_test_rows():
-    experiment = three_classes()
+@pytest.mark.parametrize("tune_features", [False, True])
+def test_nothing_is_learnt_from_the_test_rows(tune_features):
+    experiment = three_classes(tune_features=tune_features)
     noise = np.random.default_rng(0).normal(size=len(experiment.data))
     noise[::7] = np.nan
     first = run(with_column(experiment, "noise", noise))
@@ -79,7 +80,7 @@ def test_nothing_is_learnt_from_the_test_rows():
 
 
 def test_a_cost_edit_keeps_the_choice_without_searching_again(monkeypatch):
-    experiment = with_column(three_classes(), "noise", np.random.default_rng(0).normal(size=180))
+    experiment = with_column(three_classes(tune_features=True), "noise", np.random.default_rng(0).normal(size=180))
     first = run(experiment)
     monkeypatch.delattr("csviz.models.adversarial.core.choose")
     assert run(edited(experiment, (0, 1), 40), first.stages).chosen == first.chosen
@@ -162,7 +163,7 @@ def test_pooled_folds_keep_what_ranks_the_rows():
 
 
 def test_renaming_a_class_changes_neither_the_choice_nor_the_decisions():
-    experiment = with_column(three_classes(), "noise", np.random.default_rng(0).normal(size=180))
+    experiment = with_column(three_classes(tune_features=True), "noise", np.random.default_rng(0).normal(size=180))
     first, second = run(experiment), run(experiment.renamed("A", "Z"))
     assert first.chosen == second.chosen
     np.testing.assert_array_equal(first.test.decisions, second.test.decisions)

@@ -98,7 +98,7 @@ def test_hostile_names(remade, tmp_path, first):
 
 
 def test_settings_chosen_under_earlier_costs_are_restated(remade, data):
-    experiment = Experiment.start(data)
+    experiment = Experiment.start(data, tune_features=True)
     edited = experiment.with_costs(experiment.costs.with_cell(0, 1, Cell(9.0)))
     assert "--set features=" in remade(edited)
     with pytest.raises(InputError, match="Save the experiment first: each fold"):

@@ -29,6 +29,7 @@ CHANGES = {
     "split": lambda plain: Split("group", 0.4, "spend"),
     "model": lambda plain: "logistic",
     "settings": lambda plain: {"gmm-baseline": {"n_components": 1}},
+    "tune_features": lambda plain: True,
     "seed": lambda plain: 7,
     "class_shares": lambda plain: (1 / 3, 0.1, 5.0),
     "costs_are_features": lambda plain: True,

@@ -99,7 +99,8 @@ class ModelPanel(QWidget):
             self.picker.setItemData(at, kind.summary, Qt.ItemDataRole.ToolTipRole)
         self.picker.setToolTip(experiment.kind.summary)
         chosen = trainer.result.chosen if trainer.result and trainer.result.experiment.model == experiment.model else {}
-        left_open = replace(experiment, settings={}).open_settings
+        unset = replace(experiment, settings={})
+        left_open = (*unset.open_settings, *unset.implied_settings)
         for setting in experiment.kind.settings:
             control, given = self.controls[setting.name], experiment.parameters.get(setting.name)
             value = chosen.get(setting.name, setting.default) if given is None else given
@@ -112,7 +113,7 @@ class ModelPanel(QWidget):
                 control.show_value(given, {None: found, **setting.choices})
             else:
                 control.show_value(value, {**setting.choices, value: setting.choices.get(value, str(value))})
-        could_choose = bool(left_open or experiment.open_settings)
+        could_choose = bool(experiment.with_setting("alpha", None).open_settings)
         self.again.setVisible(
             could_choose and (experiment.tuning_costs is not None or "alpha" in experiment.parameters)
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 from csviz.models.kind import SCALING_TITLES, ModelKind, Setting
 
+_ALPHA = 1e-3
 _SETTINGS = (
     Setting(
         "features",
@@ -20,7 +21,7 @@ _SETTINGS = (
             "auto": "Best by cross-validation",
         },
     ),
-    Setting("alpha", "Smoothness", "The weight α of the penalty ‖Θ‖²/2", 1e-3, span=(1e-6, 1.0)),
+    Setting("alpha", "Smoothness", "The weight α of the penalty ‖Θ‖²/2", _ALPHA, span=(1e-6, 1.0)),
     Setting(
         "scaling",
         "Scaling",
@@ -49,6 +50,13 @@ def _open_settings(given: Mapping[str, Any], is_wide: bool) -> tuple[str, ...]:
     return tuple(name for name in ("features", "alpha") if is_wide and name not in given)
 
 
+def _wide_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The blend, unless a setting was given that only other features have."""
+    if given.keys() & {"features", "scaling", "gamma", "n_landmarks"}:
+        return {}
+    return {"features": "blend"} if "alpha" in given else {"features": "blend", "alpha": _ALPHA}
+
+
 ADVERSARIAL = ModelKind(
     "adversarial",
     "Adversarial",
@@ -56,5 +64,6 @@ ADVERSARIAL = ModelKind(
     "csviz.models.adversarial.classifier:AdversarialClassifier",
     _SETTINGS,
     open_settings=_open_settings,
+    wide_defaults=_wide_defaults,
     core="csviz.models.adversarial.core:AdversarialCore",
 )
