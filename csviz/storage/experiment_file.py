@@ -15,12 +15,11 @@ from csviz.common.records import Scalar, plain, record, require
 from csviz.data.dataset import Dataset, Recipe, Source
 from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Viewpoint
-from csviz.storage.container import Migration, read_container, write_container
+from csviz.storage.container import read_container, write_container
 from csviz.storage.kinds import file_kind
+from csviz.storage.migrations import EXPERIMENT_MIGRATIONS
 from csviz.storage.outputs import source_files
 
-# To change the format, add the function that turns the last version's content into the new one's.
-_MIGRATIONS: tuple[Migration, ...] = ()
 _MOST_PINS = 100
 
 
@@ -55,11 +54,11 @@ def save_experiment(document: Document, path: PathLike) -> None:
     current, *pins = (plain(one) | {"data": datasets.index(one.data)} for one in experiments)
     stored = tuple(map(_stored_data, datasets))
     content = _Content(current, tuple(pins), document.viewpoint, stored, document.tab, document.cost_files)
-    write_container(path, "experiment", _MIGRATIONS, plain(content))
+    write_container(path, "experiment", EXPERIMENT_MIGRATIONS, plain(content))
 
 
 def load_experiment(path: PathLike) -> Document:
-    return read_container(path, "experiment", _MIGRATIONS, _document)
+    return read_container(path, "experiment", EXPERIMENT_MIGRATIONS, _document)
 
 
 def _storable(experiment: Experiment) -> Experiment:
@@ -137,8 +136,7 @@ def _experiment(content: Mapping[str, Any], datasets: list[Dataset]) -> Experime
     if tuning := stored.tuning_costs:
         shapes = {(costs.classes, costs.actions, frozenset(costs.columns)) for costs in (tuning, stored.costs)}
         require(len(shapes) == 1, "The costs that settings were chosen under do not match the costs.")
-    # A file from before the blend keeps the features that cross-validation chose for it, and so its numbers.
-    return replace(stored, tune_features=True) if "tune_features" not in content and stored.implied_settings else stored
+    return stored
 
 
 def _check_viewpoint(viewpoint: Viewpoint) -> None:

@@ -21,11 +21,9 @@ from csviz.models.abilities import FindsModel
 from csviz.models.catalog import kind_of, model_kind
 from csviz.models.memory import Memory
 from csviz.models.table_model import TableModel, in_estimator_order
-from csviz.storage.container import Migration, read_container, write_container
+from csviz.storage.container import read_container, write_container
+from csviz.storage.migrations import MODEL_MIGRATIONS
 from csviz.storage.outputs import source_files
-
-# To change the format, add the function that turns the last version's content into the new one's.
-_MIGRATIONS: tuple[Migration, ...] = ()
 
 Label = bool | int | float | str
 LabelType = Literal[
@@ -122,7 +120,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
         None if table is None else _Table(**{part.name: getattr(table, part.name) for part in fields(_Table)}),
         tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
     )
-    write_container(path, "model", _MIGRATIONS, plain(content))
+    write_container(path, "model", MODEL_MIGRATIONS, plain(content))
 
 
 def load_model(path: PathLike) -> Any:
@@ -142,7 +140,7 @@ def load_model(path: PathLike) -> Any:
     >>> load_model("small.csvizmodel").predict([[4.5]]).tolist()
     [8]
     """
-    return read_container(path, "model", _MIGRATIONS, _model)
+    return read_container(path, "model", MODEL_MIGRATIONS, _model)
 
 
 def plain_model(model: Any) -> Any:
@@ -220,7 +218,7 @@ def _estimator(stored: _Content) -> Any:
     cost = stored.cost and CostMatrix(
         stored.cost.values, rows="predicted", classes=stored.cost.classes, actions=stored.cost.actions
     )
-    estimator = kind.build(cost=cost, **{**kind.former_defaults, **stored.parameters})
+    estimator = kind.build(cost=cost, **stored.parameters)
 
     actions = (*stored.classes, *stored.extra_actions)
     require(0 < len(stored.classes) <= MAX_CLASSES and len(actions) <= MAX_ACTIONS, "It has no classes, or too many.")

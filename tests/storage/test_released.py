@@ -4,13 +4,15 @@ import json
 
 import pytest
 
-from csviz.storage.experiment_file import load_experiment
+from csviz.experiment.run import run
+from csviz.storage.experiment_file import load_experiment, save_experiment
 from csviz.storage.model_file import load_model
 from tests.storage.fuzz import RELEASED, fuzz
 from tests.storage.make_released import full_document
 from tests.storage.samples import raw_columns, rich_experiment, shop
 
 DECISIONS = json.loads((RELEASED / "v1-decisions.json").read_text(encoding="utf-8"))
+CONFUSIONS = json.loads((RELEASED / "v1-confusions.json").read_text(encoding="utf-8"))
 
 
 def test_a_version_1_experiment_opens_whole():
@@ -19,12 +21,20 @@ def test_a_version_1_experiment_opens_whole():
     assert (document.experiment, document.viewpoint, document.pins[0]) == (
         expected.experiment,
         expected.viewpoint,
-        expected.pins[0],
+        expected.pins[0].with_setting("teacher", False),
     )
     data, (_, generated, drawn) = document.experiment.data, document.pins
     assert (data.notes, data.declared_classes) == (("A note.",), ("lapse", "leave", "stay"))
     assert (generated.data.origin, len(generated.data)) == (expected.pins[1].data.origin, 10)
     assert (drawn.data.origin, drawn.data.test_rows, drawn.model) == (None, 2, "forest")
+
+
+@pytest.mark.parametrize("name", CONFUSIONS)
+def test_a_version_1_experiment_keeps_its_numbers_though_defaults_have_changed(name, tmp_path):
+    """The confusions are those that release 1.0.0 printed as it saved the files."""
+    save_experiment(load_experiment(RELEASED / name), tmp_path / "again")
+    for path in (RELEASED / name, tmp_path / "again"):
+        assert run(load_experiment(path).experiment).test.confusion.tolist() == CONFUSIONS[name]
 
 
 @pytest.mark.parametrize("name", DECISIONS)

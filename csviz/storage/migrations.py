@@ -1,0 +1,42 @@
+"""From each version of a stored format to the next. Adding a function to a tuple here raises that format's version.
+
+Content has not been checked yet, so whatever has the wrong form is left for the reader to refuse.
+"""
+
+from typing import Any
+
+from csviz.models.catalog import MODELS
+from csviz.storage.container import Migration
+
+Content = dict[str, Any]
+
+
+def _model_to_2(content: Content) -> Content:
+    return content | {"parameters": _as_they_were(content.get("model"), content.get("parameters"))}
+
+
+def _experiment_to_2(content: Content) -> Content:
+    pins = content.get("pins")
+    return content | {
+        "experiment": _keeping_its_numbers(content.get("experiment")),
+        "pins": list(map(_keeping_its_numbers, pins)) if isinstance(pins, list) else pins,
+    }
+
+
+def _keeping_its_numbers(experiment: Any) -> Any:
+    """What version 1 left to a default that has changed since is now said outright."""
+    if not isinstance(experiment, dict) or not isinstance(settings := experiment.get("settings", {}), dict):
+        return experiment
+    model = str(experiment.get("model"))
+    given = _as_they_were(model, settings.get(model, {}))
+    tunes = model == "adversarial" and isinstance(given, dict) and "features" not in given
+    return {"tune_features": tunes} | experiment | {"settings": settings | {model: given} if given else settings}
+
+
+def _as_they_were(model: Any, parameters: Any) -> Any:
+    kind = MODELS.get(str(model))
+    return {**kind.former_defaults, **parameters} if kind and isinstance(parameters, dict) else parameters
+
+
+MODEL_MIGRATIONS: tuple[Migration, ...] = (_model_to_2,)
+EXPERIMENT_MIGRATIONS: tuple[Migration, ...] = (_experiment_to_2,)
