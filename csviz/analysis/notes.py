@@ -1,5 +1,6 @@
 """What a person should be told about a result, in plain sentences."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from csviz.analysis.checks import checks_on
 from csviz.analysis.note import Note, Offer
 from csviz.analysis.today import today_notes
+from csviz.common.arrays import Floats
 from csviz.common.text import counted, format_number, listed
 from csviz.costs.normal_form import never_needed, regrets
 from csviz.costs.signs import look_like_gains, sign_note
+from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 
 _FEW_ROWS = 5
@@ -19,7 +22,7 @@ _TITLES = {"gamma": "kernel γ", "n_landmarks": "landmarks"}
 def all_notes(result: Result) -> list[Note]:
     """Everything but the reader's notes, which are in `result.data.notes`."""
     return [
-        *_sign_notes(result),
+        *_sign_notes(result.train.costs, result.data.classes),
         *_constant_notes(result),
         *(check.warning for check in ([] if result.draft else checks_on(result)) if check.warning),
         *today_notes(result),
@@ -53,10 +56,15 @@ def chosen_sentence(result: Result) -> str:
     return f"Chosen on the training rows ({'; '.join(phrase(*item) for item in used.items() if item[1] is not None)})."
 
 
-def _sign_notes(result: Result) -> list[Note]:
-    costs = result.train.costs
+def notes_before_training(experiment: Experiment) -> list[str]:
+    """What makes any use of it misleading."""
+    data = experiment.data
+    return list(map(str, _sign_notes(experiment.costs.typical(lambda name: data.column(name).values), data.classes)))
+
+
+def _sign_notes(costs: Floats, classes: Sequence[str]) -> list[Note]:
     flip = Offer("Flip the signs", lambda old: old.with_new_costs(old.costs.flipped()), "--flip-costs")
-    text = sign_note(costs, result.data.classes, "their signs must be flipped")
+    text = sign_note(costs, classes, "their signs must be flipped")
     return [Note(text, is_warning=True, offer=flip if look_like_gains(costs) else None)] if text else []
 
 

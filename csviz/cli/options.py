@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from csviz.analysis.notes import notes_before_training
 from csviz.cli import terminal
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, refuse_overwriting
@@ -46,7 +47,7 @@ def document_from(arguments: Namespace, outputs: Sequence[PathLike | None] = (),
     check_outputs(arguments, outputs)
     document, notes = open_request(vars(arguments) | instead)
     check_outputs(arguments, outputs, *source_files(document.experiment.data), *document.cost_files)
-    terminal.notes(notes)
+    terminal.notes([*notes, *notes_before_training(document.experiment)])
     return document
 
 

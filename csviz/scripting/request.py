@@ -3,6 +3,7 @@
 from argparse import ArgumentTypeError
 from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
+from functools import partial
 from os import fspath
 from os.path import realpath
 from typing import Any
@@ -27,24 +28,34 @@ def open_request(options: Given) -> tuple[Document, list[str]]:
     given = given_options(options)
     _refuse_clashes(given)
     document = _document(given)
-    experiment, notes = document.experiment, list(document.experiment.data.notes)
+    experiment = document.experiment
+    cost_notes: list[str] = []
     for name, option in all_options().items():
         if name not in given:
             continue
         if option.apply:
             experiment = option.apply(experiment, given)
         elif name in ("costs", "cost_lines"):
-            from csviz.readers.costs.files import costs_from_text, read_costs
-
-            read, source = (read_costs, given[name]) if name == "costs" else (costs_from_text, "\n".join(given[name]))
-            costs, cost_notes = read(source, experiment.data, given.get("cost_rows"))
-            experiment, notes = experiment.with_new_costs(costs), [*notes, *cost_notes]
+            experiment, cost_notes = _with_costs(experiment, given)
         elif name in Experiment.__dataclass_fields__:
             experiment = replace(experiment, **{name: given[name]})
     if "current" in given:
         refuse_unmatched_words(experiment)
     cost_files = [*document.cost_files, *([realpath(given["costs"])] if "costs" in given else [])]
+    notes = [*experiment.data.notes, *cost_notes]
     return replace(document, experiment=experiment, cost_files=tuple(dict.fromkeys(cost_files))), notes
+
+
+def _with_costs(experiment: Experiment, given: Given) -> tuple[Experiment, list[str]]:
+    from csviz.readers.costs.files import costs_from_text, read_costs
+    from csviz.readers.costs.for_data import costs_for
+
+    if "costs" in given:
+        read = partial(read_costs, given["costs"], rows=given.get("cost_rows"))
+    else:
+        read = partial(costs_from_text, "\n".join(given["cost_lines"]), rows=given.get("cost_rows"), name="--cost-line")
+    data, costs, notes = costs_for(experiment.data, read)
+    return (experiment if data is experiment.data else experiment.with_data(data)).with_new_costs(costs), notes
 
 
 def given_options(options: Given) -> dict[str, Any]:

@@ -41,6 +41,7 @@ SAME_COSTS = {
     "a label above and beside": ",,Predicted,\n,,good,bad\nActual,good,0,1.5\n,bad,5,0\n",
     "sides in the names": ",Predicted good,Predicted bad\nActual good,0,1.5\nActual bad,5,0\n",
     "a row a pair": "actual,predicted,cost\ngood,bad,1.5\nbad,good,5\nbad,bad,0\n",
+    "pairs spelt unevenly": "actual,predicted,cost\n,,$\nGOOD,bad,1.5\nbad,good.,5\ngood,good,0\n",
     "Markdown": "| actual | good | bad |\n|---|---|---|\n| good | 0 | 1.5 |\n| bad | 5 | 0 |\n",
     "UTF-16": "actual\tgood\tbad\r\ngood\t0\t1.5\r\nbad\t5\t0\r\n".encode("utf-16"),
 }
@@ -117,6 +118,9 @@ def test_extra_actions_extra_classes_and_columns():
         ("actual,good,bad\ngood,0,1\nbad,5\n", None, "line 3 should be"),
         ("actual,good,bad\ngood,0,1\nbad,5,0\nbad,6,0\n", None, "'bad' more than once"),
         ("actual,good,bad\ngood,0,1\nbad,5,0\n", "predicted", "says that its rows are actual"),
+        ("actual,predicted,cost\nbad,bad,0\nbad,good,5\ngood,bad,lots\n", None, "line 4: 'lots' is not a cost"),
+        ("actual,predicted,cost\nbad,good,5\ngood,bad,1\nbad,good,6\n", None, "line 4 repeats .* line 2"),
+        ("actual,predicted\nbad,good\ngood,bad\nbad,bad\n", None, "no column of costs"),
         ("0 1 1\n1 0 1\n1 1 0\n", None, "has 2 classes"),
         ("% Rows Columns\n2 2\n0 5\n1 0\n", None, "ARFF"),
         ("", None, "empty"),

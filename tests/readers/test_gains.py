@@ -64,6 +64,19 @@ def test_right_answers_that_cost_more_get_a_note_and_a_flag(tmp_path):
     assert "right answer" not in flipped.err
 
 
+@pytest.mark.parametrize("command", ["train --model gmm", "compare --models gmm --folds 2", "plot --view costs --out"])
+def test_every_command_warns_of_gains_once(tmp_path, command):
+    name, *words = command.split()
+    out = [tmp_path / "a.svg"] if name == "plot" else []
+    answer = succeeds(name, saved(tmp_path, ROWS), *words, *out, "--costs", saved(tmp_path, f"actual{BODY}", "c.csv"))
+    assert answer.err.count("the right answer costs more") == 1
+
+
+def test_a_fault_in_a_cost_line_names_the_flag(tmp_path):
+    lines = [f"--cost-line={line}" for line in ("actual,bad,good", "bad,0,lots", "good,1,0")]
+    assert "--cost-line, line 2, column 'good'" in csviz("train", saved(tmp_path, ROWS), *lines).err
+
+
 def test_a_flip_is_not_offered_where_it_would_not_help(tmp_path):
     notes = run_experiment(saved(tmp_path, ROWS), cost_lines=["actual,bad,good", "bad,3,1", "good,1,0"]).notes
     assert said(notes, "For 'bad', the right answer costs more")

@@ -144,6 +144,11 @@ def test_day_numbers_under_another_name_get_a_note():
     assert not said(read(x=X, pay=range(40_000, 40_000 + 50 * N, 50), label=AB), "day numbers")
 
 
+def test_round_thousands_with_points_get_a_note(tmp_path):
+    rows = [f"{30 + row}.{row % 9}00\t{'ab'[row % 2]}" for row in range(20)]
+    assert said(read_data(saved(tmp_path, joined(["pay\tclass", *rows]))), "30.000", "decimal mark")
+
+
 def test_unnamed_row_numbers_are_an_id_in_any_order():
     data = read(**{"": [row * 37 % 101 for row in range(N)]}, x=X, label=AB)
     assert data.features == ("x",)

@@ -1,5 +1,7 @@
 """Which spellings are one name, which words mean missing, and how to overrule either."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -105,6 +107,20 @@ def test_a_test_file_with_none_of_the_classes_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"test\.csv, '0' and '1', match none of the classes of train\.csv, 'a' and"):
         with_test(tmp_path, AB, [0, 1])
     assert with_test(tmp_path, AB, ["a", "c"]).classes == ("a", "b", "c")
+
+
+@pytest.mark.parametrize("names", [("June", "May", "may"), ("N/A", "high", "low")])
+def test_labels_that_the_costs_name_are_neither_merged_nor_missing(tmp_path, names):
+    written = [names[0]] * 2 + [names[1]] * 30 + [names[2]] * 28
+    path = saved(tmp_path, joined(["x,class", *(f"{row * 7 % 60 / 4},{name}" for row, name in enumerate(written))]))
+    assert len(read_data(path).classes) == 2
+    lines = [
+        f"--cost-line={','.join(row)}" for row in [("actual", *names), *zip(names, "011", "101", "110", strict=True)]
+    ]
+    answer = succeeds("train", path, *lines, "--model", "gmm-baseline", "--test-fraction", 0, "--json")
+    assert np.sum(json.loads(answer.out)["train"]["confusion"], axis=0).tolist() == [2, 30, 28]
+    assert "read again as written" in answer.err
+    assert "were merged" not in answer.err
 
 
 def test_the_flags_reach_the_reader(tmp_path):

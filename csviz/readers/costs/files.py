@@ -121,7 +121,7 @@ def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
         except InputError:
             _refuse_faults(sheet.faults, name)
             raise
-        used = {(row.line, cell) for row in grid.rows for cell in row.cells}
+        used = {(grid.line(down, at), cell) for down, row in enumerate(grid.rows) for at, cell in enumerate(row.cells)}
         names = {*grid.row_names, *grid.column_names}
         _refuse_faults([one for one in sheet.faults if (one.line, one.text) in used or one.text in names], name)
         grid = replace(grid, title=grid.title.strip() or sheet.name)
@@ -204,7 +204,8 @@ def _cells(
         try:
             cells[row_name, column_name] = parse_cell(text, columns, decimal)
         except InputError as error:
-            raise InputError(f"{notes.at(grid.rows[row].line)}, column {column_name!r}: {error}") from None
+            place = notes.at(grid.line(row, column)) + ("" if grid.pair_lines else f", column {column_name!r}")
+            raise InputError(f"{place}: {error}") from None
     if blanks:
         notes.add(f"{counted(blanks, 'right answer')} had no cost, which was read as 0.")
     return cells

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
-from csviz.readers.cells import clean_name, is_total, match_names
+from csviz.readers.cells import clean_name, is_total, match_names, name_key
 from csviz.readers.costs.cells import is_number_or_range
 from csviz.readers.costs.orientation import OTHER_SIDE, SIDE, Side, agreed, gain_named, rows_side, side_named
 from csviz.readers.formats.input_file import Notes
@@ -30,12 +30,18 @@ class Grid:
     unit: str = ""
     heading: str = ""  # its corner, or the name of its column of costs
     title: str = ""  # what is written above it
+    pair_lines: Mapping[tuple[str, str], int] = field(default_factory=dict)  # where each cost has a line of its own
+
+    def line(self, row: int, column: int) -> int:
+        return self.pair_lines.get((self.row_names[row], self.column_names[column]), self.rows[row].line)
 
 
 def find_grid(all_rows: Sequence[Row], classes: Sequence[str], notes: Notes) -> Grid:
     rows = _trimmed(all_rows)
     if not rows:
         raise InputError(f"{notes.name} is empty.")
+    if all(len(row.cells) == 2 for row in rows) and all(map(SIDE.fullmatch, rows[0].cells)):
+        raise InputError(f"{notes.name} lists pairs of names, but has no column of costs beside them.")
     if bare := _bare_block(rows, classes, notes):
         return bare
     start = max(range(len(rows)), key=lambda at: (_header_likeness(rows[at].cells, classes), -at))
@@ -172,17 +178,32 @@ def _amount(name: str) -> str | None:
 def _from_list(header: list[str], body: list[Row], notes: Notes) -> Grid | None:
     if (columns := _list_columns(header)) is None:
         return None
+    named = [row for row in body if any("".join(row.cells[at : at + 1]) for at in columns[:2])]  # not a row of units
+    if short := [row for row in named if len(row.cells) != 3]:
+        raise InputError(f"{notes.at(short[0].line)} must give a pair of names, and one cost.")
+    pairs = [Row(row.line, [row.cells[at] for at in columns]) for row in named]
+    try:
+        grid = _of_pairs(pairs, notes)
+    except InputError:  # names that are alike are different classes only if each has all its costs
+        spelt: dict[str, str] = {}
+        for row in pairs:
+            row.cells[:2] = [spelt.setdefault(name_key(name), name) for name in row.cells[:2]]
+        grid = _of_pairs(pairs, notes)
+        notes.add("Names in the costs that differ only in case, spacing or a full stop were taken as one.")
+    return replace(grid, heading=header[columns[2]])
+
+
+def _of_pairs(pairs: list[Row], notes: Notes) -> Grid:
+    """From rows of an action, an actual class and a cost."""
     costs: dict[tuple[str, str], str] = {}
-    lines: dict[str, int] = {}
-    for row in body:
-        action, actual, cost = ("".join(row.cells[at : at + 1]) for at in columns)
-        if (action, actual) in costs or len(row.cells) != 3:
-            raise InputError(f"{notes.at(row.line)} must give a new pair of names, and one cost.")
-        costs[action, actual] = cost
-        lines.setdefault(action, row.line)
-    actuals = list(dict.fromkeys(actual for _, actual in costs))
-    for action, actual in product(lines, actuals):
+    lines: dict[tuple[str, str], int] = {}
+    for line, (action, actual, cost) in pairs:
+        if (action, actual) in costs:
+            raise InputError(f"{notes.at(line)} repeats the pair of names at {notes.place} {lines[action, actual]}.")
+        costs[action, actual], lines[action, actual] = cost, line
+    actions, actuals = (list(dict.fromkeys(pair[side] for pair in costs)) for side in (0, 1))
+    for action, actual in product(actions, actuals):
         if action != actual and (action, actual) not in costs:
             raise InputError(f"{notes.name} has no cost for predicting {action!r} when it is really {actual!r}.")
-    rows = [Row(line, [costs.get((action, actual), "") for actual in actuals]) for action, line in lines.items()]
-    return Grid(list(lines), actuals, rows, "predicted", heading=header[columns[2]])
+    rows = [Row(0, [costs.get((action, actual), "") for actual in actuals]) for action in actions]
+    return Grid(actions, actuals, rows, "predicted", pair_lines=lines)

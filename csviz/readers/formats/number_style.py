@@ -37,7 +37,8 @@ def find_decimal(head: list[Row], separator: str, notes: Notes, way_out: str = "
         if (found := _EITHER_WAY.search(example)) and (found[1], separator) != (".", ","):
             mark = found[1]
             beside_hundreds = any(re.fullmatch(r"\D*[1-9]\d\d\D*", cell) for cell in cells)
-            if mark == "." and separator != ";" and not beside_hundreds:
+            all_round = len(some) >= 10 and all(cell.endswith("0") for cell in some)  # 38.200 is seldom 38.2
+            if mark == "." and separator != ";" and not (beside_hundreds or all_round):
                 continue
             groups = beside_hundreds if separator == ";" else mark == ","
             meaning = "a thousands separator" if groups else "the decimal mark"
