@@ -20,6 +20,7 @@ from csviz.experiment.run import run
 from csviz.experiment.stages import Inputs, Stages
 from csviz.models.mixture.entry import BASELINE_AND_TRAINED
 from csviz.models.response import Response
+from csviz.models.search.finding import Finding
 from csviz.models.table_model import in_estimator_order
 
 
@@ -46,7 +47,7 @@ def mixture_pair(result: Result) -> tuple[Result, Result]:
 
 
 def bayes_rule(result: Result) -> Result | None:
-    """The best possible rule, where the data was generated from a known density."""
+    """The best possible rule, where the data was generated from a known density. It keeps no limits."""
     experiment, data = result.experiment, result.data
     recipe, costs = data.origin, experiment.costs
     if not isinstance(recipe, Recipe) or data.features != tuple(column.name for column in data.columns):
@@ -62,7 +63,7 @@ def bayes_rule(result: Result) -> Result | None:
         in_estimator_order(result.model.costs_at(), costs),
         np.array([*sorted(costs.classes), *costs.extra_actions], dtype=object),
     )
-    model = replace(result.model, name=BASELINE_AND_TRAINED[0], estimator=rule)
+    model = replace(result.model, name=BASELINE_AND_TRAINED[0], estimator=rule, surcharges=None, finding=Finding())
     return Result(experiment, data, model, result.train, result.test, stages=result.stages).with_model(model)
 
 

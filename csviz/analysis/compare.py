@@ -103,7 +103,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
             noise.append(np.abs(np.subtract(outcome.interval, outcome.mean_cost)))
             extremes += [float(outcome.costs.min()), float(outcome.costs.max())]
             gaps.append(np.ptp(outcome.typical_costs, axis=0).max())
-            notes |= dict.fromkeys(model.estimator.notes_)
+            notes |= dict.fromkeys([*model.estimator.notes_, *model.finding.notes])
             converged &= bool(model.estimator.converged_)
             if task is tasks[0]:
                 first_seconds = seconds
@@ -130,4 +130,4 @@ def _tasks(experiment: Experiment, n_random: int) -> list[Experiment]:
         return [experiment]
     classes, data = experiment.data.classes, experiment.data.with_features(experiment.features)
     sheets = [CostSheet.of(random_costs(len(classes), experiment.seed + task), classes) for task in range(n_random)]
-    return [replace(experiment, data=data, costs=sheet, tuning_costs=sheets[0]) for sheet in sheets]
+    return [replace(experiment.with_costs(sheet), data=data, tuning_costs=sheets[0]) for sheet in sheets]

@@ -93,7 +93,7 @@ def _implication(result: Result, priced: PricedLimit, mark: Mark) -> str:
     else:
         deed = f"choosing {mark(costs.actions[action])} for {mark(costs.classes[actual])}"
     own, implied = result.model.costs_at()[cells], result.model.implied_costs_at()[cells]
-    by_row = any(costs.cells[a][j].column for a, j in np.argwhere(cells))
+    by_row = any(costs.cells[a][j].by_row for a, j in np.argwhere(cells))
     if by_row or np.ptp(own) or np.ptp(implied):
         return f"It acts as if {deed} cost {mark(costs.amount(priced.price))} more."
     return f"It acts as if {deed} cost {mark(costs.amount(implied[0]))}, not {format_number(own[0])}."

@@ -9,6 +9,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.costs.intervals import Interval, Saving, mean_interval
+from csviz.costs.normal_form import regrets
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,11 @@ class Outcome:
     def bill(self) -> Floats:
         """Each cell's part of `total_cost`."""
         return self._by_cell(self._prices * self.weights[:, None])
+
+    @cached_property
+    def burden(self) -> Floats:
+        """What each cell costs, to shade it by. Where no cell costs anything, the gain that it forgoes."""
+        return np.maximum(self.bill, 0) if (self.bill > 0).any() else self.confusion * regrets(self.typical_costs)
 
     @property
     def workload(self) -> Floats:

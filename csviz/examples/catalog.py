@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from csviz.costs.limit import Limit
 from csviz.costs.presets import PRESETS
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Recipe
@@ -26,6 +27,7 @@ class Example:
     settings: dict[str, Any] = field(default_factory=dict)
     classes: tuple[str, ...] = ()
     extra_actions: tuple[str, ...] = ()
+    limits: tuple[Limit, ...] = ()
 
     def experiment(self) -> Experiment:
         data = generate(self.recipe)
@@ -33,7 +35,7 @@ class Example:
         values = PRESETS[self.costs].values(data.class_counts, 0) if isinstance(self.costs, str) else self.costs
         costs = CostSheet.of(np.asarray(values), data.classes, self.extra_actions)
         settings = {self.model: self.settings} if self.settings else {}
-        return Experiment(data, costs, Split(test_fraction=0.5), self.model, settings)
+        return Experiment(data, costs, Split(test_fraction=0.5), self.model, settings, limits=self.limits)
 
 
 _LINEAR = {"features": "linear"}
@@ -75,6 +77,19 @@ EXAMPLES = {
         [[0, 1], [1, 0], [0.2, 0.2]],
         Viewpoint(cell=(2, 0)),
         extra_actions=("refer",),
+    ),
+    "limits": Example(
+        "Miss at most 5% of the ill",
+        "Nobody said what a miss costs, only how many may be missed, and the cost table shows what that implies. "
+        "Drag the marked count down, or click on the curve: each miss avoided costs more than the last.",
+        Recipe("overlapping", 2000, 2, imbalance=4),
+        "zero-one",
+        Viewpoint(cell=(0, 1)),
+        "Trade-offs",
+        settings={"features": "linear"},
+        model="logistic",
+        classes=("healthy", "ill"),
+        limits=(Limit(0.05, predicted="healthy", actual="ill"),),
     ),
     "spirals": Example(
         "Spirals, with a kernel",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -202,7 +203,14 @@ class Experiment:
 
     @property
     def limits_by_place(self) -> dict[Place, Limit]:
-        return {limit.place(self.costs.actions, self.costs.classes): limit for limit in self.limits}
+        return {self.place_of(limit): limit for limit in self.limits}
+
+    def place_of(self, limit: Limit) -> Place:
+        return limit.place(self.costs.actions, self.costs.classes)
+
+    def with_limits(self, limits: Sequence[Limit]) -> Experiment:
+        """They join the present ones, or replace those in the same place."""
+        return reduce(lambda old, limit: old.with_limit(old.place_of(limit), limit.at_most), limits, self)
 
     def with_limit(self, place: Place, at_most: float | None) -> Experiment:
         """Set the limit on a cell or a margin of the confusion matrix, or with None lift it."""

@@ -78,8 +78,20 @@ def first_draft(experiment: Experiment, stages: Stages | None = None) -> Result:
     train_rows, test_rows, _ = _layout(experiment, stages)
     chosen = stages.choose(experiment, train_rows)
     with quietly():
-        model = stages.fit(experiment, _sampled(experiment, train_rows), chosen)
+        model = stages.fit(replace(experiment, confidence=None), _sampled(experiment, train_rows), chosen)
     return _draft(experiment, stages, model, chosen, train_rows, test_rows)
+
+
+def guessed(experiment: Experiment, stages: Stages) -> Result | None:
+    """An early result for an edit of the limits, where the search will take many fits."""
+    if not (experiment.limits and stages.is_smooth(experiment)):
+        return None
+    train_rows, test_rows, _ = _layout(experiment, stages)
+    chosen = stages.choose(experiment, train_rows)
+    model = stages.searcher(experiment, train_rows, chosen).guess(experiment.limits, experiment.confidence)
+    if model is None:
+        return None
+    return replace(evaluated(experiment, stages, model, chosen, train_rows, test_rows), draft=True)
 
 
 def evaluated(

@@ -30,8 +30,6 @@ class Searcher(Reusing):
 
     def guess(self, limits: tuple[Limit, ...], confidence: float | None) -> TableModel | None:
         """A draft that takes no fit. None if there is no good one, or if `within` will be as quick as a cost edit."""
-        if not self.own.estimator.varies_smoothly:
-            return None
         with suppress(UnmetLimits):
             try:
                 LimitSearch(self.held_out.remembered(), limits, confidence).find()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from csviz.analysis.frontier import Frontier
 from csviz.analysis.sweep import Sweep
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Part, Result
@@ -47,6 +48,7 @@ class Scene:
     before: Result | None = None  # the result before the last edit
     pins: tuple[Result, ...] = ()
     sweep: Sweep | None = None
+    frontier: Frontier | None = None
     bayes: Result | None = None
     mixtures: tuple[Result, Result] | None = None  # baseline and cost-trained
     pixels: tuple[int, int] = (480, 480)  # of one plot area, in device pixels

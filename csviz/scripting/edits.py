@@ -91,12 +91,8 @@ def use_shares(experiment: Experiment, given: Given) -> Experiment:
 
 
 def use_limits(experiment: Experiment, given: Given) -> Experiment:
-    """They join an experiment file's own, or replace those in the same place."""
-    names = experiment.costs.actions, experiment.costs.classes
-    check_limits(given["limits"], None, *names)
-    for limit in given["limits"]:
-        experiment = experiment.with_limit(limit.place(*names), limit.at_most)
-    return experiment
+    check_limits(given["limits"], None, experiment.costs.actions, experiment.costs.classes)
+    return experiment.with_limits(given["limits"])
 
 
 def use_confidence(experiment: Experiment, given: Given) -> Experiment:

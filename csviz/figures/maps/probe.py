@@ -34,6 +34,11 @@ class Probe:
 
     @property
     def sentence(self) -> str:
+        is_surcharged = self.result.model.surcharges is not None and self.risk is not None
+        return self._reason + " That is with the limits' surcharges." * is_surcharged
+
+    @property
+    def _reason(self) -> str:
         if self.belief is None or self.risk is None:
             return f"The model's own rule puts {self._name(self.decision)} first here; it gives no probabilities."
         if self.potentials is not None:
@@ -81,7 +86,7 @@ def probe_at(scene: Scene) -> Probe:
 def _probe(plane: Plane, result: Result, point: tuple[float, float] | None) -> Probe:
     x, y = point if point is not None and np.isfinite(point).all() else _telling_point(plane, result)
     said = answers(plane, result.model, _as_points(x, y))
-    costs = result.model.costs_at(plane.cost_values(plane.lift([x, y])))
+    costs = result.model.implied_costs_at(plane.cost_values(plane.lift([x, y])))
     belief, risk, potentials = (None if v is None else v[0] for v in (said.belief, said.risk, said.potentials))
     table, place, decision = costs.reshape(costs.shape[-2:]), _place(plane, (x, y)), int(said.decisions[0])
     if potentials is not None:

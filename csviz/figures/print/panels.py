@@ -8,6 +8,7 @@ import numpy as np
 
 from csviz.analysis.baselines import bayes_rule, mixture_pair
 from csviz.analysis.comparison import Comparison
+from csviz.analysis.frontier import frontier
 from csviz.analysis.sweep import sweep
 from csviz.common.errors import InputError
 from csviz.common.progress import report
@@ -37,6 +38,10 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
         scene = replace(scene, bayes=bayes_rule(result))
     if scene.mixtures is None and "mixtures" in needs:
         scene = replace(scene, mixtures=mixture_pair(result))
+    if "frontier" in needs and not (scene.frontier and scene.frontier.finished):
+        for grown in frontier(result, scene.cell):
+            report(f"Trying other limits: point {len(grown.points)}")
+            scene = replace(scene, frontier=grown)
     if "sweep" in needs:
         cell, known = scene.cell or dearest_cell(result), scene.sweep
         if not (known and known.finished and (known.cell, known.part) == (cell, result.part(viewpoint.rows))):

@@ -23,7 +23,8 @@ def baseline_map(name: str, scene: Scene) -> Figure:
         return waiting(name, "Not worked out yet.", scene.palette)
     paid = result.experiment.costs.amount(result.outcome(scene.viewpoint.rows).mean_cost)
     rows = "training" if result.part(scene.viewpoint.rows) == "train" else "test"
-    return decision_plot(scene, result, f"{name}: {rows} cost {paid}")
+    free = ", no limits" if name == TRUE_RULE and result.experiment.limits else ""
+    return decision_plot(scene, result, f"{name}{free}: {rows} cost {paid}")
 
 
 def baseline_table(name: str, scene: Scene) -> Figure:

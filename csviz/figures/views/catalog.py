@@ -10,7 +10,7 @@ from csviz.data.dataset import Recipe
 from csviz.experiment.result import Result
 from csviz.figures.figure import Figure
 from csviz.figures.scene import Scene
-from csviz.figures.views import maps, objective, payoff, roc, strategies, sweeps, tables, training_curves
+from csviz.figures.views import frontier, maps, objective, payoff, roc, strategies, sweeps, tables, training_curves
 from csviz.figures.views.baselines import TRUE_RULE, baseline_map, baseline_table
 from csviz.models.abilities import HasComponents
 
@@ -21,7 +21,7 @@ class ViewKind:
     title: str
     draw: Callable[[Scene], Figure]
     applies: Callable[[Result], bool] = lambda result: True
-    # The scene's "sweep", "bayes" or "mixtures"; and "probe" if the figure follows the pointer.
+    # The scene's "sweep", "frontier", "bayes" or "mixtures"; and "probe" if the figure follows the pointer.
     needs: frozenset[str] = frozenset()
 
 
@@ -31,6 +31,10 @@ def _has_belief(result: Result) -> bool:
 
 def _has_objective(result: Result) -> bool:
     return _has_belief(result) and len(result.data.classes) in (2, 3)
+
+
+def _has_limits(result: Result) -> bool:
+    return bool(result.experiment.limits)
 
 
 def _has_pair(result: Result) -> bool:
@@ -52,6 +56,7 @@ _KINDS = (
     ViewKind("confusion", "Confusion", tables.confusion_table),
     ViewKind("sweep", "Sweep: mistakes", sweeps.sweep_counts, needs=_SWEEP),
     ViewKind("sweep-cost", "Sweep: total cost", sweeps.sweep_cost, needs=_SWEEP),
+    ViewKind("frontier", "Cost of a limit", frontier.frontier_chart, _has_limits, frozenset({"frontier"})),
     ViewKind("roc", "ROC curve", roc.roc, lambda result: len(result.data.classes) == 2),
     ViewKind("strategies", "Probe: bars", strategies.strategies, needs=_PROBE),
     ViewKind("payoff", "Probe: table", payoff.payoff_table, _has_belief, _PROBE),

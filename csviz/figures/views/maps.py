@@ -42,7 +42,7 @@ class _Map:
         model = self.scene.result.model
         if self.surface.response.potentials is None or not set(model.costs.columns) <= set(self.plane.held):
             return None
-        return shading.adversary_steps(self.surface, regrets(model.costs_at(self.plane.held)))
+        return shading.adversary_steps(self.surface, regrets(model.implied_costs_at(self.plane.held)))
 
     def decisions(self, title: str, note: str = "") -> Figure:
         palette, pales = self.scene.palette, "unsure" in self.scene.viewpoint.layers

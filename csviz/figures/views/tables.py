@@ -7,6 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import format_number, shortened
+from csviz.costs.limit import percent as limit_percent
 from csviz.costs.normal_form import regrets
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
 from csviz.figures.scene import Scene
@@ -88,7 +89,13 @@ def costs_table(scene: Scene) -> Figure:
     texts = [[shortened(cell.brief, 18) for cell in row] for row in result.experiment.costs.cells]
     note = "Shaded at each cost's mean." if result.experiment.costs.columns else ""
     amounts = regrets(result.model.costs_at())
-    return table(scene, with_unit("Costs", result), texts, amounts, outlined=_selected(scene), note=note)
+    details = None
+    if (surcharges := result.model.surcharges) is not None:
+        details = [[f"+{format_number(added)}" if added else "" for added in row] for row in surcharges]
+        note = f"{note} Signed numbers are what the limits add.".strip()
+    return table(
+        scene, with_unit("Costs", result), texts, amounts, details=details, outlined=_selected(scene), note=note
+    )
 
 
 def confusion_table(scene: Scene, name: str = "Confusion") -> Figure:
@@ -107,10 +114,17 @@ def confusion_table(scene: Scene, name: str = "Confusion") -> Figure:
         details = [[f"{change:+,}".replace("-", "−") if change else "" for change in row] for row in changes]
     expected = "Expected, for the randomised predictor." if outcome.is_randomised else ""
     paid = f"Mean cost {result.experiment.costs.amount(outcome.mean_cost)}."
-    note = " ".join(filter(None, [what, expected, paid, "Signed numbers are the edit's change." if details else ""]))
-    mistakes = values * (1 - np.eye(*values.shape))
+    signed = "Signed numbers are the edit's change." if details else ""
+    note = " ".join(filter(None, [what, expected, "Shaded by cost.", paid, signed]))
+    limits = [priced.limit for priced in result.model.finding.limits]
+    for limit in limits:
+        action, actual = result.experiment.place_of(limit)
+        if action is not None and actual is not None:
+            details = details or [[""] * len(row) for row in texts]
+            details[action][actual] = f"≤{limit_percent(limit.at_most)}"
+    note += "".join(f" Limit: {limit}." for limit in limits)
     title = f"{name}, {result.rows_phrase(viewpoint.rows)}"
-    return table(scene, title, texts, mistakes, details=details, outlined=_selected(scene), note=note)
+    return table(scene, title, texts, outcome.burden, details=details, outlined=_selected(scene), note=note)
 
 
 def _selected(scene: Scene) -> list[Region]:

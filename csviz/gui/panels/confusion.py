@@ -31,9 +31,7 @@ class ConfusionModel(MatrixModel):
         if outcome is not None:
             self._values = self._table(outcome)
             self._changes = self._values - self._table(other or outcome)
-            # Right answers would take all the shade, and mistakes are the subject.
-            sizes = np.abs(self._values) * (1 if mode == "cost" else 1 - np.eye(*self._values.shape))
-            self._shades = 0.9 * sizes / (sizes.max() or 1)
+            self._shades = 0.9 * (outcome.burden / (outcome.burden.max() or 1)) ** 0.7
         self.refresh(palette)
 
     def entry(self, action: int, actual: int) -> Entry:

@@ -1,6 +1,7 @@
 """The cost table, whose cells can be typed in or dragged."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QTableView, QWidget
 
+from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
+from csviz.common.text import format_number
 from csviz.costs.cell import Cell
 from csviz.costs.presets import cell_span
 from csviz.costs.sheet import Place
@@ -47,16 +50,34 @@ class CostModel(MatrixModel):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(session.palette, parent)
         self._session = session
+        self._surcharges: dict[object, float] = {}
         self._follow()
         session.experiment_changed.connect(self._follow)
         session.style_changed.connect(self._follow)
 
     def entry(self, action: int, actual: int) -> Entry:
         cell = self.palette.costs.cells[action][actual]
-        return Entry(cell.brief, 0.8 if cell.by_row else float(self._shades[action, actual]))
+        shade = 0.8 if cell.by_row else float(self._shades[action, actual])
+        return Entry(cell.brief, shade, mark=self.mark((action, actual)))
 
-    def sentence(self, action: int, actual: int) -> str:
-        return self.palette.costs.sentence(action, actual)
+    def mark(self, place: tuple[int | None, int | None]) -> str:
+        return f"+{format_number(self._surcharges[place], 2)}" if place in self._surcharges else ""
+
+    def show_surcharges(self, surcharges: Floats | None) -> bool:
+        """What the limits add to each cost. Says whether that is new."""
+        added = () if surcharges is None else np.ndenumerate(surcharges)
+        shown: dict[object, float] = {cell: float(value) for cell, value in added if value}
+        if is_new := shown != self._surcharges:
+            self._surcharges = shown
+            self.refresh(self.palette)
+        if self.has_marks != (wanted := bool(shown or self._session.experiment.limits)):
+            self.has_marks = wanted
+            self.marks_changed.emit()
+        return is_new
+
+    def sentence(self, action: int, actual: int, mark: Callable[[str], str] = str) -> str:
+        costs, added = self._session.experiment.costs, self._surcharges.get((action, actual))
+        return costs.sentence(action, actual, mark) + (f" Limits add {mark(costs.amount(added))}." if added else "")
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == Role.EditRole:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -16,6 +17,9 @@ from csviz.gui.panels.cost_table import CostModel, CostTable, factor_at, positio
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Slider, button, column, label, named, row, say, strong, tick
 
+if TYPE_CHECKING:
+    from csviz.gui.work.frames import Frame
+
 
 class CostPanel(QWidget):
     def __init__(self, session: Session) -> None:
@@ -23,7 +27,7 @@ class CostPanel(QWidget):
         self._session = session
         self._span, self._start = (0.0, 1.0), Cell(0)  # of the selected cell, as a drag found it
         self._random_seeds = count()
-        model = CostModel(session, self)
+        model = self._model = CostModel(session, self)
         self.table = CostTable(session, model)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.sentence, self.problem = label(wrap=True, rich=True), label(role="problem", wrap=True)
@@ -74,6 +78,12 @@ class CostPanel(QWidget):
         self.menu.addActions(list(actions))
         self.table.addActions(list(actions))
 
+    def show_surcharges(self, frame: "Frame | None") -> None:
+        model = frame and frame.scene.result.model
+        fits = model and model.costs.actions == self._session.experiment.costs.actions
+        if self._model.show_surcharges(model.surcharges if model and fits else None):
+            self._say_cell()
+
     def use_preset(self, preset: Preset) -> None:
         def change(old: Experiment) -> Experiment:
             seed = old.seed + (next(self._random_seeds) if preset is PRESETS["random"] else 0)
@@ -103,13 +113,17 @@ class CostPanel(QWidget):
         self._cell = None
         self._follow_cell()
 
+    def _say_cell(self) -> None:
+        if cell := self._session.viewpoint.cell:
+            self.sentence.setText(self._model.sentence(*cell, strong))
+
     def _follow_cell(self) -> None:
         costs, cell = self._session.experiment.costs, self._session.viewpoint.cell
         if cell is None or cell == self._cell:
             return
         self._cell = cell
         say(self.problem, "")
-        self.sentence.setText(costs.sentence(*cell, strong))
+        self._say_cell()
         if not self.slider.isSliderDown():
             self._span, self._start = cell_span(costs, *cell), costs.cells[cell[0]][cell[1]]
             self.slider.span = (-1.0 if self._span[0] < 0 else 0.0, 1.0)

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QGridLayout,
-    QHeaderView,
     QSizePolicy,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -17,7 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from csviz.costs.limit import Place
 from csviz.figures.palette import Palette
+from csviz.gui.panels.headings import ColumnHeadings, RowHeadings, draw_fitted, draw_mark
 from csviz.gui.plots.marks import marker_icon, pen, qcolour, scaled_font
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import label, plain_tip
@@ -35,21 +36,28 @@ class Entry:
     text: str
     shade: float  # from 0 to 1
     change: str = ""
+    mark: str = ""  # a limit, or what limits add
 
 
 class MatrixModel(QAbstractTableModel):
     """A subclass provides `entry` and `sentence`, and calls `refresh` when they change."""
 
+    marks_changed = Signal()
+
     def __init__(self, palette: Palette, parent: QWidget) -> None:
         super().__init__(parent)
         self.palette = palette
-        self.stale = False
+        self.stale = self.has_marks = False
 
     def entry(self, action: int, actual: int) -> Entry:
         raise NotImplementedError
 
     def sentence(self, action: int, actual: int) -> str:
         raise NotImplementedError
+
+    def mark(self, place: Place) -> str:
+        """What stands out in a cell, or in a heading."""
+        return ""
 
     def refresh(self, palette: Palette, changed: tuple[int, int] | None = None) -> None:
         """`changed` is the only cell that needs painting again, if that is known."""
@@ -101,8 +109,9 @@ class MatrixView(QTableView):
         self.setObjectName(name)
         self.setAccessibleName(f"{title}: rows are predicted, columns are actual")
         self.setProperty("role", "matrix")
-        self.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, model))
-        self.setVerticalHeader(_Header(Qt.Orientation.Vertical, model))
+        self._across, self._down = ColumnHeadings(model), RowHeadings(model)
+        self.setHorizontalHeader(self._across)
+        self.setVerticalHeader(self._down)
         self.setModel(model)
         self.setItemDelegate(_CellPainter(self))
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -114,6 +123,7 @@ class MatrixView(QTableView):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.selectionModel().currentChanged.connect(self._selected)
         model.modelReset.connect(self._lay_out)
+        model.marks_changed.connect(self._lay_out)
         model.modelReset.connect(self._follow_selection)
         session.viewpoint_changed.connect(self._follow_selection)
         self._follow_selection()
@@ -143,19 +153,19 @@ class MatrixView(QTableView):
         metrics, costs = QFontMetrics(QApplication.font()), self.matrix.palette.costs
         line, n_rows, n_columns = metrics.height(), len(costs.actions), len(costs.classes)
         crowding = (n_rows > 5) + (n_columns > 8)
-        tall = round(line * _ROW_HEIGHTS[self._lines][crowding])
-        widest = max(metrics.horizontalAdvance(name) for name in costs.actions)
+        tall = round(line * _ROW_HEIGHTS[2 if self.matrix.has_marks else self._lines][crowding])
         width = self.width() - (_SCROLL_BAR if n_rows > _MOST_ROWS_SHOWN else 0)
         beside = width - n_columns * line  # where even that is too little, the table scrolls anyway
-        names = min(widest + line + 6, width // 3, max(beside, round(2.2 * line)) if beside > 0 else width)
+        names = min(self._down.wanted_width(), width // 3, max(beside, round(2.2 * line)) if beside > 0 else width)
         wide = max((width - names) // n_columns, round(0.85 * line))
         for header, size in ((self.verticalHeader(), tall), (self.horizontalHeader(), wide)):
             header.setMinimumSectionSize(1)
             header.setDefaultSectionSize(size)
         self.verticalHeader().setFixedWidth(names)
-        self.horizontalHeader().setFixedHeight(line + 6)
+        top = self._across.arrange(wide)
+        self._down.viewport().update()
         bar = _SCROLL_BAR if wide * n_columns > width - names else 0
-        self.setFixedHeight(line + 6 + tall * min(n_rows, _MOST_ROWS_SHOWN) + bar)
+        self.setFixedHeight(top + tall * min(n_rows, _MOST_ROWS_SHOWN) + bar)
         self.updateGeometries()
 
     def _selected(self, index: QModelIndex) -> None:
@@ -167,34 +177,6 @@ class MatrixView(QTableView):
             self.setCurrentIndex(index)
 
 
-class _Header(QHeaderView):
-    """A marker and a name, shortened to fit."""
-
-    def __init__(self, orientation: Qt.Orientation, model: MatrixModel) -> None:
-        super().__init__(orientation)
-        self._matrix = model
-        self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-
-    def paintSection(self, painter: QPainter, rect: Any, section: int) -> None:
-        palette, metrics = self._matrix.palette, QFontMetrics(QApplication.font())
-        side = round(metrics.height() * 0.85)
-        name = " ".join(palette.costs.actions[section].split())
-        text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, rect.width() - side - 3)
-        text = "" if text == "…" else text
-        painter.setFont(QApplication.font())
-        painter.setPen(qcolour(palette.ink))
-        is_column = self.orientation() == Qt.Orientation.Horizontal
-        if is_column and rect.width() < side + 2 + metrics.horizontalAdvance("00") and len(name) <= 2:
-            _draw_fitted(painter, QRectF(rect), name, 1.0, False)  # no room for both, and the name says more
-            return
-        spare = rect.width() - side - 2 * bool(text) - metrics.horizontalAdvance(text)
-        left = rect.left() + (spare // 2 if is_column else 1)
-        marker_icon(palette.shape(section), palette.colour(section)).paint(
-            painter, left, rect.center().y() - side // 2 + 1, side, side
-        )
-        painter.drawText(rect.adjusted(left - rect.left() + side + 2, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
-
-
 class _CellPainter(QStyledItemDelegate):
     def __init__(self, table: MatrixView) -> None:
         super().__init__(table)
@@ -203,17 +185,18 @@ class _CellPainter(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         model, cell, box = self._table.matrix, (index.row(), index.column()), option.rect
         entry, palette = model.entry(*cell), model.palette
-        colours = (palette.shade(round(entry.shade * 32) / 32), palette.ink, palette.accent)
+        colours = (palette.shade(round(entry.shade * 32) / 32), palette.ink, palette.accent, palette.paper)
         looks = (self._table.session.viewpoint.cell == cell, model.stale, palette.style.scale)
+        texts = (entry.text, entry.change, entry.mark)
         size = (box.width(), box.height(), self._table.devicePixelRatioF())
-        painter.drawPixmap(box.topLeft(), _cell_picture(entry.text, entry.change, colours, looks, size))
+        painter.drawPixmap(box.topLeft(), _cell_picture(texts, colours, looks, size))
 
 
 @lru_cache(maxsize=600)  # most cells are the same from one frame of a drag to the next
 def _cell_picture(
-    text: str, change: str, colours: tuple[str, str, str], looks: tuple[bool, bool, float], size: tuple[int, int, float]
+    texts: tuple[str, str, str], colours: tuple[str, ...], looks: tuple[bool, bool, float], size: tuple[int, int, float]
 ) -> QPixmap:
-    (fill, ink, accent), (is_selected, is_stale, _), (width, height, density) = colours, looks, size
+    (fill, ink, accent, paper), (is_selected, is_stale, _), (width, height, density) = colours, looks, size
     picture = QPixmap(max(round(width * density), 1), max(round(height * density), 1))
     picture.setDevicePixelRatio(density)
     picture.fill(Qt.GlobalColor.transparent)
@@ -226,20 +209,14 @@ def _cell_picture(
         radius = min(4, width / 6)
         painter.drawRoundedRect(box, radius, radius)
         painter.setPen(qcolour(ink))
-        lower = box.height() * 0.44 if change else 0
-        _draw_fitted(painter, box.adjusted(0, 2 if change else 0, 0, -lower), text, 1.0, is_selected)
-        if change:
-            _draw_fitted(painter, box.adjusted(0, box.height() - lower - 3, 0, -1), change, 0.82, False)
+        text, change, mark = texts
+        lower = box.height() * 0.46 if change or mark else 0
+        draw_fitted(painter, box.adjusted(0, 1 if lower else 0, 0, -lower), text, 1.0, is_selected)
+        if mark:
+            draw_mark(painter, box.adjusted(0, box.height() - lower - 1, 0, -1), mark, accent, paper)
+        elif change:
+            draw_fitted(painter, box.adjusted(0, box.height() - lower - 3, 0, -1), change, 0.82, False)
     return picture
-
-
-def _draw_fitted(painter: QPainter, box: QRectF, text: str, scale: float, bold: bool) -> None:
-    """Shrink a long entry before cutting it short."""
-    metrics, room = QFontMetrics(scaled_font(1, bold)), box.width() + 1 - box.width() // 12
-    fit = min(room / (metrics.horizontalAdvance(text) + 5), box.height() / metrics.ascent())
-    painter.setFont(scaled_font(max(0.6, min(scale, fit)), bold))
-    fitted = text if len(text) <= 4 else painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room))
-    painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
 
 
 class _SidewaysLabel(QWidget):

@@ -13,8 +13,9 @@ from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Result
 from csviz.figures.scene import Viewpoint
-from csviz.gui.panels.confusion import ConfusionModel
-from csviz.gui.panels.matrix import MatrixView
+from csviz.gui.panels.confusion_table import ConfusionTable
+from csviz.gui.panels.limit_model import LimitModel
+from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Choice, column, label, restyle, row, rule, say, strong, tick
@@ -43,8 +44,9 @@ class OutcomePanel(QWidget):
         self.spread = label(role="muted", wrap=True)
         self.cost.setAccessibleName("Mean cost")
         self.baselines = _Baselines(session)
-        self.model = ConfusionModel(session.palette, self)
-        self.table = MatrixView(session, self.model, "confusionTable", "Confusion", lines=2)
+        self.model = LimitModel(session, self)
+        self.table = ConfusionTable(session, self.model)
+        self.limits = LimitsPanel(renderer, self.model)
         self.sentence, self.workload = label(wrap=True, rich=True), label(wrap=True, rich=True)
         self.notes = NoteList(session)
         self.randomised = tick(
@@ -63,6 +65,7 @@ class OutcomePanel(QWidget):
                 self.table.with_axis_names(),
                 self.sentence,
                 self.workload,
+                self.limits,
                 self.randomised,
                 self.notes.folded,
                 None,
@@ -72,8 +75,9 @@ class OutcomePanel(QWidget):
         self.table.clicked.connect(lambda: session.show_layer("rings"))
         self.rows.chosen.connect(self._choose_rows)
         self.mode.chosen.connect(lambda mode: session.change_view(confusion=mode))
-        renderer.frame_ready.connect(self._follow)
-        session.experiment_changed.connect(self._follow)
+        for signal in (renderer.frame_ready, session.experiment_changed):
+            signal.connect(self._follow)
+            signal.connect(self.limits.follow)
         for signal in (renderer.trainer.result_changed, renderer.trainer.worker.changed, session.released):
             signal.connect(self._show_stale)
 
@@ -145,11 +149,11 @@ class OutcomePanel(QWidget):
         self._show_cost(outcome, costs)
 
         single, single_cost = outcome.best_single
-        before = priced(scene.before)
+        before, free = priced(scene.before), ", with no limits" if result.experiment.limits else ""
         lines = [(single_cost, f"best single answer, always {strong(shortened(costs.actions[single], 14))}", "")]
         for other, text, tip in (
             (priced(frame.blind), "cost-blind logistic model", "Logistic regression that never saw the costs"),
-            (priced(scene.bayes), "true Bayes rule", "The best rule for the density that these rows came from"),
+            (priced(scene.bayes), f"true Bayes rule{free}", "The best rule for the density that these rows came from"),
             (before, "before the edit", "The last result's decisions, priced at the present costs"),
         ):
             if other:

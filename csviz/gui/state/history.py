@@ -28,6 +28,10 @@ class History:
         return self._steps[self._at][0]
 
     @property
+    def previous(self) -> State:
+        return self._steps[max(self._at - 1, 0)][0]
+
+    @property
     def undo_title(self) -> str | None:
         return self._steps[self._at][1] if self._at else None
 

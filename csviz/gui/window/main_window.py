@@ -178,6 +178,7 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         session = self.session
         self.renderer.result_shown.connect(self._result_shown)
+        self.renderer.frame_ready.connect(lambda: self.cost_panel.show_surcharges(self.renderer.frame))
         self.renderer.frame_shown.connect(self.frame_shown)
         session.noticed.connect(self.notices.show_notice)
         session.style_changed.connect(self._size_columns)
@@ -219,6 +220,5 @@ class MainWindow(QMainWindow):
             self.standing.show_notice(Notice(text, offers={"Score a file…": self.exporter.score}))
         else:
             is_blank_canvas = len(session.experiment.data) == 0 and self.data_panel.paint.isChecked()
-            problem = self.trainer.problem
-            self.standing.show_notice(Notice(problem, True) if problem and not is_blank_canvas else None)
+            self.standing.show_notice(None if is_blank_canvas else self.trainer.problem_notice)
         self.menus.refresh()

@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from csviz.analysis.baselines import bayes_rule, cost_blind, mixture_pair
+from csviz.analysis.frontier import frontier, frontier_key
 from csviz.analysis.sweep import Sweep, sweep, sweep_key
 from csviz.common.errors import InputError
 from csviz.experiment.experiment import Experiment
@@ -19,6 +20,7 @@ from csviz.figures.scene import Viewpoint
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
 from csviz.models.abilities import HasComponents
+from csviz.models.search.finding import UnmetLimits
 
 _PAUSE_MS = 120  # a run of quick edits starts no background work
 _SMALL = 40_000  # rows × classes × features
@@ -38,7 +40,10 @@ def is_small(result: Result) -> bool:
 
 
 def mixtures_of(result: Result) -> tuple[Result, Result] | None:
-    return mixture_pair(result) if isinstance(result.model.estimator, HasComponents) and not result.draft else None
+    if isinstance(result.model.estimator, HasComponents) and not result.draft:
+        with suppress(UnmetLimits):  # by the other of the two
+            return mixture_pair(result)
+    return None
 
 
 def _blind(result: Result, *_: object) -> Result | None:
@@ -64,11 +69,17 @@ def _sweep_key(trainer: Trainer) -> object:
     return id(experiment.data), viewpoint.cell and sweep_key(experiment, viewpoint.cell, viewpoint.rows)
 
 
+def _frontier_key(trainer: Trainer) -> object:
+    session = trainer.session
+    return id(session.experiment.data), frontier_key(session.experiment, session.viewpoint.cell)
+
+
 TASKS = {  # by the field of `Scene` or `Frame` that each fills
     "bayes": Task(lambda result, *_: None if is_small(result) else bayes_rule(result), always=True),
     "mixtures": Task(lambda result, *_: None if is_small(result) else mixtures_of(result)),
     "blind": Task(_blind, always=True, lingers=True),
     "sweep": Task(_sweep, _sweep_key),
+    "frontier": Task(lambda result, viewpoint, _: frontier(result, viewpoint.cell), _frontier_key),
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -9,9 +10,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.interpolation import can_interpolate, interpolated
 from csviz.experiment.result import Result
-from csviz.experiment.run import first_draft, run, wants_draft
+from csviz.experiment.run import first_draft, guessed, run, wants_draft
+from csviz.gui.state.notice import Notice
 from csviz.gui.state.session import Session, is_same
+from csviz.gui.work.clashes import clash_notice, withdraw_limit
 from csviz.gui.work.worker import Worker, message_of
+from csviz.models.search.finding import UnmetLimits
 
 _RESULTS_KEPT = 4  # so that undoing a slow fit is instant
 _LONGEST_WAIT_MS = 90  # of an edit in a drag, for the last one's frame
@@ -31,6 +35,7 @@ class Trainer(QObject):
         self.is_on_screen = False  # the first fit imports scikit-learn, which would hold up the first paint
         self.edits_taken = 0
         self.worker = Worker("train", self, gives_way_to=lambda: not self.is_on_screen)
+        self._clash: Notice | None = None
         self._taken = session.experiment
         self._settled: Result | None = None
         self._recent: deque[Result] = deque(maxlen=_RESULTS_KEPT)
@@ -59,6 +64,12 @@ class Trainer(QObject):
         is_old = self.result is not None and self.result.experiment is not self.session.experiment
         return is_old and (self.worker.is_slow or not (self.worker.busy or self.session.gesture))
 
+    @property
+    def problem_notice(self) -> Notice | None:
+        if self._clash and self._clash.text == self.problem:
+            return self._clash
+        return Notice(self.problem, is_problem=True) if self.problem else None
+
     def set_retraining(self, retrains: bool) -> None:
         self.retrains = retrains
         if retrains and not self.is_current and not self.worker.busy:
@@ -85,9 +96,12 @@ class Trainer(QObject):
                 yield interpolated(experiment, cell, stages)
                 return
             if wants_draft(experiment):
-                yield first_draft(experiment, stages)
-                if dragging:
-                    return
+                with suppress(UnmetLimits):  # all the rows may keep what a sample cannot
+                    yield first_draft(experiment, stages)
+                    if dragging:
+                        return
+            elif guess := guessed(experiment, stages):
+                yield guess
             yield run(experiment, stages, isolate=True, on_draft=self.worker.send)
 
         self.worker.submit(work, self._accept, self._fail, patient=dragging and experiment.kind.interruptible)
@@ -142,6 +156,10 @@ class Trainer(QObject):
         self.result_changed.emit()
 
     def _fail(self, error: Exception) -> None:
+        if isinstance(error, UnmetLimits):
+            if self._settled and withdraw_limit(self.session, error, self._settled.experiment):
+                return
+            self._clash = clash_notice(self.session, error)
         self.problem = message_of(error)
         if self.result and self.result.experiment.data is not self.session.experiment.data:
             self.result = self._settled = self.before = None
