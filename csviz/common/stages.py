@@ -15,6 +15,7 @@ from csviz.common.arrays import fingerprint
 Inputs = ParamSpec("Inputs")
 Answer = TypeVar("Answer")
 _SCALARS = frozenset({bool, int, float, str, type(None)})
+_FEW_BYTES = 2**14  # are quicker to keep than to digest
 
 
 class Stage(Generic[Inputs, Answer]):
@@ -69,25 +70,26 @@ def stage(keep: int = 2) -> Callable[[Callable[Inputs, Answer]], Stage[Inputs, A
 def _key(value: Any) -> Any:
     """Arrays count by their content, and other things as they compare."""
     kind: Any = type(value)
-    if kind in _SCALARS:
-        return kind, value  # so that 1, 1.0 and True differ
-    if isinstance(value, np.ndarray):
-        return fingerprint(value)
-    if isinstance(value, (tuple, list)):
-        return tuple(map(_key, value))
-    if hasattr(kind, "stage_key"):
-        return kind, value.stage_key
-    if (names := _compared_fields(kind)) is not None:
-        # What compares by identity can never be asked for again once it is gone, so the key need not keep it alive.
-        return (kind, *[_key(getattr(value, name)) for name in names]) if names else ref(value)
-    if isinstance(value, Mapping):
-        return frozenset((name, _key(item)) for name, item in value.items())
-    return kind, value
+    return (kind, value) if kind in _SCALARS else _key_maker(kind)(value)  # with its kind, so that 1 and 1.0 differ
 
 
 @cache
-def _compared_fields(kind: Any) -> tuple[str, ...] | None:
-    """A dataclass's fields, or none of them if it compares by identity. None for what has its own way."""
-    if is_dataclass(kind) and getattr(kind, "__dataclass_params__").eq:  # noqa: B009
-        return tuple(field.name for field in fields(kind)) or None
-    return () if is_dataclass(kind) and kind.__eq__ is object.__eq__ else None
+def _key_maker(kind: Any) -> Callable[[Any], Any]:
+    if issubclass(kind, np.ndarray):
+        return _array_key
+    if issubclass(kind, (tuple, list)):
+        return lambda value: tuple(map(_key, value))
+    if hasattr(kind, "stage_key"):
+        return lambda value: (kind, value.stage_key)
+    if is_dataclass(kind) and getattr(kind, "__dataclass_params__").eq and fields(kind):  # noqa: B009
+        names = [field.name for field in fields(kind)]
+        return lambda value: (kind, *[_key(getattr(value, name)) for name in names])
+    if is_dataclass(kind) and kind.__eq__ is object.__eq__:
+        return ref  # it can never be asked for again once it is gone, so the key need not keep it alive
+    if issubclass(kind, Mapping):
+        return lambda value: frozenset(zip(value, map(_key, value.values()), strict=True))
+    return lambda value: (kind, value)
+
+
+def _array_key(array: Any) -> Any:
+    return (array.dtype, array.shape, array.tobytes()) if array.nbytes <= _FEW_BYTES else fingerprint(array)

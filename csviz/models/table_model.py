@@ -47,7 +47,7 @@ class TableModel:
     def kind(self) -> ModelKind:
         return model_kind(self.name)
 
-    @property
+    @cached_property
     def plays_game(self) -> bool:
         return isinstance(self.estimator, PlaysGame)
 

@@ -109,8 +109,8 @@ class OutcomePanel(QWidget):
         scene, viewpoint = frame.scene, frame.scene.viewpoint
         viewed = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
         shown = (scene.result, scene.before, scene.pins, scene.bayes, frame.blind, viewed, *map(id, session.state.pins))
-        if shown != self._shown:
-            self._shown = shown
+        if (shown, frame.is_brief) != self._shown:
+            self._shown = shown, frame.is_brief
             self._show(frame)
 
     def _show_nothing(self, why: str) -> None:
@@ -167,9 +167,10 @@ class OutcomePanel(QWidget):
             lines.append((pinned.mean_cost if pinned else float("nan"), f'{text} <a href="{number}">unpin</a>', tip))
             if pinned:
                 compared, compared_name = pinned, f"pin {number + 1}"
-        self.baselines.show_lines(lines)
-
         self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
+        if frame.is_brief:
+            return
+        self.baselines.show_lines(lines)
         self._show_sentences(outcome, costs, viewpoint)
         self.notes.show_notes(frame.notes)
 

@@ -100,7 +100,7 @@ class Background(QObject):
         self._pause.timeout.connect(self._start)
         self._session.experiment_changed.connect(self._drop_outdated)
         self._session.viewpoint_changed.connect(self._follow_view)
-        trainer.result_changed.connect(self._drop_outdated)
+        trainer.result_changed.connect(self._follow_result)
 
     @property
     def busy(self) -> bool:
@@ -124,6 +124,10 @@ class Background(QObject):
         if viewpoint != self._viewpoint:
             self._viewpoint = viewpoint
             self._drop_outdated()
+
+    def _follow_result(self) -> None:
+        if self._session.gesture is None or any(TASKS[name].key is Task.key for name in self._keys):
+            self._drop_outdated()  # in a drag, the other keys are checked as the widgets are renewed
 
     def _drop_outdated(self) -> None:
         self._pins = list(self.pins)

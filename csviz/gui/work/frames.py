@@ -29,6 +29,7 @@ class Frame:
     probe: Probe
     notes: list[Note]
     blind: Result | None
+    is_brief: bool = False  # in a drag: the probe and the notes are an earlier frame's, and the baselines may be missing
 
     def has_view(self, name: str) -> bool:
         return VIEWS[name].applies(self.scene.final or self.scene.result)
@@ -38,19 +39,26 @@ def needs_of(names: Iterable[str]) -> frozenset[str]:
     return frozenset(need for name in names for need in VIEWS[name].needs)
 
 
-def render(scene: Scene, orders: dict[Any, tuple[str, Scene, object]], blind: Result | None) -> tuple[Frame, Any]:
+def render(
+    scene: Scene, orders: dict[Any, tuple[str, Scene, object]], blind: Result | None, words_of: Frame | None = None
+) -> tuple[Frame, Any]:
+    """With `words_of` the frame is brief."""
     final, step = scene.result, scene.viewpoint.step
     result = _at_step(final, step) if step is not None and step < len(final.history) else final
     if is_small(final):
-        paired = "mixtures" in needs_of(name for name, _, _ in orders.values())
-        scene = replace(scene, bayes=_bayes_rule(final), mixtures=_mixtures_of(final) if paired else None)
+        needs = needs_of(name for name, _, _ in orders.values())
+        bayes = _bayes_rule(final) if words_of is None or "bayes" in (*needs, *scene.viewpoint.layers) else None
+        scene = replace(scene, bayes=bayes, mixtures=_mixtures_of(final) if "mixtures" in needs else None)
     scene = replace(scene, result=result, final=final)
     figures = {
         plot: (draw(name, replace(scene, pixels=own.pixels, density=own.density)), basis)
         for plot, (name, own, basis) in orders.items()
         if VIEWS[name].applies(result)
     }
-    return Frame(scene, plane_of(result, scene.viewpoint), probe_at(scene), _notes_on(final), blind), figures
+    plane = plane_of(result, scene.viewpoint)
+    if words_of:
+        return replace(words_of, scene=scene, plane=plane, is_brief=True), figures
+    return Frame(scene, plane, probe_at(scene), _notes_on(final), blind), figures
 
 
 def basis_of(name: str, scene: Scene) -> list[object]:

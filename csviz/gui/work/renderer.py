@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QTimer, Signal
@@ -15,7 +16,8 @@ from csviz.gui.work.worker import Worker
 if TYPE_CHECKING:
     from csviz.gui.work.frames import Frame
 
-_TURNS = 3  # in a drag, a minor chart is drawn in one frame of so many
+_TURNS = 5  # in a drag the words, and each minor chart, are renewed in one frame of so many
+_REST_MS = 90  # and all of them once the hand has been still for this long
 
 
 class Renderer(QObject):
@@ -36,6 +38,8 @@ class Renderer(QObject):
         self._last_shown: object = None
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._draw)
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(self._catch_up)
         trainer.result_changed.connect(self._result_changed)
         for signal in (self.session.viewpoint_changed, self.session.style_changed, self.background.changed):
             signal.connect(self.refresh)
@@ -43,7 +47,7 @@ class Renderer(QObject):
 
     @property
     def busy(self) -> bool:
-        return self.worker.busy or self._soon.isActive()
+        return self.worker.busy or self._soon.isActive() or self._rest.isActive()
 
     @property
     def is_current(self) -> bool:
@@ -73,8 +77,15 @@ class Renderer(QObject):
         if self._redraw_waits:
             self._draw()
 
-    def _draw(self) -> None:
+    def _catch_up(self) -> None:
+        if self.trainer.worker.busy and not self.trainer.worker.is_slow:
+            self._rest.start()
+        else:
+            self._draw(in_turns=False)
+
+    def _draw(self, in_turns: bool = True) -> None:
         self._soon.stop()
+        self._rest.stop()
         session, trainer, result = self.session, self.trainer, self.trainer.result
         self._redraw_waits = self.worker.busy
         if self._redraw_waits:
@@ -96,17 +107,19 @@ class Renderer(QObject):
         scene = Scene(result, viewpoint, session.style, before=trainer.before, coarse=bool(session.gesture), **answers)
         orders: dict[Any, tuple[str, Scene, object]] = {}
         self._frames += 1
-        for turn, plot in enumerate(visible):
-            if scene.coarse and plot.is_minor and (self._frames + turn) % _TURNS:
-                continue
+        in_turns = in_turns and scene.coarse and self.frame is not None
+        minor = [plot for plot in visible if plot.is_minor and in_turns]
+        waiting = [plot for turn, plot in enumerate(minor, 1) if (self._frames + 2 * turn) % _TURNS]
+        words_of = self.frame if in_turns and self._frames % _TURNS else None
+        for plot in (plot for plot in visible if plot not in waiting):
             seen = viewpoint if plot.follows_region else replace(viewpoint, region=None)
             own = replace(scene, viewpoint=seen, pixels=plot.pixels, density=plot.devicePixelRatioF())
             if (basis := basis_of(plot.name, own)) != self._plots[plot]:
                 orders[plot] = (plot.name, own, basis)
         self._drawing = scene
-        self.worker.submit(lambda: render(scene, orders, blind), self._show)
+        self.worker.submit(lambda: render(scene, orders, blind, words_of), partial(self._show, in_turns))
 
-    def _show(self, rendered: tuple[Frame, dict[Any, Any]]) -> None:
+    def _show(self, in_turns: bool, rendered: tuple[Frame, dict[Any, Any]]) -> None:
         last = self.frame
         self.frame, figures = rendered
         scene = self.frame.scene
@@ -114,6 +127,8 @@ class Renderer(QObject):
             self._plots[plot] = basis
             plot.show_figure(figure, scene.palette)
         self.frame_ready.emit()
+        if in_turns:
+            self._rest.start()
         if scene.coarse and not self.trainer.worker.busy:
             self.trainer.take_waiting_edit()  # it trains while Qt paints
         if last is None or last.scene.result.experiment is not scene.result.experiment:

@@ -17,6 +17,7 @@ OnError = Callable[[Exception], object]
 
 _BAD_INPUT = (InputError, MemoryError, OSError)
 _SLOW_MS = 180  # quicker work shows no sign of waiting, so that nothing flickers
+_PROGRESS_MS = 60
 
 
 def message_of(error: Exception) -> str:
@@ -58,6 +59,9 @@ class Worker(QObject):
         self._closed = False
         self._patience = QTimer(self, singleShot=True, interval=_SLOW_MS)
         self._patience.timeout.connect(lambda: self.changed.emit() if self.busy else None)
+        self._reported: tuple[_Job, tuple[str, float | None]] | None = None
+        self._polling = QTimer(self, interval=_PROGRESS_MS)  # since work may report far more often than it can be shown
+        self._polling.timeout.connect(self._take_progress)
         self._handed_over.connect(self._receive, Qt.ConnectionType.QueuedConnection)
         self._thread = Thread(target=self._serve, name=f"csviz-{name}", daemon=True)
 
@@ -94,6 +98,7 @@ class Worker(QObject):
         if not was_busy:
             self.progress = ("", None)
             self._patience.start()
+            self._polling.start()
             self.changed.emit()
 
     def send(self, value: Any) -> None:
@@ -123,6 +128,7 @@ class Worker(QObject):
         for job in iter(self._queue.get, None):
             self._running, job.has_started = job, True
             self._run(job)
+            self._reported = None
             del self._running, job  # which may hold large data
 
     def _run(self, job: _Job) -> None:
@@ -131,7 +137,7 @@ class Worker(QObject):
                 pass
 
         def on_report(doing: str, done: float | None) -> None:
-            self._hand_over(job, self._set_progress, (doing, done))
+            self._reported = job, (doing, done)
 
         try:
             with watching(Watcher(job.cancel, on_report, give_way=give_way)):
@@ -167,6 +173,10 @@ class Worker(QObject):
             if last:
                 self.changed.emit()
 
-    def _set_progress(self, progress: tuple[str, float | None]) -> None:
-        self.progress = progress
-        self.changed.emit()
+    def _take_progress(self) -> None:
+        job, progress = self._reported or (None, self.progress)
+        if not self.busy:
+            self._polling.stop()
+        elif job in self._open_jobs and progress != self.progress:
+            self.progress = progress
+            self.changed.emit()
