@@ -1,8 +1,9 @@
-"""The window's speed against commit 046bca8, in one run.
+"""The speed of the window, of scoring and of many classes, against commit 046bca8 in the same run.
 
     git worktree add ../csviz-046bca8 046bca8
-    xvfb-run -s "-screen 0 1600x1000x24" python -m tests.benchmarks.frames ../csviz-046bca8 [opening file pan start]
+    xvfb-run -s "-screen 0 1600x1000x24" python -m tests.benchmarks.frames ../csviz-046bca8 [PART…]
 
+The parts are drag, file, edit, start, pan, memory, scoring and classes, and only when named, large and soak.
 That commit needs pyqtgraph, which the `dev` extra brings. The real file is German credit, from CSVIZ_TEST_DATA.
 """
 
@@ -15,7 +16,12 @@ import time
 from pathlib import Path
 from statistics import median
 
+from tests.benchmarks import many_classes
+from tests.benchmarks.scoring import loans
+
 HERE = Path(__file__).resolve().parents[2]
+MODELS = ("adversarial", "gmm")
+COPY = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
 SAVE_EXAMPLES = """
 import sys
 from dataclasses import replace
@@ -34,7 +40,7 @@ def python(tree, *arguments):
         environment = {name: value for name, value in os.environ.items() if name not in settled}
         environment |= {"PYTHONPATH": str(tree), "CSVIZ_HOME": home, "PYTHONSAFEPATH": "1"}
         command = [sys.executable, *map(str, arguments)]
-        done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, text=True, timeout=600)
+        done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, text=True, timeout=1800)
     if done.returncode or "Traceback" in done.stderr:
         sys.exit(done.stderr)
     return done.stdout
@@ -52,22 +58,24 @@ def row(work, old, new, unit, target="", more_is_better=False, digits=0):
     print(f"| {work} | {old} | {new} | {ratio} | {target} |", flush=True)
 
 
+def each_model(task):
+    return " ".join(f"{task}:{model}" for model in MODELS)
+
+
 def gesture(work, old, new, target):
     row(f"frames a second, {work}", old and old["rate"], new["rate"], "", target, more_is_better=True)
     row("… processor time a frame", old and old["cpu"], new["cpu"], "ms")
     row("… mean pause of the GUI thread", old and old["mean"], new["mean"], "ms")
     row("… longest pause", old and old["longest"], new["longest"], "ms")
+    if "differ" in new:
+        row("… decisions unlike the exact model's, mean", None, new["differ"], "%", "under 1 %", digits=2)
+        row("… in the worst frame", None, new["worst"], "%", digits=2)
 
 
-def opening(release, folder):
-    tasks = "memory drag:adversarial edit:adversarial drag:gmm edit:gmm"
-    old, new = (timed(tree, tasks, folder / "opening.csviz") for tree in (release, HERE))
-    for model in ("adversarial", "gmm"):
+def drag(release, folder):
+    old, new = (timed(tree, each_model("drag"), folder / "opening.csviz") for tree in (release, HERE))
+    for model in MODELS:
         gesture(f"dragging a cost, `{model}`", old[f"drag:{model}"], new[f"drag:{model}"], "3×")
-    for model in ("adversarial", "gmm"):
-        times = (side[f"edit:{model}"]["ms"] for side in (old, new))
-        row(f"typed edit to the full-quality frame, `{model}`", *times, "ms", "2×")
-    row("memory on the opening example", old["memory"]["MB"], new["memory"]["MB"], "MB", "1×")
 
 
 def file(release, folder):
@@ -84,28 +92,87 @@ def file(release, folder):
         gesture(f"dragging a cost on German credit, {name}", old, new, "as the opening example")
 
 
+def edit(release, folder):
+    sides = [timed(tree, each_model("edit"), folder / "opening.csviz") for tree in (release, HERE)]
+    for model in MODELS:
+        old, new = (side[f"edit:{model}"] for side in sides)
+        row(f"typed edit to the full-quality frame, `{model}`", old["ms"], new["ms"], "ms", "2×")
+        row("… processor time", old["cpu"], new["cpu"], "ms")
+
+
+def start(release, folder):
+    runs = [(timed(release, ""), timed(HERE, "", folder / "opening.csviz"), timed(HERE, "")) for _ in range(5)]
+    (old, same, own), (old_work, work, _) = (
+        [median(found[key] for found in side) for side in zip(*runs, strict=True)] for key in ("picture", "cpu")
+    )
+    row("start to the first trained picture", old, same, "s", "1.6×", digits=2)
+    row("… processor time", old_work, work, "s", digits=2)
+    row("… on today's opening example", old, own, "s", digits=2)
+
+
 def pan(release, folder):
     old, new = (timed(tree, "pan:drag pan:wheel", folder / "large.csviz") for tree in (release, HERE))
     for task, work in (("pan:drag", "panning"), ("pan:wheel", "zooming")):
         gesture(f"{work} over 100,000 points", old[task], new[task], "3×")
 
 
-def start(release, folder):
-    sides = ((release,), (HERE, folder / "opening.csviz"), (HERE,))
-    runs = [[timed(tree, "", *opened)["picture"] for tree, *opened in sides] for _ in range(5)]
-    old, same, own = map(median, zip(*runs, strict=True))
-    row("start to the first trained picture", old, same, "s", "1.6×", digits=2)
-    row("… on today's opening example", old, own, "s", digits=2)
+def memory(release, folder):
+    old, new = (timed(tree, "memory", folder / "opening.csviz")["memory"]["MB"] for tree in (release, HERE))
+    row("memory on the opening example", old, new, "MB", "1×")
+
+
+def scoring(release, folder):
+    """Whole commands, on the sample of loans over and over: text, money, percentages and costs by row."""
+    rows, out, sample = folder / "loans.csv", folder / "scored.csv", HERE / "sample_data" / "loans.csv"
+    loans(rows, 1_000_000)
+
+    def seconds(tree, *arguments):
+        began = time.perf_counter()
+        python(tree, *arguments)
+        return time.perf_counter() - began
+
+    pandas, times = seconds(HERE, "-c", COPY, rows, out), []
+    for tree, model in ((release, folder / "old.csvizmodel"), (HERE, folder / "new.csvizmodel")):
+        python(tree, "-m", "csviz", "train", sample, "--costs", sample.with_stem("loans_costs"), "--out", model)
+        times.append(seconds(tree, "-m", "csviz", "predict", model, rows, "--out", out))
+    row("scoring 1,000,000 rows", *times, "s", digits=1)
+    row("… over pandas reading and writing them", *(taken / pandas for taken in times), "", "at most 1.5", digits=2)
+
+
+def classes(release, folder):
+    for columns in many_classes.SPREADS:
+        many_classes.write_rows(rows := folder / "classes.csv", columns)
+        (old, old_cost), (new, new_cost) = (many_classes.train(tree, rows) for tree in (release, HERE))
+        row(f"training 3,000 rows of 100 classes, {columns} columns", old, new, "s", "3×", digits=1)
+        row("… test cost", float(old_cost), float(new_cost), "", digits=3)
+
+
+def large(release, folder):
+    sides = [timed(tree, each_model("large"), folder / "large.csviz") for tree in (release, HERE)]
+    for model in MODELS:
+        old, new = (side[f"large:{model}"] for side in sides)
+        row(f"edit to the first frame, 100,000 training rows, `{model}`", old["first"], new["first"], "ms")
+        row("… to the final frame", old["final"], new["final"], "ms")
+
+
+def soak(release, folder):
+    early, late = timed(HERE, "soak", folder / "opening.csviz")["soak"]
+    row("memory after 250 mixed edits, with every tab in use", None, early, "MB")
+    row("… after 2,000", None, late, "MB")
+
+
+USUAL = (drag, file, edit, start, pan, memory, scoring, classes)
+PARTS = {part.__name__: part for part in (*USUAL, large, soak)}
 
 
 def main(release, *wanted):
-    release, parts = Path(release).resolve(), {part.__name__: part for part in (opening, file, pan, start)}
+    release = Path(release).resolve()
     with tempfile.TemporaryDirectory() as folder:
         python(release, "-c", SAVE_EXAMPLES, folder)
         print("| work | 046bca8 | now | gain | target |\n| --- | ---: | ---: | ---: | --- |")
-        for name in wanted or parts:
-            parts[name](release, Path(folder))
+        for part in [PARTS[name] for name in wanted] or USUAL:
+            part(release, Path(folder))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)
+    main(*sys.argv[1:]) if sys.argv[1:] and set(sys.argv[2:]) <= set(PARTS) else sys.exit(__doc__)

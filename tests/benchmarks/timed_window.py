@@ -3,17 +3,20 @@
 `frames.py` runs this once for each measurement, on this code or on commit 046bca8. So it finds things by their
 public names, and imports nothing before the app does.
 
-    python timed_window.py "start" | "pan" | "drag:MODEL edit:MODEL …" [FILE]
+    python timed_window.py "memory drag:MODEL edit:MODEL pan:drag pan:wheel large:MODEL soak" [FILE]
 """
 
+import gc
 import json
-import os
 import runpy
 import sys
 import time
+from functools import partial
 from itertools import pairwise
+from random import Random
+from statistics import median
 
-SECONDS = float(os.environ.get("SECONDS_A_GESTURE", "3"))
+SECONDS = 3  # of a gesture
 MOUSE_MS = 8  # a mouse reports 125 times a second
 
 
@@ -108,24 +111,70 @@ class Hand:
         self.pick(model)
         sliders = self.window.findChildren(QSlider)
         slider = self.find("costSlider") or next(s for s in sliders if s.accessibleName().startswith("Cost of"))
-        frames, home = self.painted, slider.value()
-        if hasattr(self.window, "frame_shown"):
+        frames, home, is_new = self.painted, slider.value(), hasattr(self.window, "frame_shown")
+        if is_new:
             frames = []
-            self.window.frame_shown.connect(lambda: frames.append(None))
+            counting = self.window.frame_shown.connect(lambda: frames.append(self.window.renderer.frame.scene.result))
         slider.setSliderDown(True)
         found = self.gesture(lambda n: slider.setValue(round(slider.maximum() * (0.2 + 0.7 * to_and_fro(n)))), frames)
         slider.setValue(home + 1)
         self.answered(lambda: slider.setSliderDown(False))
+        if is_new:
+            self.window.disconnect(counting)
+            shares = [share_decided_otherwise(result) for result in frames[:: len(frames) // 20 + 1]]
+            found |= {"differ": 100 * sum(shares) / len(shares), "worst": 100 * max(shares)}
         return found
 
     def edit(self, model):
         self.pick(model)
-        table, times = self.find("costTable"), []
+        times, work = [], []
         for number in range(15):
             self.pause(0.08)
-            cost = round(0.5 + 8.5 * (0.618 * (number + 1) % 1), 3)
-            times.append(self.answered(lambda cost=cost: table.model().setData(table.currentIndex(), cost)))
-        return {"ms": 1000 * sorted(times)[len(times) // 2]}
+            used = time.process_time()
+            times.append(self.answered(partial(self.type_cost, number)))
+            work.append(time.process_time() - used)
+        return {"ms": 1000 * median(times), "cpu": 1000 * median(work)}
+
+    def type_cost(self, number):
+        """Each number gives another cost."""
+        table = self.find("costTable")
+        table.model().setData(table.currentIndex(), round(0.5 + 8.5 * (0.618 * (number + 1) % 1), 3))
+
+    def large(self, model):
+        """On so many rows, a draft is shown first."""
+        self.pick(model)
+        firsts, finals = [], []
+        for number in range(3):
+            began, seen = time.perf_counter(), len(self.painted)
+            finals.append(self.answered(partial(self.type_cost, number)))
+            firsts.append(self.painted[seen] - began)
+            self.rest()
+        return {"first": 1000 * median(firsts), "final": 1000 * median(finals)}
+
+    def soak(self, _):
+        """2,000 mixed edits, each drawn."""
+        window, session, random, memory = self.window, self.window.session, Random(0), []
+        edits = [
+            *[lambda: self.type_cost(random.randrange(1000))] * 4,
+            lambda: session.change_view(cell=tuple(random.sample(range(4), 2))),
+            lambda: self.find("modelPicker").setCurrentIndex(random.randrange(3)),
+            window.data_panel.resample.click,
+            session.undo,
+            session.redo,
+            lambda: session.unpin() if session.state.pins else session.pin(),
+            lambda: session.change_view(region=(-random.uniform(1, 9), 5, -5, random.uniform(1, 9))),
+            lambda: session.change_view(probe=(random.gauss(), random.gauss())),
+            lambda: window.tabs.setCurrentIndex(random.randrange(window.tabs.count())),
+        ]
+        for count in range(1, 2001):
+            random.choice(edits)()
+            self.pause(0.001)
+            while window.trainer.worker.busy or window.renderer.busy:
+                self.pause(0.002)
+            if count in (250, 2000):
+                gc.collect()
+                memory.append(self.memory("")["MB"])
+        return memory
 
     def pan(self, by):
         """Frames are redrawn pictures: sliding the last one along does not count."""
@@ -163,6 +212,18 @@ class Hand:
         return {"MB": sum(one.memory_info().rss for one in (process, *process.children(recursive=True))) / 1e6}
 
 
+def share_decided_otherwise(shown):
+    """Of the training and test rows, between a frame's result and the exact one."""
+    import numpy as np
+
+    from csviz.experiment.run import run
+
+    exact = run(shown.experiment, shown.stages)
+    return float(
+        np.append(*(shown.outcome(p).decisions != exact.outcome(p).decisions for p in ("train", "test"))).mean()
+    )
+
+
 def to_and_fro(n):
     """From 0 to 1 and back, in about a second."""
     return 1 - abs(n / 61.3 % 2 - 1)
@@ -182,7 +243,7 @@ def main():
         def work():
             try:
                 window.repaint()
-                found, hand = {"picture": time.time()}, Hand(window)
+                found, hand = {"picture": time.time(), "cpu": time.process_time()}, Hand(window)
                 for task in tasks:
                     name, _, subject = task.partition(":")
                     found[task] = getattr(hand, name)(subject)

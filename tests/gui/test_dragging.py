@@ -6,9 +6,27 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QSlider
 
+from csviz.costs.presets import cell_span
+from csviz.costs.sheet import Cell
 from csviz.examples.catalog import EXAMPLES
+from csviz.experiment.interpolation import can_interpolate, interpolated
 from csviz.experiment.run import run
-from tests.benchmarks.dragging import disagreements
+from csviz.experiment.stages import Stages
+
+
+def disagreements(experiment, cells, positions):
+    rng, stages, costs, shares = np.random.default_rng(0), Stages(), experiment.costs, []
+    mistakes = [cell for cell in np.ndindex(costs.factors.shape) if cell[0] != cell[1]]
+    for cell in map(tuple, rng.permutation(mistakes)[:cells].tolist()):
+        if can_interpolate(experiment, cell, stages):
+            for factor in (rng.random(positions) ** 2 * cell_span(costs, *cell)[1]).tolist():  # as the slider moves
+                dragged = experiment.with_costs(costs.with_cell(*cell, Cell(factor)))
+                guess, exact = (
+                    np.append(result.train.decisions, result.test.decisions)
+                    for result in (interpolated(dragged, cell, stages), run(dragged, stages))
+                )
+                shares.append(np.mean(guess != exact))
+    return np.array(shares)
 
 
 @pytest.mark.parametrize("model", ["adversarial", "gmm"])

@@ -14,7 +14,7 @@ from csviz.figures.scene import Viewpoint
 from csviz.gui.state.history import History, State
 from csviz.gui.state.notice import Notice
 
-_DRAG_REFRESH_MS = 40  # a mouse sends edits so fast that showing each one would starve the workers
+_DRAG_REFRESH_MS = 60  # a mouse sends edits so fast that showing each one would starve the workers
 
 
 class Session(QObject):

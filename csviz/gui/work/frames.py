@@ -29,7 +29,9 @@ class Frame:
     probe: Probe
     notes: list[Note]
     blind: Result | None
-    is_brief: bool = False  # in a drag: the probe and the notes are an earlier frame's, and the baselines may be missing
+    is_brief: bool = (
+        False  # in a drag: the probe and the notes are an earlier frame's, and the baselines may be missing
+    )
 
     def has_view(self, name: str) -> bool:
         return VIEWS[name].applies(self.scene.final or self.scene.result)
