@@ -40,7 +40,7 @@ def training(rows_per_class, repeats):
     show(f"EM, {len(y):,} rows", seconds(lambda: baseline.fit(X, y), repeats), theirs)
     baseline.fit_rows(rows := baseline.checked_rows(X, y))
     show(f"cost edit against its EM, {len(y):,} rows", seconds(lambda: trained.fit_rows(rows), repeats), theirs)
-    if trained.is_calibrated:
+    if trained.rule_.taught:
         alone = CostSensitiveGMM(COSTS, teacher=False)
         show("  without the teacher", seconds(lambda: alone.fit_rows(rows), repeats), theirs)
         show("  the first fit, with EM and the teacher", seconds(lambda: trained.fit(X, y), repeats), theirs)

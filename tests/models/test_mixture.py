@@ -70,6 +70,15 @@ def test_a_teacher_saves_on_new_rows_and_leaves_probabilities_that_can_be_truste
     assert claimed[1] < 0.8 * paid[1]
 
 
+@pytest.mark.parametrize("training", ["likelihood", "cost"])
+def test_posteriors_of_many_columns_are_not_passed_off_as_calibrated(training):
+    model = CostSensitiveGMM(COSTS, training=training)
+    assert model.fit(X, Y).is_calibrated
+    wide = np.column_stack([X, X[::-1]])
+    assert not model.fit(wide, Y).is_calibrated
+    assert model.respond(wide).probabilities is None
+
+
 def test_without_a_teacher_the_numbers_are_those_of_release_1():
     model = CostSensitiveGMM(COSTS, teacher=False).fit(X, Y)
     assert model.score(*FRESH) == pytest.approx(-0.21525)
@@ -83,7 +92,7 @@ def test_without_a_teacher_the_numbers_are_those_of_release_1():
 )
 def test_there_is_no_teacher_where_it_would_not_help(points, weight):
     taught, alone = (CostSensitiveGMM(COSTS, teacher=t).fit(points, Y, np.full(400, weight)) for t in (True, False))
-    assert not taught.is_calibrated
+    assert not taught.rule_.taught
     assert (taught.predict_proba(points) == alone.predict_proba(points)).all()
 
 

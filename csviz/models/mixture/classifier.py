@@ -27,6 +27,7 @@ from csviz.solvers.mixture_descent import SmoothedCost, descend, descend_as_prin
 
 _MOST_COMPONENTS = 100
 _MOST_COVARIANCE_CELLS = 5_000_000
+_MOST_CALIBRATED_COLUMNS = 2  # with more, a few Gaussians are far too sure: see docs/methods.md
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class CostSensitiveGMM(ProbabilisticClassifier):
         The step kept: that of least real training cost; with a teacher, the last that it expects to cost no more than
         the baseline; for "paper", the last.
     is_calibrated : bool
-        False where the posteriors are only decision scores.
+        False where the posteriors are only decision scores: after training on the rows' own cost, and with more than
+        two columns.
     converged_ : bool
     notes_ : list of str
 
@@ -117,7 +119,8 @@ class CostSensitiveGMM(ProbabilisticClassifier):
 
     @property
     def is_calibrated(self) -> bool:  # type: ignore[override]
-        return self.training == "likelihood" or (hasattr(self, "rule_") and self.rule_.taught)
+        are_posteriors = self.training == "likelihood" or (hasattr(self, "rule_") and self.rule_.taught)
+        return are_posteriors and getattr(self, "n_features_in_", 0) <= _MOST_CALIBRATED_COLUMNS
 
     @property
     def trains_on_costs(self) -> bool:  # type: ignore[override]
