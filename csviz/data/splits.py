@@ -55,11 +55,15 @@ def split_rows(dataset: Dataset, split: Split, seed: int) -> list[tuple[Ints, In
     """Sorted (training, test) rows: one pair, or one a fold. Every class that has rows keeps one for training."""
     present = [dataset.classes[at] for at in np.flatnonzero(dataset.class_counts)]
     if len(present) == 1 and (len(dataset.classes) == 1 or isinstance(dataset.origin, Source)):  # not while painting
-        raise InputError(
-            f"The label {dataset.label!r} has only one class, {present[0]!r}, so there is nothing to tell apart. "
-            "Choose another label, or add rows of another class."
-        )
+        raise InputError(one_class_complaint(dataset.label, present[0]))
     return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in _test_masks(dataset, split, seed)]
+
+
+def one_class_complaint(label: str, name: str) -> str:
+    return (
+        f"The label {label!r} has only one class, {name!r}, so there is nothing to tell apart. "
+        "Choose another label, or add rows of another class."
+    )
 
 
 def groups_and_times(dataset: Dataset, split: Split) -> tuple[Ints | None, Floats | None]:

@@ -45,8 +45,12 @@ def build_dataset(
     def as_names(name: str) -> Column:
         column = spellings.column(name, cells[name].as_texts(), uses[name])
         if uses[name].role != "ignored" and uses[name].way != "as_written":
-            _refuse_undeclared(column, uses[name].declared.values, slice(len(raw.lines)), where)
-            _refuse_undeclared(column, tested.get(name, ()), slice(len(raw.lines), None), where)
+            try:
+                _refuse_undeclared(column, uses[name].declared.values, slice(len(raw.lines)), where)
+                _refuse_undeclared(column, tested.get(name, ()), slice(len(raw.lines), None), where)
+            except InputError:
+                doubts[name] = "spelling"  # so that the preview offers the way out that the message names
+                raise
         return column
 
     labels = read_labels(label, cells[label], as_names)

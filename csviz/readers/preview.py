@@ -6,6 +6,7 @@ from typing import Any
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.data.dataset import ReadOptions
+from csviz.data.splits import one_class_complaint
 from csviz.readers.building import build_dataset
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.raw_table import read_table
@@ -43,6 +44,8 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
         dataset = build_dataset(raw, uses, doubts=doubts)
         counts = dict(zip(dataset.classes, dataset.class_counts.tolist(), strict=True))
         notes, problem = dataset.notes, None
+        if raw.complete and len(counts) == 1:
+            problem = one_class_complaint(dataset.label, dataset.classes[0])
     except InputError as error:
         counts, notes, problem = {}, tuple(table.notes), str(error)
     shown = [position for position, name in enumerate(table.names) if name in uses]

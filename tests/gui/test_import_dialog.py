@@ -126,6 +126,21 @@ def test_a_guess_about_spelling_can_be_overruled_where_it_was_made(qtbot, opened
     assert dialog.options() == ReadOptions(label="kind", as_written=("kind",))
 
 
+def test_an_undeclared_value_can_be_read_as_written(qtbot, opened):
+    dialog = opened(text="@relation r\n@attribute x numeric\n@attribute class {up,down}\n@data\n1,up\n2,down\n3,flat\n")
+    assert "'flat' (line 7)" in dialog.preview.problem
+    assert dialog.table.way_pickers[1].isVisible()
+    pick(qtbot, dialog, dialog.table.way_pickers[1], Qt.Key.Key_Down)
+    assert (dialog.preview.problem, dialog.preview.class_counts) == (None, {"down": 1, "flat": 1, "up": 1})
+
+
+def test_a_label_with_one_class_is_refused_in_place(qtbot, opened):
+    dialog = opened(text=joined(["x,class", *(f"{row / 4},up" for row in range(30))]))
+    assert "'class' has only one class, 'up'" in dialog.preview.problem
+    qtbot.keyClick(dialog, Qt.Key.Key_Return)
+    assert dialog.isVisible()
+
+
 def test_the_label_stays_in_view_among_many_columns(qtbot, opened):
     rows = [f"{'0.5,' * 20}{'ab'[row % 2]}{',1.5' * 20}" for row in range(200)]
     names = [*(f"u{at}" for at in range(20)), "class", *(f"v{at}" for at in range(20))]
