@@ -9,6 +9,7 @@ COMMANDS = {
     "train": "Train a model, and say what its decisions cost.",
     "predict": "Add a saved model's decisions to the rows of a file.",
     "plot": "Draw a data or experiment file as PNG, SVG or PDF.",
+    "explain": "Say which columns matter, where the cost falls, and whether to trust the probabilities.",
     "run": "Run a saved experiment.",
     "report": "Write a self-contained HTML report.",
     "export": "Turn a saved model into a Python file that needs only numpy.",

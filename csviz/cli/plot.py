@@ -1,9 +1,11 @@
 """`csviz plot`: views of a result as one figure, or as an animation."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from csviz.analysis.explain.breakdown import groupings
 from csviz.cli import options, train
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
@@ -44,7 +46,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--layer", dest="layers", choices=LAYERS, action="append", help="also show this on the maps; repeatable"
     )
+    add_explaining(group)
+    add_page(group)
+
+
+def add_explaining(group: _ArgumentGroup) -> None:
     group.add_argument("--rows", choices=("train", "test"), help="the rows that are drawn and counted (default: test)")
+    group.add_argument("--by", metavar="COLUMN", help="break the cost down by this (default: where it differs most)")
+    group.add_argument("--class", dest="checked_class", metavar="NAME", help="the class of the reliability diagram")
+
+
+def add_page(group: _ArgumentGroup) -> None:
     group.add_argument("--width", metavar="LENGTH", type=_inches, help="of the page, such as 7in or 18cm")
     group.add_argument("--height", metavar="LENGTH", type=_inches)
     group.add_argument("--dpi", metavar="N", type=float, default=FigureOptions.dpi, help="(default: %(default)g)")
@@ -69,22 +81,47 @@ def execute(arguments: Namespace) -> Reply:
         figure_format(arguments.out)
     usual = ANIMATIONS[arguments.animate].usual_views if arguments.animate else _USUAL_VIEWS
     names = [view_kind(name).name for name in arguments.views or usual]
-    page = FigureOptions(arguments.width, arguments.height, arguments.dpi, arguments.font_size, arguments.columns)
-    page.size(len(names))
+    page = page_of(arguments, len(names))
     document = options.document_from(arguments, [arguments.out])
     viewpoint = replace(document.viewpoint, **_viewpoint_changes(arguments, document.experiment))
     for layer in arguments.layers or ():
         viewpoint = viewpoint.with_layer(layer)
     viewpoint = viewpoint.with_layer("rings") if arguments.cell else viewpoint
-    scene = replace(scene_of(replace(document, viewpoint=viewpoint)), style=Style(arguments.dark, arguments.greyscale))
+    scene = replace(scene_of(replace(document, viewpoint=viewpoint)), style=style_of(arguments))
     if arguments.animate:
         inputs = [arguments.data, *source_files(document.experiment.data), *document.cost_files]
         written = save_animation(scene, arguments.animate, names, arguments.out, page, arguments.frames, inputs)
         files = list(map(str, written))
         return Reply(f"Wrote {written_phrase(files)}.", {"out": arguments.out, "views": names, "files": files})
-    report("Drawing")
-    save_figures(draw_panels(scene, names, page), arguments.out, page, scene.style)
+    write_figure(scene, names, page, arguments.out)
     return Reply(f"Wrote {arguments.out}.", {"out": arguments.out, "views": names})
+
+
+def page_of(arguments: Namespace, panels: int) -> FigureOptions:
+    """Checked before any slow work."""
+    page = FigureOptions(arguments.width, arguments.height, arguments.dpi, arguments.font_size, arguments.columns)
+    page.size(panels)
+    return page
+
+
+def style_of(arguments: Namespace) -> Style:
+    return Style(arguments.dark, arguments.greyscale)
+
+
+def write_figure(scene: Scene, names: Sequence[str], page: FigureOptions, out: str) -> None:
+    report("Drawing")
+    save_figures(draw_panels(scene, names, page), out, page, scene.style)
+
+
+def explaining(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
+    """The changes to a viewpoint that the flags of `add_explaining` ask for."""
+    data, by, checked = experiment.data, arguments.by, arguments.checked_class
+    if by is not None and by not in groupings(data):
+        raise InputError(f"--by needs the name of a column: {listed(groupings(data), 30)}; got {by!r}.")
+    if checked is not None and checked not in data.classes:
+        raise InputError(f"--class needs one of {listed(data.classes, 30)}; got {checked!r}.")
+    given = {"rows": arguments.rows, "by": by, "checked_class": checked}
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def scene_of(document: Document) -> Scene:
@@ -98,7 +135,7 @@ def scene_of(document: Document) -> Scene:
 
 
 def _viewpoint_changes(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
-    changes: dict[str, Any] = {"rows": arguments.rows} if arguments.rows else {}
+    changes = explaining(arguments, experiment)
     if axes := arguments.axes:
         if not set(axes) <= set(experiment.features) or axes[0] == axes[1]:
             raise InputError(f"--axes needs two of the features {listed(experiment.features, 30)}; got {listed(axes)}.")

@@ -38,6 +38,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="give an action to at most N rows, those that gain most; repeatable",
     )
     parser.add_argument(
+        "--reasons",
+        metavar="N",
+        type=int,
+        default=0,
+        help="add the N columns that pushed each row most to its decision, with their values",
+    )
+    parser.add_argument(
         "--map",
         metavar="NAME=COLUMN",
         action="append",
@@ -60,6 +67,7 @@ def execute(arguments: Namespace) -> Reply:
         dict(_mapped(text, [*model.features, *model.costs.columns, model.label]) for text in arguments.map),
         dict(sorted(arguments.at_most, key=lambda pair: -pair[1])),  # of two counts for an action, the lower holds
         arguments.for_spreadsheet,
+        reasons=arguments.reasons,
     )
     with terminal.byte_output() as output:
         reading = read_options(given_options(vars(arguments)))

@@ -29,6 +29,11 @@ def aligned_numbers(values: Sequence[float]) -> list[str]:
     return [text if text == "–" else f"{value:,.{max(places)}f}" for value, text in zip(values, texts, strict=True)]
 
 
+def percent(share: float) -> str:
+    """Never rounded to none or all when it is neither."""
+    return "<1%" if 1e-9 < share < 0.005 else ">99%" if 0.995 < share < 1 - 1e-9 else f"{abs(share):.0%}"
+
+
 def round_up(least: float) -> float:
     """The first of …0.5, 1, 2, 5, 10, 20… that is at least `least`."""
     power = 10.0 ** math.floor(math.log10(least or 1))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints, fingerprint
 from csviz.common.errors import InputError
-from csviz.common.text import listed
+from csviz.common.text import format_number, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,11 @@ class Column:
         if np.isnan(value):
             return ""
         return f"{value:.12g}" if self.categories is None else self.categories[int(value)]
+
+    def brief(self, row: int) -> str:
+        """As `text`, but a fraction is rounded."""
+        text = self.text(row)
+        return format_number(self.values[row], 5) if self.categories is None and "." in text else text
 
 
 @dataclass(frozen=True)

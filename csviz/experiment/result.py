@@ -41,6 +41,7 @@ class Result:
     draft: bool = False  # an early result, from a sample of the rows or an unfinished fit
     approximate: bool = False  # its model was interpolated, for a frame of a drag
     stages: Stages = field(default_factory=Stages)  # that made it, for its baselines and sweeps to reuse
+    folds: tuple[tuple[TableModel, Ints], ...] = ()  # under cross-validation, each model and the rows held out of it
 
     def part(self, wanted: Part) -> Part:
         """`wanted`, unless that is the test rows and there are none."""
@@ -48,6 +49,10 @@ class Result:
 
     def outcome(self, wanted: Part = "test") -> Outcome:
         return self.test if wanted == "test" and self.test is not None else self.train
+
+    def deciders(self, wanted: Part = "test") -> Sequence[tuple[TableModel, Ints]]:
+        """The models behind `outcome(wanted)`, each with the rows that it decided."""
+        return self.folds if self.folds and self.part(wanted) == "test" else [(self.model, self.outcome(wanted).rows)]
 
     def rows_phrase(self, wanted: Part = "test") -> str:
         """Which rows a figure is from, such as "512 test rows"."""
@@ -69,7 +74,8 @@ class Result:
     def with_model(self, model: TableModel) -> Result:
         """Another model's decisions on the same rows."""
         test = None if self.test is None else evaluate(self.experiment, self.data, model, self.test.rows)
-        return replace(self, model=model, train=evaluate(self.experiment, self.data, model, self.train.rows), test=test)
+        train = evaluate(self.experiment, self.data, model, self.train.rows)
+        return replace(self, model=model, train=train, test=test, folds=())
 
     def priced_like(self, other: Result, wanted: Part = "test") -> Outcome | None:
         """This result's decisions at `other`'s costs, or None unless both decided the very same rows."""

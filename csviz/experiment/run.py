@@ -61,6 +61,7 @@ def run(
     return replace(
         result,
         test=pooled(experiment, outcomes) if folds else result.test,
+        folds=tuple((model, rows) for model, (_, rows) in zip(models[1:], folds, strict=True)),
         converged=all(model.estimator.converged_ for model in models),
         notes=tuple(dict.fromkeys([*notes, *(note for model in models for note in model.finding.notes)])),
         seconds=time.perf_counter() - started,

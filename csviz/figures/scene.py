@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from csviz.analysis.explain.breakdown import Breakdown
+from csviz.analysis.explain.importance import Importance
+from csviz.analysis.explain.reliability import Reliability
 from csviz.analysis.frontier import Frontier
 from csviz.analysis.sweep import Sweep
 from csviz.costs.outcome import Outcome
@@ -31,6 +34,9 @@ class Viewpoint:
     randomised: bool = False  # price the adversarial predictor's mixed strategy instead of its rounded one
     layers: tuple[str, ...] = ("before", "unsure")  # those of `maps.layers.LAYERS` that are on
     step: int | None = None  # a position in the training history; None for the final model
+    row: int | None = None  # the position in the data of the row that the probe was last pinned on
+    by: str | None = None  # the column that the cost is broken down by; None for the one that it differs most by
+    checked_class: str | None = None  # whose probabilities the reliability diagram shows
 
     def with_layer(self, name: str, on: bool = True) -> "Viewpoint":
         layers = {*self.layers, name} if on else set(self.layers) - {name}
@@ -51,6 +57,9 @@ class Scene:
     frontier: Frontier | None = None
     bayes: Result | None = None
     mixtures: tuple[Result, Result] | None = None  # baseline and cost-trained
+    importance: Importance | None = None  # these three may be of an earlier result
+    breakdown: Breakdown | None = None
+    reliability: Reliability | None = None
     pixels: tuple[int, int] = (480, 480)  # of one plot area, in device pixels
     density: float = 1.0  # device pixels to one screen pixel, so that stripes keep their width
     on_paper: bool = False  # then `pixels` is an estimate, made before the labels take their room

@@ -35,8 +35,3 @@ def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, most: int = 1
         if action < len(costs.classes)
         else f"{name} → {shortened(chosen, most + 8)}"
     )
-
-
-def percent(share: float) -> str:
-    """Never rounded to none or all when it is neither."""
-    return "<1%" if 1e-9 < share < 0.005 else ">99%" if 0.995 < share < 1 - 1e-9 else f"{abs(share):.0%}"

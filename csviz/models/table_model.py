@@ -14,7 +14,7 @@ from csviz.common.fixed_points import answer_at
 from csviz.common.text import listed
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet, check_formulas
-from csviz.data.encoding import Encoder
+from csviz.data.encoding import Encoder, Input
 from csviz.models.abilities import PlaysGame, StatesItsRule
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
@@ -63,6 +63,12 @@ class TableModel:
     def features(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.encoder.inputs)
 
+    @cached_property
+    def inputs(self) -> tuple[Input, ...]:
+        """All that it reads: the features, and then the columns that only give costs."""
+        priced = (Input(name, self.cost_means[name]) for name in self.costs.columns if name not in self.features)
+        return (*self.encoder.inputs, *priced)
+
     @property
     def classes_(self) -> NDArray[Any]:
         return self.estimator.classes_
@@ -107,6 +113,13 @@ class TableModel:
 
         _, *parts = vars(said).values()
         return Response(np.argsort(order)[said.decisions], *map(reordered, parts))
+
+    def cost_columns_of(self, stored: Floats) -> dict[str, Floats]:
+        """`stored` has a column for each of `inputs`."""
+        return {one.name: stored[:, at] for at, one in enumerate(self.inputs) if one.name in self.costs.columns}
+
+    def respond_to_inputs(self, stored: Floats) -> Response:
+        return self.respond(stored[:, : len(self.encoder.inputs)], self.cost_columns_of(stored))
 
     def predict(self, X: Any) -> NDArray[Any]:
         return self._ask("predict", X)

@@ -6,6 +6,8 @@ from PySide6.QtGui import QAction, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTableView
 
+from csviz.gui.work.worker import Worker
+
 LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
 
 
@@ -21,7 +23,9 @@ class Driver:
 
     def settle(self, background=False):
         """Wait until the screen holds the answer to all that was done."""
+        compare = self.window.tabs.built.get("Compare")
         workers = (self.trainer, self.renderer, self.window.jobs, self.window.data_panel.worker)
+        workers += tuple(worker for worker in self.window.tabs.findChildren(Worker) if worker.parent() is not compare)
         waited = (*workers, self.renderer.background) if background else workers
 
         def is_idle():

@@ -8,7 +8,6 @@ from difflib import SequenceMatcher
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
-from csviz.data.encoding import Input
 from csviz.models.table_model import TableModel
 from csviz.readers.cells import name_key
 from csviz.readers.formats.table import Table
@@ -31,17 +30,11 @@ class Found:
         return " ".join([lack, f"It has {listed(table.names)}.", *guesses[:5], way_out])
 
 
-def needed_inputs(model: TableModel) -> list[Input]:
-    """The features, and then the columns that only give costs."""
-    priced = [Input(column, 0.0) for column in model.costs.columns if column not in model.features]
-    return [*model.encoder.inputs, *priced]
-
-
 def find_columns(
     model: TableModel, table: Table, file_name: str, options: ReadOptions, mapping: Mapping[str, str]
 ) -> Found:
     """`mapping` gives the file's column for some of the model's."""
-    needed, notes = [feature.name for feature in needed_inputs(model)], []
+    needed, notes = [feature.name for feature in model.inputs], []
     if unknown := [name for name in mapping if name not in (*needed, model.label)]:
         raise InputError(f"The model has no column {listed(unknown)} to map. It uses {listed(needed, 30)}.")
     stated = dict(mapping) if options.label is None else {**mapping, model.label: options.label}

@@ -13,7 +13,7 @@ from csviz.common.files import PathLike
 from csviz.common.progress import checkpoint
 from csviz.costs.sheet import check_formulas
 from csviz.data.dataset import ReadOptions
-from csviz.exports.scored_rows.columns import find_columns, needed_inputs
+from csviz.exports.scored_rows.columns import find_columns
 from csviz.models.response import Response
 from csviz.models.table_model import TableModel
 from csviz.readers.formats.input_file import InputFile
@@ -29,7 +29,7 @@ class Decided:
     """Some rows that follow each other."""
 
     cells: list[Texts]  # the file's own columns
-    stored: Floats  # the columns of `needed_inputs`, in the form of `Dataset.X`; the model's features come first
+    stored: Floats  # the model's `inputs`, in the form of `Dataset.X`
     cost_columns: Mapping[str, Floats]
     labels: Texts | None
     response: Response
@@ -41,7 +41,7 @@ class Decider:
     ) -> None:
         self.model, self.table, self.name = model, table, name
         self._rows = 0  # decided so far
-        self.inputs = needed_inputs(model)
+        self.inputs = model.inputs
         self.found = find_columns(model, table, name, options, mapping)
         decimal = table.settings.decimal
         self._reader = NewRows(self.inputs, decimal or ".", decimal is not None and options.decimal is not None)
@@ -67,10 +67,10 @@ class Decider:
         model, zeros = self.model, np.zeros(len(batch.lines))
         named = {name: cells[position] for name, position in self.found.positions.items()}
         stored = self._reader.stored({feature.name: named.get(feature.name, zeros) for feature in self.inputs})
-        priced = {f.name: v for f, v in zip(self.inputs, stored.T, strict=True) if f.name in model.costs.columns}
+        priced = model.cost_columns_of(stored)
         before, self._rows = self._rows, self._rows + len(stored)
         check_formulas(model.costs.formulas, priced, lambda at: f"row {before + at + 1} of {self.name}")
-        response = model.respond(stored[:, : len(model.features)], priced)
+        response = model.respond_to_inputs(stored)
         return Decided(cells, stored, priced, named.get(model.label), response)
 
 

@@ -13,6 +13,7 @@ from csviz.exports.scored_rows.added_columns import added_columns, notes_on_colu
 from csviz.exports.scored_rows.counts import counts_by_action, decisions_within
 from csviz.exports.scored_rows.deciding import Decider, deciding
 from csviz.exports.scored_rows.outputs import Layout, writer_for
+from csviz.exports.scored_rows.reason_columns import ReasonColumns
 from csviz.exports.scored_rows.tally import Scored, Tally
 from csviz.models.table_model import TableModel
 
@@ -25,6 +26,7 @@ class Scoring:
     at_most: Mapping[str, int] = field(default_factory=dict)  # the most rows that may get an action
     for_spreadsheet: bool = False  # text has the input's separator and decimal mark, and a byte order mark
     keep_outcome: bool = False
+    reasons: int = 0  # how many columns of them to write
 
 
 def score_file(
@@ -44,7 +46,7 @@ def score_file(
         with deciding(model, path, options, scoring.mapping) as decider:
             allowed = decisions_within(counts, decider)
 
-    tally = Tally(model, scoring.keep_outcome)
+    tally, reasons = Tally(model, scoring.keep_outcome), ReasonColumns(model, scoring.reasons)
     with (
         deciding(model, path, options, scoring.mapping) as decider,
         atomic_write(out) if isinstance(out, str | os.PathLike) else nullcontext(out) as stream,
@@ -54,7 +56,7 @@ def score_file(
             own = rows.response
             if allowed is not None:
                 rows = replace(rows, response=replace(own, decisions=allowed[tally.rows :][: len(own.decisions)]))
-            added = added_columns(model, rows)
+            added = added_columns(model, rows) | reasons.of(rows, own, decider.found.positions)
             if not tally.rows:
                 header, notes = _header(decider, list(added))
                 writer.begin(header)

@@ -8,7 +8,6 @@ from csviz.analysis.drift import Drift, broken_promises, column_drift, share_dri
 from csviz.common.arrays import Floats, Ints
 from csviz.common.text import counted, listed
 from csviz.costs.outcome import Outcome
-from csviz.exports.scored_rows.columns import needed_inputs
 from csviz.exports.scored_rows.deciding import Decided
 from csviz.models.memory import Mean, Promise
 from csviz.models.table_model import TableModel
@@ -39,7 +38,7 @@ class Tally:
     """Its memory does not grow with the rows, unless it is to `keep_outcome`."""
 
     def __init__(self, model: TableModel, keep_outcome: bool) -> None:
-        self._model, self._inputs = model, needed_inputs(model)
+        self._model, self._inputs = model, model.inputs
         self._promise = model.memory.promise if model.memory else None
         actions, classes = len(model.costs.actions), len(model.costs.classes)
         self.rows = self._overruled = 0

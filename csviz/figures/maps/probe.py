@@ -8,14 +8,15 @@ import numpy as np
 from csviz.common.arrays import Floats, spread_sample
 from csviz.common.fixed_points import fixed
 from csviz.common.stages import stage
-from csviz.common.text import shortened
+from csviz.common.text import percent, shortened
 from csviz.experiment.result import Result
 from csviz.figures.maps.lattice import answers
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.scene import Scene
-from csviz.figures.wording import is_scored, percent
+from csviz.figures.wording import is_scored
 
 PLAYED = 1e-6  # a smaller share of a strategy is rounding
+_SURE = 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,24 @@ class Probe:
     belief: Floats | None
     risk: Floats | None
     potentials: Floats | None  # such that the game's payoff is `costs` plus these
+    probabilities: Floats | None
+    expected: Floats | None
+
+    @property
+    def plain_sentence(self) -> str:
+        """With no word of the game."""
+        if self.potentials is None:
+            return self.sentence
+        if self.probabilities is not None and self.expected is not None and self.expected.argmin() == self.decision:
+            return self._risk_sentence(self.probabilities, self.expected)
+        chosen, others = self._name(self.decision), self.preference * (np.arange(len(self.preference)) != self.decision)
+        if self._hedges:
+            return f"The model decides {chosen} here, and {self._name(int(others.argmax()))} comes next."
+        return f"The model decides {chosen} here, and no other choice comes close."
+
+    @property
+    def _hedges(self) -> bool:
+        return bool(self.preference.max() <= _SURE)
 
     @property
     def sentence(self) -> str:
@@ -47,7 +66,7 @@ class Probe:
 
     def _game_sentence(self, labels: Floats) -> str:
         chosen, faced = self._name(self.decision), self._mix(labels)
-        if np.count_nonzero(self.preference > PLAYED) > 1:
+        if self._hedges:
             return (
                 f"The predictor hedges here ({self._mix(self.preference)}), as these tie against the worst-case "
                 f"labels; {chosen} has the largest share, so it is the decision."
@@ -87,11 +106,12 @@ def _probe(plane: Plane, result: Result, point: tuple[float, float] | None) -> P
     x, y = point if point is not None and np.isfinite(point).all() else _telling_point(plane, result)
     said = answers(plane, result.model, _as_points(x, y))
     costs = result.model.implied_costs_at(plane.cost_values(plane.lift([x, y])))
-    belief, risk, potentials = (None if v is None else v[0] for v in (said.belief, said.risk, said.potentials))
+    parts = said.belief, said.risk, said.potentials, said.probabilities, said.expected
+    belief, risk, potentials, *chances = (None if part is None else part[0] for part in parts)
     table, place, decision = costs.reshape(costs.shape[-2:]), _place(plane, (x, y)), int(said.decisions[0])
     if potentials is not None:
         potentials = potentials - table.min(axis=0)  # the model's go with regrets
-    return Probe(result, (x, y), place, table, decision, said.preference[0], belief, risk, potentials)
+    return Probe(result, (x, y), place, table, decision, said.preference[0], belief, risk, potentials, *chances)
 
 
 @stage(keep=1)

@@ -8,6 +8,9 @@ import numpy as np
 
 from csviz.analysis.baselines import bayes_rule, mixture_pair
 from csviz.analysis.comparison import Comparison
+from csviz.analysis.explain.breakdown import breakdown_of
+from csviz.analysis.explain.importance import importance_of
+from csviz.analysis.explain.reliability import reliability_of
 from csviz.analysis.frontier import frontier
 from csviz.analysis.sweep import sweep
 from csviz.common.errors import InputError
@@ -42,6 +45,12 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
         for grown in frontier(result, scene.cell):
             report(f"Trying other limits: point {len(grown.points)}")
             scene = replace(scene, frontier=grown)
+    if "importance" in needs:
+        scene = replace(scene, importance=importance_of(result, viewpoint.rows))
+    if "breakdown" in needs:
+        scene = replace(scene, breakdown=breakdown_of(result, viewpoint.rows, viewpoint.by))
+    if "reliability" in needs:
+        scene = replace(scene, reliability=reliability_of(result, viewpoint.rows))
     if "sweep" in needs:
         cell, known = scene.cell or dearest_cell(result), scene.sweep
         if not (known and known.finished and (known.cell, known.part) == (cell, result.part(viewpoint.rows))):

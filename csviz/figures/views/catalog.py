@@ -10,7 +10,7 @@ from csviz.data.dataset import Recipe
 from csviz.experiment.result import Result
 from csviz.figures.figure import Figure
 from csviz.figures.scene import Scene
-from csviz.figures.views import frontier, maps, objective, payoff, roc, strategies, sweeps, tables, training_curves
+from csviz.figures.views import explain, frontier, maps, objective, payoff, roc, strategies, sweeps, tables, training_curves
 from csviz.figures.views.baselines import TRUE_RULE, baseline_map, baseline_table
 from csviz.models.abilities import HasComponents
 
@@ -21,7 +21,7 @@ class ViewKind:
     title: str
     draw: Callable[[Scene], Figure]
     applies: Callable[[Result], bool] = lambda result: True
-    # The scene's "sweep", "frontier", "bayes" or "mixtures"; and "probe" if the figure follows the pointer.
+    # Fields of the scene that come late, such as "sweep"; and "probe" if the figure follows the pointer.
     needs: frozenset[str] = frozenset()
 
 
@@ -58,6 +58,9 @@ _KINDS = (
     ViewKind("sweep-cost", "Sweep: total cost", sweeps.sweep_cost, needs=_SWEEP),
     ViewKind("frontier", "Cost of a limit", frontier.frontier_chart, _has_limits, frozenset({"frontier"})),
     ViewKind("roc", "ROC curve", roc.roc, lambda result: len(result.data.classes) == 2),
+    ViewKind("columns", "Which columns matter", explain.importance, needs=frozenset({"importance"})),
+    ViewKind("groups", "Where the cost falls", explain.breakdown, needs=frozenset({"breakdown"})),
+    ViewKind("reliability", "Reliability", explain.reliability, needs=frozenset({"reliability"})),
     ViewKind("strategies", "Probe: bars", strategies.strategies, needs=_PROBE),
     ViewKind("payoff", "Probe: table", payoff.payoff_table, _has_belief, _PROBE),
     ViewKind("objective", "Probe: objective", objective.objective, _has_objective, _PROBE),

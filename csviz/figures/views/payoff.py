@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
-from csviz.common.text import format_number
+from csviz.common.text import format_number, percent
 from csviz.figures.charts import waiting
 from csviz.figures.figure import Figure
 from csviz.figures.maps.probe import PLAYED, Probe, probe_at
 from csviz.figures.scene import Scene
 from csviz.figures.views.tables import cell_box, table
-from csviz.figures.wording import belief_name, percent, risk_name
+from csviz.figures.wording import belief_name, risk_name
 
 
 def payoff_table(scene: Scene) -> Figure:

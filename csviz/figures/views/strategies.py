@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import format_number, shortened
+from csviz.common.text import format_number, percent, shortened
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.palette import mixed
 from csviz.figures.scene import Scene
-from csviz.figures.wording import belief_name, percent, risk_name, with_unit
+from csviz.figures.wording import belief_name, risk_name, with_unit
 
 _MOST_BARS = 5  # in a group
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import format_number, shortened
+from csviz.common.text import format_number, percent, shortened
 from csviz.costs.limit import percent as limit_percent
 from csviz.costs.normal_form import regrets
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
 from csviz.figures.scene import Scene
-from csviz.figures.wording import percent, with_unit
+from csviz.figures.wording import with_unit
 
 _LETTER, _LINE = 8.0, 17.0  # screen pixels at the normal font size
 _SMALLEST_TEXT = 0.5

@@ -13,6 +13,7 @@ from csviz.common.limits import MAX_ROWS
 from csviz.common.text import shortened
 from csviz.data.dataset import ReadOptions
 from csviz.exports.scored_rows.preview import ScoringPreview, preview_scoring
+from csviz.exports.scored_rows.reason_columns import MAX_REASONS
 from csviz.gui.dialogs.read_settings import ReadSettings
 from csviz.gui.widgets.controls import Choice, Number, boxed, column, empty, form, label, row, say, scrolled, tick
 from csviz.gui.work.worker import Worker, message_of
@@ -28,6 +29,7 @@ class ScoreChoices:
     mapping: Mapping[str, str] = field(default_factory=dict)
     at_most: Mapping[str, int] = field(default_factory=dict)
     for_spreadsheet: bool = True
+    reasons: int = 0
 
 
 class ScoreDialog(QDialog):
@@ -55,6 +57,9 @@ class ScoreDialog(QDialog):
             lambda on: None,
         )
         self.for_spreadsheet.setChecked(choices.for_spreadsheet)
+        self.reasons = Number("How many reasons to write for each row", 0, MAX_REASONS)
+        self.reasons.setSpecialValueText("None")
+        self.reasons.show_value(choices.reasons)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.score_button = buttons.addButton("Score", QDialogButtonBox.ButtonRole.AcceptRole)
 
@@ -70,7 +75,7 @@ class ScoreDialog(QDialog):
             self.table,
             scrolled(row(boxed(self._column_area), boxed(counts), spacing=24)),
             self.problem,
-            row(self.for_spreadsheet, None, buttons),
+            row(label("Reasons a row"), self.reasons, self.for_spreadsheet, None, buttons, spacing=10),
             spacing=10,
         )
         layout.setContentsMargins(16, 14, 16, 14)
@@ -84,13 +89,14 @@ class ScoreDialog(QDialog):
         self._refresh()
 
     def choices(self) -> ScoreChoices:
-        for box in self.counts.values():
+        for box in (*self.counts.values(), self.reasons):
             box.interpretText()
         return ScoreChoices(
             self._choices.options,
             {name: picker.value for name, picker in self.columns.items() if picker.value is not None},
             {action: int(box.value()) for action, box in self.counts.items() if box.value() != _NO_LIMIT},
             self.for_spreadsheet.isChecked(),
+            int(self.reasons.value()),
         )
 
     def hideEvent(self, event: QHideEvent) -> None:

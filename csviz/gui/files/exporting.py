@@ -1,8 +1,10 @@
 """Taking results out of the window. Writers are named rather than imported, so they load off the GUI thread."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QWidget
 
@@ -10,11 +12,15 @@ from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.saving import Saver
-from csviz.gui.files.scoring import Scorer
+from csviz.gui.files.scoring import ROW_FORMATS, Scorer
 from csviz.gui.state.notice import Notice
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import message_of
 from csviz.storage.kinds import MODEL_SUFFIX
+
+if TYPE_CHECKING:
+    from csviz.analysis.comparison import Comparison
+    from csviz.analysis.listing import Listing
 
 
 class Exporter:
@@ -64,13 +70,16 @@ class Exporter:
         save, part = later("exports.tables:save_table", self._scene.result, name), self._scene.viewpoint.rows
         self._write("Export table", f"_{name}.csv", questions.TABLE_FORMATS, lambda path: save(path, part))
 
-    def report(self) -> None:
+    def report(self, comparison: Comparison | None) -> None:
         write, saved = later("exports.report.page:write_report", self._scene), self._saved_path
-        self._write("Export report", "_report.html", {"Web page": ".html"}, lambda path: write(path, saved))
+        self._write("Export report", "_report.html", {"Web page": ".html"}, lambda path: write(path, saved, comparison))
 
     def points(self) -> None:
         write = later("readers.writing:write_dataset", self._session.experiment.data)
         self._write("Save points", "_points.csv", {"CSV": ".csv"}, write)
+
+    def rows(self, listing: Listing) -> None:
+        self._write("Export rows", "_rows.csv", ROW_FORMATS, later("exports.listed_rows:write_listing", listing))
 
     def score(self) -> None:
         self.scorer.score()

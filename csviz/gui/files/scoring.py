@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from csviz.exports.scored_rows import Scored
     from csviz.gui.dialogs.score_dialog import ScoreChoices
 
-_FORMATS = {"CSV": ".csv .tsv .txt", "Excel workbook": ".xlsx", "Parquet": ".parquet"}
+ROW_FORMATS = {"CSV": ".csv .tsv .txt", "Excel workbook": ".xlsx", "Parquet": ".parquet"}
 
 
 class ScoredFile(NamedTuple):
@@ -64,7 +64,7 @@ class Scorer(QObject):
         if source := questions.ask_open_path(self._window, "Choose the rows to score", {"Data": ""}):
             suffix = {".xlsx": ".xlsx", ".xls": ".xlsx", ".ods": ".xlsx", ".parquet": ".parquet", ".tsv": ".tsv"}
             suggested = f"{Path(source).stem}_scored{suffix.get(Path(source).suffix.lower(), '.csv')}"
-            if out := questions.ask_save_path(self._window, "Save the scored rows", suggested, _FORMATS):
+            if out := questions.ask_save_path(self._window, "Save the scored rows", suggested, ROW_FORMATS):
                 self._start(_Task(frame.scene.final, is_from_file, source, out), None)
 
     def _start(self, task: _Task, choices: ScoreChoices | None) -> None:
@@ -94,7 +94,7 @@ class Scorer(QObject):
         notes = [Note(drift.text, is_warning=True) for drift in scored.drift] + list(map(Note, scored.notes))
         said += [promise_verdict(scored)] if scored.outcome else [note.text for note in notes]
         offers = {
-            "Limits and options…": partial(self._ask, task, choices),
+            "Reasons and limits…": partial(self._ask, task, choices),
             "Report…": partial(self._report, task, model, scored),
         }
         self._session.notify(Notice("\n".join(filter(None, said)), bool(scored.drift), offers))
@@ -124,7 +124,8 @@ def _score(task: _Task, choices: ScoreChoices | None, inputs: Sequence[str]) -> 
             return None
         options, scoring = None, Scoring(for_spreadsheet=True, keep_outcome=True)
     else:
-        options, scoring = choices.options, Scoring(choices.mapping, choices.at_most, choices.for_spreadsheet, True)
+        options = choices.options
+        scoring = Scoring(choices.mapping, choices.at_most, choices.for_spreadsheet, True, choices.reasons)
     scored = score_file(model, task.source, task.out, options, scoring)
     if outcome := scored.outcome:
         _ = (

@@ -162,12 +162,13 @@ class MapPlot(LivePlot):
             self._begin_stroke(point, ends=True)
         elif session.viewpoint.probe_pinned and self.distances(np.array([self._probe()]), point)[0] < _REACH:
             session.change_view(probe=point, probe_pinned=False)
-        elif frame and frame.plane.is_slice and not session.state.opened and (row := self._row_at(point)) is not None:
+        elif frame and not session.state.opened and (row := self._row_at(point)) is not None:
             x, y = frame.plane.points[row].tolist()
-            session.change_view(held=frame.plane.through(row), probe=(x, y), probe_pinned=True)
-            session.announce(f"The slice goes through row {frame.scene.result.data.row_ids[row]}.")
+            session.change_view(held=frame.plane.through(row), probe=(x, y), probe_pinned=True, row=row)
+            what = "The slice goes through" if frame.plane.is_slice else "The probe is pinned on"
+            session.announce(f"{what} row {frame.scene.result.data.row_ids[row]}.")
         else:
-            session.change_view(probe=point, probe_pinned=True)
+            session.change_view(probe=point, probe_pinned=True, row=None)
             session.announce("The probe is pinned. Click it again, or press Esc, to free it.")
 
     def _row_at(self, point: Point) -> int | None:

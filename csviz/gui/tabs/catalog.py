@@ -17,7 +17,8 @@ TABS = {  # title: ("module:class" under csviz.gui.tabs, tooltip)
     "Training": ("training:TrainingTab", "How the model learnt, step by step"),
     "Truth": ("truth:TruthTab", "Beside the best possible rule"),
     "Compare": ("compare:CompareTab", "Other methods on the same rows"),
-    "Rows": ("rows:RowsTab", "The rows behind the selected cell"),
+    "Rows": ("rows:RowsTab", "The rows behind the selected cell, and why each was decided so"),
+    "Explain": ("explain:ExplainTab", "Which columns matter, where the cost falls, and whether to trust it"),
 }
 
 

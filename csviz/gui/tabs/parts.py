@@ -80,24 +80,3 @@ def sweep_plot(renderer: Renderer, name: str) -> LivePlot:
     plot.area.setCursor(Qt.CursorShape.PointingHandCursor)
     plot.setToolTip("Click to set the cost")
     return plot
-
-
-class ProbeSentence(QWidget):
-    """It keeps its height, so that the plots hold still as the sentence changes."""
-
-    def __init__(self, renderer: Renderer) -> None:
-        super().__init__()
-        self._renderer = renderer
-        self.text = label(wrap=True)
-        self.text.setAccessibleName("Why this decision is made at the probe")
-        self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.text.setParent(self)  # outside any layout, or each new sentence would have the whole tab laid out again
-        renderer.frame_ready.connect(self._follow)
-        self._follow()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.text.resize(self.size())
-
-    def _follow(self) -> None:
-        self.text.setText(self._renderer.frame.probe.sentence if self._renderer.frame else "")
-        self.setFixedHeight(2 * self.text.fontMetrics().lineSpacing() + 2)

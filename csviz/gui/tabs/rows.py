@@ -1,125 +1,157 @@
-"""The rows behind the selected cell of the confusion matrix."""
+"""The rows behind the selected cell of the confusion matrix, or all of them, and why each was decided as it was."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtWidgets import QTableView, QWidget
+from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
-from csviz.common.text import counted, format_number, shortened
-from csviz.costs.outcome import Outcome
+from csviz.analysis.listing import COST, Listing, Query, listing_of
+from csviz.common.text import counted, shortened
 from csviz.experiment.result import Result
 from csviz.gui.panels.matrix import Index, Role
 from csviz.gui.tabs.parts import page
-from csviz.gui.widgets.controls import Choice, label, named, row, strong
+from csviz.gui.tabs.why import Why
+from csviz.gui.widgets.controls import Choice, button, label, named, row, strong
 from csviz.gui.work.renderer import Renderer
+from csviz.gui.work.worker import Worker
 
-_LEADING = ("Data row", "Actual", "Predicted", "Cost")
 _ROOT = QModelIndex()
+_NOTHING = Listing(np.arange(0), ())
+_SEARCH_TIP = "A text or a number in any column, or a comparison such as: cost > 0 and home = rent"
 
 
 class RowsModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self._shown: tuple[Result, Outcome] | None = None
-        self._places = np.arange(0)  # within the outcome
+        self.listing = _NOTHING
 
-    def show_rows(self, shown: tuple[Result, Outcome] | None, places: np.ndarray) -> None:
+    def show_listing(self, listing: Listing) -> None:
         self.beginResetModel()
-        self._shown, self._places = shown, places
+        self.listing = listing
         self.endResetModel()
 
-    def data_row(self, index: Index) -> int:
-        assert self._shown is not None
-        return int(self._shown[1].rows[self._places[index.row()]])
-
     def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self._places)
+        return 0 if parent.isValid() else len(self.listing.rows)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(_LEADING) + len(self._shown[0].data.columns) if self._shown and not parent.isValid() else 0
+        return 0 if parent.isValid() else len(self.listing.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if role != Role.DisplayRole or orientation != Qt.Orientation.Horizontal or not self._shown:
-            return None
-        extra = section - len(_LEADING)
-        return _LEADING[section] if extra < 0 else shortened(self._shown[0].data.columns[extra].name, 30)
+        is_name = role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return shortened(self.listing.columns[section].name, 30) if is_name and section < self.columnCount() else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignCenter
-        if role != Role.DisplayRole or not self._shown:
+        if role != Role.DisplayRole:
             return None
-        (result, outcome), place, at = self._shown, self._places[index.row()], self.data_row(index)
-        if index.column() >= len(_LEADING):
-            feature = result.data.columns[index.column() - len(_LEADING)]
-            text = feature.text(at)
-            return format_number(feature.values[at], 5) if feature.categories is None and "." in text else text
-        actions = result.experiment.costs.actions
-        leading = (result.data.row_ids[at], actions[outcome.actual[place]], actions[outcome.decisions[place]])
-        return (*map(str, leading), format_number(outcome.paid[place], 4))[index.column()]
+        return self.listing.columns[index.column()].brief(self.listing.rows[index.row()])
 
 
 class RowsTab(QWidget):
     def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        self._renderer = renderer
-        self._shown: object = None
+        self._renderer, self._session = renderer, renderer.session
+        self._asked: tuple[Result, Query] | None = None
+        self.worker = Worker("rows", self)
         self.which = Choice(
             "Rows to list", {"cell": "Selected cell", "dear": "Dearest first", "all": "All rows"}, letters=11
         )
+        self.search = named(QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Search the rows")
+        self.search.setToolTip(_SEARCH_TIP)
+        self.export_button = button("Export…", "Save the rows that are listed", self._export)
         self.heading = label(rich=True, wrap=True)
         self.model = RowsModel(self)
         self.table = named(QTableView(showGrid=False), "Rows")
         self.table.setAlternatingRowColors(True)
         self.table.setTabKeyNavigation(False)
+        self.table.setWordWrap(False)
         self.table.setModel(self.model)
         self.table.verticalHeader().hide()
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.table.setToolTip("Select a row to pin the probe on it")
-        self.table.selectionModel().currentRowChanged.connect(self._probe)
-        bar = row(self.heading, self.which)
-        bar.setStretch(0, 1)
-        self.setLayout(page((bar, 0), (self.table, 1)))
-        self.which.chosen.connect(self._follow)
-        renderer.frame_ready.connect(self._follow)
+        self.table.selectionModel().currentRowChanged.connect(self._pick)
+        self._header = self.table.horizontalHeader()
+        self._header.setHighlightSections(False)
+        self._header.setSortIndicatorShown(True)
+        self._header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        self.why = Why(renderer, lambda probe: "Select a row to see why it was decided so. Click a heading to sort.")
+        bar = row(self.which, self.search, self.export_button)
+        self.setLayout(page((bar, 0), (self.heading, 0), (self.table, 1), (self.why, 0)))
+        self.which.chosen.connect(self._choose)
+        for signal in (renderer.frame_ready, self.search.textChanged, self._header.sortIndicatorChanged):
+            signal.connect(self._follow)
 
     def showEvent(self, event: object) -> None:
         self._follow()
 
-    def _probe(self, index: QModelIndex) -> None:
-        if index.isValid() and (frame := self._renderer.frame):
-            at = self.model.data_row(index)
-            if np.isfinite(point := frame.plane.points[at]).all():
-                self._renderer.session.change_view(
-                    probe=tuple(point.tolist()), probe_pinned=True, held=frame.plane.through(at)
-                )
+    def _choose(self, which: str) -> None:
+        if which == "dear":
+            self._header.setSortIndicator(COST, Qt.SortOrder.DescendingOrder)
+        elif which == "all":
+            self._header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        self._follow()
+
+    def _pick(self, index: QModelIndex) -> None:
+        frame = self._renderer.frame
+        if not (index.isValid() and frame):
+            return
+        at, plane = int(self.model.listing.rows[index.row()]), frame.plane
+        if at < len(plane.points) and np.isfinite(point := plane.points[at]).all():
+            self._session.change_view(probe=tuple(point.tolist()), probe_pinned=True, held=plane.through(at), row=at)
 
     def _follow(self, *ignored: object) -> None:
-        frame = None if self._renderer.session.state.opened else self._renderer.frame
-        shown = frame and (frame.scene.result, frame.scene.viewpoint.cell, frame.scene.viewpoint.rows, self.which.value)
-        if not self.isVisible() or shown == self._shown:
+        frame = None if self._session.state.opened else self._renderer.frame
+        if not self.isVisible():
             return
-        self._shown = shown
         if frame is None:
-            self.model.show_rows(None, np.arange(0))
-            self.heading.setText("There are no rows to show.")
-            return
-        result, viewpoint = frame.scene.result, frame.scene.viewpoint
-        outcome, actions = result.outcome(viewpoint.rows), result.experiment.costs.actions
-        places, heading = np.arange(len(outcome)), f"All {result.rows_phrase(viewpoint.rows)}"
-        if self.which.value == "dear":
-            places = np.argsort(-outcome.paid, kind="stable")
-        elif self.which.value == "cell" and viewpoint.cell and max(viewpoint.cell) < len(actions):
-            action, actual = viewpoint.cell
-            places = np.flatnonzero((outcome.decisions == action) & (outcome.actual == actual))
-            mistake = f"of {strong(actions[actual])} predicted as {strong(actions[action])}"
-            heading = f"{counted(len(places), 'row')} {mistake}, among {result.rows_phrase(viewpoint.rows)}"
-        self.model.show_rows((result, outcome), places)
-        header = self.table.horizontalHeader()
-        columns = range(min(self.model.columnCount(), 200))
-        even = self.table.viewport().width() // len(columns)
-        for at in columns:
-            header.resizeSection(at, max(header.sectionSizeHint(at), even, 5 * self.fontMetrics().height()))
+            self._asked = None
+            self.worker.cancel()
+            return self._show("There are no rows to show.", _NOTHING)
+        result, scene = frame.scene.result, frame.scene
+        is_descending = self._header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        query = Query(
+            scene.viewpoint.rows, None, self.search.text(), self._header.sortIndicatorSection(), is_descending
+        )
+        query = replace(query, cell=scene.cell) if self.which.value == "cell" else query
+        if (result, query) != self._asked:
+            self._asked = result, query
+
+            def show(listing: Listing) -> None:
+                self._show(_heading(result, query, len(listing.rows)), listing)
+
+            self.worker.submit(partial(listing_of, result, query), show, patient=scene.coarse)
+
+    def _show(self, heading: str, listing: Listing) -> None:
+        names = [column.name for column in self.model.listing.columns]
+        self.model.show_listing(listing)
         self.heading.setText(heading)
+        self.export_button.setEnabled(len(listing.rows) > 0)
+        if names != [column.name for column in listing.columns]:
+            self._size_columns()
+        picked = self._renderer.frame and self._renderer.frame.picked_row
+        for at in np.flatnonzero(listing.rows == picked).tolist():
+            self.table.selectRow(at)
+
+    def _size_columns(self) -> None:
+        columns, metrics = self.model.listing.columns[:200], self.fontMetrics()
+        for at, column in enumerate(columns):
+            cells = (shortened(column.brief(first), 30) for first in range(min(len(column.values), 30)))
+            widest = max(map(metrics.horizontalAdvance, cells), default=0) + metrics.height()
+            even = self.table.viewport().width() // len(columns)
+            self._header.resizeSection(at, max(self._header.sectionSizeHint(at), widest, even))
+
+    def _export(self) -> None:
+        window: Any = self.window()
+        window.exporter.rows(self.model.listing)
+
+
+def _heading(result: Result, query: Query, count: int) -> str:
+    actions, among = result.experiment.costs.actions, result.rows_phrase(query.part)
+    if query.cell is None and not query.search.strip():
+        return f"All {among}"
+    cell = f" of {strong(actions[query.cell[1]])} predicted as {strong(actions[query.cell[0]])}" if query.cell else ""
+    return f"{counted(count, 'row')}{cell}{' found' * bool(query.search.strip())}, among {among}"

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QWidget
 
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.painting import PaintBar
-from csviz.gui.tabs.parts import Maps, ProbeSentence, evenly, page, sweep_plot
+from csviz.gui.tabs.parts import Maps, evenly, page, sweep_plot
 from csviz.gui.tabs.slicing import AxesBar, SliceSliders
+from csviz.gui.tabs.why import Why
 from csviz.gui.widgets.controls import Choice, boxed, column, row, tool
 from csviz.gui.widgets.keys import key_name
 from csviz.gui.work.renderer import Renderer
@@ -31,7 +32,7 @@ class SurfacesTab(QWidget):
         self.charts = tool("figure", "Show the probe's strategies and the sweep", self._choose_charts)
         self.charts.setCheckable(True)
         self._wants_charts: bool | None = None  # None leaves it to the room that there is
-        self.why = ProbeSentence(renderer)
+        self.why = Why(renderer, lambda probe: probe.plain_sentence)
         self.details = boxed(column(evenly(self.strategies, self.sweep)))
         middle = row(self.maps, self.sliders)
         middle.setStretch(0, 1)

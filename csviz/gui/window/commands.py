@@ -70,7 +70,7 @@ def command_table(window: MainWindow) -> Menu:
                     for name, title in tables.items()
                 ]
             },
-            Command("report", "Export r&eport…", export.report, (), judged),
+            Command("report", "Export r&eport…", window.export_report, (), judged),
             Command("score", "Score a f&ile…", export.score, (), shown),
             None,
             Command("quit", "&Quit", window.quit, (Keys.Quit, "Ctrl+Q")),

@@ -79,6 +79,10 @@ class MainWindow(QMainWindow):
     def export_figure(self) -> None:
         self.exporter.figure(self.tabs.views_on_show)
 
+    def export_report(self) -> None:
+        compare = self.tabs.built.get("Compare")
+        self.exporter.report(compare.comparison if compare and not compare.is_stale else None)
+
     def escape(self) -> None:
         if self.jobs.busy or self.trainer.worker.busy:
             self.status.stop_work()
@@ -186,6 +190,7 @@ class MainWindow(QMainWindow):
         session.style_changed.connect(self._size_columns)
         session.experiment_changed.connect(self._size_columns)
         self.trainer.worker.changed.connect(lambda: self.menus.refresh() if self.trainer.worker.is_slow else None)
+        self.exporter.scorer.finished.connect(self.outcome_panel.show_scored)
         self.opener.tab_wanted.connect(self._show_tab)
         self.data_panel.paint.toggled.connect(self._paint)
         for signal in (self.saver.changed, self.trainer.result_changed, self.renderer.frame_ready):

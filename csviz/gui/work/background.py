@@ -9,6 +9,9 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from csviz.analysis.baselines import bayes_rule, cost_blind, mixture_pair
+from csviz.analysis.explain.breakdown import breakdown_of
+from csviz.analysis.explain.importance import importance_of
+from csviz.analysis.explain.reliability import reliability_of
 from csviz.analysis.frontier import frontier, frontier_key
 from csviz.analysis.sweep import Sweep, sweep, sweep_key
 from csviz.common.errors import InputError
@@ -74,12 +77,23 @@ def _frontier_key(trainer: Trainer) -> object:
     return id(session.experiment.data), frontier_key(session.experiment, session.viewpoint.cell)
 
 
+def _rows_key(trainer: Trainer) -> object:
+    return trainer.result, trainer.session.viewpoint.rows
+
+
+def _breakdown_key(trainer: Trainer) -> object:
+    return _rows_key(trainer), trainer.session.viewpoint.by
+
+
 TASKS = {  # by the field of `Scene` or `Frame` that each fills
     "bayes": Task(lambda result, *_: None if is_small(result) else bayes_rule(result), always=True),
     "mixtures": Task(lambda result, *_: None if is_small(result) else mixtures_of(result)),
     "blind": Task(_blind, always=True, lingers=True),
     "sweep": Task(_sweep, _sweep_key),
     "frontier": Task(lambda result, viewpoint, _: frontier(result, viewpoint.cell), _frontier_key),
+    "importance": Task(lambda result, view, _: importance_of(result, view.rows), _rows_key, lingers=True),
+    "breakdown": Task(lambda result, view, _: breakdown_of(result, view.rows, view.by), _breakdown_key, lingers=True),
+    "reliability": Task(lambda result, view, _: reliability_of(result, view.rows), _rows_key, lingers=True),
 }
 
 

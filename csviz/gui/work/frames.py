@@ -33,6 +33,15 @@ class Frame:
         False  # in a drag: the probe and the notes are an earlier frame's, and the baselines may be missing
     )
 
+    @property
+    def picked_row(self) -> int | None:
+        """The position in the data of the row that the probe is pinned on."""
+        viewpoint, points = self.scene.viewpoint, self.plane.points
+        if not viewpoint.probe_pinned or viewpoint.row is None or not 0 <= viewpoint.row < len(points):
+            return None
+        is_sliced_there = self.plane.through(viewpoint.row).items() <= self.plane.held.items()
+        return viewpoint.row if is_sliced_there and tuple(points[viewpoint.row]) == viewpoint.probe else None
+
     def has_view(self, name: str) -> bool:
         return VIEWS[name].applies(self.scene.final or self.scene.result)
 

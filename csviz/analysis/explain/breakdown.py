@@ -1,0 +1,145 @@
+"""Where the cost falls: the cost, the mistakes and the actions, among the rows with each value of a column."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from csviz.common.arrays import Floats, Ints, spread_sample
+from csviz.common.progress import checkpoint
+from csviz.common.stages import stage
+from csviz.common.text import format_number
+from csviz.costs.intervals import Interval
+from csviz.costs.outcome import Outcome
+from csviz.data.dataset import Column, Dataset
+from csviz.data.dates import parse_dates
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.result import Part, Result
+
+_MOST_GROUPS, _BANDS, _FEW_NUMBERS = 12, 5, 8
+_ROWS_TO_CHOOSE_BY = 5000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    rows: int
+    cost: Estimate  # a row
+    mistakes: Estimate  # the share that was called another class; an extra action is no mistake
+    actions: tuple[Estimate, ...]  # the share that each action gets
+    others_cost: float | None  # a row, of all the other groups
+    is_dearer: bool  # its cost's interval lies wholly above theirs
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    experiment: Experiment
+    column: str
+    was_chosen: bool  # as the one that the cost differs most by
+    groups: tuple[Group, ...]
+    overall: Group
+
+
+def groupings(data: Dataset) -> list[str]:
+    """The columns that the cost can be broken down by."""
+    return [*(column.name for column in data.columns), data.label]
+
+
+@stage()
+def breakdown_of(result: Result, part: Part, by: str | None) -> Breakdown:
+    """Without a column that the data has, it is by the one that the cost differs most by."""
+    data, outcome = result.data, result.outcome(part)
+    name = by if by is not None and by in groupings(data) else _most_uneven(result, outcome)
+    column = Column(name, data.y.astype(float), data.classes) if name == data.label else data.column(name)
+    places, names = _grouped(column, outcome.rows)
+    groups = (_group(names[at], outcome, places == at) for at in np.unique(places))
+    return Breakdown(result.experiment, name, name != by, tuple(groups), _group("all", outcome, places >= 0))
+
+
+def _group(name: str, outcome: Outcome, is_member: np.ndarray) -> Group:
+    checkpoint()
+    own, rest = outcome.among(is_member), None if is_member.all() else outcome.among(~is_member)
+    n_actions, n_classes = own.costs.shape[-2:]
+
+    def share(is_counted: np.ndarray) -> Estimate:
+        return Estimate(float(np.average(is_counted, weights=own.weights)), own.interval_of(1.0 * is_counted, (0, 1)))
+
+    return Group(
+        name,
+        len(own),
+        Estimate(own.mean_cost, own.interval),
+        share((own.decisions != own.actual) & (own.decisions < n_classes)),
+        tuple(share(own.decisions == action) for action in range(n_actions)),
+        rest and rest.mean_cost,
+        rest is not None and own.interval[0] > rest.interval[1],
+    )
+
+
+def _most_uneven(result: Result, outcome: Outcome) -> str:
+    """A column that gives a cost is passed over, since the cost is bound to differ by it."""
+    some = outcome.among(spread_sample(len(outcome), _ROWS_TO_CHOOSE_BY))
+    residuals = some.weights * (some.paid - some.mean_cost)
+    residuals /= np.sqrt(np.mean(residuals**2)) or 1
+
+    def unevenness(column: Column) -> tuple[bool, float]:
+        checkpoint()
+        places = np.unique(_grouped(column, some.rows)[0], return_inverse=True)[1]
+        sizes = np.bincount(places)
+        is_telling = (sizes >= 10).sum() > 1 and column.name not in result.experiment.costs.columns
+        chi_squared, freedom = np.sum(np.bincount(places, residuals) ** 2 / sizes), max(len(sizes) - 1, 1)
+        return is_telling, (chi_squared - freedom) / np.sqrt(2 * freedom)
+
+    return max(result.data.columns, key=unevenness).name
+
+
+def _grouped(column: Column, rows: Ints) -> tuple[Ints, list[str]]:
+    """Each row's group, and the groups' names. Missing cells come last."""
+    values = column.values[rows]
+    is_known = ~np.isnan(values)
+    known = values[is_known]
+    if column.categories is None:
+        found, names = _bands(known, None)
+    else:
+        used, known = np.unique(known.astype(np.intp), return_inverse=True)
+        texts = [column.categories[at] for at in used]
+        dates = parse_dates(texts) if len(texts) > _MOST_GROUPS else None
+        found, names = _commonest(known, texts) if dates is None else _bands(dates[known], [texts[at] for at in known])
+    places = np.full(len(rows), len(names))
+    places[is_known] = found
+    return places, [*names, "(missing)"]
+
+
+def _commonest(codes: Ints, texts: list[str]) -> tuple[Ints, list[str]]:
+    if len(texts) <= _MOST_GROUPS:
+        return codes, texts
+    named = np.argsort(-np.bincount(codes), kind="stable")[: _MOST_GROUPS - 1]
+    places = np.full(len(texts), len(named))
+    places[named] = np.arange(len(named))
+    return places[codes], [*(texts[at] for at in named), f"({len(texts) - len(named):,} others)"]
+
+
+def _bands(values: Floats, texts: list[str] | None) -> tuple[Ints, list[str]]:
+    """A few values each stand alone, and more are cut into fifths. `texts` spell the values, if they are dates."""
+    distinct, firsts, counts = np.unique(values, return_index=True, return_counts=True)
+    starts = np.arange(len(distinct))
+    if len(distinct) > _FEW_NUMBERS:
+        middles = (counts.cumsum() - counts / 2) / len(values)
+        starts = np.unique((middles * _BANDS).astype(int), return_index=True)[1]
+    ends = [(start, stop - 1) for start, stop in pairwise([*starts, len(distinct)])]
+    shown = sorted({at for pair in ends for at in pair})
+    spelt = [texts[firsts[at]] for at in shown] if texts else _told_apart(distinct[shown])
+    text = dict(zip(shown, spelt, strict=True))
+    names = [text[low] if low == high else f"{text[low]} to {text[high]}" for low, high in ends]
+    return distinct[starts].searchsorted(values, "right") - 1, names
+
+
+def _told_apart(values: Floats) -> list[str]:
+    """With the fewest digits at which they all differ."""
+    spellings = ([format_number(value, digits) for value in values] for digits in range(3, 18))
+    return next((texts for texts in spellings if len(set(texts)) == len(texts)), list(map(str, values)))

@@ -1,0 +1,48 @@
+"""The three explanations in sentences, the same for the window, the command and the report."""
+
+from csviz.analysis.explain.breakdown import Breakdown
+from csviz.analysis.explain.importance import Importance
+from csviz.analysis.explain.reliability import Reliability
+from csviz.analysis.savings import span
+from csviz.common.text import counted, format_number, listed, shortened
+
+HIDING = "Columns that repeat each other hide each other."
+
+
+def importance_sentence(importance: Importance) -> str:
+    if not (clear := importance.clear):
+        return "Shuffling any one column raises the cost by no more than chance could."
+    costs = importance.experiment.costs
+    first, rest = clear[0], [shortened(rise.name, 30) for rise in clear[1:]]
+    then = f" Next come{'s' * (len(rest) == 1)} {listed(rest[:2])}." if rest else ""
+    return (
+        f"It leans most on {shortened(first.name, 30)!r}: shuffling that adds {costs.amount(first.cost_increase)} a "
+        f"row ({span(first.interval)}).{then}"
+    )
+
+
+def breakdown_sentence(breakdown: Breakdown) -> str:
+    column, costs = repr(shortened(breakdown.column, 30)), breakdown.experiment.costs
+    dearer = sorted((group for group in breakdown.groups if group.is_dearer), key=lambda group: -group.cost.value)
+    if not dearer:
+        chosen = ", the column that the cost differs most by," * breakdown.was_chosen
+        return f"No group of {column}{chosen} is clearly dearer than the rest."
+    worst, also = dearer[0], [shortened(group.name, 30) for group in dearer[1:]]
+    return (
+        f"The {counted(worst.rows, 'row')} where {column} is {shortened(worst.name, 30)} cost clearly more: "
+        f"{costs.amount(worst.cost.value)} each, against {format_number(worst.others_cost or 0)} for the rest."
+        + f" So do {listed(also, 3)}."
+        * bool(also)
+    )
+
+
+def reliability_sentence(reliability: Reliability) -> str:
+    if (lost := reliability.lost) is None:
+        return "There are too few rows to tell what recalibrating would save."
+    remedy = "Recalibrating its probabilities" if reliability.has_probabilities else "Calibrating its scores"
+    if lost.mean <= 0:
+        return f"{remedy} would save nothing ({span(lost.interval)} a row)."
+    chance = "" if lost.is_clear else ", which chance could explain"
+    return (
+        f"{remedy} would save {reliability.experiment.costs.amount(lost.mean)} a row ({span(lost.interval)}){chance}."
+    )

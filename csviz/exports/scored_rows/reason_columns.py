@@ -1,0 +1,48 @@
+"""The columns `reason 1`, `reason 2`… of scored rows."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from csviz.analysis.explain.reasons import Reasoner, reason_text
+from csviz.common.errors import InputError
+from csviz.exports.scored_rows.deciding import Decided
+from csviz.models.response import Response
+from csviz.models.table_model import TableModel
+from csviz.readers.formats.table import Texts
+
+MAX_REASONS = 20
+
+
+class ReasonColumns:
+    def __init__(self, model: TableModel, count: int) -> None:
+        if not 0 <= count <= MAX_REASONS:
+            raise InputError(f"The number of reasons must be from 0 to {MAX_REASONS}; got {count}.")
+        self._model, self._count = model, count
+        self._reasoner: Reasoner | None = None
+
+    def of(self, rows: Decided, own: Response, positions: Mapping[str, int]) -> dict[str, Texts]:
+        """`own` is the model's answer before any counts overruled it. `positions` place its columns in the file."""
+        if not self._count:
+            return {}
+        self._reasoner = reasoner = self._reasoner or Reasoner(self._model, rows.stored)
+        found = reasoner.reasons(rows.stored, own, self._count).columns
+        is_overruled = own.decisions != rows.response.decisions
+        found[is_overruled] = -1
+        codes, texts = np.zeros(found.shape, np.intp), [""]
+        for at in np.unique(found[found >= 0]):
+            column, (places, turns) = reasoner.inputs[at], np.nonzero(found == at)
+            zeros = Texts(np.zeros(len(found), np.intp), ["0"])  # a sparse file may leave a column out
+            cells = rows.cells[positions[column.name]] if column.name in positions else zeros
+            used, firsts, order = np.unique(cells.codes[places], return_index=True, return_inverse=True)
+            codes[places, turns] = len(texts) + order
+            pairs = zip(rows.stored[places[firsts], at].tolist(), used.tolist(), strict=True)
+            texts += [reason_text(column, value, cells.distinct[code].strip()) for value, code in pairs]
+        codes[is_overruled, 0] = len(texts) + own.decisions[is_overruled]
+        texts += [f"moved from {action!r} to keep to the counts" for action in self._model.costs.actions]
+        return {f"reason {turn + 1}": _only_used(column, texts) for turn, column in enumerate(codes.T)}
+
+
+def _only_used(codes: np.ndarray, texts: list[str]) -> Texts:
+    used, places = np.unique(codes, return_inverse=True)
+    return Texts(places, [texts[code] for code in used.tolist()])
