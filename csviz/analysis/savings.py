@@ -6,6 +6,7 @@ from csviz.analysis.today import against_today
 from csviz.common.text import format_number
 from csviz.costs.intervals import Interval, Saving
 from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Result
 
 
@@ -22,9 +23,13 @@ def today_baseline(result: Result, outcome: Outcome) -> Baseline | None:
     return found and Baseline("Today's decisions", "today's decisions", found[0].mean_cost, found[1])
 
 
+def other_baseline(title: str, phrase: str, outcome: Outcome, other: Outcome) -> Baseline:
+    return Baseline(title, phrase, other.mean_cost, outcome.saving_over(other))
+
+
 def single_answer(result: Result, outcome: Outcome, action: int) -> Baseline:
-    name, theirs = result.experiment.costs.actions[action], outcome.deciding(action)
-    return Baseline(f"Always {name}", f"always choosing {name!r}", theirs.mean_cost, outcome.saving_over(theirs))
+    name = result.experiment.costs.actions[action]
+    return other_baseline(f"Always {name}", f"always choosing {name!r}", outcome, outcome.deciding(action))
 
 
 def first_baseline(result: Result, outcome: Outcome) -> Baseline:
@@ -37,9 +42,7 @@ def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None)
     singles = [single_answer(result, outcome, action) for action in range(len(result.experiment.costs.actions))]
     baselines = [today_baseline(result, outcome), *sorted(singles, key=lambda single: single.mean_cost)]
     if blind is not None:
-        baselines.append(
-            Baseline("Cost-blind model", "a cost-blind model", blind.mean_cost, outcome.saving_over(blind))
-        )
+        baselines.append(other_baseline("Cost-blind model", "a cost-blind model", outcome, blind))
     return [baseline for baseline in baselines if baseline]
 
 
@@ -47,9 +50,9 @@ def span(interval: Interval | None) -> str:
     return " to ".join(map(format_number, interval or ()))
 
 
-def saving_sentence(result: Result, baseline: Baseline, subject: str = "The model") -> str:
+def saving_sentence(costs: CostSheet, baseline: Baseline, subject: str = "The model") -> str:
     """A row and in total, each with its interval, and whether chance could explain it."""
-    saving, amount = baseline.saving, result.experiment.costs.amount
+    saving, amount = baseline.saving, costs.amount
     if abs(saving.mean) <= 1e-9 * abs(baseline.mean_cost):
         return f"{subject} costs the same as {baseline.phrase}."
     sign = 1 if saving.mean > 0 else -1

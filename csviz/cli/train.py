@@ -83,6 +83,6 @@ def _text(result: Result) -> str:
             table_text(result, "results", "text"),
             table_text(result, "savings", "text"),
             *filter(None, [result.model.rule_in_words]),
-            saving_sentence(result, first_baseline(result, result.outcome())),
+            saving_sentence(result.experiment.costs, first_baseline(result, result.outcome())),
         ]
     )

@@ -32,7 +32,7 @@ class Column:
     def brief(self, row: int) -> str:
         """As `text`, but a fraction is rounded."""
         text = self.text(row)
-        return format_number(self.values[row], 5) if self.categories is None and "." in text else text
+        return format_number(self.values[row], 5).replace(",", "") if self.categories is None and "." in text else text
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,7 @@ class Explanation:
             "mean_cost": group.cost.value,
             "interval": group.cost.interval,
             "clearly_dearer": group.is_dearer,
+            "clearly_more_mistakes": group.errs_more,
             "mistakes": _share_facts(group.mistakes),
             "actions": [{"action": name, **_share_facts(share)} for name, share in shares],
         }

@@ -1,11 +1,11 @@
 """Where the cost falls: the cost, the mistakes and the actions, among the rows with each value of a column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints, spread_sample
+from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.common.stages import stage
 from csviz.common.text import format_number
@@ -25,6 +25,10 @@ class Estimate:
     value: float
     interval: Interval
 
+    def is_clearly_above(self, other: "Estimate | None") -> bool:
+        """The intervals must not meet. That is stricter than one test needs, as a dozen are made at once."""
+        return other is not None and self.interval[0] > other.interval[1]
+
 
 @dataclass(frozen=True)
 class Group:
@@ -33,8 +37,16 @@ class Group:
     cost: Estimate  # a row
     mistakes: Estimate  # the share that was called another class; an extra action is no mistake
     actions: tuple[Estimate, ...]  # the share that each action gets
-    others_cost: float | None  # a row, of all the other groups
-    is_dearer: bool  # its cost's interval lies wholly above theirs
+    others_cost: Estimate | None = None  # of all the other groups together
+    others_mistakes: Estimate | None = None
+
+    @property
+    def is_dearer(self) -> bool:
+        return self.cost.is_clearly_above(self.others_cost)
+
+    @property
+    def errs_more(self) -> bool:
+        return self.mistakes.is_clearly_above(self.others_mistakes)
 
 
 @dataclass(frozen=True)
@@ -62,23 +74,24 @@ def breakdown_of(result: Result, part: Part, by: str | None) -> Breakdown:
     return Breakdown(result.experiment, name, name != by, tuple(groups), _group("all", outcome, places >= 0))
 
 
-def _group(name: str, outcome: Outcome, is_member: np.ndarray) -> Group:
+def _group(name: str, outcome: Outcome, is_member: Bools) -> Group:
     checkpoint()
-    own, rest = outcome.among(is_member), None if is_member.all() else outcome.among(~is_member)
-    n_actions, n_classes = own.costs.shape[-2:]
+    own = outcome.among(is_member)
+    actions = tuple(share_of(own, own.decisions == action) for action in range(own.costs.shape[-2]))
+    group = Group(name, len(own), Estimate(own.mean_cost, own.interval), _mistakes(own), actions)
+    if is_member.all():
+        return group
+    rest = outcome.among(~is_member)
+    return replace(group, others_cost=Estimate(rest.mean_cost, rest.interval), others_mistakes=_mistakes(rest))
 
-    def share(is_counted: np.ndarray) -> Estimate:
-        return Estimate(float(np.average(is_counted, weights=own.weights)), own.interval_of(1.0 * is_counted, (0, 1)))
 
-    return Group(
-        name,
-        len(own),
-        Estimate(own.mean_cost, own.interval),
-        share((own.decisions != own.actual) & (own.decisions < n_classes)),
-        tuple(share(own.decisions == action) for action in range(n_actions)),
-        rest and rest.mean_cost,
-        rest is not None and own.interval[0] > rest.interval[1],
-    )
+def share_of(outcome: Outcome, is_counted: Bools) -> Estimate:
+    share = float(np.average(is_counted, weights=outcome.weights))
+    return Estimate(share, outcome.interval_of(is_counted.astype(float), (0, 1)))
+
+
+def _mistakes(outcome: Outcome) -> Estimate:
+    return share_of(outcome, (outcome.decisions != outcome.actual) & (outcome.decisions < outcome.costs.shape[-1]))
 
 
 def _most_uneven(result: Result, outcome: Outcome) -> str:
@@ -106,10 +119,10 @@ def _grouped(column: Column, rows: Ints) -> tuple[Ints, list[str]]:
     if column.categories is None:
         found, names = _bands(known, None)
     else:
-        used, known = np.unique(known.astype(np.intp), return_inverse=True)
+        used, codes = np.unique(known.astype(np.intp), return_inverse=True)
         texts = [column.categories[at] for at in used]
         dates = parse_dates(texts) if len(texts) > _MOST_GROUPS else None
-        found, names = _commonest(known, texts) if dates is None else _bands(dates[known], [texts[at] for at in known])
+        found, names = _commonest(codes, texts) if dates is None else _bands(dates[codes], [texts[at] for at in codes])
     places = np.full(len(rows), len(names))
     places[is_known] = found
     return places, [*names, "(missing)"]
@@ -132,14 +145,14 @@ def _bands(values: Floats, texts: list[str] | None) -> tuple[Ints, list[str]]:
         middles = (counts.cumsum() - counts / 2) / len(values)
         starts = np.unique((middles * _BANDS).astype(int), return_index=True)[1]
     ends = [(start, stop - 1) for start, stop in pairwise([*starts, len(distinct)])]
-    shown = sorted({at for pair in ends for at in pair})
-    spelt = [texts[firsts[at]] for at in shown] if texts else _told_apart(distinct[shown])
-    text = dict(zip(shown, spelt, strict=True))
-    names = [text[low] if low == high else f"{text[low]} to {text[high]}" for low, high in ends]
+    digits = _digits_to_tell_apart(distinct[starts])
+
+    def spelt(at: int) -> str:
+        return texts[firsts[at]] if texts else format_number(distinct[at], digits)
+
+    names = [" to ".join(dict.fromkeys(map(spelt, pair))) for pair in ends]
     return distinct[starts].searchsorted(values, "right") - 1, names
 
 
-def _told_apart(values: Floats) -> list[str]:
-    """With the fewest digits at which they all differ."""
-    spellings = ([format_number(value, digits) for value in values] for digits in range(3, 18))
-    return next((texts for texts in spellings if len(set(texts)) == len(texts)), list(map(str, values)))
+def _digits_to_tell_apart(values: Floats) -> int:
+    return next((n for n in range(3, 17) if len({format_number(value, n) for value in values}) == len(values)), 17)

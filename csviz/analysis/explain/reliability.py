@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csviz.analysis.explain.breakdown import Estimate
+from csviz.analysis.explain.breakdown import Estimate, share_of
 from csviz.analysis.explain.leanings import class_leanings
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
@@ -80,13 +80,12 @@ def _bins(outcome: Outcome, one: int, leanings: Floats, are_probabilities: bool)
     for number in np.unique(numbers):
         checkpoint()
         rows = outcome.among(numbers == number)
-        said, is_one = (leanings if are_probabilities else ranks)[numbers == number], 1.0 * (rows.actual == one)
-        observed = Estimate(float(np.average(is_one, weights=rows.weights)), rows.interval_of(is_one, (0, 1)))
-        bins.append(Bin(len(rows), float(np.average(said, weights=rows.weights)), observed))
+        said = (leanings if are_probabilities else ranks)[numbers == number]
+        bins.append(Bin(len(rows), float(np.average(said, weights=rows.weights)), share_of(rows, rows.actual == one)))
     return tuple(bins)
 
 
-def _thresholds(costs: Floats, one: int, counts: Floats) -> tuple[Threshold, ...]:
+def _thresholds(costs: Floats, one: int, counts: Floats | Ints) -> tuple[Threshold, ...]:
     """Where the cheapest action changes as the class's chance rises, with the others in their usual proportions."""
     others = np.where(np.arange(len(counts)) == one, 0, counts + 1e-9)
     regret = regrets(costs)

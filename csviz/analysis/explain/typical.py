@@ -69,9 +69,9 @@ def typical_of(
     else:
         shares[list(column.marked)] = 1 / len(column.marked)
     common = np.flatnonzero(shares)
-    *said, unseen = ask(np.append(common, -1.0))
-    logs = np.tile(unseen, (len(shares), 1))
-    logs[common] = said
+    said = ask(np.append(common, -1.0))
+    logs = np.tile(said[-1], (len(shares), 1))
+    logs[common] = said[:-1]
     rest = shares.sum() - shares
     mean_of_rest = (shares @ logs - shares[:, None] * logs) / np.maximum(rest, 1e-12)[:, None]
     gaps = np.array([np.abs(mean_of_rest - logs[one]).sum(axis=1) - 1e-9 * shares[one] for one in common])

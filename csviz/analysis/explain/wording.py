@@ -4,7 +4,7 @@ from csviz.analysis.explain.breakdown import Breakdown
 from csviz.analysis.explain.importance import Importance
 from csviz.analysis.explain.reliability import Reliability
 from csviz.analysis.savings import span
-from csviz.common.text import counted, format_number, listed, shortened
+from csviz.common.text import counted, format_number, listed, percent, shortened
 
 HIDING = "Columns that repeat each other hide each other."
 
@@ -23,16 +23,24 @@ def importance_sentence(importance: Importance) -> str:
 
 def breakdown_sentence(breakdown: Breakdown) -> str:
     column, costs = repr(shortened(breakdown.column, 30)), breakdown.experiment.costs
-    dearer = sorted((group for group in breakdown.groups if group.is_dearer), key=lambda group: -group.cost.value)
-    if not dearer:
+    worse = [group for group in breakdown.groups if group.is_dearer or group.errs_more]
+    if not worse:
         chosen = ", the column that the cost differs most by," * breakdown.was_chosen
-        return f"No group of {column}{chosen} is clearly dearer than the rest."
-    worst, also = dearer[0], [shortened(group.name, 30) for group in dearer[1:]]
+        return f"No group of {column}{chosen} clearly costs more than the rest, or gets more mistakes."
+    worst = max(
+        worse, key=lambda group: (group.is_dearer, group.cost.value if group.is_dearer else group.mistakes.value)
+    )
+    assert worst.others_cost is not None and worst.others_mistakes is not None
+    if worst.is_dearer:
+        theirs = format_number(worst.others_cost.value)
+        how = f"cost clearly more: {costs.amount(worst.cost.value)} each, against {theirs}"
+    else:
+        theirs = percent(worst.others_mistakes.value)
+        how = f"get clearly more mistakes: {percent(worst.mistakes.value)}, against {theirs}"
+    also = [shortened(group.name, 30) for group in worse if group is not worst]
     return (
-        f"The {counted(worst.rows, 'row')} where {column} is {shortened(worst.name, 30)} cost clearly more: "
-        f"{costs.amount(worst.cost.value)} each, against {format_number(worst.others_cost or 0)} for the rest."
-        + f" So do {listed(also, 3)}."
-        * bool(also)
+        f"The {counted(worst.rows, 'row')} where {column} is {shortened(worst.name, 30)} {how} for the rest."
+        + f" Also clearly worse: {listed(also, 3)}." * bool(also)
     )
 
 

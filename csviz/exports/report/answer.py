@@ -19,7 +19,7 @@ def headline(subject: Subject) -> str:
     result, outcome = subject.result, subject.outcome
     mean = result.experiment.costs.amount(outcome.mean_cost)
     cost = f"On {subject.rows_phrase}, the model's decisions cost {mean} a row."
-    saving = saving_sentence(result, subject.baselines[0], "It")
+    saving = saving_sentence(result.experiment.costs, subject.baselines[0], "It")
     warnings = [note.text for note in all_notes(result) if note.is_warning]
     if not subject.is_held_out:
         warnings.insert(0, "Training rows flatter a model, so expect new ones to cost more.")

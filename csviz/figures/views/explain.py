@@ -23,7 +23,7 @@ Found = TypeVar("Found", Importance, Breakdown, Reliability)
 _COLUMNS, _GROUPS, _TRUST = "Which columns matter", "Where the cost falls", "Can the probabilities be trusted?"
 _LINE, _MOST_COLUMNS = 17, 15  # pixels that a named row needs
 _PANEL = 0.86  # of the width that each of the breakdown's three gets; the rest parts them
-_MOST_DODGED = 4
+_DODGE = 5  # pixels for each action's share, if they are to stand one above another
 
 
 def importance(scene: Scene) -> Figure:
@@ -50,11 +50,11 @@ def _drawn(title: str, draw: Callable[[Found, Scene], Figure], found: Found | No
 def _importance(found: Importance, scene: Scene) -> Figure:
     palette = scene.palette
     shown = found.columns[: int(np.clip(scene.room[1] // _LINE, 3, _MOST_COLUMNS))]
-    down = (len(shown) - 0.4, -0.6)
+    down, half = (len(shown) - 0.4, -0.6), min(0.3, 14 * len(shown) / scene.room[1])
     layers: list[Layer] = [line([0, 0], down, palette.grid, palette, 1.2)]
     for row, rise in enumerate(shown):
         colour = palette.accent if rise.interval[0] > 0 else palette.muted
-        bar = (min(rise.cost_increase, 0), max(rise.cost_increase, 0), row - 0.3, row + 0.3)
+        bar = (min(rise.cost_increase, 0), max(rise.cost_increase, 0), row - half, row + half)
         layers.append(Boxes([bar], [mixed(palette.paper, colour, 0.22)]))
         layers += _whisker(Estimate(rise.cost_increase, rise.interval), row, float, colour, palette)
     ticks = [(float(row), shortened(rise.name, 20)) for row, rise in enumerate(shown)]
@@ -67,7 +67,7 @@ def _importance(found: Importance, scene: Scene) -> Figure:
 def _breakdown(found: Breakdown, scene: Scene) -> Figure:
     """Three panels that share their rows, laid out from 0 to 3."""
     palette, costs = scene.palette, found.experiment.costs
-    groups, overall = found.groups, found.overall
+    groups, overall, is_narrow = found.groups, found.overall, scene.room[0] < 420
     heading = min(20 * len(groups) / max(scene.room[1] - 20, 1), len(groups))
     down, ticks = (len(groups) - 0.5, -0.5 - heading), []
     stripes = [(-0.1, 3, row - 0.5, row + 0.5) for row in range(0, len(groups), 2)]
@@ -80,30 +80,31 @@ def _breakdown(found: Breakdown, scene: Scene) -> Figure:
         def place(value: float) -> float:
             return number + _PANEL * (value - low) / (high - low)
 
-        step = round_up((high - low) / max(scene.room[0] // 190, 1.5))
-        for value in np.arange(np.ceil(low / step), high / step + 1e-9) * step:
+        step = round_up((high - low) / max(scene.room[0] // 150, 2.5))
+        values = np.arange(np.ceil(low / step), high / step + 1e-9) * step
+        for value in values[: 2 if is_narrow else None]:
             ticks.append((place(value), f"{format_number(100 * value)}%" if is_share else format_number(value)))
         layers.append(line([place(0)] * 2, (down[0], -0.5), palette.grid, palette, 1.2))
         layers.append(Text(number + _PANEL / 2, -0.5 - heading / 2, title, palette.ink, scale=0.92))
         return place
 
     for number, title, pick in (
-        (0, with_unit("cost a row", scene.result), lambda group: group.cost),
+        (0, with_unit("cost" if is_narrow else "cost a row", scene.result), lambda group: group.cost),
         (1, "mistakes", lambda group: group.mistakes),
     ):
         place = panel(number, title, [end for group in groups for end in pick(group).interval], number == 1)
         layers.append(line([place(pick(overall).value)] * 2, (down[0], -0.5), palette.muted, palette, 1, "dashed"))
         for row, group in enumerate(groups):
-            is_marked = group.is_dearer and number == 0
+            is_marked = group.errs_more if number else group.is_dearer
             colour = palette.accent if is_marked else palette.ink
             layers += _whisker(pick(group), row, place, colour, palette, "diamond" if is_marked else "circle")
     used = [action for action, share in enumerate(overall.actions) if share.value > 0]
-    share_place = panel(2, "each action's share", (0, 1), True)
+    share_place = panel(2, "actions" if is_narrow else "each action's share", (0, 1), True)
+    is_dodged = _DODGE * len(used) * (len(groups) + heading) <= scene.room[1]
     for row, group in enumerate(groups):
-        layers += _action_shares(group, used, row, share_place, palette)
-    is_dodged = len(used) <= _MOST_DODGED
+        layers += (_dodged if is_dodged else _stacked)(group, used, row, share_place, palette)
     legend = [Key("all rows", palette.muted, dash="dashed")]
-    legend += [Key("clearly dearer", palette.accent, "diamond")] * any(group.is_dearer for group in groups)
+    legend += [Key("clearly worse", palette.accent, "diamond")] * any(one.is_dearer or one.errs_more for one in groups)
     for action in used:
         name = shortened(costs.actions[action], 16)
         legend.append(Key(name, palette.colour(action), palette.shape(action) if is_dodged else None))
@@ -146,10 +147,10 @@ def _reliability(found: Reliability, scene: Scene) -> Figure:
 def _thresholds(curve: Curve, scene: Scene, is_upright: bool) -> tuple[list[Layer], list[Key]]:
     palette, costs = scene.palette, scene.result.experiment.costs
     layers: list[Layer] = []
-    legend = []
+    legend: list[Key] = []
     for threshold in curve.thresholds:
         colour, at, whole = palette.colour(threshold.above), [threshold.chance] * 2, [-1, 2]
-        layers.append(line(*((at, whole) if is_upright else (whole, at)), colour, palette, 1.6, "dashed"))
+        layers.append(line(at if is_upright else whole, whole if is_upright else at, colour, palette, 1.6, "dashed"))
         words = f"{shortened(costs.actions[threshold.above], 14)} above {format_number(100 * threshold.chance, 2)}%"
         legend.append(Key(words + " at mean costs" * (bool(costs.columns) and not legend), colour, dash="dashed"))
     return layers, legend
@@ -161,14 +162,13 @@ def _share_axis(label: str, top: float) -> Axis:
     return Axis(label, (-0.04 * top, 1.04 * top), ticks)
 
 
-def _action_shares(
-    group: Group, used: list[int], row: int, place: Callable[[float], float], palette: Palette
-) -> list[Layer]:
-    """One above another with their intervals or, if there are too many for that, end to end."""
-    if len(used) > _MOST_DODGED:
-        ends = np.cumsum([0, *(group.actions[action].value for action in used)])
-        bars = [(place(ends[at]), place(ends[at + 1]), row - 0.3, row + 0.3) for at in range(len(used))]
-        return [Boxes(bars, [palette.colour(action) for action in used])]
+def _stacked(group: Group, used: list[int], row: int, place: Callable[[float], float], palette: Palette) -> list[Layer]:
+    ends = np.cumsum([0, *(group.actions[action].value for action in used)])
+    bars = [(place(ends[at]), place(ends[at + 1]), row - 0.3, row + 0.3) for at in range(len(used))]
+    return [Boxes(bars, [palette.colour(action) for action in used])]
+
+
+def _dodged(group: Group, used: list[int], row: int, place: Callable[[float], float], palette: Palette) -> list[Layer]:
     whisker = partial(_whisker, place=place, palette=palette, size=6)
     heights = row + (np.arange(len(used)) - (len(used) - 1) / 2) * 0.7 / len(used)
     return [

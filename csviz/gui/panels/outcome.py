@@ -5,19 +5,20 @@ from __future__ import annotations
 import html
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
-from csviz.common.text import aligned_numbers, counted, format_number, shortened
+from csviz.analysis.today import MATCH_WORDS
+from csviz.common.text import counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Result
 from csviz.figures.scene import Viewpoint
+from csviz.gui.dialogs.current_words import CurrentWordsDialog
+from csviz.gui.panels.baselines import Baselines, Line, other_line, single_line, today_line
 from csviz.gui.panels.confusion_table import ConfusionTable
 from csviz.gui.panels.limit_model import LimitModel
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
-from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Choice, column, label, restyle, row, rule, say, strong, tick
 from csviz.gui.work.renderer import Renderer
 
@@ -43,7 +44,7 @@ class OutcomePanel(QWidget):
         self.basis, self.cost = label(role="muted", wrap=True), label("–", "figure")
         self.spread = label(role="muted", wrap=True)
         self.cost.setAccessibleName("Mean cost")
-        self.baselines = _Baselines(session)
+        self.baselines = Baselines(session)
         self.model = LimitModel(session, self)
         self.table = ConfusionTable(session, self.model)
         self.limits = LimitsPanel(renderer, self.model)
@@ -73,6 +74,7 @@ class OutcomePanel(QWidget):
             )
         )
         self.table.clicked.connect(lambda: session.show_layer("rings"))
+        self.notes.answer(MATCH_WORDS.title, lambda: CurrentWordsDialog(session, self).open())
         self.rows.chosen.connect(self._choose_rows)
         self.mode.chosen.connect(lambda mode: session.change_view(confusion=mode))
         for signal in (renderer.frame_ready, session.experiment_changed):
@@ -148,24 +150,25 @@ class OutcomePanel(QWidget):
         self.basis.setText(f"{what}, {result.rows_phrase(viewpoint.rows)}{step}")
         self._show_cost(outcome, costs)
 
-        single, single_cost = outcome.best_single
         before, free = priced(scene.before), ", with no limits" if result.experiment.limits else ""
-        lines = [(single_cost, f"best single answer, always {strong(shortened(costs.actions[single], 14))}", "")]
-        for other, text, tip in (
-            (priced(frame.blind), "cost-blind logistic model", "Logistic regression that never saw the costs"),
-            (priced(scene.bayes), f"true Bayes rule{free}", "The best rule for the density that these rows came from"),
-            (before, "before the edit", "The last result's decisions, priced at the present costs"),
+        lines = [*([today_line(frame.today, costs)] if frame.today else []), single_line(outcome, costs)]
+        for other, text, phrase in (
+            (priced(frame.blind), "cost-blind logistic model", "logistic regression that never saw the costs"),
+            (priced(scene.bayes), f"true Bayes rule{free}", "the best rule for the density that these rows came from"),
+            (before, "before the edit", "the last result's decisions, priced at the present costs"),
         ):
             if other:
-                lines.append((other.mean_cost, text, tip))
+                lines.append(other_line(text, phrase, outcome, other, costs))
         compared, compared_name = before, "before"
         for number, pin in enumerate(self._session.state.pins):
             ready = next((at for at, pinned in enumerate(scene.pins) if pinned.experiment is pin), None)
             pinned = None if ready is None else priced(scene.pins[ready])
             text = f'<span style="color:{palette.pin(number)}">pin {number + 1}</span>, {html.escape(pin.kind.title)}'
-            tip = "Priced at the present costs" if pinned else _OTHER_ROWS
-            lines.append((pinned.mean_cost if pinned else float("nan"), f'{text} <a href="{number}">unpin</a>', tip))
-            if pinned:
+            text += f' <a href="{number}">unpin</a>'
+            if pinned is None:
+                lines.append(Line(float("nan"), text, lambda: _OTHER_ROWS))
+            else:
+                lines.append(other_line(text, "this pin, priced at the present costs", outcome, pinned, costs))
                 compared, compared_name = pinned, f"pin {number + 1}"
         self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
         if frame.is_brief:
@@ -182,10 +185,9 @@ class OutcomePanel(QWidget):
         self.randomised.hide()
         self.basis.setText(f"Cost per row, {counted(len(outcome), 'labelled row')} of {shortened(file.name, 30)}")
         self._show_cost(outcome, costs)
-        single, single_cost = outcome.best_single
-        lines = [(single_cost, f"best single answer, always {strong(shortened(costs.actions[single], 14))}", "")]
+        lines = [single_line(outcome, costs)]
         if file.promise:
-            lines.append((file.promise.cost.value, f"promised, on {counted(file.promise.rows, 'test row')}", ""))
+            lines.append(Line(file.promise.cost.value, f"promised, on {counted(file.promise.rows, 'test row')}"))
         self.baselines.show_lines(lines)
         self.model.show_outcome(frame.scene.palette, outcome, viewpoint.confusion)
         self._show_sentences(outcome, costs, viewpoint)
@@ -206,34 +208,3 @@ class OutcomePanel(QWidget):
         say(self.sentence, self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else "")
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
         say(self.workload, " ".join(f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra))
-
-
-class _Baselines(QWidget):
-    """Other mean costs on the same rows, one a line."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setVerticalSpacing(1)
-        self._grid.setColumnStretch(1, 1)
-        self.lines: list[tuple] = []
-
-    def show_lines(self, lines: list[tuple[float, str, str]]) -> None:
-        while len(self.lines) < len(lines):
-            figure, text = label(role="title"), label(role="muted", wrap=True, rich=True)
-            figure.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
-            text.linkActivated.connect(self._unpin)
-            self._grid.addWidget(figure, len(self.lines), 0)
-            self._grid.addWidget(text, len(self.lines), 1)
-            self.lines.append((figure, text))
-        spelt = aligned_numbers([cost for cost, _, _ in lines])
-        for at, (figure, text) in enumerate(self.lines):
-            _, words, tip = lines[at] if at < len(lines) else (0, "", "")
-            say(figure, spelt[at] if words else "")
-            say(text, words)
-            text.setToolTip(tip)
-
-    def _unpin(self, number: str) -> None:
-        self._session.unpin(self._session.state.pins[int(number)])

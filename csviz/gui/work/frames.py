@@ -7,8 +7,9 @@ from typing import Any
 from csviz.analysis.baselines import bayes_rule
 from csviz.analysis.note import Note
 from csviz.analysis.notes import rule_and_notes
-from csviz.common.stages import Stage
-from csviz.experiment.result import Result
+from csviz.analysis.savings import Baseline, today_baseline
+from csviz.common.stages import Stage, stage
+from csviz.experiment.result import Part, Result
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.maps.probe import Probe, probe_at
 from csviz.figures.scene import Scene
@@ -29,9 +30,9 @@ class Frame:
     probe: Probe
     notes: list[Note]
     blind: Result | None
-    is_brief: bool = (
-        False  # in a drag: the probe and the notes are an earlier frame's, and the baselines may be missing
-    )
+    today: Baseline | None
+    # In a drag: the probe and the notes are an earlier frame's, and the baselines may be missing or old.
+    is_brief: bool = False
 
     @property
     def picked_row(self) -> int | None:
@@ -44,6 +45,12 @@ class Frame:
 
     def has_view(self, name: str) -> bool:
         return VIEWS[name].applies(self.scene.final or self.scene.result)
+
+
+@stage(keep=1)
+def _today(result: Result, part: Part, randomised: bool) -> Baseline | None:
+    outcome = result.outcome(part)
+    return today_baseline(result, outcome.randomised() if randomised else outcome)
 
 
 def needs_of(names: Iterable[str]) -> frozenset[str]:
@@ -69,7 +76,8 @@ def render(
     plane = plane_of(result, scene.viewpoint)
     if words_of:
         return replace(words_of, scene=scene, plane=plane, is_brief=True), figures
-    return Frame(scene, plane, probe_at(scene), _notes_on(final), blind), figures
+    today = _today(result, scene.viewpoint.rows, scene.outcome.is_randomised) if result.data.current else None
+    return Frame(scene, plane, probe_at(scene), _notes_on(final), blind, today), figures
 
 
 def basis_of(name: str, scene: Scene) -> list[object]:

@@ -1,0 +1,80 @@
+"""Other mean costs on the same rows, one a line. Pointing at one gives the saving against it, with its interval."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+
+from csviz.analysis.savings import Baseline, other_baseline, saving_sentence, span
+from csviz.common.text import aligned_numbers, format_number, shortened
+from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import label, plain_tip, say, strong
+
+
+class Line(NamedTuple):
+    mean_cost: float
+    markup: str
+    tip: Callable[[], str] = str  # worked out only when it is asked for
+
+
+def today_line(today: Baseline, costs: CostSheet) -> Line:
+    saving = today.saving
+    markup = f"today's decisions<br>saving {strong(format_number(saving.mean))} ({span(saving.interval)})"
+    return Line(today.mean_cost, markup, lambda: saving_sentence(costs, today))
+
+
+def single_line(outcome: Outcome, costs: CostSheet) -> Line:
+    action, mean_cost = outcome.best_single
+    name = costs.actions[action]
+
+    def tip() -> str:
+        return _saving(f"always choosing {name!r}", outcome, outcome.deciding(action), costs)
+
+    return Line(mean_cost, f"best single answer, always {strong(shortened(name, 14))}", tip)
+
+
+def other_line(markup: str, phrase: str, outcome: Outcome, other: Outcome, costs: CostSheet) -> Line:
+    return Line(other.mean_cost, markup, lambda: _saving(phrase, outcome, other, costs))
+
+
+def _saving(phrase: str, outcome: Outcome, other: Outcome, costs: CostSheet) -> str:
+    return saving_sentence(costs, other_baseline("", phrase, outcome, other))
+
+
+class Baselines(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(1)
+        self._grid.setColumnStretch(1, 1)
+        self._shown: list[Line] = []
+        self.lines: list[tuple[QLabel, QLabel]] = []
+
+    def show_lines(self, lines: list[Line]) -> None:
+        while len(self.lines) < len(lines):
+            figure, text = label(role="title"), label(role="muted", wrap=True, rich=True)
+            figure.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
+            text.linkActivated.connect(self._unpin)
+            self._grid.addWidget(figure, len(self.lines), 0)
+            self._grid.addWidget(text, len(self.lines), 1)
+            self.lines.append((figure, text))
+        self._shown, spelt = lines, aligned_numbers([line.mean_cost for line in lines])
+        for at, (figure, text) in enumerate(self.lines):
+            say(figure, spelt[at] if at < len(lines) else "")
+            say(text, lines[at].markup if at < len(lines) else "")
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            under = self.childAt(event.pos())
+            tips = (line.tip() for line, labels in zip(self._shown, self.lines, strict=False) if under in labels)
+            self.setToolTip((tip := next(tips, "")) and plain_tip(tip))
+        return super().event(event)
+
+    def _unpin(self, number: str) -> None:
+        self._session.unpin(self._session.state.pins[int(number)])

@@ -1,0 +1,189 @@
+"""Reasons and the three explanations, on data whose truth is known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from csviz.analysis.explain.account import account_of
+from csviz.analysis.explain.breakdown import breakdown_of
+from csviz.analysis.explain.importance import importance_of
+from csviz.analysis.explain.reasons import Reasoner
+from csviz.analysis.explain.reliability import reliability_of
+from csviz.analysis.listing import COST, Query, listing_of
+from csviz.analysis.remembering import with_memory
+from csviz.costs.sheet import Cell, CostSheet
+from csviz.data.dataset import Column, Dataset
+from csviz.data.splits import Split
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.run import run
+from csviz.exports.scored_rows import Scoring, score_file
+from csviz.figures.maps.probe import probe_at
+from csviz.figures.scene import Scene, Viewpoint
+from csviz.readers.writing import write_dataset
+
+CLASSES = ("good", "bad")
+COSTS = CostSheet.of(np.array([[0, 5], [1, 0]]), CLASSES)
+SETTINGS = {
+    "logistic": {"features": "linear", "C": 10.0},
+    "adversarial": {"features": "linear", "alpha": 1e-3},
+    "gmm-baseline": {"n_components": 1},
+}
+
+
+def applicants(rows=1200, idle=2, copies=1):
+    """Debt and renting make a loan bad. In the north, which no model sees, the labels are mere luck."""
+    random = np.random.default_rng(0)
+    debt, luck, *noise = random.normal(size=(2 + idle, rows)).round(4)
+    rents, region = 1.0 * (random.random(rows) < 0.6), 1.0 * random.choice(3, rows, p=[0.45, 0.45, 0.1])
+    bad = np.where(region == 2, random.random(rows) < 0.5, 3 * debt + 2 * rents + luck > 2.5)
+    columns = [Column("debt", debt), Column("home", rents, ("own", "rent"))]
+    columns += [Column(f"idle{number}", values) for number, values in enumerate(noise)]
+    features = tuple(column.name for column in columns)
+    columns += [Column("region", region, ("east", "west", "north")), Column("person", 1.0 * np.arange(rows))]
+    columns += [Column("amount", random.lognormal(0, 1, rows).round(2))]
+    copied = tuple(replace(column, values=column.values.repeat(copies)) for column in columns)
+    y = bad.astype(np.intp).repeat(copies)
+    return Dataset("applicants", copied, features, "outcome", CLASSES, y, np.arange(1, len(y) + 1))
+
+
+def trained(model="logistic", data=None, costs=COSTS, **fields):
+    return run(Experiment(data or applicants(), costs, model=model, settings=SETTINGS, **fields))
+
+
+@pytest.fixture(scope="module")
+def result():
+    return trained()
+
+
+def test_the_rise_in_cost_is_that_of_trying_every_other_rows_value():
+    result = trained(costs=COSTS.with_cell(0, 1, Cell(5, "amount")))
+    test, found = result.test, importance_of(result, "test")
+    amounts, X = result.data.column("amount").values[test.rows], result.data.X[test.rows]
+    paid = []
+    for debt in X[:, 0]:
+        refused = result.model.respond(
+            np.column_stack([np.full(len(X), debt), X[:, 1:]]), {"amount": amounts}
+        ).decisions
+        paid.append(np.where(test.actual == 1, 5 * amounts * (1 - refused), refused).mean())
+    first = found.columns[0]
+    assert first.name == "debt" and first.cost_increase == pytest.approx(np.mean(paid) - test.mean_cost, rel=0.12)
+    assert not {"idle0", "idle1"} & {rise.name for rise in found.clear}
+
+
+def test_folds_are_shuffled_under_the_models_that_never_saw_them():
+    data = applicants(300)
+    luck = replace(data, y=np.random.default_rng(1).integers(2, size=300))
+    found = importance_of(trained("forest", luck, CostSheet.zero_one(CLASSES), split=Split("folds", folds=3)), "test")
+    assert not found.clear and abs(found.columns[0].cost_increase) < 0.06
+
+
+def test_copies_of_a_person_do_not_narrow_the_intervals():
+    data = applicants(300, copies=6)
+    grouped = trained(data=data, split=Split("group", column="person"))
+    naive = replace(grouped, test=replace(grouped.test, groups=None))
+
+    def widths(result):
+        found = importance_of(result, "test").columns[0], breakdown_of(result, "test", "home").groups[1].mistakes
+        return np.ptp([one.interval for one in found], axis=1)
+
+    assert (widths(grouped) > 1.7 * widths(naive)).all()
+
+
+def test_a_group_that_is_treated_worse_shows_even_by_an_ignored_column():
+    result = trained(data=applicants(4000), class_shares=(0.9, 0.1))
+    test, found = result.test, breakdown_of(result, "test", "region")
+    frame = pd.DataFrame({"region": result.data.table()["region"][test.rows], "paid": test.paid * test.weights})
+    sums = frame.assign(weight=test.weights).groupby("region").sum()
+    assert {group.name: group.cost.value for group in found.groups} == pytest.approx(dict(sums.paid / sums.weight))
+    assert [group.name for group in found.groups if group.is_dearer] == ["north"]
+    assert breakdown_of(result, "test", None).was_chosen
+
+
+@pytest.mark.parametrize("by", ["debt", "person", "outcome"])
+def test_every_row_is_in_one_group(result, by):
+    groups = breakdown_of(result, "test", by).groups
+    assert sum(group.rows for group in groups) == len(result.test)
+    assert len({group.name for group in groups}) == len(groups) == (2 if by == "outcome" else 5)
+
+
+def test_only_wrong_probabilities_lose_money():
+    result = trained(data=applicants(6000))
+    sound = reliability_of(result, "test")
+    assert [threshold.chance for threshold in sound.curves[1].thresholds] == pytest.approx([1 / 6])
+    assert sound.lost.interval[0] < 0 < sound.lost.interval[1]
+    odds = result.test.probabilities * [12, 1]
+    chances = odds / odds.sum(axis=1, keepdims=True)
+    rosy = replace(result.test.deciding(1 * (chances[:, 1] > 1 / 6)), probabilities=chances)
+    found = reliability_of(replace(result, test=rosy), "test")
+    assert found.lost.is_clear and found.lost.mean == pytest.approx(rosy.mean_cost - result.test.mean_cost, abs=0.04)
+    assert all(point.said < point.observed.value for point in found.curves[1].bins[2:])
+
+
+@pytest.mark.parametrize("model", ["logistic", "adversarial", "gmm-baseline", "structured-svm"])
+def test_reasons_name_the_columns_that_set_the_label(model):
+    result = trained(model, applicants(600, idle=12))
+    stored = result.data.X[result.test.rows]
+    said, reasoner = result.model.respond(stored), Reasoner(with_memory(result), stored)
+    found = reasoner.reasons(stored, said, 3).columns
+    assert (found[(np.abs(stored[:, 0]) > 1.2) & ((stored[:, 0] > 0) == said.decisions), 0] == 0).mean() > 0.95
+    names_home = (found == 1).any(axis=1)
+    assert (stored[names_home, 1] == said.decisions[names_home]).all()  # renting refuses, and owning approves
+    assert names_home[said.decisions == 1].any()  # though it is the commonest category
+    assert (found[:, 0] == reasoner.reasons(stored, said, 3, candidates=14).columns[:, 0]).mean() > 0.97
+
+
+def test_an_amount_is_a_reason_only_where_it_moves_the_threshold():
+    both = COSTS.with_cell(0, 1, Cell(5, "amount")).with_cell(1, 0, Cell(1, "amount"))
+    for costs, is_reason in ((both, False), (both.with_cell(1, 0, Cell(1)), True)):
+        result = trained(costs=costs)
+        texts = [account_of(result, "test", row).reasons for row in result.test.rows[:40]]
+        assert any("amount" in text for text in texts) == is_reason
+
+
+def test_scored_rows_get_the_reasons_that_the_window_gives(tmp_path):
+    result = trained(data=applicants(300, idle=9))
+    write_dataset(result.data, tmp_path / "rows.csv")
+    score_file(with_memory(result), tmp_path / "rows.csv", tmp_path / "out.csv", scoring=Scoring(reasons=3))
+    scored = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)
+    assert list(scored.columns[-4:]) == ["saving", "reason 1", "reason 2", "reason 3"]
+    for row in result.test.rows[:25]:
+        account, written = account_of(result, "test", row), "; ".join(filter(None, scored.iloc[row, -3:]))
+        assert f"{written}." in account.reasons if written else account.reasons.startswith("No one column")
+        assert f"gets “{scored.decision[row]}”" in account.decision and account.chances.startswith("Chances")
+
+
+def test_a_row_that_a_count_moved_says_so_and_a_model_needs_no_memory(result, tmp_path):
+    write_dataset(result.data, tmp_path / "rows.csv")
+    score_file(
+        result.model, tmp_path / "rows.csv", tmp_path / "out.csv", scoring=Scoring(at_most={"bad": 9}, reasons=1)
+    )
+    scored = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)
+    moved = (result.model.respond(result.data.X).decisions == 1) & (scored.decision == "good")
+    assert (scored["reason 1"].str.startswith("moved from 'bad'") == moved).all()
+    assert scored["reason 1"][scored.decision == "bad"].str.fullmatch(r"debt = [\d.]+ \(high\)").all()
+
+
+def test_hedging_is_the_games_word_and_never_at_over_99_percent():
+    result = trained("adversarial")
+    probe = probe_at(Scene(result, Viewpoint()))
+    for share, hedges in ((0.7, True), (0.995, False)):
+        mixed = replace(probe, preference=np.where(np.arange(2) == probe.decision, share, 1 - share))
+        assert ("hedges" in mixed.sentence) == hedges
+        assert not any(word in mixed.plain_sentence for word in ("hedge", "worst-case", "adversary"))
+
+
+@pytest.mark.parametrize(
+    ("search", "wanted"),
+    [
+        ("NOR", "region == 'north'"),
+        ("debt > 1 and home = rent", "debt > 1 and home == 'rent'"),
+        ("region != east and amount<=0.5", "region != 'east' and amount <= 0.5"),
+        ("no such thing", "debt > 99"),
+    ],
+)
+def test_rows_are_searched_and_sorted(result, search, wanted):
+    frame = pd.DataFrame(result.data.table()).loc[result.test.rows].assign(paid=result.test.paid)
+    expected = frame.query(wanted).sort_values("paid", ascending=False, kind="stable")
+    assert list(listing_of(result, Query(search=search, sort_by=COST, descending=True)).rows) == list(expected.index)
