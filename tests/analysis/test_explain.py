@@ -73,10 +73,10 @@ def test_the_rise_in_cost_is_that_of_trying_every_other_rows_value():
 
 
 def test_folds_are_shuffled_under_the_models_that_never_saw_them():
-    data = applicants(300)
-    luck = replace(data, y=np.random.default_rng(1).integers(2, size=300))
-    found = importance_of(trained("forest", luck, CostSheet.zero_one(CLASSES), split=Split("folds", folds=3)), "test")
-    assert not found.clear and abs(found.columns[0].cost_increase) < 0.06
+    luck = replace(applicants(90, idle=40), y=np.random.default_rng(1).integers(2, size=90))
+    result = trained(data=luck, costs=CostSheet.zero_one(CLASSES), split=Split("folds", folds=3))
+    seen, unseen = ([rise.cost_increase for rise in importance_of(result, part).columns] for part in ("train", "test"))
+    assert abs(np.mean(unseen)) < 0.02 < np.mean(seen)
 
 
 def test_copies_of_a_person_do_not_narrow_the_intervals():
