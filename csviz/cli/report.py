@@ -7,7 +7,7 @@ from dataclasses import replace
 from csviz.analysis.compare import compare
 from csviz.analysis.comparison import Plan
 from csviz.cli import options
-from csviz.cli.plot import scene_of
+from csviz.cli.plot import add_explaining, explaining, scene_of
 from csviz.cli.terminal import Reply
 from csviz.exports.report.page import write_report
 from csviz.scripting.run_experiment import summary
@@ -18,10 +18,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_training(parser, "a data or experiment file")
     parser.add_argument("--out", metavar="HTML", required=True, help="the page to write")
     parser.add_argument("--compare", metavar="A,B...", help="compare the model with these, and report that too")
+    add_explaining(parser.add_argument_group("explanations"))
 
 
 def execute(arguments: Namespace) -> Reply:
     document, comparison = options.document_from(arguments, [arguments.out]), None
+    document = replace(document, viewpoint=replace(document.viewpoint, **explaining(arguments, document.experiment)))
     if arguments.compare:
         plan = Plan(tuple(dict.fromkeys([document.experiment.model, *read_names(arguments.compare)])))
         comparison = deque(compare(replace(document.experiment, tuning_costs=None), plan), maxlen=1).pop()

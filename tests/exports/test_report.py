@@ -38,9 +38,11 @@ def test_the_report_is_whole_and_its_command_remakes_it(tmp_path):
     assert f"decisions cost {format_number(said['test']['mean_cost'])} a row" in text
     assert "Predicting at risk when it is really healthy costs 1." in text
     assert text.count("predicted \\ actual") == 4 and "Cost-blind model" in text
-    (picture,) = page.sources
-    assert ElementTree.fromstring(base64.b64decode(picture.removeprefix("data:image/svg+xml;base64,"))).tag.endswith(
-        "svg"
+    pictures = [base64.b64decode(source.removeprefix("data:image/svg+xml;base64,")) for source in page.sources]
+    assert [ElementTree.fromstring(picture).tag[-3:] for picture in pictures] == ["svg"] * 3
+    first = facts("explain", *words)["columns"][0]
+    assert (
+        text.index(f"It leans most on {first['name']!r}") < text.index("Where it fails") < text.index("What it saves")
     )
     (command,) = (text for text in page.texts if text.startswith("csviz train"))
     assert facts(*shlex.split(command)[1:])["test"] == said["test"]

@@ -18,7 +18,7 @@ def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("loans")
     data = loans(folder / "loans.csv", branch=lambda bad, random: random.choice(["<b>east", "west"], len(bad)))
     (folder / "costs.csv").write_text("\n".join(COST_LINES))
-    flags = ["--label", "label", "--current", "today", "--model", "logistic", "--set", "features=linear", "--set", "C=1"]
+    flags = ["--label=label", "--current=today", "--model=logistic", "--set=features=linear", "--set=C=1"]
     succeeds("train", data, "--costs", folder / "costs.csv", *flags, "--save-experiment", folder / "loans.csviz")
     return folder
 
@@ -66,7 +66,7 @@ def test_the_explain_tab_follows_edits_and_agrees_with_the_command(app, files):
     assert app.window.tabs.views_on_show == ["columns", "reliability", "groups"]
     titles = []
     app.renderer.result_shown.connect(lambda: titles.append(tab.plots["columns"].figure.title))
-    app.type_cost(0, 1, "9")
+    app.type_cost(1, 0, "9")  # a bad loan let through
     app.settle(background=True)
     assert titles[0].endswith("(before the edit)")  # the edit was answered without waiting for them
     assert tab.plots["columns"].figure.title == "Which columns matter"
@@ -84,7 +84,7 @@ def test_today_is_the_first_baseline_and_its_words_can_be_matched(app, files):
     app.choose(dialog.choices["refuse"], "good")
     dialog.accept()
     app.settle()
-    assert float(figure.text()) == pytest.approx(5 * app.renderer.frame.scene.outcome.actual.mean(), abs=0.01)
+    assert float(figure.text()) == pytest.approx(5 * (app.renderer.frame.scene.outcome.actual == 0).mean(), abs=0.01)
 
 
 def test_a_scored_file_fills_outcome_and_can_be_given_reasons(app, files, answer, tmp_path):

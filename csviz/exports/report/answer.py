@@ -5,9 +5,11 @@ from html import escape
 import numpy as np
 
 from csviz.analysis.checks import checks_on
+from csviz.analysis.explain.wording import breakdown_sentence, importance_sentence, reliability_sentence
 from csviz.analysis.notes import all_notes
 from csviz.analysis.savings import saving_sentence, span
 from csviz.common.text import counted, format_number, shortened
+from csviz.exports.report.evidence import dearest_mistake
 from csviz.exports.report.markup import paragraph, table
 from csviz.exports.report.subject import Subject
 from csviz.exports.tables import savings_rows
@@ -25,8 +27,20 @@ def headline(subject: Subject) -> str:
         warnings.insert(0, "Training rows flatter a model, so expect new ones to cost more.")
     if not result.converged:
         warnings.append("Training stopped short. See the notes on the model.")
-    said = paragraph(f"{cost} {saving}", "verdict") + paragraph(f"{_decision(subject)} {_checked(subject)}")
-    return said + "".join(paragraph(text, "warning") for text in warnings) + _cards(subject)
+    said = paragraph(f"{cost} {saving}", "verdict") + "".join(paragraph(text, "warning") for text in warnings)
+    return said + _cards(subject) + _in_brief(subject)
+
+
+def _in_brief(subject: Subject) -> str:
+    found = subject.explanation
+    answers = {
+        "The rule": _decision(subject),
+        "What drives it": importance_sentence(found.importance),
+        "Where it fails": f"{dearest_mistake(subject)} {breakdown_sentence(found.breakdown)}",
+        "What was checked": f"{_checked(subject)} {reliability_sentence(found.reliability)}",
+    }
+    lines = "".join(f"<dt>{question}</dt><dd>{escape(answer)}</dd>" for question, answer in answers.items())
+    return f'<dl class="brief">{lines}</dl>'
 
 
 def savings(subject: Subject) -> str:
@@ -46,12 +60,16 @@ def _decision(subject: Subject) -> str:
     chosen = " and ".join(filter(None, [", ".join([f"{parts[0]} of rows", *parts[1:-1]]), *parts[1:][-1:]]))
     if in_words := result.model.rule_in_words:
         return f"{in_words} It decides {chosen}."
-    return f"The rule reads {counted(len(result.data.features), 'column')}, and decides {chosen}."
+    columns = counted(len(result.data.features), "column")
+    return f"The model ({result.experiment.kind.title}) reads {columns}, and decides {chosen}."
 
 
 def _checked(subject: Subject) -> str:
-    made = [check.passed for check in checks_on(subject.result) if check.passed is not None]
-    return f"It passed {'all' if all(made) else f'{sum(made)} of the'} {len(made)} checks below."
+    made = [check for check in checks_on(subject.result) if check.passed is not None]
+    failed = [check.claim.lower() for check in made if not check.passed]
+    if failed:
+        return f"It failed {len(failed)} of {len(made)} checks, which were for this: {'; '.join(failed)}."
+    return f"It passed all {len(made)} checks: {'; '.join(check.claim.lower() for check in made)}."
 
 
 def _cards(subject: Subject) -> str:

@@ -1,4 +1,4 @@
-"""What the saving rests on: other models, the mistakes that remain, and the checks."""
+"""What the saving rests on: other models, the columns, the groups, the mistakes that remain, and the checks."""
 
 from html import escape
 
@@ -7,7 +7,7 @@ import numpy as np
 from csviz.analysis.checks import checks_on
 from csviz.common.text import format_number
 from csviz.costs.normal_form import regrets
-from csviz.exports.report.markup import paragraph, side_by_side, table
+from csviz.exports.report.markup import paragraph, side_by_side, table, views
 from csviz.exports.report.subject import Subject
 from csviz.exports.tables import labelled, table_rows
 
@@ -23,17 +23,32 @@ def comparison(subject: Subject) -> str:
     return paragraph(compared.verdict) + table(without_times) + paragraph(own_splits * (compared.splits > 1), "quiet")
 
 
+def drivers(subject: Subject) -> str:
+    how = (
+        f"Each column was shuffled among {subject.explanation.importance.rows:,} rows, and the rule decided them "
+        "again. This describes the model, not causes in the world. Lines are 95% intervals."
+    )
+    return views(subject.scene, ["columns", "reliability"], 3.9) + paragraph(how, "quiet")
+
+
+def groups(subject: Subject) -> str:
+    found = subject.explanation
+    how = "A mistake is a row called another class. Lines and brackets are 95% intervals."
+    picture = views(subject.scene, ["groups"], 1.6 + 0.3 * len(found.breakdown.groups))
+    return picture + table(found.group_rows()) + paragraph(how, "quiet")
+
+
 def mistakes(subject: Subject) -> str:
     result, outcome, palette = subject.result, subject.outcome, subject.scene.palette
     costs, counts = result.experiment.costs, table_rows(result, "confusion", subject.scene.viewpoint.rows)
     bill = labelled(costs, ([format_number(paid) for paid in row] for row in outcome.bill), costs.unit)
-    return paragraph(_dearest_mistake(subject)) + side_by_side(
+    return side_by_side(
         table(counts, f"Decisions on {subject.rows_phrase}", (palette, outcome.shares)),
         table(bill, "What they cost in total", (palette, np.abs(outcome.bill))),
     )
 
 
-def _dearest_mistake(subject: Subject) -> str:
+def dearest_mistake(subject: Subject) -> str:
     outcome, costs = subject.outcome, subject.result.experiment.costs
     is_mistake = (regrets(outcome.typical_costs) > 0) & (outcome.confusion > 0)
     if not is_mistake.any():

@@ -19,6 +19,8 @@ from csviz.storage.outputs import source_files
 SECTIONS: dict[str, Callable[[Subject], str]] = {
     "What it saves": answer.savings,
     "How other models do": evidence.comparison,
+    "What drives it": evidence.drivers,
+    "Where the cost falls": evidence.groups,
     "Which mistakes it makes": evidence.mistakes,
     "What was checked": evidence.checks,
     "The costs": background.costs,

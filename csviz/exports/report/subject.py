@@ -8,6 +8,7 @@ from csviz.analysis.savings import Baseline, baselines_of
 from csviz.common.files import PathLike
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
+from csviz.exports.explanation import Explanation
 from csviz.exports.tables import blind_outcome
 from csviz.figures.scene import Scene
 
@@ -33,6 +34,10 @@ class Subject:
     @property
     def is_held_out(self) -> bool:
         return self.result.part(self.scene.viewpoint.rows) == "test"
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        return Explanation.of(self.result, self.scene.viewpoint.rows, self.scene.viewpoint.by)
 
     @cached_property
     def baselines(self) -> list[Baseline]:

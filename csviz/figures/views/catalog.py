@@ -10,7 +10,18 @@ from csviz.data.dataset import Recipe
 from csviz.experiment.result import Result
 from csviz.figures.figure import Figure
 from csviz.figures.scene import Scene
-from csviz.figures.views import explain, frontier, maps, objective, payoff, roc, strategies, sweeps, tables, training_curves
+from csviz.figures.views import (
+    explain,
+    frontier,
+    maps,
+    objective,
+    payoff,
+    roc,
+    strategies,
+    sweeps,
+    tables,
+    training_curves,
+)
 from csviz.figures.views.baselines import TRUE_RULE, baseline_map, baseline_table
 from csviz.models.abilities import HasComponents
 
