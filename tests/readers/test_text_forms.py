@@ -152,6 +152,14 @@ def test_other_columns_settle_a_number_that_reads_both_ways(text, first):
     assert dataset_from_text(text).X[0, 0] == first
 
 
+@pytest.mark.parametrize(
+    ("cell", "value"), [("$8,050", 8050), ("8.050 €", 8050), ("1,759 €", 1.759), ("$3.459", 3.459)]
+)
+def test_the_place_of_the_currency_settles_a_number_that_reads_both_ways(cell, value):
+    text = f"a;label\n{cell};x\n{cell.replace('5', '6')};y\n"
+    assert dataset_from_text(text).X[0, 0] == value
+
+
 def test_a_number_that_nothing_settles_is_told_and_can_be_overruled(tmp_path):
     path = saved(tmp_path, "a;label\n1,250;x\n3,500;y\n")
     assert said(read_data(path), "1,250", "decimal mark")

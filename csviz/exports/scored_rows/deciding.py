@@ -16,6 +16,7 @@ from csviz.data.dataset import ReadOptions
 from csviz.exports.scored_rows.columns import find_columns
 from csviz.models.response import Response
 from csviz.models.table_model import TableModel
+from csviz.readers.cells import is_total
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.table import Batch, Table, Texts
 from csviz.readers.new_rows import NewRows
@@ -58,6 +59,13 @@ class Decider:
                 yield self._decide(batch if size <= step else batch.only(np.arange(size) // step == start // step))
         if not size:
             raise InputError(f"{self.name} has a header but no rows to score.")
+        self._note_total(batch)
+
+    def _note_total(self, last: Batch) -> None:
+        """It is scored like any other, since the output has a row for each of the file's."""
+        first = last.columns[0]
+        if isinstance(first, Texts) and is_total(word := first.distinct[first.codes[-1]].strip()):
+            self.table.notes.add(f"The last row, {word!r}, seems to sum up the others. If so, ignore its decision.")
 
     def notes(self) -> list[str]:
         return [*self.table.notes, *self.found.notes, *self._reader.notes()]

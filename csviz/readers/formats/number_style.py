@@ -10,6 +10,8 @@ from csviz.readers.formats.input_file import Notes
 from csviz.readers.formats.table import Row
 
 _EITHER_WAY = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
+# Those who put the currency first group digits with commas, and those who put it last with points.
+_GROUPED_MONEY = re.compile(r"[$€£¥₹]\d+,\d|\.\d+\s?€")
 # No plus signs, leading zeros or very long whole numbers: in a label or an id, their spelling matters.
 _PLAIN = {
     mark: re.compile(rf" *-?(0|[1-9]\d{{0,14}}|(?=[{mark}]\d))([{mark}]\d*)?([eE][-+]?\d+)? *", re.ASCII)
@@ -38,9 +40,10 @@ def find_decimal(head: list[Row], separator: str, notes: Notes, way_out: str = "
             mark = found[1]
             beside_hundreds = any(re.fullmatch(r"\D*[1-9]\d\d\D*", cell) for cell in cells)
             all_round = len(some) >= 10 and all(cell.endswith("0") for cell in some)  # 38.200 is seldom 38.2
-            if mark == "." and separator != ";" and not (beside_hundreds or all_round):
+            is_grouped_money = _GROUPED_MONEY.search(example) is not None
+            if mark == "." and separator != ";" and not (beside_hundreds or all_round or is_grouped_money):
                 continue
-            groups = beside_hundreds if separator == ";" else mark == ","
+            groups = is_grouped_money or (beside_hundreds if separator == ";" else mark == ",")
             meaning = "a thousands separator" if groups else "the decimal mark"
             notes.add(f"In numbers such as {example.strip()}, {mark!r} was read as {meaning}. If not, {way_out}.")
             return {".": ",", ",": "."}[mark] if groups else mark
