@@ -55,7 +55,7 @@ def limit_figures(result: Result) -> dict[str, Any]:
 
 def limit_sentences(result: Result, priced: PricedLimit, part: Part = "test", mark: Mark = str) -> list[str]:
     """What it implies, what it costs, and how it fares on the rows `part`."""
-    figures = [] if result.draft else [*_price(result, priced, mark), *_overshoot(result, priced)]
+    figures = [] if result.draft or result.approximate else [*_price(result, priced, mark), *_overshoot(result, priced)]
     return [_implication(result, priced, mark), *figures, _standing(result, priced.limit, part)]
 
 
@@ -80,7 +80,7 @@ def heading(limit: Limit, mark: Mark = str) -> str:
 
 def _implication(result: Result, priced: PricedLimit, mark: Mark) -> str:
     if not priced.price:
-        return f"It holds anyway ({percent(priced.share, 2)} on held-out training rows), so it costs nothing."
+        return "It holds anyway, so it costs nothing."
     costs = result.experiment.costs
     cells = priced.limit.cells(costs.actions, costs.classes)
     action, actual = priced.limit.place(costs.actions, costs.classes)

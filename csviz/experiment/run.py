@@ -83,16 +83,21 @@ def first_draft(experiment: Experiment, stages: Stages | None = None) -> Result:
     return _draft(experiment, stages, model, chosen, train_rows, test_rows)
 
 
-def guessed(experiment: Experiment, stages: Stages) -> Result | None:
-    """An early result for an edit of the limits, where the search will take many fits."""
+def guessed(experiment: Experiment, stages: Stages, in_drag: bool = False) -> Result | None:
+    """An early result for an edit of the limits, where the search would take many fits.
+
+    All the frames of a drag are guessed alike, so that they follow on from each other.
+    """
     if not (experiment.limits and stages.is_smooth(experiment)):
         return None
     train_rows, test_rows, _ = _layout(experiment, stages)
     chosen = stages.choose(experiment, train_rows)
-    model = stages.searcher(experiment, train_rows, chosen).guess(experiment.limits, experiment.confidence)
+    model = stages.searcher(experiment, train_rows, chosen).guess(experiment.limits, experiment.confidence, in_drag)
     if model is None:
         return None
-    return replace(evaluated(experiment, stages, model, chosen, train_rows, test_rows), draft=True)
+    return replace(
+        evaluated(experiment, stages, model, chosen, train_rows, test_rows), draft=not in_drag, approximate=in_drag
+    )
 
 
 def evaluated(

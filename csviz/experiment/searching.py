@@ -23,19 +23,25 @@ class Searcher(Reusing):
 
     def roughly_within(self, limits: tuple[Limit, ...], confidence: float | None) -> TableModel:
         """As `within`, but without a fit wherever that finds a rule."""
-        if self.held_out.refits:
-            with suppress(UnmetLimits):
-                return _within(Searcher(self.own, self.held_out.rough()), limits, confidence)
-        return self.within(limits, confidence)
+        return self.guess(limits, confidence, always=True) or self.within(limits, confidence)
 
-    def guess(self, limits: tuple[Limit, ...], confidence: float | None) -> TableModel | None:
-        """A draft that takes no fit. None if there is no good one, or if `within` will be as quick as a cost edit."""
+    def guess(self, limits: tuple[Limit, ...], confidence: float | None, always: bool) -> TableModel | None:
+        """A draft that takes no fit, if there is one. Unless `always`, only where `within` needs more than one."""
         with suppress(UnmetLimits):
-            try:
-                LimitSearch(self.held_out.remembered(), limits, confidence).find()
-            except NeedsFit:
-                return _within(Searcher(self.own, self.held_out.rough()), limits, confidence)
+            if self.held_out.refits and (always or self._needs_fits(limits, confidence)):
+                return _within(self.reuse(_rough), limits, confidence)
         return None
+
+    def _needs_fits(self, limits: tuple[Limit, ...], confidence: float | None) -> bool:
+        try:
+            LimitSearch(self.held_out.remembered(), limits, confidence).find()
+        except NeedsFit:
+            return True
+        return False
+
+
+def _rough(searcher: Searcher) -> Searcher:
+    return Searcher(searcher.own, searcher.held_out.rough())
 
 
 def _within(searcher: Searcher, limits: tuple[Limit, ...], confidence: float | None) -> TableModel:

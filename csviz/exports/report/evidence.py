@@ -43,8 +43,8 @@ def mistakes(subject: Subject) -> str:
     costs, counts = result.experiment.costs, table_rows(result, "confusion", subject.scene.viewpoint.rows)
     bill = labelled(costs, ([format_number(paid) for paid in row] for row in outcome.bill), costs.unit)
     return side_by_side(
-        table(counts, f"Decisions on {subject.rows_phrase}", (palette, outcome.shares)),
-        table(bill, "What they cost in total", (palette, np.abs(outcome.bill))),
+        table(counts, f"Decisions on {subject.rows_phrase}", (palette, outcome.burden)),
+        table(bill, "What they cost in total", (palette, outcome.burden)),
     )
 
 

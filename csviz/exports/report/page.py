@@ -9,7 +9,7 @@ from csviz import __version__
 from csviz.analysis.comparison import Comparison
 from csviz.common.files import PathLike, atomic_write, bundled, refuse_overwriting
 from csviz.common.progress import report
-from csviz.exports.report import answer, background, evidence
+from csviz.exports.report import answer, background, evidence, limits
 from csviz.exports.report.subject import Subject
 from csviz.figures.palette import Style
 from csviz.figures.scene import Scene
@@ -18,6 +18,7 @@ from csviz.storage.outputs import source_files
 # Each gives the markup that goes under its heading, or "" to be left out.
 SECTIONS: dict[str, Callable[[Subject], str]] = {
     "What it saves": answer.savings,
+    "The limits that it keeps": limits.limits,
     "How other models do": evidence.comparison,
     "What drives it": evidence.drivers,
     "Where the cost falls": evidence.groups,

@@ -18,7 +18,7 @@ def frontier_chart(scene: Scene) -> Figure:
     limit = result.experiment.limits[number]
     if grown is None or (grown.limit.predicted, grown.limit.actual) != (limit.predicted, limit.actual):
         return waiting("Cost of the limit", "Trying other limits…", palette)
-    now = {} if result.draft else {limit.at_most: result.model.finding.cost}
+    now = {} if result.draft or result.approximate else {limit.at_most: result.model.finding.cost}
     costs = {value: cost for value, cost in grown.points if cost is not None}
     end = min(1.0, max(1.15 * grown.free_from, limit.at_most) or 0.1)
     if grown.free_from in costs:

@@ -4,6 +4,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from csviz.gui.plots.live import LivePlot
+from csviz.gui.tabs.frontier import FrontierPlot
 from csviz.gui.tabs.painting import PaintBar
 from csviz.gui.tabs.parts import Maps, evenly, page, sweep_plot
 from csviz.gui.tabs.slicing import AxesBar, SliceSliders
@@ -28,12 +29,13 @@ class SurfacesTab(QWidget):
         self.points = Choice("Which points are drawn", letters=10)
         fit = tool("fit", f"Fit the data ({key_name('Ctrl+0')})", lambda: session.change_view(region=None))
         self.strategies, self.sweep = LivePlot("strategies", renderer, captioned=False), sweep_plot(renderer, "sweep")
-        self.strategies.is_minor = self.sweep.is_minor = True
+        self.frontier = FrontierPlot(renderer, [self.sweep])
+        self.strategies.is_minor = self.sweep.is_minor = self.frontier.is_minor = True
         self.charts = tool("figure", "Show the probe's strategies and the sweep", self._choose_charts)
         self.charts.setCheckable(True)
         self._wants_charts: bool | None = None  # None leaves it to the room that there is
         self.why = Why(renderer, lambda probe: probe.plain_sentence)
-        self.details = boxed(column(evenly(self.strategies, self.sweep)))
+        self.details = boxed(column(evenly(self.strategies, self.sweep, self.frontier)))
         middle = row(self.maps, self.sliders)
         middle.setStretch(0, 1)
         bar = row(self.surface, self.points, None, self.charts, fit, spacing=8)
@@ -77,4 +79,4 @@ class SurfacesTab(QWidget):
         judged = "Test points" if viewpoint.rows == "test" else "Training points"
         self.points.show_value(viewpoint.points, {"rows": judged, "all": "All points", "none": "No points"})
         self.points.setVisible(not opened)
-        self.sweep.setVisible(not opened)
+        self.frontier.take_place()

@@ -100,8 +100,10 @@ class Trainer(QObject):
                     yield first_draft(experiment, stages)
                     if dragging:
                         return
-            elif guess := guessed(experiment, stages):
+            elif guess := guessed(experiment, stages, dragging):
                 yield guess
+                if dragging:
+                    return
             yield run(experiment, stages, isolate=True, on_draft=self.worker.send)
 
         self.worker.submit(work, self._accept, self._fail, patient=dragging and experiment.kind.interruptible)

@@ -126,7 +126,7 @@ class LeastCostClassifier(ProbabilisticClassifier):
     def held_out_evaluations(self, rows: Rows) -> Floats:
         assert isinstance(rows, GivenRows)
         probabilities, held_out = np.full((len(rows.y), len(rows.classes)), np.nan), self.rule_.held_out
-        parts = [held_out] if held_out else _held_out_scores(rows, self.estimator, self.random_state)
+        parts = [held_out] if held_out else rows.reuse(_held_out_scores, self.estimator, self.random_state)
         for held, said in parts if held_out or self.rule_.calibration is None else ():
             probabilities[held] = said
         return probabilities

@@ -79,7 +79,7 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if not isinstance(self.estimator, CostSensitiveClassifier):
             raise InputError(
                 f"CostSearch needs an estimator of csviz's, which takes costs; got {type(self.estimator).__name__}. "
-                "In a Pipeline, make the search the last step."
+                "Wrap it in LeastCostClassifier, or in a Pipeline make the search the last step."
             )
         own = clone(self.estimator)
         rows, by_row = own.checked_training(X, y, sample_weight, row_costs)

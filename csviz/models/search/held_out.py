@@ -61,8 +61,10 @@ class HeldOut:
             raise InputError("There are too few training rows, groups or times to hold any out and search on them.")
         self.y, self.weights = rows.y[self.held], rows.weights[self.held]
         self.costs = self._own_costs(self.held)
-        if not self.refits:
-            self._evaluated = np.concatenate(list(map(self._evaluate, self._folds))) if own is None else own[self.held]
+        if own is not None:
+            self._evaluated = own[self.held]
+        elif not self.refits:
+            self._evaluated = np.concatenate([self._evaluate(fold) for fold in self._folds])
         self.is_rough, self._may_fit = False, True
         self._tallies: dict[bytes, tuple[Floats, float]] = {}
 
@@ -87,10 +89,11 @@ class HeldOut:
         return idle
 
     def rough(self) -> Self:
-        """A copy for drafts, which holds nothing out and never refits: the model only decides at the other costs."""
+        """A copy for drafts, which never refits: the model decides at the other costs, on rows it may have seen."""
         rough = copy(self)
         rough.refits, rough.is_rough, rough._tallies = False, True, {}
-        rough._evaluated = self.estimator.rule_.evaluate(self.rows.X[self.held], len(self.rows.classes))
+        if self._folds:
+            rough._evaluated = self.estimator.rule_.evaluate(self.rows.X[self.held], len(self.rows.classes))
         return rough
 
     def fitted(self, surcharges: Floats) -> Any:

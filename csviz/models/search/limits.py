@@ -17,14 +17,9 @@ _ATTEMPTS = 6
 
 
 class LimitSearch:
-    """The prices go on top of the surcharges `start`."""
-
-    def __init__(
-        self, held_out: HeldOut, limits: Sequence[Limit], confidence: float | None, start: Floats | None = None
-    ) -> None:
+    def __init__(self, held_out: HeldOut, limits: Sequence[Limit], confidence: float | None) -> None:
         self._held_out, self._limits, self._confidence = held_out, tuple(limits), confidence
         names = held_out.estimator.actions_, held_out.estimator.classes_
-        start = np.zeros_like(held_out.estimator.cost_values_) if start is None else start
         cells = np.array([limit.cells(*names) for limit in limits])
         actuals = [limit.place(*names)[1] for limit in limits]
         members = [np.ones(len(held_out.y), dtype=bool) if j is None else held_out.y == j for j in actuals]
@@ -32,9 +27,9 @@ class LimitSearch:
             if not among.any():
                 raise UnmetLimits(f"No training rows of {label_name(limit.actual)} can be held out to keep {limit}.")
         self._counts = [int(among.sum()) for among in members]
-        self._rows = np.array([self._effective_rows(*pair, start) for pair in zip(cells, members, strict=True)])
+        self._rows = np.array([self._effective_rows(*pair) for pair in zip(cells, members, strict=True)])
         totals = np.array([held_out.weights @ among for among in members])
-        self._pricing = Pricing(held_out, cells.astype(float), totals, self._rows, start)
+        self._pricing = Pricing(held_out, cells.astype(float), totals, self._rows)
 
     def find(self) -> tuple[Floats, Finding]:
         """The surcharges, in the estimator's order, and what there is to say of them."""
@@ -60,7 +55,7 @@ class LimitSearch:
         found = self._solved({number: 1.0})
         return 1.0 if found is None else self._least_limit(number, found.shares[number])
 
-    def _effective_rows(self, cells: Bools, among: Bools, start: Floats) -> float:
+    def _effective_rows(self, cells: Bools, among: Bools) -> float:
         """How many independent rows these are worth: fewer with uneven weights, or where a group's rows go together."""
         held_out = self._held_out
         weights = held_out.weights[among] / held_out.weights[among].mean()
@@ -68,7 +63,7 @@ class LimitSearch:
         if held_out.rows.groups is None or self._confidence is None:
             return rows
         _, group = np.unique(held_out.rows.groups[held_out.held][among], return_inverse=True)
-        against = cells[held_out.respond(start).decisions, held_out.y][among]
+        against = cells[held_out.respond(np.zeros(cells.shape)).decisions, held_out.y][among]
         share, groups = np.average(against, weights=weights), int(group.max()) + 1
         sums = np.bincount(group, weights * (against - share)) / len(weights)
         if groups < 2 or not sums.any():

@@ -30,23 +30,23 @@ class Trial:
 
 
 class Pricing:
-    """`cells` is (limits, actions, classes). The prices go on top of the surcharges `start`."""
+    """`cells` is (limits, actions, classes)."""
 
-    def __init__(self, held_out: HeldOut, cells: Floats, totals: Floats, rows: Floats, start: Floats) -> None:
+    def __init__(self, held_out: HeldOut, cells: Floats, totals: Floats, rows: Floats) -> None:
         """A limit's share is the weight in its cells over its `totals`, and is as sure as one among its `rows`."""
-        self._held_out, self._cells, self._totals, self._rows, self._start = held_out, cells, totals, rows, start
+        self._held_out, self._cells, self._totals, self._rows = held_out, cells, totals, rows
         self._refits = held_out.refits
         # Training cannot resolve costs that are much further apart; probabilities can be far smaller.
         self._top, self._finest, self._rounds = (12.0, 2**-6, 8) if self._refits else (32.0, 2**-11, 60)
         if held_out.is_rough:
-            self._finest, self._rounds = 2**-3, 2
+            self._finest, self._rounds = 2**-6, 2
         self.seen: list[Trial] = []
 
     def prices(self, levels: Floats) -> Floats:
         return self._held_out.estimator.cost_scale_ * (2**levels - 1)
 
     def surcharges(self, levels: Floats) -> Floats:
-        return self._start + np.tensordot(self.prices(levels), self._cells, 1)
+        return np.tensordot(self.prices(levels), self._cells, 1)
 
     def trial(self, levels: Floats) -> Trial:
         progress.report("Searching for the costs that keep the limits")
@@ -113,7 +113,7 @@ class Pricing:
         priced = np.flatnonzero(now.levels).tolist()
         excess = [now.shares[limit] - aims[limit] - self._noise(limit, aims[limit]) for limit in priced]
         least = now.cost + (self.prices(now.levels) * self._totals)[priced] @ excess / now.confusion.sum()
-        return bool(least > self._held_out.worst_cost + np.ptp(self._start))
+        return bool(least > self._held_out.worst_cost)
 
     def _noise(self, limit: int, aim: float) -> float:
         """The standard error of a share, but at least one row."""

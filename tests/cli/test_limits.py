@@ -1,0 +1,91 @@
+"""Limits from the command line to every form in which a rule leaves."""
+
+import csv
+import runpy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from csviz import Limit, load_model, run_experiment
+from csviz.data.splits import Split
+from csviz.experiment.run import run
+from csviz.storage.experiment_file import Document, save_experiment
+from tests.cli.calling import succeeds
+from tests.storage.samples import HOSTILE, raw_columns, rich_experiment, shop, write_csv
+
+MOONS = {"generate": "moons,rows_per_class=400,overlap=0.8", "model": "gmm-baseline"}
+
+
+def test_the_summary_prices_the_limit_and_judges_by_ones_own_costs():
+    found = run_experiment(**MOONS, limits="actual=A,at-most=3%").summary
+    (limit,), confusion = found["limits"], np.array(found["test"]["confusion"])
+    assert found["costs"] == [[0, 1], [1, 0]] and found["implied_costs"] == [[0, 1], [1 + limit["price"], 0]]
+    assert limit["price"] > 0 and limit["share"] == pytest.approx(confusion[1, 0] / 120)
+    assert limit["interval"] == pytest.approx(binomtest(confusion[1, 0], 120).proportion_ci())
+    assert found["test"]["mean_cost"] == pytest.approx((confusion[0, 1] + confusion[1, 0]) / 240)
+
+
+def test_test_rows_have_no_say_in_the_prices():
+    experiment = rich_experiment("gmm-baseline", shop(400)).with_limits([Limit(0.1, actual="leave")])
+    result, data = run(experiment), experiment.data
+    ages = data.columns[0].values.copy()
+    ages[result.test.rows] += 30
+    moved = run(
+        replace(experiment, data=replace(data, columns=(replace(data.columns[0], values=ages), *data.columns[1:])))
+    )
+    assert moved.test.mean_cost != result.test.mean_cost and moved.model.finding == result.model.finding
+
+
+def test_a_workload_is_at_the_class_shares_in_use_and_holds_across_folds():
+    experiment = replace(rich_experiment("gmm-baseline", shop(900)), class_shares=(8, 1, 1), split=Split().in_folds(3))
+    limited = experiment.with_limits([Limit(0.5, predicted="stay")])
+    assert run(experiment).test.workload[0] > 0.6 and run(limited).test.workload[0] == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("model", ["adversarial", "gmm-baseline"])
+@pytest.mark.parametrize("by_row", [False, True])
+def test_a_limited_rule_leaves_with_the_same_decisions(model, by_row, tmp_path):
+    free = rich_experiment(model, shop(240))
+    free = free if by_row else free.with_costs(free.costs.with_cell(0, 1, free.costs.cells[0][2]))
+    experiment, columns = (
+        free.with_limits([Limit(0.05, predicted="ask"), Limit(0.3, actual="leave")]),
+        raw_columns(shop()),
+    )
+    decisions = run(experiment).model.predict(columns).tolist()
+    assert decisions != run(free).model.predict(columns).tolist()
+    save_experiment(Document(experiment), tmp_path / "saved")
+    succeeds("run", tmp_path / "saved", "--out", tmp_path / "model")
+    succeeds("predict", tmp_path / "model", write_csv(shop(), tmp_path / "new.csv"), "--out", tmp_path / "scored.csv")
+    succeeds("export", tmp_path / "model", "--out", tmp_path / "rule.py")
+    with (tmp_path / "scored.csv").open(encoding="utf-8") as rows:
+        assert [row["decision"] for row in csv.DictReader(rows)] == decisions
+    assert load_model(tmp_path / "model").predict(columns).tolist() == decisions
+    assert runpy.run_path(str(tmp_path / "rule.py"))["predict"](columns).tolist() == decisions
+
+
+def test_a_limit_follows_its_names_into_the_report(tmp_path):
+    limits = [Limit(0.1, actual="leave"), Limit(0.5, predicted="ask")]
+    experiment = rich_experiment("gmm-baseline").with_limits(limits).renamed("leave", HOSTILE[1])
+    experiment = experiment.with_costs(experiment.costs.without_action("ask"))
+    assert experiment.limits == (Limit(0.1, actual=HOSTILE[1]),)
+    save_experiment(Document(experiment), tmp_path / "saved")
+    succeeds("report", tmp_path / "saved", "--out", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "At most 10% of &lt;b&gt;bold" in page and "<script>" not in page
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"limits": "actual=A"}, "expected predicted=ACTION"),
+        ({"limits": "actual=A,at-most=5"}, "'5' is not a share"),
+        ({"limits": "actual=Z,at-most=5%"}, "names the class 'Z'"),
+        ({"confidence": 0.95}, "--confidence is for limits"),
+        ({"limits": ["actual=A,at-most=1%", "actual=B,at-most=1%"]}, "clash.*The nearest it can keep"),
+    ],
+)
+def test_slips_and_clashes_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        run_experiment(**MOONS, **options)
