@@ -63,7 +63,15 @@ def bayes_rule(result: Result) -> Result | None:
         in_estimator_order(result.model.costs_at(), costs),
         np.array([*sorted(costs.classes), *costs.extra_actions], dtype=object),
     )
-    model = replace(result.model, name=BASELINE_AND_TRAINED[0], estimator=rule, surcharges=None, finding=Finding())
+    model = replace(
+        result.model,
+        name=BASELINE_AND_TRAINED[0],
+        estimator=rule,
+        surcharges=None,
+        finding=Finding(),
+        acted_on=(),
+        corner_fits=(),
+    )
     return Result(experiment, data, model, result.train, result.test, stages=result.stages).with_model(model)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from csviz.analysis.limits import limit_lines
 from csviz.analysis.notes import notes_on
+from csviz.analysis.ranges import range_lines
 from csviz.analysis.remembering import with_memory
 from csviz.analysis.savings import first_baseline, saving_sentence
 from csviz.cli import options, terminal
@@ -79,7 +80,7 @@ def _text(result: Result) -> str:
             f"{data.name}: {size}\n",
             f"Costs\n{table_text(result, 'costs', 'text')}",
             f"Decisions on {result.rows_phrase()}\n{table_text(result, 'confusion', 'text')}",
-            *(f"{line}\n" for line in limit_lines(result)),
+            *(f"{line}\n" for line in (*range_lines(result), *limit_lines(result))),
             table_text(result, "results", "text"),
             table_text(result, "savings", "text"),
             *filter(None, [result.model.rule_in_words]),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -79,6 +79,11 @@ class CostSheet:
         """The cells that are known only to lie in a range."""
         return self._where(lambda cell: cell.ends is not None)
 
+    @property
+    def ends(self) -> Floats:
+        """The low ends of `ranges`, and then their high ends."""
+        return np.array([cell.ends for _, cell in self.ranges], dtype=float).reshape(-1, 2).T
+
     @cached_property
     def formulas(self) -> tuple[Formula, ...]:
         return tuple(dict.fromkeys(cell.formula for _, cell in self.by_row if cell.formula))
@@ -144,6 +149,13 @@ class CostSheet:
     def with_factor(self, place: Place, factor: float) -> CostSheet:
         """One cell at a known number, which still multiplies any column or formula."""
         return self.with_cell(*place, self.cells[place[0]][place[1]].with_factor(factor))
+
+    def settled(self, factors: Iterable[float]) -> CostSheet:
+        """With each of `ranges` at one known number."""
+        rows = [list(row) for row in self.cells]
+        for ((action, actual), cell), factor in zip(self.ranges, factors, strict=True):
+            rows[action][actual] = cell.with_factor(float(factor))
+        return replace(self, cells=tuple(map(tuple, rows)))
 
     def filled_along(self, action: int, actual: int) -> CostSheet:
         """One cell copied along its row, but not onto a right answer."""

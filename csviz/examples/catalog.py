@@ -7,12 +7,13 @@ import numpy as np
 
 from csviz.costs.limit import Limit
 from csviz.costs.presets import PRESETS
-from csviz.costs.sheet import CostSheet
-from csviz.data.dataset import Recipe
+from csviz.costs.sheet import CostSheet, Place
+from csviz.data.dataset import Column, Recipe
 from csviz.data.generators import generate
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Viewpoint
+from csviz.readers.costs.cells import parse_cell
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,19 @@ class Example:
     classes: tuple[str, ...] = ()
     extra_actions: tuple[str, ...] = ()
     limits: tuple[Limit, ...] = ()
+    typed: dict[Place, str] = field(default_factory=dict)  # cells that are not plain numbers
+    amounts: str | None = None  # the name of a further column, of sums of money that say nothing of the class
 
     def experiment(self) -> Experiment:
         data = generate(self.recipe)
         data = replace(data, classes=self.classes or data.classes)
         values = PRESETS[self.costs].values(data.class_counts, 0) if isinstance(self.costs, str) else self.costs
         costs = CostSheet.of(np.asarray(values), data.classes, self.extra_actions)
+        if self.amounts:
+            sums = np.round(np.random.default_rng(0).lognormal(7, 0.7, len(data)), -1)
+            data = replace(data, columns=(*data.columns, Column(self.amounts, sums)), origin=None)
+        for place, text in self.typed.items():
+            costs = costs.with_cell(*place, parse_cell(text, [column.name for column in data.columns]))
         settings = {self.model: self.settings} if self.settings else {}
         return Experiment(data, costs, Split(test_fraction=0.5), self.model, settings, limits=self.limits)
 
@@ -90,6 +98,32 @@ EXAMPLES = {
         model="logistic",
         classes=("healthy", "ill"),
         limits=(Limit(0.05, predicted="healthy", actual="ill"),),
+    ),
+    "ranges": Example(
+        "A miss costs between 5 and 50",
+        "Nobody knows the cost exactly, so csviz acts on the one value whose worst regret is least. Only in the "
+        "hatched strip does the decision depend on the truth. Type 10..20 in the selected cost, and the strip narrows.",
+        Recipe("overlapping", 600, 2, imbalance=4),
+        "zero-one",
+        Viewpoint(cell=(0, 1)),
+        "Trade-offs",
+        settings=_LINEAR,
+        model="logistic",
+        classes=("healthy", "ill"),
+        typed={(0, 1): "5..50"},
+    ),
+    "formulas": Example(
+        "A loss that depends on the loan",
+        "A default loses 60% of the amount, less a deposit of 200, and a good customer turned away loses a profit of "
+        "up to 150. Press Slice and drag the amount: the larger the loan, the more doubtful cases are refused.",
+        Recipe("overlapping", 1000, 2, imbalance=3),
+        "zero-one",
+        Viewpoint(cell=(0, 1)),
+        settings=_LINEAR,
+        model="logistic",
+        classes=("repaid", "defaulted"),
+        typed={(0, 1): "max(0, 0.6 * amount - 200)", (1, 0): "min(0.15 * amount, 150)"},
+        amounts="amount",
     ),
     "spirals": Example(
         "Spirals, with a kernel",

@@ -33,12 +33,19 @@ def _has_fits(experiment: Experiment, cell: tuple[int, int], stages: Stages) -> 
 class _Interpolating(Stages):
     def __init__(self, exact: Stages, cell: tuple[int, int]) -> None:
         vars(self).update(vars(exact))
-        self._cell = cell
+        self._exact, self._cell = exact, cell
 
     def fit(self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any], on_draft: Any = None) -> TableModel:
+        if experiment.costs.ranges:  # all the values acted on move together, so there are no stops to lie between
+            return self._exact.fit_within_ranges(experiment, rows, chosen, is_rough=True)
         if not experiment.limits:
             return super().fit(experiment, rows, chosen)
         return self.searcher(experiment, rows, chosen).roughly_within(experiment.limits, experiment.confidence)
+
+    def with_corners(
+        self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any], model: TableModel
+    ) -> TableModel:
+        return model
 
     def fit_at_own_costs(
         self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any], on_draft: Any = None

@@ -14,9 +14,10 @@ from csviz.common.progress import checkpoint
 from csviz.common.stages import stage
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
+from csviz.experiment.encoded import cost_columns
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.related_rows import related_rows
-from csviz.experiment.stages import Stages, cost_columns
+from csviz.experiment.stages import Stages
 from csviz.models.abilities import TrainsInSteps
 from csviz.models.response import Response, Step
 from csviz.models.table_model import TableModel

@@ -46,7 +46,7 @@ def run(
     with watching_with(isolates=isolate):
         chosen = stages.choose(experiment, train_rows)
         report("Training")
-        models = [stages.fit(experiment, train_rows, chosen, show)]
+        models = [stages.with_corners(experiment, train_rows, chosen, stages.fit(experiment, train_rows, chosen, show))]
         result = evaluated(experiment, stages, models[0], chosen, train_rows, test_rows)
         if folds and on_draft:
             on_draft(replace(result, draft=True))
@@ -88,7 +88,7 @@ def guessed(experiment: Experiment, stages: Stages, in_drag: bool = False) -> Re
 
     All the frames of a drag are guessed alike, so that they follow on from each other.
     """
-    if not (experiment.limits and stages.is_smooth(experiment)):
+    if experiment.costs.ranges or not (experiment.limits and stages.is_smooth(experiment)):
         return None
     train_rows, test_rows, _ = _layout(experiment, stages)
     chosen = stages.choose(experiment, train_rows)

@@ -3,6 +3,7 @@
     data → inputs → split
                   → encoded rows → cost-free fit (`Rows.reuse`, inside the model)
                                  → choice of settings
+                                 → values to act on, where costs are ranges
                                  → cost fit → search for the costs that keep the limits
 
 Everything that is learnt is learnt here, from the training rows.
@@ -15,21 +16,22 @@ from typing import Any
 import numpy as np
 
 from csviz.common import progress
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Ints
 from csviz.common.errors import InputError
 from csviz.common.stages import Reusing, Stage
-from csviz.costs.formula import Formula
 from csviz.costs.outcome import share_weights
-from csviz.costs.sheet import CostSheet, check_formulas
+from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import Encoder, StoredEncoder
 from csviz.data.splits import Split, groups_and_times, split_rows
+from csviz.experiment.encoded import Encoded
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.searching import Searcher
-from csviz.models.catalog import model_kind
+from csviz.experiment.settling import fit_at, weigh
 from csviz.models.rows import Rows
 from csviz.models.search.held_out import HeldOut
-from csviz.models.table_model import TableModel, in_estimator_order
+from csviz.models.search.ranges import between
+from csviz.models.table_model import TableModel
 
 _MOST_KEPT_CELLS = 20_000_000  # over the encoded rows of all the folds
 
@@ -52,7 +54,7 @@ class Stages:
     def split(self, experiment: Experiment) -> list[tuple[Ints, Ints]]:
         return self.inputs(experiment).reuse(_split, experiment.split, experiment.seed)
 
-    def encode(self, experiment: Experiment, rows: Ints) -> "Encoded":
+    def encode(self, experiment: Experiment, rows: Ints) -> Encoded:
         inputs = self.inputs(experiment)
         keep = int(np.clip(_MOST_KEPT_CELLS // max(inputs.data.X.size, 1), 3, 24))
         return inputs.reuse(
@@ -74,9 +76,22 @@ class Stages:
         on_draft: Callable[[Callable[[], TableModel]], None] | None = None,
     ) -> TableModel:
         """The model that decides. A long fit now and then hands `on_draft` a function that gives the model so far."""
+        if experiment.costs.ranges:
+            return self.fit_within_ranges(experiment, rows, chosen, on_draft)
         if not experiment.limits:
             return self.fit_at_own_costs(experiment, rows, chosen, on_draft)
         return self.searcher(experiment, rows, chosen).within(experiment.limits, experiment.confidence)
+
+    def with_corners(
+        self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any], model: TableModel
+    ) -> TableModel:
+        """With the further fits that tell which of its decisions depend on the ranges, if it needs them."""
+        if not (model.acted_on and model.estimator.trains_on_costs):
+            return model
+        progress.report("Training at the ends of the ranges")
+        encoded, parameters = self.encode(experiment, rows), parameters_of(experiment, chosen)
+        fits = [fit_at(encoded, experiment.model, parameters, one.settled, one.surcharges) for one in model.corners]
+        return replace(model, corner_fits=tuple(fits))
 
     def searcher(self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any]) -> Searcher:
         own = self.fit_at_own_costs(experiment, rows, chosen)
@@ -106,7 +121,28 @@ class Stages:
         """Whether a model between two fits is near the fit at the costs between theirs."""
         return bool(experiment.kind.estimator_type(self.is_light).varies_smoothly)
 
-    def _fits(self, experiment: Experiment, encoded: "Encoded") -> Stage[..., TableModel]:
+    def fit_within_ranges(
+        self,
+        experiment: Experiment,
+        rows: Ints,
+        chosen: Mapping[str, Any],
+        on_draft: Any = None,
+        is_rough: bool = False,
+    ) -> TableModel:
+        """The ranges are settled first, and any limits are priced on top of that. For `is_rough`, see `weigh`."""
+        costs, parameters = experiment.costs, parameters_of(experiment, chosen)
+        regret = self.encode(experiment, rows).reuse(
+            weigh, experiment.model, parameters, costs, experiment.seed, is_rough
+        )
+        acted_on = () if regret is None else tuple(between(costs.ends, regret.least.point).tolist())
+
+        def ranged(model: TableModel) -> TableModel:
+            return replace(model, costs=costs, acted_on=acted_on, finding=replace(model.finding, regret=regret))
+
+        settled = replace(experiment, costs=costs.settled(acted_on or costs.ends.mean(axis=0)))
+        return ranged(self.fit(settled, rows, chosen, on_draft and (lambda draft: on_draft(lambda: ranged(draft())))))
+
+    def _fits(self, experiment: Experiment, encoded: Encoded) -> Stage[..., TableModel]:
         return encoded.stage_of(_fit, keep=24 if self.is_smooth(experiment) else 4)  # a drag reuses a whole sweep
 
 
@@ -114,60 +150,6 @@ class Stages:
 class Inputs(Reusing):
     data: Dataset  # with the features that the model sees
     is_light: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Encoded(Reusing):
-    """Some rows of the data, as an estimator takes them."""
-
-    data: Dataset
-    positions: Ints
-    encoder: Encoder
-    rows: Rows
-    is_light: bool = False
-
-    def unfitted(self, name: str, parameters: Mapping[str, Any], costs: CostSheet) -> tuple[TableModel, Floats | None]:
-        """The model, and its estimator's `row_costs`."""
-        kind, columns = model_kind(name), cost_columns(costs, self.data, self.positions)
-        if costs.ranges:
-            raise InputError("A model cannot be trained on a range of costs. Type one number.")
-        if costs.formulas:
-            self.reuse(_check_formulas, costs.formulas)
-        for column, values in columns.items():
-            if np.isnan(values).all():
-                raise InputError(f"The column {column!r} gives a cost, but it is empty in every training row.")
-        means = {column: float(np.nanmean(values)) for column, values in columns.items()}
-        formula_means = costs.formula_means(columns)
-        estimator = kind.build(self.is_light, cost=costs.matrix(costs.at_means(means, formula_means)), **parameters)
-        if costs.extra_actions and not estimator.takes_extra_actions:
-            raise InputError(
-                f"{kind.title} can only choose among the classes. Remove the extra action, or pick another."
-            )
-        if columns and not estimator.takes_row_costs:
-            raise InputError(f"{kind.title} cannot take costs that differ by row. Use plain numbers, or pick another.")
-        model = TableModel(name, self.encoder, estimator, costs, self.data.label, means, formula_means=formula_means)
-        return model, self.row_costs(model)
-
-    def row_costs(self, model: TableModel) -> Floats | None:
-        columns = cost_columns(model.costs, self.data, self.positions)
-        return in_estimator_order(model.costs_at(columns), model.costs) if columns else None
-
-
-def cost_columns(costs: CostSheet, data: Dataset, rows: Ints) -> dict[str, Floats]:
-    return {name: data.column(name).values[rows] for name in costs.columns}
-
-
-def check_rows(formulas: tuple[Formula, ...], data: Dataset) -> None:
-    """Refuse formulas that have no value in some row of the data."""
-
-    def row_name(at: int) -> str:
-        return f"row {data.row_ids[at]}" + (", counting on into the test file" * (at >= len(data) - data.test_rows))
-
-    check_formulas(formulas, {name: data.column(name).values for one in formulas for name in one.columns}, row_name)
-
-
-def _check_formulas(encoded: Encoded, formulas: tuple[Formula, ...]) -> None:
-    check_rows(formulas, encoded.data)
 
 
 def parameters_of(experiment: Experiment, chosen: Mapping[str, Any]) -> dict[str, Any]:

@@ -41,6 +41,7 @@ class Core(ABC):
     rule_type: ClassVar[type]
     takes_extra_actions: ClassVar[bool] = True
     takes_row_costs: ClassVar[bool] = True
+    answers_to_costs: ClassVar[bool] = True
     trains_on_costs: ClassVar[bool] = True  # otherwise only its rule's `decide` sees them
     varies_smoothly: ClassVar[bool] = False  # with the costs, so that `between` is near a true fit
 

@@ -1,6 +1,7 @@
 """A fitted estimator together with what it needs to work on a person's own columns."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.fixed_points import answer_at
+from csviz.common.fixed_points import answer_at, fixed
 from csviz.common.text import listed
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet, check_formulas
@@ -42,6 +43,10 @@ class TableModel:
     surcharges: Floats | None = None
     finding: Finding = field(default_factory=Finding)  # why it adds them; a model file does not hold this
     formula_means: Mapping[str, float] = field(default_factory=dict)  # of `costs.formulas`, by their text
+    acted_on: tuple[
+        float, ...
+    ] = ()  # the value that it takes each of `costs.ranges` to have; without them, the midpoint
+    corner_fits: tuple[Any, ...] = ()  # the estimator trained at each of `corners`, if it trains on the costs
 
     @property
     def kind(self) -> ModelKind:
@@ -82,17 +87,51 @@ class TableModel:
         """Where the estimator keeps each of `costs.actions`. The first `len(costs.classes)` place the classes."""
         return positions(np.array(self.costs.actions, dtype=object), self.estimator.actions_)
 
+    @cached_property
+    def settled(self) -> CostSheet:
+        """The costs with each range at the value that it acts on."""
+        return self.costs.settled(self.acted_on) if self.acted_on else self.costs
+
+    @cached_property
+    def corners(self) -> tuple["TableModel", ...]:
+        """The model at the ends of the ranges that are hardest on each action: its own costs high, and the others low.
+
+        An action that is chosen even there is chosen all through the ranges.
+        """
+        low, high = self.costs.ends
+        rises = self._values(self.costs.settled(high), None) >= self._values(self.costs.settled(low), None)
+        actions, actuals = np.array([place for place, _ in self.costs.ranges], dtype=np.intp).reshape(-1, 2).T
+        hardest = np.where(
+            (actions == np.arange(len(self.costs.actions))[:, None]) == rises[actions, actuals], high, low
+        )
+        points = dict.fromkeys(map(tuple, hardest.tolist()))
+        fits = self.corner_fits or [self.estimator] * len(points)
+        bare = replace(self, corner_fits=())
+        return tuple(bare._acting_on(point, fit) for point, fit in zip(points, fits, strict=True))
+
+    @property
+    def can_tell_doubt(self) -> bool:
+        """Whether it has ranges, and `corners` that answer to them. A draft may lack their fits."""
+        return bool(self.acted_on) and bool(self.corner_fits or not self.estimator.trains_on_costs)
+
+    def depends_on_ranges(self, stored: Floats, cost_columns: Mapping[str, Floats | float] | None) -> Bools | None:
+        """Whether each decision depends on where in the ranges the truth lies. None unless `can_tell_doubt`.
+
+        `stored` must never change again.
+        """
+        if not self.can_tell_doubt:
+            return None
+        shared = fixed(stored)  # so that what comes before the costs is worked out once
+        own, *others = (one.respond(shared, cost_columns).decisions for one in (self, *self.corners))
+        return np.any(np.not_equal(others, own), axis=0)
+
     def costs_at(self, cost_columns: Mapping[str, Floats | float] | None = None) -> Floats:
         """The costs for these values of the cost columns. Training means stand in for absent or missing ones."""
-        if not cost_columns:
-            return self.costs.at_means(self.cost_means, self.formula_means)
-        given = {**self.cost_means, **cost_columns}
-        filled = {name: np.nan_to_num(given[name], nan=mean) for name, mean in self.cost_means.items()}
-        return self.costs.evaluate(filled, self.formula_means)
+        return self._values(self.costs, cost_columns)
 
     def implied_costs_at(self, cost_columns: Mapping[str, Floats | float] | None = None) -> Floats:
         """As `costs_at`, but the costs that it acts on."""
-        costs = self.costs_at(cost_columns)
+        costs = self._values(self.settled, cost_columns)
         return costs if self.surcharges is None else costs + self.surcharges
 
     def surcharged(self, estimator: Any, surcharges: Floats, finding: Finding) -> "TableModel":
@@ -132,6 +171,18 @@ class TableModel:
 
     def equilibrium(self, X: Any) -> Any:
         return self._ask("equilibrium", X)
+
+    def _values(self, costs: CostSheet, cost_columns: Mapping[str, Floats | float] | None) -> Floats:
+        if not cost_columns:
+            return costs.at_means(self.cost_means, self.formula_means)
+        given = {**self.cost_means, **cost_columns}
+        filled = {name: np.nan_to_num(given[name], nan=mean) for name, mean in self.cost_means.items()}
+        return costs.evaluate(filled, self.formula_means)
+
+    def _acting_on(self, values: tuple[float, ...], estimator: Any) -> "TableModel":
+        other = replace(self, acted_on=values, estimator=copy(estimator))
+        other.estimator.cost_values_ = in_estimator_order(other.implied_costs_at(), self.costs)
+        return other
 
     def _ask(self, method: str, X: Any) -> Any:
         columns = self.by_name(X)

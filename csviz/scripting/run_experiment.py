@@ -6,6 +6,7 @@ from typing import Any
 
 from csviz.analysis.limits import limit_figures
 from csviz.analysis.notes import notes_on
+from csviz.analysis.ranges import range_figures
 from csviz.analysis.remembering import with_memory
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
@@ -77,4 +78,5 @@ def summary(result: Result) -> dict[str, Any]:
         "converged": bool(result.converged),
         **evidence(result),
         **limit_figures(result),
+        **range_figures(result),
     }

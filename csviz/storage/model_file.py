@@ -1,7 +1,7 @@
 """The model file: a fitted estimator, and where it was trained on a table, how that table's columns are read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -48,6 +48,13 @@ class _Table:
     memory: Memory | None = None
     surcharges: Floats | None = None
     formula_means: Mapping[str, float] = field(default_factory=dict)
+    acted_on: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class _CornerFit:
+    cost_scale: float
+    state: Any
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ class _Content:
     state: Any  # the estimator's own, which it checks
     table: _Table | None
     ranges: tuple[_Range, ...]
+    corner_fits: tuple[_CornerFit, ...] = ()
 
 
 def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> None:
@@ -119,6 +127,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
         estimator.to_state(),
         None if table is None else _Table(**{part.name: getattr(table, part.name) for part in fields(_Table)}),
         tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
+        tuple(_CornerFit(fit.cost_scale_, fit.to_state()) for fit in (table.corner_fits if table else ())),
     )
     write_container(path, "model", MODEL_MIGRATIONS, plain(content))
 
@@ -204,9 +213,17 @@ def _model(content: dict[str, Any]) -> Any:
     surcharges = np.zeros_like(stored.cost_values) if table.surcharges is None else table.surcharges
     require(surcharges.shape == stored.cost_values.shape, "Its surcharges do not match its costs.")
     checked_costs(surcharges, "Its surcharges", dimensions=2)
+    low, high = costs.ends
+    is_within = len(table.acted_on) == len(low) and ((low <= table.acted_on) & (table.acted_on <= high)).all()
+    require(is_within or not table.acted_on, "The costs that it acts on do not lie in its ranges.")
     model = TableModel(stored.model, estimator=estimator, **vars(table))
+    if stored.corner_fits:
+        require(table.acted_on and len(stored.corner_fits) == len(model.corners), "Its fits do not match its ranges.")
+        model = replace(
+            model, corner_fits=tuple(_estimator(replace(stored, **vars(fit))) for fit in stored.corner_fits)
+        )
     # Cells that draw on a column were averaged with the rows' weights, which the file does not hold.
-    fixed = in_estimator_order(costs.evaluate(dict.fromkeys(costs.columns, np.nan)) + surcharges, costs)
+    fixed = in_estimator_order(model.settled.evaluate(dict.fromkeys(costs.columns, np.nan)) + surcharges, costs)
     require(bool((np.isnan(fixed) | np.isclose(fixed, stored.cost_values)).all()), "Its two cost tables differ.")
     checked_costs(model.costs_at(), "Its costs", dimensions=2)
     return model

@@ -1,4 +1,6 @@
-"""Three Gaussian classes and a referral, whose posteriors are known, and the ideal rule under some limits."""
+"""Three Gaussian classes and a referral, whose posteriors are known, and the ideal rule under some limits or ranges."""
+
+from itertools import product
 
 import numpy as np
 from scipy.optimize import minimize
@@ -9,6 +11,8 @@ CLASSES, ACTIONS = ["well", "mild", "sick"], ["well", "mild", "sick", "refer"]
 VALUES = np.array([[0, 1, 2], [1, 0, 1], [1, 1, 0], [0.3, 0.3, 0.3]])
 COSTS = CostMatrix(VALUES, rows="predicted", classes=CLASSES, actions=ACTIONS)
 LIMITS = (Limit(0.1, actual="sick"), Limit(0.15, predicted="refer"))
+LOW = np.array([[0, 0.5, 2], [1, 0, 1], [0.5, 1, 0], [0.3, 0.3, 0.3]])
+HIGH = np.array([[0, 3, 20], [1, 0, 8], [2, 1, 0], [0.3, 0.3, 0.3]])
 _PRIORS, _MEANS = np.array([0.5, 0.3, 0.2]), np.array([[0, 0], [1.8, 0.4], [1.2, 2.0]])
 
 
@@ -44,3 +48,15 @@ def ideal_cost(beliefs):
         return prices @ caps - risks.min(axis=1).mean()
 
     return -minimize(dual, [1.0, 0.1], method="Nelder-Mead", bounds=[(0, None)] * 2).fun
+
+
+def regret_judge(beliefs, low, high):
+    """Gives the worst regret of some decisions, which are positions among the actions, by trying every corner."""
+    corners = np.array([*product(*({*ends} for ends in zip(low.flat, high.flat, strict=True)))]).reshape(-1, *low.shape)
+    least = np.array([(beliefs @ costs.T).min(axis=1).mean() for costs in corners])
+
+    def worst_regret(decisions):
+        confusion = np.eye(len(low))[decisions].T @ beliefs / len(beliefs)
+        return ((corners * confusion).sum(axis=(1, 2)) - least).max()
+
+    return worst_regret

@@ -15,6 +15,7 @@ from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.exports.commands import as_command, as_python
+from csviz.readers.costs.cells import parse_cell
 from csviz.readers.loading import load_dataset
 from csviz.scripting import run_experiment
 from csviz.scripting.request import open_request
@@ -114,6 +115,13 @@ def test_a_reading_option_survives(plain, round_trip, tmp_path, name):
         source = replace(source, path=str(tmp_path / "shop.xlsx"))
     source = replace(source, options=replace(source.options, **{name: READINGS[name]}))
     assert round_trip(Experiment.start(load_dataset(source), model="gmm-baseline")).data.origin == source
+
+
+def test_ranges_and_formulas_survive(plain, round_trip):
+    costs = plain.costs
+    for place, text in {(0, 1): "-max(spend / 3 - 1, 0)", (1, 0): "1..30", (1, 2): "(0.1..0.5) * spend"}.items():
+        costs = costs.with_cell(*place, parse_cell(text, ["spend"]))
+    assert round_trip(replace(plain, costs=costs)).costs.cells == costs.cells
 
 
 def test_a_field_without_an_option_is_not_dropped_from_a_command(plain):

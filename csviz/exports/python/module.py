@@ -64,7 +64,7 @@ def export_python(model: Any, path: PathLike) -> None:
 
 
 def _values(model: Any, table: TableModel) -> dict[str, Any]:
-    estimator, costs, is_bare = table.estimator, table.costs, model is not table
+    estimator, costs, is_bare = table.estimator, table.settled, model is not table
     actions = [action.item() if isinstance(action, np.generic) else action for action in estimator.actions_.tolist()]
     place = table.action_order.tolist()
     by_row = [(place[action], place[actual], cell) for (action, actual), cell in costs.by_row if not is_bare]

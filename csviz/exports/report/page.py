@@ -9,7 +9,7 @@ from csviz import __version__
 from csviz.analysis.comparison import Comparison
 from csviz.common.files import PathLike, atomic_write, bundled, refuse_overwriting
 from csviz.common.progress import report
-from csviz.exports.report import answer, background, evidence, limits
+from csviz.exports.report import answer, background, evidence, limits, ranges
 from csviz.exports.report.subject import Subject
 from csviz.figures.palette import Style
 from csviz.figures.scene import Scene
@@ -25,6 +25,7 @@ SECTIONS: dict[str, Callable[[Subject], str]] = {
     "Which mistakes it makes": evidence.mistakes,
     "What was checked": evidence.checks,
     "The costs": background.costs,
+    "What the ranges leave open": ranges.ranges,
     "The model": background.model,
     "The data": background.data,
     "Remake these numbers": background.remake,

@@ -23,6 +23,8 @@ def added_columns(model: TableModel, rows: Decided) -> dict[str, Floats | Texts]
             columns |= {f"{title}: {name}": values[:, at] for at, name in enumerate(names)}
     saving = response.saving
     columns["saving"] = np.full(len(rows.stored), np.nan) if saving is None else saving
+    if rows.doubtful is not None:
+        columns["depends on range"] = Texts(rows.doubtful.astype(np.intp), ["no", "yes"])
     return columns
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.progress import checkpoint
+from csviz.common.text import counted
 from csviz.costs.sheet import check_formulas
 from csviz.data.dataset import ReadOptions
 from csviz.exports.scored_rows.columns import find_columns
@@ -34,6 +35,7 @@ class Decided:
     cost_columns: Mapping[str, Floats]
     labels: Texts | None
     response: Response
+    doubtful: Bools | None  # whether each decision depends on a range of costs, if there are any
 
 
 class Decider:
@@ -41,7 +43,7 @@ class Decider:
         self, model: TableModel, table: Table, name: str, options: ReadOptions, mapping: Mapping[str, str]
     ) -> None:
         self.model, self.table, self.name = model, table, name
-        self._rows = 0  # decided so far
+        self._rows = self._doubtful = 0  # so far
         self.inputs = model.inputs
         self.found = find_columns(model, table, name, options, mapping)
         decimal = table.settings.decimal
@@ -68,7 +70,8 @@ class Decider:
             self.table.notes.add(f"The last row, {word!r}, seems to sum up the others. If so, ignore its decision.")
 
     def notes(self) -> list[str]:
-        return [*self.table.notes, *self.found.notes, *self._reader.notes()]
+        doubt = f"For {counted(self._doubtful, 'row')}, the decision depends on where in a range the cost lies."
+        return [*self.table.notes, *self.found.notes, *self._reader.notes(), *[doubt] * bool(self._doubtful)]
 
     def _decide(self, batch: Batch) -> Decided:
         cells: list[Any] = batch.columns
@@ -78,8 +81,10 @@ class Decider:
         priced = model.cost_columns_of(stored)
         before, self._rows = self._rows, self._rows + len(stored)
         check_formulas(model.costs.formulas, priced, lambda at: f"row {before + at + 1} of {self.name}")
-        response = model.respond_to_inputs(stored)
-        return Decided(cells, stored, priced, named.get(model.label), response)
+        features = stored[:, : len(model.features)]
+        doubtful = model.depends_on_ranges(features, priced)
+        self._doubtful += 0 if doubtful is None else int(doubtful.sum())
+        return Decided(cells, stored, priced, named.get(model.label), model.respond(features, priced), doubtful)
 
 
 @contextmanager

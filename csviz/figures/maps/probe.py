@@ -53,8 +53,11 @@ class Probe:
 
     @property
     def sentence(self) -> str:
-        is_surcharged = self.result.model.surcharges is not None and self.risk is not None
-        return self._reason + " That is with the limits' surcharges." * is_surcharged
+        model = self.result.model
+        if self.risk is None or (model.surcharges is None and not model.acted_on):
+            return self._reason
+        implied = "at the costs acted on" if model.acted_on else "with the limits' surcharges"
+        return f"{self._reason} That is {implied}."
 
     @property
     def _reason(self) -> str:

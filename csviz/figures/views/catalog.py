@@ -11,6 +11,7 @@ from csviz.experiment.result import Result
 from csviz.figures.figure import Figure
 from csviz.figures.scene import Scene
 from csviz.figures.views import (
+    cost_curves,
     explain,
     frontier,
     maps,
@@ -48,6 +49,10 @@ def _has_limits(result: Result) -> bool:
     return bool(result.experiment.limits)
 
 
+def _has_regret(result: Result) -> bool:
+    return result.model.finding.regret is not None
+
+
 def _has_pair(result: Result) -> bool:
     return isinstance(result.model.estimator, HasComponents)
 
@@ -69,6 +74,8 @@ _KINDS = (
     ViewKind("sweep-cost", "Sweep: total cost", sweeps.sweep_cost, needs=_SWEEP),
     ViewKind("frontier", "Cost of a limit", frontier.frontier_chart, _has_limits, frozenset({"frontier"})),
     ViewKind("roc", "ROC curve", roc.roc, lambda result: len(result.data.classes) == 2),
+    ViewKind("cost-curve", "Cost across a range", cost_curves.cost_curve, _has_regret),
+    ViewKind("drummond-holte", "Drummond and Holte's curve", cost_curves.drummond_holte, cost_curves.has_two_choices),
     ViewKind("columns", "Which columns matter", explain.importance, needs=frozenset({"importance"})),
     ViewKind("groups", "Where the cost falls", explain.breakdown, needs=frozenset({"breakdown"})),
     ViewKind("reliability", "Reliability", explain.reliability, needs=frozenset({"reliability"})),

@@ -13,7 +13,7 @@ from csviz.common.text import shortened
 from csviz.costs.normal_form import regrets
 from csviz.figures.figure import ColourBar, Figure, Key
 from csviz.figures.maps import overlays, shading
-from csviz.figures.maps.hatching import far_from_data
+from csviz.figures.maps.hatching import depends_on_ranges, far_from_data
 from csviz.figures.maps.plane import Plane, plane_of, region_of
 from csviz.figures.maps.points import data_points, rings
 from csviz.figures.maps.shading import Steps
@@ -50,9 +50,10 @@ class _Map:
         shades = tuple(shading.tint(palette, 0, sureness) for sureness in (1, 0.66, 0.33, 0))
         unsure = Key("less sure", shades[-2], bands=shades)
         figure = self.framed(title, painted, [unsure] if pales else [], note=note)
+        hatched, hatch_keys = depends_on_ranges(self.scene, self.plane, self.surface)
         names = overlays.region_names(self.scene, self.plane, self.surface) if palette.style.greyscale else []
         said = overlays.single_answer(self.scene, self.surface.lattice.region)
-        return replace(figure, layers=[*figure.layers, *names, *said])
+        return replace(figure, layers=[*figure.layers, *hatched, *names, *said], legend=[*figure.legend, *hatch_keys])
 
     def values(self, title: str, values: Floats, bar: ColourBar, steps: Steps | None = None) -> Figure:
         low, high = bar.span

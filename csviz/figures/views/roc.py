@@ -6,6 +6,7 @@ from csviz.common.arrays import Floats
 from csviz.common.stages import stage
 from csviz.common.text import format_number, shortened
 from csviz.costs.outcome import Outcome
+from csviz.experiment.result import Result
 from csviz.figures.charts import dots, line, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
@@ -18,11 +19,9 @@ def roc(scene: Scene) -> Figure:
     costs = result.experiment.costs
     if len(costs.classes) != 2 or len(np.unique(outcome.actual)) < 2:
         return waiting("ROC curve", "It needs rows of exactly two classes.", palette)
-    # The rarer class is the one to be caught. Classes of much the same size must not swap with every painted point.
-    counts = result.data.class_counts
-    caught = 0 if counts[0] < 0.8 * counts[1] else 1
+    caught = class_to_catch(result)
     name, other = (shortened(costs.classes[at], 12) for at in (caught, 1 - caught))
-    false, true = _curve(outcome, caught)
+    false, true = roc_points(outcome, caught)
     area = float(np.trapezoid(true, false))
     kept = np.unique(np.linspace(0, len(false) - 1, _MOST_VERTICES).astype(int))
     x, y = outcome.shares[caught, [1 - caught, caught]]
@@ -30,7 +29,8 @@ def roc(scene: Scene) -> Figure:
     legend = [Key("now", palette.accent, "circle")]
 
     # What it would cost to get every row of a class wrong, beyond getting them right; and the same for one row.
-    prices = np.broadcast_to(outcome.costs, (len(outcome), *outcome.costs.shape[-2:]))
+    acted_on = outcome.costs + (result.model.implied_costs_at() - result.model.costs_at())
+    prices = np.broadcast_to(acted_on, (len(outcome), *outcome.costs.shape[-2:]))
     rows, actual = np.arange(len(outcome)), outcome.actual
     losses = np.bincount(actual, (prices[rows, 1 - actual, actual] - prices[rows, actual, actual]) * outcome.weights)
     each = losses / np.bincount(actual, outcome.weights)
@@ -50,7 +50,8 @@ def roc(scene: Scene) -> Figure:
         layers.append(line(ends, y + slope * (ends - x), palette.accent, palette, 1.3, "dashed"))
         legend.append(Key("equal cost", palette.accent, dash="dashed"))
         threshold = format_number(100 * each[1 - caught] / each.sum())
-        note = f"{'Mean costs' if costs.columns else 'The costs'} say: choose {name} once its chance tops {threshold}%."
+        whose = ("Mean costs" if costs.columns else "The costs") + " acted on" * bool((acted_on != outcome.costs).any())
+        note = f"{whose} say: choose {name} once its chance tops {threshold}%."
     layers += [line(false[kept], true[kept], palette.ink, palette), dots(x, y, palette.accent, palette, 10)]
     return Figure(
         f"ROC, {result.rows_phrase(scene.viewpoint.rows)}: area {area:.3f}",
@@ -62,8 +63,15 @@ def roc(scene: Scene) -> Figure:
     )
 
 
+def class_to_catch(result: Result) -> int:
+    """The rarer one. Classes of much the same size must not swap with every painted point."""
+    counts = result.data.class_counts
+    return 0 if counts[0] < 0.8 * counts[1] else 1
+
+
 @stage()
-def _curve(outcome: Outcome, caught: int) -> tuple[Floats, Floats]:
+def roc_points(outcome: Outcome, caught: int) -> tuple[Floats, Floats]:
+    """The false and the true positive rate at every threshold."""
     from sklearn.metrics import roc_curve
 
     scores = np.nan_to_num((2 * caught - 1) * _leaning(outcome))

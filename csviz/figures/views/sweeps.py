@@ -72,9 +72,9 @@ def _chart(
 ) -> Figure:
     palette, result = scene.palette, scene.final or scene.result
     costs, outcome = result.experiment.costs, result.outcome(scene.viewpoint.rows)
-    cell = costs.cells[sweep.cell[0]][sweep.cell[1]]
+    given, cell = (sheet.cells[sweep.cell[0]][sweep.cell[1]] for sheet in (costs, result.model.settled))
     now = SweepPoint(cell.factor, outcome.confusion.astype(float), outcome.workload, outcome.mean_cost, True)
-    live = [] if result.draft else [now]
+    live = [] if result.draft or given.ends else [now]
     points = sorted({point.factor: point for point in (*sweep.points, *live)}.values(), key=lambda point: point.factor)
     x = np.array([point.factor for point in points])
     heights = np.array([[height(point) for point in points] for _, height in curves])

@@ -89,13 +89,15 @@ def costs_table(scene: Scene) -> Figure:
     texts = [[shortened(cell.brief, 18) for cell in row] for row in result.experiment.costs.cells]
     note = "Shaded at each cost's mean." if result.experiment.costs.columns else ""
     amounts = regrets(result.model.costs_at())
-    details = None
-    if (surcharges := result.model.surcharges) is not None:
-        details = [[f"+{format_number(added)}" if added else "" for added in row] for row in surcharges]
+    model, details = result.model, np.full(amounts.shape, "", dtype=object)
+    for (place, _), value in zip(model.costs.ranges, model.acted_on, strict=False):
+        details[place] = f"as {format_number(value)}"
+    if model.surcharges is not None:
+        for place in map(tuple, np.argwhere(model.surcharges)):
+            details[place] = f"{details[place]} +{format_number(model.surcharges[place])}".strip()
         note = f"{note} Signed numbers are what the limits add.".strip()
-    return table(
-        scene, with_unit("Costs", result), texts, amounts, details=details, outlined=_selected(scene), note=note
-    )
+    marks = details.tolist() if any(details.flat) else None
+    return table(scene, with_unit("Costs", result), texts, amounts, details=marks, outlined=_selected(scene), note=note)
 
 
 def confusion_table(scene: Scene, name: str = "Confusion") -> Figure:

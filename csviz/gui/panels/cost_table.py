@@ -7,19 +7,22 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication, QTableView, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QTableView, QWidget
 
-from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.text import format_number
 from csviz.costs.cell import Cell
 from csviz.costs.presets import cell_span
 from csviz.costs.sheet import Place
-from csviz.experiment.stages import check_rows
+from csviz.experiment.encoded import check_rows
 from csviz.gui.panels.matrix import Entry, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import plain_tip
+from csviz.models.table_model import TableModel
 from csviz.readers.costs.cells import parse_cell
 
+TYPING_HINT = "Type a number, a range such as 5..50, or a formula of your columns."
+_LONGEST_LINE = 14  # characters of a formula, beyond which it takes two lines
 _DRAG_PIXELS = 260  # from one end of a cell's span to the other
 
 
@@ -51,6 +54,8 @@ class CostModel(MatrixModel):
         super().__init__(session.palette, parent)
         self._session = session
         self._surcharges: dict[object, float] = {}
+        self._acted_on: dict[object, float] = {}
+        self.mistyped: dict[Place, str] = {}  # kept until the next edit, so that a long formula can be corrected
         self._follow()
         session.experiment_changed.connect(self._follow)
         session.style_changed.connect(self._follow)
@@ -58,19 +63,29 @@ class CostModel(MatrixModel):
     def entry(self, action: int, actual: int) -> Entry:
         cell = self.palette.costs.cells[action][actual]
         shade = 0.8 if cell.by_row else float(self._shades[action, actual])
-        return Entry(cell.brief, shade, mark=self.mark((action, actual)))
+        text, mark = cell.brief, self.mark((action, actual))
+        if cell.formula and not mark and len(text) > _LONGEST_LINE and " " in text:
+            spaces = (at for at, letter in enumerate(text) if letter == " ")
+            middle = min(spaces, key=lambda at: abs(at - 0.45 * len(text)))
+            return Entry(text[:middle], shade, text[middle + 1 :])
+        return Entry(text, shade, mark=mark)
 
     def mark(self, place: tuple[int | None, int | None]) -> str:
-        return f"+{format_number(self._surcharges[place], 2)}" if place in self._surcharges else ""
+        acted = f"as {format_number(self._acted_on[place])}" if place in self._acted_on else ""
+        added = f"+{format_number(self._surcharges[place], 2)}" if place in self._surcharges else ""
+        return f"{acted} {added}".strip()
 
-    def show_surcharges(self, surcharges: Floats | None) -> bool:
-        """What the limits add to each cost. Says whether that is new."""
-        added = () if surcharges is None else np.ndenumerate(surcharges)
-        shown: dict[object, float] = {cell: float(value) for cell, value in added if value}
-        if is_new := shown != self._surcharges:
-            self._surcharges = shown
+    def show_implied(self, model: TableModel | None) -> bool:
+        """What it takes each range to be, and what the limits add to each cost. Says whether that is new."""
+        experiment = self._session.experiment
+        added = () if model is None or model.surcharges is None else np.ndenumerate(model.surcharges)
+        surcharges: dict[object, float] = {cell: float(value) for cell, value in added if value}
+        settled = zip(model.costs.ranges, model.acted_on, strict=False) if model else ()
+        acted_on: dict[object, float] = {place: value for (place, _), value in settled}
+        if is_new := (surcharges, acted_on) != (self._surcharges, self._acted_on):
+            self._surcharges, self._acted_on = surcharges, acted_on
             self.refresh(self.palette)
-        if self.has_marks != (wanted := bool(shown or self._session.experiment.limits)):
+        if self.has_marks != (wanted := bool(surcharges or acted_on or experiment.limits or experiment.costs.formulas)):
             self.has_marks = wanted
             self.marks_changed.emit()
         return is_new
@@ -80,8 +95,12 @@ class CostModel(MatrixModel):
         return costs.sentence(action, actual, mark) + (f" Limits add {mark(costs.amount(added))}." if added else "")
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.DisplayRole:
+            return self.palette.costs.cells[index.row()][index.column()].brief
         if role == Role.EditRole:
             return str(self.palette.costs.cells[index.row()][index.column()])
+        if role == Role.ToolTipRole:
+            return plain_tip(f"{self.sentence(index.row(), index.column())} {TYPING_HINT}")
         return super().data(index, role)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -97,11 +116,13 @@ class CostModel(MatrixModel):
             changed = experiment.with_costs(experiment.costs.with_cell(*place, parse_cell(str(value), numeric)))
             check_rows(changed.costs.formulas, changed.data)
         except InputError as error:
+            self.mistyped = {place: str(value)}
             self.refused.emit(f"{error} The old cost stays.")
             return False
         return self._session.edit("cost", lambda old: changed)
 
     def _follow(self) -> None:
+        self.mistyped = {}
         factors = self._session.experiment.costs.factors
         above = factors - factors.min()
         self._shades = 0.9 * above / max(above.max(), 4 * np.sort(above, axis=None)[above.size // 2], 1e-300)
@@ -113,10 +134,28 @@ class CostTable(MatrixView):
     def __init__(self, session: Session, model: CostModel) -> None:
         super().__init__(session, model, "costTable", "Costs")
         self._pressed: tuple[QPoint, tuple[int, int], tuple[float, float], Cell] | None = None
-        self._dragging = False
+        self._costs, self._dragging = model, False
         triggers = QTableView.EditTrigger
         self.setEditTriggers(triggers.DoubleClicked | triggers.EditKeyPressed | triggers.AnyKeyPressed)
         self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+
+    def edit(self, index: Index, *trigger_and_event: Any) -> Any:
+        was_open = self.indexWidget(index) is not None
+        began = super().edit(index, *trigger_and_event)
+        if not was_open and isinstance(editor := self.indexWidget(index), QLineEdit):
+            mistyped = self._costs.mistyped.get((index.row(), index.column()))
+            if mistyped and not editor.isModified():
+                editor.setText(mistyped)
+            editor.textChanged.connect(lambda: self._widen(editor))
+            self._widen(editor)
+        return began
+
+    def _widen(self, editor: QLineEdit) -> None:
+        """Qt lets an editor grow only to the right, where the last column has no room."""
+        room, needed = self.viewport().width(), editor.fontMetrics().horizontalAdvance(editor.text() + "000")
+        if needed > self.horizontalHeader().defaultSectionSize():
+            editor.setFixedWidth(room)
+            editor.move(0, editor.y())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)

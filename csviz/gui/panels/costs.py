@@ -10,10 +10,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
+from csviz.analysis.ranges import regret_sentences
 from csviz.costs.cell import Cell
 from csviz.costs.presets import PRESETS, Preset, cell_span
 from csviz.experiment.experiment import Experiment
-from csviz.gui.panels.cost_table import CostModel, CostTable, factor_at, position_of, set_factor
+from csviz.gui.panels.cost_table import TYPING_HINT, CostModel, CostTable, factor_at, position_of, set_factor
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Slider, button, column, label, named, row, say, strong, tick
 
@@ -31,7 +32,10 @@ class CostPanel(QWidget):
         self.table = CostTable(session, model)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.sentence, self.problem = label(wrap=True, rich=True), label(role="problem", wrap=True)
-        self.slider = Slider("Cost of the selected cell", (0, 1), "Drag this, or the cell itself")
+        self.regret = label(wrap=True, rich=True)
+        self.regret.setToolTip("Regret is how much more this rule costs than the best rule for the true costs")
+        self.regret.hide()
+        self.slider = Slider("Cost of the selected cell", (0, 1), f"Drag this, or the cell itself. {TYPING_HINT}")
         self.slider.setObjectName("costSlider")
         self.unit = named(QLineEdit(placeholderText="unit", maxLength=20), "Unit of the costs")
         self.unit.setToolTip("What the costs are counted in, such as € or hours")
@@ -58,6 +62,7 @@ class CostPanel(QWidget):
                 self.problem,
                 self.sentence,
                 self.slider,
+                self.regret,
                 row(presets, self.add_button),
                 self._as_features,
                 spacing=5,
@@ -78,11 +83,13 @@ class CostPanel(QWidget):
         self.menu.addActions(list(actions))
         self.table.addActions(list(actions))
 
-    def show_surcharges(self, frame: "Frame | None") -> None:
-        model = frame and frame.scene.result.model
-        fits = model and model.costs.actions == self._session.experiment.costs.actions
-        if self._model.show_surcharges(model.surcharges if model and fits else None):
+    def show_implied(self, frame: "Frame | None") -> None:
+        result = frame.scene.result if frame else None
+        fits = result and result.model.costs.actions == self._session.experiment.costs.actions
+        if self._model.show_implied(result.model if result and fits else None):
             self._say_cell()
+        if not self._session.gesture:  # so that the panel holds still under the hand
+            say(self.regret, " ".join(regret_sentences(result, strong)) if result and fits else "")
 
     def use_preset(self, preset: Preset) -> None:
         def change(old: Experiment) -> Experiment:

@@ -152,7 +152,11 @@ class PaintBar(QWidget):
             offsets = random.normal(0, self._reach / 2, (_SPRAYED, 2)) if self._tool == "spray" else [(0, 0)]
             pixels = np.add(plot.layers.pixels(*point), offsets)
             points = np.array([plot.layers.place(QPointF(*pixel)) for pixel in pixels])
-            return partial(with_points, points=dict(zip(axes, points.T, strict=True)), label=painted)
+            # A formula refuses a missing value, so a new point takes that of a row picked at random.
+            needed = (name for formula in self._session.experiment.costs.formulas for name in formula.columns)
+            lenders = random.integers(max(len(data), 1), size=len(points))
+            lent = {name: data.column(name).values[lenders] for name in needed if len(data)}
+            return partial(with_points, points=lent | dict(zip(axes, points.T, strict=True)), label=painted)
 
         distances = plot.distances(np.column_stack([data.column(name).values for name in axes]), point)
         rows = np.flatnonzero(distances <= self._reach)

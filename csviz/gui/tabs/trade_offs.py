@@ -1,4 +1,4 @@
-"""What the selected cost or limit buys: its sweeps or its frontier, and for two classes the ROC curve."""
+"""What the selected cost or limit buys: its sweeps, frontier or cost curves, and for two classes the ROC curve."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -14,6 +14,21 @@ class TradeOffsTab(QWidget):
         self.sweeps = [sweep_plot(renderer, name) for name in ("sweep", "sweep-cost")]
         self.roc = LivePlot("roc", renderer, optional=True)
         self.frontier = FrontierPlot(renderer, self.sweeps)
+        self.cost_curve = LivePlot("cost-curve", renderer, optional=True)
+        self.normalised = LivePlot("drummond-holte", renderer)
         decisions = Maps(renderer, ["predictor"], keyed=False)
-        self.setLayout(page((evenly(self.frontier, *self.sweeps), 1), (evenly(decisions, self.roc), 1)))
+        charts = evenly(self.frontier, self.cost_curve, self.normalised, *self.sweeps)
+        self.setLayout(page((charts, 1), (evenly(decisions, self.roc), 1)))
+        self._session = renderer.session
+        self._session.experiment_changed.connect(self._make_room)
+        self._make_room()
+
+    def _make_room(self) -> None:
+        """A range's curve takes the place of the sweep of total cost, and for two choices its twin takes the other."""
         self.frontier.take_place()
+        costs = self._session.experiment.costs
+        has_twin = bool(costs.ranges) and len(costs.actions) == 2 and not self.sweeps[0].isHidden()
+        self.normalised.setHidden(not has_twin)
+        for sweep, is_replaced in zip(self.sweeps, (has_twin, costs.ranges), strict=True):
+            if is_replaced:
+                sweep.hide()

@@ -184,7 +184,7 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         session = self.session
         self.renderer.result_shown.connect(self._result_shown)
-        self.renderer.frame_ready.connect(lambda: self.cost_panel.show_surcharges(self.renderer.frame))
+        self.renderer.frame_ready.connect(lambda: self.cost_panel.show_implied(self.renderer.frame))
         self.renderer.frame_shown.connect(self.frame_shown)
         session.noticed.connect(self.notices.show_notice)
         session.style_changed.connect(self._size_columns)

@@ -46,7 +46,7 @@ def regress(rows: Rows, features: str, C: float, class_weights: Floats) -> tuple
 
 class CostBlindCore(ProbabilisticCore):
     rule_type = LikeliestClassRule
-    trains_on_costs = False
+    answers_to_costs = trains_on_costs = False
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """The search for costs, as a scikit-learn estimator."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -13,9 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
+from csviz.costs.alignment import align
 from csviz.costs.limit import Limit, check_limits
+from csviz.costs.matrix import CostMatrix
 from csviz.models.base import CostSensitiveClassifier
 from csviz.models.parameters import checked_seed
+from csviz.models.search.cost_range import CostRange
 from csviz.models.search.finding import Finding
 from csviz.models.search.held_out import HeldOut, surcharged
 from csviz.models.search.limits import LimitSearch
@@ -26,7 +30,7 @@ def _estimator_has(method: str) -> Any:
 
 
 class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
-    """Finds the costs at which a model keeps some limits, judging by held-out training rows.
+    """Finds the costs that keep some limits, or whose worst regret over some ranges is least, on held-out rows.
 
     Parameters
     ----------
@@ -35,6 +39,9 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     limits : sequence of Limit
     confidence : float, optional
         How often each limit should be kept on fresh data, such as 0.95. Without it, they are kept on average.
+    cost_range : (CostMatrix, CostMatrix), optional
+        The low and the high end of each cost, in place of the estimator's `cost`. The person's own costs are then the
+        midpoints. Any limits are priced on top of the costs of least worst regret.
     random_state : int, RandomState or None
         Seeds the folds.
 
@@ -47,6 +54,9 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         The surcharge on each limit's cells, in the units of the costs. It is 0 for a limit that holds anyway.
     surcharges_ : ndarray of shape (actions, classes)
         The implied costs less the person's own, in the order of `actions_` and `classes_`.
+    regret_ : float
+        With a `cost_range`: the most that the rule costs a row above the best rule for any costs in the ranges,
+        expected on held-out training rows and before any limits.
     notes_ : list of str
 
     Raises
@@ -65,11 +75,18 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, estimator: Any, *, limits: Sequence[Limit] = (), confidence: float | None = None, random_state: Any = 0
+        self,
+        estimator: Any,
+        *,
+        limits: Sequence[Limit] = (),
+        confidence: float | None = None,
+        cost_range: tuple[CostMatrix, CostMatrix] | None = None,
+        random_state: Any = 0,
     ) -> None:
         self.estimator = estimator
         self.limits = limits
         self.confidence = confidence
+        self.cost_range = cost_range
         self.random_state = random_state
 
     def fit(
@@ -82,15 +99,26 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 "Wrap it in LeastCostClassifier, or in a Pipeline make the search the last step."
             )
         own = clone(self.estimator)
+        ranges, seed = None if self.cost_range is None else CostRange(self.cost_range), checked_seed(self.random_state)
+        if ranges and row_costs is not None:
+            raise InputError("row_costs would take the place of cost_range, so give only one of them.")
+        own.cost = ranges.midpoints if ranges else own.cost
         rows, by_row = own.checked_training(X, y, sample_weight, row_costs)
+        if ranges:
+            own.cost, regret = ranges.settled(own, rows, seed)
+            self.regret_ = regret.least.regret if regret else 0.0
         own.fit_rows(rows, by_row)
         check_limits(self.limits, self.confidence, own.actions_, own.classes_)
         surcharges, finding, model = np.zeros_like(own.cost_values_), Finding(), own
         if self.limits:
-            held_out = HeldOut(own, rows, by_row, checked_seed(self.random_state))
+            held_out = HeldOut(own, rows, by_row, seed)
             surcharges, finding = LimitSearch(held_out, self.limits, self.confidence).find()
             model = held_out.fitted(surcharges)
         self.estimator_, self.surcharges_, self.cost_ = model, surcharges, surcharged(own, surcharges)
+        if ranges:
+            own = copy(own)
+            own.cost_values_ = align(ranges.midpoints, rows.classes).values
+            self.surcharges_ = model.cost_values_ - own.cost_values_
         self.prices_ = np.array([priced.price for priced in finding.limits])
         self.notes_, self._own = [*model.notes_, *finding.notes], own
         for name in ("classes_", "actions_", "n_features_in_", "feature_names_in_"):

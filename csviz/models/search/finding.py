@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from csviz.common.errors import InputError
 from csviz.costs.limit import Limit
+from csviz.solvers.regret import LeastRegret, Stakes
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,20 @@ class PricedLimit:
     added_cost: float  # a row, over the rule that keeps only the other limits
 
 
+@dataclass(frozen=True, eq=False)
+class Regret:
+    """Of the rule that acts on one value of each range, a row and in the user's units."""
+
+    least: LeastRegret
+    stakes: Stakes
+    by_own_beliefs: bool  # otherwise it is expected under the blend's probabilities
+
+    @property
+    def narrow_first(self) -> int | None:
+        """The range that would leave the least regret if its cost were known. None where there is no regret."""
+        return int(self.least.if_known.argmin()) if self.least.regret else None
+
+
 @dataclass(frozen=True)
 class Finding:
     limits: tuple[PricedLimit, ...] = ()
@@ -22,6 +37,7 @@ class Finding:
     rows: int = 0  # held-out training rows
     cost: float = 0.0  # a row on those, in the person's own costs
     notes: tuple[str, ...] = ()
+    regret: Regret | None = None  # where some costs are ranges
 
 
 class UnmetLimits(InputError):
