@@ -30,8 +30,10 @@ class Explanation:
         lines = ([rise.name, format_number(rise.cost_increase), span(rise.interval)] for rise in rises)
         return [["Column", f"Added cost a row{self._unit}", "95% interval"], *lines]
 
-    def group_rows(self) -> Rows:
+    def group_rows(self, most_actions: int | None = None) -> Rows:
+        """With more actions than that, their shares are left out."""
         used = [at for at, share in enumerate(self.breakdown.overall.actions) if share.value > 0]
+        used = [] if most_actions is not None and len(used) > most_actions else used
         actions = (f"Gets {self.costs.actions[at]}" for at in used)
 
         def cells(group: Group) -> list[str]:
@@ -81,6 +83,7 @@ class Explanation:
         return {
             "name": self.costs.classes[one],
             "bins": [{"rows": point.rows, "said": point.said, **_share_facts(point.observed)} for point in curve.bins],
+            "rival": self.costs.classes[curve.rival],
             "thresholds": [
                 {"chance": at.chance, "below": actions[at.below], "above": actions[at.above]} for at in curve.thresholds
             ],

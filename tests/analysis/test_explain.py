@@ -11,6 +11,7 @@ from csviz.analysis.explain.breakdown import breakdown_of
 from csviz.analysis.explain.importance import importance_of
 from csviz.analysis.explain.reasons import Reasoner
 from csviz.analysis.explain.reliability import reliability_of
+from csviz.analysis.explain.wording import threshold_sentence
 from csviz.analysis.listing import COST, Query, listing_of
 from csviz.analysis.remembering import with_memory
 from csviz.costs.sheet import Cell, CostSheet
@@ -113,11 +114,13 @@ def test_only_wrong_probabilities_lose_money():
     sound = reliability_of(result, "test")
     assert [threshold.chance for threshold in sound.curves[1].thresholds] == pytest.approx([1 / 6])
     assert sound.lost.interval[0] < 0 < sound.lost.interval[1]
+    assert "chooses 'bad' above 17%, and otherwise 'good'" in threshold_sentence(sound)
     odds = result.test.probabilities * [12, 1]
     chances = odds / odds.sum(axis=1, keepdims=True)
     rosy = replace(result.test.deciding(1 * (chances[:, 1] > 1 / 6)), probabilities=chances)
     found = reliability_of(replace(result, test=rosy), "test")
     assert found.lost.is_clear and found.lost.mean == pytest.approx(rosy.mean_cost - result.test.mean_cost, abs=0.04)
+    assert threshold_sentence(reliability_of(trained("cost-blind"), "test")) == ""
     assert all(point.said < point.observed.value for point in found.curves[1].bins[2:])
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from csviz.analysis.explain.leanings import stated_chances
 from csviz.analysis.explain.reasons import Reasoner, reason_text
 from csviz.analysis.remembering import with_memory
 from csviz.common.arrays import Floats
@@ -38,13 +39,15 @@ def account_of(result: Result, part: Part, row: int) -> Account:
         shown = [f"{names[at]} {spell(values[at])}" for at in np.argsort(order, kind="stable")[:_MOST_NAMED]]
         return ", ".join(shown) + f" and {counted(len(values) - len(shown), 'other')}" * (len(values) > len(shown))
 
-    if said.probabilities is None or said.expected is None:
+    stated, expected = stated_chances(said), said.risk if said.expected is None else said.expected
+    if stated is None or expected is None:
         prices = model.costs_at(model.cost_columns_of(stored)).reshape(len(names), -1)[:, actual]
         chances, priced = "", f"As it turned out, each action costs: {each(prices, prices, costs.amount)}."
     else:
-        chances = f"Chances: {each(said.probabilities[0], -said.probabilities[0], percent)}."
+        doubt = ", not calibrated" * (said.probabilities is None)
+        chances = f"Chances{doubt}: {each(stated[0], -stated[0], percent)}."
         surcharged = ", with its surcharges" * (model.surcharges is not None)
-        priced = f"Expected cost of each action{surcharged}: {each(said.expected[0], said.expected[0], costs.amount)}."
+        priced = f"Expected cost of each action{surcharged}: {each(expected[0], expected[0], costs.amount)}."
     reasoner = _reasoner(result, model)
     found = reasoner.reasons(stored, said, _REASONS)
     pushes = [

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.analysis.explain.breakdown import Estimate, share_of
-from csviz.analysis.explain.leanings import class_leanings
+from csviz.analysis.explain.leanings import class_leanings, stated_chances
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.common.stages import stage
@@ -39,6 +39,7 @@ class Threshold:
 @dataclass(frozen=True)
 class Curve:
     bins: tuple[Bin, ...]
+    rival: int  # the class that the model most often weighs it against
     thresholds: tuple[Threshold, ...]
 
 
@@ -49,6 +50,7 @@ class Reliability:
     curves: tuple[Curve, ...]  # for each class, against all the others
     main_class: int  # the rarer of two, or of more the one that costs most
     lost: Saving | None  # what recalibrating would save; None with too few rows
+    agreement: float  # the share of its decisions that are the cheapest under its own probabilities
 
 
 @stage()
@@ -56,16 +58,21 @@ def reliability_of(result: Result, part: Part) -> Reliability:
     """It is judged at the costs that the model acts on, or dropping a limit would count as a saving."""
     outcome, surcharges = result.outcome(part), result.model.surcharges
     outcome = outcome if surcharges is None else replace(outcome, costs=outcome.costs + surcharges)
-    leanings, has_probabilities = class_leanings(outcome, outcome.costs), outcome.probabilities is not None
+    leanings, has_probabilities = class_leanings(outcome, outcome.costs), stated_chances(outcome) is not None
     counts = np.bincount(outcome.actual, outcome.weights, leanings.shape[1])
+    overlaps = leanings.T @ leanings
+    np.fill_diagonal(overlaps, -1)
     curves = tuple(
-        Curve(_bins(outcome, one, leanings[:, one], has_probabilities), _thresholds(outcome.typical_costs, one, counts))
-        for one in range(len(counts))
+        Curve(_bins(outcome, one, leanings[:, one], has_probabilities), rival, _thresholds(outcome, one, rival))
+        for one, rival in enumerate(overlaps.argmax(axis=1).tolist())
     )
     main = int(counts[0] >= 0.8 * counts[1]) if len(counts) == 2 else int(outcome.bill.sum(axis=0).argmax())
     decisions = _recalibrated(outcome, leanings, result.experiment.seed)
     lost = None if decisions is None else outcome.deciding(decisions).saving_over(outcome)
-    return Reliability(result.experiment, has_probabilities, curves, main, lost)
+    agrees = _cheapest(outcome, leanings) == outcome.decisions
+    return Reliability(
+        result.experiment, has_probabilities, curves, main, lost, has_probabilities * float(agrees.mean())
+    )
 
 
 def _bins(outcome: Outcome, one: int, leanings: Floats, are_probabilities: bool) -> tuple[Bin, ...]:
@@ -85,11 +92,9 @@ def _bins(outcome: Outcome, one: int, leanings: Floats, are_probabilities: bool)
     return tuple(bins)
 
 
-def _thresholds(costs: Floats, one: int, counts: Floats | Ints) -> tuple[Threshold, ...]:
-    """Where the cheapest action changes as the class's chance rises, with the others in their usual proportions."""
-    others = np.where(np.arange(len(counts)) == one, 0, counts + 1e-9)
-    regret = regrets(costs)
-    at_none, at_all = regret @ others / (others.sum() or 1), regret[:, one]
+def _thresholds(outcome: Outcome, one: int, rival: int) -> tuple[Threshold, ...]:
+    """Where the cheapest action changes as the class's chance rises, and its rival's falls."""
+    at_none, at_all = regrets(outcome.typical_costs).T[[rival, one]]
     cheapest = (np.outer(1 - _CHANCES, at_none) + np.outer(_CHANCES, at_all))[1:-1].argmin(axis=1)
     found = []
     for step in np.flatnonzero(np.diff(cheapest)):
@@ -113,4 +118,8 @@ def _recalibrated(outcome: Outcome, leanings: Floats, seed: int) -> Ints | None:
         counts = np.bincount(actual, weights, leanings.shape[1]) + 0.5
         calibration = Calibration.fit(logits[others], actual, weights, "logits", counts / counts.sum())
         probabilities[folds == fold] = calibration.probabilities(logits[folds == fold])
+    return _cheapest(outcome, probabilities)
+
+
+def _cheapest(outcome: Outcome, probabilities: Floats) -> Ints:
     return expected_costs(regrets(outcome.costs), probabilities).argmin(axis=1)

@@ -7,6 +7,7 @@ from csviz.analysis.savings import span
 from csviz.common.text import counted, format_number, listed, percent, shortened
 
 HIDING = "Columns that repeat each other hide each other."
+_LEAST_AGREEMENT = 0.95
 
 
 def importance_sentence(importance: Importance) -> str:
@@ -41,6 +42,21 @@ def breakdown_sentence(breakdown: Breakdown) -> str:
     return (
         f"The {counted(worst.rows, 'row')} where {column} is {shortened(worst.name, 30)} {how} for the rest."
         + f" Also clearly worse: {listed(also, 3)}." * bool(also)
+    )
+
+
+def threshold_sentence(reliability: Reliability) -> str:
+    """The rule of a two-class model as cut-offs on one chance, or nothing if that is not how it decides."""
+    costs, thresholds = reliability.experiment.costs, reliability.curves[reliability.main_class].thresholds
+    if len(costs.classes) != 2 or not thresholds or reliability.agreement < _LEAST_AGREEMENT:
+        return ""
+    about = "about " * (reliability.agreement < 1)
+    steps = [f"{costs.actions[at.above]!r} above {about}{format_number(100 * at.chance, 2)}%" for at in thresholds]
+    return (
+        f"It estimates each row's chance of {costs.classes[reliability.main_class]!r}, and chooses {', '.join(steps)}, "
+        f"and otherwise {costs.actions[thresholds[0].below]!r}."
+        + " Those cut-offs are at the mean costs; each row has its own."
+        * bool(costs.columns)
     )
 
 

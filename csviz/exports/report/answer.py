@@ -5,7 +5,12 @@ from html import escape
 import numpy as np
 
 from csviz.analysis.checks import checks_on
-from csviz.analysis.explain.wording import breakdown_sentence, importance_sentence, reliability_sentence
+from csviz.analysis.explain.wording import (
+    breakdown_sentence,
+    importance_sentence,
+    reliability_sentence,
+    threshold_sentence,
+)
 from csviz.analysis.notes import all_notes
 from csviz.analysis.savings import saving_sentence, span
 from csviz.common.text import counted, format_number, shortened
@@ -61,14 +66,14 @@ def _decision(subject: Subject) -> str:
     if in_words := result.model.rule_in_words:
         return f"{in_words} It decides {chosen}."
     columns = counted(len(result.data.features), "column")
-    return f"The model ({result.experiment.kind.title}) reads {columns}, and decides {chosen}."
+    cut_offs = threshold_sentence(subject.explanation.reliability)
+    return f"The model ({result.experiment.kind.title}) reads {columns}, and decides {chosen}. {cut_offs}".rstrip()
 
 
 def _checked(subject: Subject) -> str:
     made = [check for check in checks_on(subject.result) if check.passed is not None]
-    failed = [check.claim.lower() for check in made if not check.passed]
-    if failed:
-        return f"It failed {len(failed)} of {len(made)} checks, which were for this: {'; '.join(failed)}."
+    if failed := [f"“{check.claim}”" for check in made if not check.passed]:
+        return f"It passed {len(made) - len(failed)} of {len(made)} checks, and failed {' and '.join(failed)}."
     return f"It passed all {len(made)} checks: {'; '.join(check.claim.lower() for check in made)}."
 
 

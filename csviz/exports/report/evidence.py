@@ -11,6 +11,7 @@ from csviz.exports.report.markup import paragraph, side_by_side, table, views
 from csviz.exports.report.subject import Subject
 from csviz.exports.tables import labelled, table_rows
 
+_ACTIONS_ACROSS = 3  # that fit on A4
 _OUTCOMES = {True: "passed", False: "failed", None: "not made"}
 
 
@@ -35,7 +36,7 @@ def groups(subject: Subject) -> str:
     found = subject.explanation
     how = "A mistake is a row called another class. Lines and brackets are 95% intervals."
     picture = views(subject.scene, ["groups"], 1.6 + 0.3 * len(found.breakdown.groups))
-    return picture + table(found.group_rows()) + paragraph(how, "quiet")
+    return picture + table(found.group_rows(_ACTIONS_ACROSS)) + paragraph(how, "quiet")
 
 
 def mistakes(subject: Subject) -> str:

@@ -1,5 +1,6 @@
 """Finding a model's columns in a file."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -67,7 +68,12 @@ def _nearest(absent: list[str], spare: list[str]) -> dict[str, str | None]:
 
     def likeness(name: str, other: str) -> float:
         short, long = sorted([name_key(name), name_key(other)], key=len)
-        return max(SequenceMatcher(None, short, long).ratio(), _LEAST_LIKENESS * (len(short) > 2 and short in long))
+        words, others = (set(re.findall(r"[^\W_]+", text.casefold())) for text in (name, other))
+        return max(
+            SequenceMatcher(None, short, long).ratio(),
+            _LEAST_LIKENESS * (len(short) > 2 and short in long),
+            len(words & others) / max(len(words | others), 1),  # in any order
+        )
 
     pairs = [(likeness(name, other), name, other) for name in absent[:30] for other in spare]
     nearest: dict[str, str | None] = dict.fromkeys(absent)

@@ -110,7 +110,7 @@ def _breakdown(found: Breakdown, scene: Scene) -> Figure:
         legend.append(Key(name, palette.colour(action), palette.shape(action) if is_dodged else None))
     names = [(float(row), f"{shortened(group.name, 24)} ({group.rows:,})") for row, group in enumerate(groups)]
     return Figure(
-        f"{_GROUPS}, by {shortened(found.column, 30)}",
+        f"By {shortened(found.column, 20)}" if is_narrow else f"{_GROUPS}, by {shortened(found.column, 30)}",
         Axis("", (-0.06, 2.97), ticks),
         Axis("", down, names),
         layers,
@@ -148,11 +148,13 @@ def _thresholds(curve: Curve, scene: Scene, is_upright: bool) -> tuple[list[Laye
     palette, costs = scene.palette, scene.result.experiment.costs
     layers: list[Layer] = []
     legend: list[Key] = []
+    terms = f" against {shortened(costs.classes[curve.rival], 14)}" * (len(costs.classes) > 2)
+    terms += " at mean costs" * bool(costs.columns)
     for threshold in curve.thresholds:
         colour, at, whole = palette.colour(threshold.above), [threshold.chance] * 2, [-1, 2]
         layers.append(line(at if is_upright else whole, whole if is_upright else at, colour, palette, 1.6, "dashed"))
         words = f"{shortened(costs.actions[threshold.above], 14)} above {format_number(100 * threshold.chance, 2)}%"
-        legend.append(Key(words + " at mean costs" * (bool(costs.columns) and not legend), colour, dash="dashed"))
+        legend.append(Key(words + ("" if legend else terms), colour, dash="dashed"))
     return layers, legend
 
 

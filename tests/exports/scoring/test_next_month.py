@@ -10,6 +10,7 @@ from csviz.analysis.remembering import with_memory
 from csviz.common.errors import InputError
 from csviz.experiment.run import run
 from csviz.exports.scored_rows import score_file
+from csviz.exports.scored_rows.columns import _nearest
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.model_file import load_model
 from tests.cli.calling import facts, refusal, succeeds
@@ -108,6 +109,7 @@ def test_a_missing_column_suggests_the_nearest_name_and_can_be_mapped(model_file
     path = written(new.rename(columns={"amount": "loan amount", "home": "x=y", "outcome": "end"}), tmp_path / "a.csv")
     said = refusal("predict", model_file, path)
     assert "Is 'amount' now called 'loan amount'?" in said and '--map "amount=loan amount"' in said
+    assert _nearest(["credit_amount"], ["id", "Amount of credit"]) == {"credit_amount": "Amount of credit"}
     assert "'home' now" not in said
     maps = ["--map", "amount=loan amount", "--map", "home=x=y", "--map", "outcome=6"]
     assert facts("predict", model_file, path, "--out", out, *maps) == expected
