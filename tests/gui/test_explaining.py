@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from csviz.gui.dialogs.current_words import CurrentWordsDialog
+from csviz.gui.dialogs.export_dialog import ExportDialog
 from csviz.gui.dialogs.score_dialog import ScoreDialog
 from tests.analysis.evidence_files import COST_LINES, loans
 from tests.cli.calling import facts, succeeds
@@ -20,6 +21,7 @@ def files(tmp_path_factory):
     (folder / "costs.csv").write_text("\n".join(COST_LINES))
     flags = ["--label=label", "--current=today", "--model=logistic", "--set=features=linear", "--set=C=1"]
     succeeds("train", data, "--costs", folder / "costs.csv", *flags, "--save-experiment", folder / "loans.csviz")
+    succeeds("run", folder / "loans.csviz", "--out", folder / "loans.csvizmodel")
     return folder
 
 
@@ -102,3 +104,26 @@ def test_a_scored_file_fills_outcome_and_can_be_given_reasons(app, files, answer
     app.click(dialog.score_button)
     scored = pd.read_csv(tmp_path / "out.csv")
     assert scored["reason 1"][scored.decision == "bad"].str.startswith("debt = ").mean() > 0.99
+
+
+def test_a_model_file_offers_no_view_of_rows_that_it_lacks(launch, files):
+    app = launch(files / "loans.csvizmodel")
+    app.window.tabs.open("Explain")
+    app.do("figure")
+    offered = set(app.window.findChild(ExportDialog).ticks)
+    assert "predictor" in offered and not offered & {"columns", "groups", "reliability", "confusion", "roc"}
+
+
+def test_the_report_holds_the_comparison_until_an_edit_outdates_it(app):
+    tab = app.window.tabs.open("Compare")
+    for name, box in tab.ticks.items():
+        box.setChecked(name in ("logistic", "cost-blind"))
+    tab.repeats.setValue(1)
+    app.click(tab.run_button)
+    app.qtbot.waitUntil(lambda: not tab.worker.busy, timeout=60_000)
+    handed = []
+    app.window.exporter.report = handed.append
+    app.do("report")
+    app.type_cost(1, 0, "9")
+    app.do("report")
+    assert handed == [tab.comparison, None] and tab.comparison.best

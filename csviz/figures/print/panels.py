@@ -21,7 +21,7 @@ from csviz.figures.figure import Figure
 from csviz.figures.palette import Style
 from csviz.figures.print.options import SCREEN_FONT_PIXELS, FigureOptions
 from csviz.figures.scene import Scene, Viewpoint
-from csviz.figures.views.catalog import VIEWS, draw, view_kind
+from csviz.figures.views.catalog import OF_A_MODEL_ALONE, VIEWS, draw, view_kind
 from csviz.figures.views.comparison import interval_figure, standing_plot
 
 _FIRST_SPLIT = "Plots show the first split; their titles give the mean over all splits."
@@ -92,9 +92,10 @@ class Panels(Protocol):
 
 
 class ScenePanels:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, has_rows: bool = True) -> None:
         self.scene = scene
-        self.titles = {kind.name: kind.title for kind in VIEWS.values() if kind.applies(scene.final or scene.result)}
+        kinds = (VIEWS[name] for name in (VIEWS if has_rows else OF_A_MODEL_ALONE))
+        self.titles = {kind.name: kind.title for kind in kinds if kind.applies(scene.final or scene.result)}
 
     def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
         self.scene = scene = complete_scene(self.scene, names, isolate=True)  # kept, so a sweep is run only once

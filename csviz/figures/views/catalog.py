@@ -92,6 +92,7 @@ _KINDS = (
     ViewKind("trained-confusion", "Cost-trained: confusion", partial(baseline_table, "Cost-trained"), _has_pair, _PAIR),
 )
 VIEWS = {kind.name: kind for kind in _KINDS}
+OF_A_MODEL_ALONE = ("predictor", "adversary", "costs", "strategies", "payoff", "objective")  # the rest need its rows
 
 
 def view_kind(name: str) -> ViewKind:

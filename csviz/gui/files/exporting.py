@@ -46,9 +46,8 @@ class Exporter:
         from csviz.figures.print.panels import ScenePanels
         from csviz.gui.dialogs.export_dialog import ExportDialog
 
-        dialog = ExportDialog(
-            ScenePanels(self._scene), views or ("predictor", "adversary"), self._window, protected=self._saver.inputs
-        )
+        panels = ScenePanels(self._scene, has_rows=self._session.state.opened is None)
+        dialog = ExportDialog(panels, views or ("predictor", "adversary"), self._window, protected=self._saver.inputs)
         dialog.saved.connect(lambda path: self._session.announce(f"Wrote {Path(path).name}"))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
