@@ -9,7 +9,7 @@ from csviz.models.parts.gaussians import Gaussians
 
 @dataclass(frozen=True)
 class MixtureRule(Gaussians, LeastRiskRule):
-    taught: bool = False  # trained to agree with a teacher, which leaves its posteriors usable as probabilities
+    taught: bool = False  # trained to agree with a teacher, and not to lower the rows' own cost
 
     def evaluate(self, X: Floats, n_classes: int) -> Floats:
         return self.class_posteriors(X, n_classes)
