@@ -6,7 +6,6 @@ from functools import cache
 from threading import Lock
 from typing import Any
 
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
 
 _lock = Lock()
@@ -24,4 +23,6 @@ def one_blas_thread() -> Iterator[None]:
 
 @cache
 def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+
     return ThreadpoolController().select(user_api="blas")

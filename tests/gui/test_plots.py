@@ -1,8 +1,14 @@
 import numpy as np
+from PySide6.QtCore import QEvent, QPointF
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from csviz.figures.maps.layers import LAYERS
+from csviz.gui.dialogs.export_dialog import ExportDialog
 from csviz.storage.experiment_file import load_experiment
 from tests.figures.examples import pixels
+from tests.gui.driver import LEFT, PLAIN
 
 
 def keys(app):
@@ -34,3 +40,57 @@ def test_a_click_on_a_count_rings_its_rows(app):
     app.click(app.confusion.viewport(), app.cell_centre(app.confusion, 0, 0))
     (rings,) = [layer for layer in app.maps[0].figure.layers if getattr(layer, "hollow", False)]
     assert len(rings.x) == app.counts[0, 0] > 0
+
+
+def double_click(app, plot):
+    """As a mouse does it: a whole click comes first."""
+    app.click(plot.area)
+    at = QPointF(plot.area.rect().center())
+    event = QMouseEvent(QEvent.Type.MouseButtonDblClick, at, plot.area.mapToGlobal(at), LEFT, LEFT, PLAIN)
+    QApplication.sendEvent(plot.area, event)
+    QTest.mouseRelease(plot.area, LEFT)
+    app.settle()
+
+
+def test_a_double_click_enlarges_a_plot_and_changes_nothing_else(app):
+    app.window.resize(1440, 880)
+    app.settle(background=True)
+    for plot in (app.maps[0], app.surfaces.sweep):
+        state, viewpoint, place = app.session.state, app.session.viewpoint, plot.geometry()
+        double_click(app, plot)
+        assert plot.width() > 0.95 * app.window.width() and plot.height() > 0.75 * app.window.height()
+        assert app.session.state is state and app.session.viewpoint == viewpoint
+        app.do("escape")
+        assert plot.geometry() == place and app.window.cost_panel.isAncestorOf(app.window.cost_panel.slider)
+
+
+def test_an_enlarged_map_is_sharp_follows_the_cost_and_goes_back_with_its_tab(app):
+    plot, slider = app.maps[0], app.window.cost_panel.slider
+    app.click(plot.corner)
+    assert pixels(plot.figure)[0].shape[1::-1] == plot.pixels and plot.pixels[0] > 1000
+    assert app.window.childAt(slider.mapTo(app.window, slider.rect().center())) is slider
+    figure = plot.figure
+    slider.setValue(slider.value() + 20)
+    app.settle()
+    assert plot.figure is not figure
+    app.do("tab2")
+    assert not plot.is_enlarged and not app.window.spotlight.isVisible() and app.surfaces.isAncestorOf(plot)
+
+
+def test_a_right_click_copies_or_exports_the_plot(app):
+    plot = app.maps[1]
+
+    def choose(title):
+        at = plot.area.rect().center()
+        QApplication.sendEvent(plot.area, QContextMenuEvent(QContextMenuEvent.Mouse, at, plot.area.mapToGlobal(at)))
+        menu = QApplication.activePopupWidget()
+        next(action for action in menu.actions() if action.text() == title).trigger()
+        menu.close()
+
+    choose("Copy picture")
+    copied, shown = QApplication.clipboard().image(), plot.grab().toImage()
+    assert copied.width() >= shown.width() and copied.height() > shown.height()  # it has gained the legend
+    assert len({copied.pixel(x, copied.height() // 2) for x in range(copied.width())}) > 10
+    QApplication.clipboard().clear()
+    choose("Export figure…")
+    assert app.window.findChild(ExportDialog).views == ["adversary"]

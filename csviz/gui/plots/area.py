@@ -23,7 +23,9 @@ class PlotArea(QWidget):
     """Positions in its signals are its own pixels."""
 
     hovered = Signal(QPointF)
+    pressed = Signal()  # but not the second time in a double click
     clicked = Signal(QPointF)
+    double_clicked = Signal()
     dragged = Signal(object, QPointF, QPointF, bool)  # the button, from where to where, and whether that is the start
     dropped = Signal(object, QPointF)
     scrolled = Signal(QPointF, float)  # in notches of the wheel
@@ -37,6 +39,7 @@ class PlotArea(QWidget):
         self.layers = Layers(lambda: self.mapping, lambda: self.update(self.box))
         self.paints: list[Callable[[QPainter], None]] = [self.layers.paint]  # of the area, from back to front
         self.takes_wheel = False  # otherwise it scrolls the page that the plot is on
+        self.is_canvas = False  # then a double click is two clicks, and the right button is free to drag
         self._figure = Figure("", _HIDDEN, _HIDDEN)
         self.wanted: Region = (0, 1, 0, 1)  # equal scales may show more
         self._colours: Palette | None = None
@@ -122,10 +125,13 @@ class PlotArea(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._held, self._is_dragging = event.position(), False
+        self.pressed.emit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event)
-        event.ignore()  # so that the owner hears of it too
+        if self.is_canvas or event.button() != Qt.MouseButton.LeftButton:
+            self.mousePressEvent(event)
+        else:
+            self.double_clicked.emit()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         position, held = event.position(), self._held

@@ -4,8 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtWidgets import QMenu, QWidget
 
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
+from csviz.gui.plots.layer_menu import LayerMenu, layer_button
 from csviz.gui.plots.layers import Layers
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.plots.marks import pen
@@ -58,9 +60,19 @@ class MapPlot(LivePlot):
         layers: list[Layer] = [Boxes([_zoomed(region, (9, 9))], [palette.shade(0.1)]), hint]
         return Figure("", Axis(across, region[:2]), Axis(up, region[2:]), layers, equal_scales=True)
 
+    def menu(self) -> QMenu:
+        menu = super().menu()
+        menu.addSeparator()
+        menu.addMenu(LayerMenu(self._renderer, menu))
+        menu.addAction("Fit the data", lambda: self._session.change_view(region=None))
+        return menu
+
+    def legend_tools(self) -> list[QWidget]:
+        return [layer_button(self._renderer)]
+
     def set_brush(self, radius: float | None) -> None:
         """Paint with a brush of this radius in pixels, or with None go back to probing."""
-        self._brush = radius
+        self._brush, self.area.is_canvas = radius, radius is not None
         self._place_pointer()
         self.area.setCursor(Qt.CursorShape.ArrowCursor if radius is None else Qt.CursorShape.CrossCursor)
 

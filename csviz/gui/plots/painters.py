@@ -15,6 +15,7 @@ from csviz.gui.plots.mapping import PixelMapping
 from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font
 
 FAR = 3e4  # pixels; Qt's rasteriser fails beyond about this
+_UNSEEN, _FEW_VERTICES = 0.1, 40  # the first in pixels
 _WITHIN_REACH = QRectF(-FAR, -FAR, 2 * FAR, 2 * FAR)
 _PATH_ELEMENT = np.dtype([("draws", ">i4"), ("x", ">f8"), ("y", ">f8")])  # as QDataStream holds a QPainterPath
 _SMOOTH_EDGES, _SMOOTH_IMAGES = QPainter.RenderHint.Antialiasing, QPainter.RenderHint.SmoothPixmapTransform
@@ -53,11 +54,24 @@ def _line(painter: QPainter, layer: Line, mapping: PixelMapping) -> None:
         stroke = pen(layer.colour, 1 if is_thin else layer.width, layer.dash)
         stroke.setCosmetic(is_thin)
         painter.setRenderHint(_SMOOTH_EDGES)
-        path = _path(*mapping.pixels(np.asarray(layer.x, float), np.asarray(layer.y, float)))
+        x, y = mapping.pixels(np.asarray(layer.x, float), np.asarray(layer.y, float))
+        path = _path(x, y) if is_thin else _path(*_simplified(x, y, _UNSEEN / mapping.density))
         if layer.halo:
             painter.strokePath(path, pen(layer.halo, HALO * layer.width))
         painter.strokePath(path, stroke)
         painter.setRenderHint(_SMOOTH_EDGES, False)
+
+
+def _simplified(x: Floats, y: Floats, tolerance: float) -> tuple[Floats, Floats]:
+    """Without the vertices that are nearly in line with their neighbours, since Qt strokes each one slowly."""
+    points = x + 1j * y
+    for _ in range(3 if len(points) > _FEW_VERTICES else 0):
+        before, middle, after = points[:-2:2], points[1:-1:2], points[2::2]
+        with np.errstate(all="ignore"):
+            placed = (middle - before) / (after - before)  # along the chord, and off it
+            is_in_line = (np.abs(placed.imag * (after - before)) < tolerance) & (np.abs(placed.real - 0.5) <= 0.5)
+        points = np.delete(points, 2 * np.flatnonzero(is_in_line) + 1)
+    return points.real, points.imag
 
 
 def _path(x: Floats, y: Floats) -> QPainterPath:

@@ -70,6 +70,7 @@ class CompareTab(QWidget):
         self.setLayout(page((controls, 0), (self.progress, 0), (self.notices, 0), (results, 1)))
 
         self._problem = ""
+        self.standings.export_wanted.connect(self._save_plots)
         self.worker.changed.connect(self._show_state)
         self._session.experiment_changed.connect(self._clear_problem)
         self._session.experiment_changed.connect(self._show_plan)
@@ -106,7 +107,7 @@ class CompareTab(QWidget):
         menu.addAction("Copy the table", self._copy_table)
         menu.addAction("Copy as command", self._copy_command)
         menu.addAction("Save the table…", self._save_table)
-        menu.addAction("Save the plots…", self._save_plots)
+        menu.addAction("Save the plots…", lambda: self._save_plots())
         return menu
 
     def _chosen(self) -> tuple[str, ...]:
@@ -172,11 +173,11 @@ class CompareTab(QWidget):
         self._clear_problem()
         self._jobs.copy("the command", partial(comparison_command, self.comparison), self._fail)
 
-    def _save_plots(self) -> None:
+    def _save_plots(self, only: str = "") -> None:
         assert self.comparison is not None
         panels = ComparisonPanels(self.comparison, self._session.viewpoint)
         inputs = source_files(self.comparison.experiment.data)
-        dialog = ExportDialog(panels, list(panels.titles), self.window(), protected=inputs)
+        dialog = ExportDialog(panels, [only] if only else list(panels.titles), self.window(), protected=inputs)
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 

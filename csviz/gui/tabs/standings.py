@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
@@ -23,6 +24,8 @@ _PLOT_EMS = 9.5  # the least width of a decision plot, in lines of text
 
 
 class Standings(QWidget):
+    export_wanted = Signal(str)  # the name of a panel
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -38,7 +41,9 @@ class Standings(QWidget):
         self.table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.verticalHeader().hide()
         self.notes = label(role="muted", wrap=True)
-        self.means, self.differences = Plot(captioned=False), Plot(captioned=False)
+        self.means, self.differences = Plot(captioned=False), Plot(captioned=False, spares="y")
+        self.means.export_wanted.connect(lambda: self.export_wanted.emit("means"))
+        self.differences.export_wanted.connect(lambda: self.export_wanted.emit("differences"))
         self.plots: list[Plot] = []
         self._grid, self._verdicts, self._classes = QGridLayout(), Legend(), Legend()
         self._caption = label(role="muted", wrap=True)
@@ -75,7 +80,6 @@ class Standings(QWidget):
         notes = (f"{one.title}: {note}" for one in standings for note in ([one.error] if one.error else one.notes))
         say(self.notes, "\n".join(notes))
         means, differences = interval_figure(comparison, style), interval_figure(comparison, style, paired=True)
-        differences = replace(differences, y=replace(differences.y, visible=False))
         for plot, figure in ((self.means, means), (self.differences, differences)):
             plot.setFixedHeight(round(self.fontMetrics().height() * (4.6 + 1.15 * len(standings))))
             plot.show_figure(figure, self._palette(comparison))
@@ -110,7 +114,8 @@ class Standings(QWidget):
         table.setFixedHeight(header.sizeHint().height() + table.verticalHeader().length() + 2 + bar)
 
         while len(self.plots) < count:
-            self.plots.append(Plot(captioned=False))
+            self.plots.append(Plot(captioned=False, spares="xy"))
+            self.plots[-1].export_wanted.connect(partial(self._export, len(self.plots) - 1))
             self.plots[-1].resized.connect(self._draw_plots)
         most = max(1, int(self.width() / (_PLOT_EMS * self.fontMetrics().height())))
         lines = -(-count // most)
@@ -153,10 +158,13 @@ class Standings(QWidget):
         else:
             self.worker.cancel()
 
+    def _export(self, number: int) -> None:
+        assert self._comparison is not None
+        self.export_wanted.emit(self._comparison.standings[number].name)
+
     def _palette(self, comparison: Comparison) -> Palette:
         return Palette(self._session.style, comparison.experiment.costs, comparison.experiment.colours)
 
 
 def _small_plot(standing: Standing, scene: Scene) -> Figure:
-    figure = standing_plot(standing, scene)
-    return replace(figure, title=standing.title, x=replace(figure.x, visible=False), y=replace(figure.y, visible=False))
+    return replace(standing_plot(standing, scene), title=standing.title)

@@ -33,10 +33,18 @@ W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None is a stretch
 
 
+class _RichLabel(QLabel):
+    def setText(self, text: str) -> None:
+        """Markup is several times slower to lay out and paint, so it is used only where there is some."""
+        has_markup = "<" in text or "&" in text
+        self.setTextFormat(Qt.TextFormat.RichText if has_markup else Qt.TextFormat.PlainText)
+        super().setText(text)
+
+
 def label(text: str = "", role: str = "", *, wrap: bool = False, rich: bool = False) -> QLabel:
     """Plain text unless `rich`, so that people's own names are never taken for markup."""
-    made = QLabel()
-    made.setTextFormat(Qt.TextFormat.RichText if rich else Qt.TextFormat.PlainText)
+    made = _RichLabel() if rich else QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
     made.setWordWrap(wrap)
     made.setProperty("role", role)

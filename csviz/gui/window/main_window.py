@@ -22,6 +22,8 @@ from csviz.gui.panels.data import DataPanel
 from csviz.gui.panels.model import ModelPanel
 from csviz.gui.panels.outcome import OutcomePanel
 from csviz.gui.panels.status import StatusBar
+from csviz.gui.plots.live import LivePlot
+from csviz.gui.plots.spotlight import Spotlight
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Session
@@ -77,7 +79,8 @@ class MainWindow(QMainWindow):
         self.cost_panel.table.setFocus()
 
     def export_figure(self) -> None:
-        self.exporter.figure(self.tabs.views_on_show)
+        plot = self.spotlight.plot
+        self.exporter.figure([plot.name] if isinstance(plot, LivePlot) else self.tabs.views_on_show)
 
     def export_report(self) -> None:
         compare = self.tabs.built.get("Compare")
@@ -86,6 +89,8 @@ class MainWindow(QMainWindow):
     def escape(self) -> None:
         if self.jobs.busy or self.trainer.worker.busy:
             self.status.stop_work()
+        elif self.spotlight.plot:
+            self.spotlight.shrink()
         elif self.data_panel.paint.isChecked():
             self.data_panel.paint.setChecked(False)
         else:
@@ -157,6 +162,8 @@ class MainWindow(QMainWindow):
             self._columns.addWidget(part)
             self._columns.setStretchFactor(at, int(at == 1))
         self.setCentralWidget(self._columns)
+        companions = self.cost_panel.sentence, self.cost_panel.slider, self.outcome_panel.cost, self.outcome_panel.basis
+        self.spotlight = Spotlight(self._columns, companions)
         self.setStatusBar(self.status)
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
@@ -187,13 +194,17 @@ class MainWindow(QMainWindow):
         self.renderer.frame_ready.connect(lambda: self.cost_panel.show_implied(self.renderer.frame))
         self.renderer.frame_shown.connect(self.frame_shown)
         session.noticed.connect(self.notices.show_notice)
+        session.noticed.connect(lambda notice: self.spotlight.shrink() if notice else None)  # or it would go unread
+        self.spotlight.changed.connect(self.renderer.refresh)
+        self.renderer.export_wanted.connect(lambda view: self.exporter.figure([view]))
         session.style_changed.connect(self._size_columns)
         session.experiment_changed.connect(self._size_columns)
         self.trainer.worker.changed.connect(lambda: self.menus.refresh() if self.trainer.worker.is_slow else None)
         self.exporter.scorer.finished.connect(self.outcome_panel.show_scored)
         self.opener.tab_wanted.connect(self._show_tab)
         self.data_panel.paint.toggled.connect(self._paint)
-        for signal in (self.saver.changed, self.trainer.result_changed, self.renderer.frame_ready):
+        self.trainer.result_changed.connect(lambda: None if self.renderer.is_answering else self._follow())
+        for signal in (self.saver.changed, self.renderer.frame_ready):
             signal.connect(self._follow)
 
     def _paint(self, wanted: bool) -> None:
@@ -217,7 +228,8 @@ class MainWindow(QMainWindow):
         if session.gesture and self.isWindowModified():
             return  # the rest can wait for the end of the drag
         self.setWindowTitle(f"{self.saver.name.replace('[*]', '[*][*]')}[*] — csviz")
-        self.setWindowModified(self.saver.is_modified)
+        if self.saver.is_modified != self.isWindowModified():  # setting it waits for the display
+            self.setWindowModified(self.saver.is_modified)
         for panel in (self.cost_panel, self.model_panel, self.data_panel.paint):
             panel.setEnabled(not opened)
         if self.data_panel.paint.isChecked() and not self.tabs.built["Surfaces"].brushes.can_paint:

@@ -66,9 +66,9 @@ class Menus(QObject):
                 toolbar.addAction(action)
 
     def refresh(self) -> None:
-        history, training = self._renderer.session.history, self._renderer.trainer.worker
+        history = self._renderer.session.history
         # An edit that is answered at once should not make the toolbar blink; `_run` checks again.
-        is_answering = (training.busy or self._renderer.busy) and not training.is_slow and self._window.isVisible()
+        is_answering = self._renderer.is_answering and self._window.isVisible()
         for command in self._commands:
             is_enabled = command.enabled is None or bool(command.enabled())
             if is_enabled or not is_answering or command.name in ("undo", "redo"):

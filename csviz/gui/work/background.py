@@ -29,10 +29,14 @@ _PAUSE_MS = 120  # a run of quick edits starts no background work
 _SMALL = 40_000  # rows × classes × features
 
 
+def _result_key(trainer: Trainer) -> object:
+    return trainer.result
+
+
 @dataclass(frozen=True)
 class Task:
     work: Callable[[Result, Viewpoint, Stages], Any]  # off the GUI thread; a generator's values are shown as they come
-    key: Callable[[Trainer], object] = lambda trainer: trainer.result  # the answer stands while this is equal
+    key: Callable[[Trainer], object] = _result_key  # the answer stands while this is equal
     always: bool = False  # otherwise it runs only while a view on show has its name among its `needs`
     lingers: bool = False  # an outdated answer stays until the next one comes
 
@@ -140,12 +144,14 @@ class Background(QObject):
             self._drop_outdated()
 
     def _follow_result(self) -> None:
-        if self._session.gesture is None or any(TASKS[name].key is Task.key for name in self._keys):
-            self._drop_outdated()  # in a drag, the other keys are checked as the widgets are renewed
+        self._drop([name for name in self._keys if TASKS[name].key is _result_key])
 
     def _drop_outdated(self) -> None:
+        self._drop(list(self._keys))
+
+    def _drop(self, suspects: list[str]) -> None:
         self._pins = list(self.pins)
-        for name in [name for name, key in self._keys.items() if key != TASKS[name].key(self._trainer)]:
+        for name in [name for name in suspects if self._keys[name] != TASKS[name].key(self._trainer)]:
             del self._keys[name]
             self._workers[name].cancel()
             if not TASKS[name].lingers:

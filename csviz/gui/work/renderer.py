@@ -24,6 +24,7 @@ class Renderer(QObject):
     frame_ready = Signal()
     frame_shown = Signal()
     result_shown = Signal()
+    export_wanted = Signal(str)  # the view of one of its plots
 
     def __init__(self, trainer: Trainer, parent: QObject) -> None:
         super().__init__(parent)
@@ -53,6 +54,12 @@ class Renderer(QObject):
     def is_current(self) -> bool:
         """Whether the screen holds the finished result of the newest edit."""
         return self.trainer.is_current and self.frame is not None and self.frame.scene.final is self.trainer.result
+
+    @property
+    def is_answering(self) -> bool:
+        """Whether a frame for the newest edit is due in a moment."""
+        training = self.trainer.worker
+        return (training.busy or self.busy) and not training.is_slow and not self.trainer.problem
 
     def add(self, plot: Any) -> None:
         """Draw for this `LivePlot` whenever it is visible."""
@@ -98,6 +105,7 @@ class Renderer(QObject):
         from csviz.gui.work.frames import basis_of, needs_of, render  # the views load after the window has shown
 
         visible = [plot for plot in self._plots if plot.isVisible()]
+        visible = [plot for plot in visible if plot.is_enlarged] or visible
         self.background.set_needs(needs_of(plot.name for plot in visible))
         if result.experiment is not session.experiment and not (session.gesture or trainer.is_stale):
             return  # its successor is due in a moment, and drawing would only hold that up
@@ -108,7 +116,7 @@ class Renderer(QObject):
         orders: dict[Any, tuple[str, Scene, object]] = {}
         self._frames += 1
         in_turns = in_turns and scene.coarse and self.frame is not None
-        minor = [plot for plot in visible if plot.is_minor and in_turns]
+        minor = [plot for plot in visible if in_turns and plot.is_minor and not plot.is_enlarged]
         waiting = [plot for turn, plot in enumerate(minor, 1) if (self._frames + 2 * turn) % _TURNS]
         words_of = self.frame if in_turns and self._frames % _TURNS else None
         for plot in (plot for plot in visible if plot not in waiting):
