@@ -51,6 +51,14 @@ def quietly() -> AbstractContextManager[None]:
     return watching_with(on_report=None, on_offer=None)
 
 
+def portion(first: float, last: float) -> AbstractContextManager[None]:
+    """For one step of a job: the share of it that is done is reported as lying between these two."""
+    outer = current().on_report
+    return watching_with(
+        on_report=outer and (lambda doing, done: outer(doing, done if done is None else first + done * (last - first)))
+    )
+
+
 def checkpoint() -> None:
     """Raise `Cancelled` if the work is no longer wanted. Call it at least every 50 ms or so."""
     watcher = _watcher.get()

@@ -48,6 +48,12 @@ class PlaysGame(Protocol):
 
 
 @runtime_checkable
+class PoolsLearners(Protocol):
+    def learner_shares(self) -> dict[str, float]:
+        """Each learner's share of the pool, by name, the largest first. Empty where this fit pools none."""
+
+
+@runtime_checkable
 class HasComponents(Protocol):
     def components(self) -> list[tuple[int, float, Floats, Floats]]:
         """Each Gaussian's class (a position in `classes_`), weight in it, mean and covariance, in X's own units."""

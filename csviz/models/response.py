@@ -23,10 +23,14 @@ class Response:
     expected: Floats | None = None  # (points, actions): each action's cost under `probabilities`
 
     @property
+    def expected_costs(self) -> Floats | None:
+        """Each action's cost under the calibrated probabilities, or failing those under the model's belief."""
+        return self.risk if self.expected is None else self.expected
+
+    @property
     def saving(self) -> Floats | None:
         """The expected gain of each decision over the next best action."""
-        costs = self.risk if self.expected is None else self.expected
-        if costs is None:
+        if (costs := self.expected_costs) is None:
             return None
         chosen = np.arange(costs.shape[1]) == self.decisions[:, None]
         return np.where(chosen & (costs.shape[1] > 1), np.inf, costs).min(axis=1) - costs[chosen]

@@ -16,7 +16,7 @@ from csviz.common.text import listed
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet, check_formulas
 from csviz.data.encoding import Encoder, Input
-from csviz.models.abilities import PlaysGame, StatesItsRule
+from csviz.models.abilities import PlaysGame, PoolsLearners, StatesItsRule
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
 from csviz.models.memory import Memory
@@ -51,6 +51,10 @@ class TableModel:
     @property
     def kind(self) -> ModelKind:
         return model_kind(self.name)
+
+    @cached_property
+    def learner_shares(self) -> dict[str, float]:
+        return self.estimator.learner_shares() if isinstance(self.estimator, PoolsLearners) else {}
 
     @cached_property
     def plays_game(self) -> bool:

@@ -74,6 +74,7 @@ def summary(result: Result) -> dict[str, Any]:
         "train": figures(result.train),
         "test": None if test is None else figures(test) | {"interval": list(test.interval)},
         "chosen": dict(result.chosen),
+        "blend": result.model.learner_shares or None,
         "rule": result.model.rule_in_words or None,
         "converged": bool(result.converged),
         **evidence(result),

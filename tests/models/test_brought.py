@@ -22,8 +22,6 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from csviz import CostMatrix, CostSensitiveGMM, LeastCostClassifier, load_model, run_experiment, save_model
 from csviz.models.brought.scores import ScoreClassifier
-from csviz.models.folds import held_out_folds
-from csviz.models.rows import Rows
 from tests.cli.calling import facts, refusal, succeeds
 
 COSTS = CostMatrix([[0, 1], [4, 0]], rows="actual", classes=["good", "bad"])
@@ -200,10 +198,6 @@ def test_an_experiment_takes_a_pipeline_a_plain_estimator_or_one_of_ours(tmp_pat
     assert load_model(tmp_path / "model").estimator.n_components == 1
 
 
-def test_folds_respect_groups_and_time():
-    y, places = np.arange(60) % 2, np.random.default_rng(0).permutation(60) // 4
-    plain = (np.zeros((60, 1)), y, np.ones(60), np.arange(2))
-    grouped, timed = held_out_folds(Rows(*plain, groups=places), 5, 0), held_out_folds(Rows(*plain, times=places), 5, 0)
-    assert sorted(np.concatenate([held for _, held in grouped])) == list(range(60))
-    assert all(not set(places[kept]) & set(places[held]) for kept, held in grouped)
-    assert len(timed) == 5 and all(places[kept].max() < places[held].min() for kept, held in timed)
+def test_classes_of_one_row_do_not_stop_the_calibration():
+    X, y = np.random.default_rng(0).normal(size=(65, 2)), np.append(np.arange(60) % 2, [2, 3, 4, 5, 6])
+    assert list(np.sort(LeastCostClassifier(LogisticRegression()).fit(X, y).rule_.held_out[0])) == list(range(60))

@@ -18,7 +18,7 @@ def added_columns(model: TableModel, rows: Decided) -> dict[str, Floats | Texts]
     else:
         groups = [("preference", costs.actions, response.preference)]
     columns: dict[str, Floats | Texts] = {"decision": Texts(response.decisions, list(costs.actions))}
-    for title, names, values in [*groups, ("expected cost", costs.actions, response.risk)]:
+    for title, names, values in [*groups, ("expected cost", costs.actions, response.expected_costs)]:
         if values is not None:
             columns |= {f"{title}: {name}": values[:, at] for at, name in enumerate(names)}
     saving = response.saving

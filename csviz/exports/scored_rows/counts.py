@@ -59,7 +59,7 @@ def _losses(response: Response, spread: float) -> Floats:
     """What each action would lose against the model's own decision, which stays first where nothing forbids it."""
     own = response.decisions[:, None]
     reluctance = 1 - response.preference
-    costs = response.risk if response.expected is None else response.expected
+    costs = response.expected_costs
     if costs is None:
         costs, spread = reluctance, 1.0
     lead = (costs - np.take_along_axis(costs, own, axis=1)) / spread

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QWidget
 
-from csviz.common.text import format_number
+from csviz.common.text import format_number, listed_shares
 from csviz.data.dataset import Source
 from csviz.gui.panels.split import fresh_split
 from csviz.gui.state.notice import Notice
@@ -23,6 +23,7 @@ from csviz.gui.widgets.controls import (
     label,
     restyle,
     row,
+    say,
     tick,
 )
 from csviz.gui.work.trainer import Trainer
@@ -53,7 +54,8 @@ class ModelPanel(QWidget):
         restyle(self.retrains, "role", "muted")
         self.train = button("Train", "Train with the present edits", trainer.train)
         restyle(self.train, "role", "primary")
-        parts = (self.picker, self._plain, self.again, self.more, self.train)
+        self.made_of = label(role="muted", wrap=True)
+        parts = (self.picker, self._plain, self.again, self.more, self.train, self.made_of)
         self.setLayout(column(row(label("Model", "heading"), None, self.retrains), *parts, spacing=5))
         self.picker.chosen.connect(self._pick)
         session.experiment_changed.connect(self._follow)
@@ -98,7 +100,12 @@ class ModelPanel(QWidget):
         for at, kind in enumerate(experiment.kinds.values()):
             self.picker.setItemData(at, kind.summary, Qt.ItemDataRole.ToolTipRole)
         self.picker.setToolTip(experiment.kind.summary)
-        chosen = trainer.result.chosen if trainer.result and trainer.result.experiment.model == experiment.model else {}
+        result = trainer.result if trainer.result and trainer.result.experiment.model == experiment.model else None
+        chosen, shares = (
+            result.chosen if result else {},
+            result.model.learner_shares if result and not result.draft else {},
+        )
+        say(self.made_of, f"A blend of {listed_shares(shares)}." if shares else "")
         unset = replace(experiment, settings={})
         left_open = (*unset.open_settings, *unset.implied_settings)
         for setting in experiment.kind.settings:

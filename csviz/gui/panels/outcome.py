@@ -111,8 +111,8 @@ class OutcomePanel(QWidget):
         scene, viewpoint = frame.scene, frame.scene.viewpoint
         viewed = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
         shown = (scene.result, scene.before, scene.pins, scene.bayes, frame.blind, viewed, *map(id, session.state.pins))
-        if (shown, frame.is_brief) != self._shown:
-            self._shown = shown, frame.is_brief
+        if (shown, frame.notes, frame.is_brief) != self._shown:
+            self._shown = shown, frame.notes, frame.is_brief
             self._show(frame)
 
     def _show_nothing(self, why: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from csviz.analysis.against_blend import blend_lead
 from csviz.analysis.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.analysis.explain.breakdown import breakdown_of
 from csviz.analysis.explain.importance import importance_of
@@ -93,6 +94,7 @@ TASKS = {  # by the field of `Scene` or `Frame` that each fills
     "bayes": Task(lambda result, *_: None if is_small(result) else bayes_rule(result), always=True),
     "mixtures": Task(lambda result, *_: None if is_small(result) else mixtures_of(result)),
     "blind": Task(_blind, always=True, lingers=True),
+    "blend": Task(lambda result, *_: blend_lead(result), always=True, lingers=True),
     "sweep": Task(_sweep, _sweep_key),
     "frontier": Task(lambda result, viewpoint, _: frontier(result, viewpoint.cell), _frontier_key),
     "importance": Task(lambda result, view, _: importance_of(result, view.rows), _rows_key, lingers=True),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from csviz.analysis.against_blend import BlendLead
 from csviz.analysis.baselines import bayes_rule
 from csviz.analysis.note import Note
 from csviz.analysis.notes import rule_and_notes
@@ -58,7 +59,11 @@ def needs_of(names: Iterable[str]) -> frozenset[str]:
 
 
 def render(
-    scene: Scene, orders: dict[Any, tuple[str, Scene, object]], blind: Result | None, words_of: Frame | None = None
+    scene: Scene,
+    orders: dict[Any, tuple[str, Scene, object]],
+    blind: Result | None,
+    lead: BlendLead | None,
+    words_of: Frame | None = None,
 ) -> tuple[Frame, Any]:
     """With `words_of` the frame is brief."""
     final, step = scene.result, scene.viewpoint.step
@@ -77,7 +82,8 @@ def render(
     if words_of:
         return replace(words_of, scene=scene, plane=plane, is_brief=True), figures
     today = _today(result, scene.viewpoint.rows, scene.outcome.is_randomised) if result.data.current else None
-    return Frame(scene, plane, probe_at(scene), _notes_on(final), blind, today), figures
+    notes = [*(lead.notes(final) if lead else ()), *_notes_on(final)]
+    return Frame(scene, plane, probe_at(scene), notes, blind, today), figures
 
 
 def basis_of(name: str, scene: Scene) -> list[object]:

@@ -29,6 +29,7 @@ from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.program import OBJECTIVE_FLOOR, Program
 from csviz.solvers.training import SOLVERS, pick_solver, solve
 
+_PREPARING = 0.95  # of the time, where features are blended or searched for
 _MOST_STEPS = 128
 _MOST_HISTORY_CELLS = 1_000_000
 _WIDEST_SPAN = 1e6  # past this ratio of costs, the smallest are lost in the objective's floor
@@ -110,6 +111,9 @@ class AdversarialCore(Core):
     def _cost_free_part(self) -> Any:
         return self.feature_map_.blend if isinstance(self.feature_map_, BlendFeatures) else self.rule_
 
+    def learner_shares(self) -> dict[str, float]:
+        return self.feature_map_.blend.learner_shares() if isinstance(self.feature_map_, BlendFeatures) else {}
+
     def held_out_evaluations(self, rows: Rows) -> Floats | None:
         return _blend_of(rows, self._seed).held_out if isinstance(self.feature_map_, BlendFeatures) else None
 
@@ -151,11 +155,11 @@ class AdversarialCore(Core):
     def _fit(self, training: TrainingSet) -> None:
         self._check_parameters()
         self._seed = checked_seed(self.random_state)
-        if self.features == "blend":
-            fitted = _blend_of(training.rows, self._seed, lambda early: copy.copy(self)._fit_on(early, training))
-            self._fit_on(fitted, training)
-        else:
-            self._fit_expanded(training)
+        prepared = _PREPARING if self.features in ("blend", "auto") else 0
+        with progress.portion(0, prepared):
+            program = self._blend_program(training) if self.features == "blend" else self._expanded_program(training)
+        with progress.portion(prepared, 1):
+            self._train(program)
         if _TOO_WIDE in self.notes_:
             _warn(_TOO_WIDE)
         if not self.converged_:
@@ -166,13 +170,20 @@ class AdversarialCore(Core):
             )
             _warn(self.notes_[-1])
 
-    def _fit_on(self, fitted: FittedBlend, training: TrainingSet) -> Self:
+    def _blend_program(self, training: TrainingSet) -> Program:
+        def as_draft(early: FittedBlend) -> "AdversarialCore":
+            draft = copy.copy(self)
+            draft._train(draft._program_on(early, training))
+            return draft
+
+        return self._program_on(_blend_of(training.rows, self._seed, as_draft), training)
+
+    def _program_on(self, fitted: FittedBlend, training: TrainingSet) -> Program:
         self.feature_map_, program = BlendFeatures.fit(fitted, training, float(self.alpha))
         self.stakes_, self.notes_ = None, [*_cost_notes(training.costs), fitted.description]
-        self._train(program)
-        return self
+        return program
 
-    def _fit_expanded(self, training: TrainingSet) -> None:
+    def _expanded_program(self, training: TrainingSet) -> Program:
         given = self.get_params(deep=False)
         if self.features == "auto":
             self.chosen_ = choose(training, given, CHOOSABLE, thorough=True)
@@ -181,7 +192,7 @@ class AdversarialCore(Core):
         self.feature_map_, features = expansion.expand(training, self._seed)
         self.stakes_, program = expansion.program(training, features, float(settings["alpha"]))
         self.notes_ = _cost_notes(training.costs)
-        self._train(program)
+        return program
 
     def _train(self, program: Program) -> None:
         self.solver_ = pick_solver(program, self.solver)

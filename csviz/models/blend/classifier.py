@@ -59,6 +59,9 @@ class BlendClassifier(ProbabilisticClassifier):
     def held_out_evaluations(self, rows: Rows) -> Floats:
         return fitted_blend(rows, self._seed).held_out
 
+    def learner_shares(self) -> dict[str, float]:
+        return self.rule_.learner_shares()
+
     def effort(self) -> float:
         return self.rule_.effort()
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from csviz.common.arrays import Floats, Ints
+from csviz.common.text import listed_shares
 from csviz.models.blend.rule import Blend
 
 
@@ -17,8 +18,6 @@ class FittedBlend:
 
     @property
     def description(self) -> str:
-        members = sorted(self.blend.members, key=lambda member: -member.weight)
-        if not members:
+        if not (shares := self.blend.learner_shares()):
             return "No learner in the blend found a pattern on held-out rows, so it goes by the classes' shares alone."
-        total = sum(member.weight for member in members)
-        return f"The blend is made of: {', '.join(f'{one.name} {one.weight / total:.0%}' for one in members)}."
+        return f"The blend is made of: {listed_shares(shares)}."

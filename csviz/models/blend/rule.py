@@ -68,6 +68,10 @@ class Blend(LeastRiskRule):
             probabilities[start : start + size, self.seen] = weighted_softmax(readings, weights, self.biases).T
         return probabilities
 
+    def learner_shares(self) -> dict[str, float]:
+        total = sum(member.weight for member in self.members)
+        return {one.name: one.weight / total for one in sorted(self.members, key=lambda member: -member.weight)}
+
     def effort(self) -> float:
         """As an estimator's."""
         return max(1.0, 4.0 * len(self.members))

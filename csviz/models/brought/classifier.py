@@ -19,7 +19,7 @@ from csviz.costs.labels import match_labels
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.brought.calibration import Calibration, calibrate
-from csviz.models.folds import held_out_folds
+from csviz.models.held_out import held_out_folds
 from csviz.models.least_risk import LeastRiskRule
 from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
@@ -172,7 +172,10 @@ def _held_out_scores(rows: GivenRows, estimator: Any, seed: int) -> list[tuple[I
     parts = []
     for number, (kept, left) in enumerate(held_out_folds(rows, _FOLDS, seed)):
         progress.report("Trying your model on held-out rows", number / _FOLDS)
-        if set(rows.y[kept]) == set(rows.y):
+        if rows.times is None:  # a class's only rows stay in training
+            is_alone = ~np.isin(rows.y[left], rows.y[kept])
+            kept, left = np.union1d(kept, left[is_alone]), left[~is_alone]
+        if len(left) and set(rows.y[kept]) == set(rows.y):
             parts.append((left, _scores(_trained(estimator, rows, kept), _some(rows, left), rows.labels)))
     return parts
 
