@@ -62,7 +62,7 @@ def logistic(X, y):
 
 def forest(X, y):
     forests = (
-        RandomForestClassifier(200, min_samples_leaf=leaf, oob_score=True, random_state=0) for leaf in (1, 4, 16)
+        RandomForestClassifier(100, min_samples_leaf=leaf, oob_score=True, random_state=0) for leaf in (1, 4, 16)
     )
     return min(
         (one.fit(X, y) for one in forests), key=lambda one: brier_score_loss(y, one.oob_decision_function_[:, 1])
