@@ -62,7 +62,7 @@ def render(
     scene: Scene,
     orders: dict[Any, tuple[str, Scene, object]],
     blind: Result | None,
-    lead: BlendLead | None,
+    lead: BlendLead | None = None,
     words_of: Frame | None = None,
 ) -> tuple[Frame, Any]:
     """With `words_of` the frame is brief."""
