@@ -94,9 +94,8 @@ class Dataset:
     declared_classes: tuple[str, ...] = ()  # the file's own order, which Weka's cost files rely on
     notes: tuple[str, ...] = ()  # what the reader merged, dropped, retyped or guessed
     current: str | None = None  # the column of the decisions made today, which is never a feature
-    unlabelled: Mapping[str, int] = field(
-        default_factory=dict
-    )  # rows left out for want of a label, by their word in it
+    # Rows left out for want of a label, by their word in that column.
+    unlabelled: Mapping[str, int] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.y)

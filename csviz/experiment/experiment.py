@@ -37,9 +37,7 @@ class Experiment:
     colours: Mapping[str, str] = field(default_factory=dict)  # "#rrggbb" by class, where not the palette's
     former_names: Mapping[str, str] = field(default_factory=dict)  # a renamed class's name in its file, to its name now
     scores: Mapping[str, str] = field(default_factory=dict)  # by class, the column of another system's scores for it
-    current_actions: Mapping[str, str] = field(
-        default_factory=dict
-    )  # by word of `data.current`, where a person has said
+    current_actions: Mapping[str, str] = field(default_factory=dict)  # by word of `data.current`, where given
     limits: tuple[Limit, ...] = ()  # on the confusion matrix; the model acts on whatever costs keep them
     confidence: float | None = None  # with which each limit is to hold on fresh data; None for on average
     tune_features: bool = False  # cross-validation chooses unset features, in place of the model's `wide_defaults`
