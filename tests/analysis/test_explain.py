@@ -1,6 +1,7 @@
 """Reasons and the three explanations, on data whose truth is known."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -135,6 +136,16 @@ def test_reasons_name_the_columns_that_set_the_label(model):
     assert (stored[names_home, 1] == said.decisions[names_home]).all()  # renting refuses, and owning approves
     assert names_home[said.decisions == 1].any()  # though it is the commonest category
     assert (found[:, 0] == reasoner.reasons(stored, said, 3, candidates=14).columns[:, 0]).mean() > 0.97
+
+
+def test_the_shortlist_finds_columns_that_matter_only_together():
+    data = applicants(900, idle=18)
+    crossed = (data.column("idle7").values > 0) == (data.column("home").values == 1)
+    experiment = Experiment(replace(data, y=1 * crossed), CostSheet.zero_one(CLASSES), model="logistic")
+    result = run(experiment.with_setting("features", "quadratic").with_setting("C", 0.1))
+    stored = result.data.X[result.test.rows]
+    ask = partial(Reasoner(with_memory(result), stored).reasons, stored, result.model.respond(stored), 2)
+    assert (ask().columns == ask(candidates=20).columns).mean() > 0.98
 
 
 def test_an_amount_is_a_reason_only_where_it_moves_the_threshold():

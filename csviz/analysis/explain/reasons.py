@@ -1,7 +1,7 @@
 """The columns that pushed a row to its decision: those whose typical value would most cut its lead over the next best.
 
-Asking the model about every column would take as many times as long as scoring. So each column's effect on a typical
-row picks a few candidates for each row, and the model is asked about those.
+Asking the model about every column would take as many times as long as scoring. So what the columns do to a typical
+row, alone and in pairs, picks a few candidates for each row, and the model is asked about those.
 """
 
 import math
@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from csviz.analysis.explain.leanings import class_leanings
+from csviz.analysis.explain.pairs import Pairs
 from csviz.analysis.explain.typical import Categories, Numbers, typical_of
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
@@ -39,10 +40,13 @@ class Reasoner:
         for at, one in enumerate(model.inputs):  # a column that only gives costs is filled with its mean
             if at >= len(model.features) and (summary := summaries.get(one.name)) and summary.middle:
                 self.inputs[at] = replace(one, fill=summary.middle[1])
+        self._typical_row = np.array([one.fill for one in self.inputs])
         self._typical: list[Numbers | Categories] = [
             typical_of(one, summaries.get(one.name), values, partial(self._on_typical_row, at))
             for at, (one, values) in enumerate(zip(self.inputs, seen.T, strict=True))
         ]
+        is_wide = len(self.inputs) > CANDIDATES
+        self._pairs = Pairs.of(self._typical, self._typical_row, self._log_leanings) if is_wide else None
 
     def reasons(self, stored: Floats, said: Response, count: int, candidates: int = CANDIDATES) -> Reasons:
         """`said` is the model's answer for the rows."""
@@ -86,12 +90,17 @@ class Reasoner:
             likely[:, at] = np.einsum("nj,nj->n", slopes, typical.likely_effects(stored[:, at]))
             if one.name in self._model.costs.columns:  # it moves the threshold, which the leanings do not show
                 likely[:, at] = np.inf
+        if self._pairs:
+            likely += self._pairs.likely_changes(stored, slopes)
         return np.sort(np.argpartition(-likely, most - 1, axis=1)[:, :most], axis=1)
 
     def _on_typical_row(self, column: int, values: Floats) -> Floats:
-        checkpoint()
-        stored = np.tile([one.fill for one in self.inputs], (len(values), 1))
+        stored = np.tile(self._typical_row, (len(values), 1))
         stored[:, column] = values
+        return self._log_leanings(stored)
+
+    def _log_leanings(self, stored: Floats) -> Floats:
+        checkpoint()
         logs = np.log(self._leanings(stored, self._model.respond_to_inputs(stored)) + _FLOOR)
         return logs - logs.mean(axis=1, keepdims=True)
 

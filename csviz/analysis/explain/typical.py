@@ -20,6 +20,12 @@ class Numbers:
     knots: Floats  # rising
     effects: Floats  # (knots, classes): the change in the log leanings from the median to each
 
+    @property
+    def moves(self) -> Floats:
+        """One value that is well away from the median but not extreme, if there is any other."""
+        others = self.knots[self.knots != self.median]
+        return others[np.argsort(np.abs(others - self.median))][len(others) // 2 :][:1]
+
     def swapped(self, values: Floats) -> tuple[Floats, Floats]:
         """The typical value to put in place of each, and what share of the change then counts."""
         return np.full(len(values), self.median), 1.0 * (values != self.median)
@@ -38,10 +44,11 @@ class Numbers:
 class Categories:
     """A category gives way to the one that acts most like the others do on average, so even the commonest can count.
 
-    Each array has a place for every category, and then one for a category that training never saw.
+    Each of the last three arrays has a place for every category, and then one for a category that training never saw.
     """
 
     commonest: float
+    moves: Floats  # the other categories that training saw
     others: Floats
     other_shares: Floats  # of the training rows, that have another category
     effects: Floats
@@ -77,7 +84,8 @@ def typical_of(
     gaps = np.array([np.abs(mean_of_rest - logs[one]).sum(axis=1) - 1e-9 * shares[one] for one in common])
     gaps[np.arange(len(common)), common] = np.inf
     others = common[gaps.argmin(axis=0)]
-    return Categories(column.fill, others.astype(float), rest, rest[:, None] * (logs - logs[others]))
+    moves = common[common != column.fill].astype(float)
+    return Categories(column.fill, moves, others.astype(float), rest, rest[:, None] * (logs - logs[others]))
 
 
 def _spread(summary: ColumnSummary | None, seen: Floats) -> Floats:
