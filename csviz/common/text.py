@@ -62,6 +62,12 @@ def shortened(text: str, most: int) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
+def abridged(text: str, most: int) -> str:
+    """As `shortened`, but it loses its middle, since names that stand side by side often begin alike."""
+    line, end = " ".join(text.split()), (most - 1) // 2
+    return line if len(line) <= most else f"{line[: most - 1 - end]}…{line[len(line) - end :]}"
+
+
 def spreadsheet_safe(cell: str) -> str:
     """Mark with an apostrophe a cell that a spreadsheet would run as a formula. Signed numbers stay as they are."""
     bare = cell.strip()

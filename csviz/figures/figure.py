@@ -76,6 +76,7 @@ class Axis:
     span: tuple[float, float]  # may run downwards
     ticks: Sequence[tuple[float, str]] | None = None  # None for ordinary numbers; a log scale is drawn with these
     visible: bool = True
+    on_top: bool = False  # for an x axis that heads the columns of a table
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,12 +7,15 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QSlider
 
+from csviz.cli import main
 from csviz.costs.presets import cell_span
 from csviz.costs.sheet import Cell
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.interpolation import can_interpolate, interpolated
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
+from csviz.figures.views.catalog import draw
+from tests.figures.examples import boundary
 
 
 def disagreements(experiment, cells, positions):
@@ -35,16 +39,23 @@ def test_a_drag_decides_nearly_as_the_exact_model_does(model):
     assert len(shares) == 10 and shares.mean() < 0.01
 
 
-def test_each_frame_of_a_drag_is_of_one_model_and_the_release_is_exact(app):
+def test_each_frame_of_a_drag_is_of_one_model_and_the_release_is_exact(app, answer, tmp_path, capsys):
     slider, seen = app.window.findChild(QSlider, "costSlider"), []
     start = app.session.experiment
 
     def look():
-        result, boundary = app.renderer.frame.scene.result, app.maps[0].figure
+        result, figure = app.renderer.frame.scene.result, app.maps[0].figure
         X, y = result.data.X[result.test.rows], result.test.actual
         counts = np.zeros_like(app.counts)
         np.add.at(counts, (result.model.respond(X).decisions, y), 1)
-        seen.append((result, boundary, (counts == app.counts).all()))
+        paid = (counts * result.experiment.costs.factors).sum() / counts.sum()
+        agrees = (counts == app.counts).all() and float(app.window.outcome_panel.cost.text()) == pytest.approx(
+            paid, 0.01
+        )
+        lines = [boundary(plot.figure) for plot in app.maps]
+        own = boundary(draw("predictor", replace(app.renderer.frame.scene, pixels=app.maps[0].pixels)))
+        agrees &= all(np.array_equal(line, own, equal_nan=True) for line in lines)
+        seen.append((result, figure, agrees))
 
     app.window.frame_shown.connect(look)
     slider.setSliderDown(True)
@@ -59,8 +70,27 @@ def test_each_frame_of_a_drag_is_of_one_model_and_the_release_is_exact(app):
     assert len(seen) == 3 and not final.approximate  # the release is no newer edit
     np.testing.assert_array_equal(final.test.potentials, fresh.test.potentials)
     np.testing.assert_array_equal(app.counts, fresh.test.confusion)
+    answer(saving=tmp_path / "dragged.csviz")
+    app.do("saveAs")
+    assert main(["run", str(tmp_path / "dragged.csviz"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["test"]["confusion"] == app.counts.tolist()
     app.do("undo")
     assert app.session.experiment is start
+
+
+def test_the_words_catch_up_when_the_hand_rests_and_only_edits_count_as_frames(app):
+    slider, frames, outcome = app.window.cost_panel.slider, [], app.window.outcome_panel
+    app.window.frame_shown.connect(lambda: frames.append(None))
+    slider.setSliderDown(True)
+    for value in (40, 150):
+        slider.setValue(value)
+        app.settle()
+        assert outcome.sentence.text().startswith(f"{app.counts[app.session.viewpoint.cell]} row")
+        assert app.renderer.frame.probe.result is app.trainer.result
+    slider.setSliderDown(False)
+    app.wheel(app.maps[0], (0, 0), 1)
+    app.settle(background=True)
+    assert len(frames) == 2
 
 
 def test_the_opening_example_and_its_baseline_need_no_scikit_learn():

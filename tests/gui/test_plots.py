@@ -1,11 +1,14 @@
 import numpy as np
+import pytest
 from PySide6.QtCore import QEvent, QPointF
-from PySide6.QtGui import QContextMenuEvent, QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QFontMetrics, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from csviz.figures.figure import Axis
 from csviz.figures.maps.layers import LAYERS
 from csviz.gui.dialogs.export_dialog import ExportDialog
+from csviz.gui.plots.axis import AxisOnScreen
 from csviz.storage.experiment_file import load_experiment
 from tests.figures.examples import pixels
 from tests.gui.driver import LEFT, PLAIN
@@ -94,3 +97,23 @@ def test_a_right_click_copies_or_exports_the_plot(app):
     QApplication.clipboard().clear()
     choose("Export figure…")
     assert app.window.findChild(ExportDialog).views == ["adversary"]
+
+
+@pytest.mark.parametrize("is_upright", [False, True])
+@pytest.mark.parametrize("pixels", [60, 200, 900])
+def test_named_ticks_never_collide(qapp, is_upright, pixels):
+    ticks = [(at + 0.5, f"a rather long name, number {at}") for at in range(12)]
+    metrics, axis = QFontMetrics(qapp.font()), AxisOnScreen(Axis("", (0, 12), ticks), is_upright, qapp.font())
+    labels = axis.labels(pixels)
+    halves = [(metrics.ascent() if is_upright else metrics.horizontalAdvance(text)) / 2 for _, text in labels]
+    ends = [at + side * half for (at, _), half in zip(labels, halves, strict=True) for side in (-1, 1)]
+    assert ends == sorted(ends) and len({text for _, text in labels}) == len(labels) > 0
+    assert pixels < 900 or len(labels) == 12
+
+
+def test_the_triangle_is_large_on_a_small_screen(app):
+    app.window.resize(1280, 720)
+    app.do("asif-fig2Example")
+    plot = app.window.tabs.open("Game").objective
+    app.settle()
+    assert (plot.area.position_of((1, 0)) - plot.area.position_of((0, 0))).x() > 250

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints, spread_sample
-from csviz.common.text import shortened
+from csviz.common.text import abridged
 from csviz.data.dataset import Column, Dataset
 from csviz.data.encoding import Input
 from csviz.figures.figure import Region
@@ -63,7 +63,7 @@ class Projection:
     def ticks(self) -> tuple[Ticks, ...]:
         def named(names: tuple[str, ...]) -> Ticks:
             every = len(names) // (_MOST_TICKS + 1) + 1
-            return tuple((float(at), shortened(name, 12)) for at, name in enumerate(names))[::every]
+            return tuple((float(at), abridged(name, 14)) for at, name in enumerate(names))[::every]
 
         return tuple(None if names is None else named(names) for names in self.lanes)
 

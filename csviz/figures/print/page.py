@@ -57,6 +57,7 @@ def _settings(size: float, palette: Palette) -> Any:
         "svg.fonttype": "none",
         "svg.hashsalt": "csviz",
         "pdf.fonttype": 42,
+        "axes.formatter.limits": (-5, 9),  # a power of ten at the axis's end would run into a long label
         "axes.facecolor": "none",
         "axes.edgecolor": palette.grid,
         "axes.labelcolor": palette.ink,
@@ -103,16 +104,17 @@ def _fill(page: Page, figures: Sequence[Figure], options: FigureOptions, palette
         place(axes, at, (3 * em, em, 2 * em, em))
         draw_layers(axes, figure.layers, pixel, em, raster)
         dress(axes, figure, across / em, down / em)
-        title = typesetter.wrapped(figure.title, across - 3 * em, _TITLE_SCALE * em)
-        axes.set_title(literal("\n".join(title)), y=1)
-        needed.append(_margins(axes, renderer, em, len(title)))
+        left, right, *_ = margins = _margins(axes, renderer, em, [])
+        place(axes, at, margins)  # long names at the side narrow the plot, and so the room for its title and ticks
+        title = typesetter.wrapped(figure.title, across - max(left - right, 3 * em), _TITLE_SCALE * em)
+        needed.append(_margins(axes, renderer, em, title))
         panels.append(axes)
 
     # Plots in a row line up, and so do those in a column where that wastes little.
-    margins = np.array(needed)
+    wanted = np.array(needed)
     for at, axes in enumerate(panels):
-        column, row = margins[at % columns :: columns], margins[in_row[at // columns]]
-        left = column[column[:, 0] <= margins[at, 0] + 2.5 * em, 0].max()
+        column, row = wanted[at % columns :: columns], wanted[in_row[at // columns]]
+        left = column[column[:, 0] <= wanted[at, 0] + 2.5 * em, 0].max()
         place(axes, at, (left, column[:, 1].max(), row[:, 2].max(), row[:, 3].max()))
         if figures[at].equal_scales:
             axes.set_aspect("equal")
@@ -142,18 +144,23 @@ def dress(axes: Axes, figure: Figure, ems_across: float, ems_down: float) -> Non
             shown = [tick for tick in wanted.ticks if min(wanted.span) <= tick[0] <= max(wanted.span)]
             axis.set_ticks([at for at, _ in shown], [literal(text) for _, text in shown])
         axis.set_visible(wanted.visible)
-        axes.spines[spine].set_visible(wanted.visible)
+        axes.spines[spine].set_visible(wanted.visible and not wanted.on_top)
+    if figure.x.on_top:
+        axes.xaxis.set(ticks_position="top", label_position="top")
 
 
-def _margins(axes: Axes, renderer: Any, em: float, title_lines: int) -> tuple[float, float, float, float]:
-    """The room that the labels need on the left, right, bottom and top. Those that would collide are slanted."""
+def _margins(axes: Axes, renderer: Any, em: float, title: Sequence[str]) -> tuple[float, float, float, float]:
+    """The room for labels on the left, right, bottom and top. It sets the title's lines, and slants colliding ticks."""
+    on_top = axes.xaxis.get_label_position() == "top"
     labels = axes.get_xticklabels() if axes.xaxis.get_visible() else []
     boxes = [label.get_window_extent(renderer).padded(0.1 * em) for label in labels]
     if any(one.overlaps(following) for one, following in pairwise(boxes)):
         for label in labels:
-            label.set(rotation=45, ha="right", rotation_mode="anchor")
+            label.set(rotation=45, ha="left" if on_top else "right", rotation_mode="anchor")
     plot = axes.get_window_extent(renderer)
     taken = [plot, *filter(None, (axis.get_tightbbox(renderer) for axis in (axes.xaxis, axes.yaxis)))]
     left, bottom = min(box.x0 for box in taken), min(box.y0 for box in taken)
-    top = (0.6 + 1.25 * _TITLE_SCALE * title_lines) * em
-    return plot.x0 - left + 0.3 * em, 0.9 * em, plot.y0 - bottom + 0.4 * em, top
+    right, heads = max(box.x1 for box in taken) - plot.x1, (max(box.y1 for box in taken) - plot.y1) * on_top
+    axes.set_title(literal("\n".join(title)), y=1, pad=heads + 0.7 * em)
+    top = heads + (0.6 + 1.25 * _TITLE_SCALE * len(title)) * em
+    return plot.x0 - left + 0.3 * em, max(0.9 * em, right), plot.y0 - bottom + 0.4 * em, top

@@ -4,11 +4,12 @@ Without potentials the same pictures show each action's risk, for a model that h
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import round_up, shortened
+from csviz.common.text import abridged, round_up, shortened
 from csviz.figures.charts import DASHES, dots, line, padded, waiting
 from csviz.figures.figure import Axis, Figure, Image, Key, Layer, Text
 from csviz.figures.maps.probe import probe_at
@@ -19,6 +20,7 @@ from csviz.figures.wording import belief_name, risk_name, with_unit
 
 _HEIGHT = np.sqrt(3) / 2
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, _HEIGHT]])
+_LETTER, _LINE = 7.0, 19.0  # pixels that the labels take
 _BEST = "adversary's best"
 
 
@@ -26,10 +28,10 @@ def objective(scene: Scene) -> Figure:
     probe, result, palette = probe_at(scene), scene.result, scene.palette
     if probe.belief is None or len(probe.belief) not in (2, 3):
         return waiting("The adversary's objective", "Drawn for two or three classes.", palette)
-    draw = objective_lines if len(probe.belief) == 2 else objective_triangle
+    draw = objective_lines if len(probe.belief) == 2 else partial(objective_triangle, room=scene.room)
     if probe.potentials is not None:
         figure = draw(probe.costs, probe.potentials, palette, probe.belief)
-        return replace(figure, title=f"The adversary's objective at {probe.place}")
+        return replace(figure, title=f"Adversary's objective at {probe.place}")
     figure = draw(probe.costs, np.zeros(len(probe.belief)), palette, probe.belief, f"{belief_name(result)}s here")
     title = f"The least {risk_name(result)} at {probe.place}"
     if len(probe.belief) == 3:
@@ -71,9 +73,15 @@ def objective_lines(
 
 
 def objective_triangle(
-    costs: Floats, potentials: Floats, palette: Palette, marked: Floats | None = None, mark: str = _BEST
+    costs: Floats,
+    potentials: Floats,
+    palette: Palette,
+    marked: Floats | None = None,
+    mark: str = _BEST,
+    room: tuple[float, float] = (300, 300),
 ) -> Figure:
     """For `costs` of shape (actions, 3), over every mix of the three classes. See `objective_lines`."""
+    side = max(min(room[0] / 1.1, (room[1] - 2 * _LINE) / _HEIGHT), 20)  # in pixels
     payoff, names = costs + potentials, palette.costs.actions
     marked = _best_mix(costs, potentials, palette) if marked is None else marked
     regions = {action: corners for action in range(len(payoff)) if len(corners := _region(payoff, action)) > 2}
@@ -91,22 +99,30 @@ def objective_triangle(
             layers.append(line(x, y, palette.ink + "40", palette, 0.8))
         x, y = (np.vstack([corners, corners[:1]]) @ _CORNERS).T
         layers.append(line(x, y, palette.ink, palette, 1.3))
-        if abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) > 0.07:  # twice its area
-            text = f"choose\n{shortened(names[action], 16)}"
-            labels.append(Text(float(x[:-1].mean()), float(y[:-1].mean()), text, palette.ink, scale=0.85))
-    for name, (x, y), lift in zip(names, _CORNERS.tolist(), (-0.025, -0.025, 0.02), strict=False):
-        labels.append(Text(x, y + lift, f"all {shortened(name, 10)}", palette.ink, (x, float(lift < 0)), scale=0.9))
+        labels += _region_name(x, y, names[action], side, palette)
+    for name, (x, y), lift in zip(names, _CORNERS.tolist(), (-4 / side, -4 / side, 3 / side), strict=False):
+        text = f"all {abridged(name, max(3, int(side / 2 / _LETTER) - 5))}"
+        labels.append(Text(x, y + lift, text, palette.ink, (x, float(lift < 0)), scale=0.9))
     x, y = marked @ _CORNERS
     layers += [*labels, dots(x, y, palette.accent, palette, 12)]
     return Figure(
         "The adversary's objective",
         Axis("", (-0.05, 1.05), visible=False),
-        Axis("", (-0.13, _HEIGHT + 0.12), visible=False),
+        Axis("", (-_LINE / side, _HEIGHT + _LINE / side), visible=False),
         layers,
         [Key(mark, palette.accent, "circle"), Key("equal value", mixed(palette.paper, palette.ink, 0.3), dash="solid")],
         note="Each mix of labels, by the predictor's best reply.",
         equal_scales=True,
     )
+
+
+def _region_name(x: Floats, y: Floats, name: str, side: float, palette: Palette) -> list[Layer]:
+    """As much of it as fits inside a closed outline."""
+    width = 2 * abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / (np.hypot(np.diff(x), np.diff(y)).sum() or 1) * side
+    if not (letters := int(width / _LETTER)) > 1:  # the width is that of a circle inside it, roughly
+        return []
+    text = ("choose\n" if letters > 7 else "") + abridged(name, max(letters, 3))
+    return [Text(float(x[:-1].mean()), float(y[:-1].mean()), text, palette.ink, scale=0.9)]
 
 
 def _best_mix(costs: Floats, potentials: Floats, palette: Palette) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import format_number, percent, shortened
+from csviz.common.text import abridged, format_number, percent
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.palette import mixed
@@ -69,7 +69,7 @@ def strategies(scene: Scene) -> Figure:
             is_chosen = action == group.chosen
             colour = palette.ink if is_chosen else palette.muted
             layers.append(Text(x, bar[3], group.spell(value), colour, (0.5, 0), is_chosen, 0.85))
-            ticks.append((x, shortened(names[action], letters)))
+            ticks.append((x, abridged(names[action], letters)))
         some = f", best {len(shown)}" if len(shown) < len(group.values) else ""
         layers.append(Text(left + len(shown) / 2, ceiling, group.name + some, palette.muted, (0.5, 1), scale=0.9))
         left += len(shown) + 0.7

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import format_number, percent, shortened
+from csviz.common.text import abridged, format_number, percent, shortened
 from csviz.costs.limit import percent as limit_percent
 from csviz.costs.normal_form import regrets
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
@@ -74,7 +74,9 @@ def table(
     if ((lengths[1:] + lengths[:-1]) / 2 < letters).all():  # a long name has room between short ones
         letters = max(letters, min(lengths.max(), _SIDE_LETTERS))
     needed = 11 if scene.on_paper else min(lengths.max(), 3) * 0.8 * _LETTER
-    across = Axis("actual class", (-0.02, len(columns) + 0.02), _ticks(columns, letters, needed / width))
+    heads = _ticks(columns[: amounts.shape[1]], letters, needed / width)
+    heads += [(at + 0.5, name) for at, name in enumerate(columns) if at >= amounts.shape[1]]  # a margin's, whole
+    across = Axis("actual class", (-0.02, len(columns) + 0.02), heads, on_top=True)
     side = "action" if costs.extra_actions else "predicted class"
     down_side = Axis(side, (len(rows) + 0.02, -0.02), _ticks(rows, _SIDE_LETTERS, 12 / height))
     return Figure(title, across, down_side, layers, note=note)
@@ -135,4 +137,4 @@ def _selected(scene: Scene) -> list[Region]:
 
 def _ticks(names: Sequence[str], letters: int, cells_each: float) -> list[tuple[float, str]]:
     """Every name, or every few where each needs more room than a cell."""
-    return [(at + 0.5, shortened(name, letters)) for at, name in enumerate(names)][:: math.ceil(cells_each)]
+    return [(at + 0.5, abridged(name, letters)) for at, name in enumerate(names)][:: math.ceil(cells_each)]

@@ -76,7 +76,8 @@ class PlotArea(QWidget):
             return self._axes if axes == self._axes else axes
 
         below, beside = axes_over(region)
-        box = self.rect().adjusted(_LEFT + beside.room, _TOP, -_RIGHT, -_BOTTOM - below.room)
+        over, under = (below.room, _BOTTOM) if figure.x.on_top else (_TOP, _BOTTOM + below.room)
+        box = self.rect().adjusted(_LEFT + beside.room, over, -_RIGHT, -under)
         box.setSize(box.size().expandedTo(QSize(1, 1)))
         region = self._fitted(region, box)
         self.mapping = PixelMapping(region, box.width(), box.height(), self.devicePixelRatioF())

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QRect, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
@@ -11,9 +12,9 @@ from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from csviz.common.text import format_number, round_up, shortened
 from csviz.figures.figure import Axis
 from csviz.figures.palette import Palette
-from csviz.gui.plots.marks import qcolour
+from csviz.gui.plots.marks import fitted_font, qcolour
 
-_TICK = 3  # pixels
+_TICK, _GAP = 3, 6  # pixels
 
 
 @dataclass(frozen=True)
@@ -38,39 +39,70 @@ class AxisOnScreen:
     def paint(self, painter: QPainter, area: QRect, palette: Palette) -> None:
         if not self.axis.visible:
             return
-        (start, end), metrics = self.axis.span, self._metrics
-        left, top, width, height = area.x(), area.y(), area.width(), area.height()
-        bottom, line, middle = top + height, metrics.height(), (metrics.ascent() - metrics.descent()) // 2
-        marks = [
-            QLineF(left - 1, top, left - 1, bottom) if self.is_upright else QLineF(left, bottom, left + width, bottom)
-        ]
         painter.setFont(self.font)
         painter.setPen(qcolour(palette.muted))
-        for value, text in self._ticks(height if self.is_upright else width):
-            if not -1e-9 <= (along := (value - start) / (end - start)) <= 1 + 1e-9:
-                continue
-            size = metrics.horizontalAdvance(text)
-            if self.is_upright:
-                y = round(bottom - along * height)
-                marks.append(QLineF(left - 1 - _TICK, y, left - 1, y))
-                painter.drawText(left - _TICK - 3 - size, y + middle, text)
-            else:
-                x = round(left + along * width)
-                marks.append(QLineF(x, bottom, x, bottom + _TICK))
-                x = max(0, min(x - size // 2, painter.device().width() - size))
-                painter.drawText(x, bottom + _TICK + 1 + metrics.ascent(), text)
-        title = shortened(self.axis.label, 60) + (f", from {format_number(self._offset, 15)}" if self._offset else "")
-        painter.save()
-        if self.is_upright:
-            painter.rotate(-90)
-            box = QRect(-bottom - top, left - self.room - 1, height + 2 * top, line)
-        else:
-            box = QRect(left - 10, bottom + self.room - line, width + 20, line)
-        title = metrics.elidedText(title, Qt.TextElideMode.ElideRight, box.width())
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, title)
-        painter.restore()
+        marks = self._paint_upright(painter, area) if self.is_upright else self._paint_level(painter, area)
+        self._paint_title(painter, area)
         painter.setPen(qcolour(palette.grid))
         painter.drawLines(marks)
+
+    def labels(self, pixels: int) -> list[tuple[int, str]]:
+        """The ticks in view, each with its pixel from the start. Texts that would collide are cut or left out."""
+        (start, end), metrics = self.axis.span, self._metrics
+        placed = [(round((value - start) / (end - start) * pixels), text) for value, text in self._ticks(pixels)]
+        placed = sorted(tick for tick in placed if 0 <= tick[0] <= pixels)
+        sizes = [metrics.ascent() if self.is_upright else metrics.horizontalAdvance(text) + _GAP for _, text in placed]
+        gaps = [later - at for (at, _), (later, _) in pairwise(placed)]
+        if all(sum(pair) / 2 <= gap for pair, gap in zip(pairwise(sizes), gaps, strict=True)):
+            return placed
+        are_names = self.axis.ticks is not None and not self.is_upright
+        least = min(max(sizes), 3 * metrics.height()) if are_names else max(sizes)
+        every = math.ceil(least / max(min(gaps), 1))
+        room = every * min(gaps) - _GAP if are_names else 10_000
+        return [(at, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)) for at, text in placed[::every]]
+
+    def _paint_upright(self, painter: QPainter, area: QRect) -> list[QLineF]:
+        metrics, x, bottom = self._metrics, area.x() - 1, area.y() + area.height()
+        marks = [QLineF(x, area.y(), x, bottom)]
+        for along, text in self.labels(area.height()):
+            y = bottom - along
+            marks.append(QLineF(x - _TICK, y, x, y))
+            baseline = min(y + (metrics.ascent() - metrics.descent()) // 2, painter.device().height() - 1)
+            painter.drawText(x - _TICK - 2 - metrics.horizontalAdvance(text), baseline, text)
+        return marks
+
+    def _paint_level(self, painter: QPainter, area: QRect) -> list[QLineF]:
+        metrics, on_top = self._metrics, self.axis.on_top
+        y, tick = (area.y() - 1, -_TICK) if on_top else (area.y() + area.height(), _TICK)
+        baseline = y + tick + (-metrics.descent() if on_top else 1 + metrics.ascent())
+        marks, free = [QLineF(area.x(), y, area.x() + area.width(), y)], painter.device().width()
+        for along, text in reversed(self.labels(area.width())):  # the last may have to move in, and push the others
+            x, size = area.x() + along, metrics.horizontalAdvance(text)
+            marks.append(QLineF(x, y, x, y + tick))
+            painter.drawText(left := max(0, min(x - size // 2, free - size)), baseline, text)
+            free = left - _GAP // 2
+        return marks
+
+    def _paint_title(self, painter: QPainter, area: QRect) -> None:
+        """In the middle of the plot area. One that is longer may take the whole widget."""
+        title = shortened(self.axis.label, 60) + (f", from {format_number(self._offset, 15)}" if self._offset else "")
+        length = painter.device().height() if self.is_upright else painter.device().width()
+        font, line = fitted_font(self.font, title, length), self._metrics.height()
+        title = QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, length + 1)
+        size = QFontMetrics(font).horizontalAdvance(title)
+        middle = length - area.center().y() if self.is_upright else area.center().x()
+        start = max(0, min(middle - size // 2, length - size))
+        painter.save()
+        painter.setFont(font)
+        if self.is_upright:
+            painter.rotate(-90)
+            box = QRect(start - length, area.x() - self.room - 1, size, line)
+        else:
+            box = QRect(
+                start, area.y() - self.room if self.axis.on_top else area.bottom() + self.room - line, size, line
+            )
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, title)
+        painter.restore()
 
     @cached_property
     def _metrics(self) -> QFontMetrics:

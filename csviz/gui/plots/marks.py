@@ -4,11 +4,23 @@ import math
 from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPainterPath, QPen, QPixmap, QPolygonF, QTransform
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetrics,
+    QIcon,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPixmap,
+    QPolygonF,
+    QTransform,
+)
 from PySide6.QtWidgets import QApplication
 
 from csviz.figures.figure import Dash, Shape
 
+_LEAST_POINTS = 6.5
 _DASHES = {"dashed": [4.0, 3.0], "dotted": [1.2, 2.2]}
 
 
@@ -23,6 +35,17 @@ def scaled_font(scale: float, bold: bool = False) -> QFont:
     font.setPointSizeF(max(font.pointSizeF() * scale, 1))
     font.setBold(bold)
     return font
+
+
+def fitted_font(font: QFont, text: str, room: float) -> QFont:
+    """Smaller if the text needs it to be, for as long as that can be read."""
+    size, needed = font.pointSizeF(), QFontMetrics(font).horizontalAdvance(text)
+    fitted = QFont(font)
+    while needed > room and size > _LEAST_POINTS:
+        size = max(min(size * room / needed, size - 0.25), _LEAST_POINTS)
+        fitted.setPointSizeF(size)
+        needed = QFontMetrics(fitted).horizontalAdvance(text)
+    return fitted
 
 
 def pen(colour: str | None, width: float = 1.0, dash: Dash = "solid") -> QPen:

@@ -12,7 +12,7 @@ from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QPainterPath, QPixmap
 from csviz.common.arrays import Floats
 from csviz.figures.figure import HALO, Boxes, Image, Layer, Line, Points, Shape, Text
 from csviz.gui.plots.mapping import PixelMapping
-from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font
+from csviz.gui.plots.marks import draw_marker, fitted_font, pen, qcolour, scaled_font
 
 FAR = 3e4  # pixels; Qt's rasteriser fails beyond about this
 _UNSEEN, _FEW_VERTICES = 0.1, 40  # the first in pixels
@@ -109,7 +109,14 @@ def _boxes(painter: QPainter, layer: Boxes, mapping: PixelMapping) -> None:
 def _text(painter: QPainter, layer: Text, mapping: PixelMapping) -> None:
     font = scaled_font(layer.scale, layer.bold)
     size, (x, y) = QFontMetricsF(font).size(0, layer.text), mapping.pixels(layer.x, layer.y)
+    if size.width() > mapping.width:
+        font = fitted_font(font, max(layer.text.splitlines(), key=len), mapping.width)
+        size = QFontMetricsF(font).size(0, layer.text)
     box = QRectF(QPointF(x - layer.anchor[0] * size.width(), y - (1 - layer.anchor[1]) * size.height()), size)
+    if 0 <= x <= mapping.width and 0 <= y <= mapping.height:  # it moves in from an edge that would cut it
+        box.moveTo(
+            max(min(box.x(), mapping.width - size.width()), 0), max(min(box.y(), mapping.height - size.height()), 0)
+        )
     if layer.backing:
         painter.fillRect(box.adjusted(-6, -3, 6, 3).toRect(), qcolour(layer.backing))
     painter.setFont(font)

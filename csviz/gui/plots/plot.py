@@ -10,11 +10,12 @@ from csviz.figures.figure import Figure, Region
 from csviz.figures.palette import Palette
 from csviz.gui.plots.area import PlotArea
 from csviz.gui.plots.legend import Legend
-from csviz.gui.plots.marks import qcolour, scaled_font
+from csviz.gui.plots.marks import fitted_font, qcolour, scaled_font
 from csviz.gui.plots.spotlight import Spotlight
-from csviz.gui.widgets.controls import column, empty, label, row, say, tool
+from csviz.gui.widgets.controls import column, empty, label, plain_tip, row, say, tool
 from csviz.gui.widgets.theme import icon
 
+_ROOMY_LINES = 15
 _MARGIN = 8  # round a copy
 _ENLARGE, _SHRINK = "Enlarge (double click)", "Back (Esc)"
 
@@ -78,7 +79,7 @@ class Plot(QWidget):
         self.area.show_figure(figure, self.region or (*figure.x.span, *figure.y.span), palette)
         is_captioned = self._captioned or self.is_enlarged
         self._legend.show_entries([*figure.legend, *filter(None, [figure.colour_bar])] if is_captioned else [])
-        say(self._note, figure.note if is_captioned else "")
+        self._fit_note()
 
     def point_at(self, position: QPointF) -> tuple[float, float] | None:
         """The figure's coordinates of a position in `area`, if that is between the axes."""
@@ -135,6 +136,7 @@ class Plot(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_title()
+        self._fit_note()
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
@@ -154,6 +156,18 @@ class Plot(QWidget):
         QApplication.clipboard().setPixmap(self.picture())
         self.copied.emit()
 
+    def _fit_note(self) -> None:
+        """Where it would crowd the plot out, it is cut to one line or none, and the title's tooltip holds the rest."""
+        note = whole = self.figure.note if self.figure and (self._captioned or self.is_enlarged) else ""
+        if note and self.isVisible() and self.height() < _ROOMY_LINES * self.fontMetrics().height():
+            first = note.split(". ")[0].removesuffix(".") + "."
+            fitting = (
+                text for text in (note, first) if self._note.fontMetrics().horizontalAdvance(text) < self.width()
+            )
+            note = next(fitting, "")
+        say(self._note, note)
+        self._title.setToolTip(plain_tip(whole) if note != whole else "")
+
     def _fit_title(self) -> None:
         title, most = self.figure.title if self.figure else "", 1.4 if self.is_enlarged else 1
         if (wanted := (title, self.width(), scaled_font(most, bold=True))) == self._fitted:
@@ -163,8 +177,7 @@ class Plot(QWidget):
         self.corner.setFixedSize(line, line)
         self.corner.setIconSize(QSize(line - 4, line - 4))
         room, needed = self.width() - line, metrics.horizontalAdvance(title) + 1
-        # A title often ends in its figure, so it shrinks before it is cut short.
-        font = scaled_font(most * min(max(0.97 * room / needed, 0.72), 1), bold=True)
+        font = fitted_font(wanted[2], title, room - 1)  # a title often ends in its figure, so it must not be cut
         if font.pointSizeF() != self._title.font().pointSizeF():
             self._title.setFont(font)
         self._title.setFixedHeight(line)
