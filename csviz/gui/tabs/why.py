@@ -38,7 +38,6 @@ class Why(QWidget):
         self._follow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.text.resize(self.size())
         self._fit()
 
     def _follow(self) -> None:
@@ -51,7 +50,7 @@ class Why(QWidget):
             self.worker.cancel()
             self.text.setEnabled(True)
             self.text.setToolTip("")
-            self.text.setText(f"<span>{html.escape(self._at_probe(frame.probe))}</span>" if frame else "")
+            self.text.setText(html.escape(self._at_probe(frame.probe), quote=False) if frame else "")
             self._fit()
         elif (asked := (frame.scene.result, frame.scene.viewpoint.rows, row)) != self._asked:
             self._asked = asked
@@ -68,3 +67,4 @@ class Why(QWidget):
     def _fit(self) -> None:
         least = 2 * self.text.fontMetrics().lineSpacing() + 2
         self.setFixedHeight(max(least, self.text.heightForWidth(self.width()) if self._asked else 0))
+        self.text.resize(self.size())
