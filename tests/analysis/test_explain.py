@@ -10,6 +10,7 @@ import pytest
 from csviz.analysis.explain.account import account_of
 from csviz.analysis.explain.breakdown import breakdown_of
 from csviz.analysis.explain.importance import importance_of
+from csviz.analysis.explain.leanings import class_leanings
 from csviz.analysis.explain.reasons import Reasoner
 from csviz.analysis.explain.reliability import reliability_of
 from csviz.analysis.explain.wording import threshold_sentence
@@ -133,7 +134,10 @@ def test_reasons_name_the_columns_that_set_the_label(model):
     found = reasoner.reasons(stored, said, 3).columns
     assert (found[(np.abs(stored[:, 0]) > 1.2) & ((stored[:, 0] > 0) == said.decisions), 0] == 0).mean() > 0.95
     names_home = (found == 1).any(axis=1)
-    assert (stored[names_home, 1] == said.decisions[names_home]).all()  # renting refuses, and owning approves
+    moved = stored.copy()
+    moved[:, 1] = 1 - stored[:, 1]
+    before, after = (class_leanings(result.model.respond(rows), COSTS.factors) for rows in (stored, moved))
+    assert (after < before)[names_home, said.decisions[names_home]].all()  # the other home would weaken the decision
     assert names_home[said.decisions == 1].any()  # though it is the commonest category
     assert (found[:, 0] == reasoner.reasons(stored, said, 3, candidates=14).columns[:, 0]).mean() > 0.97
 
