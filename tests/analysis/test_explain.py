@@ -172,6 +172,16 @@ def test_scored_rows_get_the_reasons_that_the_window_gives(tmp_path):
         assert f"gets “{scored.decision[row]}”" in account.decision and account.chances.startswith("Chances")
 
 
+def test_the_game_on_the_blend_writes_and_says_its_probabilities(tmp_path):
+    result = run(Experiment(applicants(150), COSTS))
+    write_dataset(result.data, tmp_path / "rows.csv")
+    score_file(result.model, tmp_path / "rows.csv", tmp_path / "out.csv")
+    scored = pd.read_csv(tmp_path / "out.csv")
+    assert scored["expected cost: good"].to_numpy() == pytest.approx(5 * scored["probability: bad"], rel=1e-4)
+    row = int((scored["probability: bad"] - 0.5).abs().idxmin())
+    assert f"“bad” {scored['probability: bad'][row]:.0%}" in account_of(result, "test", row).chances
+
+
 def test_a_row_that_a_count_moved_says_so_and_a_model_needs_no_memory(result, tmp_path):
     write_dataset(result.data, tmp_path / "rows.csv")
     score_file(

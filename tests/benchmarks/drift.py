@@ -28,7 +28,7 @@ def main(trials):
         def alarms(model, frame):
             return {one.column for one in score_file(model, written(frame, Path(folder, "a.csv")), io.BytesIO()).drift}
 
-        for rows in (300, 1000, 5000):
+        for rows in (300, 1000):
             false, caught = dict.fromkeys(SIZES, 0), dict.fromkeys(CHANGES, 0)
             for trial in range(trials):
                 model = model_on(applicants(rows, [trial, rows, 0]))

@@ -1,4 +1,4 @@
-"""How often the explanations' intervals hold the truth: python -m tests.benchmarks.explaining [TRIALS]
+"""How often the explanations' intervals hold the truth: python -m tests.benchmarks.explaining [TRIALS] [CASE...]
 
 The data is the coverage study's, with a column of five branches that have nothing to do with the label.
 """
@@ -16,8 +16,6 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.run import run
 from tests.benchmarks.coverage import CASES, draw, experiment_of
-
-NAMES = ("random", "random, costs by row", "groups of 10")
 
 
 def trial(case, seed, world):
@@ -44,14 +42,14 @@ def trial(case, seed, world):
     )
 
 
-def main(trials):
+def main(trials="200", *names):
     print("| split | a column's rise | a group's cost | any group called worse | a clear loss to miscalibration |")
     print("| --- | --- | --- | --- | --- |")
-    for name in NAMES:
+    for name in names or ("random", "random, costs by row", "groups of 10"):
         world = draw(replace(CASES[name], rows=40_000, size=1), np.random.default_rng(10**6))
-        shares = np.mean([trial(CASES[name], seed, world) for seed in range(trials)], axis=0)
+        shares = np.mean([trial(CASES[name], seed, world) for seed in range(int(trials))], axis=0)
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
+    main(*sys.argv[1:])

@@ -39,15 +39,15 @@ def account_of(result: Result, part: Part, row: int) -> Account:
         shown = [f"{names[at]} {spell(values[at])}" for at in np.argsort(order, kind="stable")[:_MOST_NAMED]]
         return ", ".join(shown) + f" and {counted(len(values) - len(shown), 'other')}" * (len(values) > len(shown))
 
-    stated, expected = stated_chances(said), said.risk if said.expected is None else said.expected
+    stated, expected = stated_chances(said), said.expected_costs
     if stated is None or expected is None:
         prices = model.costs_at(model.cost_columns_of(stored)).reshape(len(names), -1)[:, actual]
         chances, priced = "", f"As it turned out, each action costs: {each(prices, prices, costs.amount)}."
     else:
         doubt = ", not calibrated" * (said.probabilities is None)
         chances = f"Chances{doubt}: {each(stated[0], -stated[0], percent)}."
-        surcharged = ", with its surcharges" * (model.surcharges is not None)
-        priced = f"Expected cost of each action{surcharged}: {each(expected[0], expected[0], costs.amount)}."
+        implied = ", at the implied costs" * (model.surcharges is not None or bool(model.acted_on))
+        priced = f"Expected cost of each action{implied}: {each(expected[0], expected[0], costs.amount)}."
     reasoner = _reasoner(result, model)
     found = reasoner.reasons(stored, said, _REASONS)
     pushes = [

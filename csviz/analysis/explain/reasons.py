@@ -120,7 +120,7 @@ def reason_text(column: Input, value: float, written: str) -> str:
 
 
 def _rivals(said: Response) -> Ints:
-    costs = said.risk if said.expected is None else said.expected
+    costs = said.expected_costs
     losses = -said.preference if costs is None else costs.copy()
     losses[np.arange(len(losses)), said.decisions] = np.inf
     return losses.argmin(axis=1)

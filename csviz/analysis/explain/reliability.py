@@ -14,6 +14,7 @@ from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
+from csviz.experiment.stages import cost_columns
 from csviz.models.calibration import Calibration
 from csviz.models.least_risk import expected_costs
 
@@ -56,8 +57,8 @@ class Reliability:
 @stage()
 def reliability_of(result: Result, part: Part) -> Reliability:
     """It is judged at the costs that the model acts on, or dropping a limit would count as a saving."""
-    outcome, surcharges = result.outcome(part), result.model.surcharges
-    outcome = outcome if surcharges is None else replace(outcome, costs=outcome.costs + surcharges)
+    model, outcome = result.model, result.outcome(part)
+    outcome = replace(outcome, costs=model.implied_costs_at(cost_columns(model.costs, result.data, outcome.rows)))
     leanings, has_probabilities = class_leanings(outcome, outcome.costs), stated_chances(outcome) is not None
     counts = np.bincount(outcome.actual, outcome.weights, leanings.shape[1])
     overlaps = leanings.T @ leanings

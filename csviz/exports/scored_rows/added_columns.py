@@ -18,7 +18,10 @@ def added_columns(model: TableModel, rows: Decided) -> dict[str, Floats | Texts]
     else:
         groups = [("preference", costs.actions, response.preference)]
     columns: dict[str, Floats | Texts] = {"decision": Texts(response.decisions, list(costs.actions))}
-    for title, names, values in [*groups, ("expected cost", costs.actions, response.expected_costs)]:
+    groups.append(("expected cost", costs.actions, response.expected_costs))
+    if response.potentials is not None:
+        groups.append(("probability", costs.classes, response.probabilities))
+    for title, names, values in groups:
         if values is not None:
             columns |= {f"{title}: {name}": values[:, at] for at, name in enumerate(names)}
     saving = response.saving
