@@ -42,8 +42,10 @@ def frontier(result: Result, cell: tuple[int, int] | None) -> Iterator[Frontier]
     experiment, stages = result.experiment, result.stages
     if (number := selected_limit(experiment, cell)) is None:
         return
+    costs, rows = experiment.costs, result.train.rows
+    settled = costs.settled(result.model.acted_on or costs.ends.mean(axis=0)) if costs.ranges else costs
     with quietly():
-        searcher = stages.searcher(experiment, result.train.rows, stages.choose(experiment, result.train.rows))
+        searcher = stages.searcher(replace(experiment, costs=settled), rows, stages.choose(experiment, rows))
         search = LimitSearch(searcher.held_out, experiment.limits, experiment.confidence)
         free_from = search.free_from(number)
     grown = Frontier(experiment.limits[number], result.model.finding.rows, free_from)

@@ -90,7 +90,7 @@ EXAMPLES = {
         "Miss at most 5% of the ill",
         "Nobody said what a miss costs, only how many may be missed, and the cost table shows what that implies. "
         "Drag the marked count down, or click on the curve: each miss avoided costs more than the last.",
-        Recipe("overlapping", 2000, 2, imbalance=4),
+        Recipe("overlapping", 2000, 2, imbalance=2),
         "zero-one",
         Viewpoint(cell=(0, 1)),
         "Trade-offs",

@@ -1,6 +1,7 @@
 """Limits on simulated data with known truth: how often they are kept on fresh data, and at what cost.
 
 python -m tests.benchmarks.limits [--models logistic,adversarial] [--samples 200]
+python -m tests.benchmarks.limits --window  # how long a limit edit takes, beside a cost edit
 """
 
 import argparse
@@ -10,6 +11,7 @@ import numpy as np
 from csviz import CostSearch
 from csviz.models.catalog import model_kind
 from csviz.models.search.finding import UnmetLimits
+from tests.benchmarks.frames import HERE, timed
 from tests.models import known_truth as truth
 
 # The classes are Gaussian with one covariance, so linear logistic regression is well specified.
@@ -30,11 +32,21 @@ def study(name, rows, confidence, samples, fresh, beliefs):
     return np.reshape(found, (-1, 3))
 
 
+def time_the_window():
+    found = timed(HERE, "limit:default")["limit:default"]
+    print("| edit | first frame | final frame | processor time to each |\n" + "| --- " * 4 + "|")
+    for kind, (first, final, *used) in found.items():
+        print(f"| {kind} | {first:.0f} ms | {final:.0f} ms | {used[0]:.0f} and {used[1]:.0f} ms |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", default="logistic,adversarial")
     parser.add_argument("--samples", type=int, default=200)
+    parser.add_argument("--window", action="store_true")
     arguments = parser.parse_args()
+    if arguments.window:
+        return time_the_window()
     fresh = truth.sample(60_000, 10**6)[0]
     beliefs = truth.posteriors(fresh)
     ideal, caps = truth.ideal_cost(beliefs), [limit.at_most for limit in truth.LIMITS]

@@ -3,7 +3,7 @@
 `frames.py` runs this once for each measurement, on this code or on commit 046bca8. So it finds things by their
 public names, and imports nothing before the app does.
 
-    python timed_window.py "memory drag:MODEL edit:MODEL pan:drag pan:wheel large:MODEL soak" [FILE]
+    python timed_window.py "memory drag:MODEL edit:MODEL pan:drag pan:wheel large:MODEL limit:MODEL soak" [FILE]
 """
 
 import gc
@@ -150,6 +150,31 @@ class Hand:
             firsts.append(self.painted[seen] - began)
             self.rest()
         return {"first": 1000 * median(firsts), "final": 1000 * median(finals)}
+
+    def limit(self, model):
+        """Cost edits, each followed by a limit that halves one of the commonest mistakes, with nothing to reuse."""
+        from PySide6.QtCore import Qt
+
+        self.pick(model)
+        table, found, frames = self.find("confusionTable").model(), {"cost": [], "limit": []}, []
+        self.window.frame_shown.connect(lambda: frames.append((time.perf_counter(), time.process_time())))
+        cells = [table.index(a, j) for a in range(table.rowCount()) for j in range(table.columnCount()) if a != j]
+        costs = self.find("costTable")
+        home = costs.currentIndex()
+
+        def timed(kind, act):
+            self.rest()
+            seen, began, used = len(frames), time.perf_counter(), time.process_time()
+            final, (first, first_used) = self.answered(act), frames[seen]
+            found[kind].append((first - began, final, first_used - used, time.process_time() - used))
+
+        for number in range(9):
+            costs.setCurrentIndex(home)
+            timed("cost", partial(self.type_cost, number))
+            cell = sorted(cells, key=lambda cell: -cell.data(Qt.ItemDataRole.UserRole))[number % 3]
+            timed("limit", partial(table.setData, cell, cell.data(Qt.ItemDataRole.UserRole) // 2))
+            self.answered(self.window.session.undo)
+        return {kind: [1000 * median(times) for times in zip(*rows, strict=True)] for kind, rows in found.items()}
 
     def soak(self, _):
         """2,000 mixed edits, each drawn."""

@@ -64,6 +64,8 @@ def score_file(
             tally.add(rows, own.decisions)
             report("Scoring rows", decider.table.share_read())
         notes += writer.finish()
+    if model.surcharges is not None and own.risk is not None:
+        notes.append("The expected costs and 'saving' include the surcharges by which this rule keeps its limits.")
     return tally.scored([*decider.notes(), *notes, *notes_on_columns(own)])
 
 

@@ -41,7 +41,7 @@ class Probe:
         if self.potentials is None:
             return self.sentence
         if self.probabilities is not None and self.expected is not None and self.expected.argmin() == self.decision:
-            return self._risk_sentence(self.probabilities, self.expected)
+            return self._risk_sentence(self.probabilities, self.expected) + self._proviso
         chosen, others = self._name(self.decision), self.preference * (np.arange(len(self.preference)) != self.decision)
         if self._hedges:
             return f"The model decides {chosen} here, and {self._name(int(others.argmax()))} comes next."
@@ -53,11 +53,15 @@ class Probe:
 
     @property
     def sentence(self) -> str:
+        return self._reason + self._proviso
+
+    @property
+    def _proviso(self) -> str:
         model = self.result.model
         if self.risk is None or (model.surcharges is None and not model.acted_on):
-            return self._reason
+            return ""
         implied = "at the costs acted on" if model.acted_on else "with the limits' surcharges"
-        return f"{self._reason} That is {implied}."
+        return f" That is {implied}."
 
     @property
     def _reason(self) -> str:

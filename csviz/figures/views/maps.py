@@ -154,6 +154,7 @@ def _expected_cost(chart: _Map, risk: Floats) -> Figure:
     low, high = min(float(paid.min()), 0.0), float(paid.max())
     name = "risk score" if is_scored(result) else "expected cost"
     title = "Expected cost against the adversary" if response.potentials is not None else f"The decision's {name}"
+    title += ", with surcharges" * (result.model.surcharges is not None)
     colours = palette.paper, palette.shade(0.6), mixed(palette.shade(1), palette.accent, 0.35)
     bar = ColourBar(with_unit(name, result), colours, (low, high if high > low else low + (abs(low) or 1.0)))
     return chart.values(title, paid, bar, chart.steps)

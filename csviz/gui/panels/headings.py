@@ -1,5 +1,6 @@
 """The headings of a matrix: each action's marker and name, and any limit on that margin."""
 
+import re
 from typing import Literal, Protocol
 
 from PySide6.QtCore import QRect, QRectF, Qt
@@ -81,7 +82,7 @@ class ColumnHeadings(_Headings):
         """Suit columns of that width, and give the height taken."""
         sections = range(len(self._matrix.palette.costs.classes))
         names, line = [self._name(section) for section in sections], QFontMetrics(scaled_font(1)).height()
-        broken = [_broken(name, width - 2, _SMALL, 2) for name in names]
+        broken = [_broken(name, width - 2, _SMALL, 3) for name in names]
         if max(_width(name, 1) for name in names) + _marker_side() + 3 <= width:
             self._form, height = "beside", line
         elif max(map(len, names)) <= 2:
@@ -114,7 +115,7 @@ class ColumnHeadings(_Headings):
         box.adjust(0, 0, 0, -side - 3)
         if self._form == "above":
             centred = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
-            self._draw_lines(painter, box, _broken(name, box.width() - 2, _SMALL, 2), _SMALL, centred)
+            self._draw_lines(painter, box, _broken(name, box.width() - 2, _SMALL, 3), _SMALL, centred)
             return
         painter.save()
         painter.translate(box.bottomLeft())
@@ -148,11 +149,13 @@ def draw_mark(painter: QPainter, box: QRectF, text: str, fill: str, ink: str) ->
 
 
 def _broken(name: str, room: float, scale: float, most_lines: int) -> list[str]:
-    """On two lines if it must and may. What is still too long loses its middle, since names often begin alike."""
-    lines = [name]
-    if most_lines > 1 and _width(name, scale) > room:
-        ways = [[name[: at + 1].strip(), name[at + 1 :]] for at, letter in enumerate(name[:80]) if letter in " -_/"]
-        lines = min([lines, *ways], key=lambda way: max(_width(line, scale) for line in way))
+    """Broken between words. What is still too long loses its middle, since names often begin alike."""
+    lines = [""]
+    for word in re.split("(?<=[ _/-])", name):
+        if lines[-1] and len(lines) < most_lines and _width((lines[-1] + word).strip(), scale) > room:
+            lines.append("")
+        lines[-1] += word
+    lines = [line.strip() for line in lines]
     metrics = QFontMetrics(scaled_font(scale))
     return [
         line if _width(line, scale) <= room else metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, int(room))

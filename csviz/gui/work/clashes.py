@@ -25,8 +25,9 @@ def clash_notice(session: Session, error: UnmetLimits, ending: str = "") -> Noti
 
     offers: dict[str, Callable[[], object]] = {}
     for way in error.nearest[:_MOST_OFFERS]:
-        subject = way[0].subject(lambda name: shortened(name, 10).replace("&", "&&")) * (len(error.nearest) > 1)
-        title = f"Use {percent(way[0].at_most)} {subject}".strip() if len(way) == 1 else "Use those"
+        title = f"Use {percent(way[0].at_most)}" if len(way) == 1 else "Use those"
+        if title in offers:
+            title += " " + way[0].subject(lambda name: shortened(name, 10).replace("&", "&&"))
         offers[title] = partial(session.edit, "limit", partial(loosen, way))
     return Notice(f"{error} {ending}".strip(), is_problem=True, offers=offers)
 
