@@ -1,6 +1,7 @@
 """Setting limits on the confusion table, with real events."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -8,6 +9,7 @@ from PySide6.QtTest import QTest
 from csviz import Limit
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
+from csviz.gui.dialogs.score_dialog import ScoreDialog
 
 MISSED = (0, 1)
 
@@ -103,3 +105,16 @@ def test_the_dearest_cell_is_the_darkest(app):
     app.settle()
     shades = {cell: app.confusion.model().entry(*cell).shade for cell in np.ndindex(2, 2)}
     assert app.counts[1, 0] > app.counts[MISSED] > 0 and [cell for cell in shades if shades[cell]] == [MISSED]
+
+
+def test_scoring_a_file_holds_an_action_to_a_count(app, answer, tmp_path):
+    pd.DataFrame(app.session.experiment.data.table()).to_csv(tmp_path / "new.csv", index=False)
+    answer(opening=tmp_path / "new.csv", saving=tmp_path / "out.csv")
+    app.do("score")
+    app.window.notices.notice.offers["Reasons and limits…"]()
+    dialog = app.window.findChild(ScoreDialog)
+    app.qtbot.waitUntil(dialog.score_button.isEnabled, timeout=30_000)
+    dialog.counts["ill"].setValue(500)
+    app.click(dialog.score_button)
+    scored = pd.read_csv(tmp_path / "out.csv")
+    assert set(scored.index[scored.decision == "ill"]) == set(scored["probability: ill"].nlargest(500).index)

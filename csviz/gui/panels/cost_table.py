@@ -72,7 +72,7 @@ class CostModel(MatrixModel):
 
     def mark(self, place: tuple[int | None, int | None]) -> str:
         acted = f"as {format_number(self._acted_on[place])}" if place in self._acted_on else ""
-        added = f"+{format_number(self._surcharges[place], 2)}" if place in self._surcharges else ""
+        added = f"+{format_number(size, 2 if size < 1 else 3)}" if (size := self._surcharges.get(place)) else ""
         return f"{acted} {added}".strip()
 
     def show_implied(self, model: TableModel | None) -> bool:
