@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from csviz.common.arrays import Floats, fingerprint
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_ACTIONS
+from csviz.common.limits import MAX_ACTIONS, MAX_RANGES
 from csviz.common.text import format_number, listed, shortened
 from csviz.costs.cell import Cell
 from csviz.costs.formula import Formula
@@ -40,6 +40,7 @@ class CostSheet:
         if len(self.cells) != len(actions) or any(len(row) != len(self.classes) for row in self.cells):
             raise InputError(f"The costs need {len(actions)} predicted by {len(self.classes)} actual cells.")
         checked_costs(self.factors, "Costs", dimensions=2)
+        check_range_count(len(self.ranges))
 
     @classmethod
     def of(cls, values: ArrayLike, classes: Sequence[str], extra_actions: Sequence[str] = ()) -> CostSheet:
@@ -207,6 +208,11 @@ class CostSheet:
 
     def _where(self, holds: Callable[[Cell], bool]) -> tuple[tuple[Place, Cell], ...]:
         return tuple(((a, j), cell) for a, row in enumerate(self.cells) for j, cell in enumerate(row) if holds(cell))
+
+
+def check_range_count(count: int) -> None:
+    if count > MAX_RANGES:
+        raise InputError(f"At most {MAX_RANGES} costs can be ranges; got {count:,}.")
 
 
 def check_formulas(formulas: Sequence[Formula], columns: Mapping[str, Floats], row_name: Callable[[int], str]) -> None:

@@ -65,7 +65,7 @@ def check_formula(text, expected):
         *[("Loan Amount / 2 - loan", 89), ("fee (€) + 1", 5), ("[2024] - 2024", -2015), ("min(min, 9) + min", 12)],
         *[('"loan amount" − `loan`', 189), ("[x]]'\"] * a + 1", 15), ("=10% of (a + 3)", 1), ("$1,200 - a", 1193)],
         *[("0,5 * a - 1,5", 2), ("min(0,5 * a; 100)", 3.5), ("max(b-25,0)", 0), ("MAX(1,2,3)", 3), ("2 x a ÷ 4", 3.5)],
-        *[("(5)", -5), ("5 - 50", -45), ("max((0,5), b)", 0.5)],
+        *[("(5)", -5), ("loan\xa0amount - 1", 199), ("5 - 50", -45), ("max((0,5), b)", 0.5)],
     ],
 )
 def test_formulas_as_people_type_them(text, expected):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog,
 from csviz.gui.plots.plot import Plot
 from tests.gui.driver import LEFT, NO_BUTTON, PLAIN, move
 
-_COSTS = ["0", "3", "0.2", "-1", "1e9", "1e-9", "x1", "2 * x2", "amount", "oops", ""]
+_COSTS = ["0", "3", "0.2", "-1", "1e9", "1e-9", "x1", "2 * x2", "2..9", "max(x1, 0) + 1", "amount", "oops", ""]
 _NAMES = ["A", "<b>x", "=1+1", "$x_1$ 100%", "", "a very long name for a class indeed", "10", "€"]
 _KEYS = [Qt.Key.Key_Left, Qt.Key.Key_Up, Qt.Key.Key_Plus, Qt.Key.Key_Minus, Qt.Key.Key_Home, Qt.Key.Key_Return]
 

@@ -88,7 +88,8 @@ def cell_box(action: int, actual: int) -> Region:
 
 def costs_table(scene: Scene) -> Figure:
     result = scene.result
-    texts = [[shortened(cell.brief, 18) for cell in row] for row in result.experiment.costs.cells]
+    longest = max(18, 60 // len(result.data.classes))
+    texts = [[shortened(cell.brief, longest) for cell in row] for row in result.experiment.costs.cells]
     note = "Shaded at each cost's mean." if result.experiment.costs.columns else ""
     amounts = regrets(result.model.costs_at())
     model, details = result.model, np.full(amounts.shape, "", dtype=object)

@@ -10,6 +10,7 @@ from csviz.common.errors import InputError
 from csviz.costs.alignment import positions
 from csviz.costs.labels import match_labels
 from csviz.costs.matrix import CostMatrix
+from csviz.costs.sheet import check_range_count
 from csviz.models.rows import Rows
 from csviz.models.search.finding import Regret
 from csviz.models.search.ranges import Beliefs, between, fitted_quietly, weigh_ranges
@@ -23,6 +24,7 @@ class CostRange:
             raise InputError("cost_range must be (low, high), two CostMatrix values.")
         self._names: CostMatrix = given[0]
         self._low, self._high = given[0].values, _in_order_of(*given)
+        check_range_count(int((self._low < self._high).sum()))
         if len(backwards := np.argwhere(self._low > self._high)):
             action, actual = backwards[0].tolist()
             names = (self._names.actions or range(len(self._low))), (self._names.classes or range(len(self._low)))

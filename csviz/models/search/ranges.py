@@ -11,7 +11,6 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_RANGES
 from csviz.costs.sheet import Place
 from csviz.models.abilities import HoldsOutRows
 from csviz.models.rows import Rows
@@ -70,8 +69,6 @@ def weigh_ranges(
 
     `class_order` gives the place of each of their classes among the sorted ones. `decide` is as for `least_regret`.
     """
-    if len(places) > MAX_RANGES:
-        raise InputError(f"At most {MAX_RANGES} costs can be ranges; got {len(places)}.")
     progress.report("Weighing the ranges")
     masses = beliefs.probabilities[:, class_order] * (beliefs.weights / beliefs.weights.sum())[:, None]
     fixed = np.einsum("...aj,...j->...a", low, masses).T

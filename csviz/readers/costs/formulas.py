@@ -158,7 +158,7 @@ class FormulaReader:
     def _end_of_name(self) -> int:
         """Where the longest column name that starts here ends, so that names with spaces need no quoting."""
         text, start = self._text, self._at
-        ends = (start + len(name) for name in self._columns if text[start : start + len(name)].lower() == name.lower())
+        ends = (start + len(name) for name in self._columns if _is_alike(text[start : start + len(name)], name))
         return max((end for end in ends if not re.fullmatch(r"\w\w", text[end - 1 : end + 1])), default=start)
 
     def _named(self, name: str, at: int) -> Steps:
@@ -191,6 +191,11 @@ class FormulaReader:
         at = self._at if at is None else at
         place = "at its end" if at >= len(self._text) else f"at character {at + 1}"
         return InputError(f"{shortened(self._text, 60)!r} is not a cost: {place}, {problem}.")
+
+
+def _is_alike(typed: str, name: str) -> bool:
+    """But for case, and the kind of space."""
+    return len(typed) == len(name) > 0 and typed.lower().split() == name.lower().split()
 
 
 def _without_factor(steps: Steps) -> tuple[float, _Range | None, Steps]:
