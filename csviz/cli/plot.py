@@ -29,7 +29,7 @@ _IN_AN_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_training(parser, "a data file, or an experiment file with its saved view and pins")
+    options.add_training(parser, "a data file, or an experiment file with its saved view and kept results")
     group = parser.add_argument_group("figure")
     group.add_argument("--out", metavar="FIGURE", required=True, help="the suffix picks .png, .svg or .pdf")
     group.add_argument(
@@ -128,7 +128,7 @@ def scene_of(document: Document) -> Scene:
     """Train the experiment and its pins."""
     result, pins = train.trained(document.experiment), []
     for number, pin in enumerate(document.pins):
-        report("Training the pins", number / len(document.pins))
+        report("Training the kept results", number / len(document.pins))
         with quietly():
             pins.append(run(pin))
     return Scene(result, document.viewpoint, pins=tuple(pins))

@@ -17,7 +17,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.splits import Split
 from csviz.experiment.current import match_current
-from csviz.models.catalog import BROUGHT, MODELS, model_kind
+from csviz.models.catalog import BROUGHT, MODELS, in_picking_order, model_kind
 from csviz.models.kind import ModelKind
 
 
@@ -101,13 +101,13 @@ class Experiment:
 
     @property
     def kinds(self) -> dict[str, ModelKind]:
-        """The models on offer: any that was brought, and then csviz's own."""
+        """The models on offer: any that was brought, then csviz's own, with the comparison methods last."""
         brought = {
             name: kind
             for name, kind in BROUGHT.items()
             if name == self.model or (self.scores if kind.reads == "scores" else name in self.settings)
         }
-        return brought | MODELS
+        return in_picking_order(brought | MODELS)
 
     @property
     def open_settings(self) -> tuple[str, ...]:

@@ -5,6 +5,8 @@ from csviz.experiment.result import Result
 from csviz.figures.scene import Scene
 from csviz.models.abilities import GivesProbabilities
 
+POTENTIALS = "A potential is a bonus, learnt from the rows, that the adversary gets for playing that class here."
+
 
 def is_scored(result: Result) -> bool:
     """Whether its posteriors and risks are only scores, as they are once a mixture has been trained on costs."""

@@ -17,6 +17,10 @@ def register(kind: ModelKind) -> None:
     MODELS[kind.name] = kind
 
 
+def in_picking_order(kinds: dict[str, ModelKind]) -> dict[str, ModelKind]:
+    return dict(sorted(kinds.items(), key=lambda item: item[1].for_comparison))
+
+
 def model_kind(name: str) -> ModelKind:
     if name not in MODELS and name not in BROUGHT:
         raise InputError(f"There is no model {name!r}. The models are {listed(MODELS, 20)}.")

@@ -8,6 +8,7 @@ from typing import Any
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 
+COMPARISON_METHODS = "Comparison methods"
 SCALING_TITLES = {"standard": "Standard", "minmax": "Min–max", "rank": "Rank"}
 
 
@@ -36,6 +37,7 @@ class ModelKind:
     former_defaults: Mapping[str, Any] = field(default_factory=dict)
     interruptible: bool = True  # otherwise part of its fit runs in a process that can be ended
     savable: bool = True
+    for_comparison: bool = False  # listed under `COMPARISON_METHODS`, after the models that people want first
     # From the parameters given, and whether the data is more than a plane, those for `ChoosesSettings` to fill.
     open_settings: Callable[[Mapping[str, Any], bool], tuple[str, ...]] | None = None
     # From the parameters given, those that it takes unasked on data that is more than a plane.

@@ -58,7 +58,9 @@ def write_container(path: PathLike, kind: Kind, migrations: Sequence[Migration],
     members = {HEADING_MEMBER: f"csviz {kind} {len(migrations) + 1}\n".encode(), _CONTENT: text}
     unpacked = len(text) + sum(array.nbytes for array in arrays.values())
     if unpacked > MAX_FILE_BYTES - _FREE_BYTES or len(text) > _MOST_CONTENT_BYTES or len(arrays) > _MOST_MEMBERS:
-        raise InputError(f"Could not write {path}: it would be too large to open. Use fewer rows, columns or pins.")
+        raise InputError(
+            f"Could not write {path}: it would be too large to open. Use fewer rows, columns or kept results."
+        )
     packed = _packed(members, arrays, zipfile.ZIP_DEFLATED)
     if unpacked > _allowance(len(packed)) - _CHUNK:  # a reader would take it for a bomb
         packed = _packed(members, arrays, zipfile.ZIP_STORED)

@@ -47,7 +47,7 @@ class _Content:
 def save_experiment(document: Document, path: PathLike) -> None:
     experiments = [_storable(one) for one in (document.experiment, *document.pins)]
     if len(document.pins) > _MOST_PINS:
-        raise InputError(f"An experiment file can hold at most {_MOST_PINS} pins. Remove some.")
+        raise InputError(f"An experiment file can hold at most {_MOST_PINS} kept results. Forget some.")
     datasets = list(dict.fromkeys(experiment.data for experiment in experiments))
     if file_kind(path) != "experiment":
         refuse_overwriting(path, [*document.cost_files, *(name for data in datasets for name in source_files(data))])
@@ -83,7 +83,7 @@ def _stored_data(data: Dataset) -> dict[str, Any]:
 
 def _document(content: dict[str, Any]) -> Document:
     stored = record(_Content, content | {"view": _with_layers(content.get("view"))}, "file")
-    require(len(stored.pins) <= _MOST_PINS and len(stored.datasets) <= _MOST_PINS + 1, "It has too many pins.")
+    require(len(stored.pins) <= _MOST_PINS and len(stored.datasets) <= _MOST_PINS + 1, "It has too many kept results.")
     require(not any("\0" in name for name in stored.cost_files), "A cost file's name is not a path.")
     _check_viewpoint(stored.view)
     datasets = [_dataset(data) for data in stored.datasets]

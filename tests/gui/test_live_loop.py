@@ -127,7 +127,7 @@ def test_a_pin_is_priced_at_the_present_costs_across_models_and_only_on_its_rows
     app.type_cost(1, 0, "9")
 
     def figure():
-        return next(cost.text() for cost, text in app.window.outcome_panel.baselines.lines if "pin 1" in text.text())
+        return next(cost.text() for cost, text in app.window.outcome_panel.baselines.lines if "kept:" in text.text())
 
     assert float(figure()) == pytest.approx((pinned * app.session.experiment.costs.factors).sum() / 512, abs=5e-3)
     app.click(app.window.data_panel.resample)

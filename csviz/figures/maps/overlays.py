@@ -8,6 +8,7 @@ from csviz.common.arrays import Bools, Ints, spread_sample
 from csviz.common.stages import stage
 from csviz.common.text import shortened
 from csviz.costs.normal_form import regrets
+from csviz.experiment.differences import name_among
 from csviz.experiment.result import Result
 from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region, Text
 from csviz.figures.maps.plane import Plane
@@ -32,8 +33,9 @@ def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer],
         (scene.before if "before" in viewpoint.layers else None, "before", palette.accent, 2.4, "dashed"),
         (scene.bayes if "bayes" in viewpoint.layers else None, "best possible (Bayes)", palette.ink, 2.2, "dotted"),
     ]
+    compared = [one.experiment for one in (scene.result, *scene.pins)]
     for number, pin in enumerate(scene.pins):
-        wanted.append((pin, f"pin {number + 1}: {pin.model.kind.title}", palette.pin(number), 1.4, "dashed"))
+        wanted.append((pin, f"kept: {name_among(pin.experiment, compared)}", palette.pin(number), 1.4, "dashed"))
     layers: list[Layer] = []
     keys, weight = [], scene.style.scale * (0.75 if min(scene.room) < 200 else 1)
     for result, label, colour, width, dash in wanted:

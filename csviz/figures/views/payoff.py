@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
-from csviz.common.text import format_number, percent
+from csviz.common.text import format_number, percent, shortened
 from csviz.figures.charts import waiting
-from csviz.figures.figure import Figure
+from csviz.figures.figure import Boxes, Figure, Layer, Text
 from csviz.figures.maps.probe import PLAYED, Probe, probe_at
+from csviz.figures.palette import mixed
 from csviz.figures.scene import Scene
 from csviz.figures.views.tables import cell_box, table
-from csviz.figures.wording import belief_name, risk_name
+from csviz.figures.wording import POTENTIALS, belief_name, risk_name
+
+_LINE, _LETTER, _TALLEST_ROW = 17, 7, 64  # pixels
 
 
 def payoff_table(scene: Scene) -> Figure:
@@ -29,7 +33,7 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
     whole, predictor, sheet = probe.costs + potentials, probe.preference, scene.result.experiment.costs
     rows, columns = _foremost(scene, predictor, -whole @ adversary), _foremost(scene, adversary, predictor @ whole)
     payoff, costs, added = whole[np.ix_(rows, columns)], probe.costs[np.ix_(rows, columns)], potentials[columns]
-    spelt = _speller(np.ptp(probe.costs, axis=0).max())
+    spelt = _speller(max(np.ptp(probe.costs, axis=0).max(), np.abs(payoff).max() / 10))
 
     def played(share: float) -> str:
         return percent(share) if share > PLAYED else "–"
@@ -43,19 +47,23 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
     met = np.outer(predictor[rows] > PLAYED, adversary[columns] > PLAYED)
     value = float(predictor @ whole @ adversary)
     note = (
-        f"Outlined: the equilibrium. Its value, {spelt(value)}, includes the potentials; "
-        f"the expected cost is {sheet.amount(float(predictor @ probe.costs @ adversary))}."
+        f"{POTENTIALS} Outlined: the equilibrium, worth {spelt(value)} with the potentials. "
+        f"Its expected cost is {sheet.amount(float(predictor @ probe.costs @ adversary))}."
     )
-    return table(
-        scene,
+    names = _names(scene, rows, columns, ["potential", "adversary"], "predictor")
+    figure = table(
+        _under_heads(scene, len(texts)),
         f"Cost + potential at {probe.place}",
         texts,
         payoff - payoff.min(),
         details=sums,
         outlined=[cell_box(*cell) for cell in np.argwhere(met).tolist()],
-        names=_names(scene, rows, columns, ["potential", "adversary"], "predictor"),
+        names=names,
         note=note + _left_out(rows, probe),
     )
+    shares = {(at, len(columns)): (action, predictor[action]) for at, action in enumerate(rows)}
+    shares |= {(len(rows) + 1, at): (actual, adversary[actual]) for at, actual in enumerate(columns)}
+    return _headed(scene, figure, names, shares)
 
 
 def _risks(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Figure:
@@ -68,21 +76,59 @@ def _risks(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Figure:
     products = [
         [f"{format_number(c)} × {percent(share)}" for c, share in zip(row, shares, strict=True)] for row in costs
     ]
-    return table(
-        scene,
+    names = _names(scene, rows, columns, [weight], total)
+    figure = table(
+        _under_heads(scene, len(texts) + 1),
         f"Cost × {weight} at {probe.place}",
         [*texts, list(map(percent, shares))],
         costs * shares,
         details=products,
         outlined=[(0, len(columns) + 1, chosen, chosen + 1)],
-        names=_names(scene, rows, columns, [weight], total),
+        names=names,
         note=f"A row adds up to its {total}; the least is outlined.{_left_out(rows, probe)}",
     )
+    return _headed(scene, figure, names, {(len(rows), at): (one, belief[one]) for at, one in enumerate(columns)})
+
+
+def _row_height(scene: Scene, count: int) -> float:
+    return min(max(scene.room[1] - 2 * _LINE, 2 * _LINE) / count, _TALLEST_ROW)
+
+
+def _under_heads(scene: Scene, count: int) -> Scene:
+    """With the room that `count` rows get."""
+    height = count * _row_height(scene, count) * scene.density * scene.style.scale
+    return replace(scene, pixels=(scene.pixels[0], round(height)))
+
+
+def _headed(
+    scene: Scene, figure: Figure, names: tuple[list[str], list[str]], shares: dict[tuple[int, int], tuple[int, float]]
+) -> Figure:
+    """Moves the columns' names above their cells. `shares` fills cells of the margins with an action's colour."""
+    palette, (rows, columns) = scene.palette, names
+    height, width = _row_height(scene, len(rows)), scene.room[0] / len(columns)
+    line, spare = _LINE / height, max((scene.room[1] - 2 * _LINE) / height - len(rows), 0) / 2
+    layers: list[Layer] = [
+        Boxes(
+            [
+                (along + 0.06, along + 0.06 + 0.88 * float(share), down + 0.12, down + 0.88)
+                for (down, along), (_, share) in shares.items()
+            ],
+            [mixed(palette.paper, palette.colour(action), 0.45) for action, _ in shares.values()],
+        ),
+        *figure.layers,
+        Text((len(columns) - 1) / 2, -1.5 * line, figure.x.label, palette.muted, scale=0.9),
+    ]
+    for at, name in enumerate(columns):
+        text = name if at == len(columns) - 1 else shortened(name, max(3, int(width / (0.75 * _LETTER))))
+        scale = min(max(width / (_LETTER * len(text)), 0.7), 0.9)
+        layers.append(Text(at + 0.5, -0.5 * line, text, palette.muted, scale=scale))
+    down = replace(figure.y, span=(len(rows) + 0.02 + spare, -2 * line - spare))
+    return replace(figure, x=replace(figure.x, visible=False), y=down, layers=layers)
 
 
 def _foremost(scene: Scene, merit: Floats | Bools, then: Floats) -> list[int]:
     """As many as can be read, in their own order."""
-    most = max(5, int(min(scene.room[0] / 52 - 1, scene.room[1] / 20 - 2)))
+    most = max(5, int(min(scene.room[0] / 52 - 1, scene.room[1] / 20 - 4)))
     return sorted(np.lexsort((then, np.round(merit.astype(float), 6)))[-most:].tolist())
 
 
@@ -103,6 +149,9 @@ def _speller(size: float) -> Callable[[float], str]:
 
     def spelt(value: float) -> str:
         rounded = round(float(value), places)
-        return "≈0" if value and not rounded else format_number(rounded, 4).replace("-", "−")
+        if not rounded:
+            return "≈0" if value else "0"
+        is_everyday = places < 7 and abs(value) < 1e9
+        return (f"{rounded:,.{places}f}" if is_everyday else format_number(rounded, 4)).replace("-", "−")
 
     return spelt

@@ -27,7 +27,8 @@ def sweep_counts(scene: Scene) -> Figure:
             (name, lambda point: 100 * point.workload[cell[0]]),
             ("mistakes", lambda point: 100 * (point.confusion[:n_classes] * wrong).sum() / point.confusion.sum()),
         ]
-        return _chart(scene, sweep, f"Workload of “{name}”, by its cost", f"% of {rows}", curves)
+        title = f"Workload of “{name}”, by its cost for {shortened(costs.classes[cell[1]], 12)}"
+        return _chart(scene, sweep, title, f"% of {rows}", curves)
 
     def count(of: tuple[int, int]) -> Curve:
         return cell_phrase(scene, of, 12), lambda point: point.confusion[of]
@@ -44,7 +45,8 @@ def sweep_cost(scene: Scene) -> Figure:
     if (sweep := _usable(scene)) is None:
         return _unswept("Total cost", scene)
     result, rows = scene.result, len(scene.outcome)
-    title, label = f"Total cost, {result.rows_phrase(scene.viewpoint.rows)}", with_unit("total cost", result)
+    title = f"Total, by the cost of {cell_phrase(scene, sweep.cell, 12)}"
+    label = with_unit(f"cost of {result.rows_phrase(scene.viewpoint.rows)}", result)
     return _chart(scene, sweep, title, label, [("", lambda point: point.mean_cost * rows)], from_zero=False)
 
 

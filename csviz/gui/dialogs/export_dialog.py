@@ -25,6 +25,7 @@ from csviz.gui.dialogs import questions
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import settings
 from csviz.gui.widgets.controls import Choice, Number, boxed, button, column, form, label, row, scrolled, tick
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.worker import Worker, message_of
 
@@ -239,8 +240,12 @@ class ExportDialog(QDialog):
         self._enable()
 
     def _enable(self) -> None:
+        has_picture = self._previews.busy or not self.preview.picture.isNull()
+        why = (
+            "Wait for the last export to finish." if self._outputs.busy else "There is no figure yet: see the preview."
+        )
         for one in (self.copy_button, self.save_button):
-            one.setEnabled(not self._outputs.busy and (self._previews.busy or not self.preview.picture.isNull()))
+            grey_out(one, "" if has_picture and not self._outputs.busy else why)
 
 
 class _Preview(QWidget):

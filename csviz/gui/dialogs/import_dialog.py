@@ -15,6 +15,7 @@ from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.gui.dialogs.import_table import ImportTable
 from csviz.gui.widgets.controls import Choice, boxed, column, label, row, say
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, message_of
 from csviz.readers.formats.dialect import SEPARATORS
 from csviz.readers.formats.spreadsheet import SheetProblem
@@ -187,7 +188,7 @@ class ImportDialog(QDialog):
     def _refresh(self) -> None:
         self._accept_when_read = False
         self.summary.setText(self.summary.text() or "Reading…")
-        self.open_button.setEnabled(True)
+        grey_out(self.open_button, "")
         self.worker.submit(partial(self._read, self._options), self._show, self._fail)
 
     def _show(self, found: Preview) -> None:
@@ -213,7 +214,7 @@ class ImportDialog(QDialog):
 
     def _show_outcome(self, problem: str, notes: tuple[str, ...]) -> None:
         say(self.problem, problem)
-        self.open_button.setEnabled(not problem)
+        grey_out(self.open_button, problem)
         self.notes.setPlainText("\n".join(f"• {note}" for note in notes))
 
     def _show_settings(self, settings: ReadOptions, sheets: tuple[str, ...]) -> None:

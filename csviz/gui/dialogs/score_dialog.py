@@ -16,6 +16,7 @@ from csviz.exports.scored_rows.preview import ScoringPreview, preview_scoring
 from csviz.exports.scored_rows.reason_columns import MAX_REASONS
 from csviz.gui.dialogs.read_settings import ReadSettings
 from csviz.gui.widgets.controls import Choice, Number, boxed, column, empty, form, label, row, say, scrolled, tick
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, message_of
 from csviz.models.table_model import TableModel
 
@@ -115,7 +116,7 @@ class ScoreDialog(QDialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        self.score_button.setEnabled(False)
+        grey_out(self.score_button, "The file has not been read yet.")
         read = partial(preview_scoring, self._model, self._path, self._choices.options)
         self.worker.submit(read, self._show, lambda error: say(self.problem, message_of(error)))
 
@@ -157,7 +158,8 @@ class ScoreDialog(QDialog):
     def _check(self, problem: str = "") -> None:
         unset = [name for name, picker in self.columns.items() if picker.value is None and name != self._model.label]
         say(self.problem, problem or "".join(f"Choose the column that holds {name!r}." for name in unset[:1]))
-        self.score_button.setEnabled(self._is_readable and not unset)
+        why = self.problem.text() or "The file could not be read."
+        grey_out(self.score_button, "" if self._is_readable and not unset else why)
 
 
 def _titled(fields: Mapping[str, QWidget]) -> QWidget:

@@ -30,6 +30,7 @@ from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 from csviz.storage.outputs import same_file
 
 _DRAG_POLL_MS = 100
+_FEW_FEATURES = 4
 Scores = Mapping[str, str]  # by class, the column of its scores
 
 
@@ -50,6 +51,7 @@ class Opener(QObject):
             self.example(EXAMPLES["opening"])
         elif isinstance(start, Experiment):
             self._enter(State(start), Viewpoint())
+            self._show_telling_tab()
         else:
             self.open(fspath(start), preview=False)
         self.recovery.offer(self._recover)
@@ -210,8 +212,12 @@ class Opener(QObject):
 
     def _show_data(self, scores: Scores | None, data: Dataset) -> None:
         self._enter(State(_with_scores(Experiment.start(data), scores)), Viewpoint(), is_saved=data.origin is not None)
-        self.tab_wanted.emit("Surfaces")
+        self._show_telling_tab()
         self._show_notes(data)
+
+    def _show_telling_tab(self) -> None:
+        """One slice says little about many columns."""
+        self.tab_wanted.emit("Explain" if len(self._session.experiment.features) > _FEW_FEATURES else "Surfaces")
 
     def _change_data(self, scores: Scores | None, data: Dataset) -> None:
         """The same file read another way: the costs and the model stay."""

@@ -25,6 +25,7 @@ from csviz.gui.widgets.controls import (
     tick,
     tool,
 )
+from csviz.gui.widgets.grey import grey_out
 
 
 def add_class(session: Session) -> None:
@@ -108,7 +109,8 @@ class ClassList(QWidget):
                 line.colour.setIcon(marker_icon(palette.shape(action), palette.colour(action)))
                 line.name.setText(actions[action])
                 line.name.setCursorPosition(0)
-                line.up.setEnabled(0 < action < len(shares))
+                why = "It is first already." if action == 0 else "Extra actions come after the classes."
+                grey_out(line.up, "" if 0 < action < len(shares) else why)
                 line.share.setVisible(experiment.class_shares is not None and action < len(shares))
                 line.share.show_value(100 * shares[action] if action < len(shares) else 0)
         self.shares.setChecked(experiment.class_shares is not None)

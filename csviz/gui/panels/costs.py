@@ -17,6 +17,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.gui.panels.cost_table import TYPING_HINT, CostModel, CostTable, factor_at, position_of, set_factor
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Slider, button, column, label, named, row, say, strong, tick
+from csviz.gui.widgets.grey import grey_out
 
 if TYPE_CHECKING:
     from csviz.gui.work.frames import Frame
@@ -45,7 +46,7 @@ class CostPanel(QWidget):
             "A column that gives a cost may give the label away, so it is left out unless you ask",
             lambda on: session.edit("features", lambda old: replace(old, costs_are_features=on)),
         )
-        self.menu = QMenu(self)
+        self.menu = QMenu(self, toolTipsVisible=True)
         self._presets = {
             name: self.menu.addAction(preset.title, partial(self.use_preset, preset))
             for name, preset in PRESETS.items()
@@ -116,7 +117,9 @@ class CostPanel(QWidget):
         self._as_features.setVisible(bool(set(experiment.costs.columns) & set(experiment.data.features)))
         self._as_features.setChecked(experiment.costs_are_features)
         for name, action in self._presets.items():
-            action.setEnabled(PRESETS[name].classes in (None, len(experiment.costs.classes)))
+            wanted = PRESETS[name].classes
+            fits = wanted in (None, len(experiment.costs.classes))
+            grey_out(action, "" if fits else f"These costs are for {wanted} classes.")
         self._cell = None
         self._follow_cell()
 

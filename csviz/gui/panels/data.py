@@ -18,7 +18,20 @@ from csviz.gui.panels.classes import ClassList
 from csviz.gui.panels.split import SplitControls
 from csviz.gui.state.history import State
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Choice, Fold, Number, Slider, button, column, form, label, row
+from csviz.gui.widgets.controls import (
+    Choice,
+    Fold,
+    Number,
+    Slider,
+    boxed,
+    button,
+    column,
+    form,
+    headed,
+    label,
+    row,
+    rule,
+)
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
@@ -45,16 +58,11 @@ class DataPanel(QWidget):
         self._notes = label(role="muted", wrap=True)
         self.notes = Fold("How the file was read", lambda: self._notes)
         open_button = button("Open…", "Open a data, experiment or model file", opener.ask)
-        self.setLayout(
-            column(
-                label("Data", "heading"),
-                self.source,
-                self._summary,
-                row(open_button, self.resample, self._columns, self.paint),
-                column(self.shape, self.notes, self.split, self.classes, spacing=0),
-                spacing=5,
-            )
-        )
+        buttons = row(open_button, self.resample, self._columns, self.paint)
+        self.setLayout(column(headed("Data", self.source), self._summary, buttons, spacing=5))
+        folds = column(self.shape, self.notes, self.split, self.classes, spacing=0)
+        # The window puts these in its other column, where opening one never pushes the costs out of sight.
+        self.settings = boxed(column(rule(), label("Data settings", "heading"), folds))
         self.source.chosen.connect(self._choose)
         session.experiment_changed.connect(self._follow)
         renderer.frame_ready.connect(self._summarise)
@@ -115,8 +123,7 @@ class DataPanel(QWidget):
         self._columns.setVisible(recipe is None and data.origin is not None)
         self._notes.setText("\n\n".join(data.notes))
         self.notes.setVisible(bool(data.notes))
-        self.split.setEnabled(not opened)
-        self.classes.setEnabled(not opened)
+        self.settings.setVisible(not opened)
         self._summarise()
 
     def _summarise(self) -> None:

@@ -20,14 +20,17 @@ from csviz.gui.widgets.controls import (
     column,
     follow_in_tab_order,
     form,
+    headed,
     label,
     restyle,
     row,
     say,
     tick,
 )
+from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.headed import HEADING, HeadedItems
 from csviz.gui.work.trainer import Trainer
-from csviz.models.kind import Setting
+from csviz.models.kind import COMPARISON_METHODS, Setting
 
 _TRIES_BEFORE_REMINDING = 5
 
@@ -44,6 +47,7 @@ class ModelPanel(QWidget):
         self._readouts: dict[str, Any] = {}
         self.picker = Choice("Model")
         self.picker.setObjectName("modelPicker")
+        self.picker.setItemDelegate(HeadedItems(self.picker))
         self._plain, self._advanced = form({}), form({})
         self._advanced_box = boxed(self._advanced)
         self.more = Fold("More settings", lambda: self._advanced_box)
@@ -55,8 +59,8 @@ class ModelPanel(QWidget):
         self.train = button("Train", "Train with the present edits", trainer.train)
         restyle(self.train, "role", "primary")
         self.made_of = label(role="muted", wrap=True)
-        parts = (self.picker, self._plain, self.again, self.more, self.train, self.made_of)
-        self.setLayout(column(row(label("Model", "heading"), None, self.retrains), *parts, spacing=5))
+        parts = (self._plain, self.again, self.made_of, self.more, self.retrains, self.train)
+        self.setLayout(column(headed("Model", self.picker), *parts, spacing=5))
         self.picker.chosen.connect(self._pick)
         session.experiment_changed.connect(self._follow)
         trainer.result_changed.connect(self._follow)
@@ -97,7 +101,9 @@ class ModelPanel(QWidget):
         if self._built_for != experiment.kind.settings:
             self._build(experiment.kind.settings)
         self.picker.show_value(experiment.model, {name: kind.title for name, kind in experiment.kinds.items()})
+        first_compared = next(kind for kind in experiment.kinds.values() if kind.for_comparison)
         for at, kind in enumerate(experiment.kinds.values()):
+            self.picker.setItemData(at, COMPARISON_METHODS if kind is first_compared else "", HEADING)
             self.picker.setItemData(at, kind.summary, Qt.ItemDataRole.ToolTipRole)
         self.picker.setToolTip(experiment.kind.summary)
         result = trainer.result if trainer.result and trainer.result.experiment.model == experiment.model else None
@@ -126,7 +132,7 @@ class ModelPanel(QWidget):
         )
         self.retrains.setChecked(trainer.retrains)
         self.train.setVisible(not trainer.retrains)
-        self.train.setEnabled(not trainer.is_current)
+        grey_out(self.train, "The model is trained on every edit so far." if trainer.is_current else "")
 
     def _build(self, settings: tuple[Setting, ...]) -> None:
         self._built_for = settings

@@ -11,6 +11,7 @@ from csviz.analysis.today import MATCH_WORDS
 from csviz.common.text import counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
+from csviz.experiment.differences import name_among
 from csviz.experiment.result import Result
 from csviz.figures.scene import Viewpoint
 from csviz.gui.dialogs.current_words import CurrentWordsDialog
@@ -20,6 +21,7 @@ from csviz.gui.panels.limit_model import LimitModel
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
 from csviz.gui.widgets.controls import Choice, column, label, restyle, row, rule, say, strong, tick
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:
@@ -69,7 +71,6 @@ class OutcomePanel(QWidget):
                 self.limits,
                 self.randomised,
                 self.notes.folded,
-                None,
                 spacing=7,
             )
         )
@@ -163,13 +164,13 @@ class OutcomePanel(QWidget):
         for number, pin in enumerate(self._session.state.pins):
             ready = next((at for at, pinned in enumerate(scene.pins) if pinned.experiment is pin), None)
             pinned = None if ready is None else priced(scene.pins[ready])
-            text = f'<span style="color:{palette.pin(number)}">pin {number + 1}</span>, {html.escape(pin.kind.title)}'
-            text += f' <a href="{number}">unpin</a>'
+            name = html.escape(name_among(pin, [result.experiment, *self._session.state.pins]))
+            text = f'<span style="color:{palette.pin(number)}">kept: {name}</span> <a href="{number}">forget</a>'
             if pinned is None:
                 lines.append(Line(float("nan"), text, lambda: _OTHER_ROWS))
             else:
-                lines.append(other_line(text, "this pin, priced at the present costs", outcome, pinned, costs))
-                compared, compared_name = pinned, f"pin {number + 1}"
+                lines.append(other_line(text, "this kept result, priced at the present costs", outcome, pinned, costs))
+                compared, compared_name = pinned, "the last kept result" if number else "the kept result"
         self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
         if frame.is_brief:
             return
@@ -196,7 +197,7 @@ class OutcomePanel(QWidget):
     def _offer_rows(self, result: Result | None, shown: str) -> None:
         offered = {part: title for part, title in _ROWS.items() if result and (result.test or part == "train")}
         self.rows.show_value(shown, offered | ({"scored": "Scored file"} if self._scored else {}))
-        self.rows.setEnabled(self.rows.count() > 1)
+        grey_out(self.rows, "" if self.rows.count() > 1 else "There are no other rows to judge on.")
 
     def _show_cost(self, outcome: Outcome, costs: CostSheet) -> None:
         self.cost.setText(f"{format_number(outcome.mean_cost, padded=True)} {shortened(costs.unit, 5)}".strip())

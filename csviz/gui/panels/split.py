@@ -10,6 +10,7 @@ from csviz.common.text import counted
 from csviz.data.splits import MAX_FOLDS
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Choice, Number, button, column, form, label, row, say, tick
+from csviz.gui.widgets.grey import grey_out
 
 _KINDS = {"random": "At random", "group": "By group", "latest": "The latest rows", "folds": "Cross-validation"}
 
@@ -86,6 +87,6 @@ class SplitControls(QWidget):
         for control, applies in shown.items():
             self._form.setRowVisible(control, applies and not data.test_rows)
         self._fresh.setVisible(not data.test_rows)
-        self._fresh.setEnabled(split.kind != "latest")
+        grey_out(self._fresh, "The latest rows are always the same ones." if split.kind == "latest" else "")
         self._join.setVisible(bool(data.test_rows))
         say(self._from_file, f"Testing on {counted(data.test_rows, 'row')} of another file." if data.test_rows else "")

@@ -13,6 +13,7 @@ from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.marks import fitted_font, qcolour, scaled_font
 from csviz.gui.plots.spotlight import Spotlight
 from csviz.gui.widgets.controls import column, empty, label, plain_tip, row, say, tool
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.widgets.theme import icon
 
 _ROOMY_LINES = 15
@@ -111,10 +112,11 @@ class Plot(QWidget):
         return whole.grab()
 
     def menu(self) -> QMenu:
-        menu = QMenu(self)
+        menu = QMenu(self, toolTipsVisible=True)
         menu.addAction("Back to its place" if self.is_enlarged else "Enlarge", self.toggle_size)
-        menu.addAction("Copy picture", self._copy).setEnabled(self.figure is not None)
-        menu.addAction("Export figure…", self.export_wanted.emit).setEnabled(self.can_export())
+        grey_out(menu.addAction("Copy picture", self._copy), "" if self.figure else "Nothing is drawn yet.")
+        export = menu.addAction("Export figure…", self.export_wanted.emit)
+        grey_out(export, "" if self.can_export() else "There is no finished result yet.")
         return menu
 
     def can_export(self) -> bool:

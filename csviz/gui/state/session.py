@@ -92,12 +92,12 @@ class Session(QObject):
 
     def pin(self) -> None:
         if not any(pinned is self.experiment for pinned in self.state.pins):
-            self.enter(replace(self.state, pins=(*self.state.pins, self.experiment)), "pin")
+            self.enter(replace(self.state, pins=(*self.state.pins, self.experiment)), "keep")
 
     def unpin(self, pinned: Experiment | None = None) -> None:
-        """Remove one pin, or all."""
+        """Forget one kept result, or all."""
         pins = tuple(other for other in self.state.pins if pinned is not None and other is not pinned)
-        self.enter(replace(self.state, pins=pins), "unpin")
+        self.enter(replace(self.state, pins=pins), "forget")
 
     def change_view(self, **changes: Any) -> None:
         """It never trains."""

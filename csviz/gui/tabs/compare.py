@@ -18,11 +18,13 @@ from csviz.gui.files.jobs import FileJobs
 from csviz.gui.state.notice import Notice
 from csviz.gui.tabs.parts import page
 from csviz.gui.tabs.standings import Standings
-from csviz.gui.widgets.controls import Number, boxed, button, column, label, row, scrolled, tick
+from csviz.gui.widgets.controls import Number, boxed, button, column, label, row, rule, scrolled, tick
+from csviz.gui.widgets.grey import SAVED_MODEL, grey_out
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker, message_of
-from csviz.models.catalog import BROUGHT, MODELS
+from csviz.models.catalog import BROUGHT, MODELS, in_picking_order, model_kind
+from csviz.models.kind import COMPARISON_METHODS
 from csviz.storage.experiment_file import source_files
 
 _USUAL = ("adversarial", "gmm", "logistic", "cost-blind")
@@ -39,7 +41,7 @@ class CompareTab(QWidget):
         self._jobs = FileJobs(self._session, self)
 
         self.models_button = button("", "Choose the models to compare")
-        kinds = BROUGHT | MODELS
+        kinds = in_picking_order(BROUGHT | MODELS)
         self.ticks = {name: tick(kind.title, kind.summary, self._show_plan) for name, kind in kinds.items()}
         for name in {*_USUAL, *BROUGHT, self._session.experiment.model} & set(kinds):
             self.ticks[name].setChecked(True)
@@ -95,6 +97,9 @@ class CompareTab(QWidget):
     def _models_menu(self) -> QMenu:
         """Tick boxes, since a menu's own entries would close it at each choice."""
         menu, boxes = QMenu(self), column(*self.ticks.values(), spacing=4)
+        first = sum(not model_kind(name).for_comparison for name in self.ticks)
+        boxes.insertWidget(first, label(COMPARISON_METHODS, "muted"))
+        boxes.insertWidget(first, rule())
         boxes.setContentsMargins(10, 8, 10, 8)
         entry = QWidgetAction(menu)
         entry.setDefaultWidget(boxed(boxes))
@@ -150,8 +155,9 @@ class CompareTab(QWidget):
         running, stale, comparison = self.worker.busy, self.is_stale, self.comparison
         has_data = self._session.state.opened is None
         self.run_button.setText("Cancel" if running else "Compare")
-        self.run_button.setEnabled(running or (has_data and bool(self._chosen())))
-        self.export_button.setEnabled(comparison is not None and comparison.best is not None)
+        why = SAVED_MODEL if not has_data else "" if self._chosen() else "Choose some models first."
+        grey_out(self.run_button, "" if running else why)
+        grey_out(self.export_button, "" if comparison and comparison.best else "There is no comparison to export yet.")
         self.progress.setVisible(running)
         self.standings.show_stale(stale)
         self.verdict.setEnabled(not stale)

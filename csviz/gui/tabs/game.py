@@ -1,11 +1,12 @@
-"""The game at the probed point."""
+"""The sums behind the decision at the probed point."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.parts import Maps, evenly, page
 from csviz.gui.tabs.why import Why
-from csviz.gui.widgets.controls import column, row
+from csviz.gui.widgets.controls import label, row, say
 from csviz.gui.work.renderer import Renderer
 
 
@@ -13,26 +14,21 @@ class GameTab(QWidget):
     def __init__(self, renderer: Renderer) -> None:
         super().__init__()
         self.map = Maps(renderer, ["predictor"], keyed=False)
-        self.payoff, self.objective = (LivePlot(name, renderer, optional=True) for name in ("payoff", "objective"))
-        self.strategies = LivePlot("strategies", renderer, captioned=False)
-        self.strategies.hide()
+        self.payoff = LivePlot("payoff", renderer, captioned=False)
+        self.objective = LivePlot("objective", renderer, optional=True)
         self.why = Why(renderer, lambda probe: probe.sentence, of_rows=False)
-        self._renderer, self._left, self._right = renderer, column(self.map), evenly(self.objective, self.strategies)
-        self._left.setStretch(0, 1)
-        self._right.addWidget(self.payoff, 1)
-        plots = row(self._left, self._right, spacing=8)
+        self.note = label(role="muted", wrap=True)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self._sums = evenly(self.map, self.payoff)
+        plots = row(self._sums, self.objective, spacing=8)
         plots.setStretch(0, 1)
         plots.setStretch(1, 1)
-        self.setLayout(page((plots, 1), (self.why, 0)))
-        renderer.frame_ready.connect(self._arrange)
-        self._arrange()
+        self.setLayout(page((plots, 1), (self.why, 0), (self.note, 0)))
+        renderer.frame_ready.connect(self._follow)
+        self._follow()
 
-    def _arrange(self) -> None:
-        """The objective, where there is one, gets a column to itself. The bars would repeat the table's margins."""
-        if self.strategies.isHidden() == self.payoff.isHidden():
-            self.strategies.setHidden(not self.payoff.isHidden())
-            self._renderer.refresh()
-        old, new = (self._left, self._right) if self.objective.isHidden() else (self._right, self._left)
-        if not self.payoff.is_enlarged and old.indexOf(self.payoff) >= 0:
-            old.removeWidget(self.payoff)
-            new.addWidget(self.payoff, 1)
+    def _follow(self) -> None:
+        """The objective, where there is one, gets a whole side."""
+        directions = QBoxLayout.Direction
+        self._sums.setDirection(directions.LeftToRight if self.objective.isHidden() else directions.TopToBottom)
+        say(self.note, self.payoff.figure.note if self.payoff.figure else "")

@@ -16,6 +16,7 @@ from csviz.gui.plots.map import MapPlot, Point
 from csviz.gui.plots.marks import marker_icon
 from csviz.gui.state.notice import Notice
 from csviz.gui.widgets.controls import Choice, Slider, label, row, tool
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.renderer import Renderer
 
 _SPRAYED = 3  # points at each step of a stroke
@@ -97,7 +98,7 @@ class PaintBar(QWidget):
         return self.radius.span[0] + self.radius.value() if _TOOLS[self._tool].has_size else 8
 
     def _show_brush(self, *ignored: object) -> None:
-        self.radius.setEnabled(_TOOLS[self._tool].has_size)
+        grey_out(self.radius, "" if _TOOLS[self._tool].has_size else "This tool works on one point at a time.")
         for plot in self._plots:
             plot.set_brush(self._reach if self._active else None)
 

@@ -15,6 +15,7 @@ from csviz.gui.panels.matrix import Index, Role
 from csviz.gui.tabs.parts import page
 from csviz.gui.tabs.why import Why
 from csviz.gui.widgets.controls import Choice, button, label, named, row, strong
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
@@ -129,7 +130,7 @@ class RowsTab(QWidget):
         names = [column.name for column in self.model.listing.columns]
         self.model.show_listing(listing)
         self.heading.setText(heading)
-        self.export_button.setEnabled(len(listing.rows) > 0)
+        grey_out(self.export_button, "" if len(listing.rows) else "No rows are listed.")
         if names != [column.name for column in listing.columns]:
             self._size_columns()
         picked = self._renderer.frame and self._renderer.frame.picked_row

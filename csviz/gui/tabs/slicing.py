@@ -10,6 +10,7 @@ from csviz.common.text import format_number, shortened
 from csviz.data.dataset import Column
 from csviz.gui.state.notice import Notice
 from csviz.gui.widgets.controls import Choice, Slider, button, column, empty, label, named, row, scrolled
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.renderer import Renderer
 
 _MOST_SLIDERS = 30
@@ -68,11 +69,15 @@ class AxesBar(QWidget):
         options: dict[str | None, str] = {None: "Principal plane", **{name: name for name in features}}
         for choice, name in zip((self.across, self.up), frame.plane.axes or (None, None), strict=False):
             choice.show_value(name, options)
-        self.across.setEnabled(len(features) > 1)
+        grey_out(self.across, "" if len(features) > 1 else "There is only one feature.")
         self.up.setVisible(len(features) > 1)
         self.only.setVisible(len(features) > 2 and not self._session.state.opened)
-        self.only.setEnabled(frame.plane.axes is not None)
-        self.slice.setEnabled(has_slice)
+        grey_out(
+            self.only, "" if frame.plane.axes else "This plane mixes all the columns. Choose two as the axes first."
+        )
+        grey_out(
+            self.slice, "" if has_slice else "No feature is held still on this plane. Choose two as the axes first."
+        )
 
 
 class SliceSliders(QWidget):

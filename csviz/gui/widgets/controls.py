@@ -134,6 +134,15 @@ def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> QBoxLa
     return layout
 
 
+def headed(title: str, control: QWidget) -> QBoxLayout:
+    """A panel's heading, with its main control beside it."""
+    heading = label(title, "heading")
+    heading.setBuddy(control)
+    layout = row(heading, control, spacing=10)
+    layout.setStretch(1, 1)
+    return layout
+
+
 def form(fields: Mapping[str, QWidget]) -> QFormLayout:
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)

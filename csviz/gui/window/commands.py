@@ -8,6 +8,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.examples.catalog import EXAMPLES
 from csviz.gui.tabs.catalog import TABS
 from csviz.gui.widgets import pages
+from csviz.gui.widgets.grey import SAVED_MODEL
 from csviz.gui.window.main_window import MainWindow
 from csviz.gui.window.menus import RECENT, Command, Keys, Menu
 
@@ -16,14 +17,25 @@ def command_table(window: MainWindow) -> Menu:
     session, renderer, export, costs = window.session, window.renderer, window.exporter, window.cost_files
     trainer, appearance, paint = window.trainer, window.appearance, window.data_panel.paint
 
-    def editable() -> bool:
-        return not session.state.opened
+    def editable() -> str:
+        return SAVED_MODEL if session.state.opened else ""
 
-    def shown() -> bool:
-        return renderer.is_current
+    def shown() -> str:
+        if renderer.is_current:
+            return ""
+        if trainer.problem:
+            return "There is no result: the message above the plots says why."
+        return "Wait for training to finish." if renderer.busy or trainer.worker.busy else "Train the model first."
 
-    def judged() -> bool:
-        return shown() and editable()
+    def judged() -> str:
+        return editable() or shown()
+
+    def unless(holds: Callable[[], object], why: str) -> Callable[[], str]:
+        return lambda: "" if holds() else why
+
+    def tab(number: int, title: str) -> Command:
+        show, keys = partial(window.tabs.open, title), (f"Ctrl+{number}",)
+        return Command(f"tab{number}", title, show, keys, lambda: window.tabs.silent.get(title, ""))
 
     def edit_costs(title: str, change: Callable[[CostSheet], CostSheet]) -> Callable[[], object]:
         return lambda: session.edit(title, lambda old: old.with_costs(change(old.costs)))
@@ -76,9 +88,19 @@ def command_table(window: MainWindow) -> Menu:
             Command("quit", "&Quit", window.quit, (Keys.Quit, "Ctrl+Q")),
         ],
         "&Edit": [
-            Command("undo", "&Undo", session.undo, (Keys.Undo,), lambda: session.history.undo_title),
             Command(
-                "redo", "&Redo", session.redo, (Keys.Redo, "Ctrl+Shift+Z", "Ctrl+Y"), lambda: session.history.redo_title
+                "undo",
+                "&Undo",
+                session.undo,
+                (Keys.Undo,),
+                unless(lambda: session.history.undo_title, "There is nothing to undo."),
+            ),
+            Command(
+                "redo",
+                "&Redo",
+                session.redo,
+                (Keys.Redo, "Ctrl+Shift+Z", "Ctrl+Y"),
+                unless(lambda: session.history.redo_title, "There is nothing to redo."),
             ),
             None,
             Command("copyCosts", "&Copy costs", costs.copy, (Keys.Copy,)),
@@ -91,7 +113,13 @@ def command_table(window: MainWindow) -> Menu:
             Command("focusCosts", "Go to the costs", window.cost_panel.table.setFocus, ("Ctrl+L",), editable),
             None,
             Command("paint", "Paint points", paint.toggle, ("Ctrl+B",), editable, paint.isChecked),
-            Command("train", "Tr&ain now", trainer.train, ("Ctrl+R", Keys.Refresh), lambda: not trainer.is_current),
+            Command(
+                "train",
+                "Tr&ain now",
+                trainer.train,
+                ("Ctrl+R", Keys.Refresh),
+                unless(lambda: not trainer.is_current, "The model is trained on every edit so far."),
+            ),
             Command("escape", "Stop, or free the probe", window.escape, (Keys.Cancel,)),
             None,
             Command("copyCommand", "Copy as co&mmand", export.copy_command, ("Ctrl+Shift+C",), judged),
@@ -104,13 +132,16 @@ def command_table(window: MainWindow) -> Menu:
             },
         ],
         "&View": [
-            *(
-                Command(f"tab{at}", title, partial(window.tabs.open, title), (f"Ctrl+{at}",))
-                for at, title in enumerate(TABS, 1)
-            ),
+            *(tab(number, title) for number, title in enumerate(TABS, 1)),
             None,
-            Command("pin", "&Pin this result", session.pin, ("Ctrl+D",), judged),
-            Command("unpin", "Remove all pins", session.unpin, ("Ctrl+Shift+D",), lambda: session.state.pins),
+            Command("pin", "&Keep this result", session.pin, ("Ctrl+D",), judged),
+            Command(
+                "unpin",
+                "Forget the kept results",
+                session.unpin,
+                ("Ctrl+Shift+D",),
+                unless(lambda: session.state.pins, "No result has been kept."),
+            ),
             Command("fit", "&Fit the data", lambda: session.change_view(region=None), ("Ctrl+0",)),
             None,
             {"&Theme": [theme("system", "Follow the system"), theme("light", "Light"), theme("dark", "Dark")]},

@@ -1,4 +1,4 @@
-"""The main window: inputs on the left, pictures in the middle, the outcome on the right."""
+"""The main window: inputs on the left, pictures in the middle, the outcome and the data's settings on the right."""
 
 import sys
 from collections.abc import Callable
@@ -29,6 +29,7 @@ from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Session
 from csviz.gui.tabs.catalog import TABS, Tabs
 from csviz.gui.widgets.controls import boxed, column, rule, scrolled
+from csviz.gui.widgets.grey import SAVED_MODEL, grey_out
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.widgets.theme import app_icon
 from csviz.gui.window.appearance import Appearance
@@ -154,7 +155,7 @@ class MainWindow(QMainWindow):
         inputs.setContentsMargins(12, 8, 6, 8)
         middle = column(self.notices, self.standing, self.tabs, spacing=4)
         middle.setContentsMargins(0, 6, 0, 6)
-        outcome = column(self.outcome_panel)
+        outcome = column(self.outcome_panel, self.data_panel.settings, None, spacing=8)
         outcome.setContentsMargins(6, 8, 12, 8)
         self._columns = QSplitter(childrenCollapsible=False, handleWidth=6)
         self._sides = (scrolled(inputs), scrolled(outcome))
@@ -231,7 +232,7 @@ class MainWindow(QMainWindow):
         if self.saver.is_modified != self.isWindowModified():  # setting it waits for the display
             self.setWindowModified(self.saver.is_modified)
         for panel in (self.cost_panel, self.model_panel, self.data_panel.paint):
-            panel.setEnabled(not opened)
+            grey_out(panel, SAVED_MODEL if opened else "")
         if self.data_panel.paint.isChecked() and not self.tabs.built["Surfaces"].brushes.can_paint:
             self.data_panel.paint.setChecked(False)
         if opened:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
 from csviz.gui.state.preferences import recent_files
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.widgets.keys import key_name
 from csviz.gui.widgets.theme import icon
 from csviz.gui.work.renderer import Renderer
@@ -23,7 +24,7 @@ class Command:
     title: str
     run: Callable[[], object]
     keys: tuple[str | Keys, ...] = ()
-    enabled: Callable[[], object] | None = None
+    why_grey: Callable[[], str] = str  # empty while it can be run
     checked: Callable[[], bool] | None = None
 
 
@@ -35,7 +36,7 @@ _MAC_ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.About
 _TOOLBAR = (  # groups of commands, with their short titles; each has the icon of its own name
     {"open": "Open", "save": "Save"},
     {"undo": "Undo", "redo": "Redo"},
-    {"pin": "Pin"},
+    {"pin": "Keep"},
     {"figure": "Figure", "model": "Model", "score": "Score a file", "report": "Report"},
     {"projector": "Projector"},
 )
@@ -70,22 +71,22 @@ class Menus(QObject):
         # An edit that is answered at once should not make the toolbar blink; `_run` checks again.
         is_answering = self._renderer.is_answering and self._window.isVisible()
         for command in self._commands:
-            is_enabled = command.enabled is None or bool(command.enabled())
-            if is_enabled or not is_answering or command.name in ("undo", "redo"):
-                self.actions[command.name].setEnabled(is_enabled)
+            why = command.why_grey()
+            if not why or not is_answering or command.name in ("undo", "redo"):
+                grey_out(self.actions[command.name], why)
             if command.checked:
                 self.actions[command.name].setChecked(command.checked())
         for name, title in (("undo", history.undo_title), ("redo", history.redo_title)):
             self.actions[name].setText(f"&{name.title()} {title or ''}".strip())
 
     def _run(self, command: Command) -> None:
-        if command.enabled is None or command.enabled():
+        if not command.why_grey():
             command.run()
         self.refresh()
 
     def _fill(self, parent: QMenuBar | QMenu, table: Menu) -> None:
         for title, entries in table.items():
-            menu = QMenu(title, parent)
+            menu = QMenu(title, parent, toolTipsVisible=True)
             parent.addMenu(menu)
             if title == RECENT:
                 menu.aboutToShow.connect(partial(self._list_recent, menu))
@@ -116,4 +117,4 @@ class Menus(QObject):
             title = f"{Path(path).name}  —  {Path(path).parent}".replace("&", "&&")
             menu.addAction(title, partial(self._open_file, path))
         if menu.isEmpty():
-            menu.addAction("No files yet").setEnabled(False)
+            grey_out(menu.addAction("No files yet"), "The files that you open or save will be listed here.")

@@ -51,6 +51,7 @@ MIXTURES = (
         "csviz.models.mixture.classifier:CostSensitiveGMM",
         _MIXTURE_SETTINGS,
         {"training": "likelihood"},
+        for_comparison=True,
     ),
 )
 BASELINE_AND_TRAINED = ("gmm-baseline", "gmm")

@@ -76,6 +76,7 @@ PEERS = (
         "Logistic regression that predicts the likeliest class, whatever the costs.",
         "csviz.models.peers.logistic:CostBlind",
         core="csviz.models.peers.regression:CostBlindCore",
+        for_comparison=True,
     ),
     ModelKind(
         "reweighted",
@@ -83,6 +84,7 @@ PEERS = (
         "Logistic regression on rows weighted by what mistaking their class costs.",
         "csviz.models.peers.logistic:Reweighted",
         _LOGISTIC_SETTINGS,
+        for_comparison=True,
     ),
     ModelKind(
         "metacost",
@@ -91,6 +93,7 @@ PEERS = (
         "csviz.models.peers.forest:MetaCost",
         _FOREST_SETTINGS,
         interruptible=False,
+        for_comparison=True,
     ),
     ModelKind(
         "boosting",
@@ -98,6 +101,7 @@ PEERS = (
         "Adds up least-squares fits to the gradient of a cost-weighted loss.",
         "csviz.models.peers.boosting:GuessAverseBoosting",
         _BOOSTING_SETTINGS,
+        for_comparison=True,
     ),
     ModelKind(
         "csovo",
@@ -106,6 +110,7 @@ PEERS = (
         "csviz.models.peers.reductions:CSOVO",
         _REDUCTION_SETTINGS,
         interruptible=False,
+        for_comparison=True,
     ),
     ModelKind(
         "csova",
@@ -114,6 +119,7 @@ PEERS = (
         "csviz.models.peers.reductions:CSOVA",
         _REDUCTION_SETTINGS,
         interruptible=False,
+        for_comparison=True,
     ),
     ModelKind(
         "structured-svm",
@@ -121,5 +127,6 @@ PEERS = (
         "One multiclass SVM that asks for a margin as wide as each mistake's cost.",
         "csviz.models.peers.structured_svm:StructuredSVM",
         _STRUCTURED_SETTINGS,
+        for_comparison=True,
     ),
 )
