@@ -12,9 +12,9 @@ from csviz.common.stages import stage
 from csviz.costs.intervals import Saving
 from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
+from csviz.experiment.encoded import cost_columns
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
-from csviz.experiment.stages import cost_columns
 from csviz.models.calibration import Calibration
 from csviz.models.least_risk import expected_costs
 
