@@ -63,7 +63,8 @@ def _held_out(result: Result) -> Check:
         "group": f"were held out as {groups} (seed {seed})",
         "latest": f"are the latest by {split.column!r}" if split.column else "are the last in the file",
     }[split.kind]
-    return check(True, f"The {result.rows_phrase()} {'came from a separate file' if result.data.test_rows else how}.")
+    apart = "were drawn from the same density" if result.data.fresh_rows else "came from a separate file"
+    return check(True, f"The {result.rows_phrase()} {apart if result.data.test_rows else how}.")
 
 
 def _repeats(inputs: Inputs, split: Split, seed: int) -> Repeats:

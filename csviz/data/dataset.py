@@ -45,6 +45,7 @@ class Recipe:
     overlap: float = 0.5  # from 0 to 1
     imbalance: float = 1.0  # the commonest class's rows over the rarest's
     seed: int = 0
+    fresh_rows: int = 0  # drawn besides, to test on; then all the others are for training
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Dataset:
     classes: tuple[str, ...]  # in the order shown; a class may have no rows
     y: Ints  # positions among `classes`
     row_ids: Ints  # each row's number from 1 in its source; edits keep them, so that the split holds still
-    test_rows: int = 0  # how many rows at the end came from a separate test file
+    test_rows: int = 0  # how many rows at the end are set apart for testing: another file's, or fresh ones
     origin: Recipe | Source | None = None  # None once the rows have been changed by hand, or were pasted
     declared_classes: tuple[str, ...] = ()  # the file's own order, which Weka's cost files rely on
     notes: tuple[str, ...] = ()  # what the reader merged, dropped, retyped or guessed
@@ -128,6 +129,11 @@ class Dataset:
     def X(self) -> Floats:
         """The features as stored, (rows, features): categories are positions, and missing cells are NaN."""
         return np.array([column.values for column in self.feature_columns]).reshape(len(self.features), len(self)).T
+
+    @property
+    def fresh_rows(self) -> int:
+        """How many rows at the end were generated only to be tested on."""
+        return self.test_rows if isinstance(self.origin, Recipe) else 0
 
     @property
     def feature_columns(self) -> tuple[Column, ...]:

@@ -57,7 +57,7 @@ class Population:
 
     classes: Sequence[ClassDensity]
 
-    def sample(self, counts: Sequence[int] | Ints, seed: int) -> tuple[Floats, Ints]:
+    def sample(self, counts: Sequence[int] | Ints, seed: int | np.random.SeedSequence) -> tuple[Floats, Ints]:
         """`counts[j]` rows of class j, shuffled. Asking for more rows of a class keeps those that it had."""
         shuffler, *streams = np.random.default_rng(seed).spawn(len(self.classes) + 1)
         parts = [one.sample(count, rng) for one, count, rng in zip(self.classes, counts, streams, strict=True)]

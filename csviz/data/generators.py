@@ -13,6 +13,8 @@ from csviz.common.text import listed
 from csviz.data.dataset import Column, Dataset, Recipe
 from csviz.data.densities import ClassDensity, Population, class_centres, random_mixtures, unit_vectors
 
+LARGE_SAMPLE = 10_000  # fresh rows: so many that luck no longer decides a comparison
+
 
 @dataclass(frozen=True)
 class Generator:
@@ -139,7 +141,12 @@ GENERATORS = {
 
 
 def generate(recipe: Recipe) -> Dataset:
-    X, y = _population(recipe).sample(_class_counts(recipe), recipe.seed)
+    population, counts = _population(recipe), _class_counts(recipe)
+    X, y = population.sample(counts, recipe.seed)
+    if recipe.fresh_rows:
+        fresh_counts = np.diff(np.round(np.cumsum([0, *counts]) * recipe.fresh_rows / len(y))).astype(np.intp)
+        fresh_X, fresh_y = population.sample(fresh_counts, np.random.SeedSequence(recipe.seed, spawn_key=[2**16]))
+        X, y = np.concatenate([X, fresh_X]), np.concatenate([y, fresh_y])
     columns = tuple(Column(name, values.copy()) for name, values in zip(("x1", "x2"), X.T, strict=True))
     return Dataset(
         name=GENERATORS[recipe.generator].title,
@@ -149,6 +156,7 @@ def generate(recipe: Recipe) -> Dataset:
         classes=tuple(map(class_letter, range(recipe.classes))),
         y=y,
         row_ids=np.arange(1, len(y) + 1),
+        test_rows=recipe.fresh_rows,
         origin=recipe,
     )
 
@@ -174,6 +182,8 @@ def _population(recipe: Recipe) -> Population:
     if not 1 <= recipe.rows_per_class <= MAX_ROWS // recipe.classes:
         most_rows = MAX_ROWS // recipe.classes
         raise InputError(f"Rows per class must be from 1 to {most_rows:,}; got {recipe.rows_per_class}.")
+    if not 0 <= recipe.fresh_rows <= (room := MAX_ROWS - recipe.rows_per_class * recipe.classes):
+        raise InputError(f"The fresh rows must be from 0 to {room:,}; got {recipe.fresh_rows}.")
     if not 0 <= recipe.overlap <= 1:
         raise InputError(f"Overlap must be from 0 to 1; got {recipe.overlap}.")
     if not 1 <= recipe.imbalance < np.inf:

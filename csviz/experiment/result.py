@@ -58,7 +58,8 @@ class Result:
     def rows_phrase(self, wanted: Part = "test") -> str:
         """Which rows a figure is from, such as "512 test rows"."""
         pooled = self.experiment.split.kind == "folds" and not self.data.test_rows
-        kind = "training" if self.part(wanted) == "train" else "cross-validated" if pooled else "test"
+        held_out = "cross-validated" if pooled else "fresh" if self.data.fresh_rows else "test"
+        kind = "training" if self.part(wanted) == "train" else held_out
         count = len(self.outcome(wanted))
         return f"{count:,} {kind} row{'s' * (count != 1)}"
 

@@ -105,7 +105,8 @@ def use_split(experiment: Experiment, given: Given) -> Experiment:
     if "test" in given:
         return experiment
     if experiment.data.test_rows:
-        raise InputError("This experiment has a separate test file, so its rows cannot be split another way.")
+        apart = "fresh rows to test on" if experiment.data.fresh_rows else "a separate test file"
+        raise InputError(f"This experiment has {apart}, so its rows cannot be split another way.")
     before = experiment.split
     copies = "keep_copies_together" in given or before.copies_together
     if given.keys().isdisjoint(("folds", "split", "split_column", "test_fraction")):

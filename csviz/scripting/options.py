@@ -62,7 +62,8 @@ OPTIONS: dict[str, list[Option]] = {
         Option(
             "generate",
             "NAME[,KEY=VALUE...]",
-            "instead of a file: {generators}. The keys are rows_per_class, classes, overlap, imbalance and seed",
+            "instead of a file: {generators}. The keys are rows_per_class, classes, overlap, imbalance, seed and "
+            "fresh_rows, which are drawn besides, to test on",
             words.read_recipe,
             words.write_recipe,
         ),

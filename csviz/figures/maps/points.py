@@ -38,7 +38,7 @@ def data_points(scene: Scene, projection: Projection, region: Region) -> tuple[l
     viewpoint, palette = scene.viewpoint, scene.palette
     if viewpoint.points == "none":
         return [], ""
-    rows = None if viewpoint.points == "all" else scene.result.outcome(viewpoint.rows).rows
+    rows = _drawn_rows(scene)
     area = scene.pixels[0] * scene.pixels[1] / scene.density**2
     most = min(MOST_POINTS, max(5000, round(area / 16)))  # more would only cover each other
     classes, edge = range(len(palette.costs.classes)), palette.ink if scene.style.greyscale else palette.paper
@@ -50,22 +50,33 @@ def rings(scene: Scene, projection: Projection, region: Region) -> tuple[list[La
     palette, cell = scene.palette, scene.cell
     if cell is None or scene.viewpoint.points == "none" or "rings" not in scene.viewpoint.layers:
         return [], []
-    places = projection.points[scene.result.outcome(scene.viewpoint.rows).rows_in(*cell)]
+    counted, drawn = scene.result.outcome(scene.viewpoint.rows).rows_in(*cell), _drawn_rows(scene)
+    places = projection.points[np.intersect1d(counted, drawn) if scene.result.data.fresh_rows else counted]
     places = places[_within(places[:, 0], places[:, 1], region)]
     count, (x, y) = len(places), places[spread_sample(len(places), _MOST_RINGS)].T
-    size = _marker_size(scene.room, len(scene.outcome)) + (6 if count <= 12 else 4 if count <= 60 else 2.5)
+    size = _marker_size(scene.room, len(drawn)) + (6 if count <= 12 else 4 if count <= 60 else 2.5)
     colour = palette.accent + ("" if count <= 12 else "b8" if count <= 60 else "80")  # a crowd is fainter
-    label = cell_phrase(scene) + (f" ({_MOST_RINGS:,} of {count:,})" if count > _MOST_RINGS else "")
+    whole = len(counted) if scene.result.data.fresh_rows else count
+    label = cell_phrase(scene) + (f" ({len(x):,} of {whole:,})" if len(x) < whole else "")
     layer = Points(x, y, colour, size=size * scene.style.scale, hollow=True)
     return [layer], [Key(label, palette.accent, "circle", hollow=True)]
 
 
+def _drawn_rows(scene: Scene) -> Ints:
+    """A large fresh sample would hide the map, so no more of it is drawn than there are training rows."""
+    data = scene.result.data
+    most = len(data) - data.fresh_rows
+    return (
+        np.arange(most) if scene.viewpoint.points == "all" else scene.result.outcome(scene.viewpoint.rows).rows[:most]
+    )
+
+
 @stage()
-def _cloud(projection: Projection, rows: Ints | None) -> _Cloud:
-    data, taken = projection.data, slice(None) if rows is None else rows
-    lots = data.row_ids[taken].astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)
-    x, y = np.ascontiguousarray(projection.points[taken].T)
-    return _Cloud(x, y, data.y[taken], lots.astype(np.intp))
+def _cloud(projection: Projection, rows: Ints) -> _Cloud:
+    data = projection.data
+    lots = data.row_ids[rows].astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)
+    x, y = np.ascontiguousarray(projection.points[rows].T)
+    return _Cloud(x, y, data.y[rows], lots.astype(np.intp))
 
 
 @stage()  # the very same layers come back, and so the window paints them only once

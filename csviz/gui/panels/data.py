@@ -6,10 +6,9 @@ from itertools import chain, count, islice
 from PySide6.QtWidgets import QWidget
 
 from csviz.common.text import counted
-from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.editing import blank_dataset
-from csviz.data.generators import GENERATORS, class_letter, generate
+from csviz.data.generators import GENERATORS, LARGE_SAMPLE, class_letter, generate
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.gui.files.opening import Opener
@@ -37,6 +36,7 @@ from csviz.gui.work.worker import Worker
 
 _BLANK, _OWN = "blank", "own"
 _BLANK_REGION = (-5.0, 5.0, -5.0, 5.0)
+_HALVES = Split(test_fraction=0.5)
 _QUICK_ROWS = 5000  # so few are made in a millisecond or two
 
 
@@ -53,7 +53,7 @@ class DataPanel(QWidget):
         self.paint = button("Paint", "Add, erase, move and relabel points by hand")
         self.paint.setCheckable(True)
         self.shape = Fold("Size and overlap", lambda: _RecipeControls(session, self))
-        self.split = Fold("Test rows", lambda: SplitControls(session, opener.ask_test_file))
+        self.split = Fold("Test rows", lambda: SplitControls(session, opener.ask_test_file, self._use_fresh_rows))
         self.classes = Fold("Classes and actions", lambda: ClassList(session))
         self._notes = label(role="muted", wrap=True)
         self.notes = Fold("How the file was read", lambda: self._notes)
@@ -73,11 +73,10 @@ class DataPanel(QWidget):
 
         def take(data: Dataset) -> None:
             old = session.experiment
-            if old.data.name == data.name and isinstance(old.data.origin, Recipe):
-                session.edit(title, lambda old: old.with_data(_named_like(data, old.costs)), gesture)
+            if isinstance(old.data.origin, Recipe) and old.data.origin.generator == recipe.generator:
+                session.edit(title, lambda old: _redrawn(old, data), gesture)
             elif old.data is start:
-                split = Split(test_fraction=0.5)
-                self._switch(replace(old.with_data(data), split=split))
+                self._switch(replace(old.with_data(data), split=_HALVES))
 
         self.worker.cancel()
         if recipe.rows_per_class * recipe.classes <= _QUICK_ROWS:
@@ -112,6 +111,10 @@ class DataPanel(QWidget):
         if isinstance(recipe := self._session.experiment.data.origin, Recipe):
             self.make(replace(recipe, seed=recipe.seed + 1), "resample")
 
+    def _use_fresh_rows(self, wanted: bool) -> None:
+        if isinstance(recipe := self._session.experiment.data.origin, Recipe):
+            self.make(replace(recipe, fresh_rows=LARGE_SAMPLE * wanted), "test rows")
+
     def _follow(self) -> None:
         data, opened = self._session.experiment.data, self._session.state.opened
         recipe = data.origin if isinstance(data.origin, Recipe) else None
@@ -133,15 +136,20 @@ class DataPanel(QWidget):
             rows = "No data"
         elif result and not result.draft and result.experiment.data is experiment.data and result.test:
             held_out = len(result.train) < len(experiment.data)
-            rows = f"{len(result.train):,} train · {len(result.test):,} test" if held_out else rows
+            tested = "fresh" if experiment.data.fresh_rows else "test"
+            rows = f"{len(result.train):,} train · {len(result.test):,} {tested}" if held_out else rows
         features, classes = len(experiment.features), len(experiment.data.classes)
         self._summary.setText(f"{rows} · {counted(features, 'feature')} · {counted(classes, 'class', 'classes')}")
 
 
-def _named_like(data: Dataset, costs: CostSheet) -> Dataset:
-    """Fresh rows under the names that the classes have been given, so that their costs stay."""
-    spare = (name for name in map(class_letter, count()) if name not in costs.actions)
-    return replace(data, classes=tuple(islice(chain(costs.classes, spare), len(data.classes))))
+def _redrawn(old: Experiment, data: Dataset) -> Experiment:
+    """Other rows of the same generator, under the names that it and its classes have, so that their costs stay."""
+    spare = (name for name in map(class_letter, count()) if name not in old.costs.actions)
+    classes = tuple(islice(chain(old.costs.classes, spare), len(data.classes)))
+    new = old.with_data(replace(data, name=old.data.name, classes=classes))
+    if bool(data.fresh_rows) == bool(old.data.fresh_rows):
+        return new
+    return replace(new, split=Split(test_fraction=0) if data.fresh_rows else _HALVES)
 
 
 class _RecipeControls(QWidget):

@@ -7,6 +7,8 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from csviz.common.text import counted
+from csviz.data.dataset import Recipe
+from csviz.data.generators import LARGE_SAMPLE
 from csviz.data.splits import MAX_FOLDS
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Choice, Number, button, column, form, label, row, say, tick
@@ -20,7 +22,9 @@ def fresh_split(session: Session) -> None:
 
 
 class SplitControls(QWidget):
-    def __init__(self, session: Session, choose_test_file: Callable[[], object]) -> None:
+    def __init__(
+        self, session: Session, choose_test_file: Callable[[], object], use_fresh_rows: Callable[[bool], None]
+    ) -> None:
         super().__init__()
         self._session = session
         self.kind = Choice("How test rows are held out", _KINDS)
@@ -30,14 +34,20 @@ class SplitControls(QWidget):
         self._form = form({"Hold out": self.kind, "Share": self.share, "Folds": self.folds, "Column": self.by})
         self._from_file = label(role="muted", wrap=True)
         self._fresh = button("Fresh split", "Hold out other rows", lambda: fresh_split(session))
-        from_file = button("Test file…", "Judge the model on the rows of another file", choose_test_file)
+        self._test_file = button("Test file…", "Judge the model on the rows of another file", choose_test_file)
         self._join = button("Pool rows", "Treat the test file's rows like the others", self._pool)
         self.copies = tick(
             "Keep copies together",
             "Rows that are the same in every feature are all held out, or none is",
             lambda on: self._change(copies_together=on),
         )
-        self.setLayout(column(self._form, self.copies, self._from_file, row(self._fresh, self._join, from_file)))
+        self.fresh_rows = tick(
+            "Judge on a large fresh sample",
+            f"Train on all the rows, and test on {LARGE_SAMPLE:,} more from the same density",
+            use_fresh_rows,
+        )
+        buttons = row(self._fresh, self._join, self._test_file)
+        self.setLayout(column(self.fresh_rows, self._form, self.copies, self._from_file, buttons))
         self.kind.chosen.connect(self._choose_kind)
         self.share.chosen.connect(lambda value: self._change(test_fraction=value / 100))
         self.folds.chosen.connect(lambda value: self._change(folds=int(value)))
@@ -88,5 +98,9 @@ class SplitControls(QWidget):
             self._form.setRowVisible(control, applies and not data.test_rows)
         self._fresh.setVisible(not data.test_rows)
         grey_out(self._fresh, "The latest rows are always the same ones." if split.kind == "latest" else "")
-        self._join.setVisible(bool(data.test_rows))
-        say(self._from_file, f"Testing on {counted(data.test_rows, 'row')} of another file." if data.test_rows else "")
+        is_generated, apart = isinstance(data.origin, Recipe), data.test_rows - data.fresh_rows
+        self.fresh_rows.setVisible(is_generated)
+        self.fresh_rows.setChecked(data.fresh_rows > 0)
+        self._test_file.setVisible(not is_generated)
+        self._join.setVisible(apart > 0)
+        say(self._from_file, f"Testing on {counted(apart, 'row')} that came separately." if apart else "")

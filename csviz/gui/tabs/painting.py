@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from csviz.data.dataset import Dataset
-from csviz.data.editing import relabelled, with_points, with_row_at, without_rows
+from csviz.data.editing import relabelled, with_points, with_row_at, without_fresh_rows, without_rows
 from csviz.figures.figure import Points
 from csviz.gui.panels.classes import add_class
 from csviz.gui.plots.map import MapPlot, Point
@@ -141,13 +141,13 @@ class PaintBar(QWidget):
             change = self._change(plot, point)
             self._last = point
             if change:
-                self._session.edit(self._tool, lambda old: old.with_data(change(old.data)))
+                self._session.edit(self._tool, lambda old: old.with_data(change(without_fresh_rows(old.data))))
         if ends:
             self._session.set_dragging(False)
 
     def _change(self, plot: MapPlot, point: Point) -> Callable[[Dataset], Dataset] | None:
         """What the tool does to the data at this point, if anything."""
-        data, axes, painted = self._session.experiment.data, self._axes, self.paints.currentIndex()
+        data, axes, painted = without_fresh_rows(self._session.experiment.data), self._axes, self.paints.currentIndex()
         if self._tool in ("paint", "spray"):
             random = np.random.default_rng(len(data))
             offsets = random.normal(0, self._reach / 2, (_SPRAYED, 2)) if self._tool == "spray" else [(0, 0)]

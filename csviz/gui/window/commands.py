@@ -146,15 +146,18 @@ def command_table(window: MainWindow) -> Menu:
             None,
             {"&Theme": [theme("system", "Follow the system"), theme("light", "Light"), theme("dark", "Dark")]},
             Command(
-                "projector", "P&rojector mode", appearance.toggle_projector, ("F9",), None, lambda: appearance.projector
+                "projector",
+                "P&rojector mode",
+                appearance.toggle_projector,
+                ("F9",),
+                checked=lambda: appearance.projector,
             ),
             Command(
                 "fullScreen",
                 "Full screen",
                 window.toggle_full_screen,
                 (Keys.FullScreen, "F11"),
-                None,
-                window.isFullScreen,
+                checked=window.isFullScreen,
             ),
         ],
         "E&xamples": examples,
