@@ -36,8 +36,11 @@ class BlendLead:
 
 
 def blend_lead(result: Result) -> BlendLead | None:
-    """None unless the blend saves more than chance explains, row by row on the test rows."""
-    if result.test is None or result.experiment.model == _BLEND:
+    """None unless the blend saves more than chance explains, row by row on the test rows.
+
+    A large fresh sample is there to study the model on screen, and the Bayes rule already says what that lacks.
+    """
+    if result.test is None or result.data.fresh_rows or result.experiment.model == _BLEND:
         return None
     best = bayes_rule(result)  # it takes no training, and may show that there is nothing to gain
     if best and best.test and not _is_cheaper(best.test, result.test, by=_LEAST_ROOM):

@@ -78,6 +78,12 @@ class Outcome:
         """The share of rows that each action gets."""
         return self.weights @ self._choices / len(self)
 
+    @property
+    def accuracy(self) -> float | None:
+        """The share of right answers among the rows that get a class, if any does."""
+        answered = self._by_cell(self.weights[:, None])[: self.costs.shape[-1]]
+        return float(np.trace(answered) / answered.sum()) if answered.any() else None
+
     @cached_property
     def paid(self) -> Floats:
         """Each row's cost."""

@@ -1,4 +1,4 @@
-"""The examples that the window opens ready."""
+"""The examples that the window opens ready. `tests/examples` checks what each says, over many samples."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +9,7 @@ from csviz.costs.limit import Limit
 from csviz.costs.presets import PRESETS
 from csviz.costs.sheet import CostSheet, Place
 from csviz.data.dataset import Column, Recipe
-from csviz.data.generators import generate
+from csviz.data.generators import LARGE_SAMPLE, generate
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Viewpoint
@@ -19,7 +19,8 @@ from csviz.readers.costs.cells import parse_cell
 @dataclass(frozen=True)
 class Example:
     title: str
-    advice: str  # what to try
+    point: str  # what to see
+    exercise: str  # what to try
     recipe: Recipe
     costs: str | list[list[float]]  # a preset's name, or [action, actual]
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
@@ -34,7 +35,7 @@ class Example:
 
     def experiment(self) -> Experiment:
         data = generate(self.recipe)
-        data = replace(data, classes=self.classes or data.classes)
+        data = replace(data, name=self.title, classes=self.classes or data.classes)
         values = PRESETS[self.costs].values(data.class_counts, 0) if isinstance(self.costs, str) else self.costs
         costs = CostSheet.of(np.asarray(values), data.classes, self.extra_actions)
         if self.amounts:
@@ -43,82 +44,93 @@ class Example:
         for place, text in self.typed.items():
             costs = costs.with_cell(*place, parse_cell(text, [column.name for column in data.columns]))
         settings = {self.model: self.settings} if self.settings else {}
-        return Experiment(data, costs, Split(test_fraction=0.5), self.model, settings, limits=self.limits)
+        split = Split(test_fraction=0 if data.fresh_rows else 0.5)
+        return Experiment(data, costs, split, self.model, settings, limits=self.limits)
+
+
+def _judged_afresh(generator: str, rows_per_class: int, classes: int, **shape: Any) -> Recipe:
+    return Recipe(generator, rows_per_class, classes, fresh_rows=LARGE_SAMPLE, **shape)
+
+
+def _boundary_only(action: int, actual: int) -> Viewpoint:
+    return Viewpoint(cell=(action, actual), layers=("before",))
 
 
 _LINEAR = {"features": "linear"}
-_PAIR = Recipe("overlapping", 128, 2)
+_PAIR = _judged_afresh("moons", 64, 2, overlap=0.8)
+_PATIENTS = ("healthy", "ill")
+_GRADES_TOO_HIGH = np.subtract.outer(range(5), range(5))
 
-EXAMPLES = {
+LESSONS = {
     "opening": Example(
         "Four overlapping classes",
-        "Drag the selected cost to the right, and watch A give ground to D. "
-        "Move the pointer over a plot to see why each decision is made, and click to pin it.",
+        "Every mistake costs 1 so far, so each region goes to its likeliest class.",
+        "Drag the selected cost to the right: A gives ground to D, and fewer Ds are called A.",
         Recipe(),
-        "mansjur-4",
+        "zero-one",
         Viewpoint(cell=(0, 3)),
     ),
     "disease": Example(
         "A rare disease",
-        "One patient in twenty is ill, and a missed case costs twenty false alarms. Lower that cost to 1, and most "
-        "cases are missed. The ROC curve shows the same move as a threshold.",
-        Recipe("overlapping", 1000, 2, imbalance=19),
+        "The cost-blind model is more accurate, yet it costs far more: it misses many of the ill.",
+        "Drag the cost of a miss from 20 down to 1: accuracy rises, and so do the misses.",
+        _judged_afresh("moons", 300, 2, overlap=0.8, imbalance=19),
         [[0, 20], [1, 0]],
-        Viewpoint(cell=(0, 1)),
+        _boundary_only(0, 1),
         "Trade-offs",
         settings=_LINEAR,
-        classes=("healthy", "ill"),
+        classes=_PATIENTS,
     ),
     "grading": Example(
         "Ordinal grading",
-        "A mistake costs the number of grades that it is out by. Pin this result, then choose Presets → Zero-one: "
-        "compare the mistakes far from the diagonal. The Truth tab shows the best that any rule can do.",
-        Recipe("ordinal", 200, 5, overlap=0.7),
-        "ordinal",
-        Viewpoint(cell=(0, 1)),
+        "Each grade too low costs 3, and each grade too high costs 1, so the model grades upwards.",
+        "Choose Presets → Zero-one: the boundaries slide back, and more rows are graded too low.",
+        _judged_afresh("ordinal", 100, 5, overlap=0.8),
+        np.maximum(_GRADES_TOO_HIGH, -3 * _GRADES_TOO_HIGH).tolist(),
+        _boundary_only(1, 2),
+        settings=_LINEAR,
     ),
     "refer": Example(
         "Refer to a person",
-        "A third choice costs a little, whatever the truth, and takes the doubtful strip between the classes. "
-        "Drag its costs, and watch its share of the work under the confusion matrix.",
-        Recipe("overlapping", 256, 2),
+        "A referral costs 0.2 whatever the truth, so it takes the doubtful strip in the middle.",
+        "Drag the selected cost far to the right: the strip narrows, and fewer rows are referred.",
+        _judged_afresh("overlapping", 128, 2),
         [[0, 1], [1, 0], [0.2, 0.2]],
-        Viewpoint(cell=(2, 0)),
+        _boundary_only(2, 0),
         extra_actions=("refer",),
     ),
     "limits": Example(
         "Miss at most 5% of the ill",
-        "Nobody said what a miss costs, only how many may be missed, and the cost table shows what that implies. "
-        "Drag the marked count down, or click on the curve: each miss avoided costs more than the last.",
-        Recipe("overlapping", 2000, 2, imbalance=2),
+        "Nobody said what a miss costs, only how many are allowed. The costs show the price.",
+        "Drag the marked count down: each miss avoided costs more than the last.",
+        _judged_afresh("overlapping", 1000, 2, imbalance=2),
         "zero-one",
-        Viewpoint(cell=(0, 1)),
+        _boundary_only(0, 1),
         "Trade-offs",
-        settings={"features": "linear"},
+        settings=_LINEAR,
         model="logistic",
-        classes=("healthy", "ill"),
+        classes=_PATIENTS,
         limits=(Limit(0.05, predicted="healthy", actual="ill"),),
     ),
     "ranges": Example(
         "A miss costs between 5 and 50",
-        "Nobody knows the cost exactly, so csviz acts on the one value whose worst regret is least. Only in the "
-        "hatched strip does the decision depend on the truth. Type 10..20 in the selected cost, and the strip narrows.",
-        Recipe("overlapping", 600, 2, imbalance=4),
+        "Only in the hatched strip does the decision depend on what a miss really costs.",
+        "Type 10..20 in the selected cost: the strip narrows, and the worst regret falls.",
+        _judged_afresh("overlapping", 200, 2, overlap=0.7, imbalance=4),
         "zero-one",
-        Viewpoint(cell=(0, 1)),
-        "Trade-offs",
+        _boundary_only(0, 1),
         settings=_LINEAR,
         model="logistic",
-        classes=("healthy", "ill"),
+        classes=_PATIENTS,
         typed={(0, 1): "5..50"},
     ),
     "formulas": Example(
-        "A loss that depends on the loan",
-        "A default loses 60% of the amount, less a deposit of 200, and a good customer turned away loses a profit of "
-        "up to 150. Press Slice and drag the amount: the larger the loan, the more doubtful cases are refused.",
+        "Costs by the loan",
+        "A default costs more on a larger loan, so each amount has its own boundary.",
+        "Press Slice and drag the amount up: more of the doubtful cases are refused.",
         Recipe("overlapping", 1000, 2, imbalance=3),
         "zero-one",
-        Viewpoint(cell=(0, 1)),
+        _boundary_only(0, 1),
         settings=_LINEAR,
         model="logistic",
         classes=("repaid", "defaulted"),
@@ -127,74 +139,83 @@ EXAMPLES = {
     ),
     "spirals": Example(
         "Spirals, with a kernel",
-        "No quadratic can follow these arms, but RBF features can. Switch the features to see the difference, "
-        "then raise a cost to thicken one arm.",
-        Recipe("spirals", 200, 3),
+        "With RBF features the boundary follows all three arms.",
+        "Set Features to Quadratic: no such curve can, and the cost more than doubles.",
+        _judged_afresh("spirals", 128, 3),
         "zero-one",
+        _boundary_only(0, 1),
         settings={"features": "rbf"},
     ),
+}
+
+FROM_THE_PAPERS = {
     "asif-eq1": Example(
         "Asif et al., Eq. 1: an uneven matrix",
-        "Predicting D is never cheaper than predicting A here, so D has no region. Lower the cost of predicting D "
-        "when it is really C to bring it back. The table shows the game with its potentials added, as in Eq. 9.",
-        Recipe(),
+        "Predicting D is never cheaper than predicting A here, so D has no region.",
+        "Type 0 in the selected cost: D gets ground of its own.",
+        _judged_afresh("mixtures", 128, 4),
         "asif-eq1",
-        Viewpoint(cell=(3, 2)),
+        _boundary_only(3, 2),
         "Game",
     ),
     "asif-fig2": Example(
         "Asif et al., Fig. 2: three classes",
-        "The triangle holds every mix of labels that the adversary could play, shaded by its worth to the adversary. "
-        "Move the probe, and see the peak hop among seven places. Choose Presets → Zero-one for the symmetric case.",
-        Recipe("overlapping", 128, 3),
+        "The triangle holds every mix of labels that the adversary could play. The dot is best.",
+        "Move the pointer over the map: the dot hops among the regions' corners.",
+        _judged_afresh("mixtures", 64, 3),
         "asif-fig2",
-        tab="Game",
+        _boundary_only(0, 2),
+        "Game",
         settings=_LINEAR,
     ),
     "asif-fig3": Example(
         "Asif et al., Fig. 3: two classes",
-        "Each line is one answer's payoff, and the adversary climbs to the top of the lower of them. Near the boundary "
-        "that is where they cross. Move the probe away, and the potentials tilt the top to an end.",
+        "Each line is one answer's payoff. Near the boundary the adversary plays their crossing.",
+        "Move the pointer away from the boundary: its best mix jumps to one end.",
         _PAIR,
         "zero-one",
-        tab="Game",
+        _boundary_only(0, 1),
+        "Game",
         settings=_LINEAR,
     ),
     "asif-fig4": Example(
         "Asif et al., Fig. 4: separable",
-        "With separable classes the fit is the hard-margin SVM. Across the margin the adversary plays half and half, "
-        "while the predictor slides from one class to the other. Paint a point into the margin to narrow it.",
-        Recipe("separable", 64, 2),
+        "On separable classes this is the hard-margin SVM: the stripes reach the nearest points.",
+        "Paint a point inside the stripes: the margin narrows.",
+        _judged_afresh("separable", 48, 2),
         "zero-one",
-        Viewpoint(rows="train"),
+        Viewpoint(cell=(0, 1), points="all"),
         settings={**_LINEAR, "alpha": 1e-4},
     ),
     "asif-fig5": Example(
         "Asif et al., Fig. 5: not separable",
-        "The band of doubt now follows the data's moments rather than a few support points. "
-        "Raise the smoothness or the overlap, and it widens.",
+        "Where the classes overlap, the adversary plays half and half over a band of points.",
+        "Drag Smoothness far to the right: the band widens.",
         _PAIR,
         "zero-one",
-        Viewpoint(rows="train"),
+        Viewpoint(cell=(1, 0), points="all"),
         settings=_LINEAR,
     ),
     "asif-fig6": Example(
         "Asif et al., Fig. 6: uneven costs",
-        "These are the rows of Fig. 5, with one mistake three times as dear. The band has moved, and within it the "
-        "adversary plays a quarter and three quarters. Drag the cost back to 1 to watch both undo.",
+        "One mistake costs 3, so in the band the adversary plays a quarter and three quarters.",
+        "Drag the selected cost back to 1: the band moves, and its stripes become even.",
         _PAIR,
         "asif-fig6",
-        Viewpoint(rows="train", cell=(1, 0)),
+        Viewpoint(cell=(1, 0), points="all"),
         settings=_LINEAR,
     ),
     "mansjur": Example(
         "Mansjur et al.: cost-trained mixtures",
-        "The true rule, the likelihood baseline and the cost-trained mixture decide the same test rows. Raise the "
-        "selected cost to 4 and 8, then Resample: the gain from cost training is small beside the luck of the draw.",
-        Recipe(),
-        "mansjur-2",
-        Viewpoint(cell=(0, 3)),
+        "One Gaussian a class is too few, and training on the cost wins back part of the loss.",
+        "Set Components to 3: both mixtures come closer to the true rule.",
+        _judged_afresh("mixtures", 128, 4),
+        "mansjur-4",
+        Viewpoint(cell=(0, 3), layers=()),
         "Truth",
         model="gmm",
+        settings={"n_components": 1},
     ),
 }
+
+EXAMPLES = LESSONS | FROM_THE_PAPERS

@@ -33,7 +33,7 @@ def depends_on_ranges(scene: Scene, plane: Plane, surface: Surface) -> tuple[lis
     if not scene.result.model.can_tell_doubt:
         return [], []
     palette, lattice = scene.palette, surface.lattice
-    colour, width = (palette.paper, 2.0) if scene.style.greyscale else (palette.ink + "70", 1.2)
+    colour, width = (palette.paper, 2.0) if scene.style.greyscale else (palette.ink + "98", 1.3)
     x, y = _places(lattice.region, scene.room)
     across, up = (_weights(*pair) for pair in ((x, lattice.x), (y, lattice.y)))
     is_doubtful = up @ _doubt(plane, scene.result.model, surface) @ across.T >= 0.5

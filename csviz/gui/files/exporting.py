@@ -107,5 +107,5 @@ class Exporter:
             self._jobs.run("Exporting", later("storage.model_file:savable_name", self._result.model), lambda name: None)
 
     def _write(self, title: str, ending: str, filters: questions.Filters, write: Callable[[str], object]) -> None:
-        if path := questions.ask_save_path(self._window, title, Path(self._saver.name).stem + ending, filters):
+        if path := questions.ask_save_path(self._window, title, self._saver.stem + ending, filters):
             self._jobs.write(path, self._saver.inputs, write)

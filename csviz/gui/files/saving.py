@@ -1,6 +1,7 @@
 """The experiment's own file: saving it, marking unsaved changes, and asking before they are lost."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from csviz.data.dataset import Recipe
+from csviz.data.dataset import Recipe, Source
 from csviz.experiment.experiment import Experiment
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs
@@ -17,7 +18,7 @@ from csviz.gui.state.history import State
 from csviz.gui.state.preferences import note_recent
 from csviz.gui.state.session import Session
 from csviz.storage.experiment_file import Document, save_experiment
-from csviz.storage.kinds import EXPERIMENT_SUFFIX
+from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX
 from csviz.storage.outputs import place_of, source_files
 
 
@@ -57,6 +58,13 @@ class Saver(QObject):
     @property
     def name(self) -> str:
         return Path(self.path).name if self.path else self._session.experiment.data.name
+
+    @property
+    def stem(self) -> str:
+        """To suggest for files made from this work. An example's title holds marks that a file's name cannot."""
+        if self.path or isinstance(self._session.experiment.data.origin, Source):
+            return Path(self.name).stem
+        return " ".join(re.findall(r"[\w-]+", self.name.removesuffix(MODEL_SUFFIX)))
 
     @property
     def is_modified(self) -> bool:
@@ -100,7 +108,7 @@ class Saver(QObject):
         self._work.cost_files = (*(other for other in self.cost_files if other != newest), newest)
 
     def save(self, then: Callable[[], object] | None = None, *, ask: bool = False) -> None:
-        suggested = Path(self.name).stem + EXPERIMENT_SUFFIX
+        suggested = self.stem + EXPERIMENT_SUFFIX
         filters = {"csviz experiment": EXPERIMENT_SUFFIX}
         path = self.path if self.path and not ask else questions.ask_save_path(self._window, "Save", suggested, filters)
         if path is None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from csviz.analysis.today import MATCH_WORDS
-from csviz.common.text import counted, format_number, shortened
+from csviz.common.text import aligned_numbers, counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.differences import name_among
@@ -151,11 +151,13 @@ class OutcomePanel(QWidget):
         self.basis.setText(f"{what}, {result.rows_phrase(viewpoint.rows)}{step}")
         self._show_cost(outcome, costs)
 
-        before, free = priced(scene.before), ", with no limits" if result.experiment.limits else ""
+        before, blind, bayes = priced(scene.before), priced(frame.blind), priced(scene.bayes)
+        is_unlucky = bayes is not None and bayes.mean_cost > outcome.mean_cost
+        aside = ", with no limits" if result.experiment.limits else ", unlucky here" if is_unlucky else ""
         lines = [*([today_line(frame.today, costs)] if frame.today else []), single_line(outcome, costs)]
         for other, text, phrase in (
-            (priced(frame.blind), "cost-blind logistic model", "logistic regression that never saw the costs"),
-            (priced(scene.bayes), f"true Bayes rule{free}", "the best rule for the density that these rows came from"),
+            (blind, "cost-blind logistic model", "logistic regression that never saw the costs"),
+            (bayes, f"true Bayes rule{aside}", "the best rule for the density that these rows came from"),
             (before, "before the edit", "the last result's decisions, priced at the present costs"),
         ):
             if other:
@@ -175,7 +177,7 @@ class OutcomePanel(QWidget):
         if frame.is_brief:
             return
         self.baselines.show_lines(lines)
-        self._show_sentences(outcome, costs, viewpoint)
+        self._show_sentences(outcome, costs, viewpoint, blind)
         self.notes.show_notes(frame.notes)
 
     def _show_scored(self, frame: Frame, file: ScoredFile) -> None:
@@ -201,11 +203,17 @@ class OutcomePanel(QWidget):
 
     def _show_cost(self, outcome: Outcome, costs: CostSheet) -> None:
         self.cost.setText(f"{format_number(outcome.mean_cost, padded=True)} {shortened(costs.unit, 5)}".strip())
-        low, high = map(format_number, outcome.interval)
+        low, high = aligned_numbers(outcome.interval)
         say(self.spread, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
 
-    def _show_sentences(self, outcome: Outcome, costs: CostSheet, viewpoint: Viewpoint) -> None:
+    def _show_sentences(
+        self, outcome: Outcome, costs: CostSheet, viewpoint: Viewpoint, blind: Outcome | None = None
+    ) -> None:
         in_table = viewpoint.cell and viewpoint.cell[0] < len(costs.actions) and viewpoint.cell[1] < len(costs.classes)
         say(self.sentence, self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else "")
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
-        say(self.workload, " ".join(f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra))
+        said = [f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra]
+        if outcome.accuracy is not None:
+            beside = f" (cost-blind: {blind.accuracy:.1%})" if blind else ""
+            said.append(f"Accuracy{' on the rest' * bool(said)}: {strong(f'{outcome.accuracy:.1%}')}{beside}.")
+        say(self.workload, " ".join(said))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from csviz.figures.figure import Axis, Figure, Region, at_equal_scales
@@ -16,6 +16,7 @@ from csviz.gui.plots.marks import scaled_font
 
 _LEFT, _TOP, _RIGHT, _BOTTOM = 1, 7, 10, 2  # margins, in pixels
 _SLIDE_MS = 25
+_SPARE_LINES = 1.5  # of room beside a map, that are kept rather than given back
 _HIDDEN = Axis("", (0, 1), visible=False)
 
 
@@ -44,6 +45,7 @@ class PlotArea(QWidget):
         self.wanted: Region = (0, 1, 0, 1)  # equal scales may show more
         self._colours: Palette | None = None
         self._axes: tuple[AxisOnScreen, ...] = ()
+        self._beside = 0  # the pixels that the upright axis has
         self._held: QPointF | None = None  # where the pointer was last, while a button is down
         self._is_dragging = False
         self._slide = QTimer(self, singleShot=True, interval=_SLIDE_MS)
@@ -77,7 +79,11 @@ class PlotArea(QWidget):
 
         below, beside = axes_over(region)
         over, under = (below.room, _BOTTOM) if figure.x.on_top else (_TOP, _BOTTOM + below.room)
-        box = self.rect().adjusted(_LEFT + beside.room, over, -_RIGHT, -under)
+        # At equal scales the ticks follow the box's width. If it followed them back, the two could alternate for ever.
+        spare = (self._beside - beside.room) / QFontMetrics(font).height()
+        if not (figure.equal_scales and figure.y.visible and 0 < spare < _SPARE_LINES):
+            self._beside = beside.room
+        box = self.rect().adjusted(_LEFT + self._beside, over, -_RIGHT, -under)
         box.setSize(box.size().expandedTo(QSize(1, 1)))
         region = self._fitted(region, box)
         self.mapping = PixelMapping(region, box.width(), box.height(), self.devicePixelRatioF())

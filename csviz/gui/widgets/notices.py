@@ -36,7 +36,7 @@ class NoticeBar(QFrame):
         self.notice = notice
         empty(self._offers)
         if notice:
-            self._text.setText(shortened(notice.text, _LONGEST))
+            self._text.setText(shortened(notice.text, _LONGEST) + (notice.next_step and f"\n▸ {notice.next_step}"))
             if len(notice.text) > _LONGEST:
                 self._offers.addWidget(button("Read all", "", partial(show_text, self.window(), notice.text)))
             restyle(self, "role", "alert" if notice.is_problem else "notice")

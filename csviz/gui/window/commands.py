@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from csviz.costs.sheet import CostSheet
-from csviz.examples.catalog import EXAMPLES
+from csviz.examples.catalog import FROM_THE_PAPERS, LESSONS, Example
 from csviz.gui.tabs.catalog import TABS
 from csviz.gui.widgets import pages
 from csviz.gui.widgets.grey import SAVED_MODEL
@@ -54,11 +54,12 @@ def command_table(window: MainWindow) -> Menu:
             f"{name}Theme", title, partial(appearance.use_theme, name), checked=lambda: appearance.theme == name
         )
 
+    def examples(group: dict[str, Example]) -> list[Command]:
+        return [
+            Command(f"{name}Example", one.title, partial(window.opener.example, one)) for name, one in group.items()
+        ]
+
     tables = {"costs": "Costs", "confusion": "Confusion", "results": "Results"}
-    examples: list[Command | Menu | None] = [
-        Command(f"{name}Example", example.title, partial(window.opener.example, example))
-        for name, example in EXAMPLES.items()
-    ]
     return {
         "&File": [
             Command("open", "&Open…", window.opener.ask, (Keys.Open,)),
@@ -160,7 +161,7 @@ def command_table(window: MainWindow) -> Menu:
                 checked=window.isFullScreen,
             ),
         ],
-        "E&xamples": examples,
+        "E&xamples": [*examples(LESSONS), None, *examples(FROM_THE_PAPERS)],
         "&Help": [
             Command("tour", "Ten-minute &tour", partial(pages.show_manual, window), (Keys.HelpContents, "F1")),
             Command("shortcuts", "&Keyboard shortcuts", show_shortcuts, ("Ctrl+/",)),
