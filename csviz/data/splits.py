@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.text import counted, listed
+from csviz.common.text import counted, listed, shortened
 from csviz.data.copies import first_copies
 from csviz.data.dataset import Column, Dataset, Source
 from csviz.data.dates import parse_dates
@@ -61,8 +61,8 @@ def split_rows(dataset: Dataset, split: Split, seed: int) -> list[tuple[Ints, In
 
 def one_class_complaint(label: str, name: str) -> str:
     return (
-        f"The label {label!r} has only one class, {name!r}, so there is nothing to tell apart. "
-        "Choose another label, or add rows of another class."
+        f"The label {shortened(label, 60)!r} has only one class, {shortened(name, 60)!r}, so there is nothing to tell "
+        "apart. Choose another label, or add rows of another class."
     )
 
 

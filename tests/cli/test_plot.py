@@ -32,7 +32,7 @@ def test_an_experiment_brings_its_view_and_pins(tmp_path, monkeypatch):
     scenes, real = [], plot.draw_panels
     monkeypatch.setattr(plot, "draw_panels", lambda scene, *rest: scenes.append(scene) or real(scene, *rest))
     succeeds("plot", tmp_path / "saved", "--out", tmp_path / "a.pdf", "--cell", "ask", "leave", "--dpi", "40")
-    assert scenes[0].viewpoint == replace(viewpoint, cell=(3, 1))
+    assert scenes[0].viewpoint == replace(viewpoint, cell=(3, 1)).with_layer("rings")
     assert [pinned.experiment for pinned in scenes[0].pins] == [pin]
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
 

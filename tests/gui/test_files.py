@@ -32,6 +32,8 @@ def test_a_dropped_spreadsheet_reaches_a_confusion_matrix_and_scored_rows(app, a
     app.qtbot.waitUntil(lambda: app.session.experiment.data.name.startswith("loans"), timeout=60_000)
     app.settle()
     assert "The blend is made of" in app.window.outcome_panel.notes.text()
+    assert app.session.tab == "Explain"
+    app.do("tab1")
     assert "slice" in app.surfaces.maps.note.text()
     drop(app, SAMPLES / "loans_costs.csv", app.costs)
     assert app.counts.shape == (3, 2)

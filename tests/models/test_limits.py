@@ -36,12 +36,14 @@ def test_the_rule_is_near_the_ideal_one():
     assert (confusion * truth.VALUES).sum() == pytest.approx(truth.ideal_cost(BELIEFS), rel=0.05)
 
 
-def test_confidence_keeps_a_limit_that_otherwise_holds_half_the_time():
-    def kept(confidence):
+def test_confidence_keeps_a_limit_that_otherwise_holds_only_on_average():
+    def shares(confidence):
         search = CostSearch(logistic(), limits=truth.LIMITS[:1], confidence=confidence)
-        return sum(true_shares(search.fit(*truth.sample(600, seed)))[0] <= 0.1 for seed in range(30))
+        return np.array([true_shares(search.fit(*truth.sample(600, seed)))[0] for seed in range(30)])
 
-    assert 8 <= kept(None) <= 22 and kept(0.95) >= 27
+    unsure = shares(None)
+    assert unsure.mean() == pytest.approx(0.1, abs=0.015)  # three standard errors
+    assert (unsure <= 0.1).sum() < 27 <= (shares(0.95) <= 0.1).sum()
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,8 @@ def check(path):
         assert data.class_counts.min() > 0
         assert all(name.strip() for name in data.classes)
         assert np.isfinite(Encoder.fit(data.feature_columns, np.arange(len(data))).transform(data.X)).all()
-        assert preview(path).problem is None
+        problem = preview(path).problem
+        assert problem is None if len(data.classes) > 1 else "only one class" in problem
     with suppress(InputError):
         assert read_costs(path, DATA, "actual")[0].classes[:2] == DATA.classes
         accepted += 1

@@ -40,6 +40,7 @@ class Task:
     key: Callable[[Trainer], object] = _result_key  # the answer stands while this is equal
     always: bool = False  # otherwise it runs only while a view on show has its name among its `needs`
     lingers: bool = False  # an outdated answer stays until the next one comes
+    follows_result: bool = True  # otherwise its key is of the experiment alone
 
 
 def is_small(result: Result) -> bool:
@@ -96,8 +97,10 @@ TASKS = {  # by the field of `Scene` or `Frame` that each fills
     "mixtures": Task(lambda result, *_: None if is_small(result) else mixtures_of(result)),
     "blind": Task(_blind, always=True, lingers=True),
     "blend": Task(lambda result, *_: blend_lead(result), always=True, lingers=True),
-    "sweep": Task(_sweep, _sweep_key),
-    "frontier": Task(lambda result, viewpoint, _: frontier(result, viewpoint.cell), _frontier_key),
+    "sweep": Task(_sweep, _sweep_key, follows_result=False),
+    "frontier": Task(
+        lambda result, viewpoint, _: frontier(result, viewpoint.cell), _frontier_key, follows_result=False
+    ),
     "importance": Task(lambda result, view, _: importance_of(result, view.rows), _rows_key, lingers=True),
     "breakdown": Task(lambda result, view, _: breakdown_of(result, view.rows, view.by), _breakdown_key, lingers=True),
     "reliability": Task(lambda result, view, _: reliability_of(result, view.rows), _rows_key, lingers=True),
@@ -147,7 +150,7 @@ class Background(QObject):
             self._drop_outdated()
 
     def _follow_result(self) -> None:
-        self._drop([name for name in self._keys if TASKS[name].key is _result_key])
+        self._drop([name for name in self._keys if TASKS[name].follows_result])
 
     def _drop_outdated(self) -> None:
         self._drop(list(self._keys))
