@@ -82,3 +82,11 @@ def test_imbalance_and_names():
 def test_bad_recipes(change):
     with pytest.raises(InputError):
         generate(Recipe(**change))
+
+
+def test_fresh_rows_are_new_ones_in_the_same_shares_and_leave_the_others_alone():
+    recipe = Recipe("overlapping", 100, 3, imbalance=4)
+    plain, data = generate(recipe), generate(replace(recipe, fresh_rows=3000))
+    assert data.test_rows == 3000 and np.array_equal(data.X[:300], plain.X)
+    assert len(np.unique(data.X[:, 0])) == 3300
+    assert np.bincount(data.y[300:]).tolist() == (10 * plain.class_counts).tolist()

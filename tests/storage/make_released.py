@@ -82,7 +82,8 @@ def fuller_document():
         tune_features=True,
     )
     viewpoint = replace(document.viewpoint, layers=("far", "rings"))
-    return replace(document, experiment=experiment, viewpoint=viewpoint, tab="Rows", cost_files=("costs.csv",))
+    pins = (*document.pins, Experiment.start(generate(Recipe("moons", 5, 2, fresh_rows=7))))
+    return Document(experiment, viewpoint, pins, tab="Rows", cost_files=("costs.csv",))
 
 
 def experiments_by_rule():

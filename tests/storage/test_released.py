@@ -8,10 +8,11 @@ from csviz.experiment.run import run
 from csviz.storage.experiment_file import load_experiment, save_experiment
 from csviz.storage.model_file import load_model
 from tests.storage.fuzz import RELEASED, fuzz
-from tests.storage.make_released import full_document
+from tests.storage.make_released import experiments_by_rule, full_document, fuller_document
 from tests.storage.samples import raw_columns, rich_experiment, shop
 
 DECISIONS = json.loads((RELEASED / "v1-decisions.json").read_text(encoding="utf-8"))
+DECISIONS_2 = json.loads((RELEASED / "v2-decisions.json").read_text(encoding="utf-8"))
 CONFUSIONS = json.loads((RELEASED / "v1-confusions.json").read_text(encoding="utf-8"))
 
 
@@ -42,6 +43,20 @@ def test_a_version_1_model_decides_as_it_did(name):
     model = load_model(RELEASED / name)
     assert model.predict(raw_columns(shop())).tolist() == DECISIONS[name].split()
     assert (model.costs, model.label, model.features) == (rich_experiment().costs, "outcome", ("age", "plan"))
+
+
+def test_a_version_2_experiment_opens_whole():
+    document, expected = load_experiment(RELEASED / "v2.csviz"), fuller_document()
+    assert (document.experiment, document.viewpoint, document.tab) == (expected.experiment, expected.viewpoint, "Rows")
+    assert document.cost_files == ("costs.csv",) and document.pins[0] == expected.pins[0]
+    assert (len(document.pins[3].data), document.pins[3].data.fresh_rows) == (17, 7)
+
+
+@pytest.mark.parametrize("name", DECISIONS_2)
+def test_a_version_2_model_decides_as_it_did(name):
+    model = load_model(RELEASED / name)
+    assert model.predict(raw_columns(shop())).tolist() == DECISIONS_2[name].split()
+    assert model.costs == experiments_by_rule()[name.removeprefix("v2-").removesuffix(".csvizmodel")].costs
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
