@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,9 @@ from csviz.figures.views.catalog import draw
 
 @pytest.fixture(scope="module")
 def scene():
-    return Scene(run(EXAMPLES["ranges"].experiment()), Viewpoint(cell=(0, 1)))
+    example = EXAMPLES["ranges"]
+    few = replace(example, recipe=replace(example.recipe, fresh_rows=600))  # with many, not every threshold is tried
+    return Scene(run(few.experiment()), Viewpoint(cell=(0, 1)))
 
 
 def lines(figure):

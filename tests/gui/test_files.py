@@ -143,6 +143,7 @@ def test_no_export_replaces_the_data_it_came_from(launch, answer, tmp_path):
 
 
 def test_costs_go_through_the_clipboard_and_a_bare_block_asks_which_way_round(app, answer):
+    app.type_cost(0, 3, "4")
     costs = app.session.experiment.costs
     app.do("copyCosts")
     app.do("transpose")

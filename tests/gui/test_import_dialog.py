@@ -79,8 +79,8 @@ def test_a_label_with_hundreds_of_values_is_refused_in_place(qtbot, opened):
 def test_the_separator_and_the_header_row_can_be_changed(qtbot, opened):
     dialog = opened(text=TEXT, options=ReadOptions(separator=";"))
     assert "1 column" in dialog.problem.text()
-    pick(qtbot, dialog, dialog.settings["separator"], "c")
-    pick(qtbot, dialog, dialog.settings["header_row"], "n")
+    pick(qtbot, dialog, dialog.settings.pickers["separator"], "c")
+    pick(qtbot, dialog, dialog.settings.pickers["header_row"], "n")
     assert dialog.table.model().index(0, 0).data() == "id"
     assert (dialog.options().separator, dialog.options().header_row) == (",", 0)
 
@@ -89,8 +89,8 @@ def test_another_sheet_can_be_chosen_after_one_that_fails(qtbot, opened, tmp_pat
     path = workbook(tmp_path / "book.xlsx", Blank=[], Data=[["x", "kind"], [1, "a"], [2, "b"]])
     dialog = opened(path=path, options=ReadOptions(sheet="Blank"))
     assert "is empty" in dialog.problem.text()
-    assert not dialog.settings["separator"].isVisible()
-    pick(qtbot, dialog, dialog.settings["sheet"], "d")
+    assert not dialog.settings.pickers["separator"].isVisible()
+    pick(qtbot, dialog, dialog.settings.pickers["sheet"], "d")
     assert dialog.options() == ReadOptions(label="kind", sheet="Data")
 
 

@@ -67,13 +67,13 @@ def test_a_drag_shows_frames_on_the_way_and_is_one_undo_step(app, handle):
         frames.append((app.renderer.frame.scene.coarse, app.renderer.frame.scene.result.experiment.costs))
 
     app.drag(widget, [start + QPoint(step, 0) for step in (0, 20, 40, 60)], look)
-    assert app.cost(0, 3) > 4
+    assert app.cost(0, 3) > 2
     assert all(coarse for coarse, _ in frames)
     assert len({costs for _, costs in frames}) == 3
     assert not app.renderer.frame.scene.coarse
     assert app.renderer.frame.scene.before is first
     app.do("undo")
-    assert (app.cost(0, 3), app.session.history.undo_title) == (4, None)
+    assert (app.cost(0, 3), app.session.history.undo_title) == (1, None)
 
 
 def test_pan_and_zoom_are_linked_and_redrawn_without_training(app):
@@ -198,7 +198,7 @@ def test_every_example_opens_ready(app):
         app.do(f"{name}Example")
         assert app.renderer.is_current
         assert app.trainer.result.converged
-        assert app.notice == example.advice
+        assert app.notice == example.point and app.window.windowTitle().startswith(example.title)
         assert app.window.tabs.tabText(app.window.tabs.currentIndex()) == example.tab
 
 
@@ -250,6 +250,7 @@ def test_long_names_never_cover_a_cell_and_fifteen_classes_are_all_in_view(app, 
 
 
 def test_one_cost_fills_its_row_but_not_the_right_answer(app):
+    app.type_cost(0, 3, "4")
     app.do("fillRow")
     assert app.session.experiment.costs.factors[:2].tolist() == [[0, 4, 4, 4], [1, 0, 1, 1]]
 

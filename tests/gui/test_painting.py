@@ -48,6 +48,7 @@ def test_points_are_painted_moved_relabelled_and_erased(blank):
 
 
 def test_the_costs_follow_classes_by_name(app):
+    app.type_cost(0, 3, "4")
     app.click(app.window.data_panel.classes.header)
     classes = app.window.data_panel.classes.body
 
@@ -78,6 +79,7 @@ def test_painted_points_show_at_once_while_the_model_waits(app):
 
 
 def test_reordered_classes_keep_their_rows_and_costs(app):
+    app.type_cost(0, 3, "4")
     before = app.session.experiment
     app.click(app.window.data_panel.classes.header)
     app.click(app.window.data_panel.classes.body.lines[3].up)

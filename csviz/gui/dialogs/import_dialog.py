@@ -14,42 +14,14 @@ from csviz.common.files import PathLike
 from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.gui.dialogs.import_table import ImportTable
-from csviz.gui.widgets.controls import Choice, boxed, column, label, row, say
+from csviz.gui.dialogs.read_settings import ReadSettings
+from csviz.gui.widgets.controls import column, label, row, say
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, message_of
-from csviz.readers.formats.dialect import SEPARATORS
 from csviz.readers.formats.spreadsheet import SheetProblem
 from csviz.readers.preview import COLUMN_LISTS, Preview, preview
 from csviz.readers.roles import Way
 
-_SETTINGS = {
-    "sheet": "Sheet",
-    "separator": "Separator",
-    "header_row": "Header row",
-    "decimal": "Decimal mark",
-    "encoding": "Encoding",
-}
-_ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-8-sig": "UTF-8 with a mark",
-    "utf-16-le": "UTF-16",
-    "cp1252": "Western",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "mac-roman": "Mac Roman",
-    "cp932": "Japanese",
-    "gb18030": "Simplified Chinese",
-    "big5": "Traditional Chinese",
-    "cp949": "Korean",
-}
-_OPTIONS: dict[str, dict[Any, str]] = {
-    "separator": {mark: name.capitalize() for mark, name in SEPARATORS.items()},
-    "header_row": {0: "None"} | {number: f"Row {number}" for number in range(1, 31)},
-    "decimal": {".": "Point: 1.5", ",": "Comma: 1,5"},
-    "encoding": _ENCODINGS,
-}
 # Where ReadOptions keeps each role.
 _LISTS = {"number": "numeric", "score": "numeric", "category": "categorical", "ignored": "ignore"}
 
@@ -76,11 +48,7 @@ class ImportDialog(QDialog):
         self.preview: Preview | None = None
         self.worker = Worker("preview", self)
 
-        self.settings = {name: Choice(title, letters=10) for name, title in _SETTINGS.items()}
-        self._fields = {
-            name: boxed(column(label(_SETTINGS[name], "muted"), picker, spacing=2))
-            for name, picker in self.settings.items()
-        }
+        self.settings = ReadSettings()
         self.table = ImportTable()
         self.summary = label(role="muted", wrap=True)
         self.problem = label(role="problem", wrap=True)
@@ -98,7 +66,7 @@ class ImportDialog(QDialog):
         hint = label("Set each column's role under its name.", "muted")
         layout = column(
             column(title, self.summary, spacing=2),
-            row(*self._fields.values(), None, spacing=12),
+            self.settings,
             self.table,
             self.problem,
             self.notes,
@@ -109,13 +77,11 @@ class ImportDialog(QDialog):
         self.setLayout(layout)
         self.resize(self.screen().availableSize().boundedTo(self.sizeHint().expandedTo(self._roomy())))
 
-        for name, picker in self.settings.items():
-            picker.chosen.connect(partial(self._set, name))
+        self.settings.chosen.connect(self._set)
         self.table.role_chosen.connect(self._set_role)
         self.table.way_chosen.connect(self._set_way)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        self._show_settings(ReadOptions(), ())
         say(self.problem, "")
         self.open_button.setDefault(True)  # once it is in the dialog, or it would stop being so with the focus
         self.open_button.setFocus()
@@ -193,7 +159,7 @@ class ImportDialog(QDialog):
 
     def _show(self, found: Preview) -> None:
         self.preview, self._options = found, found.options
-        self._show_settings(found.settings, found.sheets)
+        self.settings.show_settings(found.settings, found.sheets)
         self.table.show_preview(found, self.scores)
         self.summary.setText(_summary(found, self.scores))
         self._show_outcome(found.problem or "", found.notes)
@@ -203,11 +169,10 @@ class ImportDialog(QDialog):
     def _fail(self, error: Exception) -> None:
         self.preview = None
         if isinstance(error, SheetProblem):
-            self._show_settings(ReadOptions(sheet=error.sheet, header_row=self._options.header_row or 1), error.sheets)
-        elif all(field.isHidden() for field in self._fields.values()):
-            for name in _OPTIONS:
-                self.settings[name].show_value(getattr(self._options, name), {None: "Automatic"} | _OPTIONS[name])
-                self._fields[name].setVisible(name != "encoding" or not self._pasted)
+            tried = ReadOptions(sheet=error.sheet, header_row=self._options.header_row or 1)
+            self.settings.show_settings(tried, error.sheets)
+        else:
+            self.settings.offer_all(self._options, encoding=not self._pasted)
         self.table.show_preview(None, {})
         self.summary.setText("Could not be read")
         self._show_outcome(message_of(error), ())
@@ -216,14 +181,6 @@ class ImportDialog(QDialog):
         say(self.problem, problem)
         grey_out(self.open_button, problem)
         self.notes.setPlainText("\n".join(f"• {note}" for note in notes))
-
-    def _show_settings(self, settings: ReadOptions, sheets: tuple[str, ...]) -> None:
-        for name, picker in self.settings.items():
-            value = getattr(settings, name)
-            offered = _OPTIONS.get(name) or {sheet: sheet for sheet in sheets}
-            self._fields[name].setVisible(value is not None)
-            if value is not None:
-                picker.show_value(value, offered if value in offered else offered | {value: str(value)})
 
 
 def _likely_class(column: str, counts: Mapping[str, int], taken: Mapping[str, str]) -> str:

@@ -17,18 +17,19 @@ _SETTINGS = {
     "decimal": "Decimal mark",
     "encoding": "Encoding",
 }
-_ENCODINGS = {
+_ENCODINGS = {  # by the names that `codecs` gives them
     "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
+    "utf-8-sig": "UTF-8 with a mark",
+    "utf-16-le": "UTF-16",
     "cp1252": "Western",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
     "cp1253": "Greek",
     "cp1254": "Turkish",
-    "mac_roman": "Mac Roman",
+    "mac-roman": "Mac Roman",
     "cp932": "Japanese",
     "gb18030": "Simplified Chinese",
-    "cp950": "Traditional Chinese",
+    "big5": "Traditional Chinese",
     "cp949": "Korean",
 }
 _OPTIONS: dict[str, dict[Any, str]] = {

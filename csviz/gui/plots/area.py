@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from csviz.figures.figure import Axis, Figure, Region, at_equal_scales
@@ -16,7 +16,6 @@ from csviz.gui.plots.marks import scaled_font
 
 _LEFT, _TOP, _RIGHT, _BOTTOM = 1, 7, 10, 2  # margins, in pixels
 _SLIDE_MS = 25
-_SPARE_LINES = 1.5  # of room beside a map, that are kept rather than given back
 _HIDDEN = Axis("", (0, 1), visible=False)
 
 
@@ -69,7 +68,7 @@ class PlotArea(QWidget):
 
     def move_to(self, region: Region) -> None:
         self._slide.stop()
-        self.wanted = region
+        is_refitted, self.wanted = _is_same_view(region, self.wanted), region
         figure, font, old = self._figure, scaled_font(0.9), self.mapping
 
         def axes_over(shown: Region) -> tuple[AxisOnScreen, ...]:
@@ -80,9 +79,8 @@ class PlotArea(QWidget):
         below, beside = axes_over(region)
         over, under = (below.room, _BOTTOM) if figure.x.on_top else (_TOP, _BOTTOM + below.room)
         # At equal scales the ticks follow the box's width. If it followed them back, the two could alternate for ever.
-        spare = (self._beside - beside.room) / QFontMetrics(font).height()
-        if not (figure.equal_scales and figure.y.visible and 0 < spare < _SPARE_LINES):
-            self._beside = beside.room
+        holds = is_refitted and figure.equal_scales and figure.y.visible
+        self._beside = max(self._beside, beside.room) if holds else beside.room
         box = self.rect().adjusted(_LEFT + self._beside, over, -_RIGHT, -under)
         box.setSize(box.size().expandedTo(QSize(1, 1)))
         region = self._fitted(region, box)
@@ -159,3 +157,11 @@ class PlotArea(QWidget):
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.scrolled.emit(event.position(), event.angleDelta().y() / 120)
         event.setAccepted(self.takes_wheel)
+
+
+def _is_same_view(one: Region, other: Region) -> bool:
+    """Whether they differ only as fitting to a slightly different box would make them."""
+    return all(
+        abs(sum(new) - sum(old)) <= 1e-6 * (extent := abs(old[1] - old[0])) and abs(new[0] - old[0]) <= 0.07 * extent
+        for new, old in ((one[:2], other[:2]), (one[2:], other[2:]))
+    )
