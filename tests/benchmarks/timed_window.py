@@ -121,7 +121,8 @@ class Hand:
         self.answered(lambda: slider.setSliderDown(False))
         if is_new:
             self.window.disconnect(counting)
-            shares = [share_decided_otherwise(result) for result in frames[:: len(frames) // 20 + 1]]
+            stages = self.window.session.stages  # a frame's own would interpolate again
+            shares = [share_decided_otherwise(result, stages) for result in frames[:: len(frames) // 20 + 1]]
             found |= {"differ": 100 * sum(shares) / len(shares), "worst": 100 * max(shares)}
         return found
 
@@ -237,13 +238,13 @@ class Hand:
         return {"MB": sum(one.memory_info().rss for one in (process, *process.children(recursive=True))) / 1e6}
 
 
-def share_decided_otherwise(shown):
+def share_decided_otherwise(shown, stages):
     """Of the training and test rows, between a frame's result and the exact one."""
     import numpy as np
 
     from csviz.experiment.run import run
 
-    exact = run(shown.experiment, shown.stages)
+    exact = run(shown.experiment, stages)
     return float(
         np.append(*(shown.outcome(p).decisions != exact.outcome(p).decisions for p in ("train", "test"))).mean()
     )

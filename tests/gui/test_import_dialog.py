@@ -144,7 +144,8 @@ def test_a_label_with_one_class_is_refused_in_place(qtbot, opened):
 def test_the_label_stays_in_view_among_many_columns(qtbot, opened):
     rows = [f"{'0.5,' * 20}{'ab'[row % 2]}{',1.5' * 20}" for row in range(200)]
     names = [*(f"u{at}" for at in range(20)), "class", *(f"v{at}" for at in range(20))]
-    table = opened(text=joined([",".join(names), *rows])).table
+    dialog = opened(text=joined([",".join(names), *rows]))
+    table = dialog.table
     pinned, bar = table.pinned, table.horizontalScrollBar()
     assert (pinned.isVisible(), pinned.model().index(1, 0).data()) == (True, "b")
     assert pinned.x() > table.width() / 2
