@@ -2,17 +2,18 @@
 
 import operator
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Ints
+from csviz.common.arrays import Bools, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.data.dataset import Column
 from csviz.experiment.result import Part, Result
 
 COST = 3  # its place among the columns
 
+_MOST_DECIMALS = 8
 _COMPARISON = re.compile(r"(.+?)\s*(<=|>=|!=|<|>|=)\s*(.*)")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -30,6 +31,23 @@ class Query:
 class Listing:
     rows: Ints  # positions in the data
     columns: tuple[Column, ...]  # with a value for every row of the data
+    _decimals: dict[int, int | None] = field(default_factory=dict)
+
+    def text(self, line: int, at: int) -> str:
+        """A cell. The numbers of a column have the same decimals, so that they line up."""
+        column, row = self.columns[at], self.rows[line]
+        if at not in self._decimals:
+            self._decimals[at] = _shared_decimals(column, self.rows)
+        brief, decimals = column.brief(row), self._decimals[at]
+        fits = brief and decimals and "e" not in brief and len(brief.partition(".")[2]) <= decimals
+        return f"{column.values[row]:.{decimals}f}" if fits else brief
+
+
+def _shared_decimals(column: Column, rows: Ints) -> int | None:
+    if column.categories is not None:
+        return None
+    texts = [column.brief(row) for row in rows[spread_sample(len(rows), 200)]]
+    return min(max((len(text.partition(".")[2]) for text in texts if "e" not in text), default=0), _MOST_DECIMALS)
 
 
 def listing_of(result: Result, query: Query) -> Listing:

@@ -95,3 +95,11 @@ def test_a_map_comes_to_rest_at_any_width(app, name):
         app.window.resize(width, 720)
         app.settle()
         assert not app.renderer.busy
+
+
+def test_a_column_of_numbers_lines_up(app):
+    app.do("tab7")
+    model = app.window.tabs.built["Rows"].model
+    cells = [model.index(line, 4).data() for line in range(model.rowCount())]
+    assert len({len(cell.partition(".")[2]) for cell in cells}) == 1
+    assert list(map(float, cells)) == pytest.approx(app.session.experiment.data.X[model.listing.rows, 0], rel=1e-4)

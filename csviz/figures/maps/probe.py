@@ -130,8 +130,11 @@ def _telling_point(plane: Plane, result: Result) -> tuple[float, float]:
     """A place among the data where one action leads, but not by much."""
     corner, extent = np.array(plane.home[::2]), np.diff(plane.home)[::2]
     points = np.vstack([plane.points[spread_sample(len(plane.points), 200)], corner + extent / 2])
-    ranked = np.sort(answers(plane, result.model, points).preference, axis=1)
+    said = answers(plane, result.model, points)
+    ranked, widest = np.sort(said.preference, axis=1), np.full(said.preference.shape[1], 1e-12)
     lead, crowd = ranked[:, -1] - ranked[:, :-1].max(axis=1, initial=0), ranked[:, :-2].max(axis=1, initial=0)
+    np.maximum.at(widest, said.decisions, lead)
+    lead /= widest[said.decisions]  # an action whose rival is a cheap mistake never leads by much
     offset = np.abs((points - corner) / extent - 0.5).max(axis=1)  # the very middle is where the most lines meet
     x, y = points[(np.abs(lead - 0.25) + crowd + 2 * np.abs(offset - 0.22) + 10 * (offset > 0.5)).argmin()].tolist()
     return x, y

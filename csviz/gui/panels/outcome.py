@@ -214,6 +214,6 @@ class OutcomePanel(QWidget):
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
         said = [f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra]
         if outcome.accuracy is not None:
-            beside = f" (cost-blind: {blind.accuracy:.1%})" if blind else ""
+            beside = f" (cost-blind: {blind.accuracy:.1%})" if blind and not said else ""
             said.append(f"Accuracy{' on the rest' * bool(said)}: {strong(f'{outcome.accuracy:.1%}')}{beside}.")
         say(self.workload, " ".join(said))

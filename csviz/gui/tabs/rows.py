@@ -41,15 +41,22 @@ class RowsModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.listing.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        is_name = role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return shortened(self.listing.columns[section].name, 30) if is_name and section < self.columnCount() else None
+        if orientation != Qt.Orientation.Horizontal or section >= self.columnCount():
+            return None
+        if role == Role.TextAlignmentRole:
+            return self._alignment(section)
+        return shortened(self.listing.columns[section].name, 30) if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == Role.TextAlignmentRole:
-            return Qt.AlignmentFlag.AlignCenter
-        if role != Role.DisplayRole:
-            return None
-        return self.listing.columns[index.column()].brief(self.listing.rows[index.row()])
+            return self._alignment(index.column())
+        return self.listing.text(index.row(), index.column()) if role == Role.DisplayRole else None
+
+    def _alignment(self, at: int) -> Qt.AlignmentFlag:
+        is_number = self.listing.columns[at].categories is None
+        return (
+            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter if is_number else Qt.AlignmentFlag.AlignCenter
+        )
 
 
 class RowsTab(QWidget):
@@ -140,7 +147,7 @@ class RowsTab(QWidget):
     def _size_columns(self) -> None:
         columns, metrics = self.model.listing.columns[:200], self.fontMetrics()
         for at, column in enumerate(columns):
-            cells = (shortened(column.brief(first), 30) for first in range(min(len(column.values), 30)))
+            cells = (shortened(column.brief(first), 30) + "00" for first in range(min(len(column.values), 30)))
             widest = max(map(metrics.horizontalAdvance, cells), default=0) + metrics.height()
             even = self.table.viewport().width() // len(columns)
             self._header.resizeSection(at, max(self._header.sectionSizeHint(at), widest, even))
