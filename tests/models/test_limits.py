@@ -133,3 +133,12 @@ def test_intervals_and_aims_agree_with_scipy(count, rows):
 def test_slips_are_named(make, message):
     with pytest.raises(ValueError, match=message):
         CostSearch(logistic()).set_params(**make()).fit(*truth.sample(60, 0))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_a_confidence_the_model_that_ships_passes_as_well_as_its_stand_ins(seed):
+    X, y = truth.sample(900, seed)
+    model = MODELS["adversarial"].build(cost=truth.COSTS, features="quadratic")
+    search = CostSearch(model, limits=truth.LIMITS[1:], confidence=0.95).fit(X, y)
+    referred = int((search.predict(X) == "refer").sum())
+    assert referred and binomtest(referred, len(X), 0.15, alternative="less").pvalue <= 0.05

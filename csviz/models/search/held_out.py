@@ -82,6 +82,19 @@ class HeldOut:
             self._tallies[key] = found
         return found
 
+    def shipped_confusion(self, surcharges: Floats) -> Floats | None:
+        """Of the model trained on all the rows, on those rows. None where `tally` already speaks for that model."""
+        if not (self.refits and self._folds):
+            return None
+        key = b"shipped" + surcharges.tobytes()
+        if key not in self._tallies:
+            if not self._may_fit:
+                raise NeedsFit
+            with progress.quietly(), warnings.catch_warnings(action="ignore"), one_blas_thread():
+                response = self.fitted(surcharges)._respond(self.rows.X[self.held], self.costs + surcharges)
+            self._tallies[key] = self.counted(response.decisions)
+        return self._tallies[key][0]
+
     def remembered(self) -> Self:
         """A copy that raises `NeedsFit` in place of fitting."""
         idle = copy(self)

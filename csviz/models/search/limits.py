@@ -37,12 +37,13 @@ class LimitSearch:
         best = self._pricing.solve(aims)
         if best is None:
             raise self._clash(aims)
+        best, doubts = (best, ()) if self._confidence is None else self._confirmed(best, aims)
         priced = []
         for number, (limit, price) in enumerate(zip(self._limits, self._pricing.prices(best.levels), strict=True)):
             looser = (self._pricing.solve(aims, without=[number]) if price else None) or best
             share, added = float(best.shares[number]), best.cost - looser.cost
             priced.append(PricedLimit(limit, float(price), share, self._counts[number], added))
-        finding = Finding(tuple(priced), self._confidence, len(self._held_out.y), best.cost, self._notes(best))
+        finding = Finding(tuple(priced), self._confidence, len(self._held_out.y), best.cost, self._notes(best) + doubts)
         return self._pricing.surcharges(best.levels), finding
 
     def cost_under(self, number: int, at_most: float) -> float | None:
@@ -54,6 +55,19 @@ class LimitSearch:
         """The value from which one limit changes nothing."""
         found = self._solved({number: 1.0})
         return 1.0 if found is None else self._least_limit(number, found.shares[number])
+
+    def _confirmed(self, best: Trial, aims: Floats) -> tuple[Trial, tuple[str, ...]]:
+        """The folds' models only stand in for the one that ships, so aim lower until that one passes too."""
+        lowered, found = aims, best
+        for _ in range(_ATTEMPTS):
+            confusion = self._held_out.shipped_confusion(self._pricing.surcharges(found.levels))
+            if confusion is None or (excess := self._pricing.shares(confusion) - aims).max() <= 1e-12:
+                return found, ()
+            lowered = np.where(excess > 0, np.maximum(0, np.minimum(lowered, found.shares) - excess), lowered)
+            if (stricter := self._pricing.solve(lowered)) is None:
+                break
+            found = stricter
+        return best, ("Trained on all the rows, the model runs closer to a limit than the confidence allows.",)
 
     def _effective_rows(self, cells: Bools, among: Bools) -> float:
         """How many independent rows these are worth: fewer with uneven weights, or where a group's rows go together."""

@@ -48,10 +48,13 @@ class Pricing:
     def surcharges(self, levels: Floats) -> Floats:
         return np.tensordot(self.prices(levels), self._cells, 1)
 
+    def shares(self, confusion: Floats) -> Floats:
+        return (self._cells * confusion).sum(axis=(1, 2)) / self._totals
+
     def trial(self, levels: Floats) -> Trial:
         progress.report("Searching for the costs that keep the limits")
         confusion, cost = self._held_out.tally(self.surcharges(levels))
-        self.seen.append(Trial(levels, (self._cells * confusion).sum(axis=(1, 2)) / self._totals, confusion, cost))
+        self.seen.append(Trial(levels, self.shares(confusion), confusion, cost))
         return self.seen[-1]
 
     def solve(self, aims: Floats, without: Collection[int] = ()) -> Trial | None:
