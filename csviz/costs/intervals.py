@@ -39,6 +39,7 @@ def mean_interval(
     weights: Floats | None = None,
     groups: Ints | None = None,
     actual: Ints | None = None,
+    folds: int = 1,
 ) -> Interval:
     """For the mean of `values` on new rows. `extremes` are the least and the most that a typical row can have.
 
@@ -47,6 +48,9 @@ def mean_interval(
 
     Rows of one group count for less the more they agree, and few groups widen it as Student's t does. Where the
     `actual` classes come in groups, so will the mistakes that were not seen, and the added rows are as large.
+
+    Pooled `folds` trained on each other's rows, so their mistakes go together. No unbiased estimate of that exists
+    (Bengio and Grandvalet, 2004), and as an allowance the rows count for only as many as each model trained on.
     """
     values, ends = np.asarray(values, dtype=float), np.array(extremes, dtype=float)
     least, most = float(min(ends[0], values.min())), float(max(ends[1], values.max()))
@@ -67,7 +71,7 @@ def mean_interval(
     count = len(values) + 2 * added
     centre = (mean * len(values) + added * ends.sum()) / count
     squares = inflation * np.sum((weights * (values - centre)) ** 2) + added_size * added * np.sum((ends - centre) ** 2)
-    half = quantile * np.sqrt(squares) / count
+    half = quantile * np.sqrt(squares * folds / max(folds - 1, 1)) / count
     low, high = np.clip([centre - half, centre + half], least, most)
     return min(float(low), mean), max(float(high), mean)
 

@@ -27,6 +27,7 @@ class Outcome:
     probabilities: Floats | None = None
     is_randomised: bool = False  # each row draws its action from `preference`, and figures are expectations
     groups: Ints | None = None  # rows of one group are not independent, and every interval allows for that
+    folds: int = 1  # how many held-out folds are pooled here
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -110,7 +111,7 @@ class Outcome:
 
     def interval_of(self, values: Floats, extremes: Interval) -> Interval:
         """A 95% interval for the mean of any figure that each of these rows has, such as 1 for a mistake."""
-        return mean_interval(values, extremes, self.weights, self.groups, self.actual)
+        return mean_interval(values, extremes, self.weights, self.groups, self.actual, self.folds)
 
     def saving_over(self, other: Outcome) -> Saving:
         """How much less these decisions cost than `other`'s, on the same rows at the same costs.

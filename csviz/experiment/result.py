@@ -127,7 +127,7 @@ def pooled(experiment: Experiment, outcomes: Sequence[Outcome]) -> Outcome:
         if experiment.costs.columns
         else outcomes[0].costs
     )
-    return _outcome(experiment, rows[order], costs, outcomes, order)
+    return replace(_outcome(experiment, rows[order], costs, outcomes, order), folds=len(outcomes))
 
 
 def _outcome(

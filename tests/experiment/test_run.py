@@ -174,3 +174,9 @@ def test_a_new_action_is_priced_against_what_mistakes_really_cost():
     experiment = with_column(Experiment.start(data), "amount", np.full(len(data), 1000.0))
     experiment = edited(edited(experiment, (0, 1), Cell(0.8, "amount")), (1, 0), 200)
     assert experiment.with_new_action().costs.factors[2].tolist() == [60, 60]
+
+
+def test_pooled_folds_count_for_as_many_rows_as_each_model_trained_on():
+    pooled = run(three_classes(split=Split("folds", folds=3))).test
+    widths = [np.ptp(outcome.interval) for outcome in (pooled, replace(pooled, folds=1))]
+    assert widths[0] / widths[1] == pytest.approx(np.sqrt(3 / 2))
