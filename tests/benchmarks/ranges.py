@@ -40,7 +40,7 @@ def main():
         found = np.array([study(name, arguments.rows, seed, fresh, worst_regret) for seed in range(arguments.samples)])
         own, midpoints, dearest, stated = found.mean(axis=0)
         wins = f"{(found[:, 0] < found[:, 1:3].min(axis=1)).sum()} of {len(found)}"
-        print(f"| {name} | {own:.3f} | {midpoints:.3f} | {dearest:.3f} | {wins} | {stated:.3f} |", flush=True)
+        print(f"| {name} | {own:.4f} | {midpoints:.4f} | {dearest:.4f} | {wins} | {stated:.4f} |", flush=True)
 
 
 if __name__ == "__main__":
