@@ -37,13 +37,14 @@ def test_the_rule_is_near_the_ideal_one():
 
 
 def test_confidence_keeps_a_limit_that_otherwise_holds_only_on_average():
-    def shares(confidence):
+    def shares(confidence, seeds=range(30)):
         search = CostSearch(logistic(), limits=truth.LIMITS[:1], confidence=confidence)
-        return np.array([true_shares(search.fit(*truth.sample(600, seed)))[0] for seed in range(30)])
+        return np.array([true_shares(search.fit(*truth.sample(600, seed)))[0] for seed in seeds])
 
     unsure = shares(None)
     assert unsure.mean() == pytest.approx(0.1, abs=0.015)  # three standard errors
     assert (unsure <= 0.1).sum() < 27 <= (shares(0.95) <= 0.1).sum()
+    assert 8 / 30 <= np.mean(np.append(unsure, shares(None, range(30, 120))) <= 0.1) <= 22 / 30  # about half the time
 
 
 @pytest.mark.parametrize(
