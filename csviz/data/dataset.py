@@ -136,6 +136,11 @@ class Dataset:
         return self.test_rows if isinstance(self.origin, Recipe) else 0
 
     @property
+    def own_rows(self) -> int:
+        """How many rows come before the fresh ones."""
+        return len(self) - self.fresh_rows
+
+    @property
     def feature_columns(self) -> tuple[Column, ...]:
         return tuple(self.column(name) for name in self.features)
 

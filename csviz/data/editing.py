@@ -47,7 +47,7 @@ def without_rows(data: Dataset, rows: Ints) -> Dataset:
 
 def without_fresh_rows(data: Dataset) -> Dataset:
     """They stand for the density, which points that are changed by hand no longer follow."""
-    return without_rows(data, np.arange(len(data) - data.fresh_rows, len(data))) if data.fresh_rows else data
+    return without_rows(data, np.arange(data.own_rows, len(data))) if data.fresh_rows else data
 
 
 def with_row_at(data: Dataset, row: int, point: Mapping[str, float]) -> Dataset:

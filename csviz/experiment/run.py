@@ -70,7 +70,7 @@ def run(
 
 def wants_draft(experiment: Experiment) -> bool:
     """Whether there are so many rows that a `first_draft` is worth showing first."""
-    return len(experiment.data) - experiment.data.fresh_rows > 4 * DRAFT_ROWS and experiment.kind.interruptible
+    return experiment.data.own_rows > 4 * DRAFT_ROWS and experiment.kind.interruptible
 
 
 def first_draft(experiment: Experiment, stages: Stages | None = None) -> Result:

@@ -64,8 +64,7 @@ def rings(scene: Scene, projection: Projection, region: Region) -> tuple[list[La
 
 def _drawn_rows(scene: Scene) -> Ints:
     """A large fresh sample would hide the map, so no more of it is drawn than there are training rows."""
-    data = scene.result.data
-    most = len(data) - data.fresh_rows
+    most = scene.result.data.own_rows
     return (
         np.arange(most) if scene.viewpoint.points == "all" else scene.result.outcome(scene.viewpoint.rows).rows[:most]
     )

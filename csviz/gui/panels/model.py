@@ -27,7 +27,7 @@ from csviz.gui.widgets.controls import (
     say,
     tick,
 )
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.grey import UP_TO_DATE, grey_out
 from csviz.gui.widgets.headed import HEADING, HeadedItems
 from csviz.gui.work.trainer import Trainer
 from csviz.models.kind import COMPARISON_METHODS, Setting
@@ -132,7 +132,7 @@ class ModelPanel(QWidget):
         )
         self.retrains.setChecked(trainer.retrains)
         self.train.setVisible(not trainer.retrains)
-        grey_out(self.train, "The model is trained on every edit so far." if trainer.is_current else "")
+        grey_out(self.train, UP_TO_DATE if trainer.is_current else "")
 
     def _build(self, settings: tuple[Setting, ...]) -> None:
         self._built_for = settings

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from csviz.data.dataset import Recipe
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.widgets.controls import boxed, column, follow_in_tab_order
-from csviz.gui.widgets.grey import SAVED_MODEL
+from csviz.gui.widgets.grey import NO_STEPS, SAVED_MODEL
 from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ TABS = {
         "training:TrainingTab",
         "How the model learnt, step by step",
         lambda frame: frame.has_view("training"),
-        "This model has no steps to show.",
+        NO_STEPS,
     ),
     "Truth": TabKind(
         "truth:TruthTab",

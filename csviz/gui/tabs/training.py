@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.parts import Maps, evenly, page
 from csviz.gui.widgets.controls import Slider, label, row, tool
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.grey import NO_STEPS, grey_out
 from csviz.gui.widgets.theme import icon
 from csviz.gui.work.renderer import Renderer
 
@@ -77,7 +77,7 @@ class TrainingTab(QWidget):
     def _follow(self) -> None:
         result, last = self._trainer.result, self._last
         for control in (self.play, self.back, self.forward, self.scrubber):
-            grey_out(control, "" if last > 0 else "This model has no steps to show.")
+            grey_out(control, "" if last > 0 else NO_STEPS)
         self.scrubber.set_steps(max(last + 1, 1))
         self.scrubber.show_value(self._step)
         if result is None or last <= 0:

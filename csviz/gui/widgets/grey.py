@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QWidget
 from csviz.gui.widgets.controls import plain_tip
 
 SAVED_MODEL = "A saved model holds no rows, so it cannot be changed or judged. Open some data."
+UP_TO_DATE = "The model is trained on every edit so far."
+NO_STEPS = "This model has no steps to show."
 
 
 def grey_out(control: QWidget | QAction, why: str) -> None:

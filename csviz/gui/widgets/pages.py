@@ -1,4 +1,4 @@
-"""Pages shown beside the window: the manual, the shortcuts, the credits, long notes and a confusion matrix."""
+"""Pages shown beside the window: the manual, the shortcuts, the credits and long notes."""
 
 import html
 from collections.abc import Sequence
@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from csviz import __version__
 from csviz.common.files import bundled
-from csviz.costs.sheet import CostSheet
 from csviz.gui.widgets.controls import button, column, row
 from csviz.gui.widgets.keys import key_name
 
@@ -81,13 +80,3 @@ def show_about(parent: QWidget) -> None:
         "- D. S. Mansjur, Q. Fu and B. H. Juang, *Utilizing Non-Uniform Cost Learning for Active Control of "
         "Inter-class Confusion*, 2008\n\nMIT licence. Built on Qt, NumPy, SciPy and scikit-learn."
     )
-
-
-def show_confusion(parent: QWidget, costs: CostSheet, counts: Any) -> None:
-    names = [html.escape(name) for name in costs.actions]
-    lines = [f"<th rowspan=2>Predicted<th colspan={len(costs.classes)}>Actual class"]
-    lines.append("".join(f"<th>{name}" for name in names[: len(costs.classes)]))
-    for name, cells in zip(names, counts, strict=True):
-        lines.append(f"<th>{name}" + "".join(f"<td align=right>{count:,}" for count in cells))
-    table = f"<table cellpadding=7 align=center><tr>{'<tr>'.join(lines)}</table>"
-    _show(parent, "Confusion on the scored file", (460, 300)).setHtml(table)

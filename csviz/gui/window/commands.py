@@ -8,7 +8,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.examples.catalog import FROM_THE_PAPERS, LESSONS, Example
 from csviz.gui.tabs.catalog import TABS
 from csviz.gui.widgets import pages
-from csviz.gui.widgets.grey import SAVED_MODEL
+from csviz.gui.widgets.grey import SAVED_MODEL, UP_TO_DATE
 from csviz.gui.window.main_window import MainWindow
 from csviz.gui.window.menus import RECENT, Command, Keys, Menu
 
@@ -119,7 +119,7 @@ def command_table(window: MainWindow) -> Menu:
                 "Tr&ain now",
                 trainer.train,
                 ("Ctrl+R", Keys.Refresh),
-                unless(lambda: not trainer.is_current, "The model is trained on every edit so far."),
+                unless(lambda: not trainer.is_current, UP_TO_DATE),
             ),
             Command("escape", "Stop, or free the probe", window.escape, (Keys.Cancel,)),
             None,

@@ -45,8 +45,7 @@ class Task:
 
 def is_small(result: Result) -> bool:
     """Then the baselines that follow the costs are made with the frame, and so keep up with a drag."""
-    data = result.data
-    return (len(data) - data.fresh_rows) * len(data.classes) * len(data.features) <= _SMALL
+    return result.data.own_rows * len(result.data.classes) * len(result.data.features) <= _SMALL
 
 
 def mixtures_of(result: Result) -> tuple[Result, Result] | None:

@@ -11,7 +11,7 @@ from csviz.costs.labels import label_name
 from csviz.costs.limit import Limit, aim, percent, rounded_up, rows_needed, upper_bound
 from csviz.models.search.finding import Finding, PricedLimit, UnmetLimits
 from csviz.models.search.held_out import HeldOut
-from csviz.models.search.prices import Pricing, Trial
+from csviz.models.search.prices import Pricing, Trial, holds
 
 _ATTEMPTS = 6
 
@@ -61,8 +61,9 @@ class LimitSearch:
         lowered, found = aims, best
         for _ in range(_ATTEMPTS):
             confusion = self._held_out.shipped_confusion(self._pricing.surcharges(found.levels))
-            if confusion is None or (excess := self._pricing.shares(confusion) - aims).max() <= 1e-12:
+            if confusion is None or holds(shares := self._pricing.shares(confusion), aims):
                 return found, ()
+            excess = shares - aims
             lowered = np.where(excess > 0, np.maximum(0, np.minimum(lowered, found.shares) - excess), lowered)
             if (stricter := self._pricing.solve(lowered)) is None:
                 break
@@ -143,7 +144,7 @@ class LimitSearch:
     def _nearest(self, aims: Floats, loosened: list[int]) -> dict[int, float]:
         """Values for those limits under which a search is known to succeed. Empty if none were found."""
         others = np.isin(np.arange(len(aims)), loosened, invert=True)
-        able = [trial for trial in self._pricing.seen if (trial.shares <= aims + 1e-12)[others].all()]
+        able = [trial for trial in self._pricing.seen if holds(trial.shares[others], aims[others])]
         closest = min(able, key=lambda trial: (trial.shares - aims)[loosened].max())
         over = [number for number in loosened if closest.shares[number] > aims[number]]
         values = {number: self._least_limit(number, closest.shares[number]) for number in over}

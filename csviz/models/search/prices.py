@@ -73,9 +73,10 @@ class Pricing:
                     now = self._least_level(now, limit, max(0.0, aim - inside))
             if np.abs(now.levels - before.levels).max(initial=0) < self._finest / 2 or self._is_hopeless(now, aims):
                 break
-        if holds(now, aims):
+        if holds(now.shares, aims):
             return now
-        return min((one for one in self.seen[first:] if holds(one, aims)), key=lambda one: one.cost, default=None)
+        passing = (one for one in self.seen[first:] if holds(one.shares, aims))
+        return min(passing, key=lambda one: one.cost, default=None)
 
     def _least_level(self, now: Trial, limit: int, aim: float) -> Trial:
         """Along one limit's level. The points tried lie on a fixed lattice, so that another aim reuses most of them."""
@@ -127,5 +128,5 @@ class Pricing:
         return 2.5 * self._noise(limit, aim) if self._refits else float(1 / self._rows[limit])
 
 
-def holds(trial: Trial, aims: Floats) -> bool:
-    return bool((trial.shares <= aims + _SLACK).all())
+def holds(shares: Floats, aims: Floats) -> bool:
+    return bool((shares <= aims + _SLACK).all())
