@@ -37,6 +37,7 @@ def test_any_actions_in_any_order_end_in_the_picture_of_a_fresh_run(launch, monk
 
     for dialog in app.window.findChildren(QDialog):
         dialog.reject()
+    app.window.spotlight.shrink()  # the plots under an enlarged one are drawn only once it has gone
     app.window.tabs.open("Surfaces")
     app.settle()
     app.trainer.set_retraining(True)
