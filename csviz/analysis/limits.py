@@ -63,7 +63,7 @@ def promise_sentence(result: Result) -> str:
     found = result.model.finding
     each = "Each limit" if len(found.limits) > 1 else "The limit"
     if found.confidence is None:
-        return f"{each} holds on average, so about half of fresh samples will exceed it."
+        return f"{each} holds on average, so up to about half of fresh samples will exceed it."
     return f"{each} is kept on fresh data with {percent(found.confidence)} confidence."
 
 

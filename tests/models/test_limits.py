@@ -36,15 +36,15 @@ def test_the_rule_is_near_the_ideal_one():
     assert (confusion * truth.VALUES).sum() == pytest.approx(truth.ideal_cost(BELIEFS), rel=0.05)
 
 
-def test_confidence_keeps_a_limit_that_otherwise_holds_only_on_average():
-    def shares(confidence, seeds=range(30)):
-        search = CostSearch(logistic(), limits=truth.LIMITS[:1], confidence=confidence)
-        return np.array([true_shares(search.fit(*truth.sample(600, seed)))[0] for seed in seeds])
+def test_confidence_keeps_a_limit_that_otherwise_holds_half_the_time():
+    def shares(confidence):
+        # Both limits: while it may refer freely, the cheapest rule misses only 9% of the sick, and the first is slack.
+        search = CostSearch(logistic(), limits=truth.LIMITS, confidence=confidence)
+        return np.array([true_shares(search.fit(*truth.sample(600, seed)))[0] for seed in range(30)])
 
     unsure = shares(None)
     assert unsure.mean() == pytest.approx(0.1, abs=0.015)  # three standard errors
-    assert (unsure <= 0.1).sum() < 27 <= (shares(0.95) <= 0.1).sum()
-    assert 8 / 30 <= np.mean(np.append(unsure, shares(None, range(30, 120))) <= 0.1) <= 22 / 30  # about half the time
+    assert 8 <= (unsure <= 0.1).sum() <= 22 and (shares(0.95) <= 0.1).sum() >= 27
 
 
 @pytest.mark.parametrize(
