@@ -8,6 +8,7 @@ from typing import Any
 from csviz.common.arrays import Ints
 from csviz.common.progress import quietly
 from csviz.costs.presets import cell_stops
+from csviz.costs.sheet import CostSheet
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run, wants_draft
@@ -27,7 +28,9 @@ def interpolated(experiment: Experiment, cell: tuple[int, int], stages: Stages) 
 
 def _has_fits(experiment: Experiment, cell: tuple[int, int], stages: Stages) -> bool:
     (rows, _), *folds = stages.split(experiment)
-    return not folds and all(stages.has_fit(one, rows) for one in _around(experiment, cell)[:2])
+    return not folds and all(
+        stages.has_fit(experiment.with_costs(one), rows) for one in _around(experiment.costs, cell)[:2]
+    )
 
 
 class _Interpolating(Stages):
@@ -52,19 +55,17 @@ class _Interpolating(Stages):
     ) -> TableModel:
         if not self.is_smooth(experiment):  # a baseline's model
             return super().fit_at_own_costs(experiment, rows, chosen)
-        below, above, share = _around(experiment, self._cell)
+        below, above, share = _around(experiment.costs, self._cell)
+        encoded, settings = self.encode(experiment, rows), (experiment.model, parameters_of(experiment, chosen))
         with quietly():
-            one, other = (Stages.fit_at_own_costs(self, stop, rows, chosen).estimator for stop in (below, above))
-        encoded = self.encode(experiment, rows)
-        model, row_costs = encoded.unfitted(experiment.model, parameters_of(experiment, chosen), experiment.costs)
+            one, other = (self._fits(experiment, encoded)(*settings, stop).estimator for stop in (below, above))
+        model, row_costs = encoded.unfitted(*settings, experiment.costs)
         return replace(model, estimator=one.between(other, share, model.estimator.cost, encoded.rows, row_costs))
 
 
-def _around(experiment: Experiment, cell: tuple[int, int]) -> tuple[Experiment, Experiment, float]:
-    """The experiment at the stops on either side of the cell's cost, and how far it is from the first to the second."""
-    costs, dragged = experiment.costs, experiment.costs.cells[cell[0]][cell[1]]
-    stops, factor = sorted(cell_stops(costs, *cell)), dragged.factor
+def _around(costs: CostSheet, cell: tuple[int, int]) -> tuple[CostSheet, CostSheet, float]:
+    """The costs at the stops on either side of the cell's, and how far it is from the first to the second."""
+    stops, factor = sorted(cell_stops(costs, *cell)), costs.cells[cell[0]][cell[1]].factor
     at = min(max(bisect_left(stops, factor), 1), len(stops) - 1)
     low, high = stops[at - 1 : at + 1]
-    below, above = (experiment.with_costs(costs.with_factor(cell, stop)) for stop in (low, high))
-    return below, above, (factor - low) / (high - low)
+    return costs.with_factor(cell, low), costs.with_factor(cell, high), (factor - low) / (high - low)

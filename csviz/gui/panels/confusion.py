@@ -1,6 +1,7 @@
 """The confusion matrix, and how each cell differs from another result's."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,26 +23,27 @@ class ConfusionModel(MatrixModel):
         self._other: Outcome | None = None
         self._other_name = ""
         self._mode = "counts"
-        self._values = self._changes = self._shades = np.zeros((0, 0))
+        self._values = self._changes = self._shades = list[list[float]]()  # quicker than arrays, a cell at a time
 
     def show_outcome(
         self, palette: Palette, outcome: Outcome | None, mode: str, other: Outcome | None = None, other_name: str = ""
     ) -> None:
         self._outcome, self._other, self._other_name, self._mode = outcome, other, other_name, mode
         if outcome is not None:
-            self._values = self._table(outcome)
-            self._changes = self._values - self._table(other or outcome)
-            self._shades = 0.9 * (outcome.burden / (outcome.burden.max() or 1)) ** 0.7
+            values, burden = self._table(outcome), outcome.burden
+            self._values, self._changes = values.tolist(), (values - self._table(other or outcome)).tolist()
+            self._shades = (0.9 * (burden / (burden.max() or 1)) ** 0.7).tolist()
         self.refresh(palette)
 
     def entry(self, action: int, actual: int) -> Entry:
         if self._outcome is None:
             return Entry("–", 0)
-        size = self._spelt(abs(change := self._changes[action, actual]))
+        value, change = self._values[action][actual], self._changes[action][actual]
+        size = _spelt(abs(change), self._mode)
         shown_change = "" if not size.strip("0.%") else f"{'+' if change > 0 else '−'}{size}"
-        if self._values[action, actual] == 0 and not shown_change and self.columnCount() > _FEW_CLASSES:
+        if value == 0 and not shown_change and self.columnCount() > _FEW_CLASSES:
             return Entry("·", 0)  # a large table is mostly zeros, which would hide the rest
-        return Entry(self._spelt(self._values[action, actual]), float(self._shades[action, actual]), shown_change)
+        return Entry(_spelt(value, self._mode), self._shades[action][actual], shown_change)
 
     def sentence(self, action: int, actual: int, mark: Callable[[str], str] = str) -> str:
         outcome, costs = self._outcome, self.palette.costs
@@ -68,9 +70,7 @@ class ConfusionModel(MatrixModel):
             getattr(outcome, {"counts": "confusion", "shares": "shares", "cost": "bill"}[self._mode]), float
         )
 
-    def _spelt(self, value: float) -> str:
-        return (
-            f"{value:.0%}"
-            if self._mode == "shares"
-            else format_number(round(value, 1) if self._mode == "counts" else value)
-        )
+
+@lru_cache(maxsize=1024)
+def _spelt(value: float, mode: str) -> str:
+    return f"{value:.0%}" if mode == "shares" else format_number(round(value, 1) if mode == "counts" else value)

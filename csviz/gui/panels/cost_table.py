@@ -29,7 +29,7 @@ _DRAG_PIXELS = 260  # from one end of a cell's span to the other
 def set_factor(session: Session, place: Place, factor: float, start: Cell | None = None) -> None:
     """Set a cell's number, keeping what it multiplies. In a drag from `start`, a range moves and stays a range."""
     cell = start.moved_to(factor) if start else session.experiment.costs.cells[place[0]][place[1]].with_factor(factor)
-    session.edit("cost", lambda old: old.with_costs(old.costs.with_cell(*place, cell)))
+    session.slide("cost", lambda old: old.with_costs(old.costs.with_cell(*place, cell)))
 
 
 def rounded(value: float, span: tuple[float, float]) -> float:

@@ -2,19 +2,12 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QPixmap, QResizeEvent
-from PySide6.QtWidgets import (
-    QApplication,
-    QGridLayout,
-    QSizePolicy,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTableView,
-    QWidget,
-)
+from PySide6.QtWidgets import QApplication, QGridLayout, QHeaderView, QSizePolicy, QTableView, QWidget
 
 from csviz.costs.limit import Place
 from csviz.figures.palette import Palette
@@ -113,7 +106,6 @@ class MatrixView(QTableView):
         self.setHorizontalHeader(self._across)
         self.setVerticalHeader(self._down)
         self.setModel(model)
-        self.setItemDelegate(_CellPainter(self))
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setShowGrid(False)
         self.setCornerButtonEnabled(False)
@@ -138,6 +130,22 @@ class MatrixView(QTableView):
         grid.addWidget(self, 1, 1)
         grid.setColumnStretch(1, 1)
         return grid
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Without a delegate, since Qt would ask the model and the style sheet several things about each cell."""
+        model, palette, selected = self.matrix, self.matrix.palette, self.session.viewpoint.cell
+        dirty, density = event.rect(), self.devicePixelRatioF()
+        rows, columns = (
+            _sections(self._down, dirty.top(), dirty.bottom()),
+            _sections(self._across, dirty.left(), dirty.right()),
+        )
+        inks = (palette.ink, palette.accent, palette.paper)
+        with QPainter(self.viewport()) as painter:
+            for (action, y, height), (actual, x, width) in product(rows, columns):
+                entry = model.entry(action, actual)
+                texts, fill = (entry.text, entry.change, entry.mark), palette.shade(round(entry.shade * 32) / 32)
+                looks = (selected == (action, actual), model.stale, palette.style.scale)
+                painter.drawPixmap(x, y, _cell_picture(texts, (fill, *inks), looks, (width, height, density)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out()
@@ -177,19 +185,11 @@ class MatrixView(QTableView):
             self.setCurrentIndex(index)
 
 
-class _CellPainter(QStyledItemDelegate):
-    def __init__(self, table: MatrixView) -> None:
-        super().__init__(table)
-        self._table = table
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        model, cell, box = self._table.matrix, (index.row(), index.column()), option.rect
-        entry, palette = model.entry(*cell), model.palette
-        colours = (palette.shade(round(entry.shade * 32) / 32), palette.ink, palette.accent, palette.paper)
-        looks = (self._table.session.viewpoint.cell == cell, model.stale, palette.style.scale)
-        texts = (entry.text, entry.change, entry.mark)
-        size = (box.width(), box.height(), self._table.devicePixelRatioF())
-        painter.drawPixmap(box.topLeft(), _cell_picture(texts, colours, looks, size))
+def _sections(header: QHeaderView, first: int, last: int) -> list[tuple[int, int, int]]:
+    """The number, position and size of each that lies between those pixels. All are of one size."""
+    size, offset = header.defaultSectionSize(), header.offset()
+    numbers = range((first + offset) // size, min((last + offset) // size + 1, header.count()))
+    return [(number, number * size - offset, size) for number in numbers]
 
 
 @lru_cache(maxsize=600)  # most cells are the same from one frame of a drag to the next

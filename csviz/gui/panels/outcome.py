@@ -151,7 +151,17 @@ class OutcomePanel(QWidget):
         self.basis.setText(f"{what}, {result.rows_phrase(viewpoint.rows)}{step}")
         self._show_cost(outcome, costs)
 
-        before, blind, bayes = priced(scene.before), priced(frame.blind), priced(scene.bayes)
+        pins, before = self._session.state.pins, priced(scene.before)
+        kept = [priced(next((one for one in scene.pins if one.experiment is pin), None)) for pin in pins]
+        compared, compared_name = before, "before"
+        for number, pinned in enumerate(kept):
+            if pinned:
+                compared, compared_name = pinned, "the last kept result" if number else "the kept result"
+        self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
+        if frame.is_brief:
+            return
+
+        blind, bayes = priced(frame.blind), priced(scene.bayes)
         is_unlucky = bayes is not None and bayes.mean_cost > outcome.mean_cost
         aside = ", with no limits" if result.experiment.limits else ", unlucky here" if is_unlucky else ""
         lines = [*([today_line(frame.today, costs)] if frame.today else []), single_line(outcome, costs)]
@@ -162,20 +172,13 @@ class OutcomePanel(QWidget):
         ):
             if other:
                 lines.append(other_line(text, phrase, outcome, other, costs))
-        compared, compared_name = before, "before"
-        for number, pin in enumerate(self._session.state.pins):
-            ready = next((at for at, pinned in enumerate(scene.pins) if pinned.experiment is pin), None)
-            pinned = None if ready is None else priced(scene.pins[ready])
-            name = html.escape(name_among(pin, [result.experiment, *self._session.state.pins]))
+        for number, (pin, pinned) in enumerate(zip(pins, kept, strict=True)):
+            name = html.escape(name_among(pin, [result.experiment, *pins]))
             text = f'<span style="color:{palette.pin(number)}">kept: {name}</span> <a href="{number}">forget</a>'
             if pinned is None:
                 lines.append(Line(float("nan"), text, lambda: _OTHER_ROWS))
             else:
                 lines.append(other_line(text, "this kept result, priced at the present costs", outcome, pinned, costs))
-                compared, compared_name = pinned, "the last kept result" if number else "the kept result"
-        self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
-        if frame.is_brief:
-            return
         self.baselines.show_lines(lines)
         self._show_sentences(outcome, costs, viewpoint, blind)
         self.notes.show_notes(frame.notes)

@@ -40,12 +40,17 @@ def _image(painter: QPainter, layer: Image, mapping: PixelMapping) -> None:
     rgba, box = np.ascontiguousarray(layer.rgba), mapping.box(layer.region)
     height, width, _ = rgba.shape
     if max(abs(box.width()), abs(box.height())) < FAR:
-        painter.save()
-        painter.setRenderHint(_SMOOTH_IMAGES, abs(box.width() * mapping.density / width - 1) > 0.01)
-        painter.translate(box.bottomLeft())
-        painter.scale(box.width() / width, -box.height() / height)
-        painter.drawImage(0, 0, QImage(rgba.data, width, height, 4 * width, QImage.Format.Format_RGBA8888))
-        painter.restore()
+        # Qt is quick only with its own format, the right way up.
+        given = QImage(rgba.data, width, height, 4 * width, QImage.Format.Format_RGBA8888)
+        image = given.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+        for way, is_reversed in (
+            (Qt.Orientation.Horizontal, box.width() < 0),
+            (Qt.Orientation.Vertical, box.height() > 0),
+        ):
+            if is_reversed:
+                image.flip(way)
+        painter.setRenderHint(_SMOOTH_IMAGES, abs(abs(box.width()) * mapping.density / width - 1) > 0.01)
+        painter.drawImage(box.normalized(), image)
 
 
 def _line(painter: QPainter, layer: Line, mapping: PixelMapping) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -15,6 +16,7 @@ from csviz.gui.state.history import History, State
 from csviz.gui.state.notice import Notice
 
 _DRAG_REFRESH_MS = 60  # a mouse sends edits so fast that showing each one would starve the workers
+_LONGEST_WAIT_MS = 90  # of an edit in a drag, for the last one's frame
 
 
 class Session(QObject):
@@ -36,6 +38,8 @@ class Session(QObject):
         self.stages = Stages(is_light=True)
         self.refresh_timer = QTimer(self, singleShot=True, interval=_DRAG_REFRESH_MS)
         self.refresh_timer.timeout.connect(self.experiment_changed)
+        self.frame_wait = QTimer(self, singleShot=True, interval=_LONGEST_WAIT_MS)  # the trainer runs it
+        self.waiting_slide: Callable[[], object] | None = None
 
     @property
     def state(self) -> State:
@@ -61,6 +65,17 @@ class Session(QObject):
             self.enter(replace(self.state, experiment=changed), title, gesture=gesture)
         return True
 
+    def slide(self, title: str, change: Callable[[Experiment], Experiment]) -> None:
+        """An edit that the next of its drag would replace. So while a frame is being made, only the newest is kept."""
+        self.waiting_slide = partial(self.edit, title, change)
+        if not (self.gesture and self.frame_wait.isActive()):
+            self.take_slide()
+
+    def take_slide(self) -> None:
+        slide, self.waiting_slide = self.waiting_slide, None
+        if slide:
+            slide()
+
     def enter(self, state: State, title: str, viewpoint: Viewpoint | None = None, gesture: object = None) -> None:
         """Go to `state`, as one undo step. With a `viewpoint` it is other work."""
         previous = self.experiment
@@ -84,6 +99,7 @@ class Session(QObject):
 
     def set_dragging(self, is_dragging: bool) -> None:
         """A drag's edits are one undo step, and its frames may be coarse."""
+        self.take_slide()
         self.gesture = object() if is_dragging else None
         if not is_dragging:
             self.released.emit()
@@ -121,7 +137,7 @@ class Session(QObject):
         self.announced.emit(word)
 
     def _publish(self, previous: Experiment, viewpoint: Viewpoint | None, can_wait: bool = False) -> None:
-        seen = self.viewpoint
+        seen, self.waiting_slide = self.viewpoint, None  # which was meant for the state that has gone
         wanted = viewpoint or (seen if self.experiment is previous else replace(seen, step=None))
         self.viewpoint = replace(wanted, cell=_cell_within(wanted, self.experiment))
         self.edited.emit(viewpoint is not None)  # first, so that training is under way while the widgets follow

@@ -34,7 +34,7 @@ from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.widgets.theme import app_icon
 from csviz.gui.window.appearance import Appearance
 from csviz.gui.window.menus import Menu, Menus
-from csviz.gui.window.steady import SteadyLayouts
+from csviz.gui.window.steady import OnePaintAFrame, SteadyLayouts
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
@@ -74,6 +74,7 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self._connect()
         SteadyLayouts(self.renderer, (self.cost_panel, self.outcome_panel), self)
+        OnePaintAFrame(self.renderer, self)
         self.appearance.apply()  # last, because under a style sheet every move to a new parent is slow
         self.opener.start(start)
         self._follow()

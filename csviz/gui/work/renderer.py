@@ -16,7 +16,8 @@ from csviz.gui.work.worker import Worker
 if TYPE_CHECKING:
     from csviz.gui.work.frames import Frame
 
-_TURNS = 5  # in a drag the words, and each minor chart, are renewed in one frame of so many
+_TURNS = 6  # in a drag each minor chart is renewed in one frame of so many
+_WORD_TURNS = 12  # and the words, which nobody could read faster
 _REST_MS = 90  # and all of them once the hand has been still for this long
 
 
@@ -117,8 +118,8 @@ class Renderer(QObject):
         self._frames += 1
         in_turns = in_turns and scene.coarse and self.frame is not None
         minor = [plot for plot in visible if in_turns and plot.is_minor and not plot.is_enlarged]
-        waiting = [plot for turn, plot in enumerate(minor, 1) if (self._frames + 2 * turn) % _TURNS]
-        words_of = self.frame if in_turns and self._frames % _TURNS else None
+        waiting = [plot for turn, plot in enumerate(minor, 1) if (self._frames + 2 * turn + 1) % _TURNS]
+        words_of = self.frame if in_turns and self._frames % _WORD_TURNS else None
         for plot in (plot for plot in visible if plot not in waiting):
             seen = viewpoint if plot.follows_region else replace(viewpoint, region=None)
             own = replace(scene, viewpoint=seen, pixels=plot.pixels, density=plot.devicePixelRatioF())
@@ -137,12 +138,12 @@ class Renderer(QObject):
         self.frame_ready.emit()
         if in_turns:
             self._rest.start()
-        if scene.coarse and not self.trainer.worker.busy:
-            self.trainer.take_waiting_edit()  # it trains while Qt paints
         if last is None or last.scene.result.experiment is not scene.result.experiment:
             for kind in (QEvent.Type.LayoutRequest, QEvent.Type.UpdateRequest):  # paint now, so that none is skipped
                 QCoreApplication.sendPostedEvents(None, kind)
             self.frame_shown.emit()
+        if scene.coarse and not self.trainer.worker.busy:
+            self.trainer.take_waiting_edit()  # not before painting: fighting over the interpreter slows both
         shown = (self.trainer.edits_taken, scene.final)
         if self.is_current and not scene.coarse and shown != self._last_shown:
             self._last_shown = shown

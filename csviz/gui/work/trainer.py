@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.interpolation import can_interpolate, interpolated
@@ -18,7 +18,6 @@ from csviz.gui.work.worker import Worker, message_of
 from csviz.models.search.finding import UnmetLimits
 
 _RESULTS_KEPT = 4  # so that undoing a slow fit is instant
-_LONGEST_WAIT_MS = 90  # of an edit in a drag, for the last one's frame
 
 
 class Trainer(QObject):
@@ -39,14 +38,14 @@ class Trainer(QObject):
         self._taken = session.experiment
         self._settled: Result | None = None
         self._recent: deque[Result] = deque(maxlen=_RESULTS_KEPT)
-        self._wait = QTimer(self, singleShot=True, interval=_LONGEST_WAIT_MS)
+        self._wait = session.frame_wait
         self._wait.timeout.connect(self.take_waiting_edit)
         session.edited.connect(self._edited)
         session.released.connect(self._released)
 
     @property
     def busy(self) -> bool:
-        return self.worker.busy or self.session.experiment is not self._taken
+        return self.worker.busy or self.session.experiment is not self._taken or bool(self.session.waiting_slide)
 
     @property
     def is_current(self) -> bool:
@@ -115,6 +114,8 @@ class Trainer(QObject):
 
     def take_waiting_edit(self) -> None:
         """A drag's edits come faster than they can be answered, so only the newest is taken, frame by frame."""
+        self._wait.stop()  # if none is waiting, the next need not
+        self.session.take_slide()
         if self.session.experiment is not self._taken:
             self._take_edit(False)
 
