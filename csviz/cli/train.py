@@ -15,6 +15,7 @@ from csviz.common.text import counted
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
+from csviz.experiment.stages import Stages
 from csviz.exports.tables import TABLES, table_text
 from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import load_experiment, save_experiment
@@ -56,7 +57,7 @@ def execute(arguments: Namespace) -> Reply:
 
 def trained(experiment: Experiment) -> Result:
     """Run it, and say what there is to remark on."""
-    result = run(experiment)
+    result = run(experiment, Stages(is_light=True))  # loading scikit-learn takes longer than most fits
     terminal.notes(notes_on(result))
     return result
 

@@ -36,7 +36,7 @@ def decisions_within(counts: Mapping[int, int], decider: Decider) -> Ints:
     free = np.setdiff1d(np.arange(len(decider.model.costs.actions)), limited)
     spread = float(np.ptp(decider.model.costs_at())) or 1.0
     tables, fallbacks = [], []
-    for rows in decider:
+    for rows in decider.to_the_end():
         report("Ranking rows", decider.table.share_read())
         losses = _losses(rows.response, spread)
         # Of the actions with no count, only a row's best can matter.

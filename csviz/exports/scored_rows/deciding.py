@@ -1,12 +1,14 @@
 """A file's rows with what the model says of them."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from csviz.common.ahead import worked_ahead
 from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
@@ -22,7 +24,9 @@ from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.table import Batch, Table, Texts
 from csviz.readers.new_rows import NewRows
 from csviz.readers.second_file import open_with_columns
+from csviz.solvers.threads import one_blas_thread
 
+_MOST_THREADS = 6  # past that they would wait for the reading and writing
 _COSTS_AT_ONCE = 2_000_000  # rows times cells of the cost table
 
 
@@ -50,6 +54,14 @@ class Decider:
         self._reader = NewRows(self.inputs, decimal or ".", decimal is not None and options.decimal is not None)
 
     def __iter__(self) -> Iterator[Decided]:
+        return (self._counted(decide()) for decide in self._pieces())
+
+    def to_the_end(self) -> Generator[Decided, None, None]:
+        """As iterating, but reading ahead, so that the model works on several processors."""
+        with one_blas_thread():
+            yield from map(self._counted, worked_ahead(self._pieces(), min(os.cpu_count() or 1, _MOST_THREADS)))
+
+    def _pieces(self) -> Iterator[Callable[[], Decided]]:
         if self.found.absent:
             raise InputError(self.found.problem(self.name, self.table))
         step = max(1, _COSTS_AT_ONCE // (len(self.model.costs.actions) * len(self.model.costs.classes)))
@@ -58,7 +70,7 @@ class Decider:
             size = len(batch.lines)
             for start in range(0, size, step):
                 checkpoint()
-                yield self._decide(batch if size <= step else batch.only(np.arange(size) // step == start // step))
+                yield self._read(batch if size <= step else batch.only(np.arange(size) // step == start // step))
         if not size:
             raise InputError(f"{self.name} has a header but no rows to score.")
         self._note_total(batch)
@@ -73,7 +85,12 @@ class Decider:
         doubt = f"For {counted(self._doubtful, 'row')}, the decision depends on where in a range the cost lies."
         return [*self.table.notes, *self.found.notes, *self._reader.notes(), *[doubt] * bool(self._doubtful)]
 
-    def _decide(self, batch: Batch) -> Decided:
+    def _counted(self, rows: Decided) -> Decided:
+        self._doubtful += 0 if rows.doubtful is None else int(rows.doubtful.sum())
+        return rows
+
+    def _read(self, batch: Batch) -> Callable[[], Decided]:
+        """What is left to do is the model's part, which changes nothing here."""
         cells: list[Any] = batch.columns
         model, zeros = self.model, np.zeros(len(batch.lines))
         named = {name: cells[position] for name, position in self.found.positions.items()}
@@ -81,10 +98,13 @@ class Decider:
         priced = model.cost_columns_of(stored)
         before, self._rows = self._rows, self._rows + len(stored)
         check_formulas(model.costs.formulas, priced, lambda at: f"row {before + at + 1} of {self.name}")
-        features = stored[:, : len(model.features)]
-        doubtful = model.depends_on_ranges(features, priced)
-        self._doubtful += 0 if doubtful is None else int(doubtful.sum())
-        return Decided(cells, stored, priced, named.get(model.label), model.respond(features, priced), doubtful)
+        features, labels = stored[:, : len(model.features)], named.get(model.label)
+
+        def decide() -> Decided:
+            doubtful = model.depends_on_ranges(features, priced)
+            return Decided(cells, stored, priced, labels, model.respond(features, priced), doubtful)
+
+        return decide
 
 
 @contextmanager

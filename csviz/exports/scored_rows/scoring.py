@@ -51,8 +51,9 @@ def score_file(
         deciding(model, path, options, scoring.mapping) as decider,
         atomic_write(out) if isinstance(out, str | os.PathLike) else nullcontext(out) as stream,
         closing(open_writer(stream, _layout(decider, scoring))) as writer,
+        closing(decider.to_the_end()) as decided,
     ):
-        for rows in decider:
+        for rows in decided:
             own = rows.response
             if allowed is not None:
                 rows = replace(rows, response=replace(own, decisions=allowed[tally.rows :][: len(own.decisions)]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from csviz.common.progress import checkpoint
 from csviz.common.records import require, require_shapes
 
 _WALKS_AT_ONCE = 60_000
+_STEPS_AT_ONCE = 5  # before the walks that have ended are set aside
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Trees:
 
     def mean(self, X: Floats) -> Floats:
         """The mean over the trees of each row's leaf, (rows, outputs)."""
+        if not 0 <= self.columns.min(initial=0) <= self.columns.max(initial=0) < X.shape[1]:
+            raise IndexError("The trees ask about a column that the rows lack.")
         means, size = np.empty((len(X), self.values.shape[1])), max(1, _WALKS_AT_ONCE // len(self.roots))
         for start in range(0, len(X), size):
             checkpoint()
@@ -48,16 +52,31 @@ class Trees:
 
     def _leaves(self, X: Floats) -> Ints:
         """(trees, rows)."""
-        cells, children = X.astype(np.float32).ravel(), self.children.ravel()
-        ends = np.repeat(self.roots, len(X))
-        walks = np.flatnonzero(ends >= 0)
-        nodes, firsts = ends[walks], walks % len(X) * X.shape[1]
+        (roots, columns, thresholds, following), first_leaf = self._paths, 2 * len(self.columns)
+        cells, places = X.astype(np.float32).ravel(), np.repeat(roots, len(X))
+        walks, firsts = np.arange(len(places)), np.tile(np.arange(len(X)) * X.shape[1], len(roots))
+        ends = np.empty_like(places)
         while len(walks):
-            above = cells.take(firsts + self.columns.take(nodes)) > self.thresholds.take(nodes)
-            ends[walks] = nodes = children.take(2 * nodes + above)
-            if len(going := np.flatnonzero(nodes >= 0)) < len(nodes):
-                walks, nodes, firsts = walks.take(going), nodes.take(going), firsts.take(going)
-        return (-1 - ends).reshape(len(self.roots), len(X))
+            for _ in range(_STEPS_AT_ONCE):  # "wrap" only spares the checks of the bounds
+                asked = columns.take(places, mode="wrap") + firsts
+                places += cells.take(asked, mode="wrap") > thresholds.take(places, mode="wrap")
+                places = following.take(places, mode="wrap")
+            ends[walks], going = places, np.flatnonzero(places < first_leaf)
+            walks, places, firsts = walks.take(going), places.take(going), firsts.take(going)
+        return ((ends - first_leaf) // 2).reshape(len(roots), len(X))
+
+    @cached_property
+    def _paths(self) -> tuple[Ints, Ints, Any, Ints]:
+        """Two places for each node, one for either answer. Leaves come last, and lead to themselves."""
+        forks, leaves = len(self.columns), len(self.values)
+        nodes = np.concatenate([self.roots, self.children.ravel(), np.repeat(-1 - np.arange(leaves), 2)])
+        roots, following = np.split(
+            2 * np.where(nodes < 0, forks - 1 - nodes, nodes).astype(np.intp), [len(self.roots)]
+        )
+        singles = np.clip(self.thresholds, -3e38, 3e38).astype(np.float32)
+        singles = np.where(singles > self.thresholds, np.nextafter(singles, -np.inf), singles)  # so no answer changes
+        columns, thresholds = (np.repeat(np.pad(part, (0, leaves)), 2) for part in (self.columns, singles))
+        return roots, columns, thresholds, following
 
     def check(self) -> None:
         require_shapes(self, roots="trees", columns="forks", thresholds="forks", children="forks 2", values="leaves k")
