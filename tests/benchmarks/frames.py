@@ -21,6 +21,7 @@ from tests.benchmarks.scoring import loans
 
 HERE = Path(__file__).resolve().parents[2]
 MODELS = ("adversarial", "gmm")
+ROUNDS = 5
 COPY = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
 SAVE_EXAMPLES = """
 import sys
@@ -52,6 +53,16 @@ def timed(tree, tasks, *file):
     return found | {"picture": found["picture"] - began}
 
 
+def in_turns(release, tasks, file):
+    """Each figure's median on either side. They take turns, since a shared machine changes its pace."""
+    runs = [[timed(tree, tasks, file) for tree in (release, HERE)] for _ in range(ROUNDS)]
+    return [medians(side, tasks) for side in zip(*runs, strict=True)]
+
+
+def medians(runs, tasks):
+    return {task: {key: median(run[task][key] for run in runs) for key in runs[0][task]} for task in tasks.split()}
+
+
 def row(work, old, new, unit, target="", more_is_better=False, digits=0):
     ratio = f"{new / old if more_is_better else old / new:.2f}×" if old and new else ""
     old, new = ("–" if value is None else f"{value:.{digits}f} {unit}".strip() for value in (old, new))
@@ -73,7 +84,7 @@ def gesture(work, old, new, target):
 
 
 def drag(release, folder):
-    old, new = (timed(tree, each_model("drag"), folder / "opening.csviz") for tree in (release, HERE))
+    old, new = in_turns(release, each_model("drag"), folder / "opening.csviz")
     for model in MODELS:
         gesture(f"dragging a cost, `{model}`", old[f"drag:{model}"], new[f"drag:{model}"], "3×")
 
@@ -86,14 +97,14 @@ def file(release, folder):
     for tree, tasks in ((release, "drag:default"), (HERE, "drag:default drag:blend")):
         costs = ("--costs", data / "german_credit_costs.csv")
         python(tree, "-m", "csviz", "train", data / "german_credit.csv", *costs, "--save-experiment", saved)
-        found.append(timed(tree, tasks, saved))
+        found.append(medians([timed(tree, tasks, saved) for _ in range(3)], tasks))
     for model, name in (("default", "the default model"), ("blend", "`blend`")):
         old, new = (side.get(f"drag:{model}") for side in found)
         gesture(f"dragging a cost on German credit, {name}", old, new, "as the opening example")
 
 
 def edit(release, folder):
-    sides = [timed(tree, each_model("edit"), folder / "opening.csviz") for tree in (release, HERE)]
+    sides = in_turns(release, each_model("edit"), folder / "opening.csviz")
     for model in MODELS:
         old, new = (side[f"edit:{model}"] for side in sides)
         row(f"typed edit to the full-quality frame, `{model}`", old["ms"], new["ms"], "ms", "2×")
@@ -101,7 +112,7 @@ def edit(release, folder):
 
 
 def start(release, folder):
-    runs = [(timed(release, ""), timed(HERE, "", folder / "opening.csviz"), timed(HERE, "")) for _ in range(5)]
+    runs = [(timed(release, ""), timed(HERE, "", folder / "opening.csviz"), timed(HERE, "")) for _ in range(ROUNDS)]
     (old, same, own), (old_work, work, _) = (
         [median(found[key] for found in side) for side in zip(*runs, strict=True)] for key in ("picture", "cpu")
     )
@@ -111,7 +122,7 @@ def start(release, folder):
 
 
 def pan(release, folder):
-    old, new = (timed(tree, "pan:drag pan:wheel", folder / "large.csviz") for tree in (release, HERE))
+    old, new = in_turns(release, "pan:drag pan:wheel", folder / "large.csviz")
     for task, work in (("pan:drag", "panning"), ("pan:wheel", "zooming")):
         gesture(f"{work} over 100,000 points", old[task], new[task], "3×")
 
@@ -131,12 +142,16 @@ def scoring(release, folder):
         python(tree, *arguments)
         return time.perf_counter() - began
 
-    pandas, times = seconds(HERE, "-c", COPY, rows, out), []
-    for tree, model in ((release, folder / "old.csvizmodel"), (HERE, folder / "new.csvizmodel")):
+    old, new = folder / "old.csvizmodel", folder / "new.csvizmodel"
+    for tree, model in ((release, old), (HERE, new)):
         python(tree, "-m", "csviz", "train", sample, "--costs", sample.with_stem("loans_costs"), "--out", model)
-        times.append(seconds(tree, "-m", "csviz", "predict", model, rows, "--out", out))
-    row("scoring 1,000,000 rows", *times, "s", digits=1)
-    row("… over pandas reading and writing them", *(taken / pandas for taken in times), "", "at most 1.5", digits=2)
+    sides = ((release, old), (HERE, old), (HERE, new))
+    commands = [(tree, "-m", "csviz", "predict", model, rows, "--out", out) for tree, model in sides]
+    runs = [[seconds(*command) for command in ((HERE, "-c", COPY, rows, out), *commands)] for _ in range(3)]
+    pandas, then, *now = map(median, zip(*runs, strict=True))
+    for name, taken in zip(("that commit's model", "today's default model"), now, strict=True):
+        row(f"scoring 1,000,000 rows with {name}", then, taken, "s", digits=1)
+        row("… over pandas reading and writing them", then / pandas, taken / pandas, "", "at most 1.5", digits=2)
 
 
 def classes(release, folder):

@@ -116,7 +116,9 @@ class Hand:
             frames = []
             counting = self.window.frame_shown.connect(lambda: frames.append(self.window.renderer.frame.scene.result))
         slider.setSliderDown(True)
+        painted = len(self.painted)
         found = self.gesture(lambda n: slider.setValue(round(slider.maximum() * (0.2 + 0.7 * to_and_fro(n)))), frames)
+        assert not is_new or len(self.painted) - painted >= len(frames), "frames were counted but not painted"
         slider.setValue(home + 1)
         self.answered(lambda: slider.setSliderDown(False))
         if is_new:

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 import pytest
@@ -108,3 +109,40 @@ print({"sklearn", "pandas", "scipy.stats", "matplotlib"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "set()\n", done.stderr
+
+
+def test_each_frame_that_is_announced_has_been_painted(app):
+    slider, painted, announced = app.window.cost_panel.slider, [], []
+    app.maps[0].area.paints.append(lambda _: painted.append(app.maps[0].figure))
+    app.window.frame_shown.connect(lambda: announced.append(painted[-1:] == [app.maps[0].figure]))
+    slider.setSliderDown(True)
+    for value in range(70, 190, 4):
+        slider.setValue(value)
+        app.qtbot.wait(8)
+    app.settle()
+    assert len(announced) > 1 and all(announced)
+
+
+def test_a_move_after_a_frame_is_taken_at_once_and_the_last_of_a_burst_is_never_lost(app):
+    slider, taken = app.window.cost_panel.slider, app.trainer.edits_taken
+    slider.setSliderDown(True)
+    with app.qtbot.waitSignal(app.window.frame_shown):
+        slider.setValue(80)
+    slider.setValue(120)
+    assert app.trainer.edits_taken == taken + 2
+    slider.setValue(160)
+    slider.setValue(slider.maximum())
+    slider.setSliderDown(False)
+    assert app.cost(0, 3) == 10
+    app.do("undo")
+    assert app.cost(0, 3) == 1
+
+
+def test_the_window_is_painted_while_a_slow_answer_is_awaited(app):
+    painted, is_seen = [], Event()
+    app.maps[0].area.paints.append(painted.append)
+    app.trainer.worker.submit(lambda: is_seen.wait(20), lambda _: None)
+    app.maps[0].area.update()
+    app.qtbot.waitUntil(lambda: bool(painted))
+    assert app.trainer.worker.busy
+    is_seen.set()

@@ -99,6 +99,14 @@ def test_stored_trees_answer_as_scikit_learns_do(leaf):
     np.testing.assert_allclose(trees.mean(points), forest.predict_proba(points), atol=1e-12)
 
 
+def test_a_threshold_between_two_single_precision_numbers_parts_them():
+    high = np.float32(0.1)
+    low = np.nextafter(high, np.float32(0))
+    threshold = np.array([0.01 * float(low) + 0.99 * float(high)])
+    stump = Trees(np.array([0]), np.array([0]), threshold, np.array([[-1, -2]]), np.array([[0.0], [1.0]]))
+    assert stump.mean(np.array([[low], [high]], dtype=float)).ravel().tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(("kernel", "theirs"), [("rbf", "rbf"), ("quadratic", "poly")])
 def test_stored_machines_have_libsvms_margins(kernel, theirs, classes):

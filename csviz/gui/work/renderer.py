@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _TURNS = 6  # in a drag each minor chart is renewed in one frame of so many
 _WORD_TURNS = 12  # and the words, which nobody could read faster
 _REST_MS = 90  # and all of them once the hand has been still for this long
+_LAYOUT_DEPTH = 4
 
 
 class Renderer(QObject):
@@ -139,8 +140,7 @@ class Renderer(QObject):
         if in_turns:
             self._rest.start()
         if last is None or last.scene.result.experiment is not scene.result.experiment:
-            for kind in (QEvent.Type.LayoutRequest, QEvent.Type.UpdateRequest):  # paint now, so that none is skipped
-                QCoreApplication.sendPostedEvents(None, kind)
+            _paint_now()  # so that none is skipped
             self.frame_shown.emit()
         if scene.coarse and not self.trainer.worker.busy:
             self.trainer.take_waiting_edit()  # not before painting: fighting over the interpreter slows both
@@ -148,3 +148,9 @@ class Renderer(QObject):
         if self.is_current and not scene.coarse and shown != self._last_shown:
             self._last_shown = shown
             self.result_shown.emit()
+
+
+def _paint_now() -> None:
+    for _ in range(_LAYOUT_DEPTH):  # each pass asks the next layout up, and painting between them would be wasted
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)

@@ -1,0 +1,31 @@
+import time
+from functools import partial
+
+import pytest
+
+from csviz.common.ahead import worked_ahead
+from csviz.common.progress import Cancelled, Watcher, checkpoint, watching
+
+
+def test_answers_come_in_order_and_few_pieces_are_taken_early():
+    taken = []
+
+    def slow(number):
+        time.sleep(0.01 * (number % 3 == 0))
+        return number
+
+    def pieces():
+        for number in range(12):
+            taken.append(number)
+            yield partial(slow, number)
+
+    for expected, answer in enumerate(worked_ahead(pieces(), 2)):
+        assert answer == expected and len(taken) <= expected + 3
+    assert expected == 11
+
+
+def test_a_piece_hears_that_the_work_is_cancelled():
+    watcher = Watcher()
+    watcher.cancel.set()
+    with watching(watcher), pytest.raises(Cancelled):
+        list(worked_ahead([checkpoint], 2))
