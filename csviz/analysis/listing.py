@@ -39,15 +39,21 @@ class Listing:
         if at not in self._decimals:
             self._decimals[at] = _shared_decimals(column, self.rows)
         brief, decimals = column.brief(row), self._decimals[at]
-        fits = brief and decimals and "e" not in brief and len(brief.partition(".")[2]) <= decimals
-        return f"{column.values[row]:.{decimals}f}" if fits else brief
+        if not (brief and decimals) or "e" in brief:
+            return brief
+        rounded = f"{column.values[row]:.{decimals}f}"
+        return rounded if float(rounded) or not column.values[row] else brief  # a small number must not read as zero
 
 
 def _shared_decimals(column: Column, rows: Ints) -> int | None:
     if column.categories is not None:
         return None
-    texts = [column.brief(row) for row in rows[spread_sample(len(rows), 200)]]
-    return min(max((len(text.partition(".")[2]) for text in texts if "e" not in text), default=0), _MOST_DECIMALS)
+    some = rows[spread_sample(len(rows), 200)]
+    sizes = np.abs(column.values[some])
+    larger = some[sizes >= np.median(sizes[sizes > 0])] if (sizes > 0).any() else some  # the small ones would need many
+    places = [len(text.partition(".")[2]) for text in map(column.brief, larger) if "e" not in text]
+    has_fractions = bool((sizes % 1 > 0).any())
+    return min(max(places, default=0) or 2 * has_fractions, _MOST_DECIMALS)
 
 
 def listing_of(result: Result, query: Query) -> Listing:

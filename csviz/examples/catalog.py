@@ -56,6 +56,10 @@ def _boundary_only(action: int, actual: int) -> Viewpoint:
     return Viewpoint(cell=(action, actual), layers=("before",))
 
 
+def _one_map(action: int, actual: int, *layers: str) -> Viewpoint:
+    return Viewpoint(cell=(action, actual), layers=("before", *layers), decisions_only=True)
+
+
 _LINEAR = {"features": "linear"}
 _PAIR = _judged_afresh("moons", 64, 2, overlap=0.8)
 _PATIENTS = ("healthy", "ill")
@@ -72,23 +76,23 @@ LESSONS = {
     ),
     "disease": Example(
         "A rare disease",
-        "The cost-blind model is more accurate, yet it costs far more: it misses many of the ill.",
+        "The cost-blind model (dashed) is more accurate, yet costs far more: it misses many of the ill.",
         "Drag the cost of a miss from 20 down to 1: accuracy rises, and so do the misses.",
         _judged_afresh("moons", 300, 2, overlap=0.8, imbalance=19),
         [[0, 20], [1, 0]],
-        _boundary_only(0, 1),
-        "Trade-offs",
+        _one_map(0, 1, "blind"),
         settings=_LINEAR,
         classes=_PATIENTS,
     ),
     "grading": Example(
         "Ordinal grading",
-        "Each grade too low costs 3, and each grade too high costs 1, so the model grades upwards.",
+        "Each grade too low costs 3, and each grade too high costs 1, so doubtful rows get the higher grade.",
         "Choose Presets → Zero-one: the boundaries slide back, and more rows are graded too low.",
         _judged_afresh("ordinal", 100, 5, overlap=0.8),
         np.maximum(_GRADES_TOO_HIGH, -3 * _GRADES_TOO_HIGH).tolist(),
-        _boundary_only(1, 2),
+        _one_map(1, 2),
         settings=_LINEAR,
+        classes=("I", "II", "III", "IV", "V"),
     ),
     "refer": Example(
         "Refer to a person",
@@ -96,13 +100,13 @@ LESSONS = {
         "Drag the selected cost far to the right: the strip narrows, and fewer rows are referred.",
         _judged_afresh("overlapping", 128, 2),
         [[0, 1], [1, 0], [0.2, 0.2]],
-        _boundary_only(2, 0),
+        _one_map(2, 0),
         extra_actions=("refer",),
     ),
     "limits": Example(
         "Miss at most 5% of the ill",
-        "Nobody said what a miss costs, only how many are allowed. The costs show the price.",
-        "Drag the marked count down: each miss avoided costs more than the last.",
+        "Every mistake costs 1, but only 5% of the ill may be missed. That acts like a dearer miss.",
+        "Drag the marked count down: the last few misses are the dearest to avoid.",
         _judged_afresh("overlapping", 1000, 2, imbalance=2),
         "zero-one",
         _boundary_only(0, 1),
@@ -115,10 +119,10 @@ LESSONS = {
     "ranges": Example(
         "A miss costs between 5 and 50",
         "Only in the hatched strip does the decision depend on what a miss really costs.",
-        "Type 10..20 in the selected cost: the strip narrows, and the worst regret falls.",
+        "Type 10..20 in the selected cost: the strip narrows, and a wrong guess can lose less.",
         _judged_afresh("overlapping", 200, 2, overlap=0.7, imbalance=4),
         "zero-one",
-        _boundary_only(0, 1),
+        _one_map(0, 1),
         settings=_LINEAR,
         model="logistic",
         classes=_PATIENTS,
@@ -130,7 +134,7 @@ LESSONS = {
         "Press Slice and drag the amount up: more of the doubtful cases are refused.",
         Recipe("overlapping", 1000, 2, imbalance=3),
         "zero-one",
-        _boundary_only(0, 1),
+        _one_map(0, 1, "amounts"),
         settings=_LINEAR,
         model="logistic",
         classes=("repaid", "defaulted"),
@@ -139,11 +143,11 @@ LESSONS = {
     ),
     "spirals": Example(
         "Spirals, with a kernel",
-        "With RBF features the boundary follows all three arms.",
+        "RBF features measure how near a row is to others, so the boundary can follow all three arms.",
         "Set Features to Quadratic: no such curve can, and the cost more than doubles.",
         _judged_afresh("spirals", 128, 3),
         "zero-one",
-        _boundary_only(0, 1),
+        _one_map(0, 1),
         settings={"features": "rbf"},
     ),
 }
@@ -151,7 +155,7 @@ LESSONS = {
 FROM_THE_PAPERS = {
     "asif-eq1": Example(
         "Asif et al., Eq. 1: an uneven matrix",
-        "Predicting D is never cheaper than predicting A here, so D has no region.",
+        "No cost in row D is below the one in row A, so D is never predicted and has no region.",
         "Type 0 in the selected cost: D gets ground of its own.",
         _judged_afresh("mixtures", 128, 4),
         "asif-eq1",
@@ -160,7 +164,7 @@ FROM_THE_PAPERS = {
     ),
     "asif-fig2": Example(
         "Asif et al., Fig. 2: three classes",
-        "The triangle holds every mix of labels that the adversary could play. The dot is best.",
+        "The Game tab's triangle holds every mix of labels that the adversary has. The dot is best.",
         "Move the pointer over the map: the dot hops among the regions' corners.",
         _judged_afresh("mixtures", 64, 3),
         "asif-fig2",
@@ -180,7 +184,7 @@ FROM_THE_PAPERS = {
     ),
     "asif-fig4": Example(
         "Asif et al., Fig. 4: separable",
-        "On separable classes this is the hard-margin SVM: the stripes reach the nearest points.",
+        "The stripes are the widest gap between the classes, as a support vector machine finds it.",
         "Paint a point inside the stripes: the margin narrows.",
         _judged_afresh("separable", 48, 2),
         "zero-one",
@@ -207,7 +211,7 @@ FROM_THE_PAPERS = {
     ),
     "mansjur": Example(
         "Mansjur et al.: cost-trained mixtures",
-        "One Gaussian a class is too few, and training on the cost wins back part of the loss.",
+        "One Gaussian a class is too few. Training on the cost beats the baseline, which only fits the data.",
         "Set Components to 3: both mixtures come closer to the true rule.",
         _judged_afresh("mixtures", 128, 4),
         "mansjur-4",

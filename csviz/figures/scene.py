@@ -37,6 +37,7 @@ class Viewpoint:
     row: int | None = None  # the position in the data of the row that the probe was last pinned on
     by: str | None = None  # the column that the cost is broken down by; None for the one that it differs most by
     checked_class: str | None = None  # whose probabilities the reliability diagram shows
+    decisions_only: bool = False  # the Surfaces tab gives all its room to the first map
 
     def with_layer(self, name: str, on: bool = True) -> "Viewpoint":
         layers = {*self.layers, name} if on else set(self.layers) - {name}
@@ -56,6 +57,7 @@ class Scene:
     sweep: Sweep | None = None
     frontier: Frontier | None = None
     bayes: Result | None = None
+    blind: Result | None = None  # the model that never saw the costs
     mixtures: tuple[Result, Result] | None = None  # baseline and cost-trained
     importance: Importance | None = None  # these three may be of an earlier result
     breakdown: Breakdown | None = None

@@ -104,7 +104,8 @@ from csviz.experiment.stages import Stages
 from csviz.figures.scene import Scene
 from csviz.gui.work.frames import render
 result = run(EXAMPLES["opening"].experiment(), Stages(is_light=True))
-render(Scene(result), {name: (name, Scene(result), 0) for name in ("predictor", "adversary")}, cost_blind(result))
+scene = Scene(result, blind=cost_blind(result))
+render(scene, {name: (name, scene, 0) for name in ("predictor", "adversary")})
 print({"sklearn", "pandas", "scipy.stats", "matplotlib"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

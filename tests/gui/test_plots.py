@@ -23,10 +23,13 @@ def test_the_legend_switches_each_layer_and_the_experiment_keeps_them(app, answe
     app.session.change_view(layers=())
     app.settle(background=True)
     menu, plain = app.surfaces.maps.layers.menu(), keys(app)
-    assert plain == {*app.session.experiment.costs.actions, "boundary", "shares"}
+    assert plain == {*app.session.experiment.costs.actions, "boundary", "stripe width: share of each class"}
     colours = np.unique(pixels(app.maps[0].figure)[0].reshape(-1, 4), axis=0)
     assert len(colours) <= len(app.session.experiment.costs.actions)  # nothing pales
-    for count, name in enumerate(LAYERS, 1):
+    menu.aboutToShow.emit()
+    offered = [name for name in LAYERS if menu.switches[name].isVisible()]
+    assert set(LAYERS) - set(offered) == {"amounts"}  # no column gives a cost here
+    for count, name in enumerate(offered, 1):
         menu.aboutToShow.emit()
         menu.switches[name].trigger()
         app.settle()
@@ -35,7 +38,7 @@ def test_the_legend_switches_each_layer_and_the_experiment_keeps_them(app, answe
     answer(saving=tmp_path / "kept.csviz")
     app.do("saveAs")
     assert "far from data" not in keys(app)
-    assert set(load_experiment(tmp_path / "kept.csviz").viewpoint.layers) == set(LAYERS) - {"far"}
+    assert set(load_experiment(tmp_path / "kept.csviz").viewpoint.layers) == set(offered) - {"far"}
 
 
 def test_a_click_on_a_count_rings_its_rows(app):

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QPushButton, QToolButton
+from PySide6.QtWidgets import QLabel, QPushButton, QToolButton
 
+from csviz.analysis.baselines import cost_blind
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.gui.widgets.headed import HEADING
@@ -102,4 +103,65 @@ def test_a_column_of_numbers_lines_up(app):
     model = app.window.tabs.built["Rows"].model
     cells = [model.index(line, 4).data() for line in range(model.rowCount())]
     assert len({len(cell.partition(".")[2]) for cell in cells}) == 1
-    assert list(map(float, cells)) == pytest.approx(app.session.experiment.data.X[model.listing.rows, 0], rel=1e-4)
+    assert list(map(float, cells)) == pytest.approx(app.session.experiment.data.X[model.listing.rows, 0], abs=5e-5)
+
+
+def line_named(plot, label):
+    key = next(key for key in plot.figure.legend if key.label == label)
+    line = next(layer for layer in plot.figure.layers if getattr(layer, "dash", None) == key.dash)
+    points = np.column_stack([line.x, line.y])
+    return points[np.isfinite(points).all(axis=1)]
+
+
+def test_the_disease_example_draws_the_cost_blind_boundary_and_counts_its_misses(app):
+    app.do("diseaseExample")
+    app.settle(background=True)
+    blind = cost_blind(run(app.session.experiment))
+    assert blind.model.predict_proba(line_named(app.maps[0], "cost-blind")) == pytest.approx(0.5, abs=0.02)
+    assert f"Cost-blind: <b>{blind.test.confusion[0, 1]} rows" in app.window.outcome_panel.sentence.text()
+
+
+def test_the_loan_example_draws_the_boundary_of_a_small_and_of_a_large_amount(app):
+    app.do("formulasExample")
+    labels = [key.label for key in app.maps[0].figure.legend if key.label.startswith("at amount = ")]
+    small, large = amounts = [float(label.split("= ")[1].replace(",", "")) for label in labels]
+    assert small < np.median(app.session.experiment.data.column("amount").values) < large
+    for label, amount in zip(labels, amounts, strict=True):
+        missed, refused = max(0, 0.6 * amount - 200), min(0.15 * amount, 150)
+        on_line = app.trainer.result.model.respond(line_named(app.maps[0], label), {"amount": amount})
+        assert on_line.belief[:, 1] == pytest.approx(refused / (refused + missed), abs=0.01)
+
+
+def test_a_lesson_opens_on_one_map_and_a_button_brings_the_second_back(app, answer, tmp_path, launch):
+    app.do("referExample")
+    assert app.window.tabs.views_on_show == ["predictor"]
+    answer(saving=tmp_path / "refer.csviz")
+    app.do("saveAs")
+    app.click(app.surfaces.second)
+    assert app.window.tabs.views_on_show[:2] == ["predictor", "adversary"]
+    assert app.maps[0].pixels == app.maps[1].pixels and app.maps[1].figure.title.startswith("Adversary")
+    assert launch(tmp_path / "refer.csviz").window.tabs.views_on_show == ["predictor"]
+
+
+@pytest.mark.parametrize("name", ["asif-eq1", "formulas", "mansjur"])
+def test_an_example_fits_a_low_projector_with_no_text_cut(app, name):
+    app.window.resize(1280, 720)
+    app.do(f"{name}Example")
+    app.do("projector")
+    app.do("darkTheme")
+    app.qtbot.wait(20)
+    app.settle(background=True)
+    assert app.window.size().toTuple() == (1280, 720) and app.window.notices.notice.title == EXAMPLES[name].title
+    for text in (text for text in app.window.tabs.findChildren(QLabel) if text.isVisible()):
+        if text.wordWrap():
+            assert text.heightForWidth(text.width()) <= text.height(), text.text()
+        else:
+            assert text.fontMetrics().horizontalAdvance(text.text()) <= text.width(), text.text()
+
+
+def test_the_projectors_text_grows_with_the_window(app):
+    app.window.resize(1280, 720)
+    app.do("projector")
+    low = app.window.tabs.tabBar().font().pointSizeF()
+    app.window.resize(1920, 1080)
+    app.qtbot.waitUntil(lambda: app.window.tabs.tabBar().font().pointSizeF() > 1.25 * low)

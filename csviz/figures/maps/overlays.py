@@ -1,12 +1,13 @@
 """What is drawn over a surface: boundaries, words, the probe and a mixture's ellipses."""
 
 import textwrap
+from dataclasses import replace
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Ints, spread_sample
 from csviz.common.stages import stage
-from csviz.common.text import shortened
+from csviz.common.text import format_number, shortened
 from csviz.costs.normal_form import regrets
 from csviz.experiment.differences import name_among
 from csviz.experiment.result import Result
@@ -23,29 +24,50 @@ _Pen = tuple[str, float, Dash, str | None]  # as in a `Line`
 
 _MOST_ELLIPSES = 120
 _MOST_KEYS = 20
+_OTHER_RULES = ("before", "bayes", "blind")  # each is a layer, and a field of the scene
+_LOW_AND_HIGH: tuple[Dash, Dash] = ("dotted", "dashed")
 
 
 def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer], list[Key]]:
     """The result's own boundary, over those that it is compared with."""
     palette, viewpoint = scene.palette, scene.viewpoint
-    wanted: list[tuple[Result | None, str, str, float, Dash]] = [
-        (scene.result, "boundary", palette.ink, 1.7, "solid"),
-        (scene.before if "before" in viewpoint.layers else None, "before", palette.accent, 2.4, "dashed"),
-        (scene.bayes if "bayes" in viewpoint.layers else None, "best possible (Bayes)", palette.ink, 2.2, "dotted"),
+    before, bayes, blind = (getattr(scene, name) if name in viewpoint.layers else None for name in _OTHER_RULES)
+    wanted: list[tuple[Result | None, Plane, str, str, float, Dash]] = [
+        (scene.result, plane, "boundary", palette.ink, 1.7, "solid"),
+        (before, plane, "before", palette.accent, 2.4, "dashed"),
+        (bayes, plane, "best possible (Bayes)", palette.ink, 2.2, "dotted"),
+        (blind, plane, "cost-blind", palette.ink, 2.2, "dashed"),
     ]
+    ends = _at_other_amounts(plane) if "amounts" in viewpoint.layers else []
+    for (label, moved), dash in zip(ends, _LOW_AND_HIGH, strict=False):
+        wanted.append((scene.result, moved, label, palette.pin(-1), 2.2, dash))
     compared = [one.experiment for one in (scene.result, *scene.pins)]
     for number, pin in enumerate(scene.pins):
-        wanted.append((pin, f"kept: {name_among(pin.experiment, compared)}", palette.pin(number), 1.4, "dashed"))
+        label = f"kept: {name_among(pin.experiment, compared)}"
+        wanted.append((pin, plane, label, palette.pin(number), 1.4, "dashed"))
     layers: list[Layer] = []
     keys, weight = [], scene.style.scale * (0.75 if min(scene.room) < 200 else 1)
-    for result, label, colour, width, dash in wanted:
-        if result is not None and plane.suits(result.model):
+    for result, where, label, colour, width, dash in wanted:
+        if result is not None and where.suits(result.model):
             is_coarse = scene.coarse and (result is scene.result or result is scene.bayes)  # the others hold still
             pixels = image_pixels(scene, is_coarse)
             pen = colour, width * weight, dash, palette.paper if label == "before" else None
-            layers.insert(0, _boundary(plane, result.model, region, pixels, is_coarse, pen))
+            layers.insert(0, _boundary(where, result.model, region, pixels, is_coarse, pen))
             keys.append(Key(label, colour, dash=dash))
     return layers, keys
+
+
+@stage()
+def _at_other_amounts(plane: Plane) -> list[tuple[str, Plane]]:
+    """The plane with the first held column that gives a cost at its first and its last decile, each with its name."""
+    for name in (name for name in plane.cost_columns if name in plane.held):
+        values = plane.projection.data.column(name).values[plane.projection.training]
+        deciles = dict.fromkeys(np.nanquantile(values, [0.1, 0.9], method="nearest").tolist())
+        return [
+            (f"at {shortened(name, 20)} = {format_number(value)}", replace(plane, held={**plane.held, name: value}))
+            for value in deciles
+        ]
+    return []
 
 
 @stage(keep=12)  # those of pins and of the result before an edit outlast many frames

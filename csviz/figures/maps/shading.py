@@ -43,7 +43,7 @@ def tint(palette: Palette, action: int, sureness: float = 1.0) -> str:
 
 def stripe_colour(palette: Palette, action: int) -> str:
     """Stronger than a tint where neighbouring stripes would be hard to tell apart."""
-    strength = 0.55 if palette.style.greyscale else 0.48 if palette.style.dark else 0.44
+    strength = 0.55 if palette.style.greyscale else 0.62 if palette.style.dark else 0.44
     return mixed(palette.paper, palette.colour(action), strength)
 
 

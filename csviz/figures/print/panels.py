@@ -1,12 +1,13 @@
 """The panels of a page. All that the window would fill in bit by bit is computed for them at once."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
-from csviz.analysis.baselines import bayes_rule, mixture_pair
+from csviz.analysis.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.analysis.comparison import Comparison
 from csviz.analysis.explain.breakdown import breakdown_of
 from csviz.analysis.explain.importance import importance_of
@@ -39,6 +40,9 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
         scene = replace(scene, result=result.at_step(viewpoint.step), final=result)
     if scene.bayes is None and "bayes" in (*viewpoint.layers, *needs):
         scene = replace(scene, bayes=bayes_rule(result))
+    if scene.blind is None and "blind" in viewpoint.layers:
+        with suppress(InputError):  # data that it cannot be trained on has no such baseline
+            scene = replace(scene, blind=cost_blind(result))
     if scene.mixtures is None and "mixtures" in needs:
         scene = replace(scene, mixtures=mixture_pair(result))
     if "frontier" in needs and not (scene.frontier and scene.frontier.finished):

@@ -138,7 +138,7 @@ def adversary(scene: Scene) -> Figure:
         title = "Class scores: not calibrated" if is_scored(scene.result) else "Posteriors: how likely each class is"
         painted = shading.paint_stripes(chart.surface, palette, chart.scale, chart.steps)
         bands = tuple(shading.stripe_colour(palette, actual) for actual in range(min(2, belief.shape[1]))) * 2
-        stripes = Key("shares", bands[0], bands=bands)
+        stripes = Key("stripe width: share of each class", bands[0], bands=bands)
         title = "Adversary: worst-case labels" if is_game else title
         figure = chart.framed(title, painted, [stripes])
     if not (ellipses := overlays.ellipses(scene, chart.plane)):

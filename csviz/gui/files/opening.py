@@ -60,7 +60,7 @@ class Opener(QObject):
         def show() -> None:
             self._cancel_load()
             self._enter(State(example.experiment()), example.viewpoint)
-            self._session.notify(Notice(example.point, next_step=example.exercise))
+            self._session.notify(Notice(example.point, next_step=example.exercise, title=example.title))
             self.tab_wanted.emit(example.tab)
 
         self._saver.leave(show)

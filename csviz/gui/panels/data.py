@@ -1,5 +1,6 @@
 """The data: where it comes from, and the folds that adjust it."""
 
+import re
 from dataclasses import replace
 from itertools import chain, count, islice
 
@@ -139,7 +140,8 @@ class DataPanel(QWidget):
             tested = "fresh" if experiment.data.fresh_rows else "test"
             rows = f"{len(result.train):,} train · {len(result.test):,} {tested}" if held_out else rows
         features, classes = len(experiment.features), len(experiment.data.classes)
-        self._summary.setText(f"{rows} · {counted(features, 'feature')} · {counted(classes, 'class', 'classes')}")
+        parts = (rows, counted(features, "feature"), counted(classes, "class", "classes"))
+        self._summary.setText(re.sub(r"(?<=\d) ", "\N{NO-BREAK SPACE}", " · ".join(parts)))
 
 
 def _redrawn(old: Experiment, data: Dataset) -> Experiment:

@@ -111,7 +111,7 @@ class OutcomePanel(QWidget):
             return
         scene, viewpoint = frame.scene, frame.scene.viewpoint
         viewed = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
-        shown = (scene.result, scene.before, scene.pins, scene.bayes, frame.blind, viewed, *map(id, session.state.pins))
+        shown = (scene.result, scene.before, scene.pins, scene.bayes, scene.blind, viewed, *map(id, session.state.pins))
         if (shown, frame.notes, frame.is_brief) != self._shown:
             self._shown = shown, frame.notes, frame.is_brief
             self._show(frame)
@@ -148,7 +148,8 @@ class OutcomePanel(QWidget):
         self.randomised.setChecked(viewpoint.randomised)
         what = "Early result" if result.draft else "Expected cost per row" if outcome.is_randomised else "Cost per row"
         step = "" if result is scene.final else ", part way through training"
-        self.basis.setText(f"{what}, {result.rows_phrase(viewpoint.rows)}{step}")
+        middle = ", with each range at its midpoint" * bool(costs.ranges)
+        self.basis.setText(f"{what}, {result.rows_phrase(viewpoint.rows)}{middle}{step}")
         self._show_cost(outcome, costs)
 
         pins, before = self._session.state.pins, priced(scene.before)
@@ -161,7 +162,7 @@ class OutcomePanel(QWidget):
         if frame.is_brief:
             return
 
-        blind, bayes = priced(frame.blind), priced(scene.bayes)
+        blind, bayes = priced(scene.blind), priced(scene.bayes)
         is_unlucky = bayes is not None and bayes.mean_cost > outcome.mean_cost
         aside = ", with no limits" if result.experiment.limits else ", unlucky here" if is_unlucky else ""
         lines = [*([today_line(frame.today, costs)] if frame.today else []), single_line(outcome, costs)]
@@ -213,10 +214,13 @@ class OutcomePanel(QWidget):
         self, outcome: Outcome, costs: CostSheet, viewpoint: Viewpoint, blind: Outcome | None = None
     ) -> None:
         in_table = viewpoint.cell and viewpoint.cell[0] < len(costs.actions) and viewpoint.cell[1] < len(costs.classes)
-        say(self.sentence, self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else "")
+        sentence = self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else ""
+        if sentence and blind and viewpoint.cell and "blind" in viewpoint.layers:
+            sentence += f" Cost-blind: {strong(counted(int(blind.confusion[viewpoint.cell]), 'row'))}."
+        say(self.sentence, sentence)
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
         said = [f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra]
         if outcome.accuracy is not None:
-            beside = f" (cost-blind: {blind.accuracy:.1%})" if blind and not said else ""
+            beside = f" (cost-blind logistic: {blind.accuracy:.1%})" if blind and not said else ""
             said.append(f"Accuracy{' on the rest' * bool(said)}: {strong(f'{outcome.accuracy:.1%}')}{beside}.")
         say(self.workload, " ".join(said))

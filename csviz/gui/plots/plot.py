@@ -172,9 +172,10 @@ class Plot(QWidget):
 
     def _fit_title(self) -> None:
         title, most = self.figure.title if self.figure else "", 1.4 if self.is_enlarged else 1
-        if (wanted := (title, self.width(), scaled_font(most, bold=True))) == self._fitted:
+        wanted = title, self.width(), scaled_font(most, bold=True)
+        if (wanted, self._title.font().pointSizeF()) == self._fitted:  # a new theme resets the label's font
             return
-        self._fitted, metrics = wanted, QFontMetrics(wanted[2])
+        metrics = QFontMetrics(wanted[2])
         line = metrics.height()
         self.corner.setFixedSize(line, line)
         self.corner.setIconSize(QSize(line - 4, line - 4))
@@ -182,6 +183,7 @@ class Plot(QWidget):
         font = fitted_font(wanted[2], title, room - 1)  # a title often ends in its figure, so it must not be cut
         if font.pointSizeF() != self._title.font().pointSizeF():
             self._title.setFont(font)
+        self._fitted = wanted, font.pointSizeF()
         self._title.setFixedHeight(line)
         self._title.setContentsMargins(line if needed < 0.95 * room - line else 0, 0, 0, 0)  # to balance the button
         self._title.setText(QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, room))

@@ -10,3 +10,4 @@ class Notice:
     is_problem: bool = False
     offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)  # buttons, by their titles
     next_step: str = ""  # what to try, on a line of its own
+    title: str = ""

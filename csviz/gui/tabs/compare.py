@@ -28,7 +28,7 @@ from csviz.models.kind import COMPARISON_METHODS
 from csviz.storage.experiment_file import source_files
 
 _USUAL = ("adversarial", "gmm", "logistic", "cost-blind")
-_INVITATION = "Press Compare to train the chosen models on the same splits of this data, and price them at these costs."
+_INVITATION = "Press Compare to train these models on the same splits of this data, and price them at these costs:\n"
 
 
 class CompareTab(QWidget):
@@ -61,11 +61,9 @@ class CompareTab(QWidget):
 
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setAccessibleName("Progress of the comparison")
-        self.notices, self.verdict = NoticeBar(closable=False), label(_INVITATION, wrap=True)
+        self.notices, self.verdict = NoticeBar(closable=False), label(wrap=True)
         self.standings = Standings(self._session)
-        results = scrolled(column(self.verdict, self.standings, None, spacing=8))
-        # The plots' height follows their width, so a bar that came and went could do so for ever.
-        results.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._results = results = scrolled(column(self.verdict, self.standings, None, spacing=8))
         results.setStyleSheet("QScrollArea, QScrollArea > QWidget > .QWidget { background: transparent; }")
         plan = (self.models_button, label("Repeats"), self.repeats, label("Random costs"), self.random_costs)
         controls = row(*plan, None, self.export_button, self.run_button)
@@ -122,6 +120,8 @@ class CompareTab(QWidget):
         for name in BROUGHT:
             self.ticks[name].setHidden(name not in self._session.experiment.kinds)
         self.models_button.setText(f"Models: {len(self._chosen())}")
+        if self.comparison is None:
+            self.verdict.setText(_INVITATION + "".join(f"\n•  {model_kind(name).title}" for name in self._chosen()))
         self._show_state()
 
     def _run_or_cancel(self) -> None:
@@ -135,6 +135,8 @@ class CompareTab(QWidget):
             self.comparison, self._compared = comparison, experiment
             self.progress.setValue(round(comparison.share_done * self.progress.maximum()))
             self.verdict.setText(comparison.verdict)
+            # The plots' height follows their width, so a bar that came and went could do so for ever.
+            self._results.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
             self.standings.show_comparison(comparison)
             self._show_state()
 

@@ -53,7 +53,15 @@ class Maps(QWidget):
         self.layers.setVisible(keyed)
         renderer.frame_ready.connect(self._caption)
 
+    def show_first_only(self, is_alone: bool) -> None:
+        for plot in self.plots[1:]:
+            plot.setHidden(is_alone)
+        self._even_out()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._even_out()
+
+    def _even_out(self) -> None:
         """Maps of the very same size share their surface and their painted points."""
         count = max(1, sum(not plot.isHidden() for plot in self.plots))
         self._row.setContentsMargins(0, 0, (self.width() - self._row.spacing() * (count - 1)) % count, 0)

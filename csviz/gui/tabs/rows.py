@@ -21,6 +21,7 @@ from csviz.gui.work.worker import Worker
 
 _ROOT = QModelIndex()
 _NOTHING = Listing(np.arange(0), ())
+_ROW_HINT = "Select a row to see why it was decided so. Click a heading to sort."
 _SEARCH_TIP = "A text or a number in any column, or a comparison such as: cost > 0 and home = rent"
 
 
@@ -74,6 +75,7 @@ class RowsTab(QWidget):
         self.heading = label(rich=True, wrap=True)
         self.model = RowsModel(self)
         self.table = named(QTableView(showGrid=False), "Rows")
+        self.table.setProperty("role", "rows")
         self.table.setAlternatingRowColors(True)
         self.table.setTabKeyNavigation(False)
         self.table.setWordWrap(False)
@@ -86,7 +88,7 @@ class RowsTab(QWidget):
         self._header.setHighlightSections(False)
         self._header.setSortIndicatorShown(True)
         self._header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
-        self.why = Why(renderer, lambda probe: "Select a row to see why it was decided so. Click a heading to sort.")
+        self.why = Why(renderer, lambda probe: _ROW_HINT if self.model.rowCount() else "")
         bar = row(self.which, self.search, self.export_button)
         self.setLayout(page((bar, 0), (self.heading, 0), (self.table, 1), (self.why, 0)))
         self.which.chosen.connect(self._choose)
@@ -95,6 +97,9 @@ class RowsTab(QWidget):
 
     def showEvent(self, event: object) -> None:
         self._follow()
+
+    def resizeEvent(self, event: object) -> None:
+        self._size_columns()
 
     def _choose(self, which: str) -> None:
         if which == "dear":
@@ -137,6 +142,7 @@ class RowsTab(QWidget):
         names = [column.name for column in self.model.listing.columns]
         self.model.show_listing(listing)
         self.heading.setText(heading)
+        self.why.follow()
         grey_out(self.export_button, "" if len(listing.rows) else "No rows are listed.")
         if names != [column.name for column in listing.columns]:
             self._size_columns()
@@ -146,11 +152,14 @@ class RowsTab(QWidget):
 
     def _size_columns(self) -> None:
         columns, metrics = self.model.listing.columns[:200], self.fontMetrics()
+        widths = []
         for at, column in enumerate(columns):
-            cells = (shortened(column.brief(first), 30) + "00" for first in range(min(len(column.values), 30)))
+            cells = (shortened(column.brief(first), 30) for first in range(min(len(column.values), 30)))
             widest = max(map(metrics.horizontalAdvance, cells), default=0) + metrics.height()
-            even = self.table.viewport().width() // len(columns)
-            self._header.resizeSection(at, max(self._header.sectionSizeHint(at), widest, even))
+            widths.append(max(self._header.sectionSizeHint(at), widest))
+        room = self.table.width() - self.table.verticalScrollBar().sizeHint().width() - 2 * self.table.frameWidth()
+        for at, width in enumerate(widths):
+            self._header.resizeSection(at, width + max(room - sum(widths), 0) // len(widths))
 
     def _export(self) -> None:
         window: Any = self.window()
@@ -162,4 +171,5 @@ def _heading(result: Result, query: Query, count: int) -> str:
     if query.cell is None and not query.search.strip():
         return f"All {among}"
     cell = f" of {strong(actions[query.cell[1]])} predicted as {strong(actions[query.cell[0]])}" if query.cell else ""
-    return f"{counted(count, 'row')}{cell}{' found' * bool(query.search.strip())}, among {among}"
+    elsewhere = ". Click another cell of the confusion matrix." * (not count and not query.search.strip())
+    return f"{counted(count, 'row')}{cell}{' found' * bool(query.search.strip())}, among {among}{elsewhere}"

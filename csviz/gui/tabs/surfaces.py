@@ -33,12 +33,14 @@ class SurfacesTab(QWidget):
         self.strategies.is_minor = self.sweep.is_minor = self.frontier.is_minor = True
         self.charts = tool("figure", "Show the probe's strategies and the sweep", self._choose_charts)
         self.charts.setCheckable(True)
+        self.second = tool("beside", "Show the adversary or the posteriors beside the decisions", self._choose_maps)
+        self.second.setCheckable(True)
         self._wants_charts: bool | None = None  # None leaves it to the room that there is
         self.why = Why(renderer, lambda probe: probe.plain_sentence)
         self.details = boxed(column(evenly(self.strategies, self.sweep, self.frontier)))
         middle = row(self.maps, self.sliders)
         middle.setStretch(0, 1)
-        bar = row(self.surface, self.points, None, self.charts, fit, spacing=8)
+        bar = row(self.surface, self.points, None, self.second, self.charts, fit, spacing=8)
         self.setLayout(
             page((bar, 0), (self.axes, 0), (self.brushes, 0), (middle, 19), (self.why, 0), (self.details, 9))
         )
@@ -51,6 +53,9 @@ class SurfacesTab(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_charts()
 
+    def _choose_maps(self) -> None:
+        self._session.change_view(decisions_only=not self.second.isChecked())
+
     def _choose_charts(self) -> None:
         self._wants_charts = self.charts.isChecked()
         self._place_charts()
@@ -59,7 +64,8 @@ class SurfacesTab(QWidget):
         """On a small screen or a projector, the surfaces get all the room."""
         needed = _LINES_FOR_CHARTS + 4 * (not self.axes.isHidden())
         has_room = self.height() >= needed * self.fontMetrics().height()
-        shown = has_room if self._wants_charts is None else self._wants_charts
+        is_usual = has_room and not self._session.viewpoint.decisions_only
+        shown = is_usual if self._wants_charts is None else self._wants_charts
         if shown == self.details.isHidden():
             self.details.setVisible(shown)
             self._renderer.refresh()
@@ -80,3 +86,7 @@ class SurfacesTab(QWidget):
         self.points.show_value(viewpoint.points, {"rows": judged, "all": "All points", "none": "No points"})
         self.points.setVisible(not opened)
         self.frontier.take_place()
+        self.second.setChecked(not viewpoint.decisions_only)
+        if viewpoint.decisions_only != self.maps.plots[1].isHidden():
+            self.maps.show_first_only(viewpoint.decisions_only)
+            self._place_charts()

@@ -1,6 +1,6 @@
 """What the selected cost or limit buys: its sweeps, frontier or cost curves, and for two classes the ROC curve."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.frontier import FrontierPlot
@@ -17,8 +17,9 @@ class TradeOffsTab(QWidget):
         self.cost_curve = LivePlot("cost-curve", renderer, optional=True)
         self.normalised = LivePlot("drummond-holte", renderer)
         decisions = Maps(renderer, ["predictor"], keyed=False)
-        charts = evenly(self.frontier, self.cost_curve, self.normalised, *self.sweeps)
-        self.setLayout(page((charts, 1), (evenly(decisions, self.roc), 1)))
+        self._charts = evenly(self.frontier, self.cost_curve, self.normalised, *self.sweeps)
+        self._page = page((self._charts, 1), (evenly(decisions, self.roc), 1))
+        self.setLayout(self._page)
         self._session = renderer.session
         self._session.experiment_changed.connect(self._make_room)
         self._make_room()
@@ -27,6 +28,10 @@ class TradeOffsTab(QWidget):
         """A range's curve takes the place of the sweep of total cost, and for two choices its twin takes the other."""
         self.frontier.take_place()
         costs = self._session.experiment.costs
+        across, down = QBoxLayout.Direction.LeftToRight, QBoxLayout.Direction.TopToBottom
+        has_roc = len(costs.classes) == 2  # without it, a map under the charts would be far wider than its data
+        self._page.setDirection(down if has_roc else across)
+        self._charts.setDirection(across if has_roc else down)
         has_twin = bool(costs.ranges) and len(costs.actions) == 2 and not self.sweeps[0].isHidden()
         self.normalised.setHidden(not has_twin)
         for sweep, is_replaced in zip(self.sweeps, (has_twin, costs.ranges), strict=True):

@@ -27,20 +27,23 @@ class Why(QWidget):
         super().__init__()
         self._renderer, self._at_probe, self._of_rows = renderer, at_probe, of_rows
         self._asked: object = None
+        self._least = 0
         self.worker = Worker("why", self, gives_way_to=renderer.is_urgent)
         self.text = label(wrap=True, rich=True)
         self.text.setAccessibleName("Why this decision is made")
         self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.text.setParent(self)  # outside any layout, or each new sentence would have the whole tab laid out again
-        renderer.frame_ready.connect(self._follow)
+        renderer.frame_ready.connect(self.follow)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._follow()
+        self.follow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._least = 0
         self._fit()
 
-    def _follow(self) -> None:
+    def follow(self) -> None:
         if not self.isVisible():
             return
         frame = self._renderer.frame
@@ -65,6 +68,8 @@ class Why(QWidget):
         self._fit()
 
     def _fit(self) -> None:
-        least = 2 * self.text.fontMetrics().lineSpacing() + 2
-        self.setFixedHeight(max(least, self.text.heightForWidth(self.width()) if self._asked else 0))
+        """For the probe it only grows, until its width changes."""
+        needed = max(2 * self.text.fontMetrics().lineSpacing() + 2, self.text.heightForWidth(self.width()))
+        self._least = 0 if self._asked else max(self._least, needed)
+        self.setFixedHeight(self._least or needed)
         self.text.resize(self.size())

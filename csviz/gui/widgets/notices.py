@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from csviz.common.text import shortened
 from csviz.gui.state.notice import Notice
-from csviz.gui.widgets.controls import button, empty, label, restyle, row, tool
+from csviz.gui.widgets.controls import button, column, empty, label, restyle, row, say, tool
 from csviz.gui.widgets.pages import show_text
 
 _LONGEST = 380  # letters; more would squeeze the plots
@@ -18,11 +18,11 @@ class NoticeBar(QFrame):
     def __init__(self, closable: bool = True) -> None:
         super().__init__()
         self.notice: Notice | None = None
-        self._text = label(wrap=True)
+        self._title, self._text = label(role="heading", wrap=True), label(wrap=True)
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._offers = row()
         self._closable = closable
-        layout = row(self._text, self._offers)
+        layout = row(column(self._title, self._text, spacing=1), self._offers)
         if closable:
             layout.addWidget(tool("close", "Dismiss", lambda: self.show_notice(None)))
         layout.setStretch(0, 1)
@@ -36,6 +36,7 @@ class NoticeBar(QFrame):
         self.notice = notice
         empty(self._offers)
         if notice:
+            say(self._title, notice.title)
             self._text.setText(shortened(notice.text, _LONGEST) + (notice.next_step and f"\n▸ {notice.next_step}"))
             if len(notice.text) > _LONGEST:
                 self._offers.addWidget(button("Read all", "", partial(show_text, self.window(), notice.text)))

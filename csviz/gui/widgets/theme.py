@@ -56,6 +56,7 @@ def apply_theme(style: Style) -> None:
     sheet = Template((bundled("resources") / "style.qss").read_text("utf-8")).safe_substitute(
         values,
         icons=(bundled("resources") / "icons").as_posix(),
+        normal=f"{size:.2f}",
         small=f"{size * 0.92:.1f}",
         heading=f"{size * 1.2:.1f}",
         figure=f"{size * 2.7:.1f}",

@@ -1,12 +1,14 @@
 """The person's choice of theme and projector mode."""
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from csviz.figures.palette import Style
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.theme import apply_theme, system_is_dark
+
+_PROJECTOR_SCALES = {960: 1.5, 820: 1.3, 0: 1.15}  # from a window of so many pixels high
 
 
 class Appearance(QObject):
@@ -19,8 +21,12 @@ class Appearance(QObject):
 
     @property
     def _projector_scale(self) -> float:
-        """A low screen's pixels are large already, and larger text would crowd the plots out."""
-        return min(max(round(self._window.screen().size().height() / 720, 2), 1.15), 1.5)
+        """In a low window, larger text would crowd the plots out."""
+        return next(scale for least, scale in _PROJECTOR_SCALES.items() if self._window.height() >= least)
+
+    def follow_height(self) -> None:
+        if self.projector and self._projector_scale != self._session.style.scale:
+            QTimer.singleShot(0, self, self.apply)
 
     def use_theme(self, theme: str) -> None:
         self.theme = theme

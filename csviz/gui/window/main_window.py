@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent, QShowEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QSplitter
 
 from csviz.common.files import PathLike
@@ -106,6 +106,9 @@ class MainWindow(QMainWindow):
 
     def showEvent(self, event: QShowEvent) -> None:
         QTimer.singleShot(_FIRST_PAINT_MS, self, self._release_training)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.appearance.follow_height()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.trainer.is_on_screen:

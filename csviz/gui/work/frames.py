@@ -30,7 +30,6 @@ class Frame:
     plane: Plane
     probe: Probe
     notes: list[Note]
-    blind: Result | None
     today: Baseline | None
     # In a drag: the probe and the notes are an earlier frame's, and the baselines may be missing or old.
     is_brief: bool = False
@@ -61,7 +60,6 @@ def needs_of(names: Iterable[str]) -> frozenset[str]:
 def render(
     scene: Scene,
     orders: dict[Any, tuple[str, Scene, object]],
-    blind: Result | None,
     lead: BlendLead | None = None,
     words_of: Frame | None = None,
 ) -> tuple[Frame, Any]:
@@ -83,7 +81,7 @@ def render(
         return replace(words_of, scene=scene, plane=plane, is_brief=True), figures
     today = _today(result, scene.viewpoint.rows, scene.outcome.is_randomised) if result.data.current else None
     notes = [*(lead.notes(final) if lead else ()), *_notes_on(final)]
-    return Frame(scene, plane, probe_at(scene), notes, blind, today), figures
+    return Frame(scene, plane, probe_at(scene), notes, today), figures
 
 
 def basis_of(name: str, scene: Scene) -> list[object]:
@@ -95,6 +93,7 @@ def basis_of(name: str, scene: Scene) -> list[object]:
         scene,
         viewpoint=scene.viewpoint if follows_probe else replace(scene.viewpoint, probe=None),
         bayes=scene.bayes if "bayes" in needs or "bayes" in scene.viewpoint.layers else None,
+        blind=scene.blind if "blind" in scene.viewpoint.layers else None,
         **unneeded,
     )
     return [name, *(getattr(scene, field.name) for field in fields(scene))]

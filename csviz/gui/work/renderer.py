@@ -113,7 +113,7 @@ class Renderer(QObject):
             return  # its successor is due in a moment, and drawing would only hold that up
         viewpoint = replace(session.viewpoint, points="none") if session.state.opened else session.viewpoint
         answers = {**self.background.answers, "pins": self.background.pins}
-        blind, lead = answers.pop("blind"), answers.pop("blend")
+        lead = answers.pop("blend")
         scene = Scene(result, viewpoint, session.style, before=trainer.before, coarse=bool(session.gesture), **answers)
         orders: dict[Any, tuple[str, Scene, object]] = {}
         self._frames += 1
@@ -127,7 +127,7 @@ class Renderer(QObject):
             if (basis := basis_of(plot.name, own)) != self._plots[plot]:
                 orders[plot] = (plot.name, own, basis)
         self._drawing = scene
-        self.worker.submit(lambda: render(scene, orders, blind, lead, words_of), partial(self._show, in_turns))
+        self.worker.submit(lambda: render(scene, orders, lead, words_of), partial(self._show, in_turns))
 
     def _show(self, in_turns: bool, rendered: tuple[Frame, dict[Any, Any]]) -> None:
         last = self.frame
