@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 _SIGNED_NUMBER = re.compile(r"[+-]\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?\s?[%$€£¥]?")
 
@@ -29,9 +29,31 @@ def aligned_numbers(values: Sequence[float]) -> list[str]:
     return [text if text == "–" else f"{value:,.{max(places)}f}" for value, text in zip(values, texts, strict=True)]
 
 
-def percent(share: float) -> str:
+def speller(size: float) -> Callable[[float], str]:
+    """Numbers to the same last place, about a hundredth of `size`."""
+    places = max(2 - math.floor(math.log10(size) + 0.3), 0) if size > 0 else 2
+
+    def spelt(value: float) -> str:
+        rounded = round(float(value), places)
+        if not rounded:
+            return "≈0" if value else "0"
+        is_everyday = places < 7 and abs(value) < 1e9
+        return (f"{rounded:,.{places}f}" if is_everyday else format_number(rounded, 4)).replace("-", "−")
+
+    return spelt
+
+
+def with_minus_signs(text: str) -> str:
+    """For pictures. Text for terminals and files keeps the hyphens, which programs can read."""
+    return re.sub(r"(?<![^\s('])-(?=\d)", "−", text)
+
+
+def percent(share: float, places: int = 0) -> str:
     """Never rounded to none or all when it is neither."""
-    return "<1%" if 1e-9 < share < 0.005 else ">99%" if 0.995 < share < 1 - 1e-9 else f"{abs(share):.0%}"
+    last = 0.01 / 10**places
+    if 1e-9 < share < last / 2:
+        return f"<{last:.{places}%}"
+    return f">{1 - last:.{places}%}" if 1 - last / 2 < share < 1 - 1e-9 else f"{abs(share):.{places}%}"
 
 
 def round_up(least: float) -> float:

@@ -1,11 +1,12 @@
 """What a model's numbers and a table's cells may honestly be called."""
 
-from csviz.common.text import shortened
+from csviz.common.text import aligned_numbers, shortened
+from csviz.costs.sheet import Cell
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene
 from csviz.models.abilities import GivesProbabilities
 
-POTENTIALS = "A potential is a bonus, learnt from the rows, that the adversary gets for playing that class here."
+POTENTIALS = "A potential is a learnt bonus that the adversary gets for playing that class here."
 
 
 def is_scored(result: Result) -> bool:
@@ -25,6 +26,21 @@ def risk_name(result: Result) -> str:
 def with_unit(label: str, result: Result) -> str:
     unit = result.experiment.costs.unit
     return f"{label} ({shortened(unit, 12)})" if unit else label
+
+
+def compared(result: Result, *values: float) -> list[str]:
+    """Costs to the same places, each with its unit."""
+    return [f"{text} {result.experiment.costs.unit}".rstrip() for text in aligned_numbers(values)]
+
+
+def cost_label(scene: Scene, place: tuple[int, int], cell: Cell) -> str:
+    """For an axis along which one cell's factor varies."""
+    rows = cell_phrase(scene, place, 12)
+    if cell.formula and len(cell.multiplied) > 12:
+        return f"{rows}: multiple of formula"
+    if cell.by_row:
+        return f"cost of {rows}, × {shortened(cell.multiplied, 16)}"
+    return with_unit(f"cost of {rows}", scene.result)
 
 
 def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, most: int = 14) -> str:

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from csviz.analysis.explain.account import account_of
-from csviz.analysis.explain.breakdown import breakdown_of
+from csviz.analysis.explain.breakdown import Estimate, breakdown_of
 from csviz.analysis.explain.importance import importance_of
 from csviz.analysis.explain.leanings import class_leanings
 from csviz.analysis.explain.reasons import Reasoner
 from csviz.analysis.explain.reliability import reliability_of
-from csviz.analysis.explain.wording import threshold_sentence
+from csviz.analysis.explain.wording import breakdown_sentence, threshold_sentence
 from csviz.analysis.listing import COST, Query, listing_of
 from csviz.analysis.remembering import with_memory
 from csviz.costs.sheet import Cell, CostSheet
@@ -102,6 +102,21 @@ def test_a_group_that_is_treated_worse_shows_even_by_an_ignored_column():
     assert {group.name: group.cost.value for group in found.groups} == pytest.approx(dict(sums.paid / sums.weight))
     assert [group.name for group in found.groups if group.is_dearer] == ["north"]
     assert breakdown_of(result, "test", None).was_chosen
+
+
+def test_a_group_with_more_mistakes_is_not_said_to_cost_more(result):
+    found, low, high = breakdown_of(result, "test", "region"), Estimate(0.1, (0, 0.2)), Estimate(0.55, (0.4, 0.6))
+    east, west, north = (replace(one, cost=low, others_cost=low, others_mistakes=low) for one in found.groups)
+    groups = replace(east, cost=high), replace(west, mistakes=high), replace(north, cost=high)
+    assert breakdown_sentence(replace(found, groups=groups)).endswith(
+        "0.550 each, against 0.100 for the rest. Also clearly dearer: 'north'. Clearly more mistakes: 'west'."
+    )
+
+
+@pytest.mark.parametrize(("by", "places"), [("debt", 3), ("person", 0)])
+def test_the_ends_of_bands_have_the_same_decimals(result, by, places):
+    ends = [end for group in breakdown_of(result, "test", by).groups for end in group.name.split(" to ")]
+    assert {len(end.partition(".")[2]) for end in ends} == {places}
 
 
 @pytest.mark.parametrize("by", ["debt", "person", "outcome"])

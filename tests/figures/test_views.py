@@ -46,7 +46,7 @@ def test_tables_have_predictions_down_and_actual_classes_across():
     assert (counts != counts.T).any()
     wanted = {(p, a): str(counts[i, j]) for i, a in enumerate("ABC") for j, p in enumerate("ABC")}
     assert cell_texts(confusion) == wanted
-    assert "72 test rows" in confusion.title
+    assert confusion.title == "This model's confusion" and "72 test rows" in confusion.note
 
 
 @pytest.mark.parametrize("model", ["adversarial", "gmm-baseline"])

@@ -146,12 +146,24 @@ def _bands(values: Floats, texts: list[str] | None) -> tuple[Ints, list[str]]:
         starts = np.unique((middles * _BANDS).astype(int), return_index=True)[1]
     ends = [(start, stop - 1) for start, stop in pairwise([*starts, len(distinct)])]
     digits = _digits_to_tell_apart(distinct[starts])
+    places = _shared_places(distinct[starts], distinct) if len(distinct) > _FEW_NUMBERS else None
 
     def spelt(at: int) -> str:
+        if not texts and places is not None:
+            return f"{round(distinct[at], places) + 0.0:,.{places}f}"
         return texts[firsts[at]] if texts else format_number(distinct[at], digits)
 
     names = [" to ".join(dict.fromkeys(map(spelt, pair))) for pair in ends]
     return distinct[starts].searchsorted(values, "right") - 1, names
+
+
+def _shared_places(starts: Floats, values: Floats) -> int | None:
+    """Decimals for all the bands' ends, which tell their `starts` apart. None for numbers far from everyday sizes."""
+    typical = float(np.median(np.abs(values)))
+    if typical < 1e-3 or np.abs(values).max() >= 1e9:
+        return None
+    least = 0 if (values % 1 == 0).all() else len(format_number(typical, padded=True).partition(".")[2])
+    return next((n for n in range(least, 7) if len(np.unique(starts.round(n))) == len(starts)), None)
 
 
 def _digits_to_tell_apart(values: Floats) -> int:

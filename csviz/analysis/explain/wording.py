@@ -4,7 +4,7 @@ from csviz.analysis.explain.breakdown import Breakdown
 from csviz.analysis.explain.importance import Importance
 from csviz.analysis.explain.reliability import Reliability
 from csviz.analysis.savings import span
-from csviz.common.text import counted, format_number, listed, percent, shortened
+from csviz.common.text import aligned_numbers, counted, format_number, listed, percent, shortened
 
 HIDING = "Columns that repeat each other hide each other."
 _LEAST_AGREEMENT = 0.95
@@ -33,15 +33,17 @@ def breakdown_sentence(breakdown: Breakdown) -> str:
     )
     assert worst.others_cost is not None and worst.others_mistakes is not None
     if worst.is_dearer:
-        theirs = format_number(worst.others_cost.value)
-        how = f"cost clearly more: {costs.amount(worst.cost.value)} each, against {theirs}"
+        own, theirs = aligned_numbers([worst.cost.value, worst.others_cost.value])
+        how = f"cost clearly more: {f'{own} {costs.unit}'.rstrip()} each, against {theirs}"
     else:
         theirs = percent(worst.others_mistakes.value)
         how = f"get clearly more mistakes: {percent(worst.mistakes.value)}, against {theirs}"
-    also = [shortened(group.name, 30) for group in worse if group is not worst]
+    dearer = [shortened(group.name, 30) for group in worse if group is not worst and group.is_dearer]
+    erring = [shortened(group.name, 30) for group in worse if group is not worst and not group.is_dearer]
     return (
         f"The {counted(worst.rows, 'row')} where {column} is {shortened(worst.name, 30)} {how} for the rest."
-        + f" Also clearly worse: {listed(also, 3)}." * bool(also)
+        + f" Also clearly dearer: {listed(dearer, 3)}." * bool(dearer)
+        + f" Clearly more mistakes: {listed(erring, 3)}." * bool(erring)
     )
 
 

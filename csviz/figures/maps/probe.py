@@ -8,12 +8,12 @@ import numpy as np
 from csviz.common.arrays import Floats, spread_sample
 from csviz.common.fixed_points import fixed
 from csviz.common.stages import stage
-from csviz.common.text import percent, shortened
+from csviz.common.text import format_number, percent, shortened
 from csviz.experiment.result import Result
 from csviz.figures.maps.lattice import answers
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.scene import Scene
-from csviz.figures.wording import is_scored
+from csviz.figures.wording import compared, is_scored
 
 PLAYED = 1e-6  # a smaller share of a strategy is rounding
 _SURE = 0.99
@@ -60,8 +60,11 @@ class Probe:
         model = self.result.model
         if self.risk is None or (model.surcharges is None and not model.acted_on):
             return ""
-        implied = "at the costs acted on" if model.acted_on else "with the limits' surcharges"
-        return f" That is {implied}."
+        if not model.acted_on:
+            return " That counts what the limits add to the costs."
+        taken = "the range as " + format_number(model.acted_on[0])
+        taken = taken if len(model.acted_on) == 1 else "each range as one value"
+        return f" That takes {taken}{', plus what the limits add' * (model.surcharges is not None)}."
 
     @property
     def _reason(self) -> str:
@@ -92,7 +95,8 @@ class Probe:
         if likeliest == self.decision:
             return f"{opening}, and choosing it has the lowest {measure}, {paid}."
         instead = f"choosing {self._name(self.decision)} has the lowest {measure}"
-        return f"{opening}, but {instead}: {paid} against {costs.amount(risk[likeliest])}."
+        least, other = compared(self.result, risk[self.decision], risk[likeliest])
+        return f"{opening}, but {instead}: {least} against {other}."
 
     def _mix(self, shares: Floats) -> str:
         played = [int(at) for at in np.argsort(-shares, kind="stable") if shares[at] > PLAYED]

@@ -8,6 +8,7 @@ from csviz.figures.figure import Figure
 from csviz.figures.scene import Scene
 from csviz.figures.views.maps import predictor
 from csviz.figures.views.tables import confusion_table
+from csviz.figures.wording import compared
 
 TRUE_RULE = "True (Bayes)"
 
@@ -21,7 +22,7 @@ def decision_plot(scene: Scene, result: Result, title: str) -> Figure:
 def baseline_map(name: str, scene: Scene) -> Figure:
     if (result := _baseline(name, scene)) is None:
         return waiting(name, "Not worked out yet.", scene.palette)
-    paid = result.experiment.costs.amount(result.outcome(scene.viewpoint.rows).mean_cost)
+    paid = compared(result, result.outcome(scene.viewpoint.rows).mean_cost, scene.outcome.mean_cost)[0]
     rows = "training" if result.part(scene.viewpoint.rows) == "train" else "test"
     free = ", no limits" if name == TRUE_RULE and result.experiment.limits else ""
     return decision_plot(scene, result, f"{name}{free}: {rows} cost {paid}")
@@ -30,7 +31,7 @@ def baseline_map(name: str, scene: Scene) -> Figure:
 def baseline_table(name: str, scene: Scene) -> Figure:
     if (result := _baseline(name, scene)) is None:
         return waiting(name, "Not worked out yet.", scene.palette)
-    return confusion_table(replace(scene, result=result, before=None), name)
+    return confusion_table(replace(scene, result=result, before=None), name, scene.outcome)
 
 
 def _baseline(name: str, scene: Scene) -> Result | None:

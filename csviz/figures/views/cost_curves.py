@@ -13,7 +13,7 @@ from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer
 from csviz.figures.palette import Palette, mixed
 from csviz.figures.scene import Scene
 from csviz.figures.views.roc import class_to_catch, roc_points
-from csviz.figures.wording import cell_phrase, with_unit
+from csviz.figures.wording import cost_label, with_unit
 from csviz.models.search.finding import Regret
 from csviz.models.search.ranges import between
 from csviz.solvers.regret import cost_at
@@ -39,13 +39,11 @@ def cost_curve(scene: Scene) -> Figure:
         line(x, chosen, palette.accent, palette, 1.8, "dashed"),
         dots(*acted, palette.accent, palette, 10),
     ]
-    meaning = f"cost of {cell_phrase(scene, places[number], 12)}"
-    meaning = f"{meaning}, × {shortened(cell.multiplied, 16)}" if cell.by_row else with_unit(meaning, result)
     note = f"The gap is the regret: at most {costs.amount(max((chosen - best).max(), 0), 2)} a row"
-    note += ", with the other ranges at the values acted on." if len(places) > 1 else "."
+    note += ", with the other ranges at the values that the model uses." if len(places) > 1 else "."
     return Figure(
         "Cost across the range" + ", before limits" * bool(result.model.finding.limits),
-        Axis(meaning, padded(x, 0.025)),
+        Axis(cost_label(scene, places[number], cell), padded(x, 0.025)),
         Axis(with_unit("expected cost a row", result), padded([chosen, best])),
         layers,
         [*_keys(palette), Key("midpoint's", palette.muted, dash="dotted")],
@@ -75,23 +73,23 @@ def drummond_holte(scene: Scene) -> Figure:
 
     now, top = place_of(model.implied_costs_at()), 0.52
     layers: list[Layer] = [
-        line([0, 0.5, 1], [0, 0.5, 0], palette.grid, palette, 1),
+        line([0, 0.5, 1], [0, 0.5, 0], palette.muted, palette, 1),
         line(x, best, palette.ink, palette),
         line([0, 1], own, palette.accent, palette, 1.8, "dashed"),
         dots(now, height := np.interp(now, [0, 1], own), palette.accent, palette, 10),
     ]
     legend, top = _keys(palette), max(top, 1.1 * float(height))
-    note = "The grey lines are the rules that give everybody one answer."
+    note = "The stake is the cost of getting every row wrong. Grey lines give everybody one answer."
     if model.costs.ranges:
         reach = [place_of(replace(corner, surcharges=None).implied_costs_at()) for corner in model.corners]
         tint = mixed(palette.paper, palette.accent, 0.14)
         layers.insert(0, Boxes([(min(reach), max(reach), 0, top)], [tint]))
         legend.append(Key("your range", tint))
-        note = f"Your range runs from {format_number(min(reach), 2)} to {format_number(max(reach), 2)}. {note}"
+        note = f"{note} Your range is {format_number(min(reach), 2)} to {format_number(max(reach), 2)}."
     return Figure(
-        f"Drummond and Holte's curve, {result.rows_phrase(scene.viewpoint.rows)}",
-        Axis(f"probability cost of {shortened(model.costs.classes[caught], 12)}", (-0.02, 1.02)),
-        Axis("normalised cost", (0, top)),
+        f"Every cost ratio, {result.rows_phrase(scene.viewpoint.rows)}",
+        Axis(f"share of the stake that is on {shortened(model.costs.classes[caught], 12)} rows", (-0.02, 1.02)),
+        Axis("share of the stake lost", (0, top)),
         layers,
         legend,
         note=note,

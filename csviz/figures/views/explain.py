@@ -11,7 +11,7 @@ from csviz.analysis.explain.breakdown import Breakdown, Estimate, Group
 from csviz.analysis.explain.importance import Importance
 from csviz.analysis.explain.reliability import Curve, Reliability
 from csviz.analysis.explain.wording import HIDING, breakdown_sentence, importance_sentence, reliability_sentence
-from csviz.common.text import format_number, round_up, shortened
+from csviz.common.text import format_number, round_up, shortened, with_minus_signs
 from csviz.figures.charts import dots, line, padded, waiting
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer, Shape, Text
 from csviz.figures.palette import Palette, mixed
@@ -44,6 +44,7 @@ def _drawn(title: str, draw: Callable[[Found, Scene], Figure], found: Found | No
     if found is None or found.experiment.data is not now.data or found.experiment.costs.actions != now.costs.actions:
         return waiting(title, "Working it out…", scene.palette)
     figure = draw(found, scene)
+    figure = replace(figure, note=with_minus_signs(figure.note))
     return figure if found.experiment is now else replace(figure, title=f"{figure.title} (before the edit)")
 
 
@@ -108,11 +109,11 @@ def _breakdown(found: Breakdown, scene: Scene) -> Figure:
     for action in used:
         name = shortened(costs.actions[action], 16)
         legend.append(Key(name, palette.colour(action), palette.shape(action) if is_dodged else None))
-    names = [(float(row), f"{shortened(group.name, 24)} ({group.rows:,})") for row, group in enumerate(groups)]
+    names = [f"{with_minus_signs(shortened(group.name, 24))} ({group.rows:,})" for group in groups]
     return Figure(
         f"By {shortened(found.column, 20)}" if is_narrow else f"{_GROUPS}, by {shortened(found.column, 30)}",
         Axis("", (-0.06, 2.97), ticks),
-        Axis("", down, names),
+        Axis("", down, list(enumerate(names))),
         layers,
         legend,
         note=breakdown_sentence(found),

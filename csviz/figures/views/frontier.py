@@ -14,10 +14,10 @@ def frontier_chart(scene: Scene) -> Figure:
     result, grown, palette = scene.final or scene.result, scene.frontier, scene.palette
     number = selected_limit(result.experiment, scene.cell)
     if number is None:
-        return waiting("Cost of a limit", "Set a limit to see what it costs.", palette)
+        return waiting("Total cost by the limit", "Set a limit to see what it costs.", palette)
     limit = result.experiment.limits[number]
     if grown is None or (grown.limit.predicted, grown.limit.actual) != (limit.predicted, limit.actual):
-        return waiting("Cost of the limit", "Trying other limits…", palette)
+        return waiting("Total cost by the limit", "Trying other limits…", palette)
     now = {} if result.draft or result.approximate else {limit.at_most: result.model.finding.cost}
     costs = {value: cost for value, cost in grown.points if cost is not None}
     end = min(1.0, max(1.15 * grown.free_from, limit.at_most) or 0.1)
@@ -37,6 +37,6 @@ def frontier_chart(scene: Scene) -> Figure:
             dots(unmet, [span[1] - 0.05 * (span[1] - span[0])] * len(unmet), palette.muted, palette, 8, "cross")
         )
         legend.append(Key("cannot be kept", palette.muted, "cross"))
-    title = f"Cost of the limit, {counted(grown.rows, 'held-out training row')}{'' if grown.finished else ' …'}"
+    title = f"Total cost, {counted(grown.rows, 'held-out training row')}{'' if grown.finished else ' …'}"
     across = Axis(f"limit: % {limit.subject(lambda name: shortened(name, 14))}", padded([0, 100 * end], 0.025))
     return Figure(title, across, Axis(with_unit("total cost", result), span), layers, legend)

@@ -51,7 +51,7 @@ def objective_lines(
         meetings = (payoff[:, None, 0] - payoff[:, 0]) / (slopes - slopes[:, None])
     shares = np.unique([0, 1, *meetings[(meetings > 0) & (meetings < 1)]])
     least = (payoff[:, :1] + slopes[:, None] * shares).min(axis=0)
-    halo, span = mixed(palette.paper, palette.ink, 0.16), padded(payoff)
+    halo, span = mixed(palette.paper, palette.ink, 0.36 if palette.style.dark else 0.18), padded(payoff)
     layers: list[Layer] = [line(shares, least, halo, palette, 8)]
     legend = []
     for action, ends in enumerate(payoff):

@@ -1,13 +1,11 @@
 """The sums behind the decision at the probed point, as a table."""
 
-import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
-from csviz.common.text import format_number, percent, shortened
+from csviz.common.text import format_number, percent, shortened, speller
 from csviz.figures.charts import waiting
 from csviz.figures.figure import Boxes, Figure, Layer, Text
 from csviz.figures.maps.probe import PLAYED, Probe, probe_at
@@ -16,7 +14,8 @@ from csviz.figures.scene import Scene
 from csviz.figures.views.tables import cell_box, table
 from csviz.figures.wording import POTENTIALS, belief_name, risk_name
 
-_LINE, _LETTER, _TALLEST_ROW = 17, 7, 64  # pixels
+_LINE, _LETTER, _TALLEST_ROW = 17, 7, 88  # pixels
+_ROOMY_ROW = 64  # pixels; the text grows in a taller one
 
 
 def payoff_table(scene: Scene) -> Figure:
@@ -33,7 +32,7 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
     whole, predictor, sheet = probe.costs + potentials, probe.preference, scene.result.experiment.costs
     rows, columns = _foremost(scene, predictor, -whole @ adversary), _foremost(scene, adversary, predictor @ whole)
     payoff, costs, added = whole[np.ix_(rows, columns)], probe.costs[np.ix_(rows, columns)], potentials[columns]
-    spelt = _speller(max(np.ptp(probe.costs, axis=0).max(), np.abs(payoff).max() / 10))
+    spelt = speller(max(np.ptp(probe.costs, axis=0).max(), np.abs(payoff).max() / 10))
 
     def played(share: float) -> str:
         return percent(share) if share > PLAYED else "–"
@@ -45,11 +44,8 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
         for row in costs
     ]
     met = np.outer(predictor[rows] > PLAYED, adversary[columns] > PLAYED)
-    value = float(predictor @ whole @ adversary)
-    note = (
-        f"{POTENTIALS} Outlined: the equilibrium, worth {spelt(value)} with the potentials. "
-        f"Its expected cost is {sheet.amount(float(predictor @ probe.costs @ adversary))}."
-    )
+    paid = sheet.amount(float(predictor @ probe.costs @ adversary))
+    note = f"{POTENTIALS} Outlined: the equilibrium, costing {paid}."
     names = _names(scene, rows, columns, ["potential", "adversary"], "predictor")
     figure = table(
         _under_heads(scene, len(texts)),
@@ -60,6 +56,7 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
         outlined=[cell_box(*cell) for cell in np.argwhere(met).tolist()],
         names=names,
         note=note + _left_out(rows, probe),
+        largest=_text_scale(scene, len(texts)),
     )
     shares = {(at, len(columns)): (action, predictor[action]) for at, action in enumerate(rows)}
     shares |= {(len(rows) + 1, at): (actual, adversary[actual]) for at, actual in enumerate(columns)}
@@ -71,27 +68,34 @@ def _risks(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Figure:
     rows = _foremost(scene, np.arange(len(risk)) == probe.decision, -risk)
     columns = _foremost(scene, belief, belief)
     costs, shares, chosen = probe.costs[np.ix_(rows, columns)], belief[columns], rows.index(probe.decision)
-    spelt = _speller(np.abs(risk[rows]).max())
+    size = np.abs(risk[rows]).max()
+    spelt = speller(size)
+    # A large cost magnifies its share's rounding, and the products must multiply out to a hundredth of `size`.
+    places = int(np.ceil(np.log10(np.clip(np.abs(costs).max() / (2 * size or 1), 1, 1000))))
+    percents = [percent(share, places) for share in shares]
     texts = [[*map(spelt, row), spelt(whole)] for row, whole in zip(costs * shares, risk[rows], strict=True)]
-    products = [
-        [f"{format_number(c)} × {percent(share)}" for c, share in zip(row, shares, strict=True)] for row in costs
-    ]
+    products = [[f"{format_number(c, 4)} × {share}" for c, share in zip(row, percents, strict=True)] for row in costs]
     names = _names(scene, rows, columns, [weight], total)
     figure = table(
         _under_heads(scene, len(texts) + 1),
         f"Cost × {weight} at {probe.place}",
-        [*texts, list(map(percent, shares))],
+        [*texts, percents],
         costs * shares,
         details=products,
         outlined=[(0, len(columns) + 1, chosen, chosen + 1)],
         names=names,
         note=f"A row adds up to its {total}; the least is outlined.{_left_out(rows, probe)}",
+        largest=_text_scale(scene, len(texts) + 1),
     )
     return _headed(scene, figure, names, {(len(rows), at): (one, belief[one]) for at, one in enumerate(columns)})
 
 
 def _row_height(scene: Scene, count: int) -> float:
     return min(max(scene.room[1] - 2 * _LINE, 2 * _LINE) / count, _TALLEST_ROW)
+
+
+def _text_scale(scene: Scene, count: int) -> float:
+    return max(_row_height(scene, count) / _ROOMY_ROW, 1)
 
 
 def _under_heads(scene: Scene, count: int) -> Scene:
@@ -103,22 +107,27 @@ def _under_heads(scene: Scene, count: int) -> Scene:
 def _headed(
     scene: Scene, figure: Figure, names: tuple[list[str], list[str]], shares: dict[tuple[int, int], tuple[int, float]]
 ) -> Figure:
-    """Moves the columns' names above their cells. `shares` fills cells of the margins with an action's colour."""
+    """Moves the columns' names above their cells. `shares` are bars in the margins, in an action's colour."""
     palette, (rows, columns) = scene.palette, names
     height, width = _row_height(scene, len(rows)), scene.room[0] / len(columns)
     line, spare = _LINE / height, max((scene.room[1] - 2 * _LINE) / height - len(rows), 0) / 2
+    under = min(0.5 + 0.7 * line, 0.8)  # so that a bar's end never cuts through its number
     layers: list[Layer] = [
         Boxes(
             [
-                (along + 0.06, along + 0.06 + 0.88 * float(share), down + 0.12, down + 0.88)
+                (along + 0.06, along + 0.06 + 0.88 * float(share), down + under, down + under + 0.13)
                 for (down, along), (_, share) in shares.items()
             ],
-            [mixed(palette.paper, palette.colour(action), 0.45) for action, _ in shares.values()],
+            [mixed(palette.paper, palette.colour(action), 0.8) for action, _ in shares.values()],
         ),
         *figure.layers,
-        Text((len(columns) - 1) / 2, -1.5 * line, figure.x.label, palette.muted, scale=0.9),
     ]
-    for at, name in enumerate(columns):
+    if is_narrow := width < 0.75 * _LETTER * len(columns[-1]):  # the margin's head moves up, clear of its neighbour
+        layers.append(Text(0, -1.5 * line, figure.x.label, palette.muted, (0, 0.5), scale=0.7))
+        layers.append(Text(len(columns), -1.5 * line, columns[-1], palette.muted, (1, 0.5), scale=0.7))
+    else:
+        layers.append(Text((len(columns) - 1) / 2, -1.5 * line, figure.x.label, palette.muted, scale=0.9))
+    for at, name in enumerate(columns[:-1] if is_narrow else columns):
         text = name if at == len(columns) - 1 else shortened(name, max(3, int(width / (0.75 * _LETTER))))
         scale = min(max(width / (_LETTER * len(text)), 0.7), 0.9)
         layers.append(Text(at + 0.5, -0.5 * line, text, palette.muted, scale=scale))
@@ -141,17 +150,3 @@ def _names(
 
 def _left_out(rows: list[int], probe: Probe) -> str:
     return f" Only the {len(rows)} that matter most here are shown." if len(rows) < len(probe.costs) else ""
-
-
-def _speller(size: float) -> Callable[[float], str]:
-    """Numbers to the same last place, about a hundredth of `size`."""
-    places = max(2 - math.floor(math.log10(size) + 0.3), 0) if size > 0 else 2
-
-    def spelt(value: float) -> str:
-        rounded = round(float(value), places)
-        if not rounded:
-            return "≈0" if value else "0"
-        is_everyday = places < 7 and abs(value) < 1e9
-        return (f"{rounded:,.{places}f}" if is_everyday else format_number(rounded, 4)).replace("-", "−")
-
-    return spelt

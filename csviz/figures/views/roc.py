@@ -50,8 +50,9 @@ def roc(scene: Scene) -> Figure:
         layers.append(line(ends, y + slope * (ends - x), palette.accent, palette, 1.3, "dashed"))
         legend.append(Key("equal cost", palette.accent, dash="dashed"))
         threshold = format_number(100 * each[1 - caught] / each.sum())
-        whose = ("Mean costs" if costs.columns else "The costs") + " acted on" * bool((acted_on != outcome.costs).any())
+        whose = ("Mean costs" if costs.columns else "The costs") + " in use" * bool((acted_on != outcome.costs).any())
         note = f"{whose} say: choose {name} once its chance tops {threshold}%."
+        note += " Costs differ by row, so “now” can lie below the curve." * bool(costs.columns)
     layers += [line(false[kept], true[kept], palette.ink, palette), dots(x, y, palette.accent, palette, 10)]
     return Figure(
         f"ROC, {result.rows_phrase(scene.viewpoint.rows)}: area {area:.3f}",

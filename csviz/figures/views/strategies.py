@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import abridged, format_number, percent
+from csviz.common.text import abridged, percent, speller
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.palette import mixed
@@ -44,9 +44,10 @@ def strategies(scene: Scene) -> Figure:
         ]
     else:
         title = "The decision"
+        spelt = speller(np.sort(np.abs(probe.risk))[:_MOST_BARS].max())
         groups = [
             _Group(f"class {belief_name(result)}", probe.belief, percent),
-            _Group(with_unit(risk_name(result), result), probe.risk, _brief, probe.decision, are_costs=True),
+            _Group(with_unit(risk_name(result), result), probe.risk, spelt, probe.decision, are_costs=True),
         ]
 
     names = result.experiment.costs.actions
@@ -65,17 +66,15 @@ def strategies(scene: Scene) -> Figure:
         layers.append(Line(np.array([left, left + len(shown)]), np.full(2, base), palette.grid, 1))
         layers.append(Boxes([(*bar[:2], 0, 1) for bar in bars], [mixed(palette.paper, palette.grid, 0.25)] * len(bars)))
         layers.append(Boxes(bars, [palette.colour(action) for action in shown]))
-        for action, x, bar, value in zip(shown, places, bars, values.tolist(), strict=True):
+        lengths = np.array([len(names[action]) for action in shown])
+        fit = (lengths[1:] + lengths[:-1] <= 2 * letters).all()  # a long name has room beside short ones
+        for action, x, value in zip(shown, places, values.tolist(), strict=True):
             is_chosen = action == group.chosen
             colour = palette.ink if is_chosen else palette.muted
-            layers.append(Text(x, bar[3], group.spell(value), colour, (0.5, 0), is_chosen, 0.85))
-            ticks.append((x, abridged(names[action], letters)))
+            layers.append(Text(x, 1, group.spell(value), colour, (0.5, 0), is_chosen, 0.85))
+            ticks.append((x, abridged(names[action], letters + 2 * int(fit))))
         some = f", best {len(shown)}" if len(shown) < len(group.values) else ""
         layers.append(Text(left + len(shown) / 2, ceiling, group.name + some, palette.muted, (0.5, 1), scale=0.9))
         left += len(shown) + 0.7
     x_axis, y_axis = Axis("", (-0.1, left - 0.6), ticks), Axis("", (0, ceiling), visible=False)
     return Figure(f"{title} at {probe.place}", x_axis, y_axis, layers, note=probe.sentence)
-
-
-def _brief(value: float) -> str:
-    return format_number(0.0 if abs(value) < 1e-12 else value, 2)

@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.analysis.sweep import Sweep, SweepPoint
-from csviz.common.text import round_up, shortened
+from csviz.common.text import format_number, round_up, shortened
 from csviz.figures.charts import DASHES, dots, line, padded, upright, waiting
-from csviz.figures.figure import Axis, Figure, Key, Layer
+from csviz.figures.figure import Axis, Figure, Key, Layer, Text
 from csviz.figures.scene import Scene
-from csviz.figures.wording import cell_phrase, with_unit
+from csviz.figures.wording import cell_phrase, cost_label, with_unit
 
 Curve = tuple[str, Callable[[SweepPoint], float]]
+
+_OFF_THE_TOP = 4  # times the next highest point
 
 
 def sweep_counts(scene: Scene) -> Figure:
@@ -45,9 +47,8 @@ def sweep_cost(scene: Scene) -> Figure:
     if (sweep := _usable(scene)) is None:
         return _unswept("Total cost", scene)
     result, rows = scene.result, len(scene.outcome)
-    title = f"Total, by the cost of {cell_phrase(scene, sweep.cell, 12)}"
     label = with_unit(f"cost of {result.rows_phrase(scene.viewpoint.rows)}", result)
-    return _chart(scene, sweep, title, label, [("", lambda point: point.mean_cost * rows)], from_zero=False)
+    return _chart(scene, sweep, "Total cost", label, [("", lambda point: point.mean_cost * rows)], from_zero=False)
 
 
 def _usable(scene: Scene) -> Sweep | None:
@@ -80,7 +81,12 @@ def _chart(
     points = sorted({point.factor: point for point in (*sweep.points, *live)}.values(), key=lambda point: point.factor)
     x = np.array([point.factor for point in points])
     heights = np.array([[height(point) for point in points] for _, height in curves])
-    span = padded(np.append(heights, [0, 1] if from_zero else []))
+    # A mistake that is free may be made on every row, and that one point would flatten the rest.
+    rest = np.append(heights.ravel()[1:], [0, 1])
+    is_off = from_zero and len(x) > 2 and x[0] == 0 < cell.factor and heights[0, 0] > _OFF_THE_TOP * rest.max()
+    span = padded(np.append(rest, [] if is_off else heights) if from_zero or not heights.any() else heights)
+    if not from_zero and heights.min() >= 0:
+        span = max(span[0], -0.03 * span[1]), span[1]  # room for a dot at zero, but for no negative tick
 
     layers: list[Layer] = [upright(cell.factor, span, palette)]
     legend: list[Key] = []
@@ -93,11 +99,13 @@ def _chart(
     if not settled.all():
         layers.append(replace(dots(x[~settled], heights[0, ~settled], palette.ink, palette, 8), hollow=True))
     layers += [dots(cell.factor, curves[0][1](point), palette.accent, palette, 10) for point in live]
+    if is_off:
+        off = f" ↑ {format_number(heights[0, 0])} at cost 0"
+        start = cell.factor if x[1] < cell.factor < x[-1] / 2 else x[1]  # clear of the upright line
+        layers.append(Text(start, span[1], off, palette.muted, (0, 1), scale=0.85))
     if len(curves) == 1 or (scene.room[0] < 400 and not scene.on_paper):
         del legend[0]  # the title names the main curve
     legend += [] if settled.all() else [Key("not converged", palette.ink, "circle", hollow=True)]
 
-    meaning = f"cost of {cell_phrase(scene, sweep.cell, 12)}"
-    meaning = f"{meaning}, × {shortened(cell.multiplied, 16)}" if cell.by_row else with_unit(meaning, result)
-    across = Axis(meaning, padded([*sweep.span, cell.factor], 0.025))
+    across = Axis(cost_label(scene, sweep.cell, cell), padded([*sweep.span, cell.factor], 0.025))
     return Figure(title + ("" if sweep.finished else " …"), across, Axis(label, span), layers, legend)

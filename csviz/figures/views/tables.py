@@ -9,9 +9,11 @@ from csviz.common.arrays import Floats
 from csviz.common.text import abridged, format_number, percent, shortened
 from csviz.costs.limit import percent as limit_percent
 from csviz.costs.normal_form import regrets
+from csviz.costs.outcome import Outcome
+from csviz.data.dataset import Recipe
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
 from csviz.figures.scene import Scene
-from csviz.figures.wording import with_unit
+from csviz.figures.wording import compared, with_unit
 
 _LETTER, _LINE = 8.0, 17.0  # screen pixels at the normal font size
 _SMALLEST_TEXT = 0.5
@@ -30,10 +32,13 @@ def table(
     outlined: Sequence[Region] = (),
     names: tuple[Sequence[str], Sequence[str]] | None = None,
     note: str = "",
+    dark_at: float | None = None,
+    largest: float = 1.0,
 ) -> Figure:
     """`[action, actual]`, shaded by `amounts`. The cell (a, j) spans j to j + 1 across, and a to a + 1 down.
 
     With `names` for the rows and columns, `texts` may go on past `amounts`. `details` are shown where they fit.
+    Tables with the same amount for `dark_at` share one scale of shades. `largest` is the most that text is scaled by.
     """
     palette, costs = scene.palette, scene.result.experiment.costs
     rows, columns = names or (costs.actions, costs.classes)
@@ -43,11 +48,13 @@ def table(
 
     def fitting(cells: Texts, lines: int) -> float:
         longest = max(1, *(len(text) for row in cells for text in row))
-        return min(1.0, 0.86 * width / (_LETTER * longest), height / _LINE / lines)
+        return min(largest, 0.86 * width / (_LETTER * longest), height / _LINE / lines)
 
     cells = list(np.ndindex(amounts.shape))
     strongest = min(0.3 * (len(np.unique(amounts)) - 1), 0.9)  # an even table stays pale
-    shares = strongest * (np.abs(amounts) / (np.abs(amounts).max() or 1)) ** 0.7
+    if dark_at is not None:
+        strongest = 0.75  # which leaves darker shades for a dearer table
+    shares = strongest * (np.abs(amounts) / (dark_at or np.abs(amounts).max() or 1)) ** 0.7
     layers: list[Layer] = [
         Boxes(
             [cell_box(*cell) for cell in cells], [palette.shade(float(shares[cell])) for cell in cells], palette.grid
@@ -103,7 +110,8 @@ def costs_table(scene: Scene) -> Figure:
     return table(scene, with_unit("Costs", result), texts, amounts, details=marks, outlined=_selected(scene), note=note)
 
 
-def confusion_table(scene: Scene, name: str = "Confusion") -> Figure:
+def confusion_table(scene: Scene, name: str = "Confusion", beside: Outcome | None = None) -> Figure:
+    """Another rule's table takes its shades and its decimals from the outcome that it stands `beside`."""
     result, viewpoint, outcome = scene.result, scene.viewpoint, scene.outcome
     details = None
     if viewpoint.confusion == "shares":
@@ -118,9 +126,14 @@ def confusion_table(scene: Scene, name: str = "Confusion") -> Figure:
         changes = (outcome.confusion - before.confusion).tolist()
         details = [[f"{change:+,}".replace("-", "−") if change else "" for change in row] for row in changes]
     expected = "Expected, for the randomised predictor." if outcome.is_randomised else ""
-    paid = f"Mean cost {result.experiment.costs.amount(outcome.mean_cost)}."
+    model, rows = outcome if beside is None else beside, result.rows_phrase(viewpoint.rows)
+    paid = f"Mean cost {compared(result, outcome.mean_cost, model.mean_cost)[0]}"
+    if beside is None and not isinstance(result.data.origin, Recipe):
+        title, paid = f"{name}, {rows}", f"{paid}."
+    else:  # it may be one of several in a row, with little room for a title
+        title, paid = "This model's confusion" if beside is None else name, f"{paid}, {rows}."
     signed = "Signed numbers are the edit's change." if details else ""
-    note = " ".join(filter(None, [what, expected, "Shaded by cost.", paid, signed]))
+    note = " ".join(filter(None, [what, expected, paid, "Shaded by cost.", signed]))
     limits = [priced.limit for priced in result.model.finding.limits]
     for limit in limits:
         action, actual = result.experiment.place_of(limit)
@@ -128,8 +141,8 @@ def confusion_table(scene: Scene, name: str = "Confusion") -> Figure:
             details = details or [[""] * len(row) for row in texts]
             details[action][actual] = f"≤{limit_percent(limit.at_most)}"
     note += "".join(f" Limit: {limit}." for limit in limits)
-    title = f"{name}, {result.rows_phrase(viewpoint.rows)}"
-    return table(scene, title, texts, outcome.burden, details=details, outlined=_selected(scene), note=note)
+    most, outlined = float(model.burden.max()), _selected(scene)
+    return table(scene, title, texts, outcome.burden, details=details, outlined=outlined, note=note, dark_at=most)
 
 
 def _selected(scene: Scene) -> list[Region]:

@@ -11,6 +11,8 @@ from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
 from csviz.models.abilities import TrainsInSteps
 
+_TEACHER = "The teacher is the mean of many richer mixtures, which this one learns to imitate."
+
 
 def training_curve(scene: Scene) -> Figure:
     result, palette = scene.final or scene.result, scene.palette
@@ -33,7 +35,8 @@ def training_curve(scene: Scene) -> Figure:
         dots([now, now], [objective[now], second[now]], palette.accent, palette, 8),
     ]
     legend = [Key(names[0], palette.ink, dash="solid"), Key(names[1], palette.muted, dash="dashed")]
-    return Figure(title, _iterations(result), Axis(label, span), layers, legend)
+    note = _TEACHER if "teacher" in names[0] else ""
+    return Figure(title, _iterations(result), Axis(label, span), layers, legend, note=note)
 
 
 def gap_curve(scene: Scene) -> Figure:
@@ -54,8 +57,10 @@ def gap_curve(scene: Scene) -> Figure:
         line(np.arange(len(heights)), heights, palette.ink, palette),
         dots(now, heights[now], palette.accent, palette, 8),
     ]
-    legend = [Key("gap", palette.ink, dash="solid"), Key("close enough to stop", palette.muted, dash="dashed")]
-    return Figure("Gap: the most still to gain", across, Axis("gap ÷ objective", span, ticks), layers, legend)
+    legend = [Key("relative gap", palette.ink, dash="solid"), Key("close enough to stop", palette.muted, dash="dashed")]
+    note = f"The gap itself, the most still to gain, is {format_number(result.history[now].check, 2)}."
+    up = Axis("gap ÷ objective", span, ticks)
+    return Figure("Gap, as a share of the objective", across, up, layers, legend, note=note)
 
 
 def _position(scene: Scene, result: Result) -> int:
