@@ -15,6 +15,7 @@ from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import fitted_font, qcolour
 
 _TICK, _GAP = 3, 6  # pixels
+_MOST_TICKS = 12  # finer ones would have more figures than `room` allows for
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class AxisOnScreen:
         line, advance = self._metrics.height(), self._metrics.horizontalAdvance
         room = line if self.axis.ticks is None or len(self.axis.ticks) else 0
         if self.is_upright:
-            ticks = self._numbers(round_up(self._extent / 12)) if self.axis.ticks is None else self.axis.ticks
+            ticks = self._numbers(round_up(self._extent / _MOST_TICKS)) if self.axis.ticks is None else self.axis.ticks
             widest = max((advance(text) for _, text in ticks), default=0)
             room = math.ceil(widest / advance("0") + 0.3) * advance("0")
         return room + _TICK + 2 + (line if self.axis.label else 0)
@@ -125,7 +126,7 @@ class AxisOnScreen:
             return self.axis.ticks
         letters = max(len(format_number(end - self._offset)) for end in self.axis.span)
         apart = self._metrics.height() * (1.8 if self.is_upright else max(2.6, 0.5 * letters))
-        return self._numbers(round_up(self._extent / max(pixels / apart, 2.5)))
+        return self._numbers(round_up(self._extent / min(max(pixels / apart, 2.5), _MOST_TICKS)))
 
     def _numbers(self, step: float) -> list[tuple[float, str]]:
         """The multiples of `step`, with as many figures as tell neighbours apart."""

@@ -21,10 +21,11 @@ class Appearance(QObject):
 
     @property
     def _projector_scale(self) -> float:
-        """In a low window, larger text would crowd the plots out."""
-        return next(scale for least, scale in _PROJECTOR_SCALES.items() if self._window.height() >= least)
+        """In a low or narrow window, larger text would crowd the plots out."""
+        room = min(self._window.height(), 0.6 * self._window.width())
+        return next(scale for least, scale in _PROJECTOR_SCALES.items() if room >= least)
 
-    def follow_height(self) -> None:
+    def follow_size(self) -> None:
         if self.projector and self._projector_scale != self._session.style.scale:
             QTimer.singleShot(0, self, self.apply)
 

@@ -108,7 +108,7 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(_FIRST_PAINT_MS, self, self._release_training)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.appearance.follow_height()
+        self.appearance.follow_size()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.trainer.is_on_screen:
