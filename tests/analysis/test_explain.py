@@ -109,7 +109,8 @@ def test_a_group_with_more_mistakes_is_not_said_to_cost_more(result):
     east, west, north = (replace(one, cost=low, others_cost=low, others_mistakes=low) for one in found.groups)
     groups = replace(east, cost=high), replace(west, mistakes=high), replace(north, cost=high)
     assert breakdown_sentence(replace(found, groups=groups)).endswith(
-        "0.550 each, against 0.100 for the rest. Also clearly dearer: 'north'. Clearly more mistakes: 'west'."
+        "0.550 each, against 0.100 for the rest. Also clearly dearer: 'north'. "
+        "Not clearly dearer, but with more mistakes: 'west'."
     )
 
 

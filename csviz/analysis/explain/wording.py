@@ -43,7 +43,7 @@ def breakdown_sentence(breakdown: Breakdown) -> str:
     return (
         f"The {counted(worst.rows, 'row')} where {column} is {shortened(worst.name, 30)} {how} for the rest."
         + f" Also clearly dearer: {listed(dearer, 3)}." * bool(dearer)
-        + f" Clearly more mistakes: {listed(erring, 3)}." * bool(erring)
+        + f" Not clearly dearer, but with more mistakes: {listed(erring, 3)}." * bool(erring)
     )
 
 

@@ -45,7 +45,7 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
     ]
     met = np.outer(predictor[rows] > PLAYED, adversary[columns] > PLAYED)
     paid = sheet.amount(float(predictor @ probe.costs @ adversary))
-    note = f"{POTENTIALS} Outlined: the equilibrium, costing {paid}."
+    note = f"{POTENTIALS} Outlined: the equilibrium, costing {paid} before potentials."
     names = _names(scene, rows, columns, ["potential", "adversary"], "predictor")
     figure = table(
         _under_heads(scene, len(texts)),

@@ -101,8 +101,7 @@ def _chart(
     layers += [dots(cell.factor, curves[0][1](point), palette.accent, palette, 10) for point in live]
     if is_off:
         off = f" ↑ {format_number(heights[0, 0])} at cost 0"
-        start = cell.factor if x[1] < cell.factor < x[-1] / 2 else x[1]  # clear of the upright line
-        layers.append(Text(start, span[1], off, palette.muted, (0, 1), scale=0.85))
+        layers.append(Text(0, span[1], off, palette.muted, (0, 1), scale=0.85, backing=palette.paper))
     if len(curves) == 1 or (scene.room[0] < 400 and not scene.on_paper):
         del legend[0]  # the title names the main curve
     legend += [] if settled.all() else [Key("not converged", palette.ink, "circle", hollow=True)]

@@ -92,7 +92,9 @@ class CostModel(MatrixModel):
 
     def sentence(self, action: int, actual: int, mark: Callable[[str], str] = str) -> str:
         costs, added = self._session.experiment.costs, self._surcharges.get((action, actual))
-        return costs.sentence(action, actual, mark) + (f" Limits add {mark(costs.amount(added))}." if added else "")
+        said, acted = costs.sentence(action, actual, mark), self._acted_on.get((action, actual))
+        said += "" if acted is None else f" The model decides as if it were {mark(format_number(acted))}."
+        return said + (f" Limits add {mark(costs.amount(added))}." if added else "")
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == Role.DisplayRole:

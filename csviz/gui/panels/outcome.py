@@ -164,10 +164,12 @@ class OutcomePanel(QWidget):
 
         blind, bayes = priced(scene.blind), priced(scene.bayes)
         is_unlucky = bayes is not None and bayes.mean_cost > outcome.mean_cost
-        aside = ", with no limits" if result.experiment.limits else ", unlucky here" if is_unlucky else ""
-        lines = [*([today_line(frame.today, costs)] if frame.today else []), single_line(outcome, costs)]
+        unlimited = ", no limits" * bool(result.experiment.limits)
+        aside, single = unlimited or ", unlucky here" * is_unlucky, single_line(outcome, costs)
+        lines = [today_line(frame.today, costs)] if frame.today else []
+        lines.append(single._replace(markup=single.markup + unlimited))
         for other, text, phrase in (
-            (blind, "cost-blind logistic model", "logistic regression that never saw the costs"),
+            (blind, f"cost-blind logistic model{unlimited}", "logistic regression that never saw the costs"),
             (bayes, f"true Bayes rule{aside}", "the best rule for the density that these rows came from"),
             (before, "before the edit", "the last result's decisions, priced at the present costs"),
         ):

@@ -70,7 +70,9 @@ class Maps(QWidget):
         figures = [plot.figure for plot in self.plots if plot.figure and plot.isVisible()]
         keys = {key.label: key for figure in figures for key in figure.legend}
         bars = {figure.colour_bar.label: figure.colour_bar for figure in figures if figure.colour_bar}
-        self.legend.show_entries([*(keys.values() if self._keyed else ()), *bars.values()])
+        # Even without a legend, a boundary other than its own needs a name. The one from before comes and goes.
+        others = [key for key in keys.values() if key.dash and key.label not in ("boundary", "before")]
+        self.legend.show_entries([*(keys.values() if self._keyed else others), *bars.values()])
         sentences = (part.removesuffix(".") for figure in figures for part in figure.note.split(". ") if part)
         say(self.note, " ".join(f"{sentence}." for sentence in dict.fromkeys(sentences)))
 

@@ -26,7 +26,7 @@ class SurfacesTab(QWidget):
         self.axes = AxesBar(renderer, self.sliders)
         self.brushes = PaintBar(renderer, self.maps.plots)
         self.surface = Choice("What the surfaces show", letters=11)
-        self.points = Choice("Which points are drawn", letters=10)
+        self.points = Choice("Which points are drawn", letters=12)
         fit = tool("fit", f"Fit the data ({key_name('Ctrl+0')})", lambda: session.change_view(region=None))
         self.strategies, self.sweep = LivePlot("strategies", renderer, captioned=False), sweep_plot(renderer, "sweep")
         self.frontier = FrontierPlot(renderer, [self.sweep])
@@ -83,7 +83,8 @@ class SurfacesTab(QWidget):
         surfaces = {"decisions": "All classes", "cost": "Expected cost", **alone}
         self.surface.show_value(viewpoint.alone if viewpoint.surface == "alone" else viewpoint.surface, surfaces)
         judged = "Test points" if viewpoint.rows == "test" else "Training points"
-        self.points.show_value(viewpoint.points, {"rows": judged, "all": "All points", "none": "No points"})
+        own = "Points trained on" if experiment.data.fresh_rows else "All points"
+        self.points.show_value(viewpoint.points, {"rows": judged, "all": own, "none": "No points"})
         self.points.setVisible(not opened)
         self.frontier.take_place()
         self.second.setChecked(not viewpoint.decisions_only)
