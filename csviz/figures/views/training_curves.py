@@ -26,7 +26,11 @@ def training_curve(scene: Scene) -> Figure:
         objective, second = (values + np.mean(least * result.train.weights) for values in (objective, second))
         title, label, span = "Training cost by iteration", "cost a row", padded([*objective, *second])
     else:  # early bounds are far below, and say nothing
-        title, label, span = "Objective by iteration", "objective, in scaled costs", padded([*objective, max(second.max(), 0), 0])
+        title, label, span = (
+            "Objective by iteration",
+            "objective, in scaled costs",
+            padded([*objective, max(second.max(), 0), 0]),
+        )
     x, now = np.arange(len(objective)), _position(scene, result)
     layers: list[Layer] = [
         upright(now, span, palette),
