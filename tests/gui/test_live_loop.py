@@ -89,6 +89,19 @@ def test_pan_and_zoom_are_linked_and_redrawn_without_training(app):
     assert app.maps[1].shown_region == pytest.approx(home)
 
 
+def test_background_work_waits_between_the_frames_of_a_zoom_and_not_for_the_probe(app, monkeypatch):
+    renderer, now = app.window.renderer, [1e12]
+    monkeypatch.setattr("csviz.gui.work.renderer.monotonic", lambda: now[0])
+    app.session.change_view(probe=(0.5, 0.5))
+    app.settle()
+    assert not renderer.is_urgent()
+    app.wheel(app.maps[0], (1, 1), 1)
+    assert not renderer.worker.busy
+    assert renderer.is_urgent()
+    now[0] += 1
+    assert not renderer.is_urgent()
+
+
 def test_the_probe_follows_the_pointer_until_it_is_pinned(app):
     app.hover(app.maps[1], (3, 1.5))
     assert app.renderer.frame.probe.point == pytest.approx((3, 1.5), abs=0.1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QTimer, Signal
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _TURNS = 6  # in a drag each minor chart is renewed in one frame of so many
 _WORD_TURNS = 12  # and the words, which nobody could read faster
 _REST_MS = 90  # and all of them once the hand has been still for this long
+_PAN_SECONDS = 0.25  # a wheel has no release, so a pan or zoom ends when the map has been still for this long
 _LAYOUT_DEPTH = 4
 
 
@@ -39,6 +41,7 @@ class Renderer(QObject):
         self._drawing: Scene | None = None
         self._redraw_waits = False
         self._last_shown: object = None
+        self._region, self._pan_ends = self.session.viewpoint.region, 0.0
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._draw)
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
@@ -46,6 +49,7 @@ class Renderer(QObject):
         trainer.result_changed.connect(self._result_changed)
         for signal in (self.session.viewpoint_changed, self.session.style_changed, self.background.changed):
             signal.connect(self.refresh)
+        self.session.viewpoint_changed.connect(self._notice_pan)
         self.worker.changed.connect(self._draw_if_waiting)
 
     @property
@@ -72,7 +76,12 @@ class Renderer(QObject):
 
     def is_urgent(self) -> bool:
         """Whether background work should wait."""
-        return self.trainer.worker.busy or self.worker.busy or self.session.gesture is not None
+        is_in_hand = self.session.gesture is not None or monotonic() < self._pan_ends
+        return is_in_hand or self.trainer.worker.busy or self.worker.busy
+
+    def _notice_pan(self) -> None:
+        if (region := self.session.viewpoint.region) != self._region:
+            self._region, self._pan_ends = region, monotonic() + _PAN_SECONDS
 
     def _result_changed(self) -> None:
         is_new = self.trainer.result is not (self._drawing.result if self._drawing else None)
