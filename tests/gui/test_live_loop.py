@@ -276,6 +276,22 @@ def test_the_bayes_rule_keeps_up_with_a_drag(app):
     np.testing.assert_array_equal(shown.test.decisions, bayes_rule(run(app.session.experiment)).test.decisions)
 
 
+def test_the_sentence_agrees_with_its_cell_in_every_frame_of_a_drag(app):
+    panel, model, seen = app.window.outcome_panel, app.costs.model(), []
+
+    def look():
+        frame = app.renderer.frame
+        seen.append((frame.is_brief, int(frame.scene.outcome.confusion[0, 3]), panel.sentence.text()))
+
+    app.window.frame_shown.connect(look)
+    app.session.set_dragging(True)
+    for cost in (0.2, 0.5, 1.5):
+        model.setData(model.index(0, 3), cost)
+        app.settle()
+    assert len({count for is_brief, count, _ in seen if is_brief}) > 1
+    assert all(text.startswith(f"{count} rows") for _, count, text in seen)
+
+
 def test_a_flood_of_edits_in_a_drag_is_answered_without_training_on_each(app):
     model, edits_taken = app.costs.model(), app.trainer.edits_taken
     app.session.set_dragging(True)

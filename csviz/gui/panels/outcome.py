@@ -159,6 +159,7 @@ class OutcomePanel(QWidget):
             if pinned:
                 compared, compared_name = pinned, "the last kept result" if number else "the kept result"
         self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
+        self._read_out_cell(costs, viewpoint, priced(scene.blind) if "blind" in viewpoint.layers else None)
         if frame.is_brief:
             return
 
@@ -183,7 +184,7 @@ class OutcomePanel(QWidget):
             else:
                 lines.append(other_line(text, "this kept result, priced at the present costs", outcome, pinned, costs))
         self.baselines.show_lines(lines)
-        self._show_sentences(outcome, costs, viewpoint, blind)
+        self._show_workload(outcome, costs, blind)
         self.notes.show_notes(frame.notes)
 
     def _show_scored(self, frame: Frame, file: ScoredFile) -> None:
@@ -199,7 +200,8 @@ class OutcomePanel(QWidget):
             lines.append(Line(file.promise.cost.value, f"promised, on {counted(file.promise.rows, 'test row')}"))
         self.baselines.show_lines(lines)
         self.model.show_outcome(frame.scene.palette, outcome, viewpoint.confusion)
-        self._show_sentences(outcome, costs, viewpoint)
+        self._read_out_cell(costs, viewpoint)
+        self._show_workload(outcome, costs)
         self.notes.show_notes(file.notes)
 
     def _offer_rows(self, result: Result | None, shown: str) -> None:
@@ -212,14 +214,15 @@ class OutcomePanel(QWidget):
         low, high = aligned_numbers(outcome.interval)
         say(self.spread, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
 
-    def _show_sentences(
-        self, outcome: Outcome, costs: CostSheet, viewpoint: Viewpoint, blind: Outcome | None = None
-    ) -> None:
+    def _read_out_cell(self, costs: CostSheet, viewpoint: Viewpoint, blind: Outcome | None = None) -> None:
+        """In every frame of a drag, or it would contradict the count just above it."""
         in_table = viewpoint.cell and viewpoint.cell[0] < len(costs.actions) and viewpoint.cell[1] < len(costs.classes)
         sentence = self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else ""
-        if sentence and blind and viewpoint.cell and "blind" in viewpoint.layers:
+        if sentence and blind and viewpoint.cell:
             sentence += f" Cost-blind: {strong(counted(int(blind.confusion[viewpoint.cell]), 'row'))}."
         say(self.sentence, sentence)
+
+    def _show_workload(self, outcome: Outcome, costs: CostSheet, blind: Outcome | None = None) -> None:
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
         said = [f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra]
         if outcome.accuracy is not None:
