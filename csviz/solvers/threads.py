@@ -1,4 +1,4 @@
-"""Keeping training on one BLAS thread: its many small products only get in each other's way on more."""
+"""Keeping training and drawing on one BLAS thread: their many small products get in each other's way on more."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

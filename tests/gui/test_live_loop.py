@@ -7,12 +7,14 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit
+from threadpoolctl import threadpool_info
 
 from csviz.analysis.baselines import bayes_rule
 from csviz.data.dataset import Recipe
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.figures.figure import Image
+from csviz.figures.views.catalog import draw
 from csviz.gui.tabs.catalog import TABS
 
 
@@ -100,6 +102,23 @@ def test_background_work_waits_between_the_frames_of_a_zoom_and_not_for_the_prob
     assert renderer.is_urgent()
     now[0] += 1
     assert not renderer.is_urgent()
+
+
+def test_frames_are_drawn_on_one_blas_thread(app, monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def noting_draw(name, scene):
+        seen.update(threads())
+        return draw(name, scene)
+
+    seen = set()
+    app.settle(True)
+    if threads() == {1}:
+        pytest.skip("BLAS has only one thread here")
+    monkeypatch.setattr("csviz.gui.work.frames.draw", noting_draw)
+    app.wheel(app.maps[0], (1, 1), 1)
+    assert seen == {1}
 
 
 def test_the_probe_follows_the_pointer_until_it_is_pinned(app):

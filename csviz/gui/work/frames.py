@@ -16,6 +16,7 @@ from csviz.figures.maps.probe import Probe, probe_at
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.gui.work.background import TASKS, is_small, mixtures_of
+from csviz.solvers.threads import one_blas_thread
 
 # A result is drawn many times, as the view changes.
 _at_step, _notes_on = Stage(Result.at_step, keep=1), Stage(rule_and_notes, keep=1)
@@ -57,6 +58,7 @@ def needs_of(names: Iterable[str]) -> frozenset[str]:
     return frozenset(need for name in names for need in VIEWS[name].needs)
 
 
+@one_blas_thread()  # or one large product leaves a second thread spinning on the core that painting needs
 def render(
     scene: Scene,
     orders: dict[Any, tuple[str, Scene, object]],
