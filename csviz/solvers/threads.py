@@ -3,22 +3,26 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-_lock = Lock()
+_lock = RLock()  # an abandoned generator may lift its limit whenever garbage is collected
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Only the thread that set the limit lifts it. Another would note the limit as the state to go back to."""
-    with ExitStack() as stack:
-        with _lock:
-            if any(library.num_threads != 1 for library in _blas().lib_controllers):
-                stack.enter_context(_blas().limit(limits=1))
+    limit = ExitStack()
+    with _lock:
+        if any(library.num_threads != 1 for library in _blas().lib_controllers):
+            limit.enter_context(_blas().limit(limits=1))
+    try:
         yield
+    finally:
+        with _lock:  # the libraries are restored in turn, and no thread may note them half way
+            limit.close()
 
 
 @cache

@@ -7,7 +7,6 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit
-from threadpoolctl import threadpool_info
 
 from csviz.analysis.baselines import bayes_rule
 from csviz.data.dataset import Recipe
@@ -16,6 +15,7 @@ from csviz.experiment.run import run
 from csviz.figures.figure import Image
 from csviz.figures.views.catalog import draw
 from csviz.gui.tabs.catalog import TABS
+from tests.solvers.oracles import blas_threads
 
 
 def surface(plot):
@@ -105,16 +105,13 @@ def test_background_work_waits_between_the_frames_of_a_zoom_and_not_for_the_prob
 
 
 def test_frames_are_drawn_on_one_blas_thread(app, monkeypatch):
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-
     def noting_draw(name, scene):
-        seen.update(threads())
+        seen.update(blas_threads())
         return draw(name, scene)
 
     seen = set()
     app.settle(True)
-    if threads() == {1}:
+    if blas_threads() == {1}:
         pytest.skip("BLAS has only one thread here")
     monkeypatch.setattr("csviz.gui.work.frames.draw", noting_draw)
     app.wheel(app.maps[0], (1, 1), 1)

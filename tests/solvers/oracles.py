@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import linprog
+from threadpoolctl import threadpool_info
 
 from csviz.costs.normal_form import normal_form
 from csviz.solvers.program import Program
@@ -57,3 +58,7 @@ def linear_program(X, labels, costs, alpha=1e-2, weights=None):
     normal = normal_form(np.asarray(costs, dtype=float))
     normal = normal if normal.ndim == 2 else np.moveaxis(normal, 0, -1)
     return Program(np.vstack([np.ones(len(X)), X.T]), labels, weights / weights.sum(), normal, alpha)
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}

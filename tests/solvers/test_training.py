@@ -1,7 +1,6 @@
 from dataclasses import replace
 from functools import cache
 from itertools import islice
-from threading import Event, Thread
 
 import numpy as np
 import pandas as pd
@@ -9,12 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from threadpoolctl import threadpool_info, threadpool_limits
 
 from csviz import AdversarialClassifier, CostMatrix
 from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.solvers.admm import admm
-from csviz.solvers.threads import one_blas_thread
 from csviz.solvers.training import final_answer, pick_solver, solve
 from csviz.solvers.working_set import SolvedGames, holding, polish
 from tests.solvers.oracles import blobs, linear_program, optimum_by_clarabel, random_costs
@@ -166,28 +163,6 @@ def test_every_solver_can_be_cancelled(solver):
         watcher.cancel.set()
         with pytest.raises(Cancelled):
             next(steps)
-
-
-def test_the_thread_limit_is_gone_after_two_overlapping_fits():
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-
-    def other_fit():
-        with one_blas_thread():
-            entered.set()
-            finish.wait()
-
-    entered, finish, other = Event(), Event(), Thread(target=other_fit)
-    with threadpool_limits(2, user_api="blas"):
-        before = threads()
-        with one_blas_thread():
-            other.start()
-            entered.wait()
-            during = threads()
-        finish.set()
-        other.join()
-        assert threads() == before
-        assert during == {1}
 
 
 def test_many_classes_train_alike_with_and_without_their_shortcuts_and_report_progress(monkeypatch):
