@@ -124,11 +124,18 @@ def test_each_frame_that_is_announced_has_been_painted(app):
     assert len(announced) > 1 and all(announced)
 
 
+def drag_to_a_first_frame(app):
+    slider = app.window.cost_panel.slider
+    app.session.frame_wait.setInterval(600_000)  # so that the clock cannot be what takes the next move
+    slider.setSliderDown(True)
+    with app.qtbot.waitSignal(app.window.frame_shown, timeout=60_000):
+        slider.setValue(80)
+
+
 def test_a_move_after_a_frame_is_taken_at_once_and_the_last_of_a_burst_is_never_lost(app):
     slider, taken = app.window.cost_panel.slider, app.trainer.edits_taken
-    slider.setSliderDown(True)
-    with app.qtbot.waitSignal(app.window.frame_shown):
-        slider.setValue(80)
+    drag_to_a_first_frame(app)
+    app.qtbot.waitUntil(lambda: not app.trainer.worker.busy)
     slider.setValue(120)
     assert app.trainer.edits_taken == taken + 2
     slider.setValue(160)
@@ -137,6 +144,26 @@ def test_a_move_after_a_frame_is_taken_at_once_and_the_last_of_a_burst_is_never_
     assert app.cost(0, 3) == 10
     app.do("undo")
     assert app.cost(0, 3) == 1
+
+
+def test_a_waiting_move_is_taken_when_training_ends_after_its_frame(app, monkeypatch):
+    slider, taken, may_end = app.window.cost_panel.slider, app.trainer.edits_taken, Event()
+    submit = app.trainer.worker.submit
+
+    def lingering(work):
+        yield from work()
+        may_end.wait(20)
+
+    monkeypatch.setattr(
+        app.trainer.worker, "submit", lambda work, *rest, **how: submit(lambda: lingering(work), *rest, **how)
+    )
+    drag_to_a_first_frame(app)
+    slider.setValue(slider.maximum())
+    app.qtbot.waitUntil(lambda: not app.renderer.busy)  # or a later redraw would take the move
+    assert app.trainer.edits_taken == taken + 1
+    with app.qtbot.waitSignal(app.window.frame_shown):
+        may_end.set()
+    assert app.trainer.edits_taken == taken + 2 and app.cost(0, 3) == 10
 
 
 def test_the_window_is_painted_while_a_slow_answer_is_awaited(app):

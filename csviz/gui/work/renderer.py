@@ -51,6 +51,7 @@ class Renderer(QObject):
             signal.connect(self.refresh)
         self.session.viewpoint_changed.connect(self._notice_pan)
         self.worker.changed.connect(self._draw_if_waiting)
+        trainer.worker.changed.connect(self._take_next_move)
 
     @property
     def busy(self) -> bool:
@@ -94,6 +95,15 @@ class Renderer(QObject):
     def _draw_if_waiting(self) -> None:
         if self._redraw_waits:
             self._draw()
+
+    def _take_next_move(self) -> None:
+        """In a drag, once training has ended and its result is painted, which may happen in either order.
+
+        Not sooner, as fighting over the interpreter slows both.
+        """
+        scene, trainer = self.frame and self.frame.scene, self.trainer
+        if scene and scene.coarse and scene.final is trainer.result and not trainer.worker.busy:
+            trainer.take_waiting_edit()
 
     def _catch_up(self) -> None:
         if self.trainer.worker.busy and not self.trainer.worker.is_slow:
@@ -151,8 +161,7 @@ class Renderer(QObject):
         if last is None or last.scene.result.experiment is not scene.result.experiment:
             _paint_now()  # so that none is skipped
             self.frame_shown.emit()
-        if scene.coarse and not self.trainer.worker.busy:
-            self.trainer.take_waiting_edit()  # not before painting: fighting over the interpreter slows both
+        self._take_next_move()
         shown = (self.trainer.edits_taken, scene.final)
         if self.is_current and not scene.coarse and shown != self._last_shown:
             self._last_shown = shown
