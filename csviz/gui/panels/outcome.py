@@ -159,11 +159,13 @@ class OutcomePanel(QWidget):
             if pinned:
                 compared, compared_name = pinned, "the last kept result" if number else "the kept result"
         self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
-        self._read_out_cell(costs, viewpoint, priced(scene.blind) if "blind" in viewpoint.layers else None)
+        shows_blind = "blind" in viewpoint.layers
+        blind = priced(scene.blind) if shows_blind or not frame.is_brief else None
+        self._read_out_cell(costs, viewpoint, blind if shows_blind else None)
         if frame.is_brief:
             return
 
-        blind, bayes = priced(scene.blind), priced(scene.bayes)
+        bayes = priced(scene.bayes)
         is_unlucky = bayes is not None and bayes.mean_cost > outcome.mean_cost
         unlimited = ", no limits" * bool(result.experiment.limits)
         aside, single = unlimited or ", unlucky here" * is_unlucky, single_line(outcome, costs)
