@@ -38,5 +38,15 @@ def _as_they_were(model: Any, parameters: Any) -> Any:
     return {**kind.former_defaults, **parameters} if kind and isinstance(parameters, dict) else parameters
 
 
-MODEL_MIGRATIONS: tuple[Migration, ...] = (_model_to_2,)
-EXPERIMENT_MIGRATIONS: tuple[Migration, ...] = (_experiment_to_2,)
+def _model_to_3(content: Content) -> Content:
+    """Return a version 2 model as version 3, in which every new key has a default."""
+    return content
+
+
+def _experiment_to_3(content: Content) -> Content:
+    """Return a version 2 experiment as version 3, in which every new key has a default."""
+    return content
+
+
+MODEL_MIGRATIONS: tuple[Migration, ...] = (_model_to_2, _model_to_3)
+EXPERIMENT_MIGRATIONS: tuple[Migration, ...] = (_experiment_to_2, _experiment_to_3)
