@@ -1,44 +1,16 @@
 """How each limit stands on some rows, in numbers and in words."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from csviz.common.text import counted, format_number
-from csviz.costs.limit import Limit, exact_interval, percent
-from csviz.costs.outcome import Outcome
-from csviz.costs.sheet import CostSheet
+from csviz.costs.limit import Limit, measure, percent
 from csviz.experiment.result import Part, Result
 from csviz.models.search.finding import PricedLimit
 
 Mark = Callable[[str], str]  # dresses the person's own text, to escape or embolden it
-
-
-@dataclass(frozen=True)
-class Measure:
-    """What a limit measures, on some rows."""
-
-    count: int
-    rows: int
-    share: float  # at the class shares in use; NaN without rows
-    effective_rows: float  # fewer than `rows` where those shares weigh them unevenly
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Exact, at 95%."""
-        return exact_interval(self.share * self.effective_rows, self.effective_rows) if self.rows else (0.0, 1.0)
-
-
-def measure(limit: Limit, costs: CostSheet, outcome: Outcome) -> Measure:
-    actual = limit.place(costs.actions, costs.classes)[1]
-    among = slice(None) if actual is None else outcome.actual == actual
-    against = limit.cells(costs.actions, costs.classes)[outcome.decisions[among], outcome.actual[among]]
-    if not len(weights := outcome.weights[among]):
-        return Measure(0, 0, float("nan"), 0)
-    worth = round(float(weights.sum() ** 2 / (weights @ weights)), 6)
-    return Measure(int(against.sum()), len(weights), float(np.average(against, weights=weights)), worth)
 
 
 def limit_figures(result: Result) -> dict[str, Any]:

@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats
+from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import format_number, listed, shortened
 from csviz.costs.labels import RECODING, as_number, label_name, match_labels
+from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
 
 MAX_LIMITS = 12
+DEFAULT_CONFIDENCE = 0.95
 
 Name = str | bool | int | float | None
 Place = tuple[int | None, int | None]  # (action, actual); None stands for that margin of the table
@@ -90,6 +93,80 @@ class Limit:
     def renamed(self, old: str, new: str) -> Limit:
         predicted, actual = (new if name == old else name for name in (self.predicted, self.actual))
         return replace(self, predicted=predicted, actual=actual)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The share that a limit restricts, as measured on some rows."""
+
+    limit: Limit
+    count: int  # the rows that count against the limit
+    rows: int  # the rows that the share is of: those of its class, or all
+    share: float  # weighted; NaN without rows
+    effective_rows: float  # how many independent rows the weighted rows amount to
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The exact 95% interval for the share."""
+        if not self.rows:
+            return 0.0, 1.0
+        return exact_interval(self.share * self.effective_rows, self.effective_rows)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the share on these very rows is above the limit."""
+        return self.share > self.limit.at_most + 1e-12
+
+    @property
+    def kept(self) -> bool:
+        """False only if the whole interval lies above the limit, so that chance cannot explain the excess."""
+        return self.interval[0] <= self.limit.at_most
+
+
+def measure(limit: Limit, costs: CostSheet, outcome: Outcome) -> Measure:
+    """Measure a limit's share on the rows of an outcome, with their weights."""
+    _, actual = limit.place(costs.actions, costs.classes)
+    among = slice(None) if actual is None else outcome.actual == actual
+    weights = outcome.weights[among]
+    if not len(weights):
+        return Measure(limit, 0, 0, math.nan, 0)
+    cells = limit.cells(costs.actions, costs.classes)
+    against = cells[outcome.decisions[among], outcome.actual[among]]
+    share = float(np.average(against, weights=weights))
+    effective_rows = round(float(weights.sum() ** 2 / (weights @ weights)), 6)
+    return Measure(limit, int(against.sum()), len(weights), share, effective_rows)
+
+
+def measure_counts(limit: Limit, costs: CostSheet, confusion: Ints) -> Measure:
+    """Measure a limit's share from counts of rows, of shape (actions, classes).
+
+    A limit on an action's workload needs no labels, so for it any column may hold the unlabelled rows.
+    """
+    _, actual = limit.place(costs.actions, costs.classes)
+    rows = int(confusion.sum() if actual is None else confusion[:, actual].sum())
+    count = int(confusion[limit.cells(costs.actions, costs.classes)].sum())
+    return Measure(limit, count, rows, count / rows if rows else math.nan, rows)
+
+
+def broken_limits(limits: Sequence[Limit], costs: CostSheet, outcome: Outcome) -> tuple[Limit, ...]:
+    """Return the limits that an outcome's decisions exceed on its own rows."""
+    return tuple(limit for limit in limits if measure(limit, costs, outcome).is_over)
+
+
+def broken_by_single_answer(limits: Sequence[Limit], costs: CostSheet, action: int) -> tuple[Limit, ...]:
+    """Return the limits that are broken by giving every row the action at this position, whatever the rows are."""
+    return tuple(
+        limit for limit in limits if limit.at_most < 1 and limit.cells(costs.actions, costs.classes)[action].any()
+    )
+
+
+def best_allowed_answer(limits: Sequence[Limit], costs: CostSheet, mean_costs: Floats) -> int | None:
+    """Return the cheapest action that keeps the limits when every row gets it, or None if none does.
+
+    `mean_costs`, of shape (actions,), is what each action costs when every row gets it.
+    """
+    allowed = [action for action in range(len(mean_costs)) if not broken_by_single_answer(limits, costs, action)]
+    return min(allowed, key=lambda action: mean_costs[action], default=None)
 
 
 def check_limits(limits: Any, confidence: Any, actions: Sequence[Any], classes: Sequence[Any]) -> None:

@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from csviz.analysis.frontier import selected_limit
-from csviz.analysis.limits import Measure, heading, measure
+from csviz.analysis.limits import heading
 from csviz.common.errors import InputError
 from csviz.common.text import shortened
 from csviz.costs.labels import as_number
-from csviz.costs.limit import Limit, Place, parse_share, percent
+from csviz.costs.limit import Limit, Measure, Place, measure, parse_share, percent
 from csviz.gui.panels.confusion import ConfusionModel
 from csviz.gui.panels.matrix import Entry, Index, Role
 from csviz.gui.state.session import Session
