@@ -67,6 +67,11 @@ def exact_number(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
+def format_count(count: float) -> str:
+    """Return a number of rows or cases as text: in full if it is whole or large, and otherwise to three figures."""
+    return f"{count:,.0f}" if count == round(count) or count >= 100 else format_number(count, 3)
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -18,14 +18,15 @@ class Saving:
     mean: float  # a row
     interval: Interval
     rows: int
+    cases: float  # how many cases the rows stand for
 
     @property
     def total(self) -> float:
-        return self.mean * self.rows
+        return self.mean * self.cases
 
     @property
     def total_interval(self) -> Interval:
-        return self.interval[0] * self.rows, self.interval[1] * self.rows
+        return self.interval[0] * self.cases, self.interval[1] * self.cases
 
     @property
     def is_clear(self) -> bool:

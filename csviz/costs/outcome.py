@@ -20,7 +20,7 @@ class Outcome:
     actual: Ints
     decisions: Ints
     costs: Floats  # (actions, classes), or (rows, actions, classes)
-    weights: Floats  # with mean 1; all 1 unless the class shares in use differ from the rows'
+    weights: Floats  # with mean 1; they follow `cases` and the class shares in use
     preference: Floats  # (rows, actions), as in `Response`
     belief: Floats | None = None  # (rows, classes), as in `Response`
     potentials: Floats | None = None
@@ -28,6 +28,7 @@ class Outcome:
     is_randomised: bool = False  # each row draws its action from `preference`, and figures are expectations
     groups: Ints | None = None  # rows of one group are not independent, and every interval allows for that
     folds: int = 1  # how many held-out folds are pooled here
+    cases: Floats | None = None  # how many cases each row stands for, where the data has weights
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -39,11 +40,22 @@ class Outcome:
         """The same rows and costs under other decisions, or under one action for all."""
         decisions = np.broadcast_to(decisions, len(self))
         preference = np.eye(self.costs.shape[-2])[decisions]
-        return Outcome(self.rows, self.actual, decisions, self.costs, self.weights, preference, groups=self.groups)
+        shared = (self.rows, self.actual, decisions, self.costs, self.weights, preference)
+        return Outcome(*shared, groups=self.groups, cases=self.cases)
 
     def among(self, kept: Bools | Ints) -> Outcome:
         """Some of the rows, at least one, by their positions here."""
-        names = ("rows", "actual", "decisions", "preference", "belief", "potentials", "probabilities", "groups")
+        names = (
+            "rows",
+            "actual",
+            "decisions",
+            "preference",
+            "belief",
+            "potentials",
+            "probabilities",
+            "groups",
+            "cases",
+        )
         parts = {name: getattr(self, name)[kept] for name in names if getattr(self, name) is not None}
         weights = self.weights[kept]
         costs = self.costs[kept] if self.costs.ndim == 3 else self.costs
@@ -54,20 +66,41 @@ class Outcome:
         return self.rows[(self.decisions == action) & (self.actual == actual)]
 
     @cached_property
+    def n_cases(self) -> float:
+        """Return how many cases the rows stand for: their number, unless the data has weights."""
+        return len(self) if self.cases is None else float(self.cases.sum())
+
+    @property
+    def counted_unit(self) -> str:
+        """Return the word for what the confusion matrix counts."""
+        return "row" if self.cases is None else "case"
+
+    @cached_property
     def confusion(self) -> Floats | Ints:
-        """Counts of rows, never weighted. Whole numbers unless randomised."""
-        counts = self._by_cell(np.ones_like(self._prices))
-        return counts if self.is_randomised else counts.astype(np.intp)
+        """Return the number of cases in each cell, whatever the class shares in use.
+
+        The counts are integers unless the decisions are randomised or the weights have fractions.
+        """
+        cases = np.ones(len(self)) if self.cases is None else self.cases
+        counts = self._by_cell(cases[:, None])
+        is_whole = not self.is_randomised and not (counts % 1).any() and counts.max() < 2**53
+        return counts.astype(np.intp) if is_whole else counts
+
+    @property
+    def class_rows(self) -> Ints:
+        """Return how many rows each class has, whatever their weights; shape (classes,)."""
+        return np.bincount(self.actual, minlength=self.costs.shape[-1])
 
     @property
     def shares(self) -> Floats:
         """Each cell's share of its actual class."""
-        return self.confusion / np.maximum(self.confusion.sum(axis=0), 1)
+        class_totals = self.confusion.sum(axis=0)
+        return self.confusion / np.where(class_totals > 0, class_totals, 1)
 
     @cached_property
     def bill(self) -> Floats:
         """Each cell's part of `total_cost`."""
-        return self._by_cell(self._prices * self.weights[:, None])
+        return self._by_cell(self._prices * self.weights[:, None]) * (self.n_cases / len(self))
 
     @cached_property
     def burden(self) -> Floats:
@@ -92,11 +125,11 @@ class Outcome:
 
     @property
     def total_cost(self) -> float:
-        return float(self.paid @ self.weights)
+        return float(self.paid @ self.weights) * (self.n_cases / len(self))
 
     @property
     def mean_cost(self) -> float:
-        return self.total_cost / len(self)
+        return float(self.paid @ self.weights) / len(self)
 
     @cached_property
     def best_single(self) -> tuple[int, float]:
@@ -125,7 +158,8 @@ class Outcome:
             (least[theirs].min(axis=0) - most.max(axis=0)).min(),
             (most[theirs].max(axis=0) - least.min(axis=0)).max(),
         )
-        return Saving(other.mean_cost - self.mean_cost, self.interval_of(other.paid - self.paid, extremes), len(self))
+        interval = self.interval_of(other.paid - self.paid, extremes)
+        return Saving(other.mean_cost - self.mean_cost, interval, len(self), self.n_cases)
 
     @cached_property
     def _cost_spread(self) -> Floats | float:
@@ -152,9 +186,10 @@ class Outcome:
         return np.array([np.bincount(self.actual, taken, n_classes) for taken in (self._choices * amounts).T], float)
 
 
-def share_weights(y: Ints, shares: tuple[float, ...] | None) -> Floats:
-    """Weights, with mean 1, under which the classes among `y` have the given shares."""
-    if shares is None:
-        return np.ones(len(y))
-    weights = (np.array(shares) / np.maximum(np.bincount(y, minlength=len(shares)), 1))[y]
-    return weights / weights.mean()
+def share_weights(y: Ints, shares: tuple[float, ...] | None, cases: Floats | None = None) -> Floats:
+    """Return weights with mean 1 that follow each row's `cases`, rescaled so that the classes have these `shares`."""
+    weights = np.ones(len(y)) if cases is None else cases
+    if shares is not None:
+        class_totals = np.bincount(y, weights)
+        weights = weights * np.array(shares)[y] / class_totals[y]
+    return weights / weights.mean() if len(y) else weights

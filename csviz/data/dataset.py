@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints, fingerprint
 from csviz.common.errors import InputError
+from csviz.common.records import require
 from csviz.common.text import format_number, listed
 
 
@@ -68,6 +69,7 @@ class ReadOptions:
     merge: tuple[str, ...] = ()  # spellings that are alike are merged, and words such as NA are missing
     month_first: tuple[str, ...] = ()  # 02/01/2024 is in February
     current: str | None = None  # the column of the decisions made today
+    weight: str | None = None  # the column of how many cases each row stands for
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ class Dataset:
     current: str | None = None  # the column of the decisions made today, which is never a feature
     # Rows left out for want of a label, by their word in that column.
     unlabelled: Mapping[str, int] = field(default_factory=dict)
+    weight: str | None = None  # the column of how many cases each row stands for, which is never a feature
+    from_counts: bool = False  # the rows are the cases of a table of counts, so equal rows are not copies
 
     def __len__(self) -> int:
         return len(self.y)
@@ -119,7 +123,8 @@ class Dataset:
         """The same for data sets that train alike."""
         names = [(column.name, column.categories) for column in self.columns]
         today = () if self.current is None else (self.current, sorted(self.unlabelled.items()))
-        return fingerprint(self.rows_key, names, self.features, self.label, self.classes, *today)
+        weighting = (self.weight, self.from_counts)
+        return fingerprint(self.rows_key, names, self.features, self.label, self.classes, *today, *weighting)
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
@@ -148,6 +153,18 @@ class Dataset:
     def class_counts(self) -> Ints:
         return np.bincount(self.y, minlength=len(self.classes))
 
+    @cached_property
+    def case_weights(self) -> Floats:
+        """Return how many cases each row stands for, shape (rows,). A row that was added by hand is one case."""
+        if self.weight is None:
+            return np.ones(len(self))
+        return np.nan_to_num(self.column(self.weight).values, nan=1.0)
+
+    @property
+    def class_cases(self) -> Floats:
+        """Return how many cases of each class the rows stand for, shape (classes,)."""
+        return np.bincount(self.y, self.case_weights, minlength=len(self.classes))
+
     @property
     def labels(self) -> NDArray[Any]:
         """Each row's class by name."""
@@ -172,7 +189,16 @@ class Dataset:
             raise InputError("At least one column must be a feature.")
         if self.current in names:
             raise InputError(f"{self.current!r} holds today's decisions, so it cannot be a feature.")
+        if self.weight in names:
+            raise InputError(f"{self.weight!r} holds the rows' weights, so it cannot be a feature.")
         return replace(self, features=tuple(self.column(name).name for name in names))
+
+    def check(self) -> None:
+        """Refuse a stored data set whose weights could not have come from a reader."""
+        if self.weight is not None:
+            column = self.column(self.weight)
+            is_valid = column.categories is None and self.weight not in self.features and (self.case_weights > 0).all()
+            require(is_valid, f"the weights in {self.weight!r} are not all numbers above zero.")
 
     def with_current(self, name: str) -> Dataset:
         if name == self.current:

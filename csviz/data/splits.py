@@ -141,7 +141,9 @@ def _shuffled(ids: Ints, seed: int) -> NDArray[np.uint64]:
 
 
 def _ranks_in_class(dataset: Dataset, seed: int) -> Ints:
-    order = np.lexsort((_shuffled(dataset.row_ids, seed), dataset.y))
+    # The cases that come from one row of a table of counts share its number, and must not stay together.
+    ids = np.arange(len(dataset)) if dataset.from_counts else dataset.row_ids
+    order = np.lexsort((_shuffled(ids, seed), dataset.y))
     starts = np.cumsum(dataset.class_counts) - dataset.class_counts
     ranks = np.empty(len(dataset), dtype=np.intp)
     ranks[order] = np.arange(len(dataset)) - starts[dataset.y[order]]

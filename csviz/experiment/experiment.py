@@ -175,7 +175,8 @@ class Experiment:
     def with_reread(self, data: Dataset) -> Experiment:
         """The same file read another way. Its classes keep the names and the order that they have been given."""
         old = self.data
-        old_ids, new_ids = (rows.row_ids[: len(rows) - rows.test_rows] for rows in (old, data))
+        old_ids = old.row_ids[: len(old) - old.test_rows]
+        new_ids = data.row_ids[: len(data) - data.test_rows]
         _, was, now = np.intersect1d(old_ids, new_ids, return_indices=True)
         pairs = np.unique(np.column_stack([data.y[now], old.y[was]]), axis=0).tolist()
         given = {data.classes[new]: old.classes[earlier] for new, earlier in pairs}

@@ -12,6 +12,7 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.fixed_points import fixed
 from csviz.common.progress import checkpoint
 from csviz.common.stages import stage
+from csviz.common.text import counted, format_count
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
 from csviz.experiment.encoded import cost_columns
@@ -60,8 +61,11 @@ class Result:
         pooled = self.experiment.split.kind == "folds" and not self.data.test_rows
         held_out = "cross-validated" if pooled else "fresh" if self.data.fresh_rows else "test"
         kind = "training" if self.part(wanted) == "train" else held_out
-        count = len(self.outcome(wanted))
-        return f"{count:,} {kind} row{'s' * (count != 1)}"
+        outcome = self.outcome(wanted)
+        if self.data.from_counts:
+            return counted(round(outcome.n_cases), f"{kind} case")
+        rows = counted(len(outcome), f"{kind} row")
+        return rows if outcome.cases is None else f"{rows} ({format_count(outcome.n_cases)} cases)"
 
     @property
     def history(self) -> Sequence[Step]:
@@ -138,7 +142,8 @@ def _outcome(
         return None if arrays[0] is None else np.concatenate(arrays)[order]
 
     actual = experiment.data.y[rows]
-    weights = share_weights(actual, experiment.class_shares)
+    cases = None if experiment.data.weight is None else experiment.data.case_weights[rows]
+    weights = share_weights(actual, experiment.class_shares, cases)
     said = map(joined, ("preference", "belief", "potentials", "probabilities"))
     groups = related_rows(experiment, rows)
-    return replace(Outcome(rows, actual, joined("decisions"), costs, weights, *said), groups=groups)
+    return replace(Outcome(rows, actual, joined("decisions"), costs, weights, *said), groups=groups, cases=cases)

@@ -173,7 +173,8 @@ def _encode(
     )
     groups, times = (None if values is None else values[rows] for values in groups_and_times(data, split))
     X, y = encoder.transform(data.X[rows]), data.y[rows]
-    checked = Rows(X, places[y], share_weights(y, class_shares), classes, groups, times, encoder)  # type: ignore[arg-type]
+    weights = share_weights(y, class_shares, data.case_weights[rows])
+    checked = Rows(X, places[y], weights, classes, groups, times, encoder)  # type: ignore[arg-type]
     return Encoded(data, rows, encoder, checked, inputs.is_light)
 
 

@@ -10,9 +10,10 @@ from csviz.common.arrays import Bools
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CLASSES
 from csviz.common.progress import checkpoint
-from csviz.common.text import counted, listed, shortened
+from csviz.common.text import counted, format_count, listed, shortened
 from csviz.data.dataset import Column, Dataset
 from csviz.data.dates import two_way_date
+from csviz.data.weights import expand_counts, is_count_table
 from csviz.readers.cells import match_names
 from csviz.readers.column_types import Where, as_numbers, far_value_notes
 from csviz.readers.labels import check_labelled, note_unlabelled, read_labels, without_total
@@ -71,6 +72,10 @@ def build_dataset(
     notes += far_value_notes([column for column in columns if column.name in used], kept, where)
     notes += _date_notes(columns, doubts)
     current = next((column for column in columns if uses[column.name].role == "current"), None)
+    unlabelled = {} if current is None else _unlabelled(current, kept)
+    weight = next((column for column in columns if uses[column.name].role == "weight"), None)
+    if weight is not None:
+        kept = _rows_with_cases(weight, kept, len(raw.lines), where, notes)
     if not kept.all():
         columns = [replace(column, values=column.values[kept]) for column in columns]
     gaps = {column.name: int(np.isnan(column.values).sum()) for column in columns if column.name in used}
@@ -79,7 +84,7 @@ def build_dataset(
             f"{counted(missing, 'missing cell')} in {listed((name for name in gaps if gaps[name]), 5)} "
             "will take the median or the commonest category of the training rows."
         )
-    return Dataset(
+    data = Dataset(
         name=raw.name,
         columns=tuple(columns),
         features=features,
@@ -91,8 +96,43 @@ def build_dataset(
         declared_classes=tuple(tidied(uses[label].declared.values)),
         notes=tuple(dict.fromkeys(notes)),
         current=None if current is None else current.name,
-        unlabelled={} if current is None else _unlabelled(current, kept),
+        unlabelled=unlabelled,
+        weight=None if weight is None else weight.name,
     )
+    return data if weight is None else _with_weights_applied(data)
+
+
+def _rows_with_cases(weight: Column, labelled: Bools, n_training: int, where: Where, notes: list[str]) -> Bools:
+    """Return which labelled rows stand for any case, and refuse a weight that is missing, negative or not a number."""
+    if weight.categories is not None:
+        raise InputError(f"{weight.name!r} is read as text, so it cannot hold weights.")
+    invalid = np.flatnonzero(labelled & ~(weight.values >= 0))
+    if len(invalid):
+        fault = "a negative number" if weight.values[invalid[0]] < 0 else "no number"
+        raise InputError(
+            f"The weight {weight.name!r} has {fault} at {where(invalid[0])}. "
+            "Every row needs a weight of 0 or more: how many cases it stands for."
+        )
+    kept = labelled & (weight.values > 0)
+    for part in np.split(kept, [n_training]):
+        if len(part) and not part.any():
+            raise InputError(f"The weight {weight.name!r} is 0 in every row of a file, so its rows stand for nothing.")
+    n_left_out = int(labelled.sum() - kept.sum())
+    if n_left_out:
+        notes.append(f"Left out {counted(n_left_out, 'row')} with a weight of 0.")
+    return kept
+
+
+def _with_weights_applied(data: Dataset) -> Dataset:
+    """Return a table of counts as its cases, or a weighted sample as it is, with a note that says which it was."""
+    cases = format_count(data.case_weights.sum())
+    summary = f"By {data.weight!r}, the {counted(len(data), 'row')} stand for {cases} cases."
+    if is_count_table(data):
+        note = f"{summary} They are a table of counts, so the cases are split and judged one by one."
+        data = expand_counts(data)
+    else:
+        note = f"{summary} They are taken as a sample: each is held out whole, and is one observation in an interval."
+    return replace(data, notes=(*data.notes, note))
 
 
 def _unlabelled(current: Column, kept: Bools) -> dict[str, int]:

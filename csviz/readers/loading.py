@@ -24,6 +24,7 @@ def read_data(
     merge: Iterable[str | int] | str = (),
     month_first: Iterable[str | int] | str = (),
     current: str | int | None = None,
+    weight: str | int | None = None,
     sheet: str | None = None,
     separator: str | None = None,
     header_row: int | None = None,
@@ -48,6 +49,8 @@ def read_data(
         Columns of dates in which 02/01/2024 is in February.
     current
         The column of the decisions made today. It is never a feature.
+    weight
+        The column of how many cases each row stands for. It is never a feature; `case_weights` holds it.
     sheet
         The sheet of a workbook. By default, the one with the largest table.
     separator
@@ -73,10 +76,24 @@ def read_data(
     def names(columns: Iterable[str | int] | str) -> tuple[str, ...]:
         return (str(columns),) if isinstance(columns, str | int) else tuple(map(str, columns))
 
-    roles = None if label is None else str(label), names(ignore), names(numeric), names(categorical)
-    ways = names(as_written), names(merge), names(month_first)
+    def name(column: str | int | None) -> str | None:
+        return None if column is None else str(column)
+
     options = ReadOptions(
-        *roles, sheet, separator, header_row, decimal, encoding, *ways, None if current is None else str(current)
+        label=name(label),
+        ignore=names(ignore),
+        numeric=names(numeric),
+        categorical=names(categorical),
+        sheet=sheet,
+        separator=separator,
+        header_row=header_row,
+        decimal=decimal,
+        encoding=encoding,
+        as_written=names(as_written),
+        merge=names(merge),
+        month_first=names(month_first),
+        current=name(current),
+        weight=name(weight),
     )
     return load_dataset(Source(os.fspath(path), options))
 

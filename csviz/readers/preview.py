@@ -10,7 +10,7 @@ from csviz.data.splits import one_class_complaint
 from csviz.readers.building import build_dataset
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.raw_table import read_table
-from csviz.readers.roles import ColumnUse, column_uses
+from csviz.readers.roles import SINGLE_ROLES, ColumnUse, column_uses
 from csviz.readers.spellings import Doubt
 
 COLUMN_LISTS = ("ignore", "numeric", "categorical", "as_written", "merge", "month_first")
@@ -42,7 +42,7 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
     doubts: dict[str, Doubt] = {}
     try:
         dataset = build_dataset(raw, uses, doubts=doubts)
-        counts = dict(zip(dataset.classes, dataset.class_counts.tolist(), strict=True))
+        counts = dict(zip(dataset.classes, map(round, dataset.class_cases.tolist()), strict=True))
         notes, problem = dataset.notes, None
         if raw.complete and len(counts) == 1:
             problem = one_class_complaint(dataset.label, dataset.classes[0])
@@ -52,7 +52,8 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
     head = table.head[:_ROWS_SHOWN]
     rows, lines = [[row.cells[position] for position in shown] for row in head], [row.line for row in head]
     lists: dict[str, Any] = {field: tuple(map(raw.find, getattr(options, field))) for field in COLUMN_LISTS}
-    named = replace(options, label=None if options.label is None else raw.find(options.label), **lists)
-    named = replace(named, current=None if options.current is None else raw.find(options.current))
+    given_roles = [role for role in SINGLE_ROLES if getattr(options, role) is not None]
+    singles: dict[str, Any] = {role: raw.find(getattr(options, role)) for role in given_roles}
+    named = replace(options, **lists, **singles)
     found = table.settings, table.sheets, len(raw.lines), raw.complete
     return Preview(uses, rows, lines, named, *found, counts, notes, problem, doubts)

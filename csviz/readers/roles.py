@@ -17,8 +17,11 @@ from csviz.readers.column_types import holds_numbers
 from csviz.readers.formats.table import Declared
 from csviz.readers.raw_table import Cells, RawTable
 
-Role = Literal["number", "category", "label", "current", "ignored"]
+Role = Literal["number", "category", "label", "current", "weight", "ignored"]
 Way = Literal["as_written", "merge", "month_first"]  # of reading a column's texts; each is a field of `ReadOptions`
+_KIND_OF_ROLE: dict[Role | None, str] = {"number": "number", "weight": "number", "category": "category"}
+# The roles that one column at most can have, each a field of `ReadOptions`, with what they are called in a message.
+SINGLE_ROLES: dict[Role, str] = {"current": "today's decisions", "weight": "the weight", "label": "the label"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
         checkpoint()
         declared = raw.table.declared.get(position_of[name], Declared())
         way = ways.get(name, "month_first" if declared.month_first else None)
-        kind = told[name] if told.get(name) in ("number", "category") else declared.kind
+        kind = _KIND_OF_ROLE.get(told.get(name), declared.kind)
         numeric = way is None and (holds_numbers(cells) if kind in (None, "date") else kind == "number")
         profile = profiles[name] = _Profile.of(name, cells, numeric, bool(raw.table.header[position_of[name]].strip()))
         role: Role = "number" if numeric else "category"
@@ -89,14 +92,16 @@ def _told_roles(raw: RawTable, options: ReadOptions) -> dict[str, Role]:
         raise InputError(f"{listed(both)} cannot be both numbers and categories.")
     told |= {raw.find(name): "category" for name in options.categorical}
     told |= {raw.find(name): "ignored" for name in options.ignore}
-    if options.current is not None:
-        told[raw.find(options.current)] = "current"
-    if options.label is not None:
-        if told.get(raw.find(options.label)) == "current":
-            raise InputError(f"{raw.find(options.label)!r} cannot be both the label and today's decisions.")
-        if told.get(label := raw.find(options.label)) == "ignored":
-            raise InputError(f"{label!r} cannot be both the label and ignored.")
-        told[label] = "label"
+    for role, title in SINGLE_ROLES.items():
+        if getattr(options, role) is None:
+            continue
+        name = raw.find(getattr(options, role))
+        earlier = told.get(name)
+        if earlier in SINGLE_ROLES:
+            raise InputError(f"{name!r} cannot be both {title} and {SINGLE_ROLES[earlier]}.")
+        if role == "label" and earlier == "ignored":
+            raise InputError(f"{name!r} cannot be both the label and ignored.")
+        told[name] = role
     return told
 
 

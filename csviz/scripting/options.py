@@ -71,6 +71,7 @@ OPTIONS: dict[str, list[Option]] = {
     "reading data": [
         Option("label", "COLUMN", "the column of classes (default: declared, or guessed)"),
         Option("current", "COLUMN", "the decisions made today, to compare with", apply=use_current),
+        Option("weight", "COLUMN", "how many cases each row stands for: counts, or sampling weights"),
         Option("ignore", "COLUMN", "leave a column out", many=tuple),
         Option("numeric", "COLUMN", "use a column as numbers", many=tuple),
         Option("categorical", "COLUMN", "use a column as categories", many=tuple),

@@ -46,6 +46,7 @@ ONLY_IN_FILES = {"colours", "former_names", "tuning_costs"}
 READINGS = {
     "label": "4",
     "current": "plan",
+    "weight": "spend",
     "ignore": ("age",),
     "numeric": ("spend",),
     "categorical": ("plan",),

@@ -20,7 +20,7 @@ from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, message_of
 from csviz.readers.formats.spreadsheet import SheetProblem
 from csviz.readers.preview import COLUMN_LISTS, Preview, preview
-from csviz.readers.roles import Way
+from csviz.readers.roles import SINGLE_ROLES, Way
 
 # Where ReadOptions keeps each role.
 _LISTS = {"number": "numeric", "score": "numeric", "category": "categorical", "ignored": "ignore"}
@@ -116,7 +116,8 @@ class ImportDialog(QDialog):
         self._options = replace(self._options, **{name: value})
         if name != "decimal":  # the columns may be other ones now
             cleared: dict[str, Any] = dict.fromkeys(COLUMN_LISTS, ())
-            self._options = replace(self._options, label=None, current=None, **cleared)
+            cleared |= dict.fromkeys(SINGLE_ROLES)
+            self._options = replace(self._options, **cleared)
             self.scores = {}
         if name == "sheet":
             self._options = replace(self._options, header_row=None)
@@ -127,9 +128,9 @@ class ImportDialog(QDialog):
         self.scores = {owner: column for owner, column in self.scores.items() if column != name and role != "label"}
         if role == "score" and self.preview and self.preview.class_counts:
             self.scores[_likely_class(name, self.preview.class_counts, self.scores)] = name
-        if role in ("number", "score"):
+        if role in ("number", "weight", "score"):
             self._move(name, get_args(Way), None)
-        for field in ("label", "current"):  # each is the role of one column at most
+        for field in SINGLE_ROLES:
             before = getattr(self._options, field)
             chosen: dict[str, Any] = {field: name if role == field else None if before == name else before}
             self._options = replace(self._options, **chosen)
@@ -191,7 +192,9 @@ def _likely_class(column: str, counts: Mapping[str, int], taken: Mapping[str, st
 def _summary(found: Preview, scores: Mapping[str, str]) -> str:
     features = sum(use.role in ("number", "category") for use in found.uses.values()) - len(scores)
     rows = sum(found.class_counts.values()) or found.rows_read
-    parts = [("" if found.complete else "In the first ") + counted(rows, "row"), counted(features, "feature")]
+    is_weighted = found.options.weight is not None and bool(found.class_counts)
+    size = counted(rows, "case" if is_weighted else "row")
+    parts = [size if found.complete else f"In the first {size}", counted(features, "feature")]
     if counts := found.class_counts:
         some = [f"{shortened(name, 20)} ({count:,})" for name, count in list(counts.items())[:6]]
         parts.append(f"{counted(len(counts), 'class', 'classes')}: {', '.join(some)}{', …' * (len(counts) > 6)}")

@@ -20,6 +20,7 @@ ROLES = {
     "category": "Category",
     "label": "Label",
     "current": "Decided today",
+    "weight": "Weight",
     "score": "Score",
     "ignored": "Ignored",
 }
@@ -28,6 +29,7 @@ _MEANINGS = {
     "category": "A feature, read as categories",
     "label": "The class to predict",
     "current": "The decisions made today, to compare the model with. Never a feature",
+    "weight": "How many cases each row stands for: a count, or a sampling weight. Never a feature",
     "score": "Another system's probability or raw score for a class, to be turned into decisions",
     "ignored": "Not shown to the model, but still there for costs, groups and dates",
 }
@@ -198,7 +200,7 @@ class _Columns(QTableView):
         role.show_value(shown)
         role.setToolTip(plain_tip(f"{_MEANINGS[shown]}{f' ({use.reason})' if use.reason else ''}."))
         font = role.font()
-        font.setBold(shown in ("label", "current", "score"))
+        font.setBold(shown in ("label", "current", "weight", "score"))
         role.setFont(font)
         way.setVisible(is_score or name in self._rows.doubts)
         if is_score:
