@@ -10,7 +10,7 @@ from csviz.common.arrays import Floats
 from csviz.common.fixed_points import answer_at
 from csviz.common.progress import quietly
 from csviz.costs.normal_form import cost_scale, regrets
-from csviz.costs.outcome import share_weights
+from csviz.costs.outcome import Outcome, share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Recipe
 from csviz.data.generators import true_posteriors
@@ -18,22 +18,85 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.experiment.stages import Inputs, Stages
+from csviz.models.least_risk import least_risk
 from csviz.models.mixture.entry import BASELINE_AND_TRAINED
 from csviz.models.response import Response
 from csviz.models.search.finding import Finding
-from csviz.models.table_model import in_estimator_order
+from csviz.models.table_model import TableModel, in_estimator_order
 
 
-def cost_blind(result: Result) -> Result:
-    """A model that never saw the costs. Price it with `priced_like(result)`."""
-    experiment, costs = result.experiment, CostSheet.zero_one(result.data.classes)
-    blind = Experiment(result.data, costs, experiment.split, "cost-blind", {}, experiment.seed, experiment.class_shares)
-    return result.stages.inputs(blind).reuse(_run_quietly, blind, result.stages)
+def cost_blind(result: Result, *, isolate: bool = False) -> Result:
+    """Return what the same learner decides when every mistake costs the same and there are no limits.
+
+    It has the result's rows, features, settings and seed, so the costs are the only difference between the two. Price
+    it with `priced_like(result)`. For `isolate`, see `run`.
+    """
+    if _ignores_costs(result):
+        return result
+    blind = replace(
+        result.experiment,
+        data=result.data,
+        costs=CostSheet.zero_one(result.data.classes),
+        tuning_costs=None,
+        limits=(),
+        current_actions={},
+    )
+    if not result.model.estimator.trains_on_costs and result.train.belief is not None:
+        return _choosing_likeliest_class(result, blind)
+    return result.stages.inputs(blind).reuse(_run_quietly, blind, result.stages, isolate)
 
 
-def _run_quietly(inputs: Inputs, experiment: Experiment, stages: Stages) -> Result:
+def is_same_learner(one: Result, other: Result) -> bool:
+    """Tell whether two results come from one model with the same settings, seed, features and class shares."""
+
+    def learner(result: Result) -> tuple[object, ...]:
+        experiment = result.experiment
+        return experiment.model, experiment.parameters, experiment.seed, experiment.class_shares, result.data.features
+
+    return learner(one) == learner(other)
+
+
+def _ignores_costs(result: Result) -> bool:
+    """Tell whether a result is its own cost-blind baseline: its model or its costs treat all mistakes alike."""
+    experiment = result.experiment
+    costs = experiment.costs
+    if not result.model.estimator.answers_to_costs:
+        return True
+    if experiment.limits or costs.extra_actions or costs.columns or costs.ranges:
+        return False
+    regret = regrets(result.model.costs_at())
+    zero_one = 1 - np.eye(len(regret))
+    return bool(regret.any()) and np.allclose(regret / regret.max(), zero_one, rtol=0, atol=1e-12)
+
+
+def _choosing_likeliest_class(result: Result, blind: Experiment) -> Result:
+    """Return the result of `blind` for a learner whose training ignores the costs. Nothing is fitted or scored anew."""
+
+    def blind_model(model: TableModel) -> TableModel:
+        return TableModel(model.name, model.encoder, model.estimator.with_zero_one_costs(), blind.costs, model.label)
+
+    model = blind_model(result.model)
+    zero_one = model.costs_at()
+
+    def blind_outcome(outcome: Outcome) -> Outcome:
+        assert outcome.belief is not None
+        response = least_risk(outcome.belief, zero_one, cost_scale=1.0)
+        return replace(outcome, decisions=response.decisions, preference=response.preference, costs=zero_one)
+
+    return replace(
+        result,
+        experiment=blind,
+        model=model,
+        train=blind_outcome(result.train),
+        test=None if result.test is None else blind_outcome(result.test),
+        folds=tuple((blind_model(fold_model), rows) for fold_model, rows in result.folds),
+    )
+
+
+def _run_quietly(inputs: Inputs, experiment: Experiment, stages: Stages, isolate: bool) -> Result:
+    """Run an experiment without reporting progress. The answer is kept with `inputs`, so it outlasts cost edits."""
     with quietly():
-        return run(experiment, stages)
+        return run(experiment, stages, isolate=isolate)
 
 
 def mixture_pair(result: Result) -> tuple[Result, Result]:
@@ -84,6 +147,7 @@ class _TrueDensity:
     sorted_classes: NDArray[Any]
     cost_values_: Floats
     actions_: NDArray[Any]
+    is_calibrated = True
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -100,4 +164,5 @@ class _TrueDensity:
         risk = np.einsum("...aj,...j->...a", costs, belief)
         excess = regrets(risk[..., None])[..., 0] / cost_scale(self.cost_values_)
         preference = np.exp(-3 * excess)
-        return Response(risk.argmin(axis=1), preference / preference.sum(axis=1, keepdims=True), belief, risk)
+        preference /= preference.sum(axis=1, keepdims=True)
+        return Response(risk.argmin(axis=1), preference, belief, risk, probabilities=belief, expected=risk)

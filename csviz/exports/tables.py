@@ -42,8 +42,8 @@ def cost_rows(costs: CostSheet, exact: bool) -> Rows:
 
 
 def blind_outcome(result: Result, part: Part) -> Outcome | None:
-    """What a model that never saw the costs would pay on the same rows, if one can be trained."""
-    if result.experiment.model != "cost-blind":
+    """Return what the same model would pay on the same rows if it ignored the costs, or None if it does already."""
+    if result.model.estimator.answers_to_costs:
         with suppress(InputError):
             return cost_blind(result).priced_like(result, part)
     return None

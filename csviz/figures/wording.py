@@ -4,15 +4,13 @@ from csviz.common.text import aligned_numbers, shortened
 from csviz.costs.sheet import Cell
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene
-from csviz.models.abilities import GivesProbabilities
 
 POTENTIALS = "A potential is a learnt bonus that the adversary gets for playing that class here."
 
 
 def is_scored(result: Result) -> bool:
     """Whether its posteriors and risks are only scores, as they are once a mixture has been trained on costs."""
-    estimator = result.model.estimator
-    return isinstance(estimator, GivesProbabilities) and not estimator.is_calibrated
+    return not (result.model.is_calibrated or result.model.plays_game)
 
 
 def belief_name(result: Result) -> str:

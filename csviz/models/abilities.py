@@ -28,15 +28,6 @@ class ChoosesSettings(Protocol):
 
 
 @runtime_checkable
-class GivesProbabilities(Protocol):
-    @property
-    def is_calibrated(self) -> bool:
-        """False where they are only scores to decide by."""
-
-    def predict_proba(self, X: Any) -> Floats: ...
-
-
-@runtime_checkable
 class PlaysGame(Protocol):
     """Its responses hold both players' strategies and the potentials, and a gap certifies its training."""
 

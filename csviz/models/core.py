@@ -44,6 +44,7 @@ class Core(ABC):
     answers_to_costs: ClassVar[bool] = True
     trains_on_costs: ClassVar[bool] = True  # otherwise only its rule's `decide` sees them
     varies_smoothly: ClassVar[bool] = False  # with the costs, so that `between` is near a true fit
+    is_calibrated: ClassVar[bool] = False  # whether its responses hold probabilities, and not only scores
 
     @abstractmethod
     def _fit(self, training: TrainingSet) -> None: ...
@@ -87,7 +88,10 @@ class Core(ABC):
     def _respond(self, X: Floats, costs: Floats) -> Response:
         part = self._cost_free_part()
         evaluated = answer_at(X, part, lambda: part.evaluate(X, len(self.classes_)))
-        return self.rule_.decide(evaluated, costs, self.cost_scale_)
+        response = self.rule_.decide(evaluated, costs, self.cost_scale_)
+        if self.is_calibrated:
+            return response
+        return replace(response, probabilities=None, expected=None)
 
     def _cost_free_part(self) -> Any:
         """What does the rule's `evaluate`. Its answers at a map's nodes are kept for as long as it is the same."""
@@ -104,6 +108,16 @@ class Core(ABC):
         guess.cost, guess.rule_ = cost, _between(self.rule_, other.rule_, share)
         guess._training_set(rows, row_costs)
         return guess
+
+    def with_zero_one_costs(self) -> Self:
+        """Return a copy that chooses the likeliest class. It is a true fit only if training ignores the costs."""
+        estimator = copy(self)
+        estimator.cost = None
+        estimator.actions_ = self.classes_
+        estimator.cost_values_ = 1 - np.eye(len(self.classes_))
+        estimator.cost_scale_ = 1.0
+        estimator.uses_row_costs_ = False
+        return estimator
 
     def effort(self) -> float:
         """Roughly what answering at one point takes, where 1 is a small linear model."""

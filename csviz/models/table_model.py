@@ -61,6 +61,11 @@ class TableModel:
         return isinstance(self.estimator, PlaysGame)
 
     @property
+    def is_calibrated(self) -> bool:
+        """Whether its numbers may be called probabilities and be priced in the user's units. Others only rank rows."""
+        return bool(self.estimator.is_calibrated)
+
+    @property
     def rule_in_words(self) -> str:
         return self.estimator.rule_in_words(self.features) if isinstance(self.estimator, StatesItsRule) else ""
 

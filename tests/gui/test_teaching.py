@@ -117,7 +117,8 @@ def test_the_disease_example_draws_the_cost_blind_boundary_and_counts_its_misses
     app.do("diseaseExample")
     app.settle(background=True)
     blind = cost_blind(run(app.session.experiment))
-    assert blind.model.predict_proba(line_named(app.maps[0], "cost-blind")) == pytest.approx(0.5, abs=0.02)
+    assert blind.experiment.model == app.session.experiment.model
+    assert blind.model.equilibrium(line_named(app.maps[0], "cost-blind")).predictor == pytest.approx(0.5, abs=0.02)
     assert f"Cost-blind: <b>{blind.test.confusion[0, 1]} rows" in app.window.outcome_panel.sentence.text()
 
 

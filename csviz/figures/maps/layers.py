@@ -20,7 +20,7 @@ LAYERS = {
     "unsure": MapLayer("Less sure", "Paler where the decision's lead over the next is small"),
     "rings": MapLayer("Rows of the selected cell", "A ring round each row that the selected cell counts"),
     "far": MapLayer("Far from data", "Hatching where no training row is near"),
-    "blind": MapLayer("Cost-blind model", "The boundary of a logistic model that never saw the costs"),
+    "blind": MapLayer("Cost-blind model", "The boundary of the same model when it ignores the costs"),
     "amounts": MapLayer(
         "Small and large amounts",
         "The boundary for rows with a low and a high value in the column that gives the costs",

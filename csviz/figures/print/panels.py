@@ -42,7 +42,7 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
         scene = replace(scene, bayes=bayes_rule(result))
     if scene.blind is None and "blind" in viewpoint.layers:
         with suppress(InputError):  # data that it cannot be trained on has no such baseline
-            scene = replace(scene, blind=cost_blind(result))
+            scene = replace(scene, blind=cost_blind(result, isolate=isolate))
     if scene.mixtures is None and "mixtures" in needs:
         scene = replace(scene, mixtures=mixture_pair(result))
     if "frontier" in needs and not (scene.frontier and scene.frontier.finished):

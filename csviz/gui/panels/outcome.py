@@ -172,7 +172,7 @@ class OutcomePanel(QWidget):
         lines = [today_line(frame.today, costs)] if frame.today else []
         lines.append(single._replace(markup=single.markup + unlimited))
         for other, text, phrase in (
-            (blind, f"cost-blind logistic model{unlimited}", "logistic regression that never saw the costs"),
+            (blind, f"same model, cost-blind{unlimited}", "the same model when every mistake costs the same"),
             (bayes, f"true Bayes rule{aside}", "the best rule for the density that these rows came from"),
             (before, "before the edit", "the last result's decisions, priced at the present costs"),
         ):
@@ -228,6 +228,6 @@ class OutcomePanel(QWidget):
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
         said = [f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra]
         if outcome.accuracy is not None:
-            beside = f" (cost-blind logistic: {blind.accuracy:.1%})" if blind and not said else ""
+            beside = f" (cost-blind: {blind.accuracy:.1%})" if blind and not said else ""
             said.append(f"Accuracy{' on the rest' * bool(said)}: {strong(f'{outcome.accuracy:.1%}')}{beside}.")
         say(self.workload, " ".join(said))

@@ -57,7 +57,7 @@ def mixtures_of(result: Result) -> tuple[Result, Result] | None:
 
 def _blind(result: Result, *_: object) -> Result | None:
     with suppress(InputError):  # data that it cannot be trained on has no such baseline
-        return cost_blind(result)
+        return cost_blind(result, isolate=True)
     return None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from csviz.analysis.against_blend import BlendLead
-from csviz.analysis.baselines import bayes_rule
+from csviz.analysis.baselines import bayes_rule, is_same_learner
 from csviz.analysis.note import Note
 from csviz.analysis.notes import rule_and_notes
 from csviz.analysis.savings import Baseline, today_baseline
@@ -72,6 +72,8 @@ def render(
         needs = needs_of(name for name, _, _ in orders.values())
         bayes = _bayes_rule(final) if words_of is None or "bayes" in (*needs, *scene.viewpoint.layers) else None
         scene = replace(scene, bayes=bayes, mixtures=_mixtures_of(final) if "mixtures" in needs else None)
+    if scene.blind and not is_same_learner(scene.blind, final):  # it stays from an earlier result until the next is in
+        scene = replace(scene, blind=None)
     scene = replace(scene, result=result, final=final)
     figures = {
         plot: (draw(name, replace(scene, pixels=own.pixels, density=own.density)), basis)

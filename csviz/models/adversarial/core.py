@@ -108,6 +108,11 @@ class AdversarialCore(Core):
             by_width = max(1.0, self.feature_map_.width(self.n_features_in_) / 60) * (3 if self.uses_row_costs_ else 1)
         return max(by_width, (len(self.actions_) / 6) ** 2)
 
+    @property
+    def is_calibrated(self) -> bool:  # type: ignore[override]
+        """Only the game on the blend has probabilities, which are the blend's. Neither player's strategy is one."""
+        return isinstance(getattr(self, "feature_map_", None), BlendFeatures)
+
     def _cost_free_part(self) -> Any:
         return self.feature_map_.blend if isinstance(self.feature_map_, BlendFeatures) else self.rule_
 

@@ -18,7 +18,7 @@ from csviz.models.base import ProbabilisticClassifier
 from csviz.models.mixture.rule import MixtureRule
 from csviz.models.parameters import checked_choice, checked_count, checked_seed
 from csviz.models.parts.scaling import Scaler
-from csviz.models.response import Curves, Response, Step
+from csviz.models.response import Curves, Step
 from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.em import MOST_AUTOMATIC_COMPONENTS, fit_classes
 from csviz.solvers.gaussians import Mixture
@@ -199,10 +199,6 @@ class CostSensitiveGMM(ProbabilisticClassifier):
         if not self.converged_:
             notes.append("Training stopped before it had settled.")
         return notes
-
-    def _respond(self, X: Floats, costs: Floats) -> Response:
-        response = super()._respond(X, costs)
-        return response if self.is_calibrated else replace(response, probabilities=None, expected=None)
 
 
 def _fit_baseline(rows: Rows, count: int | None, full: bool, seed: int) -> _Baseline:

@@ -65,7 +65,7 @@ PEERS = (
     ModelKind(
         "forest",
         "Forest, least risk",
-        "A random forest's votes as probabilities, then the action of least risk.",
+        "A random forest's votes weigh the costs, and the action of least risk is taken.",
         "csviz.models.peers.forest:ForestPlugIn",
         _FOREST_SETTINGS,
         interruptible=False,
@@ -75,7 +75,6 @@ PEERS = (
         "Cost-blind",
         "Logistic regression that predicts the likeliest class, whatever the costs.",
         "csviz.models.peers.logistic:CostBlind",
-        core="csviz.models.peers.regression:CostBlindCore",
         for_comparison=True,
     ),
     ModelKind(

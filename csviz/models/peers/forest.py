@@ -93,6 +93,7 @@ class ForestPlugIn(_ForestPeer, ProbabilisticClassifier):
     """A random forest, then the action of least risk. `min_samples_leaf` is tuned out of bag if None."""
 
     rule_type = ForestRule
+    is_calibrated = False  # its numbers are the trees' raw votes
     trains_on_costs = False
 
     def _train(self, training: TrainingSet) -> None:

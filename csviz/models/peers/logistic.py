@@ -5,13 +5,14 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.limits import MAX_CELLS
+from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.least_risk import preference_for
 from csviz.models.parameters import checked_positive, checked_seed
 from csviz.models.parts.features import polynomial_width
 from csviz.models.parts.linear import polynomial_map
 from csviz.models.peers.base import Peer, ScoringPeer, parameters
-from csviz.models.peers.regression import CostBlindCore, LogisticRule, regress
+from csviz.models.peers.regression import LikeliestClassRule, LogisticRule, regress
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.softmax_regression import SoftmaxRegression
@@ -19,6 +20,7 @@ from csviz.solvers.softmax_regression import SoftmaxRegression
 TUNING_ROWS = 2000
 _C_PATH = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0)
 _FOLDS = 5
+_NARROW_COLUMNS = 20
 _MOST_TUNED_TERMS = 5000
 
 
@@ -48,11 +50,33 @@ class LogisticPlugIn(_TunedLogistic, ProbabilisticClassifier):
         self._tune_and_regress(training.rows)
 
 
-class CostBlind(ProbabilisticClassifier, CostBlindCore):
+class CostBlind(ProbabilisticClassifier):
     """Logistic regression that predicts the likeliest class, whatever the costs.
 
     It is quick, and so untuned: with `features` None they are quadratic up to 20 columns, and linear beyond.
     """
+
+    rule_type = LikeliestClassRule
+    answers_to_costs = trains_on_costs = False
+
+    def __init__(
+        self,
+        cost: CostMatrix | None = None,
+        *,
+        random_state: int | None = 0,
+        features: str | None = None,
+        C: float = 1.0,
+    ) -> None:
+        self.cost, self.random_state, self.features, self.C = cost, random_state, features, C
+
+    def _fit(self, training: TrainingSet) -> None:
+        rows, columns = training.X.shape
+        narrow = columns <= _NARROW_COLUMNS and rows * polynomial_width("quadratic", columns) <= MAX_CELLS // 20
+        features = ("quadratic" if narrow else "linear") if self.features is None else self.features
+        fitted, self.converged_ = training.rows.reuse(regress, features, self.C, np.ones(len(self.classes_)), keep=12)
+        self.rule_ = LikeliestClassRule(fitted.feature_map, fitted.coef)
+        if not self.converged_:
+            self.notes_.append("Training stopped at its limit of iterations, before it had converged.")
 
 
 class Reweighted(_TunedLogistic, ScoringPeer):

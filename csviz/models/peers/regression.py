@@ -1,22 +1,16 @@
-"""Fitting a logistic regression. Every result is compared with a cost-blind one, so this loads no scikit-learn."""
+"""Fitting a logistic regression, and the rules that decide by one."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.limits import MAX_CELLS
-from csviz.costs.matrix import CostMatrix
-from csviz.models.core import ProbabilisticCore
 from csviz.models.least_risk import LeastRiskRule, expected_costs, preference_for
 from csviz.models.parameters import checked_positive
-from csviz.models.parts.features import polynomial_width
 from csviz.models.parts.linear import LinearMap, polynomial_map
 from csviz.models.response import Response
-from csviz.models.rows import Rows, TrainingSet
+from csviz.models.rows import Rows
 from csviz.solvers.softmax_regression import SoftmaxRegression
-
-_NARROW_COLUMNS = 20
 
 
 @dataclass(frozen=True)
@@ -42,27 +36,3 @@ def regress(rows: Rows, features: str, C: float, class_weights: Floats) -> tuple
     coefficients[0] = -1e30
     coefficients[:, seen], converged = SoftmaxRegression(terms[used], y, weights[used]).solve(C)
     return LinearMap(feature_map, np.ascontiguousarray(coefficients.T)), converged
-
-
-class CostBlindCore(ProbabilisticCore):
-    rule_type = LikeliestClassRule
-    answers_to_costs = trains_on_costs = False
-
-    def __init__(
-        self,
-        cost: CostMatrix | None = None,
-        *,
-        random_state: int | None = 0,
-        features: str | None = None,
-        C: float = 1.0,
-    ) -> None:
-        self.cost, self.random_state, self.features, self.C = cost, random_state, features, C
-
-    def _fit(self, training: TrainingSet) -> None:
-        rows, columns = training.X.shape
-        narrow = columns <= _NARROW_COLUMNS and rows * polynomial_width("quadratic", columns) <= MAX_CELLS // 20
-        features = ("quadratic" if narrow else "linear") if self.features is None else self.features
-        fitted, self.converged_ = training.rows.reuse(regress, features, self.C, np.ones(len(self.classes_)), keep=12)
-        self.rule_ = LikeliestClassRule(fitted.feature_map, fitted.coef)
-        if not self.converged_:
-            self.notes_.append("Training stopped at its limit of iterations, before it had converged.")
