@@ -56,7 +56,7 @@ def messy_table(n_rows: int = 9000, seed: int = 0) -> pd.DataFrame:
     minutes = random.integers(0, 3 * 365 * 24 * 60, n_rows)
     applied = pd.Timestamp("2021-01-01") + pd.to_timedelta(minutes, unit="min")
     columns["applied"] = applied.strftime("%Y-%m-%d %H:%M")
-    log_odds += 0.8 * (applied.hour < 5) + 0.5 * (applied.weekday >= 5) + 0.5 * (applied.month == 12)
+    log_odds += 0.8 * (applied.hour < 5) + 0.5 * (applied.day_of_week >= 5) + 0.5 * (applied.month == 12)
 
     table = pd.DataFrame(columns)
     # Each column's share of blanks, and what a blank adds to the log odds.
