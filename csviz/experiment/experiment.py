@@ -12,7 +12,7 @@ import numpy as np
 
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.limit import Limit, Place, check_limits
+from csviz.costs.limit import DEFAULT_CONFIDENCE, Limit, Place, check_limits
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.splits import Split
@@ -39,7 +39,7 @@ class Experiment:
     scores: Mapping[str, str] = field(default_factory=dict)  # by class, the column of another system's scores for it
     current_actions: Mapping[str, str] = field(default_factory=dict)  # by word of `data.current`, where given
     limits: tuple[Limit, ...] = ()  # on the confusion matrix; the model acts on whatever costs keep them
-    confidence: float | None = None  # with which each limit is to hold on fresh data; None for on average
+    confidence: float | None = DEFAULT_CONFIDENCE  # that each limit holds on fresh data; None for on average
     tune_features: bool = False  # cross-validation chooses unset features, in place of the model's `wide_defaults`
 
     def __post_init__(self) -> None:

@@ -13,6 +13,7 @@ from csviz.data.dataset import Dataset, Source
 from csviz.data.splits import Split
 from csviz.experiment.current import current_words, match_current
 from csviz.experiment.experiment import Experiment
+from csviz.scripting.words import ON_AVERAGE
 from csviz.scripting.own_model import with_estimator
 from csviz.storage.kinds import file_kind
 
@@ -96,6 +97,9 @@ def use_limits(experiment: Experiment, given: Given) -> Experiment:
 
 
 def use_confidence(experiment: Experiment, given: Given) -> Experiment:
+    """Set how surely the limits must hold."""
+    if given["confidence"] == ON_AVERAGE:
+        return replace(experiment, confidence=None)
     if not experiment.limits:
         raise InputError("--confidence is for limits. Give one with --limit.")
     return replace(experiment, confidence=given["confidence"])

@@ -146,10 +146,10 @@ OPTIONS: dict[str, list[Option]] = {
         Option(
             "confidence",
             "SHARE",
-            "how often each limit must hold on fresh data, such as 0.95 (default: it holds on average)",
+            "how surely each limit must hold on fresh data (default: 0.95), or 'average' to aim at the limit itself",
             words.read_confidence,
             apply=use_confidence,
-            value=lambda e: e.confidence if e.limits else None,
+            value=lambda e: (e.confidence or words.ON_AVERAGE) if e.limits else None,
         ),
     ],
     "test rows": [

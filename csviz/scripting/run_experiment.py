@@ -18,6 +18,7 @@ from csviz.models.table_model import TableModel
 from csviz.scripting.evidence import evidence
 from csviz.scripting.options import all_options
 from csviz.scripting.request import open_request
+from csviz.scripting.words import ON_AVERAGE
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
     **options
         The options of `csviz train`, with underscores. Repeatable ones are lists (`ignore`, `features`, `cost_lines`)
         or dicts (`settings`, `current_actions`…), and `generate` is a dict too. `model` may also be any scikit-learn
-        classifier or pipeline.
+        classifier or pipeline. `confidence=None` keeps limits on average, in place of the default 0.95.
 
     Returns
     -------
@@ -55,6 +56,8 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
         raise InputError(f"run_experiment has no option {listed(unknown)}. It has {listed(known, len(known))}.")
     if not isinstance(options.get("costs"), str | os.PathLike | None):
         raise InputError("costs must be the path of a cost file. To give them in place, use cost_lines.")
+    if "confidence" in options and options["confidence"] is None:
+        options["confidence"] = ON_AVERAGE
     document, notes = open_request({"data": data, **options})
     result = run(document.experiment)
     return Run(with_memory(result), summary(result), tuple(dict.fromkeys([*notes, *notes_on(result)])))

@@ -10,6 +10,8 @@ from csviz.common.errors import InputError
 from csviz.common.text import exact_number
 from csviz.costs.limit import Limit, parse_share
 
+ON_AVERAGE = "average"  # stands for `confidence=None` among the options, where None means "not given"
+
 
 def read_setting(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
@@ -60,11 +62,14 @@ def write_limit(limit: Limit) -> str:
     return ",".join([*names, f"at-most={exact_number(limit.at_most)}"])
 
 
-def read_confidence(text: str) -> float:
+def read_confidence(text: str) -> float | str:
+    """Read a share, or the word that asks for limits to hold on average."""
+    if text.strip().lower() == ON_AVERAGE:
+        return ON_AVERAGE
     try:
         return parse_share(text)
     except InputError:
-        raise ArgumentTypeError(f"expected a share, such as 0.95 or 95%; got {text!r}") from None
+        raise ArgumentTypeError(f"expected a share, such as 0.95 or 95%, or {ON_AVERAGE!r}; got {text!r}") from None
 
 
 def read_separator(text: str) -> str:

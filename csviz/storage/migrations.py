@@ -5,6 +5,7 @@ Content has not been checked yet, so whatever has the wrong form is left for the
 
 from typing import Any
 
+from csviz.costs.limit import DEFAULT_CONFIDENCE
 from csviz.models.catalog import MODELS
 from csviz.storage.container import Migration
 
@@ -45,7 +46,21 @@ def _model_to_3(content: Content) -> Content:
 
 def _experiment_to_3(content: Content) -> Content:
     """Return a version 2 experiment as version 3, in which every new key has a default."""
-    return content
+    pins = content.get("pins")
+    return content | {
+        "experiment": _with_its_confidence(content.get("experiment")),
+        "pins": list(map(_with_its_confidence, pins)) if isinstance(pins, list) else pins,
+    }
+
+
+def _with_its_confidence(experiment: Any) -> Any:
+    """Keep the confidence of an experiment that has limits. Without any, the old default gives way to the new one."""
+    if not isinstance(experiment, dict):
+        return experiment
+    confidence = experiment.get("confidence")
+    if confidence is None and not experiment.get("limits"):
+        confidence = DEFAULT_CONFIDENCE
+    return experiment | {"confidence": confidence}
 
 
 MODEL_MIGRATIONS: tuple[Migration, ...] = (_model_to_2, _model_to_3)

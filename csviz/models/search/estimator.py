@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.costs.alignment import align
-from csviz.costs.limit import Limit, check_limits
+from csviz.costs.limit import DEFAULT_CONFIDENCE, Limit, check_limits
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import CostSensitiveClassifier
 from csviz.models.parameters import checked_seed
@@ -37,8 +37,9 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     estimator : an estimator of csviz's
         Its `cost` is the person's own costs, from which the search starts.
     limits : sequence of Limit
-    confidence : float, optional
-        How often each limit should be kept on fresh data, such as 0.95. Without it, they are kept on average.
+    confidence : float or None, default=0.95
+        The chance, over training samples, that each limit holds on fresh data. None aims at the limits on average, so
+        that about half of the rules exceed them.
     cost_range : (CostMatrix, CostMatrix), optional
         The low and the high end of each cost, in place of the estimator's `cost`. The person's own costs are then the
         midpoints. Any limits are priced on top of the costs of least worst regret.
@@ -79,7 +80,7 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         estimator: Any,
         *,
         limits: Sequence[Limit] = (),
-        confidence: float | None = None,
+        confidence: float | None = DEFAULT_CONFIDENCE,
         cost_range: tuple[CostMatrix, CostMatrix] | None = None,
         random_state: Any = 0,
     ) -> None:
