@@ -1,5 +1,6 @@
 """Trying several models on the same splits. Preprocessing and tuning see only each split's training rows."""
 
+import itertools
 import logging
 import time
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.analysis.checks import data_checks
-from csviz.analysis.comparison import Comparison, Plan, Trial
+from csviz.analysis.comparison import Comparison, Plan, Trial, has_one_split
 from csviz.analysis.fan_out import fan_out
 from csviz.common import progress
 from csviz.common.arrays import Ints
@@ -16,6 +17,7 @@ from csviz.common.errors import InputError
 from csviz.common.isolation import call_isolated
 from csviz.costs.presets import random_costs
 from csviz.costs.sheet import CostSheet
+from csviz.data.generators import with_new_training_sample
 from csviz.data.splits import split_rows
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
@@ -39,8 +41,8 @@ def compare(experiment: Experiment, plan: Plan, *, isolate: bool = False) -> Ite
     yield comparison
 
     pieces = (
-        (replace(experiment, model=name), plan.random_costs, *rows, number == 0, isolate and plan.jobs == 1)
-        for number, rows in enumerate(splits)
+        (replace(sample, model=name), plan.random_costs, *rows, number == 0, isolate and plan.jobs == 1)
+        for number, (sample, rows) in enumerate(zip(_samples(experiment), splits, strict=False))
         for name in plan.models
         if name not in comparison.errors
     )
@@ -55,10 +57,26 @@ def compare(experiment: Experiment, plan: Plan, *, isolate: bool = False) -> Ite
         yield comparison
 
 
+def _samples(experiment: Experiment) -> Iterator[Experiment]:
+    """Yield the experiment for each split. Where fresh rows are tested on, each has a new training sample."""
+    yield experiment
+    for number in itertools.count(1):
+        if experiment.data.fresh_rows:
+            yield replace(experiment, data=with_new_training_sample(experiment.data, number))
+        else:
+            yield experiment
+
+
 def _splits(experiment: Experiment, plan: Plan) -> list[tuple[Ints, Ints]]:
-    data, split = experiment.data, experiment.split
-    is_fixed = data.test_rows or split.kind == "latest"
-    repeats = 1 if is_fixed else plan.repeats or (1 if split.kind == "folds" else _HOLD_OUTS)
+    """Return the training rows and the test rows of every split, over all the repeats."""
+    data = experiment.data
+    split = experiment.split
+    if has_one_split(experiment):
+        repeats = 1
+    elif split.kind == "folds" and not data.fresh_rows:
+        repeats = plan.repeats or 1
+    else:
+        repeats = plan.repeats or _HOLD_OUTS
     seeds = [(experiment.seed + repeat) % _SEEDS for repeat in range(repeats)]
     seen = data.with_features(experiment.features)  # copies are rows that look the same to a model
     splits = [pair for seed in seeds for pair in split_rows(seen, split, seed)] if len(data) else []

@@ -23,10 +23,16 @@ MAX_REPEATS = 1000
 MAX_RANDOM_COSTS = 1000
 
 
+def has_one_split(experiment: Experiment) -> bool:
+    """Tell whether there is nothing to repeat, because a test file or the latest rows fix both sets of rows."""
+    data = experiment.data
+    return not data.fresh_rows and (data.test_rows > 0 or experiment.split.kind == "latest")
+
+
 @dataclass(frozen=True)
 class Plan:
     models: tuple[str, ...]
-    repeats: int | None = None  # None is 5 random hold-outs, or one round of folds. Fixed test rows are used once
+    repeats: int | None = None  # None is 5 hold-outs or new samples, or one round of folds. See `has_one_split`
     folds: int | None = None  # None keeps the experiment's own split
     random_costs: int = 0  # average over this many random cost matrices, in place of the experiment's costs
     jobs: int = 1
@@ -74,14 +80,21 @@ class Standing:
     notes: tuple[str, ...] = ()
     converged: bool = True
     error: str | None = None
+    training_samples: int = 0  # how many its figures are from
 
     @property
     def title(self) -> str:
         return model_kind(self.name).title
 
     @property
-    def is_clearly_worse(self) -> bool:
+    def paid_more(self) -> bool:
+        """Whether its fits cost more than the best model's, by more than the luck of the test rows explains."""
         return self.difference_interval is not None and self.difference_interval[0] > 0
+
+    @property
+    def is_clearly_worse(self) -> bool:
+        """Whether the method is dearer. One training sample cannot show that, however many rows are tested."""
+        return self.paid_more and self.training_samples > 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +141,12 @@ class Comparison:
         word = "fold" if self.experiment.split.kind == "folds" else "split"
         if self.experiment.split.by_group and (groups := related_rows(self.experiment, trials[0].rows)) is not None:
             rows += f" in {counted(len(np.unique(groups)), 'group')}"
-        phrase = rows if self.splits == 1 else f"{counted(len(trials), word)} of about {rows}"
+        if self.splits == 1:
+            phrase = rows
+        elif self.experiment.data.fresh_rows:
+            phrase = f"{counted(len(trials), 'training sample')} and {rows}"
+        else:
+            phrase = f"{counted(len(trials), word)} of about {rows}"
         matrices = counted(self.plan.random_costs, "random cost matrix", "random cost matrices")
         return f"{phrase}, under {matrices}" if self.plan.random_costs else phrase
 
@@ -152,12 +170,25 @@ class Comparison:
             return f"{opening} costs least, but that cannot be trusted. {' '.join(note.text for note in self.warnings)}"
         if not others:
             return f"{opening} is the only model with a result."
+        if best.training_samples == 1:
+            return f"{opening} costs least. {self._one_sample_caveat(others)}"
         if not close:
             rest = "every other model" if len(others) > 1 else f"“{others[0].title}”"
             return f"{opening} costs least, and is clearly cheaper than {rest}."
         names = " or ".join(filter(None, [", ".join(f"“{title}”" for title in close[:-1]), f"“{close[-1]}”"]))
         rest = " It is clearly cheaper than the rest." if len(close) < len(others) else ""
         return f"{opening} costs least, but the data cannot tell it apart from {names}.{rest}"
+
+    def _one_sample_caveat(self, others: Sequence[Standing]) -> str:
+        """Say what a single training sample shows of the `others`, and what it cannot."""
+        close = " or ".join(f"“{one.title}”" for one in others if not one.paid_more)
+        sentences = [f"These rows cannot tell it apart from {close}."] if close else []
+        sentences.append("Each model was trained once, so another training sample could change the order.")
+        if has_one_split(self.experiment):
+            sentences.append("The test rows are fixed, so there are no other splits to repeat this on.")
+        elif self.splits == 1:
+            sentences.append("More repeats would tell.")
+        return " ".join(sentences)
 
     def table(self) -> list[list[str]]:
         """Rows of text under a header, cheapest first."""
@@ -191,9 +222,13 @@ def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial], experim
     distinct, places, times = np.unique(tested, return_inverse=True, return_counts=True)
 
     def reach(table: Floats, from_rows: float) -> float:
-        """`table` is (splits, cost matrices). A few splits can agree by luck, so the rows' own noise is a floor."""
-        from_splits = half_width(table.mean(axis=1), overlap)
-        return float(np.hypot(max(from_splits, from_rows), half_width(table.mean(axis=0))))
+        """Return how far an interval reaches from the mean of `table`, whose shape is (splits, cost matrices)."""
+        by_split = table.mean(axis=1)
+        if experiment.data.fresh_rows:  # independent training samples share their test rows, so both errors add up
+            from_data = float(np.hypot(half_width(by_split), from_rows))
+        else:  # a few splits can agree by luck, so the rows' own noise is a floor
+            from_data = max(half_width(by_split, overlap), from_rows)
+        return float(np.hypot(from_data, half_width(table.mean(axis=0))))
 
     table = np.array([trial.by_costs for trial in trials])
     below, above = np.mean([trial.row_noise for trial in trials], axis=0) * np.sqrt(len(trials[0].rows) / len(distinct))
@@ -213,4 +248,5 @@ def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial], experim
         trials[0].result,
         tuple(dict.fromkeys(note for trial in trials for note in trial.notes)),
         all(trial.converged for trial in trials),
+        training_samples=len(trials),
     )

@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=_USUAL_MODELS,
         help=f"'all', or some of {', '.join(MODELS)} (default: {_USUAL_MODELS})",
     )
-    group.add_argument("--repeats", metavar="N", type=int, help="fresh splits (default: 5, or 1 with --folds)")
+    group.add_argument("--repeats", metavar="N", type=int, help="new splits or samples (default: 5, or 1 with --folds)")
     group.add_argument("--random-costs", metavar="N", type=int, default=0, help="average over N random cost matrices")
     group.add_argument("--out", metavar="FILE", help="write the table: .csv, .md, .tex or .txt")
     group.add_argument("--plot", metavar="FIGURE", help="draw the costs and the decisions: .png, .svg or .pdf")

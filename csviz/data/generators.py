@@ -1,7 +1,7 @@
 """Seeded examples with two features, whose true class probabilities are known."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 import numpy as np
@@ -159,6 +159,23 @@ def generate(recipe: Recipe) -> Dataset:
         test_rows=recipe.fresh_rows,
         origin=recipe,
     )
+
+
+def with_new_training_sample(data: Dataset, number: int) -> Dataset:
+    """Return generated `data` with its training rows drawn anew. Each keeps its class, and the fresh rows stay.
+
+    Each `number` gives an independent sample of the same population.
+    """
+    recipe = data.origin
+    assert isinstance(recipe, Recipe)
+    population = _population(recipe)
+    counts = _class_counts(recipe)
+    _, old_y = population.sample(counts, recipe.seed)
+    new_X, new_y = population.sample(counts, np.random.SeedSequence(recipe.seed, spawn_key=[2**16 + 1, number]))
+    X = np.column_stack([column.values for column in data.columns])
+    X[np.argsort(old_y, kind="stable")] = new_X[np.argsort(new_y, kind="stable")]
+    columns = tuple(Column(column.name, values.copy()) for column, values in zip(data.columns, X.T, strict=True))
+    return replace(data, columns=columns)
 
 
 def true_posteriors(recipe: Recipe, X: Floats) -> Floats:

@@ -92,6 +92,26 @@ def test_numbers_do_not_depend_on_the_workers():
         shut_down()
 
 
+def test_repeats_on_fresh_rows_draw_new_training_samples_and_the_interval_allows_for_them():
+    experiment = Experiment.start(generate(Recipe("rings", 20, 2, overlap=0.5, fresh_rows=4000)))
+    comparison = final(Plan(("cost-blind", "boosting"), repeats=4), experiment)
+    costs = [trial.by_costs[0] for trial in comparison.trials["cost-blind"]]
+    assert len(costs) == 4 and np.ptp(costs) > 0 and costs[0] == run(experiment.with_model("cost-blind")).test.mean_cost
+    assert max(costs) < 0.4, "each new row must come from its own class"
+    low, high = stats.t.interval(0.95, 3, np.mean(costs), stats.sem(costs))
+    assert comparison.standings[0].interval[0] < low and comparison.standings[0].interval[1] > high
+    assert "4 training samples and 4,000 test rows" in comparison.verdict
+
+
+@pytest.mark.parametrize("experiment", [EXPERIMENT, replace(EXPERIMENT, split=Split("latest"))])
+def test_one_training_sample_never_makes_a_method_clearly_cheaper(experiment):
+    experiment = experiment.with_data(generate(Recipe("rings", 500, 2, overlap=0.3)))
+    comparison = final(Plan(("cost-blind", "boosting"), repeats=1), experiment)
+    linear = comparison.standings[1]
+    assert linear.difference_interval[0] > 0 and not linear.is_clearly_worse
+    assert "clearly" not in comparison.verdict and "trained once" in comparison.verdict
+
+
 def test_bad_plans_are_refused():
     for fields in ({"models": ()}, {"models": ("svm", "svm")}, {"models": ("tree",)}, {"repeats": 0}, {"jobs": 0}):
         with pytest.raises(InputError):

@@ -112,7 +112,7 @@ def study_of_compare(case, trials):
         )
         trials_by_name = {"gmm-baseline": first.trials["gmm-baseline"], "gmm": second.trials["gmm-baseline"]}
         both = replace(first, plan=Plan(tuple(trials_by_name)), trials=trials_by_name)
-        held.append(not any(one.is_clearly_worse for one in both.standings))
+        held.append(not any(one.paid_more for one in both.standings))
     return np.mean(held)
 
 

@@ -49,4 +49,6 @@ def _key(standing: Standing, palette: Palette) -> Key:
         return Key("best", palette.accent, "diamond")
     if standing.is_clearly_worse:
         return Key("clearly dearer", palette.muted, "square")
+    if standing.paid_more:
+        return Key("dearer on this one sample", palette.muted, "square")
     return Key("too close to call", palette.ink, "circle")

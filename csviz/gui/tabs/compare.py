@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget, QWidgetAction
 
 from csviz.analysis.compare import compare
-from csviz.analysis.comparison import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan
+from csviz.analysis.comparison import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan, has_one_split
 from csviz.experiment.experiment import Experiment
 from csviz.exports.commands import comparison_command
 from csviz.exports.table_formats import save_rows
@@ -48,7 +48,7 @@ class CompareTab(QWidget):
         self.models_button.setMenu(self._models_menu())
         self.repeats = Number("Repeats", 0, MAX_REPEATS)
         self.repeats.setSpecialValueText("auto")
-        self.repeats.setToolTip("Fresh splits, or rounds of folds. Auto is five splits or one round")
+        self.repeats.setToolTip("New splits, new generated samples, or rounds of folds. Auto is five, or one round")
         self.random_costs = Number("Random cost matrices", 0, MAX_RANDOM_COSTS)
         self.random_costs.setSpecialValueText("none")
         self.random_costs.setToolTip("Average over this many random cost matrices, in place of yours")
@@ -119,6 +119,8 @@ class CompareTab(QWidget):
     def _show_plan(self, *ignored: object) -> None:
         for name in BROUGHT:
             self.ticks[name].setHidden(name not in self._session.experiment.kinds)
+        is_fixed = has_one_split(self._session.experiment)
+        grey_out(self.repeats, "The test rows are fixed, so there is only one split." if is_fixed else "")
         self.models_button.setText(f"Models: {len(self._chosen())}")
         if self.comparison is None:
             self.verdict.setText(_INVITATION + "".join(f"\n•  {model_kind(name).title}" for name in self._chosen()))
