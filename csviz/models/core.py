@@ -45,6 +45,16 @@ class Core(ABC):
     trains_on_costs: ClassVar[bool] = True  # otherwise only its rule's `decide` sees them
     varies_smoothly: ClassVar[bool] = False  # with the costs, so that `between` is near a true fit
     is_calibrated: ClassVar[bool] = False  # whether its responses hold probabilities, and not only scores
+    keeps_support_vectors: ClassVar[bool] = False  # which are training rows
+
+    @property
+    def holds_training_rows(self) -> bool:
+        """Whether training rows can be read from its model file or export, or could be once it is fitted.
+
+        That is so for support vector machines, and for kernels that were read from files of version 1 or 2.
+        """
+        parts = within(getattr(self, "rule_", None))
+        return self.keeps_support_vectors or any(getattr(part, "holds_training_rows", False) for part in parts)
 
     @abstractmethod
     def _fit(self, training: TrainingSet) -> None: ...

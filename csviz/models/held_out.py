@@ -4,6 +4,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.models.rows import Rows
+from csviz.solvers.microaggregation import row_digests
 
 Fold = tuple[Ints, Ints]  # the rows to train on, and those held out
 
@@ -31,7 +32,7 @@ def copy_numbers(X: Floats, y: Ints) -> Ints:
 
     Where columns have few values, rows repeat without being copies. New rows will repeat them too, so they stay apart.
     """
-    keys = _digests(X)
+    keys = row_digests(X)
     _, first, points, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     if len(first) == len(X):
         return points
@@ -40,16 +41,6 @@ def copy_numbers(X: Floats, y: Ints) -> Ints:
     numbers = np.empty(len(X), dtype=np.intp)
     numbers[order] = np.cumsum(apart[order] | (np.diff(points[order], prepend=-1) > 0)) - 1
     return numbers
-
-
-def _digests(X: Floats) -> Ints:
-    digests = np.zeros(len(X), dtype=np.uint64)
-    for column in X.T:
-        digests += (column + 0.0).view(np.uint64)  # adding zero makes -0.0 and 0.0 one value
-        digests ^= digests >> np.uint64(31)
-        digests *= np.uint64(0x9E3779B97F4A7C15)
-        digests ^= digests >> np.uint64(29)
-    return digests.view(np.intp)
 
 
 def _repeat_by_chance(points: Floats, counts: Ints, disagree: Bools) -> Bools:

@@ -1,15 +1,15 @@
 """A Gaussian mixture for each class, by weighted expectation–maximisation on scaled inputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.solvers.gaussians import Mixture, Moments, blocks, normalise
+from csviz.solvers.microaggregation import MIN_GROUP_SIZE, class_with_neighbours, distinct_rows
 
 MOST_AUTOMATIC_COMPONENTS = 8
-_ROWS_PER_COMPONENT = 4
 _LEAST_VARIANCE = 1e-5
 _PRIOR_ROWS = 0.25
 _STARTS = 3
@@ -56,11 +56,11 @@ def fit_classes(
     parts, log_weights = [], []
     for done, label in enumerate(labels):
         progress.report("Fitting Gaussians", done / len(labels))
-        rows, share = X[y == label], weights[y == label]
+        rows, share = class_with_neighbours(X, weights, y == label)
         # Weights below 1 are proportions, not counts of rows.
         part = _fit_class(rows, share / min(1.0, share.mean()), n_components, full, ridge, seed)
         parts.append(part)
-        log_weights.append(part.mixture.log_weights + np.log(share.sum() / weights.sum()))
+        log_weights.append(part.mixture.log_weights + np.log(weights[y == label].sum() / weights.sum()))
     mixture = Mixture(
         np.repeat(labels, [len(part) for part in log_weights]),
         np.concatenate(log_weights),
@@ -76,7 +76,8 @@ def _fit_class(X: Floats, weights: Floats, n_components: int | None, full: bool,
     X, weights = X[order], weights[order]
     stride = -(-len(X) // _MOST_TRIAL_ROWS)
     sample, sample_weights = X[::stride], weights[::stride]
-    most = max(1, int(weights.sum() / _ROWS_PER_COMPONENT))
+    distinct = X[distinct_rows(X)]
+    most = max(1, len(distinct) // MIN_GROUP_SIZE)
 
     def best_of_starts(count: int) -> Density:
         random = np.random.default_rng(seed)
@@ -91,7 +92,26 @@ def _fit_class(X: Floats, weights: Floats, n_components: int | None, full: bool,
             best = min(best, best_of_starts(count), key=lambda fit: _information_criterion(fit, rows))
             if count >= len(best.mixture.owners) + 2:
                 break
-    return best if stride == 1 else refine(best.mixture, X, weights, ridge)
+    if stride > 1:
+        best = refine(best.mixture, X, weights, ridge)
+    while (thinned := _without_smallest(best.mixture, distinct)) is not None:
+        best = refine(thinned, X, weights, ridge)
+    return best
+
+
+def _without_smallest(mixture: Mixture, distinct: Floats) -> Mixture | None:
+    """Return one class's mixture less its smallest component, or None if each rests on five of the `distinct` rows.
+
+    The mean of a smaller component would give its rows away.
+    """
+    n_components = len(mixture.owners)
+    by_component = replace(mixture, owners=np.arange(n_components))
+    sizes = by_component.posteriors(distinct, n_components).sum(axis=1)
+    if n_components == 1 or round(sizes.min()) >= MIN_GROUP_SIZE:
+        return None
+    kept = np.arange(n_components) != sizes.argmin()
+    log_weights = mixture.log_weights[kept] - np.logaddexp.reduce(mixture.log_weights[kept])
+    return Mixture(mixture.owners[kept], log_weights, mixture.means[kept], mixture.whiteners[kept])
 
 
 def refine(mixture: Mixture, X: Floats, weights: Floats, ridge: Ridge, tolerance: float = _TOLERANCE) -> Density:

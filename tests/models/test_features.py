@@ -20,9 +20,11 @@ def test_polynomial_features_match_scikit_learn(kind, degree):
 
 @pytest.mark.parametrize(("kind", "kernel"), [("rbf", rbf_kernel), ("laplacian", laplacian_kernel)])
 def test_products_of_kernel_features_are_the_kernel_plus_one(kind, kernel):
-    repeated = np.vstack([X, X])
-    features = fitted(kind, repeated, landmarks=200).transform(X)
-    np.testing.assert_allclose(features.T @ features, 1 + kernel(scale(X), gamma=0.3), atol=1e-4)
+    feature_map = fitted(kind, np.vstack([X, X]), landmarks=200)
+    landmarks = feature_map.kernel.landmarks
+    at_landmarks = feature_map.transform(landmarks * X.std(axis=0) + X.mean(axis=0))
+    products = feature_map.transform(X).T @ at_landmarks
+    np.testing.assert_allclose(products, 1 + kernel(scale(X), landmarks, gamma=0.3), atol=1e-4)
     assert fitted(kind, landmarks=7).width(3) == 8
 
 

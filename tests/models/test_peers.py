@@ -171,12 +171,14 @@ def test_csova_scores_each_class_against_its_best_rival():
 
 
 def test_structured_svm_solves_its_program():
-    terms, theta = PolynomialFeatures(2).fit_transform(minmax_scale(X)), cp.Variable((3, 6))
+    rule = StructuredSVM(COSTS, tol=1e-6).fit(X, Y).rule_
+    terms = PolynomialFeatures(2).fit_transform(rule.feature_map.scaler.transform(X))
+    theta = cp.Variable((3, 6))
     scores = terms @ theta.T
     hinges = cp.max(PAID + scores, axis=1) - cp.sum(cp.multiply(np.eye(3)[Y], scores), axis=1)
     objective = cp.sum_squares(theta) + 100 * cp.sum(hinges)
     least = cp.Problem(cp.Minimize(objective)).solve(solver="CLARABEL")
-    theta.value = StructuredSVM(COSTS, tol=1e-6).fit(X, Y).rule_.coef
+    theta.value = rule.coef
     assert objective.value == pytest.approx(least, rel=1e-5)
 
 

@@ -16,9 +16,16 @@ def test_ordinary_columns_scale_as_in_scikit_learn():
     weights = np.random.default_rng(1).exponential(size=400)
     expected = StandardScaler().fit(ORDINARY, sample_weight=weights).transform(ORDINARY * 3)
     np.testing.assert_allclose(Scaler.fit(ORDINARY, weights, "standard").transform(ORDINARY * 3), expected)
-    np.testing.assert_allclose(
-        Scaler.fit(ORDINARY, weights, "minmax").transform(ORDINARY), MinMaxScaler().fit_transform(ORDINARY)
-    )
+
+
+def test_min_max_scaling_leaves_a_margin_that_hides_the_extremes_of_all_but_flags():
+    scaled = Scaler.fit(ORDINARY, None, "minmax").transform(ORDINARY)
+    np.testing.assert_allclose(MinMaxScaler().fit_transform(scaled), MinMaxScaler().fit_transform(ORDINARY), atol=1e-12)
+    np.testing.assert_array_equal(scaled[:, 2], ORDINARY[:, 2])
+    numbers = scaled[:, [0, 1, 3]]
+    assert (numbers.min(axis=0) > 0).all()
+    assert (numbers.max(axis=0) < 1).all()
+    assert (np.ptp(numbers, axis=0) > 1 / 1.13).all()
 
 
 def test_rank_scaling_follows_mid_ranks():

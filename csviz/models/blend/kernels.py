@@ -11,9 +11,10 @@ from csviz.models.blend.forests import most_relevant, relevance
 from csviz.models.blend.sample import Sample
 from csviz.models.blend.scorers import KernelSum, distance_factors, similarities
 from csviz.models.sampling import chances_of_keeping
+from csviz.solvers.microaggregation import group_means
 
 _MOST_COLUMNS = 128
-_MOST_SUPPORT = 1200
+_MOST_SUPPORT = 4000
 _MOST_ROWS = 10_000
 _BLOCK_ROWS = 500
 _RIDGES = (1.5, 0.1, 0.005)
@@ -52,18 +53,16 @@ def _ridge_path(sample: Sample, columns: Ints, mapping: Floats, is_smooth: bool)
     spread = np.sqrt(2 * rows.var(axis=0).sum()) or 1.0  # the typical distance between two rows
     rows, mapping = rows / spread, mapping / spread
     targets = np.eye(sample.n_classes)[sample.y] - sample.shares
-    if len(rows) <= most:
-        support, system = rows, _kernel(rows, rows, is_smooth)
-        penalty = 1 / np.maximum(sample.weights, 1e-9)
-    else:
-        chances = chances_of_keeping(sample.y, most)
-        support = rows[np.random.default_rng(sample.seed + 1).random(len(rows)) < chances]
-        system, targets = _normal_equations(rows, support, targets, sample.weights, is_smooth)
-        penalty = _kernel(support, support, is_smooth)
+    chances = chances_of_keeping(sample.y, most)
+    support = group_means(rows[np.random.default_rng(sample.seed + 1).random(len(rows)) < chances])
+    if not len(support):
+        support = np.zeros((1, rows.shape[1]))
+    system, targets = _normal_equations(rows, support, targets, sample.weights, is_smooth)
+    penalty = _kernel(support, support, is_smooth)
     for ridge in _RIDGES:
         checkpoint()
         duals = _solved(system, ridge * penalty, targets)
-        yield KernelSum(columns, mapping, is_smooth, support, duals, sample.shares)
+        yield KernelSum(columns, mapping, is_smooth, support, duals, sample.shares, holds_training_rows=False)
 
 
 def _solved(system: Floats, penalty: Floats, targets: Floats) -> Floats:

@@ -66,7 +66,7 @@ class ClassShapes:
 
 @dataclass(frozen=True)
 class KernelSum:
-    """A weighted sum of similarities to some training rows, in a space that was shaped for the task."""
+    """A weighted sum of similarities to means of groups of rows, in a space that was shaped for the task."""
 
     columns: Ints
     mapping: Floats  # (columns, dimensions)
@@ -74,6 +74,7 @@ class KernelSum:
     support: Floats  # (support, dimensions), mapped
     duals: Floats  # (support, classes)
     intercepts: Floats
+    holds_training_rows: bool = True  # as the support of version 2 files does, which lack this field
 
     def scores(self, inputs: Floats) -> Floats:
         rows, sums = inputs[:, self.columns] @ self.mapping, np.empty((len(inputs), len(self.intercepts)))

@@ -9,6 +9,7 @@ from csviz.models.blend.forests import most_relevant
 from csviz.models.blend.kernels import class_means
 from csviz.models.blend.sample import Sample
 from csviz.models.blend.scorers import ClassShapes, Layer, Network
+from csviz.solvers.microaggregation import class_with_neighbours
 from csviz.solvers.softmax_regression import SoftmaxRegression
 
 _MOST_CELLS = 1_000_000
@@ -35,8 +36,11 @@ def discriminant_analysis(sample: Sample) -> Iterator[ClassShapes]:
     columns = most_relevant(sample, min(128, int((_MOST_SHAPE_CELLS / sample.n_classes) ** 0.5)))
     sample = sample.thinned(30_000)
     X = sample.inputs(columns).astype(float)
-    means = class_means(X, sample)
-    gaps = (X - means[sample.y]) * np.sqrt(sample.weights)[:, None]
+    means = np.tile(np.average(X, axis=0, weights=sample.weights), (sample.n_classes, 1))
+    for label in np.unique(sample.y):
+        members, weights = class_with_neighbours(X, sample.weights, sample.y == label)
+        means[label] = np.average(members, axis=0, weights=weights)
+    gaps = (X - class_means(X, sample)[sample.y]) * np.sqrt(sample.weights)[:, None]
     scatters = np.array([own.T @ own for own in (gaps[sample.y == one] for one in range(sample.n_classes))])
     common = scatters.sum(axis=0) / sample.weights.sum()
     own = (scatters + common) / (np.bincount(sample.y, sample.weights, sample.n_classes) + 1)[:, None, None]

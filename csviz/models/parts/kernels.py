@@ -1,4 +1,4 @@
-"""Kernels: as features at some landmark rows, and as weighted sums over support rows."""
+"""Kernels: as features at some landmarks, and as weighted sums over support rows."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +10,7 @@ from csviz.common.arrays import Floats
 from csviz.common.progress import checkpoint
 from csviz.common.records import require, require_shapes
 from csviz.models.parts.scaling import Scaler
+from csviz.solvers.microaggregation import MIN_GROUP_SIZE, distinct_rows, group_means
 
 KERNELS = ("rbf", "laplacian")
 MOST_LANDMARKS = 5000
@@ -17,33 +18,32 @@ MOST_LANDMARKS = 5000
 _BLOCK_CELLS = 500_000
 _STEP_CELLS = 30_000_000  # work between two chances to cancel
 _CANDIDATES_A_LANDMARK = 4
+_MIN_CANDIDATES = 20
 _LEAST_NOVELTY = 1e-4  # a row that the landmarks so far explain to within this adds nothing
 
 
 @dataclass(frozen=True)
 class Landmarks:
-    """Nyström features: a kernel's values at some rows, whitened so that their products approximate it."""
+    """Nyström features: a kernel's values at some points, whitened so that their products approximate it."""
 
     kind: str
     gamma: float
     landmarks: Floats  # (landmarks, columns), scaled
     whitening: Floats  # (landmarks, landmarks)
+    holds_training_rows: bool = True  # as the landmarks of version 1 and 2 files do, which lack this field
 
     @classmethod
     def fit(cls, rows: Floats, weights: Floats, kind: str, gamma: float | None, most: int, seed: int) -> "Landmarks":
+        """Choose at most `most` landmarks among means of groups of the scaled `rows`, (rows, columns)."""
         gamma = gamma or usual_gamma(rows, weights, kind)
         # On a plane few landmarks are needed, so it pays to pick the most telling of many candidates.
-        count = most * (_CANDIDATES_A_LANDMARK if rows.shape[1] <= 2 else 1)
-        if len(rows) > count:
-            rows = rows[np.random.default_rng(seed).choice(len(rows), count, replace=False)]
-        # Sorted along one direction, so that the order and the repeats of the rows do not matter.
-        keys = (rows * np.random.default_rng(0).normal(size=rows.shape[1])).sum(axis=1)
-        candidates = np.ascontiguousarray(rows[np.unique(keys, return_index=True)[1]])
+        n_candidates = most * (_CANDIDATES_A_LANDMARK if rows.shape[1] <= 2 else 1)
+        candidates = _candidate_landmarks(rows, n_candidates, seed)
         gram = kernel_values(kind, gamma, candidates, candidates)
         factor, order, rank, _ = dpstrf(gram.T, tol=_LEAST_NOVELTY, lower=True, overwrite_a=True)
         rank = min(rank, most)
         whitening, _ = dtrtri(np.tril(factor[:rank, :rank]), lower=True)
-        return cls(kind, gamma, candidates[order[:rank] - 1], whitening)
+        return cls(kind, gamma, candidates[order[:rank] - 1], whitening, holds_training_rows=False)
 
     def similarities(self, rows: Floats) -> Floats:
         """Of shape (landmarks, rows)."""
@@ -78,6 +78,20 @@ class KernelExpansion:
 
     def check(self) -> None:
         require_shapes(self, support="support columns", duals="support outputs", intercepts="outputs")
+
+
+def _candidate_landmarks(rows: Floats, most: int, seed: int) -> Floats:
+    """Return at most `most` points, (points, columns), that cover the rows without being any of them.
+
+    Very few rows give too few means for a kernel to bend, so random points of the same spread are added.
+    """
+    random = np.random.default_rng(seed)
+    distinct = distinct_rows(rows)
+    sample = rows[random.permutation(distinct)[: most * MIN_GROUP_SIZE]]
+    means = group_means(sample)
+    n_missing = max(0, min(most, _MIN_CANDIDATES) - len(means))
+    random_points = random.normal(sample.mean(axis=0), sample.std(axis=0), (n_missing, rows.shape[1]))
+    return np.vstack([means, random_points])
 
 
 def usual_gamma(rows: Floats, weights: Floats, kind: str) -> float:

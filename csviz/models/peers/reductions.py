@@ -70,6 +70,7 @@ class _Reduction(ScoringPeer):
     """
 
     rule_type: ClassVar[type[MarginRule]]
+    keeps_support_vectors = True
     gamma1: float | None = None
     gamma0: float | None = None
     max_rows: int = 5000

@@ -86,6 +86,7 @@ class SVMPlugIn(Peer, ProbabilisticClassifier):
 
     rule_type = CoupledRule
     trains_on_costs = False
+    keeps_support_vectors = True
     kernel: str | None = "rbf"
     scaling: str | None = "standard"
     gamma: float | None = None
