@@ -4,15 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Column
 from csviz.experiment.result import Result
 from csviz.models.memory import ColumnSummary, Mean, Memory, Promise, column_shares, shares_of
 from csviz.models.table_model import TableModel
+from csviz.solvers.microaggregation import MIN_GROUP_SIZE, value_groups
 
 _LEVELS = np.linspace(0.05, 0.95, 19)
 _MOST_CATEGORIES = 32
+_MOST_RUNS = 1000
+_COMMON_SHARE = 0.01
 
 
 def with_memory(result: Result) -> TableModel:
@@ -37,22 +40,32 @@ def _summary(column: Column, train: Outcome) -> ColumnSummary:
         counts = np.bincount(known.astype(np.intp), minlength=1)
         common = tuple(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CATEGORIES)].tolist())
         return ColumnSummary(column.name, missing, column_shares(values, weights, (), common), common=common)
-    if not len(known):
+    means, sizes = value_groups(known, _MOST_RUNS)
+    if not len(means):
         return ColumnSummary(column.name, missing, column_shares(values, weights, (), None), middle=(0.0, 0.0, 0.0))
-    cuts = _cuts(known)
-    low, median, high = (float(f"{value:.4g}") for value in np.quantile(known, [0.25, 0.5, 0.75]))
+    cuts = _cuts(means, sizes)
+    quartiles = means[_runs_at(sizes, np.array([0.25, 0.5, 0.75]))]
+    low, median, high = (float(f"{value:.4g}") for value in quartiles)
     shares = column_shares(values, weights, cuts, None)
     return ColumnSummary(column.name, missing, shares, cuts, middle=(low, median, high))
 
 
-def _cuts(known: Floats) -> tuple[float, ...]:
-    """Halfway between neighbouring values, on both sides of each quantile: no cut is a row's value or splits a tie."""
-    distinct, counts = np.unique(known, return_counts=True)
-    at = np.searchsorted(counts.cumsum(), _LEVELS * len(known))
-    step = (distinct[-1] - distinct[0]) / len(distinct) or abs(distinct[0]) / 100 or 0.01
-    padded = np.concatenate([[distinct[0] - step], distinct, [distinct[-1] + step]])
+def _runs_at(sizes: Ints, levels: Floats) -> Ints:
+    """Return the positions of the runs of sorted values, of these sizes, in which the quantiles at `levels` fall."""
+    return np.searchsorted(sizes.cumsum(), levels * sizes.sum())
+
+
+def _cuts(means: Floats, sizes: Ints) -> tuple[float, ...]:
+    """Return a cut above each quantile, from the means and sizes of a column's runs of values, so none is a row's.
+
+    A cut lies halfway between two runs' means. A value that very many rows share has one below it too.
+    """
+    runs = _runs_at(sizes, _LEVELS)
+    step = (means[-1] - means[0]) / len(means) or abs(means[0]) / 100 or 0.01
+    padded = np.concatenate([[means[0] - step], means, [means[-1] + step]])
     between = (padded[:-1] + padded[1:]) / 2
-    return tuple(np.unique(between[np.concatenate([at[counts[at] > 1], at + 1])]).tolist())
+    is_common = sizes[runs] > max(MIN_GROUP_SIZE, _COMMON_SHARE * sizes.sum())
+    return tuple(np.unique(between[np.concatenate([runs[is_common], runs + 1])]).tolist())
 
 
 def _promise(test: Outcome) -> Promise:
