@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,6 +73,16 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class Notation:
+    """How a training file wrote its cells. A new row's cell that can be read in two ways is read in this one."""
+
+    decimal: Literal[".", ","] | None = "."  # None in a file that was saved before the notation was recorded
+    column_decimals: Mapping[str, Literal[".", ","]] = field(default_factory=dict)  # where a column's mark differs
+    month_first: tuple[str, ...] = ()  # the columns in which 02/01/2024 is in February
+    flags: tuple[str, ...] | None = None  # the numeric columns that hold only 0 and 1; None if that is not known
+
+
+@dataclass(frozen=True)
 class Source:
     """The files that a data set was read from, and how."""
 
@@ -101,6 +111,7 @@ class Dataset:
     unlabelled: Mapping[str, int] = field(default_factory=dict)
     weight: str | None = None  # the column of how many cases each row stands for, which is never a feature
     from_counts: bool = False  # the rows are the cases of a table of counts, so equal rows are not copies
+    notation: Notation = field(default_factory=Notation)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -124,7 +135,8 @@ class Dataset:
         names = [(column.name, column.categories) for column in self.columns]
         today = () if self.current is None else (self.current, sorted(self.unlabelled.items()))
         weighting = (self.weight, self.from_counts)
-        return fingerprint(self.rows_key, names, self.features, self.label, self.classes, *today, *weighting)
+        parts = (self.rows_key, names, self.features, self.label, self.classes, *today, *weighting)
+        return fingerprint(*parts, repr(self.notation))
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

@@ -36,7 +36,7 @@ def parse_dates(texts: Sequence[str]) -> Floats | None:
         return None
     import pandas as pd
 
-    day_first = all(int(found[2]) <= _MONTHS for found in map(_YEAR_LAST.fullmatch, texts) if found)
+    day_first = not shows_month_first(texts)
     ordered = [_year_first(_unpacked(text), day_first) for text in texts]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas warns whenever it has to guess
@@ -47,6 +47,11 @@ def parse_dates(texts: Sequence[str]) -> Floats | None:
                 continue
             return dates.tz_localize(None).to_numpy().astype("datetime64[ms]").astype(float) / 1000
     return None
+
+
+def shows_month_first(texts: Sequence[str]) -> bool:
+    """Return whether any of these dates, such as 02/13/2024, can be read only with the month first."""
+    return any(int(found[2]) > _MONTHS for found in map(_YEAR_LAST.fullmatch, texts) if found)
 
 
 def two_way_date(texts: Sequence[str]) -> str | None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +12,11 @@ from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, format_count, listed, shortened
-from csviz.data.dataset import Column, Dataset
-from csviz.data.dates import two_way_date
+from csviz.data.dataset import Column, Dataset, Notation
+from csviz.data.dates import shows_month_first, two_way_date
 from csviz.data.weights import expand_counts, is_count_table
 from csviz.readers.cells import match_names
-from csviz.readers.column_types import Where, as_numbers, far_value_notes
+from csviz.readers.column_types import Where, as_numbers, far_value_notes, is_flag
 from csviz.readers.labels import check_labelled, note_unlabelled, read_labels, without_total
 from csviz.readers.raw_table import Cells, RawTable
 from csviz.readers.roles import ColumnUse
@@ -98,8 +99,38 @@ def build_dataset(
         current=None if current is None else current.name,
         unlabelled=unlabelled,
         weight=None if weight is None else weight.name,
+        notation=_notation(raw, uses, columns),
     )
     return data if weight is None else _with_weights_applied(data)
+
+
+def _notation(raw: RawTable, uses: dict[str, ColumnUse], columns: list[Column]) -> Notation:
+    """Return how the training file wrote its numbers, dates and flags, for reading new rows in the same way."""
+    file_decimal = raw.table.settings.decimal or "."
+    column_decimals: dict[str, Any] = {}
+    month_first = []
+    flags = []
+    for column in columns:
+        if column.categories is not None:
+            if uses[column.name].way == "month_first" or shows_month_first(column.categories):
+                month_first.append(column.name)
+            continue
+        if raw.columns[column.name].decimal != file_decimal:
+            column_decimals[column.name] = raw.columns[column.name].decimal
+        if is_flag(column.values):
+            flags.append(column.name)
+    decimal: Any = "," if file_decimal == "," or _implies_decimal_comma(raw, columns) else "."
+    return Notation(decimal, column_decimals, tuple(month_first), tuple(flags))
+
+
+def _implies_decimal_comma(raw: RawTable, columns: list[Column]) -> bool:
+    """Return whether the file has semicolons between its cells, and no number in it shows a decimal mark."""
+    if raw.table.settings.separator != ";":
+        return False
+    numeric = [column for column in columns if column.categories is None]
+    positions = [raw.table.names.index(column.name) for column in numeric]
+    has_marks = any("." in row.cells[at] or "," in row.cells[at] for row in raw.table.head for at in positions)
+    return not has_marks and not any((column.values % 1 > 0).any() for column in numeric)
 
 
 def _rows_with_cases(weight: Column, labelled: Bools, n_training: int, where: Where, notes: list[str]) -> Bools:

@@ -8,7 +8,6 @@ from contextlib import suppress
 import numpy as np
 
 from csviz.common.arrays import Floats, spread_sample
-from csviz.common.progress import checkpoint
 from csviz.common.text import without_text_mark
 from csviz.costs.labels import match_labels
 
@@ -23,6 +22,10 @@ NEVER_A_NAME = frozenset(
 )
 MISSING_IN_TEXT = NEVER_A_NAME | {"na", "n/a", "n.a.", "nan", "null", "nat"}
 MISSING_IN_NUMBERS = MISSING_IN_TEXT | {"none", "nil", "missing", "unknown", "-", "--", "–", "—", ".", "..", "-nan"}
+# The usual spellings of a flag, in lower case, and the number that each stands for.
+TRUTH_VALUES = dict.fromkeys(["1", "true", "t", "yes", "y", "wahr", "vrai"], 1.0) | dict.fromkeys(
+    ["0", "false", "f", "no", "n", "falsch", "faux"], 0.0
+)
 
 _CURRENCY = (
     r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫₴₦฿¢￥]|kr\.?|zł|Kč|Ft|Rs\.?|DM"
@@ -33,7 +36,7 @@ _CURRENCY = (
 def _number_pattern(point: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
     return re.compile(
-        rf"(?P<sign>[-+]?) *+(?:{_CURRENCY} *+(?P<inner_sign>-?))?"
+        rf"(?P<sign>[-+]?) *(?:{_CURRENCY} *(?P<inner_sign>-?))?"
         rf"(?=[{point}]?\d)(?P<whole>{grouped}|\d*)(?:[{point}](?P<fraction>\d*))?(?:[eE](?P<power>[-+]?\d{{1,4}}))?"
         rf" ?(?:(?P<percent>%)|{_CURRENCY})?(?P<last_sign>-?)",
         re.ASCII,
@@ -49,13 +52,14 @@ _USUAL_NUMBER = {
     )
     for point, thousands in (".,", ",.")
 }
-_BRACKETED = re.compile(rf"(?:{_CURRENCY} *+)?\(([^()]*+)\)(?: *+{_CURRENCY})?")
-_NO_MONEY = re.compile(rf"{_CURRENCY} *+-|- *+{_CURRENCY}")
+_BRACKETED = re.compile(rf"(?:{_CURRENCY} *)?\(([^()]*)\)(?: *{_CURRENCY})?")
+_NO_MONEY = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAIN_MARKS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _WHOLE_WITH_POINT = re.compile(r"([-+]?\d+)(?:\.0+|,00?)")
+_USUAL_GAPS = frozenset({"", "NA", "N/A", "n/a", "NULL", "null", "?", "-"})
 _NO_GROUPING = str.maketrans("", "", ",. '’")
 
 
@@ -84,20 +88,27 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
-def read_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool = False) -> Floats:
-    """NaN for any that is not a number. Unless `decimal_is_sure`, a column may show that it uses the other mark."""
-    if decimal == ".":
-        with suppress(ValueError):
-            numbers = np.array([float(text or "nan") for text in texts])
-            if "_" not in "".join(texts):  # Python reads 1_2 as 12
-                return numbers
+def column_decimal(texts: Sequence[str], usual: str) -> str:
+    """Return a column's decimal mark: its file's `usual` one, unless a sample of its cells shows only the other."""
+    other = "," if usual == "." else "."
     sample = [texts[at] for at in spread_sample(len(texts), 300)]
-    if len(texts) > 10_000 and not any(map(is_number, sample)):
-        return np.full(len(texts), np.nan)
-    other = "," if decimal == "." else "."
-    if not decimal_is_sure and {decimal_mark([text]) for text in sample} - {None} == {other}:
-        decimal, other = other, decimal
+    if not any(other in text for text in sample):
+        return usual
+    shown = {decimal_mark([text]) for text in sample} - {None}
+    return other if shown == {other} else usual
 
+
+def read_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool = False) -> Floats:
+    """Return each text as a number, or NaN if it is not one. No text affects how another is read.
+
+    A text that is a number under either mark, such as `1,250`, is read with `decimal`. One that is a number only under
+    the other mark is read with that, unless `decimal_is_sure`.
+    """
+    joined = "".join(texts)
+    if decimal == "." and joined.isascii() and "_" not in joined:  # Python reads 1_2 as 12
+        with suppress(ValueError):
+            return np.array([float("nan" if text in _USUAL_GAPS else text) for text in texts])
+    other = "," if decimal == "." else "."
     usual, without_marks = _USUAL_NUMBER[decimal]
 
     def read(text: str) -> float | None:
@@ -106,11 +117,12 @@ def read_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool = Fal
         number = parse_number(text, decimal)
         return parse_number(text, other) if number is None and not decimal_is_sure else number
 
-    numbers = np.empty(len(texts))
-    for start in range(0, len(texts), 10_000):
-        checkpoint()
-        numbers[start : start + 10_000] = np.array(list(map(read, texts[start : start + 10_000])), dtype=float)
-    return numbers
+    return np.array(list(map(read, texts)), dtype=float)
+
+
+def truth_value(text: str) -> float | None:
+    """Return 1.0 for a spelling of true, such as `TRUE`, `yes` or `1`; 0.0 for one of false; and otherwise None."""
+    return TRUTH_VALUES.get(clean_value(text).lower())
 
 
 def is_missing(text: str) -> bool:
@@ -143,12 +155,22 @@ def name_key(text: str) -> str:
 
 
 def match_names(texts: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """Each text's position among `names`: as written, as the same number, or as the only one alike but for case."""
+    """Return each text's position among `names`, or None.
+
+    A text matches a name as written, as the same number, as the only one alike but for case, or as the same truth
+    value where the names have one spelling of true and one of false.
+    """
+    found = match_labels(map(clean_name, texts), names)
+    if None not in found:
+        return found
     alike: dict[str, int | None] = {}
     for position, name in enumerate(names):
         key = name_key(clean_value(name))
         alike[key] = None if key in alike else position
-    found = match_labels(map(clean_name, texts), names)
+    truths = [(TRUTH_VALUES[key], position) for key, position in alike.items() if key in TRUTH_VALUES]
+    if sorted(truth for truth, _ in truths) == [0, 1]:
+        position_of = dict(truths)
+        alike |= {spelling: position_of[truth] for spelling, truth in TRUTH_VALUES.items()}
     return [alike.get(name_key(clean_value(text))) if at is None else at for text, at in zip(texts, found, strict=True)]
 
 

@@ -10,10 +10,7 @@ from csviz.common.progress import checkpoint
 from csviz.common.text import counted, format_number, shortened
 from csviz.data.dataset import Column
 from csviz.data.far_values import far_row
-from csviz.readers.cells import (
-    LARGEST_NUMBER,
-    MISSING_IN_TEXT,
-)
+from csviz.readers.cells import LARGEST_NUMBER, MISSING_IN_TEXT, truth_value
 from csviz.readers.raw_table import Cells
 
 Where = Callable[[int], str]  # a row's place in its file
@@ -33,9 +30,19 @@ def holds_numbers(cells: Cells) -> bool:
     return not (repeated_word and len(np.unique(numbers[:5000])) <= 10)
 
 
+def is_flag(values: Floats) -> bool:
+    """Return whether every value is 0, 1 or missing."""
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+
 def as_numbers(name: str, cells: Cells, where: Where, notes: list[str]) -> Column:
+    """Return a column as numbers, with notes on the cells that are not. Among 0s and 1s, True is 1 and False is 0."""
     values = cells.numbers
-    if cells.texts is not None and len(rows := np.flatnonzero(cells.is_word)):
+    if cells.texts is not None and cells.is_word.any() and is_flag(values):
+        truths = np.array([truth_value(text) for text in cells.texts.distinct], dtype=float)
+        values = np.where(cells.is_word, truths[cells.texts.codes], values)
+    rows = np.flatnonzero(cells.is_word & np.isnan(values))
+    if cells.texts is not None and len(rows):
         example = shortened(cells.texts.distinct[cells.texts.codes[rows[0]]], 30)
         notes.append(
             f"{name!r} was read as numbers, and its {counted(len(rows), 'cell')} of other text as missing "

@@ -10,18 +10,20 @@ from itertools import chain
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats, Ints
+from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_ROWS
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions
-from csviz.readers.cells import MISSING_IN_NUMBERS, name_key, read_numbers
+from csviz.readers.cells import MISSING_IN_NUMBERS, column_decimal, is_number, name_key, read_numbers
 from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, words
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.number_style import plain_number_columns
 from csviz.readers.formats.table import Batch, Table, Texts
+
+_TEXTS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +32,23 @@ class Cells:
 
     numbers: Floats  # NaN where a cell is not a number
     texts: Texts | None = None  # a code of -1, or None for all, where the parser gave a number and no text
+    decimal: str = "."  # the mark that the numbers were read with
 
     @classmethod
     def gather(cls, pieces: Sequence[Floats | Texts], decimal: str, decimal_is_sure: bool) -> Cells:
+        """Join the batches of one column. Unless `decimal_is_sure`, it may show that it uses the other mark."""
         numbers = np.concatenate([np.full(len(p), np.nan) if isinstance(p, Texts) else p for p in pieces])
         texts = _joined(pieces)
         if texts is not None:
-            read = np.append(read_numbers(texts.distinct, decimal, decimal_is_sure), np.nan)
+            if not decimal_is_sure:
+                decimal = column_decimal(texts.distinct, decimal)
+            read = np.append(_as_numbers(texts.distinct, decimal, decimal_is_sure), np.nan)
             numbers = np.where(texts.codes < 0, numbers, read[texts.codes])
-        return cls(numbers, texts)
+        return cls(numbers, texts, decimal)
 
     def followed_by(self, other: Cells) -> Cells:
         texts = _joined([self.texts or self.numbers, other.texts or other.numbers])
-        return Cells(np.concatenate([self.numbers, other.numbers]), texts)
+        return Cells(np.concatenate([self.numbers, other.numbers]), texts, self.decimal)
 
     @cached_property
     def is_word(self) -> Bools:
@@ -62,6 +68,18 @@ class Cells:
         codes[bare] = spelt.codes + len(self.texts.distinct)
         merged = Texts.of(self.texts.distinct + spelt.distinct)
         return Texts(merged.codes[codes], merged.distinct)
+
+
+def _as_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool) -> Floats:
+    """Read a column's different texts as numbers, in steps that can be cancelled. A long column of words is skipped."""
+    numbers = np.full(len(texts), np.nan)
+    if len(texts) > _TEXTS_AT_ONCE and not any(is_number(texts[at]) for at in spread_sample(len(texts), 300)):
+        return numbers
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        checkpoint()
+        step = slice(start, start + _TEXTS_AT_ONCE)
+        numbers[step] = read_numbers(texts[step], decimal, decimal_is_sure)
+    return numbers
 
 
 def _joined(pieces: Sequence[Floats | Texts]) -> Texts | None:

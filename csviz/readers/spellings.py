@@ -17,6 +17,7 @@ from csviz.readers.cells import (
     MISSING_IN_NUMBERS,
     MISSING_IN_TEXT,
     NEVER_A_NAME,
+    TRUTH_VALUES,
     clean_name,
     clean_value,
     is_number,
@@ -76,7 +77,7 @@ class Spellings:
         is_exact = use.way == "as_written" or (use.declared.is_exact and use.way != "merge")
         keys: list[Hashable] = list(written)
         if not is_exact:
-            folded = list(map(_folded, written))
+            folded = _with_truth_values_merged(list(map(_folded, written)))
             missing = self._missing(written, folded, counts, use)
             declared_by_key = {_folded(text): text for text in sorted(declared)}
             keeps_case = use.way is None and _case_matters(written, folded, counts)
@@ -168,6 +169,16 @@ def alike_names(names: Iterable[str]) -> list[list[str]]:
 def _folded(text: str) -> str:
     key = name_key(clean_value(text))
     return key[1:] if key[:1] == "+" and key[1:].isdigit() else key
+
+
+def _with_truth_values_merged(keys: list[str]) -> list[str]:
+    """Return a column's folded texts, with one spelling for true and one for false if it is a flag that mixes them."""
+    spellings = set(keys) - MISSING_IN_TEXT
+    if len(spellings) < 3 or not spellings <= TRUTH_VALUES.keys():
+        return keys
+    if not spellings & {"true", "false", "yes", "no"}:  # single letters and digits may be codes
+        return keys
+    return [str(bool(TRUTH_VALUES[key])).lower() if key in spellings else key for key in keys]
 
 
 def _case_matters(written: list[str], keys: list[str], counts: list[int]) -> bool:
