@@ -88,8 +88,12 @@ class Experiment:
     def features(self) -> tuple[str, ...]:
         """The columns that the model sees. One that gives a cost may give the label away, so it is left out.
 
-        Another system's scores are kept from the other models, which are compared with them.
+        Another system's scores are kept from the other models, which are compared with them. A frozen model gets the
+        columns that it was trained on, whatever the others see.
         """
+        trained_on = self.parameters.get("columns") if self.reads == "table" else None
+        if trained_on and {column.name for column in self.data.columns}.issuperset(trained_on):
+            return tuple(trained_on)
         withheld = () if self.costs_are_features else self.costs.columns
         scores = tuple(self.scores.values())
         others = tuple(name for name in self.data.features if name not in withheld and name not in scores)
