@@ -117,7 +117,7 @@ def bayes_rule(result: Result) -> Result | None:
         return None
     if recipe.classes != len(data.classes):
         return None
-    weights = share_weights(data.y, experiment.class_shares)
+    weights = share_weights(data.y, experiment.class_shares, data.case_weights)
     boost = np.bincount(data.y, weights, len(data.classes)) / np.maximum(data.class_counts, 1)
     rule = _TrueDensity(
         recipe,
@@ -148,6 +148,7 @@ class _TrueDensity:
     cost_values_: Floats
     actions_: NDArray[Any]
     is_calibrated = True
+    answers_to_costs = True
 
     @property
     def classes_(self) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """What a model's numbers and a table's cells may honestly be called."""
 
-from csviz.common.text import aligned_numbers, shortened
+from csviz.common.text import aligned_numbers, percent, shortened
 from csviz.costs.sheet import Cell
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene
@@ -8,17 +8,24 @@ from csviz.figures.scene import Scene
 POTENTIALS = "A potential is a learnt bonus that the adversary gets for playing that class here."
 
 
-def is_scored(result: Result) -> bool:
-    """Whether its posteriors and risks are only scores, as they are once a mixture has been trained on costs."""
-    return not (result.model.is_calibrated or result.model.plays_game)
-
-
 def belief_name(result: Result) -> str:
-    return "score" if is_scored(result) else "posterior"
+    """Return what to call a model's number for a class."""
+    return "posterior" if result.model.is_calibrated else "score"
+
+
+def belief_text(result: Result, belief: float, places: int = 0) -> str:
+    """Return a model's number for a class as text: a percentage only if it is a probability."""
+    return percent(belief, places) if result.model.is_calibrated else f"{belief:.{places + 2}f}"
 
 
 def risk_name(result: Result) -> str:
-    return "risk score" if is_scored(result) else "risk"
+    """Return what to call the costs of an action weighted by those numbers."""
+    return "risk" if result.model.is_calibrated else "risk score"
+
+
+def risk_label(result: Result) -> str:
+    """Return `risk_name` for an axis. It has the costs' unit only if it is a real expected cost."""
+    return with_unit("risk", result) if result.model.is_calibrated else risk_name(result)
 
 
 def with_unit(label: str, result: Result) -> str:

@@ -63,7 +63,7 @@ def test_the_roc_curve_is_scikit_learns_and_the_operating_point_is_on_it(model):
     assert np.hypot(false - marked(figure)[0], true - marked(figure)[1]).min() < 1e-12
     along = (equal.x * (y == "A").sum() + 3 * (1 - equal.y) * (y == "B").sum()) / len(y)
     assert along == pytest.approx(result.test.mean_cost)
-    assert "choose B" in figure.note and "25%" in figure.note
+    assert ("choose B once its chance tops 25%" in figure.note) == result.model.is_calibrated
 
 
 def test_a_sweeps_points_are_fresh_runs_at_their_own_x():

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csviz.analysis.explain.leanings import stated_chances
 from csviz.analysis.explain.reasons import Reasoner, reason_text
 from csviz.analysis.remembering import with_memory
 from csviz.common.arrays import Floats
@@ -22,7 +21,7 @@ class Account:
     """Whole sentences."""
 
     decision: str
-    chances: str  # empty for a model without probabilities
+    chances: str  # or the class scores of an uncalibrated model, if it has any
     costs: str
     reasons: str
 
@@ -39,15 +38,16 @@ def account_of(result: Result, part: Part, row: int) -> Account:
         shown = [f"{names[at]} {spell(values[at])}" for at in np.argsort(order, kind="stable")[:_MOST_NAMED]]
         return ", ".join(shown) + f" and {counted(len(values) - len(shown), 'other')}" * (len(values) > len(shown))
 
-    stated, expected = stated_chances(said), said.expected_costs
-    if stated is None or expected is None:
-        prices = model.costs_at(model.cost_columns_of(stored)).reshape(len(names), -1)[:, actual]
-        chances, priced = "", f"As it turned out, each action costs: {each(prices, prices, costs.amount)}."
-    else:
-        doubt = ", not calibrated" * (said.probabilities is None)
-        chances = f"Chances{doubt}: {each(stated[0], -stated[0], percent)}."
+    if said.probabilities is not None and said.expected is not None:
+        chances = f"Chances: {each(said.probabilities[0], -said.probabilities[0], percent)}."
         implied = ", at the implied costs" * (model.surcharges is not None or bool(model.acted_on))
-        priced = f"Expected cost of each action{implied}: {each(expected[0], expected[0], costs.amount)}."
+        priced = f"Expected cost of each action{implied}: {each(said.expected[0], said.expected[0], costs.amount)}."
+    else:
+        chances = ""
+        if said.belief is not None and not model.plays_game:
+            chances = f"Scores, not calibrated: {each(said.belief[0], -said.belief[0], '{:.2f}'.format)}."
+        prices = model.costs_at(model.cost_columns_of(stored)).reshape(len(names), -1)[:, actual]
+        priced = f"As it turned out, each action costs: {each(prices, prices, costs.amount)}."
     reasoner = _reasoner(result, model)
     found = reasoner.reasons(stored, said, _REASONS)
     pushes = [

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.analysis.explain.breakdown import Estimate, share_of
-from csviz.analysis.explain.leanings import class_leanings, stated_chances
+from csviz.analysis.explain.leanings import class_leanings
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.common.stages import stage
+from csviz.common.text import format_number
 from csviz.costs.intervals import Saving
 from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
@@ -17,6 +18,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
 from csviz.models.calibration import Calibration
 from csviz.models.least_risk import expected_costs
+from csviz.models.table_model import TableModel
 
 _FOLDS, _FEWEST_ROWS, _ROWS_TO_FIT = 5, 30, 10_000
 _ROWS_A_BIN, _MOST_BINS = 40, 10
@@ -35,6 +37,12 @@ class Threshold:
     chance: float  # of the class
     below: int  # the cheapest action on each side
     above: int
+
+    @property
+    def percent(self) -> str:
+        """The chance as every caption writes it: to two figures, and more where it is close to certainty."""
+        nines = int(-np.log10(max(1 - self.chance, 1e-9)))
+        return f"{format_number(100 * self.chance, 2 + nines)}%"
 
 
 @dataclass(frozen=True)
@@ -59,15 +67,15 @@ def reliability_of(result: Result, part: Part) -> Reliability:
     """It is judged at the costs that the model acts on, or dropping a limit would count as a saving."""
     model, outcome = result.model, result.outcome(part)
     outcome = replace(outcome, costs=model.implied_costs_at(cost_columns(model.costs, result.data, outcome.rows)))
-    leanings, has_probabilities = class_leanings(outcome, outcome.costs), stated_chances(outcome) is not None
-    counts = np.bincount(outcome.actual, outcome.weights, leanings.shape[1])
+    leanings = class_leanings(outcome, outcome.costs)
+    has_probabilities = model.is_calibrated
     overlaps = leanings.T @ leanings
     np.fill_diagonal(overlaps, -1)
     curves = tuple(
-        Curve(_bins(outcome, one, leanings[:, one], has_probabilities), rival, _thresholds(outcome, one, rival))
+        Curve(_bins(outcome, one, leanings[:, one], has_probabilities), rival, thresholds_of(model, one, rival))
         for one, rival in enumerate(overlaps.argmax(axis=1).tolist())
     )
-    main = int(counts[0] >= 0.8 * counts[1]) if len(counts) == 2 else int(outcome.bill.sum(axis=0).argmax())
+    main = rarer_class(result) if len(curves) == 2 else int(outcome.bill.sum(axis=0).argmax())
     decisions = _recalibrated(outcome, leanings, result.experiment.seed)
     lost = None if decisions is None else outcome.deciding(decisions).saving_over(outcome)
     agrees = _cheapest(outcome, leanings) == outcome.decisions
@@ -93,9 +101,19 @@ def _bins(outcome: Outcome, one: int, leanings: Floats, are_probabilities: bool)
     return tuple(bins)
 
 
-def _thresholds(outcome: Outcome, one: int, rival: int) -> tuple[Threshold, ...]:
-    """Where the cheapest action changes as the class's chance rises, and its rival's falls."""
-    at_none, at_all = regrets(outcome.typical_costs).T[[rival, one]]
+def rarer_class(result: Result) -> int:
+    """Return the class of two that figures speak of. Classes of much the same size keep their order."""
+    counts = result.data.class_counts
+    return 0 if counts[0] < 0.8 * counts[1] else 1
+
+
+def thresholds_of(model: TableModel, one: int, rival: int) -> tuple[Threshold, ...]:
+    """Return the probabilities of class `one`, against `rival` alone, at which the cheapest action changes.
+
+    They follow from the costs that the model acts on. Costs that differ by row are taken at their training means, as
+    in the cost table, so the thresholds are the same whichever rows are on show.
+    """
+    at_none, at_all = regrets(model.implied_costs_at()).T[[rival, one]]
     cheapest = (np.outer(1 - _CHANCES, at_none) + np.outer(_CHANCES, at_all))[1:-1].argmin(axis=1)
     found = []
     for step in np.flatnonzero(np.diff(cheapest)):

@@ -4,7 +4,7 @@ from csviz.analysis.explain.breakdown import Breakdown
 from csviz.analysis.explain.importance import Importance
 from csviz.analysis.explain.reliability import Reliability
 from csviz.analysis.savings import span
-from csviz.common.text import aligned_numbers, counted, format_number, listed, percent, shortened
+from csviz.common.text import aligned_numbers, counted, listed, percent, shortened
 
 HIDING = "Columns that repeat each other hide each other."
 _LEAST_AGREEMENT = 0.95
@@ -53,7 +53,7 @@ def threshold_sentence(reliability: Reliability) -> str:
     if len(costs.classes) != 2 or not thresholds or reliability.agreement < _LEAST_AGREEMENT:
         return ""
     about = "about " * (reliability.agreement < 1)
-    steps = [f"{costs.actions[at.above]!r} above {about}{format_number(100 * at.chance, 2)}%" for at in thresholds]
+    steps = [f"{costs.actions[at.above]!r} above {about}{at.percent}" for at in thresholds]
     return (
         f"It estimates each row's chance of {costs.classes[reliability.main_class]!r}, and chooses {', '.join(steps)}, "
         f"and otherwise {costs.actions[thresholds[0].below]!r}."

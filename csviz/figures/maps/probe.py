@@ -13,7 +13,7 @@ from csviz.experiment.result import Result
 from csviz.figures.maps.lattice import answers
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.scene import Scene
-from csviz.figures.wording import compared, is_scored
+from csviz.figures.wording import belief_text, compared
 
 PLAYED = 1e-6  # a smaller share of a strategy is rounding
 _SURE = 0.99
@@ -87,16 +87,19 @@ class Probe:
         return f"Even the adversary plays only {played} here, and against that nothing costs less than {chosen}."
 
     def _risk_sentence(self, belief: Floats, risk: Floats) -> str:
-        costs, likeliest = self.result.experiment.costs, int(belief.argmax())
-        scored = is_scored(self.result)
-        lead = "has the highest score" if scored else "is the likeliest class"
-        opening = f"{self._name(likeliest)} {lead} here ({percent(belief[likeliest])})"
-        measure, paid = "risk score" if scored else "expected cost", costs.amount(risk[self.decision])
-        if likeliest == self.decision:
-            return f"{opening}, and choosing it has the lowest {measure}, {paid}."
-        instead = f"choosing {self._name(self.decision)} has the lowest {measure}"
-        least, other = compared(self.result, risk[self.decision], risk[likeliest])
-        return f"{opening}, but {instead}: {least} against {other}."
+        """Say which class leads and which action risks least. Only probabilities are turned into money."""
+        leader = int(belief.argmax())
+        chosen = self._name(self.decision)
+        share = belief_text(self.result, belief[leader])
+        if not self.result.model.is_calibrated:
+            turn = "and choosing it" if leader == self.decision else f"but choosing {chosen}"
+            return f"{self._name(leader)} has the highest score here ({share}), {turn} has the lowest risk score."
+        opening = f"{self._name(leader)} is the likeliest class here ({share})"
+        if leader == self.decision:
+            paid = self.result.experiment.costs.amount(risk[leader])
+            return f"{opening}, and choosing it has the lowest expected cost, {paid}."
+        least, other = compared(self.result, risk[self.decision], risk[leader])
+        return f"{opening}, but choosing {chosen} has the lowest expected cost: {least} against {other}."
 
     def _mix(self, shares: Floats) -> str:
         played = [int(at) for at in np.argsort(-shares, kind="stable") if shares[at] > PLAYED]

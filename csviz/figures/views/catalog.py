@@ -67,7 +67,7 @@ _PROBE, _SWEEP, _BAYES, _PAIR = (frozenset({need}) for need in ("probe", "sweep"
 
 _KINDS = (
     ViewKind("predictor", "Decisions", maps.predictor),
-    ViewKind("adversary", "Adversary or posteriors", maps.adversary),
+    ViewKind("adversary", "Adversary or classes", maps.adversary),
     ViewKind("costs", "Costs", tables.costs_table),
     ViewKind("confusion", "Confusion", tables.confusion_table),
     ViewKind("sweep", "Sweep: mistakes", sweeps.sweep_counts, needs=_SWEEP),

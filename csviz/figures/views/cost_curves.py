@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from csviz.analysis.explain.reliability import rarer_class
 from csviz.common.arrays import Floats
 from csviz.common.stages import stage
 from csviz.common.text import format_number, shortened
@@ -12,7 +13,7 @@ from csviz.figures.charts import dots, line, padded, waiting
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer
 from csviz.figures.palette import Palette, mixed
 from csviz.figures.scene import Scene
-from csviz.figures.views.roc import class_to_catch, roc_points
+from csviz.figures.views.roc import roc_points
 from csviz.figures.wording import cost_label, with_unit
 from csviz.models.search.finding import Regret
 from csviz.models.search.ranges import between
@@ -60,7 +61,7 @@ def drummond_holte(scene: Scene) -> Figure:
     result, outcome, palette = scene.result, scene.outcome, scene.palette
     if not has_two_choices(result) or len(np.unique(outcome.actual)) < 2:
         return waiting("Cost curve", "It needs rows of exactly two classes, and no extra action.", palette)
-    caught, model = class_to_catch(result), result.model
+    caught, model = rarer_class(result), result.model
     false, true = roc_points(outcome, caught)
     kept = np.unique(np.linspace(0, len(false) - 1, _MOST_THRESHOLDS).astype(int))
     x = np.linspace(0, 1, 201)
@@ -80,6 +81,8 @@ def drummond_holte(scene: Scene) -> Figure:
     ]
     legend, top = _keys(palette), max(top, 1.1 * float(height))
     note = "The stake is the cost of getting every row wrong. Grey lines give everybody one answer."
+    if model.costs.columns:
+        note = f"{note} Every row is priced at the mean costs here."
     if model.costs.ranges:
         reach = [place_of(replace(corner, surcharges=None).implied_costs_at()) for corner in model.corners]
         tint = mixed(palette.paper, palette.accent, 0.14)

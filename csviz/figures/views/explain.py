@@ -21,6 +21,7 @@ from csviz.figures.wording import with_unit
 Found = TypeVar("Found", Importance, Breakdown, Reliability)
 
 _COLUMNS, _GROUPS, _TRUST = "Which columns matter", "Where the cost falls", "Can the probabilities be trusted?"
+_RANKING = "Do the scores rank well?"
 _LINE, _MOST_COLUMNS = 17, 15  # pixels that a named row needs
 _PANEL = 0.86  # of the width that each of the breakdown's three gets; the rest parts them
 _DODGE = 5  # pixels for each action's share, if they are to stand one above another
@@ -35,7 +36,8 @@ def breakdown(scene: Scene) -> Figure:
 
 
 def reliability(scene: Scene) -> Figure:
-    return _drawn(_TRUST, _reliability, scene.reliability, scene)
+    title = _TRUST if scene.result.model.is_calibrated else _RANKING
+    return _drawn(title, _reliability, scene.reliability, scene)
 
 
 def _drawn(title: str, draw: Callable[[Found, Scene], Figure], found: Found | None, scene: Scene) -> Figure:
@@ -142,7 +144,7 @@ def _reliability(found: Reliability, scene: Scene) -> Figure:
     if found.has_probabilities:
         return Figure(_TRUST, _share_axis(f"the model's chance of {name}", top), up, layers, legend, note=note)
     across = Axis(f"rows, by their score for {name}", (-0.03, 1.03), [(0.06, "low"), (0.94, "high")])
-    return Figure("Do the scores rank well?", across, up, layers, legend, note=f"It gives no probabilities. {note}")
+    return Figure(_RANKING, across, up, layers, legend, note=f"It gives no probabilities. {note}")
 
 
 def _thresholds(curve: Curve, scene: Scene, is_upright: bool) -> tuple[list[Layer], list[Key]]:
@@ -151,10 +153,11 @@ def _thresholds(curve: Curve, scene: Scene, is_upright: bool) -> tuple[list[Laye
     legend: list[Key] = []
     terms = f" against {shortened(costs.classes[curve.rival], 14)}" * (len(costs.classes) > 2)
     terms += " at mean costs" * bool(costs.columns)
+    basis = "" if is_upright else "best: "  # it then marks a real share of the class, and not a score
     for threshold in curve.thresholds:
         colour, at, whole = palette.colour(threshold.above), [threshold.chance] * 2, [-1, 2]
         layers.append(line(at if is_upright else whole, whole if is_upright else at, colour, palette, 1.6, "dashed"))
-        words = f"{shortened(costs.actions[threshold.above], 14)} above {format_number(100 * threshold.chance, 2)}%"
+        words = f"{basis}{shortened(costs.actions[threshold.above], 14)} above {threshold.percent}"
         legend.append(Key(words + ("" if legend else terms), colour, dash="dashed"))
     return layers, legend
 

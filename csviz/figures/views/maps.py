@@ -20,7 +20,7 @@ from csviz.figures.maps.shading import Steps
 from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.palette import mixed
 from csviz.figures.scene import Scene
-from csviz.figures.wording import belief_name, is_scored, with_unit
+from csviz.figures.wording import belief_name, risk_name, with_unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,10 +116,10 @@ def predictor(scene: Scene) -> Figure:
             title, "share of its strategy" if is_game else "score", response.preference[:, viewpoint.alone]
         )
     if viewpoint.surface == "cost" and response.risk is not None:
-        return _expected_cost(chart, response.risk)
+        return _expected_cost(chart)
     title = "Predictor: what it would choose" if is_game else "Decisions"
-    if not is_game and response.risk is not None:
-        title = "Decisions: the least risk"
+    if not is_game and response.risk is not None and model.estimator.answers_to_costs:
+        title = f"Decisions: the least {risk_name(scene.result)}"
     return chart.decisions(title, "This model has no expected cost to show." if viewpoint.surface == "cost" else "")
 
 
@@ -135,7 +135,7 @@ def adversary(scene: Scene) -> Figure:
         label = "share of its strategy" if is_game else kind
         figure = chart.alone(title, label, belief[:, viewpoint.alone], chart.steps)
     else:
-        title = "Class scores: not calibrated" if is_scored(scene.result) else "Posteriors: how likely each class is"
+        title = "Posteriors: how likely each class is" if model.is_calibrated else "Class scores: not calibrated"
         painted = shading.paint_stripes(chart.surface, palette, chart.scale, chart.steps)
         bands = tuple(shading.stripe_colour(palette, actual) for actual in range(min(2, belief.shape[1]))) * 2
         stripes = Key("stripe width: share of each class", bands[0], bands=bands)
@@ -148,13 +148,26 @@ def adversary(scene: Scene) -> Figure:
     return replace(figure, layers=layers, legend=[*figure.legend, key])
 
 
-def _expected_cost(chart: _Map, risk: Floats) -> Figure:
-    result, response, palette = chart.scene.result, chart.surface.response, chart.scene.palette
-    paid = risk[np.arange(len(risk)), response.decisions]  # in a game, all that the predictor plays cost the same
-    low, high = min(float(paid.min()), 0.0), float(paid.max())
-    name = "risk score" if is_scored(result) else "expected cost"
-    title = "Expected cost against the adversary" if response.potentials is not None else f"The decision's {name}"
+def _expected_cost(chart: _Map) -> Figure:
+    """Draw each decision's expected cost; or for a model without probabilities its risk score, which has no unit."""
+    result = chart.scene.result
+    response = chart.surface.response
+    palette = chart.scene.palette
+    if response.expected is not None:
+        risk = response.expected
+        title = "The decision's expected cost"
+        label = with_unit("expected cost", result)
+        steps = None
+    else:
+        assert response.risk is not None
+        risk = response.risk
+        title = "Risk score against the adversary" if result.model.plays_game else "The decision's risk score"
+        label = "risk score"
+        steps = chart.steps
+    paid = risk[np.arange(len(risk)), response.decisions]
+    low = min(float(paid.min()), 0.0)
+    high = float(paid.max())
     title += ", with surcharges" * (result.model.surcharges is not None)
     colours = palette.paper, palette.shade(0.6), mixed(palette.shade(1), palette.accent, 0.35)
-    bar = ColourBar(with_unit(name, result), colours, (low, high if high > low else low + (abs(low) or 1.0)))
-    return chart.values(title, paid, bar, chart.steps)
+    bar = ColourBar(label, colours, (low, high if high > low else low + (abs(low) or 1.0)))
+    return chart.values(title, paid, bar, steps)

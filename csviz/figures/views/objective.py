@@ -16,7 +16,7 @@ from csviz.figures.maps.probe import probe_at
 from csviz.figures.maps.shading import stripe_colour
 from csviz.figures.palette import Palette, channels, mixed
 from csviz.figures.scene import Scene
-from csviz.figures.wording import belief_name, risk_name, with_unit
+from csviz.figures.wording import belief_name, risk_label, risk_name
 
 _HEIGHT = np.sqrt(3) / 2
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, _HEIGHT]])
@@ -37,7 +37,7 @@ def objective(scene: Scene) -> Figure:
     if len(probe.belief) == 3:
         return replace(figure, title=title, note="Each region names the action that risks least there.")
     x = replace(figure.x, label=f"{belief_name(result)} of {shortened(palette.costs.classes[1], 20)}")
-    return replace(figure, title=title, x=x, y=replace(figure.y, label=with_unit(risk_name(result), result)), note="")
+    return replace(figure, title=title, x=x, y=replace(figure.y, label=risk_label(result)), note="")
 
 
 def objective_lines(

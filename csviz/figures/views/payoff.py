@@ -12,7 +12,7 @@ from csviz.figures.maps.probe import PLAYED, Probe, probe_at
 from csviz.figures.palette import mixed
 from csviz.figures.scene import Scene
 from csviz.figures.views.tables import cell_box, table
-from csviz.figures.wording import POTENTIALS, belief_name, risk_name
+from csviz.figures.wording import POTENTIALS, belief_name, belief_text, risk_name
 
 _LINE, _LETTER, _TALLEST_ROW = 17, 7, 88  # pixels
 _ROOMY_ROW = 64  # pixels; the text grows in a taller one
@@ -29,7 +29,8 @@ def payoff_table(scene: Scene) -> Figure:
 
 def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> Figure:
     """Eq. 9 of Asif et al."""
-    whole, predictor, sheet = probe.costs + potentials, probe.preference, scene.result.experiment.costs
+    whole = probe.costs + potentials
+    predictor = probe.preference
     rows, columns = _foremost(scene, predictor, -whole @ adversary), _foremost(scene, adversary, predictor @ whole)
     payoff, costs, added = whole[np.ix_(rows, columns)], probe.costs[np.ix_(rows, columns)], potentials[columns]
     spelt = speller(max(np.ptp(probe.costs, axis=0).max(), np.abs(payoff).max() / 10))
@@ -44,8 +45,8 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
         for row in costs
     ]
     met = np.outer(predictor[rows] > PLAYED, adversary[columns] > PLAYED)
-    paid = sheet.amount(float(predictor @ probe.costs @ adversary))
-    note = f"{POTENTIALS} Outlined: the equilibrium, costing {paid} before potentials."
+    risk_score = format_number(float(predictor @ probe.costs @ adversary))
+    note = f"{POTENTIALS} Outlined: the equilibrium, with a risk score of {risk_score} before potentials."
     names = _names(scene, rows, columns, ["potential", "adversary"], "predictor")
     figure = table(
         _under_heads(scene, len(texts)),
@@ -72,7 +73,7 @@ def _risks(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Figure:
     spelt = speller(size)
     # A large cost magnifies its share's rounding, and the products must multiply out to a hundredth of `size`.
     places = int(np.ceil(np.log10(np.clip(np.abs(costs).max() / (2 * size or 1), 1, 1000))))
-    percents = [percent(share, places) for share in shares]
+    percents = [belief_text(scene.result, share, places) for share in shares]
     texts = [[*map(spelt, row), spelt(whole)] for row, whole in zip(costs * shares, risk[rows], strict=True)]
     products = [[f"{format_number(c, 4)} × {share}" for c, share in zip(row, percents, strict=True)] for row in costs]
     names = _names(scene, rows, columns, [weight], total)

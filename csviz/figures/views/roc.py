@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from csviz.analysis.explain.leanings import class_leanings
+from csviz.analysis.explain.reliability import Threshold, rarer_class, thresholds_of
 from csviz.common.arrays import Floats
 from csviz.common.stages import stage
-from csviz.common.text import format_number, shortened
+from csviz.common.text import shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.figures.charts import dots, line, waiting
@@ -15,48 +17,50 @@ _MOST_VERTICES = 2000
 
 
 def roc(scene: Scene) -> Figure:
-    result, outcome, palette = scene.result, scene.outcome, scene.palette
+    """Draw the curve of the model's class scores, and the point that its decisions reach."""
+    result = scene.result
+    outcome = scene.outcome
+    palette = scene.palette
     costs = result.experiment.costs
     if len(costs.classes) != 2 or len(np.unique(outcome.actual)) < 2:
         return waiting("ROC curve", "It needs rows of exactly two classes.", palette)
-    caught = class_to_catch(result)
-    name, other = (shortened(costs.classes[at], 12) for at in (caught, 1 - caught))
-    false, true = roc_points(outcome, caught)
-    area = float(np.trapezoid(true, false))
-    kept = np.unique(np.linspace(0, len(false) - 1, _MOST_VERTICES).astype(int))
-    x, y = outcome.shares[caught, [1 - caught, caught]]
+    positive = rarer_class(result)
+    negative = 1 - positive
+    name = shortened(costs.classes[positive], 12)
+    false_rates, true_rates = roc_points(outcome, positive)
+    area = float(np.trapezoid(true_rates, false_rates))
+    x, y = outcome.shares[positive, [negative, positive]]
     layers: list[Layer] = [line([0, 1], [0, 1], palette.grid, palette, 1)]
     legend = [Key("now", palette.accent, "circle")]
+    thresholds = thresholds_of(result.model, positive, negative)
 
-    # What it would cost to get every row of a class wrong, beyond getting them right; and the same for one row.
-    acted_on = outcome.costs + (result.model.implied_costs_at() - result.model.costs_at())
-    prices = np.broadcast_to(acted_on, (len(outcome), *outcome.costs.shape[-2:]))
-    rows, actual = np.arange(len(outcome)), outcome.actual
-    losses = np.bincount(actual, (prices[rows, 1 - actual, actual] - prices[rows, actual, actual]) * outcome.weights)
-    each = losses / np.bincount(actual, outcome.weights)
     if costs.extra_actions:
-        aside = outcome.shares[2:, [1 - caught, caught]].sum(axis=0)
+        aside = outcome.shares[2:, [negative, positive]].sum(axis=0)
         action = shortened(costs.extra_actions[0], 12) if len(costs.extra_actions) == 1 else "extra actions"
         layers.append(line([x, x + aside[0]], [y, y + aside[1]], palette.accent, palette, 1.3, "dashed"))
         layers.append(dots(x + aside[0], y + aside[1], palette.accent, palette, 6))
         legend = [Key("outright", palette.accent, "circle"), Key(f"with {action}", palette.accent, dash="dashed")]
-        missed = outcome.shares[1 - caught, caught]
+        missed = outcome.shares[negative, positive]
         note = f"Of {name}: {y:.0%} caught outright, {aside[1]:.0%} sent to {action}, {missed:.0%} missed."
-    elif (losses <= 0).any():
+    elif not thresholds or thresholds[0].above != positive:
         note = "These costs imply no threshold: a mistake costs no more than being right."
+    elif costs.columns:  # no line joins points of equal cost, since it matters which rows are caught
+        note = f"{_threshold_note(result, name, thresholds[0])} Costs differ by row, so “now” can lie off the curve."
     else:
-        slope = losses[1 - caught] / losses[caught]
+        class_weights = np.bincount(outcome.actual, outcome.weights)
+        odds = thresholds[0].chance / (1 - thresholds[0].chance)
+        slope = odds * class_weights[negative] / class_weights[positive]
         ends = np.clip(x + (np.array([0, 1]) - y) / slope, 0, 1)
         layers.append(line(ends, y + slope * (ends - x), palette.accent, palette, 1.3, "dashed"))
         legend.append(Key("equal cost", palette.accent, dash="dashed"))
-        threshold = format_number(100 * each[1 - caught] / each.sum())
-        whose = ("Mean costs" if costs.columns else "The costs") + " in use" * bool((acted_on != outcome.costs).any())
-        note = f"{whose} say: choose {name} once its chance tops {threshold}%."
-        note += " Costs differ by row, so “now” can lie below the curve." * bool(costs.columns)
-    layers += [line(false[kept], true[kept], palette.ink, palette), dots(x, y, palette.accent, palette, 10)]
+        note = _threshold_note(result, name, thresholds[0])
+
+    kept = np.unique(np.linspace(0, len(false_rates) - 1, _MOST_VERTICES).astype(int))
+    layers.append(line(false_rates[kept], true_rates[kept], palette.ink, palette))
+    layers.append(dots(x, y, palette.accent, palette, 10))
     return Figure(
         f"ROC, {result.rows_phrase(scene.viewpoint.rows)}: area {area:.3f}",
-        Axis(f"share of {other} predicted as {name}", (-0.03, 1.03)),
+        Axis(f"share of {shortened(costs.classes[negative], 12)} predicted as {name}", (-0.03, 1.03)),
         Axis(f"{name} caught", (-0.04, 1.06)),
         layers,
         legend,
@@ -64,26 +68,25 @@ def roc(scene: Scene) -> Figure:
     )
 
 
-def class_to_catch(result: Result) -> int:
-    """The rarer one. Classes of much the same size must not swap with every painted point."""
-    counts = result.data.class_counts
-    return 0 if counts[0] < 0.8 * counts[1] else 1
+def _threshold_note(result: Result, name: str, threshold: Threshold) -> str:
+    """Say above which probability the costs call for the class `name`, if the model has probabilities."""
+    model = result.model
+    if not model.is_calibrated:
+        return "The curve ranks the rows by the model's scores."
+    whose = "Mean costs" if model.costs.columns else "The costs"
+    if model.surcharges is not None or model.acted_on:
+        whose += " in use"
+    return f"{whose} say: choose {name} once its chance tops {threshold.percent}."
 
 
 @stage()
-def roc_points(outcome: Outcome, caught: int) -> tuple[Floats, Floats]:
-    """The false and the true positive rate at every threshold."""
+def roc_points(outcome: Outcome, positive: int) -> tuple[Floats, Floats]:
+    """Return the false and the true positive rate at every threshold, with each row counted by its weight."""
     from sklearn.metrics import roc_curve
 
-    scores = np.nan_to_num((2 * caught - 1) * _leaning(outcome))
-    false, true, _ = roc_curve(outcome.actual == caught, scores, drop_intermediate=False)
-    return false, true
-
-
-def _leaning(outcome: Outcome) -> Floats:
-    """How far the model leans to the second class on each row."""
-    if outcome.potentials is not None:  # the strategies are flat away from the boundary, but these still rank rows
-        return outcome.potentials[:, 1] - outcome.potentials[:, 0]
-    scores = outcome.preference if outcome.belief is None else outcome.belief
-    logs = np.log(np.maximum(scores[:, :2], 1e-300))
-    return logs[:, 1] - logs[:, 0]
+    log_scores = np.log(np.maximum(class_leanings(outcome, outcome.costs), 1e-300))
+    log_odds = log_scores[:, positive] - log_scores[:, 1 - positive]  # these still differ where a score rounds to 1
+    false_rates, true_rates, _ = roc_curve(
+        outcome.actual == positive, log_odds, sample_weight=outcome.weights, drop_intermediate=False
+    )
+    return false_rates, true_rates

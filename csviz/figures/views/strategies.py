@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.palette import mixed
 from csviz.figures.scene import Scene
-from csviz.figures.wording import belief_name, risk_name, with_unit
+from csviz.figures.wording import belief_name, belief_text, risk_label
 
 _MOST_BARS = 5  # in a group
 
@@ -35,7 +36,8 @@ class _Group:
 def strategies(scene: Scene) -> Figure:
     probe, result, palette = probe_at(scene), scene.result, scene.palette
     if probe.belief is None or probe.risk is None:
-        title, groups = "Scores", [_Group("relative score", probe.preference, percent, probe.decision)]
+        title = "Scores"
+        groups = [_Group("relative score", probe.preference, partial(belief_text, result), probe.decision)]
     elif probe.potentials is not None:
         title = "The game"
         groups = [
@@ -46,8 +48,8 @@ def strategies(scene: Scene) -> Figure:
         title = "The decision"
         spelt = speller(np.sort(np.abs(probe.risk))[:_MOST_BARS].max())
         groups = [
-            _Group(f"class {belief_name(result)}", probe.belief, percent),
-            _Group(with_unit(risk_name(result), result), probe.risk, spelt, probe.decision, are_costs=True),
+            _Group(f"class {belief_name(result)}", probe.belief, partial(belief_text, result)),
+            _Group(risk_label(result), probe.risk, spelt, probe.decision, are_costs=True),
         ]
 
     names = result.experiment.costs.actions

@@ -33,7 +33,7 @@ TABS = {
         "game:GameTab",
         "Why it decides so at one point",
         lambda frame: frame.has_view("payoff"),
-        "This model gives no probabilities, so there are no sums to show.",
+        "This model weighs no costs at a point, so there are no sums to show.",
         needs_rows=False,
     ),
     "Trade-offs": TabKind("trade_offs:TradeOffsTab", "What the selected cost buys"),

@@ -16,9 +16,9 @@ class ExplainTab(QWidget):
         self._data: object = None
         self.plots = {name: LivePlot(name, renderer) for name in ("columns", "reliability", "groups")}
         self.by = Choice("The column to break the cost down by", letters=16)
-        self.checked = Choice("The class whose probabilities are checked", letters=10)
+        self.checked = Choice("The class that is checked against the rows", letters=10)
         self._hint = label(role="muted", wrap=True)
-        bar = row(label("Cost by"), self.by, None, label("Probabilities of"), self.checked)
+        bar = row(label("Cost by"), self.by, None, label("Check class"), self.checked)
         upper = evenly(self.plots["columns"], self.plots["reliability"])
         self._body = boxed(page((bar, 0), (upper, 1), (self.plots["groups"], 1)))
         layout = page((self._hint, 0), (self._body, 1))

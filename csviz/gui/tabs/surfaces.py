@@ -33,9 +33,10 @@ class SurfacesTab(QWidget):
         self.strategies.is_minor = self.sweep.is_minor = self.frontier.is_minor = True
         self.charts = tool("figure", "Show the probe's strategies and the sweep", self._choose_charts)
         self.charts.setCheckable(True)
-        self.second = tool("beside", "Show the adversary or the posteriors beside the decisions", self._choose_maps)
+        self.second = tool("beside", "Show the adversary or the classes beside the decisions", self._choose_maps)
         self.second.setCheckable(True)
         self._wants_charts: bool | None = None  # None leaves it to the room that there is
+        self._is_calibrated = False
         self.why = Why(renderer, lambda probe: probe.plain_sentence)
         self.details = boxed(column(evenly(self.strategies, self.sweep, self.frontier)))
         middle = row(self.maps, self.sliders)
@@ -48,7 +49,9 @@ class SurfacesTab(QWidget):
         self.points.chosen.connect(lambda which: session.change_view(points=which))
         session.viewpoint_changed.connect(self._follow)
         renderer.frame_ready.connect(self._place_charts)
+        renderer.frame_ready.connect(self._follow_model)
         self._follow()
+        self._follow_model()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_charts()
@@ -77,10 +80,18 @@ class SurfacesTab(QWidget):
         else:
             self._session.change_view(surface=which)
 
+    def _follow_model(self) -> None:
+        """Offer an expected cost only for a model that has probabilities."""
+        frame = self._renderer.frame
+        if frame and frame.scene.result.model.is_calibrated != self._is_calibrated:
+            self._is_calibrated = not self._is_calibrated
+            self._follow()
+
     def _follow(self) -> None:
         viewpoint, experiment, opened = self._session.viewpoint, self._session.experiment, self._session.state.opened
         alone: dict[str | int, str] = {at: f"{name} alone" for at, name in enumerate(experiment.costs.actions)}
-        surfaces = {"decisions": "All classes", "cost": "Expected cost", **alone}
+        cost_title = "Expected cost" if self._is_calibrated else "Risk score"
+        surfaces = {"decisions": "All classes", "cost": cost_title, **alone}
         self.surface.show_value(viewpoint.alone if viewpoint.surface == "alone" else viewpoint.surface, surfaces)
         judged = "Test points" if viewpoint.rows == "test" else "Training points"
         own = "Points trained on" if experiment.data.fresh_rows else "All points"
