@@ -65,7 +65,8 @@ def range_lines(result: Result) -> list[str]:
     acted += [f"and {len(costs.ranges) - _MOST_NAMED} more"] * (len(costs.ranges) > _MOST_NAMED)
     lines = [f"The rule of least worst regret acts on a cost of {'; '.join(acted)}.", *regret_sentences(result)]
     rows = result.outcome().rows
-    if (flags := model.depends_on_ranges(result.data.X[rows], cost_columns(costs, result.data, rows))) is not None:
+    stored = model.encoder.stored(result.data.feature_columns, result.data.X[rows])
+    if (flags := model.depends_on_ranges(stored, cost_columns(costs, result.data, rows))) is not None:
         lines.append(f"For {flags.sum():,} of {result.rows_phrase()}, the decision depends on where the truth lies.")
     whose = "its own" if found.by_own_beliefs else "the blend's"
     basis = (

@@ -7,6 +7,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Column
+from csviz.data.encoding import FEWEST_ROWS, UNSEEN, Input
 from csviz.experiment.result import Result
 from csviz.models.memory import ColumnSummary, Mean, Memory, Promise, column_shares, shares_of
 from csviz.models.table_model import TableModel
@@ -21,9 +22,8 @@ _COMMON_SHARE = 0.01
 def with_memory(result: Result) -> TableModel:
     """The result's model, as it should leave: to a file, or to score new rows."""
     model, train, held_out = result.model, result.train, result.outcome("test")
-    names = dict.fromkeys([*model.features, *model.costs.columns])
     memory = Memory(
-        tuple(_summary(result.experiment.data.column(name), train) for name in names),
+        tuple(_summary(one, result.experiment.data.column(one.name), train) for one in model.inputs),
         shares_of(np.bincount(train.actual, train.weights, len(model.costs.classes)), train.weights),
         shares_of(np.bincount(held_out.decisions, held_out.weights, len(model.costs.actions)), held_out.weights),
         None if result.test is None else _promise(result.test),
@@ -32,12 +32,20 @@ def with_memory(result: Result) -> TableModel:
     return replace(model, memory=memory)
 
 
-def _summary(column: Column, train: Outcome) -> ColumnSummary:
-    values, weights = column.values[train.rows], train.weights
+def _summary(feature: Input, column: Column, train: Outcome) -> ColumnSummary:
+    """Sum up one of the model's columns over the training rows. Of dates, only the share of blanks is kept."""
+    values = feature.stored(column, column.values[train.rows])
+    weights = train.weights
     is_missing = np.isnan(values)
     missing, known = shares_of(np.array([weights[is_missing].sum()]), weights), values[~is_missing]
-    if column.categories is not None:
-        counts = np.bincount(known.astype(np.intp), minlength=1)
+    if feature.is_date:
+        usual = (feature.fill, feature.fill, feature.fill)
+        return ColumnSummary(column.name, missing, column_shares(values, weights, (), None), middle=usual)
+    if feature.categories is not None:
+        counts = np.bincount(known[known != UNSEEN].astype(np.intp), minlength=1)
+        # Without this row, its category would have been too rare to keep: so is a new row's, just as often.
+        values = np.where(np.isin(values, np.flatnonzero(counts <= FEWEST_ROWS)), UNSEEN, values)
+        counts[counts <= FEWEST_ROWS] = 0
         common = tuple(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CATEGORIES)].tolist())
         return ColumnSummary(column.name, missing, column_shares(values, weights, (), common), common=common)
     means, sizes = value_groups(known, _MOST_RUNS)

@@ -8,7 +8,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.data.copies import row_keys
 from csviz.data.dataset import Dataset
-from csviz.data.encoding import Encoder
+from csviz.data.encoding import Encoder, stored_rows
 
 _FEWEST = 12  # rows; fewer prove nothing
 _ROWS_ASKED, _ROWS_SEARCHED, _COLUMNS_SEARCHED = 400, 4000, 100
@@ -70,7 +70,8 @@ def _neighbours_differing(data: Dataset, rows: Ints) -> float:
     asked, searched = rows[spread_sample(len(rows), _ROWS_ASKED)], spread_sample(len(data), _ROWS_SEARCHED)
     both = np.concatenate([asked, searched])
     columns = [data.feature_columns[at] for at in spread_sample(len(data.features), _COLUMNS_SEARCHED)]
-    X = Encoder.fit(columns, searched).transform(np.column_stack([column.values[both] for column in columns]))
+    encoder = Encoder.fit(columns, searched)
+    X = encoder.transform(stored_rows(encoder.inputs, data, both))
     X = X / np.maximum(np.abs(X).max(axis=0), 1e-300)
     X = (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-12)
     keys, count = row_keys((column.values[both] for column in data.feature_columns), len(both)), len(asked)

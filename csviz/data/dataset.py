@@ -14,6 +14,7 @@ from csviz.common.arrays import Floats, Ints, fingerprint
 from csviz.common.errors import InputError
 from csviz.common.records import require
 from csviz.common.text import format_number, listed
+from csviz.data.dates import read_dates, shows_month_first
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,21 @@ class Column:
     name: str
     values: Floats
     categories: tuple[str, ...] | None = None
+    is_date: bool = False  # the categories are dates, of which a model sees the hour, the weekday and the month
+
+    @cached_property
+    def position_of(self) -> dict[str, int]:
+        """Each category's position, by its name."""
+        return {name: position for position, name in enumerate(self.categories or ())}
+
+    def moments(self, values: Floats) -> Floats:
+        """Convert values of a column of dates to seconds from 1970. A blank, or a text that is no date, is NaN."""
+        return self._moments[np.nan_to_num(values, nan=-1).astype(np.intp)]
+
+    @cached_property
+    def _moments(self) -> Floats:
+        texts = self.categories or ()
+        return np.append(read_dates(texts, shows_month_first(texts)), np.nan)
 
     def text(self, row: int) -> str:
         value = self.values[row]
@@ -132,7 +148,7 @@ class Dataset:
     @cached_property
     def key(self) -> str:
         """The same for data sets that train alike."""
-        names = [(column.name, column.categories) for column in self.columns]
+        names = [(column.name, column.categories, column.is_date) for column in self.columns]
         today = () if self.current is None else (self.current, sorted(self.unlabelled.items()))
         weighting = (self.weight, self.from_counts)
         parts = (self.rows_key, names, self.features, self.label, self.classes, *today, *weighting)

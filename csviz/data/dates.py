@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
 
 import numpy as np
@@ -24,6 +25,14 @@ _DATE = re.compile(
 _PACKED = re.compile(rf"(\d\d?)?{_SHORT_MONTH}((?:\d\d){{1,2}})(?:[: ](.+))?", re.IGNORECASE)
 _PERIOD = re.compile(r"(?P<year>\d{4})(?P<unit>[mhwq])(?P<count>\d\d?)", re.IGNORECASE)
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]((?:\d\d){1,2})([T ].*)?")
+
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?")
+_MONTH_BY_NAME = re.compile(
+    rf"(?:(?P<day>\d\d?)[-/ ])?(?P<month>{_MONTH})[-/ ](?:(?P<later_day>\d\d?),? )?(?P<year>(?:\d\d){{1,2}})",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(r"[T ](\d\d?):(\d\d)(?::[\d.,]+)? ?(?:([ap])\.?m\b)?.*", re.IGNORECASE)
+_EPOCH = datetime(1970, 1, 1)
 
 
 def looks_like_date(text: str) -> bool:
@@ -54,6 +63,54 @@ def shows_month_first(texts: Sequence[str]) -> bool:
     return any(int(found[2]) > _MONTHS for found in map(_YEAR_LAST.fullmatch, texts) if found)
 
 
+def read_dates(texts: Sequence[str], month_first: bool) -> Floats:
+    """Return each date as seconds from 1970, or NaN if it is no date; shape (texts,).
+
+    Each text is read by itself, by the clock as written: 23:00 is late at night in whatever time zone. `month_first`
+    settles only the dates that read both ways. Exported models run this code, so it cannot use pandas.
+    """
+    seconds = np.full(len(texts), np.nan)
+    for position, text in enumerate(texts):
+        try:
+            moment = _read_date(text.strip(), month_first)
+        except (ValueError, OverflowError):
+            continue
+        seconds[position] = (moment - _EPOCH).total_seconds()
+    return seconds
+
+
+def _read_date(text: str, month_first: bool) -> datetime:
+    """Read any date that `looks_like_date` knows, without its time zone. Raise ValueError for other text."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment if moment.tzinfo is None else moment.replace(tzinfo=None)
+    except ValueError:
+        text = _unpacked(re.sub(r"(?i)^(\d{4})-q", r"\1q", text))
+
+    hour = minute = 0
+    if clock := _CLOCK.search(text):
+        text = text[: clock.start()]
+        hour = int(clock[1])
+        minute = int(clock[2])
+        if clock[3]:
+            hour = hour % 12 + (12 if clock[3].lower() == "p" else 0)
+
+    if found := _YEAR_LAST.fullmatch(text):
+        is_day_first = int(found[1]) > _MONTHS or (not month_first and int(found[2]) <= _MONTHS)
+        text = _year_first(text, is_day_first)
+    if found := _YEAR_FIRST.fullmatch(text):
+        return datetime(int(found[1]), int(found[2]), int(found[3] or 1), hour, minute)
+    if found := _MONTH_BY_NAME.fullmatch(text):
+        day = int(found["day"] or found["later_day"] or 1)
+        return datetime(int(_full_year(found["year"])), _month_number(found["month"]), day, hour, minute)
+    raise ValueError(f"{text!r} is not a date.")
+
+
+def _month_number(name: str) -> int:
+    """Return 1 for Jan or January, and so on."""
+    return _SHORT_MONTH.index(name[:3].lower()) // 4 + 1
+
+
 def two_way_date(texts: Sequence[str]) -> str | None:
     """An example, if these dates read day first and month first alike, and the two readings differ in order."""
     dates = []
@@ -74,7 +131,7 @@ def month_first_as_iso(text: str) -> str:
 def _unpacked(text: str) -> str:
     """A statistics package's date in a form that pandas knows. A period stands for its first day."""
     if found := _PACKED.fullmatch(text):
-        month = _SHORT_MONTH.index(found[2].lower()) // 4 + 1
+        month = _month_number(found[2])
         return f"{_full_year(found[3])}-{month:02}-{found[1] or '1':0>2} {found[4] or ''}".rstrip()
     if found := _PERIOD.fullmatch(re.sub(r"(?i)^([1-4]) ?Q ?(\d{4})$", r"\2q\1", text)):
         unit, before = found["unit"].lower(), int(found["count"]) - 1

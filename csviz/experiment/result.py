@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.fixed_points import fixed
+from csviz.common.fixed_points import answer_at, fixed
 from csviz.common.progress import checkpoint
 from csviz.common.stages import stage
 from csviz.common.text import counted, format_count
@@ -111,7 +112,8 @@ def evaluate(experiment: Experiment, data: Dataset, model: TableModel, rows: Int
     responses = []
     for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
         checkpoint()
-        stored = _fixed_features(data, some) if data.X.size <= _SMALL and len(some) == len(rows) else data.X[some]
+        values = _fixed_features(data, some) if data.X.size <= _SMALL and len(some) == len(rows) else data.X[some]
+        stored = answer_at(values, model.encoder.inputs, partial(model.encoder.stored, data.feature_columns, values))
         responses.append(model.respond(stored, cost_columns(experiment.costs, data, some)))
     costs = model.costs_at(cost_columns(experiment.costs, data, rows))
     return _outcome(experiment, rows, costs, responses, slice(None))

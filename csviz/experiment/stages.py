@@ -28,6 +28,7 @@ from csviz.experiment.encoded import Encoded
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.searching import Searcher
 from csviz.experiment.settling import fit_at, weigh
+from csviz.models.held_out import encode_rows
 from csviz.models.rows import Rows
 from csviz.models.search.held_out import HeldOut
 from csviz.models.search.ranges import between
@@ -166,16 +167,19 @@ def _split(inputs: Inputs, split: Split, seed: int) -> list[tuple[Ints, Ints]]:
 def _encode(
     inputs: Inputs, rows: Ints, split: Split, class_shares: tuple[float, ...] | None, as_stored: bool
 ) -> Encoded:
+    """Fit an encoder to the training `rows`, and encode them. `as_stored` leaves that to the estimator."""
     data = inputs.data
-    encoder, (classes, places) = (
-        (StoredEncoder if as_stored else Encoder).fit(data.feature_columns, rows),
-        np.unique(data.classes, return_inverse=True),
-    )
+    classes, places = np.unique(data.classes, return_inverse=True)
     groups, times = (None if values is None else values[rows] for values in groups_and_times(data, split))
-    X, y = encoder.transform(data.X[rows]), data.y[rows]
+    encoder = (StoredEncoder if as_stored else Encoder).fit(data.feature_columns, rows, groups)  # type: ignore[arg-type]
+    stored = encoder.stored(data.feature_columns, data.X[rows])
+    y = data.y[rows]
     weights = share_weights(y, class_shares, data.case_weights[rows])
-    checked = Rows(X, places[y], weights, classes, groups, times, encoder)  # type: ignore[arg-type]
-    return Encoded(data, rows, encoder, checked, inputs.is_light)
+    training = Rows(stored, places[y], weights, classes, groups, times, encoder)  # type: ignore[arg-type]
+    if not as_stored:
+        training = encode_rows(training, encoder)
+    assert training.encoder is not None
+    return Encoded(data, rows, training.encoder, training, inputs.is_light)
 
 
 def _choose(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet, free: Any) -> Any:

@@ -1,30 +1,94 @@
-"""Holding training rows out so that they stand for new ones: apart from their group, their copies and their future."""
+"""Holding training rows out so that they stand for new ones: apart from their group, their copies and their future.
+
+Target encodings are learnt from the labels, so they are held to the same rules: they are cross-fitted in such folds,
+and a model that is trained on a fold gets encodings that were fitted to that fold alone.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
+from csviz.data import target_encoding
+from csviz.data.encoding import Encoder
 from csviz.models.rows import Rows
 from csviz.solvers.microaggregation import row_digests
 
 Fold = tuple[Ints, Ints]  # the rows to train on, and those held out
 
 _FIRST_SHARE = 0.4  # of rows in time order, which only ever train
+_ENCODING_FOLDS = 10
+_ROWS_TO_SCREEN = 20  # for a fraction, which rules out that a column holds codes
 _FEW_POINTS = 32
 _LEAST_CHANCE = 0.05  # a point that repeats 20 times more than its columns explain has been copied
 _LEAST_DISAGREEMENT = 0.1
 
 
-def held_out_folds(rows: Rows, count: int, seed: int, copies: Ints | None = None) -> list[Fold]:
-    """At most `count` folds, and none if no row can be held out. `copies` is as `copy_numbers` gives it."""
-    units = _units(copy_numbers(rows.X, rows.y) if copies is None else copies, rows.groups)
+def held_out_folds(
+    rows: Rows, count: int, seed: int, copies: Ints | None = None, first_share: float = _FIRST_SHARE
+) -> list[Fold]:
+    """Return at most `count` folds, and none if no row can be held out.
+
+    `copies` is as `copy_numbers` gives it. Where the rows have times, the earliest `first_share` are never held out.
+    """
+    units = _units(copy_numbers(rows.unencoded, rows.y) if copies is None else copies, rows.groups)
     if rows.times is not None and np.ptp(rows.times) > 0:
-        blocks = _time_blocks(rows.times, count)
+        blocks = _time_blocks(rows.times, count, first_share)
         masks = [(blocks < block, blocks == block) for block in range(1, count + 1)]
         masks = [(earlier & ~np.isin(units, units[held]), held) for earlier, held in masks]
     else:
         dealt = _dealt(units, rows.y, count, seed)
         masks = [(dealt != fold, dealt == fold) for fold in range(count)]
     return [(np.flatnonzero(kept), np.flatnonzero(held)) for kept, held in masks if kept.any() and held.any()]
+
+
+def encode_rows(rows: Rows, encoder: Encoder) -> Rows:
+    """Encode training rows whose `X` is still in the stored form of `encoder`, which has seen no labels yet.
+
+    The result's `encoder` is the one for new rows.
+    """
+    stored = rows.X
+    is_whole = (np.nan_to_num(stored[:_ROWS_TO_SCREEN]) % 1 == 0).all(axis=0)
+    if any(one.is_number and whole for one, whole in zip(encoder.inputs, is_whole, strict=True)):
+        units = _units(copy_numbers(stored, rows.y), rows.groups)
+        independent = rows.among(np.unique(units, return_index=True)[1])
+        encoder = target_encoding.with_codes(encoder, independent.X, _labels(independent))
+    if not target_encoding.needs_target_encoding(encoder):
+        return replace(rows, X=encoder.transform(stored), encoder=encoder)
+    return _cross_fitted(replace(rows, encoder=encoder, stored=stored))
+
+
+def rows_of_fold(rows: Rows, kept: Ints, held: Ints) -> tuple[Rows, Floats]:
+    """Return the `kept` rows to train on, and the `held` rows' X, both encoded without any other row's label."""
+    if rows.stored is None:
+        return rows.among(kept), rows.X[held]
+    training = _cross_fitted(rows.among(kept))
+    assert training.encoder is not None
+    return training, training.encoder.transform(rows.stored[held])
+
+
+def encoded_for_fold(rows: Rows, kept: Ints) -> Floats:
+    """Return all the rows as `rows_of_fold` encodes them, in the shape of `rows.X`, or that itself if it would do."""
+    if rows.stored is None:
+        return rows.X
+    others = np.setdiff1d(np.arange(len(rows.y)), kept)
+    training, others_encoded = rows_of_fold(rows, kept, others)
+    X = np.empty_like(rows.X)
+    X[kept] = training.X
+    X[others] = others_encoded
+    return X
+
+
+def _cross_fitted(rows: Rows) -> Rows:
+    """Fit the target encodings afresh to these rows. In time order, a row is encoded from earlier rows only."""
+    assert rows.encoder is not None and rows.stored is not None
+    folds = held_out_folds(rows, _ENCODING_FOLDS, seed=0, first_share=0.5 / _ENCODING_FOLDS)
+    encoder, X = target_encoding.fit_transform(rows.encoder, rows.stored, _labels(rows), folds)
+    return replace(rows, X=X, encoder=encoder)
+
+
+def _labels(rows: Rows) -> target_encoding.Labels:
+    return target_encoding.Labels(len(rows.classes), rows.y, rows.weights, rows.groups)
 
 
 def copy_numbers(X: Floats, y: Ints) -> Ints:
@@ -79,7 +143,7 @@ def _dealt(units: Ints, y: Ints, count: int, seed: int) -> Ints:
     return (np.argsort(order) % count)[units]
 
 
-def _time_blocks(times: Floats, count: int) -> Ints:
+def _time_blocks(times: Floats, count: int, first_share: float) -> Ints:
     """0 for the earliest rows, and then 1 to `count`. Rows of one time share a block."""
-    ends = np.quantile(times, np.linspace(_FIRST_SHARE, 1, count + 1)[:-1], method="lower")
+    ends = np.quantile(times, np.linspace(first_share, 1, count + 1)[:-1], method="lower")
     return np.searchsorted(np.minimum(ends, times[times < times.max()].max()), times)

@@ -1,6 +1,6 @@
 """What an estimator trains on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -21,6 +21,25 @@ class Rows(Reusing):
     groups: Ints | None = None  # rows of one group must be held out together
     times: Floats | None = None  # rows must be held out from the earlier ones
     encoder: Encoder | None = None  # what the columns stand for, where the rows came from a table
+    # The rows in the encoder's stored form, if it has target encodings. Those columns of `X` are then cross-fitted.
+    stored: Floats | None = None
+
+    @property
+    def unencoded(self) -> Floats:
+        """The rows in a form that owes nothing to their labels, in which copies of a row are equal."""
+        return self.X if self.stored is None else self.stored
+
+    def among(self, positions: Ints) -> "Rows":
+        """Return some of the rows, encoded as they are. To train on a fold, see `held_out.rows_of_fold`."""
+        return replace(
+            self,
+            X=self.X[positions],
+            y=self.y[positions],
+            weights=self.weights[positions],
+            groups=None if self.groups is None else self.groups[positions],
+            times=None if self.times is None else self.times[positions],
+            stored=None if self.stored is None else self.stored[positions],
+        )
 
 
 @dataclass(frozen=True)

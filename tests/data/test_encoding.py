@@ -12,14 +12,19 @@ from csviz.readers.new_rows import NewRows
 from tests.readers.tables import said
 
 NAN = np.nan
-SIZE = Column("size", np.array([1, 2, 9, NAN, 1000, NAN]))
-TOWN = Column("town", np.array([2, 2, 0, NAN, 1, 1]), ("Hull", "Leeds", "York"))
-ENCODER = Encoder.fit([SIZE, TOWN], np.arange(4))
+SIZE = Column("size", np.array([1, 2, 9, NAN, 4, 4, 1000, NAN]))
+TOWN = Column("town", np.array([3, 3, 1, NAN, 1, 0, 2, 2]), ("Bath", "Hull", "Leeds", "York"))
+ENCODER = Encoder.fit([SIZE, TOWN], np.arange(6))
 
 
 def test_only_training_rows_are_learnt_from():
-    encoded = ENCODER.transform(np.column_stack([SIZE.values, TOWN.values]))
-    assert encoded.tolist() == [[1, 0, 1], [2, 0, 1], [9, 1, 0], [2, 0, 1], [1000, 0, 0], [2, 0, 0]]
+    stored = ENCODER.stored([SIZE, TOWN], np.column_stack([SIZE.values, TOWN.values]))
+    assert ENCODER.inputs[1].categories == ("Hull", "York")
+    assert ENCODER.transform(stored).T.tolist() == [
+        [1, 2, 9, 4, 4, 4, 1000, 4],
+        [0, 0, 1, 0, 1, 0, 0, 0],
+        [1, 1, 0, 0, 0, 0, 0, 0],
+    ]
     assert (ENCODER.positions("size"), ENCODER.positions("town")) == ([0], [1, 2])
 
 
@@ -29,22 +34,22 @@ def test_clean_numbers_are_not_copied():
 
 
 def test_only_the_commonest_categories_get_a_column():
-    values = np.append(np.arange(200.0), [150, 199])
-    [feature] = Encoder.fit([Column("code", values, tuple(map(str, range(200))))], np.arange(202)).inputs
-    assert len(feature.marked) == MAX_ONE_HOT
+    values = np.append(np.arange(400.0) % 200, [150, 199])
+    [feature] = Encoder.fit([Column("code", values, tuple(map(str, range(200))))], np.arange(402)).inputs
+    assert len(feature.marked) <= MAX_ONE_HOT
     assert {150, 199} < set(feature.marked)
 
 
 def test_columns_with_nothing_in_them_still_encode():
     encoder = Encoder.fit([Column("a", np.full(2, NAN)), Column("b", np.full(2, NAN), ())], np.arange(2))
-    assert record(Encoder, plain(encoder), "encoder").transform(np.full((1, 2), NAN)).tolist() == [[0, 1]]
+    assert record(Encoder, plain(encoder), "encoder").transform(np.full((1, 2), NAN)).tolist() == [[0, 0, 1]]
 
 
 def test_raw_columns_are_read_as_the_training_rows_were():
     frame = pd.DataFrame({"town": [" york", "Paris", None, "N/A"], "other": 0, "size": ["$1,200.50", 3, "big", None]})
     reader = NewRows(ENCODER.inputs)
     stored, notes = reader.stored(frame), reader.notes()
-    np.testing.assert_array_equal(stored, [[1200.5, 2], [3, -1], [NAN, NAN], [NAN, NAN]])
+    np.testing.assert_array_equal(stored, [[1200.5, 1], [3, -1], [NAN, NAN], [NAN, NAN]])
     assert said(notes, "3 missing cells")
     assert said(notes, "'town'", "'Paris'")
     assert said(notes, "'size'", "'big'")
@@ -54,7 +59,7 @@ def test_raw_columns_are_read_as_the_training_rows_were():
 
 def test_categories_that_are_numbers_or_truth_values_match_by_meaning():
     columns = [Column("code", np.arange(2.0), ("01", "2")), Column("member", np.arange(2.0), ("FALSE", "TRUE"))]
-    stored = NewRows(Encoder.fit(columns, np.arange(2)).inputs).stored(
+    stored = NewRows(Encoder.fit(columns, np.array([0, 1, 0, 1])).inputs).stored(
         {"code": [2.0, 1.0, NAN], "member": [True, False, True]}
     )
     np.testing.assert_array_equal(stored, [[1, 1], [0, 0], [NAN, 1]])
@@ -65,7 +70,7 @@ def test_state_survives_json():
 
 
 @pytest.mark.parametrize(
-    "change", [{"name": "size"}, {"name": 3}, {"fill": NAN}, {"fill": 1}, {"marked": [2, 3]}, {"categories": "abc"}]
+    "change", [{"name": "size"}, {"name": 3}, {"fill": NAN}, {"fill": 2}, {"marked": [2, 3]}, {"categories": "abc"}]
 )
 def test_damaged_state_is_refused(change):
     state = plain(ENCODER)

@@ -10,6 +10,7 @@ from csviz.analysis.remembering import with_memory
 from csviz.common.arrays import Floats
 from csviz.common.stages import stage
 from csviz.common.text import counted, percent, shortened
+from csviz.data.encoding import stored_rows
 from csviz.experiment.result import Part, Result
 from csviz.models.table_model import TableModel
 
@@ -30,7 +31,7 @@ def account_of(result: Result, part: Part, row: int) -> Account:
     """`row` is a position in the data."""
     data, costs = result.data, result.experiment.costs
     model = next((model for model, rows in result.deciders(part) if row in rows), result.model)
-    stored = np.array([[data.column(one.name).values[row] for one in model.inputs]])
+    stored = stored_rows(model.inputs, data, np.array([row]))
     said, actual, names = model.respond_to_inputs(stored), data.y[row], [_quoted(name) for name in costs.actions]
     decision = int(said.decisions[0])
 
@@ -69,12 +70,7 @@ def account_of(result: Result, part: Part, row: int) -> Account:
 @stage(keep=6)
 def _reasoner(result: Result, model: TableModel) -> Reasoner:
     """With the memory that the model would have in a file, so that scored rows get the same reasons."""
-    return Reasoner(replace(model, memory=_remembering(result).memory), np.empty((0, len(model.inputs))))
-
-
-@stage(keep=1)
-def _remembering(result: Result) -> TableModel:
-    return with_memory(result)
+    return Reasoner(with_memory(replace(result, model=model)), np.empty((0, len(model.inputs))))
 
 
 def _quoted(name: str) -> str:

@@ -10,6 +10,7 @@ from csviz.common.stages import stage
 from csviz.costs.intervals import Interval
 from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
+from csviz.data.encoding import stored_rows
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
 from csviz.models.sampling import chances_of_keeping
@@ -46,14 +47,16 @@ def importance_of(result: Result, part: Part) -> Importance:
     affordable = _WORK / len(features) / result.model.effort
     outcome = _thinned(result.outcome(part), int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)), random)
     shuffles = int(np.clip(affordable / len(outcome), 1, _MOST_SHUFFLES))
-    stored = np.column_stack([result.data.column(one.name).values[outcome.rows] for one in result.model.inputs])
     donors = np.array([_shuffle(outcome.weights, random) for _ in range(shuffles)])
-    deciders = [(model, np.flatnonzero(np.isin(outcome.rows, rows))) for model, rows in result.deciders(part)]
+    deciders = [
+        (model, stored_rows(model.inputs, result.data, outcome.rows), np.flatnonzero(np.isin(outcome.rows, rows)))
+        for model, rows in result.deciders(part)
+    ]
     most, rises = float(regrets(outcome.typical_costs).max()), []
     for at, name in enumerate(features):
         report("Shuffling the columns", at / len(features))
         decisions = np.empty(donors.shape, np.intp)
-        for model, places in deciders:
+        for model, stored, places in deciders:
             decisions[:, places] = _decided(model, stored[places], at, stored[donors[:, places], at])
         changes = np.mean([outcome.deciding(one).paid - outcome.paid for one in decisions], axis=0)
         # A row's mean over many shuffles seldom comes near the extremes that one shuffle can reach.

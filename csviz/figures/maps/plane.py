@@ -93,13 +93,20 @@ class Plane:
 
     def suits(self, model: TableModel) -> bool:
         """Whether a model, perhaps of an earlier result, reads only features that this plane gives."""
-        known = {(column.name, column.categories) for column in self.projection.data.feature_columns}
-        return all((feature.name, feature.categories) in known for feature in model.encoder.inputs)
+        columns = self.projection.data.feature_columns
+        known = {(column.name, column.categories is None, column.is_date) for column in columns}
+        return all((feature.name, feature.is_number, feature.is_date) in known for feature in model.encoder.inputs)
 
     def respond(self, model: TableModel, xy: Floats) -> Response:
-        stored, features = answer_at(xy, self, lambda: self.lift(xy)), self.projection.data.features
-        columns = stored if model.features == features else stored[:, [features.index(n) for n in model.features]]
-        return model.respond(columns, self.cost_values(stored))
+        """Return the model's answer at points of the plane, shape (points, 2)."""
+        data = self.projection.data
+        lifted = answer_at(xy, self, lambda: self.lift(xy))
+        values = lifted
+        if model.features != data.features:
+            values = lifted[:, [data.features.index(name) for name in model.features]]
+        columns = [data.column(name) for name in model.features]
+        stored = answer_at(values, model.encoder.inputs, lambda: model.encoder.stored(columns, values))
+        return model.respond(stored, self.cost_values(lifted))
 
     @cached_property
     def _anchor(self) -> Floats:

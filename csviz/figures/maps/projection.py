@@ -9,7 +9,6 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.text import abridged
 from csviz.data.dataset import Column, Dataset
-from csviz.data.encoding import Input
 from csviz.figures.figure import Region
 
 Ticks = tuple[tuple[float, str], ...] | None
@@ -95,7 +94,7 @@ def project_data(data: Dataset, training: Ints, axes: tuple[str, ...] | None, pr
     """On the principal plane or on `axes`, where the data allows them, and otherwise on a telling plane."""
     features = data.feature_columns
     rows = training[spread_sample(len(training), min(20_000, _SAMPLE_CELLS // len(features)))]
-    typical = np.array([Input.learn(column, rows).fill for column in features])
+    typical = np.array([_typical_value(column, rows) for column in features])
     numeric = np.flatnonzero([column.categories is None for column in features])
     is_unsaid = axes is None or len(set(axes) & set(data.features)) < 2
     is_wide = len(numeric) >= max(_WIDE, 0.8 * len(features))
@@ -113,6 +112,15 @@ def project_data(data: Dataset, training: Ints, axes: tuple[str, ...] | None, pr
     labels = axes[0], axes[1] if len(axes) > 1 else "actual class"
     forward = np.eye(len(axes), 2)
     return Projection(data, training, typical, axes, labels, columns, np.zeros(len(axes)), forward, forward.T)
+
+
+def _typical_value(column: Column, rows: Ints) -> float:
+    """Return the median of the column in these rows, or the position of its commonest category."""
+    values = column.values[rows]
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return 0.0
+    return float(np.median(known) if column.categories is None else np.bincount(known.astype(np.intp)).argmax())
 
 
 def _span(values: Floats) -> tuple[float, float]:

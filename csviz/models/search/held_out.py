@@ -2,7 +2,7 @@
 
 import warnings
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from csviz.common.errors import InputError
 from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.models.abilities import HoldsOutRows
-from csviz.models.held_out import held_out_folds
+from csviz.models.held_out import held_out_folds, rows_of_fold
 from csviz.models.response import Response
 from csviz.models.rows import Rows
 from csviz.solvers.threads import one_blas_thread
@@ -33,14 +33,16 @@ class Fold:
     rows: Rows  # to train on; they keep their cost-free fits
     kept: Ints  # their positions
     held: Ints
+    held_X: Floats  # encoded as new rows would be for a model of this fold
 
 
 def _folds(rows: Rows, count: int, seed: int) -> list[Fold]:
-    def some(kept: Ints) -> Rows:
-        groups, times = (None if values is None else values[kept] for values in (rows.groups, rows.times))
-        return replace(rows, X=rows.X[kept], y=rows.y[kept], weights=rows.weights[kept], groups=groups, times=times)  # type: ignore[arg-type]
-
-    return [Fold(some(kept), kept, held) for kept, held in held_out_folds(rows, count, seed)]
+    """Deal the rows into at most `count` folds, each with target encodings of its own."""
+    folds = []
+    for kept, held in held_out_folds(rows, count, seed):
+        training, held_X = rows_of_fold(rows, kept, held)
+        folds.append(Fold(training, kept, held, held_X))
+    return folds
 
 
 class HeldOut:
@@ -136,9 +138,7 @@ class HeldOut:
                 evaluated = model.held_out_evaluations(self.rows)[self.held]
                 return model.rule_.decide(evaluated, self.costs + surcharges, model.cost_scale_)
             parts = [
-                self._fold_model(fold, surcharges)._respond(
-                    self.rows.X[fold.held], self._own_costs(fold.held) + surcharges
-                )
+                self._fold_model(fold, surcharges)._respond(fold.held_X, self._own_costs(fold.held) + surcharges)
                 for fold in self._folds
             ]
         columns = zip(*(vars(part).values() for part in parts), strict=True)
@@ -158,7 +158,7 @@ class HeldOut:
         progress.report("Holding out training rows")
         with progress.quietly(), warnings.catch_warnings(action="ignore"), one_blas_thread():
             model = self._fold_model(fold, np.zeros_like(self.estimator.cost_values_))
-            return model.rule_.evaluate(self.rows.X[fold.held], len(self.rows.classes))
+            return model.rule_.evaluate(fold.held_X, len(self.rows.classes))
 
     def _fold_model(self, fold: Fold, surcharges: Floats) -> Any:
         row_costs = None if self.row_costs is None else self.row_costs[fold.kept]

@@ -1,0 +1,214 @@
+"""Target encoding: describing each level of a variable by the classes of the training rows that have it.
+
+A level's class shares are shrunk towards those of all the rows, by as much as a beta-binomial model of the column calls
+for, and encoded as log ratios to them. So a level that says nothing, or that the model does not know, is zero.
+
+A row's own label is part of its level's shares, and a model trained on them would trust them too much. Training rows
+are therefore *cross-fitted*: each is encoded from other rows, just as a new row will be.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csviz.common.arrays import Floats, Ints
+from csviz.common.progress import checkpoint
+from csviz.data.encoding import FEWEST_ROWS, MAX_ONE_HOT, Encoder, Input, count_sources
+
+_MOST_DIRECTIONS = 8  # encoded columns for one variable, however many classes there are
+_PRIOR_ROWS = (2.0, 100.0)  # the least and the most rows that the prior may count as
+_DECIMALS = 2  # so that a level's counts by class cannot be worked out exactly from a model file
+_CODE_SIGNIFICANCE = 4.0  # standard deviations
+_LEAST_ROUGHNESS = 0.5  # how much neighbouring codes differ, as a share of how much distant ones do
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What is known of some training rows besides their features. Each array has shape (rows,)."""
+
+    n_classes: int
+    y: Ints
+    weights: Floats
+    groups: Ints | None = None
+
+    def among(self, rows: Ints) -> "Labels":
+        groups = None if self.groups is None else self.groups[rows]
+        return Labels(self.n_classes, self.y[rows], self.weights[rows], groups)
+
+
+def with_codes(encoder: Encoder, stored: Floats, labels: Labels) -> Encoder:
+    """Find the columns of whole numbers that are codes, such as branch numbers, and give their inputs those codes.
+
+    `stored` is training rows in stored form, shape (rows, inputs). No two may be copies, or share a group.
+    """
+    inputs = []
+    for feature, values in zip(encoder.inputs, stored.T, strict=True):
+        checkpoint()
+        codes = _codes_among(values, labels) if feature.is_number else ()
+        inputs.append(replace(feature, codes=codes) if codes else feature)
+    return Encoder(tuple(inputs))
+
+
+def needs_target_encoding(encoder: Encoder) -> bool:
+    return any(feature.level_counts for feature in encoder.inputs)
+
+
+def fit_transform(
+    encoder: Encoder, stored: Floats, labels: Labels, folds: Sequence[tuple[Ints, Ints]]
+) -> tuple[Encoder, Floats]:
+    """Fit an encoder's target encodings to training rows, and encode those rows by cross-fitting.
+
+    Parameters
+    ----------
+    encoder : Encoder
+        Any target encodings that it has are replaced by others of the same width.
+    stored : ndarray of shape (rows, inputs)
+        The training rows in stored form.
+    labels : Labels
+        Of those rows.
+    folds : sequence of (rows to learn from, rows to encode)
+        A row that no fold encodes gets zeros, like a row of a new category.
+
+    Returns
+    -------
+    encoder : Encoder
+        For new rows, fitted to all the training rows.
+    X : ndarray of shape (rows, encoder.width)
+    """
+    fitted_inputs = []
+    blocks = []
+    for feature, values in zip(encoder.inputs, stored.T, strict=True):
+        fitted, block = _fit_transform_input(feature, values, labels, folds)
+        fitted_inputs.append(fitted)
+        blocks.append(block)
+    return Encoder(tuple(fitted_inputs)), np.hstack(blocks)
+
+
+def _fit_transform_input(
+    feature: Input, values: Floats, labels: Labels, folds: Sequence[tuple[Ints, Ints]]
+) -> tuple[Input, Floats]:
+    """Do `fit_transform` for one input, whose `values` have shape (rows,)."""
+    blocks = [replace(feature, target_encodings=()).transform(values)]
+    encodings = []
+    for levels, n_levels in zip(feature.levels(values), feature.level_counts, strict=True):
+        whole = _Tally.of(levels, n_levels, labels)
+        prior_rows = whole.prior_rows()
+        directions = whole.directions(prior_rows)
+
+        tables = []
+        for tally in (whole, *(_Tally.of(levels[kept], n_levels, labels.among(kept)) for kept, _ in folds)):
+            checkpoint()
+            table = tally.log_ratios(prior_rows) @ directions
+            if not feature.is_date:  # how common a category is often says something too
+                table = np.column_stack([table, np.log1p(tally.frequencies * len(levels))])
+            tables.append(table.round(_DECIMALS))
+
+        cross_fitted = np.zeros((len(levels), tables[0].shape[1]))
+        for table, (_, held) in zip(tables[1:], folds, strict=True):
+            with_level = held[levels[held] >= 0]
+            cross_fitted[with_level] = table[levels[with_level]]
+        blocks.append(cross_fitted)
+        encodings.append(tuple(map(tuple, tables[0].T.tolist())))
+    return replace(feature, target_encodings=tuple(encodings)), np.hstack(blocks)
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """The classes of some rows, by level. A level that rests on one person counts as having no rows."""
+
+    shares: Floats  # (levels, classes): of each class within the level
+    sizes: Floats  # (levels,): Kish's effective number of rows
+    frequencies: Floats  # (levels,): the share of the rows that have the level
+    prior: Floats  # (classes,): of each class among all the rows, and above zero
+
+    @classmethod
+    def of(cls, levels: Ints, n_levels: int, labels: Labels) -> "_Tally":
+        weights = labels.weights / labels.weights.max()
+        class_totals = np.bincount(labels.y, weights, labels.n_classes)
+        prior = np.maximum(class_totals / class_totals.sum(), 1e-9)
+
+        is_shared = count_sources(levels, n_levels, labels.groups) >= FEWEST_ROWS
+        used = np.flatnonzero(np.append(is_shared, False)[levels])
+        cells = levels[used] * labels.n_classes + labels.y[used]
+        by_class = np.bincount(cells, weights[used], n_levels * labels.n_classes).reshape(n_levels, -1)
+        totals = by_class.sum(axis=1)
+        squares = np.bincount(levels[used], weights[used] ** 2, n_levels)
+        tiny = np.finfo(float).tiny
+        shares = by_class / np.maximum(totals, tiny)[:, None]
+        sizes = totals**2 / np.maximum(squares, tiny)
+        return cls(shares, sizes, np.bincount(levels[used], minlength=n_levels) / len(levels), prior)
+
+    def prior_rows(self) -> float:
+        """Estimate how many rows the prior is worth, by the method of moments on Pearson's chi-squared statistic."""
+        least, most = _PRIOR_ROWS
+        n_levels = np.count_nonzero(self.sizes)
+        n_classes = np.count_nonzero(self.sizes @ self.shares)
+        if min(n_levels, n_classes) < 2:
+            return most
+        n_rows = self.sizes.sum()
+        chi_squared = self.sizes @ ((self.shares - self.prior) ** 2 / self.prior).sum(axis=1)
+        excess = chi_squared / (n_classes - 1) - (n_levels - 1)
+        excess_if_pure = n_rows - self.sizes @ self.sizes / n_rows - (n_levels - 1)
+        if excess <= 0:
+            return most
+        return float(np.clip(excess_if_pure / excess - 1, least, most))
+
+    def log_ratios(self, prior_rows: float) -> Floats:
+        """Return the log of each level's shrunk class shares over the prior's, centred; shape (levels, classes)."""
+        trust = (self.sizes / (self.sizes + prior_rows))[:, None]
+        logs = np.log(trust * self.shares / self.prior + (1 - trust))
+        return logs - logs.mean(axis=1, keepdims=True)
+
+    def directions(self, prior_rows: float) -> Floats:
+        """Return the map from log ratios to encoded columns, shape (classes, columns).
+
+        Two classes give the log odds, and a few give a column each. Many give their leading principal components.
+        """
+        n_classes = len(self.prior)
+        if n_classes == 2:
+            return np.array([[-1.0], [1.0]])
+        if n_classes <= _MOST_DIRECTIONS:
+            return np.eye(n_classes)
+        logs = self.log_ratios(prior_rows)
+        _, components = np.linalg.eigh((logs.T * self.sizes) @ logs)
+        leading = components[:, ::-1][:, :_MOST_DIRECTIONS]
+        largest_entries = leading[np.abs(leading).argmax(axis=0), np.arange(_MOST_DIRECTIONS)]
+        return leading * np.sign(largest_entries)  # the same signs on every machine
+
+
+def _codes_among(values: Floats, labels: Labels) -> tuple[float, ...]:
+    """Return the repeated values of a column of whole numbers if they act as categories, and otherwise nothing.
+
+    Neighbouring values of a quantity have much the same classes. Neighbouring codes differ beyond chance, and about as
+    much as distant ones do.
+    """
+    is_known = np.isfinite(values)
+    if (values[is_known] % 1).any():
+        return ()
+    distinct, levels, counts = np.unique(values[is_known], return_inverse=True, return_counts=True)
+    is_repeated = counts >= FEWEST_ROWS
+    if is_repeated.sum() <= MAX_ONE_HOT:
+        return ()
+    cells = levels * labels.n_classes + labels.y[is_known]
+    by_class = np.bincount(cells, minlength=len(distinct) * labels.n_classes).reshape(len(distinct), -1)[is_repeated]
+    n_pairs = len(by_class) // 2
+    neighbours = _difference(by_class[0 : 2 * n_pairs : 2], by_class[1 : 2 * n_pairs : 2])
+    distant = _difference(by_class[:n_pairs], by_class[n_pairs : 2 * n_pairs])
+    are_codes = neighbours > max(_CODE_SIGNIFICANCE, _LEAST_ROUGHNESS * distant)
+    return tuple(distinct[is_repeated].tolist()) if are_codes else ()
+
+
+def _difference(first: Ints, second: Ints) -> float:
+    """Say by how many standard deviations pairs of levels differ in their classes, by a sum of chi-squared tests.
+
+    Each argument has shape (pairs, classes), and holds the counts of one level of every pair.
+    """
+    both = first + second
+    n_rows = both.sum(axis=1)
+    first_share = first.sum(axis=1) / n_rows
+    deviations = first - first_share[:, None] * both
+    chi_squared = (deviations**2 / np.maximum(both, 1)).sum(axis=1) / (first_share * (1 - first_share))
+    unbiased = chi_squared * (n_rows - 1) / n_rows
+    degrees_of_freedom = (np.count_nonzero(both, axis=1) - 1).sum()
+    return float((unbiased.sum() - degrees_of_freedom) / np.sqrt(2 * max(degrees_of_freedom, 1)))
