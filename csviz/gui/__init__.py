@@ -14,12 +14,17 @@ __all__ = ["open_window"]
 
 def open_window(path: PathLike | Experiment | None = None) -> MainWindow:
     """Build and show the main window in the running `QApplication`, on an example or on the file at `path`."""
-    from csviz.gui.runtime import prepare_interpreter
+    from csviz.gui.runtime import borrow_process
 
-    prepare_interpreter()  # first, because it speeds the imports below
-    from csviz.gui.window.commands import command_table
-    from csviz.gui.window.main_window import MainWindow
+    give_back = borrow_process()  # first, because it speeds the imports below
+    try:
+        from csviz.gui.window.commands import command_table
+        from csviz.gui.window.main_window import MainWindow
 
-    window = MainWindow(command_table, path)
+        window = MainWindow(command_table, path)
+    except BaseException:
+        give_back()
+        raise
+    window.closed.connect(give_back)
     window.show()
     return window

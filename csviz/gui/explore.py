@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from csviz.costs.matrix import CostMatrix
@@ -14,7 +15,8 @@ from csviz.scripting.own_model import with_estimator
 if TYPE_CHECKING:
     from csviz.gui.window.main_window import MainWindow
 
-_OURS = "csviz-explore"  # marks an application that has no event loop but the one run here
+# The libraries that make a QApplication on a script's behalf, so that the script runs no event loop for it.
+_MADE_FOR_A_SCRIPT = ("csviz-explore", "matplotlib")
 
 
 def explore(X: Any, y: Any, costs: CostMatrix | None = None, *, model: Any = None) -> MainWindow | None:
@@ -32,7 +34,9 @@ def explore(X: Any, y: Any, costs: CostMatrix | None = None, *, model: Any = Non
 
     Returns
     -------
-    The window, at once, where Qt is already running (after `%gui qt` in a notebook). Otherwise None, once it is closed.
+    MainWindow or None
+        The window, at once, where something else runs Qt's event loop: IPython after `%gui qt`, or a program that made
+        its own `QApplication`. Otherwise None, once the window is closed.
 
     Examples
     --------
@@ -43,22 +47,37 @@ def explore(X: Any, y: Any, costs: CostMatrix | None = None, *, model: Any = Non
     'Your model'
     >>> closed = window.close()
     """
-    own_costs = cost if isinstance(cost := getattr(model, "cost", None), CostMatrix) else None
-    experiment = Experiment.start(*from_arrays(X, y, own_costs if costs is None else costs))
-    if model is not None:
-        experiment = experiment.with_model(model) if isinstance(model, str) else with_estimator(experiment, model)
-    from PySide6.QtCore import QThread
+    if costs is None and isinstance(getattr(model, "cost", None), CostMatrix):
+        costs = model.cost
+    experiment = Experiment.start(*from_arrays(X, y, costs))
+    if isinstance(model, str):
+        experiment = experiment.with_model(model)
+    elif model is not None:
+        experiment = with_estimator(experiment, model, X)
+    from PySide6.QtCore import QEventLoop
     from PySide6.QtWidgets import QApplication
 
-    from csviz.gui.runtime import borrowed_interpreter
-
-    if (app := QApplication.instance()) is None:
+    if QApplication.instance() is None:
         require_display()
-        app = QApplication(["csviz"])
-        app.setObjectName(_OURS)
-    if app.objectName() != _OURS or QThread.currentThread().loopLevel():
-        return open_window(experiment)
-    with borrowed_interpreter():
-        open_window(experiment)
-        app.exec()
+        QApplication([_MADE_FOR_A_SCRIPT[0]])
+    window = open_window(experiment)
+    if _host_runs_event_loop():
+        return window
+    loop = QEventLoop()  # not the application's own, which would also wait for pyplot's windows
+    window.closed.connect(loop.quit)
+    try:
+        loop.exec()
+    finally:
+        window.close()
     return None
+
+
+def _host_runs_event_loop() -> bool:
+    """Return whether the window will get its events if `explore` returns at once."""
+    from PySide6.QtCore import QCoreApplication, QThread
+
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    is_driven_by_ipython = str(getattr(shell, "active_eventloop", None)).startswith("qt")
+    is_running = QThread.currentThread().loopLevel() > 0
+    is_the_programs_own = set(QCoreApplication.arguments()[:1]).isdisjoint(_MADE_FOR_A_SCRIPT)
+    return is_driven_by_ipython or is_running or is_the_programs_own

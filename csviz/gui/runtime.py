@@ -1,13 +1,14 @@
-"""Settings of the interpreter that a Qt window with worker threads needs."""
+"""The process-wide settings that the window needs, which a host program gets back when the last window closes."""
 
 import gc
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from types import ModuleType
 
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
 
 _NEVER_ASK = {
     "csviz",
@@ -20,36 +21,52 @@ _NEVER_ASK = {
     "sklearn",
     *sys.stdlib_module_names,
 }
+_borrowers: set[object] = set()
+_restorers = ExitStack()
 
 
-def prepare_interpreter() -> None:
+def borrow_process() -> Callable[[], None]:
+    """Prepare the process for one more window, and return the function to call when that window has closed."""
+    if not _borrowers:
+        _spare_later_imports()
+        _prepare_interpreter()
+        _remember_look()
+    borrower = object()
+    _borrowers.add(borrower)
+
+    def give_back() -> None:
+        _borrowers.discard(borrower)
+        if not _borrowers:
+            _restorers.close()
+
+    return give_back
+
+
+def _prepare_interpreter() -> None:
+    """Change the interpreter's settings for a GUI thread that works beside worker threads."""
     # The GUI thread asks for the interpreter many times a frame, and waits this long each time a worker holds it.
+    _restorers.callback(sys.setswitchinterval, sys.getswitchinterval())
     sys.setswitchinterval(0.0005)
     # A collection that happens to run on a worker thread would destroy Qt objects there, and crash.
+    if gc.isenabled():
+        _restorers.callback(gc.enable)
     gc.disable()
-    _prepare_once()
-
-
-@contextmanager
-def borrowed_interpreter() -> Iterator[None]:
-    """For a window inside someone's script, which must get its own settings back."""
-    interval, was_collecting = sys.getswitchinterval(), gc.isenabled()
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(interval)
-        gc.collect()
-        if was_collecting:
-            gc.enable()
-
-
-@cache
-def _prepare_once() -> QTimer:
-    _spare_later_imports()
     collector = QTimer(interval=1000)
     collector.timeout.connect(_collect_garbage)
     collector.start()
-    return collector
+    _restorers.callback(collector.stop)
+
+
+def _remember_look() -> None:
+    """Arrange to undo the window's theme, which applies to the whole application."""
+    app = QApplication.instance()
+    if isinstance(app, QApplication):
+        _restorers.callback(app.setStyleSheet, app.styleSheet())
+        _restorers.callback(app.setFont, app.font())
+        _restorers.callback(app.setPalette, app.palette())
+        if app.style().name():  # it has none under a style sheet
+            _restorers.callback(app.setStyle, app.style().name())
+        _restorers.callback(app.setStyleSheet, "")  # first, as widgets under a style sheet ignore the rest
 
 
 def _collect_garbage() -> None:
@@ -60,6 +77,7 @@ def _collect_garbage() -> None:
         gc.collect(generation)
 
 
+@cache
 def _spare_later_imports() -> None:
     """PySide6 reads and keeps the source of every later import, in case it asks for Qt's snake-case names.
 

@@ -1,5 +1,6 @@
 """Another system's scores through the preview, and a person's own estimator through `explore`."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -8,7 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtWidgets import QApplication
+from sklearn.frozen import FrozenEstimator
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 from csviz import CostMatrix, explore, run_experiment
 from csviz.gui.dialogs.import_dialog import ImportDialog
@@ -103,15 +108,54 @@ def test_slips_are_named_before_a_window_opens(X, y, cause, qapp):
 
 
 SCRIPT = """
-import gc, csviz
+import gc, sys, types, csviz
+import matplotlib.pyplot as plt
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
 from csviz.gui.window.main_window import MainWindow
+
 MainWindow._result_shown = lambda window: (print("shown", flush=True), window.close())
+rows = [[0, 1], [1, 0], [5, 6], [6, 5]] * 5, list("aabb") * 5
+if sys.argv[1] == "pyplot":
+    plt.matplotlib._c_internal_utils.display_is_valid = lambda: True  # the offscreen platform needs no display
+    plt.switch_backend("qtagg")
+    plt.figure().show()
 for _ in range(2):
-    print(csviz.explore([[0, 1], [1, 0], [5, 6], [6, 5]] * 5, list("aabb") * 5), gc.isenabled(), flush=True)
+    print(csviz.explore(*rows), gc.isenabled(), flush=True)
+
+app = QApplication.instance()
+QTimer.singleShot(0, lambda: (print(csviz.explore(*rows).close(), flush=True), app.exit()))
+app.exec()
+sys.modules["IPython"] = types.SimpleNamespace(get_ipython=lambda: types.SimpleNamespace(active_eventloop="qt"))
+print(csviz.explore(*rows).close(), flush=True)
 """
 
 
-def test_in_a_script_it_blocks_until_closed_and_leaves_the_interpreter_as_it_was():
+@pytest.mark.parametrize("maker", ["csviz", "pyplot"])
+def test_it_blocks_in_a_script_and_returns_at_once_where_an_event_loop_runs(maker):
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, env=environment, check=True)
-    assert done.stdout.split() == ["shown", "None", "True"] * 2
+    done = subprocess.run([sys.executable, "-c", SCRIPT, maker], capture_output=True, text=True, env=environment)
+    assert done.stdout.split() == ["shown", "None", "True"] * 2 + ["True", "True"], done.stderr
+
+
+def test_the_process_gets_its_settings_back_when_the_last_window_closes(launch, qapp):
+    def state():
+        return gc.isenabled(), sys.getswitchinterval(), qapp.styleSheet(), qapp.palette(), qapp.font()
+
+    before = state()
+    first, second = launch(), launch()
+    first.window.close()
+    assert before[0] and not gc.isenabled() and qapp.styleSheet()
+    second.window.close()
+    assert state() == before
+
+
+def test_a_frozen_pipeline_is_explored_with_the_types_of_the_dataframe(qtbot):
+    frame = pd.DataFrame({"store": RANDOM.integers(0, 6, 400), "member": RANDOM.random(400) < 0.5})
+    labels = np.where((frame.store % 2 == 0) & frame.member, "bad", "good")
+    pipeline = make_pipeline(OneHotEncoder(), DecisionTreeClassifier()).fit(frame, labels)
+    app = Driver(explore(frame[["member", "store"]], labels, model=FrozenEstimator(pipeline)), qtbot)
+    app.settle()
+    counts, frame_shown = app.counts, app.renderer.frame
+    app.window.close()
+    assert counts.sum() == counts.trace() > 0 and frame_shown is not None and not app.notice

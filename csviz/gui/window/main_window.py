@@ -48,6 +48,7 @@ _OPEN_WINDOWS: set["MainWindow"] = set()  # a window outlives its caller's refer
 class MainWindow(QMainWindow):
     result_shown = Signal()  # the plots and tables hold the full-quality result of the newest edit
     frame_shown = Signal()  # the maps and the confusion matrix were painted for a newer edit than before
+    closed = Signal()  # its threads have ended
 
     def __init__(self, commands: Callable[["MainWindow"], Menu], start: PathLike | Experiment | None = None) -> None:
         super().__init__()
@@ -141,6 +142,7 @@ class MainWindow(QMainWindow):
             dialog.close()
         if (isolation := sys.modules.get("csviz.common.isolation")) and not _OPEN_WINDOWS:
             isolation.shut_down()
+        self.closed.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
