@@ -70,4 +70,4 @@ def _frozen(model: Any, X: Any, y: Any) -> Experiment:
         raise InputError("A LeastCostClassifier can be drawn once it is fitted, with costs that all rows share.")
     costs = CostMatrix(model.cost_values_, rows="predicted", classes=model.classes_, actions=model.actions_)
     trusted = type(model)(FrozenEstimator(model), calibration=None)
-    return with_estimator(Experiment.start(*from_arrays(X, y, costs), split=_ALL_ROWS), trusted)
+    return with_estimator(Experiment.start(*from_arrays(X, y, costs), split=_ALL_ROWS), trusted, X)

@@ -191,7 +191,7 @@ def test_an_experiment_takes_a_pipeline_a_plain_estimator_or_one_of_ours(tmp_pat
     assert trusted.model.predict(frame).tolist() == fitted.predict(frame).tolist()
     with pytest.raises(ValueError, match=r"Pipeline cannot be stored without its code.*--scores"):
         save_model(piped.model, tmp_path / "model")
-    with pytest.raises(ValueError, match="Your model could not work on these rows"):
+    with pytest.raises(ValueError, match="trained on 2 unnamed columns"):
         run_experiment(data, model=FrozenEstimator(LogisticRegression().fit(FRESH[0], FRESH[2])))
 
     save_model(run_experiment(data, model=CostSensitiveGMM(n_components=1)).model, tmp_path / "model")

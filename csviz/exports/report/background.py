@@ -34,7 +34,9 @@ def costs(subject: Subject) -> str:
 
 def model(subject: Subject) -> str:
     result = subject.result
-    kind, given = result.experiment.kind, result.experiment.parameters
+    kind = result.experiment.kind
+    derived = ("columns", "column_types")  # for a person's own model, from the data
+    given = {name: value for name, value in result.experiment.parameters.items() if name not in derived}
     settings = f" Set by hand: {', '.join(f'{name} = {value}' for name, value in given.items())}." if given else ""
     return (
         f"<p><b>{escape(kind.title)}.</b> {escape(kind.summary + settings)}</p>"

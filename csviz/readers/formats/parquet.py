@@ -8,6 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
+from csviz.common.files import PathLike
 from csviz.common.limits import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.data.dataset import ReadOptions
@@ -17,6 +18,17 @@ from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Ro
 
 def is_parquet(file: InputFile) -> bool:
     return file.path is not None and file.start.startswith(b"PAR1\x15")
+
+
+def pandas_types(path: PathLike) -> dict[str, Any]:
+    """Return the type that `pandas.read_parquet` gives each column, or nothing if `path` is not a Parquet file."""
+    import pyarrow as pa
+    from pyarrow.parquet import read_schema
+
+    try:
+        return dict(read_schema(path).empty_table().to_pandas().dtypes)
+    except (pa.ArrowException, OSError):
+        return {}
 
 
 @contextmanager
