@@ -71,7 +71,7 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator, Core):
 
     @property
     def feature_importances_(self) -> Floats:
-        """How much each column sways the decisions, on up to 200 training rows. They sum to 1, or are all zero."""
+        """How much each column sways the decisions, at means of training rows. They sum to 1, or are all zero."""
         if "_specimens" not in vars(self):
             raise AttributeError("feature_importances_ needs training rows, so only `fit` gives it.")
         return self._specimens.importances(lambda X, row_costs: self._respond(X, self._costs_for(len(X), row_costs)))

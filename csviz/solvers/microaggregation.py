@@ -29,17 +29,23 @@ def distinct_rows(X: Floats) -> Ints:
 
 
 def group_means(points: Floats) -> Floats:
-    """Return the means, (groups, columns), of disjoint groups of five neighbouring points, (points, columns).
+    """Return the means, (groups, columns), of the `neighbour_groups` of some points, (points, columns)."""
+    return points[neighbour_groups(points)].mean(axis=1)
+
+
+def neighbour_groups(points: Floats) -> Ints:
+    """Return the positions, (groups, 5), of disjoint groups of five neighbouring points, (points, columns).
 
     The point farthest from the centre is grouped with its four nearest neighbours, and so on inwards. Copies of a
     point count once, so they cannot make a mean that is the point itself. Up to four points are left over.
     """
     # Single precision hides differences that come only from rounding, as after a matrix product.
-    distinct = points[distinct_rows(points.astype(np.float32))]
-    n_groups = len(distinct) // MIN_GROUP_SIZE
+    positions = distinct_rows(points.astype(np.float32))
+    n_groups = len(positions) // MIN_GROUP_SIZE
     if n_groups == 0:
-        return np.empty((0, points.shape[1]))
+        return np.empty((0, MIN_GROUP_SIZE), dtype=np.intp)
 
+    distinct = points[positions]
     centred = distinct - distinct.mean(axis=0)
     squared_norms = (centred**2).sum(axis=1)
     ungrouped = np.argsort(-squared_norms, kind="stable")
@@ -58,7 +64,7 @@ def group_means(points: Floats) -> Floats:
             is_taken[nearest] = True
             groups.append(ungrouped[nearest])
         ungrouped = ungrouped[~is_taken]
-    return distinct[np.array(groups)].mean(axis=1)
+    return positions[np.array(groups)]
 
 
 def value_groups(values: Floats, max_groups: int) -> tuple[Floats, Ints]:

@@ -12,6 +12,7 @@ from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.records import require, require_shapes
 from csviz.models.least_risk import preference_for
+from csviz.solvers.microaggregation import value_groups
 
 _MOST_KNOTS = 200
 _FOLDS = 5
@@ -106,8 +107,12 @@ def _by_curves(
 
 
 def _curve(column: int, scores: Floats, hits: Floats, weights: Floats, shape: Shape) -> Curve:
-    """Rows are pooled into bins by rank, finer towards both ends, where dear mistakes put the threshold."""
-    values, codes = np.unique(scores, return_inverse=True)
+    """Fit the log odds of `hits` against one column of `scores`, (rows,).
+
+    Rows are pooled into bins by rank, finer towards both ends, where dear mistakes put the threshold. A bin's knot is
+    the mean of five or more neighbouring scores, so that no row's score is stored.
+    """
+    values, codes = _pooled_scores(scores)
     mass = np.bincount(codes, weights)
     normal = ndtri(np.clip((np.cumsum(mass) - mass / 2) / mass.sum(), 1e-9, 1 - 1e-9))
     width = np.ptp(normal) / _MOST_KNOTS or 1.0
@@ -117,6 +122,15 @@ def _curve(column: int, scores: Floats, hits: Floats, weights: Floats, shape: Sh
     sign = 1 if (found - totals * found.sum() / totals.sum()) @ normal[middles] >= 0 else -1
     log_odds = shape(sign * normal[middles][::sign], found[::sign], totals[::sign])[::sign]
     return Curve(column, values[middles], log_odds)
+
+
+def _pooled_scores(scores: Floats) -> tuple[Floats, Ints]:
+    """Return the rising means of runs of at least five neighbouring scores, and each score's position among them."""
+    means, sizes = value_groups(scores, len(scores))
+    if not len(means):
+        return np.zeros(1), np.zeros(len(scores), dtype=np.intp)
+    run_starts = np.sort(scores)[np.cumsum(sizes) - sizes]
+    return means, np.searchsorted(run_starts, scores, side="right") - 1
 
 
 def _smooth(places: Floats, found: Floats, totals: Floats, pieces: int = 5) -> Floats:

@@ -6,13 +6,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.common.records import require, require_shapes
+from csviz.solvers.microaggregation import MIN_GROUP_SIZE
 
 _WALKS_AT_ONCE = 60_000
 _STEPS_AT_ONCE = 5  # before the walks that have ended are set aside
+_MIN_RANK_STEPS = 16
+_RANK_RANGE = 12**0.5  # of a column after rank scaling
 
 
 @dataclass(frozen=True)
@@ -84,3 +88,13 @@ class Trees:
         forward = (self.children < 0) | (self.children > np.arange(forks)[:, None])  # so that every walk ends
         inside = (nodes >= -len(self.values)) & (nodes < forks)
         require(len(self.roots) and forward.all() and inside.all(), "the nodes do not form trees.")
+
+
+def rounded_ranks(ranks: NDArray[np.floating], n_rows: int) -> NDArray[np.float32]:
+    """Round rank-scaled columns, (rows, columns), to a grid with a step for every five of `n_rows` training rows.
+
+    A tree puts each threshold halfway between two rows' values, and from many such midpoints the values can be
+    solved for. Trees that are grown on this grid have thresholds that tell only of the grid.
+    """
+    step = _RANK_RANGE / max(_MIN_RANK_STEPS, n_rows // MIN_GROUP_SIZE)
+    return (np.round(ranks / step) * step).astype(np.float32)

@@ -1,11 +1,10 @@
 """Random forests: with the plug-in rule, and as the learner inside MetaCost."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
@@ -15,7 +14,7 @@ from csviz.models.base import ProbabilisticClassifier
 from csviz.models.least_risk import LeastRiskRule, expected_costs
 from csviz.models.parameters import checked_count, checked_seed
 from csviz.models.parts.scaling import Scaler
-from csviz.models.parts.trees import Trees
+from csviz.models.parts.trees import Trees, rounded_ranks
 from csviz.models.peers.base import Peer, parameters
 from csviz.models.peers.tuning import sample_rows
 from csviz.models.response import Response
@@ -53,19 +52,33 @@ class _Forest:
 
 
 def _grow(X: Floats, y: Ints, weights: Floats, n_labels: int, count: int, leaf: int | None, seed: int) -> _Forest:
+    """Grow `count` trees on bootstrap samples of X, (rows, columns). A `leaf` size of None is tuned.
+
+    Every row is as likely to be drawn, and its weight counts in the splits and the leaves. Newer versions of
+    scikit-learn's forest draw by weight instead, which puts a heavy, rare class in every tree and never out of bag.
+    """
     leaf = leaf or _best_leaf(X, y, weights, n_labels, seed)
     progress.report("Growing trees")
-    scaler = Scaler.fit(X, weights, "standard")
-    tried = max(math.isqrt(X.shape[1]), min(2, X.shape[1]))  # trying one column, a split cannot pass over noise
-    grown = RandomForestClassifier(count, min_samples_leaf=leaf, max_features=tried, oob_score=True, random_state=seed)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # of rows that every tree saw, which are handled below
-        grown.fit(scaler.transform(X), y, sample_weight=None if np.ptp(weights) == 0 else weights / weights.mean())
-    to_labels = np.eye(n_labels)[grown.classes_]
-    out_of_bag = np.nan_to_num(grown.oob_decision_function_) @ to_labels
-    always_seen = ~out_of_bag.any(axis=1)
-    out_of_bag[always_seen, y[always_seen]] = 1
-    trees = Trees.of([tree.tree_ for tree in grown.estimators_])
+    scaler = Scaler.fit(X, None, "rank")
+    ranks = rounded_ranks(scaler.transform(X), len(X))
+    n_tried = max(math.isqrt(X.shape[1]), min(2, X.shape[1]))  # trying one column, a split cannot pass over noise
+    to_labels = np.eye(n_labels)[np.unique(y)]
+    relative_weights = weights / weights.mean()
+    random = np.random.RandomState(seed)
+    grown = []
+    votes = np.zeros((len(X), n_labels))
+    for _ in range(count):
+        progress.checkpoint()
+        draws = np.bincount(random.randint(len(X), size=len(X)), minlength=len(X))
+        tree = DecisionTreeClassifier(min_samples_leaf=leaf, max_features=n_tried, random_state=random)
+        tree.fit(ranks, y, sample_weight=draws * relative_weights, check_input=False)
+        unseen = draws == 0
+        votes[unseen] += tree.predict_proba(ranks[unseen], check_input=False) @ to_labels
+        grown.append(tree.tree_)
+    always_seen = ~votes.any(axis=1)
+    votes[always_seen, y[always_seen]] = 1
+    out_of_bag = votes / votes.sum(axis=1, keepdims=True)
+    trees = Trees.of(grown)
     return _Forest(scaler, replace(trees, values=trees.values @ to_labels), leaf, out_of_bag)
 
 
