@@ -1,16 +1,15 @@
 """Whether a result's figures can be believed. What reads the rows is a cost-free stage, so a cost edit repeats none."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from csviz.analysis.giveaways import Giveaway, find_giveaways
 from csviz.analysis.note import Note, Offer
-from csviz.analysis.repeats import Repeats, find_repeats
 from csviz.analysis.today import today_of
 from csviz.common.text import counted, listed
-from csviz.data.dataset import Source
+from csviz.data.label_leakage import find_label_leakage
+from csviz.data.repeats import Repeats, find_repeats
 from csviz.data.splits import Split, split_rows
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
@@ -18,7 +17,6 @@ from csviz.experiment.stages import Inputs, Stages
 
 _FEW_GROUPS = 20
 _FEW_ROWS = 10
-_DRAWN_COLUMNS = {"x1", "x2"}  # of generated and painted points
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,7 @@ def checks_on(result: Result) -> list[Check]:
 def data_checks(experiment: Experiment, stages: Stages) -> list[Check]:
     """Those that need no model."""
     inputs = stages.inputs(experiment)
-    return list(filter(None, [_no_repeats(experiment, inputs), _no_giveaway(experiment, inputs)]))
-
-
-def keep_copies_together(experiment: Experiment) -> Experiment:
-    return replace(experiment, split=replace(experiment.split, copies_together=True))
+    return list(filter(None, [_no_repeats(experiment, inputs), _no_label_leakage(experiment, inputs)]))
 
 
 def _held_out(result: Result) -> Check:
@@ -72,40 +66,37 @@ def _repeats(inputs: Inputs, split: Split, seed: int) -> Repeats:
 
 
 def _no_repeats(experiment: Experiment, inputs: Inputs) -> Check | None:
-    found = inputs.reuse(_repeats, experiment.split, experiment.seed)
+    found = inputs.reuse(_repeats, experiment.split_in_use, experiment.seed)
     check = partial(Check, "repeats", "Test rows are not copies")
     if not found.tested:
         return None
     if not found.repeated:
-        kept = experiment.split.copies_together and not experiment.data.test_rows
+        kept = experiment.split_in_use.copies_together and not experiment.data.test_rows
         return check(True, "Copies were kept on one side of the split. " * kept + "No test row repeats a training row.")
     count = (
         f"{found.repeated:,} of {counted(found.tested, 'test row')} repeat{'s' * (found.repeated == 1)} a training row"
     )
     if not found.flatter:
         return check(True, f"{count}, which chance explains or is too few to matter.")
-    offer = Offer("Keep copies together", keep_copies_together, "--keep-copies-together")
+    # Only a separate test file gets here, since any other split keeps such copies together.
     said = f"{count}, far more than chance explains. A model can remember them, so the cost may be too good to be true."
-    return check(False, said, None if experiment.data.test_rows else offer)
+    return check(False, said)
 
 
-def _giveaways(inputs: Inputs, cost_columns: tuple[str, ...]) -> list[Giveaway] | None:
-    return find_giveaways(inputs.data, list(dict.fromkeys([*inputs.data.features, *cost_columns])))
-
-
-def _no_giveaway(experiment: Experiment, inputs: Inputs) -> Check | None:
+def _no_label_leakage(experiment: Experiment, inputs: Inputs) -> Check | None:
     data, check = inputs.data, partial(Check, "giveaways", "No column gives the label away")
-    if not isinstance(data.origin, Source) and set(data.features) <= _DRAWN_COLUMNS:
+    if data.is_drawn:
         return None
-    found = inputs.reuse(_giveaways, tuple(sorted(experiment.costs.columns)))
+    candidates = list(dict.fromkeys([*data.features, *sorted(experiment.costs.columns)]))
+    found = experiment.data.reuse(find_label_leakage, candidates)
     if found is None:
         return check(None, "There are too few rows to tell.")
     if not found:
         return check(
             True, f"None of the {counted(len(data.features), 'feature')} alone tells nearly every row's class."
         )
-    names, first = [giveaway.column for giveaway in found], found[0]
-    right = "every row" if first.right == 1 else f"{np.floor(100 * first.right):.0f}% of rows"
+    names, first = [leak.column for leak in found], found[0]
+    right = "every row" if first.accuracy == 1 else f"{np.floor(100 * first.accuracy):.0f}% of rows"
     also = f" So {'does' if len(names) == 2 else 'do'} {listed(names[1:], 3)}." if names[1:] else ""
     why = "is only a ticket number" if first.is_numbering else "is filled in after the outcome is known"
     said = (
@@ -151,7 +142,7 @@ def _enough_groups(result: Result) -> Check | None:
 def _enough_rows(result: Result) -> Check | None:
     if result.test is None:
         return None
-    counts = result.test.confusion.sum(axis=0)
+    counts = result.test.class_rows
     rarest = min(np.flatnonzero(result.data.class_counts), key=lambda at: counts[at])
     said = f"The rarest class, {result.data.classes[rarest]!r}, has {counted(int(counts[rarest]), 'test row')}."
     return Check("rare_classes", "Every class was tested enough", bool(counts[rarest] >= _FEW_ROWS), said, None, False)

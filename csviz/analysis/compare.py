@@ -70,7 +70,7 @@ def _samples(experiment: Experiment) -> Iterator[Experiment]:
 def _splits(experiment: Experiment, plan: Plan) -> list[tuple[Ints, Ints]]:
     """Return the training rows and the test rows of every split, over all the repeats."""
     data = experiment.data
-    split = experiment.split
+    split = experiment.split_in_use
     if has_one_split(experiment):
         repeats = 1
     elif split.kind == "folds" and not data.fresh_rows:

@@ -100,21 +100,22 @@ def _data_notes(result: Result) -> list[str]:
     if result.draft:
         return []
     experiment, classes = result.experiment, np.array(result.data.classes, dtype=object)
-    trained = result.train.confusion.sum(axis=0)
+    trained = result.train.class_rows
     said = []
     if (trained == 0).any():
         said.append(f"There are no training rows of {listed(classes[trained == 0])}, so nothing is learnt about it.")
     if (rare := (trained > 0) & (trained < _FEW_ROWS)).any():
         said.append(f"There are fewer than {_FEW_ROWS} training rows of {listed(classes[rare])}.")
-    if result.test and (untested := (result.test.confusion.sum(axis=0) == 0) & (trained > 0)).any():
+    if result.test and (untested := (result.test.class_rows == 0) & (trained > 0)).any():
         said.append(f"There are no test rows of {listed(classes[untested])}, so the test cost leaves it out.")
     for name in experiment.costs.columns:
         if len(gaps := result.data.row_ids[np.isnan(result.data.column(name).values)]):
             where = f"{counted(len(gaps), 'row')} ({'first ' * (len(gaps) > 1)}row {gaps[0]})"
             said.append(f"The cost column {name!r} is empty in {where}; its training mean is used.")
-    unseen = set(experiment.data.features) - set(experiment.features)
-    if withheld := [name for name in experiment.costs.columns if name in unseen]:
-        said.append(f"{listed(withheld)}: used for costs, so not also a feature.")
+    if experiment.leaking_cost_columns and not experiment.costs_are_features:
+        said.append(f"{listed(experiment.leaking_cost_columns)}: gives the label away, so not a feature, only a cost.")
+    if experiment.split_in_use != experiment.split:
+        said.append("Many rows are copies of each other, so the copies were kept on one side of the split.")
     if experiment.class_shares:
         said.append("Training and costs follow the class shares in use; counts are of the rows as they are.")
     return said

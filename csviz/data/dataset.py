@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Floats, Ints, fingerprint
 from csviz.common.errors import InputError
 from csviz.common.records import require
+from csviz.common.stages import Reusing
 from csviz.common.text import format_number, listed
 from csviz.data.dates import read_dates, shows_month_first
 
@@ -108,7 +109,7 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(Reusing):
     """An immutable value: its arrays are never written to. Edits make a new one."""
 
     name: str
@@ -162,6 +163,11 @@ class Dataset:
     def X(self) -> Floats:
         """The features as stored, (rows, features): categories are positions, and missing cells are NaN."""
         return np.array([column.values for column in self.feature_columns]).reshape(len(self.features), len(self)).T
+
+    @property
+    def is_drawn(self) -> bool:
+        """Return whether the rows are generated or painted points, and not a table that a person brought."""
+        return not isinstance(self.origin, Source) and set(self.features) <= {"x1", "x2"}
 
     @property
     def fresh_rows(self) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,15 @@ from csviz.common.text import listed
 from csviz.costs.limit import DEFAULT_CONFIDENCE, Limit, Place, check_limits
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
+from csviz.data.label_leakage import find_label_leakage
+from csviz.data.repeats import safe_split
 from csviz.data.splits import Split
 from csviz.experiment.current import match_current
 from csviz.models.catalog import BROUGHT, MODELS, in_picking_order, model_kind
 from csviz.models.kind import ModelKind
+
+MODEL_FOR_TABLES = "blend"  # the cheapest on most real data
+MODEL_FOR_POINTS = "adversarial"  # for generated and painted points, which are there to be looked at
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,11 @@ class Experiment:
     data: Dataset
     costs: CostSheet  # with the same classes as the data, in the same order
     split: Split = field(default_factory=Split)
-    model: str = "adversarial"
+    model: str = MODEL_FOR_POINTS
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by model: only what a person has set
     seed: int = 0
     class_shares: tuple[float, ...] | None = None  # how common each class is in use, where the data misleads
-    costs_are_features: bool = False  # whether a column that costs draw on stays a feature too
+    costs_are_features: bool = False  # whether a cost column stays a feature even if it gives the label away
     # The costs under which unset settings are chosen; None for the current ones. A cost edit keeps them, so that it
     # keeps the choice, stays fast, and gives the same result when the experiment is run afresh.
     tuning_costs: CostSheet | None = None
@@ -59,7 +64,7 @@ class Experiment:
         if (current := self.data.current) is not None and self.data.column(current).name in self.data.features:
             raise InputError(f"{current!r} holds today's decisions, so it cannot be a feature.")
         if not self.features:
-            raise InputError("No column is left to be a feature: all of them are used as costs.")
+            raise InputError("No column is left to be a feature: each gives a cost, and gives the label away.")
         if not 0 <= self.seed < 2**32:
             raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}; got {self.seed}.")
         check_limits(self.limits, self.confidence, self.costs.actions, self.costs.classes)
@@ -86,18 +91,38 @@ class Experiment:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """The columns that the model sees. One that gives a cost may give the label away, so it is left out.
+        """Return the columns that the model sees.
 
-        Another system's scores are kept from the other models, which are compared with them. A frozen model gets the
-        columns that it was trained on, whatever the others see.
+        A cost column is known when the decision is made, so it is among them unless it gives the label away. Another
+        system's scores are kept from the other models, which are compared with them. A frozen model gets the columns
+        that it was trained on, whatever the others see.
         """
         trained_on = self.parameters.get("columns") if self.reads == "table" else None
         if trained_on and {column.name for column in self.data.columns}.issuperset(trained_on):
             return tuple(trained_on)
-        withheld = () if self.costs_are_features else self.costs.columns
+        withheld = () if self.costs_are_features else self.leaking_cost_columns
         scores = tuple(self.scores.values())
         others = tuple(name for name in self.data.features if name not in withheld and name not in scores)
         return scores if scores and (self.reads == "scores" or not others) else others
+
+    @cached_property
+    def leaking_cost_columns(self) -> tuple[str, ...]:
+        """Return the features that give a cost and that the check for label leakage names."""
+        candidates = sorted(set(self.costs.columns) & set(self.data.features))
+        if not candidates or self.data.is_drawn:
+            return ()
+        leaks = self.data.reuse(find_label_leakage, candidates) or []
+        return tuple(leak.column for leak in leaks)
+
+    @cached_property
+    def split_in_use(self) -> Split:
+        """Return the split, which keeps copies together unasked where they would flatter a model. It reads the rows."""
+        return self.data.reuse(safe_split, self.features, self.split, self.seed, keep=8)
+
+    @property
+    def default_model(self) -> str:
+        """Return the name of the model that this data gets when none is named."""
+        return MODEL_FOR_POINTS if self.data.is_drawn else MODEL_FOR_TABLES
 
     @property
     def reads(self) -> str:
@@ -156,13 +181,13 @@ class Experiment:
     def with_data(self, data: Dataset) -> Experiment:
         """Other rows or classes. The costs follow by name; those that draw on a column now gone start again."""
         numeric = {column.name for column in data.columns if column.categories is None}
-        usable = set(self.costs.columns) <= numeric and not set(data.features) <= set(self.costs.columns)
+        usable = set(self.costs.columns) <= numeric
         costs = self.costs.for_classes(data.classes) if usable else CostSheet.zero_one(data.classes)
         names = {column.name for column in data.columns}
         split = self.split if self.split.column in (None, *names) else Split()
         shares = self.class_shares if data.classes == self.data.classes else None
         scores = {name: column for name, column in self.scores.items() if name in data.classes and column in numeric}
-        model = Experiment.model if self.reads == "scores" and not scores else self.model
+        model = self.default_model if self.reads == "scores" and not scores else self.model
         return replace(
             self,
             data=data,
@@ -197,12 +222,21 @@ class Experiment:
         kept |= {key: value for key, value in self.parameters.items() if key in shared}
         return replace(self, model=name)._with_parameters(kept)
 
+    def with_opening_model(self, picked: str = MODEL_FOR_POINTS) -> Experiment:
+        """Return the experiment with the model that the window opens new data on.
+
+        Two columns can be seen whole on the maps, so they keep the model that is `picked`. Others get the blend.
+        """
+        keeps_picked = len(self.features) <= 2 and picked in MODELS
+        return self.with_model(picked if keeps_picked else MODEL_FOR_TABLES)
+
     def with_scores(self, scores: Mapping[str, str]) -> Experiment:
         """Columns of scores by class, and the model that reads them. Without any, that model gives way to the usual."""
         reader = next(name for name, kind in BROUGHT.items() if kind.reads == "scores")
-        return replace(
-            self, scores=scores, model=reader if scores else Experiment.model if self.model == reader else self.model
-        )
+        if scores:
+            return replace(self, scores=scores, model=reader)
+        model = self.default_model if self.model == reader else self.model
+        return replace(self, scores=scores, model=model)
 
     @property
     def limits_by_place(self) -> dict[Place, Limit]:

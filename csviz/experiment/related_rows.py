@@ -3,7 +3,6 @@
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.stages import Stage
 from csviz.costs.intervals import design_effect
 from csviz.data.dataset import Dataset
 from csviz.data.splits import Split, groups_and_times
@@ -15,15 +14,14 @@ _BY_CHANCE = 1.88  # 19 in 20 files without spells have a smaller design effect:
 
 def related_rows(experiment: Experiment, rows: Ints) -> Ints | None:
     """A group for each of `rows`: the split's own, or a spell of time if the classes come in spells."""
-    split = experiment.split
+    split = experiment.split_in_use
     if not (split.by_group or split.copies_together or split.kind == "latest"):
         return None
-    groups, times = _groups_and_times(experiment.data, experiment.features, split)
+    groups, times = experiment.data.reuse(_groups_and_times, experiment.features, split)
     spells = None if times is None else _spells(times[rows], experiment.data.y[rows])
     return groups[rows] if spells is None and groups is not None else spells
 
 
-@Stage
 def _groups_and_times(data: Dataset, features: tuple[str, ...], split: Split) -> tuple[Ints | None, Floats | None]:
     return groups_and_times(data.with_features(features), split)
 

@@ -53,13 +53,13 @@ class Stages:
         return self._inputs(data if features == data.features else self._with_features(data, features), self.is_light)
 
     def split(self, experiment: Experiment) -> list[tuple[Ints, Ints]]:
-        return self.inputs(experiment).reuse(_split, experiment.split, experiment.seed)
+        return self.inputs(experiment).reuse(_split, experiment.split_in_use, experiment.seed)
 
     def encode(self, experiment: Experiment, rows: Ints) -> Encoded:
         inputs = self.inputs(experiment)
         keep = int(np.clip(_MOST_KEPT_CELLS // max(inputs.data.X.size, 1), 3, 24))
         return inputs.reuse(
-            _encode, rows, experiment.split, experiment.class_shares, experiment.reads == "table", keep=keep
+            _encode, rows, experiment.split_in_use, experiment.class_shares, experiment.reads == "table", keep=keep
         )
 
     def choose(self, experiment: Experiment, rows: Ints) -> Mapping[str, Any]:

@@ -89,7 +89,7 @@ OPTIONS: dict[str, list[Option]] = {
         Option(
             "costs_as_features",
             None,
-            "keep columns that give costs as features",
+            "keep a cost column as a feature even if it gives the label away",
             apply=lambda e, given: replace(e, costs_are_features=True),
             value=lambda e: e.costs_are_features and bool(e.costs.columns),
         ),
@@ -158,7 +158,7 @@ OPTIONS: dict[str, list[Option]] = {
         _of_split("folds", "N", "cross-validate; with --split group, by whole groups", int),
         _of_split("split", ("random", "group", "latest"), "which rows are held out"),
         _of_split("split_column", "COLUMN", "the column that names the groups, or orders the rows"),
-        _of_split("keep_copies_together", None, "hold out rows that are the same in every feature together"),
+        _of_split("keep_copies_together", None, "always hold out rows that are the same in every feature together"),
     ],
     "model": [
         Option(
@@ -172,7 +172,7 @@ OPTIONS: dict[str, list[Option]] = {
         Option(
             "model",
             "NAME",
-            "{models} (default: adversarial)",
+            "{models} (default: blend for a data file, adversarial for generated rows)",
             apply=use_model,
             value=lambda e: e.model,
         ),

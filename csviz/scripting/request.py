@@ -14,7 +14,7 @@ from csviz.common.text import listed
 from csviz.costs.limit import Limit
 from csviz.data.dataset import Dataset, ReadOptions, Recipe, Source
 from csviz.data.generators import GENERATORS, generate
-from csviz.experiment.experiment import Experiment
+from csviz.experiment.experiment import MODEL_FOR_POINTS, MODEL_FOR_TABLES, Experiment
 from csviz.scripting.edits import Given, refuse_unmatched_words
 from csviz.scripting.options import Option, all_options
 from csviz.storage.experiment_file import Document, load_experiment
@@ -115,11 +115,19 @@ def _document(given: Given) -> Document:
         if kind == "model":
             raise InputError(f"{path} is a model file, which holds no rows. Give a data or experiment file.")
         test = fspath(given["test"]) if "test" in given else None
-        return Document(Experiment.start(load_dataset(Source(fspath(path), read_options(given), test))))
+        data = load_dataset(Source(fspath(path), read_options(given), test))
+        return Document(Experiment.start(data, model=_implied_model(given)))
     if unheeded := _flags(given, *(name for name in READING if name != "current"), "test"):
         rows = "generated rows" if path is None else "an experiment file, which holds its own rows"
         raise InputError(f"{unheeded[0]} is for reading a data file, and has no meaning for {rows}.")
     return Document(Experiment.start(_generated(dict(given["generate"])))) if path is None else load_experiment(path)
+
+
+def _implied_model(given: Given) -> str:
+    """Return the model for a data file where none is named: the blend, unless a setting is one that it lacks."""
+    settings_beyond_the_seed = set(given.get("settings", ())) - {"random_state"}
+    asks_for_the_game = "tune_features" in given or bool(settings_beyond_the_seed)
+    return MODEL_FOR_POINTS if asks_for_the_game else MODEL_FOR_TABLES
 
 
 def _generated(recipe: dict[str, Any]) -> Dataset:

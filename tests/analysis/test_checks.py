@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from csviz import run_experiment
-from csviz.analysis import checks
 from csviz.analysis.checks import data_checks
 from csviz.analysis.compare import compare
 from csviz.analysis.comparison import Plan
 from csviz.analysis.notes import all_notes
 from csviz.costs.sheet import Cell
+from csviz.data import label_leakage, repeats
 from csviz.data.splits import Split, split_rows
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
@@ -29,18 +29,32 @@ def failures(experiment):
     return {check.name: check for check in data_checks(experiment, Stages()) if check.passed is False}
 
 
-def test_copies_of_noise_are_noticed_and_the_flag_undoes_the_flattery(tmp_path):
+def with_copied_test_rows(tmp_path):
+    """Copies that no split can keep together, because the test file is given."""
+    return opened(noise(tmp_path / "noise.csv"), test=noise(tmp_path / "again.csv"))
+
+
+@pytest.mark.parametrize("options", [{}, {"folds": 3}, {"split": "latest"}], ids=str)
+def test_copies_of_noise_are_kept_together_unasked(tmp_path, options):
     path = noise(tmp_path / "noise.csv")
-    flattered, honest = (run_experiment(path, model="forest", keep_copies_together=on) for on in (False, True))
-    assert flattered.summary["test"]["mean_cost"] < 0.25
-    assert any("repeat a training row" in note and "--keep-copies-together" in note for note in flattered.notes)
-    low, high = honest.summary["test"]["interval"]
-    assert low < 0.5 < high and high - low > 0.25  # 45 different rows, and not 180
-    assert all(check["passed"] for check in honest.summary["checks"])
+    unasked = run_experiment(path, model="forest", **options)
+    asked = run_experiment(path, model="forest", keep_copies_together=True, **options)
+    assert unasked.summary == asked.summary
+    assert any("copies were kept on one side" in note for note in unasked.notes)
+    low, high = unasked.summary["test"]["interval"]
+    assert low < 0.5 < high
+    assert options or high - low > 0.25  # 45 different rows, and not 180
+    assert all(check["passed"] for check in unasked.summary["checks"])
+
+
+def test_compare_keeps_copies_together_unasked(tmp_path):
+    experiment = opened(noise(tmp_path / "noise.csv"))
+    compared = deque(compare(experiment, Plan(("forest",), repeats=2)), 1).pop()
+    assert compared.best.mean_cost > 0.35  # the labels are noise; a forest that remembers copies costs under 0.25
 
 
 def test_compare_gives_no_clear_verdict_on_copies(tmp_path):
-    experiment = opened(noise(tmp_path / "noise.csv"))
+    experiment = with_copied_test_rows(tmp_path)
     verdict = deque(compare(experiment, Plan(("forest", "gmm-baseline"), repeats=1)), 1).pop().verdict
     assert "repeat a training row" in verdict and "clearly" not in verdict
 
@@ -68,13 +82,15 @@ def test_repeats_are_normal_where_columns_have_few_values(tmp_path, noisy):
     random = np.random.default_rng(0)
     a, b, c = random.integers(5, size=(3, 500))
     label = (a + b + c + (random.random(500) < noisy)) % 2
-    assert not failures(opened(written(tmp_path / "a.csv", a=a, b=b, c=c, label=label)))
+    experiment = opened(written(tmp_path / "a.csv", a=a, b=b, c=c, label=label))
+    assert not experiment.split_in_use.copies_together and not failures(experiment)
 
 
 def test_a_rare_class_that_was_copied_to_fill_it_out_is_noticed(tmp_path):
     rows = np.concatenate([np.arange(500), np.arange(50).repeat(3)])
     a, b, c = np.random.default_rng(0).normal(size=(3, 500))[:, rows]
-    assert list(failures(opened(written(tmp_path / "a.csv", a=a, b=b, c=c, label=1 * (rows < 50))))) == ["repeats"]
+    experiment = opened(written(tmp_path / "a.csv", a=a, b=b, c=c, label=1 * (rows < 50)))
+    assert experiment.split_in_use.copies_together and not failures(experiment)
 
 
 GIVEAWAYS = {
@@ -96,15 +112,30 @@ def test_a_column_that_gives_the_label_away_is_named(tmp_path, way):
 
 def test_a_cost_column_can_give_the_label_away_too(tmp_path):
     experiment = opened(loans(tmp_path / "a.csv", loss=GIVEAWAYS["as an amount"]))
-    check = failures(experiment.with_costs(experiment.costs.with_cell(0, 1, Cell(1, "loss"))))["giveaways"]
+    priced = experiment.with_costs(experiment.costs.with_cell(0, 1, Cell(1, "loss")))
+    check = failures(priced)["giveaways"]
     assert "'loss'" in check.finding and check.offer is None
+    assert "loss" not in priced.features and "loss" in replace(priced, costs_are_features=True).features
+    assert any("'loss': gives the label away, so not a feature" in note.text for note in all_notes(run(priced)))
+
+
+def test_a_cost_column_that_tells_of_the_class_is_a_feature(tmp_path):
+    random = np.random.default_rng(0)
+    fraud = random.random(1500) < 0.2
+    amount = random.lognormal(3 + 2 * fraud, 0.7).round(2)
+    path = written(tmp_path / "a.csv", amount=amount, noise=random.normal(size=1500), y=np.where(fraud, "fraud", "ok"))
+    costs = ["actual,ok,fraud", "ok,0,40", "fraud,0.1 * amount,0"]
+    default = run_experiment(path, model="logistic", cost_lines=costs)
+    without = run_experiment(path, model="logistic", cost_lines=costs, ignore=["amount"])
+    assert default.model.features == ("amount", "noise")
+    assert default.summary["test"]["mean_cost"] < 0.7 * without.summary["test"]["mean_cost"]
 
 
 def test_a_cost_edit_repeats_no_check(tmp_path, monkeypatch):
-    experiment, stages = opened(noise(tmp_path / "a.csv")), Stages()
+    experiment, stages = with_copied_test_rows(tmp_path), Stages()
     before = all_notes(run(experiment, stages))
-    for name in ("find_repeats", "find_giveaways"):
-        monkeypatch.delattr(checks, name)
+    for module in (label_leakage, repeats):
+        monkeypatch.delattr(module, "row_keys")
     edited = experiment.with_costs(experiment.costs.with_cell(0, 1, Cell(1.1)))
     assert before[0].is_warning and all_notes(run(edited, stages))[0] == before[0]
 

@@ -52,7 +52,7 @@ def test_a_constant_cost_column_is_the_same_as_typing_the_number(model):
     plain = three_classes(("z", "a", "m"), model=model)
     by_row = edited(with_column(plain, "amount", np.full(len(plain.data), 3.0)), (0, 1), Cell(2, "amount"))
     result = run(by_row)
-    assert result.data.features == ("x1", "x2")
+    assert result.data.features == ("x1", "x2", "amount")
     np.testing.assert_array_equal(result.test.confusion, run(plain).test.confusion)
 
 

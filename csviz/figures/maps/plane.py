@@ -116,7 +116,7 @@ class Plane:
 def plane_of(result: Result, viewpoint: Viewpoint) -> Plane:
     experiment, data = result.experiment, result.data
 
-    projection = _projection(data, experiment.split, experiment.seed, viewpoint.axes, viewpoint.principal)
+    projection = _projection(data, experiment.split_in_use, experiment.seed, viewpoint.axes, viewpoint.principal)
     usual = dict(zip(data.features, projection.typical.tolist(), strict=True)) | dict(result.model.cost_means)
     held = {name: value for name, value in usual.items() if name not in (projection.axes or ())}
     for name, value in viewpoint.held.items():

@@ -211,7 +211,8 @@ class Opener(QObject):
         self.tab_wanted.emit("Surfaces")
 
     def _show_data(self, scores: Scores | None, data: Dataset) -> None:
-        self._enter(State(_with_scores(Experiment.start(data), scores)), Viewpoint(), is_saved=data.origin is not None)
+        experiment = Experiment.start(data).with_opening_model(self._session.experiment.model)
+        self._enter(State(_with_scores(experiment, scores)), Viewpoint(), is_saved=data.origin is not None)
         self._show_telling_tab()
         self._show_notes(data)
 

@@ -43,7 +43,7 @@ class CostPanel(QWidget):
         self.unit.setFixedWidth(64)
         self._as_features = tick(
             "Cost columns are features too",
-            "A column that gives a cost may give the label away, so it is left out unless you ask",
+            "A cost column that gives the label away is not a feature, unless you ask",
             lambda on: session.edit("features", lambda old: replace(old, costs_are_features=on)),
         )
         self.menu = QMenu(self, toolTipsVisible=True)
@@ -114,7 +114,7 @@ class CostPanel(QWidget):
     def _follow(self) -> None:
         experiment = self._session.experiment
         self.unit.setText(experiment.costs.unit)
-        self._as_features.setVisible(bool(set(experiment.costs.columns) & set(experiment.data.features)))
+        self._as_features.setVisible(bool(experiment.leaking_cost_columns))
         self._as_features.setChecked(experiment.costs_are_features)
         for name, action in self._presets.items():
             wanted = PRESETS[name].classes

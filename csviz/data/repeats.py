@@ -1,7 +1,7 @@
 """Whether test rows repeat training rows, so that a model can look good by remembering them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.data.copies import row_keys
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import Encoder, stored_rows
+from csviz.data.splits import Split, split_rows
 
 _FEWEST = 12  # rows; fewer prove nothing
 _ROWS_ASKED, _ROWS_SEARCHED, _COLUMNS_SEARCHED = 400, 4000, 100
@@ -21,6 +22,19 @@ class Repeats:
     flatter: bool = False
 
 
+def safe_split(data: Dataset, features: tuple[str, ...], split: Split, seed: int) -> Split:
+    """Return `split`, changed to keep copies together if test rows that copy training rows would flatter a model.
+
+    Copies are rows that are the same in all of `features`. A separate test file is never rearranged.
+    """
+    if split.copies_together or data.test_rows or not len(data):
+        return split
+    if features != data.features:
+        data = data.with_features(features)
+    repeats = find_repeats(data, split_rows(data, split, seed))
+    return replace(split, copies_together=bool(repeats.flatter))
+
+
 def find_repeats(data: Dataset, pairs: list[tuple[Ints, Ints]]) -> Repeats:
     """Over the (training, test) `pairs` of a split.
 
@@ -31,7 +45,7 @@ def find_repeats(data: Dataset, pairs: list[tuple[Ints, Ints]]) -> Repeats:
     if len(np.unique(row_keys(columns[:6], len(data)))) == len(data):  # most data ends here, unread
         return Repeats(tested, 0)
     copies, originals = _copies(row_keys(columns, len(data)), pairs)
-    if len(copies) < _FEWEST:
+    if len(copies) < _FEWEST or data.from_counts:
         return Repeats(tested, len(copies))
     by_chance = len(_copies(row_keys(_shuffled_within_classes(columns, data.y), len(data)), pairs)[0])
     excess, differing = len(copies) - by_chance, float(np.mean(data.y[copies] != data.y[originals]))
