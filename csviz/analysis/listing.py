@@ -8,6 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Ints, spread_sample
 from csviz.common.progress import checkpoint
+from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Column
 from csviz.experiment.result import Part, Result
 
@@ -65,6 +66,7 @@ def listing_of(result: Result, query: Query) -> Listing:
         Column("Actual", data.y.astype(float), data.classes),
         Column("Predicted", decisions, actions),
         Column("Cost", paid),
+        *_weight_column(outcome, len(data)),
         *data.columns,
     )
     rows = outcome.rows if query.cell is None else outcome.rows_in(*query.cell)
@@ -72,6 +74,16 @@ def listing_of(result: Result, query: Query) -> Listing:
         rows = rows[_found(term, columns, rows)]
     keys = _sort_keys(columns[query.sort_by if query.sort_by < len(columns) else 0], rows)
     return Listing(rows[np.argsort(-keys if query.descending else keys, kind="stable")], columns)
+
+
+def _weight_column(outcome: Outcome, n_rows: int) -> list[Column]:
+    """Return a column of how many times each row's cost counts in the total, unless every row counts once."""
+    counted_as = outcome.weights * (outcome.n_cases / len(outcome))
+    if np.allclose(counted_as, 1):
+        return []
+    values = np.full(n_rows, np.nan)
+    values[outcome.rows] = counted_as
+    return [Column("Counts as", values)]
 
 
 def _found(term: str, columns: tuple[Column, ...], rows: Ints) -> Bools:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from csviz.analysis.today import against_today
-from csviz.common.text import format_number
+from csviz.common.text import format_count, format_number
 from csviz.costs.intervals import Interval, Saving
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
@@ -16,15 +16,19 @@ class Baseline:
     phrase: str  # for a sentence
     mean_cost: float
     saving: Saving
+    unit: str = "row"  # what the costs are a mean over: `Outcome.counted_unit`
 
 
 def today_baseline(result: Result, outcome: Outcome) -> Baseline | None:
     found = against_today(result, outcome)
-    return found and Baseline("Today's decisions", "today's decisions", found[0].mean_cost, found[1])
+    if found is None:
+        return None
+    today, saving = found
+    return Baseline("Today's decisions", "today's decisions", today.mean_cost, saving, outcome.counted_unit)
 
 
 def other_baseline(title: str, phrase: str, outcome: Outcome, other: Outcome) -> Baseline:
-    return Baseline(title, phrase, other.mean_cost, outcome.saving_over(other))
+    return Baseline(title, phrase, other.mean_cost, outcome.saving_over(other), outcome.counted_unit)
 
 
 def single_answer(result: Result, outcome: Outcome, action: int) -> Baseline:
@@ -58,10 +62,10 @@ def saving_sentence(costs: CostSheet, baseline: Baseline, subject: str = "The mo
     sign = 1 if saving.mean > 0 else -1
     low, high = sorted(sign * end for end in saving.interval)
     each, whole = amount(abs(saving.mean)), amount(abs(saving.total))
-    claim = f"saves {each} a row against" if sign > 0 else f"costs {each} a row more than"
+    claim = f"saves {each} a {baseline.unit} against" if sign > 0 else f"costs {each} a {baseline.unit} more than"
     return (
         f"{subject} {claim} {baseline.phrase} (95% interval {span((low, high))}), or {whole} over these "
-        f"{saving.rows:,} rows ({span((low * saving.rows, high * saving.rows))})."
+        f"{format_count(saving.cases)} {baseline.unit}s ({span((low * saving.cases, high * saving.cases))})."
         + " Chance alone could explain that."
         * (not saving.is_clear)
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.progress import quietly
+from csviz.costs.outcome import Outcome
 from csviz.costs.presets import cell_span, cell_stops
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part
@@ -21,6 +22,14 @@ class SweepPoint:
     workload: Floats
     mean_cost: float  # priced at this point's own costs
     converged: bool
+    mistakes: float  # the share that is called another class, weighted as `workload` is
+
+    @classmethod
+    def of(cls, factor: float, outcome: Outcome, converged: bool) -> "SweepPoint":
+        """Summarise the outcome at one value of the swept cost."""
+        confusion = np.asarray(outcome.confusion, dtype=float)
+        mistakes = float(np.average(outcome.is_mistake, weights=outcome.weights))
+        return cls(factor, confusion, outcome.workload, outcome.mean_cost, converged, mistakes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +59,6 @@ def sweep(
     for factor in stops:
         with quietly():
             result = run(experiment.with_costs(experiment.costs.with_factor(cell, factor)), stages, isolate=isolate)
-        outcome = result.outcome(part)
-        confusion = np.asarray(outcome.confusion, dtype=float)
-        points.append(SweepPoint(factor, confusion, outcome.workload, outcome.mean_cost, result.converged))
+        points.append(SweepPoint.of(factor, result.outcome(part), result.converged))
         ordered = tuple(sorted(points, key=lambda point: point.factor))
         yield Sweep(cell, result.part(part), span, ordered, finished=len(points) == len(stops))

@@ -91,6 +91,17 @@ class Outcome:
         """Return how many rows each class has, whatever their weights; shape (classes,)."""
         return np.bincount(self.actual, minlength=self.costs.shape[-1])
 
+    @cached_property
+    def class_multipliers(self) -> Floats | None:
+        """Return how many times `bill` counts each case of a class, shape (classes,); None if all count once.
+
+        They differ from 1 where the class shares in use are not those of these rows.
+        """
+        billed = np.bincount(self.actual, self.weights, self.costs.shape[-1]) * (self.n_cases / len(self))
+        counted = self.confusion.sum(axis=0)
+        multipliers = np.divide(billed, counted, out=np.ones(len(billed)), where=counted > 0)
+        return None if np.allclose(multipliers, 1) else multipliers
+
     @property
     def shares(self) -> Floats:
         """Each cell's share of its actual class."""
@@ -117,6 +128,11 @@ class Outcome:
         """The share of right answers among the rows that get a class, if any does."""
         answered = self._by_cell(self.weights[:, None])[: self.costs.shape[-1]]
         return float(np.trace(answered) / answered.sum()) if answered.any() else None
+
+    @property
+    def is_mistake(self) -> Bools:
+        """Return whether each row is called another class than its own. An extra action is no mistake."""
+        return (self.decisions != self.actual) & (self.decisions < self.costs.shape[-1])
 
     @cached_property
     def paid(self) -> Floats:

@@ -7,7 +7,7 @@ from csviz.analysis.baselines import cost_blind
 from csviz.analysis.savings import Baseline, baselines_of, span, today_baseline
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, refuse_overwriting
-from csviz.common.text import exact_number, format_number
+from csviz.common.text import exact_number, format_count, format_number
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Part, Result
@@ -51,7 +51,7 @@ def blind_outcome(result: Result, part: Part) -> Outcome | None:
 
 def _confusion(result: Result, part: Part, exact: bool) -> Rows:
     counts = result.outcome(part).confusion.tolist()
-    return labelled(result.experiment.costs, ([str(n) if exact else f"{n:,}" for n in row] for row in counts))
+    return labelled(result.experiment.costs, ([str(n) if exact else format_count(n) for n in row] for row in counts))
 
 
 def _results(result: Result, part: Part, exact: bool) -> Rows:
@@ -61,19 +61,19 @@ def _results(result: Result, part: Part, exact: bool) -> Rows:
 
     def line(rule: str, rows: Part, mean: float, interval: Sequence[float] = ()) -> list[str]:
         low, high = map(write, interval) if interval else ("", "")
-        total = mean * len(result.outcome(rows))
+        total = mean * result.outcome(rows).n_cases
         return [rule, result.rows_phrase(rows), write(mean), low, high, write(total)]
 
     title = experiment.kind.title + ("" if result.converged else " (not converged)")
     action, single = outcome.best_single
     lines = [
-        ["Decision rule", "Judged on", f"Cost a row{unit}", "95% low", "95% high", f"Total{unit}"],
+        ["Decision rule", "Judged on", f"Cost a {outcome.counted_unit}{unit}", "95% low", "95% high", f"Total{unit}"],
         line(title, part, outcome.mean_cost, outcome.interval if held_out else ()),
     ]
     if today := today_baseline(result, outcome):
         lines.append(line(today.title, part, today.mean_cost))
         if (count := today.saving.rows) < len(outcome):
-            lines[-1][1], lines[-1][-1] = f"{count:,} of them", write(today.mean_cost * count)
+            lines[-1][1], lines[-1][-1] = f"{count:,} of them", write(today.mean_cost * today.saving.cases)
     if (blind := blind_outcome(result, part)) is not None:
         lines.append(line("Cost-blind model", part, blind.mean_cost, blind.interval if held_out else ()))
     lines.append(line(f"Best single answer: {experiment.costs.actions[action]}", part, single))
@@ -93,8 +93,8 @@ def savings_rows(result: Result, baselines: Sequence[Baseline], exact: bool = Fa
     return [
         [
             "Against",
-            f"Its cost a row{unit}",
-            "Saving a row",
+            f"Its cost a {result.train.counted_unit}{unit}",
+            f"Saving a {result.train.counted_unit}",
             *ends,
             "Saving in total",
             *(f"Total's {end}" if exact else end for end in ends),

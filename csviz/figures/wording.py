@@ -1,11 +1,17 @@
 """What a model's numbers and a table's cells may honestly be called."""
 
-from csviz.common.text import aligned_numbers, percent, shortened
+from collections.abc import Sequence
+
+import numpy as np
+
+from csviz.common.text import aligned_numbers, format_number, percent, shortened
+from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import Cell
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene
 
 POTENTIALS = "A potential is a learnt bonus that the adversary gets for playing that class here."
+_MOST_WEIGHTS = 6
 
 
 def belief_name(result: Result) -> str:
@@ -36,6 +42,18 @@ def with_unit(label: str, result: Result) -> str:
 def compared(result: Result, *values: float) -> list[str]:
     """Costs to the same places, each with its unit."""
     return [f"{text} {result.experiment.costs.unit}".rstrip() for text in aligned_numbers(values)]
+
+
+def weights_note(outcome: Outcome, classes: Sequence[str]) -> str:
+    """Say what each class's counts are multiplied by before they are priced, or nothing if they are not."""
+    multipliers = outcome.class_multipliers
+    if multipliers is None:
+        return ""
+    present = np.flatnonzero(outcome.class_rows)
+    parts = [f"{shortened(classes[at], 20)} × {format_number(multipliers[at])}" for at in present[:_MOST_WEIGHTS]]
+    if len(present) > _MOST_WEIGHTS:
+        parts.append("and so on")
+    return f"Costs weigh the counts by the class shares in use: {', '.join(parts)}."
 
 
 def cost_label(scene: Scene, place: tuple[int, int], cell: Cell) -> str:

@@ -9,12 +9,18 @@ from sklearn.metrics import roc_auc_score
 
 from csviz.analysis.explain.account import account_of
 from csviz.analysis.explain.wording import threshold_sentence
+from csviz.analysis.listing import COST, Query, listing_of
+from csviz.analysis.savings import saving_sentence, single_answer
 from csviz.costs.sheet import CostSheet
+from csviz.data.dataset import Column
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
+from csviz.exports.report.page import write_report
+from csviz.exports.tables import table_rows
 from csviz.figures.figure import Text
 from csviz.figures.maps.probe import probe_at
-from csviz.figures.print.panels import complete_scene
+from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.panels import complete_scene, draw_panels
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.readers.costs.cells import parse_cell
@@ -88,3 +94,47 @@ def test_uncalibrated_numbers_are_never_probabilities_or_money(model, settings):
     everything = " ".join([*about_the_model, *about_real_rows, threshold_sentence(scene.reliability)]).lower()
     denials = r"no (probabilities|posteriors|expected cost)|chance could explain"
     assert not re.search(r"probabilit|posterior|chance|likel|expected cost", re.sub(denials, "", everything))
+
+
+def test_under_class_shares_every_count_shows_the_weight_that_it_is_priced_with():
+    result = run(replace(LOANS, model="logistic", class_shares=(0.5, 0.5)))
+    outcome = result.test
+    weight = 0.5 * len(outcome) / np.sum(outcome.actual == 1)
+    assert outcome.bill[0, 1] == pytest.approx(outcome.confusion[0, 1] * weight * 4)
+    assert f"bad × {weight:.3g}" in draw("confusion", Scene(result)).note
+    listing = listing_of(result, Query())
+    cost, counts_as = (column.values[listing.rows] for column in listing.columns[COST : COST + 2])
+    assert cost @ counts_as == pytest.approx(outcome.total_cost)
+
+
+def test_totals_are_over_the_cases_that_the_rows_stand_for():
+    data = replace(LOANS.data, features=("u", "v"), weight="amount")
+    result = run(replace(LOANS, data=data, model="logistic"))
+    cases = data.column("amount").values[result.test.rows]
+    total = cases @ LOANS.costs.factors[result.test.decisions, result.test.actual]
+    assert float(table_rows(result, "results", exact=True)[1][-1]) == pytest.approx(total)
+    always_good = 4 * cases[result.test.actual == 1].sum()
+    sentence = saving_sentence(LOANS.costs, single_answer(result, result.test, 0))
+    assert f"{always_good - total:.3g} EUR over these {cases.sum():.0f} cases" in sentence
+
+
+def test_what_leaves_the_window_says_when_it_shows_individual_rows(tmp_path):
+    result = run(LOANS.with_model("logistic"))
+    on_a_row = Viewpoint(points="none", probe=(0, 0), probe_pinned=True, row=3)
+    for viewpoint, shows_rows in ((Viewpoint(), True), (on_a_row, True), (Viewpoint(points="none"), False)):
+        (figure,) = draw_panels(Scene(result, viewpoint), ["predictor"], FigureOptions())
+        assert ("individual row" in figure.note) == shows_rows
+    assert "individual row" in draw_panels(Scene(result, on_a_row), ["strategies"], FigureOptions())[0].note
+    write_report(Scene(result), tmp_path / "report.html")
+    assert "This report shows individual rows" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_category_that_one_row_has_is_not_named_as_a_group():
+    result = run(LOANS.with_model("logistic"))
+    codes = np.arange(len(LOANS.data)) % 2.0
+    codes[result.test.rows[0]] = 2
+    doctors = Column("doctor", codes, ("Ames", "Bell", "call Ann Lee back"))
+    result = replace(result, data=replace(result.data, columns=(*result.data.columns, doctors)))
+    (figure,) = draw_panels(Scene(result, Viewpoint(by="doctor")), ["groups"], FigureOptions())
+    assert [name.rpartition(" (")[0] for _, name in figure.y.ticks] == ["Ames", "Bell", "(1 other)"]
+    assert "individual row" in figure.note

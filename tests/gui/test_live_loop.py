@@ -76,6 +76,9 @@ def test_a_drag_shows_frames_on_the_way_and_is_one_undo_step(app, handle):
     assert app.renderer.frame.scene.before is first
     app.do("undo")
     assert (app.cost(0, 3), app.session.history.undo_title) == (1, None)
+    assert app.renderer.frame.scene.before is None, "an undone edit did not come before"
+    app.do("redo")
+    assert app.renderer.frame.scene.before is first
 
 
 def test_pan_and_zoom_are_linked_and_redrawn_without_training(app):

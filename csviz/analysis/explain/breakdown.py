@@ -8,7 +8,7 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.common.stages import stage
-from csviz.common.text import format_number
+from csviz.common.text import counted, format_number
 from csviz.costs.intervals import Interval
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Column, Dataset
@@ -57,6 +57,11 @@ class Breakdown:
     groups: tuple[Group, ...]
     overall: Group
 
+    @property
+    def shows_individual_rows(self) -> bool:
+        """Whether some group is a single row, so that its cost and its decision are that row's own."""
+        return any(group.rows == 1 for group in self.groups)
+
 
 def groupings(data: Dataset) -> list[str]:
     """The columns that the cost can be broken down by."""
@@ -91,7 +96,7 @@ def share_of(outcome: Outcome, is_counted: Bools) -> Estimate:
 
 
 def _mistakes(outcome: Outcome) -> Estimate:
-    return share_of(outcome, (outcome.decisions != outcome.actual) & (outcome.decisions < outcome.costs.shape[-1]))
+    return share_of(outcome, outcome.is_mistake)
 
 
 def _most_uneven(result: Result, outcome: Outcome) -> str:
@@ -129,12 +134,17 @@ def _grouped(column: Column, rows: Ints) -> tuple[Ints, list[str]]:
 
 
 def _commonest(codes: Ints, texts: list[str]) -> tuple[Ints, list[str]]:
+    """Give the commonest categories a group each, and pool the rest. A category of one row is never named."""
+    counts = np.bincount(codes, minlength=len(texts))
     if len(texts) <= _MOST_GROUPS:
-        return codes, texts
-    named = np.argsort(-np.bincount(codes), kind="stable")[: _MOST_GROUPS - 1]
+        named = np.flatnonzero(counts > 1)
+    else:
+        commonest = np.argsort(-counts, kind="stable")[: _MOST_GROUPS - 1]
+        named = commonest[counts[commonest] > 1]
     places = np.full(len(texts), len(named))
     places[named] = np.arange(len(named))
-    return places[codes], [*(texts[at] for at in named), f"({len(texts) - len(named):,} others)"]
+    names = [texts[at] for at in named]
+    return places[codes], [*names, f"({counted(len(texts) - len(named), 'other')})"]
 
 
 def _bands(values: Floats, texts: list[str] | None) -> tuple[Ints, list[str]]:

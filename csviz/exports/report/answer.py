@@ -18,6 +18,7 @@ from csviz.exports.report.evidence import dearest_mistake
 from csviz.exports.report.markup import paragraph, table
 from csviz.exports.report.subject import Subject
 from csviz.exports.tables import savings_rows
+from csviz.figures.maps.points import is_at_a_row, shows_individual_rows
 
 _MOST_NAMED = 4
 
@@ -25,7 +26,7 @@ _MOST_NAMED = 4
 def headline(subject: Subject) -> str:
     result, outcome = subject.result, subject.outcome
     mean = result.experiment.costs.amount(outcome.mean_cost)
-    cost = f"On {subject.rows_phrase}, the model's decisions cost {mean} a row."
+    cost = f"On {subject.rows_phrase}, the model's decisions cost {mean} a {outcome.counted_unit}."
     saving = saving_sentence(result.experiment.costs, subject.baselines[0], "It")
     warnings = [note.text for note in all_notes(result) if note.is_warning]
     if not subject.is_held_out:
@@ -33,7 +34,19 @@ def headline(subject: Subject) -> str:
     if not result.converged:
         warnings.append("Training stopped short. See the notes on the model.")
     said = paragraph(f"{cost} {saving}", "verdict") + "".join(paragraph(text, "warning") for text in warnings)
-    return said + _cards(subject) + _in_brief(subject)
+    return said + _cards(subject) + _in_brief(subject) + paragraph(_individual_rows(subject), "quiet")
+
+
+def _individual_rows(subject: Subject) -> str:
+    """Say where the report shows individual rows, for whoever is about to pass it on; nothing if it shows none."""
+    places = []
+    if shows_individual_rows(subject.scene):
+        places.append("as points on the maps under “The model”")
+    elif is_at_a_row(subject.scene):
+        places.append("as the probe on the maps under “The model”")
+    if subject.explanation.breakdown.shows_individual_rows:
+        places.append("as a group of one under “Where the cost falls”")
+    return f"This report shows individual rows of the data, {' and '.join(places)}." if places else ""
 
 
 def _in_brief(subject: Subject) -> str:
@@ -62,7 +75,9 @@ def _decision(subject: Subject) -> str:
     parts = [f"{result.experiment.costs.actions[at]!r} for {shares[at]:.{int(shares[at] < 0.01)}%}" for at in used]
     if len(parts) > _MOST_NAMED:
         parts[_MOST_NAMED - 1 :] = [f"{len(parts) - _MOST_NAMED + 1} others for the rest"]
-    chosen = " and ".join(filter(None, [", ".join([f"{parts[0]} of rows", *parts[1:-1]]), *parts[1:][-1:]]))
+    chosen = " and ".join(
+        filter(None, [", ".join([f"{parts[0]} of {subject.outcome.counted_unit}s", *parts[1:-1]]), *parts[1:][-1:]])
+    )
     if in_words := result.model.rule_in_words:
         return f"{in_words} It decides {chosen}."
     columns = counted(len(result.data.features), "column")
@@ -84,9 +99,9 @@ def _cards(subject: Subject) -> str:
     rows = "on the same rows" if saving.rows == len(outcome) else f"on the {saving.rows:,} rows that have one"
     share = f", or {saving.mean / first.mean_cost:.0%}" if 0 < saving.mean <= first.mean_cost else ""
     cards = [
-        ("The model's decisions", amount(outcome.mean_cost), f"a row; {own}"),
-        (shortened(first.title, 40), amount(first.mean_cost), f"a row, {rows}"),
-        ("Saving", amount(saving.mean), f"a row{share}; {format_number(saving.total)} in total"),
+        ("The model's decisions", amount(outcome.mean_cost), f"a {first.unit}; {own}"),
+        (shortened(first.title, 40), amount(first.mean_cost), f"a {first.unit}, {rows}"),
+        ("Saving", amount(saving.mean), f"a {first.unit}{share}; {format_number(saving.total)} in total"),
     ]
     shown = "".join(
         f'<div class="card">{escape(title)}<strong>{escape(figure)}</strong>'

@@ -5,11 +5,12 @@ from html import escape
 import numpy as np
 
 from csviz.analysis.checks import checks_on
-from csviz.common.text import format_number
+from csviz.common.text import format_count, format_number
 from csviz.costs.normal_form import regrets
 from csviz.exports.report.markup import paragraph, side_by_side, table, views
 from csviz.exports.report.subject import Subject
 from csviz.exports.tables import labelled, table_rows
+from csviz.figures.wording import weights_note
 
 _ACTIONS_ACROSS = 3  # that fit on A4
 _OUTCOMES = {True: "passed", False: "failed", None: "not made"}
@@ -43,10 +44,11 @@ def mistakes(subject: Subject) -> str:
     result, outcome, palette = subject.result, subject.outcome, subject.scene.palette
     costs, counts = result.experiment.costs, table_rows(result, "confusion", subject.scene.viewpoint.rows)
     bill = labelled(costs, ([format_number(paid) for paid in row] for row in outcome.bill), costs.unit)
-    return side_by_side(
+    tables = side_by_side(
         table(counts, f"Decisions on {subject.rows_phrase}", (palette, outcome.burden)),
         table(bill, "What they cost in total", (palette, outcome.burden)),
     )
+    return tables + paragraph(weights_note(outcome, costs.classes), "quiet")
 
 
 def dearest_mistake(subject: Subject) -> str:
@@ -55,10 +57,17 @@ def dearest_mistake(subject: Subject) -> str:
     if not is_mistake.any():
         return "On these rows, every decision is the cheapest for its row's class."
     action, actual = np.unravel_index(np.where(is_mistake, outcome.bill, -np.inf).argmax(), is_mistake.shape)
-    count, of = int(outcome.confusion[action, actual]), int(outcome.confusion[:, actual].sum())
+    count = format_count(outcome.confusion[action, actual])
+    class_count = format_count(outcome.confusion[:, actual].sum())
+    weighting = ""
+    if outcome.class_multipliers is not None:
+        weighting = (
+            f", with each counted as {format_number(outcome.class_multipliers[actual])} by the class shares in use"
+        )
     return (
-        f"The largest part of the bill is for deciding {costs.actions[action]!r} on {count:,} of the {of:,} rows that "
-        f"are really {costs.classes[actual]!r}. That comes to {costs.amount(outcome.bill[action, actual])}."
+        f"The largest part of the bill is for deciding {costs.actions[action]!r} on {count} of the {class_count} "
+        f"{outcome.counted_unit}s that are really {costs.classes[actual]!r}. "
+        f"That comes to {costs.amount(outcome.bill[action, actual])}{weighting}."
     )
 
 

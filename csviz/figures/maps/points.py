@@ -6,6 +6,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.stages import stage
+from csviz.data.dataset import Recipe
 from csviz.figures.figure import Key, Layer, Points, Region, Shape
 from csviz.figures.maps.projection import Projection
 from csviz.figures.scene import Scene
@@ -44,6 +45,17 @@ def data_points(scene: Scene, projection: Projection, region: Region) -> tuple[l
     classes, edge = range(len(palette.costs.classes)), palette.ink if scene.style.greyscale else palette.paper
     markers = _Markers(tuple(map(palette.colour, classes)), tuple(map(palette.shape, classes)), edge, scene.style.scale)
     return _points(_cloud(projection, rows), region, most, scene.room, markers)
+
+
+def shows_individual_rows(scene: Scene) -> bool:
+    """Tell whether the scene's maps draw rows that a person brought, as opposed to generated ones."""
+    return scene.viewpoint.points != "none" and not isinstance(scene.result.data.origin, Recipe)
+
+
+def is_at_a_row(scene: Scene) -> bool:
+    """Tell whether the probe and the slice were put on a row that a person brought, and so give its values."""
+    viewpoint = scene.viewpoint
+    return viewpoint.row is not None and viewpoint.probe_pinned and not isinstance(scene.result.data.origin, Recipe)
 
 
 def rings(scene: Scene, projection: Projection, region: Region) -> tuple[list[Layer], list[Key]]:

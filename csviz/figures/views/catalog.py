@@ -1,7 +1,7 @@
 """The table of views. A line here puts a view in the export dialog and on the command line."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from csviz.common.errors import InputError
@@ -9,6 +9,7 @@ from csviz.common.text import listed
 from csviz.data.dataset import Recipe
 from csviz.experiment.result import Result
 from csviz.figures.figure import Figure
+from csviz.figures.maps.points import is_at_a_row
 from csviz.figures.scene import Scene
 from csviz.figures.views import (
     cost_curves,
@@ -102,4 +103,9 @@ def view_kind(name: str) -> ViewKind:
 
 
 def draw(name: str, scene: Scene) -> Figure:
-    return view_kind(name).draw(scene)
+    """Draw a view. On paper, one of the probe says so if that is on a row of the data."""
+    kind = view_kind(name)
+    figure = kind.draw(scene)
+    if scene.on_paper and "probe" in kind.needs and is_at_a_row(scene):
+        return replace(figure, note=f"{figure.note} This is for an individual row of the data.".strip())
+    return figure

@@ -92,7 +92,11 @@ def _breakdown(found: Breakdown, scene: Scene) -> Figure:
         return place
 
     for number, title, pick in (
-        (0, with_unit("cost" if is_narrow else "cost a row", scene.result), lambda group: group.cost),
+        (
+            0,
+            with_unit("cost" if is_narrow else f"cost a {scene.outcome.counted_unit}", scene.result),
+            lambda group: group.cost,
+        ),
         (1, "mistakes", lambda group: group.mistakes),
     ):
         place = panel(number, title, [end for group in groups for end in pick(group).interval], number == 1)
@@ -112,13 +116,16 @@ def _breakdown(found: Breakdown, scene: Scene) -> Figure:
         name = shortened(costs.actions[action], 16)
         legend.append(Key(name, palette.colour(action), palette.shape(action) if is_dodged else None))
     names = [f"{with_minus_signs(shortened(group.name, 24))} ({group.rows:,})" for group in groups]
+    note = breakdown_sentence(found)
+    if scene.on_paper and found.shows_individual_rows:
+        note += " A group of one shows an individual row."
     return Figure(
         f"By {shortened(found.column, 20)}" if is_narrow else f"{_GROUPS}, by {shortened(found.column, 30)}",
         Axis("", (-0.06, 2.97), ticks),
         Axis("", down, list(enumerate(names))),
         layers,
         legend,
-        note=breakdown_sentence(found),
+        note=note,
     )
 
 

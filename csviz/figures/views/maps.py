@@ -15,7 +15,7 @@ from csviz.figures.figure import ColourBar, Figure, Key
 from csviz.figures.maps import overlays, shading
 from csviz.figures.maps.hatching import depends_on_ranges, far_from_data
 from csviz.figures.maps.plane import Plane, plane_of, region_of
-from csviz.figures.maps.points import data_points, rings
+from csviz.figures.maps.points import data_points, is_at_a_row, rings, shows_individual_rows
 from csviz.figures.maps.shading import Steps
 from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.palette import mixed
@@ -87,12 +87,17 @@ class _Map:
         points, thinned = data_points(scene, projection, region)
         ringed, ring_keys = rings(scene, projection, region)
         far, far_keys = far_from_data(scene, projection, region)
+        notes = [plane.caption, thinned]
+        if scene.on_paper and shows_individual_rows(scene):
+            notes.append("The points are individual rows of the data.")
+        elif scene.on_paper and is_at_a_row(scene):
+            notes.append("The probe is on an individual row of the data.")
         return Figure(
             "",
             *plane.plot_axes(region),
             [*far, *points, *lines, *ringed, *overlays.probe_marker(scene)],
             [*overlays.class_keys(palette), *line_keys, *ring_keys, *far_keys],
-            note=f"{plane.caption} {thinned}".strip(),
+            note=" ".join(filter(None, notes)),
             equal_scales=projection.shares_unit,
         )
 

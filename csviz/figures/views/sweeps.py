@@ -22,12 +22,14 @@ def sweep_counts(scene: Scene) -> Figure:
     if (sweep := _usable(scene)) is None:
         return _unswept("Sweep of one cost", scene)
     costs, cell = scene.result.experiment.costs, sweep.cell
-    n_classes, rows = len(costs.classes), scene.result.rows_phrase(scene.viewpoint.rows).split(" ", 1)[1]
-    if cell[0] >= n_classes:
-        name, wrong = shortened(costs.actions[cell[0]], 20), 1 - np.eye(n_classes)
+    rows = scene.result.rows_phrase(scene.viewpoint.rows).split(" ", 1)[1]
+    if scene.outcome.cases is not None:
+        rows = f"{rows.split()[0]} cases"
+    if cell[0] >= len(costs.classes):
+        name = shortened(costs.actions[cell[0]], 20)
         curves: list[Curve] = [
             (name, lambda point: 100 * point.workload[cell[0]]),
-            ("mistakes", lambda point: 100 * (point.confusion[:n_classes] * wrong).sum() / point.confusion.sum()),
+            ("mistakes", lambda point: 100 * point.mistakes),
         ]
         title = f"Workload of “{name}”, by its cost for {shortened(costs.classes[cell[1]], 12)}"
         return _chart(scene, sweep, title, f"% of {rows}", curves)
@@ -46,9 +48,10 @@ def sweep_counts(scene: Scene) -> Figure:
 def sweep_cost(scene: Scene) -> Figure:
     if (sweep := _usable(scene)) is None:
         return _unswept("Total cost", scene)
-    result, rows = scene.result, len(scene.outcome)
+    result = scene.result
+    cases = scene.outcome.n_cases
     label = with_unit(f"cost of {result.rows_phrase(scene.viewpoint.rows)}", result)
-    return _chart(scene, sweep, "Total cost", label, [("", lambda point: point.mean_cost * rows)], from_zero=False)
+    return _chart(scene, sweep, "Total cost", label, [("", lambda point: point.mean_cost * cases)], from_zero=False)
 
 
 def _usable(scene: Scene) -> Sweep | None:
@@ -76,7 +79,7 @@ def _chart(
     palette, result = scene.palette, scene.final or scene.result
     costs, outcome = result.experiment.costs, result.outcome(scene.viewpoint.rows)
     given, cell = (sheet.cells[sweep.cell[0]][sweep.cell[1]] for sheet in (costs, result.model.settled))
-    now = SweepPoint(cell.factor, outcome.confusion.astype(float), outcome.workload, outcome.mean_cost, True)
+    now = SweepPoint.of(cell.factor, outcome, converged=True)
     live = [] if result.draft or given.ends else [now]
     points = sorted({point.factor: point for point in (*sweep.points, *live)}.values(), key=lambda point: point.factor)
     x = np.array([point.factor for point in points])

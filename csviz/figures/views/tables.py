@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import abridged, format_number, percent, shortened
+from csviz.common.text import abridged, format_count, format_number, percent, shortened
 from csviz.costs.limit import percent as limit_percent
 from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Recipe
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
 from csviz.figures.scene import Scene
-from csviz.figures.wording import compared, with_unit
+from csviz.figures.wording import compared, weights_note, with_unit
 
 _LETTER, _LINE = 8.0, 17.0  # screen pixels at the normal font size
 _SMALLEST_TEXT = 0.5
@@ -124,7 +124,7 @@ def confusion_table(scene: Scene, name: str = "Confusion", beside: Outcome | Non
     before = scene.before.priced_like(result, viewpoint.rows) if scene.before else None
     if before and viewpoint.confusion == "counts" and not outcome.is_randomised:
         changes = (outcome.confusion - before.confusion).tolist()
-        details = [[f"{change:+,}".replace("-", "−") if change else "" for change in row] for row in changes]
+        details = [[_signed(change) for change in row] for row in changes]
     expected = "Expected, for the randomised predictor." if outcome.is_randomised else ""
     model, rows = outcome if beside is None else beside, result.rows_phrase(viewpoint.rows)
     paid = f"Mean cost {compared(result, outcome.mean_cost, model.mean_cost)[0]}"
@@ -132,8 +132,9 @@ def confusion_table(scene: Scene, name: str = "Confusion", beside: Outcome | Non
         title, paid = f"{name}, {rows}", f"{paid}."
     else:  # it may be one of several in a row, with little room for a title
         title, paid = "This model's confusion" if beside is None else name, f"{paid}, {rows}."
+    weighting = weights_note(outcome, result.data.classes)
     signed = "Signed numbers are the edit's change." if details else ""
-    note = " ".join(filter(None, [what, expected, paid, "Shaded by cost.", signed]))
+    note = " ".join(filter(None, [what, expected, paid, weighting, "Shaded by cost.", signed]))
     limits = [priced.limit for priced in result.model.finding.limits]
     for limit in limits:
         action, actual = result.experiment.place_of(limit)
@@ -143,6 +144,13 @@ def confusion_table(scene: Scene, name: str = "Confusion", beside: Outcome | Non
     note += "".join(f" Limit: {limit}." for limit in limits)
     most, outlined = float(model.burden.max()), _selected(scene)
     return table(scene, title, texts, outcome.burden, details=details, outlined=outlined, note=note, dark_at=most)
+
+
+def _signed(change: float) -> str:
+    """Return a change in a count with its sign, or nothing for no change."""
+    if not change:
+        return ""
+    return ("+" if change > 0 else "−") + format_count(abs(change))
 
 
 def _selected(scene: Scene) -> list[Region]:

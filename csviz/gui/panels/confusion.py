@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from csviz.common.arrays import Floats
-from csviz.common.text import counted, format_number
+from csviz.common.text import format_count, format_number
 from csviz.costs.outcome import Outcome
 from csviz.figures.palette import Palette
 from csviz.gui.panels.matrix import Entry, Index, MatrixModel, Role
@@ -46,19 +46,32 @@ class ConfusionModel(MatrixModel):
         return Entry(_spelt(value, self._mode), self._shades[action][actual], shown_change)
 
     def sentence(self, action: int, actual: int, mark: Callable[[str], str] = str) -> str:
-        outcome, costs = self._outcome, self.palette.costs
+        """Read out one cell: its count, how that has changed, and what it costs. `mark` sets off names and sums."""
+        outcome = self._outcome
+        costs = self.palette.costs
         if outcome is None:
             return ""
         count = outcome.confusion[action, actual]
-        rows = f"On average {count:,.1f} rows" if outcome.is_randomised else counted(int(count), "row")
-        verb = f"{'was' if count == 1 else 'were'} {'predicted as' if action < len(costs.classes) else 'sent to'}"
-        said = f"{rows} of {mark(costs.classes[actual])} {verb} {mark(costs.actions[action])}"
-        if self._other and (change := round(float(count - self._other.confusion[action, actual]), 1)):
+        unit = outcome.counted_unit
+        if outcome.is_randomised:
+            amount = f"On average {count:,.1f} {unit}s"
+        else:
+            amount = f"{format_count(count)} {unit}{'s' * int(count != 1)}"
+        verb = "was" if count == 1 else "were"
+        deed = "predicted as" if action < len(costs.classes) else "sent to"
+        said = f"{amount} of {mark(costs.classes[actual])} {verb} {deed} {mark(costs.actions[action])}"
+        change = round(float(count - self._other.confusion[action, actual]), 1) if self._other else 0
+        if change:
             said += f", {format_number(abs(change))} {'more' if change > 0 else 'fewer'} than {self._other_name}"
+
         bill = outcome.bill[action, actual]
-        return f"{said}." + (
-            f" That {'costs' if bill > 0 else 'earns'} {mark(costs.amount(abs(bill)))}." if bill else ""
-        )
+        if not bill:
+            return f"{said}."
+        price = f"{'costs' if bill > 0 else 'earns'} {mark(costs.amount(abs(bill)))}"
+        if outcome.class_multipliers is None:
+            return f"{said}. That {price}."
+        multiplier = format_number(outcome.class_multipliers[actual])
+        return f"{said}. At the class shares in use a {unit} counts as {multiplier}, so that {price}."
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == Role.UserRole:

@@ -146,7 +146,8 @@ class OutcomePanel(QWidget):
         self.mode.show_value(viewpoint.confusion)
         self.randomised.setVisible(is_game)
         self.randomised.setChecked(viewpoint.randomised)
-        what = "Early result" if result.draft else "Expected cost per row" if outcome.is_randomised else "Cost per row"
+        measure = "Expected cost" if outcome.is_randomised else "Cost"
+        what = "Early result" if result.draft else f"{measure} per {outcome.counted_unit}"
         step = "" if result is scene.final else ", part way through training"
         middle = ", with each range at its midpoint" * bool(costs.ranges)
         self.basis.setText(f"{what}, {result.rows_phrase(viewpoint.rows)}{middle}{step}")
@@ -221,12 +222,13 @@ class OutcomePanel(QWidget):
         in_table = viewpoint.cell and viewpoint.cell[0] < len(costs.actions) and viewpoint.cell[1] < len(costs.classes)
         sentence = self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else ""
         if sentence and blind and viewpoint.cell:
-            sentence += f" Cost-blind: {strong(counted(int(blind.confusion[viewpoint.cell]), 'row'))}."
+            count = round(blind.confusion[viewpoint.cell])
+            sentence += f" Cost-blind: {strong(counted(count, blind.counted_unit))}."
         say(self.sentence, sentence)
 
     def _show_workload(self, outcome: Outcome, costs: CostSheet, blind: Outcome | None = None) -> None:
         extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
-        said = [f"{strong(name)} takes {share:.1%} of the rows." for name, share in extra]
+        said = [f"{strong(name)} takes {share:.1%} of the {outcome.counted_unit}s." for name, share in extra]
         if outcome.accuracy is not None:
             beside = f" (cost-blind: {blind.accuracy:.1%})" if blind and not said else ""
             said.append(f"Accuracy{' on the rest' * bool(said)}: {strong(f'{outcome.accuracy:.1%}')}{beside}.")

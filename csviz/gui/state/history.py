@@ -39,6 +39,10 @@ class History:
     def redo_title(self) -> str | None:
         return self._steps[self._at + 1][1] if self._at + 1 < len(self._steps) else None
 
+    def is_undone(self, experiment: Experiment) -> bool:
+        """Tell whether `experiment` is one that only Redo would bring back."""
+        return any(state.experiment is experiment for state, _ in self._steps[self._at + 1 :])
+
     def push(self, state: State, title: str, gesture: object = None) -> None:
         """Pushes in a row with the same `gesture` are one step."""
         continues = gesture is not None and gesture is self._gesture and self._at > 0

@@ -129,13 +129,19 @@ class Trainer(QObject):
         self.edits_taken += 1
         if self.session.gesture is not None:
             self._wait.start()
-        comparable = not is_other_work and self._settled and self._settled.data.features == self._taken.features
-        self.before = self._settled if comparable else None
+        self.before = None if is_other_work else self._comparable_result()
         self.problem = ""
         if self.retrains or is_other_work or self.session.state.opened:
             self.train()
         else:
             self.stop()
+
+    def _comparable_result(self) -> Result | None:
+        """Return the last finished result, unless it has other features than the newest edit or has been undone."""
+        last = self._settled
+        if last is None or last.data.features != self._taken.features:
+            return None
+        return None if self.session.history.is_undone(last.experiment) else last
 
     def _released(self) -> None:
         if self.session.experiment is not self._taken:
