@@ -22,7 +22,8 @@ def execute(arguments: Namespace) -> Reply:
         "rows": len(data),
         "label": data.label,
         "features": data.features,
-        "categorical": [column.name for column in data.feature_columns if column.categories is not None],
+        "categorical": [column.name for column in data.feature_columns if _role(column) == "category"],
+        "dates": [column.name for column in data.feature_columns if column.is_date],
         "ignored": [column.name for column in data.columns if column.name not in data.features],
         "class_counts": dict(zip(data.classes, data.class_counts, strict=True)),
         "missing_cells": sum(map(_missing, data.feature_columns)),
@@ -35,7 +36,7 @@ def _text(data: Dataset) -> str:
         [name, f"{count:,}", f"{count / max(len(data), 1):.1%}"]
         for name, count in zip(data.classes, data.class_counts.tolist(), strict=True)
     ]
-    roles = {column.name: "number" if column.categories is None else "category" for column in data.feature_columns}
+    roles = {column.name: _role(column) for column in data.feature_columns}
     columns = [
         [column.name, roles.get(column.name, "ignored"), f"{_missing(column):,}", _span(column)]
         for column in data.columns
@@ -49,11 +50,20 @@ def _text(data: Dataset) -> str:
     )
 
 
+def _role(column: Column) -> str:
+    """Return what a feature is read as."""
+    if column.is_date:
+        return "date"
+    return "number" if column.categories is None else "category"
+
+
 def _missing(column: Column) -> int:
     return int(np.isnan(column.values).sum())
 
 
 def _span(column: Column) -> str:
+    if column.is_date:
+        return counted(len(column.categories or ()), "date")
     if column.categories is not None:
         return counted(len(column.categories), "category", "categories")
     known = column.values[~np.isnan(column.values)]

@@ -111,15 +111,20 @@ def _month_number(name: str) -> int:
     return _SHORT_MONTH.index(name[:3].lower()) // 4 + 1
 
 
-def two_way_date(texts: Sequence[str]) -> str | None:
-    """An example, if these dates read day first and month first alike, and the two readings differ in order."""
+def two_way_date(texts: Sequence[str], by_order_alone: bool = True) -> str | None:
+    """Return an example, if these dates read day first and month first alike, and the two readings differ.
+
+    If `by_order_alone`, readings that put the dates in the same order do not differ.
+    """
     dates = []
     for found in map(_YEAR_LAST.fullmatch, texts):
         if found is None or max(int(found[1]), int(found[2])) > _MONTHS:
             return None
         dates.append(found)
     by_day, by_month = (sorted(texts, key=partial(_year_first, day_first=way)) for way in (True, False))
-    return None if by_day == by_month else next(date[0] for date in dates if int(date[1]) != int(date[2]))
+    if by_order_alone and by_day == by_month:
+        return None
+    return next((date[0] for date in dates if int(date[1]) != int(date[2])), None)
 
 
 def month_first_as_iso(text: str) -> str:

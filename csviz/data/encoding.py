@@ -265,6 +265,20 @@ def date_part(seconds: Floats, cycle: Cycle) -> Ints:
     return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12
 
 
+def recurring_cycles(moments: Floats) -> tuple[Cycle, ...]:
+    """Return the parts of these dates, given as seconds from 1970, that vary and that come round within them."""
+    known = moments[~np.isnan(moments)]
+    if not len(known):
+        return ()
+    are_monthly = (np.diff(np.unique(known // _DAY)) >= 28).all()
+    cycles = []
+    for cycle, least_span in _LEAST_SPANS.items():
+        tells_the_year = are_monthly and cycle == "weekday"  # that is all that a month's first weekday says
+        if np.ptp(known) >= least_span and np.ptp(date_part(known, cycle)) > 0 and not tells_the_year:
+            cycles.append(cycle)
+    return tuple(cycles)
+
+
 def count_sources(levels: Ints, n_levels: int, groups: Ints | None) -> Ints:
     """Count the rows that have each level or, where rows come in many groups such as patients, the groups.
 
@@ -312,19 +326,14 @@ def _usual_number(known: Floats) -> float:
 
 
 def _learn_dates(name: str, moments: Floats) -> Input:
-    """Choose the parts of the dates that vary and that come round within the training rows."""
+    """Learn from the training rows' dates, as seconds from 1970, without keeping any of them."""
     known = moments[~np.isnan(moments)]
     blanks: Literal["flagged", "pooled"] = "flagged" if len(moments) - len(known) >= FEWEST_ROWS else "pooled"
     if not len(known):
         return Input(name, 0.0, blanks=blanks, is_date=True)
-    parts = {cycle: date_part(known, cycle) for cycle in _LEAST_SPANS}
-    cycles = [cycle for cycle, span in _LEAST_SPANS.items() if np.ptp(known) >= span and np.ptp(parts[cycle]) > 0]
-    are_monthly = (np.diff(np.unique(known // _DAY)) >= 28).all()
-    if are_monthly and "weekday" in cycles:  # the weekday on which a month began would only tell the year
-        cycles.remove("weekday")
-
     # The usual date is made up: the commonest hour, weekday and month, in 1970.
     hours_of_1970 = np.arange(0.0, 365 * _DAY, _HOUR)
-    matches = [date_part(hours_of_1970, cycle) == np.bincount(part).argmax() for cycle, part in parts.items()]
+    commonest = {cycle: np.bincount(date_part(known, cycle)).argmax() for cycle in _LEAST_SPANS}
+    matches = [date_part(hours_of_1970, cycle) == part for cycle, part in commonest.items()]
     usual = hours_of_1970[np.all(matches, axis=0).argmax()]
-    return Input(name, float(usual), blanks=blanks, is_date=True, cycles=tuple(cycles))
+    return Input(name, float(usual), blanks=blanks, is_date=True, cycles=recurring_cycles(known))

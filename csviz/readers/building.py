@@ -19,7 +19,7 @@ from csviz.readers.cells import match_names
 from csviz.readers.column_types import Where, as_numbers, far_value_notes, is_flag
 from csviz.readers.labels import check_labelled, note_unlabelled, read_labels, without_total
 from csviz.readers.raw_table import Cells, RawTable
-from csviz.readers.roles import ColumnUse
+from csviz.readers.roles import FEATURE_ROLES, ColumnUse
 from csviz.readers.second_file import matched_columns
 from csviz.readers.spellings import Doubt, Spellings, tidied
 
@@ -67,7 +67,7 @@ def build_dataset(
         if use.numeric:
             columns.append(as_numbers(name, cells[name], where, [] if use.role == "ignored" else notes))
         elif name != label:
-            columns.append(as_names(name))
+            columns.append(replace(as_names(name), is_date=use.role == "date"))
     notes += spellings.missing_notes()
     used = set(features)
     notes += far_value_notes([column for column in columns if column.name in used], kept, where)
@@ -81,10 +81,8 @@ def build_dataset(
         columns = [replace(column, values=column.values[kept]) for column in columns]
     gaps = {column.name: int(np.isnan(column.values).sum()) for column in columns if column.name in used}
     if missing := sum(gaps.values()):
-        notes.append(
-            f"{counted(missing, 'missing cell')} in {listed((name for name in gaps if gaps[name]), 5)} "
-            "will take the median or the commonest category of the training rows."
-        )
+        with_gaps = listed((name for name in gaps if gaps[name]), 5)
+        notes.append(f"{counted(missing, 'missing cell')} in {with_gaps}. The model can learn what a blank says.")
     data = Dataset(
         name=raw.name,
         columns=tuple(columns),
@@ -186,7 +184,7 @@ def _label_and_features(raw: RawTable, uses: dict[str, ColumnUse]) -> tuple[str,
             f"No column of {raw.name} looks like a label, which names each row's class and has at most {MAX_CLASSES} "
             f"different values. Choose the label among {listed(uses)}, or add one."
         )
-    features = tuple(name for name, use in uses.items() if use.role in ("number", "category"))
+    features = tuple(name for name, use in uses.items() if use.role in FEATURE_ROLES)
     if not features:
         reasons = [f"{name!r} is ignored because {u.reason}" for name, u in uses.items() if name != label and u.reason]
         why = f" ({'; '.join(reasons[:3])})" if reasons else ""
@@ -217,6 +215,8 @@ def _guesses(raw: RawTable, uses: dict[str, ColumnUse]) -> Iterator[str]:
         else:
             done = "Ignored" if role == "ignored" else "Read as categories:"
             yield f"{done} {listed(names)}, {'as' if len(names) == 1 else 'each as'} {reason}."
+    if dates := [name for name, use in uses.items() if use.role == "date"]:
+        yield f"Of the dates in {listed(dates)}, the model sees only what recurs: the hour, the weekday and the month."
     headed = zip(raw.table.header, raw.table.names, strict=True)
     if renamed := [name for written, name in headed if name.startswith(f"{written.strip()} (") and written.strip()]:
         yield f"Repeated column names were numbered: {listed(renamed)}."
@@ -224,11 +224,11 @@ def _guesses(raw: RawTable, uses: dict[str, ColumnUse]) -> Iterator[str]:
 
 def _date_notes(columns: list[Column], doubts: dict[str, Doubt]) -> Iterator[str]:
     for column in columns:
-        if example := two_way_date(column.categories or ()):
+        if example := two_way_date(column.categories or (), by_order_alone=not column.is_date):
             doubts[column.name] = "dates"
             yield (
-                f"The dates in {column.name!r}, such as {example}, read both ways. To find the latest rows, the day is "
-                "taken to come first. If the month does, say so (--month-first)."
+                f"The dates in {column.name!r}, such as {example}, read both ways. The day is taken to come first. "
+                "If the month does, say so (--month-first)."
             )
 
 

@@ -8,6 +8,13 @@ LABEL_WORD = re.compile(
     r"|^(y|type|status|result|quality|grade|category|response|decision|variety|risk)$"
 )
 ID_NAME = re.compile(r"^id\b|\b(id|uuid|guid)$|^(unnamed\b.*|index|idx|row ?(names?)?)$")
+# A person or a single case, such as patient_id. A branch, a doctor or a product is shared by many cases.
+PERSON_NAME = re.compile(
+    r"\b(patient|pat|cust(omer)?|client|member|subject|participant|person|user|account|employee|applicant|borrower"
+    r"|respondent|household|case|record|order|transaction|session|first|last|full)"
+    r"( ?(id|uuid|guid|no|nr|num|number|key|code|ref|name))?$"
+    r"|\b(e ?mail|phone|address|surname|ssn|mrn|iban)$|^(id|uuid|guid|name|unnamed\b.*|index|idx|row ?(names?)?|)$"
+)
 COUNTER_NAME = re.compile(r"^#$| ?#$|\b(no|nr|num|number|key|code|ref|reference|serial|case|obs|record|sample)$")
 DATE_NAME = re.compile(r"(?<!\bto )\b(date|datetime|timestamp|dob|datum|fecha)\b")
 

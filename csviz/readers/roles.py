@@ -5,23 +5,33 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from csviz.common.arrays import spread_sample
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
-from csviz.data.dates import looks_like_date
-from csviz.readers.cells import NEVER_A_NAME
-from csviz.readers.column_names import COUNTER_NAME, DATE_NAME, ID_NAME, LABEL_NAME, LABEL_WORD, words
+from csviz.data.dates import looks_like_date, read_dates, shows_month_first
+from csviz.data.encoding import recurring_cycles
+from csviz.readers.cells import MISSING_IN_TEXT, NEVER_A_NAME
+from csviz.readers.column_names import COUNTER_NAME, DATE_NAME, ID_NAME, LABEL_NAME, LABEL_WORD, PERSON_NAME, words
 from csviz.readers.column_types import holds_numbers
 from csviz.readers.formats.table import Declared
 from csviz.readers.raw_table import Cells, RawTable
 
-Role = Literal["number", "category", "label", "current", "weight", "ignored"]
+Role = Literal["number", "category", "date", "label", "current", "weight", "ignored"]
 Way = Literal["as_written", "merge", "month_first"]  # of reading a column's texts; each is a field of `ReadOptions`
+FEATURE_ROLES = ("number", "category", "date")
 _KIND_OF_ROLE: dict[Role | None, str] = {"number": "number", "weight": "number", "category": "category"}
 # The roles that one column at most can have, each a field of `ReadOptions`, with what they are called in a message.
 SINGLE_ROLES: dict[Role, str] = {"current": "today's decisions", "weight": "the weight", "label": "the label"}
+
+_FEWEST_ROWS = 100  # to tell many categories from ids
+_MOST_DIFFERENT = 0.75  # of the rows, in a column of categories
+_LONGEST_CATEGORY = 40  # characters, on average; longer texts are prose
+_LEAST_DISAGREEMENT = 0.1  # of what chance gives, between the labels of rows that share a category
+_DATES_TRIED = 2000
+_ONLY_ORDER = "it holds dates, with no hour, weekday or month that recurs"
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class ColumnUse:
     reason: str = ""  # for a guess that the person should hear of
     way: Way | None = None  # None leaves it to guesses
     is_told: bool = False  # a person gave the role
+    has_calendar: bool = False  # it holds dates whose hour, weekday or month could be a feature
 
 
 def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
@@ -59,7 +70,7 @@ def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
         elif declared.role == "label" and several_labels:
             role, reason = "ignored", "the file makes it a class column too"
         elif kind == "date":
-            role, reason = "ignored", "it holds dates"
+            role, reason = "ignored", _ONLY_ORDER
         elif kind is None and (reason := profile.uselessness(order == 0, len(raw.columns), has_header)):
             role = "ignored"
         elif kind is None and not way and not numeric and np.isfinite(cells.numbers).mean() > 0.5:
@@ -72,7 +83,49 @@ def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
         reason = "" if label else "guessed"
         if label := label or _guess_label({name: profiles[name] for name in free}, uses):
             uses[label] = replace(uses[label], role="label", numeric=False, reason=reason)
+
+    # Dates and columns of very many categories are features too. They join last, since none of them is the label.
+    label = next((name for name, use in uses.items() if use.role == "label"), None)
+    for name, use in uses.items():
+        checkpoint()
+        cells = raw.columns[name]
+        profile = profiles[name]
+        is_left_out_by_guess = use.role == "ignored" and not use.is_told and use.declared.role is None
+        if profile.dates and _has_calendar(cells):
+            uses[name] = replace(use, has_calendar=False)
+        elif is_left_out_by_guess and label and _holds_many_categories(profile, cells, raw.columns[label]):
+            uses[name] = replace(use, role="category", numeric=False, reason="")
     return uses
+
+
+def _has_calendar(cells: Cells) -> bool:
+    """Return whether a column of dates has an hour, a weekday or a month that recurs."""
+    distinct = cells.as_texts().distinct
+    some = [distinct[position] for position in spread_sample(len(distinct), _DATES_TRIED)]
+    return bool(recurring_cycles(read_dates(some, shows_month_first(some))))
+
+
+def _holds_many_categories(profile: "_Profile", cells: Cells, label: Cells) -> bool:
+    """Return whether a column that looked like an id names things that many cases share, such as branches.
+
+    It does not if its values seldom repeat, if they are prose, or if they stand for one person or case each. The last
+    shows in the column's name, or in rows that share a value and nearly always share their label too.
+    """
+    is_a_date = profile.dates or DATE_NAME.search(profile.words)
+    if is_a_date or profile.known < _FEWEST_ROWS or PERSON_NAME.search(profile.words):
+        return False
+    texts = cells.as_texts()
+    rows = np.flatnonzero(~texts.among(MISSING_IN_TEXT)[texts.codes])
+    is_prose = np.mean([len(text) for text in texts.distinct[:200]]) > _LONGEST_CATEGORY
+    if is_prose or len(texts.distinct) > _MOST_DIFFERENT * len(rows):
+        return False
+
+    rows = rows[np.argsort(texts.codes[rows], kind="stable")]
+    labels = label.as_texts().codes[rows]
+    shares_value = np.diff(texts.codes[rows]) == 0
+    disagreement = np.mean(np.diff(labels)[shares_value] != 0)
+    by_chance = 1 - np.sum((np.bincount(labels) / len(labels)) ** 2)
+    return bool(disagreement > _LEAST_DISAGREEMENT * by_chance)
 
 
 def _told_ways(raw: RawTable, options: ReadOptions) -> dict[str, Way]:
@@ -135,14 +188,15 @@ class _Profile:
         whole = bool((distinct == np.round(distinct)).all())
         start = cells.numbers[:1000]
         counts_up = whole and len(start) > 2 and bool((start[1:] == start[:-1] + 1).all())
-        return cls(title, True, len(values), len(distinct), whole, float(distinct[0]), counts_up)
+        dates = whole and bool(DATE_NAME.search(title)) and 1900_01_01 <= distinct[0] <= distinct[-1] <= 2100_12_31
+        return cls(title, True, len(values), len(distinct), whole, float(distinct[0]), counts_up, bool(dates))
 
     def uselessness(self, first: bool, width: int, has_header: bool) -> str:
         """Why this would make a poor feature, if it would."""
         if not self.known and (self.numeric or not self.different):
             return "it is empty"
         if self.dates:
-            return "it holds dates"
+            return _ONLY_ORDER
         unique = self.different >= max(3, 0.9 * self.known)
         if (self.whole or not self.numeric) and ID_NAME.search(self.words) and (unique or self.different > 20):
             return "it looks like an id"
@@ -151,7 +205,7 @@ class _Profile:
             if not varied and self.different > max(100, self.known / 6):
                 return "it has so many different texts, each so rare, that it looks like an id"
             return "nearly every row has its own text" if varied else ""
-        if DATE_NAME.search(self.words) and self.least >= 10_000:  # days or seconds from some start, or 20241231
+        if DATE_NAME.search(self.words) and self.least >= 10_000:  # days or seconds from some start
             return "it seems to hold dates, written as numbers"
         if not (self.whole and unique):
             return ""

@@ -10,7 +10,6 @@ from sklearn.frozen import FrozenEstimator
 from csviz.common.errors import InputError
 from csviz.common.text import counted
 from csviz.costs.matrix import CostMatrix
-from csviz.data.dataset import Column
 from csviz.data.encoding import Input
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
@@ -56,7 +55,7 @@ def result_on(model: Any, X: Any, y: Any, row_costs: Any = None) -> Result:
     inputs = [*table.encoder.inputs, *priced]
     stored = NewRows(inputs).stored(columns)
     data, _ = from_arrays(pd.DataFrame(stored), y, table.costs.matrix(table.costs_at()))
-    named = tuple(Column(one.name, values, one.categories) for one, values in zip(inputs, stored.T, strict=True))
+    named = tuple(one.as_column(values) for one, values in zip(inputs, stored.T, strict=True))
     data = replace(data, columns=named, features=table.features, label=table.label).with_classes(table.costs.classes)
     settings = {name: value for name, value in table.estimator.get_params(deep=False).items() if name != "cost"}
     experiment = Experiment(data, table.costs, _ALL_ROWS, table.name, {table.name: settings}, costs_are_features=True)

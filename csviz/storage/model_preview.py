@@ -57,7 +57,8 @@ def preview(model: Any) -> Result:
     """
     table = as_table_model(model)
     columns = _stand_ins(table)
-    stored = np.array([columns[name].values for name in table.features]).T
+    features = [columns[name] for name in table.features]
+    stored = table.encoder.stored(features, np.array([column.values for column in features]).T)
     response = table.respond(stored, {name: columns[name].values for name in table.costs.columns})
     belief = response.preference[:, : len(table.costs.classes)] if response.belief is None else response.belief
     is_class = response.decisions < len(table.costs.classes)
@@ -95,7 +96,11 @@ def _stand_ins(table: TableModel) -> dict[str, Column]:
 
     columns = {name: numbers(name, mean, sorted([mean / 2, mean * 1.5])) for name, mean in table.cost_means.items()}
     for feature in table.encoder.inputs:
-        if feature.categories is None:
+        if feature.is_date:
+            hours = np.linspace(0, 365 * 24, _STAND_INS // 2, endpoint=False).round()
+            usual = np.full(_STAND_INS - len(hours), feature.fill)
+            columns[feature.name] = feature.as_column(shuffled(np.append(3600 * hours, usual)))
+        elif feature.categories is None:
             fallback = scaled[table.encoder.positions(feature.name)[0]]
             columns[feature.name] = numbers(feature.name, feature.fill, fallback)
         else:

@@ -20,9 +20,9 @@ from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, message_of
 from csviz.readers.formats.spreadsheet import SheetProblem
 from csviz.readers.preview import COLUMN_LISTS, Preview, preview
-from csviz.readers.roles import SINGLE_ROLES, Way
+from csviz.readers.roles import FEATURE_ROLES, SINGLE_ROLES, Way
 
-# Where ReadOptions keeps each role.
+# Where ReadOptions keeps each role. Dates need no list: they are what a column of them is unless told otherwise.
 _LISTS = {"number": "numeric", "score": "numeric", "category": "categorical", "ignored": "ignore"}
 
 
@@ -190,7 +190,7 @@ def _likely_class(column: str, counts: Mapping[str, int], taken: Mapping[str, st
 
 
 def _summary(found: Preview, scores: Mapping[str, str]) -> str:
-    features = sum(use.role in ("number", "category") for use in found.uses.values()) - len(scores)
+    features = sum(use.role in FEATURE_ROLES for use in found.uses.values()) - len(scores)
     rows = sum(found.class_counts.values()) or found.rows_read
     is_weighted = found.options.weight is not None and bool(found.class_counts)
     size = counted(rows, "case" if is_weighted else "row")

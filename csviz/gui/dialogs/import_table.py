@@ -18,6 +18,7 @@ from csviz.readers.spellings import Doubt
 ROLES = {
     "number": "Number",
     "category": "Category",
+    "date": "Date",
     "label": "Label",
     "current": "Decided today",
     "weight": "Weight",
@@ -27,6 +28,7 @@ ROLES = {
 _MEANINGS = {
     "number": "A feature, read as numbers",
     "category": "A feature, read as categories",
+    "date": "A feature, of which the model sees the hour, the weekday and the month",
     "label": "The class to predict",
     "current": "The decisions made today, to compare the model with. Never a feature",
     "weight": "How many cases each row stands for: a count, or a sampling weight. Never a feature",
@@ -197,7 +199,8 @@ class _Columns(QTableView):
         (name, use), role, way = self._rows.uses[position], self.pickers[position], self.way_pickers[position]
         is_score = name in self._rows.scored
         shown = "score" if is_score else use.role
-        role.show_value(shown)
+        offered = {key: title for key, title in ROLES.items() if key != "date" or use.has_calendar}
+        role.show_value(shown, offered)
         role.setToolTip(plain_tip(f"{_MEANINGS[shown]}{f' ({use.reason})' if use.reason else ''}."))
         font = role.font()
         font.setBold(shown in ("label", "current", "weight", "score"))
