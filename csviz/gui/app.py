@@ -4,12 +4,16 @@ import ctypes
 import gc
 import os
 import signal
+import socket
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from csviz import __version__
 from csviz.common.errors import InputError
+from csviz.common.files import terminate
 
 _DEBIAN_PACKAGES = (
     "libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 "
@@ -43,7 +47,6 @@ def launch(path: str | None) -> int:
     qInstallMessageHandler(None)
     app.setApplicationName("csviz")
     app.setApplicationVersion(__version__)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # unsaved work is offered again at the next start
     warnings.filterwarnings("ignore", module="csviz")  # the window says these itself
     window = open_window(path)
     catch_unexpected_errors(window)
@@ -53,7 +56,31 @@ def launch(path: str | None) -> int:
         gc.freeze()  # the libraries' objects live for ever, and walking them would stall the window
 
     window.result_shown.connect(settle)
-    return app.exec()
+    with _ending_on_signals():
+        return app.exec()
+
+
+@contextmanager
+def _ending_on_signals() -> Iterator[None]:
+    """Let SIGTERM and Ctrl-C end the app at once, leaving no partial file. Unsaved work is offered at the next start.
+
+    Python handles a signal only when it next runs, so the signal also wakes Qt's event loop through a pair of sockets.
+    """
+    from PySide6.QtCore import QSocketNotifier
+
+    receiver, sender = socket.socketpair()
+    with receiver, sender:
+        sender.setblocking(False)
+        notifier = QSocketNotifier(receiver.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: receiver.recv(1))
+        signal.set_wakeup_fd(sender.fileno())
+        signal.signal(signal.SIGTERM, terminate)
+        signal.signal(signal.SIGINT, terminate)
+        try:
+            yield
+        finally:
+            signal.set_wakeup_fd(-1)
+            notifier.setEnabled(False)
 
 
 def require_display() -> None:

@@ -41,10 +41,12 @@ _MOST_GROWTH = 100
 _CHUNK = 1024**2
 
 
-def write_container(path: PathLike, kind: Kind, migrations: Sequence[Migration], content: Mapping[str, Any]) -> None:
+def write_container(
+    path: PathLike, kind: Kind, migrations: Sequence[Migration], content: Mapping[str, Any], *, private: bool = False
+) -> None:
     """`content` is JSON's values and numpy arrays. Equal arrays are stored once, and equal content gives equal bytes.
 
-    The version written is the one that `migrations` lead to from version 1.
+    The version written is the one that `migrations` lead to from version 1. Only its owner can read a `private` file.
     """
     arrays: dict[str, NDArray[Any]] = {}
     try:
@@ -65,7 +67,7 @@ def write_container(path: PathLike, kind: Kind, migrations: Sequence[Migration],
     if unpacked > _allowance(len(packed)) - _CHUNK:  # a reader would take it for a bomb
         packed = _packed(members, arrays, zipfile.ZIP_STORED)
     sealed = packed[:-_DIGEST_LENGTH]
-    with atomic_write(path) as stream:
+    with atomic_write(path, private=private) as stream:
         stream.write(sealed)
         stream.write(hashlib.sha256(sealed).hexdigest().encode())
 

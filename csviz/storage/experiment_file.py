@@ -44,7 +44,8 @@ class _Content:
     cost_files: tuple[str, ...] = ()
 
 
-def save_experiment(document: Document, path: PathLike) -> None:
+def save_experiment(document: Document, path: PathLike, *, private: bool = False) -> None:
+    """Write an experiment file. Only its owner can read a `private` one."""
     experiments = [_storable(one) for one in (document.experiment, *document.pins)]
     if len(document.pins) > _MOST_PINS:
         raise InputError(f"An experiment file can hold at most {_MOST_PINS} kept results. Forget some.")
@@ -54,7 +55,7 @@ def save_experiment(document: Document, path: PathLike) -> None:
     current, *pins = (plain(one) | {"data": datasets.index(one.data)} for one in experiments)
     stored = tuple(map(_stored_data, datasets))
     content = _Content(current, tuple(pins), document.viewpoint, stored, document.tab, document.cost_files)
-    write_container(path, "experiment", EXPERIMENT_MIGRATIONS, plain(content))
+    write_container(path, "experiment", EXPERIMENT_MIGRATIONS, plain(content), private=private)
 
 
 def load_experiment(path: PathLike) -> Document:

@@ -4,10 +4,12 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
+from csviz.common.files import PRIVATE_FOLDER_MODE
 from csviz.experiment.experiment import Experiment
 from csviz.gui.files.saving import Saver
 from csviz.gui.state.notice import Notice
@@ -28,6 +30,7 @@ class Recovery(QObject):
         super().__init__(parent)
         self._session, self._saver = session, saver
         self._folder = state_folder() / "unsaved"
+        self._make_private_folder()
         self.copy = self._folder / f"{secrets.token_hex(8)}{EXPERIMENT_SUFFIX}"
         self._lock = _lock_of(self.copy)
         self._worker = Worker("recovery", self)
@@ -60,17 +63,23 @@ class Recovery(QObject):
         if not self._saver.is_modified:
             self._worker.submit(self._forget, _ignore, patient=True)
             return
-        with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
+        self._make_private_folder()
         if self._lock.isLocked() or self._lock.tryLock(0):
             document = _without_own_model(self._saver.document())
-            self._worker.submit(lambda: save_experiment(document, self.copy), _ignore, self._failed, patient=True)
+            write = partial(save_experiment, document, self.copy, private=True)
+            self._worker.submit(write, _ignore, self._failed, patient=True)
 
     def close(self) -> None:
         self._timer.stop()
         self._worker.close()
         self._forget()
         self._lock.unlock()
+
+    def _make_private_folder(self) -> None:
+        """Create the folder of copies for its owner alone, or close to others one that is already there."""
+        with suppress(OSError):
+            self._folder.mkdir(PRIVATE_FOLDER_MODE, parents=True, exist_ok=True)
+            self._folder.chmod(PRIVATE_FOLDER_MODE)
 
     def _schedule(self) -> None:
         if not self._timer.isActive():

@@ -1,17 +1,23 @@
 """Where the window keeps what it remembers between runs."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QStandardPaths
+
+from csviz.common.files import PRIVATE_FOLDER_MODE
 
 _MOST_RECENT = 10
 
 
 def state_folder() -> Path:
-    """For the settings, the log and unsaved work. `CSVIZ_HOME` moves it."""
+    """Return the folder for the settings, the log and unsaved work, which `CSVIZ_HOME` moves. It is created private."""
     data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
-    return Path(os.environ.get("CSVIZ_HOME") or Path(data, "csviz"))
+    folder = Path(os.environ.get("CSVIZ_HOME") or Path(data, "csviz"))
+    with suppress(OSError):  # the window works without it
+        folder.mkdir(PRIVATE_FOLDER_MODE, parents=True, exist_ok=True)
+    return folder
 
 
 def settings() -> QSettings:

@@ -5,22 +5,35 @@ import platform
 import sys
 import traceback
 from contextlib import suppress
+from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
 
 from PySide6.QtWidgets import QApplication
 
 from csviz import __version__
+from csviz.common.files import PRIVATE_FILE_MODE, open_private
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import state_folder
 from csviz.gui.window.main_window import MainWindow
 
 
+class _PrivateLog(RotatingFileHandler):
+    """A log that only its owner can read, because an error message may quote a person's data."""
+
+    def _open(self) -> TextIOWrapper:
+        return open(self.baseFilename, "a", encoding="utf-8", opener=open_private)
+
+
 def catch_unexpected_errors(window: MainWindow) -> None:
-    log, path = logging.getLogger("csviz"), state_folder() / "csviz.log"
-    with suppress(OSError):  # with nowhere to write, logging falls back on standard error
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(path, maxBytes=1_000_000, backupCount=1, encoding="utf-8", delay=True)
+    """Log any exception that reaches the event loop, and show it in the window's notice bar."""
+    log = logging.getLogger("csviz")
+    path = state_folder() / "csviz.log"
+    for earlier_log in path.parent.glob("csviz.log*"):
+        with suppress(OSError):
+            earlier_log.chmod(PRIVATE_FILE_MODE)
+    if path.parent.is_dir():  # with nowhere to write, logging falls back on standard error
+        handler = _PrivateLog(path, maxBytes=1_000_000, backupCount=1, delay=True)
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         log.addHandler(handler)
 

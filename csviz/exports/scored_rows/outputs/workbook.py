@@ -2,15 +2,17 @@
 
 import math
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import date
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
+from csviz.common.files import removed_afterwards
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import shortened
-from csviz.exports.scored_rows.outputs.writer import Columns, Writer
+from csviz.exports.scored_rows.outputs.writer import Columns, Layout, Writer
 from csviz.readers.cells import parse_number
 from csviz.readers.formats.table import Texts
 
@@ -26,7 +28,10 @@ class _Formatted(NamedTuple):
 
 
 class WorkbookWriter(Writer):
-    _sheet: Any = None
+    def __init__(self, stream: BinaryIO, layout: Layout) -> None:
+        super().__init__(stream, layout)
+        self._sheet: Any = None
+        self._cleanup = ExitStack()
 
     def begin(self, header: list[str]) -> None:
         from openpyxl import Workbook
@@ -43,6 +48,8 @@ class WorkbookWriter(Writer):
             self._sheet.column_dimensions[get_column_letter(position)].width = min(max(len(name) + 2, 12), 40)
             cell.font = Font(bold=True)
         self._sheet.append(cells)
+        # openpyxl gathers the rows in a temporary file, which it removes only on success or at a normal exit.
+        self._cleanup.enter_context(removed_afterwards(Path(self._sheet._writer.out)))
 
     def write(self, columns: Columns) -> None:
         values = [self._values(*column) for column in enumerate(columns)]
@@ -59,8 +66,9 @@ class WorkbookWriter(Writer):
         return []
 
     def close(self) -> None:
-        if self._sheet is not None and not self._sheet.closed:
-            self._sheet.close()
+        with self._cleanup:
+            if self._sheet is not None and not self._sheet.closed:
+                self._sheet.close()
 
     def _values(self, position: int, column: Floats | Texts) -> list[Any]:
         if not isinstance(column, Texts):
