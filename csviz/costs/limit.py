@@ -225,6 +225,13 @@ def rows_needed(at_most: float, confidence: float) -> int:
     return math.ceil(math.log1p(-confidence) / math.log1p(-max(at_most, 1e-300)))
 
 
+def tightest_promise(rows: float, confidence: float | None) -> float:
+    """Return the least limit, to two figures, that this many independent rows can promise. On average that is 0."""
+    if confidence is None:
+        return 0.0
+    return rounded_up(float(upper_bound(0, rows, confidence)))
+
+
 def rounded_up(share: float) -> float:
     """To two significant figures, so that it can be typed."""
     step = 10.0 ** (math.floor(math.log10(share or 1)) - 1)

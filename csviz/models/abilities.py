@@ -73,6 +73,25 @@ class HoldsOutRows(Protocol):
 
 
 @runtime_checkable
+class KnowsFoldModels(Protocol):
+    """Its held-out evaluations may come from fold models, which only stand in for the rule that it ships."""
+
+    def in_sample_evaluations(self, rows: Rows) -> tuple[Floats, Floats] | None:
+        """Evaluate the training rows by the shipped rule, and each by a fold model that did not hold it out.
+
+        Both arrays are shaped like the held-out evaluations. None means that those are the shipped rule's own.
+        """
+
+
+@runtime_checkable
+class FollowsCosts(Protocol):
+    """It is trained on the costs, but may have a form that decides at any other costs without new training."""
+
+    def following_costs(self) -> Self | None:
+        """Return a fitted copy in that form, or None if this fit has none."""
+
+
+@runtime_checkable
 class FindsModel(Protocol):
     def plain_model(self) -> Any:
         """The fitted estimator that decides as it does."""

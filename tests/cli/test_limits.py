@@ -67,7 +67,9 @@ def test_a_limited_rule_leaves_with_the_same_decisions(model, by_row, tmp_path):
 
 def test_a_limit_follows_its_names_into_the_report(tmp_path):
     limits = [Limit(0.1, actual="leave"), Limit(0.5, predicted="ask")]
-    experiment = rich_experiment("gmm-baseline").with_limits(limits).renamed("leave", HOSTILE[1])
+    experiment = (
+        replace(rich_experiment("gmm-baseline"), confidence=None).with_limits(limits).renamed("leave", HOSTILE[1])
+    )
     experiment = experiment.with_costs(experiment.costs.without_action("ask"))
     assert experiment.limits == (Limit(0.1, actual=HOSTILE[1]),)
     save_experiment(Document(experiment), tmp_path / "saved")
@@ -83,7 +85,7 @@ def test_a_limit_follows_its_names_into_the_report(tmp_path):
         ({"limits": "actual=A,at-most=5"}, "'5' is not a share"),
         ({"limits": "actual=Z,at-most=5%"}, "names the class 'Z'"),
         ({"confidence": 0.95}, "--confidence is for limits"),
-        ({"limits": ["actual=A,at-most=1%", "actual=B,at-most=1%"]}, "clash.*The nearest it can keep"),
+        ({"limits": ["actual=A,at-most=2%", "actual=B,at-most=2%"]}, "clash.*The nearest it can keep"),
     ],
 )
 def test_slips_and_clashes_are_named(options, message):

@@ -151,7 +151,9 @@ def test_recoded_labels_are_never_guessed_and_the_advice_works(make, ensemble):
 
 def test_limits_on_recoded_labels_are_never_guessed_and_the_advice_works():
     def search(name):
-        return csviz.CostSearch(MAKERS["CostSensitiveGMM"](None), limits=[csviz.Limit(0.03, actual=name)])
+        return csviz.CostSearch(
+            MAKERS["CostSensitiveGMM"](None), limits=[csviz.Limit(0.03, actual=name)], confidence=None
+        )
 
     with pytest.raises(ValueError, match="its place among the sorted labels"):
         ENSEMBLES["voting"](search("bad")).fit(X, Y)

@@ -30,7 +30,9 @@ def true_shares(search):
 
 
 def test_the_rule_is_near_the_ideal_one():
-    found = [CostSearch(logistic(), limits=truth.LIMITS).fit(*truth.sample(3000, seed)) for seed in range(5)]
+    found = [
+        CostSearch(logistic(), limits=truth.LIMITS, confidence=None).fit(*truth.sample(3000, seed)) for seed in range(5)
+    ]
     confusion = np.mean([truth.true_confusion(search.predict(FRESH), BELIEFS) for search in found], axis=0)
     assert truth.true_shares(confusion) == pytest.approx([0.1, 0.15], abs=0.015)
     assert (confusion * truth.VALUES).sum() == pytest.approx(truth.ideal_cost(BELIEFS), rel=0.05)
@@ -80,14 +82,14 @@ def test_it_is_the_plain_model_at_the_implied_costs_and_is_scored_at_ones_own(tm
 def test_surcharges_are_added_to_costs_by_row():
     X, y = truth.sample(2000, 0)
     costs = np.random.default_rng(0).uniform(1, 3, (2000, 1, 1)) * (1 - np.eye(3))
-    search = CostSearch(logistic(None), limits=[Limit(0.1, actual="sick")]).fit(X, y, row_costs=costs)
+    search = CostSearch(logistic(None), limits=[Limit(0.1, actual="sick")], confidence=None).fit(X, y, row_costs=costs)
     assert np.mean(search.predict(X, costs)[y == "sick"] != "sick") == pytest.approx(0.1, abs=0.015)
 
 
 def test_a_clash_is_named_and_each_way_out_works():
     X, y = truth.sample(600, 0)
     limits = [Limit(0.02, actual="sick"), Limit(0.9, actual="mild"), Limit(0.1, predicted="sick")]
-    search = CostSearch(logistic(None), limits=limits)
+    search = CostSearch(logistic(None), limits=limits, confidence=None)
     with pytest.raises(
         UnmetLimits, match="“at most 2% of sick missed” and “at most 10% of rows given sick” clash"
     ) as e:
@@ -101,14 +103,14 @@ def test_a_clash_is_named_and_each_way_out_works():
 def test_too_few_rows_say_how_many_it_would_take():
     y = np.repeat(["sick", "well"], [36, 100])
     X = np.random.default_rng(0).normal(size=(136, 1)) + (y == "sick")[:, None]
-    with pytest.raises(ValueError, match=r"0 of 36 would still allow 8%\. It would take 59 held-out training rows"):
-        CostSearch(logistic(None), limits=[Limit(0.05, actual="sick")], confidence=0.95).fit(X, y)
+    with pytest.raises(ValueError, match=r"take 59\. With 36 .* can be promised is 8%.* --confidence average"):
+        CostSearch(logistic(None), limits=[Limit(0.05, actual="sick")]).fit(X, y)
     assert 0.95**59 < 0.05 < 0.95**58
 
 
 def test_one_answer_for_everybody_is_owned_up_to():
     X, y = np.random.default_rng(0).normal(size=(200, 1)), np.arange(200) % 2
-    search = CostSearch(logistic(None), limits=[Limit(0, predicted=0)]).fit(X, y)
+    search = CostSearch(logistic(None), limits=[Limit(0, predicted=0)], confidence=None).fit(X, y)
     assert "only by giving everybody the same answer, '1'" in " ".join(search.notes_)
 
 

@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -121,6 +121,20 @@ class AdversarialCore(Core):
 
     def held_out_evaluations(self, rows: Rows) -> Floats | None:
         return _blend_of(rows, self._seed).held_out if isinstance(self.feature_map_, BlendFeatures) else None
+
+    def in_sample_evaluations(self, rows: Rows) -> tuple[Floats, Floats] | None:
+        """Return the training rows' probabilities by its blend, and by fold blends that trained on them."""
+        if not isinstance(self.feature_map_, BlendFeatures):
+            return None
+        return _blend_of(rows, self._seed).in_sample_evaluations(rows.X)
+
+    def following_costs(self) -> Self | None:
+        """Return a copy of the game on the blend whose potentials follow the costs. Other features need training."""
+        if not isinstance(self.feature_map_, BlendFeatures):
+            return None
+        following = copy.copy(self)
+        following.feature_map_ = replace(self.feature_map_, follows_costs=True)
+        return following
 
     @property
     def rule_type(self) -> type:  # type: ignore[override]

@@ -26,10 +26,16 @@ class BlendFeatures:
     """φ has a number for each class: the regret, if that is the class, of acting on the blend's probabilities.
 
     With φ as its potentials, negated, the game would decide as the blend does. Training moves on from there.
+
+    In φ, actions that are nearly the cheapest share in the choice. A limit often prices an action, such as a referral,
+    until it is only just the cheapest for any row. Sharing then gives it too many rows, up to a price at which it gets
+    none. So under limits `follows_costs` is set: the potentials are the negated regrets of the cheapest action alone,
+    which minimise the game's loss under the blend's probabilities, at any costs.
     """
 
     blend: Blend
     scales: Floats  # (classes,): the typical size of each
+    follows_costs: bool = False
 
     @classmethod
     def fit(cls, fitted: FittedBlend, training: TrainingSet, alpha: float) -> tuple["BlendFeatures", Program]:
@@ -69,8 +75,15 @@ class BlendGameRule:
         return self.feature_map.blend.evaluate(X, n_classes)
 
     def decide(self, probabilities: Floats, costs: Floats, cost_scale: float) -> Response:
-        features = _regrets_of_acting(probabilities, regrets(costs) / cost_scale)
-        response = played(self.coef / self.feature_map.scales @ features, costs, cost_scale)
+        """Play each row's game, for the blend's `probabilities` of shape (rows, classes)."""
+        normal_costs = regrets(costs) / cost_scale
+        if self.feature_map.follows_costs:
+            cheapest = expected_costs(normal_costs, probabilities).argmin(axis=1)
+            by_row = np.broadcast_to(normal_costs, (len(cheapest), *normal_costs.shape[-2:]))
+            potentials = -by_row[np.arange(len(cheapest)), cheapest].T
+        else:
+            potentials = self.coef / self.feature_map.scales @ _regrets_of_acting(probabilities, normal_costs)
+        response = played(potentials, costs, cost_scale)
         return replace(response, probabilities=probabilities, expected=expected_costs(costs, probabilities))
 
     def check(self) -> None:

@@ -59,6 +59,10 @@ class BlendClassifier(ProbabilisticClassifier):
     def held_out_evaluations(self, rows: Rows) -> Floats:
         return fitted_blend(rows, self._seed).held_out
 
+    def in_sample_evaluations(self, rows: Rows) -> tuple[Floats, Floats]:
+        """Return the training rows' probabilities by this model, and by fold models that trained on them."""
+        return fitted_blend(rows, self._seed).in_sample_evaluations(rows.X)
+
     def learner_shares(self) -> dict[str, float]:
         return self.rule_.learner_shares()
 

@@ -1,5 +1,6 @@
 """What fitting the blend gives, whatever the costs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from csviz.common.arrays import Floats, Ints
@@ -15,6 +16,12 @@ class FittedBlend:
     held_out: Floats
     fair: Ints  # the rows that have those, from learners that had seen their class
     distinct_rows: int
+    # Computes the like of `held_out` from each row's next fold, which trained on it. Only limits need that.
+    in_sample: Callable[[], Floats]
+
+    def in_sample_evaluations(self, X: Floats) -> tuple[Floats, Floats]:
+        """Return the probabilities of the training rows `X` by the refitted blend, and by the folds' blends."""
+        return self.blend.evaluate(X, self.held_out.shape[1]), self.in_sample()
 
     @property
     def description(self) -> str:

@@ -64,13 +64,25 @@ class _Pool:
         return Blend(self.folds.inputs, members, self.folds.seen, self.floors, self.biases)
 
     def fitted(self, scorers: Sequence[Scorer], rows: Rows, wanted: Ints) -> FittedBlend:
-        """With held-out probabilities for the `wanted` rows."""
-        folds, held_out = self.folds, np.full((len(rows.y), len(rows.classes)), np.nan)
-        for fold in range(len(folds.training)):
-            held = wanted[folds.held_in[wanted] == fold]
+        """Return the blend of `scorers`, with held-out probabilities for the `wanted` rows."""
+        folds = self.folds
+        held_out = self._fold_probabilities(rows, wanted, shift=0)
+        in_sample = partial(self._fold_probabilities, rows, wanted, shift=1)
+        fair = folds.fair[np.isin(folds.fair, wanted)]
+        return FittedBlend(self.blend(scorers), held_out, fair, folds.whole.size, in_sample)
+
+    def _fold_probabilities(self, rows: Rows, wanted: Ints, shift: int) -> Floats:
+        """Score each `wanted` row by the blend of the fold `shift` places after the one that holds it out.
+
+        The result has shape (rows, classes), with NaN for the other rows.
+        """
+        n_folds = len(self.folds.training)
+        probabilities = np.full((len(rows.y), len(rows.classes)), np.nan)
+        for fold in range(n_folds):
+            scored = wanted[self.folds.held_in[wanted] == (fold - shift) % n_folds]
             blend = self.blend([trial.scorers[fold] for trial in self.trials])
-            held_out[held] = blend.evaluate(rows.X[held], len(rows.classes))
-        return FittedBlend(self.blend(scorers), held_out, folds.fair[np.isin(folds.fair, wanted)], folds.whole.size)
+            probabilities[scored] = blend.evaluate(rows.X[scored], len(rows.classes))
+        return probabilities
 
 
 def fitted_blend(rows: Rows, seed: int, as_draft: Callable[[FittedBlend], Any] | None = None) -> FittedBlend:

@@ -18,6 +18,7 @@ _MOST_KNOTS = 200
 _FOLDS = 5
 _MOST_ROWS_TO_CHOOSE = 20_000
 _FLOOR = 1e-6  # of a given probability, so that its log is finite
+_TILT = 0.005  # log odds per standard deviation of rank, so that different scores never tie
 _STIFFNESS = 2.0  # the penalty on a change of slope
 _SHRINKAGE = 20.0  # the penalty on one class's score speaking for another
 
@@ -121,7 +122,7 @@ def _curve(column: int, scores: Floats, hits: Floats, weights: Floats, shape: Sh
     totals, found = (np.bincount(bins[codes], each).astype(float) for each in (weights, weights * hits))
     sign = 1 if (found - totals * found.sum() / totals.sum()) @ normal[middles] >= 0 else -1
     log_odds = shape(sign * normal[middles][::sign], found[::sign], totals[::sign])[::sign]
-    return Curve(column, values[middles], log_odds)
+    return Curve(column, values[middles], log_odds + _TILT * sign * normal[middles])
 
 
 def _pooled_scores(scores: Floats) -> tuple[Floats, Ints]:

@@ -1,22 +1,25 @@
 """The cheapest decisions from columns of another system's probabilities or raw scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, Decimal
 
 import numpy as np
+from scipy.special import ndtri
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.records import require
 from csviz.common.text import exact_number, listed
 from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
-from csviz.models.brought.calibration import Calibration, calibrate
+from csviz.models.brought.calibration import Calibration, Curve, calibrate
 from csviz.models.least_risk import LeastRiskRule
 from csviz.models.rows import Rows, TrainingSet
 
-_STEPS_A_KNOT = 8
+_MOST_STEPS = 500
+_LEAST_ROWS_A_STEP = 5
 
 
 @dataclass(frozen=True)
@@ -51,33 +54,95 @@ class ScoreClassifier(ProbabilisticClassifier):
             names = listed(np.array(self.score_classes)[falling])
             self.notes_.append(f"A higher score makes {names} less likely, not more, and it is used that way round.")
 
+    def held_out_evaluations(self, rows: Rows) -> Floats:
+        """Return the shipped rule's own probabilities for the training rows, of shape (rows, classes).
+
+        The scores were not fitted to these rows, and the calibration keeps their order. So with one score the rule is a
+        cut-off, which a limit chooses as an order statistic, as in the Neyman-Pearson umbrella algorithm.
+        """
+        return self.rule_.evaluate(rows.X, len(rows.classes))
+
     def rule_in_words(self, columns: Sequence[str]) -> str:
-        """With one score, the ranges of it that get each action."""
+        """With one score, say which ranges of it get each action."""
         if len(columns) > 1:
             return ""
-        knots = self.rule_.curves[0].knots
-        scores = np.interp(np.arange(_STEPS_A_KNOT * (len(knots) - 1) + 1) / _STEPS_A_KNOT, range(len(knots)), knots)
-        decisions = self._decide_at(scores)
-        changes = np.flatnonzero(np.diff(decisions))
-        cuts = [self._threshold(scores[at], scores[at + 1]) for at in changes]
-        lowest, *higher = (repr(str(action)) for action in self.actions_[decisions[[0, *(changes + 1)]]])
-        clauses = [f"{action} above {cut}" for action, cut in zip(higher, cuts, strict=True)][::-1]
-        words = f"{', '.join(clauses)}, and otherwise {lowest}" if cuts else f"{lowest}, whatever the score"
+        names = [repr(str(action)) for action in self.actions_]
+        lowest = names[self._decision_at(self.rule_.curves[0].knots[0])]
+        clauses = [f"{names[action]} above {exact_number(cut_off)}" for cut_off, action in self._cut_offs()]
+        words = (
+            f"{', '.join(reversed(clauses))}, and otherwise {lowest}" if clauses else f"{lowest}, whatever the score"
+        )
         at_mean = " That is at the mean costs; each row's own move it." * self.uses_row_costs_
         return f"The rule on {columns[0]!r}: {words}.{at_mean}"
 
-    def _decide_at(self, scores: Floats) -> Ints:
-        return self._respond(scores[:, None], self.cost_values_).decisions
+    def _decision_at(self, score: float) -> int:
+        return int(self._respond(np.array([[score]]), self.cost_values_).decisions[0])
 
-    def _threshold(self, low: float, high: float) -> str:
-        """Where the decision changes, to the fewest figures, from three, that put it between the same two scores."""
-        near, far, below = low, high, self._decide_at(np.array([low]))
-        for _ in range(40):
-            middle = (near + far) / 2
-            near, far = (middle, far) if self._decide_at(np.array([middle])) == below else (near, middle)
-        rounded = (float(f"{near:.{digits}g}") for digits in range(3, 18))
-        return exact_number(next(value for value in rounded if abs(value - near) <= high - low))
+    def _cut_offs(self) -> list[tuple[float, int]]:
+        """Return each score above which the decision changes, from the lowest, with the action above it."""
+        knots = self.rule_.curves[0].knots
+        decisions = self._respond(knots[:, None], self.cost_values_).decisions
+        cut_offs = []
+        for at in np.flatnonzero(np.diff(decisions)):
+            low = float(knots[at])
+            high = float(knots[at + 1])
+            # Neighbouring knots of a staircase have no number between them. Older model files have sloping curves.
+            while low < low / 2 + high / 2 < high:
+                middle = low / 2 + high / 2
+                if self._decision_at(middle) == decisions[at]:
+                    low = middle
+                else:
+                    high = middle
+            cut_offs.append((low, int(decisions[at + 1])))
+        return cut_offs
 
 
 def _calibrated(rows: Rows, owners: Sequence[int]) -> ScoreRule:
-    return ScoreRule(**vars(calibrate(rows.X, rows.y, rows.weights, owners, len(rows.classes))))
+    """Fit the calibration of the score columns, whose classes are at the positions `owners`."""
+    calibration = calibrate(rows.X, rows.y, rows.weights, owners, len(rows.classes))
+    if len(owners) == 1:
+        calibration = replace(calibration, curves=(_as_staircase(calibration.curves[0], rows.X[:, 0]),))
+    return ScoreRule(calibration.curves, calibration.coef)
+
+
+def _as_staircase(curve: Curve, scores: Floats) -> Curve:
+    """Return the curve as steps whose edges are short decimals between the training scores, of shape (rows,).
+
+    Whatever the costs, the decision then changes exactly at an edge, so the cut-off that is printed is the one that
+    runs. Tied scores share a step. Steps are narrower towards both ends, where dear mistakes put the cut-off.
+    """
+    ordered = np.sort(scores)
+    ranks = ndtri((np.arange(len(ordered)) + 0.5) / len(ordered))
+    bins = ranks // (np.ptp(ranks) / _MOST_STEPS or 1.0)
+    wanted = np.flatnonzero(np.diff(bins)) + 1
+    # Each step starts at the first of some tied scores, and a band of many ties gets a step to itself.
+    around_ties = [np.searchsorted(ordered, ordered[wanted], side=side) for side in ("left", "right")]
+    is_band = around_ties[1] - around_ties[0] > 1
+    starts = [0]
+    for start in np.union1d(around_ties[0], around_ties[1][is_band]).tolist():
+        if min(start - starts[-1], len(ordered) - start) >= _LEAST_ROWS_A_STEP:
+            starts.append(start)
+    means = [step.mean() for step in np.split(ordered, starts[1:])]
+    log_odds = np.interp(means, curve.knots, curve.log_odds)
+    if len(starts) == 1:
+        return Curve(curve.column, np.zeros(1), log_odds)
+    above = np.array(starts[1:])
+    below = ordered[above - 1]
+    # An edge may be a score that five rows share, but is never one row's own.
+    lowest_edges = np.where(ordered[above - _LEAST_ROWS_A_STEP] == below, below, np.nextafter(below, np.inf))
+    edges = np.array([_shortest_decimal(low, high) for low, high in zip(lowest_edges, ordered[above], strict=True)])
+    knots = np.column_stack([edges, np.nextafter(edges, np.inf)]).ravel()
+    return Curve(curve.column, knots, np.repeat(log_odds, 2)[1:-1])
+
+
+def _shortest_decimal(low: float, high: float) -> float:
+    """Return the number with the fewest digits that is at least `low` and below `high`."""
+    if low >= high:  # no number lies between two neighbouring scores
+        return float(np.nextafter(high, -np.inf))
+    exact_low = Decimal(repr(float(low)))
+    place = Decimal(max(abs(low), abs(high))).adjusted()
+    while True:
+        rounded = float(exact_low.quantize(Decimal(1).scaleb(place), ROUND_CEILING))
+        if rounded < high:
+            return rounded + 0.0
+        place -= 1

@@ -14,6 +14,7 @@ class PricedLimit:
     share: float  # on the held-out training rows, as are the figures below
     rows: int  # that the share is of
     added_cost: float  # a row, over the rule that keeps only the other limits
+    tightest: float = 0.0  # the least value of this limit that these rows can promise with the confidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,21 @@ class Finding:
 
 
 class UnmetLimits(InputError):
-    """The limits cannot all be kept, or promised. Each of `nearest` is a change to some, after which they can."""
+    """The limits cannot all be kept, or promised.
 
-    def __init__(self, message: str, nearest: tuple[tuple[Limit, ...], ...] = ()) -> None:
-        super().__init__(message)
+    Attributes
+    ----------
+    reason : str
+        Why not. The message adds the option that keeps limits on average, where that would work.
+    nearest : tuple of tuple of Limit
+        Each is a change to some of the limits, after which they can be kept.
+    hold_on_average : bool
+        Whether the limits can be kept as they are, on average.
+    """
+
+    def __init__(self, reason: str, nearest: tuple[tuple[Limit, ...], ...] = (), hold_on_average: bool = False) -> None:
+        way_out = " To keep your limits on average only, give --confidence average, or confidence=None in Python."
+        super().__init__(reason + way_out if hold_on_average else reason)
+        self.reason = reason
         self.nearest = nearest
+        self.hold_on_average = hold_on_average

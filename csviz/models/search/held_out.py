@@ -13,7 +13,7 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
-from csviz.models.abilities import HoldsOutRows
+from csviz.models.abilities import FollowsCosts, HoldsOutRows, KnowsFoldModels
 from csviz.models.held_out import held_out_folds, rows_of_fold
 from csviz.models.response import Response
 from csviz.models.rows import Rows
@@ -46,12 +46,18 @@ def _folds(rows: Rows, count: int, seed: int) -> list[Fold]:
 
 
 class HeldOut:
-    """`estimator` is fitted on `rows` at the person's own costs. Tables are `[action, actual]`, in its order."""
+    """A model's decisions on held-out training rows, under any surcharges on its costs.
+
+    `estimator` is fitted on `rows` at the person's own costs. Tables are `[action, actual]`, in its order.
+    """
 
     def __init__(self, estimator: Any, rows: Rows, row_costs: Floats | None, seed: int) -> None:
-        self.estimator, self.rows, self.row_costs = estimator, rows, row_costs
-        self.refits: bool = estimator.trains_on_costs  # if so each answer takes fits, and otherwise a matrix product
+        following = estimator.following_costs() if isinstance(estimator, FollowsCosts) else None
+        self.estimator = following or estimator
+        self.rows = rows
+        self.row_costs = row_costs
         own = estimator.held_out_evaluations(rows) if isinstance(estimator, HoldsOutRows) else None
+        self.refits: bool = estimator.trains_on_costs and following is None  # whether each answer takes new fits
         self._folds: list[Fold] = []
         self.held: Ints  # the positions of the rows that are answered for
         if own is not None:
@@ -61,13 +67,15 @@ class HeldOut:
             self.held = np.concatenate([np.arange(0), *(fold.held for fold in self._folds)])
         if not len(self.held):
             raise InputError("There are too few training rows, groups or times to hold any out and search on them.")
-        self.y, self.weights = rows.y[self.held], rows.weights[self.held]
+        self.y = rows.y[self.held]
+        self.weights = rows.weights[self.held]
         self.costs = self._own_costs(self.held)
         if own is not None:
             self._evaluated = own[self.held]
         elif not self.refits:
-            self._evaluated = np.concatenate([self._evaluate(fold) for fold in self._folds])
-        self.is_rough, self._may_fit = False, True
+            self._evaluated = self._evaluate_by_folds(shift=0)
+        self.is_rough = False
+        self._may_fit = True
         self._tallies: dict[bytes, tuple[Floats, float]] = {}
 
     @cached_property
@@ -84,10 +92,19 @@ class HeldOut:
             self._tallies[key] = found
         return found
 
-    def shipped_confusion(self, surcharges: Floats) -> Floats | None:
-        """Of the model trained on all the rows, on those rows. None where `tally` already speaks for that model."""
-        if not (self.refits and self._folds):
+    @one_blas_thread()
+    def in_sample_confusions(self, surcharges: Floats) -> tuple[Floats, Floats] | None:
+        """Return the confusion on the rows `held` of the shipped rule, and of fold models that trained on them.
+
+        None where that would take fits, or where `tally` already speaks for the shipped rule.
+        """
+        if self.refits or self.is_rough or self._in_sample is None:
             return None
+        shipped, by_folds = (self._decide(evaluated, surcharges).decisions for evaluated in self._in_sample)
+        return self.counted(shipped)[0], self.counted(by_folds)[0]
+
+    def refitted_confusion(self, surcharges: Floats) -> Floats:
+        """Return the confusion on the rows `held` of the model that is trained on all the rows at these costs."""
         key = b"shipped" + surcharges.tobytes()
         if key not in self._tallies:
             if not self._may_fit:
@@ -107,8 +124,7 @@ class HeldOut:
         """A copy for drafts, which never refits: the model decides at the other costs, on rows it may have seen."""
         rough = copy(self)
         rough.refits, rough.is_rough, rough._tallies = False, True, {}
-        if self._folds:
-            rough._evaluated = self.estimator.rule_.evaluate(self.rows.X[self.held], len(self.rows.classes))
+        rough._evaluated = self.estimator.rule_.evaluate(self.rows.X[self.held], len(self.rows.classes))
         return rough
 
     def fitted(self, surcharges: Floats) -> Any:
@@ -128,15 +144,10 @@ class HeldOut:
         """The answer on the rows `held`."""
         progress.checkpoint()
         if not self.refits:
-            costs = self.costs + surcharges
-            return self.estimator.rule_.decide(self._evaluated, costs, self.estimator.cost_scale_)
+            return self._decide(self._evaluated, surcharges)
         if not self._may_fit:
             raise NeedsFit
         with progress.quietly(), warnings.catch_warnings(action="ignore"):
-            if not self._folds:
-                model = self.fitted(surcharges)
-                evaluated = model.held_out_evaluations(self.rows)[self.held]
-                return model.rule_.decide(evaluated, self.costs + surcharges, model.cost_scale_)
             parts = [
                 self._fold_model(fold, surcharges)._respond(fold.held_X, self._own_costs(fold.held) + surcharges)
                 for fold in self._folds
@@ -154,11 +165,34 @@ class HeldOut:
     def _own_costs(self, some: Ints) -> Floats:
         return self.estimator.cost_values_ if self.row_costs is None else self.row_costs[some]
 
-    def _evaluate(self, fold: Fold) -> Floats:
-        progress.report("Holding out training rows")
-        with progress.quietly(), warnings.catch_warnings(action="ignore"), one_blas_thread():
-            model = self._fold_model(fold, np.zeros_like(self.estimator.cost_values_))
-            return model.rule_.evaluate(fold.held_X, len(self.rows.classes))
+    def _decide(self, evaluated: Floats, surcharges: Floats) -> Response:
+        return self.estimator.rule_.decide(evaluated, self.costs + surcharges, self.estimator.cost_scale_)
+
+    @cached_property
+    def _in_sample(self) -> tuple[Floats, Floats] | None:
+        """The rows `held` as evaluated by the shipped rule, and by fold models that trained on them."""
+        if self._folds:
+            shipped = self.estimator.rule_.evaluate(self.rows.X[self.held], len(self.rows.classes))
+            return shipped, self._evaluate_by_folds(shift=1)
+        if not isinstance(self.estimator, KnowsFoldModels):
+            return None
+        evaluations = self.estimator.in_sample_evaluations(self.rows)
+        if evaluations is None:
+            return None
+        shipped, by_folds = evaluations
+        return shipped[self.held], by_folds[self.held]
+
+    def _evaluate_by_folds(self, shift: int) -> Floats:
+        """Evaluate each fold's held-out rows by the model of the fold `shift` places after it."""
+        parts = []
+        for number, fold in enumerate(self._folds):
+            progress.report("Holding out training rows")
+            trained_in = self._folds[(number + shift) % len(self._folds)]
+            X = self.rows.X[fold.held] if shift else fold.held_X
+            with progress.quietly(), warnings.catch_warnings(action="ignore"), one_blas_thread():
+                model = self._fold_model(trained_in, np.zeros_like(self.estimator.cost_values_))
+                parts.append(model.rule_.evaluate(X, len(self.rows.classes)))
+        return np.concatenate(parts)
 
     def _fold_model(self, fold: Fold, surcharges: Floats) -> Any:
         row_costs = None if self.row_costs is None else self.row_costs[fold.kept]

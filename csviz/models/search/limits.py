@@ -1,24 +1,33 @@
 """From limits to the surcharges that keep them, or to the reason why none do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
 from csviz.common.text import counted
 from csviz.costs.labels import label_name
-from csviz.costs.limit import Limit, aim, percent, rounded_up, rows_needed, upper_bound
+from csviz.costs.limit import Limit, aim, percent, rounded_up, rows_needed, tightest_promise, upper_bound
 from csviz.models.search.finding import Finding, PricedLimit, UnmetLimits
 from csviz.models.search.held_out import HeldOut
 from csviz.models.search.prices import Pricing, Trial, holds
 
 _ATTEMPTS = 6
+_MOST_CLASHES = 3
 
 
 class LimitSearch:
+    """Finds the surcharges at which a model keeps some limits, with a confidence or (if that is None) on average.
+
+    Limits are referred to by number. A limit's *aim* is the highest share of held-out rows that keeps it on fresh ones.
+    """
+
     def __init__(self, held_out: HeldOut, limits: Sequence[Limit], confidence: float | None) -> None:
-        self._held_out, self._limits, self._confidence = held_out, tuple(limits), confidence
+        self._held_out = held_out
+        self._limits = tuple(limits)
+        self._confidence = confidence
         names = held_out.estimator.actions_, held_out.estimator.classes_
         cells = np.array([limit.cells(*names) for limit in limits])
         actuals = [limit.place(*names)[1] for limit in limits]
@@ -32,18 +41,22 @@ class LimitSearch:
         self._pricing = Pricing(held_out, cells.astype(float), totals, self._rows)
 
     def find(self) -> tuple[Floats, Finding]:
-        """The surcharges, in the estimator's order, and what there is to say of them."""
+        """Return the surcharges, of shape (actions, classes) in the estimator's order, and what to say of them."""
         aims = self._promised_aims()
         best = self._pricing.solve(aims)
         if best is None:
             raise self._clash(aims)
-        best, doubts = (best, ()) if self._confidence is None else self._confirmed(best, aims)
+        if self._held_out.refits and self._confidence is not None:
+            best = self._confirmed(best, aims)
+        prices = self._pricing.prices(best.levels)
+        shares = self._pricing.shares(best.confusion)
         priced = []
-        for number, (limit, price) in enumerate(zip(self._limits, self._pricing.prices(best.levels), strict=True)):
-            looser = (self._pricing.solve(aims, without=[number]) if price else None) or best
-            share, added = float(best.shares[number]), best.cost - looser.cost
-            priced.append(PricedLimit(limit, float(price), share, self._counts[number], added))
-        finding = Finding(tuple(priced), self._confidence, len(self._held_out.y), best.cost, self._notes(best) + doubts)
+        for number, limit in enumerate(self._limits):
+            looser = self._pricing.solve(aims, without=[number]) if prices[number] else None
+            added_cost = 0.0 if looser is None else float(best.cost - looser.cost)
+            figures = (float(prices[number]), float(shares[number]), self._counts[number], added_cost)
+            priced.append(PricedLimit(limit, *figures, tightest=self.tightest(number)))
+        finding = Finding(tuple(priced), self._confidence, len(self._held_out.y), best.cost, self._notes(best))
         return self._pricing.surcharges(best.levels), finding
 
     def cost_under(self, number: int, at_most: float) -> float | None:
@@ -56,19 +69,31 @@ class LimitSearch:
         found = self._solved({number: 1.0})
         return 1.0 if found is None else self._least_limit(number, found.shares[number])
 
-    def _confirmed(self, best: Trial, aims: Floats) -> tuple[Trial, tuple[str, ...]]:
-        """The folds' models only stand in for the one that ships, so aim lower until that one passes too."""
-        lowered, found = aims, best
-        for _ in range(_ATTEMPTS):
-            confusion = self._held_out.shipped_confusion(self._pricing.surcharges(found.levels))
-            if confusion is None or holds(shares := self._pricing.shares(confusion), aims):
-                return found, ()
-            excess = shares - aims
-            lowered = np.where(excess > 0, np.maximum(0, np.minimum(lowered, found.shares) - excess), lowered)
-            if (stricter := self._pricing.solve(lowered)) is None:
+    def tightest(self, number: int) -> float:
+        """Return the least value of one limit that its rows can promise, which takes that none of them breaks it."""
+        return tightest_promise(self._rows[number], self._confidence)
+
+    def _confirmed(self, best: Trial, aims: Floats) -> Trial:
+        """Aim lower until the model that ships passes too, where it is trained anew at the costs found."""
+        lowered = aims
+        found: Trial | None = best
+        for attempt in range(_ATTEMPTS):
+            if found is None:
                 break
-            found = stricter
-        return best, ("Trained on all the rows, the model runs closer to a limit than the confidence allows.",)
+            confusion = self._held_out.refitted_confusion(self._pricing.surcharges(found.levels))
+            shares = self._pricing.shares(confusion)
+            if holds(shares, aims):
+                return found
+            # A band of tied rows makes a large excess, of which a small step may already be rid.
+            step = np.minimum(shares - aims, 2**attempt * aims / 8)
+            stricter = np.maximum(0, np.minimum(lowered, found.shares) - step)
+            lowered = np.where(shares > aims, stricter, lowered)
+            found = self._pricing.solve(lowered)
+        raise UnmetLimits(
+            f"This model cannot keep {self._named(range(len(aims)))}{self._how_surely}: its decisions change too much "
+            "when it is trained on all the rows. Choose another model, such as the blend.",
+            hold_on_average=self._hold_on_average(),
+        )
 
     def _effective_rows(self, cells: Bools, among: Bools) -> float:
         """How many independent rows these are worth: fewer with uneven weights, or where a group's rows go together."""
@@ -101,45 +126,71 @@ class LimitSearch:
         return float(upper_bound(np.ceil(share * rows - 1e-9), rows, self._confidence))
 
     def _promised_aims(self) -> Floats:
+        """Return each limit's aim, or raise `UnmetLimits` if some have too few rows to be promised."""
         aims = self._aims({})
-        short = {number: rounded_up(self._least_limit(number, 0)) for number, one in enumerate(aims) if one is None}
+        short = {number: self.tightest(number) for number, one in enumerate(aims) if one is None}
         if short:
-            raise UnmetLimits(" ".join(self._too_few(*item) for item in short.items()), (self._changed(short),))
+            reason = " ".join(self._too_few(number) for number in short)
+            raise UnmetLimits(reason, (self._changed(short),), self._hold_on_average())
         return np.array(aims)
 
-    def _too_few(self, number: int, least: float) -> str:
-        limit, count, confidence = self._limits[number], self._counts[number], self._confidence
-        assert confidence is not None
-        promise = f"promise {limit} with {percent(confidence)} confidence"
-        allows = f"even 0 of {count:,} would still allow {percent(least)}"
-        if limit.at_most == 0:
-            return f"No number of rows can {promise}: {allows}."
-        needed = int(np.ceil(rows_needed(limit.at_most, confidence) * count / self._rows[number] - 1e-6))
+    def _too_few(self, number: int) -> str:
+        """Say what one limit's rows can promise, and how many rows its own value would take."""
+        limit = self._limits[number]
+        count = self._counts[number]
+        assert self._confidence is not None
         whose = "" if limit.actual is None else f" of {label_name(limit.actual)}"
-        return f"There are too few rows to {promise}: {allows}. It would take {needed:,} held-out training rows{whose}."
+        rows = counted(count, "held-out training row")
+        possible = f"With {rows}{whose}, the tightest limit that can be promised is {percent(self.tightest(number))}."
+        if limit.at_most == 0:
+            return f"No number of rows can promise {limit}{self._how_surely}. {possible}"
+        needed = int(np.ceil(rows_needed(limit.at_most, self._confidence) * count / self._rows[number] - 1e-6))
+        return f"There are too few rows to promise {limit}{self._how_surely}: that would take {needed:,}. {possible}"
+
+    @property
+    def _how_surely(self) -> str:
+        return "" if self._confidence is None else f" with {percent(self._confidence)} confidence"
+
+    def _named(self, numbers: Iterable[int]) -> str:
+        """Return these limits in quotes, joined by commas and "and"."""
+        *others, last = (f"“{self._limits[number]}”" for number in numbers)
+        return f"{', '.join(others)} and {last}" if others else last
+
+    def _hold_on_average(self) -> bool:
+        """Return whether the limits, which cannot be kept with the confidence, can be on average."""
+        if self._confidence is None:
+            return False
+        aims = [aim(limit.at_most, rows, None) for limit, rows in zip(self._limits, self._rows, strict=True)]
+        return self._pricing.solve(np.array(aims)) is not None
 
     def _clash(self, aims: Floats) -> UnmetLimits:
+        """Return the error that names the limits which cannot be kept together, and the nearest that can."""
         tried = list(self._pricing.seen)
         if all(np.array_equal(trial.confusion, tried[0].confusion) for trial in tried):
             return UnmetLimits(
                 "This model's decisions do not change with the costs, so it cannot keep a limit. Choose another model."
             )
-        involved = np.flatnonzero(np.any([trial.shares > aims for trial in tried], axis=0)).tolist()
-        # A limit belongs to the clash if the others can hold without it.
-        rests = {number: self._pricing.solve(aims, without=[number]) for number in involved}
-        clashing = [number for number, rest in rests.items() if rest is not None]
-        ways = [self._nearest(aims, [number]) for number in clashing] or [self._nearest(aims, involved)]
+        involved = tuple(np.flatnonzero(np.any([trial.shares > aims for trial in tried], axis=0)).tolist())
+
+        @cache
+        def can_keep(numbers: tuple[int, ...]) -> bool:
+            left_out = [number for number in range(len(aims)) if number not in numbers]
+            return self._pricing.solve(aims, without=left_out) is not None
+
+        clashes = _minimal_clashes(involved, can_keep)
+        sentences = [
+            f"This model cannot keep {self._named(clash)}{self._how_surely}."
+            if len(clash) == 1
+            else f"The limits {self._named(clash)} clash: this model cannot keep them together{self._how_surely}."
+            for clash in clashes
+        ]
+        sufficient = [number for number in clashes[0] if can_keep(_without(involved, number))]
+        ways = [self._nearest(aims, [number]) for number in sufficient] or [self._nearest(aims, list(involved))]
         nearest = tuple(self._changed(way) for way in ways if way)
-        names = [f"“{self._limits[number]}”" for number in clashing or involved]
-        sure = "" if self._confidence is None else f" with {percent(self._confidence)} confidence"
-        message = (
-            f"This model cannot keep {names[0]}{sure}."
-            if len(names) == 1
-            else f"The limits {', '.join(names[:-1])} and {names[-1]} clash: this model cannot keep them all{sure}."
-        )
         if nearest:
-            message += f" The nearest it can keep: {'; or '.join(' and '.join(map(str, way)) for way in nearest)}."
-        return UnmetLimits(message, nearest)
+            options = "; or ".join(" and ".join(map(str, way)) for way in nearest)
+            sentences.append(f"The nearest it can keep: {options}.")
+        return UnmetLimits(" ".join(sentences), nearest, self._hold_on_average())
 
     def _nearest(self, aims: Floats, loosened: list[int]) -> dict[int, float]:
         """Values for those limits under which a search is known to succeed. Empty if none were found."""
@@ -171,3 +222,29 @@ class LimitSearch:
                     f"breaks it, but up to {percent(1 / (rows + 1), 2)} of fresh rows may, on average."
                 )
         return tuple(notes)
+
+
+def _minimal_clashes(numbers: tuple[int, ...], can_keep: Callable[[tuple[int, ...]], bool]) -> list[tuple[int, ...]]:
+    """Return a few sets of limits that cannot be kept together, but can as soon as any one is left out.
+
+    `numbers` are limits that cannot all be kept. Further sets are sought among what remains without each member of
+    the first, so that a person who loosens one limit is not surprised by the next clash.
+    """
+
+    def narrowed(clash: tuple[int, ...]) -> tuple[int, ...]:
+        for number in clash:
+            rest = _without(clash, number)
+            if not can_keep(rest):
+                clash = rest
+        return clash
+
+    clashes = [narrowed(numbers)]
+    for number in clashes[0]:
+        rest = _without(numbers, number)
+        if len(clashes) < _MOST_CLASHES and not can_keep(rest) and narrowed(rest) not in clashes:
+            clashes.append(narrowed(rest))
+    return clashes
+
+
+def _without(numbers: tuple[int, ...], left_out: int) -> tuple[int, ...]:
+    return tuple(number for number in numbers if number != left_out)

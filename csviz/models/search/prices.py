@@ -14,6 +14,7 @@ from csviz.common.arrays import Floats
 from csviz.models.search.held_out import HeldOut
 
 _SLACK = 1e-12
+_FINE = 2**-11  # bisection goes beyond this only while many rows still lie between its ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +22,8 @@ class Trial:
     """A rule on the held-out rows."""
 
     levels: Floats  # one a limit: log₂(1 + price), where a typical mistake costs 1
-    shares: Floats  # what each limit measures
-    confusion: Floats
+    shares: Floats  # what each limit measures, as estimated for the rule that ships
+    confusion: Floats  # held out
     cost: float  # a row, in the person's own costs
 
     def towards(self, other: "Trial", part: float) -> "Trial":
@@ -37,7 +38,7 @@ class Pricing:
         self._held_out, self._cells, self._totals, self._rows = held_out, cells, totals, rows
         self._refits = held_out.refits
         # Training cannot resolve costs that are much further apart; probabilities can be far smaller.
-        self._top, self._finest, self._rounds = (12.0, 2**-6, 8) if self._refits else (32.0, 2**-11, 60)
+        self._top, self._finest, self._rounds = (12.0, 2**-6, 8) if self._refits else (32.0, 2**-20, 60)
         if held_out.is_rough:
             self._finest, self._rounds = 2**-6, 2
         self.seen: list[Trial] = []
@@ -52,15 +53,36 @@ class Pricing:
         return (self._cells * confusion).sum(axis=(1, 2)) / self._totals
 
     def trial(self, levels: Floats) -> Trial:
+        """Try the rule at these levels, and remember it."""
         progress.report("Searching for the costs that keep the limits")
-        confusion, cost = self._held_out.tally(self.surcharges(levels))
-        self.seen.append(Trial(levels, self.shares(confusion), confusion, cost))
+        surcharges = self.surcharges(levels)
+        confusion, cost = self._held_out.tally(surcharges)
+        shares = self.shares(confusion)
+        in_sample = self._held_out.in_sample_confusions(surcharges)
+        if in_sample is not None:
+            shipped, by_folds = in_sample
+            shares = self._shipped_shares(shares, self.shares(shipped), self.shares(by_folds))
+        self.seen.append(Trial(levels, shares, confusion, cost))
         return self.seen[-1]
+
+    def _shipped_shares(self, held_out: Floats, shipped: Floats, by_folds: Floats) -> Floats:
+        """Estimate each limit's share on fresh rows for the rule that ships. All arrays have shape (limits,).
+
+        The held-out shares are the fold models'. The shipped rule's probabilities differ a little, which is enough to
+        move a whole band of tied rows across a threshold. So its shares on the training rows are checked too, corrected
+        for overfitting: by how much the fold models' shares change from rows they trained on to rows they held out.
+        A correction in the rule's favour counts only as far as it exceeds one standard error.
+        """
+        correction = held_out - by_folds
+        standard_error = np.sqrt(np.maximum(held_out * (1 - held_out), 0) / self._rows)
+        correction = np.maximum(correction, np.minimum(0, correction + standard_error))
+        return np.clip(shipped + correction, held_out, 1)
 
     def solve(self, aims: Floats, without: Collection[int] = ()) -> Trial | None:
         """A rule whose shares are within `aims`, leaving out the limits `without`. None if none was found."""
         aims = np.where([limit in without for limit in range(len(aims))], np.inf, aims)
         first = len(self.seen)
+        least_move = max(self._finest, _FINE) / 2
         now = self.trial(np.zeros(len(aims)))
         for round_ in range(self._rounds):
             before = now
@@ -71,7 +93,9 @@ class Pricing:
                     # Interpolated rules creep up on two limits for ever, unless each round aims a little inside.
                     inside = round_ * self._noise(limit, aim) / 8 if self._refits else 0.0
                     now = self._least_level(now, limit, max(0.0, aim - inside))
-            if np.abs(now.levels - before.levels).max(initial=0) < self._finest / 2 or self._is_hopeless(now, aims):
+            move = np.abs(now.levels - before.levels).max(initial=0)
+            has_settled = move < (least_move if holds(now.shares, aims) else self._finest / 2)
+            if has_settled or self._is_hopeless(now, aims):
                 break
         if holds(now.shares, aims):
             return now
@@ -100,6 +124,8 @@ class Pricing:
         low, high = (near, far) if rising else (far, near)
         while (width := high.levels[limit] - low.levels[limit]) > self._finest:
             if self._refits and width <= 1 and low.shares[limit] - high.shares[limit] <= self._tolerance(limit, aim):
+                break
+            if width <= _FINE and low.shares[limit] - high.shares[limit] <= 2 * self._tolerance(limit, aim):
                 break
             middle, gap = at(low.levels[limit] + width / 2), low.shares[limit] - high.shares[limit]
             low, high = (low, middle) if passes(middle) else (middle, high)
