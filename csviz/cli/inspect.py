@@ -6,7 +6,7 @@ import numpy as np
 
 from csviz.cli import options
 from csviz.cli.terminal import Reply
-from csviz.common.text import counted, format_number
+from csviz.common.text import counted, format_count, format_number
 from csviz.data.dataset import Column, Dataset
 from csviz.exports.table_formats import format_rows
 
@@ -19,32 +19,36 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> Reply:
     data = options.document_from(arguments).experiment.data
     facts = {
-        "rows": len(data),
+        "rows": data.source_rows,
         "label": data.label,
         "features": data.features,
         "categorical": [column.name for column in data.feature_columns if _role(column) == "category"],
         "dates": [column.name for column in data.feature_columns if column.is_date],
-        "ignored": [column.name for column in data.columns if column.name not in data.features],
-        "class_counts": dict(zip(data.classes, data.class_counts, strict=True)),
+        "ignored": [column.name for column in data.columns if column.name not in (*data.features, data.weight)],
+        "class_counts": dict(zip(data.classes, map(_whole_if_possible, data.class_cases.tolist()), strict=True)),
+        "weight": data.weight,
         "missing_cells": sum(map(_missing, data.feature_columns)),
     }
     return Reply(_text(data), facts)
 
 
 def _text(data: Dataset) -> str:
+    """Return the size of the table, and tables of its classes and of its columns."""
+    n_cases = data.class_cases.sum() or 1
     classes = [
-        [name, f"{count:,}", f"{count / max(len(data), 1):.1%}"]
-        for name, count in zip(data.classes, data.class_counts.tolist(), strict=True)
+        [name, format_count(count), f"{count / n_cases:.1%}"]
+        for name, count in zip(data.classes, data.class_cases.tolist(), strict=True)
     ]
     roles = {column.name: _role(column) for column in data.feature_columns}
+    uses = {data.weight: "weight", **roles}
     columns = [
-        [column.name, roles.get(column.name, "ignored"), f"{_missing(column):,}", _span(column)]
+        [column.name, uses.get(column.name, "ignored"), f"{_missing(column):,}", _span(column)]
         for column in data.columns
     ]
     return "\n".join(
         [
-            f"{data.name}: {counted(len(data), 'row')}, {counted(len(roles), 'feature')}, label {data.label!r}\n",
-            format_rows([["Class", "Rows", "Share"], *classes], "text"),
+            f"{data.name}: {counted(data.source_rows, 'row')}, {counted(len(roles), 'feature')}, label {data.label!r}\n",
+            format_rows([["Class", "Rows" if data.weight is None else "Cases", "Share"], *classes], "text"),
             format_rows([["Column", "Used as", "Missing", "Values"], *columns], "text"),
         ]
     )
@@ -55,6 +59,11 @@ def _role(column: Column) -> str:
     if column.is_date:
         return "date"
     return "number" if column.categories is None else "category"
+
+
+def _whole_if_possible(count: float) -> float:
+    """Return a count as an integer unless it has a fraction, so that JSON writes 12 and not 12.0."""
+    return int(count) if count.is_integer() else count
 
 
 def _missing(column: Column) -> int:

@@ -20,8 +20,9 @@ from csviz.figures.print.files import figure_format, save_figures
 from csviz.figures.print.options import FigureOptions
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import Scene
-from csviz.figures.views.catalog import VIEWS, view_kind
+from csviz.figures.views.catalog import OF_THE_GAME, VIEWS, view_kind
 from csviz.storage.experiment_file import Document
+from csviz.storage.kinds import file_kind
 from csviz.storage.outputs import source_files
 
 _USUAL_VIEWS = ("predictor", "adversary")
@@ -82,7 +83,7 @@ def execute(arguments: Namespace) -> Reply:
     usual = ANIMATIONS[arguments.animate].usual_views if arguments.animate else _USUAL_VIEWS
     names = [view_kind(name).name for name in arguments.views or usual]
     page = page_of(arguments, len(names))
-    document = options.document_from(arguments, [arguments.out])
+    document = options.document_from(arguments, [arguments.out], model=_implied_model(arguments))
     viewpoint = replace(document.viewpoint, **_viewpoint_changes(arguments, document.experiment))
     for layer in arguments.layers or ():
         viewpoint = viewpoint.with_layer(layer)
@@ -95,6 +96,15 @@ def execute(arguments: Namespace) -> Reply:
         return Reply(f"Wrote {written_phrase(files)}.", {"out": arguments.out, "views": names, "files": files})
     write_figure(scene, names, page, arguments.out)
     return Reply(f"Wrote {arguments.out}.", {"out": arguments.out, "views": names})
+
+
+def _implied_model(arguments: Namespace) -> str | None:
+    """Return the model that was named, or the adversarial one if a data file is to be shown in a view of the game."""
+    shows_the_game = arguments.animate == "training" or not set(arguments.views or ()).isdisjoint(OF_THE_GAME)
+    is_data_file = arguments.data is not None and file_kind(arguments.data) == "data"
+    if shows_the_game and is_data_file and arguments.model is None and not arguments.scores:
+        return "adversarial"
+    return arguments.model
 
 
 def page_of(arguments: Namespace, panels: int) -> FigureOptions:

@@ -75,7 +75,7 @@ def model_from(arguments: Namespace) -> Any:
 
 def _text(result: Result) -> str:
     data = result.data
-    size = f"{counted(len(data), 'row')}, {counted(len(data.features), 'feature')}, label {data.label!r}"
+    size = f"{counted(data.source_rows, 'row')}, {counted(len(data.features), 'feature')}, label {data.label!r}"
     return "\n".join(
         [
             f"{data.name}: {size}\n",

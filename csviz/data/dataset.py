@@ -175,6 +175,11 @@ class Dataset(Reusing):
         return self.test_rows if isinstance(self.origin, Recipe) else 0
 
     @property
+    def source_rows(self) -> int:
+        """Return how many rows were read. A table of counts has fewer than the cases that it is expanded into."""
+        return len(np.unique(self.row_ids)) if self.from_counts else len(self)
+
+    @property
     def own_rows(self) -> int:
         """How many rows come before the fresh ones."""
         return len(self) - self.fresh_rows

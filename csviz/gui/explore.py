@@ -49,7 +49,7 @@ def explore(X: Any, y: Any, costs: CostMatrix | None = None, *, model: Any = Non
     """
     if costs is None and isinstance(getattr(model, "cost", None), CostMatrix):
         costs = model.cost
-    experiment = Experiment.start(*from_arrays(X, y, costs))
+    experiment = Experiment.start(*from_arrays(X, y, costs)).with_opening_model()
     if isinstance(model, str):
         experiment = experiment.with_model(model)
     elif model is not None:

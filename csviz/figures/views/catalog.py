@@ -94,6 +94,7 @@ _KINDS = (
 )
 VIEWS = {kind.name: kind for kind in _KINDS}
 OF_A_MODEL_ALONE = ("predictor", "adversary", "costs", "strategies", "payoff", "objective")  # the rest need its rows
+OF_THE_GAME = ("adversary", "strategies", "payoff", "objective", "training", "gap")  # they imply the adversarial model
 
 
 def view_kind(name: str) -> ViewKind:

@@ -97,7 +97,7 @@ class Recovery(QObject):
 def _without_own_model(document: Document) -> Document:
     """It cannot be stored, which is no reason to lose the costs."""
     experiment, pins = document.experiment, tuple(pin for pin in document.pins if pin.kind.savable)
-    stored = experiment if experiment.kind.savable else experiment.with_model(Experiment.model)
+    stored = experiment if experiment.kind.savable else experiment.with_model(experiment.default_model)
     return replace(document, experiment=stored, pins=pins)
 
 
