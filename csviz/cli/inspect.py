@@ -45,9 +45,10 @@ def _text(data: Dataset) -> str:
         [column.name, uses.get(column.name, "ignored"), f"{_missing(column):,}", _span(column)]
         for column in data.columns
     ]
+    size = f"{counted(data.source_rows, 'row')}, {counted(len(roles), 'feature')}"
     return "\n".join(
         [
-            f"{data.name}: {counted(data.source_rows, 'row')}, {counted(len(roles), 'feature')}, label {data.label!r}\n",
+            f"{data.name}: {size}, label {data.label!r}\n",
             format_rows([["Class", "Rows" if data.weight is None else "Cases", "Share"], *classes], "text"),
             format_rows([["Column", "Used as", "Missing", "Values"], *columns], "text"),
         ]

@@ -10,7 +10,6 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from csviz.common.files import PRIVATE_FOLDER_MODE
-from csviz.experiment.experiment import Experiment
 from csviz.gui.files.saving import Saver
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import state_folder
