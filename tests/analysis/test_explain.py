@@ -1,7 +1,6 @@
 """Reasons and the three explanations, on data whose truth is known."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -25,6 +24,7 @@ from csviz.exports.scored_rows import Scoring, score_file
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.readers.writing import write_dataset
+from tests.benchmarks.reasons import is_strongest
 
 CLASSES = ("good", "bad")
 COSTS = CostSheet.of(np.array([[0, 5], [1, 0]]), CLASSES)
@@ -146,7 +146,7 @@ def test_only_wrong_probabilities_lose_money():
 def test_reasons_name_the_columns_that_set_the_label(model):
     result = trained(model, applicants(600, idle=12))
     stored = result.data.X[result.test.rows]
-    said, reasoner = result.model.respond(stored), Reasoner(with_memory(result), stored)
+    said, reasoner = result.model.respond(stored), Reasoner(with_memory(result))
     found = reasoner.reasons(stored, said, 3).columns
     assert (found[(np.abs(stored[:, 0]) > 1.2) & ((stored[:, 0] > 0) == said.decisions), 0] == 0).mean() > 0.95
     names_home = (found == 1).any(axis=1)
@@ -155,17 +155,35 @@ def test_reasons_name_the_columns_that_set_the_label(model):
     before, after = (class_leanings(result.model.respond(rows), COSTS.factors) for rows in (stored, moved))
     assert (after < before)[names_home, said.decisions[names_home]].all()  # the other home would weaken the decision
     assert names_home[said.decisions == 1].any()  # though it is the commonest category
-    assert (found[:, 0] == reasoner.reasons(stored, said, 3, candidates=14).columns[:, 0]).mean() > 0.97
 
 
-def test_the_shortlist_finds_columns_that_matter_only_together():
-    data = applicants(900, idle=18)
-    crossed = (data.column("idle7").values > 0) == (data.column("home").values == 1)
-    experiment = Experiment(replace(data, y=1 * crossed), CostSheet.zero_one(CLASSES), model="logistic")
-    result = run(experiment.with_setting("features", "quadratic").with_setting("C", 0.1))
+@pytest.mark.parametrize("model", ["gmm", "csovo", "forest"])
+def test_on_wide_rows_the_first_reason_is_the_strongest(model):
+    data = applicants(240, idle=20)
+    result = trained(model, data.with_features([name for name in data.features if name != "home"]))
     stored = result.data.X[result.test.rows]
-    ask = partial(Reasoner(with_memory(result), stored).reasons, stored, result.model.respond(stored), 2)
-    assert (ask().columns == ask(candidates=20).columns).mean() > 0.98
+    first = Reasoner(result.model).reasons(stored, result.model.respond(stored), 3).columns[:, 0]
+    assert (first >= 0).mean() > 0.5
+    assert is_strongest(result.model, stored, first)[first >= 0].all()
+
+
+def test_a_column_of_noise_is_seldom_a_reason():
+    result = trained(data=applicants(idle=6))
+    stored = result.data.X[result.test.rows]
+    found = Reasoner(with_memory(result)).reasons(stored, result.model.respond(stored), 3).columns
+    assert max((found == noise).any(axis=1).mean() for noise in range(2, 8)) < 0.05
+    assert (found[np.abs(stored[:, 0]) > 1, 0] >= 0).mean() > 0.95
+
+
+@pytest.mark.parametrize("categories", [None, ("own", "rent")])
+def test_a_blank_can_be_the_reason(categories):
+    data = applicants(400)
+    is_blank = np.arange(len(data)) % 5 == 0
+    employer = Column("employer", np.where(is_blank, np.nan, np.arange(len(data)) % 2), categories)
+    data = replace(data, columns=(*data.columns, employer), features=(*data.features, "employer"), y=data.y | is_blank)
+    result = trained(data=data)
+    row = next(row for row in result.test.rows if is_blank[row] and data.column("debt").values[row] < -0.5)
+    assert "most for: employer is blank" in account_of(result, "test", row).reasons
 
 
 def test_an_amount_is_a_reason_only_where_it_moves_the_threshold():

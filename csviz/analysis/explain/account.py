@@ -63,14 +63,14 @@ def account_of(result: Result, part: Part, row: int) -> Account:
         priced,
         f"The model prefers {over} most for: {'; '.join(pushes)}."
         if pushes
-        else f"No one column makes the model prefer {over}, any more than on a typical row.",
+        else f"No one column makes the model prefer {over}, much more than on a typical row.",
     )
 
 
 @stage(keep=6)
 def _reasoner(result: Result, model: TableModel) -> Reasoner:
     """With the memory that the model would have in a file, so that scored rows get the same reasons."""
-    return Reasoner(with_memory(replace(result, model=model)), np.empty((0, len(model.inputs))))
+    return Reasoner(with_memory(replace(result, model=model)))
 
 
 def _quoted(name: str) -> str:
