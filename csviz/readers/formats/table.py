@@ -96,10 +96,11 @@ class Declared:
     """What a file says of one of its columns."""
 
     kind: Kind | None = None
-    role: Literal["label", "ignored"] | None = None
+    role: Literal["label", "weight", "ignored"] | None = None
     values: tuple[str, ...] = ()  # all that it may hold
     is_exact: bool = False  # its different texts are different values, though it does not list them
     month_first: bool = False
+    reason: str = "the file says so"  # why it is ignored, if it is
 
 
 @dataclass
