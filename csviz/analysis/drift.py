@@ -11,7 +11,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Floats
 from csviz.common.text import format_number
 from csviz.costs.sheet import CostSheet
 from csviz.data.encoding import Input
@@ -29,17 +29,17 @@ class Drift:
     text: str
 
 
-def column_drift(memory: Memory, inputs: Sequence[Input], stored: Floats) -> list[Drift]:
-    """`stored` holds the new rows, or a random sample of them, with a column for each of `inputs`."""
-    summaries, ones = {column.name: column for column in memory.columns}, np.ones(len(stored))
+def column_drift(memory: Memory, inputs: Sequence[Input], stored: Floats, weights: Floats) -> list[Drift]:
+    """Return the columns that have moved. `stored`, (rows, inputs), holds the new rows or a random sample of them."""
+    summaries = {column.name: column for column in memory.columns}
     chance = _FALSE_ALARMS["columns"] / sum(len(column.shares.values) + 1 for column in memory.columns)
     found = []
     for feature, values in zip(inputs, stored.T, strict=True):
         old, said = summaries[feature.name], []
-        missing = shares_of(np.array([np.isnan(values).sum()]), ones)
+        missing = shares_of(np.array([weights[np.isnan(values)].sum()]), weights)
         if _moved(old.missing, missing, chance):
             said.append(f"{feature.name!r} is missing in {_change(old.missing, missing, 0)}.")
-        shares = column_shares(values, ones, old.cuts, None if feature.categories is None else old.common)
+        shares = column_shares(values, weights, old.cuts, None if feature.categories is None else old.common)
         if moved := _moved(old.shares, shares, chance):
             if feature.categories is None:
                 said.append(_numbers_text(old, values, shares, moved[0]))
@@ -50,24 +50,26 @@ def column_drift(memory: Memory, inputs: Sequence[Input], stored: Floats) -> lis
     return found
 
 
-def share_drift(memory: Memory, costs: CostSheet, label: str, classes: Ints, actions: Ints) -> list[Drift]:
-    """From the counts of new rows in each class, and that the model gave each action."""
+def share_drift(memory: Memory, costs: CostSheet, label: str, classes: Shares, actions: Shares) -> list[Drift]:
+    """Return what has moved among the new rows' shares of each class, and of each of the model's actions."""
     found = []
-    for kind, column, opening, names, old, counts in (
+    for kind, column, opening, names, old, new in (
         ("classes", label, f"The label {label!r} is", costs.classes, memory.classes, classes),
         ("actions", "decision", "The model chooses", costs.actions, memory.actions, actions),
     ):
-        new = Shares(tuple((counts / (counts.sum() or 1)).tolist()), float(counts.sum()))
         if moved := _moved(old, new, _FALSE_ALARMS[kind] / len(names)):
             found.append(Drift(column, f"{opening} {_changes(list(map(repr, names)), old, new, moved)}."))
     return found
 
 
-def broken_promises(promise: Promise, costs: CostSheet, cost: Mean, saving: Mean, rows: int) -> list[Drift]:
+def broken_promises(promise: Promise, costs: CostSheet, cost: Mean, saving: Mean, rows: float) -> list[Drift]:
     """The cost and the saving a row, where they differ from the test rows' by more than the noise in both."""
     found, limit = [], NormalDist().inv_cdf(1 - _FALSE_ALARMS["promise"] / 4)
-    against = f"saving against always choosing {costs.actions[promise.baseline]!r}"
-    for column, title, old, new in (("cost", "cost", promise.cost, cost), ("saving", against, promise.saving, saving)):
+    figures = [("cost", "cost", promise.cost, cost)]
+    if promise.baseline is not None and promise.saving is not None:
+        against = f"saving against always choosing {costs.actions[promise.baseline]!r}"
+        figures.append(("saving", against, promise.saving, saving))
+    for column, title, old, new in figures:
         # A few rows often hold no dear mistake, and then their own spread is too small.
         noise = math.hypot(old.error, max(old.spread, new.spread) / math.sqrt(rows))
         if abs(new.value - old.value) > max(limit * noise, _LEAST_COST_CHANGE * abs(old.value), 1e-9 * new.spread):

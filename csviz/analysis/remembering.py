@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
+from csviz.costs.limit import Limit, best_allowed_answer
 from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
 from csviz.data.encoding import FEWEST_ROWS, UNSEEN, Input
 from csviz.experiment.result import Result
@@ -26,8 +28,11 @@ def with_memory(result: Result) -> TableModel:
         tuple(_summary(one, result.experiment.data.column(one.name), train) for one in model.inputs),
         shares_of(np.bincount(train.actual, train.weights, len(model.costs.classes)), train.weights),
         shares_of(np.bincount(held_out.decisions, held_out.weights, len(model.costs.actions)), held_out.weights),
-        None if result.test is None else _promise(result.test),
+        None if result.test is None else _promise(result.test, result.experiment.limits, model.costs),
         {old: new for old, new in result.experiment.former_names.items() if new in model.costs.classes},
+        limits=result.experiment.limits,
+        weight=result.experiment.data.weight,
+        weights_are_counts=result.experiment.data.from_counts,
     )
     return replace(model, memory=memory)
 
@@ -76,11 +81,16 @@ def _cuts(means: Floats, sizes: Ints) -> tuple[float, ...]:
     return tuple(np.unique(between[np.concatenate([runs[is_common], runs + 1])]).tolist())
 
 
-def _promise(test: Outcome) -> Promise:
-    baseline, _ = test.best_single
-    single = test.deciding(baseline)
-    saving = _mean(single.paid - test.paid, test.weights, test.saving_over(single).interval)
-    return Promise(len(test), _mean(test.paid, test.weights, test.interval), test.interval, baseline, saving)
+def _promise(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet) -> Promise:
+    """Return the cost on the test rows, and the saving against the best single answer that keeps the limits."""
+    cost = _mean(test.paid, test.weights, test.interval)
+    single_costs = np.array([test.deciding(action).mean_cost for action in range(len(costs.actions))])
+    baseline = best_allowed_answer(limits, costs, single_costs)
+    saving = None
+    if baseline is not None:
+        single = test.deciding(baseline)
+        saving = _mean(single.paid - test.paid, test.weights, test.saving_over(single).interval)
+    return Promise(len(test), cost, test.interval, baseline, saving)
 
 
 def _mean(values: Floats, weights: Floats, interval: tuple[float, float]) -> Mean:

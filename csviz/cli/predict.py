@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from csviz.cli import options, terminal, train
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
-from csviz.common.text import counted
+from csviz.common.text import counted, format_count
 from csviz.costs.sheet import CostSheet
 from csviz.exports.table_formats import format_rows
 from csviz.exports.tables import labelled
@@ -46,10 +46,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--map",
-        metavar="NAME=COLUMN",
+        metavar="NAME=FORMULA",
         action="append",
         default=[],
-        help="read the model's column NAME from this column of the file; repeatable",
+        help="read the model's column NAME from a column of the file, or a formula such as cents / 100; repeatable",
+    )
+    parser.add_argument(
+        "--accept-drift",
+        action="store_true",
+        help="score although a column is unreadable, or far outside what training saw",
     )
     options.add_options(parser, "reading data", without=["features", "numeric", "categorical", *get_args(Way)])
     parser.add_argument("--report", metavar="HTML", help="also write a page on the decisions, the cost and any drift")
@@ -68,6 +73,7 @@ def execute(arguments: Namespace) -> Reply:
         dict(sorted(arguments.at_most, key=lambda pair: -pair[1])),  # of two counts for an action, the lower holds
         arguments.for_spreadsheet,
         reasons=arguments.reasons,
+        accept_drift=arguments.accept_drift,
     )
     with terminal.byte_output() as output:
         reading = read_options(given_options(vars(arguments)))
@@ -93,39 +99,54 @@ def _mapped(text: str, names: list[str]) -> tuple[str, str]:
     """Either name may hold an equals sign of its own."""
     name = max((name for name in names if text.startswith(f"{name}=")), key=len, default=text.partition("=")[0])
     if name == text:
-        raise InputError(f"--map expects NAME=COLUMN; got {text!r}.")
+        raise InputError(f"--map expects NAME=COLUMN or NAME=FORMULA; got {text!r}.")
     return name, text[len(name) + 1 :]
 
 
 def _facts(scored: "Scored", costs: CostSheet) -> dict[str, Any]:
-    promise = scored.promise
+    """Return the summary for --json."""
+    limits = [
+        vars(measure.limit) | {"share": measure.share, "interval": measure.interval, "kept": measure.kept}
+        for measure in scored.limits
+    ]
     return {
         "rows": scored.rows,
+        "undecided": scored.undecided,
         "classes": costs.classes,
         "actions": costs.actions,
         "decisions": dict(zip(costs.actions, scored.decisions, strict=True)),
+        "limits": limits,
         "mean_cost": scored.mean_cost,
         "confusion": scored.confusion,
         "drift": list(map(asdict, scored.drift)),
         "saving": scored.saving,
-        "promised": promise
-        and {
-            "mean_cost": promise.cost.value,
-            "interval": promise.interval,
-            "saving": promise.saving.value,
-            "against": costs.actions[promise.baseline],
-            "kept": scored.as_promised,
-        },
+        "promised": _promised(scored, costs),
     }
 
 
+def _promised(scored: "Scored", costs: CostSheet) -> dict[str, Any] | None:
+    """Return the figures of the model's test rows. They are null where counts changed the decisions."""
+    promise = scored.promise
+    if promise is None:
+        return None
+    figures = {
+        "mean_cost": promise.cost.value,
+        "interval": promise.interval,
+        "saving": None if promise.saving is None else promise.saving.value,
+    }
+    against = None if promise.baseline is None else costs.actions[promise.baseline]
+    return (dict.fromkeys(figures) if scored.overruled else figures) | {"against": against, "kept": scored.as_promised}
+
+
 def _text(scored: "Scored", costs: CostSheet) -> str:
-    from csviz.exports.scored_rows.wording import cost_sentences
+    """Return the summary for people: what was decided, whether the limits held, and then the cost."""
+    from csviz.exports.scored_rows.wording import cost_sentences, limit_sentence, undecided_sentence
 
     if scored.confusion is None:
         counts = ([action, f"{count:,}"] for action, count in zip(costs.actions, scored.decisions, strict=True))
         table: Any = [["Decision", "Rows"], *counts]
     else:
-        table = labelled(costs, ([f"{count:,}" for count in row] for row in scored.confusion))
-    heading = f"Decided {counted(scored.rows, 'row')}.\n"
-    return "\n".join([heading, format_rows(table, "text"), *cost_sentences(scored, costs)])
+        table = labelled(costs, (list(map(format_count, row)) for row in scored.confusion))
+    heading = f"Decided {counted(scored.decided, 'row')}. {undecided_sentence(scored)}".rstrip()
+    limits = map(limit_sentence, scored.limits)
+    return "\n".join([heading, *limits, "", format_rows(table, "text"), *cost_sentences(scored, costs)])

@@ -16,7 +16,11 @@ Step = float | str | tuple[str]  # a number, an operation, or a column's name in
 FUNCTIONS = ("min", "max")
 NEGATE = "negate"
 
-_SUM, _PRODUCT, _SIGNED, _ATOM = range(4)  # how tightly a piece of text holds together
+# How tightly a piece of text holds together.
+_SUM = 0
+_PRODUCT = 1
+_SIGNED = 2
+_ATOM = 3
 _BINDING = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
 
 

@@ -45,7 +45,16 @@ class Encoded(Reusing):
             )
         if columns and not estimator.takes_row_costs:
             raise InputError(f"{kind.title} cannot take costs that differ by row. Use plain numbers, or pick another.")
-        model = TableModel(name, self.encoder, estimator, costs, self.data.label, means, formula_means=formula_means)
+        model = TableModel(
+            name,
+            self.encoder,
+            estimator,
+            costs,
+            self.data.label,
+            means,
+            formula_means=formula_means,
+            notation=self.data.notation,
+        )
         return model, self.row_costs(model)
 
     def row_costs(self, model: TableModel) -> Floats | None:

@@ -5,10 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.records import require
+from csviz.costs.limit import Limit, check_limits
 from csviz.costs.sheet import CostSheet
 from csviz.data.encoding import Encoder
+
+_FAR_SPANS = 2.0  # how many times the span of the middle 90% of a column a far value lies beyond that span
+_FAR_RATIO = 4.0  # or in a positive column, how many times smaller than its 5% quantile it is
+_FEWEST_CUTS = 6  # with fewer, nearly all of a column's training rows share a few values
+_FEWEST_FAR = 3  # one or two unusual rows are no sign of another unit
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,32 @@ class ColumnSummary:
         wanted = len(self.common) + 2 if self.middle is None else len(self.cuts)
         require(len(self.shares.values) == wanted and len(self.missing.values) == 1, "A column's summary is damaged.")
 
+    def far_values(self, values: Floats) -> tuple[Bools, Bools]:
+        """Return which of a numeric column's new values can be judged, and which of those are far outside training's.
+
+        Zero is the same in every unit, so it is not judged in a column that had a good share of other values.
+        """
+        if not self.cuts or not self.shares.rows:
+            return np.zeros(len(values), dtype=bool), np.zeros(len(values), dtype=bool)
+        low = self.cuts[0]
+        high = self.cuts[-1]
+        has_many_values = len(self.cuts) >= _FEWEST_CUTS
+        margin = _FAR_SPANS * (high - low)
+        if not has_many_values:  # the cuts then hug the commonest values, and say little of how far the rest reach
+            margin = 5 * max(margin, 1.0)
+        is_far = (values < low - margin) | (values > high + margin)
+        is_judged = ~np.isnan(values)
+        if has_many_values:
+            is_judged &= values != 0
+            if low > 0:
+                is_far |= values < low / _FAR_RATIO
+        return is_judged, is_far & is_judged
+
+
+def is_mostly_far(n_far: int, n_judged: int) -> bool:
+    """Return whether so many of a column's values are far outside training's that the column itself has changed."""
+    return n_far >= _FEWEST_FAR and n_far > n_judged / 2
+
 
 @dataclass(frozen=True)
 class Mean:
@@ -53,8 +85,8 @@ class Promise:
     rows: int
     cost: Mean
     interval: tuple[float, float]  # for the cost, as it was shown
-    baseline: int  # the action that was the best single answer
-    saving: Mean  # against that answer
+    baseline: int | None  # the best single answer that keeps the limits; None if none keeps them
+    saving: Mean | None  # against that answer
 
 
 @dataclass(frozen=True)
@@ -64,6 +96,9 @@ class Memory:
     actions: Shares
     promise: Promise | None  # None if no rows were held out
     former_names: Mapping[str, str] = field(default_factory=dict)  # a renamed class's name in its file, to its name now
+    limits: tuple[Limit, ...] = ()  # that the model was trained to keep
+    weight: str | None = None  # the column of how many cases each training row stood for
+    weights_are_counts: bool = False  # those were counts of cases, and not sampling weights
 
     def check_against(self, encoder: Encoder, costs: CostSheet) -> None:
         categories = dict.fromkeys(costs.columns) | {feature.name: feature.categories for feature in encoder.inputs}
@@ -74,7 +109,8 @@ class Memory:
             for column in self.columns
         )
         fits &= (len(self.classes.values), len(self.actions.values)) == (len(costs.classes), len(costs.actions))
-        fits &= self.promise is None or 0 <= self.promise.baseline < len(costs.actions)
+        fits &= self.promise is None or self.promise.baseline in (None, *range(len(costs.actions)))
+        check_limits(self.limits, None, costs.actions, costs.classes)
         require(fits and set(self.former_names.values()) <= set(costs.classes), "Its summary is of another model.")
 
 

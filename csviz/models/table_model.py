@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from csviz.common.arrays import Bools, Floats, Ints
-from csviz.common.errors import InputError
 from csviz.common.fixed_points import answer_at, fixed
-from csviz.common.text import listed
 from csviz.costs.alignment import positions
-from csviz.costs.sheet import CostSheet, check_formulas
+from csviz.costs.formula import Formula
+from csviz.costs.sheet import CostSheet
+from csviz.data.dataset import Notation
 from csviz.data.encoding import Encoder, Input
 from csviz.models.abilities import PlaysGame, PoolsLearners, StatesItsRule
 from csviz.models.catalog import model_kind
@@ -22,6 +22,7 @@ from csviz.models.kind import ModelKind
 from csviz.models.memory import Memory
 from csviz.models.response import Response
 from csviz.models.search.finding import Finding
+from csviz.readers.new_rows import RowReader, spread_over
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,9 @@ class TableModel:
 
     `predict`, `predict_proba`, `risk` and `equilibrium` take a DataFrame or a mapping, matched by column name, or an
     array with the features in order. They answer in the estimator's order, `classes_` and `actions_`.
+
+    Cells are read as `csviz predict` reads them. A row that cannot be decided, such as one with `250k` for a number,
+    gets None for its decision and NaN for its numbers, and `problems` says why.
     """
 
     name: str  # in the table of models
@@ -47,6 +51,7 @@ class TableModel:
         float, ...
     ] = ()  # the value that it takes each of `costs.ranges` to have; without them, the midpoint
     corner_fits: tuple[Any, ...] = ()  # the estimator trained at each of `corners`, if it trains on the costs
+    notation: Notation = field(default_factory=Notation)  # of the file that it was trained on
 
     @property
     def kind(self) -> ModelKind:
@@ -82,6 +87,16 @@ class TableModel:
         """All that it reads: the features, and then the columns that only give costs."""
         priced = (Input(name, self.cost_means[name]) for name in self.costs.columns if name not in self.features)
         return (*self.encoder.inputs, *priced)
+
+    @cached_property
+    def reader(self) -> RowReader:
+        """The reader that turns new rows into the stored form of `inputs`, and finds those that cannot be decided."""
+        scores = self.features if getattr(self.kind, "reads", None) == "scores" else ()
+        row_costs = []
+        for _, cell in self.settled.by_row:
+            steps = cell.formula.steps if cell.formula else ((str(cell.column),),)
+            row_costs.append(Formula(steps if cell.factor == 1 else (float(cell.factor), *steps, "*")))
+        return RowReader(self.inputs, self.notation, scores, tuple(dict.fromkeys(row_costs)))
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -170,16 +185,24 @@ class TableModel:
         return self.respond(stored[:, : len(self.encoder.inputs)], self.cost_columns_of(stored))
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Return the action chosen for each row, or None where there is none; shape (rows,)."""
         return self._ask("predict", X)
 
     def predict_proba(self, X: Any) -> Floats:
+        """Return each class's probability, or NaN where a row cannot be decided; shape (rows, classes)."""
         return self._ask("predict_proba", X)
 
     def risk(self, X: Any) -> Floats:
+        """Return each action's expected cost, or NaN where a row cannot be decided; shape (rows, actions)."""
         return self._ask("risk", X)
 
     def equilibrium(self, X: Any) -> Any:
+        """Return both players' strategies and the expected cost, which are NaN where a row cannot be decided."""
         return self._ask("equilibrium", X)
+
+    def problems(self, X: Any) -> NDArray[Any]:
+        """Return why each row cannot be decided, or "" where it can; shape (rows,)."""
+        return self.reader.read_table(X, self.features).problems
 
     def _values(self, costs: CostSheet, cost_columns: Mapping[str, Floats | float] | None) -> Floats:
         if not cost_columns:
@@ -194,26 +217,21 @@ class TableModel:
         return other
 
     def _ask(self, method: str, X: Any) -> Any:
-        columns = self.by_name(X)
-        if absent := [name for name in (*self.features, *self.costs.columns) if name not in columns]:
-            raise InputError(f"The model needs the column {listed(absent)}, which the data lacks.")
-        from csviz.readers.new_rows import NewRows  # it brings pandas
-
-        stored = NewRows(self.encoder.inputs).stored(columns)
-        encoded, answer = self.encoder.transform(stored), getattr(self.estimator, method)
-        if not self.costs.columns or method == "predict_proba":
-            return answer(encoded)
-        by_row = {name: np.asarray(columns[name], dtype=float) for name in self.costs.columns}
-        check_formulas(self.costs.formulas, by_row, lambda at: f"row {at + 1}")
-        return answer(encoded, row_costs=self._row_costs(len(stored), by_row))
-
-    def by_name(self, X: Any) -> Mapping[str, ArrayLike]:
-        if hasattr(X, "keys"):
-            return {str(name).strip(): X[name] for name in X}
-        table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
-        if table.ndim != 2 or table.shape[1] != len(self.features):
-            raise InputError(f"X must have a column for each of {listed(self.features)}; got shape {table.shape}.")
-        return dict(zip(self.features, table.T, strict=True))
+        """Return what the estimator's `method` gives for the rows that can be decided, spread over all the rows."""
+        answer = getattr(self.estimator, method)
+        rows = self.reader.read_table(X, self.features)
+        is_decided = rows.problems == ""
+        stored = rows.stored[is_decided]
+        if not len(stored):  # an estimator refuses an empty table, so a usual row gives the answer its shape
+            stored = np.array([[one.fill for one in self.inputs]])
+        encoded = self.encoder.transform(stored[:, : len(self.features)])
+        if self.costs.columns and method != "predict_proba":
+            found = answer(encoded, row_costs=self._row_costs(len(stored), self.cost_columns_of(stored)))
+        else:
+            found = answer(encoded)
+        if isinstance(found, np.ndarray):
+            return spread_over(found, is_decided)
+        return replace(found, **{name: spread_over(part, is_decided) for name, part in vars(found).items()})
 
     def _row_costs(self, n_rows: int, cost_columns: Mapping[str, Floats | float] | None) -> Floats | None:
         if not self.costs.columns:

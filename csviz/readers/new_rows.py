@@ -1,108 +1,288 @@
-"""Reading rows that a model has not seen in the way that its training rows were read."""
+"""Reading rows that a model has not seen, in the way that its training rows were read.
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+Each row is read by itself: no cell of another row affects its values, or whether it can be decided. The command line,
+the window, `TableModel.predict` and exported Python all read through `RowReader`. Exported files hold a copy of this
+code, so it may use only numpy and the standard library.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
-from csviz.common.text import counted, listed, shortened
+from csviz.common.text import listed, shortened
+from csviz.costs.formula import Formula, worked_out
 from csviz.costs.labels import label_name
-from csviz.data.encoding import Input
+from csviz.data.dataset import Notation
+from csviz.data.dates import month_first_as_iso
+from csviz.data.encoding import UNSEEN, Input
 from csviz.readers.cells import (
     LARGEST_NUMBER,
     MISSING_IN_TEXT,
-    clean_value,
     is_missing,
+    is_total,
     match_names,
     name_key,
     read_numbers,
+    truth_value,
 )
 from csviz.readers.formats.table import Texts
 
-UNSEEN = -1.0  # the stored form of a category that training never met
-_EXAMPLES = 4
+TOTALS_ROW = "a row of totals"
+EMPTY_ROW = "no values"
+
+RawColumn = Floats | Texts  # a column as it was given: numbers that need no reading, or text
 
 
+@dataclass(frozen=True)
+class ReadColumn:
+    """One column in stored form, with the cells that could not be read."""
+
+    values: Floats  # (rows,); NaN where a cell is blank or unreadable
+    faults: Mapping[int, str]  # what is wrong with each unreadable cell, by its row
+
+
+@dataclass(frozen=True)
 class NewRows:
-    """Turns raw columns into stored form, a batch at a time, and keeps count of what it had to make do with."""
+    """Rows as a model takes them."""
 
-    def __init__(self, inputs: Sequence[Input], decimal: str = ".", decimal_is_sure: bool = False) -> None:
-        self._inputs = inputs
-        self._decimal = decimal, decimal_is_sure
-        self._missing: Counter[str] = Counter()
-        self._strange: Counter[str] = Counter()
-        self._examples: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._respelt: dict[str, str] = {}  # an example, by column
+    stored: Floats  # (rows, inputs): numbers, or positions among the categories; NaN where a cell has no value
+    problems: NDArray[Any]  # (rows,): why each row cannot be decided, or "" where it can
+    is_unreadable: Bools  # (rows, inputs): the cells that are neither blank nor readable
 
-    def stored(self, columns: Mapping[str, Any]) -> Floats:
-        if absent := [feature.name for feature in self._inputs if feature.name not in columns]:
+
+@dataclass(frozen=True)
+class RowReader:
+    """Turns a model's columns into stored form, and finds the rows that must not be decided."""
+
+    inputs: tuple[Input, ...]
+    notation: Notation
+    scores: tuple[str, ...] = ()  # the inputs that are another system's scores, which no row may lack
+    row_costs: tuple[Formula, ...] = ()  # the costs that differ by row, for which every row needs a value
+    decimal_is_sure: bool = False  # a person gave the mark, so a number that uses the other one is unreadable
+
+    def read_table(self, X: Any, features: Sequence[str]) -> NewRows:
+        """Read a DataFrame or a mapping by its column names, or a 2-D array with the `features` in order."""
+        given = columns_by_name(X, features)
+        absent = [one.name for one in self.inputs if one.name.strip() not in given]
+        if absent:
             raise InputError(f"The model needs the column {listed(absent)}, which the data lacks.")
-        stored = [self._column(feature, columns[feature.name]) for feature in self._inputs]
-        if len({len(values) for values in stored}) > 1:
+        cells = {one.name: _raw_column(given[one.name.strip()], one) for one in self.inputs}
+        lengths = {len(column) for column in cells.values()}
+        if len(lengths) > 1:
             raise InputError("The columns must all have the same number of rows.")
-        return np.array(stored).T
+        columns = [self.read_column(one, cells[one.name]) for one in self.inputs]
+        return self.rows(columns, _columns_from_the_left(X, given, lengths.pop()))
 
-    def notes(self) -> list[str]:
-        notes = []
-        if missing := +self._missing:
-            notes.append(
-                f"{counted(missing.total(), 'missing cell')} in {listed(missing)} took the usual value in training."
-            )
-        for feature in self._inputs:
-            if count := self._strange[feature.name]:
-                what = "no finite number" if feature.categories is None else "a category not seen in training"
-                effect = "missing" if feature.categories is None else "none of the known ones"
-                examples = listed(self._examples[feature.name])
-                notes.append(f"{feature.name!r} has {what} in {counted(count, 'row')} ({examples}), read as {effect}.")
-        notes += [f"In {name!r}, spellings were matched to training's: {one}." for name, one in self._respelt.items()]
-        return notes
-
-    def _column(self, feature: Input, raw: Any) -> Floats:
-        cells = raw if isinstance(raw, Texts) else _numbers_or_texts(feature, raw)
+    def read_column(self, feature: Input, cells: RawColumn) -> ReadColumn:
+        """Read the cells of one of the model's columns."""
         if not isinstance(cells, Texts):
-            values = np.where(np.abs(cells) <= LARGEST_NUMBER, cells, np.nan)
-            self._missing[feature.name] += int(np.isnan(values).sum())
-            return values
+            too_large = np.abs(cells) > LARGEST_NUMBER
+            faults = {row: _too_large(feature.name, f"{cells[row]:g}") for row in np.flatnonzero(too_large).tolist()}
+            return ReadColumn(np.where(too_large, np.nan, cells), faults)
         texts = cells.distinct
-        if feature.categories is None:
-            read = read_numbers(texts, *self._decimal)
-            read[np.abs(read) > LARGEST_NUMBER] = np.nan
-            strange = [at for at in np.flatnonzero(np.isnan(read)) if not is_missing(texts[at])]
-        else:
-            read = category_positions(texts, feature.categories)
-            strange = list(np.flatnonzero(read == UNSEEN))
-            for at in np.flatnonzero(read >= 0):
-                if clean_value(texts[at]) != clean_value(known := feature.categories[int(read[at])]):
-                    self._respelt.setdefault(feature.name, f"{shortened(texts[at], 30)!r} to {known!r}")
-        values = read[cells.codes]
-        self._count(feature.name, values, cells.codes, strange, texts)
-        return values
+        if feature.categories is not None:
+            return ReadColumn(self._positions(feature, texts)[cells.codes], {})
 
-    def _count(self, name: str, values: Floats, codes: Ints, strange: Sequence[Any], texts: Sequence[str]) -> None:
-        is_strange = np.isin(codes, strange)
-        self._strange[name] += int(is_strange.sum())
-        self._missing[name] += int((np.isnan(values) & ~is_strange).sum())
-        examples = self._examples[name]
-        examples.update(dict.fromkeys(shortened(texts[at], 30) for at in strange[: _EXAMPLES - len(examples)]))
+        numbers = read_numbers(texts, self.decimal_of(feature.name), self.decimal_is_sure)
+        faults_by_code = {}
+        for code in np.flatnonzero(~(np.abs(numbers) <= LARGEST_NUMBER)).tolist():
+            text = texts[code].strip()
+            truth = truth_value(text) if self._is_flag(feature) else None
+            if not np.isnan(numbers[code]):
+                faults_by_code[code] = _too_large(feature.name, text)
+            elif truth is None and not is_missing(text):
+                faults_by_code[code] = f"{feature.name!r} is not a number: {shortened(text, 30)!r}"
+            numbers[code] = np.nan if truth is None else truth
+        faulty_rows = np.flatnonzero(np.isin(cells.codes, list(faults_by_code))).tolist()
+        return ReadColumn(numbers[cells.codes], {row: faults_by_code[cells.codes[row]] for row in faulty_rows})
 
+    def decimal_of(self, name: str) -> str:
+        """Return the decimal mark for a number of this column that reads both ways, such as `1,250`."""
+        return self.notation.column_decimals.get(name, self.notation.decimal or ".")
 
-def _numbers_or_texts(feature: Input, raw: Any) -> Floats | Texts:
-    import pandas as pd
+    def rows(self, columns: Sequence[ReadColumn], table: Iterable[RawColumn]) -> NewRows:
+        """Join a read column for each of `inputs` into rows, and find each row's problem.
 
-    if getattr(raw, "ndim", 1) != 1 or not pd.api.types.is_list_like(raw):
-        raise InputError(f"{feature.name!r} must be one column of values.")
-    series = pd.Series(raw)
-    if feature.categories is None and series.dtype.kind in "biuf":
-        return series.to_numpy(dtype=float, na_value=np.nan)
-    pairs = zip(series.tolist(), series.isna().tolist(), strict=True)
-    return Texts.of(["" if missing else label_name(value) for value, missing in pairs])
+        `table` gives all the columns of the caller's table from the left, to tell a row of totals by its heading.
+        """
+        stored = np.array([column.values for column in columns]).T
+        is_unreadable = np.zeros(stored.shape, dtype=bool)
+        causes: dict[int, list[str]] = {}
+        for position, column in enumerate(columns):
+            is_unreadable[list(column.faults), position] = True
+            for row, fault in column.faults.items():
+                causes.setdefault(row, []).append(fault)
+        is_blank = np.isnan(stored) & ~is_unreadable
+        for row, cause in self._lacks(stored, is_blank):
+            causes.setdefault(row, []).append(cause)
+
+        problems = np.full(len(stored), "", dtype=object)
+        problems[is_blank.all(axis=1)] = EMPTY_ROW
+        for row, found in causes.items():
+            problems[row] = "; ".join(found)
+        problems[self._totals_rows(stored, table)] = TOTALS_ROW
+        return NewRows(stored, problems, is_unreadable)
+
+    def _positions(self, feature: Input, texts: Sequence[str]) -> Floats:
+        """Return each text's position among the feature's categories, as `category_positions` does."""
+        categories = feature.categories or ()
+        positions = category_positions(texts, categories)
+        if feature.name in self.notation.month_first:  # training may have rewritten these dates as ISO
+            unseen = np.flatnonzero(positions == UNSEEN)
+            positions[unseen] = category_positions([month_first_as_iso(texts[at].strip()) for at in unseen], categories)
+        return positions
+
+    def _is_flag(self, feature: Input) -> bool:
+        """Return whether a numeric column held only 0 and 1 in training, as far as the model can tell."""
+        flags = self.notation.flags
+        return 0 <= feature.fill <= 1 if flags is None else feature.name in flags
+
+    def _lacks(self, stored: Floats, is_blank: Bools) -> Iterator[tuple[int, str]]:
+        """Yield each row that has no score or no cost, with the cause."""
+        cost_columns = {name for formula in self.row_costs for name in formula.columns}
+        for position, one in enumerate(self.inputs):
+            if one.name in self.scores:
+                cause = f"no score in {one.name!r}"
+            elif one.name in cost_columns:
+                cause = f"no value in {one.name!r}, which the costs need"
+            else:
+                continue
+            yield from ((row, cause) for row in np.flatnonzero(is_blank[:, position]).tolist())
+
+        columns = {one.name: values for one, values in zip(self.inputs, stored.T, strict=True)}
+        for formula in self.row_costs:
+            has_values = ~np.isnan([columns[name] for name in formula.columns]).any(axis=0)
+            divides_by_zero = np.isnan(worked_out(formula.steps, columns))
+            for row in np.flatnonzero(has_values & np.isnan(formula.values(columns))).tolist():
+                fault = "divides by zero" if divides_by_zero[row] else "is too large"
+                yield row, f"the cost {shortened(str(formula), 60)!r} {fault}"
+
+    def _totals_rows(self, stored: Floats, table: Iterable[RawColumn]) -> list[int]:
+        """Return the rows whose first filled cell is a word such as `Total`, unless it may be an ordinary name."""
+        is_category = np.array([one.categories is not None for one in self.inputs])
+        known_words = {name_key(name) for one in self.inputs for name in one.categories or () if is_total(name)}
+        found = []
+        for row, word in _total_headings(table, len(stored)):
+            has_gaps = np.isnan(stored[row]).any()
+            has_known_category = (stored[row, is_category] >= 0).any()
+            may_be_a_rating = word.lower().startswith(("mean", "average"))
+            if name_key(word) not in known_words and (has_gaps or not (has_known_category or may_be_a_rating)):
+                found.append(row)
+        return found
 
 
 def category_positions(texts: Sequence[str], categories: Sequence[str]) -> Floats:
-    """Each text's position among `categories`, by name, by number or but for case: NaN if missing, else `UNSEEN`."""
-    found = match_names(texts, categories)
-    unknown = (np.nan if name_key(text) in MISSING_IN_TEXT else UNSEEN for text in texts)
-    return np.array([otherwise if at is None else at for at, otherwise in zip(found, unknown, strict=True)], float)
+    """Return each text's position among `categories`, as `match_names` finds it: NaN if missing, else `UNSEEN`."""
+    positions = np.array(match_names(texts, categories), dtype=float)
+    for at in np.flatnonzero(np.isnan(positions)).tolist():
+        if name_key(texts[at]) not in MISSING_IN_TEXT:
+            positions[at] = UNSEEN
+    return positions
+
+
+def columns_by_name(X: Any, features: Collection[str]) -> dict[str, Any]:
+    """Return the columns of a DataFrame or a mapping, or of a 2-D array that has the `features` in order."""
+    if hasattr(X, "keys"):
+        return {str(name).strip(): X[name] for name in X}
+    table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+    if table.ndim != 2 or table.shape[1] != len(features):
+        raise InputError(f"X must have a column for each of {listed(features)}; got shape {table.shape}.")
+    return {name.strip(): column for name, column in zip(features, table.T, strict=True)}
+
+
+def spread_over(answers: NDArray[Any], is_decided: Bools) -> NDArray[Any]:
+    """Return the answers for the decided rows in their places among all rows. The rest get NaN, or None for a label."""
+    answers = answers[: np.count_nonzero(is_decided)]
+    if is_decided.all():
+        return answers
+    shape = (len(is_decided), *answers.shape[1:])
+    spread = np.full(shape, np.nan) if answers.dtype.kind == "f" else np.full(shape, None)
+    spread[is_decided] = answers
+    return spread
+
+
+def _too_large(name: str, text: str) -> str:
+    """Return the fault of a cell that is infinite, or beyond what can be computed with."""
+    return f"{name!r} is too large: {shortened(text, 30)}"
+
+
+def _total_headings(table: Iterable[RawColumn], n_rows: int) -> Iterator[tuple[int, str]]:
+    """Yield each row whose first filled cell is a word for a total, with that word."""
+    is_blank_so_far = np.ones(n_rows, dtype=bool)
+    for cells in table:
+        if isinstance(cells, Texts):
+            rows = np.flatnonzero(is_blank_so_far).tolist()
+            words = [cells.distinct[code].strip() for code in cells.codes[rows].tolist()]
+            totals = set(filter(is_total, set(words)))
+            yield from ((row, word) for row, word in zip(rows, words, strict=True) if word in totals)
+            is_blank_so_far[rows] = [not word for word in words]
+        else:
+            is_blank_so_far &= np.isnan(cells)
+        if not is_blank_so_far.any():
+            return
+
+
+def _columns_from_the_left(X: Any, given: Mapping[str, Any], n_rows: int) -> Iterator[RawColumn]:
+    """Yield a caller's columns in their order, after a DataFrame's row names if those are text."""
+    index = [X.index] if hasattr(X, "columns") and getattr(X, "index", None) is not None else []
+    for values in (*index, *given.values()):
+        cells = _as_array(values)
+        if cells.shape != (n_rows,):
+            continue
+        is_index = bool(index) and values is index[0]
+        if cells.dtype.kind in "biuf":
+            if not is_index:
+                yield cells.astype(float)
+        elif is_index:
+            yield Texts.of([cell if isinstance(cell, str) and is_total(cell) else "" for cell in cells.tolist()])
+        else:
+            yield Texts.of(list(map(_as_text, cells.tolist())))
+
+
+def _raw_column(values: Any, feature: Input) -> RawColumn:
+    """Return a caller's column as numbers if the model reads it so and it holds nothing else, and otherwise as text."""
+    cells = _as_array(values)
+    if cells.ndim != 1:
+        raise InputError(f"{feature.name!r} must be one column of values.")
+    if not feature.is_number:
+        return Texts.of(list(map(_as_text, cells.tolist())))
+    if cells.dtype.kind in "biuf":
+        return cells.astype(float)
+    return Texts.of(list(map(_as_number_text, cells.tolist())))
+
+
+def _as_array(values: Any) -> NDArray[Any]:
+    """Return a column as an array in which a list's cells keep their types, dates are text and durations seconds."""
+    cells = np.asarray(values) if hasattr(values, "__array__") else np.array(values, dtype=object)
+    if cells.dtype.kind == "M":
+        return np.char.replace(cells.astype("datetime64[s]").astype(str), "T00:00:00", "")
+    if cells.dtype.kind == "m":
+        return cells / np.timedelta64(1, "s")
+    return cells
+
+
+def _as_text(cell: Any) -> str:
+    """Return a cell of any type as text, which is empty for None, NaN and pandas' missing values."""
+    if isinstance(cell, str):
+        return cell
+    is_nan = isinstance(cell, float | np.floating) and np.isnan(cell)
+    if cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType"):
+        return ""
+    return label_name(cell)
+
+
+def _as_number_text(cell: Any) -> str:
+    """Return a cell as text. A number is written so that it reads the same under either decimal mark."""
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
+    if isinstance(cell, Real | Decimal | np.bool_) and not isinstance(cell, int):
+        return f"{float(cell):.17e}"
+    return str(int(cell)) if isinstance(cell, int) else _as_text(cell)

@@ -18,7 +18,7 @@ from csviz.experiment.run import run
 from csviz.models.catalog import kind_of
 from csviz.models.table_model import TableModel
 from csviz.readers.arrays import from_arrays
-from csviz.readers.new_rows import NewRows
+from csviz.readers.new_rows import RowReader, columns_by_name
 from csviz.scripting.own_model import with_estimator
 from csviz.storage.model_file import plain_model
 from csviz.storage.model_preview import as_table_model
@@ -46,14 +46,15 @@ def result_on(model: Any, X: Any, y: Any, row_costs: Any = None) -> Result:
             "pipeline that ends in one of ours, give its last step, and the rows as they reach it."
         )
     table = as_table_model(model)
-    columns = dict(table.by_name(X if table is model or hasattr(model, "feature_names_in_") else np.asarray(X)))
+    has_names = table is model or hasattr(model, "feature_names_in_")
+    columns = columns_by_name(X if has_names else np.asarray(X), table.features)
     if table is not model and table.costs.columns:
         if np.shape(row_costs) != (len(y), *model.cost_values_.shape):
             raise InputError("This model was fitted with row_costs, so give them too: (rows, actions, classes).")
         columns |= dict(zip(table.costs.columns, np.reshape(row_costs, (len(y), -1)).T, strict=True))
     priced = [Input(name, 0.0) for name in table.costs.columns if name not in table.features]
     inputs = [*table.encoder.inputs, *priced]
-    stored = NewRows(inputs).stored(columns)
+    stored = RowReader(tuple(inputs), table.notation).read_table(columns, table.features).stored
     data, _ = from_arrays(pd.DataFrame(stored), y, table.costs.matrix(table.costs_at()))
     named = tuple(one.as_column(values) for one, values in zip(inputs, stored.T, strict=True))
     data = replace(data, columns=named, features=table.features, label=table.label).with_classes(table.costs.classes)

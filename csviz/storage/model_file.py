@@ -15,7 +15,7 @@ from csviz.common.records import Scalar, plain, record, require
 from csviz.costs.labels import label_name
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.sheet import CostSheet
-from csviz.data.dataset import Dataset
+from csviz.data.dataset import Dataset, Notation
 from csviz.data.encoding import Encoder
 from csviz.models.abilities import FindsModel
 from csviz.models.catalog import kind_of, model_kind
@@ -49,6 +49,7 @@ class _Table:
     surcharges: Floats | None = None
     formula_means: Mapping[str, float] = field(default_factory=dict)
     acted_on: tuple[float, ...] = ()
+    notation: Notation = field(default_factory=lambda: Notation(decimal=None))
 
 
 @dataclass(frozen=True)

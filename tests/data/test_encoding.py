@@ -6,10 +6,9 @@ import pytest
 
 from csviz.common.errors import InputError
 from csviz.common.records import plain, record
-from csviz.data.dataset import Column
+from csviz.data.dataset import Column, Notation
 from csviz.data.encoding import MAX_ONE_HOT, Encoder
-from csviz.readers.new_rows import NewRows
-from tests.readers.tables import said
+from csviz.readers.new_rows import RowReader
 
 NAN = np.nan
 SIZE = Column("size", np.array([1, 2, 9, NAN, 4, 4, 1000, NAN]))
@@ -47,21 +46,18 @@ def test_columns_with_nothing_in_them_still_encode():
 
 def test_raw_columns_are_read_as_the_training_rows_were():
     frame = pd.DataFrame({"town": [" york", "Paris", None, "N/A"], "other": 0, "size": ["$1,200.50", 3, "big", None]})
-    reader = NewRows(ENCODER.inputs)
-    stored, notes = reader.stored(frame), reader.notes()
-    np.testing.assert_array_equal(stored, [[1200.5, 1], [3, -1], [NAN, NAN], [NAN, NAN]])
-    assert said(notes, "3 missing cells")
-    assert said(notes, "'town'", "'Paris'")
-    assert said(notes, "'size'", "'big'")
+    reader = RowReader(ENCODER.inputs, Notation())
+    rows = reader.read_table(frame, ENCODER.names)
+    np.testing.assert_array_equal(rows.stored, [[1200.5, 1], [3, -1], [NAN, NAN], [NAN, NAN]])
+    assert rows.problems.tolist() == ["", "", "'size' is not a number: 'big'", "no values"]
     with pytest.raises(InputError, match="needs the column 'town'"):
-        NewRows(ENCODER.inputs).stored({"size": [1]})
+        reader.read_table({"size": [1]}, ENCODER.names)
 
 
 def test_categories_that_are_numbers_or_truth_values_match_by_meaning():
     columns = [Column("code", np.arange(2.0), ("01", "2")), Column("member", np.arange(2.0), ("FALSE", "TRUE"))]
-    stored = NewRows(Encoder.fit(columns, np.array([0, 1, 0, 1])).inputs).stored(
-        {"code": [2.0, 1.0, NAN], "member": [True, False, True]}
-    )
+    reader = RowReader(Encoder.fit(columns, np.array([0, 1, 0, 1])).inputs, Notation())
+    stored = reader.read_table({"code": [2.0, 1.0, NAN], "member": [True, False, 1]}, ()).stored
     np.testing.assert_array_equal(stored, [[1, 1], [0, 0], [NAN, 1]])
 
 

@@ -71,7 +71,7 @@ def test_a_bare_model_matches_names_and_refuses_gaps(tmp_path):
     predict = exported(model, tmp_path)
     np.testing.assert_array_equal(predict(frame.iloc[:, ::-1]), model.predict(frame))
     assert len(predict(X[:0])) == 0
-    with pytest.raises(ValueError, match="lacks the columns"):
+    with pytest.raises(ValueError, match="needs the column 'b' and 'c'"):
         predict(frame[["a"]])
     with pytest.raises(ValueError, match="finite"):
         predict([[1, np.nan, 2]])

@@ -49,7 +49,7 @@ def test_scoring_the_training_file_repeats_the_training_result(name):
     np.testing.assert_array_equal(summary.confusion, result.train.confusion)
     assert summary.mean_cost == pytest.approx(result.train.mean_cost)
     assert summary.best_single == pytest.approx(result.train.best_single)
-    assert rows[0][-4:] == [*(f"expected cost: {action}" for action in actions), "saving"]
+    assert rows[0][-2:] == ["saving", "problem"]
 
 
 def test_columns_match_by_name_and_other_cells_stay_as_they_were(tmp_path, model):
@@ -73,9 +73,14 @@ def test_formulas_are_marked_and_signed_numbers_are_not(tmp_path, model):
 def test_gaps_new_categories_and_unknown_labels_are_accepted_with_notes(tmp_path, model):
     summary, rows = scored(model, saved(tmp_path, "x,kind,label\n2,Z,1\n,,\n-2,B,+1\n3,B,maybe\n,,\n"))
     assert [row[0] for row in rows[1:]] == ["2", "", "-2", "3"]
+    assert [row[-1] for row in rows[1:]] == ["", "no values", "", ""]
     assert (summary.confusion.tolist(), summary.mean_cost) == ([[0, 1], [0, 1]], 0.5)
-    for words in (["'kind'", "'Z'"], ["2 missing cells"], ["label 'maybe'"], ["2 rows with a known label"]):
+    for words in (["'kind'", "'Z'"], ["2 rows with a known label"], ["label 'maybe'"]):
         assert said(summary, *words)
+
+
+def test_spellings_that_were_matched_are_named(tmp_path, model):
+    assert said(scored(model, saved(tmp_path, "x,kind\n2,b\n"))[0], "'b' to 'B'")
 
 
 def test_other_formats_and_no_header(tmp_path, model):

@@ -7,9 +7,9 @@ import pytest
 
 from csviz.common.errors import InputError
 from csviz.data.dataset import ReadOptions, Source
-from csviz.data.encoding import Input
+from csviz.data.encoding import UNSEEN
 from csviz.readers.loading import load_dataset, read_data
-from csviz.readers.new_rows import UNSEEN, NewRows, category_positions
+from csviz.readers.new_rows import category_positions
 from tests.cli.calling import csviz, facts, succeeds
 from tests.readers.tables import joined, labels, said, saved, texts
 from tests.readers.test_loading import AB, N, X, read
@@ -134,9 +134,3 @@ def test_the_flags_reach_the_reader(tmp_path):
 
 def test_scoring_does_not_guess_between_categories_that_are_alike():
     np.testing.assert_array_equal(category_positions(["Bb", "bB", "NA"], ["BB", "Bb", "NA"]), [1, UNSEEN, 2])
-
-
-def test_scoring_says_which_spellings_it_matched():
-    reader = NewRows([Input("town", 0.0, ("Hull", "York"), (0, 1))])
-    assert reader.stored({"town": ["Hull", "YORK"]}).tolist() == [[0], [1]]
-    assert said(reader.notes(), "'YORK' to 'York'")

@@ -12,11 +12,10 @@ import numpy as np
 from csviz import __version__
 from csviz.common.files import PathLike, write_text
 from csviz.common.records import within
-from csviz.data.encoding import Input
 from csviz.exports.python import inputs
 from csviz.exports.python.source import Source
 from csviz.models.table_model import TableModel, in_estimator_order
-from csviz.readers.cells import MISSING_IN_NUMBERS, MISSING_IN_TEXT
+from csviz.readers.new_rows import RowReader
 from csviz.storage.model_file import plain_model, savable_name
 from csviz.storage.model_preview import as_table_model
 
@@ -29,6 +28,7 @@ _OPENING = '''"""A cost-sensitive classifier ({title}), exported by csviz {versi
     decisions = predict(X)
 
 X is a DataFrame or a dict of columns, matched by name, or a 2-D array with the columns in order.
+Cells are read as `csviz predict` reads them. A row that cannot be decided gets None, and problems(X) says why.
 MODEL, at the end of this file, lists the columns, the classes, the costs and all that was learnt.
 """
 
@@ -40,12 +40,17 @@ from __future__ import annotations
 def predict(X, row_costs=None):
     """The action chosen for each row. `row_costs`, of shape (rows, actions, classes), replace the model's costs."""
     return decisions(MODEL, X, row_costs)
+
+
+def problems(X):
+    """Why each row cannot be decided, or "" where it can."""
+    return read_rows(MODEL, X).problems
 '''
 
 _COMMENTS = {
-    "features": "The columns, in order. A missing cell takes the usual value; None means that it is an error.",
+    "reader": "The columns that are read, and how the training file wrote their cells.",
+    "encoder": "How the features, in this order, become the numbers that the rule takes.",
     "costs": "Rows are predicted (the actions); columns are actual (the classes).",
-    "cost_columns": "(action, actual, column): that cost is multiplied by the row's value in the column.",
     "cost_formulas": "(action, actual, steps): that cost is multiplied by the row's value of a postfix formula.",
     "surcharges": "What the rule adds to those costs when it decides, as to keep a limit.",
     "rule": "All that was learnt, from the columns once they are filled and encoded.",
@@ -56,42 +61,37 @@ def export_python(model: Any, path: PathLike) -> None:
     """A model, bare or trained on a table. The file's `predict` decides as the model's does."""
     savable_name(model := plain_model(model))
     table = as_table_model(model)
-    parts = dict.fromkeys(type(part) for part in within(table.estimator.rule_) if is_dataclass(part))
-    source = Source([inputs.decisions, inputs.unpacked, *parts], reserved=["predict", "MODEL"])
+    content = _values(model, table)
+    parts = dict.fromkeys(type(part) for part in within(list(content.values())) if is_dataclass(part))
+    source = Source([inputs.decisions, inputs.unpacked, *parts], reserved=["predict", "problems", "MODEL"])
     opening = _OPENING.format(title=table.kind.title.lower(), version=__version__, imports="\n".join(source.imports))
-    values = _literal(_values(model, table), source, 0)
+    values = _literal(content, source, 0)
     write_text(path, "\n\n\n".join([opening.rstrip(), *source.definitions(), f"MODEL = {values}\n"]))
 
 
 def _values(model: Any, table: TableModel) -> dict[str, Any]:
-    estimator, costs, is_bare = table.estimator, table.settled, model is not table
+    """Return the content of the exported file's MODEL. `table` is `model` itself, unless that is a bare estimator."""
+    estimator = table.estimator
+    costs = table.settled
+    is_bare = model is not table
     actions = [action.item() if isinstance(action, np.generic) else action for action in estimator.actions_.tolist()]
     place = table.action_order.tolist()
     by_row = [(place[action], place[actual], cell) for (action, actual), cell in costs.by_row if not is_bare]
     return {
-        "features": [_feature(feature, is_bare) for feature in table.encoder.inputs],
+        "reader": RowReader(table.encoder.inputs, table.notation) if is_bare else table.reader,
+        "encoder": table.encoder,
         "has_names": not is_bare or hasattr(model, "feature_names_in_"),
-        "missing_numbers": sorted(MISSING_IN_NUMBERS),
-        "missing_categories": sorted(MISSING_IN_TEXT),
+        "takes_gaps": not is_bare,
         "classes": actions[: len(costs.classes)],
         "actions": actions,
         "label_type": "str" if estimator.actions_.dtype.kind == "U" else estimator.actions_.dtype.name,
         "costs": estimator.cost_values_ if is_bare else in_estimator_order(costs.factors, costs),
-        "cost_columns": [(a, j, cell.column) for a, j, cell in by_row if not cell.formula],
-        "cost_formulas": [(a, j, cell.formula.steps) for a, j, cell in by_row if cell.formula],
+        "cost_formulas": [(a, j, cell.formula.steps if cell.formula else [(cell.column,)]) for a, j, cell in by_row],
         "surcharges": 0 if table.surcharges is None else in_estimator_order(table.surcharges, costs),
-        "cost_means": {} if is_bare else {name: float(mean) for name, mean in table.cost_means.items()},
         "needs_row_costs": is_bare and estimator.uses_row_costs_,
         "cost_scale": float(estimator.cost_scale_),
         "rule": estimator.rule_,
     }
-
-
-def _feature(feature: Input, is_bare: bool) -> dict[str, Any]:
-    described = {"name": feature.name.strip(), "usual": None if is_bare else feature.fill}
-    if feature.categories is None:
-        return described
-    return described | {"categories": list(feature.categories), "marked": list(feature.marked)}
 
 
 def _literal(value: Any, source: Source, depth: int) -> str:
@@ -118,8 +118,11 @@ def _literal(value: Any, source: Source, depth: int) -> str:
     if not isinstance(value, list | tuple):
         return repr(value.item() if isinstance(value, np.generic) else value)
     items = list(map(nested, value))
-    if len(line := ", ".join(items)) < _WIDTH - len(inner) - 20 and "[" not in line:
-        return f"[{line}]"
+    line = ", ".join(items)
+    opening, closing = "()" if isinstance(value, tuple) else "[]"
+    if len(line) < _WIDTH - len(inner) - 20 and "[" not in line:
+        comma = "," if isinstance(value, tuple) and len(items) == 1 else ""
+        return f"{opening}{line}{comma}{closing}"
     if all(isinstance(item, int | float) for item in value):
-        return block("[", textwrap.wrap(line + ",", _WIDTH - len(inner), break_on_hyphens=False), "]")
-    return block("[", [f"{item}," for item in items], "]")
+        return block(opening, textwrap.wrap(line + ",", _WIDTH - len(inner), break_on_hyphens=False), closing)
+    return block(opening, [f"{item}," for item in items], closing)

@@ -8,9 +8,11 @@ from difflib import SequenceMatcher
 
 from csviz.common.errors import InputError
 from csviz.common.text import listed
+from csviz.costs.formula import Formula
 from csviz.data.dataset import ReadOptions
 from csviz.models.table_model import TableModel
 from csviz.readers.cells import name_key
+from csviz.readers.costs.cells import parse_formula
 from csviz.readers.formats.table import Table
 from csviz.readers.raw_table import find_column, match_columns
 
@@ -19,7 +21,8 @@ _LEAST_LIKENESS = 0.5
 
 @dataclass(frozen=True)
 class Found:
-    positions: dict[str, int]  # in the file, of each column that the model uses, and of the label if it is there
+    positions: dict[str, int]  # in the file, of each column that the model uses, and of any label and weight
+    formulas: dict[str, Formula]  # for the model's columns that are worked out from the file's
     absent: dict[str, str | None]  # each column that the file lacks, and the nearest name among its spare ones
     notes: list[str]
 
@@ -34,13 +37,17 @@ class Found:
 def find_columns(
     model: TableModel, table: Table, file_name: str, options: ReadOptions, mapping: Mapping[str, str]
 ) -> Found:
-    """`mapping` gives the file's column for some of the model's."""
-    needed, notes = [feature.name for feature in model.inputs], []
-    if unknown := [name for name in mapping if name not in (*needed, model.label)]:
+    """Find the model's columns in a table. `mapping` gives a column of the table, or a formula, for some of them."""
+    needed = [feature.name for feature in model.inputs]
+    weight = model.memory.weight if model.memory else None
+    optional = [model.label] if weight is None else [model.label, weight]
+    notes = []
+    if unknown := [name for name in mapping if name not in (*needed, *optional)]:
         raise InputError(f"The model has no column {listed(unknown)} to map. It uses {listed(needed, 30)}.")
     stated = dict(mapping) if options.label is None else {**mapping, model.label: options.label}
-    mapped = {name: find_column(table, column, file_name) for name, column in stated.items()}
-    found = match_columns([*needed, model.label], [name for name in table.names if name not in mapped.values()])
+    mapped, formulas = _columns_and_formulas(stated, model, table, file_name)
+    needed = [name for name in needed if name not in formulas]
+    found = match_columns([*needed, *optional], [name for name in table.names if name not in mapped.values()])
     if not any(table.header) and len(table.names) == len(needed) and not mapping:
         found = dict(zip(needed, table.names, strict=True))
         notes.append(f"The columns were taken to be {listed(needed)}, in that order.")
@@ -60,7 +67,25 @@ def find_columns(
         notes.append(f"More than one column is called {listed(repeated)}. The first was used.")
     position = {column: at for at, column in enumerate(table.names)}
     spare = sorted(position.keys() - found.values() - ignored, key=position.__getitem__)
-    return Found({wanted: position[column] for wanted, column in found.items()}, _nearest(absent, spare), notes)
+    positions = {wanted: position[column] for wanted, column in found.items()}
+    return Found(positions, formulas, _nearest(absent, spare), notes)
+
+
+def _columns_and_formulas(
+    mapping: Mapping[str, str], model: TableModel, table: Table, file_name: str
+) -> tuple[dict[str, str], dict[str, Formula]]:
+    """Return the entries of `mapping` that name a column of the table, and the others as formulas on its columns."""
+    numeric = {feature.name for feature in model.inputs if feature.is_number}
+    columns = {}
+    formulas = {}
+    for name, text in mapping.items():
+        try:
+            columns[name] = find_column(table, text, file_name)
+        except InputError:
+            if name not in numeric or not re.search(r"[-+*/×÷(\[]", text):
+                raise
+            formulas[name] = parse_formula(text, table.names)
+    return columns, formulas
 
 
 def _nearest(absent: list[str], spare: list[str]) -> dict[str, str | None]:

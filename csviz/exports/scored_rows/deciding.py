@@ -1,28 +1,31 @@
-"""A file's rows with what the model says of them."""
+"""A file's rows, with what the model says of them."""
 
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csviz.common.ahead import worked_ahead
-from csviz.common.arrays import Bools, Floats
+from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.progress import checkpoint
-from csviz.common.text import counted
-from csviz.costs.sheet import check_formulas
-from csviz.data.dataset import ReadOptions
+from csviz.common.text import counted, shortened
+from csviz.costs.formula import Formula, worked_out
+from csviz.data.dataset import Notation, ReadOptions
+from csviz.data.encoding import Input
+from csviz.exports.scored_rows.column_checks import ColumnChecks
 from csviz.exports.scored_rows.columns import find_columns
 from csviz.models.response import Response
 from csviz.models.table_model import TableModel
-from csviz.readers.cells import is_total
+from csviz.readers.cells import column_decimal
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.table import Batch, Table, Texts
-from csviz.readers.new_rows import NewRows
+from csviz.readers.new_rows import ReadColumn, RowReader
 from csviz.readers.second_file import open_with_columns
 from csviz.solvers.threads import one_blas_thread
 
@@ -32,36 +35,67 @@ _COSTS_AT_ONCE = 2_000_000  # rows times cells of the cost table
 
 @dataclass(frozen=True)
 class Decided:
-    """Some rows that follow each other."""
+    """A block of consecutive rows. `cells` and `problems` cover them all, and the rest only those with a decision."""
 
     cells: list[Texts]  # the file's own columns
-    stored: Floats  # the model's `inputs`, in the form of `Dataset.X`
+    problems: NDArray[Any]  # why each row has no decision, or ""
+    rows: Ints  # the positions in the block of the rows that have a decision
+    stored: Floats  # (decided rows, the model's inputs)
     cost_columns: Mapping[str, Floats]
     labels: Texts | None
+    cases: Floats | None  # how many cases each row stands for, if the file has the model's column of weights
     response: Response
     doubtful: Bools | None  # whether each decision depends on a range of costs, if there are any
 
 
 class Decider:
+    """Reads an open table a block at a time, and asks the model about each block."""
+
     def __init__(
         self, model: TableModel, table: Table, name: str, options: ReadOptions, mapping: Mapping[str, str]
     ) -> None:
-        self.model, self.table, self.name = model, table, name
-        self._rows = self._doubtful = 0  # so far
-        self.inputs = model.inputs
+        self.model = model
+        self.table = table
+        self.name = name
         self.found = find_columns(model, table, name, options, mapping)
-        decimal = table.settings.decimal
-        self._reader = NewRows(self.inputs, decimal or ".", decimal is not None and options.decimal is not None)
+        self.reader = self._reader_for_file(options)
+        self.checks = ColumnChecks(model, self.reader, table, self.found)
+        self._n_doubtful = 0
 
-    def __iter__(self) -> Iterator[Decided]:
-        return (self._counted(decide()) for decide in self._pieces())
-
-    def to_the_end(self) -> Generator[Decided, None, None]:
-        """As iterating, but reading ahead, so that the model works on several processors."""
+    def blocks(self) -> Generator[Decided, None, None]:
+        """Yield every block in order, reading ahead so that the model works on several processors."""
         with one_blas_thread():
-            yield from map(self._counted, worked_ahead(self._pieces(), min(os.cpu_count() or 1, _MOST_THREADS)))
+            for block in worked_ahead(self._pieces(), min(os.cpu_count() or 1, _MOST_THREADS)):
+                if block.doubtful is not None:
+                    self._n_doubtful += int(block.doubtful.sum())
+                yield block
+
+    def notes(self) -> list[str]:
+        """Return what a person should know of how the rows so far were read and decided."""
+        notes = [*self.table.notes, *self.found.notes, *self.checks.notes()]
+        if self._n_doubtful:
+            rows = counted(self._n_doubtful, "row")
+            notes.append(f"For {rows}, the decision depends on where in a range the cost lies.")
+        return notes
+
+    def _reader_for_file(self, options: ReadOptions) -> RowReader:
+        """Return the model's reader, changed only where the person or the file's format fixes the decimal mark."""
+        reader = self.model.reader
+        notation = reader.notation
+        file_decimal: Any = self.table.settings.decimal or "."
+        is_given = options.decimal is not None and self.table.settings.decimal is not None
+        decimals: dict[str, Any] = {} if is_given else dict(notation.column_decimals)
+        for name, position in self.found.positions.items():
+            if self.table.settings.decimal is None:
+                decimals[name] = "."
+            elif notation.decimal is None and not is_given:
+                decimals[name] = column_decimal([row.cells[position] for row in self.table.head], file_decimal)
+        decimal = file_decimal if is_given else notation.decimal or file_decimal
+        notation = replace(notation, decimal=decimal, column_decimals=decimals)
+        return replace(reader, notation=notation, decimal_is_sure=is_given)
 
     def _pieces(self) -> Iterator[Callable[[], Decided]]:
+        """Yield, for each block that has been read, the work of deciding it."""
         if self.found.absent:
             raise InputError(self.found.problem(self.name, self.table))
         step = max(1, _COSTS_AT_ONCE // (len(self.model.costs.actions) * len(self.model.costs.classes)))
@@ -73,49 +107,80 @@ class Decider:
                 yield self._read(batch if size <= step else batch.only(np.arange(size) // step == start // step))
         if not size:
             raise InputError(f"{self.name} has a header but no rows to score.")
-        self._note_total(batch)
-
-    def _note_total(self, last: Batch) -> None:
-        """It is scored like any other, since the output has a row for each of the file's."""
-        first = last.columns[0]
-        if isinstance(first, Texts) and is_total(word := first.distinct[first.codes[-1]].strip()):
-            self.table.notes.add(f"The last row, {word!r}, seems to sum up the others. If so, ignore its decision.")
-
-    def notes(self) -> list[str]:
-        doubt = f"For {counted(self._doubtful, 'row')}, the decision depends on where in a range the cost lies."
-        return [*self.table.notes, *self.found.notes, *self._reader.notes(), *[doubt] * bool(self._doubtful)]
-
-    def _counted(self, rows: Decided) -> Decided:
-        self._doubtful += 0 if rows.doubtful is None else int(rows.doubtful.sum())
-        return rows
 
     def _read(self, batch: Batch) -> Callable[[], Decided]:
-        """What is left to do is the model's part, which changes nothing here."""
+        """Read a block, and return what is left to do: the model's part, which may run on another thread."""
+        model = self.model
         cells: list[Any] = batch.columns
-        model, zeros = self.model, np.zeros(len(batch.lines))
-        named = {name: cells[position] for name, position in self.found.positions.items()}
-        stored = self._reader.stored({feature.name: named.get(feature.name, zeros) for feature in self.inputs})
-        priced = model.cost_columns_of(stored)
-        before, self._rows = self._rows, self._rows + len(stored)
-        check_formulas(model.costs.formulas, priced, lambda at: f"row {before + at + 1} of {self.name}")
-        features, labels = stored[:, : len(model.features)], named.get(model.label)
+        new_rows = self.reader.rows([self._read_input(one, cells) for one in model.inputs], cells)
+        self.checks.add(cells, new_rows)
+        rows = np.flatnonzero(new_rows.problems == "")
+        stored = new_rows.stored[rows]
+        labels = None
+        if model.label in self.found.positions:
+            column = cells[self.found.positions[model.label]]
+            labels = Texts(column.codes[rows], column.distinct)
+        cases = None
+        if model.memory and model.memory.weight in self.found.positions:
+            cases = self._read_input(Input(model.memory.weight, 1.0), cells).values[rows]
 
         def decide() -> Decided:
-            doubtful = model.depends_on_ranges(features, priced)
-            return Decided(cells, stored, priced, labels, model.respond(features, priced), doubtful)
+            response, doubtful = _answers(model, stored)
+            cost_columns = model.cost_columns_of(stored)
+            return Decided(cells, new_rows.problems, rows, stored, cost_columns, labels, cases, response, doubtful)
 
         return decide
+
+    def _read_input(self, feature: Input, cells: list[Texts]) -> ReadColumn:
+        """Read one of the model's columns from a block: as it stands, by a formula, or as a sparse file's zeros."""
+        if feature.name in self.found.formulas:
+            return self._worked_out(feature, self.found.formulas[feature.name], cells)
+        if feature.name in self.found.positions:
+            return self.reader.read_column(feature, cells[self.found.positions[feature.name]])
+        return self.reader.read_column(feature, Texts(np.zeros(len(cells[0]), np.intp), ["0"]))
+
+    def _worked_out(self, feature: Input, formula: Formula, cells: list[Texts]) -> ReadColumn:
+        """Return a column computed from the file's. It is blank where one of those is, and faulty where one is."""
+        operands = {}
+        faults: dict[int, str] = {}
+        for name in formula.columns:
+            position = self.table.names.index(name)
+            decimal: Any = "." if self.table.settings.decimal is None else self.reader.decimal_of(feature.name)
+            plain_reader = RowReader((), Notation(decimal, flags=()), decimal_is_sure=self.reader.decimal_is_sure)
+            operand = plain_reader.read_column(Input(name, 0.0), cells[position])
+            operands[name] = operand.values
+            faults.update(operand.faults)
+        values = worked_out(formula.steps, operands)
+        has_operands = ~np.isnan(list(operands.values())).any(axis=0)
+        for row in np.flatnonzero(has_operands & np.isnan(values)).tolist():
+            faults[row] = f"{shortened(str(formula), 60)!r} divides by zero"
+        column = self.reader.read_column(feature, values)
+        return ReadColumn(column.values, {**column.faults, **faults})
 
 
 @contextmanager
 def deciding(model: TableModel, path: PathLike, options: ReadOptions, mapping: Mapping[str, str]) -> Iterator[Decider]:
+    """Open a file of rows for a model. `mapping` gives a column of the file, or a formula, for some of the model's."""
     file = InputFile(path, encoding=options.encoding)
-    with open_with_columns(file, options, [mapping.get(name, name) for name in model.features]) as table:
+    unguessed = replace(options, decimal=options.decimal or model.notation.decimal)
+    with open_with_columns(file, unguessed, [mapping.get(name, name) for name in model.features]) as table:
         yield Decider(model, table, file.name, options, mapping)
 
 
+def _answers(model: TableModel, stored: Floats) -> tuple[Response, Bools | None]:
+    """Return the model's response to rows of its inputs, and whether each decision depends on a range of costs."""
+    if not len(stored):  # an estimator refuses an empty table, so a usual row gives the answers their shapes
+        response, doubtful = _answers(model, np.array([[one.fill for one in model.inputs]]))
+        parts = {name: part[:0] for name, part in vars(response).items() if part is not None}
+        return replace(response, **parts), None if doubtful is None else doubtful[:0]
+    features = stored[:, : len(model.features)]
+    cost_columns = model.cost_columns_of(stored)
+    doubtful = model.depends_on_ranges(features, cost_columns)
+    return model.respond(features, cost_columns), doubtful
+
+
 def _without_trailing_empty_rows(table: Table) -> Iterator[Batch]:
-    """An empty row between others is scored like any other, so that the rows stay in step with the file's."""
+    """Yield the table's batches. An empty row between others is kept, so that the output stays in step with it."""
     held_back = 0
     for batch in table.batches(()):
         filled = np.flatnonzero(~batch.empty_rows())

@@ -25,6 +25,8 @@ class ReasonColumns:
         """`own` is the model's answer before any counts overruled it. `positions` place its columns in the file."""
         if not self._count:
             return {}
+        if not len(rows.rows):
+            return {f"reason {turn + 1}": Texts(rows.rows, []) for turn in range(self._count)}
         self._reasoner = reasoner = self._reasoner or Reasoner(self._model, rows.stored)
         found = reasoner.reasons(rows.stored, own, self._count).columns
         is_overruled = own.decisions != rows.response.decisions
@@ -32,8 +34,13 @@ class ReasonColumns:
         codes, texts = np.zeros(found.shape, np.intp), [""]
         for at in np.unique(found[found >= 0]):
             column, (places, turns) = reasoner.inputs[at], np.nonzero(found == at)
-            zeros = Texts(np.zeros(len(found), np.intp), ["0"])  # a sparse file may leave a column out
-            cells = rows.cells[positions[column.name]] if column.name in positions else zeros
+            if column.name in positions:
+                written = rows.cells[positions[column.name]]
+                cells = Texts(written.codes[rows.rows], written.distinct)
+            elif column.is_number:  # it comes from a formula, or a sparse file leaves it out
+                cells = Texts.of_numbers(rows.stored[:, at])
+            else:
+                cells = Texts(np.zeros(len(found), np.intp), ["0"])
             used, firsts, order = np.unique(cells.codes[places], return_index=True, return_inverse=True)
             codes[places, turns] = len(texts) + order
             pairs = zip(rows.stored[places[firsts], at].tolist(), used.tolist(), strict=True)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_COST, MAX_FORMULA_LENGTH
 from csviz.common.text import shortened
 from csviz.costs.cell import Cell
+from csviz.costs.formula import Formula
 from csviz.readers.cells import is_number, name_key, parse_number
 from csviz.readers.costs.formulas import FormulaReader
 
@@ -17,17 +19,8 @@ _DASHED = re.compile(r"([\d.,]+)[-–]([\d.,]+)")
 
 def parse_cell(text: str, columns: Sequence[str], decimal: str = ".") -> Cell:
     """A number, a range, or arithmetic on `columns`. `decimal` settles numbers such as 1,250 that read both ways."""
-
-    def number(part: str) -> float | None:
-        value = parse_number(part, decimal)
-        return parse_number(part, "," if decimal == "." else ".") if value is None else value
-
-    def column(part: str) -> str | None:
-        if part.strip() in columns:
-            return part.strip()
-        alike = [name for name in columns if name_key(name) == name_key(part)]
-        return alike[0] if len(alike) == 1 else None
-
+    number = partial(_number, decimal=decimal)
+    column = partial(_column, columns=columns)
     text = text.strip()
     shown = repr(shortened(text, 40))
     if not text:
@@ -51,6 +44,29 @@ def is_number_or_range(text: str) -> bool:
         with suppress(InputError):
             return parse_cell(text, ()).ends is not None
     return is_number(text)
+
+
+def parse_formula(text: str, columns: Sequence[str]) -> Formula:
+    """Return arithmetic on `columns`, such as `income_cents / 100`, as a formula."""
+    if len(text) > MAX_FORMULA_LENGTH:
+        raise InputError(f"A formula may have at most {MAX_FORMULA_LENGTH:,} characters.")
+    number = partial(_number, decimal=".")
+    column = partial(_column, columns=columns)
+    return FormulaReader(text.strip(), columns, ".", number, column, "a formula").formula()
+
+
+def _number(text: str, decimal: str) -> float | None:
+    """Return a number written with this decimal mark or, failing that, with the other; or None."""
+    value = parse_number(text, decimal)
+    return parse_number(text, "," if decimal == "." else ".") if value is None else value
+
+
+def _column(text: str, columns: Sequence[str]) -> str | None:
+    """Return the column of this name, or the only one alike but for case and spacing; or None."""
+    if text.strip() in columns:
+        return text.strip()
+    alike = [name for name in columns if name_key(name) == name_key(text)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _multiples(

@@ -45,17 +45,16 @@ class FormulaReader:
         decimal: str,
         number: Callable[[str], float | None],
         column: Callable[[str], str | None],
+        subject: str = "a cost",
     ) -> None:
+        self._subject = subject  # what the text should be, for messages
         self._text, self._columns, self._decimal, self._number, self._column = text, columns, decimal, number, column
         self._at = 1 if text.startswith("=") else 0
         self._depth = 0
         self._commas_part_values = False
 
     def cell(self) -> Cell:
-        steps = self._sum()
-        if self._next():
-            raise self._unexpected("has no opening bracket" if self._next() == ")" else "needs + - * or / before it")
-        factor, span, steps = _without_factor(steps)
+        factor, span, steps = _without_factor(self._whole_text())
         if stray := next((step for step in steps if isinstance(step, _Range)), None):
             raise self._mistake("a range must be the whole cost, or multiply it, as in (1..2) * (a + b)", stray.at)
         formula = Formula(tuple(steps))
@@ -64,6 +63,24 @@ class FormulaReader:
         else:
             cell = Cell(factor, formula.columns[0]) if len(steps) == 1 else Cell(factor, formula=formula)
         return cell.between(*sorted((cell.factor * span.low, cell.factor * span.high))) if span else cell
+
+    def formula(self) -> Formula:
+        """Return the text as a formula on at least one column, with its steps as they were written."""
+        steps = self._whole_text()
+        for step in steps:
+            if isinstance(step, _Range):
+                raise self._mistake("only a cost can be a range", step.at)
+        formula = Formula(tuple(steps))
+        if not formula.columns:
+            raise self._mistake("it names no column")
+        return formula
+
+    def _whole_text(self) -> Steps:
+        """Return the steps of the whole text, which must have nothing left over."""
+        steps = self._sum()
+        if self._next():
+            raise self._unexpected("has no opening bracket" if self._next() == ")" else "needs + - * or / before it")
+        return steps
 
     def _sum(self) -> Steps:
         steps = self._product()
@@ -190,7 +207,7 @@ class FormulaReader:
     def _mistake(self, problem: str, at: int | None = None) -> InputError:
         at = self._at if at is None else at
         place = "at its end" if at >= len(self._text) else f"at character {at + 1}"
-        return InputError(f"{shortened(self._text, 60)!r} is not a cost: {place}, {problem}.")
+        return InputError(f"{shortened(self._text, 60)!r} is not {self._subject}: {place}, {problem}.")
 
 
 def _is_alike(typed: str, name: str) -> bool:

@@ -7,7 +7,7 @@ from tests.exports.scoring.applicants import applicants, model_on
 @pytest.fixture(scope="session")
 def model_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("scoring") / "loans.csvizmodel"
-    save_model(model_on(applicants(1500, 0), "gmm-baseline", settings={"gmm-baseline": {"n_components": 1}}), path)
+    save_model(model_on(applicants(1500, 0)), path)
     return path
 
 

@@ -26,13 +26,20 @@ def predicted(*words):
 
 def test_the_saving_is_the_lead_over_the_next_best_action(model_file, path):
     rows, costs = predicted(model_file, path)
-    assert rows.columns[-1] == "saving"
+    assert list(rows.columns[-2:]) == ["saving", "problem"]
     np.testing.assert_allclose(rows.saving, np.diff(np.sort(costs))[:, 0], atol=0.02)
 
 
-def test_probabilities_that_are_not_calibrated_come_with_a_warning(path):
-    model = model_on(applicants(200, 0), "gmm", settings={"gmm": {"n_components": 1, "teacher": False}})
-    assert any("not calibrated" in note for note in score_file(model, path, io.BytesIO()).notes)
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("gmm", {"n_components": 1, "teacher": False}), ("adversarial", {"features": "linear", "alpha": 0.01})],
+)
+def test_numbers_that_are_not_calibrated_are_neither_probabilities_nor_money(path, name, settings):
+    model = model_on(applicants(200, 0), name, settings={name: settings})
+    scored = score_file(model, path, out := io.BytesIO(), scoring=Scoring(at_most={"good": 5}))
+    rows = pd.read_csv(io.BytesIO(out.getvalue()))
+    assert not [column for column in rows if column.startswith(("probability", "expected cost"))]
+    assert rows.saving.isna().all() and scored.expected_cost is None
 
 
 def test_the_rows_that_gain_most_get_the_action(model_file, path):

@@ -9,7 +9,7 @@ import csviz
 from csviz.analysis.remembering import with_memory
 from csviz.common.errors import InputError
 from csviz.experiment.run import run
-from csviz.exports.scored_rows import score_file
+from csviz.exports.scored_rows import Scoring, score_file
 from csviz.exports.scored_rows.columns import _nearest
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.model_file import load_model
@@ -21,9 +21,9 @@ from tests.storage.samples import members_of, rewrite
 @pytest.fixture
 def drift(model, tmp_path):
     def of(frame):
-        return {
-            one.column: one.text for one in score_file(model, written(frame, tmp_path / "a.csv"), io.BytesIO()).drift
-        }
+        path = written(frame, tmp_path / "a.csv")
+        scored = score_file(model, path, io.BytesIO(), scoring=Scoring(accept_drift=True))
+        return {one.column: one.text for one in scored.drift}
 
     return of
 
@@ -37,7 +37,7 @@ def test_amounts_in_cents_are_named_with_their_effect(drift):
     new = applicants(400, 1).drop(columns="outcome")
     found = drift(new.assign(amount=new.amount * 100))
     assert set(found) == {"amount", "decision"}
-    assert "100 times higher" in found["amount"] and "'good'" in found["decision"]
+    assert "Has its unit changed?" in found["amount"] and "'good'" in found["decision"]
 
 
 @pytest.mark.parametrize(

@@ -110,11 +110,3 @@ def test_a_long_file_is_read_in_blocks_as_it_is_row_by_row(model, tmp_path, monk
         notes = score_file(model, path, out := io.BytesIO(), ReadOptions()).notes
         answers.append((list(csv.reader(io.StringIO(out.getvalue().decode(), newline=""))), notes))
     assert answers[0] == answers[1]
-
-
-def test_a_row_of_totals_is_kept_and_remarked_on(model, tmp_path):
-    rows = applicants(10, 1)
-    for last, remarks in (("Total", 1), ("Totally", 0)):
-        rows.insert(0, last, [*"abcdefghi", last])
-        scored = score_file(model, written(rows, tmp_path / "a.csv"), io.BytesIO())
-        assert (scored.rows, sum("sum up the others" in note for note in scored.notes)) == (10, remarks)

@@ -12,7 +12,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import removed_afterwards
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import shortened
-from csviz.exports.scored_rows.outputs.writer import Columns, Layout, Writer
+from csviz.exports.scored_rows.outputs.writer import Columns, Layout, Writer, loses_digits
 from csviz.readers.cells import parse_number
 from csviz.readers.formats.table import Texts
 
@@ -74,13 +74,21 @@ class WorkbookWriter(Writer):
         if not isinstance(column, Texts):
             return [number if math.isfinite(number) else None for number in column.tolist()]
         is_name = position in self.layout.names or position >= self.layout.width
-        typed = [None if is_name else self._typed(text, position in self.layout.numbers) for text in column.distinct]
+        typed = [None if is_name else self._typed(text, self.layout.numbers.get(position)) for text in column.distinct]
         distinct = [_text(text) if value is None else value for text, value in zip(column.distinct, typed, strict=True)]
         return [distinct[code] for code in column.codes.tolist()]
 
-    def _typed(self, text: str, is_number: bool) -> Any:
-        """A number or a date, or None. Outside the model's numeric columns, only where nothing is lost: not 007."""
-        point = self.layout.decimal
+    def _typed(self, text: str, model_decimal: str | None) -> Any:
+        """Return a cell as a number or a date, or None if it must stay text for nothing to be lost, as 007 must.
+
+        `model_decimal` is the mark with which the model reads the column, or None if it does not read it as numbers.
+        """
+        if loses_digits(text):
+            return None
+        is_number = model_decimal is not None
+        point = model_decimal or self.layout.decimal
+        if is_number and parse_number(text, point) is None:
+            point = "," if point == "." else "."
         if _PLAIN_NUMBER[point].fullmatch(text) and (is_number or len(text) <= _MOST_DIGITS):
             number, places = float(text.replace(point, ".")), text.partition(point)[2]
             if math.isfinite(number):

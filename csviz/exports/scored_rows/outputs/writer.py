@@ -1,7 +1,7 @@
 """What every format of scored rows does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -18,9 +18,15 @@ class Layout:
     width: int  # its columns come first, always as text
     separator: str | None
     decimal: str
-    numbers: Collection[int]  # the columns that the model reads as numbers
+    numbers: Mapping[int, str]  # the columns that the model reads as numbers, with the decimal mark that it uses
     names: Collection[int]  # and as categories or as the label
     for_spreadsheet: bool
+
+
+def loses_digits(text: str) -> bool:
+    """Return whether a cell is a whole number with more digits than a double is sure to keep, such as an id."""
+    digits = text.strip().lstrip("+-")
+    return digits.isdigit() and len(digits) > 15
 
 
 class Writer(ABC):

@@ -1,0 +1,228 @@
+"""Watching a file's columns as they are read, to stop scoring where a whole column is not what the model knows.
+
+These checks look at many rows together. They can refuse a file, but they never change a row's decision.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from csviz.common.arrays import Bools, Floats
+from csviz.common.errors import InputError
+from csviz.common.text import counted, format_number, listed, shortened
+from csviz.costs.formula import Formula
+from csviz.data.encoding import UNSEEN, Input
+from csviz.exports.scored_rows.columns import Found
+from csviz.models.memory import ColumnSummary, is_mostly_far
+from csviz.models.table_model import TableModel
+from csviz.readers.cells import clean_value, decimal_mark
+from csviz.readers.formats.table import Table, Texts
+from csviz.readers.new_rows import EMPTY_ROW, TOTALS_ROW, NewRows, RowReader
+
+_EXAMPLES = 4
+_SAMPLED_VALUES = 2000  # of a column, for the median that a message quotes
+_FEWEST_UNREADABLE = 2  # one such cell is a fault of its row
+_FEWEST_UNSEEN = 10
+_MOST_RARE_SHARE = 0.05  # a column with more of its training rows in rare categories often meets new ones
+_FEWEST_WITH_OTHER_MARK = 5
+_READS_BOTH_WAYS = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """One way in which a column differs from training so much that its rows would be decided wrongly."""
+
+    column: str
+    text: str
+    flag: str  # the command-line option that would put it right
+    formula: str | None = None  # for a column that may be in another unit: a guess at the conversion
+
+
+class ColumnsDiffer(InputError):
+    """Scoring was stopped, and nothing was written."""
+
+    def __init__(self, mismatches: Sequence[Mismatch]) -> None:
+        self.mismatches = tuple(mismatches)
+        self.description = " ".join([*(one.text for one in mismatches[:5]), "Nothing was written."])
+        flags = " ".join(dict.fromkeys(one.flag for one in mismatches[:5] if one.flag))
+        fix = f"Correct the file or give {flags}" if flags else "Correct the file"
+        super().__init__(f"{self.description} {fix}. To score it as it is, give --accept-drift.")
+
+
+@dataclass
+class _ColumnCounts:
+    """What one of the model's columns has held so far."""
+
+    usable: int = 0  # numbers, or categories that training saw
+    unusable: int = 0  # unreadable numbers, or new categories
+    blank: int = 0  # in rows that were decided
+    judged: int = 0  # of the numbers, those that `ColumnSummary.far_values` judges
+    far: int = 0
+    two_way: int = 0  # numbers such as 1,250, counted only where the file seems to use the other decimal mark
+    examples: dict[str, None] = field(default_factory=dict)  # of the unusable cells
+    two_way_example: str = ""
+    respelling: str = ""  # an example of a category that was matched under another spelling
+    sample: Floats = field(default_factory=lambda: np.empty(0))
+
+
+class ColumnChecks:
+    """Counts what each of the model's columns holds in a file, and says what follows from that."""
+
+    def __init__(self, model: TableModel, reader: RowReader, table: Table, found: Found) -> None:
+        self._reader = reader
+        self._found = found
+        self._names_in_file = table.names
+        self._summaries = {column.name: column for column in model.memory.columns} if model.memory else {}
+        self._counts = {one.name: _ColumnCounts() for one in reader.inputs}
+        self._doubted, self._with_other_mark = self._doubts_on_decimal_mark(table)
+
+    def add(self, cells: list[Texts], rows: NewRows) -> None:
+        """Count a block, given as the file's own `cells` and as the model read them."""
+        is_decided = rows.problems == ""
+        is_data = (rows.problems != TOTALS_ROW) & (rows.problems != EMPTY_ROW)
+        for at, feature in enumerate(self._reader.inputs):
+            counts = self._counts[feature.name]
+            values = rows.stored[:, at]
+            is_unusable = is_data & (rows.is_unreadable[:, at] if feature.categories is None else values == UNSEEN)
+            counts.unusable += np.count_nonzero(is_unusable)
+            counts.usable += np.count_nonzero(is_data & ~np.isnan(values) & ~is_unusable)
+            counts.blank += np.count_nonzero(is_decided & np.isnan(values))
+            if feature.is_number and feature.name in self._summaries:
+                _count_far_values(counts, self._summaries[feature.name], values[is_data])
+            if feature.name in self._found.positions:
+                self._count_texts(feature, cells[self._found.positions[feature.name]], values, is_unusable)
+
+    def notes(self) -> list[str]:
+        """Return what was made of the blank cells, new categories and other spellings in the rows so far."""
+        notes = []
+        blanks = +Counter({name: counts.blank for name, counts in self._counts.items()})
+        if blanks:
+            cells = counted(blanks.total(), "missing cell")
+            notes.append(f"{cells} in {listed(blanks)} got the same treatment as in training.")
+        for feature in self._reader.inputs:
+            counts = self._counts[feature.name]
+            if feature.categories is not None and counts.unusable:
+                notes.append(
+                    f"{feature.name!r} has a category that the model does not know in "
+                    f"{counted(counts.unusable, 'row')} ({listed(counts.examples)})."
+                )
+            if counts.respelling:
+                notes.append(f"In {feature.name!r}, spellings were matched to training's: {counts.respelling}.")
+        return notes
+
+    def mismatches(self) -> list[Mismatch]:
+        """Return the reasons to stop, once every row has been counted."""
+        found = [self._unreadable(one) or self._far(one) or self._other_mark(one) for one in self._reader.inputs]
+        return [mismatch for mismatch in found if mismatch]
+
+    def _count_texts(self, feature: Input, cells: Texts, values: Floats, is_unusable: Bools) -> None:
+        """Keep examples of a column's odd cells, for the messages."""
+        counts = self._counts[feature.name]
+        for code in np.unique(cells.codes[is_unusable])[: _EXAMPLES - len(counts.examples)].tolist():
+            counts.examples[shortened(cells.distinct[code], 30)] = None
+        if feature.name in self._doubted:
+            two_way = [code for code, text in enumerate(cells.distinct) if _READS_BOTH_WAYS.fullmatch(text)]
+            counts.two_way += np.count_nonzero(np.isin(cells.codes, two_way))
+            if two_way:
+                counts.two_way_example = cells.distinct[two_way[0]].strip()
+        if feature.categories is not None and not counts.respelling:
+            positions = np.full(len(cells.distinct), np.nan)
+            positions[cells.codes] = values
+            for code in np.flatnonzero(positions >= 0).tolist():
+                text = cells.distinct[code]
+                known = feature.categories[int(positions[code])]
+                if text != known and clean_value(text) != clean_value(known):
+                    counts.respelling = f"{shortened(text, 30)!r} to {known!r}"
+                    break
+
+    def _doubts_on_decimal_mark(self, table: Table) -> tuple[set[str], str]:
+        """Return the numeric columns whose mark the file's first rows contradict, and a cell that does so."""
+        if self._reader.decimal_is_sure:
+            return set(), ""
+        doubted = set()
+        contrary: list[str] = []
+        n_agreeing = 0
+        for feature in self._reader.inputs:
+            position = self._found.positions.get(feature.name)
+            if not feature.is_number or position is None or table.settings.decimal is None:
+                continue
+            trained = self._reader.decimal_of(feature.name)
+            marked = [row.cells[position] for row in table.head if re.search("[.,]", row.cells[position])][:200]
+            shown = [decimal_mark([text]) for text in marked]
+            others = [text for text, mark in zip(marked, shown, strict=True) if mark not in (None, trained)]
+            if shown.count(trained) <= len(others):
+                doubted.add(feature.name)
+            contrary += others
+            n_agreeing += shown.count(trained)
+        if len(contrary) < _FEWEST_WITH_OTHER_MARK or len(contrary) <= n_agreeing:
+            return set(), ""
+        return doubted, contrary[0].strip()
+
+    def _other_mark(self, feature: Input) -> Mismatch | None:
+        """Find numbers that read both ways, in a file that seems to use another decimal mark than training did."""
+        counts = self._counts[feature.name]
+        if not counts.two_way:
+            return None
+        trained = self._reader.decimal_of(feature.name)
+        other = "," if trained == "." else "."
+        text = (
+            f"{feature.name!r} has {counted(counts.two_way, 'number')} such as {counts.two_way_example}, which read "
+            f"both ways: the decimal mark was {trained!r} in training, but is {other!r} in this file's "
+            f"{self._with_other_mark}."
+        )
+        return Mismatch(feature.name, text, f'--decimal "{other}"')
+
+    def _unreadable(self, feature: Input) -> Mismatch | None:
+        """Find a column of numbers or dates that holds none, or one of a few categories that holds only others."""
+        counts = self._counts[feature.name]
+        if counts.usable:
+            return None
+        flag = f'--map "{feature.name}=COLUMN"'
+        examples = f": it holds {listed(counts.examples)}" if counts.examples else ""
+        if feature.categories is None:
+            if counts.unusable < _FEWEST_UNREADABLE:
+                return None
+            kind = "a date" if feature.is_date else "a number"
+            return Mismatch(feature.name, f"No cell of {feature.name!r} can be read as {kind}{examples}.", flag)
+        summary = self._summaries.get(feature.name)
+        if summary is None or sum(summary.shares.values[-2:]) > _MOST_RARE_SHARE:
+            return None
+        if counts.unusable < _FEWEST_UNSEEN or len(counts.examples) < 2:
+            return None
+        text = f"{feature.name!r} has none of its categories in training ({listed(feature.categories, 4)}){examples}."
+        return Mismatch(feature.name, text, flag)
+
+    def _far(self, feature: Input) -> Mismatch | None:
+        """Find a column whose numbers mostly lie far outside training's, as when its unit has changed."""
+        counts = self._counts[feature.name]
+        if not is_mostly_far(counts.far, counts.judged):
+            return None
+        summary = self._summaries[feature.name]
+        assert summary.middle is not None
+        before = summary.middle[1]
+        now = float(np.median(counts.sample))
+        text = (
+            f"{feature.name!r} is far outside what training saw in {counts.far:,} of {counted(counts.judged, 'row')}: "
+            f"its median is {format_number(now)}, against {format_number(before)}."
+        )
+        formula = self._found.formulas.get(feature.name)
+        if formula is None:
+            position = self._found.positions.get(feature.name)
+            formula = Formula(((feature.name if position is None else self._names_in_file[position],),))
+        power = round(math.log10(now / before)) if now * before > 0 else 0
+        if not power or feature.name in self._found.formulas:
+            return Mismatch(feature.name, text, f'--map "{feature.name}=FORMULA"', str(formula))
+        guess = str(Formula((*formula.steps, 10.0 ** abs(power), "/" if power > 0 else "*")))
+        return Mismatch(feature.name, f"{text} Has its unit changed?", f'--map "{feature.name}={guess}"', guess)
+
+
+def _count_far_values(counts: _ColumnCounts, summary: ColumnSummary, values: Floats) -> None:
+    """Add some of a column's numbers to the counts of those that are far outside training's."""
+    is_judged, is_far = summary.far_values(values)
+    counts.judged += np.count_nonzero(is_judged)
+    counts.far += np.count_nonzero(is_far)
+    counts.sample = np.append(counts.sample, values[is_judged][: _SAMPLED_VALUES - len(counts.sample)])
