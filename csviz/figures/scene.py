@@ -22,7 +22,8 @@ class Viewpoint:
     region: Region | None = None  # None fits the data
     axes: tuple[str, str] | None = None  # the plotted features; None for a good pair, or a plane through wide data
     principal: bool = False  # plot the plane of the first two principal components instead
-    held: Mapping[str, float] = field(default_factory=dict)  # where other features and cost columns are sliced
+    # Where other features and cost columns are sliced. None slices a feature at a blank.
+    held: Mapping[str, float | None] = field(default_factory=dict)
     probe: tuple[float, float] | None = None  # in plot coordinates; None for a telling point
     probe_pinned: bool = False
     cell: tuple[int, int] | None = None  # the selected (action, actual)

@@ -48,7 +48,7 @@ def test_a_slice_through_a_row_gives_that_row_and_its_decision(wide, viewpoint):
 
 def test_the_principal_plane_is_scikit_learns_on_the_training_rows(wide):
     rows, plane = wide.train.rows, plane_of(wide, Viewpoint(principal=True))
-    expected = PCA(2).fit_transform(StandardScaler().fit_transform(wide.data.X[rows][:, [0, 1, 2, 4]]))
+    expected = PCA(2).fit_transform(StandardScaler().fit_transform(wide.data.X[rows][:, [0, 1, 2, 4, 5]]))
     assert np.abs(plane.points[rows] - plane.points[rows].mean(axis=0)) == pytest.approx(np.abs(expected))
     assert plane.axes is None
 
@@ -71,7 +71,7 @@ def test_home_shuns_a_far_outlier_and_a_missing_cell_is_placed_and_told_of():
     plane = plane_of(run(Experiment.start(table_of(np.arange(40) % 2, u=u, v=np.arange(40)))), Viewpoint())
     assert -0.1 < plane.home[0] < 0 < 1 < plane.home[1] < 1.1
     assert 0.3 < plane.points[4, 0] < 0.7
-    assert "Missing" in plane.caption
+    assert "Blank numbers" in plane.caption
 
 
 def test_a_lone_feature_is_plotted_against_the_class():
@@ -79,3 +79,20 @@ def test_a_lone_feature_is_plotted_against_the_class():
     plane = plane_of(run(Experiment.start(table_of(y, u=np.arange(20)))), Viewpoint())
     assert plane.points.round().tolist() == np.column_stack([np.arange(20), y]).tolist()
     assert plane.lift([[3, 0], [3, 1]]).tolist() == [[3], [3]]
+
+
+@pytest.mark.parametrize("axes", [("u", "v"), ("u", "employer")])
+def test_a_slice_through_a_row_with_blanks_decides_as_the_model_does_for_that_row(axes):
+    rng = np.random.default_rng(0)
+    u, v, income = rng.normal(size=(3, 300))
+    employer = 1.0 * rng.integers(2, size=300)
+    employer[::4] = np.nan
+    income[1::5] = np.nan
+    y = 1 * (np.isnan(employer) | np.isnan(income))
+    data = table_of(y, u=u, v=v, income=income, employer=(employer, ("state", "firm")))
+    result = run(Experiment.start(data, model="logistic"))
+    plane = plane_of(result, Viewpoint(axes=axes))
+    assert result.test.decisions[:20].any()
+    for row, decision in zip(result.test.rows[:20], result.test.decisions, strict=False):
+        sliced = plane_of(result, Viewpoint(axes=axes, held=plane.through(row)))
+        assert sliced.respond(result.model, plane.points[[row]]).decisions == decision

@@ -25,7 +25,7 @@ from csviz.models.table_model import TableModel
 @dataclass(frozen=True, eq=False)
 class Plane:
     projection: Projection
-    held: Mapping[str, float]  # as stored, for each feature that is not an axis and each column that gives a cost
+    held: Mapping[str, float]  # NaN for a blank; for each feature that is not an axis and each column that gives a cost
     cost_columns: tuple[str, ...]
 
     @property
@@ -59,7 +59,7 @@ class Plane:
         if following := [shortened(name, 24) for name in self.cost_columns if name not in self.held]:
             said.append(f"The costs follow {' and '.join(following)} across the plot.")
         if self.projection.has_missing:
-            said.append("Missing cells are drawn at their column's typical value.")
+            said.append("Blank numbers are drawn at their column's typical value.")
         return " ".join(said)
 
     def plot_axes(self, region: Region) -> tuple[Axis, Axis]:
@@ -72,6 +72,10 @@ class Plane:
         for axis, names in enumerate(projection.lanes):
             if names is not None:
                 places[:, axis] = np.clip(np.round(places[:, axis]), 0, len(names) - 1)
+        for axis, name in enumerate(self.axes or ()):
+            categories = projection.data.column(name).categories
+            if categories is not None:
+                places[places[:, axis] == len(categories), axis] = np.nan  # the lane of blanks
         stored = np.repeat(self._anchor[:, None], len(places), axis=1)
         if self.axes is None:
             steps = places - projection.project(self._anchor[projection.columns])
@@ -80,10 +84,16 @@ class Plane:
             stored[projection.columns] = places.T[: len(self.axes)]
         return stored.T
 
-    def through(self, row: int) -> dict[str, float]:
-        """The `Viewpoint.held` that slices through a row of the data. Its missing cells are left typical."""
-        values = {name: float(self.projection.data.column(name).values[row]) for name in self.held}
-        return {name: value for name, value in values.items() if math.isfinite(value)}
+    def through(self, row: int) -> dict[str, float | None]:
+        """Return the `Viewpoint.held` that slices through a row of the data. Only a blank cost is left typical."""
+        held: dict[str, float | None] = {}
+        for name in self.held:
+            value = float(self.projection.data.column(name).values[row])
+            if math.isfinite(value):
+                held[name] = value
+            elif name not in self.cost_columns:
+                held[name] = None
+        return held
 
     def cost_values(self, stored: Floats) -> dict[str, Floats | float]:
         """The columns that give costs, at points that `lift` gave."""
@@ -120,7 +130,12 @@ def plane_of(result: Result, viewpoint: Viewpoint) -> Plane:
     usual = dict(zip(data.features, projection.typical.tolist(), strict=True)) | dict(result.model.cost_means)
     held = {name: value for name, value in usual.items() if name not in (projection.axes or ())}
     for name, value in viewpoint.held.items():
-        if name in held and math.isfinite(value):
+        if name not in held:
+            continue
+        if value is None:
+            if name not in experiment.costs.columns:
+                held[name] = math.nan
+        elif math.isfinite(value):
             categories = data.column(name).categories
             held[name] = float(value if categories is None else min(max(round(value), 0), len(categories) - 1))
     return _plane(projection, held, experiment.costs.columns)

@@ -46,13 +46,17 @@ class Projection:
         """The names along each axis, where it is not one of numbers. A lone feature is plotted against the class."""
         if self.axes is None:
             return None, None
-        return (*(self.data.column(name).categories for name in self.axes), self.data.classes)[:2]
+        return (*(_lanes_of(self.data.column(name)) for name in self.axes), self.data.classes)[:2]
 
     @cached_property
     def points(self) -> Floats:
         points = self.project(self.data.X[:, self.columns])
         if len(self.columns) == 1:
             points[:, 1] = self.data.y
+        for axis, name in enumerate(self.axes or ()):
+            column = self.data.column(name)
+            if column.categories is not None:
+                points[np.isnan(column.values), axis] = len(column.categories)
         for axis, names in enumerate(self.lanes):
             if names is not None:
                 points[:, axis] += np.random.default_rng(axis).uniform(-_JITTER, _JITTER, len(points))
@@ -87,7 +91,9 @@ class Projection:
 
     @cached_property
     def has_missing(self) -> bool:
-        return not np.isfinite(self.data.X[:, self.columns]).all()
+        """Whether a plotted column of numbers has blanks, which have no place of their own."""
+        plotted = [self.data.feature_columns[at] for at in self.columns]
+        return any(column.categories is None and not np.isfinite(column.values).all() for column in plotted)
 
 
 def project_data(data: Dataset, training: Ints, axes: tuple[str, ...] | None, principal: bool) -> Projection:
@@ -112,6 +118,13 @@ def project_data(data: Dataset, training: Ints, axes: tuple[str, ...] | None, pr
     labels = axes[0], axes[1] if len(axes) > 1 else "actual class"
     forward = np.eye(len(axes), 2)
     return Projection(data, training, typical, axes, labels, columns, np.zeros(len(axes)), forward, forward.T)
+
+
+def _lanes_of(column: Column) -> tuple[str, ...] | None:
+    """Return the names along a column's axis: its categories, and last its blanks. None for numbers."""
+    if column.categories is None:
+        return None
+    return (*column.categories, "(blank)") if np.isnan(column.values).any() else column.categories
 
 
 def _typical_value(column: Column, rows: Ints) -> float:

@@ -14,6 +14,7 @@ from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.renderer import Renderer
 
 _MOST_SLIDERS = 30
+_MOST_CHOICES = 200
 
 
 class AxesBar(QWidget):
@@ -105,8 +106,9 @@ class SliceSliders(QWidget):
     def showEvent(self, event: object) -> None:
         self._follow()
 
-    def _set_held(self, name: str, value: float) -> None:
-        self._session.change_view(held={**self._session.viewpoint.held, name: float(value)})
+    def _set_held(self, name: str, value: float | None) -> None:
+        held = {**self._session.viewpoint.held, name: None if value is None else float(value)}
+        self._session.change_view(held=held)
 
     def _follow(self, *ignored: object) -> None:
         frame = self._renderer.frame
@@ -120,8 +122,14 @@ class SliceSliders(QWidget):
             empty(self._list)
             self.controls = {name: self._add(data.column(name)) for name in names}
         for name, control in self.controls.items():
-            control.show_value(held[name])
-            self._readouts[name].setText(format_number(held[name]) if isinstance(control, Slider) else "")
+            value = None if np.isnan(held[name]) else held[name]
+            if isinstance(control, Choice):
+                control.show_value(value, _options(data.column(name), value))
+            elif value is None:
+                self._readouts[name].setText("blank")
+            else:
+                control.show_value(value)
+                self._readouts[name].setText(format_number(value))
 
     def _add(self, feature: Column) -> Choice | Slider:
         control: Choice | Slider
@@ -131,9 +139,19 @@ class SliceSliders(QWidget):
             low, high = np.quantile(known, [0.001, 0.999], method="nearest") if len(known) else (0, 1)
             control = Slider(feature.name, (float(low), float(high)))
         else:
-            control = Choice(feature.name, dict(enumerate(feature.categories[:200])))
+            control = Choice(feature.name)
         control.chosen.connect(partial(self._set_held, feature.name))
         self._readouts[feature.name] = label(role="muted")
         self._list.addLayout(row(label(shortened(feature.name, 16)), None, self._readouts[feature.name]))
         self._list.addWidget(control)
         return control
+
+
+def _options(feature: Column, held: float | None) -> dict[float | None, str]:
+    """Return the categories to offer for a slice: the first ones, a blank, and the one that is held."""
+    assert feature.categories is not None
+    options: dict[float | None, str] = dict(enumerate(feature.categories[:_MOST_CHOICES]))
+    options[None] = "(blank)"
+    if held is not None:
+        options[held] = feature.categories[int(held)]
+    return options

@@ -41,7 +41,7 @@ class Frame:
         viewpoint, points = self.scene.viewpoint, self.plane.points
         if not viewpoint.probe_pinned or viewpoint.row is None or not 0 <= viewpoint.row < len(points):
             return None
-        is_sliced_there = self.plane.through(viewpoint.row).items() <= self.plane.held.items()
+        is_sliced_there = self.plane.through(viewpoint.row).items() <= viewpoint.held.items()
         return viewpoint.row if is_sliced_there and tuple(points[viewpoint.row]) == viewpoint.probe else None
 
     def has_view(self, name: str) -> bool:
