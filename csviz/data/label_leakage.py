@@ -86,6 +86,9 @@ def _majority_errors(y: Ints) -> int:
 def _neighbour_errors(column: Column, rows: Ints, y: Ints) -> int:
     """Return the leave-one-out errors of a vote among the rows with the same value or, failing those, the nearest."""
     values = np.nan_to_num(column.values[rows], nan=np.inf, posinf=np.inf)
+    if column.categories is not None:  # one-off texts vote together: a date may tell by being there at all
+        _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+        values = np.where(counts[codes] == 1, -1, values)
     order = np.argsort(values, kind="stable")
     values = values[order]
     y = y[order]

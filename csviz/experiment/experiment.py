@@ -14,7 +14,7 @@ from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.costs.limit import DEFAULT_CONFIDENCE, Limit, Place, check_limits
 from csviz.costs.sheet import CostSheet
-from csviz.data.dataset import Dataset, Recipe
+from csviz.data.dataset import Dataset, Recipe, Source
 from csviz.data.label_leakage import find_label_leakage
 from csviz.data.repeats import safe_split
 from csviz.data.splits import Split
@@ -95,12 +95,15 @@ class Experiment:
 
         A cost column is known when the decision is made, so it is among them unless it gives the label away. Another
         system's scores are kept from the other models, which are compared with them. A frozen model gets the columns
-        that it was trained on, whatever the others see.
+        that it was trained on, whatever the others see. A person's own estimator is not given a file's dates, since it
+        would get them as text.
         """
         trained_on = self.parameters.get("columns") if self.reads == "table" else None
         if trained_on and {column.name for column in self.data.columns}.issuperset(trained_on):
             return tuple(trained_on)
         withheld = () if self.costs_are_features else self.leaking_cost_columns
+        if self.reads == "table" and isinstance(self.data.origin, Source):
+            withheld += tuple(column.name for column in self.data.columns if column.is_date)
         scores = tuple(self.scores.values())
         others = tuple(name for name in self.data.features if name not in withheld and name not in scores)
         return scores if scores and (self.reads == "scores" or not others) else others

@@ -15,7 +15,7 @@ from csviz.data.dataset import Column, Dataset
 
 
 def from_arrays(X: Any, y: Any, costs: CostMatrix | None) -> tuple[Dataset, CostSheet]:
-    """Columns of numbers stay numbers, and all others are categories. Nothing is guessed or left out."""
+    """Columns of numbers and of dates stay so, and all others are categories. Nothing is guessed or left out."""
     X, labels = X.toarray() if hasattr(X, "toarray") else X, np.asarray(y)
     try:
         frame = pd.DataFrame(X).infer_objects()
@@ -46,5 +46,6 @@ def _column(name: str, cells: pd.Series) -> Column:
     if pd.api.types.is_numeric_dtype(cells):
         values = cells.to_numpy(float, na_value=np.nan)
         return Column(name, np.where(np.isfinite(values), values, np.nan))
+    is_date = pd.api.types.is_datetime64_any_dtype(cells)
     codes, categories = pd.factorize(cells.astype(object).map(label_name, na_action="ignore"), sort=True)
-    return Column(name, np.where(codes < 0, np.nan, codes), tuple(categories))
+    return Column(name, np.where(codes < 0, np.nan, codes), tuple(categories), is_date)

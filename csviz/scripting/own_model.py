@@ -70,9 +70,9 @@ def _frozen_columns(experiment: Experiment, frozen: Any, types: dict[str, Column
     names = trained_names(frozen)
     if names is None:
         width = trained_width(frozen)
-        choices = [
-            columns for columns in (data.features, experiment.features, present) if width in (None, len(columns))
-        ]
+        without_dates = [name for name in data.features if not data.column(name).is_date]
+        candidates = (without_dates, data.features, experiment.features, present)
+        choices = [columns for columns in candidates if width in (None, len(columns))]
         if not choices:
             raise InputError(
                 f"Your model was trained on {counted(width or 0, 'unnamed column')}, but the features here are "
