@@ -94,9 +94,11 @@ def test_a_scored_file_fills_outcome_and_can_be_given_reasons(app, files, answer
     rows.assign(debt=100 * rows.debt + 300).to_csv(tmp_path / "new.csv", index=False)
     answer(opening=tmp_path / "new.csv", saving=tmp_path / "out.csv")
     app.do("score")
+    app.window.notices.notice.offers["Score anyway"]()
+    app.settle()
     panel = app.window.outcome_panel
     assert "600 labelled rows of new.csv" in panel.basis.text() and app.counts.sum() == 600
-    assert "'debt' is higher" in panel.notes.text() and "outside what was promised" in app.notice
+    assert "'debt' is far outside" in panel.notes.text() and "outside what was promised" in app.notice
     app.window.notices.notice.offers["Reasons and limits…"]()
     dialog = app.window.findChild(ScoreDialog)
     app.qtbot.waitUntil(dialog.score_button.isEnabled, timeout=30_000)

@@ -39,7 +39,7 @@ class Mismatch:
     column: str
     text: str
     flag: str  # the command-line option that would put it right
-    formula: str | None = None  # for a column that may be in another unit: a guess at the conversion
+    formula: str | None = None  # what to read the column from, as a start for editing; None if no formula would help
 
 
 class ColumnsDiffer(InputError):
@@ -182,19 +182,20 @@ class ColumnChecks:
         if counts.usable:
             return None
         flag = f'--map "{feature.name}=COLUMN"'
+        source = self._source_text(feature)
         examples = f": it holds {listed(counts.examples)}" if counts.examples else ""
         if feature.categories is None:
             if counts.unusable < _FEWEST_UNREADABLE:
                 return None
             kind = "a date" if feature.is_date else "a number"
-            return Mismatch(feature.name, f"No cell of {feature.name!r} can be read as {kind}{examples}.", flag)
+            return Mismatch(feature.name, f"No cell of {feature.name!r} can be read as {kind}{examples}.", flag, source)
         summary = self._summaries.get(feature.name)
         if summary is None or sum(summary.shares.values[-2:]) > _MOST_RARE_SHARE:
             return None
         if counts.unusable < _FEWEST_UNSEEN or len(counts.examples) < 2:
             return None
         text = f"{feature.name!r} has none of its categories in training ({listed(feature.categories, 4)}){examples}."
-        return Mismatch(feature.name, text, flag)
+        return Mismatch(feature.name, text, flag, source)
 
     def _far(self, feature: Input) -> Mismatch | None:
         """Find a column whose numbers mostly lie far outside training's, as when its unit has changed."""
@@ -209,15 +210,17 @@ class ColumnChecks:
             f"{feature.name!r} is far outside what training saw in {counts.far:,} of {counted(counts.judged, 'row')}: "
             f"its median is {format_number(now)}, against {format_number(before)}."
         )
-        formula = self._found.formulas.get(feature.name)
-        if formula is None:
-            position = self._found.positions.get(feature.name)
-            formula = Formula(((feature.name if position is None else self._names_in_file[position],),))
         power = round(math.log10(now / before)) if now * before > 0 else 0
         if not power or feature.name in self._found.formulas:
-            return Mismatch(feature.name, text, f'--map "{feature.name}=FORMULA"', str(formula))
-        guess = str(Formula((*formula.steps, 10.0 ** abs(power), "/" if power > 0 else "*")))
+            return Mismatch(feature.name, text, f'--map "{feature.name}=FORMULA"', self._source_text(feature))
+        guess = str(Formula(((self._source_text(feature),), 10.0 ** abs(power), "/" if power > 0 else "*")))
         return Mismatch(feature.name, f"{text} Has its unit changed?", f'--map "{feature.name}={guess}"', guess)
+
+    def _source_text(self, feature: Input) -> str:
+        """Return the file's column, or the formula, that one of the model's columns is read from."""
+        if feature.name in self._found.positions:
+            return self._names_in_file[self._found.positions[feature.name]]
+        return str(self._found.formulas.get(feature.name, feature.name))
 
 
 def _count_far_values(counts: _ColumnCounts, summary: ColumnSummary, values: Floats) -> None:

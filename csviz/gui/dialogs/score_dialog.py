@@ -1,21 +1,35 @@
 """How a file is scored: how it is read, which columns stand for the model's, and how many rows each action may get."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
 
 from csviz.common.limits import MAX_ROWS
 from csviz.common.text import shortened
 from csviz.data.dataset import ReadOptions
+from csviz.exports.scored_rows.column_checks import Mismatch
 from csviz.exports.scored_rows.preview import ScoringPreview, preview_scoring
 from csviz.exports.scored_rows.reason_columns import MAX_REASONS
 from csviz.gui.dialogs.read_settings import ReadSettings
-from csviz.gui.widgets.controls import Choice, Number, boxed, column, empty, form, label, row, say, scrolled, tick
+from csviz.gui.widgets.controls import (
+    Choice,
+    Number,
+    boxed,
+    column,
+    empty,
+    form,
+    label,
+    named,
+    row,
+    say,
+    scrolled,
+    tick,
+)
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, message_of
 from csviz.models.table_model import TableModel
@@ -31,15 +45,25 @@ class ScoreChoices:
     at_most: Mapping[str, int] = field(default_factory=dict)
     for_spreadsheet: bool = True
     reasons: int = 0
+    accept_drift: bool = False
 
 
 class ScoreDialog(QDialog):
-    """It only asks: once it is accepted, score the file with `choices()`."""
+    """It only asks: once it is accepted, score the file with `choices()`.
 
-    def __init__(self, parent: QWidget, model: TableModel, path: str, choices: ScoreChoices) -> None:
+    A column that the file lacks gets a picker. One of `mismatches`, which stopped scoring, gets a box for a formula.
+    """
+
+    def __init__(
+        self, parent: QWidget, model: TableModel, path: str, choices: ScoreChoices, mismatches: Sequence[Mismatch] = ()
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Score a file")
-        self._model, self._path, self._choices = model, path, choices
+        self._model = model
+        self._path = path
+        self._mismatches = mismatches
+        guesses = {mismatch.column: mismatch.formula for mismatch in mismatches if mismatch.formula}
+        self._choices = replace(choices, mapping={**choices.mapping, **guesses})
         self._is_readable = False
         self.worker = Worker("preview", self)
         self.settings = ReadSettings()
@@ -50,7 +74,14 @@ class ScoreDialog(QDialog):
         self.table.verticalHeader().hide()
         self.problem = label(role="problem", wrap=True)
         self.columns: dict[str, Choice] = {}
+        self.formulas: dict[str, QLineEdit] = {}
         self._column_area = column()
+        self.accept_drift = tick(
+            "Score although columns differ from training",
+            "Go ahead where a column cannot be read, or is far outside what training saw",
+            lambda on: None,
+        )
+        self.accept_drift.setChecked(choices.accept_drift)
         self.counts = {action: self._count(action) for action in model.costs.actions}
         self.for_spreadsheet = tick(
             "Write CSV as this file is written",
@@ -75,12 +106,14 @@ class ScoreDialog(QDialog):
             self.settings,
             self.table,
             scrolled(row(boxed(self._column_area), boxed(counts), spacing=24)),
+            self.accept_drift,
             self.problem,
             row(label("Reasons a row"), self.reasons, self.for_spreadsheet, None, buttons, spacing=10),
             spacing=10,
         )
         layout.setContentsMargins(16, 14, 16, 14)
         self.setLayout(layout)
+        self.accept_drift.setVisible(choices.accept_drift or bool(mismatches))
         line = self.fontMetrics().height()
         self.resize(50 * line, 34 * line)
         self.settings.chosen.connect(self._set)
@@ -90,14 +123,18 @@ class ScoreDialog(QDialog):
         self._refresh()
 
     def choices(self) -> ScoreChoices:
+        """Return what the controls now say."""
         for box in (*self.counts.values(), self.reasons):
             box.interpretText()
+        picked = {name: picker.value for name, picker in self.columns.items()}
+        typed = {name: box.text().strip() for name, box in self.formulas.items()}
         return ScoreChoices(
             self._choices.options,
-            {name: picker.value for name, picker in self.columns.items() if picker.value is not None},
+            {name: source for name, source in (picked | typed).items() if source},
             {action: int(box.value()) for action, box in self.counts.items() if box.value() != _NO_LIMIT},
             self.for_spreadsheet.isChecked(),
             int(self.reasons.value()),
+            self.accept_drift.isChecked(),
         )
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -138,21 +175,34 @@ class ScoreDialog(QDialog):
         self._check(found.problem)
 
     def _show_columns(self, found: ScoringPreview) -> None:
-        """A picker for each column that was not found, set to the nearest name."""
+        """Offer a box for each column that needs a formula, and a picker for each other one that was not found."""
+        mapping = self._choices.mapping
         wanted = dict(list(found.absent.items())[:_MOST_PICKERS])
         if found.names and not found.has_label:
             wanted[self._model.label] = None
+        self.formulas = {}
+        for name, source in mapping.items():
+            if name not in wanted or source not in found.names:
+                self.formulas[name] = named(QLineEdit(source), f"The column or formula for {name}")
+                self.formulas[name].setToolTip("A column of this file, or a formula on its columns")
+                wanted.pop(name, None)
         self.columns = {}
         for name, nearest in wanted.items():
             nothing = "No labels" if name == self._model.label else "Choose a column"
             picker = Choice(f"The column for {name}", {None: nothing} | {one: one for one in found.names}, letters=14)
-            picker.show_value(self._choices.mapping.get(name, nearest))
+            picker.show_value(mapping.get(name, nearest))
             picker.chosen.connect(lambda _: self._check())
             self.columns[name] = picker
+        if self._mismatches:
+            hint = " ".join(mismatch.text for mismatch in self._mismatches[:3])
+        elif found.absent:
+            hint = "The model knows these by other names."
+        else:
+            hint = "The model's columns are all here." if found.names else ""
         empty(self._column_area)
-        hint = "The model knows these by other names." if found.absent else "The model's columns are all here."
-        for part in (label("Columns", "heading"), label(hint if found.names else "", "muted"), _titled(self.columns)):
-            self._column_area.addWidget(part)
+        self._column_area.addWidget(label("Columns", "heading"))
+        self._column_area.addWidget(label(hint, "muted", wrap=True))
+        self._column_area.addWidget(_titled(self.formulas | self.columns))
         self._column_area.addStretch(1)
 
     def _check(self, problem: str = "") -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import QWidget
 from csviz.analysis.note import Note
 from csviz.common.files import refuse_overwriting
 from csviz.common.text import counted
+from csviz.costs.limit import Limit
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import ReadOptions
 from csviz.experiment.result import Result
@@ -27,6 +29,7 @@ from csviz.models.table_model import TableModel
 
 if TYPE_CHECKING:
     from csviz.exports.scored_rows import Scored
+    from csviz.exports.scored_rows.column_checks import Mismatch
     from csviz.gui.dialogs.score_dialog import ScoreChoices
 
 ROW_FORMATS = {"CSV": ".csv .tsv .txt", "Excel workbook": ".xlsx", "Parquet": ".parquet"}
@@ -38,7 +41,8 @@ class ScoredFile(NamedTuple):
     name: str
     model: TableModel  # as its result holds it
     outcome: Outcome | None  # of the rows that have a label
-    promise: Promise | None
+    promise: Promise | None  # None too where counts changed the decisions
+    limits: tuple[Limit, ...]  # that the model was trained to keep
     notes: tuple[Note, ...]
 
 
@@ -68,38 +72,58 @@ class Scorer(QObject):
                 self._start(_Task(frame.scene.final, is_from_file, source, out), None)
 
     def _start(self, task: _Task, choices: ScoreChoices | None) -> None:
-        def failed(error: Exception) -> None:
+        work = partial(_score, task, choices, self._saver.inputs)
+        self._jobs.run("Scoring", work, partial(self._show, task, choices), partial(self._fail, task, choices))
+
+    def _fail(self, task: _Task, choices: ScoreChoices | None, error: Exception) -> None:
+        """Say why nothing was written, and offer the ways on."""
+        from csviz.exports.scored_rows.column_checks import ColumnsDiffer
+        from csviz.gui.dialogs.score_dialog import ScoreChoices
+
+        if isinstance(error, ColumnsDiffer):
+            offers = {
+                "Correct it…": partial(self._ask, task, choices, error.mismatches),
+                "Score anyway": partial(self._start, task, replace(choices or ScoreChoices(), accept_drift=True)),
+            }
+            self._session.notify(Notice(error.description, True, offers))
+        else:
             self._session.notify(Notice(message_of(error), True, {"Options…": partial(self._ask, task, choices)}))
 
-        work = partial(_score, task, choices, self._saver.inputs)
-        self._jobs.run("Scoring", work, partial(self._show, task, choices), failed)
-
-    def _ask(self, task: _Task, choices: ScoreChoices | None) -> None:
+    def _ask(self, task: _Task, choices: ScoreChoices | None, mismatches: Sequence[Mismatch] = ()) -> None:
+        """Open the dialog, and score the file again if it is accepted."""
         from csviz.gui.dialogs.score_dialog import ScoreChoices, ScoreDialog
 
-        dialog = ScoreDialog(self._window, task.result.model, task.source, choices or ScoreChoices())
+        dialog = ScoreDialog(self._window, task.result.model, task.source, choices or ScoreChoices(), mismatches)
         dialog.accepted.connect(lambda: self._start(task, dialog.choices()))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
     def _show(self, task: _Task, choices: ScoreChoices | None, answer: tuple[TableModel, Scored] | None) -> None:
+        """Say what was written and whether the limits held, and hand any labelled rows to the Outcome panel."""
         if answer is None:
             return self._ask(task, choices)
-        from csviz.exports.scored_rows.wording import promise_verdict
+        from csviz.exports.scored_rows.wording import limit_sentence, promise_verdict, undecided_sentence
 
         model, scored = answer
         counts = sorted(zip(scored.decisions.tolist(), model.costs.actions, strict=True), reverse=True)
         given = ", ".join(f"{count:,} {action}" for count, action in counts[:4]) + ", …" * (len(counts) > 4)
-        said = [f"Wrote {counted(scored.rows, 'row')} to {Path(task.out).name}: {given}."]
+        limits = [Note(limit_sentence(measure), is_warning=not measure.kept) for measure in scored.limits]
         notes = [Note(drift.text, is_warning=True) for drift in scored.drift] + list(map(Note, scored.notes))
+        said = [f"Wrote {counted(scored.rows, 'row')} to {Path(task.out).name}: {given}.", undecided_sentence(scored)]
+        said += [note.text for note in limits]
         said += [promise_verdict(scored)] if scored.outcome else [note.text for note in notes]
         offers = {
             "Reasons and limits…": partial(self._ask, task, choices),
             "Report…": partial(self._report, task, model, scored),
         }
-        self._session.notify(Notice("\n".join(filter(None, said)), bool(scored.drift), offers))
+        is_problem = bool(scored.drift or scored.undecided) or not scored.keeps_limits
+        self._session.notify(Notice("\n".join(filter(None, said)), is_problem, offers))
+        promise = None if scored.overruled else scored.promise
+        trained_limits = model.memory.limits if model.memory else ()
         name = Path(task.source).name
-        self.finished.emit(ScoredFile(name, task.result.model, scored.outcome, scored.promise, tuple(notes)))
+        self.finished.emit(
+            ScoredFile(name, task.result.model, scored.outcome, promise, trained_limits, (*limits, *notes))
+        )
 
     def _report(self, task: _Task, model: TableModel, scored: Scored) -> None:
         source = Path(task.source)
@@ -125,7 +149,14 @@ def _score(task: _Task, choices: ScoreChoices | None, inputs: Sequence[str]) -> 
         options, scoring = None, Scoring(for_spreadsheet=True, keep_outcome=True)
     else:
         options = choices.options
-        scoring = Scoring(choices.mapping, choices.at_most, choices.for_spreadsheet, True, choices.reasons)
+        scoring = Scoring(
+            choices.mapping,
+            choices.at_most,
+            choices.for_spreadsheet,
+            keep_outcome=True,
+            reasons=choices.reasons,
+            accept_drift=choices.accept_drift,
+        )
     scored = score_file(model, task.source, task.out, options, scoring)
     if outcome := scored.outcome:
         _ = (
