@@ -9,6 +9,7 @@ from csviz.analysis.note import Note, Offer
 from csviz.common.errors import InputError
 from csviz.common.progress import quietly
 from csviz.common.text import format_number
+from csviz.costs.limit import broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
@@ -36,7 +37,7 @@ class BlendLead:
 
 
 def blend_lead(result: Result) -> BlendLead | None:
-    """None unless the blend saves more than chance explains, row by row on the test rows.
+    """None unless the blend saves more than chance explains, row by row on the test rows, and keeps any limits there.
 
     A large fresh sample is there to study the model on screen, and the Bayes rule already says what that lacks.
     """
@@ -51,6 +52,8 @@ def blend_lead(result: Result) -> BlendLead | None:
     except InputError:  # it cannot take this experiment, so there is nothing to offer
         return None
     if blend is None or not _is_cheaper(blend, result.test, by=0):
+        return None
+    if broken_limits(result.experiment.limits, result.experiment.costs, blend):
         return None
     is_worth_it = result.test.mean_cost - blend.mean_cost > _LEAST_SHARE * _regret(result.test)
     return BlendLead(result, blend.mean_cost) if is_worth_it else None

@@ -15,6 +15,7 @@ from csviz.common import progress
 from csviz.common.arrays import Ints
 from csviz.common.errors import InputError
 from csviz.common.isolation import call_isolated
+from csviz.costs.limit import Measure, measure
 from csviz.costs.presets import random_costs
 from csviz.costs.sheet import CostSheet
 from csviz.data.generators import with_new_training_sample
@@ -107,6 +108,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
     experiment.kind.build()  # so that importing it is not timed
     paid, by_costs, noise, extremes, gaps = np.zeros(len(test)), [], [], [], []
     notes: dict[str, None] = {}
+    measures: list[Measure] = []
     converged = True
     tasks = _tasks(experiment, n_random)
     stages = Stages()  # fresh ones, so that a fit is timed whole
@@ -121,6 +123,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
             noise.append(np.abs(np.subtract(outcome.interval, outcome.mean_cost)))
             extremes += [float(outcome.costs.min()), float(outcome.costs.max())]
             gaps.append(np.ptp(outcome.typical_costs, axis=0).max())
+            measures += [measure(limit, task.costs, outcome) for limit in task.limits]
             notes |= dict.fromkeys([*model.estimator.notes_, *model.finding.notes])
             converged &= bool(model.estimator.converged_)
             if task is tasks[0]:
@@ -139,6 +142,7 @@ def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, ke
         converged,
         kept and replace(kept, converged=converged, notes=(*notes,), seconds=first_seconds, stages=Stages()),
         float(np.mean(gaps)),
+        tuple(measures),
     )
 
 

@@ -1,7 +1,7 @@
 """What a comparison of models has found so far, and what can be concluded from it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from csviz.analysis.fan_out import check_jobs
 from csviz.analysis.intervals import half_width
 from csviz.analysis.note import Note
-from csviz.analysis.savings import span
+from csviz.analysis.savings import marked, span
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import counted, format_number, listed
 from csviz.costs.intervals import Interval, mean_interval
+from csviz.costs.limit import Limit, Measure
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.related_rows import related_rows
 from csviz.experiment.result import Result
@@ -64,6 +65,7 @@ class Trial:
     converged: bool
     result: Result | None  # kept for the first split only
     widest_gap: float = 0.0  # the most by which two decisions on a typical row can differ in cost
+    measures: tuple[Measure, ...] = ()  # of each limit on the test rows, under each cost matrix
 
 
 @dataclass(frozen=True)
@@ -81,10 +83,11 @@ class Standing:
     converged: bool = True
     error: str | None = None
     training_samples: int = 0  # how many its figures are from
+    breaks: tuple[Limit, ...] = ()  # the limits that it exceeds on the test rows, by more than chance explains
 
     @property
     def title(self) -> str:
-        return model_kind(self.name).title
+        return marked(model_kind(self.name).title, self.breaks)
 
     @property
     def paid_more(self) -> bool:
@@ -119,7 +122,7 @@ class Comparison:
     def standings(self) -> tuple[Standing, ...]:
         """In the plan's order. All are figured on the same splits: those that every model under way has done."""
         common = self._common
-        leader = min(common, key=lambda name: _mean(common[name]), default="")
+        leader = min(common, key=lambda name: (bool(_broken_limits(common[name])), _mean(common[name])), default="")
         return tuple(
             _standing(name, common[name], common[leader], self.experiment)
             if name in common
@@ -163,11 +166,17 @@ class Comparison:
     def _ranking(self) -> str:
         if (best := self.best) is None:
             return "No model could be trained." if self.finished else "No results yet."
-        others = [one for one in self.standings if one.difference_interval]
+        if best.breaks:
+            return f"On {self.basis}, no model keeps the limits."
+        others = [one for one in self.standings if one.difference_interval and not one.breaks]
         close = [one.title for one in others if not one.is_clearly_worse]
         opening = f"{'On' if self.finished else 'So far, on'} {self.basis}, “{best.title}”"
         if self.warnings:
             return f"{opening} costs least, but that cannot be trusted. {' '.join(note.text for note in self.warnings)}"
+        if not others and any(one.breaks for one in self.standings):
+            return f"{opening} is the only model that keeps the limits."
+        if any(one.breaks for one in self.standings):
+            opening += ", of the models that keep the limits,"
         if not others:
             return f"{opening} is the only model with a result."
         if best.training_samples == 1:
@@ -215,6 +224,21 @@ def _mean(trials: Sequence[Trial]) -> float:
     return float(np.concatenate([trial.paid for trial in trials]).mean())
 
 
+def _broken_limits(trials: Sequence[Trial]) -> tuple[Limit, ...]:
+    """Return the limits whose mean share over the trials exceeds them by more than chance explains."""
+    tested = np.concatenate([trial.rows for trial in trials])
+    independent_trials = len(np.unique(tested)) * len(trials) / len(tested)  # splits may share test rows
+    measures = [found for trial in trials for found in trial.measures if found.rows]
+    broken = []
+    for limit in dict.fromkeys(found.limit for found in measures):
+        own = [found for found in measures if found.limit == limit]
+        share = float(np.mean([found.share for found in own]))
+        effective_rows = independent_trials * float(np.mean([found.effective_rows for found in own]))
+        if not replace(own[0], share=share, effective_rows=effective_rows).kept:
+            broken.append(limit)
+    return tuple(broken)
+
+
 def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial], experiment: Experiment) -> Standing:
     mean, difference = _mean(trials), _mean(trials) - _mean(best)
     tested = np.concatenate([trial.rows for trial in trials])
@@ -249,4 +273,5 @@ def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial], experim
         tuple(dict.fromkeys(note for trial in trials for note in trial.notes)),
         all(trial.converged for trial in trials),
         training_samples=len(trials),
+        breaks=_broken_limits(trials),
     )

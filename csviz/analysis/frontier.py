@@ -9,7 +9,8 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.models.search.limits import LimitSearch
 
-# Shares of the value from which the limit is free: coarse first, and closer near zero, where the cost climbs.
+# How far each value lies from the tightest limit that can be promised to the one that is free. The coarse stops come
+# first, and they are closer at the tight end, where the cost climbs.
 _STOPS = (1.0, 0.0, 0.5, 0.25, 0.75, 0.125, 0.375, 0.625, 0.875, 0.0625, 0.1875, 0.03)
 
 
@@ -47,10 +48,12 @@ def frontier(result: Result, cell: tuple[int, int] | None) -> Iterator[Frontier]
     with quietly():
         searcher = stages.searcher(replace(experiment, costs=settled), rows, stages.choose(experiment, rows))
         search = LimitSearch(searcher.held_out, experiment.limits, experiment.confidence)
-        free_from = search.free_from(number)
+        tightest = search.tightest(number)
+        free_from = max(search.free_from(number), tightest)
     grown = Frontier(experiment.limits[number], result.model.finding.rows, free_from)
     for done, stop in enumerate(_STOPS, 1):
         with quietly():
-            point = (stop * free_from, search.cost_under(number, stop * free_from))
+            value = (1 - stop) * tightest + stop * free_from
+            point = (value, search.cost_under(number, value))
         points = tuple(sorted((*grown.points, point), key=lambda point: point[0]))
         yield (grown := replace(grown, points=points, finished=done == len(_STOPS)))

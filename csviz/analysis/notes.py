@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from csviz.analysis.checks import checks_on
+from csviz.analysis.limits import limit_notes
 from csviz.analysis.note import Note, Offer
 from csviz.analysis.ranges import range_notes
 from csviz.analysis.today import today_notes
@@ -27,6 +28,7 @@ def all_notes(result: Result) -> list[Note]:
         *_constant_notes(result),
         *(check.warning for check in ([] if result.draft else checks_on(result)) if check.warning),
         *today_notes(result),
+        *limit_notes(result),
         *range_notes(result),
         *(Note(text, matters=not result.converged) for text in result.notes),
         *map(Note, [*_cost_notes(result), *_data_notes(result), *filter(None, [chosen_sentence(result)])]),

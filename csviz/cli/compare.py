@@ -87,7 +87,10 @@ def _by_model(settings: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, 
 def _facts(comparison: Comparison) -> dict[str, Any]:
     keys = ("name", "mean_cost", "interval", "difference", "difference_interval", "seconds", "converged", "error")
     return {
-        "models": [{key: getattr(one, key) for key in keys} for one in comparison.standings],
+        "models": [
+            {key: getattr(one, key) for key in keys} | {"breaks_limits": [str(limit) for limit in one.breaks]}
+            for one in comparison.standings
+        ],
         "best": comparison.best and comparison.best.name,
         "splits": comparison.splits,
         "verdict": comparison.verdict,

@@ -7,7 +7,7 @@ from csviz.analysis.limits import limit_lines
 from csviz.analysis.notes import notes_on
 from csviz.analysis.ranges import range_lines
 from csviz.analysis.remembering import with_memory
-from csviz.analysis.savings import first_baseline, saving_sentence
+from csviz.analysis.savings import verdict
 from csviz.cli import options, terminal
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
@@ -85,6 +85,6 @@ def _text(result: Result) -> str:
             table_text(result, "results", "text"),
             table_text(result, "savings", "text"),
             *filter(None, [result.model.rule_in_words]),
-            saving_sentence(result.experiment.costs, first_baseline(result, result.outcome())),
+            verdict(result, result.outcome()),
         ]
     )

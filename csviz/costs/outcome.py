@@ -148,10 +148,14 @@ class Outcome:
         return float(self.paid @ self.weights) / len(self)
 
     @cached_property
+    def single_costs(self) -> Floats:
+        """The mean cost of giving every one of these rows the same action, of shape (actions,)."""
+        return self.weights @ self._prices / len(self)
+
+    @cached_property
     def best_single(self) -> tuple[int, float]:
         """The action that is cheapest when given to every one of these rows, and its mean cost."""
-        means = self.weights @ self._prices / len(self)
-        return int(means.argmin()), float(means.min())
+        return int(self.single_costs.argmin()), float(self.single_costs.min())
 
     @cached_property
     def interval(self) -> Interval:

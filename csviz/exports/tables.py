@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from csviz.analysis.baselines import cost_blind
-from csviz.analysis.savings import Baseline, baselines_of, span, today_baseline
+from csviz.analysis.savings import Baseline, baselines_of, best_single_answer, marked, span, today_baseline
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, refuse_overwriting
 from csviz.common.text import exact_number, format_count, format_number
+from csviz.costs.limit import broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Part, Result
@@ -65,18 +66,22 @@ def _results(result: Result, part: Part, exact: bool) -> Rows:
         return [rule, result.rows_phrase(rows), write(mean), low, high, write(total)]
 
     title = experiment.kind.title + ("" if result.converged else " (not converged)")
-    action, single = outcome.best_single
     lines = [
         ["Decision rule", "Judged on", f"Cost a {outcome.counted_unit}{unit}", "95% low", "95% high", f"Total{unit}"],
         line(title, part, outcome.mean_cost, outcome.interval if held_out else ()),
     ]
     if today := today_baseline(result, outcome):
-        lines.append(line(today.title, part, today.mean_cost))
+        lines.append(line(today.marked_title, part, today.mean_cost))
         if (count := today.saving.rows) < len(outcome):
             lines[-1][1], lines[-1][-1] = f"{count:,} of them", write(today.mean_cost * today.saving.cases)
     if (blind := blind_outcome(result, part)) is not None:
-        lines.append(line("Cost-blind model", part, blind.mean_cost, blind.interval if held_out else ()))
-    lines.append(line(f"Best single answer: {experiment.costs.actions[action]}", part, single))
+        blind_title = marked("Cost-blind model", broken_limits(experiment.limits, experiment.costs, blind))
+        lines.append(line(blind_title, part, blind.mean_cost, blind.interval if held_out else ()))
+    action = best_single_answer(experiment.limits, experiment.costs, outcome)
+    breaks = broken_by_single_answer(experiment.limits, experiment.costs, action)
+    within = " within the limits" if experiment.limits and not breaks else ""
+    single_title = marked(f"Best single answer{within}: {experiment.costs.actions[action]}", breaks)
+    lines.append(line(single_title, part, float(outcome.single_costs[action])))
     if not held_out:
         return [[*cells[:3], cells[-1]] for cells in lines]
     return [*lines, line(title, "train", result.train.mean_cost)]
@@ -101,7 +106,7 @@ def savings_rows(result: Result, baselines: Sequence[Baseline], exact: bool = Fa
         ],
         *(
             [
-                one.title,
+                one.marked_title,
                 exact_number(one.mean_cost) if exact else format_number(one.mean_cost),
                 *figures(one.saving.mean, one.saving.interval),
                 *figures(one.saving.total, one.saving.total_interval),

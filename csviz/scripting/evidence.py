@@ -37,4 +37,5 @@ def _figures(baseline: Baseline) -> dict[str, Any]:
         "saving_interval": list(saving.interval),
         "total_saving": saving.total,
         "total_saving_interval": list(saving.total_interval),
+        "breaks_limits": [str(limit) for limit in baseline.breaks],
     }

@@ -1,17 +1,28 @@
 """Limits from the command line to every form in which a rule leaves."""
 
 import csv
+import html
+import re
 import runpy
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
 from csviz import Limit, load_model, run_experiment
+from csviz.analysis.compare import compare
+from csviz.analysis.comparison import Plan
+from csviz.analysis.limits import limit_lines
+from csviz.analysis.notes import notes_on
 from csviz.data.splits import Split
 from csviz.experiment.run import run
+from csviz.exports.commands import as_command
+from csviz.scripting.request import open_request
+from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import Document, save_experiment
+from csviz.storage.migrations import EXPERIMENT_MIGRATIONS
 from tests.cli.calling import succeeds
 from tests.storage.samples import HOSTILE, raw_columns, rich_experiment, shop, write_csv
 
@@ -40,7 +51,7 @@ def test_test_rows_have_no_say_in_the_prices():
 
 def test_a_workload_is_at_the_class_shares_in_use_and_holds_across_folds():
     experiment = replace(rich_experiment("gmm-baseline", shop(900)), class_shares=(8, 1, 1), split=Split().in_folds(3))
-    limited = experiment.with_limits([Limit(0.5, predicted="stay")])
+    limited = replace(experiment, confidence=None).with_limits([Limit(0.5, predicted="stay")])
     assert run(experiment).test.workload[0] > 0.6 and run(limited).test.workload[0] == pytest.approx(0.5, abs=0.05)
 
 
@@ -91,3 +102,78 @@ def test_a_limit_follows_its_names_into_the_report(tmp_path):
 def test_slips_and_clashes_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         run_experiment(**MOONS, **options)
+
+
+def test_limits_hold_with_95_percent_confidence_unless_average_is_asked_for():
+    options = MOONS | {"limits": "actual=A,at-most=3%"}
+    sure, average, spelt = (
+        run_experiment(**options, **more).summary for more in ({}, {"confidence": None}, {"confidence": "average"})
+    )
+    assert (sure["confidence"], average["confidence"], spelt["confidence"]) == (0.95, None, None)
+    missed = round(sure["limits"][0]["held_out_share"] * 280)
+    assert binomtest(missed, 280, 0.03, "less").pvalue <= 0.05
+    assert average["limits"][0]["price"] < sure["limits"][0]["price"]
+    with pytest.raises(ValueError, match=r"can be promised is 1\.1%.*--confidence average"):
+        run_experiment(**MOONS, limits="actual=A,at-most=1%")
+
+
+def test_a_limit_on_average_survives_a_file_and_a_command(tmp_path):
+    experiment = open_request(MOONS | {"limits": "actual=A,at-most=3%", "confidence": "average"})[0].experiment
+    save_experiment(Document(experiment), tmp_path / "saved")
+    assert run_experiment(tmp_path / "saved").summary["confidence"] is None
+    assert "--confidence average" in as_command(run(experiment))
+
+
+@pytest.mark.parametrize(
+    ("saved", "expected"),
+    [({"limits": [{}], "confidence": None}, None), ({"limits": [], "confidence": None}, 0.95), ({}, 0.95)],
+)
+def test_an_older_experiment_keeps_its_confidence_only_if_it_has_limits(saved, expected):
+    migrated = EXPERIMENT_MIGRATIONS[1]({"experiment": saved, "pins": [saved]})
+    assert migrated["experiment"]["confidence"] == migrated["pins"][0]["confidence"] == expected
+
+
+REFERRALS = MOONS | {"cost_lines": ["predicted,A,B", "A,0,2", "B,1,0", "refer,0.05,0.05"]}
+
+
+def said_about(tmp_path, limits):
+    """Return the text and the report for `REFERRALS`, where referring everybody is cheapest, under these limits."""
+    save_experiment(Document(open_request(REFERRALS | {"limits": limits})[0].experiment), tmp_path / "saved")
+    succeeds("report", tmp_path / "saved", "--out", tmp_path / "report.html")
+    return succeeds("run", tmp_path / "saved").out, (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_baseline_that_breaks_a_limit_is_marked_and_never_quoted(tmp_path):
+    limits = ["predicted=refer,at-most=15%", "actual=A,at-most=10%"]
+    text, page = said_about(tmp_path, limits)
+    for said in (text, html.unescape(page)):
+        assert "Always refer (breaks a limit)" in said and "Always B (breaks a limit)" in said
+        assert re.findall(r"always choosing '(\w+)'", said) == ["A"]
+    answers = run_experiment(**REFERRALS, limits=limits).summary["single_answers"]
+    assert [one["breaks_limits"] for one in answers] == [
+        [],
+        ["at most 10% of A missed"],
+        ["at most 15% of rows given refer"],
+    ]
+
+
+def test_no_saving_is_claimed_where_no_single_answer_is_allowed(tmp_path):
+    limits = ["predicted=refer,at-most=15%", "actual=A,at-most=30%", "actual=B,at-most=30%"]
+    for said in said_about(tmp_path, limits):
+        assert "No single answer for everybody keeps the limits" in said and "always choosing" not in said
+
+
+def test_a_limit_that_the_test_rows_break_is_not_called_kept_and_cannot_win_a_comparison(tmp_path):
+    random = np.random.default_rng(0)
+    for name, shift in (("train.csv", 3.0), ("test.csv", 0.5)):
+        sick = np.arange(400) % 2
+        pd.DataFrame({"x": random.normal(size=400) + shift * sick, "y": sick}).to_csv(tmp_path / name, index=False)
+    options = {"test": tmp_path / "test.csv", "model": "logistic", "limits": "actual=1,at-most=10%"}
+    result = run(open_request({"data": tmp_path / "train.csv", **options})[0].experiment)
+    assert summary(result)["limits"][0]["kept"] is False
+    said = " ".join(limit_lines(result))
+    assert "is broken" in said and "is kept" not in said
+    assert any("is broken" in note for note in notes_on(result))
+    *_, comparison = compare(result.experiment, Plan(("logistic", "gmm-baseline")))
+    assert "no model keeps the limits" in comparison.verdict
+    assert all("(breaks a limit)" in row[0] for row in comparison.table()[1:])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPushButton
 
 from csviz import Limit
 from csviz.examples.catalog import EXAMPLES
@@ -118,3 +119,42 @@ def test_scoring_a_file_holds_an_action_to_a_count(app, answer, tmp_path):
     app.click(dialog.score_button)
     scored = pd.read_csv(tmp_path / "out.csv")
     assert set(scored.index[scored.decision == "ill"]) == set(scored["probability: ill"].nlargest(500).index)
+
+
+def test_a_drag_starts_from_the_present_count_and_stops_at_the_tightest_promise(app):
+    start, before, aims = app.cell_centre(app.confusion, *MISSED), app.counts[MISSED] / app.counts[:, 1].sum(), []
+
+    def note():
+        app.settle()
+        aims.append(app.trainer.result.model.finding.limits[0].share)
+
+    app.drag(app.confusion.viewport(), [start + QPoint(0, down) for down in (0, 12, 300)], note)
+    assert aims[0] == pytest.approx(before * (1 - 12 / 140), abs=0.015) and aims[-1] == 0
+    (limit,), rows = app.session.experiment.limits, (app.trainer.result.train.actual == 1).sum()
+    assert (1 - limit.at_most) ** rows <= 0.05 < (1 - 0.9 * limit.at_most) ** rows
+    assert app.trainer.is_current and not app.notice
+    assert "can promise no tighter limit" in app.window.outcome_panel.limits.lines[0].text.text()
+
+
+def test_too_few_rows_offer_on_average_in_one_click(app):
+    app.confusion.model().enter(MISSED, "0.3%")
+    app.settle()
+    assert "can be promised" in app.notice and "--confidence" not in app.notice and not app.session.experiment.limits
+    buttons = app.window.notices.findChildren(QPushButton)
+    app.click(next(button for button in buttons if button.text() == "Keep it on average"))
+    app.settle()
+    experiment = app.session.experiment
+    assert (experiment.confidence, experiment.limits[0].at_most) == (None, 0.003) and app.trainer.is_current
+
+
+def test_baselines_that_break_a_limit_are_marked_and_the_panel_names_the_rows(app):
+    panel = app.window.outcome_panel
+    app.confusion.model().enter(MISSED, "5%")
+    app.settle(background=True)
+    lines = [text.text() for _, text in panel.baselines.lines]
+    assert "best allowed single answer" in lines[0] and "ill" in lines[0]
+    assert all("breaks a limit" in line for line in lines if "Bayes" in line or "cost-blind" in line) and len(lines) > 2
+    app.confusion.model().enter(MISSED, "90%")
+    app.settle()
+    said = panel.limits.lines[0].text.text()
+    assert "On held-out training rows it holds anyway" in said and "Fresh rows:" in said

@@ -12,7 +12,7 @@ from csviz.analysis.explain.wording import (
     threshold_sentence,
 )
 from csviz.analysis.notes import all_notes
-from csviz.analysis.savings import saving_sentence, span
+from csviz.analysis.savings import first_baseline, span, verdict
 from csviz.common.text import counted, format_number, shortened
 from csviz.exports.report.evidence import dearest_mistake
 from csviz.exports.report.markup import paragraph, table
@@ -27,7 +27,7 @@ def headline(subject: Subject) -> str:
     result, outcome = subject.result, subject.outcome
     mean = result.experiment.costs.amount(outcome.mean_cost)
     cost = f"On {subject.rows_phrase}, the model's decisions cost {mean} a {outcome.counted_unit}."
-    saving = saving_sentence(result.experiment.costs, subject.baselines[0], "It")
+    saving = verdict(result, outcome, "It")
     warnings = [note.text for note in all_notes(result) if note.is_warning]
     if not subject.is_held_out:
         warnings.insert(0, "Training rows flatter a model, so expect new ones to cost more.")
@@ -93,16 +93,20 @@ def _checked(subject: Subject) -> str:
 
 
 def _cards(subject: Subject) -> str:
-    result, outcome, first = subject.result, subject.outcome, subject.baselines[0]
-    amount, saving = result.experiment.costs.amount, first.saving
+    """Return the model's cost and, unless the limits leave no baseline, the one to beat and the saving against it."""
+    result = subject.result
+    outcome = subject.outcome
+    amount = result.experiment.costs.amount
     own = f"95% interval {span(outcome.interval)}" if subject.is_held_out else "on the rows that it learnt from"
-    rows = "on the same rows" if saving.rows == len(outcome) else f"on the {saving.rows:,} rows that have one"
-    share = f", or {saving.mean / first.mean_cost:.0%}" if 0 < saving.mean <= first.mean_cost else ""
-    cards = [
-        ("The model's decisions", amount(outcome.mean_cost), f"a {first.unit}; {own}"),
-        (shortened(first.title, 40), amount(first.mean_cost), f"a {first.unit}, {rows}"),
-        ("Saving", amount(saving.mean), f"a {first.unit}{share}; {format_number(saving.total)} in total"),
-    ]
+    cards = [("The model's decisions", amount(outcome.mean_cost), f"a {outcome.counted_unit}; {own}")]
+    if first := first_baseline(result, outcome):
+        saving = first.saving
+        rows = "on the same rows" if saving.rows == len(outcome) else f"on the {saving.rows:,} rows that have one"
+        share = f", or {saving.mean / first.mean_cost:.0%}" if 0 < saving.mean <= first.mean_cost else ""
+        cards += [
+            (shortened(first.title, 40), amount(first.mean_cost), f"a {first.unit}, {rows}"),
+            ("Saving", amount(saving.mean), f"a {first.unit}{share}; {format_number(saving.total)} in total"),
+        ]
     shown = "".join(
         f'<div class="card">{escape(title)}<strong>{escape(figure)}</strong>'
         f'<span class="quiet">{escape(note)}</span></div>'

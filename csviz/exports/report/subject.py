@@ -41,5 +41,5 @@ class Subject:
 
     @cached_property
     def baselines(self) -> list[Baseline]:
-        """The one to beat comes first."""
+        """Every baseline, with those that break a limit last."""
         return baselines_of(self.result, self.outcome, blind_outcome(self.result, self.scene.viewpoint.rows))

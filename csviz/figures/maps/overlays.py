@@ -32,11 +32,12 @@ def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer],
     """The result's own boundary, over those that it is compared with."""
     palette, viewpoint = scene.palette, scene.viewpoint
     before, bayes, blind = (getattr(scene, name) if name in viewpoint.layers else None for name in _OTHER_RULES)
+    unlimited = ", no limits" if scene.result.experiment.limits else ""
     wanted: list[tuple[Result | None, Plane, str, str, float, Dash]] = [
         (scene.result, plane, "boundary", palette.ink, 1.7, "solid"),
         (before, plane, "before", palette.accent, 2.4, "dashed"),
-        (bayes, plane, "best possible (Bayes)", palette.ink, 2.2, "dotted"),
-        (blind, plane, "cost-blind", palette.ink, 2.2, "dashed"),
+        (bayes, plane, f"best possible (Bayes){unlimited}", palette.ink, 2.2, "dotted"),
+        (blind, plane, f"cost-blind{unlimited}", palette.ink, 2.2, "dashed"),
     ]
     ends = _at_other_amounts(plane) if "amounts" in viewpoint.layers else []
     for (label, moved), dash in zip(ends, _LOW_AND_HIGH, strict=False):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.analysis.comparison import Comparison, Standing
+from csviz.analysis.savings import BREAKS_A_LIMIT
 from csviz.common.text import format_number, shortened
 from csviz.figures.charts import dots, line, padded, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
@@ -45,6 +46,8 @@ def standing_plot(standing: Standing, scene: Scene) -> Figure:
 
 
 def _key(standing: Standing, palette: Palette) -> Key:
+    if standing.breaks:
+        return Key(BREAKS_A_LIMIT, palette.muted, "cross")
     if standing.difference_interval is None:
         return Key("best", palette.accent, "diamond")
     if standing.is_clearly_worse:

@@ -1,14 +1,15 @@
 """Other mean costs on the same rows, one a line. Pointing at one gives the saving against it, with its interval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from csviz.analysis.savings import Baseline, other_baseline, saving_sentence, span
+from csviz.analysis.savings import Baseline, best_single_answer, marked, other_baseline, saving_sentence, span
 from csviz.common.text import aligned_numbers, format_number, shortened
+from csviz.costs.limit import Limit, broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.gui.state.session import Session
@@ -22,27 +23,44 @@ class Line(NamedTuple):
 
 
 def today_line(today: Baseline, costs: CostSheet) -> Line:
+    """Return the line for today's decisions. It states a saving only if they keep the limits."""
+    if today.breaks:
+        return Line(today.mean_cost, f"today's decisions: {strong('break a limit')}", lambda: _breach(today.breaks))
     saving = today.saving
     markup = f"today's decisions<br>saving {strong(format_number(saving.mean))} ({span(saving.interval)})"
     return Line(today.mean_cost, markup, lambda: saving_sentence(costs, today))
 
 
-def single_line(outcome: Outcome, costs: CostSheet) -> Line:
-    action, mean_cost = outcome.best_single
+def single_line(outcome: Outcome, costs: CostSheet, limits: Sequence[Limit]) -> Line:
+    """Return the line for the best single answer that keeps the limits, or if none does, for the best of all."""
+    action = best_single_answer(limits, costs, outcome)
     name = costs.actions[action]
+    mean_cost = float(outcome.single_costs[action])
+    always = f"always {strong(shortened(name, 14))}"
+    if breaks := broken_by_single_answer(limits, costs, action):
+        return Line(mean_cost, marked(f"best single answer, {always}", breaks), lambda: _breach(breaks))
 
     def tip() -> str:
         return _saving(f"always choosing {name!r}", outcome, outcome.deciding(action), costs)
 
-    return Line(mean_cost, f"best single answer, always {strong(shortened(name, 14))}", tip)
+    return Line(mean_cost, f"best {'allowed ' if limits else ''}single answer, {always}", tip)
 
 
-def other_line(markup: str, phrase: str, outcome: Outcome, other: Outcome, costs: CostSheet) -> Line:
+def other_line(
+    markup: str, phrase: str, outcome: Outcome, other: Outcome, costs: CostSheet, limits: Sequence[Limit]
+) -> Line:
+    """Return the line for another rule's outcome on the same rows, which is marked if it breaks a limit there."""
+    if breaks := broken_limits(limits, costs, other):
+        return Line(other.mean_cost, marked(markup, breaks), lambda: _breach(breaks))
     return Line(other.mean_cost, markup, lambda: _saving(phrase, outcome, other, costs))
 
 
 def _saving(phrase: str, outcome: Outcome, other: Outcome, costs: CostSheet) -> str:
-    return saving_sentence(costs, other_baseline("", phrase, outcome, other))
+    return saving_sentence(costs, other_baseline("", phrase, outcome, other, breaks=()))
+
+
+def _breach(limits: Sequence[Limit]) -> str:
+    return f"No fair comparison: on these rows it does not keep {' or '.join(f'“{limit}”' for limit in limits)}."
 
 
 class Baselines(QWidget):

@@ -2,14 +2,13 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPoint, QRect, Qt
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QTableView
 
 from csviz.common.text import shortened
 from csviz.costs.limit import Place
-from csviz.gui.panels.limit_model import LimitModel, rounded_share, select_limit
+from csviz.gui.panels.limit_model import LimitModel, select_limit
 from csviz.gui.panels.matrix import MatrixView
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import named
@@ -90,11 +89,7 @@ class ConfusionTable(MatrixView):
             limit = self._model.limits.get(place)
             if limit:
                 select_limit(self.session, limit)
-            self._pressed = (
-                at,
-                place,
-                limit.at_most if limit else float(np.nan_to_num(self._model.measured(place).share)),
-            )
+            self._pressed = (at, place, self._model.drag_start(place))
         return False
 
     def _drag_to(self, at: QPoint) -> None:
@@ -107,7 +102,7 @@ class ConfusionTable(MatrixView):
             self.session.set_dragging(True)
         if self._dragging and max(place[0] or 0, place[1] or 0) < self._model.rowCount():
             change = (moved.x() - moved.y()) / _DRAG_PIXELS * max(start, _LEAST_REACH)
-            self._model.set_limit(place, rounded_share(start + change))
+            self._model.drag_limit(place, start + change)
 
     def _place(self, surface: QObject, at: QPoint) -> Place | None:
         cells, top, _ = self._surfaces

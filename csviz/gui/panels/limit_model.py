@@ -8,11 +8,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from csviz.analysis.frontier import selected_limit
-from csviz.analysis.limits import heading
+from csviz.analysis.limits import heading, limit_that_allows, tightest_limit
 from csviz.common.errors import InputError
 from csviz.common.text import shortened
 from csviz.costs.labels import as_number
 from csviz.costs.limit import Limit, Measure, Place, measure, parse_share, percent
+from csviz.experiment.result import Result
 from csviz.gui.panels.confusion import ConfusionModel
 from csviz.gui.panels.matrix import Entry, Index, Role
 from csviz.gui.state.session import Session
@@ -43,6 +44,7 @@ class LimitModel(ConfusionModel):
         super().__init__(session.palette, parent)
         self._session = session
         self.limits: dict[Place, Limit] = {}
+        self.result: Result | None = None  # whose counts are shown
         session.experiment_changed.connect(self._follow)
         self.modelReset.connect(self._follow)
 
@@ -61,6 +63,18 @@ class LimitModel(ConfusionModel):
     def measured(self, place: Place) -> Measure:
         assert self._outcome is not None
         return measure(self.limit_at(place), self.palette.costs, self._outcome)
+
+    def drag_start(self, place: Place) -> float:
+        """Return the limit from which a drag starts: the present one, or else one that leaves the count as it is."""
+        if place in self.limits:
+            return self.limits[place].at_most
+        share = float(np.nan_to_num(self.measured(place).share))
+        return share if self.result is None else limit_that_allows(self.result, self.limit_at(place), share)
+
+    def drag_limit(self, place: Place, share: float) -> None:
+        """Set a limit as a drag does, which stops at the tightest one that the rows can promise."""
+        tightest = 0.0 if self.result is None else tightest_limit(self.result, self.limit_at(place))
+        self.set_limit(place, max(rounded_share(share), tightest))
 
     def set_limit(self, place: Place, share: float) -> bool:
         if was_set := self._session.edit("limit", lambda old: old.with_limit(place, share)):

@@ -159,6 +159,7 @@ class OutcomePanel(QWidget):
         for number, pinned in enumerate(kept):
             if pinned:
                 compared, compared_name = pinned, "the last kept result" if number else "the kept result"
+        self.model.result = result
         self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
         shows_blind = "blind" in viewpoint.layers
         blind = priced(scene.blind) if shows_blind or not frame.is_brief else None
@@ -168,24 +169,25 @@ class OutcomePanel(QWidget):
 
         bayes = priced(scene.bayes)
         is_unlucky = bayes is not None and bayes.mean_cost > outcome.mean_cost
-        unlimited = ", no limits" * bool(result.experiment.limits)
-        aside, single = unlimited or ", unlucky here" * is_unlucky, single_line(outcome, costs)
+        limits = result.experiment.limits
+        aside = ", unlucky here" if is_unlucky else ""
         lines = [today_line(frame.today, costs)] if frame.today else []
-        lines.append(single._replace(markup=single.markup + unlimited))
+        lines.append(single_line(outcome, costs, limits))
         for other, text, phrase in (
-            (blind, f"same model, cost-blind{unlimited}", "the same model when every mistake costs the same"),
+            (blind, "same model, cost-blind", "the same model when every mistake costs the same"),
             (bayes, f"true Bayes rule{aside}", "the best rule for the density that these rows came from"),
             (before, "before the edit", "the last result's decisions, priced at the present costs"),
         ):
             if other:
-                lines.append(other_line(text, phrase, outcome, other, costs))
+                lines.append(other_line(text, phrase, outcome, other, costs, limits))
         for number, (pin, pinned) in enumerate(zip(pins, kept, strict=True)):
             name = html.escape(name_among(pin, [result.experiment, *pins]))
             text = f'<span style="color:{palette.pin(number)}">kept: {name}</span> <a href="{number}">forget</a>'
             if pinned is None:
                 lines.append(Line(float("nan"), text, lambda: _OTHER_ROWS))
             else:
-                lines.append(other_line(text, "this kept result, priced at the present costs", outcome, pinned, costs))
+                phrase = "this kept result, priced at the present costs"
+                lines.append(other_line(text, phrase, outcome, pinned, costs, limits))
         self.baselines.show_lines(lines)
         self._show_workload(outcome, costs, blind)
         self.notes.show_notes(frame.notes)
@@ -198,7 +200,7 @@ class OutcomePanel(QWidget):
         self.randomised.hide()
         self.basis.setText(f"Cost per row, {counted(len(outcome), 'labelled row')} of {shortened(file.name, 30)}")
         self._show_cost(outcome, costs)
-        lines = [single_line(outcome, costs)]
+        lines = [single_line(outcome, costs, frame.scene.result.experiment.limits)]
         if file.promise:
             lines.append(Line(file.promise.cost.value, f"promised, on {counted(file.promise.rows, 'test row')}"))
         self.baselines.show_lines(lines)

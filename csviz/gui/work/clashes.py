@@ -17,11 +17,14 @@ _MOST_OFFERS = 3
 
 
 def clash_notice(session: Session, error: UnmetLimits, ending: str = "") -> Notice:
-    """The message, with a button for each of the nearest limits that can be kept."""
+    """The message, with a button for each of the nearest limits that can be kept, and one for "on average"."""
     asked = session.experiment
 
     def loosen(changes: tuple[Limit, ...], old: Experiment) -> Experiment:
         return replace(old, limits=asked.limits, confidence=asked.confidence).with_limits(changes)
+
+    def on_average(old: Experiment) -> Experiment:
+        return replace(old, limits=asked.limits, confidence=None)
 
     offers: dict[str, Callable[[], object]] = {}
     for way in error.nearest[:_MOST_OFFERS]:
@@ -29,7 +32,9 @@ def clash_notice(session: Session, error: UnmetLimits, ending: str = "") -> Noti
         if title in offers:
             title += " " + way[0].subject(lambda name: shortened(name, 10).replace("&", "&&"))
         offers[title] = partial(session.edit, "limit", partial(loosen, way))
-    return Notice(f"{error} {ending}".strip(), is_problem=True, offers=offers)
+    if error.hold_on_average:
+        offers["Keep it on average"] = partial(session.edit, "confidence", on_average)
+    return Notice(f"{error.reason} {ending}".strip(), is_problem=True, offers=offers)
 
 
 def withdraw_limit(session: Session, error: UnmetLimits, last_good: Experiment) -> bool:

@@ -169,7 +169,7 @@ class Trainer(QObject):
             if self._settled and withdraw_limit(self.session, error, self._settled.experiment):
                 return
             self._clash = clash_notice(self.session, error)
-        self.problem = message_of(error)
+        self.problem = error.reason if isinstance(error, UnmetLimits) else message_of(error)
         if self.result and self.result.experiment.data is not self.session.experiment.data:
             self.result = self._settled = self.before = None
         self.result_changed.emit()
