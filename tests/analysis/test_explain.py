@@ -1,5 +1,6 @@
 """Reasons and the three explanations, on data whose truth is known."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -186,6 +187,23 @@ def test_a_blank_can_be_the_reason(categories):
     assert "most for: employer is blank" in account_of(result, "test", row).reasons
 
 
+def test_codes_and_times_are_grouped_and_named_as_the_person_knows_them():
+    data = applicants(1500)
+    random = np.random.default_rng(1)
+    branches = random.integers(100, 160, len(data))
+    y = data.y | np.isin(branches, random.choice(np.arange(100, 160), 20))
+    moments = np.datetime64("2024-01-01T00:00") + np.arange(len(data)) * 100
+    opened = Column("opened", 1.0 * np.arange(len(data)), tuple(map(str, moments)), is_date=True)
+    columns = (*data.columns, Column("branch", 1.0 * branches), opened)
+    result = trained(data=replace(data, columns=columns, features=(*data.features, "branch", "opened"), y=y))
+    *named, rest = (group.name for group in breakdown_of(result, "test", "branch").groups)
+    assert set(map(int, named)) < set(branches) and rest.endswith("others)")
+    assert re.fullmatch(r"2024-01-01 to 2024-01-\d\d", breakdown_of(result, "test", "opened").groups[0].name)
+    assert {rise.name for rise in importance_of(result, "test").columns[:2]} == {"debt", "branch"}
+    reasons = " ".join(account_of(result, "test", row).reasons for row in result.test.rows[:30])
+    assert re.search(r"branch = 1\d\d[.;]", reasons)
+
+
 def test_an_amount_is_a_reason_only_where_it_moves_the_threshold():
     both = COSTS.with_cell(0, 1, Cell(5, "amount")).with_cell(1, 0, Cell(1, "amount"))
     for costs, is_reason in ((both, False), (both.with_cell(1, 0, Cell(1)), True)):
@@ -199,9 +217,9 @@ def test_scored_rows_get_the_reasons_that_the_window_gives(tmp_path):
     write_dataset(result.data, tmp_path / "rows.csv")
     score_file(with_memory(result), tmp_path / "rows.csv", tmp_path / "out.csv", scoring=Scoring(reasons=3))
     scored = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)
-    assert list(scored.columns[-4:]) == ["saving", "reason 1", "reason 2", "reason 3"]
+    assert list(scored.columns[-5:]) == ["saving", "reason 1", "reason 2", "reason 3", "problem"]
     for row in result.test.rows[:25]:
-        account, written = account_of(result, "test", row), "; ".join(filter(None, scored.iloc[row, -3:]))
+        account, written = account_of(result, "test", row), "; ".join(filter(None, scored.iloc[row, -4:-1]))
         assert f"{written}." in account.reasons if written else account.reasons.startswith("No one column")
         assert f"gets “{scored.decision[row]}”" in account.decision and account.chances.startswith("Chances")
 

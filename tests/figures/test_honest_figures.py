@@ -16,6 +16,8 @@ from csviz.data.dataset import Column
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.exports.report.page import write_report
+from csviz.exports.scored_rows import score_file
+from csviz.exports.scored_rows.report import write_scoring_report
 from csviz.exports.tables import table_rows
 from csviz.figures.figure import Text
 from csviz.figures.maps.probe import probe_at
@@ -138,3 +140,13 @@ def test_a_category_that_one_row_has_is_not_named_as_a_group():
     (figure,) = draw_panels(Scene(result, Viewpoint(by="doctor")), ["groups"], FigureOptions())
     assert [name.rpartition(" (")[0] for _, name in figure.y.ticks] == ["Ames", "Bell", "(1 other)"]
     assert "individual row" in figure.note
+
+
+@pytest.mark.parametrize(("cell", "is_quoted"), [("1", False), ("ask Ann", True)])
+def test_a_scoring_report_says_when_it_quotes_a_row(tmp_path, cell, is_quoted):
+    model = run(LOANS.with_model("logistic")).model
+    (tmp_path / "new.csv").write_text("u,v,w,amount\n" + "0,0,0,1\n" * 9 + f"0,0,{cell},1\n", encoding="utf-8")
+    scored = score_file(model, tmp_path / "new.csv", tmp_path / "out.csv")
+    write_scoring_report(model, scored, "new.csv", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert ("individual rows" in page) == ("ask Ann" in page) == is_quoted

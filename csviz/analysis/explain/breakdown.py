@@ -15,9 +15,11 @@ from csviz.data.dataset import Column, Dataset
 from csviz.data.dates import parse_dates
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
+from csviz.models.table_model import TableModel
 
 _MOST_GROUPS, _BANDS, _FEW_NUMBERS = 12, 5, 8
 _ROWS_TO_CHOOSE_BY = 5000
+_SECONDS_A_DAY = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def breakdown_of(result: Result, part: Part, by: str | None) -> Breakdown:
     data, outcome = result.data, result.outcome(part)
     name = by if by is not None and by in groupings(data) else _most_uneven(result, outcome)
     column = Column(name, data.y.astype(float), data.classes) if name == data.label else data.column(name)
-    places, names = _grouped(column, outcome.rows)
+    places, names = _grouped(column, outcome.rows, result.model)
     groups = (_group(names[at], outcome, places == at) for at in np.unique(places))
     return Breakdown(result.experiment, name, name != by, tuple(groups), _group("all", outcome, places >= 0))
 
@@ -107,7 +109,7 @@ def _most_uneven(result: Result, outcome: Outcome) -> str:
 
     def unevenness(column: Column) -> tuple[bool, float]:
         checkpoint()
-        places = np.unique(_grouped(column, some.rows)[0], return_inverse=True)[1]
+        places = np.unique(_grouped(column, some.rows, result.model)[0], return_inverse=True)[1]
         sizes = np.bincount(places)
         is_telling = (sizes >= 10).sum() > 1 and column.name not in result.experiment.costs.columns
         chi_squared, freedom = np.sum(np.bincount(places, residuals) ** 2 / sizes), max(len(sizes) - 1, 1)
@@ -116,21 +118,38 @@ def _most_uneven(result: Result, outcome: Outcome) -> str:
     return max(result.data.columns, key=unevenness).name
 
 
-def _grouped(column: Column, rows: Ints) -> tuple[Ints, list[str]]:
-    """Each row's group, and the groups' names. Missing cells come last."""
+def _grouped(column: Column, rows: Ints, model: TableModel) -> tuple[Ints, list[str]]:
+    """Return each row's group, and the groups' names, of which blanks come last.
+
+    Numbers and dates are cut into bands, unless the `model` has found the numbers to be codes.
+    """
     values = column.values[rows]
     is_known = ~np.isnan(values)
     known = values[is_known]
-    if column.categories is None:
+    if any(one.name == column.name and one.codes for one in model.inputs):
+        used, codes = np.unique(known, return_inverse=True)
+        found, names = _commonest(codes, [f"{code:.12g}" for code in used])
+    elif column.categories is None:
         found, names = _bands(known, None)
     else:
         used, codes = np.unique(known.astype(np.intp), return_inverse=True)
         texts = [column.categories[at] for at in used]
         dates = parse_dates(texts) if len(texts) > _MOST_GROUPS else None
-        found, names = _commonest(codes, texts) if dates is None else _bands(dates[codes], [texts[at] for at in codes])
+        if dates is None:
+            found, names = _commonest(codes, texts)
+        else:
+            found, names = _date_bands(dates[codes], [texts[at] for at in codes])
     places = np.full(len(rows), len(names))
     places[is_known] = found
-    return places, [*names, "(missing)"]
+    return places, [*names, "(blank)"]
+
+
+def _date_bands(seconds: Floats, texts: list[str]) -> tuple[Ints, list[str]]:
+    """Cut dates into bands. Where they have times of day and span many days, the bands are of whole days."""
+    days = seconds // _SECONDS_A_DAY
+    if (seconds % _SECONDS_A_DAY).any() and len(np.unique(days)) > _MOST_GROUPS:
+        return _bands(days, days.astype("datetime64[D]").astype(str).tolist())
+    return _bands(seconds, texts)
 
 
 def _commonest(codes: Ints, texts: list[str]) -> tuple[Ints, list[str]]:

@@ -67,7 +67,7 @@ class _TypicalCategories:
 class Reasoner:
     """Finds the reasons for a model's decisions. A row's reasons depend on that row and the model alone."""
 
-    def __init__(self, model: TableModel, seen: object = None) -> None:
+    def __init__(self, model: TableModel) -> None:
         self._model = model
         summaries = {column.name: column for column in model.memory.columns} if model.memory else {}
         self.inputs = list(model.inputs)
@@ -89,7 +89,7 @@ class Reasoner:
         for start in range(0, len(stored), step):
             rows = slice(start, start + step)
             effects = self._effects(stored[rows], terms[rows], said.decisions[rows], rivals[rows])
-            strongest = _strongest_material(*effects)[:, :count]
+            strongest = _strongest_material(*effects, has_scale=said.belief is not None)[:, :count]
             columns[rows, : strongest.shape[1]] = strongest
         return Reasons(rivals, columns)
 
@@ -173,11 +173,17 @@ def _log_odds(terms: Floats) -> Floats:
     return np.log(in_favour + 1e-300) - np.log(against + 1e-300)
 
 
-def _strongest_material(on_lead: Floats, on_log_odds: Floats) -> Ints:
-    """Order each row's columns by their effect on its lead, with -1 from the first that is not material onwards."""
+def _strongest_material(on_lead: Floats, on_log_odds: Floats, has_scale: bool) -> Ints:
+    """Order each row's columns by their effect on its lead, with -1 from the first that is not material onwards.
+
+    Margins and votes have no scale to measure odds on. Without `has_scale`, a row's largest effect always counts.
+    """
     on_lead = np.where(np.abs(on_log_odds) > 1e-9, on_lead, 0)  # rounding must not outrank a very sure row's reasons
-    is_material = on_log_odds >= math.log(LEAST_ODDS_RATIO)
-    is_material &= on_lead > LEAST_SHARE * np.abs(on_lead).max(axis=1, keepdims=True)
+    largest = np.abs(on_lead).max(axis=1, keepdims=True)
+    is_large = on_log_odds >= math.log(LEAST_ODDS_RATIO)
+    if not has_scale:
+        is_large |= on_lead == largest
+    is_material = is_large & (on_lead > LEAST_SHARE * largest)
     order = np.argsort(-on_lead, axis=1, kind="stable")
     is_kept = np.logical_and.accumulate(np.take_along_axis(is_material, order, axis=1), axis=1)
     return np.where(is_kept, order, -1)

@@ -27,7 +27,7 @@ class ReasonColumns:
             return {}
         if not len(rows.rows):
             return {f"reason {turn + 1}": Texts(rows.rows, []) for turn in range(self._count)}
-        self._reasoner = reasoner = self._reasoner or Reasoner(self._model, rows.stored)
+        self._reasoner = reasoner = self._reasoner or Reasoner(self._model)
         found = reasoner.reasons(rows.stored, own, self._count).columns
         is_overruled = own.decisions != rows.response.decisions
         found[is_overruled] = -1

@@ -33,6 +33,7 @@ def write_scoring_report(model: TableModel, scored: Scored, name: str, path: Pat
         f'<body><header><p class="kicker">New rows, scored</p><h1>{escape(name)}</h1>',
         f'<p class="verdict">{escape(" ".join(filter(None, verdict)))}</p>',
         f'<div class="cards">{_cards(scored, costs)}</div></header>',
+        '<p class="quiet">This report quotes cells of individual rows, as examples.</p>' * scored.quotes_cells,
         "<h2>What has moved</h2>" * bool(moved),
         *(f'<p class="warning">{escape(text)}</p>' for text in moved),
         f'<h2>Decisions</h2><div class="pair">{_table(_decisions(model, scored), "All decided rows")}',

@@ -87,7 +87,8 @@ def score_file(
             f"The count falls among {counted(allocation.n_tied, 'row')} that the model cannot tell apart. They were "
             "drawn by lot, from their cells: the same rows in any order give the same draw."
         )
-    return tally.scored([*decider.notes(), *notes, *notes_on_columns(model)], accepted)
+    scored = tally.scored([*decider.notes(), *notes, *notes_on_columns(model)], accepted)
+    return replace(scored, quotes_cells=bool(scored.causes))
 
 
 def _check_columns(decider: Decider, scoring: Scoring) -> list[Drift]:

@@ -45,6 +45,7 @@ class Scored:
     saving: float | None = None  # a row, against the promise's single answer
     as_promised: bool | None = None  # None without labels or a promise, or where counts overruled the model
     outcome: Outcome | None = None  # of the rows that have a label, if it was asked for
+    quotes_cells: bool = False  # whether its notes, causes or drift give cells of individual rows
 
     @property
     def decided(self) -> int:

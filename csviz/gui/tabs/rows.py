@@ -71,7 +71,9 @@ class RowsTab(QWidget):
         )
         self.search = named(QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Search the rows")
         self.search.setToolTip(_SEARCH_TIP)
-        self.export_button = button("Export…", "Save the rows that are listed", self._export)
+        self.export_button = button(
+            "Export…", "Save the individual rows that are listed, with all their columns", self._export
+        )
         self.heading = label(rich=True, wrap=True)
         self.model = RowsModel(self)
         self.table = named(QTableView(showGrid=False), "Rows")
