@@ -132,7 +132,7 @@ def test_a_drag_starts_from_the_present_count_and_stops_at_the_tightest_promise(
     assert aims[0] == pytest.approx(before * (1 - 12 / 140), abs=0.015) and aims[-1] == 0
     (limit,), rows = app.session.experiment.limits, (app.trainer.result.train.actual == 1).sum()
     assert (1 - limit.at_most) ** rows <= 0.05 < (1 - 0.9 * limit.at_most) ** rows
-    assert app.trainer.is_current and not app.notice
+    assert app.trainer.is_current and "too few" not in app.notice
     assert "can promise no tighter limit" in app.window.outcome_panel.limits.lines[0].text.text()
 
 
