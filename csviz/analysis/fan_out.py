@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import copy_context
+from functools import partial
 from threading import Event
 from typing import Any, TypeVar
 
@@ -38,7 +39,8 @@ def fan_out(work: Callable[..., T], pieces: Iterable[tuple[Any, ...]], jobs: int
         yield from (work(*piece) for piece in pieces)
         return
     count = min(jobs, 4 * (os.cpu_count() or 1)) if is_local else -1 if jobs == 1 else jobs
-    calls = (delayed(from_thread if is_local else work)(*piece) for piece in pieces)
+    task = from_thread if is_local else partial(_within_one_worker, work)
+    calls = (delayed(task)(*piece) for piece in pieces)
     results = Parallel(count, prefer="threads", return_as="generator", batch_size=1, pre_dispatch="all")(calls)
     try:
         for result in results:
@@ -49,6 +51,17 @@ def fan_out(work: Callable[..., T], pieces: Iterable[tuple[Any, ...]], jobs: int
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # that unfinished work was dropped, which is the aim
             results.close()
+
+
+def _within_one_worker(work: Callable[..., T], *arguments: Any) -> T:
+    """Return `work(*arguments)`, with any use of joblib inside it kept on this worker.
+
+    Otherwise joblib hands nested work back to the cluster, and each tree of a forest becomes a task of its own.
+    """
+    from joblib import parallel_config
+
+    with parallel_config(backend="sequential"):
+        return work(*arguments)
 
 
 def check_jobs(jobs: int) -> None:
