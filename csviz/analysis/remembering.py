@@ -9,7 +9,7 @@ from csviz.costs.limit import Limit, best_allowed_answer
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
-from csviz.data.encoding import FEWEST_ROWS, UNSEEN, Input
+from csviz.data.encoding import FEWEST_ROWS, FEWEST_ROWS_FOR_A_MEAN, UNSEEN, Input
 from csviz.experiment.result import Result
 from csviz.models.memory import ColumnSummary, Mean, Memory, Promise, column_shares, shares_of
 from csviz.models.table_model import TableModel
@@ -49,8 +49,9 @@ def _summary(feature: Input, column: Column, train: Outcome) -> ColumnSummary:
     if feature.categories is not None:
         counts = np.bincount(known[known != UNSEEN].astype(np.intp), minlength=1)
         # Without this row, its category would have been too rare to keep: so is a new row's, just as often.
-        values = np.where(np.isin(values, np.flatnonzero(counts <= FEWEST_ROWS)), UNSEEN, values)
-        counts[counts <= FEWEST_ROWS] = 0
+        is_barely_kept = counts <= (FEWEST_ROWS_FOR_A_MEAN if feature.target_encodings else FEWEST_ROWS)
+        values = np.where(np.isin(values, np.flatnonzero(is_barely_kept)), UNSEEN, values)
+        counts[is_barely_kept] = 0
         common = tuple(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CATEGORIES)].tolist())
         return ColumnSummary(column.name, missing, column_shares(values, weights, (), common), common=common)
     means, sizes = value_groups(known, _MOST_RUNS)

@@ -30,8 +30,9 @@ from csviz.data.dataset import Column, Dataset
 UNSEEN = -1.0  # the stored form of a category that the model does not know
 MAX_ONE_HOT = 32  # a column of up to this many categories has an indicator for each
 FEWEST_ROWS = 2  # that a category needs, for the model to know it
+FEWEST_ROWS_FOR_A_MEAN = 3  # of labels; from the mean of two, either person could work out the other's
 
-_COMMONEST = 12  # the categories that have an indicator, in a column of more than MAX_ONE_HOT
+_COMMON_SHARE = 0.05  # of the rows, that a category needs for an indicator in a column of more than MAX_ONE_HOT
 _FEWEST_BLANK_NUMBERS = 5  # for an indicator
 _FEWEST_SHARING_A_MEDIAN = 5
 _FEWEST_GROUPS = 10  # fewer groups are sites or years, and not people
@@ -296,16 +297,20 @@ def _learn_categories(column: Column, rows: Ints, groups: Ints | None) -> Input:
     assert column.categories is not None
     n_categories = len(column.categories)
     levels = np.nan_to_num(column.values[rows], nan=n_categories).astype(np.intp)
-    is_shared = count_sources(levels, n_categories + 1, groups) >= FEWEST_ROWS
-    kept = np.flatnonzero(is_shared[:-1])
+    sources = count_sources(levels, n_categories + 1, groups)
+    kept = np.flatnonzero(sources[:-1] >= FEWEST_ROWS)
+    are_many = len(kept) > MAX_ONE_HOT
+    if are_many:
+        kept = np.flatnonzero(sources[:-1] >= FEWEST_ROWS_FOR_A_MEAN)
     counts = np.bincount(levels, minlength=n_categories)[kept]
-    commonest = _commonest(counts, len(kept) if len(kept) <= MAX_ONE_HOT else _COMMONEST)
+    n_common = max(1, np.count_nonzero(counts >= _COMMON_SHARE * len(rows)))
+    commonest = _commonest(counts, n_common if are_many else len(kept))
     return Input(
         column.name,
         fill=float(commonest[0]),
         categories=tuple(column.categories[position] for position in kept),
         marked=tuple(sorted(commonest)),
-        blanks="flagged" if is_shared[-1] else "pooled",
+        blanks="flagged" if sources[-1] >= FEWEST_ROWS else "pooled",
     )
 
 

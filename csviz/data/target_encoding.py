@@ -14,11 +14,12 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.data.encoding import FEWEST_ROWS, MAX_ONE_HOT, Encoder, Input, count_sources
+from csviz.data.encoding import CYCLE_LENGTHS, FEWEST_ROWS_FOR_A_MEAN, MAX_ONE_HOT, Encoder, Input, count_sources
 
 _MOST_DIRECTIONS = 8  # encoded columns for one variable, however many classes there are
 _PRIOR_ROWS = (2.0, 100.0)  # the least and the most rows that the prior may count as
 _DECIMALS = 2  # so that a level's counts by class cannot be worked out exactly from a model file
+_CYCLE_SIGNIFICANCE = 1.5  # standard deviations; lenient, since a cycle that is kept in vain costs little
 _CODE_SIGNIFICANCE = 4.0  # standard deviations
 _LEAST_ROUGHNESS = 0.5  # how much neighbouring codes differ, as a share of how much distant ones do
 
@@ -47,6 +48,21 @@ def with_codes(encoder: Encoder, stored: Floats, labels: Labels) -> Encoder:
         checkpoint()
         codes = _codes_among(values, labels) if feature.is_number else ()
         inputs.append(replace(feature, codes=codes) if codes else feature)
+    return Encoder(tuple(inputs))
+
+
+def with_telling_cycles(encoder: Encoder, stored: Floats, labels: Labels) -> Encoder:
+    """Drop each part of a date over which the classes vary no more than by chance: it would add only noise.
+
+    `stored` is the training rows in stored form, shape (rows, inputs).
+    """
+    inputs = []
+    for feature, values in zip(encoder.inputs, stored.T, strict=True):
+        if feature.is_date:
+            parts = zip(feature.cycles, feature.levels(values), strict=True)
+            telling = tuple(cycle for cycle, levels in parts if _is_telling(levels, CYCLE_LENGTHS[cycle], labels))
+            feature = replace(feature, cycles=telling)
+        inputs.append(feature)
     return Encoder(tuple(inputs))
 
 
@@ -115,7 +131,7 @@ def _fit_transform_input(
 
 @dataclass(frozen=True)
 class _Tally:
-    """The classes of some rows, by level. A level that rests on one person counts as having no rows."""
+    """The classes of some rows, by level. A level that rests on only one or two people counts as having no rows."""
 
     shares: Floats  # (levels, classes): of each class within the level
     sizes: Floats  # (levels,): Kish's effective number of rows
@@ -128,7 +144,7 @@ class _Tally:
         class_totals = np.bincount(labels.y, weights, labels.n_classes)
         prior = np.maximum(class_totals / class_totals.sum(), 1e-9)
 
-        is_shared = count_sources(levels, n_levels, labels.groups) >= FEWEST_ROWS
+        is_shared = count_sources(levels, n_levels, labels.groups) >= FEWEST_ROWS_FOR_A_MEAN
         used = np.flatnonzero(np.append(is_shared, False)[levels])
         cells = levels[used] * labels.n_classes + labels.y[used]
         by_class = np.bincount(cells, weights[used], n_levels * labels.n_classes).reshape(n_levels, -1)
@@ -177,6 +193,22 @@ class _Tally:
         return leading * np.sign(largest_entries)  # the same signs on every machine
 
 
+def _is_telling(levels: Ints, n_levels: int, labels: Labels) -> bool:
+    """Test whether the classes vary over a cycle: level by level or, to catch a slow wave, quarter by quarter."""
+    has_level = levels >= 0
+    for spells in (levels[has_level], levels[has_level] * 4 // n_levels):
+        cells = spells * labels.n_classes + labels.y[has_level]
+        observed = np.bincount(cells, minlength=n_levels * labels.n_classes).reshape(n_levels, -1)
+        observed = observed[np.ix_(observed.any(axis=1), observed.any(axis=0))]
+        expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
+        chi_squared = ((observed - expected) ** 2 / expected).sum()
+        degrees_of_freedom = (observed.shape[0] - 1) * (observed.shape[1] - 1)
+        by_chance = degrees_of_freedom + _CYCLE_SIGNIFICANCE * np.sqrt(2 * degrees_of_freedom)
+        if degrees_of_freedom and chi_squared > by_chance:
+            return True
+    return False
+
+
 def _codes_among(values: Floats, labels: Labels) -> tuple[float, ...]:
     """Return the repeated values of a column of whole numbers if they act as categories, and otherwise nothing.
 
@@ -187,7 +219,7 @@ def _codes_among(values: Floats, labels: Labels) -> tuple[float, ...]:
     if (values[is_known] % 1).any():
         return ()
     distinct, levels, counts = np.unique(values[is_known], return_inverse=True, return_counts=True)
-    is_repeated = counts >= FEWEST_ROWS
+    is_repeated = counts >= FEWEST_ROWS_FOR_A_MEAN
     if is_repeated.sum() <= MAX_ONE_HOT:
         return ()
     cells = levels * labels.n_classes + labels.y[is_known]

@@ -16,7 +16,7 @@ from csviz.common.stages import stage
 from csviz.common.text import counted, format_count
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
-from csviz.experiment.encoded import cost_columns
+from csviz.experiment.encoded import Encoded, cost_columns
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.related_rows import related_rows
 from csviz.experiment.stages import Stages
@@ -81,7 +81,7 @@ class Result:
     def with_model(self, model: TableModel) -> Result:
         """Another model's decisions on the same rows."""
         test = None if self.test is None else evaluate(self.experiment, self.data, model, self.test.rows)
-        train = evaluate(self.experiment, self.data, model, self.train.rows)
+        train = evaluate_training(self.experiment, self.stages, model, self.train.rows)
         return replace(self, model=model, train=train, test=test, folds=())
 
     def priced_like(self, other: Result, wanted: Part = "test") -> Outcome | None:
@@ -119,9 +119,34 @@ def evaluate(experiment: Experiment, data: Dataset, model: TableModel, rows: Int
     return _outcome(experiment, rows, costs, responses, slice(None))
 
 
+def evaluate_training(experiment: Experiment, stages: Stages, model: TableModel, rows: Ints) -> Outcome:
+    """Price the model's decisions on the `rows` that it was trained on, encoded as they were for training.
+
+    Encoded like new rows, each would find its own label in its category's target encoding, and look far too easy.
+    """
+    data = stages.inputs(experiment).data
+    if not any(feature.target_encodings for feature in model.encoder.inputs):
+        return evaluate(experiment, data, model, rows)
+    encoded = stages.encode(experiment, rows)
+    if encoded.encoder != model.encoder:  # a draft, which is judged on a sample of its rows
+        return evaluate(experiment, data, model, rows)
+    responses = []
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        checkpoint()
+        block = slice(start, start + _ROWS_AT_ONCE)
+        X = encoded.reuse(_fixed_training_rows) if len(rows) <= _ROWS_AT_ONCE else encoded.rows.X[block]
+        responses.append(model.respond_to_encoded(X, cost_columns(experiment.costs, data, rows[block])))
+    costs = model.costs_at(cost_columns(experiment.costs, data, rows))
+    return _outcome(experiment, rows, costs, responses, slice(None))
+
+
 @stage(keep=12)
 def _fixed_features(data: Dataset, rows: Ints) -> Floats:
     return fixed(data.X[rows])
+
+
+def _fixed_training_rows(encoded: Encoded) -> Floats:
+    return fixed(encoded.rows.X.copy())
 
 
 def pooled(experiment: Experiment, outcomes: Sequence[Outcome]) -> Outcome:

@@ -11,7 +11,7 @@ from csviz.common.arrays import Ints, spread_sample
 from csviz.common.errors import InputError
 from csviz.common.progress import quietly, report, watching_with
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.result import Result, evaluate, pooled
+from csviz.experiment.result import Result, evaluate, evaluate_training, pooled
 from csviz.experiment.stages import Stages
 from csviz.models.table_model import TableModel
 
@@ -105,7 +105,8 @@ def evaluated(
 ) -> Result:
     data, chosen = stages.inputs(experiment).data, chosen or model.estimator.chosen_
     test = evaluate(experiment, data, model, test_rows) if len(test_rows) else None
-    return Result(experiment, data, model, evaluate(experiment, data, model, train_rows), test, chosen, stages=stages)
+    train = evaluate_training(experiment, stages, model, train_rows)
+    return Result(experiment, data, model, train, test, chosen, stages=stages)
 
 
 def _layout(experiment: Experiment, stages: Stages) -> tuple[Ints, Ints, list[tuple[Ints, Ints]]]:

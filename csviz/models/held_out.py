@@ -48,6 +48,7 @@ def encode_rows(rows: Rows, encoder: Encoder) -> Rows:
     The result's `encoder` is the one for new rows.
     """
     stored = rows.X
+    encoder = target_encoding.with_telling_cycles(encoder, stored, _labels(rows))
     is_whole = (np.nan_to_num(stored[:_ROWS_TO_SCREEN]) % 1 == 0).all(axis=0)
     if any(one.is_number and whole for one, whole in zip(encoder.inputs, is_whole, strict=True)):
         units = _units(copy_numbers(stored, rows.y), rows.groups)

@@ -164,9 +164,13 @@ class TableModel:
         return replace(self, estimator=estimator, surcharges=shown if shown.any() else None, finding=finding)
 
     def respond(self, stored: Floats, cost_columns: Mapping[str, Floats | float] | None = None) -> Response:
-        """The answer for features in the form of `Dataset.X`, in the order of `costs.actions` and `costs.classes`."""
+        """The answer for features in the encoder's stored form, in the order of `costs.actions` and `costs.classes`."""
         encoded = answer_at(stored, self.encoder, lambda: self.encoder.transform(stored))
-        said = self.estimator.respond(encoded, self._row_costs(len(stored), cost_columns))
+        return self.respond_to_encoded(encoded, cost_columns)
+
+    def respond_to_encoded(self, encoded: Floats, cost_columns: Mapping[str, Floats | float] | None) -> Response:
+        """Do as `respond`, for rows that are encoded already, shape (rows, encoder.width)."""
+        said = self.estimator.respond(encoded, self._row_costs(len(encoded), cost_columns))
         order = self.action_order
         if (order == np.arange(len(order))).all():
             return said

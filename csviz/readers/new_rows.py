@@ -21,7 +21,7 @@ from csviz.common.text import listed, shortened
 from csviz.costs.formula import Formula, worked_out
 from csviz.costs.labels import label_name
 from csviz.data.dataset import Notation
-from csviz.data.dates import month_first_as_iso
+from csviz.data.dates import month_first_as_iso, read_dates
 from csviz.data.encoding import UNSEEN, Input
 from csviz.readers.cells import (
     LARGEST_NUMBER,
@@ -83,6 +83,8 @@ class RowReader:
 
     def read_column(self, feature: Input, cells: RawColumn) -> ReadColumn:
         """Read the cells of one of the model's columns."""
+        if feature.is_date:
+            return self._dates(feature, cells)
         if not isinstance(cells, Texts):
             too_large = np.abs(cells) > LARGEST_NUMBER
             faults = {row: _too_large(feature.name, f"{cells[row]:g}") for row in np.flatnonzero(too_large).tolist()}
@@ -130,6 +132,19 @@ class RowReader:
             problems[row] = "; ".join(found)
         problems[self._totals_rows(stored, table)] = TOTALS_ROW
         return NewRows(stored, problems, is_unreadable)
+
+    def _dates(self, feature: Input, cells: RawColumn) -> ReadColumn:
+        """Read a column of dates. One that reads both ways has its day and month in the training file's order."""
+        if not isinstance(cells, Texts):
+            cells = Texts.of(list(map(_as_text, cells.tolist())))
+        seconds = read_dates(cells.distinct, month_first=feature.name in self.notation.month_first)
+        faults_by_code = {
+            code: f"{feature.name!r} is not a date: {shortened(cells.distinct[code].strip(), 30)!r}"
+            for code in np.flatnonzero(np.isnan(seconds)).tolist()
+            if not is_missing(cells.distinct[code])
+        }
+        faulty_rows = np.flatnonzero(np.isin(cells.codes, list(faults_by_code))).tolist()
+        return ReadColumn(seconds[cells.codes], {row: faults_by_code[cells.codes[row]] for row in faulty_rows})
 
     def _positions(self, feature: Input, texts: Sequence[str]) -> Floats:
         """Return each text's position among the feature's categories, as `category_positions` does."""

@@ -92,7 +92,9 @@ def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
         profile = profiles[name]
         is_left_out_by_guess = use.role == "ignored" and not use.is_told and use.declared.role is None
         if profile.dates and _has_calendar(cells):
-            uses[name] = replace(use, has_calendar=False)
+            uses[name] = replace(use, has_calendar=True)
+            if is_left_out_by_guess:
+                uses[name] = replace(uses[name], role="date", numeric=False, reason="")
         elif is_left_out_by_guess and label and _holds_many_categories(profile, cells, raw.columns[label]):
             uses[name] = replace(use, role="category", numeric=False, reason="")
     return uses

@@ -7,7 +7,7 @@ import pytest
 from csviz.common.errors import InputError
 from csviz.common.records import plain, record
 from csviz.data.dataset import Column, Notation
-from csviz.data.encoding import MAX_ONE_HOT, Encoder
+from csviz.data.encoding import Encoder
 from csviz.readers.new_rows import RowReader
 
 NAN = np.nan
@@ -33,10 +33,10 @@ def test_clean_numbers_are_not_copied():
 
 
 def test_only_the_commonest_categories_get_a_column():
-    values = np.append(np.arange(400.0) % 200, [150, 199])
-    [feature] = Encoder.fit([Column("code", values, tuple(map(str, range(200))))], np.arange(402)).inputs
-    assert len(feature.marked) <= MAX_ONE_HOT
-    assert {150, 199} < set(feature.marked)
+    values = np.append(np.arange(400.0) % 200, [150] * 50 + [199] * 40 + [7] * 10)
+    [feature] = Encoder.fit([Column("code", values, tuple(map(str, range(200))))], np.arange(500)).inputs
+    assert feature.categories == ("7", "150", "199")
+    assert feature.marked == (1, 2)
 
 
 def test_columns_with_nothing_in_them_still_encode():

@@ -31,7 +31,7 @@ def read(options=None, **columns):
         ("Unnamed: 0", range(N)),
         ("account", [f"{row * 37:06d}" for row in range(N)]),
         ("person", [f"Name {row}" for row in range(N)]),
-        ("opened", ["01/02/2024", "13/02/2024"] * (N // 2)),
+        ("opened", ["01/02/2024", "02/02/2024"] * (N // 2)),
         ("blank", [""] * N),
     ],
 )
@@ -158,7 +158,7 @@ def test_written_rows_read_back_exactly(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("name", "features"), [("screening", 2), ("iris", 4), ("wine", 13), ("loans", 7)])
+@pytest.mark.parametrize(("name", "features"), [("screening", 2), ("iris", 4), ("wine", 13), ("loans", 8)])
 def test_sample_files_open_with_their_costs(name, features):
     data = read_data(bundled("sample_data") / f"{name}.csv")
     costs, notes = read_costs(bundled("sample_data") / f"{name}_costs.csv", data)

@@ -57,8 +57,13 @@ def account_of(result: Result, part: Part, row: int) -> Account:
         if at >= 0
     ]
     over = f"{names[decision]} over {names[found.rivals[0]]}"
+    verdict = f"Row {data.row_ids[row]} gets {names[decision]}, and is really {names[actual]}."
+    if result.part(part) == "train":
+        counted_as = result.train.decisions[result.train.rows == row]
+        if (counted_as != decision).any():
+            verdict += f" Without its own label in its categories' encodings, it counts as {names[counted_as[0]]}."
     return Account(
-        f"Row {data.row_ids[row]} gets {names[decision]}, and is really {names[actual]}.",
+        verdict,
         chances,
         priced,
         f"The model prefers {over} most for: {'; '.join(pushes)}."

@@ -104,8 +104,8 @@ class Plane:
     def suits(self, model: TableModel) -> bool:
         """Whether a model, perhaps of an earlier result, reads only features that this plane gives."""
         columns = self.projection.data.feature_columns
-        known = {(column.name, column.categories is None, column.is_date) for column in columns}
-        return all((feature.name, feature.is_number, feature.is_date) in known for feature in model.encoder.inputs)
+        known = {(column.name, column.categories is None) for column in columns}
+        return all((feature.name, feature.is_number) in known for feature in model.encoder.inputs)
 
     def respond(self, model: TableModel, xy: Floats) -> Response:
         """Return the model's answer at points of the plane, shape (points, 2)."""
