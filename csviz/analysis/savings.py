@@ -83,7 +83,9 @@ def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None)
     baselines = [today_baseline(result, outcome), *sorted(singles, key=lambda single: single.mean_cost)]
     if blind is not None:
         breaks = broken_limits(experiment.limits, experiment.costs, blind)
-        baselines.append(other_baseline("Cost-blind model", "a cost-blind model", outcome, blind, breaks))
+        baselines.append(
+            other_baseline("Cost-blind model", "the same model ignoring the costs", outcome, blind, breaks)
+        )
     return sorted(filter(None, baselines), key=lambda baseline: bool(baseline.breaks))
 
 

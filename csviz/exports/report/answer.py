@@ -64,7 +64,7 @@ def _in_brief(subject: Subject) -> str:
 def savings(subject: Subject) -> str:
     how = (
         "Each rule is priced on the same rows as the model, and each interval comes from their differences row by row. "
-        "A saving below zero means that the model costs more."
+        "A saving below zero means that the model costs more. The cost-blind model is the same one, ignoring the costs."
     )
     return table(savings_rows(subject.result, subject.baselines)) + paragraph(how, "quiet")
 

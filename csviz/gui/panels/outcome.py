@@ -233,5 +233,8 @@ class OutcomePanel(QWidget):
         said = [f"{strong(name)} takes {share:.1%} of the {outcome.counted_unit}s." for name, share in extra]
         if outcome.accuracy is not None:
             beside = f" (cost-blind: {blind.accuracy:.1%})" if blind and not said else ""
-            said.append(f"Accuracy{' on the rest' * bool(said)}: {strong(f'{outcome.accuracy:.1%}')}{beside}.")
+            basis = " on the rest" if said else ""
+            if outcome.class_multipliers is not None:
+                basis += " at the shares in use"
+            said.append(f"Accuracy{basis}: {strong(f'{outcome.accuracy:.1%}')}{beside}.")
         say(self.workload, " ".join(said))
