@@ -8,8 +8,8 @@ from typing import BinaryIO, cast
 
 from csviz.common.errors import InputError
 from csviz.common.limits import MAX_FILE_BYTES
-from csviz.common.progress import checkpoint
 from csviz.common.text import listed
+from csviz.readers.formats.charsets import text_blocks
 
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _TABLES = {".csv", ".tsv", ".tab", ".arff", ".data", ".libsvm", ".svm", ".cost"}
@@ -25,8 +25,7 @@ class Compressed:
         self.size = 0
         self._check_size(member.file_size if member else 0)
         with self.open() as stream:
-            while block := stream.read(1 << 22):
-                checkpoint()
+            for block in text_blocks(stream, path.name):
                 self.size += len(block)
                 self._check_size(self.size)
 

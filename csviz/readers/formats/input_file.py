@@ -18,6 +18,7 @@ from csviz.common.progress import checkpoint
 from csviz.common.text import counted
 from csviz.readers.formats.charsets import TextScan, scan_text
 from csviz.readers.formats.compressed import Compressed, find_compressed
+from csviz.readers.formats.parquet_parts import find_parts
 
 _START = 1 << 16
 _LONGEST_LINE = 1 << 23
@@ -63,12 +64,19 @@ class InputFile:
         self.name = text_name if self.path is None else self.path.name
         self._pasted = (text or "").encode("utf-8", "replace")
         self.encoding = "utf-8" if self.path is None else encoding
-        if self.path is not None and os.path.exists(self.path) and not self.path.is_file():  # noqa: PTH110
-            raise InputError(f"{path} is a folder or a device, not a file.")
         self.compressed: Compressed | None = None
-        with self._bytes() as stream:
-            self.start = stream.read(_START)
-            self.size = stream.seek(0, os.SEEK_END)
+        self.parts: list[Path] = []  # the Parquet files, if the path is a folder
+        if path and self.path is not None and os.path.isdir(self.path):  # noqa: PTH112
+            self.name = self.path.resolve().name
+            self.parts = find_parts(self.path)
+            self.start = b""
+            self.size = sum(part.stat().st_size for part in self.parts)
+        elif self.path is not None and os.path.exists(self.path) and not self.path.is_file():  # noqa: PTH110
+            raise InputError(f"{path} is a folder or a device, not a file.")
+        else:
+            with self._bytes() as stream:
+                self.start = stream.read(_START)
+                self.size = stream.seek(0, os.SEEK_END)
         if self.size > MAX_FILE_BYTES:
             raise InputError(
                 f"{self.name} is {self.size / 2**30:.1f} GB, and the limit is {MAX_FILE_BYTES / 2**30:g} GB. "
