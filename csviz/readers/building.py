@@ -17,7 +17,7 @@ from csviz.data.dates import shows_month_first, two_way_date
 from csviz.data.weights import expand_counts, is_count_table
 from csviz.readers.cells import match_names
 from csviz.readers.column_types import Where, as_numbers, far_value_notes, is_flag
-from csviz.readers.labels import check_labelled, note_unlabelled, read_labels, without_total
+from csviz.readers.labels import check_labelled, note_unlabelled, read_labels
 from csviz.readers.raw_table import Cells, RawTable
 from csviz.readers.roles import FEATURE_ROLES, ColumnUse
 from csviz.readers.second_file import matched_columns
@@ -57,7 +57,6 @@ def build_dataset(
 
     labels = read_labels(label, cells[label], as_names)
     note_unlabelled(labels, where, notes)
-    labels = labels if uses[label].way == "as_written" else without_total(labels, where, notes)
     kept = ~np.isnan(labels.values)
     check_labelled(labels, raw, test)
 
@@ -194,14 +193,17 @@ def _label_and_features(raw: RawTable, uses: dict[str, ColumnUse]) -> tuple[str,
 
 def _with_test_rows(raw: RawTable, test: RawTable, uses: dict[str, ColumnUse]) -> dict[str, Cells]:
     found = matched_columns(raw, test)
-    absent = [name for name, use in uses.items() if name not in found and use.role != "ignored"]
+    # A file that declares its own weights says, by declaring none, that each row is one case.
+    unweighted = {name for name, use in uses.items() if use.declared.role == "weight" and not use.is_told}
+    absent = [
+        name for name, use in uses.items() if name not in found and name not in unweighted and use.role != "ignored"
+    ]
     if absent and not test.table.omits_zeros:
         raise InputError(f"{test.name} lacks the column {listed(absent)} of {raw.name}. It has {listed(test.columns)}.")
     stand_in = Cells(np.full(len(test.lines), 0.0 if test.table.omits_zeros else np.nan))
-    return {
-        name: cells.followed_by(test.columns[found[name]] if name in found else stand_in)
-        for name, cells in raw.columns.items()
-    }
+    test_columns = dict.fromkeys(unweighted, Cells(np.ones(len(test.lines))))
+    test_columns |= {name: test.columns[theirs] for name, theirs in found.items()}
+    return {name: cells.followed_by(test_columns.get(name, stand_in)) for name, cells in raw.columns.items()}
 
 
 def _guesses(raw: RawTable, uses: dict[str, ColumnUse]) -> Iterator[str]:

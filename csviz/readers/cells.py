@@ -54,7 +54,14 @@ _USUAL_NUMBER = {
 }
 _BRACKETED = re.compile(rf"(?:{_CURRENCY} *)?\(([^()]*)\)(?: *{_CURRENCY})?")
 _NO_MONEY = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
-_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+TOTAL_WORDS = (
+    "(grand |sub[- ]?)?totals?|sum|mean|average|(gesamt|zwischen|end)?summe|(ins)?gesamt|gesamtergebnis|somme|"
+    "total g[ée]n[ée]ral|sous-total|totale|(sub)?totaal|suma|summa|razem|итого|всего|合計|合计|总计|小計|小计"
+)
+# Such a word, perhaps with a year or a remark in brackets; or a group's subtotal, as spreadsheets head it.
+_TOTAL = re.compile(
+    rf"(?i:({TOTAL_WORDS})( \d{{4}}| ?\(.*\))? ?:?|(sub[- ]?total|zwischensumme|sous-total)\W.*)|.+ (Total|Ergebnis)"
+)
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAIN_MARKS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
@@ -131,7 +138,7 @@ def is_missing(text: str) -> bool:
 
 
 def is_total(text: str) -> bool:
-    """Whether this heads a row or a column that sums up the others."""
+    """Return whether `text` is a heading for a row or a column that sums up the others."""
     return _TOTAL.fullmatch(text) is not None
 
 

@@ -9,7 +9,6 @@ from csviz.common.errors import InputError
 from csviz.common.limits import MAX_CLASSES
 from csviz.common.text import counted, listed
 from csviz.data.dataset import Column
-from csviz.readers.cells import is_total
 from csviz.readers.column_types import Where
 from csviz.readers.raw_table import Cells, RawTable
 
@@ -51,13 +50,3 @@ def check_labelled(labels: Column, raw: RawTable, test: RawTable | None) -> None
             f"The labels of {test.name}, {listed(found[1], 5)}, match none of the classes of {raw.name}, "
             f"{listed(found[0], 5)}. Spell them alike in both files."
         )
-
-
-def without_total(labels: Column, where: Where, notes: list[str]) -> Column:
-    """Takes the label from a last row that sums up the others."""
-    values, classes, last = labels.values, labels.categories or (), len(labels.values) - 1
-    if not (is_total(total := labels.text(last)) and (values == values[last]).sum() == 1 and len(classes) > 2):
-        return labels
-    notes.append(f"Left out {where(last)}, {total!r}, which seems to sum up the others.")
-    moved = np.append(values[:-1] - (values[:-1] > values[last]), np.nan)
-    return Column(labels.name, moved, tuple(name for name in classes if name != total))

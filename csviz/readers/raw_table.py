@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -22,6 +22,7 @@ from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.number_style import plain_number_columns
 from csviz.readers.formats.table import Batch, Table, Texts
+from csviz.readers.totals import find_totals
 
 _TEXTS_AT_ONCE = 10_000
 
@@ -57,6 +58,16 @@ class Cells:
             return np.zeros(len(self.numbers), dtype=bool)
         missing = np.append(self.texts.among(MISSING_IN_NUMBERS), True)
         return np.isnan(self.numbers) & ~missing[self.texts.codes]
+
+    def only(self, rows: Bools) -> Cells:
+        """Return the cells of some rows, without the texts that only the others have."""
+        if self.texts is None:
+            return Cells(self.numbers[rows])
+        codes = self.texts.codes[rows]
+        used = np.unique(codes[codes >= 0])
+        distinct = [self.texts.distinct[code] for code in used.tolist()]
+        texts = Texts(np.where(codes < 0, -1, np.searchsorted(used, codes)), distinct)
+        return Cells(self.numbers[rows], texts if distinct else None)
 
     def as_texts(self) -> Texts:
         if self.texts is None:
@@ -162,7 +173,20 @@ def read_table(file: InputFile, options: ReadOptions, spelt: Iterable[str] = ())
         cells = Cells.gather([batch.columns.pop(0) for batch in batches], decimal, sure)
         if written.strip() or cells.is_word.any() or not np.isnan(cells.numbers).all():
             columns[name] = cells
-    return RawTable(file.name, table, columns, np.concatenate([batch.lines for batch in batches]), complete)
+    raw = RawTable(file.name, table, columns, np.concatenate([batch.lines for batch in batches]), complete)
+    return _without_totals(raw, options)
+
+
+def _without_totals(raw: RawTable, options: ReadOptions) -> RawTable:
+    """Leave out the rows that sum up others, before they can make a class, a category or an id of a number."""
+    as_written = set(match_columns(options.as_written, raw.columns).values())
+    totals = find_totals(raw.columns, raw.complete, as_written)
+    if not totals:
+        return raw
+    for row in totals:
+        raw.table.notes.tally("Left out {} of totals or averages of the other rows", int(raw.lines[row]))
+    kept = ~np.isin(np.arange(len(raw.lines)), totals)
+    return replace(raw, columns={name: cells.only(kept) for name, cells in raw.columns.items()}, lines=raw.lines[kept])
 
 
 def _may_be_names(table: Table, options: ReadOptions, spelt: Iterable[str]) -> set[int]:

@@ -66,7 +66,13 @@ def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
         if name in told:
             role, numeric = told[name], numeric and told[name] != "current"
         elif declared.role == "ignored":
-            role, reason = "ignored", "the file says so"
+            role, reason = "ignored", declared.reason
+        elif declared.role == "weight" and not numeric:
+            role, reason = "ignored", "the file makes it the weights, but it holds text"
+        elif declared.role == "weight":
+            has_weight = "weight" in (*told.values(), *(use.role for use in uses.values()))
+            role = "ignored" if has_weight else "weight"
+            reason = "another column holds the weights" if has_weight else ""
         elif declared.role == "label" and several_labels:
             role, reason = "ignored", "the file makes it a class column too"
         elif kind == "date":

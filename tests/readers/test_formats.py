@@ -117,7 +117,14 @@ def test_arff():
     ]
     assert data.column("code").categories == ("1", "2")
     assert (labels(data), data.declared_classes) == (["no", "yes", "no", "yes"], ("yes", "no", "never"))
-    assert said(data, "weight", "line 9")
+    assert data.case_weights.tolist() == [1, 2, 1, 1]
+
+
+def test_orange_weights_weigh_the_rows_unless_another_column_is_named(tmp_path):
+    path = saved(tmp_path, "x,n,w#cases,c#kind\n1,1,2.5,a\n2,3,1,b\n3,1,4,a\n")
+    assert read_data(path).case_weights.tolist() == [2.5, 1, 4]
+    other = read_data(path, weight="n")
+    assert (other.case_weights.tolist(), other.features) == ([1, 3, 1], ("x",))
 
 
 @pytest.mark.parametrize(

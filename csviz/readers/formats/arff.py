@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from csviz.common.errors import InputError
+from csviz.common.progress import checkpoint
 from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile, Lines
@@ -17,6 +18,7 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNOREC
 _CELL = re.compile(rf"\s*+((?:\d++\s++)?(?:{_QUOTED})(?=\s*+(?:,|$))|[^,]*+)\s*+(,|$)")
 _WORD = re.compile(rf"{_QUOTED}|\S+")
 _WEIGHT = re.compile(r"\{\s*+[-+\d.eE]++\s*+\}$")
+_ANY_WEIGHT = re.compile(r"\{\s*+[-+\d.eE]++\s*+\}[ \t]*+(%|\r|\n|$)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -32,12 +34,16 @@ def _is_arff(file: InputFile) -> bool:
 def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
     with file.lines() as lines:
         names, declared = _attributes(lines)
-        rows = _rows(lines, declared)
+        has_weights = _has_weights(file, lines.number)
+        rows = _rows(lines, tuple(declared), has_weights)
         head = list(islice(rows, BATCH_CELLS // max(100, len(names))))
         # ARFF does not mark the label. Weka takes the last attribute.
         label = next((at for at, name in enumerate(names) if name.lower() == "class"), len(names) - 1)
         if declared[label].values:
             declared[label] = replace(declared[label], role="label")
+        if has_weights:
+            names.append("row weight")
+            declared.append(Declared("number", "weight"))
         yield Table(
             names,
             head,
@@ -47,6 +53,18 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             declared=dict(enumerate(declared)),
             most_rows=file.scan.line_count - lines.number,
         )
+
+
+def _has_weights(file: InputFile, header_lines: int) -> bool:
+    """Return whether any row below the header ends in a weight, such as `{2}`."""
+    with file.lines() as lines:
+        for _ in islice(lines, header_lines):
+            pass
+        while text := lines.block(1 << 20):
+            checkpoint()
+            if "{" in text and _ANY_WEIGHT.search(text):
+                return True
+    return False
 
 
 def _attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
@@ -80,15 +98,17 @@ def _attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
     raise InputError(f"{lines.name} has no @data line after its attributes, so it seems to be cut short.")
 
 
-def _rows(lines: Lines, declared: list[Declared]) -> Iterator[Row]:
+def _rows(lines: Lines, declared: tuple[Declared, ...], has_weights: bool) -> Iterator[Row]:
+    """Yield the rows of data. With `has_weights`, each ends in its weight, which is 1 unless it is given."""
     zeros = [column.values[0] if column.values else "0" for column in declared]
     statement = _statement([value for column in declared for value in column.values if "%" in value])
     for line in lines:
         if not (line := _uncommented(line, statement)):
             continue
-        if line.endswith("}") and (weight := _WEIGHT.search(line)) and weight.start():
-            lines.notes.tally("The weight was not used on {}", lines.number)
-            line = line[: weight.start()].rstrip().removesuffix(",").rstrip()
+        weight = "1"
+        if line.endswith("}") and (braces := _WEIGHT.search(line)) and braces.start():
+            weight = braces[0][1:-1].strip()
+            line = line[: braces.start()].rstrip().removesuffix(",").rstrip()
         if line.startswith("{") and line.endswith("}"):
             cells = _sparse(line[1:-1], zeros, lines)
         else:
@@ -100,7 +120,7 @@ def _rows(lines: Lines, declared: list[Declared]) -> Iterator[Row]:
                 f"{lines.notes.at(lines.number)} has {counted(len(cells), 'value')} for "
                 f"{counted(len(zeros), 'attribute')}. Write ? for a missing value, and quote any that holds a comma."
             )
-        yield Row(lines.number, cells)
+        yield Row(lines.number, [*cells, weight] if has_weights else cells)
 
 
 def _statement(values: list[str]) -> re.Pattern[str]:

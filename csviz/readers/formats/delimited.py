@@ -51,7 +51,10 @@ def delimited_table(
                 return
 
     def at_once(text: str, numeric: set[int]) -> list[Floats | Texts] | None:
-        return _regular(text, width, dialect, decimal, numeric) if numeric else text_columns(text, layout, dialect)
+        columns = _regular(text, width, dialect, decimal, numeric) if numeric else text_columns(text, layout, dialect)
+        spare = (columns or [])[layout.shifts.n_columns :]
+        may_be_shifted = bool(spare) and not Batch(np.arange(len(spare[0])), spare).empty_rows().all()
+        return None if may_be_shifted else columns
 
     def batches(numeric: Collection[int]) -> Iterator[Batch]:
         hopeful, with_point = set(numeric), numeric if decimal == "." else ()

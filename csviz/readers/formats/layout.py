@@ -10,6 +10,7 @@ from csviz.common.errors import InputError
 from csviz.common.text import counted, shortened
 from csviz.readers.cells import is_missing, is_number, name_key, parse_number
 from csviz.readers.formats.input_file import Notes
+from csviz.readers.formats.shifted_rows import ShiftCheck
 from csviz.readers.formats.table import Row, check_width
 
 _COMMENT = ("#", "%", "//", ";;")
@@ -26,10 +27,18 @@ class Layout:
     header: list[str]
     header_line: int  # 0 for none
     first_line: int  # of the data
+    shifts: ShiftCheck
+
+    @classmethod
+    def of(cls, header: list[str], header_line: int, first_line: int, head: list[Row]) -> "Layout":
+        """Return the layout of a table whose first rows, with any titles and header, are `head`."""
+        rows = [row.cells for row in head if row.line >= first_line and not is_blank(row.cells) and row.cells != header]
+        return cls(header, header_line, first_line, ShiftCheck.of(header, rows))
 
     def tidy(self, rows: Iterable[Row], notes: Notes, aligned: bool = True) -> Iterator[Row]:
         """The data rows, each as wide as the header. Cells are not `aligned` if an empty one leaves no trace."""
         width = len(self.header)
+        n_columns = self.shifts.n_columns
         for row in rows:
             line, cells = row
             if line < self.first_line or (is_blank(cells) and (_filled(cells) or not 1 < len(cells) == width)):
@@ -37,6 +46,8 @@ class Layout:
             if cells == self.header and self.header_line:
                 notes.tally("Left out {} repeating the header", line)
             elif len(cells) == width and not cells[0].startswith("# "):
+                if width > n_columns and _filled(cells[n_columns:]):
+                    self._refuse_extra_cell(row, notes)
                 yield row
             elif cells[0].startswith(_COMMENT) and not is_missing(cells[0]):
                 if len(cells) == width and _filled(cells) > 1:
@@ -44,12 +55,29 @@ class Layout:
                 else:
                     notes.tally("Left out {} of comment", line)
             elif len(cells) > width and not any(cell.strip() for cell in cells[width:]):
+                self._refuse_extra_cell(row, notes)
                 yield Row(line, cells[:width])
             elif len(cells) < width and aligned:
+                if _filled(cells[n_columns:]):
+                    self._refuse_extra_cell(row, notes)
+                if self.shifts.lacks_a_cell(cells):
+                    raise InputError(
+                        f"{notes.at(line)} has a cell too few, and its values have moved into the wrong columns. "
+                        "Put the absent cell back, empty if it is not known."
+                    )
                 notes.tally("Cells are absent from the end of {}, and were read as missing", line)
                 yield Row(line, cells + [""] * (width - len(cells)))
             else:
                 raise InputError(f"{notes.at(line)} {self._misfit(cells)}")
+
+    def _refuse_extra_cell(self, row: Row, notes: Notes) -> None:
+        """Raise if a row that runs past the last named column has had its values pushed to the right."""
+        if self.shifts.has_extra_cell(row.cells):
+            raise InputError(
+                f"{notes.at(row.line)} has a cell too many, and its values have moved into the wrong columns. Remove "
+                f"the extra cell, or put quotes round a cell that holds the separator. If column "
+                f"{self.shifts.n_columns + 1} is meant, name it in the header."
+            )
 
     def _misfit(self, cells: list[str]) -> str:
         width = len(self.header)
@@ -79,7 +107,7 @@ def find_layout(head: list[Row], header_line: int | None, notes: Notes) -> Layou
         at = next((at for at, row in enumerate(rows) if row.line == header_line), None)
         if at is None:
             raise InputError(f"{notes.name} has no header at {notes.place} {header_line}. Choose another header row.")
-        return Layout(_names(rows[at], rows[at + 1 :], notes), header_line, header_line + 1)
+        return Layout.of(_names(rows[at], rows[at + 1 :], notes), header_line, header_line + 1, rows)
 
     body = _Body(rows)
     header, start = (None, body.first_full) if header_line == 0 else body.header_and_start()
@@ -88,10 +116,10 @@ def find_layout(head: list[Row], header_line: int | None, notes: Notes) -> Layou
             notes.tally("Left out {} of titles or comments above the data", row.line)
     first_line = rows[start].line if start < len(rows) else rows[-1].line + 1
     if header is not None:
-        return Layout(_names(header, rows[start:], notes), header.line, first_line)
+        return Layout.of(_names(header, rows[start:], notes), header.line, first_line, rows)
     if header_line is None:
         notes.add("There seems to be no header, so the columns are named by position.")
-    return Layout([""] * body.width, 0, first_line)
+    return Layout.of([""] * body.width, 0, first_line, rows)
 
 
 def _filled(cells: list[str]) -> int:

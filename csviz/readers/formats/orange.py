@@ -21,7 +21,9 @@ _KINDS: dict[str, Kind] = {
 }
 _TEXT = {"s", "string", "text"}
 _TYPES = _KINDS.keys() | _TEXT
-_LABEL, _IGNORED = {"c", "class"}, {"m", "meta", "i", "ignore", "w", "weight"}
+_LABEL = {"c", "class"}
+_WEIGHT = {"w", "weight"}
+_IGNORED = {"m", "meta", "i", "ignore"}
 _MISSING = {"~", ".", "NA", "nan"}  # beside ? and nothing
 _PREFIXED = re.compile(r"([cmiw]{1,2}[CNDST]?|[CNDST][cmiw]{0,2})#(\S.*)")
 
@@ -44,7 +46,7 @@ def _has_three_rows(file: InputFile) -> bool:
     return (
         (any(types) or (is_sparse and len(rows[0]) > 1))
         and all(len(words) != 1 or words[0] in _TYPES for words in types)
-        and all(word in _LABEL | _IGNORED or "=" in word for word in flags)
+        and all(word in _LABEL | _WEIGHT | _IGNORED or "=" in word for word in flags)
         and ("class" in flags or (is_sparse and any(len(words) == 1 for words in types)))
     )
 
@@ -54,6 +56,8 @@ def _declared(kind: str, flags: list[str]) -> Declared:
     column = Declared("category", values=tuple(words)) if len(words) > 1 else Declared(_KINDS.get(kind))
     if _IGNORED.intersection(flags) or kind in _TEXT:
         return replace(column, role="ignored")
+    if _WEIGHT.intersection(flags):
+        return replace(column, role="weight")
     return replace(column, role="label") if _LABEL.intersection(flags) else column
 
 
@@ -66,8 +70,9 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         check_width(len(top[0].cells), file.name)
         types, flags = (row.cells + [""] * len(top[0].cells) for row in [*top, Row(0, []), Row(0, [])][1:3])
         declared = {at: _declared(types[at].strip(), _words(flags[at])) for at in range(len(top[0].cells))}
-        layout = Layout(list(top[0].cells), 1, top[-1].line + 1)
-        table = delimited_table(file, lines, dialect, layout, first_rows(rows), options)
+        start = first_rows(rows)
+        layout = Layout.of(list(top[0].cells), 1, top[-1].line + 1, start)
+        table = delimited_table(file, lines, dialect, layout, start, options)
         yield _as_declared(replace(table, settings=replace(table.settings, separator=None, header_row=None)), declared)
 
 

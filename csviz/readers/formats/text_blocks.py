@@ -3,6 +3,7 @@
 import numpy as np
 
 from csviz.common.arrays import Floats
+from csviz.common.errors import InputError
 from csviz.readers.formats.charsets import count_lines
 from csviz.readers.formats.dialect import Dialect
 from csviz.readers.formats.input_file import Notes
@@ -35,7 +36,10 @@ def text_columns(text: str, layout: Layout, dialect: Dialect) -> list[Floats | T
     first = table[0]
     doubted = compute.or_(compute.match_substring_regex(first, _MAY_BE_NO_DATA), compute.equal(first, layout.header[0]))
     rows = [Row(layout.first_line, list(cells.values())) for cells in table.filter(doubted).to_pylist()]
-    if list(layout.tidy(rows, Notes(""))) != rows:
+    try:
+        if list(layout.tidy(rows, Notes(""))) != rows:
+            return None
+    except InputError:  # it is raised again, with its line, when the block is read row by row
         return None
     encoded = (column.combine_chunks().dictionary_encode() for column in table.columns)
     return [Texts(one.indices.to_numpy().astype(np.intp), one.dictionary.to_numpy(False).tolist()) for one in encoded]
