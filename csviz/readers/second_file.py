@@ -19,13 +19,40 @@ from csviz.readers.roles import ColumnUse
 
 @contextmanager
 def open_with_columns(file: InputFile, options: ReadOptions, needed: Collection[str]) -> Iterator[Table]:
-    """As `open_table`, but a first row that holds the `needed` names is the header, even if they are numbers."""
+    """Open a file of rows to score, whose header is known by the `needed` names.
+
+    A first row that holds them is the header, whatever the rows below it look like. Every row below the header is
+    data, so a row of unreadable cells is not mistaken for a title or a line of units.
+    """
     with open_table(file, options) as table:
-        if (line := _missed_header(table, options, needed)) is None:
+        line = _better_header_line(file, table, options, needed)
+        if line is None:
             yield table
             return
     with open_table(file, replace(options, header_row=line)) as table:
         yield table
+
+
+def _better_header_line(file: InputFile, guessed: Table, options: ReadOptions, needed: Collection[str]) -> int | None:
+    """Return the header line with which to open the file again, or None if the `guessed` table will do."""
+    line = guessed.settings.header_row
+    if options.header_row is not None or line is None:
+        return None
+    if len(match_columns(needed, guessed.names)) == len(needed):
+        skips_rows = not guessed.head or guessed.head[0].line > line + 1
+        return line if line and skips_rows else None
+    if line != 1 and _has_header_at(file, options, 1, needed):
+        return 1
+    return _missed_header(guessed, options, needed)
+
+
+def _has_header_at(file: InputFile, options: ReadOptions, line: int, needed: Collection[str]) -> bool:
+    """Return whether this line of the file holds all the `needed` names."""
+    try:
+        with open_table(file, replace(options, header_row=line)) as table:
+            return len(match_columns(needed, table.names)) == len(needed)
+    except InputError:
+        return False
 
 
 def read_test_table(source: Source, training: RawTable, uses: Mapping[str, ColumnUse]) -> RawTable:

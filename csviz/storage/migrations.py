@@ -47,10 +47,19 @@ def _model_to_3(content: Content) -> Content:
 def _experiment_to_3(content: Content) -> Content:
     """Return a version 2 experiment as version 3, in which every new key has a default."""
     pins = content.get("pins")
+    datasets = content.get("datasets")
     return content | {
+        "datasets": list(map(_with_unknown_notation, datasets)) if isinstance(datasets, list) else datasets,
         "experiment": _with_its_confidence(content.get("experiment")),
         "pins": list(map(_with_its_confidence, pins)) if isinstance(pins, list) else pins,
     }
+
+
+def _with_unknown_notation(dataset: Any) -> Any:
+    """Mark rows that came from a file as not saying which decimal mark it used, since version 2 did not record that."""
+    if not isinstance(dataset, dict) or dataset.get("source") is None:
+        return dataset
+    return {"notation": {"decimal": None}} | dataset
 
 
 def _with_its_confidence(experiment: Any) -> Any:

@@ -148,7 +148,7 @@ class ColumnChecks:
         n_agreeing = 0
         for feature in self._reader.inputs:
             position = self._found.positions.get(feature.name)
-            if not feature.is_number or position is None or table.settings.decimal is None:
+            if not feature.is_number or position is None or table.stores_numbers(position):
                 continue
             trained = self._reader.decimal_of(feature.name)
             marked = [row.cells[position] for row in table.head if re.search("[.,]", row.cells[position])][:200]

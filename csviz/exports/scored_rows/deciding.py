@@ -82,11 +82,11 @@ class Decider:
         """Return the model's reader, changed only where the person or the file's format fixes the decimal mark."""
         reader = self.model.reader
         notation = reader.notation
-        file_decimal: Any = self.table.settings.decimal or "."
-        is_given = options.decimal is not None and self.table.settings.decimal is not None
+        file_decimal: Any = options.decimal or self.table.settings.decimal or "."
+        is_given = options.decimal is not None
         decimals: dict[str, Any] = {} if is_given else dict(notation.column_decimals)
         for name, position in self.found.positions.items():
-            if self.table.settings.decimal is None:
+            if self.table.stores_numbers(position):
                 decimals[name] = "."
             elif notation.decimal is None and not is_given:
                 decimals[name] = column_decimal([row.cells[position] for row in self.table.head], file_decimal)
@@ -145,7 +145,7 @@ class Decider:
         faults: dict[int, str] = {}
         for name in formula.columns:
             position = self.table.names.index(name)
-            decimal: Any = "." if self.table.settings.decimal is None else self.reader.decimal_of(feature.name)
+            decimal: Any = "." if self.table.stores_numbers(position) else self.reader.decimal_of(feature.name)
             plain_reader = RowReader((), Notation(decimal, flags=()), decimal_is_sure=self.reader.decimal_is_sure)
             operand = plain_reader.read_column(Input(name, 0.0), cells[position])
             operands[name] = operand.values

@@ -11,21 +11,27 @@ def undecided_sentence(scored: Scored) -> str:
     if not scored.undecided:
         return ""
     rows = counted(scored.undecided, "row")
-    return f"{rows} got no decision, and the column 'problem' says why, such as: {scored.causes[0]}."
+    others = ", and other causes" if len(scored.causes) > 1 else ""
+    return f"{rows} got no decision ({scored.causes[0]}{others}). See the column 'problem'."
 
 
-def limit_sentence(measure: Measure) -> str:
-    """Return whether a limit held on the file's rows, with the share and its interval."""
+def limit_verdict(measure: Measure) -> str:
+    """Return whether a limit held on the file's rows, as a sentence without its full stop."""
     if not measure.kept:
         verdict = "was broken"
     elif measure.is_over:
         verdict = "was exceeded, but by no more than chance explains"
     else:
         verdict = "held"
+    return f"The limit of {measure.limit} {verdict}"
+
+
+def limit_sentence(measure: Measure) -> str:
+    """Return whether a limit held on the file's rows, with the share and its interval."""
     low, high = (percent(end, 2) for end in measure.interval)
     weighted = "" if measure.effective_rows == measure.rows else " by weight"
     return (
-        f"The limit of {measure.limit} {verdict}: {measure.count:,} of {measure.rows:,}, "
+        f"{limit_verdict(measure)}: {measure.count:,} of {measure.rows:,}, "
         f"{percent(measure.share)}{weighted} (95% interval {low} to {high})."
     )
 

@@ -115,7 +115,7 @@ class ScoreDialog(QDialog):
         self.setLayout(layout)
         self.accept_drift.setVisible(choices.accept_drift or bool(mismatches))
         line = self.fontMetrics().height()
-        self.resize(50 * line, 34 * line)
+        self.resize(50 * line, 38 * line)
         self.settings.chosen.connect(self._set)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)

@@ -102,7 +102,7 @@ class Scorer(QObject):
         """Say what was written and whether the limits held, and hand any labelled rows to the Outcome panel."""
         if answer is None:
             return self._ask(task, choices)
-        from csviz.exports.scored_rows.wording import limit_sentence, promise_verdict, undecided_sentence
+        from csviz.exports.scored_rows.wording import limit_sentence, limit_verdict, promise_verdict, undecided_sentence
 
         model, scored = answer
         counts = sorted(zip(scored.decisions.tolist(), model.costs.actions, strict=True), reverse=True)
@@ -110,7 +110,7 @@ class Scorer(QObject):
         limits = [Note(limit_sentence(measure), is_warning=not measure.kept) for measure in scored.limits]
         notes = [Note(drift.text, is_warning=True) for drift in scored.drift] + list(map(Note, scored.notes))
         said = [f"Wrote {counted(scored.rows, 'row')} to {Path(task.out).name}: {given}.", undecided_sentence(scored)]
-        said += [note.text for note in limits]
+        said += [f"{limit_verdict(measure)}." for measure in scored.limits]
         said += [promise_verdict(scored)] if scored.outcome else [note.text for note in notes]
         offers = {
             "Reasons and limits…": partial(self._ask, task, choices),
@@ -121,9 +121,8 @@ class Scorer(QObject):
         promise = None if scored.overruled else scored.promise
         trained_limits = model.memory.limits if model.memory else ()
         name = Path(task.source).name
-        self.finished.emit(
-            ScoredFile(name, task.result.model, scored.outcome, promise, trained_limits, (*limits, *notes))
-        )
+        all_notes = (*limits, *notes)
+        self.finished.emit(ScoredFile(name, task.result.model, scored.outcome, promise, trained_limits, all_notes))
 
     def _report(self, task: _Task, model: TableModel, scored: Scored) -> None:
         source = Path(task.source)

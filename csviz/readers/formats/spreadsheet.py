@@ -46,6 +46,7 @@ class Sheet:
     share_read: Callable[[], float]
     merged: list[Merged]
     faults: list[Fault]
+    text_columns: list[int]  # those whose numbers are typed in as text, with whichever decimal mark
 
 
 class SheetProblem(InputError):
@@ -77,7 +78,16 @@ def open_sheet(file: InputFile, name: str | None, hint: str = "") -> Iterator[Sh
         rows = filled_down((Row(*json.loads(line)) for line in output), merged)
         sheets = tuple(found["sheets"])
         try:
-            yield Sheet(found["sheet"], sheets, found["fractions"], rows, lambda: output.tell() / size, merged, faults)
+            yield Sheet(
+                found["sheet"],
+                sheets,
+                found["fractions"],
+                rows,
+                lambda: output.tell() / size,
+                merged,
+                faults,
+                found["text_columns"],
+            )
         except InputError as error:
             raise SheetProblem(str(error), found["sheet"], sheets) from error
 
@@ -143,6 +153,7 @@ def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             notes,
             ReadOptions(sheet=sheet.name, header_row=layout.header_line, decimal=decimal),
             sheets=sheet.all_names,
+            text_columns=sheet.text_columns,
         )
 
 

@@ -117,6 +117,13 @@ class Table:
     sheets: tuple[str, ...] = ()
     omits_zeros: bool = False  # a column that is absent is all zeros
     most_rows: int = 0  # known before reading, so that too large a file is refused at once
+    text_columns: Collection[int] | None = None  # in a format that has types, those that hold numbers as text
+
+    def stores_numbers(self, position: int) -> bool:
+        """Return whether the format fixes how a column's numbers are written, so that they have a decimal point."""
+        if self.text_columns is None:
+            return self.settings.decimal is None
+        return position not in self.text_columns
 
     @cached_property
     def names(self) -> list[str]:

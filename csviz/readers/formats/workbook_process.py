@@ -6,6 +6,7 @@ memory. In a process of its own it can be ended, and takes nothing down with it.
 
 import datetime
 import json
+import re
 import sys
 import zipfile
 from collections import defaultdict
@@ -73,6 +74,14 @@ def _rows(sheet: CalamineSheet, faults: dict[Place, str], left: int, width: int)
             yield row + 1, cells
 
 
+def _text_columns(rows: list[list[Any]]) -> Iterator[int]:
+    """Yield the columns in which a number that reads both ways, such as 1.250, is a text and never a stored number."""
+    for position, cells in enumerate(zip(*rows, strict=True)):
+        kinds = {type(cell) for cell in cells if re.search(r"\d[.,]\d{3}(?!\d)", str(cell))}
+        if str in kinds and float not in kinds:
+            yield position
+
+
 def _print_sheet(path: str, sheet: str | None, hint: str, most_cells: int) -> None:
     _limit_memory(Path(path).stat().st_size)
     with Path(path).open("rb") as stream:  # not by path, which would trust the suffix
@@ -94,6 +103,7 @@ def _print_sheet(path: str, sheet: str | None, hint: str, most_cells: int) -> No
         "sheets": names,
         "sheet": chosen.name,
         "fractions": any(isinstance(cell, float) and not cell.is_integer() for row in start for cell in row),
+        "text_columns": [at + chosen.start[1] - left for at in _text_columns(start)] if chosen.start else [],
         "merged": [(first[0] + 1, first[1] - left, last[0] + 1, last[1] - left) for first, last in ranges],
         "faults": [(place[0] + 1, cell_name(place), text) for place, text in found.faults.items()],
     }

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import linear_sum_assignment
 
+from csviz import run_experiment
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.run import run
 from csviz.exports.scored_rows import Scoring, score_file
@@ -90,3 +91,46 @@ def test_counts_are_no_drift_and_void_the_promise(model_file, path, tmp_path):
 )
 def test_counts_that_cannot_be_kept(model_file, path, counts, words):
     assert words in refusal("predict", model_file, path, *(f"--at-most={count}" for count in counts))
+
+
+def capped(model, frame, path, **at_most):
+    """Return the scored rows under these counts, in the order of their column `id`, and the notes."""
+    scored = score_file(model, written(frame, path), out := io.BytesIO(), scoring=Scoring(at_most=at_most))
+    return pd.read_csv(io.BytesIO(out.getvalue())).sort_values("id", ignore_index=True), scored.notes
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_rows_of_one_calibrated_probability_are_ranked_by_their_raw_score(tmp_path, direction):
+    rng = np.random.default_rng(0)
+    risk = rng.random(600)
+    training = pd.DataFrame({"p": direction * risk, "y": np.where(rng.random(600) < risk, "bad", "good")})
+    model = run_experiment(written(training, tmp_path / "train.csv"), scores={"bad": "p"}).model
+    beyond_training = pd.DataFrame({"id": range(40), "p": direction * (1.1 + np.arange(40) / 1e4)})
+    rows, _ = capped(model, beyond_training.sample(frac=1, random_state=0), tmp_path / "a.csv", bad=5)
+    assert rows["probability: bad"].nunique() == 1
+    assert rows.id[rows.decision == "bad"].tolist() == [35, 36, 37, 38, 39]
+
+
+@pytest.mark.parametrize("count", [5, 40])
+def test_rows_for_which_a_game_plays_alike_are_ranked_by_their_potentials(tmp_path, count):
+    settings = {"adversarial": {"features": "linear", "alpha": 0.01}}
+    experiment = experiment_on(applicants(300, 0), "adversarial", settings=settings)
+    model = run(experiment.with_costs(CostSheet.of([[0, 1], [3, 0]], experiment.costs.classes))).model
+    new = applicants(300, 1).assign(id=range(300))
+    rows, _ = capped(model, new, tmp_path / "a.csv", bad=count)
+    potentials = model.respond(model.reader.read_table(new, model.features).stored).potentials
+    most_likely_bad = np.argsort(potentials[:, 1] - potentials[:, 0])[:count]
+    assert set(rows.id[rows.decision == "bad"]) == set(most_likely_bad)
+
+
+@pytest.mark.parametrize("at_most", [{"bad": 7}, {"bad": 7, "review": 4}, {"bad": 30, "good": 45, "review": 25}])
+def test_shuffling_a_file_of_rows_that_the_model_cannot_tell_apart_changes_no_decision(model, tmp_path, at_most):
+    kinds = applicants(200, 1).dropna()
+    kinds = kinds.groupby(model.predict(kinds)).head(1)
+    new = kinds.loc[kinds.index.repeat(33)].assign(id=range(99))
+    rows, notes = capped(model, new, tmp_path / "a.csv", **at_most)
+    assert any("drawn by lot" in note for note in notes)
+    assert (rows.decision == "bad").sum() == at_most["bad"]
+    for seed in range(3):
+        shuffled, _ = capped(model, new.sample(frac=1, random_state=seed), tmp_path / "a.csv", **at_most)
+        assert shuffled.decision.tolist() == rows.decision.tolist()

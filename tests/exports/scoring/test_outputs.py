@@ -110,3 +110,16 @@ def test_a_long_file_is_read_in_blocks_as_it_is_row_by_row(model, tmp_path, monk
         notes = score_file(model, path, out := io.BytesIO(), ReadOptions()).notes
         answers.append((list(csv.reader(io.StringIO(out.getvalue().decode(), newline=""))), notes))
     assert answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("cell", ["41k", "unknown", "12345678901234567891"])
+def test_no_cell_is_lost_in_parquet_or_a_workbook_however_late_it_comes(model, tmp_path, monkeypatch, cell):
+    monkeypatch.setattr("csviz.exports.scored_rows.deciding._COSTS_AT_ONCE", 60)
+    new = applicants(30, 1).assign(income=["30000"] * 29 + [cell])
+    path = written(new, tmp_path / "a.csv")
+    score_file(model, path, tmp_path / "out.parquet")
+    back = pd.read_parquet(tmp_path / "out.parquet")
+    assert back.income.tolist() == new.income.tolist() and back.amount.dtype == float
+    score_file(model, path, tmp_path / "out.xlsx")
+    rows = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()
+    assert [row[3] for row in rows[1:]] == [30000] * 29 + [cell]
