@@ -87,6 +87,7 @@ class ReadOptions:
     month_first: tuple[str, ...] = ()  # 02/01/2024 is in February
     current: str | None = None  # the column of the decisions made today
     weight: str | None = None  # the column of how many cases each row stands for
+    missing: tuple[str, ...] = ()  # codes for a missing cell, as COLUMN=VALUE; with no value, none is guessed there
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class Notation:
     column_decimals: Mapping[str, Literal[".", ","]] = field(default_factory=dict)  # where a column's mark differs
     month_first: tuple[str, ...] = ()  # the columns in which 02/01/2024 is in February
     flags: tuple[str, ...] | None = None  # the numeric columns that hold only 0 and 1; None if that is not known
+    missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column, the codes for a missing cell
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from csviz.data.weights import expand_counts, is_count_table
 from csviz.readers.cells import match_names
 from csviz.readers.column_types import Where, as_numbers, far_value_notes, is_flag
 from csviz.readers.labels import check_labelled, note_unlabelled, read_labels
+from csviz.readers.missing_codes import NO_CODE, guess_codes
 from csviz.readers.raw_table import Cells, RawTable
 from csviz.readers.roles import FEATURE_ROLES, ColumnUse
 from csviz.readers.second_file import matched_columns
@@ -34,6 +35,9 @@ def build_dataset(
     tested = {} if test is None else _declared_in_test(raw, test)
     notes = [*raw.table.notes, *_guesses(raw, uses)]
     notes += [] if test is None else [f"{test.name}: {note}" for note in test.table.notes]
+
+    codes = _missing_codes(raw, uses, notes, doubts)
+    cells = {name: column.without_codes(codes.get(name, ())) for name, column in cells.items()}
 
     def where(row: int) -> str:
         if test is None or row < len(raw.lines):
@@ -96,9 +100,35 @@ def build_dataset(
         current=None if current is None else current.name,
         unlabelled=unlabelled,
         weight=None if weight is None else weight.name,
-        notation=_notation(raw, uses, columns),
+        notation=replace(_notation(raw, uses, columns), missing=codes),
     )
     return data if weight is None else _with_weights_applied(data)
+
+
+def _missing_codes(
+    raw: RawTable, uses: dict[str, ColumnUse], notes: list[str], doubts: dict[str, Doubt]
+) -> dict[str, tuple[str, ...]]:
+    """Return each column's codes for a missing value: those declared, and those that the training file shows."""
+    codes = {}
+    guessed = {}
+    for name, use in uses.items():
+        checkpoint()
+        declared = raw.codes.get(name, ())
+        found = guess_codes(raw.columns[name].numbers) if use.role == "number" else ()
+        if found:
+            doubts[name] = "codes"
+        if found and NO_CODE not in declared:
+            guessed[name] = found
+        if all_codes := (*filter(None, declared), *guessed.get(name, ())):
+            codes[name] = all_codes
+    if guessed:
+        places = [f"{' and '.join(found)} in {name!r}" for name, found in guessed.items()]
+        more = f"; and codes in {counted(len(places) - 5, 'more column')}" if len(places) > 5 else ""
+        notes.append(
+            f"Read as missing, being a usual code and far from the real values: {'; '.join(places[:5])}{more}. "
+            f'To keep it as a number, declare no code (--missing "{next(iter(guessed))}=").'
+        )
+    return codes
 
 
 def _notation(raw: RawTable, uses: dict[str, ColumnUse], columns: list[Column]) -> Notation:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from csviz.common.arrays import Floats, spread_sample
+from csviz.common.arrays import Bools, Floats, spread_sample
 from csviz.common.text import without_text_mark
 from csviz.costs.labels import match_labels
 
@@ -135,6 +135,18 @@ def truth_value(text: str) -> float | None:
 def is_missing(text: str) -> bool:
     """Whether this stands for a missing number."""
     return text.strip().lower() in MISSING_IN_NUMBERS
+
+
+def are_codes(texts: Sequence[str], numbers: Floats, codes: Sequence[str]) -> Bools:
+    """Return which cells hold one of the `codes` for a missing value, as the same number or as the same name.
+
+    `numbers`, (cells,), is what the `texts` read as. Cells that came as numbers have no texts.
+    """
+    is_code = np.isin(numbers, [number for number in map(parse_number, codes) if number is not None])
+    names = {name_key(code) for code in codes if parse_number(code) is None}
+    if names and texts:
+        is_code |= np.array([name_key(text) in names for text in texts])
+    return is_code
 
 
 def is_total(text: str) -> bool:

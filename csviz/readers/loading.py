@@ -1,13 +1,15 @@
 """From a file or a paste to a `Dataset`. The window, the command line and Python all read through here."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from csviz.common.files import PathLike
 from csviz.data.dataset import Dataset, ReadOptions, Source
 from csviz.readers.building import build_dataset
 from csviz.readers.formats.input_file import InputFile
+from csviz.readers.missing_codes import as_entries
 from csviz.readers.raw_table import read_table
 from csviz.readers.roles import column_uses
 from csviz.readers.second_file import read_test_table
@@ -25,6 +27,7 @@ def read_data(
     month_first: Iterable[str | int] | str = (),
     current: str | int | None = None,
     weight: str | int | None = None,
+    missing: Mapping[str, Any] | Iterable[str] | str = (),
     sheet: str | None = None,
     separator: str | None = None,
     header_row: int | None = None,
@@ -51,6 +54,9 @@ def read_data(
         The column of the decisions made today. It is never a feature.
     weight
         The column of how many cases each row stands for. It is never a feature; `case_weights` holds it.
+    missing
+        Codes that mean "missing", as `{"age": 999, "job": ["refused", "n/k"]}` or `["age=999"]`. Usual codes such as
+        -9999 are recognised anyway, except in a column that is given None.
     sheet
         The sheet of a workbook. By default, the one with the largest table.
     separator
@@ -94,6 +100,7 @@ def read_data(
         month_first=names(month_first),
         current=name(current),
         weight=name(weight),
+        missing=as_entries(missing),
     )
     return load_dataset(Source(os.fspath(path), options))
 

@@ -26,6 +26,7 @@ from csviz.data.encoding import UNSEEN, Input
 from csviz.readers.cells import (
     LARGEST_NUMBER,
     MISSING_IN_TEXT,
+    are_codes,
     is_missing,
     is_total,
     match_names,
@@ -83,6 +84,7 @@ class RowReader:
 
     def read_column(self, feature: Input, cells: RawColumn) -> ReadColumn:
         """Read the cells of one of the model's columns."""
+        cells = self._without_codes(feature.name, cells)
         if feature.is_date:
             return self._dates(feature, cells)
         if not isinstance(cells, Texts):
@@ -105,6 +107,17 @@ class RowReader:
             numbers[code] = np.nan if truth is None else truth
         faulty_rows = np.flatnonzero(np.isin(cells.codes, list(faults_by_code))).tolist()
         return ReadColumn(numbers[cells.codes], {row: faults_by_code[cells.codes[row]] for row in faulty_rows})
+
+    def _without_codes(self, name: str, cells: RawColumn) -> RawColumn:
+        """Return a column with blanks in place of its codes for a missing value."""
+        codes = self.notation.missing.get(name)
+        if not codes:
+            return cells
+        if not isinstance(cells, Texts):
+            return np.where(are_codes((), cells, codes), np.nan, cells)
+        numbers = read_numbers(cells.distinct, self.decimal_of(name), self.decimal_is_sure)
+        is_code = are_codes(cells.distinct, numbers, codes)
+        return Texts(cells.codes, ["" if coded else text for text, coded in zip(cells.distinct, is_code, strict=True)])
 
     def decimal_of(self, name: str) -> str:
         """Return the decimal mark for a number of this column that reads both ways, such as `1,250`."""

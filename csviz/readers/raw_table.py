@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 
@@ -16,12 +16,13 @@ from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_ROWS
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions
-from csviz.readers.cells import MISSING_IN_NUMBERS, column_decimal, is_number, name_key, read_numbers
+from csviz.readers.cells import MISSING_IN_NUMBERS, are_codes, column_decimal, is_number, name_key, read_numbers
 from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, words
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.number_style import plain_number_columns
 from csviz.readers.formats.table import Batch, Table, Texts
+from csviz.readers.missing_codes import declared_codes
 from csviz.readers.totals import find_totals
 
 _TEXTS_AT_ONCE = 10_000
@@ -59,15 +60,34 @@ class Cells:
         missing = np.append(self.texts.among(MISSING_IN_NUMBERS), True)
         return np.isnan(self.numbers) & ~missing[self.texts.codes]
 
+    @property
+    def n_filled(self) -> int:
+        """Return how many cells hold a number or a word."""
+        return int(np.count_nonzero(self.is_word | ~np.isnan(self.numbers)))
+
     def only(self, rows: Bools) -> Cells:
         """Return the cells of some rows, without the texts that only the others have."""
         if self.texts is None:
-            return Cells(self.numbers[rows])
+            return replace(self, numbers=self.numbers[rows])
         codes = self.texts.codes[rows]
         used = np.unique(codes[codes >= 0])
         distinct = [self.texts.distinct[code] for code in used.tolist()]
         texts = Texts(np.where(codes < 0, -1, np.searchsorted(used, codes)), distinct)
-        return Cells(self.numbers[rows], texts if distinct else None)
+        return Cells(self.numbers[rows], texts if distinct else None, self.decimal)
+
+    def without_codes(self, codes: Sequence[str]) -> Cells:
+        """Return the cells with blanks in place of these codes for a missing value."""
+        if not any(codes):
+            return self
+        is_code = are_codes((), self.numbers, codes)
+        numbers = np.where(is_code, np.nan, self.numbers)
+        if self.texts is None:
+            return replace(self, numbers=numbers)
+        distinct = self.texts.distinct
+        is_named = np.append(are_codes(distinct, np.full(len(distinct), np.nan), codes), False)
+        is_code |= is_named[self.texts.codes]
+        blanked = Cells(numbers, Texts(np.where(is_code, -1, self.texts.codes), distinct), self.decimal)
+        return blanked.only(np.ones(len(numbers), dtype=bool))
 
     def as_texts(self) -> Texts:
         if self.texts is None:
@@ -109,6 +129,7 @@ class RawTable:
     columns: dict[str, Cells]  # without those that have neither a name nor any cell
     lines: Ints
     complete: bool
+    codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # declared to mean missing, and now blank
 
     def find(self, wanted: str) -> str:
         if (name := find_column(self.table, wanted, self.name)) not in self.columns:
@@ -174,7 +195,19 @@ def read_table(file: InputFile, options: ReadOptions, spelt: Iterable[str] = ())
         if written.strip() or cells.is_word.any() or not np.isnan(cells.numbers).all():
             columns[name] = cells
     raw = RawTable(file.name, table, columns, np.concatenate([batch.lines for batch in batches]), complete)
-    return _without_totals(raw, options)
+    return _without_declared_codes(_without_totals(raw, options), options)
+
+
+def _without_declared_codes(raw: RawTable, options: ReadOptions) -> RawTable:
+    """Blank the declared codes before the columns get their types, since a code may be a word among numbers."""
+    codes = declared_codes(options.missing, raw.find, raw.table.settings.decimal or ".")
+    columns = dict(raw.columns)
+    for name, column_codes in codes.items():
+        columns[name] = raw.columns[name].without_codes(column_codes)
+        is_absent = columns[name].n_filled == raw.columns[name].n_filled
+        if any(column_codes) and is_absent and raw.complete:
+            raw.table.notes.add(f"No cell of {name!r} holds the code {listed(filter(None, column_codes))}.")
+    return replace(raw, columns=columns, codes=codes)
 
 
 def _without_totals(raw: RawTable, options: ReadOptions) -> RawTable:

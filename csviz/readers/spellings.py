@@ -34,7 +34,7 @@ _MISSING_WORDS = MISSING_IN_TEXT - NEVER_A_NAME
 _ANSWERS = {"y", "n", "t", "f", "m", "w", "no", "ok", "ja", "si", "yes", "true", "false", "male", "low", "high"}
 _CODE = re.compile(r"\w\w?|(?:([a-z])\1)+")  # in which case may tell things apart: mW and MW, AaBb and AABb
 
-Doubt = Literal["spelling", "dates"]
+Doubt = Literal["spelling", "dates", "codes"]
 
 
 @dataclass

@@ -78,6 +78,7 @@ OPTIONS: dict[str, list[Option]] = {
         Option("as_written", "COLUMN", "keep all of a column's spellings apart, and NA as a name", many=tuple),
         Option("merge", "COLUMN", "merge a column's spellings that are alike, and read NA as missing", many=tuple),
         Option("month_first", "COLUMN", "read a column's 02/01/2024 as 1 February", many=tuple),
+        Option("missing", "COLUMN=VALUE", "a code that means missing; with no VALUE, guess none there", many=tuple),
         Option("sheet", "NAME", "the sheet of a spreadsheet"),
         Option("separator", "MARK", "one character, 'tab' or 'space'", words.read_separator, words.write_separator),
         Option("header_row", "N", "the header's line, from 1; 0 for none", int),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from csviz.costs.labels import label_name, match_labels
 from csviz.data.dataset import Column, Dataset, Source
 from csviz.experiment.experiment import Experiment
 from csviz.models.catalog import BROUGHT, kind_of
+from csviz.readers.cells import parse_number
 
 if TYPE_CHECKING:
     from csviz.models.brought.on_table import ColumnType
@@ -40,6 +41,7 @@ def with_estimator(experiment: Experiment, model: Any, X: Any = None) -> Experim
         types = _column_types(experiment.data, X)
         if isinstance(settings["estimator"], FrozenEstimator):
             types = _frozen_columns(experiment, settings["estimator"], types, X)
+            _refuse_guessed_codes(experiment.data, types)
             experiment = _with_known_categories(experiment, settings["estimator"], types)
             settings["columns"] = tuple(types)
         settings["column_types"] = types
@@ -85,6 +87,19 @@ def _frozen_columns(experiment: Experiment, frozen: Any, types: dict[str, Column
     else:
         found = find_columns(names, present, optional=dropped_names(frozen))
     return {ours: replace(types.get(ours, ColumnType(ours)), name=theirs) for theirs, ours in found.items()}
+
+
+def _refuse_guessed_codes(data: Dataset, names: Iterable[str]) -> None:
+    """Raise if a code was guessed to mean missing, since only its owner knows how a frozen model was given it."""
+    entries = data.origin.options.missing if isinstance(data.origin, Source) else ()
+    declared = {parse_number(entry.rpartition("=")[2]) for entry in entries}
+    for name in names:
+        for code in data.notation.missing.get(name, ()):
+            if parse_number(code) not in declared:
+                raise InputError(
+                    f"In {name!r}, {code} seems to mean missing. If your model was trained with blanks in its place, "
+                    f"give missing={{{name!r}: {code}}}; if with the number itself, missing={{{name!r}: None}}."
+                )
 
 
 def _with_known_categories(experiment: Experiment, frozen: Any, types: dict[str, ColumnType]) -> Experiment:

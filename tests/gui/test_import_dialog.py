@@ -155,3 +155,17 @@ def test_the_label_stays_in_view_among_many_columns(qtbot, opened):
     assert not pinned.isVisible()
     bar.setValue(bar.maximum())
     assert (pinned.isVisible(), pinned.x() < table.width() / 2) == (True, True)
+
+
+def test_codes_for_missing_are_declared_and_a_guessed_one_is_overruled(qtbot, opened):
+    rows = (f"{row if row % 9 else -9999},{row % 7 - 1},{'ab'[row % 2]}" for row in range(90))
+    text = joined(["used,years,kind", *rows])
+    dialog = opened(text=text)
+    assert [picker.isVisible() for picker in dialog.table.way_pickers.values()] == [True, False, False]
+    pick(qtbot, dialog, dialog.table.way_pickers[0], Qt.Key.Key_Down)
+    assert dialog.table.way_pickers[0].currentText() == "Code: kept"
+    qtbot.keyClicks(dialog.codes, "; years=-1")
+    with qtbot.waitSignal(dialog.accepted, timeout=30_000):
+        qtbot.keyClick(dialog.codes, Qt.Key.Key_Return)
+    data = dataset_from_text(text, dialog.options())
+    assert (data.column("used").values.min(), data.column("years").text(0)) == (-9999, "")

@@ -103,7 +103,7 @@ def test_merged_labels_take_the_commonest_spelling_with_a_note():
 def test_a_row_of_totals_is_not_a_class():
     data = read(label=[*AB, "Total"], x=[*X, 3])
     assert (data.classes, labels(data)) == (("a", "b"), AB)
-    assert said(data, "'Total'")
+    assert said(data, "totals", "line 42")
 
 
 def test_slips_in_numbers_are_told():

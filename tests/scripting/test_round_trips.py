@@ -58,6 +58,7 @@ READINGS = {
     "as_written": ("plan",),
     "merge": ("plan",),
     "month_first": ("plan",),
+    "missing": ("age=-1", "plan=not known"),
 }
 
 

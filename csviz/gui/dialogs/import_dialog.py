@@ -8,14 +8,14 @@ from typing import Any, get_args
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QLineEdit, QPlainTextEdit, QWidget
 
 from csviz.common.files import PathLike
 from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
-from csviz.gui.dialogs.import_table import ImportTable
+from csviz.gui.dialogs.import_table import KEEP_CODES, ImportTable
 from csviz.gui.dialogs.read_settings import ReadSettings
-from csviz.gui.widgets.controls import column, label, row, say
+from csviz.gui.widgets.controls import boxed, column, label, row, say
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, message_of
 from csviz.readers.formats.spreadsheet import SheetProblem
@@ -49,6 +49,10 @@ class ImportDialog(QDialog):
         self.worker = Worker("preview", self)
 
         self.settings = ReadSettings()
+        self.codes = QLineEdit(placeholderText="such as age=999", objectName="missingCodes")
+        self.codes.setAccessibleName("Codes for missing")
+        self.codes.setToolTip("Values that mean missing, as COLUMN=VALUE, with semicolons between them.")
+        self.codes.setFixedWidth(12 * self.fontMetrics().height())
         self.table = ImportTable()
         self.summary = label(role="muted", wrap=True)
         self.problem = label(role="problem", wrap=True)
@@ -66,7 +70,7 @@ class ImportDialog(QDialog):
         hint = label("Set each column's role under its name.", "muted")
         layout = column(
             column(title, self.summary, spacing=2),
-            self.settings,
+            row(self.settings, None, boxed(column(label("Codes for missing", "muted"), self.codes, spacing=2))),
             self.table,
             self.problem,
             self.notes,
@@ -78,6 +82,7 @@ class ImportDialog(QDialog):
         self.resize(self.screen().availableSize().boundedTo(self.sizeHint().expandedTo(self._roomy())))
 
         self.settings.chosen.connect(self._set)
+        self.codes.editingFinished.connect(self._read_codes)
         self.table.role_chosen.connect(self._set_role)
         self.table.way_chosen.connect(self._set_way)
         buttons.accepted.connect(self.accept)
@@ -85,6 +90,7 @@ class ImportDialog(QDialog):
         say(self.problem, "")
         self.open_button.setDefault(True)  # once it is in the dialog, or it would stop being so with the focus
         self.open_button.setFocus()
+        self._show_codes()
         self._refresh()
 
     def options(self) -> ReadOptions:
@@ -94,6 +100,7 @@ class ImportDialog(QDialog):
         return replace(self._options, label=self._options.label or shown)
 
     def accept(self) -> None:
+        self._read_codes()
         if self.worker.busy:
             self._accept_when_read = True
         elif self.preview and not self.preview.problem:
@@ -117,7 +124,8 @@ class ImportDialog(QDialog):
         if name != "decimal":  # the columns may be other ones now
             cleared: dict[str, Any] = dict.fromkeys(COLUMN_LISTS, ())
             cleared |= dict.fromkeys(SINGLE_ROLES)
-            self._options = replace(self._options, **cleared)
+            self._options = replace(self._options, missing=(), **cleared)
+            self._show_codes()
             self.scores = {}
         if name == "sheet":
             self._options = replace(self._options, header_row=None)
@@ -138,11 +146,26 @@ class ImportDialog(QDialog):
 
     def _set_way(self, name: str, way: str | None) -> None:
         before = next((owner for owner, column in self.scores.items() if column == name), None)
-        if before is None or way is None:
+        if before is None and self.preview and self.preview.doubts.get(name) == "codes":
+            others = tuple(entry for entry in self._options.missing if entry != f"{name}=")
+            self._options = replace(self._options, missing=(*others, f"{name}=") if way == KEEP_CODES else others)
+            self._show_codes()
+        elif before is None or way is None:
             self._move(name, get_args(Way), way)
         else:  # a column that had this class takes the one given up
             self.scores = {{before: way, way: before}.get(owner, owner): one for owner, one in self.scores.items()}
         self._refresh()
+
+    def _read_codes(self) -> None:
+        """Take up what was typed into the field of codes for missing."""
+        if self.codes.isModified():
+            self.codes.setModified(False)
+            entries = tuple(filter(None, map(str.strip, self.codes.text().split(";"))))
+            self._options = replace(self._options, missing=entries)
+            self._refresh()
+
+    def _show_codes(self) -> None:
+        self.codes.setText("; ".join(self._options.missing))
 
     def _move(self, name: str, fields: Iterable[str], to: str | None) -> None:
         """Leave the column in just one of these lists of the options, or in none."""

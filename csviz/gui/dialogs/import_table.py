@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 from csviz.common.text import shortened
 from csviz.gui.widgets.controls import Choice, plain_tip
 from csviz.readers.preview import Preview
-from csviz.readers.roles import Way
 from csviz.readers.spellings import Doubt
 
 ROLES = {
@@ -35,13 +34,16 @@ _MEANINGS = {
     "score": "Another system's probability or raw score for a class, to be turned into decisions",
     "ignored": "Not shown to the model, but still there for costs, groups and dates",
 }
-_WAYS: dict[Doubt, dict[Way | None, str]] = {
+KEEP_CODES = "keep_codes"
+_WAYS: dict[Doubt, dict[str | None, str]] = {
     "spelling": {None: "As guessed", "as_written": "As written", "merge": "Merged"},
     "dates": {None: "Day first", "month_first": "Month first"},
+    "codes": {None: "Code: missing", KEEP_CODES: "Code: kept"},
 }
 _WAY_TIPS = {
     "spelling": "As written: every different text is its own value, NA too. Merged: Yes is yes, and NA is missing.",
     "dates": "Whether 02/01/2024 is in January or in February.",
+    "codes": "Whether a code such as -9999, far from the column's other values, means that the cell is missing.",
 }
 _LONGEST_CELL = 28
 Index = QModelIndex | QPersistentModelIndex
@@ -56,6 +58,7 @@ class _Rows(QAbstractTableModel):
         self.rows, self._lines = (preview.rows, preview.lines) if preview else ([], [])
         self.doubts = dict(preview.doubts) if preview else {}
         self.doubts |= {name: "dates" if use.way == "month_first" else "spelling" for name, use in self.uses if use.way}
+        self.missing = preview.options.missing if preview else ()
         self._muted = view.palette().color(QPalette.ColorRole.PlaceholderText)
         self._tint = QColor(view.palette().color(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
         self._tint.setAlphaF(0.16)
@@ -210,7 +213,8 @@ class _Columns(QTableView):
             way.show_value(self._rows.scored[name], {one: f"for {one}" for one in self._rows.classes})
             way.setToolTip("The class that this column scores.")
         elif doubt := self._rows.doubts.get(name):
-            way.show_value(use.way, _WAYS[doubt])
+            keeps_codes = doubt == "codes" and f"{name}=" in self._rows.missing
+            way.show_value(KEEP_CODES if keeps_codes else use.way, _WAYS[doubt])
             way.setToolTip(plain_tip(_WAY_TIPS[doubt]))
 
 
