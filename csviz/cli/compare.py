@@ -12,12 +12,16 @@ from csviz.cli import options, terminal, workers
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.exports.table_formats import format_of, format_rows, save_rows
-from csviz.figures.print.files import figure_format, save_figures
+from csviz.exports.table_formats import format_rows, save_rows
+from csviz.figures.print.files import save_figures
 from csviz.figures.print.options import FigureOptions
 from csviz.figures.print.panels import comparison_panels
 from csviz.models.catalog import MODELS, model_kind
 from csviz.scripting.words import read_names
+from csviz.storage.outputs import (
+    FIGURE,
+    TABLE,
+)
 
 _USUAL_MODELS = "adversarial,gmm,logistic,forest,cost-blind"
 
@@ -35,8 +39,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     group.add_argument("--repeats", metavar="N", type=int, help="new splits or samples (default: 5, or 1 with --folds)")
     group.add_argument("--random-costs", metavar="N", type=int, default=0, help="average over N random cost matrices")
-    group.add_argument("--out", metavar="FILE", help="write the table: .csv, .md, .tex or .txt")
-    group.add_argument("--plot", metavar="FIGURE", help="draw the costs and the decisions: .png, .svg or .pdf")
+    options.add_output(group, "--out", TABLE, metavar="FILE", help="write the table: .csv, .md, .tex or .txt")
+    options.add_output(
+        group, "--plot", FIGURE, metavar="FIGURE", help="draw the costs and the decisions: .png, .svg or .pdf"
+    )
     options.add_format(parser)
     workers.add_workers(parser)
 
@@ -46,12 +52,8 @@ def execute(arguments: Namespace) -> Reply:
     if arguments.scores and arguments.models in ("all", _USUAL_MODELS):
         names = ("scores", *names)
     plan = Plan(names, arguments.repeats, random_costs=arguments.random_costs, jobs=arguments.jobs)
-    if arguments.out:
-        format_of(arguments.out)
-    if arguments.plot:
-        figure_format(arguments.plot)
     given = _by_model(dict(arguments.settings or ()), names)
-    document = options.document_from(arguments, [arguments.out, arguments.plot], settings=None)
+    document = options.document_from(arguments, settings=None)
     experiment = document.experiment
     settings = {name: {**experiment.settings.get(name, {}), **given[name]} for name in names}
     with workers.on_cluster(arguments.scheduler):

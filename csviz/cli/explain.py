@@ -9,8 +9,10 @@ from csviz.cli.terminal import Reply
 from csviz.common.progress import report
 from csviz.exports.explanation import Explanation
 from csviz.exports.table_formats import format_rows
-from csviz.figures.print.files import figure_format
 from csviz.figures.scene import Scene
+from csviz.storage.outputs import (
+    FIGURE,
+)
 
 _VIEWS = ("columns", "reliability", "groups")
 _MOST_COLUMNS = 30
@@ -19,16 +21,16 @@ _MOST_COLUMNS = 30
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_training(parser, "a data or experiment file")
     group = parser.add_argument_group("figure")
-    group.add_argument("--out", metavar="FIGURE", help="also draw the three views, as .png, .svg or .pdf")
+    options.add_output(
+        group, "--out", FIGURE, metavar="FIGURE", help="also draw the three views, as .png, .svg or .pdf"
+    )
     plot.add_explaining(group)
     plot.add_page(group)
 
 
 def execute(arguments: Namespace) -> Reply:
     page = plot.page_of(arguments, len(_VIEWS))
-    if arguments.out:
-        figure_format(arguments.out)
-    document = options.document_from(arguments, [arguments.out])
+    document = options.document_from(arguments)
     viewpoint = replace(document.viewpoint, step=None, **plot.explaining(arguments, document.experiment))
     result = train.trained(document.experiment)
     report("Explaining")

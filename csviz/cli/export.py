@@ -2,16 +2,23 @@
 
 from argparse import ArgumentParser, Namespace
 
-from csviz.cli import train
+from csviz.cli import options, train
 from csviz.cli.terminal import Reply
 from csviz.exports.python.module import export_python
+from csviz.storage.outputs import (
+    PYTHON,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model_file", metavar="MODEL", help="a model file, or an experiment file to train first")
-    parser.add_argument("--out", metavar="FILE", required=True, help="the Python file to write")
+    options.add_output(
+        parser, "--out", PYTHON, metavar="FILE", required=True, help="the Python file to write, ending in .py"
+    )
+    options.add_with_training_rows(parser)
 
 
 def execute(arguments: Namespace) -> Reply:
-    export_python(train.model_from(arguments), arguments.out)
+    model = train.model_from(arguments, to_store=True)
+    export_python(model, arguments.out, with_training_rows=arguments.with_training_rows)
     return Reply(f"Wrote {arguments.out}.", {"out": arguments.out})

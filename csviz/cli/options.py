@@ -1,18 +1,18 @@
 """The flags that commands share, made from the table of options."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Collection, Iterable, Sequence
+from argparse import ArgumentParser, Namespace, _ActionsContainer
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from csviz.analysis.notes import notes_before_training
 from csviz.cli import terminal
-from csviz.common.errors import InputError
-from csviz.common.files import PathLike, refuse_overwriting
 from csviz.exports.table_formats import FORMATS
 from csviz.scripting.options import OPTIONS
 from csviz.scripting.request import open_request
 from csviz.storage.experiment_file import Document
-from csviz.storage.outputs import check_writable, same_file, source_files
+from csviz.storage.outputs import Output, OutputKind, ProtectedFile, check_outputs
+
+INPUT_ARGUMENTS = ("data", "test", "costs", "model_file")  # those that name a file to read
 
 _INTRODUCTIONS = {
     "reading data": "A column is a name from the header, or a position from 1.",
@@ -42,24 +42,48 @@ def add_format(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, help="print the table in this format")
 
 
-def document_from(arguments: Namespace, outputs: Sequence[PathLike | None] = (), **instead: Any) -> Document:
+def add_output(
+    parser: _ActionsContainer, flag: str, writes: OutputKind | Callable[[Namespace], list[Output]], **keywords: Any
+) -> None:
+    """Add a flag that names an output, so that `guard_outputs` knows of it.
+
+    `writes` is the kind of the file or, where the flag's value is not itself the file, a function that lists the files.
+    """
+    action = parser.add_argument(flag, **keywords)
+    earlier = parser.get_default("outputs") or {}
+    parser.set_defaults(outputs=earlier | {action.dest: writes})
+
+
+def add_with_training_rows(parser: ArgumentParser) -> None:
+    """Add the flag that lets a model leave with training rows in it."""
+    parser.add_argument(
+        "--with-training-rows",
+        action="store_true",
+        help="allow a model that cannot be stored without training rows, such as an SVM; its file reveals them",
+    )
+
+
+def outputs_of(arguments: Namespace) -> list[Output]:
+    """Return every file that the command is asked to write."""
+    outputs = []
+    for name, writes in getattr(arguments, "outputs", {}).items():
+        path = getattr(arguments, name)
+        if path is not None:
+            outputs += [Output(path, writes)] if isinstance(writes, OutputKind) else writes(arguments)
+    return outputs
+
+
+def guard_outputs(arguments: Namespace, more_inputs: Iterable[ProtectedFile] = ()) -> None:
+    """Check all the command's outputs against the files that it names to read, and against `more_inputs`."""
+    paths = [getattr(arguments, name, None) for name in INPUT_ARGUMENTS]
+    named = [ProtectedFile.at(path) for path in paths if path]
+    check_outputs(outputs_of(arguments), [*named, *more_inputs])
+
+
+def document_from(arguments: Namespace, **instead: Any) -> Document:
     """Check the outputs, read the files, and say what the readers guessed or changed."""
-    check_outputs(arguments, outputs)
+    guard_outputs(arguments)
     document, notes = open_request(vars(arguments) | instead)
-    check_outputs(arguments, outputs, *source_files(document.experiment.data), *document.cost_files)
+    guard_outputs(arguments, document.protected_files)
     terminal.notes([*notes, *notes_before_training(document.experiment)])
     return document
-
-
-def check_outputs(arguments: Namespace, outputs: Iterable[PathLike | None], *inputs: PathLike | None) -> None:
-    """Before any slow work: each output can be written, and is neither an input nor another output."""
-    read = [*inputs, *map(vars(arguments).get, ("data", "test", "costs"))]
-    earlier: list[PathLike] = []
-    for output in outputs:
-        if output is None:
-            continue
-        refuse_overwriting(output, read)
-        check_writable(output)
-        if any(same_file(output, other) for other in earlier):
-            raise InputError(f"{output} is named for two outputs. Give each its own name.")
-        earlier.append(output)

@@ -15,15 +15,26 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.maps.layers import LAYERS
 from csviz.figures.palette import Style
-from csviz.figures.print.animation import ANIMATIONS, USUAL_FRAMES, check_animation, save_animation, written_phrase
-from csviz.figures.print.files import figure_format, save_figures
+from csviz.figures.print.animation import (
+    ANIMATIONS,
+    USUAL_FRAMES,
+    animation_files,
+    check_animation,
+    save_animation,
+    written_phrase,
+)
+from csviz.figures.print.files import save_figures
 from csviz.figures.print.options import FigureOptions
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import OF_THE_GAME, VIEWS, view_kind
 from csviz.storage.experiment_file import Document
 from csviz.storage.kinds import file_kind
-from csviz.storage.outputs import source_files
+from csviz.storage.outputs import (
+    ANIMATION,
+    FIGURE,
+    Output,
+)
 
 _USUAL_VIEWS = ("predictor", "adversary")
 _IN_AN_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
@@ -32,7 +43,9 @@ _IN_AN_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_training(parser, "a data file, or an experiment file with its saved view and kept results")
     group = parser.add_argument_group("figure")
-    group.add_argument("--out", metavar="FIGURE", required=True, help="the suffix picks .png, .svg or .pdf")
+    options.add_output(
+        group, "--out", _figure_files, metavar="FIGURE", required=True, help="the suffix picks .png, .svg or .pdf"
+    )
     group.add_argument(
         "--view",
         dest="views",
@@ -73,25 +86,28 @@ def add_page(group: _ArgumentGroup) -> None:
     group.add_argument("--greyscale", action="store_true", help="for printing without colour")
 
 
-def execute(arguments: Namespace) -> Reply:
+def _figure_files(arguments: Namespace) -> list[Output]:
+    """Return the figure that `--out` names, or with `--animate` the GIF or the numbered frames."""
     if arguments.animate:
         check_animation(arguments.out, arguments.frames)
-    elif arguments.out.lower().endswith(".gif"):
+        return [Output(path, ANIMATION) for path in animation_files(arguments.out, arguments.frames)]
+    if arguments.out.lower().endswith(".gif"):
         raise InputError("A GIF is an animation. Say of what, with --animate cost or --animate training.")
-    else:
-        figure_format(arguments.out)
+    return [Output(arguments.out, FIGURE)]
+
+
+def execute(arguments: Namespace) -> Reply:
     usual = ANIMATIONS[arguments.animate].usual_views if arguments.animate else _USUAL_VIEWS
     names = [view_kind(name).name for name in arguments.views or usual]
     page = page_of(arguments, len(names))
-    document = options.document_from(arguments, [arguments.out], model=_implied_model(arguments))
+    document = options.document_from(arguments, model=_implied_model(arguments))
     viewpoint = replace(document.viewpoint, **_viewpoint_changes(arguments, document.experiment))
     for layer in arguments.layers or ():
         viewpoint = viewpoint.with_layer(layer)
     viewpoint = viewpoint.with_layer("rings") if arguments.cell else viewpoint
     scene = replace(scene_of(replace(document, viewpoint=viewpoint)), style=style_of(arguments))
     if arguments.animate:
-        inputs = [arguments.data, *source_files(document.experiment.data), *document.cost_files]
-        written = save_animation(scene, arguments.animate, names, arguments.out, page, arguments.frames, inputs)
+        written = save_animation(scene, arguments.animate, names, arguments.out, page, arguments.frames)
         files = list(map(str, written))
         return Reply(f"Wrote {written_phrase(files)}.", {"out": arguments.out, "views": names, "files": files})
     write_figure(scene, names, page, arguments.out)

@@ -15,6 +15,10 @@ from csviz.exports.tables import labelled
 from csviz.readers.roles import Way
 from csviz.scripting.request import given_options, read_options
 from csviz.storage.model_preview import as_table_model
+from csviz.storage.outputs import (
+    REPORT,
+    ROWS,
+)
 
 if TYPE_CHECKING:
     from csviz.exports.scored_rows import Scored
@@ -23,7 +27,13 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model_file", metavar="MODEL", help="a model file, or an experiment file to train first")
     parser.add_argument("data", metavar="DATA", help="rows with the model's columns, in any order")
-    parser.add_argument("--out", metavar="FILE", help="the file to write: .csv, .xlsx or .parquet (default: print CSV)")
+    options.add_output(
+        parser,
+        "--out",
+        ROWS,
+        metavar="FILE",
+        help="the file to write: .csv, .tsv, .xlsx or .parquet (default: print CSV)",
+    )
     parser.add_argument(
         "--for-spreadsheet",
         action="store_true",
@@ -57,7 +67,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="score although a column is unreadable, or far outside what training saw",
     )
     options.add_options(parser, "reading data", without=["features", "numeric", "categorical", *get_args(Way)])
-    parser.add_argument("--report", metavar="HTML", help="also write a page on the decisions, the cost and any drift")
+    options.add_output(
+        parser, "--report", REPORT, metavar="HTML", help="also write a page on the decisions, the cost and any drift"
+    )
 
 
 def execute(arguments: Namespace) -> Reply:
@@ -66,7 +78,6 @@ def execute(arguments: Namespace) -> Reply:
 
     if arguments.json and arguments.out is None:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")
-    options.check_outputs(arguments, [arguments.out, arguments.report], arguments.model_file)
     model = as_table_model(train.model_from(arguments))
     scoring = Scoring(
         dict(_mapped(text, [*model.features, *model.costs.columns, model.label]) for text in arguments.map),

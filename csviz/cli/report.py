@@ -12,17 +12,20 @@ from csviz.cli.terminal import Reply
 from csviz.exports.report.page import write_report
 from csviz.scripting.run_experiment import summary
 from csviz.scripting.words import read_names
+from csviz.storage.outputs import (
+    REPORT,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_training(parser, "a data or experiment file")
-    parser.add_argument("--out", metavar="HTML", required=True, help="the page to write")
+    options.add_output(parser, "--out", REPORT, metavar="HTML", required=True, help="the page to write")
     parser.add_argument("--compare", metavar="A,B...", help="compare the model with these, and report that too")
     add_explaining(parser.add_argument_group("explanations"))
 
 
 def execute(arguments: Namespace) -> Reply:
-    document, comparison = options.document_from(arguments, [arguments.out]), None
+    document, comparison = options.document_from(arguments), None
     document = replace(document, viewpoint=replace(document.viewpoint, **explaining(arguments, document.experiment)))
     if arguments.compare:
         plan = Plan(tuple(dict.fromkeys([document.experiment.model, *read_names(arguments.compare)])))

@@ -4,18 +4,31 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from csviz.analysis.fan_out import check_jobs
-from csviz.cli import workers
+from csviz.cli import options, workers
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
-from csviz.papers.catalog import STUDIES, Setup
+from csviz.papers.catalog import FIGURE_FORMATS, STUDIES, SUMMARY_FILE, Setup
 from csviz.scripting.words import read_names
+from csviz.storage.outputs import (
+    FIGURE,
+    TABLE,
+    Output,
+    ProtectedFile,
+    check_outputs,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     summaries = "; ".join(f"{name}: {study.summary}" for name, study in STUDIES.items())
     parser.add_argument("study", metavar="NAME", choices=STUDIES, help=summaries)
-    parser.add_argument(
-        "--out", metavar="DIR", type=Path, required=True, help="where to write; run it again to resume after a stop"
+    options.add_output(
+        parser,
+        "--out",
+        _study_files,
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="where to write; run it again to resume after a stop",
     )
     parser.add_argument("--first-seed", metavar="N", type=int, help="for other cost matrices or samples (default: 0)")
     parser.add_argument(
@@ -29,6 +42,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     workers.add_workers(parser)
 
 
+def _study_files(arguments: Namespace) -> list[Output]:
+    """Return the files that the study will write in its folder. In a folder yet to be made, none can be lost."""
+    folder = arguments.out
+    if not folder.is_dir():
+        return []
+    study = STUDIES[arguments.study]
+    tables = [Output(folder / f"{name}.csv", TABLE) for name in study.tables]
+    figures = [Output(folder / f"{name}.{suffix}", FIGURE) for name in study.figures for suffix in FIGURE_FORMATS]
+    return [Output(folder / SUMMARY_FILE, TABLE), *tables, *figures]
+
+
 def execute(arguments: Namespace) -> Reply:
     study = STUDIES[arguments.study]
     offered = dict.fromkeys(option for one in STUDIES.values() for option in one.options)
@@ -38,5 +62,8 @@ def execute(arguments: Namespace) -> Reply:
     if given.get("first_seed", 0) < 0:
         raise InputError(f"The first seed cannot be negative; got {arguments.first_seed}.")
     check_jobs(arguments.jobs)
+    data_files = arguments.data.glob("*/*.csv") if arguments.data else ()
+    inputs = [ProtectedFile.at(path) for path in data_files if path.stem in ("train", "test")]
+    check_outputs(options.outputs_of(arguments), inputs)
     with workers.on_cluster(arguments.scheduler):
         return Reply(*study.run(Setup(arguments.out, arguments.jobs, **given)))

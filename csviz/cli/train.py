@@ -20,18 +20,24 @@ from csviz.exports.tables import TABLES, table_text
 from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import load_experiment, save_experiment
 from csviz.storage.kinds import file_kind
-from csviz.storage.model_file import load_model, save_model
-from csviz.storage.outputs import source_files
+from csviz.storage.model_file import check_training_rows, input_files_of, load_model, save_model, with_input_files
+from csviz.storage.outputs import (
+    EXPERIMENT,
+    MODEL,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_training(parser, "a data file, or an experiment file to start from")
     add_outputs(parser)
-    parser.add_argument("--save-experiment", metavar="FILE", help="write an experiment file, with the rows inside")
+    options.add_output(
+        parser, "--save-experiment", EXPERIMENT, metavar="FILE", help="write an experiment file, with the rows inside"
+    )
 
 
 def add_outputs(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", metavar="MODEL", help="write the model file")
+    options.add_output(parser, "--out", MODEL, metavar="MODEL", help="write the model file")
+    options.add_with_training_rows(parser)
     parser.add_argument("--table", choices=TABLES, help="print only this table")
     options.add_format(parser)
 
@@ -40,10 +46,13 @@ def execute(arguments: Namespace) -> Reply:
     experiment_path = arguments.save_experiment
     if arguments.json and (arguments.table or arguments.format):
         raise InputError("--json prints everything as JSON, so it cannot go with --table or --format.")
-    document = options.document_from(arguments, [arguments.out, experiment_path])
+    document = options.document_from(arguments)
+    if arguments.out:
+        _check_storable(document.experiment, arguments)
     result = trained(document.experiment)
     if arguments.out:
-        save_model(with_memory(result), arguments.out, data=result.data)
+        model = with_input_files(with_memory(result), document.input_files)
+        save_model(model, arguments.out, data=result.data, with_training_rows=arguments.with_training_rows)
         terminal.note(f"Wrote the model to {arguments.out}.")
     if experiment_path:
         save_experiment(document, experiment_path)
@@ -62,15 +71,28 @@ def trained(experiment: Experiment) -> Result:
     return result
 
 
-def model_from(arguments: Namespace) -> Any:
-    """The model in a model file, or an experiment file's once it is trained. The output is checked first."""
+def model_from(arguments: Namespace, *, to_store: bool = False) -> Any:
+    """Return the model of a model file or an experiment file, once the outputs are known to spare its inputs.
+
+    If it is wanted `to_store`, a model that would reveal training rows is refused before it is trained.
+    """
     path = arguments.model_file
-    options.check_outputs(arguments, [arguments.out], path)
+    options.guard_outputs(arguments)
     if file_kind(path) != "experiment":
-        return load_model(path)
-    experiment = load_experiment(path).experiment
-    options.check_outputs(arguments, [arguments.out], *source_files(experiment.data))
-    return with_memory(trained(experiment))
+        model = load_model(path)
+        options.guard_outputs(arguments, input_files_of(model))
+        return model
+    document = load_experiment(path)
+    options.guard_outputs(arguments, document.protected_files)
+    if to_store:
+        _check_storable(document.experiment, arguments)
+    return with_memory(trained(document.experiment))
+
+
+def _check_storable(experiment: Experiment, arguments: Namespace) -> None:
+    """Refuse, before it is trained, a model that would reveal training rows without `--with-training-rows`."""
+    unfitted = experiment.kind.build(True, **experiment.parameters)
+    check_training_rows(unfitted, arguments.with_training_rows)
 
 
 def _text(result: Result) -> str:

@@ -4,7 +4,7 @@ import os
 import secrets
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
@@ -108,14 +108,6 @@ def _set_final_permissions(partial: Path, target: Path) -> None:
 def write_text(path: PathLike, text: str) -> None:
     with atomic_write(path) as stream:
         stream.write(text.encode("utf-8"))
-
-
-def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike | None]) -> None:
-    """Raise if `output` is one of `inputs`, under any name or link."""
-    for source in inputs:
-        with suppress(OSError):
-            if source is not None and Path(output).samefile(source):
-                raise InputError(f"{output} is also an input, and would be overwritten. Choose another name.")
 
 
 def bundled(folder: str) -> Path:

@@ -6,14 +6,13 @@ from contextlib import suppress
 from csviz.analysis.baselines import cost_blind
 from csviz.analysis.savings import Baseline, baselines_of, best_single_answer, marked, span, today_baseline
 from csviz.common.errors import InputError
-from csviz.common.files import PathLike, refuse_overwriting
+from csviz.common.files import PathLike
 from csviz.common.text import exact_number, format_count, format_number
 from csviz.costs.limit import broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Part, Result
 from csviz.exports.table_formats import Rows, format_of, format_rows, save_rows
-from csviz.storage.outputs import source_files
 
 
 def table_rows(result: Result, name: str, part: Part = "test", exact: bool = False) -> Rows:
@@ -27,7 +26,6 @@ def table_text(result: Result, name: str, format: str, part: Part = "test") -> s
 
 def save_table(result: Result, name: str, path: PathLike, part: Part = "test") -> None:
     """The suffix picks the format."""
-    refuse_overwriting(path, source_files(result.data))
     save_rows(table_rows(result, name, part, exact=format_of(path) == "csv"), path)
 
 

@@ -6,6 +6,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+SUMMARY_FILE = "findings.md"
+FIGURE_FORMATS = ("png", "pdf")
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -27,13 +30,33 @@ class Study:
     summary: str
     module: str
     options: tuple[str, ...]  # the fields of `Setup` that it heeds, beyond `out` and `jobs`
+    tables: tuple[str, ...]  # the names of the files that it writes, without their suffixes
+    figures: tuple[str, ...]
 
     def run(self, setup: Setup) -> Findings:
         return resolve_name(f"csviz.papers.{self.module}:run")(setup)
 
 
 STUDIES = {
-    "adversarial-figures": Study("Figs. 2 to 6 of Asif et al., 2015", "game_figures", ("first_seed",)),
-    "adversarial-benchmark": Study("their Figs. 7 and 8", "benchmark", ("first_seed", "data", "methods")),
-    "mixture": Study("Fig. 1 and Tables 1 to 3 of Mansjur et al., 2008", "mixture", ("first_seed", "trials")),
+    "adversarial-figures": Study(
+        "Figs. 2 to 6 of Asif et al., 2015",
+        "game_figures",
+        ("first_seed",),
+        tables=("games",),
+        figures=("figure-2", "figure-3", "figure-4", "figure-5", "figure-6"),
+    ),
+    "adversarial-benchmark": Study(
+        "their Figs. 7 and 8",
+        "benchmark",
+        ("first_seed", "data", "methods"),
+        tables=("figure-7", "figure-8", "tasks"),
+        figures=("figure-7", "figure-8"),
+    ),
+    "mixture": Study(
+        "Fig. 1 and Tables 1 to 3 of Mansjur et al., 2008",
+        "mixture",
+        ("first_seed", "trials"),
+        tables=("table-1", "table-2", "table-3", "table-3-random", "costs", "costs-random", "savings"),
+        figures=("figure-1",),
+    ),
 }

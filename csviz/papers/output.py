@@ -10,19 +10,17 @@ from csviz.common.files import write_text
 from csviz.exports.table_formats import Rows, format_rows, save_rows
 from csviz.figures.figure import Figure
 from csviz.figures.print.files import FigureOptions, save_figures
-from csviz.papers.catalog import Findings
-from csviz.storage.outputs import check_writable
+from csviz.papers.catalog import FIGURE_FORMATS, SUMMARY_FILE, Findings
 
 
 class Output:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._summary = folder, folder / "findings.md"
+        self._folder, self._summary = folder, folder / SUMMARY_FILE
         self.journal = folder / "progress"
         try:
             self.journal.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"Could not make the folder {folder}: {error.strerror}. Choose another.") from None
-        check_writable(self._summary)
         self._text: list[str] = []
         self._markdown: list[str] = []
 
@@ -35,7 +33,7 @@ class Output:
 
     def figures(self, name: str, panels: Sequence[Figure], options: FigureOptions | None = None) -> None:
         progress.report(f"Drawing {name}")
-        for suffix in ("png", "pdf"):
+        for suffix in FIGURE_FORMATS:
             save_figures(panels, self._folder / f"{name}.{suffix}", options)
         self._markdown.append(f"![{name}]({name}.png)\n")
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
 from functools import partial
 from os import fspath
-from os.path import realpath
 from typing import Any
 
 from csviz.common.errors import InputError
@@ -19,6 +18,9 @@ from csviz.scripting.edits import Given, refuse_unmatched_words
 from csviz.scripting.options import Option, all_options
 from csviz.storage.experiment_file import Document, load_experiment
 from csviz.storage.kinds import file_kind
+from csviz.storage.outputs import (
+    ProtectedFile,
+)
 
 READING = tuple(field.name for field in fields(ReadOptions))
 
@@ -41,9 +43,17 @@ def open_request(options: Given) -> tuple[Document, list[str]]:
             experiment = replace(experiment, **{name: given[name]})
     if "current" in given:
         refuse_unmatched_words(experiment)
-    cost_files = [*document.cost_files, *([realpath(given["costs"])] if "costs" in given else [])]
     notes = [*experiment.data.notes, *cost_notes]
-    return replace(document, experiment=experiment, cost_files=tuple(dict.fromkeys(cost_files))), notes
+    return replace(document, experiment=experiment, input_files=(*document.input_files, *_named_files(given))), notes
+
+
+def _named_files(given: Given) -> list[ProtectedFile]:
+    """Return the data, test and cost files among the options."""
+    files = [ProtectedFile.at(given[name]) for name in ("data", "test") if name in given]
+    files = [file for file in files if file_kind(file.path) != "experiment"]
+    if "costs" in given:
+        files.append(ProtectedFile.at(given["costs"], holds_costs=True))
+    return files
 
 
 def _with_costs(experiment: Experiment, given: Given) -> tuple[Experiment, list[str]]:

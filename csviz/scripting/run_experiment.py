@@ -19,6 +19,7 @@ from csviz.scripting.evidence import evidence
 from csviz.scripting.options import all_options
 from csviz.scripting.request import open_request
 from csviz.scripting.words import ON_AVERAGE
+from csviz.storage.model_file import with_input_files
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
         options["confidence"] = ON_AVERAGE
     document, notes = open_request({"data": data, **options})
     result = run(document.experiment)
-    return Run(with_memory(result), summary(result), tuple(dict.fromkeys([*notes, *notes_on(result)])))
+    model = with_input_files(with_memory(result), document.input_files)
+    return Run(model, summary(result), tuple(dict.fromkeys([*notes, *notes_on(result)])))
 
 
 def summary(result: Result) -> dict[str, Any]:

@@ -31,7 +31,7 @@ Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
 _CONTENT = "content.json"
 _SEAL = b"sha256:"
-_DIGEST_LENGTH = 64
+DIGEST_LENGTH = 64
 _TYPES: dict[str, np.dtype[Any]] = {"float64": np.dtype("<f8"), "int64": np.dtype("<i8"), "bool": np.dtype("u1")}
 _ARRAY_KEYS = {"array", "type", "shape"}
 _MOST_CONTENT_BYTES = 256 * 1024**2
@@ -66,7 +66,7 @@ def write_container(
     packed = _packed(members, arrays, zipfile.ZIP_DEFLATED)
     if unpacked > _allowance(len(packed)) - _CHUNK:  # a reader would take it for a bomb
         packed = _packed(members, arrays, zipfile.ZIP_STORED)
-    sealed = packed[:-_DIGEST_LENGTH]
+    sealed = packed[:-DIGEST_LENGTH]
     with atomic_write(path, private=private) as stream:
         stream.write(sealed)
         stream.write(hashlib.sha256(sealed).hexdigest().encode())
@@ -124,7 +124,7 @@ def _reference(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
 def _packed(members: Mapping[str, bytes], arrays: Mapping[str, NDArray[Any]], compression: int) -> memoryview:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.comment = _SEAL + bytes(_DIGEST_LENGTH)
+        archive.comment = _SEAL + bytes(DIGEST_LENGTH)
         for name, text in members.items():
             archive.writestr(zipfile.ZipInfo(name), text)
         for name, array in arrays.items():
@@ -134,12 +134,12 @@ def _packed(members: Mapping[str, bytes], arrays: Mapping[str, NDArray[Any]], co
 
 
 def _check_seal(path: PathLike, stream: BinaryIO, size: int) -> None:
-    stream.seek(max(size - _DIGEST_LENGTH - len(_SEAL), 0))
-    seal = re.fullmatch(_SEAL + b"(.{%d})" % _DIGEST_LENGTH, stream.read(), re.DOTALL)
+    stream.seek(max(size - DIGEST_LENGTH - len(_SEAL), 0))
+    seal = re.fullmatch(_SEAL + b"(.{%d})" % DIGEST_LENGTH, stream.read(), re.DOTALL)
     if seal is None:
         raise InputError(f"{path} is truncated or altered: it does not end with its checksum. Use another copy.")
     stream.seek(0)
-    digest, covered = hashlib.sha256(), size - _DIGEST_LENGTH
+    digest, covered = hashlib.sha256(), size - DIGEST_LENGTH
     for start in range(0, covered, _CHUNK):
         checkpoint()
         digest.update(stream.read(min(_CHUNK, covered - start)))

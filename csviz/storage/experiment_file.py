@@ -1,24 +1,29 @@
 """The experiment file: the whole state of the window, with its rows inside."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.files import PathLike, refuse_overwriting
+from csviz.common.files import PathLike
 from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from csviz.common.records import Scalar, plain, record, require
 from csviz.data.dataset import Dataset, Recipe, Source
 from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Viewpoint
 from csviz.storage.container import read_container, write_container
-from csviz.storage.kinds import file_kind
 from csviz.storage.migrations import EXPERIMENT_MIGRATIONS
-from csviz.storage.outputs import source_files
+from csviz.storage.outputs import (
+    ProtectedFile,
+    fingerprinted,
+    source_files,
+)
 
 _MOST_PINS = 100
 
@@ -29,7 +34,13 @@ class Document:
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     pins: tuple[Experiment, ...] = ()
     tab: str = ""  # the title of the window's tab
-    cost_files: tuple[str, ...] = ()  # that costs were read from, which no other output may replace
+    input_files: tuple[ProtectedFile, ...] = ()  # that its rows and costs were read from, the newest last
+
+    @property
+    def protected_files(self) -> list[ProtectedFile]:
+        """The files that no output may replace: its inputs, and the sources of its own and its pins' rows."""
+        sources = [file for experiment in (self.experiment, *self.pins) for file in source_files(experiment.data)]
+        return [*self.input_files, *sources]
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,7 @@ class _Content:
     view: Viewpoint
     datasets: tuple[Mapping[str, Any], ...]  # `origin` is stored as `recipe` or `source`
     tab: str = ""
-    cost_files: tuple[str, ...] = ()
+    input_files: tuple[ProtectedFile, ...] = ()
 
 
 def save_experiment(document: Document, path: PathLike, *, private: bool = False) -> None:
@@ -50,16 +61,33 @@ def save_experiment(document: Document, path: PathLike, *, private: bool = False
     if len(document.pins) > _MOST_PINS:
         raise InputError(f"An experiment file can hold at most {_MOST_PINS} kept results. Forget some.")
     datasets = list(dict.fromkeys(experiment.data for experiment in experiments))
-    if file_kind(path) != "experiment":
-        refuse_overwriting(path, [*document.cost_files, *(name for data in datasets for name in source_files(data))])
     current, *pins = (plain(one) | {"data": datasets.index(one.data)} for one in experiments)
     stored = tuple(map(_stored_data, datasets))
-    content = _Content(current, tuple(pins), document.viewpoint, stored, document.tab, document.cost_files)
+    content = _Content(
+        current, tuple(pins), document.viewpoint, stored, document.tab, fingerprinted(document.input_files)
+    )
     write_container(path, "experiment", EXPERIMENT_MIGRATIONS, plain(content), private=private)
 
 
 def load_experiment(path: PathLike) -> Document:
-    return read_container(path, "experiment", EXPERIMENT_MIGRATIONS, _document)
+    """Read an experiment file. Nothing in it is executed."""
+    document = read_container(path, "experiment", EXPERIMENT_MIGRATIONS, _document)
+    if any(file.content_digest for file in document.input_files):
+        return document
+    return replace(document, input_files=(*_moved_inputs(document, Path(path).parent), *document.input_files))
+
+
+def _moved_inputs(document: Document, folder: Path) -> list[ProtectedFile]:
+    """Find the inputs of an older experiment, which knows only their paths, if they moved to `folder` along with it.
+
+    Each is looked for under ever shorter endings of its path: `old/data/a.csv`, `data/a.csv` and `a.csv`.
+    """
+    found = []
+    for file in document.protected_files:
+        parts = Path(file.path).parts
+        candidates = [folder.joinpath(*parts[start:]) for start in range(len(parts))]
+        found += [ProtectedFile.at(path, holds_costs=file.holds_costs) for path in candidates if os.path.isfile(path)]  # noqa: PTH113
+    return [file for file in dict.fromkeys(found) if file not in document.input_files]
 
 
 def _storable(experiment: Experiment) -> Experiment:
@@ -85,11 +113,10 @@ def _stored_data(data: Dataset) -> dict[str, Any]:
 def _document(content: dict[str, Any]) -> Document:
     stored = record(_Content, content | {"view": _with_layers(content.get("view"))}, "file")
     require(len(stored.pins) <= _MOST_PINS and len(stored.datasets) <= _MOST_PINS + 1, "It has too many kept results.")
-    require(not any("\0" in name for name in stored.cost_files), "A cost file's name is not a path.")
     _check_viewpoint(stored.view)
     datasets = [_dataset(data) for data in stored.datasets]
     current, *pins = (_experiment(one, datasets) for one in (stored.experiment, *stored.pins))
-    return Document(current, stored.view, tuple(pins), stored.tab, stored.cost_files)
+    return Document(current, stored.view, tuple(pins), stored.tab, stored.input_files)
 
 
 def _with_layers(view: Any) -> Any:
@@ -103,6 +130,8 @@ def _with_layers(view: Any) -> Any:
 def _dataset(content: Mapping[str, Any]) -> Dataset:
     key, kind = ("source", Source) if content.get("recipe") is None else ("recipe", Recipe)
     origin = None if content.get(key) is None else record(kind, content[key], f"file.datasets.{key}")
+    if isinstance(origin, Source):
+        require("\0" not in origin.path + (origin.test_path or ""), "A data file's name is not a path.")
     stored = record(Dataset, {**content, "origin": origin}, "file.datasets")
     rows, names = stored.y.size, {column.name for column in stored.columns}
     fits = rows <= MAX_ROWS and len(names) <= MAX_COLUMNS and rows * len(names) <= MAX_CELLS

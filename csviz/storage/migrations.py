@@ -48,7 +48,11 @@ def _experiment_to_3(content: Content) -> Content:
     """Return a version 2 experiment as version 3, in which every new key has a default."""
     pins = content.get("pins")
     datasets = content.get("datasets")
+    cost_files = content.get("cost_files", [])
+    if isinstance(cost_files, list):
+        cost_files = [{"path": path, "holds_costs": True} for path in cost_files]
     return content | {
+        "input_files": cost_files,
         "datasets": list(map(_with_unknown_notation, datasets)) if isinstance(datasets, list) else datasets,
         "experiment": _with_its_confidence(content.get("experiment")),
         "pins": list(map(_with_its_confidence, pins)) if isinstance(pins, list) else pins,

@@ -1,6 +1,7 @@
 """The model file: a fitted estimator, and where it was trained on a table, how that table's columns are read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
-from csviz.common.files import PathLike, refuse_overwriting
+from csviz.common.files import PathLike
 from csviz.common.limits import MAX_ACTIONS, MAX_CELLS, MAX_CLASSES, MAX_COST
 from csviz.common.records import Scalar, plain, record, require
 from csviz.costs.labels import label_name
@@ -23,7 +24,14 @@ from csviz.models.memory import Memory
 from csviz.models.table_model import TableModel, in_estimator_order
 from csviz.storage.container import read_container, write_container
 from csviz.storage.migrations import MODEL_MIGRATIONS
-from csviz.storage.outputs import source_files
+from csviz.storage.outputs import (
+    MODEL,
+    Output,
+    ProtectedFile,
+    check_outputs,
+    fingerprinted,
+    source_files,
+)
 
 Label = bool | int | float | str
 LabelType = Literal[
@@ -82,10 +90,11 @@ class _Content:
     table: _Table | None
     ranges: tuple[_Range, ...]
     corner_fits: tuple[_CornerFit, ...] = ()
+    input_files: tuple[ProtectedFile, ...] = ()  # without their paths
 
 
-def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> None:
-    """Write a model file. It holds no rows, other than those that a kernel is built on.
+def save_model(model: Any, path: PathLike, *, data: Dataset | None = None, with_training_rows: bool = False) -> None:
+    """Write a model file, which holds no training row. It never replaces a file that the model was made from.
 
     Parameters
     ----------
@@ -94,6 +103,9 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
     path : path
     data : the result of `read_data`, optional
         The training rows, from which the file tells the window which region to show.
+    with_training_rows : bool, default=False
+        Allow a model that cannot be stored without training rows, which anyone with the file can then read: a support
+        vector machine, or a kernel model that was saved by release 1.1 or earlier.
 
     Examples
     --------
@@ -103,8 +115,9 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
     name = savable_name(model)
     table = model if isinstance(model, TableModel) else None
     estimator = table.estimator if table else model
-    if data is not None:
-        refuse_overwriting(path, source_files(data))
+    inputs = [*input_files_of(model), *(source_files(data) if data is not None else ())]
+    check_outputs([Output(path, MODEL)], inputs)
+    check_training_rows(estimator, with_training_rows)
     parameters = estimator.get_params(deep=False)
     cost, classes = parameters.pop("cost"), estimator.classes_
     if isinstance(parameters["random_state"], np.random.RandomState):
@@ -129,6 +142,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None) -> No
         None if table is None else _Table(**{part.name: getattr(table, part.name) for part in fields(_Table)}),
         tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
         tuple(_CornerFit(fit.cost_scale_, fit.to_state()) for fit in (table.corner_fits if table else ())),
+        _without_paths(inputs),
     )
     write_container(path, "model", MODEL_MIGRATIONS, plain(content))
 
@@ -151,6 +165,48 @@ def load_model(path: PathLike) -> Any:
     [8]
     """
     return read_container(path, "model", MODEL_MIGRATIONS, _model)
+
+
+def with_input_files(model: TableModel, files: Iterable[ProtectedFile]) -> TableModel:
+    """Return the model with a record of the files that it was made from, which no output made from it may replace."""
+    estimator = copy(model.estimator)
+    estimator.input_files_ = tuple(files)
+    return replace(model, estimator=estimator)
+
+
+def input_files_of(model: Any) -> tuple[ProtectedFile, ...]:
+    """Return the files that a model, bare or trained on a table, is known to have been made from."""
+    estimator = model.estimator if isinstance(model, TableModel) else model
+    return getattr(estimator, "input_files_", ())
+
+
+def check_training_rows(estimator: Any, with_training_rows: bool) -> None:
+    """Refuse an estimator, fitted or not, whose file would hold training rows, unless those are allowed."""
+    if with_training_rows or not estimator.holds_training_rows:
+        return
+    raise InputError(
+        f"{why_rows_are_held(estimator)} To write it all the same, add --with-training-rows (in Python, "
+        "with_training_rows=True)."
+    )
+
+
+def why_rows_are_held(estimator: Any) -> str:
+    """Say why an estimator cannot be stored without training rows, and what can."""
+    if estimator.keeps_support_vectors:
+        return (
+            "This model needs its support vectors, which are training rows: anyone with the file could read them. "
+            "The blend holds none."
+        )
+    return (
+        "This model was saved by an earlier release, and is built on training rows: anyone with the file could read "
+        "them. Trained again, it would hold none."
+    )
+
+
+def _without_paths(files: Iterable[ProtectedFile]) -> tuple[ProtectedFile, ...]:
+    """Return the files by their digests alone, since a model file is shared and paths may be private."""
+    unnamed = [replace(file, path="") for file in fingerprinted(files) if file.content_digest]
+    return tuple(dict.fromkeys(unnamed))
 
 
 def plain_model(model: Any) -> Any:
@@ -200,6 +256,8 @@ def _model(content: dict[str, Any]) -> Any:
     require(all(span.low <= span.high for span in stored.ranges), "A column's range runs backwards.")
     if stored.ranges:
         estimator.ranges_ = {span.column: (span.low, span.high) for span in stored.ranges}
+    if stored.input_files:
+        estimator.input_files_ = tuple(replace(file, path="") for file in stored.input_files)
     if (table := stored.table) is None:
         return estimator
     encoder, costs = table.encoder, table.costs

@@ -4,9 +4,6 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-import pytest
-
-from csviz.common.errors import InputError
 from csviz.common.text import format_number
 from csviz.data.splits import Split
 from csviz.experiment.run import run
@@ -58,9 +55,3 @@ def test_names_stay_text_and_a_missing_command_is_explained(tmp_path):
     text = "".join(page.texts)
     assert "script" not in page.tags and all(name in text for name in markup)
     assert "Training rows flatter" in text and "Save the experiment first" in text
-
-
-def test_it_never_replaces_the_experiment(tmp_path):
-    (tmp_path / "a").write_text("precious")
-    with pytest.raises(InputError, match="also an input"):
-        write_report(Scene(run(rich_experiment("gmm-baseline"))), tmp_path / "a", tmp_path / "a")

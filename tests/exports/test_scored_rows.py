@@ -116,12 +116,6 @@ def test_a_failure_leaves_the_earlier_output(tmp_path, model, text, message):
     assert out.read_text() == "earlier"
 
 
-def test_never_writes_over_its_input(tmp_path, model):
-    path = saved(tmp_path, "x,kind\n1,B\n")
-    with pytest.raises(InputError, match="also an input"):
-        score_file(model, path, tmp_path / "." / path.name)
-
-
 def test_cancelling_leaves_no_file(tmp_path, model):
     path = saved(tmp_path, "x,kind\n" + "1,B\n" * 3000)
     watcher = Watcher(on_report=lambda doing, done: watcher.cancel.set())

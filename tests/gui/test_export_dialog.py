@@ -13,13 +13,16 @@ from csviz.figures.print.panels import ScenePanels
 from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
 from csviz.gui.dialogs.export_dialog import ExportDialog
+from csviz.storage.outputs import ProtectedFile
 from tests.figures.examples import trained
 
 
 @pytest.fixture
 def dialog(qtbot, tmp_path):
     (tmp_path / "input.svg").write_text("mine")
-    made = ExportDialog(ScenePanels(Scene(trained())), ["roc", "costs"], None, protected=[str(tmp_path / "input.svg")])
+    made = ExportDialog(
+        ScenePanels(Scene(trained())), ["roc", "costs"], None, protected=[ProtectedFile.at(tmp_path / "input.svg")]
+    )
     qtbot.addWidget(made)
     made.show()
     yield made

@@ -20,6 +20,7 @@ from csviz.models.catalog import MODELS
 from csviz.readers.costs.cells import parse_cell
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.model_file import save_model
+from csviz.storage.outputs import ProtectedFile
 from tests.storage.fuzz import RELEASED
 from tests.storage.samples import raw_columns, rich_experiment, shop
 
@@ -83,7 +84,9 @@ def fuller_document():
     )
     viewpoint = replace(document.viewpoint, layers=("far", "rings"))
     pins = (*document.pins, Experiment.start(generate(Recipe("moons", 5, 2, fresh_rows=7))))
-    return Document(experiment, viewpoint, pins, tab="Rows", cost_files=("costs.csv",))
+    return Document(
+        experiment, viewpoint, pins, tab="Rows", input_files=(ProtectedFile("costs.csv", holds_costs=True),)
+    )
 
 
 def experiments_by_rule():

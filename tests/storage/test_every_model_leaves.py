@@ -38,7 +38,7 @@ def test_a_model_leaves_with_the_same_decisions(name, settings, tmp_path):
     decisions = model.predict(columns).tolist()
     assert len(set(decisions)) > 1
 
-    save_model(model, saved := tmp_path / "model")
+    save_model(model, saved := tmp_path / "model", with_training_rows=model.estimator.keeps_support_vectors)
     reopened = load_model(saved)
     assert reopened.predict(columns).tolist() == decisions
     assert np.isfinite(preview(reopened).train.preference).all()
@@ -48,7 +48,7 @@ def test_a_model_leaves_with_the_same_decisions(name, settings, tmp_path):
     with (tmp_path / "scored.csv").open(encoding="utf-8") as rows:
         assert [row["decision"] for row in csv.DictReader(rows)] == decisions
 
-    export_python(reopened, tmp_path / "exported.py")
+    export_python(reopened, tmp_path / "exported.py", with_training_rows=model.estimator.keeps_support_vectors)
     command = [sys.executable, "-c", NUMPY_ALONE, tmp_path / "exported.py"]
     child = subprocess.run(command, input=json.dumps(columns), capture_output=True, text=True)
     assert (child.stderr, json.loads(child.stdout or "null")) == ("", decisions)

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csviz.common.errors import InputError
-from csviz.data.dataset import Column, Dataset, Source
+from csviz.data.dataset import Column, Dataset
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.scene import Viewpoint
 from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
 from tests.storage.make_released import full_document
-from tests.storage.samples import members_of, rewrite, rich_experiment, shop, write_csv
+from tests.storage.samples import members_of, rewrite, rich_experiment, shop
 
 
 def reopened(document, path):
@@ -66,12 +66,6 @@ def test_names_cannot_pass_for_an_array(tmp_path):
 def test_an_empty_canvas_is_saved(tmp_path):
     document = Document(Experiment.start(shop(0)))
     assert reopened(document, tmp_path / "a") == document
-
-
-def test_the_data_file_is_never_replaced(tmp_path):
-    path = write_csv(shop(), tmp_path / "shop.csv")
-    with pytest.raises(InputError, match="also an input"):
-        save_experiment(Document(Experiment.start(replace(shop(), origin=Source(str(path))))), path)
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_a_version_1_model_decides_as_it_did(name):
 def test_a_version_2_experiment_opens_whole():
     document, expected = load_experiment(RELEASED / "v2.csviz"), fuller_document()
     assert (document.experiment, document.viewpoint, document.tab) == (expected.experiment, expected.viewpoint, "Rows")
-    assert document.cost_files == ("costs.csv",) and document.pins[0] == expected.pins[0]
+    assert document.input_files == expected.input_files and document.pins[0] == expected.pins[0]
     assert (len(document.pins[3].data), document.pins[3].data.fresh_rows) == (17, 7)
 
 

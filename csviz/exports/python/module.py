@@ -16,7 +16,7 @@ from csviz.exports.python import inputs
 from csviz.exports.python.source import Source
 from csviz.models.table_model import TableModel, in_estimator_order
 from csviz.readers.new_rows import RowReader
-from csviz.storage.model_file import plain_model, savable_name
+from csviz.storage.model_file import check_training_rows, plain_model, savable_name
 from csviz.storage.model_preview import as_table_model
 
 _MOST_WRITTEN_OUT = 5000  # numbers in one array
@@ -57,10 +57,11 @@ _COMMENTS = {
 }
 
 
-def export_python(model: Any, path: PathLike) -> None:
+def export_python(model: Any, path: PathLike, *, with_training_rows: bool = False) -> None:
     """A model, bare or trained on a table. The file's `predict` decides as the model's does."""
     savable_name(model := plain_model(model))
     table = as_table_model(model)
+    check_training_rows(table.estimator, with_training_rows)
     content = _values(model, table)
     parts = dict.fromkeys(type(part) for part in within(list(content.values())) if is_dataclass(part))
     source = Source([inputs.decisions, inputs.unpacked, *parts], reserved=["predict", "problems", "MODEL"])

@@ -7,13 +7,12 @@ from string import Template
 
 from csviz import __version__
 from csviz.analysis.comparison import Comparison
-from csviz.common.files import PathLike, atomic_write, bundled, refuse_overwriting
+from csviz.common.files import PathLike, atomic_write, bundled
 from csviz.common.progress import report
 from csviz.exports.report import answer, background, evidence, limits, ranges
 from csviz.exports.report.subject import Subject
 from csviz.figures.palette import Style
 from csviz.figures.scene import Scene
-from csviz.storage.outputs import source_files
 
 # Each gives the markup that goes under its heading, or "" to be left out.
 SECTIONS: dict[str, Callable[[Subject], str]] = {
@@ -37,7 +36,6 @@ def write_report(
 ) -> None:
     """It shows the finished model and its rounded decisions, in the light style, whatever the window was showing."""
     result = scene.final or scene.result
-    refuse_overwriting(path, [experiment_path, *source_files(result.data)])
     scene = Scene(result, replace(scene.viewpoint, step=None, randomised=False), Style(), pins=scene.pins)
     subject, sections = Subject(scene, comparison, experiment_path), []
     for number, (heading, write) in enumerate(SECTIONS.items()):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
 from csviz.analysis.drift import Drift
-from csviz.common.files import PathLike, atomic_write, refuse_overwriting
+from csviz.common.files import PathLike, atomic_write
 from csviz.common.progress import report
 from csviz.common.text import counted
 from csviz.data.dataset import ReadOptions
@@ -50,8 +50,6 @@ def score_file(
     options = options or ReadOptions()
     scoring = scoring or Scoring()
     open_writer = writer_for(out if isinstance(out, str | os.PathLike) else "")
-    if isinstance(out, str | os.PathLike):
-        refuse_overwriting(out, [path])
     allocation = None
     counts = counts_by_action(scoring.at_most, model.costs)
     if counts:

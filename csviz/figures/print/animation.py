@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from csviz.common.errors import InputError
-from csviz.common.files import PathLike, atomic_write, refuse_overwriting
+from csviz.common.files import PathLike, atomic_write
 from csviz.common.progress import quietly, report
 from csviz.costs.presets import cell_stops
 from csviz.experiment.result import Result
@@ -78,9 +78,8 @@ def save_animation(
     path: PathLike,
     options: FigureOptions,
     count: int = USUAL_FRAMES,
-    inputs: Sequence[PathLike | None] = (),
 ) -> list[Path]:
-    """The files written: `x.gif`, or for `x.png` the frames `x-001.png`… None of `inputs` is ever replaced."""
+    """Write an animation and return its files. Training may have fewer steps than the `count` of frames."""
     check_animation(path, count)
     path, is_gif = Path(path), Path(path).suffix.lower() == ".gif"
     if not ANIMATIONS[name].applies(scene.final or scene.result):
@@ -88,17 +87,20 @@ def save_animation(
     if is_gif and np.prod(options.size(len(views))) * options.dpi**2 * count > _MOST_GIF_PIXELS:
         raise InputError("That GIF would be too large. Lower the resolution, or the number of frames.")
     pictures = list(_pictures(scene, name, views, options, count))
-    contents = (
-        {path: _gif(pictures)}
-        if is_gif
-        else {path.with_stem(f"{path.stem}-{number:03}"): picture for number, picture in enumerate(pictures, 1)}
-    )
-    for target in contents:
-        refuse_overwriting(target, inputs)
-    for target, content in contents.items():
+    contents = [_gif(pictures)] if is_gif else pictures
+    targets = animation_files(path, len(pictures))
+    for target, content in zip(targets, contents, strict=True):
         with atomic_write(target) as stream:
             stream.write(content)
-    return list(contents)
+    return targets
+
+
+def animation_files(path: PathLike, count: int) -> list[Path]:
+    """Return the files of an animation of `count` frames: `x.gif`, or for `x.png` the frames `x-001.png` onwards."""
+    path = Path(path)
+    if path.suffix.lower() == ".gif":
+        return [path]
+    return [path.with_stem(f"{path.stem}-{number:03}") for number in range(1, count + 1)]
 
 
 def written_phrase(names: Sequence[str]) -> str:

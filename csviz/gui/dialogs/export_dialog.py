@@ -13,10 +13,16 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QApplication, QDialog, QSizePolicy, QWidget
 
 from csviz.common.errors import InputError
-from csviz.common.files import refuse_overwriting
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Style
-from csviz.figures.print.animation import ANIMATIONS, save_animation, written_phrase
+from csviz.figures.print.animation import (
+    ANIMATIONS,
+    USUAL_FRAMES,
+    animation_files,
+    check_animation,
+    save_animation,
+    written_phrase,
+)
 from csviz.figures.print.files import render, save_figures
 from csviz.figures.print.options import DPI, FONT_SIZES, INCHES, FigureOptions
 from csviz.figures.print.panels import Panels, ScenePanels
@@ -28,6 +34,13 @@ from csviz.gui.widgets.controls import Choice, Number, boxed, button, column, fo
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.worker import Worker, message_of
+from csviz.storage.outputs import (
+    ANIMATION,
+    FIGURE,
+    Output,
+    ProtectedFile,
+    check_outputs,
+)
 
 FIGURE_FILTERS = {"PNG picture": ".png", "SVG drawing": ".svg", "PDF document": ".pdf"}
 
@@ -41,7 +54,12 @@ class ExportDialog(QDialog):
     saved = Signal(str)
 
     def __init__(
-        self, panels: Panels, views: Sequence[str], parent: QWidget | None = None, *, protected: Sequence[str] = ()
+        self,
+        panels: Panels,
+        views: Sequence[str],
+        parent: QWidget | None = None,
+        *,
+        protected: Sequence[ProtectedFile] = (),
     ) -> None:
         """`protected` are input files, which are never overwritten."""
         super().__init__(parent)
@@ -184,7 +202,7 @@ class ExportDialog(QDialog):
             return
 
         def write(panels: list[Figure], options: FigureOptions, style: Style) -> None:
-            refuse_overwriting(path, self._protected)
+            check_outputs([Output(path, FIGURE)], self._protected)
             save_figures(panels, path, options, style)
 
         def finish(_: None) -> None:
@@ -203,8 +221,14 @@ class ExportDialog(QDialog):
             self.status.setText(f"Saved {written_phrase([one.name for one in written])}.")
 
         asked = self.animation.value, list(self.views), path, self.options
+
+        def write() -> list[Path]:
+            check_animation(path, USUAL_FRAMES)
+            check_outputs([Output(file, ANIMATION) for file in animation_files(path, USUAL_FRAMES)], self._protected)
+            return save_animation(scene, *asked)
+
         self.problem.show_notice(None)
-        self._outputs.submit(partial(save_animation, scene, *asked, inputs=self._protected), finish, self._report)
+        self._outputs.submit(write, finish, self._report)
 
     def _copy(self) -> None:
         def finish(png: bytes) -> None:

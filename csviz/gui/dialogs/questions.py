@@ -12,6 +12,10 @@ Filters = dict[str, str]  # title to suffixes, such as {"Spreadsheet": ".xlsx .o
 TABLE_FORMATS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
 
 
+class Risky(str):
+    """An answer that loses or reveals something, and so is never given by pressing Enter alone."""
+
+
 def ask_open_path(parent: QWidget, title: str, filters: Filters) -> str | None:
     path, _ = QFileDialog.getOpenFileName(parent, title, _folder(), ";;".join(_spelt(filters)))
     return _remembered(path)
@@ -24,7 +28,7 @@ def ask_save_path(parent: QWidget, title: str, suggested: str, filters: Filters)
     if path and Path(path).suffix.lower() not in " ".join(filters.values()).split():
         path += spelt.get(chosen, next(iter(filters.values()))).split()[0]
         replacing = f"{Path(path).name} already exists. Replace it?"
-        if Path(path).exists() and ask(parent, title, replacing, ["Replace"]) is None:
+        if Path(path).exists() and ask(parent, title, replacing, [Risky("Replace")]) is None:
             return None
     return _remembered(path)
 
@@ -34,7 +38,10 @@ def ask(parent: QWidget, title: str, question: str, answers: Sequence[str]) -> i
     box = QMessageBox(QMessageBox.Icon.Question, title, question, QMessageBox.StandardButton.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.setDefaultButton(buttons[0])
+    if isinstance(answers[0], Risky):
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    else:
+        box.setDefaultButton(buttons[0])
     box.exec()
     box.deleteLater()
     return next((at for at, button in enumerate(buttons) if button is box.clickedButton()), None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,15 @@ from csviz.gui.state.notice import Notice
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import message_of
 from csviz.storage.kinds import MODEL_SUFFIX
+from csviz.storage.outputs import (
+    MODEL,
+    POINTS,
+    PYTHON,
+    REPORT,
+    ROWS,
+    TABLE,
+    OutputKind,
+)
 
 if TYPE_CHECKING:
     from csviz.analysis.comparison import Comparison
@@ -47,38 +57,54 @@ class Exporter:
         from csviz.gui.dialogs.export_dialog import ExportDialog
 
         panels = ScenePanels(self._scene, has_rows=self._session.state.opened is None)
-        dialog = ExportDialog(panels, views or ("predictor", "adversary"), self._window, protected=self._saver.inputs)
+        dialog = ExportDialog(
+            panels, views or ("predictor", "adversary"), self._window, protected=self._saver.protected_files()
+        )
         dialog.saved.connect(lambda path: self._session.announce(f"Wrote {Path(path).name}"))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
     def model(self) -> None:
+        """Ask for a name, and write the model file."""
         result = self._result
+        inputs = self._saver.input_files
 
-        def write(path: str) -> None:
-            model = later("analysis.remembering:with_memory", result)()
-            later("storage.model_file:save_model", model, path, data=result.data)()
+        def write(path: str, with_training_rows: bool) -> None:
+            from csviz.analysis.remembering import with_memory
+            from csviz.storage.model_file import save_model, with_input_files
 
-        self._write_model("Export model", MODEL_SUFFIX, {"csviz model": MODEL_SUFFIX}, write)
+            model = with_input_files(with_memory(result), inputs)
+            save_model(model, path, data=result.data, with_training_rows=with_training_rows)
+
+        self._write_model("Export model", MODEL_SUFFIX, {"csviz model": MODEL_SUFFIX}, MODEL, write)
 
     def python(self) -> None:
-        write = later("exports.python.module:export_python", self._result.model)
-        self._write_model("Export model as Python", "_model.py", {"Python": ".py"}, write)
+        """Ask for a name, and write the model as Python."""
+        model = self._result.model
+
+        def write(path: str, with_training_rows: bool) -> None:
+            from csviz.exports.python.module import export_python
+
+            export_python(model, path, with_training_rows=with_training_rows)
+
+        self._write_model("Export model as Python", "_model.py", {"Python": ".py"}, PYTHON, write)
 
     def table(self, name: str) -> None:
         save, part = later("exports.tables:save_table", self._scene.result, name), self._scene.viewpoint.rows
-        self._write("Export table", f"_{name}.csv", questions.TABLE_FORMATS, lambda path: save(path, part))
+        self._write("Export table", f"_{name}.csv", questions.TABLE_FORMATS, TABLE, lambda path: save(path, part))
 
     def report(self, comparison: Comparison | None) -> None:
         write, saved = later("exports.report.page:write_report", self._scene), self._saved_path
-        self._write("Export report", "_report.html", {"Web page": ".html"}, lambda path: write(path, saved, comparison))
+        self._write(
+            "Export report", "_report.html", {"Web page": ".html"}, REPORT, lambda path: write(path, saved, comparison)
+        )
 
     def points(self) -> None:
         write = later("readers.writing:write_dataset", self._session.experiment.data)
-        self._write("Save points", "_points.csv", {"CSV": ".csv"}, write)
+        self._write("Save points", "_points.csv", {"CSV": ".csv"}, POINTS, write)
 
     def rows(self, listing: Listing) -> None:
-        self._write("Export rows", "_rows.csv", ROW_FORMATS, later("exports.listed_rows:write_listing", listing))
+        self._write("Export rows", "_rows.csv", ROW_FORMATS, ROWS, later("exports.listed_rows:write_listing", listing))
 
     def score(self) -> None:
         self.scorer.score()
@@ -99,13 +125,25 @@ class Exporter:
 
         self._jobs.copy(what, later(f"exports.commands:{function}", self._result, self._saved_path), refused)
 
-    def _write_model(self, title: str, ending: str, filters: questions.Filters, write: Callable[[str], object]) -> None:
-        """One that cannot be stored says what to do, before a file is asked for."""
-        if self._result.model.kind.savable:
-            self._write(title, ending, filters, write)
-        else:
-            self._jobs.run("Exporting", later("storage.model_file:savable_name", self._result.model), lambda name: None)
+    def _write_model(
+        self, title: str, ending: str, filters: questions.Filters, kind: OutputKind, write: Callable[..., object]
+    ) -> None:
+        """Before a name is asked for, refuse a model that cannot be stored, and ask if it would reveal rows."""
+        from csviz.storage.model_file import savable_name, why_rows_are_held
 
-    def _write(self, title: str, ending: str, filters: questions.Filters, write: Callable[[str], object]) -> None:
+        model = self._result.model
+        if not model.kind.savable:
+            self._jobs.run("Exporting", partial(savable_name, model), lambda name: None)
+            return
+        holds_rows = model.estimator.holds_training_rows
+        if holds_rows:
+            question = f"{why_rows_are_held(model.estimator)}\n\nExport it with the training rows?"
+            if questions.ask(self._window, title, question, [questions.Risky("Export with rows")]) is None:
+                return
+        self._write(title, ending, filters, kind, partial(write, with_training_rows=holds_rows))
+
+    def _write(
+        self, title: str, ending: str, filters: questions.Filters, kind: OutputKind, write: Callable[[str], object]
+    ) -> None:
         if path := questions.ask_save_path(self._window, title, self._saver.stem + ending, filters):
-            self._jobs.write(path, self._saver.inputs, write)
+            self._jobs.write(path, kind, write)

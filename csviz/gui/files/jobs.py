@@ -8,11 +8,16 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
-from csviz.common.files import refuse_overwriting
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.session import Session
 from csviz.gui.work.worker import OnError, OnValue, Worker, message_of
-from csviz.storage.outputs import place_of
+from csviz.storage.outputs import (
+    Output,
+    OutputKind,
+    ProtectedFile,
+    check_outputs,
+    place_of,
+)
 
 
 def later(name: str, *arguments: Any, **keywords: Any) -> Callable[..., Any]:
@@ -61,15 +66,17 @@ class FileJobs(QObject):
     def write(
         self,
         path: str,
-        inputs: Sequence[str],
+        kind: OutputKind,
         write: Callable[[str], Any],
         done: OnValue | None = None,
         failed: OnError | None = None,
+        more_inputs: Sequence[ProtectedFile] = (),
     ) -> None:
-        """`write(path)`, unless that would replace one of `inputs`."""
+        """Call `write(path)` in the background, unless that would replace an input of the work or of `more_inputs`."""
+        inputs = [*self._session.protected_files(), *more_inputs]
 
         def work() -> Any:
-            refuse_overwriting(path, inputs)
+            check_outputs([Output(path, kind)], inputs)
             return write(path)
 
         def fail(error: Exception) -> None:

@@ -27,7 +27,7 @@ from csviz.gui.state.session import Session
 from csviz.gui.work.worker import OnValue, message_of
 from csviz.storage.experiment_file import Document, load_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
-from csviz.storage.outputs import same_file
+from csviz.storage.outputs import ProtectedFile, same_file
 
 _DRAG_POLL_MS = 100
 _FEW_FEATURES = 4
@@ -193,7 +193,7 @@ class Opener(QObject):
 
     def _show_document(self, document: Document, path: str | None) -> None:
         state = State(document.experiment, document.pins)
-        self._enter(state, document.viewpoint, path, is_saved=path is not None, cost_files=document.cost_files)
+        self._enter(state, document.viewpoint, path, is_saved=path is not None, input_files=document.input_files)
         if document.tab:
             self.tab_wanted.emit(document.tab)
 
@@ -205,9 +205,11 @@ class Opener(QObject):
         self._saver.leave(lambda: self._load(None, lambda: load_experiment(path), show))
 
     def _show_model(self, result: Any, path: str) -> None:
+        from csviz.storage.model_file import input_files_of
+
         experiment = replace(result.experiment, data=replace(result.experiment.data, name=Path(path).name))
-        self._enter(State(experiment, opened=replace(result, experiment=experiment)), Viewpoint())
-        self._saver.note_input(path)
+        state = State(experiment, opened=replace(result, experiment=experiment))
+        self._enter(state, Viewpoint(), input_files=(ProtectedFile.at(path), *input_files_of(result.model)))
         self.tab_wanted.emit("Surfaces")
 
     def _show_data(self, scores: Scores | None, data: Dataset) -> None:

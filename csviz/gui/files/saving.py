@@ -1,6 +1,5 @@
 """The experiment's own file: saving it, marking unsaved changes, and asking before they are lost."""
 
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from csviz.common.errors import InputError
 from csviz.data.dataset import Recipe, Source
 from csviz.experiment.experiment import Experiment
 from csviz.gui.dialogs import questions
@@ -17,9 +17,10 @@ from csviz.gui.files.jobs import FileJobs
 from csviz.gui.state.history import State
 from csviz.gui.state.preferences import note_recent
 from csviz.gui.state.session import Session
+from csviz.storage.container import DIGEST_LENGTH
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX
-from csviz.storage.outputs import place_of, source_files
+from csviz.storage.outputs import EXPERIMENT, ProtectedFile, place_of, source_files
 
 
 @dataclass
@@ -27,14 +28,20 @@ class _Work:
     path: str | None = None  # of the experiment file
     place: str = ""  # the same, whichever name or link led to it
     original: State | None = None  # without such a file: the state that opening it again would give
-    inputs: tuple[str, ...] = ()  # data and model files that it came from
-    cost_files: tuple[str, ...] = ()
+    input_files: tuple[ProtectedFile, ...] = ()  # the data, cost and model files that it came from, the newest last
+    source: object = None  # the origin of its data when `input_files` was last brought up to date
 
 
 @dataclass(eq=False)
 class _OnDisk:
     state: State | None = None  # None while that is not known
-    stamp: object = None
+
+
+class ChangedOnDisk(InputError):
+    """Another program has changed a file since the window read or wrote it."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(f"Another program has changed {Path(path).name} since it was opened or saved here.")
 
 
 class Saver(QObject):
@@ -45,6 +52,9 @@ class Saver(QObject):
         self._session, self._jobs, self._window = session, jobs, window
         self._works = {session.state.work: _Work(original=session.state)}  # undo can go back to an earlier one
         self._disk: dict[str, _OnDisk] = {}  # by file, because several works may share one
+        self._stamps: dict[str, object] = {}  # by file, as the window last read or wrote it; the writing thread sets it
+        session.protected_files = self.protected_files
+        session.experiment_changed.connect(self._note_source)
         session.experiment_changed.connect(self.changed)
 
     @property
@@ -73,54 +83,81 @@ class Saver(QObject):
         return not state.opened and (kept is None or _content(state) != _content(kept))
 
     @property
-    def cost_files(self) -> tuple[str, ...]:
-        """The files that its costs were read from, the newest last. Only costs may replace them."""
-        return self._work.cost_files
+    def input_files(self) -> tuple[ProtectedFile, ...]:
+        """The files that the work's rows, costs or model were read from, the newest last."""
+        return self._work.input_files
 
-    @property
-    def inputs(self) -> list[str]:
-        """The files that no export may replace."""
-        return [*self.inputs_but_costs, *self.cost_files]
-
-    @property
-    def inputs_but_costs(self) -> list[str]:
-        return [*self._work.inputs, *source_files(self._session.experiment.data), *filter(None, [self.path])]
+    def protected_files(self) -> list[ProtectedFile]:
+        """Return the files that no output may replace."""
+        return self.document().protected_files
 
     def document(self) -> Document:
+        """Return what an experiment file of the present work would hold."""
         session = self._session
-        return Document(session.experiment, session.viewpoint, session.state.pins, session.tab, self.cost_files)
+        return Document(session.experiment, session.viewpoint, session.state.pins, session.tab, self.input_files)
 
-    def note_opened(self, path: str | None = None, *, is_saved: bool = True, cost_files: tuple[str, ...] = ()) -> None:
+    def note_opened(
+        self, path: str | None = None, *, is_saved: bool = True, input_files: tuple[ProtectedFile, ...] = ()
+    ) -> None:
+        """Begin a new work with the session's state, which came from the experiment file at `path` if there is one."""
         state = self._session.state
-        inputs = tuple(source_files(state.experiment.data))
+        data = state.experiment.data
         self._works[state.work] = _Work(
-            path, place_of(path) if path else "", state if is_saved else None, inputs, cost_files
+            path=path,
+            place=place_of(path) if path else "",
+            original=state if is_saved else None,
+            input_files=input_files or tuple(source_files(data)),
+            source=data.origin,
         )
         if path:
-            self._disk[place_of(path)] = _OnDisk(state, _stamp(path))
+            self._disk[place_of(path)] = _OnDisk(state)
+            self._stamps[place_of(path)] = _stamp(path)
         self.changed.emit()
 
-    def note_input(self, path: str) -> None:
-        self._work.inputs += (path,)
+    def note_input(self, file: ProtectedFile) -> None:
+        """Add a file to the work's inputs, in place of any earlier record of the same path."""
+        others = [other for other in self.input_files if other.path != file.path]
+        self._work.input_files = (*others, file)
 
-    def note_cost_file(self, path: str) -> None:
-        newest = os.path.realpath(path)
-        self._work.cost_files = (*(other for other in self.cost_files if other != newest), newest)
+    def _note_source(self) -> None:
+        """Remember a test file that was added, since the data forgets its files once it is edited by hand."""
+        data = self._session.experiment.data
+        if data.origin is not self._work.source:
+            self._work.source = data.origin
+            known = {file.path for file in self.input_files}
+            self._work.input_files += tuple(file for file in source_files(data) if file.path not in known)
 
     def save(self, then: Callable[[], object] | None = None, *, ask: bool = False) -> None:
+        """Save the experiment and call `then`. A name is asked for if it has none, or if `ask`."""
         suggested = self.stem + EXPERIMENT_SUFFIX
         filters = {"csviz experiment": EXPERIMENT_SUFFIX}
         path = self.path if self.path and not ask else questions.ask_save_path(self._window, "Save", suggested, filters)
-        if path is None:
-            return
-        work, state, place = self._work, self._session.state, place_of(path)
+        if path is not None:
+            self._save_to(path, then)
+
+    def _save_to(self, path: str, then: Callable[[], object] | None, *, replaces_changes: bool = False) -> None:
+        """Write the experiment. Unless it `replaces_changes`, ask first if another program has changed the file."""
+        work = self._work
+        state = self._session.state
+        place = place_of(path)
+        document = self.document()
         # A save that is stopped may or may not have landed, so until it reports, the file's content is unknown.
-        earlier, on_disk = self._disk.get(place, _OnDisk()), _OnDisk()
+        earlier = self._disk.get(place, _OnDisk())
+        on_disk = _OnDisk()
         self._disk[place] = on_disk
 
+        def write(path: str) -> None:
+            found = _stamp(path)
+            is_changed = found is not None and found != self._stamps.get(place, found)
+            if is_changed and not replaces_changes:
+                raise ChangedOnDisk(path)
+            save_experiment(document, path)
+            self._stamps[place] = _stamp(path)
+
         def done(nothing: None) -> None:
-            work.path, work.place = path, place
-            on_disk.state, on_disk.stamp = state, _stamp(path)
+            work.path = path
+            work.place = place
+            on_disk.state = state
             note_recent(path)
             self.changed.emit()
             self._session.announce(f"Saved {Path(path).name}")
@@ -128,13 +165,31 @@ class Saver(QObject):
                 then()
 
         def failed(error: Exception) -> None:
-            on_disk.state, on_disk.stamp = earlier.state, earlier.stamp
+            is_conflict = isinstance(error, ChangedOnDisk)
+            on_disk.state = None if is_conflict else earlier.state
             self.changed.emit()
-            self._jobs.complain(error)
+            if is_conflict and self._work is work:
+                self.ask_about_changes(
+                    error,
+                    save_as=partial(self.save, then, ask=True),
+                    overwrite=partial(self._save_to, path, then, replaces_changes=True),
+                )
+            else:
+                self._jobs.complain(error)
 
-        protected = [other for other in self.inputs if other != self.path]
-        self._jobs.write(path, protected, partial(save_experiment, self.document()), done, failed)
+        self._jobs.write(path, EXPERIMENT, write, done, failed)
         self.changed.emit()
+
+    def ask_about_changes(
+        self, error: Exception, *, save_as: Callable[[], object], overwrite: Callable[[], object]
+    ) -> None:
+        """Ask what to do about a file that another program has changed, and do it."""
+        question = f"{error} Replacing it will lose those changes."
+        answer = questions.ask(self._window, "The file has changed", question, ["Save as…", "Replace"])
+        if answer == 0:
+            save_as()
+        elif answer == 1:
+            overwrite()
 
     def leave(self, then: Callable[[], object], *, insist: bool = False) -> None:
         """Call `then` once saves have landed, and unsaved changes are saved or given up.
@@ -146,8 +201,8 @@ class Saver(QObject):
         if self._jobs.is_writing and (insist or any(file.state is None for file in self._disk.values())):
             self._jobs.after_writing(again)
             return
-        if self.path and (on_disk := self._disk[self._work.place]).stamp != _stamp(self.path):
-            on_disk.state = None  # something else has changed or removed the file
+        if self.path and self._stamps[self._work.place] != _stamp(self.path):
+            self._disk[self._work.place].state = None  # something else has changed or removed the file
             self.changed.emit()
         data = self._session.experiment.data
         is_play = self.path is None and (isinstance(data.origin, Recipe) or len(data) == 0)
@@ -170,8 +225,11 @@ def _content(state: State) -> list[Experiment]:
 
 
 def _stamp(path: str) -> object:
+    """Return a value that changes when the file does, or None if there is none. An experiment ends in its checksum."""
     try:
         found = Path(path).stat()
+        with Path(path).open("rb") as stream:
+            stream.seek(max(found.st_size - DIGEST_LENGTH, 0))
+            return found.st_mtime_ns, found.st_size, stream.read()
     except OSError:
         return None
-    return found.st_mtime_ns, found.st_size

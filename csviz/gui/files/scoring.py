@@ -12,7 +12,6 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from csviz.analysis.note import Note
-from csviz.common.files import refuse_overwriting
 from csviz.common.text import counted
 from csviz.costs.limit import Limit
 from csviz.costs.outcome import Outcome
@@ -26,6 +25,13 @@ from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import message_of
 from csviz.models.memory import Promise
 from csviz.models.table_model import TableModel
+from csviz.storage.outputs import (
+    REPORT,
+    ROWS,
+    Output,
+    ProtectedFile,
+    check_outputs,
+)
 
 if TYPE_CHECKING:
     from csviz.exports.scored_rows import Scored
@@ -72,7 +78,7 @@ class Scorer(QObject):
                 self._start(_Task(frame.scene.final, is_from_file, source, out), None)
 
     def _start(self, task: _Task, choices: ScoreChoices | None) -> None:
-        work = partial(_score, task, choices, self._saver.inputs)
+        work = partial(_score, task, choices, self._saver.protected_files())
         self._jobs.run("Scoring", work, partial(self._show, task, choices), partial(self._fail, task, choices))
 
     def _fail(self, task: _Task, choices: ScoreChoices | None, error: Exception) -> None:
@@ -129,16 +135,19 @@ class Scorer(QObject):
         suggested = f"{source.stem}_report.html"
         if path := questions.ask_save_path(self._window, "Export report", suggested, {"Web page": ".html"}):
             write = later("exports.scored_rows.report:write_scoring_report", model, scored, source.name)
-            self._jobs.write(path, [*self._saver.inputs, task.source, task.out], write)
+            scored_files = [ProtectedFile.at(task.source), ProtectedFile.at(task.out)]
+            self._jobs.write(path, REPORT, write, more_inputs=scored_files)
 
 
-def _score(task: _Task, choices: ScoreChoices | None, inputs: Sequence[str]) -> tuple[TableModel, Scored] | None:
+def _score(
+    task: _Task, choices: ScoreChoices | None, inputs: Sequence[ProtectedFile]
+) -> tuple[TableModel, Scored] | None:
     """None if the file does not fit, and the person has yet to be asked."""
     from csviz.analysis.remembering import with_memory
     from csviz.exports.scored_rows import Scoring, score_file
     from csviz.exports.scored_rows.preview import preview_scoring
 
-    refuse_overwriting(task.out, inputs)
+    check_outputs([Output(task.out, ROWS)], [*inputs, ProtectedFile.at(task.source)])
     # A model file has its own memory, and the rows of its result are only stand-ins.
     model = task.result.model if task.is_from_file else with_memory(task.result)
     if choices is None:

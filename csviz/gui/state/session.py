@@ -14,6 +14,7 @@ from csviz.figures.palette import Palette, Style
 from csviz.figures.scene import Viewpoint
 from csviz.gui.state.history import History, State
 from csviz.gui.state.notice import Notice
+from csviz.storage.outputs import ProtectedFile
 
 _DRAG_REFRESH_MS = 60  # a mouse sends edits so fast that showing each one would starve the workers
 _LONGEST_WAIT_MS = 90  # of an edit in a drag, for the last one's frame
@@ -39,6 +40,7 @@ class Session(QObject):
         self.refresh_timer = QTimer(self, singleShot=True, interval=_DRAG_REFRESH_MS)
         self.refresh_timer.timeout.connect(self.experiment_changed)
         self.frame_wait = QTimer(self, singleShot=True, interval=_LONGEST_WAIT_MS)  # the trainer runs it
+        self.protected_files: Callable[[], list[ProtectedFile]] = list  # that no output may replace; the saver knows
         self.waiting_slide: Callable[[], object] | None = None
 
     @property

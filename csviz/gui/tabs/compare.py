@@ -25,7 +25,10 @@ from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker, message_of
 from csviz.models.catalog import BROUGHT, MODELS, in_picking_order, model_kind
 from csviz.models.kind import COMPARISON_METHODS
-from csviz.storage.experiment_file import source_files
+from csviz.storage.outputs import (
+    TABLE,
+    source_files,
+)
 
 _USUAL = ("adversarial", "gmm", "logistic", "cost-blind")
 _INVITATION = "Press Compare to train these models on the same splits of this data, and price them at these costs:\n"
@@ -186,7 +189,7 @@ class CompareTab(QWidget):
     def _save_plots(self, only: str = "") -> None:
         assert self.comparison is not None
         panels = ComparisonPanels(self.comparison, self._session.viewpoint)
-        inputs = source_files(self.comparison.experiment.data)
+        inputs = [*self._session.protected_files(), *source_files(self.comparison.experiment.data)]
         dialog = ExportDialog(panels, [only] if only else list(panels.titles), self.window(), protected=inputs)
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
@@ -195,4 +198,5 @@ class CompareTab(QWidget):
         comparison = self.comparison
         path = questions.ask_save_path(self, "Save the comparison", "comparison.csv", questions.TABLE_FORMATS)
         if comparison and path:
-            self._jobs.write(path, source_files(comparison.experiment.data), partial(save_rows, comparison.table()))
+            write = partial(save_rows, comparison.table())
+            self._jobs.write(path, TABLE, write, more_inputs=source_files(comparison.experiment.data))

@@ -18,9 +18,14 @@ class TextWriter(Writer):
     def __init__(self, stream: BinaryIO, layout: Layout) -> None:
         super().__init__(stream, layout)
         self._decimal = layout.decimal if layout.for_spreadsheet else "."
-        own = layout.separator if layout.for_spreadsheet and layout.separator != " " else None
-        self._separator = own or (";" if self._decimal == "," else ",")
+        self._separator = self._choose_separator(layout.separator if layout.for_spreadsheet else None)
         self._marked = 0
+
+    def _choose_separator(self, wanted: str | None) -> str:
+        """Return the `wanted` separator, or else the usual one for the decimal mark."""
+        if wanted and wanted != " ":
+            return wanted
+        return ";" if self._decimal == "," else ","
 
     def begin(self, header: list[str]) -> None:
         # Without a byte order mark, Excel reads the text in the local code page.
@@ -63,6 +68,20 @@ def six_figures(numbers: Floats) -> Any:
     spelt = ["" if number != number else f"{number:.6g}" for number in numbers[others].tolist()]
     cells = pa.array(rounded / scale).cast(pa.large_string())
     return compute.replace_with_mask(cells, others, pa.array(spelt, pa.large_string())) if spelt else cells
+
+
+class CsvWriter(TextWriter):
+    """Text for a name that ends in .csv, which a spreadsheet would not split at tabs."""
+
+    def _choose_separator(self, wanted: str | None) -> str:
+        return super()._choose_separator(None if wanted == "\t" else wanted)
+
+
+class TsvWriter(TextWriter):
+    """Text for a name that ends in .tsv, which is always separated by tabs."""
+
+    def _choose_separator(self, wanted: str | None) -> str:
+        return "\t"
 
 
 def _text(text: str) -> Any:
