@@ -28,7 +28,7 @@ def fan_out(work: Callable[..., T], pieces: Iterable[tuple[Any, ...]], jobs: int
 
     def in_own_process(*piece: Any) -> T:
         with progress.quietly():
-            return call_isolated(work, *piece, abandoned=abandoned)
+            return call_isolated(_within_one_worker, work, *piece, abandoned=abandoned)
 
     def from_thread(*piece: Any) -> T:
         return context.copy().run(in_own_process, *piece)
@@ -56,7 +56,8 @@ def fan_out(work: Callable[..., T], pieces: Iterable[tuple[Any, ...]], jobs: int
 def _within_one_worker(work: Callable[..., T], *arguments: Any) -> T:
     """Return `work(*arguments)`, with any use of joblib inside it kept on this worker.
 
-    Otherwise joblib hands nested work back to the cluster, and each tree of a forest becomes a task of its own.
+    Otherwise joblib hands nested work back to the cluster, and each tree of a forest becomes a task of its own. The
+    blend follows the same setting, and starts no threads beside the other workers.
     """
     from joblib import parallel_config
 

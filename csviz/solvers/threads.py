@@ -1,13 +1,22 @@
-"""Keeping training and drawing on one BLAS thread: their many small products get in each other's way on more."""
+"""How training uses threads: independent fits run side by side, and each keeps BLAS to one thread.
 
-from collections.abc import Iterator
+Training and drawing make many small products, which get in each other's way on more BLAS threads.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from threading import RLock
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from csviz.common import progress
+
+T = TypeVar("T")
+
+_MAX_THREADS = 8  # more only wait for the interpreter's lock, and each holds a fit's memory
 _lock = RLock()  # an abandoned generator may lift its limit whenever garbage is collected
 
 
@@ -30,3 +39,47 @@ def _blas() -> Any:
     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 
     return ThreadpoolController().select(user_api="blas")
+
+
+def available_threads() -> int:
+    """Return how many threads one fit may use.
+
+    Like scikit-learn, it respects `OMP_NUM_THREADS` and `threadpoolctl.threadpool_limits`. joblib and Dask set the
+    former in their workers. It is also 1 under joblib's sequential backend.
+    """
+    from joblib import effective_n_jobs
+
+    openmp = ThreadpoolController().select(user_api="openmp")
+    openmp_limits = [library.num_threads for library in openmp.lib_controllers]
+    return int(min(_MAX_THREADS, effective_n_jobs(-1), *openmp_limits))
+
+
+@contextmanager
+def results_in_order(tasks: Iterable[Callable[[], T]], n_threads: int) -> Iterator[Iterator[T]]:
+    """Run independent tasks on `n_threads` threads, and give their results in the tasks' order.
+
+    The tasks pause and are cancelled with the caller. When the block is left, any that remain stop at their next
+    checkpoint, and are waited for.
+    """
+    if n_threads == 1:
+        yield (task() for task in tasks)
+        return
+
+    caller = progress.current()
+
+    def follow_caller() -> None:
+        with progress.watching(caller):
+            progress.checkpoint()
+
+    watcher = progress.Watcher(give_way=follow_caller)
+
+    def run(task: Callable[[], T]) -> T:
+        with progress.watching(watcher), one_blas_thread():
+            return task()
+
+    executor = ThreadPoolExecutor(n_threads, thread_name_prefix="csviz-fit")
+    try:
+        yield executor.map(run, tasks)
+    finally:
+        watcher.cancel.set()
+        executor.shutdown(cancel_futures=True)

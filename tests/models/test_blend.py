@@ -1,14 +1,22 @@
+import threading
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from csviz import AdversarialClassifier, BlendClassifier, CostMatrix
+from csviz.analysis.fan_out import fan_out
 from csviz.common.progress import Cancelled, Watcher, watching
-from csviz.models.blend import fitting
-from csviz.models.held_out import held_out_folds
+from csviz.data.dataset import Column
+from csviz.data.encoding import Encoder
+from csviz.models.blend import fitting, folds
+from csviz.models.held_out import encode_rows, held_out_folds, rows_of_fold
 from csviz.models.rows import Rows
+from csviz.solvers.threads import available_threads
 
 COSTS = CostMatrix([[0, 4], [1, 0]], rows="predicted", classes=[0, 1])
 REFERRING = CostMatrix([[0, 4], [2, 0], [0.5, 0.5]], rows="predicted", classes=[0, 1], actions=[0, 1, "refer"])
@@ -138,6 +146,71 @@ def test_it_offers_early_results_and_goes_on_from_where_it_was_cancelled(monkeyp
         model.fit_rows(rows)
     assert len(tried) == len(set(tried)) == len(fitting.LEARNERS)
     assert reports == sorted(reports)
+
+
+def test_a_fit_is_the_same_on_any_number_of_threads_and_cancelling_stops_them_all(monkeypatch):
+    X, y, _ = sample(150, 4)
+    monkeypatch.setattr(fitting, "_MIN_THREADED_ROWS", 0)
+    monkeypatch.setattr(folds, "_MIN_TUNING_ROWS", 0)
+    monkeypatch.setattr(folds, "_MIN_TUNING_MINORITY", 0)
+    monkeypatch.setattr(fitting, "available_threads", lambda: 1)
+    expected = BlendClassifier().fit(X, y).predict_proba(NEW)
+
+    monkeypatch.setattr(fitting, "available_threads", lambda: 3)
+    model = BlendClassifier()
+    rows = model.checked_rows(X, y)
+    threads = set()
+    drafts = []
+
+    def cancel_at_first_draft(draft):
+        drafts.append(draft())
+        watcher.cancel.set()
+
+    watcher = Watcher(on_offer=cancel_at_first_draft, give_way=lambda: threads.add(threading.current_thread()))
+    with watching(watcher), pytest.raises(Cancelled):
+        model.fit_rows(rows)
+    workers = threads - {threading.current_thread()}
+    assert len(workers) > 1
+    assert not any(worker.is_alive() for worker in workers)
+    assert np.isfinite(drafts[0].predict_proba(NEW)).all()
+    np.testing.assert_array_equal(model.fit_rows(rows).predict_proba(NEW), expected)
+
+
+def test_a_fit_keeps_to_one_thread_inside_a_worker_or_when_told_to():
+    with threadpool_limits(1):
+        assert available_threads() == 1
+    assert list(fan_out(available_threads, [(), ()], jobs=2)) == [1, 1]
+
+
+def test_with_many_rows_only_the_learners_that_earn_a_weight_in_one_fold_see_the_others(monkeypatch):
+    X, y, chance = sample(3700, 5)
+    refitted = set()
+    candidate = fitting._candidate
+    monkeypatch.setattr(fitting, "_candidate", lambda *given: refitted.add(given[1].name) or candidate(*given))
+    model = BlendClassifier()
+    rows = model.checked_rows(X, y)
+    held_out = model.fit_rows(rows).held_out_evaluations(rows)
+    assert model.learner_shares().keys() <= refitted
+    assert len(refitted) < len(fitting.LEARNERS)
+    assert np.abs(held_out[:, 1] - chance).mean() < 0.07
+    assert np.abs(model.predict_proba(NEW)[:, 1] - CHANCE).mean() < 0.06
+
+
+def test_held_out_probabilities_owe_nothing_to_target_encodings_of_their_own_labels():
+    """A fold's inputs must stay as they are when the labels of the rows that it holds out are flipped."""
+    random = np.random.default_rng(0)
+    branches = Column("branch", random.integers(60, size=400).astype(float), tuple(map(str, range(60))))
+    encoder = Encoder.fit([branches], np.arange(400))
+    stored = encoder.stored([branches], branches.values[:, None])
+    y = random.integers(2, size=400)
+    rows = encode_rows(Rows(stored, y, np.ones(400), np.arange(2)), encoder)
+    dealt = folds.Folds.of(rows, 0)
+    for fold, training in enumerate(dealt.training):
+        is_held = dealt.held_in == fold
+        other_labels = replace(rows, y=np.where(is_held, 1 - y, y))
+        _, expected = rows_of_fold(other_labels, np.flatnonzero(~is_held), np.flatnonzero(is_held))
+        held_inputs = training.all_inputs[dealt.merged[is_held]]
+        np.testing.assert_allclose(held_inputs, dealt.inputs.transform(expected), atol=1e-5)
 
 
 def clusters(counts, width=3):

@@ -1,6 +1,10 @@
-"""Fitting the blend: try each learner in folds, pool them, and refit on every row those that earned a weight."""
+"""Fitting the blend: try each learner in folds, pool them, and refit on every row those that earned a weight.
 
-from collections.abc import Callable, Sequence
+With many rows, one fold is enough to tune the learners and to tell which are worth trying in the others. The fits of
+each step are independent and have their own seeds, so they run on several threads, and the result is the same.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -19,6 +23,7 @@ from csviz.models.blend.scorers import Scorer
 from csviz.models.calibration import Calibration, fit_softmax, rarity_floors
 from csviz.models.rows import Rows
 from csviz.solvers.gaussians import normalise
+from csviz.solvers.threads import available_threads, results_in_order
 
 _POOL_FLOOR = 0.001  # no member can rule a class out on its own
 _POOL_PULL = 3.0  # towards equal weights
@@ -26,67 +31,88 @@ _LEAST_SHARE = 0.06  # of the weight; a smaller member is not worth storing and 
 _TEMPERATURES = {"shares": (3, 5, 8, 13, 20), "logits": (0.15, 0.4, 0.7, 1, 1.6)}
 _BLOCK_ROWS = 4000
 _DRAFT_ROWS = 1000
+_MIN_THREADED_ROWS = 2000  # smaller fits spend their time in the interpreter, which threads cannot share
+_KEPT_FITS = 5 * len(LEARNERS)
 
 
 @dataclass(frozen=True)
 class _Trial:
+    """One learner's best candidate, as it did in some of the folds."""
+
     learner: Learner
     choice: int  # among its candidates
-    scorers: tuple[Scorer, ...]  # one for each fold
+    scorers: Mapping[int, Scorer]  # by fold
     calibration: Calibration
-    probabilities: Floats  # of the judged rows
+    probabilities: Floats  # (judged rows of those folds, classes)
+
+    @classmethod
+    def of(cls, folds: Folds, learner: Learner, choice: int, scorers: Mapping[int, Scorer], scores: Floats) -> "_Trial":
+        """Calibrate the `scores`, (rows, classes), that `scorers` gave the judged rows of their folds."""
+        judges = folds.judges(list(scorers))
+        calibration = Calibration.fit(scores, judges.y, judges.weights, learner.scale, folds.whole.shares)
+        return cls(learner, choice, scorers, calibration, calibration.probabilities(scores))
 
 
 @dataclass(frozen=True)
 class _Pool:
+    """The weights by which trials in the same folds are combined."""
+
     folds: Folds
+    tried_folds: Sequence[int]
     trials: list[_Trial]  # those that earned a weight
     weights: Floats
     floors: Floats
     biases: Floats
 
     @classmethod
-    def fit(cls, folds: Folds, trials: Sequence[_Trial]) -> "_Pool":
-        shares, judges, kept = folds.whole.shares, folds.judges, list(trials)
+    def fit(cls, folds: Folds, tried_folds: Sequence[int], trials: Sequence[_Trial]) -> "_Pool":
+        """Weigh the trials by their log loss on the judged rows, and drop those whose weight is small."""
+        shares = folds.whole.shares
+        judges = folds.judges(tried_folds)
         floors = rarity_floors(_POOL_FLOOR, shares)
+        kept = list(trials)
         while kept:
             readings = np.log([trial.probabilities.T + floors[:, None] for trial in kept])
             neutral = np.tile(np.log(shares + floors), (len(kept), 1))
             weights, biases = fit_softmax(readings, neutral, shares, judges.y, judges.weights, _POOL_PULL)
-            if (enough := weights > _LEAST_SHARE * weights.sum() + 1e-9).all():
-                return cls(folds, kept, weights, floors, biases)
-            kept = [trial for trial, stays in zip(kept, enough, strict=True) if stays]
-        return cls(folds, [], np.zeros(0), floors, np.log(shares))
+            stays = weights > _LEAST_SHARE * weights.sum() + 1e-9
+            if stays.all():
+                return cls(folds, tried_folds, kept, weights, floors, biases)
+            kept = [kept[position] for position in np.flatnonzero(stays)]
+        return cls(folds, tried_folds, [], np.zeros(0), floors, np.log(shares))
 
     def blend(self, scorers: Sequence[Scorer]) -> Blend:
+        """Return the rule that pools `scorers`, one for each of the trials."""
         parts = zip(self.trials, self.weights.tolist(), scorers, strict=True)
         members = tuple(Member(trial.learner.name, weight, one, trial.calibration) for trial, weight, one in parts)
         return Blend(self.folds.inputs, members, self.folds.seen, self.floors, self.biases)
 
-    def fitted(self, scorers: Sequence[Scorer], rows: Rows, wanted: Ints) -> FittedBlend:
+    def fitted(self, scorers: Sequence[Scorer], n_classes: int, wanted: Ints) -> FittedBlend:
         """Return the blend of `scorers`, with held-out probabilities for the `wanted` rows."""
         folds = self.folds
-        held_out = self._fold_probabilities(rows, wanted, shift=0)
-        in_sample = partial(self._fold_probabilities, rows, wanted, shift=1)
+        held_out = self._fold_probabilities(n_classes, wanted, shift=0)
+        in_sample = partial(self._fold_probabilities, n_classes, wanted, shift=1)
         fair = folds.fair[np.isin(folds.fair, wanted)]
         return FittedBlend(self.blend(scorers), held_out, fair, folds.whole.size, in_sample)
 
-    def _fold_probabilities(self, rows: Rows, wanted: Ints, shift: int) -> Floats:
+    def _fold_probabilities(self, n_classes: int, wanted: Ints, shift: int) -> Floats:
         """Score each `wanted` row by the blend of the fold `shift` places after the one that holds it out.
 
         The result has shape (rows, classes), with NaN for the other rows.
         """
-        n_folds = len(self.folds.training)
-        probabilities = np.full((len(rows.y), len(rows.classes)), np.nan)
-        for fold in range(n_folds):
-            scored = wanted[self.folds.held_in[wanted] == (fold - shift) % n_folds]
+        folds = self.folds
+        probabilities = np.full((len(folds.held_in), n_classes), np.nan)
+        for fold in self.tried_folds:
+            scored = wanted[folds.held_in[wanted] == (fold - shift) % len(folds.training)]
             blend = self.blend([trial.scorers[fold] for trial in self.trials])
-            probabilities[scored] = blend.evaluate(rows.X[scored], len(rows.classes))
+            pooled = _in_blocks(blend.pooled, folds.training[fold], folds.merged[scored])
+            probabilities[scored] = 0
+            probabilities[np.ix_(scored, folds.seen)] = pooled
         return probabilities
 
 
 def fitted_blend(rows: Rows, seed: int, as_draft: Callable[[FittedBlend], Any] | None = None) -> FittedBlend:
-    """The fit, made once for these rows. Early blends are offered as what `as_draft` makes of them."""
+    """Return the fit, which is made once for these rows. Early blends are offered as what `as_draft` makes of them."""
     on_offer = progress.current().on_offer
 
     def pass_on(early: Callable[[], FittedBlend]) -> None:
@@ -99,59 +125,116 @@ def fitted_blend(rows: Rows, seed: int, as_draft: Callable[[FittedBlend], Any] |
 
 
 def _fit(rows: Rows, seed: int) -> FittedBlend:
-    """Each step is kept, so that a fit which an edit cancels goes on from where it stopped."""
+    """Fit the blend. Each learner's fit is kept, so that a fit which an edit cancels goes on from where it stopped."""
     folds = rows.reuse(Folds.of, seed, keep=1)
-    learners = [one for one in LEARNERS if 1 < len(folds.seen) <= one.most_classes and folds.training]
-    trials: list[_Trial] = []
-    for done, learner in enumerate(learners):
-        progress.report(f"Blending: trying {learner.name}", 0.75 * done / len(learners))
-        trials.append(folds.reuse(_trial, learner, keep=len(LEARNERS)))
-        progress.offer(partial(_early, rows, folds, tuple(trials)))
-    pool, scorers = _Pool.fit(folds, trials), []
-    for done, trial in enumerate(pool.trials):
-        progress.report(f"Blending: training {trial.learner.name}", 0.75 + 0.2 * done / len(pool.trials))
-        scorers.append(folds.reuse(_refitted, trial.learner, trial.choice, keep=len(LEARNERS)))
+    n_classes = len(rows.classes)
+    n_threads = available_threads() if folds.whole.size >= _MIN_THREADED_ROWS else 1
+
+    with progress.portion(0, 0.5):
+        pool = _try_learners(folds, n_classes, n_threads)
+    with progress.portion(0.5, 0.75):
+        pool = _try_remaining_folds(pool, n_threads)
+    with progress.portion(0.75, 0.95):
+        scorers = _fit_chosen(folds, [(trial, None) for trial in pool.trials], n_threads)
     progress.report("Blending: scoring held-out rows", 0.95)
-    return pool.fitted(scorers, rows, np.arange(len(rows.y)))
+    return pool.fitted(scorers, n_classes, np.arange(len(rows.y)))
 
 
-def _early(rows: Rows, folds: Folds, trials: Sequence[_Trial]) -> FittedBlend:
-    pool = _Pool.fit(folds, trials)
-    return pool.fitted([trial.scorers[-1] for trial in pool.trials], rows, spread_sample(len(rows.y), _DRAFT_ROWS))
+def _try_learners(folds: Folds, n_classes: int, n_threads: int) -> _Pool:
+    """Tune every learner in the tuning folds, and pool them. A draft is offered after each."""
+    learners = [one for one in LEARNERS if 1 < len(folds.seen) <= one.most_classes and folds.training]
+    tune = folds.stage_of(_trial, keep=len(LEARNERS))
+    trials: list[_Trial] = []
+    with results_in_order([partial(tune, learner) for learner in learners], n_threads) as results:
+        for learner in learners:
+            progress.report(f"Blending: trying {learner.name}", len(trials) / len(learners))
+            trials.append(next(results))
+            progress.offer(partial(_early, folds, n_classes, tuple(trials)))
+    return _Pool.fit(folds, folds.tuning_folds, trials)
+
+
+def _try_remaining_folds(pool: _Pool, n_threads: int) -> _Pool:
+    """Try a pool's members in the folds that they have not seen yet, and weigh them again on all the folds."""
+    folds = pool.folds
+    all_folds = range(len(folds.training))
+    remaining = [fold for fold in all_folds if fold not in pool.tried_folds]
+    if not remaining:
+        return pool
+    fitted = iter(_fit_chosen(folds, [(trial, fold) for trial in pool.trials for fold in remaining], n_threads))
+    trials = []
+    for trial in pool.trials:
+        scorers = {fold: next(fitted) if fold in remaining else trial.scorers[fold] for fold in all_folds}
+        trials.append(_Trial.of(folds, trial.learner, trial.choice, scorers, _held_out_scores(folds, scorers)))
+    return _Pool.fit(folds, all_folds, trials)
+
+
+def _fit_chosen(folds: Folds, wanted: Sequence[tuple[_Trial, int | None]], n_threads: int) -> list[Scorer]:
+    """Fit each trial's chosen candidate to the training rows of a fold, or for None to all the rows."""
+    fit = folds.stage_of(_candidate, keep=_KEPT_FITS)
+    tasks = [partial(fit, trial.learner, trial.choice, fold) for trial, fold in wanted]
+    scorers: list[Scorer] = []
+    with results_in_order(tasks, n_threads) as results:
+        for trial, _ in wanted:
+            progress.report(f"Blending: training {trial.learner.name}", len(scorers) / len(wanted))
+            scorers.append(next(results))
+    return scorers
+
+
+def _early(folds: Folds, n_classes: int, trials: Sequence[_Trial]) -> FittedBlend:
+    """Return a draft: the last fold's blend of the trials so far, with held-out probabilities for a few rows."""
+    pool = _Pool.fit(folds, folds.tuning_folds, trials)
+    held_out = np.flatnonzero(np.isin(folds.held_in, folds.tuning_folds))
+    scorers = [trial.scorers[folds.tuning_folds[-1]] for trial in pool.trials]
+    return pool.fitted(scorers, n_classes, held_out[spread_sample(len(held_out), _DRAFT_ROWS)])
 
 
 def _trial(folds: Folds, learner: Learner) -> _Trial:
-    """The learner's best candidate, by held-out loss."""
-    least, choice, judges = np.inf, 0, folds.judges
-    for at, scorers in enumerate(zip(*map(learner.candidates, folds.training), strict=True)):
-        scores = np.vstack([_scores(one, judges, rows) for one, rows in zip(scorers, folds.judged, strict=True)])
+    """Return the learner's best candidate, by its held-out loss in the tuning folds."""
+    judges = folds.judges(folds.tuning_folds)
+    paths = [learner.candidates(folds.training[fold]) for fold in folds.tuning_folds]
+    least_loss = np.inf
+    choice = 0
+    for position, candidates in enumerate(zip(*paths, strict=True)):
+        scorers = dict(zip(folds.tuning_folds, candidates, strict=True))
+        scores = _held_out_scores(folds, scorers)
         loss = _rough_loss(scores, judges, _TEMPERATURES[learner.scale])
-        if loss < least or not len(scores):
-            least, choice, best_scorers, best_scores = loss, at, scorers, scores
-        elif at - choice >= learner.patience:
+        if loss < least_loss or not len(scores):
+            least_loss = loss
+            choice = position
+            best_scorers = scorers
+            best_scores = scores
+        elif position - choice >= learner.patience:
             break
-    calibration = Calibration.fit(best_scores, judges.y, judges.weights, learner.scale, folds.whole.shares)
-    return _Trial(learner, choice, best_scorers, calibration, calibration.probabilities(best_scores))
+    return _Trial.of(folds, learner, choice, best_scorers, best_scores)
 
 
-def _scores(scorer: Scorer, sample: Sample, rows: Ints) -> Floats:
+def _candidate(folds: Folds, learner: Learner, choice: int, fold: int | None) -> Scorer:
+    """Fit one of a learner's candidates to the training rows of a fold, or for None to all the rows."""
+    sample = folds.whole if fold is None else folds.training[fold]
+    return next(islice(learner.candidates(sample), choice, None))
+
+
+def _held_out_scores(folds: Folds, scorers: Mapping[int, Scorer]) -> Floats:
+    """Return the scores, (rows, classes), that each fold's scorer gives that fold's judged rows."""
+    by_fold = [_in_blocks(one.scores, folds.training[fold], folds.judged[fold]) for fold, one in scorers.items()]
+    return np.vstack(by_fold)
+
+
+def _in_blocks(score: Callable[[Floats], Floats], sample: Sample, rows: Ints) -> Floats:
+    """Apply `score` to some `rows` of a sample's inputs, a block at a time. The result is (rows, classes)."""
     scores = np.empty((len(rows), sample.n_classes))
     for start in range(0, len(rows), _BLOCK_ROWS):
         progress.checkpoint()
         block = slice(start, start + _BLOCK_ROWS)
-        scores[block] = scorer.scores(sample.all_inputs[rows[block]].astype(float))
+        scores[block] = score(sample.all_inputs[rows[block]].astype(float))
     return scores
 
 
 def _rough_loss(scores: Floats, judges: Sample, temperatures: Sequence[float]) -> float:
-    """The log loss at the best of a few temperatures."""
+    """Return the log loss of `scores`, (rows, classes), at the best of a few temperatures."""
     losses = []
     for temperature in temperatures:
         shares = np.multiply(scores.T, temperature, order="C")
         normalise(shares)
         losses.append(-judges.weights @ np.log(shares[judges.y, np.arange(len(scores))] + 1e-3))
     return float(min(losses))
-
-
-def _refitted(folds: Folds, learner: Learner, choice: int) -> Scorer:
-    return next(islice(learner.candidates(folds.whole), choice, None))

@@ -1,6 +1,8 @@
 """The training rows as all the blend's learners share them: scaled, with copies merged, and dealt into folds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,13 +11,15 @@ from csviz.common.progress import checkpoint
 from csviz.common.stages import Reusing
 from csviz.models.blend.rule import Inputs
 from csviz.models.blend.sample import Sample, Singles
-from csviz.models.held_out import copy_numbers, held_out_folds
+from csviz.models.held_out import copy_numbers, encoded_for_fold, held_out_folds
 from csviz.models.rows import Rows
 
 _FIVE_FOLD_ROWS = 700
 _FOUR_FOLD_CELLS = 20_000  # rows × classes
 _MOST_SCALING_ROWS = 50_000
 _MOST_JUDGED_CELLS = 100_000
+_MIN_TUNING_ROWS = 900
+_MIN_TUNING_MINORITY = 80  # rows outside the commonest class
 _BLOCK_CELLS = 200_000
 
 
@@ -26,41 +30,66 @@ class Folds(Reusing):
     whole: Sample
     training: tuple[Sample, ...]  # one for each fold
     judged: tuple[Ints, ...]  # in each fold, those of the held-out rows that choose and weigh the learners
-    judges: Sample  # the same rows, joined
+    all_judges: Sample  # the same rows, joined
+    merged: Ints  # for each row as given, its position among the samples' inputs
     held_in: Ints  # for each row as given, the fold that holds it out, or -1
     fair: Ints  # the rows as given whose fold has seen their class; the others say nothing about a learner
 
     @classmethod
     def of(cls, rows: Rows, seed: int) -> "Folds":
-        seen, y = np.unique(rows.y, return_inverse=True)
-        copies = copy_numbers(rows.X, y)
-        groups = np.zeros_like(y) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
-        first, merged = _merged((copies * (groups.max() + 1) + groups) * len(seen) + y, rows.times)
+        """Prepare the training rows. Each fold gets target encodings that know nothing of the rows it holds out."""
+        seen, given_y = np.unique(rows.y, return_inverse=True)
+        copies = copy_numbers(rows.unencoded, given_y)
+        groups = np.zeros_like(given_y) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
+        keys = (copies * (groups.max() + 1) + groups) * len(seen) + given_y
+        first, merged = _merged(keys, rows.times)
+        y = given_y[first]
         weights = np.bincount(merged, np.ldexp(rows.weights, -np.frexp(rows.weights.max())[1]))
-        weights, y = np.maximum(weights / weights.mean(), 1e-12), y[first]
-        some = spread_sample(len(first), _MOST_SCALING_ROWS)
-        inputs = Inputs.fit(rows.X[first[some]], weights[some])
+        weights = np.maximum(weights / weights.mean(), 1e-12)
+
+        scaling_rows = spread_sample(len(first), _MOST_SCALING_ROWS)
+        inputs = Inputs.fit(rows.X[first[scaling_rows]], weights[scaling_rows])
         whole = Sample(_scaled(inputs, rows.X, first), np.arange(len(y)), y, weights, len(seen), seed)
 
-        count = 5 if len(y) <= _FIVE_FOLD_ROWS else 4 if len(y) * len(seen) <= _FOUR_FOLD_CELLS else 3
         times = None if rows.times is None else rows.times[first]
         distinct = Rows(np.empty((len(y), 0)), y, weights, seen, groups[first], times)
-        pairs = held_out_folds(distinct, count, seed, copies[first])
-        held_in, is_fair = np.full(len(y), -1), np.zeros(len(y), dtype=bool)
+        pairs = held_out_folds(distinct, _fold_count(len(y), len(seen)), seed, copies[first])
+        held_in = np.full(len(y), -1)
+        is_fair = np.zeros(len(y), dtype=bool)
+        training = []
         for fold, (kept, held) in enumerate(pairs):
-            held_in[held], is_fair[held] = fold, np.isin(y[held], y[kept])
+            held_in[held] = fold
+            is_fair[held] = np.isin(y[held], y[kept])
+            encoded = encoded_for_fold(rows, np.flatnonzero(np.isin(merged, kept)))
+            all_inputs = whole.all_inputs if encoded is rows.X else _scaled(inputs, encoded, first)
+            training.append(replace(whole.part(kept), all_inputs=all_inputs, seed=(seed + 1 + fold) % 2**32))
+
         by_fold = np.argsort(held_in, kind="stable")
         judges = whole.part(by_fold[is_fair[by_fold]]).thinned(max(1500, _MOST_JUDGED_CELLS // len(seen)))
-        return cls(
-            inputs,
-            seen,
-            whole,
-            tuple(replace(whole.part(kept), seed=(seed + 1 + fold) % 2**32) for fold, (kept, _) in enumerate(pairs)),
-            tuple(judges.rows[held_in[judges.rows] == fold] for fold in range(len(pairs))),
-            judges,
-            held_in[merged],
-            np.flatnonzero(is_fair[merged]),
-        )
+        judged = tuple(judges.rows[held_in[judges.rows] == fold] for fold in range(len(pairs)))
+        fair = np.flatnonzero(is_fair[merged])
+        return cls(inputs, seen, whole, tuple(training), judged, judges, merged, held_in[merged], fair)
+
+    def judges(self, folds: Sequence[int]) -> Sample:
+        """Return the judged rows of some folds, which must be in rising order, as one sample."""
+        fold_of_judge = np.repeat(np.arange(len(self.judged)), [len(rows) for rows in self.judged])
+        return self.all_judges.part(np.flatnonzero(np.isin(fold_of_judge, folds)))
+
+    @cached_property
+    def tuning_folds(self) -> Sequence[int]:
+        """The folds in which every learner is tried: the last alone if it has rows enough to judge by, or else all."""
+        all_folds = range(len(self.training))
+        class_counts = np.bincount(self.judges(all_folds[-1:]).y, minlength=1)
+        n_rows = class_counts.sum()
+        is_enough = n_rows >= _MIN_TUNING_ROWS and n_rows - class_counts.max() >= _MIN_TUNING_MINORITY
+        return all_folds[-1:] if is_enough else all_folds
+
+
+def _fold_count(n_rows: int, n_classes: int) -> int:
+    """Return how many folds to use: fewer for more rows, where each is dearer and the estimates are steadier."""
+    if n_rows <= _FIVE_FOLD_ROWS:
+        return 5
+    return 4 if n_rows * n_classes <= _FOUR_FOLD_CELLS else 3
 
 
 def _merged(keys: Ints, times: Floats | None) -> tuple[Ints, Ints]:

@@ -56,17 +56,23 @@ class Blend(LeastRiskRule):
     biases: Floats
 
     def evaluate(self, X: Floats, n_classes: int) -> Floats:
-        """The class probabilities, (rows, classes)."""
-        probabilities, weights = np.zeros((len(X), n_classes)), np.array([member.weight for member in self.members])
+        """Return the class probabilities, (rows, classes), of the rows X, (rows, columns)."""
+        probabilities = np.zeros((len(X), n_classes))
         size = min(_BLOCK_ROWS, max(16, _BLOCK_CELLS // X.shape[1]))
         for start in range(0, len(X), size):
-            inputs = self.inputs.transform(X[start : start + size])
-            readings = np.empty((len(weights), len(self.seen), len(inputs)))
-            for reading, member in zip(readings, self.members, strict=True):
-                checkpoint()
-                reading[:] = np.log(member.calibration.probabilities(member.scorer.scores(inputs)) + self.floors).T
-            probabilities[start : start + size, self.seen] = weighted_softmax(readings, weights, self.biases).T
+            block = slice(start, start + size)
+            probabilities[block, self.seen] = self.pooled(self.inputs.transform(X[block]))
         return probabilities
+
+    def pooled(self, inputs: Floats) -> Floats:
+        """Return the probabilities, (rows, seen classes), of rows as `Inputs` lays them out."""
+        log_probabilities = np.empty((len(self.members), len(self.seen), len(inputs)))
+        for position, member in enumerate(self.members):
+            checkpoint()
+            probabilities = member.calibration.probabilities(member.scorer.scores(inputs))
+            log_probabilities[position] = np.log(probabilities + self.floors).T
+        weights = np.array([member.weight for member in self.members])
+        return weighted_softmax(log_probabilities, weights, self.biases).T
 
     def learner_shares(self) -> dict[str, float]:
         total = sum(member.weight for member in self.members)

@@ -15,7 +15,7 @@ Singles = NDArray[np.float32]
 
 @dataclass(frozen=True, eq=False)
 class Sample(Reusing):
-    all_inputs: Singles  # of every fold, shared. Learners size their work by it, so that each fold does the same
+    all_inputs: Singles  # of every row, held out or not. Learners size their work by it, so each fold does the same
     rows: Ints
     y: Ints  # of `rows`; a class may have none
     weights: Floats  # of `rows`, with a mean of about 1
