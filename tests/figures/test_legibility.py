@@ -79,6 +79,9 @@ def test_a_long_name_is_whole_beside_a_short_one():
 @pytest.mark.parametrize(("name", "proviso"), [("ranges", "takes the range as"), ("limits", "what the limits add")])
 def test_the_products_multiply_out_and_the_sentence_is_plain(name, proviso):
     scene = example(name)
+    outcome = scene.result.train
+    row = outcome.rows[outcome.decisions != outcome.belief.argmax(axis=1)][0]  # so the sentence compares two costs
+    scene = replace(scene, viewpoint=replace(scene.viewpoint, probe=tuple(scene.result.data.X[row])))
     probe, products = probe_at(scene), [text[:-1].split(" × ") for text in texts(draw("payoff", scene)) if "×" in text]
     printed = [float(cost) * float(share) / 100 for cost, share in products]
     assert printed == pytest.approx((probe.costs * probe.belief).ravel(), abs=probe.risk.max() / 100)
