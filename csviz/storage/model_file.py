@@ -22,6 +22,7 @@ from csviz.models.abilities import FindsModel
 from csviz.models.catalog import kind_of, model_kind
 from csviz.models.memory import Memory
 from csviz.models.table_model import TableModel, in_estimator_order
+from csviz.solvers.microaggregation import MIN_GROUP_SIZE
 from csviz.storage.container import read_container, write_container
 from csviz.storage.migrations import MODEL_MIGRATIONS
 from csviz.storage.outputs import (
@@ -238,15 +239,19 @@ def _labels(labels: Any) -> tuple[Label, ...]:
 
 
 def _ranges(data: Dataset, table: TableModel | None) -> dict[str, tuple[float, float]]:
-    """Where nearly all of each column's numbers lie, so that a mistyped value does not count."""
+    """Return where nearly all of each column's numbers lie.
+
+    Each end is a mean of five values, so that it is no one's own, and the extremes, which may be mistyped, are skipped.
+    """
     used = {*table.features, *table.costs.columns} if table else set(data.features)
     ranges = {}
     for column in data.columns:
         if column.name in used and column.categories is None:
             known = np.sort(column.values[np.isfinite(column.values)])
-            if len(known):
+            if len(known) >= 2 * MIN_GROUP_SIZE:
                 skipped = 0 if len(known) < 20 else 1 + len(known) // 500
-                ranges[column.name] = float(known[skipped]), float(known[-1 - skipped])
+                usual = known[skipped : len(known) - skipped] / MIN_GROUP_SIZE  # dividing first, or a sum may overflow
+                ranges[column.name] = (float(usual[:MIN_GROUP_SIZE].sum()), float(usual[-MIN_GROUP_SIZE:].sum()))
     return ranges
 
 

@@ -136,7 +136,7 @@ def test_a_preview_covers_the_training_ranges_and_ignores_a_typo(tmp_path):
     shown = preview(reloaded(reloaded(result.model, tmp_path, data=data), tmp_path))
     ages = np.sort(data.columns[0].values[~np.isnan(data.columns[0].values)])
     stand_ins = shown.data.column("age").values
-    assert (stand_ins.min(), stand_ins.max()) == (ages[1], ages[-2])
+    assert (stand_ins.min(), stand_ins.max()) == pytest.approx((ages[1:6].mean(), ages[-6:-1].mean()))
     assert np.median(stand_ins) == result.model.encoder.inputs[0].fill
     assert (shown.data.features, shown.experiment.costs) == (("age", "plan"), result.experiment.costs)
 
