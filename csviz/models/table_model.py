@@ -1,5 +1,6 @@
 """A fitted estimator together with what it needs to work on a person's own columns."""
 
+import warnings
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from csviz.data.encoding import Encoder, Input
 from csviz.models.abilities import PlaysGame, PoolsLearners, StatesItsRule
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
-from csviz.models.memory import Memory
+from csviz.models.memory import Memory, is_mostly_far
 from csviz.models.response import Response
 from csviz.models.search.finding import Finding
 from csviz.readers.new_rows import RowReader, spread_over
@@ -226,6 +227,7 @@ class TableModel:
         rows = self.reader.read_table(X, self.features)
         is_decided = rows.problems == ""
         stored = rows.stored[is_decided]
+        self._warn_of_far_columns(stored)
         if not len(stored):  # an estimator refuses an empty table, so a usual row gives the answer its shape
             stored = np.array([[one.fill for one in self.inputs]])
         encoded = self.encoder.transform(stored[:, : len(self.features)])
@@ -236,6 +238,16 @@ class TableModel:
         if isinstance(found, np.ndarray):
             return spread_over(found, is_decided)
         return replace(found, **{name: spread_over(part, is_decided) for name, part in vars(found).items()})
+
+    def _warn_of_far_columns(self, stored: Floats) -> None:
+        """Warn of each column of `stored`, (rows, inputs), whose numbers are mostly far outside training's."""
+        summaries = {column.name: column for column in self.memory.columns} if self.memory else {}
+        for one, values in zip(self.inputs, stored.T, strict=True):
+            if one.is_number and one.name in summaries:
+                is_judged, is_far = summaries[one.name].far_values(values)
+                if is_mostly_far(np.count_nonzero(is_far), np.count_nonzero(is_judged)):
+                    message = f"{one.name!r} is mostly far outside what training saw. Has its unit changed?"
+                    warnings.warn(message, stacklevel=4)
 
     def _row_costs(self, n_rows: int, cost_columns: Mapping[str, Floats | float] | None) -> Floats | None:
         if not self.costs.columns:

@@ -209,7 +209,11 @@ class RowReader:
 
 def category_positions(texts: Sequence[str], categories: Sequence[str]) -> Floats:
     """Return each text's position among `categories`, as `match_names` finds it: NaN if missing, else `UNSEEN`."""
-    positions = np.array(match_names(texts, categories), dtype=float)
+    exact = {name: position for position, name in enumerate(categories)}
+    positions = np.array([exact.get(text, np.nan) for text in texts], dtype=float)
+    others = np.flatnonzero(np.isnan(positions)).tolist()
+    if others:
+        positions[others] = np.array(match_names([texts[at] for at in others], categories), dtype=float)
     for at in np.flatnonzero(np.isnan(positions)).tolist():
         if name_key(texts[at]) not in MISSING_IN_TEXT:
             positions[at] = UNSEEN
@@ -247,11 +251,13 @@ def _total_headings(table: Iterable[RawColumn], n_rows: int) -> Iterator[tuple[i
     is_blank_so_far = np.ones(n_rows, dtype=bool)
     for cells in table:
         if isinstance(cells, Texts):
-            rows = np.flatnonzero(is_blank_so_far).tolist()
-            words = [cells.distinct[code].strip() for code in cells.codes[rows].tolist()]
-            totals = set(filter(is_total, set(words)))
-            yield from ((row, word) for row, word in zip(rows, words, strict=True) if word in totals)
-            is_blank_so_far[rows] = [not word for word in words]
+            words = {code: cells.distinct[code].strip() for code in set(cells.codes[is_blank_so_far].tolist())}
+            # Ids, numbers and dates end in a digit and have no space, which is far quicker to see than `is_total`.
+            wordy = [code for code, word in words.items() if " " in word or not word[-1:].isdigit()]
+            totals = [code for code in wordy if is_total(words[code])]
+            for row in np.flatnonzero(is_blank_so_far & np.isin(cells.codes, totals)).tolist():
+                yield row, words[cells.codes[row]]
+            is_blank_so_far &= np.isin(cells.codes, [code for code in wordy if not words[code]])
         else:
             is_blank_so_far &= np.isnan(cells)
         if not is_blank_so_far.any():

@@ -18,6 +18,7 @@ from csviz.experiment.run import run
 from csviz.exports.scored_rows import Scoring, score_file
 from csviz.readers.costs.files import read_costs
 from csviz.readers.loading import read_data
+from tests.benchmarks.made_tables import messy_table
 
 
 def loans(path, rows):
@@ -42,6 +43,14 @@ def measurements(path, rows):
     return experiment
 
 
+def messy(path, rows):
+    """26 columns with blanks, dates and up to a thousand categories, for a model trained on 9,000 such rows."""
+    messy_table(9000, seed=0).to_csv(path, index=False)
+    experiment = Experiment.start(read_data(path))
+    messy_table(rows, seed=1).to_csv(path, index=False)
+    return experiment
+
+
 def timed(work):
     """CPU seconds, and how many MB the memory grew by."""
     memory, start = [psutil.Process().memory_info().rss], time.process_time()
@@ -53,7 +62,7 @@ def timed(work):
 def main(rows, models):
     with tempfile.TemporaryDirectory() as folder:
         path, out = Path(folder, "rows.csv"), Path(folder, "scored.csv")
-        for make in (loans, measurements):
+        for make in (messy, loans, measurements):
             experiment = make(path, rows)
             theirs, _ = timed(lambda: pd.read_csv(path).to_csv(out, index=False))
             print(f"{rows:,} {make.__name__}: pandas copies the file in {theirs:.1f} s of CPU")
@@ -66,4 +75,4 @@ def main(rows, models):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000, sys.argv[2:] or ["adversarial", "logistic"])
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200_000, sys.argv[2:] or ["blend", "logistic"])

@@ -1,10 +1,12 @@
 """Files saved by earlier releases must open whole, for ever."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from csviz.data.dataset import Notation, Source
 from csviz.experiment.run import run
 from csviz.storage.experiment_file import load_experiment, save_experiment
 from csviz.storage.model_file import load_model
@@ -17,9 +19,21 @@ DECISIONS_2 = json.loads((RELEASED / "v2-decisions.json").read_text(encoding="ut
 CONFUSIONS = json.loads((RELEASED / "v1-confusions.json").read_text(encoding="utf-8"))
 
 
+def without_notation(document):
+    """Return the document as the released formats hold it: they do not say how the data's file wrote its numbers."""
+
+    def unrecorded(experiment):
+        is_from_file = isinstance(experiment.data.origin, Source)
+        return (
+            replace(experiment, data=replace(experiment.data, notation=Notation(None))) if is_from_file else experiment
+        )
+
+    return replace(document, experiment=unrecorded(document.experiment), pins=tuple(map(unrecorded, document.pins)))
+
+
 def test_a_version_1_experiment_opens_whole():
     document = load_experiment(RELEASED / "v1.csviz")
-    expected = full_document()
+    expected = without_notation(full_document())
     assert (document.experiment, document.viewpoint, document.pins[0]) == (
         expected.experiment,
         expected.viewpoint,
@@ -47,7 +61,7 @@ def test_a_version_1_model_decides_as_it_did(name):
 
 
 def test_a_version_2_experiment_opens_whole():
-    document, expected = load_experiment(RELEASED / "v2.csviz"), fuller_document()
+    document, expected = load_experiment(RELEASED / "v2.csviz"), without_notation(fuller_document())
     assert (document.experiment, document.viewpoint, document.tab) == (expected.experiment, expected.viewpoint, "Rows")
     assert document.input_files == expected.input_files and document.pins[0] == expected.pins[0]
     assert (len(document.pins[3].data), document.pins[3].data.fresh_rows) == (17, 7)

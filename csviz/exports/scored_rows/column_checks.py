@@ -28,8 +28,11 @@ _SAMPLED_VALUES = 2000  # of a column, for the median that a message quotes
 _FEWEST_UNREADABLE = 2  # one such cell is a fault of its row
 _FEWEST_UNSEEN = 10
 _MOST_RARE_SHARE = 0.05  # a column with more of its training rows in rare categories often meets new ones
-_FEWEST_WITH_OTHER_MARK = 5
-_READS_BOTH_WAYS = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
+_FEWEST_BLANK = 10
+_MOST_BLANK_SHARE = 0.2  # a column with more blanks in training may well be blank throughout a file
+_FEWEST_CONTRARY = 5  # cells that show another notation than training's, for the whole file to be in doubt
+_DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]\d\d")
+_TWO_WAY_NUMBER = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,8 @@ class ColumnsDiffer(InputError):
         self.mismatches = tuple(mismatches)
         self.description = " ".join([*(one.text for one in mismatches[:5]), "Nothing was written."])
         flags = " ".join(dict.fromkeys(one.flag for one in mismatches[:5] if one.flag))
-        fix = f"Correct the file or give {flags}" if flags else "Correct the file"
-        super().__init__(f"{self.description} {fix}. To score it as it is, give --accept-drift.")
+        fix = f" Correct the file or give {flags}." if flags else ""
+        super().__init__(f"{self.description}{fix} To score it as it is, give --accept-drift.")
 
 
 @dataclass
@@ -59,10 +62,12 @@ class _ColumnCounts:
 
     usable: int = 0  # numbers, or categories that training saw
     unusable: int = 0  # unreadable numbers, or new categories
-    blank: int = 0  # in rows that were decided
+    blank: int = 0
+    blank_but_decided: int = 0
+    has_errors: bool = False  # whether any blank is a spreadsheet's error, such as #REF!
     judged: int = 0  # of the numbers, those that `ColumnSummary.far_values` judges
     far: int = 0
-    two_way: int = 0  # numbers such as 1,250, counted only where the file seems to use the other decimal mark
+    two_way: int = 0  # cells such as 1,250 or 02/01/2024, counted only where the file's notation is in doubt
     examples: dict[str, None] = field(default_factory=dict)  # of the unusable cells
     two_way_example: str = ""
     respelling: str = ""  # an example of a category that was matched under another spelling
@@ -78,7 +83,9 @@ class ColumnChecks:
         self._names_in_file = table.names
         self._summaries = {column.name: column for column in model.memory.columns} if model.memory else {}
         self._counts = {one.name: _ColumnCounts() for one in reader.inputs}
-        self._doubted, self._with_other_mark = self._doubts_on_decimal_mark(table)
+        self._required = {*reader.scores, *model.costs.columns}
+        # For each column whose notation is in doubt, a cell of the file that contradicts training's.
+        self._contrary = self._doubts_on_decimal_mark(table) | self._doubts_on_dates(table)
 
     def add(self, cells: list[Texts], rows: NewRows) -> None:
         """Count a block, given as the file's own `cells` and as the model read them."""
@@ -90,7 +97,8 @@ class ColumnChecks:
             is_unusable = is_data & (rows.is_unreadable[:, at] if feature.categories is None else values == UNSEEN)
             counts.unusable += np.count_nonzero(is_unusable)
             counts.usable += np.count_nonzero(is_data & ~np.isnan(values) & ~is_unusable)
-            counts.blank += np.count_nonzero(is_decided & np.isnan(values))
+            counts.blank += np.count_nonzero(is_data & np.isnan(values) & ~is_unusable)
+            counts.blank_but_decided += np.count_nonzero(is_decided & np.isnan(values))
             if feature.is_number and feature.name in self._summaries:
                 _count_far_values(counts, self._summaries[feature.name], values[is_data])
             if feature.name in self._found.positions:
@@ -99,7 +107,7 @@ class ColumnChecks:
     def notes(self) -> list[str]:
         """Return what was made of the blank cells, new categories and other spellings in the rows so far."""
         notes = []
-        blanks = +Counter({name: counts.blank for name, counts in self._counts.items()})
+        blanks = +Counter({name: counts.blank_but_decided for name, counts in self._counts.items()})
         if blanks:
             cells = counted(blanks.total(), "missing cell")
             notes.append(f"{cells} in {listed(blanks)} got the same treatment as in training.")
@@ -116,7 +124,10 @@ class ColumnChecks:
 
     def mismatches(self) -> list[Mismatch]:
         """Return the reasons to stop, once every row has been counted."""
-        found = [self._unreadable(one) or self._far(one) or self._other_mark(one) for one in self._reader.inputs]
+        found = [
+            self._unreadable(one) or self._empty(one) or self._other_notation(one) or self._far(one)
+            for one in self._reader.inputs
+        ]
         return [mismatch for mismatch in found if mismatch]
 
     def _count_texts(self, feature: Input, cells: Texts, values: Floats, is_unusable: Bools) -> None:
@@ -124,8 +135,11 @@ class ColumnChecks:
         counts = self._counts[feature.name]
         for code in np.unique(cells.codes[is_unusable])[: _EXAMPLES - len(counts.examples)].tolist():
             counts.examples[shortened(cells.distinct[code], 30)] = None
-        if feature.name in self._doubted:
-            two_way = [code for code, text in enumerate(cells.distinct) if _READS_BOTH_WAYS.fullmatch(text)]
+        if not counts.usable:
+            counts.has_errors |= any(text.startswith(("#", "Err:")) for text in cells.distinct)
+        if feature.name in self._contrary:
+            reads_both_ways = _is_two_way_date if feature.is_date else _TWO_WAY_NUMBER.fullmatch
+            two_way = [code for code, text in enumerate(cells.distinct) if reads_both_ways(text)]
             counts.two_way += np.count_nonzero(np.isin(cells.codes, two_way))
             if two_way:
                 counts.two_way_example = cells.distinct[two_way[0]].strip()
@@ -139,10 +153,10 @@ class ColumnChecks:
                     counts.respelling = f"{shortened(text, 30)!r} to {known!r}"
                     break
 
-    def _doubts_on_decimal_mark(self, table: Table) -> tuple[set[str], str]:
-        """Return the numeric columns whose mark the file's first rows contradict, and a cell that does so."""
+    def _doubts_on_decimal_mark(self, table: Table) -> dict[str, str]:
+        """Return the numeric columns whose mark the file's first rows contradict, each with a cell that does so."""
         if self._reader.decimal_is_sure:
-            return set(), ""
+            return {}
         doubted = set()
         contrary: list[str] = []
         n_agreeing = 0
@@ -158,23 +172,57 @@ class ColumnChecks:
                 doubted.add(feature.name)
             contrary += others
             n_agreeing += shown.count(trained)
-        if len(contrary) < _FEWEST_WITH_OTHER_MARK or len(contrary) <= n_agreeing:
-            return set(), ""
-        return doubted, contrary[0].strip()
+        if len(contrary) < _FEWEST_CONTRARY or len(contrary) <= n_agreeing:
+            return {}
+        return dict.fromkeys(doubted, contrary[0].strip())
 
-    def _other_mark(self, feature: Input) -> Mismatch | None:
-        """Find numbers that read both ways, in a file that seems to use another decimal mark than training did."""
+    def _doubts_on_dates(self, table: Table) -> dict[str, str]:
+        """Return the date columns whose first rows have day and month the other way round, each with such a cell."""
+        doubts = {}
+        for feature in self._reader.inputs:
+            if feature.is_date and feature.name in self._found.positions:
+                texts = (row.cells[self._found.positions[feature.name]] for row in table.head)
+                dates = list(filter(None, map(_DAY_AND_MONTH.match, texts)))
+                day_first = [date.string for date in dates if int(date[1]) > 12]
+                month_first = [date.string for date in dates if int(date[2]) > 12]
+                was_month_first = feature.name in self._reader.notation.month_first
+                agreeing, contrary = (month_first, day_first) if was_month_first else (day_first, month_first)
+                if len(contrary) >= _FEWEST_CONTRARY and len(contrary) > len(agreeing):
+                    doubts[feature.name] = contrary[0].strip()
+        return doubts
+
+    def _other_notation(self, feature: Input) -> Mismatch | None:
+        """Find numbers or dates that read both ways, in a file that seems to write them otherwise than training did."""
         counts = self._counts[feature.name]
         if not counts.two_way:
             return None
+        cells = counted(counts.two_way, "date" if feature.is_date else "number")
+        opening = f"{feature.name!r} has {cells} that could be read in two ways, such as {counts.two_way_example}."
+        contrary = self._contrary[feature.name]
+        if feature.is_date:
+            first = "month" if feature.name in self._reader.notation.month_first else "day"
+            text = f"{opening} The model takes the {first} to come first, but this file has {contrary}."
+            return Mismatch(feature.name, f"{text} Write its dates with the year first.", "")
         trained = self._reader.decimal_of(feature.name)
         other = "," if trained == "." else "."
-        text = (
-            f"{feature.name!r} has {counted(counts.two_way, 'number')} such as {counts.two_way_example}, which read "
-            f"both ways: the decimal mark was {trained!r} in training, but is {other!r} in this file's "
-            f"{self._with_other_mark}."
-        )
+        text = f"{opening} The decimal mark was {trained!r} in training, but this file has {contrary}."
         return Mismatch(feature.name, text, f'--decimal "{other}"')
+
+    def _empty(self, feature: Input) -> Mismatch | None:
+        """Find a column with no value at all, if rows need one, it is full of errors, or it had few blanks before."""
+        counts = self._counts[feature.name]
+        if counts.usable or counts.unusable:
+            return None
+        summary = self._summaries.get(feature.name)
+        was_filled = summary is not None and summary.missing.values[0] < _MOST_BLANK_SHARE
+        if feature.name in self._required or counts.has_errors:
+            is_lost = counts.blank >= _FEWEST_UNREADABLE
+        else:
+            is_lost = was_filled and counts.blank >= _FEWEST_BLANK
+        if not is_lost:
+            return None
+        text = f"{feature.name!r} has no value in any of {counted(counts.blank, 'row')}."
+        return Mismatch(feature.name, text, f'--map "{feature.name}=COLUMN"', self._source_text(feature))
 
     def _unreadable(self, feature: Input) -> Mismatch | None:
         """Find a column of numbers or dates that holds none, or one of a few categories that holds only others."""
@@ -221,6 +269,12 @@ class ColumnChecks:
         if feature.name in self._found.positions:
             return self._names_in_file[self._found.positions[feature.name]]
         return str(self._found.formulas.get(feature.name, feature.name))
+
+
+def _is_two_way_date(text: str) -> bool:
+    """Return whether a date is another day if its day and month are swapped, as 02/01/2024 is."""
+    date = _DAY_AND_MONTH.match(text)
+    return date is not None and int(date[1]) != int(date[2]) and max(int(date[1]), int(date[2])) <= 12
 
 
 def _count_far_values(counts: _ColumnCounts, summary: ColumnSummary, values: Floats) -> None:

@@ -33,6 +33,8 @@ def stopped_by(model, frame, path, **options):
         ("amount", lambda cells: -cells - 50_000),
         ("score", lambda cells: cells / 10),
         ("income", lambda cells: cells.astype(str) + " p.a."),
+        ("income", lambda cells: "#REF!"),
+        ("amount", lambda cells: None),
     ],
 )
 def test_a_column_in_another_unit_or_form_stops_scoring(model, tmp_path, rows, column, change):
@@ -46,11 +48,37 @@ def test_categories_that_were_all_recoded_stop_scoring_and_one_new_one_does_not(
     assert stopped_by(model, new.assign(home="tent"), tmp_path / "a.csv") == []
 
 
+def test_a_column_that_was_lost_stops_scoring(model, tmp_path):
+    assert stopped_by(model, applicants(30, 1).assign(score=None), tmp_path / "a.csv") == ["score"]
+
+
+def test_python_warns_of_a_column_in_another_unit(model):
+    new = applicants(30, 1)
+    with pytest.warns(UserWarning, match="'amount' is mostly far outside"):
+        model.predict(new.assign(amount=new.amount * 100))
+
+
+def test_dates_follow_training_s_order_unless_the_file_plainly_has_the_other(tmp_path):
+    days = pd.Series(pd.date_range("2023-01-01", periods=730))
+    rows = pd.DataFrame({"day": days.dt.strftime("%m/%d/%Y"), "label": np.where(days.dt.month <= 6, "early", "late")})
+    model = run_experiment(written(rows, tmp_path / "train.csv"), model="logistic").model
+    assert model.predict({"day": ["03/10/2025", "10/03/2025", "25/03/2025"]}).tolist() == ["early", "late", "early"]
+    assert stopped_by(model, rows, tmp_path / "a.csv") == []
+    assert stopped_by(model, rows.assign(day=days.dt.strftime("%d.%m.%Y")), tmp_path / "a.csv") == ["day"]
+
+
 def test_unusual_rows_and_a_moderate_shift_do_not_stop_it(model, tmp_path):
     new = applicants(40, 1)
     few_far = new.assign(amount=new.amount * np.where(new.index < 2, 1000, 1))
     shifted = new.assign(amount=new.amount * 2, score=new.score - 80, arrears=new.arrears + 3)
-    for frame in (few_far[:1], few_far[:2], few_far, shifted, new[:1].assign(income="41k"), new.assign(income=None)):
+    for frame in (
+        few_far[:1],
+        few_far[:2],
+        few_far,
+        shifted,
+        new[:1].assign(income="41k"),
+        new[:5].assign(income=None),
+    ):
         assert stopped_by(model, frame, tmp_path / "a.csv") == []
 
 
