@@ -98,12 +98,14 @@ def _cost_notes(result: Result) -> list[str]:
 
 
 def _data_notes(result: Result) -> list[str]:
-    """Classes with too few rows to learn or to judge, and gaps in the columns that give costs."""
+    """Unused features, classes with too few rows to learn or to judge, and gaps in the columns that give costs."""
     if result.draft:
         return []
     experiment, classes = result.experiment, np.array(result.data.classes, dtype=object)
     trained = result.train.class_rows
     said = []
+    if unused := [name for name in result.data.features if name not in result.model.features]:
+        said.append(f"Left out of the model, for want of a clear link to the class: {listed(unused)}.")
     if (trained == 0).any():
         said.append(f"There are no training rows of {listed(classes[trained == 0])}, so nothing is learnt about it.")
     if (rare := (trained > 0) & (trained < _FEW_ROWS)).any():

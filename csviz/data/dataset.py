@@ -26,6 +26,7 @@ class Column:
     values: Floats
     categories: tuple[str, ...] | None = None
     is_date: bool = False  # the categories are dates, of which a model sees the hour, the weekday and the month
+    is_tentative: bool = False  # it may be a mere id or date, so a model uses it only if it bears on the class
 
     @cached_property
     def position_of(self) -> dict[str, int]:
@@ -151,7 +152,7 @@ class Dataset(Reusing):
     @cached_property
     def key(self) -> str:
         """The same for data sets that train alike."""
-        names = [(column.name, column.categories, column.is_date) for column in self.columns]
+        names = [(column.name, column.categories, column.is_date, column.is_tentative) for column in self.columns]
         today = () if self.current is None else (self.current, sorted(self.unlabelled.items()))
         weighting = (self.weight, self.from_counts)
         parts = (self.rows_key, names, self.features, self.label, self.classes, *today, *weighting)

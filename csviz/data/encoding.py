@@ -201,11 +201,17 @@ class Encoder:
         return list(self._spans[name])
 
     def stored(self, columns: Sequence[Column], values: Floats) -> Floats:
-        """Convert rows of a data set's `columns`, shape (rows, inputs), to stored form. Numbers are not copied."""
-        if all(feature.is_number for feature in self.inputs):
+        """Convert rows of a data set's `columns`, shape (rows, columns), to stored form, shape (rows, inputs).
+
+        The inputs are found among the columns by name. If they are all the columns, and numbers, nothing is copied.
+        """
+        names = tuple(column.name for column in columns)
+        if names == self.names and all(feature.is_number for feature in self.inputs):
             return values
-        parts = zip(self.inputs, columns, values.T, strict=True)
-        return np.array([feature.stored(column, own) for feature, column, own in parts]).T
+        position_of = {name: position for position, name in enumerate(names)}
+        positions = [position_of[name] for name in self.names]
+        parts = zip(self.inputs, positions, strict=True)
+        return np.array([feature.stored(columns[position], values[:, position]) for feature, position in parts]).T
 
     def transform(self, X: Floats) -> Floats:
         """Encode rows in stored form, shape (rows, inputs), to shape (rows, width). Clean numbers are not copied."""

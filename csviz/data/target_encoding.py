@@ -7,7 +7,7 @@ A row's own label is part of its level's shares, and a model trained on them wou
 are therefore *cross-fitted*: each is encoded from other rows, just as a new row will be.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +19,8 @@ from csviz.data.encoding import CYCLE_LENGTHS, FEWEST_ROWS_FOR_A_MEAN, MAX_ONE_H
 _MOST_DIRECTIONS = 8  # encoded columns for one variable, however many classes there are
 _PRIOR_ROWS = (2.0, 100.0)  # the least and the most rows that the prior may count as
 _DECIMALS = 2  # so that a level's counts by class cannot be worked out exactly from a model file
-_CYCLE_SIGNIFICANCE = 1.5  # standard deviations; lenient, since a cycle that is kept in vain costs little
+_CLEAR = 0.005  # the p-value at which a tentative column is used
+_PLAUSIBLE = 0.15  # and at which a part of a date is, which costs little if it is in vain
 _CODE_SIGNIFICANCE = 4.0  # standard deviations
 _LEAST_ROUGHNESS = 0.5  # how much neighbouring codes differ, as a share of how much distant ones do
 
@@ -51,19 +52,28 @@ def with_codes(encoder: Encoder, stored: Floats, labels: Labels) -> Encoder:
     return Encoder(tuple(inputs))
 
 
-def with_telling_cycles(encoder: Encoder, stored: Floats, labels: Labels) -> Encoder:
-    """Drop each part of a date over which the classes vary no more than by chance: it would add only noise.
+def without_noise(encoder: Encoder, stored: Floats, labels: Labels, tentative: Collection[str]) -> Encoder:
+    """Drop the parts of dates over which the classes do not vary, and the `tentative` inputs with no clear link.
 
-    `stored` is the training rows in stored form, shape (rows, inputs).
+    Rows to score then need no such column. `stored` is the training rows in stored form, shape (rows, inputs).
     """
     inputs = []
+    kept = []
     for feature, values in zip(encoder.inputs, stored.T, strict=True):
+        p_values = []
         if feature.is_date:
             parts = zip(feature.cycles, feature.levels(values), strict=True)
-            telling = tuple(cycle for cycle, levels in parts if _is_telling(levels, CYCLE_LENGTHS[cycle], labels))
-            feature = replace(feature, cycles=telling)
+            by_cycle = {cycle: _cycle_p_value(levels, CYCLE_LENGTHS[cycle], labels) for cycle, levels in parts}
+            p_values += by_cycle.values()
+            feature = replace(feature, cycles=tuple(cycle for cycle in by_cycle if by_cycle[cycle] < _PLAUSIBLE))
+        elif feature.name in tentative:
+            p_values.append(_p_value(np.nan_to_num(values, nan=-2).astype(np.intp), labels.y))
+        if feature.name in tentative and feature.blanks == "flagged":
+            p_values.append(_p_value(np.isnan(values).astype(np.intp), labels.y))
         inputs.append(feature)
-    return Encoder(tuple(inputs))
+        if feature.name not in tentative or min(p_values, default=1) < _CLEAR:
+            kept.append(feature)
+    return Encoder(tuple(kept or inputs))
 
 
 def needs_target_encoding(encoder: Encoder) -> bool:
@@ -193,20 +203,38 @@ class _Tally:
         return leading * np.sign(largest_entries)  # the same signs on every machine
 
 
-def _is_telling(levels: Ints, n_levels: int, labels: Labels) -> bool:
-    """Test whether the classes vary over a cycle: level by level or, to catch a slow wave, quarter by quarter."""
+def _cycle_p_value(levels: Ints, n_levels: int, labels: Labels) -> float:
+    """Test whether the classes vary over a cycle: level by level and, to catch a slow wave, quarter by quarter."""
     has_level = levels >= 0
-    for spells in (levels[has_level], levels[has_level] * 4 // n_levels):
-        cells = spells * labels.n_classes + labels.y[has_level]
-        observed = np.bincount(cells, minlength=n_levels * labels.n_classes).reshape(n_levels, -1)
-        observed = observed[np.ix_(observed.any(axis=1), observed.any(axis=0))]
-        expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
-        chi_squared = ((observed - expected) ** 2 / expected).sum()
-        degrees_of_freedom = (observed.shape[0] - 1) * (observed.shape[1] - 1)
-        by_chance = degrees_of_freedom + _CYCLE_SIGNIFICANCE * np.sqrt(2 * degrees_of_freedom)
-        if degrees_of_freedom and chi_squared > by_chance:
-            return True
-    return False
+    y = labels.y[has_level]
+    return 2 * min(_p_value(levels[has_level], y), _p_value(levels[has_level] * 4 // n_levels, y))
+
+
+def _p_value(levels: Ints, y: Ints) -> float:
+    """Test whether rows' levels and classes are independent, by Pearson's chi-squared statistic.
+
+    Most levels may have only a few rows. So the statistic is referred to a scaled chi-squared distribution, which has
+    its exact mean and variance over all permutations of the labels (Haldane and Dawson's formulas).
+    """
+    from scipy.special import chdtrc
+
+    _, levels, level_sizes = np.unique(levels, return_inverse=True, return_counts=True)
+    _, y, class_sizes = np.unique(y, return_inverse=True, return_counts=True)
+    n_rows = len(y)
+    if min(len(level_sizes), len(class_sizes)) < 2 or n_rows < 4:
+        return 1.0
+    cells, observed = np.unique(levels * len(class_sizes) + y, return_counts=True)
+    expected = level_sizes[cells // len(class_sizes)] * (class_sizes[cells % len(class_sizes)] / n_rows)
+    chi_squared = (observed**2 / expected).sum() - n_rows
+
+    mean = n_rows * (len(level_sizes) - 1) * (len(class_sizes) - 1) / (n_rows - 1)
+    margins = (level_sizes, class_sizes)
+    freedom = np.array([(len(sizes) - 1) * (n_rows - len(sizes)) / (n_rows - 1) for sizes in margins])
+    unevenness = np.array([(n_rows * (1 / sizes).sum() - len(sizes) ** 2) / (n_rows - 2) for sizes in margins])
+    variance = 2 * n_rows / (n_rows - 3) * (freedom - unevenness).prod() + n_rows**2 / (n_rows - 1) * unevenness.prod()
+    if variance <= 0:
+        return 1.0
+    return float(chdtrc(2 * mean**2 / variance, 2 * mean * max(chi_squared, 0) / variance))
 
 
 def _codes_among(values: Floats, labels: Labels) -> tuple[float, ...]:

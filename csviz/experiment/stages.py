@@ -177,7 +177,8 @@ def _encode(
     weights = share_weights(y, class_shares, data.case_weights[rows])
     training = Rows(stored, places[y], weights, classes, groups, times, encoder)  # type: ignore[arg-type]
     if not as_stored:
-        training = encode_rows(training, encoder)
+        tentative = [column.name for column in data.feature_columns if column.is_tentative]
+        training = encode_rows(training, encoder, tentative)
     assert training.encoder is not None
     return Encoded(data, rows, training.encoder, training, inputs.is_light)
 

@@ -4,6 +4,7 @@ Target encodings are learnt from the labels, so they are held to the same rules:
 and a model that is trained on a fold gets encodings that were fitted to that fold alone.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -42,13 +43,16 @@ def held_out_folds(
     return [(np.flatnonzero(kept), np.flatnonzero(held)) for kept, held in masks if kept.any() and held.any()]
 
 
-def encode_rows(rows: Rows, encoder: Encoder) -> Rows:
+def encode_rows(rows: Rows, encoder: Encoder, tentative: Collection[str] = ()) -> Rows:
     """Encode training rows whose `X` is still in the stored form of `encoder`, which has seen no labels yet.
 
-    The result's `encoder` is the one for new rows.
+    The result's `encoder` is the one for new rows. It lacks those of the `tentative` inputs that say nothing.
     """
+    names = encoder.names
+    encoder = target_encoding.without_noise(encoder, rows.X, _labels(rows), tentative)
+    if encoder.names != names:
+        rows = replace(rows, X=rows.X[:, [names.index(name) for name in encoder.names]])
     stored = rows.X
-    encoder = target_encoding.with_telling_cycles(encoder, stored, _labels(rows))
     is_whole = (np.nan_to_num(stored[:_ROWS_TO_SCREEN]) % 1 == 0).all(axis=0)
     if any(one.is_number and whole for one, whole in zip(encoder.inputs, is_whole, strict=True)):
         units = _units(copy_numbers(stored, rows.y), rows.groups)

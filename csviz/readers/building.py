@@ -1,7 +1,7 @@
 """From a table whose columns have their uses to a `Dataset`, with notes on every guess."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -30,6 +30,8 @@ def build_dataset(
 ) -> Dataset:
     """`doubts` is filled with the columns whose texts might be read another way, even if the table is refused."""
     doubts = {} if doubts is None else doubts
+    if test is not None:
+        uses = _without_untestable(uses, matched_columns(raw, test))
     label, features = _label_and_features(raw, uses)
     cells = raw.columns if test is None else _with_test_rows(raw, test, uses)
     tested = {} if test is None else _declared_in_test(raw, test)
@@ -70,7 +72,7 @@ def build_dataset(
         if use.numeric:
             columns.append(as_numbers(name, cells[name], where, [] if use.role == "ignored" else notes))
         elif name != label:
-            columns.append(replace(as_names(name), is_date=use.role == "date"))
+            columns.append(replace(as_names(name), is_date=use.role == "date", is_tentative=use.is_tentative))
     notes += spellings.missing_notes()
     used = set(features)
     notes += far_value_notes([column for column in columns if column.name in used], kept, where)
@@ -221,6 +223,12 @@ def _label_and_features(raw: RawTable, uses: dict[str, ColumnUse]) -> tuple[str,
     return label, features
 
 
+def _without_untestable(uses: dict[str, ColumnUse], in_test_file: Collection[str]) -> dict[str, ColumnUse]:
+    """Ignore the tentative features that the test file lacks."""
+    lacking = [name for name, use in uses.items() if use.is_tentative and name not in in_test_file]
+    return uses | {name: replace(uses[name], role="ignored", reason="the test file lacks it") for name in lacking}
+
+
 def _with_test_rows(raw: RawTable, test: RawTable, uses: dict[str, ColumnUse]) -> dict[str, Cells]:
     found = matched_columns(raw, test)
     # A file that declares its own weights says, by declaring none, that each row is one case.
@@ -248,7 +256,7 @@ def _guesses(raw: RawTable, uses: dict[str, ColumnUse]) -> Iterator[str]:
             done = "Ignored" if role == "ignored" else "Read as categories:"
             yield f"{done} {listed(names)}, {'as' if len(names) == 1 else 'each as'} {reason}."
     if dates := [name for name, use in uses.items() if use.role == "date"]:
-        yield f"Of the dates in {listed(dates)}, the model sees only what recurs: the hour, the weekday and the month."
+        yield f"Of the dates in {listed(dates)}, a model can use only what recurs: the hour, the weekday and the month."
     headed = zip(raw.table.header, raw.table.names, strict=True)
     if renamed := [name for written, name in headed if name.startswith(f"{written.strip()} (") and written.strip()]:
         yield f"Repeated column names were numbered: {listed(renamed)}."

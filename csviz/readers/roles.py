@@ -45,6 +45,7 @@ class ColumnUse:
     way: Way | None = None  # None leaves it to guesses
     is_told: bool = False  # a person gave the role
     has_calendar: bool = False  # it holds dates whose hour, weekday or month could be a feature
+    is_tentative: bool = False  # as in `Column`
 
 
 def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
@@ -100,9 +101,9 @@ def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
         if profile.dates and _has_calendar(cells):
             uses[name] = replace(use, has_calendar=True)
             if is_left_out_by_guess:
-                uses[name] = replace(uses[name], role="date", numeric=False, reason="")
+                uses[name] = replace(uses[name], role="date", numeric=False, reason="", is_tentative=True)
         elif is_left_out_by_guess and label and _holds_many_categories(profile, cells, raw.columns[label]):
-            uses[name] = replace(use, role="category", numeric=False, reason="")
+            uses[name] = replace(use, role="category", numeric=False, reason="", is_tentative=True)
     return uses
 
 

@@ -59,7 +59,7 @@ def read_test_table(source: Source, training: RawTable, uses: Mapping[str, Colum
     """With the separator, header row and sheet that were set for the training file, if they find the columns."""
     assert source.test_path is not None
     options, file = source.options, InputFile(source.test_path, encoding=source.options.encoding)
-    needed = [name for name, use in uses.items() if use.role != "ignored"]
+    needed = [name for name, use in uses.items() if use.role != "ignored" and not use.is_tentative]
     # By position too, for a test file with no header.
     spelt = [one for at, (name, use) in enumerate(uses.items(), 1) if not use.numeric for one in (name, str(at))]
     is_same_file = Path(source.path).samefile(source.test_path)

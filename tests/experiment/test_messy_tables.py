@@ -12,6 +12,8 @@ from scipy.special import expit
 from csviz import load_model, read_data, run_experiment, save_model
 from csviz.analysis.explain.importance import importance_of
 from csviz.cli.entry import main
+from csviz.data.dates import read_dates
+from csviz.data.target_encoding import _p_value
 from csviz.experiment.run import run
 from csviz.exports.python.module import export_python
 from csviz.models.catalog import MODELS
@@ -274,3 +276,42 @@ def test_rare_categories_are_no_drift(saved, tmp_path, capsys):
         ]
     )
     assert json.loads(capsys.readouterr().out)["drift"] == []
+
+
+def test_a_date_or_an_id_like_column_that_says_nothing_is_not_needed_to_score(saved):
+    x = np.random.default_rng(2).normal(size=1500)
+    idle = {"branch": with_branches(1500, 400)[0]["branch"], "opened": with_dates(pd.isna)[0]["opened"]}
+    table, _ = labelled(3 * x, **idle, x=x)
+    trained = run_experiment(saved(table), model="logistic")
+    assert any("'branch' and 'opened'" in note and "Left out" in note for note in trained.notes)
+    assert trained.model.predict({"x": [-2, 2], "noise": [0, 0]}).tolist() == ["good", "bad"]
+    tested = result_of(saved(table), test=saved(table[["x", "noise", "outcome"]], "test.csv"))
+    assert tested.data.features == ("x", "noise")
+
+
+def test_the_test_of_a_link_keeps_its_level_with_rare_classes_and_tiny_categories():
+    random = np.random.default_rng(0)
+    levels = random.zipf(1.3, 1000) % 400
+    p_values = np.array([_p_value(levels, 1 * (random.random(1000) < 0.05)) for _ in range(1000)])
+    assert np.mean(p_values < 0.1) == pytest.approx(0.1, abs=0.03)
+    assert np.mean(p_values < 0.005) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("2021-03-09T23:30:00-06:00", "2021-03-09T23:30"),
+        ("9/3/21 1:05 PM", "2021-03-09T13:05"),
+        ("03/13/2021 12:10 am", "2021-03-13T00:10"),
+        ("2021/3/9 7:00", "2021-03-09T07:00"),
+        ("March 9, 2021", "2021-03-09"),
+        ("9-Mar-21", "2021-03-09"),
+        ("09MAR2021:18:00:00", "2021-03-09T18:00"),
+        ("20210309", "2021-03-09"),
+        ("2021-Q2", "2021-04-01"),
+        ("2021-03", "2021-03-01"),
+    ],
+)
+def test_dates_are_read_by_the_clock_as_written(text, moment):
+    seconds = read_dates([text, "31/02/2021", "soon"], month_first=False)
+    np.testing.assert_array_equal(seconds, [np.datetime64(moment, "s").astype(float), np.nan, np.nan])

@@ -55,9 +55,11 @@ def importance_of(result: Result, part: Part) -> Importance:
     most, rises = float(regrets(outcome.typical_costs).max()), []
     for at, name in enumerate(features):
         report("Shuffling the columns", at / len(features))
-        decisions = np.empty(donors.shape, np.intp)
+        decisions = np.tile(outcome.decisions, (shuffles, 1))  # as they stay, for a fold's model without the column
         for model, stored, places in deciders:
-            decisions[:, places] = _decided(model, stored[places], at, stored[donors[:, places], at])
+            if name in model.features:
+                column = model.features.index(name)
+                decisions[:, places] = _decided(model, stored[places], column, stored[donors[:, places], column])
         changes = np.mean([outcome.deciding(one).paid - outcome.paid for one in decisions], axis=0)
         # A row's mean over many shuffles seldom comes near the extremes that one shuffle can reach.
         reach = max(most / np.sqrt(shuffles), min(float(np.abs(changes).max()), most))

@@ -140,7 +140,7 @@ def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
     is_wanted = "gaussians" in scene.viewpoint.layers and projection.lanes == (None, None)
     if not (is_wanted and isinstance(model.estimator, HasComponents)):
         return []
-    columns = [model.encoder.positions(model.features[column])[0] for column in projection.columns]
+    columns = [model.encoder.positions(projection.data.features[column])[0] for column in projection.columns]
     turn = np.append(np.linspace(0, 2 * np.pi, 49), np.nan)
     circle = 2 * np.array([np.cos(turn), np.sin(turn)])
     heaviest = sorted(model.estimator.components(), key=lambda component: -component[1])[:_MOST_ELLIPSES]

@@ -111,11 +111,7 @@ class Plane:
         """Return the model's answer at points of the plane, shape (points, 2)."""
         data = self.projection.data
         lifted = answer_at(xy, self, lambda: self.lift(xy))
-        values = lifted
-        if model.features != data.features:
-            values = lifted[:, [data.features.index(name) for name in model.features]]
-        columns = [data.column(name) for name in model.features]
-        stored = answer_at(values, model.encoder.inputs, lambda: model.encoder.stored(columns, values))
+        stored = answer_at(lifted, model.encoder.inputs, lambda: model.encoder.stored(data.feature_columns, lifted))
         return model.respond(stored, self.cost_values(lifted))
 
     @cached_property
