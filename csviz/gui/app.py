@@ -25,7 +25,7 @@ _NO_WINDOW = "Commands such as `csviz train` and `csviz plot` work without one."
 
 def launch(path: str | None) -> int:
     """Run the window until it is closed, and give the exit code."""
-    if path is not None and not Path(path).is_file():
+    if path is not None and not (Path(path).is_file() or Path(path).is_dir()):
         raise InputError(f"There is no file or command {path!r}. See csviz --help.")
     require_display()
     try:

@@ -77,6 +77,10 @@ def given_options(options: Given) -> dict[str, Any]:
             continue
         if option.many is None:
             given[name] = _read(option, value)
+        elif name == "missing":
+            from csviz.readers.missing_codes import as_entries
+
+            given |= {name: as_entries(value)} if value else {}
         elif isinstance(value, Mapping):
             given |= {name: value} if value else {}
         elif items := [_read(option, item) for item in ([value] if isinstance(value, str | int | Limit) else value)]:

@@ -2,12 +2,13 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QLabel
+from PySide6.QtWidgets import QDialog, QFileDialog, QLabel
 
 from csviz.data.dataset import ReadOptions
 from csviz.gui.dialogs.import_dialog import ImportDialog
 from csviz.readers.loading import dataset_from_text
 from tests.readers.tables import joined, workbook
+from tests.readers.test_parquet import spark_folder
 
 TEXT = joined(["id,x,<b>code</b>,kind", *(f"{row},{row / 4},{row % 3},{'ab'[row % 2]}" for row in range(300))])
 
@@ -169,3 +170,16 @@ def test_codes_for_missing_are_declared_and_a_guessed_one_is_overruled(qtbot, op
         qtbot.keyClick(dialog.codes, Qt.Key.Key_Return)
     data = dataset_from_text(text, dialog.options())
     assert (data.column("used").values.min(), data.column("years").text(0)) == (-9999, "")
+
+
+def test_choosing_one_parquet_part_opens_its_whole_folder(app, qtbot, tmp_path, monkeypatch):
+    folder = spark_folder(tmp_path / "rows")
+    part = next(folder.rglob("part.4.parquet"))
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(part), ""))
+    app.do("open")
+    dialog = app.window.findChild(ImportDialog)
+    settle(qtbot, dialog)
+    assert dialog.summary.text().startswith("120 rows")
+    dialog.accept()
+    qtbot.waitUntil(lambda: app.session.experiment.data.name == "rows", timeout=30_000)
+    assert len(app.session.experiment.data) == 120

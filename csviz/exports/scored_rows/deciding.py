@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,9 @@ from csviz.models.table_model import TableModel
 from csviz.readers.cells import column_decimal
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.table import Batch, Table, Texts
+from csviz.readers.missing_codes import declared_codes
 from csviz.readers.new_rows import ReadColumn, RowReader
+from csviz.readers.raw_table import find_column
 from csviz.readers.second_file import open_with_columns
 from csviz.solvers.threads import one_blas_thread
 
@@ -91,8 +94,20 @@ class Decider:
             elif notation.decimal is None and not is_given:
                 decimals[name] = column_decimal([row.cells[position] for row in self.table.head], file_decimal)
         decimal = file_decimal if is_given else notation.decimal or file_decimal
-        notation = replace(notation, decimal=decimal, column_decimals=decimals)
+        notation = replace(notation, decimal=decimal, column_decimals=decimals, missing=self._codes(options))
         return replace(reader, notation=notation, decimal_is_sure=is_given)
+
+    def _codes(self, options: ReadOptions) -> dict[str, tuple[str, ...]]:
+        """Return the codes for a missing value in each of the model's columns: training's, and any given now."""
+        find = partial(find_column, self.table, file_name=self.name)
+        declared = declared_codes(options.missing, find, options.decimal or self.table.settings.decimal or ".")
+        sources = {name: [self.table.names[position]] for name, position in self.found.positions.items()}
+        sources |= {name: list(formula.columns) for name, formula in self.found.formulas.items()}
+        codes = dict(self.model.reader.notation.missing)
+        for name, columns in sources.items():
+            given = [code for column in columns for code in declared.get(column, ()) if code]
+            codes[name] = (*codes.get(name, ()), *given)
+        return codes
 
     def _pieces(self) -> Iterator[Callable[[], Decided]]:
         """Yield, for each block that has been read, the work of deciding it."""
@@ -146,7 +161,8 @@ class Decider:
         for name in formula.columns:
             position = self.table.names.index(name)
             decimal: Any = "." if self.table.stores_numbers(position) else self.reader.decimal_of(feature.name)
-            plain_reader = RowReader((), Notation(decimal, flags=()), decimal_is_sure=self.reader.decimal_is_sure)
+            notation = Notation(decimal, flags=(), missing={name: self.reader.notation.missing[feature.name]})
+            plain_reader = RowReader((), notation, decimal_is_sure=self.reader.decimal_is_sure)
             operand = plain_reader.read_column(Input(name, 0.0), cells[position])
             operands[name] = operand.values
             faults.update(operand.faults)

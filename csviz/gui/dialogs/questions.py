@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from csviz.gui.state.preferences import settings
+from csviz.readers.formats.parquet_parts import whole_table
 
 Filters = dict[str, str]  # title to suffixes, such as {"Spreadsheet": ".xlsx .ods"}; no suffix is any file
 TABLE_FORMATS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
@@ -17,8 +18,9 @@ class Risky(str):
 
 
 def ask_open_path(parent: QWidget, title: str, filters: Filters) -> str | None:
+    """Ask for a file to read. The chooser takes no folders, so one Parquet part stands for all of its table."""
     path, _ = QFileDialog.getOpenFileName(parent, title, _folder(), ";;".join(_spelt(filters)))
-    return _remembered(path)
+    return _remembered(path and str(whole_table(Path(path))))
 
 
 def ask_save_path(parent: QWidget, title: str, suggested: str, filters: Filters) -> str | None:
