@@ -18,7 +18,7 @@ def range_figures(result: Result) -> dict[str, Any]:
     model, costs, found = result.model, result.model.costs, result.model.finding.regret
     if not costs.ranges:
         return {}
-    if_known = [None] * len(costs.ranges) if found is None else found.least.if_known.tolist()
+    if_known = [None] * len(costs.ranges) if found is None else found.bounds_if_known.tolist()
     ranges = [
         {"predicted": costs.actions[place[0]], "actual": costs.classes[place[1]]}
         | dict(zip(("low", "high"), cell.ends or (), strict=True))
@@ -27,8 +27,9 @@ def range_figures(result: Result) -> dict[str, Any]:
     ]
     return {
         "implied_costs": model.implied_costs_at().tolist(),
-        "regret": found and found.least.regret,
-        "midpoint_regret": found and found.least.midpoint_regret,
+        "regret": found and found.bound,
+        "regret_margin": found and found.margin,
+        "midpoint_regret": found and found.midpoint_bound,
         "ranges": ranges,
         "narrow_first": found and found.narrow_first,
     }
@@ -39,19 +40,22 @@ def regret_sentences(result: Result, mark: Mark = str) -> list[str]:
     model, costs, found = result.model, result.model.costs, result.model.finding.regret
     if found is None:
         return []
-    least, first, plural = found.least, found.narrow_first, "s" * (len(costs.ranges) > 1)
+    plural = "s" if len(costs.ranges) > 1 else ""
+    bound = mark(costs.amount(found.bound, 2))
+    first = found.narrow_first
     if first is None:
-        return [f"No regret: this rule is the best all through the range{plural}."]
-    worst = (
-        "Worst regret" + " found" * (len(costs.ranges) > MOST_LISTED) + " before limits" * bool(model.finding.limits)
-    )
-    regret = (
-        f"{worst}: {mark(costs.amount(least.regret, 2))} a row, "
-        f"against {format_number(least.midpoint_regret, 2)} for the midpoint{plural}."
-    )
+        best = f"The range{plural} make{'' if plural else 's'} no difference to this rule."
+        return [f"{best} Its regret is at most {bound} a row."] if found.bound else [f"No regret. {best}"]
+    worst = "Worst regret"
+    if len(costs.ranges) > MOST_LISTED:
+        worst += " found"
+    if model.finding.limits:
+        worst += " before limits"
+    midpoint = format_number(found.midpoint_bound, 2)
+    regret = f"{worst}: at most {bound} a row, against {midpoint} for the midpoint{plural}."
     narrow = (
         f"Most worth narrowing: {_deed(costs, costs.ranges[first][0], mark)}. "
-        f"Knowing that would leave {format_number(least.if_known[first], 2)}."
+        f"Knowing that would leave {format_number(found.bounds_if_known[first], 2)}."
     )
     return [regret, narrow] if plural else [regret]
 
@@ -70,9 +74,10 @@ def range_lines(result: Result) -> list[str]:
         lines.append(f"For {flags.sum():,} of {result.rows_phrase()}, the decision depends on where the truth lies.")
     whose = "its own" if found.by_own_beliefs else "the blend's"
     basis = (
-        "Regret is how much more the rule costs than the best rule for the true costs. It is expected under "
-        f"{whose} probabilities on "
-        f"{counted(found.stakes.fixed.shape[1], 'held-out training row')}. Other figures price a range at its midpoint."
+        "Regret is how much more the rule costs than the best rule for the true costs. The figure is an upper "
+        f"bound, meant to hold for 19 training samples in 20: {format_number(found.least.regret, 2)} is expected under "
+        f"{whose} probabilities on {counted(found.stakes.fixed.shape[1], 'held-out training row')}, and "
+        f"{format_number(found.margin, 2)} allows for their error. Other figures price a range at its midpoint."
     )
     return [" ".join(lines), basis]
 

@@ -32,10 +32,14 @@ class Stakes:
 
     def best_rule(self, point: Floats) -> Floats:
         """The cheapest rule there."""
+        return self.rule_of(self.best_actions(point))
+
+    def best_actions(self, point: Floats) -> Ints:
+        """Return each row's cheapest action at a point of the box, of shape (rows,)."""
         progress.checkpoint()
         spread = np.zeros((len(self.fixed), len(point)))
         spread[self.actions, np.arange(len(point))] = point
-        return self.rule_of((self.fixed + spread @ self.slopes).argmin(axis=0))
+        return (self.fixed + spread @ self.slopes).argmin(axis=0)
 
     def rule_of(self, chosen: Ints) -> Floats:
         """Each row's action, summed up as a cost at the origin and then its slopes. See `cost_at`."""
@@ -81,6 +85,13 @@ def least_regret(stakes: Stakes, decide: Decide | None = None) -> LeastRegret:
     worst = corners.regrets(np.array([rules[best], rules[0]])).max(axis=0)
     regret, midpoint_regret = np.where(worst > corners.rounding, worst, 0.0).tolist()
     return LeastRegret(points[best], rules[best], rules[0], regret, midpoint_regret, np.clip(if_known, 0, regret))
+
+
+def worst_corners(stakes: Stakes, rule: Floats, count: int) -> Floats:
+    """Return the `count` corners found at which a rule's regret is highest, of shape (corners, ranges)."""
+    corners = _Corners(stakes)
+    corners.challenge(rule, is_thorough=True)
+    return corners.points[np.argsort(-corners.regrets(rule))[:count]]
 
 
 def _play_against(corners: "_Corners", stakes: Stakes) -> tuple[list[Floats], list[Floats]]:

@@ -1,46 +1,82 @@
-"""Ranges on simulated data with known truth: the worst regret of the rule chosen, beside two that people would try.
+"""Ranges on simulated data with known truth: the worst regret of the rule chosen, and whether the stated bound holds.
 
-python -m tests.benchmarks.ranges [--models logistic,blend] [--samples 30] [--rows 3000]
+python -m tests.benchmarks.ranges [--models logistic,blend] [--samples 20] [--rows 300,3000] [--data gaussians,waves]
 """
 
 import argparse
+from collections import defaultdict
+from copy import copy
 
 import numpy as np
 
-from csviz import CostMatrix, CostSearch
+from csviz import CostMatrix
 from csviz.models.catalog import model_kind
+from csviz.models.search.cost_range import CostRange
 from tests.benchmarks.limits import SETTINGS
 from tests.models import known_truth as truth
 
 
-def matrix(values):
-    return CostMatrix(values, rows="predicted", classes=truth.CLASSES, actions=truth.ACTIONS)
+def waves(rows, seed):
+    """Return rows, labels and true posteriors of two classes whose boundary only a flexible model can follow."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, 4))
+    sick = 1 / (1 + np.exp(1.8 - 2 * np.sin(2 * X[:, 0]) - X[:, 1] * X[:, 2]))
+    return X, np.where(random.random(rows) < sick, "sick", "well"), np.column_stack([1 - sick, sick])
 
 
-def study(name, rows, seed, fresh, worst_regret):
-    """The true worst regret of the search, of the midpoints and of the dearest ends; and the one that was stated."""
-    sample, settings = truth.sample(rows, seed), SETTINGS.get(name, {})
-    search = CostSearch(model_kind(name).build(**settings), cost_range=(matrix(truth.LOW), matrix(truth.HIGH)))
-    plain = [model_kind(name).build(cost=matrix(at), **settings) for at in ((truth.LOW + truth.HIGH) / 2, truth.HIGH)]
-    decided = [model.fit(*sample).predict(fresh) for model in (search, *plain)]
-    return [*(worst_regret(np.array([*map(truth.ACTIONS.index, one)])) for one in decided), search.regret_]
+def gaussians(rows, seed):
+    """Return rows, labels and true posteriors of three Gaussian classes."""
+    X, y = truth.sample(rows, seed)
+    return X, y, truth.posteriors(X)
+
+
+# Each kind of data, with its classes, its actions, and the low and high ends of its costs.
+PROBLEMS = {
+    "gaussians": (gaussians, truth.CLASSES, truth.ACTIONS, truth.LOW, truth.HIGH),
+    "waves": (waves, ["well", "sick"], ["well", "sick"], np.array([[0, 2], [1, 0]]), np.array([[0, 10], [1, 0]])),
+}
+
+
+def study(problem, names, n_rows, samples):
+    """Return, by model and sample, the true worst regret of the chosen rule and of the midpoints', and the bound.
+
+    The steps are those of `CostSearch.fit`, taken here so that the models share one fit of the blend.
+    """
+    draw, classes, actions, low, high = PROBLEMS[problem]
+    fresh, _, posteriors = draw(20_000, 10**6)
+    worst_regret = truth.regret_judge(posteriors, low, high)
+    ranges = CostRange([CostMatrix(end, rows="predicted", classes=classes, actions=actions) for end in (low, high)])
+    found = defaultdict(list)
+    for seed in range(samples):
+        X, y, _ = draw(n_rows, seed)
+        rows = model_kind("blend").build().checked_rows(X, y)
+        for name in names:
+            model = model_kind(name).build(cost=ranges.midpoints, **SETTINGS.get(name, {}))
+            chosen, regret = ranges.settled(model, rows, seed=0)
+            regrets = []
+            for cost in (chosen, ranges.midpoints):
+                decisions = copy(model).set_params(cost=cost).fit_rows(rows).predict(fresh)
+                regrets.append(worst_regret(np.array([actions.index(action) for action in decisions])))
+            found[name].append([*regrets, regret.bound])
+    return found
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", default="logistic,blend,adversarial,gmm")
-    parser.add_argument("--samples", type=int, default=30)
-    parser.add_argument("--rows", type=int, default=3000)
+    parser.add_argument("--models", default="blend,logistic,gmm,adversarial")
+    parser.add_argument("--samples", type=int, default=20)
+    parser.add_argument("--rows", default="300,3000")
+    parser.add_argument("--data", default=",".join(PROBLEMS))
     arguments = parser.parse_args()
-    fresh = truth.sample(30_000, 10**6)[0]
-    worst_regret = truth.regret_judge(truth.posteriors(fresh), truth.LOW, truth.HIGH)
-    print("| model | worst regret | at the midpoints | at the dearest ends | below both | stated |")
-    print("| --- " * 6 + "|")
-    for name in arguments.models.split(","):
-        found = np.array([study(name, arguments.rows, seed, fresh, worst_regret) for seed in range(arguments.samples)])
-        own, midpoints, dearest, stated = found.mean(axis=0)
-        wins = f"{(found[:, 0] < found[:, 1:3].min(axis=1)).sum()} of {len(found)}"
-        print(f"| {name} | {own:.4f} | {midpoints:.4f} | {dearest:.4f} | {wins} | {stated:.4f} |", flush=True)
+    print("| data | rows | model | true regret | at the midpoints | bound stated | bound holds | median bound ÷ true |")
+    print("| --- " * 8 + "|")
+    for problem in arguments.data.split(","):
+        for n_rows in map(int, arguments.rows.split(",")):
+            for name, found in study(problem, arguments.models.split(","), n_rows, arguments.samples).items():
+                true, midpoints, bound = np.transpose(found)
+                means = f"{true.mean():.3f} | {midpoints.mean():.3f} | {bound.mean():.3f}"
+                holds = f"{(true <= bound).sum()} of {len(true)} | {np.median(bound / true):.1f}"
+                print(f"| {problem} | {n_rows:,} | {name} | {means} | {holds} |", flush=True)
 
 
 if __name__ == "__main__":

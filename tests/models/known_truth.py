@@ -60,3 +60,32 @@ def regret_judge(beliefs, low, high):
         return ((corners * confusion).sum(axis=(1, 2)) - least).max()
 
     return worst_regret
+
+
+def _tied_scores():
+    deciles = np.arange(1.0, 11.0)
+    even = (np.arange(5000) + 0.5) / 5000
+    return {
+        "banded": (deciles, 1 / (1 + np.exp(4 - deciles / 2))),
+        "stepped": (even, np.select([even > 0.84, even > 0.5], [0.65, 0.2], 0.03)),
+    }
+
+
+# For each kind, equally likely values of one score, and the chance of "bad" at each. Banded scores have few values,
+# and stepped ones have many values but few chances.
+TIED_SCORES = _tied_scores()
+
+
+def tied_sample(kind, rows, seed):
+    """Return scores of shape (rows, 1), and their labels."""
+    random = np.random.default_rng(seed)
+    grid, chance_of_bad = TIED_SCORES[kind]
+    drawn = random.integers(len(grid), size=rows)
+    return grid[drawn, None], np.where(random.random(rows) < chance_of_bad[drawn], "bad", "good")
+
+
+def tied_share(limit, decisions, chance_of_bad):
+    """Return the true share of rows called bad, or of the bad that are missed, for the decisions at every score."""
+    if limit.actual is None:
+        return np.mean(decisions == "bad")
+    return chance_of_bad[decisions != "bad"].sum() / chance_of_bad.sum()

@@ -40,7 +40,7 @@ def cost_curve(scene: Scene) -> Figure:
         line(x, chosen, palette.accent, palette, 1.8, "dashed"),
         dots(*acted, palette.accent, palette, 10),
     ]
-    note = f"The gap is the regret: at most {costs.amount(max((chosen - best).max(), 0), 2)} a row"
+    note = f"The gap is the expected regret: up to {costs.amount(max((chosen - best).max(), 0), 2)} a row"
     note += ", with the other ranges at the values that the model uses." if len(places) > 1 else "."
     return Figure(
         "Cost across the range" + ", before limits" * bool(result.model.finding.limits),

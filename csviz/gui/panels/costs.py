@@ -34,7 +34,10 @@ class CostPanel(QWidget):
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.sentence, self.problem = label(wrap=True, rich=True), label(role="problem", wrap=True)
         self.regret = label(wrap=True, rich=True)
-        self.regret.setToolTip("Regret is how much more this rule costs than the best rule for the true costs")
+        self.regret.setToolTip(
+            "Regret is how much more this rule costs than the best rule for the true costs.\n"
+            "The figure is an upper bound, which allows for the error in the model's probabilities."
+        )
         self.regret.hide()
         self.slider = Slider("Cost of the selected cell", (0, 1), f"Drag this, or the cell itself. {TYPING_HINT}")
         self.slider.setObjectName("costSlider")

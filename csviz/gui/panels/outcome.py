@@ -200,7 +200,7 @@ class OutcomePanel(QWidget):
         self.randomised.hide()
         self.basis.setText(f"Cost per row, {counted(len(outcome), 'labelled row')} of {shortened(file.name, 30)}")
         self._show_cost(outcome, costs)
-        lines = [single_line(outcome, costs, frame.scene.result.experiment.limits)]
+        lines = [single_line(outcome, costs, file.limits)]
         if file.promise:
             lines.append(Line(file.promise.cost.value, f"promised, on {counted(file.promise.rows, 'test row')}"))
         self.baselines.show_lines(lines)

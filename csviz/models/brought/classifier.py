@@ -182,6 +182,21 @@ class LeastCostClassifier(ProbabilisticClassifier):
             probabilities[held] = said
         return probabilities
 
+    def in_sample_evaluations(self, rows: Rows) -> tuple[Floats, Floats] | None:
+        """Return the training rows' probabilities by this model, and by fold models that trained on them.
+
+        A frozen estimator has no fold models, so for it this is None.
+        """
+        assert isinstance(rows, GivenRows)
+        if isinstance(self.estimator, FrozenEstimator):
+            return None
+        shipped = self.rule_.evaluate(_some(rows, np.arange(len(rows.y))), len(rows.classes))
+        by_folds = np.full_like(shipped, np.nan)
+        calibration = self.rule_.calibration
+        for positions, scores in _held_out_scores(rows, self.estimator, self.random_state, shift=1):
+            by_folds[positions] = scores if calibration is None else calibration.probabilities(scores)
+        return shipped, np.where(np.isnan(by_folds), shipped, by_folds)
+
     def respond(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> Response:
         probabilities = self.predict_proba(X)
         return self.rule_.decide(probabilities, self._costs_for(len(probabilities), row_costs), self.cost_scale_)
@@ -217,20 +232,27 @@ def _wrapped(rows: GivenRows, estimator: Any, _: str, calibration: str | None, s
     return replace(rule, calibration=found, held_out=(held, found.probabilities(scores)))
 
 
-def _held_out_scores(rows: GivenRows, estimator: Any, seed: int) -> list[tuple[Ints, Floats]]:
-    """For each fold, its rows and the scores of a fit that never saw them."""
+def _held_out_scores(rows: GivenRows, estimator: Any, seed: int, shift: int = 0) -> list[tuple[Ints, Floats]]:
+    """Return each fold's rows, and their scores from a fit that never saw them.
+
+    With a `shift`, the scores are from the fit of the fold that many places on, which trained on them.
+    """
     if isinstance(estimator, FrozenEstimator):
         everyone = np.arange(len(rows.y))
         return [(everyone, _frozen(rows, estimator).scores(_some(rows, everyone)))]
-    parts = []
-    for number, (kept, left) in enumerate(held_out_folds(rows, _FOLDS, seed)):
-        progress.report("Trying your model on held-out rows", number / _FOLDS)
+    folds = []
+    for kept, left in held_out_folds(rows, _FOLDS, seed):
         if rows.times is None:  # a class's only rows stay in training
             is_alone = ~np.isin(rows.y[left], rows.y[kept])
             kept = np.union1d(kept, left[is_alone])
             left = left[~is_alone]
         if len(left) and set(rows.y[kept]) == set(rows.y):
-            parts.append((left, trained_rule(estimator, rows, kept).scores(_some(rows, left))))
+            folds.append((kept, left))
+    parts = []
+    for number, (_, left) in enumerate(folds):
+        progress.report("Trying your model on held-out rows", number / len(folds))
+        kept, _ = folds[(number + shift) % len(folds)]
+        parts.append((left, trained_rule(estimator, rows, kept).scores(_some(rows, left))))
     return parts
 
 

@@ -160,6 +160,11 @@ class OwnModel(LeastCostClassifier):
         with self._blamed():
             return super().held_out_evaluations(rows.reuse(_presented, self.estimator, self.column_types)[1])
 
+    def in_sample_evaluations(self, rows: Rows) -> tuple[Floats, Floats] | None:
+        """Return the training rows' probabilities by this model, and by fold models that trained on them."""
+        with self._blamed():
+            return super().in_sample_evaluations(rows.reuse(_presented, self.estimator, self.column_types)[1])
+
     def predict_proba(self, X: ArrayLike) -> Floats:
         with self._blamed():
             return super().predict_proba(self.presentation_(np.asarray(X)))

@@ -56,8 +56,8 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     surcharges_ : ndarray of shape (actions, classes)
         The implied costs less the person's own, in the order of `actions_` and `classes_`.
     regret_ : float
-        With a `cost_range`: the most that the rule costs a row above the best rule for any costs in the ranges,
-        expected on held-out training rows and before any limits.
+        With a `cost_range`: an upper bound on what the rule costs a row above the best rule for any costs in the
+        ranges, before any limits. It allows for the error in the estimated probabilities.
     notes_ : list of str
 
     Raises
@@ -107,7 +107,7 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         rows, by_row = own.checked_training(X, y, sample_weight, row_costs)
         if ranges:
             own.cost, regret = ranges.settled(own, rows, seed)
-            self.regret_ = regret.least.regret if regret else 0.0
+            self.regret_ = regret.bound if regret else 0.0
         own.fit_rows(rows, by_row)
         check_limits(self.limits, self.confidence, own.actions_, own.classes_)
         surcharges, finding, model = np.zeros_like(own.cost_values_), Finding(), own

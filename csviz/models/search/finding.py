@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.costs.limit import Limit
 from csviz.solvers.regret import LeastRegret, Stakes
@@ -24,6 +25,22 @@ class Regret:
     least: LeastRegret
     stakes: Stakes
     by_own_beliefs: bool  # otherwise it is expected under the blend's probabilities
+    margin: float = 0.0  # for the error in those probabilities; every regret that is stated includes it
+
+    @property
+    def bound(self) -> float:
+        """An upper bound on the true worst regret."""
+        return self.least.regret + self.margin
+
+    @property
+    def midpoint_bound(self) -> float:
+        """The worst regret of the rule for the midpoints, with the same margin."""
+        return self.least.midpoint_regret + self.margin
+
+    @property
+    def bounds_if_known(self) -> Floats:
+        """For each range, the bound that would be left if that cost were known."""
+        return self.least.if_known + self.margin
 
     @property
     def narrow_first(self) -> int | None:

@@ -12,41 +12,62 @@ from csviz.common import progress
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.errors import InputError
 from csviz.costs.sheet import Place
-from csviz.models.abilities import HoldsOutRows
+from csviz.models.abilities import HoldsOutRows, KnowsFoldModels
 from csviz.models.rows import Rows
 from csviz.models.search.finding import Regret
 from csviz.models.search.held_out import HeldOut
-from csviz.solvers.regret import Decide, Stakes, least_regret
+from csviz.solvers.regret import Decide, Stakes, least_regret, worst_corners
 from csviz.solvers.threads import one_blas_thread
 
 _MOST_ROWS = 50_000
 _MOST_CELLS = 2_000_000  # rows times ranges
+_BOUNDED_CORNERS = 8  # the worst ones, at which the regret's upper bound is computed
+_STANDARD_ERRORS = 1.645  # one-sided, at 95%
+# Leaving one of k folds out moves a fit by 1 / sqrt(k - 1) of its sampling error. There are at most 5 folds.
+_JACKKNIFE_SCALE = 2.0
+_LEAST_PROBABILITY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Beliefs:
-    """Class probabilities on held-out training rows. Regret is expected under these: counted labels are too noisy."""
+    """Class probabilities on held-out training rows, each of shape (rows, classes) in sorted order.
+
+    Regret is expected under these, because counted labels are too noisy.
+    """
 
     held: Ints  # the rows' positions
-    probabilities: Floats  # (rows, classes), in sorted order
+    probabilities: Floats  # by which the rule is chosen
     weights: Floats
     are_own: bool  # otherwise they are the blend's, because the model has none, or is trained on the costs
+    plausible: Floats  # another truth that the training rows leave open, under which the regret is bounded
+    own_scores: Floats | None = None  # what the model decides by, if that is not `probabilities` and takes no refit
 
     @classmethod
     def of(cls, estimator: Any, rows: Rows, seed: int) -> "Beliefs":
-        """`estimator` need not be fitted, and its costs make no difference."""
+        """Return the beliefs for an estimator, which need not be fitted, and whose costs make no difference."""
+        own = np.full((len(rows.y), len(rows.classes)), np.nan)
+        is_calibrated = False
+        judge = None
         if not estimator.trains_on_costs:
             with progress.watching_with(on_offer=None):
-                held_out = HeldOut(copy(estimator).fit_rows(rows), rows, None, seed)
-            if (own := held_out.respond(np.zeros_like(held_out.costs)).probabilities) is not None:
-                return cls(held_out.held, own, held_out.weights, True)
-        from csviz.models.blend.fitting import fitted_blend  # it brings scikit-learn
-
-        with one_blas_thread():
-            lent = fitted_blend(rows, seed).held_out
-        if not len(held := np.flatnonzero(np.isfinite(lent).all(axis=1))):
+                fitted = copy(estimator).fit_rows(rows)
+                held_out = HeldOut(fitted, rows, None, seed)
+            response = held_out.respond(np.zeros_like(held_out.costs))
+            own[held_out.held] = response.belief
+            is_calibrated = response.probabilities is not None
+            # A person's own model or scores read the rows in their own way, so they must judge themselves.
+            judge = fitted if isinstance(fitted, HoldsOutRows) else None
+        reference, plausible = _reference_probabilities(judge, rows, seed)
+        is_known = np.isfinite(reference).all(axis=1)
+        if not estimator.trains_on_costs:
+            is_known &= np.isfinite(own).all(axis=1)
+        held = np.flatnonzero(is_known)
+        if not len(held):
             raise InputError("There are too few training rows, groups or times to hold any out and weigh the ranges.")
-        return cls(held, lent[held], rows.weights[held], False)
+        if is_calibrated or judge is not None:
+            return cls(held, own[held], rows.weights[held], True, plausible[held])
+        own_scores = None if estimator.trains_on_costs else own[held]
+        return cls(held, reference[held], rows.weights[held], False, plausible[held], own_scores)
 
     def decisions_of(self, fitted: Any, rows: Rows, costs: Floats) -> Ints:
         """A model's decisions on the rows `held`, at their `costs`: held out too, where that takes no further fit."""
@@ -58,23 +79,95 @@ class Beliefs:
     def enough_for(self, n_ranges: int) -> "Beliefs":
         """A sample, where there are more rows than the search needs."""
         some = spread_sample(len(self.held), min(_MOST_ROWS, _MOST_CELLS // n_ranges))
-        return Beliefs(self.held[some], self.probabilities[some], self.weights[some], self.are_own)
+        own_scores = None if self.own_scores is None else self.own_scores[some]
+        return Beliefs(
+            self.held[some],
+            self.probabilities[some],
+            self.weights[some],
+            self.are_own,
+            self.plausible[some],
+            own_scores,
+        )
+
+
+@one_blas_thread()
+def _reference_probabilities(judge: Any, rows: Rows, seed: int) -> tuple[Floats, Floats]:
+    """Return the held-out probabilities of a fitted `judge`, or else of the blend, and a plausible truth near them.
+
+    The second is the first, moved by a draw of the fit's own sampling error: the difference between the fit on all
+    the rows and a fold's fit, scaled up as in the jackknife. Both have shape (rows, classes), with NaN where unknown.
+    """
+    from csviz.models.blend.fitting import fitted_blend  # it brings scikit-learn
+
+    if judge is None:
+        blend = fitted_blend(rows, seed)
+        held_out = blend.held_out
+        in_sample = blend.in_sample_evaluations(rows.X)
+    else:
+        held_out = judge.held_out_evaluations(rows)
+        in_sample = judge.in_sample_evaluations(rows) if isinstance(judge, KnowsFoldModels) else None
+    if in_sample is None:
+        return held_out, held_out
+    whole, by_folds = (np.maximum(part, _LEAST_PROBABILITY) for part in in_sample)
+    moved = held_out * (whole / by_folds) ** _JACKKNIFE_SCALE
+    return held_out, moved / moved.sum(axis=1, keepdims=True)
 
 
 @one_blas_thread()
 def weigh_ranges(
     beliefs: Beliefs, class_order: Ints, low: Floats, high: Floats, places: Sequence[Place], decide: Decide | None
 ) -> Regret:
-    """`low` and `high` are the costs with every range at that end: `[action, actual]`, or one table for each held row.
+    """Find the rule of least worst regret, and bound its regret.
 
+    `low` and `high` are the costs with every range at that end: `[action, actual]`, or one table for each held row.
     `class_order` gives the place of each of their classes among the sorted ones. `decide` is as for `least_regret`.
     """
     progress.report("Weighing the ranges")
-    masses = beliefs.probabilities[:, class_order] * (beliefs.weights / beliefs.weights.sum())[:, None]
-    fixed = np.einsum("...aj,...j->...a", low, masses).T
-    slopes = np.array([(high[..., *place] - low[..., *place]) * masses[:, place[1]] for place in places])
-    stakes = Stakes(np.ascontiguousarray(fixed), slopes, np.array([action for action, _ in places]))
-    return Regret(least_regret(stakes, decide), stakes, beliefs.are_own)
+    box = _CostBox(low, high, places, beliefs.weights / beliefs.weights.sum())
+    stakes = box.stakes(beliefs.probabilities[:, class_order])
+    if beliefs.own_scores is not None:
+        decide = box.stakes(beliefs.own_scores[:, class_order]).best_actions
+    least = least_regret(stakes, decide)
+    decisions = (decide or stakes.best_actions)(least.point)
+    bound = box.regret_bound(decisions, beliefs.plausible[:, class_order])
+    return Regret(least, stakes, beliefs.are_own, margin=max(0.0, bound - least.regret))
+
+
+@dataclass(frozen=True, eq=False)
+class _CostBox:
+    """The costs of some rows, anywhere between the ends of the ranges."""
+
+    low: Floats  # (actions, classes), or (rows, actions, classes)
+    high: Floats
+    places: Sequence[Place]  # of the ranges
+    weights: Floats  # (rows,), summing to 1
+
+    def stakes(self, probabilities: Floats) -> Stakes:
+        """Return the rows' expected costs under `probabilities`, of shape (rows, classes)."""
+        masses = probabilities * self.weights[:, None]
+        fixed = np.einsum("...aj,...j->...a", self.low, masses).T
+        widths = self.high - self.low
+        slopes = np.array([widths[..., action, actual] * masses[:, actual] for action, actual in self.places])
+        return Stakes(np.ascontiguousarray(fixed), slopes, np.array([action for action, _ in self.places]))
+
+    def regret_bound(self, decisions: Ints, probabilities: Floats) -> float:
+        """Return an upper confidence bound on the worst regret of `decisions`, of shape (rows,).
+
+        At each of the worst corners it is the regret expected under `probabilities`, plus the sampling error that
+        this many labels leave in the difference between these decisions and the best ones there.
+        """
+        stakes = self.stakes(probabilities)
+        rows = np.arange(len(decisions))
+        bounds = []
+        for corner in worst_corners(stakes, stakes.rule_of(decisions), _BOUNDED_CORNERS):
+            is_high = np.zeros(self.low.shape[-2:], dtype=bool)
+            is_high[*np.transpose(self.places)] = corner > 0.5
+            costs = np.broadcast_to(np.where(is_high, self.high, self.low), (len(rows), *is_high.shape))
+            excess = costs[rows, decisions] - costs[rows, stakes.best_actions(corner)]  # (rows, classes)
+            regret = self.weights @ (probabilities * excess).sum(axis=1)
+            variance = self.weights**2 @ (probabilities * (excess - regret) ** 2).sum(axis=1)
+            bounds.append(regret + _STANDARD_ERRORS * np.sqrt(variance))
+        return float(max(bounds))
 
 
 def fitted_quietly(estimator: Any, rows: Rows, row_costs: Floats | None = None) -> Any:
