@@ -17,6 +17,7 @@ from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
 from csviz.exports.tables import TABLES, table_text
+from csviz.figures.wording import weights_note
 from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import load_experiment, save_experiment
 from csviz.storage.kinds import file_kind
@@ -98,12 +99,13 @@ def _check_storable(experiment: Experiment, arguments: Namespace) -> None:
 def _text(result: Result) -> str:
     data = result.data
     size = f"{counted(data.source_rows, 'row')}, {counted(len(data.features), 'feature')}, label {data.label!r}"
+    weighting = weights_note(result.outcome(), data.classes)
     return "\n".join(
         [
             f"{data.name}: {size}\n",
             f"Costs\n{table_text(result, 'costs', 'text')}",
             f"Decisions on {result.rows_phrase()}\n{table_text(result, 'confusion', 'text')}",
-            *(f"{line}\n" for line in (*range_lines(result), *limit_lines(result))),
+            *(f"{line}\n" for line in (weighting, *range_lines(result), *limit_lines(result)) if line),
             table_text(result, "results", "text"),
             table_text(result, "savings", "text"),
             *filter(None, [result.model.rule_in_words]),

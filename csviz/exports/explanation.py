@@ -6,6 +6,7 @@ from typing import Any
 from csviz.analysis.explain.breakdown import Breakdown, Estimate, Group, breakdown_of
 from csviz.analysis.explain.importance import Importance, importance_of
 from csviz.analysis.explain.reliability import Reliability, reliability_of
+from csviz.analysis.explain.wording import counted_unit
 from csviz.analysis.savings import span
 from csviz.common.text import format_number
 from csviz.costs.sheet import CostSheet
@@ -28,7 +29,7 @@ class Explanation:
     def column_rows(self, most: int | None = None) -> Rows:
         rises = self.importance.columns[:most]
         lines = ([rise.name, format_number(rise.cost_increase), span(rise.interval)] for rise in rises)
-        return [["Column", f"Added cost a row{self._unit}", "95% interval"], *lines]
+        return [["Column", f"Added cost {self._per_unit}", "95% interval"], *lines]
 
     def group_rows(self, most_actions: int | None = None) -> Rows:
         """With more actions than that, their shares are left out."""
@@ -41,7 +42,7 @@ class Explanation:
             shares = (group.mistakes, *(group.actions[at] for at in used))
             return [group.name, f"{group.rows:,}", cost, *map(_share, shares)]
 
-        heading = [self.breakdown.column, "Rows", f"Cost a row{self._unit}", "Mistakes", *actions]
+        heading = [self.breakdown.column, "Rows", f"Cost {self._per_unit}", "Mistakes", *actions]
         return [heading, *map(cells, (*self.breakdown.groups, self.breakdown.overall))]
 
     def reliability_rows(self) -> Rows:
@@ -90,8 +91,10 @@ class Explanation:
         }
 
     @property
-    def _unit(self) -> str:
-        return f" ({self.costs.unit})" if self.costs.unit else ""
+    def _per_unit(self) -> str:
+        """The end of a mean cost's heading, such as "a row (EUR)"."""
+        each = f"a {counted_unit(self.breakdown.experiment)}"
+        return f"{each} ({self.costs.unit})" if self.costs.unit else each
 
 
 def _share(share: Estimate) -> str:

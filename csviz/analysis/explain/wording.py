@@ -5,9 +5,15 @@ from csviz.analysis.explain.importance import Importance
 from csviz.analysis.explain.reliability import Reliability
 from csviz.analysis.savings import span
 from csviz.common.text import aligned_numbers, counted, listed, percent, shortened
+from csviz.experiment.experiment import Experiment
 
 HIDING = "Columns that repeat each other hide each other."
 _LEAST_AGREEMENT = 0.95
+
+
+def counted_unit(experiment: Experiment) -> str:
+    """Return what the experiment's mean costs are means over, as its outcomes' `counted_unit` does."""
+    return "row" if experiment.data.weight is None else "case"
 
 
 def importance_sentence(importance: Importance) -> str:
@@ -18,7 +24,7 @@ def importance_sentence(importance: Importance) -> str:
     then = f" Next come{'s' * (len(rest) == 1)} {listed(rest[:2])}." if rest else ""
     return (
         f"It leans most on {shortened(first.name, 30)!r}: shuffling that adds {costs.amount(first.cost_increase)} a "
-        f"row ({span(first.interval)}).{then}"
+        f"{counted_unit(importance.experiment)} ({span(first.interval)}).{then}"
     )
 
 
@@ -66,9 +72,9 @@ def reliability_sentence(reliability: Reliability) -> str:
     if (lost := reliability.lost) is None:
         return "There are too few rows to tell what recalibrating would save."
     remedy = "Recalibrating its probabilities" if reliability.has_probabilities else "Calibrating its scores"
+    unit = counted_unit(reliability.experiment)
     if lost.mean <= 0:
-        return f"{remedy} would save nothing ({span(lost.interval)} a row)."
+        return f"{remedy} would save nothing ({span(lost.interval)} a {unit})."
     chance = "" if lost.is_clear else ", which chance could explain"
-    return (
-        f"{remedy} would save {reliability.experiment.costs.amount(lost.mean)} a row ({span(lost.interval)}){chance}."
-    )
+    saved = reliability.experiment.costs.amount(lost.mean)
+    return f"{remedy} would save {saved} a {unit} ({span(lost.interval)}){chance}."

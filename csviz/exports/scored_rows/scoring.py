@@ -86,7 +86,7 @@ def score_file(
             "drawn by lot, from their cells: the same rows in any order give the same draw."
         )
     scored = tally.scored([*decider.notes(), *notes, *notes_on_columns(model)], accepted)
-    return replace(scored, quotes_cells=bool(scored.causes))
+    return replace(scored, quotes_cells=decider.checks.quotes_cells or bool(scored.causes))
 
 
 def _check_columns(decider: Decider, scoring: Scoring) -> list[Drift]:
