@@ -107,6 +107,37 @@ def test_a_plot_counts_the_models_own_decisions(trained):
     assert all(any(text.split()[0] == str(count) for text in texts if text) for count in counts)
 
 
+def test_new_rows_may_hold_categories_that_the_experiment_never_saw(trained, tmp_path, request):
+    frozen, rows, labels, _ = trained
+    rows.assign(outcome=labels)[rows.area != "west"].to_csv(path := tmp_path / "rows.csv", index=False)
+    new_rows = rows.astype({"area": object})
+    new_rows.loc[:9, "area"] = "abroad"
+    expected = frozen.fit(rows, labels).predict_proba(new_rows)
+    model = run_experiment(path, model=frozen).model
+    if request.node.callspec.id == "cast to text":  # a step of the person's own hides the categories
+        with pytest.raises(ValueError, match="a value that the experiment's data lacks"):
+            model.predict_proba(new_rows)
+    else:
+        assert model.predict_proba(new_rows) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_dates_and_booleans_reach_a_persons_own_code_as_pandas_reads_them(suffix, tmp_path):
+    frame, labels = customers(200, 0)
+    frame["opened"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(frame.customer_id, unit="D")
+    getattr(frame.assign(outcome=labels), f"to_{suffix}")(path := tmp_path / f"rows.{suffix}", index=False)
+    frame = getattr(pd, f"read_{suffix}")(path).drop(columns="outcome")
+
+    def derived(rows):
+        month = rows.opened.dt.month if suffix == "parquet" else rows.opened.str[5:7].astype(int)
+        return np.column_stack([month, ~rows.member])
+
+    pipeline = make_pipeline(FunctionTransformer(derived), LogisticRegression()).fit(frame, labels)
+    frozen = LeastCostClassifier(FrozenEstimator(pipeline), calibration=None)
+    confusion = run_experiment(path, model=frozen, test_fraction=0).summary["train"]["confusion"]
+    assert confusion == pd.crosstab(pipeline.predict(frame), labels).to_numpy().tolist()
+
+
 def test_columns_that_a_pipeline_drops_may_be_absent(tmp_path):
     frame, labels = customers(200, 0)
     pipeline = make_pipeline(make_column_transformer((OneHotEncoder(), [1, 2])), LogisticRegression())

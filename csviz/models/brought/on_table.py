@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,14 +10,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.costs.labels import as_number, label_name
 from csviz.costs.matrix import CostMatrix
 from csviz.data.encoding import Encoder, Input
 from csviz.models.brought.classifier import GivenRows, LeastCostClassifier, trained_rule
-from csviz.models.brought.trained_columns import BOOLEANS, dropped_names, takes_array
+from csviz.models.brought.trained_columns import BOOLEANS, TrainedColumns, dropped_names, takes_array
 from csviz.models.rows import Rows, TrainingSet
 
 # How the columns are handed over: in their own types, with text as pandas categoricals, as an array, or encoded.
@@ -95,6 +95,7 @@ class _Presentation:
     encoder: Encoder
     types: Mapping[str, ColumnType]
     form: Form
+    trained: TrainedColumns | None = None  # of a frozen estimator
 
     def __call__(self, stored: Floats) -> Any:
         if self.form == "encoded":
@@ -111,10 +112,27 @@ class _Presentation:
 
     def _column(self, feature: Input, column_type: ColumnType, stored: Floats) -> pd.Series:
         column = column_type.restore(stored, feature.categories)
+        if self.trained and feature.categories is not None and (stored < 0).any():
+            return self._with_unseen(column, stored < 0, column_type.name)
         if self.form != "categorical" or feature.categories is None or column.dtype == bool:
             return column
         every_value = column_type.restore(np.arange(len(feature.categories), dtype=float), feature.categories)
         return column.astype(pd.CategoricalDtype(every_value.tolist()))
+
+    def _with_unseen(self, column: pd.Series, is_unseen: Bools, name: str) -> pd.Series:
+        """Return a column for a frozen estimator in which new rows hold texts that the stored form could not keep."""
+        assert self.trained is not None
+        known = self.trained.categories.get(name)
+        if name in self.trained.dropped or (known and known.needs_categorical_dtype):
+            return column
+        if known is None or known.values is None:
+            raise InputError(
+                f"{name!r} holds a value that the experiment's data lacks, and your model may read its text. "
+                "To decide such rows, give them to a LeastCostClassifier of the frozen model."
+            )
+        numbers = [value for value in known.values if not isinstance(value, str) and not pd.isna(value)]
+        unknown_category = max(numbers) + 1 if numbers else "(not seen in training)"
+        return column.astype(object).mask(is_unseen, unknown_category).infer_objects()
 
 
 class OwnModel(LeastCostClassifier):
@@ -198,7 +216,10 @@ def _presented(rows: Rows, estimator: Any, types: Mapping[str, ColumnType] | Non
         return presentation, GivenRows(positions, *shared, table=presentation(rows.X), labels=labels)
 
     if isinstance(estimator, FrozenEstimator):
-        return in_form("array" if takes_array(estimator) else "typed")
+        if takes_array(estimator):
+            return in_form("array")
+        presentation, given = in_form("typed")
+        return replace(presentation, trained=TrainedColumns.of(estimator, given.table)), given
     texts = {feature.name for feature in rows.encoder.inputs if feature.categories is not None}
     if not texts and np.isfinite(rows.X).all():
         return in_form("typed")

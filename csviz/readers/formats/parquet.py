@@ -152,6 +152,7 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         _notes(file, parts[0]),
         declared=declared,
         most_rows=total_rows,
+        text_columns=frozenset(at for at, field in enumerate(parts[0].schema) if _holds_text(field.type)),
     )
 
 
@@ -255,6 +256,15 @@ def _decoded_size(cells: Any) -> int:
 def _is_read_densely(chunk: Any, column: Any) -> bool:
     """Return whether pyarrow cannot read this chunk of texts or bytes as a dictionary."""
     return "DELTA_BYTE_ARRAY" in chunk.encodings or column.logical_type.type == "JSON"
+
+
+def _holds_text(arrow_type: Any) -> bool:
+    """Return whether a column's cells are as somebody typed them, so that a number there may have a decimal comma."""
+    from pyarrow import types
+
+    if types.is_dictionary(arrow_type):
+        return _holds_text(arrow_type.value_type)
+    return bool(types.is_string(arrow_type) or types.is_large_string(arrow_type) or types.is_string_view(arrow_type))
 
 
 def _is_flat_text(column: Any) -> bool:
