@@ -100,6 +100,7 @@ class Notation:
     month_first: tuple[str, ...] = ()  # the columns in which 02/01/2024 is in February
     flags: tuple[str, ...] | None = None  # the numeric columns that hold only 0 and 1; None if that is not known
     missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column, the codes for a missing cell
+    units: Mapping[str, str] = field(default_factory=dict)  # by column, the unit that follows its numbers, as in 4.6 cm
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,9 @@ def build_dataset(
     codes = _missing_codes(raw, uses, notes, doubts)
     cells = {name: column.without_codes(codes.get(name, ())) for name, column in cells.items()}
 
+    units = {name: cells[name].unit for name, use in uses.items() if use.numeric and cells[name].unit}
+    notes += [f"{name!r} was read as numbers, in {unit}." for name, unit in units.items() if name in features]
+
     def where(row: int) -> str:
         if test is None or row < len(raw.lines):
             return f"{raw.table.notes.place} {raw.lines[row]:,}"
@@ -102,7 +105,7 @@ def build_dataset(
         current=None if current is None else current.name,
         unlabelled=unlabelled,
         weight=None if weight is None else weight.name,
-        notation=replace(_notation(raw, uses, columns), missing=codes),
+        notation=replace(_notation(raw, uses, columns), missing=codes, units=units),
     )
     return data if weight is None else _with_weights_applied(data)
 

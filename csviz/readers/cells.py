@@ -62,6 +62,9 @@ TOTAL_WORDS = (
 _TOTAL = re.compile(
     rf"(?i:({TOTAL_WORDS})( \d{{4}}| ?\(.*\))? ?:?|(sub[- ]?total|zwischensumme|sous-total)\W.*)|.+ (Total|Ergebnis)"
 )
+# Without a space, a single letter or a capital is more likely part of a code, such as 12A.
+_WITH_UNIT = re.compile(r"(?P<number>[-+]?\d[\d.,]{0,30})(?P<unit>\s[^\W\d_][\w/]{0,11}|[a-zµ][a-z/²³]{1,5}|\s?°[CF]?)")
+_FEW_VALUES = 10
 _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 _PLAIN_MARKS = str.maketrans("\u2212\u2013\u2010\u2011", "----")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
@@ -135,6 +138,41 @@ def truth_value(text: str) -> float | None:
 def is_missing(text: str) -> bool:
     """Whether this stands for a missing number."""
     return text.strip().lower() in MISSING_IN_NUMBERS
+
+
+def shared_unit(texts: Sequence[str]) -> str:
+    """Return the unit that follows the numbers of a column such as `4.6 cm`, or "" if there is not just one.
+
+    `texts` are the column's different cells. A few values serve as well as categories, so they have no unit.
+    """
+    sample = [texts[at].strip() for at in spread_sample(len(texts), 300).tolist()]
+    filled = [text for text in sample if not is_missing(text)]
+    units = []
+    for text in filled:
+        found = _WITH_UNIT.fullmatch(text)
+        if found and not is_number(text) and is_number(found["number"]):
+            units.append(found["unit"].strip())
+    if len(units) <= max(_FEW_VALUES, 0.9 * len(filled)):
+        return ""
+    unit = max(units, key=len)  # "months" and not "month"
+    return unit if set(units) <= _spellings_of_unit(unit) else ""
+
+
+def without_unit(texts: Sequence[str], unit: str) -> Sequence[str]:
+    """Return the texts with `unit` taken off those that are a number followed by it."""
+    if not unit:
+        return texts
+    spellings = _spellings_of_unit(unit)
+    matches = (_WITH_UNIT.fullmatch(text.strip()) for text in texts)
+    return [
+        found["number"] if found and found["unit"].strip() in spellings else text
+        for text, found in zip(texts, matches, strict=True)
+    ]
+
+
+def _spellings_of_unit(unit: str) -> set[str]:
+    """Return a unit and its singular. A symbol such as `ms` has none."""
+    return {unit, unit.removesuffix("s")} if len(unit) > 3 else {unit}
 
 
 def are_codes(texts: Sequence[str], numbers: Floats, codes: Sequence[str]) -> Bools:

@@ -33,6 +33,7 @@ from csviz.readers.cells import (
     name_key,
     read_numbers,
     truth_value,
+    without_unit,
 )
 from csviz.readers.formats.table import Texts
 
@@ -84,6 +85,8 @@ class RowReader:
 
     def read_column(self, feature: Input, cells: RawColumn) -> ReadColumn:
         """Read the cells of one of the model's columns."""
+        if isinstance(cells, Texts) and feature.name in self.notation.units:
+            cells = Texts(cells.codes, list(without_unit(cells.distinct, self.notation.units[feature.name])))
         cells = self._without_codes(feature.name, cells)
         if feature.is_date:
             return self._dates(feature, cells)

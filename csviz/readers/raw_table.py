@@ -16,7 +16,16 @@ from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_ROWS
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions
-from csviz.readers.cells import MISSING_IN_NUMBERS, are_codes, column_decimal, is_number, name_key, read_numbers
+from csviz.readers.cells import (
+    MISSING_IN_NUMBERS,
+    are_codes,
+    column_decimal,
+    is_number,
+    name_key,
+    read_numbers,
+    shared_unit,
+    without_unit,
+)
 from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, words
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
@@ -35,22 +44,34 @@ class Cells:
     numbers: Floats  # NaN where a cell is not a number
     texts: Texts | None = None  # a code of -1, or None for all, where the parser gave a number and no text
     decimal: str = "."  # the mark that the numbers were read with
+    unit: str = ""  # what follows the numbers in their texts, as in 4.6 cm
 
     @classmethod
     def gather(cls, pieces: Sequence[Floats | Texts], decimal: str, decimal_is_sure: bool) -> Cells:
         """Join the batches of one column. Unless `decimal_is_sure`, it may show that it uses the other mark."""
         numbers = np.concatenate([np.full(len(p), np.nan) if isinstance(p, Texts) else p for p in pieces])
         texts = _joined(pieces)
-        if texts is not None:
-            if not decimal_is_sure:
-                decimal = column_decimal(texts.distinct, decimal)
-            read = np.append(_as_numbers(texts.distinct, decimal, decimal_is_sure), np.nan)
-            numbers = np.where(texts.codes < 0, numbers, read[texts.codes])
-        return cls(numbers, texts, decimal)
+        if texts is None:
+            return cls(numbers, None, decimal)
+        unit = shared_unit(texts.distinct)
+        if not decimal_is_sure:
+            decimal = column_decimal(without_unit(texts.distinct, unit), decimal)
+        return cls(numbers, texts, decimal)._read(unit, decimal_is_sure)
+
+    def _read(self, unit: str, decimal_is_sure: bool) -> Cells:
+        """Return the cells with their texts read as numbers, which may be followed by `unit`."""
+        if self.texts is None:
+            return self
+        read = _as_numbers(list(without_unit(self.texts.distinct, unit)), self.decimal, decimal_is_sure)
+        numbers = np.where(self.texts.codes < 0, self.numbers, np.append(read, np.nan)[self.texts.codes])
+        return replace(self, numbers=numbers, unit=unit)
 
     def followed_by(self, other: Cells) -> Cells:
+        """Return these cells and then a test file's, which are read in this column's unit."""
+        if other.unit != self.unit:
+            other = other._read(self.unit, decimal_is_sure=False)
         texts = _joined([self.texts or self.numbers, other.texts or other.numbers])
-        return Cells(np.concatenate([self.numbers, other.numbers]), texts, self.decimal)
+        return replace(self, numbers=np.concatenate([self.numbers, other.numbers]), texts=texts)
 
     @cached_property
     def is_word(self) -> Bools:
@@ -73,7 +94,7 @@ class Cells:
         used = np.unique(codes[codes >= 0])
         distinct = [self.texts.distinct[code] for code in used.tolist()]
         texts = Texts(np.where(codes < 0, -1, np.searchsorted(used, codes)), distinct)
-        return Cells(self.numbers[rows], texts if distinct else None, self.decimal)
+        return replace(self, numbers=self.numbers[rows], texts=texts if distinct else None)
 
     def without_codes(self, codes: Sequence[str]) -> Cells:
         """Return the cells with blanks in place of these codes for a missing value."""
@@ -86,7 +107,7 @@ class Cells:
         distinct = self.texts.distinct
         is_named = np.append(are_codes(distinct, np.full(len(distinct), np.nan), codes), False)
         is_code |= is_named[self.texts.codes]
-        blanked = Cells(numbers, Texts(np.where(is_code, -1, self.texts.codes), distinct), self.decimal)
+        blanked = replace(self, numbers=numbers, texts=Texts(np.where(is_code, -1, self.texts.codes), distinct))
         return blanked.only(np.ones(len(numbers), dtype=bool))
 
     def as_texts(self) -> Texts:

@@ -57,7 +57,11 @@ def text_blocks(stream: BinaryIO, name: str) -> Iterator[bytes]:
     n_filled = 0
     while block := stream.read(_BLOCK) + stream.readline(_SAMPLE):
         checkpoint()
-        idle, filled = _count_idle_lines(block)
+        idle, filled = _count_idle_lines(block[:_SAMPLE])
+        if idle > filled:  # an ordinary block is not worth counting whole
+            idle, filled = _count_idle_lines(block)
+        else:
+            filled = filled * len(block) // min(len(block), _SAMPLE)
         n_idle += idle
         n_filled += filled
         if n_idle > _MOST_IDLE_LINES + 10 * n_filled:
