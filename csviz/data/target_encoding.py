@@ -22,7 +22,8 @@ _DECIMALS = 2  # so that a level's counts by class cannot be worked out exactly 
 _CLEAR = 0.005  # the p-value at which a tentative column is used
 _PLAUSIBLE = 0.15  # and at which a part of a date is, which costs little if it is in vain
 _CODE_SIGNIFICANCE = 4.0  # standard deviations
-_LEAST_ROUGHNESS = 0.5  # how much neighbouring codes differ, as a share of how much distant ones do
+_LARGEST_CODE_SHARE = 0.25  # of the rows; a value that has more is a quantity's resting point, such as 0
+_LEAST_ROUGHNESS = 0.7  # how much neighbouring codes differ, as a share of how much distant ones do
 
 
 @dataclass(frozen=True)
@@ -248,7 +249,7 @@ def _codes_among(values: Floats, labels: Labels) -> tuple[float, ...]:
         return ()
     distinct, levels, counts = np.unique(values[is_known], return_inverse=True, return_counts=True)
     is_repeated = counts >= FEWEST_ROWS_FOR_A_MEAN
-    if is_repeated.sum() <= MAX_ONE_HOT:
+    if is_repeated.sum() <= MAX_ONE_HOT or counts.max() > _LARGEST_CODE_SHARE * len(levels):
         return ()
     cells = levels * labels.n_classes + labels.y[is_known]
     by_class = np.bincount(cells, minlength=len(distinct) * labels.n_classes).reshape(len(distinct), -1)[is_repeated]
