@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from csviz.exports.scored_rows import score_file
+from csviz.exports.scored_rows import Scoring, score_file
 from tests.exports.scoring.applicants import applicants, model_on, written
 
 CHANGES = {
@@ -26,7 +26,9 @@ def main(trials):
     with tempfile.TemporaryDirectory() as folder:
 
         def alarms(model, frame):
-            return {one.column for one in score_file(model, written(frame, Path(folder, "a.csv")), io.BytesIO()).drift}
+            path = written(frame, Path(folder, "a.csv"))
+            scored = score_file(model, path, io.BytesIO(), scoring=Scoring(accept_drift=True))
+            return {one.column for one in scored.drift}
 
         for rows in (300, 1000):
             false, caught = dict.fromkeys(SIZES, 0), dict.fromkeys(CHANGES, 0)

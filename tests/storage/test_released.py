@@ -23,10 +23,9 @@ def without_notation(document):
     """Return the document as the released formats hold it: they do not say how the data's file wrote its numbers."""
 
     def unrecorded(experiment):
-        is_from_file = isinstance(experiment.data.origin, Source)
-        return (
-            replace(experiment, data=replace(experiment.data, notation=Notation(None))) if is_from_file else experiment
-        )
+        if not isinstance(experiment.data.origin, Source):
+            return experiment
+        return replace(experiment, data=replace(experiment.data, notation=Notation(None)))
 
     return replace(document, experiment=unrecorded(document.experiment), pins=tuple(map(unrecorded, document.pins)))
 
