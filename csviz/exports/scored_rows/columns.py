@@ -62,13 +62,24 @@ def find_columns(
     absent = [column for column in needed if column not in found]
     if table.omits_zeros and len(absent) < len(needed):
         absent = []
-    written = [text.strip() for text in table.header]
-    if repeated := [c for c in needed if written.count(c) > 1 and f"{c} (2)" not in needed and c not in mapped]:
-        notes.append(f"More than one column is called {listed(repeated)}. The first was used.")
+    _refuse_repeated_columns([name for name in needed if name not in mapped], table, file_name)
     position = {column: at for at, column in enumerate(table.names)}
     spare = sorted(position.keys() - found.values() - ignored, key=position.__getitem__)
     positions = {wanted: position[column] for wanted, column in found.items()}
     return Found(positions, formulas, _nearest(absent, spare), notes)
+
+
+def _refuse_repeated_columns(needed: list[str], table: Table, file_name: str) -> None:
+    """Refuse a table in which two columns have one of the `needed` names and differ in their first rows."""
+    written = [text.strip() for text in table.header]
+    for name in needed:
+        positions = [position for position, text in enumerate(written) if text == name]
+        is_repeated = len(positions) > 1 and f"{name} (2)" not in needed
+        if is_repeated and any(len({row.cells[position] for position in positions}) > 1 for row in table.head):
+            raise InputError(
+                f"{file_name} has {len(positions)} different columns called {name!r}. Remove all but one, or give "
+                f'the position of the right one, as in --map "{name}={positions[0] + 1}".'
+            )
 
 
 def _columns_and_formulas(
