@@ -127,11 +127,6 @@ class ColumnChecks:
         """Whether the notes or the mismatches give the text of some row's cell as an example."""
         return any(counts.examples or counts.respelling or counts.two_way for counts in self._counts.values())
 
-    @property
-    def quotes_cells(self) -> bool:
-        """Whether the notes or the mismatches give any of the file's cells as examples."""
-        return any(counts.examples or counts.respelling or counts.two_way for counts in self._counts.values())
-
     def mismatches(self) -> list[Mismatch]:
         """Return the reasons to stop, once every row has been counted."""
         found = [

@@ -52,6 +52,17 @@ def test_a_column_that_was_lost_stops_scoring(model, tmp_path):
     assert stopped_by(model, applicants(30, 1).assign(score=None), tmp_path / "a.csv") == ["score"]
 
 
+def test_two_different_columns_of_one_name_are_not_guessed_between(model_file, tmp_path):
+    new = applicants(20, 1)
+    out = tmp_path / "out.csv"
+    expected = facts(
+        "predict", model_file, written(pd.concat([new, new.score], axis=1), tmp_path / "a.csv"), "--out", out
+    )
+    path = written(pd.concat([new.score - 90, new], axis=1), tmp_path / "a.csv")
+    assert '--map "score=1"' in refusal("predict", model_file, path)
+    assert facts("predict", model_file, path, "--map", "score=2", "--out", out) == expected
+
+
 def test_python_warns_of_a_column_in_another_unit(model):
     new = applicants(30, 1)
     with pytest.warns(UserWarning, match="'amount' is mostly far outside"):
