@@ -11,6 +11,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
 from csviz.data.encoding import FEWEST_ROWS, FEWEST_ROWS_FOR_A_MEAN, UNSEEN, Input
 from csviz.experiment.result import Result
+from csviz.models.held_out import rows_without_copies
 from csviz.models.memory import ColumnSummary, Mean, Memory, Promise, column_shares, shares_of
 from csviz.models.table_model import TableModel
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, value_groups
@@ -24,8 +25,10 @@ _COMMON_SHARE = 0.01
 def with_memory(result: Result) -> TableModel:
     """The result's model, as it should leave: to a file, or to score new rows."""
     model, train, held_out = result.model, result.train, result.outcome("test")
+    data = result.experiment.data
+    originals = rows_without_copies(data.X[train.rows], train.actual)
     memory = Memory(
-        tuple(_summary(one, result.experiment.data.column(one.name), train) for one in model.inputs),
+        tuple(_summary(one, data.column(one.name), train, originals) for one in model.inputs),
         shares_of(np.bincount(train.actual, train.weights, len(model.costs.classes)), train.weights),
         shares_of(np.bincount(held_out.decisions, held_out.weights, len(model.costs.actions)), held_out.weights),
         None if result.test is None else _promise(result.test, result.experiment.limits, model.costs),
@@ -37,8 +40,11 @@ def with_memory(result: Result) -> TableModel:
     return replace(model, memory=memory)
 
 
-def _summary(feature: Input, column: Column, train: Outcome) -> ColumnSummary:
-    """Sum up one of the model's columns over the training rows. Of dates, only the share of blanks is kept."""
+def _summary(feature: Input, column: Column, train: Outcome, originals: Ints) -> ColumnSummary:
+    """Sum up one of the model's columns over the training rows. Of dates, only the share of blanks is kept.
+
+    Cuts and quartiles come from the rows at the positions `originals`, since a mean of copies would be their value.
+    """
     values = feature.stored(column, column.values[train.rows])
     weights = train.weights
     is_missing = np.isnan(values)
@@ -54,7 +60,7 @@ def _summary(feature: Input, column: Column, train: Outcome) -> ColumnSummary:
         counts[is_barely_kept] = 0
         common = tuple(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CATEGORIES)].tolist())
         return ColumnSummary(column.name, missing, column_shares(values, weights, (), common), common=common)
-    means, sizes = value_groups(known, _MOST_RUNS)
+    means, sizes = value_groups(values[originals[~is_missing[originals]]], _MOST_RUNS)
     if not len(means):
         return ColumnSummary(column.name, missing, column_shares(values, weights, (), None), middle=(0.0, 0.0, 0.0))
     cuts = _cuts(means, sizes)

@@ -28,7 +28,7 @@ from csviz.experiment.encoded import Encoded
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.searching import Searcher
 from csviz.experiment.settling import fit_at, weigh
-from csviz.models.held_out import encode_rows
+from csviz.models.held_out import encode_rows, rows_without_copies
 from csviz.models.rows import Rows
 from csviz.models.search.held_out import HeldOut
 from csviz.models.search.ranges import between
@@ -171,9 +171,12 @@ def _encode(
     data = inputs.data
     classes, places = np.unique(data.classes, return_inverse=True)
     groups, times = (None if values is None else values[rows] for values in groups_and_times(data, split))
-    encoder = (StoredEncoder if as_stored else Encoder).fit(data.feature_columns, rows, groups)  # type: ignore[arg-type]
-    stored = encoder.stored(data.feature_columns, data.X[rows])
     y = data.y[rows]
+    originals = rows_without_copies(data.X[rows], y)  # copies must not make one person's value seem common
+    encoder_type = StoredEncoder if as_stored else Encoder
+    original_groups = None if groups is None else groups[originals]
+    encoder = encoder_type.fit(data.feature_columns, rows[originals], original_groups)  # type: ignore[arg-type]
+    stored = encoder.stored(data.feature_columns, data.X[rows])
     weights = share_weights(y, class_shares, data.case_weights[rows])
     training = Rows(stored, places[y], weights, classes, groups, times, encoder)  # type: ignore[arg-type]
     if not as_stored:

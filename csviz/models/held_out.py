@@ -112,6 +112,11 @@ def copy_numbers(X: Floats, y: Ints) -> Ints:
     return numbers
 
 
+def rows_without_copies(X: Floats, y: Ints) -> Ints:
+    """Return the position of one row from each set of copies, as `copy_numbers` finds them."""
+    return np.unique(copy_numbers(X, y), return_index=True)[1]
+
+
 def _repeat_by_chance(points: Floats, counts: Ints, disagree: Bools) -> Bools:
     """For each distinct point, whether its rows are separate cases."""
     few_and_common = len(points) <= _FEW_POINTS and counts.mean() >= 5

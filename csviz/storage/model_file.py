@@ -20,6 +20,7 @@ from csviz.data.dataset import Dataset, Notation
 from csviz.data.encoding import Encoder
 from csviz.models.abilities import FindsModel
 from csviz.models.catalog import kind_of, model_kind
+from csviz.models.held_out import rows_without_copies
 from csviz.models.memory import Memory
 from csviz.models.table_model import TableModel, in_estimator_order
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE
@@ -244,10 +245,12 @@ def _ranges(data: Dataset, table: TableModel | None) -> dict[str, tuple[float, f
     Each end is a mean of five values, so that it is no one's own, and the extremes, which may be mistyped, are skipped.
     """
     used = {*table.features, *table.costs.columns} if table else set(data.features)
+    originals = rows_without_copies(data.X, data.y)
     ranges = {}
     for column in data.columns:
         if column.name in used and column.categories is None:
-            known = np.sort(column.values[np.isfinite(column.values)])
+            values = column.values[originals]
+            known = np.sort(values[np.isfinite(values)])
             if len(known) >= 2 * MIN_GROUP_SIZE:
                 skipped = 0 if len(known) < 20 else 1 + len(known) // 500
                 usual = known[skipped : len(known) - skipped] / MIN_GROUP_SIZE  # dividing first, or a sum may overflow

@@ -138,7 +138,7 @@ def test_a_preview_covers_the_training_ranges_and_ignores_a_typo(tmp_path):
     stand_ins = shown.data.column("age").values
     assert (stand_ins.min(), stand_ins.max()) == pytest.approx((ages[1:6].mean(), ages[-6:-1].mean()))
     assert np.median(stand_ins) == result.model.encoder.inputs[0].fill
-    assert (shown.data.features, shown.experiment.costs) == (("age", "plan"), result.experiment.costs)
+    assert (shown.data.features, shown.experiment.costs) == (("age", "spend", "plan"), result.experiment.costs)
 
 
 @pytest.mark.parametrize("estimator", [AdversarialClassifier(scaling="minmax"), CostSensitiveGMM()], ids=repr)

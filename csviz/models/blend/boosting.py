@@ -12,6 +12,7 @@ from csviz.models.blend.sample import Sample, Singles
 from csviz.models.blend.scorers import LevelTrees
 from csviz.models.sampling import chances_of_keeping
 from csviz.solvers.gaussians import normalise
+from csviz.solvers.microaggregation import value_groups
 
 _MOST_ROWS = 200_000
 _ROUND_ROWS = 20_000
@@ -62,17 +63,18 @@ def boosted_trees(sample: Sample) -> Iterator[LevelTrees]:
 
 
 def _binned(X: Singles, bins: int) -> tuple[Floats, NDArray[np.uint8]]:
-    """Each column's edges, (columns, bins), and how many of them each value is above, (columns, rows)."""
-    edges, codes = np.full((X.shape[1], bins), 1e9), np.empty(X.shape[::-1], dtype=np.uint8)
-    for column, own_edges, own_codes in zip(X.T, edges, codes, strict=True):
+    """Return each column's edges, (columns, bins), and how many of them each value is above, (columns, rows).
+
+    An edge lies halfway between the means of two runs of at least five values, so it gives no row's value away.
+    """
+    edges = np.full((X.shape[1], bins), 1e9)
+    codes = np.empty(X.shape[::-1], dtype=np.uint8)
+    for position, column in enumerate(X.T):
         checkpoint()
-        values, places, counts = np.unique(column.astype(float), return_inverse=True, return_counts=True)
-        # Even in rank and in position together, so that a much-repeated value does not take every edge.
-        pace = np.cumsum(counts) / len(column) + np.arange(1, len(values) + 1) / len(values)
-        below = np.arange(len(values)) if len(values) <= bins else np.searchsorted(pace, np.arange(1, bins) * 2 / bins)
-        below = np.unique(below[below < len(values) - 1])
-        own_edges[: len(below)] = (values[below] + values[below + 1]) / 2
-        own_codes[:] = np.searchsorted(own_edges, values)[places]
+        means, _ = value_groups(column.astype(float), bins)
+        between = (means[:-1] + means[1:]) / 2
+        edges[position, : len(between)] = between
+        codes[position] = np.searchsorted(between, column)
     return edges, codes
 
 

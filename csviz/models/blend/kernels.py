@@ -11,10 +11,12 @@ from csviz.models.blend.forests import most_relevant, relevance
 from csviz.models.blend.sample import Sample
 from csviz.models.blend.scorers import KernelSum, distance_factors, similarities
 from csviz.models.sampling import chances_of_keeping
-from csviz.solvers.microaggregation import group_means
+from csviz.solvers.microaggregation import MIN_GROUP_SIZE, group_means
 
 _MOST_COLUMNS = 128
-_MOST_SUPPORT = 4000
+_MOST_SUPPORT = 800
+_SUPPORT_A_CLASS = 160
+_PLANE_SUPPORT = 200
 _MOST_ROWS = 10_000
 _BLOCK_ROWS = 500
 _RIDGES = (1.5, 0.1, 0.005)
@@ -46,32 +48,41 @@ def class_means(X: Floats, sample: Sample) -> Floats:
 
 
 def _ridge_path(sample: Sample, columns: Ints, mapping: Floats, is_smooth: bool) -> Iterator[KernelSum]:
-    """Ever less smoothed fits. With many rows, a sample of them is the support."""
-    most = _MOST_SUPPORT if sample.width > 2 else _MOST_SUPPORT // 4
+    """Yield ever less smoothed fits to the sample's `columns`, mapped by `mapping`, (columns, dimensions).
+
+    The kernel is centred on means of groups of rows, and the coefficients are fitted to the rows themselves.
+    """
     sample = sample.thinned(_MOST_ROWS)
     rows = sample.inputs(columns) @ mapping
-    spread = np.sqrt(2 * rows.var(axis=0).sum()) or 1.0  # the typical distance between two rows
-    rows, mapping = rows / spread, mapping / spread
+    typical_distance = np.sqrt(2 * rows.var(axis=0).sum()) or 1.0
+    rows /= typical_distance
+    mapping = mapping / typical_distance
+    support = _support(rows, sample)
     targets = np.eye(sample.n_classes)[sample.y] - sample.shares
-    chances = chances_of_keeping(sample.y, most)
-    support = group_means(rows[np.random.default_rng(sample.seed + 1).random(len(rows)) < chances])
-    if not len(support):
-        support = np.zeros((1, rows.shape[1]))
-    system, targets = _normal_equations(rows, support, targets, sample.weights, is_smooth)
+    system, right_side = _normal_equations(rows, support, targets, sample.weights, is_smooth)
     penalty = _kernel(support, support, is_smooth)
     for ridge in _RIDGES:
         checkpoint()
-        duals = _solved(system, ridge * penalty, targets)
+        duals = _solved(system + ridge * penalty, right_side)
         yield KernelSum(columns, mapping, is_smooth, support, duals, sample.shares, holds_training_rows=False)
 
 
-def _solved(system: Floats, penalty: Floats, targets: Floats) -> Floats:
-    """`penalty` is a matrix, or a diagonal."""
-    total = system + penalty if penalty.ndim == 2 else system.copy()
-    rounding = 1e-10 * np.trace(system) / len(system)
-    total.flat[:: len(total) + 1] += rounding + (penalty if penalty.ndim == 1 else 1e-8)
-    factor = cho_factor(total.T, lower=True, overwrite_a=True, check_finite=False)
-    return np.ascontiguousarray(cho_solve(factor, targets, check_finite=False))
+def _support(rows: Floats, sample: Sample) -> Floats:
+    """Return the points, (points, dimensions), on which to centre the kernel: means of groups of the mapped `rows`."""
+    max_points = min(_MOST_SUPPORT, _SUPPORT_A_CLASS * sample.n_classes)
+    if sample.width <= 2:
+        max_points = _PLANE_SUPPORT
+    chances = chances_of_keeping(sample.y, max_points * MIN_GROUP_SIZE)
+    is_drawn = np.random.default_rng(sample.seed + 1).random(len(rows)) < chances
+    means = group_means(rows[is_drawn])
+    return means if len(means) else np.zeros((1, rows.shape[1]))
+
+
+def _solved(system: Floats, right_side: Floats) -> Floats:
+    """Solve a symmetric system, which is overwritten. A little is added to its diagonal against rounding errors."""
+    system[np.diag_indices_from(system)] += 1e-10 * np.trace(system) / len(system) + 1e-8
+    factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+    return np.ascontiguousarray(cho_solve(factor, right_side, check_finite=False))
 
 
 def _kernel(rows: Floats, support: Floats, is_smooth: bool) -> Floats:
