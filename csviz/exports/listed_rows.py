@@ -18,8 +18,8 @@ _CELLS_AT_ONCE = 500_000
 def write_listing(listing: Listing, path: PathLike) -> None:
     """The suffix picks the format."""
     columns, open_writer = listing.columns, writer_for(path)
-    numbers = {at for at, column in enumerate(columns) if column.categories is None}
-    layout = Layout(len(columns), ",", ".", numbers, set(range(len(columns))) - numbers, for_spreadsheet=True)
+    numbers = {at: "." for at, column in enumerate(columns) if column.categories is None}
+    layout = Layout(len(columns), ",", ".", numbers, set(range(len(columns))) - numbers.keys(), for_spreadsheet=True)
     step = max(1, _CELLS_AT_ONCE // len(columns))
     with atomic_write(path) as stream, closing(open_writer(stream, layout)) as writer:
         writer.begin(_distinct([column.name for column in columns]))

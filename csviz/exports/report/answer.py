@@ -80,7 +80,7 @@ def _decision(subject: Subject) -> str:
     )
     if in_words := result.model.rule_in_words:
         return f"{in_words} It decides {chosen}."
-    columns = counted(len(result.data.features), "column")
+    columns = counted(len(result.model.features), "column")
     cut_offs = threshold_sentence(subject.explanation.reliability)
     return f"The model ({result.experiment.kind.title}) reads {columns}, and decides {chosen}. {cut_offs}".rstrip()
 
