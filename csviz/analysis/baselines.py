@@ -41,9 +41,15 @@ def cost_blind(result: Result, *, isolate: bool = False) -> Result:
         limits=(),
         current_actions={},
     )
-    if not result.model.estimator.trains_on_costs and result.train.belief is not None:
+    if not cost_blind_needs_training(result):
         return _choosing_likeliest_class(result, blind)
     return result.stages.inputs(blind).reuse(_run_quietly, blind, result.stages, isolate)
+
+
+def cost_blind_needs_training(result: Result) -> bool:
+    """Tell whether a result's cost-blind baseline takes a fit of its own."""
+    follows_from_result = not result.model.estimator.trains_on_costs and result.train.belief is not None
+    return not (_ignores_costs(result) or follows_from_result)
 
 
 def is_same_learner(one: Result, other: Result) -> bool:

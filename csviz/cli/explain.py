@@ -32,7 +32,7 @@ def execute(arguments: Namespace) -> Reply:
     page = plot.page_of(arguments, len(_VIEWS))
     document = options.document_from(arguments)
     viewpoint = replace(document.viewpoint, step=None, **plot.explaining(arguments, document.experiment))
-    result = train.trained(document.experiment)
+    result = train.trained(document)
     report("Explaining")
     found = Explanation.of(result, viewpoint.rows, viewpoint.by)
     if arguments.out:

@@ -11,7 +11,7 @@ from csviz.storage.outputs import (
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model_file", metavar="MODEL", help="a model file, or an experiment file to train first")
+    parser.add_argument("model_file", metavar="MODEL", help="a model file or an experiment file")
     options.add_output(
         parser, "--out", PYTHON, metavar="FILE", required=True, help="the Python file to write, ending in .py"
     )

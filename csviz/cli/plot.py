@@ -151,12 +151,13 @@ def explaining(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
 
 
 def scene_of(document: Document) -> Scene:
-    """Train the experiment and its pins."""
-    result, pins = train.trained(document.experiment), []
+    """Run the experiment and its pins."""
+    result = train.trained(document)
+    pins = []
     for number, pin in enumerate(document.pins):
         report("Training the kept results", number / len(document.pins))
         with quietly():
-            pins.append(run(pin))
+            pins.append(run(pin, result.stages))
     return Scene(result, document.viewpoint, pins=tuple(pins))
 
 

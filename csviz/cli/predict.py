@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model_file", metavar="MODEL", help="a model file, or an experiment file to train first")
+    parser.add_argument("model_file", metavar="MODEL", help="a model file or an experiment file")
     parser.add_argument("data", metavar="DATA", help="rows with the model's columns, in any order")
     options.add_output(
         parser,

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from csviz.analysis.baselines import cost_blind, cost_blind_needs_training
 from csviz.analysis.limits import limit_lines
 from csviz.analysis.notes import notes_on
 from csviz.analysis.ranges import range_lines
@@ -15,11 +16,10 @@ from csviz.common.text import counted
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
-from csviz.experiment.stages import Stages
 from csviz.exports.tables import TABLES, table_text
 from csviz.figures.wording import weights_note
 from csviz.scripting.run_experiment import summary
-from csviz.storage.experiment_file import load_experiment, save_experiment
+from csviz.storage.experiment_file import Document, load_experiment, save_experiment
 from csviz.storage.kinds import file_kind
 from csviz.storage.model_file import check_training_rows, input_files_of, load_model, save_model, with_input_files
 from csviz.storage.outputs import (
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_training(parser, "a data file, or an experiment file to start from")
     add_outputs(parser)
     options.add_output(
-        parser, "--save-experiment", EXPERIMENT, metavar="FILE", help="write an experiment file, with the rows inside"
+        parser, "--save-experiment", EXPERIMENT, metavar="FILE", help="write an experiment file, with its rows and fit"
     )
 
 
@@ -50,13 +50,14 @@ def execute(arguments: Namespace) -> Reply:
     document = options.document_from(arguments)
     if arguments.out:
         _check_storable(document.experiment, arguments)
-    result = trained(document.experiment)
+    result = trained(document)
     if arguments.out:
         model = with_input_files(with_memory(result), document.input_files)
         save_model(model, arguments.out, data=result.data, with_training_rows=arguments.with_training_rows)
         terminal.note(f"Wrote the model to {arguments.out}.")
     if experiment_path:
-        save_experiment(document, experiment_path)
+        blind = cost_blind(result) if cost_blind_needs_training(result) else None
+        save_experiment(document.with_fits(result.stages, [result], blind), experiment_path)
         terminal.note(f"Wrote the experiment to {experiment_path}.")
     if arguments.json:
         return Reply("", summary(result))
@@ -65,9 +66,9 @@ def execute(arguments: Namespace) -> Reply:
     return Reply(_text(result), {})
 
 
-def trained(experiment: Experiment) -> Result:
-    """Run it, and say what there is to remark on."""
-    result = run(experiment, Stages(is_light=True))  # loading scikit-learn takes longer than most fits
+def trained(document: Document) -> Result:
+    """Run the document's experiment, unless it holds the fit, and say what there is to remark on."""
+    result = run(document.experiment, document.stages(is_light=True))  # scikit-learn is slow to load
     terminal.notes(notes_on(result))
     return result
 
@@ -85,9 +86,10 @@ def model_from(arguments: Namespace, *, to_store: bool = False) -> Any:
         return model
     document = load_experiment(path)
     options.guard_outputs(arguments, document.protected_files)
+    terminal.notes(document.notes)
     if to_store:
         _check_storable(document.experiment, arguments)
-    return with_memory(trained(document.experiment))
+    return with_memory(trained(document))
 
 
 def _check_storable(experiment: Experiment, arguments: Namespace) -> None:

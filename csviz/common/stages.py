@@ -36,11 +36,18 @@ class Stage(Generic[Inputs, Answer]):
                 self._answers.move_to_end(key)
                 return self._answers[key]
         answer = self._function(*arguments, **keywords)
+        self._store(key, answer)
+        return answer
+
+    def learn(self, answer: Answer, *arguments: Inputs.args, **keywords: Inputs.kwargs) -> None:
+        """Take `answer`, which was computed earlier and saved, as the function's answer to these arguments."""
+        self._store(_key((arguments, keywords)), answer)
+
+    def _store(self, key: Hashable, answer: Answer) -> None:
         with self._lock:
             self._answers[key] = answer
             while len(self._answers) > self._keep:
                 self._answers.popitem(last=False)
-        return answer
 
     def knows(self, *arguments: Inputs.args, **keywords: Inputs.kwargs) -> bool:
         return _key((arguments, keywords)) in self._answers

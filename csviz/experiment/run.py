@@ -12,6 +12,7 @@ from csviz.common.errors import InputError
 from csviz.common.progress import quietly, report, watching_with
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate, evaluate_training, pooled
+from csviz.experiment.saved_fit import SavedFit, TrainedModel
 from csviz.experiment.stages import Stages
 from csviz.models.table_model import TableModel
 
@@ -30,9 +31,12 @@ def run(
     """Train and evaluate. The result depends on the experiment alone, never on what `stages` has run before.
 
     A long fit hands `on_draft` its state now and then. With `isolate`, work that cannot be interrupted is done in a
-    process that can be ended.
+    process that can be ended. If `stages` has restored this experiment's fit from a file, nothing is trained.
     """
     stages = stages or Stages()
+    saved = stages.saved_fit(experiment)
+    if saved is not None:
+        return _from_saved_fit(experiment, stages, saved)
     train_rows, test_rows, folds = _layout(experiment, stages)
     experiment.kind.estimator_type(stages.is_light)  # the first call imports it, which is no part of the training time
     started = last_shown = time.perf_counter()
@@ -46,25 +50,63 @@ def run(
     with watching_with(isolates=isolate):
         chosen = stages.choose(experiment, train_rows)
         report("Training")
-        models = [stages.with_corners(experiment, train_rows, chosen, stages.fit(experiment, train_rows, chosen, show))]
-        result = evaluated(experiment, stages, models[0], chosen, train_rows, test_rows)
+        model = stages.fit(experiment, train_rows, chosen, show)
+        model = stages.with_corners(experiment, train_rows, chosen, model)
+        result = evaluated(experiment, stages, model, chosen, train_rows, test_rows)
         if folds and on_draft:
             on_draft(replace(result, draft=True))
-        outcomes = []
+        fold_models = []
         for number, (fold_train, fold_test) in enumerate(folds):
             report(f"Cross-validating: fold {number + 1} of {len(folds)}", number / len(folds))
             with quietly():
-                models.append(stages.fit(experiment, fold_train, stages.choose(experiment, fold_train)))
-            outcomes.append(evaluate(experiment, result.data, models[-1], fold_test))
-    noted = [models[0], *(model for model in models[1:] if not model.estimator.converged_)]
+                fold_model = stages.fit(experiment, fold_train, stages.choose(experiment, fold_train))
+            fold_models.append((fold_model, fold_test))
+        result = _finished(result, fold_models)
+    return replace(result, seconds=time.perf_counter() - started)
+
+
+def fit_to_save(result: Result, *, with_blends: bool = False) -> SavedFit:
+    """Return what a finished result's training gave. `with_blends` adds the blend of each model's rows, where known."""
+    experiment = result.experiment
+    stages = result.stages
+    saved = stages.saved_fit(experiment)
+    if saved is not None:
+        return saved
+
+    def trained(model: TableModel, train_rows: Ints, test_rows: Ints) -> TrainedModel:
+        has_blend = with_blends and bool(model.learner_shares)
+        blend = stages.known_blend(experiment, train_rows) if has_blend else None
+        return TrainedModel(model, train_rows, test_rows, blend)
+
+    train_rows, test_rows, fold_rows = _layout(experiment, stages)
+    main = trained(result.model, train_rows, test_rows)
+    folds = tuple(trained(model, *rows) for (model, _), rows in zip(result.folds, fold_rows, strict=True))
+    return SavedFit(experiment, main, folds, result.chosen, result.seconds)
+
+
+def _from_saved_fit(experiment: Experiment, stages: Stages, saved: SavedFit) -> Result:
+    """Evaluate the saved models on the rows that they were judged on."""
+    main = saved.main
+    result = evaluated(experiment, stages, main.model, saved.chosen, main.train_rows, main.test_rows)
+    result = _finished(result, [(fold.model, fold.test_rows) for fold in saved.folds])
+    return replace(result, seconds=saved.seconds)
+
+
+def _finished(result: Result, folds: list[tuple[TableModel, Ints]]) -> Result:
+    """Add the notes from training and, for each fold's model and held-out rows, the pooled test outcome."""
+    experiment = result.experiment
+    fold_models = [model for model, _ in folds]
+    models = [result.model, *fold_models]
+    noted = [result.model, *(model for model in fold_models if not model.estimator.converged_)]
     notes = [note for model in noted for note in model.estimator.notes_]
+    notes += [note for model in models for note in model.finding.notes]
+    outcomes = [evaluate(experiment, result.data, model, rows) for model, rows in folds]
     return replace(
         result,
         test=pooled(experiment, outcomes) if folds else result.test,
-        folds=tuple((model, rows) for model, (_, rows) in zip(models[1:], folds, strict=True)),
+        folds=tuple(folds),
         converged=all(model.estimator.converged_ for model in models),
-        notes=tuple(dict.fromkeys([*notes, *(note for model in models for note in model.finding.notes)])),
-        seconds=time.perf_counter() - started,
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 
@@ -74,12 +116,13 @@ def wants_draft(experiment: Experiment) -> bool:
 
 
 def first_draft(experiment: Experiment, stages: Stages | None = None) -> Result:
-    """An early result from a sample of the rows."""
+    """Return an early result from a sample of the rows. A restored blend is quicker to reuse than a sample to fit."""
     stages = stages or Stages()
     train_rows, test_rows, _ = _layout(experiment, stages)
     chosen = stages.choose(experiment, train_rows)
+    rows = train_rows if stages.has_saved_blend(experiment) else _sampled(experiment, train_rows)
     with quietly():
-        model = stages.fit(replace(experiment, confidence=None), _sampled(experiment, train_rows), chosen)
+        model = stages.fit(replace(experiment, confidence=None), rows, chosen)
     return _draft(experiment, stages, model, chosen, train_rows, test_rows)
 
 

@@ -9,7 +9,7 @@
 Everything that is learnt is learnt here, from the training rows.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,9 +26,12 @@ from csviz.data.encoding import Encoder, StoredEncoder
 from csviz.data.splits import Split, groups_and_times, split_rows
 from csviz.experiment.encoded import Encoded
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.saved_fit import SavedFit
 from csviz.experiment.searching import Searcher
 from csviz.experiment.settling import fit_at, weigh
+from csviz.models.blend.fitted import FittedBlend
 from csviz.models.held_out import encode_rows, rows_without_copies
+from csviz.models.parameters import checked_seed
 from csviz.models.rows import Rows
 from csviz.models.search.held_out import HeldOut
 from csviz.models.search.ranges import between
@@ -43,10 +46,43 @@ class Stages:
     def __init__(self, is_light: bool = False) -> None:
         """If `is_light`, an estimator may be only a `Core`, which decides and is saved like the whole one."""
         self.is_light = is_light
+        self._saved_fits: tuple[SavedFit, ...] = ()
         self._with_features, self._inputs = Stage(Dataset.with_features), Stage(Inputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Stages, ()
+
+    def restore(self, fits: Iterable[SavedFit]) -> None:
+        """Take the fits of an experiment file, in place of any earlier ones, so that their training is not repeated.
+
+        A blend among them also serves other costs and limits, unless the rows are now encoded differently.
+        """
+        self._saved_fits = tuple(fits)
+        for fit in self._saved_fits:
+            for trained in (*fit.folds, fit.main):
+                if trained.blend is None:
+                    continue
+                encoded = self.encode(fit.experiment, trained.train_rows)
+                if encoded.encoder == trained.model.encoder:
+                    _blend_stage(encoded).learn(trained.blend, _seed_of(fit.experiment))
+
+    def saved_fit(self, experiment: Experiment) -> SavedFit | None:
+        """Return the restored fit of this very experiment, if there is one."""
+        return next((fit for fit in self._saved_fits if fit.experiment == experiment), None)
+
+    def has_saved_blend(self, experiment: Experiment) -> bool:
+        """Return whether the experiment's model rests on a restored blend, as after an edit of its costs or limits."""
+        for fit in self._saved_fits:
+            uses_blend = fit.main.blend is not None and bool(fit.main.model.learner_shares)
+            if uses_blend and _learner_and_rows(fit.experiment) == _learner_and_rows(experiment):
+                return True
+        return False
+
+    def known_blend(self, experiment: Experiment, rows: Ints) -> FittedBlend | None:
+        """Return the blend of these training rows if it has been fitted or restored, without fitting it."""
+        stage = _blend_stage(self.encode(experiment, rows))
+        seed = _seed_of(experiment)
+        return stage(seed) if stage.knows(seed) else None
 
     def inputs(self, experiment: Experiment) -> "Inputs":
         data, features = experiment.data, experiment.features
@@ -158,6 +194,22 @@ def parameters_of(experiment: Experiment, chosen: Mapping[str, Any]) -> dict[str
         raise InputError("The costs are not a setting. Give them as a cost file.")
     scores = {"score_classes": tuple(experiment.scores)} if experiment.reads == "scores" else {}
     return {"random_state": experiment.seed, **scores, **experiment.parameters, **chosen}
+
+
+def _learner_and_rows(experiment: Experiment) -> tuple[object, ...]:
+    """Return all that a cost-free fit depends on."""
+    learner = (experiment.model, experiment.parameters, experiment.tune_features, experiment.seed)
+    return (*learner, experiment.data, experiment.features, experiment.split, experiment.class_shares)
+
+
+def _blend_stage(encoded: Encoded) -> Stage[..., FittedBlend]:
+    from csviz.models.blend.fitting import blend_stage  # it brings scikit-learn
+
+    return blend_stage(encoded.rows)
+
+
+def _seed_of(experiment: Experiment) -> int:
+    return checked_seed(parameters_of(experiment, {})["random_state"])
 
 
 def _split(inputs: Inputs, split: Split, seed: int) -> list[tuple[Ints, Ints]]:

@@ -33,7 +33,7 @@ class ModelKind:
     estimator: str  # "module:class"
     settings: tuple[Setting, ...] = ()
     fixed: Mapping[str, Any] = field(default_factory=dict)  # parameters that make the estimator this model
-    # Defaults that have changed, as they were in version 1 of the files, which keep them.
+    # Defaults that have changed, as they were in version 1 model files, whose parameters omit them.
     former_defaults: Mapping[str, Any] = field(default_factory=dict)
     interruptible: bool = True  # otherwise part of its fit runs in a process that can be ended
     savable: bool = True

@@ -25,11 +25,14 @@ from csviz.storage.outputs import (
 READING = tuple(field.name for field in fields(ReadOptions))
 
 
-def open_request(options: Given) -> tuple[Document, list[str]]:
-    """The experiment, and notes on what was guessed or changed in reading it. `data` is a data or experiment file."""
+def open_request(options: Given, *, is_light: bool = True) -> tuple[Document, list[str]]:
+    """Return the experiment, and notes on what was guessed or changed in reading it.
+
+    The option `data` is a data or experiment file. For `is_light`, see `load_experiment`.
+    """
     given = given_options(options)
     _refuse_clashes(given)
-    document = _document(given)
+    document = _document(given, is_light)
     experiment = document.experiment
     cost_notes: list[str] = []
     for name, option in all_options().items():
@@ -43,7 +46,7 @@ def open_request(options: Given) -> tuple[Document, list[str]]:
             experiment = replace(experiment, **{name: given[name]})
     if "current" in given:
         refuse_unmatched_words(experiment)
-    notes = [*experiment.data.notes, *cost_notes]
+    notes = [*document.notes, *experiment.data.notes, *cost_notes]
     return replace(document, experiment=experiment, input_files=(*document.input_files, *_named_files(given))), notes
 
 
@@ -121,7 +124,7 @@ def _refuse_clashes(given: Given) -> None:
         raise InputError(f"{' and '.join(clashing)} choose the test rows in different ways. Give only one.")
 
 
-def _document(given: Given) -> Document:
+def _document(given: Given, is_light: bool) -> Document:
     path = given.get("data")
     if path is not None and (kind := file_kind(path)) != "experiment":
         from csviz.readers.loading import load_dataset
@@ -134,7 +137,11 @@ def _document(given: Given) -> Document:
     if unheeded := _flags(given, *(name for name in READING if name != "current"), "test"):
         rows = "generated rows" if path is None else "an experiment file, which holds its own rows"
         raise InputError(f"{unheeded[0]} is for reading a data file, and has no meaning for {rows}.")
-    return Document(Experiment.start(_generated(dict(given["generate"])))) if path is None else load_experiment(path)
+    return (
+        Document(Experiment.start(_generated(dict(given["generate"]))))
+        if path is None
+        else load_experiment(path, is_light=is_light)
+    )
 
 
 def _implied_model(given: Given) -> str:

@@ -41,6 +41,10 @@ _MOST_GROWTH = 100
 _CHUNK = 1024**2
 
 
+class UnstorableContent(InputError):
+    """The content is too large for a file, or holds a value that a file cannot."""
+
+
 def write_container(
     path: PathLike, kind: Kind, migrations: Sequence[Migration], content: Mapping[str, Any], *, private: bool = False
 ) -> None:
@@ -56,11 +60,11 @@ def write_container(
             allow_nan=False,
         ).encode()
     except (TypeError, ValueError) as error:
-        raise InputError(f"Could not write {path}: it holds a value that cannot be saved ({error}).") from None
+        raise UnstorableContent(f"Could not write {path}: it holds a value that cannot be saved ({error}).") from None
     members = {HEADING_MEMBER: f"csviz {kind} {len(migrations) + 1}\n".encode(), _CONTENT: text}
     unpacked = len(text) + sum(array.nbytes for array in arrays.values())
     if unpacked > MAX_FILE_BYTES - _FREE_BYTES or len(text) > _MOST_CONTENT_BYTES or len(arrays) > _MOST_MEMBERS:
-        raise InputError(
+        raise UnstorableContent(
             f"Could not write {path}: it would be too large to open. Use fewer rows, columns or kept results."
         )
     packed = _packed(members, arrays, zipfile.ZIP_DEFLATED)

@@ -1,9 +1,10 @@
-"""The experiment file: the whole state of the window, with its rows inside."""
+"""The experiment file: the whole state of the window, with its rows and its fitted models inside."""
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,14 @@ from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from csviz.common.records import Scalar, plain, record, require
 from csviz.data.dataset import Dataset, Recipe, Source
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.result import Result
+from csviz.experiment.run import fit_to_save
+from csviz.experiment.saved_fit import SavedFit
+from csviz.experiment.stages import Stages
 from csviz.figures.scene import Viewpoint
-from csviz.storage.container import read_container, write_container
+from csviz.storage.container import UnstorableContent, read_container, write_container
+from csviz.storage.fit_records import fit_content, fit_from_content
+from csviz.storage.kinds import require_kind
 from csviz.storage.migrations import EXPERIMENT_MIGRATIONS
 from csviz.storage.outputs import (
     ProtectedFile,
@@ -26,6 +33,12 @@ from csviz.storage.outputs import (
 )
 
 _MOST_PINS = 100
+_MOST_FITS = _MOST_PINS + 2  # with the current experiment's, and its cost-blind baseline's
+_FIRST_VERSION_WITH_FITS = 3
+_OLDER_FILE = (
+    "This experiment was saved by an earlier release, without its fitted model. It is trained by today's methods, so "
+    "its numbers may differ from those seen then. Saving it again stores the fit."
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +48,31 @@ class Document:
     pins: tuple[Experiment, ...] = ()
     tab: str = ""  # the title of the window's tab
     input_files: tuple[ProtectedFile, ...] = ()  # that its rows and costs were read from, the newest last
+    fits: tuple[SavedFit, ...] = field(default=(), compare=False)  # of its experiments, as far as they are known
+    notes: tuple[str, ...] = field(default=(), compare=False)  # from reading the file, to be said once
+
+    def stages(self, *, is_light: bool = False) -> Stages:
+        """Return stages with which running the document's experiments repeats no training that it holds."""
+        stages = Stages(is_light)
+        stages.restore(self.fits)
+        return stages
+
+    def with_fits(self, stages: Stages, results: Iterable[Result], blind: Result | None = None) -> "Document":
+        """Return it with the fits of its experiments, from finished `results` or as `stages` restored them.
+
+        `blind` is the cost-blind baseline of the current experiment, where that took a fit of its own.
+        """
+        results = list(results)
+        fits = []
+        for experiment in (self.experiment, *self.pins):
+            result = next((result for result in results if result.experiment == experiment), None)
+            if result is None:
+                fits.append(stages.saved_fit(experiment))
+            else:
+                fits.append(fit_to_save(result, with_blends=experiment is self.experiment))
+        if blind is not None:
+            fits.append(fit_to_save(blind))
+        return replace(self, fits=tuple(dict.fromkeys(filter(None, fits))))
 
     @property
     def protected_files(self) -> list[ProtectedFile]:
@@ -53,25 +91,51 @@ class _Content:
     datasets: tuple[Mapping[str, Any], ...]  # `origin` is stored as `recipe` or `source`
     tab: str = ""
     input_files: tuple[ProtectedFile, ...] = ()
+    fits: tuple[Mapping[str, Any], ...] = ()  # each with the `experiment` that it is of
 
 
 def save_experiment(document: Document, path: PathLike, *, private: bool = False) -> None:
-    """Write an experiment file. Only its owner can read a `private` one."""
-    experiments = [_storable(one) for one in (document.experiment, *document.pins)]
+    """Write an experiment file. Only its owner can read a `private` one.
+
+    Fits can be made again, so they are left out if the file could not be written with them.
+    """
     if len(document.pins) > _MOST_PINS:
         raise InputError(f"An experiment file can hold at most {_MOST_PINS} kept results. Forget some.")
-    datasets = list(dict.fromkeys(experiment.data for experiment in experiments))
-    current, *pins = (plain(one) | {"data": datasets.index(one.data)} for one in experiments)
-    stored = tuple(map(_stored_data, datasets))
+    try:
+        write_container(path, "experiment", EXPERIMENT_MIGRATIONS, _content(document), private=private)
+    except UnstorableContent:
+        if not document.fits:
+            raise
+        save_experiment(replace(document, fits=document.fits[: len(document.fits) // 2]), path, private=private)
+
+
+def _content(document: Document) -> dict[str, Any]:
+    """Return what the file holds, as plain values and arrays."""
+    experiments = [document.experiment, *document.pins]
+    current, *pins = map(_storable, experiments)
+    fits = [fit for fit in document.fits if fit.experiment.kind.savable]
+    datasets = list(dict.fromkeys(one.data for one in (*experiments, *(fit.experiment for fit in fits))))
+
+    def stored(experiment: Experiment) -> dict[str, Any]:
+        return plain(experiment) | {"data": datasets.index(experiment.data)}
+
     content = _Content(
-        current, tuple(pins), document.viewpoint, stored, document.tab, fingerprinted(document.input_files)
+        experiment=stored(current),
+        pins=tuple(map(stored, pins)),
+        view=document.viewpoint,
+        datasets=tuple(map(_stored_data, datasets)),
+        tab=document.tab,
+        input_files=fingerprinted(document.input_files),
+        fits=tuple(fit_content(fit) | {"experiment": stored(_storable(fit.experiment))} for fit in fits),
     )
-    write_container(path, "experiment", EXPERIMENT_MIGRATIONS, plain(content), private=private)
+    return plain(content)
 
 
-def load_experiment(path: PathLike) -> Document:
-    """Read an experiment file. Nothing in it is executed."""
-    document = read_container(path, "experiment", EXPERIMENT_MIGRATIONS, _document)
+def load_experiment(path: PathLike, *, is_light: bool = True) -> Document:
+    """Read an experiment file. Nothing in it is executed. If `is_light`, a fit's estimator may be only a `Core`."""
+    document = read_container(path, "experiment", EXPERIMENT_MIGRATIONS, partial(_document, is_light=is_light))
+    if require_kind(path, "experiment") < _FIRST_VERSION_WITH_FITS:
+        document = replace(document, notes=(_OLDER_FILE,))
     if any(file.content_digest for file in document.input_files):
         return document
     return replace(document, input_files=(*_moved_inputs(document, Path(path).parent), *document.input_files))
@@ -110,13 +174,32 @@ def _stored_data(data: Dataset) -> dict[str, Any]:
     return stored | {"recipe" if isinstance(data.origin, Recipe) else "source": origin}
 
 
-def _document(content: dict[str, Any]) -> Document:
+def _document(content: dict[str, Any], is_light: bool) -> Document:
     stored = record(_Content, content | {"view": _with_layers(content.get("view"))}, "file")
-    require(len(stored.pins) <= _MOST_PINS and len(stored.datasets) <= _MOST_PINS + 1, "It has too many kept results.")
+    require(
+        len(stored.pins) <= _MOST_PINS and max(len(stored.datasets), len(stored.fits)) <= _MOST_FITS,
+        "It has too many kept results.",
+    )
     _check_viewpoint(stored.view)
     datasets = [_dataset(data) for data in stored.datasets]
     current, *pins = (_experiment(one, datasets) for one in (stored.experiment, *stored.pins))
-    return Document(current, stored.view, tuple(pins), stored.tab, stored.input_files)
+    fits, notes = _fits(stored.fits, datasets, is_light)
+    return Document(current, stored.view, tuple(pins), stored.tab, stored.input_files, fits, notes)
+
+
+def _fits(
+    contents: Iterable[Mapping[str, Any]], datasets: list[Dataset], is_light: bool
+) -> tuple[tuple[SavedFit, ...], tuple[str, ...]]:
+    """Return the fits that pass their checks, and notes on the others. A bad fit is no reason to lose the rest."""
+    fits = []
+    notes = []
+    for content in contents:
+        try:
+            require(isinstance(content.get("experiment"), dict), "Its experiment is missing.")
+            fits.append(fit_from_content(content, _experiment(content["experiment"], datasets), is_light))
+        except InputError as error:
+            notes.append(f"A fitted model in this file cannot be used, so it is trained again. {error}")
+    return tuple(fits), tuple(dict.fromkeys(notes))
 
 
 def _with_layers(view: Any) -> Any:

@@ -17,21 +17,8 @@ def _model_to_2(content: Content) -> Content:
 
 
 def _experiment_to_2(content: Content) -> Content:
-    pins = content.get("pins")
-    return content | {
-        "experiment": _keeping_its_numbers(content.get("experiment")),
-        "pins": list(map(_keeping_its_numbers, pins)) if isinstance(pins, list) else pins,
-    }
-
-
-def _keeping_its_numbers(experiment: Any) -> Any:
-    """What version 1 left to a default that has changed since is now said outright."""
-    if not isinstance(experiment, dict) or not isinstance(settings := experiment.get("settings", {}), dict):
-        return experiment
-    model = str(experiment.get("model"))
-    given = _as_they_were(model, settings.get(model, {}))
-    tunes = model == "adversarial" and isinstance(given, dict) and "features" not in given
-    return {"tune_features": tunes} | experiment | {"settings": settings | {model: given} if given else settings}
+    """Return a version 1 experiment as version 2. Whatever it left to a default takes today's."""
+    return content
 
 
 def _as_they_were(model: Any, parameters: Any) -> Any:

@@ -114,12 +114,18 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None, with_
     >>> save_model(run_experiment(generate={"generator": "moons"}).model, "moons.csvizmodel")
     """
     model = plain_model(model)
+    savable_name(model)
+    inputs = [*input_files_of(model), *(source_files(data) if data is not None else ())]
+    check_outputs([Output(path, MODEL)], inputs)
+    check_training_rows(model.estimator if isinstance(model, TableModel) else model, with_training_rows)
+    write_container(path, "model", MODEL_MIGRATIONS, model_content(model, data, inputs))
+
+
+def model_content(model: Any, data: Dataset | None = None, inputs: Iterable[ProtectedFile] = ()) -> dict[str, Any]:
+    """Return what a file holds of a fitted model, as plain values and arrays."""
     name = savable_name(model)
     table = model if isinstance(model, TableModel) else None
     estimator = table.estimator if table else model
-    inputs = [*input_files_of(model), *(source_files(data) if data is not None else ())]
-    check_outputs([Output(path, MODEL)], inputs)
-    check_training_rows(estimator, with_training_rows)
     parameters = estimator.get_params(deep=False)
     cost, classes = parameters.pop("cost"), estimator.classes_
     if isinstance(parameters["random_state"], np.random.RandomState):
@@ -146,7 +152,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None, with_
         tuple(_CornerFit(fit.cost_scale_, fit.to_state()) for fit in (table.corner_fits if table else ())),
         _without_paths(inputs),
     )
-    write_container(path, "model", MODEL_MIGRATIONS, plain(content))
+    return plain(content)
 
 
 def load_model(path: PathLike) -> Any:
@@ -166,7 +172,7 @@ def load_model(path: PathLike) -> Any:
     >>> load_model("small.csvizmodel").predict([[4.5]]).tolist()
     [8]
     """
-    return read_container(path, "model", MODEL_MIGRATIONS, _model)
+    return read_container(path, "model", MODEL_MIGRATIONS, model_from_content)
 
 
 def with_input_files(model: TableModel, files: Iterable[ProtectedFile]) -> TableModel:
@@ -258,9 +264,10 @@ def _ranges(data: Dataset, table: TableModel | None) -> dict[str, tuple[float, f
     return ranges
 
 
-def _model(content: dict[str, Any]) -> Any:
+def model_from_content(content: dict[str, Any], is_light: bool = False) -> Any:
+    """Undo `model_content`, trusting nothing. If `is_light`, the estimator may be only a `Core`."""
     stored = record(_Content, content, "file")
-    estimator = _estimator(stored)
+    estimator = _estimator(stored, is_light)
     require(all(span.low <= span.high for span in stored.ranges), "A column's range runs backwards.")
     if stored.ranges:
         estimator.ranges_ = {span.column: (span.low, span.high) for span in stored.ranges}
@@ -287,7 +294,7 @@ def _model(content: dict[str, Any]) -> Any:
     if stored.corner_fits:
         require(table.acted_on and len(stored.corner_fits) == len(model.corners), "Its fits do not match its ranges.")
         model = replace(
-            model, corner_fits=tuple(_estimator(replace(stored, **vars(fit))) for fit in stored.corner_fits)
+            model, corner_fits=tuple(_estimator(replace(stored, **vars(fit)), is_light) for fit in stored.corner_fits)
         )
     # Cells that draw on a column were averaged with the rows' weights, which the file does not hold.
     fixed = in_estimator_order(model.settled.evaluate(dict.fromkeys(costs.columns, np.nan)) + surcharges, costs)
@@ -296,13 +303,13 @@ def _model(content: dict[str, Any]) -> Any:
     return model
 
 
-def _estimator(stored: _Content) -> Any:
+def _estimator(stored: _Content, is_light: bool) -> Any:
     kind = model_kind(stored.model)
     require(kind.savable and "cost" not in stored.parameters, "It does not hold a model that csviz saves.")
     cost = stored.cost and CostMatrix(
         stored.cost.values, rows="predicted", classes=stored.cost.classes, actions=stored.cost.actions
     )
-    estimator = kind.build(cost=cost, **stored.parameters)
+    estimator = kind.build(is_light, cost=cost, **stored.parameters)
 
     actions = (*stored.classes, *stored.extra_actions)
     require(0 < len(stored.classes) <= MAX_CLASSES and len(actions) <= MAX_ACTIONS, "It has no classes, or too many.")

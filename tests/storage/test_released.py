@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from csviz.data.dataset import Notation, Source
-from csviz.experiment.run import run
-from csviz.storage.experiment_file import load_experiment, save_experiment
+from csviz.storage.experiment_file import load_experiment
 from csviz.storage.model_file import load_model
+from tests.cli.calling import succeeds
 from tests.storage.fuzz import RELEASED, fuzz
 from tests.storage.make_released import experiments_by_rule, full_document, fuller_document
 from tests.storage.samples import raw_columns, rich_experiment, shop
@@ -36,7 +36,7 @@ def test_a_version_1_experiment_opens_whole():
     assert (document.experiment, document.viewpoint, document.pins[0]) == (
         expected.experiment,
         expected.viewpoint,
-        expected.pins[0].with_setting("teacher", False),
+        expected.pins[0],
     )
     data, (_, generated, drawn) = document.experiment.data, document.pins
     assert (data.notes, data.declared_classes) == (("A note.",), ("lapse", "leave", "stay"))
@@ -45,11 +45,13 @@ def test_a_version_1_experiment_opens_whole():
 
 
 @pytest.mark.parametrize("name", CONFUSIONS)
-def test_a_version_1_experiment_keeps_its_numbers_though_defaults_have_changed(name, tmp_path):
-    """The confusions are those that release 1.0.0 printed as it saved the files."""
-    save_experiment(load_experiment(RELEASED / name), tmp_path / "again")
-    for path in (RELEASED / name, tmp_path / "again"):
-        assert run(load_experiment(path).experiment).test.confusion.tolist() == CONFUSIONS[name]
+def test_a_version_1_experiment_is_trained_by_todays_methods_and_says_so_once(name, tmp_path):
+    experiment = load_experiment(RELEASED / name).experiment
+    assert not experiment.tune_features and "teacher" not in experiment.parameters
+    first = succeeds("train", RELEASED / name, "--save-experiment", tmp_path / "again")
+    again = succeeds("run", tmp_path / "again")
+    assert (first.err.count("today's methods"), again.err.count("today's methods")) == (1, 0)
+    assert first.out == again.out
 
 
 @pytest.mark.parametrize("name", DECISIONS)

@@ -79,7 +79,9 @@ class Opener(QObject):
 
         def proceed() -> None:
             if kind == "experiment":
-                self._load(path, lambda: load_experiment(path), lambda document: self._show_document(document, path))
+                self._load(
+                    path, partial(self._read_experiment, path), lambda document: self._show_document(document, path)
+                )
             elif kind == "model":
                 self._load(path, lambda: _previewed(path), lambda result: self._show_model(result, path))
             elif preview:
@@ -191,9 +193,17 @@ class Opener(QObject):
         self._is_first = False
         self._saver.note_opened(path, **details)
 
+    def _read_experiment(self, path: str) -> Document:
+        """Read an experiment file, off the GUI thread, and hand its fits to the session's stages."""
+        document = load_experiment(path)
+        self._session.stages.restore(document.fits)
+        return document
+
     def _show_document(self, document: Document, path: str | None) -> None:
         state = State(document.experiment, document.pins)
         self._enter(state, document.viewpoint, path, is_saved=path is not None, input_files=document.input_files)
+        if document.notes:
+            self._session.notify(Notice("\n".join(document.notes)))
         if document.tab:
             self.tab_wanted.emit(document.tab)
 

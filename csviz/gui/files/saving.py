@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from csviz.analysis.baselines import cost_blind_needs_training, is_same_learner
 from csviz.common.errors import InputError
 from csviz.data.dataset import Recipe, Source
 from csviz.experiment.experiment import Experiment
@@ -16,7 +17,7 @@ from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs
 from csviz.gui.state.history import State
 from csviz.gui.state.preferences import note_recent
-from csviz.gui.state.session import Session
+from csviz.gui.work.renderer import Renderer
 from csviz.storage.container import DIGEST_LENGTH
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX
@@ -47,8 +48,10 @@ class ChangedOnDisk(InputError):
 class Saver(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, jobs: FileJobs, window: QWidget) -> None:
+    def __init__(self, renderer: Renderer, jobs: FileJobs, window: QWidget) -> None:
         super().__init__(window)
+        session = renderer.session
+        self._renderer = renderer
         self._session, self._jobs, self._window = session, jobs, window
         self._works = {session.state.work: _Work(original=session.state)}  # undo can go back to an earlier one
         self._disk: dict[str, _OnDisk] = {}  # by file, because several works may share one
@@ -140,13 +143,14 @@ class Saver(QObject):
         work = self._work
         state = self._session.state
         place = place_of(path)
-        document = self.document()
+        document_with_fits = self._with_known_fits(self.document())
         # A save that is stopped may or may not have landed, so until it reports, the file's content is unknown.
         earlier = self._disk.get(place, _OnDisk())
         on_disk = _OnDisk()
         self._disk[place] = on_disk
 
         def write(path: str) -> None:
+            document = document_with_fits()
             found = _stamp(path)
             is_changed = found is not None and found != self._stamps.get(place, found)
             if is_changed and not replaces_changes:
@@ -179,6 +183,17 @@ class Saver(QObject):
 
         self._jobs.write(path, EXPERIMENT, write, done, failed)
         self.changed.emit()
+
+    def _with_known_fits(self, document: Document) -> Callable[[], Document]:
+        """Note which results are finished now. The function returned adds their fits, which is work for a thread."""
+        background = self._renderer.background
+        result = self._renderer.trainer.known_result(document.experiment)
+        results = [*filter(None, [result]), *background.pins]
+        blind = background.answers["blind"]
+        is_its_baseline = result and blind and is_same_learner(result, blind) and blind.data == result.data
+        if not (result and is_its_baseline and cost_blind_needs_training(result)):
+            blind = None
+        return partial(document.with_fits, self._session.stages, results, blind)
 
     def ask_about_changes(
         self, error: Exception, *, save_as: Callable[[], object], overwrite: Callable[[], object]

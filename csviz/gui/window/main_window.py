@@ -58,7 +58,7 @@ class MainWindow(QMainWindow):
         self.trainer = Trainer(session, self)
         self.renderer = Renderer(self.trainer, self)
         self.jobs = FileJobs(session, self)
-        self.saver = Saver(session, self.jobs, self)
+        self.saver = Saver(self.renderer, self.jobs, self)
         self.cost_files = CostFiles(session, self.jobs, self.saver, self)
         self.opener = Opener(session, self.jobs, self.saver, self.cost_files, self)
         self.exporter = Exporter(self.renderer, self.jobs, self.saver, self)

@@ -91,6 +91,9 @@ class Trainer(QObject):
         drags_cost = dragging and self._settled is not None and self._settled.experiment.costs != experiment.costs
 
         def work() -> Iterator[Result]:
+            if stages.saved_fit(experiment):
+                yield run(experiment, stages)
+                return
             if cell and drags_cost and not self.shows_every_draft and can_interpolate(experiment, cell, stages):
                 yield interpolated(experiment, cell, stages)
                 return

@@ -14,6 +14,7 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints, spread_sample
+from csviz.common.stages import Stage
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.blend.folds import Folds
 from csviz.models.blend.learners import LEARNERS, Learner
@@ -121,7 +122,12 @@ def fitted_blend(rows: Rows, seed: int, as_draft: Callable[[FittedBlend], Any] |
                 on_offer(lambda: as_draft(early()))
 
     with progress.watching_with(on_offer=pass_on):
-        return rows.reuse(_fit, seed)
+        return blend_stage(rows)(seed)
+
+
+def blend_stage(rows: Rows) -> Stage[..., FittedBlend]:
+    """Return the stage that fits the blend to these rows, given a seed. An experiment file saves its answer."""
+    return rows.stage_of(_fit, keep=3)
 
 
 def _fit(rows: Rows, seed: int) -> FittedBlend:

@@ -1,0 +1,172 @@
+"""The fitted models in an experiment file: each as a model file holds it, and with what that leaves out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from csviz.common.arrays import Floats, Ints
+from csviz.common.errors import InputError
+from csviz.common.records import Scalar, plain, record, require, require_shapes, within
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.result import evaluate
+from csviz.experiment.saved_fit import SavedFit, TrainedModel
+from csviz.models.abilities import TrainsInSteps
+from csviz.models.blend.fitted import FittedBlend
+from csviz.models.blend.rule import Blend
+from csviz.models.response import Step
+from csviz.models.search.finding import Finding
+from csviz.models.table_model import TableModel
+from csviz.solvers.gaussians import Mixture
+from csviz.storage.model_file import model_content, model_from_content
+
+_MISMATCH_ERRORS = (ValueError, TypeError, LookupError)  # what arrays that do not fit each other raise
+
+
+@dataclass(frozen=True)
+class _Step:
+    iteration: int
+    objective: float
+    gap_or_cost: float
+    state: Floats | Mixture
+
+
+@dataclass(frozen=True)
+class _Blend:
+    blend: Blend
+    held_out: Floats  # (training rows, classes)
+    in_sample: Floats  # (training rows, classes)
+    fair: Ints
+    distinct_rows: int
+
+
+@dataclass(frozen=True)
+class _TrainedModel:
+    model: Mapping[str, Any]  # the content of a model file
+    train_rows: Ints
+    test_rows: Ints
+    finding: Finding
+    history: tuple[_Step, ...] = ()
+    best_step: int | None = None
+    blend: _Blend | None = None
+
+
+@dataclass(frozen=True)
+class _Fit:
+    data_key: str  # a digest of the rows that it was trained and tested on
+    main: _TrainedModel
+    folds: tuple[_TrainedModel, ...]
+    chosen: Mapping[str, Scalar]
+    seconds: float
+
+
+def fit_content(fit: SavedFit) -> dict[str, Any]:
+    """Return a fit, without its experiment, as plain values and arrays."""
+    main = _stored(fit.main, with_history=True)
+    folds = tuple(_stored(fold, with_history=False) for fold in fit.folds)
+    return plain(_Fit(fit.experiment.data.key, main, folds, fit.chosen, fit.seconds))
+
+
+def fit_from_content(content: Mapping[str, Any], experiment: Experiment, is_light: bool) -> SavedFit:
+    """Undo `fit_content`, trusting nothing. Raise `InputError` unless the fit is whole and suits the experiment."""
+    stored = record(_Fit, content, "file.fits")
+    require(stored.data_key == experiment.data.key, "It was trained on other rows.")
+    try:
+        main = _restored(stored.main, experiment, is_light)
+        folds = tuple(_restored(fold, experiment, is_light) for fold in stored.folds)
+    except InputError:
+        raise
+    except _MISMATCH_ERRORS:
+        raise InputError("Its parts do not match each other, or the data.") from None
+    require(all(len(fold.test_rows) for fold in folds), "A fold has no test rows.")
+    return SavedFit(experiment, main, folds, stored.chosen, stored.seconds)
+
+
+def _stored(trained: TrainedModel, with_history: bool) -> _TrainedModel:
+    model = trained.model
+    stored = _TrainedModel(model_content(model), trained.train_rows, trained.test_rows, model.finding)
+    if with_history and isinstance(model.estimator, TrainsInSteps):
+        history = tuple(
+            _Step(step.iteration, step.objective, step.check, step.state) for step in model.estimator.history_
+        )
+        stored = replace(stored, history=history, best_step=getattr(model.estimator, "best_step_", None))
+    fitted = trained.blend
+    if fitted is not None:
+        blend = _Blend(fitted.blend, fitted.held_out, fitted.in_sample(), fitted.fair, fitted.distinct_rows)
+        stored = replace(stored, blend=blend)
+    return stored
+
+
+def _restored(stored: _TrainedModel, experiment: Experiment, is_light: bool) -> TrainedModel:
+    model = model_from_content(dict(stored.model), is_light)
+    is_for_experiment = isinstance(model, TableModel) and model.name == experiment.model
+    require(is_for_experiment and model.costs == experiment.costs, "It is of another model, or for other costs.")
+
+    n_rows = len(experiment.data)
+    _check_positions(stored.train_rows, n_rows)
+    _check_positions(stored.test_rows, n_rows)
+    require(len(stored.train_rows), "It has no training rows.")
+    require(not np.isin(stored.test_rows, stored.train_rows).any(), "A test row is also a training row.")
+    data = experiment.data.with_features(experiment.features)
+    evaluate(experiment, data, model, stored.train_rows[:1])  # fails if it cannot read the data's columns
+
+    _check_finding(stored.finding, experiment)
+    if stored.history:
+        _restore_history(model.estimator, stored)
+    blend = None if stored.blend is None else _restored_blend(stored.blend, model, len(stored.train_rows))
+    return TrainedModel(replace(model, finding=stored.finding), stored.train_rows, stored.test_rows, blend)
+
+
+def _check_positions(rows: Ints, n_rows: int) -> None:
+    are_within = rows.ndim == 1 and ((rows >= 0) & (rows < n_rows)).all()
+    require(are_within and len(np.unique(rows)) == len(rows), "Its rows are not rows of the data.")
+
+
+def _check_finding(finding: Finding, experiment: Experiment) -> None:
+    """Check that what a search found is about the experiment's own limits and ranges."""
+    require(all(priced.limit in experiment.limits for priced in finding.limits), "It was made for other limits.")
+    if finding.regret is None:
+        return
+    costs = experiment.costs
+    n_ranges = len(costs.ranges)
+    stakes = finding.regret.stakes
+    require_shapes(stakes, fixed=f"{len(costs.actions)} rows", slopes=f"{n_ranges} rows", actions=f"{n_ranges}")
+    require(np.isin(stakes.actions, range(len(costs.actions))).all(), "A range belongs to no action.")
+    per_range = f"{n_ranges}"
+    per_rule = f"{n_ranges + 1}"
+    require_shapes(finding.regret.least, point=per_range, if_known=per_range, rule=per_rule, midpoint_rule=per_rule)
+    require(all(np.isfinite(array).all() for array in _arrays_in(finding)), "Its regrets are not finite.")
+
+
+def _restore_history(estimator: Any, stored: _TrainedModel) -> None:
+    """Give an estimator its steps of training, after checking that each has the form of the fitted rule."""
+    require(isinstance(estimator, TrainsInSteps), "It has a history, but is not trained in steps.")
+    estimator.history_ = [Step(step.iteration, step.objective, step.gap_or_cost, step.state) for step in stored.history]
+    if stored.best_step is not None:
+        require(0 <= stored.best_step < len(stored.history), "The step that was kept is not in its history.")
+        estimator.best_step_ = stored.best_step
+    shapes = [array.shape for array in _arrays_in(estimator.rule_)]
+    for number, step in enumerate(stored.history):
+        step_shapes = [array.shape for array in _arrays_in(estimator.at_step(number).rule_)]
+        is_finite = all(np.isfinite(array).all() for array in _arrays_in(step.state))
+        require(step_shapes == shapes and is_finite, "A step of its history does not match its rule.")
+
+
+def _restored_blend(stored: _Blend, model: TableModel, n_rows: int) -> FittedBlend:
+    """Check a blend and its probabilities for `n_rows` training rows, which are NaN where a row was never held out."""
+    n_classes = len(model.classes_)
+    require_shapes(stored, held_out=f"{n_rows} {n_classes}", in_sample=f"{n_rows} {n_classes}")
+    _check_positions(stored.fair, n_rows)
+    with np.errstate(all="ignore"):
+        trial = stored.blend.evaluate(np.zeros((1, model.encoder.width)), n_classes)
+    are_known = np.isfinite(trial).all() and np.isfinite(stored.held_out[stored.fair]).all()
+    are_probabilities = not any(
+        ((values < 0) | (values > 1 + 1e-9)).any() for values in (stored.held_out, stored.in_sample)
+    )
+    require(are_known and are_probabilities and stored.distinct_rows > 0, "Its blend does not give probabilities.")
+    return FittedBlend(stored.blend, stored.held_out, stored.fair, stored.distinct_rows, stored.in_sample.copy)
+
+
+def _arrays_in(value: Any) -> list[np.ndarray[Any, Any]]:
+    return [part for part in within(value) if isinstance(part, np.ndarray)]
