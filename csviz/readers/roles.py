@@ -54,7 +54,8 @@ def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
     position_of = {name: position for position, name in enumerate(raw.table.names)}
     has_header = any(raw.table.header)
     several_labels = sum(declared.role == "label" for declared in raw.table.declared.values()) > 1
-    profiles, uses = {}, {}
+    profiles = {}
+    uses: dict[str, ColumnUse] = {}
     for order, (name, cells) in enumerate(raw.columns.items()):
         checkpoint()
         declared = raw.table.declared.get(position_of[name], Declared())

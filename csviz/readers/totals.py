@@ -10,16 +10,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.readers.cells import LARGEST_NUMBER, TOTAL_WORDS, is_total, name_key
-
-if TYPE_CHECKING:
-    from csviz.readers.raw_table import Cells
+from csviz.readers.formats.table import Texts
 
 # Words that may head a summary, but only count as one where the numbers or a neighbouring row agree.
 _MENTION = re.compile(
@@ -33,6 +31,17 @@ _MOST_MISSES = 30  # after which a heading, or the lack of one, is taken to mark
 # The greatest chance that a row's numbers equal the sums or means by luck.
 _CHANCE_WITH_HEADING = 0.02
 _CHANCE_WITHOUT_HEADING = 1e-4
+
+
+class Cells(Protocol):
+    """What is needed here of a raw table's column."""
+
+    @property
+    def numbers(self) -> Floats: ...
+    @property
+    def texts(self) -> Texts | None: ...
+    @property
+    def is_word(self) -> Bools: ...
 
 
 @dataclass(frozen=True)
@@ -127,7 +136,7 @@ class _Evidence:
     @classmethod
     def of(cls, columns: Mapping[str, Cells]) -> _Evidence:
         n_rows = len(next(iter(columns.values())).numbers)
-        numbers = []
+        numbers: list[Floats] = []
         has_gap = np.zeros(n_rows, dtype=bool)
         n_blank = np.zeros(n_rows)
         n_usually_filled = 0
@@ -152,13 +161,12 @@ class _Evidence:
             return True
         chances = [_chance_of_agreeing(column, row, block, heading is not None) for column in filled]
         agreeing = [chance for chance in chances if chance is not None]
+        chance = float(np.prod(agreeing))
         if heading:
-            return 2 * len(agreeing) >= len(chances) and np.prod(agreeing) <= _CHANCE_WITH_HEADING
+            return 2 * len(agreeing) >= len(chances) and chance <= _CHANCE_WITH_HEADING
         # Where some other number disagrees, as a count of the rows would, the sums must be beyond all doubt.
         n_disagreeing = len(chances) - len(agreeing)
-        return n_disagreeing <= len(agreeing) / 2 and np.prod(agreeing) <= _CHANCE_WITHOUT_HEADING ** (
-            1 + n_disagreeing
-        )
+        return n_disagreeing <= len(agreeing) / 2 and chance <= _CHANCE_WITHOUT_HEADING ** (1 + n_disagreeing)
 
     def _is_far_above_the_rest(self, row: int, filled: list[Floats]) -> bool:
         """Return whether most of the row's numbers dwarf the others, as totals do though rows were deleted since."""

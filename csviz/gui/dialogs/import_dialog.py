@@ -49,7 +49,7 @@ class ImportDialog(QDialog):
         self.worker = Worker("preview", self)
 
         self.settings = ReadSettings()
-        self.codes = QLineEdit(placeholderText="such as age=999", objectName="missingCodes")
+        self.codes = QLineEdit(placeholderText="such as age=999")
         self.codes.setAccessibleName("Codes for missing")
         self.codes.setToolTip("Values that mean missing, as COLUMN=VALUE, with semicolons between them.")
         self.codes.setFixedWidth(12 * self.fontMetrics().height())

@@ -227,8 +227,10 @@ def _presented(rows: Rows, estimator: Any, types: Mapping[str, ColumnType] | Non
     # Only a trial can tell whether an estimator reads text and blanks for itself. A pipeline that picks its columns
     # by type drops those of another type without complaint, so the form of which it drops the least is taken.
     forms: list[Form] = ["typed", "categorical"] if types else ["categorical", "typed"]
+    if not texts:
+        forms = ["typed"]
     n_dropped: dict[Form, int] = {}
-    for form in forms if texts else ["typed"]:
+    for form in forms:
         try:
             fitted = trained_rule(estimator, in_form(form)[1], np.arange(len(rows.y))).estimator
         except Exception:  # if the encoded rows fail too, that failure is reported
