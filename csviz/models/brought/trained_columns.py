@@ -208,7 +208,7 @@ def _lightgbm_categories(booster: Any, frame: pd.DataFrame) -> Iterator[tuple[st
 def _xgboost_categories(booster: Any, frame: pd.DataFrame) -> Iterator[tuple[str, Categories]]:
     """XGBoost records which columns are categorical and, from version 3.1, their categories."""
     positions = [position for position, kind in enumerate(booster.feature_types or []) if kind == "c"]
-    recorded = []
+    recorded: list[Any] = []
     if positions and hasattr(booster, "get_categories"):
         recorded = booster.get_categories(export_to_arrow=True).to_arrow() or []
     for position in positions:
