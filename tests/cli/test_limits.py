@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 
 from csviz import Limit, load_model, run_experiment
 from csviz.analysis.compare import compare
@@ -177,3 +177,31 @@ def test_a_limit_that_the_test_rows_break_is_not_called_kept_and_cannot_win_a_co
     *_, comparison = compare(result.experiment, Plan(("logistic", "gmm-baseline")))
     assert "no model keeps the limits" in comparison.verdict
     assert all("(breaks a limit)" in row[0] for row in comparison.table()[1:])
+
+
+def test_a_table_of_counts_keeps_a_limit_as_the_same_table_row_by_row(tmp_path):
+    bands = np.arange(1, 21)
+    bad = np.round(150 / (1 + np.exp(4 - bands / 4))).astype(int)
+    counts = pd.DataFrame({"band": [*bands, *bands], "y": ["bad"] * 20 + ["good"] * 20, "n": [*bad, *(150 - bad)]})
+    counts.to_csv(tmp_path / "counts.csv", index=False)
+    counts.loc[counts.index.repeat(counts.n), ["band", "y"]].to_csv(tmp_path / "rows.csv", index=False)
+    options = {"label": "y", "scores": {"bad": "band"}, "limits": "actual=bad,at-most=10%"}
+    weighted = run_experiment(tmp_path / "counts.csv", weight="n", **options).summary
+    written_out = run_experiment(tmp_path / "rows.csv", **options).summary
+    assert weighted["limits"][0]["price"] > 0 and weighted["rule"] == written_out["rule"]
+    for key in ("price", "held_out_share", "share", "interval"):
+        assert weighted["limits"][0][key] == pytest.approx(written_out["limits"][0][key])
+
+
+def test_sampling_weights_count_in_a_workload_but_add_no_confidence(tmp_path):
+    random = np.random.default_rng(0)
+    is_bad = np.arange(2000) % 2 == 0
+    score = random.normal(size=2000) + 3 * is_bad
+    sample = pd.DataFrame({"score": score, "y": np.where(is_bad, "bad", "good"), "w": np.where(is_bad, 1, 9.0)})
+    sample.to_csv(tmp_path / "sample.csv", index=False)
+    options = {"label": "y", "scores": {"bad": "score"}, "weight": "w"}
+    rule = run_experiment(tmp_path / "sample.csv", limits="predicted=bad,at-most=5%", **options).summary["rule"]
+    cut_off = float(re.search(r"above (\S+),", rule)[1])
+    assert 0.03 < 0.9 * norm.sf(cut_off) + 0.1 * norm.sf(cut_off - 3) <= 0.05
+    with pytest.raises(ValueError, match="too few rows"):  # 700 rows of good, which stand for 6,300
+        run_experiment(tmp_path / "sample.csv", limits="actual=good,at-most=0.2%", **options)

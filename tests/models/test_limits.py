@@ -1,6 +1,7 @@
 """The search for costs, against known truth and plain counting."""
 
 import pickle
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,14 @@ from scipy.stats import binomtest
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
 
-from csviz import CostSearch, LeastCostClassifier, Limit, load_model, save_model
+from csviz import CostMatrix, CostSearch, LeastCostClassifier, Limit, load_model, save_model
 from csviz.costs.limit import aim, exact_interval
+from csviz.models.brought.scores import ScoreClassifier
 from csviz.models.catalog import MODELS
 from csviz.models.search.finding import UnmetLimits
+from tests.benchmarks.limits import TIED_LIMITS, searcher
 from tests.models import known_truth as truth
 
 FRESH = truth.sample(10_000, 10**6)[0]
@@ -145,3 +149,69 @@ def test_with_a_confidence_the_model_that_ships_passes_as_well_as_its_stand_ins(
     search = CostSearch(model, limits=truth.LIMITS[1:], confidence=0.95).fit(X, y)
     referred = int((search.predict(X) == "refer").sum())
     assert referred and binomtest(referred, len(X), 0.15, alternative="less").pvalue <= 0.05
+
+
+@pytest.mark.parametrize("kind", truth.TIED_SCORES)
+def test_on_one_score_the_printed_cut_off_runs_and_is_the_order_statistic(kind):
+    X, y = truth.tied_sample(kind, 3000, seed=0)
+    model = CostSearch(ScoreClassifier(score_classes=["bad"]), limits=[Limit(0.12, predicted="bad")]).fit(X, y)
+    cut_off = float(re.search(r"'bad' above (\S+),", model.estimator_.rule_in_words(["score"]))[1])
+    probes = np.array([*np.linspace(0, 11, 5000), cut_off, np.nextafter(cut_off, np.inf)])
+    assert ((model.predict(probes[:, None]) == "bad") == (probes > cut_off)).all()
+    allowed = max(count for count in range(300, 360) if binomtest(count, 3000, 0.12, "less").pvalue <= 0.05)
+    flagged = (cut_off < X).sum()
+    if kind == "banded":
+        assert cut_off == 9 and flagged <= allowed < (X > 8).sum()
+    else:
+        assert allowed - 15 <= flagged <= allowed
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ScoreClassifier(score_classes=["bad"]),
+        lambda: MODELS["logistic"].build(features="linear", C=100.0),
+        lambda: LeastCostClassifier(DecisionTreeClassifier(min_samples_leaf=20), calibration=None),
+    ],
+    ids=["scores", "refitted", "wrapped"],
+)
+def test_a_band_that_cannot_be_split_stays_out_whole(make):
+    grid, chance_of_bad = truth.TIED_SCORES["banded"]
+    for seed in range(3):
+        search = searcher(make(), *truth.tied_sample("banded", 2000, seed))
+        for limit in TIED_LIMITS:
+            decisions = search([limit], 0.95).predict(grid[:, None])
+            assert truth.tied_share(limit, decisions, chance_of_bad) <= limit.at_most
+
+
+def test_a_forest_is_not_held_back_by_what_it_says_of_its_own_training_rows():
+    forest = MODELS["forest"].build(n_estimators=30, min_samples_leaf=1)
+    search = CostSearch(forest, limits=[Limit(0.1, predicted="sick")]).fit(*truth.sample(1500, 0))
+    assert 0.05 < np.mean(search.predict(FRESH) == "sick") <= 0.1
+
+
+def test_the_game_on_the_blend_refers_as_the_blend_does_when_a_referral_is_barely_worth_it():
+    random = np.random.default_rng(0)
+    y = np.where(random.random(500) < 0.2, "sick", "well")
+    X = random.normal(size=(500, 2)) + (y == "sick")[:, None]
+    names = {"classes": ["well", "sick"], "actions": ["well", "sick", "refer"]}
+    costs = CostMatrix([[0, 10], [3, 0], [0.5, 0.5]], rows="predicted", **names)
+    limits = [Limit(0.03, actual="sick"), Limit(0.15, predicted="refer")]
+    blend, game = (
+        CostSearch(estimator, limits=limits, confidence=None).fit(X, y).predict(X)
+        for estimator in (MODELS["blend"].build(cost=costs), MODELS["adversarial"].build(cost=costs, features="blend"))
+    )
+    assert 0.1 < np.mean(game == "refer") <= 0.16 and np.mean(game == blend) > 0.99
+
+
+def test_a_limit_that_clashes_with_each_of_two_others_is_named_with_both():
+    y = np.repeat(["low", "middle", "high"], 400)
+    X = np.random.default_rng(0).normal(size=(1200, 1)) + np.repeat([-2.2, 0, 2.2], 400)[:, None]
+    low, middle, high = Limit(0.05, actual="low"), Limit(0.1, actual="middle"), Limit(0.06, actual="high")
+    search = searcher(logistic(None), X, y)
+    for limits in ([middle], [low, high]):
+        search(limits, None)
+    with pytest.raises(UnmetLimits) as raised:
+        search([low, middle, high], None)
+    clashes = re.findall(r"The limits “(.*?)” and “(.*?)” clash", str(raised.value))
+    assert sorted(clashes) == [(str(low), str(middle)), (str(middle), str(high))]
