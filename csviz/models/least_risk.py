@@ -24,10 +24,17 @@ def preference_for(scores: Floats) -> Floats:
     return shares.T
 
 
+def expected_regrets(posteriors: Floats, costs: Floats, cost_scale: float) -> Floats:
+    """Return each action's expected cost in normal form, of shape (points, actions). The least is the decision.
+
+    Regrets decide, so that a large constant in a column of costs cannot round the differences away.
+    """
+    return expected_costs(regrets(costs) / cost_scale, posteriors)
+
+
 def least_risk(posteriors: Floats, costs: Floats, cost_scale: float) -> Response:
     """`costs` are in the user's units, and `cost_scale` is one normal-form unit in them."""
-    # Regrets decide, so that a large constant in a column of costs cannot round the differences away.
-    regret = expected_costs(regrets(costs) / cost_scale, posteriors)
+    regret = expected_regrets(posteriors, costs, cost_scale)
     risk, preference = expected_costs(costs, posteriors), preference_for(-_SHADING * regret)
     return Response(regret.argmin(axis=1), preference, posteriors, risk, probabilities=posteriors, expected=risk)
 

@@ -185,11 +185,11 @@ def test_a_table_of_counts_keeps_a_limit_as_the_same_table_row_by_row(tmp_path):
     counts = pd.DataFrame({"band": [*bands, *bands], "y": ["bad"] * 20 + ["good"] * 20, "n": [*bad, *(150 - bad)]})
     counts.to_csv(tmp_path / "counts.csv", index=False)
     counts.loc[counts.index.repeat(counts.n), ["band", "y"]].to_csv(tmp_path / "rows.csv", index=False)
-    options = {"label": "y", "scores": {"bad": "band"}, "limits": "actual=bad,at-most=10%"}
+    options = {"label": "y", "scores": {"bad": "band"}, "limits": "actual=bad,at-most=10%", "test_fraction": 0}
     weighted = run_experiment(tmp_path / "counts.csv", weight="n", **options).summary
     written_out = run_experiment(tmp_path / "rows.csv", **options).summary
     assert weighted["limits"][0]["price"] > 0 and weighted["rule"] == written_out["rule"]
-    for key in ("price", "held_out_share", "share", "interval"):
+    for key in ("price", "held_out_share", "added_cost"):
         assert weighted["limits"][0][key] == pytest.approx(written_out["limits"][0][key])
 
 

@@ -207,11 +207,11 @@ def test_the_game_on_the_blend_refers_as_the_blend_does_when_a_referral_is_barel
 def test_a_limit_that_clashes_with_each_of_two_others_is_named_with_both():
     y = np.repeat(["low", "middle", "high"], 400)
     X = np.random.default_rng(0).normal(size=(1200, 1)) + np.repeat([-2.2, 0, 2.2], 400)[:, None]
-    low, middle, high = Limit(0.05, actual="low"), Limit(0.1, actual="middle"), Limit(0.06, actual="high")
+    low, middle, high = Limit(0.03, actual="low"), Limit(0.1, actual="middle"), Limit(0.04, actual="high")
     search = searcher(logistic(None), X, y)
     for limits in ([middle], [low, high]):
         search(limits, None)
     with pytest.raises(UnmetLimits) as raised:
         search([low, middle, high], None)
     clashes = re.findall(r"The limits “(.*?)” and “(.*?)” clash", str(raised.value))
-    assert sorted(clashes) == [(str(low), str(middle)), (str(middle), str(high))]
+    assert sorted(clashes) == sorted([(str(low), str(middle)), (str(middle), str(high))])

@@ -15,6 +15,7 @@ from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.models.abilities import FollowsCosts, HoldsOutRows, KnowsFoldModels
 from csviz.models.held_out import held_out_folds, rows_of_fold
+from csviz.models.least_risk import LeastRiskRule, expected_regrets
 from csviz.models.response import Response
 from csviz.models.rows import Rows
 from csviz.solvers.threads import one_blas_thread
@@ -86,13 +87,14 @@ class HeldOut:
 
     def tally(self, surcharges: Floats) -> tuple[Floats, float]:
         """As `counted`, for the decisions under `surcharges`. Those that took fits are kept."""
+        if not self.refits:
+            return self.counted(self._decisions(self._evaluated, surcharges))
         key = surcharges.tobytes()
         found = self._tallies.get(key) or self.counted(self.respond(surcharges).decisions)
-        if self.refits and len(self._tallies) < _MOST_TALLIES:
+        if len(self._tallies) < _MOST_TALLIES:
             self._tallies[key] = found
         return found
 
-    @one_blas_thread()
     def in_sample_confusions(self, surcharges: Floats) -> tuple[Floats, Floats] | None:
         """Return the confusion on the rows `held` of the shipped rule, and of fold models that trained on them.
 
@@ -100,8 +102,8 @@ class HeldOut:
         """
         if self.refits or self.is_rough or self._in_sample is None:
             return None
-        shipped, by_folds = (self._decide(evaluated, surcharges).decisions for evaluated in self._in_sample)
-        return self.counted(shipped)[0], self.counted(by_folds)[0]
+        shipped, by_folds = (self._decisions(evaluated, surcharges) for evaluated in self._in_sample)
+        return self._confusion(shipped), self._confusion(by_folds)
 
     def refitted_confusion(self, surcharges: Floats) -> Floats:
         """Return the confusion on the rows `held` of the model that is trained on all the rows at these costs."""
@@ -157,16 +159,30 @@ class HeldOut:
 
     def counted(self, decisions: Ints) -> tuple[Floats, float]:
         """The weight of the rows in each cell, and their mean cost in the person's own costs."""
-        shape = self.costs.shape[-2:]
-        confusion = np.bincount(decisions * shape[1] + self.y, self.weights, shape[0] * shape[1]).reshape(shape)
-        rows = (np.arange(len(self.y)),) if self.costs.ndim == 3 else ()
-        return confusion.astype(float), float(np.average(self.costs[*rows, decisions, self.y], weights=self.weights))
+        confusion = self._confusion(decisions)
+        if self.costs.ndim == 2:
+            total = (confusion * self.costs).sum()
+        else:
+            total = self.costs[np.arange(len(self.y)), decisions, self.y] @ self.weights
+        return confusion, float(total / confusion.sum())
+
+    def _confusion(self, decisions: Ints) -> Floats:
+        n_actions, n_classes = self.costs.shape[-2:]
+        cells = np.bincount(decisions * n_classes + self.y, self.weights, n_actions * n_classes)
+        return cells.astype(float).reshape(n_actions, n_classes)
 
     def _own_costs(self, some: Ints) -> Floats:
         return self.estimator.cost_values_ if self.row_costs is None else self.row_costs[some]
 
     def _decide(self, evaluated: Floats, surcharges: Floats) -> Response:
         return self.estimator.rule_.decide(evaluated, self.costs + surcharges, self.estimator.cost_scale_)
+
+    def _decisions(self, evaluated: Floats, surcharges: Floats) -> Ints:
+        """Return the decisions alone. A search asks for hundreds, and the rest of a response takes most of the time."""
+        progress.checkpoint()
+        if type(self.estimator.rule_).decide is LeastRiskRule.decide:
+            return expected_regrets(evaluated, self.costs + surcharges, self.estimator.cost_scale_).argmin(axis=1)
+        return self._decide(evaluated, surcharges).decisions
 
     @cached_property
     def _in_sample(self) -> tuple[Floats, Floats] | None:

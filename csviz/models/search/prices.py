@@ -12,6 +12,7 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats
 from csviz.models.search.held_out import HeldOut
+from csviz.solvers.threads import one_blas_thread
 
 _SLACK = 1e-12
 _FINE = 2**-11  # bisection goes beyond this only while many rows still lie between its ends
@@ -78,6 +79,7 @@ class Pricing:
         correction = np.maximum(correction, np.minimum(0, correction + standard_error))
         return np.clip(shipped + correction, held_out, 1)
 
+    @one_blas_thread()
     def solve(self, aims: Floats, without: Collection[int] = ()) -> Trial | None:
         """A rule whose shares are within `aims`, leaving out the limits `without`. None if none was found."""
         aims = np.where([limit in without for limit in range(len(aims))], np.inf, aims)
