@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from csviz.analysis.explain.account import account_of
 from csviz.analysis.explain.wording import threshold_sentence
 from csviz.analysis.listing import COST, Query, listing_of
+from csviz.analysis.ranges import range_lines
 from csviz.analysis.savings import saving_sentence, single_answer
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
@@ -96,6 +97,12 @@ def test_uncalibrated_numbers_are_never_probabilities_or_money(model, settings):
     everything = " ".join([*about_the_model, *about_real_rows, threshold_sentence(scene.reliability)]).lower()
     denials = r"no (probabilities|posteriors|expected cost)|chance could explain"
     assert not re.search(r"probabilit|posterior|chance|likel|expected cost", re.sub(denials, "", everything))
+
+
+@pytest.mark.parametrize(("model", "whose"), [("gmm-baseline", "the blend's"), ("logistic", "its own")])
+def test_a_range_is_priced_only_under_calibrated_probabilities(model, whose):
+    ranged = LOANS.with_new_costs(LOANS.costs.with_cell(0, 1, parse_cell("2..10", [])))
+    assert f"under {whose} probabilities" in " ".join(range_lines(run(ranged.with_model(model))))
 
 
 def test_under_class_shares_every_count_shows_the_weight_that_it_is_priced_with():

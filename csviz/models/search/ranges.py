@@ -54,7 +54,7 @@ class Beliefs:
                 held_out = HeldOut(fitted, rows, None, seed)
             response = held_out.respond(np.zeros_like(held_out.costs))
             own[held_out.held] = response.belief
-            is_calibrated = response.probabilities is not None
+            is_calibrated = fitted.is_calibrated
             # A person's own model or scores read the rows in their own way, so they must judge themselves.
             judge = fitted if isinstance(fitted, HoldsOutRows) else None
         reference, plausible = _reference_probabilities(judge, rows, seed)
