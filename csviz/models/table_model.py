@@ -245,7 +245,7 @@ class TableModel:
         for one, values in zip(self.inputs, stored.T, strict=True):
             if one.is_number and one.name in summaries:
                 is_judged, is_far = summaries[one.name].far_values(values)
-                if is_mostly_far(np.count_nonzero(is_far), np.count_nonzero(is_judged)):
+                if is_mostly_far(int(is_far.sum()), int(is_judged.sum())):
                     message = f"{one.name!r} is mostly far outside what training saw. Has its unit changed?"
                     warnings.warn(message, stacklevel=4)
 

@@ -95,10 +95,10 @@ class ColumnChecks:
             counts = self._counts[feature.name]
             values = rows.stored[:, at]
             is_unusable = is_data & (rows.is_unreadable[:, at] if feature.categories is None else values == UNSEEN)
-            counts.unusable += np.count_nonzero(is_unusable)
-            counts.usable += np.count_nonzero(is_data & ~np.isnan(values) & ~is_unusable)
-            counts.blank += np.count_nonzero(is_data & np.isnan(values) & ~is_unusable)
-            counts.blank_but_decided += np.count_nonzero(is_decided & np.isnan(values))
+            counts.unusable += int(np.count_nonzero(is_unusable))
+            counts.usable += int(np.count_nonzero(is_data & ~np.isnan(values) & ~is_unusable))
+            counts.blank += int(np.count_nonzero(is_data & np.isnan(values) & ~is_unusable))
+            counts.blank_but_decided += int(np.count_nonzero(is_decided & np.isnan(values)))
             if feature.is_number and feature.name in self._summaries:
                 _count_far_values(counts, self._summaries[feature.name], values[is_data])
             if feature.name in self._found.positions:
@@ -145,7 +145,7 @@ class ColumnChecks:
         if feature.name in self._contrary:
             reads_both_ways = _is_two_way_date if feature.is_date else _TWO_WAY_NUMBER.fullmatch
             two_way = [code for code, text in enumerate(cells.distinct) if reads_both_ways(text)]
-            counts.two_way += np.count_nonzero(np.isin(cells.codes, two_way))
+            counts.two_way += int(np.count_nonzero(np.isin(cells.codes, two_way)))
             if two_way:
                 counts.two_way_example = cells.distinct[two_way[0]].strip()
         if feature.categories is not None and not counts.respelling:
@@ -285,6 +285,6 @@ def _is_two_way_date(text: str) -> bool:
 def _count_far_values(counts: _ColumnCounts, summary: ColumnSummary, values: Floats) -> None:
     """Add some of a column's numbers to the counts of those that are far outside training's."""
     is_judged, is_far = summary.far_values(values)
-    counts.judged += np.count_nonzero(is_judged)
-    counts.far += np.count_nonzero(is_far)
+    counts.judged += int(np.count_nonzero(is_judged))
+    counts.far += int(np.count_nonzero(is_far))
     counts.sample = np.append(counts.sample, values[is_judged][: _SAMPLED_VALUES - len(counts.sample)])

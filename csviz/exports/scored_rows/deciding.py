@@ -161,7 +161,8 @@ class Decider:
         for name in formula.columns:
             position = self.table.names.index(name)
             decimal: Any = "." if self.table.stores_numbers(position) else self.reader.decimal_of(feature.name)
-            notation = Notation(decimal, flags=(), missing={name: self.reader.notation.missing[feature.name]})
+            codes = self.reader.notation.missing.get(feature.name, ())
+            notation = Notation(decimal, flags=(), missing={name: codes})
             plain_reader = RowReader((), notation, decimal_is_sure=self.reader.decimal_is_sure)
             operand = plain_reader.read_column(Input(name, 0.0), cells[position])
             operands[name] = operand.values

@@ -101,14 +101,14 @@ class Tally:
         memory = self._model.memory
         decisions = block.response.decisions
         self._decisions += np.bincount(decisions, minlength=len(self._decisions))
-        self._overruled += np.count_nonzero(decisions != own_decisions)
+        self._overruled += int(np.count_nonzero(decisions != own_decisions))
         if len(self._causes) < _MOST_CAUSES:
             self._causes.update(block.problems[block.problems != ""].tolist())
 
         cases = np.ones(len(decisions))
         if block.cases is not None:
             self._is_weighted = True
-            self._unweighable += np.count_nonzero(~(block.cases >= 0))
+            self._unweighable += int(np.count_nonzero(~(block.cases >= 0)))
             cases = np.where(block.cases >= 0, block.cases, 0.0)
         actual = np.full(len(decisions), -1) if block.labels is None else self._classes(block.labels)
         cells = (decisions, actual)
@@ -120,7 +120,7 @@ class Tally:
 
         expected = own_expected_costs(self._model, block)
         if expected is not None:
-            self._expected_total += cases @ expected[np.arange(len(decisions)), decisions]
+            self._expected_total += float(cases @ expected[np.arange(len(decisions)), decisions])
         if memory:
             self._add_to_sample(np.column_stack([block.stored, cases]))
         if block.labels is not None:
@@ -142,7 +142,7 @@ class Tally:
             causes=tuple(cause for cause, _ in self._causes.most_common(3)),
             limits=tuple(measure for measure in measures if measure.rows),
             promise=self._promise,
-            overruled=int(self._overruled),
+            overruled=self._overruled,
             expected_cost=self._expected_total / total_cases if self._model.is_calibrated and total_cases else None,
             labelled=labelled,
             weight=memory.weight if memory and self._is_weighted else None,

@@ -120,7 +120,7 @@ def test_stored_numbers_are_never_reread_and_text_beside_them_follows_training(m
     frame.to_parquet(folder / "a.parquet")
     expected = model.risk(frame.assign(income=[81255, 20100.5]))[:, 1]
     book = workbook(folder / "a.xlsx", Rows=[list(frame), *frame.values.tolist()])
-    for path in (book,):
+    for path in (book, folder / "a.parquet"):
         np.testing.assert_allclose(scored(model, path)["expected cost: good"].astype(float), expected, rtol=1e-5)
     np.testing.assert_allclose(model.risk(frame.assign(term=[6.125, "7,5"]))[:, 1], expected)
 

@@ -19,7 +19,8 @@ def messy(n_rows, seed):
     income = np.where(rng.random(n_rows) < 0.2, np.nan, rng.normal(40, 8, n_rows).round(3))
     balance = np.where(rng.random(n_rows) < 0.2, -9999999, rng.normal(500, 100, n_rows).round())
     late = rng.random(n_rows) < 0.3
-    log_odds = 2 * np.isnan(income) + 2 * (balance < 0) + 3 * (day.dt.day_of_week >= 5) + 2 * late + 2 * (branch % 2) - 3.5
+    is_weekend = day.dt.day_of_week >= 5
+    log_odds = 2 * np.isnan(income) + 2 * (balance < 0) + 3 * is_weekend + 2 * late + 2 * (branch % 2) - 3.5
     columns = {"income": income, "balance": balance, "day": day, "late": late, "branch": [f"b{at}" for at in branch]}
     waited = pd.to_timedelta(rng.integers(1, 5000, n_rows), "s")
     return pd.DataFrame(columns).assign(
