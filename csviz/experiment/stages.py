@@ -29,6 +29,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.saved_fit import SavedFit
 from csviz.experiment.searching import Searcher
 from csviz.experiment.settling import fit_at, weigh
+from csviz.models.blend.core import blend_stage
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.held_out import encode_rows, rows_without_copies
 from csviz.models.parameters import checked_seed
@@ -64,7 +65,7 @@ class Stages:
                     continue
                 encoded = self.encode(fit.experiment, trained.train_rows)
                 if encoded.encoder == trained.model.encoder:
-                    _blend_stage(encoded).learn(trained.blend, _seed_of(fit.experiment))
+                    blend_stage(encoded.rows).learn(trained.blend, _seed_of(fit.experiment))
 
     def saved_fit(self, experiment: Experiment) -> SavedFit | None:
         """Return the restored fit of this very experiment, if there is one."""
@@ -80,7 +81,7 @@ class Stages:
 
     def known_blend(self, experiment: Experiment, rows: Ints) -> FittedBlend | None:
         """Return the blend of these training rows if it has been fitted or restored, without fitting it."""
-        stage = _blend_stage(self.encode(experiment, rows))
+        stage = blend_stage(self.encode(experiment, rows).rows)
         seed = _seed_of(experiment)
         return stage(seed) if stage.knows(seed) else None
 
@@ -200,12 +201,6 @@ def _learner_and_rows(experiment: Experiment) -> tuple[object, ...]:
     """Return all that a cost-free fit depends on."""
     learner = (experiment.model, experiment.parameters, experiment.tune_features, experiment.seed)
     return (*learner, experiment.data, experiment.features, experiment.split, experiment.class_shares)
-
-
-def _blend_stage(encoded: Encoded) -> Stage[..., FittedBlend]:
-    from csviz.models.blend.fitting import blend_stage  # it brings scikit-learn
-
-    return blend_stage(encoded.rows)
 
 
 def _seed_of(experiment: Experiment) -> int:

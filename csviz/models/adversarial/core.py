@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from csviz.models.adversarial.choosing import CHOOSABLE, choose
 from csviz.models.adversarial.expansion import Expansion
 from csviz.models.adversarial.on_blend import BlendFeatures, BlendGameRule
 from csviz.models.adversarial.rule import GameRule
+from csviz.models.blend.core import fitted_blend
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.core import Core
 from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
@@ -120,13 +121,13 @@ class AdversarialCore(Core):
         return self.feature_map_.blend.learner_shares() if isinstance(self.feature_map_, BlendFeatures) else {}
 
     def held_out_evaluations(self, rows: Rows) -> Floats | None:
-        return _blend_of(rows, self._seed).held_out if isinstance(self.feature_map_, BlendFeatures) else None
+        return fitted_blend(rows, self._seed).held_out if isinstance(self.feature_map_, BlendFeatures) else None
 
     def in_sample_evaluations(self, rows: Rows) -> tuple[Floats, Floats] | None:
         """Return the training rows' probabilities by its blend, and by fold blends that trained on them."""
         if not isinstance(self.feature_map_, BlendFeatures):
             return None
-        return _blend_of(rows, self._seed).in_sample_evaluations(rows.X)
+        return fitted_blend(rows, self._seed).in_sample_evaluations(rows.X)
 
     def following_costs(self) -> Self | None:
         """Return a copy of the game on the blend whose potentials follow the costs. Other features need training."""
@@ -195,7 +196,7 @@ class AdversarialCore(Core):
             draft._train(draft._program_on(early, training))
             return draft
 
-        return self._program_on(_blend_of(training.rows, self._seed, as_draft), training)
+        return self._program_on(fitted_blend(training.rows, self._seed, as_draft), training)
 
     def _program_on(self, fitted: FittedBlend, training: TrainingSet) -> Program:
         self.feature_map_, program = BlendFeatures.fit(fitted, training, float(self.alpha))
@@ -243,12 +244,6 @@ class AdversarialCore(Core):
             checked_positive("gamma", self.gamma)
         if self.n_landmarks is not None:
             checked_count("n_landmarks", self.n_landmarks, MOST_LANDMARKS)
-
-
-def _blend_of(rows: Rows, seed: int, as_draft: Callable[[FittedBlend], Any] | None = None) -> FittedBlend:
-    from csviz.models.blend.fitting import fitted_blend  # it brings scikit-learn
-
-    return fitted_blend(rows, seed, as_draft)
 
 
 def _warn(note: str) -> None:

@@ -8,4 +8,5 @@ BLEND = ModelKind(
     "Pools several unlike learners into calibrated probabilities, then takes the action of least risk. "
     "It needs no tuning.",
     "csviz.models.blend.classifier:BlendClassifier",
+    core="csviz.models.blend.core:BlendCore",
 )

@@ -8,13 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints, spread_sample
-from csviz.common.stages import Stage
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.blend.folds import Folds
 from csviz.models.blend.learners import LEARNERS, Learner
@@ -112,25 +110,7 @@ class _Pool:
         return probabilities
 
 
-def fitted_blend(rows: Rows, seed: int, as_draft: Callable[[FittedBlend], Any] | None = None) -> FittedBlend:
-    """Return the fit, which is made once for these rows. Early blends are offered as what `as_draft` makes of them."""
-    on_offer = progress.current().on_offer
-
-    def pass_on(early: Callable[[], FittedBlend]) -> None:
-        if on_offer and as_draft:
-            with progress.quietly():
-                on_offer(lambda: as_draft(early()))
-
-    with progress.watching_with(on_offer=pass_on):
-        return blend_stage(rows)(seed)
-
-
-def blend_stage(rows: Rows) -> Stage[..., FittedBlend]:
-    """Return the stage that fits the blend to these rows, given a seed. An experiment file saves its answer."""
-    return rows.stage_of(_fit, keep=3)
-
-
-def _fit(rows: Rows, seed: int) -> FittedBlend:
+def fit_blend(rows: Rows, seed: int) -> FittedBlend:
     """Fit the blend. Each learner's fit is kept, so that a fit which an edit cancels goes on from where it stopped."""
     folds = rows.reuse(Folds.of, seed, keep=1)
     n_classes = len(rows.classes)

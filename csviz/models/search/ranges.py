@@ -13,6 +13,7 @@ from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.errors import InputError
 from csviz.costs.sheet import Place
 from csviz.models.abilities import HoldsOutRows, KnowsFoldModels
+from csviz.models.blend.core import fitted_blend
 from csviz.models.rows import Rows
 from csviz.models.search.finding import Regret
 from csviz.models.search.held_out import HeldOut
@@ -97,8 +98,6 @@ def _reference_probabilities(judge: Any, rows: Rows, seed: int) -> tuple[Floats,
     The second is the first, moved by a draw of the fit's own sampling error: the difference between the fit on all
     the rows and a fold's fit, scaled up as in the jackknife. Both have shape (rows, classes), with NaN where unknown.
     """
-    from csviz.models.blend.fitting import fitted_blend  # it brings scikit-learn
-
     if judge is None:
         blend = fitted_blend(rows, seed)
         held_out = blend.held_out
