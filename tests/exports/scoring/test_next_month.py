@@ -137,7 +137,7 @@ def test_labels_that_match_no_class_give_decisions_a_note_and_no_cost(model_file
 
 
 def test_an_experiment_file_exports_as_its_model_does(tmp_path):
-    source = written(applicants(200, 0), tmp_path / "a.csv")
+    source = written(applicants(200, 0), tmp_path / "rows.py")  # a name that an export could take
     outputs = ["--out", tmp_path / "m", "--save-experiment", tmp_path / "e"]
     succeeds("train", source, "--model", "gmm-baseline", *outputs)
     for name in "me":

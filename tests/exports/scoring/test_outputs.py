@@ -37,7 +37,8 @@ def test_numbers_are_written_as_python_writes_them():
 @pytest.mark.parametrize(("separator", "decimal"), [(";", ","), ("\t", ","), (",", "."), (",", ","), ("|", ".")])
 def test_text_for_a_spreadsheet_is_written_as_the_input_was(model_file, tmp_path, separator, decimal):
     new = applicants(40, 1).assign(größe="a;b")
-    path, out = written(new, tmp_path / "a.csv", sep=separator, decimal=decimal), tmp_path / "out.csv"
+    path = written(new, tmp_path / "a.csv", sep=separator, decimal=decimal)
+    out = tmp_path / ("out.tsv" if separator == "\t" else "out.csv")
     succeeds("predict", model_file, path, "--for-spreadsheet", "--out", out)
     assert out.read_bytes().startswith(b"\xef\xbb\xbf")
     back = pd.read_csv(out, sep=separator, decimal=decimal)
