@@ -80,19 +80,25 @@ class Input:
             return column.moments(values)
         if self.categories is None or column.categories is None or self.categories == column.categories:
             return values
-        lookup = np.full(len(column.categories) + 1, UNSEEN)  # the last place is for UNSEEN itself
+        lookup = np.full(len(column.categories) + 1, UNSEEN)  # never empty, since a blank looks up place 0
         places = np.array([column.position_of.get(name, -1) for name in self.categories], dtype=np.intp)
         lookup[places[places >= 0]] = np.flatnonzero(places >= 0)
         return np.where(np.isnan(values), np.nan, lookup[np.nan_to_num(values).astype(np.intp)])
 
     def as_column(self, stored: Floats) -> Column:
-        """Make a data set's column from values in stored form, shape (rows,)."""
+        """Make a data set's column from values in stored form, shape (rows,). New categories become one more."""
+        if self.categories is not None and (stored == UNSEEN).any():
+            other = "(other)"
+            while other in self.categories:
+                other = f"({other})"
+            positions = np.where(stored == UNSEEN, len(self.categories), stored)
+            return Column(self.name, positions, (*self.categories, other))
         if not self.is_date:
             return Column(self.name, stored, self.categories)
         is_known = ~np.isnan(stored)
-        moments, positions = np.unique(stored[is_known].astype("datetime64[s]"), return_inverse=True)
+        moments, codes = np.unique(stored[is_known].astype("datetime64[s]"), return_inverse=True)
         values = np.full(len(stored), np.nan)
-        values[is_known] = positions
+        values[is_known] = codes
         return Column(self.name, values, tuple(map(str, moments)), is_date=True)
 
     @property

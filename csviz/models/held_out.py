@@ -119,7 +119,8 @@ def rows_without_copies(X: Floats, y: Ints) -> Ints:
 
 def _repeat_by_chance(points: Floats, counts: Ints, disagree: Bools) -> Bools:
     """For each distinct point, whether its rows are separate cases."""
-    few_and_common = len(points) <= _FEW_POINTS and counts.mean() >= 5
+    are_levels = len(points) <= _FEW_POINTS or points.shape[1] == 1  # as the categories of a lone column are
+    few_and_common = are_levels and counts.mean() >= 5
     if few_and_common or disagree[counts > 1].mean() > _LEAST_DISAGREEMENT:  # copies would agree on their label
         return np.ones(len(points), dtype=bool)
     expected = np.full(len(points), float(counts.sum()))  # if the columns were independent

@@ -16,9 +16,12 @@ from csviz.data.dates import read_dates
 from csviz.data.target_encoding import _p_value
 from csviz.experiment.run import run
 from csviz.exports.python.module import export_python
+from csviz.figures.maps.plane import plane_of
+from csviz.figures.scene import Viewpoint
 from csviz.models.catalog import MODELS
 from csviz.models.held_out import encoded_for_fold
 from csviz.models.search.held_out import HeldOut
+from csviz.scripting.given_rows import result_on
 from csviz.scripting.request import open_request
 
 
@@ -315,3 +318,17 @@ def test_the_test_of_a_link_keeps_its_level_with_rare_classes_and_tiny_categorie
 def test_dates_are_read_by_the_clock_as_written(text, moment):
     seconds = read_dates([text, "31/02/2021", "soon"], month_first=False)
     np.testing.assert_array_equal(seconds, [np.datetime64(moment, "s").astype(float), np.nan, np.nan])
+
+
+def test_rows_of_a_lone_category_that_fixes_the_label_are_no_copies(saved):
+    table = with_branches(2000, 50, deviation=1000)[0].drop(columns="noise")
+    assert result_of(saved(table)).test.mean_cost < 0.02
+
+
+def test_a_model_is_drawn_on_rows_with_dates_and_new_categories(saved):
+    table = with_everything()
+    model = run_experiment(saved(table), model="logistic").model
+    table.loc[:20, "branch"] = "newly opened"
+    result = result_on(model, table.drop(columns="outcome"), table["outcome"])
+    assert np.array(result.experiment.costs.actions)[result.train.decisions].tolist() == model.predict(table).tolist()
+    assert plane_of(result, Viewpoint(axes=("branch", "opened"))).points.shape == (500, 2)
