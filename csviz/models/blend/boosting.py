@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.models.blend.forests import most_relevant
 from csviz.models.blend.sample import Sample, Singles
@@ -20,46 +20,75 @@ _MOST_COLUMNS = 128
 _ROUND_COLUMNS = 16
 _DIRECTIONS = 3  # with more classes, questions are judged on a few random mixes of their gradients
 _PLANS = {20_000: (6, 128, 400), 3000: (5, 64, 200), 0: (4, 32, 120)}  # from so many rows: levels, bins, rounds
-_RATE = 0.2
-_DAMPING = 2.0
+_ROW_SHARE = 0.8  # that a round sees
+_LARGEST_LEAF = 4.0
+# From the first round to the last, the learning rate rises and the damping (an L2 penalty on the leaves) falls.
+# Noisy tables stop early and so get only careful steps, while classes that are nearly separable go on to bold ones.
+_RATES = (0.08, 0.3)
+_LEAST_DAMPING = 2.0
+_MOST_DAMPING = 20.0
+_DAMPING_A_ROW = 0.005
 
 
 def boosted_trees(sample: Sample) -> Iterator[LevelTrees]:
-    """Ever longer sums."""
+    """Yield ever longer sums of trees, each fitted by a Newton step on the log loss of some rows and columns."""
     levels, bins, rounds = next(plan for least_rows, plan in _PLANS.items() if sample.size >= least_rows)
     used = most_relevant(sample, _MOST_COLUMNS)
-    sample, random = sample.thinned(_MOST_ROWS), np.random.default_rng(sample.seed)
+    n_tried = min(_ROUND_COLUMNS, max(3, (len(used) + 1) // 2))
+    sample = sample.thinned(_MOST_ROWS)
+    random = np.random.default_rng(sample.seed)
     edges, codes = _binned(sample.inputs(used), bins)
-    chances = np.minimum(0.8, chances_of_keeping(sample.y, _ROUND_ROWS))
-    weights, start = sample.weights / chances, np.log(sample.shares)
-    sums = np.tile(start, (len(chances), 1))
-    columns, cuts = np.zeros((2, rounds, levels), dtype=np.intp)
-    leaves = np.zeros((rounds, 2**levels, sample.n_classes))
+    chances = np.minimum(_ROW_SHARE, chances_of_keeping(sample.y, _ROUND_ROWS))
+    weights = sample.weights / chances
+    rates = np.geomspace(*_RATES, rounds) * (1 - 1 / sample.n_classes)
+    first_damping = np.clip(_DAMPING_A_ROW * sample.size, _LEAST_DAMPING, _MOST_DAMPING)
+    dampings = np.geomspace(first_damping, _LEAST_DAMPING, rounds)
     stops = {round(rounds * 0.7**back) for back in range(8)}
+
+    prior_logits = np.log(sample.shares)
+    logits = np.tile(prior_logits, (len(chances), 1))
+    columns = np.zeros((rounds, levels), dtype=np.intp)
+    cuts = np.zeros((rounds, levels), dtype=np.intp)
+    leaves = np.zeros((rounds, 2**levels, sample.n_classes))
     for done in range(rounds):
         checkpoint()
         rows = np.flatnonzero(random.random(len(chances)) < chances)
-        shares = np.ascontiguousarray(sums.take(rows, axis=0).T)
-        normalise(shares)
-        curvatures, pushes = shares * (1 - shares) * weights[rows], -shares
-        pushes[sample.y[rows], np.arange(len(rows))] += 1
-        pushes *= weights[rows]
-        tried = random.permutation(len(used))[: min(_ROUND_COLUMNS, max(3, (len(used) + 1) // 2))]
-        mixes = _mixes(pushes, random)
-        asked, cuts[done] = _questions(codes[tried].take(rows, axis=1), mixes, curvatures.mean(axis=0), levels, bins)
+        residuals, hessians = _derivatives(logits.take(rows, axis=0), sample.y[rows], weights[rows])
+        tried = random.permutation(len(used))[:n_tried]
+        tried_codes = codes[tried].take(rows, axis=1)
+        mixes = _mixes(residuals, random)
+        asked, cuts[done] = _questions(tried_codes, mixes, hessians.mean(axis=0), levels, bins, dampings[done])
         columns[done] = tried[asked]
+
         reached = np.zeros(len(chances), dtype=np.uint8)
         for column, cut in zip(columns[done], cuts[done].tolist(), strict=True):
             reached += reached + (codes[column] > cut)
-        own = reached[rows].astype(np.intp)
-        for values, push, curvature in zip(leaves[done].T, pushes, curvatures, strict=True):
-            values[:] = np.bincount(own, push, 2**levels) / (np.bincount(own, curvature, 2**levels) + _DAMPING)
-        leaves[done] = np.clip(leaves[done], -4, 4) * (_RATE * (1 - 1 / sample.n_classes))
-        sums += leaves[done].take(reached, axis=0)
+        leaf_of_row = reached[rows].astype(np.intp)
+        for label in range(sample.n_classes):
+            residual_sums = np.bincount(leaf_of_row, residuals[label], 2**levels)
+            hessian_sums = np.bincount(leaf_of_row, hessians[label], 2**levels)
+            leaves[done, :, label] = residual_sums / (hessian_sums + dampings[done])
+        leaves[done] = np.clip(leaves[done], -_LARGEST_LEAF, _LARGEST_LEAF) * rates[done]
+        logits += leaves[done].take(reached, axis=0)
+
         if done + 1 in stops:
-            so_far = leaves[: done + 1].copy()
-            so_far[0] += start
-            yield LevelTrees(used[columns[: done + 1]], edges[columns[: done + 1], cuts[: done + 1]], so_far)
+            so_far = slice(done + 1)
+            values = leaves[so_far].copy()
+            values[0] += prior_logits
+            yield LevelTrees(used[columns[so_far]], edges[columns[so_far], cuts[so_far]], values)
+
+
+def _derivatives(logits: Floats, y: Ints, weights: Floats) -> tuple[Floats, Floats]:
+    """Return the weighted log loss's negative gradient and diagonal Hessian in the `logits`, (rows, classes).
+
+    Both have shape (classes, rows).
+    """
+    probabilities = np.array(logits.T, order="C")
+    normalise(probabilities)
+    hessians = probabilities * (1 - probabilities) * weights
+    residuals = -probabilities
+    residuals[y, np.arange(len(y))] += 1
+    return residuals * weights, hessians
 
 
 def _binned(X: Singles, bins: int) -> tuple[Floats, NDArray[np.uint8]]:
@@ -78,27 +107,35 @@ def _binned(X: Singles, bins: int) -> tuple[Floats, NDArray[np.uint8]]:
     return edges, codes
 
 
-def _mixes(pushes: Floats, random: np.random.Generator) -> Floats:
-    if len(pushes) == 2:
-        return pushes[:1]
-    return pushes if len(pushes) <= _DIRECTIONS else random.normal(size=(_DIRECTIONS, len(pushes))) @ pushes
+def _mixes(residuals: Floats, random: np.random.Generator) -> Floats:
+    """Reduce the classes' residuals, (classes, rows), to the few directions on which questions are judged."""
+    if len(residuals) == 2:
+        return residuals[:1]
+    if len(residuals) <= _DIRECTIONS:
+        return residuals
+    return random.normal(size=(_DIRECTIONS, len(residuals))) @ residuals
 
 
 def _questions(
-    codes: NDArray[np.uint8], pushes: Floats, curvatures: Floats, levels: int, bins: int
+    codes: NDArray[np.uint8], residuals: Floats, hessians: Floats, levels: int, bins: int, damping: float
 ) -> tuple[list[int], list[int]]:
-    """For each level, the column and the edge that lower the loss most over all its nodes."""
+    """Return, for each level, the column and the edge that lower the loss most over all its nodes.
+
+    `codes` are (columns, rows), `residuals` are (directions, rows), and `hessians` are (rows,).
+    """
     width = len(codes)
-    amounts = np.tile(np.vstack([curvatures, pushes]), width)
-    places = codes + bins * np.arange(width)[:, None]
-    columns, cuts = [], []
+    amounts = np.tile(np.vstack([hessians, residuals]), width)
+    cells = codes + bins * np.arange(width)[:, None]  # each value's place in a histogram by node, column and bin
+    columns = []
+    cuts = []
     for level in range(levels):
-        below = np.array([np.bincount(places.ravel(), one, width * bins << level) for one in amounts])
-        below = below.reshape(len(amounts), -1, width, bins).cumsum(axis=3)
-        sides = (below, below[..., -1:] - below)
-        gains = sum(((side[1:] ** 2).sum(axis=0) / (side[0] + _DAMPING)).sum(axis=0) for side in sides)
+        n_cells = 2**level * width * bins
+        histograms = np.array([np.bincount(cells.ravel(), amount, n_cells) for amount in amounts])
+        below = histograms.reshape(len(amounts), -1, width, bins).cumsum(axis=3)
+        above = below[..., -1:] - below
+        gains = sum(((side[1:] ** 2).sum(axis=0) / (side[0] + damping)).sum(axis=0) for side in (below, above))
         column, cut = divmod(int(np.argmax(gains)), bins)
         columns.append(column)
         cuts.append(cut)
-        places += (codes[column] > cut) * (width * bins << level)
+        cells += (codes[column] > cut) * n_cells
     return columns, cuts
