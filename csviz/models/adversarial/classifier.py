@@ -28,7 +28,7 @@ class AdversarialClassifier(CostSensitiveClassifier, AdversarialCore):
     gamma : float, optional
         The kernel is `exp(-gamma · distance)` on scaled rows. None suits it to the rows' spread.
     n_landmarks : int, optional
-        The most rows that a kernel is built on. None is 150 for one or two columns, and 1,000 for more.
+        The most means of five rows that a kernel is built on. None is 150 for one or two columns, and 1,000 for more.
     random_state : int, RandomState or None
         Seeds the landmarks, the folds of "auto" and the subgradient method's order.
 
