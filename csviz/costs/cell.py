@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from csviz.common.limits import MAX_COST
+from csviz.common.max_sizes import MAX_COST
 from csviz.common.records import require
 from csviz.common.text import exact_number, format_number
 from csviz.costs.formula import Formula

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.limits import MAX_COST, MAX_FORMULA_LENGTH
+from csviz.common.max_sizes import MAX_COST, MAX_FORMULA_LENGTH
 from csviz.common.records import require
 from csviz.common.text import exact_number
 

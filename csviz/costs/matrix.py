@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_COST
+from csviz.common.max_sizes import MAX_COST
 from csviz.common.text import listed
 from csviz.costs.labels import label_name, match_labels
 

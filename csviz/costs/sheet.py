@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from csviz.common.arrays import Floats, fingerprint
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_ACTIONS, MAX_RANGES
+from csviz.common.max_sizes import MAX_ACTIONS, MAX_RANGES
 from csviz.common.text import format_number, listed, shortened
 from csviz.costs.cell import Cell
 from csviz.costs.formula import Formula

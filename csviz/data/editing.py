@@ -8,7 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CLASSES
+from csviz.common.max_sizes import MAX_CLASSES
 from csviz.data.dataset import Column, Dataset
 from csviz.data.generators import class_letter
 

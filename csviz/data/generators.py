@@ -8,7 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_ROWS
+from csviz.common.max_sizes import MAX_ROWS
 from csviz.common.text import listed
 from csviz.data.dataset import Column, Dataset, Recipe
 from csviz.data.densities import ClassDensity, Population, class_centres, random_mixtures, unit_vectors

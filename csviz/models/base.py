@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CELLS, MAX_CLASSES
+from csviz.common.max_sizes import MAX_CELLS, MAX_CLASSES
 from csviz.costs.alignment import align, positions
 from csviz.costs.signs import look_like_gains, sign_note
 from csviz.models.callers import refuse_tools_that_take_only_classes

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
+from csviz.common.max_sizes import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from csviz.costs.alignment import align, positions
 from csviz.costs.labels import label_name
 from csviz.costs.matrix import CostMatrix

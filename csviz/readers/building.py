@@ -9,7 +9,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CLASSES
+from csviz.common.max_sizes import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, format_count, listed, shortened
 from csviz.data.dataset import Column, Dataset, Notation

@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CLASSES
+from csviz.common.max_sizes import MAX_CLASSES
 from csviz.common.text import counted, listed
 from csviz.data.dataset import Column
 from csviz.readers.column_types import Where

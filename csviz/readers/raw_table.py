@@ -12,7 +12,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_ROWS
+from csviz.common.max_sizes import MAX_CELLS, MAX_CLASSES, MAX_ROWS
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions

@@ -7,7 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import spread_sample
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CLASSES
+from csviz.common.max_sizes import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions

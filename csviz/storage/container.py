@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from csviz import __version__
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, atomic_write
-from csviz.common.limits import MAX_FILE_BYTES
+from csviz.common.max_sizes import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.records import require
 from csviz.storage.kinds import HEADING_MEMBER, Kind, opened, require_kind

@@ -13,7 +13,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
-from csviz.common.limits import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
+from csviz.common.max_sizes import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from csviz.common.records import Scalar, plain, record, require
 from csviz.data.dataset import Dataset, Recipe, Source
 from csviz.experiment.experiment import Experiment

@@ -18,7 +18,7 @@ from csviz.models.blend.rule import Blend
 from csviz.models.response import Step
 from csviz.models.search.finding import Finding
 from csviz.models.table_model import TableModel
-from csviz.solvers.gaussians import Mixture
+from csviz.solvers.mixtures.gaussians import Mixture
 from csviz.storage.model_file import model_content, model_from_content
 
 _MISMATCH_ERRORS = (ValueError, TypeError, LookupError)  # what arrays that do not fit each other raise

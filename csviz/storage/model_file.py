@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
-from csviz.common.limits import MAX_ACTIONS, MAX_CELLS, MAX_CLASSES, MAX_COST
+from csviz.common.max_sizes import MAX_ACTIONS, MAX_CELLS, MAX_CLASSES, MAX_COST
 from csviz.common.records import Scalar, plain, record, require
 from csviz.costs.labels import label_name
 from csviz.costs.matrix import CostMatrix, checked_costs

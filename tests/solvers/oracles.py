@@ -5,7 +5,7 @@ from scipy.optimize import linprog
 from threadpoolctl import threadpool_info
 
 from csviz.costs.normal_form import normal_form
-from csviz.solvers.program import Program
+from csviz.solvers.adversarial.program import Program
 
 
 def game_by_linprog(payoff):

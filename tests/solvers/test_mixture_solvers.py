@@ -7,12 +7,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 
 from csviz.data.densities import random_mixtures
-from csviz.solvers import gaussians
-from csviz.solvers.em import Ridge, fit_classes, refine
-from csviz.solvers.lessons import _Disagreement, _Surprise
-from csviz.solvers.mixture_descent import ON_ROWS, SHARPNESS, Chart, SmoothedCost, descend, descend_as_printed
+from csviz.solvers.mixtures import gaussians
+from csviz.solvers.mixtures.descent import ON_ROWS, SHARPNESS, Chart, SmoothedCost, descend, descend_as_printed
+from csviz.solvers.mixtures.distillation import _Disagreement, _Surprise
+from csviz.solvers.mixtures.em import Ridge, fit_classes, refine
+from csviz.solvers.mixtures.teacher import draw, fit_teacher
 from csviz.solvers.softmax_regression import SoftmaxRegression
-from csviz.solvers.teacher import draw, fit_teacher
 
 
 def problem(full, by_row=False):

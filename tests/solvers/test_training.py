@@ -11,9 +11,9 @@ from hypothesis.extra.numpy import arrays
 
 from csviz import AdversarialClassifier, CostMatrix
 from csviz.common.progress import Cancelled, Watcher, watching
-from csviz.solvers.admm import admm
-from csviz.solvers.training import final_answer, pick_solver, solve
-from csviz.solvers.working_set import SolvedGames, holding, polish
+from csviz.solvers.adversarial.admm import admm
+from csviz.solvers.adversarial.training import final_answer, pick_solver, solve
+from csviz.solvers.adversarial.working_set import SolvedGames, holding, polish
 from tests.solvers.oracles import blobs, linear_program, optimum_by_clarabel, random_costs
 
 X, Y = blobs(90, 3)
@@ -171,6 +171,6 @@ def test_many_classes_train_alike_with_and_without_their_shortcuts_and_report_pr
     with watching(Watcher(on_report=lambda doing, done: shares.append(done))):
         quick = AdversarialClassifier(solver="admm").fit(points, labels)
     assert (shares[0], shares[-1], sorted(shares)) == (0, 1, shares) and len(set(shares)) > 3
-    monkeypatch.setattr("csviz.solvers.many_classes._MANY_FOR_ZERO_ONE", 100)
-    monkeypatch.setattr("csviz.solvers.projection._MOST_SORTED", 100)
+    monkeypatch.setattr("csviz.solvers.zero_sum.many_classes._MANY_FOR_ZERO_ONE", 100)
+    monkeypatch.setattr("csviz.solvers.zero_sum.projection._MOST_SORTED", 100)
     assert AdversarialClassifier(solver="admm").fit(points, labels).coef_ == pytest.approx(quick.coef_, abs=1e-8)

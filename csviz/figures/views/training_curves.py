@@ -44,7 +44,7 @@ def training_curve(scene: Scene) -> Figure:
 
 
 def gap_curve(scene: Scene) -> Figure:
-    from csviz.solvers.program import OBJECTIVE_FLOOR
+    from csviz.solvers.adversarial.program import OBJECTIVE_FLOOR
 
     result, palette = scene.final or scene.result, scene.palette
     if not result.history or not result.model.plays_game:

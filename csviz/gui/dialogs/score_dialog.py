@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
 
-from csviz.common.limits import MAX_ROWS
+from csviz.common.max_sizes import MAX_ROWS
 from csviz.common.text import shortened
 from csviz.data.dataset import ReadOptions
 from csviz.exports.scored_rows.column_checks import Mismatch

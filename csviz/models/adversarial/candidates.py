@@ -10,9 +10,9 @@ from scipy.linalg.lapack import dpstrf
 from csviz.common.arrays import Floats, Ints
 from csviz.models.adversarial.expansion import Expansion
 from csviz.models.rows import Rows, TrainingSet
-from csviz.solvers.games import leading_actions, play
-from csviz.solvers.program import Iterate, Program
-from csviz.solvers.training import final_answer, solve
+from csviz.solvers.adversarial.program import Iterate, Program
+from csviz.solvers.adversarial.training import final_answer, solve
+from csviz.solvers.zero_sum.games import leading_actions, play
 
 _FOLDS = 5
 _LEAST_POOL = 300

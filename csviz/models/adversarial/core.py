@@ -27,8 +27,8 @@ from csviz.models.parts.kernels import MOST_LANDMARKS
 from csviz.models.parts.scaling import SCALINGS
 from csviz.models.response import Curves, Step
 from csviz.models.rows import Rows, TrainingSet
-from csviz.solvers.program import OBJECTIVE_FLOOR, Program
-from csviz.solvers.training import SOLVERS, pick_solver, solve
+from csviz.solvers.adversarial.program import OBJECTIVE_FLOOR, Program
+from csviz.solvers.adversarial.training import SOLVERS, pick_solver, solve
 
 _PREPARING = 0.95  # of the time, where features are blended or searched for
 _MOST_STEPS = 128

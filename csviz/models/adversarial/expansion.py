@@ -7,7 +7,7 @@ from csviz.models.adversarial.rule import rows_last
 from csviz.models.adversarial.stakes import Stakes
 from csviz.models.parts.features import FeatureMap, require_room
 from csviz.models.rows import Rows, TrainingSet
-from csviz.solvers.program import Program
+from csviz.solvers.adversarial.program import Program
 
 _MOST_KERNEL_CELLS = 40_000_000
 

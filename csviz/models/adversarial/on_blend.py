@@ -14,7 +14,7 @@ from csviz.models.least_risk import expected_costs
 from csviz.models.response import Response
 from csviz.models.rows import TrainingSet
 from csviz.models.sampling import chances_of_keeping
-from csviz.solvers.program import Program
+from csviz.solvers.adversarial.program import Program
 
 _SHARPNESS = 12
 _MOST_ROWS = 2000

@@ -11,8 +11,8 @@ from csviz.models.blend.forests import most_relevant
 from csviz.models.blend.sample import Sample, Singles
 from csviz.models.blend.scorers import LevelTrees
 from csviz.models.sampling import chances_of_keeping
-from csviz.solvers.gaussians import normalise
 from csviz.solvers.microaggregation import value_groups
+from csviz.solvers.mixtures.gaussians import normalise
 
 _MOST_ROWS = 200_000
 _ROUND_ROWS = 20_000

@@ -21,7 +21,7 @@ from csviz.models.blend.sample import Sample
 from csviz.models.blend.scorers import Scorer
 from csviz.models.calibration import Calibration, fit_softmax, rarity_floors
 from csviz.models.rows import Rows
-from csviz.solvers.gaussians import normalise
+from csviz.solvers.mixtures.gaussians import normalise
 from csviz.solvers.threads import available_threads, results_in_order
 
 _POOL_FLOOR = 0.001  # no member can rule a class out on its own

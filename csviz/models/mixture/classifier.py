@@ -20,10 +20,10 @@ from csviz.models.parameters import checked_choice, checked_count, checked_seed
 from csviz.models.parts.scaling import Scaler
 from csviz.models.response import Curves, Step
 from csviz.models.rows import Rows, TrainingSet
-from csviz.solvers.em import MOST_AUTOMATIC_COMPONENTS, fit_classes
-from csviz.solvers.gaussians import Mixture
-from csviz.solvers.lessons import Lesson, can_teach, descend_as_taught, prepare_lesson
-from csviz.solvers.mixture_descent import SmoothedCost, descend, descend_as_printed
+from csviz.solvers.mixtures.descent import SmoothedCost, descend, descend_as_printed
+from csviz.solvers.mixtures.distillation import Lesson, can_teach, descend_as_taught, prepare_lesson
+from csviz.solvers.mixtures.em import MOST_AUTOMATIC_COMPONENTS, fit_classes
+from csviz.solvers.mixtures.gaussians import Mixture
 
 _MOST_COMPONENTS = 100
 _MOST_COVARIANCE_CELLS = 5_000_000

@@ -7,7 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CELLS
+from csviz.common.max_sizes import MAX_CELLS
 from csviz.common.progress import checkpoint
 from csviz.common.records import require
 from csviz.models.parts.kernels import KERNELS, Landmarks

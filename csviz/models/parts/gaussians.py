@@ -8,7 +8,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.records import require, require_shapes
 from csviz.models.parts.scaling import Scaler
-from csviz.solvers.gaussians import Mixture
+from csviz.solvers.mixtures.gaussians import Mixture
 
 _LARGEST = 1e50
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.common.limits import MAX_CELLS
+from csviz.common.max_sizes import MAX_CELLS
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.least_risk import preference_for

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.isolation import endable
-from csviz.common.limits import MAX_ROWS
+from csviz.common.max_sizes import MAX_ROWS
 from csviz.models.parameters import checked_count, checked_positive, checked_seed
 from csviz.models.parts.kernels import KernelExpansion, kernel_values
 from csviz.models.parts.scaling import Scaler

@@ -7,8 +7,8 @@ from csviz.models.parameters import checked_positive
 from csviz.models.parts.linear import polynomial_map
 from csviz.models.peers.base import LinearScoreRule, ScoringPeer, parameters
 from csviz.models.rows import TrainingSet
-from csviz.solvers.program import Program
-from csviz.solvers.training import final_answer, solve
+from csviz.solvers.adversarial.program import Program
+from csviz.solvers.adversarial.training import final_answer, solve
 
 
 @parameters

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_COST, MAX_FORMULA_LENGTH
+from csviz.common.max_sizes import MAX_COST, MAX_FORMULA_LENGTH
 from csviz.common.text import shortened
 from csviz.costs.cell import Cell
 from csviz.costs.formula import Formula

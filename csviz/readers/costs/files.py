@@ -9,7 +9,7 @@ from pathlib import Path
 
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, atomic_write, write_text
-from csviz.common.limits import MAX_ACTIONS, MAX_CLASSES, MAX_FORMULA_LENGTH
+from csviz.common.max_sizes import MAX_ACTIONS, MAX_CLASSES, MAX_FORMULA_LENGTH
 from csviz.common.text import counted, listed
 from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_COST, MAX_FORMULA_DEPTH
+from csviz.common.max_sizes import MAX_COST, MAX_FORMULA_DEPTH
 from csviz.common.text import listed, shortened
 from csviz.costs.cell import Cell
 from csviz.costs.formula import FUNCTIONS, NEGATE, Formula, is_whole, worked_out

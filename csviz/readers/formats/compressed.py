@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO, cast
 
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_FILE_BYTES
+from csviz.common.max_sizes import MAX_FILE_BYTES
 from csviz.common.text import listed
 from csviz.readers.formats.charsets import text_blocks
 

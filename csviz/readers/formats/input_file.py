@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
-from csviz.common.limits import MAX_FILE_BYTES
+from csviz.common.max_sizes import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted
 from csviz.readers.formats.charsets import TextScan, scan_text

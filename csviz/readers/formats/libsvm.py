@@ -8,7 +8,7 @@ from itertools import chain, islice
 import numpy as np
 
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_COLUMNS
+from csviz.common.max_sizes import MAX_COLUMNS
 from csviz.common.progress import checkpoint
 from csviz.common.text import exact_number, shortened
 from csviz.data.dataset import ReadOptions

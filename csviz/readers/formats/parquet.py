@@ -15,7 +15,7 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
-from csviz.common.limits import MAX_FILE_BYTES
+from csviz.common.max_sizes import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions

@@ -15,7 +15,7 @@ from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import IO, NamedTuple
 
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_CELLS, MAX_FILE_BYTES
+from csviz.common.max_sizes import MAX_CELLS, MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions

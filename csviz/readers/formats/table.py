@@ -13,7 +13,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.limits import MAX_COLUMNS
+from csviz.common.max_sizes import MAX_COLUMNS
 from csviz.common.progress import checkpoint
 from csviz.common.text import exact_number
 from csviz.data.dataset import ReadOptions

@@ -11,9 +11,9 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.gaussians import Mixture, normalise
-from csviz.solvers.mixture_descent import Descent, Loss, OnStep, RiskLoss, descend
-from csviz.solvers.teacher import draw, fit_teacher
+from csviz.solvers.mixtures.descent import Descent, Loss, OnStep, RiskLoss, descend
+from csviz.solvers.mixtures.gaussians import Mixture, normalise
+from csviz.solvers.mixtures.teacher import draw, fit_teacher
 
 _MOST_ROWS = 4000  # with more, the rows are steady enough themselves
 _MOST_CLASSES = 30

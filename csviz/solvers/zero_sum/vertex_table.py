@@ -12,7 +12,7 @@ from math import comb
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
-from csviz.solvers.ties import ROUNDING, tie_ranks
+from csviz.solvers.zero_sum.simplex import ROUNDING, tie_ranks
 
 _MOST_BASES = 2000  # six classes and one extra action
 _TIE_WEIGHT = 1e-6

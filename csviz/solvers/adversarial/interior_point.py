@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.solvers.newton import CoefSystem, RowBlock
-from csviz.solvers.program import Iterate, Program
+from csviz.solvers.adversarial.newton_step import CoefSystem, RowBlock
+from csviz.solvers.adversarial.program import Iterate, Program
 
 _MOST_STEPS = 200
 _LEAST_COMPLEMENTARITY = 1e-17

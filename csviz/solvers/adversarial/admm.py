@@ -15,13 +15,13 @@ from scipy.linalg.blas import daxpy
 
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
-from csviz.solvers.games import action_costs, label_costs
-from csviz.solvers.many_classes import is_zero_one
-from csviz.solvers.pacing import Pacing, Strengths, pacing, usual_cost
-from csviz.solvers.program import Iterate, Program
-from csviz.solvers.projection import step_on_simplex
-from csviz.solvers.ridge import ridge
-from csviz.solvers.working_set import SolvedGames, holding
+from csviz.solvers.adversarial.program import Iterate, Program
+from csviz.solvers.adversarial.ridge import ridge
+from csviz.solvers.adversarial.step_sizes import Pacing, Strengths, pacing, usual_cost
+from csviz.solvers.adversarial.working_set import SolvedGames, holding
+from csviz.solvers.zero_sum.games import action_costs, label_costs
+from csviz.solvers.zero_sum.many_classes import is_zero_one
+from csviz.solvers.zero_sum.projection import step_on_simplex
 
 _RELAXATION = 1.8
 _FIRST_STEP = 0.05

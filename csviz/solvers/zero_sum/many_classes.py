@@ -4,9 +4,8 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.solvers.projection import project
-from csviz.solvers.simplex import solve_by_simplex
-from csviz.solvers.ties import ROUNDING, tie_ranks
+from csviz.solvers.zero_sum.projection import project
+from csviz.solvers.zero_sum.simplex import ROUNDING, solve_by_simplex, tie_ranks
 
 # With fewer classes, solving the whole game is about as quick.
 _MANY_FOR_ZERO_ONE = 12

@@ -6,8 +6,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.gaussians import Mixture, Moments, blocks, normalise
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, class_with_neighbours, distinct_rows
+from csviz.solvers.mixtures.gaussians import Mixture, Moments, blocks, normalise
 
 MOST_AUTOMATIC_COMPONENTS = 8
 _LEAST_VARIANCE = 1e-5

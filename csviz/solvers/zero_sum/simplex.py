@@ -1,4 +1,9 @@
-"""Any games, solved by one simplex method that pivots all of them together.
+"""The rule that picks one of the predictor's best strategies where there are many. It is part of the model format.
+
+Of the strategies that are exactly best, take the one of least mean rank. That is the same as adding a vanishing
+multiple of each action's rank to its costs.
+
+Any games, solved by one simplex method that pivots all of them together.
 
 The linear program is the predictor's: minimise t subject to `s = t - Cᵀp - ψ ≥ 0`, with p in the simplex. The
 adversary's strategy is the reduced cost of s. Variables are numbered with the actions first, then the labels' slacks.
@@ -7,7 +12,14 @@ adversary's strategy is the reduced cost of s. Variables are numbered with the a
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.ties import ROUNDING, tie_ranks
+
+ROUNDING = 1e-12  # in normal form, a smaller difference is a tie
+
+
+def tie_ranks(costs: Floats) -> Floats:
+    """From costs in normal form, (actions, classes, games), to ranks, (actions, games)."""
+    return costs.mean(axis=1) + 0.01 * np.sqrt(np.arange(len(costs)) + 2)[:, None]
+
 
 _LARGEST_COST = 1e4
 _LEAST_PIVOT = 1e-10

@@ -10,8 +10,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.em import Ridge
-from csviz.solvers.gaussians import Mixture, Moments, normalise
+from csviz.solvers.mixtures.em import Ridge
+from csviz.solvers.mixtures.gaussians import Mixture, Moments, normalise
 
 _SIZES = np.array([-1, 0, 1, 2])  # components, against the class's own count
 _LEAST_COUNT = 3

@@ -8,7 +8,7 @@ from scipy.linalg.lapack import dpotrf, dpotri
 
 from csviz.common.arrays import Floats
 from csviz.common.progress import checkpoint
-from csviz.solvers.program import Program
+from csviz.solvers.adversarial.program import Program
 
 _STEP_FLOPS = 1e9  # work between two chances to cancel
 

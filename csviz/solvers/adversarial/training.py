@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.errors import InputError
-from csviz.solvers.admm import admm
-from csviz.solvers.interior_point import interior_point
-from csviz.solvers.pacing import has_dear_cells
-from csviz.solvers.program import Iterate, Program
-from csviz.solvers.subgradient import subgradient
-from csviz.solvers.working_set import SolvedGames, first_size, polish
+from csviz.solvers.adversarial.admm import admm
+from csviz.solvers.adversarial.interior_point import interior_point
+from csviz.solvers.adversarial.program import Iterate, Program
+from csviz.solvers.adversarial.step_sizes import has_dear_cells
+from csviz.solvers.adversarial.subgradient import subgradient
+from csviz.solvers.adversarial.working_set import SolvedGames, first_size, polish
 
 SOLVERS = ("auto", "interior-point", "admm", "subgradient")
 
