@@ -14,7 +14,7 @@ from csviz.analysis.fan_out import fan_out
 from csviz.common import progress
 from csviz.common.arrays import Ints
 from csviz.common.errors import InputError
-from csviz.common.isolation import call_isolated
+from csviz.common.processes import call_in_process
 from csviz.costs.limit import Measure, measure
 from csviz.costs.presets import random_costs
 from csviz.costs.sheet import CostSheet
@@ -94,7 +94,7 @@ def _attempt(
     try:
         with progress.quietly():
             apart = isolate and not experiment.kind.interruptible
-            return experiment.model, call_isolated(_trial, *arguments) if apart else _trial(*arguments)
+            return experiment.model, call_in_process(_trial, *arguments) if apart else _trial(*arguments)
     except InputError as error:
         return experiment.model, str(error)
     except Exception as error:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from csviz.common import progress
 from csviz.common.errors import InputError
-from csviz.common.isolation import call_isolated
+from csviz.common.processes import call_in_process
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ def fan_out(work: Callable[..., T], pieces: Iterable[tuple[Any, ...]], jobs: int
 
     def in_own_process(*piece: Any) -> T:
         with progress.quietly():
-            return call_isolated(_within_one_worker, work, *piece, abandoned=abandoned)
+            return call_in_process(_within_one_worker, work, *piece, abandoned=abandoned)
 
     def from_thread(*piece: Any) -> T:
         return context.copy().run(in_own_process, *piece)

@@ -31,7 +31,7 @@ class Formula:
     steps: tuple[Step, ...]
 
     def check(self) -> None:
-        fits = len(self.steps) <= MAX_FORMULA_LENGTH and is_whole(self.steps) and self.columns
+        fits = len(self.steps) <= MAX_FORMULA_LENGTH and is_well_formed(self.steps) and self.columns
         require(fits, "a formula is too long, or its steps do not fit together.")
         require(all(abs(step) <= MAX_COST for step in self.steps if isinstance(step, float)), "a number is too large.")
 
@@ -71,7 +71,7 @@ class Formula:
 
     def values(self, columns: Mapping[str, Floats | float]) -> Floats:
         """NaN where there is no usable answer."""
-        found = worked_out(self.steps, columns)
+        found = evaluate_postfix(self.steps, columns)
         return np.where(np.abs(found) <= MAX_COST, found, np.nan)
 
     def first_fault(self, columns: Mapping[str, Floats]) -> tuple[int, str] | None:
@@ -82,11 +82,11 @@ class Formula:
         row = {name: columns[name][faulty[0]] for name in self.columns}
         if absent := [name for name, value in row.items() if not np.isfinite(value)]:
             return int(faulty[0]), f"{absent[0]!r} is missing"
-        divides = "/" in self.steps and np.isnan(worked_out(self.steps, row))
+        divides = "/" in self.steps and np.isnan(evaluate_postfix(self.steps, row))
         return int(faulty[0]), "it divides by zero" if divides else f"it is beyond {MAX_COST:g} in size"
 
 
-def worked_out(steps: Sequence[Any], columns: Mapping[str, Any]) -> Floats:
+def evaluate_postfix(steps: Sequence[Any], columns: Mapping[str, Any]) -> Floats:
     """A formula's value. Each step is a number, a [column], or an operation on the values before it."""
     operations: dict[str, Any] = {
         "+": np.add,
@@ -108,7 +108,7 @@ def worked_out(steps: Sequence[Any], columns: Mapping[str, Any]) -> Floats:
     return np.asarray(values[0], dtype=float)
 
 
-def is_whole(steps: Sequence[object]) -> bool:
+def is_well_formed(steps: Sequence[object]) -> bool:
     """Whether the steps leave just one value, and no operation lacks its values."""
     waiting = 0
     for step in steps:

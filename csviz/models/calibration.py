@@ -8,7 +8,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.common.records import require_shapes
-from csviz.solvers.mixtures.gaussians import normalise
+from csviz.solvers.mixtures.gaussians import softmax_in_place
 
 # "shares" estimate the probabilities themselves, and may stray outside 0 to 1. "logits" estimate their logarithms.
 Scale = Literal["shares", "logits"]
@@ -53,7 +53,7 @@ def rarity_floors(floor: float, shares: Floats) -> Floats:
 def weighted_softmax(readings: Floats, slopes: Floats, biases: Floats) -> Floats:
     """(classes, rows), from `readings` of shape (readings, classes, rows)."""
     logits = np.tensordot(slopes, readings, 1) + biases[:, None]
-    normalise(logits)
+    softmax_in_place(logits)
     return logits
 
 
@@ -99,6 +99,6 @@ def _readings(scores: Floats, scale: Scale, floors: Floats) -> Floats:
         plain, shares = _SHARE_STRETCH * scores, (scores + np.sqrt(scores**2 + floors[:, None] ** 2)) / 2
     else:
         shares = scores.copy()
-        top, total = normalise(shares)
+        top, total = softmax_in_place(shares)
         plain = np.maximum(scores - top - np.log(total), _LEAST_LOGIT)
     return np.stack([plain, np.log(shares + floors[:, None])])

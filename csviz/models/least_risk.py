@@ -5,7 +5,7 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.costs.normal_form import regrets
 from csviz.models.response import Response
-from csviz.solvers.mixtures.gaussians import normalise
+from csviz.solvers.mixtures.gaussians import softmax_in_place
 
 _SHADING = 5.0  # an action that leads by a whole mistake is drawn at nearly full strength
 
@@ -20,7 +20,7 @@ def expected_costs(costs: Floats, posteriors: Floats) -> Floats:
 def preference_for(scores: Floats) -> Floats:
     """The softmax of each row of `scores`, (points, actions)."""
     shares = np.array(scores.T, dtype=float, order="C")
-    normalise(shares)
+    softmax_in_place(shares)
     return shares.T
 
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
 from csviz.common.text import listed, shortened
-from csviz.costs.formula import Formula, worked_out
+from csviz.costs.formula import Formula, evaluate_postfix
 from csviz.costs.labels import label_name
 from csviz.data.dataset import Notation
 from csviz.data.dates import month_first_as_iso, read_dates
@@ -191,7 +191,7 @@ class RowReader:
         columns = {one.name: values for one, values in zip(self.inputs, stored.T, strict=True)}
         for formula in self.row_costs:
             has_values = ~np.isnan([columns[name] for name in formula.columns]).any(axis=0)
-            divides_by_zero = np.isnan(worked_out(formula.steps, columns))
+            divides_by_zero = np.isnan(evaluate_postfix(formula.steps, columns))
             for row in np.flatnonzero(has_values & np.isnan(formula.values(columns))).tolist():
                 fault = "divides by zero" if divides_by_zero[row] else "is too large"
                 yield row, f"the cost {shortened(str(formula), 60)!r} {fault}"

@@ -13,7 +13,7 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.zero_sum.games import play
+from csviz.solvers.zero_sum.games import equilibrium_strategies
 
 Decide = Callable[[Floats], Ints]
 MOST_LISTED = 10  # ranges, whose corners are all tried
@@ -122,7 +122,7 @@ def _play_against(corners: "_Corners", stakes: Stakes) -> tuple[list[Floats], li
 
 def _solve_game(regrets: Floats) -> tuple[Floats, Floats]:
     """The mixes of rules and of corners, for `regrets[rule, corner]`."""
-    rules, corners = play(regrets / regrets.max(), np.zeros((regrets.shape[1], 1)))
+    rules, corners = equilibrium_strategies(regrets / regrets.max(), np.zeros((regrets.shape[1], 1)))
     return rules[:, 0], corners[:, 0]
 
 

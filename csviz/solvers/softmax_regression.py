@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.mixtures.gaussians import normalise
+from csviz.solvers.mixtures.gaussians import softmax_in_place
 
 _MOST_ITERATIONS = 1000
 _MOST_ROTATED_TERMS = 750  # beyond this the eigendecomposition costs more than it saves
@@ -41,7 +41,7 @@ class SoftmaxRegression:
             theta = flat.reshape(self._n_classes, -1) * scale
             scores = theta @ self._terms
             own_scores = scores[own]
-            top, total = normalise(scores)
+            top, total = softmax_in_place(scores)
             scores[own] -= 1
             loss = self._weights @ (top + np.log(total) - own_scores) + (theta**2 @ penalties).sum() / 2
             return loss, (((scores * self._weights) @ self._terms.T + penalties * theta) * scale).ravel()

@@ -7,7 +7,7 @@ from scipy import stats
 from csviz.analysis.compare import compare
 from csviz.analysis.comparison import Comparison, Plan, Trial
 from csviz.common.errors import InputError
-from csviz.common.isolation import shut_down
+from csviz.common.processes import shut_down
 from csviz.costs.presets import random_costs
 from csviz.data.dataset import Recipe
 from csviz.data.generators import generate

@@ -7,7 +7,7 @@ import sys
 
 from PySide6.QtGui import QAction, QKeySequence
 
-from csviz.common import isolation
+from csviz.common import processes as isolation
 from csviz.gui.window.commands import command_table
 from csviz.gui.window.menus import Command
 
@@ -16,8 +16,8 @@ Keys = QKeySequence.StandardKey
 
 def test_the_isolated_worker_does_not_read_its_requests_from_standard_input():
     try:
-        assert not stat.S_ISFIFO(isolation.call_isolated(os.fstat, 0).st_mode)
-        assert isolation.call_isolated(os.read, 0, 1) == b""
+        assert not stat.S_ISFIFO(isolation.call_in_process(os.fstat, 0).st_mode)
+        assert isolation.call_in_process(os.read, 0, 1) == b""
     finally:
         isolation.shut_down()
 

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from csviz import CostMatrix, solve_games
 from csviz.costs.normal_form import normal_form
-from csviz.solvers.zero_sum.games import exported_play, leading_actions, play
+from csviz.solvers.zero_sum.games import equilibrium_strategies, exported_equilibrium_strategies, leading_actions
 from csviz.solvers.zero_sum.many_classes import has_shortcut
 from csviz.solvers.zero_sum.projection import step_on_simplex
 from csviz.solvers.zero_sum.simplex import solve_by_simplex
@@ -78,7 +78,9 @@ def test_shortcuts_for_many_classes_pick_the_strategy_of_the_whole_game(costs):
     potentials = generator.normal(size=(costs.shape[1], 40)) * np.linspace(0, 3, 40)
     potentials[:, ::2] = np.round(2 * potentials[:, ::2]) / 2  # ties
     assert has_shortcut(costs)
-    np.testing.assert_allclose(play(costs, potentials)[0], exported_play(costs, potentials)[0], atol=1e-8)
+    np.testing.assert_allclose(
+        equilibrium_strategies(costs, potentials)[0], exported_equilibrium_strategies(costs, potentials)[0], atol=1e-8
+    )
     assert_equilibria(costs, potentials.T, within=1e-8)
 
 
@@ -111,7 +113,7 @@ def test_every_solver_follows_the_tie_rule(costs):
     normal = normal_form(costs)
     potentials = np.random.default_rng(0).normal(size=(len(costs), 400))
     assert vertex_table(normal) is not None
-    by_table, _ = play(normal, potentials)
+    by_table, _ = equilibrium_strategies(normal, potentials)
     by_simplex, _ = solve_by_simplex(normal[:, :, None], potentials)
     np.testing.assert_allclose(by_table, by_simplex, atol=1e-9)
     assert (leading_actions(by_table) == leading_actions(by_simplex)).all()
@@ -124,7 +126,7 @@ def test_every_solver_follows_the_tie_rule(costs):
 def test_each_row_can_have_its_own_costs():
     generator = np.random.default_rng(0)
     costs, potentials = normal_form(generator.random((15, 4, 3))), generator.normal(size=(15, 3))
-    predictor, _ = play(np.moveaxis(costs, 0, -1), potentials.T)
+    predictor, _ = equilibrium_strategies(np.moveaxis(costs, 0, -1), potentials.T)
     for own, psi, strategy in zip(costs, potentials, predictor.T, strict=True):
         assert (strategy @ own + psi).max() == pytest.approx(game_by_linprog(own + psi)[0])
 
@@ -135,7 +137,7 @@ def test_a_row_of_outlandish_stakes_still_gets_strategies(size):
     costs = generator.random((3, 3, 300)) * np.where(generator.random((3, 3, 300)) < 0.3, size, 1)
     costs -= costs.min(axis=0)
     potentials = generator.normal(size=(3, 300)) * generator.choice([1, size], 300)
-    predictor, adversary = play(costs, potentials)
+    predictor, adversary = equilibrium_strategies(costs, potentials)
     most = (np.einsum("ajn,an->jn", costs, predictor) + potentials).max(axis=0)
     least = np.einsum("ajn,jn->an", costs, adversary).min(axis=0) + (potentials * adversary).sum(axis=0)
     np.testing.assert_allclose(most, least, rtol=0, atol=1e-9 * size)

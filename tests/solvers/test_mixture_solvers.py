@@ -8,10 +8,17 @@ from sklearn.mixture import GaussianMixture
 
 from csviz.data.densities import random_mixtures
 from csviz.solvers.mixtures import gaussians
-from csviz.solvers.mixtures.descent import ON_ROWS, SHARPNESS, Chart, SmoothedCost, descend, descend_as_printed
-from csviz.solvers.mixtures.distillation import _Disagreement, _Surprise
-from csviz.solvers.mixtures.em import Ridge, fit_classes, refine
-from csviz.solvers.mixtures.teacher import draw, fit_teacher
+from csviz.solvers.mixtures.descent import (
+    DEFAULT_SETTINGS,
+    SHARPNESS,
+    LocalCoordinates,
+    SmoothedCost,
+    descend,
+    descend_as_printed,
+)
+from csviz.solvers.mixtures.distillation import _LogLoss, _RiskDivergence
+from csviz.solvers.mixtures.em import VariancePrior, fit_class_mixtures, run_em
+from csviz.solvers.mixtures.teacher import fit_teacher, sample_teacher
 from csviz.solvers.softmax_regression import SoftmaxRegression
 
 
@@ -20,7 +27,7 @@ def problem(full, by_row=False):
     y = np.arange(90) % 3
     X, weights = rng.normal(size=(90, 3)) + np.eye(3)[y], rng.uniform(0.5, 2, 90)
     costs = rng.uniform(size=(90, 4, 3) if by_row else (4, 3))
-    return fit_classes(X, y, weights, 2, full, 0)[0], X, y, weights, costs
+    return fit_class_mixtures(X, y, weights, 2, full, 0)[0], X, y, weights, costs
 
 
 def plain_posteriors(mixture, X):
@@ -43,8 +50,8 @@ def test_posteriors_follow_bayes_rule_across_blocks(full, monkeypatch):
 def test_weighted_em_reaches_scikit_learns_answer_on_repeated_rows(full):
     X, _ = random_mixtures(0, classes=2, components=1).sample([120, 80], 0)
     repeats = np.random.default_rng(0).integers(1, 4, len(X))
-    start, _ = fit_classes(X, np.zeros(len(X), dtype=int), repeats * 1.0, 2, full, 0)
-    ours = refine(start, X, repeats * 1.0, Ridge(np.full(2, 1e-4), np.zeros(2)), tolerance=1e-13)
+    start, _ = fit_class_mixtures(X, np.zeros(len(X), dtype=int), repeats * 1.0, 2, full, 0)
+    ours = run_em(start, X, repeats * 1.0, VariancePrior(np.full(2, 1e-4), np.zeros(2)), tolerance=1e-13)
     theirs = GaussianMixture(
         2,
         covariance_type="full" if full else "diag",
@@ -66,7 +73,7 @@ def test_weighted_em_reaches_scikit_learns_answer_on_repeated_rows(full):
 @pytest.mark.parametrize("full", [False, True])
 def test_loss_matches_its_formula_and_gradient_matches_finite_differences(full, by_row, printed):
     start, X, y, weights, costs = problem(full, by_row)
-    loss, chart = SmoothedCost(start, X, y, weights, costs, printed), Chart(start)
+    loss, chart = SmoothedCost(start, X, y, weights, costs, printed), LocalCoordinates(start)
     change = np.random.default_rng(2).normal(0, 0.2, chart.size)
     mixture = chart.at(change)
     found = loss(mixture)
@@ -89,7 +96,7 @@ def test_descent_reports_the_loss_plus_the_stated_anchor():
     last, objective, _ = steps[-1]
     moves = [(last.means - start.means) * start.whiteners, np.log(last.whiteners / start.whiteners)]
     distance = sum((move**2).sum() for move in [*moves, last.log_weights - start.log_weights])
-    assert objective == pytest.approx(loss(last).smoothed + ON_ROWS.anchoring / (2 * weights.sum()) * distance)
+    assert objective == pytest.approx(loss(last).smoothed + DEFAULT_SETTINGS.anchoring / (2 * weights.sum()) * distance)
     assert len(steps) > 2 and (np.diff([step[1] for step in steps]) < 0).all()
 
 
@@ -121,19 +128,19 @@ def test_softmax_regression_agrees_with_scikit_learn_along_a_path():
 @pytest.mark.parametrize("full", [False, True])
 def test_the_taught_losses_have_the_right_gradients_and_agreement_costs_nothing(full, by_row):
     start, X, _, weights, costs = problem(full, by_row)
-    chart, beliefs = Chart(start), np.random.default_rng(0).dirichlet([1] * 3, 90).T
+    chart, beliefs = LocalCoordinates(start), np.random.default_rng(0).dirichlet([1] * 3, 90).T
     change = np.random.default_rng(1).normal(size=chart.size) / 10
-    for loss in (_Surprise(start, X, beliefs / 90, 90), _Disagreement(start, X, beliefs, weights, costs)):
+    for loss in (_LogLoss(start, X, beliefs / 90, 90), _RiskDivergence(start, X, beliefs, weights, costs)):
         expected = approx_fprime(change, lambda at, loss=loss: loss(chart.at(at)).smoothed, 1e-7)
         assert chart.gradient(chart.at(change), loss(chart.at(change)).pulls) == pytest.approx(expected, abs=1e-6)
-    agreeing = _Disagreement(start, X, plain_posteriors(start, X).T, weights, costs)
+    agreeing = _RiskDivergence(start, X, plain_posteriors(start, X).T, weights, costs)
     assert agreeing(start).smoothed == pytest.approx(0, abs=1e-12)
 
 
 def test_the_teacher_finds_the_true_posteriors_and_its_sample_stands_for_the_rows():
     population, counts = random_mixtures(0, classes=3), [1500, 1000, 500]
     X, y = population.sample(counts, 0)
-    sample = draw(fit_teacher(X, y, np.ones(len(y)), np.full(3, 3), 0), 4000, 3, 0)
+    sample = sample_teacher(fit_teacher(X, y, np.ones(len(y)), np.full(3, 3), 0), 4000, 3, 0)
     assert np.abs(sample.posteriors.T - population.posteriors(sample.X, counts)).mean() < 0.04
     assert sample.posteriors @ sample.weights == pytest.approx(np.divide(counts, 3000), abs=0.02)
     assert np.cov(sample.X.T, aweights=sample.weights) == pytest.approx(np.cov(X.T), abs=0.3)

@@ -12,8 +12,8 @@ from hypothesis.extra.numpy import arrays
 from csviz import AdversarialClassifier, CostMatrix
 from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.solvers.adversarial.admm import admm
-from csviz.solvers.adversarial.training import final_answer, pick_solver, solve
-from csviz.solvers.adversarial.working_set import SolvedGames, holding, polish
+from csviz.solvers.adversarial.training import last_iterate, pick_solver, solve
+from csviz.solvers.adversarial.working_set import SolvedGames, polish, restrict_to_rows
 from tests.solvers.oracles import blobs, linear_program, optimum_by_clarabel, random_costs
 
 X, Y = blobs(90, 3)
@@ -48,7 +48,7 @@ def test_every_step_brackets_the_optimum_and_the_last_is_within_tol(name, solver
 @given(arrays(float, (4, 3), elements=st.integers(0, 3)), st.sampled_from([1e-5, 1e-3, 1.0]))
 def test_degenerate_costs_converge_to_one_optimum(costs, alpha):
     program = linear_program(X.round(), Y, costs, alpha)
-    exact, rough = final_answer(solve(program, "interior-point", 1e-6)), final_answer(solve(program, "admm", 0.02))
+    exact, rough = last_iterate(solve(program, "interior-point", 1e-6)), last_iterate(solve(program, "admm", 0.02))
     assert exact.meets(1e-6)
     assert rough.meets(0.02)
     assert rough.lower - 1e-12 <= exact.upper
@@ -60,7 +60,7 @@ def test_degenerate_costs_converge_to_one_optimum(costs, alpha):
 def test_dear_mistakes_do_not_stall_admm(dear, cells):
     costs = 1 - np.eye(4)
     costs[cells] = dear
-    assert final_answer(islice(solve(linear_program(*blobs(200), costs), "admm", 1e-2), 20)).meets(1e-2)
+    assert last_iterate(islice(solve(linear_program(*blobs(200), costs), "admm", 1e-2), 20)).meets(1e-2)
 
 
 def test_a_dear_mistake_does_not_stall_admm_on_separable_rows(public_data):
@@ -74,12 +74,12 @@ def test_a_dear_mistake_does_not_stall_admm_on_separable_rows(public_data):
 def test_the_interior_point_method_converges_on_nearly_separable_skewed_rows(seed):
     rows, labels = blobs(600, 3, apart=3, seed=seed)
     program = linear_program(np.exp(rows), labels, [[0, 1e4, 1], [1, 0, 1], [1, 1, 0]], alpha=10.0 ** -(3 + seed % 4))
-    assert final_answer(solve(program, "interior-point", 1e-3)).meets(1e-3)
+    assert last_iterate(solve(program, "interior-point", 1e-3)).meets(1e-3)
 
 
 def test_the_adversary_misses_the_moments_by_alpha_theta():
     program = PROGRAMS["weighted"]
-    answer = final_answer(solve(program, "interior-point", 1e-9))
+    answer = last_iterate(solve(program, "interior-point", 1e-9))
     missed = ((answer.adversary - np.eye(3)[:, Y]) * program.weights) @ program.features.T
     np.testing.assert_allclose(missed, -program.alpha * answer.coef, atol=1e-6)
 
@@ -103,29 +103,29 @@ def test_separable_data_gives_the_hard_margin_svm():
         for other in range(3)
     ]
     cp.Problem(cp.Minimize(cp.sum_squares(coef)), margins).solve(solver=cp.CLARABEL)
-    np.testing.assert_allclose(final_answer(solve(program, "interior-point", 1e-7)).coef, coef.value, atol=1e-3)
+    np.testing.assert_allclose(last_iterate(solve(program, "interior-point", 1e-7)).coef, coef.value, atol=1e-3)
 
 
 @pytest.mark.parametrize("solver", ["interior-point", "admm"])
 def test_one_action_a_row_is_the_structured_svm(solver):
     program = replace(PROGRAMS["zero-one"], costs=random_costs(3)[None, :, Y], alpha=1e-4)
-    assert final_answer(solve(program, solver, 1e-4)).upper == pytest.approx(optimum_by_clarabel(program)[0], rel=2e-4)
+    assert last_iterate(solve(program, solver, 1e-4)).upper == pytest.approx(optimum_by_clarabel(program)[0], rel=2e-4)
 
 
 def test_holding_rows_keeps_the_bounds():
     program = PROGRAMS["costs by row"]
     coef, live = np.random.default_rng(0).normal(size=(3, 3)), np.arange(0, 90, 4)
     survey = SolvedGames.at(program, coef)
-    part = holding(program, survey.adversary, live)
+    part = restrict_to_rows(program, survey.adversary, live)
     assert SolvedGames.at(part, coef).objective == pytest.approx(survey.objective)
     assert part.lower_bound(survey.adversary[:, live]) == pytest.approx(program.lower_bound(survey.adversary))
 
 
 def test_on_many_rows_the_working_set_reaches_the_same_optimum():
     program = linear_program(*blobs(6000, 3, apart=3), random_costs(3), alpha=1e-3)
-    exact = final_answer(solve(program, "interior-point", 1e-8))
-    rough = final_answer(solve(program, "admm", 1e-3))
-    polished = final_answer(polish(program, rough.coef, 1e-7))
+    exact = last_iterate(solve(program, "interior-point", 1e-8))
+    rough = last_iterate(solve(program, "admm", 1e-3))
+    polished = last_iterate(polish(program, rough.coef, 1e-7))
     assert exact.meets(1e-8)
     assert rough.lower <= exact.upper <= rough.upper
     assert polished.meets(1e-7)
@@ -146,12 +146,12 @@ def test_more_rows_take_about_as_many_interior_point_steps():
 def test_auto_picks_by_shape_and_still_reaches_a_tight_tol():
     wide = linear_program(*blobs(700, 6, n_columns=80, apart=0.2), random_costs(6), alpha=1e-4)
     assert (pick_solver(PROGRAMS["zero-one"]), pick_solver(wide)) == ("interior-point", "admm")
-    assert final_answer(solve(wide, "auto", 1e-9)).meets(1e-9)
+    assert last_iterate(solve(wide, "auto", 1e-9)).meets(1e-9)
 
 
 def test_the_interior_point_method_refuses_what_it_cannot_hold():
     with pytest.raises(ValueError, match="admm"):
-        final_answer(solve(linear_program(*blobs(8, 4, n_columns=2500), 1 - np.eye(4)), "interior-point", 1e-3))
+        last_iterate(solve(linear_program(*blobs(8, 4, n_columns=2500), 1 - np.eye(4)), "interior-point", 1e-3))
 
 
 @pytest.mark.parametrize("solver", ["interior-point", "admm", "subgradient"])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.costs.formula import worked_out
+from csviz.costs.formula import evaluate_postfix
 from csviz.readers.new_rows import NewRows, spread_over
 
 ROWS_AT_ONCE = 2000
@@ -49,7 +49,7 @@ def costs_by_row(model: dict[str, Any], stored: Floats, row_costs: Any, is_decid
     if row_costs is None:
         columns = {one.name: values for one, values in zip(model["reader"].inputs, stored[is_decided].T, strict=True)}
         for action, actual, steps in model["cost_formulas"]:
-            costs[:, action, actual] *= worked_out(steps, columns)
+            costs[:, action, actual] *= evaluate_postfix(steps, columns)
     if not np.isfinite(costs).all():
         raise ValueError("The costs must be finite.")
     return costs + model["surcharges"]

@@ -16,7 +16,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, shortened
-from csviz.costs.formula import Formula, worked_out
+from csviz.costs.formula import Formula, evaluate_postfix
 from csviz.data.dataset import Notation, ReadOptions
 from csviz.data.encoding import Input
 from csviz.exports.scored_rows.column_checks import ColumnChecks
@@ -167,7 +167,7 @@ class Decider:
             operand = plain_reader.read_column(Input(name, 0.0), cells[position])
             operands[name] = operand.values
             faults.update(operand.faults)
-        values = worked_out(formula.steps, operands)
+        values = evaluate_postfix(formula.steps, operands)
         has_operands = ~np.isnan(list(operands.values())).any(axis=0)
         for row in np.flatnonzero(has_operands & np.isnan(values)).tolist():
             faults[row] = f"{shortened(str(formula), 60)!r} divides by zero"

@@ -140,7 +140,7 @@ class MainWindow(QMainWindow):
         self.opener.recovery.close()
         for dialog in self.findChildren(QDialog):
             dialog.close()
-        if (isolation := sys.modules.get("csviz.common.isolation")) and not _OPEN_WINDOWS:
+        if (isolation := sys.modules.get("csviz.common.processes")) and not _OPEN_WINDOWS:
             isolation.shut_down()
         self.closed.emit()
 

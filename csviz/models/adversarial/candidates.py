@@ -11,8 +11,8 @@ from csviz.common.arrays import Floats, Ints
 from csviz.models.adversarial.expansion import Expansion
 from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.adversarial.program import Iterate, Program
-from csviz.solvers.adversarial.training import final_answer, solve
-from csviz.solvers.zero_sum.games import leading_actions, play
+from csviz.solvers.adversarial.training import last_iterate, solve
+from csviz.solvers.zero_sum.games import equilibrium_strategies, leading_actions
 
 _FOLDS = 5
 _LEAST_POOL = 300
@@ -81,7 +81,7 @@ class Candidates:
             for at, (inside, outside) in enumerate(self._splits):
                 part = program.rows(inside)
                 part = replace(part, weights=part.weights / part.weights.sum(), alpha=alpha * self._alpha_factor)
-                answer = final_answer(islice(solve(part, "admm", _TOL, start=answers[at]), _MOST_ROUNDS + 1))
+                answer = last_iterate(islice(solve(part, "admm", _TOL, start=answers[at]), _MOST_ROUNDS + 1))
                 answers[at] = answer
                 separable &= part.primal_terms(answer.coef) > 0.9 * answer.lower and answer.meets(0.2)
                 paid[outside] += _paid(program.rows(outside), answer.coef)
@@ -104,7 +104,7 @@ class Candidates:
 
 def _paid(program: Program, coef: Floats) -> Floats:
     """The decisions' cost, with a little of the mixed strategy's, which steadies a comparison on few rows."""
-    predictor, _ = play(program.costs, coef @ program.features)
+    predictor, _ = equilibrium_strategies(program.costs, coef @ program.features)
     rows = np.arange(len(program.labels))
     costs = program.costs[:, program.labels] if program.costs.ndim == 2 else program.costs[:, program.labels, rows]
     hard, soft = costs[leading_actions(predictor), rows], (costs * predictor).sum(axis=0)

@@ -10,7 +10,7 @@ from csviz.costs.normal_form import regrets
 from csviz.models.adversarial.stakes import Stakes
 from csviz.models.parts.features import FeatureMap
 from csviz.models.response import Response
-from csviz.solvers.zero_sum.games import action_costs, leading_actions, play
+from csviz.solvers.zero_sum.games import action_costs, equilibrium_strategies, leading_actions
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class GameRule:
 
 def played(potentials: Floats, costs: Floats, cost_scale: float) -> Response:
     """The games with these potentials, (classes, rows), which are in normal-form units."""
-    predictor, adversary = play(rows_last(regrets(costs) / cost_scale), potentials)
+    predictor, adversary = equilibrium_strategies(rows_last(regrets(costs) / cost_scale), potentials)
     risk = action_costs(rows_last(costs), adversary)
     return Response(leading_actions(predictor), predictor.T, adversary.T, risk.T, cost_scale * potentials.T)
 

@@ -12,7 +12,7 @@ from csviz.models.blend.sample import Sample, Singles
 from csviz.models.blend.scorers import LevelTrees
 from csviz.models.sampling import chances_of_keeping
 from csviz.solvers.microaggregation import value_groups
-from csviz.solvers.mixtures.gaussians import normalise
+from csviz.solvers.mixtures.gaussians import softmax_in_place
 
 _MOST_ROWS = 200_000
 _ROUND_ROWS = 20_000
@@ -84,7 +84,7 @@ def _derivatives(logits: Floats, y: Ints, weights: Floats) -> tuple[Floats, Floa
     Both have shape (classes, rows).
     """
     probabilities = np.array(logits.T, order="C")
-    normalise(probabilities)
+    softmax_in_place(probabilities)
     hessians = probabilities * (1 - probabilities) * weights
     residuals = -probabilities
     residuals[y, np.arange(len(y))] += 1

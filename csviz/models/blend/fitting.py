@@ -21,7 +21,7 @@ from csviz.models.blend.sample import Sample
 from csviz.models.blend.scorers import Scorer
 from csviz.models.calibration import Calibration, fit_softmax, rarity_floors
 from csviz.models.rows import Rows
-from csviz.solvers.mixtures.gaussians import normalise
+from csviz.solvers.mixtures.gaussians import softmax_in_place
 from csviz.solvers.threads import available_threads, results_in_order
 
 _POOL_FLOOR = 0.001  # no member can rule a class out on its own
@@ -221,6 +221,6 @@ def _rough_loss(scores: Floats, judges: Sample, temperatures: Sequence[float]) -
     losses = []
     for temperature in temperatures:
         shares = np.multiply(scores.T, temperature, order="C")
-        normalise(shares)
+        softmax_in_place(shares)
         losses.append(-judges.weights @ np.log(shares[judges.y, np.arange(len(scores))] + 1e-3))
     return float(min(losses))

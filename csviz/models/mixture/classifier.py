@@ -21,8 +21,8 @@ from csviz.models.parts.scaling import Scaler
 from csviz.models.response import Curves, Step
 from csviz.models.rows import Rows, TrainingSet
 from csviz.solvers.mixtures.descent import SmoothedCost, descend, descend_as_printed
-from csviz.solvers.mixtures.distillation import Lesson, can_teach, descend_as_taught, prepare_lesson
-from csviz.solvers.mixtures.em import MOST_AUTOMATIC_COMPONENTS, fit_classes
+from csviz.solvers.mixtures.distillation import Distillation, can_distil, descend_with_teacher, distil
+from csviz.solvers.mixtures.em import MAX_AUTOMATIC_COMPONENTS, fit_class_mixtures
 from csviz.solvers.mixtures.gaussians import Mixture
 
 _MOST_COMPONENTS = 100
@@ -146,7 +146,7 @@ class CostSensitiveGMM(ProbabilisticClassifier):
         wants_teacher = self.teacher and self.training == "cost"
         if wants_teacher and (lesson := training.rows.reuse(_prepare_lesson, *settings, keep=6)):
             self.rule_ = replace(self.rule_, taught=True)
-            descend_as_taught(start, lesson, baseline.X, training.weights, costs, self._record)
+            descend_with_teacher(start, lesson, baseline.X, training.weights, costs, self._record)
             self.converged_ = True
         else:
             loss = SmoothedCost(start, baseline.X, training.y, training.weights, costs, self.training == "paper")
@@ -169,7 +169,7 @@ class CostSensitiveGMM(ProbabilisticClassifier):
             else checked_count('n_components, unless it is "auto",', self.n_components, _MOST_COMPONENTS)
         )
         full = checked_choice("covariance_type", self.covariance_type, ("diag", "full")) == "full"
-        cells = len(self.classes_) * (count or MOST_AUTOMATIC_COMPONENTS) * X.shape[1] ** 2
+        cells = len(self.classes_) * (count or MAX_AUTOMATIC_COMPONENTS) * X.shape[1] ** 2
         if full and cells > _MOST_COVARIANCE_CELLS:
             raise InputError(
                 f"Full covariances of {X.shape[1]:,} columns are too large to fit. "
@@ -205,12 +205,12 @@ def _fit_baseline(rows: Rows, count: int | None, full: bool, seed: int) -> _Base
     scaler = Scaler.fit(rows.X, rows.weights, "standard")
     scaled = scaler.transform(rows.X)
     used = np.flatnonzero(np.ptp(scaled, axis=0))
-    mixture, converged = fit_classes(scaled[:, used], rows.y, rows.weights, count, full, seed)
+    mixture, converged = fit_class_mixtures(scaled[:, used], rows.y, rows.weights, count, full, seed)
     return _Baseline(MixtureRule(scaler, used, **plain(mixture)), scaled[:, used], converged)
 
 
-def _prepare_lesson(rows: Rows, count: int | None, full: bool, seed: int) -> Lesson | None:
+def _prepare_lesson(rows: Rows, count: int | None, full: bool, seed: int) -> Distillation | None:
     baseline = rows.reuse(_fit_baseline, count, full, seed, keep=6)
-    if not can_teach(baseline.X, rows.y, rows.weights):
+    if not can_distil(baseline.X, rows.y, rows.weights):
         return None
-    return prepare_lesson(baseline.rule.mixture, baseline.X, rows.y, rows.weights, len(rows.classes), seed)
+    return distil(baseline.rule.mixture, baseline.X, rows.y, rows.weights, len(rows.classes), seed)

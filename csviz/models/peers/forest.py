@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.common.isolation import endable
+from csviz.common.processes import call_cancellable
 from csviz.common.records import require
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.least_risk import LeastRiskRule, expected_costs
@@ -83,7 +83,7 @@ def _grow(X: Floats, y: Ints, weights: Floats, n_labels: int, count: int, leaf: 
 
 
 def _forest_of_classes(rows: Rows, count: int, leaf: int | None, seed: int) -> _Forest:
-    return endable(_grow, rows.X, rows.y, rows.weights, len(rows.classes), count, leaf, seed)
+    return call_cancellable(_grow, rows.X, rows.y, rows.weights, len(rows.classes), count, leaf, seed)
 
 
 @parameters
@@ -127,7 +127,7 @@ class MetaCost(_ForestPeer):
         bagged = self._bagged(training.rows, seed := checked_seed(self.random_state))
         relabelled = expected_costs(training.costs, bagged.out_of_bag).argmin(axis=1)
         growth = (len(self.actions_), self.n_estimators, bagged.leaf, seed)
-        forest = endable(_grow, training.X, relabelled, training.weights, *growth)
+        forest = call_cancellable(_grow, training.X, relabelled, training.weights, *growth)
         self.rule_ = VoteRule(forest.scaler, forest.trees)
 
 

@@ -11,8 +11,8 @@ from sklearn.svm import SVC
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.common.isolation import endable
 from csviz.common.max_sizes import MAX_ROWS
+from csviz.common.processes import call_cancellable
 from csviz.models.parameters import checked_count, checked_positive, checked_seed
 from csviz.models.parts.kernels import KernelExpansion, kernel_values
 from csviz.models.parts.scaling import Scaler
@@ -87,7 +87,9 @@ class _Reduction(ScoringPeer):
         scaler = Scaler.fit(training.X, training.weights, "minmax")
         X, paid = scaler.transform(training.X), training.costs.T[training.y]
         rows, weights = sample_rows(training.y, training.weights, min(most, TUNING_ROWS), seed)
-        gamma1, gamma0 = endable(self._tuned, X[rows], training.y[rows], weights / weights.mean(), paid[rows], seed)
+        gamma1, gamma0 = call_cancellable(
+            self._tuned, X[rows], training.y[rows], weights / weights.mean(), paid[rows], seed
+        )
         self.chosen_ = tuned_part(self.get_params(), {"gamma1": gamma1, "gamma0": gamma0})
 
         progress.report("Training the SVMs")
@@ -96,7 +98,7 @@ class _Reduction(ScoringPeer):
             self.notes_.append(f"The SVMs were trained on {len(rows):,} of the {len(X):,} rows.")
             weights = weights / weights.mean()
         leanings = self._leanings(paid[rows]) * weights[:, None]
-        duals, offsets, self.converged_ = endable(_trained, X[rows], gamma1, gamma0, leanings)
+        duals, offsets, self.converged_ = call_cancellable(_trained, X[rows], gamma1, gamma0, leanings)
         kept = duals.any(axis=1)
         self.rule_ = self.rule_type(
             KernelExpansion(scaler, "quadratic", gamma1, X[rows][kept], duals[kept], offsets, gamma0)

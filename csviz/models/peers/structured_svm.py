@@ -8,7 +8,7 @@ from csviz.models.parts.linear import polynomial_map
 from csviz.models.peers.base import LinearScoreRule, ScoringPeer, parameters
 from csviz.models.rows import TrainingSet
 from csviz.solvers.adversarial.program import Program
-from csviz.solvers.adversarial.training import final_answer, solve
+from csviz.solvers.adversarial.training import last_iterate, solve
 
 
 @parameters
@@ -31,5 +31,5 @@ class StructuredSVM(ScoringPeer):
         margins = np.ascontiguousarray(training.costs[None, :, training.y])
         features = feature_map.transform(training.X)
         program = Program(features, training.y, training.weights / total, margins, 2 / (trade_off * total))
-        best = final_answer(solve(program, "auto", tol))
+        best = last_iterate(solve(program, "auto", tol))
         self.rule_, self.converged_ = LinearScoreRule(feature_map, best.coef), best.meets(tol)

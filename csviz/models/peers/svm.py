@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints, spread_sample
-from csviz.common.isolation import endable
+from csviz.common.processes import call_cancellable
 from csviz.common.progress import checkpoint
 from csviz.common.records import require_shapes
 from csviz.models.base import ProbabilisticClassifier
@@ -108,7 +108,7 @@ def _fit_endably(rows: Rows, candidates: list[Any], seed: int) -> _Fitted:
     if len(seen := np.unique(rows.y)) == 1:
         return _Fitted(CoupledRule(seen, None, np.empty((2, 0))), {}, len(rows.y), True)
     data = (rows.X, rows.y, rows.weights)
-    return endable(_calibrated, *data, endable(_best, *data, candidates, seed), seed)
+    return call_cancellable(_calibrated, *data, call_cancellable(_best, *data, candidates, seed), seed)
 
 
 def _gamma(X: Floats, kernel: str, relative_gamma: float) -> float:

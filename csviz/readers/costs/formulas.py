@@ -9,7 +9,7 @@ from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_COST, MAX_FORMULA_DEPTH
 from csviz.common.text import listed, shortened
 from csviz.costs.cell import Cell
-from csviz.costs.formula import FUNCTIONS, NEGATE, Formula, is_whole, worked_out
+from csviz.costs.formula import FUNCTIONS, NEGATE, Formula, evaluate_postfix, is_well_formed
 
 _SIGNS = {"+": "+", "-": "-", "−": "-", "–": "-"}
 _PRODUCTS = {"*": "*", "×": "*", "·": "*", "x": "*", "of": "*", "/": "/", "÷": "/"}
@@ -59,7 +59,7 @@ class FormulaReader:
             raise self._mistake("a range must be the whole cost, or multiply it, as in (1..2) * (a + b)", stray.at)
         formula = Formula(tuple(steps))
         if not formula.columns:
-            cell = Cell(factor * float(worked_out(steps, {})) if steps else factor)
+            cell = Cell(factor * float(evaluate_postfix(steps, {})) if steps else factor)
         else:
             cell = Cell(factor, formula.columns[0]) if len(steps) == 1 else Cell(factor, formula=formula)
         return cell.between(*sorted((cell.factor * span.low, cell.factor * span.high))) if span else cell
@@ -93,7 +93,7 @@ class FormulaReader:
         while sign := self._take(_PRODUCT):
             right, operation = self._signed(), _PRODUCTS[sign[0]]
             is_fixed = all(isinstance(step, float | str) for step in right)
-            if operation == "/" and is_fixed and worked_out(right, {}) == 0:
+            if operation == "/" and is_fixed and evaluate_postfix(right, {}) == 0:
                 raise self._mistake("it divides by zero", sign.start())
             steps += [*right, operation]
         return steps
@@ -220,7 +220,7 @@ def _without_factor(steps: Steps) -> tuple[float, _Range | None, Steps]:
     factor, span = 1.0, None
     while steps:
         is_product = steps[-1] == "*"
-        leads = len(steps) == 1 or (is_product and is_whole(steps[1:-1]))
+        leads = len(steps) == 1 or (is_product and is_well_formed(steps[1:-1]))
         if steps[-1] == NEGATE:
             factor, steps = -factor, steps[:-1]
         elif leads and isinstance(steps[0], float):

@@ -18,7 +18,7 @@ from csviz.common.progress import checkpoint
 from csviz.solvers.adversarial.program import Iterate, Program
 from csviz.solvers.adversarial.ridge import ridge
 from csviz.solvers.adversarial.step_sizes import Pacing, Strengths, pacing, usual_cost
-from csviz.solvers.adversarial.working_set import SolvedGames, holding
+from csviz.solvers.adversarial.working_set import SolvedGames, restrict_to_rows
 from csviz.solvers.zero_sum.games import action_costs, label_costs
 from csviz.solvers.zero_sum.many_classes import is_zero_one
 from csviz.solvers.zero_sum.projection import step_on_simplex
@@ -56,7 +56,7 @@ def admm(program: Program, start: Iterate | None = None, sample_first: bool = Fa
     likely_predictor, likely_adversary = point.predictor, point.adversary
     for number in range(_MOST_ROUNDS):
         live, paces = roster.live, roster.paces
-        part = holding(program, point.adversary, live)
+        part = restrict_to_rows(program, point.adversary, live)
         before = _Point(*(whole.take(live, axis=1) for whole in point))
         limits = pacing(part.costs, likely_predictor.take(live, 1), likely_adversary.take(live, 1), strengths.current)
         with np.errstate(all="ignore"):  # a breakdown shows as bounds that are not finite

@@ -9,7 +9,7 @@ import numpy as np
 
 from csviz.solvers.adversarial.program import Iterate, Program
 from csviz.solvers.adversarial.working_set import SolvedGames
-from csviz.solvers.zero_sum.games import play
+from csviz.solvers.zero_sum.games import equilibrium_strategies
 
 _BATCH_ROWS = 32
 _BATCHES = 6000
@@ -30,7 +30,7 @@ def subgradient(program: Program, seed: int) -> Iterator[Iterate]:
             order = generator.permutation(n_rows)
         rows = order[batches[place]]
         batch = program.rows(rows)
-        _, adversary = play(batch.costs, coef @ batch.features)
+        _, adversary = equilibrium_strategies(batch.costs, coef @ batch.features)
         slope = len(batches) * batch.moment_excess(adversary) + program.alpha * coef
         squares += slope**2  # AdaGrad: each coefficient's step shrinks with the slopes that it has met
         coef -= slope / (np.sqrt(squares.mean(axis=0)) * damping + program.alpha * count / 2)

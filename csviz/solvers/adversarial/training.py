@@ -58,7 +58,7 @@ def solve(program: Program, solver: str, tol: float, seed: int = 0, start: Itera
             return
 
 
-def final_answer(steps: Iterator[Iterate]) -> Iterate:
+def last_iterate(steps: Iterator[Iterate]) -> Iterate:
     return deque(steps, maxlen=1)[0]
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.solvers.adversarial.interior_point import interior_point
 from csviz.solvers.adversarial.program import Iterate, Program
-from csviz.solvers.zero_sum.games import action_costs, label_costs, play
+from csviz.solvers.zero_sum.games import action_costs, equilibrium_strategies, label_costs
 
 _LEAST_ROWS = 500
 _ROWS_AN_UNKNOWN = 3
@@ -33,7 +33,7 @@ class SolvedGames:
     @classmethod
     def at(cls, program: Program, coef: Floats) -> "SolvedGames":
         potentials = coef @ program.features
-        predictor, adversary = play(program.costs, potentials)
+        predictor, adversary = equilibrium_strategies(program.costs, potentials)
         payoffs = label_costs(program.costs, predictor) + potentials
         behind = (payoffs.max(axis=0) - payoffs + 1e30 * (adversary > 0)).min(axis=0)
         least_share = (predictor + 1e30 * ((predictor <= 0) | (predictor >= 1))).min(axis=0)
@@ -44,7 +44,7 @@ class SolvedGames:
         return np.abs(adversary - self.adversary).max(axis=0) > by
 
 
-def holding(program: Program, adversary: Floats, live: Ints) -> Program:
+def restrict_to_rows(program: Program, adversary: Floats, live: Ints) -> Program:
     """The program on the `live` rows, with the others held at `adversary`."""
     if len(live) == len(program.labels):
         return program
@@ -71,7 +71,7 @@ def polish(program: Program, coef: Floats, tol: float) -> Iterator[Iterate]:
     for _ in range(_MOST_ROUNDS):
         is_live[nearest[:size]] = True
         live = np.flatnonzero(is_live)
-        steps = interior_point(holding(program, start.adversary, live))
+        steps = interior_point(restrict_to_rows(program, start.adversary, live))
         inner = next(steps)
         for step in steps:
             inner = inner.improved_by(step)

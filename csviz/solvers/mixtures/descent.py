@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.mixtures.gaussians import Mixture, Moments, blocks, normalise
+from csviz.solvers.mixtures.gaussians import Mixture, Moments, point_blocks, softmax_in_place
 
 SHARPNESS = 3.0  # η
 _MOST_KEPT_NUMBERS = 20_000_000  # every iterate is kept, so a very large model takes fewer steps
@@ -20,7 +20,7 @@ _PRINTED_ITERATIONS = 100
 _PRINTED_FIRST_STEP = 1.0
 
 # Called with each iterate, the start included: the mixture, the objective and the real training cost.
-OnStep = Callable[[Mixture, float, float], None]
+StepCallback = Callable[[Mixture, float, float], None]
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
-class Descent:
+class DescentSettings:
     anchoring: float  # τ
     iterations: int  # at most
 
 
-ON_ROWS = Descent(anchoring=10.0, iterations=200)
+DEFAULT_SETTINGS = DescentSettings(anchoring=10.0, iterations=200)
 
 
 class Loss(ABC):
@@ -45,7 +45,7 @@ class Loss(ABC):
     def __init__(self, like: Mixture, X: Floats, n_classes: int, rows: float) -> None:
         self.rows = rows  # how much evidence stands behind it
         self._membership = like.membership(n_classes)
-        self._blocks = list(blocks(X, len(like.owners), like.is_full))
+        self._blocks = list(point_blocks(X, len(like.owners), like.is_full))
 
     @abstractmethod
     def _judge(self, posteriors: Floats, rows: slice) -> tuple[float, float, Floats]:
@@ -56,7 +56,7 @@ class Loss(ABC):
         for points in self._blocks:
             progress.checkpoint()
             shares = mixture.log_joint(points)
-            normalise(shares)
+            softmax_in_place(shares)
             posteriors = self._membership @ shares
             own_smoothed, own_real, by_posterior = self._judge(posteriors, points.rows)
             smoothed, real = smoothed + own_smoothed, real + own_real
@@ -103,14 +103,14 @@ class SmoothedCost(RiskLoss):
 
     def _smooth(self, risk: Floats, rows: slice) -> tuple[Floats, Floats]:
         soft = -SHARPNESS * risk
-        normalise(soft)
+        softmax_in_place(soft)
         power = 1 / SHARPNESS if self._printed else 1
         terms = self._paid[:, rows] * (soft**power if self._printed else soft)
         losses = terms.sum(axis=0)
         return losses, power * SHARPNESS * (soft * losses - terms)
 
 
-class Chart:
+class LocalCoordinates:
     """Coordinates around a mixture: log weights, means in units of σ, and log σ (with shears, if it is full)."""
 
     def __init__(self, origin: Mixture) -> None:
@@ -147,9 +147,9 @@ class Chart:
         return np.hstack([mass, by_shift, by_width, by_factor[self._below]]).ravel()
 
 
-def descend(start: Mixture, loss: Loss, on_step: OnStep, descent: Descent = ON_ROWS) -> bool:
+def descend(start: Mixture, loss: Loss, on_step: StepCallback, descent: DescentSettings = DEFAULT_SETTINGS) -> bool:
     """L-BFGS on the loss plus τ/(2n) ‖change from `start`‖². Returns whether it converged."""
-    chart, anchoring = Chart(start), descent.anchoring / loss.rows
+    chart, anchoring = LocalCoordinates(start), descent.anchoring / loss.rows
     latest: list[tuple[Mixture, float, float]] = []
 
     def objective(change: Floats) -> tuple[float, Floats]:
@@ -170,22 +170,22 @@ def descend(start: Mixture, loss: Loss, on_step: OnStep, descent: Descent = ON_R
     return bool(result.success)
 
 
-def descend_as_printed(start: Mixture, loss: SmoothedCost, on_step: OnStep) -> bool:
+def descend_as_printed(start: Mixture, loss: SmoothedCost, on_step: StepCallback) -> bool:
     """The paper's Eq. 14: gradient steps in μ/σ, log σ and log weights. Returns whether the loss settled."""
     mixture, earlier = start, np.inf
-    count = _affordable(_PRINTED_ITERATIONS, Chart(start))
+    count = _affordable(_PRINTED_ITERATIONS, LocalCoordinates(start))
     for iteration in range(count + 1):
         found = loss(mixture)
         on_step(mixture, found.smoothed, found.real)
         if abs(earlier - found.smoothed) <= _TOLERANCE * found.smoothed:
             return True
-        chart, earlier = Chart(mixture), found.smoothed
+        chart, earlier = LocalCoordinates(mixture), found.smoothed
         step = _PRINTED_FIRST_STEP * (1 - iteration / count) * chart.gradient(mixture, found.pulls)
         mixture = chart.at(-step / max(1.0, float(np.abs(step).max())))
     return False
 
 
-def _affordable(iterations: int, chart: Chart) -> int:
+def _affordable(iterations: int, chart: LocalCoordinates) -> int:
     return min(iterations, max(10, _MOST_KEPT_NUMBERS // chart.size))
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, class_with_neighbours, distinct_rows
-from csviz.solvers.mixtures.gaussians import Mixture, Moments, blocks, normalise
+from csviz.solvers.mixtures.gaussians import Mixture, Moments, point_blocks, softmax_in_place
 
-MOST_AUTOMATIC_COMPONENTS = 8
+MAX_AUTOMATIC_COMPONENTS = 8
 _LEAST_VARIANCE = 1e-5
 _PRIOR_ROWS = 0.25
 _STARTS = 3
@@ -19,14 +19,14 @@ _TOLERANCE = 5e-4  # in log-likelihood a row
 
 
 @dataclass(frozen=True)
-class Ridge:
+class VariancePrior:
     """Each column's variance is raised by `floor + prior / (the component's rows)`, so that none collapses."""
 
     floor: Floats
     prior: Floats
 
     @classmethod
-    def suited_to(cls, X: Floats, y: Ints, weights: Floats) -> "Ridge":
+    def suited_to(cls, X: Floats, y: Ints, weights: Floats) -> "VariancePrior":
         # A value recorded in steps stands for an interval, whose variance is step²/12. This is what keeps a
         # one-hot column that happens to be constant in a component from outvoting all the others.
         steps = np.array([np.median(np.diff(np.unique(column))) for column in X.T])
@@ -44,14 +44,14 @@ class Density:
     converged: bool
 
 
-def fit_classes(
+def fit_class_mixtures(
     X: Floats, y: Ints, weights: Floats, n_components: int | None, full: bool, seed: int
 ) -> tuple[Mixture, bool]:
     """The mixtures of the classes that have rows, and whether all converged. No column may be constant.
 
     With `n_components` None, each class gets the number with the best Bayesian information criterion.
     """
-    ridge = Ridge.suited_to(X, y, weights)
+    ridge = VariancePrior.suited_to(X, y, weights)
     labels = np.unique(y)
     parts, log_weights = [], []
     for done, label in enumerate(labels):
@@ -70,7 +70,9 @@ def fit_classes(
     return mixture, all(part.converged for part in parts)
 
 
-def _fit_class(X: Floats, weights: Floats, n_components: int | None, full: bool, ridge: Ridge, seed: int) -> Density:
+def _fit_class(
+    X: Floats, weights: Floats, n_components: int | None, full: bool, ridge: VariancePrior, seed: int
+) -> Density:
     # In this order, draws by cumulative weight are the same however the rows were ordered or repeated.
     order = np.argsort(X @ np.random.default_rng(seed).normal(size=X.shape[1]), kind="stable")
     X, weights = X[order], weights[order]
@@ -82,20 +84,20 @@ def _fit_class(X: Floats, weights: Floats, n_components: int | None, full: bool,
     def best_of_starts(count: int) -> Density:
         random = np.random.default_rng(seed)
         starts = [_start(sample, sample_weights, count, full, ridge, random) for _ in range(min(count, _STARTS))]
-        fits = [refine(start, sample, sample_weights, ridge) for start in starts]
+        fits = [run_em(start, sample, sample_weights, ridge) for start in starts]
         return max(fits, key=lambda fit: round(fit.log_likelihood, 9))
 
     best = best_of_starts(min(n_components or 1, most))
     if n_components is None:
         rows = float(sample_weights.sum())
-        for count in range(2, min(MOST_AUTOMATIC_COMPONENTS, most) + 1):
+        for count in range(2, min(MAX_AUTOMATIC_COMPONENTS, most) + 1):
             best = min(best, best_of_starts(count), key=lambda fit: _information_criterion(fit, rows))
             if count >= len(best.mixture.owners) + 2:
                 break
     if stride > 1:
-        best = refine(best.mixture, X, weights, ridge)
+        best = run_em(best.mixture, X, weights, ridge)
     while (thinned := _without_smallest(best.mixture, distinct)) is not None:
-        best = refine(thinned, X, weights, ridge)
+        best = run_em(thinned, X, weights, ridge)
     return best
 
 
@@ -114,16 +116,18 @@ def _without_smallest(mixture: Mixture, distinct: Floats) -> Mixture | None:
     return Mixture(mixture.owners[kept], log_weights, mixture.means[kept], mixture.whiteners[kept])
 
 
-def refine(mixture: Mixture, X: Floats, weights: Floats, ridge: Ridge, tolerance: float = _TOLERANCE) -> Density:
+def run_em(
+    mixture: Mixture, X: Floats, weights: Floats, ridge: VariancePrior, tolerance: float = _TOLERANCE
+) -> Density:
     """EM steps for one class, from `mixture`, until the mean log-likelihood settles."""
-    data = list(blocks(X, len(mixture.owners), mixture.is_full))
+    data = list(point_blocks(X, len(mixture.owners), mixture.is_full))
     mass, earlier = weights.sum(), -np.inf
     for _ in range(_MOST_ITERATIONS):
         sums, log_likelihood = np.zeros(()), 0.0
         for points in data:
             progress.checkpoint()
             shares = mixture.log_joint(points)
-            top, total = normalise(shares)
+            top, total = softmax_in_place(shares)
             log_likelihood += weights[points.rows] @ (top + np.log(total)) / mass
             sums = sums + points.sums(shares * weights[points.rows])
         if abs(log_likelihood - earlier) < tolerance:
@@ -132,7 +136,7 @@ def refine(mixture: Mixture, X: Floats, weights: Floats, ridge: Ridge, tolerance
     return Density(mixture, earlier, False)
 
 
-def _maximise(sums: Floats, ridge: Ridge) -> Mixture:
+def _maximise(sums: Floats, ridge: VariancePrior) -> Mixture:
     moments = Moments.of(sums)
     if (starved := moments.mass < 1e-6 * moments.mass.max()).any():
         moments = Moments.of(sums[~starved])
@@ -147,7 +151,9 @@ def _maximise(sums: Floats, ridge: Ridge) -> Mixture:
     return Mixture(np.zeros(len(means), dtype=np.intp), np.log(moments.mass / mass.sum()), means, whiteners)
 
 
-def _start(X: Floats, weights: Floats, count: int, full: bool, ridge: Ridge, random: np.random.Generator) -> Mixture:
+def _start(
+    X: Floats, weights: Floats, count: int, full: bool, ridge: VariancePrior, random: np.random.Generator
+) -> Mixture:
     """Components on the cells of k-means++ seeds. There are fewer if there are fewer distinct rows."""
     nearest, distances, odds = np.zeros(len(X), dtype=np.intp), np.full(len(X), np.inf), weights
     for component in range(count):
@@ -158,7 +164,9 @@ def _start(X: Floats, weights: Floats, count: int, full: bool, ridge: Ridge, ran
         distances = np.minimum(distances, to_centre)
         odds = weights * distances
     shares = (nearest == np.arange(count)[:, None]) * weights
-    return _maximise(np.sum([points.sums(shares[:, points.rows]) for points in blocks(X, count, full)], axis=0), ridge)
+    return _maximise(
+        np.sum([points.sums(shares[:, points.rows]) for points in point_blocks(X, count, full)], axis=0), ridge
+    )
 
 
 def _information_criterion(fit: Density, rows: float) -> float:

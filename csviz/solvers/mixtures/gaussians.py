@@ -51,7 +51,7 @@ class Mixture:
         constants = self._log_heights - (slopes * self.means).sum(axis=1) / 2
         return np.concatenate([constants[:, None], slopes, precisions / -2], axis=1)
 
-    def log_joint(self, points: "Points") -> Floats:
+    def log_joint(self, points: "PointBlock") -> Floats:
         """The log of each component's weight times its density, (components, points)."""
         if not self.is_full:
             return self._coefficients @ points.powers
@@ -66,9 +66,9 @@ class Mixture:
         """(classes, points). A class without components gets zero."""
         membership = self.membership(n_classes)
         posteriors = np.empty((n_classes, len(X)))
-        for points in blocks(X, len(self.owners), self.is_full):
+        for points in point_blocks(X, len(self.owners), self.is_full):
             shares = self.log_joint(points)
-            normalise(shares)
+            softmax_in_place(shares)
             posteriors[:, points.rows] = membership @ shares
         return posteriors
 
@@ -99,7 +99,7 @@ class Moments:
 
 
 @dataclass(frozen=True)
-class Points:
+class PointBlock:
     """A block of rows as their powers: [1, x, x²], or [1, x] for full covariances."""
 
     rows: slice
@@ -111,7 +111,7 @@ class Points:
         return (weights[:, None, :] * self.powers if self.full else weights) @ self.powers.T
 
 
-def blocks(X: Floats, n_components: int, full: bool) -> Iterator[Points]:
+def point_blocks(X: Floats, n_components: int, full: bool) -> Iterator[PointBlock]:
     d = X.shape[1]
     size = max(256, _BLOCK_CELLS // (n_components * (d + 1) if full else n_components))
     for first in range(0, len(X), size):
@@ -120,10 +120,10 @@ def blocks(X: Floats, n_components: int, full: bool) -> Iterator[Points]:
         powers[0], powers[1 : d + 1] = 1, columns
         if not full:
             np.square(powers[1 : d + 1], out=powers[d + 1 :])
-        yield Points(slice(first, first + size), powers, full)
+        yield PointBlock(slice(first, first + size), powers, full)
 
 
-def normalise(logs: Floats) -> tuple[Floats, Floats]:
+def softmax_in_place(logs: Floats) -> tuple[Floats, Floats]:
     """Turn each column of `logs` into its softmax, in place. Its log-sum-exp is `top + log(total)`."""
     top = logs.max(axis=0)
     logs -= top

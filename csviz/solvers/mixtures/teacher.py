@@ -10,8 +10,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.mixtures.em import Ridge
-from csviz.solvers.mixtures.gaussians import Mixture, Moments, normalise
+from csviz.solvers.mixtures.em import VariancePrior
+from csviz.solvers.mixtures.gaussians import Mixture, Moments, softmax_in_place
 
 _SIZES = np.array([-1, 0, 1, 2])  # components, against the class's own count
 _LEAST_COUNT = 3
@@ -34,7 +34,7 @@ class Sample:
 
 def fit_teacher(X: Floats, y: Ints, weights: Floats, counts: Ints, seed: int) -> Mixture:
     """For scaled rows with no constant column. `counts` are the components that each class has in the pupil."""
-    floor, shape = Ridge.suited_to(X, y, weights).floor, _component_shape(X, y, weights)
+    floor, shape = VariancePrior.suited_to(X, y, weights).floor, _component_shape(X, y, weights)
     starts, steps = (4, 30) if X.shape[1] <= _FEW_COLUMNS else (1, 10)
     labels, parts = np.unique(y), []
     for done, label in enumerate(labels):
@@ -50,7 +50,7 @@ def fit_teacher(X: Floats, y: Ints, weights: Floats, counts: Ints, seed: int) ->
     )
 
 
-def draw(teacher: Mixture, count: int, n_classes: int, seed: int) -> Sample:
+def sample_teacher(teacher: Mixture, count: int, n_classes: int, seed: int) -> Sample:
     """Points that stand for the teacher's density. Most lie where the class is in doubt, and weigh less for it."""
     components = _evenly(np.exp(teacher.log_weights), _CANDIDATES_A_DRAW * count)
     X = np.random.default_rng(seed).normal(size=(len(components), teacher.means.shape[1]))
@@ -99,7 +99,7 @@ def _fit_class(X: Floats, weights: Floats, sizes: Ints, shape: Floats, floor: Fl
     for _ in range(steps):
         progress.checkpoint()
         shares = logs.copy()
-        normalise(shares)
+        softmax_in_place(shares)
         moments = Moments.of(((shares[present] * weights) @ products).reshape(-1, d + 1, d + 1) + prior_sums)
         means, rows = moments.first / moments.mass[:, None], (moments.mass + shape_rows)[:, None, None]
         covariances = (moments.scatter(means) + shape_rows * shape) / rows + np.diag(floor)

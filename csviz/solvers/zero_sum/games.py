@@ -14,7 +14,7 @@ from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.costs.matrix import CostMatrix, require_cost_matrix
 from csviz.costs.normal_form import cost_scale, normal_form
-from csviz.solvers.zero_sum.many_classes import has_shortcut, solve_many
+from csviz.solvers.zero_sum.many_classes import has_shortcut, solve_many_classes
 from csviz.solvers.zero_sum.simplex import solve_by_simplex
 from csviz.solvers.zero_sum.vertex_table import vertex_table
 
@@ -62,11 +62,11 @@ def solve_games(costs: CostMatrix, potentials: ArrayLike) -> GameSolutions:
     with np.errstate(over="ignore"):  # a label that is infinitely far behind is simply never played
         shifted = psi + values.min(axis=0)[:, None]
         shifted = (shifted - shifted.max(axis=0)) / scale
-    predictor, adversary = play(normal_form(values, scale), shifted)
+    predictor, adversary = equilibrium_strategies(normal_form(values, scale), shifted)
     return GameSolutions(predictor.T, adversary.T, (values.T @ predictor + psi).max(axis=0))
 
 
-def play(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
+def equilibrium_strategies(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
     """The strategies, of shapes (actions, games) and (classes, games).
 
     `costs` are in normal form, (actions, classes) or (actions, classes, games). `potentials` are (classes, games).
@@ -84,12 +84,16 @@ def play(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
         block_costs = costs[:, :, None] if costs.ndim == 2 else costs[:, :, block]
         psi = _within_reach(potentials[:, block], block_costs)
         predictor[:, block], adversary[:, block] = (
-            solve_many(costs, psi) if many else table.solve(psi) if table else solve_by_simplex(block_costs, psi)
+            solve_many_classes(costs, psi)
+            if many
+            else table.solve(psi)
+            if table
+            else solve_by_simplex(block_costs, psi)
         )
     return predictor, adversary
 
 
-def exported_play(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
+def exported_equilibrium_strategies(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
     """The predictor's and the adversary's strategies in each game."""
     costs = costs[:, :, None] if costs.ndim == 2 else costs
     return solve_by_simplex(costs, _within_reach(potentials, costs))

@@ -4,7 +4,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.solvers.zero_sum.projection import project
+from csviz.solvers.zero_sum.projection import project_on_simplex
 from csviz.solvers.zero_sum.simplex import ROUNDING, solve_by_simplex, tie_ranks
 
 # With fewer classes, solving the whole game is about as quick.
@@ -22,15 +22,15 @@ def is_zero_one(costs: Floats) -> bool:
 
 
 def has_shortcut(costs: Floats) -> bool:
-    """Whether `solve_many` suits these costs, in normal form."""
+    """Whether `solve_many_classes` suits these costs, in normal form."""
     return costs.ndim == 2 and (costs.shape[1] >= _MANY or is_zero_one(costs))
 
 
-def solve_many(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
+def solve_many_classes(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
     """As `games.play`, for `costs` of shape (actions, classes) and potentials whose largest is zero in each game."""
     if is_zero_one(costs):
         # The predictor levels the highest potentials, and the adversary spreads evenly over those that it touched.
-        predictor = project(potentials.copy())
+        predictor = project_on_simplex(potentials.copy())
         played = predictor > ROUNDING
         return predictor, played / played.sum(axis=0)
     return _solve_by_growing(costs, potentials)
@@ -41,7 +41,7 @@ def _solve_by_growing(costs: Floats, potentials: Floats) -> tuple[Floats, Floats
     predictor, adversary = np.zeros((len(costs), potentials.shape[1])), np.zeros(potentials.shape)
     games, size = np.arange(potentials.shape[1]), _FIRST_SIZE
     label_appeal = potentials
-    action_appeal = -costs @ project(potentials.copy())
+    action_appeal = -costs @ project_on_simplex(potentials.copy())
     while len(games):
         actions, labels = _likeliest(action_appeal, size), _likeliest(label_appeal, size)
         psi = potentials[:, games]

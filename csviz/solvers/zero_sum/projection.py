@@ -15,7 +15,7 @@ def step_on_simplex(strategies: Floats, move: Floats, shares: Floats | None) -> 
     """Take each choice's share of `move`, which is used up, and return to the simplex by the same shares."""
     if shares is None:
         move += strategies
-        return _project_by_newton(move, strategies > _IN_PLAY) if len(move) > _MOST_SORTED else project(move)
+        return _project_by_newton(move, strategies > _IN_PLAY) if len(move) > _MOST_SORTED else project_on_simplex(move)
     # Newton's method on the total, which is convex and piecewise linear in the shift. It is exact once none drops out.
     levels = strategies / shares + move
     levels -= levels.max(axis=0)
@@ -30,7 +30,7 @@ def step_on_simplex(strategies: Floats, move: Floats, shares: Floats | None) -> 
     return projected / projected.sum(axis=0)
 
 
-def project(points: Floats) -> Floats:
+def project_on_simplex(points: Floats) -> Floats:
     """Project each column, in place. It moves down by the largest `(sum of its j greatest entries - 1) / j`."""
     size, count = points.shape
     if size > _MOST_SORTED:

@@ -85,12 +85,12 @@ _idle: list[_Worker] = []
 _busy: set[_Worker] = set()
 
 
-def endable(work: Callable[..., T], *arguments: Any) -> T:
+def call_cancellable(work: Callable[..., T], *arguments: Any) -> T:
     """`work(*arguments)` for work without checkpoints: in another process if the watcher asks for that."""
-    return call_isolated(work, *arguments) if progress.current().isolates else work(*arguments)
+    return call_in_process(work, *arguments) if progress.current().isolates else work(*arguments)
 
 
-def call_isolated(work: Callable[..., T], *arguments: Any, abandoned: threading.Event | None = None) -> T:
+def call_in_process(work: Callable[..., T], *arguments: Any, abandoned: threading.Event | None = None) -> T:
     """`work(*arguments)`. Cancelling, or `abandoned`, ends the process at once; otherwise it is kept for the next."""
     request = pickle.dumps((work, arguments))
     progress.checkpoint()
