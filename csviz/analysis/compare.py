@@ -103,7 +103,7 @@ def _attempt(
 
 
 def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, keep_result: bool) -> Trial:
-    from csviz.solvers.threads import one_blas_thread
+    from csviz.common.threads import one_blas_thread
 
     experiment.kind.build()  # so that importing it is not timed
     paid, by_costs, noise, extremes, gaps = np.zeros(len(test)), [], [], [], []

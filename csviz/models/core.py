@@ -16,12 +16,12 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.fixed_points import answer_at
 from csviz.common.records import Scalar, plain, record, require, within
+from csviz.common.threads import one_blas_thread
 from csviz.costs.alignment import align
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.normal_form import cost_scale, normal_form
 from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
-from csviz.solvers.threads import one_blas_thread
 
 _SAVED = "the saved model's state"
 

@@ -41,7 +41,7 @@ def complete(work: Callable[..., Record], pieces: Sequence[Piece], folder: Path,
 
 
 def _afresh(work: Callable[..., Record], *arguments: Any) -> Record:
-    from csviz.solvers.threads import one_blas_thread
+    from csviz.common.threads import one_blas_thread
 
     with progress.quietly(), one_blas_thread():
         return work(*arguments)

@@ -3,8 +3,8 @@ from functools import partial
 
 import pytest
 
-from csviz.common.ahead import worked_ahead
 from csviz.common.progress import Cancelled, Watcher, checkpoint, watching
+from csviz.common.threads import prefetch
 
 
 def test_answers_come_in_order_and_few_pieces_are_taken_early():
@@ -19,7 +19,7 @@ def test_answers_come_in_order_and_few_pieces_are_taken_early():
             taken.append(number)
             yield partial(slow, number)
 
-    for expected, answer in enumerate(worked_ahead(pieces(), 2)):
+    for expected, answer in enumerate(prefetch(pieces(), 2)):
         assert answer == expected and len(taken) <= expected + 3
     assert expected == 11
 
@@ -28,4 +28,4 @@ def test_a_piece_hears_that_the_work_is_cancelled():
     watcher = Watcher()
     watcher.cancel.set()
     with watching(watcher), pytest.raises(Cancelled):
-        list(worked_ahead([checkpoint], 2))
+        list(prefetch([checkpoint], 2))

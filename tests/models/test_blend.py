@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 from csviz import AdversarialClassifier, BlendClassifier, CostMatrix
 from csviz.analysis.fan_out import fan_out
 from csviz.common.progress import Cancelled, Watcher, watching
+from csviz.common.threads import available_threads
 from csviz.data.dataset import Column
 from csviz.data.encoding import Encoder
 from csviz.models.blend import fitting, folds
 from csviz.models.held_out import encode_rows, held_out_folds, rows_of_fold
 from csviz.models.rows import Rows
-from csviz.solvers.threads import available_threads
 
 COSTS = CostMatrix([[0, 4], [1, 0]], rows="predicted", classes=[0, 1])
 REFERRING = CostMatrix([[0, 4], [2, 0], [0.5, 0.5]], rows="predicted", classes=[0, 1], actions=[0, 1, "refer"])

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 from threadpoolctl import threadpool_limits
 
-from csviz.solvers.threads import one_blas_thread
+from csviz.common.threads import one_blas_thread
 from tests.solvers.oracles import blas_threads
 
 
@@ -50,7 +50,7 @@ def test_a_fit_that_starts_while_the_limit_is_being_lifted_does_not_keep_it(monk
             finish.wait()
 
     libraries = [SimpleNamespace(num_threads=4), SimpleNamespace(num_threads=4)]
-    monkeypatch.setattr("csviz.solvers.threads._blas", lambda: SimpleNamespace(lib_controllers=libraries, limit=Limit))
+    monkeypatch.setattr("csviz.common.threads._blas", lambda: SimpleNamespace(lib_controllers=libraries, limit=Limit))
     entered, finish, other = Event(), Event(), Thread(target=other_fit)
     with one_blas_thread():
         pass

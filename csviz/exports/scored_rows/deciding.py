@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from csviz.common.ahead import worked_ahead
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, shortened
+from csviz.common.threads import one_blas_thread, prefetch
 from csviz.costs.formula import Formula, evaluate_postfix
 from csviz.data.dataset import Notation, ReadOptions
 from csviz.data.encoding import Input
@@ -30,7 +30,6 @@ from csviz.readers.missing_codes import declared_codes
 from csviz.readers.new_rows import ReadColumn, RowReader
 from csviz.readers.raw_table import find_column
 from csviz.readers.second_file import open_with_columns
-from csviz.solvers.threads import one_blas_thread
 
 _MOST_THREADS = 6  # past that they would wait for the reading and writing
 _COSTS_AT_ONCE = 2_000_000  # rows times cells of the cost table
@@ -68,7 +67,7 @@ class Decider:
     def blocks(self) -> Generator[Decided, None, None]:
         """Yield every block in order, reading ahead so that the model works on several processors."""
         with one_blas_thread():
-            for block in worked_ahead(self._pieces(), min(os.cpu_count() or 1, _MOST_THREADS)):
+            for block in prefetch(self._pieces(), min(os.cpu_count() or 1, _MOST_THREADS)):
                 if block.doubtful is not None:
                     self._n_doubtful += int(block.doubtful.sum())
                 yield block

@@ -10,13 +10,13 @@ from csviz.analysis.note import Note
 from csviz.analysis.notes import rule_and_notes
 from csviz.analysis.savings import Baseline, today_baseline
 from csviz.common.stages import Stage, stage
+from csviz.common.threads import one_blas_thread
 from csviz.experiment.result import Part, Result
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.maps.probe import Probe, probe_at
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.gui.work.background import TASKS, is_small, mixtures_of
-from csviz.solvers.threads import one_blas_thread
 
 # A result is drawn many times, as the view changes.
 _at_step, _notes_on = Stage(Result.at_step, keep=1), Stage(rule_and_notes, keep=1)

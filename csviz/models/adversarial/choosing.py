@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from csviz.common import progress
+from csviz.common.threads import one_blas_thread
 from csviz.models.adversarial.candidates import Budget, Candidate, Candidates
 from csviz.models.adversarial.expansion import Expansion, affordable_landmarks
 from csviz.models.parameters import checked_seed
@@ -13,7 +14,6 @@ from csviz.models.parts.features import polynomial_width
 from csviz.models.parts.kernels import KERNELS
 from csviz.models.parts.scaling import SCALINGS
 from csviz.models.rows import TrainingSet
-from csviz.solvers.threads import one_blas_thread
 
 CHOOSABLE = ("features", "alpha", "scaling")
 

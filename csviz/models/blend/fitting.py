@@ -13,6 +13,7 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints, spread_sample
+from csviz.common.threads import available_threads, results_in_order
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.blend.folds import Folds
 from csviz.models.blend.learners import LEARNERS, Learner
@@ -22,7 +23,6 @@ from csviz.models.blend.scorers import Scorer
 from csviz.models.calibration import Calibration, fit_softmax, rarity_floors
 from csviz.models.rows import Rows
 from csviz.solvers.mixtures.gaussians import softmax_in_place
-from csviz.solvers.threads import available_threads, results_in_order
 
 _POOL_FLOOR = 0.001  # no member can rule a class out on its own
 _POOL_PULL = 3.0  # towards equal weights

@@ -11,6 +11,7 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
+from csviz.common.threads import one_blas_thread
 from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.models.abilities import FollowsCosts, HoldsOutRows, KnowsFoldModels
@@ -18,7 +19,6 @@ from csviz.models.held_out import held_out_folds, rows_of_fold
 from csviz.models.least_risk import LeastRiskRule, expected_regrets
 from csviz.models.response import Response
 from csviz.models.rows import Rows
-from csviz.solvers.threads import one_blas_thread
 
 _FOLDS = 5
 _REFITTED_FOLDS = 3

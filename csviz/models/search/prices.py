@@ -11,8 +11,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats
+from csviz.common.threads import one_blas_thread
 from csviz.models.search.held_out import HeldOut
-from csviz.solvers.threads import one_blas_thread
 
 _SLACK = 1e-12
 _FINE = 2**-11  # bisection goes beyond this only while many rows still lie between its ends

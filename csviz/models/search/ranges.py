@@ -11,6 +11,7 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.errors import InputError
+from csviz.common.threads import one_blas_thread
 from csviz.costs.sheet import Place
 from csviz.models.abilities import HoldsOutRows, KnowsFoldModels
 from csviz.models.blend.core import fitted_blend
@@ -18,7 +19,6 @@ from csviz.models.rows import Rows
 from csviz.models.search.finding import Regret
 from csviz.models.search.held_out import HeldOut
 from csviz.solvers.regret import Decide, Stakes, least_regret, worst_corners
-from csviz.solvers.threads import one_blas_thread
 
 _MOST_ROWS = 50_000
 _MOST_CELLS = 2_000_000  # rows times ranges

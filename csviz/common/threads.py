@@ -1,11 +1,15 @@
 """How training uses threads: independent fits run side by side, and each keeps BLAS to one thread.
 
 Training and drawing make many small products, which get in each other's way on more BLAS threads.
+
+Working on the next few pieces of a stream while the caller deals with the last.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from functools import cache
 from threading import RLock
 from typing import Any, TypeVar
@@ -83,3 +87,18 @@ def results_in_order(tasks: Iterable[Callable[[], T]], n_threads: int) -> Iterat
     finally:
         watcher.cancel.set()
         executor.shutdown(cancel_futures=True)
+
+
+Result = TypeVar("T")
+
+
+def prefetch(pieces: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
+    """Each piece's answer, in order. No more are taken than there are threads, so a long stream needs little memory."""
+    started: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads, "csviz-ahead") as pool:
+        for piece in pieces:
+            started.append(pool.submit(copy_context().run, piece))  # the context lets it be cancelled
+            if len(started) > threads:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
