@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 from pathlib import Path
 
@@ -5,6 +6,9 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# The default of macOS and Windows. Under it a `multiprocessing` lock starts a resource tracker, which the tests for
+# leaked processes then see on Linux too.
+multiprocessing.set_start_method("spawn", force=True)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -29,6 +29,9 @@ jobs:
         run: |
           sudo apt-get update -qq
           sudo apt-get install -y -qq libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon0 fonts-dejavu-core
+      - name: Install the OpenMP runtime, which LightGBM needs
+        if: runner.os == 'macOS'
+        run: brew install libomp
       - name: Show Qt the fonts, which it does not find off screen
         if: runner.os == 'Windows'
         shell: bash

@@ -1,70 +1,74 @@
-"""Many independent pieces of work through joblib: here, in processes of this machine, or on the caller's cluster."""
+"""Running many independent calls: in this process, in worker processes, or on the caller's joblib backend."""
 
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextvars import copy_context
 from functools import partial
-from threading import Event
 from typing import Any, TypeVar
 
 from csviz.common import progress
 from csviz.common.errors import InputError
-from csviz.common.processes import call_in_process
+from csviz.common.processes import map_in_processes
 
 T = TypeVar("T")
 
+_MAX_JOBS_PER_PROCESSOR = 4
 
-def fan_out(work: Callable[..., T], pieces: Iterable[tuple[Any, ...]], jobs: int) -> Iterator[T]:
-    """`work(*piece)` for each piece, in order. `jobs` is how many run at once; -1 is one for each processor.
 
-    Inside `joblib.parallel_config(backend="dask")`, or any other backend, that backend does the work.
+def fan_out(function: Callable[..., T], argument_tuples: Iterable[tuple[Any, ...]], jobs: int) -> Iterator[T]:
+    """Yield `function(*arguments)` for each tuple of arguments, in order.
+
+    `jobs` is how many calls run at once, and -1 means one for each processor. Inside
+    `joblib.parallel_config(backend="dask")`, or any other backend with workers of its own, that backend does the work.
     """
-    from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
     check_jobs(jobs)
-    context, abandoned = copy_context(), Event()
+    backend, _ = get_active_backend(prefer="threads")
+    task = partial(_call_in_worker, function)
+    if not getattr(backend, "uses_threads", False):
+        yield from _map_on_joblib_backend(task, argument_tuples, n_jobs=-1 if jobs == 1 else jobs)
+    elif jobs == 1:
+        for arguments in argument_tuples:
+            yield function(*arguments)
+    else:
+        # Unlike joblib's own processes, these can be cancelled at once.
+        max_jobs = _MAX_JOBS_PER_PROCESSOR * (os.cpu_count() or 1)
+        n_processes = backend.effective_n_jobs(min(jobs, max_jobs))
+        yield from map_in_processes(task, argument_tuples, n_processes)
 
-    def in_own_process(*piece: Any) -> T:
-        with progress.quietly():
-            return call_in_process(_within_one_worker, work, *piece, abandoned=abandoned)
 
-    def from_thread(*piece: Any) -> T:
-        return context.copy().run(in_own_process, *piece)
+def check_jobs(jobs: int) -> None:
+    """Raise `InputError` unless `jobs` is a positive number of jobs, or -1."""
+    if jobs < 1 and jobs != -1:
+        raise InputError(f"The number of jobs must be at least 1, or -1 for every processor; got {jobs}.")
 
-    # Threads that each mind a process of ours can be cancelled at once; joblib's own processes cannot.
-    is_local = getattr(get_active_backend(prefer="threads")[0], "uses_threads", False)
-    if is_local and jobs == 1:
-        yield from (work(*piece) for piece in pieces)
-        return
-    count = min(jobs, 4 * (os.cpu_count() or 1)) if is_local else -1 if jobs == 1 else jobs
-    task = from_thread if is_local else partial(_within_one_worker, work)
-    calls = (delayed(task)(*piece) for piece in pieces)
-    results = Parallel(count, prefer="threads", return_as="generator", batch_size=1, pre_dispatch="all")(calls)
+
+def _map_on_joblib_backend(
+    function: Callable[..., T], argument_tuples: Iterable[tuple[Any, ...]], n_jobs: int
+) -> Iterator[T]:
+    """Yield the results in order from joblib's active backend, with a checkpoint before each."""
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(n_jobs, return_as="generator", batch_size=1, pre_dispatch="all")
+    results = parallel(delayed(function)(*arguments) for arguments in argument_tuples)
     try:
         for result in results:
             progress.checkpoint()
             yield result
     finally:
-        abandoned.set()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # that unfinished work was dropped, which is the aim
             results.close()
 
 
-def _within_one_worker(work: Callable[..., T], *arguments: Any) -> T:
-    """Return `work(*arguments)`, with any use of joblib inside it kept on this worker.
+def _call_in_worker(function: Callable[..., T], *arguments: Any) -> T:
+    """Return `function(*arguments)`, with no progress reports, and any use of joblib inside it kept on this worker.
 
     Otherwise joblib hands nested work back to the cluster, and each tree of a forest becomes a task of its own. The
     blend follows the same setting, and starts no threads beside the other workers.
     """
     from joblib import parallel_config
 
-    with parallel_config(backend="sequential"):
-        return work(*arguments)
-
-
-def check_jobs(jobs: int) -> None:
-    if jobs < 1 and jobs != -1:
-        raise InputError(f"The number of jobs must be at least 1, or -1 for every processor; got {jobs}.")
+    with parallel_config(backend="sequential"), progress.quietly():
+        return function(*arguments)

@@ -1,5 +1,5 @@
-import time
 from functools import partial
+from threading import Event
 
 import pytest
 
@@ -9,9 +9,12 @@ from csviz.common.threads import prefetch
 
 def test_answers_come_in_order_and_few_pieces_are_taken_early():
     taken = []
+    finished = [Event() for _ in range(12)]
 
     def slow(number):
-        time.sleep(0.01 * (number % 3 == 0))
+        if number % 3 == 0:
+            finished[number + 1].wait()  # so that a later task finishes first
+        finished[number].set()
         return number
 
     def pieces():

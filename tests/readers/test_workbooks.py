@@ -1,13 +1,15 @@
 """What a sheet shows that is not stored in its cell: merged ranges, errors and formulas."""
 
 import zipfile
+from itertools import count
 
+import psutil
 import pytest
 from openpyxl import load_workbook
 
 from csviz.common.errors import InputError
+from csviz.common.progress import Watcher, watching
 from csviz.readers.costs.files import read_costs
-from csviz.readers.formats import spreadsheet
 from csviz.readers.loading import read_data
 from tests.readers.tables import HEADER, ROWS, labels, open_document, said, texts, workbook
 from tests.readers.test_cost_files import COSTS, DATA
@@ -98,11 +100,21 @@ def test_faults_beside_the_costs_do_no_harm_and_those_in_data_get_a_note(tmp_pat
 
 
 @pytest.mark.timeout(60)
-def test_a_parser_that_is_slow_to_start_still_gets_its_request(tmp_path, monkeypatch):
-    def slowly(command, **settings):
-        wait = "import runpy, time; time.sleep(0.3); runpy.run_module(%r, run_name='__main__')"
-        return start([command[0], "-c", wait % command[-2], command[-1]], **settings)
+def test_a_parser_that_is_slow_to_start_still_gets_its_request(tmp_path):
+    path = workbook(tmp_path / "b.xlsx", Data=[HEADER, *ROWS])
+    others = set(psutil.Process().children())
+    paused = []
+    checkpoints = count()
 
-    start = spreadsheet.Popen
-    monkeypatch.setattr(spreadsheet, "Popen", slowly)
-    assert len(read_data(workbook(tmp_path / "b.xlsx", Data=[HEADER, *ROWS]))) == len(ROWS)
+    def hold_back_the_parser():
+        """Keep the new process suspended while its parent polls for a reply ten times."""
+        if not paused:
+            paused.extend(set(psutil.Process().children()) - others)
+            for process in paused:
+                process.suspend()
+        elif next(checkpoints) == 10:
+            paused[0].resume()
+
+    with watching(Watcher(give_way=hold_back_the_parser)):
+        assert len(read_data(path)) == len(ROWS)
+    assert not paused[0].is_running()

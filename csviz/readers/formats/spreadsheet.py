@@ -1,22 +1,18 @@
 """Excel and OpenDocument workbooks."""
 
 import json
-import os
 import re
-import subprocess
-import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
-from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import IO, NamedTuple
 
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_CELLS, MAX_FILE_BYTES
-from csviz.common.progress import checkpoint
+from csviz.common.processes import ProcessCrashed, stream_from_new_process
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.compressed import ZIP
@@ -66,9 +62,9 @@ def open_sheet(file: InputFile, name: str | None, hint: str = "") -> Iterator[Sh
     """The sheet `name`; or else the largest table, among sheets with `hint` in their name if there are any."""
     if file.start.startswith(ZIP):
         _check_archive(file)
-    most_cells = 2 * (file.cells_wanted or MAX_CELLS)  # more than is wanted, to show that there is more
+    max_cells = 2 * (file.cells_wanted or MAX_CELLS)  # more than is wanted, to show that there is more
     with tempfile.TemporaryFile() as output:
-        _convert(file, {"path": str(file.path), "sheet": name, "hint": hint, "most_cells": most_cells}, output)
+        _convert(file, name, hint, max_cells, output)
         size = output.seek(0, 2)
         output.seek(0)
         found = json.loads(output.readline())
@@ -99,25 +95,25 @@ def _check_archive(file: InputFile) -> None:
         raise InputError(f"{file.name} would unpack to {unpacked / 2**20:,.0f} MB, which is too much. Save it as CSV.")
 
 
-def _convert(file: InputFile, request: dict[str, object], output: IO[bytes]) -> None:
-    command = [sys.executable, "-P", "-m", f"{__package__}.workbook_process", json.dumps(request)]
-    settings = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}  # so that it finds csviz wherever we did
-    flags, complaint = getattr(subprocess, "CREATE_NO_WINDOW", 0), None
-    with Popen(command, stdin=DEVNULL, stdout=output, stderr=PIPE, env=settings, creationflags=flags) as child:
-        try:
-            while complaint is None:
-                with suppress(TimeoutExpired):
-                    complaint = child.communicate(timeout=0.05)[1]
-                checkpoint()
-        finally:
-            child.kill()
-    if child.returncode:
-        reason = "it is damaged, or is not a workbook"
-        if b"password" in complaint.lower():
+def _convert(file: InputFile, sheet: str | None, hint: str, max_cells: int, output: IO[bytes]) -> None:
+    """Parse one sheet in a worker process, and write it to `output` as lines of JSON."""
+    from csviz.readers.formats.workbook_process import sheet_as_json  # loads the parser
+
+    too_large = "it is damaged, or a sheet is too large or has a stray cell far from the table"
+    try:
+        with closing(stream_from_new_process(sheet_as_json, str(file.path), sheet, hint, max_cells)) as chunks:
+            output.writelines(chunks)
+        return
+    except ProcessCrashed:  # the parser aborts when it cannot allocate memory
+        reason = too_large
+    except ValueError as error:
+        if "password" in str(error).lower():
             reason = "it is protected by a password"
-        elif re.search(rb"(?i)memory|limit exceeded", complaint):
-            reason = "it is damaged, or a sheet is too large or has a stray cell far from the table"
-        raise InputError(f"Could not read {file.name}: {reason}. Save the table again, or as CSV.")
+        elif re.search(r"(?i)memory|limit exceeded", str(error)):
+            reason = too_large
+        else:
+            reason = "it is damaged, or is not a workbook"
+    raise InputError(f"Could not read {file.name}: {reason}. Save the table again, or as CSV.")
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Run as a script: prints one sheet of a workbook as lines of JSON.
+"""Converting one sheet of a workbook to lines of JSON. This runs in a worker process.
 
 The parser cannot be interrupted, and aborts its process when a damaged file or one far-off cell asks for too much
 memory. In a process of its own it can be ended, and takes nothing down with it.
@@ -6,6 +6,7 @@ memory. In a process of its own it can be ended, and takes nothing down with it.
 
 import datetime
 import json
+import os
 import re
 import sys
 import zipfile
@@ -19,6 +20,24 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from csviz.readers.formats.workbook_faults import Found, Place, cell_name, find_faults
+
+_ROWS_PER_CHUNK = 500
+
+
+def sheet_as_json(path: str, sheet: str | None, hint: str, max_cells: int) -> Iterator[bytes]:
+    """Yield chunks of JSON lines: first the sheet's description, then `[row number, cells]` for each row.
+
+    It limits the memory of its process and silences it, so call it only through `stream_from_new_process`. Any failure
+    is raised as a `ValueError` that holds the parser's own words.
+    """
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # the parser prints its panics
+    try:
+        _limit_memory(Path(path).stat().st_size)
+        lines = (json.dumps(record) + "\n" for record in _sheet_records(path, sheet, hint, max_cells))
+        while chunk := "".join(islice(lines, _ROWS_PER_CHUNK)):
+            yield chunk.encode()
+    except BaseException as error:  # a panic is not an `Exception`, and cannot be pickled
+        raise ValueError(f"{type(error).__name__}: {error}") from None
 
 
 def _limit_memory(file_size: int) -> None:
@@ -82,14 +101,14 @@ def _text_columns(rows: list[list[Any]]) -> Iterator[int]:
             yield position
 
 
-def _print_sheet(path: str, sheet: str | None, hint: str, most_cells: int) -> None:
-    _limit_memory(Path(path).stat().st_size)
+def _sheet_records(path: str, sheet: str | None, hint: str, max_cells: int) -> Iterator[Any]:
+    """Yield the chosen sheet's description, and then its rows."""
     with Path(path).open("rb") as stream:  # not by path, which would trust the suffix
         is_zip = stream.read(2) == b"PK"
         stream.seek(0)
         names, chosen = _choose(CalamineWorkbook.from_filelike(stream), sheet, hint)
     if chosen is None:
-        print(json.dumps({"sheets": names, "sheet": None}))
+        yield {"sheets": names, "sheet": None}
         return
     found = Found()
     if is_zip:
@@ -107,10 +126,6 @@ def _print_sheet(path: str, sheet: str | None, hint: str, most_cells: int) -> No
         "merged": [(first[0] + 1, first[1] - left, last[0] + 1, last[1] - left) for first, last in ranges],
         "faults": [(place[0] + 1, cell_name(place), text) for place, text in found.faults.items()],
     }
-    print(json.dumps(facts))
-    for number, row in islice(_rows(chosen, found.faults, left, width), most_cells // width + 100):
-        print(json.dumps([number, list(map(_text, row))]))
-
-
-if __name__ == "__main__":
-    _print_sheet(**json.loads(sys.argv[1]))
+    yield facts
+    for number, row in islice(_rows(chosen, found.faults, left, width), max_cells // width + 100):
+        yield [number, list(map(_text, row))]
