@@ -25,7 +25,7 @@ _MOST_CELLS = 2_000_000  # rows times ranges
 _BOUNDED_CORNERS = 8  # the worst ones, at which the regret's upper bound is computed
 _STANDARD_ERRORS = 1.645  # one-sided, at 95%
 # Leaving one of k folds out moves a fit by 1 / sqrt(k - 1) of its sampling error. There are at most 5 folds.
-_JACKKNIFE_SCALE = 2.0
+_JACKKNIFE_SCALE = 2.0 * _STANDARD_ERRORS
 _LEAST_PROBABILITY = 1e-9
 
 
@@ -95,7 +95,7 @@ class Beliefs:
 def _reference_probabilities(judge: Any, rows: Rows, seed: int) -> tuple[Floats, Floats]:
     """Return the held-out probabilities of a fitted `judge`, or else of the blend, and a plausible truth near them.
 
-    The second is the first, moved by a draw of the fit's own sampling error: the difference between the fit on all
+    The second is the first, moved by a large draw of the fit's sampling error: the difference between the fit on all
     the rows and a fold's fit, scaled up as in the jackknife. Both have shape (rows, classes), with NaN where unknown.
     """
     if judge is None:
