@@ -40,7 +40,7 @@ def _text(data: Dataset) -> str:
         for name, count in zip(data.classes, data.class_cases.tolist(), strict=True)
     ]
     roles = {column.name: _role(column) for column in data.feature_columns}
-    uses = {data.weight: "weight", **roles}
+    uses = roles if data.weight is None else {data.weight: "weight", **roles}
     columns = [
         [column.name, uses.get(column.name, "ignored"), f"{_missing(column):,}", _span(column)]
         for column in data.columns

@@ -170,7 +170,7 @@ class Input:
             are_distinct &= len(set(self.marked)) == len(self.marked) <= MAX_ONE_HOT
             are_known = self.fill in self.marked and all(0 <= at < max(1, len(self.categories)) for at in self.marked)
             require(are_distinct and are_known and not self.is_date, f"the categories of {self.name!r} are damaged.")
-        is_sound = len(set(self.cycles)) == len(self.cycles) and (np.diff(self.codes) > 0).all()
+        is_sound = len(set(self.cycles)) == len(self.cycles) and bool((np.diff(self.codes) > 0).all())
         if self.target_encodings:
             lengths = [set(map(len, encoding)) for encoding in self.target_encodings]
             is_sound = is_sound and lengths == [{count} for count in self.level_counts]
@@ -250,7 +250,7 @@ class StoredEncoder(Encoder):
                 continue
             values = column.values[rows]
             counts = np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=1)
-            commonest = _commonest(counts, min(np.count_nonzero(counts), MAX_ONE_HOT))
+            commonest = _commonest(counts, min(int(np.count_nonzero(counts)), MAX_ONE_HOT))
             blanks: Literal["flagged", "pooled"] = "flagged" if np.isnan(values).any() else "pooled"
             inputs.append(Input(column.name, float(commonest[0]), column.categories, tuple(sorted(commonest)), blanks))
         return cls(tuple(inputs))
@@ -315,7 +315,7 @@ def _learn_categories(column: Column, rows: Ints, groups: Ints | None) -> Input:
     if are_many:
         kept = np.flatnonzero(sources[:-1] >= FEWEST_ROWS_FOR_A_MEAN)
     counts = np.bincount(levels, minlength=n_categories)[kept]
-    n_common = max(1, np.count_nonzero(counts >= _COMMON_SHARE * len(rows)))
+    n_common = max(1, int(np.count_nonzero(counts >= _COMMON_SHARE * len(rows))))
     commonest = _commonest(counts, n_common if are_many else len(kept))
     return Input(
         column.name,

@@ -61,7 +61,7 @@ def without_noise(encoder: Encoder, stored: Floats, labels: Labels, tentative: C
     inputs = []
     kept = []
     for feature, values in zip(encoder.inputs, stored.T, strict=True):
-        p_values = []
+        p_values: list[float] = []
         if feature.is_date:
             parts = zip(feature.cycles, feature.levels(values), strict=True)
             by_cycle = {cycle: _cycle_p_value(levels, CYCLE_LENGTHS[cycle], labels) for cycle, levels in parts}

@@ -167,7 +167,7 @@ class RowReader:
         categories = feature.categories or ()
         positions = category_positions(texts, categories)
         if feature.name in self.notation.month_first:  # training may have rewritten these dates as ISO
-            unseen = np.flatnonzero(positions == UNSEEN)
+            unseen = np.flatnonzero(positions == UNSEEN).tolist()
             positions[unseen] = category_positions([month_first_as_iso(texts[at].strip()) for at in unseen], categories)
         return positions
 
