@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.2.0"
 
 if TYPE_CHECKING:
+    from csviz.constraints.estimator import CostSearch
     from csviz.costs.limit import Limit
     from csviz.costs.matrix import CostMatrix
     from csviz.gui.explore import explore
     from csviz.models.adversarial.classifier import AdversarialClassifier
     from csviz.models.blend.classifier import BlendClassifier
-    from csviz.models.brought.classifier import LeastCostClassifier
+    from csviz.models.external.classifier import LeastCostClassifier
     from csviz.models.mixture.classifier import CostSensitiveGMM
     from csviz.models.scoring import cost_scorer
-    from csviz.models.search.estimator import CostSearch
     from csviz.readers.loading import read_data
     from csviz.scripting.plot import plot
     from csviz.scripting.run_experiment import run_experiment
@@ -26,9 +26,9 @@ _HOMES = {
     "AdversarialClassifier": "models.adversarial.classifier",
     "BlendClassifier": "models.blend.classifier",
     "CostMatrix": "costs.matrix",
-    "CostSearch": "models.search.estimator",
+    "CostSearch": "constraints.estimator",
     "CostSensitiveGMM": "models.mixture.classifier",
-    "LeastCostClassifier": "models.brought.classifier",
+    "LeastCostClassifier": "models.external.classifier",
     "Limit": "costs.limit",
     "cost_scorer": "models.scoring",
     "explore": "gui.explore",

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from csviz.analysis.compare import compare
-from csviz.analysis.comparison import Comparison, Plan
 from csviz.cli import options, terminal, workers
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.exports.table_formats import format_rows, save_rows
+from csviz.evaluation.compare_models import compare
+from csviz.evaluation.comparison_results import Comparison, Plan
+from csviz.export.table_formats import format_rows, save_rows
 from csviz.figures.print.files import save_figures
 from csviz.figures.print.options import FigureOptions
 from csviz.figures.print.panels import comparison_panels

@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from csviz.analysis.explain.wording import HIDING, breakdown_sentence, importance_sentence, reliability_sentence
 from csviz.cli import options, plot, train
 from csviz.cli.terminal import Reply
 from csviz.common.progress import report
-from csviz.exports.explanation import Explanation
-from csviz.exports.table_formats import format_rows
+from csviz.explain.wording import HIDING, breakdown_sentence, importance_sentence, reliability_sentence
+from csviz.export.explanation import Explanation
+from csviz.export.table_formats import format_rows
 from csviz.figures.scene import Scene
 from csviz.storage.outputs import (
     FIGURE,

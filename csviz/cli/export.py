@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from csviz.cli import options, train
 from csviz.cli.terminal import Reply
-from csviz.exports.python.module import export_python
+from csviz.export.python.module import export_python
 from csviz.storage.outputs import (
     PYTHON,
 )

@@ -8,7 +8,7 @@ from csviz.cli import options
 from csviz.cli.terminal import Reply
 from csviz.common.text import counted, format_count, format_number
 from csviz.data.dataset import Column, Dataset
-from csviz.exports.table_formats import format_rows
+from csviz.export.table_formats import format_rows
 
 
 def add_arguments(parser: ArgumentParser) -> None:

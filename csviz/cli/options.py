@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace, _ActionsContainer
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from csviz.analysis.notes import notes_before_training
 from csviz.cli import terminal
-from csviz.exports.table_formats import FORMATS
+from csviz.evaluation.notes import notes_before_training
+from csviz.export.table_formats import FORMATS
 from csviz.scripting.options import OPTIONS
 from csviz.scripting.request import open_request
 from csviz.storage.experiment_file import Document

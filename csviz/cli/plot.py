@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from csviz.analysis.explain.breakdown import groupings
 from csviz.cli import options, train
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
@@ -13,6 +12,7 @@ from csviz.common.progress import quietly, report
 from csviz.common.text import listed
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
+from csviz.explain.breakdown import groupings
 from csviz.figures.maps.layers import LAYERS
 from csviz.figures.palette import Style
 from csviz.figures.print.animation import (

@@ -10,8 +10,8 @@ from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted, format_count
 from csviz.costs.sheet import CostSheet
-from csviz.exports.table_formats import format_rows
-from csviz.exports.tables import labelled
+from csviz.export.table_formats import format_rows
+from csviz.export.tables import labelled
 from csviz.readers.roles import Way
 from csviz.scripting.request import given_options, read_options
 from csviz.storage.model_preview import as_table_model
@@ -21,7 +21,7 @@ from csviz.storage.outputs import (
 )
 
 if TYPE_CHECKING:
-    from csviz.exports.scored_rows import Scored
+    from csviz.scoring.tally import Scored
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -73,8 +73,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> Reply:
-    from csviz.exports.scored_rows import Scoring, score_file
-    from csviz.exports.scored_rows.report import write_scoring_report
+    from csviz.scoring.report import write_scoring_report
+    from csviz.scoring.score_file import Scoring, score_file
 
     if arguments.json and arguments.out is None:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")
@@ -151,7 +151,7 @@ def _promised(scored: "Scored", costs: CostSheet) -> dict[str, Any] | None:
 
 def _text(scored: "Scored", costs: CostSheet) -> str:
     """Return the summary for people: what was decided, whether the limits held, and then the cost."""
-    from csviz.exports.scored_rows.wording import cost_sentences, limit_sentence, undecided_sentence
+    from csviz.scoring.wording import cost_sentences, limit_sentence, undecided_sentence
 
     if scored.confusion is None:
         counts = ([action, f"{count:,}"] for action, count in zip(costs.actions, scored.decisions, strict=True))

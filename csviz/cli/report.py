@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 from collections import deque
 from dataclasses import replace
 
-from csviz.analysis.compare import compare
-from csviz.analysis.comparison import Plan
 from csviz.cli import options
 from csviz.cli.plot import add_explaining, explaining, scene_of
 from csviz.cli.terminal import Reply
-from csviz.exports.report.page import write_report
+from csviz.evaluation.compare_models import compare
+from csviz.evaluation.comparison_results import Plan
+from csviz.report.page import write_report
 from csviz.scripting.run_experiment import summary
 from csviz.scripting.words import read_names
 from csviz.storage.outputs import (

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from csviz.analysis.fan_out import check_jobs
 from csviz.cli import options, workers
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
+from csviz.evaluation.parallel import check_jobs
 from csviz.papers.catalog import FIGURE_FORMATS, STUDIES, SUMMARY_FILE, Setup
 from csviz.scripting.words import read_names
 from csviz.storage.outputs import (

@@ -3,20 +3,20 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from csviz.analysis.baselines import cost_blind, cost_blind_needs_training
-from csviz.analysis.limits import limit_lines
-from csviz.analysis.notes import notes_on
-from csviz.analysis.ranges import range_lines
-from csviz.analysis.remembering import with_memory
-from csviz.analysis.savings import verdict
 from csviz.cli import options, terminal
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted
+from csviz.evaluation.baselines import cost_blind, cost_blind_needs_training
+from csviz.evaluation.limits import limit_lines
+from csviz.evaluation.notes import notes_on
+from csviz.evaluation.ranges import range_lines
+from csviz.evaluation.savings import verdict
+from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
-from csviz.exports.tables import TABLES, table_text
+from csviz.export.tables import TABLES, table_text
 from csviz.figures.wording import weights_note
 from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment

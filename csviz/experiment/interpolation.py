@@ -13,7 +13,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run, wants_draft
 from csviz.experiment.stages import Stages, parameters_of
-from csviz.models.table_model import TableModel
+from csviz.experiment.table_model import TableModel
 
 
 def can_interpolate(experiment: Experiment, cell: tuple[int, int], stages: Stages) -> bool:

@@ -20,9 +20,9 @@ from csviz.experiment.encoded import Encoded, cost_columns
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.related_rows import related_rows
 from csviz.experiment.stages import Stages
+from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import TrainsInSteps
 from csviz.models.response import Response, Step
-from csviz.models.table_model import TableModel
 
 Part = Literal["train", "test"]
 

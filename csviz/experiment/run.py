@@ -14,7 +14,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate, evaluate_training, pooled
 from csviz.experiment.saved_fit import SavedFit, TrainedModel
 from csviz.experiment.stages import Stages
-from csviz.models.table_model import TableModel
+from csviz.experiment.table_model import TableModel
 
 Chosen = Mapping[str, Any]
 DRAFT_ROWS = 1500

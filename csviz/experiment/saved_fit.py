@@ -6,8 +6,8 @@ from typing import Any
 
 from csviz.common.arrays import Ints
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.table_model import TableModel
 from csviz.models.blend.fitted import FittedBlend
-from csviz.models.table_model import TableModel
 
 
 @dataclass(frozen=True, eq=False)

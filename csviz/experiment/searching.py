@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from csviz.common.stages import Reusing
+from csviz.constraints.finding import UnmetLimits
+from csviz.constraints.held_out import HeldOut, NeedsFit
+from csviz.constraints.limits import LimitSearch
 from csviz.costs.limit import Limit
-from csviz.models.search.finding import UnmetLimits
-from csviz.models.search.held_out import HeldOut, NeedsFit
-from csviz.models.search.limits import LimitSearch
-from csviz.models.table_model import TableModel
+from csviz.experiment.table_model import TableModel
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
+from csviz.constraints.finding import Regret
+from csviz.constraints.ranges import Beliefs, between, fitted_quietly, weigh_ranges
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.encoded import Encoded, cost_columns
-from csviz.models.search.finding import Regret
-from csviz.models.search.ranges import Beliefs, between, fitted_quietly, weigh_ranges
-from csviz.models.table_model import in_estimator_order
+from csviz.experiment.table_model import in_estimator_order
 
 Parameters = Mapping[str, Any]
 

@@ -19,6 +19,8 @@ from csviz.common import progress
 from csviz.common.arrays import Ints
 from csviz.common.errors import InputError
 from csviz.common.stages import Reusing, Stage
+from csviz.constraints.held_out import HeldOut
+from csviz.constraints.ranges import between
 from csviz.costs.outcome import share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
@@ -29,14 +31,12 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.saved_fit import SavedFit
 from csviz.experiment.searching import Searcher
 from csviz.experiment.settling import fit_at, weigh
+from csviz.experiment.table_model import TableModel
 from csviz.models.blend.core import blend_stage
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.held_out import encode_rows, rows_without_copies
 from csviz.models.parameters import checked_seed
 from csviz.models.rows import Rows
-from csviz.models.search.held_out import HeldOut
-from csviz.models.search.ranges import between
-from csviz.models.table_model import TableModel
 
 _MOST_KEPT_CELLS = 20_000_000  # over the encoded rows of all the folds
 

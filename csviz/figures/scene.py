@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from csviz.analysis.explain.breakdown import Breakdown
-from csviz.analysis.explain.importance import Importance
-from csviz.analysis.explain.reliability import Reliability
-from csviz.analysis.frontier import Frontier
-from csviz.analysis.sweep import Sweep
 from csviz.costs.outcome import Outcome
+from csviz.evaluation.frontier import Frontier
+from csviz.evaluation.sweep import Sweep
 from csviz.experiment.result import Part, Result
+from csviz.explain.breakdown import Breakdown
+from csviz.explain.importance import Importance
+from csviz.explain.reliability import Reliability
 from csviz.figures.figure import Region
 from csviz.figures.palette import Palette, Style
 

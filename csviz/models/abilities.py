@@ -11,7 +11,7 @@ from csviz.models.rows import Rows
 class Rule(Protocol):
     """All that a fitted model decides by: a frozen dataclass of parts and arrays, whose methods need only numpy.
 
-    That is enough for it to be saved (`common.records`) and exported (`exports.python`).
+    That is enough for it to be saved (`common.records`) and exported (`export.python`).
     """
 
     def evaluate(self, X: Floats, n_classes: int) -> Floats:

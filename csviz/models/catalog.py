@@ -4,7 +4,7 @@ from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.models.adversarial.entry import ADVERSARIAL
 from csviz.models.blend.entry import BLEND
-from csviz.models.brought.entry import OWN, SCORES
+from csviz.models.external.entry import OWN, SCORES
 from csviz.models.kind import ModelKind
 from csviz.models.mixture.entry import MIXTURES
 from csviz.models.peers.entry import PEERS

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from csviz.analysis.intervals import half_width
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed
 from csviz.costs.sheet import CostSheet
+from csviz.evaluation.comparison_results import half_width
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer, Line, Points
 from csviz.figures.palette import Palette, mixed
 from csviz.figures.print.files import FigureOptions

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import csviz
-from csviz.analysis.fan_out import fan_out
 from csviz.common import progress
 from csviz.common.arrays import fingerprint
 from csviz.common.files import write_text
+from csviz.evaluation.parallel import fan_out
 
 Record = dict[str, Any]
 

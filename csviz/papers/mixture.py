@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from csviz.analysis.intervals import half_width
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.costs.sheet import CostSheet
+from csviz.evaluation.comparison_results import half_width
 from csviz.figures.figure import Axis, Figure, Key, Line, Points
 from csviz.figures.palette import Palette
 from csviz.figures.scene import Style

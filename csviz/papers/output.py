@@ -7,7 +7,7 @@ from typing import Any
 from csviz.common import progress
 from csviz.common.errors import InputError
 from csviz.common.files import write_text
-from csviz.exports.table_formats import Rows, format_rows, save_rows
+from csviz.export.table_formats import Rows, format_rows, save_rows
 from csviz.figures.figure import Figure
 from csviz.figures.print.files import FigureOptions, save_figures
 from csviz.papers.catalog import FIGURE_FORMATS, SUMMARY_FILE, Findings

@@ -13,8 +13,8 @@ from csviz.data.dataset import Dataset, Source
 from csviz.data.splits import Split
 from csviz.experiment.current import current_words, match_current
 from csviz.experiment.experiment import Experiment
-from csviz.scripting.words import ON_AVERAGE
 from csviz.scripting.own_model import with_estimator
+from csviz.scripting.words import ON_AVERAGE
 from csviz.storage.kinds import file_kind
 
 Given = Mapping[str, Any]

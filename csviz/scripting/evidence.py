@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from csviz.analysis.checks import checks_on
-from csviz.analysis.savings import Baseline, single_answer, today_baseline
-from csviz.analysis.today import today_of
+from csviz.evaluation.checks import checks_on
+from csviz.evaluation.current_decisions import today_of
+from csviz.evaluation.savings import Baseline, single_answer, today_baseline
 from csviz.experiment.result import Result
 
 

@@ -15,8 +15,8 @@ from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result, evaluate
 from csviz.experiment.run import run
+from csviz.experiment.table_model import TableModel
 from csviz.models.catalog import kind_of
-from csviz.models.table_model import TableModel
 from csviz.readers.arrays import from_arrays
 from csviz.readers.new_rows import RowReader, columns_by_name
 from csviz.scripting.own_model import with_estimator

@@ -17,7 +17,7 @@ from csviz.models.catalog import BROUGHT, kind_of
 from csviz.readers.cells import parse_number
 
 if TYPE_CHECKING:
-    from csviz.models.brought.on_table import ColumnType
+    from csviz.models.external.on_table import ColumnType
 
 
 def with_estimator(experiment: Experiment, model: Any, X: Any = None) -> Experiment:
@@ -28,7 +28,7 @@ def with_estimator(experiment: Experiment, model: Any, X: Any = None) -> Experim
     """
     from sklearn.frozen import FrozenEstimator
 
-    from csviz.models.brought.classifier import LeastCostClassifier
+    from csviz.models.external.classifier import LeastCostClassifier
 
     if not hasattr(model, "fit") or not hasattr(model, "get_params") or isinstance(model, type):
         raise InputError(f"model must be a model's name, or an instance of a scikit-learn classifier; got {model!r}.")
@@ -52,7 +52,7 @@ def _column_types(data: Dataset, X: Any) -> dict[str, ColumnType]:
     """Return the pandas types of the data's columns, where a DataFrame or a Parquet file declares them."""
     import pandas as pd
 
-    from csviz.models.brought.on_table import ColumnType
+    from csviz.models.external.on_table import ColumnType
     from csviz.readers.formats.parquet import pandas_types
 
     if isinstance(X, pd.DataFrame):
@@ -64,8 +64,8 @@ def _column_types(data: Dataset, X: Any) -> dict[str, ColumnType]:
 
 def _frozen_columns(experiment: Experiment, frozen: Any, types: dict[str, ColumnType], X: Any) -> dict[str, ColumnType]:
     """Return the columns of the data that a frozen estimator needs, in its order and with its names for them."""
-    from csviz.models.brought.on_table import ColumnType
-    from csviz.models.brought.trained_columns import dropped_names, find_columns, trained_names, trained_width
+    from csviz.models.external.on_table import ColumnType
+    from csviz.models.external.trained_columns import dropped_names, find_columns, trained_names, trained_width
 
     data = experiment.data
     present = [column.name for column in data.columns]
@@ -109,7 +109,7 @@ def _with_known_categories(experiment: Experiment, frozen: Any, types: dict[str,
     """
     import pandas as pd
 
-    from csviz.models.brought.trained_columns import TrainedColumns
+    from csviz.models.external.trained_columns import TrainedColumns
 
     data = experiment.data
     columns = {column.name: column for column in data.columns}

@@ -4,17 +4,17 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from csviz.analysis.limits import limit_figures
-from csviz.analysis.notes import notes_on
-from csviz.analysis.ranges import range_figures
-from csviz.analysis.remembering import with_memory
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.text import listed
 from csviz.costs.outcome import Outcome
+from csviz.evaluation.limits import limit_figures
+from csviz.evaluation.notes import notes_on
+from csviz.evaluation.ranges import range_figures
+from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
-from csviz.models.table_model import TableModel
+from csviz.experiment.table_model import TableModel
 from csviz.scripting.evidence import evidence
 from csviz.scripting.options import all_options
 from csviz.scripting.request import open_request

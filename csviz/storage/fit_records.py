@@ -9,15 +9,15 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.records import Scalar, plain, record, require, require_shapes, within
+from csviz.constraints.finding import Finding
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.saved_fit import SavedFit, TrainedModel
+from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import TrainsInSteps
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.blend.rule import Blend
 from csviz.models.response import Step
-from csviz.models.search.finding import Finding
-from csviz.models.table_model import TableModel
 from csviz.solvers.mixtures.gaussians import Mixture
 from csviz.storage.model_file import model_content, model_from_content
 

@@ -18,11 +18,11 @@ from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Notation
 from csviz.data.encoding import Encoder
+from csviz.experiment.table_model import TableModel, in_estimator_order
+from csviz.experiment.training_summary import Memory
 from csviz.models.abilities import FindsModel
 from csviz.models.catalog import kind_of, model_kind
 from csviz.models.held_out import rows_without_copies
-from csviz.models.memory import Memory
-from csviz.models.table_model import TableModel, in_estimator_order
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE
 from csviz.storage.container import read_container, write_container
 from csviz.storage.migrations import MODEL_MIGRATIONS

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from csviz.analysis.compare import compare
-from csviz.analysis.comparison import Plan
-from csviz.analysis.savings import single_answer, today_baseline
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.data.dataset import Column, Dataset
 from csviz.data.splits import Split
+from csviz.evaluation.compare_models import compare
+from csviz.evaluation.comparison_results import Plan
+from csviz.evaluation.savings import single_answer, today_baseline
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.run import run

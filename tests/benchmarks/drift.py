@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from csviz.exports.scored_rows import Scoring, score_file
-from tests.exports.scoring.applicants import applicants, model_on, written
+from csviz.scoring.score_file import Scoring, score_file
+from tests.scoring.applicants import applicants, model_on, written
 
 CHANGES = {
     "amounts in cents": ("amount", lambda new: new.assign(amount=new.amount * 100)),

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from csviz.analysis.explain.breakdown import breakdown_of
-from csviz.analysis.explain.importance import importance_of
-from csviz.analysis.explain.reliability import reliability_of
 from csviz.data.dataset import Column
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.run import run
+from csviz.explain.breakdown import breakdown_of
+from csviz.explain.importance import importance_of
+from csviz.explain.reliability import reliability_of
 from tests.benchmarks.coverage import CASES, draw, experiment_of
 
 

@@ -11,11 +11,11 @@ from contextlib import suppress
 import numpy as np
 
 from csviz import Limit
-from csviz.models.brought.scores import ScoreClassifier
+from csviz.constraints.finding import UnmetLimits
+from csviz.constraints.held_out import HeldOut
+from csviz.constraints.limits import LimitSearch
 from csviz.models.catalog import model_kind
-from csviz.models.search.finding import UnmetLimits
-from csviz.models.search.held_out import HeldOut
-from csviz.models.search.limits import LimitSearch
+from csviz.models.external.scores import ScoreClassifier
 from tests.benchmarks.frames import HERE, timed
 from tests.models import known_truth as truth
 

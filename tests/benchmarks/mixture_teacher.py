@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from csviz import CostMatrix, CostSensitiveGMM
-from csviz.analysis.intervals import half_width
+from csviz.evaluation.comparison_results import half_width
 from csviz.papers.benchmark_data import sets_in
 from tests.benchmarks.solvers import DATA
 

@@ -10,8 +10,8 @@ from copy import copy
 import numpy as np
 
 from csviz import CostMatrix
+from csviz.constraints.cost_range import CostRange
 from csviz.models.catalog import model_kind
-from csviz.models.search.cost_range import CostRange
 from tests.benchmarks.limits import SETTINGS
 from tests.models import known_truth as truth
 

@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from csviz.analysis.explain.leanings import class_leanings
-from csviz.analysis.explain.reasons import Reasoner
-from csviz.analysis.remembering import with_memory
 from csviz.data.encoding import stored_rows
+from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.exports.scored_rows import Scoring, score_file
+from csviz.explain.class_scores import class_leanings
+from csviz.explain.reasons import Reasoner
 from csviz.models.catalog import MODELS
 from csviz.readers.loading import read_data
+from csviz.scoring.score_file import Scoring, score_file
 from tests.benchmarks.scoring import timed
 
 

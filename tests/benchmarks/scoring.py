@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from csviz.analysis.remembering import with_memory
 from csviz.common.files import bundled
 from csviz.common.progress import Watcher, watching
+from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.exports.scored_rows import Scoring, score_file
 from csviz.readers.costs.files import read_costs
 from csviz.readers.loading import read_data
+from csviz.scoring.score_file import Scoring, score_file
 from tests.benchmarks.made_tables import messy_table
 
 

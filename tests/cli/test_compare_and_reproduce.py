@@ -3,7 +3,7 @@ import json
 import pytest
 
 from csviz.cli import main
-from tests.analysis.cluster import loopback_cluster
+from tests.evaluation.cluster import loopback_cluster
 
 ROWS = ["--generate", "mixtures,rows_per_class=30,classes=3"]
 

@@ -12,13 +12,13 @@ import pytest
 from scipy.stats import binomtest, norm
 
 from csviz import Limit, load_model, run_experiment
-from csviz.analysis.compare import compare
-from csviz.analysis.comparison import Plan
-from csviz.analysis.limits import limit_lines
-from csviz.analysis.notes import notes_on
 from csviz.data.splits import Split
+from csviz.evaluation.compare_models import compare
+from csviz.evaluation.comparison_results import Plan
+from csviz.evaluation.limits import limit_lines
+from csviz.evaluation.notes import notes_on
 from csviz.experiment.run import run
-from csviz.exports.commands import as_command
+from csviz.export.commands import as_command
 from csviz.scripting.request import open_request
 from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import Document, save_experiment

@@ -8,10 +8,10 @@ import numpy as np
 import psutil
 import pytest
 
-from csviz.analysis.fan_out import fan_out
 from csviz.common import progress
 from csviz.common.errors import InputError
 from csviz.common.processes import call_in_process, map_in_processes, shut_down, stream_from_new_process
+from csviz.evaluation.parallel import fan_out
 from csviz.models.peers.svm import SVMPlugIn
 
 

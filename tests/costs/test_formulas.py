@@ -11,11 +11,11 @@ from csviz.common.errors import InputError
 from csviz.common.records import plain, record
 from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet
-from csviz.exports.python.module import export_python
-from csviz.exports.scored_rows.scoring import score_file
+from csviz.export.python.module import export_python
 from csviz.readers.costs.cells import parse_cell
 from csviz.readers.costs.files import costs_from_text, read_costs, write_costs
 from csviz.readers.loading import dataset_from_text
+from csviz.scoring.score_file import score_file
 
 ROW = {"a": 7.0, "b": -3.0, "loan amount": 200.0, "loan": 11.0, "fee (€)": 4.0, "2024": 9.0, "min": 6.0, "x]'\"": 2.0}
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from csviz.analysis.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.costs.sheet import CostSheet
 from csviz.data.editing import with_points, without_fresh_rows
+from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.readers.costs.cells import parse_cell

@@ -10,17 +10,17 @@ import pytest
 from scipy.special import expit
 
 from csviz import load_model, read_data, run_experiment, save_model
-from csviz.analysis.explain.importance import importance_of
 from csviz.cli.entry import main
+from csviz.constraints.held_out import HeldOut
 from csviz.data.dates import read_dates
 from csviz.data.target_encoding import _p_value
 from csviz.experiment.run import run
-from csviz.exports.python.module import export_python
+from csviz.explain.importance import importance_of
+from csviz.export.python.module import export_python
 from csviz.figures.maps.plane import plane_of
 from csviz.figures.scene import Viewpoint
 from csviz.models.catalog import MODELS
 from csviz.models.held_out import encoded_for_fold
-from csviz.models.search.held_out import HeldOut
 from csviz.scripting.given_rows import result_on
 from csviz.scripting.request import open_request
 

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from csviz import AdversarialClassifier, CostMatrix
-from csviz.analysis.baselines import bayes_rule, cost_blind
-from csviz.analysis.notes import notes_on
-from csviz.analysis.sweep import sweep
 from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.data.dataset import Column, Recipe
 from csviz.data.generators import generate, true_posteriors
 from csviz.data.splits import Split
+from csviz.evaluation.baselines import bayes_rule, cost_blind
+from csviz.evaluation.notes import notes_on
+from csviz.evaluation.sweep import sweep
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import first_draft, run

@@ -7,19 +7,16 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from csviz.analysis.explain.account import account_of
-from csviz.analysis.explain.wording import threshold_sentence
-from csviz.analysis.listing import COST, Query, listing_of
-from csviz.analysis.ranges import range_lines
-from csviz.analysis.savings import saving_sentence, single_answer
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
+from csviz.evaluation.ranges import range_lines
+from csviz.evaluation.savings import saving_sentence, single_answer
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.exports.report.page import write_report
-from csviz.exports.scored_rows import score_file
-from csviz.exports.scored_rows.report import write_scoring_report
-from csviz.exports.tables import table_rows
+from csviz.explain.row_explanation import account_of
+from csviz.explain.row_listing import COST, Query, listing_of
+from csviz.explain.wording import threshold_sentence
+from csviz.export.tables import table_rows
 from csviz.figures.figure import Text
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.print.options import FigureOptions
@@ -28,6 +25,9 @@ from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.readers.costs.cells import parse_cell
 from csviz.readers.loading import dataset_from_text
+from csviz.report.page import write_report
+from csviz.scoring.report import write_scoring_report
+from csviz.scoring.score_file import score_file
 
 
 def loans(n_rows=240):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from csviz.analysis.against_blend import blend_lead
+from csviz.evaluation.blend_suggestion import blend_lead
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.readers.loading import dataset_from_text

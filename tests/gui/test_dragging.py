@@ -97,7 +97,7 @@ def test_the_words_catch_up_when_the_hand_rests_and_only_edits_count_as_frames(a
 def test_the_opening_example_and_its_baseline_need_no_scikit_learn():
     code = """
 import sys
-from csviz.analysis.baselines import cost_blind
+from csviz.evaluation.baselines import cost_blind
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages

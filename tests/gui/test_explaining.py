@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication
 from csviz.gui.dialogs.current_words import CurrentWordsDialog
 from csviz.gui.dialogs.export_dialog import ExportDialog
 from csviz.gui.dialogs.score_dialog import ScoreDialog
-from tests.analysis.evidence_files import COST_LINES, loans
 from tests.cli.calling import facts, succeeds
+from tests.evaluation.evidence_files import COST_LINES, loans
 
 
 @pytest.fixture(scope="module")

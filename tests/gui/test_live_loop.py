@@ -8,8 +8,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit
 
-from csviz.analysis.baselines import bayes_rule
 from csviz.data.dataset import Recipe
+from csviz.evaluation.baselines import bayes_rule
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.figures.figure import Image

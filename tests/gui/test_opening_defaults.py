@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 
 from csviz.gui.dialogs.import_dialog import ImportDialog
-from tests.analysis.evidence_files import noise, written
+from tests.evaluation.evidence_files import noise, written
 
 
 def table(path, n_features):

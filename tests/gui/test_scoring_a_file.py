@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton
 from csviz.costs.limit import Limit
 from csviz.gui.dialogs.score_dialog import ScoreDialog
 from csviz.storage.model_file import save_model
-from tests.exports.scoring.applicants import applicants, model_on, written
+from tests.scoring.applicants import applicants, model_on, written
 
 
 @pytest.fixture(scope="module")

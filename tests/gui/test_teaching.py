@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLabel, QPushButton, QToolButton
 
-from csviz.analysis.baselines import cost_blind
+from csviz.evaluation.baselines import cost_blind
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.gui.widgets.headed import HEADING

@@ -9,11 +9,11 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from csviz import AdversarialClassifier, BlendClassifier, CostMatrix
-from csviz.analysis.fan_out import fan_out
 from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.common.threads import available_threads
 from csviz.data.dataset import Column
 from csviz.data.encoding import Encoder
+from csviz.evaluation.parallel import fan_out
 from csviz.models.blend import fitting, folds
 from csviz.models.held_out import encode_rows, held_out_folds, rows_of_fold
 from csviz.models.rows import Rows

@@ -21,7 +21,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from csviz import CostMatrix, CostSensitiveGMM, LeastCostClassifier, load_model, run_experiment, save_model
-from csviz.models.brought.scores import ScoreClassifier
+from csviz.models.external.scores import ScoreClassifier
 from tests.cli.calling import facts, refusal, succeeds
 
 COSTS = CostMatrix([[0, 1], [4, 0]], rows="actual", classes=["good", "bad"])

@@ -9,9 +9,9 @@ import pytest
 
 from csviz import run_experiment
 from csviz.data.dataset import Source
-from csviz.exports.python.module import export_python
-from csviz.exports.scored_rows import score_file
+from csviz.export.python.module import export_python
 from csviz.readers.loading import dataset_from_text, load_dataset
+from csviz.scoring.score_file import score_file
 
 SPELLINGS = [(0, 1), (False, True), ("FALSE", "TRUE"), ("no", "yes"), ("N", "Y"), (0.0, 1.0)]
 LATE = np.arange(60) % 3 == 0

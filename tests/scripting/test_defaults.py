@@ -5,8 +5,8 @@ import pytest
 
 from csviz import run_experiment
 from csviz.scripting.request import open_request
-from tests.analysis.evidence_files import written
 from tests.cli.calling import SAMPLES, succeeds
+from tests.evaluation.evidence_files import written
 
 
 @pytest.fixture

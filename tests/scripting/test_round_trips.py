@@ -14,7 +14,7 @@ from csviz.data.dataset import ReadOptions, Source
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.exports.commands import as_command, as_python
+from csviz.export.commands import as_command, as_python
 from csviz.readers.costs.cells import parse_cell
 from csviz.readers.loading import load_dataset
 from csviz.scripting import run_experiment

@@ -7,12 +7,12 @@ import json
 import sys
 from dataclasses import replace
 
-from csviz.analysis.remembering import with_memory
 from csviz.costs.cell import Cell
 from csviz.costs.limit import Limit
 from csviz.data.dataset import Column, ReadOptions, Recipe, Source
 from csviz.data.generators import generate
 from csviz.data.splits import Split
+from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.scene import Viewpoint

@@ -11,7 +11,7 @@ import pytest
 
 from csviz import load_model, save_model
 from csviz.experiment.run import run
-from csviz.exports.python.module import export_python
+from csviz.export.python.module import export_python
 from csviz.models.catalog import MODELS
 from csviz.storage.model_preview import preview
 from tests.cli.calling import succeeds

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 from csviz import AdversarialClassifier, CostMatrix, CostSensitiveGMM, load_model, save_model
 from csviz.experiment.run import run
-from csviz.models.table_model import TableModel
+from csviz.experiment.table_model import TableModel
 from csviz.storage.model_preview import as_table_model, preview
 from tests.storage.samples import HOSTILE, raw_columns, rewrite, rich_experiment, shop
 

@@ -16,12 +16,12 @@ from scipy.spatial.distance import cdist
 from sklearn.ensemble import RandomForestClassifier
 
 from csviz import AdversarialClassifier, BlendClassifier, CostSensitiveGMM, load_model, save_model
-from csviz.analysis.remembering import with_memory
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column, Dataset
+from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.exports.python.module import export_python
+from csviz.export.python.module import export_python
 from csviz.models.blend.folds import Folds
 from csviz.models.blend.learners import LEARNERS
 from csviz.models.catalog import MODELS, model_kind

@@ -4,13 +4,13 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats
 from csviz.common.stages import stage
+from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Key, Layer, Line, Region
 from csviz.figures.maps.lattice import answers
 from csviz.figures.maps.plane import Plane
 from csviz.figures.maps.projection import Projection
 from csviz.figures.maps.surface import Surface
 from csviz.figures.scene import Scene
-from csviz.models.table_model import TableModel
 
 _REACH = 0.055  # how far a row's presence is felt, as a share of the data's extent
 _CELLS_IN_REACH = 3

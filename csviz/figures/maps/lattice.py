@@ -13,10 +13,10 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.fixed_points import fixed
 from csviz.common.progress import checkpoint
 from csviz.common.stages import Stage
+from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Region
 from csviz.figures.maps.plane import Plane
 from csviz.models.response import Response
-from csviz.models.table_model import TableModel
 
 Singles = NDArray[np.float32]
 Labels = NDArray[np.int32] | NDArray[np.int16]

@@ -11,6 +11,7 @@ from csviz.common.text import format_number, shortened
 from csviz.costs.normal_form import regrets
 from csviz.experiment.differences import name_among
 from csviz.experiment.result import Result
+from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region, Text
 from csviz.figures.maps.plane import Plane
 from csviz.figures.maps.points import MOST_POINTS
@@ -18,7 +19,6 @@ from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.palette import Palette, mixed
 from csviz.figures.scene import Scene
 from csviz.models.abilities import HasComponents
-from csviz.models.table_model import TableModel
 
 _Pen = tuple[str, float, Dash, str | None]  # as in a `Line`
 

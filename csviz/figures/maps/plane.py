@@ -15,11 +15,11 @@ from csviz.common.text import counted, format_number, shortened
 from csviz.data.dataset import Dataset
 from csviz.data.splits import Split, split_rows
 from csviz.experiment.result import Result
+from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Axis, Region, at_equal_scales
 from csviz.figures.maps.projection import Projection, project_data
 from csviz.figures.scene import Viewpoint
 from csviz.models.response import Response
-from csviz.models.table_model import TableModel
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,13 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.stages import stage
+from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Region
 from csviz.figures.maps.lattice import Labels, Lattice, answers, lattice_over, node_budget
 from csviz.figures.maps.outlines import boundary_lines
 from csviz.figures.maps.plane import Plane
 from csviz.figures.scene import Scene
 from csviz.models.response import Response
-from csviz.models.table_model import TableModel
 
 _COARSE_NODES = 1900
 _SLOW = 2.0  # in effort

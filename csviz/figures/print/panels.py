@@ -7,17 +7,17 @@ from typing import Protocol
 
 import numpy as np
 
-from csviz.analysis.baselines import bayes_rule, cost_blind, mixture_pair
-from csviz.analysis.comparison import Comparison
-from csviz.analysis.explain.breakdown import breakdown_of
-from csviz.analysis.explain.importance import importance_of
-from csviz.analysis.explain.reliability import reliability_of
-from csviz.analysis.frontier import frontier
-from csviz.analysis.sweep import sweep
 from csviz.common.errors import InputError
 from csviz.common.progress import report
 from csviz.common.text import listed
+from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
+from csviz.evaluation.comparison_results import Comparison
+from csviz.evaluation.frontier import frontier
+from csviz.evaluation.sweep import sweep
 from csviz.experiment.result import Result
+from csviz.explain.breakdown import breakdown_of
+from csviz.explain.importance import importance_of
+from csviz.explain.reliability import reliability_of
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Style
 from csviz.figures.print.options import SCREEN_FONT_PIXELS, FigureOptions

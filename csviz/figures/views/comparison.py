@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from csviz.analysis.comparison import Comparison, Standing
-from csviz.analysis.savings import BREAKS_A_LIMIT
 from csviz.common.text import format_number, shortened
+from csviz.evaluation.comparison_results import Comparison, Standing
+from csviz.evaluation.savings import BREAKS_A_LIMIT
 from csviz.figures.charts import dots, line, padded, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.palette import Palette, Style

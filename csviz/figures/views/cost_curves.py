@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from csviz.analysis.explain.reliability import rarer_class
 from csviz.common.arrays import Floats
 from csviz.common.stages import stage
 from csviz.common.text import format_number, shortened
+from csviz.constraints.finding import Regret
+from csviz.constraints.ranges import between
 from csviz.experiment.result import Result
+from csviz.explain.reliability import rarer_class
 from csviz.figures.charts import dots, line, padded, waiting
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer
 from csviz.figures.palette import Palette, mixed
 from csviz.figures.scene import Scene
 from csviz.figures.views.roc import roc_points
 from csviz.figures.wording import cost_label, with_unit
-from csviz.models.search.finding import Regret
-from csviz.models.search.ranges import between
 from csviz.solvers.regret import cost_at
 
 _ALONG = np.linspace(0, 1, 41)

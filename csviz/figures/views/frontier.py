@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from csviz.analysis.frontier import selected_limit
 from csviz.common.text import counted, shortened
+from csviz.evaluation.frontier import selected_limit
 from csviz.figures.charts import dots, line, padded, upright, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from csviz.analysis.explain.leanings import class_leanings
-from csviz.analysis.explain.reliability import Threshold, rarer_class, thresholds_of
 from csviz.common.arrays import Floats
 from csviz.common.stages import stage
 from csviz.common.text import shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
+from csviz.explain.class_scores import class_leanings
+from csviz.explain.reliability import Threshold, rarer_class, thresholds_of
 from csviz.figures.charts import dots, line, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from csviz.analysis.sweep import Sweep, SweepPoint
 from csviz.common.text import format_number, round_up, shortened
+from csviz.evaluation.sweep import Sweep, SweepPoint
 from csviz.figures.charts import DASHES, dots, line, padded, upright, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer, Text
 from csviz.figures.scene import Scene

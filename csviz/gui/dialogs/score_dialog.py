@@ -12,9 +12,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QTableWidget
 from csviz.common.max_sizes import MAX_ROWS
 from csviz.common.text import shortened
 from csviz.data.dataset import ReadOptions
-from csviz.exports.scored_rows.column_checks import Mismatch
-from csviz.exports.scored_rows.preview import ScoringPreview, preview_scoring
-from csviz.exports.scored_rows.reason_columns import MAX_REASONS
+from csviz.experiment.table_model import TableModel
 from csviz.gui.dialogs.read_settings import ReadSettings
 from csviz.gui.widgets.controls import (
     Choice,
@@ -32,7 +30,9 @@ from csviz.gui.widgets.controls import (
 )
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, message_of
-from csviz.models.table_model import TableModel
+from csviz.scoring.column_checks import Mismatch
+from csviz.scoring.preview import ScoringPreview, preview_scoring
+from csviz.scoring.reason_columns import MAX_REASONS
 
 _MOST_PICKERS = 30
 _NO_LIMIT = -1

@@ -29,8 +29,8 @@ from csviz.storage.outputs import (
 )
 
 if TYPE_CHECKING:
-    from csviz.analysis.comparison import Comparison
-    from csviz.analysis.listing import Listing
+    from csviz.evaluation.comparison_results import Comparison
+    from csviz.explain.row_listing import Listing
 
 
 class Exporter:
@@ -70,7 +70,7 @@ class Exporter:
         inputs = self._saver.input_files
 
         def write(path: str, with_training_rows: bool) -> None:
-            from csviz.analysis.remembering import with_memory
+            from csviz.evaluation.summarise_training import with_memory
             from csviz.storage.model_file import save_model, with_input_files
 
             model = with_input_files(with_memory(result), inputs)
@@ -83,18 +83,18 @@ class Exporter:
         model = self._result.model
 
         def write(path: str, with_training_rows: bool) -> None:
-            from csviz.exports.python.module import export_python
+            from csviz.export.python.module import export_python
 
             export_python(model, path, with_training_rows=with_training_rows)
 
         self._write_model("Export model as Python", "_model.py", {"Python": ".py"}, PYTHON, write)
 
     def table(self, name: str) -> None:
-        save, part = later("exports.tables:save_table", self._scene.result, name), self._scene.viewpoint.rows
+        save, part = later("export.tables:save_table", self._scene.result, name), self._scene.viewpoint.rows
         self._write("Export table", f"_{name}.csv", questions.TABLE_FORMATS, TABLE, lambda path: save(path, part))
 
     def report(self, comparison: Comparison | None) -> None:
-        write, saved = later("exports.report.page:write_report", self._scene), self._saved_path
+        write, saved = later("report.page:write_report", self._scene), self._saved_path
         self._write(
             "Export report", "_report.html", {"Web page": ".html"}, REPORT, lambda path: write(path, saved, comparison)
         )
@@ -104,14 +104,14 @@ class Exporter:
         self._write("Save points", "_points.csv", {"CSV": ".csv"}, POINTS, write)
 
     def rows(self, listing: Listing) -> None:
-        self._write("Export rows", "_rows.csv", ROW_FORMATS, ROWS, later("exports.listed_rows:write_listing", listing))
+        self._write("Export rows", "_rows.csv", ROW_FORMATS, ROWS, later("scoring.listed_rows:write_listing", listing))
 
     def score(self) -> None:
         self.scorer.score()
 
     def copy_table(self, name: str) -> None:
         result, part = self._scene.result, self._scene.viewpoint.rows
-        self._jobs.copy(f"the {name} table", later("exports.tables:table_text", result, name, "markdown", part))
+        self._jobs.copy(f"the {name} table", later("export.tables:table_text", result, name, "markdown", part))
 
     def copy_command(self) -> None:
         self._copy_code("the command", "as_command")
@@ -123,7 +123,7 @@ class Exporter:
         def refused(error: Exception) -> None:
             self._session.notify(Notice(message_of(error), offers={"Save…": self._saver.save}))
 
-        self._jobs.copy(what, later(f"exports.commands:{function}", self._result, self._saved_path), refused)
+        self._jobs.copy(what, later(f"export.commands:{function}", self._result, self._saved_path), refused)
 
     def _write_model(
         self, title: str, ending: str, filters: questions.Filters, kind: OutputKind, write: Callable[..., object]

@@ -9,9 +9,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from csviz.analysis.baselines import cost_blind_needs_training, is_same_learner
 from csviz.common.errors import InputError
 from csviz.data.dataset import Recipe, Source
+from csviz.evaluation.baselines import cost_blind_needs_training, is_same_learner
 from csviz.experiment.experiment import Experiment
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs

@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from csviz.analysis.note import Note
 from csviz.common.text import counted
 from csviz.costs.limit import Limit
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import ReadOptions
+from csviz.evaluation.note import Note
 from csviz.experiment.result import Result
+from csviz.experiment.table_model import TableModel
+from csviz.experiment.training_summary import Promise
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.saving import Saver
 from csviz.gui.state.notice import Notice
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import message_of
-from csviz.models.memory import Promise
-from csviz.models.table_model import TableModel
 from csviz.storage.outputs import (
     REPORT,
     ROWS,
@@ -34,9 +34,9 @@ from csviz.storage.outputs import (
 )
 
 if TYPE_CHECKING:
-    from csviz.exports.scored_rows import Scored
-    from csviz.exports.scored_rows.column_checks import Mismatch
     from csviz.gui.dialogs.score_dialog import ScoreChoices
+    from csviz.scoring.column_checks import Mismatch
+    from csviz.scoring.tally import Scored
 
 ROW_FORMATS = {"CSV": ".csv .tsv .txt", "Excel workbook": ".xlsx", "Parquet": ".parquet"}
 
@@ -83,8 +83,8 @@ class Scorer(QObject):
 
     def _fail(self, task: _Task, choices: ScoreChoices | None, error: Exception) -> None:
         """Say why nothing was written, and offer the ways on."""
-        from csviz.exports.scored_rows.column_checks import ColumnsDiffer
         from csviz.gui.dialogs.score_dialog import ScoreChoices
+        from csviz.scoring.column_checks import ColumnsDiffer
 
         if isinstance(error, ColumnsDiffer):
             offers = {
@@ -108,7 +108,7 @@ class Scorer(QObject):
         """Say what was written and whether the limits held, and hand any labelled rows to the Outcome panel."""
         if answer is None:
             return self._ask(task, choices)
-        from csviz.exports.scored_rows.wording import limit_sentence, limit_verdict, promise_verdict, undecided_sentence
+        from csviz.scoring.wording import limit_sentence, limit_verdict, promise_verdict, undecided_sentence
 
         model, scored = answer
         counts = sorted(zip(scored.decisions.tolist(), model.costs.actions, strict=True), reverse=True)
@@ -134,7 +134,7 @@ class Scorer(QObject):
         source = Path(task.source)
         suggested = f"{source.stem}_report.html"
         if path := questions.ask_save_path(self._window, "Export report", suggested, {"Web page": ".html"}):
-            write = later("exports.scored_rows.report:write_scoring_report", model, scored, source.name)
+            write = later("scoring.report:write_scoring_report", model, scored, source.name)
             scored_files = [ProtectedFile.at(task.source), ProtectedFile.at(task.out)]
             self._jobs.write(path, REPORT, write, more_inputs=scored_files)
 
@@ -143,9 +143,9 @@ def _score(
     task: _Task, choices: ScoreChoices | None, inputs: Sequence[ProtectedFile]
 ) -> tuple[TableModel, Scored] | None:
     """None if the file does not fit, and the person has yet to be asked."""
-    from csviz.analysis.remembering import with_memory
-    from csviz.exports.scored_rows import Scoring, score_file
-    from csviz.exports.scored_rows.preview import preview_scoring
+    from csviz.evaluation.summarise_training import with_memory
+    from csviz.scoring.preview import preview_scoring
+    from csviz.scoring.score_file import Scoring, score_file
 
     check_outputs([Output(task.out, ROWS)], [*inputs, ProtectedFile.at(task.source)])
     # A model file has its own memory, and the rows of its result are only stand-ins.

@@ -7,11 +7,11 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from csviz.analysis.savings import Baseline, best_single_answer, marked, other_baseline, saving_sentence, span
 from csviz.common.text import aligned_numbers, format_number, shortened
 from csviz.costs.limit import Limit, broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
+from csviz.evaluation.savings import Baseline, best_single_answer, marked, other_baseline, saving_sentence, span
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import label, plain_tip, say, strong
 

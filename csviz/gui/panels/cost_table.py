@@ -15,10 +15,10 @@ from csviz.costs.cell import Cell
 from csviz.costs.presets import cell_span
 from csviz.costs.sheet import Place
 from csviz.experiment.encoded import check_rows
+from csviz.experiment.table_model import TableModel
 from csviz.gui.panels.matrix import Entry, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import plain_tip
-from csviz.models.table_model import TableModel
 from csviz.readers.costs.cells import parse_cell
 
 TYPING_HINT = "Type a number, a range such as 5..50, or a formula of your columns."

@@ -10,9 +10,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
-from csviz.analysis.ranges import regret_sentences
 from csviz.costs.cell import Cell
 from csviz.costs.presets import PRESETS, Preset, cell_span
+from csviz.evaluation.ranges import regret_sentences
 from csviz.experiment.experiment import Experiment
 from csviz.gui.panels.cost_table import TYPING_HINT, CostModel, CostTable, factor_at, position_of, set_factor
 from csviz.gui.state.session import Session

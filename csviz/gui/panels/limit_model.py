@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from csviz.analysis.frontier import selected_limit
-from csviz.analysis.limits import heading, limit_that_allows, tightest_limit
 from csviz.common.errors import InputError
 from csviz.common.text import shortened
 from csviz.costs.labels import as_number
 from csviz.costs.limit import Limit, Measure, Place, measure, parse_share, percent
+from csviz.evaluation.frontier import selected_limit
+from csviz.evaluation.limits import heading, limit_that_allows, tightest_limit
 from csviz.experiment.result import Result
 from csviz.gui.panels.confusion import ConfusionModel
 from csviz.gui.panels.matrix import Entry, Index, Role

@@ -7,10 +7,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from csviz.analysis.frontier import selected_limit
-from csviz.analysis.limits import heading, limit_sentences, promise_sentence
 from csviz.common.text import shortened
 from csviz.costs.limit import Limit, percent
+from csviz.evaluation.frontier import selected_limit
+from csviz.evaluation.limits import heading, limit_sentences, promise_sentence
 from csviz.gui.panels.limit_model import LimitModel, select_limit
 from csviz.gui.widgets.controls import Choice, boxed, column, label, row, say, strong, tool
 from csviz.gui.work.renderer import Renderer

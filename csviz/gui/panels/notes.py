@@ -6,8 +6,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QWidget
 
-from csviz.analysis.note import Note, Offer
 from csviz.common.text import counted
+from csviz.evaluation.note import Note, Offer
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Fold, button, column, label, restyle, row
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from csviz.analysis.today import MATCH_WORDS
 from csviz.common.text import aligned_numbers, counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
+from csviz.evaluation.current_decisions import MATCH_WORDS
 from csviz.experiment.differences import name_among
 from csviz.experiment.result import Result
 from csviz.figures.scene import Viewpoint

@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget, QWidgetAction
 
-from csviz.analysis.compare import compare
-from csviz.analysis.comparison import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan, has_one_split
+from csviz.evaluation.compare_models import compare
+from csviz.evaluation.comparison_results import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan, has_one_split
 from csviz.experiment.experiment import Experiment
-from csviz.exports.commands import comparison_command
-from csviz.exports.table_formats import save_rows
+from csviz.export.commands import comparison_command
+from csviz.export.table_formats import save_rows
 from csviz.figures.print.panels import ComparisonPanels
 from csviz.gui.dialogs import questions
 from csviz.gui.dialogs.export_dialog import ExportDialog

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from csviz.analysis.explain.breakdown import groupings
+from csviz.explain.breakdown import groupings
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.parts import evenly, page
 from csviz.gui.widgets.controls import Choice, boxed, label, row, say

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 
-from csviz.analysis.frontier import selected_limit
+from csviz.evaluation.frontier import selected_limit
 from csviz.gui.panels.limit_model import rounded_share
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.work.renderer import Renderer

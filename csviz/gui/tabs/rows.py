@@ -8,9 +8,9 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
-from csviz.analysis.listing import COST, Listing, Query, listing_of
 from csviz.common.text import counted, shortened
 from csviz.experiment.result import Result
+from csviz.explain.row_listing import COST, Listing, Query, listing_of
 from csviz.gui.panels.matrix import Index, Role
 from csviz.gui.tabs.parts import page
 from csviz.gui.tabs.why import Why

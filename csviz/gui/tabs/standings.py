@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QTableWidget, QTableWidgetItem, QWidget
 
-from csviz.analysis.comparison import Comparison, Standing
+from csviz.evaluation.comparison_results import Comparison, Standing
 from csviz.figures.charts import waiting
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Palette

@@ -16,7 +16,7 @@ from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
 if TYPE_CHECKING:
-    from csviz.analysis.explain.account import Account
+    from csviz.explain.row_explanation import Account
     from csviz.figures.maps.probe import Probe
 
 
@@ -58,7 +58,7 @@ class Why(QWidget):
         elif (asked := (frame.scene.result, frame.scene.viewpoint.rows, row)) != self._asked:
             self._asked = asked
             self.text.setEnabled(not frame.scene.coarse)  # in a drag, the answer waits
-            self.worker.submit(later("analysis.explain.account:account_of", *asked), self._show)
+            self.worker.submit(later("explain.row_explanation:account_of", *asked), self._show)
 
     def _show(self, account: Account) -> None:
         figures = html.escape(f"{account.chances} {account.costs}")

@@ -8,23 +8,23 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csviz.analysis.against_blend import blend_lead
-from csviz.analysis.baselines import bayes_rule, cost_blind, mixture_pair
-from csviz.analysis.explain.breakdown import breakdown_of
-from csviz.analysis.explain.importance import importance_of
-from csviz.analysis.explain.reliability import reliability_of
-from csviz.analysis.frontier import frontier, frontier_key
-from csviz.analysis.sweep import Sweep, sweep, sweep_key
 from csviz.common.errors import InputError
+from csviz.constraints.finding import UnmetLimits
+from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
+from csviz.evaluation.blend_suggestion import blend_lead
+from csviz.evaluation.frontier import frontier, frontier_key
+from csviz.evaluation.sweep import Sweep, sweep, sweep_key
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
+from csviz.explain.breakdown import breakdown_of
+from csviz.explain.importance import importance_of
+from csviz.explain.reliability import reliability_of
 from csviz.figures.scene import Viewpoint
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
 from csviz.models.abilities import HasComponents
-from csviz.models.search.finding import UnmetLimits
 
 _PAUSE_MS = 120  # a run of quick edits starts no background work
 _SMALL = 40_000  # rows × classes × features

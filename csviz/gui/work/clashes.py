@@ -7,11 +7,11 @@ from functools import partial
 from PySide6.QtCore import Qt
 
 from csviz.common.text import shortened
+from csviz.constraints.finding import UnmetLimits
 from csviz.costs.limit import Limit, percent
 from csviz.experiment.experiment import Experiment
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.session import Session
-from csviz.models.search.finding import UnmetLimits
 
 _MOST_OFFERS = 3
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from csviz.analysis.against_blend import BlendLead
-from csviz.analysis.baselines import bayes_rule, is_same_learner
-from csviz.analysis.note import Note
-from csviz.analysis.notes import rule_and_notes
-from csviz.analysis.savings import Baseline, today_baseline
 from csviz.common.stages import Stage, stage
 from csviz.common.threads import one_blas_thread
+from csviz.evaluation.baselines import bayes_rule, is_same_learner
+from csviz.evaluation.blend_suggestion import BlendLead
+from csviz.evaluation.note import Note
+from csviz.evaluation.notes import rule_and_notes
+from csviz.evaluation.savings import Baseline, today_baseline
 from csviz.experiment.result import Part, Result
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.maps.probe import Probe, probe_at

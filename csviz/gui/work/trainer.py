@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
+from csviz.constraints.finding import UnmetLimits
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.interpolation import can_interpolate, interpolated
 from csviz.experiment.result import Result
@@ -15,7 +16,6 @@ from csviz.gui.state.notice import Notice
 from csviz.gui.state.session import Session, is_same
 from csviz.gui.work.clashes import clash_notice, withdraw_limit
 from csviz.gui.work.worker import Worker, message_of
-from csviz.models.search.finding import UnmetLimits
 
 _RESULTS_KEPT = 4  # so that undoing a slow fit is instant
 

@@ -1,0 +1,175 @@
+"""Baselines: other results to judge one by, on the same rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from csviz.common.arrays import Floats
+from csviz.common.fixed_points import answer_at
+from csviz.common.progress import quietly
+from csviz.constraints.finding import Finding
+from csviz.costs.normal_form import cost_scale, regrets
+from csviz.costs.outcome import Outcome, share_weights
+from csviz.costs.sheet import CostSheet
+from csviz.data.dataset import Recipe
+from csviz.data.generators import true_posteriors
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.result import Result
+from csviz.experiment.run import run
+from csviz.experiment.stages import Inputs, Stages
+from csviz.experiment.table_model import TableModel, in_estimator_order
+from csviz.models.least_risk import least_risk
+from csviz.models.mixture.entry import BASELINE_AND_TRAINED
+from csviz.models.response import Response
+
+
+def cost_blind(result: Result, *, isolate: bool = False) -> Result:
+    """Return what the same learner decides when every mistake costs the same and there are no limits.
+
+    It has the result's rows, features, settings and seed, so the costs are the only difference between the two. Price
+    it with `priced_like(result)`. For `isolate`, see `run`.
+    """
+    if _ignores_costs(result):
+        return result
+    blind = replace(
+        result.experiment,
+        data=result.data,
+        costs=CostSheet.zero_one(result.data.classes),
+        tuning_costs=None,
+        limits=(),
+        current_actions={},
+    )
+    if not cost_blind_needs_training(result):
+        return _choosing_likeliest_class(result, blind)
+    return result.stages.inputs(blind).reuse(_run_quietly, blind, result.stages, isolate)
+
+
+def cost_blind_needs_training(result: Result) -> bool:
+    """Tell whether a result's cost-blind baseline takes a fit of its own."""
+    follows_from_result = not result.model.estimator.trains_on_costs and result.train.belief is not None
+    return not (_ignores_costs(result) or follows_from_result)
+
+
+def is_same_learner(one: Result, other: Result) -> bool:
+    """Tell whether two results come from one model with the same settings, seed, features and class shares."""
+
+    def learner(result: Result) -> tuple[object, ...]:
+        experiment = result.experiment
+        return experiment.model, experiment.parameters, experiment.seed, experiment.class_shares, result.data.features
+
+    return learner(one) == learner(other)
+
+
+def _ignores_costs(result: Result) -> bool:
+    """Tell whether a result is its own cost-blind baseline: its model or its costs treat all mistakes alike."""
+    experiment = result.experiment
+    costs = experiment.costs
+    if not result.model.estimator.answers_to_costs:
+        return True
+    if experiment.limits or costs.extra_actions or costs.columns or costs.ranges:
+        return False
+    regret = regrets(result.model.costs_at())
+    zero_one = 1 - np.eye(len(regret))
+    return bool(regret.any()) and np.allclose(regret / regret.max(), zero_one, rtol=0, atol=1e-12)
+
+
+def _choosing_likeliest_class(result: Result, blind: Experiment) -> Result:
+    """Return the result of `blind` for a learner whose training ignores the costs. Nothing is fitted or scored anew."""
+
+    def blind_model(model: TableModel) -> TableModel:
+        return TableModel(model.name, model.encoder, model.estimator.with_zero_one_costs(), blind.costs, model.label)
+
+    model = blind_model(result.model)
+    zero_one = model.costs_at()
+
+    def blind_outcome(outcome: Outcome) -> Outcome:
+        assert outcome.belief is not None
+        response = least_risk(outcome.belief, zero_one, cost_scale=1.0)
+        return replace(outcome, decisions=response.decisions, preference=response.preference, costs=zero_one)
+
+    return replace(
+        result,
+        experiment=blind,
+        model=model,
+        train=blind_outcome(result.train),
+        test=None if result.test is None else blind_outcome(result.test),
+        folds=tuple((blind_model(fold_model), rows) for fold_model, rows in result.folds),
+    )
+
+
+def _run_quietly(inputs: Inputs, experiment: Experiment, stages: Stages, isolate: bool) -> Result:
+    """Run an experiment without reporting progress. The answer is kept with `inputs`, so it outlasts cost edits."""
+    with quietly():
+        return run(experiment, stages, isolate=isolate)
+
+
+def mixture_pair(result: Result) -> tuple[Result, Result]:
+    """The baseline and the cost-trained mixture with this mixture's settings. One of them is `result`."""
+    with quietly():
+        baseline, trained = (
+            result if name == result.experiment.model else run(result.experiment.with_model(name), result.stages)
+            for name in BASELINE_AND_TRAINED
+        )
+    return baseline, trained
+
+
+def bayes_rule(result: Result) -> Result | None:
+    """The best possible rule, where the data was generated from a known density. It keeps no limits."""
+    experiment, data = result.experiment, result.data
+    recipe, costs = data.origin, experiment.costs
+    if not isinstance(recipe, Recipe) or data.features != tuple(column.name for column in data.columns):
+        return None
+    if recipe.classes != len(data.classes):
+        return None
+    weights = share_weights(data.y, experiment.class_shares, data.case_weights)
+    boost = np.bincount(data.y, weights, len(data.classes)) / np.maximum(data.class_counts, 1)
+    rule = _TrueDensity(
+        recipe,
+        boost,
+        np.argsort(data.classes),
+        in_estimator_order(result.model.costs_at(), costs),
+        np.array([*sorted(costs.classes), *costs.extra_actions], dtype=object),
+    )
+    model = replace(
+        result.model,
+        name=BASELINE_AND_TRAINED[0],
+        estimator=rule,
+        surcharges=None,
+        finding=Finding(),
+        acted_on=(),
+        corner_fits=(),
+    )
+    return Result(experiment, data, model, result.train, result.test, stages=result.stages).with_model(model)
+
+
+@dataclass(frozen=True)
+class _TrueDensity:
+    """Stands in for a fitted estimator, so that the Bayes rule is priced and drawn like any model."""
+
+    recipe: Recipe
+    boost: Floats  # how much commoner each class is in use
+    sorted_classes: NDArray[Any]
+    cost_values_: Floats
+    actions_: NDArray[Any]
+    is_calibrated = True
+    answers_to_costs = True
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self.actions_[: len(self.boost)]
+
+    def effort(self) -> float:
+        return 1.0
+
+    def respond(self, X: Floats, row_costs: Floats | None) -> Response:
+        posteriors = answer_at(X, self.recipe, lambda: true_posteriors(self.recipe, X))
+        belief = (posteriors * self.boost)[:, self.sorted_classes]
+        belief /= belief.sum(axis=1, keepdims=True)
+        costs = self.cost_values_ if row_costs is None else row_costs
+        risk = np.einsum("...aj,...j->...a", costs, belief)
+        excess = regrets(risk[..., None])[..., 0] / cost_scale(self.cost_values_)
+        preference = np.exp(-3 * excess)
+        preference /= preference.sum(axis=1, keepdims=True)
+        return Response(risk.argmin(axis=1), preference, belief, risk, probabilities=belief, expected=risk)

@@ -1,0 +1,123 @@
+"""What a result saves over each baseline, on the same rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from csviz.common.text import format_count, format_number
+from csviz.costs.intervals import Interval, Saving
+from csviz.costs.limit import Limit, best_allowed_answer, broken_by_single_answer, broken_limits
+from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
+from csviz.evaluation.current_decisions import against_today
+from csviz.experiment.result import Result
+
+BREAKS_A_LIMIT = "breaks a limit"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Another rule on the same rows, with what the model saves against it."""
+
+    title: str  # for a table
+    phrase: str  # for a sentence
+    mean_cost: float
+    saving: Saving
+    unit: str = "row"  # what the costs are a mean over: `Outcome.counted_unit`
+    breaks: tuple[Limit, ...] = ()  # the limits that it exceeds, which make it no fair comparison
+
+    @property
+    def marked_title(self) -> str:
+        return marked(self.title, self.breaks)
+
+
+def marked(title: str, breaks: Sequence[Limit]) -> str:
+    """Return the title of a rule, with a mark if it breaks any limit."""
+    return f"{title} ({BREAKS_A_LIMIT})" if breaks else title
+
+
+def today_baseline(result: Result, outcome: Outcome) -> Baseline | None:
+    """Return today's decisions as a baseline, if the data has them."""
+    found = against_today(result, outcome)
+    if found is None:
+        return None
+    today, saving = found
+    breaks = broken_limits(result.experiment.limits, result.experiment.costs, today)
+    return Baseline("Today's decisions", "today's decisions", today.mean_cost, saving, outcome.counted_unit, breaks)
+
+
+def other_baseline(title: str, phrase: str, outcome: Outcome, other: Outcome, breaks: tuple[Limit, ...]) -> Baseline:
+    """Return the decisions of `other`, on the same rows as `outcome`, as a baseline."""
+    return Baseline(title, phrase, other.mean_cost, outcome.saving_over(other), outcome.counted_unit, breaks)
+
+
+def single_answer(result: Result, outcome: Outcome, action: int) -> Baseline:
+    """Return the baseline that gives every row the action at this position."""
+    costs = result.experiment.costs
+    name = costs.actions[action]
+    breaks = broken_by_single_answer(result.experiment.limits, costs, action)
+    return other_baseline(f"Always {name}", f"always choosing {name!r}", outcome, outcome.deciding(action), breaks)
+
+
+def best_single_answer(limits: Sequence[Limit], costs: CostSheet, outcome: Outcome) -> int:
+    """Return the cheapest action for all rows among those that keep the limits, or if none does, among all."""
+    allowed = best_allowed_answer(limits, costs, outcome.single_costs)
+    return outcome.best_single[0] if allowed is None else allowed
+
+
+def first_baseline(result: Result, outcome: Outcome) -> Baseline | None:
+    """Return the one to beat: today's decisions, or else the best single answer, but never one that breaks a limit."""
+    today = today_baseline(result, outcome)
+    if today and not today.breaks:
+        return today
+    action = best_allowed_answer(result.experiment.limits, result.experiment.costs, outcome.single_costs)
+    return None if action is None else single_answer(result, outcome, action)
+
+
+def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None) -> list[Baseline]:
+    """Return today's decisions, each single answer from the cheapest, and the cost-blind outcome if it is given.
+
+    Those that break a limit come last.
+    """
+    experiment = result.experiment
+    singles = [single_answer(result, outcome, action) for action in range(len(experiment.costs.actions))]
+    baselines = [today_baseline(result, outcome), *sorted(singles, key=lambda single: single.mean_cost)]
+    if blind is not None:
+        breaks = broken_limits(experiment.limits, experiment.costs, blind)
+        baselines.append(
+            other_baseline("Cost-blind model", "the same model ignoring the costs", outcome, blind, breaks)
+        )
+    return sorted(filter(None, baselines), key=lambda baseline: bool(baseline.breaks))
+
+
+def verdict(result: Result, outcome: Outcome, subject: str = "The model") -> str:
+    """Say what the model saves against the baseline to beat, or that the limits leave none."""
+    baseline = first_baseline(result, outcome)
+    if baseline is None:
+        said = "No single answer for everybody keeps the limits, so there is no saving to state."
+    else:
+        said = saving_sentence(result.experiment.costs, baseline, subject)
+    today = today_baseline(result, outcome) if result.experiment.limits else None
+    if today and today.breaks:
+        said += f" Today's decisions break the limit “{today.breaks[0]}”."
+    return said
+
+
+def span(interval: Interval | None) -> str:
+    return " to ".join(map(format_number, interval or ()))
+
+
+def saving_sentence(costs: CostSheet, baseline: Baseline, subject: str = "The model") -> str:
+    """A row and in total, each with its interval, and whether chance could explain it."""
+    saving, amount = baseline.saving, costs.amount
+    if abs(saving.mean) <= 1e-9 * abs(baseline.mean_cost):
+        return f"{subject} costs the same as {baseline.phrase}."
+    sign = 1 if saving.mean > 0 else -1
+    low, high = sorted(sign * end for end in saving.interval)
+    each, whole = amount(abs(saving.mean)), amount(abs(saving.total))
+    claim = f"saves {each} a {baseline.unit} against" if sign > 0 else f"costs {each} a {baseline.unit} more than"
+    return (
+        f"{subject} {claim} {baseline.phrase} (95% interval {span((low, high))}), or {whole} over these "
+        f"{format_count(saving.cases)} {baseline.unit}s ({span((low * saving.cases, high * saving.cases))})."
+        + " Chance alone could explain that."
+        * (not saving.is_clear)
+    )

@@ -1,0 +1,98 @@
+import json
+import runpy
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from csviz import AdversarialClassifier, CostMatrix, CostSensitiveGMM
+from csviz.experiment.run import run
+from csviz.export.python.module import export_python
+from tests.storage.samples import HOSTILE, raw_columns, rich_experiment, shop
+
+RNG = np.random.default_rng(0)
+CODES = np.arange(120) % 4
+X = np.column_stack([RNG.normal(size=(120, 2)) + np.column_stack([CODES, CODES % 2]) * 1.5, np.ones(120)])
+NEW = np.vstack([X, RNG.normal(size=(2500, 3)) * 3, [[1e9, -1e9, 0]]])
+COSTS = {
+    "zero-one": None,
+    "whole numbers": CostMatrix([[0, 1, 2, 0], [3, 0, 1, 3], [4, 2, 0, 1], [1, 1, 2, 0]], rows="predicted"),
+    "twin extra actions": CostMatrix(
+        [*(1 - np.eye(4)), [0.4] * 4, [0.4] * 4], rows="predicted", classes=[3, 1, 0, 2], actions=[3, 1, 0, 2, "z", "a"]
+    ),
+}
+ESTIMATORS = [
+    AdversarialClassifier(features="linear", scaling="minmax"),
+    AdversarialClassifier(),
+    AdversarialClassifier(features="rbf", n_landmarks=20),
+    AdversarialClassifier(features="laplacian", scaling="rank", n_landmarks=20),
+    AdversarialClassifier(features="precomputed"),
+    CostSensitiveGMM(n_components=2),
+    CostSensitiveGMM(n_components=2, covariance_type="full"),
+]
+
+
+def exported(model, folder):
+    export_python(model, folder / "exported.py")
+    return runpy.run_path(str(folder / "exported.py"))["predict"]
+
+
+@pytest.mark.parametrize("costs", COSTS)
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_the_decisions_are_the_same(estimator, costs, tmp_path):
+    model = clone(estimator).set_params(cost=COSTS[costs]).fit(X, CODES)
+    np.testing.assert_array_equal(exported(model, tmp_path)(NEW), model.predict(NEW), strict=True)
+
+
+def test_ties_are_broken_the_same_way(tmp_path):
+    model = AdversarialClassifier(COSTS["whole numbers"], features="precomputed").fit(np.eye(4)[CODES], CODES)
+    model.coef_ = np.eye(4) / model.cost_scale_
+    potentials = RNG.integers(-3, 4, (2000, 4)).astype(float)
+    np.testing.assert_array_equal(exported(model, tmp_path)(potentials), model.predict(potentials))
+
+
+@pytest.mark.parametrize("kind", [AdversarialClassifier, CostSensitiveGMM])
+def test_row_costs(kind, tmp_path):
+    row_costs = (1 - np.eye(4)) * RNG.uniform(0.2, 5, (len(NEW), 4, 4))
+    model = kind().fit(X, CODES, row_costs=row_costs[:120])
+    predict = exported(model, tmp_path)
+    np.testing.assert_array_equal(predict(NEW, row_costs), model.predict(NEW, row_costs))
+    with pytest.raises(ValueError, match="needs row_costs"):
+        predict(NEW)
+
+
+def test_a_bare_model_matches_names_and_refuses_gaps(tmp_path):
+    frame = pd.DataFrame(X, columns=["a", "b", "c"])
+    model = CostSensitiveGMM().fit(frame, CODES)
+    predict = exported(model, tmp_path)
+    np.testing.assert_array_equal(predict(frame.iloc[:, ::-1]), model.predict(frame))
+    assert len(predict(X[:0])) == 0
+    with pytest.raises(ValueError, match="needs the column 'b' and 'c'"):
+        predict(frame[["a"]])
+    with pytest.raises(ValueError, match="finite"):
+        predict([[1, np.nan, 2]])
+
+
+@pytest.mark.parametrize("name", ["adversarial", "gmm"])
+def test_a_table_model_with_hostile_names_needs_only_numpy(name, tmp_path):
+    data = shop(classes=(HOSTILE[7], HOSTILE[3], HOSTILE[6]), names=HOSTILE[:3])
+    model = run(replace(rich_experiment(name, data), costs_are_features=name == "gmm")).model
+    columns = {column: list(cells) for column, cells in raw_columns(data).items()}
+    columns[HOSTILE[2]][:18] = ["unseen", " gold ", 1.0, "+1", None, "N/A"] * 3
+    columns[HOSTILE[1]][3:6] = [np.nan] * 3
+    columns[HOSTILE[0]][20:23] = ["51.5", "?", None]
+    export_python(model, tmp_path / "exported.py")
+    script = (
+        "import json, sys\n"
+        "sys.modules.update(dict.fromkeys(['csviz', 'scipy', 'sklearn', 'pandas']))\n"
+        "import exported; print(json.dumps(exported.predict(json.load(sys.stdin)).tolist()))"
+    )
+    child = subprocess.run(
+        [sys.executable, "-c", script], input=json.dumps(columns), cwd=tmp_path, capture_output=True, text=True
+    )
+    assert child.stderr == ""
+    assert json.loads(child.stdout) == model.predict(columns).tolist()
