@@ -70,11 +70,11 @@ class Cell:
         if not self.by_row:
             return factor
         if self.formula:
-            operand = self.formula.spelt(number, times, as_operand=True)
+            operand = self.formula.format(number, times, as_operand=True)
             if not self.ends and abs(self.factor) == 1:
-                return self.formula.spelt(number, times) if self.factor == 1 else f"-{operand}"
+                return self.formula.format(number, times) if self.factor == 1 else f"-{operand}"
         elif self.ends:
-            operand = Formula(((str(self.column),),)).spelt(number, times)
+            operand = Formula(((str(self.column),),)).format(number, times)
         else:
             operand = str(self.column)
             if self.factor == 1 and operand[:1].isalpha():

@@ -1,9 +1,9 @@
-"""Arithmetic on a row's columns, held as a list of steps. No text is ever run."""
+"""Arithmetic on a row's columns, held as a list of steps in postfix order. No text is ever run as code."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,113 +16,149 @@ Step = float | str | tuple[str]  # a number, an operation, or a column's name in
 FUNCTIONS = ("min", "max")
 NEGATE = "negate"
 
-# How tightly a piece of text holds together.
+# Precedences, from the loosest binding to the tightest.
 _SUM = 0
 _PRODUCT = 1
 _SIGNED = 2
 _ATOM = 3
-_BINDING = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
+_OPERATOR_PRECEDENCE = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
+
+
+class _Expression(NamedTuple):
+    """The text of a part of a formula, with its outermost step and that step's precedence."""
+
+    text: str
+    precedence: int
+    outermost_step: Step
+
+    def as_operand(self, min_precedence: int) -> str:
+        """Return the text, in brackets if it binds more loosely than `min_precedence`."""
+        return self.text if self.precedence >= min_precedence else f"({self.text})"
 
 
 @dataclass(frozen=True)
 class Formula:
-    """In postfix order: `0.6 * amount - 25` is `(0.6, ("amount",), "*", 25.0, "-")`."""
+    """An arithmetic expression over a row's columns.
+
+    `steps` is in postfix order, so `0.6 * amount - 25` is `(0.6, ("amount",), "*", 25.0, "-")`.
+    """
 
     steps: tuple[Step, ...]
 
     def check(self) -> None:
-        fits = len(self.steps) <= MAX_FORMULA_LENGTH and is_well_formed(self.steps) and self.columns
-        require(fits, "a formula is too long, or its steps do not fit together.")
-        require(all(abs(step) <= MAX_COST for step in self.steps if isinstance(step, float)), "a number is too large.")
+        """Raise `InputError` if the steps, as read from a file, are not a formula that uses a column."""
+        is_valid = len(self.steps) <= MAX_FORMULA_LENGTH and is_well_formed(self.steps) and len(self.columns) > 0
+        require(is_valid, "a formula is too long, or its steps do not fit together.")
+        numbers = [step for step in self.steps if isinstance(step, float)]
+        require(all(abs(number) <= MAX_COST for number in numbers), "a number is too large.")
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
+        """The names of the columns that the formula uses, in order of first use."""
         return tuple(dict.fromkeys(step[0] for step in self.steps if isinstance(step, tuple)))
 
     def __str__(self) -> str:
-        return self.spelt(exact_number, "*")
+        return self.format(exact_number, "*")
 
-    def spelt(self, number: Callable[[float], str], times: str, as_operand: bool = False) -> str:
-        """With no more brackets than it needs, alone or to the right of a multiplication sign."""
+    def format(self, format_number: Callable[[float], str], times_sign: str, as_operand: bool = False) -> str:
+        """Return the formula in infix notation, with no more brackets than it needs.
 
-        def held(piece: tuple[str, int], least: int) -> str:
-            return piece[0] if piece[1] >= least else f"({piece[0]})"
-
-        pieces: list[tuple[str, int]] = []
-        last_steps: list[Step] = []  # of each piece
+        With `as_operand`, the text can stand to the right of a multiplication sign.
+        """
+        stack: list[_Expression] = []
         for step in self.steps:
             if isinstance(step, tuple):
-                piece = _quoted(step[0]), _ATOM
+                text = _quote_column(step[0])
+                precedence = _ATOM
             elif not isinstance(step, str):
-                piece = number(step), _SIGNED if step < 0 else _ATOM
+                text = format_number(step)
+                precedence = _SIGNED if step < 0 else _ATOM
             elif step == NEGATE:
-                piece = f"-{held(pieces.pop(), _ATOM)}", _SIGNED
+                text = f"-{stack.pop().as_operand(_ATOM)}"
+                precedence = _SIGNED
             elif step in FUNCTIONS:
-                right, left = pieces.pop()[0], pieces.pop()[0]
-                opening = left[:-1] if last_steps[len(pieces)] == step else f"{step}({left}"
-                piece = f"{opening}, {right})", _ATOM
+                right = stack.pop()
+                left = stack.pop()
+                # min(min(a, b), c) is written as min(a, b, c).
+                opening = left.text[:-1] if left.outermost_step == step else f"{step}({left.text}"
+                text = f"{opening}, {right.text})"
+                precedence = _ATOM
             else:
-                binding = _BINDING[step]
-                right, left = held(pieces.pop(), binding + 1), held(pieces.pop(), binding)
-                piece = f"{left} {times if step == '*' else step} {right}", binding
-            last_steps[len(pieces) :] = [step]
-            pieces.append(piece)
-        return held(pieces[0], _SIGNED if as_operand else _SUM)
+                right = stack.pop()
+                left = stack.pop()
+                precedence = _OPERATOR_PRECEDENCE[step]
+                sign = times_sign if step == "*" else step
+                text = f"{left.as_operand(precedence)} {sign} {right.as_operand(precedence + 1)}"
+            stack.append(_Expression(text, precedence, step))
+        return stack[0].as_operand(_SIGNED if as_operand else _SUM)
 
     def values(self, columns: Mapping[str, Floats | float]) -> Floats:
-        """NaN where there is no usable answer."""
-        found = evaluate_postfix(self.steps, columns)
-        return np.where(np.abs(found) <= MAX_COST, found, np.nan)
+        """Return the formula's value in each row, or NaN where it is undefined or too large to be a cost."""
+        values = evaluate_postfix(self.steps, columns)
+        return np.where(np.abs(values) <= MAX_COST, values, np.nan)
 
     def first_fault(self, columns: Mapping[str, Floats]) -> tuple[int, str] | None:
-        """The position of the first row that it has no value for, and why."""
-        faulty = np.flatnonzero(np.isnan(self.values(columns)))
-        if not len(faulty):
+        """Return the index of the first row that has no value and the reason, or None if every row has one."""
+        faulty_rows = np.flatnonzero(np.isnan(self.values(columns)))
+        if not len(faulty_rows):
             return None
-        row = {name: columns[name][faulty[0]] for name in self.columns}
-        if absent := [name for name, value in row.items() if not np.isfinite(value)]:
-            return int(faulty[0]), f"{absent[0]!r} is missing"
-        divides = "/" in self.steps and np.isnan(evaluate_postfix(self.steps, row))
-        return int(faulty[0]), "it divides by zero" if divides else f"it is beyond {MAX_COST:g} in size"
+        index = int(faulty_rows[0])
+        row = {name: columns[name][index] for name in self.columns}
+        for name, value in row.items():
+            if not np.isfinite(value):
+                return index, f"{name!r} is missing"
+        if "/" in self.steps and np.isnan(evaluate_postfix(self.steps, row)):
+            return index, "it divides by zero"
+        return index, f"it is beyond {MAX_COST:g} in size"
 
 
 def evaluate_postfix(steps: Sequence[Any], columns: Mapping[str, Any]) -> Floats:
-    """A formula's value. Each step is a number, a [column], or an operation on the values before it."""
+    """Return a formula's value. Each step is a number, a [column], or an operation on the values before it.
+
+    Division by zero gives NaN.
+    """
     operations: dict[str, Any] = {
         "+": np.add,
         "-": np.subtract,
         "*": np.multiply,
-        "/": lambda above, below: above / np.where(below == 0, np.nan, below),
+        "/": lambda numerator, denominator: numerator / np.where(denominator == 0, np.nan, denominator),
         "min": np.minimum,
         "max": np.maximum,
     }
-    values: list[Any] = []
+    stack: list[Any] = []
     with np.errstate(all="ignore"):
         for step in steps:
             if step == NEGATE:
-                values.append(-values.pop())
+                stack.append(-stack.pop())
             elif isinstance(step, str):
-                values[-2:] = [operations[step](*values[-2:])]
+                right = stack.pop()
+                left = stack.pop()
+                stack.append(operations[step](left, right))
+            elif isinstance(step, tuple | list):
+                stack.append(columns[step[0]])
             else:
-                values.append(columns[step[0]] if isinstance(step, tuple | list) else step)
-    return np.asarray(values[0], dtype=float)
+                stack.append(step)
+    return np.asarray(stack[0], dtype=float)
 
 
 def is_well_formed(steps: Sequence[object]) -> bool:
-    """Whether the steps leave just one value, and no operation lacks its values."""
-    waiting = 0
+    """Return whether every operation is known and has its operands, and the steps leave exactly one value."""
+    stack_depth = 0
     for step in steps:
         if not isinstance(step, str):
-            waiting += 1
-        elif step in _BINDING or step in FUNCTIONS:
-            waiting -= 1
+            stack_depth += 1
+        elif step in _OPERATOR_PRECEDENCE or step in FUNCTIONS:
+            stack_depth -= 1
         elif step != NEGATE:
             return False
-        if waiting < 1:
+        if stack_depth < 1:
             return False
-    return waiting == 1
+    return stack_depth == 1
 
 
-def _quoted(name: str) -> str:
-    is_plain = name.isidentifier() and name.lower() not in FUNCTIONS
-    return name if is_plain else f"[{name.replace(']', ']]')}]"
+def _quote_column(name: str) -> str:
+    """Return a column's name as a formula writes it: in square brackets unless it is a plain identifier."""
+    if name.isidentifier() and name.lower() not in FUNCTIONS:
+        return name
+    escaped = name.replace("]", "]]")
+    return f"[{escaped}]"

@@ -1,4 +1,4 @@
-"""The form of the costs that models train on: free of their unit, and of any constant added to a column.
+"""The normal form of costs, which models train on. It is free of their unit, and of any constant added to a column.
 
 Costs here are arrays of shape (actions, classes), or (rows, actions, classes) where they differ by row.
 """
@@ -7,47 +7,59 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, spread_sample
 
-_MOST_CONSTRAINTS = 2000
-_SLACK = 1e-9
+_MAX_CONSTRAINTS = 2000
+_RELATIVE_TOLERANCE = 1e-9
+
+
+def normal_form(costs: Floats, scale: float | None = None) -> Floats:
+    """Return the regrets divided by `scale`, which by default is the costs' own `cost_scale`."""
+    if scale is None:
+        scale = cost_scale(costs)
+    return regrets(costs) / scale
 
 
 def regrets(costs: Floats) -> Floats:
-    """What each action costs above the best one for the same actual class."""
+    """Return what each action costs above the best action for the same actual class, in the shape of `costs`."""
     return costs - costs.min(axis=-2, keepdims=True)
 
 
 def cost_scale(costs: Floats, weights: Floats | None = None) -> float:
-    """The divisor of the normal form: the mean regret of a mistake, which is 1 for zero-one costs.
+    """Return the divisor of the normal form: the mean regret of a mistake, which is 1 for zero-one costs.
 
-    Actions that are never needed are left out, so that adding one changes nothing.
+    Dominated actions are left out, so that adding one changes nothing. Costs that differ by row are averaged with the
+    `weights`, (rows,).
     """
-    regret = regrets(costs)
-    needed = regret[..., ~never_needed(costs), :]
-    n_needed, n_classes = needed.shape[-2:]
-    total = float(np.average(needed.sum(axis=(-2, -1)), weights=weights if costs.ndim == 3 else None))
+    all_regrets = regrets(costs)
+    needed_regrets = all_regrets[..., ~never_needed(costs), :]
+    n_needed, n_classes = needed_regrets.shape[-2:]
+    row_weights = weights if costs.ndim == 3 else None
+    total = float(np.average(needed_regrets.sum(axis=(-2, -1)), weights=row_weights))
     if total > 0:
         return total / ((n_needed - 1) * n_classes)
-    return float(regret.max()) or 1.0  # one action is always best, so any scale gives the same decisions
-
-
-def normal_form(costs: Floats, scale: float | None = None) -> Floats:
-    return regrets(costs) / (cost_scale(costs) if scale is None else scale)
+    # One action is always best, so any scale gives the same decisions.
+    largest = float(all_regrets.max())
+    return largest if largest != 0 else 1.0
 
 
 def never_needed(costs: Floats) -> Bools:
-    """Which actions another action, or a mix of others, always matches or beats. Of equal ones the first is kept."""
-    regret = np.moveaxis(regrets(costs), -2, 0).reshape(costs.shape[-2], -1)
-    free = regret == 0
-    alone_best = (free & (free.sum(axis=0) == 1)).any(axis=1)
-    needed = np.ones(len(regret), dtype=bool)
-    for action in np.flatnonzero(~alone_best)[::-1]:
-        needed[action] = False
-        needed[action] = not (needed.any() and _is_covered(regret[action], regret[needed]))
-    return ~needed
+    """Return which actions are dominated: another action, or a mix of others, always matches or beats them.
+
+    Of equal actions the first is kept. The result has shape (actions,).
+    """
+    n_actions = costs.shape[-2]
+    by_action = np.moveaxis(regrets(costs), -2, 0).reshape(n_actions, -1)
+    is_best = by_action == 0
+    is_ever_sole_best = (is_best & (is_best.sum(axis=0) == 1)).any(axis=1)
+    is_needed = np.ones(n_actions, dtype=bool)
+    for action in np.flatnonzero(~is_ever_sole_best)[::-1]:
+        is_needed[action] = False
+        others = by_action[is_needed]
+        is_needed[action] = len(others) == 0 or not _is_dominated(by_action[action], others)
+    return ~is_needed
 
 
-def _is_covered(action: Floats, others: Floats) -> bool:
-    """Whether some mix of the `others` costs no more than `action` in every column."""
+def _is_dominated(action: Floats, others: Floats) -> bool:
+    """Return whether a mix of the `others`, (others, columns), costs no more than `action` in every column."""
     excess = others - action
     if (excess <= 0).all(axis=1).any():
         return True
@@ -56,20 +68,20 @@ def _is_covered(action: Floats, others: Floats) -> bool:
 
     from scipy.optimize import linprog  # slow to import, and most matrices are settled above
 
-    size = np.abs(excess).max(axis=0)
-    excess = (excess[:, size > 0] / size[size > 0]).T
-    count = len(others)
-    rows = spread_sample(len(excess), _MOST_CONSTRAINTS)
-    # The mix whose worst excess, the last variable, is least.
-    best = linprog(
-        np.eye(count + 1)[-1],
-        A_ub=np.column_stack([excess[rows], -np.ones(len(rows))]),
-        b_ub=np.zeros(len(rows)),
-        A_eq=[[1.0] * count + [0.0]],
+    magnitudes = np.abs(excess).max(axis=0)
+    constraints = (excess[:, magnitudes > 0] / magnitudes[magnitudes > 0]).T
+    n_others = len(others)
+    sample = spread_sample(len(constraints), _MAX_CONSTRAINTS)
+    # The variables are the mix and then its worst excess, which is minimised.
+    solution = linprog(
+        np.eye(n_others + 1)[-1],
+        A_ub=np.column_stack([constraints[sample], -np.ones(len(sample))]),
+        b_ub=np.zeros(len(sample)),
+        A_eq=[[1.0] * n_others + [0.0]],
         b_eq=[1.0],
-        bounds=[(0, None)] * count + [(None, None)],
+        bounds=[(0, None)] * n_others + [(None, None)],
     )
-    if not best.success:
+    if not solution.success:
         return False
-    mix = best.x[:count]
-    return bool((excess @ mix <= _SLACK * (np.abs(excess) @ mix)).all())
+    mix = solution.x[:n_others]
+    return bool((constraints @ mix <= _RELATIVE_TOLERANCE * (np.abs(constraints) @ mix)).all())

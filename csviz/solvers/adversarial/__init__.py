@@ -1,1 +1,4 @@
-"""TODO"""
+"""Solvers for the convex program that trains the adversarial classifier.
+
+`program` states the problem, and `training` chooses a solver and runs it. docs/solvers.md compares the solvers.
+"""

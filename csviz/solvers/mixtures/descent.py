@@ -62,8 +62,8 @@ class Loss(ABC):
             smoothed, real = smoothed + own_smoothed, real + own_real
             by_posterior -= (by_posterior * posteriors).sum(axis=0)
             shares *= by_posterior[mixture.owners]
-            sums = sums + points.sums(shares)
-        return Evaluation(smoothed, real, Moments.of(sums))
+            sums = sums + points.weighted_sums(shares)
+        return Evaluation(smoothed, real, Moments.from_sums(sums))
 
 
 class RiskLoss(Loss):

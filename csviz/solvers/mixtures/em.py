@@ -129,7 +129,7 @@ def run_em(
             shares = mixture.log_joint(points)
             top, total = softmax_in_place(shares)
             log_likelihood += weights[points.rows] @ (top + np.log(total)) / mass
-            sums = sums + points.sums(shares * weights[points.rows])
+            sums = sums + points.weighted_sums(shares * weights[points.rows])
         if abs(log_likelihood - earlier) < tolerance:
             return Density(mixture, log_likelihood, True)
         mixture, earlier = _maximise(sums, ridge), log_likelihood
@@ -137,9 +137,9 @@ def run_em(
 
 
 def _maximise(sums: Floats, ridge: VariancePrior) -> Mixture:
-    moments = Moments.of(sums)
+    moments = Moments.from_sums(sums)
     if (starved := moments.mass < 1e-6 * moments.mass.max()).any():
-        moments = Moments.of(sums[~starved])
+        moments = Moments.from_sums(sums[~starved])
     mass = moments.mass[:, None]
     means = moments.first / mass
     scatter, added = moments.scatter(means), ridge.floor + ridge.prior / mass
@@ -165,7 +165,7 @@ def _start(
         odds = weights * distances
     shares = (nearest == np.arange(count)[:, None]) * weights
     return _maximise(
-        np.sum([points.sums(shares[:, points.rows]) for points in point_blocks(X, count, full)], axis=0), ridge
+        np.sum([points.weighted_sums(shares[:, points.rows]) for points in point_blocks(X, count, full)], axis=0), ridge
     )
 
 

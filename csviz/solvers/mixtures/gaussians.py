@@ -1,6 +1,7 @@
-"""Gaussian components: their log densities at many points, and the moments that fitting them needs.
+"""Gaussian mixtures: their log densities at many points, and the moments that fitting them needs.
 
-Arrays over points are component-major, (components, points), because numpy reduces long rows fastest.
+Arrays over points have shape (components, points), because numpy reduces long rows fastest. In shapes, d is the number
+of features.
 """
 
 from collections.abc import Iterator
@@ -12,123 +13,138 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 
 _BLOCK_CELLS = 65_536  # a block's arrays stay in the processor's cache
-_LEAST_LOG_SHARE = -200.0  # smaller shares lead to subnormal numbers, which are very slow
+_MIN_BLOCK_POINTS = 256
+_MIN_LOG_PROBABILITY = -200.0  # smaller probabilities lead to subnormal numbers, which are very slow
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """The components of every class, in one list."""
+    """The Gaussian components of every class, in one list. Their covariances are all diagonal or all full."""
 
-    owners: Ints  # each component's class
-    log_weights: Floats  # the class's prior times the weight within it
+    owners: Ints  # (components,): the class of each component
+    log_weights: Floats  # (components,): the log of the class's prior times the weight within the class
     means: Floats  # (components, d)
-    whiteners: Floats  # 1/σ as (components, d), or the inverse Cholesky factors as (components, d, d)
+    whiteners: Floats  # 1/σ, (components, d), or the inverses of the covariances' Cholesky factors, (components, d, d)
 
     @property
     def is_full(self) -> bool:
+        """Whether the covariances are full matrices rather than diagonal."""
         return self.whiteners.ndim == 3
 
     @property
     def covariances(self) -> Floats:
-        """(components, d, d), whatever the shape fitted."""
+        """The covariance matrices, of shape (components, d, d) even if they are diagonal."""
         if not self.is_full:
             return self.whiteners[:, :, None] ** -2 * np.eye(self.means.shape[1])
-        roots = np.linalg.inv(self.whiteners)
-        return roots @ roots.mT
+        cholesky_factors = np.linalg.inv(self.whiteners)
+        return cholesky_factors @ cholesky_factors.mT
 
     @cached_property
-    def _log_heights(self) -> Floats:
+    def _log_peaks(self) -> Floats:
+        """The log of each component's weight times its density at its own mean, of shape (components,)."""
         diagonals = np.diagonal(self.whiteners, axis1=1, axis2=2) if self.is_full else self.whiteners
-        return self.log_weights + np.log(diagonals).sum(axis=1) - self.means.shape[1] * np.log(2 * np.pi) / 2
+        n_features = self.means.shape[1]
+        return self.log_weights + np.log(diagonals).sum(axis=1) - n_features * np.log(2 * np.pi) / 2
 
     @cached_property
     def _coefficients(self) -> Floats:
-        """What multiplies `Points.powers`: to give the log density, or for full covariances the whitened point."""
+        """The linear map of `PointBlock.powers` that gives the log joint, or with full covariances whitened points."""
         if self.is_full:
             return np.concatenate([-self.whiteners @ self.means[:, :, None], self.whiteners], axis=2)
         precisions = self.whiteners**2
         slopes = precisions * self.means
-        constants = self._log_heights - (slopes * self.means).sum(axis=1) / 2
-        return np.concatenate([constants[:, None], slopes, precisions / -2], axis=1)
+        intercepts = self._log_peaks - (slopes * self.means).sum(axis=1) / 2
+        return np.concatenate([intercepts[:, None], slopes, precisions / -2], axis=1)
 
-    def log_joint(self, points: "PointBlock") -> Floats:
-        """The log of each component's weight times its density, (components, points)."""
+    def log_joint(self, block: "PointBlock") -> Floats:
+        """Return the log of each component's weight times its density, of shape (components, points)."""
         if not self.is_full:
-            return self._coefficients @ points.powers
-        whitened = self._coefficients @ points.powers
-        return self._log_heights[:, None] - np.einsum("mdn,mdn->mn", whitened, whitened) / 2
+            return self._coefficients @ block.powers
+        whitened = self._coefficients @ block.powers
+        return self._log_peaks[:, None] - np.einsum("mdn,mdn->mn", whitened, whitened) / 2
 
     def membership(self, n_classes: int) -> Floats:
-        """(classes, components): the matrix that sums components into their classes."""
+        """Return the indicator matrix, (classes, components), that sums components into their classes."""
         return (self.owners == np.arange(n_classes)[:, None]).astype(float)
 
     def posteriors(self, X: Floats, n_classes: int) -> Floats:
-        """(classes, points). A class without components gets zero."""
+        """Return the class probabilities, (classes, points), at X, (points, d). A class without components gets 0."""
         membership = self.membership(n_classes)
         posteriors = np.empty((n_classes, len(X)))
-        for points in point_blocks(X, len(self.owners), self.is_full):
-            shares = self.log_joint(points)
-            softmax_in_place(shares)
-            posteriors[:, points.rows] = membership @ shares
+        for block in point_blocks(X, len(self.owners), self.is_full):
+            responsibilities = self.log_joint(block)
+            softmax_in_place(responsibilities)
+            posteriors[:, block.rows] = membership @ responsibilities
         return posteriors
 
 
 @dataclass(frozen=True)
 class Moments:
-    """Weighted sums over points, one for each component."""
+    """The sufficient statistics of each component: weighted sums over the points."""
 
-    mass: Floats  # Σ w
-    first: Floats  # Σ w x
-    second: Floats  # Σ w x², or Σ w x xᵀ
+    mass: Floats  # Σ w, (components,)
+    first: Floats  # Σ w x, (components, d)
+    second: Floats  # Σ w x², (components, d), or Σ w x xᵀ, (components, d, d)
 
     @classmethod
-    def of(cls, sums: Floats) -> "Moments":
-        """From the total of `Points.sums`."""
+    def from_sums(cls, sums: Floats) -> "Moments":
+        """Unpack the total of `PointBlock.weighted_sums` over all blocks."""
         if sums.ndim == 3:
             return cls(sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:])
-        d = sums.shape[1] // 2
-        return cls(sums[:, 0], sums[:, 1 : d + 1], sums[:, d + 1 :])
+        n_features = sums.shape[1] // 2
+        return cls(sums[:, 0], sums[:, 1 : n_features + 1], sums[:, n_features + 1 :])
 
     def scatter(self, means: Floats) -> Floats:
-        """The second moments about `means`."""
-        lever = self.first - self.mass[:, None] * means / 2
+        """Return the second moments about `means`, (components, d), in the shape of `second`."""
+        # Σ w (x - μ)(x - μ)ᵀ = Σ w x xᵀ - μ hᵀ - h μᵀ, where h = Σ w x - μ Σ w / 2.
+        h = self.first - self.mass[:, None] * means / 2
         if self.second.ndim == 2:
-            return self.second - 2 * means * lever
-        cross = means[:, :, None] * lever[:, None, :]
+            return self.second - 2 * means * h
+        cross = means[:, :, None] * h[:, None, :]
         return self.second - cross - cross.mT
 
 
 @dataclass(frozen=True)
 class PointBlock:
-    """A block of rows as their powers: [1, x, x²], or [1, x] for full covariances."""
+    """Some consecutive rows of X, expanded so that log densities and moments are matrix products."""
 
     rows: slice
-    powers: Floats  # (powers, points)
-    full: bool
+    powers: Floats  # [1, x, x²], (1 + 2d, points), or for full covariances [1, x], (1 + d, points)
+    is_full: bool
 
-    def sums(self, weights: Floats) -> Floats:
-        """Add these over blocks, and read the total with `Moments.of`. `weights` is (components, points)."""
-        return (weights[:, None, :] * self.powers if self.full else weights) @ self.powers.T
-
-
-def point_blocks(X: Floats, n_components: int, full: bool) -> Iterator[PointBlock]:
-    d = X.shape[1]
-    size = max(256, _BLOCK_CELLS // (n_components * (d + 1) if full else n_components))
-    for first in range(0, len(X), size):
-        columns = X[first : first + size].T
-        powers = np.empty((1 + d if full else 1 + 2 * d, columns.shape[1]))
-        powers[0], powers[1 : d + 1] = 1, columns
-        if not full:
-            np.square(powers[1 : d + 1], out=powers[d + 1 :])
-        yield PointBlock(slice(first, first + size), powers, full)
+    def weighted_sums(self, weights: Floats) -> Floats:
+        """Return the block's moments under `weights`, (components, points), packed for `Moments.from_sums`."""
+        if self.is_full:
+            return (weights[:, None, :] * self.powers) @ self.powers.T
+        return weights @ self.powers.T
 
 
-def softmax_in_place(logs: Floats) -> tuple[Floats, Floats]:
-    """Turn each column of `logs` into its softmax, in place. Its log-sum-exp is `top + log(total)`."""
-    top = logs.max(axis=0)
-    logs -= top
-    np.maximum(logs, _LEAST_LOG_SHARE, out=logs)
-    np.exp(logs, out=logs)
-    total = logs.sum(axis=0)
-    logs *= 1 / total
-    return top, total
+def point_blocks(X: Floats, n_components: int, is_full: bool) -> Iterator[PointBlock]:
+    """Yield the rows of X, (points, d), in blocks that fit the processor's cache."""
+    n_features = X.shape[1]
+    cells_per_point = n_components * (n_features + 1) if is_full else n_components
+    block_size = max(_MIN_BLOCK_POINTS, _BLOCK_CELLS // cells_per_point)
+    n_powers = 1 + n_features if is_full else 1 + 2 * n_features
+    for start in range(0, len(X), block_size):
+        rows = slice(start, start + block_size)
+        columns = X[rows].T
+        powers = np.empty((n_powers, columns.shape[1]))
+        powers[0] = 1
+        powers[1 : n_features + 1] = columns
+        if not is_full:
+            np.square(powers[1 : n_features + 1], out=powers[n_features + 1 :])
+        yield PointBlock(rows, powers, is_full)
+
+
+def softmax_in_place(logits: Floats) -> tuple[Floats, Floats]:
+    """Replace `logits` by their softmax along the first axis.
+
+    Returns `(maximum, total)`, from which the log-sum-exp of the logits is `maximum + log(total)`.
+    """
+    maximum = logits.max(axis=0)
+    logits -= maximum
+    np.maximum(logits, _MIN_LOG_PROBABILITY, out=logits)
+    np.exp(logits, out=logits)
+    total = logits.sum(axis=0)
+    logits *= 1 / total
+    return maximum, total

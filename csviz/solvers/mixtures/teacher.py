@@ -100,7 +100,7 @@ def _fit_class(X: Floats, weights: Floats, sizes: Ints, shape: Floats, floor: Fl
         progress.checkpoint()
         shares = logs.copy()
         softmax_in_place(shares)
-        moments = Moments.of(((shares[present] * weights) @ products).reshape(-1, d + 1, d + 1) + prior_sums)
+        moments = Moments.from_sums(((shares[present] * weights) @ products).reshape(-1, d + 1, d + 1) + prior_sums)
         means, rows = moments.first / moments.mass[:, None], (moments.mass + shape_rows)[:, None, None]
         covariances = (moments.scatter(means) + shape_rows * shape) / rows + np.diag(floor)
         masses = np.zeros(present.shape)

@@ -1,4 +1,8 @@
-"""The nearest strategy to each of many points."""
+"""Projecting many points on the probability simplex at once. Each point is a column of a (choices, points) array.
+
+The projection of x is `max(x - τ, 0)`, for the threshold τ that makes it sum to 1. The methods here differ only in how
+they find τ. Condat, "Fast projection onto the simplex and the l1 ball" (2016), compares them.
+"""
 
 from functools import cache
 
@@ -6,89 +10,127 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats
 
-_POINTS_A_CHOICE = 40  # with more, comparing whole rows beats sorting each column
-_MOST_SORTED = 23  # with more choices, few of them are in play, and finding those beats any sort
-_IN_PLAY = 0.01
+_MIN_POINTS_PER_CHOICE_FOR_NETWORK = 40  # from here, comparing whole rows beats sorting each column
+_MAX_CHOICES_FOR_SORTING = 23  # with more, few stay positive, and finding those beats any sort
+_LIKELY_SUPPORT = 0.01  # a choice with more probability than this will probably keep some after a step
 
 
-def step_on_simplex(strategies: Floats, move: Floats, shares: Floats | None) -> Floats:
-    """Take each choice's share of `move`, which is used up, and return to the simplex by the same shares."""
-    if shares is None:
-        move += strategies
-        return _project_by_newton(move, strategies > _IN_PLAY) if len(move) > _MOST_SORTED else project_on_simplex(move)
-    # Newton's method on the total, which is convex and piecewise linear in the shift. It is exact once none drops out.
-    levels = strategies / shares + move
-    levels -= levels.max(axis=0)
-    masses, count = levels * shares, -1
-    shift = (levels - 1 / shares).max(axis=0)
-    for _ in shares:
-        inside = levels > shift
-        if count == (count := int(np.count_nonzero(inside))):
-            break
-        shift = (np.einsum("jn,jn->n", masses, inside) - 1) / np.einsum("jn,jn->n", shares, inside)
-    projected = np.maximum(masses - shift * shares, 0)
-    return projected / projected.sum(axis=0)
+def step_on_simplex(strategies: Floats, step: Floats, step_scales: Floats | None) -> Floats:
+    """Return the strategies after a projected step. All arrays are (choices, points), and `step` may be overwritten.
+
+    With `step_scales`, each choice takes only that fraction of its step, and the projection is in the matching metric:
+    it lowers each choice in proportion to its scale.
+    """
+    if step_scales is not None:
+        return _scaled_step(strategies, step, step_scales)
+    step += strategies
+    if len(step) > _MAX_CHOICES_FOR_SORTING:
+        return _project_by_newton(step, support_guess=strategies > _LIKELY_SUPPORT)
+    return project_on_simplex(step)
 
 
 def project_on_simplex(points: Floats) -> Floats:
-    """Project each column, in place. It moves down by the largest `(sum of its j greatest entries - 1) / j`."""
-    size, count = points.shape
-    if size > _MOST_SORTED:
-        return _project_by_newton(points, points > points.max(axis=0) - 1)
-    if count < _POINTS_A_CHOICE * size:
-        totals = np.sort(points, axis=0)[::-1].cumsum(axis=0)
-        shift = ((totals - 1) / np.arange(1, size + 1)[:, None]).max(axis=0)
+    """Project each column on the simplex, in place, and return the array."""
+    n_choices, n_points = points.shape
+    if n_choices > _MAX_CHOICES_FOR_SORTING:
+        return _project_by_newton(points, support_guess=points > points.max(axis=0) - 1)
+    if n_points < _MIN_POINTS_PER_CHOICE_FOR_NETWORK * n_choices:
+        points -= _threshold_by_sorting(points)
     else:
-        rows, spare = list(points.copy()), np.empty(count)
-        for high, low in _sorting_network(size):
-            np.maximum(rows[high], rows[low], out=spare)
-            np.minimum(rows[high], rows[low], out=rows[low])
-            rows[high], spare = spare, rows[high]
-        total = rows[0] - 1
-        shift = total.copy()
-        for taken, row in enumerate(rows[1:], start=2):
-            total += row
-            np.maximum(shift, np.multiply(total, 1 / taken, out=spare), out=shift)
-    points -= shift
+        points -= _threshold_by_sorting_network(points)
     return np.maximum(points, 0, out=points)
 
 
-def _project_by_newton(points: Floats, guess: Bools) -> Floats:
-    """In place. Any `guess` at the entries that stay positive gives too small a shift, which then only rises."""
-    shift = _levelling_shift(points, guess)
-    columns, rest, inside = np.arange(points.shape[1]), points, guess
-    for turn in range(len(points) + 1):
-        above = rest > shift[columns]
-        if turn:
-            above &= inside  # so that rounding cannot let an entry back in
-        moving = (above != inside).any(axis=0)
-        if not moving.any():
-            break
-        if 2 * np.count_nonzero(moving) < len(moving):
-            kept = np.flatnonzero(moving)
-            columns, rest, above = columns[kept], rest.take(kept, axis=1), above.take(kept, axis=1)
-        inside = above
-        shift[columns] = _levelling_shift(rest, inside)
-    points -= shift
-    return np.maximum(points, 0, out=points)
+def _threshold_by_sorting(points: Floats) -> Floats:
+    """Return each column's threshold: the maximum over j of `(the sum of its j largest entries - 1) / j`."""
+    totals = np.sort(points, axis=0)[::-1].cumsum(axis=0)
+    return ((totals - 1) / np.arange(1, len(points) + 1)[:, None]).max(axis=0)
 
 
-def _levelling_shift(points: Floats, inside: Bools) -> Floats:
-    """What to take from each entry `inside` for them to sum to 1. Minus infinity where there are none."""
-    with np.errstate(divide="ignore"):
-        return np.asarray(
-            (np.einsum("jn,jn->n", points, inside) - 1) / inside.view(np.uint8).sum(axis=0, dtype=np.uint16)
-        )
+def _threshold_by_sorting_network(points: Floats) -> Floats:
+    """Return the same as `_threshold_by_sorting`, but sort all the columns together by comparing whole rows."""
+    rows = list(points.copy())
+    buffer = np.empty(points.shape[1])
+    for high, low in _sorting_network(len(points)):
+        np.maximum(rows[high], rows[low], out=buffer)
+        np.minimum(rows[high], rows[low], out=rows[low])
+        rows[high], buffer = buffer, rows[high]
+
+    total = rows[0] - 1
+    threshold = total.copy()
+    for n_summed, row in enumerate(rows[1:], start=2):
+        total += row
+        np.multiply(total, 1 / n_summed, out=buffer)
+        np.maximum(threshold, buffer, out=threshold)
+    return threshold
 
 
 @cache
 def _sorting_network(size: int) -> list[tuple[int, int]]:
-    """The comparisons of Batcher's odd-even merge sort."""
+    """Return the pairs of positions that Batcher's odd-even merge sort compares, in order."""
     pairs = []
     for level in range((size - 1).bit_length()):
-        run = 2**level
-        for gap in (run >> shift for shift in range(level + 1)):
-            for start in range(gap % run, size - gap, 2 * gap):
-                firsts = range(start, min(start + gap, size - gap))
-                pairs += [(first, first + gap) for first in firsts if first // (2 * run) == (first + gap) // (2 * run)]
+        run_length = 2**level  # sorted runs of this length are merged in pairs
+        for halvings in range(level + 1):
+            gap = run_length >> halvings
+            for start in range(gap % run_length, size - gap, 2 * gap):
+                for first in range(start, min(start + gap, size - gap)):
+                    second = first + gap
+                    if first // (2 * run_length) == second // (2 * run_length):
+                        pairs.append((first, second))
     return pairs
+
+
+def _project_by_newton(points: Floats, support_guess: Bools) -> Floats:
+    """Project each column in place by Newton's method on the threshold (Michelot, 1986), and return the array.
+
+    Any guess at the entries that stay positive gives too low a threshold, which from then on only rises.
+    """
+    support = support_guess
+    threshold = _threshold_for_support(points, support)
+    active = np.arange(points.shape[1])  # the columns still being worked on
+    active_points = points
+    for iteration in range(len(points) + 1):
+        new_support = active_points > threshold[active]
+        if iteration > 0:
+            new_support &= support  # so that rounding cannot let an entry back in
+        has_changed = (new_support != support).any(axis=0)
+        if not has_changed.any():
+            break
+        if 2 * np.count_nonzero(has_changed) < len(has_changed):  # enough are finished to repay copying the rest
+            changed = np.flatnonzero(has_changed)
+            active = active[changed]
+            active_points = active_points.take(changed, axis=1)
+            new_support = new_support.take(changed, axis=1)
+        support = new_support
+        threshold[active] = _threshold_for_support(active_points, support)
+    points -= threshold
+    return np.maximum(points, 0, out=points)
+
+
+def _threshold_for_support(points: Floats, support: Bools) -> Floats:
+    """Return what to subtract from each entry in the `support` for them to sum to 1, or -inf where it is empty."""
+    support_sizes = support.view(np.uint8).sum(axis=0, dtype=np.uint16)
+    with np.errstate(divide="ignore"):
+        return np.asarray((np.einsum("jn,jn->n", points, support) - 1) / support_sizes)
+
+
+def _scaled_step(strategies: Floats, step: Floats, scales: Floats) -> Floats:
+    """Return `max(strategies + scales * (step - τ), 0)`, for the τ that makes each column sum to 1.
+
+    That sum is convex and piecewise linear in τ, so Newton's method is exact once no entry leaves the support.
+    """
+    levels = strategies / scales + step  # the τ at which each entry reaches zero
+    levels -= levels.max(axis=0)
+    masses = levels * scales
+    threshold = (levels - 1 / scales).max(axis=0)
+    previous_support_size = -1
+    for _ in range(len(scales)):
+        support = levels > threshold
+        support_size = int(np.count_nonzero(support))
+        if support_size == previous_support_size:
+            break
+        previous_support_size = support_size
+        threshold = (np.einsum("jn,jn->n", masses, support) - 1) / np.einsum("jn,jn->n", scales, support)
+    projected = np.maximum(masses - threshold * scales, 0)
+    return projected / projected.sum(axis=0)

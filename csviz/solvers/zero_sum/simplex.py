@@ -1,109 +1,165 @@
-"""The rule that picks one of the predictor's best strategies where there are many. It is part of the model format.
+"""The general solver for games: a simplex method that pivots the tableaux of all the games together.
 
-Of the strategies that are exactly best, take the one of least mean rank. That is the same as adding a vanishing
-multiple of each action's rank to its costs.
+The linear program is the predictor's: minimise t subject to `s = t - Cᵀp - ψ ≥ 0`, where p is a probability vector.
+The adversary's strategy is the dual solution, which is the reduced cost of the slacks s. Variables are numbered with
+the actions first, then the labels' slacks. See Chvátal, Linear Programming (1983), chapters 2, 3 and 15.
 
-Any games, solved by one simplex method that pivots all of them together.
-
-The linear program is the predictor's: minimise t subject to `s = t - Cᵀp - ψ ≥ 0`, with p in the simplex. The
-adversary's strategy is the reduced cost of s. Variables are numbered with the actions first, then the labels' slacks.
+The tie rule, which is part of the model format, is also defined here. Where the predictor has many optimal strategies,
+every solver takes the one with the least mean `tie_ranks`. That is the same as adding a vanishing multiple of each
+action's rank to its costs.
 """
 
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 
-ROUNDING = 1e-12  # in normal form, a smaller difference is a tie
+TIE_TOLERANCE = 1e-12  # in normal form, a smaller difference is a tie
+
+_MAX_COST = 1e4  # a game with larger costs is scaled down to this
+_MIN_RELATIVE_PIVOT = 1e-10
+_RATIO_TOLERANCE = 1e-14
+_RANK_WEIGHT = 1e-16  # so small that ranks count only where the payoff ties
+_MIN_IMPROVEMENT = _RANK_WEIGHT * TIE_TOLERANCE
+
+# A tableau has one row for each basic variable, and then these two.
+_OBJECTIVE_ROW = -2
+_RANK_ROW = -1
 
 
 def tie_ranks(costs: Floats) -> Floats:
-    """From costs in normal form, (actions, classes, games), to ranks, (actions, games)."""
+    """Return the ranks that break ties, (actions, games), for costs in normal form, (actions, classes, games)."""
     return costs.mean(axis=1) + 0.01 * np.sqrt(np.arange(len(costs)) + 2)[:, None]
 
 
-_LARGEST_COST = 1e4
-_LEAST_PIVOT = 1e-10
-_TIE_WEIGHT = 1e-16  # so small that ranks count only where the payoff ties
-_LEAST_GAIN = _TIE_WEIGHT * ROUNDING
-
-
 def solve_by_simplex(costs: Floats, potentials: Floats, ranks: Floats | None = None) -> tuple[Floats, Floats]:
-    """`costs` are in normal form, of shape (actions, classes, games) or (actions, classes, 1).
+    """Return the predictor's strategies, (actions, games), and the adversary's, (classes, games).
 
-    Where they are part of a larger game, `ranks` are the actions' tie ranks in that game.
+    Parameters
+    ----------
+    costs : array of shape (actions, classes, games) or (actions, classes, 1)
+        In normal form.
+    potentials : array of shape (classes, games)
+    ranks : array of shape (actions, games), optional
+        Where the games are parts of larger ones, the actions' tie ranks in those.
     """
     n_actions, n_classes = costs.shape[:2]
     n_variables = n_actions + n_classes
-    shrink = _LARGEST_COST / np.maximum(costs.max(axis=(0, 1)), _LARGEST_COST)  # for a row of outlandish stakes
-    tableau, basic, free = _best_pure_start(costs * shrink, potentials * shrink, ranks)
-    games = np.arange(len(tableau))
-    primal, dual = np.zeros((2, n_variables, len(games)))
-    patience, most_pivots = 3 * n_variables, 50 * n_variables
-    for pivots in range(most_pivots + 1):
-        slopes = tableau[:, -2, :-1]
-        gains = np.where(np.abs(slopes) < ROUNDING, _TIE_WEIGHT * tableau[:, -1, :-1], slopes)
-        by_bland = pivots >= patience  # Bland's rule is slow, but cannot cycle
-        entering = (np.where(gains < -_LEAST_GAIN, free, n_variables) if by_bland else gains).argmin(axis=1)
-        going = (gains[np.arange(len(games)), entering] < -_LEAST_GAIN) & (pivots < most_pivots)
-        if not going.all():
-            done = np.flatnonzero(~going)
-            primal[basic[done], games[done, None]] = tableau[done, :-2, -1]
-            dual[free[done], games[done, None]] = slopes[done]
-            if not going.any():
+    scale = _MAX_COST / np.maximum(costs.max(axis=(0, 1)), _MAX_COST)
+    tableau, basic, nonbasic = _initial_tableaux(costs * scale, potentials * scale, ranks)
+    unsolved = np.arange(len(tableau))
+    primal = np.zeros((n_variables, len(unsolved)))
+    dual = np.zeros((n_variables, len(unsolved)))
+
+    max_pivots = 50 * n_variables
+    for n_pivots in range(max_pivots + 1):
+        reduced_costs = tableau[:, _OBJECTIVE_ROW, :-1]
+        is_tie = np.abs(reduced_costs) < TIE_TOLERANCE
+        slopes = np.where(is_tie, _RANK_WEIGHT * tableau[:, _RANK_ROW, :-1], reduced_costs)
+
+        # Dantzig's rule takes the steepest column. Bland's rule takes the lowest variable: slow, but it cannot cycle.
+        use_bland = n_pivots >= 3 * n_variables
+        if use_bland:
+            entering = np.where(slopes < -_MIN_IMPROVEMENT, nonbasic, n_variables).argmin(axis=1)
+        else:
+            entering = slopes.argmin(axis=1)
+        can_improve = slopes[np.arange(len(unsolved)), entering] < -_MIN_IMPROVEMENT
+        continues = can_improve & (n_pivots < max_pivots)
+
+        if not continues.all():
+            done = np.flatnonzero(~continues)
+            primal[basic[done], unsolved[done, None]] = tableau[done, :_OBJECTIVE_ROW, -1]
+            dual[nonbasic[done], unsolved[done, None]] = reduced_costs[done]
+            if not continues.any():
                 break
-            tableau, basic, free, games, entering = (part[going] for part in (tableau, basic, free, games, entering))
-        _pivot(tableau, basic, free, entering, by_bland)
-    predictor, adversary = np.maximum(primal[:n_actions], 0), dual[n_actions:]
-    adversary[adversary < ROUNDING] = 0
+            tableau = tableau[continues]
+            basic = basic[continues]
+            nonbasic = nonbasic[continues]
+            unsolved = unsolved[continues]
+            entering = entering[continues]
+        _pivot(tableau, basic, nonbasic, entering, use_bland)
+
+    predictor = np.maximum(primal[:n_actions], 0)
+    adversary = dual[n_actions:]
+    adversary[adversary < TIE_TOLERANCE] = 0
     return predictor / predictor.sum(axis=0), adversary / adversary.sum(axis=0)
 
 
-def _best_pure_start(costs: Floats, potentials: Floats, ranks: Floats | None) -> tuple[Floats, Ints, Ints]:
-    """The tableaux at the best single action, and the variables of their rows and columns.
+def _initial_tableaux(costs: Floats, potentials: Floats, ranks: Floats | None) -> tuple[Floats, Ints, Ints]:
+    """Build each game's tableau at the predictor's best pure strategy.
 
-    A row gives a basic variable as its last entry plus its other entries times the free variables. The last two rows
-    are t and the tie rule's term.
+    Returns
+    -------
+    tableau : array of shape (games, classes + 2, actions + 1)
+        A row gives a basic variable as its last entry plus its other entries times the nonbasic variables. The last
+        two rows give t and the mean rank in the same way.
+    basic : array of shape (games, classes)
+        The variable of each row.
+    nonbasic : array of shape (games, actions)
+        The variable of each column.
     """
     n_actions, n_classes = costs.shape[:2]
-    count = potentials.shape[1]
-    games = np.arange(count)
-    ranks = tie_ranks(costs) if ranks is None else ranks
+    n_games = potentials.shape[1]
+    games = np.arange(n_games)
+    if ranks is None:
+        ranks = tie_ranks(costs)
+    ranks = np.broadcast_to(ranks.T, (n_games, n_actions))
+    costs_by_game = np.broadcast_to(costs.T, (n_games, n_classes, n_actions))
+
+    # The action whose worst payoff is least, and the label that gives it that payoff.
     action = (costs + potentials).max(axis=1).argmin(axis=0)
-    by_game = np.broadcast_to(costs.T, (count, n_classes, n_actions))
-    ranks = np.broadcast_to(ranks.T, (count, n_actions))
-    paid = by_game[games, :, action]
-    payoff = paid + potentials.T
+    costs_of_action = costs_by_game[games, :, action]
+    payoff = costs_of_action + potentials.T
     label = payoff.argmax(axis=1)
 
-    tableau = np.empty((count, n_classes + 2, n_actions + 1))
-    tableau[:, :-2, :-1] = paid[:, :, None] - by_game
-    tableau[:, :-2, -1] = -payoff
-    tableau[:, -2] = -tableau[games, label]
-    tableau[:, :-2] += tableau[:, -2, None].copy()
-    tableau[games, :-1, action] = 1  # this column now stands for the slack of `label`
-    tableau[games, label] = -1  # and this row for the share of `action`
-    tableau[games, label, action], tableau[games, label, -1] = 0, 1
-    tableau[:, -1, :-1], tableau[:, -1, -1] = ranks - ranks[games, action, None], 0
-    basic, free = np.tile(n_actions + np.arange(n_classes), (count, 1)), np.tile(np.arange(n_actions), (count, 1))
-    basic[games, label], free[games, action] = action, n_actions + label
-    return tableau, basic, free
+    # Substitute p[action] = 1 - the other probabilities into each slack, and then t from the slack of `label`.
+    tableau = np.empty((n_games, n_classes + 2, n_actions + 1))
+    slack_rows = tableau[:, :_OBJECTIVE_ROW]
+    slack_rows[:, :, :-1] = costs_of_action[:, :, None] - costs_by_game
+    slack_rows[:, :, -1] = -payoff
+    tableau[:, _OBJECTIVE_ROW] = -tableau[games, label]
+    slack_rows += tableau[:, _OBJECTIVE_ROW, None].copy()
+
+    # The column of `action` now stands for the slack of `label`, and the row of `label` for p[action].
+    tableau[games, :_RANK_ROW, action] = 1
+    tableau[games, label] = -1
+    tableau[games, label, action] = 0
+    tableau[games, label, -1] = 1
+    tableau[:, _RANK_ROW, :-1] = ranks - ranks[games, action, None]
+    tableau[:, _RANK_ROW, -1] = 0
+
+    basic = np.tile(n_actions + np.arange(n_classes), (n_games, 1))
+    basic[games, label] = action
+    nonbasic = np.tile(np.arange(n_actions), (n_games, 1))
+    nonbasic[games, action] = n_actions + label
+    return tableau, basic, nonbasic
 
 
-def _pivot(tableau: Floats, basic: Ints, free: Ints, entering: Ints, by_bland: bool) -> None:
+def _pivot(tableau: Floats, basic: Ints, nonbasic: Ints, entering: Ints, use_bland: bool) -> None:
+    """Bring each game's `entering` column into the basis, in place. The ratio test picks the row that leaves."""
     games = np.arange(len(tableau))
     column = tableau[games, :, entering]
-    falls = -column[:, :-2]
+
+    decrease_rates = -column[:, :_OBJECTIVE_ROW]
     # The small allowance makes the largest pivot win among rows that reach zero together.
-    room = np.maximum(tableau[:, :-2, -1], 0) + (0 if by_bland else 1e-14)
-    usable = falls > _LEAST_PIVOT * np.abs(falls).max(axis=1, keepdims=True).clip(max=1e3)
-    ratios = np.divide(room, falls, out=np.full_like(room, np.inf), where=usable)
-    if by_bland:
-        ratios = np.where(ratios <= ratios.min(axis=1, keepdims=True) + 1e-14, basic, np.inf)
-    leaving = ratios.argmin(axis=1)
+    allowance = 0 if use_bland else _RATIO_TOLERANCE
+    values = np.maximum(tableau[:, :_OBJECTIVE_ROW, -1], 0) + allowance
+    largest_rate = np.abs(decrease_rates).max(axis=1, keepdims=True).clip(max=1e3)
+    is_usable = decrease_rates > _MIN_RELATIVE_PIVOT * largest_rate
+    ratios = np.divide(values, decrease_rates, out=np.full_like(values, np.inf), where=is_usable)
+    if use_bland:
+        is_least = ratios <= ratios.min(axis=1, keepdims=True) + _RATIO_TOLERANCE
+        leaving = np.where(is_least, basic, np.inf).argmin(axis=1)
+    else:
+        leaving = ratios.argmin(axis=1)
+
+    # Solve the leaving row for the entering variable, and substitute that into the other rows.
     pivot = column[games, leaving]
     row = tableau[games, leaving] / -pivot[:, None]
     row[games, entering] = 1 / pivot
     tableau[games, :, entering] = 0
     tableau += np.einsum("ni,nj->nij", column, row)
     tableau[games, leaving] = row
-    basic[games, leaving], free[games, entering] = free[games, entering], basic[games, leaving]
+
+    leaving_variable = basic[games, leaving]
+    basic[games, leaving] = nonbasic[games, entering]
+    nonbasic[games, entering] = leaving_variable
