@@ -10,6 +10,7 @@ from csviz.export.table_formats import FORMATS
 from csviz.scripting.options import OPTIONS
 from csviz.scripting.request import open_request
 from csviz.storage.experiment_file import Document
+from csviz.storage.kinds import file_kind
 from csviz.storage.outputs import Output, OutputKind, ProtectedFile, check_outputs
 
 INPUT_ARGUMENTS = ("data", "test", "costs", "model_file")  # those that name a file to read
@@ -65,7 +66,7 @@ def add_with_training_rows(parser: ArgumentParser) -> None:
 
 def outputs_of(arguments: Namespace) -> list[Output]:
     """Return every file that the command is asked to write."""
-    outputs = []
+    outputs: list[Output] = []
     for name, writes in getattr(arguments, "outputs", {}).items():
         path = getattr(arguments, name)
         if path is not None:
@@ -80,9 +81,18 @@ def guard_outputs(arguments: Namespace, more_inputs: Iterable[ProtectedFile] = (
     check_outputs(outputs_of(arguments), [*named, *more_inputs])
 
 
+def guard_outputs_before_reading(arguments: Namespace, path: str | None) -> None:
+    """Check the outputs before a data file is read, which may be slow.
+
+    A saved file opens quickly and knows of more inputs, so there the check waits, and can give the real cause.
+    """
+    if path is None or file_kind(path) == "data":
+        guard_outputs(arguments)
+
+
 def document_from(arguments: Namespace, **instead: Any) -> Document:
     """Check the outputs, read the files, and say what the readers guessed or changed."""
-    guard_outputs(arguments)
+    guard_outputs_before_reading(arguments, arguments.data)
     document, notes = open_request(vars(arguments) | instead)
     guard_outputs(arguments, document.protected_files)
     terminal.notes([*notes, *notes_before_training(document.experiment)])

@@ -79,7 +79,7 @@ def model_from(arguments: Namespace, *, to_store: bool = False) -> Any:
     If it is wanted `to_store`, a model that would reveal training rows is refused before it is trained.
     """
     path = arguments.model_file
-    options.guard_outputs(arguments)
+    options.guard_outputs_before_reading(arguments, path)
     if file_kind(path) != "experiment":
         model = load_model(path)
         options.guard_outputs(arguments, input_files_of(model))

@@ -22,6 +22,12 @@ def drawn(monkeypatch):
     return figures
 
 
+def assert_writes_what_it_declares(study, folder, drawn):
+    """Only the declared names are checked against the inputs before a study starts."""
+    assert {path.stem for path in folder.glob("*.csv")} == set(STUDIES[study].tables)
+    assert set(drawn) == set(STUDIES[study].figures)
+
+
 def table(path):
     return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
 
@@ -53,6 +59,7 @@ def test_the_benchmark_follows_its_protocol(tmp_path, drawn):
         (tmp_path / "toy" / f"{name}.csv").write_text("\n".join(["a,b,class", *lines]))
     setup = Setup(tmp_path / "out", first_seed=7, data=tmp_path, methods=("logistic", "cost-blind"))
     findings = STUDIES["adversarial-benchmark"].run(setup)
+    assert_writes_what_it_declares("adversarial-benchmark", setup.out, drawn)
 
     expected = []
     for seed in range(7, 17):
@@ -80,6 +87,7 @@ def test_settings_are_chosen_without_the_test_rows(name):
 def test_mixture_tables_are_predicted_by_actual(tmp_path, drawn, monkeypatch):
     monkeypatch.setattr("csviz.papers.mixture._RANDOM_MIXTURES_PER_TRIAL", 1)
     findings = STUDIES["mixture"].run(Setup(tmp_path, trials=2))
+    assert_writes_what_it_declares("mixture", tmp_path, drawn)
     even, dear = ([row for row in table(tmp_path / f"table-{n}.csv") if row["Model"] == "True"] for n in (1, 2))
     assert [sum(float(row[f"Actual {j}"]) for row in dear) for j in "1234"] == [128] * 4
     assert float(dear[0]["Actual 4"]) < float(even[0]["Actual 4"])
@@ -90,6 +98,7 @@ def test_mixture_tables_are_predicted_by_actual(tmp_path, drawn, monkeypatch):
 
 def test_the_games_figures_show_what_the_paper_says(tmp_path, drawn):
     facts = STUDIES["adversarial-figures"].run(Setup(tmp_path)).facts
+    assert_writes_what_it_declares("adversarial-figures", tmp_path, drawn)
     assert list(drawn) == [f"figure-{number}" for number in range(2, 7)]
     assert [facts[f"figure-{n}"]["adversary_in_band"] for n in (4, 5, 6)] == pytest.approx([0.5, 0.5, 0.25])
     centre = drawn["figure-2"][0].layers[-1]
