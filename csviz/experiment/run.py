@@ -15,6 +15,7 @@ from csviz.experiment.result import Result, evaluate, evaluate_training, pooled
 from csviz.experiment.saved_fit import SavedFit, TrainedModel
 from csviz.experiment.stages import Stages
 from csviz.experiment.table_model import TableModel
+from csviz.models.abilities import StoresBlend
 
 Chosen = Mapping[str, Any]
 DRAFT_ROWS = 1500
@@ -74,8 +75,9 @@ def fit_to_save(result: Result, *, with_blends: bool = False) -> SavedFit:
         return saved
 
     def trained(model: TableModel, train_rows: Ints, test_rows: Ints) -> TrainedModel:
-        has_blend = with_blends and bool(model.learner_shares)
-        blend = stages.known_blend(experiment, train_rows) if has_blend else None
+        blend = None
+        if with_blends and model.learner_shares and isinstance(model.estimator, StoresBlend):
+            blend = model.estimator.blend_content(stages.encode(experiment, train_rows).rows)
         return TrainedModel(model, train_rows, test_rows, blend)
 
     train_rows, test_rows, fold_rows = _layout(experiment, stages)

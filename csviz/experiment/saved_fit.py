@@ -7,7 +7,6 @@ from typing import Any
 from csviz.common.arrays import Ints
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.table_model import TableModel
-from csviz.models.blend.fitted import FittedBlend
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +16,7 @@ class TrainedModel:
     model: TableModel
     train_rows: Ints
     test_rows: Ints
-    blend: FittedBlend | None = None  # fitted to `train_rows`, so that other costs or limits need not fit it again
+    blend: Mapping[str, Any] | None = None  # of `train_rows`, as `StoresBlend` gives it
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,10 +32,7 @@ from csviz.experiment.saved_fit import SavedFit
 from csviz.experiment.searching import Searcher
 from csviz.experiment.settling import fit_at, weigh
 from csviz.experiment.table_model import TableModel
-from csviz.models.blend.core import blend_stage
-from csviz.models.blend.fitted import FittedBlend
 from csviz.models.held_out import encode_rows, rows_without_copies
-from csviz.models.parameters import checked_seed
 from csviz.models.rows import Rows
 
 _MOST_KEPT_CELLS = 20_000_000  # over the encoded rows of all the folds
@@ -65,7 +62,7 @@ class Stages:
                     continue
                 encoded = self.encode(fit.experiment, trained.train_rows)
                 if encoded.encoder == trained.model.encoder:
-                    blend_stage(encoded.rows).learn(trained.blend, _seed_of(fit.experiment))
+                    trained.model.estimator.reuse_blend_content(trained.blend, encoded.rows)
 
     def saved_fit(self, experiment: Experiment) -> SavedFit | None:
         """Return the restored fit of this very experiment, if there is one."""
@@ -74,16 +71,9 @@ class Stages:
     def has_saved_blend(self, experiment: Experiment) -> bool:
         """Return whether the experiment's model rests on a restored blend, as after an edit of its costs or limits."""
         for fit in self._saved_fits:
-            uses_blend = fit.main.blend is not None and bool(fit.main.model.learner_shares)
-            if uses_blend and _learner_and_rows(fit.experiment) == _learner_and_rows(experiment):
+            if fit.main.blend is not None and _learner_and_rows(fit.experiment) == _learner_and_rows(experiment):
                 return True
         return False
-
-    def known_blend(self, experiment: Experiment, rows: Ints) -> FittedBlend | None:
-        """Return the blend of these training rows if it has been fitted or restored, without fitting it."""
-        stage = blend_stage(self.encode(experiment, rows).rows)
-        seed = _seed_of(experiment)
-        return stage(seed) if stage.knows(seed) else None
 
     def inputs(self, experiment: Experiment) -> "Inputs":
         data, features = experiment.data, experiment.features
@@ -201,10 +191,6 @@ def _learner_and_rows(experiment: Experiment) -> tuple[object, ...]:
     """Return all that a cost-free fit depends on."""
     learner = (experiment.model, experiment.parameters, experiment.tune_features, experiment.seed)
     return (*learner, experiment.data, experiment.features, experiment.split, experiment.class_shares)
-
-
-def _seed_of(experiment: Experiment) -> int:
-    return checked_seed(parameters_of(experiment, {})["random_state"])
 
 
 def _split(inputs: Inputs, split: Split, seed: int) -> list[tuple[Ints, Ints]]:

@@ -1,6 +1,6 @@
 """What a fitted model may be able to do. Other code asks `isinstance(estimator, Ability)`, never what kind it is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 from csviz.common.arrays import Floats
@@ -64,6 +64,20 @@ class TrainsInSteps(Protocol):
 class StatesItsRule(Protocol):
     def rule_in_words(self, columns: Sequence[str]) -> str:
         """A sentence by which a person could make its decisions, or nothing where no sentence would do."""
+
+
+@runtime_checkable
+class StoresBlend(Protocol):
+    """It may rest on a blend, which an experiment file stores so that other costs and limits need not fit it again."""
+
+    def blend_content(self, rows: Rows) -> dict[str, Any] | None:
+        """Return the blend of its training rows as plain values and arrays, or None if that would take a fit."""
+
+    def check_blend_content(self, content: Mapping[str, Any], n_rows: int) -> None:
+        """Raise `InputError` unless `content` is a blend of `n_rows` training rows with its columns and classes."""
+
+    def reuse_blend_content(self, content: Mapping[str, Any], rows: Rows) -> None:
+        """Make `content` the blend that later fits on `rows` use."""
 
 
 @runtime_checkable

@@ -14,9 +14,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.saved_fit import SavedFit, TrainedModel
 from csviz.experiment.table_model import TableModel
-from csviz.models.abilities import TrainsInSteps
-from csviz.models.blend.fitted import FittedBlend
-from csviz.models.blend.rule import Blend
+from csviz.models.abilities import StoresBlend, TrainsInSteps
 from csviz.models.response import Step
 from csviz.solvers.mixtures.gaussians import Mixture
 from csviz.storage.model_file import model_content, model_from_content
@@ -33,15 +31,6 @@ class _Step:
 
 
 @dataclass(frozen=True)
-class _Blend:
-    blend: Blend
-    held_out: Floats  # (training rows, classes)
-    in_sample: Floats  # (training rows, classes)
-    fair: Ints
-    distinct_rows: int
-
-
-@dataclass(frozen=True)
 class _TrainedModel:
     model: Mapping[str, Any]  # the content of a model file
     train_rows: Ints
@@ -49,7 +38,7 @@ class _TrainedModel:
     finding: Finding
     history: tuple[_Step, ...] = ()
     best_step: int | None = None
-    blend: _Blend | None = None
+    blend: Any = None  # the estimator's own, which it checks
 
 
 @dataclass(frozen=True)
@@ -91,11 +80,7 @@ def _stored(trained: TrainedModel, with_history: bool) -> _TrainedModel:
             _Step(step.iteration, step.objective, step.check, step.state) for step in model.estimator.history_
         )
         stored = replace(stored, history=history, best_step=getattr(model.estimator, "best_step_", None))
-    fitted = trained.blend
-    if fitted is not None:
-        blend = _Blend(fitted.blend, fitted.held_out, fitted.in_sample(), fitted.fair, fitted.distinct_rows)
-        stored = replace(stored, blend=blend)
-    return stored
+    return replace(stored, blend=trained.blend)
 
 
 def _restored(stored: _TrainedModel, experiment: Experiment, is_light: bool) -> TrainedModel:
@@ -114,8 +99,10 @@ def _restored(stored: _TrainedModel, experiment: Experiment, is_light: bool) -> 
     _check_finding(stored.finding, experiment)
     if stored.history:
         _restore_history(model.estimator, stored)
-    blend = None if stored.blend is None else _restored_blend(stored.blend, model, len(stored.train_rows))
-    return TrainedModel(replace(model, finding=stored.finding), stored.train_rows, stored.test_rows, blend)
+    if stored.blend is not None:
+        require(isinstance(model.estimator, StoresBlend), "It has a blend that its model cannot use.")
+        model.estimator.check_blend_content(stored.blend, len(stored.train_rows))
+    return TrainedModel(replace(model, finding=stored.finding), stored.train_rows, stored.test_rows, stored.blend)
 
 
 def _check_positions(rows: Ints, n_rows: int) -> None:
@@ -151,21 +138,6 @@ def _restore_history(estimator: Any, stored: _TrainedModel) -> None:
         step_shapes = [array.shape for array in _arrays_in(estimator.at_step(number).rule_)]
         is_finite = all(np.isfinite(array).all() for array in _arrays_in(step.state))
         require(step_shapes == shapes and is_finite, "A step of its history does not match its rule.")
-
-
-def _restored_blend(stored: _Blend, model: TableModel, n_rows: int) -> FittedBlend:
-    """Check a blend and its probabilities for `n_rows` training rows, which are NaN where a row was never held out."""
-    n_classes = len(model.classes_)
-    require_shapes(stored, held_out=f"{n_rows} {n_classes}", in_sample=f"{n_rows} {n_classes}")
-    _check_positions(stored.fair, n_rows)
-    with np.errstate(all="ignore"):
-        trial = stored.blend.evaluate(np.zeros((1, model.encoder.width)), n_classes)
-    are_known = np.isfinite(trial).all() and np.isfinite(stored.held_out[stored.fair]).all()
-    are_probabilities = not any(
-        ((values < 0) | (values > 1 + 1e-9)).any() for values in (stored.held_out, stored.in_sample)
-    )
-    require(are_known and are_probabilities and stored.distinct_rows > 0, "Its blend does not give probabilities.")
-    return FittedBlend(stored.blend, stored.held_out, stored.fair, stored.distinct_rows, stored.in_sample.copy)
 
 
 def _arrays_in(value: Any) -> list[np.ndarray[Any, Any]]:

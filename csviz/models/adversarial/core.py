@@ -18,7 +18,7 @@ from csviz.models.adversarial.choosing import CHOOSABLE, choose
 from csviz.models.adversarial.expansion import Expansion
 from csviz.models.adversarial.on_blend import BlendFeatures, BlendGameRule
 from csviz.models.adversarial.rule import GameRule
-from csviz.models.blend.core import fitted_blend
+from csviz.models.blend.core import BlendStorageMixin, fitted_blend
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.core import Core
 from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
@@ -57,7 +57,7 @@ class _Certificate:
     solver: str
 
 
-class AdversarialCore(Core):
+class AdversarialCore(BlendStorageMixin, Core):
     """For the parameters and attributes, see `AdversarialClassifier`."""
 
     feature_map_: Any

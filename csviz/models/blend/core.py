@@ -1,11 +1,16 @@
 """The blend's estimator without scikit-learn, which is imported only when a blend has to be fitted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from csviz.common import progress
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
+from csviz.common.records import plain, record, require, require_shapes
 from csviz.common.stages import Stage
 from csviz.costs.matrix import CostMatrix
 from csviz.models.blend.fitted import FittedBlend
@@ -15,7 +20,52 @@ from csviz.models.parameters import checked_seed
 from csviz.models.rows import Rows, TrainingSet
 
 
-class BlendCore(ProbabilisticCore):
+@dataclass(frozen=True)
+class _StoredBlend:
+    blend: Blend
+    held_out: Floats  # (training rows, classes), NaN for a row that was never held out
+    in_sample: Floats  # likewise
+    fair: Ints
+    distinct_rows: int
+
+
+class BlendStorageMixin:
+    """Implements `StoresBlend` for a fitted estimator that calls `fitted_blend` with its `random_state`."""
+
+    random_state: Any
+    classes_: NDArray[Any]
+    n_features_in_: int
+
+    def blend_content(self, rows: Rows) -> dict[str, Any] | None:
+        """Return the blend of its training rows as plain values and arrays, or None if that would take a fit."""
+        stage = _blend_stage(rows)
+        seed = checked_seed(self.random_state)
+        if not stage.knows(seed):
+            return None
+        fitted = stage(seed)
+        return plain(_StoredBlend(fitted.blend, fitted.held_out, fitted.in_sample(), fitted.fair, fitted.distinct_rows))
+
+    def check_blend_content(self, content: Mapping[str, Any], n_rows: int) -> None:
+        """Raise `InputError` unless `content` is a blend of `n_rows` training rows with its columns and classes."""
+        stored = record(_StoredBlend, content, "the saved blend")
+        n_classes = len(self.classes_)
+        require_shapes(stored, held_out=f"{n_rows} {n_classes}", in_sample=f"{n_rows} {n_classes}", fair="rows")
+        require(((stored.fair >= 0) & (stored.fair < n_rows)).all(), "Its blend's rows are not training rows.")
+        with np.errstate(all="ignore"):
+            trial = stored.blend.evaluate(np.zeros((1, self.n_features_in_)), n_classes)
+        are_known = np.isfinite(trial).all() and np.isfinite(stored.held_out[stored.fair]).all()
+        probabilities = np.concatenate([stored.held_out, stored.in_sample])
+        are_in_range = not ((probabilities < 0) | (probabilities > 1 + 1e-9)).any()
+        require(are_known and are_in_range and stored.distinct_rows > 0, "Its blend does not give probabilities.")
+
+    def reuse_blend_content(self, content: Mapping[str, Any], rows: Rows) -> None:
+        """Make `content` the blend that later fits on `rows` use."""
+        stored = record(_StoredBlend, content, "the saved blend")
+        fitted = FittedBlend(stored.blend, stored.held_out, stored.fair, stored.distinct_rows, stored.in_sample.copy)
+        _blend_stage(rows).learn(fitted, checked_seed(self.random_state))
+
+
+class BlendCore(BlendStorageMixin, ProbabilisticCore):
     """For the parameters and attributes, see `BlendClassifier`."""
 
     rule_type = Blend
@@ -57,10 +107,10 @@ def fitted_blend(rows: Rows, seed: int, as_draft: Callable[[FittedBlend], Any] |
                 on_offer(lambda: as_draft(early()))
 
     with progress.watching_with(on_offer=pass_on):
-        return blend_stage(rows)(seed)
+        return _blend_stage(rows)(seed)
 
 
-def blend_stage(rows: Rows) -> Stage[..., FittedBlend]:
+def _blend_stage(rows: Rows) -> Stage[..., FittedBlend]:
     """Return the stage that fits the blend to these rows, given a seed. An experiment file saves its answer."""
     return rows.stage_of(_fit, keep=3)
 
