@@ -14,6 +14,7 @@ from csviz.data.encoding import Encoder
 _FAR_SPANS = 2.0  # how many times the span of the middle 90% of a column a far value lies beyond that span
 _FAR_RATIO = 4.0  # or in a positive column, how many times smaller than its 5% quantile it is
 _FEWEST_CUTS = 6  # with fewer, nearly all of a column's training rows share a few values
+_FEWEST_TRAINING_ROWS = 30  # fewer say too little of how far a column reaches
 _FEWEST_FAR = 3  # one or two unusual rows are no sign of another unit
 
 
@@ -46,7 +47,7 @@ class ColumnSummary:
 
         Zero is the same in every unit, so it is not judged in a column that had a good share of other values.
         """
-        if not self.cuts or not self.shares.rows:
+        if not self.cuts or self.shares.rows < _FEWEST_TRAINING_ROWS:
             return np.zeros(len(values), dtype=bool), np.zeros(len(values), dtype=bool)
         low = self.cuts[0]
         high = self.cuts[-1]
