@@ -207,7 +207,10 @@ def test_hard_numbers_survive_every_file(case, model, tmp_path):
     succeeds("export", "model", "--out=rule.py")
     scored = pd.read_csv("b.csv")
     assert runpy.run_path("rule.py")["predict"](scored).tolist() == scored["decision"].tolist()
-    assert scored.notna().all(axis=None) and np.isfinite(preview(load_model("model")).train.preference).all()
+    loaded = load_model("model")
+    empty_columns = ["problem"] if loaded.is_calibrated else ["problem", "saving"]
+    assert scored[empty_columns].isna().all(axis=None) and scored.drop(columns=empty_columns).notna().all(axis=None)
+    assert np.isfinite(preview(loaded).train.preference).all()
 
 
 def test_german_credit_costs_less_than_refusing_everyone(public_data):
