@@ -101,6 +101,7 @@ class Notation:
     flags: tuple[str, ...] | None = None  # the numeric columns that hold only 0 and 1; None if that is not known
     missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column, the codes for a missing cell
     units: Mapping[str, str] = field(default_factory=dict)  # by column, the unit that follows its numbers, as in 4.6 cm
+    fills_blanks: bool = False  # a blank score or cost column takes its training value, as in version 1 and 2 models
 
 
 @dataclass(frozen=True)

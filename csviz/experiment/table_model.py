@@ -92,9 +92,12 @@ class TableModel:
     @cached_property
     def reader(self) -> RowReader:
         """The reader that turns new rows into the stored form of `inputs`, and finds those that cannot be decided."""
-        scores = self.features if getattr(self.kind, "reads", None) == "scores" else ()
+        needs_scores = getattr(self.kind, "reads", None) == "scores" and not self.notation.fills_blanks
+        scores = self.features if needs_scores else ()
         row_costs = []
         for _, cell in self.settled.by_row:
+            if self.notation.fills_blanks and not cell.formula:
+                continue
             steps = cell.formula.steps if cell.formula else ((str(cell.column),),)
             row_costs.append(Formula(steps if cell.factor == 1 else (float(cell.factor), *steps, "*")))
         return RowReader(self.inputs, self.notation, scores, tuple(dict.fromkeys(row_costs)))

@@ -143,7 +143,8 @@ class RowReader:
             causes.setdefault(row, []).append(cause)
 
         problems = np.full(len(stored), "", dtype=object)
-        problems[is_blank.all(axis=1)] = EMPTY_ROW
+        if not self.notation.fills_blanks:
+            problems[is_blank.all(axis=1)] = EMPTY_ROW
         for row, found in causes.items():
             problems[row] = "; ".join(found)
         problems[self._totals_rows(stored, table)] = TOTALS_ROW

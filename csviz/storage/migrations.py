@@ -27,8 +27,12 @@ def _as_they_were(model: Any, parameters: Any) -> Any:
 
 
 def _model_to_3(content: Content) -> Content:
-    """Return a version 2 model as version 3, in which every new key has a default."""
-    return content
+    """Return a version 2 model as version 3. It knows no decimal mark, and goes on deciding rows with blank cells."""
+    table = content.get("table")
+    if not isinstance(table, dict):
+        return content
+    notation = {"decimal": None, "fills_blanks": True}
+    return content | {"table": table | {"notation": notation}}
 
 
 def _experiment_to_3(content: Content) -> Content:

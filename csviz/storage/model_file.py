@@ -59,7 +59,7 @@ class _Table:
     surcharges: Floats | None = None
     formula_means: Mapping[str, float] = field(default_factory=dict)
     acted_on: tuple[float, ...] = ()
-    notation: Notation = field(default_factory=lambda: Notation(decimal=None))
+    notation: Notation = field(default_factory=Notation)
 
 
 @dataclass(frozen=True)

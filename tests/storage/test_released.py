@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from csviz.data.dataset import Notation, Source
@@ -71,11 +70,7 @@ def test_a_version_2_experiment_opens_whole():
 @pytest.mark.parametrize("name", DECISIONS_2)
 def test_a_version_2_model_decides_as_it_did(name):
     model = load_model(RELEASED / name)
-    columns = raw_columns(shop())
-    expected = np.array(DECISIONS_2[name].split(), dtype=object)
-    if model.name == "scores":  # a row with no score gets no decision
-        expected[np.isnan([columns[score] for score in model.features]).any(axis=0)] = None
-    assert model.predict(columns).tolist() == expected.tolist()
+    assert model.predict(raw_columns(shop())).tolist() == DECISIONS_2[name].split()
     assert model.costs == experiments_by_rule()[name.removeprefix("v2-").removesuffix(".csvizmodel")].costs
 
 
