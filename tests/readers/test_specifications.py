@@ -132,7 +132,12 @@ def test_statistics_packages_dates(text, moment):
 
 @pytest.mark.parametrize(
     ("name", "start", "is_feature"),
-    [("orderDate", 45_000, False), ("timestamp", 1_700_000_000, False), ("paid_to_date", 95_000, True), ("date", 1, True)],
+    [
+        ("orderDate", 45_000, False),
+        ("timestamp", 1_700_000_000, False),
+        ("paid_to_date", 95_000, True),
+        ("date", 1, True),
+    ],
 )
 def test_dates_written_as_numbers(name, start, is_feature):
     data = read(x=X, **{name: [start + row // 2 for row in range(N)]}, label=AB)

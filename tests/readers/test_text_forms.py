@@ -118,9 +118,21 @@ def test_windows_code_pages(tmp_path, encoding, names):
     assert said(data, "not UTF-8")
 
 
-@pytest.mark.parametrize("written", ["utf-16", "utf-16-le", "utf-16-be"])
-def test_utf_16_can_be_named_without_its_byte_order(tmp_path, written):
-    assert_is_the_table(read_data(saved(tmp_path, CLEAN.encode(written)), encoding="UTF16"))
+def test_utf_16_can_be_named_without_its_byte_order_if_the_file_marks_it(tmp_path):
+    assert_is_the_table(read_data(saved(tmp_path, CLEAN.encode("utf-16")), encoding="UTF16"))
+    with pytest.raises(InputError, match="utf-16-le or utf-16-be"):
+        read_data(saved(tmp_path, CLEAN.encode("utf-16-be")), encoding="UTF16")
+
+
+def test_the_note_on_a_guessed_encoding_quotes_a_word_as_it_was_read(tmp_path):
+    data = read_data(saved(tmp_path, ("x,label\n" + "1.5,léger\n2.5,sévère\n" * 5).encode("cp1252")))
+    assert said(data, "not UTF-8", repr(data.classes[1]))
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "Besançon"), ("cp1250", "Łódź"), ("utf-8", "Łódź")])
+def test_a_first_accent_after_megabytes_of_digits(tmp_path, encoding, name):
+    text = "x,label\n" + "0.12345678901234567890123456789,York\n" * 130_000 + f"2.5,{name}\n"
+    assert set(read_data(saved(tmp_path, text.encode(encoding))).classes) == {"York", name}
 
 
 def test_characters_that_the_given_encoding_lacks_get_a_note(tmp_path):

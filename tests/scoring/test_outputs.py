@@ -106,8 +106,8 @@ def test_a_long_file_is_read_in_blocks_as_it_is_row_by_row(model, tmp_path, monk
     lines = applicants(1300, 1).drop(columns="outcome").assign(note="x").to_csv(index=False).splitlines()
     (path := tmp_path / "a.csv").write_text("\n".join([*lines[:1200], odd, *lines[1200:]]), encoding="utf-8")
     answers = []
-    for worth_it in (0, 10**9):
-        monkeypatch.setattr("csviz.readers.formats.delimited._WORTH_PANDAS", worth_it)
+    for head_rows in (1000, 10**9):
+        monkeypatch.setattr("csviz.readers.formats.table._MAX_HEAD_ROWS", head_rows)
         notes = score_file(model, path, out := io.BytesIO(), ReadOptions()).notes
         answers.append((list(csv.reader(io.StringIO(out.getvalue().decode(), newline=""))), notes))
     assert answers[0] == answers[1]

@@ -125,9 +125,9 @@ def test_cancelling_leaves_no_file(tmp_path, model):
 
 
 def test_memory_does_not_grow_with_the_rows(tmp_path, model, monkeypatch):
-    monkeypatch.setattr("csviz.readers.formats.delimited._BLOCK", 20_000)
-    monkeypatch.setattr("csviz.readers.formats.dialect._SAMPLE", 20_000)
-    monkeypatch.setattr("csviz.readers.formats.charsets._BLOCK", 20_000)
+    monkeypatch.setattr("csviz.readers.formats.delimited._BLOCK_SIZE", 20_000)
+    monkeypatch.setattr("csviz.readers.formats.dialect._SAMPLE_SIZE", 20_000)
+    monkeypatch.setattr("csviz.readers.formats.charsets._BLOCK_SIZE", 20_000)
 
     def peak(rows):
         path = saved(tmp_path, joined(["x,kind,id", *(f"{row / 7},B,{row:08d}" for row in range(rows))]))

@@ -127,7 +127,7 @@ def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
         grid = replace(grid, title=grid.title.strip() or sheet.name)
         return grid, "." if sheet.has_fractions else find_decimal(grid.rows, "\t", notes, _RETYPE), notes
     with file.lines() as lines:
-        text, notes = lines.block(1 << 20), lines.notes
+        text, notes = lines.read_block(1 << 20), lines.notes
         if is_weka(file.suffix, text):
             return weka_grid(text, dataset, notes), ".", notes
         if BRACKETED.fullmatch(text):

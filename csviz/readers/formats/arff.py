@@ -60,7 +60,7 @@ def _has_weights(file: InputFile, header_lines: int) -> bool:
     with file.lines() as lines:
         for _ in islice(lines, header_lines):
             pass
-        while text := lines.block(1 << 20):
+        while text := lines.read_block(1 << 20):
             checkpoint()
             if "{" in text and _ANY_WEIGHT.search(text):
                 return True

@@ -1,6 +1,7 @@
-"""One quick pass over a text file, for its encoding and its number of lines."""
+"""One pass over the bytes of a text file, which finds its encoding and counts its lines."""
 
 import codecs
+import re
 import string
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
@@ -10,62 +11,90 @@ import numpy as np
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 
-_BLOCK = 1 << 22
-_SAMPLE = 1 << 16
-_MOST_IDLE_LINES = 1_100_000  # a spreadsheet may save all of its 1,048,576 rows, however few are filled
+_BLOCK_SIZE = 1 << 22  # bytes
+_SAMPLE_SIZE = 1 << 16
+_MAX_IDLE_LINES = 1_100_000  # a spreadsheet may save all of its 1,048,576 rows, however few are filled
 _FILLER = bytes(set(range(128)) - set((string.ascii_letters + string.digits + "\r\n#%/").encode()))
+_FROM_ACCENT_TO_END_OF_WORD = re.compile(rb"[\x80-\xff][0-9@-\xff]*")
 # What spreadsheets and editors write. Among all that chardet knows, a few words too often fit a rare one better.
-_IN_USE = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "mac_roman"),
-    *(*(f"cp{page}" for page in range(1250, 1258)), "cp932", "gb18030", "cp949", "big5"),
+_COMMON_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "mac_roman"),
+    *("cp932", "gb18030", "cp949", "big5"),
 ]
 
 
 class TextScan(NamedTuple):
+    """What one pass over a text file finds."""
+
     encoding: str
     line_count: int
+    example_word: str  # a word that is not plain ASCII, as it reads in `encoding`; empty if there is none
 
 
 def scan_text(stream: BinaryIO, name: str, encoding: str | None) -> TextScan:
-    """The detector is shown the lines that are not plain ASCII, since a file's only accent may be on its last."""
+    """Count the lines of the file `name`, and let chardet choose its encoding unless one is given.
+
+    chardet is given the words that are not plain ASCII. It scores only the first 16 kB of its input, and the digits of
+    a table mislead it, so given the file itself it misreads many in cp1252 and cp1250.
+    """
     import chardet
 
-    line_count, sample = 0, b""
+    line_count = 0
+    evidence = b""
     for block in text_blocks(stream, name):
-        line_count += count_lines(block)
-        if len(sample) < _SAMPLE and b"\0" in block:  # wide characters, which must not be cut apart
-            sample += block
-        elif len(sample) < _SAMPLE and not block.isascii():
-            sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
+        line_count += _count_line_ends(block)
+        if len(evidence) < _SAMPLE_SIZE:
+            evidence += block if b"\0" in block else _accented_words(block)  # UTF-16 cannot be cut into words
+
     if not encoding:
-        encoding = chardet.detect(sample, max_bytes=_SAMPLE, include_encodings=_IN_USE, compat_names=False)["encoding"]
+        guess = chardet.detect(
+            evidence, max_bytes=_SAMPLE_SIZE, include_encodings=_COMMON_ENCODINGS, compat_names=False
+        )
+        encoding = guess["encoding"]
     if encoding is None:
         raise InputError(f"{name} is neither text nor a spreadsheet. Save the table as CSV or .xlsx.")
     try:
         b"a,b\n".decode(encoding, "replace")
     except (LookupError, ValueError):
         raise InputError(f"There is no text encoding {encoding!r}. Try utf-8, utf-16 or cp1252.") from None
-    encoding = codecs.lookup(encoding).name
-    if encoding in ("utf-16", "utf-32"):  # with no order named, Python refuses a file that has no byte order mark
-        encoding += "-be" if sample.startswith((b"\0", b"\xfe")) else "-le"
-    return TextScan(encoding, line_count)
+
+    # The word with the most different accents is the likeliest to show a wrong guess.
+    words = evidence[:_SAMPLE_SIZE].decode(encoding, "replace").split()
+    example_word = max(words, key=lambda word: sum(not letter.isascii() for letter in set(word)), default="")
+    return TextScan(codecs.lookup(encoding).name, line_count, example_word)
+
+
+def _accented_words(block: bytes) -> bytes:
+    """Return the first words of `block` that have a byte outside ASCII, each followed by a space."""
+    if block.isascii():
+        return b""
+    words = bytearray()
+    for match in _FROM_ACCENT_TO_END_OF_WORD.finditer(block):
+        start = match.start()
+        while block[start - 1 : start].isalpha():
+            start -= 1
+        words += block[start : match.end()] + b" "
+        if len(words) >= _SAMPLE_SIZE:
+            break
+    return bytes(words)
 
 
 def text_blocks(stream: BinaryIO, name: str) -> Iterator[bytes]:
     """Yield the bytes in blocks of whole lines. Refuse a flood of lines that the readers would skip one at a time."""
-    n_idle = 0
-    n_filled = 0
-    while block := stream.read(_BLOCK) + stream.readline(_SAMPLE):
+    total_idle = 0
+    total_filled = 0
+    while block := stream.read(_BLOCK_SIZE) + stream.readline(_SAMPLE_SIZE):
         checkpoint()
-        idle, filled = _count_idle_lines(block[:_SAMPLE])
-        if idle > filled:  # an ordinary block is not worth counting whole
-            idle, filled = _count_idle_lines(block)
-        else:
-            filled = filled * len(block) // min(len(block), _SAMPLE)
-        n_idle += idle
-        n_filled += filled
-        if n_idle > _MOST_IDLE_LINES + 10 * n_filled:
-            raise InputError(f"{name} has over {_MOST_IDLE_LINES:,} lines that are blank or comments. Remove them.")
+        n_idle, n_filled = _count_idle_lines(block[:_SAMPLE_SIZE])
+        if n_idle > n_filled:
+            n_idle, n_filled = _count_idle_lines(block)
+        else:  # an ordinary block is not worth counting whole
+            n_filled = n_filled * len(block) // min(len(block), _SAMPLE_SIZE)
+        total_idle += n_idle
+        total_filled += n_filled
+        if total_idle > _MAX_IDLE_LINES + 10 * total_filled:
+            raise InputError(f"{name} has over {_MAX_IDLE_LINES:,} lines that are blank or comments. Remove them.")
         yield block
 
 
@@ -85,5 +114,7 @@ def _count_idle_lines(block: bytes) -> tuple[int, int]:
     return max(0, n_lines - n_filled), n_filled
 
 
-def count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) or data.count(b"\r")
+def _count_line_ends(data: bytes) -> int:
+    """Return the number of line feeds or, if there are none, of carriage returns."""
+    n_line_feeds = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    return n_line_feeds or data.count(b"\r")

@@ -1,126 +1,174 @@
-"""Text with commas, semicolons, tabs, pipes or spaces between its cells.
+"""Reading a table from text with commas, semicolons, tabs, pipes or spaces between its cells.
 
-Long files are read a block at a time. A library parses each block that is perfectly regular; any other goes row by
-row, so that whatever is odd about it is put right or reported with its line.
+The first rows are read one at a time, to find the header and the decimal mark. The rest are read in blocks and stay in
+columns, so that memory is bounded and no Python code runs for an ordinary row. Only the rows that may be something
+else, such as a comment or a row with a cell too many, are taken out and checked by the layout.
 """
 
-import io
-import re
+from __future__ import annotations
+
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Bools, Floats, Ints
+from csviz.common.progress import checkpoint
 from csviz.data.dataset import ReadOptions
-from csviz.readers.formats.charsets import count_lines
-from csviz.readers.formats.dialect import Dialect, find_dialect
+from csviz.readers.formats.dialect import Block, Dialect, find_dialect, to_arrow_indices, to_arrow_strings, to_numpy
 from csviz.readers.formats.input_file import InputFile, Lines
 from csviz.readers.formats.layout import Layout, find_layout
 from csviz.readers.formats.number_style import find_decimal
 from csviz.readers.formats.table import Batch, Format, Row, Table, Texts, batches_of, first_rows
-from csviz.readers.formats.text_blocks import text_columns
 
-_BLOCK = 1 << 21
-_WORTH_PANDAS = 1 << 18  # less text than this is read sooner than pandas is imported
-_USUAL_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "?", "NULL", "null", "#N/A", "#DIV/0!"]
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_BLOCK_SIZE = 1 << 21  # characters
+_MIN_BLOCK_SIZE_PER_COLUMN = 2000  # so that a wide table's blocks still have some hundreds of rows
+_COMMON_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "?", "NULL", "null", "#N/A", "#DIV/0!"]
 
 
 @contextmanager
 def open_delimited(file: InputFile, options: ReadOptions) -> Iterator[Table]:
+    """Open delimited text as a table, guessing whatever `options` leave open."""
     with file.lines() as lines:
         dialect = find_dialect(lines, options.separator)
-        start = first_rows(dialect.rows(lines))
-        layout = find_layout(start, options.header_row, lines.notes)
-        yield delimited_table(file, lines, dialect, layout, start, options)
+        top_rows = first_rows(dialect.rows(lines))
+        layout = find_layout(top_rows, options.header_row, lines.notes)
+        yield delimited_table(file, lines, dialect, layout, top_rows, options)
 
 
 def delimited_table(
-    file: InputFile, lines: Lines, dialect: Dialect, layout: Layout, start: list[Row], options: ReadOptions
+    file: InputFile, lines: Lines, dialect: Dialect, layout: Layout, top_rows: list[Row], options: ReadOptions
 ) -> Table:
-    """The table of the rows in `start`, which have been read, and those left in `lines`."""
-    width, aligned = len(layout.header), dialect.separator != " "
-    head = list(layout.tidy(start, lines.notes, aligned))
+    """Return the table that is made of `top_rows`, which have been read, and the rows that are left in `lines`."""
+    width = len(layout.header)
+    is_aligned = dialect.separator != " "
+    head = list(layout.tidy(top_rows, lines.notes, is_aligned))
     decimal = options.decimal or find_decimal(head, dialect.separator, lines.notes)
 
-    def waiting() -> Iterator[Row]:
-        for row in dialect.rows(lines):
-            yield row
-            if not lines.waiting:
-                return
-
-    def at_once(text: str, numeric: set[int]) -> list[Floats | Texts] | None:
-        columns = _regular(text, width, dialect, decimal, numeric) if numeric else text_columns(text, layout, dialect)
-        spare = (columns or [])[layout.shifts.n_columns :]
-        may_be_shifted = bool(spare) and not Batch(np.arange(len(spare[0])), spare).empty_rows().all()
-        return None if may_be_shifted else columns
-
     def batches(numeric: Collection[int]) -> Iterator[Batch]:
-        hopeful, with_point = set(numeric), numeric if decimal == "." else ()
-        yield from batches_of(head, width, with_point)
-        while text := lines.block(max(_BLOCK, 2000 * width)):
-            if len(text) > _WORTH_PANDAS and (columns := at_once(text, hopeful)):
-                first, lines.number = lines.number + 1, lines.number + len(columns[0])
-                yield Batch(np.arange(first, lines.number + 1), columns)
-            else:
-                lines.put_back(text)
-                yield from batches_of(layout.tidy(waiting(), lines.notes, aligned), width, with_point)
+        """Yield the head and then each block. The columns in `numeric` come as numbers wherever all their cells are."""
+        yield from batches_of(head, width, numeric if decimal == "." else ())
+        block_size = max(_BLOCK_SIZE, _MIN_BLOCK_SIZE_PER_COLUMN * width)
+        for line_numbers, block in dialect.blocks(lines, block_size, width):
+            checkpoint()
+            suspects = _find_suspect_rows(block, layout)
+            suspect_rows = map(Row, line_numbers[suspects].tolist(), block.cells(suspects))
+            checked_rows = list(layout.tidy(suspect_rows, lines.notes, is_aligned))
+            line_numbers, columns = _replace_rows(block, line_numbers, suspects, checked_rows)
+            if len(line_numbers):
+                yield Batch(line_numbers, _convert_columns(columns, numeric, decimal))
 
-    encoding = file.scan.encoding if file.path else None
-    found = ReadOptions(separator=dialect.separator, header_row=layout.header_line, decimal=decimal, encoding=encoding)
-    most_rows = file.scan.line_count - layout.first_line
-    return Table(layout.header, head, batches, lines.share_read, lines.notes, found, most_rows=most_rows)
+    settings = ReadOptions(
+        separator=dialect.separator,
+        header_row=layout.header_line,
+        decimal=decimal,
+        encoding=file.scan.encoding if file.path else None,
+    )
+    return Table(
+        header=layout.header,
+        head=head,
+        batches=batches,
+        share_read=lines.share_read,
+        notes=lines.notes,
+        settings=settings,
+        most_rows=file.scan.line_count - layout.first_line,
+    )
 
 
-def _regular(text: str, width: int, dialect: Dialect, decimal: str, numeric: set[int]) -> list[Floats | Texts] | None:
-    """The block's columns, if each of its lines is one whole row. Those that turn out to hold text leave `numeric`."""
-    import pandas as pd
+def _find_suspect_rows(block: Block, layout: Layout) -> Ints:
+    """Return the positions of the rows that the layout might drop, change or refuse. It keeps the rest unchanged."""
+    is_suspect = block.table_positions < 0
+    is_in_table = ~is_suspect
+    if is_in_table.any():
+        is_suspect[is_in_table] = _may_not_be_data(block.table, layout)[block.table_positions[is_in_table]]
+    return np.flatnonzero(is_suspect)
 
-    separator = dialect.separator
-    if "\0" in text or (separator == " " and "'" in text) or not separator.isascii():
-        return None
-    data = text.encode()
-    if b"00000000" in data and re.search(rb"0[.,]0{8,}+[1-9]", data):
-        return None  # pandas counts leading zeros among the 17 digits that it keeps
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(data),
-            sep=r"\s+" if separator == " " else separator,
-            quotechar=dialect.quote,
-            skipinitialspace=dialect.padded,
-            decimal=decimal,
-            header=None,
-            dtype={position: object for position in range(width) if position not in numeric},
-            na_values=dict.fromkeys(numeric, _USUAL_MISSING),
-            keep_default_na=False,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
-    except (ValueError, OverflowError):
-        return None
-    if frame.shape != (count_lines(data) + (text[-1] not in "\r\n"), width):
-        return None
-    if wordy := {position for position in numeric if frame[position].dtype.kind not in "iuf"}:
-        if len(wordy) < len(numeric):  # all at once is a repeated header
-            numeric -= wordy
-        return None
-    columns = [_column(frame[position]) for position in range(width)]
-    if "" in last.distinct if isinstance(last := columns[-1], Texts) else np.isnan(last).any():
-        # pandas fills out blank lines, comments and short rows without a word.
-        unquoted = "".join(text.split(dialect.quote)[::2])
-        if separator == " " or width == 1 or unquoted.count(separator) != len(frame) * (width - 1):
+
+def _may_not_be_data(table: pa.Table, layout: Layout) -> Bools:
+    """Return which rows of full width may be a comment, a drawn line, the header again, or shifted to the right."""
+    from pyarrow import compute
+
+    def starts_with(position: int, prefix: str) -> Bools:
+        """Return which cells of a column start with `prefix`."""
+        return to_numpy(compute.starts_with(table[position].combine_chunks(), prefix), bool)
+
+    def contains(position: int, pattern: str) -> Bools:
+        """Return which cells of a column contain a match of `pattern`."""
+        return to_numpy(compute.match_substring_regex(table[position].combine_chunks(), pattern), bool)
+
+    has_no_text = np.ones(len(table), dtype=bool)
+    repeats_header = np.full(len(table), layout.header_line > 0)
+    for position, name in enumerate(layout.header):
+        if has_no_text.any():
+            has_no_text &= ~contains(position, r"[\pL\pN]")
+        if repeats_header.any():
+            repeats_header &= starts_with(position, name)
+
+    is_suspect = has_no_text | repeats_header | starts_with(0, "# ") | starts_with(0, "```")
+    for position in range(layout.shifts.n_columns, len(layout.header)):
+        is_suspect |= contains(position, r"\S")
+    return is_suspect
+
+
+def _replace_rows(
+    block: Block, line_numbers: Ints, removed: Ints, added: list[Row]
+) -> tuple[Ints, list[pa.StringArray]]:
+    """Return the line numbers and the columns of a block without the rows at `removed`, and with `added` in order."""
+    import pyarrow as pa
+
+    columns = [column.combine_chunks() for column in block.table.columns]
+    if not len(removed):
+        return line_numbers, [column[: len(block)] for column in columns]
+
+    added_lines = np.array([row.line for row in added], dtype=np.intp)
+    line_numbers = np.concatenate([np.delete(line_numbers, removed), added_lines])
+    positions = np.concatenate([np.delete(block.table_positions, removed), len(block.table) + np.arange(len(added))])
+    order = np.argsort(line_numbers)
+    indices = to_arrow_indices(positions[order])
+    merged = []
+    for position, column in enumerate(columns):
+        added_cells = to_arrow_strings([row.cells[position] for row in added])
+        merged.append(pa.concat_arrays([column, added_cells]).take(indices))
+    return line_numbers[order], merged
+
+
+def _convert_columns(columns: list[pa.StringArray], numeric: Collection[int], decimal: str) -> list[Floats | Texts]:
+    """Return each column as numbers if it is in `numeric` and holds only plain numbers, and otherwise as text."""
+    converted: list[Floats | Texts] = []
+    for position, column in enumerate(columns):
+        numbers = _parse_plain_numbers(column, decimal) if position in numeric else None
+        if numbers is not None:
+            converted.append(numbers)
+            continue
+        encoded = column.dictionary_encode()
+        converted.append(Texts(to_numpy(encoded.indices, np.intp), encoded.dictionary.to_pylist()))
+    return converted
+
+
+def _parse_plain_numbers(column: pa.StringArray, decimal: str) -> Floats | None:
+    """Return a column as numbers, with NaN for the common marks of a missing one; or None if any cell is neither."""
+    import pyarrow as pa
+    from pyarrow import compute
+
+    cells = compute.ascii_trim_whitespace(column)
+    if decimal == ",":
+        if compute.any(compute.match_substring(cells, ".")).as_py():  # a thousands separator, or the other mark
             return None
-    return columns
+        cells = compute.replace_substring(cells, ",", ".")
+    is_missing = compute.is_in(cells, to_arrow_strings(_COMMON_MISSING))
+    cells = compute.if_else(is_missing, to_arrow_strings(["nan"])[0], cells)
+    try:
+        return to_numpy(cells.cast(pa.float64()), float)
+    except pa.ArrowInvalid:
+        return None
 
 
-def _column(series: Any) -> Floats | Texts:
-    if series.dtype != object:
-        return series.to_numpy(dtype=float)
-    if series[:100].is_unique:
-        return Texts.of(series.tolist())
-    codes, distinct = series.factorize()
-    return Texts(codes, distinct.tolist())
-
-
-FORMAT = Format((".csv", ".tsv", ".txt", ".data", ".dat", ".gz", ".zip"), lambda file: True, open_delimited)
+FORMAT = Format(
+    suffixes=(".csv", ".tsv", ".txt", ".data", ".dat", ".gz", ".zip"),
+    recognises=lambda file: True,
+    open=open_delimited,
+)

@@ -55,7 +55,7 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
 def _index_range(file: InputFile) -> range:
     first, last = 1, 1
     with file.lines() as lines:
-        while text := lines.block(1 << 19):
+        while text := lines.read_block(1 << 19):
             checkpoint()
             for index in set(_INDEX.findall(_COMMENT.sub("", text))):
                 if len(index) > 9 or int(index) >= MAX_COLUMNS:

@@ -38,7 +38,7 @@ def _dialect(file: InputFile) -> Dialect:
 
 
 def _has_three_rows(file: InputFile) -> bool:
-    rows = list(map(_dialect(file).split, file.first_lines[:3]))
+    rows = _dialect(file).split_each(file.first_lines[:3])
     if len(rows) < 3:
         return False
     types, flags = [_words(cell) for cell in rows[1]], [word for cell in rows[2] for word in _words(cell)]

@@ -1,4 +1,4 @@
-"""What every format gives: a header, and the cells below it a batch at a time."""
+"""What every format's reader gives: a `Table`, which has a header and yields the cells below it in batches."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from math import isnan
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,19 +22,24 @@ from csviz.readers.cells import clean_name
 from csviz.readers.formats.input_file import InputFile, Notes
 
 BATCH_CELLS = 100_000
-MANY_TEXTS = 20_000  # a column with more different texts than this is not worth tidying one by one
+MANY_TEXTS = 20_000  # a column with more distinct texts than this is not worth cleaning one text at a time
+_MIN_BATCH_ROWS = 100
+_MIN_HEAD_ROWS = 30
+_MAX_HEAD_ROWS = 1000
 
 Kind = Literal["number", "category", "date"]
 
 
 class Row(NamedTuple):
+    """One row's cells, as text, and where it is in its file."""
+
     line: int  # its line in the file, or its row in the sheet, from 1
     cells: list[str]
 
 
 @dataclass(frozen=True)
 class Texts:
-    """Cells of one column, with each different text held once."""
+    """A dictionary-encoded column of text: cell `i` is `distinct[codes[i]]`."""
 
     codes: Ints
     distinct: list[str]
@@ -43,81 +49,121 @@ class Texts:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> Texts:
-        if len(set(cells[:100])) == 100 and len(set(cells)) == len(cells):  # ids
+        """Encode cells, with the distinct texts in order of first appearance."""
+        if len(set(cells[:100])) == 100 and len(set(cells)) == len(cells):  # a shortcut for ids
             return cls(np.arange(len(cells)), list(cells))
-        position = {text: at for at, text in enumerate(dict.fromkeys(cells))}
-        return cls(np.fromiter(map(position.__getitem__, cells), np.intp, len(cells)), list(position))
+        code_of = {text: code for code, text in enumerate(dict.fromkeys(cells))}
+        codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
+        return cls(codes, list(code_of))
 
     @classmethod
     def of_numbers(cls, numbers: Floats) -> Texts:
+        """Encode numbers, (n_rows,), as the texts that read back exactly. NaN becomes an empty cell."""
         distinct, codes = np.unique(numbers, return_inverse=True)
-        return cls(codes, ["" if number != number else exact_number(number) for number in distinct.tolist()])
+        return cls(codes, ["" if isnan(number) else exact_number(number) for number in distinct.tolist()])
 
-    def among(self, marks: Collection[str]) -> Bools:
-        """Which of `distinct` are among the lower-case `marks`. If very many, only usual spellings count."""
+    def among(self, words: Collection[str]) -> Bools:
+        """Return which distinct texts are among the lower-case `words`, ignoring case and spaces, (n_distinct,).
+
+        If there are very many texts, only the common spellings of each word count.
+        """
         if len(self.distinct) <= MANY_TEXTS:
-            return np.array([text.strip().lower() in marks for text in self.distinct], dtype=bool)
-        cased = {spelt for mark in marks for spelt in (mark, mark.upper(), mark.title())} | {"NaN"}
-        spellings = cased | {f" {spelt}" for spelt in cased}
+            return np.array([text.strip().lower() in words for text in self.distinct], dtype=bool)
+        spellings = {"NaN"}
+        for word in words:
+            spellings |= {word, word.upper(), word.title()}
+        spellings |= {f" {spelling}" for spelling in spellings}
         return np.fromiter(map(spellings.__contains__, self.distinct), bool, len(self.distinct))
 
     def cells(self) -> list[str]:
+        """Return the text of every cell."""
         return list(map(self.distinct.__getitem__, self.codes.tolist()))
 
 
 @dataclass(frozen=True)
 class Batch:
+    """Consecutive rows of a table, held by column. `lines`, (n_rows,), has each row's `Row.line`."""
+
     lines: Ints
     columns: list[Floats | Texts]
 
     def empty_rows(self) -> Bools:
-        empty = np.ones(len(self.lines), dtype=bool)
-        for column in sorted(self.columns, key=lambda column: isinstance(column, Texts)):
-            if not empty.any():
+        """Return which rows have no value in any column, (n_rows,)."""
+        is_empty = np.ones(len(self.lines), dtype=bool)
+        numbers_first = sorted(self.columns, key=lambda column: isinstance(column, Texts))  # they are quicker to test
+        for column in numbers_first:
+            if not is_empty.any():
                 break
             if isinstance(column, Texts):
-                empty &= np.array([not text.strip() for text in column.distinct])[column.codes]
+                is_empty &= np.array([not text.strip() for text in column.distinct])[column.codes]
             else:
-                empty &= np.isnan(column)
-        return empty
+                is_empty &= np.isnan(column)
+        return is_empty
 
-    def only(self, rows: Bools) -> Batch:
-        def kept(column: Floats | Texts) -> Floats | Texts:
-            if not isinstance(column, Texts):
-                return column[rows]
-            used, codes = np.unique(column.codes[rows], return_inverse=True)
-            return Texts(codes, [column.distinct[code] for code in used.tolist()])
-
-        return Batch(self.lines[rows], list(map(kept, self.columns)))
+    def only(self, mask: Bools) -> Batch:
+        """Return the rows where `mask`, (n_rows,), is true."""
+        columns: list[Floats | Texts] = []
+        for column in self.columns:
+            if isinstance(column, Texts):
+                used_codes, codes = np.unique(column.codes[mask], return_inverse=True)
+                columns.append(Texts(codes, [column.distinct[code] for code in used_codes.tolist()]))
+            else:
+                columns.append(column[mask])
+        return Batch(self.lines[mask], columns)
 
 
 @dataclass(frozen=True)
 class Declared:
-    """What a file says of one of its columns."""
+    """What a file declares about one of its columns, as ARFF, Orange and Parquet files can."""
 
     kind: Kind | None = None
     role: Literal["label", "weight", "ignored"] | None = None
     values: tuple[str, ...] = ()  # all that it may hold
-    is_exact: bool = False  # its different texts are different values, though it does not list them
+    is_exact: bool = False  # its distinct texts are distinct values, though the file does not list them
     month_first: bool = False
     reason: str = "the file says so"  # why it is ignored, if it is
 
 
 @dataclass
 class Table:
-    """`batches` can be run once. It takes the columns that may come as numbers; the rest come as text."""
+    """An open table.
 
-    header: list[str]  # as written; all empty where the file has none
-    head: list[Row]  # the first rows, which `batches` gives again
+    Attributes
+    ----------
+    header
+        The column names as written. They are all empty if the file has none.
+    head
+        The first rows, which `batches` gives again.
+    batches
+        Yields all the rows, and can be run once. It takes the positions of the columns that may come as numbers; the
+        rest come as text.
+    share_read
+        Returns the fraction of the file that has been read so far.
+    settings
+        The options in effect, as given or as guessed. Those that do not apply to the format are None.
+    declared
+        What the file declares about its columns, by position.
+    sheets
+        The names of a workbook's sheets.
+    omits_zeros
+        Whether the format is sparse, so that an absent column is all zeros.
+    most_rows
+        An upper estimate that is known before reading, so that too large a file is refused at once.
+    text_columns
+        In a format that has types, the positions of the columns that hold their numbers as text.
+    """
+
+    header: list[str]
+    head: list[Row]
     batches: Callable[[Collection[int]], Iterator[Batch]]
     share_read: Callable[[], float]
     notes: Notes
-    settings: ReadOptions = field(default_factory=ReadOptions)  # as given or as found; None where they do not apply
+    settings: ReadOptions = field(default_factory=ReadOptions)
     declared: dict[int, Declared] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
-    omits_zeros: bool = False  # a column that is absent is all zeros
-    most_rows: int = 0  # known before reading, so that too large a file is refused at once
-    text_columns: Collection[int] | None = None  # in a format that has types, those that hold numbers as text
+    omits_zeros: bool = False
+    most_rows: int = 0
+    text_columns: Collection[int] | None = None
 
     def stores_numbers(self, position: int) -> bool:
         """Return whether the format fixes how a column's numbers are written, so that they have a decimal point."""
@@ -127,55 +173,65 @@ class Table:
 
     @cached_property
     def names(self) -> list[str]:
-        """A different name for every column."""
-        written = [" ".join(clean_name(text).split()) for text in self.header]
-        names: dict[str, None] = {}
-        reserved, copies = set(written), dict.fromkeys(written, 1)
-        for position, text in enumerate(written, 1):
-            name = stem = text or f"column {position}"
-            while name in names or (name != text and name in reserved):
-                copies[text] += 1
-                name = f"{stem} ({copies[text]})"
+        """Return a unique name for every column. An unnamed one is `column 3`, and a second `x` is `x (2)`."""
+        written_names = [" ".join(clean_name(text).split()) for text in self.header]
+        reserved = set(written_names)
+        n_copies = dict.fromkeys(written_names, 1)
+        names: dict[str, None] = {}  # an ordered set
+        for number, written in enumerate(written_names, 1):
+            stem = written or f"column {number}"
+            name = stem
+            while name in names or (name != written and name in reserved):
+                n_copies[written] += 1
+                name = f"{stem} ({n_copies[written]})"
             names[name] = None
         return list(names)
 
 
 @dataclass(frozen=True)
 class Format:
-    suffixes: tuple[str, ...]  # for file choosers; a file is known by what it holds
+    """A file format: how to recognise a file of it, and how to open one."""
+
+    suffixes: tuple[str, ...]  # for file dialogs only; a file is recognised by its content
     recognises: Callable[[InputFile], bool]
     open: Callable[[InputFile, ReadOptions], AbstractContextManager[Table]]
 
 
 def check_width(width: int, name: str) -> None:
+    """Raise `InputError` if the file `name` has too many columns."""
     if width > MAX_COLUMNS:
         raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Save fewer of them.")
 
 
 def first_rows(rows: Iterator[Row]) -> list[Row]:
-    """Enough rows to guess from."""
+    """Take enough rows to guess the table's layout from, skipping empty lines."""
     head: list[Row] = []
-    cells = 0
+    n_cells = 0
     for row in rows:
         if len(row.cells) > 1 or any(row.cells):
             head.append(row)
-            cells += len(row.cells)
-        if len(head) >= 1000 or (cells > BATCH_CELLS and len(head) >= 30):
+            n_cells += len(row.cells)
+        if len(head) >= _MAX_HEAD_ROWS or (n_cells > BATCH_CELLS and len(head) >= _MIN_HEAD_ROWS):
             break
     return head
 
 
 def batches_of(rows: Iterable[Row], width: int, numeric: Collection[int] = ()) -> Iterator[Batch]:
-    """From rows that all have `width` cells. Columns among `numeric` must use a decimal point."""
-
-    def column(position: int, cells: Sequence[str]) -> Floats | Texts:
-        if position in numeric:
-            with suppress(ValueError):
-                return np.fromiter(map(float, cells), float, len(cells))
-        return Texts.of(cells)
-
+    """Yield rows that all have `width` cells as batches. The columns in `numeric` must use a decimal point."""
     remaining = iter(rows)
-    while some := list(islice(remaining, max(100, BATCH_CELLS // width))):
+    batch_size = max(_MIN_BATCH_ROWS, BATCH_CELLS // width)
+    while batch_rows := list(islice(remaining, batch_size)):
         checkpoint()
-        lines, cells = zip(*some, strict=True)
-        yield Batch(np.array(lines), [column(*each) for each in enumerate(zip(*cells, strict=True))])
+        lines, row_cells = zip(*batch_rows, strict=True)
+        columns = []
+        for position, cells in enumerate(zip(*row_cells, strict=True)):
+            columns.append(_convert_column(cells, position in numeric))
+        yield Batch(np.array(lines), columns)
+
+
+def _convert_column(cells: Sequence[str], may_be_numeric: bool) -> Floats | Texts:
+    """Return cells as numbers if that is allowed and every one is a plain number, and otherwise as text."""
+    if may_be_numeric:
+        with suppress(ValueError):
+            return np.fromiter(map(float, cells), float, len(cells))
+    return Texts.of(cells)
