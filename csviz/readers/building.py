@@ -16,8 +16,15 @@ from csviz.data.dataset import Column, Dataset, Notation
 from csviz.data.dates import shows_month_first, two_way_date
 from csviz.data.weights import expand_counts, is_count_table
 from csviz.readers.cells import match_names
-from csviz.readers.column_types import Where, as_numbers, far_value_notes, is_flag
-from csviz.readers.labels import check_labelled, note_unlabelled, read_labels
+from csviz.readers.column_types import (
+    Where,
+    as_numbers,
+    check_labelled,
+    far_value_notes,
+    is_flag,
+    note_unlabelled,
+    read_labels,
+)
 from csviz.readers.missing_codes import NO_CODE, guess_codes
 from csviz.readers.raw_table import Cells, RawTable
 from csviz.readers.roles import FEATURE_ROLES, ColumnUse

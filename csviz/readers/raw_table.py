@@ -29,7 +29,7 @@ from csviz.readers.cells import (
 from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, words
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
-from csviz.readers.formats.number_style import plain_number_columns
+from csviz.readers.formats.layout import plain_number_columns
 from csviz.readers.formats.table import Batch, Table, Texts
 from csviz.readers.missing_codes import declared_codes
 from csviz.readers.totals import find_totals

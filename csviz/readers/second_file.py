@@ -11,7 +11,7 @@ from csviz.data.dataset import ReadOptions, Source
 from csviz.readers.cells import is_number
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
-from csviz.readers.formats.number_style import shown_decimal
+from csviz.readers.formats.layout import shown_decimal
 from csviz.readers.formats.table import Table
 from csviz.readers.raw_table import RawTable, match_columns, read_table
 from csviz.readers.roles import ColumnUse

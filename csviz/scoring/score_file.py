@@ -13,7 +13,7 @@ from csviz.common.progress import report
 from csviz.common.text import counted
 from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
-from csviz.readers.formats.number_style import shown_decimal
+from csviz.readers.formats.layout import shown_decimal
 from csviz.scoring.added_columns import added_columns, for_every_row, notes_on_columns
 from csviz.scoring.capacity import counts_by_action, decisions_within
 from csviz.scoring.column_checks import ColumnsDiffer

@@ -60,8 +60,7 @@ def _named_files(given: Given) -> list[ProtectedFile]:
 
 
 def _with_costs(experiment: Experiment, given: Given) -> tuple[Experiment, list[str]]:
-    from csviz.readers.costs.files import costs_from_text, read_costs
-    from csviz.readers.costs.for_data import costs_for
+    from csviz.readers.costs.files import costs_for, costs_from_text, read_costs
 
     if "costs" in given:
         read = partial(read_costs, given["costs"], rows=given.get("cost_rows"))

@@ -12,7 +12,8 @@ import pytest
 from csviz.common.errors import InputError
 from csviz.readers import raw_table
 from csviz.readers.costs.files import read_costs
-from csviz.readers.formats import compressed, parquet
+from csviz.readers.formats import containers as compressed
+from csviz.readers.formats import parquet
 from csviz.readers.loading import read_data
 from csviz.readers.preview import preview
 from tests.readers.tables import HEADER, ROWS, assert_is_the_table, joined, labels, lines, saved, texts, workbook

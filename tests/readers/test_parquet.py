@@ -11,7 +11,7 @@ import pytest
 
 from csviz import read_data
 from csviz.common.errors import InputError
-from csviz.readers.formats.parquet_parts import whole_table
+from csviz.readers.formats.containers import whole_table
 from tests.cli.calling import refusal, succeeds
 from tests.readers.tables import labels, said, texts
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from csviz.gui.state.preferences import settings
-from csviz.readers.formats.parquet_parts import whole_table
+from csviz.readers.formats.containers import whole_table
 
 Filters = dict[str, str]  # title to suffixes, such as {"Spreadsheet": ".xlsx .ods"}; no suffix is any file
 TABLE_FORMATS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}

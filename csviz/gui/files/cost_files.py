@@ -85,7 +85,7 @@ class CostFiles:
         data = self._session.experiment.data
 
         def work() -> tuple[ProtectedFile | None, Dataset, CostSheet, list[str]]:
-            from csviz.readers.costs.for_data import costs_for
+            from csviz.readers.costs.files import costs_for
 
             file = _cost_file(path) if path else None
             return file, *costs_for(data, lambda dataset: read(dataset, rows))

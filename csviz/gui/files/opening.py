@@ -99,7 +99,7 @@ class Opener(QObject):
             route(False)
         else:
             self._cancel_load()
-            check = later("readers.costs.recognising:is_cost_file", path, self._session.experiment.data)
+            check = later("readers.costs.files:is_cost_file", path, self._session.experiment.data)
             self._cancel_load = self._jobs.run(f"Reading {Path(path).name}", check, route, path=path)
 
     def paste_data(self) -> None:

@@ -1,8 +1,14 @@
-"""Reading and writing cost tables: text, spreadsheets, pastes and Weka's .cost."""
+"""Reading and writing cost tables: text, spreadsheets, pastes and Weka's .cost.
+
+Telling a cost table from a data file.
+
+Reading costs for some data, whose labels may then have to be read again.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -14,21 +20,30 @@ from csviz.common.text import counted, listed
 from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet
 from csviz.costs.signs import look_like_gains
-from csviz.data.dataset import Dataset
-from csviz.readers.cells import is_number, match_names
+from csviz.data.dataset import Dataset, Source
+from csviz.readers.cells import MISSING_IN_TEXT, is_number, match_names, name_key
 from csviz.readers.costs.cells import parse_cell
-from csviz.readers.costs.grid import Grid, find_grid
-from csviz.readers.costs.orientation import OTHER_SIDE, Side, gain_named
-from csviz.readers.costs.weka import BRACKETED, bracketed_rows, is_weka, weka_grid
+from csviz.readers.costs.grid import (
+    BRACKETED,
+    OTHER_SIDE,
+    Grid,
+    Side,
+    bracketed_rows,
+    find_grid,
+    gain_named,
+    is_weka,
+    weka_grid,
+)
 from csviz.readers.formats.catalog import refuse_other_files
 from csviz.readers.formats.dialect import find_dialect
 from csviz.readers.formats.input_file import InputFile, Notes
-from csviz.readers.formats.merged_cells import filled_across
-from csviz.readers.formats.number_style import find_decimal
+from csviz.readers.formats.layout import find_decimal
 from csviz.readers.formats.parquet import is_parquet
-from csviz.readers.formats.spreadsheet import Fault, is_workbook, open_sheet
+from csviz.readers.formats.spreadsheet import Fault, filled_across, is_workbook, open_sheet
 from csviz.readers.formats.table import Row
 from csviz.readers.formats.workbook_faults import UNSAVED
+from csviz.readers.loading import load_dataset
+from csviz.readers.spellings import alike_names
 from csviz.readers.writing import csv_cell
 
 _MOST_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
@@ -267,3 +282,62 @@ def _write_workbook(sheet: CostSheet, path: PathLike) -> None:
             cell.font = Font(bold=isinstance(entry, str))
     with atomic_write(path) as stream:
         workbook.save(stream)
+
+
+_MOST_BYTES = 1_000_000  # a larger file is taken for data without a look
+
+
+def is_cost_file(path: PathLike, dataset: Dataset) -> bool:
+    """Whether two of three signs hold: the same names down and across, the data's classes, a corner that names a side.
+
+    Such a table may still not suit the data. `read_costs` then says why.
+    """
+    if Path(path).suffix.lower() == ".cost":
+        return True
+    try:
+        if Path(path).stat().st_size > _MOST_BYTES:
+            return False
+        grid = _grid(InputFile(path), dataset)[0]
+    except (InputError, OSError):
+        return False
+    classes, actions = sorted((grid.row_names, grid.column_names), key=len)
+    if len(set(classes)) < 2 or len(set(actions)) < len(actions):
+        return False
+    is_square = None not in match_names(classes, actions)
+    # Rows numbered 0, 1, 2… under columns named 0 and 1 are data, so extra actions must be few for this to count.
+    names_classes = len(actions) <= len(classes) + 3 and any(
+        None not in match_names(dataset.classes, names) for names in (classes, actions)
+    )
+    return is_square + names_classes + (grid.says is not None) >= 2
+
+
+CostReader = Callable[[Dataset], tuple[CostSheet, list[str]]]
+
+
+def costs_for(data: Dataset, read: CostReader) -> tuple[Dataset, CostSheet, list[str]]:
+    """The data, its costs, and notes. Labels that the costs name as different classes do not stay merged or missing."""
+    sheet, notes = read(data)
+    absent = set(sheet.classes) - set(data.classes)
+    merged = [name for group in alike_names(sheet.classes) if absent.intersection(group) for name in group]
+    dropped = [name for name in absent if name_key(name) in MISSING_IN_TEXT]
+    if (merged or dropped) and (again := _as_written(data, sorted(absent))) is not None:
+        with suppress(*([] if merged else [InputError])):  # the other words for a missing label may have no costs
+            sheet, notes = read(again)
+            return again, sheet, [f"The costs name more classes, so {data.label!r} was read again as written.", *notes]
+    return data, sheet, notes
+
+
+def _as_written(data: Dataset, wanted: Sequence[str]) -> Dataset | None:
+    """The data with its labels as written, if that finds a `wanted` class and its file still gives the same rows."""
+    source = data.origin
+    if not isinstance(source, Source) or data.label in (*source.options.as_written, *source.options.merge):
+        return None
+    options = replace(source.options, as_written=(*source.options.as_written, data.label))
+    with suppress(InputError):
+        again = load_dataset(replace(source, options=options))
+        fresh = load_dataset(source)
+        is_alike = set(fresh.classes) <= set(data.classes)
+        is_unchanged = is_alike and fresh.with_classes(data.classes).rows_key == data.rows_key
+        if is_unchanged and again.label == data.label and not set(wanted).isdisjoint(again.classes):
+            return again.with_features(data.features)
+    return None

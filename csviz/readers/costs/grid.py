@@ -1,4 +1,9 @@
-"""Finding the names, the costs and any word on orientation in the cells of a cost table."""
+"""What the words round a cost table say of its orientation and its sign. Where in doubt, they say nothing.
+
+Finding the names, the costs and any word on orientation in the cells of a cost table.
+
+Weka's .cost: a size and a matrix, a matrix in brackets, or the older line for each mistake.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +11,82 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
+from typing import Literal
 
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
+from csviz.data.dataset import Dataset
 from csviz.readers.cells import clean_name, is_total, match_names, name_key
 from csviz.readers.costs.cells import is_number_or_range
-from csviz.readers.costs.orientation import OTHER_SIDE, SIDE, Side, agreed, gain_named, rows_side, side_named
 from csviz.readers.formats.input_file import Notes
 from csviz.readers.formats.layout import is_blank
 from csviz.readers.formats.table import Row
+
+Side = Literal["predicted", "actual"]
+OTHER_SIDE: dict[Side, Side] = {"predicted": "actual", "actual": "predicted"}
+
+_ACTUAL = r"actuals?|true|truth|real|reality|observed|reference"
+_PREDICTED = r"predicted|predictions?|predict|pred|decisions?|decided|actions?|classified"
+SIDE = re.compile(rf"(?<![a-z])(?:(?P<actual>{_ACTUAL})|{_PREDICTED})(?![a-z])", re.IGNORECASE)
+_AXIS = re.compile(
+    r"(?:(?P<down>[↓⬇▼]|\b(?:rows?|down|left|vertical)\b)|[→➡▶►]|->|\b(?:col(?:umn)?s?|across|top|horizontal)\b)"
+    r"(?P<leads>\s*(?:[:=]|are\b|is\b))?",
+    re.IGNORECASE,
+)
+# "Actual cost" names no axis, and the others give no order.
+_DOUBTFUL = re.compile(r"\b(vs|versus|by|given|when|if|against|and)\b|\bas\W*$", re.IGNORECASE)
+_OF_COSTS = re.compile(r"\b(cost|loss|penalt|price|payoff|matri|table|profit|gain|benefit|utilit)", re.IGNORECASE)
+_GAINS = re.compile(r"(?<![a-z])(profits?|gains?|benefits?|utility|utilities|rewards?)(?![a-z])", re.IGNORECASE)
+_COSTS = re.compile(r"(?<![a-z])(costs?|loss(es)?|lost|forgone|foregone|missed|penalt\w+)(?![a-z])", re.IGNORECASE)
+
+
+def gain_named(text: str) -> str:
+    """The word by which this says that the cells are gains. "Lost profit" and "cost and benefit" do not say so."""
+    found = _GAINS.search(text)
+    return found[0] if found and not _COSTS.search(text) else ""
+
+
+def side_named(text: str) -> Side | None:
+    found = SIDE.search(text)
+    return None if found is None else _side(found)
+
+
+def rows_side(text: str, across: bool = False) -> Side | None:
+    """What the rows are, by a corner cell, or by a label that runs `across` the top.
+
+    An arrow or a word such as "columns" places the side next to it. Otherwise the first side named is the label's own.
+    """
+    text = re.sub(rf"(?i)\({_GAINS.pattern}\)", "", text)  # in "actual (profit)", actual is not the profit's
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text)
+    sides, marks = list(SIDE.finditer(text)), list(_AXIS.finditer(text))
+    if not sides:
+        return None
+    if marks:
+        leading = marks[0].start() < sides[0].start()
+        return agreed(*(_placed(mark, sides, leading or bool(mark["leads"])) for mark in marks))
+    names_both = len(set(map(_side, sides))) == 2
+    if _DOUBTFUL.search(text[: sides[-1].end()] if across else text) or (across and names_both):
+        return None
+    if not names_both and _OF_COSTS.search(text):
+        return None
+    return OTHER_SIDE[_side(sides[0])] if across else _side(sides[0])
+
+
+def agreed(*claims: Side | None) -> Side | None:
+    made = {claim for claim in claims if claim}
+    return made.pop() if len(made) == 1 else None
+
+
+def _side(found: re.Match[str]) -> Side:
+    return "actual" if found["actual"] else "predicted"
+
+
+def _placed(mark: re.Match[str], sides: list[re.Match[str]], leads: bool) -> Side:
+    before = [side for side in reversed(sides) if side.start() < mark.start()]
+    after = [side for side in sides if side.start() > mark.start()]
+    side = _side((after + before if leads else before + after)[0])
+    return side if mark["down"] else OTHER_SIDE[side]
+
 
 _PREFIX = re.compile(rf"{SIDE.pattern}(?: as\b)?[\s:=_]+(?P<name>.+)", re.IGNORECASE)
 _NOTES_TITLE = re.compile(r"(note|remark|comment|description|explanation|reason)s?", re.IGNORECASE)
@@ -207,3 +279,55 @@ def _of_pairs(pairs: list[Row], notes: Notes) -> Grid:
             raise InputError(f"{notes.name} has no cost for predicting {action!r} when it is really {actual!r}.")
     rows = [Row(0, [costs.get((action, actual), "") for actual in actuals]) for action in actions]
     return Grid(actions, actuals, rows, "predicted", pair_lines=lines)
+
+
+BRACKETED = re.compile(r"\s*\[[-+\d\s.,;eE\[\]]*\]\s*")  # [0 1; 5 0] or [[0, 1], [5, 0]]
+
+
+def bracketed_rows(text: str) -> list[Row]:
+    parts = filter(None, (re.findall(r"[^\s,\[]+", part) for part in re.split(r"[;\]\n]", text)))
+    return [Row(number, cells) for number, cells in enumerate(parts, 1)]
+
+
+def is_weka(suffix: str, text: str) -> bool:
+    if re.match(r"\s*%\s*Rows\s+Columns", text):
+        return True
+    return suffix == ".cost" and not re.search(r"[^\d\s.,;eE\[\]+-]", re.sub(r"%[^\r\n]*", "", text))
+
+
+def weka_grid(text: str, dataset: Dataset, notes: Notes) -> Grid:
+    name, classes = notes.name, list(dataset.declared_classes)
+    if not classes:
+        raise InputError(
+            f"{name} is in Weka's format, which has no names and relies on the class order that an ARFF file declares. "
+            "Open the data as ARFF, or write the costs as a table with names."
+        )
+    k = len(classes)
+    rows = [Row(number, line.partition("%")[0].split()) for number, line in enumerate(text.splitlines(), 1)]
+    rows = [row for row in rows if row.cells]
+    if BRACKETED.fullmatch(text):
+        rows = bracketed_rows(text)
+    elif rows and all(len(row.cells) == 3 for row in rows):
+        rows = _from_mistakes(rows, k, notes)
+    else:
+        rows = rows[1:] if rows and rows[0].cells == [str(k)] * 2 else []
+    if len(rows) != k or any(len(row.cells) != k for row in rows):
+        raise InputError(f"{name} must give its size, {k} {k}, and then {k} rows of {k} costs for {listed(classes)}.")
+    notes.add(f"Read as Weka does: rows are actual, and the classes are in the declared order, {listed(classes)}.")
+    return Grid(classes, classes, rows, "actual")
+
+
+def _from_mistakes(lines: list[Row], k: int, notes: Notes) -> list[Row]:
+    rows = [Row(lines[0].line, [str(int(actual != predicted)) for predicted in range(k)]) for actual in range(k)]
+    positions = {spelt: position for position in range(k) for spelt in (f"{position}", f"{position}.0")}
+    for line, (actual, predicted, cost) in lines:
+        if actual not in positions or predicted not in positions or positions[actual] == positions[predicted]:
+            raise InputError(
+                f"{notes.at(line)} must give two different classes by number, from 0 to {k - 1}, and then a cost. "
+                f"If the file is a whole matrix, put its size, {k} {k}, on a line above it."
+            )
+        cells = rows[positions[actual]].cells
+        cells[positions[predicted]] = cost
+        rows[positions[actual]] = Row(line, cells)
+    notes.add("Each line gave an actual class, a predicted one and a cost. Any mistake that is not listed costs 1.")
+    return rows

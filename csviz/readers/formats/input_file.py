@@ -17,8 +17,7 @@ from csviz.common.max_sizes import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, shortened
 from csviz.readers.formats.charsets import TextScan, scan_text
-from csviz.readers.formats.compressed import Compressed, find_compressed
-from csviz.readers.formats.parquet_parts import find_parts
+from csviz.readers.formats.containers import Compressed, find_compressed, find_parts
 
 MAX_LINE_LENGTH = 1 << 23  # characters
 _START_SIZE = 1 << 16  # bytes

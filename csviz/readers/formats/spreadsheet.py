@@ -1,10 +1,13 @@
-"""Excel and OpenDocument workbooks."""
+"""A workbook keeps a merged range's value in its first cell alone. These give it to the others.
+
+Excel and OpenDocument workbooks.
+"""
 
 import json
 import re
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -15,13 +18,49 @@ from csviz.common.max_sizes import MAX_CELLS, MAX_FILE_BYTES
 from csviz.common.processes import ProcessCrashed, stream_from_new_process
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions
-from csviz.readers.formats.compressed import ZIP
+from csviz.readers.formats.containers import ZIP
 from csviz.readers.formats.input_file import InputFile, Notes
-from csviz.readers.formats.layout import find_layout
-from csviz.readers.formats.merged_cells import Merged, filled_across, filled_down
-from csviz.readers.formats.number_style import find_decimal
+from csviz.readers.formats.layout import find_decimal, find_layout
 from csviz.readers.formats.table import Format, Row, Table, batches_of, first_rows
 from csviz.readers.formats.workbook_faults import UNSAVED
+
+
+class Merged(NamedTuple):
+    top: int  # as `Row.line`
+    left: int  # a position among `Row.cells`
+    bottom: int
+    right: int
+
+
+def filled_down(rows: Iterable[Row], ranges: Sequence[Merged]) -> Iterator[Row]:
+    values: dict[Merged, str] = {}
+    for row, crossing in _with_ranges(rows, ranges):
+        for merged in crossing:
+            if row.line == merged.top:
+                values[merged] = row.cells[merged.left]
+            row.cells[merged.left] = values.get(merged, row.cells[merged.left])
+        yield row
+
+
+def filled_across(rows: Iterable[Row], ranges: Sequence[Merged], is_data: Callable[[int, str], bool]) -> Iterator[Row]:
+    """Only where the line and the value are data: a title spread over the table would pass for its header."""
+    for row, crossing in _with_ranges(rows, [merged for merged in ranges if merged.right > merged.left]):
+        for merged in crossing:
+            value, end = row.cells[merged.left], min(merged.right + 1, len(row.cells))
+            if is_data(row.line, value) and (any(row.cells[: merged.left]) or any(row.cells[end:])):
+                row.cells[merged.left : end] = [value] * (end - merged.left)
+        yield row
+
+
+def _with_ranges(rows: Iterable[Row], ranges: Sequence[Merged]) -> Iterator[tuple[Row, list[Merged]]]:
+    waiting = sorted(ranges, reverse=True)
+    crossing: list[Merged] = []
+    for row in rows:
+        while waiting and waiting[-1].top <= row.line:
+            crossing.append(waiting.pop())
+        crossing = [merged for merged in crossing if merged.bottom >= row.line and 0 <= merged.left < len(row.cells)]
+        yield row, crossing
+
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _MOST_COMPRESSION = 400  # real sheets shrink up to about a hundred times
