@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from csviz.common.max_sizes import MAX_COST
 from csviz.common.records import require
 from csviz.common.text import exact_number, format_number
-from csviz.costs.formula import Formula
+from csviz.runtime.formula import Formula
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_ACTIONS, MAX_RANGES
 from csviz.common.text import format_number, listed, shortened
 from csviz.costs.cell import Cell
-from csviz.costs.formula import Formula
 from csviz.costs.matrix import CostMatrix, checked_costs
+from csviz.runtime.formula import Formula
 
 Place = tuple[int, int]  # (action, actual)
 

@@ -15,7 +15,7 @@ from csviz.common.errors import InputError
 from csviz.common.records import require
 from csviz.common.stages import Reusing
 from csviz.common.text import format_number, listed
-from csviz.data.dates import read_dates, shows_month_first
+from csviz.runtime.reading.dates import read_dates, shows_month_first
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
 from csviz.data.copies import first_copies
 from csviz.data.dataset import Column, Dataset, Source
-from csviz.data.dates import parse_dates
+from csviz.runtime.reading.dates import parse_dates
 
 Kind = Literal["random", "group", "latest", "folds"]
 MAX_FOLDS = 100

@@ -20,9 +20,9 @@ from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.experiment.stages import Inputs, Stages
 from csviz.experiment.table_model import TableModel, in_estimator_order
-from csviz.models.least_risk import least_risk
 from csviz.models.mixture.entry import BASELINE_AND_TRAINED
 from csviz.models.response import Response
+from csviz.runtime.decisions import least_risk
 
 
 def cost_blind(result: Result, *, isolate: bool = False) -> Result:

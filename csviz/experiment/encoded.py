@@ -9,13 +9,13 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.stages import Reusing
-from csviz.costs.formula import Formula
 from csviz.costs.sheet import CostSheet, check_formulas
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import Encoder
 from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.models.catalog import model_kind
 from csviz.models.rows import Rows
+from csviz.runtime.formula import Formula
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,6 @@ from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.fixed_points import answer_at, fixed
 from csviz.constraints.finding import Finding
 from csviz.costs.alignment import positions
-from csviz.costs.formula import Formula
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Notation
 from csviz.data.encoding import Encoder, Input
@@ -23,7 +22,8 @@ from csviz.models.abilities import PlaysGame, PoolsLearners, StatesItsRule
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
 from csviz.models.response import Response
-from csviz.readers.new_rows import RowReader, spread_over
+from csviz.runtime.formula import Formula
+from csviz.runtime.reading.new_rows import RowReader, spread_over
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,10 @@ from csviz.common.text import counted, format_number
 from csviz.costs.intervals import Interval
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Column, Dataset
-from csviz.data.dates import parse_dates
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
+from csviz.runtime.reading.dates import parse_dates
 
 _MOST_GROUPS, _BANDS, _FEW_NUMBERS = 12, 5, 8
 _ROWS_TO_CHOOSE_BY = 5000

@@ -5,8 +5,8 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
-from csviz.models.least_risk import preference_for
 from csviz.models.response import Response
+from csviz.runtime.decisions import preference_for
 
 
 def class_leanings(said: Response | Outcome, costs: Floats) -> Floats:

@@ -18,7 +18,7 @@ from csviz.experiment.table_model import TableModel
 from csviz.explain.breakdown import Estimate, share_of
 from csviz.explain.class_scores import class_leanings
 from csviz.models.calibration import Calibration
-from csviz.models.least_risk import expected_costs
+from csviz.runtime.decisions import expected_costs
 
 _FOLDS, _FEWEST_ROWS, _ROWS_TO_FIT = 5, 30, 10_000
 _ROWS_A_BIN, _MOST_BINS = 40, 10

@@ -8,7 +8,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.common.records import require_shapes
-from csviz.solvers.mixtures.gaussians import softmax_in_place
+from csviz.runtime.gaussians import softmax_in_place
 
 # "shares" estimate the probabilities themselves, and may stray outside 0 to 1. "logits" estimate their logarithms.
 Scale = Literal["shares", "logits"]

@@ -13,9 +13,7 @@ from csviz.common.max_sizes import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, format_count, listed, shortened
 from csviz.data.dataset import Column, Dataset, Notation
-from csviz.data.dates import shows_month_first, two_way_date
 from csviz.data.weights import expand_counts, is_count_table
-from csviz.readers.cells import match_names
 from csviz.readers.column_types import (
     Where,
     as_numbers,
@@ -30,6 +28,8 @@ from csviz.readers.raw_table import Cells, RawTable
 from csviz.readers.roles import FEATURE_ROLES, ColumnUse
 from csviz.readers.second_file import matched_columns
 from csviz.readers.spellings import Doubt, Spellings, tidied
+from csviz.runtime.reading.cells import match_names
+from csviz.runtime.reading.dates import shows_month_first, two_way_date
 
 
 def build_dataset(

@@ -16,8 +16,8 @@ from csviz.common.progress import checkpoint
 from csviz.common.text import counted, format_number, listed, shortened
 from csviz.data.dataset import Column
 from csviz.data.far_values import far_row
-from csviz.readers.cells import LARGEST_NUMBER, MISSING_IN_TEXT, truth_value
 from csviz.readers.raw_table import Cells, RawTable
+from csviz.runtime.reading.cells import LARGEST_NUMBER, MISSING_IN_TEXT, truth_value
 
 Where = Callable[[int], str]  # a row's place in its file
 

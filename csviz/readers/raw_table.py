@@ -16,7 +16,14 @@ from csviz.common.max_sizes import MAX_CELLS, MAX_CLASSES, MAX_ROWS
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions
-from csviz.readers.cells import (
+from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, words
+from csviz.readers.formats.catalog import open_table
+from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.layout import plain_number_columns
+from csviz.readers.formats.table import Batch, Table, Texts
+from csviz.readers.missing_codes import declared_codes
+from csviz.readers.totals import find_totals
+from csviz.runtime.reading.cells import (
     MISSING_IN_NUMBERS,
     are_codes,
     column_decimal,
@@ -26,13 +33,6 @@ from csviz.readers.cells import (
     shared_unit,
     without_unit,
 )
-from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, words
-from csviz.readers.formats.catalog import open_table
-from csviz.readers.formats.input_file import InputFile
-from csviz.readers.formats.layout import plain_number_columns
-from csviz.readers.formats.table import Batch, Table, Texts
-from csviz.readers.missing_codes import declared_codes
-from csviz.readers.totals import find_totals
 
 _TEXTS_AT_ONCE = 10_000
 

@@ -11,13 +11,13 @@ from csviz.common.max_sizes import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
-from csviz.data.dates import looks_like_date, read_dates, shows_month_first
 from csviz.data.encoding import recurring_cycles
-from csviz.readers.cells import MISSING_IN_TEXT, NEVER_A_NAME
 from csviz.readers.column_names import COUNTER_NAME, DATE_NAME, ID_NAME, LABEL_NAME, LABEL_WORD, PERSON_NAME, words
 from csviz.readers.column_types import holds_numbers
 from csviz.readers.formats.table import Declared
 from csviz.readers.raw_table import Cells, RawTable
+from csviz.runtime.reading.cells import MISSING_IN_TEXT, NEVER_A_NAME
+from csviz.runtime.reading.dates import looks_like_date, read_dates, shows_month_first
 
 Role = Literal["number", "category", "date", "label", "current", "weight", "ignored"]
 Way = Literal["as_written", "merge", "month_first"]  # of reading a column's texts; each is a field of `ReadOptions`

@@ -8,13 +8,13 @@ from pathlib import Path
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions, Source
-from csviz.readers.cells import is_number
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.layout import shown_decimal
 from csviz.readers.formats.table import Table
 from csviz.readers.raw_table import RawTable, match_columns, read_table
 from csviz.readers.roles import ColumnUse
+from csviz.runtime.reading.cells import is_number
 
 
 @contextmanager

@@ -12,8 +12,9 @@ import numpy as np
 from csviz.common.text import listed
 from csviz.costs.labels import as_number, natural_order
 from csviz.data.dataset import Column
-from csviz.data.dates import month_first_as_iso
-from csviz.readers.cells import (
+from csviz.readers.formats.table import MANY_TEXTS, Texts
+from csviz.readers.roles import ColumnUse
+from csviz.runtime.reading.cells import (
     MISSING_IN_NUMBERS,
     MISSING_IN_TEXT,
     NEVER_A_NAME,
@@ -24,8 +25,7 @@ from csviz.readers.cells import (
     match_names,
     name_key,
 )
-from csviz.readers.formats.table import MANY_TEXTS, Texts
-from csviz.readers.roles import ColumnUse
+from csviz.runtime.reading.dates import month_first_as_iso
 
 _RARE_LABEL = 0.05
 _KEEP = "read the column as written (--as-written)"

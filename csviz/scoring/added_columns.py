@@ -6,9 +6,9 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.experiment.table_model import TableModel
-from csviz.models.least_risk import expected_costs
 from csviz.readers.formats.table import Texts
-from csviz.readers.new_rows import spread_over
+from csviz.runtime.decisions import expected_costs
+from csviz.runtime.reading.new_rows import spread_over
 from csviz.scoring.deciding import Decided
 
 AddedColumns = dict[str, Floats | Texts]

@@ -15,8 +15,8 @@ from csviz.common.progress import report
 from csviz.common.text import counted, listed
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.table_model import TableModel
-from csviz.models.least_risk import expected_costs, preference_for
-from csviz.readers.cells import match_names
+from csviz.runtime.decisions import expected_costs, preference_for
+from csviz.runtime.reading.cells import match_names
 from csviz.scoring.deciding import Decided, Decider
 from csviz.solvers.transport import assign
 

@@ -15,7 +15,7 @@ from csviz.data.encoding import UNSEEN
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import Mean, Promise, Shares
 from csviz.readers.formats.table import Texts
-from csviz.readers.new_rows import category_positions
+from csviz.runtime.reading.new_rows import category_positions
 from csviz.scoring.added_columns import own_expected_costs
 from csviz.scoring.deciding import Decided
 from csviz.scoring.drift import Drift, broken_promises, column_drift, share_drift

@@ -18,7 +18,7 @@ from csviz.experiment.run import run
 from csviz.experiment.table_model import TableModel
 from csviz.models.catalog import kind_of
 from csviz.readers.arrays import from_arrays
-from csviz.readers.new_rows import RowReader, columns_by_name
+from csviz.runtime.reading.new_rows import RowReader, columns_by_name
 from csviz.scripting.own_model import with_estimator
 from csviz.storage.model_file import plain_model
 from csviz.storage.model_preview import as_table_model

@@ -14,7 +14,7 @@ from csviz.costs.labels import label_name, match_labels
 from csviz.data.dataset import Column, Dataset, Source
 from csviz.experiment.experiment import Experiment
 from csviz.models.catalog import BROUGHT, kind_of
-from csviz.readers.cells import parse_number
+from csviz.runtime.reading.cells import parse_number
 
 if TYPE_CHECKING:
     from csviz.models.external.on_table import ColumnType

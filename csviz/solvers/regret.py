@@ -13,7 +13,7 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.zero_sum.games import equilibrium_strategies
+from csviz.runtime.zero_sum.games import equilibrium_strategies
 
 Decide = Callable[[Floats], Ints]
 MOST_LISTED = 10  # ranges, whose corners are all tried

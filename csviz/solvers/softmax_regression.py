@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.mixtures.gaussians import softmax_in_place
+from csviz.runtime.gaussians import softmax_in_place
 
 _MOST_ITERATIONS = 1000
 _MOST_ROTATED_TERMS = 750  # beyond this the eigendecomposition costs more than it saves

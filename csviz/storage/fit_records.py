@@ -16,7 +16,7 @@ from csviz.experiment.saved_fit import SavedFit, TrainedModel
 from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import StoresBlend, TrainsInSteps
 from csviz.models.response import Step
-from csviz.solvers.mixtures.gaussians import Mixture
+from csviz.runtime.gaussians import Mixture
 from csviz.storage.model_file import model_content, model_from_content
 
 _MISMATCH_ERRORS = (ValueError, TypeError, LookupError)  # what arrays that do not fit each other raise

@@ -8,7 +8,7 @@ from csviz.common.errors import InputError
 from csviz.common.records import plain, record
 from csviz.data.dataset import Column, Notation
 from csviz.data.encoding import Encoder
-from csviz.readers.new_rows import RowReader
+from csviz.runtime.reading.new_rows import RowReader
 
 NAN = np.nan
 SIZE = Column("size", np.array([1, 2, 9, NAN, 4, 4, 1000, NAN]))

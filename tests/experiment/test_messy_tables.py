@@ -12,7 +12,6 @@ from scipy.special import expit
 from csviz import load_model, read_data, run_experiment, save_model
 from csviz.cli.entry import main
 from csviz.constraints.held_out import HeldOut
-from csviz.data.dates import read_dates
 from csviz.data.target_encoding import _p_value
 from csviz.experiment.run import run
 from csviz.explain.importance import importance_of
@@ -21,6 +20,7 @@ from csviz.figures.maps.plane import plane_of
 from csviz.figures.scene import Viewpoint
 from csviz.models.catalog import MODELS
 from csviz.models.held_out import encoded_for_fold
+from csviz.runtime.reading.dates import read_dates
 from csviz.scripting.given_rows import result_on
 from csviz.scripting.request import open_request
 

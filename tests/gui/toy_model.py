@@ -7,8 +7,8 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.kind import ModelKind, Setting
-from csviz.models.least_risk import LeastRiskRule, preference_for
 from csviz.models.parts.scaling import Scaler
+from csviz.runtime.decisions import LeastRiskRule, preference_for
 
 
 @dataclass(frozen=True)

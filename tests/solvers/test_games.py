@@ -6,11 +6,11 @@ from hypothesis.extra.numpy import arrays
 
 from csviz import CostMatrix, solve_games
 from csviz.costs.normal_form import normal_form
-from csviz.solvers.zero_sum.games import equilibrium_strategies, exported_equilibrium_strategies, leading_actions
-from csviz.solvers.zero_sum.many_classes import has_shortcut
-from csviz.solvers.zero_sum.projection import step_on_simplex
-from csviz.solvers.zero_sum.simplex import solve_by_simplex
-from csviz.solvers.zero_sum.vertex_table import vertex_table
+from csviz.runtime.zero_sum.games import equilibrium_strategies, exported_equilibrium_strategies, leading_actions
+from csviz.runtime.zero_sum.many_classes import has_shortcut
+from csviz.runtime.zero_sum.projection import step_on_simplex
+from csviz.runtime.zero_sum.simplex import solve_by_simplex
+from csviz.runtime.zero_sum.vertex_table import vertex_table
 from tests.solvers.oracles import game_by_linprog, random_costs
 
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 
 from csviz.data.densities import random_mixtures
-from csviz.solvers.mixtures import gaussians
+from csviz.runtime import gaussians
 from csviz.solvers.mixtures.descent import (
     DEFAULT_SETTINGS,
     SHARPNESS,

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.costs.formula import evaluate_postfix
-from csviz.readers.new_rows import NewRows, spread_over
+from csviz.runtime.formula import evaluate_postfix
+from csviz.runtime.reading.new_rows import NewRows, spread_over
 
 ROWS_AT_ONCE = 2000
 

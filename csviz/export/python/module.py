@@ -15,7 +15,7 @@ from csviz.common.records import within
 from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.export.python import inputs
 from csviz.export.python.source import Source
-from csviz.readers.new_rows import RowReader
+from csviz.runtime.reading.new_rows import RowReader
 from csviz.storage.model_file import check_training_rows, plain_model, savable_name
 from csviz.storage.model_preview import as_table_model
 

@@ -10,9 +10,9 @@ from scipy.linalg.lapack import dpstrf
 from csviz.common.arrays import Floats, Ints
 from csviz.models.adversarial.expansion import Expansion
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.zero_sum.games import equilibrium_strategies, leading_actions
 from csviz.solvers.adversarial.program import Iterate, Program
 from csviz.solvers.adversarial.training import last_iterate, solve
-from csviz.solvers.zero_sum.games import equilibrium_strategies, leading_actions
 
 _FOLDS = 5
 _LEAST_POOL = 300

@@ -17,7 +17,6 @@ from csviz.costs.matrix import CostMatrix
 from csviz.models.adversarial.choosing import CHOOSABLE, choose
 from csviz.models.adversarial.expansion import Expansion
 from csviz.models.adversarial.on_blend import BlendFeatures, BlendGameRule
-from csviz.models.adversarial.rule import GameRule
 from csviz.models.blend.core import BlendStorageMixin, fitted_blend
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.core import Core
@@ -27,6 +26,7 @@ from csviz.models.parts.kernels import MOST_LANDMARKS
 from csviz.models.parts.scaling import SCALINGS
 from csviz.models.response import Curves, Step
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.rules.game import GameRule
 from csviz.solvers.adversarial.program import OBJECTIVE_FLOOR, Program
 from csviz.solvers.adversarial.training import SOLVERS, pick_solver, solve
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from csviz.common.arrays import Floats
-from csviz.models.adversarial.rule import rows_last
 from csviz.models.adversarial.stakes import Stakes
 from csviz.models.parts.features import FeatureMap, require_room
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.rules.game import rows_last
 from csviz.solvers.adversarial.program import Program
 
 _MOST_KERNEL_CELLS = 40_000_000

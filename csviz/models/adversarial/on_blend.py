@@ -7,13 +7,13 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.records import require_shapes
 from csviz.costs.normal_form import regrets
-from csviz.models.adversarial.rule import played, rows_last
 from csviz.models.blend.fitted import FittedBlend
-from csviz.models.blend.rule import Blend
-from csviz.models.least_risk import expected_costs
 from csviz.models.response import Response
 from csviz.models.rows import TrainingSet
 from csviz.models.sampling import chances_of_keeping
+from csviz.runtime.decisions import expected_costs
+from csviz.runtime.rules.blend import Blend
+from csviz.runtime.rules.game import played, rows_last
 from csviz.solvers.adversarial.program import Program
 
 _SHARPNESS = 12

@@ -9,10 +9,10 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.models.blend.forests import most_relevant
 from csviz.models.blend.sample import Sample, Singles
-from csviz.models.blend.scorers import LevelTrees
 from csviz.models.sampling import chances_of_keeping
+from csviz.runtime.gaussians import softmax_in_place
+from csviz.runtime.rules.blend_scorers import LevelTrees
 from csviz.solvers.microaggregation import value_groups
-from csviz.solvers.mixtures.gaussians import softmax_in_place
 
 _MOST_ROWS = 200_000
 _ROUND_ROWS = 20_000

@@ -14,10 +14,10 @@ from csviz.common.records import plain, record, require, require_shapes
 from csviz.common.stages import Stage
 from csviz.costs.matrix import CostMatrix
 from csviz.models.blend.fitted import FittedBlend
-from csviz.models.blend.rule import Blend
 from csviz.models.core import ProbabilisticCore
 from csviz.models.parameters import checked_seed
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.rules.blend import Blend
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.text import listed_shares
-from csviz.models.blend.rule import Blend
+from csviz.runtime.rules.blend import Blend
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,12 @@ from csviz.common.threads import available_threads, results_in_order
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.blend.folds import Folds
 from csviz.models.blend.learners import LEARNERS, Learner
-from csviz.models.blend.rule import Blend, Member
 from csviz.models.blend.sample import Sample
-from csviz.models.blend.scorers import Scorer
 from csviz.models.calibration import Calibration, fit_softmax, rarity_floors
 from csviz.models.rows import Rows
-from csviz.solvers.mixtures.gaussians import softmax_in_place
+from csviz.runtime.gaussians import softmax_in_place
+from csviz.runtime.rules.blend import Blend, Member
+from csviz.runtime.rules.blend_scorers import Scorer
 
 _POOL_FLOOR = 0.001  # no member can rule a class out on its own
 _POOL_PULL = 3.0  # towards equal weights

@@ -9,10 +9,10 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
 from csviz.common.stages import Reusing
-from csviz.models.blend.rule import Inputs
 from csviz.models.blend.sample import Sample, Singles
 from csviz.models.held_out import copy_numbers, encoded_for_fold, held_out_folds
 from csviz.models.rows import Rows
+from csviz.runtime.rules.blend import Inputs
 
 _FIVE_FOLD_ROWS = 700
 _FOUR_FOLD_CELLS = 20_000  # rows × classes

@@ -11,9 +11,9 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.models.blend.sample import Sample, Singles
-from csviz.models.blend.scorers import Forest
 from csviz.models.parts.trees import Trees, rounded_ranks
 from csviz.models.sampling import chances_of_keeping
+from csviz.runtime.rules.blend_scorers import Forest
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE
 
 _TREE_ROWS = 8000

@@ -9,8 +9,8 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.models.blend.forests import most_relevant, relevance
 from csviz.models.blend.sample import Sample
-from csviz.models.blend.scorers import KernelSum, distance_factors, similarities
 from csviz.models.sampling import chances_of_keeping
+from csviz.runtime.rules.blend_scorers import KernelSum, distance_factors, similarities
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, group_means
 
 _MOST_COLUMNS = 128

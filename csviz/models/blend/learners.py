@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from csviz.models.blend import boosting, forests, kernels, network, smooth
 from csviz.models.blend.sample import Sample
-from csviz.models.blend.scorers import Scorer
 from csviz.models.calibration import Scale
+from csviz.runtime.rules.blend_scorers import Scorer
 
 
 @dataclass(frozen=True)

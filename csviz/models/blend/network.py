@@ -8,7 +8,7 @@ import numpy as np
 from csviz.common.progress import checkpoint
 from csviz.models.blend.forests import most_relevant
 from csviz.models.blend.sample import Sample, Singles
-from csviz.models.blend.scorers import Layer, Network
+from csviz.runtime.rules.blend_scorers import Layer, Network
 
 _MOST_ROWS = 200_000
 _MOST_COLUMNS = 128

@@ -8,7 +8,7 @@ from csviz.common.progress import checkpoint
 from csviz.models.blend.forests import most_relevant
 from csviz.models.blend.kernels import class_means
 from csviz.models.blend.sample import Sample
-from csviz.models.blend.scorers import ClassShapes, Layer, Network
+from csviz.runtime.rules.blend_scorers import ClassShapes, Layer, Network
 from csviz.solvers.microaggregation import class_with_neighbours
 from csviz.solvers.softmax_regression import SoftmaxRegression
 

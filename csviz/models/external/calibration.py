@@ -11,7 +11,7 @@ from scipy.special import expit, log_softmax, logit, ndtri
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.records import require, require_shapes
-from csviz.models.least_risk import preference_for
+from csviz.runtime.decisions import preference_for
 from csviz.solvers.microaggregation import value_groups
 
 _MOST_KNOTS = 200

@@ -29,9 +29,9 @@ from csviz.models.base import ProbabilisticClassifier
 from csviz.models.external.calibration import Calibration, calibrate
 from csviz.models.external.trained_columns import TrainedColumns, dropped_names, trained_names
 from csviz.models.held_out import held_out_folds
-from csviz.models.least_risk import LeastRiskRule
 from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.decisions import LeastRiskRule
 
 _FOLDS = 5
 _SIGNIFICANCE = 0.001  # for telling which class a frozen estimator means by each of its codes

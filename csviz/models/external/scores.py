@@ -15,8 +15,8 @@ from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.external.calibration import Calibration, Curve, calibrate
-from csviz.models.least_risk import LeastRiskRule
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.decisions import LeastRiskRule
 
 _MOST_STEPS = 500
 _LEAST_ROWS_A_STEP = 5

@@ -15,15 +15,15 @@ from csviz.common.text import listed
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.normal_form import never_needed
 from csviz.models.base import ProbabilisticClassifier
-from csviz.models.mixture.rule import MixtureRule
 from csviz.models.parameters import checked_choice, checked_count, checked_seed
 from csviz.models.parts.scaling import Scaler
 from csviz.models.response import Curves, Step
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.gaussians import Mixture
+from csviz.runtime.rules.mixture import MixtureRule
 from csviz.solvers.mixtures.descent import SmoothedCost, descend, descend_as_printed
 from csviz.solvers.mixtures.distillation import Distillation, can_distil, descend_with_teacher, distil
 from csviz.solvers.mixtures.em import MAX_AUTOMATIC_COMPONENTS, fit_class_mixtures
-from csviz.solvers.mixtures.gaussians import Mixture
 
 _MOST_COMPONENTS = 100
 _MOST_COVARIANCE_CELLS = 5_000_000

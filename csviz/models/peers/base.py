@@ -7,10 +7,10 @@ from typing import ClassVar
 from csviz.common.arrays import Floats
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import CostSensitiveClassifier
-from csviz.models.least_risk import preference_for
 from csviz.models.parts.linear import LinearMap
 from csviz.models.response import Response
 from csviz.models.rows import TrainingSet
+from csviz.runtime.decisions import preference_for
 
 parameters = dataclass(eq=False, repr=False, kw_only=True)  # scikit-learn prints and compares estimators itself
 

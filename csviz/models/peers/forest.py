@@ -11,7 +11,6 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.processes import call_cancellable
 from csviz.common.records import require
 from csviz.models.base import ProbabilisticClassifier
-from csviz.models.least_risk import LeastRiskRule, expected_costs
 from csviz.models.parameters import checked_count, checked_seed
 from csviz.models.parts.scaling import Scaler
 from csviz.models.parts.trees import Trees, rounded_ranks
@@ -19,6 +18,7 @@ from csviz.models.peers.base import Peer, parameters
 from csviz.models.peers.tuning import sample_rows
 from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.decisions import LeastRiskRule, expected_costs
 
 _LEAF_SIZES = (1, 3, 8, 20, 50)
 _TUNING_ROWS = 5000

@@ -7,7 +7,6 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.max_sizes import MAX_CELLS
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
-from csviz.models.least_risk import preference_for
 from csviz.models.parameters import checked_positive, checked_seed
 from csviz.models.parts.features import polynomial_width
 from csviz.models.parts.linear import polynomial_map
@@ -15,6 +14,7 @@ from csviz.models.peers.base import Peer, ScoringPeer, parameters
 from csviz.models.peers.regression import LikeliestClassRule, LogisticRule, regress
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.decisions import preference_for
 from csviz.solvers.softmax_regression import SoftmaxRegression
 
 TUNING_ROWS = 2000

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.models.least_risk import LeastRiskRule, expected_costs, preference_for
 from csviz.models.parameters import checked_positive
 from csviz.models.parts.linear import LinearMap, polynomial_map
 from csviz.models.response import Response
 from csviz.models.rows import Rows
+from csviz.runtime.decisions import LeastRiskRule, expected_costs, preference_for
 from csviz.solvers.softmax_regression import SoftmaxRegression
 
 

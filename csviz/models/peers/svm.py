@@ -19,7 +19,6 @@ from csviz.common.processes import call_cancellable
 from csviz.common.progress import checkpoint
 from csviz.common.records import require_shapes
 from csviz.models.base import ProbabilisticClassifier
-from csviz.models.least_risk import LeastRiskRule
 from csviz.models.parameters import checked_choice, checked_positive, checked_seed
 from csviz.models.parts.kernels import KernelExpansion, kernel_values
 from csviz.models.parts.scaling import SCALINGS, Scaler
@@ -27,6 +26,7 @@ from csviz.models.peers.base import Peer, parameters
 from csviz.models.peers.coupling import couple, fit_sigmoids
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.decisions import LeastRiskRule
 
 TUNING_ROWS = 1500
 LAPLACIAN_ROWS = 8000  # libsvm lacks this kernel, so it needs the whole kernel matrix in memory

@@ -14,8 +14,8 @@ from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_COST, MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
 from csviz.common.text import listed, shortened
 from csviz.costs.cell import Cell
-from csviz.costs.formula import FUNCTIONS, NEGATE, Formula, evaluate_postfix, is_well_formed
-from csviz.readers.cells import is_number, name_key, parse_number
+from csviz.runtime.formula import FUNCTIONS, NEGATE, Formula, evaluate_postfix, is_well_formed
+from csviz.runtime.reading.cells import is_number, name_key, parse_number
 
 _SIGNS = {"+": "+", "-": "-", "−": "-", "–": "-"}
 _PRODUCTS = {"*": "*", "×": "*", "·": "*", "x": "*", "of": "*", "/": "/", "÷": "/"}

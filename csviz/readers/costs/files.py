@@ -21,7 +21,6 @@ from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet
 from csviz.costs.signs import look_like_gains
 from csviz.data.dataset import Dataset, Source
-from csviz.readers.cells import MISSING_IN_TEXT, is_number, match_names, name_key
 from csviz.readers.costs.cells import parse_cell
 from csviz.readers.costs.grid import (
     BRACKETED,
@@ -45,6 +44,7 @@ from csviz.readers.formats.workbook_faults import UNSAVED
 from csviz.readers.loading import load_dataset
 from csviz.readers.spellings import alike_names
 from csviz.readers.writing import csv_cell
+from csviz.runtime.reading.cells import MISSING_IN_TEXT, is_number, match_names, name_key
 
 _MOST_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
 _MOST_CELLS = 4 * _MOST_ROWS

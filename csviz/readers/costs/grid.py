@@ -16,11 +16,11 @@ from typing import Literal
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
 from csviz.data.dataset import Dataset
-from csviz.readers.cells import clean_name, is_total, match_names, name_key
 from csviz.readers.costs.cells import is_number_or_range
 from csviz.readers.formats.input_file import Notes
 from csviz.readers.formats.layout import is_blank
 from csviz.readers.formats.table import Row
+from csviz.runtime.reading.cells import clean_name, is_total, match_names, name_key
 
 Side = Literal["predicted", "actual"]
 OTHER_SIDE: dict[Side, Side] = {"predicted": "actual", "actual": "predicted"}

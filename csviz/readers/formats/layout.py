@@ -12,10 +12,10 @@ from itertools import filterfalse, pairwise
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, shortened
-from csviz.readers.cells import decimal_mark, is_missing, is_number, name_key, parse_number
 from csviz.readers.formats.input_file import Notes
 from csviz.readers.formats.shifted_rows import ShiftCheck
 from csviz.readers.formats.table import Row, check_width
+from csviz.runtime.reading.cells import decimal_mark, is_missing, is_number, name_key, parse_number
 
 _COMMENT = ("#", "%", "//", ";;")
 _RULE = re.compile(

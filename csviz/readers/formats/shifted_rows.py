@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from csviz.readers.cells import is_missing, is_total, name_key, parse_number
+from csviz.runtime.reading.cells import is_missing, is_total, name_key, parse_number
 
 _FEW_VALUES = 20
 _SAMPLE_CELLS = 10_000

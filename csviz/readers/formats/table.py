@@ -18,8 +18,8 @@ from csviz.common.max_sizes import MAX_COLUMNS
 from csviz.common.progress import checkpoint
 from csviz.common.text import exact_number
 from csviz.data.dataset import ReadOptions
-from csviz.readers.cells import clean_name
 from csviz.readers.formats.input_file import InputFile, Notes
+from csviz.runtime.reading.cells import clean_name
 
 BATCH_CELLS = 100_000
 MANY_TEXTS = 20_000  # a column with more distinct texts than this is not worth cleaning one text at a time

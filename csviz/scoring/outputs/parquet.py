@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from csviz.common.arrays import Floats
 from csviz.common.progress import checkpoint
-from csviz.readers.cells import read_numbers
 from csviz.readers.formats.table import Texts
+from csviz.runtime.reading.cells import read_numbers
 from csviz.scoring.outputs.writer import Columns, Layout, Writer, loses_digits
 
 _SPELLINGS_OF_NULL = frozenset({"", "na", "n/a", "nan", "null"})

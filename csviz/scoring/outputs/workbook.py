@@ -12,8 +12,8 @@ from csviz.common.errors import InputError
 from csviz.common.files import removed_afterwards
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import shortened
-from csviz.readers.cells import parse_number
 from csviz.readers.formats.table import Texts
+from csviz.runtime.reading.cells import parse_number
 from csviz.scoring.outputs.writer import Columns, Layout, Writer, loses_digits
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS, _MOST_DIGITS = 1_048_576, 16_384, 32_767, 15  # Excel's

@@ -15,13 +15,13 @@ from scipy.linalg.blas import daxpy
 
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
+from csviz.runtime.zero_sum.games import action_costs, label_costs
+from csviz.runtime.zero_sum.many_classes import is_zero_one
+from csviz.runtime.zero_sum.projection import step_on_simplex
 from csviz.solvers.adversarial.program import Iterate, Program
 from csviz.solvers.adversarial.ridge import ridge
 from csviz.solvers.adversarial.step_sizes import Pacing, Strengths, pacing, usual_cost
 from csviz.solvers.adversarial.working_set import SolvedGames, restrict_to_rows
-from csviz.solvers.zero_sum.games import action_costs, label_costs
-from csviz.solvers.zero_sum.many_classes import is_zero_one
-from csviz.solvers.zero_sum.projection import step_on_simplex
 
 _RELAXATION = 1.8
 _FIRST_STEP = 0.05

@@ -12,8 +12,8 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
+from csviz.runtime.zero_sum.games import action_costs, label_costs
 from csviz.solvers.adversarial.program import Program
-from csviz.solvers.zero_sum.games import action_costs, label_costs
 
 _MOST_WIDTH_FOR_PRODUCTS = 12
 

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.zero_sum.games import action_costs, label_costs
+from csviz.runtime.zero_sum.games import action_costs, label_costs
 
 OBJECTIVE_FLOOR = 1e-8  # the gap is judged against this where the objective is smaller
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from csviz.runtime.zero_sum.games import equilibrium_strategies
 from csviz.solvers.adversarial.program import Iterate, Program
 from csviz.solvers.adversarial.working_set import SolvedGames
-from csviz.solvers.zero_sum.games import equilibrium_strategies
 
 _BATCH_ROWS = 32
 _BATCHES = 6000

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
+from csviz.runtime.zero_sum.games import action_costs, equilibrium_strategies, label_costs
 from csviz.solvers.adversarial.interior_point import interior_point
 from csviz.solvers.adversarial.program import Iterate, Program
-from csviz.solvers.zero_sum.games import action_costs, equilibrium_strategies, label_costs
 
 _LEAST_ROWS = 500
 _ROWS_AN_UNKNOWN = 3

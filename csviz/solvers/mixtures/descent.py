@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.mixtures.gaussians import Mixture, Moments, point_blocks, softmax_in_place
+from csviz.runtime.gaussians import Mixture, Moments, point_blocks, softmax_in_place
 
 SHARPNESS = 3.0  # η
 _MOST_KEPT_NUMBERS = 20_000_000  # every iterate is kept, so a very large model takes fewer steps

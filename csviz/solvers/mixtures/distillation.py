@@ -11,8 +11,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
+from csviz.runtime.gaussians import Mixture, softmax_in_place
 from csviz.solvers.mixtures.descent import DescentSettings, Loss, RiskLoss, StepCallback, descend
-from csviz.solvers.mixtures.gaussians import Mixture, softmax_in_place
 from csviz.solvers.mixtures.teacher import fit_teacher, sample_teacher
 
 _MOST_ROWS = 4000  # with more, the rows are steady enough themselves

@@ -6,8 +6,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
+from csviz.runtime.gaussians import Mixture, Moments, point_blocks, softmax_in_place
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, class_with_neighbours, distinct_rows
-from csviz.solvers.mixtures.gaussians import Mixture, Moments, point_blocks, softmax_in_place
 
 MAX_AUTOMATIC_COMPONENTS = 8
 _LEAST_VARIANCE = 1e-5

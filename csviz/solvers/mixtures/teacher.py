@@ -10,8 +10,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
+from csviz.runtime.gaussians import Mixture, Moments, softmax_in_place
 from csviz.solvers.mixtures.em import VariancePrior
-from csviz.solvers.mixtures.gaussians import Mixture, Moments, softmax_in_place
 
 _SIZES = np.array([-1, 0, 1, 2])  # components, against the class's own count
 _LEAST_COUNT = 3

@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
 from csviz.common.text import listed, shortened
-from csviz.costs.formula import Formula, evaluate_postfix
 from csviz.costs.labels import label_name
 from csviz.data.dataset import Notation
-from csviz.data.dates import month_first_as_iso, read_dates
 from csviz.data.encoding import UNSEEN, Input
-from csviz.readers.cells import (
+from csviz.readers.formats.table import Texts
+from csviz.runtime.formula import Formula, evaluate_postfix
+from csviz.runtime.reading.cells import (
     LARGEST_NUMBER,
     MISSING_IN_TEXT,
     are_codes,
@@ -35,7 +35,7 @@ from csviz.readers.cells import (
     truth_value,
     without_unit,
 )
-from csviz.readers.formats.table import Texts
+from csviz.runtime.reading.dates import month_first_as_iso, read_dates
 
 TOTALS_ROW = "a row of totals"
 EMPTY_ROW = "no values"

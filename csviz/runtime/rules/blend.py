@@ -7,10 +7,10 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.common.records import require, require_shapes
-from csviz.models.blend.scorers import Scorer
 from csviz.models.calibration import Calibration, weighted_softmax
-from csviz.models.least_risk import LeastRiskRule
 from csviz.models.parts.scaling import Scaler
+from csviz.runtime.decisions import LeastRiskRule
+from csviz.runtime.rules.blend_scorers import Scorer
 
 _FARTHEST = 4.0  # standard deviations
 _BLOCK_ROWS = 4000

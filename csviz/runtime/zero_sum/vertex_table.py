@@ -15,7 +15,7 @@ from math import comb
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.solvers.zero_sum.simplex import TIE_TOLERANCE, tie_ranks
+from csviz.runtime.zero_sum.simplex import TIE_TOLERANCE, tie_ranks
 
 _MAX_BASES = 2000  # six classes and one extra action
 _RANK_WEIGHT = 1e-6

@@ -1,4 +1,7 @@
-"""Class probabilities from a Gaussian mixture for each class."""
+"""Class probabilities from a Gaussian mixture for each class.
+
+How the Gaussian mixture decides.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +11,8 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.records import require, require_shapes
 from csviz.models.parts.scaling import Scaler
-from csviz.solvers.mixtures.gaussians import Mixture
+from csviz.runtime.decisions import LeastRiskRule
+from csviz.runtime.gaussians import Mixture
 
 _LARGEST = 1e50
 
@@ -51,3 +55,11 @@ class Gaussians:
         require(triangular, "the whiteners must be lower triangular, with a positive diagonal.")
         sizes = (np.abs(values).max(initial=0) for values in (self.log_weights, self.means, self.whiteners))
         require(max(sizes) <= _LARGEST, f"the numbers must be at most {_LARGEST:g} in size.")
+
+
+@dataclass(frozen=True)
+class MixtureRule(Gaussians, LeastRiskRule):
+    taught: bool = False  # trained to agree with a teacher, and not to lower the rows' own cost
+
+    def evaluate(self, X: Floats, n_classes: int) -> Floats:
+        return self.class_posteriors(X, n_classes)

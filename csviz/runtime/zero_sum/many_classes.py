@@ -7,8 +7,8 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.solvers.zero_sum.projection import project_on_simplex
-from csviz.solvers.zero_sum.simplex import TIE_TOLERANCE, solve_by_simplex, tie_ranks
+from csviz.runtime.zero_sum.projection import project_on_simplex
+from csviz.runtime.zero_sum.simplex import TIE_TOLERANCE, solve_by_simplex, tie_ranks
 
 # With fewer classes than these, solving the whole game is about as quick.
 _MIN_CLASSES_FOR_ZERO_ONE = 12

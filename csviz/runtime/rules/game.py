@@ -10,7 +10,7 @@ from csviz.costs.normal_form import regrets
 from csviz.models.adversarial.stakes import Stakes
 from csviz.models.parts.features import FeatureMap
 from csviz.models.response import Response
-from csviz.solvers.zero_sum.games import action_costs, equilibrium_strategies, leading_actions
+from csviz.runtime.zero_sum.games import action_costs, equilibrium_strategies, leading_actions
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.costs.normal_form import regrets
 from csviz.models.response import Response
-from csviz.solvers.mixtures.gaussians import softmax_in_place
+from csviz.runtime.gaussians import softmax_in_place
 
 _SHADING = 5.0  # an action that leads by a whole mistake is drawn at nearly full strength
 

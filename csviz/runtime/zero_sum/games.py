@@ -17,9 +17,9 @@ from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.costs.matrix import CostMatrix, require_cost_matrix
 from csviz.costs.normal_form import cost_scale, normal_form
-from csviz.solvers.zero_sum.many_classes import has_shortcut, solve_many_classes
-from csviz.solvers.zero_sum.simplex import solve_by_simplex
-from csviz.solvers.zero_sum.vertex_table import vertex_table
+from csviz.runtime.zero_sum.many_classes import has_shortcut, solve_many_classes
+from csviz.runtime.zero_sum.simplex import solve_by_simplex
+from csviz.runtime.zero_sum.vertex_table import vertex_table
 
 _BLOCK_CELLS = 150_000  # keeps a block's working arrays in the processor's cache
 _MIN_BLOCK_GAMES = 64
