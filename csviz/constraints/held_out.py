@@ -64,7 +64,7 @@ class HeldOut:
         if own is not None:
             self.held = np.flatnonzero(np.isfinite(own).all(axis=1))
         else:
-            self._folds = rows.reuse(_folds, _REFITTED_FOLDS if self.refits else _FOLDS, seed)
+            self._folds = rows.cached(_folds, _REFITTED_FOLDS if self.refits else _FOLDS, seed)
             self.held = np.concatenate([np.arange(0), *(fold.held for fold in self._folds)])
         if not len(self.held):
             raise InputError("There are too few training rows, groups or times to hold any out and search on them.")

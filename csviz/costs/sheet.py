@@ -61,7 +61,7 @@ class CostSheet:
         return np.array([[cell.factor for cell in row] for row in self.cells], dtype=float)
 
     @cached_property
-    def stage_key(self) -> str:
+    def cache_key(self) -> str:
         """Stands for it in the key of a stage, where walking through many cells each time would be slow."""
         return fingerprint(self)
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints, fingerprint
+from csviz.common.cache import HasCache
 from csviz.common.errors import InputError
 from csviz.common.records import require
-from csviz.common.stages import Reusing
 from csviz.common.text import format_number, listed
 from csviz.runtime.reading.dates import read_dates, shows_month_first
 
@@ -114,7 +114,7 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset(Reusing):
+class Dataset(HasCache):
     """An immutable value: its arrays are never written to. Edits make a new one."""
 
     name: str

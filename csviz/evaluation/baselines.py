@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats
-from csviz.common.fixed_points import answer_at
+from csviz.common.cache import CachedArray, apply_cached
 from csviz.common.progress import quietly
 from csviz.constraints.finding import Finding
 from csviz.costs.normal_form import cost_scale, regrets
@@ -43,7 +43,7 @@ def cost_blind(result: Result, *, isolate: bool = False) -> Result:
     )
     if not cost_blind_needs_training(result):
         return _choosing_likeliest_class(result, blind)
-    return result.stages.inputs(blind).reuse(_run_quietly, blind, result.stages, isolate)
+    return result.stages.inputs(blind).cached(_run_quietly, blind, result.stages, isolate)
 
 
 def cost_blind_needs_training(result: Result) -> bool:
@@ -163,8 +163,8 @@ class _TrueDensity:
     def effort(self) -> float:
         return 1.0
 
-    def respond(self, X: Floats, row_costs: Floats | None) -> Response:
-        posteriors = answer_at(X, self.recipe, lambda: true_posteriors(self.recipe, X))
+    def respond(self, X: Floats | CachedArray, row_costs: Floats | None) -> Response:
+        posteriors = np.asarray(apply_cached(lambda points: true_posteriors(self.recipe, points), X, key=self.recipe))
         belief = (posteriors * self.boost)[:, self.sorted_classes]
         belief /= belief.sum(axis=1, keepdims=True)
         costs = self.cost_values_ if row_costs is None else row_costs

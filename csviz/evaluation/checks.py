@@ -66,7 +66,7 @@ def _repeats(inputs: Inputs, split: Split, seed: int) -> Repeats:
 
 
 def _no_repeats(experiment: Experiment, inputs: Inputs) -> Check | None:
-    found = inputs.reuse(_repeats, experiment.split_in_use, experiment.seed)
+    found = inputs.cached(_repeats, experiment.split_in_use, experiment.seed)
     check = partial(Check, "repeats", "Test rows are not copies")
     if not found.tested:
         return None
@@ -88,7 +88,7 @@ def _no_label_leakage(experiment: Experiment, inputs: Inputs) -> Check | None:
     if data.is_drawn:
         return None
     candidates = list(dict.fromkeys([*data.features, *sorted(experiment.costs.columns)]))
-    found = experiment.data.reuse(find_label_leakage, candidates)
+    found = experiment.data.cached(find_label_leakage, candidates)
     if found is None:
         return check(None, "There are too few rows to tell.")
     if not found:

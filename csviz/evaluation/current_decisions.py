@@ -32,7 +32,7 @@ def today_of(result: Result) -> Today | None:
     experiment = result.experiment
     if experiment.data.current is None:
         return None
-    return result.stages.inputs(experiment).reuse(_today, experiment.costs.actions, experiment.current_actions)
+    return result.stages.inputs(experiment).cached(_today, experiment.costs.actions, experiment.current_actions)
 
 
 def against_today(result: Result, outcome: Outcome) -> tuple[Outcome, Saving] | None:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
+from csviz.common.cache import HasCache
 from csviz.common.errors import InputError
-from csviz.common.stages import Reusing
 from csviz.costs.sheet import CostSheet, check_formulas
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import Encoder
@@ -19,7 +19,7 @@ from csviz.runtime.formula import Formula
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded(Reusing):
+class Encoded(HasCache):
     """Some rows of the data, as an estimator takes them."""
 
     data: Dataset
@@ -32,7 +32,7 @@ class Encoded(Reusing):
         """The model, and its estimator's `row_costs`."""
         kind, columns = model_kind(name), cost_columns(costs, self.data, self.positions)
         if costs.formulas:
-            self.reuse(_check_formulas, costs.formulas)
+            self.cached(_check_formulas, costs.formulas)
         for column, values in columns.items():
             if np.isnan(values).all():
                 raise InputError(f"The column {column!r} gives a cost, but it is empty in every training row.")

@@ -114,13 +114,13 @@ class Experiment:
         candidates = sorted(set(self.costs.columns) & set(self.data.features))
         if not candidates or self.data.is_drawn:
             return ()
-        leaks = self.data.reuse(find_label_leakage, candidates) or []
+        leaks = self.data.cached(find_label_leakage, candidates) or []
         return tuple(leak.column for leak in leaks)
 
     @cached_property
     def split_in_use(self) -> Split:
         """Return the split, which keeps copies together unasked where they would flatter a model. It reads the rows."""
-        return self.data.reuse(safe_split, self.features, self.split, self.seed, keep=8)
+        return self.data.cached(safe_split, self.features, self.split, self.seed, maxsize=8)
 
     @property
     def default_model(self) -> str:

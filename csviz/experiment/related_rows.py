@@ -17,7 +17,7 @@ def related_rows(experiment: Experiment, rows: Ints) -> Ints | None:
     split = experiment.split_in_use
     if not (split.by_group or split.copies_together or split.kind == "latest"):
         return None
-    groups, times = experiment.data.reuse(_groups_and_times, experiment.features, split)
+    groups, times = experiment.data.cached(_groups_and_times, experiment.features, split)
     spells = None if times is None else _spells(times[rows], experiment.data.y[rows])
     return groups[rows] if spells is None and groups is not None else spells
 

@@ -10,9 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.fixed_points import answer_at, fixed
+from csviz.common.cache import CachedArray, apply_cached, cached
 from csviz.common.progress import checkpoint
-from csviz.common.stages import stage
 from csviz.common.text import counted, format_count
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
@@ -113,7 +112,7 @@ def evaluate(experiment: Experiment, data: Dataset, model: TableModel, rows: Int
     for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
         checkpoint()
         values = _fixed_features(data, some) if data.X.size <= _SMALL and len(some) == len(rows) else data.X[some]
-        stored = answer_at(values, model.encoder.inputs, partial(model.encoder.stored, data.feature_columns, values))
+        stored = apply_cached(partial(model.encoder.stored, data.feature_columns), values, key=model.encoder.inputs)
         responses.append(model.respond(stored, cost_columns(experiment.costs, data, some)))
     costs = model.costs_at(cost_columns(experiment.costs, data, rows))
     return _outcome(experiment, rows, costs, responses, slice(None))
@@ -134,19 +133,19 @@ def evaluate_training(experiment: Experiment, stages: Stages, model: TableModel,
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         checkpoint()
         block = slice(start, start + _ROWS_AT_ONCE)
-        X = encoded.reuse(_fixed_training_rows) if len(rows) <= _ROWS_AT_ONCE else encoded.rows.X[block]
+        X = encoded.cached(_fixed_training_rows) if len(rows) <= _ROWS_AT_ONCE else encoded.rows.X[block]
         responses.append(model.respond_to_encoded(X, cost_columns(experiment.costs, data, rows[block])))
     costs = model.costs_at(cost_columns(experiment.costs, data, rows))
     return _outcome(experiment, rows, costs, responses, slice(None))
 
 
-@stage(keep=12)
-def _fixed_features(data: Dataset, rows: Ints) -> Floats:
-    return fixed(data.X[rows])
+@cached(maxsize=12)
+def _fixed_features(data: Dataset, rows: Ints) -> CachedArray:
+    return CachedArray(data.X[rows])
 
 
-def _fixed_training_rows(encoded: Encoded) -> Floats:
-    return fixed(encoded.rows.X.copy())
+def _fixed_training_rows(encoded: Encoded) -> CachedArray:
+    return CachedArray(encoded.rows.X.copy())
 
 
 def pooled(experiment: Experiment, outcomes: Sequence[Outcome]) -> Outcome:

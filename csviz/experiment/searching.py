@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from csviz.common.stages import Reusing
+from csviz.common.cache import HasCache
 from csviz.constraints.finding import UnmetLimits
 from csviz.constraints.held_out import HeldOut, NeedsFit
 from csviz.constraints.limits import LimitSearch
@@ -12,14 +12,14 @@ from csviz.experiment.table_model import TableModel
 
 
 @dataclass(frozen=True, eq=False)
-class Searcher(Reusing):
+class Searcher(HasCache):
     """A model at the person's own costs, with its held-out answers. It outlasts any edit of the limits."""
 
     own: TableModel
     held_out: HeldOut
 
     def within(self, limits: tuple[Limit, ...], confidence: float | None) -> TableModel:
-        return self.reuse(_within, limits, confidence)
+        return self.cached(_within, limits, confidence)
 
     def roughly_within(self, limits: tuple[Limit, ...], confidence: float | None) -> TableModel:
         """As `within`, but without a fit wherever that finds a rule."""
@@ -29,7 +29,7 @@ class Searcher(Reusing):
         """A draft that takes no fit, if there is one. Unless `always`, only where `within` needs more than one."""
         with suppress(UnmetLimits):
             if self.held_out.refits and (always or self._needs_fits(limits, confidence)):
-                return _within(self.reuse(_rough), limits, confidence)
+                return _within(self.cached(_rough), limits, confidence)
         return None
 
     def _needs_fits(self, limits: tuple[Limit, ...], confidence: float | None) -> bool:

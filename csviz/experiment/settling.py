@@ -23,7 +23,7 @@ def weigh(
     model = encoded.unfitted(name, parameters, costs)[0]
     if not model.estimator.answers_to_costs:
         return None
-    beliefs = encoded.reuse(_beliefs, name, parameters, seed).enough_for(len(costs.ranges))
+    beliefs = encoded.cached(_beliefs, name, parameters, seed).enough_for(len(costs.ranges))
     columns = cost_columns(costs, encoded.data, encoded.positions[beliefs.held])
     classes = np.argsort(costs.classes)
     shown = np.append(classes, np.arange(len(classes), len(costs.actions)))  # the place of each of the estimator's
@@ -45,7 +45,7 @@ def fit_at(
     encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, surcharges: Floats | None = None
 ) -> Any:
     """The estimator, trained at these costs plus any surcharges."""
-    return encoded.reuse(_fit_at, name, parameters, costs, surcharges, keep=12)
+    return encoded.cached(_fit_at, name, parameters, costs, surcharges, maxsize=12)
 
 
 def _fit_at(encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, surcharges: Floats | None) -> Any:

@@ -1,7 +1,7 @@
 """The stages of a run. Each answer is kept by the input that it was made from, and reused until that input changes.
 
     data → inputs → split
-                  → encoded rows → cost-free fit (`Rows.reuse`, inside the model)
+                  → encoded rows → cost-free fit (`Rows.cached`, inside the model)
                                  → choice of settings
                                  → values to act on, where costs are ranges
                                  → cost fit → search for the costs that keep the limits
@@ -17,8 +17,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Ints
+from csviz.common.cache import CachedFunction, HasCache, cached
 from csviz.common.errors import InputError
-from csviz.common.stages import Reusing, Stage
 from csviz.constraints.held_out import HeldOut
 from csviz.constraints.ranges import between
 from csviz.costs.outcome import share_weights
@@ -45,7 +45,7 @@ class Stages:
         """If `is_light`, an estimator may be only a `Core`, which decides and is saved like the whole one."""
         self.is_light = is_light
         self._saved_fits: tuple[SavedFit, ...] = ()
-        self._with_features, self._inputs = Stage(Dataset.with_features), Stage(Inputs)
+        self._inputs = cached()(_select_inputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Stages, ()
@@ -76,17 +76,16 @@ class Stages:
         return False
 
     def inputs(self, experiment: Experiment) -> "Inputs":
-        data, features = experiment.data, experiment.features
-        return self._inputs(data if features == data.features else self._with_features(data, features), self.is_light)
+        return self._inputs(experiment.data, experiment.features, self.is_light)
 
     def split(self, experiment: Experiment) -> list[tuple[Ints, Ints]]:
-        return self.inputs(experiment).reuse(_split, experiment.split_in_use, experiment.seed)
+        return self.inputs(experiment).cached(_split, experiment.split_in_use, experiment.seed)
 
     def encode(self, experiment: Experiment, rows: Ints) -> Encoded:
         inputs = self.inputs(experiment)
         keep = int(np.clip(_MOST_KEPT_CELLS // max(inputs.data.X.size, 1), 3, 24))
-        return inputs.reuse(
-            _encode, rows, experiment.split_in_use, experiment.class_shares, experiment.reads == "table", keep=keep
+        return inputs.cached(
+            _encode, rows, experiment.split_in_use, experiment.class_shares, experiment.reads == "table", maxsize=keep
         )
 
     def choose(self, experiment: Experiment, rows: Ints) -> Mapping[str, Any]:
@@ -94,7 +93,7 @@ class Stages:
         if not (free := experiment.open_settings):
             return experiment.implied_settings
         costs, parameters = experiment.tuning_costs or experiment.costs, parameters_of(experiment, {})
-        return self.encode(experiment, rows).reuse(_choose, experiment.model, parameters, costs, free, keep=16)
+        return self.encode(experiment, rows).cached(_choose, experiment.model, parameters, costs, free, maxsize=16)
 
     def fit(
         self,
@@ -123,7 +122,7 @@ class Stages:
 
     def searcher(self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any]) -> Searcher:
         own = self.fit_at_own_costs(experiment, rows, chosen)
-        return self.encode(experiment, rows).reuse(_searcher, own, experiment.seed)
+        return self.encode(experiment, rows).cached(_searcher, own, experiment.seed)
 
     def fit_at_own_costs(
         self,
@@ -143,7 +142,7 @@ class Stages:
 
     def has_fit(self, experiment: Experiment, rows: Ints) -> bool:
         settings = experiment.model, parameters_of(experiment, self.choose(experiment, rows))
-        return self._fits(experiment, self.encode(experiment, rows)).knows(*settings, experiment.costs)
+        return self._fits(experiment, self.encode(experiment, rows)).is_cached(*settings, experiment.costs)
 
     def is_smooth(self, experiment: Experiment) -> bool:
         """Whether a model between two fits is near the fit at the costs between theirs."""
@@ -159,7 +158,7 @@ class Stages:
     ) -> TableModel:
         """The ranges are settled first, and any limits are priced on top of that. For `is_rough`, see `weigh`."""
         costs, parameters = experiment.costs, parameters_of(experiment, chosen)
-        regret = self.encode(experiment, rows).reuse(
+        regret = self.encode(experiment, rows).cached(
             weigh, experiment.model, parameters, costs, experiment.seed, is_rough
         )
         acted_on = () if regret is None else tuple(between(costs.ends, regret.least.point).tolist())
@@ -170,14 +169,20 @@ class Stages:
         settled = replace(experiment, costs=costs.settled(acted_on or costs.ends.mean(axis=0)))
         return ranged(self.fit(settled, rows, chosen, on_draft and (lambda draft: on_draft(lambda: ranged(draft())))))
 
-    def _fits(self, experiment: Experiment, encoded: Encoded) -> Stage[..., TableModel]:
-        return encoded.stage_of(_fit, keep=24 if self.is_smooth(experiment) else 4)  # a drag reuses a whole sweep
+    def _fits(self, experiment: Experiment, encoded: Encoded) -> CachedFunction[..., TableModel]:
+        return encoded.cached_function(
+            _fit, maxsize=24 if self.is_smooth(experiment) else 4
+        )  # a drag reuses a whole sweep
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs(Reusing):
+class Inputs(HasCache):
     data: Dataset  # with the features that the model sees
     is_light: bool = False
+
+
+def _select_inputs(data: Dataset, features: tuple[str, ...], is_light: bool) -> Inputs:
+    return Inputs(data if features == data.features else data.with_features(features), is_light)
 
 
 def parameters_of(experiment: Experiment, chosen: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Bools, Floats, Ints
-from csviz.common.fixed_points import answer_at, fixed
+from csviz.common.cache import CachedArray, apply_cached
 from csviz.constraints.finding import Finding
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet
@@ -149,7 +149,7 @@ class TableModel:
         """
         if not self.can_tell_doubt:
             return None
-        shared = fixed(stored)  # so that what comes before the costs is worked out once
+        shared = CachedArray(stored)  # so that what comes before the costs is worked out once
         own, *others = (one.respond(shared, cost_columns).decisions for one in (self, *self.corners))
         return np.any(np.not_equal(others, own), axis=0)
 
@@ -167,12 +167,16 @@ class TableModel:
         shown = surcharges[np.ix_(self.action_order, self.action_order[: len(self.classes_)])]
         return replace(self, estimator=estimator, surcharges=shown if shown.any() else None, finding=finding)
 
-    def respond(self, stored: Floats, cost_columns: Mapping[str, Floats | float] | None = None) -> Response:
+    def respond(
+        self, stored: Floats | CachedArray, cost_columns: Mapping[str, Floats | float] | None = None
+    ) -> Response:
         """The answer for features in the encoder's stored form, in the order of `costs.actions` and `costs.classes`."""
-        encoded = answer_at(stored, self.encoder, lambda: self.encoder.transform(stored))
+        encoded = apply_cached(self.encoder.transform, stored, key=self.encoder)
         return self.respond_to_encoded(encoded, cost_columns)
 
-    def respond_to_encoded(self, encoded: Floats, cost_columns: Mapping[str, Floats | float] | None) -> Response:
+    def respond_to_encoded(
+        self, encoded: Floats | CachedArray, cost_columns: Mapping[str, Floats | float] | None
+    ) -> Response:
         """Do as `respond`, for rows that are encoded already, shape (rows, encoder.width)."""
         said = self.estimator.respond(encoded, self._row_costs(len(encoded), cost_columns))
         order = self.action_order

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints, spread_sample
+from csviz.common.cache import cached
 from csviz.common.progress import checkpoint
-from csviz.common.stages import stage
 from csviz.common.text import counted, format_number
 from csviz.costs.intervals import Interval
 from csviz.costs.outcome import Outcome
@@ -70,7 +70,7 @@ def groupings(data: Dataset) -> list[str]:
     return [*(column.name for column in data.columns), data.label]
 
 
-@stage()
+@cached()
 def breakdown_of(result: Result, part: Part, by: str | None) -> Breakdown:
     """Without a column that the data has, it is by the one that the cost differs most by."""
     data, outcome = result.data, result.outcome(part)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.common.arrays import Floats
+from csviz.common.cache import cached
 from csviz.common.progress import checkpoint, report
-from csviz.common.stages import stage
 from csviz.costs.intervals import Interval
 from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
@@ -40,7 +40,7 @@ class Importance:
         return [rise for rise in self.columns if rise.interval[0] > 0]
 
 
-@stage()
+@cached()
 def importance_of(result: Result, part: Part) -> Importance:
     """Each row is decided by the model that decided it in the result, and keeps its own costs."""
     random, features = np.random.default_rng(result.experiment.seed), result.model.features

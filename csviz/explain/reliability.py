@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints, spread_sample
+from csviz.common.cache import cached
 from csviz.common.progress import checkpoint
-from csviz.common.stages import stage
 from csviz.common.text import format_number
 from csviz.costs.intervals import Saving
 from csviz.costs.normal_form import regrets
@@ -62,7 +62,7 @@ class Reliability:
     agreement: float  # the share of its decisions that are the cheapest under its own probabilities
 
 
-@stage()
+@cached()
 def reliability_of(result: Result, part: Part) -> Reliability:
     """It is judged at the costs that the model acts on, or dropping a limit would count as a saving."""
     model, outcome = result.model, result.outcome(part)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.stages import stage
+from csviz.common.cache import cached
 from csviz.common.text import counted, percent, shortened
 from csviz.data.encoding import stored_rows
 from csviz.evaluation.summarise_training import with_memory
@@ -72,7 +72,7 @@ def account_of(result: Result, part: Part, row: int) -> Account:
     )
 
 
-@stage(keep=6)
+@cached(maxsize=6)
 def _reasoner(result: Result, model: TableModel) -> Reasoner:
     """With the memory that the model would have in a file, so that scored rows get the same reasons."""
     return Reasoner(with_memory(replace(result, model=model)))

@@ -3,8 +3,8 @@
 import colorsys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 
+from csviz.common.cache import cached
 from csviz.costs.sheet import CostSheet
 from csviz.figures.figure import Shape
 
@@ -33,7 +33,7 @@ def channels(colour: str) -> tuple[int, int, int]:
     return int(colour[1:3], 16), int(colour[3:5], 16), int(colour[5:7], 16)
 
 
-@lru_cache(maxsize=4096)
+@cached(maxsize=4096)
 def mixed(start: str, end: str, amount: float) -> str:
     """The colour that is `amount` of the way from `start` to `end`."""
     pairs = zip(channels(start), channels(end), strict=True)

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from csviz.common.arrays import Floats
+from csviz.common.cache import CachedArray, apply_cached
 from csviz.common.errors import InputError
-from csviz.common.fixed_points import answer_at
 from csviz.common.records import Scalar, plain, record, require, within
 from csviz.common.threads import one_blas_thread
 from csviz.costs.alignment import align
@@ -89,16 +89,19 @@ class Core(ABC):
         self.cost_scale_ = cost_scale(costs, rows.weights)
         return TrainingSet(rows, normal_form(costs, self.cost_scale_))
 
-    def respond(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> Response:
+    def respond(self, X: ArrayLike | CachedArray, row_costs: ArrayLike | None = None) -> Response:
         """The decisions with the numbers behind them."""
+        if isinstance(X, CachedArray):
+            self._checked_features(X.values)
+            return self._respond(X, self._costs_for(len(X), row_costs))
         features = self._checked_features(X)
         return self._respond(features, self._costs_for(len(features), row_costs))
 
     @one_blas_thread()
-    def _respond(self, X: Floats, costs: Floats) -> Response:
+    def _respond(self, X: Floats | CachedArray, costs: Floats) -> Response:
         part = self._cost_free_part()
-        evaluated = answer_at(X, part, lambda: part.evaluate(X, len(self.classes_)))
-        response = self.rule_.decide(evaluated, costs, self.cost_scale_)
+        evaluated = apply_cached(lambda points: part.evaluate(points, len(self.classes_)), X, key=part)
+        response = self.rule_.decide(np.asarray(evaluated), costs, self.cost_scale_)
         if self.is_calibrated:
             return response
         return replace(response, probabilities=None, expected=None)

@@ -6,13 +6,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.stages import Reusing
+from csviz.common.cache import HasCache
 from csviz.data.encoding import Encoder
 
 
 @dataclass(frozen=True, eq=False)
-class Rows(Reusing):
-    """Checked training rows, without their costs. So `rows.reuse(fit, *settings)` outlasts any cost edit."""
+class Rows(HasCache):
+    """Checked training rows, without their costs. So `rows.cached(fit, *settings)` outlasts any cost edit."""
 
     X: Floats
     y: Ints  # positions among `classes`; a class may have no rows

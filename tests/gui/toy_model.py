@@ -34,7 +34,7 @@ class NearestMean(ProbabilisticClassifier):
         self.cost, self.sharpness, self.random_state = cost, sharpness, random_state
 
     def _fit(self, training):
-        self.rule_ = NearestMeanRule(*training.rows.reuse(class_means), float(self.sharpness))
+        self.rule_ = NearestMeanRule(*training.rows.cached(class_means), float(self.sharpness))
 
 
 NEAREST_MEAN = ModelKind(

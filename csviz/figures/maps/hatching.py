@@ -3,7 +3,7 @@
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
-from csviz.common.stages import stage
+from csviz.common.cache import cached
 from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Key, Layer, Line, Region
 from csviz.figures.maps.lattice import answers
@@ -41,13 +41,13 @@ def depends_on_ranges(scene: Scene, plane: Plane, surface: Surface) -> tuple[lis
     return [_lines(x, y, is_doubtful, colour, width * scene.style.scale, _DOUBT_STEPS_APART)], [key]
 
 
-@stage()
+@cached()
 def hatching(projection: Projection, region: Region, room: tuple[float, float], colour: str, width: float) -> Line:
     x, y = _places(region, room)
     return _lines(x, y, _presence(projection, x, y) < _LEAST_PRESENCE, colour, width, _STEPS_APART)
 
 
-@stage(keep=3)
+@cached(maxsize=3)
 def _doubt(plane: Plane, model: TableModel, surface: Surface) -> Floats:
     """1 at each node where the model would decide otherwise at some end of the ranges."""
     others = [answers(plane, corner, surface.lattice.nodes).decisions for corner in model.corners]
@@ -89,7 +89,7 @@ def _presence(projection: Projection, x: Floats, y: Floats) -> Floats:
     return up @ taken @ across.T
 
 
-@stage()
+@cached()
 def _occupied(projection: Projection) -> tuple[Floats, Floats, Floats]:
     """The first cell's centre, the size of a cell, and 1 for each that holds a training row."""
     corner, cell = np.array(projection.home[::2]), np.diff(projection.home)[::2] * _REACH / _CELLS_IN_REACH

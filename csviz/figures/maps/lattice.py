@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.fixed_points import fixed
+from csviz.common.cache import CachedArray, cached
 from csviz.common.progress import checkpoint
-from csviz.common.stages import Stage
 from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Region
 from csviz.figures.maps.plane import Plane
@@ -45,9 +44,9 @@ class Lattice:
         return self._along(*self.region[2:], self.height)
 
     @cached_property
-    def nodes(self) -> Floats:
+    def nodes(self) -> CachedArray:
         """Row by row from the bottom, (nodes, 2)."""
-        return fixed(self.place(np.arange(len(self.x) * len(self.y))))
+        return CachedArray(self.place(np.arange(len(self.x) * len(self.y))))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -105,7 +104,7 @@ class Lattice:
         return low + (high - low) * np.arange(math.ceil(pixels / self.step) + 1) * (self.step / pixels)
 
 
-_lattice = Stage(Lattice, keep=3)  # the same one from frame to frame, so that its nodes keep their answers
+_lattice = cached(maxsize=3)(Lattice)  # the same one from frame to frame, so that its nodes keep their answers
 
 
 def lattice_over(region: Region, pixels: tuple[int, int], nodes: float) -> Lattice:
@@ -119,14 +118,14 @@ def node_budget(model: TableModel) -> float:
     return max(_FEWEST_NODES, _NODES / model.effort)
 
 
-def answers(plane: Plane, model: TableModel, xy: Floats) -> Response:
+def answers(plane: Plane, model: TableModel, xy: Floats | CachedArray) -> Response:
     """The model's response at many points, asked a few at a time so that it can be cancelled."""
     chunk = int(max(64, min(2 * node_budget(model), 2e6 / model.encoder.width, 2e6 / len(model.costs.actions) ** 2)))
     parts = []
     for start in range(0, len(xy), chunk):
         checkpoint()
         with np.errstate(all="ignore"):
-            parts.append(plane.respond(model, xy if len(xy) <= chunk else xy[start : start + chunk]))
+            parts.append(plane.respond(model, xy if len(xy) <= chunk else np.asarray(xy)[start : start + chunk]))
 
     def joined(arrays: tuple[Any, ...]) -> Any:
         whole = arrays[0] if len(arrays) == 1 or arrays[0] is None else np.concatenate(arrays)

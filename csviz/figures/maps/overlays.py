@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Bools, Ints, spread_sample
-from csviz.common.stages import stage
+from csviz.common.cache import cached
 from csviz.common.text import format_number, shortened
 from csviz.costs.normal_form import regrets
 from csviz.experiment.differences import name_among
@@ -58,7 +58,7 @@ def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer],
     return layers, keys
 
 
-@stage()
+@cached()
 def _at_other_amounts(plane: Plane) -> list[tuple[str, Plane]]:
     """The plane with the first held column that gives a cost at its first and its last decile, each with its name."""
     for name in (name for name in plane.cost_columns if name in plane.held):
@@ -71,7 +71,7 @@ def _at_other_amounts(plane: Plane) -> list[tuple[str, Plane]]:
     return []
 
 
-@stage(keep=12)  # those of pins and of the result before an edit outlast many frames
+@cached(maxsize=12)  # those of pins and of the result before an edit outlast many frames
 def _boundary(
     plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool, pen: _Pen
 ) -> Line:

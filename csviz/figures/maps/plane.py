@@ -3,14 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from csviz.common.arrays import Floats
-from csviz.common.fixed_points import answer_at
-from csviz.common.stages import Stage, stage
+from csviz.common.cache import CachedArray, apply_cached, cached
 from csviz.common.text import counted, format_number, shortened
 from csviz.data.dataset import Dataset
 from csviz.data.splits import Split, split_rows
@@ -107,12 +106,12 @@ class Plane:
         known = {(column.name, column.categories is None) for column in columns}
         return all((feature.name, feature.is_number) in known for feature in model.encoder.inputs)
 
-    def respond(self, model: TableModel, xy: Floats) -> Response:
+    def respond(self, model: TableModel, xy: Floats | CachedArray) -> Response:
         """Return the model's answer at points of the plane, shape (points, 2)."""
         data = self.projection.data
-        lifted = answer_at(xy, self, lambda: self.lift(xy))
-        stored = answer_at(lifted, model.encoder.inputs, lambda: model.encoder.stored(data.feature_columns, lifted))
-        return model.respond(stored, self.cost_values(lifted))
+        lifted = apply_cached(self.lift, xy, key=self)
+        stored = apply_cached(partial(model.encoder.stored, data.feature_columns), lifted, key=model.encoder.inputs)
+        return model.respond(stored, self.cost_values(np.asarray(lifted)))
 
     @cached_property
     def _anchor(self) -> Floats:
@@ -137,10 +136,10 @@ def plane_of(result: Result, viewpoint: Viewpoint) -> Plane:
     return _plane(projection, held, experiment.costs.columns)
 
 
-_plane = Stage(Plane)  # the same one while it is unchanged, so that what was worked out on it is found again
+_plane = cached()(Plane)  # the same one while it is unchanged, so that what was worked out on it is found again
 
 
-@stage()
+@cached()
 def _projection(data: Dataset, split: Split, seed: int, axes: tuple[str, str] | None, principal: bool) -> Projection:
     # Not a result's own training rows: a draft has only some, and the axes would jump when the rest came.
     pairs = split_rows(data, split, seed)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints, spread_sample
-from csviz.common.stages import stage
+from csviz.common.cache import cached
 from csviz.data.dataset import Recipe
 from csviz.figures.figure import Key, Layer, Points, Region, Shape
 from csviz.figures.maps.projection import Projection
@@ -82,7 +82,7 @@ def _drawn_rows(scene: Scene) -> Ints:
     )
 
 
-@stage()
+@cached()
 def _cloud(projection: Projection, rows: Ints) -> _Cloud:
     data = projection.data
     lots = data.row_ids[rows].astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)
@@ -90,7 +90,7 @@ def _cloud(projection: Projection, rows: Ints) -> _Cloud:
     return _Cloud(x, y, data.y[rows], lots.astype(np.intp))
 
 
-@stage()  # the very same layers come back, and so the window paints them only once
+@cached()  # the very same layers come back, and so the window paints them only once
 def _points(
     cloud: _Cloud, region: Region, most: int, room: tuple[float, float], markers: _Markers
 ) -> tuple[list[Layer], str]:

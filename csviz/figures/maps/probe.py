@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Floats, spread_sample
-from csviz.common.fixed_points import fixed
-from csviz.common.stages import stage
+from csviz.common.cache import CachedArray, cached
 from csviz.common.text import format_number, percent, shortened
 from csviz.experiment.result import Result
 from csviz.figures.maps.lattice import answers
@@ -115,7 +114,7 @@ def probe_at(scene: Scene) -> Probe:
     return _probe(plane_of(scene.result, scene.viewpoint), scene.result, scene.viewpoint.probe)
 
 
-@stage(keep=1)
+@cached(maxsize=1)
 def _probe(plane: Plane, result: Result, point: tuple[float, float] | None) -> Probe:
     x, y = point if point is not None and np.isfinite(point).all() else _telling_point(plane, result)
     said = answers(plane, result.model, _as_points(x, y))
@@ -128,9 +127,9 @@ def _probe(plane: Plane, result: Result, point: tuple[float, float] | None) -> P
     return Probe(result, (x, y), place, table, decision, said.preference[0], belief, risk, potentials, *chances)
 
 
-@stage(keep=1)
-def _as_points(x: float, y: float) -> Floats:
-    return fixed(np.array([[x, y]], dtype=float))
+@cached(maxsize=1)
+def _as_points(x: float, y: float) -> CachedArray:
+    return CachedArray(np.array([[x, y]], dtype=float))
 
 
 def _telling_point(plane: Plane, result: Result) -> tuple[float, float]:

@@ -5,13 +5,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
+from csviz.common.cache import cached
 from csviz.common.progress import checkpoint
 from csviz.figures.figure import Image
 from csviz.figures.maps.lattice import Labels, Lattice
@@ -135,7 +135,7 @@ def _packed(rgb: Floats) -> Pixels:
     return rgba.view(np.uint32).ravel()
 
 
-@lru_cache(maxsize=256)
+@cached(maxsize=256)
 def _ramp(colours: tuple[str, ...]) -> Pixels:
     stops, wanted = np.linspace(0, 1, len(colours)), np.linspace(0, 1, _LEVELS)
     parts = np.array([channels(colour) for colour in colours]).T

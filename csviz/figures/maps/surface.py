@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.stages import stage
+from csviz.common.cache import cached
 from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Region
 from csviz.figures.maps.lattice import Labels, Lattice, answers, lattice_over, node_budget
@@ -55,7 +55,7 @@ class Surface:
         return self.lattice.stepped(decisions, claim)
 
 
-@stage(keep=3)
+@cached(maxsize=3)
 def surface_of(plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool) -> Surface:
     nodes = node_budget(model) * (3 if max(pixels) > 1000 else 1)  # a figure for print, or a very large screen
     lattice = lattice_over(region, pixels, min(nodes, _COARSE_NODES) if coarse else nodes)

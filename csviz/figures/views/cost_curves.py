@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.stages import stage
+from csviz.common.cache import cached
 from csviz.common.text import format_number, shortened
 from csviz.constraints.finding import Regret
 from csviz.constraints.ranges import between
@@ -103,7 +103,7 @@ def _keys(palette: Palette) -> list[Key]:
     return [Key("this rule", palette.accent, dash="dashed"), Key("best at each value", palette.ink, dash="solid")]
 
 
-@stage(keep=3)
+@cached(maxsize=3)
 def _across(found: Regret, number: int) -> tuple[Floats, Floats, Floats]:
     """The cost of the chosen rule, of the midpoints' and of the best, along one range."""
     stakes, chosen = found.stakes, found.least.point

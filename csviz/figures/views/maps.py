@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.stages import stage
+from csviz.common.cache import cached
 from csviz.common.text import shortened
 from csviz.costs.normal_form import regrets
 from csviz.figures.figure import ColourBar, Figure, Key
@@ -102,7 +102,7 @@ class _Map:
         )
 
 
-@stage(keep=1)
+@cached(maxsize=1)
 def _map(scene_fields: Mapping[str, Any]) -> _Map:
     """Both pictures of a frame get the same one, so what they share is worked out, and painted, once."""
     scene = Scene(**scene_fields)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.stages import stage
+from csviz.common.cache import cached
 from csviz.common.text import shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
@@ -79,7 +79,7 @@ def _threshold_note(result: Result, name: str, threshold: Threshold) -> str:
     return f"{whose} say: choose {name} once its chance tops {threshold.percent}."
 
 
-@stage()
+@cached()
 def roc_points(outcome: Outcome, positive: int) -> tuple[Floats, Floats]:
     """Return the false and the true positive rate at every threshold, with each row counted by its weight."""
     from sklearn.metrics import roc_curve

@@ -1,7 +1,7 @@
 """Fonts, pens and marker shapes, shared by the plots, the legends and the tables' headers."""
 
 import math
-from functools import cache, lru_cache
+from functools import cache
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import (
@@ -18,13 +18,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication
 
+from csviz.common.cache import cached
 from csviz.figures.figure import Dash, Shape
 
 _LEAST_POINTS = 6.5
 _DASHES = {"dashed": [4.0, 3.0], "dotted": [1.2, 2.2]}
 
 
-@lru_cache(maxsize=1024)
+@cached(maxsize=1024)
 def qcolour(colour: str) -> QColor:
     """Figures put the opacity last, and Qt first. The colour is shared, so it must not be changed."""
     return QColor(f"#{colour[7:]}{colour[1:7]}")
@@ -96,7 +97,7 @@ def draw_marker(
         painter.fillPath(path, qcolour(colour))
 
 
-@lru_cache(maxsize=512)
+@cached(maxsize=512)
 def marker_icon(shape: Shape, colour: str) -> QIcon:
     pixmap = QPixmap(64, 64)
     pixmap.fill(Qt.GlobalColor.transparent)

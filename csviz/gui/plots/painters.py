@@ -2,7 +2,6 @@
 
 import math
 import struct
-from functools import lru_cache
 
 import numpy as np
 import shiboken6
@@ -10,6 +9,7 @@ from PySide6.QtCore import QByteArray, QDataStream, QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QPainterPath, QPixmap
 
 from csviz.common.arrays import Floats
+from csviz.common.cache import cached
 from csviz.figures.figure import HALO, Boxes, Image, Layer, Line, Points, Shape, Text
 from csviz.gui.plots.mapping import PixelMapping
 from csviz.gui.plots.marks import draw_marker, fitted_font, pen, qcolour, scaled_font
@@ -129,7 +129,7 @@ def _text(painter: QPainter, layer: Text, mapping: PixelMapping) -> None:
     painter.drawText(box, _CENTRED, layer.text)
 
 
-@lru_cache(maxsize=512)
+@cached(maxsize=512)
 def _sprite(shape: Shape, colour: str, size: float, edge: str | None, hollow: bool, density: float) -> QPixmap:
     side = 2 * math.ceil((0.7 * size + 1) * density)
     sprite = QPixmap(side, side)

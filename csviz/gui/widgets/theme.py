@@ -9,6 +9,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
 
+from csviz.common.cache import LRUCache
 from csviz.common.files import bundled
 from csviz.figures.palette import Style
 
@@ -100,7 +101,7 @@ class _InkIcon(QIconEngine):
     def __init__(self, svg: str) -> None:
         super().__init__()
         self._svg = svg
-        self._drawn: dict[tuple[int, int, str], QPixmap] = {}
+        self._pixmaps: LRUCache[QPixmap] = LRUCache(maxsize=16)
 
     def clone(self) -> QIconEngine:
         # Qt takes the copy, but PySide6 does not know that, and would free it with its last Python reference.
@@ -112,13 +113,16 @@ class _InkIcon(QIconEngine):
         ink = QApplication.palette().color(group, QPalette.ColorRole.Text).name()
         size = size.expandedTo(QSize(1, 1))
         key = (size.width(), size.height(), ink)
-        if key not in self._drawn:
-            self._drawn[key] = pixmap = QPixmap(size)
-            pixmap.fill(Qt.GlobalColor.transparent)
-            with QPainter(pixmap) as painter:
-                renderer = QSvgRenderer(QByteArray(self._svg.replace("currentColor", ink).encode()))
-                renderer.render(painter, QRectF(pixmap.rect()))
-        return QPixmap(self._drawn[key])
+        return QPixmap(self._pixmaps.get(key, lambda: self._render(size, ink)))
+
+    def _render(self, size: QSize, ink: str) -> QPixmap:
+        """Draw the SVG at this size in the colour `ink`."""
+        pixmap = QPixmap(size)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            renderer = QSvgRenderer(QByteArray(self._svg.replace("currentColor", ink).encode()))
+            renderer.render(painter, QRectF(pixmap.rect()))
+        return pixmap
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         painter.drawPixmap(rect, self.pixmap(rect.size() * painter.device().devicePixelRatioF(), mode, state))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from csviz.common.stages import Stage, stage
+from csviz.common.cache import cached
 from csviz.common.threads import one_blas_thread
 from csviz.evaluation.baselines import bayes_rule, is_same_learner
 from csviz.evaluation.blend_suggestion import BlendLead
@@ -19,8 +19,8 @@ from csviz.figures.views.catalog import VIEWS, draw
 from csviz.gui.work.background import TASKS, is_small, mixtures_of
 
 # A result is drawn many times, as the view changes.
-_at_step, _notes_on = Stage(Result.at_step, keep=1), Stage(rule_and_notes, keep=1)
-_bayes_rule, _mixtures_of = Stage(bayes_rule), Stage(mixtures_of)
+_at_step, _notes_on = cached(maxsize=1)(Result.at_step), cached(maxsize=1)(rule_and_notes)
+_bayes_rule, _mixtures_of = cached()(bayes_rule), cached()(mixtures_of)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Frame:
         return VIEWS[name].applies(self.scene.final or self.scene.result)
 
 
-@stage(keep=1)
+@cached(maxsize=1)
 def _today(result: Result, part: Part, randomised: bool) -> Baseline | None:
     outcome = result.outcome(part)
     return today_baseline(result, outcome.randomised() if randomised else outcome)

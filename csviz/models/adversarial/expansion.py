@@ -24,7 +24,7 @@ class Expansion:
     def expand(self, training: TrainingSet, seed: int) -> tuple[FeatureMap, Floats]:
         """The fitted map and the training rows' features. Neither depends on the costs' values."""
         landmarks = self.n_landmarks or affordable_landmarks(training, 150 if training.X.shape[1] <= 2 else 1000)
-        return training.rows.reuse(_expanded, self, landmarks, seed, keep=2)
+        return training.rows.cached(_expanded, self, landmarks, seed, maxsize=2)
 
     def program(self, training: TrainingSet, features: Floats, alpha: float) -> tuple[Stakes | None, Program]:
         weights, costs = training.weights / training.weights.max(), training.costs

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
+from csviz.common.cache import CachedFunction
 from csviz.common.records import plain, record, require, require_shapes
-from csviz.common.stages import Stage
 from csviz.costs.matrix import CostMatrix
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.core import ProbabilisticCore
@@ -40,7 +40,7 @@ class BlendStorageMixin:
         """Return the blend of its training rows as plain values and arrays, or None if that would take a fit."""
         stage = _blend_stage(rows)
         seed = checked_seed(self.random_state)
-        if not stage.knows(seed):
+        if not stage.is_cached(seed):
             return None
         fitted = stage(seed)
         return plain(_StoredBlend(fitted.blend, fitted.held_out, fitted.in_sample(), fitted.fair, fitted.distinct_rows))
@@ -62,7 +62,7 @@ class BlendStorageMixin:
         """Make `content` the blend that later fits on `rows` use."""
         stored = record(_StoredBlend, content, "the saved blend")
         fitted = FittedBlend(stored.blend, stored.held_out, stored.fair, stored.distinct_rows, stored.in_sample.copy)
-        _blend_stage(rows).learn(fitted, checked_seed(self.random_state))
+        _blend_stage(rows).store(fitted, checked_seed(self.random_state))
 
 
 class BlendCore(BlendStorageMixin, ProbabilisticCore):
@@ -110,9 +110,9 @@ def fitted_blend(rows: Rows, seed: int, as_draft: Callable[[FittedBlend], Any] |
         return _blend_stage(rows)(seed)
 
 
-def _blend_stage(rows: Rows) -> Stage[..., FittedBlend]:
+def _blend_stage(rows: Rows) -> CachedFunction[..., FittedBlend]:
     """Return the stage that fits the blend to these rows, given a seed. An experiment file saves its answer."""
-    return rows.stage_of(_fit, keep=3)
+    return rows.cached_function(_fit, maxsize=3)
 
 
 def _fit(rows: Rows, seed: int) -> FittedBlend:

@@ -112,7 +112,7 @@ class _Pool:
 
 def fit_blend(rows: Rows, seed: int) -> FittedBlend:
     """Fit the blend. Each learner's fit is kept, so that a fit which an edit cancels goes on from where it stopped."""
-    folds = rows.reuse(Folds.of, seed, keep=1)
+    folds = rows.cached(Folds.of, seed, maxsize=1)
     n_classes = len(rows.classes)
     n_threads = available_threads() if folds.whole.size >= _MIN_THREADED_ROWS else 1
 
@@ -129,7 +129,7 @@ def fit_blend(rows: Rows, seed: int) -> FittedBlend:
 def _try_learners(folds: Folds, n_classes: int, n_threads: int) -> _Pool:
     """Tune every learner in the tuning folds, and pool them. A draft is offered after each."""
     learners = [one for one in LEARNERS if 1 < len(folds.seen) <= one.most_classes and folds.training]
-    tune = folds.stage_of(_trial, keep=len(LEARNERS))
+    tune = folds.cached_function(_trial, maxsize=len(LEARNERS))
     trials: list[_Trial] = []
     with results_in_order([partial(tune, learner) for learner in learners], n_threads) as results:
         for learner in learners:
@@ -156,7 +156,7 @@ def _try_remaining_folds(pool: _Pool, n_threads: int) -> _Pool:
 
 def _fit_chosen(folds: Folds, wanted: Sequence[tuple[_Trial, int | None]], n_threads: int) -> list[Scorer]:
     """Fit each trial's chosen candidate to the training rows of a fold, or for None to all the rows."""
-    fit = folds.stage_of(_candidate, keep=_KEPT_FITS)
+    fit = folds.cached_function(_candidate, maxsize=_KEPT_FITS)
     tasks = [partial(fit, trial.learner, trial.choice, fold) for trial, fold in wanted]
     scorers: list[Scorer] = []
     with results_in_order(tasks, n_threads) as results:

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints, spread_sample
+from csviz.common.cache import HasCache
 from csviz.common.progress import checkpoint
-from csviz.common.stages import Reusing
 from csviz.models.blend.sample import Sample, Singles
 from csviz.models.held_out import copy_numbers, encoded_for_fold, held_out_folds
 from csviz.models.rows import Rows
@@ -24,7 +24,7 @@ _BLOCK_CELLS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Folds(Reusing):
+class Folds(HasCache):
     inputs: Inputs
     seen: Ints  # the classes that have rows; the samples know no others
     whole: Sample

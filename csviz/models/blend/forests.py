@@ -50,7 +50,7 @@ def extra_trees(sample: Sample) -> Iterator[Forest]:
 
 def relevance(sample: Sample) -> Floats:
     """How much each column tells of the class, from 0 to 1."""
-    return sample.reuse(_relevance)
+    return sample.cached(_relevance)
 
 
 def most_relevant(sample: Sample, most: int) -> Ints:

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.stages import Reusing
+from csviz.common.cache import HasCache
 from csviz.models.sampling import chances_of_keeping
 
 Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(Reusing):
+class Sample(HasCache):
     all_inputs: Singles  # of every row, held out or not. Learners size their work by it, so each fold does the same
     rows: Ints
     y: Ints  # of `rows`; a class may have none

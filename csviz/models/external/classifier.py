@@ -164,7 +164,7 @@ class LeastCostClassifier(ProbabilisticClassifier):
             way_out = 'Use calibration="auto"' if hasattr(self.estimator, "decision_function") else "Use one that has"
             raise InputError(f"{type(self.estimator).__name__} has no {' or '.join(needed)}. {way_out}.")
         settings = (repr(self.estimator), self.calibration, self.random_state)  # `set_params` changes it in place
-        self.rule_ = rows.reuse(_wrapped, self.estimator, *settings)
+        self.rule_ = rows.cached(_wrapped, self.estimator, *settings)
         self.estimator_ = self.rule_.estimator
         if isinstance(self.estimator, FrozenEstimator):
             if self.rule_.classes is not rows.labels:
@@ -177,7 +177,7 @@ class LeastCostClassifier(ProbabilisticClassifier):
     def held_out_evaluations(self, rows: Rows) -> Floats:
         assert isinstance(rows, GivenRows)
         probabilities, held_out = np.full((len(rows.y), len(rows.classes)), np.nan), self.rule_.held_out
-        parts = [held_out] if held_out else rows.reuse(_held_out_scores, self.estimator, self.random_state)
+        parts = [held_out] if held_out else rows.cached(_held_out_scores, self.estimator, self.random_state)
         for held, said in parts if held_out or self.rule_.calibration is None else ():
             probabilities[held] = said
         return probabilities

@@ -163,7 +163,7 @@ class OwnModel(LeastCostClassifier):
         if self.estimator is None:
             raise InputError("Your own model is given in Python: run_experiment(model=…) or explore(model=…).")
         with self._blamed():
-            self.presentation_, given = training.rows.reuse(_presented, self.estimator, self.column_types)
+            self.presentation_, given = training.rows.cached(_presented, self.estimator, self.column_types)
             self._wrap(given)
         name = type(self.estimator.estimator if self._is_frozen else self.estimator).__name__
         if self._is_frozen:
@@ -176,12 +176,12 @@ class OwnModel(LeastCostClassifier):
 
     def held_out_evaluations(self, rows: Rows) -> Floats:
         with self._blamed():
-            return super().held_out_evaluations(rows.reuse(_presented, self.estimator, self.column_types)[1])
+            return super().held_out_evaluations(rows.cached(_presented, self.estimator, self.column_types)[1])
 
     def in_sample_evaluations(self, rows: Rows) -> tuple[Floats, Floats] | None:
         """Return the training rows' probabilities by this model, and by fold models that trained on them."""
         with self._blamed():
-            return super().in_sample_evaluations(rows.reuse(_presented, self.estimator, self.column_types)[1])
+            return super().in_sample_evaluations(rows.cached(_presented, self.estimator, self.column_types)[1])
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         with self._blamed():

@@ -48,7 +48,7 @@ class ScoreClassifier(ProbabilisticClassifier):
         if len(self.score_classes) != self.n_features_in_:
             raise InputError("Say which columns hold the scores: --scores CLASS=COLUMN, or their role under Columns….")
         owners = positions(np.array(self.score_classes, dtype=object), self.classes_).tolist()
-        self.rule_ = training.rows.reuse(_calibrated, owners)
+        self.rule_ = training.rows.cached(_calibrated, owners)
         falling = [curve.log_odds[-1] < curve.log_odds[0] for curve in self.rule_.curves]
         if any(falling):
             names = listed(np.array(self.score_classes)[falling])

@@ -140,11 +140,11 @@ class CostSensitiveGMM(ProbabilisticClassifier):
         if not isinstance(self.teacher, bool | np.bool_):
             raise InputError(f"teacher must be True or False; got {self.teacher!r}.")
         settings = self._baseline_settings(training.X)
-        baseline = training.rows.reuse(_fit_baseline, *settings, keep=6)
+        baseline = training.rows.cached(_fit_baseline, *settings, maxsize=6)
         self.rule_, self.best_step_, self.converged_, self.history_ = baseline.rule, 0, False, []
         start, costs = baseline.rule.mixture, training.costs[..., ~never_needed(training.costs), :]
         wants_teacher = self.teacher and self.training == "cost"
-        if wants_teacher and (lesson := training.rows.reuse(_prepare_lesson, *settings, keep=6)):
+        if wants_teacher and (lesson := training.rows.cached(_prepare_lesson, *settings, maxsize=6)):
             self.rule_ = replace(self.rule_, taught=True)
             descend_with_teacher(start, lesson, baseline.X, training.weights, costs, self._record)
             self.converged_ = True
@@ -210,7 +210,7 @@ def _fit_baseline(rows: Rows, count: int | None, full: bool, seed: int) -> _Base
 
 
 def _prepare_lesson(rows: Rows, count: int | None, full: bool, seed: int) -> Distillation | None:
-    baseline = rows.reuse(_fit_baseline, count, full, seed, keep=6)
+    baseline = rows.cached(_fit_baseline, count, full, seed, maxsize=6)
     if not can_distil(baseline.X, rows.y, rows.weights):
         return None
     return distil(baseline.rule.mixture, baseline.X, rows.y, rows.weights, len(rows.classes), seed)

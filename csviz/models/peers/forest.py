@@ -97,7 +97,7 @@ class _ForestPeer(Peer):
     def _bagged(self, rows: Rows, seed: int) -> _Forest:
         count, given = checked_count("n_estimators", self.n_estimators, _MOST_TREES), self.min_samples_leaf
         leaf = None if given is None else checked_count("min_samples_leaf", given, 10**6)
-        forest = rows.reuse(_forest_of_classes, count, leaf, seed, keep=2)
+        forest = rows.cached(_forest_of_classes, count, leaf, seed, maxsize=2)
         self.chosen_ = {"min_samples_leaf": forest.leaf} if given is None else {}
         return forest
 

@@ -30,10 +30,10 @@ class _TunedLogistic(Peer):
     C: float | None = None
 
     def _tune_and_regress(self, rows: Rows, class_weights: Floats | None = None) -> None:
-        features, C = rows.reuse(_tuned, self.features, self.C, checked_seed(self.random_state), keep=12)
+        features, C = rows.cached(_tuned, self.features, self.C, checked_seed(self.random_state), maxsize=12)
         self.chosen_ = tuned_part(self.get_params(), {"features": features, "C": C})
         weights = np.ones(len(rows.classes)) if class_weights is None else class_weights
-        fitted, self.converged_ = rows.reuse(regress, features, C, weights, keep=12)
+        fitted, self.converged_ = rows.cached(regress, features, C, weights, maxsize=12)
         self.rule_ = self.rule_type(fitted.feature_map, fitted.coef)
 
 
@@ -73,7 +73,9 @@ class CostBlind(ProbabilisticClassifier):
         rows, columns = training.X.shape
         narrow = columns <= _NARROW_COLUMNS and rows * polynomial_width("quadratic", columns) <= MAX_CELLS // 20
         features = ("quadratic" if narrow else "linear") if self.features is None else self.features
-        fitted, self.converged_ = training.rows.reuse(regress, features, self.C, np.ones(len(self.classes_)), keep=12)
+        fitted, self.converged_ = training.rows.cached(
+            regress, features, self.C, np.ones(len(self.classes_)), maxsize=12
+        )
         self.rule_ = LikeliestClassRule(fitted.feature_map, fitted.coef)
         if not self.converged_:
             self.notes_.append("Training stopped at its limit of iterations, before it had converged.")

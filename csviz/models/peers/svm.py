@@ -98,7 +98,7 @@ class SVMPlugIn(Peer, ProbabilisticClassifier):
     def _train(self, training: TrainingSet) -> None:
         given = {name: getattr(self, name) for name in ("scaling", "kernel", "gamma", "C")}
         given = {name: None if value == "auto" else value for name, value in given.items()}
-        fitted = training.rows.reuse(_fit_endably, _candidates(**given), checked_seed(self.random_state), keep=6)
+        fitted = training.rows.cached(_fit_endably, _candidates(**given), checked_seed(self.random_state), maxsize=6)
         self.rule_, self.chosen_, self.converged_ = fitted.rule, tuned_part(given, fitted.settings), fitted.converged
         if fitted.rows < len(training.y):
             self.notes_.append(f"The SVM was trained on {fitted.rows:,} of the {len(training.y):,} rows.")
