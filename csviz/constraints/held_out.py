@@ -11,6 +11,7 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
+from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
 from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
@@ -75,7 +76,7 @@ class HeldOut:
             self._evaluated = own[self.held]
         elif not self.refits:
             self._evaluated = self._evaluate_by_folds(shift=0)
-        self.is_rough = False
+        self.quality = Quality.FINAL
         self._may_fit = True
         self._tallies: dict[bytes, tuple[Floats, float]] = {}
 
@@ -100,7 +101,7 @@ class HeldOut:
 
         None where that would take fits, or where `tally` already speaks for the shipped rule.
         """
-        if self.refits or self.is_rough or self._in_sample is None:
+        if self.refits or self.quality is Quality.PREVIEW or self._in_sample is None:
             return None
         shipped, by_folds = (self._decisions(evaluated, surcharges) for evaluated in self._in_sample)
         return self._confusion(shipped), self._confusion(by_folds)
@@ -125,7 +126,9 @@ class HeldOut:
     def rough(self) -> Self:
         """A copy for drafts, which never refits: the model decides at the other costs, on rows it may have seen."""
         rough = copy(self)
-        rough.refits, rough.is_rough, rough._tallies = False, True, {}
+        rough.refits = False
+        rough.quality = Quality.PREVIEW
+        rough._tallies = {}
         rough._evaluated = self.estimator.rule_.evaluate(self.rows.X[self.held], len(self.rows.classes))
         return rough
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats
+from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
 from csviz.constraints.held_out import HeldOut
 
@@ -40,7 +41,7 @@ class Pricing:
         self._refits = held_out.refits
         # Training cannot resolve costs that are much further apart; probabilities can be far smaller.
         self._top, self._finest, self._rounds = (12.0, 2**-6, 8) if self._refits else (32.0, 2**-20, 60)
-        if held_out.is_rough:
+        if held_out.quality is Quality.PREVIEW:
             self._finest, self._rounds = 2**-6, 2
         self.seen: list[Trial] = []
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from csviz.common.quality import Quality
 from csviz.common.text import counted, format_number
 from csviz.constraints.finding import PricedLimit
 from csviz.costs.limit import Limit, Measure, measure, percent, tightest_promise, upper_bound
@@ -30,7 +31,9 @@ def limit_figures(result: Result) -> dict[str, Any]:
 
 def limit_sentences(result: Result, priced: PricedLimit, part: Part = "test", mark: Mark = str) -> list[str]:
     """What it implies, what it costs, and how it fares on the rows `part`."""
-    figures = [] if result.draft or result.approximate else [*_price(result, priced, mark), *_overshoot(result, priced)]
+    figures = (
+        [] if result.quality is not Quality.FINAL else [*_price(result, priced, mark), *_overshoot(result, priced)]
+    )
     return [_implication(result, priced, mark), *figures, _standing(result, priced.limit, part)]
 
 
@@ -54,10 +57,10 @@ def tightest_limit(result: Result, limit: Limit) -> float:
     """Return the least value that a limit in this place can be promised at, with the result's training rows."""
     place = result.experiment.place_of(limit)
     for priced in result.model.finding.limits:
-        if result.experiment.place_of(priced.limit) == place and not result.draft:
+        if result.experiment.place_of(priced.limit) == place and result.quality is not Quality.DRAFT:
             return priced.tightest
     rows = measure(limit, result.experiment.costs, result.train).effective_rows
-    return tightest_promise(rows, result.experiment.confidence) if rows and not result.draft else 0.0
+    return tightest_promise(rows, result.experiment.confidence) if rows and result.quality is not Quality.DRAFT else 0.0
 
 
 def limit_that_allows(result: Result, limit: Limit, share: float) -> float:
@@ -145,7 +148,7 @@ def _standing(result: Result, limit: Limit, part: Part) -> str:
 
 def _broken_on_test_rows(result: Result) -> list[Measure]:
     """Return the limits that the test rows exceed by more than chance explains. An early result has none."""
-    if result.test is None or result.draft or result.approximate:
+    if result.test is None or result.quality is not Quality.FINAL:
         return []
     costs = result.experiment.costs
     measures = [measure(priced.limit, costs, result.test) for priced in result.model.finding.limits]

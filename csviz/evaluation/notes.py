@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats
+from csviz.common.quality import Quality
 from csviz.common.text import counted, format_number, listed
 from csviz.costs.normal_form import never_needed, regrets
 from csviz.costs.signs import look_like_gains, sign_note
@@ -26,7 +27,7 @@ def all_notes(result: Result) -> list[Note]:
     return [
         *_sign_notes(result.train.costs, result.data.classes),
         *_constant_notes(result),
-        *(check.warning for check in ([] if result.draft else checks_on(result)) if check.warning),
+        *(check.warning for check in ([] if result.quality is Quality.DRAFT else checks_on(result)) if check.warning),
         *today_notes(result),
         *limit_notes(result),
         *range_notes(result),
@@ -92,14 +93,14 @@ def _cost_notes(result: Result) -> list[str]:
     if pointless.any():
         verb = "is" if pointless.sum() == 1 else "are"
         said.append(f"{listed(actions[pointless])} {verb} never needed: another choice, or a mix, is always as cheap.")
-    if (dropped := unused & ~pointless).any() and not result.draft:
+    if (dropped := unused & ~pointless).any() and result.quality is not Quality.DRAFT:
         said.append(f"The model never chooses {listed(actions[dropped])} on these rows.")
     return said
 
 
 def _data_notes(result: Result) -> list[str]:
     """Unused features, classes with too few rows to learn or to judge, and gaps in the columns that give costs."""
-    if result.draft:
+    if result.quality is Quality.DRAFT:
         return []
     experiment, classes = result.experiment, np.array(result.data.classes, dtype=object)
     trained = result.train.class_rows

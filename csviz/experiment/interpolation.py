@@ -7,6 +7,7 @@ from typing import Any
 
 from csviz.common.arrays import Ints
 from csviz.common.progress import quietly
+from csviz.common.quality import Quality
 from csviz.costs.presets import cell_stops
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.experiment import Experiment
@@ -23,7 +24,7 @@ def can_interpolate(experiment: Experiment, cell: tuple[int, int], stages: Stage
 
 def interpolated(experiment: Experiment, cell: tuple[int, int], stages: Stages) -> Result:
     """As `run`, for a cost that is being dragged. The true fits are those of its sweep, made when first needed."""
-    return replace(run(experiment, _Interpolating(stages, cell)), approximate=True)
+    return replace(run(experiment, _Interpolating(stages, cell)), quality=Quality.PREVIEW)
 
 
 def _has_fits(experiment: Experiment, cell: tuple[int, int], stages: Stages) -> bool:
@@ -40,7 +41,7 @@ class _Interpolating(Stages):
 
     def fit(self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any], on_draft: Any = None) -> TableModel:
         if experiment.costs.ranges:  # all the values acted on move together, so there are no stops to lie between
-            return self._exact.fit_within_ranges(experiment, rows, chosen, is_rough=True)
+            return self._exact.fit_within_ranges(experiment, rows, chosen, quality=Quality.PREVIEW)
         if not experiment.limits:
             return super().fit(experiment, rows, chosen)
         return self.searcher(experiment, rows, chosen).roughly_within(experiment.limits, experiment.confidence)

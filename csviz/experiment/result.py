@@ -12,6 +12,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import CachedArray, apply_cached, cached
 from csviz.common.progress import checkpoint
+from csviz.common.quality import Quality
 from csviz.common.text import counted, format_count
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
@@ -40,10 +41,17 @@ class Result:
     converged: bool = True
     notes: tuple[str, ...] = ()  # from training; `notes_on` adds what else is worth saying
     seconds: float = 0.0
-    draft: bool = False  # an early result, from a sample of the rows or an unfinished fit
-    approximate: bool = False  # its model was interpolated, for a frame of a drag
+    quality: Quality = Quality.FINAL
     stages: Stages = field(default_factory=Stages)  # that made it, for its baselines and sweeps to reuse
     folds: tuple[tuple[TableModel, Ints], ...] = ()  # under cross-validation, each model and the rows held out of it
+
+    @property
+    def draft(self) -> bool:
+        return self.quality is Quality.DRAFT
+
+    @property
+    def approximate(self) -> bool:
+        return self.quality is Quality.PREVIEW
 
     def part(self, wanted: Part) -> Part:
         """`wanted`, unless that is the test rows and there are none."""

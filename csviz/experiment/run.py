@@ -10,6 +10,7 @@ import numpy as np
 from csviz.common.arrays import Ints, spread_sample
 from csviz.common.errors import InputError
 from csviz.common.progress import quietly, report, watching_with
+from csviz.common.quality import Quality
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate, evaluate_training, pooled
 from csviz.experiment.saved_fit import SavedFit, TrainedModel
@@ -55,7 +56,7 @@ def run(
         model = stages.with_corners(experiment, train_rows, chosen, model)
         result = evaluated(experiment, stages, model, chosen, train_rows, test_rows)
         if folds and on_draft:
-            on_draft(replace(result, draft=True))
+            on_draft(replace(result, quality=Quality.DRAFT))
         fold_models = []
         for number, (fold_train, fold_test) in enumerate(folds):
             report(f"Cross-validating: fold {number + 1} of {len(folds)}", number / len(folds))
@@ -140,9 +141,8 @@ def guessed(experiment: Experiment, stages: Stages, in_drag: bool = False) -> Re
     model = stages.searcher(experiment, train_rows, chosen).guess(experiment.limits, experiment.confidence, in_drag)
     if model is None:
         return None
-    return replace(
-        evaluated(experiment, stages, model, chosen, train_rows, test_rows), draft=not in_drag, approximate=in_drag
-    )
+    result = evaluated(experiment, stages, model, chosen, train_rows, test_rows)
+    return replace(result, quality=Quality.PREVIEW if in_drag else Quality.DRAFT)
 
 
 def evaluated(
@@ -172,4 +172,6 @@ def _sampled(experiment: Experiment, rows: Ints) -> Ints:
 
 
 def _draft(experiment: Experiment, stages: Stages, model: TableModel, chosen: Chosen, *rows: Ints) -> Result:
-    return replace(evaluated(experiment, stages, model, chosen, *(_sampled(experiment, r) for r in rows)), draft=True)
+    return replace(
+        evaluated(experiment, stages, model, chosen, *(_sampled(experiment, r) for r in rows)), quality=Quality.DRAFT
+    )

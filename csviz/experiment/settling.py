@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
+from csviz.common.quality import Quality
 from csviz.constraints.finding import Regret
 from csviz.constraints.ranges import Beliefs, between, fitted_quietly, weigh_ranges
 from csviz.costs.sheet import CostSheet
@@ -17,9 +18,9 @@ Parameters = Mapping[str, Any]
 
 
 def weigh(
-    encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, seed: int, is_rough: bool
+    encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, seed: int, quality: Quality
 ) -> Regret | None:
-    """None for a model that takes no notice of costs. If `is_rough`, no model is trained at the values tried."""
+    """None for a model that takes no notice of costs. For a preview, no model is trained at the values tried."""
     model = encoded.unfitted(name, parameters, costs)[0]
     if not model.estimator.answers_to_costs:
         return None
@@ -37,7 +38,10 @@ def weigh(
         return shown[beliefs.decisions_of(fitted, encoded.rows, in_estimator_order(costs_at(settled), costs))]
 
     low, high = (costs_at(costs.settled(end)) for end in costs.ends)
-    places, tries_fits = [place for place, _ in costs.ranges], model.estimator.trains_on_costs and not is_rough
+    places, tries_fits = (
+        [place for place, _ in costs.ranges],
+        model.estimator.trains_on_costs and quality is Quality.FINAL,
+    )
     return weigh_ranges(beliefs, np.argsort(classes), low, high, places, decide if tries_fits else None)
 
 

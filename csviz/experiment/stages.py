@@ -19,6 +19,7 @@ from csviz.common import progress
 from csviz.common.arrays import Ints
 from csviz.common.cache import CachedFunction, HasCache, cached
 from csviz.common.errors import InputError
+from csviz.common.quality import Quality
 from csviz.constraints.held_out import HeldOut
 from csviz.constraints.ranges import between
 from csviz.costs.outcome import share_weights
@@ -154,12 +155,12 @@ class Stages:
         rows: Ints,
         chosen: Mapping[str, Any],
         on_draft: Any = None,
-        is_rough: bool = False,
+        quality: Quality = Quality.FINAL,
     ) -> TableModel:
-        """The ranges are settled first, and any limits are priced on top of that. For `is_rough`, see `weigh`."""
+        """The ranges are settled first, and any limits are priced on top of that. For `quality`, see `weigh`."""
         costs, parameters = experiment.costs, parameters_of(experiment, chosen)
         regret = self.encode(experiment, rows).cached(
-            weigh, experiment.model, parameters, costs, experiment.seed, is_rough
+            weigh, experiment.model, parameters, costs, experiment.seed, quality
         )
         acted_on = () if regret is None else tuple(between(costs.ends, regret.least.point).tolist())
 

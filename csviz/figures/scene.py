@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from csviz.common.quality import Quality
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.frontier import Frontier
 from csviz.evaluation.sweep import Sweep
@@ -66,7 +67,7 @@ class Scene:
     pixels: tuple[int, int] = (480, 480)  # of one plot area, in device pixels
     density: float = 1.0  # device pixels to one screen pixel, so that stripes keep their width
     on_paper: bool = False  # then `pixels` is an estimate, made before the labels take their room
-    coarse: bool = False  # a quick frame in the middle of a drag
+    quality: Quality = Quality.FINAL  # of the drawing, which in a drag is a preview
 
     @property
     def palette(self) -> Palette:

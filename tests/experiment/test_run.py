@@ -6,6 +6,7 @@ import pytest
 
 from csviz import AdversarialClassifier, CostMatrix
 from csviz.common.progress import Cancelled, Watcher, watching
+from csviz.common.quality import Quality
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.data.dataset import Column, Recipe
 from csviz.data.generators import generate, true_posteriors
@@ -135,7 +136,7 @@ def test_each_point_of_a_sweep_is_the_run_at_that_cost():
 def test_a_sketch_is_marked_and_close():
     experiment = three_classes(rows=3000)
     early, final = first_draft(experiment), run(experiment)
-    assert (early.draft, final.draft) == (True, False)
+    assert (early.quality, final.quality) == (Quality.DRAFT, Quality.FINAL)
     assert early.test.interval[0] < final.test.mean_cost < early.test.interval[1] + 0.05
 
 

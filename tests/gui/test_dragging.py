@@ -9,6 +9,7 @@ import pytest
 from PySide6.QtWidgets import QSlider
 
 from csviz.cli import main
+from csviz.common.quality import Quality
 from csviz.costs.presets import cell_span
 from csviz.costs.sheet import Cell
 from csviz.examples.catalog import EXAMPLES
@@ -63,12 +64,12 @@ def test_each_frame_of_a_drag_is_of_one_model_and_the_release_is_exact(app, answ
     for value in (77, 111, 173):
         slider.setValue(value)
         app.settle()
-    assert [(result.approximate, agrees) for result, _, agrees in seen] == [(True, True)] * 3
+    assert [(result.quality is Quality.PREVIEW, agrees) for result, _, agrees in seen] == [(True, True)] * 3
     assert len({id(figure) for _, figure, _ in seen}) == 3
     with app.qtbot.waitSignal(app.window.result_shown):
         slider.setSliderDown(False)
     final, fresh = app.renderer.frame.scene.result, run(app.session.experiment)
-    assert len(seen) == 3 and not final.approximate  # the release is no newer edit
+    assert len(seen) == 3 and final.quality is not Quality.PREVIEW  # the release is no newer edit
     np.testing.assert_array_equal(final.test.potentials, fresh.test.potentials)
     np.testing.assert_array_equal(app.counts, fresh.test.confusion)
     answer(saving=tmp_path / "dragged.csviz")

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLineEdit
 
+from csviz.common.quality import Quality
 from csviz.data.dataset import Recipe
 from csviz.evaluation.baselines import bayes_rule
 from csviz.examples.catalog import EXAMPLES
@@ -66,13 +67,15 @@ def test_a_drag_shows_frames_on_the_way_and_is_one_undo_step(app, handle):
 
     def look():
         app.settle()
-        frames.append((app.renderer.frame.scene.coarse, app.renderer.frame.scene.result.experiment.costs))
+        frames.append(
+            (app.renderer.frame.scene.quality is Quality.PREVIEW, app.renderer.frame.scene.result.experiment.costs)
+        )
 
     app.drag(widget, [start + QPoint(step, 0) for step in (0, 20, 40, 60)], look)
     assert app.cost(0, 3) > 2
     assert all(coarse for coarse, _ in frames)
     assert len({costs for _, costs in frames}) == 3
-    assert not app.renderer.frame.scene.coarse
+    assert app.renderer.frame.scene.quality is not Quality.PREVIEW
     assert app.renderer.frame.scene.before is first
     app.do("undo")
     assert (app.cost(0, 3), app.session.history.undo_title) == (1, None)
@@ -300,7 +303,7 @@ def test_the_sentence_agrees_with_its_cell_in_every_frame_of_a_drag(app):
 
     def look():
         frame = app.renderer.frame
-        seen.append((frame.is_brief, int(frame.scene.outcome.confusion[0, 3]), panel.sentence.text()))
+        seen.append((frame.quality is Quality.PARTIAL, int(frame.scene.outcome.confusion[0, 3]), panel.sentence.text()))
 
     app.window.frame_shown.connect(look)
     app.session.set_dragging(True)

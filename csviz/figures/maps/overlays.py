@@ -7,6 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Ints, spread_sample
 from csviz.common.cache import cached
+from csviz.common.quality import Quality
 from csviz.common.text import format_number, shortened
 from csviz.costs.normal_form import regrets
 from csviz.experiment.differences import name_among
@@ -50,10 +51,11 @@ def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer],
     keys, weight = [], scene.style.scale * (0.75 if min(scene.room) < 200 else 1)
     for result, where, label, colour, width, dash in wanted:
         if result is not None and where.suits(result.model):
-            is_coarse = scene.coarse and (result is scene.result or result is scene.bayes)  # the others hold still
-            pixels = image_pixels(scene, is_coarse)
+            is_moving = result is scene.result or result is scene.bayes  # in a drag the others hold still
+            quality = scene.quality if is_moving else Quality.FINAL
+            pixels = image_pixels(scene, quality)
             pen = colour, width * weight, dash, palette.paper if label == "before" else None
-            layers.insert(0, _boundary(where, result.model, region, pixels, is_coarse, pen))
+            layers.insert(0, _boundary(where, result.model, region, pixels, quality, pen))
             keys.append(Key(label, colour, dash=dash))
     return layers, keys
 
@@ -73,9 +75,9 @@ def _at_other_amounts(plane: Plane) -> list[tuple[str, Plane]]:
 
 @cached(maxsize=12)  # those of pins and of the result before an edit outlast many frames
 def _boundary(
-    plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool, pen: _Pen
+    plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], quality: Quality, pen: _Pen
 ) -> Line:
-    x, y = surface_of(plane, model, region, pixels, coarse).boundary
+    x, y = surface_of(plane, model, region, pixels, quality).boundary
     return Line(x, y, *pen)
 
 

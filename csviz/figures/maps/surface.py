@@ -8,6 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import cached
+from csviz.common.quality import Quality
 from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Region
 from csviz.figures.maps.lattice import Labels, Lattice, answers, lattice_over, node_budget
@@ -56,19 +57,19 @@ class Surface:
 
 
 @cached(maxsize=3)
-def surface_of(plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], coarse: bool) -> Surface:
+def surface_of(plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], quality: Quality) -> Surface:
     nodes = node_budget(model) * (3 if max(pixels) > 1000 else 1)  # a figure for print, or a very large screen
-    lattice = lattice_over(region, pixels, min(nodes, _COARSE_NODES) if coarse else nodes)
+    lattice = lattice_over(region, pixels, min(nodes, _COARSE_NODES) if quality is Quality.PREVIEW else nodes)
     response = answers(plane, model, lattice.nodes)
     # In a drag a slow model is asked only at the nodes, where all that comes before the costs is known already.
-    rounds = int(model.effort < _SLOW) if coarse else 2
+    rounds = int(model.effort < _SLOW) if quality is Quality.PREVIEW else 2
     return Surface(lattice, response, _crossings(plane, model, lattice, response, rounds))
 
 
-def image_pixels(scene: Scene, coarse: bool) -> tuple[int, int]:
+def image_pixels(scene: Scene, quality: Quality) -> tuple[int, int]:
     """The size of a surface's image. In a drag a large one is scaled up, under lines that stay sharp."""
     width, height = scene.pixels
-    shrink = max(1, math.ceil(math.sqrt(width * height / _MOST_COARSE_PIXELS))) if coarse else 1
+    shrink = max(1, math.ceil(math.sqrt(width * height / _MOST_COARSE_PIXELS))) if quality is Quality.PREVIEW else 1
     return round(width / shrink), round(height / shrink)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from csviz.common.errors import InputError
 from csviz.common.progress import report
+from csviz.common.quality import Quality
 from csviz.common.text import listed
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.evaluation.comparison_results import Comparison
@@ -78,7 +79,9 @@ def sized_for(scene: Scene, options: FigureOptions, panels: int) -> Scene:
     em = options.font_size / 72
     across, down = max(width / columns - 5.8 * em, em), max((height - 3 * em) / rows - 7.5 * em, em)
     pixels = round(across * options.dpi), round(down * options.dpi)
-    return replace(scene, pixels=pixels, density=em * options.dpi / SCREEN_FONT_PIXELS, on_paper=True, coarse=False)
+    return replace(
+        scene, pixels=pixels, density=em * options.dpi / SCREEN_FONT_PIXELS, on_paper=True, quality=Quality.FINAL
+    )
 
 
 def draw_panels(scene: Scene, view_names: Sequence[str], options: FigureOptions) -> list[Figure]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from csviz.common.quality import Quality
 from csviz.common.text import counted, shortened
 from csviz.evaluation.frontier import selected_limit
 from csviz.figures.charts import dots, line, padded, upright, waiting
@@ -18,7 +19,7 @@ def frontier_chart(scene: Scene) -> Figure:
     limit = result.experiment.limits[number]
     if grown is None or (grown.limit.predicted, grown.limit.actual) != (limit.predicted, limit.actual):
         return waiting("Total cost by the limit", "Trying other limits…", palette)
-    now = {} if result.draft or result.approximate else {limit.at_most: result.model.finding.cost}
+    now = {} if result.quality is not Quality.FINAL else {limit.at_most: result.model.finding.cost}
     costs = {value: cost for value, cost in grown.points if cost is not None}
     end = min(1.0, max(1.15 * grown.free_from, limit.at_most) or 0.1)
     if grown.free_from in costs:

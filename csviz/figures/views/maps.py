@@ -107,8 +107,8 @@ def _map(scene_fields: Mapping[str, Any]) -> _Map:
     """Both pictures of a frame get the same one, so what they share is worked out, and painted, once."""
     scene = Scene(**scene_fields)
     plane = plane_of(scene.result, scene.viewpoint)
-    region, pixels = region_of(plane, scene.viewpoint, scene.pixels), image_pixels(scene, scene.coarse)
-    return _Map(scene, plane, surface_of(plane, scene.result.model, region, pixels, scene.coarse))
+    region, pixels = region_of(plane, scene.viewpoint, scene.pixels), image_pixels(scene, scene.quality)
+    return _Map(scene, plane, surface_of(plane, scene.result.model, region, pixels, scene.quality))
 
 
 def predictor(scene: Scene) -> Figure:

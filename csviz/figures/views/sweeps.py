@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from csviz.common.quality import Quality
 from csviz.common.text import format_number, round_up, shortened
 from csviz.evaluation.sweep import Sweep, SweepPoint
 from csviz.figures.charts import DASHES, dots, line, padded, upright, waiting
@@ -80,7 +81,7 @@ def _chart(
     costs, outcome = result.experiment.costs, result.outcome(scene.viewpoint.rows)
     given, cell = (sheet.cells[sweep.cell[0]][sweep.cell[1]] for sheet in (costs, result.model.settled))
     now = SweepPoint.of(cell.factor, outcome, converged=True)
-    live = [] if result.draft or given.ends else [now]
+    live = [] if result.quality is Quality.DRAFT or given.ends else [now]
     points = sorted({point.factor: point for point in (*sweep.points, *live)}.values(), key=lambda point: point.factor)
     x = np.array([point.factor for point in points])
     heights = np.array([[height(point) for point in points] for _, height in curves])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from csviz.common.quality import Quality
 from csviz.data.dataset import Recipe
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.widgets.controls import boxed, column, follow_in_tab_order
@@ -102,7 +103,7 @@ class Tabs(QTabWidget):
 
     def _follow(self) -> None:
         frame, is_saved = self._renderer.frame, self._renderer.session.state.opened is not None
-        if frame is None or frame.scene.coarse:
+        if frame is None or frame.scene.quality is Quality.PREVIEW:
             return
         result = frame.scene.result
         self.silent = {title: kind.otherwise for title, kind in TABS.items() if not kind.speaks(frame)}

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
+from csviz.common.quality import Quality
 from csviz.common.text import counted, shortened
 from csviz.experiment.result import Result
 from csviz.explain.row_listing import COST, Listing, Query, listing_of
@@ -138,7 +139,7 @@ class RowsTab(QWidget):
             def show(listing: Listing) -> None:
                 self._show(_heading(result, query, len(listing.rows)), listing)
 
-            self.worker.submit(partial(listing_of, result, query), show, patient=scene.coarse)
+            self.worker.submit(partial(listing_of, result, query), show, patient=scene.quality is Quality.PREVIEW)
 
     def _show(self, heading: str, listing: Listing) -> None:
         names = [column.name for column in self.model.listing.columns]

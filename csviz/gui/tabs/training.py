@@ -3,6 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from csviz.common.quality import Quality
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.parts import Maps, evenly, page
 from csviz.gui.widgets.controls import Slider, label, row, tool
@@ -84,7 +85,7 @@ class TrainingTab(QWidget):
             self.position.setText("This model has no steps to show")
             return
         total = result.history[last].iteration
-        ending = f"Iteration {total} so far" if result.draft else f"Final, after {total}"
+        ending = f"Iteration {total} so far" if result.quality is Quality.DRAFT else f"Final, after {total}"
         self.position.setText(
             ending if self._step > last else f"Iteration {result.history[self._step].iteration} of {total}"
         )

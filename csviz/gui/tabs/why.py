@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from csviz.common.quality import Quality
 from csviz.gui.files.jobs import later
 from csviz.gui.widgets.controls import label
 from csviz.gui.work.renderer import Renderer
@@ -57,7 +58,7 @@ class Why(QWidget):
             self._fit()
         elif (asked := (frame.scene.result, frame.scene.viewpoint.rows, row)) != self._asked:
             self._asked = asked
-            self.text.setEnabled(not frame.scene.coarse)  # in a drag, the answer waits
+            self.text.setEnabled(frame.scene.quality is not Quality.PREVIEW)  # in a drag, the answer waits
             self.worker.submit(later("explain.row_explanation:account_of", *asked), self._show)
 
     def _show(self, account: Account) -> None:

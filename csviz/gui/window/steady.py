@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QTimer
 from PySide6.QtWidgets import QLayout, QWidget
 
+from csviz.common.quality import Quality
 from csviz.gui.work.renderer import Renderer
 
 _LONGEST_HOLD_MS = 45
@@ -25,7 +26,7 @@ class SteadyLayouts(QObject):
 
     def _follow(self) -> None:
         frame, is_dragging = self._renderer.frame, self._renderer.session.gesture is not None
-        if not (is_dragging and frame and frame.is_brief):
+        if not (is_dragging and frame and frame.quality is Quality.PARTIAL):
             for layout in self._layouts:
                 layout.setEnabled(True)
                 layout.activate()

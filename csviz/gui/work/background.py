@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from csviz.common.errors import InputError
+from csviz.common.quality import Quality
 from csviz.constraints.finding import UnmetLimits
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.evaluation.blend_suggestion import blend_lead
@@ -49,7 +50,7 @@ def is_small(result: Result) -> bool:
 
 
 def mixtures_of(result: Result) -> tuple[Result, Result] | None:
-    if isinstance(result.model.estimator, HasComponents) and not result.draft:
+    if isinstance(result.model.estimator, HasComponents) and result.quality is not Quality.DRAFT:
         with suppress(UnmetLimits):  # by the other of the two
             return mixture_pair(result)
     return None

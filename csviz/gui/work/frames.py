@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from csviz.common.cache import cached
+from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
 from csviz.evaluation.baselines import bayes_rule, is_same_learner
 from csviz.evaluation.blend_suggestion import BlendLead
@@ -32,8 +33,11 @@ class Frame:
     probe: Probe
     notes: list[Note]
     today: Baseline | None
-    # In a drag: the probe and the notes are an earlier frame's, and the baselines may be missing or old.
-    is_brief: bool = False
+    quality: Quality
+
+    @property
+    def is_brief(self) -> bool:
+        return self.quality is Quality.PARTIAL
 
     @property
     def picked_row(self) -> int | None:
@@ -82,10 +86,10 @@ def render(
     }
     plane = plane_of(result, scene.viewpoint)
     if words_of:
-        return replace(words_of, scene=scene, plane=plane, is_brief=True), figures
+        return replace(words_of, scene=scene, plane=plane, quality=Quality.PARTIAL), figures
     today = _today(result, scene.viewpoint.rows, scene.outcome.is_randomised) if result.data.current else None
     notes = [*(lead.notes(final) if lead else ()), *_notes_on(final)]
-    return Frame(scene, plane, probe_at(scene), notes, today), figures
+    return Frame(scene, plane, probe_at(scene), notes, today, scene.quality), figures
 
 
 def basis_of(name: str, scene: Scene) -> list[object]:

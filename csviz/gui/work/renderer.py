@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QTimer, Signal
 
+from csviz.common.quality import Quality
 from csviz.figures.scene import Scene
 from csviz.gui.work.background import Background
 from csviz.gui.work.trainer import Trainer
@@ -102,7 +103,7 @@ class Renderer(QObject):
         Not sooner, as fighting over the interpreter slows both.
         """
         scene, trainer = self.frame and self.frame.scene, self.trainer
-        if scene and scene.coarse and scene.final is trainer.result and not trainer.worker.busy:
+        if scene and scene.quality is Quality.PREVIEW and scene.final is trainer.result and not trainer.worker.busy:
             trainer.take_waiting_edit()
 
     def _catch_up(self) -> None:
@@ -133,10 +134,11 @@ class Renderer(QObject):
         viewpoint = replace(session.viewpoint, points="none") if session.state.opened else session.viewpoint
         answers = {**self.background.answers, "pins": self.background.pins}
         lead = answers.pop("blend")
-        scene = Scene(result, viewpoint, session.style, before=trainer.before, coarse=bool(session.gesture), **answers)
+        quality = Quality.PREVIEW if session.gesture else Quality.FINAL
+        scene = Scene(result, viewpoint, session.style, before=trainer.before, quality=quality, **answers)
         orders: dict[Any, tuple[str, Scene, object]] = {}
         self._frames += 1
-        in_turns = in_turns and scene.coarse and self.frame is not None
+        in_turns = in_turns and scene.quality is Quality.PREVIEW and self.frame is not None
         minor = [plot for plot in visible if in_turns and plot.is_minor and not plot.is_enlarged]
         waiting = [plot for turn, plot in enumerate(minor, 1) if (self._frames + 2 * turn + 1) % _TURNS]
         words_of = self.frame if in_turns and self._frames % _WORD_TURNS else None
@@ -163,7 +165,7 @@ class Renderer(QObject):
             self.frame_shown.emit()
         self._take_next_move()
         shown = (self.trainer.edits_taken, scene.final)
-        if self.is_current and not scene.coarse and shown != self._last_shown:
+        if self.is_current and scene.quality is not Quality.PREVIEW and shown != self._last_shown:
             self._last_shown = shown
             self.result_shown.emit()
 

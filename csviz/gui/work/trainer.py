@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
+from csviz.common.quality import Quality
 from csviz.constraints.finding import UnmetLimits
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.interpolation import can_interpolate, interpolated
@@ -51,11 +52,7 @@ class Trainer(QObject):
     def is_current(self) -> bool:
         """Whether `result` is the finished result of the newest edit."""
         result = self.result
-        return (
-            result is not None
-            and not (result.draft or result.approximate)
-            and result.experiment is self.session.experiment
-        )
+        return result is not None and result.quality is Quality.FINAL and result.experiment is self.session.experiment
 
     @property
     def is_stale(self) -> bool:
@@ -156,11 +153,16 @@ class Trainer(QObject):
 
     def _accept(self, result: Result) -> None:
         shown = self.result
-        if not (result.draft or result.approximate):
+        if result.quality is Quality.FINAL:
             self._settled = self._settled if self.session.gesture else result
             if result not in self._recent:
                 self._recent.append(result)
-        elif shown and shown.draft and shown.experiment is result.experiment and not self.shows_every_draft:
+        elif (
+            shown
+            and shown.quality is Quality.DRAFT
+            and shown.experiment is result.experiment
+            and not self.shows_every_draft
+        ):
             is_worse = result.train.mean_cost > 1.05 * shown.train.mean_cost
             if is_worse:  # as a fit's first iterations are
                 return

@@ -1,0 +1,25 @@
+"""How finished a result or a picture is."""
+
+from enum import Enum, auto
+
+
+class Quality(Enum):
+    """How much of the full work went into a result, a scene or a frame.
+
+    Attributes
+    ----------
+    FINAL
+        All of it. Only final results are saved, exported or kept.
+    DRAFT
+        An early result, from a sample of the rows or an unfinished fit. The final one is being trained.
+    PREVIEW
+        A quick stand-in during a drag: a model interpolated between true fits, a search for costs that trains
+        nothing, or a map on a coarse lattice. The final one follows the release.
+    PARTIAL
+        A preview frame that also keeps an earlier frame's probe and notes. Its baselines may be missing or old.
+    """
+
+    FINAL = auto()
+    DRAFT = auto()
+    PREVIEW = auto()
+    PARTIAL = auto()
