@@ -1,4 +1,4 @@
-"""Choosing a solver for the training program, and running it until the gap certifies its answer."""
+"""Choosing a solver for the training program, and running it until the duality gap certifies its solution."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -10,101 +10,123 @@ from csviz.common.errors import InputError
 from csviz.solvers.adversarial.admm import admm
 from csviz.solvers.adversarial.interior_point import interior_point
 from csviz.solvers.adversarial.program import Iterate, Program
-from csviz.solvers.adversarial.step_sizes import has_dear_cells
+from csviz.solvers.adversarial.step_sizes import has_outlying_costs
 from csviz.solvers.adversarial.subgradient import subgradient
-from csviz.solvers.adversarial.working_set import SolvedGames, first_size, polish
+from csviz.solvers.adversarial.working_set import SolvedGames, initial_working_set_size, polish
 
 SOLVERS = ("auto", "interior-point", "admm", "subgradient")
 
-_MOST_UNKNOWNS = 6000  # for the interior-point method, whose memory grows with their square
-_MOST_NARROW_UNKNOWNS = 100
-_QUICK_STEP = 1e8  # floating-point operations
-_AFFORDABLE_STEP = 2e10
-_HEAVY_ROUND = 5e9
+_MAX_UNKNOWNS = 6000  # for the interior-point method, whose memory grows with their square
+# A program within both of these suits the interior-point method, however many rows it has.
+_MAX_NARROW_UNKNOWNS = 100
+_MAX_NARROW_CLASSES = 6
+# Amounts of work, in floating-point operations.
+_CHEAP_STEP_FLOPS = 1e8
+_AFFORDABLE_STEP_FLOPS = 2e10
+_HEAVY_ROUND_FLOPS = 5e9
 
 
 def pick_solver(program: Program, solver: str = "auto") -> str:
-    """`solver`, or for "auto" the one that suits the program's shape."""
+    """Return `solver`, or for "auto" the name of the solver that suits the program's shape."""
     if solver != "auto":
         return solver
     _, n_classes, n_rows = program.shape
-    narrow = _unknowns(program) <= _MOST_NARROW_UNKNOWNS and n_classes <= 6
-    quick = _QUICK_STEP * (10 if has_dear_cells(program.costs) else 1)  # they slow ADMM, but not this
-    return "interior-point" if narrow or _step_work(program, n_rows) <= quick else "admm"
+    is_narrow = _n_unknowns(program) <= _MAX_NARROW_UNKNOWNS and n_classes <= _MAX_NARROW_CLASSES
+    max_flops = _CHEAP_STEP_FLOPS
+    if has_outlying_costs(program.costs):  # they slow ADMM, but not the interior-point method
+        max_flops *= 10
+    if is_narrow or _newton_step_flops(program, n_rows) <= max_flops:
+        return "interior-point"
+    return "admm"
 
 
 def solve(program: Program, solver: str, tol: float, seed: int = 0, start: Iterate | None = None) -> Iterator[Iterate]:
-    """The best answer after each step. It ends once one meets `tol`, or the solver can do no better.
+    """Yield the best solution so far after each step, until one meets `tol` or the solver can do no better.
 
-    `start` is an answer for the same rows and features, which ADMM begins from.
+    `start` is a solution for the same rows and features, which ADMM takes as a warm start.
     """
-    best = _without_potentials(program)
+    best = _zero_solution(program)
     yield best
     if best.meets(tol):
         return
-    steps: Iterator[Iterate]
+
+    iterates: Iterator[Iterate]
     match pick_solver(program, solver):
         case "interior-point":
-            _require_few_unknowns(program)
-            steps = (_tightened(program, step, tol) for step in interior_point(program))
+            _check_n_unknowns(program)
+            iterates = (_tighten_upper_bound(program, iterate, tol) for iterate in interior_point(program))
         case "admm":
-            steps = _admm(program, tol, start, automatic=solver == "auto")
+            iterates = _admm_then_polish(program, tol, start, is_automatic=solver == "auto")
         case _:
-            steps = subgradient(program, seed)
-    for iterate in steps:
+            iterates = subgradient(program, seed)
+    for iterate in iterates:
         best = best.improved_by(iterate)
         yield best
         if best.meets(tol):
             return
 
 
-def last_iterate(steps: Iterator[Iterate]) -> Iterate:
-    return deque(steps, maxlen=1)[0]
+def last_iterate(iterates: Iterator[Iterate]) -> Iterate:
+    """Run a solver to its end, and return its last iterate."""
+    return deque(iterates, maxlen=1)[0]
 
 
-def _without_potentials(program: Program) -> Iterate:
-    """Θ = 0 with the best single action, against the true labels. It is exact where some action is always free."""
-    worst = program.costs.max(axis=1).min(axis=0)
+def _zero_solution(program: Program) -> Iterate:
+    """Return Θ = 0, with the minimax action against the true labels. It is exact where some action is always free."""
+    minimax_costs = program.costs.max(axis=1).min(axis=0)
     coef = np.zeros((program.shape[1], len(program.features)))
-    return Iterate(coef, float((worst * program.weights).sum()), 0.0, program.truth)
+    upper = float((minimax_costs * program.weights).sum())
+    return Iterate(coef, upper, 0.0, program.one_hot_labels)
 
 
-def _require_few_unknowns(program: Program) -> None:
-    if _unknowns(program) > _MOST_UNKNOWNS:
+def _check_n_unknowns(program: Program) -> None:
+    """Raise `InputError` if the program is too large for the interior-point method."""
+    if _n_unknowns(program) > _MAX_UNKNOWNS:
         raise InputError(
-            f"The interior-point solver takes at most {_MOST_UNKNOWNS:,} unknowns, and these features and classes "
-            f'make {_unknowns(program):,}. Use solver="auto" or "admm".'
+            f"The interior-point solver takes at most {_MAX_UNKNOWNS:,} unknowns, and these features and classes "
+            f'make {_n_unknowns(program):,}. Use solver="auto" or "admm".'
         )
 
 
-def _tightened(program: Program, step: Iterate, tol: float) -> Iterate:
-    """Near the end, solving the games exactly costs less than the step that its better bound may save."""
-    if step.meets(tol) or not step.meets(2 * tol):
-        return step
-    return replace(step, upper=min(step.upper, SolvedGames.at(program, step.coef).objective))
+def _tighten_upper_bound(program: Program, iterate: Iterate, tol: float) -> Iterate:
+    """Give an iterate that nearly meets `tol` its exact objective, by solving every game.
+
+    That costs less than the step that the better bound may save.
+    """
+    if iterate.meets(tol) or not iterate.meets(2 * tol):
+        return iterate
+    exact_objective = SolvedGames.at(program, iterate.coef).objective
+    return replace(iterate, upper=min(iterate.upper, exact_objective))
 
 
-def _admm(program: Program, tol: float, start: Iterate | None, automatic: bool) -> Iterator[Iterate]:
-    """ADMM until it stalls. It slows near the end, so the interior-point method may finish the work."""
-    may_polish = automatic and _step_work(program, first_size(program)) <= _AFFORDABLE_STEP
-    patience, progress = (6, 0.25) if may_polish else (30, 0.8)
-    best, gaps = _without_potentials(program), []
-    heavy = program.features.size * min(program.features.shape) > _HEAVY_ROUND
-    for iterate in admm(program, start, sample_first=automatic and heavy and start is None):
+def _admm_then_polish(program: Program, tol: float, start: Iterate | None, is_automatic: bool) -> Iterator[Iterate]:
+    """Run ADMM until it stalls. It slows near the end, so under "auto" the interior-point method may finish."""
+    polish_flops = _newton_step_flops(program, initial_working_set_size(program))
+    may_polish = is_automatic and polish_flops <= _AFFORDABLE_STEP_FLOPS
+    # ADMM has stalled once `patience` rounds leave more than `stall_ratio` of the gap.
+    patience = 6 if may_polish else 30
+    stall_ratio = 0.25 if may_polish else 0.8
+    is_heavy = program.features.size * min(program.features.shape) > _HEAVY_ROUND_FLOPS
+
+    best = _zero_solution(program)
+    gaps = []
+    for iterate in admm(program, start, sample_first=is_automatic and is_heavy and start is None):
         best = best.improved_by(iterate)
         yield best
         gaps.append(best.gap)
-        if len(gaps) > 2 * patience and gaps[-1] > progress * gaps[-1 - patience]:
+        if len(gaps) > 2 * patience and gaps[-1] > stall_ratio * gaps[-1 - patience]:
             break
     if may_polish:
         yield from polish(program, best.coef, tol)
 
 
-def _unknowns(program: Program) -> int:
+def _n_unknowns(program: Program) -> int:
+    """Return the size of the interior-point method's linear system, which holds one class's coefficients at zero."""
     return (program.shape[1] - 1) * len(program.features)
 
 
-def _step_work(program: Program, n_rows: int) -> float:
-    """One interior-point step, in floating-point operations or their equivalent in time."""
-    unknowns = _unknowns(program)
-    return n_rows * (unknowns**2 + 60 * program.shape[1] ** 3) + unknowns**3 / 3
+def _newton_step_flops(program: Program, n_rows: int) -> float:
+    """Estimate one interior-point step on `n_rows` rows, in floating-point operations or their equivalent in time."""
+    n_classes = program.shape[1]
+    n_unknowns = _n_unknowns(program)
+    return n_rows * (n_unknowns**2 + 60 * n_classes**3) + n_unknowns**3 / 3
