@@ -29,7 +29,7 @@ def test_one_click_switches_from_a_clearly_dearer_model(launch, tmp_path):
     assert app.trainer.result.test.mean_cost == pytest.approx(offered, abs=1e-3)
     assert offered < dear / 2
     assert "clearly less" not in notes.text()
-    assert next(iter(app.trainer.result.model.learner_shares)) in app.window.model_panel.made_of.text()
+    assert next(iter(app.trainer.result.model.learner_shares)) in app.window.model_panel.blend_summary.text()
 
 
 def test_nothing_is_offered_where_the_model_is_as_good():

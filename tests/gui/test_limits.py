@@ -27,7 +27,7 @@ def app(launch):
 
 
 def mark(table, place):
-    return table.model().mark(place)
+    return table.model().badge(place)
 
 
 def test_a_typed_count_is_a_limit_that_is_marked_priced_and_undone(app):

@@ -32,7 +32,7 @@ def test_a_range_is_shown_only_while_there_is_one_and_a_drag_keeps_its_proportio
     app.type_cost(0, 3, "2..20")
     found = app.trainer.result.model.finding.regret
     assert regret.isVisible() and f"{found.bound:.2g}" in regret.text() and is_hatched(app)
-    assert app.costs.model().mark((0, 3)) == f"as {2 + 18 * found.least.point[0]:.3g}"
+    assert app.costs.model().badge((0, 3)) == f"as {2 + 18 * found.least.point[0]:.3g}"
     slide(app, 0, 0.5)
     low, high = app.session.experiment.costs.cells[0][3].ends
     assert high < 20 and high / low == pytest.approx(10, rel=0.01)

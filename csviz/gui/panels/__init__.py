@@ -1,1 +1,1 @@
-"""The side panels: inputs on the left, the outcome on the right."""
+"""The window's side panels, which hold the inputs on the left and the outcome on the right."""

@@ -1,9 +1,12 @@
-"""Other mean costs on the same rows, one a line. Pointing at one gives the saving against it, with its interval."""
+"""The list of baselines, which shows the mean cost of other rules on the same rows.
+
+Each baseline takes one line. Its tooltip gives the model's saving against it, with a confidence interval.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
@@ -16,83 +19,117 @@ from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import label, plain_tip, say, strong
 
 
-class Line(NamedTuple):
+class BaselineLine(NamedTuple):
+    """One line of the list. `tooltip` is a function, so that the interval is computed only when it is asked for."""
+
     mean_cost: float
     markup: str
-    tip: Callable[[], str] = str  # worked out only when it is asked for
+    tooltip: Callable[[], str] = lambda: ""
 
 
-def today_line(today: Baseline, costs: CostSheet) -> Line:
+def current_decisions_line(today: Baseline, costs: CostSheet) -> BaselineLine:
     """Return the line for today's decisions. It states a saving only if they keep the limits."""
     if today.breaks:
-        return Line(today.mean_cost, f"today's decisions: {strong('break a limit')}", lambda: _breach(today.breaks))
+        markup = f"today's decisions: {strong('break a limit')}"
+        return BaselineLine(today.mean_cost, markup, lambda: _violation_tooltip(today.breaks))
     saving = today.saving
     markup = f"today's decisions<br>saving {strong(format_number(saving.mean))} ({span(saving.interval)})"
-    return Line(today.mean_cost, markup, lambda: saving_sentence(costs, today))
+    return BaselineLine(today.mean_cost, markup, lambda: saving_sentence(costs, today))
 
 
-def single_line(outcome: Outcome, costs: CostSheet, limits: Sequence[Limit]) -> Line:
+def single_answer_line(outcome: Outcome, costs: CostSheet, limits: Sequence[Limit]) -> BaselineLine:
     """Return the line for the best single answer that keeps the limits, or if none does, for the best of all."""
     action = best_single_answer(limits, costs, outcome)
     name = costs.actions[action]
     mean_cost = float(outcome.single_costs[action])
     always = f"always {strong(shortened(name, 14))}"
-    if breaks := broken_by_single_answer(limits, costs, action):
-        return Line(mean_cost, marked(f"best single answer, {always}", breaks), lambda: _breach(breaks))
+    violated = broken_by_single_answer(limits, costs, action)
+    if violated:
+        markup = marked(f"best single answer, {always}", violated)
+        return BaselineLine(mean_cost, markup, lambda: _violation_tooltip(violated))
 
-    def tip() -> str:
-        return _saving(f"always choosing {name!r}", outcome, outcome.deciding(action), costs)
+    def tooltip() -> str:
+        """Describe the saving against always giving this answer."""
+        return _saving_tooltip(f"always choosing {name!r}", outcome, outcome.deciding(action), costs)
 
-    return Line(mean_cost, f"best {'allowed ' if limits else ''}single answer, {always}", tip)
-
-
-def other_line(
-    markup: str, phrase: str, outcome: Outcome, other: Outcome, costs: CostSheet, limits: Sequence[Limit]
-) -> Line:
-    """Return the line for another rule's outcome on the same rows, which is marked if it breaks a limit there."""
-    if breaks := broken_limits(limits, costs, other):
-        return Line(other.mean_cost, marked(markup, breaks), lambda: _breach(breaks))
-    return Line(other.mean_cost, markup, lambda: _saving(phrase, outcome, other, costs))
+    title = "best allowed single answer" if limits else "best single answer"
+    return BaselineLine(mean_cost, f"{title}, {always}", tooltip)
 
 
-def _saving(phrase: str, outcome: Outcome, other: Outcome, costs: CostSheet) -> str:
-    return saving_sentence(costs, other_baseline("", phrase, outcome, other, breaks=()))
+def other_rule_line(
+    markup: str, description: str, *, outcome: Outcome, other: Outcome, costs: CostSheet, limits: Sequence[Limit]
+) -> BaselineLine:
+    """Return the line for another rule's outcome on the same rows, which is marked if it breaks a limit there.
+
+    `markup` names the rule in the list, and `description` names it in the tooltip.
+    """
+    violated = broken_limits(limits, costs, other)
+    if violated:
+        return BaselineLine(other.mean_cost, marked(markup, violated), lambda: _violation_tooltip(violated))
+    return BaselineLine(other.mean_cost, markup, lambda: _saving_tooltip(description, outcome, other, costs))
 
 
-def _breach(limits: Sequence[Limit]) -> str:
-    return f"No fair comparison: on these rows it does not keep {' or '.join(f'“{limit}”' for limit in limits)}."
+def _saving_tooltip(description: str, outcome: Outcome, other: Outcome, costs: CostSheet) -> str:
+    """Return the sentence that says how much `outcome` saves against `other`."""
+    baseline = other_baseline("", description, outcome, other, breaks=())
+    return saving_sentence(costs, baseline)
 
 
-class Baselines(QWidget):
+def _violation_tooltip(limits: Sequence[Limit]) -> str:
+    """Return the sentence that stands in for a saving when a baseline breaks these limits."""
+    names = " or ".join(f"“{limit}”" for limit in limits)
+    return f"No fair comparison: on these rows it does not keep {names}."
+
+
+class BaselineList(QWidget):
+    """Shows each baseline as a pair of labels: its mean cost and its name."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._baselines: list[BaselineLine] = []
+        self.lines: list[tuple[QLabel, QLabel]] = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(1)
         self._grid.setColumnStretch(1, 1)
-        self._shown: list[Line] = []
-        self.lines: list[tuple[QLabel, QLabel]] = []
 
-    def show_lines(self, lines: list[Line]) -> None:
-        while len(self.lines) < len(lines):
-            figure, text = label(role="title"), label(role="muted", wrap=True, rich=True)
-            figure.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
-            text.linkActivated.connect(self._unpin)
-            self._grid.addWidget(figure, len(self.lines), 0)
-            self._grid.addWidget(text, len(self.lines), 1)
-            self.lines.append((figure, text))
-        self._shown, spelt = lines, aligned_numbers([line.mean_cost for line in lines])
-        for at, (figure, text) in enumerate(self.lines):
-            say(figure, spelt[at] if at < len(lines) else "")
-            say(text, lines[at].markup if at < len(lines) else "")
+    def show_lines(self, baselines: list[BaselineLine]) -> None:
+        """Show these baselines, reusing the labels and hiding any that are left over."""
+        while len(self.lines) < len(baselines):
+            self._add_labels()
+        self._baselines = baselines
+        cost_texts = aligned_numbers([baseline.mean_cost for baseline in baselines])
+        for index, (cost_label, name_label) in enumerate(self.lines):
+            is_used = index < len(baselines)
+            say(cost_label, cost_texts[index] if is_used else "")
+            say(name_label, baselines[index].markup if is_used else "")
 
     def event(self, event: QEvent) -> bool:
+        """Compute a line's tooltip just before Qt shows it."""
         if isinstance(event, QHelpEvent):
-            under = self.childAt(event.pos())
-            tips = (line.tip() for line, labels in zip(self._shown, self.lines, strict=False) if under in labels)
-            self.setToolTip((tip := next(tips, "")) and plain_tip(tip))
+            tooltip = self._tooltip_at(event.pos())
+            self.setToolTip(plain_tip(tooltip) if tooltip else "")
         return super().event(event)
 
-    def _unpin(self, number: str) -> None:
-        self._session.unpin(self._session.state.pins[int(number)])
+    def _add_labels(self) -> None:
+        """Add the labels for one more line."""
+        cost_label = label(role="title")
+        cost_label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
+        name_label = label(role="muted", wrap=True, rich=True)
+        name_label.linkActivated.connect(self._unpin)
+        self._grid.addWidget(cost_label, len(self.lines), 0)
+        self._grid.addWidget(name_label, len(self.lines), 1)
+        self.lines.append((cost_label, name_label))
+
+    def _tooltip_at(self, position: QPoint) -> str:
+        """Return the tooltip of the line at this position, or "" if there is no line."""
+        child = self.childAt(position)
+        for baseline, labels in zip(self._baselines, self.lines, strict=False):
+            if child in labels:
+                return baseline.tooltip()
+        return ""
+
+    def _unpin(self, link: str) -> None:
+        """Forget the kept result whose "forget" link was clicked. The link's target is the index of its pin."""
+        self._session.unpin(self._session.state.pins[int(link)])

@@ -1,4 +1,7 @@
-"""Adding, renaming, ordering, recolouring and removing classes and actions, and their shares in use."""
+"""The list of classes and actions, in which they are added, renamed, reordered, recoloured and removed.
+
+It also sets the classes' shares in use, where those differ from their shares in the data.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -7,9 +10,11 @@ import numpy as np
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QLineEdit, QWidget
 
+from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.data.editing import with_new_class, without_class
 from csviz.experiment.experiment import Experiment
+from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import marker_icon
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import (
@@ -29,106 +34,150 @@ from csviz.gui.widgets.grey import grey_out
 
 
 def add_class(session: Session) -> None:
+    """Add a class that has no rows yet."""
     session.edit("add class", lambda old: old.with_data(with_new_class(old.data, old.costs.actions)))
 
 
 class ClassList(QWidget):
+    """Shows a line of controls for each action. The classes come first, and then any extra actions."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.lines: list[_Line] = []
-        self._list = column(spacing=2)
+        self.lines: list[_ActionLine] = []
+
+        self._lines_layout = column(spacing=2)
         self.problem = label(role="problem", wrap=True)
-        self.shares = tick(
+        self.other_shares = tick(
             "Other shares in use",
             "Say that classes are rarer or commoner in use than in this data. Training and the costs reported follow",
-            self._use_shares,
+            self._use_other_shares,
         )
         self.add_button = button("Add class", "Add a class, to paint its points", lambda: add_class(session))
-        self.setLayout(column(self._list, self.problem, self.shares, row(self.add_button, None), spacing=4))
-        session.experiment_changed.connect(self._follow)
-        session.style_changed.connect(self._follow)
-        self._follow()
+        self.setLayout(
+            column(self._lines_layout, self.problem, self.other_shares, row(self.add_button, None), spacing=4)
+        )
+
+        session.experiment_changed.connect(self._refresh)
+        session.style_changed.connect(self._refresh)
+        self._refresh()
 
     def rename(self, action: int, name: str) -> None:
+        """Rename an action. If the name is refused, show the old name again and say why."""
         experiment = self._session.experiment
-        if action >= len(experiment.costs.actions) or name == experiment.costs.actions[action]:
+        actions = experiment.costs.actions
+        if action >= len(actions) or name == actions[action]:
             return
         try:
-            renamed = experiment.renamed(experiment.costs.actions[action], name)
+            renamed = experiment.renamed(actions[action], name)
         except InputError as error:
-            self._follow()
+            self._refresh()
             say(self.problem, str(error))
         else:
             self._session.edit("rename", lambda old: renamed)
 
     def recolour(self, action: int) -> None:
+        """Ask for a new colour for an action."""
         name = self._session.experiment.costs.actions[action]
-        colour = QColorDialog.getColor(QColor(self._session.palette.colour(action)), self, "Colour")
+        current = QColor(self._session.palette.colour(action))
+        colour = QColorDialog.getColor(current, self, "Colour")
         if colour.isValid():
             self._session.edit("colour", lambda old: replace(old, colours={**old.colours, name: colour.name()}))
 
     def remove(self, action: int) -> None:
-        def change(old: Experiment) -> Experiment:
+        """Remove an extra action, or a class together with its rows."""
+
+        def without_action(old: Experiment) -> Experiment:
+            """Return the experiment without this action."""
             name = old.costs.actions[action]
             if name in old.costs.extra_actions:
                 return old.with_costs(old.costs.without_action(name))
             return old.with_data(without_class(old.data, name))
 
-        self._session.edit("remove", change)
+        self._session.edit("remove", without_action)
 
-    def move_up(self, position: int) -> None:
+    def move_up(self, class_index: int) -> None:
+        """Swap a class with the one before it."""
         order = list(self._session.experiment.data.classes)
-        order.insert(position - 1, order.pop(position))
+        moved = order.pop(class_index)
+        order.insert(class_index - 1, moved)
         self._session.edit("order", lambda old: old.with_class_order(order))
 
-    def set_share(self, position: int, percent: float) -> None:
-        """The other classes keep their proportions, and fill the rest."""
-        shares = _shares(self._session.experiment)
-        if len(shares) > 1:
-            shares *= (1 - percent / 100) / np.delete(shares, position).sum()
-            shares[position] = percent / 100
-            self._session.edit("class shares", lambda old: replace(old, class_shares=tuple(shares.tolist())))
+    def set_share(self, class_index: int, percent: float) -> None:
+        """Set one class's share in use. The other classes keep their proportions, and fill the rest."""
+        shares = _class_shares(self._session.experiment)
+        if len(shares) <= 1:
+            return
+        share = percent / 100
+        shares *= (1 - share) / np.delete(shares, class_index).sum()
+        shares[class_index] = share
+        self._session.edit("class shares", lambda old: replace(old, class_shares=tuple(shares.tolist())))
 
-    def _use_shares(self, on: bool) -> None:
-        self._session.edit(
-            "class shares", lambda old: replace(old, class_shares=tuple(_shares(old).tolist()) if on else None)
-        )
+    def _use_other_shares(self, enabled: bool) -> None:
+        """Turn the shares in use on, starting from those of the data, or turn them off."""
 
-    def _follow(self) -> None:
-        experiment, palette = self._session.experiment, self._session.palette
-        actions, shares = experiment.costs.actions, _shares(experiment)
+        def with_shares(old: Experiment) -> Experiment:
+            """Return the experiment with explicit class shares, or with none."""
+            shares = tuple(_class_shares(old).tolist()) if enabled else None
+            return replace(old, class_shares=shares)
+
+        self._session.edit("class shares", with_shares)
+
+    def _refresh(self) -> None:
+        """Update the lines from the experiment, hiding any that are left over."""
+        experiment = self._session.experiment
+        palette = self._session.palette
+        actions = experiment.costs.actions
+        shares = _class_shares(experiment)
+        has_other_shares = experiment.class_shares is not None
         while len(self.lines) < len(actions):
-            self.lines.append(_Line(self, len(self.lines)))
-            self._list.addWidget(self.lines[-1].box)
-            if len(self.lines) > 1:
-                follow_in_tab_order(self.lines[-2].remove, self.lines[-1].box)
+            self._add_line()
         for action, line in enumerate(self.lines):
             line.box.setVisible(action < len(actions))
             if action < len(actions):
-                line.colour.setIcon(marker_icon(palette.shape(action), palette.colour(action)))
-                line.name.setText(actions[action])
-                line.name.setCursorPosition(0)
-                why = "It is first already." if action == 0 else "Extra actions come after the classes."
-                grey_out(line.up, "" if 0 < action < len(shares) else why)
-                line.share.setVisible(experiment.class_shares is not None and action < len(shares))
-                line.share.show_value(100 * shares[action] if action < len(shares) else 0)
-        self.shares.setChecked(experiment.class_shares is not None)
+                line.show_action(actions[action], palette, shares, show_share=has_other_shares)
+        self.other_shares.setChecked(has_other_shares)
         say(self.problem, "")
 
+    def _add_line(self) -> None:
+        """Add the controls for one more action."""
+        line = _ActionLine(self, len(self.lines))
+        self.lines.append(line)
+        self._lines_layout.addWidget(line.box)
+        if len(self.lines) > 1:
+            follow_in_tab_order(self.lines[-2].remove, line.box)
 
-class _Line:
+
+class _ActionLine:
+    """Holds the controls for the action with one index, in the widget `box`."""
+
     def __init__(self, owner: ClassList, action: int) -> None:
+        self._action = action
         self.colour = tool("paint", "Change the colour", partial(owner.recolour, action))
         self.name = named(QLineEdit(), "Name")
         self.name.editingFinished.connect(lambda: owner.rename(action, self.name.text().strip()))
-        self.share = Number("Share in use", 0.01, 99.99, 1, "%", decimals=2)
+        self.share = Number("Share in use", 0.01, 99.99, step=1, suffix="%", decimals=2)
         self.share.chosen.connect(partial(owner.set_share, action))
         self.up = tool("up", "Move it up. Ordinal costs follow this order", partial(owner.move_up, action))
         self.remove = tool("close", "Remove it, with any rows", partial(owner.remove, action))
         self.box = boxed(row(self.colour, self.name, self.share, self.up, self.remove, spacing=2))
 
+    def show_action(self, name: str, palette: Palette, shares: Floats, *, show_share: bool) -> None:
+        """Show the action's marker and name, and for a class its entry in `shares`, of shape (n_classes,)."""
+        action = self._action
+        is_class = action < len(shares)
+        self.colour.setIcon(marker_icon(palette.shape(action), palette.colour(action)))
+        self.name.setText(name)
+        self.name.setCursorPosition(0)
+        if action == 0:
+            grey_out(self.up, "It is first already.")
+        else:
+            grey_out(self.up, "" if is_class else "Extra actions come after the classes.")
+        self.share.setVisible(show_share and is_class)
+        self.share.show_value(100 * shares[action] if is_class else 0)
 
-def _shares(experiment: Experiment) -> np.ndarray:
+
+def _class_shares(experiment: Experiment) -> Floats:
+    """Return the classes' shares in use, or else their shares in the data, with shape (n_classes,) and sum 1."""
     shares = np.array(experiment.class_shares or np.maximum(experiment.data.class_counts, 1), dtype=float)
     return shares / shares.sum()

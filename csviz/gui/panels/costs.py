@@ -1,64 +1,338 @@
-"""The costs: the table, the selected cell's sentence and slider, and ways to fill the table."""
+"""The cost panel, which holds the cost matrix, a slider for the selected cell, and ways to fill the matrix.
 
-from collections.abc import Sequence
+A cell is edited by typing in it, by dragging it or with the slider. The last two change only its factor, which is the
+cell's number, or the number that multiplies its formula.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+import numpy as np
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QMouseEvent
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QWidget
 
+from csviz.common.errors import InputError
+from csviz.common.text import format_number
 from csviz.costs.cell import Cell
 from csviz.costs.presets import PRESETS, Preset, cell_span
+from csviz.costs.sheet import Place
 from csviz.evaluation.ranges import regret_sentences
+from csviz.experiment.encoded import check_rows
 from csviz.experiment.experiment import Experiment
-from csviz.gui.panels.cost_table import TYPING_HINT, CostModel, CostTable, factor_at, position_of, set_factor
+from csviz.experiment.table_model import TableModel
+from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Slider, button, column, label, named, row, say, strong, tick
+from csviz.gui.widgets.controls import Slider, button, column, label, named, plain_tip, row, say, strong, tick
 from csviz.gui.widgets.grey import grey_out
+from csviz.readers.costs.cells import parse_cell
 
 if TYPE_CHECKING:
     from csviz.gui.work.frames import Frame
 
+Span = tuple[float, float]  # the lowest and highest factor that a cell's slider reaches
+
+_TYPING_HINT = "Type a number, a range such as 5..50, or a formula of your columns."
+_MAX_LINE_LENGTH = 14  # a formula with more characters takes two lines
+_DRAG_PIXELS = 260  # the length of a drag from one end of a cell's span to the other
+_PER_ROW_SHADE = 0.8  # for a cost that differs from row to row, and so has no one size
+
+
+def set_factor(session: Session, place: Place, factor: float, start: Cell | None = None) -> None:
+    """Set a cell's factor, keeping what it multiplies. In a drag from `start`, a range moves and stays a range."""
+    action, actual = place
+    if start:
+        cell = start.moved_to(factor)
+    else:
+        current = session.experiment.costs.cells[action][actual]
+        cell = current.with_factor(factor)
+    session.slide("cost", lambda old: old.with_costs(old.costs.with_cell(action, actual, cell)))
+
+
+def round_cost(value: float, span: Span) -> float:
+    """Round a cost to about a hundredth of the span, and finer near zero, so that dragged costs look typed."""
+    highest = span[1]
+    magnitude = max(min(abs(value) * 4, highest), highest / 10)
+    decimals = 2 - math.floor(math.log10(magnitude) + 0.31)
+    return round(value, decimals) + 0.0  # adding zero turns -0.0 into 0.0
+
+
+def _position_to_factor(position: float, span: Span) -> float:
+    """Return the factor at a slider position from 0 (or -1) to 1. It grows as the square, as low costs matter more."""
+    return round_cost(math.copysign(position**2, position) * span[1], span)
+
+
+def _factor_to_position(factor: float, span: Span) -> float:
+    """Return the slider position of a factor, which is the inverse of `_position_to_factor`."""
+    return math.copysign(math.sqrt(abs(factor) / span[1]), factor)
+
+
+def _split_formula(text: str) -> tuple[str, str]:
+    """Split a long formula into two lines, at the space nearest to a point just before its middle."""
+    spaces = [index for index, character in enumerate(text) if character == " "]
+    split = min(spaces, key=lambda index: abs(index - 0.45 * len(text)))
+    return text[:split], text[split + 1 :]
+
+
+class CostModel(MatrixModel):
+    """Holds the experiment's cost matrix, with badges where the fitted model decides by other costs than those."""
+
+    refused = Signal(str)  # why the text that was typed is not a cost
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(session.palette, parent)
+        self._session = session
+        self._surcharges: dict[object, float] = {}  # by cell, what the limits add
+        self._range_values: dict[object, float] = {}  # by cell, the value in its range that the model decides by
+        # Refused text is kept until the next edit, so that a long formula can be corrected.
+        self.refused_text: dict[Place, str] = {}
+        self._update_costs()
+        session.experiment_changed.connect(self._update_costs)
+        session.style_changed.connect(self._update_costs)
+
+    def entry(self, action: int, actual: int) -> CellContent:
+        """Return a cell's cost and badge. A long formula without a badge takes both lines."""
+        cell = self.palette.costs.cells[action][actual]
+        shade = _PER_ROW_SHADE if cell.by_row else float(self._shades[action, actual])
+        text = cell.brief
+        badge = self.badge((action, actual))
+        if cell.formula and not badge and len(text) > _MAX_LINE_LENGTH and " " in text:
+            first_line, second_line = _split_formula(text)
+            return CellContent(first_line, shade, second_line)
+        return CellContent(text, shade, badge=badge)
+
+    def badge(self, place: tuple[int | None, int | None]) -> str:
+        """Return the value taken for a cell's range and what the limits add to it, such as "as 12 +3.5"."""
+        parts = []
+        if place in self._range_values:
+            parts.append(f"as {format_number(self._range_values[place])}")
+        surcharge = self._surcharges.get(place)
+        if surcharge:
+            digits = 2 if surcharge < 1 else 3
+            parts.append(f"+{format_number(surcharge, digits)}")
+        return " ".join(parts)
+
+    def show_implied(self, model: TableModel | None) -> bool:
+        """Show the value that a model takes for each range, and its surcharges. Return whether those changed."""
+        surcharges: dict[object, float] = {}
+        range_values: dict[object, float] = {}
+        if model is not None:
+            if model.surcharges is not None:
+                surcharges = {cell: float(value) for cell, value in np.ndenumerate(model.surcharges) if value}
+            ranges = zip(model.costs.ranges, model.acted_on, strict=False)
+            range_values = {place: value for (place, _), value in ranges}
+
+        has_changed = surcharges != self._surcharges or range_values != self._range_values
+        if has_changed:
+            self._surcharges = surcharges
+            self._range_values = range_values
+            self.refresh(self.palette)
+
+        experiment = self._session.experiment
+        needs_second_line = bool(surcharges or range_values or experiment.limits or experiment.costs.formulas)
+        if needs_second_line != self.needs_second_line:
+            self.needs_second_line = needs_second_line
+            self.badges_changed.emit()
+        return has_changed
+
+    def sentence(self, action: int, actual: int, emphasise: Callable[[str], str] = str) -> str:
+        """Describe a cell's cost and its badge. `emphasise` formats names and sums."""
+        costs = self._session.experiment.costs
+        text = costs.sentence(action, actual, emphasise)
+        range_value = self._range_values.get((action, actual))
+        if range_value is not None:
+            text += f" The model decides as if it were {emphasise(format_number(range_value))}."
+        surcharge = self._surcharges.get((action, actual))
+        if surcharge:
+            text += f" Limits add {emphasise(costs.amount(surcharge))}."
+        return text
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        """Return a cost in brief for display, and in full for an editor."""
+        if role == Role.DisplayRole:
+            return self.palette.costs.cells[index.row()][index.column()].brief
+        if role == Role.EditRole:
+            return str(self.palette.costs.cells[index.row()][index.column()])
+        if role == Role.ToolTipRole:
+            return plain_tip(f"{self.sentence(index.row(), index.column())} {_TYPING_HINT}")
+        return super().data(index, role)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        """Make every cell editable."""
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        """Set a cost from what was typed, or emit `refused`."""
+        if role != Role.EditRole or not index.isValid() or self._session.state.opened:
+            return False
+        experiment = self._session.experiment
+        action = index.row()
+        actual = index.column()
+        # The features come first, because an error message lists the first few names.
+        columns = (*experiment.data.feature_columns, *experiment.data.columns)
+        numeric_names = list(dict.fromkeys(column.name for column in columns if column.categories is None))
+        try:
+            cell = parse_cell(str(value), numeric_names)
+            edited = experiment.with_costs(experiment.costs.with_cell(action, actual, cell))
+            check_rows(edited.costs.formulas, edited.data)
+        except InputError as error:
+            self.refused_text = {(action, actual): str(value)}
+            self.refused.emit(f"{error} The old cost stays.")
+            return False
+        return self._session.edit("cost", lambda old: edited)
+
+    def _update_costs(self) -> None:
+        """Take the experiment's costs, and shade each cell by how far it is above the cheapest."""
+        self.refused_text = {}
+        factors = self._session.experiment.costs.factors
+        excess = factors - factors.min()
+        median_excess = np.sort(excess, axis=None)[excess.size // 2]
+        self._shades = 0.9 * excess / max(excess.max(), 4 * median_excess, 1e-300)
+        # In a drag the other cells keep their shade until the end, which spares painting them in every frame.
+        dragged_cell = self._session.viewpoint.cell if self._session.gesture else None
+        self.refresh(self._session.palette, dragged_cell)
+
+
+class _Press(NamedTuple):
+    """A press of the mouse on a cell, which may become a drag."""
+
+    position: QPoint
+    place: Place
+    span: Span
+    start: Cell
+
+
+class CostTable(MatrixView):
+    """Shows the cost matrix. Its cells can be typed in or dragged."""
+
+    def __init__(self, session: Session, model: CostModel) -> None:
+        super().__init__(session, model, "costTable", "Costs")
+        self._model = model
+        self._press: _Press | None = None
+        self._is_dragging = False
+        self.setEditTriggers(EDIT_TRIGGERS)
+        self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+
+    def edit(self, index: Index, *trigger_and_event: Any) -> Any:
+        """Open a cell's editor, with the text that was last refused there."""
+        was_open = self.indexWidget(index) is not None
+        has_started = super().edit(index, *trigger_and_event)
+        editor = self.indexWidget(index)
+        if not was_open and isinstance(editor, QLineEdit):
+            refused_text = self._model.refused_text.get((index.row(), index.column()))
+            if refused_text and not editor.isModified():
+                editor.setText(refused_text)
+            editor.textChanged.connect(lambda: self._widen_editor(editor))
+            self._widen_editor(editor)
+        return has_started
+
+    def _widen_editor(self, editor: QLineEdit) -> None:
+        """Give a long text the table's whole width. Qt grows an editor only rightwards, where there may be no room."""
+        text_width = editor.fontMetrics().horizontalAdvance(editor.text() + "000")
+        if text_width > self.horizontalHeader().defaultSectionSize():
+            editor.setFixedWidth(self.viewport().width())
+            editor.move(0, editor.y())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Remember the pressed cell, in case a drag follows."""
+        super().mousePressEvent(event)
+        position = event.position().toPoint()
+        index = self.indexAt(position)
+        if event.button() == Qt.MouseButton.LeftButton and index.isValid():
+            costs = self.session.experiment.costs
+            action = index.row()
+            actual = index.column()
+            span = cell_span(costs, action, actual)
+            self._press = _Press(position, (action, actual), span, start=costs.cells[action][actual])
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Raise the pressed cost as the pointer moves right or up."""
+        press = self._press
+        if press is None:
+            return
+        if press.place != self.session.viewpoint.cell:  # the table changed its shape during the drag
+            return
+        offset = event.position().toPoint() - press.position
+        if not self._is_dragging and offset.manhattanLength() >= QApplication.startDragDistance():
+            self._is_dragging = True
+            self.session.set_dragging(True)
+        if self._is_dragging:
+            position = _factor_to_position(press.start.factor, press.span) + (offset.x() - offset.y()) / _DRAG_PIXELS
+            if press.span[0] == 0:
+                position = max(position, 0)
+            set_factor(self.session, press.place, _position_to_factor(position, press.span), press.start)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """End the drag, if there was one."""
+        super().mouseReleaseEvent(event)
+        self._press = None
+        if self._is_dragging:
+            self._is_dragging = False
+            self.session.set_dragging(False)
+
 
 class CostPanel(QWidget):
+    """Shows the cost table, with a sentence and a slider for the selected cell, the unit and the presets."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._span, self._start = (0.0, 1.0), Cell(0)  # of the selected cell, as a drag found it
-        self._random_seeds = count()
-        model = self._model = CostModel(session, self)
-        self.table = CostTable(session, model)
+        self._shown_cell: Place | None = None
+        # The selected cell's span and value, which stay as they were while the slider is dragged.
+        self._span: Span = (0.0, 1.0)
+        self._start = Cell(0)
+        self._random_seed_offsets = count()
+        self._build_table()
+        self._build_controls()
+        self._lay_out()
+        self._connect_signals()
+        self._refresh()
+
+    def _build_table(self) -> None:
+        """Create the table, and the labels and slider that go with it."""
+        self._model = CostModel(self._session, self)
+        self.table = CostTable(self._session, self._model)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.sentence, self.problem = label(wrap=True, rich=True), label(role="problem", wrap=True)
+        self.sentence = label(wrap=True, rich=True)
+        self.problem = label(role="problem", wrap=True)
         self.regret = label(wrap=True, rich=True)
         self.regret.setToolTip(
             "Regret is how much more this rule costs than the best rule for the true costs.\n"
             "The figure is an upper bound, which allows for the error in the model's probabilities."
         )
         self.regret.hide()
-        self.slider = Slider("Cost of the selected cell", (0, 1), f"Drag this, or the cell itself. {TYPING_HINT}")
+        self.slider = Slider("Cost of the selected cell", (0, 1), f"Drag this, or the cell itself. {_TYPING_HINT}")
         self.slider.setObjectName("costSlider")
+
+    def _build_controls(self) -> None:
+        """Create the controls that apply to the whole matrix."""
         self.unit = named(QLineEdit(placeholderText="unit", maxLength=20), "Unit of the costs")
         self.unit.setToolTip("What the costs are counted in, such as € or hours")
         self.unit.setFixedWidth(64)
-        self._as_features = tick(
+        self._costs_are_features = tick(
             "Cost columns are features too",
             "A cost column that gives the label away is not a feature, unless you ask",
-            lambda on: session.edit("features", lambda old: replace(old, costs_are_features=on)),
+            lambda on: self._session.edit("features", lambda old: replace(old, costs_are_features=on)),
         )
         self.menu = QMenu(self, toolTipsVisible=True)
-        self._presets = {
+        self._preset_actions = {
             name: self.menu.addAction(preset.title, partial(self.use_preset, preset))
             for name, preset in PRESETS.items()
         }
-        presets = button("Presets", "Ready-made costs, files and the clipboard")
-        presets.setMenu(self.menu)
+        self._presets_button = button("Presets", "Ready-made costs, files and the clipboard")
+        self._presets_button.setMenu(self.menu)
         self.add_button = button(
             "Add action", "A choice that is not a class, such as “refer to a person”", self.add_action
         )
+
+    def _lay_out(self) -> None:
+        """Stack the widgets from top to bottom."""
         self.setLayout(
             column(
                 row(label("Costs", "heading"), None, self.unit),
@@ -67,77 +341,99 @@ class CostPanel(QWidget):
                 self.sentence,
                 self.slider,
                 self.regret,
-                row(presets, self.add_button),
-                self._as_features,
+                row(self._presets_button, self.add_button),
+                self._costs_are_features,
                 spacing=5,
             )
         )
-        model.refused.connect(partial(say, self.problem))
-        self.slider.held.connect(session.set_dragging)
-        self.slider.chosen.connect(self._slid)
-        self.unit.editingFinished.connect(self._name_unit)
-        session.viewpoint_changed.connect(self._follow_cell)
-        session.experiment_changed.connect(self._follow)
-        self._cell: object = None
-        self._follow()
+
+    def _connect_signals(self) -> None:
+        """Connect the controls to the session, and the session to the panel."""
+        self._model.refused.connect(partial(say, self.problem))
+        self.slider.held.connect(self._session.set_dragging)
+        self.slider.chosen.connect(self._set_cost_from_slider)
+        self.unit.editingFinished.connect(self._set_unit)
+        self._session.viewpoint_changed.connect(self._refresh_selected_cell)
+        self._session.experiment_changed.connect(self._refresh)
 
     def offer(self, actions: Sequence[QAction]) -> None:
-        """The window's own commands for costs, shown beside the presets and on a right click."""
+        """Add the window's own commands for costs to the menu of presets, and to the table's context menu."""
         self.menu.addSeparator()
         self.menu.addActions(list(actions))
         self.table.addActions(list(actions))
 
-    def show_implied(self, frame: "Frame | None") -> None:
+    def show_implied(self, frame: Frame | None) -> None:
+        """Show the costs that the frame's model decides by, and its regret, if it has the present actions."""
         result = frame.scene.result if frame else None
-        fits = result and result.model.costs.actions == self._session.experiment.costs.actions
-        if self._model.show_implied(result.model if result and fits else None):
-            self._say_cell()
-        if not self._session.gesture:  # so that the panel holds still under the hand
-            say(self.regret, " ".join(regret_sentences(result, strong)) if result and fits else "")
+        if result and result.model.costs.actions != self._session.experiment.costs.actions:
+            result = None
+        if self._model.show_implied(result.model if result else None):
+            self._describe_selected_cell()
+        if not self._session.gesture:  # so that the panel holds still during a drag
+            say(self.regret, " ".join(regret_sentences(result, strong)) if result else "")
 
     def use_preset(self, preset: Preset) -> None:
-        def change(old: Experiment) -> Experiment:
-            seed = old.seed + (next(self._random_seeds) if preset is PRESETS["random"] else 0)
+        """Fill the classes' costs from a preset. The random preset gives other costs each time."""
+
+        def with_preset(old: Experiment) -> Experiment:
+            """Return the experiment with the preset's costs."""
+            seed = old.seed
+            if preset is PRESETS["random"]:
+                seed += next(self._random_seed_offsets)
             return old.with_costs(old.costs.with_square(preset.values(old.data.class_counts, seed)))
 
-        self._session.edit("preset", change)
+        self._session.edit("preset", with_preset)
 
     def add_action(self) -> None:
+        """Add an action that is not a class, and select its first cost."""
         if self._session.edit("add action", Experiment.with_new_action):
-            self._session.change_view(cell=(len(self._session.experiment.costs.actions) - 1, 0))
+            new_action = len(self._session.experiment.costs.actions) - 1
+            self._session.change_view(cell=(new_action, 0))
             self.table.setFocus()
 
-    def _name_unit(self) -> None:
-        self._session.edit("unit", lambda old: old.with_costs(replace(old.costs, unit=self.unit.text().strip())))
+    def _set_unit(self) -> None:
+        """Set the unit of the costs from its text box."""
+        unit = self.unit.text().strip()
+        self._session.edit("unit", lambda old: old.with_costs(replace(old.costs, unit=unit)))
 
-    def _slid(self, position: float) -> None:
-        if cell := self._session.viewpoint.cell:
-            set_factor(self._session, cell, factor_at(position, self._span), self._start)
+    def _set_cost_from_slider(self, position: float) -> None:
+        """Set the selected cost from the slider's position."""
+        cell = self._session.viewpoint.cell
+        if cell:
+            set_factor(self._session, cell, _position_to_factor(position, self._span), self._start)
 
-    def _follow(self) -> None:
+    def _refresh(self) -> None:
+        """Update every control from the experiment."""
         experiment = self._session.experiment
         self.unit.setText(experiment.costs.unit)
-        self._as_features.setVisible(bool(experiment.leaking_cost_columns))
-        self._as_features.setChecked(experiment.costs_are_features)
-        for name, action in self._presets.items():
-            wanted = PRESETS[name].classes
-            fits = wanted in (None, len(experiment.costs.classes))
-            grey_out(action, "" if fits else f"These costs are for {wanted} classes.")
-        self._cell = None
-        self._follow_cell()
+        self._costs_are_features.setVisible(bool(experiment.leaking_cost_columns))
+        self._costs_are_features.setChecked(experiment.costs_are_features)
+        for name, action in self._preset_actions.items():
+            n_classes = PRESETS[name].classes
+            applies = n_classes in (None, len(experiment.costs.classes))
+            grey_out(action, "" if applies else f"These costs are for {n_classes} classes.")
+        self._shown_cell = None
+        self._refresh_selected_cell()
 
-    def _say_cell(self) -> None:
-        if cell := self._session.viewpoint.cell:
-            self.sentence.setText(self._model.sentence(*cell, strong))
-
-    def _follow_cell(self) -> None:
-        costs, cell = self._session.experiment.costs, self._session.viewpoint.cell
-        if cell is None or cell == self._cell:
+    def _refresh_selected_cell(self) -> None:
+        """Update the sentence and the slider, unless they show the selected cell already."""
+        cell = self._session.viewpoint.cell
+        if cell is None or cell == self._shown_cell:
             return
-        self._cell = cell
+        self._shown_cell = cell
         say(self.problem, "")
-        self._say_cell()
-        if not self.slider.isSliderDown():
-            self._span, self._start = cell_span(costs, *cell), costs.cells[cell[0]][cell[1]]
-            self.slider.span = (-1.0 if self._span[0] < 0 else 0.0, 1.0)
-            self.slider.show_value(position_of(self._start.factor, self._span))
+        self._describe_selected_cell()
+        if self.slider.isSliderDown():
+            return
+        costs = self._session.experiment.costs
+        action, actual = cell
+        self._span = cell_span(costs, action, actual)
+        self._start = costs.cells[action][actual]
+        self.slider.span = (-1.0 if self._span[0] < 0 else 0.0, 1.0)
+        self.slider.show_value(_factor_to_position(self._start.factor, self._span))
+
+    def _describe_selected_cell(self) -> None:
+        """Show the sentence for the selected cell."""
+        cell = self._session.viewpoint.cell
+        if cell:
+            self.sentence.setText(self._model.sentence(*cell, strong))

@@ -1,8 +1,9 @@
-"""The data: where it comes from, and the folds that adjust it."""
+"""The data panel, which chooses where the data comes from and holds the collapsible settings that adjust it."""
 
 import re
 from dataclasses import replace
 from itertools import chain, count, islice
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
@@ -35,150 +36,228 @@ from csviz.gui.widgets.controls import (
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
-_BLANK, _OWN = "blank", "own"
-_BLANK_REGION = (-5.0, 5.0, -5.0, 5.0)
-_HALVES = Split(test_fraction=0.5)
-_QUICK_ROWS = 5000  # so few are made in a millisecond or two
+# The entries in the list of sources that are not generators.
+_EMPTY_CANVAS = "blank"
+_OWN_DATA = "own"
+
+_CANVAS_REGION = (-5.0, 5.0, -5.0, 5.0)
+_HALF_SPLIT = Split(test_fraction=0.5)
+_DEFAULT_ROWS_PER_CLASS = 256
+_MAX_ROWS_ON_GUI_THREAD = 5000  # this many are generated in a millisecond or two
 
 
 class DataPanel(QWidget):
+    """Shows the source of the data, a summary of it, and the buttons that open, resample and paint it.
+
+    It also builds `settings`, which is not in its own layout. The window puts that in its other column, where opening a
+    section never pushes the costs out of sight.
+    """
+
     def __init__(self, renderer: Renderer, saver: Saver, opener: Opener) -> None:
         super().__init__()
-        session = renderer.session
-        self._session, self._trainer, self._saver = session, renderer.trainer, saver
+        self._session = renderer.session
+        self._trainer = renderer.trainer
+        self._saver = saver
         self.worker = Worker("generate", self)
+        self._build_controls(opener)
+        self._build_settings(opener)
+
+        self.source.chosen.connect(self._choose_source)
+        self._session.experiment_changed.connect(self._refresh)
+        renderer.frame_ready.connect(self._refresh_summary)
+        self._refresh()
+
+    def _build_controls(self, opener: Opener) -> None:
+        """Create and lay out the panel's own widgets."""
         self.source = Choice("Data", tip="Generate data, or start from an empty canvas")
         self._summary = label(role="muted", wrap=True)
+        open_button = button("Open…", "Open a data, experiment or model file", opener.ask)
         self.resample = button("Resample", "Draw new rows from the same density", self._resample)
-        self._columns = button("Columns…", "Choose the label and the features again", opener.review_columns)
+        self._columns_button = button("Columns…", "Choose the label and the features again", opener.review_columns)
         self.paint = button("Paint", "Add, erase, move and relabel points by hand")
         self.paint.setCheckable(True)
+        buttons = row(open_button, self.resample, self._columns_button, self.paint)
+        self.setLayout(column(headed("Data", self.source), self._summary, buttons, spacing=5))
+
+    def _build_settings(self, opener: Opener) -> None:
+        """Create the collapsible sections, and the widget `settings` that holds them."""
+        session = self._session
         self.shape = Fold("Size and overlap", lambda: _RecipeControls(session, self))
         self.split = Fold("Test rows", lambda: SplitControls(session, opener.ask_test_file, self._use_fresh_rows))
         self.classes = Fold("Classes and actions", lambda: ClassList(session))
-        self._notes = label(role="muted", wrap=True)
-        self.notes = Fold("How the file was read", lambda: self._notes)
-        open_button = button("Open…", "Open a data, experiment or model file", opener.ask)
-        buttons = row(open_button, self.resample, self._columns, self.paint)
-        self.setLayout(column(headed("Data", self.source), self._summary, buttons, spacing=5))
-        folds = column(self.shape, self.notes, self.split, self.classes, spacing=0)
-        # The window puts these in its other column, where opening one never pushes the costs out of sight.
-        self.settings = boxed(column(rule(), label("Data settings", "heading"), folds))
-        self.source.chosen.connect(self._choose)
-        session.experiment_changed.connect(self._follow)
-        renderer.frame_ready.connect(self._summarise)
-        self._follow()
+        self._notes_label = label(role="muted", wrap=True)
+        self.notes = Fold("How the file was read", lambda: self._notes_label)
+        sections = column(self.shape, self.notes, self.split, self.classes, spacing=0)
+        self.settings = boxed(column(rule(), label("Data settings", "heading"), sections))
 
     def make(self, recipe: Recipe, title: str) -> None:
-        session, gesture, start = self._session, self._session.gesture, self._session.experiment.data
+        """Generate data from a recipe and use it, as an edit called `title`. A large sample is made on the worker."""
+        session = self._session
+        gesture = session.gesture
+        data_at_request = session.experiment.data
 
-        def take(data: Dataset) -> None:
-            old = session.experiment
-            if isinstance(old.data.origin, Recipe) and old.data.origin.generator == recipe.generator:
-                session.edit(title, lambda old: _redrawn(old, data), gesture)
-            elif old.data is start:
-                self._switch(replace(old.with_data(data), split=_HALVES))
+        def use(data: Dataset) -> None:
+            """Use the new rows, unless they are of another generator and the data has changed since the request."""
+            current = session.experiment
+            origin = current.data.origin
+            if isinstance(origin, Recipe) and origin.generator == recipe.generator:
+                session.edit(title, lambda old: _with_resampled_data(old, data), gesture)
+            elif current.data is data_at_request:
+                self._switch_to(replace(current.with_data(data), split=_HALF_SPLIT))
 
         self.worker.cancel()
-        if recipe.rows_per_class * recipe.classes <= _QUICK_ROWS:
-            take(generate(recipe))
+        if recipe.rows_per_class * recipe.classes <= _MAX_ROWS_ON_GUI_THREAD:
+            use(generate(recipe))
         else:
-            self.worker.submit(lambda: generate(recipe), take)
+            self.worker.submit(lambda: generate(recipe), use)
 
-    def _switch(self, experiment: Experiment, **changes: object) -> None:
-        """To other work, keeping the model and the costs that still apply."""
+    def _switch_to(self, experiment: Experiment, region: tuple[float, float, float, float] | None = None) -> None:
+        """Go to an experiment with other data, resetting the parts of the viewpoint that belong to the old data."""
         session = self._session
         viewpoint = replace(
-            session.viewpoint, region=None, axes=None, principal=False, held={}, probe=None, probe_pinned=False
+            session.viewpoint,
+            region=region,
+            axes=None,
+            principal=False,
+            held={},
+            probe=None,
+            probe_pinned=False,
+            step=None,
         )
         session.notify(None)
-        session.enter(State(experiment), "new data", replace(viewpoint, step=None, **changes))  # type: ignore[arg-type]
+        session.enter(State(experiment), "new data", viewpoint)
 
-    def _choose(self, name: str) -> None:
-        self._follow()  # the list shows the present data until the new has come, which it may never do
-        if name != _OWN:
-            self._saver.leave(lambda: self._start(name))
+    def _choose_source(self, name: str) -> None:
+        """Start on the chosen source, once any unsaved changes are dealt with."""
+        self._refresh()  # the list shows the present data until the new data arrives, which it may never do
+        if name != _OWN_DATA:
+            self._saver.leave(lambda: self._start_from(name))
 
-    def _start(self, name: str) -> None:
-        if name == _BLANK:
+    def _start_from(self, name: str) -> None:
+        """Replace the data by an empty canvas or a generator's rows, keeping the model and the costs that apply."""
+        if name == _EMPTY_CANVAS:
             blank = replace(self._session.experiment.with_data(blank_dataset()), split=Split(test_fraction=0))
-            self._switch(blank, region=_BLANK_REGION)
+            self._switch_to(blank, _CANVAS_REGION)
             self.paint.setChecked(True)
         else:
-            classes = GENERATORS[name].default_classes
-            self.make(Recipe(name, 256, classes), "new data")
+            self.make(Recipe(name, _DEFAULT_ROWS_PER_CLASS, GENERATORS[name].default_classes), "new data")
 
     def _resample(self) -> None:
-        if isinstance(recipe := self._session.experiment.data.origin, Recipe):
+        """Generate the data again with the next seed."""
+        recipe = _current_recipe(self._session)
+        if recipe:
             self.make(replace(recipe, seed=recipe.seed + 1), "resample")
 
-    def _use_fresh_rows(self, wanted: bool) -> None:
-        if isinstance(recipe := self._session.experiment.data.origin, Recipe):
-            self.make(replace(recipe, fresh_rows=LARGE_SAMPLE * wanted), "test rows")
+    def _use_fresh_rows(self, enabled: bool) -> None:
+        """Generate the data again, with or without a large separate sample to test on."""
+        recipe = _current_recipe(self._session)
+        if recipe:
+            self.make(replace(recipe, fresh_rows=LARGE_SAMPLE if enabled else 0), "test rows")
 
-    def _follow(self) -> None:
-        data, opened = self._session.experiment.data, self._session.state.opened
-        recipe = data.origin if isinstance(data.origin, Recipe) else None
-        options = {name: generator.title for name, generator in GENERATORS.items()} | {_BLANK: "Empty canvas"}
-        own = {} if recipe else {_OWN: f"{data.name}, edited" if data.name in options.values() else data.name}
-        self.source.show_value(recipe.generator if recipe else _OWN, own | options)
+    def _refresh(self) -> None:
+        """Update the list of sources, and show the controls that apply to the present data."""
+        data = self._session.experiment.data
+        recipe = _current_recipe(self._session)
+        sources = {name: generator.title for name, generator in GENERATORS.items()}
+        sources[_EMPTY_CANVAS] = "Empty canvas"
+        if recipe:
+            self.source.show_value(recipe.generator, sources)
+        else:
+            title = f"{data.name}, edited" if data.name in sources.values() else data.name
+            self.source.show_value(_OWN_DATA, {_OWN_DATA: title, **sources})
         self.resample.setVisible(recipe is not None)
         self.shape.setVisible(recipe is not None)
-        self._columns.setVisible(recipe is None and data.origin is not None)
-        self._notes.setText("\n\n".join(data.notes))
+        self._columns_button.setVisible(recipe is None and data.origin is not None)
+        self._notes_label.setText("\n\n".join(data.notes))
         self.notes.setVisible(bool(data.notes))
-        self.settings.setVisible(not opened)
-        self._summarise()
+        self.settings.setVisible(not self._session.state.opened)
+        self._refresh_summary()
 
-    def _summarise(self) -> None:
-        experiment, result = self._session.experiment, self._trainer.result
-        rows = counted(len(experiment.data), "row")
+    def _refresh_summary(self) -> None:
+        """Show the numbers of rows, features and classes."""
+        experiment = self._session.experiment
+        features = counted(len(experiment.features), "feature")
+        classes = counted(len(experiment.data.classes), "class", "classes")
+        summary = f"{self._describe_rows()} · {features} · {classes}"
+        # A line never breaks between a number and its noun.
+        self._summary.setText(re.sub(r"(?<=\d) ", "\N{NO-BREAK SPACE}", summary))
+
+    def _describe_rows(self) -> str:
+        """Return the numbers of training and test rows if a result has split this data, and else the total."""
         if self._session.state.opened:
-            rows = "No data"
-        elif result and not result.draft and result.experiment.data is experiment.data and result.test:
-            held_out = len(result.train) < len(experiment.data)
-            tested = "fresh" if experiment.data.fresh_rows else "test"
-            rows = f"{len(result.train):,} train · {len(result.test):,} {tested}" if held_out else rows
-        features, classes = len(experiment.features), len(experiment.data.classes)
-        parts = (rows, counted(features, "feature"), counted(classes, "class", "classes"))
-        self._summary.setText(re.sub(r"(?<=\d) ", "\N{NO-BREAK SPACE}", " · ".join(parts)))
+            return "No data"
+        data = self._session.experiment.data
+        result = self._trainer.result
+        if result is None or result.draft or result.experiment.data is not data:
+            return counted(len(data), "row")
+        if result.test and len(result.train) < len(data):
+            test_kind = "fresh" if data.fresh_rows else "test"
+            return f"{len(result.train):,} train · {len(result.test):,} {test_kind}"
+        return counted(len(data), "row")
 
 
-def _redrawn(old: Experiment, data: Dataset) -> Experiment:
-    """Other rows of the same generator, under the names that it and its classes have, so that their costs stay."""
-    spare = (name for name in map(class_letter, count()) if name not in old.costs.actions)
-    classes = tuple(islice(chain(old.costs.classes, spare), len(data.classes)))
+def _current_recipe(session: Session) -> Recipe | None:
+    """Return the recipe that generated the present data, or None if the data was read or painted."""
+    origin = session.experiment.data.origin
+    return origin if isinstance(origin, Recipe) else None
+
+
+def _with_resampled_data(old: Experiment, data: Dataset) -> Experiment:
+    """Return the experiment with other rows of the same generator.
+
+    The data and its classes keep their present names, so that their costs stay.
+    """
+    letters = (class_letter(index) for index in count())
+    unused_names = (name for name in letters if name not in old.costs.actions)
+    classes = tuple(islice(chain(old.costs.classes, unused_names), len(data.classes)))
     new = old.with_data(replace(data, name=old.data.name, classes=classes))
     if bool(data.fresh_rows) == bool(old.data.fresh_rows):
         return new
-    return replace(new, split=Split(test_fraction=0) if data.fresh_rows else _HALVES)
+    return replace(new, split=Split(test_fraction=0) if data.fresh_rows else _HALF_SPLIT)
 
 
 class _RecipeControls(QWidget):
+    """Sets the size, the number of classes, the overlap and the imbalance of generated data."""
+
     def __init__(self, session: Session, panel: DataPanel) -> None:
         super().__init__()
-        self._session, self._panel = session, panel
-        self.rows = Number("Rows for each class", 2, 100_000, 64)
+        self._session = session
+        self._panel = panel
+
+        self.rows = Number("Rows for each class", 2, 100_000, step=64)
         self.classes = Number("Number of classes", 2, 50)
         self.overlap = Slider("Overlap", (0, 1), "How much the classes run into each other", steps=100)
         self.imbalance = Slider("Imbalance", (1, 100), "The commonest class's rows over the rarest's", log=True)
-        fields = {"Rows a class": self.rows, "Classes": self.classes, "Overlap": self.overlap}
-        self.setLayout(form(fields | {"Imbalance": self.imbalance}))
-        self.rows.chosen.connect(lambda value: self._change("size", rows_per_class=int(value)))
-        self.classes.chosen.connect(lambda value: self._change("classes", classes=int(value)))
-        self.overlap.chosen.connect(lambda value: self._change("overlap", overlap=round(value, 2)))
-        self.imbalance.chosen.connect(lambda value: self._change("imbalance", imbalance=round(value, 2)))
+        fields = {
+            "Rows a class": self.rows,
+            "Classes": self.classes,
+            "Overlap": self.overlap,
+            "Imbalance": self.imbalance,
+        }
+        self.setLayout(form(fields))
+        self._connect_signals()
+        self._refresh()
+
+    def _connect_signals(self) -> None:
+        """Connect each control to its field of the recipe."""
+        self.rows.chosen.connect(lambda value: self._change_recipe("size", rows_per_class=int(value)))
+        self.classes.chosen.connect(lambda value: self._change_recipe("classes", classes=int(value)))
+        self.overlap.chosen.connect(lambda value: self._change_recipe("overlap", overlap=round(value, 2)))
+        self.imbalance.chosen.connect(lambda value: self._change_recipe("imbalance", imbalance=round(value, 2)))
         for slider in (self.overlap, self.imbalance):
-            slider.held.connect(session.set_dragging)
-        session.experiment_changed.connect(self._follow)
-        self._follow()
+            slider.held.connect(self._session.set_dragging)
+        self._session.experiment_changed.connect(self._refresh)
 
-    def _change(self, title: str, **changes: float) -> None:
-        if isinstance(recipe := self._session.experiment.data.origin, Recipe):
-            self._panel.make(replace(recipe, **changes), title)  # type: ignore[arg-type]
+    def _change_recipe(self, title: str, **changes: Any) -> None:
+        """Generate the data again with these fields changed, as an edit called `title`."""
+        recipe = _current_recipe(self._session)
+        if recipe:
+            self._panel.make(replace(recipe, **changes), title)
 
-    def _follow(self) -> None:
-        if isinstance(recipe := self._session.experiment.data.origin, Recipe):
+    def _refresh(self) -> None:
+        """Update the controls from the recipe."""
+        recipe = _current_recipe(self._session)
+        if recipe:
             self.rows.show_value(recipe.rows_per_class)
             self.classes.show_value(recipe.classes, GENERATORS[recipe.generator].class_range)
             self.overlap.show_value(recipe.overlap)

@@ -1,9 +1,13 @@
-"""The table that shows costs and confusion alike: `[action, actual]`, both axes named, one shared selected cell."""
+"""The base model and view of the cost matrix and the confusion matrix.
+
+Both are indexed `[action, actual]`, so a row is a decision and a column is a true class. They share one selected cell,
+which is `Viewpoint.cell`.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QPixmap, QResizeEvent
@@ -11,69 +15,84 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QHeaderView, QSizePolic
 
 from csviz.costs.limit import Place
 from csviz.figures.palette import Palette
-from csviz.gui.panels.headings import ColumnHeadings, RowHeadings, draw_fitted, draw_mark
+from csviz.gui.panels.matrix_headers import SMALL_SCALE, ColumnHeader, RowHeader, draw_badge, draw_fitted_text
 from csviz.gui.plots.marks import marker_icon, pen, qcolour, scaled_font
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import label, plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-_ROOT = QModelIndex()
-_MOST_ROWS_SHOWN = 17
-_SCROLL_BAR = 9
-_ROW_HEIGHTS = {1: (1.85, 1.5, 1.1), 2: (2.4, 2.05, 1.6)}  # in lines, by lines of text and then by crowding
+ROOT_INDEX = QModelIndex()
+EDIT_TRIGGERS = (
+    QTableView.EditTrigger.DoubleClicked | QTableView.EditTrigger.EditKeyPressed | QTableView.EditTrigger.AnyKeyPressed
+)
+
+_MAX_VISIBLE_ROWS = 17
+_SCROLL_BAR_PIXELS = 9
+_N_SHADES = 32  # shades are rounded to this many, so that a cell's picture is more often in the cache
+_STALE_OPACITY = 0.45
+# The height of a row in line heights, by the lines of text in a cell, for a small, a medium and a large matrix.
+_ROW_HEIGHTS = {1: (1.85, 1.5, 1.1), 2: (2.4, 2.05, 1.6)}
 
 
 @dataclass(frozen=True)
-class Entry:
+class CellContent:
+    """What one cell shows. Its second line holds the badge if there is one, and otherwise `change`."""
+
     text: str
     shade: float  # from 0 to 1
-    change: str = ""
-    mark: str = ""  # a limit, or what limits add
+    change: str = ""  # the change from another result, or the rest of a long formula
+    badge: str = ""  # a limit, or what limits add
 
 
 class MatrixModel(QAbstractTableModel):
-    """A subclass provides `entry` and `sentence`, and calls `refresh` when they change."""
+    """Is the base of both matrices' models. A subclass gives `entry` and `sentence`, and calls `refresh` on a change.
 
-    marks_changed = Signal()
+    The classes and actions come from `palette`, which holds the costs that it was made for.
+    """
+
+    badges_changed = Signal()  # the view must be laid out again
 
     def __init__(self, palette: Palette, parent: QWidget) -> None:
         super().__init__(parent)
         self.palette = palette
-        self.stale = self.has_marks = False
+        self.stale = False  # the cells are faded while they are out of date
+        self.needs_second_line = False
 
-    def entry(self, action: int, actual: int) -> Entry:
+    def entry(self, action: int, actual: int) -> CellContent:
+        """Return what a cell shows."""
         raise NotImplementedError
 
     def sentence(self, action: int, actual: int) -> str:
+        """Describe a cell in words, for its tooltip and for screen readers."""
         raise NotImplementedError
 
-    def mark(self, place: Place) -> str:
-        """What stands out in a cell, or in a heading."""
+    def badge(self, place: Place) -> str:
+        """Return the text that stands out on a patch in a cell or a header, or "" if there is none."""
         return ""
 
-    def refresh(self, palette: Palette, changed: tuple[int, int] | None = None) -> None:
-        """`changed` is the only cell that needs painting again, if that is known."""
-
-        def headings(of: Palette) -> object:
-            return of.costs.classes, of.costs.actions, of.style, of.colours
-
-        if headings(palette) != headings(self.palette):
+    def refresh(self, palette: Palette, changed_cell: tuple[int, int] | None = None) -> None:
+        """Take a new palette and have the view repaint. `changed_cell` is the only cell to repaint, if it is known."""
+        if _header_key(palette) != _header_key(self.palette):
             self.beginResetModel()
             self.palette = palette
             self.endResetModel()
-        else:
-            self.palette = palette
-            first, last = (changed, changed) if changed else ((0, 0), (self.rowCount() - 1, self.columnCount() - 1))
-            self.dataChanged.emit(self.index(*first), self.index(*last))
+            return
+        self.palette = palette
+        first = changed_cell or (0, 0)
+        last = changed_cell or (self.rowCount() - 1, self.columnCount() - 1)
+        self.dataChanged.emit(self.index(*first), self.index(*last))
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT_INDEX) -> int:
+        """Return the number of actions."""
         return 0 if parent.isValid() else len(self.palette.costs.actions)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT_INDEX) -> int:
+        """Return the number of classes."""
         return 0 if parent.isValid() else len(self.palette.costs.classes)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        """Return a cell's text or its sentence."""
         if role == Role.DisplayRole:
             return self.entry(index.row(), index.column()).text
         if role == Role.ToolTipRole:
@@ -83,6 +102,7 @@ class MatrixModel(QAbstractTableModel):
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        """Return an action's name, marker or tooltip."""
         if not 0 <= section < len(self.palette.costs.actions):
             return None
         name = self.palette.costs.actions[section]
@@ -91,21 +111,40 @@ class MatrixModel(QAbstractTableModel):
         if role == Role.DecorationRole:
             return marker_icon(self.palette.shape(section), self.palette.colour(section))
         if role == Role.ToolTipRole:
-            return plain_tip(f"{'Actual' if orientation == Qt.Orientation.Horizontal else 'Predicted'}: {name}")
+            axis_name = "Actual" if orientation == Qt.Orientation.Horizontal else "Predicted"
+            return plain_tip(f"{axis_name}: {name}")
         return None
 
 
+def _header_key(palette: Palette) -> object:
+    """Return everything in a palette that the headers depend on."""
+    return palette.costs.classes, palette.costs.actions, palette.style, palette.colours
+
+
 class MatrixView(QTableView):
-    def __init__(self, session: Session, model: MatrixModel, name: str, title: str, lines: int = 1) -> None:
+    """Paints a `MatrixModel` as a heat map that fills the panel's width, and keeps the shared cell selected."""
+
+    def __init__(
+        self, session: Session, model: MatrixModel, object_name: str, title: str, lines_per_cell: int = 1
+    ) -> None:
         super().__init__()
-        self.session, self.matrix, self._lines = session, model, lines
-        self.setObjectName(name)
+        self.session = session
+        self.matrix = model
+        self._lines_per_cell = lines_per_cell
+        self.setObjectName(object_name)
         self.setAccessibleName(f"{title}: rows are predicted, columns are actual")
         self.setProperty("role", "matrix")
-        self._across, self._down = ColumnHeadings(model), RowHeadings(model)
-        self.setHorizontalHeader(self._across)
-        self.setVerticalHeader(self._down)
+        self._column_header = ColumnHeader(model)
+        self._row_header = RowHeader(model)
+        self.setHorizontalHeader(self._column_header)
+        self.setVerticalHeader(self._row_header)
         self.setModel(model)
+        self._configure()
+        self._connect_signals()
+        self._show_selection()
+
+    def _configure(self) -> None:
+        """Set how the table selects, scrolls and takes up space."""
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setShowGrid(False)
         self.setCornerButtonEnabled(False)
@@ -113,126 +152,178 @@ class MatrixView(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.selectionModel().currentChanged.connect(self._selected)
-        model.modelReset.connect(self._lay_out)
-        model.marks_changed.connect(self._lay_out)
-        model.modelReset.connect(self._follow_selection)
-        session.viewpoint_changed.connect(self._follow_selection)
-        self._follow_selection()
+
+    def _connect_signals(self) -> None:
+        """Keep the sizes in step with the model, and the selection in step with the session."""
+        self.selectionModel().currentChanged.connect(self._select_cell)
+        self.matrix.modelReset.connect(self._lay_out)
+        self.matrix.badges_changed.connect(self._lay_out)
+        self.matrix.modelReset.connect(self._show_selection)
+        self.session.viewpoint_changed.connect(self._show_selection)
 
     def with_axis_names(self) -> QGridLayout:
-        across = label("Actual class", "muted")
-        across.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        """Return a layout that holds this table, with "Actual class" above it and "Predicted" on its left."""
+        top_label = label("Actual class", "muted")
+        top_label.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         grid = QGridLayout()
         grid.setSpacing(0)
-        grid.addWidget(across, 0, 1)
-        grid.addWidget(_SidewaysLabel("Predicted"), 1, 0)
+        grid.addWidget(top_label, 0, 1)
+        grid.addWidget(_RotatedLabel("Predicted"), 1, 0)
         grid.addWidget(self, 1, 1)
         grid.setColumnStretch(1, 1)
         return grid
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Without a delegate, since Qt would ask the model and the style sheet several things about each cell."""
-        model, palette, selected = self.matrix, self.matrix.palette, self.session.viewpoint.cell
-        dirty, density = event.rect(), self.devicePixelRatioF()
-        rows, columns = (
-            _sections(self._down, dirty.top(), dirty.bottom()),
-            _sections(self._across, dirty.left(), dirty.right()),
+        """Paint the cells directly. With a delegate, Qt asks the model and style sheet several things about each."""
+        model = self.matrix
+        palette = model.palette
+        selected = self.session.viewpoint.cell
+        dirty = event.rect()
+        rows = _sections_between(self._row_header, dirty.top(), dirty.bottom())
+        columns = _sections_between(self._column_header, dirty.left(), dirty.right())
+        style = _CellStyle(
+            width=self._column_header.defaultSectionSize(),
+            height=self._row_header.defaultSectionSize(),
+            pixel_ratio=self.devicePixelRatioF(),
+            ink=palette.ink,
+            accent=palette.accent,
+            paper=palette.paper,
+            font_scale=palette.style.scale,
+            is_stale=model.stale,
         )
-        inks = (palette.ink, palette.accent, palette.paper)
         with QPainter(self.viewport()) as painter:
-            for (action, y, height), (actual, x, width) in product(rows, columns):
-                entry = model.entry(action, actual)
-                texts, fill = (entry.text, entry.change, entry.mark), palette.shade(round(entry.shade * 32) / 32)
-                looks = (selected == (action, actual), model.stale, palette.style.scale)
-                painter.drawPixmap(x, y, _cell_picture(texts, (fill, *inks), looks, (width, height, density)))
+            for (action, y), (actual, x) in product(rows, columns):
+                content = model.entry(action, actual)
+                texts = (content.text, content.change, content.badge)
+                fill = palette.shade(round(content.shade * _N_SHADES) / _N_SHADES)
+                is_selected = selected == (action, actual)
+                painter.drawPixmap(x, y, _cell_pixmap(texts, fill, is_selected, style))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Fit the cells to the new width."""
         self._lay_out()
         super().resizeEvent(event)
 
     def changeEvent(self, event: QEvent) -> None:
+        """Fit the cells to a new font."""
         if event.type() == QEvent.Type.FontChange and self.model():
             self._lay_out()
         super().changeEvent(event)
 
     def _lay_out(self) -> None:
-        """Many classes pack into a heat map, so that all of a table of about fifteen is in view."""
-        metrics, costs = QFontMetrics(QApplication.font()), self.matrix.palette.costs
-        line, n_rows, n_columns = metrics.height(), len(costs.actions), len(costs.classes)
-        crowding = (n_rows > 5) + (n_columns > 8)
-        tall = round(line * _ROW_HEIGHTS[2 if self.matrix.has_marks else self._lines][crowding])
-        width = self.width() - (_SCROLL_BAR if n_rows > _MOST_ROWS_SHOWN else 0)
-        beside = width - n_columns * line  # where even that is too little, the table scrolls anyway
-        names = min(self._down.wanted_width(), width // 3, max(beside, round(2.2 * line)) if beside > 0 else width)
-        wide = max((width - names) // n_columns, round(0.85 * line))
-        for header, size in ((self.verticalHeader(), tall), (self.horizontalHeader(), wide)):
+        """Size the cells, the headers and the table. The cells shrink so that about fifteen classes stay in view."""
+        line_height = QFontMetrics(QApplication.font()).height()
+        costs = self.matrix.palette.costs
+        n_rows = len(costs.actions)
+        n_columns = len(costs.classes)
+
+        lines_per_cell = 2 if self.matrix.needs_second_line else self._lines_per_cell
+        crowding = int(n_rows > 5) + int(n_columns > 8)
+        row_height = round(line_height * _ROW_HEIGHTS[lines_per_cell][crowding])
+
+        width = self.width() - (_SCROLL_BAR_PIXELS if n_rows > _MAX_VISIBLE_ROWS else 0)
+        names_width = min(self._row_header.preferred_width(), width // 3)
+        # The names give way to the cells, unless even the whole width is too little and the table scrolls anyway.
+        spare_width = width - n_columns * line_height
+        if spare_width > 0:
+            names_width = min(names_width, max(spare_width, round(2.2 * line_height)))
+        column_width = max((width - names_width) // n_columns, round(0.85 * line_height))
+
+        for header, size in ((self._row_header, row_height), (self._column_header, column_width)):
             header.setMinimumSectionSize(1)
             header.setDefaultSectionSize(size)
-        self.verticalHeader().setFixedWidth(names)
-        top = self._across.arrange(wide)
-        self._down.viewport().update()
-        bar = _SCROLL_BAR if wide * n_columns > width - names else 0
-        self.setFixedHeight(top + tall * min(n_rows, _MOST_ROWS_SHOWN) + bar)
+        self._row_header.setFixedWidth(names_width)
+        header_height = self._column_header.arrange(column_width)
+        self._row_header.viewport().update()
+        scrolls_sideways = column_width * n_columns > width - names_width
+        scroll_bar_height = _SCROLL_BAR_PIXELS if scrolls_sideways else 0
+        self.setFixedHeight(header_height + row_height * min(n_rows, _MAX_VISIBLE_ROWS) + scroll_bar_height)
         self.updateGeometries()
 
-    def _selected(self, index: QModelIndex) -> None:
+    def _select_cell(self, index: QModelIndex) -> None:
+        """Tell the session which cell is current, unless this table still shows other actions."""
         if index.isValid() and self.matrix.palette.costs.actions == self.session.experiment.costs.actions:
             self.session.change_view(cell=(index.row(), index.column()))
 
-    def _follow_selection(self) -> None:
-        if (cell := self.session.viewpoint.cell) and (index := self.matrix.index(*cell)) != self.currentIndex():
+    def _show_selection(self) -> None:
+        """Make the session's selected cell the current one."""
+        cell = self.session.viewpoint.cell
+        if cell is None:
+            return
+        index = self.matrix.index(*cell)
+        if index != self.currentIndex():
             self.setCurrentIndex(index)
 
 
-def _sections(header: QHeaderView, first: int, last: int) -> list[tuple[int, int, int]]:
-    """The number, position and size of each that lies between those pixels. All are of one size."""
-    size, offset = header.defaultSectionSize(), header.offset()
-    numbers = range((first + offset) // size, min((last + offset) // size + 1, header.count()))
-    return [(number, number * size - offset, size) for number in numbers]
+def _sections_between(header: QHeaderView, first_pixel: int, last_pixel: int) -> list[tuple[int, int]]:
+    """Return the index and first pixel of each row or column between these pixels. All sections have one size."""
+    size = header.defaultSectionSize()
+    scroll_offset = header.offset()
+    start = (first_pixel + scroll_offset) // size
+    stop = min((last_pixel + scroll_offset) // size + 1, header.count())
+    return [(section, section * size - scroll_offset) for section in range(start, stop)]
+
+
+class _CellStyle(NamedTuple):
+    """The size and colours that all the cells of a table share."""
+
+    width: int
+    height: int
+    pixel_ratio: float
+    ink: str
+    accent: str
+    paper: str
+    font_scale: float  # only a part of the cache's key, since the text is drawn in the application's font
+    is_stale: bool
 
 
 @lru_cache(maxsize=600)  # most cells are the same from one frame of a drag to the next
-def _cell_picture(
-    texts: tuple[str, str, str], colours: tuple[str, ...], looks: tuple[bool, bool, float], size: tuple[int, int, float]
-) -> QPixmap:
-    (fill, ink, accent, paper), (is_selected, is_stale, _), (width, height, density) = colours, looks, size
-    picture = QPixmap(max(round(width * density), 1), max(round(height * density), 1))
-    picture.setDevicePixelRatio(density)
-    picture.fill(Qt.GlobalColor.transparent)
-    box = QRectF(1, 1, width - 2, height - 2)
-    with QPainter(picture) as painter:
-        painter.setOpacity(0.45 if is_stale else 1)
+def _cell_pixmap(texts: tuple[str, str, str], fill: str, is_selected: bool, style: _CellStyle) -> QPixmap:
+    """Return the picture of a cell, from its text, change and badge and the colour of its background."""
+    text, change, badge = texts
+    pixmap = QPixmap(max(round(style.width * style.pixel_ratio), 1), max(round(style.height * style.pixel_ratio), 1))
+    pixmap.setDevicePixelRatio(style.pixel_ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    box = QRectF(1, 1, style.width - 2, style.height - 2)
+    with QPainter(pixmap) as painter:
+        painter.setOpacity(_STALE_OPACITY if style.is_stale else 1)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setBrush(qcolour(fill))
-        painter.setPen(pen(accent if is_selected else None, 2))
-        radius = min(4, width / 6)
+        painter.setPen(pen(style.accent if is_selected else None, 2))
+        radius = min(4, style.width / 6)
         painter.drawRoundedRect(box, radius, radius)
-        painter.setPen(qcolour(ink))
-        text, change, mark = texts
-        lower = box.height() * 0.46 if change or mark else 0
-        draw_fitted(painter, box.adjusted(0, 1 if lower else 0, 0, -lower), text, 1.0, is_selected)
-        if mark:
-            draw_mark(painter, box.adjusted(0, box.height() - lower - 1, 0, -1), mark, accent, paper)
+
+        painter.setPen(qcolour(style.ink))
+        second_line_height = box.height() * 0.46 if change or badge else 0
+        second_line_top = box.height() - second_line_height
+        text_box = box.adjusted(0, 1, 0, -second_line_height) if second_line_height else box
+        draw_fitted_text(painter, text_box, text, bold=is_selected)
+        if badge:
+            draw_badge(painter, box.adjusted(0, second_line_top - 1, 0, -1), badge, fill=style.accent, ink=style.paper)
         elif change:
-            draw_fitted(painter, box.adjusted(0, box.height() - lower - 3, 0, -1), change, 0.82, False)
-    return picture
+            draw_fitted_text(painter, box.adjusted(0, second_line_top - 3, 0, -1), change, SMALL_SCALE)
+    return pixmap
 
 
-class _SidewaysLabel(QWidget):
+class _RotatedLabel(QWidget):
+    """Shows text that reads upwards, beside the rows of a table."""
+
     def __init__(self, text: str) -> None:
         super().__init__()
         self._text = text
         self.setAccessibleName(text)
 
     def minimumSizeHint(self) -> QSize:
+        """Ask for the width of one line."""
         return QSize(self.fontMetrics().height(), 1)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Centre the text on the rows, leaving out the column header if the table is tall enough."""
+        line_height = self.fontMetrics().height()
+        header_height = line_height if self.height() > 4 * line_height else 0
+        box = QRectF(-self.height(), 0, self.height() - header_height, self.width())
         with QPainter(self) as painter:
             painter.setFont(scaled_font(0.92))
             painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
             painter.rotate(-90)
-            header = self.fontMetrics().height()
-            beside_rows = QRectF(-self.height(), 0, self.height() - header * (self.height() > 4 * header), self.width())
-            painter.drawText(beside_rows, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, self._text)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, self._text)

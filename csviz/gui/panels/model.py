@@ -1,14 +1,15 @@
-"""The model and its settings, built from the table of models."""
+"""The model panel, which chooses the model and builds a control for each setting that its `ModelKind` declares."""
 
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
 from csviz.common.text import format_number, listed_shares
 from csviz.data.dataset import Source
+from csviz.experiment.result import Result
 from csviz.gui.panels.split import fresh_split
 from csviz.gui.state.notice import Notice
 from csviz.gui.widgets.controls import (
@@ -32,139 +33,194 @@ from csviz.gui.widgets.headed import HEADING, HeadedItems
 from csviz.gui.work.trainer import Trainer
 from csviz.models.kind import COMPARISON_METHODS, Setting
 
-_TRIES_BEFORE_REMINDING = 5
+_TRIALS_BEFORE_WARNING = 5  # changes of model or settings while the test rows are on show
 
 
 class ModelPanel(QWidget):
+    """Shows the model picker, the chosen model's settings, and the controls for when to train."""
+
     def __init__(self, trainer: Trainer) -> None:
         super().__init__()
         self._trainer = trainer
-        self._session = session = trainer.session
-        self._tries = 0
-        self._built_for: object = None
+        self._session = trainer.session
+        self._n_trials = 0
+        self._built_settings: tuple[Setting, ...] | None = None
         self._shown_parameters: object = None
-        self.controls: dict[str, Choice | Slider] = {}
-        self._readouts: dict[str, Any] = {}
+        self.controls: dict[str, Choice | Slider] = {}  # by the name of the setting
+        self._value_labels: dict[str, QLabel] = {}  # beside the sliders
+        self._build_widgets()
+        self._lay_out()
+
+        self.picker.chosen.connect(self._choose_model)
+        self._session.experiment_changed.connect(self._refresh)
+        trainer.result_changed.connect(self._refresh)
+        self._refresh()
+
+    def _build_widgets(self) -> None:
+        """Create the widgets that every model has, and two empty forms for its settings."""
         self.picker = Choice("Model")
         self.picker.setObjectName("modelPicker")
         self.picker.setItemDelegate(HeadedItems(self.picker))
-        self._plain, self._advanced = form({}), form({})
-        self._advanced_box = boxed(self._advanced)
-        self.more = Fold("More settings", lambda: self._advanced_box)
-        self.again = button(
-            "Choose again", "Choose the features and smoothness for the present costs", self._choose_again
-        )
-        self.retrains = tick("Retrain on every edit", "Turn it off for slow models", trainer.set_retraining)
+        self._basic_form = form({})
+        self._advanced_form = form({})
+        self._advanced_box = boxed(self._advanced_form)
+        self.more_settings = Fold("More settings", lambda: self._advanced_box)
+        self.retune = button("Choose again", "Choose the features and smoothness for the present costs", self._retune)
+        self.retrains = tick("Retrain on every edit", "Turn it off for slow models", self._trainer.set_retraining)
         restyle(self.retrains, "role", "muted")
-        self.train = button("Train", "Train with the present edits", trainer.train)
+        self.train = button("Train", "Train with the present edits", self._trainer.train)
         restyle(self.train, "role", "primary")
-        self.made_of = label(role="muted", wrap=True)
-        parts = (self._plain, self.again, self.made_of, self.more, self.retrains, self.train)
-        self.setLayout(column(headed("Model", self.picker), *parts, spacing=5))
-        self.picker.chosen.connect(self._pick)
-        session.experiment_changed.connect(self._follow)
-        trainer.result_changed.connect(self._follow)
-        self._follow()
+        self.blend_summary = label(role="muted", wrap=True)
 
-    def _pick(self, name: str) -> None:
+    def _lay_out(self) -> None:
+        """Stack the widgets from top to bottom."""
+        self.setLayout(
+            column(
+                headed("Model", self.picker),
+                self._basic_form,
+                self.retune,
+                self.blend_summary,
+                self.more_settings,
+                self.retrains,
+                self.train,
+                spacing=5,
+            )
+        )
+
+    def _choose_model(self, name: str) -> None:
+        """Switch to another model."""
         self._session.edit("model", lambda old: old.with_model(name))
-        self._count_try()
+        self._count_trial()
 
-    def _set(self, setting: Setting, value: Any) -> None:
-        value = float(f"{value:.2g}") if setting.span else value
+    def _change_setting(self, setting: Setting, value: Any) -> None:
+        """Change a setting. A slider's value is rounded to two significant figures."""
+        if setting.span:
+            value = float(f"{value:.2g}")
         self._session.edit(setting.title.lower(), lambda old: old.with_setting(setting.name, value))
         if self._session.gesture is None:
-            self._count_try()
+            self._count_trial()
 
-    def _set_dragging(self, is_held: bool) -> None:
-        self._session.set_dragging(is_held)
-        if not is_held:
-            self._count_try()
+    def _set_dragging(self, is_dragging: bool) -> None:
+        """Start or end the drag of a setting's slider, which counts as one trial."""
+        self._session.set_dragging(is_dragging)
+        if not is_dragging:
+            self._count_trial()
 
-    def _choose_again(self) -> None:
+    def _retune(self) -> None:
+        """Have the open settings tuned again, for the present costs."""
         self._session.edit("choose again", lambda old: replace(old.with_setting("alpha", None), tuning_costs=None))
 
-    def _count_try(self) -> None:
-        session, trainer = self._session, self._trainer
-        watching_test = session.viewpoint.rows == "test" and trainer.result and trainer.result.test
-        if watching_test and isinstance(session.experiment.data.origin, Source):
-            self._tries += 1
-            if self._tries == _TRIES_BEFORE_REMINDING:
-                text = "Tuning a model while watching the test rows flatters it. Check your choice on other rows."
-                session.notify(Notice(text, offers={"Fresh split": lambda: fresh_split(session)}))
+    def _count_trial(self) -> None:
+        """Count a change made while a file's test rows are on show, and warn once about overfitting to them."""
+        session = self._session
+        result = self._trainer.result
+        if session.viewpoint.rows != "test" or not result or not result.test:
+            return
+        if not isinstance(session.experiment.data.origin, Source):
+            return
+        self._n_trials += 1
+        if self._n_trials == _TRIALS_BEFORE_WARNING:
+            text = "Tuning a model while watching the test rows flatters it. Check your choice on other rows."
+            session.notify(Notice(text, offers={"Fresh split": lambda: fresh_split(session)}))
 
-    def _follow(self) -> None:
-        session, trainer, experiment = self._session, self._trainer, self._session.experiment
-        if session.gesture and self._shown_parameters == experiment.parameters:
-            return  # the drag is of something else
+    def _refresh(self) -> None:
+        """Update every control from the experiment and the newest result."""
+        experiment = self._session.experiment
+        if self._session.gesture and self._shown_parameters == experiment.parameters:
+            return  # something other than a setting is being dragged
         self._shown_parameters = experiment.parameters
-        if self._built_for != experiment.kind.settings:
-            self._build(experiment.kind.settings)
-        self.picker.show_value(experiment.model, {name: kind.title for name, kind in experiment.kinds.items()})
-        first_compared = next(kind for kind in experiment.kinds.values() if kind.for_comparison)
-        for at, kind in enumerate(experiment.kinds.values()):
-            self.picker.setItemData(at, COMPARISON_METHODS if kind is first_compared else "", HEADING)
-            self.picker.setItemData(at, kind.summary, Qt.ItemDataRole.ToolTipRole)
+        if self._built_settings != experiment.kind.settings:
+            self._rebuild_settings(experiment.kind.settings)
+        self._refresh_picker()
+
+        result = self._trainer.result
+        if result and result.experiment.model != experiment.model:
+            result = None
+        learner_shares = result.model.learner_shares if result and not result.draft else {}
+        say(self.blend_summary, f"A blend of {listed_shares(learner_shares)}." if learner_shares else "")
+        self._refresh_settings(result)
+
+        can_tune = bool(experiment.with_setting("alpha", None).open_settings)
+        is_tuning_fixed = experiment.tuning_costs is not None or "alpha" in experiment.parameters
+        self.retune.setVisible(can_tune and is_tuning_fixed)
+        self.retrains.setChecked(self._trainer.retrains)
+        self.train.setVisible(not self._trainer.retrains)
+        grey_out(self.train, UP_TO_DATE if self._trainer.is_current else "")
+
+    def _refresh_picker(self) -> None:
+        """List the models, with a heading above those that are there only for comparison."""
+        experiment = self._session.experiment
+        kinds = experiment.kinds
+        self.picker.show_value(experiment.model, {name: kind.title for name, kind in kinds.items()})
+        first_for_comparison = next(kind for kind in kinds.values() if kind.for_comparison)
+        for index, kind in enumerate(kinds.values()):
+            self.picker.setItemData(index, COMPARISON_METHODS if kind is first_for_comparison else "", HEADING)
+            self.picker.setItemData(index, kind.summary, Qt.ItemDataRole.ToolTipRole)
         self.picker.setToolTip(experiment.kind.summary)
-        result = trainer.result if trainer.result and trainer.result.experiment.model == experiment.model else None
-        chosen, shares = (
-            result.chosen if result else {},
-            result.model.learner_shares if result and not result.draft else {},
-        )
-        say(self.made_of, f"A blend of {listed_shares(shares)}." if shares else "")
-        unset = replace(experiment, settings={})
-        left_open = (*unset.open_settings, *unset.implied_settings)
+
+    def _refresh_settings(self, result: Result | None) -> None:
+        """Show each setting's value: the one given, or else the one that `result` chose, or else its default."""
+        experiment = self._session.experiment
+        tuned = result.chosen if result else {}
+        without_settings = replace(experiment, settings={})
+        automatic_names = (*without_settings.open_settings, *without_settings.implied_settings)
         for setting in experiment.kind.settings:
-            control, given = self.controls[setting.name], experiment.parameters.get(setting.name)
-            value = chosen.get(setting.name, setting.default) if given is None else given
+            control = self.controls[setting.name]
+            given = experiment.parameters.get(setting.name)
+            value = tuned.get(setting.name, setting.default) if given is None else given
             if isinstance(control, Slider):
                 number = value if isinstance(value, float | int) else None
                 control.show_value(number or control.span[0])
-                self._readouts[setting.name].setText("auto" if number is None else format_number(number, 2))
-            elif setting.name in left_open:
-                found = f"Auto: {setting.choices.get(value, value)}" if given is None and chosen else "Chosen for you"
-                control.show_value(given, {None: found, **setting.choices})
+                self._value_labels[setting.name].setText("auto" if number is None else format_number(number, 2))
+            elif setting.name in automatic_names:
+                was_tuned = given is None and bool(tuned)
+                automatic_title = f"Auto: {setting.choices.get(value, value)}" if was_tuned else "Chosen for you"
+                control.show_value(given, {None: automatic_title, **setting.choices})
             else:
+                # A file or a script may have set a value that is not among the choices.
                 control.show_value(value, {**setting.choices, value: setting.choices.get(value, str(value))})
-        could_choose = bool(experiment.with_setting("alpha", None).open_settings)
-        self.again.setVisible(
-            could_choose and (experiment.tuning_costs is not None or "alpha" in experiment.parameters)
-        )
-        self.retrains.setChecked(trainer.retrains)
-        self.train.setVisible(not trainer.retrains)
-        grey_out(self.train, UP_TO_DATE if trainer.is_current else "")
 
-    def _build(self, settings: tuple[Setting, ...]) -> None:
-        self._built_for = settings
+    def _rebuild_settings(self, settings: tuple[Setting, ...]) -> None:
+        """Replace the controls in both forms by those for these settings."""
+        self._built_settings = settings
         self.controls.clear()
-        for layout in (self._plain, self._advanced):
-            _clear(layout)
-        before: QWidget = self.picker
+        _clear_form(self._basic_form)
+        _clear_form(self._advanced_form)
+        previous: QWidget = self.picker
         for setting in settings:
-            control: Choice | Slider
-            if setting.span:
-                control = Slider(setting.title, setting.span, setting.tip, log=True, steps=60)
-                control.held.connect(self._set_dragging)
-                self._readouts[setting.name] = readout = label(role="muted")
-                readout.setMinimumWidth(readout.fontMetrics().horizontalAdvance("0.0001"))
-                field = boxed(row(control, readout))
+            field = self._build_field(setting)
+            if setting.advanced:
+                self._advanced_form.addRow(setting.title, field)
             else:
-                control = Choice(setting.title, setting.choices, setting.tip)
-                field = boxed(row(control))
-            control.chosen.connect(partial(self._set, setting))
-            self.controls[setting.name] = control
-            (self._advanced if setting.advanced else self._plain).addRow(setting.title, field)
-            if not setting.advanced:
-                follow_in_tab_order(before, field)
-                before = control
-        self.more.setVisible(any(setting.advanced for setting in settings))
+                self._basic_form.addRow(setting.title, field)
+                follow_in_tab_order(previous, field)
+                previous = self.controls[setting.name]
+        self.more_settings.setVisible(any(setting.advanced for setting in settings))
+
+    def _build_field(self, setting: Setting) -> QWidget:
+        """Add a slider or a list for a setting to `controls`, and return the widget that holds it."""
+        control: Choice | Slider
+        if setting.span:
+            control = Slider(setting.title, setting.span, setting.tip, log=True, steps=60)
+            control.held.connect(self._set_dragging)
+            value_label = label(role="muted")
+            value_label.setMinimumWidth(value_label.fontMetrics().horizontalAdvance("0.0001"))
+            self._value_labels[setting.name] = value_label
+            field = boxed(row(control, value_label))
+        else:
+            control = Choice(setting.title, setting.choices, setting.tip)
+            field = boxed(row(control))
+        control.chosen.connect(partial(self._change_setting, setting))
+        self.controls[setting.name] = control
+        return field
 
 
-def _clear(layout: QFormLayout) -> None:
-    """The controls are deleted later, because one of them may be in the middle of sending the edit."""
+def _clear_form(layout: QFormLayout) -> None:
+    """Remove every row. The controls are deleted later, because one may be in the middle of sending the edit."""
     while layout.rowCount():
-        taken = layout.takeRow(0)
-        for item in (taken.labelItem, taken.fieldItem):
-            if widget := item.widget():
+        removed = layout.takeRow(0)
+        for item in (removed.labelItem, removed.fieldItem):
+            widget = item.widget()
+            if widget:
                 widget.hide()
                 widget.deleteLater()

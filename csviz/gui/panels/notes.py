@@ -1,8 +1,9 @@
-"""The notes on an outcome: those that matter in plain sight, each with its button, and the rest folded away."""
+"""The notes on an outcome. The important ones are shown as cards, and the rest are in a collapsed section."""
 
 import html
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import zip_longest
 
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -11,84 +12,90 @@ from csviz.evaluation.note import Note, Offer
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Fold, button, column, label, restyle, row
 
-_MOST_IN_SIGHT = 3
+_MAX_CARDS = 3
 
 
 class NoteCard(QFrame):
-    """One note, with at most one button."""
+    """Shows one note, with at most one button."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._act: Callable[[], object] | None = None
+        self._on_click: Callable[[], object] | None = None
         self.text = label(role="small", wrap=True)
-        self.button = button("", "", lambda: self._act and self._act())
+        self.button = button("", "", self._click)
         self.button.setAccessibleName("Answer the note")
         layout = column(self.text, row(self.button, None), spacing=4)
         layout.setContentsMargins(8, 5, 8, 6)
         self.setLayout(layout)
         self.hide()
 
-    def show_note(self, note: Note | None, title: str = "", act: Callable[[], object] | None = None) -> None:
-        self._act = act
+    def show_note(self, note: Note | None, button_text: str = "", on_click: Callable[[], object] | None = None) -> None:
+        """Show a note, with a button if there is an `on_click`. With None, hide the card."""
+        self._on_click = on_click
         if note:
             self.text.setText(note.text)
-            self.button.setText(title.replace("&", "&&"))
-            self.button.setAccessibleName(title or "Answer the note")
-            self.button.setVisible(act is not None)
+            self.button.setText(button_text.replace("&", "&&"))
+            self.button.setAccessibleName(button_text or "Answer the note")
+            self.button.setVisible(on_click is not None)
             restyle(self, "role", "alert" if note.is_warning else "notice")
         self.setVisible(note is not None)
 
+    def _click(self) -> None:
+        """Do what the present note's button offers."""
+        if self._on_click:
+            self._on_click()
+
 
 class NoteList(QWidget):
-    """This widget holds the notes that matter. The panel places `folded` lower down."""
+    """Shows the cards. It also builds `other_notes`, the collapsed section, which its owner places lower down."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._notes: Sequence[Note] = ()
-        self._posted: dict[str, Note] = {}
-        self._acts: dict[str, Callable[[], object]] = {}  # by the title of an offer
-        self.cards = [NoteCard() for _ in range(_MOST_IN_SIGHT)]
-        self._rest = label(role="muted", wrap=True, rich=True)
-        self.folded = Fold("Notes", lambda: self._rest)
+        self._offer_handlers: dict[str, Callable[[], object]] = {}  # by the title of an offer
+        self.cards = [NoteCard() for _ in range(_MAX_CARDS)]
+        self._other_notes_label = label(role="muted", wrap=True, rich=True)
+        self.other_notes = Fold("Notes", lambda: self._other_notes_label)
         self.setLayout(column(*self.cards, spacing=4))
-        self._show()
+        self._refresh()
 
     def show_notes(self, notes: Sequence[Note]) -> None:
-        """Those of a result."""
+        """Show a result's notes, in place of the last result's."""
         if notes != self._notes:
             self._notes = notes
-            self._show()
+            self._refresh()
 
-    def post(self, owner: str, note: Note | None) -> None:
-        """A note of the window's own. It stays until its `owner` posts another, or None."""
-        if note != self._posted.pop(owner, None) or note:
-            self._posted |= {owner: note} if note else {}
-            self._show()
-
-    def answer(self, title: str, act: Callable[[], object]) -> None:
-        """Offers with this title call `act` in place of their edit, as when they need a dialog."""
-        self._acts[title] = act
+    def set_offer_handler(self, title: str, handler: Callable[[], object]) -> None:
+        """Have offers with this title call `handler` in place of their edit, as when they need a dialog."""
+        self._offer_handlers[title] = handler
 
     def text(self) -> str:
-        return "\n".join(note.text for note in (*self._notes, *self._posted.values()))
+        """Return the text of every note, one a line."""
+        return "\n".join(note.text for note in self._notes)
 
-    def _show(self) -> None:
-        notes = sorted((*self._notes, *self._posted.values()), key=lambda note: not note.is_warning)
-        in_sight = [note for note in notes if note.is_warning or note.matters or note.offer][:_MOST_IN_SIGHT]
-        for card, note in zip(self.cards, [*in_sight, *[None] * _MOST_IN_SIGHT], strict=False):
+    def _refresh(self) -> None:
+        """Put the first few important notes on the cards, warnings first, and the rest in the collapsed section."""
+        notes = sorted(self._notes, key=lambda note: not note.is_warning)
+        important = [note for note in notes if note.is_warning or note.matters or note.offer]
+        on_cards = important[:_MAX_CARDS]
+        for card, note in zip_longest(self.cards, on_cards):
             if note and note.offer:
-                card.show_note(note, note.offer.title, partial(self._take, note.offer))
+                card.show_note(note, note.offer.title, partial(self._accept_offer, note.offer))
             else:
                 card.show_note(note)
-        self.setVisible(bool(in_sight))
-        rest = [note.text for note in notes if note not in in_sight]
-        self._rest.setText("".join(f"<p style='margin:0 0 5px'>{html.escape(text)}</p>" for text in rest))
-        self.folded.header.setText(counted(len(rest), "more note" if in_sight else "note"))
-        self.folded.setVisible(bool(rest))
+        self.setVisible(bool(on_cards))
 
-    def _take(self, offer: Offer) -> None:
-        if offer.title in self._acts:
-            self._acts[offer.title]()
+        others = [note for note in notes if note not in on_cards]
+        paragraphs = [f"<p style='margin:0 0 5px'>{html.escape(note.text)}</p>" for note in others]
+        self._other_notes_label.setText("".join(paragraphs))
+        self.other_notes.header.setText(counted(len(others), "more note" if on_cards else "note"))
+        self.other_notes.setVisible(bool(others))
+
+    def _accept_offer(self, offer: Offer) -> None:
+        """Make the edit that a note offers, or call the handler that replaces it."""
+        if offer.title in self._offer_handlers:
+            self._offer_handlers[offer.title]()
         else:
-            self._session.edit(offer.title[0].lower() + offer.title[1:], offer.edit)
+            undo_title = offer.title[0].lower() + offer.title[1:]
+            self._session.edit(undo_title, offer.edit)

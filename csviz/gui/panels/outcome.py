@@ -1,4 +1,4 @@
-"""The outcome: the mean cost beside its baselines, the confusion matrix, and whatever needs saying."""
+"""The outcome panel, which shows the mean cost beside its baselines, the confusion matrix, the limits and the notes."""
 
 from __future__ import annotations
 
@@ -13,11 +13,16 @@ from csviz.costs.sheet import CostSheet
 from csviz.evaluation.current_decisions import MATCH_WORDS
 from csviz.experiment.differences import name_among
 from csviz.experiment.result import Result
-from csviz.figures.scene import Viewpoint
+from csviz.figures.scene import Scene, Viewpoint
 from csviz.gui.dialogs.current_words import CurrentWordsDialog
-from csviz.gui.panels.baselines import Baselines, Line, other_line, single_line, today_line
-from csviz.gui.panels.confusion_table import ConfusionTable
-from csviz.gui.panels.limit_model import LimitModel
+from csviz.gui.panels.baselines import (
+    BaselineLine,
+    BaselineList,
+    current_decisions_line,
+    other_rule_line,
+    single_answer_line,
+)
+from csviz.gui.panels.confusion import ConfusionTable, LimitModel
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
 from csviz.gui.widgets.controls import Choice, column, label, restyle, row, rule, say, strong, tick
@@ -28,39 +33,53 @@ if TYPE_CHECKING:
     from csviz.gui.files.scoring import ScoredFile
     from csviz.gui.work.frames import Frame
 
-_ROWS = {"test": "Test rows", "train": "Training rows"}
-_MODES = {"counts": "Counts", "shares": "Share of class", "cost": "Cost"}
-_OTHER_ROWS = "This result is for other rows or actions, so the two cannot be compared"
+_ROW_SETS = {"test": "Test rows", "train": "Training rows"}
+_CONFUSION_MODES = {"counts": "Counts", "shares": "Share of class", "cost": "Cost"}
+_NOT_COMPARABLE = "This result is for other rows or actions, so the two cannot be compared"
 
 
 class OutcomePanel(QWidget):
+    """Shows what the newest frame's decisions cost on the test rows, the training rows or a scored file."""
+
     def __init__(self, renderer: Renderer) -> None:
         super().__init__()
-        session = renderer.session
-        self._session, self._renderer = session, renderer
-        self._shown: object = None
-        self._scored: ScoredFile | None = None  # while its model is the one on show
-        self._wants_scored = False
-        self.rows = Choice("Rows to judge on", _ROWS, letters=9)
-        self.mode = Choice("What the confusion matrix shows", _MODES, letters=9)
-        self.basis, self.cost = label(role="muted", wrap=True), label("–", "figure")
-        self.spread = label(role="muted", wrap=True)
+        self._session = renderer.session
+        self._renderer = renderer
+        self._shown_key: object = None  # everything that the panel's present contents depend on
+        self._scored_file: ScoredFile | None = None  # kept while the model that scored it is the one on show
+        self._wants_scored_file = False
+        self._build_widgets()
+        self._lay_out()
+        self._connect_signals()
+
+    def _build_widgets(self) -> None:
+        """Create the panel's widgets."""
+        session = self._session
+        self.rows = Choice("Rows to judge on", _ROW_SETS, letters=9)
+        self.mode = Choice("What the confusion matrix shows", _CONFUSION_MODES, letters=9)
+        self.basis = label(role="muted", wrap=True)  # says what the mean cost is measured on
+        self.cost = label("–", "figure")
         self.cost.setAccessibleName("Mean cost")
-        self.baselines = Baselines(session)
+        self.interval = label(role="muted", wrap=True)
+        self.baselines = BaselineList(session)
         self.model = LimitModel(session, self)
         self.table = ConfusionTable(session, self.model)
-        self.limits = LimitsPanel(renderer, self.model)
-        self.sentence, self.workload = label(wrap=True, rich=True), label(wrap=True, rich=True)
+        self.limits = LimitsPanel(self._renderer, self.model)
+        self.sentence = label(wrap=True, rich=True)
+        self.workload = label(wrap=True, rich=True)
         self.notes = NoteList(session)
         self.randomised = tick(
             "Randomised predictor",
             "Draw each decision from the predictor's strategy p, instead of taking its likeliest",
             lambda on: session.change_view(randomised=on),
         )
+
+    def _lay_out(self) -> None:
+        """Stack the widgets from top to bottom."""
         self.setLayout(
             column(
                 row(label("Outcome", "heading"), None, self.rows),
-                column(self.basis, self.cost, self.spread, spacing=0),
+                column(self.basis, self.cost, self.interval, spacing=0),
                 self.baselines,
                 self.notes,
                 rule(),
@@ -70,171 +89,279 @@ class OutcomePanel(QWidget):
                 self.workload,
                 self.limits,
                 self.randomised,
-                self.notes.folded,
+                self.notes.other_notes,
                 spacing=7,
             )
         )
+
+    def _connect_signals(self) -> None:
+        """Connect the controls to the session, and new frames and edits to the panel."""
+        session = self._session
+        trainer = self._renderer.trainer
         self.table.clicked.connect(lambda: session.show_layer("rings"))
-        self.notes.answer(MATCH_WORDS.title, lambda: CurrentWordsDialog(session, self).open())
+        self.notes.set_offer_handler(MATCH_WORDS.title, lambda: CurrentWordsDialog(session, self).open())
         self.rows.chosen.connect(self._choose_rows)
         self.mode.chosen.connect(lambda mode: session.change_view(confusion=mode))
-        for signal in (renderer.frame_ready, session.experiment_changed):
-            signal.connect(self._follow)
-            signal.connect(self.limits.follow)
-        for signal in (renderer.trainer.result_changed, renderer.trainer.worker.changed, session.released):
+        for signal in (self._renderer.frame_ready, session.experiment_changed):
+            signal.connect(self._refresh)
+            signal.connect(self.limits.refresh)
+        for signal in (trainer.result_changed, trainer.worker.changed, session.released):
             signal.connect(self._show_stale)
 
     def show_scored(self, file: ScoredFile) -> None:
-        self._scored, self._wants_scored, self._shown = file if file.outcome else None, True, None
-        self._follow()
+        """Show the outcome on a file that has just been scored, if the file has labels."""
+        self._scored_file = file if file.outcome else None
+        self._wants_scored_file = True
+        self._shown_key = None
+        self._refresh()
 
-    def _choose_rows(self, part: str) -> None:
-        self._wants_scored, self._shown = part == "scored", None
-        if not self._wants_scored:
-            self._session.change_view(rows=part)
-        self._follow()
+    def _choose_rows(self, row_set: str) -> None:
+        """Show the outcome on the "test" rows, the "train" rows or the "scored" file."""
+        self._wants_scored_file = row_set == "scored"
+        self._shown_key = None
+        if not self._wants_scored_file:
+            self._session.change_view(rows=row_set)
+        self._refresh()
 
     def _show_stale(self) -> None:
-        if (stale := self._renderer.trainer.is_stale) != self.model.stale:
-            self.model.stale = stale
+        """Fade the mean cost and the confusion matrix while they are out of date."""
+        is_stale = self._renderer.trainer.is_stale
+        if is_stale != self.model.stale:
+            self.model.stale = is_stale
             self.table.viewport().update()
-            restyle(self.cost, "stale", stale)
+            restyle(self.cost, "stale", is_stale)
 
-    def _follow(self) -> None:
-        session, frame = self._session, self._renderer.frame
-        if self._scored and not (frame and frame.scene.result.model is self._scored.model):
-            self._scored = None
-        if frame and self._scored and self._wants_scored:
-            return self._show_scored(frame, self._scored)
-        if frame is None or session.state.opened:
-            self._show_nothing("A model file holds no rows, so it has no outcome here." if frame else "No result yet")
-            return
-        scene, viewpoint = frame.scene, frame.scene.viewpoint
-        viewed = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
-        shown = (scene.result, scene.before, scene.pins, scene.bayes, scene.blind, viewed, *map(id, session.state.pins))
-        if (shown, frame.notes, frame.is_brief) != self._shown:
-            self._shown = shown, frame.notes, frame.is_brief
-            self._show(frame)
+    def _refresh(self) -> None:
+        """Show the scored file, the newest frame, or why there is nothing to show."""
+        frame = self._renderer.frame
+        if self._scored_file and (frame is None or frame.scene.result.model is not self._scored_file.model):
+            self._scored_file = None
+        if frame is None:
+            self._show_nothing("No result yet")
+        elif self._scored_file and self._wants_scored_file:
+            self._show_scored_file(frame, self._scored_file)
+        elif self._session.state.opened:
+            self._show_nothing("A model file holds no rows, so it has no outcome here.")
+        else:
+            key = self._key_of(frame)
+            if key != self._shown_key:
+                self._shown_key = key
+                self._show_frame(frame)
 
-    def _show_nothing(self, why: str) -> None:
-        self._shown = None
-        self.rows.show_value("test", _ROWS)
-        self.basis.setText(why)
+    def _key_of(self, frame: Frame) -> object:
+        """Return all that the panel shows of a frame, so that a pan or a move of the probe does not redraw it."""
+        scene = frame.scene
+        viewpoint = scene.viewpoint
+        results = (scene.result, scene.before, scene.pins, scene.bayes, scene.blind)
+        view = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
+        pin_ids = [id(pin) for pin in self._session.state.pins]
+        return results, view, pin_ids, frame.notes, frame.is_brief
+
+    def _show_nothing(self, reason: str) -> None:
+        """Empty the panel, and say why."""
+        self._shown_key = None
+        self.rows.show_value("test", _ROW_SETS)
+        self.basis.setText(reason)
         self.cost.setText("–")
         self.model.show_outcome(self._session.palette, None, "counts")
         self.baselines.show_lines([])
         self.randomised.hide()
         self.notes.show_notes([])
-        for text in (self.spread, self.sentence, self.workload):
-            say(text, "")
+        for text_label in (self.interval, self.sentence, self.workload):
+            say(text_label, "")
 
-    def _show(self, frame: Frame) -> None:
-        scene, result, viewpoint = frame.scene, frame.scene.result, frame.scene.viewpoint
-        costs, is_game = result.experiment.costs, result.model.plays_game
-        palette = scene.palette
-
-        def priced(other: Result | None) -> Outcome | None:
-            if other is None:
-                return None
-            outcome = result.outcome(viewpoint.rows) if other is result else other.priced_like(result, viewpoint.rows)
-            mixes = is_game and viewpoint.randomised and other.model.plays_game
-            return outcome.randomised() if outcome and mixes else outcome
-
-        outcome = priced(result)
+    def _show_frame(self, frame: Frame) -> None:
+        """Show a frame's outcome. A brief frame, as in a drag, leaves the baselines, workload and notes as they are."""
+        scene = frame.scene
+        result = scene.result
+        viewpoint = scene.viewpoint
+        costs = result.experiment.costs
+        outcome = _outcome_in(scene, result)
         assert outcome is not None
-        self._offer_rows(result, result.part(viewpoint.rows))
+
+        self._show_row_sets(result, result.part(viewpoint.rows))
         self.mode.show_value(viewpoint.confusion)
-        self.randomised.setVisible(is_game)
+        self.randomised.setVisible(result.model.plays_game)
         self.randomised.setChecked(viewpoint.randomised)
-        measure = "Expected cost" if outcome.is_randomised else "Cost"
-        what = "Early result" if result.draft else f"{measure} per {outcome.counted_unit}"
-        step = "" if result is scene.final else ", part way through training"
-        middle = ", with each range at its midpoint" * bool(costs.ranges)
-        self.basis.setText(f"{what}, {result.rows_phrase(viewpoint.rows)}{middle}{step}")
+        self.basis.setText(_describe_basis(scene, outcome))
         self._show_cost(outcome, costs)
 
-        pins, before = self._session.state.pins, priced(scene.before)
-        kept = [priced(next((one for one in scene.pins if one.experiment is pin), None)) for pin in pins]
-        compared, compared_name = before, "before"
-        for number, pinned in enumerate(kept):
-            if pinned:
-                compared, compared_name = pinned, "the last kept result" if number else "the kept result"
+        before = _outcome_in(scene, scene.before)
+        pinned_outcomes = self._pinned_outcomes(scene)
+        reference, reference_name = _choose_reference(before, pinned_outcomes)
         self.model.result = result
-        self.model.show_outcome(palette, outcome, viewpoint.confusion, compared, compared_name)
-        shows_blind = "blind" in viewpoint.layers
-        blind = priced(scene.blind) if shows_blind or not frame.is_brief else None
-        self._read_out_cell(costs, viewpoint, blind if shows_blind else None)
+        self.model.show_outcome(scene.palette, outcome, viewpoint.confusion, reference, reference_name)
+
+        has_cost_blind_layer = "blind" in viewpoint.layers
+        cost_blind = _outcome_in(scene, scene.blind) if has_cost_blind_layer or not frame.is_brief else None
+        self._describe_selected_cell(costs, viewpoint, cost_blind if has_cost_blind_layer else None)
         if frame.is_brief:
             return
 
-        bayes = priced(scene.bayes)
-        is_unlucky = bayes is not None and bayes.mean_cost > outcome.mean_cost
-        limits = result.experiment.limits
-        aside = ", unlucky here" if is_unlucky else ""
-        lines = [today_line(frame.today, costs)] if frame.today else []
-        lines.append(single_line(outcome, costs, limits))
-        for other, text, phrase in (
-            (blind, "same model, cost-blind", "the same model when every mistake costs the same"),
-            (bayes, f"true Bayes rule{aside}", "the best rule for the density that these rows came from"),
-            (before, "before the edit", "the last result's decisions, priced at the present costs"),
-        ):
-            if other:
-                lines.append(other_line(text, phrase, outcome, other, costs, limits))
-        for number, (pin, pinned) in enumerate(zip(pins, kept, strict=True)):
-            name = html.escape(name_among(pin, [result.experiment, *pins]))
-            text = f'<span style="color:{palette.pin(number)}">kept: {name}</span> <a href="{number}">forget</a>'
-            if pinned is None:
-                lines.append(Line(float("nan"), text, lambda: _OTHER_ROWS))
-            else:
-                phrase = "this kept result, priced at the present costs"
-                lines.append(other_line(text, phrase, outcome, pinned, costs, limits))
+        lines = _baseline_lines(frame, outcome, cost_blind=cost_blind, before=before)
+        lines += self._pinned_lines(scene, outcome, pinned_outcomes)
         self.baselines.show_lines(lines)
-        self._show_workload(outcome, costs, blind)
+        self._show_workload(outcome, costs, cost_blind)
         self.notes.show_notes(frame.notes)
 
-    def _show_scored(self, frame: Frame, file: ScoredFile) -> None:
-        outcome, costs, viewpoint = file.outcome, file.model.costs, frame.scene.viewpoint
+    def _pinned_outcomes(self, scene: Scene) -> list[Outcome | None]:
+        """Return the outcome of each pin on the scene's rows, or None where it is not trained yet or not comparable."""
+        outcomes = []
+        for pin in self._session.state.pins:
+            pinned_result = next((result for result in scene.pins if result.experiment is pin), None)
+            outcomes.append(_outcome_in(scene, pinned_result))
+        return outcomes
+
+    def _pinned_lines(
+        self, scene: Scene, outcome: Outcome, pinned_outcomes: list[Outcome | None]
+    ) -> list[BaselineLine]:
+        """Return a line of the baseline list for each pin, with a link that forgets it."""
+        experiment = scene.result.experiment
+        pins = self._session.state.pins
+        lines = []
+        for index, (pin, pinned) in enumerate(zip(pins, pinned_outcomes, strict=True)):
+            name = html.escape(name_among(pin, [experiment, *pins]))
+            markup = f'<span style="color:{scene.palette.pin(index)}">kept: {name}</span> <a href="{index}">forget</a>'
+            if pinned is None:
+                line = BaselineLine(float("nan"), markup, lambda: _NOT_COMPARABLE)
+            else:
+                description = "this kept result, priced at the present costs"
+                line = other_rule_line(
+                    markup, description, outcome=outcome, other=pinned, costs=experiment.costs, limits=experiment.limits
+                )
+            lines.append(line)
+        return lines
+
+    def _show_scored_file(self, frame: Frame, file: ScoredFile) -> None:
+        """Show the outcome on a scored file's labelled rows, beside the cost that the model promised."""
+        outcome = file.outcome
         assert outcome is not None
-        self._offer_rows(None if self._session.state.opened else frame.scene.result, "scored")
+        costs = file.model.costs
+        viewpoint = frame.scene.viewpoint
+        self._show_row_sets(None if self._session.state.opened else frame.scene.result, "scored")
         self.mode.show_value(viewpoint.confusion)
         self.randomised.hide()
         self.basis.setText(f"Cost per row, {counted(len(outcome), 'labelled row')} of {shortened(file.name, 30)}")
         self._show_cost(outcome, costs)
-        lines = [single_line(outcome, costs, file.limits)]
+
+        lines = [single_answer_line(outcome, costs, file.limits)]
         if file.promise:
-            lines.append(Line(file.promise.cost.value, f"promised, on {counted(file.promise.rows, 'test row')}"))
+            markup = f"promised, on {counted(file.promise.rows, 'test row')}"
+            lines.append(BaselineLine(file.promise.cost.value, markup))
         self.baselines.show_lines(lines)
         self.model.show_outcome(frame.scene.palette, outcome, viewpoint.confusion)
-        self._read_out_cell(costs, viewpoint)
+        self._describe_selected_cell(costs, viewpoint)
         self._show_workload(outcome, costs)
         self.notes.show_notes(file.notes)
 
-    def _offer_rows(self, result: Result | None, shown: str) -> None:
-        offered = {part: title for part, title in _ROWS.items() if result and (result.test or part == "train")}
-        self.rows.show_value(shown, offered | ({"scored": "Scored file"} if self._scored else {}))
+    def _show_row_sets(self, result: Result | None, selected: str) -> None:
+        """List the sets of rows that have an outcome, and select one."""
+        row_sets = {}
+        if result and result.test:
+            row_sets["test"] = _ROW_SETS["test"]
+        if result:
+            row_sets["train"] = _ROW_SETS["train"]
+        if self._scored_file:
+            row_sets["scored"] = "Scored file"
+        self.rows.show_value(selected, row_sets)
         grey_out(self.rows, "" if self.rows.count() > 1 else "There are no other rows to judge on.")
 
     def _show_cost(self, outcome: Outcome, costs: CostSheet) -> None:
+        """Show the mean cost, its confidence interval and the total."""
         self.cost.setText(f"{format_number(outcome.mean_cost, padded=True)} {shortened(costs.unit, 5)}".strip())
         low, high = aligned_numbers(outcome.interval)
-        say(self.spread, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
+        say(self.interval, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
 
-    def _read_out_cell(self, costs: CostSheet, viewpoint: Viewpoint, blind: Outcome | None = None) -> None:
-        """In every frame of a drag, or it would contradict the count just above it."""
-        in_table = viewpoint.cell and viewpoint.cell[0] < len(costs.actions) and viewpoint.cell[1] < len(costs.classes)
-        sentence = self.model.sentence(*viewpoint.cell, strong) if viewpoint.cell and in_table else ""
-        if sentence and blind and viewpoint.cell:
-            count = round(blind.confusion[viewpoint.cell])
-            sentence += f" Cost-blind: {strong(counted(count, blind.counted_unit))}."
+    def _describe_selected_cell(
+        self, costs: CostSheet, viewpoint: Viewpoint, cost_blind: Outcome | None = None
+    ) -> None:
+        """Show the selected cell's sentence. It follows every frame of a drag, or it would contradict the matrix."""
+        cell = viewpoint.cell
+        sentence = ""
+        if cell and cell[0] < len(costs.actions) and cell[1] < len(costs.classes):
+            sentence = self.model.sentence(*cell, strong)
+            if sentence and cost_blind:
+                count = round(cost_blind.confusion[cell])
+                sentence += f" Cost-blind: {strong(counted(count, cost_blind.counted_unit))}."
         say(self.sentence, sentence)
 
-    def _show_workload(self, outcome: Outcome, costs: CostSheet, blind: Outcome | None = None) -> None:
-        extra = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
-        said = [f"{strong(name)} takes {share:.1%} of the {outcome.counted_unit}s." for name, share in extra]
+    def _show_workload(self, outcome: Outcome, costs: CostSheet, cost_blind: Outcome | None = None) -> None:
+        """Show the share of the rows that each extra action takes, and the accuracy on the others."""
+        extra_shares = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
+        sentences = [
+            f"{strong(name)} takes {share:.1%} of the {outcome.counted_unit}s." for name, share in extra_shares
+        ]
         if outcome.accuracy is not None:
-            beside = f" (cost-blind: {blind.accuracy:.1%})" if blind and not said else ""
-            basis = " on the rest" if said else ""
+            title = "Accuracy on the rest" if costs.extra_actions else "Accuracy"
             if outcome.class_multipliers is not None:
-                basis += " at the shares in use"
-            said.append(f"Accuracy{basis}: {strong(f'{outcome.accuracy:.1%}')}{beside}.")
-        say(self.workload, " ".join(said))
+                title += " at the shares in use"
+            accuracy = strong(f"{outcome.accuracy:.1%}")
+            if cost_blind and not costs.extra_actions:
+                accuracy += f" (cost-blind: {cost_blind.accuracy:.1%})"
+            sentences.append(f"{title}: {accuracy}.")
+        say(self.workload, " ".join(sentences))
+
+
+def _outcome_in(scene: Scene, result: Result | None) -> Outcome | None:
+    """Return a result's outcome on the scene's rows and at the scene's costs, or None if it has none there."""
+    if result is None:
+        return None
+    viewpoint = scene.viewpoint
+    if result is scene.result:
+        outcome: Outcome | None = result.outcome(viewpoint.rows)
+    else:
+        outcome = result.priced_like(scene.result, viewpoint.rows)
+    is_randomised = viewpoint.randomised and scene.result.model.plays_game and result.model.plays_game
+    return outcome.randomised() if outcome and is_randomised else outcome
+
+
+def _describe_basis(scene: Scene, outcome: Outcome) -> str:
+    """Return the caption above the mean cost, which says what it measures and on which rows."""
+    result = scene.result
+    if result.draft:
+        measure = "Early result"
+    elif outcome.is_randomised:
+        measure = f"Expected cost per {outcome.counted_unit}"
+    else:
+        measure = f"Cost per {outcome.counted_unit}"
+    clauses = [measure, result.rows_phrase(scene.viewpoint.rows)]
+    if result.experiment.costs.ranges:
+        clauses.append("with each range at its midpoint")
+    if result is not scene.final:
+        clauses.append("part way through training")
+    return ", ".join(clauses)
+
+
+def _choose_reference(before: Outcome | None, pinned_outcomes: list[Outcome | None]) -> tuple[Outcome | None, str]:
+    """Return the outcome that the confusion matrix shows changes from, and its name.
+
+    That is the last pin that can be compared, or else the result before the edit.
+    """
+    for index, pinned in reversed(list(enumerate(pinned_outcomes))):
+        if pinned:
+            return pinned, "the last kept result" if index else "the kept result"
+    return before, "before"
+
+
+def _baseline_lines(
+    frame: Frame, outcome: Outcome, *, cost_blind: Outcome | None, before: Outcome | None
+) -> list[BaselineLine]:
+    """Return a line for each baseline that the frame has, apart from the pins."""
+    scene = frame.scene
+    costs = scene.result.experiment.costs
+    limits = scene.result.experiment.limits
+    bayes = _outcome_in(scene, scene.bayes)
+    bayes_title = "true Bayes rule"
+    if bayes is not None and bayes.mean_cost > outcome.mean_cost:
+        bayes_title += ", unlucky here"
+
+    lines = [current_decisions_line(frame.today, costs)] if frame.today else []
+    lines.append(single_answer_line(outcome, costs, limits))
+    for other, title, description in (
+        (cost_blind, "same model, cost-blind", "the same model when every mistake costs the same"),
+        (bayes, bayes_title, "the best rule for the density that these rows came from"),
+        (before, "before the edit", "the last result's decisions, priced at the present costs"),
+    ):
+        if other:
+            lines.append(other_rule_line(title, description, outcome=outcome, other=other, costs=costs, limits=limits))
+    return lines

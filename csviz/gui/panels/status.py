@@ -1,4 +1,4 @@
-"""The status bar: how the last fit went, or what is being done, with a way to stop it."""
+"""The status bar, which says how the last fit went, or shows the progress of slow work with a button that stops it."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
@@ -9,69 +9,103 @@ from csviz.gui.files.jobs import FileJobs
 from csviz.gui.widgets.controls import label, named, restyle, tool
 from csviz.gui.widgets.keys import key_name
 from csviz.gui.work.trainer import Trainer
+from csviz.gui.work.worker import Worker
 
-_WORD_MS = 6000
+_ANNOUNCEMENT_MS = 6000  # how long a message such as "Copied the plot" stays
 
 
 class StatusBar(QStatusBar):
+    """Shows the state of training on the left, and announcements and progress on the right."""
+
     def __init__(self, trainer: Trainer, jobs: FileJobs) -> None:
         super().__init__()
-        self._trainer, self._session, self._jobs = trainer, trainer.session, jobs
-        self.text, self.word = label(role="muted"), label(role="title")
+        self._trainer = trainer
+        self._session = trainer.session
+        self._jobs = jobs
+        self._build_widgets()
+        self._lay_out()
+        self._connect_signals()
+        self._refresh()
+
+    def _build_widgets(self) -> None:
+        """Create the labels, the progress bar, the stop button and the timer that clears an announcement."""
+        self.text = label(role="muted")
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.bar = named(QProgressBar(textVisible=False), "Progress")
-        self.bar.setFixedWidth(130)
+        self.announcement = label(role="title")
+        self.progress_bar = named(QProgressBar(textVisible=False), "Progress")
+        self.progress_bar.setFixedWidth(130)
         self.stop = tool("close", "Stop (Esc)", self.stop_work)
+        self._announcement_timer = QTimer(self, singleShot=True, interval=_ANNOUNCEMENT_MS)
+
+    def _lay_out(self) -> None:
+        """Place the widgets, in a bar that keeps its height whether or not the stop button is shown."""
         self.setSizeGripEnabled(False)
         self.setContentsMargins(8, 0, 8, 0)
         self.setMinimumHeight(self.stop.sizeHint().height() + 2)
         self.addWidget(self.text, 1)
-        for widget in (self.word, self.bar, self.stop):
+        for widget in (self.announcement, self.progress_bar, self.stop):
             self.addPermanentWidget(widget)
-        self._forget = QTimer(self, singleShot=True, interval=_WORD_MS)
-        self._forget.timeout.connect(self.word.clear)
-        self._session.announced.connect(self._show_word)
-        for signal in (trainer.result_changed, trainer.worker.changed, self._session.released, jobs.changed):
-            signal.connect(self._follow)
-        self._follow()
+
+    def _connect_signals(self) -> None:
+        """Follow announcements, training and file jobs."""
+        self._announcement_timer.timeout.connect(self.announcement.clear)
+        self._session.announced.connect(self._announce)
+        trainer = self._trainer
+        for signal in (trainer.result_changed, trainer.worker.changed, self._session.released, self._jobs.changed):
+            signal.connect(self._refresh)
 
     def stop_work(self) -> None:
+        """Cancel the file jobs and any training."""
         self._jobs.cancel()
         if self._trainer.worker.busy:
             self._trainer.stop()
 
-    def _show_word(self, word: str) -> None:
-        self.word.setText(self.fontMetrics().elidedText(word, Qt.TextElideMode.ElideRight, self.width() // 2))
-        self._forget.start()
+    def _announce(self, message: str) -> None:
+        """Show a message for a few seconds."""
+        max_width = self.width() // 2
+        self.announcement.setText(self.fontMetrics().elidedText(message, Qt.TextElideMode.ElideRight, max_width))
+        self._announcement_timer.start()
 
-    def _follow(self) -> None:
-        session, trainer, result = self._session, self._trainer, self._trainer.result
-        slow = next((worker for worker in (*self._jobs.workers, trainer.worker) if worker.is_slow), None)
-        self.bar.setVisible(slow is not None)
-        self.stop.setVisible(slow is not None)
-        is_fine = True
-        if slow:
-            doing, done = slow.progress
-            self.bar.setRange(0, 0 if done is None else 100)
-            self.bar.setValue(round(100 * (done or 0)))
-            is_draft = trainer.worker.busy and result and result.draft and result.experiment is session.experiment
-            self.text.setText(f"{doing or 'Training'}…" + " The picture is an early result." * bool(is_draft))
+    def _refresh(self) -> None:
+        """Update the text and the progress bar. During quick work the text stays as it was."""
+        session = self._session
+        trainer = self._trainer
+        result = trainer.result
+        slow_worker = next((worker for worker in (*self._jobs.workers, trainer.worker) if worker.is_slow), None)
+        self.progress_bar.setVisible(slow_worker is not None)
+        self.stop.setVisible(slow_worker is not None)
+        is_warning = False
+        if slow_worker:
+            self._show_progress(slow_worker)
         elif trainer.is_current and result:
-            is_fine = result.converged
-            self.text.setText("Showing a saved model" if session.state.opened else _how_it_went(result))
+            is_warning = not result.converged
+            self.text.setText("Showing a saved model" if session.state.opened else _describe_fit(result))
         elif result and result.approximate and session.gesture:
             self.text.setText("Approximate while you drag; exact when you let go")
         elif not (trainer.worker.busy or self._jobs.busy or session.gesture):
-            self.text.setText(
-                "Not trained" if trainer.problem else f"Out of date. Press {key_name('Ctrl+R')} to train."
-            )
-        restyle(self.text, "role", "muted" if is_fine else "problem")
+            out_of_date = f"Out of date. Press {key_name('Ctrl+R')} to train."
+            self.text.setText("Not trained" if trainer.problem else out_of_date)
+        restyle(self.text, "role", "problem" if is_warning else "muted")
+
+    def _show_progress(self, worker: Worker) -> None:
+        """Show what a slow worker is doing, and how far it has got if that is known."""
+        activity, fraction_done = worker.progress
+        self.progress_bar.setRange(0, 0 if fraction_done is None else 100)
+        self.progress_bar.setValue(round(100 * (fraction_done or 0)))
+        text = f"{activity or 'Training'}…"
+        result = self._trainer.result
+        if self._trainer.worker.busy and result and result.draft and result.experiment is self._session.experiment:
+            text += " The picture is an early result."
+        self.text.setText(text)
 
 
-def _how_it_went(result: Result) -> str:
+def _describe_fit(result: Result) -> str:
+    """Say whether a fit converged and how long it took, with the duality gap for a model that plays a game."""
     seconds = result.seconds
-    took = f"trained in {seconds * 1000:.0f} ms" if seconds < 1 else f"trained in {seconds:.1f} s"
-    certificate = f" (gap {format_number(result.model.estimator.gap_, 2)})" if result.model.plays_game else ""
+    duration = f"trained in {seconds * 1000:.0f} ms" if seconds < 1 else f"trained in {seconds:.1f} s"
+    gap = f" (gap {format_number(result.model.estimator.gap_, 2)})" if result.model.plays_game else ""
     if not result.converged:
-        return f"Stopped short of convergence{certificate} · {took}"
-    return f"Optimal{certificate} · {took}" if certificate else f"{result.model.kind.title} · {took}"
+        return f"Stopped short of convergence{gap} · {duration}"
+    if result.model.plays_game:
+        return f"Optimal{gap} · {duration}"
+    return f"{result.model.kind.title} · {duration}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 
 from csviz.evaluation.frontier import selected_limit
-from csviz.gui.panels.limit_model import rounded_share
+from csviz.gui.panels.confusion import round_share
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.work.renderer import Renderer
 
@@ -30,4 +30,4 @@ class FrontierPlot(LivePlot):
         experiment = self._session.experiment
         if (number := selected_limit(experiment, self._session.viewpoint.cell)) is not None:
             place = experiment.place_of(experiment.limits[number])
-            self._session.edit("limit", lambda old: old.with_limit(place, rounded_share(point[0] / 100)))
+            self._session.edit("limit", lambda old: old.with_limit(place, round_share(point[0] / 100)))

@@ -7,7 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from csviz.costs.presets import cell_span
-from csviz.gui.panels.cost_table import rounded, set_factor
+from csviz.gui.panels.costs import round_cost, set_factor
 from csviz.gui.plots.layer_menu import layer_button
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.live import LivePlot
@@ -84,7 +84,7 @@ def sweep_plot(renderer: Renderer, name: str) -> LivePlot:
     def set_cost(point: tuple[float, float]) -> None:
         if cell := session.viewpoint.cell:
             span = cell_span(session.experiment.costs, *cell)
-            set_factor(session, cell, rounded(max(point[0], span[0]), span))
+            set_factor(session, cell, round_cost(max(point[0], span[0]), span))
 
     plot.clicked.connect(set_cost)
     plot.area.setCursor(Qt.CursorShape.PointingHandCursor)
