@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 
 import csviz
-from csviz.cli.commands import COMMANDS
-from csviz.cli.entry import parser_for
+from csviz.cli.entry import COMMANDS, parser_for
 from tests.cli.calling import succeeds
 
 PROJECT = Path(__file__).parents[1]

@@ -1,4 +1,9 @@
-"""From the words of a command to its exit status. It imports almost nothing, so that the window starts quickly."""
+"""The entry point of `csviz`: it opens the window or runs a subcommand, and turns errors into exit statuses.
+
+Each subcommand is the module of its name in this folder, with the functions `add_arguments(parser)` and
+`execute(arguments) -> Reply`. It is imported only when it is called, so that the window starts quickly. It imports
+scikit-learn, pandas and matplotlib late, so that its `--help` is quick.
+"""
 
 import argparse
 import os
@@ -11,9 +16,22 @@ from typing import NoReturn
 
 from csviz import __version__
 from csviz.cli import terminal
-from csviz.cli.commands import COMMANDS
 from csviz.common.errors import InputError
 
+COMMANDS = {
+    "inspect": "Say how a data file is read.",
+    "train": "Train a model, and say what its decisions cost.",
+    "predict": "Add a saved model's decisions to the rows of a file.",
+    "plot": "Draw a data or experiment file as PNG, SVG or PDF.",
+    "explain": "Say which columns matter, where the cost falls, and whether to trust the probabilities.",
+    "run": "Run a saved experiment.",
+    "report": "Write a self-contained HTML report.",
+    "export": "Turn a saved model into a Python file that needs only numpy.",
+    "compare": "Compare models on the same splits.",
+    "reproduce": "Rerun a paper's tables and figures.",
+}
+
+# Exit statuses.
 _BUG = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130  # 128 plus the signal's number, as shells report it
@@ -21,15 +39,20 @@ _PIPE_CLOSED = 141
 
 
 class _Parser(argparse.ArgumentParser):
+    """An argument parser that raises `InputError` where argparse would print and exit."""
+
     def error(self, message: str) -> NoReturn:
+        """Raise the complaint as bad input."""
         raise InputError(f"{message}. See '{self.prog} --help'.")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run `csviz` with these words, or the process's own, and give the exit status."""
+    """Run `csviz` with these arguments, or with the process's own, and return the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        return _run_command(words[0], words[1:]) if words and words[0] in COMMANDS else _open_window(words)
+        if words and words[0] in COMMANDS:
+            return _run_command(words[0], words[1:])
+        return _open_window(words)
     except SystemExit as stop:  # how argparse ends --help and --version
         return int(stop.code or 0)
     except KeyboardInterrupt:
@@ -53,6 +76,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def parser_for(name: str) -> argparse.ArgumentParser:
+    """Return the argument parser of a subcommand. Its parsed arguments hold the function to call as `execute`."""
     parser = _Parser(prog=f"csviz {name}", description=COMMANDS[name], allow_abbrev=False)
     command = import_module(f"csviz.cli.{name}")
     command.add_arguments(parser)
@@ -62,6 +86,7 @@ def parser_for(name: str) -> argparse.ArgumentParser:
 
 
 def _run_command(name: str, words: list[str]) -> int:
+    """Run a subcommand with progress on standard error, and print its reply."""
     from csviz.cli.progress_bar import showing_progress
 
     arguments = parser_for(name).parse_args(words)
@@ -72,6 +97,7 @@ def _run_command(name: str, words: list[str]) -> int:
 
 
 def _open_window(words: list[str]) -> int:
+    """Open the window, on a file if the arguments name one, and return its exit status."""
     commands = "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items())
     parser = _Parser(
         prog="csviz",
@@ -93,7 +119,7 @@ def _open_window(words: list[str]) -> int:
 
 
 def _flush_output() -> None:
-    """What cannot be written is dropped, or Python would try again as it exits, and complain."""
+    """Flush standard output, or discard it if that fails, so that Python does not try again as it exits."""
     try:
         print(end="", flush=True)
     except OSError:

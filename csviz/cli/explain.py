@@ -10,15 +10,14 @@ from csviz.explain.wording import HIDING, breakdown_sentence, importance_sentenc
 from csviz.export.explanation import Explanation
 from csviz.export.table_formats import format_rows
 from csviz.figures.scene import Scene
-from csviz.storage.outputs import (
-    FIGURE,
-)
+from csviz.storage.outputs import FIGURE
 
 _VIEWS = ("columns", "reliability", "groups")
-_MOST_COLUMNS = 30
+_MAX_LISTED_COLUMNS = 30
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Add the arguments of `csviz explain`."""
     options.add_training(parser, "a data or experiment file")
     group = parser.add_argument_group("figure")
     options.add_output(
@@ -29,24 +28,34 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> Reply:
+    """Train the model and explain it, and draw the three views if `--out` is given."""
     page = plot.page_of(arguments, len(_VIEWS))
     document = options.document_from(arguments)
     viewpoint = replace(document.viewpoint, step=None, **plot.explaining(arguments, document.experiment))
     result = train.trained(document)
     report("Explaining")
-    found = Explanation.of(result, viewpoint.rows, viewpoint.by)
+    explanation = Explanation.of(result, viewpoint.rows, viewpoint.by)
     if arguments.out:
         plot.write_figure(Scene(result, viewpoint, plot.style_of(arguments)), _VIEWS, page, arguments.out)
-    rows, sampled = result.rows_phrase(viewpoint.rows), found.importance.rows < len(result.outcome(viewpoint.rows))
+    n_rows = len(result.outcome(viewpoint.rows))
+    rows = result.rows_phrase(viewpoint.rows)
+    if explanation.importance.rows < n_rows:
+        rows = f"{explanation.importance.rows:,} of the {rows}"
+    return Reply(_text(explanation, rows), {"rows": n_rows, **explanation.facts()})
+
+
+def _text(explanation: Explanation, rows: str) -> str:
+    """Return the three explanations as tables and sentences. `rows` says which rows the importances are from."""
+    is_calibrated = explanation.reliability.has_probabilities
     parts = [
-        f"Which columns matter, on {f'{found.importance.rows:,} of the ' * sampled}{rows}",
-        format_rows(found.column_rows(_MOST_COLUMNS), "text"),
-        f"{importance_sentence(found.importance)} {HIDING}\n",
+        f"Which columns matter, on {rows}",
+        format_rows(explanation.column_rows(_MAX_LISTED_COLUMNS), "text"),
+        f"{importance_sentence(explanation.importance)} {HIDING}\n",
         "Where the cost falls, with 95% intervals",
-        format_rows(found.group_rows(), "text"),
-        f"{breakdown_sentence(found.breakdown)}\n",
-        "Whether the probabilities can be trusted" if found.reliability.has_probabilities else "How the scores rank",
-        format_rows(found.reliability_rows(), "text"),
-        reliability_sentence(found.reliability),
+        format_rows(explanation.group_rows(), "text"),
+        f"{breakdown_sentence(explanation.breakdown)}\n",
+        "Whether the probabilities can be trusted" if is_calibrated else "How the scores rank",
+        format_rows(explanation.reliability_rows(), "text"),
+        reliability_sentence(explanation.reliability),
     ]
-    return Reply("\n".join(parts), {"rows": len(result.outcome(viewpoint.rows)), **found.facts()})
+    return "\n".join(parts)

@@ -12,23 +12,28 @@ from csviz.export.table_formats import format_rows
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Add the arguments of `csviz inspect`."""
     parser.add_argument("data", metavar="DATA", help="a data or experiment file")
     options.add_options(parser, "reading data")
 
 
 def execute(arguments: Namespace) -> Reply:
+    """Read the file, and return what its columns and classes were taken to be."""
     data = options.document_from(arguments).experiment.data
     facts = {
         "rows": data.source_rows,
         "label": data.label,
         "features": data.features,
         "categorical": [column.name for column in data.feature_columns if _role(column) == "category"],
-        "dates": [column.name for column in data.feature_columns if column.is_date],
         "ignored": [column.name for column in data.columns if column.name not in (*data.features, data.weight)],
         "class_counts": dict(zip(data.classes, map(_whole_if_possible, data.class_cases.tolist()), strict=True)),
-        "weight": data.weight,
-        "missing_cells": sum(map(_missing, data.feature_columns)),
+        "missing_cells": sum(map(_count_missing, data.feature_columns)),
     }
+    dates = [column.name for column in data.feature_columns if column.is_date]
+    if dates:
+        facts["dates"] = dates
+    if data.weight is not None:
+        facts["weight"] = data.weight
     return Reply(_text(data), facts)
 
 
@@ -42,7 +47,7 @@ def _text(data: Dataset) -> str:
     roles = {column.name: _role(column) for column in data.feature_columns}
     uses = roles if data.weight is None else {data.weight: "weight", **roles}
     columns = [
-        [column.name, uses.get(column.name, "ignored"), f"{_missing(column):,}", _span(column)]
+        [column.name, uses.get(column.name, "ignored"), f"{_count_missing(column):,}", _describe_values(column)]
         for column in data.columns
     ]
     size = f"{counted(data.source_rows, 'row')}, {counted(len(roles), 'feature')}"
@@ -67,11 +72,13 @@ def _whole_if_possible(count: float) -> float:
     return int(count) if count.is_integer() else count
 
 
-def _missing(column: Column) -> int:
+def _count_missing(column: Column) -> int:
+    """Return how many cells of a column are missing."""
     return int(np.isnan(column.values).sum())
 
 
-def _span(column: Column) -> str:
+def _describe_values(column: Column) -> str:
+    """Return a column's range, or how many categories or dates it has."""
     if column.is_date:
         return counted(len(column.categories or ()), "date")
     if column.categories is not None:

@@ -1,4 +1,4 @@
-"""The flags that commands share, made from the table of options."""
+"""The flags that commands share, and the guard that keeps their outputs from replacing their inputs."""
 
 from argparse import ArgumentParser, Namespace, _ActionsContainer
 from collections.abc import Callable, Collection, Iterable
@@ -7,7 +7,7 @@ from typing import Any
 from csviz.cli import terminal
 from csviz.evaluation.notes import notes_before_training
 from csviz.export.table_formats import FORMATS
-from csviz.scripting.options import OPTIONS
+from csviz.scripting.options import OPTIONS, Option
 from csviz.scripting.request import open_request
 from csviz.storage.experiment_file import Document
 from csviz.storage.kinds import file_kind
@@ -23,23 +23,35 @@ _INTRODUCTIONS = {
 
 
 def add_options(parser: ArgumentParser, *headings: str, without: Collection[str] = ()) -> None:
+    """Add the options under these headings of the table `OPTIONS`, except those named in `without`."""
     for heading in headings:
         group = parser.add_argument_group(heading, _INTRODUCTIONS.get(heading))
-        for option in (option for option in OPTIONS[heading] if option.name not in without):
-            form: dict[str, Any] = {"action": "store_true"}
-            if option.metavar is not None:
-                shown = "choices" if isinstance(option.metavar, tuple) else "metavar"
-                form = {"action": "append" if option.many else "store", "type": option.read, shown: option.metavar}
-            group.add_argument(option.flag, dest=option.name, help=option.described.replace("%", "%%"), **form)
+        for option in OPTIONS[heading]:
+            if option.name not in without:
+                help_text = option.described.replace("%", "%%")
+                group.add_argument(option.flag, dest=option.name, help=help_text, **_argparse_keywords(option))
 
 
-def add_training(parser: ArgumentParser, what: str, without: Collection[str] = ()) -> None:
-    """DATA and all that makes an experiment of it."""
-    parser.add_argument("data", nargs="?", metavar="DATA", help=what)
+def _argparse_keywords(option: Option) -> dict[str, Any]:
+    """Return the keywords of `add_argument` that say what follows an option's flag."""
+    if option.metavar is None:
+        return {"action": "store_true"}
+    keywords: dict[str, Any] = {"action": "append" if option.many else "store", "type": option.read}
+    if isinstance(option.metavar, tuple):
+        keywords["choices"] = option.metavar
+    else:
+        keywords["metavar"] = option.metavar
+    return keywords
+
+
+def add_training(parser: ArgumentParser, data_help: str, without: Collection[str] = ()) -> None:
+    """Add the DATA argument and every option of an experiment."""
+    parser.add_argument("data", nargs="?", metavar="DATA", help=data_help)
     add_options(parser, *OPTIONS, without=without)
 
 
 def add_format(parser: ArgumentParser) -> None:
+    """Add the flag that chooses a printed table's format."""
     parser.add_argument("--format", choices=FORMATS, help="print the table in this format")
 
 
@@ -90,10 +102,10 @@ def guard_outputs_before_reading(arguments: Namespace, path: str | None) -> None
         guard_outputs(arguments)
 
 
-def document_from(arguments: Namespace, **instead: Any) -> Document:
-    """Check the outputs, read the files, and say what the readers guessed or changed."""
+def document_from(arguments: Namespace, **overrides: Any) -> Document:
+    """Return the experiment that the arguments ask for, after checking the outputs and printing the readers' notes."""
     guard_outputs_before_reading(arguments, arguments.data)
-    document, notes = open_request(vars(arguments) | instead)
+    document, notes = open_request(vars(arguments) | overrides)
     guard_outputs(arguments, document.protected_files)
     terminal.notes([*notes, *notes_before_training(document.experiment)])
     return document

@@ -30,17 +30,14 @@ from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import OF_THE_GAME, VIEWS, view_kind
 from csviz.storage.experiment_file import Document
 from csviz.storage.kinds import file_kind
-from csviz.storage.outputs import (
-    ANIMATION,
-    FIGURE,
-    Output,
-)
+from csviz.storage.outputs import ANIMATION, FIGURE, Output
 
-_USUAL_VIEWS = ("predictor", "adversary")
-_IN_AN_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
+_DEFAULT_VIEWS = ("predictor", "adversary")
+_UNITS_PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Add the arguments of `csviz plot`."""
     options.add_training(parser, "a data file, or an experiment file with its saved view and kept results")
     group = parser.add_argument_group("figure")
     options.add_output(
@@ -51,7 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         dest="views",
         metavar="NAME",
         action="append",
-        help=f"a panel; repeatable: {', '.join(VIEWS)} (default: {' and '.join(_USUAL_VIEWS)})",
+        help=f"a panel; repeatable: {', '.join(VIEWS)} (default: {' and '.join(_DEFAULT_VIEWS)})",
     )
     plane = group.add_mutually_exclusive_group()
     plane.add_argument("--axes", nargs=2, metavar=("X", "Y"), help="the names of the two features to plot")
@@ -62,26 +59,28 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_explaining(group)
     add_page(group)
+    group.add_argument(
+        "--animate", choices=ANIMATIONS, help="the marked cost rising, or training; to .gif, or numbered frames to .png"
+    )
+    group.add_argument("--frames", metavar="N", type=int, default=USUAL_FRAMES, help="at most (default: %(default)s)")
 
 
 def add_explaining(group: _ArgumentGroup) -> None:
+    """Add the flags that choose the rows, the grouping column and the class of the explanations."""
     group.add_argument("--rows", choices=("train", "test"), help="the rows that are drawn and counted (default: test)")
     group.add_argument("--by", metavar="COLUMN", help="break the cost down by this (default: where it differs most)")
     group.add_argument("--class", dest="checked_class", metavar="NAME", help="the class of the reliability diagram")
 
 
 def add_page(group: _ArgumentGroup) -> None:
-    group.add_argument("--width", metavar="LENGTH", type=_inches, help="of the page, such as 7in or 18cm")
-    group.add_argument("--height", metavar="LENGTH", type=_inches)
+    """Add the flags for a figure's size and style."""
+    group.add_argument("--width", metavar="LENGTH", type=_parse_length, help="of the page, such as 7in or 18cm")
+    group.add_argument("--height", metavar="LENGTH", type=_parse_length)
     group.add_argument("--dpi", metavar="N", type=float, default=FigureOptions.dpi, help="(default: %(default)g)")
     group.add_argument(
         "--font-size", metavar="POINTS", type=float, default=FigureOptions.font_size, help="(default: %(default)g)"
     )
     group.add_argument("--columns", metavar="N", type=int, help="panels in a row")
-    group.add_argument(
-        "--animate", choices=ANIMATIONS, help="the marked cost rising, or training; to .gif, or numbered frames to .png"
-    )
-    group.add_argument("--frames", metavar="N", type=int, default=USUAL_FRAMES, help="at most (default: %(default)s)")
     group.add_argument("--dark", action="store_true", help="light on dark")
     group.add_argument("--greyscale", action="store_true", help="for printing without colour")
 
@@ -97,15 +96,18 @@ def _figure_files(arguments: Namespace) -> list[Output]:
 
 
 def execute(arguments: Namespace) -> Reply:
-    usual = ANIMATIONS[arguments.animate].usual_views if arguments.animate else _USUAL_VIEWS
-    names = [view_kind(name).name for name in arguments.views or usual]
+    """Train the model, and write the figure or the animation."""
+    default_views = ANIMATIONS[arguments.animate].usual_views if arguments.animate else _DEFAULT_VIEWS
+    names = [view_kind(name).name for name in arguments.views or default_views]
     page = page_of(arguments, len(names))
     document = options.document_from(arguments, model=_implied_model(arguments))
     viewpoint = replace(document.viewpoint, **_viewpoint_changes(arguments, document.experiment))
     for layer in arguments.layers or ():
         viewpoint = viewpoint.with_layer(layer)
-    viewpoint = viewpoint.with_layer("rings") if arguments.cell else viewpoint
-    scene = replace(scene_of(replace(document, viewpoint=viewpoint)), style=style_of(arguments))
+    if arguments.cell:
+        viewpoint = viewpoint.with_layer("rings")
+    scene = scene_of(replace(document, viewpoint=viewpoint))
+    scene = replace(scene, style=style_of(arguments))
     if arguments.animate:
         written = save_animation(scene, arguments.animate, names, arguments.out, page, arguments.frames)
         files = list(map(str, written))
@@ -123,25 +125,29 @@ def _implied_model(arguments: Namespace) -> str | None:
     return arguments.model
 
 
-def page_of(arguments: Namespace, panels: int) -> FigureOptions:
-    """Checked before any slow work."""
+def page_of(arguments: Namespace, n_panels: int) -> FigureOptions:
+    """Return the page that the flags ask for, so that a bad size is refused before any slow work."""
     page = FigureOptions(arguments.width, arguments.height, arguments.dpi, arguments.font_size, arguments.columns)
-    page.size(panels)
+    page.size(n_panels)  # raises if the page cannot hold them
     return page
 
 
 def style_of(arguments: Namespace) -> Style:
+    """Return the colour style that the flags ask for."""
     return Style(arguments.dark, arguments.greyscale)
 
 
 def write_figure(scene: Scene, names: Sequence[str], page: FigureOptions, out: str) -> None:
+    """Draw the named views of a scene on one page, and write it to `out`."""
     report("Drawing")
     save_figures(draw_panels(scene, names, page), out, page, scene.style)
 
 
 def explaining(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
-    """The changes to a viewpoint that the flags of `add_explaining` ask for."""
-    data, by, checked = experiment.data, arguments.by, arguments.checked_class
+    """Return the changes to a viewpoint that the flags of `add_explaining` ask for."""
+    data = experiment.data
+    by = arguments.by
+    checked = arguments.checked_class
     if by is not None and by not in groupings(data):
         raise InputError(f"--by needs the name of a column: {listed(groupings(data), 30)}; got {by!r}.")
     if checked is not None and checked not in data.classes:
@@ -151,7 +157,7 @@ def explaining(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
 
 
 def scene_of(document: Document) -> Scene:
-    """Run the experiment and its pins."""
+    """Run the document's experiment and its kept results, and return them ready to draw."""
     result = train.trained(document)
     pins = []
     for number, pin in enumerate(document.pins):
@@ -162,24 +168,29 @@ def scene_of(document: Document) -> Scene:
 
 
 def _viewpoint_changes(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
+    """Return the fields of the viewpoint that the flags set, by name."""
     changes = explaining(arguments, experiment)
-    if axes := arguments.axes:
+    axes = arguments.axes
+    if axes:
         if not set(axes) <= set(experiment.features) or axes[0] == axes[1]:
             raise InputError(f"--axes needs two of the features {listed(experiment.features, 30)}; got {listed(axes)}.")
         changes["axes"] = tuple(axes)
     if axes or arguments.principal:
         changes |= {"principal": arguments.principal, "region": None, "probe": None, "probe_pinned": False}
     if arguments.cell:
-        costs, (action, actual) = experiment.costs, arguments.cell
+        costs = experiment.costs
+        action, actual = arguments.cell
         if action not in costs.actions or actual not in costs.classes:
             raise InputError(f"--cell needs one of {listed(costs.actions)}, and then one of {listed(costs.classes)}.")
         changes["cell"] = costs.actions.index(action), costs.classes.index(actual)
     return changes
 
 
-def _inches(text: str) -> float:
-    number, unit = (text[:-2], text[-2:]) if text[-2:] in _IN_AN_INCH else (text, "in")
+def _parse_length(text: str) -> float:
+    """Return a length such as `18cm` in inches. A bare number is in inches already."""
+    unit = text[-2:] if text[-2:] in _UNITS_PER_INCH else "in"
+    number = text.removesuffix(unit)
     try:
-        return float(number) / _IN_AN_INCH[unit]
+        return float(number) / _UNITS_PER_INCH[unit]
     except ValueError:
         raise ArgumentTypeError(f"expected a length such as 7in or 18cm; got {text!r}") from None

@@ -15,16 +15,14 @@ from csviz.export.tables import labelled
 from csviz.readers.roles import Way
 from csviz.scripting.request import given_options, read_options
 from csviz.storage.model_preview import as_table_model
-from csviz.storage.outputs import (
-    REPORT,
-    ROWS,
-)
+from csviz.storage.outputs import REPORT, ROWS
 
 if TYPE_CHECKING:
     from csviz.scoring.tally import Scored
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Add the arguments of `csviz predict`."""
     parser.add_argument("model_file", metavar="MODEL", help="a model file or an experiment file")
     parser.add_argument("data", metavar="DATA", help="rows with the model's columns, in any order")
     options.add_output(
@@ -42,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--at-most",
         metavar="ACTION=N",
-        type=_count,
+        type=_parse_at_most,
         action="append",
         default=[],
         help="give an action to at most N rows, those that gain most; repeatable",
@@ -73,15 +71,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> Reply:
+    """Write each row of the file with the model's decision, and return a summary."""
     from csviz.scoring.report import write_scoring_report
     from csviz.scoring.score_file import Scoring, score_file
 
     if arguments.json and arguments.out is None:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")
     model = as_table_model(train.model_from(arguments))
+    model_columns = [*model.features, *model.costs.columns, model.label]
+    column_map = dict(_parse_map(text, model_columns) for text in arguments.map)
+    max_rows = dict(sorted(arguments.at_most, key=lambda pair: -pair[1]))  # the lower of two counts holds
     scoring = Scoring(
-        dict(_mapped(text, [*model.features, *model.costs.columns, model.label]) for text in arguments.map),
-        dict(sorted(arguments.at_most, key=lambda pair: -pair[1])),  # of two counts for an action, the lower holds
+        column_map,
+        max_rows,
         arguments.for_spreadsheet,
         reasons=arguments.reasons,
         accept_drift=arguments.accept_drift,
@@ -99,16 +101,18 @@ def execute(arguments: Namespace) -> Reply:
     return Reply(text, _facts(scored, model.costs))
 
 
-def _count(text: str) -> tuple[str, int]:
+def _parse_at_most(text: str) -> tuple[str, int]:
+    """Return the action and the count of `ACTION=N`."""
     action, _, count = text.rpartition("=")
     if not (action and count.strip().isdecimal()):
         raise ArgumentTypeError(f"expected ACTION=N, where N is a whole number of rows; got {text!r}")
     return action.strip(), int(count)
 
 
-def _mapped(text: str, names: list[str]) -> tuple[str, str]:
-    """Either name may hold an equals sign of its own."""
-    name = max((name for name in names if text.startswith(f"{name}=")), key=len, default=text.partition("=")[0])
+def _parse_map(text: str, names: list[str]) -> tuple[str, str]:
+    """Return the two sides of `NAME=FORMULA`. The model's column `names` settle it where a side holds `=` too."""
+    matching = [name for name in names if text.startswith(f"{name}=")]
+    name = max(matching, key=len, default=text.partition("=")[0])
     if name == text:
         raise InputError(f"--map expects NAME=COLUMN or NAME=FORMULA; got {text!r}.")
     return name, text[len(name) + 1 :]
@@ -146,7 +150,9 @@ def _promised(scored: "Scored", costs: CostSheet) -> dict[str, Any] | None:
         "saving": None if promise.saving is None else promise.saving.value,
     }
     against = None if promise.baseline is None else costs.actions[promise.baseline]
-    return (dict.fromkeys(figures) if scored.overruled else figures) | {"against": against, "kept": scored.as_promised}
+    if scored.overruled:
+        figures = dict.fromkeys(figures)
+    return figures | {"against": against, "kept": scored.as_promised}
 
 
 def _text(scored: "Scored", costs: CostSheet) -> str:

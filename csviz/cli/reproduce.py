@@ -9,16 +9,11 @@ from csviz.common.errors import InputError
 from csviz.evaluation.parallel import check_jobs
 from csviz.papers.catalog import FIGURE_FORMATS, STUDIES, SUMMARY_FILE, Setup
 from csviz.scripting.words import read_names
-from csviz.storage.outputs import (
-    FIGURE,
-    TABLE,
-    Output,
-    ProtectedFile,
-    check_outputs,
-)
+from csviz.storage.outputs import FIGURE, TABLE, Output, ProtectedFile, check_outputs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Add the arguments of `csviz reproduce`."""
     summaries = "; ".join(f"{name}: {study.summary}" for name, study in STUDIES.items())
     parser.add_argument("study", metavar="NAME", choices=STUDIES, help=summaries)
     options.add_output(
@@ -54,11 +49,13 @@ def _study_files(arguments: Namespace) -> list[Output]:
 
 
 def execute(arguments: Namespace) -> Reply:
+    """Run the study, and write its tables and figures."""
     study = STUDIES[arguments.study]
-    offered = dict.fromkeys(option for one in STUDIES.values() for option in one.options)
-    given = {option: value for option in offered if (value := getattr(arguments, option)) is not None}
-    if unheeded := [option for option in given if option not in study.options]:
-        raise InputError(f"The study {arguments.study!r} has no use for --{unheeded[0]}.")
+    all_options = [option for any_study in STUDIES.values() for option in any_study.options]
+    given = {option: getattr(arguments, option) for option in all_options if getattr(arguments, option) is not None}
+    unused = [option for option in given if option not in study.options]
+    if unused:
+        raise InputError(f"The study {arguments.study!r} has no use for --{unused[0]}.")
     if given.get("first_seed", 0) < 0:
         raise InputError(f"The first seed cannot be negative; got {arguments.first_seed}.")
     check_jobs(arguments.jobs)
@@ -66,4 +63,5 @@ def execute(arguments: Namespace) -> Reply:
     inputs = [ProtectedFile.at(path) for path in data_files if path.stem in ("train", "test")]
     check_outputs(options.outputs_of(arguments), inputs)
     with workers.on_cluster(arguments.scheduler):
-        return Reply(*study.run(Setup(arguments.out, arguments.jobs, **given)))
+        text, facts = study.run(Setup(arguments.out, arguments.jobs, **given))
+    return Reply(text, facts)

@@ -22,13 +22,11 @@ from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
 from csviz.storage.kinds import file_kind
 from csviz.storage.model_file import check_training_rows, input_files_of, load_model, save_model, with_input_files
-from csviz.storage.outputs import (
-    EXPERIMENT,
-    MODEL,
-)
+from csviz.storage.outputs import EXPERIMENT, MODEL
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Add the arguments of `csviz train`."""
     options.add_training(parser, "a data file, or an experiment file to start from")
     add_outputs(parser)
     options.add_output(
@@ -37,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add_outputs(parser: ArgumentParser) -> None:
+    """Add the flags for what `train` and `run` write and print."""
     options.add_output(parser, "--out", MODEL, metavar="MODEL", help="write the model file")
     options.add_with_training_rows(parser)
     parser.add_argument("--table", choices=TABLES, help="print only this table")
@@ -44,6 +43,7 @@ def add_outputs(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> Reply:
+    """Train the model, write the files that are asked for, and return its costs."""
     experiment_path = arguments.save_experiment
     if arguments.json and (arguments.table or arguments.format):
         raise InputError("--json prints everything as JSON, so it cannot go with --table or --format.")
@@ -67,7 +67,7 @@ def execute(arguments: Namespace) -> Reply:
 
 
 def trained(document: Document) -> Result:
-    """Run the document's experiment, unless it holds the fit, and say what there is to remark on."""
+    """Return the result of the document's experiment, and print its notes. A stored fit is not trained again."""
     result = run(document.experiment, document.stages(is_light=True))  # scikit-learn is slow to load
     terminal.notes(notes_on(result))
     return result
@@ -99,18 +99,20 @@ def _check_storable(experiment: Experiment, arguments: Namespace) -> None:
 
 
 def _text(result: Result) -> str:
+    """Return the costs, the confusion matrix, any limits and the savings, as text."""
     data = result.data
     size = f"{counted(data.source_rows, 'row')}, {counted(len(data.features), 'feature')}, label {data.label!r}"
     weighting = weights_note(result.outcome(), data.classes)
-    return "\n".join(
-        [
-            f"{data.name}: {size}\n",
-            f"Costs\n{table_text(result, 'costs', 'text')}",
-            f"Decisions on {result.rows_phrase()}\n{table_text(result, 'confusion', 'text')}",
-            *(f"{line}\n" for line in (weighting, *range_lines(result), *limit_lines(result)) if line),
-            table_text(result, "results", "text"),
-            table_text(result, "savings", "text"),
-            *filter(None, [result.model.rule_in_words]),
-            verdict(result, result.outcome()),
-        ]
-    )
+    remarks = [weighting, *range_lines(result), *limit_lines(result)]
+    parts = [
+        f"{data.name}: {size}\n",
+        f"Costs\n{table_text(result, 'costs', 'text')}",
+        f"Decisions on {result.rows_phrase()}\n{table_text(result, 'confusion', 'text')}",
+    ]
+    parts += [f"{remark}\n" for remark in remarks if remark]
+    parts.append(table_text(result, "results", "text"))
+    parts.append(table_text(result, "savings", "text"))
+    if result.model.rule_in_words:
+        parts.append(result.model.rule_in_words)
+    parts.append(verdict(result, result.outcome()))
+    return "\n".join(parts)

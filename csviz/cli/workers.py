@@ -10,6 +10,7 @@ _CONNECT_SECONDS = 10
 
 
 def add_workers(parser: ArgumentParser) -> None:
+    """Add `--jobs` and `--scheduler`."""
     group = parser.add_argument_group("workers", "The numbers are the same for any count of workers.")
     group.add_argument("--jobs", metavar="N", type=int, default=1, help="fits at once; -1 for all cores (default: 1)")
     group.add_argument("--scheduler", metavar="ADDRESS", help="run them on the Dask cluster with this scheduler")
@@ -17,7 +18,7 @@ def add_workers(parser: ArgumentParser) -> None:
 
 @contextmanager
 def on_cluster(scheduler: str | None) -> Iterator[None]:
-    """Send joblib's work to the scheduler, if there is one."""
+    """Send joblib's work inside the `with` block to the Dask scheduler at this address, if one is given."""
     if scheduler is None:
         yield
         return

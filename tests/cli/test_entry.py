@@ -8,7 +8,7 @@ import pytest
 
 from csviz import __version__
 from csviz.cli import progress_bar, terminal, train
-from csviz.cli.commands import COMMANDS
+from csviz.cli.entry import COMMANDS
 from csviz.common.errors import InputError
 from csviz.common.progress import report
 from tests.cli.calling import SAMPLES, csviz, refusal, succeeds
@@ -23,7 +23,7 @@ def test_version_and_help():
 
 def test_help_needs_no_heavy_library():
     script = (
-        "import sys; from csviz.cli import main; from csviz.cli.commands import COMMANDS\n"
+        "import sys; from csviz.cli import main; from csviz.cli.entry import COMMANDS\n"
         "def loaded(*names): print([name for name in names if name in sys.modules], file=sys.stderr)\n"
         "main(['--help']); loaded('numpy')\n"
         "assert not any(main([name, '--help']) for name in COMMANDS)\n"

@@ -13,8 +13,7 @@ import pandas as pd
 import pytest
 
 import csviz
-from csviz.cli.commands import COMMANDS
-from csviz.cli.entry import parser_for
+from csviz.cli.entry import COMMANDS, parser_for
 from csviz.cli.options import INPUT_ARGUMENTS
 from csviz.common.errors import InputError
 from csviz.experiment.stages import Stages

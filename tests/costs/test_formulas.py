@@ -156,16 +156,18 @@ def test_a_formula_prices_and_decides_each_row_wherever_the_model_goes(loans, tm
         assert list(decided) == list(expected)
 
 
-@pytest.mark.parametrize(("cell", "words"), [(0, "divides by zero"), (np.nan, "is missing")])
-def test_a_row_without_a_value_is_named(loans, tmp_path, cell, words):
+@pytest.mark.parametrize(
+    ("cell", "words", "problem"), [(0, "divides by zero", "divides by zero"), (np.nan, "is missing", "no value in 'n'")]
+)
+def test_a_row_without_a_value_is_refused_in_training_and_undecided_later(loans, tmp_path, cell, words, problem):
     frame, train = loans
     model, broken = train().model, frame.assign(n=frame.n.where(frame.index != 41, cell))
     export_python(model, tmp_path / "exported.py")
     exported = runpy.run_path(str(tmp_path / "exported.py"))["predict"]
-
-    def score(_):
-        score_file(model, tmp_path / "loans.csv", tmp_path / "scored.csv")
-
-    for use in (train, score, model.predict, exported):
-        with pytest.raises(ValueError, match=f"row 42.*{words}"):
-            use(broken)
+    with pytest.raises(ValueError, match=f"row 42.*{words}"):
+        train(broken)
+    for predict in (model.predict, exported):
+        assert [row for row, decision in enumerate(predict(broken)) if decision is None] == [41]
+    score_file(model, tmp_path / "loans.csv", tmp_path / "scored.csv")
+    scored = pd.read_csv(tmp_path / "scored.csv")
+    assert scored.index[scored["decision"].isna()].tolist() == [41] and problem in scored["problem"][41]
