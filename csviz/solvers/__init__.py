@@ -1,8 +1,6 @@
-"""The numerical methods, which take arrays and return arrays.
+"""The numerical methods of training, which take arrays and return arrays.
 
-- `zero_sum` solves many small zero-sum games at once.
-- `adversarial` solves the convex program that trains the adversarial classifier.
-- `mixtures` fits Gaussian mixtures, and trains them on costs.
-
-Each module beside those is one self-contained method.
+`adversarial` solves the convex program that trains the adversarial classifier. `mixtures` fits Gaussian mixtures, and
+trains them on costs. Each module beside those is one self-contained method. What a fitted model also needs to predict,
+such as the game solvers, is in `csviz.runtime`.
 """

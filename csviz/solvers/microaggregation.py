@@ -1,5 +1,7 @@
 """Micro-aggregation: a model stores the means of small groups of rows where it would otherwise store the rows."""
 
+import math
+
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
@@ -74,7 +76,7 @@ def value_groups(values: Floats, max_groups: int) -> tuple[Floats, Ints]:
     """
     distinct, counts = np.unique(values, return_counts=True)
     rows_before = np.append(0, np.cumsum(counts))
-    min_distinct = max(1, -(-len(distinct) // max_groups))
+    min_distinct = max(1, math.ceil(len(distinct) / max_groups))
     end_by_rows = np.searchsorted(rows_before, rows_before + MIN_GROUP_SIZE)
     edges = [0]
     while end_by_rows[edges[-1]] <= len(distinct):

@@ -86,7 +86,7 @@ def test_loss_matches_its_formula_and_gradient_matches_finite_differences(full, 
     assert found.smoothed == pytest.approx(np.average((shares * paid).sum(axis=1), weights=weights))
     assert found.real == pytest.approx(np.average(paid[np.arange(90), risk.argmin(axis=1)], weights=weights))
     numeric = approx_fprime(change, lambda point: loss(chart.at(point)).smoothed, 1e-7)
-    assert chart.gradient(mixture, found.pulls) == pytest.approx(numeric, abs=2e-7)
+    assert chart.gradient(mixture, found.gradient_moments) == pytest.approx(numeric, abs=2e-7)
 
 
 def test_descent_reports_the_loss_plus_the_stated_anchor():
@@ -132,7 +132,9 @@ def test_the_taught_losses_have_the_right_gradients_and_agreement_costs_nothing(
     change = np.random.default_rng(1).normal(size=chart.size) / 10
     for loss in (_LogLoss(start, X, beliefs / 90, 90), _RiskDivergence(start, X, beliefs, weights, costs)):
         expected = approx_fprime(change, lambda at, loss=loss: loss(chart.at(at)).smoothed, 1e-7)
-        assert chart.gradient(chart.at(change), loss(chart.at(change)).pulls) == pytest.approx(expected, abs=1e-6)
+        assert chart.gradient(chart.at(change), loss(chart.at(change)).gradient_moments) == pytest.approx(
+            expected, abs=1e-6
+        )
     agreeing = _RiskDivergence(start, X, plain_posteriors(start, X).T, weights, costs)
     assert agreeing(start).smoothed == pytest.approx(0, abs=1e-12)
 

@@ -1,4 +1,4 @@
 """Solvers for the convex program that trains the adversarial classifier.
 
-`program` states the problem, and `training` chooses a solver and runs it. docs/solvers.md compares the solvers.
+`program` states the problem, and `training` chooses a solver and runs it. docs/methods.md compares the solvers.
 """

@@ -1,8 +1,8 @@
-"""Cost training with a teacher.
+"""Training a mixture on costs by knowledge distillation (Hinton, Vinyals and Dean, 2015).
 
 The cost of a few hundred rows is too noisy to descend on: most of what it gains there is lost on new rows. So the
-mixture first imitates the teacher on a large sample, whatever the costs. Then it is moved until its risks rank the
-actions as the teacher's do. The rows' own labels keep a say in both, in case the teacher is wrong.
+mixture, as a student, first imitates a teacher on a large sample, whatever the costs. Then it is moved until its risks
+rank the actions as the teacher's do. The rows' own labels keep a say in both stages, in case the teacher is wrong.
 """
 
 from dataclasses import dataclass
@@ -15,96 +15,109 @@ from csviz.runtime.gaussians import Mixture, softmax_in_place
 from csviz.solvers.mixtures.descent import DescentSettings, Loss, RiskLoss, StepCallback, descend
 from csviz.solvers.mixtures.teacher import fit_teacher, sample_teacher
 
-_MOST_ROWS = 4000  # with more, the rows are steady enough themselves
-_MOST_CLASSES = 30
-_MOST_CELLS = 10_000  # classes × columns²
-_LEAST_ROWS_A_COLUMN = 4
-_LEAST_DRAWS = 3000
-_DRAWS_A_CLASS = 300
-_SHARPNESS = 4.0
-_LEAST_POSTERIOR = 1e-3  # so that one stray row cannot outweigh the rest
-_IMITATION = DescentSettings(anchoring=0.3, iterations=50)
-_COST_TRAINING = DescentSettings(anchoring=2.0, iterations=7)
+_MAX_ROWS = 4000  # with more, the rows are steady enough themselves
+_MAX_CLASSES = 30
+_MAX_COVARIANCE_CELLS = 10_000  # classes × features²
+_MIN_ROWS_PER_FEATURE = 4
+_MIN_SAMPLE_POINTS = 3000
+_SAMPLE_POINTS_PER_CLASS = 300
+_SHARPNESS = 4.0  # η
+_POSTERIOR_OFFSET = 1e-3  # added before the log, so that one stray row cannot outweigh the rest
+_IMITATION = DescentSettings(anchoring=0.3, max_iterations=50)
+_COST_TRAINING = DescentSettings(anchoring=2.0, max_iterations=7)
 
 
 @dataclass(frozen=True)
 class Distillation:
-    """All of a taught fit that does not depend on the costs."""
+    """The result of the first stage, which does not depend on the costs."""
 
-    pupil: Mixture  # after imitating the teacher
-    beliefs: Floats  # (classes, rows): each row's label, blended with the teacher's posteriors
+    student: Mixture  # after imitating the teacher
+    soft_labels: Floats  # (classes, rows): each row's one-hot label, blended with the teacher's posteriors
 
 
 def can_distil(X: Floats, y: Ints, weights: Floats) -> bool:
-    """Whether a teacher is quick to fit and likely to help. Tilted Gaussians describe yes-or-no columns badly."""
-    rows, n_classes, d = max(weights.sum(), len(y)), len(np.unique(y)), X.shape[1]
-    if not (
-        _LEAST_ROWS_A_COLUMN * d <= rows <= _MOST_ROWS
-        and 2 <= n_classes <= min(_MOST_CLASSES, _MOST_CELLS / max(d, 1) ** 2)
-    ):
+    """Return whether a teacher is quick to fit to X, (rows, features), and likely to help."""
+    n_rows = max(weights.sum(), len(y))
+    n_classes = len(np.unique(y))
+    n_features = X.shape[1]
+    if not _MIN_ROWS_PER_FEATURE * n_features <= n_rows <= _MAX_ROWS:
         return False
-    two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
-    return bool(2 * two_valued.sum() < d)
+    if not 2 <= n_classes <= min(_MAX_CLASSES, _MAX_COVARIANCE_CELLS / max(n_features, 1) ** 2):
+        return False
+    # Gaussians with full covariances describe binary columns badly.
+    is_binary = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
+    return bool(2 * is_binary.sum() < n_features)
 
 
 def distil(baseline: Mixture, X: Floats, y: Ints, weights: Floats, n_classes: int, seed: int) -> Distillation:
+    """Fit a teacher to the rows, and train the `baseline` mixture to imitate its posteriors."""
     weights = weights / min(1.0, weights.mean())  # weights below 1 are proportions, not counts of rows
     teacher = fit_teacher(X, y, weights, np.bincount(baseline.owners), seed)
-    sample = sample_teacher(teacher, max(_LEAST_DRAWS, _DRAWS_A_CLASS * len(np.unique(y))), n_classes, seed)
-    # A density is harder to get right in more columns, and is needed less with more rows.
-    trust = 1 / (1 + weights.sum() / _MOST_ROWS + max(0.0, 1 - 2 / X.shape[1]))
-    labels = np.eye(n_classes)[:, y]
-    loss = _LogLoss(
-        baseline,
-        np.vstack([sample.X, X]),
-        np.hstack([trust * sample.posteriors * sample.weights, (1 - trust) * labels * weights / weights.sum()]),
-        float(weights.sum()),
-    )
-    steps: list[Mixture] = []
+    n_points = max(_MIN_SAMPLE_POINTS, _SAMPLE_POINTS_PER_CLASS * len(np.unique(y)))
+    sample = sample_teacher(teacher, n_points, n_classes, seed)
+
+    # A density is harder to get right with more features, and is needed less with more rows.
+    teacher_share = 1 / (1 + weights.sum() / _MAX_ROWS + max(0.0, 1 - 2 / X.shape[1]))
+    one_hot_labels = np.eye(n_classes)[:, y]
+    sample_targets = teacher_share * sample.posteriors * sample.weights
+    row_targets = (1 - teacher_share) * one_hot_labels * weights / weights.sum()
+    loss = _LogLoss(baseline, np.vstack([sample.X, X]), np.hstack([sample_targets, row_targets]), float(weights.sum()))
+
+    iterates: list[Mixture] = []
     progress.report("Imitating the teacher")
-    descend(baseline, loss, lambda mixture, *_: steps.append(mixture), _IMITATION)
-    return Distillation(steps[-1], trust * teacher.posteriors(X, n_classes) + (1 - trust) * labels)
+    descend(baseline, loss, lambda mixture, *_: iterates.append(mixture), _IMITATION)
+    soft_labels = teacher_share * teacher.posteriors(X, n_classes) + (1 - teacher_share) * one_hot_labels
+    return Distillation(iterates[-1], soft_labels)
 
 
 def descend_with_teacher(
-    baseline: Mixture, lesson: Distillation, X: Floats, weights: Floats, costs: Floats, on_step: StepCallback
+    baseline: Mixture, distillation: Distillation, X: Floats, weights: Floats, costs: Floats, on_step: StepCallback
 ) -> None:
-    """The steps are the baseline, the pupil, and then a fixed few: going on to the end saves no more on new rows."""
-    loss = _RiskDivergence(baseline, X, lesson.beliefs, weights, costs)
-    found = loss(baseline)
-    on_step(baseline, found.smoothed, found.real)
-    descend(lesson.pupil, loss, on_step, _COST_TRAINING)
+    """Train the student on the costs, and give `on_step` the baseline, the student and then each iterate.
+
+    It takes only a few steps, because going on to convergence saves no more on new rows.
+    """
+    loss = _RiskDivergence(baseline, X, distillation.soft_labels, weights, costs)
+    baseline_loss = loss(baseline)
+    on_step(baseline, baseline_loss.smoothed, baseline_loss.real)
+    descend(distillation.student, loss, on_step, _COST_TRAINING)
 
 
 class _LogLoss(Loss):
-    """The log loss against `masses`, (classes, points), which sum to 1."""
+    """The cross-entropy of the posteriors against weighted `targets`, (classes, points), which together sum to 1."""
 
-    def __init__(self, like: Mixture, X: Floats, masses: Floats, rows: float) -> None:
-        super().__init__(like, X, len(masses), rows)
-        self._masses = masses
+    def __init__(self, template: Mixture, X: Floats, targets: Floats, n_rows: float) -> None:
+        super().__init__(template, X, len(targets), n_rows)
+        self._targets = targets
 
-    def _judge(self, posteriors: Floats, rows: slice) -> tuple[float, float, Floats]:
-        masses, raised = self._masses[:, rows], posteriors + _LEAST_POSTERIOR
-        loss = -float((masses * np.log(raised)).sum())
-        return loss, loss, -masses / raised
+    def _evaluate_block(self, posteriors: Floats, rows: slice) -> tuple[float, float, Floats]:
+        """Return the cross-entropy, as both the smoothed and the real loss, and its gradient."""
+        targets = self._targets[:, rows]
+        offset_posteriors = posteriors + _POSTERIOR_OFFSET
+        loss = -float((targets * np.log(offset_posteriors)).sum())
+        return loss, loss, -targets / offset_posteriors
 
 
 class _RiskDivergence(RiskLoss):
-    """How far the mixture's softmax(−ηR) is from the same under the `beliefs`: their divergence, over η.
+    """The Kullback–Leibler divergence, over η, between softmax(−ηR) under the soft labels and under the mixture.
 
-    Its real cost is the one that the beliefs expect.
+    Its real loss is the cost that the soft labels expect.
     """
 
-    def __init__(self, like: Mixture, X: Floats, beliefs: Floats, weights: Floats, costs: Floats) -> None:
-        paid = costs @ beliefs if costs.ndim == 2 else np.einsum("naj,jn->an", costs, beliefs)
-        super().__init__(like, X, paid, weights, costs)
-        self._shares, self._wanted = weights / weights.sum(), -_SHARPNESS * paid
-        softmax_in_place(self._wanted)
-        self._entropy = -(self._wanted * np.log(self._wanted)).sum(axis=0)
+    def __init__(self, template: Mixture, X: Floats, soft_labels: Floats, weights: Floats, costs: Floats) -> None:
+        target_risks = costs @ soft_labels if costs.ndim == 2 else np.einsum("naj,jn->an", costs, soft_labels)
+        super().__init__(template, X, target_risks, weights, costs)
+        self._weights = weights / weights.sum()
+        self._targets = -_SHARPNESS * target_risks
+        softmax_in_place(self._targets)
+        self._target_entropy = -(self._targets * np.log(self._targets)).sum(axis=0)
 
-    def _smooth(self, risk: Floats, rows: slice) -> tuple[Floats, Floats]:
-        wanted, shares = self._wanted[:, rows], self._shares[rows]
-        soft = -_SHARPNESS * risk
-        top, total = softmax_in_place(soft)
-        losses = (wanted * risk).sum(axis=0) + (top + np.log(total) - self._entropy[rows]) / _SHARPNESS
-        return shares * losses, shares * (wanted - soft)
+    def _surrogate(self, risks: Floats, rows: slice) -> tuple[Floats, Floats]:
+        """Return each row's weighted divergence, and its gradient in the risks."""
+        targets = self._targets[:, rows]
+        weights = self._weights[rows]
+        softmax = -_SHARPNESS * risks
+        maximum, total = softmax_in_place(softmax)
+        log_partition = maximum + np.log(total)
+        losses = (targets * risks).sum(axis=0) + (log_partition - self._target_entropy[rows]) / _SHARPNESS
+        return weights * losses, weights * (targets - softmax)
