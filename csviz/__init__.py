@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from csviz.models.mixture.classifier import CostSensitiveGMM
     from csviz.models.scoring import cost_scorer
     from csviz.readers.loading import read_data
-    from csviz.runtime.zero_sum.games import solve_games
     from csviz.scripting.plot import plot
     from csviz.scripting.run_experiment import run_experiment
+    from csviz.solvers.games import solve_games
     from csviz.storage.model_file import load_model, save_model
 
 # Names load on first use, so that the window can show before scikit-learn is imported.
@@ -37,7 +37,7 @@ _HOMES = {
     "read_data": "readers.loading",
     "run_experiment": "scripting.run_experiment",
     "save_model": "storage.model_file",
-    "solve_games": "runtime.zero_sum.games",
+    "solve_games": "solvers.games",
 }
 __all__ = list(_HOMES)
 

@@ -4,11 +4,10 @@ import hashlib
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
-Bools = NDArray[np.bool_]
+from csviz.runtime.arrays import Bools, Floats, Ints
+
+__all__ = ["Bools", "Floats", "Ints", "fingerprint", "spread_sample"]
 
 
 def fingerprint(*parts: Any) -> str:

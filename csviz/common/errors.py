@@ -1,8 +1,8 @@
 """The error for input that a person can put right."""
 
+from csviz.runtime.checks import InputError
 
-class InputError(ValueError):
-    """Bad input. The message names the cause and the way out, and is shown to the person as it is."""
+__all__ = ["InputError", "explained"]
 
 
 def explained(error: Exception) -> str:

@@ -11,6 +11,9 @@ from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import Any
 
+from csviz.runtime.checkpoints import checkpoint as checkpoint
+from csviz.runtime.checkpoints import checkpoint_callback
+
 
 class Cancelled(BaseException):
     """The work is no longer wanted. Not an `Exception`, so that code which survives failures lets it through."""
@@ -24,6 +27,13 @@ class Watcher:
     give_way: Callable[[], None] | None = None  # called at each checkpoint; it may wait for more urgent work
     isolates: bool = False  # whether work without checkpoints goes to a process that can be ended
 
+    def on_checkpoint(self) -> None:
+        """Wait for any more urgent work, and then raise `Cancelled` if this work is no longer wanted."""
+        if self.give_way:
+            self.give_way()
+        if self.cancel.is_set():
+            raise Cancelled
+
 
 _NOBODY = Watcher()
 _watcher: ContextVar[Watcher] = ContextVar("watcher", default=_NOBODY)
@@ -32,9 +42,11 @@ _watcher: ContextVar[Watcher] = ContextVar("watcher", default=_NOBODY)
 @contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
     token = _watcher.set(watcher)
+    callback_token = checkpoint_callback.set(watcher.on_checkpoint)
     try:
         yield
     finally:
+        checkpoint_callback.reset(callback_token)
         _watcher.reset(token)
 
 
@@ -57,19 +69,6 @@ def portion(first: float, last: float) -> AbstractContextManager[None]:
     return watching_with(
         on_report=outer and (lambda doing, done: outer(doing, done if done is None else first + done * (last - first)))
     )
-
-
-def checkpoint() -> None:
-    """Raise `Cancelled` if the work is no longer wanted. Call it at least every 50 ms or so."""
-    watcher = _watcher.get()
-    if watcher.give_way:
-        watcher.give_way()
-    if watcher.cancel.is_set():
-        raise Cancelled
-
-
-def exported_checkpoint() -> None:
-    """Nothing is cancelled in exported code."""
 
 
 def report(doing: str, done: float | None = None) -> None:

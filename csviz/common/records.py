@@ -15,6 +15,8 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
+from csviz.runtime.checks import require as require
+from csviz.runtime.checks import require_shapes as require_shapes
 
 T = TypeVar("T")
 Scalar = bool | int | float | str | None
@@ -47,20 +49,6 @@ def record(kind: type[T], value: Any, where: str) -> T:
     except InputError as error:
         raise InputError(f"In {where}, {error}") from None
     return made
-
-
-def require(holds: object, problem: str) -> None:
-    if not holds:
-        raise InputError(problem)
-
-
-def require_shapes(part: object, **shapes: str) -> None:
-    """Each shape names its array's lengths, as "rows 2". Lengths of one name must agree."""
-    lengths: dict[str, int] = {}
-    for field, shape in shapes.items():
-        found, names = np.shape(getattr(part, field)), shape.split()
-        wanted = [int(n) if n.isdigit() else lengths.setdefault(n, size) for n, size in zip(names, found, strict=False)]
-        require(len(found) == len(names) and list(found) == wanted, f"{field} has the wrong shape, {found}.")
 
 
 def within(value: Any) -> Iterator[Any]:

@@ -17,9 +17,8 @@ from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.models.abilities import FollowsCosts, HoldsOutRows, KnowsFoldModels
 from csviz.models.held_out import held_out_folds, rows_of_fold
-from csviz.models.response import Response
 from csviz.models.rows import Rows
-from csviz.runtime.decisions import LeastRiskRule, expected_regrets
+from csviz.runtime.decisions import LeastRiskRule, Response, expected_regrets
 
 _FOLDS = 5
 _REFITTED_FOLDS = 3

@@ -6,6 +6,7 @@ Costs here are arrays of shape (actions, classes), or (rows, actions, classes) w
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, spread_sample
+from csviz.runtime.decisions import regrets
 
 _MAX_CONSTRAINTS = 2000
 _RELATIVE_TOLERANCE = 1e-9
@@ -16,11 +17,6 @@ def normal_form(costs: Floats, scale: float | None = None) -> Floats:
     if scale is None:
         scale = cost_scale(costs)
     return regrets(costs) / scale
-
-
-def regrets(costs: Floats) -> Floats:
-    """Return what each action costs above the best action for the same actual class, in the shape of `costs`."""
-    return costs - costs.min(axis=-2, keepdims=True)
 
 
 def cost_scale(costs: Floats, weights: Floats | None = None) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.costs.intervals import Interval, Saving, mean_interval
-from csviz.costs.normal_form import regrets
+from csviz.runtime.decisions import regrets
 
 
 @dataclass(frozen=True, eq=False)

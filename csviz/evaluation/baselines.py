@@ -10,7 +10,7 @@ from csviz.common.arrays import Floats
 from csviz.common.cache import CachedArray, apply_cached
 from csviz.common.progress import quietly
 from csviz.constraints.finding import Finding
-from csviz.costs.normal_form import cost_scale, regrets
+from csviz.costs.normal_form import cost_scale
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Recipe
@@ -21,8 +21,7 @@ from csviz.experiment.run import run
 from csviz.experiment.stages import Inputs, Stages
 from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.models.mixture.entry import BASELINE_AND_TRAINED
-from csviz.models.response import Response
-from csviz.runtime.decisions import least_risk
+from csviz.runtime.decisions import Response, least_risk, regrets
 
 
 def cost_blind(result: Result, *, isolate: bool = False) -> Result:

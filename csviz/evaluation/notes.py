@@ -8,7 +8,7 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.quality import Quality
 from csviz.common.text import counted, format_number, listed
-from csviz.costs.normal_form import never_needed, regrets
+from csviz.costs.normal_form import never_needed
 from csviz.costs.signs import look_like_gains, sign_note
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.current_decisions import today_notes
@@ -17,6 +17,7 @@ from csviz.evaluation.note import Note, Offer
 from csviz.evaluation.ranges import range_notes
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
+from csviz.runtime.decisions import regrets
 
 _FEW_ROWS = 5
 _TITLES = {"gamma": "kernel γ", "n_landmarks": "landmarks"}

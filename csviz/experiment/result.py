@@ -22,7 +22,8 @@ from csviz.experiment.related_rows import related_rows
 from csviz.experiment.stages import Stages
 from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import TrainsInSteps
-from csviz.models.response import Response, Step
+from csviz.models.response import Step
+from csviz.runtime.decisions import Response
 
 Part = Literal["train", "test"]
 

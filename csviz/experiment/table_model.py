@@ -21,7 +21,7 @@ from csviz.experiment.training_summary import Memory, is_mostly_far
 from csviz.models.abilities import PlaysGame, PoolsLearners, StatesItsRule
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
-from csviz.models.response import Response
+from csviz.runtime.decisions import Response
 from csviz.runtime.formula import Formula
 from csviz.runtime.reading.new_rows import RowReader, spread_over
 

@@ -3,10 +3,9 @@
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
-from csviz.models.response import Response
-from csviz.runtime.decisions import preference_for
+from csviz.runtime.arrays import softmax
+from csviz.runtime.decisions import Response, regrets
 
 
 def class_leanings(said: Response | Outcome, costs: Floats) -> Floats:
@@ -20,6 +19,6 @@ def class_leanings(said: Response | Outcome, costs: Floats) -> Floats:
         return said.belief
     if said.potentials is not None:
         stakes = regrets(costs).max(axis=(-2, -1))
-        return preference_for(said.potentials / np.where(stakes > 0, stakes, 1)[..., None])
+        return softmax(said.potentials / np.where(stakes > 0, stakes, 1)[..., None])
     for_classes = said.preference[:, : costs.shape[-1]] + 1e-300
     return for_classes / for_classes.sum(axis=1, keepdims=True)

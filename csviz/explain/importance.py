@@ -8,13 +8,13 @@ from csviz.common.arrays import Floats
 from csviz.common.cache import cached
 from csviz.common.progress import checkpoint, report
 from csviz.costs.intervals import Interval
-from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
 from csviz.data.encoding import stored_rows
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
 from csviz.models.sampling import chances_of_keeping
+from csviz.runtime.decisions import regrets
 
 _WORK = 2_000_000  # rows that a small linear model would be asked about, over all the columns
 _FEWEST_ROWS, _MOST_ROWS, _MOST_SHUFFLES = 300, 20_000, 10

@@ -17,7 +17,7 @@ from csviz.data.encoding import UNSEEN, Input
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import ColumnSummary
 from csviz.explain.class_scores import class_leanings
-from csviz.models.response import Response
+from csviz.runtime.decisions import Response
 
 # A reason is material if it raises the odds in favour of the decision by at least this factor...
 LEAST_ODDS_RATIO = 1.25

@@ -9,7 +9,6 @@ from csviz.common.cache import cached
 from csviz.common.progress import checkpoint
 from csviz.common.text import format_number
 from csviz.costs.intervals import Saving
-from csviz.costs.normal_form import regrets
 from csviz.costs.outcome import Outcome
 from csviz.experiment.encoded import cost_columns
 from csviz.experiment.experiment import Experiment
@@ -17,8 +16,8 @@ from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
 from csviz.explain.breakdown import Estimate, share_of
 from csviz.explain.class_scores import class_leanings
-from csviz.models.calibration import Calibration
-from csviz.runtime.decisions import expected_costs
+from csviz.models.calibration import fit_calibration
+from csviz.runtime.decisions import expected_costs, regrets
 
 _FOLDS, _FEWEST_ROWS, _ROWS_TO_FIT = 5, 30, 10_000
 _ROWS_A_BIN, _MOST_BINS = 40, 10
@@ -135,7 +134,7 @@ def _recalibrated(outcome: Outcome, leanings: Floats, seed: int) -> Ints | None:
         others = others[spread_sample(len(others), _ROWS_TO_FIT)]
         actual, weights = outcome.actual[others], outcome.weights[others]
         counts = np.bincount(actual, weights, leanings.shape[1]) + 0.5
-        calibration = Calibration.fit(logits[others], actual, weights, "logits", counts / counts.sum())
+        calibration = fit_calibration(logits[others], actual, weights, "logits", counts / counts.sum())
         probabilities[folds == fold] = calibration.probabilities(logits[folds == fold])
     return _cheapest(outcome, probabilities)
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 from csviz.common.arrays import Floats
-from csviz.models.response import Curves, Response, Step
+from csviz.models.response import Curves, Step
 from csviz.models.rows import Rows
+from csviz.runtime.decisions import Response
 
 
 class Rule(Protocol):

@@ -20,8 +20,8 @@ from csviz.common.threads import one_blas_thread
 from csviz.costs.alignment import align
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.normal_form import cost_scale, normal_form
-from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.decisions import Response
 
 _SAVED = "the saved model's state"
 

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.models.parts.scaling import Scaler
-from csviz.models.response import Response
+from csviz.models.parts.scaling import fit_scaler
 from csviz.models.rows import Rows
+from csviz.runtime.decisions import Response
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, neighbour_groups
 
 _MOST_ROWS = 1000
@@ -28,7 +28,7 @@ class Specimens:
         """Group a sample of the rows with their neighbours. `row_costs` are (rows, actions, classes), or None."""
         random = np.random.default_rng(0)
         sample = random.permutation(len(rows.y))[:_MOST_ROWS]
-        scaled = Scaler.fit(rows.X[sample]).transform(rows.X[sample])
+        scaled = fit_scaler(rows.X[sample]).transform(rows.X[sample])
         groups = sample[random.permutation(neighbour_groups(scaled))]
         means = (rows.X[groups] / MIN_GROUP_SIZE).sum(axis=1)  # dividing first, since a sum may overflow
         mean_costs = None if row_costs is None else row_costs[groups].mean(axis=1)

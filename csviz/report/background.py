@@ -6,13 +6,13 @@ import numpy as np
 
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed
-from csviz.costs.normal_form import regrets
 from csviz.evaluation.notes import all_notes
 from csviz.export.commands import as_command
 from csviz.export.tables import table_rows
 from csviz.figures.views.catalog import VIEWS
 from csviz.report.markup import bullets, paragraph, side_by_side, table, views
 from csviz.report.subject import Subject
+from csviz.runtime.decisions import regrets
 
 _MOST_SENTENCES = 12
 

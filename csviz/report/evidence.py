@@ -5,12 +5,12 @@ from html import escape
 import numpy as np
 
 from csviz.common.text import format_count, format_number
-from csviz.costs.normal_form import regrets
 from csviz.evaluation.checks import checks_on
 from csviz.export.tables import labelled, table_rows
 from csviz.figures.wording import weights_note
 from csviz.report.markup import paragraph, side_by_side, table, views
 from csviz.report.subject import Subject
+from csviz.runtime.decisions import regrets
 
 _ACTIONS_ACROSS = 3  # that fit on A4
 _OUTCOMES = {True: "passed", False: "failed", None: "not made"}

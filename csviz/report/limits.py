@@ -3,11 +3,11 @@
 from html import escape
 
 from csviz.common.text import format_number
-from csviz.costs.normal_form import regrets
 from csviz.evaluation.limits import heading, limit_sentences, promise_sentence
 from csviz.export.tables import labelled
 from csviz.report.markup import bullets, paragraph, side_by_side, table
 from csviz.report.subject import Subject
+from csviz.runtime.decisions import regrets
 
 
 def limits(subject: Subject) -> str:

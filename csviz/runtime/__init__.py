@@ -1,1 +1,11 @@
-"""TODO"""
+"""Everything that applies a fitted model to new rows, in numpy and the standard library alone.
+
+csviz runs these modules, and an exported Python file is the ones that its model needs, joined end to end. So:
+
+- They must run on Python 3.10, and import nothing else from csviz.
+- They import from one another only as `from csviz.runtime.module import name`, at the top of the file.
+- No two of them define the same top-level name, even a private one.
+
+The fields of the dataclasses here are the keys of model files, and cannot be renamed. A `check` method is called when
+its dataclass is read from a file. The code that fits these classes is in `csviz.models` and `csviz.data`.
+"""

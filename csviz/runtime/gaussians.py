@@ -10,11 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
+from csviz.runtime.arrays import Floats, Ints, softmax_in_place
 
 _BLOCK_CELLS = 65_536  # a block's arrays stay in the processor's cache
 _MIN_BLOCK_POINTS = 256
-_MIN_LOG_PROBABILITY = -200.0  # smaller probabilities lead to subnormal numbers, which are very slow
 
 
 @dataclass(frozen=True)
@@ -134,17 +133,3 @@ def point_blocks(X: Floats, n_components: int, is_full: bool) -> Iterator[PointB
         if not is_full:
             np.square(powers[1 : n_features + 1], out=powers[n_features + 1 :])
         yield PointBlock(rows, powers, is_full)
-
-
-def softmax_in_place(logits: Floats) -> tuple[Floats, Floats]:
-    """Replace `logits` by their softmax along the first axis.
-
-    Returns `(maximum, total)`, from which the log-sum-exp of the logits is `maximum + log(total)`.
-    """
-    maximum = logits.max(axis=0)
-    logits -= maximum
-    np.maximum(logits, _MIN_LOG_PROBABILITY, out=logits)
-    np.exp(logits, out=logits)
-    total = logits.sum(axis=0)
-    logits *= 1 / total
-    return maximum, total

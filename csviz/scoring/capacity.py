@@ -15,7 +15,8 @@ from csviz.common.progress import report
 from csviz.common.text import counted, listed
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.table_model import TableModel
-from csviz.runtime.decisions import expected_costs, preference_for
+from csviz.runtime.arrays import softmax
+from csviz.runtime.decisions import expected_costs
 from csviz.runtime.reading.cells import match_names
 from csviz.scoring.deciding import Decided, Decider
 from csviz.solvers.transport import assign
@@ -126,7 +127,7 @@ def _raw_costs(model: TableModel, block: Decided) -> Floats:
     """
     response = block.response
     if response.potentials is not None:
-        evidence = preference_for(response.potentials / model.estimator.cost_scale_)
+        evidence = softmax(response.potentials / model.estimator.cost_scale_)
     elif model.reader.scores:
         scores = block.stored[:, : len(model.features)]
         probes = _FAR_SCORE * np.eye(scores.shape[1])

@@ -7,8 +7,8 @@ import numpy as np
 from csviz.common.errors import InputError
 from csviz.experiment.table_model import TableModel
 from csviz.explain.reasons import Reasoner, reason_text
-from csviz.models.response import Response
 from csviz.readers.formats.table import Texts
+from csviz.runtime.decisions import Response
 from csviz.scoring.deciding import Decided
 
 MAX_REASONS = 20

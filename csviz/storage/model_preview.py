@@ -17,7 +17,7 @@ from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate
 from csviz.experiment.table_model import TableModel
-from csviz.models.parts.scaling import Scaler
+from csviz.runtime.scaling import Scaler
 from csviz.storage.model_file import savable_name
 
 _STAND_INS = 601

@@ -7,8 +7,10 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.kind import ModelKind, Setting
-from csviz.models.parts.scaling import Scaler
-from csviz.runtime.decisions import LeastRiskRule, preference_for
+from csviz.models.parts.scaling import fit_scaler
+from csviz.runtime.arrays import softmax
+from csviz.runtime.decisions import LeastRiskRule
+from csviz.runtime.scaling import Scaler
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,11 @@ class NearestMeanRule(LeastRiskRule):
     sharpness: float
 
     def evaluate(self, X, n_classes):
-        return preference_for(-self.sharpness * ((self.scaler.transform(X)[:, None] - self.means) ** 2).sum(axis=2))
+        return softmax(-self.sharpness * ((self.scaler.transform(X)[:, None] - self.means) ** 2).sum(axis=2))
 
 
 def class_means(rows):
-    scaler = Scaler.fit(rows.X, rows.weights)
+    scaler = fit_scaler(rows.X, rows.weights)
     members = np.eye(len(rows.classes))[rows.y].T * rows.weights
     return scaler, members @ scaler.transform(rows.X) / np.maximum(members.sum(axis=1, keepdims=True), 1e-12)
 

@@ -6,7 +6,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from csviz import AdversarialClassifier, CostMatrix, solve_games
 from csviz.common.progress import Watcher, watching
-from csviz.models.parts.features import FEATURES
+from csviz.runtime.features import FEATURES
 from tests.solvers.oracles import blobs, linear_program, optimum_by_clarabel, random_costs
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::sklearn.exceptions.ConvergenceWarning")

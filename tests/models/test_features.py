@@ -3,14 +3,15 @@ import pytest
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.preprocessing import PolynomialFeatures, scale
 
-from csviz.models.adversarial.stakes import Stakes
-from csviz.models.parts.features import FEATURES, FeatureMap
+from csviz.models.adversarial.stakes import fit_stakes
+from csviz.models.parts.features import fit_feature_map
+from csviz.runtime.features import FEATURES
 
 X = np.random.default_rng(0).normal(size=(60, 3))
 
 
 def fitted(kind, rows=X, landmarks=100):
-    return FeatureMap.fit(rows, np.ones(len(rows)), kind, "standard", 0.3, landmarks, seed=0)
+    return fit_feature_map(rows, np.ones(len(rows)), kind, "standard", 0.3, landmarks, seed=0)
 
 
 @pytest.mark.parametrize(("kind", "degree"), [("linear", 1), ("quadratic", 2)])
@@ -44,7 +45,7 @@ def test_quadratic_features_that_cannot_fit_are_refused():
 def test_cells_that_follow_one_amount_are_one_stake():
     amounts = np.random.default_rng(0).exponential(size=50)
     costs = np.array([[0, 1], [0.1, 0]]) * amounts[:, None, None] + [[0, 0], [2, 0]]
-    one, stake = Stakes.fit(costs, np.ones(50)).factors(costs)
+    one, stake = fit_stakes(costs, np.ones(50)).factors(costs)
     assert (one == 1).all()
     assert abs(np.corrcoef(stake, amounts)[0, 1]) == pytest.approx(1)
-    assert Stakes.fit(np.ones((50, 2, 2)) / 3, np.ones(50)).n_factors == 1
+    assert fit_stakes(np.ones((50, 2, 2)) / 3, np.ones(50)).n_factors == 1

@@ -16,15 +16,16 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from csviz.costs.matrix import CostMatrix
 from csviz.data.densities import random_mixtures
-from csviz.models.parts.trees import Trees
+from csviz.models.parts.trees import trees_from_sklearn
 from csviz.models.peers.boosting import GuessAverseBoosting
-from csviz.models.peers.coupling import couple
 from csviz.models.peers.forest import ForestPlugIn, MetaCost
 from csviz.models.peers.logistic import CostBlind, LogisticPlugIn, Reweighted
 from csviz.models.peers.reductions import CSOVA, CSOVO
 from csviz.models.peers.structured_svm import StructuredSVM
 from csviz.models.peers.svm import SVMPlugIn
 from csviz.models.peers.tuning import folds, sample_rows
+from csviz.runtime.rules.svm import couple
+from csviz.runtime.trees import Trees
 
 VALUES = np.array([[0, 0.3, 2.5], [0.6, 0, 0.9], [1.3, 0.4, 0]])  # already in normal form
 COSTS = CostMatrix(VALUES, rows="predicted")
@@ -95,7 +96,7 @@ def test_chosen_settings_give_the_same_model_without_tuning(model):
 def test_stored_trees_answer_as_scikit_learns_do(leaf):
     forest = RandomForestClassifier(7, min_samples_leaf=leaf, random_state=0).fit(X, Y)
     points = np.vstack([X, POPULATION.sample([4000] * 3, 1)[0]])
-    trees = Trees.of([tree.tree_ for tree in forest.estimators_])
+    trees = trees_from_sklearn([tree.tree_ for tree in forest.estimators_])
     np.testing.assert_allclose(trees.mean(points), forest.predict_proba(points), atol=1e-12)
 
 

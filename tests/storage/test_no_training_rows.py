@@ -25,8 +25,8 @@ from csviz.export.python.module import export_python
 from csviz.models.blend.folds import Folds
 from csviz.models.blend.learners import LEARNERS
 from csviz.models.catalog import MODELS, model_kind
-from csviz.models.parts.scaling import Scaler
-from csviz.models.parts.trees import Trees
+from csviz.models.parts.scaling import fit_scaler
+from csviz.models.parts.trees import trees_from_sklearn
 from csviz.models.rows import Rows
 from tests.storage.samples import members_of
 
@@ -172,9 +172,9 @@ def test_the_search_finds_support_vectors_and_their_models_admit_to_them(name, t
 
 def test_the_search_finds_the_midpoints_of_an_ordinary_forest():
     X, y = patients(150)
-    scaler = Scaler.fit(X)
+    scaler = fit_scaler(X)
     forest = RandomForestClassifier(5, random_state=0).fit(scaler.transform(X), y)
-    assert leaks([scaler, Trees.of([tree.tree_ for tree in forest.estimators_])], X).midpoints > 10
+    assert leaks([scaler, trees_from_sklearn([tree.tree_ for tree in forest.estimators_])], X).midpoints > 10
 
 
 @pytest.mark.parametrize("n_rows", [8, 14, 150])

@@ -15,7 +15,7 @@ from csviz.common.progress import checkpoint
 from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Region
 from csviz.figures.maps.plane import Plane
-from csviz.models.response import Response
+from csviz.runtime.decisions import Response
 
 Singles = NDArray[np.float32]
 Labels = NDArray[np.int32] | NDArray[np.int16]

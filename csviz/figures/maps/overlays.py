@@ -9,7 +9,6 @@ from csviz.common.arrays import Bools, Ints, spread_sample
 from csviz.common.cache import cached
 from csviz.common.quality import Quality
 from csviz.common.text import format_number, shortened
-from csviz.costs.normal_form import regrets
 from csviz.experiment.differences import name_among
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
@@ -20,6 +19,7 @@ from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.palette import Palette, mixed
 from csviz.figures.scene import Scene
 from csviz.models.abilities import HasComponents
+from csviz.runtime.decisions import regrets
 
 _Pen = tuple[str, float, Dash, str | None]  # as in a `Line`
 

@@ -18,7 +18,7 @@ from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Axis, Region, at_equal_scales
 from csviz.figures.maps.projection import Projection, project_data
 from csviz.figures.scene import Viewpoint
-from csviz.models.response import Response
+from csviz.runtime.decisions import Response
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from csviz.figures.maps.lattice import Labels, Lattice, answers, lattice_over, n
 from csviz.figures.maps.outlines import boundary_lines
 from csviz.figures.maps.plane import Plane
 from csviz.figures.scene import Scene
-from csviz.models.response import Response
+from csviz.runtime.decisions import Response
 
 _COARSE_NODES = 1900
 _SLOW = 2.0  # in effort

@@ -10,7 +10,6 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.cache import cached
 from csviz.common.text import shortened
-from csviz.costs.normal_form import regrets
 from csviz.figures.figure import ColourBar, Figure, Key
 from csviz.figures.maps import overlays, shading
 from csviz.figures.maps.hatching import depends_on_ranges, far_from_data
@@ -21,6 +20,7 @@ from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.palette import mixed
 from csviz.figures.scene import Scene
 from csviz.figures.wording import belief_name, risk_name, with_unit
+from csviz.runtime.decisions import regrets
 
 
 @dataclass(frozen=True, eq=False)

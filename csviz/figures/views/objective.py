@@ -126,7 +126,7 @@ def _region_name(x: Floats, y: Floats, name: str, side: float, palette: Palette)
 
 
 def _best_mix(costs: Floats, potentials: Floats, palette: Palette) -> Floats:
-    from csviz.runtime.zero_sum.games import solve_games
+    from csviz.solvers.games import solve_games
 
     return solve_games(palette.costs.matrix(costs), potentials[None]).adversary[0]
 

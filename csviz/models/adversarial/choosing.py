@@ -10,10 +10,10 @@ from csviz.common.threads import one_blas_thread
 from csviz.models.adversarial.candidates import Budget, Candidate, Candidates
 from csviz.models.adversarial.expansion import Expansion, affordable_landmarks
 from csviz.models.parameters import checked_seed
-from csviz.models.parts.features import polynomial_width
-from csviz.models.parts.kernels import KERNELS
-from csviz.models.parts.scaling import SCALINGS
 from csviz.models.rows import TrainingSet
+from csviz.runtime.features import polynomial_width
+from csviz.runtime.kernels import KERNELS
+from csviz.runtime.scaling import SCALINGS
 
 CHOOSABLE = ("features", "alpha", "scaling")
 

@@ -16,17 +16,18 @@ from csviz.common.text import format_number
 from csviz.costs.matrix import CostMatrix
 from csviz.models.adversarial.choosing import CHOOSABLE, choose
 from csviz.models.adversarial.expansion import Expansion
-from csviz.models.adversarial.on_blend import BlendFeatures, BlendGameRule
+from csviz.models.adversarial.on_blend import fit_blend_features
 from csviz.models.blend.core import BlendStorageMixin, fitted_blend
 from csviz.models.blend.fitted import FittedBlend
 from csviz.models.core import Core
 from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
-from csviz.models.parts.features import FEATURES
-from csviz.models.parts.kernels import MOST_LANDMARKS
-from csviz.models.parts.scaling import SCALINGS
+from csviz.models.parts.features import MAX_LANDMARKS
 from csviz.models.response import Curves, Step
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.features import FEATURES
+from csviz.runtime.rules.blend_game import BlendFeatures, BlendGameRule
 from csviz.runtime.rules.game import GameRule
+from csviz.runtime.scaling import SCALINGS
 from csviz.solvers.adversarial.program import OBJECTIVE_FLOOR, Program
 from csviz.solvers.adversarial.training import SOLVERS, pick_solver, solve
 
@@ -199,7 +200,7 @@ class AdversarialCore(BlendStorageMixin, Core):
         return self._program_on(fitted_blend(training.rows, self._seed, as_draft), training)
 
     def _program_on(self, fitted: FittedBlend, training: TrainingSet) -> Program:
-        self.feature_map_, program = BlendFeatures.fit(fitted, training, float(self.alpha))
+        self.feature_map_, program = fit_blend_features(fitted, training, float(self.alpha))
         self.stakes_, self.notes_ = None, [*_cost_notes(training.costs), fitted.description]
         return program
 
@@ -243,7 +244,7 @@ class AdversarialCore(BlendStorageMixin, Core):
         if self.gamma is not None:
             checked_positive("gamma", self.gamma)
         if self.n_landmarks is not None:
-            checked_count("n_landmarks", self.n_landmarks, MOST_LANDMARKS)
+            checked_count("n_landmarks", self.n_landmarks, MAX_LANDMARKS)
 
 
 def _warn(note: str) -> None:

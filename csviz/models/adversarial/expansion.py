@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from csviz.common.arrays import Floats
-from csviz.models.adversarial.stakes import Stakes
-from csviz.models.parts.features import FeatureMap, require_room
+from csviz.models.adversarial.stakes import fit_stakes
+from csviz.models.parts.features import fit_feature_map
 from csviz.models.rows import Rows, TrainingSet
-from csviz.runtime.rules.game import rows_last
+from csviz.runtime.features import FeatureMap, require_room
+from csviz.runtime.rules.game import Stakes
+from csviz.runtime.zero_sum.games import rows_last
 from csviz.solvers.adversarial.program import Program
 
 _MOST_KERNEL_CELLS = 40_000_000
@@ -28,7 +30,7 @@ class Expansion:
 
     def program(self, training: TrainingSet, features: Floats, alpha: float) -> tuple[Stakes | None, Program]:
         weights, costs = training.weights / training.weights.max(), training.costs
-        stakes = Stakes.fit(costs, weights) if costs.ndim == 3 and self.features != "precomputed" else None
+        stakes = fit_stakes(costs, weights) if costs.ndim == 3 and self.features != "precomputed" else None
         if stakes:
             require_room(self.features, len(features) * stakes.n_factors, len(weights))
             features = (stakes.factors(costs)[:, None] * features).reshape(-1, len(weights))
@@ -43,5 +45,5 @@ def affordable_landmarks(training: TrainingSet, wanted: int) -> int:
 
 def _expanded(rows: Rows, expansion: Expansion, landmarks: int, seed: int) -> tuple[FeatureMap, Floats]:
     settings = (expansion.features, expansion.scaling, expansion.gamma, landmarks, seed)
-    feature_map = FeatureMap.fit(rows.X, rows.weights / rows.weights.max(), *settings)
+    feature_map = fit_feature_map(rows.X, rows.weights / rows.weights.max(), *settings)
     return feature_map, feature_map.transform(rows.X)

@@ -1,41 +1,20 @@
-"""What is at stake in a row whose costs are its own, as a few numbers that the potentials can grow with."""
-
-from dataclasses import dataclass
+"""Finding the principal components of costs that differ by row."""
 
 import numpy as np
 
 from csviz.common.arrays import Floats, spread_sample
-from csviz.common.records import require_shapes
+from csviz.runtime.rules.game import Stakes
 
-_MOST_DIRECTIONS = 4
-_MOST_SAMPLE_CELLS = 2_000_000
+_MAX_COMPONENTS = 4
+_MAX_SAMPLE_CELLS = 2_000_000
 
 
-@dataclass(frozen=True)
-class Stakes:
-    """The directions in which the costs vary. Cells that are multiples of one column share a direction."""
-
-    centre: Floats  # (actions × classes,), in normal form
-    directions: Floats  # (directions, actions × classes)
-
-    @classmethod
-    def fit(cls, costs: Floats, weights: Floats) -> "Stakes":
-        """`costs` are (rows, actions, classes)."""
-        cells = costs.reshape(len(costs), -1)
-        centre = np.average(cells, axis=0, weights=weights)
-        sample = spread_sample(len(cells), _MOST_SAMPLE_CELLS // cells.shape[1])
-        deviations = (cells[sample] - centre) * np.sqrt(weights[sample] / weights[sample].sum())[:, None]
-        _, sizes, directions = np.linalg.svd(deviations, full_matrices=False)
-        return cls(centre, directions[sizes > 1e-6 * max(sizes[0], 1e-3)][:_MOST_DIRECTIONS])
-
-    @property
-    def n_factors(self) -> int:
-        return len(self.directions) + 1
-
-    def factors(self, costs: Floats) -> Floats:
-        """1 and the stakes, of shape (factors, rows). The features are φ times each of them in turn."""
-        stakes = self.directions @ (costs.reshape(len(costs), -1) - self.centre).T
-        return np.vstack([np.ones(len(costs)), stakes])
-
-    def check(self) -> None:
-        require_shapes(self, centre="cells", directions="directions cells")
+def fit_stakes(costs: Floats, weights: Floats) -> Stakes:
+    """Fit `Stakes` to costs of shape (rows, actions, classes), with a weight for each row."""
+    cells = costs.reshape(len(costs), -1)
+    centre = np.average(cells, axis=0, weights=weights)
+    sample = spread_sample(len(cells), _MAX_SAMPLE_CELLS // cells.shape[1])
+    deviations = (cells[sample] - centre) * np.sqrt(weights[sample] / weights[sample].sum())[:, None]
+    _, singular_values, directions = np.linalg.svd(deviations, full_matrices=False)
+    is_significant = singular_values > 1e-6 * max(singular_values[0], 1e-3)
+    return Stakes(centre, directions[is_significant][:_MAX_COMPONENTS])

@@ -10,7 +10,7 @@ from csviz.common.progress import checkpoint
 from csviz.models.blend.forests import most_relevant
 from csviz.models.blend.sample import Sample, Singles
 from csviz.models.sampling import chances_of_keeping
-from csviz.runtime.gaussians import softmax_in_place
+from csviz.runtime.arrays import softmax_in_place
 from csviz.runtime.rules.blend_scorers import LevelTrees
 from csviz.solvers.microaggregation import value_groups
 

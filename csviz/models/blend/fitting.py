@@ -18,9 +18,10 @@ from csviz.models.blend.fitted import FittedBlend
 from csviz.models.blend.folds import Folds
 from csviz.models.blend.learners import LEARNERS, Learner
 from csviz.models.blend.sample import Sample
-from csviz.models.calibration import Calibration, fit_softmax, rarity_floors
+from csviz.models.calibration import fit_calibration, fit_softmax, rarity_floors
 from csviz.models.rows import Rows
-from csviz.runtime.gaussians import softmax_in_place
+from csviz.runtime.arrays import softmax_in_place
+from csviz.runtime.calibration import Calibration
 from csviz.runtime.rules.blend import Blend, Member
 from csviz.runtime.rules.blend_scorers import Scorer
 
@@ -48,7 +49,7 @@ class _Trial:
     def of(cls, folds: Folds, learner: Learner, choice: int, scorers: Mapping[int, Scorer], scores: Floats) -> "_Trial":
         """Calibrate the `scores`, (rows, classes), that `scorers` gave the judged rows of their folds."""
         judges = folds.judges(list(scorers))
-        calibration = Calibration.fit(scores, judges.y, judges.weights, learner.scale, folds.whole.shares)
+        calibration = fit_calibration(scores, judges.y, judges.weights, learner.scale, folds.whole.shares)
         return cls(learner, choice, scorers, calibration, calibration.probabilities(scores))
 
 

@@ -11,6 +11,7 @@ from csviz.common.cache import HasCache
 from csviz.common.progress import checkpoint
 from csviz.models.blend.sample import Sample, Singles
 from csviz.models.held_out import copy_numbers, encoded_for_fold, held_out_folds
+from csviz.models.parts.scaling import fit_scaler
 from csviz.models.rows import Rows
 from csviz.runtime.rules.blend import Inputs
 
@@ -48,7 +49,7 @@ class Folds(HasCache):
         weights = np.maximum(weights / weights.mean(), 1e-12)
 
         scaling_rows = spread_sample(len(first), _MOST_SCALING_ROWS)
-        inputs = Inputs.fit(rows.X[first[scaling_rows]], weights[scaling_rows])
+        inputs = fit_inputs(rows.X[first[scaling_rows]], weights[scaling_rows])
         whole = Sample(_scaled(inputs, rows.X, first), np.arange(len(y)), y, weights, len(seen), seed)
 
         times = None if rows.times is None else rows.times[first]
@@ -105,3 +106,14 @@ def _scaled(inputs: Inputs, X: Floats, rows: Ints) -> Singles:
         checkpoint()
         scaled[start : start + size] = inputs.transform(X[rows[start : start + size]])
     return scaled
+
+
+def fit_inputs(X: Floats, weights: Floats) -> Inputs:
+    """Fit the two scalings of X, (rows, columns), that the learners take."""
+    standard = fit_scaler(X, weights, "standard")
+    minimum = X.min(axis=0)
+    maximum = X.max(axis=0)
+    # A binary column is scaled by half its range. Standardised, a rare category would lie far from every other row.
+    is_binary = ((minimum == X) | (maximum == X)).all(axis=0) & (standard.low < standard.high)
+    spread = np.where(is_binary, np.maximum(maximum / 2 - minimum / 2, standard.spread), standard.spread)
+    return Inputs(replace(standard, spread=spread), fit_scaler(X, weights, "rank"))

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.models.blend.sample import Sample, Singles
-from csviz.models.parts.trees import Trees, rounded_ranks
+from csviz.models.parts.trees import rounded_ranks, trees_from_sklearn
 from csviz.models.sampling import chances_of_keeping
 from csviz.runtime.rules.blend_scorers import Forest
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE
@@ -81,7 +81,7 @@ def _forest(sample: Sample, tree: Any, ranks: Singles, resamples: bool) -> Fores
     count = size.final_trees if len(sample.rows) == sample.size else size.fold_trees
     max_leaves = min(_MOST_LEAVES, size.leaves_a_class * sample.n_classes)
     tree.set_params(max_leaf_nodes=max_leaves, min_samples_leaf=size.min_leaf_rows)
-    trees = Trees.of(list(_grown(sample, tree, ranks, count, _TREE_ROWS, resamples)))
+    trees = trees_from_sklearn(list(_grown(sample, tree, ranks, count, _TREE_ROWS, resamples)))
     values = np.zeros((len(trees.values), sample.n_classes))
     values[:, np.unique(sample.y)] = trees.values
     return Forest(replace(trees, columns=trees.columns + sample.width, values=values))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from csviz.models.blend import boosting, forests, kernels, network, smooth
 from csviz.models.blend.sample import Sample
-from csviz.models.calibration import Scale
+from csviz.runtime.calibration import Scale
 from csviz.runtime.rules.blend_scorers import Scorer
 
 

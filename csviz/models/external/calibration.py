@@ -1,7 +1,7 @@
 """From another system's scores to class probabilities, by the simplest map that held-out rows cannot fault."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,8 +10,7 @@ from scipy.special import expit, log_softmax, logit, ndtri
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.common.records import require, require_shapes
-from csviz.runtime.decisions import preference_for
+from csviz.runtime.rules.scores import Curve, CurveCalibration
 from csviz.solvers.microaggregation import value_groups
 
 _MOST_KNOTS = 200
@@ -23,44 +22,13 @@ _STIFFNESS = 2.0  # the penalty on a change of slope
 _SHRINKAGE = 20.0  # the penalty on one class's score speaking for another
 
 
-@dataclass(frozen=True)
-class Curve:
-    """The log odds of one class, rising or falling with one column of scores."""
-
-    column: int
-    knots: Floats
-    log_odds: Floats
-
-    def check(self) -> None:
-        require_shapes(self, knots="knots", log_odds="knots")
-        require(len(self.knots) and (np.diff(self.knots) >= 0).all(), "the knots are out of order.")
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """A softmax of the curves' log odds or, without curves, of the logs of given probabilities."""
-
-    curves: tuple[Curve, ...]
-    coef: Floats  # (classes, 1 + terms)
-
-    def terms(self, scores: Floats) -> Floats:
-        found = [np.interp(scores[:, curve.column], curve.knots, curve.log_odds) for curve in self.curves]
-        return np.column_stack([np.ones(len(scores)), *(found or np.log(np.clip(scores, _FLOOR, 1)).T)])
-
-    def probabilities(self, scores: Floats) -> Floats:
-        return preference_for(self.terms(scores) @ self.coef.T)
-
-    def check(self) -> None:
-        require_shapes(self, coef="classes terms")
-
-
-Fit = Callable[[Floats, Ints, Floats], Calibration]
+Fit = Callable[[Floats, Ints, Floats], CurveCalibration]
 Shape = Callable[[Floats, Floats, Floats], Floats]  # from bins' places, hits and totals to their log odds
 
 
 def calibrate(
     scores: Floats, y: Ints, weights: Floats, owners: Sequence[int], n_classes: int, are_probabilities: bool = False
-) -> Calibration:
+) -> CurveCalibration:
     """`owners` gives each column's class. Curves see only the scores' ranks, so any rising change of scale is harmless.
 
     `are_probabilities` says that there is one column for each class, which may be right as it stands.
@@ -71,7 +39,7 @@ def calibrate(
     )
     fits: list[Fit] = [partial(_by_curves, columns=columns, n_classes=n_classes, shape=shape) for shape in shapes]
     if are_probabilities:
-        given = Calibration((), np.eye(n_classes, n_classes + 1, 1))
+        given = CurveCalibration((), np.eye(n_classes, n_classes + 1, 1))
         fits = [lambda *_: given, partial(_adjusted, given), *fits]
     weights = weights / weights.mean()
     return _simplest_good(fits, scores, y, weights)(scores, y, weights)
@@ -97,14 +65,14 @@ def _simplest_good(fits: list[Fit], scores: Floats, y: Ints, weights: Floats) ->
 
 def _by_curves(
     scores: Floats, y: Ints, weights: Floats, columns: dict[int, int], n_classes: int, shape: Shape
-) -> Calibration:
+) -> CurveCalibration:
     curves = tuple(_curve(at, scores[:, at], y == owner, weights, shape) for at, owner in columns.items())
     coef = np.zeros((n_classes, 1 + len(curves)))
     coef[list(columns.values()), 1 + np.arange(len(curves))] = 1
     if n_classes == 2 and len(curves) == 1:
-        return Calibration(curves, coef)
+        return CurveCalibration(curves, coef)
     # A class's own log odds already count against all the others, so each is worth about half.
-    return _adjusted(Calibration(curves, coef / 2), scores, y, weights)
+    return _adjusted(CurveCalibration(curves, coef / 2), scores, y, weights)
 
 
 def _curve(column: int, scores: Floats, hits: Floats, weights: Floats, shape: Shape) -> Curve:
@@ -158,7 +126,7 @@ def _steps(places: Floats, found: Floats, totals: Floats) -> Floats:
     return np.repeat(logit(isotonic_regression(shares, weights=sizes).x), np.diff(blocks))
 
 
-def _adjusted(start: Calibration, scores: Floats, y: Ints, weights: Floats) -> Calibration:
+def _adjusted(start: CurveCalibration, scores: Floats, y: Ints, weights: Floats) -> CurveCalibration:
     """`start` with the best temperature and biases, and its other coefficients moved a little."""
     terms, rows = start.terms(scores), np.arange(len(y))
     ridge = np.array([0.5] + [_SHRINKAGE] * (terms.shape[1] - 1))

@@ -26,12 +26,12 @@ from csviz.common.text import listed
 from csviz.costs.labels import match_labels
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
-from csviz.models.external.calibration import Calibration, calibrate
+from csviz.models.external.calibration import calibrate
 from csviz.models.external.trained_columns import TrainedColumns, dropped_names, trained_names
 from csviz.models.held_out import held_out_folds
-from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
-from csviz.runtime.decisions import LeastRiskRule
+from csviz.runtime.decisions import LeastRiskRule, Response
+from csviz.runtime.rules.scores import CurveCalibration
 
 _FOLDS = 5
 _SIGNIFICANCE = 0.001  # for telling which class a frozen estimator means by each of its codes
@@ -51,7 +51,7 @@ class WrappedRule(LeastRiskRule):
 
     estimator: Any
     classes: NDArray[Any]  # for each class, what the estimator calls it
-    calibration: Calibration | None
+    calibration: CurveCalibration | None
     held_out: tuple[Ints, Floats] | None = None  # training rows, and the probabilities from fits that never saw them
     columns: TrainedColumns | None = None
     kernel_columns: Ints | None = None  # of a precomputed kernel: those of the rows that the estimator was trained on

@@ -1,7 +1,7 @@
 """The cheapest decisions from columns of another system's probabilities or raw scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import ROUND_CEILING, Decimal
 
 import numpy as np
@@ -9,26 +9,16 @@ from scipy.special import ndtri
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
-from csviz.common.records import require
 from csviz.common.text import exact_number, listed
 from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
-from csviz.models.external.calibration import Calibration, Curve, calibrate
+from csviz.models.external.calibration import calibrate
 from csviz.models.rows import Rows, TrainingSet
-from csviz.runtime.decisions import LeastRiskRule
+from csviz.runtime.rules.scores import Curve, ScoreRule
 
 _MOST_STEPS = 500
 _LEAST_ROWS_A_STEP = 5
-
-
-@dataclass(frozen=True)
-class ScoreRule(Calibration, LeastRiskRule):
-    def evaluate(self, X: Floats, n_classes: int) -> Floats:
-        return self.probabilities(X)
-
-    def check(self) -> None:
-        require([curve.column for curve in self.curves] == list(range(self.coef.shape[-1] - 1)), "a curve is missing.")
 
 
 class ScoreClassifier(ProbabilisticClassifier):

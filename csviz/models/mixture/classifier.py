@@ -16,7 +16,7 @@ from csviz.costs.matrix import CostMatrix
 from csviz.costs.normal_form import never_needed
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.parameters import checked_choice, checked_count, checked_seed
-from csviz.models.parts.scaling import Scaler
+from csviz.models.parts.scaling import fit_scaler
 from csviz.models.response import Curves, Step
 from csviz.models.rows import Rows, TrainingSet
 from csviz.runtime.gaussians import Mixture
@@ -202,7 +202,7 @@ class CostSensitiveGMM(ProbabilisticClassifier):
 
 
 def _fit_baseline(rows: Rows, count: int | None, full: bool, seed: int) -> _Baseline:
-    scaler = Scaler.fit(rows.X, rows.weights, "standard")
+    scaler = fit_scaler(rows.X, rows.weights, "standard")
     scaled = scaler.transform(rows.X)
     used = np.flatnonzero(np.ptp(scaled, axis=0))
     mixture, converged = fit_class_mixtures(scaled[:, used], rows.y, rows.weights, count, full, seed)

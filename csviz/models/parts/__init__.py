@@ -1,1 +1,1 @@
-"""The pieces that fitted models are built from. Each evaluates, stores and exports itself."""
+"""Fitting the parts that several models share. The parts themselves are in `csviz.runtime`."""

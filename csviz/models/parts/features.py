@@ -1,101 +1,76 @@
-"""The features φ(x) that linear models are built on. Arrays of them are (features, rows)."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+"""Fitting a `FeatureMap`: its scaling and, for a kernel, the landmarks of its Nyström approximation."""
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf, dtrtri
 
 from csviz.common.arrays import Floats
-from csviz.common.errors import InputError
-from csviz.common.max_sizes import MAX_CELLS
-from csviz.common.progress import checkpoint
-from csviz.common.records import require
-from csviz.models.parts.kernels import KERNELS, Landmarks
-from csviz.models.parts.scaling import Scaler
+from csviz.models.parameters import checked_choice
+from csviz.models.parts.scaling import fit_scaler
+from csviz.models.rows import Rows
+from csviz.runtime.features import FeatureMap
+from csviz.runtime.kernels import KERNELS, Landmarks, kernel_values
+from csviz.solvers.microaggregation import MIN_GROUP_SIZE, distinct_rows, group_means
 
-FEATURES = ("linear", "quadratic", *KERNELS, "precomputed")
+MAX_LANDMARKS = 5000
 
-_BLOCK_CELLS = 100_000
-_LARGEST_GIVEN = 1e50
-
-
-@dataclass(frozen=True)
-class FeatureMap:
-    """With z the scaled row, φ is `[1, z]`, the upper triangle of `[1, z][1, z]ᵀ`, or 1 and the kernel's features."""
-
-    kind: str
-    scaler: Scaler | None = None
-    kernel: Landmarks | None = None
-
-    @classmethod
-    def fit(
-        cls, X: Floats, weights: Floats, kind: str, scaling: str, gamma: float | None, landmarks: int, seed: int
-    ) -> "FeatureMap":
-        if kind == "precomputed":
-            return cls(kind)
-        scaler = Scaler.fit(X, weights, scaling)
-        kernel = Landmarks.fit(scaler.transform(X), weights, kind, gamma, landmarks, seed) if kind in KERNELS else None
-        return cls(kind, scaler, kernel)
-
-    def width(self, n_columns: int) -> int:
-        return len(self.kernel.landmarks) + 1 if self.kernel else polynomial_width(self.kind, n_columns)
-
-    def transform(self, X: Floats) -> Floats:
-        require_room(self.kind, width := self.width(X.shape[1]), len(X))
-        features = np.empty((width, len(X)))
-        for block, terms in self._terms(X):
-            if self.kernel:
-                features[0, block], features[1:, block] = 1, self.kernel.whitening @ terms
-            else:
-                features[:, block] = terms
-        return features
-
-    def combine(self, coef: Floats, X: Floats) -> Floats:
-        """`coef @ transform(X)`, without holding or whitening the features."""
-        folded = coef[:, 1:] @ self.kernel.whitening if self.kernel else coef
-        result = np.empty((len(coef), len(X)))
-        for block, terms in self._terms(X):
-            result[:, block] = folded @ terms
-        return result + coef[:, :1] if self.kernel else result
-
-    def _terms(self, X: Floats) -> Iterator[tuple[slice, Floats]]:
-        if not self.scaler and max(X.max(), -X.min()) > _LARGEST_GIVEN:
-            raise InputError(f"Precomputed features must be at most {_LARGEST_GIVEN:g} in size. Scale them first.")
-        rows = self.scaler.transform(X) if self.scaler else X
-        width = self.width(X.shape[1])
-        size = max(256, _BLOCK_CELLS // width)
-        for start in range(0, len(X), size):
-            checkpoint()
-            block = slice(start, start + size)
-            if self.kernel:
-                yield block, self.kernel.similarities(rows[block])
-            else:
-                yield block, _polynomial(rows[block].T, width) if self.scaler else rows[block].T
-
-    def check(self) -> None:
-        whole = (self.scaler is None, self.kernel is None) == (self.kind == "precomputed", self.kind not in KERNELS)
-        require(self.kind in FEATURES and whole, "the features are of an unknown kind, or lack a part.")
+_CANDIDATES_PER_LANDMARK = 4
+_MIN_CANDIDATES = 20
+_PIVOT_TOLERANCE = 1e-4  # a candidate that the landmarks so far explain to within this adds nothing
 
 
-def polynomial_width(kind: str, n_columns: int) -> int:
-    return {"linear": n_columns + 1, "quadratic": (n_columns + 1) * (n_columns + 2) // 2}.get(kind, n_columns)
+def fit_feature_map(
+    X: Floats, weights: Floats, kind: str, scaling: str, gamma: float | None, max_landmarks: int, seed: int
+) -> FeatureMap:
+    """Fit features of this kind to X, (rows, columns). The last three arguments matter only for a kernel."""
+    if kind == "precomputed":
+        return FeatureMap(kind)
+    scaler = fit_scaler(X, weights, scaling)
+    if kind not in KERNELS:
+        return FeatureMap(kind, scaler)
+    scaled = scaler.transform(X)
+    if not gamma:
+        gamma = default_gamma(scaled, weights, kind)
+    return FeatureMap(kind, scaler, _fit_landmarks(scaled, kind, gamma, max_landmarks, seed))
 
 
-def require_room(kind: str, width: int, n_rows: int) -> None:
-    if width * max(n_rows, 256) > MAX_CELLS:
-        way_out = "fewer rows or columns" if kind in ("linear", "precomputed") else "linear features, or fewer rows"
-        raise InputError(
-            f"There would be {width:,} {kind} features for each of {n_rows:,} rows, "
-            f"which needs too much memory. Use {way_out}."
-        )
+def polynomial_map(rows: Rows, features: str, scaling: str = "standard") -> FeatureMap:
+    """Fit linear or quadratic features, of which the first is the constant."""
+    checked_choice("features", features, ("linear", "quadratic"))
+    return FeatureMap(features, fit_scaler(rows.X, rows.weights, scaling))
 
 
-def _polynomial(columns: Floats, width: int) -> Floats:
-    count = len(columns)
-    terms = np.empty((width, columns.shape[1]))
-    terms[0], terms[1 : count + 1] = 1, columns
-    start = count + 1
-    for first in range(count if width > start else 0):
-        np.multiply(columns[first], columns[first:], out=terms[start : start + count - first])
-        start += count - first
-    return terms
+def default_gamma(X: Floats, weights: Floats, kind: str) -> float:
+    """Return a kernel's gamma that suits the spread of X. It is larger in few dimensions, where rows lie closer."""
+    deviations = X - np.average(X, axis=0, weights=weights)
+    spreads = np.average(deviations**2 if kind == "rbf" else np.abs(deviations), axis=0, weights=weights)
+    if not spreads.sum() > 1e-12:
+        return 1.0
+    n_dimensions = max(2, int(np.count_nonzero(spreads)))
+    sharpness = 1 + (16 if kind == "rbf" else 4) / n_dimensions**2
+    return float(sharpness / spreads.sum())
+
+
+def _fit_landmarks(X: Floats, kind: str, gamma: float, max_landmarks: int, seed: int) -> Landmarks:
+    """Choose landmarks for the scaled rows X, by a pivoted Cholesky factorisation of the candidates' kernel matrix."""
+    # On a plane few landmarks are needed, so it pays to pick the most telling of many candidates.
+    n_candidates = max_landmarks * (_CANDIDATES_PER_LANDMARK if X.shape[1] <= 2 else 1)
+    candidates = _candidate_landmarks(X, n_candidates, seed)
+    gram = kernel_values(kind, gamma, candidates, candidates)
+    cholesky, pivots, rank, _ = dpstrf(gram.T, tol=_PIVOT_TOLERANCE, lower=True, overwrite_a=True)
+    rank = min(rank, max_landmarks)
+    whitening, _ = dtrtri(np.tril(cholesky[:rank, :rank]), lower=True)
+    landmarks = candidates[pivots[:rank] - 1]  # LAPACK counts from 1
+    return Landmarks(kind, gamma, landmarks, whitening, holds_training_rows=False)
+
+
+def _candidate_landmarks(X: Floats, max_candidates: int, seed: int) -> Floats:
+    """Return means of groups of rows, (candidates, columns), which cover the rows without being any of them.
+
+    Very few rows give too few means for a kernel to bend, so random points of the same spread are added.
+    """
+    rng = np.random.default_rng(seed)
+    sample = X[rng.permutation(distinct_rows(X))[: max_candidates * MIN_GROUP_SIZE]]
+    means = group_means(sample)
+    n_missing = max(0, min(max_candidates, _MIN_CANDIDATES) - len(means))
+    random_points = rng.normal(sample.mean(axis=0), sample.std(axis=0), (n_missing, X.shape[1]))
+    return np.vstack([means, random_points])

@@ -4,13 +4,10 @@ from abc import abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
-from csviz.common.arrays import Floats
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import CostSensitiveClassifier
-from csviz.models.parts.linear import LinearMap
-from csviz.models.response import Response
 from csviz.models.rows import TrainingSet
-from csviz.runtime.decisions import preference_for
+from csviz.runtime.rules.linear import LinearScoreRule
 
 parameters = dataclass(eq=False, repr=False, kw_only=True)  # scikit-learn prints and compares estimators itself
 
@@ -30,18 +27,6 @@ class Peer(CostSensitiveClassifier):
         self._train(training)
         if not self.converged_:
             self.notes_.append("Training stopped at its limit of iterations, before it had converged.")
-
-
-class HighestScoreRule:
-    def decide(self, scores: Floats, costs: Floats, cost_scale: float) -> Response:
-        """A lead of 3 or so is drawn as a sure decision."""
-        return Response(scores.argmax(axis=1), preference_for(scores))
-
-
-@dataclass(frozen=True)
-class LinearScoreRule(LinearMap, HighestScoreRule):
-    def evaluate(self, X: Floats, n_classes: int) -> Floats:
-        return self.scores(X)
 
 
 class ScoringPeer(Peer):

@@ -6,10 +6,11 @@ from scipy.optimize import brentq
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.models.parameters import checked_choice, checked_count, checked_positive, checked_seed
-from csviz.models.parts.linear import polynomial_map
-from csviz.models.peers.base import LinearScoreRule, ScoringPeer, parameters
+from csviz.models.parts.features import polynomial_map
+from csviz.models.peers.base import ScoringPeer, parameters
 from csviz.models.peers.tuning import folds, sample_rows
 from csviz.models.rows import TrainingSet
+from csviz.runtime.rules.linear import LinearScoreRule
 
 TUNING_ROWS = 1000
 _RIDGES = (0.0, 0.01, 0.1, 1.0)

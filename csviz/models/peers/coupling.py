@@ -5,7 +5,6 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.solvers.softmax_regression import SoftmaxRegression
 
-_SUREST = 1e-7
 _SIGMOID_C = 1e4  # all but unpenalised
 
 
@@ -22,16 +21,3 @@ def fit_sigmoids(margins: Floats, y: Ints, weights: Floats) -> Floats:
         theta, _ = SoftmaxRegression(terms, np.append(is_first, ~is_first).astype(np.intp), shares).solve(_SIGMOID_C)
         sigmoids.append(theta[:, 1] - theta[:, 0])
     return np.array(sigmoids).T
-
-
-def couple(margins: Floats, sigmoids: Floats, n_classes: int) -> Floats:
-    """The p that least violates pᵢ rⱼᵢ = pⱼ rᵢⱼ, where rᵢⱼ is the chance of i against j (Wu, Lin and Weng, 2004)."""
-    first, second = np.triu_indices(n_classes, 1)
-    wins = np.clip((1 + np.tanh((sigmoids[0] + sigmoids[1] * margins) / 2)) / 2, _SUREST, 1 - _SUREST)
-    chances = np.zeros((len(margins), n_classes, n_classes))
-    chances[:, first, second], chances[:, second, first] = wins, 1 - wins
-    # The violation is pᵀQp. Adding 11ᵀ to Q leaves its minimiser on the simplex in place, and makes it invertible.
-    system = 1 - chances * chances.mT
-    system += (chances**2).sum(axis=1, keepdims=True) * np.eye(n_classes)
-    shares = np.maximum(np.linalg.solve(system, np.ones(n_classes)), 0)
-    return shares / shares.sum(axis=1, keepdims=True)

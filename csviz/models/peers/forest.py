@@ -9,38 +9,22 @@ from sklearn.tree import DecisionTreeClassifier
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.processes import call_cancellable
-from csviz.common.records import require
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.parameters import checked_count, checked_seed
-from csviz.models.parts.scaling import Scaler
-from csviz.models.parts.trees import Trees, rounded_ranks
+from csviz.models.parts.scaling import fit_scaler
+from csviz.models.parts.trees import rounded_ranks, trees_from_sklearn
 from csviz.models.peers.base import Peer, parameters
 from csviz.models.peers.tuning import sample_rows
-from csviz.models.response import Response
 from csviz.models.rows import Rows, TrainingSet
-from csviz.runtime.decisions import LeastRiskRule, expected_costs
+from csviz.runtime.decisions import expected_costs
+from csviz.runtime.rules.forest import ForestRule, VoteRule
+from csviz.runtime.scaling import Scaler
+from csviz.runtime.trees import Trees
 
 _LEAF_SIZES = (1, 3, 8, 20, 50)
 _TUNING_ROWS = 5000
 _TUNING_TREES = 80
 _MOST_TREES = 10_000
-
-
-@dataclass(frozen=True)
-class ForestRule(LeastRiskRule):
-    scaler: Scaler  # trees work in single precision, which would lose very large or very small features
-    trees: Trees
-
-    def evaluate(self, X: Floats, n_classes: int) -> Floats:
-        return self.trees.mean(self.scaler.transform(X))
-
-    def check(self) -> None:
-        require(np.isin(self.trees.columns, range(len(self.scaler.centre))).all(), "a fork is on no column.")
-
-
-class VoteRule(ForestRule):
-    def decide(self, votes: Floats, costs: Floats, cost_scale: float) -> Response:
-        return Response(votes.argmax(axis=1), votes)
 
 
 @dataclass(frozen=True)
@@ -59,7 +43,7 @@ def _grow(X: Floats, y: Ints, weights: Floats, n_labels: int, count: int, leaf: 
     """
     leaf = leaf or _best_leaf(X, y, weights, n_labels, seed)
     progress.report("Growing trees")
-    scaler = Scaler.fit(X, None, "rank")
+    scaler = fit_scaler(X, None, "rank")
     ranks = rounded_ranks(scaler.transform(X), len(X))
     n_tried = max(math.isqrt(X.shape[1]), min(2, X.shape[1]))  # trying one column, a split cannot pass over noise
     to_labels = np.eye(n_labels)[np.unique(y)]
@@ -78,7 +62,7 @@ def _grow(X: Floats, y: Ints, weights: Floats, n_labels: int, count: int, leaf: 
     always_seen = ~votes.any(axis=1)
     votes[always_seen, y[always_seen]] = 1
     out_of_bag = votes / votes.sum(axis=1, keepdims=True)
-    trees = Trees.of(grown)
+    trees = trees_from_sklearn(grown)
     return _Forest(scaler, replace(trees, values=trees.values @ to_labels), leaf, out_of_bag)
 
 

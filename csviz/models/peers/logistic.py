@@ -8,13 +8,14 @@ from csviz.common.max_sizes import MAX_CELLS
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.parameters import checked_positive, checked_seed
-from csviz.models.parts.features import polynomial_width
-from csviz.models.parts.linear import polynomial_map
+from csviz.models.parts.features import polynomial_map
 from csviz.models.peers.base import Peer, ScoringPeer, parameters
-from csviz.models.peers.regression import LikeliestClassRule, LogisticRule, regress
+from csviz.models.peers.regression import regress
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.rows import Rows, TrainingSet
-from csviz.runtime.decisions import preference_for
+from csviz.runtime.arrays import softmax
+from csviz.runtime.features import polynomial_width
+from csviz.runtime.rules.linear import LikeliestClassRule, LogisticRule
 from csviz.solvers.softmax_regression import SoftmaxRegression
 
 TUNING_ROWS = 2000
@@ -118,7 +119,7 @@ def _best_on_path(terms: Floats, y: Ints, weights: Floats, path: tuple[float, ..
     for C in path:
         loss = 0.0
         for regression, held in splits:
-            posteriors = preference_for(terms[held] @ regression.solve(C, tolerance=1e-5)[0])
+            posteriors = softmax(terms[held] @ regression.solve(C, tolerance=1e-5)[0])
             # The floor keeps one far outlier from deciding the matter.
             loss -= float(weights[held] @ np.log(posteriors[np.arange(len(held)), y[held]] + 1e-4))
         if loss >= 0.998 * best[0]:

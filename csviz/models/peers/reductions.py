@@ -1,7 +1,6 @@
 """Cost-sensitive one-versus-one and one-versus-all: reductions to weighted two-class SVMs (Lin, 2008 and 2010)."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from itertools import product
 from typing import ClassVar
 
@@ -14,52 +13,20 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.max_sizes import MAX_ROWS
 from csviz.common.processes import call_cancellable
 from csviz.models.parameters import checked_count, checked_positive, checked_seed
-from csviz.models.parts.kernels import KernelExpansion, kernel_values
-from csviz.models.parts.scaling import Scaler
-from csviz.models.peers.base import HighestScoreRule, ScoringPeer, parameters
+from csviz.models.parts.scaling import fit_scaler
+from csviz.models.peers.base import ScoringPeer, parameters
 from csviz.models.peers.svm import unwarned
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.rows import TrainingSet
+from csviz.runtime.kernels import KernelExpansion, kernel_values
+from csviz.runtime.rules.svm import MarginRule, PairVoteRule, class_pairs
 
 TUNING_ROWS = 800
 # Part of the paper's grid. The two parameters set only the weights of the linear and the quadratic terms.
 _GAMMA1 = (5.0, 1.0, 10.0, 0.125)
 _GAMMA0 = (10.0, 1.0, 100.0, 900.0)
 _FOLDS = 3
-_CELLS_AT_ONCE = 1_000_000
 _ITERATIONS_A_ROW = 100
-
-
-@dataclass(frozen=True)
-class MarginRule(HighestScoreRule):
-    """One machine for each class."""
-
-    machines: KernelExpansion
-
-    def evaluate(self, X: Floats, n_classes: int) -> Floats:
-        size = max(16, _CELLS_AT_ONCE // max(1, len(self.machines.intercepts)))
-        pieces = (self.machines.scores(X[start : start + size]) for start in range(0, len(X), size))
-        return np.vstack([self.combined(margins, n_classes) for margins in pieces])
-
-    @staticmethod
-    def combined(margins: Floats, n_classes: int) -> Floats:
-        """From the machines' margins, each class's score."""
-        return margins
-
-
-class PairVoteRule(MarginRule):
-    """One machine for each pair of classes."""
-
-    @staticmethod
-    def combined(margins: Floats, n_classes: int) -> Floats:
-        """Wins less losses. The margins add less than half a vote, so they only break ties."""
-        return (np.sign(margins) + np.tanh(margins) / (2 * n_classes)) @ _pairs(n_classes)
-
-
-def _pairs(n_classes: int) -> Floats:
-    """(machines, classes): +1 at a pair's first class and −1 at its second."""
-    first, second = np.triu_indices(n_classes, 1)
-    return np.eye(n_classes)[first] - np.eye(n_classes)[second]
 
 
 @parameters
@@ -84,7 +51,7 @@ class _Reduction(ScoringPeer):
 
     def _train(self, training: TrainingSet) -> None:
         seed, most = checked_seed(self.random_state), checked_count("max_rows", self.max_rows, MAX_ROWS)
-        scaler = Scaler.fit(training.X, training.weights, "minmax")
+        scaler = fit_scaler(training.X, training.weights, "minmax")
         X, paid = scaler.transform(training.X), training.costs.T[training.y]
         rows, weights = sample_rows(training.y, training.weights, min(most, TUNING_ROWS), seed)
         gamma1, gamma0 = call_cancellable(
@@ -130,7 +97,7 @@ class CSOVO(_Reduction):
     rule_type = PairVoteRule
 
     def _leanings(self, paid: Floats) -> Floats:
-        return -paid @ _pairs(paid.shape[1]).T
+        return -paid @ class_pairs(paid.shape[1]).T
 
 
 class CSOVA(_Reduction):

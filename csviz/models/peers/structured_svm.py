@@ -4,9 +4,10 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.models.parameters import checked_positive
-from csviz.models.parts.linear import polynomial_map
-from csviz.models.peers.base import LinearScoreRule, ScoringPeer, parameters
+from csviz.models.parts.features import polynomial_map
+from csviz.models.peers.base import ScoringPeer, parameters
 from csviz.models.rows import TrainingSet
+from csviz.runtime.rules.linear import LinearScoreRule
 from csviz.solvers.adversarial.program import Program
 from csviz.solvers.adversarial.training import last_iterate, solve
 

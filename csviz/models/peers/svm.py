@@ -16,17 +16,16 @@ from sklearn.svm import SVC
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.processes import call_cancellable
-from csviz.common.progress import checkpoint
-from csviz.common.records import require_shapes
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.parameters import checked_choice, checked_positive, checked_seed
-from csviz.models.parts.kernels import KernelExpansion, kernel_values
-from csviz.models.parts.scaling import SCALINGS, Scaler
+from csviz.models.parts.scaling import fit_scaler
 from csviz.models.peers.base import Peer, parameters
-from csviz.models.peers.coupling import couple, fit_sigmoids
+from csviz.models.peers.coupling import fit_sigmoids
 from csviz.models.peers.tuning import folds, sample_rows, tuned_part
 from csviz.models.rows import Rows, TrainingSet
-from csviz.runtime.decisions import LeastRiskRule
+from csviz.runtime.kernels import KernelExpansion, kernel_values
+from csviz.runtime.rules.svm import CoupledRule
+from csviz.runtime.scaling import SCALINGS
 
 TUNING_ROWS = 1500
 LAPLACIAN_ROWS = 8000  # libsvm lacks this kernel, so it needs the whole kernel matrix in memory
@@ -36,7 +35,6 @@ _GAMMAS = {"rbf": (1.0, 0.3, 3.0, 0.1, 10.0), "laplacian": (1.0, 0.3), "quadrati
 _C_VALUES = (10.0, 1.0, 100.0, 1000.0)
 _TUNING_FOLDS = 3
 _CALIBRATION_FOLDS = 5
-_CELLS_AT_ONCE = 1_000_000
 _MOST_ITERATIONS = 2_000_000
 
 
@@ -46,25 +44,6 @@ def unwarned() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         yield
-
-
-@dataclass(frozen=True)
-class CoupledRule(LeastRiskRule):
-    seen: Ints  # the classes that had rows
-    machines: KernelExpansion | None  # one output for each pair of them; None where there is only one
-    sigmoids: Floats
-
-    def evaluate(self, X: Floats, n_classes: int) -> Floats:
-        posteriors, size = np.zeros((len(X), n_classes)), max(16, _CELLS_AT_ONCE // n_classes**2)
-        for start in range(0, len(X), size):
-            checkpoint()
-            some = slice(start, start + size)
-            margins = self.machines.scores(X[some]) if self.machines else np.empty((len(X[some]), 0))
-            posteriors[some, self.seen] = couple(margins, self.sigmoids, len(self.seen))
-        return posteriors
-
-    def check(self) -> None:
-        require_shapes(self, seen="classes", sigmoids="2 pairs")
 
 
 @dataclass(frozen=True)
@@ -136,7 +115,7 @@ def _best(X: Floats, y: Ints, weights: Floats, candidates: list[Any], seed: int)
     found = []
     for done, (scaling, kernel, gamma, C_values) in enumerate(candidates):
         progress.report("Tuning the SVM", done / len(candidates))
-        scaled = Scaler.fit(X[rows], kept_weights, scaling).transform(X[rows])
+        scaled = fit_scaler(X[rows], kept_weights, scaling).transform(X[rows])
         gram = kernel_values(kernel, _gamma(scaled, kernel, gamma), scaled, scaled) + (kernel == "quadratic")
         errors = np.zeros(len(C_values))
         for kept, held in splits:
@@ -153,7 +132,7 @@ def _best(X: Floats, y: Ints, weights: Floats, candidates: list[Any], seed: int)
 
 def _calibrated(X: Floats, y: Ints, weights: Floats, settings: dict[str, Any], seed: int) -> _Fitted:
     progress.report("Training the SVM")
-    scaler = Scaler.fit(X, weights, settings["scaling"])
+    scaler = fit_scaler(X, weights, settings["scaling"])
     rows, weights = sample_rows(y, weights, LAPLACIAN_ROWS if settings["kernel"] == "laplacian" else _MOST_ROWS, seed)
     count = len(rows)
     # Calibration holds out every row once and needs every class in training, so a class's only row is halved.

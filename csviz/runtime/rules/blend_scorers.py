@@ -1,136 +1,170 @@
-"""What the learners leave behind. Each gives scores, (rows, classes), for rows as `Inputs` lays them out."""
+"""The fitted learners of the blend.
+
+Each has a method `scores`, which takes rows that `Inputs.transform` has scaled, of shape (rows, inputs), and returns
+uncalibrated scores, (rows, classes). A field `columns` holds the indices of the inputs that the learner uses.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
-from csviz.common.progress import checkpoint
-from csviz.common.records import require, require_shapes
-from csviz.models.parts.trees import Trees
+from csviz.runtime.arrays import Floats, Ints
+from csviz.runtime.checkpoints import checkpoint
+from csviz.runtime.checks import require, require_shapes
+from csviz.runtime.trees import Trees
 
-TAIL_FREEDOM = 8.0  # of Student's t
-
-_KERNEL_CELLS = 60_000  # a block of this size stays in the processor's cache
-_ROUNDING = 1e-6  # blunts the exponential kernel's peak, where rounding errors would be magnified
+_STUDENT_DEGREES_OF_FREEDOM = 8.0
+_SIMILARITY_BLOCK_CELLS = 60_000  # a block of this size stays in the processor's cache
+_DISTANCE_JITTER = 1e-6  # blunts the exponential kernel's peak, where rounding errors would be magnified
+_MIN_SIMILARITY_EXPONENT = -60  # smaller similarities would only be slow to compute with
+_MAX_TREE_DEPTH = 8  # so that a leaf's index fits in a byte
 
 
 @dataclass(frozen=True)
 class Layer:
-    slopes: Floats  # (inputs, outputs)
-    intercepts: Floats
+    """One dense layer of a network."""
+
+    slopes: Floats  # (inputs, outputs): the weights
+    intercepts: Floats  # (outputs,)
 
     def check(self) -> None:
+        """Raise `InputError` unless the arrays' shapes agree."""
         require_shapes(self, slopes="inputs outputs", intercepts="outputs")
 
 
 @dataclass(frozen=True)
 class Network:
-    """Rectified layers. With only one it is a linear model."""
+    """A multilayer perceptron with ReLU activations. With only one layer it is a linear model."""
 
     columns: Ints
     layers: tuple[Layer, ...]
 
     def scores(self, inputs: Floats) -> Floats:
-        values = inputs[:, self.columns]
+        """Return the logits."""
+        activations = inputs[:, self.columns]
         for depth, layer in enumerate(self.layers):
-            values = (np.maximum(values, 0, out=values) if depth else values) @ layer.slopes
-            values += layer.intercepts
-        return values
+            if depth > 0:
+                np.maximum(activations, 0, out=activations)
+            activations = activations @ layer.slopes
+            activations += layer.intercepts
+        return activations
 
     def check(self) -> None:
-        sizes_meet = all(len(one.intercepts) == len(other.slopes) for one, other in pairwise(self.layers))
-        require(self.columns.ndim == 1 and self.layers and sizes_meet, "the layers do not form a network.")
+        """Raise `InputError` unless each layer takes the outputs of the one before."""
+        sizes_agree = all(len(before.intercepts) == len(after.slopes) for before, after in pairwise(self.layers))
+        require(self.columns.ndim == 1 and self.layers and sizes_agree, "the layers do not form a network.")
 
 
 @dataclass(frozen=True)
 class ClassShapes:
-    """A Student's t distribution for each class."""
+    """Discriminant analysis with a multivariate Student's t distribution for each class."""
 
     columns: Ints
     whiteners: Floats  # (classes, columns, columns)
-    centres: Floats  # (classes, columns), whitened
-    log_heights: Floats
+    centres: Floats  # (classes, columns): the means, whitened
+    log_heights: Floats  # (classes,): the log of the prior times the density at the mean, up to a constant
 
     def scores(self, inputs: Floats) -> Floats:
-        rows, distances = inputs[:, self.columns], np.empty((len(self.centres), len(inputs)))
-        for distance, whitener, centre in zip(distances, self.whiteners, self.centres, strict=True):
-            gaps = rows @ whitener - centre
-            distance[:] = np.einsum("nd,nd->n", gaps, gaps)
-        return self.log_heights - (TAIL_FREEDOM + len(self.columns)) / 2 * np.log1p(distances.T / TAIL_FREEDOM)
+        """Return the log of each class's prior times its density, up to a constant."""
+        X = inputs[:, self.columns]
+        squared_distances = np.empty((len(self.centres), len(inputs)))
+        for label, (whitener, centre) in enumerate(zip(self.whiteners, self.centres, strict=True)):
+            deviations = X @ whitener - centre
+            squared_distances[label] = np.einsum("nd,nd->n", deviations, deviations)
+        exponent = (_STUDENT_DEGREES_OF_FREEDOM + len(self.columns)) / 2
+        return self.log_heights - exponent * np.log1p(squared_distances.T / _STUDENT_DEGREES_OF_FREEDOM)
 
     def check(self) -> None:
+        """Raise `InputError` unless the arrays' shapes agree."""
         require_shapes(self, columns="d", whiteners="classes d d", centres="classes d", log_heights="classes")
 
 
 @dataclass(frozen=True)
 class KernelSum:
-    """A weighted sum of similarities to means of groups of rows, in a space that was shaped for the task."""
+    """Kernel ridge regression on the class indicators, after a learnt linear map of the inputs."""
 
     columns: Ints
     mapping: Floats  # (columns, dimensions)
-    is_smooth: bool
-    support: Floats  # (support, dimensions), mapped
-    duals: Floats  # (support, classes)
-    intercepts: Floats
+    is_smooth: bool  # whether the kernel is Gaussian rather than exponential
+    support: Floats  # (landmarks, dimensions): means of groups of training rows, mapped
+    duals: Floats  # (landmarks, classes)
+    intercepts: Floats  # (classes,)
     holds_training_rows: bool = True  # as the support of version 2 files does, which lack this field
 
     def scores(self, inputs: Floats) -> Floats:
-        rows, sums = inputs[:, self.columns] @ self.mapping, np.empty((len(inputs), len(self.intercepts)))
-        left, right = distance_factors(rows, self.support)
-        size = max(16, _KERNEL_CELLS // len(self.support))
-        for start in range(0, len(rows), size):
-            sums[start : start + size] = similarities(left[start : start + size] @ right, self.is_smooth) @ self.duals
+        """Return estimates of the class probabilities, which may stray outside 0 to 1."""
+        mapped = inputs[:, self.columns] @ self.mapping
+        left, right = distance_factors(mapped, self.support)
+        sums = np.empty((len(inputs), len(self.intercepts)))
+        block_size = max(16, _SIMILARITY_BLOCK_CELLS // len(self.support))
+        for start in range(0, len(mapped), block_size):
+            block = slice(start, start + block_size)
+            sums[block] = similarities(left[block] @ right, self.is_smooth) @ self.duals
         return sums + self.intercepts
 
     def check(self) -> None:
+        """Raise `InputError` unless the arrays' shapes agree, and there are landmarks."""
         require_shapes(self, columns="d", mapping="d m", support="rows m", duals="rows classes", intercepts="classes")
         require(len(self.support), "the kernel has no rows.")
 
 
-def distance_factors(rows: Floats, support: Floats) -> tuple[Floats, Floats]:
-    """Two matrices whose product is the squared distances, (rows, support)."""
-    left = np.column_stack([rows, (rows**2).sum(axis=1) + _ROUNDING, np.ones(len(rows))])
-    return left, np.vstack([-2 * support.T, np.ones(len(support)), (support**2).sum(axis=1)])
+def distance_factors(X: Floats, landmarks: Floats) -> tuple[Floats, Floats]:
+    """Return two matrices whose product is the squared Euclidean distances, (rows, landmarks)."""
+    left = np.column_stack([X, (X**2).sum(axis=1) + _DISTANCE_JITTER, np.ones(len(X))])
+    right = np.vstack([-2 * landmarks.T, np.ones(len(landmarks)), (landmarks**2).sum(axis=1)])
+    return left, right
 
 
-def similarities(squares: Floats, is_smooth: bool) -> Floats:
-    """exp(-distance²) or exp(-distance), in place of the squared distances."""
+def similarities(squared_distances: Floats, is_smooth: bool) -> Floats:
+    """Overwrite squared distances with exp(-distance²) if `is_smooth`, or else exp(-distance), and return them."""
+    values = squared_distances
     if not is_smooth:
-        np.sqrt(np.abs(squares, out=squares), out=squares)
-    np.negative(squares, out=squares)
-    return np.exp(np.maximum(squares, -60, out=squares), out=squares)
+        np.abs(values, out=values)
+        np.sqrt(values, out=values)
+    np.negative(values, out=values)
+    np.maximum(values, _MIN_SIMILARITY_EXPONENT, out=values)
+    return np.exp(values, out=values)
 
 
 @dataclass(frozen=True)
 class Forest:
+    """A random forest, or extremely randomised trees."""
+
     trees: Trees
 
     def scores(self, inputs: Floats) -> Floats:
+        """Return each class's share of the votes."""
         return self.trees.mean(inputs)
 
 
 @dataclass(frozen=True)
 class LevelTrees:
-    """A sum of trees that ask one question on each level, so that a row's answers are the bits of its leaf."""
+    """Boosted oblivious trees. Each has one split for a whole level, so a row's outcomes are the bits of its leaf."""
 
     columns: Ints  # (trees, levels)
     thresholds: Floats  # (trees, levels)
     leaves: Floats  # (trees, 2 ** levels, classes)
 
     def scores(self, inputs: Floats) -> Floats:
-        by_column, sums = np.ascontiguousarray(inputs.T), np.zeros((len(inputs), self.leaves.shape[2]))
-        bits = (1 << np.arange(self.columns.shape[1], dtype=np.uint8)[::-1])[:, None]
+        """Return the logits, which are the sum of the trees' leaf values."""
+        by_column = np.ascontiguousarray(inputs.T)
+        depth = self.columns.shape[1]
+        bit_values = (1 << np.arange(depth, dtype=np.uint8)[::-1])[:, None]
+        logits = np.zeros((len(inputs), self.leaves.shape[2]))
         checkpoint()
-        for columns, thresholds, leaves in zip(self.columns, self.thresholds, self.leaves, strict=True):
-            sums += leaves.take(((by_column[columns] > thresholds[:, None]) * bits).sum(axis=0, dtype=np.uint8), axis=0)
-        return sums
+        for columns, thresholds, leaf_values in zip(self.columns, self.thresholds, self.leaves, strict=True):
+            goes_right = by_column[columns] > thresholds[:, None]
+            leaf_indices = (goes_right * bit_values).sum(axis=0, dtype=np.uint8)
+            logits += leaf_values.take(leaf_indices, axis=0)
+        return logits
 
     def check(self) -> None:
+        """Raise `InputError` unless the arrays' shapes agree, and every path has a leaf."""
         require_shapes(self, columns="trees levels", thresholds="trees levels", leaves="trees leaves classes")
-        levels = self.columns.shape[1]
-        require(levels <= 8 and self.leaves.shape[1] == 2**levels, "the trees do not have a leaf for every answer.")
+        depth = self.columns.shape[1]
+        is_complete = depth <= _MAX_TREE_DEPTH and self.leaves.shape[1] == 2**depth
+        require(is_complete, "the trees do not have a leaf for every answer.")
 
 
 Scorer = Network | ClassShapes | KernelSum | Forest | LevelTrees

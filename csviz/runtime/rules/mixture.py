@@ -1,28 +1,25 @@
-"""Class probabilities from a Gaussian mixture for each class.
-
-How the Gaussian mixture decides.
-"""
+"""The rule of the Gaussian mixture classifier."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
-from csviz.common.records import require, require_shapes
-from csviz.models.parts.scaling import Scaler
+from csviz.runtime.arrays import Floats, Ints
+from csviz.runtime.checks import require, require_shapes
 from csviz.runtime.decisions import LeastRiskRule
 from csviz.runtime.gaussians import Mixture
+from csviz.runtime.scaling import Scaler
 
-_LARGEST = 1e50
+_MAX_MIXTURE_PARAMETER = 1e50
 
 
 @dataclass(frozen=True)
 class Gaussians:
-    """The last four fields are those of a `Mixture` over the scaled, used columns."""
+    """A Gaussian mixture for each class. The last four fields are a `Mixture` over the scaled, used columns."""
 
     scaler: Scaler
-    used_columns: Ints  # those that were not constant
+    used_columns: Ints  # those that were not constant in training
     owners: Ints
     log_weights: Floats
     means: Floats
@@ -30,36 +27,52 @@ class Gaussians:
 
     @cached_property
     def mixture(self) -> Mixture:
+        """The components as a `Mixture`."""
         return Mixture(self.owners, self.log_weights, self.means, self.whiteners)
 
     def class_posteriors(self, X: Floats, n_classes: int) -> Floats:
-        """(rows, classes)."""
+        """Return the class probabilities, (rows, classes), for X of shape (rows, columns)."""
         scaled = self.scaler.transform(X)
-        used = scaled if len(self.used_columns) == X.shape[1] else scaled[:, self.used_columns]
-        return self.mixture.posteriors(used, n_classes).T
+        if len(self.used_columns) != X.shape[1]:
+            scaled = scaled[:, self.used_columns]
+        return self.mixture.posteriors(scaled, n_classes).T
 
     def components(self) -> list[tuple[int, float, Floats, Floats]]:
-        """As `HasComponents` asks."""
-        lift = (np.eye(len(self.scaler.spread)) * self.scaler.spread)[:, self.used_columns]
+        """Return each component's class, its weight within the class, and its mean and covariance in X's own units."""
+        n_columns = len(self.scaler.spread)
+        unscale = (np.eye(n_columns) * self.scaler.spread)[:, self.used_columns]
         weights = np.exp(self.log_weights - self.log_weights.max())
-        weights /= np.maximum(np.bincount(self.owners, weights)[self.owners], 1e-300)
-        parts = zip(self.owners.tolist(), weights.tolist(), self.means, self.mixture.covariances, strict=True)
-        return [(j, weight, self.scaler.centre + lift @ mean, lift @ cov @ lift.T) for j, weight, mean, cov in parts]
+        class_totals = np.bincount(self.owners, weights)
+        weights /= np.maximum(class_totals[self.owners], 1e-300)
+        components = []
+        for index, covariance in enumerate(self.mixture.covariances):
+            mean = self.scaler.centre + unscale @ self.means[index]
+            components.append((int(self.owners[index]), float(weights[index]), mean, unscale @ covariance @ unscale.T))
+        return components
 
     def check(self) -> None:
-        full, used = self.whiteners.ndim == 3, self.used_columns
-        require_shapes(self, used_columns="d", owners="m", log_weights="m", means="m d", whiteners="m d" + " d" * full)
-        require((np.diff([-1, *used, len(self.scaler.centre)]) > 0).all(), "the columns used are out of order.")
-        widths = np.diagonal(self.whiteners, axis1=1, axis2=2) if full else self.whiteners
-        triangular = (widths > 1 / _LARGEST).all() and not (full and np.triu(self.whiteners, 1).any())
-        require(triangular, "the whiteners must be lower triangular, with a positive diagonal.")
-        sizes = (np.abs(values).max(initial=0) for values in (self.log_weights, self.means, self.whiteners))
-        require(max(sizes) <= _LARGEST, f"the numbers must be at most {_LARGEST:g} in size.")
+        """Raise `InputError` unless the arrays describe Gaussians that can be computed with."""
+        is_full = self.whiteners.ndim == 3
+        whitener_shape = "m d d" if is_full else "m d"
+        require_shapes(self, used_columns="d", owners="m", log_weights="m", means="m d", whiteners=whitener_shape)
+        n_columns = len(self.scaler.centre)
+        require((np.diff([-1, *self.used_columns, n_columns]) > 0).all(), "the columns used are out of order.")
+
+        diagonals = np.diagonal(self.whiteners, axis1=1, axis2=2) if is_full else self.whiteners
+        is_positive = (diagonals > 1 / _MAX_MIXTURE_PARAMETER).all()
+        is_triangular = not is_full or not np.triu(self.whiteners, 1).any()
+        require(is_positive and is_triangular, "the whiteners must be lower triangular, with a positive diagonal.")
+
+        largest = max(np.abs(values).max(initial=0) for values in (self.log_weights, self.means, self.whiteners))
+        require(largest <= _MAX_MIXTURE_PARAMETER, f"the numbers must be at most {_MAX_MIXTURE_PARAMETER:g} in size.")
 
 
 @dataclass(frozen=True)
 class MixtureRule(Gaussians, LeastRiskRule):
-    taught: bool = False  # trained to agree with a teacher, and not to lower the rows' own cost
+    """Chooses the action of least risk under the mixture's posteriors."""
+
+    taught: bool = False  # trained to agree with a teacher model, and not to lower the rows' own cost
 
     def evaluate(self, X: Floats, n_classes: int) -> Floats:
+        """Return the class probabilities, (rows, classes)."""
         return self.class_posteriors(X, n_classes)

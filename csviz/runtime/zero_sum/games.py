@@ -4,19 +4,14 @@ Each row of data has one game, with payoff `costs[a, j] + potentials[j]` (Asif e
 actions a to lower the payoff, and the adversary mixes the labels j to raise it. In formulas, C is the cost matrix, ψ
 the potentials, p the predictor's strategy and q the adversary's.
 
-Except in the public `solve_games`, the games lie along the last axis, so that each pass over them is contiguous.
+The games lie along the last axis, so that each pass over them is contiguous.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
-from csviz.costs.matrix import CostMatrix, require_cost_matrix
-from csviz.costs.normal_form import cost_scale, normal_form
+from csviz.runtime.decisions import Response, regrets
 from csviz.runtime.zero_sum.many_classes import has_shortcut, solve_many_classes
 from csviz.runtime.zero_sum.simplex import solve_by_simplex
 from csviz.runtime.zero_sum.vertex_table import vertex_table
@@ -26,58 +21,26 @@ _MIN_BLOCK_GAMES = 64
 _PROBABILITY_TOLERANCE = 1e-9  # probabilities that are closer than this count as equal
 
 
-@dataclass(frozen=True)
-class GameSolutions:
-    """Both players' optimal strategies in a batch of games, and each game's value."""
+def play_games(potentials: Floats, costs: Floats, cost_scale: float) -> Response:
+    """Solve each row's game, and choose the action that the predictor plays most.
 
-    predictor: Floats  # (games, actions)
-    adversary: Floats  # (games, classes)
-    value: Floats  # (games,), the potentials included
-
-
-def solve_games(costs: CostMatrix, potentials: ArrayLike) -> GameSolutions:
-    """Find both players' best strategies in the game `costs.values[a, j] + potentials[i, j]`, for each row i.
-
-    Parameters
-    ----------
-    costs : CostMatrix
-        Used as given: in its own units and its own order.
-    potentials : array-like of shape (games, classes)
-
-    Returns
-    -------
-    GameSolutions
-        `predictor` (games, actions), `adversary` (games, classes) and `value`, which includes the potentials.
-
-    Examples
-    --------
-    >>> solve_games(CostMatrix([[0, 1], [3, 0]], rows="predicted"), [[0, 0]]).adversary.round(2).tolist()
-    [[0.25, 0.75]]
+    `potentials` has shape (classes, rows), and is in normal-form units. `costs` are as a rule's `decide` takes them.
     """
-    cost_values = require_cost_matrix(costs).values
-    by_class = _check_potentials(potentials, n_classes=cost_values.shape[1])
-
-    # The normal form subtracts each column's minimum from the costs. Adding it to the potentials keeps the same game.
-    scale = cost_scale(cost_values)
-    with np.errstate(over="ignore"):  # a label that is infinitely far behind is simply never played
-        shifted = by_class + cost_values.min(axis=0)[:, None]
-        shifted = (shifted - shifted.max(axis=0)) / scale
-    predictor, adversary = equilibrium_strategies(normal_form(cost_values, scale), shifted)
-    value = (cost_values.T @ predictor + by_class).max(axis=0)
-    return GameSolutions(predictor.T, adversary.T, value)
+    predictor, adversary = equilibrium_strategies(rows_last(regrets(costs) / cost_scale), potentials)
+    return Response(
+        decisions=leading_actions(predictor),
+        preference=predictor.T,
+        belief=adversary.T,
+        risk=action_costs(rows_last(costs), adversary).T,
+        potentials=cost_scale * potentials.T,
+    )
 
 
-def _check_potentials(potentials: ArrayLike, n_classes: int) -> Floats:
-    """Validate a user's potentials, (games, classes), and return them transposed to (classes, games)."""
-    try:
-        array = np.asarray(potentials, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"potentials must hold only numbers, in rows of equal length ({error}).") from None
-    if array.ndim != 2 or array.shape[1] != n_classes:
-        raise InputError(f"potentials must have shape (games, {n_classes}); got {array.shape}.")
-    if not np.isfinite(array).all():
-        raise InputError("potentials must be finite.")
-    return np.ascontiguousarray(array.T)
+def rows_last(costs: Floats) -> Floats:
+    """Return costs of shape (rows, actions, classes) as (actions, classes, rows). Shared costs stay as they are."""
+    if costs.ndim == 2:
+        return costs
+    return np.ascontiguousarray(np.moveaxis(costs, 0, -1))
 
 
 def equilibrium_strategies(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
