@@ -54,7 +54,7 @@ class HeldOut:
 
     def __init__(self, estimator: Any, rows: Rows, row_costs: Floats | None, seed: int) -> None:
         following = estimator.following_costs() if isinstance(estimator, FollowsCosts) else None
-        self.estimator = following or estimator
+        self.estimator: Any = following or estimator
         self.rows = rows
         self.row_costs = row_costs
         own = estimator.held_out_evaluations(rows) if isinstance(estimator, HoldsOutRows) else None

@@ -98,6 +98,7 @@ def _reference_probabilities(judge: Any, rows: Rows, seed: int) -> tuple[Floats,
     The second is the first, moved by a large draw of the fit's sampling error: the difference between the fit on all
     the rows and a fold's fit, scaled up as in the jackknife. Both have shape (rows, classes), with NaN where unknown.
     """
+    in_sample: tuple[Floats, Floats] | None
     if judge is None:
         blend = fitted_blend(rows, seed)
         held_out = blend.held_out
