@@ -11,14 +11,14 @@ from csviz.common.errors import InputError
 from csviz.common.text import counted, format_count
 from csviz.costs.sheet import CostSheet
 from csviz.export.table_formats import format_rows
-from csviz.export.tables import labelled
+from csviz.export.tables import matrix_rows
 from csviz.readers.roles import Way
 from csviz.scripting.request import given_options, read_options
 from csviz.storage.model_preview import as_table_model
 from csviz.storage.outputs import REPORT, ROWS
 
 if TYPE_CHECKING:
-    from csviz.scoring.tally import Scored
+    from csviz.scoring.summary import ScoringSummary
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -72,8 +72,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> Reply:
     """Write each row of the file with the model's decision, and return a summary."""
-    from csviz.scoring.report import write_scoring_report
-    from csviz.scoring.score_file import Scoring, score_file
+    from csviz.report.scoring_report import write_scoring_report
+    from csviz.scoring.score_file import ScoringOptions, score_file
 
     if arguments.json and arguments.out is None:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")
@@ -81,7 +81,7 @@ def execute(arguments: Namespace) -> Reply:
     model_columns = [*model.features, *model.costs.columns, model.label]
     column_map = dict(_parse_map(text, model_columns) for text in arguments.map)
     max_rows = dict(sorted(arguments.at_most, key=lambda pair: -pair[1]))  # the lower of two counts holds
-    scoring = Scoring(
+    scoring = ScoringOptions(
         column_map,
         max_rows,
         arguments.for_spreadsheet,
@@ -118,7 +118,7 @@ def _parse_map(text: str, names: list[str]) -> tuple[str, str]:
     return name, text[len(name) + 1 :]
 
 
-def _facts(scored: "Scored", costs: CostSheet) -> dict[str, Any]:
+def _facts(scored: "ScoringSummary", costs: CostSheet) -> dict[str, Any]:
     """Return the summary for --json."""
     limits = [
         vars(measure.limit) | {"share": measure.share, "interval": measure.interval, "kept": measure.kept}
@@ -139,7 +139,7 @@ def _facts(scored: "Scored", costs: CostSheet) -> dict[str, Any]:
     }
 
 
-def _promised(scored: "Scored", costs: CostSheet) -> dict[str, Any] | None:
+def _promised(scored: "ScoringSummary", costs: CostSheet) -> dict[str, Any] | None:
     """Return the figures of the model's test rows. They are null where counts changed the decisions."""
     promise = scored.promise
     if promise is None:
@@ -155,15 +155,15 @@ def _promised(scored: "Scored", costs: CostSheet) -> dict[str, Any] | None:
     return figures | {"against": against, "kept": scored.as_promised}
 
 
-def _text(scored: "Scored", costs: CostSheet) -> str:
+def _text(scored: "ScoringSummary", costs: CostSheet) -> str:
     """Return the summary for people: what was decided, whether the limits held, and then the cost."""
-    from csviz.scoring.wording import cost_sentences, limit_sentence, undecided_sentence
+    from csviz.scoring.summary import cost_sentences, limit_sentence, undecided_sentence
 
     if scored.confusion is None:
         counts = ([action, f"{count:,}"] for action, count in zip(costs.actions, scored.decisions, strict=True))
         table: Any = [["Decision", "Rows"], *counts]
     else:
-        table = labelled(costs, (list(map(format_count, row)) for row in scored.confusion))
+        table = matrix_rows(costs, (list(map(format_count, row)) for row in scored.confusion))
     heading = f"Decided {counted(scored.decided, 'row')}. {undecided_sentence(scored)}".rstrip()
     limits = map(limit_sentence, scored.limits)
     return "\n".join([heading, *limits, "", format_rows(table, "text"), *cost_sentences(scored, costs)])

@@ -8,7 +8,7 @@ from csviz.cli.compare import final_comparison
 from csviz.cli.plot import add_explaining, explaining, scene_of
 from csviz.cli.terminal import Reply
 from csviz.evaluation.comparison_results import Plan
-from csviz.report.page import write_report
+from csviz.report.result_report import write_report
 from csviz.scripting.run_experiment import summary
 from csviz.scripting.words import read_names
 from csviz.storage.outputs import REPORT

@@ -29,7 +29,7 @@ def save_table(result: Result, name: str, path: PathLike, part: Part = "test") -
     save_rows(table_rows(result, name, part, exact=format_of(path) == "csv"), path)
 
 
-def labelled(costs: CostSheet, cells: Iterable[Iterable[str]], unit: str = "") -> Rows:
+def matrix_rows(costs: CostSheet, cells: Iterable[Iterable[str]], unit: str = "") -> Rows:
     """`cells[action][actual]` with the names of both."""
     corner = "predicted \\ actual" + (f" [{unit}]" if unit else "")
     return [[corner, *costs.classes], *([action, *row] for action, row in zip(costs.actions, cells, strict=True))]
@@ -37,7 +37,7 @@ def labelled(costs: CostSheet, cells: Iterable[Iterable[str]], unit: str = "") -
 
 def cost_rows(costs: CostSheet, exact: bool) -> Rows:
     """Exact ones make a cost file."""
-    return labelled(costs, ([str(cell) if exact else cell.brief for cell in row] for row in costs.cells), costs.unit)
+    return matrix_rows(costs, ([str(cell) if exact else cell.brief for cell in row] for row in costs.cells), costs.unit)
 
 
 def blind_outcome(result: Result, part: Part) -> Outcome | None:
@@ -50,7 +50,7 @@ def blind_outcome(result: Result, part: Part) -> Outcome | None:
 
 def _confusion(result: Result, part: Part, exact: bool) -> Rows:
     counts = result.outcome(part).confusion.tolist()
-    return labelled(result.experiment.costs, ([str(n) if exact else format_count(n) for n in row] for row in counts))
+    return matrix_rows(result.experiment.costs, ([str(n) if exact else format_count(n) for n in row] for row in counts))
 
 
 def _results(result: Result, part: Part, exact: bool) -> Rows:

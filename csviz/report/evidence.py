@@ -6,7 +6,7 @@ import numpy as np
 
 from csviz.common.text import format_count, format_number
 from csviz.evaluation.checks import checks_on
-from csviz.export.tables import labelled, table_rows
+from csviz.export.tables import matrix_rows, table_rows
 from csviz.figures.wording import weights_note
 from csviz.report.markup import paragraph, side_by_side, table, views
 from csviz.report.subject import Subject
@@ -43,7 +43,7 @@ def groups(subject: Subject) -> str:
 def mistakes(subject: Subject) -> str:
     result, outcome, palette = subject.result, subject.outcome, subject.scene.palette
     costs, counts = result.experiment.costs, table_rows(result, "confusion", subject.scene.viewpoint.rows)
-    bill = labelled(costs, ([format_number(paid) for paid in row] for row in outcome.bill), costs.unit)
+    bill = matrix_rows(costs, ([format_number(paid) for paid in row] for row in outcome.bill), costs.unit)
     tables = side_by_side(
         table(counts, f"Decisions on {subject.rows_phrase}", (palette, outcome.burden)),
         table(bill, "What they cost in total", (palette, outcome.burden)),

@@ -4,7 +4,7 @@ from html import escape
 
 from csviz.common.text import format_number
 from csviz.evaluation.limits import heading, limit_sentences, promise_sentence
-from csviz.export.tables import labelled
+from csviz.export.tables import matrix_rows
 from csviz.report.markup import bullets, paragraph, side_by_side, table
 from csviz.report.subject import Subject
 from csviz.runtime.decisions import regrets
@@ -19,7 +19,7 @@ def limits(subject: Subject) -> str:
         for priced in result.model.finding.limits
     )
     costs, implied = result.experiment.costs, result.model.implied_costs_at()
-    rows = labelled(costs, (map(format_number, row) for row in implied), costs.unit)
+    rows = matrix_rows(costs, (map(format_number, row) for row in implied), costs.unit)
     caption = "The costs that the rule acts on" + ", at their mean" * bool(costs.columns)
     how = "The limits were priced on held-out training rows. All other figures here are in the costs as given."
     return side_by_side(table(rows, caption, (subject.scene.palette, regrets(implied))), bullets(said)) + paragraph(

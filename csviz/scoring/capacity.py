@@ -18,7 +18,7 @@ from csviz.experiment.table_model import TableModel
 from csviz.runtime.arrays import softmax
 from csviz.runtime.decisions import expected_costs
 from csviz.runtime.reading.cells import match_names
-from csviz.scoring.deciding import Decided, Decider
+from csviz.scoring.deciding import DecidedBlock, Decider
 from csviz.solvers.transport import assign
 
 _PLACES = 9  # differences beyond this decimal place, in units of the costs' spread, are rounding noise
@@ -87,7 +87,7 @@ def decisions_within(counts: Mapping[int, int], decider: Decider) -> Allocation:
     return Allocation(candidates.actions[np.arange(n_rows), chosen], _count_tied(candidates, chosen, len(counts)))
 
 
-def _candidates(model: TableModel, block: Decided, limited: list[int]) -> _Candidates:
+def _candidates(model: TableModel, block: DecidedBlock, limited: list[int]) -> _Candidates:
     """Return what ranks a block's decided rows for the `limited` actions."""
     import pandas as pd
 
@@ -119,7 +119,7 @@ def _candidates(model: TableModel, block: Decided, limited: list[int]) -> _Candi
     return _Candidates(options, losses, is_own[rows, options].astype(np.int8), tie_breaks, lots.view(np.int64))
 
 
-def _raw_costs(model: TableModel, block: Decided) -> Floats:
+def _raw_costs(model: TableModel, block: DecidedBlock) -> Floats:
     """Return each action's cost under the model's rawest evidence, (rows, actions). It only orders rows that tie.
 
     A game plays one strategy over a whole band of potentials, and calibration gives one probability to a band of

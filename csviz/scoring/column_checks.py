@@ -21,7 +21,7 @@ from csviz.readers.formats.table import Table, Texts
 from csviz.runtime.formula import Formula
 from csviz.runtime.reading.cells import clean_value, decimal_mark
 from csviz.runtime.reading.new_rows import EMPTY_ROW, TOTALS_ROW, NewRows, RowReader
-from csviz.scoring.columns import Found
+from csviz.scoring.column_matching import ColumnMatch
 
 _EXAMPLES = 4
 _SAMPLED_VALUES = 2000  # of a column, for the median that a message quotes
@@ -77,7 +77,7 @@ class _ColumnCounts:
 class ColumnChecks:
     """Counts what each of the model's columns holds in a file, and says what follows from that."""
 
-    def __init__(self, model: TableModel, reader: RowReader, table: Table, found: Found) -> None:
+    def __init__(self, model: TableModel, reader: RowReader, table: Table, found: ColumnMatch) -> None:
         self._reader = reader
         self._found = found
         self._names_in_file = table.names

@@ -1,9 +1,12 @@
-"""A file's rows, with what the model says of them."""
+"""A file's rows, with what the model says of them.
+
+A quick look at how a file would be read for scoring.
+"""
 
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +23,7 @@ from csviz.data.dataset import Notation, ReadOptions
 from csviz.data.encoding import Input
 from csviz.experiment.table_model import TableModel
 from csviz.readers.formats.input_file import InputFile
+from csviz.readers.formats.spreadsheet import SheetProblem
 from csviz.readers.formats.table import Batch, Table, Texts
 from csviz.readers.missing_codes import declared_codes
 from csviz.readers.raw_table import find_column
@@ -29,14 +33,14 @@ from csviz.runtime.formula import Formula, evaluate_postfix
 from csviz.runtime.reading.cells import column_decimal
 from csviz.runtime.reading.new_rows import ReadColumn, RowReader
 from csviz.scoring.column_checks import ColumnChecks
-from csviz.scoring.columns import find_columns
+from csviz.scoring.column_matching import find_columns
 
 _MOST_THREADS = 6  # past that they would wait for the reading and writing
 _COSTS_AT_ONCE = 2_000_000  # rows times cells of the cost table
 
 
 @dataclass(frozen=True)
-class Decided:
+class DecidedBlock:
     """A block of consecutive rows. `cells` and `problems` cover them all, and the rest only those with a decision."""
 
     cells: list[Texts]  # the file's own columns
@@ -64,7 +68,7 @@ class Decider:
         self.checks = ColumnChecks(model, self.reader, table, self.found)
         self._n_doubtful = 0
 
-    def blocks(self) -> Generator[Decided, None, None]:
+    def blocks(self) -> Generator[DecidedBlock, None, None]:
         """Yield every block in order, reading ahead so that the model works on several processors."""
         with one_blas_thread():
             for block in prefetch(self._pieces(), min(os.cpu_count() or 1, _MOST_THREADS)):
@@ -108,7 +112,7 @@ class Decider:
             codes[name] = (*codes.get(name, ()), *given)
         return codes
 
-    def _pieces(self) -> Iterator[Callable[[], Decided]]:
+    def _pieces(self) -> Iterator[Callable[[], DecidedBlock]]:
         """Yield, for each block that has been read, the work of deciding it."""
         if self.found.absent:
             raise InputError(self.found.problem(self.name, self.table))
@@ -122,7 +126,7 @@ class Decider:
         if not size:
             raise InputError(f"{self.name} has a header but no rows to score.")
 
-    def _read(self, batch: Batch) -> Callable[[], Decided]:
+    def _read(self, batch: Batch) -> Callable[[], DecidedBlock]:
         """Read a block, and return what is left to do: the model's part, which may run on another thread."""
         model = self.model
         cells: list[Any] = batch.columns
@@ -138,10 +142,10 @@ class Decider:
         if model.memory and model.memory.weight in self.found.positions:
             cases = self._read_input(Input(model.memory.weight, 1.0), cells).values[rows]
 
-        def decide() -> Decided:
+        def decide() -> DecidedBlock:
             response, doubtful = _answers(model, stored)
             cost_columns = model.cost_columns_of(stored)
-            return Decided(cells, new_rows.problems, rows, stored, cost_columns, labels, cases, response, doubtful)
+            return DecidedBlock(cells, new_rows.problems, rows, stored, cost_columns, labels, cases, response, doubtful)
 
         return decide
 
@@ -175,7 +179,9 @@ class Decider:
 
 
 @contextmanager
-def deciding(model: TableModel, path: PathLike, options: ReadOptions, mapping: Mapping[str, str]) -> Iterator[Decider]:
+def open_decider(
+    model: TableModel, path: PathLike, options: ReadOptions, mapping: Mapping[str, str]
+) -> Iterator[Decider]:
     """Open a file of rows for a model. `mapping` gives a column of the file, or a formula, for some of the model's."""
     file = InputFile(path, encoding=options.encoding)
     unguessed = replace(options, decimal=options.decimal or model.notation.decimal)
@@ -208,3 +214,30 @@ def _without_trailing_empty_rows(table: Table) -> Iterator[Batch]:
         held_back += len(batch.lines) - end
         if end:
             yield batch if end == len(batch.lines) else batch.only(np.arange(len(batch.lines)) < end)
+
+
+_ROWS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class ScoringPreview:
+    settings: ReadOptions  # as they were given or guessed
+    sheets: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    rows: tuple[list[str], ...] = ()
+    absent: Mapping[str, str | None] = field(default_factory=dict)  # as in `ColumnMatch`, before any mapping
+    has_label: bool = False
+    problem: str = ""  # why it cannot be read
+
+
+def preview_scoring(model: TableModel, path: PathLike, options: ReadOptions) -> ScoringPreview:
+    try:
+        with open_decider(model, path, options, {}) as decider:
+            table, found = decider.table, decider.found
+            rows = tuple(row.cells for row in table.head[:_ROWS_SHOWN])
+            has_label = model.label in found.positions
+            return ScoringPreview(table.settings, table.sheets, tuple(table.names), rows, found.absent, has_label)
+    except SheetProblem as error:
+        return ScoringPreview(ReadOptions(sheet=error.sheet, header_row=1), error.sheets, problem=str(error))
+    except InputError as error:
+        return ScoringPreview(options, problem=str(error))

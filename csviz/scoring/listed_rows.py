@@ -10,7 +10,7 @@ from csviz.common.progress import report
 from csviz.data.dataset import Column
 from csviz.explain.row_listing import Listing
 from csviz.readers.formats.table import Texts
-from csviz.scoring.outputs import Layout, writer_for
+from csviz.scoring.writers import Layout, writer_for
 
 _CELLS_AT_ONCE = 500_000
 

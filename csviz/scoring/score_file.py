@@ -14,18 +14,17 @@ from csviz.common.text import counted
 from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
 from csviz.readers.formats.layout import shown_decimal
-from csviz.scoring.added_columns import added_columns, for_every_row, notes_on_columns
+from csviz.scoring.added_columns import ReasonColumns, added_columns, for_every_row, notes_on_columns
 from csviz.scoring.capacity import counts_by_action, decisions_within
 from csviz.scoring.column_checks import ColumnsDiffer
-from csviz.scoring.deciding import Decider, deciding
+from csviz.scoring.deciding import Decider, open_decider
 from csviz.scoring.drift import Drift
-from csviz.scoring.outputs import Layout, writer_for
-from csviz.scoring.reason_columns import ReasonColumns
-from csviz.scoring.tally import Scored, Tally
+from csviz.scoring.summary import ScoringSummary, Tally
+from csviz.scoring.writers import Layout, writer_for
 
 
 @dataclass(frozen=True)
-class Scoring:
+class ScoringOptions:
     """What a person may ask of scoring, beyond how the file is read."""
 
     mapping: Mapping[str, str] = field(default_factory=dict)  # a column or a formula of the file's, for the model's
@@ -41,26 +40,26 @@ def score_file(
     path: PathLike,
     out: PathLike | BinaryIO,
     options: ReadOptions | None = None,
-    scoring: Scoring | None = None,
-) -> Scored:
+    scoring: ScoringOptions | None = None,
+) -> ScoringSummary:
     """Write the file's own columns, `decision`, the numbers behind it and `problem`. The suffix picks the format.
 
     Nothing reaches `out` unless the whole file has been read and found fit for the model.
     """
     options = options or ReadOptions()
-    scoring = scoring or Scoring()
+    scoring = scoring or ScoringOptions()
     open_writer = writer_for(out if isinstance(out, str | os.PathLike) else "")
     allocation = None
     counts = counts_by_action(scoring.at_most, model.costs)
     if counts:
-        with deciding(model, path, options, scoring.mapping) as decider:
+        with open_decider(model, path, options, scoring.mapping) as decider:
             allocation = decisions_within(counts, decider)
             _check_columns(decider, scoring)
 
     tally = Tally(model, scoring.keep_outcome)
     reasons = ReasonColumns(model, scoring.reasons)
     with (
-        deciding(model, path, options, scoring.mapping) as decider,
+        open_decider(model, path, options, scoring.mapping) as decider,
         _written_whole(out) as stream,
         closing(open_writer(stream, _layout(decider, options, scoring))) as writer,
         closing(decider.blocks()) as blocks,
@@ -89,7 +88,7 @@ def score_file(
     return replace(scored, quotes_cells=decider.checks.quotes_cells or bool(scored.causes))
 
 
-def _check_columns(decider: Decider, scoring: Scoring) -> list[Drift]:
+def _check_columns(decider: Decider, scoring: ScoringOptions) -> list[Drift]:
     """Stop if a column that has been read to its end does not fit the model; or return what the person accepted."""
     mismatches = decider.checks.mismatches()
     if mismatches and not scoring.accept_drift:
@@ -110,7 +109,7 @@ def _written_whole(out: PathLike | BinaryIO) -> Iterator[BinaryIO]:
             shutil.copyfileobj(held_back, out)
 
 
-def _layout(decider: Decider, options: ReadOptions, scoring: Scoring) -> Layout:
+def _layout(decider: Decider, options: ReadOptions, scoring: ScoringOptions) -> Layout:
     """Return what the writers need to know of the input."""
     table = decider.table
     numeric = {feature.name for feature in decider.model.inputs if feature.is_number}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from csviz.scoring.score_file import Scoring, score_file
+from csviz.scoring.score_file import ScoringOptions, score_file
 from tests.scoring.applicants import applicants, model_on, written
 
 CHANGES = {
@@ -27,7 +27,7 @@ def main(trials):
 
         def alarms(model, frame):
             path = written(frame, Path(folder, "a.csv"))
-            scored = score_file(model, path, io.BytesIO(), scoring=Scoring(accept_drift=True))
+            scored = score_file(model, path, io.BytesIO(), scoring=ScoringOptions(accept_drift=True))
             return {one.column for one in scored.drift}
 
         for rows in (300, 1000):

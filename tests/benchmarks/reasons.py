@@ -19,7 +19,7 @@ from csviz.explain.class_scores import class_leanings
 from csviz.explain.reasons import Reasoner
 from csviz.models.catalog import MODELS
 from csviz.readers.loading import read_data
-from csviz.scoring.score_file import Scoring, score_file
+from csviz.scoring.score_file import ScoringOptions, score_file
 from tests.benchmarks.scoring import timed
 
 
@@ -103,7 +103,10 @@ def main(rows, models):
                 model = with_memory(result)
                 shares = " | ".join(f"{share:.0%}" for share in quality(result, model))
                 plain, full = (
-                    min(timed(partial(score_file, model, path, out, None, Scoring(reasons=count)))[0] for _ in range(2))
+                    min(
+                        timed(partial(score_file, model, path, out, None, ScoringOptions(reasons=count)))[0]
+                        for _ in range(2)
+                    )
                     for count in (0, 3)
                 )
                 print(f"| {make.__name__} | {name} | {full / plain:.1f}× | {shares} |", flush=True)

@@ -17,7 +17,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.readers.costs.files import read_costs
 from csviz.readers.loading import read_data
-from csviz.scoring.score_file import Scoring, score_file
+from csviz.scoring.score_file import ScoringOptions, score_file
 from tests.benchmarks.made_tables import messy_table
 
 
@@ -68,7 +68,7 @@ def main(rows, models):
             print(f"{rows:,} {make.__name__}: pandas copies the file in {theirs:.1f} s of CPU")
             for name in models:
                 model = with_memory(run(experiment.with_model(name)))
-                counts = Scoring(at_most=dict.fromkeys(model.costs.actions[1:], rows // 10))
+                counts = ScoringOptions(at_most=dict.fromkeys(model.costs.actions[1:], rows // 10))
                 for title, scoring in {name: None, f"{name}, with counts": counts}.items():
                     ours, grown = timed(partial(score_file, model, path, out, None, scoring))
                     print(f"  {title}: {ours:.1f} s, {ours / theirs:.2f}×; memory grew by {grown:.0f} MB", flush=True)

@@ -24,7 +24,7 @@ from csviz.explain.wording import breakdown_sentence, threshold_sentence
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.readers.writing import write_dataset
-from csviz.scoring.score_file import Scoring, score_file
+from csviz.scoring.score_file import ScoringOptions, score_file
 from tests.benchmarks.reasons import is_strongest
 
 CLASSES = ("good", "bad")
@@ -215,7 +215,7 @@ def test_an_amount_is_a_reason_only_where_it_moves_the_threshold():
 def test_scored_rows_get_the_reasons_that_the_window_gives(tmp_path):
     result = trained(data=applicants(300, idle=9))
     write_dataset(result.data, tmp_path / "rows.csv")
-    score_file(with_memory(result), tmp_path / "rows.csv", tmp_path / "out.csv", scoring=Scoring(reasons=3))
+    score_file(with_memory(result), tmp_path / "rows.csv", tmp_path / "out.csv", scoring=ScoringOptions(reasons=3))
     scored = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)
     assert list(scored.columns[-5:]) == ["saving", "reason 1", "reason 2", "reason 3", "problem"]
     for row in result.test.rows[:25]:
@@ -237,7 +237,7 @@ def test_the_game_on_the_blend_writes_and_says_its_probabilities(tmp_path):
 def test_a_row_that_a_count_moved_says_so_and_a_model_needs_no_memory(result, tmp_path):
     write_dataset(result.data, tmp_path / "rows.csv")
     score_file(
-        result.model, tmp_path / "rows.csv", tmp_path / "out.csv", scoring=Scoring(at_most={"bad": 9}, reasons=1)
+        result.model, tmp_path / "rows.csv", tmp_path / "out.csv", scoring=ScoringOptions(at_most={"bad": 9}, reasons=1)
     )
     scored = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)
     moved = (result.model.respond(result.data.X).decisions == 1) & (scored.decision == "good")

@@ -25,8 +25,8 @@ from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.readers.costs.cells import parse_cell
 from csviz.readers.loading import dataset_from_text
-from csviz.report.page import write_report
-from csviz.scoring.report import write_scoring_report
+from csviz.report.result_report import write_report
+from csviz.report.scoring_report import write_scoring_report
 from csviz.scoring.score_file import score_file
 
 

@@ -8,7 +8,7 @@ from csviz.common.text import format_number
 from csviz.data.splits import Split
 from csviz.experiment.run import run
 from csviz.figures.scene import Scene
-from csviz.report.page import write_report
+from csviz.report.result_report import write_report
 from tests.cli.calling import SAMPLES, facts
 from tests.storage.samples import HOSTILE, rich_experiment, shop
 

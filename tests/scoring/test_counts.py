@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from csviz import run_experiment
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.run import run
-from csviz.scoring.score_file import Scoring, score_file
+from csviz.scoring.score_file import ScoringOptions, score_file
 from tests.cli.calling import facts, refusal, succeeds
 from tests.scoring.applicants import applicants, experiment_on, model_on, written
 
@@ -37,7 +37,7 @@ def test_the_saving_is_the_lead_over_the_next_best_action(model_file, path):
 )
 def test_numbers_that_are_not_calibrated_are_neither_probabilities_nor_money(path, name, settings):
     model = model_on(applicants(200, 0), name, settings={name: settings})
-    scored = score_file(model, path, out := io.BytesIO(), scoring=Scoring(at_most={"good": 5}))
+    scored = score_file(model, path, out := io.BytesIO(), scoring=ScoringOptions(at_most={"good": 5}))
     rows = pd.read_csv(io.BytesIO(out.getvalue()))
     assert not [column for column in rows if column.startswith(("probability", "expected cost"))]
     assert rows.saving.isna().all() and scored.expected_cost is None
@@ -70,7 +70,7 @@ def test_a_model_without_probabilities_keeps_its_decisions_where_it_may(path, na
     model = run(experiment.with_costs(CostSheet.of([[0, 1], [3, 0]], experiment.costs.classes))).model
 
     def decisions(**at_most):
-        score_file(model, path, out := io.BytesIO(), scoring=Scoring(at_most=at_most))
+        score_file(model, path, out := io.BytesIO(), scoring=ScoringOptions(at_most=at_most))
         return pd.read_csv(io.BytesIO(out.getvalue())).decision
 
     free = decisions()
@@ -95,7 +95,7 @@ def test_counts_that_cannot_be_kept(model_file, path, counts, words):
 
 def capped(model, frame, path, **at_most):
     """Return the scored rows under these counts, in the order of their column `id`, and the notes."""
-    scored = score_file(model, written(frame, path), out := io.BytesIO(), scoring=Scoring(at_most=at_most))
+    scored = score_file(model, written(frame, path), out := io.BytesIO(), scoring=ScoringOptions(at_most=at_most))
     return pd.read_csv(io.BytesIO(out.getvalue())).sort_values("id", ignore_index=True), scored.notes
 
 

@@ -19,7 +19,7 @@ from csviz.experiment.run import run
 from csviz.export.python.module import export_python
 from csviz.readers.costs.cells import parse_cell
 from csviz.readers.loading import dataset_from_text
-from csviz.scoring.score_file import Scoring, score_file
+from csviz.scoring.score_file import ScoringOptions, score_file
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
 from csviz.storage.model_file import load_model, save_model
 from tests.cli.calling import facts
@@ -68,7 +68,7 @@ def exported(model, folder):
 
 def scored(model, path, options=None, **choices):
     out = io.BytesIO()
-    score_file(model, path, out, options, Scoring(**choices))
+    score_file(model, path, out, options, ScoringOptions(**choices))
     return pd.read_csv(io.BytesIO(out.getvalue()), dtype=str, keep_default_na=False)
 
 

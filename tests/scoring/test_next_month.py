@@ -9,8 +9,8 @@ import csviz
 from csviz.common.errors import InputError
 from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.run import run
-from csviz.scoring.columns import _nearest
-from csviz.scoring.score_file import Scoring, score_file
+from csviz.scoring.column_matching import _nearest
+from csviz.scoring.score_file import ScoringOptions, score_file
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.model_file import load_model
 from tests.cli.calling import facts, refusal, succeeds
@@ -22,7 +22,7 @@ from tests.storage.samples import members_of, rewrite
 def drift(model, tmp_path):
     def of(frame):
         path = written(frame, tmp_path / "a.csv")
-        scored = score_file(model, path, io.BytesIO(), scoring=Scoring(accept_drift=True))
+        scored = score_file(model, path, io.BytesIO(), scoring=ScoringOptions(accept_drift=True))
         return {one.column: one.text for one in scored.drift}
 
     return of

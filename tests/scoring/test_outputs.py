@@ -14,8 +14,8 @@ from csviz.common.errors import InputError
 from csviz.common.text import spreadsheet_safe
 from csviz.data.dataset import ReadOptions
 from csviz.readers.writing import csv_cells
-from csviz.scoring.outputs.text import six_figures
-from csviz.scoring.score_file import Scoring, score_file
+from csviz.scoring.score_file import ScoringOptions, score_file
+from csviz.scoring.writers import six_figures
 from tests.cli.calling import succeeds
 from tests.scoring.applicants import applicants, written
 from tests.storage.samples import HOSTILE
@@ -81,7 +81,7 @@ def test_too_much_for_a_workbook_leaves_no_file(model, tmp_path, monkeypatch):
     path = written(applicants(20, 1).assign(note="x" * 40_000), tmp_path / "a.csv")
     with pytest.raises(InputError, match="too long for a workbook"):
         score_file(model, path, tmp_path / "out.xlsx")
-    monkeypatch.setattr("csviz.scoring.outputs.workbook._MOST_ROWS", 20)
+    monkeypatch.setattr("csviz.scoring.writers._MOST_ROWS", 20)
     with pytest.raises(InputError, match="at most 20 rows"):
         score_file(model, written(applicants(20, 1), path), tmp_path / "out.xlsx")
     assert list(tmp_path.iterdir()) == [path]
@@ -90,7 +90,7 @@ def test_too_much_for_a_workbook_leaves_no_file(model, tmp_path, monkeypatch):
 def test_parquet_keeps_its_types_from_batch_to_batch(model, tmp_path):
     new = applicants(3000, 1).assign(note=(NOTES * 300)[:3000])
     path = written(new, tmp_path / "a.csv")
-    scored = score_file(model, path, tmp_path / "out.parquet", scoring=Scoring(for_spreadsheet=True))
+    scored = score_file(model, path, tmp_path / "out.parquet", scoring=ScoringOptions(for_spreadsheet=True))
     back = pd.read_parquet(tmp_path / "out.parquet")
     pd.testing.assert_frame_equal(back[list(new)].fillna({"note": ""}), new, check_dtype=False)
     assert back.saving.dtype == back.income.dtype == float

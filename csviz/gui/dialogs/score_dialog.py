@@ -30,9 +30,9 @@ from csviz.gui.widgets.controls import (
 )
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, message_of
+from csviz.scoring.added_columns import MAX_REASONS
 from csviz.scoring.column_checks import Mismatch
-from csviz.scoring.preview import ScoringPreview, preview_scoring
-from csviz.scoring.reason_columns import MAX_REASONS
+from csviz.scoring.deciding import ScoringPreview, preview_scoring
 
 _MOST_PICKERS = 30
 _NO_LIMIT = -1

@@ -94,7 +94,7 @@ class Exporter:
         self._write("Export table", f"_{name}.csv", questions.TABLE_FORMATS, TABLE, lambda path: save(path, part))
 
     def report(self, comparison: Comparison | None) -> None:
-        write, saved = later("report.page:write_report", self._scene), self._saved_path
+        write, saved = later("report.result_report:write_report", self._scene), self._saved_path
         self._write(
             "Export report", "_report.html", {"Web page": ".html"}, REPORT, lambda path: write(path, saved, comparison)
         )

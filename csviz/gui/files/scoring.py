@@ -36,7 +36,7 @@ from csviz.storage.outputs import (
 if TYPE_CHECKING:
     from csviz.gui.dialogs.score_dialog import ScoreChoices
     from csviz.scoring.column_checks import Mismatch
-    from csviz.scoring.tally import Scored
+    from csviz.scoring.summary import ScoringSummary
 
 ROW_FORMATS = {"CSV": ".csv .tsv .txt", "Excel workbook": ".xlsx", "Parquet": ".parquet"}
 
@@ -104,11 +104,13 @@ class Scorer(QObject):
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def _show(self, task: _Task, choices: ScoreChoices | None, answer: tuple[TableModel, Scored] | None) -> None:
+    def _show(
+        self, task: _Task, choices: ScoreChoices | None, answer: tuple[TableModel, ScoringSummary] | None
+    ) -> None:
         """Say what was written and whether the limits held, and hand any labelled rows to the Outcome panel."""
         if answer is None:
             return self._ask(task, choices)
-        from csviz.scoring.wording import limit_sentence, limit_verdict, promise_verdict, undecided_sentence
+        from csviz.scoring.summary import limit_sentence, limit_verdict, promise_verdict, undecided_sentence
 
         model, scored = answer
         counts = sorted(zip(scored.decisions.tolist(), model.costs.actions, strict=True), reverse=True)
@@ -130,22 +132,22 @@ class Scorer(QObject):
         all_notes = (*limits, *notes)
         self.finished.emit(ScoredFile(name, task.result.model, scored.outcome, promise, trained_limits, all_notes))
 
-    def _report(self, task: _Task, model: TableModel, scored: Scored) -> None:
+    def _report(self, task: _Task, model: TableModel, scored: ScoringSummary) -> None:
         source = Path(task.source)
         suggested = f"{source.stem}_report.html"
         if path := questions.ask_save_path(self._window, "Export report", suggested, {"Web page": ".html"}):
-            write = later("scoring.report:write_scoring_report", model, scored, source.name)
+            write = later("report.scoring_report:write_scoring_report", model, scored, source.name)
             scored_files = [ProtectedFile.at(task.source), ProtectedFile.at(task.out)]
             self._jobs.write(path, REPORT, write, more_inputs=scored_files)
 
 
 def _score(
     task: _Task, choices: ScoreChoices | None, inputs: Sequence[ProtectedFile]
-) -> tuple[TableModel, Scored] | None:
+) -> tuple[TableModel, ScoringSummary] | None:
     """None if the file does not fit, and the person has yet to be asked."""
     from csviz.evaluation.summarise_training import with_memory
-    from csviz.scoring.preview import preview_scoring
-    from csviz.scoring.score_file import Scoring, score_file
+    from csviz.scoring.deciding import preview_scoring
+    from csviz.scoring.score_file import ScoringOptions, score_file
 
     check_outputs([Output(task.out, ROWS)], [*inputs, ProtectedFile.at(task.source)])
     # A model file has its own memory, and the rows of its result are only stand-ins.
@@ -154,10 +156,10 @@ def _score(
         found = preview_scoring(model, task.source, ReadOptions())
         if found.problem or found.absent:
             return None
-        options, scoring = None, Scoring(for_spreadsheet=True, keep_outcome=True)
+        options, scoring = None, ScoringOptions(for_spreadsheet=True, keep_outcome=True)
     else:
         options = choices.options
-        scoring = Scoring(
+        scoring = ScoringOptions(
             choices.mapping,
             choices.at_most,
             choices.for_spreadsheet,

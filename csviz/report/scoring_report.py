@@ -10,12 +10,11 @@ from csviz.common.text import counted, format_count, format_number
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.table_model import TableModel
 from csviz.export.table_formats import Rows
-from csviz.export.tables import cost_rows, labelled
-from csviz.scoring.tally import Scored
-from csviz.scoring.wording import limit_sentence, promise_verdict, undecided_sentence
+from csviz.export.tables import cost_rows, matrix_rows
+from csviz.scoring.summary import ScoringSummary, limit_sentence, promise_verdict, undecided_sentence
 
 
-def write_scoring_report(model: TableModel, scored: Scored, name: str, path: PathLike) -> None:
+def write_scoring_report(model: TableModel, scored: ScoringSummary, name: str, path: PathLike) -> None:
     """Write the page, which has the look of the report on training. `name` is the scored file's."""
     head, _, _ = (bundled("resources") / "report.html").read_text(encoding="utf-8").partition("<body>")
     costs = model.costs
@@ -40,7 +39,7 @@ def write_scoring_report(model: TableModel, scored: Scored, name: str, path: Pat
         _table(cost_rows(costs, exact=False), "Costs"),
     ]
     if scored.confusion is not None:
-        counts = labelled(costs, (list(map(format_count, row)) for row in scored.confusion))
+        counts = matrix_rows(costs, (list(map(format_count, row)) for row in scored.confusion))
         parts.append(_table(counts, f"The {counted(scored.labelled, 'row')} with a label"))
     parts += ["</div>", "<h2>Notes</h2>" * bool(scored.notes), f"<ul>{_each('li', scored.notes)}</ul>"]
     parts.append(f"<footer>{escape(model.kind.title)}. Made with csviz {__version__}.</footer></body></html>")
@@ -48,7 +47,7 @@ def write_scoring_report(model: TableModel, scored: Scored, name: str, path: Pat
         stream.write("\n".join(parts).encode("utf-8", "replace"))
 
 
-def _cards(scored: Scored, costs: CostSheet) -> str:
+def _cards(scored: ScoringSummary, costs: CostSheet) -> str:
     """Return the headline figures. Those of the test rows are left out where counts changed the decisions."""
     cards = []
     promise = scored.promise
@@ -73,7 +72,7 @@ def _cards(scored: Scored, costs: CostSheet) -> str:
     )
 
 
-def _decisions(model: TableModel, scored: Scored) -> Rows:
+def _decisions(model: TableModel, scored: ScoringSummary) -> Rows:
     columns = [
         ["Decision", *model.costs.actions],
         ["Rows", *(f"{count:,}" for count in scored.decisions)],

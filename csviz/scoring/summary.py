@@ -1,4 +1,7 @@
-"""What scoring a file came to: the counts, the limits, the cost and the drift."""
+"""What scoring a file came to: the counts, the limits, the cost and the drift.
+
+Saying what scoring a file came to, in the same words for the window, the command and the report.
+"""
 
 import math
 from collections import Counter
@@ -8,16 +11,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.text import counted, listed
-from csviz.costs.limit import Limit, Measure, best_allowed_answer
+from csviz.common.text import counted, format_count, format_number, listed
+from csviz.costs.limit import Limit, Measure, best_allowed_answer, percent
 from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
 from csviz.data.encoding import UNSEEN
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import Mean, Promise, Shares
 from csviz.readers.formats.table import Texts
 from csviz.runtime.reading.new_rows import category_positions
 from csviz.scoring.added_columns import own_expected_costs
-from csviz.scoring.deciding import Decided
+from csviz.scoring.deciding import DecidedBlock
 from csviz.scoring.drift import Drift, broken_promises, column_drift, share_drift
 
 _SAMPLED_ROWS = 4000  # enough to find any drift of the size that is reported
@@ -25,7 +29,7 @@ _MOST_CAUSES = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoringSummary:
     """In the order of the model's `costs.actions` and `costs.classes`. Rows with no decision are in no figure."""
 
     rows: int  # all that were written
@@ -96,7 +100,7 @@ class Tally:
         self._sample = np.empty((0, len(model.inputs) + 1))  # rows of the inputs, and their weights
         self._lots = np.empty(0)
 
-    def add(self, block: Decided, own_decisions: Ints) -> None:
+    def add(self, block: DecidedBlock, own_decisions: Ints) -> None:
         """Count a block. `own_decisions` are the model's, before any counts overruled it."""
         memory = self._model.memory
         decisions = block.response.decisions
@@ -128,13 +132,13 @@ class Tally:
         self.n_rows += len(block.problems)
         self.n_decided += len(decisions)
 
-    def scored(self, notes: list[str], accepted: Sequence[Drift] = ()) -> Scored:
+    def scored(self, notes: list[str], accepted: Sequence[Drift] = ()) -> ScoringSummary:
         """Return the figures of all the blocks. `accepted` are the faults of columns that the person let pass."""
         memory = self._model.memory
         labelled = int(self._rows[:, :-1].sum())
         measures = [self._measure(limit) for limit in self._limits]
         total_cases = self._cases.sum()
-        scored = Scored(
+        scored = ScoringSummary(
             self.n_rows,
             self._decisions,
             (*notes, *self._notes(labelled)),
@@ -199,7 +203,7 @@ class Tally:
         count = int(self._rows[against].sum())
         return Measure(limit, count, int(self._rows[:, columns].sum()), share, self._effective_rows(columns))
 
-    def _priced(self, scored: Scored) -> Scored:
+    def _priced(self, scored: ScoringSummary) -> ScoringSummary:
         """Return `scored` with the figures of the labelled rows."""
         costs = self._model.costs
         confusion = self._cases[:, :-1]
@@ -254,7 +258,7 @@ class Tally:
             self._strange_labels |= {labels.distinct[code]: None for code in strange}
         return np.nan_to_num(positions, nan=-1).astype(np.intp)[labels.codes]
 
-    def _add_costs(self, block: Decided, actual: Ints, cases: Floats) -> None:
+    def _add_costs(self, block: DecidedBlock, actual: Ints, cases: Floats) -> None:
         """Add what the labelled rows cost, and what they would have cost under each single answer."""
         known = np.flatnonzero((actual >= 0) & (cases > 0))
         if not len(known):
@@ -281,3 +285,79 @@ class Tally:
         kept = np.argsort(lots)[:_SAMPLED_ROWS]
         self._lots = lots[kept]
         self._sample = np.concatenate([self._sample, rows[hopeful]])[kept]
+
+
+def undecided_sentence(scored: ScoringSummary) -> str:
+    """Return how many rows got no decision and why, or nothing if all got one."""
+    if not scored.undecided:
+        return ""
+    rows = counted(scored.undecided, "row")
+    others = ", and other causes" if len(scored.causes) > 1 else ""
+    return f"{rows} got no decision ({scored.causes[0]}{others}). See the column 'problem'."
+
+
+def limit_verdict(measure: Measure) -> str:
+    """Return whether a limit held on the file's rows, as a sentence without its full stop."""
+    if not measure.kept:
+        verdict = "was broken"
+    elif measure.is_over:
+        verdict = "was exceeded, but by no more than chance explains"
+    else:
+        verdict = "held"
+    return f"The limit of {measure.limit} {verdict}"
+
+
+def limit_sentence(measure: Measure) -> str:
+    """Return whether a limit held on the file's rows, with the share and its interval."""
+    low, high = (percent(end, 2) for end in measure.interval)
+    weighted = "" if measure.effective_rows == measure.rows else " by weight"
+    return (
+        f"{limit_verdict(measure)}: {measure.count:,} of {measure.rows:,}, "
+        f"{percent(measure.share)}{weighted} (95% interval {low} to {high})."
+    )
+
+
+def cost_sentences(scored: ScoringSummary, costs: CostSheet) -> list[str]:
+    """Return what the labelled rows cost, beside the best single answer and the promise. Without labels, nothing."""
+    if scored.confusion is None or scored.mean_cost is None:
+        return []
+    cases = scored.confusion.sum()
+    unit = "row"
+    basis = counted(scored.labelled, "labelled row")
+    if scored.weight is not None:
+        unit = "case"
+        basis = f"{format_count(cases)} cases, by the weights in {scored.weight!r} of {basis}"
+    total = costs.amount(scored.mean_cost * cases)
+    said = [f"Cost a {unit}: {costs.amount(scored.mean_cost)}, or {total} in total on {basis}."]
+    if scored.best_single is not None:
+        action, single = scored.best_single
+        allowed = " that keeps the limits" if scored.limits else ""
+        said.append(f"Best single answer{allowed}: {costs.actions[action]}, {costs.amount(single)} a {unit}.")
+    promise = scored.promise
+    if promise is not None and not scored.overruled:
+        low, high = map(format_number, promise.interval)
+        saving = ""
+        if promise.saving is not None and promise.baseline is not None:
+            against = costs.actions[promise.baseline]
+            saving = f", saving {costs.amount(promise.saving.value)} against always choosing {against!r}"
+        said.append(
+            f"Promised on {counted(promise.rows, 'test row')}: {costs.amount(promise.cost.value)} a {unit} "
+            f"(95% interval {low} to {high}){saving}."
+        )
+    verdict = promise_verdict(scored)
+    return [*said, verdict] if verdict else said
+
+
+def promise_verdict(scored: ScoringSummary) -> str:
+    """Return whether the model did as it did on its test rows, or nothing if the file cannot tell."""
+    if scored.promise is not None and scored.overruled:
+        return "The counts changed some decisions, so the cost on the test rows does not apply."
+    if not scored.keeps_limits:
+        return "The model did not keep its promise: a limit was broken."
+    if scored.as_promised is None:
+        return ""
+    if scored.saving is None:
+        return f"The cost is {'within' if scored.as_promised else 'outside'} what was promised."
+    if scored.as_promised:
+        return "The cost and the saving are within what was promised."
+    return "The cost or the saving is outside what was promised."

@@ -20,7 +20,7 @@ _LEAST_LIKENESS = 0.5
 
 
 @dataclass(frozen=True)
-class Found:
+class ColumnMatch:
     positions: dict[str, int]  # in the file, of each column that the model uses, and of any label and weight
     formulas: dict[str, Formula]  # for the model's columns that are worked out from the file's
     absent: dict[str, str | None]  # each column that the file lacks, and the nearest name among its spare ones
@@ -36,7 +36,7 @@ class Found:
 
 def find_columns(
     model: TableModel, table: Table, file_name: str, options: ReadOptions, mapping: Mapping[str, str]
-) -> Found:
+) -> ColumnMatch:
     """Find the model's columns in a table. `mapping` gives a column of the table, or a formula, for some of them."""
     needed = [feature.name for feature in model.inputs]
     weight = model.memory.weight if model.memory else None
@@ -66,7 +66,7 @@ def find_columns(
     position = {column: at for at, column in enumerate(table.names)}
     spare = sorted(position.keys() - found.values() - ignored, key=position.__getitem__)
     positions = {wanted: position[column] for wanted, column in found.items()}
-    return Found(positions, formulas, _nearest(absent, spare), notes)
+    return ColumnMatch(positions, formulas, _nearest(absent, spare), notes)
 
 
 def _refuse_repeated_columns(needed: list[str], table: Table, file_name: str) -> None:
