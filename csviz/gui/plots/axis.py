@@ -1,4 +1,4 @@
-"""An axis of a plot: the room that it takes, and its ticks and label."""
+"""One axis of a plot on screen, which chooses its ticks, measures the space that it needs and paints itself."""
 
 import math
 from collections.abc import Sequence
@@ -14,123 +14,183 @@ from csviz.figures.figure import Axis
 from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import fitted_font, qcolour
 
-_TICK, _GAP = 3, 6  # pixels
-_MOST_TICKS = 12  # finer ones would have more figures than `room` allows for
+_TICK_LENGTH = 3  # in pixels
+_LABEL_GAP = 6  # the pixels between two tick labels
+_MIN_TICKS = 2.5
+_MAX_TICKS = 12  # finer ticks would have more digits than `thickness` allows for
+_UNLIMITED_WIDTH = 10_000
 
 
 @dataclass(frozen=True)
 class AxisOnScreen:
+    """A figure's `Axis` with a direction and a font. Its ticks are round numbers, unless the `Axis` gives its own."""
+
     axis: Axis
-    is_upright: bool
+    is_vertical: bool
     font: QFont
 
     @cached_property
-    def room(self) -> int:
-        """The pixels that it takes beside the plot area. It seldom changes, as that would redraw the surfaces."""
-        if not self.axis.visible:
+    def thickness(self) -> int:
+        """The pixels that the axis takes beside the plot. It seldom changes, since that would redraw the surfaces."""
+        axis = self.axis
+        if not axis.visible:
             return 0
-        line, advance = self._metrics.height(), self._metrics.horizontalAdvance
-        room = line if self.axis.ticks is None or len(self.axis.ticks) else 0
-        if self.is_upright:
-            ticks = self._numbers(round_up(self._extent / _MOST_TICKS)) if self.axis.ticks is None else self.axis.ticks
-            widest = max((advance(text) for _, text in ticks), default=0)
-            room = math.ceil(widest / advance("0") + 0.3) * advance("0")
-        return room + _TICK + 2 + (line if self.axis.label else 0)
+        line_height = self._metrics.height()
+        if self.is_vertical:
+            labels_size = self._label_column_width()
+        else:
+            has_ticks = axis.ticks is None or len(axis.ticks) > 0
+            labels_size = line_height if has_ticks else 0
+        title_size = line_height if axis.label else 0
+        return labels_size + _TICK_LENGTH + 2 + title_size
 
-    def paint(self, painter: QPainter, area: QRect, palette: Palette) -> None:
+    def _label_column_width(self) -> int:
+        """Return the width of the widest label that the finest ticks would have, rounded up to whole digits."""
+        ticks = self.axis.ticks
+        if ticks is None:
+            ticks = self._numeric_ticks(round_up(self._extent / _MAX_TICKS))
+        widest = max((self._metrics.horizontalAdvance(text) for _, text in ticks), default=0)
+        digit_width = self._metrics.horizontalAdvance("0")
+        return math.ceil(widest / digit_width + 0.3) * digit_width
+
+    def paint(self, painter: QPainter, box: QRect, palette: Palette) -> None:
+        """Paint the axis's line, ticks, labels and title beside `box`, which is where the data is drawn."""
         if not self.axis.visible:
             return
         painter.setFont(self.font)
         painter.setPen(qcolour(palette.muted))
-        marks = self._paint_upright(painter, area) if self.is_upright else self._paint_level(painter, area)
-        self._paint_title(painter, area)
+        if self.is_vertical:
+            lines = self._paint_vertical_labels(painter, box)
+        else:
+            lines = self._paint_horizontal_labels(painter, box)
+        self._paint_title(painter, box)
         painter.setPen(qcolour(palette.grid))
-        painter.drawLines(marks)
+        painter.drawLines(lines)
 
-    def labels(self, pixels: int) -> list[tuple[int, str]]:
-        """The ticks in view, each with its pixel from the start. Texts that would collide are cut or left out."""
-        (start, end), metrics = self.axis.span, self._metrics
-        placed = [(round((value - start) / (end - start) * pixels), text) for value, text in self._ticks(pixels)]
-        placed = sorted(tick for tick in placed if 0 <= tick[0] <= pixels)
-        sizes = [metrics.ascent() if self.is_upright else metrics.horizontalAdvance(text) + _GAP for _, text in placed]
-        gaps = [later - at for (at, _), (later, _) in pairwise(placed)]
+    def labels(self, length: int) -> list[tuple[int, str]]:
+        """Return the offset in pixels and the text of each tick in view, on an axis `length` pixels long.
+
+        Where labels would collide, only every n-th is kept. Names along the x axis are also shortened.
+        """
+        metrics = self._metrics
+        start, end = self.axis.span
+        ticks = [(round((value - start) / (end - start) * length), text) for value, text in self._ticks(length)]
+        ticks = sorted((offset, text) for offset, text in ticks if 0 <= offset <= length)
+
+        sizes = [
+            metrics.ascent() if self.is_vertical else metrics.horizontalAdvance(text) + _LABEL_GAP for _, text in ticks
+        ]
+        gaps = [following - offset for (offset, _), (following, _) in pairwise(ticks)]
         if all(sum(pair) / 2 <= gap for pair, gap in zip(pairwise(sizes), gaps, strict=True)):
-            return placed
-        are_names = self.axis.ticks is not None and not self.is_upright
-        least = min(max(sizes), 3 * metrics.height()) if are_names else max(sizes)
-        every = math.ceil(least / max(min(gaps), 1))
-        room = every * min(gaps) - _GAP if are_names else 10_000
-        return [(at, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)) for at, text in placed[::every]]
+            return ticks
 
-    def _paint_upright(self, painter: QPainter, area: QRect) -> list[QLineF]:
-        metrics, x, bottom = self._metrics, area.x() - 1, area.y() + area.height()
-        marks = [QLineF(x, area.y(), x, bottom)]
-        for along, text in self.labels(area.height()):
-            y = bottom - along
-            marks.append(QLineF(x - _TICK, y, x, y))
+        can_shorten = self.axis.ticks is not None and not self.is_vertical
+        min_spacing = min(max(sizes), 3 * metrics.height()) if can_shorten else max(sizes)
+        stride = math.ceil(min_spacing / max(min(gaps), 1))
+        max_width = stride * min(gaps) - _LABEL_GAP if can_shorten else _UNLIMITED_WIDTH
+        return [
+            (offset, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, max_width))
+            for offset, text in ticks[::stride]
+        ]
+
+    def _paint_vertical_labels(self, painter: QPainter, box: QRect) -> list[QLineF]:
+        """Paint the tick labels to the left of `box`. Return the axis's line and ticks, which have another colour."""
+        metrics = self._metrics
+        x = box.x() - 1
+        bottom = box.y() + box.height()
+        lines = [QLineF(x, box.y(), x, bottom)]
+        for offset, text in self.labels(box.height()):
+            y = bottom - offset
+            lines.append(QLineF(x - _TICK_LENGTH, y, x, y))
             baseline = min(y + (metrics.ascent() - metrics.descent()) // 2, painter.device().height() - 1)
-            painter.drawText(x - _TICK - 2 - metrics.horizontalAdvance(text), baseline, text)
-        return marks
+            painter.drawText(x - _TICK_LENGTH - 2 - metrics.horizontalAdvance(text), baseline, text)
+        return lines
 
-    def _paint_level(self, painter: QPainter, area: QRect) -> list[QLineF]:
-        metrics, on_top = self._metrics, self.axis.on_top
-        y, tick = (area.y() - 1, -_TICK) if on_top else (area.y() + area.height(), _TICK)
-        baseline = y + tick + (-metrics.descent() if on_top else 1 + metrics.ascent())
-        marks, free = [QLineF(area.x(), y, area.x() + area.width(), y)], painter.device().width()
-        for along, text in reversed(self.labels(area.width())):  # the last may have to move in, and push the others
-            x, size = area.x() + along, metrics.horizontalAdvance(text)
-            marks.append(QLineF(x, y, x, y + tick))
-            painter.drawText(left := max(0, min(x - size // 2, free - size)), baseline, text)
-            free = left - _GAP // 2
-        return marks
+    def _paint_horizontal_labels(self, painter: QPainter, box: QRect) -> list[QLineF]:
+        """Paint the tick labels above or below `box`. Return the axis's line and ticks, which have another colour."""
+        metrics = self._metrics
+        if self.axis.on_top:
+            y = box.y() - 1
+            tick_end = y - _TICK_LENGTH
+            baseline = tick_end - metrics.descent()
+        else:
+            y = box.y() + box.height()
+            tick_end = y + _TICK_LENGTH
+            baseline = tick_end + 1 + metrics.ascent()
+        lines = [QLineF(box.x(), y, box.x() + box.width(), y)]
+        # From right to left, because the last label may have to move in from the edge, and push the others along.
+        right_limit = painter.device().width()
+        for offset, text in reversed(self.labels(box.width())):
+            x = box.x() + offset
+            lines.append(QLineF(x, y, x, tick_end))
+            width = metrics.horizontalAdvance(text)
+            left = max(0, min(x - width // 2, right_limit - width))
+            painter.drawText(left, baseline, text)
+            right_limit = left - _LABEL_GAP // 2
+        return lines
 
-    def _paint_title(self, painter: QPainter, area: QRect) -> None:
-        """In the middle of the plot area. One that is longer may take the whole widget."""
-        title = shortened(self.axis.label, 60) + (f", from {format_number(self._offset, 15)}" if self._offset else "")
-        length = painter.device().height() if self.is_upright else painter.device().width()
-        font, line = fitted_font(self.font, title, length), self._metrics.height()
-        title = QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, length + 1)
-        size = QFontMetrics(font).horizontalAdvance(title)
-        middle = length - area.center().y() if self.is_upright else area.center().x()
-        start = max(0, min(middle - size // 2, length - size))
+    def _paint_title(self, painter: QPainter, box: QRect) -> None:
+        """Paint the title, centred on `box`. One that is longer than the box may take the whole widget."""
+        title = shortened(self.axis.label, 60)
+        if self._origin:
+            title += f", from {format_number(self._origin, 15)}"
+        widget_length = painter.device().height() if self.is_vertical else painter.device().width()
+        font = fitted_font(self.font, title, widget_length)
+        title = QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, widget_length + 1)
+        width = QFontMetrics(font).horizontalAdvance(title)
+        line_height = self._metrics.height()
+        centre = widget_length - box.center().y() if self.is_vertical else box.center().x()
+        start = max(0, min(centre - width // 2, widget_length - width))
+
         painter.save()
         painter.setFont(font)
-        if self.is_upright:
+        if self.is_vertical:
             painter.rotate(-90)
-            box = QRect(start - length, area.x() - self.room - 1, size, line)
+            title_box = QRect(start - widget_length, box.x() - self.thickness - 1, width, line_height)
+        elif self.axis.on_top:
+            title_box = QRect(start, box.y() - self.thickness, width, line_height)
         else:
-            box = QRect(
-                start, area.y() - self.room if self.axis.on_top else area.bottom() + self.room - line, size, line
-            )
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, title)
+            title_box = QRect(start, box.bottom() + self.thickness - line_height, width, line_height)
+        painter.drawText(title_box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, title)
         painter.restore()
 
     @cached_property
     def _metrics(self) -> QFontMetrics:
+        """The measurements of the axis's font."""
         return QFontMetrics(self.font)
 
     @property
     def _extent(self) -> float:
-        return abs(self.axis.span[1] - self.axis.span[0])
+        """The length of the axis in data units."""
+        start, end = self.axis.span
+        return abs(end - start)
 
     @cached_property
-    def _offset(self) -> float:
-        """A round number to count from, where the ticks would differ only in their last of many figures."""
-        if self.axis.ticks is not None or abs(self.axis.span[0]) < 1e5 * self._extent:
+    def _origin(self) -> float:
+        """A round number for the labels to count from, if they would differ only in the last of many digits, or 0."""
+        start = self.axis.span[0]
+        if self.axis.ticks is not None or abs(start) < 1e5 * self._extent:
             return 0.0
         unit = 10.0 ** math.ceil(math.log10(self._extent) + 1)
-        return round(self.axis.span[0] / unit) * unit
+        return round(start / unit) * unit
 
-    def _ticks(self, pixels: int) -> Sequence[tuple[float, str]]:
+    def _ticks(self, length: int) -> Sequence[tuple[float, str]]:
+        """Return the value and the text of each tick, for an axis `length` pixels long."""
         if self.axis.ticks is not None:
             return self.axis.ticks
-        letters = max(len(format_number(end - self._offset)) for end in self.axis.span)
-        apart = self._metrics.height() * (1.8 if self.is_upright else max(2.6, 0.5 * letters))
-        return self._numbers(round_up(self._extent / min(max(pixels / apart, 2.5), _MOST_TICKS)))
+        if self.is_vertical:
+            spacing_in_lines = 1.8
+        else:
+            n_characters = max(len(format_number(end - self._origin)) for end in self.axis.span)
+            spacing_in_lines = max(2.6, 0.5 * n_characters)
+        n_ticks = length / (self._metrics.height() * spacing_in_lines)
+        n_ticks = min(max(n_ticks, _MIN_TICKS), _MAX_TICKS)
+        return self._numeric_ticks(round_up(self._extent / n_ticks))
 
-    def _numbers(self, step: float) -> list[tuple[float, str]]:
-        """The multiples of `step`, with as many figures as tell neighbours apart."""
-        low, high = sorted(end - self._offset for end in self.axis.span)
-        values = [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
-        digits = min(15, math.floor(math.log10(max([step, *map(abs, values)]))) - math.floor(math.log10(step)) + 1)
-        return [(value + self._offset, format_number(value, digits).replace("-", "−")) for value in values]
+    def _numeric_ticks(self, step: float) -> list[tuple[float, str]]:
+        """Return a tick at each multiple of `step`, with as many digits as it takes to tell neighbours apart."""
+        low, high = sorted(end - self._origin for end in self.axis.span)
+        values = [multiple * step for multiple in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        largest = max([step] + [abs(value) for value in values])
+        n_digits = min(15, math.floor(math.log10(largest)) - math.floor(math.log10(step)) + 1)
+        return [(value + self._origin, format_number(value, n_digits).replace("-", "−")) for value in values]

@@ -1,6 +1,7 @@
-"""A figure's keys and colour bar, flowing in lines under the plot."""
+"""The legend under a plot, in which a figure's keys and colour bar flow in centred lines."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QLinearGradient, QPainter, QPaintEvent, QPalette
@@ -10,110 +11,156 @@ from csviz.common.text import format_number, shortened
 from csviz.figures.figure import ColourBar, Key
 from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font
 
-_SWATCH, _BAR, _GAP, _MOST_LINES = 20, 90, 11, 3
+# These sizes are in pixels.
+_MARKER_WIDTH = 14
+_SWATCH_WIDTH = 20
+_COLOUR_BAR_WIDTH = 90
+_SWATCH_HEIGHT = 10
+_ENTRY_GAP = 11
+
+_MAX_LINES = 3
+_MAX_LABEL_LENGTH = 40
+
+
+class _EntryParts(NamedTuple):
+    """What an entry shows from left to right: some text, a swatch, and some more text."""
+
+    prefix: str
+    swatch_width: int
+    suffix: str
 
 
 class Legend(QWidget):
+    """Paints a list of entries. Its height follows its width, and it is hidden while it has none."""
+
     def __init__(self) -> None:
         super().__init__()
         self.entries: list[Key | ColourBar] = []
-        self._widths: list[int] = []
-        self._font, self._line = QFont(), 0
-        self._font_of_app: QFont | None = None
+        self._widths: list[int] = []  # of each entry, with the gap after it
+        self._font = QFont()
+        self._line_height = 0
+        self._application_font: QFont | None = None  # as it was when the entries were measured
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
         self.hide()
 
     def show_entries(self, entries: Sequence[Key | ColourBar]) -> None:
-        if list(entries) == self.entries and QApplication.font() == self._font_of_app:
+        """Measure and show these entries, unless they and the font are unchanged."""
+        if list(entries) == self.entries and QApplication.font() == self._application_font:
             return
-        self.entries, self._font_of_app, self._font = list(entries), QApplication.font(), scaled_font(0.92)
+        self.entries = list(entries)
+        self._application_font = QApplication.font()
+        self._font = scaled_font(0.92)
         metrics = QFontMetrics(self._font)
-        self._line = metrics.height() + 1
-        self._widths = [metrics.horizontalAdvance(a + b) + picture + _GAP for a, picture, b in map(_parts, entries)]
+        self._line_height = metrics.height() + 1
+        self._widths = []
+        for entry in entries:
+            prefix, swatch_width, suffix = _parts_of(entry)
+            self._widths.append(metrics.horizontalAdvance(prefix + suffix) + swatch_width + _ENTRY_GAP)
         self.setAccessibleDescription(", ".join(entry.label for entry in entries))
         self.setVisible(bool(entries))
         self.updateGeometry()
         self.update()
 
     def heightForWidth(self, width: int) -> int:
-        return len(self._lines(width)) * self._line
+        """Return the height of the lines that the entries take at this width."""
+        return len(self._lines(width)) * self._line_height
 
     def sizeHint(self) -> QSize:
-        return QSize(100, self._line)
+        """Ask for one line."""
+        return QSize(100, self._line_height)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the lines of entries, centred both ways."""
+        lines = self._lines(self.width())
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(self._font)
-            lines = self._lines(self.width())
-            for number, line in enumerate(lines):
-                y = self.height() // 2 + (number - len(lines) / 2) * self._line
-                x = max(0, (self.width() - sum(self._widths[at] for at in line) + _GAP) / 2)
-                for at in line:
-                    self._draw(painter, self.entries[at], QRectF(x, y, self._widths[at], self._line))
-                    x += self._widths[at]
+            for line_number, line in enumerate(lines):
+                line_width = sum(self._widths[index] for index in line) - _ENTRY_GAP
+                x = max(0, (self.width() - line_width) / 2)
+                y = self.height() // 2 + (line_number - len(lines) / 2) * self._line_height
+                for index in line:
+                    self._draw_entry(painter, self.entries[index], QRectF(x, y, self._widths[index], self._line_height))
+                    x += self._widths[index]
 
     def _lines(self, width: int) -> list[list[int]]:
-        """The entries on each line. Where there are too many, the classes give way: the tables show them too."""
-        everything = range(len(self.entries))
-        if len(lines := self._flowed(everything, width)) <= _MOST_LINES:
+        """Return the indices of the entries on each line. If there are too many, the classes go: tables show them."""
+        indices = range(len(self.entries))
+        lines = self._wrap(indices, width)
+        if len(lines) <= _MAX_LINES:
             return lines
-        return self._flowed([at for at in everything if not _is_class(self.entries[at])], width)[:_MOST_LINES]
+        without_classes = [index for index in indices if not _is_class(self.entries[index])]
+        return self._wrap(without_classes, width)[:_MAX_LINES]
 
-    def _flowed(self, positions: Sequence[int], width: int) -> list[list[int]]:
+    def _wrap(self, indices: Sequence[int], width: int) -> list[list[int]]:
+        """Split the entries with these indices into lines, filling each before starting the next."""
         lines: list[list[int]] = []
-        room = 0
-        for at in positions:
-            if self._widths[at] > room:
+        remaining_width = 0
+        for index in indices:
+            if self._widths[index] > remaining_width:
                 lines.append([])
-                room = width + _GAP
-            lines[-1].append(at)
-            room -= self._widths[at]
+                remaining_width = width + _ENTRY_GAP
+            lines[-1].append(index)
+            remaining_width -= self._widths[index]
         return lines
 
-    def _draw(self, painter: QPainter, entry: Key | ColourBar, box: QRectF) -> None:
-        before, picture, after = _parts(entry)
-        x, y = box.left() + painter.fontMetrics().horizontalAdvance(before), box.center().y()
+    def _draw_entry(self, painter: QPainter, entry: Key | ColourBar, box: QRectF) -> None:
+        """Draw one entry's text and swatch in `box`."""
+        prefix, swatch_width, suffix = _parts_of(entry)
+        swatch_left = box.left() + painter.fontMetrics().horizontalAdvance(prefix)
+        suffix_box = QRectF(swatch_left + swatch_width, box.top(), box.width(), box.height())
         painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
-        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, before)
-        painter.drawText(
-            QRectF(x + picture, box.top(), box.width(), box.height()), Qt.AlignmentFlag.AlignVCenter, after
-        )
+        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, prefix)
+        painter.drawText(suffix_box, Qt.AlignmentFlag.AlignVCenter, suffix)
+        swatch = QRectF(swatch_left, box.center().y() - _SWATCH_HEIGHT / 2, swatch_width, _SWATCH_HEIGHT)
         if isinstance(entry, ColourBar):
-            gradient = QLinearGradient(x, 0, x + picture, 0)
-            for at, colour in enumerate(entry.colours):
-                gradient.setColorAt(at / max(len(entry.colours) - 1, 1), qcolour(colour))
-            painter.fillRect(QRectF(x, y - 5, picture, 10), gradient)
-        elif entry.hatched:
-            painter.setPen(pen(entry.colour, 1))
-            painter.drawLines([QLineF(x + at, y + 5, x + at + 7, y - 5) for at in (0, 4.5, 9)])
-        elif entry.bands:
-            band = (picture - 4) / len(entry.bands)
-            for at, colour in enumerate(entry.bands):
-                painter.fillRect(QRectF(x + at * band, y - 5, band + 0.5, 10), qcolour(colour))
-        elif entry.dash:
-            painter.setPen(pen(entry.colour, 1.8, entry.dash))
-            painter.drawLine(QLineF(x, y, x + picture - 4, y))
+            _draw_colour_bar(painter, entry, swatch)
         else:
-            draw_marker(
-                painter,
-                QPointF(x + 6, y),
-                8 if entry.shape else 11,
-                entry.shape or "square",
-                entry.colour,
-                entry.hollow,
-            )
+            _draw_key(painter, entry, swatch)
 
 
-def _parts(entry: Key | ColourBar) -> tuple[str, int, str]:
-    """The text before the picture, the picture's width, and the text after it."""
+def _draw_colour_bar(painter: QPainter, bar: ColourBar, swatch: QRectF) -> None:
+    """Fill the swatch with a gradient through the bar's colours."""
+    gradient = QLinearGradient(swatch.left(), 0, swatch.right(), 0)
+    for index, colour in enumerate(bar.colours):
+        gradient.setColorAt(index / max(len(bar.colours) - 1, 1), qcolour(colour))
+    painter.fillRect(swatch, gradient)
+
+
+def _draw_key(painter: QPainter, key: Key, swatch: QRectF) -> None:
+    """Draw a key's hatching, bands, line or marker in the swatch."""
+    left = swatch.left()
+    centre_y = swatch.center().y()
+    width = swatch.width() - 4  # the rest is a gap before the label
+    if key.hatched:
+        painter.setPen(pen(key.colour, 1))
+        painter.drawLines([QLineF(left + x, swatch.bottom(), left + x + 7, swatch.top()) for x in (0, 4.5, 9)])
+    elif key.bands:
+        band_width = width / len(key.bands)
+        for index, colour in enumerate(key.bands):
+            band = QRectF(left + index * band_width, swatch.top(), band_width + 0.5, swatch.height())
+            painter.fillRect(band, qcolour(colour))
+    elif key.dash:
+        painter.setPen(pen(key.colour, 1.8, key.dash))
+        painter.drawLine(QLineF(left, centre_y, left + width, centre_y))
+    else:
+        centre = QPointF(left + 6, centre_y)
+        size = 8 if key.shape else 11
+        draw_marker(painter, centre, key.shape or "square", size=size, colour=key.colour, hollow=key.hollow)
+
+
+def _parts_of(entry: Key | ColourBar) -> _EntryParts:
+    """Return an entry's texts, and the width of the swatch between them."""
+    name = shortened(entry.label, _MAX_LABEL_LENGTH)
     if isinstance(entry, ColourBar):
-        low, high = map(format_number, entry.span)
-        return f"{shortened(entry.label, 40)}: {low} ", _BAR, f" {high}"
-    return "", _SWATCH if entry.dash or entry.bands or entry.hatched else _SWATCH - 6, shortened(entry.label, 40)
+        low, high = entry.span
+        return _EntryParts(f"{name}: {format_number(low)} ", _COLOUR_BAR_WIDTH, f" {format_number(high)}")
+    is_marker = not (entry.dash or entry.bands or entry.hatched)
+    return _EntryParts("", _MARKER_WIDTH if is_marker else _SWATCH_WIDTH, name)
 
 
 def _is_class(entry: Key | ColourBar) -> bool:
+    """Return whether an entry stands for a class, which is so for every filled marker."""
     return isinstance(entry, Key) and entry.shape is not None and not entry.hollow

@@ -1,4 +1,4 @@
-"""Fonts, pens and marker shapes, shared by the plots, the legends and the tables' headers."""
+"""The colours, fonts, pens and marker shapes that the plots, the legends and the matrices' headers share."""
 
 import math
 from functools import cache
@@ -21,75 +21,92 @@ from PySide6.QtWidgets import QApplication
 from csviz.common.cache import cached
 from csviz.figures.figure import Dash, Shape
 
-_LEAST_POINTS = 6.5
-_DASHES = {"dashed": [4.0, 3.0], "dotted": [1.2, 2.2]}
+_MIN_POINT_SIZE = 6.5  # the smallest font that can be read
+_DASH_PATTERNS = {"dashed": [4.0, 3.0], "dotted": [1.2, 2.2]}
+# For each polygon, the distance of each corner from the centre, and the angle of the first in degrees from the top.
+_POLYGONS = {
+    "square": ([0.62] * 4, 45),
+    "diamond": ([0.62] * 4, 0),
+    "triangle": ([0.66] * 3, 0),
+    "wedge": ([0.66] * 3, 180),
+    "pentagon": ([0.57] * 5, 0),
+    "hexagon": ([0.55] * 6, 0),
+    "star": ([0.68, 0.32] * 5, 0),
+}
 
 
 @cached(maxsize=1024)
 def qcolour(colour: str) -> QColor:
-    """Figures put the opacity last, and Qt first. The colour is shared, so it must not be changed."""
-    return QColor(f"#{colour[7:]}{colour[1:7]}")
+    """Convert "#rrggbb" or "#rrggbbaa" for Qt, which puts the opacity first. The result is shared: do not change it."""
+    rgb = colour[1:7]
+    alpha = colour[7:]
+    return QColor(f"#{alpha}{rgb}")
 
 
 def scaled_font(scale: float, bold: bool = False) -> QFont:
+    """Return the application's font at `scale` times its size."""
     font = QApplication.font()
     font.setPointSizeF(max(font.pointSizeF() * scale, 1))
     font.setBold(bold)
     return font
 
 
-def fitted_font(font: QFont, text: str, room: float) -> QFont:
-    """Smaller if the text needs it to be, for as long as that can be read."""
-    size, needed = font.pointSizeF(), QFontMetrics(font).horizontalAdvance(text)
+def fitted_font(font: QFont, text: str, max_width: float) -> QFont:
+    """Return a copy of the font that is small enough for the text to fit, as long as it can still be read."""
     fitted = QFont(font)
-    while needed > room and size > _LEAST_POINTS:
-        size = max(min(size * room / needed, size - 0.25), _LEAST_POINTS)
+    size = font.pointSizeF()
+    width = QFontMetrics(font).horizontalAdvance(text)
+    while width > max_width and size > _MIN_POINT_SIZE:
+        smaller = min(size * max_width / width, size - 0.25)
+        size = max(smaller, _MIN_POINT_SIZE)
         fitted.setPointSizeF(size)
-        needed = QFontMetrics(fitted).horizontalAdvance(text)
+        width = QFontMetrics(fitted).horizontalAdvance(text)
     return fitted
 
 
 def pen(colour: str | None, width: float = 1.0, dash: Dash = "solid") -> QPen:
+    """Return a pen of this colour, or for None one that draws nothing."""
     if colour is None:
         return QPen(Qt.PenStyle.NoPen)
-    made = QPen(qcolour(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.BevelJoin)
-    if dash in _DASHES:
-        made.setDashPattern(_DASHES[dash])
-    return made
+    new_pen = QPen(qcolour(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap, Qt.PenJoinStyle.BevelJoin)
+    if dash in _DASH_PATTERNS:
+        new_pen.setDashPattern(_DASH_PATTERNS[dash])
+    return new_pen
 
 
 @cache
-def outline(shape: Shape) -> QPainterPath:
-    """The shape, about one unit across, centred on the origin."""
+def _marker_path(shape: Shape) -> QPainterPath:
+    """Return the outline of a marker, about one unit across and centred on the origin."""
     path = QPainterPath()
     if shape == "circle":
         path.addEllipse(QPointF(0, 0), 0.5, 0.5)
-    elif shape in ("plus", "cross"):
+        return path
+    if shape in ("plus", "cross"):
         path.addRect(-0.55, -0.18, 1.1, 0.36)
-        upright = QTransform().rotate(90).map(path)
-        path = QTransform().rotate(45 if shape == "cross" else 0).map(path.united(upright))
-    else:
-        radii, turn = {
-            "square": ([0.62] * 4, 45),
-            "diamond": ([0.62] * 4, 0),
-            "triangle": ([0.66] * 3, 0),
-            "wedge": ([0.66] * 3, 180),
-            "pentagon": ([0.57] * 5, 0),
-            "hexagon": ([0.55] * 6, 0),
-            "star": ([0.68, 0.32] * 5, 0),
-        }[shape]
-        angles = [math.radians(turn + 360 * corner / len(radii)) for corner in range(len(radii))]
-        path.addPolygon(
-            QPolygonF([QPointF(r * math.sin(a), -r * math.cos(a)) for r, a in zip(radii, angles, strict=True)])
-        )
-        path.closeSubpath()
+        vertical_bar = QTransform().rotate(90).map(path)
+        return QTransform().rotate(45 if shape == "cross" else 0).map(path.united(vertical_bar))
+    radii, first_angle = _POLYGONS[shape]
+    corners = []
+    for index, radius in enumerate(radii):
+        angle = math.radians(first_angle + 360 * index / len(radii))
+        corners.append(QPointF(radius * math.sin(angle), -radius * math.cos(angle)))
+    path.addPolygon(QPolygonF(corners))
+    path.closeSubpath()
     return path
 
 
 def draw_marker(
-    painter: QPainter, centre: QPointF, size: float, shape: Shape, colour: str, hollow: bool, edge: str | None = None
+    painter: QPainter,
+    centre: QPointF,
+    shape: Shape,
+    *,
+    size: float,
+    colour: str,
+    hollow: bool = False,
+    edge: str | None = None,
 ) -> None:
-    path = QTransform().translate(centre.x(), centre.y()).scale(size, size).map(outline(shape))
+    """Draw a marker about `size` pixels across. A filled one may have an outline of the colour `edge`."""
+    path = QTransform().translate(centre.x(), centre.y()).scale(size, size).map(_marker_path(shape))
     if hollow:
         painter.strokePath(path, QPen(qcolour(colour), 1.5))
     else:
@@ -99,9 +116,10 @@ def draw_marker(
 
 @cached(maxsize=512)
 def marker_icon(shape: Shape, colour: str) -> QIcon:
+    """Return a filled marker as an icon, for buttons, lists and headers."""
     pixmap = QPixmap(64, 64)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        draw_marker(painter, QPointF(32, 34), 44, shape, colour, hollow=False)
+        draw_marker(painter, QPointF(32, 34), shape, size=44, colour=colour)
     return QIcon(pixmap)

@@ -1,4 +1,4 @@
-"""One figure on screen."""
+"""The widget that shows one figure with its title, legend and note, and can enlarge, copy or export it."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFontMetrics, QMouseEvent, QPalette, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QWidget
 
-from csviz.figures.figure import Figure, Region
+from csviz.figures.figure import ColourBar, Figure, Key, Region
 from csviz.figures.palette import Palette
 from csviz.gui.plots.area import PlotArea
 from csviz.gui.plots.legend import Legend
@@ -16,184 +16,249 @@ from csviz.gui.widgets.controls import column, empty, label, plain_tip, row, say
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.widgets.theme import icon
 
-_ROOMY_LINES = 15
-_MARGIN = 8  # round a copy
-_ENLARGE, _SHRINK = "Enlarge (double click)", "Back (Esc)"
+_MIN_LINES_FOR_WHOLE_NOTE = 15  # the plot's height, in lines of text
+_ENLARGED_TITLE_SCALE = 1.4
+_COPY_MARGIN = 8  # in pixels
+_MIN_COPY_SIZE = QSize(320, 240)
+_ENLARGE_TOOLTIP = "Enlarge (double click)"
+_SHRINK_TOOLTIP = "Back (Esc)"
 
 
 class Plot(QWidget):
-    """Title, plot, legend and note. Points in its signals are in the figure's coordinates."""
+    """Stacks a title, a `PlotArea`, a legend and a note. Points in its signals are in data coordinates."""
 
     hovered = Signal(object)  # (x, y), or None when the pointer leaves
-    clicked = Signal(object)
+    clicked = Signal(object)  # (x, y)
     resized = Signal()
     copied = Signal()
     export_wanted = Signal()
 
-    def __init__(self, *, captioned: bool = True, spares: str = "") -> None:
-        """Without `captioned`, the owner shows the legend and the note. The axes named in `spares` are left out.
+    def __init__(self, *, captioned: bool = True, hidden_axes: str = "") -> None:
+        """Create an empty plot.
 
-        Enlarged or copied, a plot has them all.
+        Without `captioned`, its owner shows the legend and the note. `hidden_axes` is "x", "y" or "xy", for the axes to
+        leave out. An enlarged or copied plot has all its captions and axes.
         """
         super().__init__()
         self.figure: Figure | None = None
-        self.region: Region | None = None  # where a person has moved to; it overrides the figure's own
+        self.region: Region | None = None  # where a person has panned to, which overrides the figure's own region
         self.is_enlarged = False
-        self.follows_costs = False  # then the selected cost's slider comes along when it is enlarged
-        self._captioned, self._spares = captioned, spares
-        self._colours: Palette | None = None
-        self._fitted: object = None
-        self._title, self._note, self._legend = label(role="title"), label(role="muted", wrap=True), Legend()
-        for text in (self._title, self._note):
-            text.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._note.hide()
-        self.corner = tool("enlarge", _ENLARGE, self.toggle_size)
-        self.corner.setProperty("role", "corner")
+        self.follows_costs = False  # then the selected cost's slider comes along when the plot is enlarged
+        self._captioned = captioned
+        self._hidden_axes = hidden_axes
+        self._palette: Palette | None = None
+        self._title_key: object = None  # all that the title was last fitted for
+        self._build_widgets()
+        self._connect_signals()
+        self._lay_out()
 
+    def _build_widgets(self) -> None:
+        """Create the title with its corner button, the area, the legend and the note."""
+        self._title = label(role="title")
+        self._title.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._note = label(role="muted", wrap=True)
+        self._note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self._note.hide()
+        self._legend = Legend()
+        self.corner = tool("enlarge", _ENLARGE_TOOLTIP, self.toggle_size)
+        self.corner.setProperty("role", "corner")
         self.area = PlotArea()
         self.layers = self.area.layers
+
+    def _connect_signals(self) -> None:
+        """Pass on the area's signals."""
         self.area.box_resized.connect(self.resized)
-        self.area.hovered.connect(self._moved)
-        self.area.clicked.connect(self._clicked)
-        self.area.double_clicked.connect(self._double_clicked)
-        self._tools = row()
-        heading, keys = row(self._title, self.corner, spacing=0), row(self._legend, self._tools, spacing=0)
-        keys.setStretch(0, 1)
-        layout = column(heading, self.area, keys, self._note, spacing=0)
+        self.area.hovered.connect(self._emit_hovered)
+        self.area.clicked.connect(self._emit_clicked)
+        self.area.double_clicked.connect(self._handle_double_click)
+
+    def _lay_out(self) -> None:
+        """Stack the widgets, giving the spare height to the area."""
+        self._legend_tools = row()
+        title_row = row(self._title, self.corner, spacing=0)
+        legend_row = row(self._legend, self._legend_tools, spacing=0)
+        legend_row.setStretch(0, 1)
+        layout = column(title_row, self.area, legend_row, self._note, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
     @property
     def pixels(self) -> tuple[int, int]:
-        """The plot area in device pixels."""
-        density = self.devicePixelRatioF()
-        return max(16, round(self.area.box.width() * density)), max(16, round(self.area.box.height() * density))
+        """The width and height of the space between the axes, in device pixels."""
+        pixel_ratio = self.devicePixelRatioF()
+        box = self.area.box
+        return max(16, round(box.width() * pixel_ratio)), max(16, round(box.height() * pixel_ratio))
+
+    @property
+    def _shows_captions(self) -> bool:
+        """Whether the plot shows its own legend and note."""
+        return self._captioned or self.is_enlarged
 
     def show_figure(self, figure: Figure, palette: Palette) -> None:
-        self.figure, self._colours = figure, palette
+        """Show a figure in place of the last one."""
+        self.figure = figure
+        self._palette = palette
         self._fit_title()
         self.area.setAccessibleName(figure.title)
         self.area.setAccessibleDescription(figure.note)
-        for name in "" if self.is_enlarged else self._spares:
-            figure = replace(figure, **{name: replace(getattr(figure, name), visible=False)})
+        if "x" in self._hidden_axes and not self.is_enlarged:
+            figure = replace(figure, x=replace(figure.x, visible=False))
+        if "y" in self._hidden_axes and not self.is_enlarged:
+            figure = replace(figure, y=replace(figure.y, visible=False))
         self.area.show_figure(figure, self.region or (*figure.x.span, *figure.y.span), palette)
-        is_captioned = self._captioned or self.is_enlarged
-        self._legend.show_entries([*figure.legend, *filter(None, [figure.colour_bar])] if is_captioned else [])
+
+        entries: list[Key | ColourBar] = []
+        if self._shows_captions:
+            entries.extend(figure.legend)
+            if figure.colour_bar:
+                entries.append(figure.colour_bar)
+        self._legend.show_entries(entries)
         self._fit_note()
 
     def point_at(self, position: QPointF) -> tuple[float, float] | None:
-        """The figure's coordinates of a position in `area`, if that is between the axes."""
-        return self.area.place(position) if self.figure and self.area.box.contains(position.toPoint()) else None
+        """Return the data coordinates of a position in `area`, or None if it is not between the axes."""
+        if self.figure and self.area.box.contains(position.toPoint()):
+            return self.area.to_data(position)
+        return None
 
     def toggle_size(self) -> None:
-        if (spotlight := self.window().findChild(Spotlight)) is None:
+        """Enlarge the plot over the whole window, or put it back."""
+        spotlight = self.window().findChild(Spotlight)
+        if spotlight is None:
             return
         if self.is_enlarged:
             spotlight.shrink()
         else:
-            spotlight.enlarge(self, self.follows_costs)
+            spotlight.enlarge(self, with_companions=self.follows_costs)
             spotlight.changed.connect(lambda: self._set_enlarged(False), Qt.ConnectionType.SingleShotConnection)
             self._set_enlarged(True)
 
     def picture(self) -> QPixmap:
-        """As it is on screen, with all its captions."""
-        assert self.figure is not None and self._colours is not None
-        whole, colours = Plot(), self.palette()
-        colours.setColor(QPalette.ColorRole.Window, qcolour(self._colours.paper))
-        whole.setPalette(colours)
-        whole.corner.hide()
-        whole.region = self.region
-        whole.show_figure(self.figure, self._colours)
-        whole.area.setFixedSize(self.area.size().expandedTo(QSize(320, 240)))
-        whole.setContentsMargins(*[_MARGIN] * 4)
-        width = whole.area.width() + 2 * _MARGIN
-        whole.resize(width, max(whole.heightForWidth(width), whole.sizeHint().height()))
-        return whole.grab()
+        """Return a picture of the plot as it is on screen, but with all its captions and axes."""
+        assert self.figure is not None and self._palette is not None
+        copy = Plot()
+        widget_palette = self.palette()
+        widget_palette.setColor(QPalette.ColorRole.Window, qcolour(self._palette.paper))
+        copy.setPalette(widget_palette)
+        copy.corner.hide()
+        copy.region = self.region
+        copy.show_figure(self.figure, self._palette)
+        copy.area.setFixedSize(self.area.size().expandedTo(_MIN_COPY_SIZE))
+        copy.setContentsMargins(_COPY_MARGIN, _COPY_MARGIN, _COPY_MARGIN, _COPY_MARGIN)
+        width = copy.area.width() + 2 * _COPY_MARGIN
+        copy.resize(width, max(copy.heightForWidth(width), copy.sizeHint().height()))
+        return copy.grab()
 
     def menu(self) -> QMenu:
+        """Return a new context menu."""
         menu = QMenu(self, toolTipsVisible=True)
         menu.addAction("Back to its place" if self.is_enlarged else "Enlarge", self.toggle_size)
-        grey_out(menu.addAction("Copy picture", self._copy), "" if self.figure else "Nothing is drawn yet.")
-        export = menu.addAction("Export figure…", self.export_wanted.emit)
-        grey_out(export, "" if self.can_export() else "There is no finished result yet.")
+        copy_action = menu.addAction("Copy picture", self._copy_picture)
+        grey_out(copy_action, "" if self.figure else "Nothing is drawn yet.")
+        export_action = menu.addAction("Export figure…", self.export_wanted.emit)
+        grey_out(export_action, "" if self.can_export() else "There is no finished result yet.")
         return menu
 
     def can_export(self) -> bool:
+        """Return whether there is a figure that is ready to be exported."""
         return self.figure is not None
 
     def legend_tools(self) -> list[QWidget]:
-        """New controls for the end of its legend, while it is enlarged."""
+        """Return new controls to put at the end of the legend while the plot is enlarged."""
         return []
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """Open the menu, except on a canvas, where the right button pans."""
         if not self.area.is_canvas:
             menu = self.menu()
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.popup(event.globalPos())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Enlarge or shrink on a double click on the title or the captions."""
         if event.button() == Qt.MouseButton.LeftButton:
             self.toggle_size()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Fit the title and the note to the new size."""
         self._fit_title()
         self._fit_note()
 
     def leaveEvent(self, event: QEvent) -> None:
+        """Report that the pointer is over no point."""
         self.hovered.emit(None)
 
     def _set_enlarged(self, is_enlarged: bool) -> None:
-        self.is_enlarged, tip = is_enlarged, _SHRINK if is_enlarged else _ENLARGE
+        """Update the corner button and the captions, once the plot has been enlarged or put back."""
+        self.is_enlarged = is_enlarged
+        tooltip = _SHRINK_TOOLTIP if is_enlarged else _ENLARGE_TOOLTIP
         self.corner.setIcon(icon("shrink" if is_enlarged else "enlarge"))
-        self.corner.setToolTip(tip)
-        self.corner.setAccessibleName(tip)
-        empty(self._tools)
-        for control in self.legend_tools() if is_enlarged else ():
-            self._tools.addWidget(control)
-        if self.figure and self._colours:
-            self.show_figure(self.figure, self._colours)
+        self.corner.setToolTip(tooltip)
+        self.corner.setAccessibleName(tooltip)
+        empty(self._legend_tools)
+        if is_enlarged:
+            for control in self.legend_tools():
+                self._legend_tools.addWidget(control)
+        if self.figure and self._palette:
+            self.show_figure(self.figure, self._palette)
 
-    def _copy(self) -> None:
+    def _copy_picture(self) -> None:
+        """Copy a picture of the plot to the clipboard."""
         QApplication.clipboard().setPixmap(self.picture())
         self.copied.emit()
 
     def _fit_note(self) -> None:
-        """Where it would crowd the plot out, it is cut to one line or none, and the title's tooltip holds the rest."""
-        note = whole = self.figure.note if self.figure and (self._captioned or self.is_enlarged) else ""
-        if note and self.isVisible() and self.height() < _ROOMY_LINES * self.fontMetrics().height():
-            first = note.split(". ")[0].removesuffix(".") + "."
-            fitting = (
-                text for text in (note, first) if self._note.fontMetrics().horizontalAdvance(text) < self.width()
-            )
-            note = next(fitting, "")
+        """Show the note. Where it would crowd the plot out, cut it to one line or none, and put it in a tooltip."""
+        whole_note = self.figure.note if self.figure and self._shows_captions else ""
+        note = whole_note
+        if note and self.isVisible() and self.height() < _MIN_LINES_FOR_WHOLE_NOTE * self.fontMetrics().height():
+            note = self._one_line_of(whole_note)
         say(self._note, note)
-        self._title.setToolTip(plain_tip(whole) if note != whole else "")
+        self._title.setToolTip(plain_tip(whole_note) if note != whole_note else "")
+
+    def _one_line_of(self, note: str) -> str:
+        """Return the note if it fits on one line, or else its first sentence if that does, or else ""."""
+        first_sentence = note.split(". ")[0].removesuffix(".") + "."
+        for text in (note, first_sentence):
+            if self._note.fontMetrics().horizontalAdvance(text) < self.width():
+                return text
+        return ""
 
     def _fit_title(self) -> None:
-        title, most = self.figure.title if self.figure else "", 1.4 if self.is_enlarged else 1
-        wanted = title, self.width(), scaled_font(most, bold=True)
-        if (wanted, self._title.font().pointSizeF()) == self._fitted:  # a new theme resets the label's font
+        """Show the title on one line. It shrinks before it is cut, because it often ends in a number."""
+        title = self.figure.title if self.figure else ""
+        full_font = scaled_font(_ENLARGED_TITLE_SCALE if self.is_enlarged else 1, bold=True)
+        inputs = (title, self.width(), full_font)
+        # The label's own size is part of the key, because a new theme resets its font.
+        if (inputs, self._title.font().pointSizeF()) == self._title_key:
             return
-        metrics = QFontMetrics(wanted[2])
-        line = metrics.height()
-        self.corner.setFixedSize(line, line)
-        self.corner.setIconSize(QSize(line - 4, line - 4))
-        room, needed = self.width() - line, metrics.horizontalAdvance(title) + 1
-        font = fitted_font(wanted[2], title, room - 1)  # a title often ends in its figure, so it must not be cut
+        metrics = QFontMetrics(full_font)
+        line_height = metrics.height()
+        self.corner.setFixedSize(line_height, line_height)
+        self.corner.setIconSize(QSize(line_height - 4, line_height - 4))
+
+        max_width = self.width() - line_height
+        font = fitted_font(full_font, title, max_width - 1)
         if font.pointSizeF() != self._title.font().pointSizeF():
             self._title.setFont(font)
-        self._fitted = wanted, font.pointSizeF()
-        self._title.setFixedHeight(line)
-        self._title.setContentsMargins(line if needed < 0.95 * room - line else 0, 0, 0, 0)  # to balance the button
-        self._title.setText(QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, room))
+        self._title_key = (inputs, font.pointSizeF())
+        self._title.setFixedHeight(line_height)
+        # A margin on the left balances the button on the right, so that a short title is centred on the plot.
+        has_room_for_margin = metrics.horizontalAdvance(title) + 1 < 0.95 * max_width - line_height
+        self._title.setContentsMargins(line_height if has_room_for_margin else 0, 0, 0, 0)
+        self._title.setText(QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, max_width))
 
-    def _double_clicked(self) -> None:
+    def _handle_double_click(self) -> None:
+        """Enlarge or shrink on a double click in the area."""
         self.toggle_size()
 
-    def _moved(self, position: QPointF) -> None:
+    def _emit_hovered(self, position: QPointF) -> None:
+        """Emit `hovered` with the point under the pointer."""
         self.hovered.emit(self.point_at(position))
 
-    def _clicked(self, position: QPointF) -> None:
-        if point := self.point_at(position):
+    def _emit_clicked(self, position: QPointF) -> None:
+        """Emit `clicked` with the point under the pointer, if that is between the axes."""
+        point = self.point_at(position)
+        if point:
             self.clicked.emit(point)

@@ -1,1 +1,1 @@
-"""The tabs in the middle of the window."""
+"""The tabs in the middle of the window, which `catalog.py` lists."""

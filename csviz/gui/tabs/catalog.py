@@ -1,4 +1,4 @@
-"""The table of tabs. Each is built when it is first shown, which keeps the start quick."""
+"""The table of tabs, and the widget that holds them. Each is built when first shown, which keeps the start quick."""
 
 from __future__ import annotations
 
@@ -21,108 +21,127 @@ if TYPE_CHECKING:
 
 
 class TabKind(NamedTuple):
-    widget: str  # "module:class" under csviz.gui.tabs
-    tip: str
-    speaks: Callable[[Frame], bool] = lambda frame: True  # whether it has anything to say
-    otherwise: str = ""
-    needs_rows: bool = True
+    """Describes a tab without importing it."""
+
+    widget: str  # "module:class" under csviz.gui.tabs; the class takes the `Renderer`
+    tooltip: str
+    applies: Callable[[Frame], bool] = lambda frame: True  # whether the tab has anything to show for a frame
+    unavailable_reason: str = ""  # for when it does not apply
+    needs_rows: bool = True  # then it is unavailable for a saved model, which holds none
 
 
 TABS = {
     "Surfaces": TabKind("surfaces:SurfacesTab", "What the model decides, everywhere", needs_rows=False),
     "Game": TabKind(
-        "game:GameTab",
+        "plot_tabs:GameTab",
         "Why it decides so at one point",
-        lambda frame: frame.has_view("payoff"),
-        "This model weighs no costs at a point, so there are no sums to show.",
+        applies=lambda frame: frame.has_view("payoff"),
+        unavailable_reason="This model weighs no costs at a point, so there are no sums to show.",
         needs_rows=False,
     ),
-    "Trade-offs": TabKind("trade_offs:TradeOffsTab", "What the selected cost buys"),
+    "Trade-offs": TabKind("plot_tabs:TradeOffsTab", "What the selected cost buys"),
     "Training": TabKind(
-        "training:TrainingTab",
+        "plot_tabs:TrainingTab",
         "How the model learnt, step by step",
-        lambda frame: frame.has_view("training"),
-        NO_STEPS,
+        applies=lambda frame: frame.has_view("training"),
+        unavailable_reason=NO_STEPS,
     ),
     "Truth": TabKind(
-        "truth:TruthTab",
+        "plot_tabs:TruthTab",
         "Beside the best possible rule",
-        lambda frame: frame.has_view("true") or frame.has_view("baseline"),
-        "The true rule is known only for generated data that has not been edited.",
+        applies=lambda frame: frame.has_view("true") or frame.has_view("baseline"),
+        unavailable_reason="The true rule is known only for generated data that has not been edited.",
     ),
     "Compare": TabKind("compare:CompareTab", "Other methods on the same rows"),
     "Rows": TabKind("rows:RowsTab", "The rows behind the selected cell, and why each was decided so"),
-    "Explain": TabKind("explain:ExplainTab", "Which columns matter, where the cost falls, and whether to trust it"),
+    "Explain": TabKind("plot_tabs:ExplainTab", "Which columns matter, where the cost falls, and whether to trust it"),
 }
-_MOST_TABS = 7
-# Which give way first when too many have something to say. The View menu still opens them.
-_LEAST_ON_GENERATED, _LEAST_ON_FILES = ("Explain", "Rows"), ("Game", "Truth")
+_MAX_VISIBLE_TABS = 7
+# When too many tabs apply, these are hidden first. The View menu still opens them.
+_HIDDEN_FIRST_FOR_GENERATED_DATA = ("Explain", "Rows")
+_HIDDEN_FIRST_FOR_FILES = ("Game", "Truth")
 
 
 class Tabs(QTabWidget):
-    """The open tab is never taken away, even when it falls silent."""
+    """Shows the tabs that apply to the newest frame. The open tab is never hidden, even when it stops applying."""
 
     def __init__(self, renderer: Renderer) -> None:
         super().__init__()
         self._renderer = renderer
-        self.built: dict[str, Any] = {}
-        self.silent: dict[str, str] = {}  # those with nothing to say, and why
-        self._least = _LEAST_ON_GENERATED
+        self.built: dict[str, Any] = {}  # by title, the tabs that have been opened
+        self.silent: dict[str, str] = {}  # by title, why a tab has nothing to show
+        self._hidden_first = _HIDDEN_FIRST_FOR_GENERATED_DATA
         self.setAccessibleName("Pictures")
         for title, kind in TABS.items():
-            self.setTabToolTip(self.addTab(boxed(column()), title), kind.tip)
-        self.currentChanged.connect(self._opened)
-        renderer.frame_ready.connect(self._follow)
-        self._opened(0)
+            index = self.addTab(boxed(column()), title)
+            self.setTabToolTip(index, kind.tooltip)
+        self.currentChanged.connect(self._show_tab)
+        renderer.frame_ready.connect(self._update_availability)
+        self._show_tab(0)
 
     def open(self, title: str) -> Any:
+        """Switch to a tab, and return its widget."""
         self.setCurrentIndex(list(TABS).index(title))
         return self.built[title]
 
     @property
     def views_on_show(self) -> list[str]:
-        """In reading order."""
+        """The names of the views that the open tab shows, in reading order."""
 
-        def place(plot: LivePlot) -> QPoint:
-            return plot.mapTo(self, QPoint())
+        def reading_order(plot: LivePlot) -> tuple[int, int]:
+            """Return a key that sorts from top to bottom, and then from left to right."""
+            corner = plot.mapTo(self, QPoint())
+            return corner.y(), corner.x()
 
-        shown = [plot for plot in self.currentWidget().findChildren(LivePlot) if plot.isVisible()]
-        return [plot.name for plot in sorted(shown, key=lambda plot: (place(plot).y(), place(plot).x()))]
+        visible = [plot for plot in self.currentWidget().findChildren(LivePlot) if plot.isVisible()]
+        return [plot.name for plot in sorted(visible, key=reading_order)]
 
-    def _opened(self, index: int) -> None:
-        title, holder = list(TABS)[index], self.widget(index)
+    def _show_tab(self, index: int) -> None:
+        """Build the tab that has become current, if this is its first time, and ask for its plots."""
+        title = list(TABS)[index]
         self._renderer.session.tab = title
-        self._offer()
-        if title not in self.built and holder and (layout := holder.layout()):
-            tab: QWidget = resolve_name(f"csviz.gui.tabs.{TABS[title].widget}")(self._renderer)
+        self._update_tab_bar()
+        container = self.widget(index)
+        layout = container.layout() if container else None
+        if title not in self.built and layout is not None:
+            tab_class = resolve_name(f"csviz.gui.tabs.{TABS[title].widget}")
+            tab: QWidget = tab_class(self._renderer)
             self.built[title] = tab
             layout.addWidget(tab)
             tab.show()
             follow_in_tab_order(self.tabBar(), tab)
         self._renderer.refresh()
 
-    def _follow(self) -> None:
-        frame, is_saved = self._renderer.frame, self._renderer.session.state.opened is not None
+    def _update_availability(self) -> None:
+        """Work out which tabs apply to the newest frame. The previews in a drag change nothing."""
+        frame = self._renderer.frame
         if frame is None or frame.scene.quality is Quality.PREVIEW:
             return
         result = frame.scene.result
-        self.silent = {title: kind.otherwise for title, kind in TABS.items() if not kind.speaks(frame)}
-        self.silent |= {title: SAVED_MODEL for title, kind in TABS.items() if is_saved and kind.needs_rows}
-        self._least = _LEAST_ON_GENERATED if isinstance(result.data.origin, Recipe) else _LEAST_ON_FILES
-        game, name = list(TABS).index("Game"), "Game" if result.model.plays_game else "Risks"
-        if self.tabText(game) != name:
-            self.setTabText(game, name)
-        self._offer()
+        self.silent = {title: kind.unavailable_reason for title, kind in TABS.items() if not kind.applies(frame)}
+        if self._renderer.session.state.opened is not None:
+            self.silent |= {title: SAVED_MODEL for title, kind in TABS.items() if kind.needs_rows}
+        is_generated = isinstance(result.data.origin, Recipe)
+        self._hidden_first = _HIDDEN_FIRST_FOR_GENERATED_DATA if is_generated else _HIDDEN_FIRST_FOR_FILES
+        game_index = list(TABS).index("Game")
+        game_title = "Game" if result.model.plays_game else "Risks"
+        if self.tabText(game_index) != game_title:
+            self.setTabText(game_index, game_title)
+        self._update_tab_bar()
 
-    def _offer(self) -> None:
-        current, bar = self._renderer.session.tab, self.tabBar()
-        shown = [title for title in TABS if title == current or title not in self.silent]
-        for title in self._least:
-            if len(shown) > _MOST_TABS and title != current:
-                shown.remove(title)
-        changes = {at: title in shown for at, title in enumerate(TABS) if bar.isTabVisible(at) != (title in shown)}
-        for at, is_shown in changes.items():
-            bar.setTabVisible(at, is_shown)
-        if changes:
+    def _update_tab_bar(self) -> None:
+        """Show the open tab and those that apply, as far as there is room."""
+        current = self._renderer.session.tab
+        visible = [title for title in TABS if title == current or title not in self.silent]
+        for title in self._hidden_first:
+            if len(visible) > _MAX_VISIBLE_TABS and title != current:
+                visible.remove(title)
+        bar = self.tabBar()
+        has_changed = False
+        for index, title in enumerate(TABS):
+            if bar.isTabVisible(index) != (title in visible):
+                bar.setTabVisible(index, title in visible)
+                has_changed = True
+        if has_changed:
             bar.updateGeometry()
-            self.setTabText(0, self.tabText(0))  # has Qt lay the bar out again
+            self.setTabText(0, self.tabText(0))  # this makes Qt lay the bar out again

@@ -1,104 +1,327 @@
-"""The main picture: both surfaces, the probe, and the sweep of the selected cost."""
+"""The Surfaces tab, which is the main picture: the maps, the decision at the probe, and the sweep of the selected cost.
 
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+Where the data has more than two features, the maps show a slice. `AxesBar` chooses the two features that are plotted,
+and `SliceSliders` sets the values at which the others are held.
+"""
 
+from functools import partial
+
+import numpy as np
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
+
+from csviz.common.arrays import spread_sample
+from csviz.common.text import format_number, shortened
+from csviz.data.dataset import Column
 from csviz.gui.plots.live import LivePlot
-from csviz.gui.tabs.frontier import FrontierPlot
+from csviz.gui.state.notice import Notice
+from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
 from csviz.gui.tabs.painting import PaintBar
-from csviz.gui.tabs.parts import Maps, evenly, page, sweep_plot
-from csviz.gui.tabs.slicing import AxesBar, SliceSliders
-from csviz.gui.tabs.why import Why
-from csviz.gui.widgets.controls import Choice, boxed, column, row, tool
+from csviz.gui.widgets.controls import Choice, Slider, boxed, button, column, empty, label, named, row, scrolled, tool
+from csviz.gui.widgets.grey import grey_out
 from csviz.gui.widgets.keys import key_name
 from csviz.gui.work.renderer import Renderer
 
-_LINES_FOR_CHARTS = 33
+# The tab's height, in lines of text, from which the small charts are shown unasked, and what the axes bar adds to it.
+_MIN_LINES_FOR_CHARTS = 33
+_AXES_BAR_LINES = 4
+
+_MAX_SLIDERS = 30
+_MAX_SLIDERS_WITHOUT_SEARCH = 10
+_MAX_CATEGORIES = 200
+_MAX_ROWS_FOR_RANGE = 10_000  # a slider's range comes from a sample of this many rows
 
 
 class SurfacesTab(QWidget):
+    """Shows the predictor's and the adversary's maps, with two small charts below where there is room."""
+
     def __init__(self, renderer: Renderer) -> None:
         super().__init__()
         self._renderer = renderer
-        self._session = session = renderer.session
-        self.maps = Maps(renderer, ("predictor", "adversary"))
+        self._session = renderer.session
+        self._wants_charts: bool | None = None  # with None, it depends on the room
+        self._is_calibrated = False
+        self._build_plots()
+        self._build_toolbar()
+        self._lay_out()
+        self._connect_signals()
+        self._refresh()
+        self._refresh_calibration()
+
+    def _build_plots(self) -> None:
+        """Create the maps with the controls that act on them, the small charts, and the explanation."""
+        renderer = self._renderer
+        self.maps = MapRow(renderer, ("predictor", "adversary"))
         self.sliders = SliceSliders(renderer)
         self.axes = AxesBar(renderer, self.sliders)
         self.brushes = PaintBar(renderer, self.maps.plots)
+        self.strategies = LivePlot("strategies", renderer, captioned=False)
+        self.sweep = sweep_plot(renderer, "sweep")
+        self.frontier = FrontierPlot(renderer, [self.sweep])
+        for chart in (self.strategies, self.sweep, self.frontier):
+            chart.is_minor = True
+        self.why = DecisionExplanation(renderer, lambda probe: probe.plain_sentence)
+
+    def _build_toolbar(self) -> None:
+        """Create the controls along the top, which choose what is shown."""
         self.surface = Choice("What the surfaces show", letters=11)
         self.points = Choice("Which points are drawn", letters=12)
-        fit = tool("fit", f"Fit the data ({key_name('Ctrl+0')})", lambda: session.change_view(region=None))
-        self.strategies, self.sweep = LivePlot("strategies", renderer, captioned=False), sweep_plot(renderer, "sweep")
-        self.frontier = FrontierPlot(renderer, [self.sweep])
-        self.strategies.is_minor = self.sweep.is_minor = self.frontier.is_minor = True
-        self.charts = tool("figure", "Show the probe's strategies and the sweep", self._choose_charts)
-        self.charts.setCheckable(True)
-        self.second = tool("beside", "Show the adversary or the classes beside the decisions", self._choose_maps)
+        self.second = tool("beside", "Show the adversary or the classes beside the decisions", self._toggle_second_map)
         self.second.setCheckable(True)
-        self._wants_charts: bool | None = None  # None leaves it to the room that there is
-        self._is_calibrated = False
-        self.why = Why(renderer, lambda probe: probe.plain_sentence)
-        self.details = boxed(column(evenly(self.strategies, self.sweep, self.frontier)))
-        middle = row(self.maps, self.sliders)
-        middle.setStretch(0, 1)
-        bar = row(self.surface, self.points, None, self.second, self.charts, fit, spacing=8)
-        self.setLayout(
-            page((bar, 0), (self.axes, 0), (self.brushes, 0), (middle, 19), (self.why, 0), (self.details, 9))
+        self.charts = tool("figure", "Show the probe's strategies and the sweep", self._toggle_charts)
+        self.charts.setCheckable(True)
+        self._fit_button = tool(
+            "fit", f"Fit the data ({key_name('Ctrl+0')})", lambda: self._session.change_view(region=None)
         )
+
+    def _lay_out(self) -> None:
+        """Stack the toolbars, the maps, the explanation and the small charts."""
+        self._charts_box = boxed(column(even_row(self.strategies, self.sweep, self.frontier)))
+        maps_row = row(self.maps, self.sliders)
+        maps_row.setStretch(0, 1)
+        toolbar = row(self.surface, self.points, None, self.second, self.charts, self._fit_button, spacing=8)
+        self.setLayout(
+            tab_layout(
+                (toolbar, 0), (self.axes, 0), (self.brushes, 0), (maps_row, 19), (self.why, 0), (self._charts_box, 9)
+            )
+        )
+
+    def _connect_signals(self) -> None:
+        """Keep the toolbar in step with the viewpoint and the newest frame."""
         self.surface.chosen.connect(self._choose_surface)
-        self.points.chosen.connect(lambda which: session.change_view(points=which))
-        session.viewpoint_changed.connect(self._follow)
-        renderer.frame_ready.connect(self._place_charts)
-        renderer.frame_ready.connect(self._follow_model)
-        self._follow()
-        self._follow_model()
+        self.points.chosen.connect(lambda points: self._session.change_view(points=points))
+        self._session.viewpoint_changed.connect(self._refresh)
+        self._renderer.frame_ready.connect(self._show_or_hide_charts)
+        self._renderer.frame_ready.connect(self._refresh_calibration)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._place_charts()
+        """Show the small charts only if they still fit."""
+        self._show_or_hide_charts()
 
-    def _choose_maps(self) -> None:
+    def _toggle_second_map(self) -> None:
+        """Show or hide the second map, as its button says."""
         self._session.change_view(decisions_only=not self.second.isChecked())
 
-    def _choose_charts(self) -> None:
+    def _toggle_charts(self) -> None:
+        """Show or hide the small charts, as their button says, however much room there is."""
         self._wants_charts = self.charts.isChecked()
-        self._place_charts()
+        self._show_or_hide_charts()
 
-    def _place_charts(self) -> None:
-        """On a small screen or a projector, the surfaces get all the room."""
-        needed = _LINES_FOR_CHARTS + 4 * (not self.axes.isHidden())
-        has_room = self.height() >= needed * self.fontMetrics().height()
-        is_usual = has_room and not self._session.viewpoint.decisions_only
-        shown = is_usual if self._wants_charts is None else self._wants_charts
-        if shown == self.details.isHidden():
-            self.details.setVisible(shown)
+    def _show_or_hide_charts(self) -> None:
+        """Show the small charts if they were asked for or fit. On a small screen, the maps get all the room."""
+        show_charts = self._wants_charts
+        if show_charts is None:
+            min_lines = _MIN_LINES_FOR_CHARTS if self.axes.isHidden() else _MIN_LINES_FOR_CHARTS + _AXES_BAR_LINES
+            has_room = self.height() >= min_lines * self.fontMetrics().height()
+            show_charts = has_room and not self._session.viewpoint.decisions_only
+        if show_charts == self._charts_box.isHidden():
+            self._charts_box.setVisible(show_charts)
             self._renderer.refresh()
-        self.charts.setChecked(shown)
+        self.charts.setChecked(show_charts)
 
-    def _choose_surface(self, which: str | int) -> None:
-        if isinstance(which, int):
-            self._session.change_view(surface="alone", alone=which)
+    def _choose_surface(self, surface: str | int) -> None:
+        """Show the surface with this name, or for an index that of one action alone."""
+        if isinstance(surface, int):
+            self._session.change_view(surface="alone", alone=surface)
         else:
-            self._session.change_view(surface=which)
+            self._session.change_view(surface=surface)
 
-    def _follow_model(self) -> None:
-        """Offer an expected cost only for a model that has probabilities."""
+    def _refresh_calibration(self) -> None:
+        """Note whether the model has probabilities, since only then is its surface called an expected cost."""
         frame = self._renderer.frame
         if frame and frame.scene.result.model.is_calibrated != self._is_calibrated:
             self._is_calibrated = not self._is_calibrated
-            self._follow()
+            self._refresh()
 
-    def _follow(self) -> None:
-        viewpoint, experiment, opened = self._session.viewpoint, self._session.experiment, self._session.state.opened
-        alone: dict[str | int, str] = {at: f"{name} alone" for at, name in enumerate(experiment.costs.actions)}
-        cost_title = "Expected cost" if self._is_calibrated else "Risk score"
-        surfaces = {"decisions": "All classes", "cost": cost_title, **alone}
+    def _refresh(self) -> None:
+        """Update the toolbar, and show the plots that the viewpoint asks for."""
+        viewpoint = self._session.viewpoint
+        experiment = self._session.experiment
+
+        surfaces: dict[str | int, str] = {
+            "decisions": "All classes",
+            "cost": "Expected cost" if self._is_calibrated else "Risk score",
+        }
+        for action, name in enumerate(experiment.costs.actions):
+            surfaces[action] = f"{name} alone"
         self.surface.show_value(viewpoint.alone if viewpoint.surface == "alone" else viewpoint.surface, surfaces)
-        judged = "Test points" if viewpoint.rows == "test" else "Training points"
-        own = "Points trained on" if experiment.data.fresh_rows else "All points"
-        self.points.show_value(viewpoint.points, {"rows": judged, "all": own, "none": "No points"})
-        self.points.setVisible(not opened)
-        self.frontier.take_place()
+
+        point_sets = {
+            "rows": "Test points" if viewpoint.rows == "test" else "Training points",
+            "all": "Points trained on" if experiment.data.fresh_rows else "All points",
+            "none": "No points",
+        }
+        self.points.show_value(viewpoint.points, point_sets)
+        self.points.setVisible(not self._session.state.opened)
+
+        self.frontier.update_visibility()
         self.second.setChecked(not viewpoint.decisions_only)
         if viewpoint.decisions_only != self.maps.plots[1].isHidden():
             self.maps.show_first_only(viewpoint.decisions_only)
-            self._place_charts()
+            self._show_or_hide_charts()
+
+
+class AxesBar(QWidget):
+    """Chooses the two features that the maps plot, and shows or hides the sliders for the others."""
+
+    def __init__(self, renderer: Renderer, sliders: QWidget) -> None:
+        super().__init__()
+        self._renderer = renderer
+        self._session = renderer.session
+        self._sliders = sliders
+
+        self.across = Choice("Feature across", letters=10)
+        self.up = Choice("Feature up", letters=10)
+        self.only = button("Use only these two", "Train on the two plotted columns alone", self._use_only_plotted)
+        self.slice = button(
+            "Slice", "Set the other features. Or click a point to slice through it", self._refresh, "sliders"
+        )
+        self.slice.setCheckable(True)
+        self.setLayout(row(label("Axes", "muted"), self.across, self.up, self.only, None, self.slice))
+
+        self.across.chosen.connect(partial(self._choose_feature, 0))
+        self.up.chosen.connect(partial(self._choose_feature, 1))
+        renderer.frame_ready.connect(self._refresh)
+        self.hide()
+
+    def _choose_feature(self, axis: int, name: str | None) -> None:
+        """Plot a feature on axis 0 (x) or 1 (y), or with None show the plane of the first two principal components."""
+        frame = self._renderer.frame
+        if frame is None:
+            return
+        reset = {"region": None, "probe": None, "probe_pinned": False}
+        if name is None:
+            self._session.change_view(principal=True, **reset)
+            return
+        axes = list(frame.plane.axes or frame.scene.result.data.features[:2])
+        if axes[1 - axis] == name:  # it is on the other axis, so the two swap
+            axes.reverse()
+        axes[axis] = name
+        self._session.change_view(axes=tuple(axes), principal=False, **reset)
+
+    def _use_only_plotted(self) -> None:
+        """Train on the two plotted features alone, and offer to go back to all of them."""
+        frame = self._renderer.frame
+        if frame is None or not frame.plane.axes:
+            return
+        all_features = self._session.experiment.data.features
+        if self._set_features(frame.plane.axes):
+            offers = {"Use all again": lambda: self._set_features(all_features)}
+            self._session.notify(Notice("The model now sees two columns only.", offers=offers))
+
+    def _set_features(self, names: tuple[str, ...]) -> bool:
+        """Make these columns the features. Return whether the edit was accepted."""
+        return self._session.edit("columns", lambda old: old.with_data(old.data.with_features(names)))
+
+    def _refresh(self) -> None:
+        """Update the bar from the newest frame. It is hidden while the maps show every feature."""
+        frame = self._renderer.frame
+        features = frame.scene.result.data.features if frame else ()
+        has_slice = bool(frame and frame.plane.held)
+        self.setVisible(has_slice or len(features) > 2)
+        self._sliders.setVisible(has_slice and self.slice.isChecked())
+        if frame is None or self.isHidden():
+            return
+        axes = frame.plane.axes
+        options: dict[str | None, str] = {None: "Principal plane", **{name: name for name in features}}
+        for choice, name in zip((self.across, self.up), axes or (None, None), strict=False):
+            choice.show_value(name, options)
+        grey_out(self.across, "" if len(features) > 1 else "There is only one feature.")
+        self.up.setVisible(len(features) > 1)
+        self.only.setVisible(len(features) > 2 and not self._session.state.opened)
+        advice = "Choose two as the axes first."
+        grey_out(self.only, "" if axes else f"This plane mixes all the columns. {advice}")
+        grey_out(self.slice, "" if has_slice else f"No feature is held still on this plane. {advice}")
+
+
+class SliceSliders(QWidget):
+    """Shows a control for each feature that the slice holds still: a slider for numbers, and a list for categories."""
+
+    def __init__(self, renderer: Renderer) -> None:
+        super().__init__()
+        self._renderer = renderer
+        self._session = renderer.session
+        self._controls_key: object = None  # the columns and names that the controls were built for
+        self.controls: dict[str, Choice | Slider] = {}
+        self._value_labels: dict[str, QLabel] = {}
+        self._build_widgets()
+
+        self._search.textChanged.connect(self._refresh)
+        renderer.frame_ready.connect(self._refresh)
+        self.hide()
+
+    def _build_widgets(self) -> None:
+        """Create the search box, the empty list of controls and the button that resets them."""
+        self._search = named(QLineEdit(placeholderText="Find a feature"), "Find a feature")
+        self._controls_layout = column(spacing=2)
+        scrolling_part = column(self._controls_layout, None)
+        scrolling_part.setContentsMargins(6, 4, 6, 4)
+        reset_button = button(
+            "Typical values", "Slice through the middle of the data", lambda: self._session.change_view(held={})
+        )
+        self.setLayout(column(self._search, scrolled(scrolling_part), reset_button))
+        self.setFixedWidth(170)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Catch up with the frames that came while it was hidden."""
+        self._refresh()
+
+    def _hold_feature(self, name: str, value: float | None) -> None:
+        """Hold a feature at a number or at the index of a category, or with None as a blank."""
+        held = {**self._session.viewpoint.held, name: None if value is None else float(value)}
+        self._session.change_view(held=held)
+
+    def _refresh(self, *ignored: object) -> None:
+        """Show the value of each held feature that matches the search, building new controls if those have changed."""
+        frame = self._renderer.frame
+        if frame is None or self.isHidden():
+            return
+        data = frame.scene.result.data
+        held = frame.plane.held
+        self._search.setVisible(len(held) > _MAX_SLIDERS_WITHOUT_SEARCH)
+        query = self._search.text().lower()
+        names = [name for name in held if query in name.lower()][:_MAX_SLIDERS]
+        key = (data.columns, names)
+        if key != self._controls_key:
+            self._controls_key = key
+            empty(self._controls_layout)
+            self.controls = {name: self._add_control(data.column(name)) for name in names}
+        for name, control in self.controls.items():
+            value = None if np.isnan(held[name]) else held[name]
+            if isinstance(control, Choice):
+                control.show_value(value, _category_options(data.column(name), value))
+            elif value is None:
+                self._value_labels[name].setText("blank")
+            else:
+                control.show_value(value)
+                self._value_labels[name].setText(format_number(value))
+
+    def _add_control(self, feature: Column) -> Choice | Slider:
+        """Add a feature's name and control to the list, and return the control."""
+        control = Slider(feature.name, _slider_range(feature)) if feature.categories is None else Choice(feature.name)
+        control.chosen.connect(partial(self._hold_feature, feature.name))
+        value_label = label(role="muted")
+        self._value_labels[feature.name] = value_label
+        self._controls_layout.addLayout(row(label(shortened(feature.name, 16)), None, value_label))
+        self._controls_layout.addWidget(control)
+        return control
+
+
+def _slider_range(feature: Column) -> tuple[float, float]:
+    """Return the range of a numeric feature, without its most extreme values."""
+    values = feature.values[spread_sample(len(feature.values), _MAX_ROWS_FOR_RANGE)]
+    values = values[np.isfinite(values)]
+    if len(values) == 0:
+        return 0.0, 1.0
+    low, high = np.quantile(values, [0.001, 0.999], method="nearest")
+    return float(low), float(high)
+
+
+def _category_options(feature: Column, held: float | None) -> dict[float | None, str]:
+    """Return the categories to offer for a slice: the first ones, a blank, and the one that is held."""
+    assert feature.categories is not None
+    options: dict[float | None, str] = dict(enumerate(feature.categories[:_MAX_CATEGORIES]))
+    options[None] = "(blank)"
+    if held is not None:
+        options[held] = feature.categories[int(held)]
+    return options
