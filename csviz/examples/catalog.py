@@ -18,6 +18,8 @@ from csviz.readers.costs.cells import parse_cell
 
 @dataclass(frozen=True)
 class Example:
+    """A ready-made experiment with the text that introduces it, and the tab and view that it opens on."""
+
     title: str
     point: str  # what to see
     exercise: str  # what to try
@@ -34,6 +36,7 @@ class Example:
     amounts: str | None = None  # the name of a further column, of sums of money that say nothing of the class
 
     def experiment(self) -> Experiment:
+        """Generate the example's rows, and return them with its costs and model."""
         data = generate(self.recipe)
         data = replace(data, name=self.title, classes=self.classes or data.classes)
         values = PRESETS[self.costs].values(data.class_counts, 0) if isinstance(self.costs, str) else self.costs
@@ -48,20 +51,23 @@ class Example:
         return Experiment(data, costs, split, self.model, settings, limits=self.limits)
 
 
-def _judged_afresh(generator: str, rows_per_class: int, classes: int, **shape: Any) -> Recipe:
+def _recipe_with_fresh_rows(generator: str, rows_per_class: int, classes: int, **shape: Any) -> Recipe:
+    """Return a recipe whose rows all train, and whose model is tested on a large fresh sample."""
     return Recipe(generator, rows_per_class, classes, fresh_rows=LARGE_SAMPLE, **shape)
 
 
 def _boundary_only(action: int, actual: int) -> Viewpoint:
+    """Return a view of the boundary and the previous one, with this cost selected."""
     return Viewpoint(cell=(action, actual), layers=("before",))
 
 
 def _one_map(action: int, actual: int, *layers: str) -> Viewpoint:
+    """Return a view of the decision map alone, with this cost selected and these further layers."""
     return Viewpoint(cell=(action, actual), layers=("before", *layers), decisions_only=True)
 
 
 _LINEAR = {"features": "linear"}
-_PAIR = _judged_afresh("moons", 64, 2, overlap=0.8)
+_PAIR = _recipe_with_fresh_rows("moons", 64, 2, overlap=0.8)
 _PATIENTS = ("healthy", "ill")
 _GRADES_TOO_HIGH = np.subtract.outer(range(5), range(5))
 
@@ -78,7 +84,7 @@ LESSONS = {
         "A rare disease",
         "The cost-blind model (dashed) is more accurate, yet costs far more: it misses many of the ill.",
         "Drag the cost of a miss from 20 down to 1: accuracy rises, and so do the misses.",
-        _judged_afresh("moons", 300, 2, overlap=0.8, imbalance=19),
+        _recipe_with_fresh_rows("moons", 300, 2, overlap=0.8, imbalance=19),
         [[0, 20], [1, 0]],
         _one_map(0, 1, "blind"),
         settings=_LINEAR,
@@ -88,7 +94,7 @@ LESSONS = {
         "Ordinal grading",
         "Each grade too low costs 3, and each grade too high costs 1, so doubtful rows get the higher grade.",
         "Choose Presets → Zero-one: the boundaries slide back, and more rows are graded too low.",
-        _judged_afresh("ordinal", 100, 5, overlap=0.8),
+        _recipe_with_fresh_rows("ordinal", 100, 5, overlap=0.8),
         np.maximum(_GRADES_TOO_HIGH, -3 * _GRADES_TOO_HIGH).tolist(),
         _one_map(1, 2),
         settings=_LINEAR,
@@ -98,7 +104,7 @@ LESSONS = {
         "Refer to a person",
         "A referral costs 0.2 whatever the truth, so it takes the doubtful strip in the middle.",
         "Drag the selected cost far to the right: the strip narrows, and fewer rows are referred.",
-        _judged_afresh("overlapping", 128, 2),
+        _recipe_with_fresh_rows("overlapping", 128, 2),
         [[0, 1], [1, 0], [0.2, 0.2]],
         _one_map(2, 0),
         extra_actions=("refer",),
@@ -107,7 +113,7 @@ LESSONS = {
         "Miss at most 5% of the ill",
         "Every mistake costs 1, but only 5% of the ill may be missed. That acts like a dearer miss.",
         "Drag the marked count down: the last few misses are the dearest to avoid.",
-        _judged_afresh("overlapping", 1000, 2, imbalance=2),
+        _recipe_with_fresh_rows("overlapping", 1000, 2, imbalance=2),
         "zero-one",
         _boundary_only(0, 1),
         "Trade-offs",
@@ -120,7 +126,7 @@ LESSONS = {
         "A miss costs between 5 and 50",
         "Only in the hatched strip does the decision depend on what a miss really costs.",
         "Type 10..20 in the selected cost: the strip narrows, and a wrong guess can lose less.",
-        _judged_afresh("overlapping", 200, 2, overlap=0.7, imbalance=4),
+        _recipe_with_fresh_rows("overlapping", 200, 2, overlap=0.7, imbalance=4),
         "zero-one",
         _one_map(0, 1),
         settings=_LINEAR,
@@ -145,7 +151,7 @@ LESSONS = {
         "Spirals, with a kernel",
         "RBF features measure how near a row is to others, so the boundary can follow all three arms.",
         "Set Features to Quadratic: no such curve can, and the cost more than doubles.",
-        _judged_afresh("spirals", 128, 3),
+        _recipe_with_fresh_rows("spirals", 128, 3),
         "zero-one",
         _one_map(0, 1),
         settings={"features": "rbf"},
@@ -157,7 +163,7 @@ FROM_THE_PAPERS = {
         "Asif et al., Eq. 1: an uneven matrix",
         "No cost in row D is below the one in row A, so D is never predicted and has no region.",
         "Type 0 in the selected cost: D gets ground of its own.",
-        _judged_afresh("mixtures", 128, 4),
+        _recipe_with_fresh_rows("mixtures", 128, 4),
         "asif-eq1",
         _boundary_only(3, 2),
         "Game",
@@ -166,7 +172,7 @@ FROM_THE_PAPERS = {
         "Asif et al., Fig. 2: three classes",
         "The Game tab's triangle holds every mix of labels that the adversary has. The dot is best.",
         "Move the pointer over the map: the dot hops among the regions' corners.",
-        _judged_afresh("mixtures", 64, 3),
+        _recipe_with_fresh_rows("mixtures", 64, 3),
         "asif-fig2",
         _boundary_only(0, 2),
         "Game",
@@ -186,7 +192,7 @@ FROM_THE_PAPERS = {
         "Asif et al., Fig. 4: separable",
         "The stripes are the widest gap between the classes, as a support vector machine finds it.",
         "Paint a point inside the stripes: the margin narrows.",
-        _judged_afresh("separable", 48, 2),
+        _recipe_with_fresh_rows("separable", 48, 2),
         "zero-one",
         Viewpoint(cell=(0, 1), points="all"),
         settings={**_LINEAR, "alpha": 1e-4},
@@ -213,7 +219,7 @@ FROM_THE_PAPERS = {
         "Mansjur et al.: cost-trained mixtures",
         "One Gaussian a class is too few. Training on the cost beats the baseline, which only fits the data.",
         "Set Components to 3: both mixtures come closer to the true rule.",
-        _judged_afresh("mixtures", 128, 4),
+        _recipe_with_fresh_rows("mixtures", 128, 4),
         "mansjur-4",
         Viewpoint(cell=(0, 3), layers=()),
         "Truth",

@@ -1,4 +1,8 @@
-"""What the options do that are more than one field of `Experiment`. `given` holds all that were given, by keyword."""
+"""Applying the options that do more than set one field of `Experiment`.
+
+Each `use_...` function takes the experiment so far and `given`, all the options by keyword, and returns the experiment
+with its own option applied. The table in `options.py` says which function goes with which option.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -21,40 +25,46 @@ Given = Mapping[str, Any]
 
 
 def use_features(experiment: Experiment, given: Given) -> Experiment:
+    """Keep only the named columns as features, in the order given."""
     names = dict.fromkeys(column_name(experiment.data, name, given) for name in given["features"])
     return experiment.with_data(experiment.data.with_features(list(names)))
 
 
 def use_scores(experiment: Experiment, given: Given) -> Experiment:
-    named, data = given["scores"], experiment.data
+    """Decide by the named columns of another system's scores."""
+    named = given["scores"]
+    data = experiment.data
     places = match_labels(named, data.classes)
-    classes = [str(name) if at is None else data.classes[at] for name, at in zip(named, places, strict=True)]
+    classes = [str(name) if place is None else data.classes[place] for name, place in zip(named, places, strict=True)]
     columns = [column_name(data, column, given) for column in named.values()]
     return experiment.with_scores(dict(zip(classes, columns, strict=True)))
 
 
 def use_current(experiment: Experiment, given: Given) -> Experiment:
-    """A data file was read with its column already marked."""
+    """Mark the column of today's decisions. A data file was read with it marked already."""
     if "data" in given and file_kind(given["data"]) != "experiment":
         return experiment
-    return experiment.with_data(experiment.data.with_current(column_name(experiment.data, given["current"], given)))
+    column = column_name(experiment.data, given["current"], given)
+    return experiment.with_data(experiment.data.with_current(column))
 
 
 def use_current_actions(experiment: Experiment, given: Given) -> Experiment:
+    """Record which action each named word of today's decisions stands for."""
     if experiment.data.current is None:
         raise InputError("--current-action needs the column of today's decisions. Give it with --current.")
     named = given["current_actions"]
-    words = _matched(named, [*current_words(experiment.data)[0], *experiment.data.unlabelled], "word")
-    actions = _matched(named.values(), experiment.costs.actions, "action")
+    words = _match_names(named, [*current_words(experiment.data)[0], *experiment.data.unlabelled], "word")
+    actions = _match_names(named.values(), experiment.costs.actions, "action")
     return replace(experiment, current_actions={**experiment.current_actions, **dict(zip(words, actions, strict=True))})
 
 
 def given_current_actions(experiment: Experiment) -> dict[str, str]:
-    """Undo `use_current_actions`, leaving out any action that has since been removed."""
+    """Return the value of `--current-action` for an experiment, without any action that has since been removed."""
     return {word: action for word, action in experiment.current_actions.items() if action in experiment.costs.actions}
 
 
-def _matched(wanted: Collection[Any], names: Sequence[str], kind: str) -> list[str]:
+def _match_names(wanted: Collection[Any], names: Sequence[str], kind: str) -> list[str]:
+    """Return the member of `names` that each wanted label matches. `kind` is what a message calls them."""
     places = match_labels(wanted, names)
     if unknown := [name for name, place in zip(wanted, places, strict=True) if place is None]:
         raise InputError(f"There is no {kind} {listed(unknown)}. The {kind}s are {listed(dict.fromkeys(names))}.")
@@ -62,6 +72,7 @@ def _matched(wanted: Collection[Any], names: Sequence[str], kind: str) -> list[s
 
 
 def refuse_unmatched_words(experiment: Experiment) -> None:
+    """Raise if any word of today's decisions matches no action."""
     actions = experiment.costs.actions
     if unmatched := match_current(experiment.data, actions, experiment.current_actions).unmatched:
         raise InputError(
@@ -71,17 +82,21 @@ def refuse_unmatched_words(experiment: Experiment) -> None:
 
 
 def use_model(experiment: Experiment, given: Given) -> Experiment:
+    """Choose the model, by its name or as an estimator object."""
     model = given["model"]
     return experiment.with_model(model) if isinstance(model, str) else with_estimator(experiment, model)
 
 
 def use_settings(experiment: Experiment, given: Given) -> Experiment:
+    """Set parameters of the chosen model."""
     parameters = {**experiment.parameters, **given["settings"]}
     return replace(experiment, settings={**experiment.settings, experiment.model: parameters})
 
 
 def use_shares(experiment: Experiment, given: Given) -> Experiment:
-    named, classes = given["class_shares"], experiment.data.classes
+    """Set how common each class is in use. Every class needs a share."""
+    named = given["class_shares"]
+    classes = experiment.data.classes
     places = match_labels(named, classes)
     if unknown := [name for name, place in zip(named, places, strict=True) if place is None]:
         raise InputError(f"There is no class {listed(unknown)}. The classes are {listed(classes)}.")
@@ -92,6 +107,7 @@ def use_shares(experiment: Experiment, given: Given) -> Experiment:
 
 
 def use_limits(experiment: Experiment, given: Given) -> Experiment:
+    """Add the limits, or replace those on the same cells."""
     check_limits(given["limits"], None, experiment.costs.actions, experiment.costs.classes)
     return experiment.with_limits(given["limits"])
 
@@ -106,6 +122,7 @@ def use_confidence(experiment: Experiment, given: Given) -> Experiment:
 
 
 def use_split(experiment: Experiment, given: Given) -> Experiment:
+    """Choose the test rows, changing only what the options name."""
     if "test" in given:
         return experiment
     if experiment.data.test_rows:
@@ -115,8 +132,9 @@ def use_split(experiment: Experiment, given: Given) -> Experiment:
     copies = "keep_copies_together" in given or before.copies_together
     if given.keys().isdisjoint(("folds", "split", "split_column", "test_fraction")):
         return replace(experiment, split=replace(before, copies_together=copies))
-    old = before if before.kind != "folds" else Split("group", column=before.column) if before.by_group else Split()
-    kind, column = (given["split"], None) if "split" in given else (old.kind, old.column)
+    old = _as_hold_out(before)
+    kind = given.get("split", old.kind)
+    column = None if "split" in given else old.column
     if "split_column" in given:
         if kind == "random":
             raise InputError("--split-column needs --split group or --split latest.")
@@ -125,8 +143,15 @@ def use_split(experiment: Experiment, given: Given) -> Experiment:
     return replace(experiment, split=split.in_folds(given["folds"]) if "folds" in given else split)
 
 
+def _as_hold_out(split: Split) -> Split:
+    """Return the split itself or, for cross-validation, the hold-out that keeps the same groups together."""
+    if split.kind != "folds":
+        return split
+    return Split("group", column=split.column) if split.by_group else Split()
+
+
 def split_options(experiment: Experiment) -> dict[str, Any]:
-    """Undo `use_split`."""
+    """Return the options from which `use_split` would make the experiment's split."""
     split = experiment.split
     if experiment.data.test_rows:
         return {}
@@ -141,10 +166,13 @@ def split_options(experiment: Experiment) -> dict[str, Any]:
 
 
 def column_name(data: Dataset, column: str | int, given: Given) -> str:
-    """By name or, failing that, by its position in the file."""
-    name, names = str(column), [column.name for column in data.columns]
-    if name.isdecimal() and len(name) < 10 and name not in (*names, data.label):
-        if isinstance(source := data.origin, Source) and source.path == fspath(given["data"]):
+    """Return the name of a column that is given by its name or, failing that, by its position in the file from 1."""
+    name = str(column)
+    names = [column.name for column in data.columns]
+    is_position = name.isdecimal() and len(name) < 10 and name not in (*names, data.label)
+    if is_position:
+        source = data.origin
+        if isinstance(source, Source) and source.path == fspath(given["data"]):  # the file's order includes the label
             from csviz.readers.formats.input_file import InputFile
             from csviz.readers.raw_table import read_table
 

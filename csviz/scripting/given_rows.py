@@ -28,13 +28,15 @@ _ALL_ROWS = Split(test_fraction=0)
 
 @dataclass(frozen=True, eq=False)
 class _OnGivenRows(Result):
-    """Only the caller knows whether the model was trained on them."""
+    """A result on rows that are neither training nor test rows, since only the caller knows which they are."""
 
     def rows_phrase(self, wanted: Part = "test") -> str:
+        """Return a phrase such as "512 given rows"."""
         return counted(len(self.train), "given row")
 
 
 def result_on(model: Any, X: Any, y: Any, row_costs: Any = None) -> Result:
+    """Return a fitted model's decisions on the caller's rows as a `Result`, without training it again."""
     import csviz
 
     model = plain_model(getattr(model, "best_estimator_", model))
@@ -52,11 +54,11 @@ def result_on(model: Any, X: Any, y: Any, row_costs: Any = None) -> Result:
         if np.shape(row_costs) != (len(y), *model.cost_values_.shape):
             raise InputError("This model was fitted with row_costs, so give them too: (rows, actions, classes).")
         columns |= dict(zip(table.costs.columns, np.reshape(row_costs, (len(y), -1)).T, strict=True))
-    priced = [Input(name, 0.0) for name in table.costs.columns if name not in table.features]
-    inputs = [*table.encoder.inputs, *priced]
+    cost_inputs = [Input(name, 0.0) for name in table.costs.columns if name not in table.features]
+    inputs = [*table.encoder.inputs, *cost_inputs]
     stored = RowReader(tuple(inputs), table.notation).read_table(columns, table.features).stored
     data, _ = from_arrays(pd.DataFrame(stored), y, table.costs.matrix(table.costs_at()))
-    named = tuple(one.as_column(values) for one, values in zip(inputs, stored.T, strict=True))
+    named = tuple(model_input.as_column(values) for model_input, values in zip(inputs, stored.T, strict=True))
     data = replace(data, columns=named, features=table.features, label=table.label).with_classes(table.costs.classes)
     settings = {name: value for name, value in table.estimator.get_params(deep=False).items() if name != "cost"}
     experiment = Experiment(data, table.costs, _ALL_ROWS, table.name, {table.name: settings}, costs_are_features=True)
@@ -65,7 +67,7 @@ def result_on(model: Any, X: Any, y: Any, row_costs: Any = None) -> Result:
 
 
 def _frozen(model: Any, X: Any, y: Any) -> Experiment:
-    """Its probabilities, already calibrated, are trusted as they are."""
+    """Return an experiment that uses a fitted `LeastCostClassifier` as it is, with no further calibration."""
     if not hasattr(model, "rule_") or model.uses_row_costs_:
         raise InputError("A LeastCostClassifier can be drawn once it is fitted, with costs that all rows share.")
     costs = CostMatrix(model.cost_values_, rows="predicted", classes=model.classes_, actions=model.actions_)

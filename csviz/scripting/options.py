@@ -1,6 +1,7 @@
 """Every option of an experiment, declared once: its flag, its keyword of `run_experiment`, and its place in a command.
 
-An option named after a field of `ReadOptions` or `Experiment` sets that field and is copied from it, with no more said.
+An option that is named after a field of `ReadOptions` or `Experiment` needs only a line in `OPTIONS`: it sets that
+field, and "Copy as command" reads it from there. Any other has an `apply` function in `edits.py`.
 """
 
 from collections.abc import Callable
@@ -32,28 +33,37 @@ from csviz.scripting.edits import (
 
 @dataclass(frozen=True)
 class Option:
+    """One option of an experiment: how it is written on a command line, and how it is applied and read back."""
+
     name: str  # the keyword
     metavar: str | tuple[str, ...] | None  # what follows the flag: its name in the help, the choices, or nothing
     help: str  # {models} and {generators} stand for their names
     read: Callable[[str], Any] = str  # one word as a value; as a (key, value) pair where `many` is dict
     write: Callable[[Any], str] = str
     many: type[tuple[Any, ...]] | type[dict[Any, Any]] | None = None  # what a repeatable option gathers into
-    spelt: str = ""  # the flag, where it is not the name
+    spelling: str = ""  # the flag, where it is not the name
     apply: Callable[[Experiment, Given], Experiment] | None = None  # in place of setting the field
     value: Callable[[Experiment], Any] | None = None  # in place of copying the field; None leaves the option out
 
     @property
     def flag(self) -> str:
-        return self.spelt or "--" + self.name.replace("_", "-")
+        """Return the option's flag, such as `--test-fraction`."""
+        return self.spelling or "--" + self.name.replace("_", "-")
 
     @property
     def described(self) -> str:
+        """Return the option's help text."""
         text = self.help.format(models=", ".join(MODELS), generators=", ".join(GENERATORS))
-        return text + "; repeatable" * bool(self.many)
+        return f"{text}; repeatable" if self.many else text
 
 
-def _of_split(name: str, metavar: str | tuple[str, ...] | None, help: str, read: Callable[[str], Any] = str) -> Option:
-    return Option(name, metavar, help, read, apply=use_split, value=lambda e: split_options(e).get(name))
+def _split_option(
+    name: str, metavar: str | tuple[str, ...] | None, help: str, read: Callable[[str], Any] = str
+) -> Option:
+    """Return one of the options that together choose the test rows."""
+    return Option(
+        name, metavar, help, read, apply=use_split, value=lambda experiment: split_options(experiment).get(name)
+    )
 
 
 # By the headings of the help. Options take effect in this order.
@@ -84,32 +94,32 @@ OPTIONS: dict[str, list[Option]] = {
         Option("header_row", "N", "the header's line, from 1; 0 for none", int),
         Option("decimal", "MARK", "the decimal mark: '.' or ','"),
         Option("encoding", "NAME", "the text encoding, such as cp1252"),
-        Option("features", "COLUMN", "use only these columns", many=tuple, spelt="--feature", apply=use_features),
+        Option("features", "COLUMN", "use only these columns", many=tuple, spelling="--feature", apply=use_features),
     ],
     "costs": [
         Option(
             "costs_as_features",
             None,
             "keep a cost column as a feature even if it gives the label away",
-            apply=lambda e, given: replace(e, costs_are_features=True),
-            value=lambda e: e.costs_are_features and bool(e.costs.columns),
+            apply=lambda experiment, given: replace(experiment, costs_are_features=True),
+            value=lambda experiment: experiment.costs_are_features and bool(experiment.costs.columns),
         ),
-        Option("costs", "FILE", "a cost file", value=lambda e: None),  # a command holds its costs as lines
-        Option("cost_lines", "CSV", "or its lines, one by one", many=tuple, spelt="--cost-line"),
+        Option("costs", "FILE", "a cost file", value=lambda experiment: None),  # a command holds its costs as lines
+        Option("cost_lines", "CSV", "or its lines, one by one", many=tuple, spelling="--cost-line"),
         Option("cost_rows", ("predicted", "actual"), "what its rows are, if it does not say"),
         Option(
             "flip_costs",
             None,
             "change the sign of every cost, for gains that the table does not declare",
-            apply=lambda e, given: e.with_new_costs(e.costs.flipped()),
-            value=lambda e: None,  # a command holds its costs as they now are
+            apply=lambda experiment, given: experiment.with_new_costs(experiment.costs.flipped()),
+            value=lambda experiment: None,  # a command holds its costs as they now are
         ),
         Option(
             "unit",
             "TEXT",
             "the unit of the costs, such as EUR",
-            apply=lambda e, given: replace(e, costs=replace(e.costs, unit=given["unit"])),
-            value=lambda e: e.costs.unit or None,
+            apply=lambda experiment, given: replace(experiment, costs=replace(experiment.costs, unit=given["unit"])),
+            value=lambda experiment: experiment.costs.unit or None,
         ),
         Option(
             "class_shares",
@@ -117,9 +127,12 @@ OPTIONS: dict[str, list[Option]] = {
             "how common a class is in use, for every class",
             words.read_share,
             many=dict,
-            spelt="--class-share",
+            spelling="--class-share",
             apply=use_shares,
-            value=lambda e: e.class_shares and dict(zip(e.costs.classes, map(float, e.class_shares), strict=True)),
+            value=lambda experiment: (
+                experiment.class_shares
+                and dict(zip(experiment.costs.classes, map(float, experiment.class_shares), strict=True))
+            ),
         ),
         Option(
             "current_actions",
@@ -127,7 +140,7 @@ OPTIONS: dict[str, list[Option]] = {
             "the action that a word of --current stands for",
             words.read_current_action,
             many=dict,
-            spelt="--current-action",
+            spelling="--current-action",
             apply=use_current_actions,
             value=given_current_actions,
         ),
@@ -141,7 +154,7 @@ OPTIONS: dict[str, list[Option]] = {
             words.read_limit,
             words.write_limit,
             many=tuple,
-            spelt="--limit",
+            spelling="--limit",
             apply=use_limits,
         ),
         Option(
@@ -150,16 +163,16 @@ OPTIONS: dict[str, list[Option]] = {
             "how surely each limit must hold on fresh data (default: 0.95), or 'average' to aim at the limit itself",
             words.read_confidence,
             apply=use_confidence,
-            value=lambda e: (e.confidence or words.ON_AVERAGE) if e.limits else None,
+            value=lambda experiment: (experiment.confidence or words.ON_AVERAGE) if experiment.limits else None,
         ),
     ],
     "test rows": [
         Option("test", "FILE", "a separate file of test rows"),
-        _of_split("test_fraction", "SHARE", "the share held out; 0 for none", float),
-        _of_split("folds", "N", "cross-validate; with --split group, by whole groups", int),
-        _of_split("split", ("random", "group", "latest"), "which rows are held out"),
-        _of_split("split_column", "COLUMN", "the column that names the groups, or orders the rows"),
-        _of_split("keep_copies_together", None, "always hold out rows that are the same in every feature together"),
+        _split_option("test_fraction", "SHARE", "the share held out; 0 for none", float),
+        _split_option("folds", "N", "cross-validate; with --split group, by whole groups", int),
+        _split_option("split", ("random", "group", "latest"), "which rows are held out"),
+        _split_option("split_column", "COLUMN", "the column that names the groups, or orders the rows"),
+        _split_option("keep_copies_together", None, "always hold out rows that are the same in every feature together"),
     ],
     "model": [
         Option(
@@ -175,7 +188,7 @@ OPTIONS: dict[str, list[Option]] = {
             "NAME",
             "{models} (default: blend for a data file, adversarial for generated rows)",
             apply=use_model,
-            value=lambda e: e.model,
+            value=lambda experiment: experiment.model,
         ),
         Option(
             "settings",
@@ -183,9 +196,9 @@ OPTIONS: dict[str, list[Option]] = {
             "a parameter of the estimator",
             words.read_setting,
             many=dict,
-            spelt="--set",
+            spelling="--set",
             apply=use_settings,
-            value=lambda e: {name: np.asarray(value).item() for name, value in e.parameters.items()},
+            value=lambda experiment: {name: np.asarray(value).item() for name, value in experiment.parameters.items()},
         ),
         Option("tune_features", None, "choose the adversarial model's features by cross-validation, not the blend"),
         Option("seed", "N", "for the split and the model (default: 0)", int),
@@ -194,4 +207,5 @@ OPTIONS: dict[str, list[Option]] = {
 
 
 def all_options() -> dict[str, Option]:
+    """Return every option by its keyword, in the order in which they take effect."""
     return {option.name: option for group in OPTIONS.values() for option in group}

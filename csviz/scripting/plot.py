@@ -14,7 +14,7 @@ from csviz.scripting.given_rows import result_on
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_PIXELS_A_POINT = 2.5  # sharp on paper and on dense screens
+_PIXELS_PER_POINT = 2.5  # sharp on paper and on dense screens
 
 
 def plot(model: Any, X: Any, y: Any, *, view: str = "predictor", ax: Axes | None = None, row_costs: Any = None) -> Any:
@@ -45,10 +45,10 @@ def plot(model: Any, X: Any, y: Any, *, view: str = "predictor", ax: Axes | None
 
     from csviz.figures.print.on_axes import draw_on, new_axes, size_in_points
 
-    view_kind(view)
+    view_kind(view)  # refuses an unknown name before any work
     scene = complete_scene(Scene(result_on(model, X, y, row_costs), on_paper=True), [view])
     axes = new_axes() if ax is None else ax
-    across, down = (max(round(side * _PIXELS_A_POINT), 1) for side in size_in_points(axes))
-    density = rcParams["font.size"] * _PIXELS_A_POINT / SCREEN_FONT_PIXELS
-    draw_on(axes, draw(view, replace(scene, pixels=(across, down), density=density)))
+    width, height = (max(round(side * _PIXELS_PER_POINT), 1) for side in size_in_points(axes))
+    density = rcParams["font.size"] * _PIXELS_PER_POINT / SCREEN_FONT_PIXELS
+    draw_on(axes, draw(view, replace(scene, pixels=(width, height), density=density)))
     return axes.figure.figure

@@ -1,4 +1,4 @@
-"""From options by keyword to the experiment that they ask for."""
+"""Building the experiment that a set of options asks for. The command line and `run_experiment` both start here."""
 
 from argparse import ArgumentTypeError
 from collections.abc import Collection, Mapping
@@ -18,9 +18,7 @@ from csviz.scripting.edits import Given, refuse_unmatched_words
 from csviz.scripting.options import Option, all_options
 from csviz.storage.experiment_file import Document, load_experiment
 from csviz.storage.kinds import file_kind
-from csviz.storage.outputs import (
-    ProtectedFile,
-)
+from csviz.storage.outputs import ProtectedFile
 
 READING = tuple(field.name for field in fields(ReadOptions))
 
@@ -32,7 +30,7 @@ def open_request(options: Given, *, is_light: bool = True) -> tuple[Document, li
     """
     given = given_options(options)
     _refuse_clashes(given)
-    document = _document(given, is_light)
+    document = _starting_document(given, is_light)
     experiment = document.experiment
     cost_notes: list[str] = []
     for name, option in all_options().items():
@@ -60,6 +58,7 @@ def _named_files(given: Given) -> list[ProtectedFile]:
 
 
 def _with_costs(experiment: Experiment, given: Given) -> tuple[Experiment, list[str]]:
+    """Return the experiment with the costs of `--costs` or `--cost-line`, and the cost reader's notes."""
     from csviz.readers.costs.files import costs_for, costs_from_text, read_costs
 
     if "costs" in given:
@@ -67,34 +66,41 @@ def _with_costs(experiment: Experiment, given: Given) -> tuple[Experiment, list[
     else:
         read = partial(costs_from_text, "\n".join(given["cost_lines"]), rows=given.get("cost_rows"), name="--cost-line")
     data, costs, notes = costs_for(experiment.data, read)
-    return (experiment if data is experiment.data else experiment.with_data(data)).with_new_costs(costs), notes
+    if data is not experiment.data:  # the labels were read again, to match the names in the cost table
+        experiment = experiment.with_data(data)
+    return experiment.with_new_costs(costs), notes
 
 
 def given_options(options: Given) -> dict[str, Any]:
-    """Those that are set, in the table's order. Any value may be the word that would follow its flag."""
+    """Return the options that are set, parsed and in the table's order. Any value may be given as command-line text."""
     given = {} if options.get("data") is None else {"data": options["data"]}
     for name, option in all_options().items():
         value = options.get(name)
         if value is None or (option.metavar is None and not value):
             continue
         if option.many is None:
-            given[name] = _read(option, value)
+            given[name] = _parse_value(option, value)
         elif name == "missing":
             from csviz.readers.missing_codes import as_entries
 
             given |= {name: as_entries(value)} if value else {}
         elif isinstance(value, Mapping):
             given |= {name: value} if value else {}
-        elif items := [_read(option, item) for item in ([value] if isinstance(value, str | int | Limit) else value)]:
-            given[name] = option.many(items)
+        else:
+            values = [value] if isinstance(value, str | int | Limit) else value
+            items = [_parse_value(option, item) for item in values]
+            if items:
+                given[name] = option.many(items)
     return given
 
 
 def read_options(given: Given) -> ReadOptions:
+    """Return those of the options that say how a data file is read."""
     return ReadOptions(**{name: given[name] for name in READING if name in given})
 
 
-def _read(option: Option, value: Any) -> Any:
+def _parse_value(option: Option, value: Any) -> Any:
+    """Return one value of an option, parsed if it is text."""
     if isinstance(option.metavar, tuple) and value not in option.metavar:
         raise InputError(f"{option.name} must be one of {listed(option.metavar)}; got {value!r}.")
     try:
@@ -104,13 +110,16 @@ def _read(option: Option, value: Any) -> Any:
 
 
 def _flags(given: Collection[str], *names: str) -> list[str]:
+    """Return the flags of those named options that were given."""
     return [all_options()[name].flag for name in names if name in given]
 
 
 def _refuse_clashes(given: Given) -> None:
+    """Raise if the options contradict each other."""
     if ("data" in given) == ("generate" in given):
         raise InputError("Give either a data file or --generate.")
-    if len(costs := _flags(given, "costs", "cost_lines")) > 1:
+    costs = _flags(given, "costs", "cost_lines")
+    if len(costs) > 1:
         raise InputError("Give the costs either with --costs or with --cost-line.")
     if "cost_rows" in given and not costs:
         raise InputError("--cost-rows describes a cost file. Give one with --costs.")
@@ -119,13 +128,16 @@ def _refuse_clashes(given: Given) -> None:
     ways = [_flags(given, "test"), _flags(given, "folds"), _flags(given, *fraction, *grouped)]
     if "test" in given and "keep_copies_together" in given:
         raise InputError("--test fixes the test rows, so --keep-copies-together cannot move any. Give only one.")
-    if len(clashing := [flags[0] for flags in ways if flags]) > 1:
+    clashing = [flags[0] for flags in ways if flags]
+    if len(clashing) > 1:
         raise InputError(f"{' and '.join(clashing)} choose the test rows in different ways. Give only one.")
 
 
-def _document(given: Given, is_light: bool) -> Document:
+def _starting_document(given: Given, is_light: bool) -> Document:
+    """Return the experiment before any option is applied: of a data file, an experiment file or generated rows."""
     path = given.get("data")
-    if path is not None and (kind := file_kind(path)) != "experiment":
+    kind = None if path is None else file_kind(path)
+    if path is not None and kind != "experiment":
         from csviz.readers.loading import load_dataset
 
         if kind == "model":
@@ -133,14 +145,14 @@ def _document(given: Given, is_light: bool) -> Document:
         test = fspath(given["test"]) if "test" in given else None
         data = load_dataset(Source(fspath(path), read_options(given), test))
         return Document(Experiment.start(data, model=_implied_model(given)))
-    if unheeded := _flags(given, *(name for name in READING if name != "current"), "test"):
+    file_options = [name for name in READING if name != "current"]
+    unused = _flags(given, *file_options, "test")
+    if unused:
         rows = "generated rows" if path is None else "an experiment file, which holds its own rows"
-        raise InputError(f"{unheeded[0]} is for reading a data file, and has no meaning for {rows}.")
-    return (
-        Document(Experiment.start(_generated(dict(given["generate"]))))
-        if path is None
-        else load_experiment(path, is_light=is_light)
-    )
+        raise InputError(f"{unused[0]} is for reading a data file, and has no meaning for {rows}.")
+    if path is None:
+        return Document(Experiment.start(_generated(dict(given["generate"]))))
+    return load_experiment(path, is_light=is_light)
 
 
 def _implied_model(given: Given) -> str:
@@ -151,6 +163,7 @@ def _implied_model(given: Given) -> str:
 
 
 def _generated(recipe: dict[str, Any]) -> Dataset:
+    """Return the rows of `--generate`, given the fields of its recipe."""
     keys = [key.name for key in fields(Recipe)]
     if unknown := [key for key in recipe if key not in keys]:
         raise InputError(f"A generator has no setting {listed(unknown)}. It has {listed(keys[1:])}.")

@@ -8,14 +8,16 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.text import listed
 from csviz.costs.outcome import Outcome
+from csviz.evaluation.checks import checks_on
+from csviz.evaluation.current_decisions import today_of
 from csviz.evaluation.limits import limit_figures
 from csviz.evaluation.notes import notes_on
 from csviz.evaluation.ranges import range_figures
+from csviz.evaluation.savings import Baseline, single_answer, today_baseline
 from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.experiment.table_model import TableModel
-from csviz.scripting.evidence import evidence
 from csviz.scripting.options import all_options
 from csviz.scripting.request import open_request
 from csviz.scripting.words import ON_AVERAGE
@@ -24,6 +26,8 @@ from csviz.storage.model_file import with_input_files
 
 @dataclass(frozen=True)
 class Run:
+    """The result of `run_experiment`: the fitted model, its figures and the notes on it."""
+
     model: TableModel
     summary: dict[str, Any]  # what `csviz train --json` prints
     notes: tuple[str, ...]  # what it says on standard error
@@ -53,7 +57,8 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
     20
     """
     known = ["data", *all_options()]
-    if unknown := [name for name in options if name not in known]:
+    unknown = [name for name in options if name not in known]
+    if unknown:
         raise InputError(f"run_experiment has no option {listed(unknown)}. It has {listed(known, len(known))}.")
     if not isinstance(options.get("costs"), str | os.PathLike | None):
         raise InputError("costs must be the path of a cost file. To give them in place, use cost_lines.")
@@ -62,27 +67,70 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
     document, notes = open_request({"data": data, **options}, is_light=False)
     result = run(document.experiment, document.stages())
     model = with_input_files(with_memory(result), document.input_files)
-    return Run(model, summary(result), tuple(dict.fromkeys([*notes, *notes_on(result)])))
+    distinct_notes = tuple(dict.fromkeys([*notes, *notes_on(result)]))
+    return Run(model, summary(result), distinct_notes)
 
 
 def summary(result: Result) -> dict[str, Any]:
-    """Plain values. Tables are `[action][actual]`, and costs that differ by row are their training mean."""
+    """Return a result as the plain values that `csviz train --json` prints.
 
-    def figures(outcome: Outcome) -> dict[str, Any]:
-        return {"rows": len(outcome), "mean_cost": outcome.mean_cost, "confusion": outcome.confusion.tolist()}
-
-    costs, test = result.experiment.costs, result.test
+    Tables are `[action][actual]`, and costs that differ by row are their training mean. Savings are on the test rows,
+    or on the training rows if there are none.
+    """
+    costs = result.experiment.costs
+    test = None
+    if result.test is not None:
+        test = _outcome_figures(result.test) | {"interval": list(result.test.interval)}
+    single_answers = [
+        {"action": name, **_baseline_figures(single_answer(result, result.outcome(), action))}
+        for action, name in enumerate(costs.actions)
+    ]
     return {
         "classes": list(costs.classes),
         "actions": list(costs.actions),
         "costs": result.model.costs_at().tolist(),
-        "train": figures(result.train),
-        "test": None if test is None else figures(test) | {"interval": list(test.interval)},
+        "train": _outcome_figures(result.train),
+        "test": test,
         "chosen": dict(result.chosen),
         "blend": result.model.learner_shares or None,
         "rule": result.model.rule_in_words or None,
         "converged": bool(result.converged),
-        **evidence(result),
+        "current": _current_decisions_figures(result),
+        "single_answers": single_answers,
+        "checks": [{"name": check.name, "passed": check.passed, "text": check.finding} for check in checks_on(result)],
         **limit_figures(result),
         **range_figures(result),
+    }
+
+
+def _outcome_figures(outcome: Outcome) -> dict[str, Any]:
+    """Return the number of rows, the mean cost and the confusion matrix of an outcome."""
+    return {"rows": len(outcome), "mean_cost": outcome.mean_cost, "confusion": outcome.confusion.tolist()}
+
+
+def _current_decisions_figures(result: Result) -> dict[str, Any] | None:
+    """Return the saving against the decisions made today, or None if they are not known or cannot be priced."""
+    today = today_of(result)
+    baseline = today_baseline(result, result.outcome())
+    if today is None or baseline is None:
+        return None
+    return {
+        **_baseline_figures(baseline),
+        "column": result.data.current,
+        "rows": baseline.saving.rows,
+        "actions": dict(today.matching.actions),
+        "biased": bool(today.bias),
+    }
+
+
+def _baseline_figures(baseline: Baseline) -> dict[str, Any]:
+    """Return a baseline's mean cost, and the model's saving against it."""
+    saving = baseline.saving
+    return {
+        "mean_cost": baseline.mean_cost,
+        "saving": saving.mean,
+        "saving_interval": list(saving.interval),
+        "total_saving": saving.total,
+        "total_saving_interval": list(saving.total_interval),
+        "breaks_limits": [str(limit) for limit in baseline.breaks],
     }

@@ -1,4 +1,4 @@
-"""Options' values from the words of a command, and back."""
+"""Parsing the values of options from the text of a command line, and writing them back as such text."""
 
 import math
 import re
@@ -14,13 +14,15 @@ ON_AVERAGE = "average"  # stands for `confidence=None` among the options, where 
 
 
 def read_setting(text: str) -> tuple[str, Any]:
+    """Parse `NAME=VALUE`, where the value may be a number, true, false or none."""
     name, equals, value = text.partition("=")
     if not (equals and name.strip()):
         raise ArgumentTypeError(f"expected NAME=VALUE; got {text!r}")
-    return name.strip(), _scalar(value.strip())
+    return name.strip(), _parse_scalar(value.strip())
 
 
 def read_score(text: str) -> tuple[str, str]:
+    """Parse `CLASS=COLUMN`."""
     name, _, column = text.rpartition("=")
     if not (name and column):
         raise ArgumentTypeError(f"expected CLASS=COLUMN; got {text!r}")
@@ -28,26 +30,31 @@ def read_score(text: str) -> tuple[str, str]:
 
 
 def read_share(text: str) -> tuple[str, float]:
+    """Parse `CLASS=NUMBER`."""
     name, _, share = text.rpartition("=")
-    if not name or type(number := _scalar(share)) not in (int, float):
+    number = _parse_scalar(share) if name else None
+    if type(number) not in (int, float):
         raise ArgumentTypeError(f"expected CLASS=NUMBER; got {text!r}")
     return name, number
 
 
 def read_recipe(text: str) -> dict[str, Any]:
+    """Parse a generator's name and settings, such as `moons,overlap=0.7`, into the fields of a `Recipe`."""
     name, *settings = text.split(",")
     return {"generator": name.strip(), **dict(map(read_setting, settings))}
 
 
 def write_recipe(recipe: Mapping[str, Any]) -> str:
+    """Return the text that `read_recipe` parses into these fields."""
     return ",".join(value if key == "generator" else f"{key}={value}" for key, value in recipe.items())
 
 
 def read_limit(text: str) -> Limit:
-    """From "predicted=A,actual=D,at-most=2%". A name may hold commas."""
+    """Parse a limit such as `predicted=A,actual=D,at-most=2%`. A name may hold commas."""
     before, *parts = re.split(r"(?:^|,)\s*(predicted|actual|at[-_]most)\s*=", text)
     given = {key.replace("-", "_"): value.strip() for key, value in zip(parts[::2], parts[1::2], strict=True)}
-    if before or "at_most" not in given or 2 * len(given) < len(parts):
+    repeats_a_key = 2 * len(given) < len(parts)
+    if before or "at_most" not in given or repeats_a_key:
         raise ArgumentTypeError(
             f"expected predicted=ACTION,actual=CLASS,at-most=2%, with one name or both; got {text!r}"
         )
@@ -58,8 +65,9 @@ def read_limit(text: str) -> Limit:
 
 
 def write_limit(limit: Limit) -> str:
-    names = [f"{key}={name}" for key in ("predicted", "actual") if (name := getattr(limit, key)) is not None]
-    return ",".join([*names, f"at-most={exact_number(limit.at_most)}"])
+    """Return the text that `read_limit` parses into this limit."""
+    parts = {"predicted": limit.predicted, "actual": limit.actual, "at-most": exact_number(limit.at_most)}
+    return ",".join(f"{key}={value}" for key, value in parts.items() if value is not None)
 
 
 def read_confidence(text: str) -> float | str:
@@ -73,29 +81,34 @@ def read_confidence(text: str) -> float | str:
 
 
 def read_separator(text: str) -> str:
+    """Return the separator that a word such as `tab` names, or else the text itself."""
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
 def write_separator(mark: str) -> str:
+    """Return the word for a separator that is hard to type, or else the separator itself."""
     return {"\t": "tab", " ": "space"}.get(mark, mark)
 
 
 def read_names(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, text.split(","))))
+    """Parse a list of names with commas between them."""
+    return tuple(name.strip() for name in text.split(",") if name.strip())
 
 
-def _scalar(text: str) -> Any:
-    """A number, true, false or none where the text is one, and otherwise the text."""
+def _parse_scalar(text: str) -> Any:
+    """Return the number, boolean or None that the text spells, or else the text."""
     try:
         number = float(text)
     except ValueError:
         return {"true": True, "false": False, "none": None, "null": None}.get(text.lower(), text)
     if not math.isfinite(number):
         raise ArgumentTypeError(f"{text!r} is not a finite number")
-    return int(text) if text.strip().lstrip("+-").replace("_", "").isdecimal() else number
+    digits = text.strip().lstrip("+-").replace("_", "")
+    return int(text) if digits.isdecimal() else number
 
 
 def read_current_action(text: str) -> tuple[str, str]:
+    """Parse `WORD=ACTION`."""
     word, mark, action = text.partition("=")
     if not (word and mark and action):
         raise ArgumentTypeError(f"expected WORD=ACTION, such as approve=good; got {text!r}")
