@@ -132,7 +132,7 @@ def test_a_field_without_an_option_is_not_dropped_from_a_command(plain):
         patience: int = 0
 
     with pytest.raises(InputError, match="Save the experiment first"):
-        as_command(run(Grown(**vars(plain), patience=3)))
+        as_command(run(Grown(**{field.name: getattr(plain, field.name) for field in fields(plain)}, patience=3)))
 
 
 def test_a_keyword_may_be_the_word_that_follows_its_flag():
