@@ -109,7 +109,7 @@ class FileJobs(QObject):
     def _tidy(self) -> None:
         for worker in [worker for worker in self.workers if not worker.busy]:
             # A cancelled job may still be on its way to a checkpoint. Its worker stays until its thread has gone.
-            if worker.close(patience=0.01):
+            if worker.close(timeout=0.01):
                 del self._places[worker]
                 self._writers.discard(worker)
                 worker.deleteLater()

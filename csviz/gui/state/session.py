@@ -1,4 +1,4 @@
-"""What the person has chosen, and the one route for every edit. It knows nothing of results or widgets."""
+"""What the user has chosen, and the one route for every edit. It knows nothing of results or widgets."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,46 +17,82 @@ from csviz.gui.state.notice import Notice
 from csviz.storage.outputs import ProtectedFile
 
 _DRAG_REFRESH_MS = 60  # a mouse sends edits so fast that showing each one would starve the workers
-_LONGEST_WAIT_MS = 90  # of an edit in a drag, for the last one's frame
+_MAX_FRAME_WAIT_MS = 90  # how long an edit in a drag waits for the last edit's frame
 
 
 class Session(QObject):
-    edited = Signal(bool)  # at once, for the trainer; true if this is other work, unlike the last result
+    """The history of experiments, with the viewpoint and style that they are shown in.
+
+    Attributes
+    ----------
+    gesture
+        A token for the drag in progress, or None.
+    tab
+        The title of the visible tab.
+    notice
+        The newest notice, or None if it was cleared.
+    stages
+        The pipeline, whose cache all of this window's training shares.
+    refresh_timer
+        In a drag, it limits how often `experiment_changed` is emitted.
+    frame_wait
+        In a drag, it is active while a frame is being made. The trainer starts and stops it.
+    waiting_slide
+        The newest move of a drag, if it has been put off until that frame is done.
+    protected_files
+        The function that lists the files that no output may replace. The saver sets it.
+    """
+
+    edited = Signal(bool)  # at once, for the trainer; true for other work, which is unrelated to the last result
     experiment_changed = Signal()  # for widgets, and in a drag not for every edit; also for the pins, and on undo
     viewpoint_changed = Signal()
     style_changed = Signal()
     released = Signal()  # a drag has ended
     noticed = Signal(object)  # a Notice, or None to clear it
-    announced = Signal(str)  # a passing word for the status bar
+    announced = Signal(str)  # a passing message for the status bar
 
     def __init__(self, experiment: Experiment, viewpoint: Viewpoint, style: Style, parent: QObject) -> None:
         super().__init__(parent)
         self.history = History(State(experiment))
-        self.viewpoint, self.style = viewpoint, style
-        self.gesture: object = None  # stands for the drag in progress
-        self.tab = ""  # the title of the one on show
-        self.notice: Notice | None = None  # the newest
+        self.viewpoint = viewpoint
+        self.style = style
+        self.gesture: object = None
+        self.tab = ""
+        self.notice: Notice | None = None
         self.stages = Stages(is_light=True)
         self.refresh_timer = QTimer(self, singleShot=True, interval=_DRAG_REFRESH_MS)
         self.refresh_timer.timeout.connect(self.experiment_changed)
-        self.frame_wait = QTimer(self, singleShot=True, interval=_LONGEST_WAIT_MS)  # the trainer runs it
-        self.protected_files: Callable[[], list[ProtectedFile]] = list  # that no output may replace; the saver knows
+        self.frame_wait = QTimer(self, singleShot=True, interval=_MAX_FRAME_WAIT_MS)
         self.waiting_slide: Callable[[], object] | None = None
+        self.protected_files: Callable[[], list[ProtectedFile]] = list
 
     @property
     def state(self) -> State:
+        """The current state of the history."""
         return self.history.state
 
     @property
     def experiment(self) -> Experiment:
+        """The current experiment."""
         return self.state.experiment
 
     @property
     def palette(self) -> Palette:
+        """The colours for the current style, classes and actions."""
         return Palette(self.style, self.experiment.costs, self.experiment.colours)
 
+    @property
+    def is_dragging(self) -> bool:
+        """Whether a drag is in progress."""
+        return self.gesture is not None
+
+    # Edits
+
     def edit(self, title: str, change: Callable[[Experiment], Experiment], gesture: object = None) -> bool:
-        """Apply an edit, or say why it cannot be. `title` completes "Undo …"."""
+        """Apply `change` to the experiment and return True, or show why it cannot be applied and return False.
+
+        `title` completes "Undo …". Consecutive edits with the same `gesture` are one undo step.
+        """
         try:
             changed = change(self.experiment)
         except InputError as error:
@@ -67,22 +103,11 @@ class Session(QObject):
             self.enter(replace(self.state, experiment=changed), title, gesture=gesture)
         return True
 
-    def slide(self, title: str, change: Callable[[Experiment], Experiment]) -> None:
-        """An edit that the next of its drag would replace. So while a frame is being made, only the newest is kept."""
-        self.waiting_slide = partial(self.edit, title, change)
-        if not (self.gesture and self.frame_wait.isActive()):
-            self.take_slide()
-
-    def take_slide(self) -> None:
-        slide, self.waiting_slide = self.waiting_slide, None
-        if slide:
-            slide()
-
     def enter(self, state: State, title: str, viewpoint: Viewpoint | None = None, gesture: object = None) -> None:
-        """Go to `state`, as one undo step. With a `viewpoint` it is other work."""
+        """Go to `state`, as one undo step. Give a `viewpoint` if it is other work, such as a newly opened file."""
         previous = self.experiment
         self.history.push(state, title, gesture or self.gesture)
-        self._publish(previous, viewpoint, can_wait=self.gesture is not None and viewpoint is None)
+        self._publish(previous, viewpoint, can_wait=self.is_dragging and viewpoint is None)
 
     def begin(self, state: State, viewpoint: Viewpoint) -> None:
         """Start from `state`, with nothing to undo."""
@@ -90,17 +115,50 @@ class Session(QObject):
         self._publish(state.experiment, viewpoint)
 
     def undo(self, steps: int = 1) -> None:
+        """Go back by `steps`. If that changes the data or the features, the maps are fitted to them afresh."""
         previous = self.experiment
         self.history.move(-steps)
-        same_axes = previous.data.name == self.experiment.data.name and previous.features == self.experiment.features
-        refitted = replace(self.viewpoint, region=None, probe=None, probe_pinned=False)
-        self._publish(previous, None if same_axes else refitted)
+        if previous.data.name == self.experiment.data.name and previous.features == self.experiment.features:
+            self._publish(previous, None)
+        else:
+            self._publish(previous, replace(self.viewpoint, region=None, probe=None, probe_pinned=False))
 
     def redo(self) -> None:
+        """Go forward by one step."""
         self.undo(-1)
 
+    def pin(self) -> None:
+        """Keep the current experiment to compare with, unless it is kept already."""
+        if not any(pinned is self.experiment for pinned in self.state.pins):
+            self.enter(replace(self.state, pins=(*self.state.pins, self.experiment)), "keep")
+
+    def unpin(self, pinned: Experiment | None = None) -> None:
+        """Forget one kept experiment, or by default all of them."""
+        pins = () if pinned is None else tuple(other for other in self.state.pins if other is not pinned)
+        self.enter(replace(self.state, pins=pins), "forget")
+
+    def _publish(self, previous: Experiment, new_viewpoint: Viewpoint | None, can_wait: bool = False) -> None:
+        """Fit the viewpoint to the new state, and emit the signals. If it `can_wait`, widgets are told later."""
+        self.waiting_slide = None  # it was meant for the state that has gone
+        old_viewpoint = self.viewpoint
+        if new_viewpoint is not None:
+            viewpoint = new_viewpoint
+        elif self.experiment is previous:
+            viewpoint = old_viewpoint
+        else:
+            viewpoint = replace(old_viewpoint, step=None)
+        self.viewpoint = replace(viewpoint, cell=_valid_cell(viewpoint, self.experiment))
+        self.edited.emit(new_viewpoint is not None)  # first, so that training is under way while the widgets follow
+        if not can_wait or self.viewpoint != old_viewpoint:
+            self.experiment_changed.emit()
+            self.viewpoint_changed.emit()
+        elif not self.refresh_timer.isActive():
+            self.refresh_timer.start()
+
+    # Drags
+
     def set_dragging(self, is_dragging: bool) -> None:
-        """A drag's edits are one undo step, and its frames may be coarse."""
+        """Begin or end a drag. Its edits are one undo step, and its frames may be previews."""
         self.take_slide()
         self.gesture = object() if is_dragging else None
         if not is_dragging:
@@ -108,56 +166,56 @@ class Session(QObject):
             self.refresh_timer.stop()
             self.experiment_changed.emit()
 
-    def pin(self) -> None:
-        if not any(pinned is self.experiment for pinned in self.state.pins):
-            self.enter(replace(self.state, pins=(*self.state.pins, self.experiment)), "keep")
+    def slide(self, title: str, change: Callable[[Experiment], Experiment]) -> None:
+        """Make an edit that the next move of its drag would replace. While a frame is being made, it is put off."""
+        self.waiting_slide = partial(self.edit, title, change)
+        if not (self.is_dragging and self.frame_wait.isActive()):
+            self.take_slide()
 
-    def unpin(self, pinned: Experiment | None = None) -> None:
-        """Forget one kept result, or all."""
-        pins = tuple(other for other in self.state.pins if pinned is not None and other is not pinned)
-        self.enter(replace(self.state, pins=pins), "forget")
+    def take_slide(self) -> None:
+        """Apply the move that was put off, if there is one."""
+        slide = self.waiting_slide
+        self.waiting_slide = None
+        if slide is not None:
+            slide()
+
+    # Changes that never train
 
     def change_view(self, **changes: Any) -> None:
-        """It never trains."""
+        """Set the named fields of the viewpoint."""
         viewpoint = replace(self.viewpoint, **changes)
         if viewpoint != self.viewpoint:
             self.viewpoint = viewpoint
             self.viewpoint_changed.emit()
 
     def show_layer(self, name: str, on: bool = True) -> None:
+        """Show or hide a layer of the maps."""
         self.change_view(layers=self.viewpoint.with_layer(name, on).layers)
 
     def restyle(self, style: Style) -> None:
+        """Change the style that figures are drawn in."""
         self.style = style
         self.style_changed.emit()
 
     def notify(self, notice: Notice | None) -> None:
+        """Show a notice above the plots, or with None clear it."""
         self.notice = notice
         self.noticed.emit(notice)
 
-    def announce(self, word: str) -> None:
-        self.announced.emit(word)
-
-    def _publish(self, previous: Experiment, viewpoint: Viewpoint | None, can_wait: bool = False) -> None:
-        seen, self.waiting_slide = self.viewpoint, None  # which was meant for the state that has gone
-        wanted = viewpoint or (seen if self.experiment is previous else replace(seen, step=None))
-        self.viewpoint = replace(wanted, cell=_cell_within(wanted, self.experiment))
-        self.edited.emit(viewpoint is not None)  # first, so that training is under way while the widgets follow
-        if not can_wait or self.viewpoint != seen:
-            self.experiment_changed.emit()
-            self.viewpoint_changed.emit()
-        elif not self.refresh_timer.isActive():
-            self.refresh_timer.start()
+    def announce(self, message: str) -> None:
+        """Show a passing message in the status bar."""
+        self.announced.emit(message)
 
 
-def is_same(one: Experiment, other: Experiment) -> bool:
-    """Equality that never has to read through large data."""
-    return one.data is other.data and one == other
+def is_same(first: Experiment, second: Experiment) -> bool:
+    """Return whether two experiments are equal and share one data set, which never takes a pass over large data."""
+    return first.data is second.data and first == second
 
 
-def _cell_within(viewpoint: Viewpoint, experiment: Experiment) -> tuple[int, int]:
-    """The selected cell, or where that is not in the table, the top right mistake."""
-    n_actions, n_classes = len(experiment.costs.actions), len(experiment.costs.classes)
+def _valid_cell(viewpoint: Viewpoint, experiment: Experiment) -> tuple[int, int]:
+    """Return the selected cell or, if that is not in the cost table, the top right one."""
+    n_actions = len(experiment.costs.actions)
+    n_classes = len(experiment.costs.classes)
     if viewpoint.cell and 0 <= viewpoint.cell[0] < n_actions and 0 <= viewpoint.cell[1] < n_classes:
         return viewpoint.cell
     return 0, n_classes - 1

@@ -1,4 +1,7 @@
-"""What fills in behind the live result: baselines, the sweep and pins. A line in `TASKS` adds to it."""
+"""The work that fills in behind the live result: baselines, sweeps, explanations and pins.
+
+To add a task, add a line to `TASKS`.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -27,166 +30,226 @@ from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
 from csviz.models.abilities import HasComponents
 
-_PAUSE_MS = 120  # a run of quick edits starts no background work
-_SMALL = 40_000  # rows × classes × features
-
-
-def _result_key(trainer: Trainer) -> object:
-    return trainer.result
-
-
-@dataclass(frozen=True)
-class Task:
-    work: Callable[[Result, Viewpoint, Stages], Any]  # off the GUI thread; a generator's values are shown as they come
-    key: Callable[[Trainer], object] = _result_key  # the answer stands while this is equal
-    always: bool = False  # otherwise it runs only while a view on show has its name among its `needs`
-    lingers: bool = False  # an outdated answer stays until the next one comes
-    follows_result: bool = True  # otherwise its key is of the experiment alone
+_START_DELAY_MS = 120  # so that a run of quick edits starts no background work
+_MAX_SMALL_SIZE = 40_000  # rows × classes × features
 
 
 def is_small(result: Result) -> bool:
-    """Then the baselines that follow the costs are made with the frame, and so keep up with a drag."""
-    return result.data.own_rows * len(result.data.classes) * len(result.data.features) <= _SMALL
+    """Return whether the data is so small that cost-dependent baselines are made with each frame of a drag."""
+    data = result.data
+    return data.own_rows * len(data.classes) * len(data.features) <= _MAX_SMALL_SIZE
 
 
 def mixtures_of(result: Result) -> tuple[Result, Result] | None:
+    """Return the baseline and the cost-trained mixture, if the model is a mixture and both can be trained."""
     if isinstance(result.model.estimator, HasComponents) and result.quality is not Quality.DRAFT:
-        with suppress(UnmetLimits):  # by the other of the two
+        with suppress(UnmetLimits):  # the other mixture may be unable to keep the limits
             return mixture_pair(result)
     return None
 
 
-def _blind(result: Result, *_: object) -> Result | None:
-    with suppress(InputError):  # data that it cannot be trained on has no such baseline
+def _cost_blind(result: Result, *_: object) -> Result | None:
+    """Return the baseline that never saw the costs, or None if it cannot be trained on this data."""
+    with suppress(InputError):
         return cost_blind(result, isolate=True)
     return None
 
 
 def _sweep(result: Result, viewpoint: Viewpoint, stages: Stages) -> Iterator[Sweep]:
+    """Yield the sweep of the selected cost each time that it gains a point."""
     assert viewpoint.cell is not None
-    grown = None
+    so_far = None
     try:
-        for grown in sweep(result.experiment, viewpoint.cell, viewpoint.rows, stages, isolate=True):
-            yield grown
-    except InputError:  # a cost on the way is past what the model takes: keep the points so far
-        if grown:
-            yield replace(grown, finished=True)
+        for so_far in sweep(result.experiment, viewpoint.cell, viewpoint.rows, stages, isolate=True):
+            yield so_far
+    except InputError:  # a cost on the way is beyond what the model accepts: keep the points so far
+        if so_far:
+            yield replace(so_far, finished=True)
 
 
-def _sweep_key(trainer: Trainer) -> object:
-    experiment, viewpoint = trainer.session.experiment, trainer.session.viewpoint
-    # The data is told apart by identity, which spares the GUI thread a read through it.
-    return id(experiment.data), viewpoint.cell and sweep_key(experiment, viewpoint.cell, viewpoint.rows)
+def _train_pins(pins: list[Experiment], stages: Stages) -> Iterator[Result]:
+    """Yield each pin's result. A pin that cannot be trained stays listed, without one."""
+    for pin in pins:
+        with suppress(InputError):
+            yield run(pin, stages, isolate=True)
 
 
-def _frontier_key(trainer: Trainer) -> object:
-    session = trainer.session
-    return id(session.experiment.data), frontier_key(session.experiment, session.viewpoint.cell)
+def _result_key(trainer: Trainer) -> object:
+    """Return the key of a task that depends on the result alone."""
+    return trainer.result
 
 
 def _rows_key(trainer: Trainer) -> object:
+    """Return the key of a task that depends on the result and on which rows are shown."""
     return trainer.result, trainer.session.viewpoint.rows
 
 
 def _breakdown_key(trainer: Trainer) -> object:
+    """Return the key of the breakdown, which also depends on the column that it groups by."""
     return _rows_key(trainer), trainer.session.viewpoint.by
 
 
-TASKS = {  # by the field of `Scene` or `Frame` that each fills
+def _sweep_key(trainer: Trainer) -> object:
+    """Return the key of the sweep. The data counts by identity, which spares the GUI thread a pass over it."""
+    experiment = trainer.session.experiment
+    viewpoint = trainer.session.viewpoint
+    if viewpoint.cell is None:
+        return None
+    return id(experiment.data), sweep_key(experiment, viewpoint.cell, viewpoint.rows)
+
+
+def _frontier_key(trainer: Trainer) -> object:
+    """Return the key of the frontier. The data counts by identity, as for the sweep."""
+    session = trainer.session
+    return id(session.experiment.data), frontier_key(session.experiment, session.viewpoint.cell)
+
+
+@dataclass(frozen=True)
+class Task:
+    """One kind of background work.
+
+    Attributes
+    ----------
+    work
+        Computes the value, off the GUI thread. A generator's values are shown as they come.
+    key
+        Gives what the value depends on. The value is outdated once this changes.
+    always
+        Whether it always runs. Otherwise it runs only while a visible view has its name among its `needs`.
+    keeps_outdated
+        Whether an outdated value stays on show until the next one is ready.
+    follows_result
+        Whether its key depends on the result. Otherwise it depends on the experiment and viewpoint alone.
+    """
+
+    work: Callable[[Result, Viewpoint, Stages], Any]
+    key: Callable[[Trainer], object] = _result_key
+    always: bool = False
+    keeps_outdated: bool = False
+    follows_result: bool = True
+
+
+# By the field of `Scene` that each fills. "blend" gives a note of the `Frame` instead.
+TASKS = {
     "bayes": Task(lambda result, *_: None if is_small(result) else bayes_rule(result), always=True),
     "mixtures": Task(lambda result, *_: None if is_small(result) else mixtures_of(result)),
-    "blind": Task(_blind, always=True, lingers=True),
-    "blend": Task(lambda result, *_: blend_lead(result), always=True, lingers=True),
-    "sweep": Task(_sweep, _sweep_key, follows_result=False),
+    "blind": Task(_cost_blind, always=True, keeps_outdated=True),
+    "blend": Task(lambda result, *_: blend_lead(result), always=True, keeps_outdated=True),
+    "sweep": Task(_sweep, key=_sweep_key, follows_result=False),
     "frontier": Task(
-        lambda result, viewpoint, _: frontier(result, viewpoint.cell), _frontier_key, follows_result=False
+        lambda result, viewpoint, _: frontier(result, viewpoint.cell), key=_frontier_key, follows_result=False
     ),
-    "importance": Task(lambda result, view, _: importance_of(result, view.rows), _rows_key, lingers=True),
-    "breakdown": Task(lambda result, view, _: breakdown_of(result, view.rows, view.by), _breakdown_key, lingers=True),
-    "reliability": Task(lambda result, view, _: reliability_of(result, view.rows), _rows_key, lingers=True),
+    "importance": Task(
+        lambda result, viewpoint, _: importance_of(result, viewpoint.rows), key=_rows_key, keeps_outdated=True
+    ),
+    "breakdown": Task(
+        lambda result, viewpoint, _: breakdown_of(result, viewpoint.rows, viewpoint.by),
+        key=_breakdown_key,
+        keeps_outdated=True,
+    ),
+    "reliability": Task(
+        lambda result, viewpoint, _: reliability_of(result, viewpoint.rows), key=_rows_key, keeps_outdated=True
+    ),
 }
 
 
 class Background(QObject):
-    changed = Signal()
+    """The runner of `TASKS` and of the pins' training, each on its own worker. They pause while `is_urgent()`.
+
+    `answers` holds the newest value of each task, or None.
+    """
+
+    changed = Signal()  # `answers` or `pins` has changed
 
     def __init__(self, trainer: Trainer, is_urgent: Callable[[], bool], parent: QObject) -> None:
-        """The work waits while `is_urgent()`."""
         super().__init__(parent)
         self.answers: dict[str, Any] = dict.fromkeys(TASKS)
-        self._trainer, self._session = trainer, trainer.session
+        self._trainer = trainer
+        self._session = trainer.session
         self._workers = {name: Worker(name, self, gives_way_to=is_urgent) for name in (*TASKS, "pins")}
-        self._keys: dict[str, object] = {}  # of the tasks that are answered or under way
+        self._task_keys: dict[str, object] = {}  # of the tasks that are finished or under way
         self._needs: frozenset[str] = frozenset()
-        self._pins: list[Result] = []
+        self._pin_results: list[Result] = []
         self._viewpoint: Viewpoint | None = None
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._start)
-        self._session.experiment_changed.connect(self._drop_outdated)
-        self._session.viewpoint_changed.connect(self._follow_view)
-        trainer.result_changed.connect(self._follow_result)
+        self._start_timer = QTimer(self, singleShot=True, interval=_START_DELAY_MS)
+        self._start_timer.timeout.connect(self._start_tasks)
+        self._session.experiment_changed.connect(self._on_experiment_changed)
+        self._session.viewpoint_changed.connect(self._on_viewpoint_changed)
+        trainer.result_changed.connect(self._on_result_changed)
 
     @property
     def busy(self) -> bool:
-        return self._pause.isActive() or any(worker.busy for worker in self._workers.values())
+        """Whether any task is running or about to start."""
+        return self._start_timer.isActive() or any(worker.busy for worker in self._workers.values())
 
     @property
     def pins(self) -> tuple[Result, ...]:
-        """Those of the pinned results that are ready."""
-        return tuple(filter(None, map(self._pinned, self._session.state.pins)))
+        """The results of those pins that have been trained."""
+        results = (self._pin_result(pin) for pin in self._session.state.pins)
+        return tuple(result for result in results if result is not None)
 
     def set_needs(self, needs: frozenset[str]) -> None:
+        """Set the names of the tasks that the visible views need."""
         if needs != self._needs:
             self._needs = needs
-            self._pause.start()
+            self._start_timer.start()
 
-    def _pinned(self, pin: Experiment) -> Result | None:
-        return next((result for result in self._pins if result.experiment is pin), self._trainer.known_result(pin))
+    def _pin_result(self, pin: Experiment) -> Result | None:
+        """Return a pin's result, if it is known."""
+        for result in self._pin_results:
+            if result.experiment is pin:
+                return result
+        return self._trainer.known_result(pin)
 
-    def _follow_view(self) -> None:
+    def _on_experiment_changed(self) -> None:
+        """Drop the values that an edit has outdated."""
+        self._drop_outdated(list(self._task_keys))
+
+    def _on_viewpoint_changed(self) -> None:
+        """Drop the values that a new viewpoint has outdated."""
         viewpoint = replace(self._session.viewpoint, probe=None, region=None)  # these change with every mouse move
         if viewpoint != self._viewpoint:
             self._viewpoint = viewpoint
-            self._drop_outdated()
+            self._drop_outdated(list(self._task_keys))
 
-    def _follow_result(self) -> None:
-        self._drop([name for name in self._keys if TASKS[name].follows_result])
+    def _on_result_changed(self) -> None:
+        """Drop the values that a new result has outdated."""
+        self._drop_outdated([name for name in self._task_keys if TASKS[name].follows_result])
 
-    def _drop_outdated(self) -> None:
-        self._drop(list(self._keys))
-
-    def _drop(self, suspects: list[str]) -> None:
-        self._pins = list(self.pins)
-        for name in [name for name in suspects if self._keys[name] != TASKS[name].key(self._trainer)]:
-            del self._keys[name]
+    def _drop_outdated(self, names: list[str]) -> None:
+        """Cancel those of the named tasks whose keys have changed, and schedule a new start."""
+        self._pin_results = list(self.pins)  # which forgets the results of removed pins
+        outdated = [name for name in names if self._task_keys[name] != TASKS[name].key(self._trainer)]
+        for name in outdated:
+            del self._task_keys[name]
             self._workers[name].cancel()
-            if not TASKS[name].lingers:
+            if not TASKS[name].keeps_outdated:
                 self.answers[name] = None
-        self._pause.start()
+        self._start_timer.start()
 
-    def _start(self) -> None:
-        session, result = self._session, self._trainer.result
-        if result is None or not self._trainer.is_current or session.gesture or session.state.opened:
+    def _start_tasks(self) -> None:
+        """Start the wanted tasks and the untrained pins, if the result is final and has data behind it."""
+        session = self._session
+        result = self._trainer.result
+        if result is None or not self._trainer.is_current or session.is_dragging or session.state.opened:
             return
         for name, task in TASKS.items():
-            if name not in self._keys and (task.always or name in self._needs):
-                self._keys[name] = task.key(self._trainer)
+            if name not in self._task_keys and (task.always or name in self._needs):
+                self._task_keys[name] = task.key(self._trainer)
                 work = partial(task.work, result, session.viewpoint, session.stages)
-                self._workers[name].submit(work, partial(self._keep, name))
-        if missing := [pin for pin in session.state.pins if self._pinned(pin) is None]:
-            self._workers["pins"].submit(partial(_trained, missing, session.stages), self._keep_pin, patient=True)
+                self._workers[name].submit(work, partial(self._on_value, name))
+        untrained = [pin for pin in session.state.pins if self._pin_result(pin) is None]
+        if untrained:
+            train = partial(_train_pins, untrained, session.stages)
+            self._workers["pins"].submit(train, self._on_pin_trained, patient=True)
 
-    def _keep(self, name: str, answer: object) -> None:
-        if answer is not self.answers[name]:
-            self.answers[name] = answer
+    def _on_value(self, name: str, value: object) -> None:
+        """Publish a task's value."""
+        if value is not self.answers[name]:
+            self.answers[name] = value
             self.changed.emit()
 
-    def _keep_pin(self, result: Result) -> None:
-        self._pins.append(result)
+    def _on_pin_trained(self, result: Result) -> None:
+        """Publish a pin's result."""
+        self._pin_results.append(result)
         self.changed.emit()
-
-
-def _trained(pins: list[Experiment], stages: Stages) -> Iterator[Result]:
-    for pin in pins:
-        with suppress(InputError):  # a pin that cannot be trained stays listed, without a figure
-            yield run(pin, stages, isolate=True)

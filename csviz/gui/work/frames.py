@@ -1,6 +1,6 @@
-"""Making one frame: the figures for the plots on show, and what the panels need beside them."""
+"""Making one frame: the figures for the visible plots, and what the panels show beside them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -13,95 +13,130 @@ from csviz.evaluation.note import Note
 from csviz.evaluation.notes import rule_and_notes
 from csviz.evaluation.savings import Baseline, today_baseline
 from csviz.experiment.result import Part, Result
+from csviz.figures.figure import Figure
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.maps.probe import Probe, probe_at
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.gui.work.background import TASKS, is_small, mixtures_of
 
-# A result is drawn many times, as the view changes.
-_at_step, _notes_on = cached(maxsize=1)(Result.at_step), cached(maxsize=1)(rule_and_notes)
-_bayes_rule, _mixtures_of = cached()(bayes_rule), cached()(mixtures_of)
+# These are cached because one result is drawn many times, as the viewpoint changes.
+_result_at_step = cached(maxsize=1)(Result.at_step)
+_rule_and_notes = cached(maxsize=1)(rule_and_notes)
+_bayes_rule = cached(maxsize=2)(bayes_rule)
+_mixtures_of = cached(maxsize=2)(mixtures_of)
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """What is on screen. The tables follow it, so that they change in step with the plots."""
+    """Everything on screen that comes from one result. The tables follow it, so they change in step with the plots."""
 
     scene: Scene
     plane: Plane
     probe: Probe
     notes: list[Note]
-    today: Baseline | None
+    today: Baseline | None  # the decisions that the data records as being made now
     quality: Quality
 
     @property
     def is_brief(self) -> bool:
+        """Whether the frame is partial."""
         return self.quality is Quality.PARTIAL
 
     @property
     def picked_row(self) -> int | None:
-        """The position in the data of the row that the probe is pinned on."""
-        viewpoint, points = self.scene.viewpoint, self.plane.points
-        if not viewpoint.probe_pinned or viewpoint.row is None or not 0 <= viewpoint.row < len(points):
+        """The index in the data of the row that the probe is pinned on, if it is pinned on one."""
+        viewpoint = self.scene.viewpoint
+        points = self.plane.points
+        row = viewpoint.row
+        if not viewpoint.probe_pinned or row is None or not 0 <= row < len(points):
             return None
-        is_sliced_there = self.plane.through(viewpoint.row).items() <= viewpoint.held.items()
-        return viewpoint.row if is_sliced_there and tuple(points[viewpoint.row]) == viewpoint.probe else None
+        is_in_slice = self.plane.through(row).items() <= viewpoint.held.items()
+        return row if is_in_slice and tuple(points[row]) == viewpoint.probe else None
 
     def has_view(self, name: str) -> bool:
+        """Return whether the named view applies to the frame's result."""
         return VIEWS[name].applies(self.scene.final or self.scene.result)
 
 
-@cached(maxsize=1)
-def _today(result: Result, part: Part, randomised: bool) -> Baseline | None:
-    outcome = result.outcome(part)
-    return today_baseline(result, outcome.randomised() if randomised else outcome)
+@dataclass(frozen=True, eq=False)
+class FigureRequest:
+    """A view to draw for one plot."""
+
+    view: str
+    scene: Scene  # with the plot's own size and pixel density
+    key: object = None  # its `figure_key`
 
 
-def needs_of(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(need for name in names for need in VIEWS[name].needs)
+def needs_of(views: Iterable[str]) -> frozenset[str]:
+    """Return the names of the optional parts of a scene that any of the named views needs."""
+    return frozenset(need for view in views for need in VIEWS[view].needs)
+
+
+def figure_key(view: str, scene: Scene) -> list[object]:
+    """Return the parts of `scene` that the view's figure depends on. It is redrawn only when they change."""
+    needs = VIEWS[view].needs
+    viewpoint = scene.viewpoint
+    follows_probe = "probe" in needs or viewpoint.probe_pinned
+    unneeded: dict[str, Any] = {name: None for name, task in TASKS.items() if not (task.always or name in needs)}
+    relevant = replace(
+        scene,
+        viewpoint=viewpoint if follows_probe else replace(viewpoint, probe=None),
+        bayes=scene.bayes if "bayes" in needs or "bayes" in viewpoint.layers else None,
+        blind=scene.blind if "blind" in viewpoint.layers else None,
+        **unneeded,
+    )
+    return [view, *(getattr(relevant, field.name) for field in fields(relevant))]
 
 
 @one_blas_thread()  # or one large product leaves a second thread spinning on the core that painting needs
 def render(
     scene: Scene,
-    orders: dict[Any, tuple[str, Scene, object]],
-    lead: BlendLead | None = None,
-    words_of: Frame | None = None,
-) -> tuple[Frame, Any]:
-    """With `words_of` the frame is brief."""
-    final, step = scene.result, scene.viewpoint.step
-    result = _at_step(final, step) if step is not None and step < len(final.history) else final
-    if is_small(final):
-        needs = needs_of(name for name, _, _ in orders.values())
-        bayes = _bayes_rule(final) if words_of is None or "bayes" in (*needs, *scene.viewpoint.layers) else None
-        scene = replace(scene, bayes=bayes, mixtures=_mixtures_of(final) if "mixtures" in needs else None)
-    if scene.blind and not is_same_learner(scene.blind, final):  # it stays from an earlier result until the next is in
-        scene = replace(scene, blind=None)
+    requests: Mapping[Any, FigureRequest],
+    blend_lead: BlendLead | None = None,
+    text_from: Frame | None = None,
+) -> tuple[Frame, dict[Any, Figure]]:
+    """Return the frame for `scene`, and the figure for each request whose view applies to its result.
+
+    With `text_from` the frame is partial: it keeps that earlier frame's probe and notes.
+    """
+    needs = needs_of(request.view for request in requests.values())
+    final = scene.result
+    scene = _with_baselines(scene, needs, is_partial=text_from is not None)
+    step = scene.viewpoint.step
+    result = _result_at_step(final, step) if step is not None and step < len(final.history) else final
     scene = replace(scene, result=result, final=final)
-    figures = {
-        plot: (draw(name, replace(scene, pixels=own.pixels, density=own.density)), basis)
-        for plot, (name, own, basis) in orders.items()
-        if VIEWS[name].applies(result)
-    }
+
+    figures = {}
+    for plot, request in requests.items():
+        if VIEWS[request.view].applies(result):
+            plot_scene = replace(scene, pixels=request.scene.pixels, density=request.scene.density)
+            figures[plot] = draw(request.view, plot_scene)
+
     plane = plane_of(result, scene.viewpoint)
-    if words_of:
-        return replace(words_of, scene=scene, plane=plane, quality=Quality.PARTIAL), figures
-    today = _today(result, scene.viewpoint.rows, scene.outcome.is_randomised) if result.data.current else None
-    notes = [*(lead.notes(final) if lead else ()), *_notes_on(final)]
+    if text_from is not None:
+        return replace(text_from, scene=scene, plane=plane, quality=Quality.PARTIAL), figures
+    today = _today_baseline(result, scene.viewpoint.rows, scene.outcome.is_randomised) if result.data.current else None
+    blend_notes = blend_lead.notes(final) if blend_lead else ()
+    notes = [*blend_notes, *_rule_and_notes(final)]
     return Frame(scene, plane, probe_at(scene), notes, today, scene.quality), figures
 
 
-def basis_of(name: str, scene: Scene) -> list[object]:
-    """What a figure is drawn from. It is drawn again only when this changes."""
-    needs = VIEWS[name].needs
-    follows_probe = "probe" in needs or scene.viewpoint.probe_pinned
-    unneeded: dict[str, Any] = {name: None for name, task in TASKS.items() if not (task.always or name in needs)}
-    scene = replace(
-        scene,
-        viewpoint=scene.viewpoint if follows_probe else replace(scene.viewpoint, probe=None),
-        bayes=scene.bayes if "bayes" in needs or "bayes" in scene.viewpoint.layers else None,
-        blind=scene.blind if "blind" in scene.viewpoint.layers else None,
-        **unneeded,
-    )
-    return [name, *(getattr(scene, field.name) for field in fields(scene))]
+def _with_baselines(scene: Scene, needs: frozenset[str], is_partial: bool) -> Scene:
+    """Add the baselines that are quick enough to make with every frame, and drop one that is out of date."""
+    result = scene.result
+    if is_small(result):
+        is_bayes_shown = "bayes" in needs or "bayes" in scene.viewpoint.layers
+        bayes = _bayes_rule(result) if is_bayes_shown or not is_partial else None
+        mixtures = _mixtures_of(result) if "mixtures" in needs else None
+        scene = replace(scene, bayes=bayes, mixtures=mixtures)
+    if scene.blind and not is_same_learner(scene.blind, result):  # an earlier result's stays until the next is ready
+        scene = replace(scene, blind=None)
+    return scene
+
+
+@cached(maxsize=1)
+def _today_baseline(result: Result, part: Part, is_randomised: bool) -> Baseline | None:
+    """Return the baseline of the decisions that are made now, on the rows that are shown."""
+    outcome = result.outcome(part)
+    return today_baseline(result, outcome.randomised() if is_randomised else outcome)

@@ -1,134 +1,150 @@
-"""From the session's experiment to its result, and whether that result is out of date."""
+"""Training the session's newest experiment, and knowing whether the result on show is out of date."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from csviz.common.quality import Quality
+from csviz.common.text import shortened
 from csviz.constraints.finding import UnmetLimits
+from csviz.costs.limit import Limit, percent
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.interpolation import can_interpolate, interpolated
 from csviz.experiment.result import Result
 from csviz.experiment.run import first_draft, guessed, run, wants_draft
+from csviz.experiment.stages import Stages
 from csviz.gui.state.notice import Notice
 from csviz.gui.state.session import Session, is_same
-from csviz.gui.work.clashes import clash_notice, withdraw_limit
 from csviz.gui.work.worker import Worker, message_of
 
-_RESULTS_KEPT = 4  # so that undoing a slow fit is instant
+_MAX_RECENT_RESULTS = 4  # so that undoing a slow fit is instant
+_MAX_DRAFT_COST_RATIO = 1.05  # to the cost of the draft on show; a fit's first iterations are worse than that
+_MAX_LIMIT_OFFERS = 3
 
 
 class Trainer(QObject):
-    result_changed = Signal()  # also when it goes out of date, or training fails or is stopped
+    """The owner of the newest result. It trains after each edit, and in a drag takes one edit for each frame.
+
+    Attributes
+    ----------
+    result
+        The newest result, which may be a draft or out of date.
+    before
+        The final result from before the last edit, to compare with.
+    problem
+        Why the experiment cannot be trained, or "".
+    retrains
+        Whether every edit starts training.
+    shows_every_draft
+        Whether the user is watching the model learn, so that no draft is skipped and no fit is interpolated.
+    is_on_screen
+        Whether the window has been painted. Training waits for that, since the first fit may import scikit-learn.
+    edits_taken
+        How many edits it has responded to.
+    """
+
+    result_changed = Signal()  # also when the result goes out of date, or training fails or is stopped
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.session = session
-        self.result: Result | None = None  # the newest, which may be out of date
-        self.before: Result | None = None  # the finished result from before the last edit
-        self.problem = ""  # why the experiment cannot be trained
-        self.retrains = True  # on every edit
-        self.shows_every_draft = False  # while a person is watching the model learn
-        self.is_on_screen = False  # the first fit imports scikit-learn, which would hold up the first paint
+        self.result: Result | None = None
+        self.before: Result | None = None
+        self.problem = ""
+        self.retrains = True
+        self.shows_every_draft = False
+        self.is_on_screen = False
         self.edits_taken = 0
         self.worker = Worker("train", self, gives_way_to=lambda: not self.is_on_screen)
-        self._clash: Notice | None = None
-        self._taken = session.experiment
-        self._settled: Result | None = None
-        self._recent: deque[Result] = deque(maxlen=_RESULTS_KEPT)
-        self._wait = session.frame_wait
-        self._wait.timeout.connect(self.take_waiting_edit)
-        session.edited.connect(self._edited)
-        session.released.connect(self._released)
+        self._taken_experiment = session.experiment  # that of the last edit taken
+        self._last_final: Result | None = None  # the newest final result from outside a drag
+        self._recent_results: deque[Result] = deque(maxlen=_MAX_RECENT_RESULTS)
+        self._limits_notice: Notice | None = None
+        session.frame_wait.timeout.connect(self.take_waiting_edit)
+        session.edited.connect(self._on_edit)
+        session.released.connect(self._on_release)
 
     @property
     def busy(self) -> bool:
-        return self.worker.busy or self.session.experiment is not self._taken or bool(self.session.waiting_slide)
+        """Whether it is training, or an edit is waiting to be taken."""
+        return self.worker.busy or self._has_new_edit or self.session.waiting_slide is not None
 
     @property
     def is_current(self) -> bool:
-        """Whether `result` is the finished result of the newest edit."""
+        """Whether `result` is the final result of the newest edit."""
         result = self.result
         return result is not None and result.quality is Quality.FINAL and result.experiment is self.session.experiment
 
     @property
     def is_stale(self) -> bool:
         """Whether `result` should look out of date: it is, and no other is about to take its place."""
-        is_old = self.result is not None and self.result.experiment is not self.session.experiment
-        return is_old and (self.worker.is_slow or not (self.worker.busy or self.session.gesture))
+        is_outdated = self.result is not None and self.result.experiment is not self.session.experiment
+        is_next_due = (self.worker.busy or self.session.is_dragging) and not self.worker.is_slow
+        return is_outdated and not is_next_due
 
     @property
     def problem_notice(self) -> Notice | None:
-        if self._clash and self._clash.text == self.problem:
-            return self._clash
+        """The notice that explains `problem`, if there is one."""
+        if self._limits_notice and self._limits_notice.text == self.problem:
+            return self._limits_notice
         return Notice(self.problem, is_problem=True) if self.problem else None
 
+    @property
+    def _has_new_edit(self) -> bool:
+        """Whether the session's experiment is newer than the last one taken."""
+        return self.session.experiment is not self._taken_experiment
+
+    def known_result(self, experiment: Experiment) -> Result | None:
+        """Return a recent final result for this experiment or an equal one, if there is one."""
+        for result in self._recent_results:
+            if result.experiment is experiment:
+                return result
+            if is_same(result.experiment, experiment):
+                return replace(result, experiment=experiment)
+        return None
+
     def set_retraining(self, retrains: bool) -> None:
+        """Turn training after every edit on or off. Turning it on catches up with any edits made meanwhile."""
         self.retrains = retrains
         if retrains and not self.is_current and not self.worker.busy:
             self.train()
         self.result_changed.emit()
 
-    def known_result(self, experiment: Experiment) -> Result | None:
-        known = next((result for result in self._recent if is_same(result.experiment, experiment)), None)
-        return known and (known if known.experiment is experiment else replace(known, experiment=experiment))
-
-    def train(self) -> None:
-        experiment, stages, dragging = self.session.experiment, self.session.stages, self.session.gesture is not None
-        self.problem = ""
-        if known := self.session.state.opened or self.known_result(experiment):
-            self.worker.cancel()
-            self._accept(known)
-            return
-
-        cell = self.session.viewpoint.cell
-        drags_cost = dragging and self._settled is not None and self._settled.experiment.costs != experiment.costs
-
-        def work() -> Iterator[Result]:
-            if stages.saved_fit(experiment):
-                yield run(experiment, stages)
-                return
-            if cell and drags_cost and not self.shows_every_draft and can_interpolate(experiment, cell, stages):
-                yield interpolated(experiment, cell, stages)
-                return
-            if wants_draft(experiment):
-                with suppress(UnmetLimits):  # all the rows may keep what a sample cannot
-                    yield first_draft(experiment, stages)
-                    if dragging:
-                        return
-            elif guess := guessed(experiment, stages, dragging):
-                yield guess
-                if dragging:
-                    return
-            yield run(experiment, stages, isolate=True, on_draft=self.worker.send)
-
-        self.worker.submit(work, self._accept, self._fail, patient=dragging and experiment.kind.interruptible)
-        self.result_changed.emit()
-
-    def stop(self) -> None:
-        self.worker.cancel()
-        self.result_changed.emit()
+    # Taking edits
 
     def take_waiting_edit(self) -> None:
-        """A drag's edits come faster than they can be answered, so only the newest is taken, frame by frame."""
-        self._wait.stop()  # if none is waiting, the next need not
+        """Take the newest edit of a drag. Edits come faster than they can be answered, so the others are skipped."""
+        self.session.frame_wait.stop()  # if no edit is waiting, the next one need not wait
         self.session.take_slide()
-        if self.session.experiment is not self._taken:
-            self._take_edit(False)
+        if self._has_new_edit:
+            self._take_edit(is_other_work=False)
 
-    def _edited(self, is_other_work: bool) -> None:
-        must_wait = self.session.gesture is not None and self._wait.isActive() and not is_other_work
-        if not must_wait and (self.session.experiment is not self._taken or self.result is None):
+    def _on_edit(self, is_other_work: bool) -> None:
+        """Take an edit at once, unless it is part of a drag whose last frame is still being made."""
+        if self.session.is_dragging and self.session.frame_wait.isActive() and not is_other_work:
+            return
+        if self._has_new_edit or self.result is None:
             self._take_edit(is_other_work)
 
+    def _on_release(self) -> None:
+        """Get the final result for the value at which a drag ended."""
+        if self._has_new_edit:
+            self._take_edit(is_other_work=False)
+        elif self.is_current and self.result:
+            self._on_result(self.result)
+        elif self.retrains:
+            self.train()
+
     def _take_edit(self, is_other_work: bool) -> None:
-        self._taken = self.session.experiment
+        """Respond to the session's experiment. `is_other_work` means a newly opened file or example."""
+        self._taken_experiment = self.session.experiment
         self.edits_taken += 1
-        if self.session.gesture is not None:
-            self._wait.start()
+        if self.session.is_dragging:
+            self.session.frame_wait.start()
         self.before = None if is_other_work else self._comparable_result()
         self.problem = ""
         if self.retrains or is_other_work or self.session.state.opened:
@@ -137,44 +153,160 @@ class Trainer(QObject):
             self.stop()
 
     def _comparable_result(self) -> Result | None:
-        """Return the last finished result, unless it has other features than the newest edit or has been undone."""
-        last = self._settled
-        if last is None or last.data.features != self._taken.features:
+        """Return the last final result, unless it has other features than the newest edit or has been undone."""
+        last = self._last_final
+        if last is None or last.data.features != self._taken_experiment.features:
             return None
         return None if self.session.history.is_undone(last.experiment) else last
 
-    def _released(self) -> None:
-        if self.session.experiment is not self._taken:
-            self._take_edit(False)
-        elif self.is_current and self.result:
-            self._accept(self.result)
-        elif self.retrains:
-            self.train()
+    # Training
 
-    def _accept(self, result: Result) -> None:
-        shown = self.result
+    def train(self) -> None:
+        """Start training the session's experiment, or show its result at once if that is known."""
+        session = self.session
+        experiment = session.experiment
+        self.problem = ""
+        known = session.state.opened or self.known_result(experiment)
+        if known:
+            self.worker.cancel()
+            self._on_result(known)
+            return
+        work = partial(
+            _results,
+            experiment,
+            session.stages,
+            is_dragging=session.is_dragging,
+            dragged_cell=self._cell_to_interpolate(),
+            on_draft=self.worker.send,
+        )
+        is_patient = session.is_dragging and experiment.kind.interruptible
+        self.worker.submit(work, self._on_result, self._on_error, patient=is_patient)
+        self.result_changed.emit()
+
+    def stop(self) -> None:
+        """Cancel training, and keep the last result on show."""
+        self.worker.cancel()
+        self.result_changed.emit()
+
+    def _cell_to_interpolate(self) -> tuple[int, int] | None:
+        """Return the cell whose cost is being dragged, if there is one and an interpolated model may be shown."""
+        if not self.session.is_dragging or self._last_final is None or self.shows_every_draft:
+            return None
+        have_costs_changed = self._last_final.experiment.costs != self.session.experiment.costs
+        return self.session.viewpoint.cell if have_costs_changed else None
+
+    def _on_result(self, result: Result) -> None:
+        """Make `result` the newest, unless it is an early one that is worse than the draft on show."""
         if result.quality is Quality.FINAL:
-            self._settled = self._settled if self.session.gesture else result
-            if result not in self._recent:
-                self._recent.append(result)
-        elif (
-            shown
-            and shown.quality is Quality.DRAFT
-            and shown.experiment is result.experiment
-            and not self.shows_every_draft
-        ):
-            is_worse = result.train.mean_cost > 1.05 * shown.train.mean_cost
-            if is_worse:  # as a fit's first iterations are
-                return
+            if not self.session.is_dragging:
+                self._last_final = result
+            if result not in self._recent_results:
+                self._recent_results.append(result)
+        elif not self.shows_every_draft and self._is_worse_than_draft(result):
+            return
         self.result = result
         self.result_changed.emit()
 
-    def _fail(self, error: Exception) -> None:
+    def _is_worse_than_draft(self, result: Result) -> bool:
+        """Return whether a draft of the same experiment is on show, and has a clearly lower training cost."""
+        shown = self.result
+        if shown is None or shown.quality is not Quality.DRAFT or shown.experiment is not result.experiment:
+            return False
+        return result.train.mean_cost > _MAX_DRAFT_COST_RATIO * shown.train.mean_cost
+
+    def _on_error(self, error: Exception) -> None:
+        """Record why training failed. The last result stays on show if it is of the same data."""
         if isinstance(error, UnmetLimits):
-            if self._settled and withdraw_limit(self.session, error, self._settled.experiment):
+            if self._last_final and _undo_unmet_limit(self.session, error, self._last_final.experiment):
                 return
-            self._clash = clash_notice(self.session, error)
-        self.problem = error.reason if isinstance(error, UnmetLimits) else message_of(error)
+            self._limits_notice = _unmet_limits_notice(self.session, error)
+            self.problem = error.reason
+        else:
+            self.problem = message_of(error)
         if self.result and self.result.experiment.data is not self.session.experiment.data:
-            self.result = self._settled = self.before = None
+            self.result = None
+            self.before = None
+            self._last_final = None
         self.result_changed.emit()
+
+
+def _results(
+    experiment: Experiment,
+    stages: Stages,
+    *,
+    is_dragging: bool,
+    dragged_cell: tuple[int, int] | None,
+    on_draft: Callable[[Result], None],
+) -> Iterator[Result]:
+    """Yield a quick result if there is one, and then the final result. In a drag a quick one is enough.
+
+    This runs on the worker's thread.
+    """
+    if stages.saved_fit(experiment):
+        yield run(experiment, stages)
+        return
+    if dragged_cell and can_interpolate(experiment, dragged_cell, stages):
+        yield interpolated(experiment, dragged_cell, stages)
+        return
+    quick_result = None
+    if wants_draft(experiment):
+        with suppress(UnmetLimits):  # all the rows may keep a limit that a sample cannot
+            quick_result = first_draft(experiment, stages)
+    else:
+        quick_result = guessed(experiment, stages, is_dragging)
+    if quick_result is not None:
+        yield quick_result
+        if is_dragging:
+            return
+    yield run(experiment, stages, isolate=True, on_draft=on_draft)
+
+
+# Limits that cannot be kept
+
+
+def _undo_unmet_limit(session: Session, error: UnmetLimits, last_trained: Experiment) -> bool:
+    """If the newest step edited the limits of `last_trained`, undo it and say why. Return whether it was undone."""
+    history = session.history
+    if session.is_dragging or history.redo_title or history.undo_title not in ("limit", "confidence"):
+        return False
+    if history.previous.experiment is not last_trained:
+        return False
+    notice = _unmet_limits_notice(session, error, "The last rule stays.")
+    session.undo()
+    session.notify(notice)
+
+    def dismiss() -> None:
+        """Remove the notice, whose offers are for this state alone."""
+        if session.notice is notice:
+            session.notify(None)
+
+    session.edited.connect(dismiss, Qt.ConnectionType.SingleShotConnection)
+    return True
+
+
+def _unmet_limits_notice(session: Session, error: UnmetLimits, ending: str = "") -> Notice:
+    """Return the error's notice, with a button for each of the nearest feasible limits, and one for "on average"."""
+    requested = session.experiment
+
+    def with_looser_limits(looser: tuple[Limit, ...], experiment: Experiment) -> Experiment:
+        """Return `experiment` with the requested limits, of which `looser` replace some."""
+        return replace(experiment, limits=requested.limits, confidence=requested.confidence).with_limits(looser)
+
+    def with_limits_on_average(experiment: Experiment) -> Experiment:
+        """Return `experiment` with the requested limits, kept only on average."""
+        return replace(experiment, limits=requested.limits, confidence=None)
+
+    offers: dict[str, Callable[[], object]] = {}
+    for looser in error.nearest[:_MAX_LIMIT_OFFERS]:
+        title = f"Use {percent(looser[0].at_most)}" if len(looser) == 1 else "Use those"
+        if title in offers:
+            title += " " + looser[0].subject(_button_text)
+        offers[title] = partial(session.edit, "limit", partial(with_looser_limits, looser))
+    if error.hold_on_average:
+        offers["Keep it on average"] = partial(session.edit, "confidence", with_limits_on_average)
+    return Notice(f"{error.reason} {ending}".strip(), is_problem=True, offers=offers)
+
+
+def _button_text(name: str) -> str:
+    """Shorten a name for a button, where a single & would mark a shortcut."""
+    return shortened(name, 10).replace("&", "&&")

@@ -14,19 +14,25 @@ from csviz.common.progress import Cancelled, Watcher, checkpoint, watching
 
 OnValue = Callable[[Any], object]
 OnError = Callable[[Exception], object]
+Progress = tuple[str, float | None]  # what is being done, and the fraction finished if that is known
 
-_BAD_INPUT = (InputError, MemoryError, OSError)
+_EXPECTED_ERRORS = (InputError, MemoryError, OSError)  # any other error is a bug
 _SLOW_MS = 180  # quicker work shows no sign of waiting, so that nothing flickers
-_PROGRESS_MS = 60
+_PROGRESS_POLL_MS = 60  # work may report far more often than it can be shown
+_PAUSE_POLL_SECONDS = 0.02
 
 
 def message_of(error: Exception) -> str:
-    """A bug's own words are for the log, and must not read as the person's mistake."""
-    return explained(error) if isinstance(error, _BAD_INPUT) else "This failed because of a fault in csviz."
+    """Return the message to show for an error. A bug's own text is for the log, lest it read as a user's mistake."""
+    if isinstance(error, _EXPECTED_ERRORS):
+        return explained(error)
+    return "This failed because of a fault in csviz."
 
 
 @dataclass(eq=False)
 class _Job:
+    """One submitted piece of work, with its callbacks."""
+
     work: Callable[[], Any]
     on_value: OnValue
     on_error: OnError | None
@@ -34,149 +40,190 @@ class _Job:
     has_started: bool = False
 
     def fail(self, error: Exception) -> None:
-        if self.on_error:
-            self.on_error(error)
-        if not (self.on_error and isinstance(error, _BAD_INPUT)):
+        """Pass `error` to `on_error`, and raise it too if it is a bug or there is no such callback."""
+        if self.on_error is None:
+            raise error
+        self.on_error(error)
+        if not isinstance(error, _EXPECTED_ERRORS):
             raise error
 
 
-class Worker(QObject):
-    """One thread. Work must not touch Qt; its values and errors are handed over on the GUI thread.
+@dataclass(frozen=True)
+class _Delivery:
+    """A value on its way from the worker's thread to a callback on the GUI thread."""
 
-    Nothing is handed over once a job has been cancelled. The owner must call `close`.
+    job: _Job
+    callback: OnValue
+    value: Any
+    is_last: bool
+
+
+class Worker(QObject):
+    """A thread that runs jobs one at a time, and delivers their values and errors on the GUI thread.
+
+    Jobs must not touch Qt objects. Nothing is delivered once a job has been cancelled. The owner must call `close`.
+    While `gives_way_to()` is true, a job pauses at its checkpoints and leaves the interpreter to other threads.
     """
 
-    changed = Signal()  # `busy`, `is_slow` or `progress`
-    _handed_over = Signal(object)
+    changed = Signal()  # `busy`, `is_slow` or `progress` has changed
+    _delivered = Signal(object)
 
     def __init__(self, name: str, parent: QObject, *, gives_way_to: Callable[[], bool] = lambda: False) -> None:
-        """While `gives_way_to()` is true the work waits at its checkpoints, leaving the interpreter to others."""
         super().__init__(parent)
-        self.progress: tuple[str, float | None] = ("", None)  # what is being done, and the share finished
-        self._gives_way_to = gives_way_to
-        self._queue: SimpleQueue[_Job | None] = SimpleQueue()
-        self._open_jobs: list[_Job] = []  # submitted, and not yet finished as far as the GUI thread knows
-        self._closed = False
-        self._patience = QTimer(self, singleShot=True, interval=_SLOW_MS)
-        self._patience.timeout.connect(lambda: self.changed.emit() if self.busy else None)
-        self._reported: tuple[_Job, tuple[str, float | None]] | None = None
-        self._polling = QTimer(self, interval=_PROGRESS_MS)  # since work may report far more often than it can be shown
-        self._polling.timeout.connect(self._take_progress)
-        self._handed_over.connect(self._receive, Qt.ConnectionType.QueuedConnection)
-        self._thread = Thread(target=self._serve, name=f"csviz-{name}", daemon=True)
+        self.progress: Progress = ("", None)
+        self._should_pause = gives_way_to
+        self._queue: SimpleQueue[_Job | None] = SimpleQueue()  # None ends the thread
+        self._pending_jobs: list[_Job] = []  # submitted, and not yet finished as far as the GUI thread knows
+        self._last_report: tuple[_Job, Progress] | None = None
+        self._is_closed = False
+        self._slow_timer = QTimer(self, singleShot=True, interval=_SLOW_MS)
+        self._slow_timer.timeout.connect(self._announce_slow)
+        self._progress_timer = QTimer(self, interval=_PROGRESS_POLL_MS)
+        self._progress_timer.timeout.connect(self._poll_progress)
+        self._delivered.connect(self._receive, Qt.ConnectionType.QueuedConnection)
+        self._thread = Thread(target=self._run_jobs, name=f"csviz-{name}", daemon=True)
 
     @property
     def busy(self) -> bool:
-        return bool(self._open_jobs)
+        """Whether a job has yet to deliver its last value."""
+        return bool(self._pending_jobs)
 
     @property
     def is_alive(self) -> bool:
+        """Whether the thread is running, which it may be after `close` if a job ignores cancellation."""
         return self._thread.is_alive()
 
     @property
     def is_slow(self) -> bool:
-        """Whether it has been busy, without finishing a job, for long enough to say so."""
-        return self.busy and not self._patience.isActive()
+        """Whether it has been busy, without finishing a job, for long enough to tell the user."""
+        return self.busy and not self._slow_timer.isActive()
 
     def submit(
         self, work: Callable[[], Any], on_value: OnValue, on_error: OnError | None = None, *, patient: bool = False
     ) -> None:
-        """Run `work` next. If it is a generator, `on_value` gets each value that it yields.
+        """Run `work` next, and pass its value to `on_value`. If it is a generator, pass each value that it yields.
 
-        Earlier work is cancelled, but a `patient` job lets the running one finish: in a drag, requests can come
-        faster than answers, and cancelling each would show none. `on_error` hears of any error, and one that is not
+        Earlier jobs are cancelled, but a `patient` job lets the running one finish: in a drag, requests can come
+        faster than results, and cancelling each would show none. `on_error` receives any error, and one that is not
         bad input is then raised on the GUI thread, to be reported as a bug.
         """
-        if self._closed:
+        if self._is_closed:
             return
-        was_busy, job = self.busy, _Job(work, on_value, on_error)
-        self._drop([other for other in self._open_jobs if not (patient and other.has_started)])
-        self._open_jobs.append(job)
+        was_busy = self.busy
+        self._cancel_jobs([job for job in self._pending_jobs if not (patient and job.has_started)])
+        job = _Job(work, on_value, on_error)
+        self._pending_jobs.append(job)
         self._queue.put(job)
         if self._thread.ident is None:
             self._thread.start()
         if not was_busy:
             self.progress = ("", None)
-            self._patience.start()
-            self._polling.start()
+            self._slow_timer.start()
+            self._progress_timer.start()
             self.changed.emit()
-
-    def send(self, value: Any) -> None:
-        """From within the running work: hand over a value ahead of the last one."""
-        self._hand_over(self._running, self._running.on_value, value)
 
     def cancel(self) -> None:
+        """Cancel every job. The running one stops at its next checkpoint."""
         if self.busy:
-            self._drop(list(self._open_jobs))
+            self._cancel_jobs(list(self._pending_jobs))
             self.changed.emit()
 
-    def close(self, patience: float = 5.0) -> bool:
-        """Cancel, wait for the thread, and say whether it ended. One stuck in a library cannot keep the app alive."""
-        self._closed = True
+    def close(self, timeout: float = 5.0) -> bool:
+        """Cancel every job, wait up to `timeout` seconds for the thread, and return whether it ended.
+
+        The thread is a daemon, so one that is stuck in a library cannot keep the app alive.
+        """
+        self._is_closed = True
         self.cancel()
         self._queue.put(None)
         if self._thread.ident is not None:
-            self._thread.join(patience)
+            self._thread.join(timeout)
         return not self.is_alive
 
-    def _drop(self, jobs: list[_Job]) -> None:
+    def _cancel_jobs(self, jobs: list[_Job]) -> None:
+        """Cancel these pending jobs and forget them."""
         for job in jobs:
             job.cancel.set()
-            self._open_jobs.remove(job)
+            self._pending_jobs.remove(job)
 
-    def _serve(self) -> None:
+    def _receive(self, delivery: _Delivery) -> None:
+        """Pass a delivered value to its callback, unless its job was cancelled on the way."""
+        if delivery.job.cancel.is_set():
+            return
+        if delivery.is_last:
+            self._pending_jobs.remove(delivery.job)
+            self._slow_timer.start()
+        try:
+            delivery.callback(delivery.value)
+        finally:
+            if delivery.is_last:
+                self.changed.emit()
+
+    def _announce_slow(self) -> None:
+        """Tell listeners that `is_slow` has become true."""
+        if self.busy:
+            self.changed.emit()
+
+    def _poll_progress(self) -> None:
+        """Publish the running job's newest progress report."""
+        report = self._last_report  # read once, since the other thread replaces it
+        if not self.busy:
+            self._progress_timer.stop()
+        elif report is not None:
+            job, progress = report
+            if job in self._pending_jobs and progress != self.progress:
+                self.progress = progress
+                self.changed.emit()
+
+    # The remaining methods run on the worker's thread.
+
+    def send(self, value: Any) -> None:
+        """Deliver an early value from within the running job."""
+        self._deliver(self._running_job, self._running_job.on_value, value, is_last=False)
+
+    def _run_jobs(self) -> None:
+        """Run the queued jobs until the worker is closed."""
         for job in iter(self._queue.get, None):
-            self._running, job.has_started = job, True
-            self._run(job)
-            self._reported = None
-            del self._running, job  # which may hold large data
+            self._running_job = job
+            job.has_started = True
+            self._run_job(job)
+            self._last_report = None
+            del self._running_job, job  # which may hold large data
 
-    def _run(self, job: _Job) -> None:
-        def give_way() -> None:
-            while self._gives_way_to() and not job.cancel.wait(0.02):
+    def _run_job(self, job: _Job) -> None:
+        """Run one job so that it can be cancelled, paused and watched, and deliver its error if it fails."""
+
+        def pause() -> None:
+            """Wait while more urgent work is under way, or until the job is cancelled."""
+            while self._should_pause() and not job.cancel.wait(_PAUSE_POLL_SECONDS):
                 pass
 
-        def on_report(doing: str, done: float | None) -> None:
-            self._reported = job, (doing, done)
+        def on_report(message: str, fraction: float | None) -> None:
+            """Leave the report for the GUI thread to poll."""
+            self._last_report = (job, (message, fraction))
 
         try:
-            with watching(Watcher(job.cancel, on_report, give_way=give_way)):
+            with watching(Watcher(job.cancel, on_report, give_way=pause)):
                 checkpoint()
-                answer = job.work()
-                if not isinstance(answer, Generator):
-                    self._hand_over(job, job.on_value, answer, last=True)
-                    return
-                with closing(answer):
-                    for value in answer:
-                        self._hand_over(job, job.on_value, value)
-                        checkpoint()
-            self._hand_over(job, lambda _: None, None, last=True)
+                result = job.work()
+                if isinstance(result, Generator):
+                    self._deliver_each(job, result)
+                else:
+                    self._deliver(job, job.on_value, result, is_last=True)
         except Cancelled:
             pass
         except Exception as error:
-            self._hand_over(job, job.fail, error, last=True)
+            self._deliver(job, job.fail, error, is_last=True)
 
-    def _hand_over(self, job: _Job, call: OnValue, value: Any, last: bool = False) -> None:
+    def _deliver_each(self, job: _Job, values: Generator[Any, None, None]) -> None:
+        """Deliver each value that a job yields, and then the end of the job."""
+        with closing(values):
+            for value in values:
+                self._deliver(job, job.on_value, value, is_last=False)
+                checkpoint()
+        self._deliver(job, lambda _: None, None, is_last=True)
+
+    def _deliver(self, job: _Job, callback: OnValue, value: Any, *, is_last: bool) -> None:
+        """Have the GUI thread call `callback(value)`, unless the job is cancelled."""
         if not job.cancel.is_set():
-            self._handed_over.emit((job, call, value, last))
-
-    def _receive(self, parcel: tuple[_Job, OnValue, Any, bool]) -> None:
-        job, call, value, last = parcel
-        if job.cancel.is_set():
-            return
-        if last:
-            self._open_jobs.remove(job)
-            self._patience.start()
-        try:
-            call(value)
-        finally:
-            if last:
-                self.changed.emit()
-
-    def _take_progress(self) -> None:
-        job, progress = self._reported or (None, self.progress)
-        if not self.busy:
-            self._polling.stop()
-        elif job in self._open_jobs and progress != self.progress:
-            self.progress = progress
-            self.changed.emit()
+            self._delivered.emit(_Delivery(job, callback, value, is_last))
