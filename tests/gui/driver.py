@@ -34,6 +34,11 @@ class Driver:
 
         self.qtbot.waitUntil(lambda: is_idle() and is_idle(), timeout=120_000)
 
+    def wait_for_frame(self):
+        """Wait until the last move of a drag has been trained and drawn."""
+        QApplication.processEvents()
+        self.qtbot.waitUntil(lambda: not self.trainer.busy and not self.renderer.worker.busy, timeout=120_000)
+
     @property
     def notice(self):
         return self.window.notices.notice.text if self.window.notices.notice else ""
@@ -87,7 +92,7 @@ class Driver:
     def drag(self, widget, path, between=None):
         QTest.mousePress(widget, LEFT, PLAIN, path[0])
         for position in path[1:]:
-            QTest.qWait(12)
+            self.wait_for_frame()
             move(widget, position, LEFT)
             if between:
                 between()

@@ -27,7 +27,7 @@ class Monkey:
         deeds = [self.command, self.command, self.type_cost, self.drag_cost, self.press, self.choose, self.choose]
         deed = self.pick([*deeds, self.slide, self.spin, self.write, self.gesture, self.gesture, self.answer_dialog])
         self.log.append((deed.__name__, deed()))
-        QTest.qWait(int(self.pick([0, 0, 5, 40, 150])))
+        QTest.qWait(int(self.pick([0, 0, 5, 40, 150])))  # so that the next act may interrupt work at any stage
 
     def usable(self, kind):
         found = self.window.centralWidget().findChildren(kind)

@@ -103,10 +103,10 @@ from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
 from csviz.figures.scene import Scene
-from csviz.gui.work.frames import render
+from csviz.gui.work.frames import FigureRequest, render
 result = run(EXAMPLES["opening"].experiment(), Stages(is_light=True))
 scene = Scene(result, blind=cost_blind(result))
-render(scene, {name: (name, scene, 0) for name in ("predictor", "adversary")})
+render(scene, {name: FigureRequest(name, scene) for name in ("predictor", "adversary")})
 print({"sklearn", "pandas", "scipy.stats", "matplotlib"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
@@ -118,9 +118,10 @@ def test_each_frame_that_is_announced_has_been_painted(app):
     app.maps[0].area.paints.append(lambda _: painted.append(app.maps[0].figure))
     app.window.frame_shown.connect(lambda: announced.append(painted[-1:] == [app.maps[0].figure]))
     slider.setSliderDown(True)
-    for value in range(70, 190, 4):
-        slider.setValue(value)
-        app.qtbot.wait(8)
+    for first in range(70, 190, 12):
+        with app.qtbot.waitSignal(app.window.frame_shown, timeout=60_000):
+            for value in range(first, first + 12, 4):
+                slider.setValue(value)
     app.settle()
     assert len(announced) > 1 and all(announced)
 

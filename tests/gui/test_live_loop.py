@@ -97,9 +97,9 @@ def test_pan_and_zoom_are_linked_and_redrawn_without_training(app):
     assert app.maps[1].shown_region == pytest.approx(home)
 
 
-def test_background_work_waits_between_the_frames_of_a_zoom_and_not_for_the_probe(app, monkeypatch):
+def test_background_work_waits_between_the_frames_of_a_zoom_and_not_for_the_probe(app):
     renderer, now = app.window.renderer, [1e12]
-    monkeypatch.setattr("csviz.gui.work.renderer.monotonic", lambda: now[0])
+    renderer.clock = lambda: now[0]
     app.session.change_view(probe=(0.5, 0.5))
     app.settle()
     assert not renderer.is_urgent()
@@ -222,7 +222,7 @@ def test_large_data_shows_a_marked_early_result_first_and_closing_mid_fit_is_cle
 def test_a_slow_model_does_not_hold_up_the_next_edit(app):
     picker = app.window.model_panel.picker
     picker.setCurrentIndex(picker.findData("csovo"))
-    QTest.qWait(100)
+    app.qtbot.waitUntil(lambda: app.trainer.worker.progress[0] != "", timeout=60_000)
     app.choose(picker, "gmm")
     assert app.renderer.frame.scene.result.experiment.model == "gmm"
     assert app.trainer.known_result(replace(app.session.experiment, model="csovo")) is None

@@ -112,9 +112,14 @@ import gc, sys, types, csviz
 import matplotlib.pyplot as plt
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
-from csviz.gui.window.main_window import MainWindow
+import csviz.gui
 
-MainWindow._result_shown = lambda window: (print("shown", flush=True), window.close())
+def open_window(experiment, open_window=csviz.gui.open_window):
+    window = open_window(experiment)
+    window.result_shown.connect(lambda: (print("shown", flush=True), window.close()))
+    return window
+
+csviz.gui.open_window = open_window
 rows = [[0, 1], [1, 0], [5, 6], [6, 5]] * 5, list("aabb") * 5
 if sys.argv[1] == "pyplot":
     plt.matplotlib._c_internal_utils.display_is_valid = lambda: True  # the offscreen platform needs no display

@@ -36,7 +36,7 @@ def test_the_recovery_copy_and_the_log_are_private_under_any_umask(launch, qtbot
 
 # The app, with a write that never ends on another thread, as a long export is.
 STALLED_WINDOW = """
-import sys, threading, time
+import sys, threading
 import csviz.gui
 from csviz.cli import main
 from csviz.common.files import atomic_write
@@ -44,7 +44,7 @@ from csviz.common.files import atomic_write
 def write():
     with atomic_write(sys.argv[1]):
         print("writing", flush=True)
-        time.sleep(60)
+        threading.Event().wait(60)
 
 def open_window(path, open_window=csviz.gui.open_window):
     window = open_window(path)

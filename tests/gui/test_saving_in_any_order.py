@@ -1,12 +1,11 @@
 """Editing, saving, opening, undoing and quitting in any order, judged by reading the files themselves."""
 
-import time
 from itertools import count
+from threading import Event
 
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from PySide6.QtWidgets import QApplication
 
 from csviz.data.dataset import Recipe
 from csviz.data.generators import generate
@@ -27,8 +26,7 @@ def cost_in(path):
 def test_no_order_of_saving_opening_undoing_and_quitting_loses_work(app, monkeypatch, tmp_path):
     window, session, saver, runs = app.window, app.session, app.window.saver, count()
     start = Experiment.start(generate(Recipe("moons", 10, 2)))
-    app.trainer.is_on_screen = False  # which holds training back: results play no part here
-    window._release_training = lambda: None
+    app.trainer.worker.close()  # results play no part here
 
     class Person(RuleBasedStateMachine):
         def __init__(self):
@@ -36,7 +34,8 @@ def test_no_order_of_saving_opening_undoing_and_quitting_loses_work(app, monkeyp
             self.folder = tmp_path / str(next(runs))
             self.folder.mkdir()
             self.answer, self.asked, self.quits = DISCARD, 0, 0
-            self.delays = {}  # of writing, by cost
+            self.held_cost = None  # a write of this cost waits for `may_write`
+            self.may_write = Event()
             for name in ("a.csviz", "b.csviz"):
                 save_experiment(Document(start), self.folder / name)
             monkeypatch.setattr(questions, "ask", self.reply)
@@ -51,16 +50,15 @@ def test_no_order_of_saving_opening_undoing_and_quitting_loses_work(app, monkeyp
             return self.answer
 
         def write(self, document, path):
-            time.sleep(self.delays.get(document.experiment.costs.factors[0, 1], 0))
+            if document.experiment.costs.factors[0, 1] == self.held_cost:
+                self.may_write.wait(60)
             save_experiment(document, path)
 
         def close(self):
             self.quits += 1
 
         def wait(self):
-            while window.jobs.busy:
-                QApplication.processEvents()
-                time.sleep(0.001)
+            app.qtbot.waitUntil(lambda: not window.jobs.busy, timeout=60_000)
 
         def is_unsaved(self):
             return app.cost(0, 1) != cost_in(saver.path)
@@ -77,10 +75,14 @@ def test_no_order_of_saving_opening_undoing_and_quitting_loses_work(app, monkeyp
         def edit_and_save_without_waiting(self, costs, name, ask):
             path = str(self.folder / name) if ask else saver.path
             monkeypatch.setattr(questions, "ask_save_path", lambda *_: path)
-            self.delays = {costs[0]: 0.03}
+            self.held_cost = costs[0]
+            self.may_write.clear()
             for cost in costs:
                 self.edit(cost)
                 saver.save(ask=ask)
+            if len(costs) > 1:  # give the later saves their chance to overtake the first
+                app.qtbot.waitUntil(lambda: all(worker.is_slow for worker in window.jobs.workers if worker.busy))
+            self.may_write.set()
             self.wait()
             assert (saver.path, cost_in(path)) == (path, costs[-1])
 

@@ -150,7 +150,6 @@ def test_an_example_fits_a_low_projector_with_no_text_cut(app, name):
     app.do(f"{name}Example")
     app.do("projector")
     app.do("darkTheme")
-    app.qtbot.wait(20)
     app.settle(background=True)
     assert app.window.size().toTuple() == (1280, 720) and app.window.notices.notice.title == EXAMPLES[name].title
     for text in (text for text in app.window.tabs.findChildren(QLabel) if text.isVisible()):

@@ -3,7 +3,6 @@ import threading
 from pathlib import Path
 
 import pytest
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
 from csviz.cli import main
@@ -58,7 +57,7 @@ def test_two_saves_land_in_order_and_quitting_waits_for_them(app, saved, held_up
         app.window.saver.save()
         assert entered.wait(30)
     app.window.quit()
-    QTest.qWait(300)  # time enough for the second to overtake
+    app.qtbot.waitUntil(lambda: [worker.is_slow for worker in app.window.jobs.workers] == [True, True])
     assert app.window.isVisible()
     go.set()
     app.settle()
