@@ -7,7 +7,7 @@ else, such as a comment or a row with a cell too many, are taken out and checked
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -79,38 +79,36 @@ def delimited_table(
 
 
 def _find_suspect_rows(block: Block, layout: Layout) -> Ints:
-    """Return the positions of the rows that the layout might drop, change or refuse. It keeps the rest unchanged."""
-    is_suspect = block.table_positions < 0
-    is_in_table = ~is_suspect
-    if is_in_table.any():
-        is_suspect[is_in_table] = _may_not_be_data(block.table, layout)[block.table_positions[is_in_table]]
-    return np.flatnonzero(is_suspect)
+    """Return the positions of the rows that the layout might drop, change or refuse. It keeps the rest unchanged.
 
-
-def _may_not_be_data(table: pa.Table, layout: Layout) -> Bools:
-    """Return which rows of full width may be a comment, a drawn line, the header again, or shifted to the right."""
+    They are the rows of another width, and those that may be a comment, a drawn line, the header again, or shifted
+    into a spare column.
+    """
     from pyarrow import compute
 
-    def starts_with(position: int, prefix: str) -> Bools:
-        """Return which cells of a column start with `prefix`."""
-        return to_numpy(compute.starts_with(table[position].combine_chunks(), prefix), bool)
+    def test_cells(rows: Ints, column: int, test: Callable[..., pa.Array], pattern: str) -> Bools:
+        """Return which of the block's `rows` have a cell in `column` that passes a pyarrow string test."""
+        cells = block.table[column].combine_chunks().take(to_arrow_indices(block.table_positions[rows]))
+        return to_numpy(test(cells, pattern), bool)
 
-    def contains(position: int, pattern: str) -> Bools:
-        """Return which cells of a column contain a match of `pattern`."""
-        return to_numpy(compute.match_substring_regex(table[position].combine_chunks(), pattern), bool)
+    regular = np.flatnonzero(block.table_positions >= 0)
+    suspects = [np.flatnonzero(block.table_positions < 0)]
+    if not len(regular):
+        return suspects[0]
+    for prefix in ("# ", "```"):
+        suspects.append(regular[test_cells(regular, 0, compute.starts_with, prefix)])
+    for column in range(layout.shifts.n_columns, len(layout.header)):
+        suspects.append(regular[test_cells(regular, column, compute.match_substring_regex, r"\S")])
 
-    has_no_text = np.ones(len(table), dtype=bool)
-    repeats_header = np.full(len(table), layout.header_line > 0)
-    for position, name in enumerate(layout.header):
-        if has_no_text.any():
-            has_no_text &= ~contains(position, r"[\pL\pN]")
-        if repeats_header.any():
-            repeats_header &= starts_with(position, name)
-
-    is_suspect = has_no_text | repeats_header | starts_with(0, "# ") | starts_with(0, "```")
-    for position in range(layout.shifts.n_columns, len(layout.header)):
-        is_suspect |= contains(position, r"\S")
-    return is_suspect
+    # These two need every cell of a row to agree, and the first column usually rules out all the rows.
+    without_text = regular
+    like_header = regular if layout.header_line else regular[:0]
+    for column, name in enumerate(layout.header):
+        if len(without_text):
+            without_text = without_text[~test_cells(without_text, column, compute.match_substring_regex, r"[\pL\pN]")]
+        if len(like_header):
+            like_header = like_header[test_cells(like_header, column, compute.starts_with, name)]
+    return np.unique(np.concatenate([*suspects, without_text, like_header]))
 
 
 def _replace_rows(

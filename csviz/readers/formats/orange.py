@@ -1,4 +1,8 @@
-"""Orange's headers: names, then types, then roles; or one row of names with letters such as `cD#` before them."""
+"""Reading Orange's two kinds of header.
+
+One has three rows: the names, the types and the roles. The other has one row, in which letters such as `cD#` before a
+name give its role and its type.
+"""
 
 import re
 from collections.abc import Collection, Iterator
@@ -14,101 +18,136 @@ from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.layout import Layout
 from csviz.readers.formats.table import Batch, Declared, Format, Kind, Row, Table, Texts, check_width, first_rows
 
-_KINDS: dict[str, Kind] = {
+_KIND_OF_TYPE: dict[str, Kind] = {
     **dict.fromkeys(("c", "continuous", "n", "numeric"), "number"),
     **dict.fromkeys(("d", "discrete", "categorical"), "category"),
     **dict.fromkeys(("t", "time"), "date"),
 }
-_TEXT = {"s", "string", "text"}
-_TYPES = _KINDS.keys() | _TEXT
-_LABEL = {"c", "class"}
-_WEIGHT = {"w", "weight"}
-_IGNORED = {"m", "meta", "i", "ignore"}
-_MISSING = {"~", ".", "NA", "nan"}  # beside ? and nothing
-_PREFIXED = re.compile(r"([cmiw]{1,2}[CNDST]?|[CNDST][cmiw]{0,2})#(\S.*)")
+_TEXT_TYPES = {"s", "string", "text"}
+_TYPES = _KIND_OF_TYPE.keys() | _TEXT_TYPES
+_LABEL_FLAGS = {"c", "class"}
+_WEIGHT_FLAGS = {"w", "weight"}
+_IGNORE_FLAGS = {"m", "meta", "i", "ignore"}
+_FLAGS = _LABEL_FLAGS | _WEIGHT_FLAGS | _IGNORE_FLAGS
+_MISSING_MARKS = {"~", ".", "NA", "nan"}  # beside ? and an empty cell
+_PREFIXED_NAME = re.compile(r"([cmiw]{1,2}[CNDST]?|[CNDST][cmiw]{0,2})#(\S.*)")
 
 
-def _words(cell: str) -> list[str]:
-    return [word.replace("\\ ", " ") for word in re.split(r"(?<!\\) +", cell.strip()) if word]
-
-
-def _dialect(file: InputFile) -> Dialect:
-    first = "".join(file.first_lines[:1])
-    return Dialect("\t" if "\t" in first else max(",;", key=first.count))
-
-
-def _has_three_rows(file: InputFile) -> bool:
-    rows = _dialect(file).split_each(file.first_lines[:3])
+def _has_three_row_header(file: InputFile) -> bool:
+    """Return whether the file's second and third rows are Orange's types and roles."""
+    rows = _choose_dialect(file).split_each(file.first_lines[:3])
     if len(rows) < 3:
         return False
-    types, flags = [_words(cell) for cell in rows[1]], [word for cell in rows[2] for word in _words(cell)]
-    is_sparse = not all(cell.strip() for cell in rows[2]) or len(rows[2]) < len(rows[0])
+    names, type_cells, flag_cells = rows
+    types = [_split_words(cell) for cell in type_cells]
+    flags = [word for cell in flag_cells for word in _split_words(cell)]
+    some_lack_flags = not all(cell.strip() for cell in flag_cells) or len(flag_cells) < len(names)
     return (
-        (any(types) or (is_sparse and len(rows[0]) > 1))
-        and all(len(words) != 1 or words[0] in _TYPES for words in types)
-        and all(word in _LABEL | _WEIGHT | _IGNORED or "=" in word for word in flags)
-        and ("class" in flags or (is_sparse and any(len(words) == 1 for words in types)))
+        (any(types) or (some_lack_flags and len(names) > 1))
+        and all(len(words) != 1 or words[0] in _TYPES for words in types)  # several words list a column's values
+        and all(flag in _FLAGS or "=" in flag for flag in flags)
+        and ("class" in flags or (some_lack_flags and any(len(words) == 1 for words in types)))
     )
-
-
-def _declared(kind: str, flags: list[str]) -> Declared:
-    words = _words(kind)
-    column = Declared("category", values=tuple(words)) if len(words) > 1 else Declared(_KINDS.get(kind))
-    if _IGNORED.intersection(flags) or kind in _TEXT:
-        return replace(column, role="ignored")
-    if _WEIGHT.intersection(flags):
-        return replace(column, role="weight")
-    return replace(column, role="label") if _LABEL.intersection(flags) else column
 
 
 @contextmanager
 def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
-    dialect = _dialect(file)
+    """Open a file that has the three-row header as a table."""
+    dialect = _choose_dialect(file)
     with file.lines() as lines:
         rows = dialect.rows(lines)
-        top = list(islice(rows, 3))
-        check_width(len(top[0].cells), file.name)
-        types, flags = (row.cells + [""] * len(top[0].cells) for row in [*top, Row(0, []), Row(0, [])][1:3])
-        declared = {at: _declared(types[at].strip(), _words(flags[at])) for at in range(len(top[0].cells))}
-        start = first_rows(rows)
-        layout = Layout.of(list(top[0].cells), 1, top[-1].line + 1, start)
-        table = delimited_table(file, lines, dialect, layout, start, options)
-        yield _as_declared(replace(table, settings=replace(table.settings, separator=None, header_row=None)), declared)
+        header_rows = list(islice(rows, 3))
+        names = header_rows[0].cells
+        check_width(len(names), file.name)
+        declared = {}
+        for position in range(len(names)):
+            type_cell = _cell_or_empty(header_rows, 1, position)
+            flag_cell = _cell_or_empty(header_rows, 2, position)
+            declared[position] = _parse_declaration(type_cell.strip(), _split_words(flag_cell))
+
+        top_rows = first_rows(rows)
+        layout = Layout.of(list(names), header_line=1, first_line=header_rows[-1].line + 1, head=top_rows)
+        table = delimited_table(file, lines, dialect, layout, top_rows, options)
+        settings = replace(table.settings, separator=None, header_row=None)  # the format fixes these
+        yield _apply_declarations(replace(table, settings=settings), declared)
 
 
-def without_prefixes(table: Table, is_tab: bool) -> Table:
-    """Any table's header may have them. Unless the file is a .tab, `C#4` is taken for a name."""
-    header, declared = list(table.header), {}
-    for position, name in enumerate(table.header):
-        if (found := _PREFIXED.fullmatch(name.strip())) and (is_tab or not found[2].isdigit()):
-            header[position] = found[2]
-            declared[position] = _declared(found[1].strip("cmiw").lower(), list(found[1]))
+def parse_header_prefixes(table: Table, is_tab_file: bool) -> Table:
+    """Return a table of any format with prefixes such as `cD#` taken off its names, and declared instead.
+
+    Except in a .tab file, a prefix before digits is part of the name, as in `C#4`.
+    """
+    header = list(table.header)
+    declared = {}
+    for position, written in enumerate(table.header):
+        prefixed = _PREFIXED_NAME.fullmatch(written.strip())
+        if prefixed and (is_tab_file or not prefixed[2].isdigit()):
+            letters, name = prefixed.groups()
+            header[position] = name
+            declared[position] = _parse_declaration(letters.strip("cmiw").lower(), list(letters))
     if not declared or table.declared:
         return table
-    if not is_tab:
+    if not is_tab_file:
         example = table.header[min(declared)]
         table.notes.add(f"In names such as {example!r}, the letters before # were read as Orange's types and roles.")
-    return _as_declared(replace(table, header=header), declared)
+    return _apply_declarations(replace(table, header=header), declared)
 
 
-def _as_declared(table: Table, declared: dict[int, Declared]) -> Table:
-    """With ? for each of Orange's other marks for a missing value."""
-    marks = [_MISSING - set(declared.get(at, Declared()).values) for at in range(len(table.header))]
+def _choose_dialect(file: InputFile) -> Dialect:
+    """Return the dialect with tabs if the first line has any, and otherwise with its commoner of `,` and `;`."""
+    first_line = "".join(file.first_lines[:1])
+    return Dialect("\t" if "\t" in first_line else max(",;", key=first_line.count))
 
-    def column(cells: Floats | Texts, missing: set[str]) -> Floats | Texts:
-        if not isinstance(cells, Texts):
-            return cells
-        plain = Texts.of(["?" if text.strip() in missing else text for text in cells.distinct])
-        return Texts(plain.codes[cells.codes], plain.distinct)
+
+def _cell_or_empty(rows: list[Row], row: int, column: int) -> str:
+    """Return a cell of `rows`, or "" if they do not reach that far."""
+    return rows[row].cells[column] if row < len(rows) and column < len(rows[row].cells) else ""
+
+
+def _split_words(cell: str) -> list[str]:
+    """Return the words of a header cell. A backslash keeps a space within a word."""
+    return [word.replace("\\ ", " ") for word in re.split(r"(?<!\\) +", cell.strip()) if word]
+
+
+def _parse_declaration(type_text: str, flags: list[str]) -> Declared:
+    """Return what a column's type and flags declare. A type of several words lists the column's values."""
+    words = _split_words(type_text)
+    column = Declared("category", values=tuple(words)) if len(words) > 1 else Declared(_KIND_OF_TYPE.get(type_text))
+    if _IGNORE_FLAGS.intersection(flags) or type_text in _TEXT_TYPES:
+        return replace(column, role="ignored")
+    if _WEIGHT_FLAGS.intersection(flags):
+        return replace(column, role="weight")
+    if _LABEL_FLAGS.intersection(flags):
+        return replace(column, role="label")
+    return column
+
+
+def _apply_declarations(table: Table, declared: dict[int, Declared]) -> Table:
+    """Return the table with its declarations, and with ? for each of Orange's other marks for a missing value."""
+    marks_by_column = []
+    for position in range(len(table.header)):
+        marks_by_column.append(_MISSING_MARKS - set(declared.get(position, Declared()).values))
 
     def batches(numeric: Collection[int]) -> Iterator[Batch]:
-        return (Batch(batch.lines, list(map(column, batch.columns, marks))) for batch in table.batches(numeric))
+        """Yield the table's batches with the marks replaced."""
+        for batch in table.batches(numeric):
+            yield Batch(batch.lines, list(map(_replace_marks_in_column, batch.columns, marks_by_column)))
 
-    head = [
-        Row(line, ["?" if cell.strip() in missing else cell for cell, missing in zip(cells, marks, strict=True)])
-        for line, cells in table.head
-    ]
+    head = [Row(row.line, list(map(_replace_mark, row.cells, marks_by_column))) for row in table.head]
     return replace(table, head=head, batches=batches, declared=declared)
 
 
-FORMAT = Format((".tab",), _has_three_rows, _open)
+def _replace_mark(cell: str, marks: set[str]) -> str:
+    """Return ? if the cell is one of `marks`, and otherwise the cell."""
+    return "?" if cell.strip() in marks else cell
+
+
+def _replace_marks_in_column(column: Floats | Texts, marks: set[str]) -> Floats | Texts:
+    """Return a batch's column with ? in place of each of `marks`."""
+    if not isinstance(column, Texts):
+        return column
+    replaced = Texts.of([_replace_mark(text, marks) for text in column.distinct])
+    return Texts(replaced.codes[column.codes], replaced.distinct)
+
+
+FORMAT = Format(suffixes=(".tab",), recognises=_has_three_row_header, open=_open)

@@ -1,4 +1,4 @@
-"""Apache Parquet, as one file or a folder of parts, read by pyarrow."""
+"""Reading Apache Parquet with pyarrow, from one file or from a folder of parts."""
 
 from __future__ import annotations
 
@@ -25,12 +25,15 @@ from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Ro
 
 # Text, bytes and lists may unpack to this much, and to this many times the file's size besides, as gzip can.
 _FREE_BYTES = 2**26
-_MOST_COMPRESSION = 1000
-_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_MAX_COMPRESSION_RATIO = 1000
+_TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_MIN_BATCH_ROWS = 30
+_MAX_HEAD_ROWS = 1000
 _INDEX = Declared(role="ignored", reason="it is the table's index, and so an id")
 
 
 def is_parquet(file: InputFile) -> bool:
+    """Return whether a file starts as Parquet does, or is a folder of parts."""
     return bool(file.parts) or (file.path is not None and file.start.startswith(MAGIC + b"\x15"))
 
 
@@ -64,7 +67,7 @@ class _Part:
 
         assert file.path is not None
         name = f"{file.name}/{path.relative_to(file.path).as_posix()}" if file.parts else file.name
-        with _refusing_damage(name), ParquetFile(path) as source:
+        with _reporting_damage(name), ParquetFile(path) as source:
             schema = source.schema_arrow
             metadata = source.metadata
             partition = partition_values(path, file.path) if file.parts else {}
@@ -73,6 +76,7 @@ class _Part:
 
     @property
     def names(self) -> list[str]:
+        """Return the names of all the columns, with the stored ones first."""
         return [*self.schema.names, *self.partition, *self.range_index]
 
     def chunks(self) -> Iterator[tuple[int, int, Any]]:
@@ -87,32 +91,32 @@ class _Part:
         from pyarrow.parquet import ParquetFile
 
         # As dictionaries, a long text that many rows repeat is held once.
-        dense = {leaf for _, leaf, chunk in self.chunks() if _is_read_densely(chunk, self.metadata.schema.column(leaf))}
         leaves = [self.metadata.schema.column(leaf) for leaf in range(self.metadata.num_columns)]
-        texts = [at for at, leaf in enumerate(leaves) if _is_flat_text(leaf) and at not in dense]
+        dense = {leaf for _, leaf, chunk in self.chunks() if _is_read_densely(chunk, leaves[leaf])}
+        as_dictionaries = [leaf for leaf, column in enumerate(leaves) if _is_flat_text(column) and leaf not in dense]
         order = range(len(header)) if self.names == header else [self.names.index(name) for name in header]
         wanted_as_numbers = {order[position] for position in numeric}
         frequencies = _period_frequencies(self.schema)
         start = 0
         with (
-            _refusing_damage(self.name),
-            ParquetFile(self.path, metadata=self.metadata, read_dictionary=texts) as source,
+            _reporting_damage(self.name),
+            ParquetFile(self.path, metadata=self.metadata, read_dictionary=as_dictionaries) as source,
         ):
             for batch in filter(len, source.iter_batches(n_rows, use_threads=False)):
                 checkpoint()
-                columns = [
-                    _column(cells, frequencies.get(name), position in wanted_as_numbers)
-                    for position, (name, cells) in enumerate(zip(batch.schema.names, batch.columns, strict=True))
-                ]
+                columns = []
+                for position, (name, cells) in enumerate(zip(batch.schema.names, batch.columns, strict=True)):
+                    columns.append(_convert_column(cells, frequencies.get(name), position in wanted_as_numbers))
                 columns += [Texts(np.zeros(len(batch), dtype=np.intp), [value]) for value in self.partition.values()]
                 for numbers in self.range_index.values():
-                    columns.append(Texts.of(list(map(str, numbers[start : start + len(batch)]))))
+                    columns.append(Texts.of([str(number) for number in numbers[start : start + len(batch)]]))
                 start += len(batch)
                 yield [columns[position] for position in order]
 
 
 @contextmanager
 def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
+    """Open a Parquet file, or a folder of parts, as one table."""
     assert file.path is not None
     parts = [_Part.read(path, file) for path in file.parts or [file.path]]
     parts = [part for part in parts if part.metadata.num_rows] or parts[:1]
@@ -122,41 +126,48 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         raise InputError(f"{file.name} is empty.")
     _check_same_columns(parts)
     _check_unpacked_size(parts, file)
-    with _refusing_damage(file.name):
+    with _reporting_damage(file.name):
         declared = _declared_columns(parts[0])
     total_rows = sum(part.metadata.num_rows for part in parts)
     rows_read = 0
 
     def columns_by_batch(n_cells: int, numeric: Collection[int]) -> Iterator[list[Floats | Texts]]:
-        n_rows = max(30, n_cells // len(header))
+        """Yield the columns of all the parts, about `n_cells` at a time."""
+        n_rows = max(_MIN_BATCH_ROWS, n_cells // len(header))
         return chain.from_iterable(part.batches(header, n_rows, numeric) for part in parts)
 
     def batches(numeric: Collection[int]) -> Iterator[Batch]:
+        """Yield all the rows, numbered from 1."""
         nonlocal rows_read
-        for columns in columns_by_batch(min(5 * BATCH_CELLS, file.cells_wanted or 5 * BATCH_CELLS), numeric):
+        n_cells = 5 * BATCH_CELLS
+        if file.cells_wanted:
+            n_cells = min(n_cells, file.cells_wanted)
+        for columns in columns_by_batch(n_cells, numeric):
             lines = rows_read + np.arange(len(columns[0])) + 1
             rows_read += len(lines)
             yield Batch(lines, columns)
 
-    def rows(n_cells: int) -> Iterator[Any]:
+    def text_rows(n_cells: int) -> Iterator[tuple[str, ...]]:
+        """Yield each row's cells as text."""
         for columns in columns_by_batch(n_cells, ()):
             yield from zip(*(column.cells() for column in columns if isinstance(column, Texts)), strict=True)
 
-    head_cells = min(BATCH_CELLS, 1000 * len(header))
-    head = islice(rows(head_cells), max(30, head_cells // len(header)))
+    head_cells = min(BATCH_CELLS, _MAX_HEAD_ROWS * len(header))
+    head = islice(text_rows(head_cells), max(_MIN_BATCH_ROWS, head_cells // len(header)))
+    text_columns = [position for position, field in enumerate(parts[0].schema) if _holds_text(field.type)]
     yield Table(
-        header,
-        [Row(number, list(cells)) for number, cells in enumerate(head, 1)],
-        batches,
-        lambda: rows_read / max(1, total_rows),
-        _notes(file, parts[0]),
+        header=header,
+        head=[Row(number, list(cells)) for number, cells in enumerate(head, 1)],
+        batches=batches,
+        share_read=lambda: rows_read / max(1, total_rows),
+        notes=_make_notes(file, parts[0]),
         declared=declared,
         most_rows=total_rows,
-        text_columns=frozenset(at for at, field in enumerate(parts[0].schema) if _holds_text(field.type)),
+        text_columns=frozenset(text_columns),
     )
 
 
-def _notes(file: InputFile, first: _Part) -> Notes:
+def _make_notes(file: InputFile, first: _Part) -> Notes:
     """Return the notes on what was read, and in which unit."""
     from pyarrow import types
 
@@ -172,7 +183,7 @@ def _notes(file: InputFile, first: _Part) -> Notes:
 
 
 @contextmanager
-def _refusing_damage(name: str) -> Iterator[None]:
+def _reporting_damage(name: str) -> Iterator[None]:
     """Report a file that pyarrow cannot read, or whose pandas metadata is malformed, as bad input."""
     import pyarrow as pa
 
@@ -185,6 +196,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
 
 
 def _check_same_columns(parts: Sequence[_Part]) -> None:
+    """Raise `InputError` unless all the parts have the same columns, in any order."""
     first = parts[0]
     for part in parts[1:]:
         if sorted(part.names) != sorted(first.names):
@@ -199,6 +211,7 @@ def _check_unpacked_size(parts: Sequence[_Part], file: InputFile) -> None:
     """Refuse a table whose values would take too much memory. A few bytes of Parquet can repeat a value without end."""
 
     def check(size: int, limit: int) -> None:
+        """Raise `InputError` if `size` bytes exceed `limit`."""
         if size > limit:
             raise InputError(
                 f"{file.name} would unpack to over {limit / 2**20:,.0f} MB, which is too much for its size. "
@@ -206,10 +219,10 @@ def _check_unpacked_size(parts: Sequence[_Part], file: InputFile) -> None:
             )
 
     check(sum(chunk.total_uncompressed_size for part in parts for _, _, chunk in part.chunks()), MAX_FILE_BYTES)
-    limit = min(MAX_FILE_BYTES, _FREE_BYTES + _MOST_COMPRESSION * file.size)
+    limit = min(MAX_FILE_BYTES, _FREE_BYTES + _MAX_COMPRESSION_RATIO * file.size)
     total = 0
     for part in parts:
-        with _refusing_damage(part.name):
+        with _reporting_damage(part.name):
             for group, leaf, chunk in part.chunks():
                 for size in _value_sizes(part, group, leaf, chunk, limit):
                     checkpoint()
@@ -235,8 +248,9 @@ def _value_sizes(part: _Part, group: int, leaf: int, chunk: Any, limit: int) -> 
     if not any("DICTIONARY" in encoding or encoding == "DELTA_BYTE_ARRAY" for encoding in chunk.encodings):
         return  # every value is stored in full
     is_dense = _is_read_densely(chunk, column)
-    # No value is longer than its chunk.
-    n_rows = int(np.clip(limit // max(1, chunk.total_uncompressed_size), 1, BATCH_CELLS)) if is_dense else BATCH_CELLS
+    n_rows = BATCH_CELLS
+    if is_dense:  # no value is longer than its chunk, so this many rows stay within the limit
+        n_rows = int(np.clip(limit // max(1, chunk.total_uncompressed_size), 1, BATCH_CELLS))
     with ParquetFile(part.path, metadata=part.metadata, read_dictionary=[] if is_dense else [leaf]) as source:
         for batch in source.iter_batches(n_rows, [group], [column.path], use_threads=False):
             yield sum(map(_decoded_size, batch.columns))
@@ -268,6 +282,7 @@ def _holds_text(arrow_type: Any) -> bool:
 
 
 def _is_flat_text(column: Any) -> bool:
+    """Return whether a leaf column holds texts or bytes, and is not inside a list or a record."""
     return column.physical_type == "BYTE_ARRAY" and column.path == column.name
 
 
@@ -316,7 +331,7 @@ def _declared_columns(part: _Part) -> dict[int, Declared]:
     return dict(enumerate(declared))
 
 
-def _column(cells: Any, frequency: str | None, may_be_numbers: bool) -> Floats | Texts:
+def _convert_column(cells: Any, frequency: str | None, may_be_numbers: bool) -> Floats | Texts:
     """Return an Arrow array as numbers or as texts. A duration is its seconds, and a period the date of its start."""
     import pyarrow as pa
 
@@ -326,18 +341,20 @@ def _column(cells: Any, frequency: str | None, may_be_numbers: bool) -> Floats |
         return _period_starts(cells, frequency)
     if pa.types.is_duration(cells.type):
         ticks = cells.cast("int64").to_numpy(zero_copy_only=False)
-        seconds = ticks // _TICKS_A_SECOND[cells.type.unit]
-        seconds = seconds + ticks % _TICKS_A_SECOND[cells.type.unit] / _TICKS_A_SECOND[cells.type.unit]
+        ticks_per_second = _TICKS_PER_SECOND[cells.type.unit]
+        # The whole seconds are taken first, since a float cannot hold every count of nanoseconds.
+        seconds = ticks // ticks_per_second + ticks % ticks_per_second / ticks_per_second
         return seconds if may_be_numbers else Texts.of_numbers(seconds)
     if may_be_numbers and (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
         return cells.to_numpy(zero_copy_only=False).astype(float)
-    return _texts(cells)
+    return _to_texts(cells)
 
 
 def _period_starts(ordinals: Any, frequency: str) -> Texts:
+    """Return the date on which each of pandas' periods starts."""
     import pandas as pd
 
-    numbers = _texts(ordinals)
+    numbers = _to_texts(ordinals)
     known = [text for text in numbers.distinct if text]
     starts = pd.PeriodIndex.from_ordinals(list(map(int, known)), freq=frequency).start_time
     dates = dict(zip(known, starts.strftime("%Y-%m-%d %H:%M:%S").str.removesuffix(" 00:00:00"), strict=True))
@@ -345,7 +362,8 @@ def _period_starts(ordinals: Any, frequency: str) -> Texts:
     return Texts(distinct.codes[numbers.codes], distinct.distinct)
 
 
-def _texts(cells: Any) -> Texts:
+def _to_texts(cells: Any) -> Texts:
+    """Return an Arrow array of any type as texts. A null is an empty cell."""
     import pyarrow as pa
     from pyarrow import compute
 
@@ -353,18 +371,20 @@ def _texts(cells: Any) -> Texts:
         try:
             written = compute.if_else(cells, "True", "False") if cells.type == pa.bool_() else cells.cast("string")
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and bytes
-            return Texts.of(list(map(_written, cells.to_pylist())))
+            return Texts.of(list(map(_format_value, cells.to_pylist())))
         cells = written.dictionary_encode()
-    used, codes = np.unique(cells.indices.cast("int64").fill_null(-1).to_numpy(), return_inverse=True)
-    distinct = Texts.of(list(map(_written, cells.dictionary.take(pa.array(used, mask=used < 0)).to_pylist())))
+    indices = cells.indices.cast("int64").fill_null(-1).to_numpy()
+    used_indices, codes = np.unique(indices, return_inverse=True)
+    used_values = cells.dictionary.take(pa.array(used_indices, mask=used_indices < 0))
+    distinct = Texts.of([_format_value(value) for value in used_values.to_pylist()])
     return Texts(distinct.codes[codes], distinct.distinct)
 
 
-def _written(value: Any) -> str:
+def _format_value(value: Any) -> str:
     """Return a cell as text. Some writers store their texts as plain bytes."""
     if isinstance(value, bytes):
         return value.decode("utf-8", "backslashreplace")
     return "" if value is None else str(value)
 
 
-FORMAT = Format((".parquet",), is_parquet, _open)
+FORMAT = Format(suffixes=(".parquet",), recognises=is_parquet, open=_open)

@@ -1,8 +1,8 @@
 """Finding a row whose cells have slid into the wrong columns, where the number of its cells does not show it.
 
 A stray separator goes unnoticed if the row's last cell is empty, or if the table has an empty column at its right, as
-when every line ends in a separator. An absent cell looks like a row that merely ends early. Such a row is told by its
-values: they fit the columns better once a cell is taken out or put in.
+when every line ends in a separator. An absent cell looks like a row that merely ends early. Such a row is recognised
+by its values: they fit the columns better once a cell is taken out or put in.
 """
 
 from collections.abc import Sequence
@@ -11,113 +11,132 @@ from functools import cached_property
 
 from csviz.runtime.reading.cells import is_missing, is_total, name_key, parse_number
 
-_FEW_VALUES = 20
+_MAX_CATEGORIES = 20
 _SAMPLE_CELLS = 10_000
+_MIN_SAMPLE_ROWS = 30
 
 
 @dataclass(frozen=True)
-class _ColumnValues:
+class _ColumnProfile:
     """What a column's cells are usually like."""
 
-    names: frozenset[str] = frozenset()  # all its values, if it repeats a few
-    span: tuple[float, float] | None = None  # a generous range, if it holds numbers
-    is_text: bool = False
+    categories: frozenset[str] = frozenset()  # the `name_key` of all its values, if it repeats a few
+    bounds: tuple[float, float] | None = None  # a generous range, if it holds numbers
+    is_text: bool = False  # it holds free text, and no numbers
 
     @classmethod
-    def of(cls, cells: Sequence[str]) -> "_ColumnValues":
+    def from_cells(cls, cells: Sequence[str]) -> "_ColumnProfile":
+        """Return the profile of a column that has these cells."""
         filled = [cell for cell in cells if not is_missing(cell)]
-        numbers = [number for number in map(_number, filled) if number is not None]
+        numbers = [number for number in map(_parse_with_either_mark, filled) if number is not None]
         if len(numbers) > 0.8 * len(filled):
-            width = max(numbers) - min(numbers)
-            return cls(span=(min(numbers) - width, max(numbers) + width))
-        names = frozenset(map(name_key, filled))
-        if len(names) <= min(_FEW_VALUES, len(filled) / 2):
-            return cls(names)
+            spread = max(numbers) - min(numbers)
+            return cls(bounds=(min(numbers) - spread, max(numbers) + spread))
+        categories = frozenset(map(name_key, filled))
+        if len(categories) <= min(_MAX_CATEGORIES, len(filled) / 2):
+            return cls(categories)
         return cls(is_text=not numbers)
 
-    def holds(self, cell: str) -> bool:
-        """Return whether `cell` is recognisably one of this column's values."""
-        return bool(self.names or self.span) and not is_missing(cell) and self.fits(cell)
+    def recognises(self, cell: str) -> bool:
+        """Return whether `cell` is clearly one of this column's values."""
+        return bool(self.categories or self.bounds) and not is_missing(cell) and self.allows(cell)
 
-    def fits(self, cell: str) -> bool:
+    def allows(self, cell: str) -> bool:
         """Return whether `cell` could be in this column."""
         if is_missing(cell):
             return True
-        if self.names:
-            return name_key(cell) in self.names
-        number = _number(cell)
-        if self.span:
-            return number is not None and self.span[0] <= number <= self.span[1]
+        if self.categories:
+            return name_key(cell) in self.categories
+        number = _parse_with_either_mark(cell)
+        if self.bounds:
+            return number is not None and self.bounds[0] <= number <= self.bounds[1]
         return number is None or not self.is_text
 
 
 @dataclass(frozen=True)
 class ShiftCheck:
-    """Judges rows against the first rows of their table."""
+    """Compares rows with the first rows of their table.
 
-    rows: Sequence[list[str]]  # each has a cell for every column, and none beyond
-    n_columns: int  # without the unnamed and mostly empty ones at the right
-    spare_is_unused: bool  # those have no name in a header, and hardly any row fills them
+    Attributes
+    ----------
+    sample_rows
+        Some first rows that have a cell for every column, and nothing beyond.
+    n_columns
+        The number of columns, without the spare ones: those at the right that are unnamed and mostly empty.
+    spare_is_unused
+        Whether the table has a header, and hardly any row fills a spare column.
+    """
+
+    sample_rows: Sequence[list[str]]
+    n_columns: int
+    spare_is_unused: bool
 
     @classmethod
     def of(cls, header: list[str], rows: Sequence[list[str]]) -> "ShiftCheck":
-        """`header` is all empty if the table has none."""
+        """Return the check for a table with these first rows. `header` is all empty if the table has none."""
         width = len(header)
         rows = [cells for cells in rows if len(cells) <= width]
         n_columns = width
         while n_columns > 1 and not header[n_columns - 1].strip():
-            if 2 * sum(bool("".join(cells[n_columns - 1 : n_columns]).strip()) for cells in rows) >= len(rows):
+            n_filled = sum(len(cells) >= n_columns and bool(cells[n_columns - 1].strip()) for cells in rows)
+            if 2 * n_filled >= len(rows):
                 break
             n_columns -= 1
-        regular = [cells for cells in rows if not "".join(cells[n_columns:]).strip()]
-        is_rare = len(rows) - len(regular) <= max(1, 0.05 * len(rows))
-        whole = [cells for cells in regular if len(cells) >= n_columns]
-        return cls(whole[: max(30, _SAMPLE_CELLS // width)], n_columns, any(header) and is_rare)
-
-    @cached_property
-    def _columns(self) -> list[_ColumnValues]:
-        return [_ColumnValues.of([cells[at] for cells in self.rows]) for at in range(self.n_columns)]
+        regular_rows = [cells for cells in rows if not "".join(cells[n_columns:]).strip()]
+        spare_is_rare = len(rows) - len(regular_rows) <= max(1, 0.05 * len(rows))
+        full_rows = [cells for cells in regular_rows if len(cells) >= n_columns]
+        n_sample_rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // width)
+        return cls(full_rows[:n_sample_rows], n_columns, any(header) and spare_is_rare)
 
     def has_extra_cell(self, cells: list[str]) -> bool:
         """Return whether a row that runs past the last column does so because its cells have moved to the right."""
-        last_filled = max((at for at, cell in enumerate(cells) if cell.strip()), default=0)
-        n_extra = max(1, last_filled + 1 - self.n_columns)
-        as_written = self._misfits(cells)
-        if last_filled >= self.n_columns and self.spare_is_unused:
-            last_column = self._columns[-1]
-            # Anything else out there is a remark in the margin.
-            if last_column.holds(cells[last_filled]):
-                return True
-        if not any(as_written):
+        last_filled = max((position for position, cell in enumerate(cells) if cell.strip()), default=0)
+        # Anything but a value of the last column, out there, is a remark in the margin.
+        is_in_unused_column = last_filled >= self.n_columns and self.spare_is_unused
+        if is_in_unused_column and self._profiles[-1].recognises(cells[last_filled]):
+            return True
+        misfits = self._find_misfits(cells)
+        if not any(misfits):
             return False
-        moved_back = self._misfits(cells[n_extra:])
+
         # The stray separator may be anywhere: the cells before it stay, and the rest move back.
-        fewest = min(sum(as_written[:at]) + sum(moved_back[at:]) for at in range(self.n_columns))
-        if fewest == 0:
-            return self._moves_a_value(cells[n_extra:], as_written)
-        return fewest < sum(as_written) - 1
+        n_extra = max(1, last_filled + 1 - self.n_columns)
+        moved_left = cells[n_extra:]
+        moved_misfits = self._find_misfits(moved_left)
+        min_misfits = min(sum(misfits[:cut]) + sum(moved_misfits[cut:]) for cut in range(self.n_columns))
+        if min_misfits == 0:
+            return self._restores_a_value(moved_left, misfits)
+        return min_misfits < sum(misfits) - 1
 
     def lacks_a_cell(self, cells: list[str]) -> bool:
         """Return whether a short row lacks a cell from its middle, so that the later ones have moved to the left."""
         if len(cells) != self.n_columns - 1 or len(cells) < 2 or any(is_total(cell.strip()) for cell in cells):
             return False
-        as_written = self._misfits(cells)
-        if not any(as_written):
+        misfits = self._find_misfits(cells)
+        if not any(misfits):
             return False
-        moved_on = ["", *cells]
-        later_misfits = self._misfits(moved_on)[as_written.index(True) + 1 :]
-        return not any(later_misfits) and self._moves_a_value(moved_on, as_written)
+        moved_right = ["", *cells]
+        later_misfits = self._find_misfits(moved_right)[misfits.index(True) + 1 :]
+        return not any(later_misfits) and self._restores_a_value(moved_right, misfits)
 
-    def _moves_a_value(self, moved: list[str], misfits: list[bool]) -> bool:
+    @cached_property
+    def _profiles(self) -> list[_ColumnProfile]:
+        """Return each column's profile. Most tables have no odd row, and never need them."""
+        columns = ([cells[position] for cells in self.sample_rows] for position in range(self.n_columns))
+        return [_ColumnProfile.from_cells(cells) for cells in columns]
+
+    def _restores_a_value(self, moved_cells: list[str], misfits: list[bool]) -> bool:
         """Return whether the move gives a value to a column from the first misfit on, and does not just empty them."""
         first = misfits.index(True)
-        pairs = zip(self._columns[first:], moved[first:], strict=False)
-        return any(column.holds(cell) for column, cell in pairs)
+        pairs = zip(self._profiles[first:], moved_cells[first:], strict=False)
+        return any(profile.recognises(cell) for profile, cell in pairs)
 
-    def _misfits(self, cells: list[str]) -> list[bool]:
-        return [not column.fits(cell) for column, cell in zip(self._columns, cells, strict=False)]
+    def _find_misfits(self, cells: list[str]) -> list[bool]:
+        """Return which cells could not be in their columns."""
+        return [not profile.allows(cell) for profile, cell in zip(self._profiles, cells, strict=False)]
 
 
-def _number(cell: str) -> float | None:
+def _parse_with_either_mark(cell: str) -> float | None:
+    """Return a cell as a number with a decimal point or, failing that, a decimal comma; or None."""
     number = parse_number(cell)
     return parse_number(cell, ",") if number is None else number

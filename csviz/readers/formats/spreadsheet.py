@@ -1,6 +1,7 @@
-"""A workbook keeps a merged range's value in its first cell alone. These give it to the others.
+"""Reading Excel and OpenDocument workbooks.
 
-Excel and OpenDocument workbooks.
+`workbook_process` parses one sheet in a process of its own. This module reads its output, gives each merged range's
+value to all the cells of the range, and makes a table of the rows.
 """
 
 import json
@@ -24,59 +25,35 @@ from csviz.readers.formats.layout import find_decimal, find_layout
 from csviz.readers.formats.table import Format, Row, Table, batches_of, first_rows
 from csviz.readers.formats.workbook_faults import UNSAVED
 
+_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_FREE_BYTES = 2**24  # any workbook may unpack to this much
+_MAX_COMPRESSION_RATIO = 400  # real sheets shrink up to about a hundred times
+
 
 class Merged(NamedTuple):
+    """A range of merged cells, with both ends included. A workbook keeps its value in the first cell alone."""
+
     top: int  # as `Row.line`
     left: int  # a position among `Row.cells`
     bottom: int
     right: int
 
 
-def filled_down(rows: Iterable[Row], ranges: Sequence[Merged]) -> Iterator[Row]:
-    values: dict[Merged, str] = {}
-    for row, crossing in _with_ranges(rows, ranges):
-        for merged in crossing:
-            if row.line == merged.top:
-                values[merged] = row.cells[merged.left]
-            row.cells[merged.left] = values.get(merged, row.cells[merged.left])
-        yield row
-
-
-def filled_across(rows: Iterable[Row], ranges: Sequence[Merged], is_data: Callable[[int, str], bool]) -> Iterator[Row]:
-    """Only where the line and the value are data: a title spread over the table would pass for its header."""
-    for row, crossing in _with_ranges(rows, [merged for merged in ranges if merged.right > merged.left]):
-        for merged in crossing:
-            value, end = row.cells[merged.left], min(merged.right + 1, len(row.cells))
-            if is_data(row.line, value) and (any(row.cells[: merged.left]) or any(row.cells[end:])):
-                row.cells[merged.left : end] = [value] * (end - merged.left)
-        yield row
-
-
-def _with_ranges(rows: Iterable[Row], ranges: Sequence[Merged]) -> Iterator[tuple[Row, list[Merged]]]:
-    waiting = sorted(ranges, reverse=True)
-    crossing: list[Merged] = []
-    for row in rows:
-        while waiting and waiting[-1].top <= row.line:
-            crossing.append(waiting.pop())
-        crossing = [merged for merged in crossing if merged.bottom >= row.line and 0 <= merged.left < len(row.cells)]
-        yield row, crossing
-
-
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_MOST_COMPRESSION = 400  # real sheets shrink up to about a hundred times
-
-
 class Fault(NamedTuple):
+    """A cell that holds an error, or a formula with no saved value."""
+
     line: int
     cell: str  # such as B2
-    text: str  # its error, or UNSAVED; the cell shows it too
+    text: str  # its error, or UNSAVED; this is also the cell's text in its row
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """One open sheet of a workbook."""
+
     name: str
-    all_names: tuple[str, ...]
-    has_fractions: bool  # stored as numbers, which come with a decimal point whatever the sheet shows
+    all_names: tuple[str, ...]  # of the workbook's sheets
+    has_fractions: bool  # it stores fractions as numbers, which come with a decimal point whatever the sheet shows
     rows: Iterator[Row]  # merged ranges are filled down, but not yet across
     share_read: Callable[[], float]
     merged: list[Merged]
@@ -89,52 +66,108 @@ class SheetProblem(InputError):
 
     def __init__(self, message: str, sheet: str, sheets: tuple[str, ...]) -> None:
         super().__init__(message)
-        self.sheet, self.sheets = sheet, sheets
+        self.sheet = sheet
+        self.sheets = sheets
 
 
 def is_workbook(file: InputFile) -> bool:
-    return file.path is not None and file.start.startswith((ZIP, _OLD_EXCEL))
+    """Return whether a file starts as a workbook does."""
+    return file.path is not None and file.start.startswith((ZIP, _XLS_SIGNATURE))
+
+
+@contextmanager
+def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
+    """Open one sheet of a workbook as a table."""
+    with open_sheet(file, options.sheet) as sheet:
+        notes = Notes(f"{file.name}, sheet {sheet.name!r}", "row")
+        if options.sheet is None and len(sheet.all_names) > 1:
+            notes.add(f"Read the sheet {sheet.name!r}, the largest table among {listed(sheet.all_names)}.")
+        _note_faults(sheet.faults, notes)
+        top_rows = first_rows(sheet.rows)
+        layout = find_layout(top_rows, options.header_row, notes)
+        if any(merged.bottom > layout.first_line or merged.top == layout.first_line for merged in sheet.merged):
+            notes.add("Each merged cell's value was given to the whole of its range.")
+
+        def data_rows(rows: Iterable[Row]) -> Iterator[Row]:
+            """Yield those of `rows` that are data, with their merged ranges filled."""
+            filled = filled_across(rows, sheet.merged, is_data=lambda line, _: line >= layout.first_line)
+            return layout.tidy(filled, notes)
+
+        head = list(data_rows(top_rows))
+        rows = chain(head, data_rows(sheet.rows))
+        decimal = None
+        if not sheet.has_fractions:
+            decimal = options.decimal or find_decimal(head, "\t", notes)
+        yield Table(
+            header=layout.header,
+            head=head,
+            batches=lambda numeric: batches_of(rows, len(layout.header), () if decimal == "," else numeric),
+            share_read=sheet.share_read,
+            notes=notes,
+            settings=ReadOptions(sheet=sheet.name, header_row=layout.header_line, decimal=decimal),
+            sheets=sheet.all_names,
+            text_columns=sheet.text_columns,
+        )
+
+
+def _note_faults(faults: list[Fault], notes: Notes) -> None:
+    """Add one note on the formulas with no saved value, and one on the errors."""
+    unsaved = [fault for fault in faults if fault.text == UNSAVED]
+    if unsaved:
+        notes.add(
+            f"{counted(len(unsaved), 'formula')} with no saved value (first at {unsaved[0].cell}) counted as missing. "
+            "To get the values, open the workbook in a spreadsheet and save it."
+        )
+    errors = [fault for fault in faults if fault.text != UNSAVED]
+    if errors:
+        example = f"{errors[0].text} at {errors[0].cell}"
+        notes.add(f"{counted(len(errors), 'cell')} with an error ({example}) counted as missing.")
 
 
 @contextmanager
 def open_sheet(file: InputFile, name: str | None, hint: str = "") -> Iterator[Sheet]:
-    """The sheet `name`; or else the largest table, among sheets with `hint` in their name if there are any."""
+    """Open the sheet `name`; or else the largest table, among the sheets with `hint` in their name if there are any.
+
+    An `InputError` that is raised while the sheet is open becomes a `SheetProblem`.
+    """
     if file.start.startswith(ZIP):
-        _check_archive(file)
+        _check_unpacked_size(file)
     max_cells = 2 * (file.cells_wanted or MAX_CELLS)  # more than is wanted, to show that there is more
     with tempfile.TemporaryFile() as output:
-        _convert(file, name, hint, max_cells, output)
-        size = output.seek(0, 2)
+        _convert_to_json(file, name, hint, max_cells, output)
+        size = output.tell()
         output.seek(0)
-        found = json.loads(output.readline())
-        if found["sheet"] is None:
-            raise InputError(f"{file.name} has no sheet {name!r}. It has {listed(found['sheets']) or 'none'}.")
-        merged, faults = [Merged(*one) for one in found["merged"]], [Fault(*one) for one in found["faults"]]
-        rows = filled_down((Row(*json.loads(line)) for line in output), merged)
-        sheets = tuple(found["sheets"])
+        description = json.loads(output.readline())
+        all_names = tuple(description["sheets"])
+        if description["sheet"] is None:
+            raise InputError(f"{file.name} has no sheet {name!r}. It has {listed(all_names) or 'none'}.")
+        merged = [Merged(*corners) for corners in description["merged"]]
+        rows = (Row(*json.loads(line)) for line in output)
+        sheet = Sheet(
+            name=description["sheet"],
+            all_names=all_names,
+            has_fractions=description["fractions"],
+            rows=_fill_down(rows, merged),
+            share_read=lambda: output.tell() / size,
+            merged=merged,
+            faults=[Fault(*fields) for fields in description["faults"]],
+            text_columns=description["text_columns"],
+        )
         try:
-            yield Sheet(
-                found["sheet"],
-                sheets,
-                found["fractions"],
-                rows,
-                lambda: output.tell() / size,
-                merged,
-                faults,
-                found["text_columns"],
-            )
+            yield sheet
         except InputError as error:
-            raise SheetProblem(str(error), found["sheet"], sheets) from error
+            raise SheetProblem(str(error), sheet.name, all_names) from error
 
 
-def _check_archive(file: InputFile) -> None:
+def _check_unpacked_size(file: InputFile) -> None:
+    """Raise `InputError` for a zipped workbook that would unpack to far more than a real one does."""
     with zipfile.ZipFile(str(file.path)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > min(MAX_FILE_BYTES, 2**24 + _MOST_COMPRESSION * file.size):
-        raise InputError(f"{file.name} would unpack to {unpacked / 2**20:,.0f} MB, which is too much. Save it as CSV.")
+        size = sum(member.file_size for member in archive.infolist())
+    if size > min(MAX_FILE_BYTES, _FREE_BYTES + _MAX_COMPRESSION_RATIO * file.size):
+        raise InputError(f"{file.name} would unpack to {size / 2**20:,.0f} MB, which is too much. Save it as CSV.")
 
 
-def _convert(file: InputFile, sheet: str | None, hint: str, max_cells: int, output: IO[bytes]) -> None:
+def _convert_to_json(file: InputFile, sheet: str | None, hint: str, max_cells: int, output: IO[bytes]) -> None:
     """Parse one sheet in a worker process, and write it to `output` as lines of JSON."""
     from csviz.readers.formats.workbook_process import sheet_as_json  # loads the parser
 
@@ -155,41 +188,43 @@ def _convert(file: InputFile, sheet: str | None, hint: str, max_cells: int, outp
     raise InputError(f"Could not read {file.name}: {reason}. Save the table again, or as CSV.")
 
 
-@contextmanager
-def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
-    with open_sheet(file, options.sheet) as sheet:
-        notes = Notes(f"{file.name}, sheet {sheet.name!r}", "row")
-        if options.sheet is None and len(sheet.all_names) > 1:
-            notes.add(f"Read the sheet {sheet.name!r}, the largest table among {listed(sheet.all_names)}.")
-        if unsaved := [fault.cell for fault in sheet.faults if fault.text == UNSAVED]:
-            notes.add(
-                f"{counted(len(unsaved), 'formula')} with no saved value (first at {unsaved[0]}) counted as missing. "
-                "To get the values, open the workbook in a spreadsheet and save it."
-            )
-        if errors := [fault for fault in sheet.faults if fault.text != UNSAVED]:
-            first = f"{errors[0].text} at {errors[0].cell}"
-            notes.add(f"{counted(len(errors), 'cell')} with an error ({first}) counted as missing.")
-        start = first_rows(sheet.rows)
-        layout = find_layout(start, options.header_row, notes)
-        if any(merged.bottom > layout.first_line or merged.top == layout.first_line for merged in sheet.merged):
-            notes.add("Each merged cell's value was given to the whole of its range.")
-
-        def tidy(rows: Iterable[Row]) -> Iterator[Row]:
-            return layout.tidy(filled_across(rows, sheet.merged, lambda line, _: line >= layout.first_line), notes)
-
-        head = list(tidy(start))
-        rows = chain(head, tidy(sheet.rows))
-        decimal = None if sheet.has_fractions else options.decimal or find_decimal(head, "\t", notes)
-        yield Table(
-            layout.header,
-            head,
-            lambda numeric: batches_of(rows, len(layout.header), () if decimal == "," else numeric),
-            sheet.share_read,
-            notes,
-            ReadOptions(sheet=sheet.name, header_row=layout.header_line, decimal=decimal),
-            sheets=sheet.all_names,
-            text_columns=sheet.text_columns,
-        )
+def _fill_down(rows: Iterable[Row], ranges: Sequence[Merged]) -> Iterator[Row]:
+    """Yield the rows, with each merged range's value copied down its first column."""
+    values: dict[Merged, str] = {}
+    for row, crossing_ranges in _pair_with_ranges(rows, ranges):
+        for merged in crossing_ranges:
+            if row.line == merged.top:
+                values[merged] = row.cells[merged.left]
+            elif merged in values:
+                row.cells[merged.left] = values[merged]
+        yield row
 
 
-FORMAT = Format((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), is_workbook, open_spreadsheet)
+def filled_across(rows: Iterable[Row], ranges: Sequence[Merged], is_data: Callable[[int, str], bool]) -> Iterator[Row]:
+    """Yield the rows, with each merged range's value copied across it where `is_data(line, value)` is true.
+
+    A value that is alone in its row is left too, since a title spread over the table would pass for its header.
+    """
+    wide_ranges = [merged for merged in ranges if merged.right > merged.left]
+    for row, crossing_ranges in _pair_with_ranges(rows, wide_ranges):
+        for merged in crossing_ranges:
+            value = row.cells[merged.left]
+            end = min(merged.right + 1, len(row.cells))
+            has_other_values = any(row.cells[: merged.left]) or any(row.cells[end:])
+            if has_other_values and is_data(row.line, value):
+                row.cells[merged.left : end] = [value] * (end - merged.left)
+        yield row
+
+
+def _pair_with_ranges(rows: Iterable[Row], ranges: Sequence[Merged]) -> Iterator[tuple[Row, list[Merged]]]:
+    """Yield each row with the merged ranges that cross it."""
+    upcoming = sorted(ranges, reverse=True)
+    crossing: list[Merged] = []
+    for row in rows:
+        while upcoming and upcoming[-1].top <= row.line:
+            crossing.append(upcoming.pop())
+        crossing = [merged for merged in crossing if merged.bottom >= row.line and 0 <= merged.left < len(row.cells)]
+        yield row, crossing
+
+
+FORMAT = Format(suffixes=(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), recognises=is_workbook, open=open_spreadsheet)
