@@ -1,1 +1,1 @@
-"""Small tools that every layer uses: errors, progress, safe writing and text."""
+"""Small tools that every layer uses: errors, progress, caching, threads and processes, files, records and text."""

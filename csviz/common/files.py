@@ -106,12 +106,13 @@ def _set_final_permissions(partial: Path, target: Path) -> None:
 
 
 def write_text(path: PathLike, text: str) -> None:
+    """Write text to a file as UTF-8, atomically."""
     with atomic_write(path) as stream:
         stream.write(text.encode("utf-8"))
 
 
 def bundled(folder: str) -> Path:
-    """The folder `resources`, `sample_data` or `docs`: beside the package in a clone, inside it in a wheel."""
+    """Return the folder `resources`, `sample_data` or `docs`: beside the package in a clone, inside it in a wheel."""
     package = Path(__file__).resolve().parent.parent
     inside = package / "_bundled" / folder
     return inside if inside.is_dir() else package.parent / folder

@@ -1,70 +1,86 @@
-"""Numbers and names as people read them."""
+"""Formatting numbers and names for people to read."""
 
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+_NOT_A_NUMBER = "–"
 _SIGNED_NUMBER = re.compile(r"[+-]\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?\s?[%$€£¥]?")
 
 
 def format_number(value: float, digits: int = 3, *, padded: bool = False) -> str:
-    """About `digits` significant figures: no exponent at everyday sizes, and no trailing zeros unless `padded`."""
+    """Format a number to about `digits` significant figures, with an exponent only if it is tiny or huge.
+
+    Trailing zeros are dropped unless `padded`.
+    """
     if not math.isfinite(value):
-        return "–"
+        return _NOT_A_NUMBER
     if value == 0:
         return "0"
     if not 1e-4 <= abs(value) < 1e9:
-        return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")
+        return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")  # 1e+09 becomes 1e9
     decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
     text = f"{value:,.{decimals}f}"
-    return text.rstrip("0").rstrip(".") if decimals and not padded else text
+    if decimals and not padded:
+        return text.rstrip("0").rstrip(".")
+    return text
 
 
 def aligned_numbers(values: Sequence[float]) -> list[str]:
-    """As `format_number`, but numbers of like size get the same places, so that they line up in a column."""
+    """Format numbers as `format_number` does, but with the same decimal places if they are of similar size."""
     texts = [format_number(value) for value in values]
-    places = [len(format_number(value, padded=True).partition(".")[2]) for value in values if abs(value) > 0]
-    if not places or max(places) - min(places) > 1 or any("e" in text for text in texts):
+    padded_texts = [format_number(value, padded=True) for value in values if abs(value) > 0]
+    decimals = [len(text.partition(".")[2]) for text in padded_texts]
+    if not decimals or max(decimals) - min(decimals) > 1 or any("e" in text for text in texts):
         return texts
-    return [text if text == "–" else f"{value:,.{max(places)}f}" for value, text in zip(values, texts, strict=True)]
+    return [f"{value:,.{max(decimals)}f}" if math.isfinite(value) else _NOT_A_NUMBER for value in values]
 
 
-def speller(size: float) -> Callable[[float], str]:
-    """Numbers to the same last place, about a hundredth of `size`."""
-    places = max(2 - math.floor(math.log10(size) + 0.3), 0) if size > 0 else 2
+def speller(magnitude: float) -> Callable[[float], str]:
+    """Return a function that formats numbers to one fixed precision, about a hundredth of `magnitude`."""
+    decimals = max(2 - math.floor(math.log10(magnitude) + 0.3), 0) if magnitude > 0 else 2
 
-    def spelt(value: float) -> str:
-        rounded = round(float(value), places)
-        if not rounded:
-            return "≈0" if value else "0"
-        is_everyday = places < 7 and abs(value) < 1e9
-        return (f"{rounded:,.{places}f}" if is_everyday else format_number(rounded, 4)).replace("-", "−")
+    def format_value(value: float) -> str:
+        """Format one number, with a typographic minus sign."""
+        rounded = round(float(value), decimals)
+        if rounded == 0:
+            return "0" if value == 0 else "≈0"
+        needs_no_exponent = decimals < 7 and abs(value) < 1e9
+        text = f"{rounded:,.{decimals}f}" if needs_no_exponent else format_number(rounded, 4)
+        return text.replace("-", "−")
 
-    return spelt
+    return format_value
 
 
 def with_minus_signs(text: str) -> str:
-    """For pictures. Text for terminals and files keeps the hyphens, which programs can read."""
+    """Give negative numbers a typographic minus, for figures. Terminals and files keep hyphens, which programs read."""
     return re.sub(r"(?<![^\s('])-(?=\d)", "−", text)
 
 
-def percent(share: float, places: int = 0) -> str:
-    """Never rounded to none or all when it is neither."""
-    last = 0.01 / 10**places
-    if 1e-9 < share < last / 2:
-        return f"<{last:.{places}%}"
-    return f">{1 - last:.{places}%}" if 1 - last / 2 < share < 1 - 1e-9 else f"{abs(share):.{places}%}"
+def percent(share: float, decimals: int = 0) -> str:
+    """Format a fraction as a percentage. One that would wrongly round to 0% or 100% becomes "<1%" or ">99%"."""
+    resolution = 0.01 / 10**decimals
+    if 1e-9 < share < resolution / 2:
+        return f"<{resolution:.{decimals}%}"
+    if 1 - resolution / 2 < share < 1 - 1e-9:
+        return f">{1 - resolution:.{decimals}%}"
+    return f"{abs(share):.{decimals}%}"
 
 
-def round_up(least: float) -> float:
-    """The first of …0.5, 1, 2, 5, 10, 20… that is at least `least`."""
-    power = 10.0 ** math.floor(math.log10(least or 1))
-    return next((step * power for step in (1, 2, 5) if step * power >= least), 10 * power)
+def round_up(value: float) -> float:
+    """Return the first of …0.5, 1, 2, 5, 10, 20… that is at least `value`, or 1 for 0."""
+    if value == 0:
+        return 1.0
+    power = 10.0 ** math.floor(math.log10(value))
+    for multiple in (1, 2, 5):
+        if multiple * power >= value:
+            return multiple * power
+    return 10 * power
 
 
 def exact_number(value: float) -> str:
-    """The shortest text that reads back as the same number."""
-    return repr(float(value) + 0.0).removesuffix(".0")
+    """Return the shortest text that reads back as the same number."""
+    return repr(float(value) + 0.0).removesuffix(".0")  # adding zero turns -0.0 into 0.0
 
 
 def format_count(count: float) -> str:
@@ -73,39 +89,50 @@ def format_count(count: float) -> str:
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    """Return a count with its noun, as in "1 row" or "2,000 rows". The plural defaults to the noun with an s."""
+    if count == 1:
+        return f"{count:,} {noun}"
+    return f"{count:,} {plural}" if plural else f"{count:,} {noun}s"
 
 
-def listed(names: Iterable[object], most: int = 8) -> str:
-    """Quoted names for a message: 'a', 'b' and 3 more."""
-    quoted = [repr(str(name)) for name in names]
-    if len(quoted) > most:
-        quoted[most:] = [f"{len(quoted) - most} more"]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
-
-
-def shortened(text: str, most: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= most else line[: most - 1] + "…"
-
-
-def abridged(text: str, most: int) -> str:
-    """As `shortened`, but it loses its middle, since names that stand side by side often begin alike."""
-    line, end = " ".join(text.split()), (most - 1) // 2
-    return line if len(line) <= most else f"{line[: most - 1 - end]}…{line[len(line) - end :]}"
-
-
-def spreadsheet_safe(cell: str) -> str:
-    """Mark with an apostrophe a cell that a spreadsheet would run as a formula. Signed numbers stay as they are."""
-    bare = cell.strip()
-    runs = len(bare) > 1 and bare[0] in "=+-@" and not _SIGNED_NUMBER.fullmatch(bare)
-    return "'" + cell if runs else cell
-
-
-def without_text_mark(cell: str) -> str:
-    """Undo `spreadsheet_safe`."""
-    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell
+def listed(names: Iterable[object], max_names: int = 8) -> str:
+    """Return quoted names for a message, as in `'a', 'b' and 3 more`."""
+    items = [repr(str(name)) for name in names]
+    if len(items) > max_names:
+        items[max_names:] = [f"{len(items) - max_names} more"]
+    if len(items) < 2:
+        return "".join(items)
+    return ", ".join(items[:-1]) + " and " + items[-1]
 
 
 def listed_shares(shares: Mapping[str, float]) -> str:
+    """Return names with their percentages, as in `trees 70%, linear 30%`."""
     return ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+
+
+def shortened(text: str, max_length: int) -> str:
+    """Return the text on one line, with its end replaced by an ellipsis if it is too long."""
+    line = " ".join(text.split())
+    return line if len(line) <= max_length else line[: max_length - 1] + "…"
+
+
+def abridged(text: str, max_length: int) -> str:
+    """Shorten the text by cutting out its middle, since names that stand side by side often begin alike."""
+    line = " ".join(text.split())
+    if len(line) <= max_length:
+        return line
+    tail_length = (max_length - 1) // 2
+    head_length = max_length - 1 - tail_length
+    return f"{line[:head_length]}…{line[len(line) - tail_length :]}"
+
+
+def spreadsheet_safe(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula. Signed numbers stay as they are."""
+    stripped = cell.strip()
+    is_formula = len(stripped) > 1 and stripped[0] in "=+-@" and not _SIGNED_NUMBER.fullmatch(stripped)
+    return "'" + cell if is_formula else cell
+
+
+def without_text_mark(cell: str) -> str:
+    """Remove the apostrophe that `spreadsheet_safe` added to a cell, if it added one."""
+    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell

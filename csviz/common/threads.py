@@ -1,8 +1,7 @@
-"""How training uses threads: independent fits run side by side, and each keeps BLAS to one thread.
+"""Running work on threads, and keeping BLAS to one thread meanwhile.
 
-Training and drawing make many small products, which get in each other's way on more BLAS threads.
-
-Working on the next few pieces of a stream while the caller deals with the last.
+Training and drawing make many small matrix products, which get in each other's way on more BLAS threads. So independent
+fits run side by side instead, each with one.
 """
 
 from collections import deque
@@ -26,7 +25,10 @@ _lock = RLock()  # an abandoned generator may lift its limit whenever garbage is
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Only the thread that set the limit lifts it. Another would note the limit as the state to go back to."""
+    """Limit BLAS to one thread within the block.
+
+    The limit is global, so only the thread that set it lifts it. Another would note the limit as the state to restore.
+    """
     limit = ExitStack()
     with _lock:
         if any(library.num_threads != 1 for library in _blas().lib_controllers):
@@ -40,6 +42,7 @@ def one_blas_thread() -> Iterator[None]:
 
 @cache
 def _blas() -> Any:
+    """Return the controller of the BLAS libraries, which is slow to create."""
     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 
     return ThreadpoolController().select(user_api="blas")
@@ -72,12 +75,14 @@ def results_in_order(tasks: Iterable[Callable[[], T]], n_threads: int) -> Iterat
     caller = progress.current()
 
     def follow_caller() -> None:
+        """Pause or raise `Cancelled` whenever the caller would."""
         with progress.watching(caller):
             progress.checkpoint()
 
     watcher = progress.Watcher(give_way=follow_caller)
 
     def run(task: Callable[[], T]) -> T:
+        """Run one task under the pool's watcher."""
         with progress.watching(watcher), one_blas_thread():
             return task()
 
@@ -89,16 +94,16 @@ def results_in_order(tasks: Iterable[Callable[[], T]], n_threads: int) -> Iterat
         executor.shutdown(cancel_futures=True)
 
 
-Result = TypeVar("T")
+def prefetch(tasks: Iterable[Callable[[], T]], n_threads: int) -> Iterator[T]:
+    """Yield each task's result in order, while threads work on the next few.
 
-
-def prefetch(pieces: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
-    """Each piece's answer, in order. No more are taken than there are threads, so a long stream needs little memory."""
-    started: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads, "csviz-ahead") as pool:
-        for piece in pieces:
-            started.append(pool.submit(copy_context().run, piece))  # the context lets it be cancelled
-            if len(started) > threads:
-                yield started.popleft().result()
-        while started:
-            yield started.popleft().result()
+    It reads only `n_threads` tasks ahead, so a long stream of tasks needs little memory.
+    """
+    futures: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(n_threads, thread_name_prefix="csviz-prefetch") as executor:
+        for task in tasks:
+            futures.append(executor.submit(copy_context().run, task))  # the caller's context lets it be cancelled
+            if len(futures) > n_threads:
+                yield futures.popleft().result()
+        while futures:
+            yield futures.popleft().result()

@@ -1,4 +1,4 @@
-"""Lining a cost matrix up with the labels of some data."""
+"""Putting a cost matrix's rows and columns in the order of a data set's labels."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,16 +14,21 @@ from csviz.costs.matrix import CostMatrix, require_cost_matrix
 
 
 @dataclass(frozen=True)
-class Aligned:
+class AlignedCosts:
+    """A cost matrix in the order that estimators use."""
+
     classes: NDArray[Any]  # sorted, in the labels' own type
-    actions: NDArray[Any]  # the classes, then any extra actions
-    values: Floats  # [action, actual] in those orders
+    actions: NDArray[Any]  # the classes, and then any extra actions
+    values: Floats  # (actions, classes), in those orders
 
 
-def align(cost: CostMatrix | None, labels: NDArray[Any]) -> Aligned:
-    """Order `cost` by the sorted, distinct `labels` that the data holds. None is zero-one."""
+def align(cost: CostMatrix | None, labels: NDArray[Any]) -> AlignedCosts:
+    """Order `cost` by the data's sorted, distinct `labels`. None stands for zero-one costs.
+
+    A matrix that names its classes may have some that the data lacks. They are sorted in among the labels.
+    """
     if cost is None:
-        return Aligned(labels, labels, 1 - np.eye(len(labels)))
+        return AlignedCosts(labels, labels, 1 - np.eye(len(labels)))
     require_cost_matrix(cost)
     if cost.classes is None or cost.actions is None:
         if len(labels) != len(cost.values):
@@ -31,41 +36,54 @@ def align(cost: CostMatrix | None, labels: NDArray[Any]) -> Aligned:
                 f"The cost matrix has {len(cost.values)} classes, but the data has {len(labels)}: {listed(labels)}. "
                 "Name the matrix's classes if the data lacks some of them."
             )
-        return Aligned(labels, labels, np.array(cost.values))
+        return AlignedCosts(labels, labels, np.array(cost.values))
 
-    _refuse_codes(labels, cost.classes)
-    seen = dict(zip(positions(labels, cost.classes).tolist(), labels.tolist(), strict=True))
-    if len(seen) < len(labels):
-        raise InputError(f"Two of the labels {listed(labels)} match the same class of the cost matrix.")
-    typed = [seen[j] if j in seen else _typed_like(name, labels) for j, name in enumerate(cost.classes)]
-    one_kind = len({isinstance(label, str) for label in typed}) == 1
-    columns = sorted(range(len(typed)), key=lambda j: typed[j] if one_kind else label_name(typed[j]))
-    keeps_dtype = one_kind and labels.dtype != object
-    classes = np.array([typed[j] for j in columns], dtype=None if keeps_dtype else object)
-
-    rows = positions(np.array(cost.classes, dtype=object), cost.actions)[columns].tolist()
-    extra = [a for a in range(len(cost.actions)) if a not in rows]
-    actions = np.array([*classes.tolist(), *(cost.actions[a] for a in extra)], dtype=object) if extra else classes
-    return Aligned(classes, actions, cost.values[np.ix_(rows + extra, columns)])
+    classes, columns = _sort_classes(cost.classes, labels)
+    class_rows = positions(np.array(cost.classes, dtype=object), cost.actions)[columns].tolist()
+    extra_rows = [row for row in range(len(cost.actions)) if row not in class_rows]
+    actions = classes
+    if extra_rows:
+        extra_actions = [cost.actions[row] for row in extra_rows]
+        actions = np.array(classes.tolist() + extra_actions, dtype=object)
+    return AlignedCosts(classes, actions, cost.values[np.ix_(class_rows + extra_rows, columns)])
 
 
 def positions(labels: NDArray[Any], names: Any) -> Ints:
-    """Each label's position among `names`. A label that is not there is an error."""
-    if labels.dtype == object:
-        index: dict[Any, int] = {}
-        codes = np.array([index.setdefault(label, len(index)) for label in labels.tolist()], dtype=np.intp)
-        distinct = list(index)
+    """Return each label's index among `names`, or raise `InputError` if one is not there."""
+    if labels.dtype == object:  # labels of mixed types cannot be sorted, as `np.unique` would
+        code_of: dict[Any, int] = {}
+        codes = np.array([code_of.setdefault(label, len(code_of)) for label in labels.tolist()], dtype=np.intp)
+        distinct = list(code_of)
     else:
         unique, codes = np.unique(labels, return_inverse=True)
         distinct = unique.tolist()
-    found = match_labels(distinct, list(names))
-    if absent := [label_name(label) for label, at in zip(distinct, found, strict=True) if at is None]:
-        raise InputError(f"There are no costs for the label {listed(absent)}. The costs name {listed(names)}.")
-    return np.array(found, dtype=np.intp)[codes]
+    indices = match_labels(distinct, list(names))
+    unknown = [label_name(label) for label, index in zip(distinct, indices, strict=True) if index is None]
+    if unknown:
+        raise InputError(f"There are no costs for the label {listed(unknown)}. The costs name {listed(names)}.")
+    return np.array(indices, dtype=np.intp)[codes]
 
 
-def _refuse_codes(labels: NDArray[Any], names: tuple[Any, ...]) -> None:
-    """Labels that look like positions among the names. To take them as such would be a guess."""
+def _sort_classes(names: tuple[Any, ...], labels: NDArray[Any]) -> tuple[NDArray[Any], list[int]]:
+    """Return a matrix's classes, sorted and in the type of the data's `labels`, and the matrix's column for each."""
+    _refuse_integer_codes(labels, names)
+    label_of_column = dict(zip(positions(labels, names).tolist(), labels.tolist(), strict=True))
+    if len(label_of_column) < len(labels):
+        raise InputError(f"Two of the labels {listed(labels)} match the same class of the cost matrix.")
+    for column, name in enumerate(names):
+        if column not in label_of_column:
+            label_of_column[column] = _convert_to_label_type(name, labels)
+
+    classes = [label_of_column[column] for column in range(len(names))]
+    mixes_text_and_numbers = len({isinstance(label, str) for label in classes}) > 1
+    sort_keys = [label_name(label) for label in classes] if mixes_text_and_numbers else classes
+    columns = sorted(range(len(names)), key=lambda column: sort_keys[column])
+    dtype = object if mixes_text_and_numbers or labels.dtype == object else None
+    return np.array([classes[column] for column in columns], dtype=dtype), columns
+
+
+def _refuse_integer_codes(labels: NDArray[Any], names: tuple[Any, ...]) -> None:
+    """Raise `InputError` if the labels look like indices into `names`. To take them as such would be a guess."""
     could_be_codes = labels.dtype.kind in "iu" and np.isin(labels, range(len(names))).all()
     if could_be_codes and None in match_labels(labels.tolist(), names):
         raise InputError(
@@ -74,12 +92,14 @@ def _refuse_codes(labels: NDArray[Any], names: tuple[Any, ...]) -> None:
         )
 
 
-def _typed_like(name: Any, labels: NDArray[Any]) -> Any:
-    """A class that the data lacks, in the type of those it has where that is possible."""
+def _convert_to_label_type(name: Any, labels: NDArray[Any]) -> Any:
+    """Return a class that the data lacks in the type of the data's labels, where that is possible."""
     example = labels.tolist()[0]
     if isinstance(example, str):
         return label_name(name)
     number = as_number(label_name(name))
     if number is None or isinstance(example, bool):
         return name
-    return int(number) if isinstance(example, int) and number == number.to_integral_value() else float(number)
+    if isinstance(example, int) and number == number.to_integral_value():
+        return int(number)
+    return float(number)

@@ -1,4 +1,4 @@
-"""95% intervals for a mean over rows, which may come in groups."""
+"""95% confidence intervals for a mean over rows, which may be weighted and may come in groups."""
 
 from dataclasses import dataclass
 
@@ -8,30 +8,34 @@ from csviz.common.arrays import Floats, Ints
 
 Interval = tuple[float, float]
 
-_Z = 1.959964  # two-sided 95%
+_Z = 1.959964  # the normal quantile for a two-sided 95% interval
 
 
 @dataclass(frozen=True)
 class Saving:
-    """What one rule costs less than another, on the same rows. Below zero, it costs more."""
+    """How much less one rule costs than another, on the same rows. A negative saving means that it costs more."""
 
-    mean: float  # a row
-    interval: Interval
+    mean: float  # for each case
+    interval: Interval  # for `mean`
     rows: int
     cases: float  # how many cases the rows stand for
 
     @property
     def total(self) -> float:
+        """The saving over all the cases."""
         return self.mean * self.cases
 
     @property
     def total_interval(self) -> Interval:
-        return self.interval[0] * self.cases, self.interval[1] * self.cases
+        """The confidence interval for `total`."""
+        low, high = self.interval
+        return low * self.cases, high * self.cases
 
     @property
     def is_clear(self) -> bool:
-        """Whether chance alone is unlikely to explain it, whichever way it goes."""
-        return self.interval[0] > 0 or self.interval[1] < 0
+        """Whether the interval excludes zero, so that chance alone is unlikely to explain the saving or the loss."""
+        low, high = self.interval
+        return low > 0 or high < 0
 
 
 def mean_interval(
@@ -42,48 +46,79 @@ def mean_interval(
     actual: Ints | None = None,
     folds: int = 1,
 ) -> Interval:
-    """For the mean of `values` on new rows. `extremes` are the least and the most that a typical row can have.
+    """Return a 95% confidence interval for the mean of `values` on new rows.
 
-    A plain normal interval has no width when no mistake was seen, and is too low when dear mistakes are rare. So, as
-    Agresti and Coull do for a proportion, about two rows are added at each extreme.
+    A plain normal interval has no width when no mistake was seen, and is too low when costly mistakes are rare. So, as
+    Agresti and Coull (1998) do for a proportion, about two pseudo-rows are added at each extreme.
 
-    Rows of one group count for less the more they agree, and few groups widen it as Student's t does. Where the
-    `actual` classes come in groups, so will the mistakes that were not seen, and the added rows are as large.
-
-    Pooled `folds` trained on each other's rows, so their mistakes go together. No unbiased estimate of that exists
-    (Bengio and Grandvalet, 2004), and as an allowance the rows count for only as many as each model trained on.
+    Parameters
+    ----------
+    values : array of shape (rows,)
+    extremes : (float, float)
+        The least and the greatest value that a typical row can have.
+    weights : array of shape (rows,), optional
+    groups : array of shape (rows,), optional
+        Rows of one group count for less the more they agree, and few groups widen the interval as Student's t does.
+    actual : array of shape (rows,), optional
+        Each row's class. Where the classes come in groups, so will the mistakes that were not seen, and the
+        pseudo-rows are made as large.
+    folds : int
+        How many held-out folds are pooled. Their models trained on each other's rows, so their mistakes are
+        correlated. No unbiased estimate of that exists (Bengio and Grandvalet, 2004), and as an allowance the rows
+        count for only as many as each model trained on.
     """
-    values, ends = np.asarray(values, dtype=float), np.array(extremes, dtype=float)
-    least, most = float(min(ends[0], values.min())), float(max(ends[1], values.max()))
+    values = np.asarray(values, dtype=float)
+    pseudo_values = np.array(extremes, dtype=float)
+    minimum = float(min(pseudo_values[0], values.min()))
+    maximum = float(max(pseudo_values[1], values.max()))
     weights = np.ones(len(values)) if weights is None else weights / weights.mean()
-    mean, inflation, added_size, quantile = float(weights @ values / len(values)), 1.0, 1.0, _Z
-    if groups is not None:
-        from scipy.special import stdtrit
+    mean = float(weights @ values / len(values))
 
-        places = np.unique(groups, return_inverse=True)[1]
-        sizes = np.bincount(places, weights)
-        if len(sizes) < 2:
-            return least, most
-        inflation = design_effect(values, weights, places)
-        classes = () if actual is None else np.unique(actual)
-        added_size = max([inflation, *(design_effect(1.0 * (actual == one), weights, places) for one in classes)])
-        quantile = stdtrit(max(sizes.sum() ** 2 / (sizes @ sizes) - 1, 1), 0.975)  # large groups leave fewer that count
-    added = added_size * _Z**2 / 2
-    count = len(values) + 2 * added
-    centre = (mean * len(values) + added * ends.sum()) / count
-    squares = inflation * np.sum((weights * (values - centre)) ** 2) + added_size * added * np.sum((ends - centre) ** 2)
-    half = quantile * np.sqrt(squares * folds / max(folds - 1, 1)) / count
-    low, high = np.clip([centre - half, centre + half], least, most)
+    variance_inflation = 1.0
+    pseudo_row_size = 1.0
+    quantile = _Z
+    if groups is not None:
+        _, group_codes = np.unique(groups, return_inverse=True)
+        group_sizes = np.bincount(group_codes, weights)
+        if len(group_sizes) < 2:
+            return minimum, maximum
+        quantile = _t_quantile(group_sizes)
+        variance_inflation = design_effect(values, weights, group_codes)
+        pseudo_row_size = variance_inflation
+        if actual is not None:
+            for label in np.unique(actual):
+                class_effect = design_effect((actual == label).astype(float), weights, group_codes)
+                pseudo_row_size = max(pseudo_row_size, class_effect)
+
+    pseudo_weight = pseudo_row_size * _Z**2 / 2  # at each extreme
+    total_weight = len(values) + 2 * pseudo_weight
+    centre = (mean * len(values) + pseudo_weight * pseudo_values.sum()) / total_weight
+    row_squares = variance_inflation * np.sum((weights * (values - centre)) ** 2)
+    pseudo_squares = pseudo_row_size * pseudo_weight * np.sum((pseudo_values - centre) ** 2)
+    half_width = quantile * np.sqrt((row_squares + pseudo_squares) * folds / max(folds - 1, 1)) / total_weight
+    low, high = np.clip([centre - half_width, centre + half_width], minimum, maximum)
     return min(float(low), mean), max(float(high), mean)
 
 
-def design_effect(values: Floats, weights: Floats, places: Ints) -> float:
-    """How many rows tell as much as one independent row would. `places` number two or more groups from 0."""
-    sizes = np.bincount(places, weights)
-    if values.min() == values.max():
-        return float(sizes @ sizes / (weights @ weights))  # nothing shows that a group's rows ever differ
+def design_effect(values: Floats, weights: Floats, group_codes: Ints) -> float:
+    """Return how many of these grouped rows tell as much about the mean as one independent row would (Kish, 1965).
+
+    All three arrays have shape (rows,). The codes number two or more groups from 0.
+    """
+    group_sizes = np.bincount(group_codes, weights)
+    if values.min() == values.max():  # nothing shows that a group's rows ever differ
+        return float(group_sizes @ group_sizes / (weights @ weights))
     residuals = weights * (values - np.average(values, weights=weights))
     residuals /= np.abs(residuals).max()
     # A large group pulls the mean towards itself, which hides part of its residual.
-    between = np.sum(np.bincount(places, residuals) ** 2 / np.maximum(1 - sizes / sizes.sum(), 1e-12))
-    return max(1.0, float(between / (residuals @ residuals)))
+    leverages = group_sizes / group_sizes.sum()
+    clustered_variance = np.sum(np.bincount(group_codes, residuals) ** 2 / np.maximum(1 - leverages, 1e-12))
+    return max(1.0, float(clustered_variance / (residuals @ residuals)))
+
+
+def _t_quantile(group_sizes: Floats) -> float:
+    """Return Student's 97.5% quantile for the effective number of groups, which a few large groups lower."""
+    from scipy.special import stdtrit  # slow to import
+
+    n_effective_groups = group_sizes.sum() ** 2 / (group_sizes @ group_sizes)
+    return float(stdtrit(max(n_effective_groups - 1, 1), 0.975))

@@ -1,4 +1,4 @@
-"""The cost matrix that estimators take."""
+"""The public `CostMatrix` that estimators take, and the checks on its values and names."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -58,20 +58,31 @@ class CostMatrix:
         if rows not in ("predicted", "actual"):
             raise InputError(f'rows must be "predicted" or "actual"; got {rows!r}.')
         table = checked_costs(values, "A cost matrix", dimensions=2)
-        table = table.T if rows == "actual" else table
-        class_names, action_names = _names(classes, "classes"), _names(actions, "actions")
-        if (labelled := _frame_names(values, rows)) is not None:
-            table, class_names, action_names = _by_frame_names(table, *labelled, class_names, action_names)
+        if rows == "actual":
+            table = table.T
+        class_names = _check_name_list(classes, "classes")
+        action_names = _check_name_list(actions, "actions")
+        frame_names = _dataframe_names(values, rows)
+        if frame_names is not None:
+            frame_classes, frame_actions = frame_names
+            _check_names(table.shape, frame_classes, frame_actions)
+            # The names that are given only reorder the frame. They default to its own.
+            if not class_names:
+                class_names = frame_classes
+            if not action_names:
+                action_names = class_names if len(frame_actions) == len(class_names) else frame_actions
+            table = table[np.ix_(_reordering(frame_actions, action_names), _reordering(frame_classes, class_names))]
         _check_names(table.shape, class_names, action_names)
         # Backed by bytes, so that the write flag cannot be turned on again. Adding zero turns -0.0 into 0.0.
         object.__setattr__(self, "values", np.frombuffer((table + 0.0).tobytes()).reshape(table.shape))
         object.__setattr__(self, "classes", class_names)
-        object.__setattr__(self, "actions", action_names or class_names)
+        object.__setattr__(self, "actions", class_names if action_names is None else action_names)
 
     def in_label_order(self, y: ArrayLike) -> "CostMatrix":
-        """These costs without names, in the sorted order of the labels in `y`. Classes that `y` lacks are left out.
+        """Return these costs without names, in the sorted order of the labels in `y`.
 
         It is for scikit-learn's tools that recode the labels as 0, 1, 2… in that order, such as `VotingClassifier`.
+        Classes that `y` lacks are left out.
 
         Parameters
         ----------
@@ -94,12 +105,12 @@ class CostMatrix:
                 "csviz.LeastCostClassifier(ensemble, costs)."
             )
         labels = np.unique(np.asarray(y)).tolist()
-        columns = [at for at in match_labels(labels, self.classes) if at is not None]
+        columns = [index for index in match_labels(labels, self.classes) if index is not None]
         if len(set(columns)) < len(labels):
             raise InputError(
                 f"The costs name {listed(self.classes)}, which does not cover the labels {listed(labels)}."
             )
-        rows = match_labels([self.classes[at] for at in columns], self.actions)
+        rows = match_labels([self.classes[column] for column in columns], self.actions)
         return CostMatrix(self.values[np.ix_(np.array(rows), np.array(columns))], rows="predicted")
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -109,8 +120,10 @@ class CostMatrix:
         raise AttributeError("A CostMatrix cannot be changed. Make a new one.")
 
     def _key(self) -> tuple[object, ...]:
-        names = [tuple(map(label_name, group or ())) for group in (self.classes, self.actions)]
-        return self.values.shape, self.values.tobytes(), *names
+        """Return what equality and hashing compare. Names count as text, so `1` and `"1"` are the same class."""
+        class_names = tuple(label_name(name) for name in self.classes or ())
+        action_names = tuple(label_name(name) for name in self.actions or ())
+        return self.values.shape, self.values.tobytes(), class_names, action_names
 
     def __eq__(self, other: object) -> bool:
         return self._key() == other._key() if isinstance(other, CostMatrix) else NotImplemented
@@ -128,24 +141,26 @@ class CostMatrix:
         return f"CostMatrix({self.values.tolist()!r}, rows='predicted'{classes}{actions})"
 
 
-def checked_costs(values: ArrayLike, what: str, dimensions: int) -> Floats:
-    """`values` as an array of finite numbers, or an error that begins with `what`."""
+def checked_costs(values: ArrayLike, subject: str, dimensions: int) -> Floats:
+    """Return `values` as an array of finite numbers, or raise an `InputError` whose message begins with `subject`."""
     try:
         if np.iscomplexobj(values):
             raise TypeError("complex numbers are not costs")
         table = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{what} must hold only numbers, in rows of equal length ({error}).") from None
+        raise InputError(f"{subject} must hold only numbers, in rows of equal length ({error}).") from None
     if table.ndim != dimensions or table.size == 0:
-        raise InputError(f"{what} must have {dimensions} dimensions and not be empty; got shape {table.shape}.")
-    usable = np.abs(table) <= MAX_COST
-    if not usable.all():
-        where = np.argwhere(~usable)[0].tolist()
-        raise InputError(f"{what} must be finite, and at most {MAX_COST:g} in size; got {table[*where]} at {where}.")
+        raise InputError(f"{subject} must have {dimensions} dimensions and not be empty; got shape {table.shape}.")
+    is_valid = np.abs(table) <= MAX_COST
+    if not is_valid.all():
+        index = np.argwhere(~is_valid)[0].tolist()
+        value = table[tuple(index)]
+        raise InputError(f"{subject} must be finite, and at most {MAX_COST:g} in size; got {value} at {index}.")
     return table
 
 
 def require_cost_matrix(cost: object) -> CostMatrix:
+    """Return `cost` if it is a `CostMatrix`, and otherwise raise an `InputError` that says how to make one."""
     if not isinstance(cost, CostMatrix):
         raise InputError(
             f"Costs must be a CostMatrix, because a bare {type(cost).__name__} does not say which way round it is. "
@@ -155,48 +170,50 @@ def require_cost_matrix(cost: object) -> CostMatrix:
     return cost
 
 
-def _names(given: Iterable[Any] | None, what: str) -> Names | None:
-    if given is None:
+def _check_name_list(names: Iterable[Any] | None, subject: str) -> Names | None:
+    """Return an ordered collection of distinct names as a tuple of Python values, or None for None."""
+    if names is None:
         return None
-    if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
-        raise InputError(f"{what} must be a list of names, in the order of the values; got {given!r}.")
-    names = tuple(name.item() if isinstance(name, np.generic) else name for name in given)
-    if repeated := [name for name, count in Counter(map(label_name, names)).items() if count > 1]:
-        raise InputError(f"{what} must all differ; {listed(repeated)} is repeated.")
-    return names
+    if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
+        raise InputError(f"{subject} must be a list of names, in the order of the values; got {names!r}.")
+    checked = tuple(name.item() if isinstance(name, np.generic) else name for name in names)
+    counts = Counter(label_name(name) for name in checked)
+    repeated = [name for name, count in counts.items() if count > 1]
+    if repeated:
+        raise InputError(f"{subject} must all differ; {listed(repeated)} is repeated.")
+    return checked
 
 
-def _frame_names(values: Any, rows: str) -> tuple[Names, Names] | None:
-    """A DataFrame's classes and actions, unless it is merely numbered."""
+def _dataframe_names(values: Any, rows: str) -> tuple[Names, Names] | None:
+    """Return a DataFrame's classes and actions, or None if `values` is not a DataFrame with names.
+
+    An axis that is merely numbered takes the names of the other.
+    """
     if not (hasattr(values, "index") and hasattr(values, "columns")):
         return None
-    down, across = (None if type(axis).__name__ == "RangeIndex" else axis for axis in (values.index, values.columns))
-    if down is None and across is None:
+    named_axes = [axis for axis in (values.index, values.columns) if type(axis).__name__ != "RangeIndex"]
+    if not named_axes:
         return None
-    down, across = (
-        _names(other if axis is None else axis, "The frame's names") or ()
-        for axis, other in ((down, across), (across, down))
-    )
-    return (down, across) if rows == "actual" else (across, down)
+    row_names = _check_name_list(named_axes[0], "The frame's names")
+    column_names = _check_name_list(named_axes[-1], "The frame's names")
+    assert row_names is not None and column_names is not None
+    if rows == "actual":
+        return row_names, column_names
+    return column_names, row_names
 
 
-def _by_frame_names(
-    table: Floats, own_classes: Names, own_actions: Names, classes: Names | None, actions: Names | None
-) -> tuple[Floats, Names, Names]:
-    """The table in the order of `classes` and `actions`, which default to the frame's own."""
-    _check_names(table.shape, own_classes, own_actions)
-    classes = classes or own_classes
-    actions = actions or (classes if len(own_actions) == len(classes) else own_actions)
-    orders = []
-    for wanted, own in ((actions, own_actions), (classes, own_classes)):
-        order = [at for at in match_labels(wanted, own) if at is not None]
-        if sorted(order) != list(range(len(own))) or len(wanted) != len(own):
-            raise InputError(f"The frame names {listed(own)}, not {listed(wanted)}. Pass its .values to rename them.")
-        orders.append(order)
-    return table[np.ix_(*orders)], classes, actions
+def _reordering(frame_names: Names, wanted: Names) -> list[int]:
+    """Return the index of each `wanted` name among a DataFrame's names, which must be the same ones."""
+    order = [index for index in match_labels(wanted, frame_names) if index is not None]
+    if sorted(order) != list(range(len(frame_names))) or len(wanted) != len(frame_names):
+        raise InputError(
+            f"The frame names {listed(frame_names)}, not {listed(wanted)}. Pass its .values to rename them."
+        )
+    return order
 
 
 def _check_names(shape: tuple[int, ...], classes: Names | None, actions: Names | None) -> None:
+    """Raise `InputError` unless the names suit a table of this shape, (actions, classes), and each other."""
     n_actions, n_classes = shape
     if classes is not None and len(classes) != n_classes:
         raise InputError(f"The values have {n_classes} actual classes, but classes names {len(classes)}.")
@@ -211,5 +228,6 @@ def _check_names(shape: tuple[int, ...], classes: Names | None, actions: Names |
         raise InputError("A cost matrix that names its actions must name its classes too.")
     if len(actions) != n_actions:
         raise InputError(f"The values have {n_actions} actions, but actions names {len(actions)}.")
-    if absent := [name for name, at in zip(classes, match_labels(classes, actions), strict=True) if at is None]:
-        raise InputError(f"actions must include every class; it lacks {listed(absent)}.")
+    missing = [name for name, index in zip(classes, match_labels(classes, actions), strict=True) if index is None]
+    if missing:
+        raise InputError(f"actions must include every class; it lacks {listed(missing)}.")

@@ -1,4 +1,4 @@
-"""The cost table that a person edits: named both ways, and with cells that may draw on columns of the data."""
+"""The cost table that a person edits. Its rows and columns have names, and its cells may depend on the data."""
 
 from __future__ import annotations
 
@@ -17,12 +17,24 @@ from csviz.costs.cell import Cell
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.runtime.formula import Formula
 
-Place = tuple[int, int]  # (action, actual)
+Place = tuple[int, int]  # a cell's position: (action, actual)
 
 
 @dataclass(frozen=True)
 class CostSheet:
-    """`cells[action][actual]`. The actions are the classes, in the same order, and then the extra actions."""
+    """An immutable table of costs. Each method that edits it returns a new sheet.
+
+    Attributes
+    ----------
+    classes : tuple of str
+        The actual classes. They are also the first actions, in the same order.
+    cells : tuple of tuples of Cell
+        The costs, as `cells[action][actual]`.
+    extra_actions : tuple of str
+        The actions that are not classes, such as "refer".
+    unit : str
+        The unit of the costs, such as a currency, for display.
+    """
 
     classes: tuple[str, ...]
     cells: tuple[tuple[Cell, ...], ...]
@@ -33,7 +45,8 @@ class CostSheet:
         actions = self.actions
         if len(actions) > MAX_ACTIONS:
             raise InputError(f"There can be at most {MAX_ACTIONS} actions; got {len(actions)}.")
-        if repeated := sorted({name for name in actions if actions.count(name) > 1}):
+        repeated = sorted({name for name in actions if actions.count(name) > 1})
+        if repeated:
             raise InputError(f"There is already a class or an action called {listed(repeated)}.")
         if not all(name.strip() for name in actions):
             raise InputError("A class or an action needs a name.")
@@ -44,185 +57,234 @@ class CostSheet:
 
     @classmethod
     def of(cls, values: ArrayLike, classes: Sequence[str], extra_actions: Sequence[str] = ()) -> CostSheet:
-        """From plain numbers, `[action, actual]`."""
-        cells = tuple(tuple(Cell(value) for value in row) for row in np.asarray(values, dtype=float).tolist())
+        """Build a sheet from plain numbers of shape (actions, classes)."""
+        rows = np.asarray(values, dtype=float).tolist()
+        cells = tuple(tuple(Cell(value) for value in row) for row in rows)
         return cls(tuple(classes), cells, tuple(extra_actions))
 
     @classmethod
     def zero_one(cls, classes: Sequence[str]) -> CostSheet:
+        """Build a sheet in which every mistake costs 1."""
         return cls.of(1 - np.eye(len(classes)), classes)
+
+    # What the sheet holds.
 
     @property
     def actions(self) -> tuple[str, ...]:
+        """The names of the rows: the classes, and then the extra actions."""
         return self.classes + self.extra_actions
 
     @property
     def factors(self) -> Floats:
+        """A new array of every cell's factor, of shape (actions, classes)."""
         return np.array([[cell.factor for cell in row] for row in self.cells], dtype=float)
 
     @cached_property
     def cache_key(self) -> str:
-        """Stands for it in the key of a stage, where walking through many cells each time would be slow."""
+        """A digest that stands for the sheet in a cache's key, where comparing many cells each time would be slow."""
         return fingerprint(self)
 
     @cached_property
+    def by_row(self) -> tuple[tuple[Place, Cell], ...]:
+        """The cells whose cost differs from row to row, with their positions."""
+        return self._find_cells(lambda cell: cell.by_row)
+
+    @cached_property
     def columns(self) -> tuple[str, ...]:
-        """The data columns that cells draw on. Empty where all rows have the same costs."""
+        """The names of the data columns that cells depend on. There are none if all rows have the same costs."""
         return tuple(dict.fromkeys(name for _, cell in self.by_row for name in cell.columns))
 
     @cached_property
-    def by_row(self) -> tuple[tuple[Place, Cell], ...]:
-        """The cells that differ from row to row."""
-        return self._where(lambda cell: cell.by_row)
+    def formulas(self) -> tuple[Formula, ...]:
+        """The distinct formulas in the cells."""
+        return tuple(dict.fromkeys(cell.formula for _, cell in self.by_row if cell.formula))
 
     @cached_property
     def ranges(self) -> tuple[tuple[Place, Cell], ...]:
-        """The cells that are known only to lie in a range."""
-        return self._where(lambda cell: cell.ends is not None)
+        """The cells whose factor is known only to lie in a range, with their positions."""
+        return self._find_cells(lambda cell: cell.ends is not None)
 
     @property
     def ends(self) -> Floats:
-        """The low ends of `ranges`, and then their high ends."""
+        """The low ends of `ranges` and then their high ends, of shape (2, ranges)."""
         return np.array([cell.ends for _, cell in self.ranges], dtype=float).reshape(-1, 2).T
 
-    @cached_property
-    def formulas(self) -> tuple[Formula, ...]:
-        return tuple(dict.fromkeys(cell.formula for _, cell in self.by_row if cell.formula))
+    def _find_cells(self, predicate: Callable[[Cell], bool]) -> tuple[tuple[Place, Cell], ...]:
+        """Return the position and the cell wherever `predicate` holds, row by row."""
+        return tuple(
+            ((action, actual), cell)
+            for action, row in enumerate(self.cells)
+            for actual, cell in enumerate(row)
+            if predicate(cell)
+        )
 
-    def evaluate(self, columns: Mapping[str, Floats | float], usual: Mapping[str, float] | None = None) -> Floats:
-        """The costs for these values of `self.columns`: (actions, classes), or (rows, actions, classes) for arrays.
+    # The sheet as numbers.
 
-        Where a formula has no value, it takes the one that `usual` holds under its text, or else NaN.
+    def evaluate(self, columns: Mapping[str, Floats | float], fallbacks: Mapping[str, float] | None = None) -> Floats:
+        """Return the costs at these values of `self.columns`.
+
+        The result is (actions, classes) for single values, and (rows, actions, classes) for arrays of shape (rows,).
+        Where a formula has no value, it takes the one that `fallbacks` holds under its text, or else NaN.
         """
-        shape = np.broadcast_shapes(*(np.shape(columns[name]) for name in self.columns))
-        costs = np.tile(self.factors, (*shape, 1, 1))
-        worked = {
-            formula: np.nan_to_num(formula.values(columns), nan=(usual or {}).get(str(formula), np.nan))
-            for formula in self.formulas
-        }
-        for place, cell in self.by_row:
-            costs[..., *place] *= worked[cell.formula] if cell.formula else columns[str(cell.column)]
+        formula_values = {}
+        for formula in self.formulas:
+            fallback = fallbacks.get(str(formula), np.nan) if fallbacks else np.nan
+            formula_values[formula] = np.nan_to_num(formula.values(columns), nan=fallback)
+        row_shape = np.broadcast_shapes(*(np.shape(columns[name]) for name in self.columns))
+        costs = np.tile(self.factors, (*row_shape, 1, 1))
+        for (action, actual), cell in self.by_row:
+            costs[..., action, actual] *= formula_values[cell.formula] if cell.formula else columns[str(cell.column)]
         return costs
 
     def at_means(self, column_means: Mapping[str, float], formula_means: Mapping[str, float]) -> Floats:
-        """The mean costs. A formula's mean is not its value at its columns' means."""
+        """Return the mean costs, (actions, classes). A formula's mean is not its value at its columns' means."""
         costs = self.factors
         for place, cell in self.by_row:
             costs[place] *= formula_means[str(cell.formula)] if cell.formula else column_means[str(cell.column)]
         return costs
 
     def formula_means(self, columns: Mapping[str, Floats]) -> dict[str, float]:
-        return {str(formula): _mean(formula.values(columns)) for formula in self.formulas}
+        """Return each formula's mean over the rows of `columns`, under the formula's text."""
+        return {str(formula): _finite_mean(formula.values(columns)) for formula in self.formulas}
 
-    def typical(self, column: Callable[[str], Floats]) -> Floats:
-        """The mean costs over the rows of `self.columns`, whose cells `column` gives."""
-        columns = {name: column(name) for name in self.columns}
-        return self.at_means({name: _mean(cells) for name, cells in columns.items()}, self.formula_means(columns))
+    def typical(self, get_column: Callable[[str], Floats]) -> Floats:
+        """Return the mean costs, (actions, classes), over the rows whose columns `get_column` gives by name."""
+        columns = {name: get_column(name) for name in self.columns}
+        column_means = {name: _finite_mean(values) for name, values in columns.items()}
+        return self.at_means(column_means, self.formula_means(columns))
 
     def matrix(self, values: Floats | None = None) -> CostMatrix:
-        """The sheet's names on `values`, which are its own numbers by default."""
-        table = self.factors if values is None else values
-        return CostMatrix(table, rows="predicted", classes=self.classes, actions=self.actions)
+        """Return a `CostMatrix` with the sheet's names and these `values`, which default to its own factors."""
+        if values is None:
+            values = self.factors
+        return CostMatrix(values, rows="predicted", classes=self.classes, actions=self.actions)
+
+    # The sheet as text.
 
     def amount(self, value: float, digits: int = 3) -> str:
-        """A cost with its unit."""
+        """Format a cost with the sheet's unit."""
         return f"{format_number(value, digits)} {self.unit}".rstrip()
 
-    def sentence(self, action: int, actual: int, mark: Callable[[str], str] = str) -> str:
-        """One cell read out. `mark` dresses each piece of the person's own text, to escape or embolden it."""
+    def sentence(self, action: int, actual: int, markup: Callable[[str], str] = str) -> str:
+        """Describe one cell in a sentence. `markup` wraps each piece of the user's own text, as to escape it."""
         cell = self.cells[action][actual]
-        verb = "Predicting" if action < len(self.classes) else "Choosing"
-        earns = cell.ends[1] <= 0 if cell.ends else cell.factor < 0
-        effect, size = ("earns", -cell) if earns else ("costs", cell)
+        is_gain = cell.ends[1] <= 0 if cell.ends else cell.factor < 0
+        if is_gain:
+            cell = -cell
         if cell.by_row:
-            amount = f"the row's {mark(size.brief)}"
-        elif size.ends:
-            amount = f"between {mark(format_number(size.ends[0], 4))} and {mark(self.amount(size.ends[1], 4))}"
+            amount = f"the row's {markup(cell.brief)}"
+        elif cell.ends:
+            low, high = cell.ends
+            amount = f"between {markup(format_number(low, 4))} and {markup(self.amount(high, 4))}"
         else:
-            amount = mark(self.amount(size.factor, 4))
-        return f"{verb} {mark(self.actions[action])} when it is really {mark(self.classes[actual])} {effect} {amount}."
+            amount = markup(self.amount(cell.factor, 4))
+        verb = "Predicting" if action < len(self.classes) else "Choosing"
+        effect = "earns" if is_gain else "costs"
+        action_name = markup(self.actions[action])
+        class_name = markup(self.classes[actual])
+        return f"{verb} {action_name} when it is really {class_name} {effect} {amount}."
+
+    # Edits.
 
     def with_cell(self, action: int, actual: int, cell: Cell) -> CostSheet:
-        rows = [list(row) for row in self.cells]
-        rows[action][actual] = cell
-        return replace(self, cells=tuple(map(tuple, rows)))
+        """Replace one cell."""
+        return self._with_cells({(action, actual): cell})
 
     def with_factor(self, place: Place, factor: float) -> CostSheet:
-        """One cell at a known number, which still multiplies any column or formula."""
-        return self.with_cell(*place, self.cells[place[0]][place[1]].with_factor(factor))
+        """Set one cell's factor to a known number, which still multiplies any column or formula."""
+        action, actual = place
+        return self.with_cell(action, actual, self.cells[action][actual].with_factor(factor))
 
     def settled(self, factors: Iterable[float]) -> CostSheet:
-        """With each of `ranges` at one known number."""
-        rows = [list(row) for row in self.cells]
-        for ((action, actual), cell), factor in zip(self.ranges, factors, strict=True):
-            rows[action][actual] = cell.with_factor(float(factor))
-        return replace(self, cells=tuple(map(tuple, rows)))
+        """Replace each of `ranges`, in order, with one of these known factors."""
+        pairs = zip(self.ranges, factors, strict=True)
+        return self._with_cells({place: cell.with_factor(float(factor)) for (place, cell), factor in pairs})
 
     def filled_along(self, action: int, actual: int) -> CostSheet:
-        """One cell copied along its row, but not onto a right answer."""
+        """Copy one cell to the rest of its action's row, except where that action is the right answer."""
         cell = self.cells[action][actual]
-        row = tuple(old if j == action else cell for j, old in enumerate(self.cells[action]))
-        return replace(self, cells=(*self.cells[:action], row, *self.cells[action + 1 :]))
+        return self._with_cells({(action, other): cell for other in range(len(self.classes)) if other != action})
 
     def with_square(self, values: ArrayLike) -> CostSheet:
-        """New numbers for the classes' rows. Extra actions keep theirs."""
-        return replace(self, cells=CostSheet.of(values, self.classes).cells + self.cells[len(self.classes) :])
+        """Replace the classes' rows with `values`, (classes, classes). Extra actions keep their costs."""
+        class_rows = CostSheet.of(values, self.classes).cells
+        return replace(self, cells=class_rows + self.cells[len(self.classes) :])
 
     def transposed(self) -> CostSheet:
-        k = len(self.classes)
-        return replace(self, cells=tuple(zip(*self.cells[:k], strict=True)) + self.cells[k:])
+        """Swap predicted and actual in the classes' rows. Extra actions keep their costs."""
+        n_classes = len(self.classes)
+        class_rows = tuple(zip(*self.cells[:n_classes], strict=True))
+        return replace(self, cells=class_rows + self.cells[n_classes:])
 
     def flipped(self) -> CostSheet:
-        """Gains as costs, or costs as gains."""
+        """Negate every cell, which turns gains into costs."""
         return replace(self, cells=tuple(tuple(-cell for cell in row) for row in self.cells))
 
     def with_action(self, name: str, cost: float) -> CostSheet:
+        """Add an extra action that costs the same whatever the class."""
         row = (Cell(cost),) * len(self.classes)
         return replace(self, cells=(*self.cells, row), extra_actions=(*self.extra_actions, name))
 
     def without_action(self, name: str) -> CostSheet:
+        """Remove an extra action."""
         cells = tuple(row for action, row in zip(self.actions, self.cells, strict=True) if action != name)
-        return replace(self, cells=cells, extra_actions=tuple(a for a in self.extra_actions if a != name))
+        extra_actions = tuple(action for action in self.extra_actions if action != name)
+        return replace(self, cells=cells, extra_actions=extra_actions)
 
     def renamed(self, old: str, new: str) -> CostSheet:
-        def rename(names: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(new if name == old else name for name in names)
-
-        return replace(self, classes=rename(self.classes), extra_actions=rename(self.extra_actions))
+        """Rename a class or an extra action."""
+        classes = tuple(new if name == old else name for name in self.classes)
+        extra_actions = tuple(new if name == old else name for name in self.extra_actions)
+        return replace(self, classes=classes, extra_actions=extra_actions)
 
     def for_classes(self, classes: Sequence[str]) -> CostSheet:
-        """Follow a change of classes by name. New cells are zero-one; an extra action repeats its first cost."""
-        known = {
+        """Change to other classes, keeping each cell whose action and class are still there by name.
+
+        New cells are zero-one, except that an extra action repeats its first cost.
+        """
+        old_cells = {
             (action, actual): cell
             for action, row in zip(self.actions, self.cells, strict=True)
             for actual, cell in zip(self.classes, row, strict=True)
         }
-        extra = tuple(name for name in self.extra_actions if name not in classes)
+        extra_actions = tuple(name for name in self.extra_actions if name not in classes)
 
-        def cell(action: str, actual: str) -> Cell:
-            fresh = known[action, self.classes[0]] if action in extra else Cell(float(action != actual))
-            return known.get((action, actual), fresh)
+        def cell_for(action: str, actual: str) -> Cell:
+            """Return the old cell with these names, or else a new one."""
+            if (action, actual) in old_cells:
+                return old_cells[action, actual]
+            if action in extra_actions:
+                return old_cells[action, self.classes[0]]
+            return Cell(0.0 if action == actual else 1.0)
 
-        cells = tuple(tuple(cell(action, actual) for actual in classes) for action in (*classes, *extra))
-        return CostSheet(tuple(classes), cells, extra, self.unit)
+        cells = tuple(tuple(cell_for(action, actual) for actual in classes) for action in (*classes, *extra_actions))
+        return CostSheet(tuple(classes), cells, extra_actions, self.unit)
 
-    def _where(self, holds: Callable[[Cell], bool]) -> tuple[tuple[Place, Cell], ...]:
-        return tuple(((a, j), cell) for a, row in enumerate(self.cells) for j, cell in enumerate(row) if holds(cell))
+    def _with_cells(self, changes: Mapping[Place, Cell]) -> CostSheet:
+        """Replace the cells at some positions."""
+        rows = [list(row) for row in self.cells]
+        for (action, actual), cell in changes.items():
+            rows[action][actual] = cell
+        return replace(self, cells=tuple(tuple(row) for row in rows))
 
 
-def check_range_count(count: int) -> None:
-    if count > MAX_RANGES:
-        raise InputError(f"At most {MAX_RANGES} costs can be ranges; got {count:,}.")
+def check_range_count(n_ranges: int) -> None:
+    """Raise `InputError` if too many costs are ranges."""
+    if n_ranges > MAX_RANGES:
+        raise InputError(f"At most {MAX_RANGES} costs can be ranges; got {n_ranges:,}.")
 
 
 def check_formulas(formulas: Sequence[Formula], columns: Mapping[str, Floats], row_name: Callable[[int], str]) -> None:
-    """Refuse rows that a formula has no value for. `row_name` turns a position into words such as "row 7"."""
+    """Raise `InputError` if a formula has no value in some row. `row_name` turns an index into text such as "row 7"."""
     for formula in formulas:
-        if fault := formula.first_fault(columns):
+        fault = formula.first_fault(columns)
+        if fault:
+            index, reason = fault
             text = shortened(str(formula), 60)
-            raise InputError(f"The cost {text!r} has no value in {row_name(fault[0])}: {fault[1]}.")
+            raise InputError(f"The cost {text!r} has no value in {row_name(index)}: {reason}.")
 
 
-def _mean(values: Floats) -> float:
-    known = values[np.isfinite(values)]
-    return float(known.sum() / max(len(known), 1))
+def _finite_mean(values: Floats) -> float:
+    """Return the mean of the finite values, or 0 if there are none."""
+    finite = values[np.isfinite(values)]
+    return float(finite.sum() / max(len(finite), 1))

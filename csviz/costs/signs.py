@@ -1,4 +1,7 @@
-"""Noticing costs whose signs seem to be the wrong way round, as when a table of profits is read as costs."""
+"""Noticing costs whose signs seem to be the wrong way round, as when a table of profits is read as costs.
+
+Costs here have shape (actions, classes) or (rows, actions, classes), with the classes first among the actions.
+"""
 
 from collections.abc import Sequence
 
@@ -8,23 +11,26 @@ from csviz.common.arrays import Bools, Floats
 from csviz.common.text import listed
 
 
-def dear_when_right(costs: Floats) -> Bools:
-    """The classes that cost more when predicted rightly than as some other class.
-
-    `costs` is `[action, actual]` with the classes first among the actions, or a stack of those, one for each row.
-    """
-    square = (costs if costs.ndim == 2 else costs.mean(axis=0))[: costs.shape[-1]]
-    return square.diagonal() > square.min(axis=0)
-
-
 def look_like_gains(costs: Floats) -> bool:
-    """Whether they would make more sense with their signs changed."""
-    return bool(dear_when_right(-costs).sum() < dear_when_right(costs).sum())
+    """Return whether the costs would make more sense with their signs changed."""
+    return bool(_penalises_right_answer(-costs).sum() < _penalises_right_answer(costs).sum())
 
 
-def sign_note(costs: Floats, classes: Sequence[object], way_out: str) -> str:
-    """Empty where no right answer costs more than a wrong one. `way_out` says how to change the signs."""
-    if not (dear := dear_when_right(costs)).any():
+def sign_note(costs: Floats, classes: Sequence[object], advice: str) -> str:
+    """Return a warning if some right answer costs more than a wrong one, and otherwise an empty text.
+
+    `advice` tells the user how to change the signs.
+    """
+    is_penalised = _penalises_right_answer(costs)
+    if not is_penalised.any():
         return ""
-    note = f"For {listed(np.array(classes, dtype=object)[dear], 5)}, the right answer costs more than a wrong one."
-    return f"{note} If these are gains, {way_out}." if look_like_gains(costs) else note
+    names = listed(np.array(classes, dtype=object)[is_penalised], 5)
+    note = f"For {names}, the right answer costs more than a wrong one."
+    return f"{note} If these are gains, {advice}." if look_like_gains(costs) else note
+
+
+def _penalises_right_answer(costs: Floats) -> Bools:
+    """Return for each class whether predicting it rightly costs more, on average, than predicting some other class."""
+    mean_costs = costs if costs.ndim == 2 else costs.mean(axis=0)
+    class_rows = mean_costs[: costs.shape[-1]]
+    return class_rows.diagonal() > class_rows.min(axis=0)
