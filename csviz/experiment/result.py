@@ -46,14 +46,6 @@ class Result:
     stages: Stages = field(default_factory=Stages)  # that made it, for its baselines and sweeps to reuse
     folds: tuple[tuple[TableModel, Ints], ...] = ()  # under cross-validation, each model and the rows held out of it
 
-    @property
-    def draft(self) -> bool:
-        return self.quality is Quality.DRAFT
-
-    @property
-    def approximate(self) -> bool:
-        return self.quality is Quality.PREVIEW
-
     def part(self, wanted: Part) -> Part:
         """`wanted`, unless that is the test rows and there are none."""
         return wanted if self.test is not None else "train"

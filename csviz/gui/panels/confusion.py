@@ -9,7 +9,7 @@ row or a column, has None for the other one.
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QWidget
 
 from csviz.common.arrays import Floats
+from csviz.common.cache import cached
 from csviz.common.errors import InputError
 from csviz.common.text import format_count, format_number, shortened
 from csviz.costs.labels import as_number
@@ -161,7 +162,7 @@ class ConfusionModel(MatrixModel):
         return np.asarray(outcome.bill, float)
 
 
-@lru_cache(maxsize=1024)
+@cached(maxsize=1024)
 def _format_value(value: float, mode: str) -> str:
     """Format a count, a share or a cost for a cell."""
     if mode == "shares":

@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from csviz.common.quality import Quality
 from csviz.common.text import counted
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.editing import blank_dataset
@@ -188,7 +189,7 @@ class DataPanel(QWidget):
             return "No data"
         data = self._session.experiment.data
         result = self._trainer.result
-        if result is None or result.draft or result.experiment.data is not data:
+        if result is None or result.quality is Quality.DRAFT or result.experiment.data is not data:
             return counted(len(data), "row")
         if result.test and len(result.train) < len(data):
             test_kind = "fresh" if data.fresh_rows else "test"

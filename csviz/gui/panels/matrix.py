@@ -5,7 +5,6 @@ which is `Viewpoint.cell`.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistent
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QApplication, QGridLayout, QHeaderView, QSizePolicy, QTableView, QWidget
 
+from csviz.common.cache import cached
 from csviz.costs.limit import Place
 from csviz.figures.palette import Palette
 from csviz.gui.panels.matrix_headers import SMALL_SCALE, ColumnHeader, RowHeader, draw_badge, draw_fitted_text
@@ -277,7 +277,7 @@ class _CellStyle(NamedTuple):
     is_stale: bool
 
 
-@lru_cache(maxsize=600)  # most cells are the same from one frame of a drag to the next
+@cached(maxsize=600)  # most cells are the same from one frame of a drag to the next
 def _cell_pixmap(texts: tuple[str, str, str], fill: str, is_selected: bool, style: _CellStyle) -> QPixmap:
     """Return the picture of a cell, from its text, change and badge and the colour of its background."""
     text, change, badge = texts

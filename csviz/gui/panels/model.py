@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
 
+from csviz.common.quality import Quality
 from csviz.common.text import format_number, listed_shares
 from csviz.data.dataset import Source
 from csviz.experiment.result import Result
@@ -136,7 +137,7 @@ class ModelPanel(QWidget):
         result = self._trainer.result
         if result and result.experiment.model != experiment.model:
             result = None
-        learner_shares = result.model.learner_shares if result and not result.draft else {}
+        learner_shares = result.model.learner_shares if result and result.quality is not Quality.DRAFT else {}
         say(self.blend_summary, f"A blend of {listed_shares(learner_shares)}." if learner_shares else "")
         self._refresh_settings(result)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from csviz.common.quality import Quality
 from csviz.common.text import aligned_numbers, counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
@@ -155,7 +156,7 @@ class OutcomePanel(QWidget):
         results = (scene.result, scene.before, scene.pins, scene.bayes, scene.blind)
         view = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
         pin_ids = [id(pin) for pin in self._session.state.pins]
-        return results, view, pin_ids, frame.notes, frame.is_brief
+        return results, view, pin_ids, frame.notes, frame.quality is Quality.PARTIAL
 
     def _show_nothing(self, reason: str) -> None:
         """Empty the panel, and say why."""
@@ -193,9 +194,11 @@ class OutcomePanel(QWidget):
         self.model.show_outcome(scene.palette, outcome, viewpoint.confusion, reference, reference_name)
 
         has_cost_blind_layer = "blind" in viewpoint.layers
-        cost_blind = _outcome_in(scene, scene.blind) if has_cost_blind_layer or not frame.is_brief else None
+        cost_blind = (
+            _outcome_in(scene, scene.blind) if has_cost_blind_layer or frame.quality is not Quality.PARTIAL else None
+        )
         self._describe_selected_cell(costs, viewpoint, cost_blind if has_cost_blind_layer else None)
-        if frame.is_brief:
+        if frame.quality is Quality.PARTIAL:
             return
 
         lines = _baseline_lines(frame, outcome, cost_blind=cost_blind, before=before)
@@ -318,7 +321,7 @@ def _outcome_in(scene: Scene, result: Result | None) -> Outcome | None:
 def _describe_basis(scene: Scene, outcome: Outcome) -> str:
     """Return the caption above the mean cost, which says what it measures and on which rows."""
     result = scene.result
-    if result.draft:
+    if result.quality is Quality.DRAFT:
         measure = "Early result"
     elif outcome.is_randomised:
         measure = f"Expected cost per {outcome.counted_unit}"

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
+from csviz.common.quality import Quality
 from csviz.common.text import format_number
 from csviz.experiment.result import Result
 from csviz.gui.files.jobs import FileJobs
@@ -80,7 +81,7 @@ class StatusBar(QStatusBar):
         elif trainer.is_current and result:
             is_warning = not result.converged
             self.text.setText("Showing a saved model" if session.state.opened else _describe_fit(result))
-        elif result and result.approximate and session.gesture:
+        elif result and result.quality is Quality.PREVIEW and session.gesture:
             self.text.setText("Approximate while you drag; exact when you let go")
         elif not (trainer.worker.busy or self._jobs.busy or session.gesture):
             out_of_date = f"Out of date. Press {key_name('Ctrl+R')} to train."
@@ -94,7 +95,12 @@ class StatusBar(QStatusBar):
         self.progress_bar.setValue(round(100 * (fraction_done or 0)))
         text = f"{activity or 'Training'}…"
         result = self._trainer.result
-        if self._trainer.worker.busy and result and result.draft and result.experiment is self._session.experiment:
+        if (
+            self._trainer.worker.busy
+            and result
+            and result.quality is Quality.DRAFT
+            and result.experiment is self._session.experiment
+        ):
             text += " The picture is an early result."
         self.text.setText(text)
 

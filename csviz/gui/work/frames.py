@@ -39,11 +39,6 @@ class Frame:
     quality: Quality
 
     @property
-    def is_brief(self) -> bool:
-        """Whether the frame is partial."""
-        return self.quality is Quality.PARTIAL
-
-    @property
     def picked_row(self) -> int | None:
         """The index in the data of the row that the probe is pinned on, if it is pinned on one."""
         viewpoint = self.scene.viewpoint
