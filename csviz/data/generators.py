@@ -14,13 +14,18 @@ from csviz.data.dataset import Column, Dataset, Recipe
 from csviz.data.densities import ClassDensity, Population, class_centres, random_mixtures, unit_vectors
 
 LARGE_SAMPLE = 10_000  # fresh rows: so many that luck no longer decides a comparison
+_CURVE_STEPS = np.linspace(0, 1, 400)  # the parameter values at which a curve is traced
+_FRESH_ROWS_STREAM = 2**16  # spawn keys of random streams, far from those of the classes
+_NEW_TRAINING_STREAM = 2**16 + 1
 
 
 @dataclass(frozen=True)
 class Generator:
+    """A named family of populations, which a `Recipe` chooses from."""
+
     name: str
     title: str
-    class_range: tuple[int, int]
+    class_range: tuple[int, int]  # the smallest and largest number of classes
     default_classes: int
     population: Callable[[int, float], Population]  # from the number of classes and the overlap
 
@@ -36,93 +41,113 @@ _FOUR_MIXTURES = np.array(
 )
 
 
-def _between(least: float, most: float, overlap: float) -> float:
-    return least + (most - least) * overlap
+def _interpolate(low: float, high: float, overlap: float) -> float:
+    """Return the value that runs from `low` to `high` as `overlap` runs from 0 to 1."""
+    return low + (high - low) * overlap
 
 
-def _mixtures(classes: int, overlap: float) -> Population:
-    spread = _between(0.3, 1.85, overlap)
-    if classes != len(_FOUR_MIXTURES):
-        return random_mixtures(0, classes, spread=spread)
-    return Population(
-        [ClassDensity.of(g[:, :2], spread * g[:, 2], spread * g[:, 3], np.radians(g[:, 4])) for g in _FOUR_MIXTURES]
-    )
+def _mixtures(n_classes: int, overlap: float) -> Population:
+    """Return classes of three Gaussians each. Four classes have a fixed layout, and other numbers a random one."""
+    spread = _interpolate(0.3, 1.85, overlap)
+    if n_classes != len(_FOUR_MIXTURES):
+        return random_mixtures(0, n_classes, spread=spread)
+    densities = []
+    for gaussians in _FOUR_MIXTURES:
+        along, across, degrees = gaussians[:, 2:].T
+        densities.append(ClassDensity.of(gaussians[:, :2], spread * along, spread * across, np.radians(degrees)))
+    return Population(densities)
 
 
-def _blob_centres(classes: int) -> Floats:
-    """Turned, so that no boundary runs along an axis."""
-    return 4 * class_centres(classes) @ unit_vectors([np.pi + 0.6, 1.5 * np.pi + 0.6])
+def _blob_centres(n_classes: int) -> Floats:
+    """Return a centre for each class, shape (n_classes, 2), rotated so that no boundary runs along an axis."""
+    rotation = unit_vectors([np.pi + 0.6, 1.5 * np.pi + 0.6])
+    return 4 * class_centres(n_classes) @ rotation
 
 
-def _separable(classes: int, overlap: float) -> Population:
-    """Discs that never touch: overlap only narrows the gap."""
-    centres, reach = _blob_centres(classes), 2.2
+def _separable(n_classes: int, overlap: float) -> Population:
+    """Return discs that never touch: `overlap` only narrows the gap."""
+    centres = _blob_centres(n_classes)
+    reach = 2.2
     distances = np.linalg.norm(centres[:, None] - centres, axis=2)
-    deviation = _between(0.5, 0.99, overlap) * distances[distances > 0].min() / (2 * reach)
+    deviation = _interpolate(0.5, 0.99, overlap) * distances[distances > 0].min() / (2 * reach)
     return Population([ClassDensity.of(centre, deviation, deviation, reach=reach) for centre in centres])
 
 
-def _overlapping(classes: int, overlap: float) -> Population:
-    deviation = _between(0.8, 2.8, overlap)
-    return Population([ClassDensity.of(centre, deviation, deviation) for centre in _blob_centres(classes)])
+def _overlapping(n_classes: int, overlap: float) -> Population:
+    """Return one round Gaussian for each class."""
+    deviation = _interpolate(0.8, 2.8, overlap)
+    return Population([ClassDensity.of(centre, deviation, deviation) for centre in _blob_centres(n_classes)])
 
 
-def _along_curve(curve: Callable[[Floats], Floats], deviation: float) -> ClassDensity:
-    """A band of even density round `curve(t)`, t from 0 to 1: Gaussians close enough together to blend."""
-    points = curve(np.linspace(0, 1, 400))
-    travelled = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
-    count = int(np.clip(travelled[-1] / deviation, 3, 60))
-    step = travelled[-1] / count
-    stops = (np.arange(count) + 0.5) * step
-    means = np.stack([np.interp(stops, travelled, coordinate) for coordinate in points.T], axis=1)
-    heading = np.gradient(means, axis=0)
-    return ClassDensity.of(means, max(deviation, 0.6 * step), deviation, np.arctan2(heading[:, 1], heading[:, 0]))
+def _band_along(points: Floats, deviation: float) -> ClassDensity:
+    """Return a band of even density round a curve, made of Gaussians that are close enough together to merge.
+
+    `points` traces the curve, with shape (n_points, 2).
+    """
+    segment_lengths = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    arc_lengths = np.concatenate([[0], np.cumsum(segment_lengths)])
+    n_components = int(np.clip(arc_lengths[-1] / deviation, 3, 60))
+    spacing = arc_lengths[-1] / n_components
+    stops = (np.arange(n_components) + 0.5) * spacing
+    means = np.stack([np.interp(stops, arc_lengths, coordinate) for coordinate in points.T], axis=1)
+    tangents = np.gradient(means, axis=0)
+    tilt = np.arctan2(tangents[:, 1], tangents[:, 0])
+    return ClassDensity.of(means, max(deviation, 0.6 * spacing), deviation, tilt)
 
 
-def _moons(classes: int, overlap: float) -> Population:
-    def moon(position: int) -> ClassDensity:
-        side = (-1) ** position
-        centre = np.array([2.4 * (position - (classes - 1) / 2) * (1 if classes == 2 else 1.25), -0.6 * side])
-        return _along_curve(lambda t: centre + 2.4 * side * unit_vectors(np.pi * t), _between(0.12, 1.0, overlap))
-
-    return Population([moon(position) for position in range(classes)])
-
-
-def _rings(classes: int, overlap: float) -> Population:
-    def ring(radius: float) -> ClassDensity:
-        return _along_curve(lambda t: radius * unit_vectors(2 * np.pi * t), _between(0.12, 0.8, overlap))
-
-    return Population([ring(0.8 + 1.6 * position) for position in range(classes)])
+def _moons(n_classes: int, overlap: float) -> Population:
+    """Return interlocking half circles, which open down and up in turn."""
+    deviation = _interpolate(0.12, 1.0, overlap)
+    stretch = 1 if n_classes == 2 else 1.25
+    densities = []
+    for index in range(n_classes):
+        side = (-1) ** index
+        centre = np.array([2.4 * (index - (n_classes - 1) / 2) * stretch, -0.6 * side])
+        densities.append(_band_along(centre + 2.4 * side * unit_vectors(np.pi * _CURVE_STEPS), deviation))
+    return Population(densities)
 
 
-def _xor(classes: int, overlap: float) -> Population:
-    """Each class is two opposite blobs."""
-    deviation = _between(0.15, 0.85, overlap) * 3 * np.sin(np.pi / (2 * classes))
-    spokes = 3 * unit_vectors(np.pi * (np.arange(classes) + 0.5) / classes)
+def _rings(n_classes: int, overlap: float) -> Population:
+    """Return concentric rings."""
+    deviation = _interpolate(0.12, 0.8, overlap)
+    circle = unit_vectors(2 * np.pi * _CURVE_STEPS)
+    radii = [0.8 + 1.6 * index for index in range(n_classes)]
+    return Population([_band_along(radius * circle, deviation) for radius in radii])
+
+
+def _xor(n_classes: int, overlap: float) -> Population:
+    """Return two opposite blobs for each class."""
+    deviation = _interpolate(0.15, 0.85, overlap) * 3 * np.sin(np.pi / (2 * n_classes))
+    spokes = 3 * unit_vectors(np.pi * (np.arange(n_classes) + 0.5) / n_classes)
     return Population([ClassDensity.of([spoke, -spoke], deviation, deviation) for spoke in spokes])
 
 
-def _spirals(classes: int, overlap: float) -> Population:
-    turns = 2.5 / classes
-    deviation = _between(0.1, 0.65, overlap)
+def _spirals(n_classes: int, overlap: float) -> Population:
+    """Return one arm of a spiral for each class."""
+    n_turns = 2.5 / n_classes
+    deviation = _interpolate(0.1, 0.65, overlap)
+    radii = 0.6 + 4.4 * _CURVE_STEPS
+    densities = []
+    for index in range(n_classes):
+        angles = 2 * np.pi * (index / n_classes + n_turns * _CURVE_STEPS)
+        densities.append(_band_along(radii[:, None] * unit_vectors(angles), deviation))
+    return Population(densities)
 
-    def arm(start: float) -> ClassDensity:
-        return _along_curve(
-            lambda t: (0.6 + 4.4 * t)[:, None] * unit_vectors(2 * np.pi * (start + turns * t)), deviation
-        )
 
-    return Population([arm(position / classes) for position in range(classes)])
-
-
-def _ordinal(classes: int, overlap: float) -> Population:
-    """Grades in order along an arch, so that most mistakes are by one grade."""
-    sweep, step = 0.8 * np.pi, 2.0
-    angles = np.pi / 2 + sweep * (0.5 - (np.arange(classes) + 0.5) / classes)
-    radius = step * classes / sweep
+def _ordinal(n_classes: int, overlap: float) -> Population:
+    """Return grades in order along an arch, so that most mistakes are by one grade."""
+    arch_angle = 0.8 * np.pi
+    spacing = 2.0
+    angles = np.pi / 2 + arch_angle * (0.5 - (np.arange(n_classes) + 0.5) / n_classes)
+    radius = spacing * n_classes / arch_angle
     centres = radius * unit_vectors(angles)
-    along, across = step * _between(0.15, 0.75, overlap), 0.25 * radius
-    placed = zip(centres - centres.mean(axis=0), angles + np.pi / 2, strict=True)
-    return Population([ClassDensity.of(centre, along, across, tilt) for centre, tilt in placed])
+    centres = centres - centres.mean(axis=0)
+    tilts = angles + np.pi / 2
+    along = spacing * _interpolate(0.15, 0.75, overlap)
+    across = 0.25 * radius
+    return Population(
+        [ClassDensity.of(centre, along, across, tilt) for centre, tilt in zip(centres, tilts, strict=True)]
+    )
 
 
 GENERATORS = {
@@ -141,19 +166,24 @@ GENERATORS = {
 
 
 def generate(recipe: Recipe) -> Dataset:
-    population, counts = _population(recipe), _class_counts(recipe)
+    """Return the data set that `recipe` describes, with any fresh test rows at the end."""
+    population = _population(recipe)
+    counts = _class_counts(recipe)
     X, y = population.sample(counts, recipe.seed)
     if recipe.fresh_rows:
-        fresh_counts = np.diff(np.round(np.cumsum([0, *counts]) * recipe.fresh_rows / len(y))).astype(np.intp)
-        fresh_X, fresh_y = population.sample(fresh_counts, np.random.SeedSequence(recipe.seed, spawn_key=[2**16]))
-        X, y = np.concatenate([X, fresh_X]), np.concatenate([y, fresh_y])
+        class_boundaries = np.round(np.cumsum([0, *counts]) * recipe.fresh_rows / len(y))
+        fresh_counts = np.diff(class_boundaries).astype(np.intp)
+        fresh_seed = np.random.SeedSequence(recipe.seed, spawn_key=[_FRESH_ROWS_STREAM])
+        fresh_X, fresh_y = population.sample(fresh_counts, fresh_seed)
+        X = np.concatenate([X, fresh_X])
+        y = np.concatenate([y, fresh_y])
     columns = tuple(Column(name, values.copy()) for name, values in zip(("x1", "x2"), X.T, strict=True))
     return Dataset(
         name=GENERATORS[recipe.generator].title,
         columns=columns,
         features=tuple(column.name for column in columns),
         label="class",
-        classes=tuple(map(class_letter, range(recipe.classes))),
+        classes=tuple(class_letter(index) for index in range(recipe.classes)),
         y=y,
         row_ids=np.arange(1, len(y) + 1),
         test_rows=recipe.fresh_rows,
@@ -171,7 +201,8 @@ def with_new_training_sample(data: Dataset, number: int) -> Dataset:
     population = _population(recipe)
     counts = _class_counts(recipe)
     _, old_y = population.sample(counts, recipe.seed)
-    new_X, new_y = population.sample(counts, np.random.SeedSequence(recipe.seed, spawn_key=[2**16 + 1, number]))
+    seed = np.random.SeedSequence(recipe.seed, spawn_key=[_NEW_TRAINING_STREAM, number])
+    new_X, new_y = population.sample(counts, seed)
     X = np.column_stack([column.values for column in data.columns])
     X[np.argsort(old_y, kind="stable")] = new_X[np.argsort(new_y, kind="stable")]
     columns = tuple(Column(column.name, values.copy()) for column, values in zip(data.columns, X.T, strict=True))
@@ -179,28 +210,33 @@ def with_new_training_sample(data: Dataset, number: int) -> Dataset:
 
 
 def true_posteriors(recipe: Recipe, X: Floats) -> Floats:
-    """Each class's true probability at each point, (rows, classes), in the order A, B, C…"""
+    """Return each class's true probability at each point, shape (n_rows, n_classes), in the order A, B, C…"""
     return _population(recipe).posteriors(np.asarray(X, dtype=float), _class_counts(recipe))
 
 
-def class_letter(position: int) -> str:
-    """A to Z, then AA, AB…"""
-    earlier, last = divmod(position, len(ascii_uppercase))
-    return (class_letter(earlier - 1) if earlier else "") + ascii_uppercase[last]
+def class_letter(index: int) -> str:
+    """Return the name of the class at `index`: A to Z, then AA, AB and so on."""
+    quotient, remainder = divmod(index, len(ascii_uppercase))
+    prefix = class_letter(quotient - 1) if quotient else ""
+    return prefix + ascii_uppercase[remainder]
 
 
 def _population(recipe: Recipe) -> Population:
+    """Return the recipe's true densities, or raise `InputError` if any of its settings is out of range."""
     if recipe.generator not in GENERATORS:
         raise InputError(f"There is no generator {recipe.generator!r}. Choose from {listed(GENERATORS)}.")
     generator = GENERATORS[recipe.generator]
-    fewest, most = generator.class_range
-    if not fewest <= recipe.classes <= most:
-        raise InputError(f"{generator.title} can have from {fewest} to {most} classes; got {recipe.classes}.")
-    if not 1 <= recipe.rows_per_class <= MAX_ROWS // recipe.classes:
-        most_rows = MAX_ROWS // recipe.classes
-        raise InputError(f"Rows per class must be from 1 to {most_rows:,}; got {recipe.rows_per_class}.")
-    if not 0 <= recipe.fresh_rows <= (room := MAX_ROWS - recipe.rows_per_class * recipe.classes):
-        raise InputError(f"The fresh rows must be from 0 to {room:,}; got {recipe.fresh_rows}.")
+    min_classes, max_classes = generator.class_range
+    if not min_classes <= recipe.classes <= max_classes:
+        raise InputError(
+            f"{generator.title} can have from {min_classes} to {max_classes} classes; got {recipe.classes}."
+        )
+    max_rows_per_class = MAX_ROWS // recipe.classes
+    if not 1 <= recipe.rows_per_class <= max_rows_per_class:
+        raise InputError(f"Rows per class must be from 1 to {max_rows_per_class:,}; got {recipe.rows_per_class}.")
+    max_fresh_rows = MAX_ROWS - recipe.rows_per_class * recipe.classes
+    if not 0 <= recipe.fresh_rows <= max_fresh_rows:
+        raise InputError(f"The fresh rows must be from 0 to {max_fresh_rows:,}; got {recipe.fresh_rows}.")
     if not 0 <= recipe.overlap <= 1:
         raise InputError(f"Overlap must be from 0 to 1; got {recipe.overlap}.")
     if not 1 <= recipe.imbalance < np.inf:
@@ -211,7 +247,7 @@ def _population(recipe: Recipe) -> Population:
 
 
 def _class_counts(recipe: Recipe) -> Ints:
-    """Falling by a constant ratio from the first class to the last, and never to nothing."""
+    """Return each class's number of rows. They fall by a constant ratio from the first to the last, but not below 1."""
     shares = recipe.imbalance ** -np.linspace(0, 1, recipe.classes)
     total = recipe.rows_per_class * recipe.classes
     counts = np.maximum(1, np.round(total * shares / shares.sum())).astype(np.intp)

@@ -7,8 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.data.copies import row_keys
-from csviz.data.dataset import Column, Dataset
+from csviz.data.dataset import Column, Dataset, row_keys
 
 _MIN_ROWS = 50
 _MIN_MINORITY_ROWS = 15  # outside the commonest class

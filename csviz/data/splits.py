@@ -1,4 +1,8 @@
-"""Choosing the rows to train on and the rows to test on."""
+"""Choosing the rows to train on and the rows to test on.
+
+A random split is stratified, and orders the rows by a hash of their ids. So adding or removing a few rows moves few
+others from one side to the other, and the picture holds still while the user paints.
+"""
 
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
@@ -10,8 +14,7 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
-from csviz.data.copies import first_copies
-from csviz.data.dataset import Column, Dataset, Source
+from csviz.data.dataset import Column, Dataset, Source, first_copies
 from csviz.runtime.reading.dates import parse_dates
 
 Kind = Literal["random", "group", "latest", "folds"]
@@ -20,14 +23,33 @@ MAX_FOLDS = 100
 
 @dataclass(frozen=True)
 class Split:
+    """How rows are held out for testing.
+
+    Attributes
+    ----------
+    kind
+        A stratified random sample, whole groups, the latest rows, or cross-validation.
+    test_fraction
+        The fraction of the rows to hold out, except under cross-validation.
+    column
+        The column that names the groups, or orders the rows. Without one, "latest" goes by the order of the file.
+    folds
+        The number of folds.
+    group_folds
+        Whether the folds hold out whole groups of `column`.
+    copies_together
+        Whether rows that are the same in every feature stay on one side.
+    """
+
     kind: Kind = "random"
     test_fraction: float = 0.3
-    column: str | None = None  # names the groups, or orders the rows; "latest" goes by file order without one
+    column: str | None = None
     folds: int = 5
-    group_folds: bool = False  # folds hold out whole groups of `column`
-    copies_together: bool = False  # rows that are the same in every feature stay on one side
+    group_folds: bool = False
+    copies_together: bool = False
 
     def __post_init__(self) -> None:
+        """Raise `InputError` unless the fields make a valid split."""
         if self.kind not in get_args(Kind):
             raise InputError(f"There is no split {self.kind!r}. Choose from {listed(get_args(Kind))}.")
         if not (isinstance(self.test_fraction, Real) and 0 <= self.test_fraction < 1):
@@ -41,10 +63,11 @@ class Split:
 
     @property
     def by_group(self) -> bool:
+        """Whether whole groups of `column` are held out."""
         return self.kind == "group" or (self.kind == "folds" and self.group_folds)
 
     def in_folds(self, folds: int) -> "Split":
-        """Cross-validation that keeps together whatever this split does."""
+        """Return cross-validation that keeps together whatever this split does."""
         column = self.column if self.by_group else None
         return Split(
             "folds", column=column, folds=folds, group_folds=self.by_group, copies_together=self.copies_together
@@ -52,133 +75,58 @@ class Split:
 
 
 def split_rows(dataset: Dataset, split: Split, seed: int) -> list[tuple[Ints, Ints]]:
-    """Sorted (training, test) rows: one pair, or one a fold. Every class that has rows keeps one for training."""
-    present = [dataset.classes[at] for at in np.flatnonzero(dataset.class_counts)]
-    if len(present) == 1 and (len(dataset.classes) == 1 or isinstance(dataset.origin, Source)):  # not while painting
+    """Return the sorted indices of the (training, test) rows: one pair, or one for each fold.
+
+    Every class that has rows keeps at least one for training.
+    """
+    present = [dataset.classes[label] for label in np.flatnonzero(dataset.class_counts)]
+    may_gain_classes = len(dataset.classes) != 1 and not isinstance(dataset.origin, Source)  # as while painting
+    if len(present) == 1 and not may_gain_classes:
         raise InputError(one_class_complaint(dataset.label, present[0]))
-    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in _test_masks(dataset, split, seed)]
+    return [(np.flatnonzero(~is_test), np.flatnonzero(is_test)) for is_test in _test_masks(dataset, split, seed)]
 
 
 def one_class_complaint(label: str, name: str) -> str:
+    """Return the message for a label column in which every row has the class `name`."""
     return (
         f"The label {shortened(label, 60)!r} has only one class, {shortened(name, 60)!r}, so there is nothing to tell "
         "apart. Choose another label, or add rows of another class."
     )
 
 
+# Groups and times
+
+
 def groups_and_times(dataset: Dataset, split: Split) -> tuple[Ints | None, Floats | None]:
-    """Each row's group, or its time, where the split goes by one. Copies that are kept together are a group too."""
+    """Return each row's group and its time, shape (n_rows,), or None for either that the split does not use.
+
+    Copies that are kept together form a group too, and share the time of the earliest.
+    """
     if dataset.test_rows:
         return None, None
     copies = first_copies(dataset) if split.copies_together else None
     if split.kind == "latest":
-        times = _times(_column(dataset, split))
-        return copies, times if copies is None else _earliest(times, copies)
+        times = _times(_split_column(dataset, split))
+        if copies is not None:
+            times = _earliest_among_copies(times, copies)
+        return copies, times
     if not split.by_group:
         return copies, None
-    groups = np.unique(_column(dataset, split).values, return_inverse=True)[1]
-    return groups if copies is None else _joined(groups, copies), None
+    _, groups = np.unique(_split_column(dataset, split).values, return_inverse=True)
+    if copies is not None:
+        groups = _merge_groups_with_copies(groups, copies)
+    return groups, None
 
 
-def _earliest(times: Floats, copies: Ints) -> Floats:
-    earliest = times.copy()
-    np.minimum.at(earliest, copies, times)
-    return earliest[copies]
-
-
-def _joined(groups: Ints, copies: Ints) -> Ints:
-    """Groups that share a copy become one."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    links = coo_array((np.ones(len(groups)), (groups, groups[copies])), shape=(groups.max() + 1,) * 2)
-    return connected_components(links.tocsr(), directed=False)[1].astype(np.intp)[groups]
-
-
-def _column(dataset: Dataset, split: Split) -> Column:
-    return Column("row", np.arange(len(dataset), dtype=float)) if split.column is None else dataset.column(split.column)
-
-
-def _test_masks(dataset: Dataset, split: Split, seed: int) -> list[Bools]:
-    if dataset.test_rows:
-        return [np.arange(len(dataset)) >= len(dataset) - dataset.test_rows]
-    groups, times = groups_and_times(dataset, split)
-    if groups is not None and split.kind in ("random", "folds"):
-        return _masks_of_whole_groups(dataset, groups, split, seed)
-    if split.kind == "folds":
-        return _folds(dataset, split.folds, seed)
-    if split.test_fraction == 0 or len(dataset) < 2:
-        return [np.zeros(len(dataset), dtype=bool)]
-    wanted = max(1, round(split.test_fraction * len(dataset)))
-    if split.kind == "random":
-        return [_ranks_in_class(dataset, seed) < _test_counts(dataset.class_counts, wanted)[dataset.y]]
-    keys = _shuffled(groups, seed) if times is None and groups is not None else times
-    assert keys is not None
-    return [_last_blocks(dataset, keys, wanted, _column(dataset, split).name, whole_blocks=groups is not None)]
-
-
-def _masks_of_whole_groups(dataset: Dataset, groups: Ints, split: Split, seed: int) -> list[Bools]:
-    """Each group goes where one of its rows would. That row is of its rarest class, so rare classes are shared out."""
-    order = np.argsort(dataset.class_counts[dataset.y], kind="stable")
-    _, firsts = np.unique(groups[order], return_index=True)
-    leaders, places = order[firsts], np.unique(groups, return_inverse=True)[1]
-    one_each = replace(dataset, columns=(), features=(), y=dataset.y[leaders], row_ids=dataset.row_ids[leaders])
-    if split.kind == "folds" and (testable := int((one_each.class_counts[one_each.y] > 1).sum())) < split.folds:
-        what = f"groups of {split.column!r}" if split.by_group else "different rows"
-        raise InputError(f"{split.folds} folds need as many {what} to test on; there are {testable}. Use fewer folds.")
-    return [
-        mask[places] for mask in _test_masks(one_each, Split(split.kind, split.test_fraction, None, split.folds), seed)
-    ]
-
-
-def _shuffled(ids: Ints, seed: int) -> NDArray[np.uint64]:
-    """A sort key that depends on the id and the seed alone (SplitMix64), so other rows do not disturb it."""
-    key = ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    key += np.random.SeedSequence(seed % 2**64).generate_state(1, np.uint64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        key = (key ^ (key >> np.uint64(shift))) * np.uint64(factor)
-    return key ^ (key >> np.uint64(31))
-
-
-def _ranks_in_class(dataset: Dataset, seed: int) -> Ints:
-    # The cases that come from one row of a table of counts share its number, and must not stay together.
-    ids = np.arange(len(dataset)) if dataset.from_counts else dataset.row_ids
-    order = np.lexsort((_shuffled(ids, seed), dataset.y))
-    starts = np.cumsum(dataset.class_counts) - dataset.class_counts
-    ranks = np.empty(len(dataset), dtype=np.intp)
-    ranks[order] = np.arange(len(dataset)) - starts[dataset.y[order]]
-    return ranks
-
-
-def _test_counts(counts: Ints, wanted: int) -> Ints:
-    """`wanted` rows shared among the classes by largest remainder, leaving each class one."""
-    taken, remainder = np.divmod(counts * wanted, counts.sum())
-    spare = np.maximum(counts - 1, 0)
-    taken = np.minimum(taken, spare)
-    able = [j for j in np.argsort(-remainder, kind="stable") if taken[j] < spare[j]]
-    taken[able[: wanted - taken.sum()]] += 1
-    return taken
-
-
-def _folds(dataset: Dataset, folds: int, seed: int) -> list[Bools]:
-    counts = dataset.class_counts
-    testable = np.where(counts > 1, counts, 0)
-    if testable.sum() < folds:
-        raise InputError(
-            f"{folds} folds need at least {folds} rows to test on, but there are only "
-            f"{counted(int(testable.sum()), 'row')} in classes of two or more. Use fewer folds or more rows."
-        )
-    ranks, fold_of_row = _ranks_in_class(dataset, seed), np.full(len(dataset), -1)
-    # Dealing in turn evens the folds out. Sorting each class's deal means that one more row shifts only a few.
-    deals = np.split(np.arange(testable.sum()) % folds, np.cumsum(testable)[:-1])
-    for j in np.flatnonzero(testable):
-        members = dataset.y == j
-        fold_of_row[members] = np.sort(deals[j])[ranks[members]]
-    return [fold_of_row == fold for fold in range(folds)]
+def _split_column(dataset: Dataset, split: Split) -> Column:
+    """Return the column that the split goes by, or the row numbers if it names none."""
+    if split.column is None:
+        return Column("row", np.arange(len(dataset), dtype=float))
+    return dataset.column(split.column)
 
 
 def _times(column: Column) -> Floats:
-    """The column as numbers that grow with time. Rows without one count as the earliest."""
+    """Return the column as numbers that grow with time. Rows without a value count as the earliest."""
     times = column.values
     if column.categories is not None:
         dates = parse_dates(column.categories)
@@ -187,26 +135,151 @@ def _times(column: Column) -> Floats:
                 f"{column.name!r} holds neither dates nor numbers throughout, so it cannot say which rows are latest. "
                 "Write its dates as 2024-12-31."
             )
-        times = np.append(dates, np.nan)[np.nan_to_num(times, nan=-1).astype(np.intp)]
+        codes = np.nan_to_num(times, nan=-1).astype(np.intp)
+        times = np.append(dates, np.nan)[codes]
     return np.nan_to_num(times, nan=-np.inf)
 
 
-def _last_blocks(
-    dataset: Dataset, keys: Floats | NDArray[np.uint64], wanted: int, name: str, whole_blocks: bool
-) -> Bools:
-    """About `wanted` rows with the greatest keys. Rows that share a key are a block, and stay together."""
-    _, block, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        raise InputError(f"{name!r} is the same in every row, so it cannot set test rows apart. Choose another column.")
-    rows_after = len(dataset) - np.cumsum(sizes)[:-1]
-    test = block > np.argmin(np.abs(rows_after - wanted))
-    for j in np.flatnonzero(dataset.class_counts):
-        members = np.flatnonzero(dataset.y == j)
-        if test[members].all():
-            first = members[np.argmin(block[members])]
-            test[block == block[first] if whole_blocks else first] = False
-    if not test.any():
+def _earliest_among_copies(times: Floats, copies: Ints) -> Floats:
+    """Return, for each row, the earliest time of any row that is a copy of it."""
+    earliest = times.copy()
+    np.minimum.at(earliest, copies, times)
+    return earliest[copies]
+
+
+def _merge_groups_with_copies(groups: Ints, copies: Ints) -> Ints:
+    """Return each row's group, after merging the groups that hold copies of the same row."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    n_groups = groups.max() + 1
+    links = coo_array((np.ones(len(groups)), (groups, groups[copies])), shape=(n_groups, n_groups))
+    _, components = connected_components(links.tocsr(), directed=False)
+    return components.astype(np.intp)[groups]
+
+
+# Which rows are test rows
+
+
+def _test_masks(dataset: Dataset, split: Split, seed: int) -> list[Bools]:
+    """Return a mask of the test rows, shape (n_rows,), for the one split or for each fold."""
+    if dataset.test_rows:
+        return [np.arange(len(dataset)) >= len(dataset) - dataset.test_rows]
+    groups, times = groups_and_times(dataset, split)
+    if groups is not None and split.kind in ("random", "folds"):
+        return _stratified_group_masks(dataset, groups, split, seed)
+    if split.kind == "folds":
+        return _fold_masks(dataset, split.folds, seed)
+    if split.test_fraction == 0 or len(dataset) < 2:
+        return [np.zeros(len(dataset), dtype=bool)]
+    n_test = max(1, round(split.test_fraction * len(dataset)))
+    if split.kind == "random":
+        n_test_by_class = _allocate_test_rows(dataset.class_counts, n_test)
+        return [_ranks_in_class(dataset, seed) < n_test_by_class[dataset.y]]
+    keys = _random_keys(groups, seed) if times is None and groups is not None else times
+    assert keys is not None
+    name = _split_column(dataset, split).name
+    return [_last_blocks_mask(dataset, keys, n_test, name, whole_blocks=groups is not None)]
+
+
+def _stratified_group_masks(dataset: Dataset, groups: Ints, split: Split, seed: int) -> list[Bools]:
+    """Split one representative row of each group, and send the rest of the group with it.
+
+    The representative is of the group's rarest class, so that rare classes are shared out.
+    """
+    rarest_first = np.argsort(dataset.class_counts[dataset.y], kind="stable")
+    _, first_indices = np.unique(groups[rarest_first], return_index=True)
+    rows = rarest_first[first_indices]
+    representatives = replace(dataset, columns=(), features=(), y=dataset.y[rows], row_ids=dataset.row_ids[rows])
+    n_testable = int((representatives.class_counts[representatives.y] > 1).sum())
+    if split.kind == "folds" and n_testable < split.folds:
+        what = f"groups of {split.column!r}" if split.by_group else "different rows"
         raise InputError(
-            f"Splitting by {name!r} leaves no test rows once every class has some to train on. Choose another column."
+            f"{split.folds} folds need as many {what} to test on; there are {n_testable}. Use fewer folds."
         )
-    return test
+    _, group_of_row = np.unique(groups, return_inverse=True)
+    ungrouped = Split(split.kind, split.test_fraction, folds=split.folds)
+    return [mask[group_of_row] for mask in _test_masks(representatives, ungrouped, seed)]
+
+
+def _fold_masks(dataset: Dataset, n_folds: int, seed: int) -> list[Bools]:
+    """Return the masks of stratified folds. The only row of a class is never tested on."""
+    counts = dataset.class_counts
+    testable_counts = np.where(counts > 1, counts, 0)
+    n_testable = int(testable_counts.sum())
+    if n_testable < n_folds:
+        raise InputError(
+            f"{n_folds} folds need at least {n_folds} rows to test on, but there are only "
+            f"{counted(n_testable, 'row')} in classes of two or more. Use fewer folds or more rows."
+        )
+    # Round-robin evens the folds out. Sorting each class's folds means that one more row shifts only a few others.
+    folds_by_class = np.split(np.arange(n_testable) % n_folds, np.cumsum(testable_counts)[:-1])
+    ranks = _ranks_in_class(dataset, seed)
+    fold_of_row = np.full(len(dataset), -1)
+    for label in np.flatnonzero(testable_counts):
+        is_member = dataset.y == label
+        fold_of_row[is_member] = np.sort(folds_by_class[label])[ranks[is_member]]
+    return [fold_of_row == fold for fold in range(n_folds)]
+
+
+def _last_blocks_mask(
+    dataset: Dataset, keys: Floats | NDArray[np.uint64], n_test: int, column_name: str, whole_blocks: bool
+) -> Bools:
+    """Return a mask of about `n_test` rows with the greatest keys. Rows that share a key form a block.
+
+    A class that would have no training rows gets its first row back or, with `whole_blocks`, that row's block.
+    """
+    _, block_of_row, block_sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    if len(block_sizes) < 2:
+        raise InputError(
+            f"{column_name!r} is the same in every row, so it cannot set test rows apart. Choose another column."
+        )
+    n_rows_after = len(dataset) - np.cumsum(block_sizes)[:-1]
+    last_training_block = np.argmin(np.abs(n_rows_after - n_test))
+    is_test = block_of_row > last_training_block
+    for label in np.flatnonzero(dataset.class_counts):
+        members = np.flatnonzero(dataset.y == label)
+        if not is_test[members].all():
+            continue
+        first = members[np.argmin(block_of_row[members])]
+        if whole_blocks:
+            is_test[block_of_row == block_of_row[first]] = False
+        else:
+            is_test[first] = False
+    if not is_test.any():
+        raise InputError(
+            f"Splitting by {column_name!r} leaves no test rows once every class has some to train on. "
+            "Choose another column."
+        )
+    return is_test
+
+
+def _allocate_test_rows(class_counts: Ints, n_test: int) -> Ints:
+    """Share `n_test` rows among the classes by largest remainder, leaving each class one to train on."""
+    allocated, remainders = np.divmod(class_counts * n_test, class_counts.sum())
+    available = np.maximum(class_counts - 1, 0)
+    allocated = np.minimum(allocated, available)
+    candidates = [label for label in np.argsort(-remainders, kind="stable") if allocated[label] < available[label]]
+    n_left = n_test - allocated.sum()
+    allocated[candidates[:n_left]] += 1
+    return allocated
+
+
+def _ranks_in_class(dataset: Dataset, seed: int) -> Ints:
+    """Return each row's rank from 0 in a random order of its class, shape (n_rows,)."""
+    # The cases that come from one row of a table of counts share its id, and must not stay together.
+    ids = np.arange(len(dataset)) if dataset.from_counts else dataset.row_ids
+    order = np.lexsort((_random_keys(ids, seed), dataset.y))
+    class_starts = np.cumsum(dataset.class_counts) - dataset.class_counts
+    ranks = np.empty(len(dataset), dtype=np.intp)
+    ranks[order] = np.arange(len(dataset)) - class_starts[dataset.y[order]]
+    return ranks
+
+
+def _random_keys(ids: Ints, seed: int) -> NDArray[np.uint64]:
+    """Return a sort key for each id (SplitMix64). It depends on that id and the seed alone."""
+    keys = ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    keys += np.random.SeedSequence(seed % 2**64).generate_state(1, np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
+    return keys ^ (keys >> np.uint64(31))

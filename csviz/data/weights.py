@@ -3,7 +3,7 @@
 The two need different treatment. A sampled row is one observation however large its weight, so it is held out whole,
 and intervals count it once. A row of a table of counts is many independent cases. Holding it out whole would take all
 the cases of one class out of a cell and leave the other classes in, so its cases are spread over several rows, which
-the split then deals out like any others.
+the split then treats like any others.
 """
 
 from collections.abc import Sequence
@@ -12,11 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.data.copies import row_keys
-from csviz.data.dataset import Column, Dataset
+from csviz.data.dataset import Column, Dataset, row_keys
 
-_MOST_ADDED_ROWS = 50_000  # beyond this a row of a table of counts stands for several cases again
-_LARGEST_COUNT = 2**53  # the largest whole number that a float holds exactly
+_MAX_ADDED_ROWS = 50_000  # beyond this a row of a table of counts stands for several cases again
+_MAX_COUNT = 2**53  # the largest whole number that a float holds exactly
 
 
 def is_count_table(data: Dataset) -> bool:
@@ -28,7 +27,7 @@ def is_count_table(data: Dataset) -> bool:
     """
     rows = np.arange(len(data) - data.test_rows)
     weights = data.case_weights[rows]
-    if (weights % 1).any() or not 1 < weights.max() <= _LARGEST_COUNT:
+    if (weights % 1).any() or not 1 < weights.max() <= _MAX_COUNT:
         return False
     all_columns = [column for column in data.columns if column.name != data.weight]
     return _is_aggregated(data.feature_columns, data.y, rows) or _is_aggregated(all_columns, data.y, rows)
@@ -54,9 +53,9 @@ def expand_counts(data: Dataset) -> Dataset:
     The rows that come from one row of the file keep its number in `row_ids`.
     """
     counts = data.case_weights
-    rows_per_class = _MOST_ADDED_ROWS / len(data.classes)
+    rows_per_class = _MAX_ADDED_ROWS / len(data.classes)
     cases_per_row = np.ceil(data.class_cases / rows_per_class)
-    if counts.sum() <= _MOST_ADDED_ROWS:
+    if counts.sum() <= _MAX_ADDED_ROWS:
         cases_per_row[:] = 1
     pieces = np.ceil(counts / cases_per_row[data.y]).astype(np.intp)
     source_rows = np.repeat(np.arange(len(data)), pieces)

@@ -1,4 +1,8 @@
-"""The decisions made today: from the words of their column to actions."""
+"""Matching the column of today's decisions to actions.
+
+The column holds words such as "approved" or "Referred", while the actions are classes, such as "good", and extra
+actions, such as "refer".
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,98 +10,141 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csviz.common.arrays import Ints
+from csviz.common.arrays import Floats, Ints
 from csviz.costs.labels import label_name, match_labels
 from csviz.data.dataset import Dataset
 
-_LETS_THROUGH = re.compile(r"(approv|accept|grant|allow|lend|pass|clear)(e|ed|al)?")
-_STOPS = re.compile(r"(refus|reject|declin|den[yi]|block|stopp?|flagg?)(e|ed|al|ion)?")
+_ACCEPTS = re.compile(r"(approv|accept|grant|allow|lend|pass|clear)(e|ed|al)?")
+_REJECTS = re.compile(r"(refus|reject|declin|den[yi]|block|stopp?|flagg?)(e|ed|al|ion)?")
 _DEFERS = re.compile(r"(manual )?(referr?|review|escalat)(e|ed|al)?|manual")
-_WELCOME = re.compile(r"good|(fully |re)?paid|legit(imate)?|genuine|ham|ok")
-_UNWELCOME = re.compile(r"bad|default(ed)?|charged off|fraud(ulent)?|spam|faulty|defective")
-_CLEAR_Z = 3.0
+_GOOD_CLASS = re.compile(r"good|(fully |re)?paid|legit(imate)?|genuine|ham|ok")
+_BAD_CLASS = re.compile(r"bad|default(ed)?|charged off|fraud(ulent)?|spam|faulty|defective")
+_MIN_Z_SCORE = 3.0  # of the association between a word and a class, for them to be matched by it
 
 
 @dataclass(frozen=True, eq=False)
 class Matching:
-    words: tuple[str, ...]  # that the rows have
-    places: Ints  # each row's position among them, or -1 for an empty cell
-    actions: Mapping[str, str]  # by word
-    guessed: tuple[str, ...]  # the words that were neither given an action nor named like one
+    """Which action each word in the column of today's decisions stands for."""
+
+    words: tuple[str, ...]  # the distinct values of the column
+    places: Ints  # (n_rows,); each row's index into `words`, or -1 for an empty cell
+    actions: Mapping[str, str]  # by word, for the words that were matched
+    guessed: tuple[str, ...]  # the matched words that were neither given an action nor named like one
 
     @property
     def unmatched(self) -> list[str]:
+        """The words that have no action."""
         return [word for word in self.words if word not in self.actions]
 
 
 def match_current(data: Dataset, actions: Sequence[str], given: Mapping[str, str]) -> Matching:
-    """By what was `given`, then by name, by meaning, and by the class that a word's rows clearly tend to have."""
-    words, places = current_words(data)
-    found = {word: given[word] for word in words if given.get(word) in actions}
-    for word, same in zip(words, match_labels(words, actions), strict=True):
-        alike = [action for action in actions if _stem(action) == _stem(word)] if same is None else [actions[same]]
-        if len(alike) == 1:
-            found.setdefault(word, alike[0])
-    certain = set(found)
-    found = _by_meaning(words, data.classes, actions[len(data.classes) :]) | found
-    found |= _by_class(data, words, places, found)
+    """Match each word of `data.current` to one of `actions`.
+
+    The first of these that gives an action decides: `given`, which maps words to actions; the word's spelling; its
+    meaning; and the class that its rows clearly tend to have.
+    """
+    words, codes = current_words(data)
+    explicit = {word: given[word] for word in words if given.get(word) in actions}
+    certain = _match_by_name(words, actions) | explicit
+    found = _match_by_meaning(words, data.classes, actions[len(data.classes) :]) | certain
+    found |= _match_by_class(data, words, codes, found)
     matched = {word: found[word] for word in words if word in found}
-    return Matching(words, places, matched, tuple(word for word in matched if word not in certain))
+    guessed = tuple(word for word in matched if word not in certain)
+    return Matching(words, codes, matched, guessed)
 
 
 def current_words(data: Dataset) -> tuple[tuple[str, ...], Ints]:
+    """Return the distinct words of `data.current`, and each row's index into them, or -1 for an empty cell."""
     assert data.current is not None
     column = data.column(data.current)
-    values, places = np.unique(column.values, return_inverse=True)
-    known = values[~np.isnan(values)]
-    words = (label_name(value) if column.categories is None else column.categories[int(value)] for value in known)
-    return tuple(words), np.where(places < len(known), places, -1)
+    values, codes = np.unique(column.values, return_inverse=True)
+    known = values[~np.isnan(values)]  # NaN sorts last
+    if column.categories is None:
+        words = tuple(label_name(value) for value in known)
+    else:
+        words = tuple(column.categories[int(value)] for value in known)
+    return words, np.where(codes < len(known), codes, -1)
 
 
-def _plain(word: str) -> str:
+def leanings(codes: Ints, n_words: int, y: Ints, n_classes: int) -> Floats:
+    """Return how much more often than by chance each word goes with each class, as z-scores, (n_words, n_classes).
+
+    These are the adjusted residuals of the contingency table. `codes` and `y` have shape (n_rows,), and rows with a
+    negative code are left out.
+    """
+    is_known = codes >= 0
+    cells = codes[is_known] * n_classes + y[is_known]
+    counts = np.bincount(cells, minlength=n_words * n_classes).reshape(n_words, n_classes)
+    total = max(int(is_known.sum()), 1)
+    word_fractions = counts.sum(axis=1, keepdims=True) / total
+    class_fractions = counts.sum(axis=0) / total
+    expected = total * word_fractions * class_fractions
+    variances = expected * (1 - word_fractions) * (1 - class_fractions)
+    return (counts - expected) / np.sqrt(np.maximum(variances, 1e-12))
+
+
+def _match_by_name(words: Sequence[str], actions: Sequence[str]) -> dict[str, str]:
+    """Match the words that name an action, or that share their stem with exactly one."""
+    matches = {}
+    for word, index in zip(words, match_labels(words, actions), strict=True):
+        if index is not None:
+            matches[word] = actions[index]
+            continue
+        same_stem = [action for action in actions if _stem(action) == _stem(word)]
+        if len(same_stem) == 1:
+            matches[word] = same_stem[0]
+    return matches
+
+
+def _match_by_meaning(words: Sequence[str], classes: Sequence[str], extra_actions: Sequence[str]) -> dict[str, str]:
+    """Match the words that mean accepting, rejecting or deferring to the action that means the same."""
+    good_class = _only_match(classes, _GOOD_CLASS, _ACCEPTS)
+    bad_class = _only_match(classes, _BAD_CLASS, _REJECTS)
+    if len(classes) == 2:  # then knowing one tells the other
+        other_class = {classes[0]: classes[1], classes[1]: classes[0]}
+        if good_class and not bad_class:
+            bad_class = other_class[good_class]
+        elif bad_class and not good_class:
+            good_class = other_class[bad_class]
+    action_by_meaning = {
+        _ACCEPTS: _only_match(extra_actions, _ACCEPTS) or good_class,
+        _REJECTS: _only_match(extra_actions, _REJECTS) or bad_class,
+        _DEFERS: _only_match(extra_actions, _DEFERS),
+    }
+    matches = {}
+    for word in words:
+        for meaning, action in action_by_meaning.items():
+            if action and meaning.fullmatch(_normalise(word)):
+                matches[word] = action
+    return matches
+
+
+def _match_by_class(data: Dataset, words: Sequence[str], codes: Ints, found: Mapping[str, str]) -> dict[str, str]:
+    """Match the words not yet `found` to the classes that their rows tend to have, if these pair off one to one."""
+    word_indices = [
+        index for index, word in enumerate(words) if word not in found and not _DEFERS.fullmatch(_normalise(word))
+    ]
+    labels = [label for label, name in enumerate(data.classes) if name not in found.values()]
+    if not word_indices or len(word_indices) != len(labels):
+        return {}
+    z_scores = leanings(codes, len(words), data.y, len(data.classes))[np.ix_(word_indices, labels)]
+    best = z_scores.argmax(axis=1)
+    if len(set(best)) < len(word_indices) or z_scores.max(axis=1).min() < _MIN_Z_SCORE:
+        return {}
+    return {words[index]: data.classes[labels[column]] for index, column in zip(word_indices, best, strict=True)}
+
+
+def _only_match(names: Sequence[str], *patterns: re.Pattern[str]) -> str | None:
+    """Return the name that matches one of the patterns, or None unless there is exactly one such name."""
+    matching = [name for name in names if any(pattern.fullmatch(_normalise(name)) for pattern in patterns)]
+    return matching[0] if len(matching) == 1 else None
+
+
+def _normalise(word: str) -> str:
+    """Return the word in lower case, with single spaces in place of underscores and runs of spaces."""
     return " ".join(word.casefold().replace("_", " ").split())
 
 
 def _stem(word: str) -> str:
-    """So that "Referred" is "refer"."""
-    return re.sub(r"(?<=[a-z]{3})(?:([a-z])\1ed|ed|e)$", lambda ending: ending[1] or "", _plain(word))
-
-
-def _by_meaning(words: Sequence[str], classes: Sequence[str], extra: Sequence[str]) -> dict[str, str]:
-    def only(names: Sequence[str], *patterns: re.Pattern[str]) -> str | None:
-        fitting = [name for name in names if any(pattern.fullmatch(_plain(name)) for pattern in patterns)]
-        return fitting[0] if len(fitting) == 1 else None
-
-    welcome, unwelcome = only(classes, _WELCOME, _LETS_THROUGH), only(classes, _UNWELCOME, _STOPS)
-    if len(classes) == 2:
-        other = dict(zip(classes, classes[::-1], strict=True))
-        welcome, unwelcome = welcome or other.get(unwelcome or ""), unwelcome or other.get(welcome or "")
-    meanings = {
-        _LETS_THROUGH: only(extra, _LETS_THROUGH) or welcome,
-        _STOPS: only(extra, _STOPS) or unwelcome,
-        _DEFERS: only(extra, _DEFERS),
-    }
-    return {word: action for word in words for sense, action in meanings.items() if action and only([word], sense)}
-
-
-def _by_class(data: Dataset, words: Sequence[str], places: Ints, found: Mapping[str, str]) -> dict[str, str]:
-    """Only if the words that are left pair off with the classes that are left."""
-    left = [at for at, word in enumerate(words) if word not in found and not _DEFERS.fullmatch(_plain(word))]
-    free = [at for at, name in enumerate(data.classes) if name not in found.values()]
-    if not left or len(left) != len(free):
-        return {}
-    leaning = leanings(places, len(words), data.y, len(data.classes))[np.ix_(left, free)]
-    best = leaning.argmax(axis=1)
-    if len(set(best)) < len(left) or leaning.max(axis=1).min() < _CLEAR_Z:
-        return {}
-    return {words[word]: data.classes[free[at]] for word, at in zip(left, best, strict=True)}
-
-
-def leanings(places: Ints, n_words: int, y: Ints, n_classes: int) -> np.ndarray:
-    """How much more often than by chance each word goes with each class, in standard errors."""
-    known = places >= 0
-    counts = np.bincount(places[known] * n_classes + y[known], minlength=n_words * n_classes)
-    counts, total = counts.reshape(n_words, n_classes), max(int(known.sum()), 1)
-    of_word, of_class = counts.sum(axis=1, keepdims=True) / total, counts.sum(axis=0) / total
-    expected = total * of_word * of_class
-    return (counts - expected) / np.sqrt(np.maximum(expected * (1 - of_word) * (1 - of_class), 1e-12))
+    """Return the word without a final "e" or "ed" and any letter doubled for it, so that "Referred" gives "refer"."""
+    return re.sub(r"(?<=[a-z]{3})(?:([a-z])\1ed|ed|e)$", lambda ending: ending[1] or "", _normalise(word))

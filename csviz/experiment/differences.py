@@ -5,60 +5,71 @@ from collections.abc import Iterator, Sequence
 from csviz.common.text import counted, format_number, shortened
 from csviz.costs.limit import percent
 from csviz.costs.sheet import CostSheet
-from csviz.data.dataset import Recipe
+from csviz.data.dataset import Dataset, Recipe
+from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 
 
-def name_among(one: Experiment, others: Sequence[Experiment]) -> str:
-    """The first way in which it differs from each of the others. The first of those is the present experiment."""
-    phrases = (next(_differences(one, other), "") for other in others if other is not one)
-    return ", ".join(dict.fromkeys(filter(None, phrases))) or "as now"
+def name_among(experiment: Experiment, others: Sequence[Experiment]) -> str:
+    """Return a name that lists the main way in which `experiment` differs from each of `others`.
+
+    The first of `others` is the current experiment, so one that differs from none is called "as now".
+    """
+    phrases = []
+    for other in others:
+        if other is experiment:
+            continue
+        phrase = next(_differences(experiment, other), "")
+        if phrase and phrase not in phrases:
+            phrases.append(phrase)
+    return ", ".join(phrases) or "as now"
 
 
-def _differences(one: Experiment, other: Experiment) -> Iterator[str]:
-    """What `one` has, the weightiest first."""
-    if one.model != other.model:
-        yield one.kind.title
-    if one.data is not other.data and one.data != other.data:
-        yield _data(one, other)
-    if one.costs.cells != other.costs.cells:
-        yield _costs(one.costs, other.costs)
-    if one.limits != other.limits:
-        own = [limit for limit in one.limits if limit not in other.limits]
-        yield str(own[0]) if own else f"only {counted(len(one.limits), 'limit')}" if one.limits else "no limits"
-    if one.confidence != other.confidence:
-        yield f"limits {percent(one.confidence)} sure" if one.confidence else "limits on average"
-    for name in sorted({*one.parameters, *other.parameters}):
-        if one.parameters.get(name) != other.parameters.get(name):
-            yield _setting(one, name)
-    if one.class_shares != other.class_shares:
-        yield f"shares {':'.join(map(percent, one.class_shares))}" if one.class_shares else "the data's shares"
-    if (split := one.split) != other.split:
-        yield f"{split.folds} folds" if split.kind == "folds" else f"{percent(split.test_fraction)} {split.kind} split"
-    if one.seed != other.seed:
-        yield f"seed {one.seed}"
-    if one.features != other.features:
-        yield counted(len(one.features), "feature")
-    if (one.tuning_costs or one.costs) != (other.tuning_costs or other.costs) and one.open_settings:
+def _differences(experiment: Experiment, other: Experiment) -> Iterator[str]:
+    """Yield a phrase for each thing that `experiment` has and `other` does not, the most important first."""
+    if experiment.model != other.model:
+        yield experiment.kind.title
+    if experiment.data != other.data:
+        yield _describe_data(experiment.data, other.data)
+    if experiment.costs.cells != other.costs.cells:
+        yield _describe_costs(experiment.costs, other.costs)
+    if experiment.limits != other.limits:
+        yield _describe_limits(experiment, other)
+    if experiment.confidence != other.confidence:
+        yield f"limits {percent(experiment.confidence)} sure" if experiment.confidence else "limits on average"
+    for name in sorted({*experiment.parameters, *other.parameters}):
+        if experiment.parameters.get(name) != other.parameters.get(name):
+            yield _describe_setting(experiment, name)
+    if experiment.class_shares != other.class_shares:
+        yield _describe_class_shares(experiment.class_shares)
+    if experiment.split != other.split:
+        yield _describe_split(experiment.split)
+    if experiment.seed != other.seed:
+        yield f"seed {experiment.seed}"
+    if experiment.features != other.features:
+        yield counted(len(experiment.features), "feature")
+    have_same_tuning_costs = (experiment.tuning_costs or experiment.costs) == (other.tuning_costs or other.costs)
+    if not have_same_tuning_costs and experiment.open_settings:
         yield "settings chosen for other costs"
 
 
-def _data(one: Experiment, other: Experiment) -> str:
-    data, theirs = one.data, other.data
-    if data.name != theirs.name:
+def _describe_data(data: Dataset, other: Dataset) -> str:
+    """Return a phrase for how `data` differs from `other`."""
+    if data.name != other.name:
         return shortened(data.name, 24)
-    if len(data) != len(theirs):
+    if len(data) != len(other):
         return counted(len(data), "row")
-    if len(data.features) != len(theirs.features):
+    if len(data.features) != len(other.features):
         return counted(len(data.features), "feature")
-    if isinstance(data.origin, Recipe) and isinstance(theirs.origin, Recipe):
+    if isinstance(data.origin, Recipe) and isinstance(other.origin, Recipe):
         for name, value in vars(data.origin).items():
-            if value != getattr(theirs.origin, name):
+            if value != getattr(other.origin, name):
                 return f"sample {value + 1}" if name == "seed" else f"{name} {value}"
     return "other rows"
 
 
-def _costs(costs: CostSheet, other: CostSheet) -> str:
+def _describe_costs(costs: CostSheet, other: CostSheet) -> str:
+    """Return a phrase for how `costs` differ from `other`, such as the first cell that has changed."""
     if costs.classes != other.classes:
         return counted(len(costs.classes), "class", "classes")
     if costs.actions != other.actions:
@@ -72,11 +83,43 @@ def _costs(costs: CostSheet, other: CostSheet) -> str:
     if len(changed) > 1 and costs.cells == CostSheet.zero_one(costs.classes).cells:
         return "zero-one costs"
     action, actual, cell = changed[0]
-    return f"{shortened(actual, 10)} as {shortened(action, 10)} costs {cell.brief}" + " etc." * (len(changed) > 1)
+    phrase = f"{shortened(actual, 10)} as {shortened(action, 10)} costs {cell.brief}"
+    return f"{phrase} etc." if len(changed) > 1 else phrase
 
 
-def _setting(one: Experiment, name: str) -> str:
-    setting = next((setting for setting in one.kind.settings if setting.name == name), None)
-    value = one.parameters.get(name, setting.default if setting and not one.open_settings else None)
-    spelt = "auto" if value is None else format_number(value) if isinstance(value, float) else str(value)
-    return f"{setting.title} {setting.choices.get(value, spelt)}".lower() if setting else f"{name} {spelt}"
+def _describe_limits(experiment: Experiment, other: Experiment) -> str:
+    """Return the first limit that `other` lacks or, if there is none, how few limits `experiment` has."""
+    for limit in experiment.limits:
+        if limit not in other.limits:
+            return str(limit)
+    return f"only {counted(len(experiment.limits), 'limit')}" if experiment.limits else "no limits"
+
+
+def _describe_setting(experiment: Experiment, name: str) -> str:
+    """Return a model setting's title and its value in `experiment`."""
+    setting = next((setting for setting in experiment.kind.settings if setting.name == name), None)
+    default = setting.default if setting and not experiment.open_settings else None
+    value = experiment.parameters.get(name, default)
+    if value is None:
+        text = "auto"
+    elif isinstance(value, float):
+        text = format_number(value)
+    else:
+        text = str(value)
+    if setting is None:
+        return f"{name} {text}"
+    return f"{setting.title} {setting.choices.get(value, text)}".lower()
+
+
+def _describe_class_shares(shares: tuple[float, ...] | None) -> str:
+    """Return a phrase for the class shares."""
+    if not shares:
+        return "the data's shares"
+    return "shares " + ":".join(percent(share) for share in shares)
+
+
+def _describe_split(split: Split) -> str:
+    """Return a phrase for a split."""
+    if split.kind == "folds":
+        return f"{split.folds} folds"
+    return f"{percent(split.test_fraction)} {split.kind} split"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,26 +28,58 @@ MODEL_FOR_POINTS = "adversarial"  # for generated and painted points, which are 
 
 @dataclass(frozen=True)
 class Experiment:
+    """The data, costs, split, model, settings and seed of a run. Each `with_...` method returns an edited copy.
+
+    Attributes
+    ----------
+    costs
+        They have the same classes as the data, in the same order.
+    model
+        The name of a model in the catalog.
+    settings
+        The parameters that the user has set, by model and then by name.
+    class_shares
+        How common each class is in use, if the data's own proportions mislead.
+    costs_are_features
+        Whether a column that gives a cost stays a feature even if it leaks the label.
+    tuning_costs
+        The costs under which unset parameters are chosen, or None for the current costs. An edit of the costs keeps
+        them, so that it keeps the choice, stays fast, and gives the same result when the experiment is run afresh.
+    colours
+        "#rrggbb" by class, for the classes that do not take the palette's colour.
+    former_names
+        The present name of each renamed class, by its name in the file.
+    scores
+        By class, the column that holds another system's scores for it.
+    current_actions
+        The action that the user has given for each word of the column `data.current`.
+    limits
+        Bounds on the confusion matrix. The model acts on whatever costs keep them.
+    confidence
+        The probability with which each limit must hold on fresh data, or None if it need only hold on average.
+    tune_features
+        Whether cross-validation chooses unset feature maps, in place of the model's `wide_defaults`.
+    """
+
     data: Dataset
-    costs: CostSheet  # with the same classes as the data, in the same order
+    costs: CostSheet
     split: Split = field(default_factory=Split)
     model: str = MODEL_FOR_POINTS
-    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by model: only what a person has set
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     seed: int = 0
-    class_shares: tuple[float, ...] | None = None  # how common each class is in use, where the data misleads
-    costs_are_features: bool = False  # whether a cost column stays a feature even if it gives the label away
-    # The costs under which unset settings are chosen; None for the current ones. A cost edit keeps them, so that it
-    # keeps the choice, stays fast, and gives the same result when the experiment is run afresh.
+    class_shares: tuple[float, ...] | None = None
+    costs_are_features: bool = False
     tuning_costs: CostSheet | None = None
-    colours: Mapping[str, str] = field(default_factory=dict)  # "#rrggbb" by class, where not the palette's
-    former_names: Mapping[str, str] = field(default_factory=dict)  # a renamed class's name in its file, to its name now
-    scores: Mapping[str, str] = field(default_factory=dict)  # by class, the column of another system's scores for it
-    current_actions: Mapping[str, str] = field(default_factory=dict)  # by word of `data.current`, where given
-    limits: tuple[Limit, ...] = ()  # on the confusion matrix; the model acts on whatever costs keep them
-    confidence: float | None = DEFAULT_CONFIDENCE  # that each limit holds on fresh data; None for on average
-    tune_features: bool = False  # cross-validation chooses unset features, in place of the model's `wide_defaults`
+    colours: Mapping[str, str] = field(default_factory=dict)
+    former_names: Mapping[str, str] = field(default_factory=dict)
+    scores: Mapping[str, str] = field(default_factory=dict)
+    current_actions: Mapping[str, str] = field(default_factory=dict)
+    limits: tuple[Limit, ...] = ()
+    confidence: float | None = DEFAULT_CONFIDENCE
+    tune_features: bool = False
 
     def __post_init__(self) -> None:
+        """Raise `InputError` unless the fields agree with each other."""
         model_kind(self.model)
         if self.costs.classes != self.data.classes:
             raise InputError(f"The costs are for {listed(self.costs.classes)}, not {listed(self.data.classes)}.")
@@ -61,7 +93,8 @@ class Experiment:
                 raise InputError(f"The column {column!r} holds text, so it cannot be a score.")
         if len(set(self.scores.values())) < len(self.scores):
             raise InputError("One column cannot hold the scores of two classes.")
-        if (current := self.data.current) is not None and self.data.column(current).name in self.data.features:
+        current = self.data.current
+        if current is not None and self.data.column(current).name in self.data.features:
             raise InputError(f"{current!r} holds today's decisions, so it cannot be a feature.")
         if not self.features:
             raise InputError("No column is left to be a feature: each gives a cost, and gives the label away.")
@@ -69,33 +102,37 @@ class Experiment:
             raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}; got {self.seed}.")
         check_limits(self.limits, self.confidence, self.costs.actions, self.costs.classes)
         shares = self.class_shares
-        if shares is not None and (len(shares) != len(self.data.classes) or not all(0 < s < math.inf for s in shares)):
-            raise InputError("Every class needs a share above zero.")
+        if shares is not None:
+            are_positive = all(0 < share < math.inf for share in shares)
+            if len(shares) != len(self.data.classes) or not are_positive:
+                raise InputError("Every class needs a share above zero.")
 
     @classmethod
     def start(cls, data: Dataset, costs: CostSheet | None = None, **fields: Any) -> Experiment:
-        """Zero-one costs by default. The data takes the costs' order of classes, and any that it lacks."""
+        """Create an experiment, by default with zero-one costs. The data takes the costs' classes, in their order."""
         costs = costs or CostSheet.zero_one(data.classes)
-        if absent := [name for name in data.classes if name not in costs.classes]:
+        absent = [name for name in data.classes if name not in costs.classes]
+        if absent:
             raise InputError(f"There are no costs for the label {listed(absent)}.")
         return cls(data.with_classes(costs.classes), costs, **fields)
 
     @property
     def kind(self) -> ModelKind:
+        """The model's entry in the catalog."""
         return model_kind(self.model)
 
     @property
     def parameters(self) -> Mapping[str, Any]:
-        """What a person has set for the current model."""
+        """The parameters that the user has set for the current model."""
         return self.settings.get(self.model, {})
 
     @property
     def features(self) -> tuple[str, ...]:
-        """Return the columns that the model sees.
+        """The names of the columns that the model sees.
 
-        A cost column is known when the decision is made, so it is among them unless it gives the label away. Another
+        A cost column is known when the decision is made, so it is among them unless it leaks the label. Another
         system's scores are kept from the other models, which are compared with them. A frozen model gets the columns
-        that it was trained on, whatever the others see. A person's own estimator is not given a file's dates, since it
+        that it was trained on, whatever the others see. The user's own estimator is not given a file's dates, since it
         would get them as text.
         """
         trained_on = self.parameters.get("columns") if self.reads == "table" else None
@@ -110,7 +147,7 @@ class Experiment:
 
     @cached_property
     def leaking_cost_columns(self) -> tuple[str, ...]:
-        """Return the features that give a cost and that the check for label leakage names."""
+        """The features that give a cost and that leak the label."""
         candidates = sorted(set(self.costs.columns) & set(self.data.features))
         if not candidates or self.data.is_drawn:
             return ()
@@ -119,27 +156,28 @@ class Experiment:
 
     @cached_property
     def split_in_use(self) -> Split:
-        """Return the split, which keeps copies together unasked where they would flatter a model. It reads the rows."""
+        """The split, changed to keep copies together if they would flatter a model. This takes a pass over the rows."""
         return self.data.cached(safe_split, self.features, self.split, self.seed, maxsize=8)
 
     @property
     def default_model(self) -> str:
-        """Return the name of the model that this data gets when none is named."""
+        """The name of the model that this data gets when none is named."""
         return MODEL_FOR_POINTS if self.data.is_drawn else MODEL_FOR_TABLES
 
     @property
     def reads(self) -> str:
+        """What the model takes: encoded "features", the "table" as it is, or another system's "scores"."""
         return BROUGHT[self.model].reads if self.model in BROUGHT else "features"
 
     @property
     def kinds(self) -> dict[str, ModelKind]:
-        """The models on offer: any that was brought, then csviz's own, with the comparison methods last."""
-        brought = {
+        """The models on offer: any external ones, then csviz's own, with the comparison methods last."""
+        external = {
             name: kind
             for name, kind in BROUGHT.items()
             if name == self.model or (self.scores if kind.reads == "scores" else name in self.settings)
         }
-        return in_picking_order(brought | MODELS)
+        return in_picking_order(external | MODELS)
 
     @property
     def open_settings(self) -> tuple[str, ...]:
@@ -149,17 +187,18 @@ class Experiment:
 
     @property
     def implied_settings(self) -> Mapping[str, Any]:
-        """The settings that are taken unasked, because the data is more than a plane."""
+        """The settings that the model takes by default because the data has more than two dimensions."""
         defaults = self.kind.wide_defaults
         return defaults(self.parameters) if defaults and self._is_wide and not self.tune_features else {}
 
     @property
     def _is_wide(self) -> bool:
+        """Whether the encoded features have more than two dimensions."""
         columns = [self.data.column(name) for name in self.features]
         return len(columns) > 2 or any(len(column.categories or ()) > 2 for column in columns)
 
     def with_costs(self, costs: CostSheet) -> Experiment:
-        """An edit of the costs. Settings that were chosen stay chosen, unless the table changes its shape."""
+        """Return the experiment with edited costs. Chosen settings stay, unless the cost table changes its shape."""
         if costs == self.costs:
             return self
         same_shape = (costs.actions, costs.columns) == (self.costs.actions, self.costs.columns)
@@ -167,25 +206,33 @@ class Experiment:
         return replace(self, costs=costs, tuning_costs=tuning, limits=self._limits_within(costs))
 
     def with_new_costs(self, costs: CostSheet) -> Experiment:
-        """Costs from a file or a paste, which may bring classes that the data lacks. Settings are chosen afresh."""
+        """Return the experiment with loaded or pasted costs, which may add classes. Settings are chosen afresh."""
         grown = self.with_data(self.data.with_classes(costs.classes))
         return replace(grown, costs=costs, tuning_costs=None, limits=self._limits_within(costs))
 
     def with_new_action(self) -> Experiment:
-        """It costs a little more than being right, so that it is chosen where the model is unsure."""
+        """Return the experiment with one more extra action.
+
+        It costs a little more than being right, so that it is chosen where the model is unsure.
+        """
         costs = self.costs
         names = ("refer", "order a test", *(f"action {number}" for number in range(3, len(costs.actions) + 4)))
         typical = costs.typical(lambda name: self.data.column(name).values)[: len(costs.classes)]
-        right = typical.diagonal().max()
-        cheapest_mistake = min(typical[typical > right], default=right + 1)
-        cost = float(f"{right + 0.3 * (cheapest_mistake - right):.2g}")
-        return self.with_costs(costs.with_action(next(name for name in names if name not in costs.actions), cost))
+        cost_if_right = typical.diagonal().max()
+        cheapest_mistake = min(typical[typical > cost_if_right], default=cost_if_right + 1)
+        cost = cost_if_right + 0.3 * (cheapest_mistake - cost_if_right)
+        rounded_cost = float(f"{cost:.2g}")
+        name = next(name for name in names if name not in costs.actions)
+        return self.with_costs(costs.with_action(name, rounded_cost))
 
     def with_data(self, data: Dataset) -> Experiment:
-        """Other rows or classes. The costs follow by name; those that draw on a column now gone start again."""
+        """Return the experiment on other rows or classes, without whatever no longer applies to them.
+
+        Costs follow their classes by name. If they use a column that has gone, they go back to zero-one.
+        """
         numeric = {column.name for column in data.columns if column.categories is None}
-        usable = set(self.costs.columns) <= numeric
-        costs = self.costs.for_classes(data.classes) if usable else CostSheet.zero_one(data.classes)
+        are_costs_usable = set(self.costs.columns) <= numeric
+        costs = self.costs.for_classes(data.classes) if are_costs_usable else CostSheet.zero_one(data.classes)
         names = {column.name for column in data.columns}
         split = self.split if self.split.column in (None, *names) else Split()
         shares = self.class_shares if data.classes == self.data.classes else None
@@ -205,21 +252,25 @@ class Experiment:
         )
 
     def with_reread(self, data: Dataset) -> Experiment:
-        """The same file read another way. Its classes keep the names and the order that they have been given."""
+        """Return the experiment on the same file, read another way.
+
+        If the new classes correspond one to one to the old, they keep the names and order that they have been given.
+        """
         old = self.data
         old_ids = old.row_ids[: len(old) - old.test_rows]
         new_ids = data.row_ids[: len(data) - data.test_rows]
-        _, was, now = np.intersect1d(old_ids, new_ids, return_indices=True)
-        pairs = np.unique(np.column_stack([data.y[now], old.y[was]]), axis=0).tolist()
-        given = {data.classes[new]: old.classes[earlier] for new, earlier in pairs}
-        names = tuple(given.get(name, name) for name in data.classes)
-        if data.label != old.label or len(given) < len(pairs) or len(set(names)) < len(names):
+        _, old_rows, new_rows = np.intersect1d(old_ids, new_ids, return_indices=True)
+        label_pairs = np.unique(np.column_stack([data.y[new_rows], old.y[old_rows]]), axis=0).tolist()
+        given_names = {data.classes[new_label]: old.classes[old_label] for new_label, old_label in label_pairs}
+        names = tuple(given_names.get(name, name) for name in data.classes)
+        is_one_to_one = len(given_names) == len(label_pairs) and len(set(names)) == len(names)
+        if data.label != old.label or not is_one_to_one:
             return self.with_data(data)
         order = [*old.classes, *(name for name in names if name not in old.classes)]
         return self.with_data(replace(data, classes=names).with_classes(order))
 
     def with_model(self, name: str) -> Experiment:
-        """Another model, keeping the settings that it shares with this one."""
+        """Return the experiment with another model, which keeps the settings that it shares with this one."""
         shared = {setting.name for setting in model_kind(name).settings if setting in self.kind.settings}
         kept = {key: value for key, value in self.settings.get(name, {}).items() if key not in shared}
         kept |= {key: value for key, value in self.parameters.items() if key in shared}
@@ -234,7 +285,10 @@ class Experiment:
         return self.with_model(picked if keeps_picked else MODEL_FOR_TABLES)
 
     def with_scores(self, scores: Mapping[str, str]) -> Experiment:
-        """Columns of scores by class, and the model that reads them. Without any, that model gives way to the usual."""
+        """Return the experiment with these columns of scores, by class, and with the model that reads them.
+
+        If there are none, that model is replaced by the default one.
+        """
         reader = next(name for name, kind in BROUGHT.items() if kind.reads == "scores")
         if scores:
             return replace(self, scores=scores, model=reader)
@@ -243,63 +297,81 @@ class Experiment:
 
     @property
     def limits_by_place(self) -> dict[Place, Limit]:
+        """The limits, by their cell or margin of the confusion matrix."""
         return {self.place_of(limit): limit for limit in self.limits}
 
     def place_of(self, limit: Limit) -> Place:
+        """Return the cell or margin of the confusion matrix that a limit bounds."""
         return limit.place(self.costs.actions, self.costs.classes)
 
     def with_limits(self, limits: Sequence[Limit]) -> Experiment:
-        """They join the present ones, or replace those in the same place."""
-        return reduce(lambda old, limit: old.with_limit(old.place_of(limit), limit.at_most), limits, self)
+        """Return the experiment with these limits added. Each replaces any limit in the same place."""
+        experiment = self
+        for limit in limits:
+            experiment = experiment.with_limit(experiment.place_of(limit), limit.at_most)
+        return experiment
 
     def with_limit(self, place: Place, at_most: float | None) -> Experiment:
-        """Set the limit on a cell or a margin of the confusion matrix, or with None lift it."""
-        limit = None if at_most is None else Limit.at(place, self.costs.actions, at_most)
-        limits = tuple(filter(None, (self.limits_by_place | {place: limit}).values()))
-        return replace(self, limits=limits)
+        """Return the experiment with a limit on a cell or margin of the confusion matrix, or for None without one."""
+        limits = self.limits_by_place
+        if at_most is None:
+            limits.pop(place, None)
+        else:
+            limits[place] = Limit.at(place, self.costs.actions, at_most)
+        return replace(self, limits=tuple(limits.values()))
 
     def with_setting(self, name: str, value: Any) -> Experiment:
-        """Set a parameter of the current model, or with None leave it to its default or to be chosen."""
+        """Return the experiment with a parameter of its model set. None leaves it to its default, or to be chosen."""
         parameters = {**self.parameters, name: value}
         return self._with_parameters({key: value for key, value in parameters.items() if value is not None})
 
     def renamed(self, old: str, new: str) -> Experiment:
-        """A class or an extra action under another name."""
+        """Return the experiment with a class or an extra action renamed, wherever it is named."""
+
+        def rename(name: str) -> str:
+            """Return the new name for the old one, and any other name as it is."""
+            return new if name == old else name
+
         costs = self.costs.renamed(old, new)
-        data = replace(self.data, classes=costs.classes) if old in self.data.classes else self.data
-        colours = {new if name == old else name: colour for name, colour in self.colours.items()}
-        tuning = self.tuning_costs and self.tuning_costs.renamed(old, new)
-        former = {first: new if name == old else name for first, name in self.former_names.items()}
-        if old in self.data.classes and old not in self.former_names.values():
-            former.setdefault(old, new)
-        former = {first: name for first, name in former.items() if first != name}
-        scores = {new if name == old else name: column for name, column in self.scores.items()}
-        matched = match_current(self.data, self.costs.actions, self.current_actions).actions if data.current else {}
-        words = {word: new if action == old else action for word, action in matched.items()}
+        is_class = old in self.data.classes
+        former_names = {original: rename(name) for original, name in self.former_names.items()}
+        if is_class and old not in self.former_names.values():
+            former_names.setdefault(old, new)
+        current_actions: Mapping[str, str] = {}
+        if self.data.current:  # a word that was matched by the old name could not be matched by the new one
+            current_actions = match_current(self.data, self.costs.actions, self.current_actions).actions
         return replace(
             self,
-            data=data,
+            data=replace(self.data, classes=costs.classes) if is_class else self.data,
             costs=costs,
-            scores=scores,
-            colours=colours,
-            tuning_costs=tuning,
-            former_names=former,
-            current_actions=words,
+            scores={rename(name): column for name, column in self.scores.items()},
+            colours={rename(name): colour for name, colour in self.colours.items()},
+            tuning_costs=None if self.tuning_costs is None else self.tuning_costs.renamed(old, new),
+            former_names={original: name for original, name in former_names.items() if original != name},
+            current_actions={word: rename(action) for word, action in current_actions.items()},
             limits=tuple(limit.renamed(old, new) for limit in self.limits),
         )
 
     def with_class_order(self, classes: Sequence[str]) -> Experiment:
-        """Generated data forgets its density, which knows the classes only by position."""
+        """Return the experiment with its classes in this order.
+
+        Generated data forgets its recipe, whose densities know the classes only by position.
+        """
         data = self.data.with_classes(classes)
-        moved = self.with_data(replace(data, origin=None) if isinstance(data.origin, Recipe) else data)
-        shares = self.class_shares and tuple(self.class_shares[self.data.classes.index(name)] for name in classes)
-        return replace(moved, class_shares=shares)
+        if isinstance(data.origin, Recipe):
+            data = replace(data, origin=None)
+        shares = self.class_shares
+        if shares is not None:
+            shares = tuple(shares[self.data.classes.index(name)] for name in classes)
+        return replace(self.with_data(data), class_shares=shares)
 
     def _limits_within(self, costs: CostSheet) -> tuple[Limit, ...]:
-        """A limit goes with the class or the action that it names."""
-        actions, classes = (None, *costs.actions), (None, *costs.classes)
+        """Return the limits whose class and action `costs` still has."""
+        actions = (None, *costs.actions)
+        classes = (None, *costs.classes)
         return tuple(limit for limit in self.limits if limit.predicted in actions and limit.actual in classes)
 
     def _with_parameters(self, parameters: Mapping[str, Any]) -> Experiment:
+        """Return the experiment with these as all the set parameters of its model."""
         settings = {**self.settings, self.model: parameters}
         return replace(self, settings={model: values for model, values in settings.items() if values})
