@@ -10,7 +10,7 @@ from csviz.common.text import counted, listed
 from csviz.costs.intervals import Saving
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.note import Note, Offer
-from csviz.experiment.current import Matching, leanings, match_current
+from csviz.experiment.current import Matching, association_z_scores, match_current
 from csviz.experiment.result import Result
 from csviz.experiment.stages import Inputs
 
@@ -73,7 +73,7 @@ def _today(inputs: Inputs, actions: tuple[str, ...], given: Mapping[str, str]) -
     matching = match_current(data, actions, given)
     by_word = [actions.index(matching.actions[word]) if word in matching.actions else -1 for word in matching.words]
     decisions = np.array([*by_word, -1])[matching.places]
-    agreement = leanings(decisions, len(actions), data.y, len(data.classes)).diagonal()
+    agreement = association_z_scores(decisions, len(actions), data.y, len(data.classes)).diagonal()
     return Today(matching, decisions, _bias(matching, data.unlabelled), bool(agreement.mean() < -3))
 
 

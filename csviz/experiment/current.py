@@ -66,7 +66,7 @@ def current_words(data: Dataset) -> tuple[tuple[str, ...], Ints]:
     return words, np.where(codes < len(known), codes, -1)
 
 
-def leanings(codes: Ints, n_words: int, y: Ints, n_classes: int) -> Floats:
+def association_z_scores(codes: Ints, n_words: int, y: Ints, n_classes: int) -> Floats:
     """Return how much more often than by chance each word goes with each class, as z-scores, (n_words, n_classes).
 
     These are the adjusted residuals of the contingency table. `codes` and `y` have shape (n_rows,), and rows with a
@@ -127,7 +127,7 @@ def _match_by_class(data: Dataset, words: Sequence[str], codes: Ints, found: Map
     labels = [label for label, name in enumerate(data.classes) if name not in found.values()]
     if not word_indices or len(word_indices) != len(labels):
         return {}
-    z_scores = leanings(codes, len(words), data.y, len(data.classes))[np.ix_(word_indices, labels)]
+    z_scores = association_z_scores(codes, len(words), data.y, len(data.classes))[np.ix_(word_indices, labels)]
     best = z_scores.argmax(axis=1)
     if len(set(best)) < len(word_indices) or z_scores.max(axis=1).min() < _MIN_Z_SCORE:
         return {}

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QObject
 
 from csviz.common.errors import InputError
-from csviz.gui.work.worker import Worker, message_of
+from csviz.gui.work.worker import Worker, error_message
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ def test_only_bad_input_is_shown_as_it_is_and_a_bug_keeps_its_traceback(qtbot, e
     parent, shown = QObject(), []
     worker = Worker("test", parent)
     with qtbot.captureExceptions() as reported:
-        worker.submit(broken, shown.append, lambda error: shown.append(message_of(error)))
+        worker.submit(broken, shown.append, lambda error: shown.append(error_message(error)))
         qtbot.waitUntil(lambda: not worker.busy)
     worker.close()
     assert shown == ["This failed because of a fault in csviz." if is_bug else "Say so."]

@@ -28,12 +28,12 @@ from csviz.figures.print.options import DPI, FONT_SIZES, INCHES, FigureOptions
 from csviz.figures.print.panels import Panels, ScenePanels
 from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
-from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import settings
+from csviz.gui.state.session import Notice
 from csviz.gui.widgets.controls import Choice, Number, boxed, button, column, form, label, row, scrolled, tick
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.widgets.notices import NoticeBar
-from csviz.gui.work.worker import Worker, message_of
+from csviz.gui.work.worker import Worker, error_message
 from csviz.storage.outputs import (
     ANIMATION,
     FIGURE,
@@ -256,7 +256,7 @@ class ExportDialog(QDialog):
 
     def _report(self, error: Exception) -> None:
         self.status.clear()
-        self.problem.show_notice(Notice(message_of(error), is_problem=True))
+        self.problem.show_notice(Notice(error_message(error), is_problem=True))
 
     def _follow(self, worker: Worker) -> None:
         if worker.busy and worker.progress[0]:

@@ -17,7 +17,7 @@ from csviz.gui.dialogs.import_table import KEEP_CODES, ImportTable
 from csviz.gui.dialogs.read_settings import ReadSettings
 from csviz.gui.widgets.controls import boxed, column, label, row, say
 from csviz.gui.widgets.grey import grey_out
-from csviz.gui.work.worker import Worker, message_of
+from csviz.gui.work.worker import Worker, error_message
 from csviz.readers.formats.spreadsheet import SheetProblem
 from csviz.readers.preview import COLUMN_LISTS, Preview, preview
 from csviz.readers.roles import FEATURE_ROLES, SINGLE_ROLES, Way
@@ -199,7 +199,7 @@ class ImportDialog(QDialog):
             self.settings.offer_all(self._options, encoding=not self._pasted)
         self.table.show_preview(None, {})
         self.summary.setText("Could not be read")
-        self._show_outcome(message_of(error), ())
+        self._show_outcome(error_message(error), ())
 
     def _show_outcome(self, problem: str, notes: tuple[str, ...]) -> None:
         say(self.problem, problem)

@@ -29,7 +29,7 @@ from csviz.gui.widgets.controls import (
     tick,
 )
 from csviz.gui.widgets.grey import grey_out
-from csviz.gui.work.worker import Worker, message_of
+from csviz.gui.work.worker import Worker, error_message
 from csviz.scoring.added_columns import MAX_REASONS
 from csviz.scoring.column_checks import Mismatch
 from csviz.scoring.deciding import ScoringPreview, preview_scoring
@@ -155,7 +155,7 @@ class ScoreDialog(QDialog):
     def _refresh(self) -> None:
         grey_out(self.score_button, "The file has not been read yet.")
         read = partial(preview_scoring, self._model, self._path, self._choices.options)
-        self.worker.submit(read, self._show, lambda error: say(self.problem, message_of(error)))
+        self.worker.submit(read, self._show, lambda error: say(self.problem, error_message(error)))
 
     def _show(self, found: ScoringPreview) -> None:
         if found.problem and not found.sheets:

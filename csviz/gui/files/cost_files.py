@@ -13,8 +13,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.saving import ChangedOnDisk, Saver
-from csviz.gui.state.notice import Notice
-from csviz.gui.state.session import Session
+from csviz.gui.state.session import Notice, Session
 from csviz.storage.outputs import (
     COSTS,
     ProtectedFile,

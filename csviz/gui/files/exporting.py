@@ -14,9 +14,9 @@ from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.saving import Saver
 from csviz.gui.files.scoring import ROW_FORMATS, Scorer
-from csviz.gui.state.notice import Notice
+from csviz.gui.state.session import Notice
 from csviz.gui.work.renderer import Renderer
-from csviz.gui.work.worker import message_of
+from csviz.gui.work.worker import error_message
 from csviz.storage.kinds import MODEL_SUFFIX
 from csviz.storage.outputs import (
     MODEL,
@@ -121,7 +121,7 @@ class Exporter:
 
     def _copy_code(self, what: str, function: str) -> None:
         def refused(error: Exception) -> None:
-            self._session.notify(Notice(message_of(error), offers={"Save…": self._saver.save}))
+            self._session.notify(Notice(error_message(error), offers={"Save…": self._saver.save}))
 
         self._jobs.copy(what, later(f"export.commands:{function}", self._result, self._saved_path), refused)
 

@@ -8,9 +8,8 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
-from csviz.gui.state.notice import Notice
-from csviz.gui.state.session import Session
-from csviz.gui.work.worker import OnError, OnValue, Worker, message_of
+from csviz.gui.state.session import Notice, Session
+from csviz.gui.work.worker import OnError, OnValue, Worker, error_message
 from csviz.storage.outputs import (
     Output,
     OutputKind,
@@ -56,7 +55,7 @@ class FileJobs(QObject):
         """
         place = place_of(path) if path else ""
         earlier = [worker for worker, other in self._places.items() if place and other == place]
-        worker = Worker("file", self, gives_way_to=lambda: any(other.is_alive for other in earlier))
+        worker = Worker("file", self, pause_while=lambda: any(other.is_alive for other in earlier))
         self._places[worker] = place
         worker.changed.connect(self._tidy)
         worker.submit(work, done, failed or self.complain)
@@ -99,7 +98,7 @@ class FileJobs(QObject):
         self.run("Copying", make, done, failed)
 
     def complain(self, error: Exception) -> None:
-        self._session.notify(Notice(message_of(error), is_problem=True))
+        self._session.notify(Notice(error_message(error), is_problem=True))
 
     def cancel(self) -> None:
         self._after_writing = None

@@ -21,10 +21,9 @@ from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.recovery import Recovery
 from csviz.gui.files.saving import Saver
 from csviz.gui.state.history import State
-from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import note_recent
-from csviz.gui.state.session import Session
-from csviz.gui.work.worker import OnValue, message_of
+from csviz.gui.state.session import Notice, Session
+from csviz.gui.work.worker import OnValue, error_message
 from csviz.storage.experiment_file import Document, load_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 from csviz.storage.outputs import ProtectedFile, same_file
@@ -182,7 +181,7 @@ class Opener(QObject):
     def _refused(self, error: Exception, offers: dict[str, Callable[[], object]] | None = None) -> None:
         if self._is_first and not self._saver.is_modified:
             self.example(EXAMPLES["opening"])
-        self._session.notify(Notice(message_of(error), True, offers or {}))
+        self._session.notify(Notice(error_message(error), True, offers or {}))
 
     def _enter(self, state: State, viewpoint: Viewpoint, path: str | None = None, **details: Any) -> None:
         self._session.notify(None)

@@ -11,10 +11,9 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from csviz.common.files import PRIVATE_FOLDER_MODE
 from csviz.gui.files.saving import Saver
-from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import state_folder
-from csviz.gui.state.session import Session
-from csviz.gui.work.worker import Worker, message_of
+from csviz.gui.state.session import Notice, Session
+from csviz.gui.work.worker import Worker, error_message
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.kinds import EXPERIMENT_SUFFIX
 
@@ -90,7 +89,7 @@ class Recovery(QObject):
             self.copy.unlink()
 
     def _failed(self, error: Exception) -> None:
-        self._session.announce(f"No copy of unsaved work is being kept. {message_of(error)}")
+        self._session.announce(f"No copy of unsaved work is being kept. {error_message(error)}")
 
 
 def _without_own_model(document: Document) -> Document:

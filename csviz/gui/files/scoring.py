@@ -22,9 +22,9 @@ from csviz.experiment.training_summary import Promise
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.saving import Saver
-from csviz.gui.state.notice import Notice
+from csviz.gui.state.session import Notice
 from csviz.gui.work.renderer import Renderer
-from csviz.gui.work.worker import message_of
+from csviz.gui.work.worker import error_message
 from csviz.storage.outputs import (
     REPORT,
     ROWS,
@@ -93,7 +93,7 @@ class Scorer(QObject):
             }
             self._session.notify(Notice(error.description, True, offers))
         else:
-            self._session.notify(Notice(message_of(error), True, {"Options…": partial(self._ask, task, choices)}))
+            self._session.notify(Notice(error_message(error), True, {"Options…": partial(self._ask, task, choices)}))
 
     def _ask(self, task: _Task, choices: ScoreChoices | None, mismatches: Sequence[Mismatch] = ()) -> None:
         """Open the dialog, and score the file again if it is accepted."""

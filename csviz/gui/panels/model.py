@@ -12,7 +12,7 @@ from csviz.common.text import format_number, listed_shares
 from csviz.data.dataset import Source
 from csviz.experiment.result import Result
 from csviz.gui.panels.split import fresh_split
-from csviz.gui.state.notice import Notice
+from csviz.gui.state.session import Notice
 from csviz.gui.widgets.controls import (
     Choice,
     Fold,

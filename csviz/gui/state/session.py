@@ -1,7 +1,10 @@
-"""What the user has chosen, and the one route for every edit. It knows nothing of results or widgets."""
+"""A message for the bar above the plots.
 
-from collections.abc import Callable
-from dataclasses import replace
+What the user has chosen, and the one route for every edit. It knows nothing of results or widgets.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -13,8 +16,19 @@ from csviz.experiment.stages import Stages
 from csviz.figures.palette import Palette, Style
 from csviz.figures.scene import Viewpoint
 from csviz.gui.state.history import History, State
-from csviz.gui.state.notice import Notice
 from csviz.storage.outputs import ProtectedFile
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A message for the bar above the plots."""
+
+    text: str
+    is_problem: bool = False
+    offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)  # what each button does, by its title
+    next_step: str = ""  # what to try, on a line of its own
+    title: str = ""
+
 
 _DRAG_REFRESH_MS = 60  # a mouse sends edits so fast that showing each one would starve the workers
 _MAX_FRAME_WAIT_MS = 90  # how long an edit in a drag waits for the last edit's frame
@@ -99,7 +113,7 @@ class Session(QObject):
             self.notify(Notice(str(error), is_problem=True))
             self.experiment_changed.emit()  # so that the control goes back to the old value
             return False
-        if self.state.opened is None and not is_same(changed, self.experiment):
+        if self.state.opened is None and not is_same_experiment(changed, self.experiment):
             self.enter(replace(self.state, experiment=changed), title, gesture=gesture)
         return True
 
@@ -207,7 +221,7 @@ class Session(QObject):
         self.announced.emit(message)
 
 
-def is_same(first: Experiment, second: Experiment) -> bool:
+def is_same_experiment(first: Experiment, second: Experiment) -> bool:
     """Return whether two experiments are equal and share one data set, which never takes a pass over large data."""
     return first.data is second.data and first == second
 

@@ -39,14 +39,13 @@ from csviz.gui.dialogs.export_dialog import ExportDialog
 from csviz.gui.files.jobs import FileJobs
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.plot import Plot
-from csviz.gui.state.notice import Notice
-from csviz.gui.state.session import Session
+from csviz.gui.state.session import Notice, Session
 from csviz.gui.tabs.components import tab_layout
 from csviz.gui.widgets.controls import Number, boxed, button, column, label, row, rule, say, scrolled, tick
 from csviz.gui.widgets.grey import SAVED_MODEL, grey_out
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.renderer import Renderer
-from csviz.gui.work.worker import Worker, message_of
+from csviz.gui.work.worker import Worker, error_message
 from csviz.models.catalog import BROUGHT, MODELS, in_picking_order, model_kind
 from csviz.models.kind import COMPARISON_METHODS
 from csviz.storage.outputs import TABLE, source_files
@@ -67,7 +66,7 @@ class CompareTab(QWidget):
         self.comparison: Comparison | None = None
         self._compared_experiment: Experiment | None = None
         self._error_message = ""
-        self.worker = Worker("compare", self, gives_way_to=renderer.is_urgent)
+        self.worker = Worker("compare", self, pause_while=renderer.is_urgent)
         self._jobs = FileJobs(self._session, self)
         self._build_plan_controls()
         self._build_buttons()
@@ -203,7 +202,7 @@ class CompareTab(QWidget):
 
     def _show_error(self, error: Exception) -> None:
         """Show why the comparison or an export failed."""
-        self._error_message = message_of(error)
+        self._error_message = error_message(error)
         self._refresh_state()
 
     def _clear_error(self) -> None:

@@ -168,7 +168,7 @@ class DecisionExplanation(QWidget):
         self._explains_rows = explains_rows
         self._request: object = None  # the result and row that are being explained, or None for the probe
         self._min_height = 0
-        self.worker = Worker("why", self, gives_way_to=renderer.is_urgent)
+        self.worker = Worker("why", self, pause_while=renderer.is_urgent)
         self.text = label(wrap=True, rich=True)
         self.text.setAccessibleName("Why this decision is made")
         self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)

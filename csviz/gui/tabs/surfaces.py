@@ -14,7 +14,7 @@ from csviz.common.arrays import spread_sample
 from csviz.common.text import format_number, shortened
 from csviz.data.dataset import Column
 from csviz.gui.plots.live import LivePlot
-from csviz.gui.state.notice import Notice
+from csviz.gui.state.session import Notice
 from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
 from csviz.gui.tabs.painting import PaintBar
 from csviz.gui.widgets.controls import Choice, Slider, boxed, button, column, empty, label, named, row, scrolled, tool

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from csviz.common.text import shortened
-from csviz.gui.state.notice import Notice
+from csviz.gui.state.session import Notice
 from csviz.gui.widgets.controls import button, column, empty, label, restyle, row, say, tool
 from csviz.gui.widgets.pages import show_text
 

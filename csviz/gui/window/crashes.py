@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QApplication
 
 from csviz import __version__
 from csviz.common.files import PRIVATE_FILE_MODE, open_private
-from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import state_folder
+from csviz.gui.state.session import Notice
 from csviz.gui.window.main_window import MainWindow
 
 

@@ -24,9 +24,8 @@ from csviz.gui.panels.outcome import OutcomePanel
 from csviz.gui.panels.status import StatusBar
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.plots.spotlight import Spotlight
-from csviz.gui.state.notice import Notice
 from csviz.gui.state.preferences import settings
-from csviz.gui.state.session import Session
+from csviz.gui.state.session import Notice, Session
 from csviz.gui.tabs.catalog import TABS, Tabs
 from csviz.gui.widgets.controls import boxed, column, rule, scrolled
 from csviz.gui.widgets.grey import SAVED_MODEL, grey_out

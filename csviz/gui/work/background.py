@@ -166,7 +166,7 @@ class Background(QObject):
         self.answers: dict[str, Any] = dict.fromkeys(TASKS)
         self._trainer = trainer
         self._session = trainer.session
-        self._workers = {name: Worker(name, self, gives_way_to=is_urgent) for name in (*TASKS, "pins")}
+        self._workers = {name: Worker(name, self, pause_while=is_urgent) for name in (*TASKS, "pins")}
         self._task_keys: dict[str, object] = {}  # of the tasks that are finished or under way
         self._needs: frozenset[str] = frozenset()
         self._pin_results: list[Result] = []

@@ -17,9 +17,8 @@ from csviz.experiment.interpolation import can_interpolate, interpolated
 from csviz.experiment.result import Result
 from csviz.experiment.run import first_draft, guessed, run, wants_draft
 from csviz.experiment.stages import Stages
-from csviz.gui.state.notice import Notice
-from csviz.gui.state.session import Session, is_same
-from csviz.gui.work.worker import Worker, message_of
+from csviz.gui.state.session import Notice, Session, is_same_experiment
+from csviz.gui.work.worker import Worker, error_message
 
 _MAX_RECENT_RESULTS = 4  # so that undoing a slow fit is instant
 _MAX_DRAFT_COST_RATIO = 1.05  # to the cost of the draft on show; a fit's first iterations are worse than that
@@ -59,7 +58,7 @@ class Trainer(QObject):
         self.shows_every_draft = False
         self.is_on_screen = False
         self.edits_taken = 0
-        self.worker = Worker("train", self, gives_way_to=lambda: not self.is_on_screen)
+        self.worker = Worker("train", self, pause_while=lambda: not self.is_on_screen)
         self._taken_experiment = session.experiment  # that of the last edit taken
         self._last_final: Result | None = None  # the newest final result from outside a drag
         self._recent_results: deque[Result] = deque(maxlen=_MAX_RECENT_RESULTS)
@@ -103,7 +102,7 @@ class Trainer(QObject):
         for result in self._recent_results:
             if result.experiment is experiment:
                 return result
-            if is_same(result.experiment, experiment):
+            if is_same_experiment(result.experiment, experiment):
                 return replace(result, experiment=experiment)
         return None
 
@@ -222,7 +221,7 @@ class Trainer(QObject):
             self._limits_notice = _unmet_limits_notice(self.session, error)
             self.problem = error.reason
         else:
-            self.problem = message_of(error)
+            self.problem = error_message(error)
         if self.result and self.result.experiment.data is not self.session.experiment.data:
             self.result = None
             self.before = None

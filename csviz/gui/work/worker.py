@@ -22,7 +22,7 @@ _PROGRESS_POLL_MS = 60  # work may report far more often than it can be shown
 _PAUSE_POLL_SECONDS = 0.02
 
 
-def message_of(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     """Return the message to show for an error. A bug's own text is for the log, lest it read as a user's mistake."""
     if isinstance(error, _EXPECTED_ERRORS):
         return explained(error)
@@ -62,16 +62,16 @@ class Worker(QObject):
     """A thread that runs jobs one at a time, and delivers their values and errors on the GUI thread.
 
     Jobs must not touch Qt objects. Nothing is delivered once a job has been cancelled. The owner must call `close`.
-    While `gives_way_to()` is true, a job pauses at its checkpoints and leaves the interpreter to other threads.
+    While `pause_while()` is true, a job pauses at its checkpoints and leaves the interpreter to other threads.
     """
 
     changed = Signal()  # `busy`, `is_slow` or `progress` has changed
     _delivered = Signal(object)
 
-    def __init__(self, name: str, parent: QObject, *, gives_way_to: Callable[[], bool] = lambda: False) -> None:
+    def __init__(self, name: str, parent: QObject, *, pause_while: Callable[[], bool] = lambda: False) -> None:
         super().__init__(parent)
         self.progress: Progress = ("", None)
-        self._should_pause = gives_way_to
+        self._should_pause = pause_while
         self._queue: SimpleQueue[_Job | None] = SimpleQueue()  # None ends the thread
         self._pending_jobs: list[_Job] = []  # submitted, and not yet finished as far as the GUI thread knows
         self._last_report: tuple[_Job, Progress] | None = None
