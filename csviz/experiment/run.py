@@ -11,6 +11,8 @@ from csviz.common.arrays import Ints, spread_sample
 from csviz.common.errors import InputError
 from csviz.common.progress import quietly, report, watching_with
 from csviz.common.quality import Quality
+from csviz.constraints.finding import UnmetLimits
+from csviz.costs.limit import measure
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate, evaluate_training, pooled
 from csviz.experiment.saved_fit import SavedFit, TrainedModel
@@ -21,6 +23,7 @@ from csviz.models.abilities import StoresBlend
 Chosen = Mapping[str, Any]
 DRAFT_ROWS = 1500
 _SECONDS_BETWEEN_DRAFTS = 0.4
+_RISK_REDUCTIONS = (50, 5)  # a confidence of 95% becomes 99.9% or, if the rows are too few for that, 99%
 
 
 def run(
@@ -53,6 +56,7 @@ def run(
         chosen = stages.choose(experiment, train_rows)
         report("Training")
         model = stages.fit(experiment, train_rows, chosen, show)
+        model = _tightened_if_broken(experiment, stages, model, chosen, train_rows, test_rows)
         model = stages.with_corners(experiment, train_rows, chosen, model)
         result = evaluated(experiment, stages, model, chosen, train_rows, test_rows)
         if folds and on_draft:
@@ -65,6 +69,37 @@ def run(
             fold_models.append((fold_model, fold_test))
         result = _finished(result, fold_models)
     return replace(result, seconds=time.perf_counter() - started)
+
+
+def _tightened_if_broken(
+    experiment: Experiment, stages: Stages, model: TableModel, chosen: Chosen, train_rows: Ints, test_rows: Ints
+) -> TableModel:
+    """Return `model` or, if the test rows show that it breaks a limit, the model found at a far higher confidence.
+
+    Rows that were held out at random are like the training rows, so a clear breach there means that the training rows
+    were unlucky. The new search sees only the training rows too. A separate test file or the latest rows may differ
+    from the training rows, so they are left to report what they find.
+    """
+    is_random_sample = len(test_rows) > 0 and not experiment.data.test_rows and experiment.split.kind != "latest"
+    if not experiment.limits or experiment.confidence is None or not is_random_sample:
+        return model
+    outcome = evaluate(experiment, stages.inputs(experiment).data, model, test_rows)
+    broken = [limit for limit in experiment.limits if not measure(limit, experiment.costs, outcome).kept]
+    if not broken:
+        return model
+    for factor in _RISK_REDUCTIONS:
+        confidence = 1 - (1 - experiment.confidence) / factor
+        try:
+            stricter = stages.fit(replace(experiment, confidence=confidence), train_rows, chosen)
+        except UnmetLimits:
+            continue
+        note = (
+            f"The first rule broke the limit “{broken[0]}” on the test rows, so a stricter one was found on the "
+            "training rows. The test rows prompted that, so their figures are slightly optimistic."
+        )
+        finding = replace(stricter.finding, confidence=experiment.confidence, notes=(*stricter.finding.notes, note))
+        return replace(stricter, finding=finding)
+    return model
 
 
 def fit_to_save(result: Result, *, with_blends: bool = False) -> SavedFit:
