@@ -19,7 +19,7 @@ from csviz.gui.dialogs.export_dialog import ExportDialog
 
 def prepared(app, models, repeats):
     tab = app.window.tabs.open("Compare")
-    for name, box in tab.ticks.items():
+    for name, box in tab.model_boxes.items():
         if box.isChecked() != (name in models):
             QTest.mouseClick(box, Qt.MouseButton.LeftButton, pos=QPoint(8, box.height() // 2))
     tab.repeats.setValue(repeats)

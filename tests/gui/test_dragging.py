@@ -115,7 +115,7 @@ print({"sklearn", "pandas", "scipy.stats", "matplotlib"} & set(sys.modules))
 
 def test_each_frame_that_is_announced_has_been_painted(app):
     slider, painted, announced = app.window.cost_panel.slider, [], []
-    app.maps[0].area.paints.append(lambda _: painted.append(app.maps[0].figure))
+    app.maps[0].area.paint_functions.append(lambda _: painted.append(app.maps[0].figure))
     app.window.frame_shown.connect(lambda: announced.append(painted[-1:] == [app.maps[0].figure]))
     slider.setSliderDown(True)
     for first in range(70, 190, 12):
@@ -170,7 +170,7 @@ def test_a_waiting_move_is_taken_when_training_ends_after_its_frame(app, monkeyp
 
 def test_the_window_is_painted_while_a_slow_answer_is_awaited(app):
     painted, is_seen = [], Event()
-    app.maps[0].area.paints.append(painted.append)
+    app.maps[0].area.paint_functions.append(painted.append)
     app.trainer.worker.submit(lambda: is_seen.wait(20), lambda _: None)
     app.maps[0].area.update()
     app.qtbot.waitUntil(lambda: bool(painted))

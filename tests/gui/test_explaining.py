@@ -32,7 +32,7 @@ def app(launch, files):
 
 def test_rows_are_sorted_searched_explained_and_exported(app, answer, tmp_path):
     tab = app.window.tabs.open("Rows")
-    app.choose(tab.which, "dear")
+    app.choose(tab.row_filter, "dear")
     QTest.keyClicks(tab.search, "EAST and cost > 0")
     app.settle()
     paid = [float(tab.model.index(at, 3).data()) for at in range(tab.model.rowCount())]
@@ -58,7 +58,7 @@ def test_a_point_picked_on_the_map_is_explained_until_the_probe_is_freed(app):
 
 def test_the_explain_tab_follows_edits_and_agrees_with_the_command(app, files):
     tab = app.window.tabs.open("Explain")
-    app.choose(tab.by, "branch")
+    app.choose(tab.group_by, "branch")
     app.settle(background=True)
     scene, said = app.renderer.frame.scene, facts("explain", files / "loans.csviz", "--by", "branch")
     assert [(one["name"], one["cost_increase"]) for one in said["columns"]] == [
@@ -118,7 +118,7 @@ def test_a_model_file_offers_no_view_of_rows_that_it_lacks(launch, files):
 
 def test_the_report_holds_the_comparison_until_an_edit_outdates_it(app):
     tab = app.window.tabs.open("Compare")
-    for name, box in tab.ticks.items():
+    for name, box in tab.model_boxes.items():
         box.setChecked(name in ("logistic", "cost-blind"))
     tab.repeats.setValue(1)
     app.click(tab.run_button)

@@ -50,16 +50,16 @@ def test_wide_data_can_be_sliced_and_cut_to_two_columns(launch):
     app.click_plot(app.maps[0], tuple(app.renderer.frame.plane.points[row]))
     held = app.renderer.frame.plane.held
     assert any(all(result.data.column(name).values[at] == held[name] for name in held) for at in result.test.rows)
-    app.click(bar.slice)
+    app.click(bar.slice_button)
     name, slider = next(iter(app.surfaces.sliders.controls.items()))
     QTest.keyClick(slider, Qt.Key.Key_End)
     app.settle()
     assert app.renderer.frame.plane.held[name] == result.data.column(name).values.max()
-    app.choose(bar.across, name)
+    app.choose(bar.x_choice, name)
     assert app.maps[0].figure.x.label == name
     assert app.trainer.result is result
     axes = app.renderer.frame.plane.axes
-    app.click(bar.only)
+    app.click(bar.only_these_button)
     assert app.trainer.result.model.features == axes
 
 

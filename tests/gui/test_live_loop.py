@@ -214,7 +214,7 @@ def test_a_fit_that_stops_short_says_so(app):
 
 
 def test_large_data_shows_a_marked_early_result_first_and_closing_mid_fit_is_clean(app):
-    app.window.data_panel.make(Recipe(rows_per_class=30_000), "size")
+    app.window.data_panel.use_recipe(Recipe(rows_per_class=30_000), "size")
     app.qtbot.waitUntil(lambda: "Early result" in app.window.outcome_panel.basis.text(), timeout=60_000)
     assert app.trainer.worker.busy  # the fixture closes the window now, and checks for threads
 
@@ -238,7 +238,7 @@ def test_every_example_opens_ready(app):
 
 
 def test_it_fits_a_small_screen_and_every_control_has_a_name(app):
-    for fold in (app.window.data_panel.shape, app.window.data_panel.split, app.window.data_panel.classes):
+    for fold in (app.window.data_panel.recipe, app.window.data_panel.split, app.window.data_panel.classes):
         app.click(fold.header)
     for title in TABS:
         app.window.tabs.open(title)
@@ -275,7 +275,7 @@ def test_resampling_keeps_the_names_and_costs_of_the_classes(app):
 
 @pytest.mark.parametrize("classes", [4, 15])
 def test_long_names_never_cover_a_cell_and_fifteen_classes_are_all_in_view(app, classes):
-    app.window.data_panel.make(Recipe(rows_per_class=20, classes=classes), "classes")
+    app.window.data_panel.use_recipe(Recipe(rows_per_class=20, classes=classes), "classes")
     app.session.edit("rename", lambda old: old.renamed("B", "a very long name for a class indeed"))
     app.settle()
     for table in (app.costs, app.confusion):

@@ -12,7 +12,7 @@ def blank(app):
 
 def use(app, tool, paints=0):
     app.click(app.surfaces.brushes.tools[tool])
-    app.choose(app.surfaces.brushes.paints, paints)
+    app.choose(app.surfaces.brushes.class_choice, paints)
 
 
 def test_spraying_two_classes_on_an_empty_canvas_trains_a_model(blank):

@@ -118,7 +118,7 @@ class CostModel(MatrixModel):
             parts.append(f"+{format_number(surcharge, digits)}")
         return " ".join(parts)
 
-    def show_implied(self, model: TableModel | None) -> bool:
+    def show_model_costs(self, model: TableModel | None) -> bool:
         """Show the value that a model takes for each range, and its surcharges. Return whether those changed."""
         surcharges: dict[object, float] = {}
         range_values: dict[object, float] = {}
@@ -356,18 +356,18 @@ class CostPanel(QWidget):
         self._session.viewpoint_changed.connect(self._refresh_selected_cell)
         self._session.experiment_changed.connect(self._refresh)
 
-    def offer(self, actions: Sequence[QAction]) -> None:
+    def add_commands(self, actions: Sequence[QAction]) -> None:
         """Add the window's own commands for costs to the menu of presets, and to the table's context menu."""
         self.menu.addSeparator()
         self.menu.addActions(list(actions))
         self.table.addActions(list(actions))
 
-    def show_implied(self, frame: Frame | None) -> None:
+    def show_model_costs(self, frame: Frame | None) -> None:
         """Show the costs that the frame's model decides by, and its regret, if it has the present actions."""
         result = frame.scene.result if frame else None
         if result and result.model.costs.actions != self._session.experiment.costs.actions:
             result = None
-        if self._model.show_implied(result.model if result else None):
+        if self._model.show_model_costs(result.model if result else None):
             self._describe_selected_cell()
         if not self._session.gesture:  # so that the panel holds still during a drag
             say(self.regret, " ".join(regret_sentences(result, strong)) if result else "")

@@ -83,15 +83,15 @@ class DataPanel(QWidget):
     def _build_settings(self, opener: Opener) -> None:
         """Create the collapsible sections, and the widget `settings` that holds them."""
         session = self._session
-        self.shape = Fold("Size and overlap", lambda: _RecipeControls(session, self))
+        self.recipe = Fold("Size and overlap", lambda: _RecipeControls(session, self))
         self.split = Fold("Test rows", lambda: SplitControls(session, opener.ask_test_file, self._use_fresh_rows))
         self.classes = Fold("Classes and actions", lambda: ClassList(session))
         self._notes_label = label(role="muted", wrap=True)
         self.notes = Fold("How the file was read", lambda: self._notes_label)
-        sections = column(self.shape, self.notes, self.split, self.classes, spacing=0)
+        sections = column(self.recipe, self.notes, self.split, self.classes, spacing=0)
         self.settings = boxed(column(rule(), label("Data settings", "heading"), sections))
 
-    def make(self, recipe: Recipe, title: str) -> None:
+    def use_recipe(self, recipe: Recipe, title: str) -> None:
         """Generate data from a recipe and use it, as an edit called `title`. A large sample is made on the worker."""
         session = self._session
         gesture = session.gesture
@@ -141,19 +141,19 @@ class DataPanel(QWidget):
             self._switch_to(blank, _CANVAS_REGION)
             self.paint.setChecked(True)
         else:
-            self.make(Recipe(name, _DEFAULT_ROWS_PER_CLASS, GENERATORS[name].default_classes), "new data")
+            self.use_recipe(Recipe(name, _DEFAULT_ROWS_PER_CLASS, GENERATORS[name].default_classes), "new data")
 
     def _resample(self) -> None:
         """Generate the data again with the next seed."""
         recipe = _current_recipe(self._session)
         if recipe:
-            self.make(replace(recipe, seed=recipe.seed + 1), "resample")
+            self.use_recipe(replace(recipe, seed=recipe.seed + 1), "resample")
 
     def _use_fresh_rows(self, enabled: bool) -> None:
         """Generate the data again, with or without a large separate sample to test on."""
         recipe = _current_recipe(self._session)
         if recipe:
-            self.make(replace(recipe, fresh_rows=LARGE_SAMPLE if enabled else 0), "test rows")
+            self.use_recipe(replace(recipe, fresh_rows=LARGE_SAMPLE if enabled else 0), "test rows")
 
     def _refresh(self) -> None:
         """Update the list of sources, and show the controls that apply to the present data."""
@@ -167,7 +167,7 @@ class DataPanel(QWidget):
             title = f"{data.name}, edited" if data.name in sources.values() else data.name
             self.source.show_value(_OWN_DATA, {_OWN_DATA: title, **sources})
         self.resample.setVisible(recipe is not None)
-        self.shape.setVisible(recipe is not None)
+        self.recipe.setVisible(recipe is not None)
         self._columns_button.setVisible(recipe is None and data.origin is not None)
         self._notes_label.setText("\n\n".join(data.notes))
         self.notes.setVisible(bool(data.notes))
@@ -253,7 +253,7 @@ class _RecipeControls(QWidget):
         """Generate the data again with these fields changed, as an edit called `title`."""
         recipe = _current_recipe(self._session)
         if recipe:
-            self._panel.make(replace(recipe, **changes), title)
+            self._panel.use_recipe(replace(recipe, **changes), title)
 
     def _refresh(self) -> None:
         """Update the controls from the recipe."""

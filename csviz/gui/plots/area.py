@@ -46,7 +46,7 @@ class PlotArea(QWidget):
         self.requested_region: Region = (0, 1, 0, 1)  # at equal scales, `mapping.region` may be larger
         self.mapping = PixelMapping(self.requested_region, width=1, height=1, pixel_ratio=1)
         self.layers = self.new_layer_stack()
-        self.paints: list[Callable[[QPainter], None]] = [self.layers.paint]  # these paint the box, from back to front
+        self.paint_functions: list[Callable[[QPainter], None]] = [self.layers.paint]  # from back to front
         self.accepts_wheel = False  # otherwise the wheel scrolls the page that the plot is on
         self.is_canvas = False  # then a double click is two clicks, and the right button is free to drag
 
@@ -64,7 +64,7 @@ class PlotArea(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def new_layer_stack(self) -> LayerStack:
-        """Return an empty stack of layers that follows this area's mapping. To show it, add it to `paints`."""
+        """Return an empty stack with this area's mapping. To show it, add its `paint` to `paint_functions`."""
         return LayerStack(lambda: self.mapping, lambda: self.update(self.box))
 
     def show_figure(self, figure: Figure, region: Region, palette: Palette) -> None:
@@ -177,7 +177,7 @@ class PlotArea(QWidget):
                     axis.paint(painter, self.box, self._palette)
             painter.setClipRect(self.box)
             painter.translate(self.box.topLeft())
-            for paint in self.paints:
+            for paint in self.paint_functions:
                 paint(painter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -125,7 +125,7 @@ class MapPlot(LivePlot):
         self.preview = self.area.new_layer_stack()  # painted points that no result holds yet
         self._brush_radius: float | None = None  # while there is a brush, the left button paints and the others pan
         self._cursor_rect = QRect()  # round the probe's cross or the brush's ring, and null if neither is shown
-        self.area.paints += [self.preview.paint, self._paint_cursor]
+        self.area.paint_functions += [self.preview.paint, self._paint_cursor]
         self.area.accepts_wheel = True
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleDescription(_KEYBOARD_HELP)

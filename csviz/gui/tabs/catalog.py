@@ -69,7 +69,7 @@ class Tabs(QTabWidget):
         super().__init__()
         self._renderer = renderer
         self.built: dict[str, Any] = {}  # by title, the tabs that have been opened
-        self.silent: dict[str, str] = {}  # by title, why a tab has nothing to show
+        self.unavailable: dict[str, str] = {}  # by title, why a tab has nothing to show
         self._hidden_first = _HIDDEN_FIRST_FOR_GENERATED_DATA
         self.setAccessibleName("Pictures")
         for title, kind in TABS.items():
@@ -118,9 +118,9 @@ class Tabs(QTabWidget):
         if frame is None or frame.scene.quality is Quality.PREVIEW:
             return
         result = frame.scene.result
-        self.silent = {title: kind.unavailable_reason for title, kind in TABS.items() if not kind.applies(frame)}
+        self.unavailable = {title: kind.unavailable_reason for title, kind in TABS.items() if not kind.applies(frame)}
         if self._renderer.session.state.opened is not None:
-            self.silent |= {title: SAVED_MODEL for title, kind in TABS.items() if kind.needs_rows}
+            self.unavailable |= {title: SAVED_MODEL for title, kind in TABS.items() if kind.needs_rows}
         is_generated = isinstance(result.data.origin, Recipe)
         self._hidden_first = _HIDDEN_FIRST_FOR_GENERATED_DATA if is_generated else _HIDDEN_FIRST_FOR_FILES
         game_index = list(TABS).index("Game")
@@ -132,7 +132,7 @@ class Tabs(QTabWidget):
     def _update_tab_bar(self) -> None:
         """Show the open tab and those that apply, as far as there is room."""
         current = self._renderer.session.tab
-        visible = [title for title in TABS if title == current or title not in self.silent]
+        visible = [title for title in TABS if title == current or title not in self.unavailable]
         for title in self._hidden_first:
             if len(visible) > _MAX_VISIBLE_TABS and title != current:
                 visible.remove(title)

@@ -78,9 +78,9 @@ class CompareTab(QWidget):
     def _build_plan_controls(self) -> None:
         """Create the controls that say what to compare."""
         kinds = in_picking_order(BROUGHT | MODELS)
-        self.ticks = {name: tick(kind.title, kind.summary, self._refresh_plan) for name, kind in kinds.items()}
+        self.model_boxes = {name: tick(kind.title, kind.summary, self._refresh_plan) for name, kind in kinds.items()}
         for name in {*_DEFAULT_MODELS, *BROUGHT, self._session.experiment.model} & set(kinds):
-            self.ticks[name].setChecked(True)
+            self.model_boxes[name].setChecked(True)
         self.models_button = button("", "Choose the models to compare")
         self.models_button.setMenu(self._build_models_menu())
         self.repeats = Number("Repeats", 0, MAX_REPEATS)
@@ -92,8 +92,8 @@ class CompareTab(QWidget):
 
     def _build_models_menu(self) -> QMenu:
         """Return a menu that holds the models' tick boxes. A menu's own entries would close it at each choice."""
-        boxes = column(*self.ticks.values(), spacing=4)
-        n_main_models = sum(not model_kind(name).for_comparison for name in self.ticks)
+        boxes = column(*self.model_boxes.values(), spacing=4)
+        n_main_models = sum(not model_kind(name).for_comparison for name in self.model_boxes)
         boxes.insertWidget(n_main_models, label(COMPARISON_METHODS, "muted"))
         boxes.insertWidget(n_main_models, rule())
         boxes.setContentsMargins(10, 8, 10, 8)
@@ -102,7 +102,7 @@ class CompareTab(QWidget):
         entry.setDefaultWidget(boxed(boxes))
         menu.addAction(entry)
         first_model = next(iter(MODELS))
-        menu.aboutToShow.connect(self.ticks[first_model].setFocus)
+        menu.aboutToShow.connect(self.model_boxes[first_model].setFocus)
         return menu
 
     def _build_buttons(self) -> None:
@@ -159,13 +159,13 @@ class CompareTab(QWidget):
 
     def _chosen_models(self) -> tuple[str, ...]:
         """Return the names of the models that are ticked."""
-        return tuple(name for name, box in self.ticks.items() if box.isChecked() and not box.isHidden())
+        return tuple(name for name, box in self.model_boxes.items() if box.isChecked() and not box.isHidden())
 
     def _refresh_plan(self, *ignored: object) -> None:
         """Update the controls for the experiment, and until the first comparison list the models to be compared."""
         experiment = self._session.experiment
         for name in BROUGHT:
-            self.ticks[name].setHidden(name not in experiment.kinds)
+            self.model_boxes[name].setHidden(name not in experiment.kinds)
         is_fixed = has_one_split(experiment)
         grey_out(self.repeats, "The test rows are fixed, so there is only one split." if is_fixed else "")
         models = self._chosen_models()

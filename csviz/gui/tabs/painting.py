@@ -68,13 +68,21 @@ class PaintBar(QWidget):
             tool_button.setCheckable(True)
             group.addButton(tool_button)
         self.tools["spray"].setChecked(True)
-        self.paints = Choice("Class to paint", letters=8)
+        self.class_choice = Choice("Class to paint", letters=8)
         add_button = tool("add", "Add a class", self._add_class)
         self.radius = Slider("Brush size", (6, 80), steps=74)
         self.radius.show_value(26)
         self.radius.setMaximumWidth(110)
         self.setLayout(
-            row(*self.tools.values(), self.paints, add_button, label("Size", "muted"), self.radius, None, spacing=3)
+            row(
+                *self.tools.values(),
+                self.class_choice,
+                add_button,
+                label("Size", "muted"),
+                self.radius,
+                None,
+                spacing=3,
+            )
         )
 
     def _connect_signals(self) -> None:
@@ -139,16 +147,16 @@ class PaintBar(QWidget):
     def _add_class(self) -> None:
         """Add a class, and choose it to paint with."""
         add_class(self._session)
-        self.paints.setCurrentIndex(self.paints.count() - 1)
+        self.class_choice.setCurrentIndex(self.class_choice.count() - 1)
 
     def _refresh_classes(self) -> None:
         """List the classes that can be painted, with their markers."""
         if not self._is_active:
             return
         palette = self._session.palette
-        self.paints.show_value(self.paints.currentIndex(), dict(enumerate(palette.costs.classes)))
-        for index in range(self.paints.count()):
-            self.paints.setItemIcon(index, marker_icon(palette.shape(index), palette.colour(index)))
+        self.class_choice.show_value(self.class_choice.currentIndex(), dict(enumerate(palette.costs.classes)))
+        for index in range(self.class_choice.count()):
+            self.class_choice.setItemIcon(index, marker_icon(palette.shape(index), palette.colour(index)))
 
     def _refresh_preview(self) -> None:
         """Draw the points directly while the frame is of older data, so that they appear under the brush at once."""
@@ -204,7 +212,7 @@ class PaintBar(QWidget):
 
         rows = np.flatnonzero(distances <= self._brush_radius)
         if self._tool_name == "relabel":
-            class_index = self.paints.currentIndex()
+            class_index = self.class_choice.currentIndex()
             rows = rows[data.y[rows] != class_index]
             return partial(relabelled, rows=rows, label=class_index) if len(rows) else None
         return partial(without_rows, rows=rows) if len(rows) else None
@@ -228,7 +236,7 @@ class PaintBar(QWidget):
                 for name in formula.columns:
                     values[name] = data.column(name).values[donors]
         values.update(zip(self._axes, points.T, strict=True))
-        return partial(with_points, points=values, label=self.paints.currentIndex())
+        return partial(with_points, points=values, label=self.class_choice.currentIndex())
 
     def _move_point(self, point: Point, distances: Floats) -> DataEdit | None:
         """Pick up the nearest row at the start of a stroke, and after that return the edit that moves it here.

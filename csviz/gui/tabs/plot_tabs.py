@@ -242,8 +242,8 @@ class ExplainTab(QWidget):
         self._session = renderer.session
         self._listed_data: object = None  # the data whose columns and classes are in the two lists
         self.plots = {name: LivePlot(name, renderer) for name in ("columns", "reliability", "groups")}
-        self.by = Choice("The column to break the cost down by", letters=16)
-        self.checked = Choice("The class that is checked against the rows", letters=10)
+        self.group_by = Choice("The column to break the cost down by", letters=16)
+        self.checked_class = Choice("The class that is checked against the rows", letters=10)
         self._hint = label(role="muted", wrap=True)
         self._hint.setMargin(8)
         self._lay_out()
@@ -252,7 +252,7 @@ class ExplainTab(QWidget):
 
     def _lay_out(self) -> None:
         """Put the lists and plots in one widget, which the hint replaces for a saved model."""
-        controls = row(label("Cost by"), self.by, None, label("Check class"), self.checked)
+        controls = row(label("Cost by"), self.group_by, None, label("Check class"), self.checked_class)
         upper_plots = even_row(self.plots["columns"], self.plots["reliability"])
         self._body = boxed(tab_layout((controls, 0), (upper_plots, 1), (self.plots["groups"], 1)))
         layout = tab_layout((self._hint, 0), (self._body, 1))
@@ -262,8 +262,8 @@ class ExplainTab(QWidget):
     def _connect_signals(self) -> None:
         """Keep the two lists and the viewpoint in step."""
         session = self._session
-        self.by.chosen.connect(lambda name: session.change_view(by=name))
-        self.checked.chosen.connect(lambda name: session.change_view(checked_class=name))
+        self.group_by.chosen.connect(lambda name: session.change_view(by=name))
+        self.checked_class.chosen.connect(lambda name: session.change_view(checked_class=name))
         session.viewpoint_changed.connect(self._refresh)
         session.experiment_changed.connect(self._refresh)
 
@@ -276,7 +276,7 @@ class ExplainTab(QWidget):
         self._body.setVisible(not is_saved_model)
         if data is not self._listed_data:
             self._listed_data = data
-            self.by.show_value(None, {None: "Where it differs most"} | {name: name for name in groupings(data)})
-            self.checked.show_value(None, {None: "The main class"} | {name: name for name in data.classes})
-        self.by.show_value(viewpoint.by)
-        self.checked.show_value(viewpoint.checked_class)
+            self.group_by.show_value(None, {None: "Where it differs most"} | {name: name for name in groupings(data)})
+            self.checked_class.show_value(None, {None: "The main class"} | {name: name for name in data.classes})
+        self.group_by.show_value(viewpoint.by)
+        self.checked_class.show_value(viewpoint.checked_class)

@@ -87,13 +87,13 @@ class RowsTab(QWidget):
         self._build_toolbar()
         self._build_table()
         self.why = DecisionExplanation(renderer, lambda probe: _ROW_HINT if self.model.rowCount() else "")
-        toolbar = row(self.which, self.search, self.export_button)
+        toolbar = row(self.row_filter, self.search, self.export_button)
         self.setLayout(tab_layout((toolbar, 0), (self.heading, 0), (self.table, 1), (self.why, 0)))
         self._connect_signals()
 
     def _build_toolbar(self) -> None:
         """Create the controls and the heading above the table."""
-        self.which = Choice("Rows to list", _ROW_FILTERS, letters=11)
+        self.row_filter = Choice("Rows to list", _ROW_FILTERS, letters=11)
         self.search = named(QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Search the rows")
         self.search.setToolTip(_SEARCH_TOOLTIP)
         self.export_button = button(
@@ -121,7 +121,7 @@ class RowsTab(QWidget):
     def _connect_signals(self) -> None:
         """List the rows again whenever the frame, the filter, the search or the order changes."""
         self.table.selectionModel().currentRowChanged.connect(self._pick_row)
-        self.which.chosen.connect(self._choose_filter)
+        self.row_filter.chosen.connect(self._choose_filter)
         for signal in (self._renderer.frame_ready, self.search.textChanged, self._header.sortIndicatorChanged):
             signal.connect(self._refresh)
 
@@ -168,7 +168,7 @@ class RowsTab(QWidget):
             return
         scene = frame.scene
         result = scene.result
-        cell = scene.cell if self.which.value == "cell" else None
+        cell = scene.cell if self.row_filter.value == "cell" else None
         sort_column = self._header.sortIndicatorSection()
         is_descending = self._header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         query = Query(scene.viewpoint.rows, cell, self.search.text(), sort_column, is_descending)

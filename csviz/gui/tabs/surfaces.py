@@ -66,10 +66,12 @@ class SurfacesTab(QWidget):
         """Create the controls along the top, which choose what is shown."""
         self.surface = Choice("What the surfaces show", letters=11)
         self.points = Choice("Which points are drawn", letters=12)
-        self.second = tool("beside", "Show the adversary or the classes beside the decisions", self._toggle_second_map)
-        self.second.setCheckable(True)
-        self.charts = tool("figure", "Show the probe's strategies and the sweep", self._toggle_charts)
-        self.charts.setCheckable(True)
+        self.second_map_button = tool(
+            "beside", "Show the adversary or the classes beside the decisions", self._toggle_second_map
+        )
+        self.second_map_button.setCheckable(True)
+        self.charts_button = tool("figure", "Show the probe's strategies and the sweep", self._toggle_charts)
+        self.charts_button.setCheckable(True)
         self._fit_button = tool(
             "fit", f"Fit the data ({key_name('Ctrl+0')})", lambda: self._session.change_view(region=None)
         )
@@ -79,7 +81,9 @@ class SurfacesTab(QWidget):
         self._charts_box = boxed(column(even_row(self.strategies, self.sweep, self.frontier)))
         maps_row = row(self.maps, self.sliders)
         maps_row.setStretch(0, 1)
-        toolbar = row(self.surface, self.points, None, self.second, self.charts, self._fit_button, spacing=8)
+        toolbar = row(
+            self.surface, self.points, None, self.second_map_button, self.charts_button, self._fit_button, spacing=8
+        )
         self.setLayout(
             tab_layout(
                 (toolbar, 0), (self.axes, 0), (self.brushes, 0), (maps_row, 19), (self.why, 0), (self._charts_box, 9)
@@ -100,11 +104,11 @@ class SurfacesTab(QWidget):
 
     def _toggle_second_map(self) -> None:
         """Show or hide the second map, as its button says."""
-        self._session.change_view(decisions_only=not self.second.isChecked())
+        self._session.change_view(decisions_only=not self.second_map_button.isChecked())
 
     def _toggle_charts(self) -> None:
         """Show or hide the small charts, as their button says, however much room there is."""
-        self._wants_charts = self.charts.isChecked()
+        self._wants_charts = self.charts_button.isChecked()
         self._show_or_hide_charts()
 
     def _show_or_hide_charts(self) -> None:
@@ -117,7 +121,7 @@ class SurfacesTab(QWidget):
         if show_charts == self._charts_box.isHidden():
             self._charts_box.setVisible(show_charts)
             self._renderer.refresh()
-        self.charts.setChecked(show_charts)
+        self.charts_button.setChecked(show_charts)
 
     def _choose_surface(self, surface: str | int) -> None:
         """Show the surface with this name, or for an index that of one action alone."""
@@ -155,7 +159,7 @@ class SurfacesTab(QWidget):
         self.points.setVisible(not self._session.state.opened)
 
         self.frontier.update_visibility()
-        self.second.setChecked(not viewpoint.decisions_only)
+        self.second_map_button.setChecked(not viewpoint.decisions_only)
         if viewpoint.decisions_only != self.maps.plots[1].isHidden():
             self.maps.show_first_only(viewpoint.decisions_only)
             self._show_or_hide_charts()
@@ -170,17 +174,21 @@ class AxesBar(QWidget):
         self._session = renderer.session
         self._sliders = sliders
 
-        self.across = Choice("Feature across", letters=10)
-        self.up = Choice("Feature up", letters=10)
-        self.only = button("Use only these two", "Train on the two plotted columns alone", self._use_only_plotted)
-        self.slice = button(
+        self.x_choice = Choice("Feature across", letters=10)
+        self.y_choice = Choice("Feature up", letters=10)
+        self.only_these_button = button(
+            "Use only these two", "Train on the two plotted columns alone", self._use_only_plotted
+        )
+        self.slice_button = button(
             "Slice", "Set the other features. Or click a point to slice through it", self._refresh, "sliders"
         )
-        self.slice.setCheckable(True)
-        self.setLayout(row(label("Axes", "muted"), self.across, self.up, self.only, None, self.slice))
+        self.slice_button.setCheckable(True)
+        self.setLayout(
+            row(label("Axes", "muted"), self.x_choice, self.y_choice, self.only_these_button, None, self.slice_button)
+        )
 
-        self.across.chosen.connect(partial(self._choose_feature, 0))
-        self.up.chosen.connect(partial(self._choose_feature, 1))
+        self.x_choice.chosen.connect(partial(self._choose_feature, 0))
+        self.y_choice.chosen.connect(partial(self._choose_feature, 1))
         renderer.frame_ready.connect(self._refresh)
         self.hide()
 
@@ -219,19 +227,19 @@ class AxesBar(QWidget):
         features = frame.scene.result.data.features if frame else ()
         has_slice = bool(frame and frame.plane.held)
         self.setVisible(has_slice or len(features) > 2)
-        self._sliders.setVisible(has_slice and self.slice.isChecked())
+        self._sliders.setVisible(has_slice and self.slice_button.isChecked())
         if frame is None or self.isHidden():
             return
         axes = frame.plane.axes
         options: dict[str | None, str] = {None: "Principal plane", **{name: name for name in features}}
-        for choice, name in zip((self.across, self.up), axes or (None, None), strict=False):
+        for choice, name in zip((self.x_choice, self.y_choice), axes or (None, None), strict=False):
             choice.show_value(name, options)
-        grey_out(self.across, "" if len(features) > 1 else "There is only one feature.")
-        self.up.setVisible(len(features) > 1)
-        self.only.setVisible(len(features) > 2 and not self._session.state.opened)
+        grey_out(self.x_choice, "" if len(features) > 1 else "There is only one feature.")
+        self.y_choice.setVisible(len(features) > 1)
+        self.only_these_button.setVisible(len(features) > 2 and not self._session.state.opened)
         advice = "Choose two as the axes first."
-        grey_out(self.only, "" if axes else f"This plane mixes all the columns. {advice}")
-        grey_out(self.slice, "" if has_slice else f"No feature is held still on this plane. {advice}")
+        grey_out(self.only_these_button, "" if axes else f"This plane mixes all the columns. {advice}")
+        grey_out(self.slice_button, "" if has_slice else f"No feature is held still on this plane. {advice}")
 
 
 class SliceSliders(QWidget):

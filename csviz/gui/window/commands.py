@@ -35,7 +35,7 @@ def command_table(window: MainWindow) -> Menu:
 
     def tab(number: int, title: str) -> Command:
         show, keys = partial(window.tabs.open, title), (f"Ctrl+{number}",)
-        return Command(f"tab{number}", title, show, keys, lambda: window.tabs.silent.get(title, ""))
+        return Command(f"tab{number}", title, show, keys, lambda: window.tabs.unavailable.get(title, ""))
 
     def edit_costs(title: str, change: Callable[[CostSheet], CostSheet]) -> Callable[[], object]:
         return lambda: session.edit(title, lambda old: old.with_costs(change(old.costs)))

@@ -70,7 +70,7 @@ class MainWindow(QMainWindow):
         self.outcome_panel = OutcomePanel(self.renderer)
         self.status = StatusBar(self.trainer, self.jobs)
         self.menus = Menus(self, commands(self), self.renderer, self.opener.open)
-        self.cost_panel.offer([self.menus.actions[name] for name in _ON_COSTS])
+        self.cost_panel.add_commands([self.menus.actions[name] for name in _ON_COSTS])
         self._lay_out()
         self._connect()
         SteadyLayouts(self.renderer, (self.cost_panel, self.outcome_panel), self)
@@ -197,7 +197,7 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         session = self.session
         self.renderer.result_shown.connect(self._result_shown)
-        self.renderer.frame_ready.connect(lambda: self.cost_panel.show_implied(self.renderer.frame))
+        self.renderer.frame_ready.connect(lambda: self.cost_panel.show_model_costs(self.renderer.frame))
         self.renderer.frame_shown.connect(self.frame_shown)
         session.noticed.connect(self.notices.show_notice)
         session.noticed.connect(lambda notice: self.spotlight.shrink() if notice else None)  # or it would go unread
