@@ -1,1 +1,1 @@
-"""From bytes to tables, data sets and cost sheets."""
+"""Reading files, pastes and arrays as data sets and cost sheets. `loading` is the place to start."""

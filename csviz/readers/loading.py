@@ -1,4 +1,8 @@
-"""From a file or a paste to a `Dataset`. The window, the command line and Python all read through here."""
+"""Reading a file or a paste as a `Dataset`. The window, the command line and Python all read through here.
+
+There are three steps. `read_table` reads the cells, `column_uses` gives each column its role, and `build_dataset`
+converts the columns to numbers and categories.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -78,44 +82,47 @@ def read_data(
     >>> read_data("sample_data/loans.csv", label="outcome").classes
     ('defaulted', 'repaid')
     """
-
-    def names(columns: Iterable[str | int] | str) -> tuple[str, ...]:
-        return (str(columns),) if isinstance(columns, str | int) else tuple(map(str, columns))
-
-    def name(column: str | int | None) -> str | None:
-        return None if column is None else str(column)
-
     options = ReadOptions(
-        label=name(label),
-        ignore=names(ignore),
-        numeric=names(numeric),
-        categorical=names(categorical),
+        label=_as_name(label),
+        ignore=_as_names(ignore),
+        numeric=_as_names(numeric),
+        categorical=_as_names(categorical),
         sheet=sheet,
         separator=separator,
         header_row=header_row,
         decimal=decimal,
         encoding=encoding,
-        as_written=names(as_written),
-        merge=names(merge),
-        month_first=names(month_first),
-        current=name(current),
-        weight=name(weight),
+        as_written=_as_names(as_written),
+        merge=_as_names(merge),
+        month_first=_as_names(month_first),
+        current=_as_name(current),
+        weight=_as_name(weight),
         missing=as_entries(missing),
     )
     return load_dataset(Source(os.fspath(path), options))
 
 
+def _as_names(columns: Iterable[str | int] | str) -> tuple[str, ...]:
+    """Return one column or several, each given by name or position, as `ReadOptions` holds them."""
+    return (str(columns),) if isinstance(columns, str | int) else tuple(map(str, columns))
+
+
+def _as_name(column: str | int | None) -> str | None:
+    """Return a column that is given by name or position as `ReadOptions` holds it."""
+    return None if column is None else str(column)
+
+
 def load_dataset(source: Source) -> Dataset:
+    """Read a source's file, and its test file if it has one."""
     options = source.options
     raw = read_table(InputFile(source.path, encoding=options.encoding), options)
-    uses, test = column_uses(raw, options), None
-    if source.test_path is not None:
-        test = read_test_table(source, raw, uses)
+    uses = column_uses(raw, options)
+    test = None if source.test_path is None else read_test_table(source, raw, uses)
     return replace(build_dataset(raw, uses, test), origin=source)
 
 
 def dataset_from_text(text: str, options: ReadOptions | None = None) -> Dataset:
-    """A table pasted from the clipboard."""
+    """Read a table that was pasted from the clipboard."""
     options = options or ReadOptions()
     raw = read_table(InputFile(text=text), options)
     return replace(build_dataset(raw, column_uses(raw, options)), name="Pasted data")

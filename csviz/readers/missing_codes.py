@@ -1,4 +1,4 @@
-"""Values that stand for "missing", such as -9999999: those that a person declares, and those that are recognised."""
+"""Codes that stand for a missing value, such as -9999: parsing those that are declared, and guessing others."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
@@ -13,11 +13,11 @@ from csviz.runtime.reading.cells import parse_number
 
 NO_CODE = ""  # declared for a column, it says that none is to be guessed
 
-_LEAST_RATIO = 4  # of a code to the column's real values, and of its distance from them to their range
+_MIN_RATIO = 4  # of a code to the column's real values, and of its distance from them to their range
 _INTEGER_LIMITS = (-(2**15), 2**15 - 1, -(2**31), 2**31 - 1)
 
 
-def _usual_codes() -> Floats:
+def _list_common_codes() -> Floats:
     """Return the numbers that surveys, credit bureaus and instruments use as codes: 99, 998, -9999.9, 8888…"""
     texts = ["999.25"]
     for length in range(2, 13):
@@ -28,18 +28,18 @@ def _usual_codes() -> Floats:
     return np.concatenate([sizes, -sizes, [-9, -8, -7], _INTEGER_LIMITS])
 
 
-_USUAL_CODES = _usual_codes()
+_COMMON_CODES = _list_common_codes()
 
 
 def guess_codes(values: Floats) -> tuple[str, ...]:
-    """Return the usual codes among `values`, (rows,), that lie too far from the others to be measurements.
+    """Return the common codes among `values`, (n_rows,), that lie too far from the others to be measurements.
 
     A 999 among values up to 900, or a cap of 9999 on values that come near it, is a real value.
     """
     values = values[np.isfinite(values)]
-    if not len(values) or not np.isin([values.min(), values.max()], _USUAL_CODES).any():
+    if not len(values) or not np.isin([values.min(), values.max()], _COMMON_CODES).any():
         return ()
-    is_candidate = np.isin(values, _USUAL_CODES)
+    is_candidate = np.isin(values, _COMMON_CODES)
     others = np.unique(values[~is_candidate])
     if not len(others):
         return ()
@@ -50,7 +50,8 @@ def guess_codes(values: Floats) -> tuple[str, ...]:
 
 def _is_code(code: float, count: int, others: Floats) -> bool:
     """Return whether a candidate that `count` rows hold is a code, given the column's `others`, sorted and distinct."""
-    if abs(code) < 1000 and count < (3 if abs(code) < 100 else 2):
+    min_count = 3 if abs(code) < 100 else 2
+    if abs(code) < 1000 and count < min_count:
         return False  # an outlier may be such a short number by chance
     if code < 0 <= others[0]:
         return True
@@ -60,9 +61,9 @@ def _is_code(code: float, count: int, others: Floats) -> bool:
     if code > 0 and are_prices:
         return False
     nearest = others[-1] if code > 0 else others[0]
-    least_ratio = 2 * _LEAST_RATIO if abs(code) < 100 else _LEAST_RATIO
-    is_larger = abs(code) >= least_ratio * np.abs(others).max()
-    return bool(is_larger and abs(code - nearest) >= (_LEAST_RATIO - 1) * np.ptp(others))
+    min_ratio = 2 * _MIN_RATIO if abs(code) < 100 else _MIN_RATIO
+    is_larger = abs(code) >= min_ratio * np.abs(others).max()
+    return bool(is_larger and abs(code - nearest) >= (_MIN_RATIO - 1) * np.ptp(others))
 
 
 def as_entries(missing: Mapping[Any, Any] | Iterable[str] | str) -> tuple[str, ...]:
@@ -71,33 +72,36 @@ def as_entries(missing: Mapping[Any, Any] | Iterable[str] | str) -> tuple[str, .
         return (missing,) if isinstance(missing, str) else tuple(map(str, missing))
     entries = []
     for column, codes in missing.items():
-        is_several = isinstance(codes, Collection) and not isinstance(codes, str)
-        texts = [NO_CODE if code is None else label_name(code) for code in (codes if is_several else [codes])]
+        if isinstance(codes, str) or not isinstance(codes, Collection):
+            codes = [codes]
+        texts = [NO_CODE if code is None else label_name(code) for code in codes]
         entries += [f"{column}={text}" for text in texts or [NO_CODE]]
     return tuple(entries)
 
 
 def declared_codes(entries: Iterable[str], find: Callable[[str], str], decimal: str) -> dict[str, tuple[str, ...]]:
-    """Return the codes of `COLUMN=VALUE` entries by column, with numbers spelt plainly.
+    """Return the codes of `COLUMN=VALUE` entries by column, with numbers written plainly.
 
     `find` gives a column's own name, or raises `InputError`.
     """
     codes: dict[str, tuple[str, ...]] = {}
     for entry in entries:
-        name, value = _split(entry, find)
+        name, value = _split_entry(entry, find)
         number = parse_number(value, decimal)
-        number = parse_number(value) if number is None else number
+        if number is None:
+            number = parse_number(value)
         code = exact_number(number) if number is not None and np.isfinite(number) else value.strip()
         codes[name] = tuple(dict.fromkeys([*codes.get(name, ()), code]))
     return codes
 
 
-def _split(entry: str, find: Callable[[str], str]) -> tuple[str, str]:
+def _split_entry(entry: str, find: Callable[[str], str]) -> tuple[str, str]:
     """Return the column and the value of an entry. Either may hold an equals sign."""
-    refusal = InputError(f"A code for missing is given as COLUMN=VALUE, such as age=999; got {entry!r}.")
-    for position in reversed([at for at, character in enumerate(entry) if character == "="]):
+    last_error = InputError(f"A code for missing is given as COLUMN=VALUE, such as age=999; got {entry!r}.")
+    equals_signs = [position for position, character in enumerate(entry) if character == "="]
+    for position in reversed(equals_signs):
         try:
             return find(entry[:position].strip()), entry[position + 1 :]
         except InputError as error:
-            refusal = error
-    raise refusal
+            last_error = error
+    raise last_error

@@ -1,8 +1,7 @@
-"""A whole table in memory, before any column has been given a type or a role."""
+"""Reading a whole table into memory, before any column has been given a type or a role."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,7 +15,7 @@ from csviz.common.max_sizes import MAX_CELLS, MAX_CLASSES, MAX_ROWS
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, listed
 from csviz.data.dataset import ReadOptions
-from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, words
+from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, find_column, match_columns, split_words
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.layout import plain_number_columns
@@ -28,198 +27,247 @@ from csviz.runtime.reading.cells import (
     are_codes,
     column_decimal,
     is_number,
-    name_key,
     read_numbers,
     shared_unit,
     without_unit,
 )
 
-_TEXTS_AT_ONCE = 10_000
+_TEXTS_PER_CHECKPOINT = 10_000
+_READING_FRACTION = 0.9  # of the progress bar; the rest is for building the data set
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
-    """One column, read both as numbers and as text."""
+class RawColumn:
+    """One column, read both as numbers and as text.
 
-    numbers: Floats  # NaN where a cell is not a number
-    texts: Texts | None = None  # a code of -1, or None for all, where the parser gave a number and no text
-    decimal: str = "."  # the mark that the numbers were read with
-    unit: str = ""  # what follows the numbers in their texts, as in 4.6 cm
+    Attributes
+    ----------
+    numbers : (n_rows,)
+        Each cell as a number, or NaN if it is not one.
+    texts
+        Each cell as text. The code is -1 where the parser gave a number and no text, and `texts` is None if it did so
+        for every cell.
+    decimal
+        The decimal mark that the numbers were read with.
+    unit
+        What follows the numbers in their texts, as in `4.6 cm`.
+    """
+
+    numbers: Floats
+    texts: Texts | None = None
+    decimal: str = "."
+    unit: str = ""
 
     @classmethod
-    def gather(cls, pieces: Sequence[Floats | Texts], decimal: str, decimal_is_sure: bool) -> Cells:
-        """Join the batches of one column. Unless `decimal_is_sure`, it may show that it uses the other mark."""
-        numbers = np.concatenate([np.full(len(p), np.nan) if isinstance(p, Texts) else p for p in pieces])
-        texts = _joined(pieces)
+    def from_pieces(cls, pieces: Sequence[Floats | Texts], decimal: str, decimal_is_sure: bool) -> RawColumn:
+        """Join one column's batches. Unless `decimal_is_sure`, the column may show that it uses the other mark."""
+        parts = [np.full(len(piece), np.nan) if isinstance(piece, Texts) else piece for piece in pieces]
+        numbers = np.concatenate(parts)
+        texts = _concatenate_texts(pieces)
         if texts is None:
             return cls(numbers, None, decimal)
         unit = shared_unit(texts.distinct)
         if not decimal_is_sure:
             decimal = column_decimal(without_unit(texts.distinct, unit), decimal)
-        return cls(numbers, texts, decimal)._read(unit, decimal_is_sure)
-
-    def _read(self, unit: str, decimal_is_sure: bool) -> Cells:
-        """Return the cells with their texts read as numbers, which may be followed by `unit`."""
-        if self.texts is None:
-            return self
-        read = _as_numbers(list(without_unit(self.texts.distinct, unit)), self.decimal, decimal_is_sure)
-        numbers = np.where(self.texts.codes < 0, self.numbers, np.append(read, np.nan)[self.texts.codes])
-        return replace(self, numbers=numbers, unit=unit)
-
-    def followed_by(self, other: Cells) -> Cells:
-        """Return these cells and then a test file's, which are read in this column's unit."""
-        if other.unit != self.unit:
-            other = other._read(self.unit, decimal_is_sure=False)
-        texts = _joined([self.texts or self.numbers, other.texts or other.numbers])
-        return replace(self, numbers=np.concatenate([self.numbers, other.numbers]), texts=texts)
+        return cls(numbers, texts, decimal)._parse_texts(unit, decimal_is_sure)
 
     @cached_property
     def is_word(self) -> Bools:
-        """Where a cell is neither a number nor a mark for a missing one."""
+        """Return which cells are neither a number nor a mark for a missing one, (n_rows,)."""
         if self.texts is None:
             return np.zeros(len(self.numbers), dtype=bool)
-        missing = np.append(self.texts.among(MISSING_IN_NUMBERS), True)
-        return np.isnan(self.numbers) & ~missing[self.texts.codes]
+        is_missing = np.append(self.texts.among(MISSING_IN_NUMBERS), True)  # the last entry is for the code -1
+        return np.isnan(self.numbers) & ~is_missing[self.texts.codes]
 
     @property
     def n_filled(self) -> int:
         """Return how many cells hold a number or a word."""
         return int(np.count_nonzero(self.is_word | ~np.isnan(self.numbers)))
 
-    def only(self, rows: Bools) -> Cells:
-        """Return the cells of some rows, without the texts that only the others have."""
-        if self.texts is None:
-            return replace(self, numbers=self.numbers[rows])
-        codes = self.texts.codes[rows]
-        used = np.unique(codes[codes >= 0])
-        distinct = [self.texts.distinct[code] for code in used.tolist()]
-        texts = Texts(np.where(codes < 0, -1, np.searchsorted(used, codes)), distinct)
-        return replace(self, numbers=self.numbers[rows], texts=texts if distinct else None)
+    def concatenate(self, other: RawColumn) -> RawColumn:
+        """Return these cells and then a test file's, which are read in this column's unit."""
+        if other.unit != self.unit:
+            other = other._parse_texts(self.unit, decimal_is_sure=False)
+        pieces = [column.numbers if column.texts is None else column.texts for column in (self, other)]
+        return replace(self, numbers=np.concatenate([self.numbers, other.numbers]), texts=_concatenate_texts(pieces))
 
-    def without_codes(self, codes: Sequence[str]) -> Cells:
+    def select_rows(self, mask: Bools) -> RawColumn:
+        """Return the cells where `mask`, (n_rows,), is true, without the texts that only the others have."""
+        if self.texts is None:
+            return replace(self, numbers=self.numbers[mask])
+        codes = self.texts.codes[mask]
+        used_codes = np.unique(codes[codes >= 0])
+        distinct = [self.texts.distinct[code] for code in used_codes.tolist()]
+        texts = Texts(np.where(codes < 0, -1, np.searchsorted(used_codes, codes)), distinct)
+        return replace(self, numbers=self.numbers[mask], texts=texts if distinct else None)
+
+    def without_codes(self, missing_codes: Sequence[str]) -> RawColumn:
         """Return the cells with blanks in place of these codes for a missing value."""
-        if not any(codes):
+        if not any(missing_codes):
             return self
-        is_code = are_codes((), self.numbers, codes)
-        numbers = np.where(is_code, np.nan, self.numbers)
+        is_missing = are_codes((), self.numbers, missing_codes)
+        numbers = np.where(is_missing, np.nan, self.numbers)
         if self.texts is None:
             return replace(self, numbers=numbers)
         distinct = self.texts.distinct
-        is_named = np.append(are_codes(distinct, np.full(len(distinct), np.nan), codes), False)
-        is_code |= is_named[self.texts.codes]
-        blanked = replace(self, numbers=numbers, texts=Texts(np.where(is_code, -1, self.texts.codes), distinct))
-        return blanked.only(np.ones(len(numbers), dtype=bool))
+        is_missing_text = are_codes(distinct, np.full(len(distinct), np.nan), missing_codes)
+        is_missing |= np.append(is_missing_text, False)[self.texts.codes]
+        texts = Texts(np.where(is_missing, -1, self.texts.codes), distinct)
+        all_rows = np.ones(len(numbers), dtype=bool)
+        return replace(self, numbers=numbers, texts=texts).select_rows(all_rows)  # which drops the unused texts
 
     def as_texts(self) -> Texts:
+        """Return every cell as text, writing out the numbers that came without one."""
         if self.texts is None:
             return Texts.of_numbers(self.numbers)
-        bare = self.texts.codes < 0
-        if not bare.any():
+        lacks_text = self.texts.codes < 0
+        if not lacks_text.any():
             return self.texts
-        spelt, codes = Texts.of_numbers(self.numbers[bare]), self.texts.codes.copy()
-        codes[bare] = spelt.codes + len(self.texts.distinct)
-        merged = Texts.of(self.texts.distinct + spelt.distinct)
+        formatted = Texts.of_numbers(self.numbers[lacks_text])
+        codes = self.texts.codes.copy()
+        codes[lacks_text] = formatted.codes + len(self.texts.distinct)
+        merged = Texts.of(self.texts.distinct + formatted.distinct)
         return Texts(merged.codes[codes], merged.distinct)
 
+    def _parse_texts(self, unit: str, decimal_is_sure: bool) -> RawColumn:
+        """Return the cells with their texts read as numbers, which may be followed by `unit`."""
+        if self.texts is None:
+            return self
+        parsed = _parse_numbers(list(without_unit(self.texts.distinct, unit)), self.decimal, decimal_is_sure)
+        numbers = np.where(self.texts.codes < 0, self.numbers, np.append(parsed, np.nan)[self.texts.codes])
+        return replace(self, numbers=numbers, unit=unit)
 
-def _as_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool) -> Floats:
-    """Read a column's different texts as numbers, in steps that can be cancelled. A long column of words is skipped."""
+
+def _parse_numbers(texts: Sequence[str], decimal: str, decimal_is_sure: bool) -> Floats:
+    """Read a column's distinct texts as numbers, in steps that can be cancelled. A long column of words is skipped."""
     numbers = np.full(len(texts), np.nan)
-    if len(texts) > _TEXTS_AT_ONCE and not any(is_number(texts[at]) for at in spread_sample(len(texts), 300)):
-        return numbers
-    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+    if len(texts) > _TEXTS_PER_CHECKPOINT:
+        sample = [texts[position] for position in spread_sample(len(texts), 300)]
+        if not any(map(is_number, sample)):
+            return numbers
+    for start in range(0, len(texts), _TEXTS_PER_CHECKPOINT):
         checkpoint()
-        step = slice(start, start + _TEXTS_AT_ONCE)
+        step = slice(start, start + _TEXTS_PER_CHECKPOINT)
         numbers[step] = read_numbers(texts[step], decimal, decimal_is_sure)
     return numbers
 
 
-def _joined(pieces: Sequence[Floats | Texts]) -> Texts | None:
-    if not (texts := [piece for piece in pieces if isinstance(piece, Texts)]):
+def _concatenate_texts(pieces: Sequence[Floats | Texts]) -> Texts | None:
+    """Return the pieces' texts as one column, with the code -1 for numbers; or None if every piece is numbers."""
+    text_pieces = [piece for piece in pieces if isinstance(piece, Texts)]
+    if not text_pieces:
         return None
-    merged = Texts.of(list(chain.from_iterable(piece.distinct for piece in texts)))
-    moved = iter(np.split(merged.codes, np.cumsum([len(piece.distinct) for piece in texts])))
-    codes = [np.append(next(moved), -1)[p.codes] if isinstance(p, Texts) else np.full(len(p), -1) for p in pieces]
+    merged = Texts.of(list(chain.from_iterable(piece.distinct for piece in text_pieces)))
+    codes = []
+    start = 0
+    for piece in pieces:
+        if isinstance(piece, Texts):
+            new_codes = merged.codes[start : start + len(piece.distinct)]
+            codes.append(np.append(new_codes, -1)[piece.codes])
+            start += len(piece.distinct)
+        else:
+            codes.append(np.full(len(piece), -1))
     return Texts(np.concatenate(codes), merged.distinct)
 
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
+    """The cells of a file, by column.
+
+    Attributes
+    ----------
+    name
+        The file's name, for messages.
+    table
+        The table that was read. It is closed, but it still has its header, first rows, notes and settings.
+    columns
+        The columns by name, without those that have neither a name nor any cell.
+    lines : (n_rows,)
+        Each row's line in the file.
+    complete
+        Whether these are all of the file's rows. A preview reads only the first.
+    codes
+        By column, the codes that were declared to mean missing. Their cells are now blank.
+    """
+
     name: str
-    table: Table  # closed, but it still has its header, first rows and settings
-    columns: dict[str, Cells]  # without those that have neither a name nor any cell
+    table: Table
+    columns: dict[str, RawColumn]
     lines: Ints
     complete: bool
-    codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # declared to mean missing, and now blank
+    codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def find(self, wanted: str) -> str:
-        if (name := find_column(self.table, wanted, self.name)) not in self.columns:
+        """Return the name of the column that a person's name or position for it means."""
+        name = find_column(self.table, wanted, self.name)
+        if name not in self.columns:
             raise InputError(f"{self.name} has nothing in {name}.")
         return name
 
 
-def find_column(table: Table, wanted: str, file_name: str) -> str:
-    """A column by its name or, failing that, by its position from 1."""
-    names = table.names
-    found = [wanted] if wanted in names else []
-    found += [name for name, written in zip(names, table.header, strict=True) if wanted == written]
-    found += [name for position, name in enumerate(names, 1) if str(position) == wanted.strip()]
-    if found := found or list(match_columns([wanted], names).values()):
-        return found[0]
-    raise InputError(
-        f"{file_name} has no column {wanted!r}. It has {listed(names, 12)}; "
-        f"give a name, or a position from 1 to {len(names)}."
-    )
+def read_table(file: InputFile, options: ReadOptions, keep_as_text: Iterable[str] = ()) -> RawTable:
+    """Read a file's cells, without empty rows and rows of totals.
 
-
-def match_columns(wanted: Iterable[str], names: Collection[str]) -> dict[str, str]:
-    """The name for each wanted column that has one: the same, or the only one alike but for case and punctuation."""
-    wanted, taken = list(wanted), set(names)
-    found = {name: name for name in wanted if name in taken}
-    for key in (name_key, lambda name: re.sub(r"[\s_.-]", "", name_key(name))):
-        spare: dict[str, list[str]] = {}
-        for name in taken.difference(found.values()):
-            spare.setdefault(key(name), []).append(name)
-        for name in wanted:
-            if name not in found and len(spare.get(key(name), ())) == 1:
-                found[name] = spare.pop(key(name))[0]
-    return found
-
-
-def read_table(file: InputFile, options: ReadOptions, spelt: Iterable[str] = ()) -> RawTable:
-    """The columns in `spelt` keep their spelling even if they hold plain numbers."""
+    The columns in `keep_as_text`, given by name or position, keep their spelling even if they hold plain numbers.
+    """
     report(f"Reading {file.name}", 0.0)
     with open_table(file, options) as table:
-        width, decimal = len(table.header), table.settings.decimal or "."
-        _check_size(file.name, table.most_rows, width)
-        batches: list[Batch] = []
-        rows, complete = 0, True
-        for batch in table.batches(plain_number_columns(table.head, decimal) - _may_be_names(table, options, spelt)):
-            if file.cells_wanted is not None and rows * width >= file.cells_wanted:
-                complete = False
-                break
-            rows += len(batch.lines)
-            if (empty := batch.empty_rows()).any():
-                for line in batch.lines[empty].tolist():
-                    table.notes.tally("Left out {} with no values", line)
-                batch = batch.only(~empty)
-            batches += [batch] if len(batch.lines) else []
-            _check_size(file.name, rows, width)
-            report(f"Reading {file.name}", 0.9 * table.share_read())
+        decimal = table.settings.decimal or "."
+        _check_size(file.name, table.most_rows, len(table.header))
+        numeric = plain_number_columns(table.head, decimal) - _find_possible_categories(table, options, keep_as_text)
+        batches, is_complete = _read_batches(file, table, numeric)
     if not batches:
         raise InputError(f"{file.name} has a header but no rows of data.")
+
+    decimal_is_sure = options.decimal is not None and table.settings.decimal is not None
     columns = {}
-    sure = options.decimal is not None and table.settings.decimal is not None
-    for name, written in zip(table.names, table.header, strict=True):
+    for name, written_name in zip(table.names, table.header, strict=True):
         checkpoint()
-        cells = Cells.gather([batch.columns.pop(0) for batch in batches], decimal, sure)
-        if written.strip() or cells.is_word.any() or not np.isnan(cells.numbers).all():
-            columns[name] = cells
-    raw = RawTable(file.name, table, columns, np.concatenate([batch.lines for batch in batches]), complete)
-    return _without_declared_codes(_without_totals(raw, options), options)
+        pieces = [batch.columns.pop(0) for batch in batches]  # popped, so that the table is never held twice
+        column = RawColumn.from_pieces(pieces, decimal, decimal_is_sure)
+        if written_name.strip() or column.n_filled:
+            columns[name] = column
+    lines = np.concatenate([batch.lines for batch in batches])
+    raw = RawTable(file.name, table, columns, lines, is_complete)
+    raw = _drop_totals(raw, options)
+    return _blank_declared_codes(raw, options)
 
 
-def _without_declared_codes(raw: RawTable, options: ReadOptions) -> RawTable:
+def _read_batches(file: InputFile, table: Table, numeric: Collection[int]) -> tuple[list[Batch], bool]:
+    """Return the table's batches without their empty rows, and whether they reach the end of the file."""
+    width = len(table.header)
+    batches = []
+    n_rows = 0
+    for batch in table.batches(numeric):
+        if file.cells_wanted is not None and n_rows * width >= file.cells_wanted:
+            return batches, False
+        n_rows += len(batch.lines)
+        is_empty = batch.empty_rows()
+        if is_empty.any():
+            for line in batch.lines[is_empty].tolist():
+                table.notes.tally("Left out {} with no values", line)
+            batch = batch.only(~is_empty)
+        if len(batch.lines):
+            batches.append(batch)
+        _check_size(file.name, n_rows, width)
+        report(f"Reading {file.name}", _READING_FRACTION * table.share_read())
+    return batches, True
+
+
+def _drop_totals(raw: RawTable, options: ReadOptions) -> RawTable:
+    """Leave out the rows that sum up others, before they can make a class, a category or an id of a number."""
+    as_written = set(match_columns(options.as_written, raw.columns).values())
+    total_rows = find_totals(raw.columns, raw.complete, as_written)
+    if not total_rows:
+        return raw
+    for row in total_rows:
+        raw.table.notes.tally("Left out {} of totals or averages of the other rows", int(raw.lines[row]))
+    is_kept = ~np.isin(np.arange(len(raw.lines)), total_rows)
+    columns = {name: column.select_rows(is_kept) for name, column in raw.columns.items()}
+    return replace(raw, columns=columns, lines=raw.lines[is_kept])
+
+
+def _blank_declared_codes(raw: RawTable, options: ReadOptions) -> RawTable:
     """Blank the declared codes before the columns get their types, since a code may be a word among numbers."""
     codes = declared_codes(options.missing, raw.find, raw.table.settings.decimal or ".")
     columns = dict(raw.columns)
@@ -231,39 +279,42 @@ def _without_declared_codes(raw: RawTable, options: ReadOptions) -> RawTable:
     return replace(raw, columns=columns, codes=codes)
 
 
-def _without_totals(raw: RawTable, options: ReadOptions) -> RawTable:
-    """Leave out the rows that sum up others, before they can make a class, a category or an id of a number."""
-    as_written = set(match_columns(options.as_written, raw.columns).values())
-    totals = find_totals(raw.columns, raw.complete, as_written)
-    if not totals:
-        return raw
-    for row in totals:
-        raw.table.notes.tally("Left out {} of totals or averages of the other rows", int(raw.lines[row]))
-    kept = ~np.isin(np.arange(len(raw.lines)), totals)
-    return replace(raw, columns={name: cells.only(kept) for name, cells in raw.columns.items()}, lines=raw.lines[kept])
+def _find_possible_categories(table: Table, options: ReadOptions, keep_as_text: Iterable[str]) -> set[int]:
+    """Return the positions of the columns that may turn out to be classes or categories, where 1.1 and 1.10 differ."""
+    given = [*keep_as_text, *options.categorical, *options.as_written, *options.merge]
+    if options.label:
+        given.append(options.label)
+    names_and_numbers = {*match_columns(given, table.names).values(), *(text.strip() for text in given)}
+    is_label_known = options.label is not None or any(column.role == "label" for column in table.declared.values())
+
+    positions = set()
+    for position, declared in table.declared.items():
+        if declared.kind == "category" or declared.role == "label":
+            positions.add(position)
+    for position, name in enumerate(table.names):
+        is_given = name in names_and_numbers or str(position + 1) in names_and_numbers
+        if is_given or (not is_label_known and _may_be_label(table, position)):
+            positions.add(position)
+    return positions
 
 
-def _may_be_names(table: Table, options: ReadOptions, spelt: Iterable[str]) -> set[int]:
-    """The columns that may turn out to hold classes or categories, where 1.1 and 1.10 differ."""
-    told = [*spelt, *options.categorical, *options.as_written, *options.merge, *filter(None, [options.label])]
-    named = {*match_columns(told, table.names).values(), *(text.strip() for text in told)}
-    declared = {at for at, column in table.declared.items() if column.kind == "category" or column.role == "label"}
-    found = declared | {at for at, name in enumerate(table.names) if name in named or str(at + 1) in named}
-    if options.label is None and not any(column.role == "label" for column in table.declared.values()):
-        for at, name in enumerate(table.names):
-            cells, title = {row.cells[at] for row in table.head}, words(name)
-            is_named = LABEL_NAME.fullmatch(title) or LABEL_WORD.search(title)
-            is_binary = len(cells) < 5 and not all(map(str.isdigit, cells))
-            if len(cells) <= MAX_CLASSES and (at in (0, len(table.names) - 1) or is_named or is_binary):
-                found.add(at)
-    return found
+def _may_be_label(table: Table, position: int) -> bool:
+    """Return whether a column might be guessed to be the label, going by its name, its place and its first cells."""
+    distinct = {row.cells[position] for row in table.head}
+    if len(distinct) > MAX_CLASSES:
+        return False
+    words = split_words(table.names[position])
+    is_named_as_label = bool(LABEL_NAME.fullmatch(words) or LABEL_WORD.search(words))
+    may_be_binary = len(distinct) < 5 and not all(map(str.isdigit, distinct))
+    return position in (0, len(table.names) - 1) or is_named_as_label or may_be_binary
 
 
-def _check_size(name: str, rows: int, width: int) -> None:
-    if rows > MAX_ROWS:
+def _check_size(name: str, n_rows: int, width: int) -> None:
+    """Raise `InputError` if the file `name` has too many rows or cells."""
+    if n_rows > MAX_ROWS:
         raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows. Save a sample of them.")
-    if rows * width > MAX_CELLS:
+    if n_rows * width > MAX_CELLS:
         raise InputError(
-            f"{name} has {counted(width, 'column')} and {rows:,} or more rows, and the limit is {MAX_CELLS:,} cells. "
+            f"{name} has {counted(width, 'column')} and {n_rows:,} or more rows, and the limit is {MAX_CELLS:,} cells. "
             "Save fewer rows or columns."
         )

@@ -10,9 +10,9 @@ from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
+from csviz.readers.column_names import find_column, match_columns
 from csviz.readers.costs.cells import parse_formula
 from csviz.readers.formats.table import Table
-from csviz.readers.raw_table import find_column, match_columns
 from csviz.runtime.formula import Formula
 from csviz.runtime.reading.cells import name_key
 

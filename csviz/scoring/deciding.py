@@ -22,11 +22,11 @@ from csviz.common.threads import one_blas_thread, prefetch
 from csviz.data.dataset import Notation, ReadOptions
 from csviz.data.encoding import Input
 from csviz.experiment.table_model import TableModel
+from csviz.readers.column_names import find_column
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.spreadsheet import SheetProblem
 from csviz.readers.formats.table import Batch, Table, Texts
 from csviz.readers.missing_codes import declared_codes
-from csviz.readers.raw_table import find_column
 from csviz.readers.second_file import open_with_columns
 from csviz.runtime.decisions import Response
 from csviz.runtime.formula import Formula, evaluate_postfix
