@@ -16,14 +16,15 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.data.encoding import CYCLE_LENGTHS, FEWEST_ROWS_FOR_A_MEAN, MAX_ONE_HOT, Encoder, Input, count_sources
 
-_MOST_DIRECTIONS = 8  # encoded columns for one variable, however many classes there are
-_PRIOR_ROWS = (2.0, 100.0)  # the least and the most rows that the prior may count as
+_MAX_DIRECTIONS = 8  # encoded columns for one variable, however many classes there are
+_MIN_PRIOR_ROWS = 2.0  # bounds on how many rows the prior may count as
+_MAX_PRIOR_ROWS = 100.0
 _DECIMALS = 2  # so that a level's counts by class cannot be worked out exactly from a model file
-_CLEAR = 0.005  # the p-value at which a tentative column is used
-_PLAUSIBLE = 0.15  # and at which a part of a date is, which costs little if it is in vain
-_CODE_SIGNIFICANCE = 4.0  # standard deviations
-_LARGEST_CODE_SHARE = 0.25  # of the rows; a value that has more is a quantity's resting point, such as 0
-_LEAST_ROUGHNESS = 0.7  # how much neighbouring codes differ, as a share of how much distant ones do
+_MAX_TENTATIVE_P_VALUE = 0.005  # for a tentative column to be used
+_MAX_CYCLE_P_VALUE = 0.15  # for a part of a date to be used, which costs little if it is noise
+_MIN_CODE_Z_SCORE = 4.0  # of the difference between neighbouring values
+_MAX_CODE_SHARE = 0.25  # of the rows; a value that has more is a quantity's resting point, such as 0
+_MIN_ROUGHNESS = 0.7  # how much neighbouring codes differ, as a share of how much distant ones do
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Labels:
     groups: Ints | None = None
 
     def among(self, rows: Ints) -> "Labels":
+        """Return the labels of the rows at these indices."""
         groups = None if self.groups is None else self.groups[rows]
         return Labels(self.n_classes, self.y[rows], self.weights[rows], groups)
 
@@ -66,18 +68,21 @@ def without_noise(encoder: Encoder, stored: Floats, labels: Labels, tentative: C
             parts = zip(feature.cycles, feature.levels(values), strict=True)
             by_cycle = {cycle: _cycle_p_value(levels, CYCLE_LENGTHS[cycle], labels) for cycle, levels in parts}
             p_values += by_cycle.values()
-            feature = replace(feature, cycles=tuple(cycle for cycle in by_cycle if by_cycle[cycle] < _PLAUSIBLE))
+            feature = replace(
+                feature, cycles=tuple(cycle for cycle in by_cycle if by_cycle[cycle] < _MAX_CYCLE_P_VALUE)
+            )
         elif feature.name in tentative:
             p_values.append(_p_value(np.nan_to_num(values, nan=-2).astype(np.intp), labels.y))
         if feature.name in tentative and feature.blanks == "flagged":
             p_values.append(_p_value(np.isnan(values).astype(np.intp), labels.y))
         inputs.append(feature)
-        if feature.name not in tentative or min(p_values, default=1) < _CLEAR:
+        if feature.name not in tentative or min(p_values, default=1) < _MAX_TENTATIVE_P_VALUE:
             kept.append(feature)
     return Encoder(tuple(kept or inputs))
 
 
 def needs_target_encoding(encoder: Encoder) -> bool:
+    """Return whether any of the encoder's inputs has levels to encode."""
     return any(feature.level_counts for feature in encoder.inputs)
 
 
@@ -93,14 +98,14 @@ def fit_transform(
     stored : ndarray of shape (rows, inputs)
         The training rows in stored form.
     labels : Labels
-        Of those rows.
+        Those rows' classes, weights and groups.
     folds : sequence of (rows to learn from, rows to encode)
         A row that no fold encodes gets zeros, like a row of a new category.
 
     Returns
     -------
     encoder : Encoder
-        For new rows, fitted to all the training rows.
+        The encoder for new rows, fitted to all the training rows.
     X : ndarray of shape (rows, encoder.width)
     """
     fitted_inputs = []
@@ -119,38 +124,40 @@ def _fit_transform_input(
     blocks = [replace(feature, target_encodings=()).transform(values)]
     encodings = []
     for levels, n_levels in zip(feature.levels(values), feature.level_counts, strict=True):
-        whole = _Tally.of(levels, n_levels, labels)
-        prior_rows = whole.prior_rows()
-        directions = whole.directions(prior_rows)
+        overall = _LevelStatistics.of(levels, n_levels, labels)
+        prior_rows = overall.prior_rows()
+        directions = overall.directions(prior_rows)
 
         tables = []
-        for tally in (whole, *(_Tally.of(levels[kept], n_levels, labels.among(kept)) for kept, _ in folds)):
+        by_fold = [_LevelStatistics.of(levels[train], n_levels, labels.among(train)) for train, _ in folds]
+        for statistics in (overall, *by_fold):
             checkpoint()
-            table = tally.log_ratios(prior_rows) @ directions
+            table = statistics.log_ratios(prior_rows) @ directions
             if not feature.is_date:  # how common a category is often says something too
-                table = np.column_stack([table, np.log1p(tally.frequencies * len(levels))])
+                table = np.column_stack([table, np.log1p(statistics.frequencies * len(levels))])
             tables.append(table.round(_DECIMALS))
 
         cross_fitted = np.zeros((len(levels), tables[0].shape[1]))
-        for table, (_, held) in zip(tables[1:], folds, strict=True):
-            with_level = held[levels[held] >= 0]
+        for table, (_, held_out) in zip(tables[1:], folds, strict=True):
+            with_level = held_out[levels[held_out] >= 0]
             cross_fitted[with_level] = table[levels[with_level]]
         blocks.append(cross_fitted)
-        encodings.append(tuple(map(tuple, tables[0].T.tolist())))
+        encodings.append(tuple(tuple(column) for column in tables[0].T.tolist()))
     return replace(feature, target_encodings=tuple(encodings)), np.hstack(blocks)
 
 
 @dataclass(frozen=True)
-class _Tally:
-    """The classes of some rows, by level. A level that rests on only one or two people counts as having no rows."""
+class _LevelStatistics:
+    """The class distribution of each level. A level that only one or two people have counts as having no rows."""
 
-    shares: Floats  # (levels, classes): of each class within the level
+    shares: Floats  # (levels, classes): each class's share of the level's rows
     sizes: Floats  # (levels,): Kish's effective number of rows
     frequencies: Floats  # (levels,): the share of the rows that have the level
-    prior: Floats  # (classes,): of each class among all the rows, and above zero
+    prior: Floats  # (classes,): each class's share of all the rows, kept above zero
 
     @classmethod
-    def of(cls, levels: Ints, n_levels: int, labels: Labels) -> "_Tally":
+    def of(cls, levels: Ints, n_levels: int, labels: Labels) -> "_LevelStatistics":
+        """Compute the statistics of rows whose `levels`, shape (rows,), are indices, or negative for none."""
         weights = labels.weights / labels.weights.max()
         class_totals = np.bincount(labels.y, weights, labels.n_classes)
         prior = np.maximum(class_totals / class_totals.sum(), 1e-9)
@@ -168,23 +175,22 @@ class _Tally:
 
     def prior_rows(self) -> float:
         """Estimate how many rows the prior is worth, by the method of moments on Pearson's chi-squared statistic."""
-        least, most = _PRIOR_ROWS
         n_levels = np.count_nonzero(self.sizes)
         n_classes = np.count_nonzero(self.sizes @ self.shares)
         if min(n_levels, n_classes) < 2:
-            return most
+            return _MAX_PRIOR_ROWS
         n_rows = self.sizes.sum()
         chi_squared = self.sizes @ ((self.shares - self.prior) ** 2 / self.prior).sum(axis=1)
         excess = chi_squared / (n_classes - 1) - (n_levels - 1)
         excess_if_pure = n_rows - self.sizes @ self.sizes / n_rows - (n_levels - 1)
         if excess <= 0:
-            return most
-        return float(np.clip(excess_if_pure / excess - 1, least, most))
+            return _MAX_PRIOR_ROWS
+        return float(np.clip(excess_if_pure / excess - 1, _MIN_PRIOR_ROWS, _MAX_PRIOR_ROWS))
 
     def log_ratios(self, prior_rows: float) -> Floats:
         """Return the log of each level's shrunk class shares over the prior's, centred; shape (levels, classes)."""
-        trust = (self.sizes / (self.sizes + prior_rows))[:, None]
-        logs = np.log(trust * self.shares / self.prior + (1 - trust))
+        level_weight = (self.sizes / (self.sizes + prior_rows))[:, None]
+        logs = np.log(level_weight * self.shares / self.prior + (1 - level_weight))
         return logs - logs.mean(axis=1, keepdims=True)
 
     def directions(self, prior_rows: float) -> Floats:
@@ -195,12 +201,12 @@ class _Tally:
         n_classes = len(self.prior)
         if n_classes == 2:
             return np.array([[-1.0], [1.0]])
-        if n_classes <= _MOST_DIRECTIONS:
+        if n_classes <= _MAX_DIRECTIONS:
             return np.eye(n_classes)
         logs = self.log_ratios(prior_rows)
         _, components = np.linalg.eigh((logs.T * self.sizes) @ logs)
-        leading = components[:, ::-1][:, :_MOST_DIRECTIONS]
-        largest_entries = leading[np.abs(leading).argmax(axis=0), np.arange(_MOST_DIRECTIONS)]
+        leading = components[:, ::-1][:, :_MAX_DIRECTIONS]
+        largest_entries = leading[np.abs(leading).argmax(axis=0), np.arange(_MAX_DIRECTIONS)]
         return leading * np.sign(largest_entries)  # the same signs on every machine
 
 
@@ -249,19 +255,19 @@ def _codes_among(values: Floats, labels: Labels) -> tuple[float, ...]:
         return ()
     distinct, levels, counts = np.unique(values[is_known], return_inverse=True, return_counts=True)
     is_repeated = counts >= FEWEST_ROWS_FOR_A_MEAN
-    if is_repeated.sum() <= MAX_ONE_HOT or counts.max() > _LARGEST_CODE_SHARE * len(levels):
+    if is_repeated.sum() <= MAX_ONE_HOT or counts.max() > _MAX_CODE_SHARE * len(levels):
         return ()
     cells = levels * labels.n_classes + labels.y[is_known]
     by_class = np.bincount(cells, minlength=len(distinct) * labels.n_classes).reshape(len(distinct), -1)[is_repeated]
     n_pairs = len(by_class) // 2
-    neighbours = _difference(by_class[0 : 2 * n_pairs : 2], by_class[1 : 2 * n_pairs : 2])
-    distant = _difference(by_class[:n_pairs], by_class[n_pairs : 2 * n_pairs])
-    are_codes = neighbours > max(_CODE_SIGNIFICANCE, _LEAST_ROUGHNESS * distant)
+    neighbours = _pair_z_score(by_class[0 : 2 * n_pairs : 2], by_class[1 : 2 * n_pairs : 2])
+    distant = _pair_z_score(by_class[:n_pairs], by_class[n_pairs : 2 * n_pairs])
+    are_codes = neighbours > max(_MIN_CODE_Z_SCORE, _MIN_ROUGHNESS * distant)
     return tuple(distinct[is_repeated].tolist()) if are_codes else ()
 
 
-def _difference(first: Ints, second: Ints) -> float:
-    """Say by how many standard deviations pairs of levels differ in their classes, by a sum of chi-squared tests.
+def _pair_z_score(first: Ints, second: Ints) -> float:
+    """Return by how many standard deviations pairs of levels differ in their classes, by a sum of chi-squared tests.
 
     Each argument has shape (pairs, classes), and holds the counts of one level of every pair.
     """

@@ -1,7 +1,4 @@
-"""A message for the bar above the plots.
-
-What the user has chosen, and the one route for every edit. It knows nothing of results or widgets.
-"""
+"""What the user has chosen, and the one route for every edit. It knows nothing of results or widgets."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,6 +15,9 @@ from csviz.figures.scene import Viewpoint
 from csviz.gui.state.history import History, State
 from csviz.storage.outputs import ProtectedFile
 
+_DRAG_REFRESH_MS = 60  # a mouse sends edits so fast that showing each one would starve the workers
+_MAX_FRAME_WAIT_MS = 90  # how long an edit in a drag waits for the last edit's frame
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -28,10 +28,6 @@ class Notice:
     offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)  # what each button does, by its title
     next_step: str = ""  # what to try, on a line of its own
     title: str = ""
-
-
-_DRAG_REFRESH_MS = 60  # a mouse sends edits so fast that showing each one would starve the workers
-_MAX_FRAME_WAIT_MS = 90  # how long an edit in a drag waits for the last edit's frame
 
 
 class Session(QObject):
