@@ -127,7 +127,7 @@ def test_stored_numbers_are_never_reread_and_text_beside_them_follows_training(m
 
 def test_a_file_that_does_not_record_its_notation_follows_the_new_file(model, folder):
     save_model(model, folder / "old.csvizmodel")
-    rewrite(folder / "old.csvizmodel", lambda content: content["table"].pop("notation"))
+    rewrite(folder / "old.csvizmodel", lambda content: content["table"].update(notation={"decimal": None}))
     old = load_model(folder / "old.csvizmodel")
     assert scored_lines(old, folder, ["a;81.250;6;0;Ulm", "b;20.100,50;6;0;Ulm"]).decision[0] == "good"
     assert scored_lines(old, folder, ["a;81,250;6;0;Ulm", "b;20,100.50;6;0;Ulm"]).decision[0] == "good"

@@ -85,7 +85,7 @@ def round_trip(way, tmp_path, monkeypatch):
 
     def through_python(experiment):
         ran = []
-        monkeypatch.setattr(run_experiment, "run", lambda asked: ran.append(asked) or run(asked))
+        monkeypatch.setattr(run_experiment, "run", lambda asked, stages: ran.append(asked) or run(asked, stages))
         exec(as_python(run(experiment)), {})
         return ran[0]
 

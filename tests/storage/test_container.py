@@ -136,14 +136,14 @@ def test_a_full_disk_leaves_the_old_file(saved, monkeypatch):
 
 
 def test_a_read_only_folder_leaves_the_old_file(saved, monkeypatch):
-    real_open = type(saved).open
+    real_open = os.open
 
-    def refusing(path, mode="r", *arguments, **keywords):  # permissions do not bind an administrator
-        if mode != "rb":
+    def refusing(path, flags, *arguments, **keywords):  # permissions do not bind an administrator
+        if flags & os.O_CREAT:
             raise PermissionError(errno.EACCES, "Permission denied")
-        return real_open(path, mode, *arguments, **keywords)
+        return real_open(path, flags, *arguments, **keywords)
 
-    monkeypatch.setattr(type(saved), "open", refusing)
+    monkeypatch.setattr(os, "open", refusing)
     with pytest.raises(InputError, match=r"Permission denied\. The earlier file is unchanged"):
         write_container(saved, "model", (), {"name": "new"})
     assert read(saved)["name"] == "old"
