@@ -4,10 +4,14 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import pytest
+from jinja2 import UndefinedError
+
 from csviz.common.text import format_number
 from csviz.data.splits import Split
 from csviz.experiment.run import run
 from csviz.figures.scene import Scene
+from csviz.report.rendering import write_page
 from csviz.report.result_report import write_report
 from tests.cli.calling import SAMPLES, facts
 from tests.storage.samples import HOSTILE, rich_experiment, shop
@@ -55,3 +59,9 @@ def test_names_stay_text_and_a_missing_command_is_explained(tmp_path):
     text = "".join(page.texts)
     assert "script" not in page.tags and all(name in text for name in markup)
     assert "Training rows flatter" in text and "Save the experiment first" in text
+
+
+def test_a_template_that_lacks_a_value_fails_and_writes_nothing(tmp_path):
+    with pytest.raises(UndefinedError):
+        write_page("scoring.html", tmp_path / "a.html", name="new.csv")
+    assert not list(tmp_path.iterdir())
