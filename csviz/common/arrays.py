@@ -1,4 +1,4 @@
-"""Array types, and a digest that tells when two sets of arrays hold the same values."""
+"""The array types, a digest of arrays, and a repeatable sample of rows."""
 
 import hashlib
 from typing import Any
@@ -11,7 +11,7 @@ __all__ = ["Bools", "Floats", "Ints", "fingerprint", "spread_sample"]
 
 
 def fingerprint(*parts: Any) -> str:
-    """A digest of numeric arrays and of plain values with a faithful `repr`."""
+    """Return a digest of some numeric arrays, and of any other values whose `repr` shows all that they hold."""
     digest = hashlib.sha1(usedforsecurity=False)
     for part in parts:
         if isinstance(part, np.ndarray):
@@ -22,8 +22,8 @@ def fingerprint(*parts: Any) -> str:
     return digest.hexdigest()
 
 
-def spread_sample(count: int, most: int) -> Ints:
-    """At most `most` of the positions below `count`, in order; the same ones on every call."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+def spread_sample(n_rows: int, max_rows: int) -> Ints:
+    """Return the sorted indices of a random sample of at most `max_rows` rows. Every call gives the same sample."""
+    if n_rows <= max_rows:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(0).choice(n_rows, max_rows, replace=False))

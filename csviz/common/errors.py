@@ -1,4 +1,4 @@
-"""The error for input that a person can put right."""
+"""The error for input that the user can put right, and the message to show for an error."""
 
 from csviz.runtime.checks import InputError
 
@@ -6,5 +6,6 @@ __all__ = ["InputError", "explained"]
 
 
 def explained(error: Exception) -> str:
-    """The message to show. A `MemoryError` often has none."""
-    return str(error) or "There is not enough memory."
+    """Return the message to show for an error. A `MemoryError` often has none of its own."""
+    message = str(error)
+    return message if message else "There is not enough memory."

@@ -79,7 +79,7 @@ def mean_interval(
     quantile = _Z
     if groups is not None:
         _, group_codes = np.unique(groups, return_inverse=True)
-        group_sizes = np.bincount(group_codes, weights)
+        group_sizes = np.bincount(group_codes, weights).astype(float)
         if len(group_sizes) < 2:
             return minimum, maximum
         quantile = _t_quantile(group_sizes)

@@ -1,4 +1,4 @@
-"""What a set of decisions costs."""
+"""What a set of decisions costs: the confusion matrix, the total and mean cost, and their confidence intervals."""
 
 from __future__ import annotations
 
@@ -11,151 +11,190 @@ from csviz.common.arrays import Bools, Floats, Ints
 from csviz.costs.intervals import Interval, Saving, mean_interval
 from csviz.runtime.decisions import regrets
 
+# The fields that have one entry for each row, apart from the weights and the costs.
+_ROW_FIELDS = ("rows", "actual", "decisions", "preference", "belief", "potentials", "probabilities", "groups", "cases")
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Decisions on some rows, priced in the user's units. Tables are `[action, actual]`."""
+    """Decisions on some labelled rows, priced in the user's units. Every table has shape (actions, classes).
 
-    rows: Ints  # positions in the data set
+    Attributes
+    ----------
+    rows : array of shape (rows,)
+        The rows' indices in the data set.
+    actual, decisions : arrays of shape (rows,)
+        Each row's class, and the action chosen for it. The classes are the first actions.
+    costs : array of shape (actions, classes) or (rows, actions, classes)
+    weights : array of shape (rows,)
+        Sample weights with mean 1. They follow `cases` and the class shares in use.
+    preference : array of shape (rows, actions)
+    belief, potentials, probabilities : arrays of shape (rows, classes), optional
+        These four are the model's own numbers, from its `Response`.
+    is_randomised : bool
+        Whether each row draws its action from `preference`. Counts and costs are then expectations.
+    groups : array of shape (rows,), optional
+        Rows of one group are not independent, and every interval allows for that.
+    folds : int
+        How many held-out folds are pooled here.
+    cases : array of shape (rows,), optional
+        How many cases each row stands for, where the data has weights.
+    """
+
+    rows: Ints
     actual: Ints
     decisions: Ints
-    costs: Floats  # (actions, classes), or (rows, actions, classes)
-    weights: Floats  # with mean 1; they follow `cases` and the class shares in use
-    preference: Floats  # (rows, actions), as in `Response`
-    belief: Floats | None = None  # (rows, classes), as in `Response`
+    costs: Floats
+    weights: Floats
+    preference: Floats
+    belief: Floats | None = None
     potentials: Floats | None = None
     probabilities: Floats | None = None
-    is_randomised: bool = False  # each row draws its action from `preference`, and figures are expectations
-    groups: Ints | None = None  # rows of one group are not independent, and every interval allows for that
-    folds: int = 1  # how many held-out folds are pooled here
-    cases: Floats | None = None  # how many cases each row stands for, where the data has weights
+    is_randomised: bool = False
+    groups: Ints | None = None
+    folds: int = 1
+    cases: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    # Related outcomes.
+
     def randomised(self) -> Outcome:
+        """Return the outcome of drawing each row's action from its `preference`."""
         return replace(self, is_randomised=True)
 
     def deciding(self, decisions: Ints | int) -> Outcome:
-        """The same rows and costs under other decisions, or under one action for all."""
+        """Return the outcome on the same rows and costs of other decisions, (rows,), or of one action for all."""
         decisions = np.broadcast_to(decisions, len(self))
-        preference = np.eye(self.costs.shape[-2])[decisions]
-        shared = (self.rows, self.actual, decisions, self.costs, self.weights, preference)
-        return Outcome(*shared, groups=self.groups, cases=self.cases)
-
-    def among(self, kept: Bools | Ints) -> Outcome:
-        """Some of the rows, at least one, by their positions here."""
-        names = (
-            "rows",
-            "actual",
-            "decisions",
-            "preference",
-            "belief",
-            "potentials",
-            "probabilities",
-            "groups",
-            "cases",
+        return Outcome(
+            rows=self.rows,
+            actual=self.actual,
+            decisions=decisions,
+            costs=self.costs,
+            weights=self.weights,
+            preference=np.eye(self._n_actions)[decisions],
+            groups=self.groups,
+            cases=self.cases,
         )
-        parts = {name: getattr(self, name)[kept] for name in names if getattr(self, name) is not None}
-        weights = self.weights[kept]
-        costs = self.costs[kept] if self.costs.ndim == 3 else self.costs
-        return replace(self, costs=costs, weights=weights / weights.mean(), **parts)
 
-    def rows_in(self, action: int, actual: int) -> Ints:
-        """The data set's rows behind one cell of the confusion matrix."""
-        return self.rows[(self.decisions == action) & (self.actual == actual)]
+    def among(self, selection: Bools | Ints) -> Outcome:
+        """Return the outcome on one or more of the rows, selected by a mask or by their positions in this outcome."""
+        selected = {name: getattr(self, name)[selection] for name in _ROW_FIELDS if getattr(self, name) is not None}
+        weights = self.weights[selection]
+        costs = self.costs[selection] if self.costs.ndim == 3 else self.costs
+        return replace(self, costs=costs, weights=weights / weights.mean(), **selected)
+
+    # Counts.
 
     @cached_property
     def n_cases(self) -> float:
-        """Return how many cases the rows stand for: their number, unless the data has weights."""
+        """How many cases the rows stand for, which is their number unless the data has weights."""
         return len(self) if self.cases is None else float(self.cases.sum())
 
     @property
     def counted_unit(self) -> str:
-        """Return the word for what the confusion matrix counts."""
+        """The word for what the confusion matrix counts."""
         return "row" if self.cases is None else "case"
 
     @cached_property
     def confusion(self) -> Floats | Ints:
-        """Return the number of cases in each cell, whatever the class shares in use.
+        """The confusion matrix: the number of cases in each cell, whatever the class shares in use.
 
         The counts are integers unless the decisions are randomised or the weights have fractions.
         """
         cases = np.ones(len(self)) if self.cases is None else self.cases
-        counts = self._by_cell(cases[:, None])
-        is_whole = not self.is_randomised and not (counts % 1).any() and counts.max() < 2**53
-        return counts.astype(np.intp) if is_whole else counts
+        counts = self._sum_by_cell(cases[:, None])
+        are_integers = not self.is_randomised and not (counts % 1).any() and counts.max() < 2**53
+        return counts.astype(np.intp) if are_integers else counts
 
-    @property
-    def class_rows(self) -> Ints:
-        """Return how many rows each class has, whatever their weights; shape (classes,)."""
-        return np.bincount(self.actual, minlength=self.costs.shape[-1])
-
-    @cached_property
-    def class_multipliers(self) -> Floats | None:
-        """Return how many times `bill` counts each case of a class, shape (classes,); None if all count once.
-
-        They differ from 1 where the class shares in use are not those of these rows.
-        """
-        billed = np.bincount(self.actual, self.weights, self.costs.shape[-1]) * (self.n_cases / len(self))
-        counted = self.confusion.sum(axis=0)
-        multipliers = np.divide(billed, counted, out=np.ones(len(billed)), where=counted > 0)
-        return None if np.allclose(multipliers, 1) else multipliers
+    def rows_in(self, action: int, actual: int) -> Ints:
+        """Return the data set's indices of the rows in one cell of the confusion matrix."""
+        return self.rows[(self.decisions == action) & (self.actual == actual)]
 
     @property
     def shares(self) -> Floats:
-        """Each cell's share of its actual class."""
+        """The confusion matrix with each cell as a fraction of its actual class."""
         class_totals = self.confusion.sum(axis=0)
         return self.confusion / np.where(class_totals > 0, class_totals, 1)
+
+    @property
+    def class_rows(self) -> Ints:
+        """How many rows each class has, whatever their weights, of shape (classes,)."""
+        return np.bincount(self.actual, minlength=self._n_classes)
+
+    @cached_property
+    def class_multipliers(self) -> Floats | None:
+        """How many times `bill` counts each case of a class, of shape (classes,), or None if all count once.
+
+        They differ from 1 where the class shares in use are not those of these rows.
+        """
+        weighted_cases = np.bincount(self.actual, self.weights, self._n_classes) * (self.n_cases / len(self))
+        cases = self.confusion.sum(axis=0)
+        multipliers = np.divide(weighted_cases, cases, out=np.ones(self._n_classes), where=cases > 0)
+        return None if np.allclose(multipliers, 1) else multipliers
+
+    @property
+    def workload(self) -> Floats:
+        """The weighted fraction of the rows that each action gets, of shape (actions,)."""
+        return self.weights @ self._action_probabilities / len(self)
+
+    @property
+    def accuracy(self) -> float | None:
+        """The weighted fraction of right answers among the rows that are given a class, or None if none is."""
+        classified = self._sum_by_cell(self.weights[:, None])[: self._n_classes]
+        return float(np.trace(classified) / classified.sum()) if classified.any() else None
+
+    @property
+    def is_mistake(self) -> Bools:
+        """Whether each row is given a class other than its own. An extra action is not a mistake."""
+        return (self.decisions != self.actual) & (self.decisions < self._n_classes)
+
+    # Costs.
+
+    @cached_property
+    def paid(self) -> Floats:
+        """The cost of each row's decision, of shape (rows,)."""
+        return (self._action_probabilities * self._action_costs).sum(axis=1)
+
+    @property
+    def mean_cost(self) -> float:
+        """The weighted mean cost of a decision."""
+        return float(self.paid @ self.weights) / len(self)
+
+    @property
+    def total_cost(self) -> float:
+        """The cost of the decisions on all the cases."""
+        return float(self.paid @ self.weights) * (self.n_cases / len(self))
 
     @cached_property
     def bill(self) -> Floats:
         """Each cell's part of `total_cost`."""
-        return self._by_cell(self._prices * self.weights[:, None]) * (self.n_cases / len(self))
+        return self._sum_by_cell(self._action_costs * self.weights[:, None]) * (self.n_cases / len(self))
 
     @cached_property
     def burden(self) -> Floats:
-        """What each cell costs, to shade it by. Where no cell costs anything, the gain that it forgoes."""
-        return np.maximum(self.bill, 0) if (self.bill > 0).any() else self.confusion * regrets(self.typical_costs)
-
-    @property
-    def workload(self) -> Floats:
-        """The share of rows that each action gets."""
-        return self.weights @ self._choices / len(self)
-
-    @property
-    def accuracy(self) -> float | None:
-        """The share of right answers among the rows that get a class, if any does."""
-        answered = self._by_cell(self.weights[:, None])[: self.costs.shape[-1]]
-        return float(np.trace(answered) / answered.sum()) if answered.any() else None
-
-    @property
-    def is_mistake(self) -> Bools:
-        """Return whether each row is called another class than its own. An extra action is no mistake."""
-        return (self.decisions != self.actual) & (self.decisions < self.costs.shape[-1])
+        """How darkly to shade each cell: by its cost, or where no cell costs anything, by the gain that it forgoes."""
+        if (self.bill > 0).any():
+            return np.maximum(self.bill, 0)
+        return self.confusion * regrets(self.typical_costs)
 
     @cached_property
-    def paid(self) -> Floats:
-        """Each row's cost."""
-        return (self._choices * self._prices).sum(axis=1)
-
-    @property
-    def total_cost(self) -> float:
-        return float(self.paid @ self.weights) * (self.n_cases / len(self))
-
-    @property
-    def mean_cost(self) -> float:
-        return float(self.paid @ self.weights) / len(self)
+    def typical_costs(self) -> Floats:
+        """The cost matrix, averaged over the rows if it differs by row."""
+        return self.costs.mean(axis=0) if self.costs.ndim == 3 else self.costs
 
     @cached_property
     def single_costs(self) -> Floats:
         """The mean cost of giving every one of these rows the same action, of shape (actions,)."""
-        return self.weights @ self._prices / len(self)
+        return self.weights @ self._action_costs / len(self)
 
     @cached_property
     def best_single(self) -> tuple[int, float]:
         """The action that is cheapest when given to every one of these rows, and its mean cost."""
         return int(self.single_costs.argmin()), float(self.single_costs.min())
+
+    # Confidence intervals.
 
     @cached_property
     def interval(self) -> Interval:
@@ -163,47 +202,56 @@ class Outcome:
         return self.interval_of(self.paid, (self.typical_costs.min(), self.typical_costs.max()))
 
     def interval_of(self, values: Floats, extremes: Interval) -> Interval:
-        """A 95% interval for the mean of any figure that each of these rows has, such as 1 for a mistake."""
-        return mean_interval(values, extremes, self.weights, self.groups, self.actual, self.folds)
+        """Return a 95% interval for the mean of any `values`, (rows,), that lie between the two `extremes`."""
+        return mean_interval(values, extremes, self.weights, groups=self.groups, actual=self.actual, folds=self.folds)
 
     def saving_over(self, other: Outcome) -> Saving:
-        """How much less these decisions cost than `other`'s, on the same rows at the same costs.
+        """Return how much less these decisions cost than `other`'s, on the same rows at the same costs.
 
-        The interval is of the differences row by row, so it is narrower than the two rules' own intervals suggest.
+        The interval is of the paired differences, so it is narrower than the two rules' own intervals suggest.
         """
-        # Against one action for all, a row can gain or lose only so much.
-        theirs, table = other.workload > 0, self.typical_costs
-        least, most = table - self._cost_spread, table + self._cost_spread
-        extremes = (
-            (least[theirs].min(axis=0) - most.max(axis=0)).min(),
-            (most[theirs].max(axis=0) - least.min(axis=0)).max(),
-        )
-        interval = self.interval_of(other.paid - self.paid, extremes)
+        lowest_costs = self.typical_costs - self._cost_deviations
+        highest_costs = self.typical_costs + self._cost_deviations
+        # Only the actions that `other` takes count. Against one action for all, a row can gain or lose only so much.
+        other_actions = other.workload > 0
+        min_saving = (lowest_costs[other_actions].min(axis=0) - highest_costs.max(axis=0)).min()
+        max_saving = (highest_costs[other_actions].max(axis=0) - lowest_costs.min(axis=0)).max()
+        interval = self.interval_of(other.paid - self.paid, (min_saving, max_saving))
         return Saving(other.mean_cost - self.mean_cost, interval, len(self), self.n_cases)
 
     @cached_property
-    def _cost_spread(self) -> Floats | float:
-        """Where costs differ by row, the few rows on which two rules differ may well be dear ones."""
+    def _cost_deviations(self) -> Floats | float:
+        """Each cost's standard deviation over the rows. The few rows on which two rules differ may be costly ones."""
         return self.costs.std(axis=0) if self.costs.ndim == 3 else 0.0
 
-    @cached_property
-    def typical_costs(self) -> Floats:
-        return self.costs.mean(axis=0) if self.costs.ndim == 3 else self.costs
+    # Shared steps.
+
+    @property
+    def _n_actions(self) -> int:
+        """The number of actions."""
+        return self.costs.shape[-2]
+
+    @property
+    def _n_classes(self) -> int:
+        """The number of classes."""
+        return self.costs.shape[-1]
 
     @cached_property
-    def _prices(self) -> Floats:
-        """What each action would cost on each row."""
+    def _action_costs(self) -> Floats:
+        """What each action would cost on each row, given its actual class, of shape (rows, actions)."""
         if self.costs.ndim == 3:
             return self.costs[np.arange(len(self)), :, self.actual]
         return self.costs.T[self.actual]
 
     @cached_property
-    def _choices(self) -> Floats:
-        return self.preference if self.is_randomised else np.eye(self.costs.shape[-2])[self.decisions]
+    def _action_probabilities(self) -> Floats:
+        """The probability of each action on each row, (rows, actions). It is one-hot unless randomised."""
+        return self.preference if self.is_randomised else np.eye(self._n_actions)[self.decisions]
 
-    def _by_cell(self, amounts: Floats) -> Floats:
-        n_classes = self.costs.shape[-1]
-        return np.array([np.bincount(self.actual, taken, n_classes) for taken in (self._choices * amounts).T], float)
+    def _sum_by_cell(self, amounts: Floats) -> Floats:
+        """Sum `amounts`, (rows, actions) or (rows, 1), into each row's cell of the confusion matrix."""
+        by_action = (self._action_probabilities * amounts).T
+        return np.array([np.bincount(self.actual, row_amounts, self._n_classes) for row_amounts in by_action], float)
 
 
 def share_weights(y: Ints, shares: tuple[float, ...] | None, cases: Floats | None = None) -> Floats:
