@@ -5,7 +5,7 @@ from csviz.runtime.checks import InputError
 __all__ = ["InputError", "explained"]
 
 
-def explained(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     """Return the message to show for an error. A `MemoryError` often has none of its own."""
     message = str(error)
     return message if message else "There is not enough memory."

@@ -48,7 +48,7 @@ class ProcessCrashed(RuntimeError):
 
 def call_cancellable(function: Callable[..., T], *arguments: Any) -> T:
     """Call a function that has no checkpoints, in a worker process if the current watcher asks for one."""
-    if progress.current().isolates:
+    if progress.current().uses_processes:
         return call_in_process(function, *arguments)
     return function(*arguments)
 

@@ -34,7 +34,7 @@ class Watcher:
         It receives the function of each `offer`.
     give_way : callable, optional
         It is called at each checkpoint, and may block while more urgent work runs.
-    isolates : bool
+    uses_processes : bool
         Whether `processes.call_cancellable` sends work that has no checkpoints to a worker process.
     """
 
@@ -42,7 +42,7 @@ class Watcher:
     on_report: Callable[[str, float | None], None] | None = None
     on_offer: Callable[[Callable[[], Any]], None] | None = None
     give_way: Callable[[], None] | None = None
-    isolates: bool = False
+    uses_processes: bool = False
 
     def on_checkpoint(self) -> None:
         """Wait for any more urgent work, and then raise `Cancelled` if this work is no longer wanted."""
@@ -99,7 +99,7 @@ def quietly() -> AbstractContextManager[None]:
     return watching_with(on_report=None, on_offer=None)
 
 
-def portion(start: float, end: float) -> AbstractContextManager[None]:
+def rescaled_progress(start: float, end: float) -> AbstractContextManager[None]:
     """Treat the block as one step of a job, by rescaling the fractions that it reports to run from `start` to `end`."""
     outer_report = current().on_report
     if outer_report is None:

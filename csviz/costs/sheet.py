@@ -200,12 +200,12 @@ class CostSheet:
         pairs = zip(self.ranges, factors, strict=True)
         return self._with_cells({place: cell.with_factor(float(factor)) for (place, cell), factor in pairs})
 
-    def filled_along(self, action: int, actual: int) -> CostSheet:
+    def with_row_filled(self, action: int, actual: int) -> CostSheet:
         """Copy one cell to the rest of its action's row, except where that action is the right answer."""
         cell = self.cells[action][actual]
         return self._with_cells({(action, other): cell for other in range(len(self.classes)) if other != action})
 
-    def with_square(self, values: ArrayLike) -> CostSheet:
+    def with_class_costs(self, values: ArrayLike) -> CostSheet:
         """Replace the classes' rows with `values`, (classes, classes). Extra actions keep their costs."""
         class_rows = CostSheet.of(values, self.classes).cells
         return replace(self, cells=class_rows + self.cells[len(self.classes) :])

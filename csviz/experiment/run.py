@@ -52,7 +52,7 @@ def run(
             on_draft(_draft(experiment, stages, draft(), chosen, train_rows, test_rows))
             last_shown = time.perf_counter()
 
-    with watching_with(isolates=isolate):
+    with watching_with(uses_processes=isolate):
         chosen = stages.choose(experiment, train_rows)
         report("Training")
         model = stages.fit(experiment, train_rows, chosen, show)

@@ -78,7 +78,9 @@ def test_tiny_data_gets_possible_intervals_and_a_word_on_the_untested_class():
 def test_random_costs_are_averaged():
     experiment, costs = replace(EXPERIMENT, model="gmm"), []
     for seed in range(3):
-        costs.append(run(experiment.with_costs(experiment.costs.with_square(random_costs(2, seed)))).test.mean_cost)
+        costs.append(
+            run(experiment.with_costs(experiment.costs.with_class_costs(random_costs(2, seed)))).test.mean_cost
+        )
     assert final(Plan(("gmm",), repeats=1, random_costs=3)).best.mean_cost == pytest.approx(np.mean(costs))
 
 

@@ -380,7 +380,7 @@ class CostPanel(QWidget):
             seed = old.seed
             if preset is PRESETS["random"]:
                 seed += next(self._random_seed_offsets)
-            return old.with_costs(old.costs.with_square(preset.values(old.data.class_counts, seed)))
+            return old.with_costs(old.costs.with_class_costs(preset.values(old.data.class_counts, seed)))
 
         self._session.edit("preset", with_preset)
 

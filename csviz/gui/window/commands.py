@@ -44,7 +44,7 @@ def command_table(window: MainWindow) -> Menu:
         return replace(CostSheet.zero_one(old.classes), unit=old.unit)
 
     def fill_row(old: CostSheet) -> CostSheet:
-        return old.filled_along(*session.viewpoint.cell) if session.viewpoint.cell else old
+        return old.with_row_filled(*session.viewpoint.cell) if session.viewpoint.cell else old
 
     def show_shortcuts() -> None:
         pages.show_shortcuts(window, list(window.menus.actions.values()))

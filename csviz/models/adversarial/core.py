@@ -177,9 +177,9 @@ class AdversarialCore(BlendStorageMixin, Core):
         self._check_parameters()
         self._seed = checked_seed(self.random_state)
         prepared = _PREPARING if self.features in ("blend", "auto") else 0
-        with progress.portion(0, prepared):
+        with progress.rescaled_progress(0, prepared):
             program = self._blend_program(training) if self.features == "blend" else self._expanded_program(training)
-        with progress.portion(prepared, 1):
+        with progress.rescaled_progress(prepared, 1):
             self._train(program)
         if _TOO_WIDE in self.notes_:
             _warn(_TOO_WIDE)

@@ -117,11 +117,11 @@ def fit_blend(rows: Rows, seed: int) -> FittedBlend:
     n_classes = len(rows.classes)
     n_threads = available_threads() if folds.whole.size >= _MIN_THREADED_ROWS else 1
 
-    with progress.portion(0, 0.5):
+    with progress.rescaled_progress(0, 0.5):
         pool = _try_learners(folds, n_classes, n_threads)
-    with progress.portion(0.5, 0.75):
+    with progress.rescaled_progress(0.5, 0.75):
         pool = _try_remaining_folds(pool, n_threads)
-    with progress.portion(0.75, 0.95):
+    with progress.rescaled_progress(0.75, 0.95):
         scorers = _fit_chosen(folds, [(trial, None) for trial in pool.trials], n_threads)
     progress.report("Blending: scoring held-out rows", 0.95)
     return pool.fitted(scorers, n_classes, np.arange(len(rows.y)))
