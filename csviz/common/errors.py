@@ -2,10 +2,10 @@
 
 from csviz.runtime.checks import InputError
 
-__all__ = ["InputError", "explained"]
+__all__ = ["InputError", "message_or_memory_hint"]
 
 
-def error_message(error: Exception) -> str:
+def message_or_memory_hint(error: Exception) -> str:
     """Return the message to show for an error. A `MemoryError` often has none of its own."""
     message = str(error)
     return message if message else "There is not enough memory."

@@ -9,7 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from csviz.common.errors import InputError, error_message
+from csviz.common.errors import InputError, message_or_memory_hint
 from csviz.common.progress import Cancelled, Watcher, checkpoint, watching
 
 OnValue = Callable[[Any], object]
@@ -25,7 +25,7 @@ _PAUSE_POLL_SECONDS = 0.02
 def error_message(error: Exception) -> str:
     """Return the message to show for an error. A bug's own text is for the log, lest it read as a user's mistake."""
     if isinstance(error, _EXPECTED_ERRORS):
-        return error_message(error)
+        return message_or_memory_hint(error)
     return "This failed because of a fault in csviz."
 
 
