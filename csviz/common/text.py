@@ -2,10 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+
+from csviz.runtime.text import exact_number as exact_number
+from csviz.runtime.text import listed as listed
+from csviz.runtime.text import shortened as shortened
+from csviz.runtime.text import spreadsheet_safe as spreadsheet_safe
+from csviz.runtime.text import without_text_mark as without_text_mark
 
 _NOT_A_NUMBER = "–"
-_SIGNED_NUMBER = re.compile(r"[+-]\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?\s?[%$€£¥]?")
 
 
 def format_number(value: float, digits: int = 3, *, padded: bool = False) -> str:
@@ -78,11 +83,6 @@ def round_up(value: float) -> float:
     return 10 * power
 
 
-def exact_number(value: float) -> str:
-    """Return the shortest text that reads back as the same number."""
-    return repr(float(value) + 0.0).removesuffix(".0")  # adding zero turns -0.0 into 0.0
-
-
 def format_count(count: float) -> str:
     """Return a number of rows or cases as text: in full if it is whole or large, and otherwise to three figures."""
     return f"{count:,.0f}" if count == round(count) or count >= 100 else format_number(count, 3)
@@ -95,25 +95,9 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {plural}" if plural else f"{count:,} {noun}s"
 
 
-def listed(names: Iterable[object], max_names: int = 8) -> str:
-    """Return quoted names for a message, as in `'a', 'b' and 3 more`."""
-    items = [repr(str(name)) for name in names]
-    if len(items) > max_names:
-        items[max_names:] = [f"{len(items) - max_names} more"]
-    if len(items) < 2:
-        return "".join(items)
-    return ", ".join(items[:-1]) + " and " + items[-1]
-
-
 def listed_shares(shares: Mapping[str, float]) -> str:
     """Return names with their percentages, as in `trees 70%, linear 30%`."""
     return ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
-
-
-def shortened(text: str, max_length: int) -> str:
-    """Return the text on one line, with its end replaced by an ellipsis if it is too long."""
-    line = " ".join(text.split())
-    return line if len(line) <= max_length else line[: max_length - 1] + "…"
 
 
 def abridged(text: str, max_length: int) -> str:
@@ -124,15 +108,3 @@ def abridged(text: str, max_length: int) -> str:
     tail_length = (max_length - 1) // 2
     head_length = max_length - 1 - tail_length
     return f"{line[:head_length]}…{line[len(line) - tail_length :]}"
-
-
-def spreadsheet_safe(cell: str) -> str:
-    """Put an apostrophe before a cell that a spreadsheet would run as a formula. Signed numbers stay as they are."""
-    stripped = cell.strip()
-    is_formula = len(stripped) > 1 and stripped[0] in "=+-@" and not _SIGNED_NUMBER.fullmatch(stripped)
-    return "'" + cell if is_formula else cell
-
-
-def without_text_mark(cell: str) -> str:
-    """Remove the apostrophe that `spreadsheet_safe` added to a cell, if it added one."""
-    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell

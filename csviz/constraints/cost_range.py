@@ -10,10 +10,10 @@ from csviz.common.errors import InputError
 from csviz.constraints.finding import Regret
 from csviz.constraints.ranges import Beliefs, between, fitted_quietly, weigh_ranges
 from csviz.costs.alignment import positions
-from csviz.costs.labels import match_labels
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.sheet import check_range_count
 from csviz.models.rows import Rows
+from csviz.runtime.reading.labels import match_labels
 
 
 class CostRange:

@@ -11,8 +11,8 @@ from csviz.common.text import counted
 from csviz.constraints.finding import Finding, PricedLimit, UnmetLimits
 from csviz.constraints.held_out import HeldOut
 from csviz.constraints.prices import Pricing, Trial, holds
-from csviz.costs.labels import label_name
 from csviz.costs.limit import Limit, aim, percent, rounded_up, rows_needed, tightest_promise, upper_bound
+from csviz.runtime.reading.labels import label_name
 
 _ATTEMPTS = 6
 _MOST_CLASHES = 3

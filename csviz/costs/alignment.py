@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.labels import RECODING, as_number, label_name, match_labels
+from csviz.costs.labels import RECODING
 from csviz.costs.matrix import CostMatrix, require_cost_matrix
+from csviz.runtime.reading.labels import as_number, label_name, match_labels
 
 
 @dataclass(frozen=True)

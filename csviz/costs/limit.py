@@ -13,9 +13,10 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import format_number, listed, shortened
-from csviz.costs.labels import RECODING, as_number, label_name, match_labels
+from csviz.costs.labels import RECODING
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
+from csviz.runtime.reading.labels import as_number, label_name, match_labels
 
 MAX_LIMITS = 12
 DEFAULT_CONFIDENCE = 0.95

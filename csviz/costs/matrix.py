@@ -12,7 +12,7 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_COST
 from csviz.common.text import listed
-from csviz.costs.labels import label_name, match_labels
+from csviz.runtime.reading.labels import label_name, match_labels
 
 Names = tuple[Any, ...]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,9 @@ from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.common.records import require
 from csviz.common.text import format_number, listed
-from csviz.runtime.reading.dates import read_dates, shows_month_first
+from csviz.data.dates import shows_month_first
+from csviz.runtime.reading.columns import Notation as Notation
+from csviz.runtime.reading.dates import read_dates
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,19 +99,6 @@ class ReadOptions:
     current: str | None = None  # the column of the decisions made today
     weight: str | None = None  # the column of how many cases each row stands for
     missing: tuple[str, ...] = ()  # codes for a missing cell, as COLUMN=VALUE; with no value, none is guessed there
-
-
-@dataclass(frozen=True)
-class Notation:
-    """How a training file wrote its cells. A new row's cell that can be read in two ways is read in this one."""
-
-    decimal: Literal[".", ","] | None = "."  # None in a file that was saved before the notation was recorded
-    column_decimals: Mapping[str, Literal[".", ","]] = field(default_factory=dict)  # where a column's mark differs
-    month_first: tuple[str, ...] = ()  # the columns in which 02/01/2024 is in February
-    flags: tuple[str, ...] | None = None  # the numeric columns that hold only 0 and 1; None if that is not known
-    missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column, the codes for a missing cell
-    units: Mapping[str, str] = field(default_factory=dict)  # by column, the unit that follows its numbers, as in 4.6 cm
-    fills_blanks: bool = False  # a blank score or cost column takes its training value, as in version 1 and 2 models
 
 
 @dataclass(frozen=True)

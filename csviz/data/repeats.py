@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.data.dataset import Dataset, row_keys
-from csviz.data.encoding import Encoder, stored_rows
+from csviz.data.encoding import fit_encoder, stored_rows
 from csviz.data.splits import Split, split_rows
 
 _MIN_ROWS = 12  # fewer prove nothing
@@ -113,7 +113,7 @@ def _nearest_neighbour_error(data: Dataset, rows: Ints) -> float:
     n_queries = len(queries)
 
     columns = [data.feature_columns[index] for index in spread_sample(len(data.features), _MAX_NEIGHBOUR_COLUMNS)]
-    encoder = Encoder.fit(columns, references)
+    encoder = fit_encoder(columns, references)
     X = encoder.transform(stored_rows(encoder.inputs, data, both))
     X = X / np.maximum(np.abs(X).max(axis=0), 1e-300)  # first, so that the variance cannot overflow
     X = (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-12)

@@ -15,7 +15,7 @@ from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed, shortened
 from csviz.data.dataset import Column, Dataset, Source, first_copies
-from csviz.runtime.reading.dates import parse_dates
+from csviz.data.dates import parse_dates
 
 Kind = Literal["random", "group", "latest", "folds"]
 MAX_FOLDS = 100

@@ -14,7 +14,8 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.data.encoding import CYCLE_LENGTHS, FEWEST_ROWS_FOR_A_MEAN, MAX_ONE_HOT, Encoder, Input, count_sources
+from csviz.data.encoding import FEWEST_ROWS_FOR_A_MEAN, count_sources
+from csviz.runtime.reading.encoding import CYCLE_LENGTHS, MAX_ONE_HOT, Encoder, Input
 
 _MAX_DIRECTIONS = 8  # encoded columns for one variable, however many classes there are
 _MIN_PRIOR_ROWS = 2.0  # bounds on how many rows the prior may count as

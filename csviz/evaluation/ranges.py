@@ -4,6 +4,7 @@ from typing import Any
 
 from csviz.common.text import counted, format_number
 from csviz.costs.sheet import CostSheet, Place
+from csviz.data.encoding import stored_features
 from csviz.evaluation.limits import Mark
 from csviz.evaluation.note import Note
 from csviz.experiment.encoded import cost_columns
@@ -69,7 +70,7 @@ def range_lines(result: Result) -> list[str]:
     acted += [f"and {len(costs.ranges) - _MOST_NAMED} more"] * (len(costs.ranges) > _MOST_NAMED)
     lines = [f"The rule of least worst regret acts on a cost of {'; '.join(acted)}.", *regret_sentences(result)]
     rows = result.outcome().rows
-    stored = model.encoder.stored(result.data.feature_columns, result.data.X[rows])
+    stored = stored_features(model.encoder, result.data.feature_columns, result.data.X[rows])
     if (flags := model.depends_on_ranges(stored, cost_columns(costs, result.data, rows))) is not None:
         lines.append(f"For {flags.sum():,} of {result.rows_phrase()}, the decision depends on where the truth lies.")
     whose = "its own" if found.by_own_beliefs else "the blend's"

@@ -9,11 +9,12 @@ from csviz.costs.limit import Limit, best_allowed_answer
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
-from csviz.data.encoding import FEWEST_ROWS, FEWEST_ROWS_FOR_A_MEAN, UNSEEN, Input
+from csviz.data.encoding import FEWEST_ROWS, FEWEST_ROWS_FOR_A_MEAN, stored_values
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import ColumnSummary, Mean, Memory, Promise, column_shares, shares_of
 from csviz.models.held_out import rows_without_copies
+from csviz.runtime.reading.encoding import UNSEEN, Input
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, value_groups
 
 _LEVELS = np.linspace(0.05, 0.95, 19)
@@ -45,7 +46,7 @@ def _summary(feature: Input, column: Column, train: Outcome, originals: Ints) ->
 
     Cuts and quartiles come from the rows at the positions `originals`, since a mean of copies would be their value.
     """
-    values = feature.stored(column, column.values[train.rows])
+    values = stored_values(feature, column, column.values[train.rows])
     weights = train.weights
     is_missing = np.isnan(values)
     missing, known = shares_of(np.array([weights[is_missing].sum()]), weights), values[~is_missing]

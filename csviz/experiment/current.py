@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.costs.labels import label_name, match_labels
 from csviz.data.dataset import Dataset
+from csviz.runtime.reading.labels import label_name, match_labels
 
 _ACCEPTS = re.compile(r"(approv|accept|grant|allow|lend|pass|clear)(e|ed|al)?")
 _REJECTS = re.compile(r"(refus|reject|declin|den[yi]|block|stopp?|flagg?)(e|ed|al|ion)?")

@@ -11,11 +11,11 @@ from csviz.common.cache import HasCache
 from csviz.common.errors import InputError
 from csviz.costs.sheet import CostSheet, check_formulas
 from csviz.data.dataset import Dataset
-from csviz.data.encoding import Encoder
 from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.models.catalog import model_kind
 from csviz.models.rows import Rows
 from csviz.runtime.formula import Formula
+from csviz.runtime.reading.encoding import Encoder
 
 
 @dataclass(frozen=True, eq=False)

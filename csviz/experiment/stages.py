@@ -25,7 +25,7 @@ from csviz.constraints.ranges import between
 from csviz.costs.outcome import share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
-from csviz.data.encoding import Encoder, StoredEncoder
+from csviz.data.encoding import fit_encoder, fit_stored_encoder, stored_features
 from csviz.data.splits import Split, groups_and_times, split_rows
 from csviz.experiment.encoded import Encoded
 from csviz.experiment.experiment import Experiment
@@ -35,6 +35,7 @@ from csviz.experiment.settling import fit_at, weigh
 from csviz.experiment.table_model import TableModel
 from csviz.models.held_out import encode_rows, rows_without_copies
 from csviz.models.rows import Rows
+from csviz.runtime.reading.encoding import Encoder
 
 _MOST_KEPT_CELLS = 20_000_000  # over the encoded rows of all the folds
 
@@ -212,10 +213,13 @@ def _encode(
     groups, times = (None if values is None else values[rows] for values in groups_and_times(data, split))
     y = data.y[rows]
     originals = rows_without_copies(data.X[rows], y)  # copies must not make one person's value seem common
-    encoder_type = StoredEncoder if as_stored else Encoder
     original_groups = None if groups is None else groups[originals]
-    encoder = encoder_type.fit(data.feature_columns, rows[originals], original_groups)  # type: ignore[arg-type]
-    stored = encoder.stored(data.feature_columns, data.X[rows])
+    encoder: Encoder
+    if as_stored:
+        encoder = fit_stored_encoder(data.feature_columns, rows[originals])
+    else:
+        encoder = fit_encoder(data.feature_columns, rows[originals], original_groups)  # type: ignore[arg-type]
+    stored = stored_features(encoder, data.feature_columns, data.X[rows])
     weights = share_weights(y, class_shares, data.case_weights[rows])
     training = Rows(stored, places[y], weights, classes, groups, times, encoder)  # type: ignore[arg-type]
     if not as_stored:

@@ -15,14 +15,14 @@ from csviz.common.cache import CachedArray, apply_cached
 from csviz.constraints.finding import Finding
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet
-from csviz.data.dataset import Notation
-from csviz.data.encoding import Encoder, Input
 from csviz.experiment.training_summary import Memory, is_mostly_far
 from csviz.models.abilities import PlaysGame, PoolsLearners, StatesItsRule
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
 from csviz.runtime.decisions import Response
 from csviz.runtime.formula import Formula
+from csviz.runtime.reading.columns import Notation
+from csviz.runtime.reading.encoding import Encoder, Input
 from csviz.runtime.reading.new_rows import RowReader, spread_over
 
 

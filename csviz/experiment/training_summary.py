@@ -12,7 +12,7 @@ from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.records import require
 from csviz.costs.limit import Limit, check_limits
 from csviz.costs.sheet import CostSheet
-from csviz.data.encoding import Encoder
+from csviz.runtime.reading.encoding import Encoder
 
 _FAR_SPANS = 2.0  # how many times the span of the middle 90% of a column a far value lies beyond that span
 _FAR_RATIO = 4.0  # or in a positive column, how many times smaller than its 5% quantile it is

@@ -11,8 +11,8 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.data import target_encoding
-from csviz.data.encoding import Encoder
 from csviz.models.rows import Rows
+from csviz.runtime.reading.encoding import Encoder
 from csviz.solvers.microaggregation import row_digests
 
 Fold = tuple[Ints, Ints]  # the rows to train on, and those held out

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import HasCache
-from csviz.data.encoding import Encoder
+from csviz.runtime.reading.encoding import Encoder
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ import pandas as pd
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from csviz.costs.alignment import align, positions
-from csviz.costs.labels import label_name
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column, Dataset
+from csviz.runtime.reading.labels import label_name
 
 
 def from_arrays(X: Any, y: Any, costs: CostMatrix | None) -> tuple[Dataset, CostSheet]:

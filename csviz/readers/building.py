@@ -12,7 +12,8 @@ from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, format_count, listed, shortened
-from csviz.data.dataset import Column, Dataset, Notation
+from csviz.data.dataset import Column, Dataset
+from csviz.data.dates import shows_month_first, two_way_date
 from csviz.data.weights import expand_counts, is_count_table
 from csviz.readers.column_types import (
     RowLocator,
@@ -29,7 +30,7 @@ from csviz.readers.roles import FEATURE_ROLES, ColumnUse
 from csviz.readers.second_file import match_test_columns
 from csviz.readers.spellings import CategoryReader, Doubt, clean_values
 from csviz.runtime.reading.cells import match_names
-from csviz.runtime.reading.dates import shows_month_first, two_way_date
+from csviz.runtime.reading.columns import Notation
 
 
 def build_dataset(

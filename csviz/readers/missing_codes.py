@@ -8,8 +8,8 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.text import exact_number
-from csviz.costs.labels import label_name
 from csviz.runtime.reading.cells import parse_number
+from csviz.runtime.reading.labels import label_name
 
 NO_CODE = ""  # declared for a column, it says that none is to be guessed
 

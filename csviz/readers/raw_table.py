@@ -19,18 +19,12 @@ from csviz.readers.column_names import LABEL_NAME, LABEL_WORD, find_column, matc
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.layout import plain_number_columns
-from csviz.readers.formats.table import Batch, Table, Texts
+from csviz.readers.formats.table import Batch, Table
 from csviz.readers.missing_codes import declared_codes
+from csviz.readers.number_formats import column_decimal, shared_unit
 from csviz.readers.totals import find_totals
-from csviz.runtime.reading.cells import (
-    MISSING_IN_NUMBERS,
-    are_codes,
-    column_decimal,
-    is_number,
-    read_numbers,
-    shared_unit,
-    without_unit,
-)
+from csviz.runtime.reading.cells import MISSING_IN_NUMBERS, are_codes, is_number, read_numbers, without_unit
+from csviz.runtime.reading.columns import Texts
 
 _TEXTS_PER_CHECKPOINT = 10_000
 _READING_FRACTION = 0.9  # of the progress bar; the rest is for building the data set

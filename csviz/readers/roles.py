@@ -14,6 +14,7 @@ from csviz.common.max_sizes import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
+from csviz.data.dates import looks_like_date, shows_month_first
 from csviz.data.encoding import recurring_cycles
 from csviz.readers.column_names import (
     COUNTER_NAME,
@@ -28,7 +29,7 @@ from csviz.readers.column_types import holds_numbers
 from csviz.readers.formats.table import Declared
 from csviz.readers.raw_table import RawColumn, RawTable
 from csviz.runtime.reading.cells import MISSING_IN_TEXT, NEVER_A_NAME
-from csviz.runtime.reading.dates import looks_like_date, read_dates, shows_month_first
+from csviz.runtime.reading.dates import read_dates
 
 Role = Literal["number", "category", "date", "label", "current", "weight", "ignored"]
 Way = Literal["as_written", "merge", "month_first"]  # how a column's texts are read; each is a field of `ReadOptions`

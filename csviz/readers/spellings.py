@@ -9,9 +9,8 @@ from typing import Literal
 import numpy as np
 
 from csviz.common.text import listed
-from csviz.costs.labels import as_number, natural_order
+from csviz.costs.labels import natural_order
 from csviz.data.dataset import Column
-from csviz.readers.formats.table import MANY_TEXTS, Texts
 from csviz.readers.roles import ColumnUse
 from csviz.runtime.reading.cells import (
     MISSING_IN_NUMBERS,
@@ -24,7 +23,9 @@ from csviz.runtime.reading.cells import (
     match_names,
     name_key,
 )
+from csviz.runtime.reading.columns import MANY_TEXTS, Texts
 from csviz.runtime.reading.dates import month_first_as_iso
+from csviz.runtime.reading.labels import as_number
 
 Doubt = Literal["spelling", "dates", "codes"]  # what about a column might be read another way
 

@@ -16,8 +16,8 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.progress import checkpoint
-from csviz.readers.formats.table import Texts
 from csviz.runtime.reading.cells import LARGEST_NUMBER, TOTAL_WORDS, is_total, name_key
+from csviz.runtime.reading.columns import Texts
 
 # Words that may head a summary, but only count as one where the numbers or a neighbouring row agree.
 _SUMMARY_WORD = re.compile(

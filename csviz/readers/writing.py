@@ -12,7 +12,8 @@ from csviz.common.files import PathLike, atomic_write
 from csviz.common.progress import report
 from csviz.common.text import spreadsheet_safe
 from csviz.data.dataset import Column, Dataset
-from csviz.readers.formats.table import BATCH_CELLS, Texts
+from csviz.readers.formats.table import BATCH_CELLS
+from csviz.runtime.reading.columns import Texts
 
 # Readers may trim a bare cell's spaces, or take its apostrophe for a quote, so such a cell must be quoted.
 _NEEDS_QUOTES = re.compile(r"\r|^[\s']|\s$")

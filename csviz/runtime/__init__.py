@@ -3,7 +3,7 @@
 csviz runs these modules, and an exported Python file is the ones that its model needs, joined end to end. So:
 
 - They must run on Python 3.10, and import nothing else from csviz.
-- They import from one another only as `from csviz.runtime.module import name`, at the top of the file.
+- They import from one another only by `from ... import name`, at the top of the file and without `as`.
 - No two of them define the same top-level name, even a private one.
 
 The fields of the dataclasses here are the keys of model files, and cannot be renamed. A `check` method is called when

@@ -1,6 +1,10 @@
-"""The error for bad input, and the checks that raise it."""
+"""The error for bad input, the checks that raise it, and the largest sizes that a model takes."""
 
 import numpy as np
+
+MAX_CELLS = 200_000_000  # rows × columns, in a table or an array of features
+MAX_COST = 1e100  # in size; sums of squares of larger costs overflow
+MAX_FORMULA_LENGTH = 1000  # characters
 
 
 class InputError(ValueError):

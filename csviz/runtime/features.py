@@ -10,12 +10,11 @@ import numpy as np
 
 from csviz.runtime.arrays import Floats
 from csviz.runtime.checkpoints import checkpoint
-from csviz.runtime.checks import InputError, require, require_shapes
+from csviz.runtime.checks import MAX_CELLS, InputError, require, require_shapes
 from csviz.runtime.kernels import KERNELS, Landmarks
 from csviz.runtime.scaling import Scaler
 
 FEATURES = ("linear", "quadratic", *KERNELS, "precomputed")
-MAX_FEATURE_CELLS = 200_000_000  # features × rows
 
 _FEATURE_BLOCK_CELLS = 100_000
 _MIN_FEATURE_BLOCK_ROWS = 256
@@ -119,7 +118,7 @@ def polynomial_width(kind: str, n_columns: int) -> int:
 
 def require_room(kind: str, n_features: int, n_rows: int) -> None:
     """Raise `InputError` if so many features for so many rows would take too much memory."""
-    if n_features * max(n_rows, _MIN_FEATURE_BLOCK_ROWS) > MAX_FEATURE_CELLS:
+    if n_features * max(n_rows, _MIN_FEATURE_BLOCK_ROWS) > MAX_CELLS:
         advice = "fewer rows or columns" if kind in ("linear", "precomputed") else "linear features, or fewer rows"
         raise InputError(
             f"There would be {n_features:,} {kind} features for each of {n_rows:,} rows, "

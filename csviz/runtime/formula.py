@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from csviz.common.arrays import Floats
-from csviz.common.max_sizes import MAX_COST, MAX_FORMULA_LENGTH
-from csviz.common.records import require
-from csviz.common.text import exact_number
+from csviz.runtime.arrays import Floats
+from csviz.runtime.checks import MAX_COST, MAX_FORMULA_LENGTH, require
+from csviz.runtime.text import exact_number
 
 Step = float | str | tuple[str]  # a number, an operation, or a column's name in a tuple
 FUNCTIONS = ("min", "max")

@@ -12,8 +12,8 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.experiment.table_model import TableModel
 from csviz.explain.reasons import Reasoner, reason_text
-from csviz.readers.formats.table import Texts
 from csviz.runtime.decisions import Response, expected_costs
+from csviz.runtime.reading.columns import Texts
 from csviz.runtime.reading.new_rows import spread_over
 from csviz.scoring.deciding import DecidedBlock
 

@@ -14,12 +14,13 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
 from csviz.common.text import counted, format_number, listed, shortened
-from csviz.data.encoding import UNSEEN, Input
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import ColumnSummary, is_mostly_far
-from csviz.readers.formats.table import Table, Texts
+from csviz.readers.formats.table import Table
 from csviz.runtime.formula import Formula
 from csviz.runtime.reading.cells import clean_value, decimal_mark
+from csviz.runtime.reading.columns import Texts
+from csviz.runtime.reading.encoding import UNSEEN, Input
 from csviz.runtime.reading.new_rows import EMPTY_ROW, TOTALS_ROW, NewRows, RowReader
 from csviz.scoring.column_matching import ColumnMatch
 

@@ -19,18 +19,19 @@ from csviz.common.files import PathLike
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, shortened
 from csviz.common.threads import one_blas_thread, prefetch
-from csviz.data.dataset import Notation, ReadOptions
-from csviz.data.encoding import Input
+from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
 from csviz.readers.column_names import find_column
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.spreadsheet import SheetProblem
-from csviz.readers.formats.table import Batch, Table, Texts
+from csviz.readers.formats.table import Batch, Table
 from csviz.readers.missing_codes import declared_codes
+from csviz.readers.number_formats import column_decimal
 from csviz.readers.second_file import open_with_columns
 from csviz.runtime.decisions import Response
 from csviz.runtime.formula import Formula, evaluate_postfix
-from csviz.runtime.reading.cells import column_decimal
+from csviz.runtime.reading.columns import Notation, Texts
+from csviz.runtime.reading.encoding import Input
 from csviz.runtime.reading.new_rows import ReadColumn, RowReader
 from csviz.scoring.column_checks import ColumnChecks
 from csviz.scoring.column_matching import find_columns

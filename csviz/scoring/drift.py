@@ -14,8 +14,8 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.text import format_number
 from csviz.costs.sheet import CostSheet
-from csviz.data.encoding import Input
 from csviz.experiment.training_summary import ColumnSummary, Mean, Memory, Promise, Shares, column_shares, shares_of
+from csviz.runtime.reading.encoding import Input
 
 _LEAST_SIZE = 0.2
 # The chance of any false alarm in a file is at most about the sum of these.

@@ -9,7 +9,7 @@ from csviz.common.files import PathLike, atomic_write
 from csviz.common.progress import report
 from csviz.data.dataset import Column
 from csviz.explain.row_listing import Listing
-from csviz.readers.formats.table import Texts
+from csviz.runtime.reading.columns import Texts
 from csviz.scoring.writers import Layout, writer_for
 
 _CELLS_AT_ONCE = 500_000

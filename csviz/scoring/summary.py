@@ -15,10 +15,10 @@ from csviz.common.text import counted, format_count, format_number, listed
 from csviz.costs.limit import Limit, Measure, best_allowed_answer, percent
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
-from csviz.data.encoding import UNSEEN
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import Mean, Promise, Shares
-from csviz.readers.formats.table import Texts
+from csviz.runtime.reading.columns import Texts
+from csviz.runtime.reading.encoding import UNSEEN
 from csviz.runtime.reading.new_rows import category_positions
 from csviz.scoring.added_columns import own_expected_costs
 from csviz.scoring.deciding import DecidedBlock

@@ -33,9 +33,9 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike, removed_afterwards
 from csviz.common.progress import checkpoint, report
 from csviz.common.text import counted, shortened
-from csviz.readers.formats.table import Texts
 from csviz.readers.writing import csv_cells
 from csviz.runtime.reading.cells import parse_number, read_numbers
+from csviz.runtime.reading.columns import Texts
 
 Columns = Sequence[Floats | Texts]
 

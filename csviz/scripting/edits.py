@@ -11,12 +11,12 @@ from typing import Any
 
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.labels import match_labels
 from csviz.costs.limit import check_limits
 from csviz.data.dataset import Dataset, Source
 from csviz.data.splits import Split
 from csviz.experiment.current import current_words, match_current
 from csviz.experiment.experiment import Experiment
+from csviz.runtime.reading.labels import match_labels
 from csviz.scripting.own_model import with_estimator
 from csviz.scripting.words import ON_AVERAGE
 from csviz.storage.kinds import file_kind

@@ -10,11 +10,11 @@ import numpy as np
 
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed
-from csviz.costs.labels import label_name, match_labels
 from csviz.data.dataset import Column, Dataset, Source
 from csviz.experiment.experiment import Experiment
 from csviz.models.catalog import BROUGHT, kind_of
 from csviz.runtime.reading.cells import parse_number
+from csviz.runtime.reading.labels import label_name, match_labels
 
 if TYPE_CHECKING:
     from csviz.models.external.on_table import ColumnType

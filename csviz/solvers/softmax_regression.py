@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.runtime.gaussians import softmax_in_place
+from csviz.runtime.arrays import softmax_in_place
 
 _MAX_ITERATIONS = 1000
 _MAX_FEATURES_FOR_ROTATION = 750  # beyond this the eigendecomposition costs more than it saves

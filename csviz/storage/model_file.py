@@ -13,16 +13,17 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.max_sizes import MAX_ACTIONS, MAX_CELLS, MAX_CLASSES, MAX_COST
 from csviz.common.records import Scalar, plain, record, require
-from csviz.costs.labels import label_name
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.sheet import CostSheet
-from csviz.data.dataset import Dataset, Notation
-from csviz.data.encoding import Encoder
+from csviz.data.dataset import Dataset
 from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.experiment.training_summary import Memory
 from csviz.models.abilities import FindsModel
 from csviz.models.catalog import kind_of, model_kind
 from csviz.models.held_out import rows_without_copies
+from csviz.runtime.reading.columns import Notation
+from csviz.runtime.reading.encoding import Encoder
+from csviz.runtime.reading.labels import label_name
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE
 from csviz.storage.container import read_container, write_container
 from csviz.storage.migrations import MODEL_MIGRATIONS

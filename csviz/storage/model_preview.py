@@ -9,14 +9,15 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.records import within
 from csviz.costs.cell import Cell
-from csviz.costs.labels import label_name
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column, Dataset
-from csviz.data.encoding import Encoder, Input
+from csviz.data.encoding import column_from_stored, stored_features
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate
 from csviz.experiment.table_model import TableModel
+from csviz.runtime.reading.encoding import Encoder, Input
+from csviz.runtime.reading.labels import label_name
 from csviz.runtime.scaling import Scaler
 from csviz.storage.model_file import savable_name
 
@@ -58,7 +59,7 @@ def preview(model: Any) -> Result:
     table = as_table_model(model)
     columns = _stand_ins(table)
     features = [columns[name] for name in table.features]
-    stored = table.encoder.stored(features, np.array([column.values for column in features]).T)
+    stored = stored_features(table.encoder, features, np.array([column.values for column in features]).T)
     response = table.respond(stored, {name: columns[name].values for name in table.costs.columns})
     belief = response.preference[:, : len(table.costs.classes)] if response.belief is None else response.belief
     is_class = response.decisions < len(table.costs.classes)
@@ -99,7 +100,7 @@ def _stand_ins(table: TableModel) -> dict[str, Column]:
         if feature.is_date:
             hours = np.linspace(0, 365 * 24, _STAND_INS // 2, endpoint=False).round()
             usual = np.full(_STAND_INS - len(hours), feature.fill)
-            columns[feature.name] = feature.as_column(shuffled(np.append(3600 * hours, usual)))
+            columns[feature.name] = column_from_stored(feature, shuffled(np.append(3600 * hours, usual)))
         elif feature.categories is None:
             fallback = scaled[table.encoder.positions(feature.name)[0]]
             columns[feature.name] = numbers(feature.name, feature.fill, fallback)

@@ -6,18 +6,20 @@ import pytest
 
 from csviz.common.errors import InputError
 from csviz.common.records import plain, record
-from csviz.data.dataset import Column, Notation
-from csviz.data.encoding import Encoder
+from csviz.data.dataset import Column
+from csviz.data.encoding import fit_encoder, stored_features
+from csviz.runtime.reading.columns import Notation
+from csviz.runtime.reading.encoding import Encoder
 from csviz.runtime.reading.new_rows import RowReader
 
 NAN = np.nan
 SIZE = Column("size", np.array([1, 2, 9, NAN, 4, 4, 1000, NAN]))
 TOWN = Column("town", np.array([3, 3, 1, NAN, 1, 0, 2, 2]), ("Bath", "Hull", "Leeds", "York"))
-ENCODER = Encoder.fit([SIZE, TOWN], np.arange(6))
+ENCODER = fit_encoder([SIZE, TOWN], np.arange(6))
 
 
 def test_only_training_rows_are_learnt_from():
-    stored = ENCODER.stored([SIZE, TOWN], np.column_stack([SIZE.values, TOWN.values]))
+    stored = stored_features(ENCODER, [SIZE, TOWN], np.column_stack([SIZE.values, TOWN.values]))
     assert ENCODER.inputs[1].categories == ("Hull", "York")
     assert ENCODER.transform(stored).T.tolist() == [
         [1, 2, 9, 4, 4, 4, 1000, 4],
@@ -29,18 +31,18 @@ def test_only_training_rows_are_learnt_from():
 
 def test_clean_numbers_are_not_copied():
     X = np.ones((3, 1))
-    assert Encoder.fit([SIZE], np.arange(3)).transform(X) is X
+    assert fit_encoder([SIZE], np.arange(3)).transform(X) is X
 
 
 def test_only_the_commonest_categories_get_a_column():
     values = np.append(np.arange(400.0) % 200, [150] * 50 + [199] * 40 + [7] * 10)
-    [feature] = Encoder.fit([Column("code", values, tuple(map(str, range(200))))], np.arange(500)).inputs
+    [feature] = fit_encoder([Column("code", values, tuple(map(str, range(200))))], np.arange(500)).inputs
     assert feature.categories == ("7", "150", "199")
     assert feature.marked == (1, 2)
 
 
 def test_columns_with_nothing_in_them_still_encode():
-    encoder = Encoder.fit([Column("a", np.full(2, NAN)), Column("b", np.full(2, NAN), ())], np.arange(2))
+    encoder = fit_encoder([Column("a", np.full(2, NAN)), Column("b", np.full(2, NAN), ())], np.arange(2))
     assert record(Encoder, plain(encoder), "encoder").transform(np.full((1, 2), NAN)).tolist() == [[0, 0, 1]]
 
 
@@ -56,7 +58,7 @@ def test_raw_columns_are_read_as_the_training_rows_were():
 
 def test_categories_that_are_numbers_or_truth_values_match_by_meaning():
     columns = [Column("code", np.arange(2.0), ("01", "2")), Column("member", np.arange(2.0), ("FALSE", "TRUE"))]
-    reader = RowReader(Encoder.fit(columns, np.array([0, 1, 0, 1])).inputs, Notation())
+    reader = RowReader(fit_encoder(columns, np.array([0, 1, 0, 1])).inputs, Notation())
     stored = reader.read_table({"code": [2.0, 1.0, NAN], "member": [True, False, 1]}, ()).stored
     np.testing.assert_array_equal(stored, [[1, 1], [0, 0], [NAN, 1]])
 

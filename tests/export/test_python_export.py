@@ -1,4 +1,7 @@
+import ast
+import inspect
 import json
+import pkgutil
 import runpy
 import subprocess
 import sys
@@ -7,11 +10,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
-from csviz import AdversarialClassifier, CostMatrix, CostSensitiveGMM
+from csviz import AdversarialClassifier, CostMatrix, CostSensitiveGMM, runtime
 from csviz.experiment.run import run
 from csviz.export.python.module import export_python
+from csviz.export.python.source import join_modules
+from csviz.runtime import kernels
 from tests.storage.samples import HOSTILE, raw_columns, rich_experiment, shop
 
 RNG = np.random.default_rng(0)
@@ -96,3 +102,39 @@ def test_a_table_model_with_hostile_names_needs_only_numpy(name, tmp_path):
     )
     assert child.stderr == ""
     assert json.loads(child.stdout) == model.predict(columns).tolist()
+
+
+def test_the_whole_runtime_joins_into_one_file_of_python_3_10():
+    names = [module.name for module in pkgutil.walk_packages(runtime.__path__, "csviz.runtime.") if not module.ispkg]
+    source = join_modules(names)
+    assert "from csviz" not in source
+    exec(compile(ast.parse(source, feature_version=(3, 10)), "joined", "exec"), {"__name__": __name__})
+
+
+def test_a_file_holds_whole_modules_and_only_those_that_its_model_needs(tmp_path):
+    export_python(CostSensitiveGMM().fit(X, CODES), tmp_path / "exported.py")
+    text = (tmp_path / "exported.py").read_text("utf-8")
+    assert inspect.getsource(runtime.checks) in text
+    assert "class MixtureRule" in text
+    assert "class Trees" not in text
+    assert "def solve_by_simplex" not in text
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("import scipy.linalg", "uses scipy.linalg"),
+        ("from csviz.runtime.arrays import softmax as other", "uses csviz.runtime.arrays"),
+        ("from csviz.runtime.arrays import Floats\nsoftmax = None", "also defines softmax"),
+    ],
+)
+def test_a_module_that_would_not_work_in_one_file_is_refused(source, cause, tmp_path, monkeypatch):
+    name = f"rule_{tmp_path.name}"
+    (tmp_path / f"{name}.py").write_text(source + "\n", "utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(TypeError, match=cause):
+        join_modules([name])
+
+
+def test_the_runtime_and_scipy_give_the_same_manhattan_distances():
+    np.testing.assert_allclose(kernels.manhattan_distances(X, NEW), cdist(X, NEW, "cityblock"), rtol=1e-14)

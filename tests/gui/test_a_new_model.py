@@ -1,4 +1,4 @@
-"""A model written in one file and registered in one line turns up everywhere."""
+"""A model written in two small files and registered in one line turns up everywhere."""
 
 import csv
 import runpy

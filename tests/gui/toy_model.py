@@ -1,26 +1,11 @@
-"""A whole model in one file: each class is the nearer the likelier, by the distance to its mean."""
-
-from dataclasses import dataclass
+"""A whole model, with its rule in `toy_rule`: each class is the nearer the likelier, by the distance to its mean."""
 
 import numpy as np
 
-from csviz.common.arrays import Floats
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.kind import ModelKind, Setting
 from csviz.models.parts.scaling import fit_scaler
-from csviz.runtime.arrays import softmax
-from csviz.runtime.decisions import LeastRiskRule
-from csviz.runtime.scaling import Scaler
-
-
-@dataclass(frozen=True)
-class NearestMeanRule(LeastRiskRule):
-    scaler: Scaler
-    means: Floats
-    sharpness: float
-
-    def evaluate(self, X, n_classes):
-        return softmax(-self.sharpness * ((self.scaler.transform(X)[:, None] - self.means) ** 2).sum(axis=2))
+from tests.gui.toy_rule import NearestMeanRule
 
 
 def class_means(rows):

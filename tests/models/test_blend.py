@@ -12,7 +12,7 @@ from csviz import AdversarialClassifier, BlendClassifier, CostMatrix
 from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.common.threads import available_threads
 from csviz.data.dataset import Column
-from csviz.data.encoding import Encoder
+from csviz.data.encoding import fit_encoder, stored_features
 from csviz.evaluation.parallel import fan_out
 from csviz.models.blend import fitting, folds
 from csviz.models.held_out import encode_rows, held_out_folds, rows_of_fold
@@ -200,8 +200,8 @@ def test_held_out_probabilities_owe_nothing_to_target_encodings_of_their_own_lab
     """A fold's inputs must stay as they are when the labels of the rows that it holds out are flipped."""
     random = np.random.default_rng(0)
     branches = Column("branch", random.integers(60, size=400).astype(float), tuple(map(str, range(60))))
-    encoder = Encoder.fit([branches], np.arange(400))
-    stored = encoder.stored([branches], branches.values[:, None])
+    encoder = fit_encoder([branches], np.arange(400))
+    stored = stored_features(encoder, [branches], branches.values[:, None])
     y = random.integers(2, size=400)
     rows = encode_rows(Rows(stored, y, np.ones(400), np.arange(2)), encoder)
     dealt = folds.Folds.of(rows, 0)

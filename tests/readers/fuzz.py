@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from csviz.common.errors import InputError
-from csviz.data.encoding import Encoder
+from csviz.data.encoding import fit_encoder
 from csviz.readers.costs.files import read_costs
 from csviz.readers.loading import read_data
 from csviz.readers.preview import preview
@@ -93,7 +93,7 @@ def check(path):
         assert data.X.shape == (len(data), len(data.features))
         assert data.class_counts.min() > 0
         assert all(name.strip() for name in data.classes)
-        assert np.isfinite(Encoder.fit(data.feature_columns, np.arange(len(data))).transform(data.X)).all()
+        assert np.isfinite(fit_encoder(data.feature_columns, np.arange(len(data))).transform(data.X)).all()
         problem = preview(path).problem
         assert problem is None if len(data.classes) > 1 else "only one class" in problem
     with suppress(InputError):

@@ -5,10 +5,10 @@ import pytest
 
 from csviz.common.errors import InputError
 from csviz.data.dataset import ReadOptions
+from csviz.data.dates import parse_dates
 from csviz.readers.costs.files import read_costs
 from csviz.readers.loading import dataset_from_text, read_data
 from csviz.runtime.reading.cells import parse_number
-from csviz.runtime.reading.dates import parse_dates
 from tests.readers.tables import joined, labels, said, saved, texts
 from tests.readers.test_loading import AB, N, X, read
 

@@ -7,8 +7,8 @@ import pytest
 
 from csviz.common.errors import InputError
 from csviz.data.dataset import ReadOptions, Source
-from csviz.data.encoding import UNSEEN
 from csviz.readers.loading import load_dataset, read_data
+from csviz.runtime.reading.encoding import UNSEEN
 from csviz.runtime.reading.new_rows import category_positions
 from tests.cli.calling import csviz, facts, succeeds
 from tests.readers.tables import joined, labels, said, saved, texts

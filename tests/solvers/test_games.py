@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from csviz import CostMatrix, solve_games
 from csviz.costs.normal_form import normal_form
-from csviz.runtime.zero_sum.games import equilibrium_strategies, exported_equilibrium_strategies, leading_actions
+from csviz.runtime.zero_sum.games import equilibrium_strategies, leading_actions
 from csviz.runtime.zero_sum.many_classes import has_shortcut
 from csviz.runtime.zero_sum.projection import step_on_simplex
 from csviz.runtime.zero_sum.simplex import solve_by_simplex
@@ -78,9 +78,8 @@ def test_shortcuts_for_many_classes_pick_the_strategy_of_the_whole_game(costs):
     potentials = generator.normal(size=(costs.shape[1], 40)) * np.linspace(0, 3, 40)
     potentials[:, ::2] = np.round(2 * potentials[:, ::2]) / 2  # ties
     assert has_shortcut(costs)
-    np.testing.assert_allclose(
-        equilibrium_strategies(costs, potentials)[0], exported_equilibrium_strategies(costs, potentials)[0], atol=1e-8
-    )
+    whole_game, _ = solve_by_simplex(costs[:, :, None], potentials - potentials.max(axis=0))
+    np.testing.assert_allclose(equilibrium_strategies(costs, potentials)[0], whole_game, atol=1e-8)
     assert_equilibria(costs, potentials.T, within=1e-8)
 
 

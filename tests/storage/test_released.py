@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from csviz.data.dataset import Notation, Source
+from csviz.data.dataset import Source
+from csviz.runtime.reading.columns import Notation
 from csviz.storage.experiment_file import load_experiment
 from csviz.storage.model_file import load_model
 from tests.cli.calling import succeeds

@@ -1,129 +1,103 @@
-"""Copying the code that some classes and functions need, so that an exported model runs the very code that csviz runs.
+"""Joining the modules that a model needs into the source of one file.
 
-Only what is reached is copied, methods included. Where a module has `exported_NAME`, that stands in for a `NAME` that
-needs more than numpy and the standard library.
+Each module is copied whole, after those that it imports. Only its imports from `csviz.runtime` are left out, because
+in one file those names are already defined. This is why no two of the modules may define the same top-level name.
 """
 
 import ast
 import inspect
-import re
 import sys
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
 
-Place = tuple[str, str]  # a module, and a name in it
-_STAND_IN = "exported_"
-
-
-class Source:
-    def __init__(self, roots: Iterable[Any], reserved: Iterable[str]) -> None:
-        self._imports: set[str] = set()
-        self._names: dict[Place, str] = {("", name): name for name in reserved}  # what each is called in the copy
-        self._uses: dict[str, dict[str, Place]] = {}  # by module, where each of the names that it uses is defined
-        self._attributes: set[str] = set()
-        for root in roots:
-            self._need(root.__module__, root.__name__)
-        size = 0
-        while size < (size := len(self._attributes) + len(self._names)):  # a method that is reached may reach more
-            for module, name in [place for place in self._names if place[0]]:
-                self._scan(module, _top_level(module)[name])
-
-    def name_of(self, definition: Any) -> str:
-        return self._names[definition.__module__, definition.__name__]
-
-    @property
-    def imports(self) -> list[str]:
-        return sorted(self._imports, key=lambda line: ("numpy" in line, line.startswith("from"), line))
-
-    def definitions(self) -> Iterator[str]:
-        """Each module's after those that it uses, and in its own order."""
-        done: set[str] = set()
-
-        def of(module: str) -> Iterator[str]:
-            if module not in done:
-                done.add(module)
-                for home, _ in self._uses[module].values():
-                    yield from of(home)
-                yield from (self._text(module, name) for name in _top_level(module) if (module, name) in self._names)
-
-        for module in self._uses:
-            yield from of(module)
-
-    def _need(self, module: str, name: str) -> Place | None:
-        found, uses = _top_level(module), self._uses.setdefault(module, {})
-        own = _STAND_IN + name if _STAND_IN + name in found else name
-        node = found.get(own)
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            origin = node.module or "" if isinstance(node, ast.ImportFrom) else node.names[0].name
-            if origin.partition(".")[0] in {"numpy", *sys.stdlib_module_names}:
-                self._imports.add(ast.unparse(node))
-            elif isinstance(node, ast.Import) or origin.partition(".")[0] in ("scipy", "sklearn", "pandas"):
-                raise TypeError(f"{module} cannot be exported, because its rule uses {origin}.")
-            elif place := self._need(origin, node.names[0].name):
-                uses[name] = place
-        elif node is not None:
-            uses[name] = uses[own] = (module, own)
-            while (module, own) not in self._names:
-                if name not in self._names.values():
-                    self._names[module, own] = name
-                name += "_"
-            return module, own
-        return uses.get(name)
-
-    def _members(self, node: ast.ClassDef) -> list[ast.stmt]:
-        def is_reached(member: ast.stmt) -> bool:
-            return not isinstance(member, ast.FunctionDef) or member.name in self._attributes or member.name[:2] == "__"
-
-        return list(filter(is_reached, node.body))
-
-    def _scan(self, module: str, node: ast.stmt) -> None:
-        parts = [*node.decorator_list, *node.bases, *self._members(node)] if isinstance(node, ast.ClassDef) else [node]
-        for part in parts:
-            inner = list(ast.walk(part))
-            self._attributes |= {one.attr for one in inner if isinstance(one, ast.Attribute)}
-            names = [one for one in inner if isinstance(one, ast.Name)]
-            local = {one.arg for one in inner if isinstance(one, ast.arg)}
-            local |= {one.id for one in names if isinstance(one.ctx, ast.Store)}
-            for name in dict.fromkeys(one.id for one in names if one.id not in local):
-                self._need(module, name)
-
-    def _text(self, module: str, name: str) -> str:
-        node, lines = _top_level(module)[name], _lines(module)
-
-        def text_of(part: ast.stmt) -> str:
-            return "\n".join(lines[_first_line(part) : part.end_lineno])
-
-        text = text_of(node)
-        if isinstance(node, ast.ClassDef):
-            members = [("\n" * isinstance(one, ast.FunctionDef)) + text_of(one) for one in self._members(node)]
-            text = "\n".join([*lines[_first_line(node) : node.lineno], *(members or ["    pass"])])
-        renamed = {old: self._names[place] for old, place in self._uses[module].items()}
-        return re.sub(r"(?<![\w.])\w+", lambda word: renamed.get(word[0], word[0]), text)
+_RUNTIME_PREFIX = "csviz.runtime."
+_ALLOWED_PACKAGES = {"numpy", *sys.stdlib_module_names} - {"__future__"}  # which cannot stand in mid-file
+_BANNER = "# " + "=" * 118
 
 
-def _first_line(node: ast.stmt) -> int:
-    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
+@dataclass(frozen=True)
+class _Module:
+    """A module's text, without its imports from the runtime."""
+
+    name: str
+    text: str
+    runtime_imports: list[str]  # the modules that those imports were from
+    defined_names: set[str]
 
 
-@cache
-def _lines(module: str) -> list[str]:
-    return inspect.getsource(import_module(module)).splitlines()
+def join_modules(names: Iterable[str]) -> str:
+    """Return the source of the named modules, and of all the runtime's modules that they import, as one text.
+
+    Raises TypeError if a module imports anything else but numpy and the standard library, or two define the same name.
+    """
+    modules: dict[str, _Module] = {}
+    for name in names:
+        _add_with_imports(name, modules)
+    _check_names_are_unique(modules.values())
+    sections = [f"{_BANNER}\n# {module.name}\n{_BANNER}\n{module.text}" for module in modules.values()]
+    return "\n\n\n".join(sections)
 
 
-@cache
-def _top_level(module: str) -> dict[str, ast.stmt]:
-    """By name, with each imported name in a statement of its own."""
-    found: dict[str, ast.stmt] = {}
-    for node in ast.parse("\n".join(_lines(module))).body:
-        match node:
-            case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.AnnAssign(target=ast.Name(id=name)):
-                found[name] = node
-            case ast.Assign(targets=[ast.Name(id=name)]):
-                found[name] = node
-            case ast.Import(names=aliases):
-                found |= {alias.asname or alias.name: ast.Import([alias]) for alias in aliases}
-            case ast.ImportFrom(module=origin, names=aliases):
-                found |= {alias.asname or alias.name: ast.ImportFrom(origin, [alias], 0) for alias in aliases}
-    return found
+def _add_with_imports(name: str, modules: dict[str, _Module]) -> None:
+    """Add a module to `modules` unless it is there, after the modules that it imports."""
+    if name in modules:
+        return
+    module = _read_module(name)
+    for imported in module.runtime_imports:
+        _add_with_imports(imported, modules)
+    modules[name] = module
+
+
+def _read_module(name: str) -> _Module:
+    """Read a module's source, and take out its imports from the runtime."""
+    source = inspect.getsource(import_module(name))
+    tree = ast.parse(source)
+    runtime_imports = []
+    omitted_lines: set[int] = set()
+    for node in ast.walk(tree):
+        for imported in _imported_modules(node):
+            if imported.startswith(_RUNTIME_PREFIX) and _is_plain_from_import(node, tree):
+                assert isinstance(node, ast.ImportFrom) and node.end_lineno is not None
+                runtime_imports.append(imported)
+                omitted_lines.update(range(node.lineno, node.end_lineno + 1))
+            elif imported.partition(".")[0] not in _ALLOWED_PACKAGES:
+                raise TypeError(f"{name} cannot be exported, because its rule uses {imported}.")
+    lines = [line for number, line in enumerate(source.split("\n"), start=1) if number not in omitted_lines]
+    return _Module(name, "\n".join(lines).strip(), runtime_imports, _defined_names(tree))
+
+
+def _imported_modules(node: ast.AST) -> list[str]:
+    """Return the names of the modules that a node imports, which are none unless it is an import statement."""
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        return ["." * node.level + (node.module or "")]
+    return []
+
+
+def _is_plain_from_import(node: ast.AST, tree: ast.Module) -> bool:
+    """Return whether a node is `from module import names` at the top level, with no name changed by `as`."""
+    return isinstance(node, ast.ImportFrom) and node in tree.body and all(alias.asname is None for alias in node.names)
+
+
+def _defined_names(tree: ast.Module) -> set[str]:
+    """Return the names of a module's top-level functions, classes and variables."""
+    names = set()
+    for statement in tree.body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            names.add(statement.name)
+        elif isinstance(statement, ast.Assign | ast.AnnAssign):
+            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+            names.update(node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name))
+    return names
+
+
+def _check_names_are_unique(modules: Iterable[_Module]) -> None:
+    """Raise TypeError if two modules define the same name, since in one file the second would replace the first."""
+    owners: dict[str, str] = {}
+    for module in modules:
+        for name in sorted(module.defined_names):
+            if name in owners:
+                raise TypeError(f"{module.name} cannot be exported, because {owners[name]} also defines {name}.")
+            owners[name] = module.name

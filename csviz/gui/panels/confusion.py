@@ -21,7 +21,6 @@ from csviz.common.arrays import Floats
 from csviz.common.cache import cached
 from csviz.common.errors import InputError
 from csviz.common.text import format_count, format_number, shortened
-from csviz.costs.labels import as_number
 from csviz.costs.limit import Limit, Measure, Place, measure, parse_share, percent
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.frontier import selected_limit
@@ -31,6 +30,7 @@ from csviz.figures.palette import Palette
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import named, plain_tip
+from csviz.runtime.reading.labels import as_number
 
 _MAX_CLASSES_WITH_ZEROS = 8  # a larger table is mostly zeros, which would hide the rest, so it shows dots for them
 _DRAG_PIXELS = 140  # the length of a drag that takes a limit from its starting value down to zero

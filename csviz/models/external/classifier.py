@@ -23,7 +23,6 @@ from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.labels import match_labels
 from csviz.costs.matrix import CostMatrix
 from csviz.models.base import ProbabilisticClassifier
 from csviz.models.external.calibration import calibrate
@@ -31,6 +30,7 @@ from csviz.models.external.trained_columns import TrainedColumns, dropped_names,
 from csviz.models.held_out import held_out_folds
 from csviz.models.rows import Rows, TrainingSet
 from csviz.runtime.decisions import LeastRiskRule, Response
+from csviz.runtime.reading.labels import match_labels
 from csviz.runtime.rules.scores import CurveCalibration
 
 _FOLDS = 5

@@ -13,12 +13,12 @@ from sklearn.frozen import FrozenEstimator
 from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.labels import as_number, label_name
 from csviz.costs.matrix import CostMatrix
-from csviz.data.encoding import Encoder, Input
 from csviz.models.external.classifier import GivenRows, LeastCostClassifier, trained_rule
 from csviz.models.external.trained_columns import BOOLEANS, TrainedColumns, dropped_names, takes_array
 from csviz.models.rows import Rows, TrainingSet
+from csviz.runtime.reading.encoding import Encoder, Input
+from csviz.runtime.reading.labels import as_number, label_name
 
 # How the columns are handed over: in their own types, with text as pandas categoricals, as an array, or encoded.
 Form = Literal["typed", "categorical", "array", "encoded"]

@@ -20,7 +20,7 @@ from sklearn.utils import _safe_indexing
 
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.labels import label_name, match_labels
+from csviz.runtime.reading.labels import label_name, match_labels
 
 BOOLEANS = {"true": True, "false": False}
 

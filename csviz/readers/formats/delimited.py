@@ -19,7 +19,8 @@ from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.dialect import Block, Dialect, find_dialect, to_arrow_indices, to_arrow_strings, to_numpy
 from csviz.readers.formats.input_file import InputFile, Lines
 from csviz.readers.formats.layout import Layout, find_decimal, find_layout
-from csviz.readers.formats.table import Batch, Format, Row, Table, Texts, batches_of, first_rows
+from csviz.readers.formats.table import Batch, Format, Row, Table, batches_of, first_rows
+from csviz.runtime.reading.columns import Texts
 
 if TYPE_CHECKING:
     import pyarrow as pa

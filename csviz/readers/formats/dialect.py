@@ -20,10 +20,10 @@ import numpy as np
 from csviz.common.arrays import Ints
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_COLUMNS
+from csviz.data.dates import looks_like_date
 from csviz.readers.formats.input_file import MAX_LINE_LENGTH, Lines
 from csviz.readers.formats.table import Row
 from csviz.runtime.reading.cells import is_number
-from csviz.runtime.reading.dates import looks_like_date
 
 if TYPE_CHECKING:
     import pyarrow as pa

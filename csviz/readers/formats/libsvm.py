@@ -15,7 +15,8 @@ from csviz.common.progress import checkpoint
 from csviz.common.text import exact_number, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile, Lines
-from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Row, Table, Texts
+from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Row, Table
+from csviz.runtime.reading.columns import Texts
 
 _LABELLED_LINE = re.compile(r"(\d++(,\d++)++(?=\s)|[^\s:,;]++)(\s++qid:\d++)?(\s++\d++:[^\s:,;]++)*+\s*+")
 _UNLABELLED_LINE = re.compile(r"\d++:[^\s:,;]++(\s++\d++:[^\s:,;]++)*+")

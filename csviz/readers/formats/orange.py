@@ -16,7 +16,8 @@ from csviz.readers.formats.delimited import delimited_table
 from csviz.readers.formats.dialect import Dialect
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.layout import Layout
-from csviz.readers.formats.table import Batch, Declared, Format, Kind, Row, Table, Texts, check_width, first_rows
+from csviz.readers.formats.table import Batch, Declared, Format, Kind, Row, Table, check_width, first_rows
+from csviz.runtime.reading.columns import Texts
 
 _KIND_OF_TYPE: dict[str, Kind] = {
     **dict.fromkeys(("c", "continuous", "n", "numeric"), "number"),

@@ -21,7 +21,8 @@ from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.containers import MAGIC, find_parts, partition_values, whole_table
 from csviz.readers.formats.input_file import InputFile, Notes
-from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Row, Table, Texts, check_width
+from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Row, Table, check_width
+from csviz.runtime.reading.columns import Texts
 
 # Text, bytes and lists may unpack to this much, and to this many times the file's size besides, as gzip can.
 _FREE_BYTES = 2**26

@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from math import isnan
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,13 +15,13 @@ from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_COLUMNS
 from csviz.common.progress import checkpoint
-from csviz.common.text import exact_number
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile, Notes
 from csviz.runtime.reading.cells import clean_name
+from csviz.runtime.reading.columns import MANY_TEXTS as MANY_TEXTS
+from csviz.runtime.reading.columns import Texts as Texts
 
 BATCH_CELLS = 100_000
-MANY_TEXTS = 20_000  # a column with more distinct texts than this is not worth cleaning one text at a time
 _MIN_BATCH_ROWS = 100
 _MIN_HEAD_ROWS = 30
 _MAX_HEAD_ROWS = 1000
@@ -35,49 +34,6 @@ class Row(NamedTuple):
 
     line: int  # its line in the file, or its row in the sheet, from 1
     cells: list[str]
-
-
-@dataclass(frozen=True)
-class Texts:
-    """A dictionary-encoded column of text: cell `i` is `distinct[codes[i]]`."""
-
-    codes: Ints
-    distinct: list[str]
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    @classmethod
-    def of(cls, cells: Sequence[str]) -> Texts:
-        """Encode cells, with the distinct texts in order of first appearance."""
-        if len(set(cells[:100])) == 100 and len(set(cells)) == len(cells):  # a shortcut for ids
-            return cls(np.arange(len(cells)), list(cells))
-        code_of = {text: code for code, text in enumerate(dict.fromkeys(cells))}
-        codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
-        return cls(codes, list(code_of))
-
-    @classmethod
-    def of_numbers(cls, numbers: Floats) -> Texts:
-        """Encode numbers, (n_rows,), as the texts that read back exactly. NaN becomes an empty cell."""
-        distinct, codes = np.unique(numbers, return_inverse=True)
-        return cls(codes, ["" if isnan(number) else exact_number(number) for number in distinct.tolist()])
-
-    def among(self, words: Collection[str]) -> Bools:
-        """Return which distinct texts are among the lower-case `words`, ignoring case and spaces, (n_distinct,).
-
-        If there are very many texts, only the common spellings of each word count.
-        """
-        if len(self.distinct) <= MANY_TEXTS:
-            return np.array([text.strip().lower() in words for text in self.distinct], dtype=bool)
-        spellings = {"NaN"}
-        for word in words:
-            spellings |= {word, word.upper(), word.title()}
-        spellings |= {f" {spelling}" for spelling in spellings}
-        return np.fromiter(map(spellings.__contains__, self.distinct), bool, len(self.distinct))
-
-    def cells(self) -> list[str]:
-        """Return the text of every cell."""
-        return list(map(self.distinct.__getitem__, self.codes.tolist()))
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """Reading rows that a model has not seen, in the way that its training rows were read.
 
 Each row is read by itself: no cell of another row affects its values, or whether it can be decided. The command line,
-the window, `TableModel.predict` and exported Python all read through `RowReader`. Exported files hold a copy of this
-code, so it may use only numpy and the standard library.
+the window, `TableModel.predict` and exported Python all read through `RowReader`.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -15,13 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from csviz.common.arrays import Bools, Floats
-from csviz.common.errors import InputError
-from csviz.common.text import listed, shortened
-from csviz.costs.labels import label_name
-from csviz.data.dataset import Notation
-from csviz.data.encoding import UNSEEN, Input
-from csviz.readers.formats.table import Texts
+from csviz.runtime.arrays import Bools, Floats
+from csviz.runtime.checks import InputError
 from csviz.runtime.formula import Formula, evaluate_postfix
 from csviz.runtime.reading.cells import (
     LARGEST_NUMBER,
@@ -35,7 +29,11 @@ from csviz.runtime.reading.cells import (
     truth_value,
     without_unit,
 )
+from csviz.runtime.reading.columns import Notation, Texts
 from csviz.runtime.reading.dates import month_first_as_iso, read_dates
+from csviz.runtime.reading.encoding import UNSEEN, Input
+from csviz.runtime.reading.labels import label_name
+from csviz.runtime.text import listed, shortened
 
 TOTALS_ROW = "a row of totals"
 EMPTY_ROW = "no values"
@@ -73,14 +71,14 @@ class RowReader:
     def read_table(self, X: Any, features: Sequence[str]) -> NewRows:
         """Read a DataFrame or a mapping by its column names, or a 2-D array with the `features` in order."""
         given = columns_by_name(X, features)
-        absent = [one.name for one in self.inputs if one.name.strip() not in given]
+        absent = [feature.name for feature in self.inputs if feature.name.strip() not in given]
         if absent:
             raise InputError(f"The model needs the column {listed(absent)}, which the data lacks.")
-        cells = {one.name: _raw_column(given[one.name.strip()], one) for one in self.inputs}
+        cells = {feature.name: _raw_column(given[feature.name.strip()], feature) for feature in self.inputs}
         lengths = {len(column) for column in cells.values()}
         if len(lengths) > 1:
             raise InputError("The columns must all have the same number of rows.")
-        columns = [self.read_column(one, cells[one.name]) for one in self.inputs]
+        columns = [self.read_column(feature, cells[feature.name]) for feature in self.inputs]
         return self.rows(columns, _columns_from_the_left(X, given, lengths.pop()))
 
     def read_column(self, feature: Input, cells: RawColumn) -> ReadColumn:
@@ -89,15 +87,18 @@ class RowReader:
             cells = Texts(cells.codes, list(without_unit(cells.distinct, self.notation.units[feature.name])))
         cells = self._without_codes(feature.name, cells)
         if feature.is_date:
-            return self._dates(feature, cells)
+            return self._read_dates(feature, cells)
         if not isinstance(cells, Texts):
             too_large = np.abs(cells) > LARGEST_NUMBER
             faults = {row: _too_large(feature.name, f"{cells[row]:g}") for row in np.flatnonzero(too_large).tolist()}
             return ReadColumn(np.where(too_large, np.nan, cells), faults)
-        texts = cells.distinct
         if feature.categories is not None:
-            return ReadColumn(self._positions(feature, texts)[cells.codes], {})
+            return ReadColumn(self._positions(feature, cells.distinct)[cells.codes], {})
+        return self._read_numbers(feature, cells)
 
+    def _read_numbers(self, feature: Input, cells: Texts) -> ReadColumn:
+        """Read a numeric column that was given as text. In a column of flags, `yes` and `no` are 1 and 0."""
+        texts = cells.distinct
         numbers = read_numbers(texts, self.decimal_of(feature.name), self.decimal_is_sure)
         faults_by_code = {}
         for code in np.flatnonzero(~(np.abs(numbers) <= LARGEST_NUMBER)).tolist():
@@ -108,8 +109,7 @@ class RowReader:
             elif truth is None and not is_missing(text):
                 faults_by_code[code] = f"{feature.name!r} is not a number: {shortened(text, 30)!r}"
             numbers[code] = np.nan if truth is None else truth
-        faulty_rows = np.flatnonzero(np.isin(cells.codes, list(faults_by_code))).tolist()
-        return ReadColumn(numbers[cells.codes], {row: faults_by_code[cells.codes[row]] for row in faulty_rows})
+        return _expand_to_rows(cells, numbers, faults_by_code)
 
     def _without_codes(self, name: str, cells: RawColumn) -> RawColumn:
         """Return a column with blanks in place of its codes for a missing value."""
@@ -139,7 +139,7 @@ class RowReader:
             for row, fault in column.faults.items():
                 causes.setdefault(row, []).append(fault)
         is_blank = np.isnan(stored) & ~is_unreadable
-        for row, cause in self._lacks(stored, is_blank):
+        for row, cause in self._missing_scores_and_costs(stored, is_blank):
             causes.setdefault(row, []).append(cause)
 
         problems = np.full(len(stored), "", dtype=object)
@@ -150,18 +150,21 @@ class RowReader:
         problems[self._totals_rows(stored, table)] = TOTALS_ROW
         return NewRows(stored, problems, is_unreadable)
 
-    def _dates(self, feature: Input, cells: RawColumn) -> ReadColumn:
+    def by_name(self, stored: Floats) -> dict[str, Floats]:
+        """Return the columns of `stored`, (rows, inputs), by their names."""
+        return {feature.name: values for feature, values in zip(self.inputs, stored.T, strict=True)}
+
+    def _read_dates(self, feature: Input, cells: RawColumn) -> ReadColumn:
         """Read a column of dates. One that reads both ways has its day and month in the training file's order."""
         if not isinstance(cells, Texts):
-            cells = Texts.of(list(map(_as_text, cells.tolist())))
+            cells = Texts.of([_as_text(cell) for cell in cells.tolist()])
         seconds = read_dates(cells.distinct, month_first=feature.name in self.notation.month_first)
         faults_by_code = {
             code: f"{feature.name!r} is not a date: {shortened(cells.distinct[code].strip(), 30)!r}"
             for code in np.flatnonzero(np.isnan(seconds)).tolist()
             if not is_missing(cells.distinct[code])
         }
-        faulty_rows = np.flatnonzero(np.isin(cells.codes, list(faults_by_code))).tolist()
-        return ReadColumn(seconds[cells.codes], {row: faults_by_code[cells.codes[row]] for row in faulty_rows})
+        return _expand_to_rows(cells, seconds, faults_by_code)
 
     def _positions(self, feature: Input, texts: Sequence[str]) -> Floats:
         """Return each text's position among the feature's categories, as `category_positions` does."""
@@ -169,7 +172,8 @@ class RowReader:
         positions = category_positions(texts, categories)
         if feature.name in self.notation.month_first:  # training may have rewritten these dates as ISO
             unseen = np.flatnonzero(positions == UNSEEN).tolist()
-            positions[unseen] = category_positions([month_first_as_iso(texts[at].strip()) for at in unseen], categories)
+            as_iso = [month_first_as_iso(texts[index].strip()) for index in unseen]
+            positions[unseen] = category_positions(as_iso, categories)
         return positions
 
     def _is_flag(self, feature: Input) -> bool:
@@ -177,19 +181,19 @@ class RowReader:
         flags = self.notation.flags
         return 0 <= feature.fill <= 1 if flags is None else feature.name in flags
 
-    def _lacks(self, stored: Floats, is_blank: Bools) -> Iterator[tuple[int, str]]:
+    def _missing_scores_and_costs(self, stored: Floats, is_blank: Bools) -> Iterator[tuple[int, str]]:
         """Yield each row that has no score or no cost, with the cause."""
         cost_columns = {name for formula in self.row_costs for name in formula.columns}
-        for position, one in enumerate(self.inputs):
-            if one.name in self.scores:
-                cause = f"no score in {one.name!r}"
-            elif one.name in cost_columns:
-                cause = f"no value in {one.name!r}, which the costs need"
+        for position, feature in enumerate(self.inputs):
+            if feature.name in self.scores:
+                cause = f"no score in {feature.name!r}"
+            elif feature.name in cost_columns:
+                cause = f"no value in {feature.name!r}, which the costs need"
             else:
                 continue
             yield from ((row, cause) for row in np.flatnonzero(is_blank[:, position]).tolist())
 
-        columns = {one.name: values for one, values in zip(self.inputs, stored.T, strict=True)}
+        columns = self.by_name(stored)
         for formula in self.row_costs:
             has_values = ~np.isnan([columns[name] for name in formula.columns]).any(axis=0)
             divides_by_zero = np.isnan(evaluate_postfix(formula.steps, columns))
@@ -199,8 +203,8 @@ class RowReader:
 
     def _totals_rows(self, stored: Floats, table: Iterable[RawColumn]) -> list[int]:
         """Return the rows whose first filled cell is a word such as `Total`, unless it may be an ordinary name."""
-        is_category = np.array([one.categories is not None for one in self.inputs])
-        known_words = {name_key(name) for one in self.inputs for name in one.categories or () if is_total(name)}
+        is_category = np.array([feature.categories is not None for feature in self.inputs])
+        known_words = {name_key(name) for feature in self.inputs for name in feature.categories or () if is_total(name)}
         found = []
         for row, word in _total_headings(table, len(stored)):
             has_gaps = np.isnan(stored[row]).any()
@@ -217,10 +221,10 @@ def category_positions(texts: Sequence[str], categories: Sequence[str]) -> Float
     positions = np.array([exact.get(text, np.nan) for text in texts], dtype=float)
     others = np.flatnonzero(np.isnan(positions)).tolist()
     if others:
-        positions[others] = np.array(match_names([texts[at] for at in others], categories), dtype=float)
-    for at in np.flatnonzero(np.isnan(positions)).tolist():
-        if name_key(texts[at]) not in MISSING_IN_TEXT:
-            positions[at] = UNSEEN
+        positions[others] = np.array(match_names([texts[index] for index in others], categories), dtype=float)
+    for index in np.flatnonzero(np.isnan(positions)).tolist():
+        if name_key(texts[index]) not in MISSING_IN_TEXT:
+            positions[index] = UNSEEN
     return positions
 
 
@@ -243,6 +247,12 @@ def spread_over(answers: NDArray[Any], is_decided: Bools) -> NDArray[Any]:
     spread = np.full(shape, np.nan) if answers.dtype.kind == "f" else np.full(shape, None)
     spread[is_decided] = answers
     return spread
+
+
+def _expand_to_rows(cells: Texts, values: Floats, faults_by_code: Mapping[int, str]) -> ReadColumn:
+    """Return the read column, given the value of each distinct text and the faults of the unreadable ones."""
+    faulty_rows = np.flatnonzero(np.isin(cells.codes, list(faults_by_code))).tolist()
+    return ReadColumn(values[cells.codes], {row: faults_by_code[cells.codes[row]] for row in faulty_rows})
 
 
 def _too_large(name: str, text: str) -> str:
@@ -270,19 +280,18 @@ def _total_headings(table: Iterable[RawColumn], n_rows: int) -> Iterator[tuple[i
 
 def _columns_from_the_left(X: Any, given: Mapping[str, Any], n_rows: int) -> Iterator[RawColumn]:
     """Yield a caller's columns in their order, after a DataFrame's row names if those are text."""
-    index = [X.index] if hasattr(X, "columns") and getattr(X, "index", None) is not None else []
-    for values in (*index, *given.values()):
+    if hasattr(X, "columns") and getattr(X, "index", None) is not None:
+        row_names = _as_array(X.index)
+        if row_names.shape == (n_rows,) and row_names.dtype.kind not in "biuf":
+            yield Texts.of([name if isinstance(name, str) and is_total(name) else "" for name in row_names.tolist()])
+    for values in given.values():
         cells = _as_array(values)
         if cells.shape != (n_rows,):
             continue
-        is_index = bool(index) and values is index[0]
         if cells.dtype.kind in "biuf":
-            if not is_index:
-                yield cells.astype(float)
-        elif is_index:
-            yield Texts.of([cell if isinstance(cell, str) and is_total(cell) else "" for cell in cells.tolist()])
+            yield cells.astype(float)
         else:
-            yield Texts.of(list(map(_as_text, cells.tolist())))
+            yield Texts.of([_as_text(cell) for cell in cells.tolist()])
 
 
 def _raw_column(values: Any, feature: Input) -> RawColumn:
@@ -291,10 +300,10 @@ def _raw_column(values: Any, feature: Input) -> RawColumn:
     if cells.ndim != 1:
         raise InputError(f"{feature.name!r} must be one column of values.")
     if not feature.is_number:
-        return Texts.of(list(map(_as_text, cells.tolist())))
+        return Texts.of([_as_text(cell) for cell in cells.tolist()])
     if cells.dtype.kind in "biuf":
         return cells.astype(float)
-    return Texts.of(list(map(_as_number_text, cells.tolist())))
+    return Texts.of([_as_number_text(cell) for cell in cells.tolist()])
 
 
 def _as_array(values: Any) -> NDArray[Any]:

@@ -9,14 +9,14 @@ The games lie along the last axis, so that each pass over them is contiguous.
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
-from csviz.common.progress import checkpoint
+from csviz.runtime.arrays import Floats, Ints
+from csviz.runtime.checkpoints import checkpoint
 from csviz.runtime.decisions import Response, regrets
 from csviz.runtime.zero_sum.many_classes import has_shortcut, solve_many_classes
 from csviz.runtime.zero_sum.simplex import solve_by_simplex
 from csviz.runtime.zero_sum.vertex_table import vertex_table
 
-_BLOCK_CELLS = 150_000  # keeps a block's working arrays in the processor's cache
+_GAME_BLOCK_CELLS = 150_000  # keeps a block's working arrays in the processor's cache
 _MIN_BLOCK_GAMES = 64
 _PROBABILITY_TOLERANCE = 1e-9  # probabilities that are closer than this count as equal
 
@@ -67,7 +67,7 @@ def equilibrium_strategies(costs: Floats, potentials: Floats) -> tuple[Floats, F
         cells_per_game = table.cells_per_game
     else:
         cells_per_game = (n_actions + 1) * (n_classes + 2)  # a simplex tableau
-    block_size = max(_MIN_BLOCK_GAMES, _BLOCK_CELLS // cells_per_game)
+    block_size = max(_MIN_BLOCK_GAMES, _GAME_BLOCK_CELLS // cells_per_game)
 
     predictor = np.empty((n_actions, n_games))
     adversary = np.empty((n_classes, n_games))
@@ -84,12 +84,6 @@ def equilibrium_strategies(costs: Floats, potentials: Floats) -> tuple[Floats, F
             strategies = solve_by_simplex(block_costs, block_potentials)
         predictor[:, block], adversary[:, block] = strategies
     return predictor, adversary
-
-
-def exported_equilibrium_strategies(costs: Floats, potentials: Floats) -> tuple[Floats, Floats]:
-    """Return the predictor's strategies, (actions, games), and the adversary's, (classes, games)."""
-    costs = costs[:, :, None] if costs.ndim == 2 else costs
-    return solve_by_simplex(costs, _clip_potentials(potentials, costs))
 
 
 def _clip_potentials(potentials: Floats, costs: Floats) -> Floats:

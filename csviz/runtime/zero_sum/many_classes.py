@@ -5,8 +5,8 @@ Zero-one costs have a closed form. Other costs use the double oracle method (McM
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats, Ints
-from csviz.common.progress import checkpoint
+from csviz.runtime.arrays import Bools, Floats, Ints
+from csviz.runtime.checkpoints import checkpoint
 from csviz.runtime.zero_sum.projection import project_on_simplex
 from csviz.runtime.zero_sum.simplex import TIE_TOLERANCE, solve_by_simplex, tie_ranks
 
@@ -15,8 +15,8 @@ _MIN_CLASSES_FOR_ZERO_ONE = 12
 _MIN_CLASSES_FOR_DOUBLE_ORACLE = 60
 
 _INITIAL_SUBGAME_SIZE = 6
-_BLOCK_CELLS = 150_000
-_MIN_BLOCK_GAMES = 16
+_SUBGAME_BLOCK_CELLS = 150_000
+_MIN_BLOCK_SUBGAMES = 16
 _MIN_LEAD = 1e-9
 
 
@@ -102,7 +102,7 @@ def _solve_subgames(costs: Floats, potentials: Floats, actions: Ints, labels: In
     predictor = np.zeros((len(costs), n_games))
     adversary = np.zeros(potentials.shape)
     ranks = tie_ranks(costs[:, :, None])[:, 0]
-    block_size = max(_MIN_BLOCK_GAMES, _BLOCK_CELLS // (len(actions) * len(labels)))
+    block_size = max(_MIN_BLOCK_SUBGAMES, _SUBGAME_BLOCK_CELLS // (len(actions) * len(labels)))
     for start in range(0, n_games, block_size):
         checkpoint()
         games = np.arange(start, min(start + block_size, n_games))

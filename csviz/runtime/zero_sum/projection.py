@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats
+from csviz.runtime.arrays import Bools, Floats
 
 _MIN_POINTS_PER_CHOICE_FOR_NETWORK = 40  # from here, comparing whole rows beats sorting each column
 _MAX_CHOICES_FOR_SORTING = 23  # with more, few stay positive, and finding those beats any sort

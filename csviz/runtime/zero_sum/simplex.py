@@ -11,7 +11,7 @@ action's rank to its costs.
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
+from csviz.runtime.arrays import Floats, Ints
 
 TIE_TOLERANCE = 1e-12  # in normal form, a smaller difference is a tie
 

@@ -4,7 +4,7 @@ The adversary's polytope `{(q, v): v ≤ Cq, q a probability vector}` does not d
 vertices are listed once for each C, by support enumeration (Shapley and Snow, 1950). A game's optimal vertex is the
 one with the largest `v + ψᵀq`, and there the predictor's strategy is affine in ψ.
 
-The tie rule enters as a perturbation: `_RANK_WEIGHT` times each action's rank is added to its costs.
+The tie rule enters as a perturbation: `_RANK_PERTURBATION` times each action's rank is added to its costs.
 """
 
 from dataclasses import dataclass
@@ -14,11 +14,11 @@ from math import comb
 
 import numpy as np
 
-from csviz.common.arrays import Floats, Ints
+from csviz.runtime.arrays import Floats, Ints
 from csviz.runtime.zero_sum.simplex import TIE_TOLERANCE, tie_ranks
 
 _MAX_BASES = 2000  # six classes and one extra action
-_RANK_WEIGHT = 1e-6
+_RANK_PERTURBATION = 1e-6
 _MAX_SLOPE = 1e5  # past this, rounding in the choice of vertex would show in the strategy
 
 
@@ -81,7 +81,7 @@ def _build_table(cost_bytes: bytes, n_actions: int) -> VertexTable | None:
     # A vertex is a solution that stays feasible under a vanishing perturbation. The finite one must agree with that.
     slacks, slack_derivatives = _slacks(costs, ranks, actions, points, derivatives)
     is_vertex = (np.where(slacks == 0, slack_derivatives, slacks) > -TIE_TOLERANCE).all(axis=1)
-    is_perturbed_vertex = (slacks / _RANK_WEIGHT + slack_derivatives > -TIE_TOLERANCE).all(axis=1)
+    is_perturbed_vertex = (slacks / _RANK_PERTURBATION + slack_derivatives > -TIE_TOLERANCE).all(axis=1)
     if (is_vertex != is_perturbed_vertex).any():
         return None
 
@@ -95,7 +95,7 @@ def _build_table(cost_bytes: bytes, n_actions: int) -> VertexTable | None:
     adversary = points[is_vertex, :-1]
     adversary[adversary < TIE_TOLERANCE] = 0
     adversary /= adversary.sum(axis=1, keepdims=True)
-    vertices = (points + _RANK_WEIGHT * derivatives)[is_vertex]
+    vertices = (points + _RANK_PERTURBATION * derivatives)[is_vertex]
     return VertexTable(_vertices_last(vertices), _vertices_last(adversary), _vertices_last(predictor))
 
 

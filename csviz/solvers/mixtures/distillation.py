@@ -11,7 +11,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.runtime.gaussians import Mixture, softmax_in_place
+from csviz.runtime.arrays import softmax_in_place
+from csviz.runtime.gaussians import Mixture
 from csviz.solvers.mixtures.descent import DescentSettings, Loss, RiskLoss, StepCallback, descend
 from csviz.solvers.mixtures.teacher import fit_teacher, sample_teacher
 

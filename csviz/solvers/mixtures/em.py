@@ -10,7 +10,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.runtime.gaussians import Mixture, Moments, point_blocks, softmax_in_place
+from csviz.runtime.arrays import softmax_in_place
+from csviz.runtime.gaussians import Mixture, Moments, point_blocks
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, class_with_neighbours, distinct_rows
 
 MAX_AUTOMATIC_COMPONENTS = 8

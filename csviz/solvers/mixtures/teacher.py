@@ -10,7 +10,8 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
-from csviz.runtime.gaussians import Mixture, Moments, softmax_in_place
+from csviz.runtime.arrays import softmax_in_place
+from csviz.runtime.gaussians import Mixture, Moments
 from csviz.solvers.mixtures.em import VariancePrior, canonical_order, join_class_mixtures
 
 _SIZE_OFFSETS = np.array([-1, 0, 1, 2])  # the members' numbers of components, against the student's
