@@ -16,6 +16,7 @@ from csviz.common.quality import Quality
 from csviz.common.text import counted, format_count
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
+from csviz.data.encoding import stored_features
 from csviz.experiment.encoded import Encoded, cost_columns
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.related_rows import related_rows
@@ -113,7 +114,9 @@ def evaluate(experiment: Experiment, data: Dataset, model: TableModel, rows: Int
     for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
         checkpoint()
         values = _fixed_features(data, some) if data.X.size <= _SMALL and len(some) == len(rows) else data.X[some]
-        stored = apply_cached(partial(model.encoder.stored, data.feature_columns), values, key=model.encoder.inputs)
+        stored = apply_cached(
+            partial(stored_features, model.encoder, data.feature_columns), values, key=model.encoder.inputs
+        )
         responses.append(model.respond(stored, cost_columns(experiment.costs, data, some)))
     costs = model.costs_at(cost_columns(experiment.costs, data, rows))
     return _outcome(experiment, rows, costs, responses, slice(None))

@@ -12,6 +12,7 @@ from csviz.common.arrays import Floats
 from csviz.common.cache import CachedArray, apply_cached, cached
 from csviz.common.text import counted, format_number, shortened
 from csviz.data.dataset import Dataset
+from csviz.data.encoding import stored_features
 from csviz.data.splits import Split, split_rows
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
@@ -110,7 +111,9 @@ class Plane:
         """Return the model's answer at points of the plane, shape (points, 2)."""
         data = self.projection.data
         lifted = apply_cached(self.lift, xy, key=self)
-        stored = apply_cached(partial(model.encoder.stored, data.feature_columns), lifted, key=model.encoder.inputs)
+        stored = apply_cached(
+            partial(stored_features, model.encoder, data.feature_columns), lifted, key=model.encoder.inputs
+        )
         return model.respond(stored, self.cost_values(np.asarray(lifted)))
 
     @cached_property
