@@ -6,7 +6,9 @@ from dataclasses import replace
 from csviz.cli import options, plot, train
 from csviz.cli.terminal import Reply
 from csviz.common.progress import report
-from csviz.explain.wording import HIDING, breakdown_sentence, importance_sentence, reliability_sentence
+from csviz.explain.breakdown import breakdown_sentence
+from csviz.explain.importance import HIDING, importance_sentence
+from csviz.explain.reliability import reliability_sentence
 from csviz.export.explanation import Explanation
 from csviz.export.table_formats import format_rows
 from csviz.figures.scene import Scene

@@ -9,6 +9,7 @@ from csviz.costs.limit import Limit, best_allowed_answer, broken_by_single_answe
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.current_decisions import against_today
+from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 
 BREAKS_A_LIMIT = "breaks a limit"
@@ -100,6 +101,11 @@ def verdict(result: Result, outcome: Outcome, subject: str = "The model") -> str
     if today and today.breaks:
         said += f" Today's decisions break the limit “{today.breaks[0]}”."
     return said
+
+
+def counted_unit(experiment: Experiment) -> str:
+    """Return what the experiment's mean costs are means over, as its outcomes' `counted_unit` does."""
+    return "row" if experiment.data.weight is None else "case"
 
 
 def span(interval: Interval | None) -> str:

@@ -1,4 +1,4 @@
-"""Where the cost falls: the cost, the mistakes and the actions, among the rows with each value of a column."""
+"""Subgroup analysis: the cost, the error rate and the actions among the rows with each value of a column."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -8,7 +8,7 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.cache import cached
 from csviz.common.progress import checkpoint
-from csviz.common.text import counted, format_number
+from csviz.common.text import aligned_numbers, counted, format_number, listed, percent, shortened
 from csviz.costs.intervals import Interval
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Column, Dataset
@@ -17,45 +17,60 @@ from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
 from csviz.runtime.reading.dates import parse_dates
 
-_MOST_GROUPS, _BANDS, _FEW_NUMBERS = 12, 5, 8
-_ROWS_TO_CHOOSE_BY = 5000
-_SECONDS_A_DAY = 24 * 3600
+_MAX_GROUPS = 12
+_N_BINS = 5
+_MAX_UNBINNED_VALUES = 8  # a numeric column with no more distinct values gets a group for each
+_MAX_ROWS_TO_CHOOSE_COLUMN = 5000
+_MIN_GROUP_ROWS = 10  # a column is chosen only if two of its groups are this large, where any column has that
+_SECONDS_PER_DAY = 24 * 3600
+_MAX_NAME_LENGTH = 30
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean with its 95% confidence interval."""
+
     value: float
     interval: Interval
 
     def is_clearly_above(self, other: "Estimate | None") -> bool:
-        """The intervals must not meet. That is stricter than one test needs, as a dozen are made at once."""
+        """Return whether this interval lies wholly above the other's.
+
+        That is stricter than a single test needs, because a dozen groups are compared at once.
+        """
         return other is not None and self.interval[0] > other.interval[1]
 
 
 @dataclass(frozen=True)
 class Group:
+    """The statistics of one group of rows, and of the rows outside it."""
+
     name: str
-    rows: int
-    cost: Estimate  # a row
-    mistakes: Estimate  # the share that was called another class; an extra action is no mistake
-    actions: tuple[Estimate, ...]  # the share that each action gets
-    others_cost: Estimate | None = None  # of all the other groups together
+    rows: int  # how many it has
+    cost: Estimate  # per row
+    mistakes: Estimate  # the error rate: the share that was called another class; an extra action is no mistake
+    actions: tuple[Estimate, ...]  # the share that gets each action
+    others_cost: Estimate | None = None  # of all the other groups together, if there are any
     others_mistakes: Estimate | None = None
 
     @property
     def is_dearer(self) -> bool:
+        """Whether the group's mean cost is clearly above that of the other rows."""
         return self.cost.is_clearly_above(self.others_cost)
 
     @property
     def errs_more(self) -> bool:
+        """Whether the group's error rate is clearly above that of the other rows."""
         return self.mistakes.is_clearly_above(self.others_mistakes)
 
 
 @dataclass(frozen=True)
 class Breakdown:
+    """A result's statistics for each group of one column's values, and for all the rows together."""
+
     experiment: Experiment
     column: str
-    was_chosen: bool  # as the one that the cost differs most by
+    was_chosen: bool  # whether the column was chosen automatically, as the one by which the cost differs most
     groups: tuple[Group, ...]
     overall: Group
 
@@ -66,134 +81,218 @@ class Breakdown:
 
 
 def groupings(data: Dataset) -> list[str]:
-    """The columns that the cost can be broken down by."""
+    """Return the names of the columns that the cost can be broken down by."""
     return [*(column.name for column in data.columns), data.label]
 
 
 @cached()
 def breakdown_of(result: Result, part: Part, by: str | None) -> Breakdown:
-    """Without a column that the data has, it is by the one that the cost differs most by."""
-    data, outcome = result.data, result.outcome(part)
-    name = by if by is not None and by in groupings(data) else _most_uneven(result, outcome)
+    """Break the outcome on the rows `part` down by the column `by`.
+
+    If the data has no such column, the one by which the cost differs most is used.
+    """
+    data = result.data
+    outcome = result.outcome(part)
+    name = by if by is not None and by in groupings(data) else _most_uneven_column(result, outcome)
     column = Column(name, data.y.astype(float), data.classes) if name == data.label else data.column(name)
-    places, names = _grouped(column, outcome.rows, result.model)
-    groups = (_group(names[at], outcome, places == at) for at in np.unique(places))
-    return Breakdown(result.experiment, name, name != by, tuple(groups), _group("all", outcome, places >= 0))
+    group_ids, group_names = _assign_groups(column, outcome.rows, result.model)
+    groups = [_summarise_group(group_names[index], outcome, group_ids == index) for index in np.unique(group_ids)]
+    overall = _summarise_group("all", outcome, np.ones(len(outcome), dtype=bool))
+    return Breakdown(result.experiment, name, was_chosen=name != by, groups=tuple(groups), overall=overall)
 
 
-def _group(name: str, outcome: Outcome, is_member: Bools) -> Group:
+def breakdown_sentence(breakdown: Breakdown) -> str:
+    """Describe the groups that clearly cost more than the rest, or get more mistakes, beginning with the worst."""
+    column = repr(shortened(breakdown.column, _MAX_NAME_LENGTH))
+    worse = [group for group in breakdown.groups if group.is_dearer or group.errs_more]
+    if not worse:
+        aside = ", the column that the cost differs most by," if breakdown.was_chosen else ""
+        return f"No group of {column}{aside} clearly costs more than the rest, or gets more mistakes."
+
+    worst = max(worse, key=_severity)
+    name = shortened(worst.name, _MAX_NAME_LENGTH)
+    excess = _describe_excess(worst, breakdown.experiment.costs.unit)
+    sentences = [f"The {counted(worst.rows, 'row')} where {column} is {name} {excess} for the rest."]
+
+    others = [group for group in worse if group is not worst]
+    higher_cost = [shortened(group.name, _MAX_NAME_LENGTH) for group in others if group.is_dearer]
+    if higher_cost:
+        sentences.append(f"Also clearly dearer: {listed(higher_cost, 3)}.")
+    more_mistakes = [shortened(group.name, _MAX_NAME_LENGTH) for group in others if not group.is_dearer]
+    if more_mistakes:
+        sentences.append(f"Not clearly dearer, but with more mistakes: {listed(more_mistakes, 3)}.")
+    return " ".join(sentences)
+
+
+def _severity(group: Group) -> tuple[bool, float]:
+    """Return a sort key under which a clearly higher cost outranks any error rate."""
+    return group.is_dearer, group.cost.value if group.is_dearer else group.mistakes.value
+
+
+def _describe_excess(group: Group, unit: str) -> str:
+    """Return the phrase that compares a group's cost, or else its error rate, with that of the other rows."""
+    assert group.others_cost is not None and group.others_mistakes is not None
+    if group.is_dearer:
+        own, others = aligned_numbers([group.cost.value, group.others_cost.value])
+        amount = f"{own} {unit}".rstrip()
+        return f"cost clearly more: {amount} each, against {others}"
+    return f"get clearly more mistakes: {percent(group.mistakes.value)}, against {percent(group.others_mistakes.value)}"
+
+
+def share_of(outcome: Outcome, mask: Bools) -> Estimate:
+    """Estimate the weighted share of an outcome's rows for which `mask`, of shape (rows,), is true."""
+    share = float(np.average(mask, weights=outcome.weights))
+    return Estimate(share, outcome.interval_of(mask.astype(float), (0, 1)))
+
+
+def _summarise_group(name: str, outcome: Outcome, is_member: Bools) -> Group:
+    """Return the statistics of the rows marked by `is_member`, of shape (rows,), and of the other rows."""
     checkpoint()
-    own = outcome.among(is_member)
-    actions = tuple(share_of(own, own.decisions == action) for action in range(own.costs.shape[-2]))
-    group = Group(name, len(own), Estimate(own.mean_cost, own.interval), _mistakes(own), actions)
+    members = outcome.among(is_member)
+    n_actions = members.costs.shape[-2]
+    group = Group(
+        name,
+        rows=len(members),
+        cost=Estimate(members.mean_cost, members.interval),
+        mistakes=share_of(members, members.is_mistake),
+        actions=tuple(share_of(members, members.decisions == action) for action in range(n_actions)),
+    )
     if is_member.all():
         return group
-    rest = outcome.among(~is_member)
-    return replace(group, others_cost=Estimate(rest.mean_cost, rest.interval), others_mistakes=_mistakes(rest))
+    others = outcome.among(~is_member)
+    others_cost = Estimate(others.mean_cost, others.interval)
+    return replace(group, others_cost=others_cost, others_mistakes=share_of(others, others.is_mistake))
 
 
-def share_of(outcome: Outcome, is_counted: Bools) -> Estimate:
-    share = float(np.average(is_counted, weights=outcome.weights))
-    return Estimate(share, outcome.interval_of(is_counted.astype(float), (0, 1)))
+def _most_uneven_column(result: Result, outcome: Outcome) -> str:
+    """Return the name of the column whose groups differ most in mean cost, by a standardised chi-squared statistic.
 
-
-def _mistakes(outcome: Outcome) -> Estimate:
-    return share_of(outcome, outcome.is_mistake)
-
-
-def _most_uneven(result: Result, outcome: Outcome) -> str:
-    """A column that gives a cost is passed over, since the cost is bound to differ by it."""
-    some = outcome.among(spread_sample(len(outcome), _ROWS_TO_CHOOSE_BY))
-    residuals = some.weights * (some.paid - some.mean_cost)
+    A column that the costs are computed from ranks last, since the cost is bound to differ by it.
+    """
+    sample = outcome.among(spread_sample(len(outcome), _MAX_ROWS_TO_CHOOSE_COLUMN))
+    residuals = sample.weights * (sample.paid - sample.mean_cost)
     residuals /= np.sqrt(np.mean(residuals**2)) or 1
 
     def unevenness(column: Column) -> tuple[bool, float]:
+        """Return whether the column is worth showing, and its z-score."""
         checkpoint()
-        places = np.unique(_grouped(column, some.rows, result.model)[0], return_inverse=True)[1]
-        sizes = np.bincount(places)
-        is_telling = (sizes >= 10).sum() > 1 and column.name not in result.experiment.costs.columns
-        chi_squared, freedom = np.sum(np.bincount(places, residuals) ** 2 / sizes), max(len(sizes) - 1, 1)
-        return is_telling, (chi_squared - freedom) / np.sqrt(2 * freedom)
+        group_ids, _ = _assign_groups(column, sample.rows, result.model)
+        _, group_ids = np.unique(group_ids, return_inverse=True)
+        sizes = np.bincount(group_ids)
+        is_eligible = (sizes >= _MIN_GROUP_ROWS).sum() > 1 and column.name not in result.experiment.costs.columns
+        chi_squared = np.sum(np.bincount(group_ids, residuals) ** 2 / sizes)
+        degrees_of_freedom = max(len(sizes) - 1, 1)
+        return is_eligible, (chi_squared - degrees_of_freedom) / np.sqrt(2 * degrees_of_freedom)
 
     return max(result.data.columns, key=unevenness).name
 
 
-def _grouped(column: Column, rows: Ints, model: TableModel) -> tuple[Ints, list[str]]:
-    """Return each row's group, and the groups' names, of which blanks come last.
+def _assign_groups(column: Column, rows: Ints, model: TableModel) -> tuple[Ints, list[str]]:
+    """Return the group of each of `rows`, of shape (rows,), and the groups' names. Missing values come last.
 
-    Numbers and dates are cut into bands, unless the `model` has found the numbers to be codes.
+    Numbers and dates are binned, unless `model` has found the numbers to be codes for categories.
     """
     values = column.values[rows]
     is_known = ~np.isnan(values)
     known = values[is_known]
-    if any(one.name == column.name and one.codes for one in model.inputs):
-        used, codes = np.unique(known, return_inverse=True)
-        found, names = _commonest(codes, [f"{code:.12g}" for code in used])
+    if any(feature.name == column.name and feature.codes for feature in model.inputs):
+        distinct, codes = np.unique(known, return_inverse=True)
+        known_ids, names = _group_categories(codes, [f"{code:.12g}" for code in distinct])
     elif column.categories is None:
-        found, names = _bands(known, None)
+        known_ids, names = _bin_values(known, labels=None)
     else:
-        used, codes = np.unique(known.astype(np.intp), return_inverse=True)
-        texts = [column.categories[at] for at in used]
-        dates = parse_dates(texts) if len(texts) > _MOST_GROUPS else None
+        distinct, codes = np.unique(known.astype(np.intp), return_inverse=True)
+        categories = [column.categories[index] for index in distinct]
+        dates = parse_dates(categories) if len(categories) > _MAX_GROUPS else None
         if dates is None:
-            found, names = _commonest(codes, texts)
+            known_ids, names = _group_categories(codes, categories)
         else:
-            found, names = _date_bands(dates[codes], [texts[at] for at in codes])
-    places = np.full(len(rows), len(names))
-    places[is_known] = found
-    return places, [*names, "(blank)"]
+            known_ids, names = _bin_dates(dates[codes], [categories[code] for code in codes])
+    group_ids = np.full(len(rows), len(names))
+    group_ids[is_known] = known_ids
+    return group_ids, [*names, "(blank)"]
 
 
-def _date_bands(seconds: Floats, texts: list[str]) -> tuple[Ints, list[str]]:
-    """Cut dates into bands. Where they have times of day and span many days, the bands are of whole days."""
-    days = seconds // _SECONDS_A_DAY
-    if (seconds % _SECONDS_A_DAY).any() and len(np.unique(days)) > _MOST_GROUPS:
-        return _bands(days, days.astype("datetime64[D]").astype(str).tolist())
-    return _bands(seconds, texts)
+def _group_categories(codes: Ints, categories: list[str]) -> tuple[Ints, list[str]]:
+    """Give the most frequent categories a group each and pool the rest. Return each row's group, and their names.
 
-
-def _commonest(codes: Ints, texts: list[str]) -> tuple[Ints, list[str]]:
-    """Give the commonest categories a group each, and pool the rest. A category of one row is never named."""
-    counts = np.bincount(codes, minlength=len(texts))
-    if len(texts) <= _MOST_GROUPS:
+    `codes`, of shape (rows,), index `categories`. A category of a single row is never named.
+    """
+    counts = np.bincount(codes, minlength=len(categories))
+    if len(categories) <= _MAX_GROUPS:
         named = np.flatnonzero(counts > 1)
     else:
-        commonest = np.argsort(-counts, kind="stable")[: _MOST_GROUPS - 1]
-        named = commonest[counts[commonest] > 1]
-    places = np.full(len(texts), len(named))
-    places[named] = np.arange(len(named))
-    names = [texts[at] for at in named]
-    return places[codes], [*names, f"({counted(len(texts) - len(named), 'other')})"]
+        most_frequent = np.argsort(-counts, kind="stable")[: _MAX_GROUPS - 1]
+        named = most_frequent[counts[most_frequent] > 1]
+    group_of_category = np.full(len(categories), len(named))
+    group_of_category[named] = np.arange(len(named))
+    names = [categories[index] for index in named]
+    pooled_name = f"({counted(len(categories) - len(named), 'other')})"
+    return group_of_category[codes], [*names, pooled_name]
 
 
-def _bands(values: Floats, texts: list[str] | None) -> tuple[Ints, list[str]]:
-    """A few values each stand alone, and more are cut into fifths. `texts` spell the values, if they are dates."""
-    distinct, firsts, counts = np.unique(values, return_index=True, return_counts=True)
-    starts = np.arange(len(distinct))
-    if len(distinct) > _FEW_NUMBERS:
-        middles = (counts.cumsum() - counts / 2) / len(values)
-        starts = np.unique((middles * _BANDS).astype(int), return_index=True)[1]
-    ends = [(start, stop - 1) for start, stop in pairwise([*starts, len(distinct)])]
-    digits = _digits_to_tell_apart(distinct[starts])
-    places = _shared_places(distinct[starts], distinct) if len(distinct) > _FEW_NUMBERS else None
-
-    def spelt(at: int) -> str:
-        if not texts and places is not None:
-            return f"{round(distinct[at], places) + 0.0:,.{places}f}"
-        return texts[firsts[at]] if texts else format_number(distinct[at], digits)
-
-    names = [" to ".join(dict.fromkeys(map(spelt, pair))) for pair in ends]
-    return distinct[starts].searchsorted(values, "right") - 1, names
+def _bin_dates(seconds: Floats, labels: list[str]) -> tuple[Ints, list[str]]:
+    """Bin dates as `_bin_values` does. Where they have times of day and span many days, the bins are of whole days."""
+    days = seconds // _SECONDS_PER_DAY
+    if (seconds % _SECONDS_PER_DAY).any() and len(np.unique(days)) > _MAX_GROUPS:
+        return _bin_values(days, days.astype("datetime64[D]").astype(str).tolist())
+    return _bin_values(seconds, labels)
 
 
-def _shared_places(starts: Floats, values: Floats) -> int | None:
-    """Decimals for all the bands' ends, which tell their `starts` apart. None for numbers far from everyday sizes."""
+def _bin_values(values: Floats, labels: list[str] | None) -> tuple[Ints, list[str]]:
+    """Cut `values`, of shape (rows,), into quantile bins. Return each row's bin, and the bins' names.
+
+    A few distinct values get a bin each. `labels` gives each row's value as text, for dates.
+    """
+    distinct, first_rows, counts = np.unique(values, return_index=True, return_counts=True)
+    starts = np.arange(len(distinct))  # the index in `distinct` at which each bin begins
+    decimals = None
+    if len(distinct) > _MAX_UNBINNED_VALUES:
+        mid_ranks = (counts.cumsum() - counts / 2) / len(values)
+        _, starts = np.unique((mid_ranks * _N_BINS).astype(int), return_index=True)
+        decimals = _shared_decimals(distinct[starts], distinct)
+    lower_edges = distinct[starts]
+    digits = _digits_to_distinguish(lower_edges)
+
+    def format_value(index: int) -> str:
+        """Return the distinct value at this index as text."""
+        if labels:
+            return labels[first_rows[index]]
+        if decimals is None:
+            return format_number(distinct[index], digits)
+        rounded = round(distinct[index], decimals) + 0.0  # adding zero turns -0.0 into 0.0
+        return f"{rounded:,.{decimals}f}"
+
+    names = []
+    for start, stop in pairwise([*starts, len(distinct)]):
+        low = format_value(start)
+        high = format_value(stop - 1)
+        names.append(low if low == high else f"{low} to {high}")
+    return lower_edges.searchsorted(values, "right") - 1, names
+
+
+def _shared_decimals(edges: Floats, values: Floats) -> int | None:
+    """Return a number of decimals that suits `values` and keeps the bins' `edges` distinct.
+
+    Return None for very small or very large numbers, which need significant digits instead.
+    """
     typical = float(np.median(np.abs(values)))
     if typical < 1e-3 or np.abs(values).max() >= 1e9:
         return None
-    least = 0 if (values % 1 == 0).all() else len(format_number(typical, padded=True).partition(".")[2])
-    return next((n for n in range(least, 7) if len(np.unique(starts.round(n))) == len(starts)), None)
+    min_decimals = 0
+    if not (values % 1 == 0).all():
+        _, _, fraction = format_number(typical, padded=True).partition(".")
+        min_decimals = len(fraction)
+    for decimals in range(min_decimals, 7):
+        if len(np.unique(edges.round(decimals))) == len(edges):
+            return decimals
+    return None
 
 
-def _digits_to_tell_apart(values: Floats) -> int:
-    return next((n for n in range(3, 17) if len({format_number(value, n) for value in values}) == len(values)), 17)
+def _digits_to_distinguish(values: Floats) -> int:
+    """Return the fewest significant digits, from 3 up, at which all of `values` are written differently."""
+    max_digits = 17  # enough for any two floats
+    for digits in range(3, max_digits):
+        if len({format_number(value, digits) for value in values}) == len(values):
+            return digits
+    return max_digits

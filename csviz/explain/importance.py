@@ -1,95 +1,150 @@
-"""Which columns matter: how far the cost rises when each is shuffled."""
+"""Permutation importance, measured in cost: how far the mean cost rises when each column is shuffled."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import cached
 from csviz.common.progress import checkpoint, report
+from csviz.common.text import listed, shortened
 from csviz.costs.intervals import Interval
 from csviz.costs.outcome import Outcome
 from csviz.data.encoding import stored_rows
+from csviz.evaluation.savings import counted_unit, span
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
 from csviz.models.sampling import chances_of_keeping
 from csviz.runtime.decisions import regrets
 
-_WORK = 2_000_000  # rows that a small linear model would be asked about, over all the columns
-_FEWEST_ROWS, _MOST_ROWS, _MOST_SHUFFLES = 300, 20_000, 10
-_CELLS_AT_ONCE = 100_000  # so that an edit never waits long
+HIDING = "Columns that repeat each other hide each other."
+
+_PREDICTION_BUDGET = 2_000_000  # predictions of a small linear model, over all the columns; slower models get fewer
+_MIN_ROWS = 300
+_MAX_ROWS = 20_000
+_MAX_SHUFFLES = 10
+_CELLS_PER_BATCH = 100_000  # small enough that cancelling never waits long
+_MIN_ROWS_PER_BATCH = 64
 
 
 @dataclass(frozen=True)
 class Rise:
+    """How much shuffling one column raises the mean cost, with a 95% interval."""
+
     name: str
-    cost_increase: float  # a row
+    cost_increase: float  # per row
     interval: Interval
 
 
 @dataclass(frozen=True)
 class Importance:
+    """The permutation importance of every feature of a result's model."""
+
     experiment: Experiment
-    columns: tuple[Rise, ...]  # the largest first
-    rows: int  # fewer than there are, for a large file
-    shuffles: int
+    columns: tuple[Rise, ...]  # the largest increase first
+    rows: int  # how many were used, which for a large file is a sample
+    shuffles: int  # of each column
 
     @property
     def clear(self) -> list[Rise]:
-        return [rise for rise in self.columns if rise.interval[0] > 0]
+        """The columns whose whole interval lies above zero."""
+        return [column for column in self.columns if column.interval[0] > 0]
 
 
 @cached()
 def importance_of(result: Result, part: Part) -> Importance:
-    """Each row is decided by the model that decided it in the result, and keeps its own costs."""
-    random, features = np.random.default_rng(result.experiment.seed), result.model.features
-    affordable = _WORK / len(features) / result.model.effort
-    outcome = _thinned(result.outcome(part), int(np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)), random)
-    shuffles = int(np.clip(affordable / len(outcome), 1, _MOST_SHUFFLES))
-    donors = np.array([_shuffle(outcome.weights, random) for _ in range(shuffles)])
-    deciders = [
-        (model, stored_rows(model.inputs, result.data, outcome.rows), np.flatnonzero(np.isin(outcome.rows, rows)))
-        for model, rows in result.deciders(part)
-    ]
-    most, rises = float(regrets(outcome.typical_costs).max()), []
-    for at, name in enumerate(features):
-        report("Shuffling the columns", at / len(features))
-        decisions = np.tile(outcome.decisions, (shuffles, 1))  # as they stay, for a fold's model without the column
-        for model, stored, places in deciders:
+    """Compute the permutation importance of each feature on the rows `part`.
+
+    Each row is decided by the model that decided it in the result (its fold's, in cross-validation), and keeps its own
+    costs.
+    """
+    rng = np.random.default_rng(result.experiment.seed)
+    features = result.model.features
+    budget_per_column = _PREDICTION_BUDGET / len(features) / result.model.effort
+    max_rows = int(np.clip(budget_per_column, _MIN_ROWS, _MAX_ROWS))
+    outcome = _subsample(result.outcome(part), max_rows, rng)
+    n_shuffles = int(np.clip(budget_per_column / len(outcome), 1, _MAX_SHUFFLES))
+    permutations = np.array([_weighted_permutation(outcome.weights, rng) for _ in range(n_shuffles)])
+
+    fold_models = []
+    for model, rows in result.deciders(part):
+        X = stored_rows(model.inputs, result.data, outcome.rows)
+        own_rows = np.flatnonzero(np.isin(outcome.rows, rows))
+        fold_models.append((model, X, own_rows))
+
+    columns = []
+    for index, name in enumerate(features):
+        report("Shuffling the columns", index / len(features))
+        decisions = np.tile(outcome.decisions, (n_shuffles, 1))  # unchanged, where a fold's model lacks the column
+        for model, X, own_rows in fold_models:
             if name in model.features:
                 column = model.features.index(name)
-                decisions[:, places] = _decided(model, stored[places], column, stored[donors[:, places], column])
-        changes = np.mean([outcome.deciding(one).paid - outcome.paid for one in decisions], axis=0)
-        # A row's mean over many shuffles seldom comes near the extremes that one shuffle can reach.
-        reach = max(most / np.sqrt(shuffles), min(float(np.abs(changes).max()), most))
-        mean = float(np.average(changes, weights=outcome.weights))
-        rises.append(Rise(name, mean, outcome.interval_of(changes, (-reach, reach))))
-    rises.sort(key=lambda rise: -rise.cost_increase)
-    return Importance(result.experiment, tuple(rises), len(outcome), shuffles)
+                shuffled_values = X[permutations[:, own_rows], column]
+                decisions[:, own_rows] = _decide_with_column_replaced(model, X[own_rows], column, shuffled_values)
+        columns.append(_cost_increase(name, outcome, decisions))
+    columns.sort(key=lambda column: -column.cost_increase)
+    return Importance(result.experiment, tuple(columns), rows=len(outcome), shuffles=n_shuffles)
 
 
-def _thinned(outcome: Outcome, most: int, random: np.random.Generator) -> Outcome:
-    """The rare classes stay whole, and the weights make up for it."""
-    chances = chances_of_keeping(outcome.actual, most)
-    return replace(outcome, weights=outcome.weights / chances).among(random.random(len(outcome)) < chances)
+def importance_sentence(importance: Importance) -> str:
+    """Describe the most important column, and name the next two that clearly matter."""
+    if not importance.clear:
+        return "Shuffling any one column raises the cost by no more than chance could."
+    first, *others = importance.clear
+    amount = importance.experiment.costs.amount(first.cost_increase)
+    sentence = (
+        f"It leans most on {shortened(first.name, 30)!r}: shuffling that adds {amount} a "
+        f"{counted_unit(importance.experiment)} ({span(first.interval)})."
+    )
+    if not others:
+        return sentence
+    verb = "comes" if len(others) == 1 else "come"
+    names = [shortened(column.name, 30) for column in others[:2]]
+    return f"{sentence} Next {verb} {listed(names)}."
 
 
-def _shuffle(weights: Floats, random: np.random.Generator) -> np.ndarray:
-    """A permutation of the rows, but that each comes up as often as its weight, whose mean is 1, says."""
-    marks = (np.arange(len(weights)) + random.uniform(0.01, 0.99)) * weights.mean()
-    return random.permutation(np.searchsorted(weights.cumsum(), marks))
+def _cost_increase(name: str, outcome: Outcome, shuffled_decisions: Ints) -> Rise:
+    """Estimate how much more the decisions after shuffling, of shape (shuffles, rows), cost than the outcome's own."""
+    increases = np.mean([outcome.deciding(decisions).paid - outcome.paid for decisions in shuffled_decisions], axis=0)
+    # The interval needs a bound on one row's increase. A row's mean over many shuffles seldom comes near the extremes
+    # that one shuffle can reach.
+    max_regret = float(regrets(outcome.typical_costs).max())
+    largest_seen = min(float(np.abs(increases).max()), max_regret)
+    bound = max(max_regret / np.sqrt(len(shuffled_decisions)), largest_seen)
+    mean = float(np.average(increases, weights=outcome.weights))
+    return Rise(name, mean, outcome.interval_of(increases, (-bound, bound)))
 
 
-def _decided(model: TableModel, stored: Floats, column: int, values: Floats) -> np.ndarray:
-    """(shuffles, rows), with each row of `values` in the column."""
-    flat, decisions = values.ravel(), np.empty(values.size, np.intp)
-    step = max(64, int(_CELLS_AT_ONCE / stored.shape[1] / np.sqrt(model.effort)))
-    for start in range(0, len(flat), step):
+def _subsample(outcome: Outcome, max_rows: int, rng: np.random.Generator) -> Outcome:
+    """Sample about `max_rows` rows. Rare classes are kept whole, and inverse-probability weights correct for that."""
+    probabilities = chances_of_keeping(outcome.actual, max_rows)
+    is_kept = rng.random(len(outcome)) < probabilities
+    return replace(outcome, weights=outcome.weights / probabilities).among(is_kept)
+
+
+def _weighted_permutation(weights: Floats, rng: np.random.Generator) -> Ints:
+    """Return shuffled row indices, of shape (rows,), in which each row occurs in proportion to its weight.
+
+    This is systematic resampling, so with equal weights it is an ordinary permutation.
+    """
+    points = (np.arange(len(weights)) + rng.uniform(0.01, 0.99)) * weights.mean()
+    return rng.permutation(np.searchsorted(weights.cumsum(), points))
+
+
+def _decide_with_column_replaced(model: TableModel, X: Floats, column: int, values: Floats) -> Ints:
+    """Return the decisions for `X`, of shape (rows, inputs), with each row of `values` in turn in place of a column.
+
+    `values` and the decisions have shape (shuffles, rows). The rows' costs still come from the unchanged `X`.
+    """
+    flat_values = values.ravel()
+    decisions = np.empty(values.size, np.intp)
+    batch_size = max(_MIN_ROWS_PER_BATCH, int(_CELLS_PER_BATCH / X.shape[1] / np.sqrt(model.effort)))
+    for start in range(0, len(flat_values), batch_size):
         checkpoint()
-        turns = np.arange(start, min(start + step, len(flat)))
-        own = stored[turns % len(stored)]
-        changed = own[:, : len(model.features)].copy()
-        changed[:, column] = flat[turns]
-        decisions[turns] = model.respond(changed, model.cost_columns_of(own)).decisions
+        batch = np.arange(start, min(start + batch_size, len(flat_values)))
+        original = X[batch % len(X)]
+        changed = original[:, : len(model.features)].copy()
+        changed[:, column] = flat_values[batch]
+        decisions[batch] = model.respond(changed, model.cost_columns_of(original)).decisions
     return decisions.reshape(values.shape)

@@ -1,4 +1,4 @@
-"""One row's decision, in plain words."""
+"""Explains one row's decision in sentences: the action, the probabilities, the costs and the reasons."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,70 +13,98 @@ from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
 from csviz.explain.reasons import Reasoner, reason_text
+from csviz.runtime.decisions import Response
 
-_REASONS, _MOST_NAMED = 3, 4
+_MAX_REASONS = 3
+_MAX_LISTED = 4  # classes or actions in one sentence
 
 
 @dataclass(frozen=True)
 class Account:
-    """Whole sentences."""
+    """The explanation of one row's decision. Each field is one or more whole sentences."""
 
     decision: str
-    chances: str  # or the class scores of an uncalibrated model, if it has any
+    chances: str  # the probabilities, or the class scores of an uncalibrated model; empty if it has neither
     costs: str
     reasons: str
 
 
 def account_of(result: Result, part: Part, row: int) -> Account:
-    """`row` is a position in the data."""
-    data, costs = result.data, result.experiment.costs
+    """Explain the decision for the row at index `row` of the data, by the model that decided it in `part`."""
     model = next((model for model, rows in result.deciders(part) if row in rows), result.model)
-    stored = stored_rows(model.inputs, data, np.array([row]))
-    said, actual, names = model.respond_to_inputs(stored), data.y[row], [_quoted(name) for name in costs.actions]
-    decision = int(said.decisions[0])
-
-    def each(values: Floats, order: Floats, spell: Callable[[float], str]) -> str:
-        shown = [f"{names[at]} {spell(values[at])}" for at in np.argsort(order, kind="stable")[:_MOST_NAMED]]
-        return ", ".join(shown) + f" and {counted(len(values) - len(shown), 'other')}" * (len(values) > len(shown))
-
-    if said.probabilities is not None and said.expected is not None:
-        chances = f"Chances: {each(said.probabilities[0], -said.probabilities[0], percent)}."
-        implied = ", at the implied costs" * (model.surcharges is not None or bool(model.acted_on))
-        priced = f"Expected cost of each action{implied}: {each(said.expected[0], said.expected[0], costs.amount)}."
-    else:
-        chances = ""
-        if said.belief is not None and not model.plays_game:
-            chances = f"Scores, not calibrated: {each(said.belief[0], -said.belief[0], '{:.2f}'.format)}."
-        prices = model.costs_at(model.cost_columns_of(stored)).reshape(len(names), -1)[:, actual]
-        priced = f"As it turned out, each action costs: {each(prices, prices, costs.amount)}."
-    reasoner = _reasoner(result, model)
-    found = reasoner.reasons(stored, said, _REASONS)
-    pushes = [
-        reason_text(reasoner.inputs[at], stored[0, at], shortened(data.column(model.inputs[at].name).brief(row), 30))
-        for at in found.columns[0]
-        if at >= 0
-    ]
-    over = f"{names[decision]} over {names[found.rivals[0]]}"
-    verdict = f"Row {data.row_ids[row]} gets {names[decision]}, and is really {names[actual]}."
-    if result.part(part) == "train":
-        counted_as = result.train.decisions[result.train.rows == row]
-        if (counted_as != decision).any():
-            verdict += f" Without its own label in its categories' encodings, it counts as {names[counted_as[0]]}."
+    X = stored_rows(model.inputs, result.data, np.array([row]))
+    response = model.respond_to_inputs(X)
+    names = [f"“{shortened(action, 24)}”" for action in result.experiment.costs.actions]
     return Account(
-        verdict,
-        chances,
-        priced,
-        f"The model prefers {over} most for: {'; '.join(pushes)}."
-        if pushes
-        else f"No one column makes the model prefer {over}, much more than on a typical row.",
+        decision=_describe_decision(result, part, row, int(response.decisions[0]), names),
+        chances=_describe_probabilities(model, response, names),
+        costs=_describe_costs(result, model, row, X, response, names),
+        reasons=_describe_reasons(result, model, row, X, response, names),
     )
+
+
+def _describe_decision(result: Result, part: Part, row: int, decision: int, names: list[str]) -> str:
+    """State the row's action and its true class. Here and below, `names` are the quoted names of the actions."""
+    data = result.data
+    sentence = f"Row {data.row_ids[row]} gets {names[decision]}, and is really {names[data.y[row]]}."
+    if result.part(part) == "train":
+        # The training outcome comes from cross-fitted target encodings, so it may count another decision for the row.
+        cross_fitted = result.train.decisions[result.train.rows == row]
+        if (cross_fitted != decision).any():
+            sentence += f" Without its own label in its categories' encodings, it counts as {names[cross_fitted[0]]}."
+    return sentence
+
+
+def _describe_probabilities(model: TableModel, response: Response, names: list[str]) -> str:
+    """List the likeliest classes with their probabilities or scores. Return "" if the model has neither."""
+    if response.probabilities is not None and response.expected is not None:
+        return f"Chances: {_list_values(names, response.probabilities[0], percent, descending=True)}."
+    if response.belief is not None and not model.plays_game:
+        return f"Scores, not calibrated: {_list_values(names, response.belief[0], '{:.2f}'.format, descending=True)}."
+    return ""
+
+
+def _describe_costs(
+    result: Result, model: TableModel, row: int, X: Floats, response: Response, names: list[str]
+) -> str:
+    """List the cheapest actions: by expected cost if the model is calibrated, and otherwise by actual cost."""
+    amount = result.experiment.costs.amount
+    if response.probabilities is not None and response.expected is not None:
+        aside = ", at the implied costs" if model.surcharges is not None or model.acted_on else ""
+        return f"Expected cost of each action{aside}: {_list_values(names, response.expected[0], amount)}."
+    row_costs = model.costs_at(model.cost_columns_of(X)).reshape(len(names), -1)
+    return f"As it turned out, each action costs: {_list_values(names, row_costs[:, result.data.y[row]], amount)}."
+
+
+def _describe_reasons(
+    result: Result, model: TableModel, row: int, X: Floats, response: Response, names: list[str]
+) -> str:
+    """List the columns that most favour the decision over the next best action. `X` has shape (1, inputs)."""
+    reasoner = _reasoner(result, model)
+    reasons = reasoner.reasons(X, response, _MAX_REASONS)
+    phrases = []
+    for column in reasons.columns[0]:
+        if column >= 0:
+            cell = result.data.column(model.inputs[column].name).brief(row)
+            phrases.append(reason_text(reasoner.inputs[column], X[0, column], shortened(cell, 30)))
+    choice = f"{names[response.decisions[0]]} over {names[reasons.rivals[0]]}"
+    if not phrases:
+        return f"No one column makes the model prefer {choice}, much more than on a typical row."
+    return f"The model prefers {choice} most for: {'; '.join(phrases)}."
+
+
+def _list_values(
+    names: list[str], values: Floats, format_value: Callable[[float], str], descending: bool = False
+) -> str:
+    """List the first few names with their values, in order of value, and count the rest."""
+    order = np.argsort(-values if descending else values, kind="stable")[:_MAX_LISTED]
+    text = ", ".join(f"{names[index]} {format_value(values[index])}" for index in order)
+    if len(values) > len(order):
+        text += f" and {counted(len(values) - len(order), 'other')}"
+    return text
 
 
 @cached(maxsize=6)
 def _reasoner(result: Result, model: TableModel) -> Reasoner:
-    """With the memory that the model would have in a file, so that scored rows get the same reasons."""
+    """Return a `Reasoner` that has the training summary of a saved model, so that scored rows get the same reasons."""
     return Reasoner(with_memory(replace(result, model=model)))
-
-
-def _quoted(name: str) -> str:
-    return f"“{shortened(name, 24)}”"

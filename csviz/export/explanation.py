@@ -5,12 +5,11 @@ from typing import Any
 
 from csviz.common.text import format_number
 from csviz.costs.sheet import CostSheet
-from csviz.evaluation.savings import span
+from csviz.evaluation.savings import counted_unit, span
 from csviz.experiment.result import Part, Result
 from csviz.explain.breakdown import Breakdown, Estimate, Group, breakdown_of
 from csviz.explain.importance import Importance, importance_of
 from csviz.explain.reliability import Reliability, reliability_of
-from csviz.explain.wording import counted_unit
 from csviz.export.table_formats import Rows
 
 

@@ -25,7 +25,9 @@ from csviz.evaluation.notes import all_notes
 from csviz.evaluation.ranges import range_lines
 from csviz.evaluation.savings import baselines_of, first_baseline, span, verdict
 from csviz.experiment.result import Part, Result
-from csviz.explain.wording import breakdown_sentence, importance_sentence, reliability_sentence, threshold_sentence
+from csviz.explain.breakdown import breakdown_sentence
+from csviz.explain.importance import importance_sentence
+from csviz.explain.reliability import reliability_sentence, threshold_sentence
 from csviz.export.commands import as_command
 from csviz.export.explanation import Explanation
 from csviz.export.table_formats import Rows

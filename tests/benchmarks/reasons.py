@@ -15,8 +15,8 @@ from csviz.data.encoding import stored_rows
 from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.explain.class_scores import class_leanings
 from csviz.explain.reasons import Reasoner
+from csviz.explain.reliability import class_leanings
 from csviz.models.catalog import MODELS
 from csviz.readers.loading import read_data
 from csviz.scoring.score_file import ScoringOptions, score_file

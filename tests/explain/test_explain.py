@@ -13,14 +13,12 @@ from csviz.data.splits import Split
 from csviz.evaluation.summarise_training import with_memory
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
-from csviz.explain.breakdown import Estimate, breakdown_of
-from csviz.explain.class_scores import class_leanings
+from csviz.explain.breakdown import Estimate, breakdown_of, breakdown_sentence
 from csviz.explain.importance import importance_of
 from csviz.explain.reasons import Reasoner
-from csviz.explain.reliability import reliability_of
+from csviz.explain.reliability import class_leanings, reliability_of, threshold_sentence
 from csviz.explain.row_explanation import account_of
 from csviz.explain.row_listing import COST, Query, listing_of
-from csviz.explain.wording import breakdown_sentence, threshold_sentence
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.readers.writing import write_dataset

@@ -13,9 +13,9 @@ from csviz.evaluation.ranges import range_lines
 from csviz.evaluation.savings import saving_sentence, single_answer
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
+from csviz.explain.reliability import threshold_sentence
 from csviz.explain.row_explanation import account_of
 from csviz.explain.row_listing import COST, Query, listing_of
-from csviz.explain.wording import threshold_sentence
 from csviz.export.tables import table_rows
 from csviz.figures.figure import Text
 from csviz.figures.maps.probe import probe_at

@@ -8,10 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from csviz.common.text import format_number, round_up, shortened, with_minus_signs
-from csviz.explain.breakdown import Breakdown, Estimate, Group
-from csviz.explain.importance import Importance
-from csviz.explain.reliability import Curve, Reliability
-from csviz.explain.wording import HIDING, breakdown_sentence, importance_sentence, reliability_sentence
+from csviz.explain.breakdown import Breakdown, Estimate, Group, breakdown_sentence
+from csviz.explain.importance import HIDING, Importance, importance_sentence
+from csviz.explain.reliability import Curve, Reliability, reliability_sentence
 from csviz.figures.charts import dots, line, padded, waiting
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer, Shape, Text
 from csviz.figures.palette import Palette, mixed

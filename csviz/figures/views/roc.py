@@ -7,8 +7,7 @@ from csviz.common.cache import cached
 from csviz.common.text import shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
-from csviz.explain.class_scores import class_leanings
-from csviz.explain.reliability import Threshold, rarer_class, thresholds_of
+from csviz.explain.reliability import Threshold, class_leanings, rarer_class, thresholds_of
 from csviz.figures.charts import dots, line, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
