@@ -58,6 +58,8 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     regret_ : float
         With a `cost_range`: an upper bound on what the rule costs a row above the best rule for any costs in the
         ranges, before any limits. It allows for the error in the estimated probabilities.
+    regret_margin_ : float
+        The part of `regret_` that is that allowance.
     notes_ : list of str
 
     Raises
@@ -108,6 +110,7 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if ranges:
             own.cost, regret = ranges.settled(own, rows, seed)
             self.regret_ = regret.bound if regret else 0.0
+            self.regret_margin_ = regret.margin if regret else 0.0
         own.fit_rows(rows, by_row)
         check_limits(self.limits, self.confidence, own.actions_, own.classes_)
         surcharges, finding, model = np.zeros_like(own.cost_values_), Finding(), own

@@ -25,6 +25,7 @@ _MAX_TENTATIVE_P_VALUE = 0.005  # for a tentative column to be used
 _MAX_CYCLE_P_VALUE = 0.15  # for a part of a date to be used, which costs little if it is noise
 _MIN_CODE_Z_SCORE = 4.0  # of the difference between neighbouring values
 _MAX_CODE_SHARE = 0.25  # of the rows; a value that has more is a quantity's resting point, such as 0
+_DISTANT_PAIRINGS = 8
 _MIN_ROUGHNESS = 0.7  # how much neighbouring codes differ, as a share of how much distant ones do
 
 
@@ -260,9 +261,13 @@ def _codes_among(values: Floats, labels: Labels) -> tuple[float, ...]:
         return ()
     cells = levels * labels.n_classes + labels.y[is_known]
     by_class = np.bincount(cells, minlength=len(distinct) * labels.n_classes).reshape(len(distinct), -1)[is_repeated]
-    n_pairs = len(by_class) // 2
-    neighbours = _pair_z_score(by_class[0 : 2 * n_pairs : 2], by_class[1 : 2 * n_pairs : 2])
-    distant = _pair_z_score(by_class[:n_pairs], by_class[n_pairs : 2 * n_pairs])
+    # One pairing of a few dozen levels is noisy, so each figure is the mean over several.
+    n_pairs = (len(by_class) - 1) // 2
+    neighbour_pairings = [(by_class[first::2], by_class[first + 1 :: 2]) for first in (0, 1)]
+    second_half = by_class[n_pairs : 2 * n_pairs]
+    shifts = np.arange(_DISTANT_PAIRINGS) * n_pairs // _DISTANT_PAIRINGS
+    neighbours = np.mean([_pair_z_score(left[:n_pairs], right[:n_pairs]) for left, right in neighbour_pairings])
+    distant = np.mean([_pair_z_score(by_class[:n_pairs], np.roll(second_half, shift, axis=0)) for shift in shifts])
     are_codes = neighbours > max(_MIN_CODE_Z_SCORE, _MIN_ROUGHNESS * distant)
     return tuple(distinct[is_repeated].tolist()) if are_codes else ()
 

@@ -72,7 +72,8 @@ def test_the_search_beats_the_midpoints_and_the_dearest_ends_under_the_true_dens
     search = clone(CostSearch(model, cost_range=(matrix(truth.LOW), matrix(truth.HIGH, (3, 1, 0, 2))))).fit(X, y)
     for costs in (middle, truth.HIGH):
         assert regret_of(search) < regret_of(clone(model).set_params(cost=matrix(costs)).fit(X, y))
-    assert regret_of(search) <= search.regret_ <= 3 * regret_of(search)
+    assert regret_of(search) <= search.regret_
+    assert search.regret_ - search.regret_margin_ == pytest.approx(regret_of(search), rel=0.3)
     assert ((search.cost_.values >= truth.LOW) & (search.cost_.values <= truth.HIGH)).all()
     paid = [middle[truth.ACTIONS.index(a), truth.CLASSES.index(j)] for a, j in zip(search.predict(X), y, strict=True)]
     assert search.score(X, y) == pytest.approx(-np.mean(paid))

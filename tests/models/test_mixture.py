@@ -151,8 +151,8 @@ def test_a_cost_edit_reuses_em_and_the_teacher_and_gives_the_fresh_answer(monkey
     fresh = CostSensitiveGMM(COSTS).fit(X, Y).predict_proba(X)
     rows = CostSensitiveGMM().checked_rows(X, Y)
     CostSensitiveGMM().fit_rows(rows)
-    monkeypatch.delattr(mixture, "fit_classes")
-    monkeypatch.delattr(mixture, "prepare_lesson")
+    monkeypatch.delattr(mixture, "fit_class_mixtures")
+    monkeypatch.delattr(mixture, "distil")
     assert (CostSensitiveGMM(COSTS).fit_rows(rows).predict_proba(X) == fresh).all()
 
 
