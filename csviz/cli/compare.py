@@ -14,8 +14,7 @@ from csviz.evaluation.compare_models import compare
 from csviz.evaluation.comparison_results import Comparison, Plan
 from csviz.experiment.experiment import Experiment
 from csviz.export.table_formats import format_rows, save_rows
-from csviz.figures.print.files import save_figures
-from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.files import FigureOptions, save_figures
 from csviz.figures.print.panels import comparison_panels
 from csviz.models.catalog import MODELS, model_kind
 from csviz.scripting.words import read_names

@@ -13,21 +13,19 @@ from csviz.common.text import listed
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.explain.breakdown import groupings
-from csviz.figures.maps.layers import LAYERS
 from csviz.figures.palette import Style
 from csviz.figures.print.animation import (
     ANIMATIONS,
-    USUAL_FRAMES,
+    DEFAULT_FRAMES,
     animation_files,
     check_animation,
     save_animation,
     written_phrase,
 )
-from csviz.figures.print.files import save_figures
-from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.files import FigureOptions, save_figures
 from csviz.figures.print.panels import draw_panels
-from csviz.figures.scene import Scene
-from csviz.figures.views.catalog import OF_THE_GAME, VIEWS, view_kind
+from csviz.figures.scene import LAYERS, Scene
+from csviz.figures.views.catalog import GAME_VIEWS, VIEWS, view_kind
 from csviz.storage.experiment_file import Document
 from csviz.storage.kinds import file_kind
 from csviz.storage.outputs import ANIMATION, FIGURE, Output
@@ -62,7 +60,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--animate", choices=ANIMATIONS, help="the marked cost rising, or training; to .gif, or numbered frames to .png"
     )
-    group.add_argument("--frames", metavar="N", type=int, default=USUAL_FRAMES, help="at most (default: %(default)s)")
+    group.add_argument("--frames", metavar="N", type=int, default=DEFAULT_FRAMES, help="at most (default: %(default)s)")
 
 
 def add_explaining(group: _ArgumentGroup) -> None:
@@ -118,7 +116,7 @@ def execute(arguments: Namespace) -> Reply:
 
 def _implied_model(arguments: Namespace) -> str | None:
     """Return the model that was named, or the adversarial one if a data file is to be shown in a view of the game."""
-    shows_the_game = arguments.animate == "training" or not set(arguments.views or ()).isdisjoint(OF_THE_GAME)
+    shows_the_game = arguments.animate == "training" or not set(arguments.views or ()).isdisjoint(GAME_VIEWS)
     is_data_file = arguments.data is not None and file_kind(arguments.data) == "data"
     if shows_the_game and is_data_file and arguments.model is None and not arguments.scores:
         return "adversarial"

@@ -17,7 +17,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.export.tables import TABLES, table_text
-from csviz.figures.wording import weights_note
+from csviz.figures.elements import weights_note
 from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
 from csviz.storage.kinds import file_kind

@@ -29,14 +29,14 @@ _EXTRA_SHAPES: tuple[Shape, ...] = ("cross", "plus")
 _GOLDEN = 0.6180339887
 
 
-def channels(colour: str) -> tuple[int, int, int]:
+def rgb_channels(colour: str) -> tuple[int, int, int]:
     return int(colour[1:3], 16), int(colour[3:5], 16), int(colour[5:7], 16)
 
 
 @cached(maxsize=4096)
-def mixed(start: str, end: str, amount: float) -> str:
+def mix_colours(start: str, end: str, amount: float) -> str:
     """The colour that is `amount` of the way from `start` to `end`."""
-    pairs = zip(channels(start), channels(end), strict=True)
+    pairs = zip(rgb_channels(start), rgb_channels(end), strict=True)
     return "#" + "".join(f"{round(a + (b - a) * amount):02x}" for a, b in pairs)
 
 
@@ -77,17 +77,17 @@ class Palette:
     def shade(self, amount: float) -> str:
         """A table cell's fill, from 0 to 1. `ink` can be read on all of them."""
         amount = min(amount, 1.0) if amount > 0 else 0.0
-        return mixed(self.paper, self._either("#a9a3d6", "#5a528f"), amount)
+        return mix_colours(self.paper, self._either("#a9a3d6", "#5a528f"), amount)
 
     def colour(self, action: int) -> str:
         n_classes = len(self.costs.classes)
         if self.style.greyscale:
-            return mixed(self.ink, self.paper, 0.78 * self._grey_rank(action))
+            return mix_colours(self.ink, self.paper, 0.78 * self._grey_rank(action))
         if own := self.colours.get(self.costs.actions[action]):
             return own
         if action >= n_classes:
             lap, place = divmod(action - n_classes, len(_EXTRAS))
-            return mixed(self._either(*_EXTRAS[place]), "#808080", lap * _GOLDEN % 1)
+            return mix_colours(self._either(*_EXTRAS[place]), "#808080", lap * _GOLDEN % 1)
         if action < len(_CLASSES):
             return self._either(*_CLASSES[action])
         hue = (0.85 + 0.78 * (action * _GOLDEN % 1)) % 1  # all but violet
@@ -109,4 +109,4 @@ class Palette:
 
     def _either(self, light: str, dark: str) -> str:
         colour = dark if self.style.dark else light
-        return "#" + f"{round(sum(channels(colour)) / 3):02x}" * 3 if self.style.greyscale else colour
+        return "#" + f"{round(sum(rgb_channels(colour)) / 3):02x}" * 3 if self.style.greyscale else colour

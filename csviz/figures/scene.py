@@ -1,11 +1,15 @@
-"""How a result is looked at. Changing any of this never trains."""
+"""What a map can show besides its regions, boundary and points. `Viewpoint.layers` names those that are on.
 
-from collections.abc import Mapping
+How a result is looked at. Changing any of this never trains.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from csviz.common.quality import Quality
 from csviz.costs.outcome import Outcome
+from csviz.data.dataset import Recipe
 from csviz.evaluation.frontier import Frontier
 from csviz.evaluation.sweep import Sweep
 from csviz.experiment.result import Part, Result
@@ -14,6 +18,36 @@ from csviz.explain.importance import Importance
 from csviz.explain.reliability import Reliability
 from csviz.figures.figure import Region
 from csviz.figures.palette import Palette, Style
+from csviz.models.abilities import HasComponents
+
+
+@dataclass(frozen=True)
+class MapLayer:
+    title: str
+    meaning: str
+    applies: Callable[[Result], bool] = lambda result: True
+
+
+LAYERS = {
+    "before": MapLayer("Before", "The boundary from before the last edit"),
+    "unsure": MapLayer("Less sure", "Paler where the decision's lead over the next is small"),
+    "rings": MapLayer("Rows of the selected cell", "A ring round each row that the selected cell counts"),
+    "far": MapLayer("Far from data", "Hatching where no training row is near"),
+    "blind": MapLayer("Cost-blind model", "The boundary of the same model when it ignores the costs"),
+    "amounts": MapLayer(
+        "Small and large amounts",
+        "The boundary for rows with a low and a high value in the column that gives the costs",
+        lambda result: bool(result.experiment.costs.columns),
+    ),
+    "bayes": MapLayer(
+        "Bayes rule", "The best boundary for the true density", lambda result: isinstance(result.data.origin, Recipe)
+    ),
+    "gaussians": MapLayer(
+        "Gaussians",
+        "The mixture's components over the posteriors, at two standard deviations",
+        lambda result: isinstance(result.model.estimator, HasComponents),
+    ),
+}
 
 
 @dataclass(frozen=True)

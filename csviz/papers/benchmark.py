@@ -10,7 +10,7 @@ from csviz.common.text import counted, listed
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.comparison_results import half_width
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer, Line, Points
-from csviz.figures.palette import Palette, mixed
+from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.print.files import FigureOptions
 from csviz.figures.scene import Style
 from csviz.models.peers import boosting, logistic, reductions, svm
@@ -21,7 +21,7 @@ from csviz.papers.journal import Piece, Record, complete
 from csviz.papers.output import Output
 
 _PALETTE = Palette(Style(), CostSheet.zero_one(["paper's", "other"]))
-_PAPERS, _OTHERS = (mixed(_PALETTE.paper, _PALETTE.colour(group), 0.6) for group in range(2))
+_PAPERS, _OTHERS = (mix_colours(_PALETTE.paper, _PALETTE.colour(group), 0.6) for group in range(2))
 _CAPS = (
     f"Settings are chosen once for each data set, on training rows. Tuning uses at most {logistic.TUNING_ROWS:,} rows "
     f"for logistic regression, {svm.TUNING_ROWS:,} for the SVM, {boosting.TUNING_ROWS:,} for boosting and "

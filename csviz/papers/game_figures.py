@@ -10,7 +10,7 @@ from csviz.costs.matrix import CostMatrix
 from csviz.costs.sheet import CostSheet
 from csviz.data.generators import GENERATORS
 from csviz.figures.figure import Axis, ColourBar, Figure, Image, Key, Points, Region
-from csviz.figures.palette import Palette, channels, mixed
+from csviz.figures.palette import Palette, mix_colours, rgb_channels
 from csviz.figures.scene import Style
 from csviz.figures.views.objective import objective_lines, objective_triangle
 from csviz.models.adversarial.classifier import AdversarialClassifier
@@ -91,9 +91,9 @@ def _example(generator: str, costs: Floats, description: str, seed: int) -> tupl
 
 
 def _strategy(title: str, second: Floats, region: Region, X: Floats, y: Ints) -> Figure:
-    first_tint, second_tint = (mixed(_PALETTE.paper, _PALETTE.colour(j), 0.55) for j in range(2))
+    first_tint, second_tint = (mix_colours(_PALETTE.paper, _PALETTE.colour(j), 0.55) for j in range(2))
     colours = [first_tint, _PALETTE.paper, second_tint]
-    planes = [np.interp(second, [0, 0.5, 1], channel) for channel in zip(*map(channels, colours), strict=True)]
+    planes = [np.interp(second, [0, 0.5, 1], channel) for channel in zip(*map(rgb_channels, colours), strict=True)]
     rgba = np.column_stack([*planes, np.full(len(second), 255)]).round().astype(np.uint8)
     points = [
         Points(X[y == j, 0], X[y == j, 1], _PALETTE.colour(j), _PALETTE.shape(j), edge=_PALETTE.ink) for j in range(2)

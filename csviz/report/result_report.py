@@ -32,14 +32,13 @@ from csviz.export.commands import as_command
 from csviz.export.explanation import Explanation
 from csviz.export.table_formats import Rows
 from csviz.export.tables import blind_outcome, matrix_rows, savings_rows, table_rows
+from csviz.figures.elements import weights_note
 from csviz.figures.maps.points import is_at_a_row, shows_individual_rows
 from csviz.figures.palette import Style
-from csviz.figures.print.files import render
-from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.files import FigureOptions, render
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS
-from csviz.figures.wording import weights_note
 from csviz.report.rendering import Card, Image, ShadedTable, write_page
 from csviz.runtime.decisions import regrets
 

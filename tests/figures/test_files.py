@@ -14,8 +14,7 @@ from csviz.common.errors import InputError
 from csviz.experiment.run import run
 from csviz.figures.figure import Axis, Figure, Image
 from csviz.figures.palette import Style
-from csviz.figures.print.files import render, save_figures
-from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.files import FigureOptions, render, save_figures
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import Scene, Viewpoint
 from tests.figures.examples import trained

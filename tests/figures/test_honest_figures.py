@@ -19,7 +19,7 @@ from csviz.explain.row_listing import COST, Query, listing_of
 from csviz.export.tables import table_rows
 from csviz.figures.figure import Text
 from csviz.figures.maps.probe import probe_at
-from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.files import FigureOptions
 from csviz.figures.print.panels import complete_scene, draw_panels
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import VIEWS, draw

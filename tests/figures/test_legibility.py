@@ -11,7 +11,7 @@ from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.figures.figure import Boxes, Line, Text
 from csviz.figures.maps.probe import probe_at
-from csviz.figures.palette import channels
+from csviz.figures.palette import rgb_channels
 from csviz.figures.print.panels import complete_scene
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import draw
@@ -35,7 +35,7 @@ def test_confusions_side_by_side_share_their_shades_and_decimals():
     scene = example("spirals", "true")
     figures = draw("true-confusion", scene), draw("confusion", scene)
     burdens = np.append(scene.bayes.test.burden, scene.outcome.burden)
-    light = np.array([sum(channels(fill)) for figure in figures for fill in layers(figure, Boxes)[0].fills])
+    light = np.array([sum(rgb_channels(fill)) for figure in figures for fill in layers(figure, Boxes)[0].fills])
     assert (np.diff(light[burdens.argsort()]) <= 0).all() and len(set(light)) > 5
     assert [figure.title for figure in figures] == ["True (Bayes)", "This model's confusion"]
     assert all(scene.result.rows_phrase() in figure.note for figure in figures)

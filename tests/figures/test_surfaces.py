@@ -11,7 +11,7 @@ from csviz.figures.figure import Line, Points, Text
 from csviz.figures.maps import points as map_points
 from csviz.figures.maps.outlines import boundary_lines
 from csviz.figures.maps.shading import stripe_colour, tint
-from csviz.figures.palette import Style, channels
+from csviz.figures.palette import Style, rgb_channels
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import draw
 from tests.figures.examples import boundary, layers, pixels, table_of, trained
@@ -68,13 +68,15 @@ def test_each_pixel_has_the_hue_of_its_decision_and_pales_with_its_lead(recipe):
     scene = Scene(trained(*recipe), pixels=SIZE)
     rgba, places = pixels(draw("predictor", scene))
     assert rgba.shape == (SIZE[1], SIZE[0], 4)
-    inks = 255 - np.array([channels(scene.palette.colour(action)) for action in range(recipe[1])])
+    inks = 255 - np.array([rgb_channels(scene.palette.colour(action)) for action in range(recipe[1])])
     inks = inks / np.linalg.norm(inks, axis=1, keepdims=True)
     painted = ((255 - rgba[..., :3]) @ inks.T).argmax(axis=-1)
     assert (painted == decisions_at(scene.result, places)).mean() > 0.996
 
     ranked = np.sort(scene.result.model.respond(places.reshape(-1, 2)).preference)
-    ends = np.array([[channels(tint(scene.palette, action, sure)) for sure in (0, 1)] for action in range(recipe[1])])
+    ends = np.array(
+        [[rgb_channels(tint(scene.palette, action, sure)) for sure in (0, 1)] for action in range(recipe[1])]
+    )
     palest, fullest = ends.sum(axis=2)[painted.ravel()].T
     sureness = (rgba[..., :3].sum(axis=-1).ravel() - palest) / (fullest - palest)
     assert np.abs(sureness - (ranked[:, -1] - ranked[:, -2])).mean() < 0.02
@@ -91,7 +93,7 @@ def test_stripes_are_as_wide_as_the_shares(model, density):
         viewpoint = Viewpoint(region=(x - 1e-7, x + 1e-7, y - 1e-7, y + 1e-7))
         scene = Scene(result, viewpoint, pixels=(140, 56), density=density)
         rgb = pixels(draw("adversary", scene))[0][..., :3]
-        colours = np.array([channels(stripe_colour(scene.palette, actual)) for actual in range(3)])
+        colours = np.array([rgb_channels(stripe_colour(scene.palette, actual)) for actual in range(3)])
         shares = np.linalg.solve(colours.T, rgb.mean(axis=(0, 1)))
         assert shares == pytest.approx(result.model.respond(np.array([[x, y]])).belief[0], abs=0.04)
         blended = np.abs(rgb[:, :, None] - colours).max(axis=-1).min(axis=-1) > 1
@@ -102,7 +104,7 @@ def test_the_adversarys_patches_are_sharp_between_the_nodes():
     scene = Scene(trained(), Viewpoint(surface="alone", alone=2), pixels=SIZE)
     figure = draw("adversary", scene)
     rgba, places = pixels(figure)
-    low, high = (sum(channels(colour)) for colour in figure.colour_bar.colours)
+    low, high = (sum(rgb_channels(colour)) for colour in figure.colour_bar.colours)
     shown = (rgba[..., :3].sum(axis=-1).ravel() - low) / (high - low)
     assert (np.abs(shown - scene.result.model.respond(places.reshape(-1, 2)).belief[:, 2]) < 0.02).mean() > 0.998
 
@@ -202,7 +204,7 @@ def test_an_ellipse_is_two_deviations_from_its_own_class():
     experiment = Experiment.start(data, model="gmm-baseline").with_setting("n_components", 1)
     scene = Scene(result := run(experiment), Viewpoint(layers=("gaussians",)))
     outlines = [line for line in layers(draw("adversary", scene), Line) if scene.palette.ink not in line.colour]
-    for actual, line in enumerate(sorted(outlines, key=lambda line: channels(line.colour)[0])):  # blue, then orange
+    for actual, line in enumerate(sorted(outlines, key=lambda line: rgb_channels(line.colour)[0])):  # blue, then orange
         own = data.X[result.train.rows][y[result.train.rows] == actual]
         scores = (np.column_stack([line.x, line.y])[:-1] - own.mean(axis=0)) / own.std(axis=0)
         assert np.hypot(*scores.T) == pytest.approx(2, rel=0.03)

@@ -11,9 +11,8 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.figure import Boxes, Line, Points, Text
 from csviz.figures.maps.probe import probe_at
-from csviz.figures.palette import Palette, Style, channels
-from csviz.figures.print.files import render
-from csviz.figures.print.options import FigureOptions
+from csviz.figures.palette import Palette, Style, rgb_channels
+from csviz.figures.print.files import FigureOptions, render
 from csviz.figures.print.panels import complete_scene
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import VIEWS, draw
@@ -187,7 +186,8 @@ def test_colours_differ_and_ink_can_be_read_on_the_tables(dark):
     assert palette.colour(7) == "#123456"
     assert not {palette.shape(action) for action in range(100)} & {palette.shape(action) for action in range(100, 120)}
     light = [
-        (np.array(channels(c)) / 255) ** 2.2 @ [0.2126, 0.7152, 0.0722] + 0.05 for c in (palette.ink, palette.shade(1))
+        (np.array(rgb_channels(c)) / 255) ** 2.2 @ [0.2126, 0.7152, 0.0722] + 0.05
+        for c in (palette.ink, palette.shade(1))
     ]
     assert max(light) / min(light) > 4.5
 

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from csviz.figures.figure import Axis
-from csviz.figures.maps.layers import LAYERS
+from csviz.figures.scene import LAYERS
 from csviz.gui.dialogs.export_dialog import ExportDialog
 from csviz.gui.plots.axis import AxisOnScreen
 from csviz.storage.experiment_file import load_experiment

@@ -16,7 +16,7 @@ from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region, Text
 from csviz.figures.maps.plane import Plane
 from csviz.figures.maps.points import MOST_POINTS
 from csviz.figures.maps.surface import Surface, image_pixels, surface_of
-from csviz.figures.palette import Palette, mixed
+from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
 from csviz.models.abilities import HasComponents
 from csviz.runtime.decisions import regrets
@@ -156,7 +156,7 @@ def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
     for owner in dict.fromkeys(owners[finite].tolist()):
         x, y = np.hstack(outlines[owners[finite] == owner])
         colour = palette.colour(model.action_order.tolist().index(owner))
-        layers.append(Line(x, y, mixed(colour, palette.ink, 0.2), 1.1 * scene.style.scale))
+        layers.append(Line(x, y, mix_colours(colour, palette.ink, 0.2), 1.1 * scene.style.scale))
     return layers
 
 

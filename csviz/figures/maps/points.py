@@ -7,10 +7,10 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats, Ints, spread_sample
 from csviz.common.cache import cached
 from csviz.data.dataset import Recipe
+from csviz.figures.elements import cell_phrase
 from csviz.figures.figure import Key, Layer, Points, Region, Shape
 from csviz.figures.maps.projection import Projection
 from csviz.figures.scene import Scene
-from csviz.figures.wording import cell_phrase
 
 MOST_POINTS = 20_000
 _MOST_RINGS = 2000

@@ -9,10 +9,10 @@ from csviz.common.arrays import Floats, spread_sample
 from csviz.common.cache import CachedArray, cached
 from csviz.common.text import format_number, percent, shortened
 from csviz.experiment.result import Result
+from csviz.figures.elements import belief_text, compared
 from csviz.figures.maps.lattice import answers
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.scene import Scene
-from csviz.figures.wording import belief_text, compared
 
 PLAYED = 1e-6  # a smaller share of a strategy is rounding
 _SURE = 0.99

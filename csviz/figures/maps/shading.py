@@ -16,7 +16,7 @@ from csviz.common.progress import checkpoint
 from csviz.figures.figure import Image
 from csviz.figures.maps.lattice import Labels, Lattice
 from csviz.figures.maps.surface import Surface
-from csviz.figures.palette import Palette, channels, mixed
+from csviz.figures.palette import Palette, mix_colours, rgb_channels
 
 Pixels = NDArray[np.uint32]
 T = TypeVar("T", bound=np.generic)
@@ -38,13 +38,13 @@ class Steps:
 def tint(palette: Palette, action: int, sureness: float = 1.0) -> str:
     """An action's colour as a surface, pale enough for points and lines to stand out on it."""
     palest, fullest = 0.1, 0.44
-    return mixed(palette.paper, palette.colour(action), palest + (fullest - palest) * sureness)
+    return mix_colours(palette.paper, palette.colour(action), palest + (fullest - palest) * sureness)
 
 
 def stripe_colour(palette: Palette, action: int) -> str:
     """Stronger than a tint where neighbouring stripes would be hard to tell apart."""
     strength = 0.55 if palette.style.greyscale else 0.62 if palette.style.dark else 0.44
-    return mixed(palette.paper, palette.colour(action), strength)
+    return mix_colours(palette.paper, palette.colour(action), strength)
 
 
 def paint_decisions(surface: Surface, palette: Palette, scale: float, pales: bool) -> Pixels:
@@ -56,7 +56,7 @@ def paint_decisions(surface: Surface, palette: Palette, scale: float, pales: boo
     # Grey alone would not tell an extra action from a pale class, nor one class from another in print.
     for action in actions[0 if palette.style.greyscale else len(palette.costs.classes) :]:
         kind = action if palette.style.greyscale else action - len(palette.costs.classes) + 1
-        mark = _packed(np.array(channels(mixed(tint(palette, action), palette.ink, 0.3))))
+        mark = _packed(np.array(rgb_channels(mix_colours(tint(palette, action), palette.ink, 0.3))))
         painted[(chosen == action) & _texture(kind, painted.shape, max(1, round(scale)))] = mark
     return painted
 
@@ -67,7 +67,7 @@ def paint_stripes(surface: Surface, palette: Palette, scale: float, steps: Steps
     assert belief is not None
     period = int(np.clip(round(_STRIPE_PERIOD * scale), 6, 120))
     present = np.flatnonzero([column.max() > 0.002 for column in belief.T]).tolist() or [0]
-    colours = np.array([channels(stripe_colour(palette, actual)) for actual in present])
+    colours = np.array([rgb_channels(stripe_colour(palette, actual)) for actual in present])
     if steps is not None:  # one period for each patch, with the pixel on a stripe's edge shared exactly
         edges = np.cumsum(belief[steps.nodes][:, present[:-1]], axis=1) * period
         covered = np.clip(edges[:, None] - np.arange(period)[:, None], 0, 1)
@@ -138,7 +138,7 @@ def _packed(rgb: Floats) -> Pixels:
 @cached(maxsize=256)
 def _ramp(colours: tuple[str, ...]) -> Pixels:
     stops, wanted = np.linspace(0, 1, len(colours)), np.linspace(0, 1, _LEVELS)
-    parts = np.array([channels(colour) for colour in colours]).T
+    parts = np.array([rgb_channels(colour) for colour in colours]).T
     return _packed(np.column_stack([np.interp(wanted, stops, part) for part in parts]))
 
 

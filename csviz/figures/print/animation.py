@@ -13,12 +13,11 @@ from csviz.common.progress import quietly, report
 from csviz.costs.presets import cell_stops
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
-from csviz.figures.print.files import render
-from csviz.figures.print.options import FigureOptions
+from csviz.figures.print.files import FigureOptions, render
 from csviz.figures.print.panels import complete_scene, dearest_cell, draw_panels
 from csviz.figures.scene import Scene
 
-USUAL_FRAMES, MOST_FRAMES = 24, 200
+DEFAULT_FRAMES, MAX_FRAMES = 24, 200
 _MOST_GIF_PIXELS = 400_000_000  # over all its frames, which are held in memory
 _FRAME_MS, _END_MS = 200, 1200
 
@@ -67,8 +66,8 @@ ANIMATIONS = {
 def check_animation(path: PathLike, count: int) -> None:
     if Path(path).suffix.lower() not in (".gif", ".png"):
         raise InputError(f"An animation's name must end in .gif, or .png for numbered frames; got {Path(path).name!r}.")
-    if not 2 <= count <= MOST_FRAMES:
-        raise InputError(f"An animation has from 2 to {MOST_FRAMES} frames; got {count}.")
+    if not 2 <= count <= MAX_FRAMES:
+        raise InputError(f"An animation has from 2 to {MAX_FRAMES} frames; got {count}.")
 
 
 def save_animation(
@@ -77,7 +76,7 @@ def save_animation(
     views: Sequence[str],
     path: PathLike,
     options: FigureOptions,
-    count: int = USUAL_FRAMES,
+    count: int = DEFAULT_FRAMES,
 ) -> list[Path]:
     """Write an animation and return its files. Training may have fewer steps than the `count` of frames."""
     check_animation(path, count)

@@ -9,7 +9,7 @@ import numpy as np
 
 from csviz.common.text import format_number
 from csviz.figures.figure import Boxes, ColourBar, Figure, Image, Key, Layer, Line, Points, Text
-from csviz.figures.palette import Palette, channels
+from csviz.figures.palette import Palette, rgb_channels
 
 _SCALE = 0.88  # of the font
 
@@ -103,7 +103,7 @@ class Typesetter:
         y -= 0.08 * em
         if isinstance(entry, ColourBar):
             box = (start + 0.4 * em, start + picture - 0.4 * em, y + 0.45 * em, y - 0.45 * em)
-            stops = np.array([(*channels(colour), 255) for colour in entry.colours])
+            stops = np.array([(*rgb_channels(colour), 255) for colour in entry.colours])
             ramp = [np.interp(np.linspace(0, len(stops) - 1, 128), range(len(stops)), part) for part in stops.T]
             layers += [Image(np.column_stack(ramp).astype(np.uint8)[None], box), Boxes([box], [None], palette.grid)]
         elif entry.dash:

@@ -17,7 +17,7 @@ from matplotlib.patches import Patch
 
 from csviz.figures.figure import Figure, Key
 from csviz.figures.print.artists import DASHES, MARKERS, draw_layers, literal
-from csviz.figures.print.options import SCREEN_FONT_PIXELS
+from csviz.figures.print.files import SCREEN_FONT_PIXELS
 from csviz.figures.print.page import dress
 
 _INCHES = (6.4, 5.6)

@@ -22,8 +22,8 @@ from csviz.costs.sheet import CostSheet
 from csviz.figures.figure import Figure, Layer, Text
 from csviz.figures.palette import Palette, Style
 from csviz.figures.print.artists import draw_layers, literal
+from csviz.figures.print.files import SCREEN_FONT_PIXELS, FigureOptions
 from csviz.figures.print.footers import Typesetter, share_footers
-from csviz.figures.print.options import SCREEN_FONT_PIXELS, FigureOptions
 
 _settings_lock = Lock()  # matplotlib's settings are global
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}

@@ -21,9 +21,9 @@ from csviz.explain.importance import importance_of
 from csviz.explain.reliability import reliability_of
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Style
-from csviz.figures.print.options import SCREEN_FONT_PIXELS, FigureOptions
+from csviz.figures.print.files import SCREEN_FONT_PIXELS, FigureOptions
 from csviz.figures.scene import Scene, Viewpoint
-from csviz.figures.views.catalog import OF_A_MODEL_ALONE, VIEWS, draw, view_kind
+from csviz.figures.views.catalog import MODEL_ONLY_VIEWS, VIEWS, draw, view_kind
 from csviz.figures.views.comparison import interval_figure, standing_plot
 
 _FIRST_SPLIT = "Plots show the first split; their titles give the mean over all splits."
@@ -101,7 +101,7 @@ class Panels(Protocol):
 class ScenePanels:
     def __init__(self, scene: Scene, has_rows: bool = True) -> None:
         self.scene = scene
-        kinds = (VIEWS[name] for name in (VIEWS if has_rows else OF_A_MODEL_ALONE))
+        kinds = (VIEWS[name] for name in (VIEWS if has_rows else MODEL_ONLY_VIEWS))
         self.titles = {kind.name: kind.title for kind in kinds if kind.applies(scene.final or scene.result)}
 
     def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:

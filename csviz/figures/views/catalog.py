@@ -14,7 +14,6 @@ from csviz.figures.scene import Scene
 from csviz.figures.views import (
     cost_curves,
     explain,
-    frontier,
     maps,
     objective,
     payoff,
@@ -24,7 +23,8 @@ from csviz.figures.views import (
     tables,
     training_curves,
 )
-from csviz.figures.views.baselines import TRUE_RULE, baseline_map, baseline_table
+from csviz.figures.views import sweeps as frontier
+from csviz.figures.views.comparison import TRUE_RULE, baseline_map, baseline_table
 from csviz.models.abilities import HasComponents
 
 
@@ -93,8 +93,8 @@ _KINDS = (
     ViewKind("trained-confusion", "Cost-trained: confusion", partial(baseline_table, "Cost-trained"), _has_pair, _PAIR),
 )
 VIEWS = {kind.name: kind for kind in _KINDS}
-OF_A_MODEL_ALONE = ("predictor", "adversary", "costs", "strategies", "payoff", "objective")  # the rest need its rows
-OF_THE_GAME = ("adversary", "strategies", "payoff", "objective", "training", "gap")  # they imply the adversarial model
+MODEL_ONLY_VIEWS = ("predictor", "adversary", "costs", "strategies", "payoff", "objective")  # the rest need its rows
+GAME_VIEWS = ("adversary", "strategies", "payoff", "objective", "training", "gap")  # they imply the adversarial model
 
 
 def view_kind(name: str) -> ViewKind:

@@ -1,4 +1,7 @@
-"""Pictures of a comparison of models."""
+"""Other results on the same data, side by side: the true rule, the baseline mixture and the cost-trained one.
+
+Pictures of a comparison of models.
+"""
 
 from dataclasses import replace
 
@@ -7,11 +10,40 @@ import numpy as np
 from csviz.common.text import format_number, shortened
 from csviz.evaluation.comparison_results import Comparison, Standing
 from csviz.evaluation.savings import BREAKS_A_LIMIT
-from csviz.figures.charts import dots, line, padded, waiting
+from csviz.experiment.result import Result
+from csviz.figures.elements import compared, dots, line, padded, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.palette import Palette, Style
 from csviz.figures.scene import Scene
-from csviz.figures.views.baselines import decision_plot
+from csviz.figures.views.maps import predictor
+from csviz.figures.views.tables import confusion_table
+
+TRUE_RULE = "True (Bayes)"
+
+
+def decision_plot(scene: Scene, result: Result, title: str) -> Figure:
+    """Another result's decisions with nothing to compare them with, seen as the scene is."""
+    viewpoint = replace(scene.viewpoint.with_layer("bayes", False), surface="decisions", probe_pinned=False)
+    return replace(predictor(replace(scene, result=result, viewpoint=viewpoint, before=None, pins=())), title=title)
+
+
+def baseline_map(name: str, scene: Scene) -> Figure:
+    if (result := _baseline(name, scene)) is None:
+        return waiting(name, "Not worked out yet.", scene.palette)
+    paid = compared(result, result.outcome(scene.viewpoint.rows).mean_cost, scene.outcome.mean_cost)[0]
+    rows = "training" if result.part(scene.viewpoint.rows) == "train" else "test"
+    free = ", no limits" if name == TRUE_RULE and result.experiment.limits else ""
+    return decision_plot(scene, result, f"{name}{free}: {rows} cost {paid}")
+
+
+def baseline_table(name: str, scene: Scene) -> Figure:
+    if (result := _baseline(name, scene)) is None:
+        return waiting(name, "Not worked out yet.", scene.palette)
+    return confusion_table(replace(scene, result=result, before=None), name, scene.outcome)
+
+
+def _baseline(name: str, scene: Scene) -> Result | None:
+    return scene.bayes if name == TRUE_RULE else scene.mixtures[name != "Baseline"] if scene.mixtures else None
 
 
 def interval_figure(comparison: Comparison, style: Style, paired: bool = False) -> Figure:

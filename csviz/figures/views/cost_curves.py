@@ -11,12 +11,11 @@ from csviz.constraints.finding import Regret
 from csviz.constraints.ranges import between
 from csviz.experiment.result import Result
 from csviz.explain.reliability import rarer_class
-from csviz.figures.charts import dots, line, padded, waiting
+from csviz.figures.elements import cost_label, dots, line, padded, waiting, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer
-from csviz.figures.palette import Palette, mixed
+from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
 from csviz.figures.views.roc import roc_points
-from csviz.figures.wording import cost_label, with_unit
 from csviz.solvers.regret import cost_at
 
 _ALONG = np.linspace(0, 1, 41)
@@ -85,7 +84,7 @@ def drummond_holte(scene: Scene) -> Figure:
         note = f"{note} Every row is priced at the mean costs here."
     if model.costs.ranges:
         reach = [place_of(replace(corner, surcharges=None).implied_costs_at()) for corner in model.corners]
-        tint = mixed(palette.paper, palette.accent, 0.14)
+        tint = mix_colours(palette.paper, palette.accent, 0.14)
         layers.insert(0, Boxes([(min(reach), max(reach), 0, top)], [tint]))
         legend.append(Key("your range", tint))
         note = f"{note} Your range is {format_number(min(reach), 2)} to {format_number(max(reach), 2)}."

@@ -11,11 +11,10 @@ from csviz.common.text import format_number, round_up, shortened, with_minus_sig
 from csviz.explain.breakdown import Breakdown, Estimate, Group, breakdown_sentence
 from csviz.explain.importance import HIDING, Importance, importance_sentence
 from csviz.explain.reliability import Curve, Reliability, reliability_sentence
-from csviz.figures.charts import dots, line, padded, waiting
+from csviz.figures.elements import dots, line, padded, waiting, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer, Shape, Text
-from csviz.figures.palette import Palette, mixed
+from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
-from csviz.figures.wording import with_unit
 
 Found = TypeVar("Found", Importance, Breakdown, Reliability)
 
@@ -57,7 +56,7 @@ def _importance(found: Importance, scene: Scene) -> Figure:
     for row, rise in enumerate(shown):
         colour = palette.accent if rise.interval[0] > 0 else palette.muted
         bar = (min(rise.cost_increase, 0), max(rise.cost_increase, 0), row - half, row + half)
-        layers.append(Boxes([bar], [mixed(palette.paper, colour, 0.22)]))
+        layers.append(Boxes([bar], [mix_colours(palette.paper, colour, 0.22)]))
         layers += _whisker(Estimate(rise.cost_increase, rise.interval), row, float, colour, palette)
     ticks = [(float(row), shortened(rise.name, 20)) for row, rise in enumerate(shown)]
     top = f": the top {len(shown)} of {len(found.columns):,}" * (len(shown) < len(found.columns))
@@ -73,7 +72,7 @@ def _breakdown(found: Breakdown, scene: Scene) -> Figure:
     heading = min(20 * len(groups) / max(scene.room[1] - 20, 1), len(groups))
     down, ticks = (len(groups) - 0.5, -0.5 - heading), []
     stripes = [(-0.1, 3, row - 0.5, row + 0.5) for row in range(0, len(groups), 2)]
-    layers: list[Layer] = [Boxes(stripes, [mixed(palette.paper, palette.grid, 0.3)] * len(stripes))]
+    layers: list[Layer] = [Boxes(stripes, [mix_colours(palette.paper, palette.grid, 0.3)] * len(stripes))]
 
     def panel(number: int, title: str, ends: Sequence[float], is_share: bool) -> Callable[[float], float]:
         low, high = min(*ends, 0), max(*ends, 0)
@@ -142,7 +141,7 @@ def _reliability(found: Reliability, scene: Scene) -> Figure:
         layers.insert(0, line([0, 1], [0, 1], palette.muted, palette, 1, "dotted"))
         legend.insert(0, Key("perfect", palette.muted, dash="dotted"))
     said, observed = zip(*((point.said, point.observed.value) for point in curve.bins), strict=True)
-    faint = mixed(palette.paper, palette.ink, 0.45)
+    faint = mix_colours(palette.paper, palette.ink, 0.45)
     layers += [line([point.said] * 2, point.observed.interval, faint, palette, 1.5) for point in curve.bins]
     layers += [line(said, observed, palette.ink, palette, 1.3), dots(said, observed, palette.ink, palette, 7)]
     up = _share_axis(f"really {name}", top)

@@ -10,6 +10,7 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.cache import cached
 from csviz.common.text import shortened
+from csviz.figures.elements import belief_name, risk_name, with_unit
 from csviz.figures.figure import ColourBar, Figure, Key
 from csviz.figures.maps import overlays, shading
 from csviz.figures.maps.hatching import depends_on_ranges, far_from_data
@@ -17,9 +18,8 @@ from csviz.figures.maps.plane import Plane, plane_of, region_of
 from csviz.figures.maps.points import data_points, is_at_a_row, rings, shows_individual_rows
 from csviz.figures.maps.shading import Steps
 from csviz.figures.maps.surface import Surface, image_pixels, surface_of
-from csviz.figures.palette import mixed
+from csviz.figures.palette import mix_colours
 from csviz.figures.scene import Scene
-from csviz.figures.wording import belief_name, risk_name, with_unit
 from csviz.runtime.decisions import regrets
 
 
@@ -63,7 +63,7 @@ class _Map:
     def alone(self, title: str, label: str, values: Floats, steps: Steps | None = None) -> Figure:
         palette = self.scene.palette
         full = palette.ink if palette.style.greyscale else palette.colour(self.scene.viewpoint.alone)
-        colours = palette.paper, mixed(palette.paper, full, 0.5 if palette.style.greyscale else 0.7)
+        colours = palette.paper, mix_colours(palette.paper, full, 0.5 if palette.style.greyscale else 0.7)
         return self.values(title, values, ColourBar(label, colours, (0.0, 1.0)), steps)
 
     def framed(
@@ -173,6 +173,6 @@ def _expected_cost(chart: _Map) -> Figure:
     low = min(float(paid.min()), 0.0)
     high = float(paid.max())
     title += ", with surcharges" * (result.model.surcharges is not None)
-    colours = palette.paper, palette.shade(0.6), mixed(palette.shade(1), palette.accent, 0.35)
+    colours = palette.paper, palette.shade(0.6), mix_colours(palette.shade(1), palette.accent, 0.35)
     bar = ColourBar(label, colours, (low, high if high > low else low + (abs(low) or 1.0)))
     return chart.values(title, paid, bar, steps)

@@ -10,13 +10,12 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import abridged, round_up, shortened
-from csviz.figures.charts import DASHES, dots, line, padded, waiting
+from csviz.figures.elements import DASHES, belief_name, dots, line, padded, risk_label, risk_name, waiting
 from csviz.figures.figure import Axis, Figure, Image, Key, Layer, Text
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.maps.shading import stripe_colour
-from csviz.figures.palette import Palette, channels, mixed
+from csviz.figures.palette import Palette, mix_colours, rgb_channels
 from csviz.figures.scene import Scene
-from csviz.figures.wording import belief_name, risk_label, risk_name
 
 _HEIGHT = np.sqrt(3) / 2
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, _HEIGHT]])
@@ -51,7 +50,7 @@ def objective_lines(
         meetings = (payoff[:, None, 0] - payoff[:, 0]) / (slopes - slopes[:, None])
     shares = np.unique([0, 1, *meetings[(meetings > 0) & (meetings < 1)]])
     least = (payoff[:, :1] + slopes[:, None] * shares).min(axis=0)
-    halo, span = mixed(palette.paper, palette.ink, 0.36 if palette.style.dark else 0.18), padded(payoff)
+    halo, span = mix_colours(palette.paper, palette.ink, 0.36 if palette.style.dark else 0.18), padded(payoff)
     layers: list[Layer] = [line(shares, least, halo, palette, 8)]
     legend = []
     for action, ends in enumerate(payoff):
@@ -110,7 +109,10 @@ def objective_triangle(
         Axis("", (-0.05, 1.05), visible=False),
         Axis("", (-_LINE / side, _HEIGHT + _LINE / side), visible=False),
         layers,
-        [Key(mark, palette.accent, "circle"), Key("equal value", mixed(palette.paper, palette.ink, 0.3), dash="solid")],
+        [
+            Key(mark, palette.accent, "circle"),
+            Key("equal value", mix_colours(palette.paper, palette.ink, 0.3), dash="solid"),
+        ],
         note="Each mix of labels, by the predictor's best reply.",
         equal_scales=True,
     )
@@ -165,5 +167,7 @@ def _fill(payoff: Floats, palette: Palette, side: int = 320) -> Image:
         best[value < least] = action
         least = np.minimum(least, value)
     best[(mix[0] < 0) | (mix[1] < 0)] = len(payoff)
-    colours = [(*channels(stripe_colour(palette, action)), 215) for action in range(len(payoff))]
-    return Image(np.array([*colours, (*channels(palette.paper), 0)], np.uint8).take(best, axis=0), (0, 1, 0, _HEIGHT))
+    colours = [(*rgb_channels(stripe_colour(palette, action)), 215) for action in range(len(payoff))]
+    return Image(
+        np.array([*colours, (*rgb_channels(palette.paper), 0)], np.uint8).take(best, axis=0), (0, 1, 0, _HEIGHT)
+    )

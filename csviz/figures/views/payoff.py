@@ -6,13 +6,12 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats
 from csviz.common.text import format_number, percent, shortened, speller
-from csviz.figures.charts import waiting
+from csviz.figures.elements import POTENTIALS, belief_name, belief_text, risk_name, waiting
 from csviz.figures.figure import Boxes, Figure, Layer, Text
 from csviz.figures.maps.probe import PLAYED, Probe, probe_at
-from csviz.figures.palette import mixed
+from csviz.figures.palette import mix_colours
 from csviz.figures.scene import Scene
 from csviz.figures.views.tables import cell_box, table
-from csviz.figures.wording import POTENTIALS, belief_name, belief_text, risk_name
 
 _LINE, _LETTER, _TALLEST_ROW = 17, 7, 88  # pixels
 _ROOMY_ROW = 64  # pixels; the text grows in a taller one
@@ -119,7 +118,7 @@ def _headed(
                 (along + 0.06, along + 0.06 + 0.88 * float(share), down + under, down + under + 0.13)
                 for (down, along), (_, share) in shares.items()
             ],
-            [mixed(palette.paper, palette.colour(action), 0.8) for action, _ in shares.values()],
+            [mix_colours(palette.paper, palette.colour(action), 0.8) for action, _ in shares.values()],
         ),
         *figure.layers,
     ]

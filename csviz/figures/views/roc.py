@@ -8,7 +8,7 @@ from csviz.common.text import shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.explain.reliability import Threshold, class_leanings, rarer_class, thresholds_of
-from csviz.figures.charts import dots, line, waiting
+from csviz.figures.elements import dots, line, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
 

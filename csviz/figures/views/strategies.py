@@ -8,11 +8,11 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import abridged, percent, speller
+from csviz.figures.elements import belief_name, belief_text, risk_label
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
 from csviz.figures.maps.probe import probe_at
-from csviz.figures.palette import mixed
+from csviz.figures.palette import mix_colours
 from csviz.figures.scene import Scene
-from csviz.figures.wording import belief_name, belief_text, risk_label
 
 _MOST_BARS = 5  # in a group
 
@@ -66,7 +66,9 @@ def strategies(scene: Scene) -> Figure:
         places = (left + 0.5 + np.arange(len(shown))).tolist()
         bars = [(x - 0.36, x + 0.36, min(base, top), max(base, top)) for x, top in zip(places, tops, strict=True)]
         layers.append(Line(np.array([left, left + len(shown)]), np.full(2, base), palette.grid, 1))
-        layers.append(Boxes([(*bar[:2], 0, 1) for bar in bars], [mixed(palette.paper, palette.grid, 0.25)] * len(bars)))
+        layers.append(
+            Boxes([(*bar[:2], 0, 1) for bar in bars], [mix_colours(palette.paper, palette.grid, 0.25)] * len(bars))
+        )
         layers.append(Boxes(bars, [palette.colour(action) for action in shown]))
         lengths = np.array([len(names[action]) for action in shown])
         fit = (lengths[1:] + lengths[:-1] <= 2 * letters).all()  # a long name has room beside short ones

@@ -1,4 +1,7 @@
-"""What happens as one cost changes. The x of both figures is exactly the cell's factor, so a click can set it."""
+"""What happens as one cost changes. The x of both figures is exactly the cell's factor, so a click can set it.
+
+Total cost against the selected limit. Its x is the limit in per cent, so a click can set it.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.quality import Quality
-from csviz.common.text import format_number, round_up, shortened
+from csviz.common.text import counted, format_number, round_up, shortened
+from csviz.evaluation.frontier import selected_limit
 from csviz.evaluation.sweep import Sweep, SweepPoint
-from csviz.figures.charts import DASHES, dots, line, padded, upright, waiting
+from csviz.figures.elements import DASHES, cell_phrase, cost_label, dots, line, padded, upright, waiting, with_unit
 from csviz.figures.figure import Axis, Figure, Key, Layer, Text
 from csviz.figures.scene import Scene
-from csviz.figures.wording import cell_phrase, cost_label, with_unit
 
 Curve = tuple[str, Callable[[SweepPoint], float]]
 
@@ -112,3 +115,35 @@ def _chart(
 
     across = Axis(cost_label(scene, sweep.cell, cell), padded([*sweep.span, cell.factor], 0.025))
     return Figure(title + ("" if sweep.finished else " …"), across, Axis(label, span), layers, legend)
+
+
+def frontier_chart(scene: Scene) -> Figure:
+    result, grown, palette = scene.final or scene.result, scene.frontier, scene.palette
+    number = selected_limit(result.experiment, scene.cell)
+    if number is None:
+        return waiting("Total cost by the limit", "Set a limit to see what it costs.", palette)
+    limit = result.experiment.limits[number]
+    if grown is None or (grown.limit.predicted, grown.limit.actual) != (limit.predicted, limit.actual):
+        return waiting("Total cost by the limit", "Trying other limits…", palette)
+    now = {} if result.quality is not Quality.FINAL else {limit.at_most: result.model.finding.cost}
+    costs = {value: cost for value, cost in grown.points if cost is not None}
+    end = min(1.0, max(1.15 * grown.free_from, limit.at_most) or 0.1)
+    if grown.free_from in costs:
+        costs[end] = costs[grown.free_from]
+    x, y = np.array(sorted((costs | now).items())).reshape(-1, 2).T * [[100], [grown.rows]]
+    span = padded(y, 0.1)
+    layers: list[Layer] = [
+        upright(100 * limit.at_most, span, palette),
+        line(x, y, palette.ink, palette, 2),
+        dots(x[x < 100 * end], y[x < 100 * end], palette.ink, palette),
+        *(dots(100 * value, cost * grown.rows, palette.accent, palette, 10) for value, cost in now.items()),
+    ]
+    legend = []
+    if unmet := [100 * value for value, cost in grown.points if cost is None]:
+        layers.append(
+            dots(unmet, [span[1] - 0.05 * (span[1] - span[0])] * len(unmet), palette.muted, palette, 8, "cross")
+        )
+        legend.append(Key("cannot be kept", palette.muted, "cross"))
+    title = f"Total cost, {counted(grown.rows, 'held-out training row')}{'' if grown.finished else ' …'}"
+    across = Axis(f"limit: % {limit.subject(lambda name: shortened(name, 14))}", padded([0, 100 * end], 0.025))
+    return Figure(title, across, Axis(with_unit("total cost", result), span), layers, legend)

@@ -10,9 +10,9 @@ from csviz.common.text import abridged, format_count, format_number, percent, sh
 from csviz.costs.limit import percent as limit_percent
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Recipe
+from csviz.figures.elements import compared, weights_note, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
 from csviz.figures.scene import Scene
-from csviz.figures.wording import compared, weights_note, with_unit
 from csviz.runtime.decisions import regrets
 
 _LETTER, _LINE = 8.0, 17.0  # screen pixels at the normal font size

@@ -6,7 +6,7 @@ import numpy as np
 
 from csviz.common.text import format_number, round_up
 from csviz.experiment.result import Result
-from csviz.figures.charts import dots, line, padded, upright, waiting
+from csviz.figures.elements import dots, line, padded, upright, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
 from csviz.models.abilities import TrainsInSteps

@@ -17,14 +17,13 @@ from csviz.figures.figure import Figure
 from csviz.figures.palette import Style
 from csviz.figures.print.animation import (
     ANIMATIONS,
-    USUAL_FRAMES,
+    DEFAULT_FRAMES,
     animation_files,
     check_animation,
     save_animation,
     written_phrase,
 )
-from csviz.figures.print.files import render, save_figures
-from csviz.figures.print.options import DPI, FONT_SIZES, INCHES, FigureOptions
+from csviz.figures.print.files import DPI, FONT_SIZES, INCHES, FigureOptions, render, save_figures
 from csviz.figures.print.panels import Panels, ScenePanels
 from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
@@ -223,8 +222,8 @@ class ExportDialog(QDialog):
         asked = self.animation.value, list(self.views), path, self.options
 
         def write() -> list[Path]:
-            check_animation(path, USUAL_FRAMES)
-            check_outputs([Output(file, ANIMATION) for file in animation_files(path, USUAL_FRAMES)], self._protected)
+            check_animation(path, DEFAULT_FRAMES)
+            check_outputs([Output(file, ANIMATION) for file in animation_files(path, DEFAULT_FRAMES)], self._protected)
             return save_animation(scene, *asked)
 
         self.problem.show_notice(None)

@@ -15,8 +15,7 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from csviz.common.arrays import Floats
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
-from csviz.figures.maps.layers import LAYERS
-from csviz.figures.scene import Viewpoint
+from csviz.figures.scene import LAYERS, Viewpoint
 from csviz.gui.plots.area import EMPTY_FIGURE
 from csviz.gui.plots.marks import pen
 from csviz.gui.plots.plot import Plot

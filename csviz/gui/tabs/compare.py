@@ -28,7 +28,7 @@ from csviz.evaluation.comparison_results import MAX_RANDOM_COSTS, MAX_REPEATS, C
 from csviz.experiment.experiment import Experiment
 from csviz.export.commands import comparison_command
 from csviz.export.table_formats import save_rows
-from csviz.figures.charts import waiting
+from csviz.figures.elements import waiting
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Palette
 from csviz.figures.print.panels import ComparisonPanels
