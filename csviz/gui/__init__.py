@@ -14,7 +14,7 @@ __all__ = ["open_window"]
 
 def open_window(path: PathLike | Experiment | None = None) -> MainWindow:
     """Build and show the main window in the running `QApplication`, on an example or on the file at `path`."""
-    from csviz.gui.runtime import borrow_process
+    from csviz.gui.process_settings import borrow_process
 
     give_back = borrow_process()  # first, because it speeds the imports below
     try:

@@ -7,8 +7,8 @@ from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from csviz.gui.dialogs.current_words import CurrentWordsDialog
 from csviz.gui.dialogs.export_dialog import ExportDialog
+from csviz.gui.dialogs.questions import CurrentWordsDialog
 from csviz.gui.dialogs.score_dialog import ScoreDialog
 from tests.cli.calling import facts, succeeds
 from tests.evaluation.evidence_files import COST_LINES, loans

@@ -13,8 +13,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QLineEdit, QPla
 from csviz.common.files import PathLike
 from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
-from csviz.gui.dialogs.import_table import KEEP_CODES, ImportTable
-from csviz.gui.dialogs.read_settings import ReadSettings
+from csviz.gui.dialogs.preview_widgets import KEEP_CODES, ImportTable, ReadSettings
 from csviz.gui.widgets.controls import boxed, column, label, row, say
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, error_message

@@ -13,7 +13,7 @@ from csviz.common.max_sizes import MAX_ROWS
 from csviz.common.text import shortened
 from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
-from csviz.gui.dialogs.read_settings import ReadSettings
+from csviz.gui.dialogs.preview_widgets import ReadSettings
 from csviz.gui.widgets.controls import (
     Choice,
     Number,

@@ -15,7 +15,7 @@ from csviz.evaluation.current_decisions import MATCH_WORDS
 from csviz.experiment.differences import name_among
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene, Viewpoint
-from csviz.gui.dialogs.current_words import CurrentWordsDialog
+from csviz.gui.dialogs.questions import CurrentWordsDialog
 from csviz.gui.panels.baselines import (
     BaselineLine,
     BaselineList,

@@ -1,17 +1,22 @@
-"""The window's colours, fonts and icons, in light and dark and for a projector."""
+"""The window's colours, fonts and icons, in light and dark and for a projector.
+
+The person's choice of theme and projector mode.
+"""
 
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QByteArray, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QByteArray, QObject, QRect, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import isValid
 
 from csviz.common.cache import LRUCache
 from csviz.common.files import bundled
 from csviz.figures.palette import Style
+from csviz.gui.state.preferences import settings
+from csviz.gui.state.session import Session
 
 _COLOURS = {  # light, dark
     "window": ("#f4f5f8", "#24272f"),
@@ -126,3 +131,40 @@ class _InkIcon(QIconEngine):
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         painter.drawPixmap(rect, self.pixmap(rect.size() * painter.device().devicePixelRatioF(), mode, state))
+
+
+_PROJECTOR_SCALES = {960: 1.5, 820: 1.3, 0: 1.15}  # from a window of so many pixels high
+
+
+class Appearance(QObject):
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+        self.theme = str(settings().value("theme", "system"))
+        self.projector = False
+        QApplication.styleHints().colorSchemeChanged.connect(self.apply)
+
+    @property
+    def _projector_scale(self) -> float:
+        """In a low or narrow window, larger text would crowd the plots out."""
+        room = min(self._window.height(), 0.6 * self._window.width())
+        return next(scale for least, scale in _PROJECTOR_SCALES.items() if room >= least)
+
+    def follow_size(self) -> None:
+        if self.projector and self._projector_scale != self._session.style.scale:
+            QTimer.singleShot(0, self, self.apply)
+
+    def use_theme(self, theme: str) -> None:
+        self.theme = theme
+        settings().setValue("theme", theme)
+        self.apply()
+
+    def toggle_projector(self) -> None:
+        self.projector = not self.projector
+        self.apply()
+
+    def apply(self, *ignored: object) -> None:
+        dark = {"light": False, "dark": True}.get(self.theme, system_is_dark())
+        style = Style(dark=dark, scale=self._projector_scale if self.projector else 1.0)
+        apply_theme(style)
+        self._session.restyle(style)

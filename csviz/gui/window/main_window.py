@@ -30,10 +30,9 @@ from csviz.gui.tabs.catalog import TABS, Tabs
 from csviz.gui.widgets.controls import boxed, column, rule, scrolled
 from csviz.gui.widgets.grey import SAVED_MODEL, grey_out
 from csviz.gui.widgets.notices import NoticeBar
-from csviz.gui.widgets.theme import app_icon
-from csviz.gui.window.appearance import Appearance
+from csviz.gui.widgets.theme import Appearance, app_icon
 from csviz.gui.window.menus import Menu, Menus
-from csviz.gui.window.steady import OnePaintAFrame, SteadyLayouts
+from csviz.gui.window.repainting import OnePaintAFrame, SteadyLayouts
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
