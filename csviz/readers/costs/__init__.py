@@ -1,1 +1,1 @@
-"""Cost tables in files and pastes."""
+"""Reading and writing cost tables: `cells` parses one cost, `grid` finds the table, and `files` joins the two."""

@@ -1,14 +1,8 @@
-"""Reading and writing cost tables: text, spreadsheets, pastes and Weka's .cost.
-
-Telling a cost table from a data file.
-
-Reading costs for some data, whose labels may then have to be read again.
-"""
+"""Reading and writing cost tables, as text, spreadsheets, pastes and Weka's .cost files."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -23,15 +17,15 @@ from csviz.costs.signs import look_like_gains
 from csviz.data.dataset import Dataset, Source
 from csviz.readers.costs.cells import parse_cell
 from csviz.readers.costs.grid import (
-    BRACKETED,
+    BRACKETED_MATRIX,
     OTHER_SIDE,
     Grid,
     Side,
-    bracketed_rows,
+    find_gain_word,
     find_grid,
-    gain_named,
     is_weka,
-    weka_grid,
+    read_weka_grid,
+    split_bracketed_matrix,
 )
 from csviz.readers.formats.catalog import refuse_other_files
 from csviz.readers.formats.dialect import find_dialect
@@ -46,207 +40,342 @@ from csviz.readers.spellings import alike_names
 from csviz.readers.writing import csv_cell
 from csviz.runtime.reading.cells import MISSING_IN_TEXT, is_number, match_names, name_key
 
-_MOST_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
-_MOST_CELLS = 4 * _MOST_ROWS
+CostReader = Callable[[Dataset], tuple[CostSheet, list[str]]]
+_CellsByNames = dict[tuple[str, str], Cell]
+
+_MAX_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
+_MAX_CELLS = 4 * _MAX_ROWS
+_MAX_RECOGNISED_BYTES = 1_000_000  # a larger file is taken for data without a look
 _CALL = re.compile(r"\b(min|max) *\(", re.IGNORECASE)
-_RETYPE = "write the costs as 1250 or 1.25"
+_DECIMAL_REMEDY = "write the costs as 1250 or 1.25"
 
 
 class OrientationNeeded(InputError):
-    """The table does not say what its rows are. The two sentences read one of its cells each way."""
+    """The table does not say what its rows are. `if_predicted` and `if_actual` read one of its cells each way."""
 
     def __init__(self, name: str, if_predicted: str, if_actual: str) -> None:
         super().__init__(
             f"{name} does not say which way round it is, so give --cost-rows, or write predicted or actual in its "
             f"corner cell. With --cost-rows predicted: {if_predicted} With --cost-rows actual: {if_actual}"
         )
-        self.if_predicted, self.if_actual = if_predicted, if_actual
+        self.if_predicted = if_predicted
+        self.if_actual = if_actual
 
 
 def read_costs(path: PathLike, dataset: Dataset, rows: Side | None = None) -> tuple[CostSheet, list[str]]:
-    """The costs, whose classes begin with the data's in order, and notes. `rows` is for a file that does not say."""
-    return _read(InputFile(path), dataset, rows)
+    """Return a file's costs, whose classes begin with the data's in order, and the notes on how it was read.
+
+    `rows` says what the rows are, for a file that does not.
+    """
+    return _read_cost_table(InputFile(path), dataset, rows)
 
 
 def costs_from_text(
     text: str, dataset: Dataset, rows: Side | None = None, name: str = "The pasted text"
 ) -> tuple[CostSheet, list[str]]:
-    """As `read_costs`, for a paste. A bare block of numbers is in the order of the data's classes."""
-    return _read(InputFile(text=text, text_name=name), dataset, rows)
+    """Read a paste as `read_costs` reads a file. A bare block of numbers is in the order of the data's classes."""
+    return _read_cost_table(InputFile(text=text, text_name=name), dataset, rows)
 
 
-def _read(file: InputFile, dataset: Dataset, rows: Side | None) -> tuple[CostSheet, list[str]]:
+def _read_cost_table(file: InputFile, dataset: Dataset, rows: Side | None) -> tuple[CostSheet, list[str]]:
+    """Return the costs in a file or a paste, and the notes."""
     if rows not in (None, *OTHER_SIDE):
         raise InputError(f'The rows of the costs must be "predicted" or "actual"; got {rows!r}.')
     refuse_other_files(file)
     if is_parquet(file):
         raise InputError(f"{file.name} is Parquet, and a cost table must be text or a workbook.")
-    grid, decimal, notes = _grid(file, dataset)
-    name = file.name
-    if rows and grid.says and rows != grid.says:
-        raise InputError(f"{name} says that its rows are {grid.says}, but --cost-rows says {rows}. Leave that out.")
-    down, across = (_renamed(names, dataset.classes, name) for names in (grid.row_names, grid.column_names))
-    across = _renamed(across, down, name)
-    cells = _cells(grid, down, across, dataset, decimal, notes)
-    side = rows or grid.says or _either_side(cells, name, are_gains=bool(gain_named(grid.heading)))
-    actions, classes = (down, across) if side == "predicted" else (across, down)
+    grid, decimal, notes = _read_grid(file, dataset)
+    if rows and grid.rows_side and rows != grid.rows_side:
+        raise InputError(
+            f"{file.name} says that its rows are {grid.rows_side}, but --cost-rows says {rows}. Leave that out."
+        )
+
+    row_names = _respell(grid.row_names, dataset.classes, file.name)
+    column_names = _respell(grid.column_names, dataset.classes, file.name)
+    column_names = _respell(column_names, row_names, file.name)
+    cells = _parse_cells(grid, row_names, column_names, dataset, decimal=decimal, notes=notes)
+    side = rows or grid.rows_side
+    if side is None:
+        _require_symmetry(cells, file.name, are_gains=bool(find_gain_word(grid.heading)))
+        side = "predicted"
+    if side == "predicted":
+        actions = row_names
+        classes = column_names
+    else:
+        actions = column_names
+        classes = row_names
+        cells = {(action, actual): cell for (actual, action), cell in cells.items()}
+    _check_names(actions, classes, dataset, side, file.name)
+
+    classes_without_rows = [label for label in classes if label not in dataset.classes]
+    if classes_without_rows:
+        notes.add(f"The costs have the class {listed(classes_without_rows)}, but the data has no rows of it.")
+    ordered_classes = (*dataset.classes, *classes_without_rows)
+    extra_actions = tuple(action for action in actions if action not in classes)
+    table = []
+    for action in ordered_classes + extra_actions:
+        table.append(tuple(cells[action, actual] for actual in ordered_classes))
+    sheet = CostSheet(ordered_classes, tuple(table), extra_actions, grid.unit)
+    sheet = _negate_if_gains(sheet, grid, dataset, notes)
+    return sheet, list(notes)
+
+
+def _check_names(actions: list[str], classes: list[str], dataset: Dataset, side: Side, file_name: str) -> None:
+    """Raise `InputError` unless every label of the data is a class, and every class is an action too."""
     if absent := [label for label in dataset.classes if label not in classes]:
         raise InputError(
-            f"{name} has no costs for the label {listed(absent)}. Its actual classes are {listed(classes)}. "
+            f"{file_name} has no costs for the label {listed(absent)}. Its actual classes are {listed(classes)}. "
             "Add a row and a column for each label, spelt as in the data."
         )
     if absent := [label for label in classes if label not in actions]:
         raise InputError(
-            f"{name} has no costs for predicting {listed(absent)}. Add them; or, if that is an extra action and not "
-            f"a class, the rows are {OTHER_SIDE[side]} and not {side}."
+            f"{file_name} has no costs for predicting {listed(absent)}. Add them; or, if that is an extra action and "
+            f"not a class, the rows are {OTHER_SIDE[side]} and not {side}."
         )
     if len(classes) > MAX_CLASSES:
-        raise InputError(f"{name} has {len(classes)} classes, and the limit is {MAX_CLASSES}.")
-    if unused := [label for label in classes if label not in dataset.classes]:
-        notes.add(f"The costs have the class {listed(unused)}, but the data has no rows of it.")
-    ordered, extra = (*dataset.classes, *unused), tuple(action for action in actions if action not in classes)
-    if side == "actual":
-        cells = {(action, actual): cell for (actual, action), cell in cells.items()}
-    table = tuple(tuple(cells[action, actual] for actual in ordered) for action in ordered + extra)
-    return _as_costs(CostSheet(ordered, table, extra, grid.unit), grid, dataset, notes), list(notes)
+        raise InputError(f"{file_name} has {len(classes)} classes, and the limit is {MAX_CLASSES}.")
 
 
-def _as_costs(sheet: CostSheet, grid: Grid, dataset: Dataset, notes: Notes) -> CostSheet:
-    """A title or a unit may speak of gains in passing, so it counts only where the numbers agree."""
-    word = gain_named(grid.heading)
+def _negate_if_gains(sheet: CostSheet, grid: Grid, dataset: Dataset, notes: Notes) -> CostSheet:
+    """Return the sheet with its signs changed if the table says that it holds gains.
+
+    A title or a unit may speak of gains in passing, so it counts only where the numbers agree.
+    """
+    word = find_gain_word(grid.heading)
     if not word and look_like_gains(sheet.typical(lambda name: dataset.column(name).values)):
-        word = gain_named(f"{grid.heading} {grid.title} {grid.unit}")
+        word = find_gain_word(f"{grid.heading} {grid.title} {grid.unit}")
     if not word:
         return sheet
     notes.add(f"{notes.name} says {word!r}, so it was read as gains: each cost is its cell with the sign changed.")
     return sheet.flipped()
 
 
-def _grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
-    """The grid, its decimal mark, and the notes so far."""
-    name = file.name
+def _read_grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
+    """Return the table in a file, its decimal mark, and the notes so far."""
     if is_workbook(file):
-        notes = Notes(name, "row")
-        with open_sheet(file, None, hint="cost") as sheet:
-            if len(sheet.all_names) > 1:
-                notes.add(f"The costs were read from the sheet {sheet.name!r}.")
-            rows = _few(filled_across(sheet.rows, sheet.merged, lambda _, value: is_number(value)), name)
-        try:
-            grid = find_grid(rows, dataset.classes, notes)
-        except InputError:
-            _refuse_faults(sheet.faults, name)
-            raise
-        used = {(grid.line(down, at), cell) for down, row in enumerate(grid.rows) for at, cell in enumerate(row.cells)}
-        names = {*grid.row_names, *grid.column_names}
-        _refuse_faults([one for one in sheet.faults if (one.line, one.text) in used or one.text in names], name)
-        grid = replace(grid, title=grid.title.strip() or sheet.name)
-        return grid, "." if sheet.has_fractions else find_decimal(grid.rows, "\t", notes, _RETYPE), notes
+        return _read_workbook_grid(file, dataset)
     with file.lines() as lines:
-        text, notes = lines.read_block(1 << 20), lines.notes
+        notes = lines.notes
+        text = lines.read_block(1 << 20)
         if is_weka(file.suffix, text):
-            return weka_grid(text, dataset, notes), ".", notes
-        if BRACKETED.fullmatch(text):
-            return find_grid(bracketed_rows(text), dataset.classes, notes), ".", notes
+            return read_weka_grid(text, dataset, notes), ".", notes
+        if BRACKETED_MATRIX.fullmatch(text):
+            return find_grid(split_bracketed_matrix(text), dataset.classes, notes), ".", notes
         lines.put_back(text)
-        dialect = find_dialect(lines, None)
-        grid = find_grid(
-            _few((_with_calls_whole(row, dialect.separator) for row in dialect.rows(lines)), name),
-            dataset.classes,
-            notes,
-        )
-    return grid, find_decimal(grid.rows, dialect.separator, notes, _RETYPE), notes
+        dialect = find_dialect(lines, separator=None)
+        rows = _collect_rows((_rejoin_calls(row, dialect.separator) for row in dialect.rows(lines)), file.name)
+    grid = find_grid(rows, dataset.classes, notes)
+    return grid, find_decimal(grid.rows, dialect.separator, notes, _DECIMAL_REMEDY), notes
 
 
-def _with_calls_whole(row: Row, separator: str) -> Row:
-    """In a file typed by hand, min(a, b) is seldom quoted, so its comma has split it."""
+def _read_workbook_grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
+    """Return the table in a workbook, its decimal mark, and the notes so far. A sheet named for costs is preferred."""
+    notes = Notes(file.name, "row")
+    with open_sheet(file, None, hint="cost") as sheet:
+        if len(sheet.all_names) > 1:
+            notes.add(f"The costs were read from the sheet {sheet.name!r}.")
+        filled_rows = filled_across(sheet.rows, sheet.merged, is_data=lambda _, value: is_number(value))
+        rows = _collect_rows(filled_rows, file.name)
+    try:
+        grid = find_grid(rows, dataset.classes, notes)
+    except InputError:
+        _refuse_faults(sheet.faults, file.name)  # a faulty cell is the likelier cause
+        raise
+
+    # Faulty cells outside the table do no harm.
+    used_cells = set()
+    for row_position, row in enumerate(grid.rows):
+        used_cells |= {(grid.line(row_position, column), cell) for column, cell in enumerate(row.cells)}
+    names = {*grid.row_names, *grid.column_names}
+    faults = [fault for fault in sheet.faults if (fault.line, fault.text) in used_cells or fault.text in names]
+    _refuse_faults(faults, file.name)
+    decimal = "." if sheet.has_fractions else find_decimal(grid.rows, "\t", notes, _DECIMAL_REMEDY)
+    return replace(grid, title=grid.title.strip() or sheet.name), decimal, notes
+
+
+def _rejoin_calls(row: Row, separator: str) -> Row:
+    """Return a row in which each `min(a, b)` is one cell. Typed by hand it is seldom quoted, so its comma splits it."""
     cells: list[str] = []
     for cell in row.cells:
-        last = cells[-1] if cells else ""
-        if len(last) <= MAX_FORMULA_LENGTH and _CALL.search(last) and last.count("(") > last.count(")"):
+        previous = cells[-1] if cells else ""
+        if len(previous) <= MAX_FORMULA_LENGTH and _CALL.search(previous) and previous.count("(") > previous.count(")"):
             cells[-1] += separator + cell
         else:
             cells.append(cell)
-    return Row(row.line, cells) if cells and cells[-1].count("(") == cells[-1].count(")") else row
+    is_balanced = bool(cells) and cells[-1].count("(") == cells[-1].count(")")
+    return Row(row.line, cells) if is_balanced else row
 
 
-def _refuse_faults(faults: Sequence[Fault], name: str) -> None:
-    if faults and faults[0].text == UNSAVED:
+def _refuse_faults(faults: Sequence[Fault], file_name: str) -> None:
+    """Raise `InputError` for the first of a workbook's faulty cells, if there are any."""
+    if not faults:
+        return
+    fault = faults[0]
+    if fault.text == UNSAVED:
         raise InputError(
-            f"{name}, cell {faults[0].cell}: the formula has no saved value. Open the workbook in a spreadsheet and "
+            f"{file_name}, cell {fault.cell}: the formula has no saved value. Open the workbook in a spreadsheet and "
             "save it, or type the number."
         )
-    if faults:
-        raise InputError(f"{name}, cell {faults[0].cell} holds the error {faults[0].text}. Correct it, or type a cost.")
+    raise InputError(f"{file_name}, cell {fault.cell} holds the error {fault.text}. Correct it, or type a cost.")
 
 
-def _few(rows: Iterable[Row], name: str) -> list[Row]:
-    kept, cells = [], 0
-    for row in (row for row in rows if any(row.cells)):
+def _collect_rows(rows: Iterable[Row], file_name: str) -> list[Row]:
+    """Return the rows that are not empty. Raise `InputError` as soon as they are too many for a cost table."""
+    kept = []
+    n_cells = 0
+    for row in rows:
+        if not any(row.cells):
+            continue
         kept.append(row)
-        if len(kept) > _MOST_ROWS or (cells := cells + len(row.cells)) > _MOST_CELLS:
-            raise InputError(f"{name} is too large to be a cost table, which has at most {MAX_ACTIONS} actions.")
+        n_cells += len(row.cells)
+        if len(kept) > _MAX_ROWS or n_cells > _MAX_CELLS:
+            raise _too_large(file_name)
     return kept
 
 
-def _renamed(names: Sequence[str], known: Sequence[str], name: str) -> list[str]:
-    """Spelt as in `known` wherever they match."""
+def _too_large(file_name: str) -> InputError:
+    """Return the error for a table that is too large to hold costs."""
+    return InputError(f"{file_name} is too large to be a cost table, which has at most {MAX_ACTIONS} actions.")
+
+
+def _respell(names: Sequence[str], known: Sequence[str], file_name: str) -> list[str]:
+    """Return the names of one side, spelt as in `known` wherever they match. Raise `InputError` for a repeated one."""
     if len(names) > MAX_ACTIONS:
-        raise InputError(f"{name} is too large to be a cost table, which has at most {MAX_ACTIONS} actions.")
-    found = match_names(names, known)
+        raise _too_large(file_name)
+    matches = match_names(names, known)
     # Names that differ stay different, even where both are like one of `known`.
-    rivals = Counter(at for _, at in set(zip(names, found, strict=True)))
-    spelt = [text if at is None or rivals[at] > 1 else known[at] for text, at in zip(names, found, strict=True)]
-    if repeated := [text for text, count in Counter(spelt).items() if count > 1]:
-        raise InputError(f"{name} names {listed(repeated)} more than once on one side. Keep one.")
-    return spelt
+    n_spellings = Counter(match for _, match in set(zip(names, matches, strict=True)))
+    respelt = []
+    for name, match in zip(names, matches, strict=True):
+        respelt.append(name if match is None or n_spellings[match] > 1 else known[match])
+    if repeated := [name for name, count in Counter(respelt).items() if count > 1]:
+        raise InputError(f"{file_name} names {listed(repeated)} more than once on one side. Keep one.")
+    return respelt
 
 
-def _cells(
-    grid: Grid, down: list[str], across: list[str], dataset: Dataset, decimal: str, notes: Notes
-) -> dict[tuple[str, str], Cell]:
-    """By row's name and column's name."""
-    if not set(dataset.classes) & set(down + across):
+def _parse_cells(
+    grid: Grid, row_names: list[str], column_names: list[str], dataset: Dataset, *, decimal: str, notes: Notes
+) -> _CellsByNames:
+    """Return each cost by the names of its row and its column. A right answer with no cost costs 0."""
+    if set(dataset.classes).isdisjoint(row_names + column_names):
         raise InputError(
             f"{notes.name} has no costs for the label {listed(dataset.classes)}. A cost table names the classes in "
-            f"its first row and column, but this one has {listed(across, 5)} along the top."
+            f"its first row and column, but this one has {listed(column_names, 5)} along the top."
         )
-    columns = [column.name for column in dataset.columns if column.categories is None]
-    cells, blanks = {}, 0
-    for (row, row_name), (column, column_name) in product(enumerate(down), enumerate(across)):
+    numeric_columns = [column.name for column in dataset.columns if column.categories is None]
+    cells = {}
+    n_blanks = 0
+    for (row, row_name), (column, column_name) in product(enumerate(row_names), enumerate(column_names)):
         text = grid.rows[row].cells[column]
         if row_name == column_name and text in ("", "-", "–", "—"):
-            text, blanks = "0", blanks + 1
+            text = "0"
+            n_blanks += 1
         try:
-            cells[row_name, column_name] = parse_cell(text, columns, decimal)
+            cells[row_name, column_name] = parse_cell(text, numeric_columns, decimal)
         except InputError as error:
-            place = notes.at(grid.line(row, column)) + ("" if grid.pair_lines else f", column {column_name!r}")
+            place = notes.at(grid.line(row, column))
+            if not grid.pair_lines:
+                place += f", column {column_name!r}"
             raise InputError(f"{place}: {error}") from None
-    if blanks:
-        notes.add(f"{counted(blanks, 'right answer')} had no cost, which was read as 0.")
+    if n_blanks:
+        notes.add(f"{counted(n_blanks, 'right answer')} had no cost, which was read as 0.")
     return cells
 
 
-def _either_side(cells: dict[tuple[str, str], Cell], name: str, are_gains: bool) -> Side:
-    """For a table that does not say, which will do only if it is symmetric.
+def _require_symmetry(cells: _CellsByNames, file_name: str, are_gains: bool) -> None:
+    """Raise `OrientationNeeded` unless a table reads the same either way round.
 
     A name on one side alone settles nothing: it may be an extra action, a class that the data lacks, or a note.
     """
-    differing = [(row, column) for row, column in cells if cells[row, column] != cells.get((column, row))]
-    if not differing:
-        return "predicted"
-    row, column = max(differing, key=lambda pair: (pair[::-1] in cells, abs(cells[pair].factor)))
-    both = CostSheet((row, column), ((cells[row, column],) * 2,) * 2)
-    both = both.flipped() if are_gains else both
-    raise OrientationNeeded(name, both.sentence(0, 1), both.sentence(1, 0))
+    asymmetric = [(row, column) for row, column in cells if cells[row, column] != cells.get((column, row))]
+    if not asymmetric:
+        return
+    # The example is the largest cost, if possible between two names that are on both sides.
+    names = max(asymmetric, key=lambda pair: (pair[::-1] in cells, abs(cells[pair].factor)))
+    cell = cells[names]
+    example = CostSheet(names, ((cell, cell), (cell, cell)))
+    if are_gains:
+        example = example.flipped()
+    raise OrientationNeeded(file_name, example.sentence(0, 1), example.sentence(1, 0))
+
+
+def is_cost_file(path: PathLike, dataset: Dataset) -> bool:
+    """Return whether a file is a cost table rather than data.
+
+    It is if two of three signs hold: the same names down and across, the data's classes, and a corner that names a
+    side. Such a table may still not suit the data. `read_costs` then says why.
+    """
+    if Path(path).suffix.lower() == ".cost":
+        return True
+    try:
+        if Path(path).stat().st_size > _MAX_RECOGNISED_BYTES:
+            return False
+        grid, _, _ = _read_grid(InputFile(path), dataset)
+    except (InputError, OSError):
+        return False
+    classes, actions = sorted((grid.row_names, grid.column_names), key=len)
+    if len(set(classes)) < 2 or len(set(actions)) < len(actions):
+        return False
+    has_same_names = None not in match_names(classes, actions)
+    # Rows numbered 0, 1, 2… under columns named 0 and 1 are data, so extra actions must be few for this to count.
+    has_data_classes = len(actions) <= len(classes) + 3 and any(
+        None not in match_names(dataset.classes, names) for names in (classes, actions)
+    )
+    return sum([has_same_names, has_data_classes, grid.rows_side is not None]) >= 2
+
+
+def costs_for(data: Dataset, read: CostReader) -> tuple[Dataset, CostSheet, list[str]]:
+    """Return the data, the costs that `read` gives for it, and the notes.
+
+    The data is read again if the costs name classes that were merged with others, or were taken to mean missing.
+    """
+    sheet, notes = read(data)
+    absent = set(sheet.classes) - set(data.classes)
+    were_merged = any(absent.intersection(group) for group in alike_names(sheet.classes))
+    were_missing = any(name_key(name) in MISSING_IN_TEXT for name in absent)
+    reread = _reread_labels_as_written(data, absent) if were_merged or were_missing else None
+    if reread is None:
+        return data, sheet, notes
+    try:
+        sheet, notes = read(reread)
+    except InputError:
+        if were_merged:
+            raise
+        return data, sheet, notes  # the other words for a missing label have no costs
+    return reread, sheet, [f"The costs name more classes, so {data.label!r} was read again as written.", *notes]
+
+
+def _reread_labels_as_written(data: Dataset, wanted: set[str]) -> Dataset | None:
+    """Return the data with its labels as written, if that finds a `wanted` class and its file has not changed."""
+    source = data.origin
+    if not isinstance(source, Source) or data.label in (*source.options.as_written, *source.options.merge):
+        return None
+    options = replace(source.options, as_written=(*source.options.as_written, data.label))
+    try:
+        as_written = load_dataset(replace(source, options=options))
+        as_before = load_dataset(source)
+        has_no_new_class = set(as_before.classes) <= set(data.classes)
+        is_unchanged = has_no_new_class and as_before.with_classes(data.classes).rows_key == data.rows_key
+        if is_unchanged and as_written.label == data.label and not wanted.isdisjoint(as_written.classes):
+            return as_written.with_features(data.features)
+    except InputError:
+        pass
+    return None
+
+
+# Writing
 
 
 def costs_as_text(sheet: CostSheet, separator: str = "\t") -> str:
-    """With predicted rows, and a corner cell that says so."""
-    return "".join(separator.join(csv_cell(str(cell), separator) for cell in row) + "\n" for row in _table(sheet))
+    """Return the costs as delimited text, with predicted rows and a corner cell that says so."""
+    lines = []
+    for row in _table_with_names(sheet):
+        lines.append(separator.join(csv_cell(str(entry), separator) for entry in row) + "\n")
+    return "".join(lines)
 
 
 def write_costs(sheet: CostSheet, path: PathLike) -> None:
-    """The suffix picks CSV, tab-separated text or an Excel workbook."""
+    """Write the costs as CSV, tab-separated text or an Excel workbook, according to the path's suffix."""
     suffix = Path(path).suffix.lower()
     if suffix == ".xlsx":
         _write_workbook(sheet, path)
@@ -256,88 +385,33 @@ def write_costs(sheet: CostSheet, path: PathLike) -> None:
         raise InputError(f"Costs are saved as .csv, .tsv or .xlsx; got {Path(path).name!r}.")
 
 
-def _table(sheet: CostSheet) -> list[list[str | Cell]]:
-    corner = "predicted \\ actual" + (f" [{sheet.unit}]" if sheet.unit else "")
+def _table_with_names(sheet: CostSheet) -> list[list[str | Cell]]:
+    """Return a header of the classes, and then each action's name and costs."""
+    corner = "predicted \\ actual"
+    if sheet.unit:
+        corner += f" [{sheet.unit}]"
     table: list[list[str | Cell]] = [[corner, *sheet.classes]]
     table.extend([action, *row] for action, row in zip(sheet.actions, sheet.cells, strict=True))
     return table
 
 
 def _write_workbook(sheet: CostSheet, path: PathLike) -> None:
+    """Write the costs as a workbook, with plain costs as numbers and all else as text."""
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
     from openpyxl.styles import Font
 
     workbook = Workbook()
-    page = workbook.active
-    page.title = "Costs"
-    page.column_dimensions["A"].width = 24
-    for row, entries in enumerate(_table(sheet), 1):
+    worksheet = workbook.active
+    worksheet.title = "Costs"
+    worksheet.column_dimensions["A"].width = 24
+    for row, entries in enumerate(_table_with_names(sheet), 1):
         for column, entry in enumerate(entries, 1):
             if isinstance(entry, Cell) and not (entry.by_row or entry.ends):
-                page.cell(row, column, entry.factor)
+                worksheet.cell(row, column, entry.factor)
                 continue
-            cell = page.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", str(entry)))
+            cell = worksheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", str(entry)))
             cell.data_type = "s"  # or a name such as =SUM(A1) would be a formula
             cell.font = Font(bold=isinstance(entry, str))
     with atomic_write(path) as stream:
         workbook.save(stream)
-
-
-_MOST_BYTES = 1_000_000  # a larger file is taken for data without a look
-
-
-def is_cost_file(path: PathLike, dataset: Dataset) -> bool:
-    """Whether two of three signs hold: the same names down and across, the data's classes, a corner that names a side.
-
-    Such a table may still not suit the data. `read_costs` then says why.
-    """
-    if Path(path).suffix.lower() == ".cost":
-        return True
-    try:
-        if Path(path).stat().st_size > _MOST_BYTES:
-            return False
-        grid = _grid(InputFile(path), dataset)[0]
-    except (InputError, OSError):
-        return False
-    classes, actions = sorted((grid.row_names, grid.column_names), key=len)
-    if len(set(classes)) < 2 or len(set(actions)) < len(actions):
-        return False
-    is_square = None not in match_names(classes, actions)
-    # Rows numbered 0, 1, 2… under columns named 0 and 1 are data, so extra actions must be few for this to count.
-    names_classes = len(actions) <= len(classes) + 3 and any(
-        None not in match_names(dataset.classes, names) for names in (classes, actions)
-    )
-    return is_square + names_classes + (grid.says is not None) >= 2
-
-
-CostReader = Callable[[Dataset], tuple[CostSheet, list[str]]]
-
-
-def costs_for(data: Dataset, read: CostReader) -> tuple[Dataset, CostSheet, list[str]]:
-    """The data, its costs, and notes. Labels that the costs name as different classes do not stay merged or missing."""
-    sheet, notes = read(data)
-    absent = set(sheet.classes) - set(data.classes)
-    merged = [name for group in alike_names(sheet.classes) if absent.intersection(group) for name in group]
-    dropped = [name for name in absent if name_key(name) in MISSING_IN_TEXT]
-    if (merged or dropped) and (again := _as_written(data, sorted(absent))) is not None:
-        with suppress(*([] if merged else [InputError])):  # the other words for a missing label may have no costs
-            sheet, notes = read(again)
-            return again, sheet, [f"The costs name more classes, so {data.label!r} was read again as written.", *notes]
-    return data, sheet, notes
-
-
-def _as_written(data: Dataset, wanted: Sequence[str]) -> Dataset | None:
-    """The data with its labels as written, if that finds a `wanted` class and its file still gives the same rows."""
-    source = data.origin
-    if not isinstance(source, Source) or data.label in (*source.options.as_written, *source.options.merge):
-        return None
-    options = replace(source.options, as_written=(*source.options.as_written, data.label))
-    with suppress(InputError):
-        again = load_dataset(replace(source, options=options))
-        fresh = load_dataset(source)
-        is_alike = set(fresh.classes) <= set(data.classes)
-        is_unchanged = is_alike and fresh.with_classes(data.classes).rows_key == data.rows_key
-        if is_unchanged and again.label == data.label and not set(wanted).isdisjoint(again.classes):
-            return again.with_features(data.features)
-    return None
