@@ -41,7 +41,7 @@ def aligned_numbers(values: Sequence[float]) -> list[str]:
     return [f"{value:,.{max(decimals)}f}" if math.isfinite(value) else _NOT_A_NUMBER for value in values]
 
 
-def speller(magnitude: float) -> Callable[[float], str]:
+def number_formatter(magnitude: float) -> Callable[[float], str]:
     """Return a function that formats numbers to one fixed precision, about a hundredth of `magnitude`."""
     decimals = max(2 - math.floor(math.log10(magnitude) + 0.3), 0) if magnitude > 0 else 2
 

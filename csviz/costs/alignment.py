@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.labels import RECODING
+from csviz.costs.labels import RECODING_ADVICE
 from csviz.costs.matrix import CostMatrix, require_cost_matrix
 from csviz.runtime.reading.labels import as_number, label_name, match_labels
 
@@ -88,7 +88,7 @@ def _refuse_integer_codes(labels: NDArray[Any], names: tuple[Any, ...]) -> None:
     could_be_codes = labels.dtype.kind in "iu" and np.isin(labels, range(len(names))).all()
     if could_be_codes and None in match_labels(labels.tolist(), names):
         raise InputError(
-            f"There are no costs for the labels {listed(labels)}. The costs name {listed(names)}. {RECODING} "
+            f"There are no costs for the labels {listed(labels)}. The costs name {listed(names)}. {RECODING_ADVICE} "
             "use cost=costs.in_label_order(y)."
         )
 

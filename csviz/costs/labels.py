@@ -7,7 +7,7 @@ from csviz.runtime.reading.labels import label_name as label_name
 from csviz.runtime.reading.labels import match_labels as match_labels
 
 # How the advice begins, where labels look recoded.
-RECODING = (
+RECODING_ADVICE = (
     "VotingClassifier, StackingClassifier, BaggingClassifier and cross_val_predict recode labels as 0, 1, 2…: "
     "inside them,"
 )

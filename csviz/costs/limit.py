@@ -13,7 +13,7 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import format_number, listed, shortened
-from csviz.costs.labels import RECODING
+from csviz.costs.labels import RECODING_ADVICE
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.runtime.reading.labels import as_number, label_name, match_labels
@@ -244,7 +244,7 @@ def _position(name: Name, names: Sequence[Any], noun: str, plural: str) -> int |
         return None
     if (found := match_labels([name], list(names))[0]) is None:
         are_codes = all(isinstance(one, Integral) and one == at for at, one in enumerate(names))
-        advice = f" {RECODING} name a class by its place among the sorted labels." if are_codes else ""
+        advice = f" {RECODING_ADVICE} name a class by its place among the sorted labels." if are_codes else ""
         raise InputError(
             f"A limit names the {noun} {label_name(name)!r}, but the {plural} are {listed(names)}.{advice}"
         )

@@ -82,11 +82,11 @@ def split_rows(dataset: Dataset, split: Split, seed: int) -> list[tuple[Ints, In
     present = [dataset.classes[label] for label in np.flatnonzero(dataset.class_counts)]
     may_gain_classes = len(dataset.classes) != 1 and not isinstance(dataset.origin, Source)  # as while painting
     if len(present) == 1 and not may_gain_classes:
-        raise InputError(one_class_complaint(dataset.label, present[0]))
+        raise InputError(one_class_message(dataset.label, present[0]))
     return [(np.flatnonzero(~is_test), np.flatnonzero(is_test)) for is_test in _test_masks(dataset, split, seed)]
 
 
-def one_class_complaint(label: str, name: str) -> str:
+def one_class_message(label: str, name: str) -> str:
     """Return the message for a label column in which every row has the class `name`."""
     return (
         f"The label {shortened(label, 60)!r} has only one class, {shortened(name, 60)!r}, so there is nothing to tell "

@@ -11,7 +11,7 @@ from csviz.common.max_sizes import MAX_CLASSES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, format_number, listed, shortened
 from csviz.data.dataset import Column
-from csviz.data.far_values import far_row
+from csviz.data.outliers import largest_outlier_row
 from csviz.readers.raw_table import RawColumn, RawTable
 from csviz.runtime.reading.cells import LARGEST_NUMBER, MISSING_IN_TEXT, truth_value
 
@@ -92,7 +92,7 @@ def far_value_notes(columns: Sequence[Column], is_kept: Bools, locate: RowLocato
         checkpoint()
         if column.categories is not None:
             continue
-        row = far_row(np.where(is_kept, column.values, np.nan))
+        row = largest_outlier_row(np.where(is_kept, column.values, np.nan))
         if row is not None:
             outliers.append(f"{format_number(column.values[row], 6)} in {column.name!r} ({locate(row)})")
     if not outliers:

@@ -6,7 +6,7 @@ from typing import Any
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.data.dataset import ReadOptions
-from csviz.data.splits import one_class_complaint
+from csviz.data.splits import one_class_message
 from csviz.readers.building import build_dataset
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.raw_table import RawTable, read_table
@@ -55,7 +55,7 @@ def preview(path: PathLike | None = None, text: str | None = None, options: Read
         for name, n_cases in zip(dataset.classes, dataset.class_cases.tolist(), strict=True):
             class_counts[name] = round(n_cases)
         if raw.complete and len(class_counts) == 1:
-            problem = one_class_complaint(dataset.label, dataset.classes[0])
+            problem = one_class_message(dataset.label, dataset.classes[0])
 
     shown_columns = [position for position, name in enumerate(raw.table.names) if name in uses]
     shown_rows = raw.table.head[:_ROWS_SHOWN]

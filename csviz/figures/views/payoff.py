@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
-from csviz.common.text import format_number, percent, shortened, speller
+from csviz.common.text import format_number, number_formatter, percent, shortened
 from csviz.figures.elements import POTENTIALS, belief_name, belief_text, risk_name, waiting
 from csviz.figures.figure import Boxes, Figure, Layer, Text
 from csviz.figures.maps.probe import PLAYED, Probe, probe_at
@@ -32,7 +32,7 @@ def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> 
     predictor = probe.preference
     rows, columns = _foremost(scene, predictor, -whole @ adversary), _foremost(scene, adversary, predictor @ whole)
     payoff, costs, added = whole[np.ix_(rows, columns)], probe.costs[np.ix_(rows, columns)], potentials[columns]
-    spelt = speller(max(np.ptp(probe.costs, axis=0).max(), np.abs(payoff).max() / 10))
+    spelt = number_formatter(max(np.ptp(probe.costs, axis=0).max(), np.abs(payoff).max() / 10))
 
     def played(share: float) -> str:
         return percent(share) if share > PLAYED else "–"
@@ -69,7 +69,7 @@ def _risks(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Figure:
     columns = _foremost(scene, belief, belief)
     costs, shares, chosen = probe.costs[np.ix_(rows, columns)], belief[columns], rows.index(probe.decision)
     size = np.abs(risk[rows]).max()
-    spelt = speller(size)
+    spelt = number_formatter(size)
     # A large cost magnifies its share's rounding, and the products must multiply out to a hundredth of `size`.
     places = int(np.ceil(np.log10(np.clip(np.abs(costs).max() / (2 * size or 1), 1, 1000))))
     percents = [belief_text(scene.result, share, places) for share in shares]

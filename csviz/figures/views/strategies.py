@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import abridged, percent, speller
+from csviz.common.text import abridged, number_formatter, percent
 from csviz.figures.elements import belief_name, belief_text, risk_label
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
 from csviz.figures.maps.probe import probe_at
@@ -46,7 +46,7 @@ def strategies(scene: Scene) -> Figure:
         ]
     else:
         title = "The decision"
-        spelt = speller(np.sort(np.abs(probe.risk))[:_MOST_BARS].max())
+        spelt = number_formatter(np.sort(np.abs(probe.risk))[:_MOST_BARS].max())
         groups = [
             _Group(f"class {belief_name(result)}", probe.belief, partial(belief_text, result)),
             _Group(risk_label(result), probe.risk, spelt, probe.decision, are_costs=True),

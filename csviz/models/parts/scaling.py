@@ -6,7 +6,7 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
-from csviz.data.far_values import near
+from csviz.data.outliers import near
 from csviz.runtime.scaling import SCALINGS, Scaler
 from csviz.solvers.microaggregation import distinct_rows, rounded_outwards, value_groups
 

@@ -28,7 +28,7 @@ def near(columns: Floats) -> Bools:
     return distances <= _MAX_DISTANCE_RATIO * spreads[:, None]
 
 
-def far_row(values: Floats) -> int | None:
+def largest_outlier_row(values: Floats) -> int | None:
     """Return the row of the largest outlier in `values`, shape (n_rows,), or None if there is none.
 
     It is judged on a sample and the two extremes. NaN is ignored.
