@@ -12,7 +12,7 @@ from csviz.common.text import counted, format_count
 from csviz.costs.sheet import CostSheet
 from csviz.export.table_formats import format_rows
 from csviz.export.tables import matrix_rows
-from csviz.readers.roles import Way
+from csviz.readers.roles import TextMode
 from csviz.scripting.request import given_options, read_options
 from csviz.storage.model_preview import as_table_model
 from csviz.storage.outputs import REPORT, ROWS
@@ -64,7 +64,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="score although a column is unreadable, or far outside what training saw",
     )
-    options.add_options(parser, "reading data", without=["features", "numeric", "categorical", *get_args(Way)])
+    options.add_options(parser, "reading data", without=["features", "numeric", "categorical", *get_args(TextMode)])
     options.add_output(
         parser, "--report", REPORT, metavar="HTML", help="also write a page on the decisions, the cost and any drift"
     )

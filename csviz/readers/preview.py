@@ -40,7 +40,7 @@ class Preview:
 def preview(path: PathLike | None = None, text: str | None = None, options: ReadOptions | None = None) -> Preview:
     """Return a preview of a file or of pasted text. Raise `InputError` if there are no rows to show."""
     options = options or ReadOptions()
-    raw = read_table(InputFile(path, text, options.encoding, cells_wanted=_CELLS_READ), options)
+    raw = read_table(InputFile(path, text, options.encoding, max_cells=_CELLS_READ), options)
     uses = column_uses(raw, options)
     doubts: dict[str, Doubt] = {}
     class_counts = {}

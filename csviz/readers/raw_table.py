@@ -233,7 +233,7 @@ def _read_batches(file: InputFile, table: Table, numeric: Collection[int]) -> tu
     batches = []
     n_rows = 0
     for batch in table.batches(numeric):
-        if file.cells_wanted is not None and n_rows * width >= file.cells_wanted:
+        if file.max_cells is not None and n_rows * width >= file.max_cells:
             return batches, False
         n_rows += len(batch.lines)
         is_empty = batch.empty_rows()
@@ -244,7 +244,7 @@ def _read_batches(file: InputFile, table: Table, numeric: Collection[int]) -> tu
         if len(batch.lines):
             batches.append(batch)
         _check_size(file.name, n_rows, width)
-        report(f"Reading {file.name}", _READING_FRACTION * table.share_read())
+        report(f"Reading {file.name}", _READING_FRACTION * table.fraction_read())
     return batches, True
 
 

@@ -26,13 +26,15 @@ from csviz.readers.column_names import (
     split_words,
 )
 from csviz.readers.column_types import holds_numbers
-from csviz.readers.formats.table import Declared
+from csviz.readers.formats.table import ColumnDeclaration
 from csviz.readers.raw_table import RawColumn, RawTable
 from csviz.runtime.reading.cells import MISSING_IN_TEXT, NEVER_A_NAME
 from csviz.runtime.reading.dates import read_dates
 
 Role = Literal["number", "category", "date", "label", "current", "weight", "ignored"]
-Way = Literal["as_written", "merge", "month_first"]  # how a column's texts are read; each is a field of `ReadOptions`
+TextMode = Literal[
+    "as_written", "merge", "month_first"
+]  # how a column's texts are read; each is a field of `ReadOptions`
 FEATURE_ROLES = ("number", "category", "date")
 # The roles that one column at most can have, each a field of `ReadOptions`, with what they are called in a message.
 SINGLE_ROLES: dict[Role, str] = {"current": "today's decisions", "weight": "the weight", "label": "the label"}
@@ -77,9 +79,9 @@ class ColumnUse:
 
     role: Role
     numeric: bool
-    declared: Declared
+    declared: ColumnDeclaration
     reason: str = ""
-    way: Way | None = None
+    way: TextMode | None = None
     is_told: bool = False
     has_calendar: bool = False
     is_tentative: bool = False
@@ -108,7 +110,7 @@ def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
     uses: dict[str, ColumnUse] = {}
     for name, column in raw.columns.items():
         checkpoint()
-        declared = raw.table.declared.get(position_of[name], Declared())
+        declared = raw.table.declared.get(position_of[name], ColumnDeclaration())
         way = given_ways.get(name, "month_first" if declared.month_first else None)
         kind = _KIND_OF_ROLE.get(given_roles.get(name), declared.kind)
         is_numeric = way is None and (holds_numbers(column) if kind in (None, "date") else kind == "number")
@@ -154,11 +156,11 @@ def _given_roles(raw: RawTable, options: ReadOptions) -> dict[str, Role]:
     return roles
 
 
-def _given_ways(raw: RawTable, options: ReadOptions) -> dict[str, Way]:
+def _given_ways(raw: RawTable, options: ReadOptions) -> dict[str, TextMode]:
     """Return how `options` say that each column's texts are read. Raise `InputError` if they conflict."""
-    ways: dict[str, Way] = {}
+    ways: dict[str, TextMode] = {}
     numeric = set(map(raw.find, options.numeric))
-    for way in get_args(Way):
+    for way in get_args(TextMode):
         for name in map(raw.find, getattr(options, way)):
             if name in numeric or ways.get(name, way) != way:
                 flags = [f"--{option.replace('_', '-')}" for option in (ways.get(name, "numeric"), way)]

@@ -11,7 +11,7 @@ from csviz.data.dataset import ReadOptions, Source
 from csviz.readers.column_names import match_columns
 from csviz.readers.formats.catalog import open_table
 from csviz.readers.formats.input_file import InputFile
-from csviz.readers.formats.layout import shown_decimal
+from csviz.readers.formats.layout import evident_decimal
 from csviz.readers.formats.table import Table
 from csviz.readers.raw_table import RawTable, read_table
 from csviz.readers.roles import ColumnUse
@@ -125,9 +125,11 @@ def _read_like_training(
         test = read_table(file, options, keep_as_text)
 
     settings = test.table.settings
-    is_decimal_guessed = options.decimal is None and settings.decimal is not None and not shown_decimal(test.table.head)
+    is_decimal_guessed = (
+        options.decimal is None and settings.decimal is not None and not evident_decimal(test.table.head)
+    )
     if is_decimal_guessed and settings.separator == training.table.settings.separator:
-        decimal = shown_decimal(training.table.head)
+        decimal = evident_decimal(training.table.head)
         if decimal == training.table.settings.decimal and decimal not in (None, settings.decimal):
             return read_table(file, replace(options, decimal=decimal), keep_as_text)
     return test

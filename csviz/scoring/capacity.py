@@ -62,7 +62,7 @@ def decisions_within(counts: Mapping[int, int], decider: Decider) -> Allocation:
     """Read the whole file, and return the decisions of least expected cost that keep to `counts`."""
     blocks = []
     for block in decider.blocks():
-        report("Ranking rows", decider.table.share_read())
+        report("Ranking rows", decider.table.fraction_read())
         blocks.append(vars(_candidates(decider.model, block, list(counts))))
     candidates = _Candidates(**{name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]})
     n_rows, n_options = candidates.actions.shape

@@ -23,7 +23,7 @@ from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
 from csviz.readers.column_names import find_column
 from csviz.readers.formats.input_file import InputFile
-from csviz.readers.formats.spreadsheet import SheetProblem
+from csviz.readers.formats.spreadsheet import SheetError
 from csviz.readers.formats.table import Batch, Table
 from csviz.readers.missing_codes import declared_codes
 from csviz.readers.number_formats import column_decimal
@@ -238,7 +238,7 @@ def preview_scoring(model: TableModel, path: PathLike, options: ReadOptions) -> 
             rows = tuple(row.cells for row in table.head[:_ROWS_SHOWN])
             has_label = model.label in found.positions
             return ScoringPreview(table.settings, table.sheets, tuple(table.names), rows, found.absent, has_label)
-    except SheetProblem as error:
+    except SheetError as error:
         return ScoringPreview(ReadOptions(sheet=error.sheet, header_row=1), error.sheets, problem=str(error))
     except InputError as error:
         return ScoringPreview(options, problem=str(error))

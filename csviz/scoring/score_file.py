@@ -13,7 +13,7 @@ from csviz.common.progress import report
 from csviz.common.text import counted
 from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
-from csviz.readers.formats.layout import shown_decimal
+from csviz.readers.formats.layout import evident_decimal
 from csviz.scoring.added_columns import ReasonColumns, added_columns, for_every_row, notes_on_columns
 from csviz.scoring.capacity import counts_by_action, decisions_within
 from csviz.scoring.column_checks import ColumnsDiffer
@@ -76,7 +76,7 @@ def score_file(
                 writer.begin(header)
             writer.write([*block.cells, *added.values()])
             tally.add(block, own.decisions)
-            report("Scoring rows", decider.table.share_read())
+            report("Scoring rows", decider.table.fraction_read())
         accepted = _check_columns(decider, scoring)
         notes += writer.finish()
     if allocation is not None and allocation.n_tied:
@@ -118,7 +118,7 @@ def _layout(decider: Decider, options: ReadOptions, scoring: ScoringOptions) -> 
     decimal = "."
     if table.settings.decimal is not None:
         unshown = "." if table.settings.separator == "," else table.settings.decimal
-        decimal = options.decimal or shown_decimal(table.head) or unshown
+        decimal = options.decimal or evident_decimal(table.head) or unshown
     return Layout(
         len(table.names),
         table.settings.separator,

@@ -11,7 +11,7 @@ import pytest
 
 from csviz import read_data
 from csviz.common.errors import InputError
-from csviz.readers.formats.containers import whole_table
+from csviz.readers.formats.containers import enclosing_table
 from tests.cli.calling import refusal, succeeds
 from tests.readers.tables import labels, said, texts
 
@@ -75,7 +75,7 @@ def test_a_folder_of_parts_is_one_table(tmp_path):
     assert labels(data) == FRAME["class"][order].tolist()
     assert texts(data, "area") == [""] * 40 + ["a/b"] * 40 + ["north"] * 40 and set(texts(data, "year")) == {"2024"}
     part = folder / "area=north" / "year=2024" / "part.4.parquet"
-    assert whole_table(part) == folder and said(read_data(part), "one part of a table")
+    assert enclosing_table(part) == folder and said(read_data(part), "one part of a table")
 
 
 def test_a_folder_is_scored_and_never_written_into(tmp_path):

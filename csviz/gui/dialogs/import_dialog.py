@@ -17,9 +17,9 @@ from csviz.gui.dialogs.preview_widgets import KEEP_CODES, ImportTable, ReadSetti
 from csviz.gui.widgets.controls import boxed, column, label, row, say
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, error_message
-from csviz.readers.formats.spreadsheet import SheetProblem
+from csviz.readers.formats.spreadsheet import SheetError
 from csviz.readers.preview import COLUMN_LISTS, Preview, preview
-from csviz.readers.roles import FEATURE_ROLES, SINGLE_ROLES, Way
+from csviz.readers.roles import FEATURE_ROLES, SINGLE_ROLES, TextMode
 
 # Where ReadOptions keeps each role. Dates need no list: they are what a column of them is unless told otherwise.
 _LISTS = {"number": "numeric", "score": "numeric", "category": "categorical", "ignored": "ignore"}
@@ -136,7 +136,7 @@ class ImportDialog(QDialog):
         if role == "score" and self.preview and self.preview.class_counts:
             self.scores[_likely_class(name, self.preview.class_counts, self.scores)] = name
         if role in ("number", "weight", "score"):
-            self._move(name, get_args(Way), None)
+            self._move(name, get_args(TextMode), None)
         for field in SINGLE_ROLES:
             before = getattr(self._options, field)
             chosen: dict[str, Any] = {field: name if role == field else None if before == name else before}
@@ -150,7 +150,7 @@ class ImportDialog(QDialog):
             self._options = replace(self._options, missing=(*others, f"{name}=") if way == KEEP_CODES else others)
             self._show_codes()
         elif before is None or way is None:
-            self._move(name, get_args(Way), way)
+            self._move(name, get_args(TextMode), way)
         else:  # a column that had this class takes the one given up
             self.scores = {{before: way, way: before}.get(owner, owner): one for owner, one in self.scores.items()}
         self._refresh()
@@ -191,7 +191,7 @@ class ImportDialog(QDialog):
 
     def _fail(self, error: Exception) -> None:
         self.preview = None
-        if isinstance(error, SheetProblem):
+        if isinstance(error, SheetError):
             tried = ReadOptions(sheet=error.sheet, header_row=self._options.header_row or 1)
             self.settings.show_settings(tried, error.sheets)
         else:

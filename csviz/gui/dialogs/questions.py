@@ -15,7 +15,7 @@ from csviz.experiment.current import match_current
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import Choice, column, label, scrolled
-from csviz.readers.formats.containers import whole_table
+from csviz.readers.formats.containers import enclosing_table
 
 Filters = dict[str, str]  # title to suffixes, such as {"Spreadsheet": ".xlsx .ods"}; no suffix is any file
 TABLE_FORMATS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
@@ -28,7 +28,7 @@ class Risky(str):
 def ask_open_path(parent: QWidget, title: str, filters: Filters) -> str | None:
     """Ask for a file to read. The chooser takes no folders, so one Parquet part stands for all of its table."""
     path, _ = QFileDialog.getOpenFileName(parent, title, _folder(), ";;".join(_spelt(filters)))
-    return _remembered(path and str(whole_table(Path(path))))
+    return _remembered(path and str(enclosing_table(Path(path))))
 
 
 def ask_save_path(parent: QWidget, title: str, suggested: str, filters: Filters) -> str | None:

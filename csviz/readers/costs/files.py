@@ -27,12 +27,12 @@ from csviz.readers.costs.grid import (
     read_weka_grid,
     split_bracketed_matrix,
 )
-from csviz.readers.formats.catalog import refuse_other_files
+from csviz.readers.formats.catalog import refuse_unsupported_file
 from csviz.readers.formats.dialect import find_dialect
 from csviz.readers.formats.input_file import InputFile, Notes
 from csviz.readers.formats.layout import find_decimal
 from csviz.readers.formats.parquet import is_parquet
-from csviz.readers.formats.spreadsheet import Fault, filled_across, is_workbook, open_sheet
+from csviz.readers.formats.spreadsheet import FaultyCell, fill_across, is_workbook, open_sheet
 from csviz.readers.formats.table import Row
 from csviz.readers.formats.workbook_faults import UNSAVED
 from csviz.readers.loading import load_dataset
@@ -81,7 +81,7 @@ def _read_cost_table(file: InputFile, dataset: Dataset, rows: Side | None) -> tu
     """Return the costs in a file or a paste, and the notes."""
     if rows not in (None, *OTHER_SIDE):
         raise InputError(f'The rows of the costs must be "predicted" or "actual"; got {rows!r}.')
-    refuse_other_files(file)
+    refuse_unsupported_file(file)
     if is_parquet(file):
         raise InputError(f"{file.name} is Parquet, and a cost table must be text or a workbook.")
     grid, decimal, notes = _read_grid(file, dataset)
@@ -174,7 +174,7 @@ def _read_workbook_grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, N
     with open_sheet(file, None, hint="cost") as sheet:
         if len(sheet.all_names) > 1:
             notes.add(f"The costs were read from the sheet {sheet.name!r}.")
-        filled_rows = filled_across(sheet.rows, sheet.merged, is_data=lambda _, value: is_number(value))
+        filled_rows = fill_across(sheet.rows, sheet.merged, is_data=lambda _, value: is_number(value))
         rows = _collect_rows(filled_rows, file.name)
     try:
         grid = find_grid(rows, dataset.classes, notes)
@@ -206,7 +206,7 @@ def _rejoin_calls(row: Row, separator: str) -> Row:
     return Row(row.line, cells) if is_balanced else row
 
 
-def _refuse_faults(faults: Sequence[Fault], file_name: str) -> None:
+def _refuse_faults(faults: Sequence[FaultyCell], file_name: str) -> None:
     """Raise `InputError` for the first of a workbook's faulty cells, if there are any."""
     if not faults:
         return

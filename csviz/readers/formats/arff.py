@@ -11,7 +11,7 @@ from csviz.common.progress import checkpoint
 from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile, Lines
-from csviz.readers.formats.table import BATCH_CELLS, Declared, Format, Row, Table, batches_of, check_width
+from csviz.readers.formats.table import BATCH_CELLS, ColumnDeclaration, Format, Row, Table, check_width, rows_to_batches
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -48,12 +48,12 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             declared[label] = replace(declared[label], role="label")
         if has_weights:
             names.append("row weight")
-            declared.append(Declared("number", "weight"))
+            declared.append(ColumnDeclaration("number", "weight"))
         yield Table(
             header=names,
             head=head,
-            batches=lambda numeric: batches_of(chain(head, rows), len(names), numeric),
-            share_read=lines.share_read,
+            batches=lambda numeric: rows_to_batches(chain(head, rows), len(names), numeric),
+            fraction_read=lines.fraction_read,
             notes=lines.notes,
             declared=dict(enumerate(declared)),
             most_rows=file.scan.line_count - lines.number,
@@ -72,10 +72,10 @@ def _has_weights(file: InputFile, n_header_lines: int) -> bool:
     return False
 
 
-def _read_attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
+def _read_attributes(lines: Lines) -> tuple[list[str], list[ColumnDeclaration]]:
     """Read the header up to `@data`, and return the attributes' names and types."""
     names: list[str] = []
-    declared: list[Declared] = []
+    declared: list[ColumnDeclaration] = []
     statement_pattern = _compile_statement_pattern([])
     for line in map(str.strip, lines):
         if line.lower().startswith("@data") and names:
@@ -98,20 +98,20 @@ def _read_attributes(lines: Lines) -> tuple[list[str], list[Declared]]:
     raise InputError(f"{lines.name} has no @data line after its attributes, so it seems to be cut short.")
 
 
-def _parse_type(text: str) -> Declared | None:
+def _parse_type(text: str) -> ColumnDeclaration | None:
     """Return what an attribute's type declares, or None if the type is not supported."""
     if text.startswith("{") and "}" in text:
         values = _split_values(text[1 : text.rindex("}")])
-        return Declared("category", values=tuple(map(_unquote, values)))
+        return ColumnDeclaration("category", values=tuple(map(_unquote, values)))
     if text.lower().startswith(("numeric", "real", "integer")):
-        return Declared("number")
+        return ColumnDeclaration("number")
     if text.lower().startswith("date"):
         date_format = text[len("date") :].lstrip(" \t'\"")
-        return Declared("date", month_first=date_format.startswith("M"))
-    return Declared() if text.lower().startswith("string") else None
+        return ColumnDeclaration("date", month_first=date_format.startswith("M"))
+    return ColumnDeclaration() if text.lower().startswith("string") else None
 
 
-def _read_rows(lines: Lines, declared: tuple[Declared, ...], has_weights: bool) -> Iterator[Row]:
+def _read_rows(lines: Lines, declared: tuple[ColumnDeclaration, ...], has_weights: bool) -> Iterator[Row]:
     """Yield the rows of data. With `has_weights`, each ends in its weight, which is 1 unless it is given."""
     sparse_defaults = [column.values[0] if column.values else "0" for column in declared]
     values_with_percent = [value for column in declared for value in column.values if "%" in value]

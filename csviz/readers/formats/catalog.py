@@ -26,7 +26,7 @@ _UNSUPPORTED_FILES = {
 _ARCHIVE_WORKBOOK_OR_PARQUET = re.compile(rb"PK\x03|\x1f\x8b|\xd0\xcf\x11|PAR1\x15")
 
 
-def refuse_other_files(file: InputFile) -> None:
+def refuse_unsupported_file(file: InputFile) -> None:
     """Raise `InputError` for a file of a well-known kind that cannot be read, and say what it is."""
     is_tar = file.start[257:262] == b"ustar"
     if is_tar or (file.compressed and _ARCHIVE_WORKBOOK_OR_PARQUET.match(file.start)):
@@ -43,7 +43,7 @@ def open_table(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         raise InputError(f"The decimal mark must be '.' or ','; got {options.decimal!r}.")
     if options.header_row is not None and options.header_row < 0:
         raise InputError(f"The header row counts from 1, and 0 means none; got {options.header_row}.")
-    refuse_other_files(file)
+    refuse_unsupported_file(file)
     if options.sheet is not None and not spreadsheet.is_workbook(file):
         raise InputError(f"{file.name} is not a workbook, so it has no sheet {options.sheet!r}.")
     file_format = next(candidate for candidate in FORMATS if candidate.recognises(file))

@@ -42,7 +42,7 @@ def scan_text(stream: BinaryIO, name: str, encoding: str | None) -> TextScan:
 
     line_count = 0
     evidence = b""
-    for block in text_blocks(stream, name):
+    for block in read_line_blocks(stream, name):
         line_count += _count_line_ends(block)
         if len(evidence) < _SAMPLE_SIZE:
             evidence += block if b"\0" in block else _accented_words(block)  # UTF-16 cannot be cut into words
@@ -80,7 +80,7 @@ def _accented_words(block: bytes) -> bytes:
     return bytes(words)
 
 
-def text_blocks(stream: BinaryIO, name: str) -> Iterator[bytes]:
+def read_line_blocks(stream: BinaryIO, name: str) -> Iterator[bytes]:
     """Yield the bytes in blocks of whole lines. Refuse a flood of lines that the readers would skip one at a time."""
     total_idle = 0
     total_filled = 0

@@ -12,12 +12,12 @@ from urllib.parse import unquote
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_FILE_BYTES
 from csviz.common.text import listed
-from csviz.readers.formats.charsets import text_blocks
+from csviz.readers.formats.charsets import read_line_blocks
 
 # The bytes with which files of each kind start.
 GZIP = b"\x1f\x8b"
 ZIP = b"PK\x03\x04"
-MAGIC = b"PAR1"
+PARQUET_MAGIC = b"PAR1"
 
 _ZIP_HEADER_SIZE = 30  # the first member's name comes next
 _ZIP_ENCRYPTED_FLAG = 1
@@ -29,7 +29,7 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _TRANSACTION_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
 
-class Compressed:
+class CompressedFile:
     """The text file inside a gzip file, or the zip file's `member`.
 
     It is unpacked once when it is made, so that damage and excessive size are found before any row is read.
@@ -43,7 +43,7 @@ class Compressed:
         if member is not None:
             self._check_size(member.file_size)
         with self.open() as stream:
-            for block in text_blocks(stream, path.name):
+            for block in read_line_blocks(stream, path.name):
                 self.size += len(block)
                 self._check_size(self.size)
 
@@ -63,14 +63,14 @@ class Compressed:
             )
 
 
-def find_compressed(path: Path, start: bytes) -> Compressed | None:
+def find_compressed(path: Path, start: bytes) -> CompressedFile | None:
     """Return the file inside `path`, whose first bytes are `start`, or None if `path` is not compressed.
 
     Workbooks and csviz's own files are zip files too, but they do not count as compressed.
     """
     try:
         if start.startswith(GZIP):
-            return Compressed(path, None)
+            return CompressedFile(path, None)
         if not start.startswith(ZIP) or start[_ZIP_HEADER_SIZE:].startswith(b"formatcsviz "):
             return None
         with zipfile.ZipFile(path) as archive:
@@ -78,7 +78,7 @@ def find_compressed(path: Path, start: bytes) -> Compressed | None:
         is_workbook = any(member.filename == "content.xml" or member.filename.startswith("xl/") for member in members)
         if is_workbook:
             return None
-        return Compressed(path, _find_only_table(members, path.name))
+        return CompressedFile(path, _find_only_table(members, path.name))
     except InputError:
         raise
     except _DAMAGE_ERRORS:
@@ -104,7 +104,7 @@ def _find_only_table(members: list[zipfile.ZipInfo], name: str) -> zipfile.ZipIn
 # Folders of Parquet parts, as Spark, Dask and pandas write them
 
 
-def find_parts(folder: Path) -> list[Path]:
+def find_parquet_parts(folder: Path) -> list[Path]:
     """Return the Parquet files in `folder` and in its `name=value` subfolders, with `part.2` before `part.10`."""
     for log, system in _TRANSACTION_LOGS.items():
         if (folder / log).is_dir():
@@ -129,7 +129,7 @@ def partition_values(part: Path, folder: Path) -> dict[str, str]:
     return values
 
 
-def whole_table(path: Path) -> Path:
+def enclosing_table(path: Path) -> Path:
     """Return the folder of which `path` is one part, or `path` itself if it is a table of its own."""
     folder = path.parent
     while "=" in folder.name:
@@ -161,4 +161,4 @@ def _natural_sort_key(path: Path) -> str:
 def _is_part(path: Path) -> bool:
     """Return whether a file is Parquet. Its suffix is enough, so that a damaged part is reported and not skipped."""
     with path.open("rb") as stream:
-        return path.suffix == ".parquet" or stream.read(len(MAGIC)) == MAGIC
+        return path.suffix == ".parquet" or stream.read(len(PARQUET_MAGIC)) == PARQUET_MAGIC

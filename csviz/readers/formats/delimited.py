@@ -19,7 +19,7 @@ from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.dialect import Block, Dialect, find_dialect, to_arrow_indices, to_arrow_strings, to_numpy
 from csviz.readers.formats.input_file import InputFile, Lines
 from csviz.readers.formats.layout import Layout, find_decimal, find_layout
-from csviz.readers.formats.table import Batch, Format, Row, Table, batches_of, first_rows
+from csviz.readers.formats.table import Batch, Format, Row, Table, rows_to_batches, take_first_rows
 from csviz.runtime.reading.columns import Texts
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def open_delimited(file: InputFile, options: ReadOptions) -> Iterator[Table]:
     """Open delimited text as a table, guessing whatever `options` leave open."""
     with file.lines() as lines:
         dialect = find_dialect(lines, options.separator)
-        top_rows = first_rows(dialect.rows(lines))
+        top_rows = take_first_rows(dialect.rows(lines))
         layout = find_layout(top_rows, options.header_row, lines.notes)
         yield delimited_table(file, lines, dialect, layout, top_rows, options)
 
@@ -51,7 +51,7 @@ def delimited_table(
 
     def batches(numeric: Collection[int]) -> Iterator[Batch]:
         """Yield the head and then each block. The columns in `numeric` come as numbers wherever all their cells are."""
-        yield from batches_of(head, width, numeric if decimal == "." else ())
+        yield from rows_to_batches(head, width, numeric if decimal == "." else ())
         block_size = max(_BLOCK_SIZE, _MIN_BLOCK_SIZE_PER_COLUMN * width)
         for line_numbers, block in dialect.blocks(lines, block_size, width):
             checkpoint()
@@ -72,7 +72,7 @@ def delimited_table(
         header=layout.header,
         head=head,
         batches=batches,
-        share_read=lines.share_read,
+        fraction_read=lines.fraction_read,
         notes=lines.notes,
         settings=settings,
         most_rows=file.scan.line_count - layout.first_line,

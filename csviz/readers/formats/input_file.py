@@ -17,7 +17,7 @@ from csviz.common.max_sizes import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.text import counted, shortened
 from csviz.readers.formats.charsets import TextScan, scan_text
-from csviz.readers.formats.containers import Compressed, find_compressed, find_parts
+from csviz.readers.formats.containers import CompressedFile, find_compressed, find_parquet_parts
 
 MAX_LINE_LENGTH = 1 << 23  # characters
 _START_SIZE = 1 << 16  # bytes
@@ -65,7 +65,7 @@ class InputFile:
         The file or folder; or, if there is none, the pasted text.
     encoding
         The file's text encoding, or None to guess it.
-    cells_wanted
+    max_cells
         If given, only about this many cells are read, from the start.
     text_name
         What messages call pasted text.
@@ -85,21 +85,21 @@ class InputFile:
         path: PathLike | None = None,
         text: str | None = None,
         encoding: str | None = None,
-        cells_wanted: int | None = None,
+        max_cells: int | None = None,
         text_name: str = "The pasted text",
     ) -> None:
-        self.cells_wanted = cells_wanted
+        self.max_cells = max_cells
         self.path = None if path is None else Path(path)
         self.name = text_name if self.path is None else self.path.name
         self.encoding = "utf-8" if self.path is None else encoding
-        self.compressed: Compressed | None = None
+        self.compressed: CompressedFile | None = None
         self.parts: list[Path] = []
         self._pasted = (text or "").encode("utf-8", "replace")
 
         # os.path answers False for a path that cannot be looked at, where Path raises.
         if path and self.path is not None and os.path.isdir(self.path):  # noqa: PTH112
             self.name = self.path.resolve().name
-            self.parts = find_parts(self.path)
+            self.parts = find_parquet_parts(self.path)
             self.start = b""
             self.size = sum(part.stat().st_size for part in self.parts)
         elif self.path is not None and os.path.exists(self.path) and not self.path.is_file():  # noqa: PTH110
@@ -212,7 +212,7 @@ class Lines:
         """Give back lines that `read_block` has just returned, so that they come next."""
         self.pending.extend(io.StringIO(text, newline=""))
 
-    def share_read(self) -> float:
+    def fraction_read(self) -> float:
         """Return the fraction of the file's bytes that have been read."""
         return self._byte_stream.tell() / max(1, self._size)
 

@@ -366,7 +366,7 @@ class _HeaderFinder:
 # How the numbers are written
 
 
-def shown_decimal(head: list[Row]) -> str | None:
+def evident_decimal(head: list[Row]) -> str | None:
     """Return the decimal mark that most columns of these rows show, or None if all their numbers read both ways."""
     votes = Counter(decimal_mark(_cells_with_marks(cells)) for cells in _distinct_cells_by_column(head))
     if not votes[","] and not votes["."]:
@@ -376,7 +376,7 @@ def shown_decimal(head: list[Row]) -> str | None:
 
 def find_decimal(head: list[Row], separator: str, notes: Notes, remedy: str = "set the decimal mark") -> str:
     """Return the decimal mark of these rows. If it had to be guessed, add a note that ends with the `remedy`."""
-    if mark := shown_decimal(head):
+    if mark := evident_decimal(head):
         return mark
     for cells in _distinct_cells_by_column(head):
         marked_cells = _cells_with_marks(cells)

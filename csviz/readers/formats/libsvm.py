@@ -15,7 +15,7 @@ from csviz.common.progress import checkpoint
 from csviz.common.text import exact_number, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile, Lines
-from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Row, Table
+from csviz.readers.formats.table import BATCH_CELLS, Batch, ColumnDeclaration, Format, Row, Table
 from csviz.runtime.reading.columns import Texts
 
 _LABELLED_LINE = re.compile(r"(\d++(,\d++)++(?=\s)|[^\s:,;]++)(\s++qid:\d++)?(\s++\d++:[^\s:,;]++)*+\s*+")
@@ -49,8 +49,8 @@ def _is_libsvm(file: InputFile) -> bool:
 def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
     """Open a LIBSVM file as a dense table, with the label first."""
     indices = _find_index_range(file)
-    declared = dict.fromkeys(range(len(indices) + 1), Declared("number"))
-    declared[0] = Declared("category", "label")
+    declared = dict.fromkeys(range(len(indices) + 1), ColumnDeclaration("number"))
+    declared[0] = ColumnDeclaration("category", "label")
     with file.lines() as lines:
         rows = _read_rows(lines, indices)
         top_rows = list(islice(rows, _HEAD_ROWS))
@@ -62,7 +62,7 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             header=["label", *(f"feature {index}" for index in indices)],
             head=head,
             batches=lambda numeric: _dense_batches(chain(top_rows, rows), indices, numeric),
-            share_read=lines.share_read,
+            fraction_read=lines.fraction_read,
             notes=lines.notes,
             declared=declared,
             omits_zeros=True,

@@ -16,10 +16,19 @@ from csviz.readers.formats.delimited import delimited_table
 from csviz.readers.formats.dialect import Dialect
 from csviz.readers.formats.input_file import InputFile
 from csviz.readers.formats.layout import Layout
-from csviz.readers.formats.table import Batch, Declared, Format, Kind, Row, Table, check_width, first_rows
+from csviz.readers.formats.table import (
+    Batch,
+    ColumnDeclaration,
+    ColumnKind,
+    Format,
+    Row,
+    Table,
+    check_width,
+    take_first_rows,
+)
 from csviz.runtime.reading.columns import Texts
 
-_KIND_OF_TYPE: dict[str, Kind] = {
+_KIND_OF_TYPE: dict[str, ColumnKind] = {
     **dict.fromkeys(("c", "continuous", "n", "numeric"), "number"),
     **dict.fromkeys(("d", "discrete", "categorical"), "category"),
     **dict.fromkeys(("t", "time"), "date"),
@@ -66,7 +75,7 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             flag_cell = _cell_or_empty(header_rows, 2, position)
             declared[position] = _parse_declaration(type_cell.strip(), _split_words(flag_cell))
 
-        top_rows = first_rows(rows)
+        top_rows = take_first_rows(rows)
         layout = Layout.of(list(names), header_line=1, first_line=header_rows[-1].line + 1, head=top_rows)
         table = delimited_table(file, lines, dialect, layout, top_rows, options)
         settings = replace(table.settings, separator=None, header_row=None)  # the format fixes these
@@ -110,10 +119,14 @@ def _split_words(cell: str) -> list[str]:
     return [word.replace("\\ ", " ") for word in re.split(r"(?<!\\) +", cell.strip()) if word]
 
 
-def _parse_declaration(type_text: str, flags: list[str]) -> Declared:
+def _parse_declaration(type_text: str, flags: list[str]) -> ColumnDeclaration:
     """Return what a column's type and flags declare. A type of several words lists the column's values."""
     words = _split_words(type_text)
-    column = Declared("category", values=tuple(words)) if len(words) > 1 else Declared(_KIND_OF_TYPE.get(type_text))
+    column = (
+        ColumnDeclaration("category", values=tuple(words))
+        if len(words) > 1
+        else ColumnDeclaration(_KIND_OF_TYPE.get(type_text))
+    )
     if _IGNORE_FLAGS.intersection(flags) or type_text in _TEXT_TYPES:
         return replace(column, role="ignored")
     if _WEIGHT_FLAGS.intersection(flags):
@@ -123,11 +136,11 @@ def _parse_declaration(type_text: str, flags: list[str]) -> Declared:
     return column
 
 
-def _apply_declarations(table: Table, declared: dict[int, Declared]) -> Table:
+def _apply_declarations(table: Table, declared: dict[int, ColumnDeclaration]) -> Table:
     """Return the table with its declarations, and with ? for each of Orange's other marks for a missing value."""
     marks_by_column = []
     for position in range(len(table.header)):
-        marks_by_column.append(_MISSING_MARKS - set(declared.get(position, Declared()).values))
+        marks_by_column.append(_MISSING_MARKS - set(declared.get(position, ColumnDeclaration()).values))
 
     def batches(numeric: Collection[int]) -> Iterator[Batch]:
         """Yield the table's batches with the marks replaced."""

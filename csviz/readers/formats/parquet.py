@@ -19,9 +19,9 @@ from csviz.common.max_sizes import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
 from csviz.data.dataset import ReadOptions
-from csviz.readers.formats.containers import MAGIC, find_parts, partition_values, whole_table
+from csviz.readers.formats.containers import PARQUET_MAGIC, enclosing_table, find_parquet_parts, partition_values
 from csviz.readers.formats.input_file import InputFile, Notes
-from csviz.readers.formats.table import BATCH_CELLS, Batch, Declared, Format, Row, Table, check_width
+from csviz.readers.formats.table import BATCH_CELLS, Batch, ColumnDeclaration, Format, Row, Table, check_width
 from csviz.runtime.reading.columns import Texts
 
 # Text, bytes and lists may unpack to this much, and to this many times the file's size besides, as gzip can.
@@ -30,12 +30,12 @@ _MAX_COMPRESSION_RATIO = 1000
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _MIN_BATCH_ROWS = 30
 _MAX_HEAD_ROWS = 1000
-_INDEX = Declared(role="ignored", reason="it is the table's index, and so an id")
+_INDEX = ColumnDeclaration(role="ignored", reason="it is the table's index, and so an id")
 
 
 def is_parquet(file: InputFile) -> bool:
     """Return whether a file starts as Parquet does, or is a folder of parts."""
-    return bool(file.parts) or (file.path is not None and file.start.startswith(MAGIC + b"\x15"))
+    return bool(file.parts) or (file.path is not None and file.start.startswith(PARQUET_MAGIC + b"\x15"))
 
 
 def pandas_types(path: PathLike) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def pandas_types(path: PathLike) -> dict[str, Any]:
     from pyarrow.parquet import read_schema
 
     try:
-        first_part = find_parts(Path(path))[0] if Path(path).is_dir() else path
+        first_part = find_parquet_parts(Path(path))[0] if Path(path).is_dir() else path
         return dict(read_schema(first_part).empty_table().to_pandas().dtypes)
     except (pa.ArrowException, OSError):
         return {}
@@ -141,8 +141,8 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         """Yield all the rows, numbered from 1."""
         nonlocal rows_read
         n_cells = 5 * BATCH_CELLS
-        if file.cells_wanted:
-            n_cells = min(n_cells, file.cells_wanted)
+        if file.max_cells:
+            n_cells = min(n_cells, file.max_cells)
         for columns in columns_by_batch(n_cells, numeric):
             lines = rows_read + np.arange(len(columns[0])) + 1
             rows_read += len(lines)
@@ -160,7 +160,7 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         header=header,
         head=[Row(number, list(cells)) for number, cells in enumerate(head, 1)],
         batches=batches,
-        share_read=lambda: rows_read / max(1, total_rows),
+        fraction_read=lambda: rows_read / max(1, total_rows),
         notes=_make_notes(file, parts[0]),
         declared=declared,
         most_rows=total_rows,
@@ -175,8 +175,10 @@ def _make_notes(file: InputFile, first: _Part) -> Notes:
     notes = Notes(file.name, "row")
     if len(file.parts) > 1:
         notes.add(f"Read the {len(file.parts):,} Parquet files in {file.name} as one table.")
-    elif not file.parts and whole_table(first.path) != first.path:
-        notes.add(f"{file.name} is one part of a table. To read all of it, give the folder {whole_table(first.path)}.")
+    elif not file.parts and enclosing_table(first.path) != first.path:
+        notes.add(
+            f"{file.name} is one part of a table. To read all of it, give the folder {enclosing_table(first.path)}."
+        )
     durations = [field.name for field in first.schema if types.is_duration(field.type)]
     if durations:
         notes.add(f"The durations in {listed(durations)} were read as seconds.")
@@ -309,7 +311,7 @@ def _period_frequencies(schema: Any) -> dict[str, str]:
     return frequencies
 
 
-def _declared_columns(part: _Part) -> dict[int, Declared]:
+def _declared_columns(part: _Part) -> dict[int, ColumnDeclaration]:
     """Return what the schema says of each column, by its position."""
     from pyarrow import types
 
@@ -318,16 +320,16 @@ def _declared_columns(part: _Part) -> dict[int, Declared]:
     declared = []
     for field in part.schema:
         if types.is_nested(getattr(field.type, "storage_type", field.type)):
-            declared.append(Declared(role="ignored", reason="it holds lists or records"))
+            declared.append(ColumnDeclaration(role="ignored", reason="it holds lists or records"))
         elif types.is_timestamp(field.type) or types.is_date(field.type) or field.name in periods:
-            declared.append(Declared("date"))
+            declared.append(ColumnDeclaration("date"))
         elif field.name in indexes or field.name.startswith("__index_level_"):
             declared.append(_INDEX)
         elif types.is_dictionary(field.type):
-            declared.append(Declared("category", is_exact=True))
+            declared.append(ColumnDeclaration("category", is_exact=True))
         else:
-            declared.append(Declared("number" if types.is_duration(field.type) else None))
-    declared += [Declared()] * len(part.partition)
+            declared.append(ColumnDeclaration("number" if types.is_duration(field.type) else None))
+    declared += [ColumnDeclaration()] * len(part.partition)
     declared += [_INDEX] * len(part.range_index)
     return dict(enumerate(declared))
 

@@ -22,7 +22,7 @@ from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.containers import ZIP
 from csviz.readers.formats.input_file import InputFile, Notes
 from csviz.readers.formats.layout import find_decimal, find_layout
-from csviz.readers.formats.table import Format, Row, Table, batches_of, first_rows
+from csviz.readers.formats.table import Format, Row, Table, rows_to_batches, take_first_rows
 from csviz.readers.formats.workbook_faults import UNSAVED
 
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -30,7 +30,7 @@ _FREE_BYTES = 2**24  # any workbook may unpack to this much
 _MAX_COMPRESSION_RATIO = 400  # real sheets shrink up to about a hundred times
 
 
-class Merged(NamedTuple):
+class MergedRange(NamedTuple):
     """A range of merged cells, with both ends included. A workbook keeps its value in the first cell alone."""
 
     top: int  # as `Row.line`
@@ -39,7 +39,7 @@ class Merged(NamedTuple):
     right: int
 
 
-class Fault(NamedTuple):
+class FaultyCell(NamedTuple):
     """A cell that holds an error, or a formula with no saved value."""
 
     line: int
@@ -55,13 +55,13 @@ class Sheet:
     all_names: tuple[str, ...]  # of the workbook's sheets
     has_fractions: bool  # it stores fractions as numbers, which come with a decimal point whatever the sheet shows
     rows: Iterator[Row]  # merged ranges are filled down, but not yet across
-    share_read: Callable[[], float]
-    merged: list[Merged]
-    faults: list[Fault]
+    fraction_read: Callable[[], float]
+    merged: list[MergedRange]
+    faults: list[FaultyCell]
     text_columns: list[int]  # those whose numbers are typed in as text, with whichever decimal mark
 
 
-class SheetProblem(InputError):
+class SheetError(InputError):
     """One sheet cannot be read, but another of `sheets` might be."""
 
     def __init__(self, message: str, sheet: str, sheets: tuple[str, ...]) -> None:
@@ -83,14 +83,14 @@ def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         if options.sheet is None and len(sheet.all_names) > 1:
             notes.add(f"Read the sheet {sheet.name!r}, the largest table among {listed(sheet.all_names)}.")
         _note_faults(sheet.faults, notes)
-        top_rows = first_rows(sheet.rows)
+        top_rows = take_first_rows(sheet.rows)
         layout = find_layout(top_rows, options.header_row, notes)
         if any(merged.bottom > layout.first_line or merged.top == layout.first_line for merged in sheet.merged):
             notes.add("Each merged cell's value was given to the whole of its range.")
 
         def data_rows(rows: Iterable[Row]) -> Iterator[Row]:
             """Yield those of `rows` that are data, with their merged ranges filled."""
-            filled = filled_across(rows, sheet.merged, is_data=lambda line, _: line >= layout.first_line)
+            filled = fill_across(rows, sheet.merged, is_data=lambda line, _: line >= layout.first_line)
             return layout.tidy(filled, notes)
 
         head = list(data_rows(top_rows))
@@ -101,8 +101,8 @@ def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         yield Table(
             header=layout.header,
             head=head,
-            batches=lambda numeric: batches_of(rows, len(layout.header), () if decimal == "," else numeric),
-            share_read=sheet.share_read,
+            batches=lambda numeric: rows_to_batches(rows, len(layout.header), () if decimal == "," else numeric),
+            fraction_read=sheet.fraction_read,
             notes=notes,
             settings=ReadOptions(sheet=sheet.name, header_row=layout.header_line, decimal=decimal),
             sheets=sheet.all_names,
@@ -110,7 +110,7 @@ def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         )
 
 
-def _note_faults(faults: list[Fault], notes: Notes) -> None:
+def _note_faults(faults: list[FaultyCell], notes: Notes) -> None:
     """Add one note on the formulas with no saved value, and one on the errors."""
     unsaved = [fault for fault in faults if fault.text == UNSAVED]
     if unsaved:
@@ -128,11 +128,11 @@ def _note_faults(faults: list[Fault], notes: Notes) -> None:
 def open_sheet(file: InputFile, name: str | None, hint: str = "") -> Iterator[Sheet]:
     """Open the sheet `name`; or else the largest table, among the sheets with `hint` in their name if there are any.
 
-    An `InputError` that is raised while the sheet is open becomes a `SheetProblem`.
+    An `InputError` that is raised while the sheet is open becomes a `SheetError`.
     """
     if file.start.startswith(ZIP):
         _check_unpacked_size(file)
-    max_cells = 2 * (file.cells_wanted or MAX_CELLS)  # more than is wanted, to show that there is more
+    max_cells = 2 * (file.max_cells or MAX_CELLS)  # more than is wanted, to show that there is more
     with tempfile.TemporaryFile() as output:
         _convert_to_json(file, name, hint, max_cells, output)
         size = output.tell()
@@ -141,22 +141,22 @@ def open_sheet(file: InputFile, name: str | None, hint: str = "") -> Iterator[Sh
         all_names = tuple(description["sheets"])
         if description["sheet"] is None:
             raise InputError(f"{file.name} has no sheet {name!r}. It has {listed(all_names) or 'none'}.")
-        merged = [Merged(*corners) for corners in description["merged"]]
+        merged = [MergedRange(*corners) for corners in description["merged"]]
         rows = (Row(*json.loads(line)) for line in output)
         sheet = Sheet(
             name=description["sheet"],
             all_names=all_names,
             has_fractions=description["fractions"],
             rows=_fill_down(rows, merged),
-            share_read=lambda: output.tell() / size,
+            fraction_read=lambda: output.tell() / size,
             merged=merged,
-            faults=[Fault(*fields) for fields in description["faults"]],
+            faults=[FaultyCell(*fields) for fields in description["faults"]],
             text_columns=description["text_columns"],
         )
         try:
             yield sheet
         except InputError as error:
-            raise SheetProblem(str(error), sheet.name, all_names) from error
+            raise SheetError(str(error), sheet.name, all_names) from error
 
 
 def _check_unpacked_size(file: InputFile) -> None:
@@ -188,9 +188,9 @@ def _convert_to_json(file: InputFile, sheet: str | None, hint: str, max_cells: i
     raise InputError(f"Could not read {file.name}: {reason}. Save the table again, or as CSV.")
 
 
-def _fill_down(rows: Iterable[Row], ranges: Sequence[Merged]) -> Iterator[Row]:
+def _fill_down(rows: Iterable[Row], ranges: Sequence[MergedRange]) -> Iterator[Row]:
     """Yield the rows, with each merged range's value copied down its first column."""
-    values: dict[Merged, str] = {}
+    values: dict[MergedRange, str] = {}
     for row, crossing_ranges in _pair_with_ranges(rows, ranges):
         for merged in crossing_ranges:
             if row.line == merged.top:
@@ -200,7 +200,9 @@ def _fill_down(rows: Iterable[Row], ranges: Sequence[Merged]) -> Iterator[Row]:
         yield row
 
 
-def filled_across(rows: Iterable[Row], ranges: Sequence[Merged], is_data: Callable[[int, str], bool]) -> Iterator[Row]:
+def fill_across(
+    rows: Iterable[Row], ranges: Sequence[MergedRange], is_data: Callable[[int, str], bool]
+) -> Iterator[Row]:
     """Yield the rows, with each merged range's value copied across it where `is_data(line, value)` is true.
 
     A value that is alone in its row is left too, since a title spread over the table would pass for its header.
@@ -216,10 +218,10 @@ def filled_across(rows: Iterable[Row], ranges: Sequence[Merged], is_data: Callab
         yield row
 
 
-def _pair_with_ranges(rows: Iterable[Row], ranges: Sequence[Merged]) -> Iterator[tuple[Row, list[Merged]]]:
+def _pair_with_ranges(rows: Iterable[Row], ranges: Sequence[MergedRange]) -> Iterator[tuple[Row, list[MergedRange]]]:
     """Yield each row with the merged ranges that cross it."""
     upcoming = sorted(ranges, reverse=True)
-    crossing: list[Merged] = []
+    crossing: list[MergedRange] = []
     for row in rows:
         while upcoming and upcoming[-1].top <= row.line:
             crossing.append(upcoming.pop())

@@ -26,7 +26,7 @@ _MIN_BATCH_ROWS = 100
 _MIN_HEAD_ROWS = 30
 _MAX_HEAD_ROWS = 1000
 
-Kind = Literal["number", "category", "date"]
+ColumnKind = Literal["number", "category", "date"]
 
 
 class Row(NamedTuple):
@@ -69,10 +69,10 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Declared:
+class ColumnDeclaration:
     """What a file declares about one of its columns, as ARFF, Orange and Parquet files can."""
 
-    kind: Kind | None = None
+    kind: ColumnKind | None = None
     role: Literal["label", "weight", "ignored"] | None = None
     values: tuple[str, ...] = ()  # all that it may hold
     is_exact: bool = False  # its distinct texts are distinct values, though the file does not list them
@@ -93,7 +93,7 @@ class Table:
     batches
         Yields all the rows, and can be run once. It takes the positions of the columns that may come as numbers; the
         rest come as text.
-    share_read
+    fraction_read
         Returns the fraction of the file that has been read so far.
     settings
         The options in effect, as given or as guessed. Those that do not apply to the format are None.
@@ -112,10 +112,10 @@ class Table:
     header: list[str]
     head: list[Row]
     batches: Callable[[Collection[int]], Iterator[Batch]]
-    share_read: Callable[[], float]
+    fraction_read: Callable[[], float]
     notes: Notes
     settings: ReadOptions = field(default_factory=ReadOptions)
-    declared: dict[int, Declared] = field(default_factory=dict)
+    declared: dict[int, ColumnDeclaration] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     omits_zeros: bool = False
     most_rows: int = 0
@@ -159,7 +159,7 @@ def check_width(width: int, name: str) -> None:
         raise InputError(f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Save fewer of them.")
 
 
-def first_rows(rows: Iterator[Row]) -> list[Row]:
+def take_first_rows(rows: Iterator[Row]) -> list[Row]:
     """Take enough rows to guess the table's layout from, skipping empty lines."""
     head: list[Row] = []
     n_cells = 0
@@ -172,7 +172,7 @@ def first_rows(rows: Iterator[Row]) -> list[Row]:
     return head
 
 
-def batches_of(rows: Iterable[Row], width: int, numeric: Collection[int] = ()) -> Iterator[Batch]:
+def rows_to_batches(rows: Iterable[Row], width: int, numeric: Collection[int] = ()) -> Iterator[Batch]:
     """Yield rows that all have `width` cells as batches. The columns in `numeric` must use a decimal point."""
     remaining = iter(rows)
     batch_size = max(_MIN_BATCH_ROWS, BATCH_CELLS // width)
