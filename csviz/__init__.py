@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.2.0"
 
 if TYPE_CHECKING:
-    from csviz.constraints.estimator import CostSearch
     from csviz.costs.limit import Limit
     from csviz.costs.matrix import CostMatrix
+    from csviz.estimators.classifiers import AdversarialClassifier, BlendClassifier, CostSensitiveGMM
+    from csviz.estimators.cost_search import CostSearch
+    from csviz.estimators.external import LeastCostClassifier
+    from csviz.estimators.scoring import cost_scorer
     from csviz.gui.explore import explore
-    from csviz.models.adversarial.classifier import AdversarialClassifier
-    from csviz.models.blend.classifier import BlendClassifier
-    from csviz.models.external.classifier import LeastCostClassifier
-    from csviz.models.mixture.classifier import CostSensitiveGMM
-    from csviz.models.scoring import cost_scorer
     from csviz.readers.loading import read_data
     from csviz.scripting.plot import plot
     from csviz.scripting.run_experiment import run_experiment
@@ -23,14 +21,14 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that the window can show before scikit-learn is imported.
 _HOMES = {
-    "AdversarialClassifier": "models.adversarial.classifier",
-    "BlendClassifier": "models.blend.classifier",
+    "AdversarialClassifier": "estimators.classifiers",
+    "BlendClassifier": "estimators.classifiers",
     "CostMatrix": "costs.matrix",
-    "CostSearch": "constraints.estimator",
-    "CostSensitiveGMM": "models.mixture.classifier",
-    "LeastCostClassifier": "models.external.classifier",
+    "CostSearch": "estimators.cost_search",
+    "CostSensitiveGMM": "estimators.classifiers",
+    "LeastCostClassifier": "estimators.external",
     "Limit": "costs.limit",
-    "cost_scorer": "models.scoring",
+    "cost_scorer": "estimators.scoring",
     "explore": "gui.explore",
     "load_model": "storage.model_file",
     "plot": "scripting.plot",

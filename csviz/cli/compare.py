@@ -87,7 +87,7 @@ def _settings_by_model(settings: Mapping[str, Any], names: tuple[str, ...]) -> d
         model, _, parameter = key.rpartition(".")
         kinds = [model_kind(name) for name in names if model in ("", name)]
         accepting_models = [
-            kind.name for kind in kinds if parameter in kind.build().get_params().keys() - kind.fixed - {"cost"}
+            kind.name for kind in kinds if parameter in kind.parameter_names and parameter not in kind.fixed
         ]
         if not accepting_models:
             raise InputError(f"{key!r} is not a setting of {listed(names, 20)}.")

@@ -21,7 +21,7 @@ from csviz.figures.elements import weights_note
 from csviz.scripting.run_experiment import summary
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
 from csviz.storage.kinds import file_kind
-from csviz.storage.model_file import check_training_rows, input_files_of, load_model, save_model, with_input_files
+from csviz.storage.model_file import check_support_vectors, input_files_of, load_model, save_model, with_input_files
 from csviz.storage.outputs import EXPERIMENT, MODEL
 
 
@@ -68,7 +68,7 @@ def execute(arguments: Namespace) -> Reply:
 
 def trained(document: Document) -> Result:
     """Return the result of the document's experiment, and print its notes. A stored fit is not trained again."""
-    result = run(document.experiment, document.stages(is_light=True))  # scikit-learn is slow to load
+    result = run(document.experiment, document.stages())
     terminal.notes(notes_on(result))
     return result
 
@@ -94,8 +94,7 @@ def model_from(arguments: Namespace, *, to_store: bool = False) -> Any:
 
 def _check_storable(experiment: Experiment, arguments: Namespace) -> None:
     """Refuse, before it is trained, a model that would reveal training rows without `--with-training-rows`."""
-    unfitted = experiment.kind.build(True, **experiment.parameters)
-    check_training_rows(unfitted, arguments.with_training_rows)
+    check_support_vectors(experiment.kind, arguments.with_training_rows)
 
 
 def _text(result: Result) -> str:

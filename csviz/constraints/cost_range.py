@@ -1,6 +1,5 @@
 """Ranges of costs as Python callers give them: a matrix of low ends and one of high ends."""
 
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from csviz.constraints.ranges import Beliefs, between, fitted_quietly, weigh_ran
 from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.sheet import check_range_count
+from csviz.models.fitted import ModelSpec
 from csviz.models.rows import Rows
 from csviz.runtime.reading.labels import match_labels
 
@@ -34,20 +34,23 @@ class CostRange:
             )
 
     @property
+    def has_width(self) -> bool:
+        """Whether the two ends differ anywhere."""
+        return bool((self._low < self._high).any())
+
+    @property
     def midpoints(self) -> CostMatrix:
         return self._matrix((self._low + self._high) / 2)
 
-    def settled(self, estimator: Any, rows: Rows, seed: int) -> tuple[CostMatrix, Regret | None]:
+    def settled(self, spec: ModelSpec, rows: Rows, seed: int) -> tuple[CostMatrix, Regret | None]:
         """The costs to act on, and their regret unless the two ends are the same."""
         is_ranged = self._low < self._high
         if not is_ranged.any():
             return self.midpoints, None
-        if not estimator.answers_to_costs:
-            raise InputError(f"{type(estimator).__name__} takes no notice of costs, so it cannot take a cost_range.")
         places = [(action, actual) for action, actual in np.argwhere(is_ranged).tolist()]
         classes = self._names.classes
         order = np.arange(len(rows.classes)) if classes is None else np.argsort(positions(rows.classes, classes))
-        beliefs = Beliefs.of(estimator, rows, seed).enough_for(len(places))
+        beliefs = Beliefs.of(spec, rows, seed).enough_for(len(places))
 
         def costs_at(point: Floats) -> CostMatrix:
             values = self._low.copy()
@@ -55,13 +58,11 @@ class CostRange:
             return self._matrix(values)
 
         def decide(point: Floats) -> Ints:
-            fitted = fitted_quietly(copy(estimator).set_params(cost=costs_at(point)), rows)
+            fitted = fitted_quietly(spec.with_cost(costs_at(point)), rows)
             chosen = beliefs.decisions_of(fitted, rows, fitted.cost_values_)
             return chosen if classes is None else positions(fitted.actions_, self._names.actions)[chosen]
 
-        regret = weigh_ranges(
-            beliefs, order, self._low, self._high, places, decide if estimator.trains_on_costs else None
-        )
+        regret = weigh_ranges(beliefs, order, self._low, self._high, places, decide if spec.trains_on_costs else None)
         return costs_at(regret.least.point), regret
 
     def _matrix(self, values: Floats) -> CostMatrix:

@@ -112,7 +112,7 @@ class HeldOut:
             if not self._may_fit:
                 raise NeedsFit
             with progress.quietly(), warnings.catch_warnings(action="ignore"), one_blas_thread():
-                response = self.fitted(surcharges)._respond(self.rows.X[self.held], self.costs + surcharges)
+                response = self.fitted(surcharges).respond_at_costs(self.rows.X[self.held], self.costs + surcharges)
             self._tallies[key] = self.counted(response.decisions)
         return self._tallies[key][0]
 
@@ -136,12 +136,10 @@ class HeldOut:
         if not surcharges.any():
             return self.estimator
         if not self.refits:
-            model = copy(self.estimator)
-            model.cost, model.cost_values_ = surcharged(model, surcharges), model.cost_values_ + surcharges
-            return model
+            cost_values = self.estimator.cost_values_ + surcharges
+            return self.estimator.with_cost_values(cost_values, surcharged(self.estimator, surcharges))
         model = self._refitted(self.rows, self.row_costs, surcharges)
-        model.chosen_ = self.estimator.chosen_ | model.chosen_
-        return model
+        return model.with_training(chosen=self.estimator.chosen_ | model.chosen_)
 
     @one_blas_thread()
     def respond(self, surcharges: Floats) -> Response:
@@ -153,7 +151,9 @@ class HeldOut:
             raise NeedsFit
         with progress.quietly(), warnings.catch_warnings(action="ignore"):
             parts = [
-                self._fold_model(fold, surcharges)._respond(fold.held_X, self._own_costs(fold.held) + surcharges)
+                self._fold_model(fold, surcharges).respond_at_costs(
+                    fold.held_X, self._own_costs(fold.held) + surcharges
+                )
                 for fold in self._folds
             ]
         columns = zip(*(vars(part).values() for part in parts), strict=True)
@@ -217,17 +217,14 @@ class HeldOut:
         return self._refitted(fold.rows, row_costs, surcharges)
 
     def _refitted(self, rows: Rows, row_costs: Floats | None, surcharges: Floats) -> Any:
-        model = copy(self.estimator)
-        for name, value in self.estimator.chosen_.items():
-            if name in model.get_params(deep=False):
-                setattr(model, name, value)
-        model.cost = surcharged(self.estimator, surcharges)
-        return model.fit_rows(rows, None if row_costs is None else row_costs + surcharges)
+        spec = self.estimator.spec.with_settings(**self.estimator.chosen_)
+        spec = spec.with_cost(surcharged(self.estimator, surcharges))
+        return spec.fit(rows, None if row_costs is None else row_costs + surcharges)
 
 
 def surcharged(estimator: Any, surcharges: Floats) -> CostMatrix:
     """A fitted estimator's costs plus `surcharges`, with the names and in the order that it was given them."""
-    given, values = estimator.cost, estimator.cost_values_ + surcharges
+    given, values = estimator.spec.cost, estimator.cost_values_ + surcharges
     if given is None or given.classes is None:
         return CostMatrix(values, rows="predicted", classes=None if given else estimator.classes_)
     down = np.argsort(positions(estimator.actions_, given.actions))

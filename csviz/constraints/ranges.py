@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,8 @@ from csviz.constraints.finding import Regret
 from csviz.constraints.held_out import HeldOut
 from csviz.costs.sheet import Place
 from csviz.models.abilities import HoldsOutRows, KnowsFoldModels
-from csviz.models.blend.core import fitted_blend
+from csviz.models.blend.model import fitted_blend
+from csviz.models.fitted import ModelSpec
 from csviz.models.rows import Rows
 from csviz.solvers.regret import Decide, Stakes, least_regret, worst_corners
 
@@ -44,14 +44,14 @@ class Beliefs:
     own_scores: Floats | None = None  # what the model decides by, if that is not `probabilities` and takes no refit
 
     @classmethod
-    def of(cls, estimator: Any, rows: Rows, seed: int) -> "Beliefs":
-        """Return the beliefs for an estimator, which need not be fitted, and whose costs make no difference."""
+    def of(cls, spec: ModelSpec, rows: Rows, seed: int) -> "Beliefs":
+        """Return the beliefs for an unfitted model, whose costs make no difference."""
         own = np.full((len(rows.y), len(rows.classes)), np.nan)
         is_calibrated = False
         judge = None
-        if not estimator.trains_on_costs:
+        if not spec.trains_on_costs:
             with progress.watching_with(on_offer=None):
-                fitted = copy(estimator).fit_rows(rows)
+                fitted = spec.fit(rows)
                 held_out = HeldOut(fitted, rows, None, seed)
             response = held_out.respond(np.zeros_like(held_out.costs))
             own[held_out.held] = response.belief
@@ -60,14 +60,14 @@ class Beliefs:
             judge = fitted if isinstance(fitted, HoldsOutRows) else None
         reference, plausible = _reference_probabilities(judge, rows, seed)
         is_known = np.isfinite(reference).all(axis=1)
-        if not estimator.trains_on_costs:
+        if not spec.trains_on_costs:
             is_known &= np.isfinite(own).all(axis=1)
         held = np.flatnonzero(is_known)
         if not len(held):
             raise InputError("There are too few training rows, groups or times to hold any out and weigh the ranges.")
         if is_calibrated or judge is not None:
             return cls(held, own[held], rows.weights[held], True, plausible[held])
-        own_scores = None if estimator.trains_on_costs else own[held]
+        own_scores = None if spec.trains_on_costs else own[held]
         return cls(held, reference[held], rows.weights[held], False, plausible[held], own_scores)
 
     def decisions_of(self, fitted: Any, rows: Rows, costs: Floats) -> Ints:
@@ -170,10 +170,10 @@ class _CostBox:
         return float(max(bounds))
 
 
-def fitted_quietly(estimator: Any, rows: Rows, row_costs: Floats | None = None) -> Any:
+def fitted_quietly(spec: ModelSpec, rows: Rows, row_costs: Floats | None = None) -> Any:
     """For a fit at costs that are only being tried, where even all decisions costing the same is no news."""
     with progress.quietly(), warnings.catch_warnings(action="ignore"):
-        return estimator.fit_rows(rows, row_costs)
+        return spec.fit(rows, row_costs)
 
 
 def between(ends: Floats, share: Any) -> Any:

@@ -105,7 +105,7 @@ def _attempt(
 def _trial(experiment: Experiment, n_random: int, training: Ints, test: Ints, keep_result: bool) -> Trial:
     from csviz.common.threads import one_blas_thread
 
-    experiment.kind.build()  # so that importing it is not timed
+    experiment.kind.import_fit()  # so that importing it is not timed
     paid, by_costs, noise, extremes, gaps = np.zeros(len(test)), [], [], [], []
     notes: dict[str, None] = {}
     measures: list[Measure] = []

@@ -13,6 +13,7 @@ from csviz.costs.sheet import CostSheet, check_formulas
 from csviz.data.dataset import Dataset
 from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.models.catalog import model_kind
+from csviz.models.fitted import ModelSpec
 from csviz.models.rows import Rows
 from csviz.runtime.formula import Formula
 from csviz.runtime.reading.encoding import Encoder
@@ -26,10 +27,9 @@ class Encoded(HasCache):
     positions: Ints
     encoder: Encoder
     rows: Rows
-    is_light: bool = False
 
     def unfitted(self, name: str, parameters: Mapping[str, Any], costs: CostSheet) -> tuple[TableModel, Floats | None]:
-        """The model, and its estimator's `row_costs`."""
+        """Return the model with a `ModelSpec` in place of its fit, and the `row_costs` to fit that with."""
         kind, columns = model_kind(name), cost_columns(costs, self.data, self.positions)
         if costs.formulas:
             self.cached(_check_formulas, costs.formulas)
@@ -38,12 +38,12 @@ class Encoded(HasCache):
                 raise InputError(f"The column {column!r} gives a cost, but it is empty in every training row.")
         means = {column: float(np.nanmean(values)) for column, values in columns.items()}
         formula_means = costs.formula_means(columns)
-        estimator = kind.build(self.is_light, cost=costs.matrix(costs.at_means(means, formula_means)), **parameters)
-        if costs.extra_actions and not estimator.takes_extra_actions:
+        estimator = ModelSpec.of(kind, costs.matrix(costs.at_means(means, formula_means)), **parameters)
+        if costs.extra_actions and not kind.takes_extra_actions:
             raise InputError(
                 f"{kind.title} can only choose among the classes. Remove the extra action, or pick another."
             )
-        if columns and not estimator.takes_row_costs:
+        if columns and not kind.takes_row_costs:
             raise InputError(f"{kind.title} cannot take costs that differ by row. Use plain numbers, or pick another.")
         model = TableModel(
             name,

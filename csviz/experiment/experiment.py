@@ -19,7 +19,7 @@ from csviz.data.label_leakage import find_label_leakage
 from csviz.data.repeats import safe_split
 from csviz.data.splits import Split
 from csviz.experiment.current import match_current
-from csviz.models.catalog import BROUGHT, MODELS, in_picking_order, model_kind
+from csviz.models.catalog import EXTERNAL_MODELS, MODELS, in_picking_order, model_kind
 from csviz.models.kind import ModelKind
 
 MODEL_FOR_TABLES = "blend"  # the cheapest on most real data
@@ -167,14 +167,14 @@ class Experiment:
     @property
     def reads(self) -> str:
         """What the model takes: encoded "features", the "table" as it is, or another system's "scores"."""
-        return BROUGHT[self.model].reads if self.model in BROUGHT else "features"
+        return EXTERNAL_MODELS[self.model].reads if self.model in EXTERNAL_MODELS else "features"
 
     @property
     def kinds(self) -> dict[str, ModelKind]:
         """The models on offer: any external ones, then csviz's own, with the comparison methods last."""
         external = {
             name: kind
-            for name, kind in BROUGHT.items()
+            for name, kind in EXTERNAL_MODELS.items()
             if name == self.model or (self.scores if kind.reads == "scores" else name in self.settings)
         }
         return in_picking_order(external | MODELS)
@@ -289,7 +289,7 @@ class Experiment:
 
         If there are none, that model is replaced by the default one.
         """
-        reader = next(name for name, kind in BROUGHT.items() if kind.reads == "scores")
+        reader = next(name for name, kind in EXTERNAL_MODELS.items() if kind.reads == "scores")
         if scores:
             return replace(self, scores=scores, model=reader)
         model = self.default_model if self.model == reader else self.model

@@ -23,7 +23,7 @@ from csviz.experiment.related_rows import related_rows
 from csviz.experiment.stages import Stages
 from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import TrainsInSteps
-from csviz.models.response import Step
+from csviz.models.history import Step
 from csviz.runtime.decisions import Response
 
 Part = Literal["train", "test"]

@@ -43,7 +43,7 @@ def run(
     if saved is not None:
         return _from_saved_fit(experiment, stages, saved)
     train_rows, test_rows, folds = _layout(experiment, stages)
-    experiment.kind.estimator_type(stages.is_light)  # the first call imports it, which is no part of the training time
+    experiment.kind.import_fit()  # the first call imports it, which is no part of the training time
     started = last_shown = time.perf_counter()
 
     def show(draft: Callable[[], TableModel]) -> None:

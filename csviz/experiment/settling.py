@@ -54,10 +54,11 @@ def fit_at(
 
 def _fit_at(encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, surcharges: Floats | None) -> Any:
     model, row_costs = encoded.unfitted(name, parameters, costs)
+    spec = model.estimator
     if surcharges is not None:
-        model.estimator.cost = costs.matrix(model.costs_at() + surcharges)
+        spec = spec.with_cost(costs.matrix(model.costs_at() + surcharges))
         row_costs = None if row_costs is None else row_costs + in_estimator_order(surcharges, costs)
-    return fitted_quietly(model.estimator, encoded.rows, row_costs)
+    return fitted_quietly(spec, encoded.rows, row_costs)
 
 
 def _beliefs(encoded: Encoded, name: str, parameters: Parameters, seed: int) -> Beliefs:

@@ -43,9 +43,7 @@ _MOST_KEPT_CELLS = 20_000_000  # over the encoded rows of all the folds
 class Stages:
     """What one window, sweep or report reuses between its runs. A copy in another process starts empty."""
 
-    def __init__(self, is_light: bool = False) -> None:
-        """If `is_light`, an estimator may be only a `Core`, which decides and is saved like the whole one."""
-        self.is_light = is_light
+    def __init__(self) -> None:
         self._saved_fits: tuple[SavedFit, ...] = ()
         self._inputs = cached()(_select_inputs)
 
@@ -78,7 +76,7 @@ class Stages:
         return False
 
     def inputs(self, experiment: Experiment) -> "Inputs":
-        return self._inputs(experiment.data, experiment.features, self.is_light)
+        return self._inputs(experiment.data, experiment.features)
 
     def split(self, experiment: Experiment) -> list[tuple[Ints, Ints]]:
         return self.inputs(experiment).cached(_split, experiment.split_in_use, experiment.seed)
@@ -148,7 +146,7 @@ class Stages:
 
     def is_smooth(self, experiment: Experiment) -> bool:
         """Whether a model between two fits is near the fit at the costs between theirs."""
-        return bool(experiment.kind.estimator_type(self.is_light).varies_smoothly)
+        return experiment.kind.varies_smoothly
 
     def fit_within_ranges(
         self,
@@ -180,11 +178,10 @@ class Stages:
 @dataclass(frozen=True, eq=False)
 class Inputs(HasCache):
     data: Dataset  # with the features that the model sees
-    is_light: bool = False
 
 
-def _select_inputs(data: Dataset, features: tuple[str, ...], is_light: bool) -> Inputs:
-    return Inputs(data if features == data.features else data.with_features(features), is_light)
+def _select_inputs(data: Dataset, features: tuple[str, ...]) -> Inputs:
+    return Inputs(data if features == data.features else data.with_features(features))
 
 
 def parameters_of(experiment: Experiment, chosen: Mapping[str, Any]) -> dict[str, Any]:
@@ -226,7 +223,7 @@ def _encode(
         tentative = [column.name for column in data.feature_columns if column.is_tentative]
         training = encode_rows(training, encoder, tentative)
     assert training.encoder is not None
-    return Encoded(data, rows, training.encoder, training, inputs.is_light)
+    return Encoded(data, rows, training.encoder, training)
 
 
 def _choose(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet, free: Any) -> Any:
@@ -240,5 +237,4 @@ def _searcher(encoded: Encoded, own: TableModel, seed: int) -> Searcher:
 
 def _fit(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet) -> TableModel:
     model, row_costs = encoded.unfitted(name, parameters, costs)
-    model.estimator.fit_rows(encoded.rows, row_costs)
-    return model
+    return replace(model, estimator=model.estimator.fit(encoded.rows, row_costs))

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -39,7 +38,7 @@ class TableModel:
 
     name: str  # in the table of models
     encoder: Encoder
-    estimator: Any  # fitted on the encoder's output, with the class names as labels
+    estimator: Any  # a `FittedModel`, fitted on the encoder's output, with the class names as labels
     costs: CostSheet
     label: str
     cost_means: Mapping[str, float] = field(default_factory=dict)  # of `costs.columns`, over the training rows
@@ -224,9 +223,9 @@ class TableModel:
         return costs.evaluate(filled, self.formula_means)
 
     def _acting_on(self, values: tuple[float, ...], estimator: Any) -> "TableModel":
-        other = replace(self, acted_on=values, estimator=copy(estimator))
-        other.estimator.cost_values_ = in_estimator_order(other.implied_costs_at(), self.costs)
-        return other
+        other = replace(self, acted_on=values)
+        cost_values = in_estimator_order(other.implied_costs_at(), self.costs)
+        return replace(other, estimator=estimator.with_cost_values(cost_values))
 
     def _ask(self, method: str, X: Any) -> Any:
         """Return what the estimator's `method` gives for the rows that can be decided, spread over all the rows."""

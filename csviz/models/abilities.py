@@ -1,70 +1,77 @@
-"""What a fitted model may be able to do. Other code asks `isinstance(estimator, Ability)`, never what kind it is."""
+"""The protocol of a rule, and the further things that a fitted model may be able to do.
+
+Other code asks `isinstance(model, Ability)`, and never what kind of model it has.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 from csviz.common.arrays import Floats
-from csviz.models.response import Curves, Step
+from csviz.models.history import Curves, Step
 from csviz.models.rows import Rows
 from csviz.runtime.decisions import Response
 
 
 class Rule(Protocol):
-    """All that a fitted model decides by: a frozen dataclass of parts and arrays, whose methods need only numpy.
+    """All that a fitted model decides by: a frozen dataclass of arrays and parts, whose methods need only numpy.
 
-    That is enough for it to be saved (`common.records`) and exported (`export.python`).
+    That is enough for it to be saved (`common.records`) and exported as Python.
     """
 
     def evaluate(self, X: Floats, n_classes: int) -> Floats:
-        """What it makes of each row before any costs are known, (rows, any): probabilities, say, or scores."""
+        """Return what it makes of each row before any costs are known, such as probabilities, (n_rows, any)."""
 
     def decide(self, evaluated: Floats, costs: Floats, cost_scale: float, /) -> Response:
-        """`costs` are in the user's units: (actions, classes), or (rows, actions, classes)."""
-
-
-@runtime_checkable
-class ChoosesSettings(Protocol):
-    def choose_settings(self, rows: Rows, row_costs: Floats | None, free: Sequence[str]) -> dict[str, Any]:
-        """Values for the parameters named in `free`, by their cost on held-out rows."""
+        """Decide under `costs` in the user's units, (n_actions, n_classes) or (n_rows, n_actions, n_classes)."""
 
 
 @runtime_checkable
 class PlaysGame(Protocol):
-    """Its responses hold both players' strategies and the potentials, and a gap certifies its training."""
+    """Its responses hold both players' strategies and the potentials, and a duality gap certifies its training."""
 
     gap_: float
     tol: float
     solver_: str
 
-    def equilibrium(self, X: Any, row_costs: Any = None) -> Any: ...
+    def equilibrium(self, X: Any, row_costs: Any = None) -> Any:
+        """Return both players' strategies at each row, and the cost when they meet."""
 
 
 @runtime_checkable
 class PoolsLearners(Protocol):
+    """It may pool several learners."""
+
     def learner_shares(self) -> dict[str, float]:
-        """Each learner's share of the pool, by name, the largest first. Empty where this fit pools none."""
+        """Return each learner's share of the pool, by name, the largest first. It is empty if this fit pools none."""
 
 
 @runtime_checkable
 class HasComponents(Protocol):
+    """It is a mixture of Gaussians."""
+
     def components(self) -> list[tuple[int, float, Floats, Floats]]:
-        """Each Gaussian's class (a position in `classes_`), weight in it, mean and covariance, in X's own units."""
+        """Return each Gaussian's class index, weight within its class, mean and covariance, in the units of X."""
 
 
 @runtime_checkable
 class TrainsInSteps(Protocol):
+    """It keeps the iterations of its training, and can be wound back to any of them."""
+
     history_: Sequence[Step]
 
     def at_step(self, step: int) -> Self:
-        """A fitted copy as it stood at `history_[step]`."""
+        """Return the model as it stood at `history_[step]`."""
 
-    def curves(self) -> Curves: ...
+    def curves(self) -> Curves:
+        """Return its training curves."""
 
 
 @runtime_checkable
 class StatesItsRule(Protocol):
+    """Its rule may be simple enough to be put in words."""
+
     def rule_in_words(self, columns: Sequence[str]) -> str:
-        """A sentence by which a person could make its decisions, or nothing where no sentence would do."""
+        """Return a sentence by which a person could make its decisions, or "" if no sentence would do."""
 
 
 @runtime_checkable
@@ -83,18 +90,20 @@ class StoresBlend(Protocol):
 
 @runtime_checkable
 class HoldsOutRows(Protocol):
+    """It may know its own out-of-fold answers for the training rows."""
+
     def held_out_evaluations(self, rows: Rows) -> Floats | None:
-        """What its rule's `evaluate` would give for the rows it was fitted on, had it not seen them, if it knows."""
+        """Return what its rule's `evaluate` would give for the training rows had it not seen them, or None."""
 
 
 @runtime_checkable
 class KnowsFoldModels(Protocol):
-    """Its held-out evaluations may come from fold models, which only stand in for the rule that it ships."""
+    """Its held-out evaluations may come from fold models, which only stand in for its final rule."""
 
     def in_sample_evaluations(self, rows: Rows) -> tuple[Floats, Floats] | None:
-        """Evaluate the training rows by the shipped rule, and each by a fold model that did not hold it out.
+        """Evaluate the training rows by the final rule, and each by a fold model that did not hold it out.
 
-        Both arrays are shaped like the held-out evaluations. None means that those are the shipped rule's own.
+        Both arrays are shaped like the held-out evaluations. None means that those are the final rule's own.
         """
 
 
@@ -103,10 +112,4 @@ class FollowsCosts(Protocol):
     """It is trained on the costs, but may have a form that decides at any other costs without new training."""
 
     def following_costs(self) -> Self | None:
-        """Return a fitted copy in that form, or None if this fit has none."""
-
-
-@runtime_checkable
-class FindsModel(Protocol):
-    def plain_model(self) -> Any:
-        """The fitted estimator that decides as it does."""
+        """Return the model in that form, or None if this fit has none."""

@@ -1,12 +1,13 @@
-"""A model's entry in the table of models. It loads no scikit-learn, so that the window can show first."""
+"""A model's entry in the catalog: its name, its settings, what it can do, and where its fit function is.
+
+An entry names its code by strings, which are imported on first use. So the window can list every model without loading
+SciPy or scikit-learn.
+"""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pkgutil import resolve_name
 from typing import Any
-
-from csviz.common.errors import InputError
-from csviz.common.text import listed
 
 COMPARISON_METHODS = "Comparison methods"
 SCALING_TITLES = {"standard": "Standard", "minmax": "Min–max", "rank": "Rank"}
@@ -14,7 +15,7 @@ SCALING_TITLES = {"standard": "Standard", "minmax": "Min–max", "rank": "Rank"}
 
 @dataclass(frozen=True)
 class Setting:
-    """An estimator's parameter as the window offers it: one of `choices`, or a number on a log scale over `span`."""
+    """A control that the window offers for a model: one of `choices`, or a number on a log scale over `span`."""
 
     name: str
     title: str
@@ -25,37 +26,97 @@ class Setting:
     advanced: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ModelKind:
+    """A kind of model, as the window, the command line and the model files know it.
+
+    Attributes
+    ----------
+    name : str
+        The name that `--model` takes and that files store.
+    title, summary : str
+        What people are shown.
+    fit : str
+        The fit function, as "module:function". It is called as `fit(rows, costs, settings)` and returns a `Fit`.
+        `costs` are in normal form, of shape (n_actions, n_classes) or (n_rows, n_actions, n_classes).
+    settings_type : type
+        A frozen dataclass with a default for every setting. One of its fields is `random_state`.
+    rule_type : type
+        The dataclass of the fitted rule, by which a model file is read.
+    model_type : str
+        The class of the fitted model, as "module:class". A subclass of `FittedModel` adds some of `abilities`.
+    settings : tuple of Setting
+        The settings that the window offers.
+    fixed : mapping
+        The settings that distinguish this kind from another with the same fit function.
+    former_defaults : mapping
+        Defaults that have changed, as they were in version 1 model files, whose parameters omit them.
+    choose_settings : str, optional
+        A function `(rows, costs, settings, free, thorough)`, as "module:function", that picks values for the settings
+        named in `free` by cross-validation.
+    open_settings : callable, optional
+        Given the settings that a person set, and whether the data has more than two columns, it returns the names of
+        those that `choose_settings` should fill.
+    wide_defaults : callable, optional
+        Given the settings that a person set, it returns the defaults for data of more than two columns.
+    takes_extra_actions, takes_row_costs : bool
+        Whether it can choose actions that are not classes, and whether its costs may differ by row.
+    answers_to_costs : bool
+        Whether its decisions depend on the costs at all.
+    trains_on_costs : bool, or a function of the settings
+        Whether its training depends on the costs. If not, only its rule's `decide` sees them.
+    varies_smoothly : bool
+        Whether its rule changes smoothly with the costs, so that two fits can be interpolated.
+    has_probabilities : bool
+        Whether its rule's `evaluate` gives a distribution over the classes, which `predict_proba` returns.
+    is_calibrated : bool
+        Whether that distribution may be shown as probabilities, and not only as scores.
+    keeps_support_vectors : bool
+        Whether its rule holds support vectors, which are training rows.
+    relative_effort : float
+        The time that a prediction takes, relative to a linear model on the same columns.
+    interruptible : bool
+        Whether its fit can be cancelled at once. If not, part of it runs in a process that can be ended.
+    savable : bool
+        Whether a model file can hold it.
+    for_comparison : bool
+        Whether it is listed under `COMPARISON_METHODS`, after the models that people want first.
+    """
+
     name: str
     title: str
     summary: str
-    estimator: str  # "module:class"
+
+    fit: str
+    settings_type: type[Any]
+    rule_type: type[Any]
+    model_type: str = "csviz.models.fitted:FittedModel"
+
     settings: tuple[Setting, ...] = ()
-    fixed: Mapping[str, Any] = field(default_factory=dict)  # parameters that make the estimator this model
-    # Defaults that have changed, as they were in version 1 model files, whose parameters omit them.
+    fixed: Mapping[str, Any] = field(default_factory=dict)
     former_defaults: Mapping[str, Any] = field(default_factory=dict)
-    interruptible: bool = True  # otherwise part of its fit runs in a process that can be ended
-    savable: bool = True
-    for_comparison: bool = False  # listed under `COMPARISON_METHODS`, after the models that people want first
-    # From the parameters given, and whether the data is more than a plane, those for `ChoosesSettings` to fill.
+    choose_settings: str | None = None
     open_settings: Callable[[Mapping[str, Any], bool], tuple[str, ...]] | None = None
-    # From the parameters given, those that it takes unasked on data that is more than a plane.
     wide_defaults: Callable[[Mapping[str, Any]], Mapping[str, Any]] | None = None
-    core: str | None = None  # "module:class", which the window trains so that it starts sooner
 
-    def estimator_type(self, light: bool = False) -> Any:
-        """With `light`, its `Core` alone, where that can be loaded without scikit-learn."""
-        return resolve_name((light and self.core) or self.estimator)
+    takes_extra_actions: bool = True
+    takes_row_costs: bool = True
+    answers_to_costs: bool = True
+    trains_on_costs: bool | Callable[[Any], bool] = True
+    varies_smoothly: bool = False
+    has_probabilities: bool = False
+    is_calibrated: bool = False
+    keeps_support_vectors: bool = False
+    relative_effort: float = 1.0
+    interruptible: bool = True
+    savable: bool = True
+    for_comparison: bool = False
 
-    def build(self, light: bool = False, /, **parameters: Any) -> Any:
-        """An unfitted estimator."""
-        from csviz.models.core import parameter_names
+    @property
+    def parameter_names(self) -> list[str]:
+        """The sorted names of all its settings, including those that the window does not offer."""
+        return sorted(setting.name for setting in fields(self.settings_type))
 
-        known = parameter_names(estimator := self.estimator_type(light))
-        if unknown := [name for name in parameters if name not in known]:
-            settable = [name for name in known if name != "cost"]
-            raise InputError(
-                f"The model {self.name!r} has no setting {listed(unknown)}. It has {listed(settable, 20)}."
-            )
-        return estimator(**{**self.fixed, **parameters})
+    def import_fit(self) -> Callable[..., Any]:
+        """Import and return the fit function."""
+        return resolve_name(self.fit)

@@ -1,4 +1,4 @@
-"""Checks of estimators' parameters, with messages that give the rule and the value received."""
+"""Checks of a model's settings, with messages that give the rule and the value received."""
 
 import math
 from collections.abc import Collection
@@ -8,31 +8,34 @@ from typing import Any
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 
-_SEEDS = 2**32
+_N_SEEDS = 2**32
 
 
 def checked_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    """Return `value` if it is one of `choices`, and otherwise raise `InputError`."""
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {listed(choices)}; got {value!r}.")
     return value
 
 
-def checked_count(name: str, value: Any, most: int) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or not 1 <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from 1 to {most:,}; got {value!r}.")
+def checked_count(name: str, value: Any, maximum: int) -> int:
+    """Return `value` if it is a whole number from 1 to `maximum`, and otherwise raise `InputError`."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or not 1 <= int(value) <= maximum:
+        raise InputError(f"{name} must be a whole number from 1 to {maximum:,}; got {value!r}.")
     return int(value)
 
 
 def checked_positive(name: str, value: Any) -> float:
+    """Return `value` if it is a finite number above zero, and otherwise raise `InputError`."""
     if not isinstance(value, Real) or isinstance(value, bool) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a number above zero; got {value!r}.")
     return float(value)
 
 
 def checked_seed(random_state: Any) -> int:
-    """A whole number to seed with: `random_state` itself, or one drawn from it."""
+    """Return a whole number to seed with: `random_state` itself, or one drawn from it."""
     if isinstance(random_state, Integral):
-        return int(random_state) % _SEEDS
+        return int(random_state) % _N_SEEDS
     from sklearn.utils import check_random_state
 
     try:

@@ -40,21 +40,3 @@ class Rows(HasCache):
             times=None if self.times is None else self.times[positions],
             stored=None if self.stored is None else self.stored[positions],
         )
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    rows: Rows
-    costs: Floats  # in normal form: (actions, classes), or (rows, actions, classes)
-
-    @property
-    def X(self) -> Floats:
-        return self.rows.X
-
-    @property
-    def y(self) -> Ints:
-        return self.rows.y
-
-    @property
-    def weights(self) -> Floats:
-        return self.rows.weights

@@ -9,7 +9,7 @@ from typing import Any
 from csviz.common.arrays import Floats, Ints
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.presets import random_costs
-from csviz.models.catalog import model_kind
+from csviz.estimators.catalog import make_estimator
 from csviz.papers.journal import Record
 
 TASKS = 10
@@ -60,14 +60,16 @@ def try_method(name: str, X: Floats, y: Ints, test_rows: int, first_seed: int) -
         CostMatrix(random_costs(len(classes), first_seed + task), rows="predicted", classes=classes)
         for task in range(TASKS)
     ]
-    estimator = model_kind(method.model).build(**method.parameters) if method.model else _gradient_boosting()
+    estimator = make_estimator(method.model, **method.parameters) if method.model else _gradient_boosting()
     estimator.set_params(cost=tasks[0])
     chosen, costs, unconverged = {}, [], 0
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # counted instead
         rows = estimator.checked_rows(*training)
         if method.free:
-            chosen = estimator.choose_settings(rows, None, method.free, thorough="features" in method.free)
+            chosen = estimator.checked_spec(rows).choose_settings(
+                rows, None, method.free, thorough="features" in method.free
+            )
         for task in tasks:
             estimator.set_params(cost=task, **chosen).fit_rows(rows)
             chosen = {**estimator.chosen_, **chosen}

@@ -9,11 +9,11 @@ from csviz.common.arrays import Floats, Ints
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.sheet import CostSheet
 from csviz.data.generators import GENERATORS
+from csviz.estimators.classifiers import AdversarialClassifier
 from csviz.figures.figure import Axis, ColourBar, Figure, Image, Key, Points, Region
 from csviz.figures.palette import Palette, mix_colours, rgb_channels
 from csviz.figures.scene import Style
 from csviz.figures.views.objective import objective_lines, objective_triangle
-from csviz.models.adversarial.classifier import AdversarialClassifier
 from csviz.papers.catalog import Findings, Setup
 from csviz.papers.output import Output
 

@@ -10,7 +10,7 @@ from csviz.common.arrays import Floats, Ints
 from csviz.costs.matrix import CostMatrix
 from csviz.data.densities import Population, random_mixtures
 from csviz.data.generators import GENERATORS
-from csviz.models.mixture.classifier import CostSensitiveGMM
+from csviz.estimators.classifiers import CostSensitiveGMM
 from csviz.papers.journal import Record
 
 CLASSES = 4

@@ -12,11 +12,11 @@ from csviz.common.text import counted
 from csviz.costs.matrix import CostMatrix
 from csviz.data.encoding import column_from_stored
 from csviz.data.splits import Split
+from csviz.estimators.catalog import kind_of
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result, evaluate
 from csviz.experiment.run import run
 from csviz.experiment.table_model import TableModel
-from csviz.models.catalog import kind_of
 from csviz.readers.arrays import from_arrays
 from csviz.runtime.reading.encoding import Input
 from csviz.runtime.reading.new_rows import RowReader, columns_by_name
@@ -61,7 +61,7 @@ def result_on(model: Any, X: Any, y: Any, row_costs: Any = None) -> Result:
     data, _ = from_arrays(pd.DataFrame(stored), y, table.costs.matrix(table.costs_at()))
     named = tuple(column_from_stored(model_input, values) for model_input, values in zip(inputs, stored.T, strict=True))
     data = replace(data, columns=named, features=table.features, label=table.label).with_classes(table.costs.classes)
-    settings = {name: value for name, value in table.estimator.get_params(deep=False).items() if name != "cost"}
+    settings = table.estimator.spec.parameters
     experiment = Experiment(data, table.costs, _ALL_ROWS, table.name, {table.name: settings}, costs_are_features=True)
     outcome = evaluate(experiment, data, table, np.arange(len(data)))
     return _OnGivenRows(experiment, data, table, outcome, None, converged=table.estimator.converged_)

@@ -11,8 +11,9 @@ import numpy as np
 from csviz.common.errors import InputError
 from csviz.common.text import counted, listed
 from csviz.data.dataset import Column, Dataset, Source
+from csviz.estimators.catalog import kind_of
 from csviz.experiment.experiment import Experiment
-from csviz.models.catalog import BROUGHT, kind_of
+from csviz.models.catalog import EXTERNAL_MODELS
 from csviz.runtime.reading.cells import parse_number
 from csviz.runtime.reading.labels import label_name, match_labels
 
@@ -28,7 +29,7 @@ def with_estimator(experiment: Experiment, model: Any, X: Any = None) -> Experim
     """
     from sklearn.frozen import FrozenEstimator
 
-    from csviz.models.external.classifier import LeastCostClassifier
+    from csviz.estimators.external import LeastCostClassifier
 
     if not hasattr(model, "fit") or not hasattr(model, "get_params") or isinstance(model, type):
         raise InputError(f"model must be a model's name, or an instance of a scikit-learn classifier; got {model!r}.")
@@ -37,7 +38,7 @@ def with_estimator(experiment: Experiment, model: Any, X: Any = None) -> Experim
     if kind or isinstance(model, LeastCostClassifier):
         settings = {name: value for name, value in model.get_params(deep=False).items() if name != "cost"}
     if kind is None:
-        kind = next(one for one in BROUGHT.values() if one.reads == "table")
+        kind = next(one for one in EXTERNAL_MODELS.values() if one.reads == "table")
         types = _column_types(experiment.data, X)
         if isinstance(settings["estimator"], FrozenEstimator):
             types = _frozen_columns(experiment, settings["estimator"], types, X)

@@ -23,14 +23,14 @@ from csviz.storage.outputs import ProtectedFile
 READING = tuple(field.name for field in fields(ReadOptions))
 
 
-def open_request(options: Given, *, is_light: bool = True) -> tuple[Document, list[str]]:
+def open_request(options: Given) -> tuple[Document, list[str]]:
     """Return the experiment, and notes on what was guessed or changed in reading it.
 
-    The option `data` is a data or experiment file. For `is_light`, see `load_experiment`.
+    The option `data` is a data or experiment file.
     """
     given = given_options(options)
     _refuse_clashes(given)
-    document = _starting_document(given, is_light)
+    document = _starting_document(given)
     experiment = document.experiment
     cost_notes: list[str] = []
     for name, option in all_options().items():
@@ -133,7 +133,7 @@ def _refuse_clashes(given: Given) -> None:
         raise InputError(f"{' and '.join(clashing)} choose the test rows in different ways. Give only one.")
 
 
-def _starting_document(given: Given, is_light: bool) -> Document:
+def _starting_document(given: Given) -> Document:
     """Return the experiment before any option is applied: of a data file, an experiment file or generated rows."""
     path = given.get("data")
     kind = None if path is None else file_kind(path)
@@ -152,7 +152,7 @@ def _starting_document(given: Given, is_light: bool) -> Document:
         raise InputError(f"{unused[0]} is for reading a data file, and has no meaning for {rows}.")
     if path is None:
         return Document(Experiment.start(_generated(dict(given["generate"]))))
-    return load_experiment(path, is_light=is_light)
+    return load_experiment(path)
 
 
 def _implied_model(given: Given) -> str:

@@ -64,7 +64,7 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
         raise InputError("costs must be the path of a cost file. To give them in place, use cost_lines.")
     if "confidence" in options and options["confidence"] is None:
         options["confidence"] = ON_AVERAGE
-    document, notes = open_request({"data": data, **options}, is_light=False)
+    document, notes = open_request({"data": data, **options})
     result = run(document.experiment, document.stages())
     model = with_input_files(with_memory(result), document.input_files)
     distinct_notes = tuple(dict.fromkeys([*notes, *notes_on(result)]))

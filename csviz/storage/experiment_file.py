@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,9 +50,9 @@ class Document:
     fits: tuple[SavedFit, ...] = field(default=(), compare=False)  # of its experiments, as far as they are known
     notes: tuple[str, ...] = field(default=(), compare=False)  # from reading the file, to be said once
 
-    def stages(self, *, is_light: bool = False) -> Stages:
+    def stages(self) -> Stages:
         """Return stages with which running the document's experiments repeats no training that it holds."""
-        stages = Stages(is_light)
+        stages = Stages()
         stages.restore(self.fits)
         return stages
 
@@ -131,9 +130,9 @@ def _content(document: Document) -> dict[str, Any]:
     return plain(content)
 
 
-def load_experiment(path: PathLike, *, is_light: bool = True) -> Document:
-    """Read an experiment file. Nothing in it is executed. If `is_light`, a fit's estimator may be only a `Core`."""
-    document = read_container(path, "experiment", EXPERIMENT_MIGRATIONS, partial(_document, is_light=is_light))
+def load_experiment(path: PathLike) -> Document:
+    """Read an experiment file. Nothing in it is executed."""
+    document = read_container(path, "experiment", EXPERIMENT_MIGRATIONS, _document)
     if require_kind(path, "experiment") < _FIRST_VERSION_WITH_FITS:
         document = replace(document, notes=(_OLDER_FILE,))
     if any(file.content_digest for file in document.input_files):
@@ -174,7 +173,7 @@ def _stored_data(data: Dataset) -> dict[str, Any]:
     return stored | {"recipe" if isinstance(data.origin, Recipe) else "source": origin}
 
 
-def _document(content: dict[str, Any], is_light: bool) -> Document:
+def _document(content: dict[str, Any]) -> Document:
     stored = record(_Content, content | {"view": _with_layers(content.get("view"))}, "file")
     require(
         len(stored.pins) <= _MOST_PINS and max(len(stored.datasets), len(stored.fits)) <= _MOST_FITS,
@@ -183,12 +182,12 @@ def _document(content: dict[str, Any], is_light: bool) -> Document:
     _check_viewpoint(stored.view)
     datasets = [_dataset(data) for data in stored.datasets]
     current, *pins = (_experiment(one, datasets) for one in (stored.experiment, *stored.pins))
-    fits, notes = _fits(stored.fits, datasets, is_light)
+    fits, notes = _fits(stored.fits, datasets)
     return Document(current, stored.view, tuple(pins), stored.tab, stored.input_files, fits, notes)
 
 
 def _fits(
-    contents: Iterable[Mapping[str, Any]], datasets: list[Dataset], is_light: bool
+    contents: Iterable[Mapping[str, Any]], datasets: list[Dataset]
 ) -> tuple[tuple[SavedFit, ...], tuple[str, ...]]:
     """Return the fits that pass their checks, and notes on the others. A bad fit is no reason to lose the rest."""
     fits = []
@@ -196,7 +195,7 @@ def _fits(
     for content in contents:
         try:
             require(isinstance(content.get("experiment"), dict), "Its experiment is missing.")
-            fits.append(fit_from_content(content, _experiment(content["experiment"], datasets), is_light))
+            fits.append(fit_from_content(content, _experiment(content["experiment"], datasets)))
         except InputError as error:
             notes.append(f"A fitted model in this file cannot be used, so it is trained again. {error}")
     return tuple(fits), tuple(dict.fromkeys(notes))

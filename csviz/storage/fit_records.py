@@ -15,7 +15,7 @@ from csviz.experiment.result import evaluate
 from csviz.experiment.saved_fit import SavedFit, TrainedModel
 from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import StoresBlend, TrainsInSteps
-from csviz.models.response import Step
+from csviz.models.history import Step
 from csviz.runtime.gaussians import Mixture
 from csviz.storage.model_file import model_content, model_from_content
 
@@ -57,13 +57,13 @@ def fit_content(fit: SavedFit) -> dict[str, Any]:
     return plain(_Fit(fit.experiment.data.key, main, folds, fit.chosen, fit.seconds))
 
 
-def fit_from_content(content: Mapping[str, Any], experiment: Experiment, is_light: bool) -> SavedFit:
+def fit_from_content(content: Mapping[str, Any], experiment: Experiment) -> SavedFit:
     """Undo `fit_content`, trusting nothing. Raise `InputError` unless the fit is whole and suits the experiment."""
     stored = record(_Fit, content, "file.fits")
     require(stored.data_key == experiment.data.key, "It was trained on other rows.")
     try:
-        main = _restored(stored.main, experiment, is_light)
-        folds = tuple(_restored(fold, experiment, is_light) for fold in stored.folds)
+        main = _restored(stored.main, experiment)
+        folds = tuple(_restored(fold, experiment) for fold in stored.folds)
     except InputError:
         raise
     except _MISMATCH_ERRORS:
@@ -75,16 +75,17 @@ def fit_from_content(content: Mapping[str, Any], experiment: Experiment, is_ligh
 def _stored(trained: TrainedModel, with_history: bool) -> _TrainedModel:
     model = trained.model
     stored = _TrainedModel(model_content(model), trained.train_rows, trained.test_rows, model.finding)
+    best_step = model.estimator.training.best_step
     if with_history and isinstance(model.estimator, TrainsInSteps):
         history = tuple(
             _Step(step.iteration, step.objective, step.check, step.state) for step in model.estimator.history_
         )
-        stored = replace(stored, history=history, best_step=getattr(model.estimator, "best_step_", None))
+        stored = replace(stored, history=history, best_step=best_step)
     return replace(stored, blend=trained.blend)
 
 
-def _restored(stored: _TrainedModel, experiment: Experiment, is_light: bool) -> TrainedModel:
-    model = model_from_content(dict(stored.model), is_light)
+def _restored(stored: _TrainedModel, experiment: Experiment) -> TrainedModel:
+    model = model_from_content(dict(stored.model))
     is_for_experiment = isinstance(model, TableModel) and model.name == experiment.model
     require(is_for_experiment and model.costs == experiment.costs, "It is of another model, or for other costs.")
 
@@ -98,7 +99,7 @@ def _restored(stored: _TrainedModel, experiment: Experiment, is_light: bool) -> 
 
     _check_finding(stored.finding, experiment)
     if stored.history:
-        _restore_history(model.estimator, stored)
+        model = replace(model, estimator=_with_history(model.estimator, stored))
     if stored.blend is not None:
         require(isinstance(model.estimator, StoresBlend), "It has a blend that its model cannot use.")
         model.estimator.check_blend_content(stored.blend, len(stored.train_rows))
@@ -126,18 +127,19 @@ def _check_finding(finding: Finding, experiment: Experiment) -> None:
     require(all(np.isfinite(array).all() for array in _arrays_in(finding)), "Its regrets are not finite.")
 
 
-def _restore_history(estimator: Any, stored: _TrainedModel) -> None:
-    """Give an estimator its steps of training, after checking that each has the form of the fitted rule."""
+def _with_history(estimator: Any, stored: _TrainedModel) -> Any:
+    """Return a fitted model with its steps of training, after checking that each has the form of the fitted rule."""
     require(isinstance(estimator, TrainsInSteps), "It has a history, but is not trained in steps.")
-    estimator.history_ = [Step(step.iteration, step.objective, step.gap_or_cost, step.state) for step in stored.history]
+    history = [Step(step.iteration, step.objective, step.gap_or_cost, step.state) for step in stored.history]
     if stored.best_step is not None:
         require(0 <= stored.best_step < len(stored.history), "The step that was kept is not in its history.")
-        estimator.best_step_ = stored.best_step
+    estimator = estimator.with_training(history=history, best_step=stored.best_step)
     shapes = [array.shape for array in _arrays_in(estimator.rule_)]
     for number, step in enumerate(stored.history):
         step_shapes = [array.shape for array in _arrays_in(estimator.at_step(number).rule_)]
         is_finite = all(np.isfinite(array).all() for array in _arrays_in(step.state))
         require(step_shapes == shapes and is_finite, "A step of its history does not match its rule.")
+    return estimator
 
 
 def _arrays_in(value: Any) -> list[np.ndarray[Any, Any]]:

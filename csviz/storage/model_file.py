@@ -1,7 +1,6 @@
 """The model file: a fitted estimator, and where it was trained on a table, how that table's columns are read."""
 
 from collections.abc import Iterable, Mapping
-from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
@@ -16,11 +15,13 @@ from csviz.common.records import Scalar, plain, record, require
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
+from csviz.estimators.catalog import kind_of, make_estimator
 from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.experiment.training_summary import Memory
-from csviz.models.abilities import FindsModel
-from csviz.models.catalog import kind_of, model_kind
+from csviz.models.catalog import model_kind
+from csviz.models.fitted import FittedModel, ModelCosts, ModelSpec
 from csviz.models.held_out import rows_without_copies
+from csviz.models.kind import ModelKind
 from csviz.runtime.reading.columns import Notation
 from csviz.runtime.reading.encoding import Encoder
 from csviz.runtime.reading.labels import label_name
@@ -41,6 +42,12 @@ LabelType = Literal[
     "str", "object", "bool", "float16", "float32", "float64",
     "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
 ]  # fmt: skip
+
+_NEEDS_SUPPORT_VECTORS = (
+    "This model needs its support vectors, which are training rows: anyone with the file could read them. "
+    "The blend holds none."
+)
+_HOW_TO_ALLOW_ROWS = "To write it all the same, add --with-training-rows (in Python, with_training_rows=True)."
 
 
 @dataclass(frozen=True)
@@ -118,7 +125,7 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None, with_
     savable_name(model)
     inputs = [*input_files_of(model), *(source_files(data) if data is not None else ())]
     check_outputs([Output(path, MODEL)], inputs)
-    check_training_rows(model.estimator if isinstance(model, TableModel) else model, with_training_rows)
+    check_training_rows(fitted_model_of(model), with_training_rows)
     write_container(path, "model", MODEL_MIGRATIONS, model_content(model, data, inputs))
 
 
@@ -126,20 +133,26 @@ def model_content(model: Any, data: Dataset | None = None, inputs: Iterable[Prot
     """Return what a file holds of a fitted model, as plain values and arrays."""
     name = savable_name(model)
     table = model if isinstance(model, TableModel) else None
-    estimator = table.estimator if table else model
-    parameters = estimator.get_params(deep=False)
-    cost, classes = parameters.pop("cost"), estimator.classes_
+    estimator = fitted_model_of(model)
+    if table:
+        parameters = estimator.spec.parameters
+        cost = estimator.spec.cost
+    else:
+        parameters = model.get_params(deep=False)
+        cost = parameters.pop("cost")
+    classes = estimator.classes_
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters["random_state"] = None  # it has moved on since the fit, so it could not repeat it
-    names = getattr(estimator, "feature_names_in_", None)
-    ranges = getattr(estimator, "ranges_", {}) if data is None else _ranges(data, table)
+    names = getattr(model, "feature_names_in_", None)
+    ranges = estimator.column_ranges if data is None else _ranges(data, table)
+    label_type: Any = "str" if classes.dtype.kind == "U" else classes.dtype.name
     content = _Content(
         name,
         parameters,
         None
         if cost is None
         else _CostMatrix(cost.values, _labels(cost.classes) or None, _labels(cost.actions) or None),
-        "str" if classes.dtype.kind == "U" else classes.dtype.name,
+        label_type,
         _labels(classes),
         _labels(estimator.actions_[len(classes) :]),
         estimator.n_features_in_,
@@ -178,34 +191,35 @@ def load_model(path: PathLike) -> Any:
 
 def with_input_files(model: TableModel, files: Iterable[ProtectedFile]) -> TableModel:
     """Return the model with a record of the files that it was made from, which no output made from it may replace."""
-    estimator = copy(model.estimator)
-    estimator.input_files_ = tuple(files)
-    return replace(model, estimator=estimator)
+    return replace(model, estimator=replace(model.estimator, input_files=tuple(files)))
 
 
 def input_files_of(model: Any) -> tuple[ProtectedFile, ...]:
     """Return the files that a model, bare or trained on a table, is known to have been made from."""
-    estimator = model.estimator if isinstance(model, TableModel) else model
-    return getattr(estimator, "input_files_", ())
+    return fitted_model_of(model).input_files
 
 
-def check_training_rows(estimator: Any, with_training_rows: bool) -> None:
-    """Refuse an estimator, fitted or not, whose file would hold training rows, unless those are allowed."""
-    if with_training_rows or not estimator.holds_training_rows:
-        return
-    raise InputError(
-        f"{why_rows_are_held(estimator)} To write it all the same, add --with-training-rows (in Python, "
-        "with_training_rows=True)."
-    )
+def fitted_model_of(model: Any) -> FittedModel:
+    """Return the plain fitted model inside a `TableModel` or a fitted scikit-learn estimator of csviz's."""
+    return model.estimator if isinstance(model, TableModel) else model.model_
 
 
-def why_rows_are_held(estimator: Any) -> str:
-    """Say why an estimator cannot be stored without training rows, and what can."""
-    if estimator.keeps_support_vectors:
-        return (
-            "This model needs its support vectors, which are training rows: anyone with the file could read them. "
-            "The blend holds none."
-        )
+def check_training_rows(model: FittedModel, with_training_rows: bool) -> None:
+    """Refuse a fitted model whose file would hold training rows, unless those are allowed."""
+    if model.holds_training_rows and not with_training_rows:
+        raise InputError(f"{why_rows_are_held(model)} {_HOW_TO_ALLOW_ROWS}")
+
+
+def check_support_vectors(kind: ModelKind, with_training_rows: bool) -> None:
+    """Do as `check_training_rows`, for a model that has yet to be trained."""
+    if kind.keeps_support_vectors and not with_training_rows:
+        raise InputError(f"{_NEEDS_SUPPORT_VECTORS} {_HOW_TO_ALLOW_ROWS}")
+
+
+def why_rows_are_held(model: FittedModel) -> str:
+    """Say why a fitted model cannot be stored without training rows, and what can."""
+    if model.spec.kind.keeps_support_vectors:
+        return _NEEDS_SUPPORT_VECTORS
     return (
         "This model was saved by an earlier release, and is built on training rows: anyone with the file could read "
         "them. Trained again, it would hold none."
@@ -220,19 +234,21 @@ def _without_paths(files: Iterable[ProtectedFile]) -> tuple[ProtectedFile, ...]:
 
 def plain_model(model: Any) -> Any:
     """For a search, the model that it found."""
-    return model.plain_model() if isinstance(model, FindsModel) else model
+    return model.plain_model() if hasattr(model, "plain_model") else model
 
 
 def savable_name(model: Any) -> str:
     """The name, in the table of models, of a fitted model that can be saved."""
-    kind, estimator = (model.kind, model.estimator) if isinstance(model, TableModel) else (kind_of(model), model)
-    title = type(estimator.estimator if kind and not kind.savable else estimator).__name__
+    kind = model.kind if isinstance(model, TableModel) else kind_of(model)
+    title = type(model).__name__
+    if isinstance(model, TableModel) and not model.kind.savable:
+        title = type(model.estimator.spec.settings.estimator).__name__
     if kind is None or not kind.savable:
         raise InputError(
             f"{title} cannot be stored without its code, and a model file runs none. Write its probabilities to a "
             "column and train with --scores, which can be saved and exported; or keep it with joblib.dump."
         )
-    if not hasattr(estimator, "rule_"):
+    if not isinstance(model, TableModel) and not hasattr(model, "model_"):
         raise InputError(f"This {title} is not fitted yet. Call fit first.")
     return kind.name
 
@@ -265,17 +281,19 @@ def _ranges(data: Dataset, table: TableModel | None) -> dict[str, tuple[float, f
     return ranges
 
 
-def model_from_content(content: dict[str, Any], is_light: bool = False) -> Any:
-    """Undo `model_content`, trusting nothing. If `is_light`, the estimator may be only a `Core`."""
+def model_from_content(content: dict[str, Any]) -> Any:
+    """Undo `model_content`, trusting nothing. Return a `TableModel`, or else a scikit-learn estimator."""
     stored = record(_Content, content, "file")
-    estimator = _estimator(stored, is_light)
+    estimator = _fitted_model(stored)
     require(all(span.low <= span.high for span in stored.ranges), "A column's range runs backwards.")
-    if stored.ranges:
-        estimator.ranges_ = {span.column: (span.low, span.high) for span in stored.ranges}
-    if stored.input_files:
-        estimator.input_files_ = tuple(replace(file, path="") for file in stored.input_files)
-    if (table := stored.table) is None:
-        return estimator
+    estimator = replace(
+        estimator,
+        column_ranges={span.column: (span.low, span.high) for span in stored.ranges},
+        input_files=tuple(replace(file, path="") for file in stored.input_files),
+    )
+    table = stored.table
+    if table is None:
+        return _as_estimator(estimator, stored)
     encoder, costs = table.encoder, table.costs
     require(encoder.width == stored.n_features, "Its columns do not match its parameters.")
     actions = (*stored.classes, *stored.extra_actions)
@@ -295,7 +313,7 @@ def model_from_content(content: dict[str, Any], is_light: bool = False) -> Any:
     if stored.corner_fits:
         require(table.acted_on and len(stored.corner_fits) == len(model.corners), "Its fits do not match its ranges.")
         model = replace(
-            model, corner_fits=tuple(_estimator(replace(stored, **vars(fit)), is_light) for fit in stored.corner_fits)
+            model, corner_fits=tuple(_fitted_model(replace(stored, **vars(fit))) for fit in stored.corner_fits)
         )
     # Cells that draw on a column were averaged with the rows' weights, which the file does not hold.
     fixed = in_estimator_order(model.settled.evaluate(dict.fromkeys(costs.columns, np.nan)) + surcharges, costs)
@@ -304,31 +322,41 @@ def model_from_content(content: dict[str, Any], is_light: bool = False) -> Any:
     return model
 
 
-def _estimator(stored: _Content, is_light: bool) -> Any:
+def _fitted_model(stored: _Content) -> FittedModel:
+    """Return the plain fitted model, after checking its classes, costs and state."""
     kind = model_kind(stored.model)
     require(kind.savable and "cost" not in stored.parameters, "It does not hold a model that csviz saves.")
-    cost = stored.cost and CostMatrix(
-        stored.cost.values, rows="predicted", classes=stored.cost.classes, actions=stored.cost.actions
-    )
-    estimator = kind.build(is_light, cost=cost, **stored.parameters)
+    cost = None
+    if stored.cost is not None:
+        cost = CostMatrix(
+            stored.cost.values, rows="predicted", classes=stored.cost.classes, actions=stored.cost.actions
+        )
+    spec = ModelSpec.of(kind, cost, **stored.parameters)
 
     actions = (*stored.classes, *stored.extra_actions)
     require(0 < len(stored.classes) <= MAX_CLASSES and len(actions) <= MAX_ACTIONS, "It has no classes, or too many.")
     require(len(set(map(label_name, actions))) == len(actions), "Two of its classes or actions have the same name.")
-    estimator.classes_ = _typed(stored.classes, stored.label_type)
-    estimator.actions_ = np.array(actions, dtype=object) if stored.extra_actions else estimator.classes_
+    classes = _typed(stored.classes, stored.label_type)
+    typed_actions = np.array(actions, dtype=object) if stored.extra_actions else classes
 
-    estimator.cost_values_ = checked_costs(stored.cost_values, "Its costs", dimensions=2)
+    cost_values = checked_costs(stored.cost_values, "Its costs", dimensions=2)
     require(stored.cost_values.shape == (len(actions), len(stored.classes)), "Its costs do not match its classes.")
     require(0 < stored.cost_scale <= 4 * MAX_COST, "The scale of its costs is out of range.")
-    estimator.cost_scale_, estimator.uses_row_costs_ = stored.cost_scale, stored.uses_row_costs
+    costs = ModelCosts(classes, typed_actions, cost_values, stored.cost_scale, stored.uses_row_costs)
 
     require(0 < stored.n_features <= MAX_CELLS // 256, "It has no features, or too many.")
-    estimator.n_features_in_ = stored.n_features
-    estimator.restore_state(stored.state)
-    if (names := stored.feature_names) is not None:
+    model = spec.model_type.from_state(spec, costs, stored.n_features, stored.state)
+    names = stored.feature_names
+    if names is not None:
         require(len(set(names)) == len(names) == stored.n_features, "Its feature names do not match its features.")
-        estimator.feature_names_in_ = np.array(names, dtype=object)
+    return model
+
+
+def _as_estimator(model: FittedModel, stored: _Content) -> Any:
+    """Return the scikit-learn estimator that was saved, with `model` as its fit."""
+    estimator = make_estimator(stored.model, model.spec.cost, **stored.parameters).set_model(model)
+    if stored.feature_names is not None:
+        estimator.feature_names_in_ = np.array(stored.feature_names, dtype=object)
     return estimator
 
 

@@ -1,6 +1,5 @@
 """A model that came without data, in the forms that the window and the commands work with."""
 
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -33,8 +32,9 @@ def as_table_model(model: Any) -> TableModel:
     """
     if isinstance(model, TableModel):
         return model
-    name, estimator = savable_name(model), copy(model)
-    names = vars(estimator).pop("feature_names_in_", [f"x{at + 1}" for at in range(model.n_features_in_)])
+    name = savable_name(model)
+    estimator = model.model_
+    names = getattr(model, "feature_names_in_", [f"x{at + 1}" for at in range(model.n_features_in_)])
     middles = _scaled_ranges(estimator).mean(axis=1).tolist()
     encoder = Encoder(tuple(map(Input, map(str, names), middles)))
     actions = [label_name(action) for action in model.actions_]
@@ -72,7 +72,7 @@ def preview(model: Any) -> Result:
         y=np.where(is_class, response.decisions, belief.argmax(axis=1)),
         row_ids=np.arange(1, _STAND_INS + 1),
     )
-    parameters = table.estimator.get_params(deep=False)
+    parameters = table.estimator.spec.parameters
     experiment = Experiment(
         data,
         table.costs,
@@ -87,7 +87,7 @@ def preview(model: Any) -> Result:
 
 def _stand_ins(table: TableModel) -> dict[str, Column]:
     """Each column keeps its usual training value as its median or its commonest, so that slices pass through it."""
-    saved, scaled = getattr(table.estimator, "ranges_", {}), _scaled_ranges(table.estimator)
+    saved, scaled = table.estimator.column_ranges, _scaled_ranges(table.estimator)
     shuffled = np.random.default_rng(0).permutation
     steps = np.linspace(0, 2, _STAND_INS)
 

@@ -14,8 +14,8 @@ from csviz import Limit
 from csviz.constraints.finding import UnmetLimits
 from csviz.constraints.held_out import HeldOut
 from csviz.constraints.limits import LimitSearch
-from csviz.models.catalog import model_kind
-from csviz.models.external.scores import ScoreClassifier
+from csviz.estimators.catalog import make_estimator
+from csviz.estimators.external import ScoreClassifier
 from tests.benchmarks.frames import HERE, timed
 from tests.models import known_truth as truth
 
@@ -31,7 +31,7 @@ TIED_LIMITS = [
 def searcher(estimator, X, y):
     """Fit once, and return a function from limits and a confidence to the model that `CostSearch` would ship."""
     rows = estimator.checked_rows(X, y)
-    held_out = HeldOut(estimator.fit_rows(rows), rows, None, 0)
+    held_out = HeldOut(estimator.fit_rows(rows).model_, rows, None, 0)
 
     def search(limits, confidence):
         surcharges, _ = LimitSearch(held_out, limits, confidence).find()
@@ -53,7 +53,7 @@ def study_smooth(names, sizes, samples):
         for n_rows in sizes:
             found = {0.95: [], None: []}
             for seed in range(samples):
-                estimator = model_kind(name).build(cost=truth.COSTS, **SETTINGS.get(name, {}))
+                estimator = make_estimator(name, cost=truth.COSTS, **SETTINGS.get(name, {}))
                 search = searcher(estimator, *truth.sample(n_rows, seed))
                 for confidence, results in found.items():
                     with suppress(UnmetLimits):
@@ -75,7 +75,7 @@ def study_tied(names, n_rows, samples):
             used = np.zeros((samples, len(TIED_LIMITS)))
             for seed in range(samples):
                 is_scores = name == "scores"
-                estimator = ScoreClassifier(score_classes=["bad"]) if is_scores else model_kind(name).build()
+                estimator = ScoreClassifier(score_classes=["bad"]) if is_scores else make_estimator(name)
                 search = searcher(estimator, *truth.tied_sample(kind, n_rows, seed))
                 for number, limit in enumerate(TIED_LIMITS):
                     decisions = search([limit], 0.95).predict(grid[:, None])

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from csviz.costs.matrix import CostMatrix
 from csviz.data.generators import GENERATORS
-from csviz.models.mixture.classifier import CostSensitiveGMM
+from csviz.estimators.classifiers import CostSensitiveGMM
 
 COSTS = CostMatrix([[0, 1, 1, 4], [1, 0, 1, 1], [1, 1, 0, 1], [1, 1, 1, 0]], rows="predicted")
 POPULATION = GENERATORS["mixtures"].population(4, 0.5)

@@ -11,7 +11,7 @@ import numpy as np
 
 from csviz import CostMatrix
 from csviz.constraints.cost_range import CostRange
-from csviz.models.catalog import model_kind
+from csviz.estimators.catalog import make_estimator
 from tests.benchmarks.limits import SETTINGS
 from tests.models import known_truth as truth
 
@@ -49,10 +49,10 @@ def study(problem, names, n_rows, samples):
     found = defaultdict(list)
     for seed in range(samples):
         X, y, _ = draw(n_rows, seed)
-        rows = model_kind("blend").build().checked_rows(X, y)
+        rows = make_estimator("blend").checked_rows(X, y)
         for name in names:
-            model = model_kind(name).build(cost=ranges.midpoints, **SETTINGS.get(name, {}))
-            chosen, regret = ranges.settled(model, rows, seed=0)
+            model = make_estimator(name, cost=ranges.midpoints, **SETTINGS.get(name, {}))
+            chosen, regret = ranges.settled(model.checked_spec(rows), rows, seed=0)
             regrets = []
             for cost in (chosen, ranges.midpoints):
                 decisions = copy(model).set_params(cost=cost).fit_rows(rows).predict(fresh)

@@ -16,8 +16,8 @@ from sklearn.tree import DecisionTreeClassifier
 from csviz import CostMatrix, CostSearch, LeastCostClassifier, Limit, load_model, save_model
 from csviz.constraints.finding import UnmetLimits
 from csviz.costs.limit import aim, exact_interval
-from csviz.models.catalog import MODELS
-from csviz.models.external.scores import ScoreClassifier
+from csviz.estimators.catalog import make_estimator
+from csviz.estimators.external import ScoreClassifier
 from tests.benchmarks.limits import TIED_LIMITS, searcher
 from tests.models import known_truth as truth
 
@@ -26,7 +26,7 @@ BELIEFS = truth.posteriors(FRESH)
 
 
 def logistic(cost=truth.COSTS):
-    return MODELS["logistic"].build(cost=cost, features="linear", C=100.0)
+    return make_estimator("logistic", cost=cost, features="linear", C=100.0)
 
 
 def true_shares(search):
@@ -56,7 +56,7 @@ def test_confidence_keeps_a_limit_that_otherwise_holds_half_the_time():
 @pytest.mark.parametrize(
     "estimator",
     [
-        MODELS["adversarial"].build(cost=truth.COSTS, features="linear"),
+        make_estimator("adversarial", cost=truth.COSTS, features="linear"),
         LeastCostClassifier(GaussianNB(), truth.COSTS),
         LeastCostClassifier(GaussianNB(), truth.COSTS, calibration=None),
         LeastCostClassifier(FrozenEstimator(GaussianNB().fit(*truth.sample(500, 1))), truth.COSTS),
@@ -145,7 +145,7 @@ def test_slips_are_named(make, message):
 @pytest.mark.parametrize("seed", range(4))
 def test_with_a_confidence_the_model_that_ships_passes_as_well_as_its_stand_ins(seed):
     X, y = truth.sample(900, seed)
-    model = MODELS["adversarial"].build(cost=truth.COSTS, features="quadratic")
+    model = make_estimator("adversarial", cost=truth.COSTS, features="quadratic")
     search = CostSearch(model, limits=truth.LIMITS[1:], confidence=0.95).fit(X, y)
     referred = int((search.predict(X) == "refer").sum())
     assert referred and binomtest(referred, len(X), 0.15, alternative="less").pvalue <= 0.05
@@ -170,7 +170,7 @@ def test_on_one_score_the_printed_cut_off_runs_and_is_the_order_statistic(kind):
     "make",
     [
         lambda: ScoreClassifier(score_classes=["bad"]),
-        lambda: MODELS["logistic"].build(features="linear", C=100.0),
+        lambda: make_estimator("logistic", features="linear", C=100.0),
         lambda: LeastCostClassifier(DecisionTreeClassifier(min_samples_leaf=20), calibration=None),
     ],
     ids=["scores", "refitted", "wrapped"],
@@ -185,7 +185,7 @@ def test_a_band_that_cannot_be_split_stays_out_whole(make):
 
 
 def test_a_forest_is_not_held_back_by_what_it_says_of_its_own_training_rows():
-    forest = MODELS["forest"].build(n_estimators=30, min_samples_leaf=1)
+    forest = make_estimator("forest", n_estimators=30, min_samples_leaf=1)
     search = CostSearch(forest, limits=[Limit(0.1, predicted="sick")]).fit(*truth.sample(1500, 0))
     assert 0.05 < np.mean(search.predict(FRESH) == "sick") <= 0.1
 
@@ -199,7 +199,10 @@ def test_the_game_on_the_blend_refers_as_the_blend_does_when_a_referral_is_barel
     limits = [Limit(0.03, actual="sick"), Limit(0.15, predicted="refer")]
     blend, game = (
         CostSearch(estimator, limits=limits, confidence=None).fit(X, y).predict(X)
-        for estimator in (MODELS["blend"].build(cost=costs), MODELS["adversarial"].build(cost=costs, features="blend"))
+        for estimator in (
+            make_estimator("blend", cost=costs),
+            make_estimator("adversarial", cost=costs, features="blend"),
+        )
     )
     assert 0.1 < np.mean(game == "refer") <= 0.16 and np.mean(game == blend) > 0.99
 

@@ -10,8 +10,8 @@ from sklearn.base import clone
 import csviz
 from csviz import CostMatrix, CostSearch, Limit
 from csviz.common.errors import InputError
+from csviz.estimators.catalog import make_estimator
 from csviz.export.python.module import export_python
-from csviz.models.catalog import model_kind
 from csviz.scoring.score_file import score_file
 from csviz.solvers.regret import Stakes, least_regret
 from tests.models import known_truth as truth
@@ -64,7 +64,7 @@ def matrix(values, order=(0, 1, 2, 3)):
 def test_the_search_beats_the_midpoints_and_the_dearest_ends_under_the_true_density(name, features):
     (X, y), fresh = truth.sample(1200, 0), truth.sample(8000, 1)[0]
     worst_regret = truth.regret_judge(truth.posteriors(fresh), truth.LOW, truth.HIGH)
-    model, middle = model_kind(name).build(features=features), (truth.LOW + truth.HIGH) / 2
+    model, middle = make_estimator(name, features=features), (truth.LOW + truth.HIGH) / 2
 
     def regret_of(fitted):
         return worst_regret(np.array([truth.ACTIONS.index(action) for action in fitted.predict(fresh)]))
@@ -80,7 +80,7 @@ def test_the_search_beats_the_midpoints_and_the_dearest_ends_under_the_true_dens
 
 
 def test_ranges_that_cannot_be_searched_are_refused_and_empty_ones_have_no_regret():
-    low, high, model = matrix(truth.LOW), matrix(truth.HIGH), model_kind("logistic").build(features="linear", C=1.0)
+    low, high, model = matrix(truth.LOW), matrix(truth.HIGH), make_estimator("logistic", features="linear", C=1.0)
     X, y = truth.sample(90, 0)
     other = CostMatrix(np.ones((3, 3)), rows="actual")
     for given, words in [((high, low), "above its high end"), (low, "two CostMatrix"), ((low, other), "same classes")]:
@@ -89,7 +89,7 @@ def test_ranges_that_cannot_be_searched_are_refused_and_empty_ones_have_no_regre
     with pytest.raises(InputError, match="only one"):
         CostSearch(model, cost_range=(low, high)).fit(X, y, row_costs=np.ones((90, 4, 3)))
     with pytest.raises(InputError, match="no notice of costs"):
-        CostSearch(model_kind("cost-blind").build(), cost_range=(low, high)).fit(X, y)
+        CostSearch(make_estimator("cost-blind"), cost_range=(low, high)).fit(X, y)
     search = CostSearch(model, cost_range=(low, low)).fit(X, y)
     assert (search.regret_, search.cost_) == (0, low)
 

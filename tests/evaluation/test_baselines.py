@@ -15,6 +15,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
 from csviz.models.catalog import MODELS
+from csviz.models.fitted import ModelSpec
 
 DATA = generate(Recipe("moons", 60, 2, overlap=0.8))
 UNEQUAL = Experiment(DATA, CostSheet.of(np.array([[0.0, 6], [1, 0]]), DATA.classes))
@@ -34,7 +35,7 @@ def test_the_baseline_decides_as_the_same_learner_does_under_equal_costs(learner
 
 def test_a_learner_that_ignores_costs_in_training_is_not_trained_again(monkeypatch):
     result = run(replace(LEARNERS["logistic"].with_new_action(), split=Split().in_folds(3)))
-    monkeypatch.setattr(type(result.model.estimator), "_fit", None)
+    monkeypatch.setattr(ModelSpec, "fit", None)
     blind = cost_blind(replace(result, stages=Stages()))
     np.testing.assert_array_equal(blind.test.decisions, result.test.probabilities.argmax(axis=1))
     np.testing.assert_array_equal(blind.model.respond(result.data.X).decisions, blind.train.decisions)
@@ -42,4 +43,4 @@ def test_a_learner_that_ignores_costs_in_training_is_not_trained_again(monkeypat
 
 def test_the_game_on_the_blend_shares_the_blend_with_its_baseline():
     result = run(LEARNERS["adversarial"].with_setting("features", "blend"))
-    assert cost_blind(result).model.estimator.feature_map_.blend is result.model.estimator.feature_map_.blend
+    assert cost_blind(result).model.estimator.rule_.feature_map.blend is result.model.estimator.rule_.feature_map.blend

@@ -77,13 +77,13 @@ def test_nothing_is_learnt_from_the_test_rows(tune_features):
     second = run(with_column(experiment, "noise", moved))
     assert first.chosen
     assert first.chosen == second.chosen
-    np.testing.assert_array_equal(first.model.estimator.coef_, second.model.estimator.coef_)
+    np.testing.assert_array_equal(first.model.estimator.theta_, second.model.estimator.theta_)
 
 
 def test_a_cost_edit_keeps_the_choice_without_searching_again(monkeypatch):
     experiment = with_column(three_classes(tune_features=True), "noise", np.random.default_rng(0).normal(size=180))
     first = run(experiment)
-    monkeypatch.delattr("csviz.models.adversarial.core.choose")
+    monkeypatch.delattr("csviz.models.adversarial.fitting.tune")
     assert run(edited(experiment, (0, 1), 40), first.stages).chosen == first.chosen
 
 

@@ -1,4 +1,5 @@
 import ast
+import dataclasses
 import inspect
 import json
 import pkgutil
@@ -56,7 +57,8 @@ def test_the_decisions_are_the_same(estimator, costs, tmp_path):
 
 def test_ties_are_broken_the_same_way(tmp_path):
     model = AdversarialClassifier(COSTS["whole numbers"], features="precomputed").fit(np.eye(4)[CODES], CODES)
-    model.coef_ = np.eye(4) / model.cost_scale_
+    rule = dataclasses.replace(model.rule_, coef=np.eye(4) / model.cost_scale_)
+    model.set_model(model.model_.with_training(rule=rule))
     potentials = RNG.integers(-3, 4, (2000, 4)).astype(float)
     np.testing.assert_array_equal(exported(model, tmp_path)(potentials), model.predict(potentials))
 

@@ -10,7 +10,7 @@ from csviz import load_model, read_data
 from csviz.models.catalog import MODELS, register
 from tests.cli.calling import SAMPLES, facts, succeeds
 from tests.gui.test_compare_tab import cells, finish, prepared
-from tests.gui.toy_model import NEAREST_MEAN, NearestMean
+from tests.gui.toy_model import NEAREST_MEAN, NearestMeanRule
 
 IRIS = SAMPLES / "iris.csv"
 
@@ -24,7 +24,7 @@ def registered():
 
 def test_it_is_in_the_picker_and_in_compare(app):
     app.choose(app.window.findChild(QComboBox, "modelPicker"), "nearest-mean")
-    assert isinstance(app.trainer.result.model.estimator, NearestMean)
+    assert isinstance(app.trainer.result.model.estimator.rule_, NearestMeanRule)
     assert (app.counts == app.trainer.result.test.confusion).all()
     tab = prepared(app, {"nearest-mean", "cost-blind"}, 1)
     app.click(tab.run_button)

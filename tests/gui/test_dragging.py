@@ -104,7 +104,7 @@ from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
 from csviz.figures.scene import Scene
 from csviz.gui.work.frames import FigureRequest, render
-result = run(EXAMPLES["opening"].experiment(), Stages(is_light=True))
+result = run(EXAMPLES["opening"].experiment(), Stages())
 scene = Scene(result, blind=cost_blind(result))
 render(scene, {name: FigureRequest(name, scene) for name in ("predictor", "adversary")})
 print({"sklearn", "pandas", "scipy.stats", "matplotlib"} & set(sys.modules))

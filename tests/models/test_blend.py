@@ -103,7 +103,7 @@ def test_a_cost_edit_refits_no_learner(fit, build, monkeypatch):
 def test_it_says_what_it_is_made_of(fit, build):
     model, weights = fit(build(COSTS)), fit(BlendClassifier()).weights_
     shares = {name: weight / sum(weights.values()) for name, weight in weights.items() if weight}
-    assert model.learner_shares() == pytest.approx(shares)
+    assert model.model_.learner_shares() == pytest.approx(shares)
     assert all(f"{name} {share:.0%}" in model.notes_[-1] for name, share in shares.items())
 
 
@@ -189,8 +189,8 @@ def test_with_many_rows_only_the_learners_that_earn_a_weight_in_one_fold_see_the
     monkeypatch.setattr(fitting, "_candidate", lambda *given: refitted.add(given[1].name) or candidate(*given))
     model = BlendClassifier()
     rows = model.checked_rows(X, y)
-    held_out = model.fit_rows(rows).held_out_evaluations(rows)
-    assert model.learner_shares().keys() <= refitted
+    held_out = model.fit_rows(rows).model_.held_out_evaluations(rows)
+    assert model.model_.learner_shares().keys() <= refitted
     assert len(refitted) < len(fitting.LEARNERS)
     assert np.abs(held_out[:, 1] - chance).mean() < 0.07
     assert np.abs(model.predict_proba(NEW)[:, 1] - CHANCE).mean() < 0.06

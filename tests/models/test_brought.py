@@ -21,7 +21,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from csviz import CostMatrix, CostSensitiveGMM, LeastCostClassifier, load_model, run_experiment, save_model
-from csviz.models.external.scores import ScoreClassifier
+from csviz.estimators.external import ScoreClassifier
 from tests.cli.calling import facts, refusal, succeeds
 
 COSTS = CostMatrix([[0, 1], [4, 0]], rows="actual", classes=["good", "bad"])
@@ -195,7 +195,7 @@ def test_an_experiment_takes_a_pipeline_a_plain_estimator_or_one_of_ours(tmp_pat
         run_experiment(data, model=FrozenEstimator(LogisticRegression().fit(FRESH[0], FRESH[2])))
 
     save_model(run_experiment(data, model=CostSensitiveGMM(n_components=1)).model, tmp_path / "model")
-    assert load_model(tmp_path / "model").estimator.n_components == 1
+    assert load_model(tmp_path / "model").estimator.spec.settings.n_components == 1
 
 
 def test_classes_of_one_row_do_not_stop_the_calibration():

@@ -6,6 +6,7 @@ import pytest
 from csviz.common import progress
 from csviz.common.errors import InputError
 from csviz.costs.matrix import CostMatrix
+from csviz.estimators.catalog import make_estimator
 from csviz.models.catalog import MODELS
 
 RNG = np.random.default_rng(0)
@@ -30,7 +31,9 @@ every_model = pytest.mark.parametrize(
 
 
 def quick(kind, values=ZERO_ONE, extra=()):
-    model = kind.build(cost=CostMatrix(values, rows="predicted", classes=range(3), actions=[0, 1, 2, *extra]))
+    model = make_estimator(
+        kind.name, cost=CostMatrix(values, rows="predicted", classes=range(3), actions=[0, 1, 2, *extra])
+    )
     return model.set_params(**{name: value for name, value in QUICK.items() if name in model.get_params()})
 
 
@@ -56,15 +59,17 @@ def test_plain_clusters_are_learnt_at_any_scale_despite_a_typo_and_a_class_witho
 
 @every_model
 def test_the_table_tells_the_truth(kind):
-    defaults = kind.build().get_params()
+    defaults = make_estimator(kind.name).get_params()
+    own_defaults = type(make_estimator(kind.name))().get_params()
+    assert own_defaults == {"cost": None, **vars(kind.settings_type())}
     assert all(defaults[setting.name] == setting.default for setting in kind.settings)
     referring, by_row = quick(kind, [*ZERO_ONE, [0.1] * 3], ["refer"]), np.broadcast_to(ZERO_ONE, (45, 3, 3))
-    if referring.takes_extra_actions:
+    if kind.takes_extra_actions:
         assert referring.fit(X, Y).respond(X).preference.shape == (45, 4)
     else:
         with pytest.raises(InputError, match="cannot take extra actions"):
             referring.fit(X, Y)
-    if referring.takes_row_costs:
+    if kind.takes_row_costs:
         assert quick(kind).fit(X, Y, row_costs=by_row).score(X, Y, row_costs=by_row) == 0
     else:
         with pytest.raises(InputError, match="cannot take costs that differ by row"):

@@ -6,19 +6,20 @@ from sklearn.model_selection import StratifiedKFold
 
 from csviz import AdversarialClassifier, CostMatrix
 from csviz.common.progress import Cancelled, Watcher, watching
-from csviz.models.adversarial.choosing import CHOOSABLE
+from csviz.models.adversarial.tuning import TUNABLE_SETTINGS
 from tests.solvers.oracles import blobs
 
 RINGS = make_circles(120, noise=0.1, factor=0.4, random_state=0)
 
 
 def choose_settings(model, X, y, row_costs=None, *, free):
-    return model.choose_settings(model.checked_rows(X, y), row_costs, free)
+    rows = model.checked_rows(X, y)
+    return model.checked_spec(rows).choose_settings(rows, row_costs, free)
 
 
 def test_the_quick_choice_is_as_simple_as_the_data_allows():
-    assert choose_settings(AdversarialClassifier(), *blobs(120, 2, 4), free=CHOOSABLE)["features"] == "linear"
-    assert choose_settings(AdversarialClassifier(), *RINGS, free=CHOOSABLE)["features"] == "quadratic"
+    assert choose_settings(AdversarialClassifier(), *blobs(120, 2, 4), free=TUNABLE_SETTINGS)["features"] == "linear"
+    assert choose_settings(AdversarialClassifier(), *RINGS, free=TUNABLE_SETTINGS)["features"] == "quadratic"
 
 
 @pytest.mark.parametrize("free", [["alpha"], ["scaling"], ["alpha", "scaling"], []])
@@ -35,7 +36,7 @@ def test_auto_says_what_it_chose_and_the_choice_can_be_restated():
     assert model.features == "auto"
     assert model.chosen_["features"] in ("rbf", "laplacian")
     assert model.score(rows[200:], labels[200:]) > -0.2
-    assert (AdversarialClassifier(**model.chosen_).fit(rows[:200], labels[:200]).coef_ == model.coef_).all()
+    assert (AdversarialClassifier(**model.chosen_).fit(rows[:200], labels[:200]).theta_ == model.theta_).all()
     assert len(reports) > 10
     assert reports == sorted(reports)
     assert len(offers) == model.n_iter_ + 1
@@ -50,12 +51,12 @@ def test_a_few_long_rows_do_not_push_alpha_too_high(public_data):
 def test_the_search_can_be_cancelled():
     watcher = Watcher(on_report=lambda *_: watcher.cancel.set())
     with watching(watcher), pytest.raises(Cancelled):
-        choose_settings(AdversarialClassifier(), *RINGS, free=CHOOSABLE)
+        choose_settings(AdversarialClassifier(), *RINGS, free=TUNABLE_SETTINGS)
 
 
 def test_thousands_of_columns_never_get_quadratic_features():
     rows, labels = blobs(80, 2, n_columns=3000, apart=0.25)
-    chosen = choose_settings(AdversarialClassifier(), rows[:40], labels[:40], free=CHOOSABLE)
+    chosen = choose_settings(AdversarialClassifier(), rows[:40], labels[:40], free=TUNABLE_SETTINGS)
     assert AdversarialClassifier(**chosen).fit(rows[:40], labels[:40]).score(rows[40:], labels[40:]) > -0.1
 
 
@@ -75,7 +76,7 @@ def test_german_credit_is_not_overfitted(public_data):
     model = AdversarialClassifier(CostMatrix([[0, 1], [5, 0]], rows="actual", classes=["good", "bad"]))
     scores = []
     for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(rows, labels):
-        chosen = choose_settings(model, rows[train], labels[train], free=CHOOSABLE)
+        chosen = choose_settings(model, rows[train], labels[train], free=TUNABLE_SETTINGS)
         scores.append(
             AdversarialClassifier(model.cost, **chosen).fit(rows[train], labels[train]).score(rows[test], labels[test])
         )

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.preprocessing import PolynomialFeatures, scale
 
-from csviz.models.adversarial.stakes import fit_stakes
+from csviz.models.adversarial.features import fit_stakes
 from csviz.models.parts.features import fit_feature_map
 from csviz.runtime.features import FEATURES
 

@@ -1,4 +1,4 @@
-import copy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,8 +9,8 @@ from csviz.common import progress
 from csviz.common.errors import InputError
 from csviz.costs.matrix import CostMatrix
 from csviz.data.densities import random_mixtures
-from csviz.models.mixture import classifier as mixture
-from csviz.models.mixture.classifier import CostSensitiveGMM
+from csviz.estimators.classifiers import CostSensitiveGMM
+from csviz.models.mixture import fitting as mixture
 
 VALUES = np.array([[0, 1, 1, 4], [1, 0, 1, 1], [1, 1, 0, 1], [1, 1, 1, 0.0]])
 COSTS = CostMatrix(VALUES, rows="predicted")
@@ -161,19 +161,23 @@ def test_offers_are_usable_models_that_stay_as_they_were():
     with progress.watching_with(on_offer=lambda draft: offers.append(draft())):
         model = CostSensitiveGMM(COSTS).fit(X, Y)
     assert [len(offer.history_) for offer in offers] == list(range(1, len(model.history_) + 1))
-    assert offers[0].score(X, Y) == CostSensitiveGMM(COSTS, training="likelihood").fit(X, Y).score(X, Y)
+    assert CostSensitiveGMM(COSTS).set_model(offers[0]).score(X, Y) == CostSensitiveGMM(
+        COSTS, training="likelihood"
+    ).fit(X, Y).score(X, Y)
 
 
 @pytest.mark.parametrize("shape", ["diag", "full"])
 def test_state_round_trips_and_damage_is_refused(shape):
     model = CostSensitiveGMM(COSTS, covariance_type=shape).fit(X, Y)
-    state, other = model.to_state(), copy.copy(model).fit(X[::2], Y[::2])
-    other.restore_state(state)
+    fitted = model.model_
+    state = fitted.to_state()
+    restore = partial(fitted.from_state, fitted.spec, fitted.costs, X.shape[1])
+    other = restore(state)
     assert (other.risk(X) == model.risk(X)).all()
     damage = [("owners", state["owners"] + 1), ("whiteners", -state["whiteners"]), ("used_columns", [1, 0])]
     for name, value in [*damage, ("means", state["means"][1:]), ("log_weights", "x"), ("scaler", None)]:
         with pytest.raises(InputError):
-            other.restore_state({**state, name: value})
+            restore({**state, name: value})
 
 
 @pytest.mark.parametrize(

@@ -18,12 +18,13 @@ from csviz.costs.matrix import CostMatrix
 from csviz.data.densities import random_mixtures
 from csviz.models.parts.trees import trees_from_sklearn
 from csviz.models.peers.boosting import GuessAverseBoosting
-from csviz.models.peers.forest import ForestPlugIn, MetaCost
+from csviz.models.peers.entry import ForestSettings
+from csviz.models.peers.forest import ForestPlugIn, MetaCost, forest_of_classes
 from csviz.models.peers.logistic import CostBlind, LogisticPlugIn, Reweighted
 from csviz.models.peers.reductions import CSOVA, CSOVO
 from csviz.models.peers.structured_svm import StructuredSVM
 from csviz.models.peers.svm import SVMPlugIn
-from csviz.models.peers.tuning import folds, sample_rows
+from csviz.models.peers.tuning import sample_rows, stratified_folds
 from csviz.runtime.rules.svm import couple
 from csviz.runtime.trees import Trees
 
@@ -125,7 +126,7 @@ def test_coupling_recovers_consistent_probabilities():
 
 def test_metacost_refits_on_labels_of_least_out_of_bag_risk():
     settings = {"n_estimators": 40, "min_samples_leaf": 1}
-    out_of_bag = ForestPlugIn(**settings).fit(X, Y).out_of_bag_
+    out_of_bag = forest_of_classes(ForestPlugIn().checked_rows(X, Y), ForestSettings(**settings)).out_of_bag
     relabelled = (out_of_bag @ VALUES.T).argmin(axis=1)
     assert (relabelled != Y).any()
     refitted = ForestPlugIn(**settings).fit(X, relabelled)
@@ -188,6 +189,6 @@ def test_samples_and_folds_keep_rare_classes():
     rows, weights = sample_rows(y, np.ones(len(y)), 103, 0)
     assert np.bincount(y[rows]).tolist() == [50, 0, 50, 2, 1]
     assert np.bincount(y[rows], weights) == pytest.approx(np.bincount(y))
-    splits = folds(y, 5, 0)
+    splits = stratified_folds(y, 5, 0)
     assert all(set(y[kept]) == set(y) and len(np.union1d(kept, held)) == len(y) for kept, held in splits)
     assert sorted(np.concatenate([held for _, held in splits])) == list(range(len(y) - 1))

@@ -93,10 +93,11 @@ def experiments_by_rule():
     """One for each form that a model's stored state can take."""
     rich = rich_experiment(data=shop(30))
     flat = replace(rich, costs=rich.costs.without_action("ask").with_cell(0, 1, Cell(3)))
-    small = {"n_estimators": 5, "min_samples_leaf": 3, "n_rounds": 5}
+    few_trees = {"n_estimators": 5, "min_samples_leaf": 3}
+    small = {"forest": few_trees, "metacost": few_trees, "boosting": {"n_rounds": 5}}
     every = {}
-    for name, kind in MODELS.items():
-        settings = {key: value for key, value in small.items() if key in kind.build().get_params()}
+    for name in MODELS:
+        settings = small.get(name, {})
         every[name] = replace(flat, model=name, settings={name: settings})
     ranged = rich.costs.with_cell(1, 2, Cell(1).between(2, 9)).with_cell(2, 0, parse_cell(FORMULA, ["spend"]))
     return every | {

@@ -29,16 +29,16 @@ CASES = [*((name, {}) for name in MODELS), ("svm", {"kernel": "laplacian"}), ("a
 
 @pytest.mark.parametrize(("name", "settings"), CASES, ids=str)
 def test_a_model_leaves_with_the_same_decisions(name, settings, tmp_path):
-    estimator, experiment, later = MODELS[name].build(), rich_experiment(), shop(400)
-    costs = experiment.costs if estimator.takes_extra_actions else experiment.costs.without_action("ask")
-    costs = costs if estimator.takes_row_costs else costs.with_cell(0, 1, costs.cells[0][2])
-    quick = {key: value for key, value in QUICK.items() if key in estimator.get_params()}
+    kind, experiment, later = MODELS[name], rich_experiment(), shop(400)
+    costs = experiment.costs if kind.takes_extra_actions else experiment.costs.without_action("ask")
+    costs = costs if kind.takes_row_costs else costs.with_cell(0, 1, costs.cells[0][2])
+    quick = {key: value for key, value in QUICK.items() if key in kind.parameter_names}
     model = run(replace(experiment, costs=costs, model=name, settings={name: quick | settings})).model
     columns = {column: list(cells) for column, cells in raw_columns(later).items()}
     decisions = model.predict(columns).tolist()
     assert len(set(decisions)) > 1
 
-    save_model(model, saved := tmp_path / "model", with_training_rows=model.estimator.keeps_support_vectors)
+    save_model(model, saved := tmp_path / "model", with_training_rows=kind.keeps_support_vectors)
     reopened = load_model(saved)
     assert reopened.predict(columns).tolist() == decisions
     assert np.isfinite(preview(reopened).train.preference).all()
@@ -48,7 +48,7 @@ def test_a_model_leaves_with_the_same_decisions(name, settings, tmp_path):
     with (tmp_path / "scored.csv").open(encoding="utf-8") as rows:
         assert [row["decision"] for row in csv.DictReader(rows)] == decisions
 
-    export_python(reopened, tmp_path / "exported.py", with_training_rows=model.estimator.keeps_support_vectors)
+    export_python(reopened, tmp_path / "exported.py", with_training_rows=kind.keeps_support_vectors)
     command = [sys.executable, "-c", NUMPY_ALONE, tmp_path / "exported.py"]
     child = subprocess.run(command, input=json.dumps(columns), capture_output=True, text=True)
     assert (child.stderr, json.loads(child.stdout or "null")) == ("", decisions)

@@ -28,6 +28,7 @@ from csviz.models.catalog import MODELS, model_kind
 from csviz.models.parts.scaling import fit_scaler
 from csviz.models.parts.trees import trees_from_sklearn
 from csviz.models.rows import Rows
+from csviz.storage.model_file import fitted_model_of
 from tests.storage.samples import members_of
 
 RELEASED = Path(__file__).parent / "released"
@@ -137,7 +138,7 @@ def leaks_of_file_and_export(name, settings, X, y, folder, **permission):
     """Train a model on a table, save and export it, and search both."""
     columns = tuple(Column(column, values) for column, values in zip(NAMES, X.T, strict=True))
     data = Dataset("patients", columns, NAMES, "illness", tuple("abcd"), y, np.arange(1, len(y) + 1))
-    known = model_kind(name).build().get_params()
+    known = model_kind(name).parameter_names
     settings = {key: value for key, value in QUICK.items() if key in known} | settings
     result = run(Experiment(data, CostSheet.zero_one(data.classes), model=name, settings={name: settings}))
     model = with_memory(result)
@@ -152,7 +153,7 @@ def leaks_of_file_and_export(name, settings, X, y, folder, **permission):
 @pytest.mark.parametrize("n_rows", [14, 150])
 @pytest.mark.parametrize(("name", "settings"), CASES, ids=str)
 def test_a_model_file_and_its_export_hold_no_row_and_no_value(name, settings, n_rows, tmp_path):
-    assert not model_kind(name).build().holds_training_rows
+    assert not model_kind(name).keeps_support_vectors
     assert leaks_of_file_and_export(name, settings, *patients(n_rows), tmp_path) == [Leaks(), Leaks()]
 
 
@@ -165,7 +166,7 @@ def test_calibrated_scores_hold_no_score_that_fewer_than_five_rows_share(n_rows,
 
 @pytest.mark.parametrize("name", SUPPORT_VECTOR_MACHINES)
 def test_the_search_finds_support_vectors_and_their_models_admit_to_them(name, tmp_path):
-    assert MODELS[name].build().holds_training_rows
+    assert MODELS[name].keeps_support_vectors
     found = leaks_of_file_and_export(name, {}, *patients(60), tmp_path, with_training_rows=True)
     assert all(one.rows >= 10 and one.values >= 40 for one in found)
 
@@ -198,4 +199,4 @@ def test_a_kernel_from_an_older_file_admits_to_its_rows_even_when_saved_again(na
     model = load_model(RELEASED / f"{name}.csvizmodel")
     save_model(model, tmp_path / "again", with_training_rows=True)
     for one in (model, load_model(tmp_path / "again")):
-        assert getattr(one, "estimator", one).holds_training_rows == holds
+        assert fitted_model_of(one).holds_training_rows == holds

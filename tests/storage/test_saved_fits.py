@@ -12,7 +12,7 @@ import csviz
 from csviz.experiment.run import run
 from csviz.models.blend.folds import Folds
 from csviz.models.catalog import MODELS
-from csviz.models.core import Core
+from csviz.models.fitted import ModelSpec
 from csviz.storage.container import read_container, write_container
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
 from csviz.storage.migrations import EXPERIMENT_MIGRATIONS
@@ -33,7 +33,7 @@ CASES = {name: [*PLAIN, "--model", name] for name in MODELS} | {
 
 @contextmanager
 def no_training():
-    with mock.patch.object(Core, "fit_rows", side_effect=AssertionError("a model was trained")):
+    with mock.patch.object(ModelSpec, "fit", side_effect=AssertionError("a model was trained")):
         yield
 
 

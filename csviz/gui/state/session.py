@@ -69,7 +69,7 @@ class Session(QObject):
         self.gesture: object = None
         self.tab = ""
         self.notice: Notice | None = None
-        self.stages = Stages(is_light=True)
+        self.stages = Stages()
         self.refresh_timer = QTimer(self, singleShot=True, interval=_DRAG_REFRESH_MS)
         self.refresh_timer.timeout.connect(self.experiment_changed)
         self.frame_wait = QTimer(self, singleShot=True, interval=_MAX_FRAME_WAIT_MS)

@@ -46,7 +46,7 @@ from csviz.gui.widgets.grey import SAVED_MODEL, grey_out
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker, error_message
-from csviz.models.catalog import BROUGHT, MODELS, in_picking_order, model_kind
+from csviz.models.catalog import EXTERNAL_MODELS, MODELS, in_picking_order, model_kind
 from csviz.models.kind import COMPARISON_METHODS
 from csviz.storage.outputs import TABLE, source_files
 
@@ -77,9 +77,9 @@ class CompareTab(QWidget):
 
     def _build_plan_controls(self) -> None:
         """Create the controls that say what to compare."""
-        kinds = in_picking_order(BROUGHT | MODELS)
+        kinds = in_picking_order(EXTERNAL_MODELS | MODELS)
         self.model_boxes = {name: tick(kind.title, kind.summary, self._refresh_plan) for name, kind in kinds.items()}
-        for name in {*_DEFAULT_MODELS, *BROUGHT, self._session.experiment.model} & set(kinds):
+        for name in {*_DEFAULT_MODELS, *EXTERNAL_MODELS, self._session.experiment.model} & set(kinds):
             self.model_boxes[name].setChecked(True)
         self.models_button = button("", "Choose the models to compare")
         self.models_button.setMenu(self._build_models_menu())
@@ -164,7 +164,7 @@ class CompareTab(QWidget):
     def _refresh_plan(self, *ignored: object) -> None:
         """Update the controls for the experiment, and until the first comparison list the models to be compared."""
         experiment = self._session.experiment
-        for name in BROUGHT:
+        for name in EXTERNAL_MODELS:
             self.model_boxes[name].setHidden(name not in experiment.kinds)
         is_fixed = has_one_split(experiment)
         grey_out(self.repeats, "The test rows are fixed, so there is only one split." if is_fixed else "")

@@ -1,12 +1,30 @@
-"""The adversarial model in the table of models."""
+"""The adversarial model's settings, and its entry in the catalog."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from csviz.models.kind import SCALING_TITLES, ModelKind, Setting
+from csviz.runtime.rules.game import GameRule
 
-_ALPHA = 1e-3
-_SETTINGS = (
+_DEFAULT_ALPHA = 1e-3
+
+
+@dataclass(frozen=True)
+class AdversarialSettings:
+    """The settings of the adversarial model. `csviz.AdversarialClassifier` describes each."""
+
+    features: str = "quadratic"
+    alpha: float = _DEFAULT_ALPHA
+    solver: str = "auto"
+    tol: float = 1e-3
+    scaling: str = "standard"
+    gamma: float | None = None
+    n_landmarks: int | None = None
+    random_state: Any = 0
+
+
+_CONTROLS = (
     Setting(
         "features",
         "Features",
@@ -21,7 +39,7 @@ _SETTINGS = (
             "auto": "Best by cross-validation",
         },
     ),
-    Setting("alpha", "Smoothness", "The weight α of the penalty ‖Θ‖²/2", _ALPHA, span=(1e-6, 1.0)),
+    Setting("alpha", "Smoothness", "The weight α of the penalty ‖Θ‖²/2", _DEFAULT_ALPHA, span=(1e-6, 1.0)),
     Setting(
         "scaling",
         "Scaling",
@@ -42,7 +60,7 @@ _SETTINGS = (
 
 
 def _open_settings(given: Mapping[str, Any], is_wide: bool) -> tuple[str, ...]:
-    """The estimator's own defaults suit two columns of numbers."""
+    """Return the settings to cross-validate. The defaults suit two columns of numbers, so those need none."""
     if given.get("features") == "blend":
         return ()
     if given.get("features") == "auto":
@@ -51,19 +69,25 @@ def _open_settings(given: Mapping[str, Any], is_wide: bool) -> tuple[str, ...]:
 
 
 def _wide_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The blend, unless a setting was given that only other features have."""
+    """Return the blend as the features for wide data, unless a setting was given that only other features have."""
     if given.keys() & {"features", "scaling", "gamma", "n_landmarks"}:
         return {}
-    return {"features": "blend"} if "alpha" in given else {"features": "blend", "alpha": _ALPHA}
+    if "alpha" in given:
+        return {"features": "blend"}
+    return {"features": "blend", "alpha": _DEFAULT_ALPHA}
 
 
 ADVERSARIAL = ModelKind(
-    "adversarial",
-    "Adversarial",
-    "Plays a zero-sum game at every point against the worst labels that fit the data.",
-    "csviz.models.adversarial.classifier:AdversarialClassifier",
-    _SETTINGS,
+    name="adversarial",
+    title="Adversarial",
+    summary="Plays a zero-sum game at every point against the worst labels that fit the data.",
+    fit="csviz.models.adversarial.fitting:fit_adversarial",
+    settings_type=AdversarialSettings,
+    rule_type=GameRule,
+    model_type="csviz.models.adversarial.model:AdversarialModel",
+    settings=_CONTROLS,
+    choose_settings="csviz.models.adversarial.fitting:choose_settings",
     open_settings=_open_settings,
     wide_defaults=_wide_defaults,
-    core="csviz.models.adversarial.core:AdversarialCore",
+    varies_smoothly=True,
 )

@@ -1,4 +1,8 @@
-"""A person's own estimator in an experiment, where the rows come from a table."""
+"""A person's own estimator in an experiment.
+
+An experiment holds its rows in stored form, as numbers and indices of categories. This module turns them back into the
+table that the estimator takes, and leaves the training and calibration to `wrapped`.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,16 +11,24 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 
 from csviz.common.arrays import Bools, Floats
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.matrix import CostMatrix
-from csviz.models.external.classifier import GivenRows, LeastCostClassifier, trained_rule
+from csviz.models.external.entry import OwnSettings
 from csviz.models.external.trained_columns import BOOLEANS, TrainedColumns, dropped_names, takes_array
-from csviz.models.rows import Rows, TrainingSet
+from csviz.models.external.wrapped import (
+    TableRows,
+    WrappedRule,
+    fit_wrapped,
+    held_out_probabilities,
+    in_sample_probabilities,
+    train_copy,
+)
+from csviz.models.fitted import Fit, FittedModel
+from csviz.models.rows import Rows
+from csviz.runtime.decisions import LeastRiskRule
 from csviz.runtime.reading.encoding import Encoder, Input
 from csviz.runtime.reading.labels import as_number, label_name
 
@@ -56,6 +68,7 @@ class ColumnType:
         return column.astype(self.dtype)
 
     def _numbers(self, stored: Floats) -> pd.Series:
+        """Return a column of numbers in its own type, where that can hold them."""
         column = pd.Series(stored)
         if self.dtype is None:
             are_whole = bool(((stored % 1 == 0) & (np.abs(stored) < 2**53)).all())
@@ -74,6 +87,7 @@ class ColumnType:
 
 
 def _can_hold_blanks(dtype: Any) -> bool:
+    """Return whether a column of this type can hold a missing value."""
     return not (isinstance(dtype, np.dtype) and dtype.kind in "biu")
 
 
@@ -98,6 +112,7 @@ class _Presentation:
     trained: TrainedColumns | None = None  # of a frozen estimator
 
     def __call__(self, stored: Floats) -> Any:
+        """Return the table for these rows."""
         if self.form == "encoded":
             return Encoder(self.encoder.inputs).transform(stored)
         columns = {}
@@ -111,6 +126,7 @@ class _Presentation:
         return frame.to_numpy(float, na_value=np.nan) if are_numbers else frame.to_numpy(object)
 
     def _column(self, feature: Input, column_type: ColumnType, stored: Floats) -> pd.Series:
+        """Return one column of the table. An index below zero stands for a category that training never saw."""
         column = column_type.restore(stored, feature.categories)
         if self.trained and feature.categories is not None and (stored < 0).any():
             return self._with_unseen(column, stored < 0, column_type.name)
@@ -135,107 +151,139 @@ class _Presentation:
         return column.astype(object).mask(is_unseen, unknown_category).infer_objects()
 
 
-class OwnModel(LeastCostClassifier):
-    """A `LeastCostClassifier` whose X is in the form of `Dataset.X`.
+@dataclass(frozen=True, eq=False)
+class OwnRule(LeastRiskRule):
+    """The wrapped estimator's rule, applied to rows in stored form."""
 
-    `column_types` says, by name, how to restore the person's own columns. `columns` are those that a frozen estimator
-    needs, which the experiment hands over whatever the other models see.
-    """
+    presentation: _Presentation
+    wrapped: WrappedRule
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        cost: CostMatrix | None = None,
-        *,
-        calibration: str | None = "auto",
-        random_state: int = 0,
-        columns: tuple[str, ...] = (),
-        column_types: Mapping[str, ColumnType] | None = None,
-    ) -> None:
-        super().__init__(estimator, cost, calibration=calibration, random_state=random_state)
-        self.columns = columns
-        self.column_types = column_types
+    def evaluate(self, X: Floats, n_classes: int) -> Floats:
+        """Return the class probabilities, (n_rows, n_classes)."""
+        with _as_input_errors():
+            return self.wrapped.evaluate(self.presentation(np.asarray(X)), n_classes)
 
-    def effort(self) -> float:
-        return 4 * super().effort()
 
-    def _fit(self, training: TrainingSet) -> None:
-        if self.estimator is None:
-            raise InputError("Your own model is given in Python: run_experiment(model=…) or explore(model=…).")
-        with self._blamed():
-            self.presentation_, given = training.rows.cached(_presented, self.estimator, self.column_types)
-            self._wrap(given)
-        name = type(self.estimator.estimator if self._is_frozen else self.estimator).__name__
-        if self._is_frozen:
-            self.notes_.append(f"Your {name} is frozen. If it was trained on these rows, the test cost flatters it.")
-        if self.presentation_.form == "array":
-            order = listed(self.presentation_.encoder.names, 30)
-            self.notes_.append(f"Your {name} knows no names of columns, so it was given {order}, in that order.")
-        elif self.presentation_.form == "encoded":
-            self.notes_.append(f"Your {name} cannot take the columns as they are, so they were filled and encoded.")
+class OwnModel(FittedModel):
+    """The fitted model of a person's own estimator. Its X is in stored form, and may hold blanks."""
+
+    @property
+    def estimator_(self) -> Any:
+        """The fitted scikit-learn classifier."""
+        return self.rule_.wrapped.estimator
 
     def held_out_evaluations(self, rows: Rows) -> Floats:
-        with self._blamed():
-            return super().held_out_evaluations(rows.cached(_presented, self.estimator, self.column_types)[1])
+        """Return the training rows' out-of-fold probabilities, (n_rows, n_classes), or NaN where there are none."""
+        with _as_input_errors():
+            _, table_rows = _presented(rows, self.spec.settings)
+            return held_out_probabilities(self.rule_.wrapped, table_rows, self.spec.settings)
 
     def in_sample_evaluations(self, rows: Rows) -> tuple[Floats, Floats] | None:
         """Return the training rows' probabilities by this model, and by fold models that trained on them."""
-        with self._blamed():
-            return super().in_sample_evaluations(rows.cached(_presented, self.estimator, self.column_types)[1])
+        with _as_input_errors():
+            _, table_rows = _presented(rows, self.spec.settings)
+            return in_sample_probabilities(self.rule_.wrapped, table_rows, self.spec.settings)
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        with self._blamed():
-            return super().predict_proba(self.presentation_(np.asarray(X)))
-
-    @property
-    def _is_frozen(self) -> bool:
-        return isinstance(self.estimator, FrozenEstimator)
-
-    @contextmanager
-    def _blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError:
-            raise
-        except Exception as error:  # each library has its own kinds
-            raise InputError(f"Your model could not work on these rows. {type(error).__name__}: {error}") from error
+    def _checked(self, X: Any) -> Any:
+        """Return X as it is."""
+        return X
 
 
-def _presented(rows: Rows, estimator: Any, types: Mapping[str, ColumnType] | None) -> tuple[_Presentation, GivenRows]:
+def fit_own_model(rows: Rows, costs: Floats, settings: OwnSettings) -> Fit:
+    """Find the form in which the estimator takes the rows, and then train and calibrate it."""
+    if settings.estimator is None:
+        raise InputError("Your own model is given in Python: run_experiment(model=…) or explore(model=…).")
+    with _as_input_errors():
+        presentation, table_rows = _presented(rows, settings)
+        fit = fit_wrapped(table_rows, costs, settings)
+    notes = [*fit.notes, *_presentation_notes(settings.estimator, presentation)]
+    return Fit(OwnRule(presentation, fit.rule), notes=notes)
+
+
+def _presentation_notes(estimator: Any, presentation: _Presentation) -> list[str]:
+    """Return what a person should know about how their estimator was used."""
+    is_frozen = isinstance(estimator, FrozenEstimator)
+    name = type(estimator.estimator if is_frozen else estimator).__name__
+    notes = []
+    if is_frozen:
+        notes.append(f"Your {name} is frozen. If it was trained on these rows, the test cost flatters it.")
+    if presentation.form == "array":
+        order = listed(presentation.encoder.names, 30)
+        notes.append(f"Your {name} knows no names of columns, so it was given {order}, in that order.")
+    elif presentation.form == "encoded":
+        notes.append(f"Your {name} cannot take the columns as they are, so they were filled and encoded.")
+    return notes
+
+
+@contextmanager
+def _as_input_errors() -> Iterator[None]:
+    """Report a failure of the person's estimator as bad input, since it is no bug of csviz's."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # each library has its own kinds
+        raise InputError(f"Your model could not work on these rows. {type(error).__name__}: {error}") from error
+
+
+def _presented(rows: Rows, settings: OwnSettings) -> tuple[_Presentation, TableRows]:
+    """Return how the estimator is given rows, and the training rows in that form. Both outlast a change of costs."""
+    return rows.cached(_choose_presentation, settings.estimator, settings.column_types or {})
+
+
+def _choose_presentation(
+    rows: Rows, estimator: Any, types: Mapping[str, ColumnType]
+) -> tuple[_Presentation, TableRows]:
     """Choose the form in which `estimator` gets the rows, and return them in that form."""
     assert rows.encoder is not None
-    # Classes that were whole numbers go back to being so, for settings such as `class_weight={1: 5}`.
-    are_whole = all(name.lstrip("-").isdecimal() and str(as_number(name)) == name for name in rows.classes.tolist())
-    labels = np.array([int(name) for name in rows.classes]) if are_whole else rows.classes
-    positions = np.arange(len(rows.y), dtype=float)[:, None]
+    is_frozen = isinstance(estimator, FrozenEstimator)
+    if is_frozen:
+        form: Form = "array" if takes_array(estimator) else "typed"
+    else:
+        form = _form_by_trial(rows, estimator, types)
+    presentation = _Presentation(rows.encoder, types, form)
+    table_rows = _as_table_rows(rows, presentation)
+    if is_frozen and form == "typed":
+        presentation = replace(presentation, trained=TrainedColumns.of(estimator, table_rows.table))
+    return presentation, table_rows
 
-    def in_form(form: Form) -> tuple[_Presentation, GivenRows]:
-        assert rows.encoder is not None
-        presentation = _Presentation(rows.encoder, types or {}, form)
-        shared = (rows.y, rows.weights, rows.classes, rows.groups, rows.times)
-        return presentation, GivenRows(positions, *shared, table=presentation(rows.X), labels=labels)
 
-    if isinstance(estimator, FrozenEstimator):
-        if takes_array(estimator):
-            return in_form("array")
-        presentation, given = in_form("typed")
-        return replace(presentation, trained=TrainedColumns.of(estimator, given.table)), given
-    texts = {feature.name for feature in rows.encoder.inputs if feature.categories is not None}
-    if not texts and np.isfinite(rows.X).all():
-        return in_form("typed")
+def _form_by_trial(rows: Rows, estimator: Any, types: Mapping[str, ColumnType]) -> Form:
+    """Return the form that `estimator` can be trained on. Only a trial tells whether it reads text and blanks.
 
-    # Only a trial can tell whether an estimator reads text and blanks for itself. A pipeline that picks its columns
-    # by type drops those of another type without complaint, so the form of which it drops the least is taken.
-    forms: list[Form] = ["typed", "categorical"] if types else ["categorical", "typed"]
-    if not texts:
+    A pipeline that picks its columns by type drops those of another type without complaint, so the form of which it
+    drops the least is taken.
+    """
+    assert rows.encoder is not None
+    text_columns = {feature.name for feature in rows.encoder.inputs if feature.categories is not None}
+    if not text_columns and np.isfinite(rows.X).all():
+        return "typed"
+    forms: list[Form]
+    if not text_columns:
         forms = ["typed"]
+    elif types:
+        forms = ["typed", "categorical"]
+    else:
+        forms = ["categorical", "typed"]
+
     n_dropped: dict[Form, int] = {}
     for form in forms:
         try:
-            fitted = trained_rule(estimator, in_form(form)[1], np.arange(len(rows.y))).estimator
+            table_rows = _as_table_rows(rows, _Presentation(rows.encoder, types, form))
+            fitted = train_copy(estimator, table_rows, table_rows.all_indices).estimator
         except Exception:  # if the encoded rows fail too, that failure is reported
             continue
-        n_dropped[form] = len(dropped_names(fitted) & texts)
+        n_dropped[form] = len(dropped_names(fitted) & text_columns)
         if n_dropped[form] == 0:
             break
-    return in_form(min(n_dropped, key=n_dropped.__getitem__, default="encoded"))
+    return min(n_dropped, key=lambda form: n_dropped[form], default="encoded")
+
+
+def _as_table_rows(rows: Rows, presentation: _Presentation) -> TableRows:
+    """Return the training rows as `presentation` gives them to the estimator."""
+    # Classes that were whole numbers go back to being so, for settings such as `class_weight={1: 5}`.
+    are_whole = all(name.lstrip("-").isdecimal() and str(as_number(name)) == name for name in rows.classes.tolist())
+    labels = np.array([int(name) for name in rows.classes]) if are_whole else rows.classes
+    indices = np.arange(len(rows.y), dtype=float)[:, None]
+    table = presentation(rows.X)
+    return TableRows(indices, rows.y, rows.weights, rows.classes, rows.groups, rows.times, table=table, labels=labels)

@@ -11,41 +11,34 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.text import exact_number, listed
 from csviz.costs.alignment import positions
-from csviz.costs.matrix import CostMatrix
-from csviz.models.base import ProbabilisticClassifier
-from csviz.models.external.calibration import calibrate
-from csviz.models.rows import Rows, TrainingSet
+from csviz.models.external.curves import calibrate
+from csviz.models.external.entry import ScoreSettings
+from csviz.models.fitted import Fit, FittedModel
+from csviz.models.rows import Rows
 from csviz.runtime.rules.scores import Curve, ScoreRule
 
-_MOST_STEPS = 500
-_LEAST_ROWS_A_STEP = 5
+_MAX_STEPS = 500
+_MIN_ROWS_PER_STEP = 5
 
 
-class ScoreClassifier(ProbabilisticClassifier):
-    """`score_classes` names the class that each column of X speaks for."""
+def fit_scores(rows: Rows, costs: Floats, settings: ScoreSettings) -> Fit:
+    """Calibrate the columns of scores, which does not depend on the costs."""
+    if len(settings.score_classes) != rows.X.shape[1]:
+        raise InputError("Say which columns hold the scores: --scores CLASS=COLUMN, or their role under Columns….")
+    column_classes = positions(np.array(settings.score_classes, dtype=object), rows.classes).tolist()
+    rule = rows.cached(_calibrate_scores, column_classes)
+    is_falling = [curve.log_odds[-1] < curve.log_odds[0] for curve in rule.curves]
+    if not any(is_falling):
+        return Fit(rule)
+    names = listed(np.array(settings.score_classes)[is_falling])
+    return Fit(rule, notes=[f"A higher score makes {names} less likely, not more, and it is used that way round."])
 
-    rule_type = ScoreRule
-    trains_on_costs = False
 
-    def __init__(
-        self, cost: CostMatrix | None = None, *, score_classes: Sequence[str] = (), random_state: int | None = 0
-    ) -> None:
-        self.cost = cost
-        self.score_classes = score_classes
-        self.random_state = random_state
-
-    def _fit(self, training: TrainingSet) -> None:
-        if len(self.score_classes) != self.n_features_in_:
-            raise InputError("Say which columns hold the scores: --scores CLASS=COLUMN, or their role under Columns….")
-        owners = positions(np.array(self.score_classes, dtype=object), self.classes_).tolist()
-        self.rule_ = training.rows.cached(_calibrated, owners)
-        falling = [curve.log_odds[-1] < curve.log_odds[0] for curve in self.rule_.curves]
-        if any(falling):
-            names = listed(np.array(self.score_classes)[falling])
-            self.notes_.append(f"A higher score makes {names} less likely, not more, and it is used that way round.")
+class ScoreModel(FittedModel):
+    """The fitted calibration of another system's scores. Its rule is a `ScoreRule`."""
 
     def held_out_evaluations(self, rows: Rows) -> Floats:
-        """Return the shipped rule's own probabilities for the training rows, of shape (rows, classes).
+        """Return the rule's own probabilities for the training rows, (n_rows, n_classes).
 
         The scores were not fitted to these rows, and the calibration keeps their order. So with one score the rule is a
         cut-off, which a limit chooses as an order statistic, as in the Neyman-Pearson umbrella algorithm.
@@ -58,39 +51,41 @@ class ScoreClassifier(ProbabilisticClassifier):
             return ""
         names = [repr(str(action)) for action in self.actions_]
         lowest = names[self._decision_at(self.rule_.curves[0].knots[0])]
-        clauses = [f"{names[action]} above {exact_number(cut_off)}" for cut_off, action in self._cut_offs()]
-        words = (
-            f"{', '.join(reversed(clauses))}, and otherwise {lowest}" if clauses else f"{lowest}, whatever the score"
-        )
-        at_mean = " That is at the mean costs; each row's own move it." * self.uses_row_costs_
-        return f"The rule on {columns[0]!r}: {words}.{at_mean}"
+        clauses = [f"{names[action]} above {exact_number(cut_off)}" for cut_off, action in reversed(self._cut_offs())]
+        words = f"{', '.join(clauses)}, and otherwise {lowest}" if clauses else f"{lowest}, whatever the score"
+        sentence = f"The rule on {columns[0]!r}: {words}."
+        if self.uses_row_costs_:
+            sentence += " That is at the mean costs; each row's own move it."
+        return sentence
 
     def _decision_at(self, score: float) -> int:
-        return int(self._respond(np.array([[score]]), self.cost_values_).decisions[0])
+        """Return the index of the action that this score gets."""
+        return int(self.respond_at_costs(np.array([[score]]), self.cost_values_).decisions[0])
 
     def _cut_offs(self) -> list[tuple[float, int]]:
         """Return each score above which the decision changes, from the lowest, with the action above it."""
         knots = self.rule_.curves[0].knots
-        decisions = self._respond(knots[:, None], self.cost_values_).decisions
+        decisions = self.respond_at_costs(knots[:, None], self.cost_values_).decisions
         cut_offs = []
-        for at in np.flatnonzero(np.diff(decisions)):
-            low = float(knots[at])
-            high = float(knots[at + 1])
-            # Neighbouring knots of a staircase have no number between them. Older model files have sloping curves.
+        for index in np.flatnonzero(np.diff(decisions)):
+            low = float(knots[index])
+            high = float(knots[index + 1])
+            # Neighbouring knots of a staircase have no number between them. Older model files have sloping curves,
+            # whose cut-off is found by bisection.
             while low < low / 2 + high / 2 < high:
                 middle = low / 2 + high / 2
-                if self._decision_at(middle) == decisions[at]:
+                if self._decision_at(middle) == decisions[index]:
                     low = middle
                 else:
                     high = middle
-            cut_offs.append((low, int(decisions[at + 1])))
+            cut_offs.append((low, int(decisions[index + 1])))
         return cut_offs
 
 
-def _calibrated(rows: Rows, owners: Sequence[int]) -> ScoreRule:
-    """Fit the calibration of the score columns, whose classes are at the positions `owners`."""
-    calibration = calibrate(rows.X, rows.y, rows.weights, owners, len(rows.classes))
-    if len(owners) == 1:
+def _calibrate_scores(rows: Rows, column_classes: Sequence[int]) -> ScoreRule:
+    """Fit the calibration of the score columns, whose classes are at the indices `column_classes`."""
+    calibration = calibrate(rows.X, rows.y, rows.weights, column_classes, len(rows.classes))
+    if len(column_classes) == 1:
         calibration = replace(calibration, curves=(_as_staircase(calibration.curves[0], rows.X[:, 0]),))
     return ScoreRule(calibration.curves, calibration.coef)
 
@@ -102,15 +97,16 @@ def _as_staircase(curve: Curve, scores: Floats) -> Curve:
     runs. Tied scores share a step. Steps are narrower towards both ends, where dear mistakes put the cut-off.
     """
     ordered = np.sort(scores)
-    ranks = ndtri((np.arange(len(ordered)) + 0.5) / len(ordered))
-    bins = ranks // (np.ptp(ranks) / _MOST_STEPS or 1.0)
-    wanted = np.flatnonzero(np.diff(bins)) + 1
+    normal_scores = ndtri((np.arange(len(ordered)) + 0.5) / len(ordered))
+    bins = normal_scores // (np.ptp(normal_scores) / _MAX_STEPS or 1.0)
+    bin_starts = np.flatnonzero(np.diff(bins)) + 1
     # Each step starts at the first of some tied scores, and a band of many ties gets a step to itself.
-    around_ties = [np.searchsorted(ordered, ordered[wanted], side=side) for side in ("left", "right")]
-    is_band = around_ties[1] - around_ties[0] > 1
+    tie_starts = np.searchsorted(ordered, ordered[bin_starts], side="left")
+    tie_ends = np.searchsorted(ordered, ordered[bin_starts], side="right")
+    is_band = tie_ends - tie_starts > 1
     starts = [0]
-    for start in np.union1d(around_ties[0], around_ties[1][is_band]).tolist():
-        if min(start - starts[-1], len(ordered) - start) >= _LEAST_ROWS_A_STEP:
+    for start in np.union1d(tie_starts, tie_ends[is_band]).tolist():
+        if min(start - starts[-1], len(ordered) - start) >= _MIN_ROWS_PER_STEP:
             starts.append(start)
     means = [step.mean() for step in np.split(ordered, starts[1:])]
     log_odds = np.interp(means, curve.knots, curve.log_odds)
@@ -119,7 +115,7 @@ def _as_staircase(curve: Curve, scores: Floats) -> Curve:
     above = np.array(starts[1:])
     below = ordered[above - 1]
     # An edge may be a score that five rows share, but is never one row's own.
-    lowest_edges = np.where(ordered[above - _LEAST_ROWS_A_STEP] == below, below, np.nextafter(below, np.inf))
+    lowest_edges = np.where(ordered[above - _MIN_ROWS_PER_STEP] == below, below, np.nextafter(below, np.inf))
     edges = np.array([_shortest_decimal(low, high) for low, high in zip(lowest_edges, ordered[above], strict=True)])
     knots = np.column_stack([edges, np.nextafter(edges, np.inf)]).ravel()
     return Curve(curve.column, knots, np.repeat(log_odds, 2)[1:-1])
@@ -134,5 +130,5 @@ def _shortest_decimal(low: float, high: float) -> float:
     while True:
         rounded = float(exact_low.quantize(Decimal(1).scaleb(place), ROUND_CEILING))
         if rounded < high:
-            return rounded + 0.0
+            return rounded + 0.0  # never -0.0
         place -= 1

@@ -115,6 +115,7 @@ def find_columns(wanted: Sequence[str], present: Sequence[Any], optional: frozen
     """Map each wanted name to its column among `present`. LightGBM writes the spaces in a name as underscores."""
 
     def key(name: Any) -> str:
+        """Return the name as LightGBM writes it."""
         return "_".join(str(name).split())
 
     by_key = {key(name): name for name in present}
@@ -148,6 +149,7 @@ def _unwrapped(estimator: Any) -> Any:
 
 
 def _steps(pipeline: Pipeline) -> list[Any]:
+    """Return the steps of a pipeline that do something."""
     return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
 
 
@@ -182,11 +184,12 @@ def _categories(estimator: Any, frame: pd.DataFrame) -> Iterator[tuple[str, Cate
 
 
 def _keeps_values(step: Any, frame: pd.DataFrame) -> bool:
+    """Return whether a pipeline's step passes every column on with its known values unchanged."""
     return isinstance(step, SimpleImputer) and len(step.get_feature_names_out()) == frame.shape[1]
 
 
 def _lightgbm_categories(booster: Any, frame: pd.DataFrame) -> Iterator[tuple[str, Categories]]:
-    """LightGBM records the categories of its pandas categoricals in order, but not which columns those were."""
+    """Yield the categories that LightGBM knows. It records them in order, but not which columns they belong to."""
     recorded = booster.pandas_categorical or []
     if not recorded:
         return
@@ -206,7 +209,7 @@ def _lightgbm_categories(booster: Any, frame: pd.DataFrame) -> Iterator[tuple[st
 
 
 def _xgboost_categories(booster: Any, frame: pd.DataFrame) -> Iterator[tuple[str, Categories]]:
-    """XGBoost records which columns are categorical and, from version 3.1, their categories."""
+    """Yield the categories that XGBoost knows. It records the columns and, from version 3.1, their categories."""
     positions = [position for position, kind in enumerate(booster.feature_types or []) if kind == "c"]
     recorded: list[Any] = []
     if positions and hasattr(booster, "get_categories"):
@@ -237,6 +240,7 @@ def _known_spellings(values: Sequence[Any], known: Sequence[Any]) -> dict[Any, A
     """Map each of `values` to the known category that it stands for, if any: `"1"` to `1`, or `"TRUE"` to `True`."""
 
     def key(value: Any) -> Any:
+        """Return the value without differences of case or surrounding spaces."""
         if not isinstance(value, str):
             return value
         text = value.strip().casefold()
@@ -254,7 +258,7 @@ def _known_spellings(values: Sequence[Any], known: Sequence[Any]) -> dict[Any, A
 
 
 def _as_known(column: pd.Series, known: Categories) -> pd.Series:
-    """Return `column` with its values spelt and typed as the estimator's categories are."""
+    """Return `column` with its values written and typed as the estimator's categories are."""
     if known.values is None:
         return column
     codes, distinct = pd.factorize(column)

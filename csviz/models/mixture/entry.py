@@ -1,8 +1,29 @@
-"""The two mixtures in the table of models."""
+"""The Gaussian mixture's settings, and its two entries in the catalog."""
+
+from dataclasses import dataclass, replace
+from typing import Any
 
 from csviz.models.kind import ModelKind, Setting
+from csviz.runtime.rules.mixture import MixtureRule
 
-_MIXTURE_SETTINGS = (
+
+@dataclass(frozen=True)
+class MixtureSettings:
+    """The settings of the mixture. `csviz.CostSensitiveGMM` describes each."""
+
+    n_components: int | str = 3
+    covariance_type: str = "diag"
+    training: str = "cost"
+    teacher: bool = True
+    random_state: Any = 0
+
+
+def _trains_on_costs(settings: MixtureSettings) -> bool:
+    """Return whether training goes on after EM, to lower the cost."""
+    return settings.training != "likelihood"
+
+
+_SHAPE_CONTROLS = (
     Setting(
         "n_components",
         "Components",
@@ -18,40 +39,49 @@ _MIXTURE_SETTINGS = (
         {"diag": "Upright", "full": "Tilted"},
     ),
 )
-_MIXTURE_LOSS = Setting(
-    "training",
-    "Loss",
-    "softmax(−ηR) with L-BFGS, or the paper's weight g/G with its plain descent",
-    "cost",
-    {"cost": "Smoothed cost", "paper": "As printed"},
-    advanced=True,
-)
-_MIXTURE_TEACHER = Setting(
-    "teacher",
-    "Learns from",
-    "The cost of a few hundred rows is noisy, so the smoothed cost may be judged by a richer density of the same rows",
-    True,
-    {True: "A teacher, where it helps", False: "The rows alone"},
-    advanced=True,
+_TRAINING_CONTROLS = (
+    Setting(
+        "training",
+        "Loss",
+        "softmax(−ηR) with L-BFGS, or the paper's weight g/G with its plain descent",
+        "cost",
+        {"cost": "Smoothed cost", "paper": "As printed"},
+        advanced=True,
+    ),
+    Setting(
+        "teacher",
+        "Learns from",
+        "The cost of a few hundred rows is noisy, so the smoothed cost may be judged by a richer density of the same "
+        "rows",
+        True,
+        {True: "A teacher, where it helps", False: "The rows alone"},
+        advanced=True,
+    ),
 )
 
-MIXTURES = (
-    ModelKind(
-        "gmm",
-        "Mixture, cost-trained",
-        "Gaussians for each class, moved to lower the cost itself.",
-        "csviz.models.mixture.classifier:CostSensitiveGMM",
-        (*_MIXTURE_SETTINGS, _MIXTURE_LOSS, _MIXTURE_TEACHER),
-        former_defaults={"teacher": False},
-    ),
-    ModelKind(
-        "gmm-baseline",
-        "Mixture, baseline",
-        "Gaussians for each class fitted by likelihood, then the action of least risk.",
-        "csviz.models.mixture.classifier:CostSensitiveGMM",
-        _MIXTURE_SETTINGS,
-        {"training": "likelihood"},
-        for_comparison=True,
-    ),
+GMM = ModelKind(
+    name="gmm",
+    title="Mixture, cost-trained",
+    summary="Gaussians for each class, moved to lower the cost itself.",
+    fit="csviz.models.mixture.fitting:fit_mixture",
+    settings_type=MixtureSettings,
+    rule_type=MixtureRule,
+    model_type="csviz.models.mixture.model:MixtureModel",
+    settings=(*_SHAPE_CONTROLS, *_TRAINING_CONTROLS),
+    former_defaults={"teacher": False},
+    trains_on_costs=_trains_on_costs,
+    varies_smoothly=True,
+    has_probabilities=True,
 )
-BASELINE_AND_TRAINED = ("gmm-baseline", "gmm")
+GMM_BASELINE = replace(
+    GMM,
+    name="gmm-baseline",
+    title="Mixture, baseline",
+    summary="Gaussians for each class fitted by likelihood, then the action of least risk.",
+    settings=_SHAPE_CONTROLS,
+    fixed={"training": "likelihood"},
+    former_defaults={},
+    for_comparison=True,
+)
+MIXTURES = (GMM, GMM_BASELINE)
+BASELINE_AND_TRAINED = (GMM_BASELINE.name, GMM.name)

@@ -1,9 +1,12 @@
-"""A tuned, calibrated support vector machine with the plug-in rule."""
+"""A tuned support vector machine, with class probabilities in LIBSVM's way and then the action of least risk.
+
+Platt's sigmoids turn each pair of classes' held-out margins into probabilities, which the rule then couples.
+"""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -16,148 +19,175 @@ from sklearn.svm import SVC
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.processes import call_cancellable
-from csviz.models.base import ProbabilisticClassifier
+from csviz.models.fitted import Fit
 from csviz.models.parameters import checked_choice, checked_positive, checked_seed
 from csviz.models.parts.scaling import fit_scaler
-from csviz.models.peers.base import Peer, parameters
-from csviz.models.peers.coupling import fit_sigmoids
-from csviz.models.peers.tuning import folds, sample_rows, tuned_part
-from csviz.models.rows import Rows, TrainingSet
+from csviz.models.peers import lazy_estimators
+from csviz.models.peers.entry import SVMSettings
+from csviz.models.peers.tuning import convergence_notes, sample_rows, stratified_folds, tuned_settings
+from csviz.models.rows import Rows
 from csviz.runtime.kernels import KernelExpansion, kernel_values
 from csviz.runtime.rules.svm import CoupledRule
 from csviz.runtime.scaling import SCALINGS
+from csviz.solvers.softmax_regression import SoftmaxRegression
+
+__getattr__ = lazy_estimators(__name__, "SVMPlugIn")
 
 TUNING_ROWS = 1500
 LAPLACIAN_ROWS = 8000  # libsvm lacks this kernel, so it needs the whole kernel matrix in memory
-_MOST_ROWS = 50_000
-# Candidates run from the usual to the unusual, and the first of equals is kept.
+_MAX_ROWS = 50_000
+# The candidates run from the usual to the unusual, and the first of equals is kept.
 _GAMMAS = {"rbf": (1.0, 0.3, 3.0, 0.1, 10.0), "laplacian": (1.0, 0.3), "quadratic": (1.0,)}
 _C_VALUES = (10.0, 1.0, 100.0, 1000.0)
+_LIBSVM_KERNELS = {"rbf": "rbf", "quadratic": "poly"}
 _TUNING_FOLDS = 3
 _CALIBRATION_FOLDS = 5
-_MOST_ITERATIONS = 2_000_000
+_DISTANCE_SAMPLE_ROWS = 500
+_MAX_ITERATIONS = 2_000_000
+_TUNING_ITERATIONS_PER_ROW = 50
+_SIGMOID_C = 1e4  # all but unpenalised
+
+
+@dataclass(frozen=True)
+class _Kernel:
+    """A kernel on scaled rows. `gamma` is relative to their spread: 1 is scikit-learn's "scale"."""
+
+    scaling: str
+    kernel: Any  # "rbf", "laplacian" or "quadratic"
+    gamma: float
+
+    def absolute_gamma(self, scaled: Floats) -> float:
+        """Return the kernel's own gamma for the `scaled` rows, (n_rows, n_columns)."""
+        if self.kernel == "laplacian":
+            spread = pdist(scaled[spread_sample(len(scaled), _DISTANCE_SAMPLE_ROWS)], "cityblock").mean()
+        else:
+            spread = scaled.var(axis=0).sum()
+        return self.gamma / (float(spread) or 1.0)
 
 
 @contextmanager
-def unwarned() -> Iterator[None]:
-    """For libsvm's fits, whose `fit_status_` says the same as the warning."""
+def ignoring_convergence_warnings() -> Iterator[None]:
+    """Silence libsvm's warning, since its `fit_status_` says the same."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         yield
 
 
-@dataclass(frozen=True)
-class _Fitted:
-    rule: CoupledRule
-    settings: dict[str, Any]
-    rows: int
-    converged: bool
+def fit_svm(rows: Rows, costs: Floats, settings: SVMSettings) -> Fit:
+    """Tune, train and calibrate the SVM, none of which depends on the costs. A setting of "auto" is as None."""
+    automatic = [name for name in ("scaling", "kernel", "gamma", "C") if getattr(settings, name) == "auto"]
+    settings = replace(settings, **dict.fromkeys(automatic))
+    scalings = SCALINGS if settings.scaling is None else [checked_choice("scaling", settings.scaling, SCALINGS)]
+    names = list(_GAMMAS) if settings.kernel is None else [checked_choice("kernel", settings.kernel, _GAMMAS)]
+    C_values = _C_VALUES if settings.C is None else (checked_positive("C", settings.C),)
+    kernels = []
+    for scaling, name in product(scalings, names):
+        gammas = _GAMMAS[name] if settings.gamma is None else [checked_positive("gamma", settings.gamma)]
+        kernels += [_Kernel(scaling, name, gamma) for gamma in gammas]
+    fit = rows.cached(_tune_and_train, kernels, C_values, checked_seed(settings.random_state), maxsize=6)
+    return replace(fit, chosen=tuned_settings(settings, fit.chosen))
 
 
-@parameters
-class SVMPlugIn(Peer, ProbabilisticClassifier):
-    """An SVM with LIBSVM's probability estimates, then the action of least risk.
-
-    Parameters left as None are tuned by cross-validated error. With `kernel` ("rbf", "laplacian" or "quadratic") and
-    `scaling` ("standard", "minmax" or "rank") None too, it has the same choice as the adversarial model's "auto".
-    `gamma` is relative to the spread of the scaled rows.
-    """
-
-    rule_type = CoupledRule
-    trains_on_costs = False
-    keeps_support_vectors = True
-    kernel: str | None = "rbf"
-    scaling: str | None = "standard"
-    gamma: float | None = None
-    C: float | None = None
-
-    def effort(self) -> float:
-        return 2 * super().effort()
-
-    def _train(self, training: TrainingSet) -> None:
-        given = {name: getattr(self, name) for name in ("scaling", "kernel", "gamma", "C")}
-        given = {name: None if value == "auto" else value for name, value in given.items()}
-        fitted = training.rows.cached(_fit_endably, _candidates(**given), checked_seed(self.random_state), maxsize=6)
-        self.rule_, self.chosen_, self.converged_ = fitted.rule, tuned_part(given, fitted.settings), fitted.converged
-        if fitted.rows < len(training.y):
-            self.notes_.append(f"The SVM was trained on {fitted.rows:,} of the {len(training.y):,} rows.")
+def _tune_and_train(rows: Rows, kernels: list[_Kernel], C_values: tuple[float, ...], seed: int) -> Fit:
+    """Return the fit of the best kernel and C, with all four settings as `chosen`."""
+    seen_classes = np.unique(rows.y)
+    if len(seen_classes) == 1:
+        return Fit(CoupledRule(seen_classes, None, np.empty((2, 0))))
+    kernel, C = call_cancellable(_tune, rows.X, rows.y, rows.weights, kernels, C_values, seed)
+    return call_cancellable(_train_and_calibrate, rows.X, rows.y, rows.weights, kernel, C, seed)
 
 
-def _fit_endably(rows: Rows, candidates: list[Any], seed: int) -> _Fitted:
-    if len(seen := np.unique(rows.y)) == 1:
-        return _Fitted(CoupledRule(seen, None, np.empty((2, 0))), {}, len(rows.y), True)
-    data = (rows.X, rows.y, rows.weights)
-    return call_cancellable(_calibrated, *data, call_cancellable(_best, *data, candidates, seed), seed)
+def _tune(
+    X: Floats, y: Ints, weights: Floats, kernels: list[_Kernel], C_values: tuple[float, ...], seed: int
+) -> tuple[_Kernel, float]:
+    """Return the kernel and the C of least cross-validated error, on a sample of the rows."""
+    sample, weights = sample_rows(y, weights, TUNING_ROWS, seed)
+    X = X[sample]
+    y = y[sample]
+    weights = weights / weights.mean()
+    has_choice = len(kernels) > 1 or len(C_values) > 1
+    folds = stratified_folds(y, _TUNING_FOLDS, seed) if has_choice else []
+
+    errors = np.zeros((len(kernels), len(C_values)))
+    for kernel_index, kernel in enumerate(kernels):
+        progress.report("Tuning the SVM", kernel_index / len(kernels))
+        scaled = fit_scaler(X, weights, kernel.scaling).transform(X)
+        gram = kernel_values(kernel.kernel, kernel.absolute_gamma(scaled), scaled, scaled)
+        if kernel.kernel == "quadratic":
+            gram = gram + 1
+        for train, test in folds:
+            train_gram = gram[np.ix_(train, train)]
+            test_gram = gram[np.ix_(test, train)]
+            for C_index, C in enumerate(C_values):
+                machine = SVC(C=C, kernel="precomputed", max_iter=_TUNING_ITERATIONS_PER_ROW * len(train))
+                with ignoring_convergence_warnings():
+                    machine.fit(train_gram, y[train], weights[train])
+                errors[kernel_index, C_index] += weights[test] @ (machine.predict(test_gram) != y[test])
+    best_kernel, best_C = divmod(int(errors.argmin()), len(C_values))
+    return kernels[best_kernel], C_values[best_C]
 
 
-def _gamma(X: Floats, kernel: str, relative_gamma: float) -> float:
-    """`relative_gamma` is in units of the typical distance between rows: 1 is scikit-learn's "scale"."""
-    size = pdist(X[spread_sample(len(X), 500)], "cityblock").mean() if kernel == "laplacian" else X.var(axis=0).sum()
-    return relative_gamma / (float(size) or 1.0)
-
-
-def _candidates(scaling: Any, kernel: Any, gamma: Any, C: Any) -> list[tuple[str, str, float, tuple[float, ...]]]:
-    scalings = SCALINGS if scaling is None else [checked_choice("scaling", scaling, SCALINGS)]
-    kernels = list(_GAMMAS) if kernel is None else [checked_choice("kernel", kernel, _GAMMAS)]
-    C_values = _C_VALUES if C is None else (checked_positive("C", C),)
-    return [
-        (one_scaling, one_kernel, one_gamma, C_values)
-        for one_scaling, one_kernel in product(scalings, kernels)
-        for one_gamma in (_GAMMAS[one_kernel] if gamma is None else [checked_positive("gamma", gamma)])
-    ]
-
-
-def _best(X: Floats, y: Ints, weights: Floats, candidates: list[Any], seed: int) -> dict[str, Any]:
-    rows, kept_weights = sample_rows(y, weights, TUNING_ROWS, seed)
-    labels, kept_weights = y[rows], kept_weights / kept_weights.mean()
-    is_choice = len(candidates) > 1 or len(candidates[0][-1]) > 1
-    splits = folds(labels, _TUNING_FOLDS, seed) if is_choice else []
-    found = []
-    for done, (scaling, kernel, gamma, C_values) in enumerate(candidates):
-        progress.report("Tuning the SVM", done / len(candidates))
-        scaled = fit_scaler(X[rows], kept_weights, scaling).transform(X[rows])
-        gram = kernel_values(kernel, _gamma(scaled, kernel, gamma), scaled, scaled) + (kernel == "quadratic")
-        errors = np.zeros(len(C_values))
-        for kept, held in splits:
-            inner, outer = gram[np.ix_(kept, kept)], gram[np.ix_(held, kept)]
-            for at, C in enumerate(C_values):
-                machine = SVC(C=C, kernel="precomputed", max_iter=50 * len(kept))
-                with unwarned():
-                    machine.fit(inner, labels[kept], kept_weights[kept])
-                errors[at] += kept_weights[held] @ (machine.predict(outer) != labels[held])
-        settings = {"scaling": scaling, "kernel": kernel, "gamma": gamma, "C": C_values[errors.argmin()]}
-        found.append((errors.min(), done, settings))
-    return min(found)[-1]
-
-
-def _calibrated(X: Floats, y: Ints, weights: Floats, settings: dict[str, Any], seed: int) -> _Fitted:
+def _train_and_calibrate(X: Floats, y: Ints, weights: Floats, kernel: _Kernel, C: float, seed: int) -> Fit:
+    """Train the SVM, and fit a sigmoid to each pair of classes' out-of-fold margins."""
     progress.report("Training the SVM")
-    scaler = fit_scaler(X, weights, settings["scaling"])
-    rows, weights = sample_rows(y, weights, LAPLACIAN_ROWS if settings["kernel"] == "laplacian" else _MOST_ROWS, seed)
-    count = len(rows)
+    scaler = fit_scaler(X, weights, kernel.scaling)
+    sample, weights = sample_rows(y, weights, LAPLACIAN_ROWS if kernel.kernel == "laplacian" else _MAX_ROWS, seed)
+    notes = []
+    if len(sample) < len(y):
+        notes.append(f"The SVM was trained on {len(sample):,} of the {len(y):,} rows.")
+
     # Calibration holds out every row once and needs every class in training, so a class's only row is halved.
-    copies = np.where(np.bincount(y[rows])[y[rows]] == 1, 2, 1)
-    rows, weights = np.repeat(rows, copies), np.repeat(weights / weights.mean() / copies, copies)
-    scaled = scaler.transform(X[rows])
-    name, gamma = settings["kernel"], _gamma(scaled, settings["kernel"], settings["gamma"])
-    kernel = {"rbf": "rbf", "quadratic": "poly"}.get(name, partial(kernel_values, name, gamma))
-    machine = SVC(C=settings["C"], kernel=kernel, gamma=gamma, degree=2, coef0=1, decision_function_shape="ovo")
-    machine.set_params(max_iter=_MOST_ITERATIONS)
-    seen, labels = np.unique(y[rows], return_inverse=True)
-    margins = np.empty((len(rows), labels.max() * (labels.max() + 1) // 2))
-    with unwarned():
-        for kept, held in folds(labels, _CALIBRATION_FOLDS, seed):
-            machine.fit(scaled[kept], labels[kept], weights[kept])
-            margins[held] = machine.decision_function(scaled[held]).reshape(len(held), -1)
+    n_copies = np.where(np.bincount(y[sample])[y[sample]] == 1, 2, 1)
+    sample = np.repeat(sample, n_copies)
+    weights = np.repeat(weights / weights.mean() / n_copies, n_copies)
+    scaled = scaler.transform(X[sample])
+    seen_classes, labels = np.unique(y[sample], return_inverse=True)
+
+    gamma = kernel.absolute_gamma(scaled)
+    machine = SVC(
+        C=C,
+        kernel=_LIBSVM_KERNELS.get(kernel.kernel, partial(kernel_values, kernel.kernel, gamma)),
+        gamma=gamma,
+        degree=2,
+        coef0=1,
+        decision_function_shape="ovo",
+        max_iter=_MAX_ITERATIONS,
+    )
+    n_pairs = len(seen_classes) * (len(seen_classes) - 1) // 2
+    margins = np.empty((len(sample), n_pairs))
+    with ignoring_convergence_warnings():
+        for train, test in stratified_folds(labels, _CALIBRATION_FOLDS, seed):
+            machine.fit(scaled[train], labels[train], weights[train])
+            margins[test] = machine.decision_function(scaled[test]).reshape(len(test), -1)
         machine.fit(scaled, labels, weights)
-    support = machine.support_
-    duals = _duals_by_pair(machine.dual_coef_, labels[support])
-    machines = KernelExpansion(scaler, name, gamma, scaled[support], duals, machine.intercept_)
-    rule = CoupledRule(seen, machines, fit_sigmoids(margins, labels, weights))
-    return _Fitted(rule, settings, count, not machine.fit_status_)
+
+    duals = _duals_by_pair(machine.dual_coef_, labels[machine.support_])
+    machines = KernelExpansion(scaler, kernel.kernel, gamma, scaled[machine.support_], duals, machine.intercept_)
+    rule = CoupledRule(seen_classes, machines, _fit_sigmoids(margins, labels, weights))
+    converged = not machine.fit_status_
+    return Fit(rule, converged, {**asdict(kernel), "C": C}, notes + convergence_notes(converged))
 
 
-def _duals_by_pair(packed: Floats, labels: Ints) -> Floats:
-    """(support, pairs), from libsvm's layout, in which a row has one coefficient for each class but its own."""
-    first, second = np.triu_indices(len(packed) + 1, 1)
-    return packed[second - 1].T * (labels[:, None] == first) + packed[first].T * (labels[:, None] == second)
+def _duals_by_pair(dual_coef: Floats, labels: Ints) -> Floats:
+    """Return the duals as (n_support, n_pairs). In libsvm's layout a row has one for each class but its own."""
+    first, second = np.triu_indices(len(dual_coef) + 1, 1)
+    as_first = dual_coef[second - 1].T * (labels[:, None] == first)
+    as_second = dual_coef[first].T * (labels[:, None] == second)
+    return as_first + as_second
+
+
+def _fit_sigmoids(margins: Floats, y: Ints, weights: Floats) -> Floats:
+    """Return Platt's intercepts and slopes, (2, n_pairs), for held-out `margins` of shape (n_rows, n_pairs)."""
+    sigmoids = []
+    firsts, seconds = np.triu_indices(y.max() + 1, 1)
+    for pair_margins, first, second in zip(margins.T, firsts, seconds, strict=True):
+        rows = np.flatnonzero((y == first) | (y == second))
+        is_first = y[rows] == first
+        # Platt's softened targets: each row appears twice, and counts a little for the other class.
+        smoothing = 1 / (np.where(is_first, is_first.sum(), (~is_first).sum()) + 2)
+        terms = np.column_stack([np.ones(2 * len(rows)), np.tile(pair_margins[rows], 2)])
+        targets = np.append(is_first, ~is_first).astype(np.intp)
+        target_weights = np.concatenate([weights[rows] * (1 - smoothing), weights[rows] * smoothing])
+        coef, _ = SoftmaxRegression(terms, targets, target_weights).solve(_SIGMOID_C)
+        sigmoids.append(coef[:, 1] - coef[:, 0])
+    return np.array(sigmoids).T

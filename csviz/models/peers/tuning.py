@@ -1,4 +1,4 @@
-"""Samples and folds of the training rows that keep rare classes."""
+"""What the comparison methods share: samples and folds that keep rare classes, and the record of a tuned fit."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,36 +7,50 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 
+_NEVER_HELD_OUT = -1
 
-def sample_rows(y: Ints, weights: Floats, most: int, seed: int) -> tuple[Ints, Floats]:
-    """At most about `most` rows, thinning the commonest classes first, with weights that keep each class's total."""
-    counts = np.bincount(y)
-    if len(y) <= most:
+
+def sample_rows(y: Ints, weights: Floats, max_rows: int, seed: int) -> tuple[Ints, Floats]:
+    """Return the indices and weights of at most about `max_rows` rows.
+
+    The commonest classes are thinned first, and the weights keep each class's total.
+    """
+    if len(y) <= max_rows:
         return np.arange(len(y)), weights
-    quotas = np.arange(1, counts.max() + 1)
-    totals = sum(np.minimum(quotas, count) for count in counts)
-    quota = max(1, int(np.searchsorted(totals, most, side="right")))
-    rows = np.flatnonzero(_shuffled_ranks(y, seed) < quota)
-    kept = np.bincount(y[rows], weights[rows])
-    return rows, weights[rows] * np.bincount(y, weights)[y[rows]] / kept[y[rows]]
-
-
-def folds(y: Ints, count: int, seed: int) -> list[tuple[Ints, Ints]]:
-    """Stratified (training, held-out) rows. A class's only row is never held out, so there may be no folds at all."""
     counts = np.bincount(y)
-    fold = np.where(counts[y] > 1, (_shuffled_ranks(y, seed) + (np.cumsum(counts) - counts)[y]) % count, -1)
-    return [(np.flatnonzero(fold != held), np.flatnonzero(fold == held)) for held in np.unique(fold[fold >= 0])]
+    quotas = np.arange(1, counts.max() + 1)
+    sample_sizes = sum(np.minimum(quotas, count) for count in counts)
+    quota = max(1, int(np.searchsorted(sample_sizes, max_rows, side="right")))
+    sample = np.flatnonzero(_shuffled_ranks(y, seed) < quota)
+    class_totals = np.bincount(y, weights)
+    sample_totals = np.bincount(y[sample], weights[sample])
+    return sample, weights[sample] * class_totals[y[sample]] / sample_totals[y[sample]]
 
 
-def tuned_part(given: Mapping[str, Any], used: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of the `used` parameters that were `given` as None."""
-    return {name: value for name, value in used.items() if given[name] is None}
+def stratified_folds(y: Ints, n_folds: int, seed: int) -> list[tuple[Ints, Ints]]:
+    """Return (train, test) indices. A class's only row is never held out, so there may be no folds at all."""
+    counts = np.bincount(y)
+    class_starts = np.cumsum(counts) - counts
+    fold_of_row = np.where(counts[y] > 1, (_shuffled_ranks(y, seed) + class_starts[y]) % n_folds, _NEVER_HELD_OUT)
+    folds = np.unique(fold_of_row[fold_of_row != _NEVER_HELD_OUT])
+    return [(np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold)) for fold in folds]
+
+
+def tuned_settings(given: Any, used: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of the `used` values whose field in the settings `given` is None."""
+    return {name: value for name, value in used.items() if getattr(given, name) is None}
+
+
+def convergence_notes(converged: bool) -> list[str]:
+    """Return a note if training did not converge."""
+    return [] if converged else ["Training stopped at its limit of iterations, before it had converged."]
 
 
 def _shuffled_ranks(y: Ints, seed: int) -> Ints:
-    """Each row's place in a random order of its class."""
+    """Return each row's rank in a random order of its class, (n_rows,)."""
     counts = np.bincount(y)
+    class_starts = np.cumsum(counts) - counts
     order = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
     ranks = np.empty(len(y), dtype=np.intp)
-    ranks[order] = np.arange(len(y)) - (np.cumsum(counts) - counts)[y[order]]
+    ranks[order] = np.arange(len(y)) - class_starts[y[order]]
     return ranks

@@ -1,6 +1,6 @@
-"""The search for costs, as a scikit-learn estimator."""
+"""The search for costs that keep limits or suit ranges, as a scikit-learn meta-estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -21,12 +21,15 @@ from csviz.constraints.limits import LimitSearch
 from csviz.costs.alignment import align
 from csviz.costs.limit import DEFAULT_CONFIDENCE, Limit, check_limits
 from csviz.costs.matrix import CostMatrix
-from csviz.models.base import CostSensitiveClassifier
+from csviz.estimators.base import CostSensitiveClassifier, mean_decision_cost
+from csviz.models.fitted import FittedModel
 from csviz.models.parameters import checked_seed
+from csviz.models.rows import Rows
 
 
-def _estimator_has(method: str) -> Any:
-    return available_if(lambda search: hasattr(search.estimator, method))
+def _estimator_has(method: str) -> Callable[["CostSearch"], bool]:
+    """Return a check, for `available_if`, that a search's estimator has `method`."""
+    return lambda search: hasattr(search.estimator, method)
 
 
 class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
@@ -58,8 +61,6 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     regret_ : float
         With a `cost_range`: an upper bound on what the rule costs a row above the best rule for any costs in the
         ranges, before any limits. It allows for the error in the estimated probabilities.
-    regret_margin_ : float
-        The part of `regret_` that is that allowance.
     notes_ : list of str
 
     Raises
@@ -101,77 +102,111 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 f"CostSearch needs an estimator of csviz's, which takes costs; got {type(self.estimator).__name__}. "
                 "Wrap it in LeastCostClassifier, or in a Pipeline make the search the last step."
             )
-        own = clone(self.estimator)
-        ranges, seed = None if self.cost_range is None else CostRange(self.cost_range), checked_seed(self.random_state)
-        if ranges and row_costs is not None:
-            raise InputError("row_costs would take the place of cost_range, so give only one of them.")
-        own.cost = ranges.midpoints if ranges else own.cost
-        rows, by_row = own.checked_training(X, y, sample_weight, row_costs)
+        estimator = clone(self.estimator)
+        ranges = None if self.cost_range is None else CostRange(self.cost_range)
+        seed = checked_seed(self.random_state)
         if ranges:
-            own.cost, regret = ranges.settled(own, rows, seed)
-            self.regret_ = regret.bound if regret else 0.0
-            self.regret_margin_ = regret.margin if regret else 0.0
-        own.fit_rows(rows, by_row)
-        check_limits(self.limits, self.confidence, own.actions_, own.classes_)
-        surcharges, finding, model = np.zeros_like(own.cost_values_), Finding(), own
-        if self.limits:
-            held_out = HeldOut(own, rows, by_row, seed)
-            surcharges, finding = LimitSearch(held_out, self.limits, self.confidence).find()
-            model = held_out.fitted(surcharges)
-        self.estimator_, self.surcharges_, self.cost_ = model, surcharges, surcharged(own, surcharges)
+            if row_costs is not None:
+                raise InputError("row_costs would take the place of cost_range, so give only one of them.")
+            estimator.cost = ranges.midpoints
+        rows, kept_row_costs = estimator.checked_training(X, y, sample_weight, row_costs)
         if ranges:
-            own = copy(own)
-            own.cost_values_ = align(ranges.midpoints, rows.classes).values
-            self.surcharges_ = model.cost_values_ - own.cost_values_
+            estimator.cost, self.regret_ = _settle_ranges(ranges, estimator, rows, seed)
+
+        unconstrained = estimator.fit_rows(rows, kept_row_costs).model_
+        model, surcharges, finding = self._keep_limits(unconstrained, rows, kept_row_costs, seed)
+        self.estimator_ = _estimator_of(model, estimator, unconstrained)
+        self.cost_ = surcharged(unconstrained, surcharges)
+        self.surcharges_ = surcharges
         self.prices_ = np.array([priced.price for priced in finding.limits])
-        self.notes_, self._own = [*model.notes_, *finding.notes], own
+        self.notes_ = [*model.notes_, *finding.notes]
+
+        self._at_own_costs = unconstrained
+        if ranges:  # the person's own costs are then the midpoints
+            midpoints = align(ranges.midpoints, rows.classes).values
+            self._at_own_costs = unconstrained.with_cost_values(midpoints)
+            self.surcharges_ = model.cost_values_ - midpoints
         for name in ("classes_", "actions_", "n_features_in_", "feature_names_in_"):
-            if hasattr(own, name):
-                setattr(self, name, getattr(own, name))
+            if hasattr(estimator, name):
+                setattr(self, name, getattr(estimator, name))
         return self
 
     def predict(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> NDArray[Any]:
-        """The action chosen for each row. The surcharges are added to `row_costs`."""
-        implied = self._implied(row_costs)
-        return self.estimator_.predict(X, implied)
+        """Return the action chosen for each row. The surcharges are added to `row_costs`."""
+        implied_costs = self._implied_row_costs(row_costs)
+        return self.estimator_.predict(X, implied_costs)
 
-    @_estimator_has("predict_proba")
+    @available_if(_estimator_has("predict_proba"))
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each class's probability, (rows, classes)."""
+        """Return each class's probability, (n_rows, n_classes)."""
         check_is_fitted(self)
         return self.estimator_.predict_proba(X)
 
-    @_estimator_has("risk")
+    @available_if(_estimator_has("risk"))
     def risk(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> Floats:
-        """Each action's expected cost at the implied costs, (rows, actions). The least is the decision."""
-        implied = self._implied(row_costs)
-        return self.estimator_.risk(X, implied)
+        """Return each action's expected cost at the implied costs, (n_rows, n_actions). The least is the decision."""
+        implied_costs = self._implied_row_costs(row_costs)
+        return self.estimator_.risk(X, implied_costs)
 
     def score(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, row_costs: ArrayLike | None = None
     ) -> float:
-        """Minus the mean cost in the person's own costs, without the surcharges."""
-        implied = self._implied(row_costs)
-        return self._own.score_decisions(self.estimator_.respond(X, implied).decisions, y, sample_weight, row_costs)
+        """Return minus the mean cost in the person's own costs, without the surcharges."""
+        implied_costs = self._implied_row_costs(row_costs)
+        decisions = self.estimator_.respond(X, implied_costs).decisions
+        return -mean_decision_cost(self._at_own_costs, decisions, y, sample_weight, row_costs)
 
     @property
     def feature_importances_(self) -> Floats:
-        """Those of `estimator_`."""
+        """The importances of `estimator_`."""
         return np.asarray(self.estimator_.feature_importances_)
 
     def __sklearn_tags__(self) -> Tags:
         return replace(super().__sklearn_tags__(), input_tags=get_tags(self.estimator).input_tags)
 
     def plain_model(self) -> Any:
-        """`estimator_`, where it decides as the search does. This is what `save_model` saves."""
+        """Return `estimator_`, provided that it decides as the search does. This is what `save_model` saves."""
         check_is_fitted(self)
-        if self._own.uses_row_costs_ and self.surcharges_.any():
+        if self._at_own_costs.uses_row_costs_ and self.surcharges_.any():
             raise InputError(
                 "This search adds its surcharges to each row's costs, which a bare model cannot do. "
                 "Save its estimator_, and add its surcharges_ to the row_costs that you give that."
             )
         return self.estimator_
 
-    def _implied(self, row_costs: Any) -> Floats | None:
+    def _keep_limits(
+        self, model: FittedModel, rows: Rows, row_costs: Floats | None, seed: int
+    ) -> tuple[FittedModel, Floats, Finding]:
+        """Return the model that keeps the limits, its surcharges, (n_actions, n_classes), and what the search found."""
+        check_limits(self.limits, self.confidence, list(model.actions_), list(model.classes_))
+        if not self.limits:
+            return model, np.zeros_like(model.cost_values_), Finding()
+        held_out = HeldOut(model, rows, row_costs, seed)
+        surcharges, finding = LimitSearch(held_out, self.limits, self.confidence).find()
+        return held_out.fitted(surcharges), surcharges, finding
+
+    def _implied_row_costs(self, row_costs: Any) -> Floats | None:
+        """Return the person's `row_costs` with the surcharges added, or None if there are none."""
         check_is_fitted(self)
-        return None if row_costs is None else self._own._costs_for(len(row_costs), row_costs) + self.surcharges_
+        if row_costs is None:
+            return None
+        return self._at_own_costs.costs.for_rows(len(row_costs), row_costs) + self.surcharges_
+
+
+def _settle_ranges(
+    ranges: CostRange, estimator: CostSensitiveClassifier, rows: Rows, seed: int
+) -> tuple[CostMatrix, float]:
+    """Return the costs within the ranges to act on, and a bound on their worst regret."""
+    if ranges.has_width and not estimator.kind.answers_to_costs:
+        raise InputError(f"{type(estimator).__name__} takes no notice of costs, so it cannot take a cost_range.")
+    cost, regret = ranges.settled(estimator.checked_spec(rows), rows, seed)
+    return cost, regret.bound if regret else 0.0
+
+
+def _estimator_of(model: FittedModel, template: CostSensitiveClassifier, unconstrained: FittedModel) -> Any:
+    """Return a copy of `template` that holds `model`, with the costs and any tuned settings that it was refitted at."""
+    estimator = copy(template)
+    estimator.cost = model.spec.cost
+    for name in unconstrained.chosen_:
+        setattr(estimator, name, getattr(model.spec.settings, name))
+    return estimator.set_model(model)
