@@ -1,4 +1,4 @@
-"""Whether the blend would be clearly cheaper than a result's model."""
+"""Finds out whether the blend would be clearly cheaper than a result's model, and suggests it if so."""
 
 from dataclasses import dataclass
 
@@ -15,58 +15,66 @@ from csviz.experiment.result import Result
 from csviz.experiment.run import run
 
 _BLEND = "blend"
-_LEAST_SHARE = 0.02  # of what the mistakes cost; less is not worth a change of model
-_LEAST_ROOM = 0.05  # above the Bayes rule, which no fitted model comes much closer to
-_SWITCH = Offer("Use the blend", lambda experiment: experiment.with_model(_BLEND))
+# Both are shares of what the model's mistakes cost.
+_MIN_SAVING = 0.02  # less is not worth a change of model
+_MIN_GAP_TO_BAYES = 0.05  # no fitted model comes much closer to the Bayes rule
+_USE_BLEND = Offer("Use the blend", lambda experiment: experiment.with_model(_BLEND))
 
 
 @dataclass(frozen=True, eq=False)
 class BlendLead:
+    """The finding that the blend is clearly cheaper than the model of `result`."""
+
     result: Result
-    blend_cost: float  # a test row
+    blend_cost: float  # per test row
 
     def notes(self, shown: Result) -> list[Note]:
-        """What to say beside `shown`, which is `result` or one that has followed it."""
-        judged = self.result.experiment
-        if shown.experiment.model != judged.model or shown.experiment.data is not judged.data:
+        """Return the note to show beside `shown`, which is `result` or a later one, unless it no longer applies."""
+        compared = self.result.experiment
+        if shown.experiment.model != compared.model or shown.experiment.data is not compared.data:
             return []
-        if shown.experiment is not judged:
-            return [Note("Before this edit, the blend cost clearly less on these test rows.", offer=_SWITCH)]
-        theirs, ours = (format_number(cost, padded=True) for cost in (self.blend_cost, self.result.outcome().mean_cost))
-        return [Note(f"The blend costs clearly less on these test rows: {theirs} against {ours}.", offer=_SWITCH)]
+        if shown.experiment is not compared:
+            return [Note("Before this edit, the blend cost clearly less on these test rows.", offer=_USE_BLEND)]
+        blend_cost = format_number(self.blend_cost, padded=True)
+        own_cost = format_number(self.result.outcome().mean_cost, padded=True)
+        message = f"The blend costs clearly less on these test rows: {blend_cost} against {own_cost}."
+        return [Note(message, offer=_USE_BLEND)]
 
 
 def blend_lead(result: Result) -> BlendLead | None:
-    """None unless the blend saves more than chance explains, row by row on the test rows, and keeps any limits there.
+    """Train the blend, and return a finding if its paired saving on the test rows is significant and keeps any limits.
 
-    A large fresh sample is there to study the model on screen, and the Bayes rule already says what that lacks.
+    Generated data with a large fresh test sample is skipped: it is there to study the model on screen, and the Bayes
+    rule already shows what that model lacks.
     """
-    if result.test is None or result.data.fresh_rows or result.experiment.model == _BLEND:
+    experiment = result.experiment
+    if result.test is None or result.data.fresh_rows or experiment.model == _BLEND:
         return None
-    best = bayes_rule(result)  # it takes no training, and may show that there is nothing to gain
-    if best and best.test and not _is_cheaper(best.test, result.test, by=_LEAST_ROOM):
+    bayes = bayes_rule(result)  # it takes no training, and may show that there is nothing to gain
+    if bayes and bayes.test and not _is_clearly_cheaper(bayes.test, result.test, margin=_MIN_GAP_TO_BAYES):
         return None
     try:
         with quietly():
-            blend = run(result.experiment.with_model(_BLEND), result.stages).priced_like(result)
-    except InputError:  # it cannot take this experiment, so there is nothing to offer
+            blend = run(experiment.with_model(_BLEND), result.stages).priced_like(result)
+    except InputError:  # the blend cannot take this experiment, so there is nothing to suggest
         return None
-    if blend is None or not _is_cheaper(blend, result.test, by=0):
+    if blend is None or not _is_clearly_cheaper(blend, result.test, margin=0):
         return None
-    if broken_limits(result.experiment.limits, result.experiment.costs, blend):
+    if broken_limits(experiment.limits, experiment.costs, blend):
         return None
-    is_worth_it = result.test.mean_cost - blend.mean_cost > _LEAST_SHARE * _regret(result.test)
+    is_worth_it = result.test.mean_cost - blend.mean_cost > _MIN_SAVING * _mean_regret(result.test)
     return BlendLead(result, blend.mean_cost) if is_worth_it else None
 
 
-def _is_cheaper(one: Outcome, other: Outcome, by: float) -> bool:
-    """Whether even the low end of the saving's interval is more than that share of `other`'s regret."""
-    return one.saving_over(other).interval[0] > by * _regret(other)
+def _is_clearly_cheaper(outcome: Outcome, other: Outcome, margin: float) -> bool:
+    """Return whether even the low end of the saving's interval exceeds the share `margin` of `other`'s regret."""
+    low, _ = outcome.saving_over(other).interval
+    return low > margin * _mean_regret(other)
 
 
-def _regret(outcome: Outcome) -> float:
-    """The mean cost above that of always knowing the class."""
-    least = np.broadcast_to(outcome.costs.min(axis=-2), (len(outcome), outcome.costs.shape[-1]))
-    return outcome.mean_cost - float(
-        np.average(least[np.arange(len(outcome)), outcome.actual], weights=outcome.weights)
-    )
+def _mean_regret(outcome: Outcome) -> float:
+    """Return how far the mean cost lies above that of always knowing the class."""
+    n_classes = outcome.costs.shape[-1]
+    min_costs = np.broadcast_to(outcome.costs.min(axis=-2), (len(outcome), n_classes))
+    perfect_costs = min_costs[np.arange(len(outcome)), outcome.actual]
+    return outcome.mean_cost - float(np.average(perfect_costs, weights=outcome.weights))

@@ -1,7 +1,4 @@
-"""95% intervals for a mean over trials.
-
-What a comparison of models has found so far, and what can be concluded from it.
-"""
+"""The plan and the results of a comparison of models: trials, confidence intervals, the ranking and the verdict."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,33 +20,14 @@ from csviz.experiment.related_rows import related_rows
 from csviz.experiment.result import Result
 from csviz.models.catalog import model_kind
 
-
-def half_width(values: ArrayLike, overlap: float = 0.0) -> float:
-    """Half the width of Student's interval for the mean of `values`; zero if there is only one.
-
-    Splits of one data set share training rows, so their scores agree more than independent ones would. For them,
-    `overlap` is test rows over training rows, which gives Nadeau and Bengio's corrected resampled interval.
-    """
-    from scipy.special import stdtrit
-
-    sample = np.asarray(values, dtype=float)
-    if len(sample) < 2:
-        return 0.0
-    return float(stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) * np.sqrt(1 / len(sample) + overlap))
-
-
 MAX_REPEATS = 1000
 MAX_RANDOM_COSTS = 1000
 
 
-def has_one_split(experiment: Experiment) -> bool:
-    """Tell whether there is nothing to repeat, because a test file or the latest rows fix both sets of rows."""
-    data = experiment.data
-    return not data.fresh_rows and (data.test_rows > 0 or experiment.split.kind == "latest")
-
-
 @dataclass(frozen=True)
 class Plan:
+    """Which models to compare, and on how many splits and cost matrices."""
+
     models: tuple[str, ...]
     repeats: int | None = None  # None is 5 hold-outs or new samples, or one round of folds. See `has_one_split`
     folds: int | None = None  # None keeps the experiment's own split
@@ -60,7 +38,7 @@ class Plan:
         if not self.models or len(set(self.models)) < len(self.models):
             raise InputError("Name at least one model to compare, and each only once.")
         for name in self.models:
-            model_kind(name)
+            model_kind(name)  # raises for an unknown name
         if self.repeats is not None and not 1 <= self.repeats <= MAX_REPEATS:
             raise InputError(f"The number of repeats must be from 1 to {MAX_REPEATS:,}; got {self.repeats}.")
         if not 0 <= self.random_costs <= MAX_RANDOM_COSTS:
@@ -68,147 +46,190 @@ class Plan:
         check_jobs(self.jobs)
 
 
+def has_one_split(experiment: Experiment) -> bool:
+    """Return whether there is nothing to repeat, because a test file or the latest rows fix both sets of rows."""
+    data = experiment.data
+    return not data.fresh_rows and (data.test_rows > 0 or experiment.split.kind == "latest")
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One model on one split, under each cost matrix."""
+    """The test results of one model on one split, under each cost matrix."""
 
-    rows: Ints  # the test rows
-    training_rows: int
-    paid: Floats  # each test row's weighted cost, averaged over the cost matrices
-    by_costs: Floats  # the mean cost under each matrix
-    row_noise: Interval  # how far the interval from these rows alone reaches below and above the mean
-    possible: Interval  # the least and the most that any decision can cost
+    rows: Ints  # the indices of the test rows
+    n_train_rows: int
+    row_costs: Floats  # (test rows,): each row's weighted cost, averaged over the cost matrices
+    mean_costs: Floats  # (cost matrices,)
+    error_bar: Interval  # how far the interval from these rows alone reaches below and above the mean
+    cost_bounds: Interval  # the least and the most that any decision can cost
     seconds: float  # for one fit, its tuning included
     notes: tuple[str, ...]
     converged: bool
     result: Result | None  # kept for the first split only
-    widest_gap: float = 0.0  # the most by which two decisions on a typical row can differ in cost
+    max_cost_gap: float = 0.0  # the most by which two decisions on a typical row can differ in cost
     measures: tuple[Measure, ...] = ()  # of each limit on the test rows, under each cost matrix
 
 
 @dataclass(frozen=True)
 class Standing:
-    """One model's figures. They are None until its first trial is in, and if it failed."""
+    """One model's statistics over its trials. They are None until its first trial has finished, and if it failed."""
 
     name: str
     mean_cost: float | None = None
     interval: Interval | None = None
-    difference: float | None = None  # its mean cost less the best's
-    difference_interval: Interval | None = None  # None for the best itself
+    difference: float | None = None  # its mean cost minus the best model's
+    difference_interval: Interval | None = None  # paired; None for the best model itself
     seconds: float | None = None
     result: Result | None = None  # on the first split, for a small decision plot
     notes: tuple[str, ...] = ()
     converged: bool = True
     error: str | None = None
-    training_samples: int = 0  # how many its figures are from
+    training_samples: int = 0  # how many its statistics are from
     breaks: tuple[Limit, ...] = ()  # the limits that it exceeds on the test rows, by more than chance explains
 
     @property
     def title(self) -> str:
+        """The model's title, marked if it breaks a limit."""
         return marked(model_kind(self.name).title, self.breaks)
 
     @property
     def paid_more(self) -> bool:
-        """Whether its fits cost more than the best model's, by more than the luck of the test rows explains."""
+        """Whether its fits cost more than the best model's, by more than the choice of test rows explains."""
         return self.difference_interval is not None and self.difference_interval[0] > 0
 
     @property
     def is_clearly_worse(self) -> bool:
-        """Whether the method is dearer. One training sample cannot show that, however many rows are tested."""
+        """Whether the method itself costs more. One training sample cannot show that, however many rows are tested."""
         return self.paid_more and self.training_samples > 1
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """The trials of a comparison so far, and what can be concluded from them."""
+
     experiment: Experiment  # with the split that was used
     plan: Plan
     splits: int  # how many each model is to be tried on
-    trials: Mapping[str, tuple[Trial, ...]] = field(default_factory=dict)
-    errors: Mapping[str, str] = field(default_factory=dict)
-    warnings: tuple[Note, ...] = ()  # about the data, which no ranking can be trusted over
+    trials: Mapping[str, tuple[Trial, ...]] = field(default_factory=dict)  # by model name
+    errors: Mapping[str, str] = field(default_factory=dict)  # by model name
+    warnings: tuple[Note, ...] = ()  # problems with the data that make any ranking untrustworthy
 
     @property
     def share_done(self) -> float:
+        """The share of the trials that have finished. A model that failed counts as done."""
         done = [self.splits if name in self.errors else len(self.trials.get(name, ())) for name in self.plan.models]
         return sum(done) / (self.splits * len(done))
 
     @property
     def finished(self) -> bool:
+        """Whether no trial is left to run."""
         return self.share_done == 1
 
     @cached_property
     def standings(self) -> tuple[Standing, ...]:
-        """In the plan's order. All are figured on the same splits: those that every model under way has done."""
-        common = self._common
-        leader = min(common, key=lambda name: (bool(_broken_limits(common[name])), _mean(common[name])), default="")
-        return tuple(
-            _standing(name, common[name], common[leader], self.experiment)
-            if name in common
-            else Standing(name, error=self.errors.get(name))
-            for name in self.plan.models
-        )
+        """Each model's statistics, in the plan's order, on the splits that every running model has finished."""
+        shared = self._shared_trials
+
+        def rank(name: str) -> tuple[bool, float]:
+            """Order the models by mean cost, with those that break a limit last."""
+            return bool(_broken_limits(shared[name])), _mean_cost(shared[name])
+
+        best_name = min(shared, key=rank, default="")
+        standings = []
+        for name in self.plan.models:
+            if name in shared:
+                standings.append(_summarise_trials(name, shared[name], shared[best_name], self.experiment))
+            else:
+                standings.append(Standing(name, error=self.errors.get(name)))
+        return tuple(standings)
 
     @property
     def best(self) -> Standing | None:
-        return next((one for one in self.standings if one.difference == 0 and not one.difference_interval), None)
+        """The standing that the others are compared with, or None if no model has a result."""
+        for standing in self.standings:
+            if standing.difference == 0 and not standing.difference_interval:
+                return standing
+        return None
 
     @property
     def basis(self) -> str:
-        """What the figures are from, such as "5 splits, each with 45 test rows"."""
-        trials = next(iter(self._common.values()), ())
+        """A phrase for what the statistics are from, such as "5 splits of about 45 test rows"."""
+        trials = self._first_model_trials
         if not trials:
             return "no splits yet"
-        rows = counted(round(float(np.mean([len(trial.rows) for trial in trials]))), "test row")
-        word = "fold" if self.experiment.split.kind == "folds" else "split"
-        if self.experiment.split.by_group and (groups := related_rows(self.experiment, trials[0].rows)) is not None:
+        split = self.experiment.split
+        mean_test_rows = round(float(np.mean([len(trial.rows) for trial in trials])))
+        rows = counted(mean_test_rows, "test row")
+        groups = related_rows(self.experiment, trials[0].rows) if split.by_group else None
+        if groups is not None:
             rows += f" in {counted(len(np.unique(groups)), 'group')}"
+
         if self.splits == 1:
             phrase = rows
         elif self.experiment.data.fresh_rows:
             phrase = f"{counted(len(trials), 'training sample')} and {rows}"
         else:
-            phrase = f"{counted(len(trials), word)} of about {rows}"
-        matrices = counted(self.plan.random_costs, "random cost matrix", "random cost matrices")
-        return f"{phrase}, under {matrices}" if self.plan.random_costs else phrase
+            noun = "fold" if split.kind == "folds" else "split"
+            phrase = f"{counted(len(trials), noun)} of about {rows}"
+        if self.plan.random_costs:
+            phrase += f", under {counted(self.plan.random_costs, 'random cost matrix', 'random cost matrices')}"
+        return phrase
 
     @property
     def verdict(self) -> str:
-        """A plain sentence on whether the data can tell the models apart, and one on any class left untested."""
-        data, trials = self.experiment.data, next(iter(self._common.values()), ())
+        """A sentence on whether the data can tell the models apart, and one on any class that was not tested."""
+        data = self.experiment.data
+        trials = self._first_model_trials
         tested = {label for trial in trials for label in np.unique(data.y[trial.rows])}
         untested = [data.classes[label] for label in np.flatnonzero(data.class_counts) if label not in tested]
-        gap = f" There are no test rows of {listed(untested)}, so the costs leave it out."
-        return self._ranking + (gap if trials and untested else "")
+        verdict = self._describe_ranking()
+        if trials and untested:
+            verdict += f" There are no test rows of {listed(untested)}, so the costs leave it out."
+        return verdict
 
-    @property
-    def _ranking(self) -> str:
-        if (best := self.best) is None:
+    def table(self) -> list[list[str]]:
+        """Return the standings as rows of text under a header, cheapest first."""
+        unit = "" if self.plan.random_costs else self.experiment.costs.unit
+        cost_header = f"Mean test cost ({unit})" if unit else "Mean test cost"
+        header = ["Model", cost_header, "95% interval", "Above the best", "95% paired interval", "Fit (s)"]
+        ranked = sorted(
+            self.standings, key=lambda standing: np.inf if standing.difference is None else standing.difference
+        )
+        return [header, *(_table_row(standing) for standing in ranked)]
+
+    def _describe_ranking(self) -> str:
+        """Say which model costs least, and from which others the data can tell it apart."""
+        best = self.best
+        if best is None:
             return "No model could be trained." if self.finished else "No results yet."
         if best.breaks:
             return f"On {self.basis}, no model keeps the limits."
-        others = [one for one in self.standings if one.difference_interval and not one.breaks]
-        close = [one.title for one in others if not one.is_clearly_worse]
         opening = f"{'On' if self.finished else 'So far, on'} {self.basis}, “{best.title}”"
         if self.warnings:
-            return f"{opening} costs least, but that cannot be trusted. {' '.join(note.text for note in self.warnings)}"
-        if not others and any(one.breaks for one in self.standings):
-            return f"{opening} is the only model that keeps the limits."
-        if any(one.breaks for one in self.standings):
+            warnings = " ".join(note.text for note in self.warnings)
+            return f"{opening} costs least, but that cannot be trusted. {warnings}"
+
+        others = [standing for standing in self.standings if standing.difference_interval and not standing.breaks]
+        if any(standing.breaks for standing in self.standings):
+            if not others:
+                return f"{opening} is the only model that keeps the limits."
             opening += ", of the models that keep the limits,"
         if not others:
             return f"{opening} is the only model with a result."
         if best.training_samples == 1:
             return f"{opening} costs least. {self._one_sample_caveat(others)}"
+
+        close = [f"“{standing.title}”" for standing in others if not standing.is_clearly_worse]
         if not close:
-            rest = "every other model" if len(others) > 1 else f"“{others[0].title}”"
-            return f"{opening} costs least, and is clearly cheaper than {rest}."
-        names = " or ".join(filter(None, [", ".join(f"“{title}”" for title in close[:-1]), f"“{close[-1]}”"]))
+            beaten = "every other model" if len(others) > 1 else f"“{others[0].title}”"
+            return f"{opening} costs least, and is clearly cheaper than {beaten}."
+        names = close[0] if len(close) == 1 else f"{', '.join(close[:-1])} or {close[-1]}"
         rest = " It is clearly cheaper than the rest." if len(close) < len(others) else ""
         return f"{opening} costs least, but the data cannot tell it apart from {names}.{rest}"
 
     def _one_sample_caveat(self, others: Sequence[Standing]) -> str:
         """Say what a single training sample shows of the `others`, and what it cannot."""
-        close = " or ".join(f"“{one.title}”" for one in others if not one.paid_more)
+        close = " or ".join(f"“{standing.title}”" for standing in others if not standing.paid_more)
         sentences = [f"These rows cannot tell it apart from {close}."] if close else []
         sentences.append("Each model was trained once, so another training sample could change the order.")
         if has_one_split(self.experiment):
@@ -217,79 +238,127 @@ class Comparison:
             sentences.append("More repeats would tell.")
         return " ".join(sentences)
 
-    def table(self) -> list[list[str]]:
-        """Rows of text under a header, cheapest first."""
-        unit = "" if self.plan.random_costs else self.experiment.costs.unit
-        cost = f"Mean test cost ({unit})" if unit else "Mean test cost"
-        rows = [["Model", cost, "95% interval", "Above the best", "95% paired interval", "Fit (s)"]]
-        for one in sorted(self.standings, key=lambda one: np.inf if one.difference is None else one.difference):
-            if one.mean_cost is None:
-                rows.append([one.title, "failed" if one.error else "waiting", "", "", "", ""])
-                continue
-            above = format_number(one.difference or 0) if one.difference_interval else "best"
-            figures = [format_number(one.mean_cost), span(one.interval), above, span(one.difference_interval)]
-            rows.append([one.title, *figures, format_number(one.seconds or 0, 2)])
-        return rows
-
     @cached_property
-    def _common(self) -> dict[str, tuple[Trial, ...]]:
-        alive = {name: self.trials[name] for name in self.plan.models if name in self.trials.keys() - self.errors}
-        count = min(map(len, alive.values()), default=0)
-        return {name: trials[:count] for name, trials in alive.items()}
+    def _shared_trials(self) -> dict[str, tuple[Trial, ...]]:
+        """The trials of each model that has some and has not failed, on the splits that all of those have finished."""
+        names = [name for name in self.plan.models if name in self.trials and name not in self.errors]
+        n_shared = min((len(self.trials[name]) for name in names), default=0)
+        return {name: self.trials[name][:n_shared] for name in names}
+
+    @property
+    def _first_model_trials(self) -> tuple[Trial, ...]:
+        """The shared trials of one model, which have the same rows as any other model's."""
+        return next(iter(self._shared_trials.values()), ())
 
 
-def _mean(trials: Sequence[Trial]) -> float:
-    return float(np.concatenate([trial.paid for trial in trials]).mean())
+def _table_row(standing: Standing) -> list[str]:
+    """Return one model's row of `Comparison.table`."""
+    if standing.mean_cost is None:
+        return [standing.title, "failed" if standing.error else "waiting", "", "", "", ""]
+    return [
+        standing.title,
+        format_number(standing.mean_cost),
+        span(standing.interval),
+        format_number(standing.difference or 0) if standing.difference_interval else "best",
+        span(standing.difference_interval),
+        format_number(standing.seconds or 0, 2),
+    ]
+
+
+def half_width(values: ArrayLike, overlap: float = 0.0) -> float:
+    """Return half the width of Student's 95% interval for the mean of `values`, or zero if there is only one.
+
+    Splits of one data set share training rows, so their scores agree more than independent ones would. For them,
+    `overlap` is test rows over training rows, which gives Nadeau and Bengio's corrected resampled interval.
+    """
+    from scipy.special import stdtrit
+
+    sample = np.asarray(values, dtype=float)
+    if len(sample) < 2:
+        return 0.0
+    t_quantile = stdtrit(len(sample) - 1, 0.975)
+    return float(t_quantile * sample.std(ddof=1) * np.sqrt(1 / len(sample) + overlap))
+
+
+def _summarise_trials(name: str, trials: Sequence[Trial], best: Sequence[Trial], experiment: Experiment) -> Standing:
+    """Return a model's standing from its `trials`, and the trials of the `best` model on the same splits."""
+    return Standing(
+        name,
+        mean_cost=_mean_cost(trials),
+        interval=_cost_interval(trials, experiment),
+        difference=_mean_cost(trials) - _mean_cost(best),
+        difference_interval=None if trials is best else _paired_interval(trials, best, experiment),
+        seconds=float(np.mean([trial.seconds for trial in trials])),
+        result=trials[0].result,
+        notes=tuple(dict.fromkeys(note for trial in trials for note in trial.notes)),
+        converged=all(trial.converged for trial in trials),
+        training_samples=len(trials),
+        breaks=_broken_limits(trials),
+    )
+
+
+def _mean_cost(trials: Sequence[Trial]) -> float:
+    """Return the mean cost over the test rows of all the trials."""
+    return float(np.concatenate([trial.row_costs for trial in trials]).mean())
+
+
+def _test_rows(trials: Sequence[Trial]) -> Ints:
+    """Return the indices of all the trials' test rows. A row occurs once for each split that tests it."""
+    return np.concatenate([trial.rows for trial in trials])
+
+
+def _cost_interval(trials: Sequence[Trial], experiment: Experiment) -> Interval:
+    """Return the 95% interval for a model's mean cost, clipped to what any decision can cost."""
+    mean = _mean_cost(trials)
+    scores = np.array([trial.mean_costs for trial in trials])
+    share_per_split = len(trials[0].rows) / len(np.unique(_test_rows(trials)))
+    row_errors = np.mean([trial.error_bar for trial in trials], axis=0) * np.sqrt(share_per_split)
+    below, above = (_total_error(scores, row_error, trials, experiment) for row_error in row_errors)
+    bounds = [mean, *(cost for trial in trials for cost in trial.cost_bounds)]
+    return max(mean - below, min(bounds)), min(mean + above, max(bounds))
+
+
+def _paired_interval(trials: Sequence[Trial], best: Sequence[Trial], experiment: Experiment) -> Interval:
+    """Return the 95% interval for how much more a model costs than the best one, paired by row and by split."""
+    rows, row_index, times_tested = np.unique(_test_rows(trials), return_inverse=True, return_counts=True)
+    differences = np.concatenate([own.row_costs - other.row_costs for own, other in zip(trials, best, strict=True)])
+    by_row = np.bincount(row_index, differences) / times_tested
+    max_gap = max(trial.max_cost_gap for trial in trials)
+    groups = related_rows(experiment, rows)
+    row_interval = mean_interval(by_row, (-max_gap, max_gap), None, groups, experiment.data.y[rows])
+    row_errors = np.abs(np.subtract(row_interval, by_row.mean()))
+
+    scores = np.array([own.mean_costs - other.mean_costs for own, other in zip(trials, best, strict=True)])
+    below, above = (_total_error(scores, row_error, trials, experiment) for row_error in row_errors)
+    difference = _mean_cost(trials) - _mean_cost(best)
+    return difference - below, difference + above
+
+
+def _total_error(scores: Floats, row_error: float, trials: Sequence[Trial], experiment: Experiment) -> float:
+    """Return how far an interval reaches on one side of the mean of `scores`, of shape (splits, cost matrices).
+
+    It combines the variation over splits and over cost matrices with `row_error`, that from sampling the test rows.
+    """
+    by_split = scores.mean(axis=1)
+    if experiment.data.fresh_rows:  # independent training samples share their test rows, so both errors add up
+        data_error = float(np.hypot(half_width(by_split), row_error))
+    else:  # a few splits can agree by luck, so the rows' own error is a floor
+        overlap = sum(len(trial.rows) for trial in trials) / sum(trial.n_train_rows for trial in trials)
+        data_error = max(half_width(by_split, overlap), row_error)
+    return float(np.hypot(data_error, half_width(scores.mean(axis=0))))
 
 
 def _broken_limits(trials: Sequence[Trial]) -> tuple[Limit, ...]:
     """Return the limits whose mean share over the trials exceeds them by more than chance explains."""
-    tested = np.concatenate([trial.rows for trial in trials])
-    independent_trials = len(np.unique(tested)) * len(trials) / len(tested)  # splits may share test rows
-    measures = [found for trial in trials for found in trial.measures if found.rows]
+    tested = _test_rows(trials)
+    n_independent_trials = len(np.unique(tested)) * len(trials) / len(tested)  # splits may share test rows
+    measures = [measure for trial in trials for measure in trial.measures if measure.rows]
     broken = []
-    for limit in dict.fromkeys(found.limit for found in measures):
-        own = [found for found in measures if found.limit == limit]
-        share = float(np.mean([found.share for found in own]))
-        effective_rows = independent_trials * float(np.mean([found.effective_rows for found in own]))
-        if not replace(own[0], share=share, effective_rows=effective_rows).kept:
+    for limit in dict.fromkeys(measure.limit for measure in measures):
+        of_limit = [measure for measure in measures if measure.limit == limit]
+        share = float(np.mean([measure.share for measure in of_limit]))
+        effective_rows = n_independent_trials * float(np.mean([measure.effective_rows for measure in of_limit]))
+        pooled = replace(of_limit[0], share=share, effective_rows=effective_rows)
+        if not pooled.kept:
             broken.append(limit)
     return tuple(broken)
-
-
-def _standing(name: str, trials: Sequence[Trial], best: Sequence[Trial], experiment: Experiment) -> Standing:
-    mean, difference = _mean(trials), _mean(trials) - _mean(best)
-    tested = np.concatenate([trial.rows for trial in trials])
-    overlap = len(tested) / sum(trial.training_rows for trial in trials)
-    distinct, places, times = np.unique(tested, return_inverse=True, return_counts=True)
-
-    def reach(table: Floats, from_rows: float) -> float:
-        """Return how far an interval reaches from the mean of `table`, whose shape is (splits, cost matrices)."""
-        by_split = table.mean(axis=1)
-        if experiment.data.fresh_rows:  # independent training samples share their test rows, so both errors add up
-            from_data = float(np.hypot(half_width(by_split), from_rows))
-        else:  # a few splits can agree by luck, so the rows' own noise is a floor
-            from_data = max(half_width(by_split, overlap), from_rows)
-        return float(np.hypot(from_data, half_width(table.mean(axis=0))))
-
-    table = np.array([trial.by_costs for trial in trials])
-    below, above = np.mean([trial.row_noise for trial in trials], axis=0) * np.sqrt(len(trials[0].rows) / len(distinct))
-    gaps = np.concatenate([own.paid - other.paid for own, other in zip(trials, best, strict=True)])
-    possible = [mean, *(cost for trial in trials for cost in trial.possible)]
-    by_row, widest = np.bincount(places, gaps) / times, max(trial.widest_gap for trial in trials)
-    groups, actual = related_rows(experiment, distinct), experiment.data.y[distinct]
-    from_rows = np.abs(np.subtract(mean_interval(by_row, (-widest, widest), None, groups, actual), by_row.mean()))
-    less, more = (reach(table - [trial.by_costs for trial in best], side) for side in from_rows)
-    return Standing(
-        name,
-        mean,
-        (max(mean - reach(table, below), min(possible)), min(mean + reach(table, above), max(possible))),
-        difference,
-        None if trials is best else (difference - less, difference + more),
-        float(np.mean([trial.seconds for trial in trials])),
-        trials[0].result,
-        tuple(dict.fromkeys(note for trial in trials for note in trial.notes)),
-        all(trial.converged for trial in trials),
-        training_samples=len(trials),
-        breaks=_broken_limits(trials),
-    )

@@ -1,4 +1,4 @@
-"""What a person should be told about a result, in plain sentences."""
+"""Collects all that the user should be told about a result: warnings, and notes on its costs, data and settings."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from csviz.common.text import counted, format_number, listed
 from csviz.costs.normal_form import never_needed
 from csviz.costs.signs import look_like_gains, sign_note
 from csviz.evaluation.checks import checks_on
-from csviz.evaluation.current_decisions import today_notes
+from csviz.evaluation.current_decisions import current_decision_notes
 from csviz.evaluation.limits import limit_notes
 from csviz.evaluation.note import Note, Offer
 from csviz.evaluation.ranges import range_notes
@@ -19,109 +19,157 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.runtime.decisions import regrets
 
-_FEW_ROWS = 5
-_TITLES = {"gamma": "kernel γ", "n_landmarks": "landmarks"}
+_MIN_TRAINING_ROWS_PER_CLASS = 5
+_PARAMETER_TITLES = {"gamma": "kernel γ", "n_landmarks": "landmarks"}  # for those that are not among the settings
+_FLIP_SIGNS = Offer(
+    "Flip the signs", lambda experiment: experiment.with_new_costs(experiment.costs.flipped()), "--flip-costs"
+)
 
 
 def all_notes(result: Result) -> list[Note]:
-    """Everything but the reader's notes, which are in `result.data.notes`."""
-    return [
-        *_sign_notes(result.train.costs, result.data.classes),
-        *_constant_notes(result),
-        *(check.warning for check in ([] if result.quality is Quality.DRAFT else checks_on(result)) if check.warning),
-        *today_notes(result),
-        *limit_notes(result),
-        *range_notes(result),
-        *(Note(text, matters=not result.converged) for text in result.notes),
-        *map(Note, [*_cost_notes(result), *_data_notes(result), *filter(None, [chosen_sentence(result)])]),
-    ]
+    """Return every note on a result, apart from the file reader's, which are in `result.data.notes`."""
+    is_draft = result.quality is Quality.DRAFT  # a draft may rest on a sample, so its rows are not examined
+    notes = _sign_warnings(result.train.costs, result.data.classes)
+    notes += _constant_feature_warnings(result)
+    if not is_draft:
+        notes += [check.warning for check in checks_on(result) if check.warning]
+    notes += current_decision_notes(result)
+    notes += limit_notes(result)
+    notes += range_notes(result)
+    notes += [Note(message, matters=not result.converged) for message in result.notes]
+
+    messages = _unused_action_messages(result)
+    if not is_draft:
+        messages += _data_messages(result)
+    messages += _chosen_settings_messages(result)
+    return notes + [Note(message) for message in messages]
 
 
 def rule_and_notes(result: Result) -> list[Note]:
-    """For the window, which has no other place for a rule that can be put in a sentence."""
-    in_words = result.model.rule_in_words
-    return [Note(in_words, matters=True), *all_notes(result)] if in_words else all_notes(result)
+    """Return `all_notes`, after the rule itself if that fits in a sentence. The window has no other place for it."""
+    notes = all_notes(result)
+    rule = result.model.rule_in_words
+    return [Note(rule, matters=True), *notes] if rule else notes
 
 
 def notes_on(result: Result) -> list[str]:
-    """`all_notes` as sentences, each with the flag that answers it."""
-    return list(map(str, all_notes(result)))
-
-
-def chosen_sentence(result: Result) -> str:
-    if not result.chosen or result.experiment.implied_settings:
-        return ""
-    settings = {setting.name: setting for setting in result.experiment.kind.settings}
-
-    def phrase(name: str, value: Any) -> str:
-        title = settings[name].title.lower() if name in settings else _TITLES.get(name, name)
-        shown = settings[name].choices.get(value, value) if name in settings else value
-        return f"{title}: {format_number(shown) if isinstance(shown, float) else shown}"
-
-    used = {**result.chosen, "solver": result.model.estimator.solver_ if result.model.plays_game else None}
-    return f"Chosen on the training rows ({'; '.join(phrase(*item) for item in used.items() if item[1] is not None)})."
+    """Return `all_notes` as sentences, each with the command-line flag that resolves it."""
+    return [str(note) for note in all_notes(result)]
 
 
 def notes_before_training(experiment: Experiment) -> list[str]:
-    """What makes any use of it misleading."""
+    """Return the warnings that need no fit, and that would make any result of this experiment misleading."""
     data = experiment.data
-    return list(map(str, _sign_notes(experiment.costs.typical(lambda name: data.column(name).values), data.classes)))
+    costs = experiment.costs.typical(lambda name: data.column(name).values)
+    return [str(note) for note in _sign_warnings(costs, data.classes)]
 
 
-def _sign_notes(costs: Floats, classes: Sequence[str]) -> list[Note]:
-    flip = Offer("Flip the signs", lambda old: old.with_new_costs(old.costs.flipped()), "--flip-costs")
-    text = sign_note(costs, classes, "their signs must be flipped")
-    return [Note(text, is_warning=True, offer=flip if look_like_gains(costs) else None)] if text else []
-
-
-def _constant_notes(result: Result) -> list[Note]:
-    names = result.experiment.features
-    columns = (result.data.column(name).values for name in names)
-    if any(np.fmin.reduce(values) < np.fmax.reduce(values) for values in columns):
+def _sign_warnings(costs: Floats, classes: Sequence[str]) -> list[Note]:
+    """Warn if the costs reward mistakes, and offer to flip their signs if they look like gains."""
+    message = sign_note(costs, classes, "their signs must be flipped")
+    if not message:
         return []
-    text = f"Every feature ({listed(names, 5)}) is the same in every row, so nothing tells the classes apart."
-    return [Note(text, is_warning=True)]
+    return [Note(message, is_warning=True, offer=_FLIP_SIGNS if look_like_gains(costs) else None)]
 
 
-def _cost_notes(result: Result) -> list[str]:
-    """Actions that the costs make pointless, or that the model has given up."""
-    costs, actions = result.train.costs, np.array(result.experiment.costs.actions, dtype=object)
+def _constant_feature_warnings(result: Result) -> list[Note]:
+    """Warn if every feature is constant."""
+    names = result.experiment.features
+    for name in names:
+        values = result.data.column(name).values
+        if np.fmin.reduce(values) < np.fmax.reduce(values):  # these ignore NaN
+            return []
+    message = f"Every feature ({listed(names, 5)}) is the same in every row, so nothing tells the classes apart."
+    return [Note(message, is_warning=True)]
+
+
+def _unused_action_messages(result: Result) -> list[str]:
+    """Name the actions that the costs make dominated, and those that the model never chooses."""
+    costs = result.train.costs
+    actions = np.array(result.experiment.costs.actions, dtype=object)
     if len(actions) > 1 and not regrets(costs).any():
         return [] if result.notes else ["Every decision costs the same, so there is nothing to learn."]
-    pointless = never_needed(costs)
-    unused = sum(part.confusion.sum(axis=1) for part in (result.train, result.test) if part) == 0
-    said = []
-    if pointless.any():
-        verb = "is" if pointless.sum() == 1 else "are"
-        said.append(f"{listed(actions[pointless])} {verb} never needed: another choice, or a mix, is always as cheap.")
-    if (dropped := unused & ~pointless).any() and result.quality is not Quality.DRAFT:
-        said.append(f"The model never chooses {listed(actions[dropped])} on these rows.")
-    return said
+
+    messages = []
+    is_dominated = never_needed(costs)
+    if is_dominated.any():
+        verb = "is" if is_dominated.sum() == 1 else "are"
+        names = listed(actions[is_dominated])
+        messages.append(f"{names} {verb} never needed: another choice, or a mix, is always as cheap.")
+    times_chosen = sum(outcome.confusion.sum(axis=1) for outcome in (result.train, result.test) if outcome)
+    is_unused = (times_chosen == 0) & ~is_dominated
+    if is_unused.any() and result.quality is not Quality.DRAFT:
+        messages.append(f"The model never chooses {listed(actions[is_unused])} on these rows.")
+    return messages
 
 
-def _data_notes(result: Result) -> list[str]:
-    """Unused features, classes with too few rows to learn or to judge, and gaps in the columns that give costs."""
-    if result.quality is Quality.DRAFT:
-        return []
-    experiment, classes = result.experiment, np.array(result.data.classes, dtype=object)
-    trained = result.train.class_rows
-    said = []
-    if unused := [name for name in result.data.features if name not in result.model.features]:
-        said.append(f"Left out of the model, for want of a clear link to the class: {listed(unused)}.")
-    if (trained == 0).any():
-        said.append(f"There are no training rows of {listed(classes[trained == 0])}, so nothing is learnt about it.")
-    if (rare := (trained > 0) & (trained < _FEW_ROWS)).any():
-        said.append(f"There are fewer than {_FEW_ROWS} training rows of {listed(classes[rare])}.")
-    if result.test and (untested := (result.test.class_rows == 0) & (trained > 0)).any():
-        said.append(f"There are no test rows of {listed(classes[untested])}, so the test cost leaves it out.")
-    for name in experiment.costs.columns:
-        if len(gaps := result.data.row_ids[np.isnan(result.data.column(name).values)]):
-            where = f"{counted(len(gaps), 'row')} ({'first ' * (len(gaps) > 1)}row {gaps[0]})"
-            said.append(f"The cost column {name!r} is empty in {where}; its training mean is used.")
-    if experiment.leaking_cost_columns and not experiment.costs_are_features:
-        said.append(f"{listed(experiment.leaking_cost_columns)}: gives the label away, so not a feature, only a cost.")
+def _data_messages(result: Result) -> list[str]:
+    """Describe dropped features, small classes, the cost columns, and any change to the split or the weights."""
+    experiment = result.experiment
+    messages = []
+    dropped = [name for name in result.data.features if name not in result.model.features]
+    if dropped:
+        messages.append(f"Left out of the model, for want of a clear link to the class: {listed(dropped)}.")
+    messages += _small_class_messages(result)
+    messages += _cost_column_messages(result)
     if experiment.split_in_use != experiment.split:
-        said.append("Many rows are copies of each other, so the copies were kept on one side of the split.")
+        messages.append("Many rows are copies of each other, so the copies were kept on one side of the split.")
     if experiment.class_shares:
-        said.append("Training and costs follow the class shares in use; counts are of the rows as they are.")
-    return said
+        messages.append("Training and costs follow the class shares in use; counts are of the rows as they are.")
+    return messages
+
+
+def _small_class_messages(result: Result) -> list[str]:
+    """Name the classes that have too few rows to learn, or none to test."""
+    classes = np.array(result.data.classes, dtype=object)
+    counts = result.train.class_rows
+    messages = []
+    is_absent = counts == 0
+    if is_absent.any():
+        messages.append(f"There are no training rows of {listed(classes[is_absent])}, so nothing is learnt about it.")
+    is_rare = ~is_absent & (counts < _MIN_TRAINING_ROWS_PER_CLASS)
+    if is_rare.any():
+        names = listed(classes[is_rare])
+        messages.append(f"There are fewer than {_MIN_TRAINING_ROWS_PER_CLASS} training rows of {names}.")
+    if result.test:
+        is_untested = ~is_absent & (result.test.class_rows == 0)
+        if is_untested.any():
+            names = listed(classes[is_untested])
+            messages.append(f"There are no test rows of {names}, so the test cost leaves it out.")
+    return messages
+
+
+def _cost_column_messages(result: Result) -> list[str]:
+    """Name the cost columns that have missing cells, and those that are not features because they leak the label."""
+    experiment = result.experiment
+    messages = []
+    for name in experiment.costs.columns:
+        row_ids = result.data.row_ids[np.isnan(result.data.column(name).values)]
+        if len(row_ids):
+            first = "first row" if len(row_ids) > 1 else "row"
+            where = f"{counted(len(row_ids), 'row')} ({first} {row_ids[0]})"
+            messages.append(f"The cost column {name!r} is empty in {where}; its training mean is used.")
+    if experiment.leaking_cost_columns and not experiment.costs_are_features:
+        names = listed(experiment.leaking_cost_columns)
+        messages.append(f"{names}: gives the label away, so not a feature, only a cost.")
+    return messages
+
+
+def _chosen_settings_messages(result: Result) -> list[str]:
+    """List the settings that were chosen on the training rows, if any were."""
+    if not result.chosen or result.experiment.implied_settings:
+        return []
+    settings = {setting.name: setting for setting in result.experiment.kind.settings}
+
+    def describe(name: str, value: Any) -> str:
+        """Return a setting and its value as the window names them."""
+        title = _PARAMETER_TITLES.get(name, name)
+        if name in settings:
+            title = settings[name].title.lower()
+            value = settings[name].choices.get(value, value)
+        return f"{title}: {format_number(value) if isinstance(value, float) else value}"
+
+    solver = result.model.estimator.solver_ if result.model.plays_game else None
+    chosen = {**result.chosen, "solver": solver}
+    phrases = [describe(name, value) for name, value in chosen.items() if value is not None]
+    return [f"Chosen on the training rows ({'; '.join(phrases)})."]

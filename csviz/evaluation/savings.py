@@ -1,4 +1,4 @@
-"""What a result saves over each baseline, on the same rows."""
+"""What a result saves against each baseline on the same rows, in numbers and in sentences."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from csviz.costs.intervals import Interval, Saving
 from csviz.costs.limit import Limit, best_allowed_answer, broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
-from csviz.evaluation.current_decisions import against_today
+from csviz.evaluation.current_decisions import compare_with_current
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 
@@ -28,6 +28,7 @@ class Baseline:
 
     @property
     def marked_title(self) -> str:
+        """The title, marked if the baseline breaks a limit."""
         return marked(self.title, self.breaks)
 
 
@@ -37,13 +38,13 @@ def marked(title: str, breaks: Sequence[Limit]) -> str:
 
 
 def today_baseline(result: Result, outcome: Outcome) -> Baseline | None:
-    """Return today's decisions as a baseline, if the data has them."""
-    found = against_today(result, outcome)
-    if found is None:
+    """Return the current decisions as a baseline, if the data has them."""
+    comparison = compare_with_current(result, outcome)
+    if comparison is None:
         return None
-    today, saving = found
-    breaks = broken_limits(result.experiment.limits, result.experiment.costs, today)
-    return Baseline("Today's decisions", "today's decisions", today.mean_cost, saving, outcome.counted_unit, breaks)
+    current, saving = comparison
+    breaks = broken_limits(result.experiment.limits, result.experiment.costs, current)
+    return Baseline("Today's decisions", "today's decisions", current.mean_cost, saving, outcome.counted_unit, breaks)
 
 
 def other_baseline(title: str, phrase: str, outcome: Outcome, other: Outcome, breaks: tuple[Limit, ...]) -> Baseline:
@@ -52,7 +53,7 @@ def other_baseline(title: str, phrase: str, outcome: Outcome, other: Outcome, br
 
 
 def single_answer(result: Result, outcome: Outcome, action: int) -> Baseline:
-    """Return the baseline that gives every row the action at this position."""
+    """Return the baseline that gives every row the action at this index."""
     costs = result.experiment.costs
     name = costs.actions[action]
     breaks = broken_by_single_answer(result.experiment.limits, costs, action)
@@ -66,22 +67,22 @@ def best_single_answer(limits: Sequence[Limit], costs: CostSheet, outcome: Outco
 
 
 def first_baseline(result: Result, outcome: Outcome) -> Baseline | None:
-    """Return the one to beat: today's decisions, or else the best single answer, but never one that breaks a limit."""
-    today = today_baseline(result, outcome)
-    if today and not today.breaks:
-        return today
+    """Return the baseline to beat: the current decisions, or else the best constant action. It breaks no limit."""
+    current = today_baseline(result, outcome)
+    if current and not current.breaks:
+        return current
     action = best_allowed_answer(result.experiment.limits, result.experiment.costs, outcome.single_costs)
     return None if action is None else single_answer(result, outcome, action)
 
 
 def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None) -> list[Baseline]:
-    """Return today's decisions, each single answer from the cheapest, and the cost-blind outcome if it is given.
+    """Return the current decisions, each constant action from the cheapest, and the cost-blind outcome if given.
 
     Those that break a limit come last.
     """
     experiment = result.experiment
-    singles = [single_answer(result, outcome, action) for action in range(len(experiment.costs.actions))]
-    baselines = [today_baseline(result, outcome), *sorted(singles, key=lambda single: single.mean_cost)]
+    constants = [single_answer(result, outcome, action) for action in range(len(experiment.costs.actions))]
+    baselines = [today_baseline(result, outcome), *sorted(constants, key=lambda baseline: baseline.mean_cost)]
     if blind is not None:
         breaks = broken_limits(experiment.limits, experiment.costs, blind)
         baselines.append(
@@ -94,13 +95,13 @@ def verdict(result: Result, outcome: Outcome, subject: str = "The model") -> str
     """Say what the model saves against the baseline to beat, or that the limits leave none."""
     baseline = first_baseline(result, outcome)
     if baseline is None:
-        said = "No single answer for everybody keeps the limits, so there is no saving to state."
+        message = "No single answer for everybody keeps the limits, so there is no saving to state."
     else:
-        said = saving_sentence(result.experiment.costs, baseline, subject)
-    today = today_baseline(result, outcome) if result.experiment.limits else None
-    if today and today.breaks:
-        said += f" Today's decisions break the limit “{today.breaks[0]}”."
-    return said
+        message = saving_sentence(result.experiment.costs, baseline, subject)
+    current = today_baseline(result, outcome) if result.experiment.limits else None
+    if current and current.breaks:
+        message += f" Today's decisions break the limit “{current.breaks[0]}”."
+    return message
 
 
 def counted_unit(experiment: Experiment) -> str:
@@ -109,21 +110,22 @@ def counted_unit(experiment: Experiment) -> str:
 
 
 def span(interval: Interval | None) -> str:
-    return " to ".join(map(format_number, interval or ()))
+    """Format an interval as "low to high", or None as an empty string."""
+    return " to ".join(format_number(end) for end in interval or ())
 
 
 def saving_sentence(costs: CostSheet, baseline: Baseline, subject: str = "The model") -> str:
-    """A row and in total, each with its interval, and whether chance could explain it."""
-    saving, amount = baseline.saving, costs.amount
+    """State the saving per row and in total, each with its interval, and whether chance could explain it."""
+    saving = baseline.saving
     if abs(saving.mean) <= 1e-9 * abs(baseline.mean_cost):
         return f"{subject} costs the same as {baseline.phrase}."
     sign = 1 if saving.mean > 0 else -1
     low, high = sorted(sign * end for end in saving.interval)
-    each, whole = amount(abs(saving.mean)), amount(abs(saving.total))
+    each = costs.amount(abs(saving.mean))
+    total = costs.amount(abs(saving.total))
     claim = f"saves {each} a {baseline.unit} against" if sign > 0 else f"costs {each} a {baseline.unit} more than"
-    return (
-        f"{subject} {claim} {baseline.phrase} (95% interval {span((low, high))}), or {whole} over these "
+    sentence = (
+        f"{subject} {claim} {baseline.phrase} (95% interval {span((low, high))}), or {total} over these "
         f"{format_count(saving.cases)} {baseline.unit}s ({span((low * saving.cases, high * saving.cases))})."
-        + " Chance alone could explain that."
-        * (not saving.is_clear)
     )
+    return sentence if saving.is_clear else f"{sentence} Chance alone could explain that."

@@ -1,4 +1,7 @@
-"""Summing up a result, so that its model can later tell whether new rows are like the old."""
+"""Builds the training summary that is saved with a model, so that it can later detect drift in new rows.
+
+No stored number may be one row's own value, so quantiles come from the means of groups of rows (microaggregation).
+"""
 
 from dataclasses import replace
 
@@ -17,92 +20,118 @@ from csviz.models.held_out import rows_without_copies
 from csviz.runtime.reading.encoding import UNSEEN, Input
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, value_groups
 
-_LEVELS = np.linspace(0.05, 0.95, 19)
-_MOST_CATEGORIES = 32
-_MOST_RUNS = 1000
-_COMMON_SHARE = 0.01
+_QUANTILE_LEVELS = np.linspace(0.05, 0.95, 19)
+_QUARTILE_LEVELS = np.array([0.25, 0.5, 0.75])
+_MAX_CATEGORIES = 32
+_MAX_GROUPS = 1000
+_FREQUENT_VALUE_SHARE = 0.01
+_STANDARD_ERRORS_PER_INTERVAL = 3.92  # the width of a 95% interval
 
 
 def with_memory(result: Result) -> TableModel:
-    """The result's model, as it should leave: to a file, or to score new rows."""
-    model, train, held_out = result.model, result.train, result.outcome("test")
-    data = result.experiment.data
-    originals = rows_without_copies(data.X[train.rows], train.actual)
-    memory = Memory(
-        tuple(_summary(one, data.column(one.name), train, originals) for one in model.inputs),
-        shares_of(np.bincount(train.actual, train.weights, len(model.costs.classes)), train.weights),
-        shares_of(np.bincount(held_out.decisions, held_out.weights, len(model.costs.actions)), held_out.weights),
-        None if result.test is None else _promise(result.test, result.experiment.limits, model.costs),
-        {old: new for old, new in result.experiment.former_names.items() if new in model.costs.classes},
-        limits=result.experiment.limits,
-        weight=result.experiment.data.weight,
-        weights_are_counts=result.experiment.data.from_counts,
+    """Return the result's model with its training summary, as it is saved or used to score new rows."""
+    experiment = result.experiment
+    data = experiment.data
+    model = result.model
+    train = result.train
+    held_out = result.outcome("test")
+    unique_rows = rows_without_copies(data.X[train.rows], train.actual)
+    columns = [_summarise_column(feature, data.column(feature.name), train, unique_rows) for feature in model.inputs]
+    class_totals = np.bincount(train.actual, train.weights, len(model.costs.classes))
+    action_totals = np.bincount(held_out.decisions, held_out.weights, len(model.costs.actions))
+    summary = Memory(
+        columns=tuple(columns),
+        classes=shares_of(class_totals, train.weights),
+        actions=shares_of(action_totals, held_out.weights),
+        promise=None if result.test is None else _test_performance(result.test, experiment.limits, model.costs),
+        former_names={old: new for old, new in experiment.former_names.items() if new in model.costs.classes},
+        limits=experiment.limits,
+        weight=data.weight,
+        weights_are_counts=data.from_counts,
     )
-    return replace(model, memory=memory)
+    return replace(model, memory=summary)
 
 
-def _summary(feature: Input, column: Column, train: Outcome, originals: Ints) -> ColumnSummary:
-    """Sum up one of the model's columns over the training rows. Of dates, only the share of blanks is kept.
+def _summarise_column(feature: Input, column: Column, train: Outcome, unique_rows: Ints) -> ColumnSummary:
+    """Summarise one of the model's columns over the training rows. Of dates, only the share of blanks is kept.
 
-    Cuts and quartiles come from the rows at the positions `originals`, since a mean of copies would be their value.
+    Cuts and quartiles come from `unique_rows`, indices among the training rows: a mean of duplicates is their value.
     """
     values = stored_values(feature, column, column.values[train.rows])
     weights = train.weights
     is_missing = np.isnan(values)
-    missing, known = shares_of(np.array([weights[is_missing].sum()]), weights), values[~is_missing]
+    missing = shares_of(np.array([weights[is_missing].sum()]), weights)
     if feature.is_date:
-        usual = (feature.fill, feature.fill, feature.fill)
-        return ColumnSummary(column.name, missing, column_shares(values, weights, (), None), middle=usual)
+        quartiles = (feature.fill, feature.fill, feature.fill)
+        return ColumnSummary(column.name, missing, column_shares(values, weights, (), None), middle=quartiles)
     if feature.categories is not None:
-        counts = np.bincount(known[known != UNSEEN].astype(np.intp), minlength=1)
-        # Without this row, its category would have been too rare to keep: so is a new row's, just as often.
-        is_barely_kept = counts <= (FEWEST_ROWS_FOR_A_MEAN if feature.target_encodings else FEWEST_ROWS)
-        values = np.where(np.isin(values, np.flatnonzero(is_barely_kept)), UNSEEN, values)
-        counts[is_barely_kept] = 0
-        common = tuple(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CATEGORIES)].tolist())
-        return ColumnSummary(column.name, missing, column_shares(values, weights, (), common), common=common)
-    means, sizes = value_groups(values[originals[~is_missing[originals]]], _MOST_RUNS)
+        values, frequent = _frequent_categories(feature, values)
+        return ColumnSummary(column.name, missing, column_shares(values, weights, (), frequent), common=frequent)
+
+    known_rows = unique_rows[~is_missing[unique_rows]]
+    means, sizes = value_groups(values[known_rows], _MAX_GROUPS)
     if not len(means):
         return ColumnSummary(column.name, missing, column_shares(values, weights, (), None), middle=(0.0, 0.0, 0.0))
-    cuts = _cuts(means, sizes)
-    quartiles = means[_runs_at(sizes, np.array([0.25, 0.5, 0.75]))]
-    low, median, high = (float(f"{value:.4g}") for value in quartiles)
+    cuts = _quantile_cuts(means, sizes)
+    low, median, high = (float(f"{mean:.4g}") for mean in means[_groups_at(sizes, _QUARTILE_LEVELS)])
     shares = column_shares(values, weights, cuts, None)
     return ColumnSummary(column.name, missing, shares, cuts, middle=(low, median, high))
 
 
-def _runs_at(sizes: Ints, levels: Floats) -> Ints:
-    """Return the positions of the runs of sorted values, of these sizes, in which the quantiles at `levels` fall."""
+def _frequent_categories(feature: Input, codes: Floats) -> tuple[Floats, tuple[int, ...]]:
+    """Return `codes`, of shape (rows,), with the rarest categories marked unseen, and the most frequent categories.
+
+    Without one of its rows, a category at the encoder's minimum size would have been dropped. A new row meets a dropped
+    category just as often, so those rows estimate the share of unseen categories, as in leave-one-out.
+    """
+    is_known = ~np.isnan(codes) & (codes != UNSEEN)
+    counts = np.bincount(codes[is_known].astype(np.intp), minlength=1)
+    min_rows = FEWEST_ROWS_FOR_A_MEAN if feature.target_encodings else FEWEST_ROWS
+    is_barely_kept = counts <= min_rows
+    codes = np.where(np.isin(codes, np.flatnonzero(is_barely_kept)), UNSEEN, codes)
+    counts[is_barely_kept] = 0
+    n_frequent = min(np.count_nonzero(counts), _MAX_CATEGORIES)
+    return codes, tuple(np.argsort(-counts, kind="stable")[:n_frequent].tolist())
+
+
+def _groups_at(sizes: Ints, levels: Floats) -> Ints:
+    """Return the index of the group of sorted values, of these `sizes`, in which each quantile at `levels` falls."""
     return np.searchsorted(sizes.cumsum(), levels * sizes.sum())
 
 
-def _cuts(means: Floats, sizes: Ints) -> tuple[float, ...]:
-    """Return a cut above each quantile, from the means and sizes of a column's runs of values, so none is a row's.
+def _quantile_cuts(means: Floats, sizes: Ints) -> tuple[float, ...]:
+    """Return a bin edge above each quantile, from the means and sizes of a column's groups of sorted values.
 
-    A cut lies halfway between two runs' means. A value that very many rows share has one below it too.
+    An edge lies halfway between two groups' means. A value that very many rows share has an edge below it too.
     """
-    runs = _runs_at(sizes, _LEVELS)
-    step = (means[-1] - means[0]) / len(means) or abs(means[0]) / 100 or 0.01
-    padded = np.concatenate([[means[0] - step], means, [means[-1] + step]])
-    between = (padded[:-1] + padded[1:]) / 2
-    is_common = sizes[runs] > max(MIN_GROUP_SIZE, _COMMON_SHARE * sizes.sum())
-    return tuple(np.unique(between[np.concatenate([runs[is_common], runs + 1])]).tolist())
+    groups = _groups_at(sizes, _QUANTILE_LEVELS)
+    padding = (means[-1] - means[0]) / len(means)
+    if padding == 0:  # a constant column
+        padding = abs(means[0]) / 100 or 0.01
+    padded = np.concatenate([[means[0] - padding], means, [means[-1] + padding]])
+    edges = (padded[:-1] + padded[1:]) / 2
+    is_frequent = sizes[groups] > max(MIN_GROUP_SIZE, _FREQUENT_VALUE_SHARE * sizes.sum())
+    return tuple(np.unique(edges[np.concatenate([groups[is_frequent], groups + 1])]).tolist())
 
 
-def _promise(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet) -> Promise:
-    """Return the cost on the test rows, and the saving against the best single answer that keeps the limits."""
-    cost = _mean(test.paid, test.weights, test.interval)
-    single_costs = np.array([test.deciding(action).mean_cost for action in range(len(costs.actions))])
-    baseline = best_allowed_answer(limits, costs, single_costs)
+def _test_performance(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet) -> Promise:
+    """Return the cost on the test rows, and the saving against the best constant action that keeps the limits."""
+    cost = _estimate_mean(test.paid, test.weights, test.interval)
+    constant_costs = np.array([test.deciding(action).mean_cost for action in range(len(costs.actions))])
+    baseline = best_allowed_answer(limits, costs, constant_costs)
     saving = None
     if baseline is not None:
-        single = test.deciding(baseline)
-        saving = _mean(single.paid - test.paid, test.weights, test.saving_over(single).interval)
+        constant = test.deciding(baseline)
+        saving = _estimate_mean(constant.paid - test.paid, test.weights, test.saving_over(constant).interval)
     return Promise(len(test), cost, test.interval, baseline, saving)
 
 
-def _mean(values: Floats, weights: Floats, interval: tuple[float, float]) -> Mean:
-    """The error comes from the 95% interval, which allows for groups and for dear mistakes too rare to be seen."""
+def _estimate_mean(values: Floats, weights: Floats, interval: tuple[float, float]) -> Mean:
+    """Return the weighted mean of `values`, of shape (rows,), with its standard error and their standard deviation.
+
+    The error comes from the 95% `interval`, which allows for groups and for costly mistakes too rare to be seen.
+    """
     mean = float(np.average(values, weights=weights))
-    spread = float(np.sqrt(np.average((values - mean) ** 2, weights=weights)))
-    return Mean(mean, (interval[1] - interval[0]) / 3.92, spread)
+    std = float(np.sqrt(np.average((values - mean) ** 2, weights=weights)))
+    low, high = interval
+    return Mean(mean, error=(high - low) / _STANDARD_ERRORS_PER_INTERVAL, spread=std)

@@ -1,4 +1,4 @@
-"""How the outcome changes as one cost does."""
+"""A sensitivity analysis: how the outcome changes as one cell of the cost matrix is swept over a range of values."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,9 +17,11 @@ from csviz.experiment.stages import Stages
 
 @dataclass(frozen=True, eq=False)
 class SweepPoint:
+    """The outcome of training and testing at one value of the swept cost."""
+
     factor: float  # the cell's cost, or its multiple of a column
     confusion: Floats  # [action, actual]
-    workload: Floats
+    workload: Floats  # (actions,): the share of the rows that gets each action
     mean_cost: float  # priced at this point's own costs
     converged: bool
     mistakes: float  # the share that is called another class, weighted as `workload` is
@@ -34,31 +36,36 @@ class SweepPoint:
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    """The points of a sweep that have been computed so far."""
+
     cell: tuple[int, int]  # (action, actual)
     part: Part
-    span: tuple[float, float]
+    span: tuple[float, float]  # the lowest and the highest factor
     points: tuple[SweepPoint, ...] = ()  # by rising factor
     finished: bool = False
 
 
 def sweep_key(experiment: Experiment, cell: tuple[int, int], part: Part) -> object:
-    """Equal for requests that have the same sweep. Moving the swept cell within its span changes nothing."""
-    blank = experiment.costs.with_factor(cell, 0)
-    tuning = (experiment.tuning_costs or experiment.costs) if experiment.open_settings else None
-    rest = replace(experiment, costs=blank, colours={}, tuning_costs=tuning)
-    return rest, cell, part, cell_span(experiment.costs, *cell)
+    """Return a key that is equal for requests with the same sweep. Moving the swept cell within its span keeps it."""
+    other_costs = experiment.costs.with_factor(cell, 0)
+    tuning_costs = None
+    if experiment.open_settings:
+        tuning_costs = experiment.tuning_costs or experiment.costs
+    fixed_part = replace(experiment, costs=other_costs, colours={}, tuning_costs=tuning_costs)
+    return fixed_part, cell, part, cell_span(experiment.costs, *cell)
 
 
 def sweep(
     experiment: Experiment, cell: tuple[int, int], part: Part, stages: Stages | None = None, *, isolate: bool = False
 ) -> Iterator[Sweep]:
-    """The sweep as it grows, one full run a point."""
-    span, stops = cell_span(experiment.costs, *cell), cell_stops(experiment.costs, *cell)
+    """Yield the sweep after each new point. Every point takes a full run; for `isolate`, see `run`."""
+    span = cell_span(experiment.costs, *cell)
+    factors = cell_stops(experiment.costs, *cell)
     stages = stages or Stages()
     points: list[SweepPoint] = []
-    for factor in stops:
+    for factor in factors:
         with quietly():
             result = run(experiment.with_costs(experiment.costs.with_factor(cell, factor)), stages, isolate=isolate)
         points.append(SweepPoint.of(factor, result.outcome(part), result.converged))
         ordered = tuple(sorted(points, key=lambda point: point.factor))
-        yield Sweep(cell, result.part(part), span, ordered, finished=len(points) == len(stops))
+        yield Sweep(cell, result.part(part), span, ordered, finished=len(points) == len(factors))

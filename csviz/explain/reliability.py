@@ -1,4 +1,4 @@
-"""Calibration of a fitted model: its class scores, reliability curves, thresholds, and what recalibration would save."""
+"""Calibration of a model: its class scores, reliability curves, thresholds, and what recalibration would save."""
 
 from dataclasses import dataclass, replace
 

@@ -97,7 +97,7 @@ def test_numbers_do_not_depend_on_the_workers():
 def test_repeats_on_fresh_rows_draw_new_training_samples_and_the_interval_allows_for_them():
     experiment = Experiment.start(generate(Recipe("rings", 20, 2, overlap=0.5, fresh_rows=4000)))
     comparison = final(Plan(("cost-blind", "boosting"), repeats=4), experiment)
-    costs = [trial.by_costs[0] for trial in comparison.trials["cost-blind"]]
+    costs = [trial.mean_costs[0] for trial in comparison.trials["cost-blind"]]
     assert len(costs) == 4 and np.ptp(costs) > 0 and costs[0] == run(experiment.with_model("cost-blind")).test.mean_cost
     assert max(costs) < 0.4, "each new row must come from its own class"
     low, high = stats.t.interval(0.95, 3, np.mean(costs), stats.sem(costs))
