@@ -15,7 +15,14 @@ from csviz.data.dataset import Column
 from csviz.data.encoding import FEWEST_ROWS, FEWEST_ROWS_FOR_A_MEAN, stored_values
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
-from csviz.experiment.training_summary import ColumnSummary, Mean, Memory, Promise, column_shares, shares_of
+from csviz.experiment.training_summary import (
+    ColumnSummary,
+    Mean,
+    TestPerformance_,
+    TrainingSummary,
+    column_shares,
+    shares_of,
+)
 from csviz.models.held_out import rows_without_copies
 from csviz.runtime.reading.encoding import UNSEEN, Input
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, value_groups
@@ -39,7 +46,7 @@ def with_memory(result: Result) -> TableModel:
     columns = [_summarise_column(feature, data.column(feature.name), train, unique_rows) for feature in model.inputs]
     class_totals = np.bincount(train.actual, train.weights, len(model.costs.classes))
     action_totals = np.bincount(held_out.decisions, held_out.weights, len(model.costs.actions))
-    summary = Memory(
+    summary = TrainingSummary(
         columns=tuple(columns),
         classes=shares_of(class_totals, train.weights),
         actions=shares_of(action_totals, held_out.weights),
@@ -114,7 +121,7 @@ def _quantile_cuts(means: Floats, sizes: Ints) -> tuple[float, ...]:
     return tuple(np.unique(edges[np.concatenate([groups[is_frequent], groups + 1])]).tolist())
 
 
-def _test_performance(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet) -> Promise:
+def _test_performance(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet) -> TestPerformance_:
     """Return the cost on the test rows, and the saving against the best constant action that keeps the limits."""
     cost = _estimate_mean(test.paid, test.weights, test.interval)
     constant_costs = np.array([test.deciding(action).mean_cost for action in range(len(costs.actions))])
@@ -123,7 +130,7 @@ def _test_performance(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet
     if baseline is not None:
         constant = test.deciding(baseline)
         saving = _estimate_mean(constant.paid - test.paid, test.weights, test.saving_over(constant).interval)
-    return Promise(len(test), cost, test.interval, baseline, saving)
+    return TestPerformance_(len(test), cost, test.interval, baseline, saving)
 
 
 def _estimate_mean(values: Floats, weights: Floats, interval: tuple[float, float]) -> Mean:

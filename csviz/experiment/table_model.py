@@ -14,7 +14,7 @@ from csviz.common.cache import CachedArray, apply_cached
 from csviz.constraints.finding import Finding
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet
-from csviz.experiment.training_summary import Memory, is_mostly_far
+from csviz.experiment.training_summary import TrainingSummary, is_mostly_far
 from csviz.models.abilities import PlaysGame, PoolsLearners, StatesItsRule
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
@@ -42,7 +42,7 @@ class TableModel:
     costs: CostSheet
     label: str
     cost_means: Mapping[str, float] = field(default_factory=dict)  # of `costs.columns`, over the training rows
-    memory: Memory | None = None  # of its training, once it is to leave its result behind
+    memory: TrainingSummary | None = None  # of its training, once it is to leave its result behind
     # What the rule adds to `costs` when it decides, [action, actual]. Its decisions are still judged by `costs`.
     surcharges: Floats | None = None
     finding: Finding = field(default_factory=Finding)  # why it adds them; a model file does not hold this

@@ -111,7 +111,7 @@ class Mean:
 
 
 @dataclass(frozen=True)
-class Promise:
+class TestPerformance_:
     """The model's mean cost and saving per row on its test rows, which new rows are expected to match."""
 
     rows: int  # how many test rows there were
@@ -122,13 +122,13 @@ class Promise:
 
 
 @dataclass(frozen=True)
-class Memory:
+class TrainingSummary:
     """The training summary: the distributions of the columns, classes and decisions, and the test result."""
 
     columns: tuple[ColumnSummary, ...]
     classes: Shares  # in the order of the model's costs, as are the actions
     actions: Shares
-    promise: Promise | None  # None if no rows were held out
+    promise: TestPerformance_ | None  # None if no rows were held out
     former_names: Mapping[str, str] = field(default_factory=dict)  # a renamed class's name in its file, to its name now
     limits: tuple[Limit, ...] = ()  # that the model was trained to keep
     weight: str | None = None  # the column of how many cases each training row stood for

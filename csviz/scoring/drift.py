@@ -14,7 +14,15 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.text import format_number
 from csviz.costs.sheet import CostSheet
-from csviz.experiment.training_summary import ColumnSummary, Mean, Memory, Promise, Shares, column_shares, shares_of
+from csviz.experiment.training_summary import (
+    ColumnSummary,
+    Mean,
+    Shares,
+    TestPerformance_,
+    TrainingSummary,
+    column_shares,
+    shares_of,
+)
 from csviz.runtime.reading.encoding import Input
 
 _LEAST_SIZE = 0.2
@@ -29,7 +37,7 @@ class Drift:
     text: str
 
 
-def column_drift(memory: Memory, inputs: Sequence[Input], stored: Floats, weights: Floats) -> list[Drift]:
+def column_drift(memory: TrainingSummary, inputs: Sequence[Input], stored: Floats, weights: Floats) -> list[Drift]:
     """Return the columns that have moved. `stored`, (rows, inputs), holds the new rows or a random sample of them."""
     summaries = {column.name: column for column in memory.columns}
     chance = _FALSE_ALARMS["columns"] / sum(len(column.shares.values) + 1 for column in memory.columns)
@@ -50,7 +58,7 @@ def column_drift(memory: Memory, inputs: Sequence[Input], stored: Floats, weight
     return found
 
 
-def share_drift(memory: Memory, costs: CostSheet, label: str, classes: Shares, actions: Shares) -> list[Drift]:
+def share_drift(memory: TrainingSummary, costs: CostSheet, label: str, classes: Shares, actions: Shares) -> list[Drift]:
     """Return what has moved among the new rows' shares of each class, and of each of the model's actions."""
     found = []
     for kind, column, opening, names, old, new in (
@@ -62,7 +70,7 @@ def share_drift(memory: Memory, costs: CostSheet, label: str, classes: Shares, a
     return found
 
 
-def broken_promises(promise: Promise, costs: CostSheet, cost: Mean, saving: Mean, rows: float) -> list[Drift]:
+def broken_promises(promise: TestPerformance_, costs: CostSheet, cost: Mean, saving: Mean, rows: float) -> list[Drift]:
     """The cost and the saving a row, where they differ from the test rows' by more than the noise in both."""
     found, limit = [], NormalDist().inv_cdf(1 - _FALSE_ALARMS["promise"] / 4)
     figures = [("cost", "cost", promise.cost, cost)]

@@ -17,7 +17,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
 from csviz.estimators.catalog import kind_of, make_estimator
 from csviz.experiment.table_model import TableModel, in_estimator_order
-from csviz.experiment.training_summary import Memory
+from csviz.experiment.training_summary import TrainingSummary
 from csviz.models.catalog import model_kind
 from csviz.models.fitted import FittedModel, ModelCosts, ModelSpec
 from csviz.models.held_out import rows_without_copies
@@ -63,7 +63,7 @@ class _Table:
     costs: CostSheet
     label: str
     cost_means: Mapping[str, float]
-    memory: Memory | None = None
+    memory: TrainingSummary | None = None
     surcharges: Floats | None = None
     formula_means: Mapping[str, float] = field(default_factory=dict)
     acted_on: tuple[float, ...] = ()

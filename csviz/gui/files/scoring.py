@@ -18,7 +18,7 @@ from csviz.data.dataset import ReadOptions
 from csviz.evaluation.note import Note
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
-from csviz.experiment.training_summary import Promise
+from csviz.experiment.training_summary import TestPerformance_
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.saving import Saver
@@ -47,7 +47,7 @@ class ScoredFile(NamedTuple):
     name: str
     model: TableModel  # as its result holds it
     outcome: Outcome | None  # of the rows that have a label
-    promise: Promise | None  # None too where counts changed the decisions
+    promise: TestPerformance_ | None  # None too where counts changed the decisions
     limits: tuple[Limit, ...]  # that the model was trained to keep
     notes: tuple[Note, ...]
 
