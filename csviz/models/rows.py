@@ -1,4 +1,4 @@
-"""What an estimator trains on."""
+"""The rows that a fit function trains on."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,12 +14,12 @@ from csviz.runtime.reading.encoding import Encoder
 class Rows(HasCache):
     """Checked training rows, without their costs. So `rows.cached(fit, *settings)` outlasts any cost edit."""
 
-    X: Floats
-    y: Ints  # positions among `classes`; a class may have no rows
-    weights: Floats  # above zero, and as given: a weight of 2 stands for the row twice
+    X: Floats  # (n_rows, n_features)
+    y: Ints  # (n_rows,): indices into `classes`; a class may have no rows
+    weights: Floats  # (n_rows,): above zero, and as given: a weight of 2 stands for the row twice
     classes: NDArray[Any]  # sorted
     groups: Ints | None = None  # rows of one group must be held out together
-    times: Floats | None = None  # rows must be held out from the earlier ones
+    times: Floats | None = None  # a held-out row must be later than the rows that are trained on
     encoder: Encoder | None = None  # what the columns stand for, where the rows came from a table
     # The rows in the encoder's stored form, if it has target encodings. Those columns of `X` are then cross-fitted.
     stored: Floats | None = None
@@ -29,14 +29,14 @@ class Rows(HasCache):
         """The rows in a form that owes nothing to their labels, in which copies of a row are equal."""
         return self.X if self.stored is None else self.stored
 
-    def among(self, positions: Ints) -> "Rows":
+    def among(self, indices: Ints) -> "Rows":
         """Return some of the rows, encoded as they are. To train on a fold, see `held_out.rows_of_fold`."""
         return replace(
             self,
-            X=self.X[positions],
-            y=self.y[positions],
-            weights=self.weights[positions],
-            groups=None if self.groups is None else self.groups[positions],
-            times=None if self.times is None else self.times[positions],
-            stored=None if self.stored is None else self.stored[positions],
+            X=self.X[indices],
+            y=self.y[indices],
+            weights=self.weights[indices],
+            groups=None if self.groups is None else self.groups[indices],
+            times=None if self.times is None else self.times[indices],
+            stored=None if self.stored is None else self.stored[indices],
         )

@@ -1,1 +1,4 @@
-"""The adversarial classifier, and all that is its alone."""
+"""The adversarial cost-sensitive classifier, which decides by a zero-sum game at every point.
+
+`entry` lists it, `fitting` trains it on the `features` that `tuning` may choose, and `model` is the result.
+"""

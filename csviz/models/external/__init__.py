@@ -1,1 +1,4 @@
-"""Models that a person brings: columns of another system's scores, or an estimator of their own."""
+"""Models that rest on another system's work: its `scores`, or a `wrapped` scikit-learn classifier.
+
+Both are calibrated by `curves`. `on_table` and `trained_columns` give a classifier its columns in the form it expects.
+"""

@@ -1,1 +1,1 @@
-"""The cost-trained Gaussian mixture, and all that is its alone."""
+"""A Gaussian mixture for each class. `entry` lists it, `fitting` trains it, and `model` is the result."""
