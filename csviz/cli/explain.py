@@ -7,7 +7,7 @@ from csviz.cli import options, plot, train
 from csviz.cli.terminal import Reply
 from csviz.common.progress import report
 from csviz.explain.breakdown import breakdown_sentence
-from csviz.explain.importance import HIDING, importance_sentence
+from csviz.explain.importance import CORRELATED_COLUMNS_CAVEAT, importance_sentence
 from csviz.explain.reliability import reliability_sentence
 from csviz.export.explanation import Explanation
 from csviz.export.table_formats import format_rows
@@ -52,7 +52,7 @@ def _text(explanation: Explanation, rows: str) -> str:
     parts = [
         f"Which columns matter, on {rows}",
         format_rows(explanation.column_rows(_MAX_LISTED_COLUMNS), "text"),
-        f"{importance_sentence(explanation.importance)} {HIDING}\n",
+        f"{importance_sentence(explanation.importance)} {CORRELATED_COLUMNS_CAVEAT}\n",
         "Where the cost falls, with 95% intervals",
         format_rows(explanation.group_rows(), "text"),
         f"{breakdown_sentence(explanation.breakdown)}\n",

@@ -12,7 +12,7 @@ from csviz.evaluation.limits import limit_lines
 from csviz.evaluation.notes import notes_on
 from csviz.evaluation.ranges import range_lines
 from csviz.evaluation.savings import verdict
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
@@ -52,7 +52,7 @@ def execute(arguments: Namespace) -> Reply:
         _check_storable(document.experiment, arguments)
     result = trained(document)
     if arguments.out:
-        model = with_input_files(with_memory(result), document.input_files)
+        model = with_input_files(with_training_summary(result), document.input_files)
         save_model(model, arguments.out, data=result.data, with_training_rows=arguments.with_training_rows)
         terminal.note(f"Wrote the model to {arguments.out}.")
     if experiment_path:
@@ -89,7 +89,7 @@ def model_from(arguments: Namespace, *, to_store: bool = False) -> Any:
     terminal.notes(document.notes)
     if to_store:
         _check_storable(document.experiment, arguments)
-    return with_memory(trained(document))
+    return with_training_summary(trained(document))
 
 
 def _check_storable(experiment: Experiment, arguments: Namespace) -> None:

@@ -22,7 +22,7 @@ _USE_BLEND = Offer("Use the blend", lambda experiment: experiment.with_model(_BL
 
 
 @dataclass(frozen=True, eq=False)
-class BlendLead:
+class BlendSuggestion:
     """The finding that the blend is clearly cheaper than the model of `result`."""
 
     result: Result
@@ -41,7 +41,7 @@ class BlendLead:
         return [Note(message, offer=_USE_BLEND)]
 
 
-def blend_lead(result: Result) -> BlendLead | None:
+def suggest_blend(result: Result) -> BlendSuggestion | None:
     """Train the blend, and return a finding if its paired saving on the test rows is significant and keeps any limits.
 
     Generated data with a large fresh test sample is skipped: it is there to study the model on screen, and the Bayes
@@ -63,7 +63,7 @@ def blend_lead(result: Result) -> BlendLead | None:
     if broken_limits(experiment.limits, experiment.costs, blend):
         return None
     is_worth_it = result.test.mean_cost - blend.mean_cost > _MIN_SAVING * _mean_regret(result.test)
-    return BlendLead(result, blend.mean_cost) if is_worth_it else None
+    return BlendSuggestion(result, blend.mean_cost) if is_worth_it else None
 
 
 def _is_clearly_cheaper(outcome: Outcome, other: Outcome, margin: float) -> bool:

@@ -12,7 +12,7 @@ from csviz.common.text import counted, listed
 from csviz.data.label_leakage import find_label_leakage
 from csviz.data.repeats import Repeats, find_repeats
 from csviz.data.splits import Split, split_rows
-from csviz.evaluation.current_decisions import today_of
+from csviz.evaluation.current_decisions import current_decisions_of
 from csviz.evaluation.note import Note, Offer
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
@@ -158,7 +158,7 @@ def _without_features(names: list[str], experiment: Experiment) -> Experiment:
 def _check_missing_labels(result: Result) -> Check | None:
     """Check that missing labels do not bias the comparison with the current decisions, if the data has those."""
     make_check = partial(Check, "missing_labels", "The comparison with today is fair")
-    current = today_of(result)
+    current = current_decisions_of(result)
     if current is None:
         return None
     if current.bias:

@@ -19,7 +19,7 @@ from csviz.data.generators import with_new_training_sample
 from csviz.data.splits import split_rows
 from csviz.evaluation.checks import data_checks
 from csviz.evaluation.comparison_results import Comparison, Plan, Trial, has_one_split
-from csviz.evaluation.parallel import fan_out
+from csviz.evaluation.parallel import map_in_parallel
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.run import evaluated
@@ -62,7 +62,7 @@ def compare(experiment: Experiment, plan: Plan, *, isolate: bool = False) -> Ite
                     yield task, isolate and plan.jobs == 1
 
     progress.report("Comparing models", 0)
-    for name, trial_or_error in fan_out(_try_task, pending_calls(), plan.jobs):
+    for name, trial_or_error in map_in_parallel(_try_task, pending_calls(), plan.jobs):
         if isinstance(trial_or_error, str):
             comparison = replace(comparison, errors={name: trial_or_error, **comparison.errors})
         else:

@@ -14,7 +14,7 @@ from csviz.costs.intervals import Interval, mean_interval
 from csviz.costs.limit import Limit, Measure
 from csviz.evaluation.note import Note
 from csviz.evaluation.parallel import check_jobs
-from csviz.evaluation.savings import marked, span
+from csviz.evaluation.savings import format_interval, mark_if_over_limit
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.related_rows import related_rows
 from csviz.experiment.result import Result
@@ -90,7 +90,7 @@ class Standing:
     @property
     def title(self) -> str:
         """The model's title, marked if it breaks a limit."""
-        return marked(model_kind(self.name).title, self.breaks)
+        return mark_if_over_limit(model_kind(self.name).title, self.breaks)
 
     @property
     def paid_more(self) -> bool:
@@ -258,9 +258,9 @@ def _table_row(standing: Standing) -> list[str]:
     return [
         standing.title,
         format_number(standing.mean_cost),
-        span(standing.interval),
+        format_interval(standing.interval),
         format_number(standing.difference or 0) if standing.difference_interval else "best",
-        span(standing.difference_interval),
+        format_interval(standing.difference_interval),
         format_number(standing.seconds or 0, 2),
     ]
 

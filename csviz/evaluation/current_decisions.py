@@ -33,7 +33,7 @@ class CurrentDecisions:
     seems_reversed: bool  # whether the decisions are wrong more often than chance
 
 
-def today_of(result: Result) -> CurrentDecisions | None:
+def current_decisions_of(result: Result) -> CurrentDecisions | None:
     """Return the current decisions in a result's data, or None if it has no such column."""
     experiment = result.experiment
     if experiment.data.current is None:
@@ -47,7 +47,7 @@ def compare_with_current(result: Result, outcome: Outcome) -> tuple[Outcome, Sav
 
     Return None if no row has one, or if some of the column's words match no action.
     """
-    current = today_of(result)
+    current = current_decisions_of(result)
     if current is None or current.matching.unmatched:
         return None
     decisions = current.decisions[outcome.rows]
@@ -61,7 +61,7 @@ def compare_with_current(result: Result, outcome: Outcome) -> tuple[Outcome, Sav
 
 def current_decision_notes(result: Result) -> list[Note]:
     """Return the notes on how the current decisions were read. Bias from missing labels is among the checks instead."""
-    current = today_of(result)
+    current = current_decisions_of(result)
     if current is None:
         return []
     matching = current.matching

@@ -15,7 +15,7 @@ T = TypeVar("T")
 _MAX_JOBS_PER_PROCESSOR = 4
 
 
-def fan_out(function: Callable[..., T], argument_tuples: Iterable[tuple[Any, ...]], jobs: int) -> Iterator[T]:
+def map_in_parallel(function: Callable[..., T], argument_tuples: Iterable[tuple[Any, ...]], jobs: int) -> Iterator[T]:
     """Yield `function(*arguments)` for each tuple of arguments, in order.
 
     `jobs` is how many calls run at once, and -1 means one for each processor. Inside

@@ -29,15 +29,15 @@ class Baseline:
     @property
     def marked_title(self) -> str:
         """The title, marked if the baseline breaks a limit."""
-        return marked(self.title, self.breaks)
+        return mark_if_over_limit(self.title, self.breaks)
 
 
-def marked(title: str, breaks: Sequence[Limit]) -> str:
+def mark_if_over_limit(title: str, breaks: Sequence[Limit]) -> str:
     """Return the title of a rule, with a mark if it breaks any limit."""
     return f"{title} ({BREAKS_A_LIMIT})" if breaks else title
 
 
-def today_baseline(result: Result, outcome: Outcome) -> Baseline | None:
+def current_baseline(result: Result, outcome: Outcome) -> Baseline | None:
     """Return the current decisions as a baseline, if the data has them."""
     comparison = compare_with_current(result, outcome)
     if comparison is None:
@@ -52,7 +52,7 @@ def other_baseline(title: str, phrase: str, outcome: Outcome, other: Outcome, br
     return Baseline(title, phrase, other.mean_cost, outcome.saving_over(other), outcome.counted_unit, breaks)
 
 
-def single_answer(result: Result, outcome: Outcome, action: int) -> Baseline:
+def constant_baseline(result: Result, outcome: Outcome, action: int) -> Baseline:
     """Return the baseline that gives every row the action at this index."""
     costs = result.experiment.costs
     name = costs.actions[action]
@@ -60,19 +60,19 @@ def single_answer(result: Result, outcome: Outcome, action: int) -> Baseline:
     return other_baseline(f"Always {name}", f"always choosing {name!r}", outcome, outcome.deciding(action), breaks)
 
 
-def best_single_answer(limits: Sequence[Limit], costs: CostSheet, outcome: Outcome) -> int:
+def best_constant_action(limits: Sequence[Limit], costs: CostSheet, outcome: Outcome) -> int:
     """Return the cheapest action for all rows among those that keep the limits, or if none does, among all."""
     allowed = best_allowed_answer(limits, costs, outcome.single_costs)
     return outcome.best_single[0] if allowed is None else allowed
 
 
-def first_baseline(result: Result, outcome: Outcome) -> Baseline | None:
+def main_baseline(result: Result, outcome: Outcome) -> Baseline | None:
     """Return the baseline to beat: the current decisions, or else the best constant action. It breaks no limit."""
-    current = today_baseline(result, outcome)
+    current = current_baseline(result, outcome)
     if current and not current.breaks:
         return current
     action = best_allowed_answer(result.experiment.limits, result.experiment.costs, outcome.single_costs)
-    return None if action is None else single_answer(result, outcome, action)
+    return None if action is None else constant_baseline(result, outcome, action)
 
 
 def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None) -> list[Baseline]:
@@ -81,8 +81,8 @@ def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None)
     Those that break a limit come last.
     """
     experiment = result.experiment
-    constants = [single_answer(result, outcome, action) for action in range(len(experiment.costs.actions))]
-    baselines = [today_baseline(result, outcome), *sorted(constants, key=lambda baseline: baseline.mean_cost)]
+    constants = [constant_baseline(result, outcome, action) for action in range(len(experiment.costs.actions))]
+    baselines = [current_baseline(result, outcome), *sorted(constants, key=lambda baseline: baseline.mean_cost)]
     if blind is not None:
         breaks = broken_limits(experiment.limits, experiment.costs, blind)
         baselines.append(
@@ -93,12 +93,12 @@ def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None)
 
 def verdict(result: Result, outcome: Outcome, subject: str = "The model") -> str:
     """Say what the model saves against the baseline to beat, or that the limits leave none."""
-    baseline = first_baseline(result, outcome)
+    baseline = main_baseline(result, outcome)
     if baseline is None:
         message = "No single answer for everybody keeps the limits, so there is no saving to state."
     else:
         message = saving_sentence(result.experiment.costs, baseline, subject)
-    current = today_baseline(result, outcome) if result.experiment.limits else None
+    current = current_baseline(result, outcome) if result.experiment.limits else None
     if current and current.breaks:
         message += f" Today's decisions break the limit “{current.breaks[0]}”."
     return message
@@ -109,7 +109,7 @@ def counted_unit(experiment: Experiment) -> str:
     return "row" if experiment.data.weight is None else "case"
 
 
-def span(interval: Interval | None) -> str:
+def format_interval(interval: Interval | None) -> str:
     """Format an interval as "low to high", or None as an empty string."""
     return " to ".join(format_number(end) for end in interval or ())
 
@@ -125,7 +125,7 @@ def saving_sentence(costs: CostSheet, baseline: Baseline, subject: str = "The mo
     total = costs.amount(abs(saving.total))
     claim = f"saves {each} a {baseline.unit} against" if sign > 0 else f"costs {each} a {baseline.unit} more than"
     sentence = (
-        f"{subject} {claim} {baseline.phrase} (95% interval {span((low, high))}), or {total} over these "
-        f"{format_count(saving.cases)} {baseline.unit}s ({span((low * saving.cases, high * saving.cases))})."
+        f"{subject} {claim} {baseline.phrase} (95% interval {format_interval((low, high))}), or {total} over these "
+        f"{format_count(saving.cases)} {baseline.unit}s ({format_interval((low * saving.cases, high * saving.cases))})."
     )
     return sentence if saving.is_clear else f"{sentence} Chance alone could explain that."

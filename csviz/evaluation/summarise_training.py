@@ -17,8 +17,8 @@ from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import (
     ColumnSummary,
+    HeldOutPerformance,
     Mean,
-    TestPerformance_,
     TrainingSummary,
     column_shares,
     shares_of,
@@ -35,7 +35,7 @@ _FREQUENT_VALUE_SHARE = 0.01
 _STANDARD_ERRORS_PER_INTERVAL = 3.92  # the width of a 95% interval
 
 
-def with_memory(result: Result) -> TableModel:
+def with_training_summary(result: Result) -> TableModel:
     """Return the result's model with its training summary, as it is saved or used to score new rows."""
     experiment = result.experiment
     data = experiment.data
@@ -121,7 +121,7 @@ def _quantile_cuts(means: Floats, sizes: Ints) -> tuple[float, ...]:
     return tuple(np.unique(edges[np.concatenate([groups[is_frequent], groups + 1])]).tolist())
 
 
-def _test_performance(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet) -> TestPerformance_:
+def _test_performance(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet) -> HeldOutPerformance:
     """Return the cost on the test rows, and the saving against the best constant action that keeps the limits."""
     cost = _estimate_mean(test.paid, test.weights, test.interval)
     constant_costs = np.array([test.deciding(action).mean_cost for action in range(len(costs.actions))])
@@ -130,7 +130,7 @@ def _test_performance(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet
     if baseline is not None:
         constant = test.deciding(baseline)
         saving = _estimate_mean(constant.paid - test.paid, test.weights, test.saving_over(constant).interval)
-    return TestPerformance_(len(test), cost, test.interval, baseline, saving)
+    return HeldOutPerformance(len(test), cost, test.interval, baseline, saving)
 
 
 def _estimate_mean(values: Floats, weights: Floats, interval: tuple[float, float]) -> Mean:

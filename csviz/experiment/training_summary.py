@@ -111,7 +111,7 @@ class Mean:
 
 
 @dataclass(frozen=True)
-class TestPerformance_:
+class HeldOutPerformance:
     """The model's mean cost and saving per row on its test rows, which new rows are expected to match."""
 
     rows: int  # how many test rows there were
@@ -128,7 +128,7 @@ class TrainingSummary:
     columns: tuple[ColumnSummary, ...]
     classes: Shares  # in the order of the model's costs, as are the actions
     actions: Shares
-    promise: TestPerformance_ | None  # None if no rows were held out
+    promise: HeldOutPerformance | None  # None if no rows were held out
     former_names: Mapping[str, str] = field(default_factory=dict)  # a renamed class's name in its file, to its name now
     limits: tuple[Limit, ...] = ()  # that the model was trained to keep
     weight: str | None = None  # the column of how many cases each training row stood for

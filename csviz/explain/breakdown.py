@@ -54,12 +54,12 @@ class Group:
     others_mistakes: Estimate | None = None
 
     @property
-    def is_dearer(self) -> bool:
+    def has_higher_cost(self) -> bool:
         """Whether the group's mean cost is clearly above that of the other rows."""
         return self.cost.is_clearly_above(self.others_cost)
 
     @property
-    def errs_more(self) -> bool:
+    def has_higher_error_rate(self) -> bool:
         """Whether the group's error rate is clearly above that of the other rows."""
         return self.mistakes.is_clearly_above(self.others_mistakes)
 
@@ -104,7 +104,7 @@ def breakdown_of(result: Result, part: Part, by: str | None) -> Breakdown:
 def breakdown_sentence(breakdown: Breakdown) -> str:
     """Describe the groups that clearly cost more than the rest, or get more mistakes, beginning with the worst."""
     column = repr(shortened(breakdown.column, _MAX_NAME_LENGTH))
-    worse = [group for group in breakdown.groups if group.is_dearer or group.errs_more]
+    worse = [group for group in breakdown.groups if group.has_higher_cost or group.has_higher_error_rate]
     if not worse:
         aside = ", the column that the cost differs most by," if breakdown.was_chosen else ""
         return f"No group of {column}{aside} clearly costs more than the rest, or gets more mistakes."
@@ -115,10 +115,10 @@ def breakdown_sentence(breakdown: Breakdown) -> str:
     sentences = [f"The {counted(worst.rows, 'row')} where {column} is {name} {excess} for the rest."]
 
     others = [group for group in worse if group is not worst]
-    higher_cost = [shortened(group.name, _MAX_NAME_LENGTH) for group in others if group.is_dearer]
+    higher_cost = [shortened(group.name, _MAX_NAME_LENGTH) for group in others if group.has_higher_cost]
     if higher_cost:
         sentences.append(f"Also clearly dearer: {listed(higher_cost, 3)}.")
-    more_mistakes = [shortened(group.name, _MAX_NAME_LENGTH) for group in others if not group.is_dearer]
+    more_mistakes = [shortened(group.name, _MAX_NAME_LENGTH) for group in others if not group.has_higher_cost]
     if more_mistakes:
         sentences.append(f"Not clearly dearer, but with more mistakes: {listed(more_mistakes, 3)}.")
     return " ".join(sentences)
@@ -126,13 +126,13 @@ def breakdown_sentence(breakdown: Breakdown) -> str:
 
 def _severity(group: Group) -> tuple[bool, float]:
     """Return a sort key under which a clearly higher cost outranks any error rate."""
-    return group.is_dearer, group.cost.value if group.is_dearer else group.mistakes.value
+    return group.has_higher_cost, group.cost.value if group.has_higher_cost else group.mistakes.value
 
 
 def _describe_excess(group: Group, unit: str) -> str:
     """Return the phrase that compares a group's cost, or else its error rate, with that of the other rows."""
     assert group.others_cost is not None and group.others_mistakes is not None
-    if group.is_dearer:
+    if group.has_higher_cost:
         own, others = aligned_numbers([group.cost.value, group.others_cost.value])
         amount = f"{own} {unit}".rstrip()
         return f"cost clearly more: {amount} each, against {others}"

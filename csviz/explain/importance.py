@@ -11,14 +11,14 @@ from csviz.common.text import listed, shortened
 from csviz.costs.intervals import Interval
 from csviz.costs.outcome import Outcome
 from csviz.data.encoding import stored_rows
-from csviz.evaluation.savings import counted_unit, span
+from csviz.evaluation.savings import counted_unit, format_interval
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
 from csviz.models.sampling import chances_of_keeping
 from csviz.runtime.decisions import regrets
 
-HIDING = "Columns that repeat each other hide each other."
+CORRELATED_COLUMNS_CAVEAT = "Columns that repeat each other hide each other."
 
 _PREDICTION_BUDGET = 2_000_000  # predictions of a small linear model, over all the columns; slower models get fewer
 _MIN_ROWS = 300
@@ -29,7 +29,7 @@ _MIN_ROWS_PER_BATCH = 64
 
 
 @dataclass(frozen=True)
-class Rise:
+class ColumnImportance:
     """How much shuffling one column raises the mean cost, with a 95% interval."""
 
     name: str
@@ -42,12 +42,12 @@ class Importance:
     """The permutation importance of every feature of a result's model."""
 
     experiment: Experiment
-    columns: tuple[Rise, ...]  # the largest increase first
+    columns: tuple[ColumnImportance, ...]  # the largest increase first
     rows: int  # how many were used, which for a large file is a sample
     shuffles: int  # of each column
 
     @property
-    def clear(self) -> list[Rise]:
+    def clear(self) -> list[ColumnImportance]:
         """The columns whose whole interval lies above zero."""
         return [column for column in self.columns if column.interval[0] > 0]
 
@@ -95,7 +95,7 @@ def importance_sentence(importance: Importance) -> str:
     amount = importance.experiment.costs.amount(first.cost_increase)
     sentence = (
         f"It leans most on {shortened(first.name, 30)!r}: shuffling that adds {amount} a "
-        f"{counted_unit(importance.experiment)} ({span(first.interval)})."
+        f"{counted_unit(importance.experiment)} ({format_interval(first.interval)})."
     )
     if not others:
         return sentence
@@ -104,7 +104,7 @@ def importance_sentence(importance: Importance) -> str:
     return f"{sentence} Next {verb} {listed(names)}."
 
 
-def _cost_increase(name: str, outcome: Outcome, shuffled_decisions: Ints) -> Rise:
+def _cost_increase(name: str, outcome: Outcome, shuffled_decisions: Ints) -> ColumnImportance:
     """Estimate how much more the decisions after shuffling, of shape (shuffles, rows), cost than the outcome's own."""
     increases = np.mean([outcome.deciding(decisions).paid - outcome.paid for decisions in shuffled_decisions], axis=0)
     # The interval needs a bound on one row's increase. A row's mean over many shuffles seldom comes near the extremes
@@ -113,7 +113,7 @@ def _cost_increase(name: str, outcome: Outcome, shuffled_decisions: Ints) -> Ris
     largest_seen = min(float(np.abs(increases).max()), max_regret)
     bound = max(max_regret / np.sqrt(len(shuffled_decisions)), largest_seen)
     mean = float(np.average(increases, weights=outcome.weights))
-    return Rise(name, mean, outcome.interval_of(increases, (-bound, bound)))
+    return ColumnImportance(name, mean, outcome.interval_of(increases, (-bound, bound)))
 
 
 def _subsample(outcome: Outcome, max_rows: int, rng: np.random.Generator) -> Outcome:

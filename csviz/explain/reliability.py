@@ -10,7 +10,7 @@ from csviz.common.progress import checkpoint
 from csviz.common.text import format_number
 from csviz.costs.intervals import Saving
 from csviz.costs.outcome import Outcome
-from csviz.evaluation.savings import counted_unit, span
+from csviz.evaluation.savings import counted_unit, format_interval
 from csviz.experiment.encoded import cost_columns
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
@@ -77,7 +77,7 @@ class Reliability:
     agreement: float  # the share of its decisions that are the cheapest under its own probabilities; 0 without any
 
 
-def class_leanings(response: Response | Outcome, costs: Floats) -> Floats:
+def class_scores(response: Response | Outcome, costs: Floats) -> Floats:
     """Return the class scores by which every figure ranks rows: shape (rows, classes), with each row summing to 1.
 
     They are the model's probabilities if it has any. An adversary's strategy is never used, as it is flat over regions.
@@ -107,7 +107,7 @@ def reliability_of(result: Result, part: Part) -> Reliability:
     outcome = result.outcome(part)
     implied_costs = model.implied_costs_at(cost_columns(model.costs, result.data, outcome.rows))
     outcome = replace(outcome, costs=implied_costs)
-    scores = class_leanings(outcome, implied_costs)
+    scores = class_scores(outcome, implied_costs)
 
     overlaps = scores.T @ scores
     np.fill_diagonal(overlaps, -1)
@@ -176,10 +176,10 @@ def reliability_sentence(reliability: Reliability) -> str:
     remedy = "Recalibrating its probabilities" if reliability.has_probabilities else "Calibrating its scores"
     unit = counted_unit(reliability.experiment)
     if saving.mean <= 0:
-        return f"{remedy} would save nothing ({span(saving.interval)} a {unit})."
+        return f"{remedy} would save nothing ({format_interval(saving.interval)} a {unit})."
     caveat = "" if saving.is_clear else ", which chance could explain"
     amount = reliability.experiment.costs.amount(saving.mean)
-    return f"{remedy} would save {amount} a {unit} ({span(saving.interval)}){caveat}."
+    return f"{remedy} would save {amount} a {unit} ({format_interval(saving.interval)}){caveat}."
 
 
 def _reliability_bins(outcome: Outcome, label: int, scores: Floats, are_probabilities: bool) -> tuple[Bin, ...]:

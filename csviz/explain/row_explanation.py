@@ -9,7 +9,7 @@ from csviz.common.arrays import Floats
 from csviz.common.cache import cached
 from csviz.common.text import counted, percent, shortened
 from csviz.data.encoding import stored_rows
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
 from csviz.explain.reasons import Reasoner, reason_text
@@ -20,7 +20,7 @@ _MAX_LISTED = 4  # classes or actions in one sentence
 
 
 @dataclass(frozen=True)
-class Account:
+class RowExplanation:
     """The explanation of one row's decision. Each field is one or more whole sentences."""
 
     decision: str
@@ -29,13 +29,13 @@ class Account:
     reasons: str
 
 
-def account_of(result: Result, part: Part, row: int) -> Account:
+def explain_row(result: Result, part: Part, row: int) -> RowExplanation:
     """Explain the decision for the row at index `row` of the data, by the model that decided it in `part`."""
     model = next((model for model, rows in result.deciders(part) if row in rows), result.model)
     X = stored_rows(model.inputs, result.data, np.array([row]))
     response = model.respond_to_inputs(X)
     names = [f"“{shortened(action, 24)}”" for action in result.experiment.costs.actions]
-    return Account(
+    return RowExplanation(
         decision=_describe_decision(result, part, row, int(response.decisions[0]), names),
         chances=_describe_probabilities(model, response, names),
         costs=_describe_costs(result, model, row, X, response, names),
@@ -107,4 +107,4 @@ def _list_values(
 @cached(maxsize=6)
 def _reasoner(result: Result, model: TableModel) -> Reasoner:
     """Return a `Reasoner` that has the training summary of a saved model, so that scored rows get the same reasons."""
-    return Reasoner(with_memory(replace(result, model=model)))
+    return Reasoner(with_training_summary(replace(result, model=model)))

@@ -12,7 +12,7 @@ from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Column
 from csviz.experiment.result import Part, Result
 
-COST = 3  # the index of the "Cost" column in a listing
+COST_COLUMN = 3  # the index of the "Cost" column in a listing
 
 _MAX_DECIMALS = 8
 _ROWS_TO_CHOOSE_DECIMALS = 200

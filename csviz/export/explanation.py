@@ -5,7 +5,7 @@ from typing import Any
 
 from csviz.common.text import format_number
 from csviz.costs.sheet import CostSheet
-from csviz.evaluation.savings import counted_unit, span
+from csviz.evaluation.savings import counted_unit, format_interval
 from csviz.experiment.result import Part, Result
 from csviz.explain.breakdown import Breakdown, Estimate, Group, breakdown_of
 from csviz.explain.importance import Importance, importance_of
@@ -27,7 +27,7 @@ class Explanation:
 
     def column_rows(self, most: int | None = None) -> Rows:
         rises = self.importance.columns[:most]
-        lines = ([rise.name, format_number(rise.cost_increase), span(rise.interval)] for rise in rises)
+        lines = ([rise.name, format_number(rise.cost_increase), format_interval(rise.interval)] for rise in rises)
         return [["Column", f"Added cost {self._per_unit}", "95% interval"], *lines]
 
     def group_rows(self, most_actions: int | None = None) -> Rows:
@@ -37,7 +37,7 @@ class Explanation:
         actions = (f"Gets {self.costs.actions[at]}" for at in used)
 
         def cells(group: Group) -> list[str]:
-            cost = f"{format_number(group.cost.value)} ({span(group.cost.interval)})"
+            cost = f"{format_number(group.cost.value)} ({format_interval(group.cost.interval)})"
             shares = (group.mistakes, *(group.actions[at] for at in used))
             return [group.name, f"{group.rows:,}", cost, *map(_share, shares)]
 
@@ -72,8 +72,8 @@ class Explanation:
             "rows": group.rows,
             "mean_cost": group.cost.value,
             "interval": group.cost.interval,
-            "clearly_dearer": group.is_dearer,
-            "clearly_more_mistakes": group.errs_more,
+            "clearly_dearer": group.has_higher_cost,
+            "clearly_more_mistakes": group.has_higher_error_rate,
             "mistakes": _share_facts(group.mistakes),
             "actions": [{"action": name, **_share_facts(share)} for name, share in shares],
         }

@@ -10,7 +10,14 @@ from csviz.costs.limit import broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.baselines import cost_blind
-from csviz.evaluation.savings import Baseline, baselines_of, best_single_answer, marked, span, today_baseline
+from csviz.evaluation.savings import (
+    Baseline,
+    baselines_of,
+    best_constant_action,
+    current_baseline,
+    format_interval,
+    mark_if_over_limit,
+)
 from csviz.experiment.result import Part, Result
 from csviz.export.table_formats import Rows, format_of, format_rows, save_rows
 
@@ -68,17 +75,17 @@ def _results(result: Result, part: Part, exact: bool) -> Rows:
         ["Decision rule", "Judged on", f"Cost a {outcome.counted_unit}{unit}", "95% low", "95% high", f"Total{unit}"],
         line(title, part, outcome.mean_cost, outcome.interval if held_out else ()),
     ]
-    if today := today_baseline(result, outcome):
+    if today := current_baseline(result, outcome):
         lines.append(line(today.marked_title, part, today.mean_cost))
         if (count := today.saving.rows) < len(outcome):
             lines[-1][1], lines[-1][-1] = f"{count:,} of them", write(today.mean_cost * today.saving.cases)
     if (blind := blind_outcome(result, part)) is not None:
-        blind_title = marked("Cost-blind model", broken_limits(experiment.limits, experiment.costs, blind))
+        blind_title = mark_if_over_limit("Cost-blind model", broken_limits(experiment.limits, experiment.costs, blind))
         lines.append(line(blind_title, part, blind.mean_cost, blind.interval if held_out else ()))
-    action = best_single_answer(experiment.limits, experiment.costs, outcome)
+    action = best_constant_action(experiment.limits, experiment.costs, outcome)
     breaks = broken_by_single_answer(experiment.limits, experiment.costs, action)
     within = " within the limits" if experiment.limits and not breaks else ""
-    single_title = marked(f"Best single answer{within}: {experiment.costs.actions[action]}", breaks)
+    single_title = mark_if_over_limit(f"Best single answer{within}: {experiment.costs.actions[action]}", breaks)
     lines.append(line(single_title, part, float(outcome.single_costs[action])))
     if not held_out:
         return [[*cells[:3], cells[-1]] for cells in lines]
@@ -91,7 +98,9 @@ def savings_rows(result: Result, baselines: Sequence[Baseline], exact: bool = Fa
     ends = ["95% low", "95% high"] if exact else ["95% interval"]
 
     def figures(value: float, interval: tuple[float, float]) -> list[str]:
-        return list(map(exact_number, (value, *interval))) if exact else [format_number(value), span(interval)]
+        return (
+            list(map(exact_number, (value, *interval))) if exact else [format_number(value), format_interval(interval)]
+        )
 
     return [
         [

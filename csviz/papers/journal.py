@@ -11,7 +11,7 @@ import csviz
 from csviz.common import progress
 from csviz.common.arrays import fingerprint
 from csviz.common.files import write_text
-from csviz.evaluation.parallel import fan_out
+from csviz.evaluation.parallel import map_in_parallel
 
 Record = dict[str, Any]
 
@@ -31,7 +31,7 @@ def complete(work: Callable[..., Record], pieces: Sequence[Piece], folder: Path,
     paths = [folder / f"{piece.key}.json" for piece in pieces]
     records = [_read(path, piece.title) for path, piece in zip(paths, pieces, strict=True)]
     waiting = [at for at, record in enumerate(records) if record is None]
-    results = fan_out(_afresh, [(work, *pieces[at].arguments) for at in waiting], jobs)
+    results = map_in_parallel(_afresh, [(work, *pieces[at].arguments) for at in waiting], jobs)
     for left, at in zip(range(len(waiting), 0, -1), waiting, strict=True):
         progress.report(pieces[at].title, 1 - left / len(pieces))
         records[at] = next(results)

@@ -23,7 +23,7 @@ from csviz.evaluation.comparison_results import Comparison
 from csviz.evaluation.limits import heading, limit_sentences, promise_sentence
 from csviz.evaluation.notes import all_notes
 from csviz.evaluation.ranges import range_lines
-from csviz.evaluation.savings import baselines_of, first_baseline, span, verdict
+from csviz.evaluation.savings import baselines_of, format_interval, main_baseline, verdict
 from csviz.experiment.result import Part, Result
 from csviz.explain.breakdown import breakdown_sentence
 from csviz.explain.importance import importance_sentence
@@ -145,9 +145,13 @@ def _cards(subject: _Subject) -> list[Card]:
     """Return the model's cost and, unless the limits leave no baseline, the one to beat and the saving against it."""
     outcome = subject.outcome
     amount = subject.costs.amount
-    basis = f"95% interval {span(outcome.interval)}" if subject.is_held_out else "on the rows that it learnt from"
+    basis = (
+        f"95% interval {format_interval(outcome.interval)}"
+        if subject.is_held_out
+        else "on the rows that it learnt from"
+    )
     model_card = Card("The model's decisions", amount(outcome.mean_cost), f"a {outcome.counted_unit}; {basis}")
-    baseline = first_baseline(subject.result, outcome)
+    baseline = main_baseline(subject.result, outcome)
     if baseline is None:
         return [model_card]
     saving = baseline.saving

@@ -16,9 +16,9 @@ from csviz.common.text import format_number
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.training_summary import (
     ColumnSummary,
+    HeldOutPerformance,
     Mean,
     Shares,
-    TestPerformance_,
     TrainingSummary,
     column_shares,
     shares_of,
@@ -70,7 +70,9 @@ def share_drift(memory: TrainingSummary, costs: CostSheet, label: str, classes: 
     return found
 
 
-def broken_promises(promise: TestPerformance_, costs: CostSheet, cost: Mean, saving: Mean, rows: float) -> list[Drift]:
+def broken_promises(
+    promise: HeldOutPerformance, costs: CostSheet, cost: Mean, saving: Mean, rows: float
+) -> list[Drift]:
     """The cost and the saving a row, where they differ from the test rows' by more than the noise in both."""
     found, limit = [], NormalDist().inv_cdf(1 - _FALSE_ALARMS["promise"] / 4)
     figures = [("cost", "cost", promise.cost, cost)]

@@ -16,7 +16,7 @@ from csviz.costs.limit import Limit, Measure, best_allowed_answer, percent
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.table_model import TableModel
-from csviz.experiment.training_summary import Mean, Shares, TestPerformance_
+from csviz.experiment.training_summary import HeldOutPerformance, Mean, Shares
 from csviz.runtime.reading.columns import Texts
 from csviz.runtime.reading.encoding import UNSEEN
 from csviz.runtime.reading.new_rows import category_positions
@@ -38,7 +38,7 @@ class ScoringSummary:
     drift: tuple[Drift, ...] = ()
     causes: tuple[str, ...] = ()  # the commonest reasons why a row has no decision
     limits: tuple[Measure, ...] = ()  # those of the model's limits that the file can test
-    promise: TestPerformance_ | None = None  # what the model did on its test rows, without any counts
+    promise: HeldOutPerformance | None = None  # what the model did on its test rows, without any counts
     overruled: int = 0  # the rows that counts gave another action than the model's own
     expected_cost: float | None = None  # a row, by the model's probabilities if it has any
     labelled: int = 0  # the rows that the following figures rest on

@@ -9,12 +9,12 @@ from csviz.common.files import PathLike
 from csviz.common.text import listed
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.checks import checks_on
-from csviz.evaluation.current_decisions import today_of
+from csviz.evaluation.current_decisions import current_decisions_of
 from csviz.evaluation.limits import limit_figures
 from csviz.evaluation.notes import notes_on
 from csviz.evaluation.ranges import range_figures
-from csviz.evaluation.savings import Baseline, single_answer, today_baseline
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.savings import Baseline, constant_baseline, current_baseline
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.experiment.table_model import TableModel
@@ -66,7 +66,7 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
         options["confidence"] = ON_AVERAGE
     document, notes = open_request({"data": data, **options})
     result = run(document.experiment, document.stages())
-    model = with_input_files(with_memory(result), document.input_files)
+    model = with_input_files(with_training_summary(result), document.input_files)
     distinct_notes = tuple(dict.fromkeys([*notes, *notes_on(result)]))
     return Run(model, summary(result), distinct_notes)
 
@@ -82,7 +82,7 @@ def summary(result: Result) -> dict[str, Any]:
     if result.test is not None:
         test = _outcome_figures(result.test) | {"interval": list(result.test.interval)}
     single_answers = [
-        {"action": name, **_baseline_figures(single_answer(result, result.outcome(), action))}
+        {"action": name, **_baseline_figures(constant_baseline(result, result.outcome(), action))}
         for action, name in enumerate(costs.actions)
     ]
     return {
@@ -110,8 +110,8 @@ def _outcome_figures(outcome: Outcome) -> dict[str, Any]:
 
 def _current_decisions_figures(result: Result) -> dict[str, Any] | None:
     """Return the saving against the decisions made today, or None if they are not known or cannot be priced."""
-    today = today_of(result)
-    baseline = today_baseline(result, result.outcome())
+    today = current_decisions_of(result)
+    baseline = current_baseline(result, result.outcome())
     if today is None or baseline is None:
         return None
     return {

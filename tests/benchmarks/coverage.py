@@ -16,7 +16,7 @@ from csviz.data.dataset import Column, Dataset
 from csviz.data.splits import Split
 from csviz.evaluation.compare_models import compare
 from csviz.evaluation.comparison_results import Plan
-from csviz.evaluation.savings import single_answer, today_baseline
+from csviz.evaluation.savings import constant_baseline, current_baseline
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.run import run
@@ -90,7 +90,7 @@ def study(case, trials, new_rows=100_000):
         truth = evaluate(Experiment(world, experiment.costs), world, result.model, np.arange(len(world)))
         others = (truth.deciding(world.column("today").values.astype(int)), truth.deciding(1))
         true = [truth.mean_cost, *(other.mean_cost - truth.mean_cost for other in others)]
-        savings = (today_baseline(result, result.test).saving, single_answer(result, result.test, 1).saving)
+        savings = (current_baseline(result, result.test).saving, constant_baseline(result, result.test, 1).saving)
         low, high = np.transpose([result.test.interval, *(saving.interval for saving in savings)])
         held.append((low <= true) & (true <= high))
         widths.append(high - low)

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from csviz.data.encoding import stored_rows
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.explain.reasons import Reasoner
-from csviz.explain.reliability import class_leanings
+from csviz.explain.reliability import class_scores
 from csviz.models.catalog import MODELS
 from csviz.readers.loading import read_data
 from csviz.scoring.score_file import ScoringOptions, score_file
@@ -64,7 +64,7 @@ def is_strongest(model, stored, first):
         if said.risk is None:
             return said.preference
         costs = np.broadcast_to(model.costs_at(model.cost_columns_of(table)), (len(rows), *model.costs.factors.shape))
-        return -np.einsum("naj,nj->na", costs, class_leanings(said, costs))
+        return -np.einsum("naj,nj->na", costs, class_scores(said, costs))
 
     said = model.respond_to_inputs(stored)
     rivals = Reasoner(model).reasons(stored, said, 1).rivals
@@ -100,7 +100,7 @@ def main(rows, models):
             experiment = make(path, rows)
             for name in models:
                 result = run(experiment.with_model(name))
-                model = with_memory(result)
+                model = with_training_summary(result)
                 shares = " | ".join(f"{share:.0%}" for share in quality(result, model))
                 plain, full = (
                     min(

@@ -12,7 +12,7 @@ import psutil
 
 from csviz.common.files import bundled
 from csviz.common.progress import Watcher, watching
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.readers.costs.files import read_costs
@@ -67,7 +67,7 @@ def main(rows, models):
             theirs, _ = timed(lambda: pd.read_csv(path).to_csv(out, index=False))
             print(f"{rows:,} {make.__name__}: pandas copies the file in {theirs:.1f} s of CPU")
             for name in models:
-                model = with_memory(run(experiment.with_model(name)))
+                model = with_training_summary(run(experiment.with_model(name)))
                 counts = ScoringOptions(at_most=dict.fromkeys(model.costs.actions[1:], rows // 10))
                 for title, scoring in {name: None, f"{name}, with counts": counts}.items():
                     ours, grown = timed(partial(score_file, model, path, out, None, scoring))

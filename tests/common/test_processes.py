@@ -11,7 +11,7 @@ import pytest
 from csviz.common import progress
 from csviz.common.errors import InputError
 from csviz.common.processes import call_in_process, map_in_processes, shut_down, stream_from_new_process
-from csviz.evaluation.parallel import fan_out
+from csviz.evaluation.parallel import map_in_parallel
 from csviz.models.peers.svm import SVMPlugIn
 
 
@@ -86,7 +86,7 @@ def test_a_second_thread_does_not_wait_and_shutting_down_cancels_the_first():
 def test_stopping_a_fan_out_stops_its_workers(how):
     watcher = progress.Watcher()
     with progress.watching(watcher):
-        results = fan_out(block, [(False,), (True,), (True,), (True,)], jobs=2)
+        results = map_in_parallel(block, [(False,), (True,), (True,), (True,)], jobs=2)
         assert next(results) is None
         if how == "close":
             results.close()

@@ -5,7 +5,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 
 from csviz.cli.workers import on_cluster
-from csviz.evaluation.parallel import fan_out
+from csviz.evaluation.parallel import map_in_parallel
 from tests.evaluation.cluster import LOOPBACK, loopback_cluster
 
 
@@ -18,7 +18,7 @@ def forest_votes(seed):
 def test_each_fit_is_one_task_however_many_trees_it_has():
     seeds = [(0,), (1,), (2,)]
     with loopback_cluster() as cluster, on_cluster(cluster.scheduler_address):
-        votes = list(fan_out(forest_votes, seeds, jobs=1))
+        votes = list(map_in_parallel(forest_votes, seeds, jobs=1))
         tasks = sum(worker.state.executed_count for worker in cluster.workers.values())
         listening = [one.laddr.ip for one in psutil.Process().net_connections() if one.status == psutil.CONN_LISTEN]
     assert tasks == len(seeds)

@@ -6,7 +6,7 @@ import pytest
 
 from csviz import read_data, run_experiment
 from csviz.common.errors import InputError
-from csviz.evaluation.savings import today_baseline
+from csviz.evaluation.savings import current_baseline
 from csviz.experiment.current import match_current
 from csviz.experiment.run import run
 from csviz.scripting.request import open_request
@@ -84,7 +84,7 @@ def test_rows_without_a_decision_are_left_out_of_both_sides(tmp_path):
     path = loans(tmp_path / "a.csv", ("good", ""))
     result = run(open_request({"data": path, **USUAL})[0].experiment)
     known = pd.read_csv(path).today.notna().to_numpy()[result.test.rows]
-    saving = today_baseline(result, result.test).saving
+    saving = current_baseline(result, result.test).saving
     assert saving.rows == known.sum()
     assert saving.total == pytest.approx(
         (5 * (result.data.labels[result.test.rows] == "bad") - result.test.paid)[known].sum()
@@ -102,5 +102,5 @@ def test_it_is_never_a_feature_or_the_label(tmp_path):
 def test_renaming_a_class_keeps_the_match(tmp_path):
     experiment = open_request({"data": loans(tmp_path / "a.csv", ("bad", "good")), **USUAL})[0].experiment
     renamed = replace(experiment).renamed("good", "x").renamed("bad", "y")
-    before, after = (today_baseline(result, result.test).mean_cost for result in map(run, (experiment, renamed)))
+    before, after = (current_baseline(result, result.test).mean_cost for result in map(run, (experiment, renamed)))
     assert before == after

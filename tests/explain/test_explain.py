@@ -10,15 +10,15 @@ import pytest
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.data.dataset import Column, Dataset
 from csviz.data.splits import Split
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.explain.breakdown import Estimate, breakdown_of, breakdown_sentence
 from csviz.explain.importance import importance_of
 from csviz.explain.reasons import Reasoner
-from csviz.explain.reliability import class_leanings, reliability_of, threshold_sentence
-from csviz.explain.row_explanation import account_of
-from csviz.explain.row_listing import COST, Query, listing_of
+from csviz.explain.reliability import class_scores, reliability_of, threshold_sentence
+from csviz.explain.row_explanation import explain_row
+from csviz.explain.row_listing import COST_COLUMN, Query, listing_of
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.readers.writing import write_dataset
@@ -99,7 +99,7 @@ def test_a_group_that_is_treated_worse_shows_even_by_an_ignored_column():
     frame = pd.DataFrame({"region": result.data.table()["region"][test.rows], "paid": test.paid * test.weights})
     sums = frame.assign(weight=test.weights).groupby("region").sum()
     assert {group.name: group.cost.value for group in found.groups} == pytest.approx(dict(sums.paid / sums.weight))
-    assert [group.name for group in found.groups if group.is_dearer] == ["north"]
+    assert [group.name for group in found.groups if group.has_higher_cost] == ["north"]
     assert breakdown_of(result, "test", None).was_chosen
 
 
@@ -145,13 +145,13 @@ def test_only_wrong_probabilities_lose_money():
 def test_reasons_name_the_columns_that_set_the_label(model):
     result = trained(model, applicants(600, idle=12))
     stored = result.data.X[result.test.rows]
-    said, reasoner = result.model.respond(stored), Reasoner(with_memory(result))
+    said, reasoner = result.model.respond(stored), Reasoner(with_training_summary(result))
     found = reasoner.reasons(stored, said, 3).columns
     assert (found[(np.abs(stored[:, 0]) > 1.2) & ((stored[:, 0] > 0) == said.decisions), 0] == 0).mean() > 0.95
     names_home = (found == 1).any(axis=1)
     moved = stored.copy()
     moved[:, 1] = 1 - stored[:, 1]
-    before, after = (class_leanings(result.model.respond(rows), COSTS.factors) for rows in (stored, moved))
+    before, after = (class_scores(result.model.respond(rows), COSTS.factors) for rows in (stored, moved))
     assert (after < before)[names_home, said.decisions[names_home]].all()  # the other home would weaken the decision
     assert names_home[said.decisions == 1].any()  # though it is the commonest category
 
@@ -169,7 +169,7 @@ def test_on_wide_rows_the_first_reason_is_the_strongest(model):
 def test_a_column_of_noise_is_seldom_a_reason():
     result = trained(data=applicants(idle=6))
     stored = result.data.X[result.test.rows]
-    found = Reasoner(with_memory(result)).reasons(stored, result.model.respond(stored), 3).columns
+    found = Reasoner(with_training_summary(result)).reasons(stored, result.model.respond(stored), 3).columns
     assert max((found == noise).any(axis=1).mean() for noise in range(2, 8)) < 0.05
     assert (found[np.abs(stored[:, 0]) > 1, 0] >= 0).mean() > 0.95
 
@@ -182,7 +182,7 @@ def test_a_blank_can_be_the_reason(categories):
     data = replace(data, columns=(*data.columns, employer), features=(*data.features, "employer"), y=data.y | is_blank)
     result = trained(data=data)
     row = next(row for row in result.test.rows if is_blank[row] and data.column("debt").values[row] < -0.5)
-    assert "most for: employer is blank" in account_of(result, "test", row).reasons
+    assert "most for: employer is blank" in explain_row(result, "test", row).reasons
 
 
 def test_codes_and_times_are_grouped_and_named_as_the_person_knows_them():
@@ -198,7 +198,7 @@ def test_codes_and_times_are_grouped_and_named_as_the_person_knows_them():
     assert set(map(int, named)) < set(branches) and rest.endswith("others)")
     assert re.fullmatch(r"2024-01-01 to 2024-01-\d\d", breakdown_of(result, "test", "opened").groups[0].name)
     assert {rise.name for rise in importance_of(result, "test").columns[:2]} == {"debt", "branch"}
-    reasons = " ".join(account_of(result, "test", row).reasons for row in result.test.rows[:30])
+    reasons = " ".join(explain_row(result, "test", row).reasons for row in result.test.rows[:30])
     assert re.search(r"branch = 1\d\d[.;]", reasons)
 
 
@@ -206,18 +206,20 @@ def test_an_amount_is_a_reason_only_where_it_moves_the_threshold():
     both = COSTS.with_cell(0, 1, Cell(5, "amount")).with_cell(1, 0, Cell(1, "amount"))
     for costs, is_reason in ((both, False), (both.with_cell(1, 0, Cell(1)), True)):
         result = trained(costs=costs)
-        texts = [account_of(result, "test", row).reasons for row in result.test.rows[:40]]
+        texts = [explain_row(result, "test", row).reasons for row in result.test.rows[:40]]
         assert any("amount" in text for text in texts) == is_reason
 
 
 def test_scored_rows_get_the_reasons_that_the_window_gives(tmp_path):
     result = trained(data=applicants(300, idle=9))
     write_dataset(result.data, tmp_path / "rows.csv")
-    score_file(with_memory(result), tmp_path / "rows.csv", tmp_path / "out.csv", scoring=ScoringOptions(reasons=3))
+    score_file(
+        with_training_summary(result), tmp_path / "rows.csv", tmp_path / "out.csv", scoring=ScoringOptions(reasons=3)
+    )
     scored = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)
     assert list(scored.columns[-5:]) == ["saving", "reason 1", "reason 2", "reason 3", "problem"]
     for row in result.test.rows[:25]:
-        account, written = account_of(result, "test", row), "; ".join(filter(None, scored.iloc[row, -4:-1]))
+        account, written = explain_row(result, "test", row), "; ".join(filter(None, scored.iloc[row, -4:-1]))
         assert f"{written}." in account.reasons if written else account.reasons.startswith("No one column")
         assert f"gets “{scored.decision[row]}”" in account.decision and account.chances.startswith("Chances")
 
@@ -229,7 +231,7 @@ def test_the_game_on_the_blend_writes_and_says_its_probabilities(tmp_path):
     scored = pd.read_csv(tmp_path / "out.csv")
     assert scored["expected cost: good"].to_numpy() == pytest.approx(5 * scored["probability: bad"], rel=1e-4)
     row = int((scored["probability: bad"] - 0.5).abs().idxmin())
-    assert f"“bad” {scored['probability: bad'][row]:.0%}" in account_of(result, "test", row).chances
+    assert f"“bad” {scored['probability: bad'][row]:.0%}" in explain_row(result, "test", row).chances
 
 
 def test_a_row_that_a_count_moved_says_so_and_a_model_needs_no_memory(result, tmp_path):
@@ -264,4 +266,6 @@ def test_hedging_is_the_games_word_and_never_at_over_99_percent():
 def test_rows_are_searched_and_sorted(result, search, wanted):
     frame = pd.DataFrame(result.data.table()).loc[result.test.rows].assign(paid=result.test.paid)
     expected = frame.query(wanted).sort_values("paid", ascending=False, kind="stable")
-    assert list(listing_of(result, Query(search=search, sort_by=COST, descending=True)).rows) == list(expected.index)
+    assert list(listing_of(result, Query(search=search, sort_by=COST_COLUMN, descending=True)).rows) == list(
+        expected.index
+    )

@@ -10,12 +10,12 @@ from sklearn.metrics import roc_auc_score
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
 from csviz.evaluation.ranges import range_lines
-from csviz.evaluation.savings import saving_sentence, single_answer
+from csviz.evaluation.savings import constant_baseline, saving_sentence
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.explain.reliability import threshold_sentence
-from csviz.explain.row_explanation import account_of
-from csviz.explain.row_listing import COST, Query, listing_of
+from csviz.explain.row_explanation import explain_row
+from csviz.explain.row_listing import COST_COLUMN, Query, listing_of
 from csviz.export.tables import table_rows
 from csviz.figures.figure import Text
 from csviz.figures.maps.probe import probe_at
@@ -88,7 +88,7 @@ def test_uncalibrated_numbers_are_never_probabilities_or_money(model, settings):
     for surface in ("decisions", "alone", "cost"):
         scene = Scene(result, Viewpoint(surface=surface))
         about_the_model += [words_of(draw(name, scene)) for name in views]
-    account = account_of(result, "test", int(result.test.rows[0]))
+    account = explain_row(result, "test", int(result.test.rows[0]))
     about_the_model += [probe_at(scene).sentence, probe_at(scene).plain_sentence, account.chances]
     assert "EUR" not in " ".join(about_the_model)
 
@@ -112,7 +112,7 @@ def test_under_class_shares_every_count_shows_the_weight_that_it_is_priced_with(
     assert outcome.bill[0, 1] == pytest.approx(outcome.confusion[0, 1] * weight * 4)
     assert f"bad × {weight:.3g}" in draw("confusion", Scene(result)).note
     listing = listing_of(result, Query())
-    cost, counts_as = (column.values[listing.rows] for column in listing.columns[COST : COST + 2])
+    cost, counts_as = (column.values[listing.rows] for column in listing.columns[COST_COLUMN : COST_COLUMN + 2])
     assert cost @ counts_as == pytest.approx(outcome.total_cost)
 
 
@@ -123,7 +123,7 @@ def test_totals_are_over_the_cases_that_the_rows_stand_for():
     total = cases @ LOANS.costs.factors[result.test.decisions, result.test.actual]
     assert float(table_rows(result, "results", exact=True)[1][-1]) == pytest.approx(total)
     always_good = 4 * cases[result.test.actual == 1].sum()
-    sentence = saving_sentence(LOANS.costs, single_answer(result, result.test, 0))
+    sentence = saving_sentence(LOANS.costs, constant_baseline(result, result.test, 0))
     assert f"{always_good - total:.3g} EUR over these {cases.sum():.0f} cases" in sentence
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from csviz.evaluation.blend_suggestion import blend_lead
+from csviz.evaluation.blend_suggestion import suggest_blend
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.readers.loading import dataset_from_text
@@ -33,4 +33,4 @@ def test_one_click_switches_from_a_clearly_dearer_model(launch, tmp_path):
 
 
 def test_nothing_is_offered_where_the_model_is_as_good():
-    assert blend_lead(run(linear_on(lambda a, b: a + b))) is None
+    assert suggest_blend(run(linear_on(lambda a, b: a + b))) is None

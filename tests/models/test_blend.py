@@ -13,7 +13,7 @@ from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.common.threads import available_threads
 from csviz.data.dataset import Column
 from csviz.data.encoding import fit_encoder, stored_features
-from csviz.evaluation.parallel import fan_out
+from csviz.evaluation.parallel import map_in_parallel
 from csviz.models.blend import fitting, folds
 from csviz.models.held_out import encode_rows, held_out_folds, rows_of_fold
 from csviz.models.rows import Rows
@@ -179,7 +179,7 @@ def test_a_fit_is_the_same_on_any_number_of_threads_and_cancelling_stops_them_al
 def test_a_fit_keeps_to_one_thread_inside_a_worker_or_when_told_to():
     with threadpool_limits(1):
         assert available_threads() == 1
-    assert list(fan_out(available_threads, [(), ()], jobs=2)) == [1, 1]
+    assert list(map_in_parallel(available_threads, [(), ()], jobs=2)) == [1, 1]
 
 
 def test_with_many_rows_only_the_learners_that_earn_a_weight_in_one_fold_see_the_others(monkeypatch):

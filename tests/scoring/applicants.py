@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from csviz.costs.sheet import Cell, CostSheet
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.readers.loading import dataset_from_text
@@ -37,7 +37,7 @@ def experiment_on(frame, model="logistic", **fields):
 
 
 def model_on(frame, model="logistic", **fields):
-    return with_memory(run(experiment_on(frame, model, **fields)))
+    return with_training_summary(run(experiment_on(frame, model, **fields)))
 
 
 def written(frame, path, **options):

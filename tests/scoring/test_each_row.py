@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from csviz import run_experiment
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import ReadOptions
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.export.python.module import export_python
@@ -56,7 +56,7 @@ def folder(tmp_path_factory):
 def model(experiment, folder):
     """The model, after its experiment and then the model itself have been through their files."""
     save_experiment(Document(experiment), folder / "e.csviz")
-    save_model(with_memory(run(load_experiment(folder / "e.csviz").experiment)), folder / "m.csvizmodel")
+    save_model(with_training_summary(run(load_experiment(folder / "e.csviz").experiment)), folder / "m.csvizmodel")
     return load_model(folder / "m.csvizmodel")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import csviz
 from csviz.common.errors import InputError
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.run import run
 from csviz.scoring.column_matching import _nearest
 from csviz.scoring.score_file import ScoringOptions, score_file
@@ -95,7 +95,7 @@ def test_the_file_holds_the_test_cost_and_no_training_row(tmp_path):
 
 
 def test_class_shares_in_use_are_what_is_expected(tmp_path):
-    model = with_memory(run(replace(experiment_on(applicants(3000, 0)), class_shares=(0.7, 0.3))))
+    model = with_training_summary(run(replace(experiment_on(applicants(3000, 0)), class_shares=(0.7, 0.3))))
     new = applicants(8000, 1)
     mostly_bad = new.groupby("outcome").head(1400).groupby("outcome", group_keys=False)[list(new)]
     mostly_bad = mostly_bad.apply(lambda rows: rows.head(1400 if rows.name == "bad" else 600))
@@ -120,7 +120,7 @@ def test_a_missing_column_suggests_the_nearest_name_and_can_be_mapped(model_file
 @pytest.mark.parametrize("steps", [["bad>default"], ["bad>x", "x>y"], ["bad>x", "good>bad", "x>good"]], ids=str)
 def test_a_renamed_class_is_known_by_its_old_name(tmp_path, steps):
     experiment, path = experiment_on(applicants(300, 0)), written(applicants(200, 1), tmp_path / "a.csv")
-    expected = score_file(with_memory(run(experiment)), path, io.BytesIO()).confusion
+    expected = score_file(with_training_summary(run(experiment)), path, io.BytesIO()).confusion
     for step in steps:
         experiment = experiment.renamed(*step.split(">"))
     save_experiment(Document(experiment), tmp_path / "e.csviz")

@@ -12,7 +12,7 @@ from csviz.costs.limit import Limit
 from csviz.data.dataset import Column, ReadOptions, Recipe, Source
 from csviz.data.generators import generate
 from csviz.data.splits import Split
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.scene import Viewpoint
@@ -113,6 +113,6 @@ if __name__ == "__main__":
     save_experiment(fuller_document(), RELEASED / f"v{version}.csviz")
     for name, experiment in experiments_by_rule().items():
         result, path = run(experiment), RELEASED / f"v{version}-{name}.csvizmodel"
-        save_model(with_memory(result), path, data=result.data)
+        save_model(with_training_summary(result), path, data=result.data)
         answers[path.name] = " ".join(result.model.predict(raw_columns(shop())))
     (RELEASED / f"v{version}-decisions.json").write_text(json.dumps(answers, indent=1) + "\n", encoding="utf-8")

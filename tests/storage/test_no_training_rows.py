@@ -18,7 +18,7 @@ from sklearn.ensemble import RandomForestClassifier
 from csviz import AdversarialClassifier, BlendClassifier, CostSensitiveGMM, load_model, save_model
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column, Dataset
-from csviz.evaluation.summarise_training import with_memory
+from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.export.python.module import export_python
@@ -141,7 +141,7 @@ def leaks_of_file_and_export(name, settings, X, y, folder, **permission):
     known = model_kind(name).parameter_names
     settings = {key: value for key, value in QUICK.items() if key in known} | settings
     result = run(Experiment(data, CostSheet.zero_one(data.classes), model=name, settings={name: settings}))
-    model = with_memory(result)
+    model = with_training_summary(result)
     save_model(model, folder / "model", data=data, **permission)
     export_python(model, folder / "model.py", **permission)
 

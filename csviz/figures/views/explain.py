@@ -9,7 +9,7 @@ import numpy as np
 
 from csviz.common.text import format_number, round_up, shortened, with_minus_signs
 from csviz.explain.breakdown import Breakdown, Estimate, Group, breakdown_sentence
-from csviz.explain.importance import HIDING, Importance, importance_sentence
+from csviz.explain.importance import CORRELATED_COLUMNS_CAVEAT, Importance, importance_sentence
 from csviz.explain.reliability import Curve, Reliability, reliability_sentence
 from csviz.figures.elements import dots, line, padded, waiting, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer, Shape, Text
@@ -61,7 +61,7 @@ def _importance(found: Importance, scene: Scene) -> Figure:
     ticks = [(float(row), shortened(rise.name, 20)) for row, rise in enumerate(shown)]
     top = f": the top {len(shown)} of {len(found.columns):,}" * (len(shown) < len(found.columns))
     across = Axis(with_unit("added cost when shuffled", scene.result), padded([(0, 0), *(r.interval for r in shown)]))
-    note = f"{importance_sentence(found)} {HIDING}"
+    note = f"{importance_sentence(found)} {CORRELATED_COLUMNS_CAVEAT}"
     return Figure(_COLUMNS + top, across, Axis("", down, ticks), layers, note=note)
 
 
@@ -100,7 +100,7 @@ def _breakdown(found: Breakdown, scene: Scene) -> Figure:
         place = panel(number, title, [end for group in groups for end in pick(group).interval], number == 1)
         layers.append(line([place(pick(overall).value)] * 2, (down[0], -0.5), palette.muted, palette, 1, "dashed"))
         for row, group in enumerate(groups):
-            is_marked = group.errs_more if number else group.is_dearer
+            is_marked = group.has_higher_error_rate if number else group.has_higher_cost
             colour = palette.accent if is_marked else palette.ink
             layers += _whisker(pick(group), row, place, colour, palette, "diamond" if is_marked else "circle")
     used = [action for action, share in enumerate(overall.actions) if share.value > 0]
@@ -109,7 +109,9 @@ def _breakdown(found: Breakdown, scene: Scene) -> Figure:
     for row, group in enumerate(groups):
         layers += (_dodged if is_dodged else _stacked)(group, used, row, share_place, palette)
     legend = [Key("all rows", palette.muted, dash="dashed")]
-    legend += [Key("clearly worse", palette.accent, "diamond")] * any(one.is_dearer or one.errs_more for one in groups)
+    legend += [Key("clearly worse", palette.accent, "diamond")] * any(
+        one.has_higher_cost or one.has_higher_error_rate for one in groups
+    )
     for action in used:
         name = shortened(costs.actions[action], 16)
         legend.append(Key(name, palette.colour(action), palette.shape(action) if is_dodged else None))

@@ -7,7 +7,7 @@ from csviz.common.cache import cached
 from csviz.common.text import shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
-from csviz.explain.reliability import Threshold, class_leanings, rarer_class, thresholds_of
+from csviz.explain.reliability import Threshold, class_scores, rarer_class, thresholds_of
 from csviz.figures.elements import dots, line, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
@@ -83,7 +83,7 @@ def roc_points(outcome: Outcome, positive: int) -> tuple[Floats, Floats]:
     """Return the false and the true positive rate at every threshold, with each row counted by its weight."""
     from sklearn.metrics import roc_curve
 
-    log_scores = np.log(np.maximum(class_leanings(outcome, outcome.costs), 1e-300))
+    log_scores = np.log(np.maximum(class_scores(outcome, outcome.costs), 1e-300))
     log_odds = log_scores[:, positive] - log_scores[:, 1 - positive]  # these still differ where a score rounds to 1
     false_rates, true_rates, _ = roc_curve(
         outcome.actual == positive, log_odds, sample_weight=outcome.weights, drop_intermediate=False

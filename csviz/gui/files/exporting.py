@@ -70,10 +70,10 @@ class Exporter:
         inputs = self._saver.input_files
 
         def write(path: str, with_training_rows: bool) -> None:
-            from csviz.evaluation.summarise_training import with_memory
+            from csviz.evaluation.summarise_training import with_training_summary
             from csviz.storage.model_file import save_model, with_input_files
 
-            model = with_input_files(with_memory(result), inputs)
+            model = with_input_files(with_training_summary(result), inputs)
             save_model(model, path, data=result.data, with_training_rows=with_training_rows)
 
         self._write_model("Export model", MODEL_SUFFIX, {"csviz model": MODEL_SUFFIX}, MODEL, write)

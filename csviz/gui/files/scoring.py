@@ -18,7 +18,7 @@ from csviz.data.dataset import ReadOptions
 from csviz.evaluation.note import Note
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
-from csviz.experiment.training_summary import TestPerformance_
+from csviz.experiment.training_summary import HeldOutPerformance
 from csviz.gui.dialogs import questions
 from csviz.gui.files.jobs import FileJobs, later
 from csviz.gui.files.saving import Saver
@@ -47,7 +47,7 @@ class ScoredFile(NamedTuple):
     name: str
     model: TableModel  # as its result holds it
     outcome: Outcome | None  # of the rows that have a label
-    promise: TestPerformance_ | None  # None too where counts changed the decisions
+    promise: HeldOutPerformance | None  # None too where counts changed the decisions
     limits: tuple[Limit, ...]  # that the model was trained to keep
     notes: tuple[Note, ...]
 
@@ -145,13 +145,13 @@ def _score(
     task: _Task, choices: ScoreChoices | None, inputs: Sequence[ProtectedFile]
 ) -> tuple[TableModel, ScoringSummary] | None:
     """None if the file does not fit, and the person has yet to be asked."""
-    from csviz.evaluation.summarise_training import with_memory
+    from csviz.evaluation.summarise_training import with_training_summary
     from csviz.scoring.deciding import preview_scoring
     from csviz.scoring.score_file import ScoringOptions, score_file
 
     check_outputs([Output(task.out, ROWS)], [*inputs, ProtectedFile.at(task.source)])
     # A model file has its own memory, and the rows of its result are only stand-ins.
-    model = task.result.model if task.is_from_file else with_memory(task.result)
+    model = task.result.model if task.is_from_file else with_training_summary(task.result)
     if choices is None:
         found = preview_scoring(model, task.source, ReadOptions())
         if found.problem or found.absent:

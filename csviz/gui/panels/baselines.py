@@ -14,7 +14,14 @@ from csviz.common.text import aligned_numbers, format_number, shortened
 from csviz.costs.limit import Limit, broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
-from csviz.evaluation.savings import Baseline, best_single_answer, marked, other_baseline, saving_sentence, span
+from csviz.evaluation.savings import (
+    Baseline,
+    best_constant_action,
+    format_interval,
+    mark_if_over_limit,
+    other_baseline,
+    saving_sentence,
+)
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import label, plain_tip, say, strong
 
@@ -33,19 +40,19 @@ def current_decisions_line(today: Baseline, costs: CostSheet) -> BaselineLine:
         markup = f"today's decisions: {strong('break a limit')}"
         return BaselineLine(today.mean_cost, markup, lambda: _violation_tooltip(today.breaks))
     saving = today.saving
-    markup = f"today's decisions<br>saving {strong(format_number(saving.mean))} ({span(saving.interval)})"
+    markup = f"today's decisions<br>saving {strong(format_number(saving.mean))} ({format_interval(saving.interval)})"
     return BaselineLine(today.mean_cost, markup, lambda: saving_sentence(costs, today))
 
 
 def single_answer_line(outcome: Outcome, costs: CostSheet, limits: Sequence[Limit]) -> BaselineLine:
     """Return the line for the best single answer that keeps the limits, or if none does, for the best of all."""
-    action = best_single_answer(limits, costs, outcome)
+    action = best_constant_action(limits, costs, outcome)
     name = costs.actions[action]
     mean_cost = float(outcome.single_costs[action])
     always = f"always {strong(shortened(name, 14))}"
     violated = broken_by_single_answer(limits, costs, action)
     if violated:
-        markup = marked(f"best single answer, {always}", violated)
+        markup = mark_if_over_limit(f"best single answer, {always}", violated)
         return BaselineLine(mean_cost, markup, lambda: _violation_tooltip(violated))
 
     def tooltip() -> str:
@@ -65,7 +72,7 @@ def other_rule_line(
     """
     violated = broken_limits(limits, costs, other)
     if violated:
-        return BaselineLine(other.mean_cost, marked(markup, violated), lambda: _violation_tooltip(violated))
+        return BaselineLine(other.mean_cost, mark_if_over_limit(markup, violated), lambda: _violation_tooltip(violated))
     return BaselineLine(other.mean_cost, markup, lambda: _saving_tooltip(description, outcome, other, costs))
 
 

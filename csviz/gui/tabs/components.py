@@ -23,7 +23,7 @@ from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
 if TYPE_CHECKING:
-    from csviz.explain.row_explanation import Account
+    from csviz.explain.row_explanation import RowExplanation
     from csviz.figures.maps.probe import Probe
 
 
@@ -201,7 +201,7 @@ class DecisionExplanation(QWidget):
             self.text.setEnabled(
                 frame.scene.quality is not Quality.PREVIEW
             )  # greyed in a drag, during which the answer waits
-            self.worker.submit(later("explain.row_explanation:account_of", *request), self._show_row)
+            self.worker.submit(later("explain.row_explanation:explain_row", *request), self._show_row)
 
     def _show_probe(self, probe: Probe | None) -> None:
         """Show the sentence for the probe, and drop any request for a row."""
@@ -212,7 +212,7 @@ class DecisionExplanation(QWidget):
         self.text.setText(html.escape(self._describe_probe(probe), quote=False) if probe else "")
         self._fit_height()
 
-    def _show_row(self, account: Account) -> None:
+    def _show_row(self, account: RowExplanation) -> None:
         """Show a row's decision, the numbers behind it and the reasons."""
         numbers = html.escape(f"{account.chances} {account.costs}")
         self.text.setText(f"<b>{html.escape(account.decision)}</b> {numbers}<br>{html.escape(account.reasons)}")

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 from csviz.common.quality import Quality
 from csviz.common.text import counted, shortened
 from csviz.experiment.result import Result
-from csviz.explain.row_listing import COST, Listing, Query, listing_of
+from csviz.explain.row_listing import COST_COLUMN, Listing, Query, listing_of
 from csviz.gui.panels.matrix import ROOT_INDEX, Index, Role
 from csviz.gui.tabs.components import DecisionExplanation, tab_layout
 from csviz.gui.widgets.controls import Choice, button, label, named, row, strong
@@ -136,7 +136,7 @@ class RowsTab(QWidget):
     def _choose_filter(self, row_filter: str) -> None:
         """List other rows, in the order that suits them."""
         if row_filter == "dear":
-            self._header.setSortIndicator(COST, Qt.SortOrder.DescendingOrder)
+            self._header.setSortIndicator(COST_COLUMN, Qt.SortOrder.DescendingOrder)
         elif row_filter == "all":
             self._header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         self._refresh()

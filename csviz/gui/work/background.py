@@ -15,7 +15,7 @@ from csviz.common.errors import InputError
 from csviz.common.quality import Quality
 from csviz.constraints.finding import UnmetLimits
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
-from csviz.evaluation.blend_suggestion import blend_lead
+from csviz.evaluation.blend_suggestion import suggest_blend
 from csviz.evaluation.frontier import frontier, frontier_key
 from csviz.evaluation.sweep import Sweep, sweep, sweep_key
 from csviz.experiment.experiment import Experiment
@@ -134,7 +134,7 @@ TASKS = {
     "bayes": Task(lambda result, *_: None if is_small(result) else bayes_rule(result), always=True),
     "mixtures": Task(lambda result, *_: None if is_small(result) else mixtures_of(result)),
     "blind": Task(_cost_blind, always=True, keeps_outdated=True),
-    "blend": Task(lambda result, *_: blend_lead(result), always=True, keeps_outdated=True),
+    "blend": Task(lambda result, *_: suggest_blend(result), always=True, keeps_outdated=True),
     "sweep": Task(_sweep, key=_sweep_key, follows_result=False),
     "frontier": Task(
         lambda result, viewpoint, _: frontier(result, viewpoint.cell), key=_frontier_key, follows_result=False

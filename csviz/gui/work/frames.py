@@ -8,10 +8,10 @@ from csviz.common.cache import cached
 from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
 from csviz.evaluation.baselines import bayes_rule, is_same_learner
-from csviz.evaluation.blend_suggestion import BlendLead
+from csviz.evaluation.blend_suggestion import BlendSuggestion
 from csviz.evaluation.note import Note
 from csviz.evaluation.notes import rule_and_notes
-from csviz.evaluation.savings import Baseline, today_baseline
+from csviz.evaluation.savings import Baseline, current_baseline
 from csviz.experiment.result import Part, Result
 from csviz.figures.figure import Figure
 from csviz.figures.maps.plane import Plane, plane_of
@@ -88,7 +88,7 @@ def figure_key(view: str, scene: Scene) -> list[object]:
 def render(
     scene: Scene,
     requests: Mapping[Any, FigureRequest],
-    blend_lead: BlendLead | None = None,
+    blend_lead: BlendSuggestion | None = None,
     text_from: Frame | None = None,
 ) -> tuple[Frame, dict[Any, Figure]]:
     """Return the frame for `scene`, and the figure for each request whose view applies to its result.
@@ -134,4 +134,4 @@ def _with_baselines(scene: Scene, needs: frozenset[str], is_partial: bool) -> Sc
 def _today_baseline(result: Result, part: Part, is_randomised: bool) -> Baseline | None:
     """Return the baseline of the decisions that are made now, on the rows that are shown."""
     outcome = result.outcome(part)
-    return today_baseline(result, outcome.randomised() if is_randomised else outcome)
+    return current_baseline(result, outcome.randomised() if is_randomised else outcome)
