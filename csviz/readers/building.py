@@ -131,7 +131,7 @@ class _ColumnReader:
         n_training_rows = len(self._raw.lines)
         if self._test is None or row < n_training_rows:
             return f"{self._raw.table.notes.place} {self._raw.lines[row]:,}"
-        return self._test.table.notes.at(self._test.lines[row - n_training_rows])
+        return self._test.table.notes.locate(self._test.lines[row - n_training_rows])
 
     def read_all_but(self, label: str) -> list[Column]:
         """Return every column except the label, ignored ones too."""
@@ -151,7 +151,7 @@ class _ColumnReader:
         """Return a column as categories. Raise `InputError` for one that its file's header does not declare."""
         use = self._uses[name]
         column = self._category_reader.read(name, self.raw_columns[name].as_texts(), use)
-        if use.role != "ignored" and use.way != "as_written":
+        if use.role != "ignored" and use.text_mode != "as_written":
             n_training_rows = len(self._raw.lines)
             self._check_declared(column, use.declared.values, slice(0, n_training_rows))
             self._check_declared(column, self._declared_in_test.get(name, ()), slice(n_training_rows, None))
@@ -233,7 +233,7 @@ def _find_notation(raw: RawTable, uses: dict[str, ColumnUse], columns: list[Colu
     flags = []
     for column in columns:
         if column.categories is not None:
-            if uses[column.name].way == "month_first" or shows_month_first(column.categories):
+            if uses[column.name].text_mode == "month_first" or shows_month_first(column.categories):
                 month_first.append(column.name)
             continue
         if raw.columns[column.name].decimal != file_decimal:
@@ -318,7 +318,7 @@ def _append_test_rows(raw: RawTable, test: RawTable, uses: dict[str, ColumnUse])
     test_columns = {}
     for name, use in uses.items():
         # A file that declares its own weights says, by declaring none, that each row is one case.
-        if use.declared.role == "weight" and not use.is_told:
+        if use.declared.role == "weight" and not use.is_given:
             test_columns[name] = RawColumn(np.ones(n_rows))
     for name, test_name in match_test_columns(raw, test).items():
         test_columns[name] = test.columns[test_name]

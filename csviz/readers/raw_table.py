@@ -207,7 +207,7 @@ def read_table(file: InputFile, options: ReadOptions, keep_as_text: Iterable[str
     report(f"Reading {file.name}", 0.0)
     with open_table(file, options) as table:
         decimal = table.settings.decimal or "."
-        _check_size(file.name, table.most_rows, len(table.header))
+        _check_size(file.name, table.max_rows, len(table.header))
         numeric = plain_number_columns(table.head, decimal) - _find_possible_categories(table, options, keep_as_text)
         batches, is_complete = _read_batches(file, table, numeric)
     if not batches:
@@ -240,7 +240,7 @@ def _read_batches(file: InputFile, table: Table, numeric: Collection[int]) -> tu
         if is_empty.any():
             for line in batch.lines[is_empty].tolist():
                 table.notes.tally("Left out {} with no values", line)
-            batch = batch.only(~is_empty)
+            batch = batch.select_rows(~is_empty)
         if len(batch.lines):
             batches.append(batch)
         _check_size(file.name, n_rows, width)

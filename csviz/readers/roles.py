@@ -67,9 +67,9 @@ class ColumnUse:
         What the file declares about it.
     reason
         Why the role was guessed, if the person should hear of that.
-    way
+    text_mode
         How its texts are read, or None to guess.
-    is_told
+    is_given
         Whether a person gave the role.
     has_calendar
         Whether it holds dates whose hour, weekday or month could be a feature.
@@ -81,8 +81,8 @@ class ColumnUse:
     numeric: bool
     declared: ColumnDeclaration
     reason: str = ""
-    way: TextMode | None = None
-    is_told: bool = False
+    text_mode: TextMode | None = None
+    is_given: bool = False
     has_calendar: bool = False
     is_tentative: bool = False
 
@@ -104,23 +104,23 @@ class _Profile:
 def column_uses(raw: RawTable, options: ReadOptions) -> dict[str, ColumnUse]:
     """Return each column's use, by name. None is the label if none was given and no column could be one."""
     given_roles = _given_roles(raw, options)
-    given_ways = _given_ways(raw, options)
+    given_text_modes = _given_text_modes(raw, options)
     position_of = {name: position for position, name in enumerate(raw.table.names)}
     profiles: dict[str, _Profile] = {}
     uses: dict[str, ColumnUse] = {}
     for name, column in raw.columns.items():
         checkpoint()
         declared = raw.table.declared.get(position_of[name], ColumnDeclaration())
-        way = given_ways.get(name, "month_first" if declared.month_first else None)
+        text_mode = given_text_modes.get(name, "month_first" if declared.month_first else None)
         kind = _KIND_OF_ROLE.get(given_roles.get(name), declared.kind)
-        is_numeric = way is None and (holds_numbers(column) if kind in (None, "date") else kind == "number")
+        is_numeric = text_mode is None and (holds_numbers(column) if kind in (None, "date") else kind == "number")
         is_named = bool(raw.table.header[position_of[name]].strip())
         profiles[name] = _profile_column(column, split_words(name) if is_named else "", is_numeric)
 
-        use = ColumnUse("number" if is_numeric else "category", is_numeric, declared, way=way)
+        use = ColumnUse("number" if is_numeric else "category", is_numeric, declared, text_mode=text_mode)
         if name in given_roles:
             role = given_roles[name]
-            use = replace(use, role=role, numeric=is_numeric and role != "current", is_told=True)
+            use = replace(use, role=role, numeric=is_numeric and role != "current", is_given=True)
         elif declared_use := _apply_declared_role(use, raw, given_roles, uses):
             use = declared_use
         elif kind is None:
@@ -156,17 +156,17 @@ def _given_roles(raw: RawTable, options: ReadOptions) -> dict[str, Role]:
     return roles
 
 
-def _given_ways(raw: RawTable, options: ReadOptions) -> dict[str, TextMode]:
+def _given_text_modes(raw: RawTable, options: ReadOptions) -> dict[str, TextMode]:
     """Return how `options` say that each column's texts are read. Raise `InputError` if they conflict."""
-    ways: dict[str, TextMode] = {}
+    text_modes: dict[str, TextMode] = {}
     numeric = set(map(raw.find, options.numeric))
-    for way in get_args(TextMode):
-        for name in map(raw.find, getattr(options, way)):
-            if name in numeric or ways.get(name, way) != way:
-                flags = [f"--{option.replace('_', '-')}" for option in (ways.get(name, "numeric"), way)]
+    for text_mode in get_args(TextMode):
+        for name in map(raw.find, getattr(options, text_mode)):
+            if name in numeric or text_modes.get(name, text_mode) != text_mode:
+                flags = [f"--{option.replace('_', '-')}" for option in (text_modes.get(name, "numeric"), text_mode)]
                 raise InputError(f"{name!r} cannot be read with both {' and '.join(flags)}.")
-            ways[name] = way
-    return ways
+            text_modes[name] = text_mode
+    return text_modes
 
 
 def _apply_declared_role(
@@ -200,7 +200,7 @@ def _guess_role(use: ColumnUse, profile: _Profile, column: RawColumn, raw: RawTa
     reason = _reason_to_ignore(profile, is_first, len(raw.columns), has_header=any(raw.table.header))
     if reason:
         return replace(use, role="ignored", reason=reason)
-    if not use.way and not use.numeric and np.isfinite(column.numbers).mean() > 0.5:
+    if not use.text_mode and not use.numeric and np.isfinite(column.numbers).mean() > 0.5:
         return replace(use, reason="not all of it is plain numbers")
     return use
 
@@ -278,7 +278,7 @@ def _numbers_the_rows(profile: _Profile, is_first: bool, n_columns: int, has_hea
 
 def _choose_label(uses: dict[str, ColumnUse], profiles: dict[str, _Profile]) -> None:
     """Make one of the columns with no given role the label: the first that the file declares, or else the likeliest."""
-    free = [name for name, use in uses.items() if not use.is_told]
+    free = [name for name, use in uses.items() if not use.is_given]
     declared = [name for name in free if uses[name].declared.role == "label"]
     if declared:
         uses[declared[0]] = replace(uses[declared[0]], role="label", numeric=False, reason="")
@@ -334,7 +334,7 @@ def _add_tentative_features(uses: dict[str, ColumnUse], profiles: dict[str, _Pro
     for name, use in uses.items():
         checkpoint()
         column = raw.columns[name]
-        is_ignored_by_guess = use.role == "ignored" and not use.is_told and use.declared.role is None
+        is_ignored_by_guess = use.role == "ignored" and not use.is_given and use.declared.role is None
         if profiles[name].holds_dates and _has_calendar(column):
             uses[name] = replace(use, has_calendar=True)
             if is_ignored_by_guess:
@@ -354,7 +354,7 @@ def _holds_many_categories(profile: _Profile, column: RawColumn, label: RawColum
     """Return whether a column that looked like an id names things that many cases share, such as branches.
 
     It does not if its values seldom repeat, if they are prose, or if they stand for one person or case each. The last
-    shows in the column's name, or in rows that share a value and nearly always share their label too.
+    shows in the column's name, or in rows that share a value and nearly altext_modes share their label too.
     """
     is_date = profile.holds_dates or DATE_NAME.search(profile.words)
     if is_date or profile.n_known < _MIN_ROWS or PERSON_NAME.search(profile.words):

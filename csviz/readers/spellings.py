@@ -63,11 +63,11 @@ class CategoryReader:
 
     def read(self, name: str, texts: Texts, use: ColumnUse) -> Column:
         """Return a column of categories, in which the spellings of one category are merged."""
-        if use.way == "month_first":
+        if use.text_mode == "month_first":
             dates = Texts.of([month_first_as_iso(text.strip()) for text in texts.distinct])
             texts = Texts(dates.codes[texts.codes], dates.distinct)
         if len(texts.distinct) > MANY_TEXTS:  # too many to compare, so each is a category
-            is_known = ~texts.among({""} if use.way == "as_written" else MISSING_IN_TEXT)
+            is_known = ~texts.among({""} if use.text_mode == "as_written" else MISSING_IN_TEXT)
             positions = np.where(is_known, np.cumsum(is_known) - 1.0, np.nan)
             return Column(name, positions[texts.codes], tuple(compress(texts.distinct, is_known.tolist())))
 
@@ -80,7 +80,7 @@ class CategoryReader:
             positions[codes_by_category[category]] = position
             spellings[category] = [texts.distinct[code] for code in codes_by_category[category]]
         self._note_merged(name, spellings)
-        if use.way is None and use.role != "ignored" and not use.declared.is_exact:
+        if use.text_mode is None and use.role != "ignored" and not use.declared.is_exact:
             self._note_kept(name, [category for category in categories if category not in use.declared.values], use)
         return Column(name, positions[texts.codes], tuple(categories))
 
@@ -93,7 +93,7 @@ class CategoryReader:
         """Return the codes of the texts that each category stands for. `counts` has each text's training rows."""
         written = list(map(clean_name, texts.distinct))
         declared = set(map(clean_name, use.declared.values)) - {"?", ""}
-        is_exact = use.way == "as_written" or (use.declared.is_exact and use.way != "merge")
+        is_exact = use.text_mode == "as_written" or (use.declared.is_exact and use.text_mode != "merge")
         keys = written if is_exact else self._make_keys(name, written, counts, declared, use)
         codes_by_key: defaultdict[Hashable, list[int]] = defaultdict(list)
         for code, key in enumerate(keys):
@@ -121,7 +121,7 @@ class CategoryReader:
         folded = _merge_truth_values(list(map(_fold, written)))
         missing = self._find_missing_texts(written, folded, counts, use)
         declared_by_folded = {_fold(text): text for text in sorted(declared)}
-        keeps_case = use.way is None and _case_matters(written, folded, counts)
+        keeps_case = use.text_mode is None and _case_matters(written, folded, counts)
         keys: list[Hashable] = []
         for text, folded_text in zip(written, folded, strict=True):
             if text in declared:
@@ -132,7 +132,7 @@ class CategoryReader:
                 keys.append("")
                 if folded_text in _MISSING_WORDS and use.role != "ignored":
                     self._record_missing_word(name, text)
-            elif use.way == "merge" and as_number(folded_text) is not None:
+            elif use.text_mode == "merge" and as_number(folded_text) is not None:
                 keys.append(as_number(folded_text))
             else:
                 keys.append(clean_value(text) if keeps_case else folded_text)
@@ -149,7 +149,7 @@ class CategoryReader:
     ) -> Collection[str]:
         """Return the folded texts that mean missing in this column. A word such as `NA` may be a name instead."""
         present_words = _MISSING_WORDS.intersection(folded)
-        if use.way == "merge" or not present_words:
+        if use.text_mode == "merge" or not present_words:
             return MISSING_IN_TEXT
         are_numbered = all(is_number(text) or text in MISSING_IN_NUMBERS for text in folded)
         if are_numbered and any(map(is_number, folded)):
@@ -169,7 +169,7 @@ class CategoryReader:
         others_are_abbreviations = bool(others) and all(
             re.fullmatch("[A-Z]{2,5}", text) and key not in _COMMON_ANSWERS for text, key in others
         )
-        n_signs = sum([others_are_abbreviations, use.is_told, not self._na_marks_missing_numbers])
+        n_signs = sum([others_are_abbreviations, use.is_given, not self._na_marks_missing_numbers])
         return MISSING_IN_TEXT - {"na"} if n_signs >= 2 else MISSING_IN_TEXT
 
     def _note_merged(self, name: str, spellings: dict[str, list[str]]) -> None:

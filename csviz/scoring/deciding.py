@@ -123,7 +123,7 @@ class Decider:
             size = len(batch.lines)
             for start in range(0, size, step):
                 checkpoint()
-                yield self._read(batch if size <= step else batch.only(np.arange(size) // step == start // step))
+                yield self._read(batch if size <= step else batch.select_rows(np.arange(size) // step == start // step))
         if not size:
             raise InputError(f"{self.name} has a header but no rows to score.")
 
@@ -214,7 +214,7 @@ def _without_trailing_empty_rows(table: Table) -> Iterator[Batch]:
             held_back -= len(zeros)
         held_back += len(batch.lines) - end
         if end:
-            yield batch if end == len(batch.lines) else batch.only(np.arange(len(batch.lines)) < end)
+            yield batch if end == len(batch.lines) else batch.select_rows(np.arange(len(batch.lines)) < end)
 
 
 _ROWS_SHOWN = 20

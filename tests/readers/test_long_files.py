@@ -97,7 +97,7 @@ def test_reading_can_be_cancelled_part_way():
 @pytest.mark.parametrize(("limit", "message"), [("MAX_ROWS", "limit of 2,000 rows"), ("MAX_CELLS", "2,000 cells")])
 def test_too_long_a_file_is_refused_before_its_rows_are_read(monkeypatch, limit, message):
     monkeypatch.setattr(raw_table, limit, 2000)
-    monkeypatch.setattr(delimited, "batches_of", None)
+    monkeypatch.setattr(delimited, "rows_to_batches", None)
     with pytest.raises(InputError, match=message):
         dataset_from_text(long_text())
 

@@ -12,8 +12,7 @@ import pytest
 from csviz.common.errors import InputError
 from csviz.readers import raw_table
 from csviz.readers.costs.files import read_costs
-from csviz.readers.formats import containers as compressed
-from csviz.readers.formats import parquet
+from csviz.readers.formats import containers, parquet
 from csviz.readers.loading import read_data
 from csviz.readers.preview import preview
 from tests.readers.tables import HEADER, ROWS, assert_is_the_table, joined, labels, lines, saved, texts, workbook
@@ -54,7 +53,7 @@ def test_the_limits_hold_for_what_is_unpacked(tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(InputError, match="limit of 2,000 rows"):
         patch.setattr(raw_table, "MAX_ROWS", 2000)
         read_data(tmp_path / "rows.parquet")
-    for module in (compressed, parquet):
+    for module in (containers, parquet):
         monkeypatch.setattr(module, "MAX_FILE_BYTES", 10_000)
     text = CLEAN.encode() * 100
     for path in (saved(tmp_path, gzip.compress(text)), zipped(tmp_path, {"a": text}), tmp_path / "rows.parquet"):

@@ -124,7 +124,9 @@ class _Rows(QAbstractTableModel):
         self.uses = list(preview.uses.items()) if preview else []
         self.rows, self._lines = (preview.rows, preview.lines) if preview else ([], [])
         self.doubts = dict(preview.doubts) if preview else {}
-        self.doubts |= {name: "dates" if use.way == "month_first" else "spelling" for name, use in self.uses if use.way}
+        self.doubts |= {
+            name: "dates" if use.text_mode == "month_first" else "spelling" for name, use in self.uses if use.text_mode
+        }
         self.missing = preview.options.missing if preview else ()
         self._muted = view.palette().color(QPalette.ColorRole.PlaceholderText)
         self._tint = QColor(view.palette().color(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
@@ -281,7 +283,7 @@ class _Columns(QTableView):
             way.setToolTip("The class that this column scores.")
         elif doubt := self._rows.doubts.get(name):
             keeps_codes = doubt == "codes" and f"{name}=" in self._rows.missing
-            way.show_value(KEEP_CODES if keeps_codes else use.way, _WAYS[doubt])
+            way.show_value(KEEP_CODES if keeps_codes else use.text_mode, _WAYS[doubt])
             way.setToolTip(plain_tip(_WAY_TIPS[doubt]))
 
 

@@ -273,7 +273,7 @@ def _parse_cells(
         try:
             cells[row_name, column_name] = parse_cell(text, numeric_columns, decimal)
         except InputError as error:
-            place = notes.at(grid.line(row, column))
+            place = notes.locate(grid.line(row, column))
             if not grid.pair_lines:
                 place += f", column {column_name!r}"
             raise InputError(f"{place}: {error}") from None

@@ -230,7 +230,7 @@ def _read_matrix(header: list[str], body: list[Row], classes: Sequence[str], not
     for row in body:
         if len(row.cells) - 1 != len(column_names) or not row.cells[0] or not all(column_names):
             raise InputError(
-                f"{notes.at(row.line)} should be a name and then a cost for each of {listed(column_names)}; "
+                f"{notes.locate(row.line)} should be a name and then a cost for each of {listed(column_names)}; "
                 f"got {shortened(' | '.join(row.cells), 60)!r}."
             )
 
@@ -294,7 +294,7 @@ def _read_pair_list(header: list[str], body: list[Row], columns: list[int], note
         if not any(row.cells[position] for position in columns[:2] if position < len(row.cells)):
             continue  # a row of units
         if len(row.cells) != 3:
-            raise InputError(f"{notes.at(row.line)} must give a pair of names, and one cost.")
+            raise InputError(f"{notes.locate(row.line)} must give a pair of names, and one cost.")
         pairs.append(Row(row.line, [row.cells[position] for position in columns]))
     try:
         grid = _grid_from_pairs(pairs, notes)
@@ -313,7 +313,9 @@ def _grid_from_pairs(pairs: list[Row], notes: Notes) -> Grid:
     lines: dict[tuple[str, str], int] = {}
     for line, (action, actual, cost) in pairs:
         if (action, actual) in costs:
-            raise InputError(f"{notes.at(line)} repeats the pair of names at {notes.place} {lines[action, actual]}.")
+            raise InputError(
+                f"{notes.locate(line)} repeats the pair of names at {notes.place} {lines[action, actual]}."
+            )
         costs[action, actual] = cost
         lines[action, actual] = line
     actions = list(dict.fromkeys(action for action, _ in costs))
@@ -438,8 +440,9 @@ def _matrix_from_mistakes(lines: list[Row], n_classes: int, notes: Notes) -> lis
         predicted = position_of.get(predicted_text)
         if actual is None or predicted is None or actual == predicted:
             raise InputError(
-                f"{notes.at(line)} must give two different classes by number, from 0 to {n_classes - 1}, and then a "
-                f"cost. If the file is a whole matrix, put its size, {n_classes} {n_classes}, on a line above it."
+                f"{notes.locate(line)} must give two different classes by number, from 0 to {n_classes - 1}, and "
+                f"then a cost. If the file is a whole matrix, put its size, {n_classes} {n_classes}, "
+                "on a line above it."
             )
         rows[actual].cells[predicted] = cost
         rows[actual] = Row(line, rows[actual].cells)

@@ -56,7 +56,7 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             fraction_read=lines.fraction_read,
             notes=lines.notes,
             declared=dict(enumerate(declared)),
-            most_rows=file.scan.line_count - lines.number,
+            max_rows=file.scan.line_count - lines.number,
         )
 
 
@@ -90,7 +90,7 @@ def _read_attributes(lines: Lines) -> tuple[list[str], list[ColumnDeclaration]]:
         column = _parse_type(attribute[2]) if attribute else None
         if attribute is None or column is None:
             raise InputError(
-                f"{lines.notes.at(lines.number)}: {shortened(line, 50)!r} is not a numeric, nominal, string or "
+                f"{lines.notes.locate(lines.number)}: {shortened(line, 50)!r} is not a numeric, nominal, string or "
                 "date attribute. Correct it, or save the data as CSV."
             )
         names.append(_unquote(attribute[1]))
@@ -129,7 +129,7 @@ def _read_rows(lines: Lines, declared: tuple[ColumnDeclaration, ...], has_weight
             cells.pop()
         if len(cells) != len(declared):
             raise InputError(
-                f"{lines.notes.at(lines.number)} has {counted(len(cells), 'value')} for "
+                f"{lines.notes.locate(lines.number)} has {counted(len(cells), 'value')} for "
                 f"{counted(len(declared), 'attribute')}. Write ? for a missing value, and quote any that holds a comma."
             )
         yield Row(lines.number, [*cells, weight] if has_weights else cells)
@@ -167,7 +167,7 @@ def _parse_sparse_row(text: str, defaults: list[str], lines: Lines) -> list[str]
         index_and_value = re.fullmatch(r"([0-9]{1,9})\s+(.+)", entry)
         if index_and_value is None or int(index_and_value[1]) >= len(cells):
             raise InputError(
-                f"{lines.notes.at(lines.number)}: {shortened(entry, 30)!r} is not an attribute's number, "
+                f"{lines.notes.locate(lines.number)}: {shortened(entry, 30)!r} is not an attribute's number, "
                 f"from 0 to {len(cells) - 1}, and then a value."
             )
         cells[int(index_and_value[1])] = _unquote(index_and_value[2])

@@ -46,7 +46,7 @@ def delimited_table(
     """Return the table that is made of `top_rows`, which have been read, and the rows that are left in `lines`."""
     width = len(layout.header)
     is_aligned = dialect.separator != " "
-    head = list(layout.tidy(top_rows, lines.notes, is_aligned))
+    head = list(layout.select_data_rows(top_rows, lines.notes, is_aligned))
     decimal = options.decimal or find_decimal(head, dialect.separator, lines.notes)
 
     def batches(numeric: Collection[int]) -> Iterator[Batch]:
@@ -57,7 +57,7 @@ def delimited_table(
             checkpoint()
             suspects = _find_suspect_rows(block, layout)
             suspect_rows = map(Row, line_numbers[suspects].tolist(), block.cells(suspects))
-            checked_rows = list(layout.tidy(suspect_rows, lines.notes, is_aligned))
+            checked_rows = list(layout.select_data_rows(suspect_rows, lines.notes, is_aligned))
             line_numbers, columns = _replace_rows(block, line_numbers, suspects, checked_rows)
             if len(line_numbers):
                 yield Batch(line_numbers, _convert_columns(columns, numeric, decimal))
@@ -75,7 +75,7 @@ def delimited_table(
         fraction_read=lines.fraction_read,
         notes=lines.notes,
         settings=settings,
-        most_rows=file.scan.line_count - layout.first_line,
+        max_rows=file.scan.line_count - layout.first_line,
     )
 
 

@@ -45,7 +45,7 @@ class Notes:
         count, first_line = self._tallies.get(template, (0, line))
         self._tallies[template] = (count + 1, first_line)
 
-    def at(self, line: int) -> str:
+    def locate(self, line: int) -> str:
         """Return the file's name and a line in it, for a message."""
         return f"{self.name}, {self.place} {line:,}"
 

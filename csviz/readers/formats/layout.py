@@ -45,12 +45,12 @@ class Layout:
     shifts: ShiftCheck
 
     @classmethod
-    def of(cls, header: list[str], header_line: int, first_line: int, head: list[Row]) -> "Layout":
+    def from_rows(cls, header: list[str], header_line: int, first_line: int, head: list[Row]) -> "Layout":
         """Return the layout of a table whose first rows, with any titles and header, are `head`."""
         rows = [row.cells for row in head if row.line >= first_line and not is_blank(row.cells) and row.cells != header]
-        return cls(header, header_line, first_line, ShiftCheck.of(header, rows))
+        return cls(header, header_line, first_line, ShiftCheck.from_rows(header, rows))
 
-    def tidy(self, rows: Iterable[Row], notes: Notes, is_aligned: bool = True) -> Iterator[Row]:
+    def select_data_rows(self, rows: Iterable[Row], notes: Notes, is_aligned: bool = True) -> Iterator[Row]:
         """Yield the rows that are data, each as wide as the header, and raise `InputError` for one that cannot be.
 
         `is_aligned` is false where an empty cell leaves no trace, as between spaces. A short row is then refused.
@@ -88,13 +88,13 @@ class Layout:
             self._refuse_extra_cell(row, notes)
             return Row(row.line, row.cells[:width])
         if len(row.cells) >= width or not is_aligned:
-            raise InputError(f"{notes.at(row.line)} {self._describe_wrong_width(row.cells)}")
+            raise InputError(f"{notes.locate(row.line)} {self._describe_wrong_width(row.cells)}")
 
         if _count_filled(row.cells[self.shifts.n_columns :]):
             self._refuse_extra_cell(row, notes)
         if self.shifts.lacks_a_cell(row.cells):
             raise InputError(
-                f"{notes.at(row.line)} has a cell too few, and its values have moved into the wrong columns. "
+                f"{notes.locate(row.line)} has a cell too few, and its values have moved into the wrong columns. "
                 "Put the absent cell back, empty if it is not known."
             )
         notes.tally("Cells are absent from the end of {}, and were read as missing", row.line)
@@ -104,8 +104,8 @@ class Layout:
         """Raise if a row that runs past the last named column has had its values pushed to the right."""
         if self.shifts.has_extra_cell(row.cells):
             raise InputError(
-                f"{notes.at(row.line)} has a cell too many, and its values have moved into the wrong columns. Remove "
-                f"the extra cell, or put quotes round a cell that holds the separator. If column "
+                f"{notes.locate(row.line)} has a cell too many, and its values have moved into the wrong columns. "
+                f"Remove the extra cell, or put quotes round a cell that holds the separator. If column "
                 f"{self.shifts.n_columns + 1} is meant, name it in the header."
             )
 
@@ -140,7 +140,7 @@ def find_layout(head: list[Row], header_line: int | None, notes: Notes) -> Layou
         if position is None:
             raise InputError(f"{notes.name} has no header at {notes.place} {header_line}. Choose another header row.")
         names = _column_names(rows[position], rows[position + 1 :], notes)
-        return Layout.of(names, header_line, header_line + 1, rows)
+        return Layout.from_rows(names, header_line, header_line + 1, rows)
 
     finder = _HeaderFinder(rows)
     if header_line == 0:
@@ -153,10 +153,10 @@ def find_layout(head: list[Row], header_line: int | None, notes: Notes) -> Layou
             notes.tally("Left out {} of titles or comments above the data", row.line)
     first_line = rows[start].line if start < len(rows) else rows[-1].line + 1
     if header is not None:
-        return Layout.of(_column_names(header, rows[start:], notes), header.line, first_line, rows)
+        return Layout.from_rows(_column_names(header, rows[start:], notes), header.line, first_line, rows)
     if header_line is None:
         notes.add("There seems to be no header, so the columns are named by position.")
-    return Layout.of([""] * finder.width, 0, first_line, rows)
+    return Layout.from_rows([""] * finder.width, 0, first_line, rows)
 
 
 def _count_filled(cells: list[str]) -> int:

@@ -66,7 +66,7 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             notes=lines.notes,
             declared=declared,
             omits_zeros=True,
-            most_rows=file.scan.line_count,
+            max_rows=file.scan.line_count,
         )
 
 
@@ -96,7 +96,7 @@ def _read_rows(lines: Lines, indices: range) -> Iterator[_SparseRow]:
             continue
         if _SEVERAL_LABELS.fullmatch(words[0]):
             raise InputError(
-                f"{lines.notes.at(lines.number)} has the labels {shortened(words[0], 30)}, so this is multilabel "
+                f"{lines.notes.locate(lines.number)} has the labels {shortened(words[0], 30)}, so this is multilabel "
                 "LIBSVM. csviz needs one class a row."
             )
         label = "" if ":" in words[0] else words.pop(0)
@@ -117,7 +117,7 @@ def _parse_features(words: list[str], indices: range, lines: Lines) -> dict[int,
             values[index] = np.nan if value_text == "?" else float(value_text)
         except ValueError:
             raise InputError(
-                f"{lines.notes.at(lines.number)}: {shortened(word, 30)!r} is not a new index and a number, "
+                f"{lines.notes.locate(lines.number)}: {shortened(word, 30)!r} is not a new index and a number, "
                 "such as 3:0.5. Correct it or remove it."
             ) from None
     return values

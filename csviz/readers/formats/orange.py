@@ -76,7 +76,7 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
             declared[position] = _parse_declaration(type_cell.strip(), _split_words(flag_cell))
 
         top_rows = take_first_rows(rows)
-        layout = Layout.of(list(names), header_line=1, first_line=header_rows[-1].line + 1, head=top_rows)
+        layout = Layout.from_rows(list(names), header_line=1, first_line=header_rows[-1].line + 1, head=top_rows)
         table = delimited_table(file, lines, dialect, layout, top_rows, options)
         settings = replace(table.settings, separator=None, header_row=None)  # the format fixes these
         yield _apply_declarations(replace(table, settings=settings), declared)

@@ -163,7 +163,7 @@ def _open(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         fraction_read=lambda: rows_read / max(1, total_rows),
         notes=_make_notes(file, parts[0]),
         declared=declared,
-        most_rows=total_rows,
+        max_rows=total_rows,
         text_columns=frozenset(text_columns),
     )
 

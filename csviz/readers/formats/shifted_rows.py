@@ -72,7 +72,7 @@ class ShiftCheck:
     spare_is_unused: bool
 
     @classmethod
-    def of(cls, header: list[str], rows: Sequence[list[str]]) -> "ShiftCheck":
+    def from_rows(cls, header: list[str], rows: Sequence[list[str]]) -> "ShiftCheck":
         """Return the check for a table with these first rows. `header` is all empty if the table has none."""
         width = len(header)
         rows = [cells for cells in rows if len(cells) <= width]

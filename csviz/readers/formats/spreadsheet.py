@@ -91,7 +91,7 @@ def open_spreadsheet(file: InputFile, options: ReadOptions) -> Iterator[Table]:
         def data_rows(rows: Iterable[Row]) -> Iterator[Row]:
             """Yield those of `rows` that are data, with their merged ranges filled."""
             filled = fill_across(rows, sheet.merged, is_data=lambda line, _: line >= layout.first_line)
-            return layout.tidy(filled, notes)
+            return layout.select_data_rows(filled, notes)
 
         head = list(data_rows(top_rows))
         rows = chain(head, data_rows(sheet.rows))

@@ -56,7 +56,7 @@ class Batch:
                 is_empty &= np.isnan(column)
         return is_empty
 
-    def only(self, mask: Bools) -> Batch:
+    def select_rows(self, mask: Bools) -> Batch:
         """Return the rows where `mask`, (n_rows,), is true."""
         columns: list[Floats | Texts] = []
         for column in self.columns:
@@ -103,7 +103,7 @@ class Table:
         The names of a workbook's sheets.
     omits_zeros
         Whether the format is sparse, so that an absent column is all zeros.
-    most_rows
+    max_rows
         An upper estimate that is known before reading, so that too large a file is refused at once.
     text_columns
         In a format that has types, the positions of the columns that hold their numbers as text.
@@ -118,7 +118,7 @@ class Table:
     declared: dict[int, ColumnDeclaration] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
     omits_zeros: bool = False
-    most_rows: int = 0
+    max_rows: int = 0
     text_columns: Collection[int] | None = None
 
     def stores_numbers(self, position: int) -> bool:

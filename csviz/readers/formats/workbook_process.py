@@ -13,7 +13,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -126,7 +126,7 @@ def _filled_rows(
         indent = sheet.start[1] - left
         height = sheet.end[0] + 1
     parsed_rows = enumerate(sheet.iter_rows() if height else ())
-    rows_below = zip(sorted(row for row in faults_by_row if row >= height), repeat([]))
+    rows_below: list[tuple[int, list[Any]]] = [(row, []) for row in sorted(faults_by_row) if row >= height]
     for row, parsed_cells in chain(parsed_rows, rows_below):
         if row in faults_by_row or parsed_cells.count("") < len(parsed_cells):
             cells = [""] * indent + parsed_cells + [""] * (width - indent - len(parsed_cells))
