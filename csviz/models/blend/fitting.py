@@ -1,4 +1,4 @@
-"""Fitting the blend: try each learner in folds, pool them, and refit on every row those that earned a weight.
+"""Fitting the blend, by stacking: cross-validate each learner, pool them, and refit those that earned a weight.
 
 With many rows, one fold is enough to tune the learners and to tell which are worth trying in the others. The fits of
 each step are independent and have their own seeds, so they run on several threads, and the result is the same.
@@ -26,13 +26,14 @@ from csviz.runtime.rules.blend import Blend, Member
 from csviz.runtime.rules.blend_scorers import Scorer
 
 _POOL_FLOOR = 0.001  # no member can rule a class out on its own
-_POOL_PULL = 3.0  # towards equal weights
-_LEAST_SHARE = 0.06  # of the weight; a smaller member is not worth storing and running
-_TEMPERATURES = {"shares": (3, 5, 8, 13, 20), "logits": (0.15, 0.4, 0.7, 1, 1.6)}
+_POOL_PENALTY = 3.0  # the strength of an L2 penalty that pulls towards equal weights
+_MIN_WEIGHT_SHARE = 0.06  # a member with less of the total weight is not worth storing and running
+# Candidates are compared after a rough calibration, which multiplies their scores by the best of these.
+_LOGIT_SCALES = {"shares": (3, 5, 8, 13, 20), "logits": (0.15, 0.4, 0.7, 1, 1.6)}
 _BLOCK_ROWS = 4000
 _DRAFT_ROWS = 1000
 _MIN_THREADED_ROWS = 2000  # smaller fits spend their time in the interpreter, which threads cannot share
-_KEPT_FITS = 5 * len(LEARNERS)
+_MAX_CACHED_FITS = 5 * len(LEARNERS)
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,16 @@ class _Trial:
     """One learner's best candidate, as it did in some of the folds."""
 
     learner: Learner
-    choice: int  # among its candidates
+    choice: int  # its index among the learner's candidates
     scorers: Mapping[int, Scorer]  # by fold
     calibration: Calibration
-    probabilities: Floats  # (judged rows of those folds, classes)
+    probabilities: Floats  # (validation rows of those folds, classes)
 
     @classmethod
     def of(cls, folds: Folds, learner: Learner, choice: int, scorers: Mapping[int, Scorer], scores: Floats) -> "_Trial":
-        """Calibrate the `scores`, (rows, classes), that `scorers` gave the judged rows of their folds."""
-        judges = folds.judges(list(scorers))
-        calibration = fit_calibration(scores, judges.y, judges.weights, learner.scale, folds.whole.shares)
+        """Calibrate the `scores`, (rows, classes), that `scorers` gave the validation rows of their folds."""
+        validation = folds.validation(list(scorers))
+        calibration = fit_calibration(scores, validation.y, validation.weights, learner.scale, folds.whole.priors)
         return cls(learner, choice, scorers, calibration, calibration.probabilities(scores))
 
 
@@ -60,32 +61,36 @@ class _Pool:
     folds: Folds
     tried_folds: Sequence[int]
     trials: list[_Trial]  # those that earned a weight
-    weights: Floats
-    floors: Floats
-    biases: Floats
+    weights: Floats  # (trials,)
+    floors: Floats  # (seen classes,), as in `Blend`
+    biases: Floats  # (seen classes,)
 
     @classmethod
     def fit(cls, folds: Folds, tried_folds: Sequence[int], trials: Sequence[_Trial]) -> "_Pool":
-        """Weigh the trials by their log loss on the judged rows, and drop those whose weight is small."""
-        shares = folds.whole.shares
-        judges = folds.judges(tried_folds)
-        floors = rarity_floors(_POOL_FLOOR, shares)
+        """Weigh the trials by their log loss on the validation rows, and drop those whose weight is small."""
+        priors = folds.whole.priors
+        validation = folds.validation(tried_folds)
+        floors = rarity_floors(_POOL_FLOOR, priors)
         kept = list(trials)
         while kept:
-            readings = np.log([trial.probabilities.T + floors[:, None] for trial in kept])
-            neutral = np.tile(np.log(shares + floors), (len(kept), 1))
-            weights, biases = fit_softmax(readings, neutral, shares, judges.y, judges.weights, _POOL_PULL)
-            stays = weights > _LEAST_SHARE * weights.sum() + 1e-9
-            if stays.all():
-                return cls(folds, tried_folds, kept, weights, floors, biases)
-            kept = [kept[position] for position in np.flatnonzero(stays)]
-        return cls(folds, tried_folds, [], np.zeros(0), floors, np.log(shares))
+            log_probabilities = np.log([trial.probabilities.T + floors[:, None] for trial in kept])
+            log_priors = np.tile(np.log(priors + floors), (len(kept), 1))
+            weights, biases = fit_softmax(
+                log_probabilities, log_priors, priors, validation.y, validation.weights, _POOL_PENALTY
+            )
+            is_kept = weights > _MIN_WEIGHT_SHARE * weights.sum() + 1e-9
+            if is_kept.all():
+                return cls(folds, tried_folds, trials=kept, weights=weights, floors=floors, biases=biases)
+            kept = [kept[index] for index in np.flatnonzero(is_kept)]
+        return cls(folds, tried_folds, trials=[], weights=np.zeros(0), floors=floors, biases=np.log(priors))
 
     def blend(self, scorers: Sequence[Scorer]) -> Blend:
         """Return the rule that pools `scorers`, one for each of the trials."""
-        parts = zip(self.trials, self.weights.tolist(), scorers, strict=True)
-        members = tuple(Member(trial.learner.name, weight, one, trial.calibration) for trial, weight, one in parts)
-        return Blend(self.folds.inputs, members, self.folds.seen, self.floors, self.biases)
+        members = tuple(
+            Member(trial.learner.name, weight, scorer, trial.calibration)
+            for trial, weight, scorer in zip(self.trials, self.weights.tolist(), scorers, strict=True)
+        )
+        return Blend(self.folds.inputs, members, seen=self.folds.seen, floors=self.floors, biases=self.biases)
 
     def fitted(self, scorers: Sequence[Scorer], n_classes: int, wanted: Ints) -> FittedBlend:
         """Return the blend of `scorers`, with held-out probabilities for the `wanted` rows."""
@@ -93,7 +98,7 @@ class _Pool:
         held_out = self._fold_probabilities(n_classes, wanted, shift=0)
         in_sample = partial(self._fold_probabilities, n_classes, wanted, shift=1)
         fair = folds.fair[np.isin(folds.fair, wanted)]
-        return FittedBlend(self.blend(scorers), held_out, fair, folds.whole.size, in_sample)
+        return FittedBlend(self.blend(scorers), held_out, fair, folds.whole.n_total_rows, in_sample)
 
     def _fold_probabilities(self, n_classes: int, wanted: Ints, shift: int) -> Floats:
         """Score each `wanted` row by the blend of the fold `shift` places after the one that holds it out.
@@ -105,7 +110,7 @@ class _Pool:
         for fold in self.tried_folds:
             scored = wanted[folds.held_in[wanted] == (fold - shift) % len(folds.training)]
             blend = self.blend([trial.scorers[fold] for trial in self.trials])
-            pooled = _in_blocks(blend.pooled, folds.training[fold], folds.merged[scored])
+            pooled = _score_in_blocks(blend.pooled, folds.training[fold], folds.merged[scored])
             probabilities[scored] = 0
             probabilities[np.ix_(scored, folds.seen)] = pooled
         return probabilities
@@ -115,7 +120,7 @@ def fit_blend(rows: Rows, seed: int) -> FittedBlend:
     """Fit the blend. Each learner's fit is kept, so that a fit which an edit cancels goes on from where it stopped."""
     folds = rows.cached(Folds.of, seed, maxsize=1)
     n_classes = len(rows.classes)
-    n_threads = available_threads() if folds.whole.size >= _MIN_THREADED_ROWS else 1
+    n_threads = available_threads() if folds.whole.n_total_rows >= _MIN_THREADED_ROWS else 1
 
     with progress.rescaled_progress(0, 0.5):
         pool = _try_learners(folds, n_classes, n_threads)
@@ -129,14 +134,15 @@ def fit_blend(rows: Rows, seed: int) -> FittedBlend:
 
 def _try_learners(folds: Folds, n_classes: int, n_threads: int) -> _Pool:
     """Tune every learner in the tuning folds, and pool them. A draft is offered after each."""
-    learners = [one for one in LEARNERS if 1 < len(folds.seen) <= one.most_classes and folds.training]
+    can_learn = len(folds.seen) > 1 and len(folds.training) > 0
+    learners = [learner for learner in LEARNERS if can_learn and len(folds.seen) <= learner.max_classes]
     tune = folds.cached_function(_trial, maxsize=len(LEARNERS))
     trials: list[_Trial] = []
     with results_in_order([partial(tune, learner) for learner in learners], n_threads) as results:
         for learner in learners:
             progress.report(f"Blending: trying {learner.name}", len(trials) / len(learners))
             trials.append(next(results))
-            progress.offer(partial(_early, folds, n_classes, tuple(trials)))
+            progress.offer(partial(_draft, folds, n_classes, tuple(trials)))
     return _Pool.fit(folds, folds.tuning_folds, trials)
 
 
@@ -157,7 +163,7 @@ def _try_remaining_folds(pool: _Pool, n_threads: int) -> _Pool:
 
 def _fit_chosen(folds: Folds, wanted: Sequence[tuple[_Trial, int | None]], n_threads: int) -> list[Scorer]:
     """Fit each trial's chosen candidate to the training rows of a fold, or for None to all the rows."""
-    fit = folds.cached_function(_candidate, maxsize=_KEPT_FITS)
+    fit = folds.cached_function(_candidate, maxsize=_MAX_CACHED_FITS)
     tasks = [partial(fit, trial.learner, trial.choice, fold) for trial, fold in wanted]
     scorers: list[Scorer] = []
     with results_in_order(tasks, n_threads) as results:
@@ -167,7 +173,7 @@ def _fit_chosen(folds: Folds, wanted: Sequence[tuple[_Trial, int | None]], n_thr
     return scorers
 
 
-def _early(folds: Folds, n_classes: int, trials: Sequence[_Trial]) -> FittedBlend:
+def _draft(folds: Folds, n_classes: int, trials: Sequence[_Trial]) -> FittedBlend:
     """Return a draft: the last fold's blend of the trials so far, with held-out probabilities for a few rows."""
     pool = _Pool.fit(folds, folds.tuning_folds, trials)
     held_out = np.flatnonzero(np.isin(folds.held_in, folds.tuning_folds))
@@ -177,20 +183,20 @@ def _early(folds: Folds, n_classes: int, trials: Sequence[_Trial]) -> FittedBlen
 
 def _trial(folds: Folds, learner: Learner) -> _Trial:
     """Return the learner's best candidate, by its held-out loss in the tuning folds."""
-    judges = folds.judges(folds.tuning_folds)
+    validation = folds.validation(folds.tuning_folds)
     paths = [learner.candidates(folds.training[fold]) for fold in folds.tuning_folds]
-    least_loss = np.inf
+    best_loss = np.inf
     choice = 0
-    for position, candidates in enumerate(zip(*paths, strict=True)):
+    for index, candidates in enumerate(zip(*paths, strict=True)):
         scorers = dict(zip(folds.tuning_folds, candidates, strict=True))
         scores = _held_out_scores(folds, scorers)
-        loss = _rough_loss(scores, judges, _TEMPERATURES[learner.scale])
-        if loss < least_loss or not len(scores):
-            least_loss = loss
-            choice = position
+        loss = _tempered_log_loss(scores, validation, _LOGIT_SCALES[learner.scale])
+        if loss < best_loss or not len(scores):
+            best_loss = loss
+            choice = index
             best_scorers = scorers
             best_scores = scores
-        elif position - choice >= learner.patience:
+        elif index - choice >= learner.patience:
             break
     return _Trial.of(folds, learner, choice, best_scorers, best_scores)
 
@@ -202,12 +208,15 @@ def _candidate(folds: Folds, learner: Learner, choice: int, fold: int | None) ->
 
 
 def _held_out_scores(folds: Folds, scorers: Mapping[int, Scorer]) -> Floats:
-    """Return the scores, (rows, classes), that each fold's scorer gives that fold's judged rows."""
-    by_fold = [_in_blocks(one.scores, folds.training[fold], folds.judged[fold]) for fold, one in scorers.items()]
+    """Return the scores, (rows, classes), that each fold's scorer gives that fold's validation rows."""
+    by_fold = [
+        _score_in_blocks(scorer.scores, folds.training[fold], folds.validation_rows[fold])
+        for fold, scorer in scorers.items()
+    ]
     return np.vstack(by_fold)
 
 
-def _in_blocks(score: Callable[[Floats], Floats], sample: Sample, rows: Ints) -> Floats:
+def _score_in_blocks(score: Callable[[Floats], Floats], sample: Sample, rows: Ints) -> Floats:
     """Apply `score` to some `rows` of a sample's inputs, a block at a time. The result is (rows, classes)."""
     scores = np.empty((len(rows), sample.n_classes))
     for start in range(0, len(rows), _BLOCK_ROWS):
@@ -217,11 +226,11 @@ def _in_blocks(score: Callable[[Floats], Floats], sample: Sample, rows: Ints) ->
     return scores
 
 
-def _rough_loss(scores: Floats, judges: Sample, temperatures: Sequence[float]) -> float:
-    """Return the log loss of `scores`, (rows, classes), at the best of a few temperatures."""
+def _tempered_log_loss(scores: Floats, validation: Sample, factors: Sequence[float]) -> float:
+    """Return the log loss of `scores`, (rows, classes), when they are multiplied by the best of a few factors."""
     losses = []
-    for temperature in temperatures:
-        shares = np.multiply(scores.T, temperature, order="C")
-        softmax_in_place(shares)
-        losses.append(-judges.weights @ np.log(shares[judges.y, np.arange(len(scores))] + 1e-3))
+    for factor in factors:
+        probabilities = np.multiply(scores.T, factor, order="C")
+        softmax_in_place(probabilities)
+        losses.append(-validation.weights @ np.log(probabilities[validation.y, np.arange(len(scores))] + 1e-3))
     return float(min(losses))

@@ -1,4 +1,9 @@
-"""Kernel ridge regression on the classes' indicators, in three differently shaped spaces."""
+"""The blend's kernel ridge regressions on the class indicators, in three differently scaled spaces.
+
+This is kept in place of scikit-learn's `Nystroem` and `Ridge`, whose log loss is much the same, because on thousands of
+rows it takes under half the time, and can be cancelled about twenty times sooner. Its landmarks are also no training
+rows, so a model file can hold them. docs/benchmarks.md has the figures.
+"""
 
 from collections.abc import Iterator
 
@@ -7,97 +12,111 @@ from scipy.linalg import cho_factor, cho_solve
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.models.blend.forests import most_relevant, relevance
+from csviz.models.blend.forests import feature_importances, top_columns
 from csviz.models.blend.sample import Sample
 from csviz.models.sampling import chances_of_keeping
 from csviz.runtime.rules.blend_scorers import KernelSum, distance_factors, similarities
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, group_means
 
-_MOST_COLUMNS = 128
-_MOST_SUPPORT = 800
-_SUPPORT_A_CLASS = 160
-_PLANE_SUPPORT = 200
-_MOST_ROWS = 10_000
+_MAX_COLUMNS = 128
+_MAX_ROWS = 10_000
+_MAX_LANDMARKS = 800
+_MAX_LANDMARKS_PER_CLASS = 160
+_MAX_LANDMARKS_IN_2D = 200
 _BLOCK_ROWS = 500
-_RIDGES = (1.5, 0.1, 0.005)
+_RIDGE_PATH = (1.5, 0.1, 0.005)
 
 
 def rank_kernel(sample: Sample) -> Iterator[KernelSum]:
-    """Peaked, on ranks, with the columns stretched by their relevance. It finds much of what trees find."""
-    columns = most_relevant(sample, _MOST_COLUMNS)
-    return _ridge_path(sample, sample.width + columns, np.diag(relevance(sample)[columns] ** 0.7), is_smooth=False)
+    """Yield fits of an exponential kernel on ranks, scaled by their importance. It finds much of what trees find."""
+    columns = top_columns(sample, _MAX_COLUMNS)
+    mapping = np.diag(feature_importances(sample)[columns] ** 0.7)
+    return _ridge_path(sample, sample.n_columns + columns, mapping, is_smooth=False)
 
 
 def smooth_kernel(sample: Sample) -> Iterator[KernelSum]:
-    columns = most_relevant(sample, _MOST_COLUMNS)
-    return _ridge_path(sample, columns, np.diag(relevance(sample)[columns] ** 0.5), is_smooth=True)
+    """Yield fits of a Gaussian kernel on the standardised columns, scaled by their importance."""
+    columns = top_columns(sample, _MAX_COLUMNS)
+    mapping = np.diag(feature_importances(sample)[columns] ** 0.5)
+    return _ridge_path(sample, columns, mapping, is_smooth=True)
 
 
 def whitened_kernel(sample: Sample) -> Iterator[KernelSum]:
-    """Directions count for more the less each class varies along them."""
-    columns, some = most_relevant(sample, _MOST_COLUMNS), sample.thinned(_MOST_ROWS)
-    gaps = some.inputs(columns).astype(float)
-    gaps -= class_means(gaps, some)[some.y]
-    sizes, directions = np.linalg.eigh((gaps.T * some.weights) @ gaps / len(gaps))
-    return _ridge_path(sample, columns, directions / np.sqrt(sizes + 0.05 * sizes.mean() + 1e-6), is_smooth=True)
-
-
-def class_means(X: Floats, sample: Sample) -> Floats:
-    members = (sample.y == np.arange(sample.n_classes)[:, None]) * sample.weights
-    return members @ X / np.maximum(members.sum(axis=1), 1e-300)[:, None]
+    """Yield fits of a Gaussian kernel on the standardised columns, whitened by the within-class covariance."""
+    columns = top_columns(sample, _MAX_COLUMNS)
+    subsample = sample.subsample(_MAX_ROWS)
+    deviations = subsample.inputs(columns).astype(float)
+    deviations -= subsample.class_means(deviations)[subsample.y]
+    covariance = (deviations.T * subsample.weights) @ deviations / len(deviations)
+    variances, directions = np.linalg.eigh(covariance)
+    mapping = directions / np.sqrt(variances + 0.05 * variances.mean() + 1e-6)
+    return _ridge_path(sample, columns, mapping, is_smooth=True)
 
 
 def _ridge_path(sample: Sample, columns: Ints, mapping: Floats, is_smooth: bool) -> Iterator[KernelSum]:
-    """Yield ever less smoothed fits to the sample's `columns`, mapped by `mapping`, (columns, dimensions).
+    """Yield ever less penalised fits to the sample's `columns`, mapped by `mapping`, (columns, dimensions).
 
-    The kernel is centred on means of groups of rows, and the coefficients are fitted to the rows themselves.
+    This is the Nyström method: the kernel is centred on landmarks, and the coefficients are fitted to all the rows.
     """
-    sample = sample.thinned(_MOST_ROWS)
-    rows = sample.inputs(columns) @ mapping
-    typical_distance = np.sqrt(2 * rows.var(axis=0).sum()) or 1.0
-    rows /= typical_distance
-    mapping = mapping / typical_distance
-    support = _support(rows, sample)
-    targets = np.eye(sample.n_classes)[sample.y] - sample.shares
-    system, right_side = _normal_equations(rows, support, targets, sample.weights, is_smooth)
-    penalty = _kernel(support, support, is_smooth)
-    for ridge in _RIDGES:
+    sample = sample.subsample(_MAX_ROWS)
+    X = sample.inputs(columns) @ mapping
+    typical_distance = np.sqrt(2 * X.var(axis=0).sum())
+    if typical_distance != 0:
+        X /= typical_distance
+        mapping = mapping / typical_distance
+    landmarks = _choose_landmarks(X, sample)
+    targets = np.eye(sample.n_classes)[sample.y] - sample.priors
+    gram, right_side = _normal_equations(X, landmarks, targets, sample.weights, is_smooth)
+    penalty = _kernel_matrix(landmarks, landmarks, is_smooth)
+    for ridge in _RIDGE_PATH:
         checkpoint()
-        duals = _solved(system + ridge * penalty, right_side)
-        yield KernelSum(columns, mapping, is_smooth, support, duals, sample.shares, holds_training_rows=False)
+        yield KernelSum(
+            columns=columns,
+            mapping=mapping,
+            is_smooth=is_smooth,
+            support=landmarks,
+            duals=_solve_symmetric(gram + ridge * penalty, right_side),
+            intercepts=sample.priors,
+            holds_training_rows=False,
+        )
 
 
-def _support(rows: Floats, sample: Sample) -> Floats:
-    """Return the points, (points, dimensions), on which to centre the kernel: means of groups of the mapped `rows`."""
-    max_points = min(_MOST_SUPPORT, _SUPPORT_A_CLASS * sample.n_classes)
-    if sample.width <= 2:
-        max_points = _PLANE_SUPPORT
-    chances = chances_of_keeping(sample.y, max_points * MIN_GROUP_SIZE)
-    is_drawn = np.random.default_rng(sample.seed + 1).random(len(rows)) < chances
-    means = group_means(rows[is_drawn])
-    return means if len(means) else np.zeros((1, rows.shape[1]))
+def _choose_landmarks(X: Floats, sample: Sample) -> Floats:
+    """Return landmarks, (landmarks, dimensions), that are means of groups of the mapped rows X, and so no row's own."""
+    if sample.n_columns <= 2:
+        max_landmarks = _MAX_LANDMARKS_IN_2D
+    else:
+        max_landmarks = min(_MAX_LANDMARKS, _MAX_LANDMARKS_PER_CLASS * sample.n_classes)
+    keep_probabilities = chances_of_keeping(sample.y, max_landmarks * MIN_GROUP_SIZE)
+    is_kept = np.random.default_rng(sample.seed + 1).random(len(X)) < keep_probabilities
+    means = group_means(X[is_kept])
+    return means if len(means) else np.zeros((1, X.shape[1]))
 
 
-def _solved(system: Floats, right_side: Floats) -> Floats:
-    """Solve a symmetric system, which is overwritten. A little is added to its diagonal against rounding errors."""
-    system[np.diag_indices_from(system)] += 1e-10 * np.trace(system) / len(system) + 1e-8
-    factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-    return np.ascontiguousarray(cho_solve(factor, right_side, check_finite=False))
-
-
-def _kernel(rows: Floats, support: Floats, is_smooth: bool) -> Floats:
-    return similarities(np.matmul(*distance_factors(rows, support)), is_smooth)
+def _kernel_matrix(X: Floats, landmarks: Floats, is_smooth: bool) -> Floats:
+    """Return the kernel's values, of shape (rows, landmarks)."""
+    left, right = distance_factors(X, landmarks)
+    return similarities(left @ right, is_smooth)
 
 
 def _normal_equations(
-    rows: Floats, support: Floats, targets: Floats, weights: Floats, is_smooth: bool
+    X: Floats, landmarks: Floats, targets: Floats, weights: Floats, is_smooth: bool
 ) -> tuple[Floats, Floats]:
-    system, sums = np.zeros((len(support), len(support))), np.zeros((len(support), targets.shape[1]))
-    for start in range(0, len(rows), _BLOCK_ROWS):
+    """Return KᵀWK, (landmarks, landmarks), and KᵀW `targets`, (landmarks, classes), without holding all of K."""
+    gram = np.zeros((len(landmarks), len(landmarks)))
+    right_side = np.zeros((len(landmarks), targets.shape[1]))
+    for start in range(0, len(X), _BLOCK_ROWS):
         checkpoint()
         block = slice(start, start + _BLOCK_ROWS)
-        roots = np.sqrt(weights[block])[:, None]
-        values = _kernel(rows[block], support, is_smooth) * roots
-        system += values.T @ values
-        sums += values.T @ (targets[block] * roots)
-    return system, sums
+        root_weights = np.sqrt(weights[block])[:, None]
+        weighted_kernel = _kernel_matrix(X[block], landmarks, is_smooth) * root_weights
+        gram += weighted_kernel.T @ weighted_kernel
+        right_side += weighted_kernel.T @ (targets[block] * root_weights)
+    return gram, right_side
+
+
+def _solve_symmetric(system: Floats, right_side: Floats) -> Floats:
+    """Solve a symmetric system, which is overwritten. A little is added to its diagonal against rounding errors."""
+    system[np.diag_indices_from(system)] += 1e-10 * np.trace(system) / len(system) + 1e-8
+    cholesky = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+    return np.ascontiguousarray(cho_solve(cholesky, right_side, check_finite=False))
