@@ -13,8 +13,8 @@ from csviz.common.arrays import Floats, Ints
 from csviz.data.dataset import Column, Dataset
 from csviz.runtime.reading.encoding import MAX_ONE_HOT, SECONDS_PER_HOUR, UNSEEN, Cycle, Encoder, Input, date_part
 
-FEWEST_ROWS = 2  # a category needs this many rows for the model to know it
-FEWEST_ROWS_FOR_A_MEAN = 3  # from the mean of two labels, either person could work out the other's
+MIN_ROWS_PER_CATEGORY = 2  # a category needs this many rows for the model to know it
+MIN_ROWS_PER_TARGET_MEAN = 3  # from the mean of two labels, either person could work out the other's
 
 _COMMON_SHARE = 0.05  # in a column of more than MAX_ONE_HOT categories, an indicator needs this share of the rows
 _MIN_BLANK_NUMBERS = 5  # a numeric column needs this many blanks to get an indicator of them
@@ -93,10 +93,10 @@ def _fit_categories(column: Column, rows: Ints, groups: Ints | None) -> Input:
     n_categories = len(column.categories)
     levels = np.nan_to_num(column.values[rows], nan=n_categories).astype(np.intp)  # a blank is the last level
     n_sources = count_sources(levels, n_categories + 1, groups)
-    kept = np.flatnonzero(n_sources[:-1] >= FEWEST_ROWS)
+    kept = np.flatnonzero(n_sources[:-1] >= MIN_ROWS_PER_CATEGORY)
     are_many = len(kept) > MAX_ONE_HOT
     if are_many:
-        kept = np.flatnonzero(n_sources[:-1] >= FEWEST_ROWS_FOR_A_MEAN)
+        kept = np.flatnonzero(n_sources[:-1] >= MIN_ROWS_PER_TARGET_MEAN)
     counts = np.bincount(levels, minlength=n_categories)[kept]
     n_common = max(1, int(np.count_nonzero(counts >= _COMMON_SHARE * len(rows))))
     commonest = _commonest(counts, n_common if are_many else len(kept))
@@ -105,7 +105,7 @@ def _fit_categories(column: Column, rows: Ints, groups: Ints | None) -> Input:
         fill=float(commonest[0]),
         categories=tuple(column.categories[index] for index in kept),
         marked=tuple(sorted(commonest)),
-        blanks="flagged" if n_sources[-1] >= FEWEST_ROWS else "pooled",
+        blanks="flagged" if n_sources[-1] >= MIN_ROWS_PER_CATEGORY else "pooled",
     )
 
 
@@ -130,7 +130,7 @@ def _commonest(counts: Ints, k: int) -> list[int]:
 def _fit_dates(name: str, moments: Floats) -> Input:
     """Fit to the training rows' dates, given as seconds from 1970, without keeping any of them."""
     known = moments[~np.isnan(moments)]
-    blanks: Literal["flagged", "pooled"] = "flagged" if len(moments) - len(known) >= FEWEST_ROWS else "pooled"
+    blanks: Literal["flagged", "pooled"] = "flagged" if len(moments) - len(known) >= MIN_ROWS_PER_CATEGORY else "pooled"
     if not len(known):
         return Input(name, 0.0, blanks=blanks, is_date=True)
     # The typical date is made up: the commonest hour, weekday and month, in 1970.

@@ -14,7 +14,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.data.encoding import FEWEST_ROWS_FOR_A_MEAN, count_sources
+from csviz.data.encoding import MIN_ROWS_PER_TARGET_MEAN, count_sources
 from csviz.runtime.reading.encoding import CYCLE_LENGTHS, MAX_ONE_HOT, Encoder, Input
 
 _MAX_DIRECTIONS = 8  # encoded columns for one variable, however many classes there are
@@ -164,7 +164,7 @@ class _LevelStatistics:
         class_totals = np.bincount(labels.y, weights, labels.n_classes)
         prior = np.maximum(class_totals / class_totals.sum(), 1e-9)
 
-        is_shared = count_sources(levels, n_levels, labels.groups) >= FEWEST_ROWS_FOR_A_MEAN
+        is_shared = count_sources(levels, n_levels, labels.groups) >= MIN_ROWS_PER_TARGET_MEAN
         used = np.flatnonzero(np.append(is_shared, False)[levels])
         cells = levels[used] * labels.n_classes + labels.y[used]
         by_class = np.bincount(cells, weights[used], n_levels * labels.n_classes).reshape(n_levels, -1)
@@ -256,7 +256,7 @@ def _codes_among(values: Floats, labels: Labels) -> tuple[float, ...]:
     if (values[is_known] % 1).any():
         return ()
     distinct, levels, counts = np.unique(values[is_known], return_inverse=True, return_counts=True)
-    is_repeated = counts >= FEWEST_ROWS_FOR_A_MEAN
+    is_repeated = counts >= MIN_ROWS_PER_TARGET_MEAN
     if is_repeated.sum() <= MAX_ONE_HOT or counts.max() > _MAX_CODE_SHARE * len(levels):
         return ()
     cells = levels * labels.n_classes + labels.y[is_known]

@@ -12,7 +12,7 @@ from csviz.costs.limit import Limit, best_allowed_answer
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
-from csviz.data.encoding import FEWEST_ROWS, FEWEST_ROWS_FOR_A_MEAN, stored_values
+from csviz.data.encoding import MIN_ROWS_PER_CATEGORY, MIN_ROWS_PER_TARGET_MEAN, stored_values
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import (
@@ -93,7 +93,7 @@ def _frequent_categories(feature: Input, codes: Floats) -> tuple[Floats, tuple[i
     """
     is_known = ~np.isnan(codes) & (codes != UNSEEN)
     counts = np.bincount(codes[is_known].astype(np.intp), minlength=1)
-    min_rows = FEWEST_ROWS_FOR_A_MEAN if feature.target_encodings else FEWEST_ROWS
+    min_rows = MIN_ROWS_PER_TARGET_MEAN if feature.target_encodings else MIN_ROWS_PER_CATEGORY
     is_barely_kept = counts <= min_rows
     codes = np.where(np.isin(codes, np.flatnonzero(is_barely_kept)), UNSEEN, codes)
     counts[is_barely_kept] = 0

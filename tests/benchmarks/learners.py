@@ -81,8 +81,8 @@ def measure(learner, rows, test_X, test_y):
     folds = Folds.of(rows, seed=0)
     times = [time.process_time()]
     with watching(Watcher(give_way=lambda: times.append(time.process_time()))):
-        trial = fitting._trial(folds, learner)
-        scorer = fitting._candidate(folds, learner, trial.choice, None)
+        trial = fitting.tune_learner(folds, learner)
+        scorer = fitting.fit_candidate(folds, learner, trial.choice, None)
     times.append(time.process_time())
     probabilities = trial.calibration.probabilities(scorer.scores(folds.inputs.transform(test_X)))
     return log_loss(test_y, probabilities), times[-1] - times[0], np.diff(times).max()

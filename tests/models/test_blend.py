@@ -136,8 +136,8 @@ def test_rows_are_held_out_from_their_group_and_their_future(seed):
 def test_it_offers_early_results_and_goes_on_from_where_it_was_cancelled(monkeypatch):
     X, y, _ = sample(120, 3)
     model, drafts, tried, reports = adversarial(COSTS), [], [], []
-    rows, trial = model.checked_rows(X, y), fitting._trial
-    monkeypatch.setattr(fitting, "_trial", lambda *given: tried.append(given[1].name) or trial(*given))
+    rows, trial = model.checked_rows(X, y), fitting.tune_learner
+    monkeypatch.setattr(fitting, "tune_learner", lambda *given: tried.append(given[1].name) or trial(*given))
     watcher = Watcher(on_offer=lambda draft: drafts.append(draft()) or (len(drafts) == 3 and watcher.cancel.set()))
     with watching(watcher), pytest.raises(Cancelled):
         model.fit_rows(rows)
@@ -185,8 +185,8 @@ def test_a_fit_keeps_to_one_thread_inside_a_worker_or_when_told_to():
 def test_with_many_rows_only_the_learners_that_earn_a_weight_in_one_fold_see_the_others(monkeypatch):
     X, y, chance = sample(3700, 5)
     refitted = set()
-    candidate = fitting._candidate
-    monkeypatch.setattr(fitting, "_candidate", lambda *given: refitted.add(given[1].name) or candidate(*given))
+    candidate = fitting.fit_candidate
+    monkeypatch.setattr(fitting, "fit_candidate", lambda *given: refitted.add(given[1].name) or candidate(*given))
     model = BlendClassifier()
     rows = model.checked_rows(X, y)
     held_out = model.fit_rows(rows).model_.held_out_evaluations(rows)

@@ -136,7 +136,7 @@ def _try_learners(folds: Folds, n_classes: int, n_threads: int) -> _Pool:
     """Tune every learner in the tuning folds, and pool them. A draft is offered after each."""
     can_learn = len(folds.seen) > 1 and len(folds.training) > 0
     learners = [learner for learner in LEARNERS if can_learn and len(folds.seen) <= learner.max_classes]
-    tune = folds.cached_function(_trial, maxsize=len(LEARNERS))
+    tune = folds.cached_function(tune_learner, maxsize=len(LEARNERS))
     trials: list[_Trial] = []
     with results_in_order([partial(tune, learner) for learner in learners], n_threads) as results:
         for learner in learners:
@@ -163,7 +163,7 @@ def _try_remaining_folds(pool: _Pool, n_threads: int) -> _Pool:
 
 def _fit_chosen(folds: Folds, wanted: Sequence[tuple[_Trial, int | None]], n_threads: int) -> list[Scorer]:
     """Fit each trial's chosen candidate to the training rows of a fold, or for None to all the rows."""
-    fit = folds.cached_function(_candidate, maxsize=_MAX_CACHED_FITS)
+    fit = folds.cached_function(fit_candidate, maxsize=_MAX_CACHED_FITS)
     tasks = [partial(fit, trial.learner, trial.choice, fold) for trial, fold in wanted]
     scorers: list[Scorer] = []
     with results_in_order(tasks, n_threads) as results:
@@ -181,7 +181,7 @@ def _draft(folds: Folds, n_classes: int, trials: Sequence[_Trial]) -> FittedBlen
     return pool.fitted(scorers, n_classes, held_out[spread_sample(len(held_out), _DRAFT_ROWS)])
 
 
-def _trial(folds: Folds, learner: Learner) -> _Trial:
+def tune_learner(folds: Folds, learner: Learner) -> _Trial:
     """Return the learner's best candidate, by its held-out loss in the tuning folds."""
     validation = folds.validation(folds.tuning_folds)
     paths = [learner.candidates(folds.training[fold]) for fold in folds.tuning_folds]
@@ -201,7 +201,7 @@ def _trial(folds: Folds, learner: Learner) -> _Trial:
     return _Trial.of(folds, learner, choice, best_scorers, best_scores)
 
 
-def _candidate(folds: Folds, learner: Learner, choice: int, fold: int | None) -> Scorer:
+def fit_candidate(folds: Folds, learner: Learner, choice: int, fold: int | None) -> Scorer:
     """Fit one of a learner's candidates to the training rows of a fold, or for None to all the rows."""
     sample = folds.whole if fold is None else folds.training[fold]
     return next(islice(learner.candidates(sample), choice, None))
