@@ -7,7 +7,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.constraints.finding import Regret
-from csviz.constraints.ranges import Beliefs, between, fitted_quietly, weigh_ranges
+from csviz.constraints.ranges import Beliefs, fitted_quietly, interpolate, weigh_ranges
 from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.sheet import check_range_count
@@ -54,7 +54,7 @@ class CostRange:
 
         def costs_at(point: Floats) -> CostMatrix:
             values = self._low.copy()
-            values[is_ranged] = between(np.array([self._low[is_ranged], self._high[is_ranged]]), point)
+            values[is_ranged] = interpolate(np.array([self._low[is_ranged], self._high[is_ranged]]), point)
             return self._matrix(values)
 
         def decide(point: Floats) -> Ints:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
+from csviz.constraints.minimax_regret import ExpectedCosts, MinimaxSolution
 from csviz.costs.limit import Limit
-from csviz.solvers.regret import LeastRegret, Stakes
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class PricedLimit:
 class Regret:
     """Of the rule that acts on one value of each range, a row and in the user's units."""
 
-    least: LeastRegret
-    stakes: Stakes
+    least: MinimaxSolution
+    stakes: ExpectedCosts
     by_own_beliefs: bool  # otherwise it is expected under the blend's probabilities
     margin: float = 0.0  # for the error in those probabilities; every regret that is stated includes it
 

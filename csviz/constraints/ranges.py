@@ -12,13 +12,13 @@ from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.errors import InputError
 from csviz.common.threads import one_blas_thread
 from csviz.constraints.finding import Regret
-from csviz.constraints.held_out import HeldOut
+from csviz.constraints.held_out_decisions import HeldOutDecisions
+from csviz.constraints.minimax_regret import Decide, ExpectedCosts, solve_minimax_regret, worst_corners
 from csviz.costs.sheet import Place
 from csviz.models.abilities import HoldsOutRows, KnowsFoldModels
 from csviz.models.blend.model import fitted_blend
 from csviz.models.fitted import ModelSpec
 from csviz.models.rows import Rows
-from csviz.solvers.regret import Decide, Stakes, least_regret, worst_corners
 
 _MOST_ROWS = 50_000
 _MOST_CELLS = 2_000_000  # rows times ranges
@@ -52,7 +52,7 @@ class Beliefs:
         if not spec.trains_on_costs:
             with progress.watching_with(on_offer=None):
                 fitted = spec.fit(rows)
-                held_out = HeldOut(fitted, rows, None, seed)
+                held_out = HeldOutDecisions(fitted, rows, None, seed)
             response = held_out.respond(np.zeros_like(held_out.costs))
             own[held_out.held] = response.belief
             is_calibrated = fitted.is_calibrated
@@ -120,14 +120,14 @@ def weigh_ranges(
     """Find the rule of least worst regret, and bound its regret.
 
     `low` and `high` are the costs with every range at that end: `[action, actual]`, or one table for each held row.
-    `class_order` gives the place of each of their classes among the sorted ones. `decide` is as for `least_regret`.
+    `class_order` gives the place of each of their classes among the sorted ones. `decide` is as for `solve_minimax_regret`.
     """
     progress.report("Weighing the ranges")
     box = _CostBox(low, high, places, beliefs.weights / beliefs.weights.sum())
     stakes = box.stakes(beliefs.probabilities[:, class_order])
     if beliefs.own_scores is not None:
         decide = box.stakes(beliefs.own_scores[:, class_order]).best_actions
-    least = least_regret(stakes, decide)
+    least = solve_minimax_regret(stakes, decide)
     decisions = (decide or stakes.best_actions)(least.point)
     bound = box.regret_bound(decisions, beliefs.plausible[:, class_order])
     return Regret(least, stakes, beliefs.are_own, margin=max(0.0, bound - least.regret))
@@ -142,13 +142,13 @@ class _CostBox:
     places: Sequence[Place]  # of the ranges
     weights: Floats  # (rows,), summing to 1
 
-    def stakes(self, probabilities: Floats) -> Stakes:
+    def stakes(self, probabilities: Floats) -> ExpectedCosts:
         """Return the rows' expected costs under `probabilities`, of shape (rows, classes)."""
         masses = probabilities * self.weights[:, None]
         fixed = np.einsum("...aj,...j->...a", self.low, masses).T
         widths = self.high - self.low
         slopes = np.array([widths[..., action, actual] * masses[:, actual] for action, actual in self.places])
-        return Stakes(np.ascontiguousarray(fixed), slopes, np.array([action for action, _ in self.places]))
+        return ExpectedCosts(np.ascontiguousarray(fixed), slopes, np.array([action for action, _ in self.places]))
 
     def regret_bound(self, decisions: Ints, probabilities: Floats) -> float:
         """Return an upper confidence bound on the worst regret of `decisions`, of shape (rows,).
@@ -176,7 +176,7 @@ def fitted_quietly(spec: ModelSpec, rows: Rows, row_costs: Floats | None = None)
         return spec.fit(rows, row_costs)
 
 
-def between(ends: Floats, share: Any) -> Any:
+def interpolate(ends: Floats, share: Any) -> Any:
     """`share` of the way from the low `ends` to the high ones, and exact at both."""
     low, high = ends
     return np.clip((1 - share) * low + share * high, low, high)

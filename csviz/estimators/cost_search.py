@@ -16,8 +16,8 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.constraints.cost_range import CostRange
 from csviz.constraints.finding import Finding
-from csviz.constraints.held_out import HeldOut, surcharged
-from csviz.constraints.limits import LimitSearch
+from csviz.constraints.held_out_decisions import HeldOutDecisions, surcharged
+from csviz.constraints.limit_search import LimitSearch
 from csviz.costs.alignment import align
 from csviz.costs.limit import DEFAULT_CONFIDENCE, Limit, check_limits
 from csviz.costs.matrix import CostMatrix
@@ -181,7 +181,7 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         check_limits(self.limits, self.confidence, list(model.actions_), list(model.classes_))
         if not self.limits:
             return model, np.zeros_like(model.cost_values_), Finding()
-        held_out = HeldOut(model, rows, row_costs, seed)
+        held_out = HeldOutDecisions(model, rows, row_costs, seed)
         surcharges, finding = LimitSearch(held_out, self.limits, self.confidence).find()
         return held_out.fitted(surcharges), surcharges, finding
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from csviz.common.progress import quietly
-from csviz.constraints.limits import LimitSearch
+from csviz.constraints.limit_search import LimitSearch
 from csviz.costs.limit import Limit
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result

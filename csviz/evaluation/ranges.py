@@ -3,13 +3,13 @@
 from typing import Any
 
 from csviz.common.text import counted, format_number
+from csviz.constraints.minimax_regret import MOST_LISTED
 from csviz.costs.sheet import CostSheet, Place
 from csviz.data.encoding import stored_features
 from csviz.evaluation.limits import Mark
 from csviz.evaluation.note import Note
 from csviz.experiment.encoded import cost_columns
 from csviz.experiment.result import Result
-from csviz.solvers.regret import MOST_LISTED
 
 _MOST_NAMED = 8
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from csviz.common.cache import HasCache
 from csviz.constraints.finding import UnmetLimits
-from csviz.constraints.held_out import HeldOut, NeedsFit
-from csviz.constraints.limits import LimitSearch
+from csviz.constraints.held_out_decisions import HeldOutDecisions, NeedsFit
+from csviz.constraints.limit_search import LimitSearch
 from csviz.costs.limit import Limit
 from csviz.experiment.table_model import TableModel
 
@@ -16,7 +16,7 @@ class Searcher(HasCache):
     """A model at the person's own costs, with its held-out answers. It outlasts any edit of the limits."""
 
     own: TableModel
-    held_out: HeldOut
+    held_out: HeldOutDecisions
 
     def within(self, limits: tuple[Limit, ...], confidence: float | None) -> TableModel:
         return self.cached(_within, limits, confidence)

@@ -9,7 +9,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.quality import Quality
 from csviz.constraints.finding import Regret
-from csviz.constraints.ranges import Beliefs, between, fitted_quietly, weigh_ranges
+from csviz.constraints.ranges import Beliefs, fitted_quietly, interpolate, weigh_ranges
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.encoded import Encoded, cost_columns
 from csviz.experiment.table_model import in_estimator_order
@@ -33,7 +33,7 @@ def weigh(
         return replace(model, costs=settled).costs_at(columns)
 
     def decide(point: Floats) -> Ints:
-        settled = costs.settled(between(costs.ends, point))
+        settled = costs.settled(interpolate(costs.ends, point))
         fitted = fit_at(encoded, name, parameters, settled)
         return shown[beliefs.decisions_of(fitted, encoded.rows, in_estimator_order(costs_at(settled), costs))]
 

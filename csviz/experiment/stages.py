@@ -20,8 +20,8 @@ from csviz.common.arrays import Ints
 from csviz.common.cache import CachedFunction, HasCache, cached
 from csviz.common.errors import InputError
 from csviz.common.quality import Quality
-from csviz.constraints.held_out import HeldOut
-from csviz.constraints.ranges import between
+from csviz.constraints.held_out_decisions import HeldOutDecisions
+from csviz.constraints.ranges import interpolate
 from csviz.costs.outcome import share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
@@ -161,7 +161,7 @@ class Stages:
         regret = self.encode(experiment, rows).cached(
             weigh, experiment.model, parameters, costs, experiment.seed, quality
         )
-        acted_on = () if regret is None else tuple(between(costs.ends, regret.least.point).tolist())
+        acted_on = () if regret is None else tuple(interpolate(costs.ends, regret.least.point).tolist())
 
         def ranged(model: TableModel) -> TableModel:
             return replace(model, costs=costs, acted_on=acted_on, finding=replace(model.finding, regret=regret))
@@ -232,7 +232,7 @@ def _choose(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: C
 
 
 def _searcher(encoded: Encoded, own: TableModel, seed: int) -> Searcher:
-    return Searcher(own, HeldOut(own.estimator, encoded.rows, encoded.row_costs(own), seed))
+    return Searcher(own, HeldOutDecisions(own.estimator, encoded.rows, encoded.row_costs(own), seed))
 
 
 def _fit(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet) -> TableModel:

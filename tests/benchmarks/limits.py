@@ -12,8 +12,8 @@ import numpy as np
 
 from csviz import Limit
 from csviz.constraints.finding import UnmetLimits
-from csviz.constraints.held_out import HeldOut
-from csviz.constraints.limits import LimitSearch
+from csviz.constraints.held_out_decisions import HeldOutDecisions
+from csviz.constraints.limit_search import LimitSearch
 from csviz.estimators.catalog import make_estimator
 from csviz.estimators.external import ScoreClassifier
 from tests.benchmarks.frames import HERE, timed
@@ -31,7 +31,7 @@ TIED_LIMITS = [
 def searcher(estimator, X, y):
     """Fit once, and return a function from limits and a confidence to the model that `CostSearch` would ship."""
     rows = estimator.checked_rows(X, y)
-    held_out = HeldOut(estimator.fit_rows(rows).model_, rows, None, 0)
+    held_out = HeldOutDecisions(estimator.fit_rows(rows).model_, rows, None, 0)
 
     def search(limits, confidence):
         surcharges, _ = LimitSearch(held_out, limits, confidence).find()

@@ -10,10 +10,10 @@ from sklearn.base import clone
 import csviz
 from csviz import CostMatrix, CostSearch, Limit
 from csviz.common.errors import InputError
+from csviz.constraints.minimax_regret import ExpectedCosts, solve_minimax_regret
 from csviz.estimators.catalog import make_estimator
 from csviz.export.python.module import export_python
 from csviz.scoring.score_file import score_file
-from csviz.solvers.regret import Stakes, least_regret
 from tests.models import known_truth as truth
 
 
@@ -25,7 +25,7 @@ def random_problem(classes, ranges, seed):
     high.flat[cells] += random.uniform(1, 10, ranges)
     actions, actuals = np.divmod(cells, classes)
     slopes = (high - low).flat[cells][:, None] * beliefs.T[actuals]
-    return beliefs, low, high, Stakes(low @ beliefs.T / 400, slopes / 400, actions)
+    return beliefs, low, high, ExpectedCosts(low @ beliefs.T / 400, slopes / 400, actions)
 
 
 def at(low, high, point):
@@ -43,7 +43,7 @@ def test_no_rule_on_a_grid_has_less_worst_regret_over_every_corner(classes, rang
     def regret_at(point):
         return worst_regret((beliefs @ at(low, high, point).T).argmin(axis=1))
 
-    found = least_regret(stakes)
+    found = solve_minimax_regret(stakes)
     assert found.regret == pytest.approx(regret_at(found.point))
     assert found.midpoint_regret == pytest.approx(regret_at([0.5] * ranges))
     rivals = product(np.linspace(0, 1, steps), repeat=ranges) if steps else np.random.default_rng(0).random((99, 12))

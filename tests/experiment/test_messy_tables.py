@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from csviz import load_model, read_data, run_experiment, save_model
 from csviz.cli.entry import main
-from csviz.constraints.held_out import HeldOut
+from csviz.constraints.held_out_decisions import HeldOutDecisions
 from csviz.data.target_encoding import _p_value
 from csviz.experiment.run import run
 from csviz.explain.importance import importance_of
@@ -186,7 +186,7 @@ def test_a_folds_encoding_owes_nothing_to_the_labels_that_it_holds_out(saved):
 def test_held_out_answers_are_not_flattered(saved, model):
     result = result_of(saved(with_branches(1500, 400, deviation=1.5)[0]), model, test_fraction=0.5)
     rows = result.stages.encode(result.experiment, result.train.rows).rows
-    held_out = HeldOut(result.model.estimator, rows, None, seed=0)
+    held_out = HeldOutDecisions(result.model.estimator, rows, None, seed=0)
     assert held_out.tally(np.zeros((2, 2)))[1] > result.test.mean_cost - 0.04
 
 

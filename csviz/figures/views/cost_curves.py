@@ -8,7 +8,8 @@ from csviz.common.arrays import Floats
 from csviz.common.cache import cached
 from csviz.common.text import format_number, shortened
 from csviz.constraints.finding import Regret
-from csviz.constraints.ranges import between
+from csviz.constraints.minimax_regret import cost_at
+from csviz.constraints.ranges import interpolate
 from csviz.experiment.result import Result
 from csviz.explain.reliability import rarer_class
 from csviz.figures.elements import cost_label, dots, line, padded, waiting, with_unit
@@ -16,7 +17,6 @@ from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer
 from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
 from csviz.figures.views.roc import roc_points
-from csviz.solvers.regret import cost_at
 
 _ALONG = np.linspace(0, 1, 41)
 _MOST_THRESHOLDS = 2000
@@ -31,8 +31,8 @@ def cost_curve(scene: Scene) -> Figure:
     places = [place for place, _ in costs.ranges]
     number = places.index(scene.cell) if scene.cell in places else found.narrow_first or 0
     cell, share = costs.ranges[number][1], found.least.point[number]
-    x, (chosen, midpoint, best) = between(costs.ends[:, number], _ALONG), _across(found, number)
-    acted = between(costs.ends[:, number], share), np.interp(share, _ALONG, chosen)
+    x, (chosen, midpoint, best) = interpolate(costs.ends[:, number], _ALONG), _across(found, number)
+    acted = interpolate(costs.ends[:, number], share), np.interp(share, _ALONG, chosen)
     layers: list[Layer] = [
         line(x, midpoint, palette.muted, palette, 1.2, "dotted"),
         line(x, best, palette.ink, palette),

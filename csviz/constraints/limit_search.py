@@ -9,8 +9,8 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats
 from csviz.common.text import counted
 from csviz.constraints.finding import Finding, PricedLimit, UnmetLimits
-from csviz.constraints.held_out import HeldOut
-from csviz.constraints.prices import Pricing, Trial, holds
+from csviz.constraints.held_out_decisions import HeldOutDecisions
+from csviz.constraints.multipliers import Pricing, Trial, holds
 from csviz.costs.limit import Limit, aim, percent, rounded_up, rows_needed, tightest_promise, upper_bound
 from csviz.runtime.reading.labels import label_name
 
@@ -24,7 +24,7 @@ class LimitSearch:
     Limits are referred to by number. A limit's *aim* is the highest share of held-out rows that keeps it on fresh ones.
     """
 
-    def __init__(self, held_out: HeldOut, limits: Sequence[Limit], confidence: float | None) -> None:
+    def __init__(self, held_out: HeldOutDecisions, limits: Sequence[Limit], confidence: float | None) -> None:
         self._held_out = held_out
         self._limits = tuple(limits)
         self._confidence = confidence

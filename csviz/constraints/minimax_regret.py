@@ -23,7 +23,7 @@ _CLIMBS, _FLIPS = 3, 30
 
 
 @dataclass(frozen=True, eq=False)
-class Stakes:
+class ExpectedCosts:
     """Each row's expected costs, already weighted, so that sums over the rows are means."""
 
     fixed: Floats  # (actions, rows), with every range at its low end
@@ -51,7 +51,7 @@ class Stakes:
 
 
 @dataclass(frozen=True, eq=False)
-class LeastRegret:
+class MinimaxSolution:
     point: Floats  # at which the rule is made
     rule: Floats
     midpoint_rule: Floats
@@ -65,7 +65,7 @@ def cost_at(rules: Floats, points: Floats) -> Floats:
     return rules[..., 0] + points @ rules[..., 1:].T
 
 
-def least_regret(stakes: Stakes, decide: Decide | None = None) -> LeastRegret:
+def solve_minimax_regret(stakes: ExpectedCosts, decide: Decide | None = None) -> MinimaxSolution:
     """`decide` gives the actions of a model that is trained at a point. Without it, the rule is the best one there.
 
     Such a model is slow and only roughly the best rule, so it is tried at the answer for best rules and around it.
@@ -84,17 +84,17 @@ def least_regret(stakes: Stakes, decide: Decide | None = None) -> LeastRegret:
     if_known = [corners.worst_with(rules[best], *known) for known in enumerate(points[best])]
     worst = corners.regrets(np.array([rules[best], rules[0]])).max(axis=0)
     regret, midpoint_regret = np.where(worst > corners.rounding, worst, 0.0).tolist()
-    return LeastRegret(points[best], rules[best], rules[0], regret, midpoint_regret, np.clip(if_known, 0, regret))
+    return MinimaxSolution(points[best], rules[best], rules[0], regret, midpoint_regret, np.clip(if_known, 0, regret))
 
 
-def worst_corners(stakes: Stakes, rule: Floats, count: int) -> Floats:
+def worst_corners(stakes: ExpectedCosts, rule: Floats, count: int) -> Floats:
     """Return the `count` corners found at which a rule's regret is highest, of shape (corners, ranges)."""
     corners = _Corners(stakes)
     corners.challenge(rule, is_thorough=True)
     return corners.points[np.argsort(-corners.regrets(rule))[:count]]
 
 
-def _play_against(corners: "_Corners", stakes: Stakes) -> tuple[list[Floats], list[Floats]]:
+def _play_against(corners: "_Corners", stakes: ExpectedCosts) -> tuple[list[Floats], list[Floats]]:
     """The points tried and their best rules. The first three are the middle, the dearest and the cheapest."""
     points = [np.full(len(stakes.slopes), share) for share in (0.5, 1.0, 0.0)]
     rules = [stakes.best_rule(point) for point in points]
@@ -129,7 +129,7 @@ def _solve_game(regrets: Floats) -> tuple[Floats, Floats]:
 class _Corners:
     """Those met so far, with the least cost at each. With few ranges that is all of them from the start."""
 
-    def __init__(self, stakes: Stakes) -> None:
+    def __init__(self, stakes: ExpectedCosts) -> None:
         count = len(stakes.slopes)
         self._stakes, self._is_whole = stakes, count <= MOST_LISTED
         # Otherwise it starts with the corner that is hardest on each action, and the one that is easiest.

@@ -46,7 +46,7 @@ def _folds(rows: Rows, count: int, seed: int) -> list[Fold]:
     return folds
 
 
-class HeldOut:
+class HeldOutDecisions:
     """A model's decisions on held-out training rows, under any surcharges on its costs.
 
     `estimator` is fitted on `rows` at the person's own costs. Tables are `[action, actual]`, in its order.

@@ -13,7 +13,7 @@ from csviz.common import progress
 from csviz.common.arrays import Floats
 from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
-from csviz.constraints.held_out import HeldOut
+from csviz.constraints.held_out_decisions import HeldOutDecisions
 
 _SLACK = 1e-12
 _FINE = 2**-11  # bisection goes beyond this only while many rows still lie between its ends
@@ -35,7 +35,7 @@ class Trial:
 class Pricing:
     """`cells` is (limits, actions, classes)."""
 
-    def __init__(self, held_out: HeldOut, cells: Floats, totals: Floats, rows: Floats) -> None:
+    def __init__(self, held_out: HeldOutDecisions, cells: Floats, totals: Floats, rows: Floats) -> None:
         """A limit's share is the weight in its cells over its `totals`, and is as sure as one among its `rows`."""
         self._held_out, self._cells, self._totals, self._rows = held_out, cells, totals, rows
         self._refits = held_out.refits
