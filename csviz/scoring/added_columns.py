@@ -1,6 +1,6 @@
-"""The columns that scoring puts after a file's own. People's formulas rely on their order, so new ones go last.
+"""The columns that scoring puts after a file's own: the decision, the numbers behind it, reasons and `problem`.
 
-The columns `reason 1`, `reason 2`… of scored rows.
+Users' spreadsheet formulas rely on the order of these columns, so new ones go last.
 """
 
 from collections.abc import Mapping
@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
+from csviz.data.encoding import Input
 from csviz.experiment.table_model import TableModel
 from csviz.explain.reasons import Reasoner, reason_text
 from csviz.runtime.decisions import Response, expected_costs
@@ -19,16 +20,18 @@ from csviz.scoring.deciding import DecidedBlock
 
 AddedColumns = dict[str, Floats | Texts]
 
+MAX_REASONS = 20
 
-def added_columns(model: TableModel, block: DecidedBlock) -> AddedColumns:
+
+def decision_columns(model: TableModel, block: DecidedBlock) -> AddedColumns:
     """Return the decision and the numbers behind it, for the rows of a block that have one.
 
-    Only calibrated probabilities are called probabilities, or are priced in the person's unit.
+    Only calibrated probabilities are called probabilities, or are priced in the user's unit.
     """
     actions = model.costs.actions
     classes = model.costs.classes
     response = block.response
-    expected = own_expected_costs(model, block)
+    expected = expected_costs_as_given(model, block)
     if response.potentials is not None:
         groups = [
             ("predictor", actions, response.preference),
@@ -46,18 +49,18 @@ def added_columns(model: TableModel, block: DecidedBlock) -> AddedColumns:
     columns: AddedColumns = {"decision": Texts(response.decisions, list(actions))}
     for title, names, values in groups:
         if values is not None:
-            columns |= {f"{title}: {name}": values[:, at] for at, name in enumerate(names)}
+            columns |= {f"{title}: {name}": values[:, index] for index, name in enumerate(names)}
     saving = None if expected is None else replace(response, expected=expected).saving
     columns["saving"] = np.full(len(block.rows), np.nan) if saving is None else saving
-    if block.doubtful is not None:
-        columns["depends on range"] = Texts(block.doubtful.astype(np.intp), ["no", "yes"])
+    if block.depends_on_range is not None:
+        columns["depends on range"] = Texts(block.depends_on_range.astype(np.intp), ["no", "yes"])
     return columns
 
 
-def own_expected_costs(model: TableModel, block: DecidedBlock) -> Floats | None:
-    """Return each action's expected cost, (decided rows, actions), or None if the model has no probabilities.
+def expected_costs_as_given(model: TableModel, block: DecidedBlock) -> Floats | None:
+    """Return each action's expected cost, (n_decided, n_actions), or None if the model has no probabilities.
 
-    These are the person's own costs, without the surcharges by which a rule keeps its limits.
+    These are the user's own costs, without the surcharges by which a rule keeps its limits.
     """
     response = block.response
     if response.probabilities is None:
@@ -67,22 +70,23 @@ def own_expected_costs(model: TableModel, block: DecidedBlock) -> Floats | None:
     return expected_costs(model.implied_costs_at(block.cost_columns) - model.surcharges, response.probabilities)
 
 
-def for_every_row(columns: AddedColumns, block: DecidedBlock) -> AddedColumns:
+def expand_to_all_rows(columns: AddedColumns, block: DecidedBlock) -> AddedColumns:
     """Return the columns with an empty cell for each row that has no decision, and then the column `problem`."""
     is_decided = block.problems == ""
-    spread: AddedColumns = {}
+    expanded: AddedColumns = {}
     for name, column in columns.items():
         if isinstance(column, Texts):
             codes = np.full(len(is_decided), len(column.distinct))
             codes[is_decided] = column.codes
-            spread[name] = Texts(codes, [*column.distinct, ""])
+            expanded[name] = Texts(codes, [*column.distinct, ""])
         else:
-            spread[name] = spread_over(column, is_decided)
-    return spread | {"problem": Texts.of(block.problems.tolist())}
+            expanded[name] = spread_over(column, is_decided)
+    expanded["problem"] = Texts.of(block.problems.tolist())
+    return expanded
 
 
 def notes_on_columns(model: TableModel) -> list[str]:
-    """Return what a person needs to know to read the added numbers."""
+    """Return what the user needs to know to read the added numbers."""
     if not model.is_calibrated:
         return ["This model's numbers are not calibrated probabilities, so there is no expected cost or 'saving'."]
     if model.surcharges is not None:
@@ -90,45 +94,61 @@ def notes_on_columns(model: TableModel) -> list[str]:
     return []
 
 
-MAX_REASONS = 20
-
-
 class ReasonColumns:
-    def __init__(self, model: TableModel, count: int) -> None:
-        if not 0 <= count <= MAX_REASONS:
-            raise InputError(f"The number of reasons must be from 0 to {MAX_REASONS}; got {count}.")
-        self._model, self._count = model, count
+    """Makes the columns `reason 1`, `reason 2` and so on, which quote the cells that count most for each decision."""
+
+    def __init__(self, model: TableModel, n_reasons: int) -> None:
+        if not 0 <= n_reasons <= MAX_REASONS:
+            raise InputError(f"The number of reasons must be from 0 to {MAX_REASONS}; got {n_reasons}.")
+        self._model = model
+        self._names = [f"reason {rank}" for rank in range(1, n_reasons + 1)]
         self._reasoner: Reasoner | None = None
 
-    def of(self, rows: DecidedBlock, own: Response, positions: Mapping[str, int]) -> dict[str, Texts]:
-        """`own` is the model's answer before any counts overruled it. `positions` place its columns in the file."""
-        if not self._count:
-            return {}
-        if not len(rows.rows):
-            return {f"reason {turn + 1}": Texts(rows.rows, []) for turn in range(self._count)}
-        self._reasoner = reasoner = self._reasoner or Reasoner(self._model)
-        found = reasoner.reasons(rows.stored, own, self._count).columns
-        is_overruled = own.decisions != rows.response.decisions
-        found[is_overruled] = -1
-        codes, texts = np.zeros(found.shape, np.intp), [""]
-        for at in np.unique(found[found >= 0]):
-            column, (places, turns) = reasoner.inputs[at], np.nonzero(found == at)
-            if column.name in positions:
-                written = rows.cells[positions[column.name]]
-                cells = Texts(written.codes[rows.rows], written.distinct)
-            elif column.is_number:  # it comes from a formula, or a sparse file leaves it out
-                cells = Texts.of_numbers(rows.stored[:, at])
-            else:
-                cells = Texts(np.zeros(len(found), np.intp), ["0"])
-            used, firsts, order = np.unique(cells.codes[places], return_index=True, return_inverse=True)
-            codes[places, turns] = len(texts) + order
-            pairs = zip(rows.stored[places[firsts], at].tolist(), used.tolist(), strict=True)
-            texts += [reason_text(column, value, cells.distinct[code].strip()) for value, code in pairs]
-        codes[is_overruled, 0] = len(texts) + own.decisions[is_overruled]
+    def for_block(self, block: DecidedBlock, model_response: Response, positions: Mapping[str, int]) -> AddedColumns:
+        """Return the reasons for the rows of a block that have a decision.
+
+        `model_response` is the model's answer before any capacities overruled it, and `positions` say where the
+        model's columns are in the file.
+        """
+        if not self._names or not len(block.rows):
+            return {name: Texts(block.rows, []) for name in self._names}
+        if self._reasoner is None:
+            self._reasoner = Reasoner(self._model)
+        # Of shape (n_decided, n_reasons): the index of the input that is each reason, or -1 for none.
+        reason_inputs = self._reasoner.reasons(block.inputs, model_response, len(self._names)).columns
+        is_overruled = model_response.decisions != block.response.decisions
+        reason_inputs[is_overruled] = -1
+
+        # Each distinct cell of each input is put into words once, and `codes` index these texts.
+        texts = [""]
+        codes = np.zeros(reason_inputs.shape, np.intp)
+        for index in np.unique(reason_inputs[reason_inputs >= 0]):
+            feature = self._reasoner.inputs[index]
+            values = block.inputs[:, index]
+            cells = _cells_as_written(feature, values, block, positions)
+            rows, ranks = np.nonzero(reason_inputs == index)
+            used_codes, first_uses, inverse = np.unique(cells.codes[rows], return_index=True, return_inverse=True)
+            codes[rows, ranks] = len(texts) + inverse
+            for value, code in zip(values[rows[first_uses]].tolist(), used_codes.tolist(), strict=True):
+                texts.append(reason_text(feature, value, cells.distinct[code].strip()))
+
+        codes[is_overruled, 0] = len(texts) + model_response.decisions[is_overruled]
         texts += [f"moved from {action!r} to keep to the counts" for action in self._model.costs.actions]
-        return {f"reason {turn + 1}": _only_used(column, texts) for turn, column in enumerate(codes.T)}
+        return {name: _without_unused_texts(codes[:, rank], texts) for rank, name in enumerate(self._names)}
 
 
-def _only_used(codes: np.ndarray, texts: list[str]) -> Texts:
-    used, places = np.unique(codes, return_inverse=True)
-    return Texts(places, [texts[code] for code in used.tolist()])
+def _cells_as_written(feature: Input, values: Floats, block: DecidedBlock, positions: Mapping[str, int]) -> Texts:
+    """Return the text of one of the model's columns in a block's decided rows, where the model read `values`."""
+    if feature.name in positions:
+        column = block.cells[positions[feature.name]]
+        return Texts(column.codes[block.rows], column.distinct)
+    # The column comes from a formula, or a sparse file leaves it out.
+    if feature.is_number:
+        return Texts.of_numbers(values)
+    return Texts(np.zeros(len(values), np.intp), ["0"])
+
+
+def _without_unused_texts(codes: Ints, texts: list[str]) -> Texts:
+    """Return the column `texts[codes]`, holding only the texts that occur in it."""
+    used_codes, new_codes = np.unique(codes, return_inverse=True)
+    return Texts(new_codes, [texts[code] for code in used_codes.tolist()])

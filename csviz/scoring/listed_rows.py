@@ -1,4 +1,4 @@
-"""Writing the rows that are listed, in the formats of scored rows."""
+"""Writing a listing of a result's rows to a file, in the same formats as scored rows."""
 
 from contextlib import closing
 
@@ -12,30 +12,40 @@ from csviz.explain.row_listing import Listing
 from csviz.runtime.reading.columns import Texts
 from csviz.scoring.writers import Layout, writer_for
 
-_CELLS_AT_ONCE = 500_000
+_MAX_CELLS_PER_BLOCK = 500_000
 
 
 def write_listing(listing: Listing, path: PathLike) -> None:
-    """The suffix picks the format."""
-    columns, open_writer = listing.columns, writer_for(path)
-    numbers = {at: "." for at, column in enumerate(columns) if column.categories is None}
-    layout = Layout(len(columns), ",", ".", numbers, set(range(len(columns))) - numbers.keys(), for_spreadsheet=True)
-    step = max(1, _CELLS_AT_ONCE // len(columns))
-    with atomic_write(path) as stream, closing(open_writer(stream, layout)) as writer:
-        writer.begin(_distinct([column.name for column in columns]))
-        for start in range(0, len(listing.rows), step):
+    """Write the listed rows to `path`, whose suffix picks the format."""
+    columns = listing.columns
+    layout = Layout(
+        n_input_columns=len(columns),
+        separator=",",
+        decimal=".",
+        number_columns={position: "." for position, column in enumerate(columns) if column.categories is None},
+        text_columns={position for position, column in enumerate(columns) if column.categories is not None},
+        for_spreadsheet=True,
+    )
+    writer_class = writer_for(path)
+    block_size = max(1, _MAX_CELLS_PER_BLOCK // len(columns))
+    with atomic_write(path) as stream, closing(writer_class(stream, layout)) as writer:
+        writer.begin(_distinct_names([column.name for column in columns]))
+        for start in range(0, len(listing.rows), block_size):
             report("Writing the rows", start / len(listing.rows))
-            writer.write([_cells(column, listing.rows[start : start + step]) for column in columns])
+            rows = listing.rows[start : start + block_size]
+            writer.write([_cells(column, rows) for column in columns])
         writer.finish()
 
 
 def _cells(column: Column, rows: Ints) -> Texts:
+    """Return some rows of a column as text, in which a missing value is empty."""
+    values = column.values[rows]
     if column.categories is None:
-        return Texts.of_numbers(column.values[rows])
-    used, codes = np.unique(np.nan_to_num(column.values[rows], nan=-1).astype(np.intp), return_inverse=True)
-    return Texts(codes, [column.categories[at] if at >= 0 else "" for at in used])
+        return Texts.of_numbers(values)
+    used_categories, codes = np.unique(np.nan_to_num(values, nan=-1).astype(np.intp), return_inverse=True)
+    return Texts(codes, [column.categories[index] if index >= 0 else "" for index in used_categories])
 
 
-def _distinct(names: list[str]) -> list[str]:
-    """The data may have a column of its own called Cost."""
-    return [f"{name} (2)" if name in names[:at] else name for at, name in enumerate(names)]
+def _distinct_names(names: list[str]) -> list[str]:
+    """Number the second use of a name, since the data may have a column of its own called Cost."""
+    return [f"{name} (2)" if name in names[:position] else name for position, name in enumerate(names)]

@@ -1,4 +1,4 @@
-"""From a file of rows to a file of decisions."""
+"""Scoring a file: reading its rows, deciding them, and writing them out with their decisions."""
 
 import os
 import shutil
@@ -14,8 +14,8 @@ from csviz.common.text import counted
 from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
 from csviz.readers.formats.layout import evident_decimal
-from csviz.scoring.added_columns import ReasonColumns, added_columns, for_every_row, notes_on_columns
-from csviz.scoring.capacity import counts_by_action, decisions_within
+from csviz.scoring.added_columns import ReasonColumns, decision_columns, expand_to_all_rows, notes_on_columns
+from csviz.scoring.capacity import allocate, capacities_by_action
 from csviz.scoring.column_checks import ColumnsDiffer
 from csviz.scoring.deciding import Decider, open_decider
 from csviz.scoring.drift import Drift
@@ -25,14 +25,30 @@ from csviz.scoring.writers import Layout, writer_for
 
 @dataclass(frozen=True)
 class ScoringOptions:
-    """What a person may ask of scoring, beyond how the file is read."""
+    """What a user may ask of scoring, beyond how the file is read.
 
-    mapping: Mapping[str, str] = field(default_factory=dict)  # a column or a formula of the file's, for the model's
-    at_most: Mapping[str, int] = field(default_factory=dict)  # the most rows that may get an action
-    for_spreadsheet: bool = False  # text has the input's separator and decimal mark, and a byte order mark
+    Attributes
+    ----------
+    mapping
+        For some of the model's columns, the file's column or the formula to read it from.
+    at_most
+        For some actions, a capacity: the greatest number of rows that may get the action.
+    for_spreadsheet
+        Write text with the input's separator and decimal mark, and with a byte order mark.
+    keep_outcome
+        Keep each labelled row's decision and costs in the summary, which then grows with the file.
+    reasons
+        The number of `reason` columns to write.
+    accept_drift
+        Score the file even if a column is unreadable, or far outside what training saw.
+    """
+
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    at_most: Mapping[str, int] = field(default_factory=dict)
+    for_spreadsheet: bool = False
     keep_outcome: bool = False
-    reasons: int = 0  # how many columns of them to write
-    accept_drift: bool = False  # score even if a column is unreadable, or far outside what training saw
+    reasons: int = 0
+    accept_drift: bool = False
 
 
 def score_file(
@@ -42,54 +58,58 @@ def score_file(
     options: ReadOptions | None = None,
     scoring: ScoringOptions | None = None,
 ) -> ScoringSummary:
-    """Write the file's own columns, `decision`, the numbers behind it and `problem`. The suffix picks the format.
+    """Write the file's own columns, `decision`, the numbers behind it and `problem`, and return a summary.
 
-    Nothing reaches `out` unless the whole file has been read and found fit for the model.
+    The suffix of `out` picks the format. Nothing reaches `out` unless the whole file has been read and found fit for
+    the model. With capacities the file is read twice, since every row must be ranked before any is written.
     """
     options = options or ReadOptions()
     scoring = scoring or ScoringOptions()
-    open_writer = writer_for(out if isinstance(out, str | os.PathLike) else "")
+    writer_class = writer_for(out if isinstance(out, str | os.PathLike) else "")
+
     allocation = None
-    counts = counts_by_action(scoring.at_most, model.costs)
-    if counts:
+    capacities = capacities_by_action(scoring.at_most, model.costs)
+    if capacities:
         with open_decider(model, path, options, scoring.mapping) as decider:
-            allocation = decisions_within(counts, decider)
+            allocation = allocate(capacities, decider)
             _check_columns(decider, scoring)
 
     tally = Tally(model, scoring.keep_outcome)
     reasons = ReasonColumns(model, scoring.reasons)
     with (
         open_decider(model, path, options, scoring.mapping) as decider,
-        _written_whole(out) as stream,
-        closing(open_writer(stream, _layout(decider, options, scoring))) as writer,
+        _all_or_nothing(out) as stream,
+        closing(writer_class(stream, _layout(decider, options, scoring))) as writer,
         closing(decider.blocks()) as blocks,
     ):
         for block in blocks:
-            own = block.response
+            model_response = block.response
             if allocation is not None:
-                allowed = allocation.decisions[tally.n_decided : tally.n_decided + len(block.rows)]
-                block = replace(block, response=replace(own, decisions=allowed))
-            added = added_columns(model, block) | reasons.of(block, own, decider.found.positions)
-            added = for_every_row(added, block)
+                allocated = allocation.decisions[tally.n_decided : tally.n_decided + len(block.rows)]
+                block = replace(block, response=replace(model_response, decisions=allocated))
+            added = decision_columns(model, block)
+            added |= reasons.for_block(block, model_response, decider.match.positions)
+            added = expand_to_all_rows(added, block)
             if not tally.n_rows:
                 header, notes = _header(decider, list(added))
                 writer.begin(header)
             writer.write([*block.cells, *added.values()])
-            tally.add(block, own.decisions)
+            tally.add(block, model_response.decisions)
             report("Scoring rows", decider.table.fraction_read())
-        accepted = _check_columns(decider, scoring)
+        accepted_drift = _check_columns(decider, scoring)
         notes += writer.finish()
+
     if allocation is not None and allocation.n_tied:
         notes.append(
             f"The count falls among {counted(allocation.n_tied, 'row')} that the model cannot tell apart. They were "
             "drawn by lot, from their cells: the same rows in any order give the same draw."
         )
-    scored = tally.scored([*decider.notes(), *notes, *notes_on_columns(model)], accepted)
-    return replace(scored, quotes_cells=decider.checks.quotes_cells or bool(scored.causes))
+    summary = tally.summary([*decider.notes(), *notes, *notes_on_columns(model)], accepted_drift)
+    return replace(summary, quotes_cells=decider.checks.quotes_cells or bool(summary.causes))
 
 
 def _check_columns(decider: Decider, scoring: ScoringOptions) -> list[Drift]:
-    """Stop if a column that has been read to its end does not fit the model; or return what the person accepted."""
+    """Raise `ColumnsDiffer` if a column, read to its end, does not fit the model; or return what the user accepted."""
     mismatches = decider.checks.mismatches()
     if mismatches and not scoring.accept_drift:
         raise ColumnsDiffer(mismatches)
@@ -97,46 +117,49 @@ def _check_columns(decider: Decider, scoring: ScoringOptions) -> list[Drift]:
 
 
 @contextmanager
-def _written_whole(out: PathLike | BinaryIO) -> Iterator[BinaryIO]:
+def _all_or_nothing(out: PathLike | BinaryIO) -> Iterator[BinaryIO]:
     """Yield a stream whose content reaches the file or the stream `out` only if the block ends without an error."""
     if isinstance(out, str | os.PathLike):
         with atomic_write(out) as stream:
             yield stream
     else:
-        with tempfile.TemporaryFile() as held_back:
-            yield held_back
-            held_back.seek(0)
-            shutil.copyfileobj(held_back, out)
+        with tempfile.TemporaryFile() as buffer:
+            yield buffer
+            buffer.seek(0)
+            shutil.copyfileobj(buffer, out)
 
 
 def _layout(decider: Decider, options: ReadOptions, scoring: ScoringOptions) -> Layout:
     """Return what the writers need to know of the input."""
     table = decider.table
-    numeric = {feature.name for feature in decider.model.inputs if feature.is_number}
+    numbers = {feature.name for feature in decider.model.inputs if feature.is_number}
     dates = {feature.name for feature in decider.model.inputs if feature.is_date}
-    positions = decider.found.positions
+    positions = decider.match.positions
     decimal = "."
     if table.settings.decimal is not None:
-        unshown = "." if table.settings.separator == "," else table.settings.decimal
-        decimal = options.decimal or evident_decimal(table.head) or unshown
+        default_decimal = "." if table.settings.separator == "," else table.settings.decimal
+        decimal = options.decimal or evident_decimal(table.head) or default_decimal
     return Layout(
-        len(table.names),
-        table.settings.separator,
-        decimal,
-        {at: decider.reader.decimal_of(name) for name, at in positions.items() if name in numeric},
-        {at for name, at in positions.items() if name not in numeric | dates},
-        scoring.for_spreadsheet,
+        n_input_columns=len(table.names),
+        separator=table.settings.separator,
+        decimal=decimal,
+        number_columns={
+            position: decider.reader.decimal_of(name) for name, position in positions.items() if name in numbers
+        },
+        text_columns={position for name, position in positions.items() if name not in numbers | dates},
+        for_spreadsheet=scoring.for_spreadsheet,
     )
 
 
-def _header(decider: Decider, added: list[str]) -> tuple[list[str], list[str]]:
-    """Return the names of the output's columns, and notes on those that had to change."""
+def _header(decider: Decider, added_names: list[str]) -> tuple[list[str], list[str]]:
+    """Return the names of the output's columns, and notes on added columns whose names were already taken."""
     table = decider.table
-    own = table.header if any(table.header) else table.names
-    names = replace(table, header=[*table.names, *added]).names[len(own) :]
+    input_names = table.header if any(table.header) else table.names
+    # A table makes repeated names distinct.
+    distinct_names = replace(table, header=[*table.names, *added_names]).names[len(input_names) :]
     notes = [
         f"The file already has a column {wanted!r}, so the new one is {name!r}."
-        for wanted, name in zip(added, names, strict=True)
+        for wanted, name in zip(added_names, distinct_names, strict=True)
         if wanted != name and wanted in ("decision", "saving", "problem")
     ]
-    return [*own, *names], notes
+    return [*input_names, *distinct_names], notes

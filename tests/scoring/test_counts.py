@@ -56,7 +56,7 @@ def test_the_rows_that_gain_most_get_the_action(model_file, path):
 
 @pytest.mark.parametrize("room", [(20, 200, 5), (200, 30, 0), (70, 60, 70)])
 def test_several_counts_cost_the_least_that_they_can(model_file, path, room, monkeypatch):
-    monkeypatch.setattr("csviz.scoring.deciding._COSTS_AT_ONCE", 400)
+    monkeypatch.setattr("csviz.scoring.deciding._MAX_COSTS_PER_BLOCK", 400)
     flags = [f"--at-most={action}={count}" for action, count in zip(ACTIONS, room, strict=True) if count < 200]
     rows, costs = predicted(model_file, path, *flags)
     chosen, seats = rows.decision.map(ACTIONS.index).to_numpy(), np.repeat(costs, room, axis=1)

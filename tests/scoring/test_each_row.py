@@ -91,7 +91,7 @@ ROWS = st.tuples(
 @settings(max_examples=25, deadline=None)
 def test_a_row_gives_the_same_output_alone_among_others_and_in_any_block(model, exported, folder, lines, block_rows):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("csviz.scoring.deciding._COSTS_AT_ONCE", 4 * block_rows)
+        patch.setattr("csviz.scoring.deciding._MAX_COSTS_PER_BLOCK", 4 * block_rows)
         together = scored_lines(model, folder, lines, accept_drift=True)
     backwards = scored_lines(model, folder, lines[::-1], accept_drift=True)
     assert together.values.tolist() == backwards.values.tolist()[::-1]

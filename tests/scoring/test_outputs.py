@@ -81,7 +81,7 @@ def test_too_much_for_a_workbook_leaves_no_file(model, tmp_path, monkeypatch):
     path = written(applicants(20, 1).assign(note="x" * 40_000), tmp_path / "a.csv")
     with pytest.raises(InputError, match="too long for a workbook"):
         score_file(model, path, tmp_path / "out.xlsx")
-    monkeypatch.setattr("csviz.scoring.writers._MOST_ROWS", 20)
+    monkeypatch.setattr("csviz.scoring.writers._EXCEL_MAX_ROWS", 20)
     with pytest.raises(InputError, match="at most 20 rows"):
         score_file(model, written(applicants(20, 1), path), tmp_path / "out.xlsx")
     assert list(tmp_path.iterdir()) == [path]
@@ -115,7 +115,7 @@ def test_a_long_file_is_read_in_blocks_as_it_is_row_by_row(model, tmp_path, monk
 
 @pytest.mark.parametrize("cell", ["41k", "unknown", "12345678901234567891"])
 def test_no_cell_is_lost_in_parquet_or_a_workbook_however_late_it_comes(model, tmp_path, monkeypatch, cell):
-    monkeypatch.setattr("csviz.scoring.deciding._COSTS_AT_ONCE", 60)
+    monkeypatch.setattr("csviz.scoring.deciding._MAX_COSTS_PER_BLOCK", 60)
     new = applicants(30, 1).assign(income=["30000"] * 29 + [cell])
     path = written(new, tmp_path / "a.csv")
     score_file(model, path, tmp_path / "out.parquet")
