@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 
 from csviz.runtime.reading.labels import as_number
-from csviz.runtime.reading.labels import label_name as label_name
-from csviz.runtime.reading.labels import match_labels as match_labels
 
 # How the advice begins, where labels look recoded.
 RECODING_ADVICE = (

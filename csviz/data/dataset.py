@@ -17,7 +17,7 @@ from csviz.common.progress import checkpoint
 from csviz.common.records import require
 from csviz.common.text import format_number, listed
 from csviz.data.dates import shows_month_first
-from csviz.runtime.reading.columns import Notation as Notation
+from csviz.runtime.reading.columns import Notation
 from csviz.runtime.reading.dates import read_dates
 
 

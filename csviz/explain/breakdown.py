@@ -12,10 +12,10 @@ from csviz.common.text import aligned_numbers, counted, format_number, listed, p
 from csviz.costs.intervals import Interval
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Column, Dataset
+from csviz.data.dates import parse_dates
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
-from csviz.runtime.reading.dates import parse_dates
 
 _MAX_GROUPS = 12
 _N_BINS = 5

@@ -14,11 +14,11 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
-from csviz.data.encoding import UNSEEN, Input
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import ColumnSummary
 from csviz.explain.reliability import class_scores
 from csviz.runtime.decisions import Response
+from csviz.runtime.reading.encoding import UNSEEN, Input
 
 # A reason is material if it raises the odds in favour of the decision by at least this factor...
 MIN_ODDS_RATIO = 1.25

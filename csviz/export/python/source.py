@@ -72,7 +72,7 @@ def _imported_modules(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     if isinstance(node, ast.ImportFrom):
-        return ["." * node.level + (node.module or "")]
+        return [node.module if node.module and node.level == 0 else "a relative import"]
     return []
 
 

@@ -18,8 +18,7 @@ from csviz.common.progress import checkpoint
 from csviz.data.dataset import ReadOptions
 from csviz.readers.formats.input_file import InputFile, Notes
 from csviz.runtime.reading.cells import clean_name
-from csviz.runtime.reading.columns import MANY_TEXTS as MANY_TEXTS
-from csviz.runtime.reading.columns import Texts as Texts
+from csviz.runtime.reading.columns import Texts
 
 BATCH_CELLS = 100_000
 _MIN_BATCH_ROWS = 100

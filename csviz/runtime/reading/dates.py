@@ -118,10 +118,3 @@ def _full_year(year: str) -> str:
     if len(year) == 4:
         return year
     return f"20{year}" if year < "69" else f"19{year}"
-
-
-def __getattr__(name: str) -> object:
-    """Find `parse_dates` for the one module that still imports it from here."""
-    if name != "parse_dates":
-        raise AttributeError(name)
-    return __import__("csviz.data.dates", fromlist=[name]).parse_dates

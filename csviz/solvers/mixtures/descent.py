@@ -14,7 +14,8 @@ from scipy.optimize import minimize
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.runtime.arrays import softmax_in_place
-from csviz.runtime.gaussians import Mixture, Moments, point_blocks
+from csviz.runtime.gaussians import Mixture, point_blocks
+from csviz.solvers.mixtures.moments import Moments
 
 SHARPNESS = 3.0  # η, the inverse temperature of the softmax over risks
 

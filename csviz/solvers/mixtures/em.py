@@ -11,8 +11,9 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.runtime.arrays import softmax_in_place
-from csviz.runtime.gaussians import Mixture, Moments, point_blocks
+from csviz.runtime.gaussians import Mixture, point_blocks
 from csviz.solvers.microaggregation import MIN_GROUP_SIZE, class_with_neighbours, distinct_rows
+from csviz.solvers.mixtures.moments import Moments
 
 MAX_AUTOMATIC_COMPONENTS = 8
 

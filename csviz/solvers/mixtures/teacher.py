@@ -11,8 +11,9 @@ import numpy as np
 from csviz.common import progress
 from csviz.common.arrays import Floats, Ints
 from csviz.runtime.arrays import softmax_in_place
-from csviz.runtime.gaussians import Mixture, Moments
+from csviz.runtime.gaussians import Mixture
 from csviz.solvers.mixtures.em import VariancePrior, canonical_order, join_class_mixtures
+from csviz.solvers.mixtures.moments import Moments
 
 _SIZE_OFFSETS = np.array([-1, 0, 1, 2])  # the members' numbers of components, against the student's
 _MIN_BASE_SIZE = 3
