@@ -16,8 +16,7 @@ from csviz.evaluation.note import Note
 from csviz.evaluation.parallel import check_jobs
 from csviz.evaluation.savings import format_interval, mark_if_over_limit
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.related_rows import related_rows
-from csviz.experiment.result import Result
+from csviz.experiment.result import Result, related_rows
 from csviz.models.catalog import model_kind
 
 MAX_REPEATS = 1000

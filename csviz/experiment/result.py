@@ -1,4 +1,4 @@
-"""What running an experiment gives."""
+"""The result of running an experiment, and the evaluation that prices a model's decisions on rows of the data."""
 
 from __future__ import annotations
 
@@ -14,12 +14,13 @@ from csviz.common.cache import CachedArray, apply_cached, cached
 from csviz.common.progress import checkpoint
 from csviz.common.quality import Quality
 from csviz.common.text import counted, format_count
+from csviz.costs.intervals import design_effect
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import stored_features
+from csviz.data.splits import Split, groups_and_times
 from csviz.experiment.encoded import Encoded, cost_columns
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.related_rows import related_rows
 from csviz.experiment.stages import Stages
 from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import TrainsInSteps
@@ -28,41 +29,74 @@ from csviz.runtime.decisions import Response
 
 Part = Literal["train", "test"]
 
-_ROWS_AT_ONCE = 20_000
-_SMALL = 500_000  # cells, of data whose rows are kept ready for the next model
+_BATCH_ROWS = 20_000
+_MAX_CACHED_CELLS = 500_000  # of data whose rows are kept, encoded, for the next model
+_N_PERIODS = 10  # that rows in time order are cut into
+_MIN_ROWS_PER_PERIOD = 3
+_MAX_CHANCE_DESIGN_EFFECT = 1.88  # its 95th percentile if time does not matter: chi-squared over its 9 degrees
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """A fitted model with its priced decisions.
+
+    Attributes
+    ----------
+    data
+        The experiment's data, with the features that the model sees.
+    model
+        The fitted model. Under cross-validation, it is the one trained on all the rows.
+    train, test
+        The outcomes on the training and test rows. Under cross-validation, `test` pools the held-out folds.
+    chosen
+        The settings that were tuned on the training rows.
+    notes
+        What training found that the user should know.
+    seconds
+        How long the run took.
+    stages
+        The pipeline that made it, whose cache its baselines and sweeps reuse.
+    folds
+        Under cross-validation, each fold's model and the indices of the rows that were held out of it.
+    """
+
     experiment: Experiment
-    data: Dataset  # the experiment's, with the features that the model sees
-    model: TableModel  # under cross-validation, the one trained on all rows
+    data: Dataset
+    model: TableModel
     train: Outcome
-    test: Outcome | None  # under cross-validation, the held-out folds pooled
-    chosen: Mapping[str, Any] = field(default_factory=dict)  # settings picked on the training rows
+    test: Outcome | None
+    chosen: Mapping[str, Any] = field(default_factory=dict)
     converged: bool = True
-    notes: tuple[str, ...] = ()  # from training; `notes_on` adds what else is worth saying
+    notes: tuple[str, ...] = ()
     seconds: float = 0.0
     quality: Quality = Quality.FINAL
-    stages: Stages = field(default_factory=Stages)  # that made it, for its baselines and sweeps to reuse
-    folds: tuple[tuple[TableModel, Ints], ...] = ()  # under cross-validation, each model and the rows held out of it
+    stages: Stages = field(default_factory=Stages)
+    folds: tuple[tuple[TableModel, Ints], ...] = ()
 
     def part(self, wanted: Part) -> Part:
-        """`wanted`, unless that is the test rows and there are none."""
+        """Return `wanted`, or "train" if there are no test rows."""
         return wanted if self.test is not None else "train"
 
     def outcome(self, wanted: Part = "test") -> Outcome:
+        """Return the outcome on the wanted rows, or on the training rows if there are no test rows."""
         return self.test if wanted == "test" and self.test is not None else self.train
 
     def deciders(self, wanted: Part = "test") -> Sequence[tuple[TableModel, Ints]]:
-        """The models behind `outcome(wanted)`, each with the rows that it decided."""
-        return self.folds if self.folds and self.part(wanted) == "test" else [(self.model, self.outcome(wanted).rows)]
+        """Return the models behind `outcome(wanted)`, each with the indices of the rows that it decided."""
+        if self.folds and self.part(wanted) == "test":
+            return self.folds
+        return [(self.model, self.outcome(wanted).rows)]
 
     def rows_phrase(self, wanted: Part = "test") -> str:
-        """Which rows a figure is from, such as "512 test rows"."""
-        pooled = self.experiment.split.kind == "folds" and not self.data.test_rows
-        held_out = "cross-validated" if pooled else "fresh" if self.data.fresh_rows else "test"
-        kind = "training" if self.part(wanted) == "train" else held_out
+        """Return a phrase for the rows behind `outcome(wanted)`, such as "512 test rows"."""
+        if self.part(wanted) == "train":
+            kind = "training"
+        elif self.experiment.split.kind == "folds" and not self.data.test_rows:
+            kind = "cross-validated"
+        elif self.data.fresh_rows:
+            kind = "fresh"
+        else:
+            kind = "test"
         outcome = self.outcome(wanted)
         if self.data.from_counts:
             return counted(round(outcome.n_cases), f"{kind} case")
@@ -71,55 +105,69 @@ class Result:
 
     @property
     def history(self) -> Sequence[Step]:
+        """The steps of training, if the model records them."""
         return self.model.estimator.history_ if isinstance(self.model.estimator, TrainsInSteps) else ()
 
     def at_step(self, step: int) -> Result:
-        """As it stood at `history[step]`. Folds had models of their own, so their pooled rows are left out."""
+        """Return the result as it stood at `history[step]`.
+
+        Under cross-validation it has no test outcome, since the folds had models of their own.
+        """
         model = replace(self.model, estimator=self.model.estimator.at_step(step))
-        held_out = self.test is not None and not np.isin(self.test.rows[:1], self.train.rows).any()
-        return self.with_model(model) if held_out else replace(self, test=None).with_model(model)
+        are_test_rows_held_out = self.test is not None and not np.isin(self.test.rows[:1], self.train.rows).any()
+        result = self if are_test_rows_held_out else replace(self, test=None)
+        return result.with_model(model)
 
     def with_model(self, model: TableModel) -> Result:
-        """Another model's decisions on the same rows."""
+        """Return the result of another model's decisions on the same rows."""
         test = None if self.test is None else evaluate(self.experiment, self.data, model, self.test.rows)
         train = evaluate_training(self.experiment, self.stages, model, self.train.rows)
         return replace(self, model=model, train=train, test=test, folds=())
 
     def priced_like(self, other: Result, wanted: Part = "test") -> Outcome | None:
-        """This result's decisions at `other`'s costs, or None unless both decided the very same rows."""
-        mine, theirs = self.outcome(wanted), other.outcome(wanted)
-        same_rows = self.data.rows_key == other.data.rows_key and np.array_equal(mine.rows, theirs.rows)
-        n_classes, extra = len(self.data.classes), other.experiment.costs.extra_actions
-        own_extra = self.experiment.costs.extra_actions
-        if not same_rows or self.part(wanted) != other.part(wanted) or n_classes != len(other.data.classes):
+        """Return this result's decisions priced at `other`'s costs.
+
+        Return None unless both decided the very same rows, and `other` has all of this result's actions.
+        """
+        outcome = self.outcome(wanted)
+        other_outcome = other.outcome(wanted)
+        are_same_rows = self.data.rows_key == other.data.rows_key and np.array_equal(outcome.rows, other_outcome.rows)
+        n_classes = len(self.data.classes)
+        if not are_same_rows or self.part(wanted) != other.part(wanted) or n_classes != len(other.data.classes):
             return None
-        if not set(own_extra) <= set(extra):
+        extra_actions = self.experiment.costs.extra_actions
+        other_extra_actions = other.experiment.costs.extra_actions
+        if not set(extra_actions) <= set(other_extra_actions):
             return None
-        place = np.array([*range(n_classes), *(n_classes + extra.index(name) for name in own_extra)])
-        preference = np.zeros_like(theirs.preference)
-        preference[:, place] = mine.preference
+        extra_indices = [n_classes + other_extra_actions.index(name) for name in extra_actions]
+        index_in_other = np.array([*range(n_classes), *extra_indices])  # of each of this result's actions
+        preference = np.zeros_like(other_outcome.preference)
+        preference[:, index_in_other] = outcome.preference
         return replace(
-            theirs,
-            decisions=place[mine.decisions],
+            other_outcome,
+            decisions=index_in_other[outcome.decisions],
             preference=preference,
-            belief=mine.belief,
-            potentials=mine.potentials,
-            probabilities=mine.probabilities,
+            belief=outcome.belief,
+            potentials=outcome.potentials,
+            probabilities=outcome.probabilities,
         )
+
+
+# Evaluation
 
 
 def evaluate(experiment: Experiment, data: Dataset, model: TableModel, rows: Ints) -> Outcome:
-    """The model's decisions on `rows` of `data`, which has the features that it sees, priced."""
+    """Price the model's decisions on `rows` of `data`, which has the features that the model sees."""
+    is_small = data.X.size <= _MAX_CACHED_CELLS and len(rows) <= _BATCH_ROWS
+    to_stored_form = partial(stored_features, model.encoder, data.feature_columns)
     responses = []
-    for some in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
+    for batch in np.split(rows, range(_BATCH_ROWS, len(rows), _BATCH_ROWS)):
         checkpoint()
-        values = _fixed_features(data, some) if data.X.size <= _SMALL and len(some) == len(rows) else data.X[some]
-        stored = apply_cached(
-            partial(stored_features, model.encoder, data.feature_columns), values, key=model.encoder.inputs
-        )
-        responses.append(model.respond(stored, cost_columns(experiment.costs, data, some)))
+        X = _cached_features(data, batch) if is_small else data.X[batch]
+        stored = apply_cached(to_stored_form, X, key=model.encoder.inputs)
+        responses.append(model.respond(stored, cost_columns(experiment.costs, data, batch)))
     costs = model.costs_at(cost_columns(experiment.costs, data, rows))
-    return _outcome(experiment, rows, costs, responses, slice(None))
+    return _build_outcome(experiment, rows, costs, responses)
 
 
 def evaluate_training(experiment: Experiment, stages: Stages, model: TableModel, rows: Ints) -> Outcome:
@@ -131,49 +179,103 @@ def evaluate_training(experiment: Experiment, stages: Stages, model: TableModel,
     if not any(feature.target_encodings for feature in model.encoder.inputs):
         return evaluate(experiment, data, model, rows)
     encoded = stages.encode(experiment, rows)
-    if encoded.encoder != model.encoder:  # a draft, which is judged on a sample of its rows
+    if encoded.encoder != model.encoder:  # a draft, which is evaluated on a sample of its rows
         return evaluate(experiment, data, model, rows)
     responses = []
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
+    for start in range(0, len(rows), _BATCH_ROWS):
         checkpoint()
-        block = slice(start, start + _ROWS_AT_ONCE)
-        X = encoded.cached(_fixed_training_rows) if len(rows) <= _ROWS_AT_ONCE else encoded.rows.X[block]
-        responses.append(model.respond_to_encoded(X, cost_columns(experiment.costs, data, rows[block])))
+        batch = slice(start, start + _BATCH_ROWS)
+        X = encoded.cached(_cached_training_rows) if len(rows) <= _BATCH_ROWS else encoded.rows.X[batch]
+        responses.append(model.respond_to_encoded(X, cost_columns(experiment.costs, data, rows[batch])))
     costs = model.costs_at(cost_columns(experiment.costs, data, rows))
-    return _outcome(experiment, rows, costs, responses, slice(None))
-
-
-@cached(maxsize=12)
-def _fixed_features(data: Dataset, rows: Ints) -> CachedArray:
-    return CachedArray(data.X[rows])
-
-
-def _fixed_training_rows(encoded: Encoded) -> CachedArray:
-    return CachedArray(encoded.rows.X.copy())
+    return _build_outcome(experiment, rows, costs, responses)
 
 
 def pooled(experiment: Experiment, outcomes: Sequence[Outcome]) -> Outcome:
-    """The held-out folds as one outcome, in the order of the rows."""
+    """Return the outcomes of the held-out folds as one, in the order of the rows."""
     rows = np.concatenate([outcome.rows for outcome in outcomes])
     order = np.argsort(rows)
-    costs = (
-        np.concatenate([outcome.costs for outcome in outcomes])[order]
-        if experiment.costs.columns
-        else outcomes[0].costs
-    )
-    return replace(_outcome(experiment, rows[order], costs, outcomes, order), folds=len(outcomes))
+    if experiment.costs.columns:
+        costs = np.concatenate([outcome.costs for outcome in outcomes])[order]
+    else:
+        costs = outcomes[0].costs
+    return replace(_build_outcome(experiment, rows[order], costs, outcomes, order), folds=len(outcomes))
 
 
-def _outcome(
-    experiment: Experiment, rows: Ints, costs: Floats, parts: Sequence[Response | Outcome], order: Ints | slice
+@cached(maxsize=12)
+def _cached_features(data: Dataset, rows: Ints) -> CachedArray:
+    """Return the features of `rows` as points that keep what each model computes at them."""
+    return CachedArray(data.X[rows])
+
+
+def _cached_training_rows(encoded: Encoded) -> CachedArray:
+    """Return the encoded training rows as points that keep what each model computes at them."""
+    return CachedArray(encoded.rows.X.copy())
+
+
+def _build_outcome(
+    experiment: Experiment, rows: Ints, costs: Floats, parts: Sequence[Response | Outcome], order: Ints | None = None
 ) -> Outcome:
-    def joined(name: str) -> Any:
+    """Return the outcome on `rows`, from the model's responses to them in several `parts`.
+
+    If the concatenated parts are not in the order of `rows`, `order` sorts them so.
+    """
+
+    def concatenate(name: str) -> Any:
+        """Return the named array of all the parts as one, or None if the model does not give it."""
         arrays = [getattr(part, name) for part in parts]
-        return None if arrays[0] is None else np.concatenate(arrays)[order]
+        if arrays[0] is None:
+            return None
+        whole = np.concatenate(arrays)
+        return whole if order is None else whole[order]
 
     actual = experiment.data.y[rows]
     cases = None if experiment.data.weight is None else experiment.data.case_weights[rows]
-    weights = share_weights(actual, experiment.class_shares, cases)
-    said = map(joined, ("preference", "belief", "potentials", "probabilities"))
-    groups = related_rows(experiment, rows)
-    return replace(Outcome(rows, actual, joined("decisions"), costs, weights, *said), groups=groups, cases=cases)
+    return Outcome(
+        rows=rows,
+        actual=actual,
+        decisions=concatenate("decisions"),
+        costs=costs,
+        weights=share_weights(actual, experiment.class_shares, cases),
+        preference=concatenate("preference"),
+        belief=concatenate("belief"),
+        potentials=concatenate("potentials"),
+        probabilities=concatenate("probabilities"),
+        groups=related_rows(experiment, rows),
+        cases=cases,
+    )
+
+
+# Rows that are not independent, which intervals must allow for
+
+
+def related_rows(experiment: Experiment, rows: Ints) -> Ints | None:
+    """Return a group for each of `rows`, or None if they are independent.
+
+    The groups are periods of time if the classes cluster in time, and otherwise the split's own groups.
+    """
+    split = experiment.split_in_use
+    if not (split.by_group or split.copies_together or split.kind == "latest"):
+        return None
+    groups, times = experiment.data.cached(_groups_and_times, experiment.features, split)
+    if times is not None:
+        periods = _periods_if_clustered(times[rows], experiment.data.y[rows])
+        if periods is not None:
+            return periods
+    return None if groups is None else groups[rows]
+
+
+def _groups_and_times(data: Dataset, features: tuple[str, ...], split: Split) -> tuple[Ints | None, Floats | None]:
+    """Return every row's group and time, where copies are rows that agree in `features`."""
+    return groups_and_times(data.with_features(features), split)
+
+
+def _periods_if_clustered(times: Floats, y: Ints) -> Ints | None:
+    """Return each row's period of time, or None unless the classes vary between periods more than by chance."""
+    n_rows = len(times)
+    if n_rows < _MIN_ROWS_PER_PERIOD * _N_PERIODS or y.min() == y.max():
+        return None
+    periods = np.empty(n_rows, dtype=np.intp)
+    periods[np.argsort(times, kind="stable")] = np.arange(n_rows) * _N_PERIODS // n_rows
+    effects = [design_effect((y == label).astype(float), np.ones(n_rows), periods) for label in np.unique(y)]
+    return periods if np.mean(effects) > _MAX_CHANCE_DESIGN_EFFECT else None

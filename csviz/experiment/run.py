@@ -1,9 +1,11 @@
-"""From an experiment to its result."""
+"""Running an experiment: training through `Stages`, and evaluating the model on its rows.
+
+`run` gives the final result. `first_draft` and `guessed` give quick ones for the window to show meanwhile.
+"""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,13 +17,12 @@ from csviz.constraints.finding import UnmetLimits
 from csviz.costs.limit import measure
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate, evaluate_training, pooled
-from csviz.experiment.saved_fit import SavedFit, TrainedModel
-from csviz.experiment.stages import Stages
+from csviz.experiment.stages import Parameters, SavedFit, Stages, TrainedModel
 from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import StoresBlend
 
-Chosen = Mapping[str, Any]
 DRAFT_ROWS = 1500
+_MIN_DRAFT_REDUCTION = 4  # a draft is worth making only if it has this many times fewer rows than the data
 _SECONDS_BETWEEN_DRAFTS = 0.4
 _RISK_REDUCTIONS = (50, 5)  # a confidence of 95% becomes 99.9% or, if the rows are too few for that, 99%
 
@@ -35,44 +36,62 @@ def run(
 ) -> Result:
     """Train and evaluate. The result depends on the experiment alone, never on what `stages` has run before.
 
-    A long fit hands `on_draft` its state now and then. With `isolate`, work that cannot be interrupted is done in a
-    process that can be ended. If `stages` has restored this experiment's fit from a file, nothing is trained.
+    Parameters
+    ----------
+    stages
+        A pipeline whose cache to use. If it has restored this experiment's fit from a file, nothing is trained.
+    isolate
+        Whether work that cannot be interrupted is done in a process that can be ended.
+    on_draft
+        Receives an early result now and then during a long fit.
     """
     stages = stages or Stages()
     saved = stages.saved_fit(experiment)
     if saved is not None:
-        return _from_saved_fit(experiment, stages, saved)
-    train_rows, test_rows, folds = _layout(experiment, stages)
+        return _result_of_saved_fit(experiment, stages, saved)
+    train_rows, test_rows, folds = _rows_and_folds(experiment, stages)
     experiment.kind.import_fit()  # the first call imports it, which is no part of the training time
-    started = last_shown = time.perf_counter()
+    start_time = time.perf_counter()
+    last_draft_time = start_time
 
-    def show(draft: Callable[[], TableModel]) -> None:
-        nonlocal last_shown
-        if on_draft and time.perf_counter() - last_shown > _SECONDS_BETWEEN_DRAFTS:
-            on_draft(_draft(experiment, stages, draft(), chosen, train_rows, test_rows))
-            last_shown = time.perf_counter()
+    def show_draft(build_model: Callable[[], TableModel]) -> None:
+        """Evaluate the model so far and pass it on, unless the last draft was only a moment ago."""
+        nonlocal last_draft_time
+        if on_draft and time.perf_counter() - last_draft_time > _SECONDS_BETWEEN_DRAFTS:
+            on_draft(_evaluate_draft(experiment, stages, build_model(), chosen, train_rows, test_rows))
+            last_draft_time = time.perf_counter()
 
     with watching_with(uses_processes=isolate):
         chosen = stages.choose(experiment, train_rows)
         report("Training")
-        model = stages.fit(experiment, train_rows, chosen, show)
+        model = stages.fit(experiment, train_rows, chosen, show_draft)
         model = _tightened_if_broken(experiment, stages, model, chosen, train_rows, test_rows)
         model = stages.with_corners(experiment, train_rows, chosen, model)
         result = evaluated(experiment, stages, model, chosen, train_rows, test_rows)
         if folds and on_draft:
             on_draft(replace(result, quality=Quality.DRAFT))
-        fold_models = []
-        for number, (fold_train, fold_test) in enumerate(folds):
-            report(f"Cross-validating: fold {number + 1} of {len(folds)}", number / len(folds))
-            with quietly():
-                fold_model = stages.fit(experiment, fold_train, stages.choose(experiment, fold_train))
-            fold_models.append((fold_model, fold_test))
-        result = _finished(result, fold_models)
-    return replace(result, seconds=time.perf_counter() - started)
+        result = _finish(result, _fit_folds(experiment, stages, folds))
+    return replace(result, seconds=time.perf_counter() - start_time)
+
+
+def _rows_and_folds(experiment: Experiment, stages: Stages) -> tuple[Ints, Ints, list[tuple[Ints, Ints]]]:
+    """Return the main model's training and test rows, and those of each fold.
+
+    Under cross-validation the main model trains on all the rows. Otherwise there are no folds.
+    """
+    n_rows = len(experiment.data)
+    if n_rows == 0:
+        raise InputError("There are no points yet. Paint some, or open a file.")
+    pairs = stages.split(experiment)
+    if len(pairs) == 1:
+        train_rows, test_rows = pairs[0]
+        return train_rows, test_rows, []
+    folds = [(train_rows, test_rows) for train_rows, test_rows in pairs if len(train_rows) and len(test_rows)]
+    return np.arange(n_rows), np.arange(0), folds
 
 
 def _tightened_if_broken(
-    experiment: Experiment, stages: Stages, model: TableModel, chosen: Chosen, train_rows: Ints, test_rows: Ints
+    experiment: Experiment, stages: Stages, model: TableModel, chosen: Parameters, train_rows: Ints, test_rows: Ints
 ) -> TableModel:
     """Return `model` or, if the test rows show that it breaks a limit, the model found at a far higher confidence.
 
@@ -102,8 +121,50 @@ def _tightened_if_broken(
     return model
 
 
+def evaluated(
+    experiment: Experiment, stages: Stages, model: TableModel, chosen: Parameters, train_rows: Ints, test_rows: Ints
+) -> Result:
+    """Return the result of a fitted model, with its priced decisions on the training rows and any test rows."""
+    data = stages.inputs(experiment).data
+    test = evaluate(experiment, data, model, test_rows) if len(test_rows) else None
+    train = evaluate_training(experiment, stages, model, train_rows)
+    return Result(experiment, data, model, train, test, chosen=chosen or model.estimator.chosen_, stages=stages)
+
+
+def _fit_folds(experiment: Experiment, stages: Stages, folds: list[tuple[Ints, Ints]]) -> list[tuple[TableModel, Ints]]:
+    """Tune and fit a model on each fold's training rows, and return each with its held-out rows."""
+    fitted = []
+    for index, (train_rows, test_rows) in enumerate(folds):
+        report(f"Cross-validating: fold {index + 1} of {len(folds)}", index / len(folds))
+        with quietly():
+            model = stages.fit(experiment, train_rows, stages.choose(experiment, train_rows))
+        fitted.append((model, test_rows))
+    return fitted
+
+
+def _finish(result: Result, folds: list[tuple[TableModel, Ints]]) -> Result:
+    """Add the notes from training and, from each fold's model and held-out rows, the pooled test outcome."""
+    experiment = result.experiment
+    fold_models = [model for model, _ in folds]
+    all_models = [result.model, *fold_models]
+    unconverged = [model for model in fold_models if not model.estimator.converged_]
+    notes = [note for model in (result.model, *unconverged) for note in model.estimator.notes_]
+    notes += [note for model in all_models for note in model.finding.notes]
+    outcomes = [evaluate(experiment, result.data, model, rows) for model, rows in folds]
+    return replace(
+        result,
+        test=pooled(experiment, outcomes) if folds else result.test,
+        folds=tuple(folds),
+        converged=all(model.estimator.converged_ for model in all_models),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+# Saved fits
+
+
 def fit_to_save(result: Result, *, with_blends: bool = False) -> SavedFit:
-    """Return what a finished result's training gave. `with_blends` adds the blend of each model's rows, where known."""
+    """Return a final result's models, to store. `with_blends` adds the blend of each model's rows, where known."""
     experiment = result.experiment
     stages = result.stages
     saved = stages.saved_fit(experiment)
@@ -111,67 +172,53 @@ def fit_to_save(result: Result, *, with_blends: bool = False) -> SavedFit:
         return saved
 
     def trained(model: TableModel, train_rows: Ints, test_rows: Ints) -> TrainedModel:
+        """Return a model with its rows, and with its blend if that is wanted."""
         blend = None
         if with_blends and model.learner_shares and isinstance(model.estimator, StoresBlend):
             blend = model.estimator.blend_content(stages.encode(experiment, train_rows).rows)
         return TrainedModel(model, train_rows, test_rows, blend)
 
-    train_rows, test_rows, fold_rows = _layout(experiment, stages)
+    train_rows, test_rows, fold_rows = _rows_and_folds(experiment, stages)
     main = trained(result.model, train_rows, test_rows)
     folds = tuple(trained(model, *rows) for (model, _), rows in zip(result.folds, fold_rows, strict=True))
     return SavedFit(experiment, main, folds, result.chosen, result.seconds)
 
 
-def _from_saved_fit(experiment: Experiment, stages: Stages, saved: SavedFit) -> Result:
-    """Evaluate the saved models on the rows that they were judged on."""
+def _result_of_saved_fit(experiment: Experiment, stages: Stages, saved: SavedFit) -> Result:
+    """Evaluate the saved models on the rows that they were first evaluated on."""
     main = saved.main
     result = evaluated(experiment, stages, main.model, saved.chosen, main.train_rows, main.test_rows)
-    result = _finished(result, [(fold.model, fold.test_rows) for fold in saved.folds])
+    result = _finish(result, [(fold.model, fold.test_rows) for fold in saved.folds])
     return replace(result, seconds=saved.seconds)
 
 
-def _finished(result: Result, folds: list[tuple[TableModel, Ints]]) -> Result:
-    """Add the notes from training and, for each fold's model and held-out rows, the pooled test outcome."""
-    experiment = result.experiment
-    fold_models = [model for model, _ in folds]
-    models = [result.model, *fold_models]
-    noted = [result.model, *(model for model in fold_models if not model.estimator.converged_)]
-    notes = [note for model in noted for note in model.estimator.notes_]
-    notes += [note for model in models for note in model.finding.notes]
-    outcomes = [evaluate(experiment, result.data, model, rows) for model, rows in folds]
-    return replace(
-        result,
-        test=pooled(experiment, outcomes) if folds else result.test,
-        folds=tuple(folds),
-        converged=all(model.estimator.converged_ for model in models),
-        notes=tuple(dict.fromkeys(notes)),
-    )
+# Quick results
 
 
 def wants_draft(experiment: Experiment) -> bool:
-    """Whether there are so many rows that a `first_draft` is worth showing first."""
-    return experiment.data.own_rows > 4 * DRAFT_ROWS and experiment.kind.interruptible
+    """Return whether there are so many rows that a `first_draft` is worth showing first."""
+    return experiment.data.own_rows > _MIN_DRAFT_REDUCTION * DRAFT_ROWS and experiment.kind.interruptible
 
 
 def first_draft(experiment: Experiment, stages: Stages | None = None) -> Result:
     """Return an early result from a sample of the rows. A restored blend is quicker to reuse than a sample to fit."""
     stages = stages or Stages()
-    train_rows, test_rows, _ = _layout(experiment, stages)
+    train_rows, test_rows, _ = _rows_and_folds(experiment, stages)
     chosen = stages.choose(experiment, train_rows)
-    rows = train_rows if stages.has_saved_blend(experiment) else _sampled(experiment, train_rows)
+    rows = train_rows if stages.has_saved_blend(experiment) else _sample_rows(experiment, train_rows)
     with quietly():
         model = stages.fit(replace(experiment, confidence=None), rows, chosen)
-    return _draft(experiment, stages, model, chosen, train_rows, test_rows)
+    return _evaluate_draft(experiment, stages, model, chosen, train_rows, test_rows)
 
 
 def guessed(experiment: Experiment, stages: Stages, in_drag: bool = False) -> Result | None:
-    """An early result for an edit of the limits, where the search would take many fits.
+    """Return a quick result for an experiment with limits, or None unless the true search would take many fits.
 
-    All the frames of a drag are guessed alike, so that they follow on from each other.
+    In a drag it guesses whenever it can, so that the frames follow on from each other.
     """
-    if experiment.costs.ranges or not (experiment.limits and stages.is_smooth(experiment)):
+    if experiment.costs.ranges or not experiment.limits or not experiment.kind.varies_smoothly:
         return None
-    train_rows, test_rows, _ = _layout(experiment, stages)
+    train_rows, test_rows, _ = _rows_and_folds(experiment, stages)
     chosen = stages.choose(experiment, train_rows)
     model = stages.searcher(experiment, train_rows, chosen).guess(experiment.limits, experiment.confidence, in_drag)
     if model is None:
@@ -180,33 +227,17 @@ def guessed(experiment: Experiment, stages: Stages, in_drag: bool = False) -> Re
     return replace(result, quality=Quality.PREVIEW if in_drag else Quality.DRAFT)
 
 
-def evaluated(
-    experiment: Experiment, stages: Stages, model: TableModel, chosen: Chosen, train_rows: Ints, test_rows: Ints
+def _evaluate_draft(
+    experiment: Experiment, stages: Stages, model: TableModel, chosen: Parameters, train_rows: Ints, test_rows: Ints
 ) -> Result:
-    data, chosen = stages.inputs(experiment).data, chosen or model.estimator.chosen_
-    test = evaluate(experiment, data, model, test_rows) if len(test_rows) else None
-    train = evaluate_training(experiment, stages, model, train_rows)
-    return Result(experiment, data, model, train, test, chosen, stages=stages)
+    """Return an early model's result on samples of the training and test rows."""
+    train_sample = _sample_rows(experiment, train_rows)
+    test_sample = _sample_rows(experiment, test_rows)
+    result = evaluated(experiment, stages, model, chosen, train_sample, test_sample)
+    return replace(result, quality=Quality.DRAFT)
 
 
-def _layout(experiment: Experiment, stages: Stages) -> tuple[Ints, Ints, list[tuple[Ints, Ints]]]:
-    """The main model's training and test rows, and the folds if there are any."""
-    data = experiment.data
-    if len(data) == 0:
-        raise InputError("There are no points yet. Paint some, or open a file.")
-    pairs = stages.split(experiment)
-    if len(pairs) == 1:
-        return *pairs[0], []
-    return np.arange(len(data)), np.arange(0), [pair for pair in pairs if len(pair[0]) and len(pair[1])]
-
-
-def _sampled(experiment: Experiment, rows: Ints) -> Ints:
-    """A fixed sample of `rows` that loses no class."""
-    _, firsts = np.unique(experiment.data.y[rows], return_index=True)
-    return rows[np.union1d(spread_sample(len(rows), DRAFT_ROWS), firsts)]
-
-
-def _draft(experiment: Experiment, stages: Stages, model: TableModel, chosen: Chosen, *rows: Ints) -> Result:
-    return replace(
-        evaluated(experiment, stages, model, chosen, *(_sampled(experiment, r) for r in rows)), quality=Quality.DRAFT
-    )
+def _sample_rows(experiment: Experiment, rows: Ints) -> Ints:
+    """Return a fixed sample of about `DRAFT_ROWS` of `rows`, which includes the first row of every class."""
+    _, first_of_each_class = np.unique(experiment.data.y[rows], return_index=True)
+    return rows[np.union1d(spread_sample(len(rows), DRAFT_ROWS), first_of_each_class)]

@@ -1,12 +1,13 @@
-"""The stages of a run. Each answer is kept by the input that it was made from, and reused until that input changes.
+"""The pipeline: the stages from an experiment to a fitted model.
 
     data → inputs → split
                   → encoded rows → cost-free fit (`Rows.cached`, inside the model)
                                  → choice of settings
                                  → values to act on, where costs are ranges
-                                 → cost fit → search for the costs that keep the limits
+                                 → fit at the user's costs → search for the costs that keep the limits
 
-Everything that is learnt is learnt here, from the training rows.
+Each stage's result is cached on the value that it was made from, so an edit repeats only the stages after it.
+Everything that is learnt is learnt here, and from the training rows alone.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +18,7 @@ import numpy as np
 
 from csviz.common import progress
 from csviz.common.arrays import Ints
-from csviz.common.cache import CachedFunction, HasCache, cached
+from csviz.common.cache import CachedFunction, HasCache
 from csviz.common.errors import InputError
 from csviz.common.quality import Quality
 from csviz.constraints.held_out_decisions import HeldOutDecisions
@@ -29,7 +30,6 @@ from csviz.data.encoding import fit_encoder, fit_stored_encoder, stored_features
 from csviz.data.splits import Split, groups_and_times, split_rows
 from csviz.experiment.encoded import Encoded
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.saved_fit import SavedFit
 from csviz.experiment.searching import Searcher
 from csviz.experiment.settling import fit_at, weigh
 from csviz.experiment.table_model import TableModel
@@ -37,18 +37,179 @@ from csviz.models.held_out import encode_rows, rows_without_copies
 from csviz.models.rows import Rows
 from csviz.runtime.reading.encoding import Encoder
 
-_MOST_KEPT_CELLS = 20_000_000  # over the encoded rows of all the folds
+Parameters = Mapping[str, Any]
+# A long fit calls this now and then, with a function that builds the model so far if the receiver wants to see it.
+OnDraft = Callable[[Callable[[], TableModel]], None]
+
+_MAX_CACHED_CELLS = 20_000_000  # over the encoded rows of all the folds
+_MIN_CACHED_ENCODINGS = 3
+_MAX_CACHED_ENCODINGS = 24
+_MAX_CACHED_FITS = 4
+_MAX_CACHED_SMOOTH_FITS = 24  # a whole sweep, between whose fits a drag interpolates
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs(HasCache):
+    """The data with the features that the model sees. It owns the cached splits and encodings of that data."""
+
+    data: Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    """A fitted model, with the indices in the data of the rows that it was trained on and tested on."""
+
+    model: TableModel
+    train_rows: Ints
+    test_rows: Ints
+    blend: Mapping[str, Any] | None = None  # the blend of `train_rows`, as `StoresBlend` gives it
+
+
+@dataclass(frozen=True, eq=False)
+class SavedFit:
+    """The models that an experiment file stores, so that reopening needs no training. They serve that one alone."""
+
+    experiment: Experiment
+    main: TrainedModel
+    folds: tuple[TrainedModel, ...]  # under cross-validation
+    chosen: Parameters  # the settings that were tuned on the training rows
+    seconds: float  # how long training took
 
 
 class Stages:
-    """What one window, sweep or report reuses between its runs. A copy in another process starts empty."""
+    """The pipeline, with the cache that one window, sweep or report shares between its runs.
+
+    In its methods, `rows` are the indices in the data of the training rows, and `chosen` is what `choose` returned
+    for them.
+    """
 
     def __init__(self) -> None:
+        self._inputs = CachedFunction(_select_inputs, maxsize=2)  # every other cached result hangs from these
         self._saved_fits: tuple[SavedFit, ...] = ()
-        self._inputs = cached()(_select_inputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as an empty pipeline, so that no cache is sent to another process."""
         return Stages, ()
+
+    # The stages, in order
+
+    def inputs(self, experiment: Experiment) -> Inputs:
+        """Return the experiment's data, with the features that its model sees."""
+        return self._inputs(experiment.data, experiment.features)
+
+    def split(self, experiment: Experiment) -> list[tuple[Ints, Ints]]:
+        """Return the indices of the (training, test) rows: one pair, or one for each fold."""
+        return self.inputs(experiment).cached(_split, experiment.split_in_use, experiment.seed)
+
+    def encode(self, experiment: Experiment, rows: Ints) -> Encoded:
+        """Return the training rows as the model takes them, with the encoder that was fitted to them."""
+        inputs = self.inputs(experiment)
+        n_that_fit = _MAX_CACHED_CELLS // max(inputs.data.X.size, 1)
+        maxsize = min(max(n_that_fit, _MIN_CACHED_ENCODINGS), _MAX_CACHED_ENCODINGS)
+        as_stored = experiment.reads == "table"
+        return inputs.cached(
+            _encode, rows, experiment.split_in_use, experiment.class_shares, as_stored, maxsize=maxsize
+        )
+
+    def choose(self, experiment: Experiment, rows: Ints) -> Parameters:
+        """Return values for the open settings, by cross-validation. If none is open, return the implied settings."""
+        open_settings = experiment.open_settings
+        if not open_settings:
+            return experiment.implied_settings
+        costs = experiment.tuning_costs or experiment.costs
+        parameters = parameters_of(experiment, {})
+        encoded = self.encode(experiment, rows)
+        return encoded.cached(_choose, experiment.model, parameters, costs, open_settings, maxsize=16)
+
+    def fit(
+        self, experiment: Experiment, rows: Ints, chosen: Parameters, on_draft: OnDraft | None = None
+    ) -> TableModel:
+        """Return the model that decides: one that settles any ranges of costs, and keeps any limits."""
+        if experiment.costs.ranges:
+            return self.fit_within_ranges(experiment, rows, chosen, on_draft)
+        if experiment.limits:
+            return self.searcher(experiment, rows, chosen).within(experiment.limits, experiment.confidence)
+        return self.fit_at_own_costs(experiment, rows, chosen, on_draft)
+
+    def fit_at_own_costs(
+        self, experiment: Experiment, rows: Ints, chosen: Parameters, on_draft: OnDraft | None = None
+    ) -> TableModel:
+        """Return the model fitted at the user's own costs, whatever the limits."""
+        encoded = self.encode(experiment, rows)
+        parameters = parameters_of(experiment, chosen)
+
+        def as_table_model(estimator: Any) -> TableModel:
+            """Wrap an unfinished estimator as the finished one will be."""
+            model, _ = encoded.unfitted(experiment.model, parameters, experiment.costs)
+            return replace(model, estimator=estimator)
+
+        def on_offer(build_estimator: Callable[[], Any]) -> None:
+            """Pass on a draft that the fit offers."""
+            if on_draft:
+                on_draft(lambda: as_table_model(build_estimator()))
+
+        with progress.watching_with(on_offer=on_offer):
+            return self._cached_fit(experiment, encoded)(experiment.model, parameters, experiment.costs)
+
+    def searcher(self, experiment: Experiment, rows: Ints, chosen: Parameters) -> Searcher:
+        """Return the search for costs that keep limits. It starts from the fit at the user's own costs."""
+        model = self.fit_at_own_costs(experiment, rows, chosen)
+        return self.encode(experiment, rows).cached(_searcher, model, experiment.seed)
+
+    def fit_within_ranges(
+        self,
+        experiment: Experiment,
+        rows: Ints,
+        chosen: Parameters,
+        on_draft: OnDraft | None = None,
+        quality: Quality = Quality.FINAL,
+    ) -> TableModel:
+        """Settle each range of costs on one value, and then fit at those values, keeping any limits.
+
+        For a preview, the values are settled without training a model at each candidate.
+        """
+        costs = experiment.costs
+        parameters = parameters_of(experiment, chosen)
+        encoded = self.encode(experiment, rows)
+        regret = encoded.cached(weigh, experiment.model, parameters, costs, experiment.seed, quality)
+        acted_on = () if regret is None else tuple(interpolate(costs.ends, regret.least.point).tolist())
+
+        def with_ranges(model: TableModel) -> TableModel:
+            """Give a model that was fitted at the settled values its ranges back."""
+            return replace(model, costs=costs, acted_on=acted_on, finding=replace(model.finding, regret=regret))
+
+        def on_settled_draft(build_model: Callable[[], TableModel]) -> None:
+            """Pass on a draft, with its ranges."""
+            if on_draft:
+                on_draft(lambda: with_ranges(build_model()))
+
+        settled = replace(experiment, costs=costs.settled(acted_on or costs.ends.mean(axis=0)))
+        return with_ranges(self.fit(settled, rows, chosen, on_settled_draft))
+
+    def with_corners(self, experiment: Experiment, rows: Ints, chosen: Parameters, model: TableModel) -> TableModel:
+        """Return `model` with fits at the ends of its ranges, if it needs them to tell which decisions could change."""
+        if not (model.acted_on and model.estimator.trains_on_costs):
+            return model
+        progress.report("Training at the ends of the ranges")
+        encoded = self.encode(experiment, rows)
+        parameters = parameters_of(experiment, chosen)
+        fits = [
+            fit_at(encoded, experiment.model, parameters, corner.settled, corner.surcharges) for corner in model.corners
+        ]
+        return replace(model, corner_fits=tuple(fits))
+
+    # Fits that are there already
+
+    def has_fit(self, experiment: Experiment, rows: Ints) -> bool:
+        """Return whether the fit at the experiment's own costs is in the cache."""
+        parameters = parameters_of(experiment, self.choose(experiment, rows))
+        fit = self._cached_fit(experiment, self.encode(experiment, rows))
+        return fit.is_cached(experiment.model, parameters, experiment.costs)
+
+    def _cached_fit(self, experiment: Experiment, encoded: Encoded) -> CachedFunction[..., TableModel]:
+        """Return `_fit` on these rows, which takes a model's name, its parameters and the costs."""
+        maxsize = _MAX_CACHED_SMOOTH_FITS if experiment.kind.varies_smoothly else _MAX_CACHED_FITS
+        return encoded.cached_function(_fit, maxsize)
 
     def restore(self, fits: Iterable[SavedFit]) -> None:
         """Take the fits of an experiment file, in place of any earlier ones, so that their training is not repeated.
@@ -71,154 +232,66 @@ class Stages:
     def has_saved_blend(self, experiment: Experiment) -> bool:
         """Return whether the experiment's model rests on a restored blend, as after an edit of its costs or limits."""
         for fit in self._saved_fits:
-            if fit.main.blend is not None and _learner_and_rows(fit.experiment) == _learner_and_rows(experiment):
+            if fit.main.blend is not None and _cost_free_key(fit.experiment) == _cost_free_key(experiment):
                 return True
         return False
 
-    def inputs(self, experiment: Experiment) -> "Inputs":
-        return self._inputs(experiment.data, experiment.features)
 
-    def split(self, experiment: Experiment) -> list[tuple[Ints, Ints]]:
-        return self.inputs(experiment).cached(_split, experiment.split_in_use, experiment.seed)
-
-    def encode(self, experiment: Experiment, rows: Ints) -> Encoded:
-        inputs = self.inputs(experiment)
-        keep = int(np.clip(_MOST_KEPT_CELLS // max(inputs.data.X.size, 1), 3, 24))
-        return inputs.cached(
-            _encode, rows, experiment.split_in_use, experiment.class_shares, experiment.reads == "table", maxsize=keep
-        )
-
-    def choose(self, experiment: Experiment, rows: Ints) -> Mapping[str, Any]:
-        """Values for the open settings, by cross-validation within `rows`; or else those that the data implies."""
-        if not (free := experiment.open_settings):
-            return experiment.implied_settings
-        costs, parameters = experiment.tuning_costs or experiment.costs, parameters_of(experiment, {})
-        return self.encode(experiment, rows).cached(_choose, experiment.model, parameters, costs, free, maxsize=16)
-
-    def fit(
-        self,
-        experiment: Experiment,
-        rows: Ints,
-        chosen: Mapping[str, Any],
-        on_draft: Callable[[Callable[[], TableModel]], None] | None = None,
-    ) -> TableModel:
-        """The model that decides. A long fit now and then hands `on_draft` a function that gives the model so far."""
-        if experiment.costs.ranges:
-            return self.fit_within_ranges(experiment, rows, chosen, on_draft)
-        if not experiment.limits:
-            return self.fit_at_own_costs(experiment, rows, chosen, on_draft)
-        return self.searcher(experiment, rows, chosen).within(experiment.limits, experiment.confidence)
-
-    def with_corners(
-        self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any], model: TableModel
-    ) -> TableModel:
-        """With the further fits that tell which of its decisions depend on the ranges, if it needs them."""
-        if not (model.acted_on and model.estimator.trains_on_costs):
-            return model
-        progress.report("Training at the ends of the ranges")
-        encoded, parameters = self.encode(experiment, rows), parameters_of(experiment, chosen)
-        fits = [fit_at(encoded, experiment.model, parameters, one.settled, one.surcharges) for one in model.corners]
-        return replace(model, corner_fits=tuple(fits))
-
-    def searcher(self, experiment: Experiment, rows: Ints, chosen: Mapping[str, Any]) -> Searcher:
-        own = self.fit_at_own_costs(experiment, rows, chosen)
-        return self.encode(experiment, rows).cached(_searcher, own, experiment.seed)
-
-    def fit_at_own_costs(
-        self,
-        experiment: Experiment,
-        rows: Ints,
-        chosen: Mapping[str, Any],
-        on_draft: Callable[[Callable[[], TableModel]], None] | None = None,
-    ) -> TableModel:
-        encoded, settings = self.encode(experiment, rows), (experiment.model, parameters_of(experiment, chosen))
-
-        def pass_on(draft: Callable[[], Any]) -> None:
-            if on_draft:
-                on_draft(lambda: replace(encoded.unfitted(*settings, experiment.costs)[0], estimator=draft()))
-
-        with progress.watching_with(on_offer=pass_on):
-            return self._fits(experiment, encoded)(*settings, experiment.costs)
-
-    def has_fit(self, experiment: Experiment, rows: Ints) -> bool:
-        settings = experiment.model, parameters_of(experiment, self.choose(experiment, rows))
-        return self._fits(experiment, self.encode(experiment, rows)).is_cached(*settings, experiment.costs)
-
-    def is_smooth(self, experiment: Experiment) -> bool:
-        """Whether a model between two fits is near the fit at the costs between theirs."""
-        return experiment.kind.varies_smoothly
-
-    def fit_within_ranges(
-        self,
-        experiment: Experiment,
-        rows: Ints,
-        chosen: Mapping[str, Any],
-        on_draft: Any = None,
-        quality: Quality = Quality.FINAL,
-    ) -> TableModel:
-        """The ranges are settled first, and any limits are priced on top of that. For `quality`, see `weigh`."""
-        costs, parameters = experiment.costs, parameters_of(experiment, chosen)
-        regret = self.encode(experiment, rows).cached(
-            weigh, experiment.model, parameters, costs, experiment.seed, quality
-        )
-        acted_on = () if regret is None else tuple(interpolate(costs.ends, regret.least.point).tolist())
-
-        def ranged(model: TableModel) -> TableModel:
-            return replace(model, costs=costs, acted_on=acted_on, finding=replace(model.finding, regret=regret))
-
-        settled = replace(experiment, costs=costs.settled(acted_on or costs.ends.mean(axis=0)))
-        return ranged(self.fit(settled, rows, chosen, on_draft and (lambda draft: on_draft(lambda: ranged(draft())))))
-
-    def _fits(self, experiment: Experiment, encoded: Encoded) -> CachedFunction[..., TableModel]:
-        return encoded.cached_function(
-            _fit, maxsize=24 if self.is_smooth(experiment) else 4
-        )  # a drag reuses a whole sweep
-
-
-@dataclass(frozen=True, eq=False)
-class Inputs(HasCache):
-    data: Dataset  # with the features that the model sees
-
-
-def _select_inputs(data: Dataset, features: tuple[str, ...]) -> Inputs:
-    return Inputs(data if features == data.features else data.with_features(features))
-
-
-def parameters_of(experiment: Experiment, chosen: Mapping[str, Any]) -> dict[str, Any]:
+def parameters_of(experiment: Experiment, chosen: Parameters) -> dict[str, Any]:
+    """Return all the parameters to build the model with: the seed, the user's settings and the `chosen` ones."""
     if "cost" in experiment.parameters:
         raise InputError("The costs are not a setting. Give them as a cost file.")
     scores = {"score_classes": tuple(experiment.scores)} if experiment.reads == "scores" else {}
     return {"random_state": experiment.seed, **scores, **experiment.parameters, **chosen}
 
 
-def _learner_and_rows(experiment: Experiment) -> tuple[object, ...]:
+def _cost_free_key(experiment: Experiment) -> tuple[object, ...]:
     """Return all that a cost-free fit depends on."""
     learner = (experiment.model, experiment.parameters, experiment.tune_features, experiment.seed)
     return (*learner, experiment.data, experiment.features, experiment.split, experiment.class_shares)
 
 
+# The work of each stage. These are cached, so they may read nothing but their arguments.
+
+
+def _select_inputs(data: Dataset, features: tuple[str, ...]) -> Inputs:
+    """Return the data with these features."""
+    return Inputs(data if features == data.features else data.with_features(features))
+
+
 def _split(inputs: Inputs, split: Split, seed: int) -> list[tuple[Ints, Ints]]:
+    """Split the rows."""
     return split_rows(inputs.data, split, seed)
 
 
 def _encode(
     inputs: Inputs, rows: Ints, split: Split, class_shares: tuple[float, ...] | None, as_stored: bool
 ) -> Encoded:
-    """Fit an encoder to the training `rows`, and encode them. `as_stored` leaves that to the estimator."""
+    """Fit an encoder to the training `rows`, and encode them. `as_stored` leaves the encoding to the estimator."""
     data = inputs.data
-    classes, places = np.unique(data.classes, return_inverse=True)
-    groups, times = (None if values is None else values[rows] for values in groups_and_times(data, split))
+    X = data.X[rows]
     y = data.y[rows]
-    originals = rows_without_copies(data.X[rows], y)  # copies must not make one person's value seem common
-    original_groups = None if groups is None else groups[originals]
+    all_groups, all_times = groups_and_times(data, split)
+    groups = None if all_groups is None else all_groups[rows]
+    times = None if all_times is None else all_times[rows]
+
+    originals = rows_without_copies(X, y)  # copies must not make one person's value seem common
     encoder: Encoder
     if as_stored:
         encoder = fit_stored_encoder(data.feature_columns, rows[originals])
     else:
-        encoder = fit_encoder(data.feature_columns, rows[originals], original_groups)  # type: ignore[arg-type]
-    stored = stored_features(encoder, data.feature_columns, data.X[rows])
-    weights = share_weights(y, class_shares, data.case_weights[rows])
-    training = Rows(stored, places[y], weights, classes, groups, times, encoder)  # type: ignore[arg-type]
+        encoder = fit_encoder(data.feature_columns, rows[originals], None if groups is None else groups[originals])
+
+    sorted_classes, sorted_labels = np.unique(data.classes, return_inverse=True)  # estimators sort their classes
+    training = Rows(
+        X=stored_features(encoder, data.feature_columns, X),
+        y=sorted_labels[y],
+        weights=share_weights(y, class_shares, data.case_weights[rows]),
+        classes=sorted_classes,
+        groups=groups,
+        times=times,
+        encoder=encoder,
+    )
     if not as_stored:
         tentative = [column.name for column in data.feature_columns if column.is_tentative]
         training = encode_rows(training, encoder, tentative)
@@ -226,15 +299,20 @@ def _encode(
     return Encoded(data, rows, training.encoder, training)
 
 
-def _choose(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet, free: Any) -> Any:
+def _choose(
+    encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, open_settings: tuple[str, ...]
+) -> Parameters:
+    """Tune the open settings of the named model by cross-validation."""
     model, row_costs = encoded.unfitted(name, parameters, costs)
-    return model.estimator.choose_settings(encoded.rows, row_costs, free)
+    return model.estimator.choose_settings(encoded.rows, row_costs, open_settings)
 
 
-def _searcher(encoded: Encoded, own: TableModel, seed: int) -> Searcher:
-    return Searcher(own, HeldOutDecisions(own.estimator, encoded.rows, encoded.row_costs(own), seed))
-
-
-def _fit(encoded: Encoded, name: str, parameters: Mapping[str, Any], costs: CostSheet) -> TableModel:
+def _fit(encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet) -> TableModel:
+    """Fit the named model at these costs."""
     model, row_costs = encoded.unfitted(name, parameters, costs)
     return replace(model, estimator=model.estimator.fit(encoded.rows, row_costs))
+
+
+def _searcher(encoded: Encoded, model: TableModel, seed: int) -> Searcher:
+    """Prepare the search for limits, by getting a fitted model's responses on held-out training rows."""
+    return Searcher(model, HeldOutDecisions(model.estimator, encoded.rows, encoded.row_costs(model), seed))

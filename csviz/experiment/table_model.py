@@ -1,4 +1,11 @@
-"""A fitted estimator together with what it needs to work on a person's own columns."""
+"""A fitted estimator, together with what it needs to work on the user's own columns, classes and costs.
+
+A row takes three forms here. It arrives as cells of a table. `reader` turns those into the *stored form*: numbers,
+dates as seconds, and indices into the model's own categories. `encoder` turns that into the estimator's features.
+
+Classes and actions have two orders. The *shown order* is that of `costs`. The *estimator's order* has the classes
+sorted, and then the extra actions.
+"""
 
 import warnings
 from collections.abc import Mapping
@@ -24,45 +31,72 @@ from csviz.runtime.reading.columns import Notation
 from csviz.runtime.reading.encoding import Encoder, Input
 from csviz.runtime.reading.new_rows import RowReader, spread_over
 
+# The values of the columns that the costs use, by name: each is one number, or has shape (n_rows,).
+CostColumns = Mapping[str, Floats | float]
+
 
 @dataclass(frozen=True, eq=False)
 class TableModel:
-    """What the window and the commands train, and what `load_model` gives for their model files.
+    """The model that the window and the commands train, and that `load_model` gives for their model files.
 
     `predict`, `predict_proba`, `risk` and `equilibrium` take a DataFrame or a mapping, matched by column name, or an
     array with the features in order. They answer in the estimator's order, `classes_` and `actions_`.
 
     Cells are read as `csviz predict` reads them. A row that cannot be decided, such as one with `250k` for a number,
     gets None for its decision and NaN for its numbers, and `problems` says why.
+
+    Attributes
+    ----------
+    name
+        The model's name in the catalog.
+    estimator
+        A `FittedModel`, fitted on the encoder's output with the class names as labels.
+    cost_means, formula_means
+        The training rows' mean of each of `costs.columns` by name, and of each of `costs.formulas` by its text.
+    memory
+        The training summary, which is added when the model is saved or used apart from its result.
+    surcharges
+        What it adds to `costs` when it decides, to keep limits; shape (n_actions, n_classes). Its decisions are still
+        priced by `costs`.
+    finding
+        How the surcharges and the values of ranges were found. A model file does not hold this.
+    acted_on
+        The value that it takes each of `costs.ranges` to have. If this is empty, they are the midpoints.
+    corner_fits
+        The estimator trained at each of `corners`, if training depends on the costs.
+    notation
+        How the training file wrote its cells.
     """
 
-    name: str  # in the table of models
+    name: str
     encoder: Encoder
-    estimator: Any  # a `FittedModel`, fitted on the encoder's output, with the class names as labels
+    estimator: Any
     costs: CostSheet
     label: str
-    cost_means: Mapping[str, float] = field(default_factory=dict)  # of `costs.columns`, over the training rows
-    memory: TrainingSummary | None = None  # of its training, once it is to leave its result behind
-    # What the rule adds to `costs` when it decides, [action, actual]. Its decisions are still judged by `costs`.
+    cost_means: Mapping[str, float] = field(default_factory=dict)
+    memory: TrainingSummary | None = None
     surcharges: Floats | None = None
-    finding: Finding = field(default_factory=Finding)  # why it adds them; a model file does not hold this
-    formula_means: Mapping[str, float] = field(default_factory=dict)  # of `costs.formulas`, by their text
-    acted_on: tuple[
-        float, ...
-    ] = ()  # the value that it takes each of `costs.ranges` to have; without them, the midpoint
-    corner_fits: tuple[Any, ...] = ()  # the estimator trained at each of `corners`, if it trains on the costs
-    notation: Notation = field(default_factory=Notation)  # of the file that it was trained on
+    finding: Finding = field(default_factory=Finding)
+    formula_means: Mapping[str, float] = field(default_factory=dict)
+    acted_on: tuple[float, ...] = ()
+    corner_fits: tuple[Any, ...] = ()
+    notation: Notation = field(default_factory=Notation)
+
+    # What kind of model it is
 
     @property
     def kind(self) -> ModelKind:
+        """The model's entry in the catalog."""
         return model_kind(self.name)
 
     @cached_property
     def learner_shares(self) -> dict[str, float]:
+        """Each learner's weight, by name, if the model rests on a blend."""
         return self.estimator.learner_shares() if isinstance(self.estimator, PoolsLearners) else {}
 
     @cached_property
     def plays_game(self) -> bool:
+        """Whether it decides by a game against an adversary."""
         return isinstance(self.estimator, PlaysGame)
 
     @property
@@ -72,201 +106,224 @@ class TableModel:
 
     @property
     def rule_in_words(self) -> str:
+        """The decision rule as text, or "" if the model cannot state it."""
         return self.estimator.rule_in_words(self.features) if isinstance(self.estimator, StatesItsRule) else ""
 
     @property
     def effort(self) -> float:
+        """Roughly the work of deciding one row, where 1 is a small linear model."""
         return self.estimator.effort()
+
+    # Columns, classes and actions
 
     @property
     def features(self) -> tuple[str, ...]:
+        """The names of the columns that the estimator sees."""
         return tuple(feature.name for feature in self.encoder.inputs)
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:
-        """All that it reads: the features, and then the columns that only give costs."""
-        priced = (Input(name, self.cost_means[name]) for name in self.costs.columns if name not in self.features)
-        return (*self.encoder.inputs, *priced)
+        """Every column that it reads: the features, and then the columns that only give costs."""
+        cost_only = [Input(name, self.cost_means[name]) for name in self.costs.columns if name not in self.features]
+        return (*self.encoder.inputs, *cost_only)
 
     @cached_property
     def reader(self) -> RowReader:
         """The reader that turns new rows into the stored form of `inputs`, and finds those that cannot be decided."""
         needs_scores = getattr(self.kind, "reads", None) == "scores" and not self.notation.fills_blanks
         scores = self.features if needs_scores else ()
-        row_costs = []
+        formulas = []  # a row cannot be decided unless each of these has a value
         for _, cell in self.settled.by_row:
             if self.notation.fills_blanks and not cell.formula:
                 continue
             steps = cell.formula.steps if cell.formula else ((str(cell.column),),)
-            row_costs.append(Formula(steps if cell.factor == 1 else (float(cell.factor), *steps, "*")))
-        return RowReader(self.inputs, self.notation, scores, tuple(dict.fromkeys(row_costs)))
+            formulas.append(Formula(steps if cell.factor == 1 else (float(cell.factor), *steps, "*")))
+        return RowReader(self.inputs, self.notation, scores, tuple(dict.fromkeys(formulas)))
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The classes, in the estimator's order."""
         return self.estimator.classes_
 
     @property
     def actions_(self) -> NDArray[Any]:
+        """The actions, in the estimator's order."""
         return self.estimator.actions_
 
     @cached_property
     def action_order(self) -> Ints:
-        """Where the estimator keeps each of `costs.actions`. The first `len(costs.classes)` place the classes."""
+        """The estimator's index of each of `costs.actions`, shape (n_actions,). The classes come first."""
         return positions(np.array(self.costs.actions, dtype=object), self.estimator.actions_)
 
-    @cached_property
-    def settled(self) -> CostSheet:
-        """The costs with each range at the value that it acts on."""
-        return self.costs.settled(self.acted_on) if self.acted_on else self.costs
-
-    @cached_property
-    def corners(self) -> tuple["TableModel", ...]:
-        """The model at the ends of the ranges that are hardest on each action: its own costs high, and the others low.
-
-        An action that is chosen even there is chosen all through the ranges.
-        """
-        low, high = self.costs.ends
-        rises = self._values(self.costs.settled(high), None) >= self._values(self.costs.settled(low), None)
-        actions, actuals = np.array([place for place, _ in self.costs.ranges], dtype=np.intp).reshape(-1, 2).T
-        hardest = np.where(
-            (actions == np.arange(len(self.costs.actions))[:, None]) == rises[actions, actuals], high, low
-        )
-        points = dict.fromkeys(map(tuple, hardest.tolist()))
-        fits = self.corner_fits or [self.estimator] * len(points)
-        bare = replace(self, corner_fits=())
-        return tuple(bare._acting_on(point, fit) for point, fit in zip(points, fits, strict=True))
-
-    @property
-    def can_tell_doubt(self) -> bool:
-        """Whether it has ranges, and `corners` that answer to them. A draft may lack their fits."""
-        return bool(self.acted_on) and bool(self.corner_fits or not self.estimator.trains_on_costs)
-
-    def depends_on_ranges(self, stored: Floats, cost_columns: Mapping[str, Floats | float] | None) -> Bools | None:
-        """Whether each decision depends on where in the ranges the truth lies. None unless `can_tell_doubt`.
-
-        `stored` must never change again.
-        """
-        if not self.can_tell_doubt:
-            return None
-        shared = CachedArray(stored)  # so that what comes before the costs is worked out once
-        own, *others = (one.respond(shared, cost_columns).decisions for one in (self, *self.corners))
-        return np.any(np.not_equal(others, own), axis=0)
-
-    def costs_at(self, cost_columns: Mapping[str, Floats | float] | None = None) -> Floats:
-        """The costs for these values of the cost columns. Training means stand in for absent or missing ones."""
-        return self._values(self.costs, cost_columns)
-
-    def implied_costs_at(self, cost_columns: Mapping[str, Floats | float] | None = None) -> Floats:
-        """As `costs_at`, but the costs that it acts on."""
-        costs = self._values(self.settled, cost_columns)
-        return costs if self.surcharges is None else costs + self.surcharges
-
-    def surcharged(self, estimator: Any, surcharges: Floats, finding: Finding) -> "TableModel":
-        """With an estimator that acts on the costs plus `surcharges`, which are in its order."""
-        shown = surcharges[np.ix_(self.action_order, self.action_order[: len(self.classes_)])]
-        return replace(self, estimator=estimator, surcharges=shown if shown.any() else None, finding=finding)
-
-    def respond(
-        self, stored: Floats | CachedArray, cost_columns: Mapping[str, Floats | float] | None = None
-    ) -> Response:
-        """The answer for features in the encoder's stored form, in the order of `costs.actions` and `costs.classes`."""
-        encoded = apply_cached(self.encoder.transform, stored, key=self.encoder)
-        return self.respond_to_encoded(encoded, cost_columns)
-
-    def respond_to_encoded(
-        self, encoded: Floats | CachedArray, cost_columns: Mapping[str, Floats | float] | None
-    ) -> Response:
-        """Do as `respond`, for rows that are encoded already, shape (rows, encoder.width)."""
-        said = self.estimator.respond(encoded, self._row_costs(len(encoded), cost_columns))
-        order = self.action_order
-        if (order == np.arange(len(order))).all():
-            return said
-
-        def reordered(values: Floats | None) -> Any:
-            return None if values is None else values[:, order[: values.shape[1]]]
-
-        _, *parts = vars(said).values()
-        return Response(np.argsort(order)[said.decisions], *map(reordered, parts))
-
-    def cost_columns_of(self, stored: Floats) -> dict[str, Floats]:
-        """`stored` has a column for each of `inputs`."""
-        return {one.name: stored[:, at] for at, one in enumerate(self.inputs) if one.name in self.costs.columns}
-
-    def respond_to_inputs(self, stored: Floats) -> Response:
-        return self.respond(stored[:, : len(self.encoder.inputs)], self.cost_columns_of(stored))
+    # Deciding the rows of a table
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return the action chosen for each row, or None where there is none; shape (rows,)."""
-        return self._ask("predict", X)
+        """Return the action chosen for each row, or None where there is none; shape (n_rows,)."""
+        return self._call_estimator("predict", X)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return each class's probability, or NaN where a row cannot be decided; shape (rows, classes)."""
-        return self._ask("predict_proba", X)
+        """Return each class's probability, or NaN where a row cannot be decided; shape (n_rows, n_classes)."""
+        return self._call_estimator("predict_proba", X)
 
     def risk(self, X: Any) -> Floats:
-        """Return each action's expected cost, or NaN where a row cannot be decided; shape (rows, actions)."""
-        return self._ask("risk", X)
+        """Return each action's expected cost, or NaN where a row cannot be decided; shape (n_rows, n_actions)."""
+        return self._call_estimator("risk", X)
 
     def equilibrium(self, X: Any) -> Any:
         """Return both players' strategies and the expected cost, which are NaN where a row cannot be decided."""
-        return self._ask("equilibrium", X)
+        return self._call_estimator("equilibrium", X)
 
     def problems(self, X: Any) -> NDArray[Any]:
-        """Return why each row cannot be decided, or "" where it can; shape (rows,)."""
+        """Return why each row cannot be decided, or "" where it can; shape (n_rows,)."""
         return self.reader.read_table(X, self.features).problems
 
-    def _values(self, costs: CostSheet, cost_columns: Mapping[str, Floats | float] | None) -> Floats:
+    def _call_estimator(self, method_name: str, X: Any) -> Any:
+        """Return what the estimator's method gives for the rows that can be decided, spread over all the rows."""
+        method = getattr(self.estimator, method_name)
+        rows = self.reader.read_table(X, self.features)
+        is_decided = rows.problems == ""
+        stored = rows.stored[is_decided]
+        self._warn_of_far_columns(stored)
+        if not len(stored):  # an estimator refuses an empty table, so a typical row gives the output its shape
+            stored = np.array([[column.fill for column in self.inputs]])
+        encoded = self.encoder.transform(stored[:, : len(self.features)])
+        if self.costs.columns and method_name != "predict_proba":
+            output = method(encoded, row_costs=self._row_costs(len(stored), self.cost_columns_of(stored)))
+        else:
+            output = method(encoded)
+        if isinstance(output, np.ndarray):
+            return spread_over(output, is_decided)
+        return replace(output, **{name: spread_over(array, is_decided) for name, array in vars(output).items()})
+
+    def _warn_of_far_columns(self, stored: Floats) -> None:
+        """Warn of each column of `stored`, (n_rows, n_inputs), whose numbers are mostly far outside training's."""
+        summaries = {summary.name: summary for summary in self.memory.columns} if self.memory else {}
+        for column, values in zip(self.inputs, stored.T, strict=True):
+            if column.is_number and column.name in summaries:
+                is_judged, is_far = summaries[column.name].far_values(values)
+                if is_mostly_far(int(is_far.sum()), int(is_judged.sum())):
+                    message = f"{column.name!r} is mostly far outside what training saw. Has its unit changed?"
+                    warnings.warn(message, stacklevel=4)
+
+    # Deciding rows in stored form. The responses are in the shown order.
+
+    def respond(self, stored: Floats | CachedArray, cost_columns: CostColumns | None = None) -> Response:
+        """Return the response to features in stored form, shape (n_rows, n_features)."""
+        encoded = apply_cached(self.encoder.transform, stored, key=self.encoder)
+        return self.respond_to_encoded(encoded, cost_columns)
+
+    def respond_to_inputs(self, stored: Floats) -> Response:
+        """Return the response to rows that hold the cost columns as well, shape (n_rows, n_inputs)."""
+        return self.respond(stored[:, : len(self.encoder.inputs)], self.cost_columns_of(stored))
+
+    def respond_to_encoded(self, encoded: Floats | CachedArray, cost_columns: CostColumns | None) -> Response:
+        """Return the response to rows that are encoded already, shape (n_rows, encoder.width)."""
+        response = self.estimator.respond(encoded, self._row_costs(len(encoded), cost_columns))
+        order = self.action_order
+        if (order == np.arange(len(order))).all():
+            return response
+        reordered = {}
+        for name, values in vars(response).items():
+            if name != "decisions" and values is not None:
+                n_columns = values.shape[1]  # one for each action, or only for each class
+                reordered[name] = values[:, order[:n_columns]]
+        return replace(response, decisions=np.argsort(order)[response.decisions], **reordered)
+
+    # Costs
+
+    def cost_columns_of(self, stored: Floats) -> dict[str, Floats]:
+        """Return the columns of `stored`, (n_rows, n_inputs), that the costs use, by name."""
+        return {
+            column.name: stored[:, index]
+            for index, column in enumerate(self.inputs)
+            if column.name in self.costs.columns
+        }
+
+    def costs_at(self, cost_columns: CostColumns | None = None) -> Floats:
+        """Return the user's costs for these values of the cost columns, shape ([n_rows,] n_actions, n_classes).
+
+        Training means stand in for absent columns and missing cells.
+        """
+        return self._evaluate_costs(self.costs, cost_columns)
+
+    def implied_costs_at(self, cost_columns: CostColumns | None = None) -> Floats:
+        """Return the costs that it acts on, as `costs_at` does: with ranges settled, and surcharges added."""
+        costs = self._evaluate_costs(self.settled, cost_columns)
+        return costs if self.surcharges is None else costs + self.surcharges
+
+    def surcharged(self, estimator: Any, surcharges: Floats, finding: Finding) -> "TableModel":
+        """Return the model with an estimator that acts on the costs plus `surcharges`, in the estimator's order."""
+        class_order = self.action_order[: len(self.classes_)]
+        shown = surcharges[np.ix_(self.action_order, class_order)]
+        return replace(self, estimator=estimator, surcharges=shown if shown.any() else None, finding=finding)
+
+    def _evaluate_costs(self, costs: CostSheet, cost_columns: CostColumns | None) -> Floats:
+        """Return the values of `costs` at these cost columns, with training means where they give none."""
         if not cost_columns:
             return costs.at_means(self.cost_means, self.formula_means)
         given = {**self.cost_means, **cost_columns}
         filled = {name: np.nan_to_num(given[name], nan=mean) for name, mean in self.cost_means.items()}
         return costs.evaluate(filled, self.formula_means)
 
-    def _acting_on(self, values: tuple[float, ...], estimator: Any) -> "TableModel":
-        other = replace(self, acted_on=values)
-        cost_values = in_estimator_order(other.implied_costs_at(), self.costs)
-        return replace(other, estimator=estimator.with_cost_values(cost_values))
-
-    def _ask(self, method: str, X: Any) -> Any:
-        """Return what the estimator's `method` gives for the rows that can be decided, spread over all the rows."""
-        answer = getattr(self.estimator, method)
-        rows = self.reader.read_table(X, self.features)
-        is_decided = rows.problems == ""
-        stored = rows.stored[is_decided]
-        self._warn_of_far_columns(stored)
-        if not len(stored):  # an estimator refuses an empty table, so a usual row gives the answer its shape
-            stored = np.array([[one.fill for one in self.inputs]])
-        encoded = self.encoder.transform(stored[:, : len(self.features)])
-        if self.costs.columns and method != "predict_proba":
-            found = answer(encoded, row_costs=self._row_costs(len(stored), self.cost_columns_of(stored)))
-        else:
-            found = answer(encoded)
-        if isinstance(found, np.ndarray):
-            return spread_over(found, is_decided)
-        return replace(found, **{name: spread_over(part, is_decided) for name, part in vars(found).items()})
-
-    def _warn_of_far_columns(self, stored: Floats) -> None:
-        """Warn of each column of `stored`, (rows, inputs), whose numbers are mostly far outside training's."""
-        summaries = {column.name: column for column in self.memory.columns} if self.memory else {}
-        for one, values in zip(self.inputs, stored.T, strict=True):
-            if one.is_number and one.name in summaries:
-                is_judged, is_far = summaries[one.name].far_values(values)
-                if is_mostly_far(int(is_far.sum()), int(is_judged.sum())):
-                    message = f"{one.name!r} is mostly far outside what training saw. Has its unit changed?"
-                    warnings.warn(message, stacklevel=4)
-
-    def _row_costs(self, n_rows: int, cost_columns: Mapping[str, Floats | float] | None) -> Floats | None:
+    def _row_costs(self, n_rows: int, cost_columns: CostColumns | None) -> Floats | None:
+        """Return the estimator's `row_costs`, (n_rows, n_actions, n_classes), or None unless costs differ by row."""
         if not self.costs.columns:
             return None
-        order = self.action_order
-        costs = self.implied_costs_at(cost_columns)[..., np.argsort(order), :][
-            ..., np.argsort(order[: len(self.classes_)])
-        ]
+        shown_actions = np.argsort(self.action_order)
+        shown_classes = np.argsort(self.action_order[: len(self.classes_)])
+        costs = self.implied_costs_at(cost_columns)[..., shown_actions, :][..., shown_classes]
         return np.broadcast_to(costs, (n_rows, *costs.shape[-2:]))
+
+    # Ranges of costs
+
+    @cached_property
+    def settled(self) -> CostSheet:
+        """The costs with each range at the value that the model acts on."""
+        return self.costs.settled(self.acted_on) if self.acted_on else self.costs
+
+    @cached_property
+    def corners(self) -> tuple["TableModel", ...]:
+        """The model at the ends of the ranges that are hardest on each action: its own costs high, and the others low.
+
+        An action that is chosen even there is chosen all through the ranges. Actions that share a corner share a model.
+        """
+        low, high = self.costs.ends
+        costs_at_low = self._evaluate_costs(self.costs.settled(low), None)
+        costs_at_high = self._evaluate_costs(self.costs.settled(high), None)
+        actions, actuals = np.array([cell for cell, _ in self.costs.ranges], dtype=np.intp).reshape(-1, 2).T
+        is_high_end_dearer = (costs_at_high >= costs_at_low)[actions, actuals]  # not so if its column is negative
+        is_own_cost = actions == np.arange(len(self.costs.actions))[:, None]  # (n_actions, n_ranges)
+        hardest = np.where(is_own_cost == is_high_end_dearer, high, low)
+        points = dict.fromkeys(tuple(point) for point in hardest.tolist())
+        estimators = self.corner_fits or [self.estimator] * len(points)
+        return tuple(self._acting_on(point, estimator) for point, estimator in zip(points, estimators, strict=True))
+
+    @property
+    def can_tell_doubt(self) -> bool:
+        """Whether it has ranges, and `corners` that reflect them. A draft or a preview may lack their fits."""
+        return bool(self.acted_on) and bool(self.corner_fits or not self.estimator.trains_on_costs)
+
+    def depends_on_ranges(self, stored: Floats, cost_columns: CostColumns | None) -> Bools | None:
+        """Return whether each row's decision depends on where in the ranges the true costs lie, shape (n_rows,).
+
+        Return None unless `can_tell_doubt`.
+        """
+        if not self.can_tell_doubt:
+            return None
+        points = CachedArray(stored)  # so that what does not depend on the costs is computed once
+        decisions = self.respond(points, cost_columns).decisions
+        corner_decisions = [corner.respond(points, cost_columns).decisions for corner in self.corners]
+        return np.any(np.not_equal(corner_decisions, decisions), axis=0)
+
+    def _acting_on(self, values: tuple[float, ...], estimator: Any) -> "TableModel":
+        """Return a model in which `estimator` decides by the costs with the ranges at `values`."""
+        model = replace(self, acted_on=values, corner_fits=())
+        cost_values = in_estimator_order(model.implied_costs_at(), self.costs)
+        return replace(model, estimator=estimator.with_cost_values(cost_values))
 
 
 def in_estimator_order(values: Floats, costs: CostSheet) -> Floats:
-    """Costs in a sheet's order, rearranged as estimators want `row_costs`: sorted classes, then the extra actions."""
-    classes = sorted(range(len(costs.classes)), key=costs.classes.__getitem__)
+    """Rearrange `values`, (..., n_actions, n_classes), from the order of `costs` to the estimator's order."""
+    classes = sorted(range(len(costs.classes)), key=lambda index: costs.classes[index])
     actions = [*classes, *range(len(classes), len(costs.actions))]
     return values[..., actions, :][..., classes]

@@ -18,8 +18,7 @@ from csviz.data.dataset import Dataset, Recipe, Source
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import fit_to_save
-from csviz.experiment.saved_fit import SavedFit
-from csviz.experiment.stages import Stages
+from csviz.experiment.stages import SavedFit, Stages
 from csviz.figures.scene import Viewpoint
 from csviz.storage.container import UnstorableContent, read_container, write_container
 from csviz.storage.fit_records import fit_content, fit_from_content

@@ -12,7 +12,7 @@ from csviz.common.records import Scalar, plain, record, require, require_shapes,
 from csviz.constraints.finding import Finding
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
-from csviz.experiment.saved_fit import SavedFit, TrainedModel
+from csviz.experiment.stages import SavedFit, TrainedModel
 from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import StoresBlend, TrainsInSteps
 from csviz.models.history import Step
