@@ -1,6 +1,6 @@
 """The one cache of computed results, which is what lets an edit repeat only the work that it changes.
 
-Every result is held in an `LRUCache`. What differs is who owns that cache, and so how long its results live:
+Every result is held in a least-recently-used cache. What differs is who owns it, and so how long its results live:
 
 - `@cached(maxsize=...)`: the function owns it. Use this for small results, such as figures.
 - `owner.cached(function, *args)`: the first argument, a `HasCache`, owns it, and the results are freed with that
@@ -17,7 +17,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import fields, is_dataclass
 from threading import Lock
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
 
@@ -89,8 +89,14 @@ class CachedFunction(Generic[P, T]):
         self._cache.put(_call_key(args, kwargs), result)
 
 
-def cached(maxsize: int = 2) -> Callable[[Callable[P, T]], CachedFunction[P, T]]:
-    """Return a decorator like `functools.lru_cache`, which also accepts arrays, mappings and dataclasses of them."""
+def cached(maxsize: int = 2, *, hashable: bool = False) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """Return a decorator that caches a function's results, even for arrays, mappings and dataclasses of them.
+
+    Making a key from such arguments takes a few microseconds. A function that is called hundreds of times a frame can
+    declare its arguments `hashable`, so that they are their own key and the look-up is done in C.
+    """
+    if hashable:
+        return cast(Any, functools.lru_cache(maxsize))
     return functools.partial(CachedFunction, maxsize=maxsize)
 
 
@@ -189,8 +195,7 @@ def _key_function(value_type: Any) -> Callable[[Any], Hashable]:
     if is_dataclass(value_type) and value_type.__eq__ is object.__eq__:
         return weakref.ref  # it can never be asked for again once it is gone, so the key need not keep it alive
     if is_dataclass(value_type) and getattr(value_type, "__dataclass_params__").eq:  # noqa: B009
-        names = [field.name for field in fields(value_type)]
-        return lambda value: (value_type, _sequence_key([getattr(value, name) for name in names]))
+        return functools.partial(_dataclass_key, [field.name for field in fields(value_type)])
     if issubclass(value_type, Mapping):
         return _mapping_key
     return lambda value: (value_type, value)
@@ -209,6 +214,12 @@ def _sequence_key(items: tuple[Any, ...] | list[Any]) -> Hashable:
     if _SCALAR_TYPES.issuperset(types):
         return types, tuple(items)
     return tuple(map(_make_key, items))
+
+
+def _dataclass_key(field_names: list[str], value: Any) -> Hashable:
+    """Return a key for a dataclass's type and fields."""
+    value_type: Hashable = type(value)
+    return value_type, _sequence_key([getattr(value, name) for name in field_names])
 
 
 def _mapping_key(mapping: Mapping[Any, Any]) -> Hashable:

@@ -210,7 +210,7 @@ class Dataset(HasCache):
     @property
     def class_cases(self) -> Floats:
         """The number of cases of each class that the rows stand for, shape (n_classes,)."""
-        return np.bincount(self.y, self.case_weights, minlength=len(self.classes))
+        return np.bincount(self.y, self.case_weights, minlength=len(self.classes)).astype(float, copy=False)
 
     @property
     def labels(self) -> NDArray[Any]:

@@ -33,7 +33,7 @@ def rgb_channels(colour: str) -> tuple[int, int, int]:
     return int(colour[1:3], 16), int(colour[3:5], 16), int(colour[5:7], 16)
 
 
-@cached(maxsize=4096)
+@cached(maxsize=4096, hashable=True)
 def mix_colours(start: str, end: str, amount: float) -> str:
     """The colour that is `amount` of the way from `start` to `end`."""
     pairs = zip(rgb_channels(start), rgb_channels(end), strict=True)

@@ -22,8 +22,8 @@ def test_arguments_count_by_content_and_type_and_the_least_recently_used_result_
         return [value]
 
     first = boxed(np.arange(3))
+    assert boxed(np.arange(3)) is first
     assert boxed(1) is not boxed(1.0)
-    assert not boxed.is_cached(np.arange(3))
     assert boxed(np.arange(3)) is not first
     assert boxed({"a": (np.ones(2), 1)}) is boxed({"a": (np.ones(2), 1)})
     assert boxed({"a": (np.ones(2), 1)}) is not boxed({"a": (np.ones(2), 2)})

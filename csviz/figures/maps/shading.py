@@ -135,7 +135,7 @@ def _packed(rgb: Floats) -> Pixels:
     return rgba.view(np.uint32).ravel()
 
 
-@cached(maxsize=256)
+@cached(maxsize=256, hashable=True)
 def _ramp(colours: tuple[str, ...]) -> Pixels:
     stops, wanted = np.linspace(0, 1, len(colours)), np.linspace(0, 1, _LEVELS)
     parts = np.array([rgb_channels(colour) for colour in colours]).T

@@ -162,7 +162,7 @@ class ConfusionModel(MatrixModel):
         return np.asarray(outcome.bill, float)
 
 
-@cached(maxsize=1024)
+@cached(maxsize=1024, hashable=True)
 def _format_value(value: float, mode: str) -> str:
     """Format a count, a share or a cost for a cell."""
     if mode == "shares":

@@ -277,7 +277,7 @@ class _CellStyle(NamedTuple):
     is_stale: bool
 
 
-@cached(maxsize=600)  # most cells are the same from one frame of a drag to the next
+@cached(maxsize=600, hashable=True)  # most cells are the same from one frame of a drag to the next
 def _cell_pixmap(texts: tuple[str, str, str], fill: str, is_selected: bool, style: _CellStyle) -> QPixmap:
     """Return the picture of a cell, from its text, change and badge and the colour of its background."""
     text, change, badge = texts

@@ -298,7 +298,7 @@ def _paint_points(painter: QPainter, layer: Points, mapping: PixelMapping) -> No
     painter.drawPixmapFragments(first_fragment, n_points, sprite)  # type: ignore[arg-type, unused-ignore]
 
 
-@cached(maxsize=512)
+@cached(maxsize=512, hashable=True)
 def _marker_sprite(shape: Shape, colour: str, size: float, *, edge: str | None, hollow: bool, ratio: float) -> QPixmap:
     """Return a square pixmap of one marker, with `ratio` device pixels for each pixel of its size."""
     side = 2 * math.ceil((0.7 * size + 1) * ratio)

@@ -35,7 +35,7 @@ _POLYGONS = {
 }
 
 
-@cached(maxsize=1024)
+@cached(maxsize=1024, hashable=True)
 def qcolour(colour: str) -> QColor:
     """Convert "#rrggbb" or "#rrggbbaa" for Qt, which puts the opacity first. The result is shared: do not change it."""
     rgb = colour[1:7]
@@ -114,7 +114,7 @@ def draw_marker(
         painter.fillPath(path, qcolour(colour))
 
 
-@cached(maxsize=512)
+@cached(maxsize=512, hashable=True)
 def marker_icon(shape: Shape, colour: str) -> QIcon:
     """Return a filled marker as an icon, for buttons, lists and headers."""
     pixmap = QPixmap(64, 64)
