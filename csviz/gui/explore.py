@@ -1,4 +1,4 @@
-"""Opening the window from a script or a notebook."""
+"""Opens the window on arrays or a data frame, from a script or a notebook."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ from csviz.scripting.own_model import with_estimator
 if TYPE_CHECKING:
     from csviz.gui.window.main_window import MainWindow
 
-# The libraries that make a QApplication on a script's behalf, so that the script runs no event loop for it.
-_MADE_FOR_A_SCRIPT = ("csviz-explore", "matplotlib")
+_APPLICATION_NAME = "csviz-explore"
+# The names under which libraries create a QApplication on a script's behalf. The script runs no event loop for those.
+_LIBRARY_APPLICATIONS = (_APPLICATION_NAME, "matplotlib")
 
 
 def explore(X: Any, y: Any, costs: CostMatrix | None = None, *, model: Any = None) -> MainWindow | None:
@@ -24,9 +25,10 @@ def explore(X: Any, y: Any, costs: CostMatrix | None = None, *, model: Any = Non
 
     Parameters
     ----------
-    X : DataFrame or array-like of shape (rows, columns)
+    X : DataFrame or array-like of shape (n_rows, n_columns)
         Columns of numbers stay numbers, and all others are categories.
-    y : array-like of shape (rows,)
+    y : array-like of shape (n_rows,)
+        The class of each row.
     costs : CostMatrix, optional
         The model's own by default, and failing that zero-one.
     model : classifier or str, optional
@@ -47,19 +49,14 @@ def explore(X: Any, y: Any, costs: CostMatrix | None = None, *, model: Any = Non
     'Your model'
     >>> closed = window.close()
     """
-    if costs is None and isinstance(getattr(model, "cost", None), CostMatrix):
-        costs = model.cost
-    experiment = Experiment.start(*from_arrays(X, y, costs)).with_opening_model()
-    if isinstance(model, str):
-        experiment = experiment.with_model(model)
-    elif model is not None:
-        experiment = with_estimator(experiment, model, X)
+    experiment = _build_experiment(X, y, costs, model)
+
     from PySide6.QtCore import QEventLoop
     from PySide6.QtWidgets import QApplication
 
     if QApplication.instance() is None:
         require_display()
-        QApplication([_MADE_FOR_A_SCRIPT[0]])
+        QApplication([_APPLICATION_NAME])
     window = open_window(experiment)
     if _host_runs_event_loop():
         return window
@@ -72,6 +69,18 @@ def explore(X: Any, y: Any, costs: CostMatrix | None = None, *, model: Any = Non
     return None
 
 
+def _build_experiment(X: Any, y: Any, costs: CostMatrix | None, model: Any) -> Experiment:
+    """Return the experiment that `explore` opens for its arguments."""
+    if costs is None and isinstance(getattr(model, "cost", None), CostMatrix):
+        costs = model.cost
+    experiment = Experiment.start(*from_arrays(X, y, costs)).with_opening_model()
+    if isinstance(model, str):
+        experiment = experiment.with_model(model)
+    elif model is not None:
+        experiment = with_estimator(experiment, model, X)
+    return experiment
+
+
 def _host_runs_event_loop() -> bool:
     """Return whether the window will get its events if `explore` returns at once."""
     from PySide6.QtCore import QCoreApplication, QThread
@@ -79,5 +88,6 @@ def _host_runs_event_loop() -> bool:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     is_driven_by_ipython = str(getattr(shell, "active_eventloop", None)).startswith("qt")
     is_running = QThread.currentThread().loopLevel() > 0
-    is_the_programs_own = set(QCoreApplication.arguments()[:1]).isdisjoint(_MADE_FOR_A_SCRIPT)
-    return is_driven_by_ipython or is_running or is_the_programs_own
+    arguments = QCoreApplication.arguments()
+    is_made_by_library = bool(arguments) and arguments[0] in _LIBRARY_APPLICATIONS
+    return is_driven_by_ipython or is_running or not is_made_by_library

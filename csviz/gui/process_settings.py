@@ -1,4 +1,4 @@
-"""The process-wide settings that the window needs, which a host program gets back when the last window closes."""
+"""The process-wide settings that the window needs. They are restored when the last window closes."""
 
 import gc
 import sys
@@ -10,7 +10,9 @@ from types import ModuleType
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-_NEVER_ASK = {
+_SWITCH_INTERVAL_SECONDS = 0.0005
+_COLLECTION_INTERVAL_MS = 1000
+_PACKAGES_WITHOUT_QT_FEATURES = {
     "csviz",
     "joblib",
     "matplotlib",
@@ -21,56 +23,57 @@ _NEVER_ASK = {
     "sklearn",
     *sys.stdlib_module_names,
 }
-_borrowers: set[object] = set()
+_window_tokens: set[object] = set()  # one for each open window
 _restorers = ExitStack()
 
 
-def borrow_process() -> Callable[[], None]:
+def apply_process_settings() -> Callable[[], None]:
     """Prepare the process for one more window, and return the function to call when that window has closed."""
-    if not _borrowers:
-        _spare_later_imports()
+    if not _window_tokens:
+        _limit_pyside_import_hook()
         _prepare_interpreter()
-        _remember_look()
-    borrower = object()
-    _borrowers.add(borrower)
+        _save_application_style()
+    token = object()
+    _window_tokens.add(token)
 
-    def give_back() -> None:
-        _borrowers.discard(borrower)
-        if not _borrowers:
+    def restore() -> None:
+        """Restore the settings, unless another window still needs them."""
+        _window_tokens.discard(token)
+        if not _window_tokens:
             _restorers.close()
 
-    return give_back
+    return restore
 
 
 def _prepare_interpreter() -> None:
     """Change the interpreter's settings for a GUI thread that works beside worker threads."""
-    # The GUI thread asks for the interpreter many times a frame, and waits this long each time a worker holds it.
+    # The GUI thread needs the GIL many times a frame, and waits for the switch interval each time a worker holds it.
     _restorers.callback(sys.setswitchinterval, sys.getswitchinterval())
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
     # A collection that happens to run on a worker thread would destroy Qt objects there, and crash.
     if gc.isenabled():
         _restorers.callback(gc.enable)
     gc.disable()
-    collector = QTimer(interval=1000)
-    collector.timeout.connect(_collect_garbage)
-    collector.start()
-    _restorers.callback(collector.stop)
+    collection_timer = QTimer(interval=_COLLECTION_INTERVAL_MS)
+    collection_timer.timeout.connect(_collect_garbage)
+    collection_timer.start()
+    _restorers.callback(collection_timer.stop)
 
 
-def _remember_look() -> None:
+def _save_application_style() -> None:
     """Arrange to undo the window's theme, which applies to the whole application."""
     app = QApplication.instance()
     if isinstance(app, QApplication):
         _restorers.callback(app.setStyleSheet, app.styleSheet())
         _restorers.callback(app.setFont, app.font())
         _restorers.callback(app.setPalette, app.palette())
-        if app.style().name():  # it has none under a style sheet
+        if app.style().name():  # the style has no name under a style sheet
             _restorers.callback(app.setStyle, app.style().name())
-        _restorers.callback(app.setStyleSheet, "")  # first, as widgets under a style sheet ignore the rest
+        _restorers.callback(app.setStyleSheet, "")  # runs first, as widgets under a style sheet ignore the rest
 
 
 def _collect_garbage() -> None:
-    """The generations that are due, as the interpreter would."""
+    """Collect the generations that are over their thresholds, as the interpreter would."""
     for generation, threshold in enumerate(gc.get_threshold()):
         if gc.get_count()[generation] <= threshold:
             return
@@ -78,15 +81,20 @@ def _collect_garbage() -> None:
 
 
 @cache
-def _spare_later_imports() -> None:
-    """PySide6 reads and keeps the source of every later import, in case it asks for Qt's snake-case names.
+def _limit_pyside_import_hook() -> None:
+    """Stop PySide6 from inspecting the packages that never ask for Qt's snake-case names.
 
-    For scikit-learn that costs about 60 MB and a tenth of the start, so it is told which libraries never do.
+    PySide6 reads and keeps the source of every module that is imported after it, in case the module asks for them. For
+    scikit-learn that costs about 60 MB and a tenth of the start-up time.
     """
     features = sys.modules.get("shibokensupport.feature")
-    if features and (reads_source := getattr(features, "_mod_uses_pyside", None)):
+    original_check = getattr(features, "_mod_uses_pyside", None)
+    if features is None or original_check is None:
+        return
 
-        def uses_pyside(module: ModuleType) -> bool:
-            return module.__name__.partition(".")[0] not in _NEVER_ASK and reads_source(module)
+    def uses_pyside(module: ModuleType) -> bool:
+        """Run PySide6's own check only on the modules of other packages."""
+        package = module.__name__.partition(".")[0]
+        return package not in _PACKAGES_WITHOUT_QT_FEATURES and original_check(module)
 
-        features._mod_uses_pyside = uses_pyside  # type: ignore[attr-defined]
+    features._mod_uses_pyside = uses_pyside  # type: ignore[attr-defined]

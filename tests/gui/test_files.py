@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QTextBrowser
 from csviz import load_model
 from csviz.cli import main
 from csviz.common.files import bundled
-from csviz.gui.window.crashes import catch_unexpected_errors
+from csviz.gui.app import catch_unexpected_errors
 
 SAMPLES = bundled("sample_data")
 

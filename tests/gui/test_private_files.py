@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from csviz.gui.window.crashes import catch_unexpected_errors
+from csviz.gui.app import catch_unexpected_errors
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions and signals")
 

@@ -1,1 +1,1 @@
-"""The controls and the look that panels and tabs are built from."""
+"""The controls, notices and theme that the panels, tabs and dialogs are built from."""

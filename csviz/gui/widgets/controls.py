@@ -1,4 +1,8 @@
-"""Small controls that the panels and tabs are built from. They report a person's changes, never their own."""
+"""The labels, buttons, layouts and input controls that the panels, tabs and dialogs are built from.
+
+An input control emits `chosen` only when the user changes it. Setting it with `show_value` emits nothing, so a panel
+can display the current state without causing another edit.
+"""
 
 import html
 import math
@@ -30,52 +34,65 @@ from csviz.common.text import shortened
 from csviz.gui.widgets.theme import icon
 
 W = TypeVar("W", bound=QWidget)
-Part = QWidget | QLayout | None  # None is a stretch
+Part = QWidget | QLayout | None  # an item of a row or column, where None is a stretch
+
+_MAX_BOLD_LENGTH = 40
+_MAX_OPTION_LENGTH = 60
+_MIN_LOG_VALUE = 1e-300
 
 
 class _RichLabel(QLabel):
+    """A label that may hold markup."""
+
     def setText(self, text: str) -> None:
-        """Markup is several times slower to lay out and paint, so it is used only where there is some."""
+        """Use rich text only if there is markup, since it is several times slower to lay out and paint."""
         has_markup = "<" in text or "&" in text
         self.setTextFormat(Qt.TextFormat.RichText if has_markup else Qt.TextFormat.PlainText)
         super().setText(text)
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, rich: bool = False) -> QLabel:
-    """Plain text unless `rich`, so that people's own names are never taken for markup."""
-    made = _RichLabel() if rich else QLabel()
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setText(text)
-    made.setWordWrap(wrap)
-    made.setProperty("role", role)
+    """Create a label, whose `role` selects its look in the style sheet.
+
+    It shows plain text unless it is `rich`, so that names from the user's data are never interpreted as markup.
+    """
+    widget = _RichLabel() if rich else QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setWordWrap(wrap)
+    widget.setProperty("role", role)
     if wrap:
-        made.setMinimumWidth(1)  # or one long name would widen the window
-    return made
+        widget.setMinimumWidth(1)  # otherwise one long name would widen the window
+    return widget
 
 
 def named(widget: W, name: str) -> W:
-    """Give a control without a caption the name that a screen reader says."""
+    """Give a control that has no caption a name for screen readers, and return the control."""
     widget.setAccessibleName(name)
     return widget
 
 
 def say(target: QLabel, text: str) -> None:
-    """Set a label that takes no room while it is empty."""
+    """Set a label's text, and hide the label while it is empty so that it takes no room."""
     target.setText(text)
     target.setVisible(bool(text))
 
 
 def strong(text: str) -> str:
-    return f"<b>{html.escape(shortened(text, 40))}</b>"
+    """Return markup that shows `text` shortened, escaped and in bold."""
+    return f"<b>{html.escape(shortened(text, _MAX_BOLD_LENGTH))}</b>"
 
 
 def plain_tip(text: str) -> str:
-    """Tooltips guess whether they hold markup, so escape the text and settle the guess."""
+    """Return a tooltip that shows `text` literally.
+
+    Qt guesses whether a tooltip holds markup, so the text is escaped and then explicitly marked as rich text.
+    """
     return f"<qt>{html.escape(text)}</qt>"
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:
-    """Change a property that the style sheet selects on."""
+    """Change a property that the style sheet selects on, and apply the style sheet again."""
     if widget.property(name) != value:
         widget.setProperty(name, value)
         widget.style().polish(widget)
@@ -83,45 +100,53 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 
 def button(text: str, tip: str, pressed: Callable[[], object] | None = None, picture: str = "") -> QPushButton:
-    made = QPushButton(icon(picture) if picture else QIcon(), text)
-    made.setToolTip(tip)
+    """Create a push button that calls `pressed`, with the icon named `picture` if one is given."""
+    widget = QPushButton(icon(picture) if picture else QIcon(), text)
+    widget.setToolTip(tip)
     if pressed:
-        made.clicked.connect(lambda: pressed())
-    return made
+        widget.clicked.connect(lambda: pressed())
+    return widget
 
 
 def tool(picture: str, tip: str, pressed: Callable[[], object] | None = None) -> QToolButton:
-    made = QToolButton()
-    made.setIcon(icon(picture))
-    made.setToolTip(plain_tip(tip))
-    made.setAccessibleName(tip)
+    """Create a button that shows only the icon named `picture`, and calls `pressed`."""
+    widget = QToolButton()
+    widget.setIcon(icon(picture))
+    widget.setToolTip(plain_tip(tip))
+    widget.setAccessibleName(tip)
     if pressed:
-        made.clicked.connect(lambda: pressed())
-    return made
+        widget.clicked.connect(lambda: pressed())
+    return widget
 
 
-def tick(text: str, tip: str, changed: Callable[[bool], object]) -> QCheckBox:
-    made = QCheckBox(text)
-    made.setToolTip(tip)
-    made.clicked.connect(lambda: changed(made.isChecked()))
-    return made
+def tick(text: str, tip: str, changed: Callable[[bool], object] | None = None) -> QCheckBox:
+    """Create a check box that calls `changed` with its new state when the user clicks it."""
+    widget = QCheckBox(text)
+    widget.setToolTip(tip)
+    if changed:
+        widget.clicked.connect(lambda: changed(widget.isChecked()))
+    return widget
 
 
 def rule() -> QFrame:
-    made = QFrame()
-    made.setProperty("role", "rule")
-    return made
+    """Create a horizontal line that separates two sections."""
+    line = QFrame()
+    line.setProperty("role", "rule")
+    return line
 
 
 def row(*parts: Part, spacing: int = 6) -> QBoxLayout:
-    return _filled(QHBoxLayout(), parts, spacing)
+    """Lay out widgets and layouts from left to right. None adds a stretch."""
+    return _fill_layout(QHBoxLayout(), parts, spacing)
 
 
 def column(*parts: Part, spacing: int = 6) -> QBoxLayout:
-    return _filled(QVBoxLayout(), parts, spacing)
+    """Lay out widgets and layouts from top to bottom. None adds a stretch."""
+    return _fill_layout(QVBoxLayout(), parts, spacing)
 
 
-def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> QBoxLayout:
+def _fill_layout(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> QBoxLayout:
+    """Add the parts to `layout`, without margins, and return it."""
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
     for part in parts:
@@ -135,7 +160,7 @@ def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> QBoxLa
 
 
 def headed(title: str, control: QWidget) -> QBoxLayout:
-    """A panel's heading, with its main control beside it."""
+    """Lay out a panel's heading with its main control beside it."""
     heading = label(title, "heading")
     heading.setBuddy(control)
     layout = row(heading, control, spacing=10)
@@ -144,6 +169,7 @@ def headed(title: str, control: QWidget) -> QBoxLayout:
 
 
 def form(fields: Mapping[str, QWidget]) -> QFormLayout:
+    """Lay out controls one under another, each beside its title."""
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(5)
@@ -154,12 +180,14 @@ def form(fields: Mapping[str, QWidget]) -> QFormLayout:
 
 
 def boxed(layout: QLayout) -> QWidget:
-    made = QWidget()
-    made.setLayout(layout)
-    return made
+    """Wrap a layout in a widget, which can be shown and hidden as a whole."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
 
 
 def scrolled(layout: QLayout) -> QScrollArea:
+    """Wrap a layout in a frameless area that scrolls vertically."""
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -169,28 +197,35 @@ def scrolled(layout: QLayout) -> QScrollArea:
 
 
 def empty(layout: QLayout) -> None:
+    """Remove and delete everything in a layout, including the contents of nested layouts."""
     while item := layout.takeAt(0):
-        if widget := item.widget():
+        widget = item.widget()
+        nested_layout = item.layout()
+        if widget:
             widget.hide()
             widget.deleteLater()
-        elif inner := item.layout():
-            empty(inner)
+        elif nested_layout:
+            empty(nested_layout)
 
 
 class _Control:
-    """Scrolling a panel must not edit whatever passes under the pointer."""
+    """A mixin with the behaviour that all input controls share."""
 
     def _describe(self: Any, name: str, tip: str) -> None:
+        """Set the accessible name and the tooltip, and stop the wheel from giving the control the focus."""
         self.setAccessibleName(name)
         self.setToolTip(tip or plain_tip(name))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
+        """Ignore the wheel, so that scrolling a panel does not edit whatever passes under the pointer."""
         event.ignore()
 
 
 class Choice(_Control, QComboBox):
-    chosen = Signal(object)
+    """A drop-down list whose `options` map each value to its title. It is at least `letters` characters wide."""
+
+    chosen = Signal(object)  # the value that the user picked
 
     def __init__(self, name: str, options: Mapping[Any, str] | None = None, tip: str = "", letters: int = 6) -> None:
         super().__init__()
@@ -204,23 +239,29 @@ class Choice(_Control, QComboBox):
 
     @property
     def value(self) -> Any:
+        """Return the value of the selected option."""
         return self._options[self.currentIndex()][0]
 
     def show_value(self, value: Any, options: Mapping[Any, str] | None = None) -> None:
+        """Select `value`, or the first option if it is not listed. Any `options` given replace the present ones."""
         with QSignalBlocker(self):
             if options is not None and list(options.items()) != self._options:
                 self._options = list(options.items())
                 self.clear()
                 for key, title in self._options:
-                    self.addItem(shortened(title, 60), key)
-            self.setCurrentIndex(next((at for at, (key, _) in enumerate(self._options) if key == value), 0))
+                    self.addItem(shortened(title, _MAX_OPTION_LENGTH), key)
+            keys = [key for key, _ in self._options]
+            self.setCurrentIndex(keys.index(value) if value in keys else 0)
 
     def showPopup(self) -> None:
+        """Widen the list to fit its longest title."""
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         super().showPopup()
 
 
 class Number(_Control, QDoubleSpinBox):
+    """A spin box that emits a typed number only once it is complete."""
+
     chosen = Signal(float)
 
     def __init__(
@@ -237,6 +278,7 @@ class Number(_Control, QDoubleSpinBox):
         self.valueChanged.connect(self.chosen)
 
     def show_value(self, value: float, span: tuple[float, float] | None = None) -> None:
+        """Show `value`. A `span`, if given, replaces the allowed range."""
         with QSignalBlocker(self):
             if span:
                 self.setRange(*span)
@@ -244,10 +286,10 @@ class Number(_Control, QDoubleSpinBox):
 
 
 class Slider(_Control, QSlider):
-    """Moves over `span` evenly, or on a log scale."""
+    """A horizontal slider over the real interval `span`, on a linear or a logarithmic scale."""
 
     chosen = Signal(float)
-    held = Signal(bool)
+    held = Signal(bool)  # True when a drag starts, and False when it ends
 
     def __init__(
         self, name: str, span: tuple[float, float], tip: str = "", log: bool = False, steps: int = 200
@@ -258,32 +300,45 @@ class Slider(_Control, QSlider):
         self.setRange(0, steps)
         self.setSingleStep(max(1, steps // 100))
         self.setPageStep(max(1, steps // 10))
-        self.span, self._log = span, log
-        self.valueChanged.connect(self._moved)
+        self.span = span
+        self._is_logarithmic = log
+        self.valueChanged.connect(self._emit_value)
         self.sliderPressed.connect(lambda: self.held.emit(True))
         self.sliderReleased.connect(lambda: self.held.emit(False))
 
     def show_value(self, value: float) -> None:
+        """Move the handle to `value`, unless the user is dragging it."""
         if self.isSliderDown():
             return
-        low, high, at = (math.log(max(x, 1e-300)) if self._log else x for x in (*self.span, value))
-        share = min(max((at - low) / (high - low), 0), 1) if high > low else 0
+        low = self._on_scale(self.span[0])
+        high = self._on_scale(self.span[1])
+        fraction = (self._on_scale(value) - low) / (high - low) if high > low else 0
+        fraction = min(max(fraction, 0), 1)
         with QSignalBlocker(self):
-            self.setValue(round(share * self.maximum()))
+            self.setValue(round(fraction * self.maximum()))
 
     def set_steps(self, steps: int) -> None:
-        """Move over the whole numbers from 0 to `steps`."""
+        """Make the slider move over the whole numbers from 0 to `steps`."""
         self.span = (0, steps)
         with QSignalBlocker(self):
             self.setMaximum(steps)
 
-    def _moved(self, position: int) -> None:
-        (low, high), share = self.span, position / max(self.maximum(), 1)
-        self.chosen.emit(low * (high / low) ** share if self._log else low + share * (high - low))
+    def _on_scale(self, value: float) -> float:
+        """Transform a value to the scale on which the handle moves evenly."""
+        return math.log(max(value, _MIN_LOG_VALUE)) if self._is_logarithmic else value
+
+    def _emit_value(self, position: int) -> None:
+        """Emit the value that the handle's position stands for."""
+        low, high = self.span
+        fraction = position / max(self.maximum(), 1)
+        if self._is_logarithmic:
+            self.chosen.emit(low * (high / low) ** fraction)
+        else:
+            self.chosen.emit(low + fraction * (high - low))
 
 
 class Fold(QWidget):
-    """A heading that opens to show more controls. They are built when it first opens, to keep the start quick."""
+    """A collapsible section. Its body is built when it first opens, so that the window starts quickly."""
 
     def __init__(self, title: str, build: Callable[[], QWidget]) -> None:
         super().__init__()
@@ -295,11 +350,12 @@ class Fold(QWidget):
         self.header.setProperty("role", "fold")
         self.header.setIcon(icon("right"))
         self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.header.toggled.connect(self._open)
+        self.header.toggled.connect(self._set_open)
         self._column = column(self.header, spacing=3)
         self.setLayout(self._column)
 
-    def _open(self, is_open: bool) -> None:
+    def _set_open(self, is_open: bool) -> None:
+        """Show or hide the body, building it if this is the first time."""
         if self.body is None:
             self.body = self._build()
             self.body.setContentsMargins(6, 0, 0, 6)
@@ -309,9 +365,9 @@ class Fold(QWidget):
         self.header.setIcon(icon("down" if is_open else "right"))
 
 
-def follow_in_tab_order(before: QWidget, box: QWidget) -> None:
-    """Controls made late would otherwise come last when tabbing."""
-    for control in box.findChildren(QWidget):
-        if control.focusPolicy() & Qt.FocusPolicy.TabFocus and control.window() is before.window():
-            QWidget.setTabOrder(before, control)
-            before = control
+def follow_in_tab_order(previous: QWidget, container: QWidget) -> None:
+    """Put the container's controls after `previous` in the tab order. Controls built late would otherwise be last."""
+    for control in container.findChildren(QWidget):
+        if control.focusPolicy() & Qt.FocusPolicy.TabFocus and control.window() is previous.window():
+            QWidget.setTabOrder(previous, control)
+            previous = control

@@ -1,4 +1,4 @@
-"""Greying a control out, with the reason in its tooltip."""
+"""Disables a control, with the reason in its tooltip."""
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
@@ -6,29 +6,38 @@ from PySide6.QtWidgets import QWidget
 
 from csviz.gui.widgets.controls import plain_tip
 
+# Reasons for `grey_out` that several parts of the window give.
 SAVED_MODEL = "A saved model holds no rows, so it cannot be changed or judged. Open some data."
 UP_TO_DATE = "The model is trained on every edit so far."
 NO_STEPS = "This model has no steps to show."
 
 
-def grey_out(control: QWidget | QAction, why: str) -> None:
-    """With an empty `why` it works again, and has its usual tooltip. What a widget holds goes with it."""
-    if why or control.property("whyGrey"):
-        control.setProperty("whyGrey", why)
-        control.setEnabled(not why)
+def grey_out(control: QWidget | QAction, reason: str) -> None:
+    """Disable a control and its children, and show `reason` as their tooltip.
+
+    An empty `reason` enables the control again, and restores the usual tooltips.
+    """
+    if reason or control.property("whyGrey"):
+        control.setProperty("whyGrey", reason)
+        control.setEnabled(not reason)
         for part in (control, *control.findChildren(QWidget)):
-            _explain(part)
+            _update_tooltip(part)
 
 
-def _explain(control: QWidget | QAction) -> None:
-    if (tip := control.toolTip()) != control.property("greyTip"):
+def _update_tooltip(control: QWidget | QAction) -> None:
+    """Show why the control is disabled, or its usual tooltip if it is not."""
+    tip = control.toolTip()
+    if tip != control.property("greyTip"):
+        # An action without a tooltip of its own reports its title as one.
         is_default = isinstance(control, QAction) and tip == control.iconText()
         control.setProperty("usualTip", "" if is_default else tip)
-    why = _reason(control)
-    control.setProperty("greyTip", plain_tip(why) if why else None)
-    control.setToolTip(control.property("greyTip" if why else "usualTip"))
+    reason = _outermost_reason(control)
+    control.setProperty("greyTip", plain_tip(reason) if reason else None)
+    control.setToolTip(control.property("greyTip" if reason else "usualTip"))
 
 
-def _reason(control: QObject | None) -> str:
-    """The outermost one, which has to be dealt with first."""
-    return "" if control is None else _reason(control.parent()) or control.property("whyGrey") or ""
+def _outermost_reason(control: QObject | None) -> str:
+    """Return the reason of the outermost disabled ancestor, since that one has to be resolved first."""
+    if control is None:
+        return ""
+    return _outermost_reason(control.parent()) or control.property("whyGrey") or ""

@@ -1,26 +1,31 @@
-"""A heading in a list of choices. It is painted above an item, so that every item stays a real choice."""
+"""Paints headings in a drop-down list."""
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QPainter, QPalette
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-HEADING = Qt.ItemDataRole.UserRole + 1  # of the first item under it
-_PADDING = 4
+HEADING = Qt.ItemDataRole.UserRole + 1  # the data role that holds the heading to paint above an item
+_HEADING_PADDING = 4
 
 
 class HeadedItems(QStyledItemDelegate):
+    """Paints a heading above the first item of each group, so that every item in the list stays a real choice."""
+
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        line = option.fontMetrics.height() + _PADDING
-        return QSize(super().sizeHint(option, index).width(), line + _heading_height(option, index))
+        """Leave room for the item's heading."""
+        line_height = option.fontMetrics.height() + _HEADING_PADDING
+        return QSize(super().sizeHint(option, index).width(), line_height + _heading_height(option, index))
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
-        item, height = QStyleOptionViewItem(option), _heading_height(option, index)
-        item.rect = option.rect.adjusted(0, height, 0, 0)
+        """Paint the item, and above it a line and the heading if it has one."""
+        heading_height = _heading_height(option, index)
+        item = QStyleOptionViewItem(option)
+        item.rect = option.rect.adjusted(0, heading_height, 0, 0)
         super().paint(painter, item, index)
-        if height:
-            box = option.rect.adjusted(_PADDING, _PADDING, -_PADDING, -item.rect.height())
+        if heading_height:
+            box = option.rect.adjusted(_HEADING_PADDING, _HEADING_PADDING, -_HEADING_PADDING, -item.rect.height())
             painter.save()
             painter.setPen(option.palette.color(QPalette.ColorRole.Mid))
             painter.drawLine(box.topLeft(), box.topRight())
@@ -30,4 +35,5 @@ class HeadedItems(QStyledItemDelegate):
 
 
 def _heading_height(option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> int:
-    return option.fontMetrics.height() + 3 * _PADDING if index.data(HEADING) else 0
+    """Return the height in pixels of an item's heading, or 0 if it has none."""
+    return option.fontMetrics.height() + 3 * _HEADING_PADDING if index.data(HEADING) else 0

@@ -1,8 +1,8 @@
-"""Shortcuts as this platform writes them."""
+"""Formats keyboard shortcuts."""
 
 from PySide6.QtGui import QKeySequence
 
 
 def key_name(keys: QKeySequence | str) -> str:
-    """On macOS, "Ctrl+R" is ⌘R."""
+    """Format a shortcut as this platform writes it. On macOS, "Ctrl+R" becomes ⌘R."""
     return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)

@@ -1,1 +1,1 @@
-"""The main window, which joins the other parts, with its commands, menus and appearance."""
+"""The main window, which joins the other parts, with its commands and menus."""

@@ -1,4 +1,4 @@
-"""The one table of commands, from which the menus, the toolbar, the shortcuts and their help are made."""
+"""The one table of commands, from which the menus, the toolbar, the shortcuts and their help page are made."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,164 +7,232 @@ from functools import partial
 from csviz.costs.sheet import CostSheet
 from csviz.examples.catalog import FROM_THE_PAPERS, LESSONS, Example
 from csviz.gui.tabs.catalog import TABS
-from csviz.gui.widgets import pages
 from csviz.gui.widgets.grey import SAVED_MODEL, UP_TO_DATE
+from csviz.gui.widgets.notices import show_about, show_manual, show_shortcuts
 from csviz.gui.window.main_window import MainWindow
-from csviz.gui.window.menus import RECENT, Command, Keys, Menu
+from csviz.gui.window.menus import RECENT, Command, Entries, Keys, Menu
+
+_TABLE_TITLES = {"costs": "Costs", "confusion": "Confusion", "results": "Results"}
 
 
 def command_table(window: MainWindow) -> Menu:
-    session, renderer, export, costs = window.session, window.renderer, window.exporter, window.cost_files
-    trainer, appearance, paint = window.trainer, window.appearance, window.data_panel.paint
-
-    def editable() -> str:
-        return SAVED_MODEL if session.state.opened else ""
-
-    def shown() -> str:
-        if renderer.is_current:
-            return ""
-        if trainer.problem:
-            return "There is no result: the message above the plots says why."
-        return "Wait for training to finish." if renderer.busy or trainer.worker.busy else "Train the model first."
-
-    def judged() -> str:
-        return editable() or shown()
-
-    def unless(holds: Callable[[], object], why: str) -> Callable[[], str]:
-        return lambda: "" if holds() else why
-
-    def tab(number: int, title: str) -> Command:
-        show, keys = partial(window.tabs.open, title), (f"Ctrl+{number}",)
-        return Command(f"tab{number}", title, show, keys, lambda: window.tabs.unavailable.get(title, ""))
-
-    def edit_costs(title: str, change: Callable[[CostSheet], CostSheet]) -> Callable[[], object]:
-        return lambda: session.edit(title, lambda old: old.with_costs(change(old.costs)))
-
-    def zero_one(old: CostSheet) -> CostSheet:
-        return replace(CostSheet.zero_one(old.classes), unit=old.unit)
-
-    def fill_row(old: CostSheet) -> CostSheet:
-        return old.with_row_filled(*session.viewpoint.cell) if session.viewpoint.cell else old
-
-    def show_shortcuts() -> None:
-        pages.show_shortcuts(window, list(window.menus.actions.values()))
-
-    def theme(name: str, title: str) -> Command:
-        return Command(
-            f"{name}Theme", title, partial(appearance.use_theme, name), checked=lambda: appearance.theme == name
-        )
-
-    def examples(group: dict[str, Example]) -> list[Command]:
-        return [
-            Command(f"{name}Example", one.title, partial(window.opener.example, one)) for name, one in group.items()
-        ]
-
-    tables = {"costs": "Costs", "confusion": "Confusion", "results": "Results"}
+    """Return all of the window's menus, with their commands in order."""
     return {
-        "&File": [
-            Command("open", "&Open…", window.opener.ask, (Keys.Open,)),
-            {RECENT: []},
-            Command("pasteData", "&Paste data…", window.opener.paste_data, ("Ctrl+Shift+V",)),
-            Command("openCosts", "Open &costs…", costs.ask, ("Ctrl+Shift+O",), editable),
-            None,
-            Command("save", "&Save", window.saver.save, (Keys.Save,), editable),
-            Command(
-                "saveAs", "Save &as…", partial(window.saver.save, ask=True), (Keys.SaveAs, "Ctrl+Shift+S"), editable
-            ),
-            Command("saveCosts", "Save costs…", costs.save),
-            Command("points", "Save points as CSV…", export.points, (), editable),
-            None,
-            Command("figure", "Export &figure…", window.export_figure, ("Ctrl+E",), shown),
-            Command("model", "Export &model…", export.model, ("Ctrl+Shift+E",), judged),
-            Command("python", "Export model as P&ython…", export.python, (), shown),
-            {
-                "Export &table": [
-                    Command(f"{name}Export", f"{title}…", partial(export.table, name), (), judged)
-                    for name, title in tables.items()
-                ]
-            },
-            Command("report", "Export r&eport…", window.export_report, (), judged),
-            Command("score", "Score a f&ile…", export.score, (), shown),
-            None,
-            Command("quit", "&Quit", window.quit, (Keys.Quit, "Ctrl+Q")),
-        ],
-        "&Edit": [
-            Command(
-                "undo",
-                "&Undo",
-                session.undo,
-                (Keys.Undo,),
-                unless(lambda: session.history.undo_title, "There is nothing to undo."),
-            ),
-            Command(
-                "redo",
-                "&Redo",
-                session.redo,
-                (Keys.Redo, "Ctrl+Shift+Z", "Ctrl+Y"),
-                unless(lambda: session.history.redo_title, "There is nothing to redo."),
-            ),
-            None,
-            Command("copyCosts", "&Copy costs", costs.copy, (Keys.Copy,)),
-            Command("pasteCosts", "&Paste costs", costs.paste, (Keys.Paste,), editable),
-            Command(
-                "transpose", "&Transpose costs", edit_costs("transpose", CostSheet.transposed), ("Ctrl+T",), editable
-            ),
-            Command("fillRow", "&Fill the row with this cost", edit_costs("fill", fill_row), ("Ctrl+F",), editable),
-            Command("resetCosts", "R&eset costs", edit_costs("reset", zero_one), (), editable),
-            Command("focusCosts", "Go to the costs", window.cost_panel.table.setFocus, ("Ctrl+L",), editable),
-            None,
-            Command("paint", "Paint points", paint.toggle, ("Ctrl+B",), editable, paint.isChecked),
-            Command(
-                "train",
-                "Tr&ain now",
-                trainer.train,
-                ("Ctrl+R", Keys.Refresh),
-                unless(lambda: not trainer.is_current, UP_TO_DATE),
-            ),
-            Command("escape", "Stop, or free the probe", window.escape, (Keys.Cancel,)),
-            None,
-            Command("copyCommand", "Copy as co&mmand", export.copy_command, ("Ctrl+Shift+C",), judged),
-            Command("copyPython", "Copy as P&ython", export.copy_python, (), judged),
-            {
-                "Copy as Mar&kdown": [
-                    Command(f"{name}Copy", title, partial(export.copy_table, name), (), judged)
-                    for name, title in tables.items()
-                ]
-            },
-        ],
-        "&View": [
-            *(tab(number, title) for number, title in enumerate(TABS, 1)),
-            None,
-            Command("pin", "&Keep this result", session.pin, ("Ctrl+D",), judged),
-            Command(
-                "unpin",
-                "Forget the kept results",
-                session.unpin,
-                ("Ctrl+Shift+D",),
-                unless(lambda: session.state.pins, "No result has been kept."),
-            ),
-            Command("fit", "&Fit the data", lambda: session.change_view(region=None), ("Ctrl+0",)),
-            None,
-            {"&Theme": [theme("system", "Follow the system"), theme("light", "Light"), theme("dark", "Dark")]},
-            Command(
-                "projector",
-                "P&rojector mode",
-                appearance.toggle_projector,
-                ("F9",),
-                checked=lambda: appearance.projector,
-            ),
-            Command(
-                "fullScreen",
-                "Full screen",
-                window.toggle_full_screen,
-                (Keys.FullScreen, "F11"),
-                checked=window.isFullScreen,
-            ),
-        ],
-        "E&xamples": [*examples(LESSONS), None, *examples(FROM_THE_PAPERS)],
-        "&Help": [
-            Command("tour", "Ten-minute &tour", partial(pages.show_manual, window), (Keys.HelpContents, "F1")),
-            Command("shortcuts", "&Keyboard shortcuts", show_shortcuts, ("Ctrl+/",)),
-            Command("about", "&About csviz", partial(pages.show_about, window)),
-        ],
+        "&File": _file_menu(window),
+        "&Edit": _edit_menu(window),
+        "&View": _view_menu(window),
+        "E&xamples": [*_example_commands(window, LESSONS), None, *_example_commands(window, FROM_THE_PAPERS)],
+        "&Help": _help_menu(window),
     }
+
+
+class _Requirements:
+    """The conditions that commands need. Each method returns why its condition is not met, or "" if it is."""
+
+    def __init__(self, window: MainWindow) -> None:
+        self._session = window.session
+        self._trainer = window.trainer
+        self._renderer = window.renderer
+
+    def data(self) -> str:
+        """Require an experiment with rows, as opposed to a saved model."""
+        return SAVED_MODEL if self._session.state.opened else ""
+
+    def result(self) -> str:
+        """Require the result of the newest edit to be on screen."""
+        if self._renderer.is_current:
+            return ""
+        if self._trainer.problem:
+            return "There is no result: the message above the plots says why."
+        if self._renderer.busy or self._trainer.worker.busy:
+            return "Wait for training to finish."
+        return "Train the model first."
+
+    def data_and_result(self) -> str:
+        """Require a current result that was evaluated on real rows."""
+        return self.data() or self.result()
+
+    def untrained_edit(self) -> str:
+        """Require an edit that the model has not been trained on."""
+        return UP_TO_DATE if self._trainer.is_current else ""
+
+    def undo_step(self) -> str:
+        """Require something to undo."""
+        return "" if self._session.history.undo_title else "There is nothing to undo."
+
+    def redo_step(self) -> str:
+        """Require something to redo."""
+        return "" if self._session.history.redo_title else "There is nothing to redo."
+
+    def pins(self) -> str:
+        """Require a kept result."""
+        return "" if self._session.state.pins else "No result has been kept."
+
+
+def _file_menu(window: MainWindow) -> Entries:
+    """Return the commands that open, save and export."""
+    needs = _Requirements(window)
+    exporter = window.exporter
+    save_as = partial(window.saver.save, ask=True)
+    export_tables: Entries = [
+        Command(f"{name}Export", f"{title}…", partial(exporter.table, name), why_disabled=needs.data_and_result)
+        for name, title in _TABLE_TITLES.items()
+    ]
+    return [
+        Command("open", "&Open…", window.opener.ask, (Keys.Open,)),
+        {RECENT: []},
+        Command("pasteData", "&Paste data…", window.opener.paste_data, ("Ctrl+Shift+V",)),
+        Command("openCosts", "Open &costs…", window.cost_files.ask, ("Ctrl+Shift+O",), why_disabled=needs.data),
+        None,
+        Command("save", "&Save", window.saver.save, (Keys.Save,), why_disabled=needs.data),
+        Command("saveAs", "Save &as…", save_as, (Keys.SaveAs, "Ctrl+Shift+S"), why_disabled=needs.data),
+        Command("saveCosts", "Save costs…", window.cost_files.save),
+        Command("points", "Save points as CSV…", exporter.points, why_disabled=needs.data),
+        None,
+        Command("figure", "Export &figure…", window.export_figure, ("Ctrl+E",), why_disabled=needs.result),
+        Command("model", "Export &model…", exporter.model, ("Ctrl+Shift+E",), why_disabled=needs.data_and_result),
+        Command("python", "Export model as P&ython…", exporter.python, why_disabled=needs.result),
+        {"Export &table": export_tables},
+        Command("report", "Export r&eport…", window.export_report, why_disabled=needs.data_and_result),
+        Command("score", "Score a f&ile…", exporter.score, why_disabled=needs.result),
+        None,
+        Command("quit", "&Quit", window.quit, (Keys.Quit, "Ctrl+Q")),
+    ]
+
+
+def _edit_menu(window: MainWindow) -> Entries:
+    """Return the commands that undo, change the costs, train and copy."""
+    needs = _Requirements(window)
+    session = window.session
+    exporter = window.exporter
+    paint = window.data_panel.paint
+    copy_tables: Entries = [
+        Command(f"{name}Copy", title, partial(exporter.copy_table, name), why_disabled=needs.data_and_result)
+        for name, title in _TABLE_TITLES.items()
+    ]
+    return [
+        Command("undo", "&Undo", session.undo, (Keys.Undo,), why_disabled=needs.undo_step),
+        Command("redo", "&Redo", session.redo, (Keys.Redo, "Ctrl+Shift+Z", "Ctrl+Y"), why_disabled=needs.redo_step),
+        None,
+        *_cost_commands(window),
+        None,
+        Command("paint", "Paint points", paint.toggle, ("Ctrl+B",), why_disabled=needs.data, checked=paint.isChecked),
+        Command(
+            "train", "Tr&ain now", window.trainer.train, ("Ctrl+R", Keys.Refresh), why_disabled=needs.untrained_edit
+        ),
+        Command("escape", "Stop, or free the probe", window.escape, (Keys.Cancel,)),
+        None,
+        Command(
+            "copyCommand",
+            "Copy as co&mmand",
+            exporter.copy_command,
+            ("Ctrl+Shift+C",),
+            why_disabled=needs.data_and_result,
+        ),
+        Command("copyPython", "Copy as P&ython", exporter.copy_python, why_disabled=needs.data_and_result),
+        {"Copy as Mar&kdown": copy_tables},
+    ]
+
+
+def _cost_commands(window: MainWindow) -> list[Command]:
+    """Return the part of the Edit menu that acts on the costs."""
+    needs = _Requirements(window)
+    session = window.session
+
+    def edit_costs(undo_title: str, change: Callable[[CostSheet], CostSheet]) -> None:
+        """Apply `change` to the costs, as one undo step."""
+        session.edit(undo_title, lambda experiment: experiment.with_costs(change(experiment.costs)))
+
+    def with_row_filled(costs: CostSheet) -> CostSheet:
+        """Copy the selected cost along its row."""
+        cell = session.viewpoint.cell
+        return costs.with_row_filled(*cell) if cell else costs
+
+    def zero_one(costs: CostSheet) -> CostSheet:
+        """Return zero-one costs with the same classes and unit."""
+        return replace(CostSheet.zero_one(costs.classes), unit=costs.unit)
+
+    transpose = partial(edit_costs, "transpose", CostSheet.transposed)
+    fill_row = partial(edit_costs, "fill", with_row_filled)
+    reset = partial(edit_costs, "reset", zero_one)
+    focus = window.cost_panel.table.setFocus
+    return [
+        Command("copyCosts", "&Copy costs", window.cost_files.copy, (Keys.Copy,)),
+        Command("pasteCosts", "&Paste costs", window.cost_files.paste, (Keys.Paste,), why_disabled=needs.data),
+        Command("transpose", "&Transpose costs", transpose, ("Ctrl+T",), why_disabled=needs.data),
+        Command("fillRow", "&Fill the row with this cost", fill_row, ("Ctrl+F",), why_disabled=needs.data),
+        Command("resetCosts", "R&eset costs", reset, why_disabled=needs.data),
+        Command("focusCosts", "Go to the costs", focus, ("Ctrl+L",), why_disabled=needs.data),
+    ]
+
+
+def _view_menu(window: MainWindow) -> Entries:
+    """Return the commands that switch tabs, keep results and change the window's look."""
+    needs = _Requirements(window)
+    session = window.session
+    appearance = window.appearance
+    tabs = [_tab_command(window, number, title) for number, title in enumerate(TABS, start=1)]
+    themes: Entries = [
+        _theme_command(window, "system", "Follow the system"),
+        _theme_command(window, "light", "Light"),
+        _theme_command(window, "dark", "Dark"),
+    ]
+    return [
+        *tabs,
+        None,
+        Command("pin", "&Keep this result", session.pin, ("Ctrl+D",), why_disabled=needs.data_and_result),
+        Command("unpin", "Forget the kept results", session.unpin, ("Ctrl+Shift+D",), why_disabled=needs.pins),
+        Command("fit", "&Fit the data", lambda: session.change_view(region=None), ("Ctrl+0",)),
+        None,
+        {"&Theme": themes},
+        Command(
+            "projector", "P&rojector mode", appearance.toggle_projector, ("F9",), checked=lambda: appearance.projector
+        ),
+        Command(
+            "fullScreen",
+            "Full screen",
+            window.toggle_full_screen,
+            (Keys.FullScreen, "F11"),
+            checked=window.isFullScreen,
+        ),
+    ]
+
+
+def _tab_command(window: MainWindow, number: int, title: str) -> Command:
+    """Return the command that opens a tab, with its number as the shortcut."""
+    return Command(
+        name=f"tab{number}",
+        title=title,
+        run=partial(window.tabs.open, title),
+        keys=(f"Ctrl+{number}",),
+        why_disabled=lambda: window.tabs.unavailable.get(title, ""),
+    )
+
+
+def _theme_command(window: MainWindow, theme: str, title: str) -> Command:
+    """Return the command that switches to a theme, and is checked while that theme is in use."""
+    appearance = window.appearance
+    use_theme = partial(appearance.use_theme, theme)
+    return Command(f"{theme}Theme", title, use_theme, checked=lambda: appearance.theme == theme)
+
+
+def _example_commands(window: MainWindow, examples: dict[str, Example]) -> list[Command]:
+    """Return a command to open each example."""
+    return [
+        Command(f"{name}Example", example.title, partial(window.opener.example, example))
+        for name, example in examples.items()
+    ]
+
+
+def _help_menu(window: MainWindow) -> Entries:
+    """Return the commands that open the manual, the list of shortcuts and the credits."""
+
+    def list_shortcuts() -> None:
+        """Show the shortcuts of the window's actions, which are created only after this table."""
+        show_shortcuts(window, list(window.menus.actions.values()))
+
+    return [
+        Command("tour", "Ten-minute &tour", partial(show_manual, window), (Keys.HelpContents, "F1")),
+        Command("shortcuts", "&Keyboard shortcuts", list_shortcuts, ("Ctrl+/",)),
+        Command("about", "&About csviz", partial(show_about, window)),
+    ]

@@ -1,4 +1,4 @@
-"""The main window: inputs on the left, pictures in the middle, the outcome and the data's settings on the right."""
+"""The main window: inputs on the left, plots in the middle, and the outcome and the data's settings on the right."""
 
 import sys
 from collections.abc import Callable
@@ -32,62 +32,166 @@ from csviz.gui.widgets.grey import SAVED_MODEL, grey_out
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.widgets.theme import Appearance, app_icon
 from csviz.gui.window.menus import Menu, Menus
-from csviz.gui.window.repainting import OnePaintAFrame, SteadyLayouts
+from csviz.gui.window.repainting import LayoutThrottle, PaintThrottle
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
 
-_ON_COSTS = ("copyCosts", "pasteCosts", "fillRow", "transpose", "resetCosts", "openCosts", "saveCosts")
-_SIDE_WIDTH = 280
-_FIRST_PAINT_MS = 300  # a window that opens out of sight is never painted
+# The commands that the cost panel also offers.
+_COST_COMMANDS = ("copyCosts", "pasteCosts", "fillRow", "transpose", "resetCosts", "openCosts", "saveCosts")
+
+# Sizes are in pixels.
+_MIN_START_WIDTH = 1280
+_MAX_START_WIDTH = 1600
+_MIN_START_HEIGHT = 690
+_MAX_START_HEIGHT = 1000
+_START_SCREEN_FRACTION = 0.9
+_BASE_LINE_HEIGHT = 16
+_BASE_SIDE_WIDTH = 280  # of a side column, for text of the base line height
+_MAX_COST_TABLE_WIDTH = 420
+_MAX_SIDE_FRACTION = 0.27  # of the window's width, up to which a side column grows for the cost table
+
+# Training waits for the first paint, but no longer than this, since a window that opens out of sight is never painted.
+_FIRST_PAINT_TIMEOUT_MS = 300
 _OPEN_WINDOWS: set["MainWindow"] = set()  # a window outlives its caller's reference, so that its threads are joined
 
 
 class MainWindow(QMainWindow):
+    """Creates the session, the workers and the panels, and connects them to each other.
+
+    `commands` makes the table of menus for the window. `start` is the file or experiment to open, and by default the
+    opening example.
+    """
+
     result_shown = Signal()  # the plots and tables hold the full-quality result of the newest edit
     frame_shown = Signal()  # the maps and the confusion matrix were painted for a newer edit than before
-    closed = Signal()  # its threads have ended
+    closed = Signal()  # the window has closed, and its threads have ended
 
     def __init__(self, commands: Callable[["MainWindow"], Menu], start: PathLike | Experiment | None = None) -> None:
         super().__init__()
         _OPEN_WINDOWS.add(self)
-        self.session = session = Session(Experiment.start(blank_dataset()), Viewpoint(cell=(0, 1)), Style(), self)
-        self.appearance = Appearance(session, self)
-        self.trainer = Trainer(session, self)
+        self._create_state()
+        self._create_file_handlers()
+        self._create_panels()
+        self.menus = Menus(self, commands(self), self.renderer, self.opener.open)
+        self.cost_panel.add_commands([self.menus.actions[name] for name in _COST_COMMANDS])
+        self._lay_out()
+        self._set_initial_geometry()
+        self._connect_signals()
+        LayoutThrottle(self.renderer, (self.cost_panel, self.outcome_panel), self)
+        PaintThrottle(self.renderer, self)
+        self.appearance.apply()  # after the layout, because under a style sheet every move to a new parent is slow
+        self.opener.start(start)
+        self._refresh()
+        self.cost_panel.table.setFocus()
+
+    # Construction
+
+    def _create_state(self) -> None:
+        """Create the session on blank data, and the objects that train and draw whatever it holds."""
+        self.session = Session(Experiment.start(blank_dataset()), Viewpoint(cell=(0, 1)), Style(), self)
+        self.appearance = Appearance(self.session, self)
+        self.trainer = Trainer(self.session, self)
         self.renderer = Renderer(self.trainer, self)
-        self.jobs = FileJobs(session, self)
+
+    def _create_file_handlers(self) -> None:
+        """Create the objects that open, save and export files."""
+        self.jobs = FileJobs(self.session, self)
         self.saver = Saver(self.renderer, self.jobs, self)
-        self.cost_files = CostFiles(session, self.jobs, self.saver, self)
-        self.opener = Opener(session, self.jobs, self.saver, self.cost_files, self)
+        self.cost_files = CostFiles(self.session, self.jobs, self.saver, self)
+        self.opener = Opener(self.session, self.jobs, self.saver, self.cost_files, self)
         self.exporter = Exporter(self.renderer, self.jobs, self.saver, self)
 
+    def _create_panels(self) -> None:
+        """Create the panels, the notice bars, the tabs and the status bar."""
         self.data_panel = DataPanel(self.renderer, self.saver, self.opener)
-        self.cost_panel = CostPanel(session)
+        self.cost_panel = CostPanel(self.session)
         self.model_panel = ModelPanel(self.trainer)
-        self.notices, self.standing = NoticeBar(), NoticeBar(closable=False)
+        self.notices = NoticeBar()
+        self.standing = NoticeBar(closable=False)  # for a notice that stays as long as its cause does
         self.tabs = Tabs(self.renderer)
         self.outcome_panel = OutcomePanel(self.renderer)
         self.status = StatusBar(self.trainer, self.jobs)
-        self.menus = Menus(self, commands(self), self.renderer, self.opener.open)
-        self.cost_panel.add_commands([self.menus.actions[name] for name in _ON_COSTS])
-        self._lay_out()
-        self._connect()
-        SteadyLayouts(self.renderer, (self.cost_panel, self.outcome_panel), self)
-        OnePaintAFrame(self.renderer, self)
-        self.appearance.apply()  # last, because under a style sheet every move to a new parent is slow
-        self.opener.start(start)
-        self._follow()
-        self.cost_panel.table.setFocus()
+
+    def _lay_out(self) -> None:
+        """Arrange the panels in three resizable columns."""
+        left = column(self.data_panel, rule(), self.cost_panel, rule(), self.model_panel, None, spacing=8)
+        left.setContentsMargins(12, 8, 6, 8)
+        middle = column(self.notices, self.standing, self.tabs, spacing=4)
+        middle.setContentsMargins(0, 6, 0, 6)
+        right = column(self.outcome_panel, self.data_panel.settings, None, spacing=8)
+        right.setContentsMargins(6, 8, 12, 8)
+
+        self._columns = QSplitter(childrenCollapsible=False, handleWidth=6)
+        self._left_column = scrolled(left)
+        self._right_column = scrolled(right)
+        self._columns.addWidget(self._left_column)
+        self._columns.addWidget(boxed(middle))
+        self._columns.addWidget(self._right_column)
+        for index, stretch in enumerate((0, 1, 0)):
+            self._columns.setStretchFactor(index, stretch)
+        self.setCentralWidget(self._columns)
+
+        shown_beside_enlarged_plot = (
+            self.cost_panel.sentence,
+            self.cost_panel.slider,
+            self.outcome_panel.cost,
+            self.outcome_panel.basis,
+        )
+        self.spotlight = Spotlight(self._columns, shown_beside_enlarged_plot)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(app_icon())
+        self.setAcceptDrops(True)
+
+    def _set_initial_geometry(self) -> None:
+        """Size the window to suit the screen, then restore any geometry saved by the last run."""
+        screen = self.screen().availableSize()
+        width = min(round(screen.width() * _START_SCREEN_FRACTION), _MAX_START_WIDTH)
+        height = min(round(screen.height() * _START_SCREEN_FRACTION), _MAX_START_HEIGHT)
+        self.resize(max(width, _MIN_START_WIDTH), max(height, _MIN_START_HEIGHT))
+        self._size_columns()
+        geometry = settings().value("geometry")
+        if isinstance(geometry, QByteArray):
+            self.restoreGeometry(geometry)
+        columns = settings().value("columns")
+        if isinstance(columns, QByteArray):
+            self._columns.restoreState(columns)
+
+    def _connect_signals(self) -> None:
+        """Connect the parts that do not know about each other."""
+        self.renderer.result_shown.connect(self._on_result_shown)
+        self.renderer.frame_ready.connect(lambda: self.cost_panel.show_model_costs(self.renderer.frame))
+        self.renderer.frame_shown.connect(self.frame_shown)
+        self.session.noticed.connect(self.notices.show_notice)
+        self.session.noticed.connect(self._uncover_notice)
+        self.spotlight.changed.connect(self.renderer.refresh)
+        self.renderer.export_wanted.connect(lambda view: self.exporter.figure([view]))
+        self.session.style_changed.connect(self._size_columns)
+        self.session.experiment_changed.connect(self._size_columns)
+        self.trainer.worker.changed.connect(self._on_training_changed)
+        self.exporter.scorer.finished.connect(self.outcome_panel.show_scored)
+        self.opener.tab_wanted.connect(self._show_tab)
+        self.data_panel.paint.toggled.connect(self._set_painting)
+        self.trainer.result_changed.connect(self._on_result_changed)
+        self.saver.changed.connect(self._refresh)
+        self.renderer.frame_ready.connect(self._refresh)
+
+    # Commands
 
     def export_figure(self) -> None:
+        """Open the figure export dialog on the enlarged plot, or else on the plots of the current tab."""
         plot = self.spotlight.plot
-        self.exporter.figure([plot.name] if isinstance(plot, LivePlot) else self.tabs.views_on_show)
+        views = [plot.name] if isinstance(plot, LivePlot) else self.tabs.views_on_show
+        self.exporter.figure(views)
 
     def export_report(self) -> None:
-        compare = self.tabs.built.get("Compare")
-        self.exporter.report(compare.comparison if compare and not compare.is_stale else None)
+        """Export the report, including the comparison of models if there is an up-to-date one."""
+        compare_tab = self.tabs.built.get("Compare")
+        comparison = compare_tab.comparison if compare_tab and not compare_tab.is_stale else None
+        self.exporter.report(comparison)
 
     def escape(self) -> None:
+        """Do the first that applies: stop running work, shrink the enlarged plot, stop painting, or free the probe."""
         if self.jobs.busy or self.trainer.worker.busy:
             self.status.stop_work()
         elif self.spotlight.plot:
@@ -98,26 +202,48 @@ class MainWindow(QMainWindow):
             self.session.change_view(probe_pinned=False)
 
     def toggle_full_screen(self) -> None:
+        """Enter or leave full screen."""
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def quit(self) -> None:
+        """Close the window, after asking about any unsaved changes."""
         self.saver.leave(self.close, insist=True)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        QTimer.singleShot(_FIRST_PAINT_MS, self, self._release_training)
+    # Qt events
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.appearance.follow_size()
+    def showEvent(self, event: QShowEvent) -> None:
+        """Let training start soon, even if the window is never painted."""
+        QTimer.singleShot(_FIRST_PAINT_TIMEOUT_MS, self, self._allow_training)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Let training start once the first paint is done."""
         if not self.trainer.is_on_screen:
-            QTimer.singleShot(0, self, self._release_training)
+            QTimer.singleShot(0, self, self._allow_training)
 
-    def _release_training(self) -> None:
+    def _allow_training(self) -> None:
+        """Tell the trainer that it no longer delays the window's first appearance."""
         self.trainer.is_on_screen = True
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Rescale projector mode's text."""
+        self.appearance.follow_size()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Accept local files."""
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """Open the dropped file, as a cost file if it was dropped on the costs."""
+        path = next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
+        position = self.cost_panel.mapFrom(self, event.position().toPoint())
+        handler = self.cost_files if self.cost_panel.rect().contains(position) else self.opener
+        event.acceptProposedAction()
+        # Open it after the drop has ended, so that a question does not hold up the file manager.
+        QTimer.singleShot(0, self, lambda: handler.open(path))
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        """A person is asked about unsaved changes. A program that calls `close` is not, so that it never blocks."""
+        """Ask a user about unsaved changes. A program that calls `close` is not asked, so that it never blocks."""
         if event.spontaneous():
             event.ignore()
             QTimer.singleShot(0, self, self.quit)
@@ -125,124 +251,110 @@ class MainWindow(QMainWindow):
         if self not in _OPEN_WINDOWS:
             return
         _OPEN_WINDOWS.remove(self)
-        remembered = settings()
-        remembered.setValue("geometry", self.saveGeometry())
-        if not self.appearance.projector:
-            remembered.setValue("columns", self._columns.saveState())
-        self.jobs.cancel()
-        workers = self.findChildren(Worker)
-        for worker in workers:  # all at once, so that they wind down together
-            worker.cancel()
-        for worker in workers:
-            worker.close()
+        self._save_geometry()
+        self._stop_workers()
         self.opener.recovery.close()
         for dialog in self.findChildren(QDialog):
             dialog.close()
-        if (isolation := sys.modules.get("csviz.common.processes")) and not _OPEN_WINDOWS:
-            isolation.shut_down()
+        processes = sys.modules.get("csviz.common.processes")  # if it was never imported, there are no child processes
+        if processes and not _OPEN_WINDOWS:
+            processes.shut_down()
         self.closed.emit()
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
+    def _save_geometry(self) -> None:
+        """Remember the window's place and its columns' widths for the next start."""
+        preferences = settings()
+        preferences.setValue("geometry", self.saveGeometry())
+        if not self.appearance.projector:
+            preferences.setValue("columns", self._columns.saveState())
 
-    def dropEvent(self, event: QDropEvent) -> None:
-        """A file dropped on the costs is a cost file."""
-        path = next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
-        on_costs = self.cost_panel.rect().contains(self.cost_panel.mapFrom(self, event.position().toPoint()))
-        event.acceptProposedAction()
-        # After the drop has ended, so that a question does not hold up the file manager.
-        QTimer.singleShot(0, self, lambda: (self.cost_files if on_costs else self.opener).open(path))
+    def _stop_workers(self) -> None:
+        """Cancel all background work, and wait for its threads to end."""
+        self.jobs.cancel()
+        workers = self.findChildren(Worker)
+        for worker in workers:  # cancel all before waiting for any, so that they wind down together
+            worker.cancel()
+        for worker in workers:
+            worker.close()
 
-    def _lay_out(self) -> None:
-        inputs = column(self.data_panel, rule(), self.cost_panel, rule(), self.model_panel, None, spacing=8)
-        inputs.setContentsMargins(12, 8, 6, 8)
-        middle = column(self.notices, self.standing, self.tabs, spacing=4)
-        middle.setContentsMargins(0, 6, 0, 6)
-        outcome = column(self.outcome_panel, self.data_panel.settings, None, spacing=8)
-        outcome.setContentsMargins(6, 8, 12, 8)
-        self._columns = QSplitter(childrenCollapsible=False, handleWidth=6)
-        self._sides = (scrolled(inputs), scrolled(outcome))
-        for at, part in enumerate((self._sides[0], boxed(middle), self._sides[1])):
-            self._columns.addWidget(part)
-            self._columns.setStretchFactor(at, int(at == 1))
-        self.setCentralWidget(self._columns)
-        companions = self.cost_panel.sentence, self.cost_panel.slider, self.outcome_panel.cost, self.outcome_panel.basis
-        self.spotlight = Spotlight(self._columns, companions)
-        self.setStatusBar(self.status)
-        self.setWindowIcon(app_icon())
-        self.setAcceptDrops(True)
-        screen = self.screen().availableSize()
-        self.resize(
-            max(min(1600, round(screen.width() * 0.9)), 1280), max(min(1000, round(screen.height() * 0.9)), 690)
-        )
-        self._size_columns()
-        for key, restore in (("geometry", self.restoreGeometry), ("columns", self._columns.restoreState)):
-            if isinstance(saved := settings().value(key), QByteArray):
-                restore(saved)
+    # Reactions to signals
+
+    def _on_result_shown(self) -> None:
+        """Fix the probe at its first automatic position, so that it does not jump with every edit."""
+        frame = self.renderer.frame
+        if frame and self.session.viewpoint.probe is None and frame.scene.viewpoint.probe is None:
+            self.session.change_view(probe=frame.probe.point)
+        self.result_shown.emit()
+
+    def _on_training_changed(self) -> None:
+        """Disable the commands that need a result, once training has proved slow."""
+        if self.trainer.worker.is_slow:
+            self.menus.refresh()
+
+    def _on_result_changed(self) -> None:
+        """Refresh the window, unless a frame is on its way that will do so."""
+        if not self.renderer.is_answering:
+            self._refresh()
+
+    def _uncover_notice(self, notice: Notice | None) -> None:
+        """Shrink an enlarged plot, which would hide a new notice."""
+        if notice:
+            self.spotlight.shrink()
 
     def _size_columns(self) -> None:
-        """The sides grow with the text, and with a table of many classes."""
-        line = max(QFontMetrics(QApplication.font()).height(), 16)
-        side = round(_SIDE_WIDTH * line / 16)
-        wanted = max(side, min(round(line * (6 + 1.35 * len(self.session.experiment.costs.classes))), 420))
-        if self._columns.property("side") != wanted:
-            self._columns.setProperty("side", wanted)
-            for area in self._sides:
-                area.setMinimumWidth(round(side * 0.85))
-            side = max(side, min(wanted, round(self.width() * 0.27)))
-            self._columns.setSizes([side, self.width() - 2 * side, side])
+        """Widen the side columns for larger text, and for a cost table of many classes."""
+        line_height = max(QFontMetrics(QApplication.font()).height(), _BASE_LINE_HEIGHT)
+        width_for_text = round(_BASE_SIDE_WIDTH * line_height / _BASE_LINE_HEIGHT)
+        n_classes = len(self.session.experiment.costs.classes)
+        width_for_table = min(round(line_height * (6 + 1.35 * n_classes)), _MAX_COST_TABLE_WIDTH)
+        preferred_width = max(width_for_text, width_for_table)
+        if self._columns.property("side") == preferred_width:
+            return  # keep any widths that the user has dragged
+        self._columns.setProperty("side", preferred_width)
+        for side_column in (self._left_column, self._right_column):
+            side_column.setMinimumWidth(round(width_for_text * 0.85))
+        max_width = round(self.width() * _MAX_SIDE_FRACTION)
+        width = max(width_for_text, min(preferred_width, max_width))
+        self._columns.setSizes([width, self.width() - 2 * width, width])
 
-    def _connect(self) -> None:
-        session = self.session
-        self.renderer.result_shown.connect(self._result_shown)
-        self.renderer.frame_ready.connect(lambda: self.cost_panel.show_model_costs(self.renderer.frame))
-        self.renderer.frame_shown.connect(self.frame_shown)
-        session.noticed.connect(self.notices.show_notice)
-        session.noticed.connect(lambda notice: self.spotlight.shrink() if notice else None)  # or it would go unread
-        self.spotlight.changed.connect(self.renderer.refresh)
-        self.renderer.export_wanted.connect(lambda view: self.exporter.figure([view]))
-        session.style_changed.connect(self._size_columns)
-        session.experiment_changed.connect(self._size_columns)
-        self.trainer.worker.changed.connect(lambda: self.menus.refresh() if self.trainer.worker.is_slow else None)
-        self.exporter.scorer.finished.connect(self.outcome_panel.show_scored)
-        self.opener.tab_wanted.connect(self._show_tab)
-        self.data_panel.paint.toggled.connect(self._paint)
-        self.trainer.result_changed.connect(lambda: None if self.renderer.is_answering else self._follow())
-        for signal in (self.saver.changed, self.renderer.frame_ready):
-            signal.connect(self._follow)
-
-    def _paint(self, wanted: bool) -> None:
-        surfaces = self.tabs.open("Surfaces") if wanted else self.tabs.built["Surfaces"]
-        self.data_panel.paint.setChecked(surfaces.brushes.set_active(wanted))
-        self._follow()
+    def _set_painting(self, is_wanted: bool) -> None:
+        """Switch the painting of points on or off. The button springs back if the data cannot be painted."""
+        surfaces = self.tabs.open("Surfaces") if is_wanted else self.tabs.built["Surfaces"]
+        is_active = surfaces.brushes.set_active(is_wanted)
+        self.data_panel.paint.setChecked(is_active)
+        self._refresh()
 
     def _show_tab(self, title: str) -> None:
+        """Open the tab that a newly opened file or example asks for."""
         self.data_panel.paint.setChecked(False)
         self.tabs.open(title if title in TABS else "Surfaces")
         self.cost_panel.table.setFocus()
 
-    def _result_shown(self) -> None:
-        frame = self.renderer.frame
-        if frame and self.session.viewpoint.probe is None and frame.scene.viewpoint.probe is None:
-            self.session.change_view(probe=frame.probe.point)  # or it would jump about with every edit
-        self.result_shown.emit()
-
-    def _follow(self) -> None:
-        session, opened = self.session, self.session.state.opened
-        if session.gesture and self.isWindowModified():
+    def _refresh(self) -> None:
+        """Bring the title, the enabled panels, the standing notice and the menus up to date."""
+        if self.session.gesture and self.isWindowModified():
             return  # the rest can wait for the end of the drag
-        self.setWindowTitle(f"{self.saver.name.replace('[*]', '[*][*]')}[*] — csviz")
+        self._refresh_title()
+        reason = SAVED_MODEL if self.session.state.opened else ""
+        paint = self.data_panel.paint
+        for panel in (self.cost_panel, self.model_panel, paint):
+            grey_out(panel, reason)
+        if paint.isChecked() and not self.tabs.built["Surfaces"].brushes.can_paint:
+            paint.setChecked(False)
+        self.standing.show_notice(self._standing_notice())
+        self.menus.refresh()
+
+    def _refresh_title(self) -> None:
+        """Show the work's name, and whether it has unsaved changes."""
+        name = self.saver.name.replace("[*]", "[*][*]")  # "[*]" is where Qt puts its mark for unsaved changes
+        self.setWindowTitle(f"{name}[*] — csviz")
         if self.saver.is_modified != self.isWindowModified():  # setting it waits for the display
             self.setWindowModified(self.saver.is_modified)
-        for panel in (self.cost_panel, self.model_panel, self.data_panel.paint):
-            grey_out(panel, SAVED_MODEL if opened else "")
-        if self.data_panel.paint.isChecked() and not self.tabs.built["Surfaces"].brushes.can_paint:
-            self.data_panel.paint.setChecked(False)
-        if opened:
+
+    def _standing_notice(self) -> Notice | None:
+        """Return the notice that explains why the model cannot be trained, if there is one."""
+        if self.session.state.opened:
             text = "This is a saved model. It holds no rows, so it can be explored and used, but not retrained."
-            self.standing.show_notice(Notice(text, offers={"Score a file…": self.exporter.score}))
-        else:
-            is_blank_canvas = len(session.experiment.data) == 0 and self.data_panel.paint.isChecked()
-            self.standing.show_notice(None if is_blank_canvas else self.trainer.problem_notice)
-        self.menus.refresh()
+            return Notice(text, offers={"Score a file…": self.exporter.score})
+        is_blank_canvas = len(self.session.experiment.data) == 0 and self.data_panel.paint.isChecked()
+        return None if is_blank_canvas else self.trainer.problem_notice

@@ -1,4 +1,4 @@
-"""Building the menus and the toolbar from the table of commands, and keeping them up to date."""
+"""Builds the menus and the toolbar from the table of commands, and keeps them up to date."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 from csviz.gui.state.preferences import recent_files
 from csviz.gui.widgets.grey import grey_out
 from csviz.gui.widgets.keys import key_name
+from csviz.gui.widgets.notices import plain_title
 from csviz.gui.widgets.theme import icon
 from csviz.gui.work.renderer import Renderer
 
@@ -20,20 +21,39 @@ Keys = QKeySequence.StandardKey
 
 @dataclass(frozen=True)
 class Command:
-    name: str  # its action's object name is this with "Action" after it
+    """One entry of a menu.
+
+    Attributes
+    ----------
+    name : str
+        Identifies the command. Its action's object name is this followed by "Action".
+    title : str
+        The text in the menu, with "&" before the mnemonic.
+    run : callable
+        Carries the command out.
+    keys : tuple
+        Its shortcuts, as text or as the platform's standard keys.
+    why_disabled : callable
+        Returns why the command cannot be run now, or "" if it can.
+    checked : callable, optional
+        Returns the state of a command that has a check mark.
+    """
+
+    name: str
     title: str
     run: Callable[[], object]
     keys: tuple[str | Keys, ...] = ()
-    why_grey: Callable[[], str] = str  # empty while it can be run
+    why_disabled: Callable[[], str] = lambda: ""
     checked: Callable[[], bool] | None = None
 
 
-Menu = dict[str, "list[Command | Menu | None]"]  # None is a separator
+Entries = list["Command | Menu | None"]  # a command, a submenu, or None for a separator
+Menu = dict[str, Entries]  # by the menu's title
 
-RECENT = "Open &recent"  # filled when it opens
+RECENT = "Open &recent"  # the title of the menu that is filled each time it opens
 # macOS moves these to the application's menu. Left to guess from the titles, Qt might move others.
 _MAC_ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}
-_TOOLBAR = (  # groups of commands, with their short titles; each has the icon of its own name
+_TOOLBAR_GROUPS = (  # short titles by command name, which is also the name of the icon
     {"open": "Open", "save": "Save"},
     {"undo": "Undo", "redo": "Redo"},
     {"pin": "Keep"},
@@ -43,78 +63,100 @@ _TOOLBAR = (  # groups of commands, with their short titles; each has the icon o
 
 
 class Menus(QObject):
+    """The window's menu bar and toolbar. `actions` holds each command's `QAction`, by the command's name."""
+
     def __init__(self, window: QMainWindow, table: Menu, renderer: Renderer, open_file: Callable[[str], None]) -> None:
         super().__init__(window)
-        self._window, self._renderer, self._open_file = window, renderer, open_file
+        self._window = window
+        self._renderer = renderer
+        self._open_file = open_file
         self.actions: dict[str, QAction] = {}
         self._commands: list[Command] = []
-        self._fill(window.menuBar(), table)
-        toolbar = window.addToolBar("Toolbar")
-        toolbar.setObjectName("toolbar")
-        toolbar.setMovable(False)
-        toolbar.toggleViewAction().setVisible(False)
-        toolbar.setIconSize(QSize(18, 18))
-        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for group in _TOOLBAR:
-            if toolbar.actions():
-                toolbar.addSeparator()
-            for name, title in group.items():
-                action = self.actions[name]
-                action.setIcon(icon(name))
-                action.setIconText(title)
-                keys = key_name(action.shortcut())
-                action.setToolTip(action.text().replace("&", "").rstrip("…") + (f" ({keys})" if keys else ""))
-                toolbar.addAction(action)
+        self._add_menus(window.menuBar(), table)
+        self._add_toolbar()
 
     def refresh(self) -> None:
-        history = self._renderer.session.history
-        # An edit that is answered at once should not make the toolbar blink; `_run` checks again.
-        is_answering = self._renderer.is_answering and self._window.isVisible()
+        """Enable, check and retitle the actions to match the window's state."""
+        # Disabling actions for an edit that is answered at once would make the toolbar blink. `_run` checks again.
+        avoid_blinking = self._renderer.is_answering and self._window.isVisible()
         for command in self._commands:
-            why = command.why_grey()
-            if not why or not is_answering or command.name in ("undo", "redo"):
-                grey_out(self.actions[command.name], why)
+            action = self.actions[command.name]
+            reason = command.why_disabled()
+            if not reason or not avoid_blinking or command.name in ("undo", "redo"):
+                grey_out(action, reason)
             if command.checked:
-                self.actions[command.name].setChecked(command.checked())
-        for name, title in (("undo", history.undo_title), ("redo", history.redo_title)):
-            self.actions[name].setText(f"&{name.title()} {title or ''}".strip())
+                action.setChecked(command.checked())
+        history = self._renderer.session.history
+        self.actions["undo"].setText(f"&Undo {history.undo_title or ''}".strip())
+        self.actions["redo"].setText(f"&Redo {history.redo_title or ''}".strip())
 
     def _run(self, command: Command) -> None:
-        if not command.why_grey():
+        """Run a command, if it is allowed at this moment."""
+        if not command.why_disabled():
             command.run()
         self.refresh()
 
-    def _fill(self, parent: QMenuBar | QMenu, table: Menu) -> None:
+    def _add_menus(self, parent: QMenuBar | QMenu, table: Menu) -> None:
+        """Add the table's menus to `parent`, with their submenus."""
         for title, entries in table.items():
             menu = QMenu(title, parent, toolTipsVisible=True)
             parent.addMenu(menu)
             if title == RECENT:
-                menu.aboutToShow.connect(partial(self._list_recent, menu))
+                menu.aboutToShow.connect(partial(self._list_recent_files, menu))
             for entry in entries:
                 if entry is None:
                     menu.addSeparator()
                 elif isinstance(entry, Command):
-                    menu.addAction(self._action(entry))
+                    menu.addAction(self._create_action(entry))
                 else:
-                    self._fill(menu, entry)
+                    self._add_menus(menu, entry)
 
-    def _action(self, command: Command) -> QAction:
+    def _create_action(self, command: Command) -> QAction:
+        """Create and register the action that runs a command."""
         action = QAction(command.title, self._window, checkable=command.checked is not None)
         action.setObjectName(f"{command.name}Action")
-        bindings = (
-            [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key) for key in command.keys
-        )
-        action.setShortcuts(list({keys.toString(): keys for group in bindings for keys in group}.values()))
+        action.setShortcuts(_shortcuts(command))
         action.setMenuRole(_MAC_ROLES.get(command.name, QAction.MenuRole.NoRole))
         action.triggered.connect(lambda: self._run(command))
         self.actions[command.name] = action
         self._commands.append(command)
         return action
 
-    def _list_recent(self, menu: QMenu) -> None:
+    def _add_toolbar(self) -> None:
+        """Add the toolbar, which shares its actions with the menus."""
+        toolbar = self._window.addToolBar("Toolbar")
+        toolbar.setObjectName("toolbar")
+        toolbar.setMovable(False)
+        toolbar.toggleViewAction().setVisible(False)
+        toolbar.setIconSize(QSize(18, 18))
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for group in _TOOLBAR_GROUPS:
+            if toolbar.actions():
+                toolbar.addSeparator()
+            for name, short_title in group.items():
+                action = self.actions[name]
+                action.setIcon(icon(name))
+                action.setIconText(short_title)
+                title = plain_title(action)
+                keys = key_name(action.shortcut())
+                action.setToolTip(f"{title} ({keys})" if keys else title)
+                toolbar.addAction(action)
+
+    def _list_recent_files(self, menu: QMenu) -> None:
+        """Fill the menu with the files that were last opened or saved."""
         menu.clear()
         for path in recent_files():
             title = f"{Path(path).name}  —  {Path(path).parent}".replace("&", "&&")
             menu.addAction(title, partial(self._open_file, path))
         if menu.isEmpty():
             grey_out(menu.addAction("No files yet"), "The files that you open or save will be listed here.")
+
+
+def _shortcuts(command: Command) -> list[QKeySequence]:
+    """Return a command's shortcuts on this platform, each once, since a standard key may repeat an explicit one."""
+    by_text = {}
+    for key in command.keys:
+        sequences = [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
+        for sequence in sequences:
+            by_text[sequence.toString()] = sequence
+    return list(by_text.values())

@@ -1,4 +1,4 @@
-"""Holding the window still between the frames that answer an edit."""
+"""Postpones Qt's layout and paint work between frames, so that dragging a cost stays smooth."""
 
 from collections.abc import Sequence
 
@@ -8,58 +8,69 @@ from PySide6.QtWidgets import QLayout, QWidget
 from csviz.common.quality import Quality
 from csviz.gui.work.renderer import Renderer
 
-_LONGEST_HOLD_MS = 45
+_MAX_PAINT_DELAY_MS = 45
 
 
-class SteadyLayouts(QObject):
-    """Each new number has Qt lay a whole panel out again, which takes longer than painting both maps.
+class LayoutThrottle(QObject):
+    """Lays the panels out during a drag only for complete frames, and not for partial ones.
 
-    So in a drag that waits for a frame that is not brief. It must be made after the panels, to follow them.
+    Each new number makes Qt lay a whole panel out again, which takes longer than painting both maps. Create this after
+    the panels, so that it receives each frame after they do.
     """
 
     def __init__(self, renderer: Renderer, panels: Sequence[QWidget], parent: QObject) -> None:
         super().__init__(parent)
         self._renderer = renderer
-        self._layouts: list[QLayout] = [layout for panel in panels if (layout := panel.layout()) is not None]
-        renderer.frame_ready.connect(self._follow)
-        renderer.session.released.connect(self._follow)
+        layouts = [panel.layout() for panel in panels]
+        self._layouts: list[QLayout] = [layout for layout in layouts if layout is not None]
+        renderer.frame_ready.connect(self._update_layouts)
+        renderer.session.released.connect(self._update_layouts)
 
-    def _follow(self) -> None:
-        frame, is_dragging = self._renderer.frame, self._renderer.session.gesture is not None
-        if not (is_dragging and frame and frame.quality is Quality.PARTIAL):
-            for layout in self._layouts:
-                layout.setEnabled(True)
-                layout.activate()
-                layout.setEnabled(not is_dragging)
+    def _update_layouts(self) -> None:
+        """Lay the panels out now unless the frame is partial, and keep them frozen while a drag lasts."""
+        frame = self._renderer.frame
+        is_dragging = self._renderer.session.gesture is not None
+        if is_dragging and frame and frame.quality is Quality.PARTIAL:
+            return
+        for layout in self._layouts:
+            layout.setEnabled(True)
+            layout.activate()
+            layout.setEnabled(not is_dragging)
 
 
-class OnePaintAFrame(QObject):
-    """After an edit the window is painted with its answer, unless that is slow to come.
+class PaintThrottle(QObject):
+    """Delays painting after an edit until its frame is ready, unless the frame is slow to come.
 
-    Painting the slider and the cost first would take the interpreter from the workers that make the answer.
+    Painting the slider and the cost first would take the GIL from the workers that compute the frame.
     """
 
     def __init__(self, renderer: Renderer, window: QWidget) -> None:
         super().__init__(window)
-        self._window, self._renderer, self._is_owed = window, renderer, False
-        self._hold = QTimer(self, singleShot=True, interval=_LONGEST_HOLD_MS)
-        self._hold.timeout.connect(self._release)
-        renderer.trainer.worker.changed.connect(self._follow_training)
-        renderer.frame_ready.connect(self._release)
+        self._window = window
+        self._renderer = renderer
+        self._is_paint_pending = False
+        self._delay = QTimer(self, singleShot=True, interval=_MAX_PAINT_DELAY_MS)
+        self._delay.timeout.connect(self._resume_painting)
+        renderer.trainer.worker.changed.connect(self._delay_while_training)
+        renderer.frame_ready.connect(self._resume_painting)
         window.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        is_held = event.type() == QEvent.Type.UpdateRequest and self._hold.isActive()
-        self._is_owed |= is_held
-        return is_held
+        """Swallow the window's requests to paint during the delay."""
+        is_delayed = event.type() == QEvent.Type.UpdateRequest and self._delay.isActive()
+        if is_delayed:
+            self._is_paint_pending = True
+        return is_delayed
 
-    def _follow_training(self) -> None:
-        training = self._renderer.trainer.worker
-        if training.busy and not (training.is_slow or self._hold.isActive()):
-            self._hold.start()
+    def _delay_while_training(self) -> None:
+        """Start the delay when training starts, unless training has already proved slow."""
+        worker = self._renderer.trainer.worker
+        if worker.busy and not worker.is_slow and not self._delay.isActive():
+            self._delay.start()
 
-    def _release(self) -> None:
-        self._hold.stop()
-        if self._is_owed:
-            self._is_owed = False
+    def _resume_painting(self) -> None:
+        """End the delay, and repeat any request to paint that was swallowed."""
+        self._delay.stop()
+        if self._is_paint_pending:
+            self._is_paint_pending = False
             QCoreApplication.postEvent(self._window, QEvent(QEvent.Type.UpdateRequest))
