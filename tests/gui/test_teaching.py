@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QPushButton, QToolButton
 from csviz.evaluation.baselines import cost_blind
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
-from csviz.gui.widgets.headed import HEADING
+from csviz.gui.widgets.controls import HEADING
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"
 

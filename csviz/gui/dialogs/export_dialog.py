@@ -29,8 +29,7 @@ from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Notice
-from csviz.gui.widgets.controls import Choice, Number, boxed, button, column, form, label, row, scrolled, tick
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.controls import Choice, Number, boxed, button, column, form, grey_out, label, row, scrolled, tick
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.worker import Worker, error_message
 from csviz.storage.outputs import (

@@ -14,8 +14,7 @@ from csviz.common.files import PathLike
 from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.gui.dialogs.preview_widgets import KEEP_CODES, ImportTable, ReadSettings
-from csviz.gui.widgets.controls import boxed, column, label, row, say
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.controls import boxed, column, grey_out, label, row, say
 from csviz.gui.work.worker import Worker, error_message
 from csviz.readers.formats.spreadsheet import SheetError
 from csviz.readers.preview import COLUMN_LISTS, Preview, preview

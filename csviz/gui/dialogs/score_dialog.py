@@ -21,6 +21,7 @@ from csviz.gui.widgets.controls import (
     column,
     empty,
     form,
+    grey_out,
     label,
     named,
     row,
@@ -28,7 +29,6 @@ from csviz.gui.widgets.controls import (
     scrolled,
     tick,
 )
-from csviz.gui.widgets.grey import grey_out
 from csviz.gui.work.worker import Worker, error_message
 from csviz.scoring.added_columns import MAX_REASONS
 from csviz.scoring.column_checks import Mismatch

@@ -23,6 +23,7 @@ from csviz.gui.widgets.controls import (
     button,
     column,
     follow_in_tab_order,
+    grey_out,
     label,
     named,
     row,
@@ -30,7 +31,6 @@ from csviz.gui.widgets.controls import (
     tick,
     tool,
 )
-from csviz.gui.widgets.grey import grey_out
 
 
 def add_class(session: Session) -> None:

@@ -29,8 +29,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.table_model import TableModel
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Slider, button, column, label, named, plain_tip, row, say, strong, tick
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.controls import Slider, button, column, grey_out, label, named, plain_tip, row, say, strong, tick
 from csviz.readers.costs.cells import parse_cell
 
 if TYPE_CHECKING:

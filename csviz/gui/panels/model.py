@@ -14,14 +14,18 @@ from csviz.experiment.result import Result
 from csviz.gui.panels.split import fresh_split
 from csviz.gui.state.session import Notice
 from csviz.gui.widgets.controls import (
+    HEADING,
+    UP_TO_DATE,
     Choice,
     Fold,
+    HeadedItems,
     Slider,
     boxed,
     button,
     column,
     follow_in_tab_order,
     form,
+    grey_out,
     headed,
     label,
     restyle,
@@ -29,8 +33,6 @@ from csviz.gui.widgets.controls import (
     say,
     tick,
 )
-from csviz.gui.widgets.grey import UP_TO_DATE, grey_out
-from csviz.gui.widgets.headed import HEADING, HeadedItems
 from csviz.gui.work.trainer import Trainer
 from csviz.models.kind import COMPARISON_METHODS, Setting
 

@@ -26,8 +26,7 @@ from csviz.gui.panels.baselines import (
 from csviz.gui.panels.confusion import ConfusionTable, LimitModel
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
-from csviz.gui.widgets.controls import Choice, column, label, restyle, row, rule, say, strong, tick
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.controls import Choice, column, grey_out, label, restyle, row, rule, say, strong, tick
 from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:

@@ -11,8 +11,7 @@ from csviz.data.dataset import Dataset, Recipe
 from csviz.data.generators import LARGE_SAMPLE
 from csviz.data.splits import MAX_FOLDS, Split
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Choice, Number, button, column, form, label, row, say, tick
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.controls import Choice, Number, button, column, form, grey_out, label, row, say, tick
 
 _SPLIT_KINDS = {"random": "At random", "group": "By group", "latest": "The latest rows", "folds": "Cross-validation"}
 

@@ -7,8 +7,7 @@ from csviz.common.quality import Quality
 from csviz.common.text import format_number
 from csviz.experiment.result import Result
 from csviz.gui.files.jobs import FileJobs
-from csviz.gui.widgets.controls import label, named, restyle, tool
-from csviz.gui.widgets.keys import key_name
+from csviz.gui.widgets.controls import key_name, label, named, restyle, tool
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
 

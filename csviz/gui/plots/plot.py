@@ -12,8 +12,7 @@ from csviz.gui.plots.area import PlotArea
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.marks import fitted_font, qcolour, scaled_font
 from csviz.gui.plots.spotlight import Spotlight
-from csviz.gui.widgets.controls import column, empty, label, plain_tip, row, say, tool
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.controls import column, empty, grey_out, label, plain_tip, row, say, tool
 from csviz.gui.widgets.theme import icon
 
 _MIN_LINES_FOR_WHOLE_NOTE = 15  # the plot's height, in lines of text

@@ -12,8 +12,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from csviz.common.quality import Quality
 from csviz.data.dataset import Recipe
 from csviz.gui.plots.live import LivePlot
-from csviz.gui.widgets.controls import boxed, column, follow_in_tab_order
-from csviz.gui.widgets.grey import NO_STEPS, SAVED_MODEL
+from csviz.gui.widgets.controls import NO_STEPS, SAVED_MODEL, boxed, column, follow_in_tab_order
 from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:

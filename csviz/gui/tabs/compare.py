@@ -41,8 +41,20 @@ from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.plot import Plot
 from csviz.gui.state.session import Notice, Session
 from csviz.gui.tabs.components import tab_layout
-from csviz.gui.widgets.controls import Number, boxed, button, column, label, row, rule, say, scrolled, tick
-from csviz.gui.widgets.grey import SAVED_MODEL, grey_out
+from csviz.gui.widgets.controls import (
+    SAVED_MODEL,
+    Number,
+    boxed,
+    button,
+    column,
+    grey_out,
+    label,
+    row,
+    rule,
+    say,
+    scrolled,
+    tick,
+)
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker, error_message

@@ -16,8 +16,7 @@ from csviz.gui.panels.classes import add_class
 from csviz.gui.plots.live import MapPlot, Point
 from csviz.gui.plots.marks import marker_icon
 from csviz.gui.state.session import Notice
-from csviz.gui.widgets.controls import Choice, Slider, label, row, tool
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.controls import Choice, Slider, grey_out, label, row, tool
 from csviz.gui.work.renderer import Renderer
 
 DataEdit = Callable[[Dataset], Dataset]

@@ -11,8 +11,7 @@ from csviz.common.quality import Quality
 from csviz.explain.breakdown import groupings
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
-from csviz.gui.widgets.controls import Choice, Slider, boxed, label, row, say, tool
-from csviz.gui.widgets.grey import NO_STEPS, grey_out
+from csviz.gui.widgets.controls import NO_STEPS, Choice, Slider, boxed, grey_out, label, row, say, tool
 from csviz.gui.widgets.theme import icon
 from csviz.gui.work.renderer import Renderer
 

@@ -14,8 +14,7 @@ from csviz.experiment.result import Result
 from csviz.explain.row_listing import COST_COLUMN, Listing, Query, listing_of
 from csviz.gui.panels.matrix import ROOT_INDEX, Index, Role
 from csviz.gui.tabs.components import DecisionExplanation, tab_layout
-from csviz.gui.widgets.controls import Choice, button, label, named, row, strong
-from csviz.gui.widgets.grey import grey_out
+from csviz.gui.widgets.controls import Choice, button, grey_out, label, named, row, strong
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 

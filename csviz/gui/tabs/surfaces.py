@@ -17,9 +17,21 @@ from csviz.gui.plots.live import LivePlot
 from csviz.gui.state.session import Notice
 from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
 from csviz.gui.tabs.painting import PaintBar
-from csviz.gui.widgets.controls import Choice, Slider, boxed, button, column, empty, label, named, row, scrolled, tool
-from csviz.gui.widgets.grey import grey_out
-from csviz.gui.widgets.keys import key_name
+from csviz.gui.widgets.controls import (
+    Choice,
+    Slider,
+    boxed,
+    button,
+    column,
+    empty,
+    grey_out,
+    key_name,
+    label,
+    named,
+    row,
+    scrolled,
+    tool,
+)
 from csviz.gui.work.renderer import Renderer
 
 # The tab's height, in lines of text, from which the small charts are shown unasked, and what the axes bar adds to it.

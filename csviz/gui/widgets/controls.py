@@ -2,6 +2,12 @@
 
 An input control emits `chosen` only when the user changes it. Setting it with `show_value` emits nothing, so a panel
 can display the current state without causing another edit.
+
+Disables a control, with the reason in its tooltip.
+
+Paints headings in a drop-down list.
+
+Formats keyboard shortcuts.
 """
 
 import html
@@ -9,8 +15,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QIcon, QWheelEvent
+from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QIcon, QKeySequence, QPainter, QPalette, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -25,6 +31,8 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSlider,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -371,3 +379,80 @@ def follow_in_tab_order(previous: QWidget, container: QWidget) -> None:
         if control.focusPolicy() & Qt.FocusPolicy.TabFocus and control.window() is previous.window():
             QWidget.setTabOrder(previous, control)
             previous = control
+
+
+# Reasons for `grey_out` that several parts of the window give.
+SAVED_MODEL = "A saved model holds no rows, so it cannot be changed or judged. Open some data."
+UP_TO_DATE = "The model is trained on every edit so far."
+NO_STEPS = "This model has no steps to show."
+
+
+def grey_out(control: QWidget | QAction, reason: str) -> None:
+    """Disable a control and its children, and show `reason` as their tooltip.
+
+    An empty `reason` enables the control again, and restores the usual tooltips.
+    """
+    if reason or control.property("whyGrey"):
+        control.setProperty("whyGrey", reason)
+        control.setEnabled(not reason)
+        for part in (control, *control.findChildren(QWidget)):
+            _update_tooltip(part)
+
+
+def _update_tooltip(control: QWidget | QAction) -> None:
+    """Show why the control is disabled, or its usual tooltip if it is not."""
+    tip = control.toolTip()
+    if tip != control.property("greyTip"):
+        # An action without a tooltip of its own reports its title as one.
+        is_default = isinstance(control, QAction) and tip == control.iconText()
+        control.setProperty("usualTip", "" if is_default else tip)
+    reason = _outermost_reason(control)
+    control.setProperty("greyTip", plain_tip(reason) if reason else None)
+    control.setToolTip(control.property("greyTip" if reason else "usualTip"))
+
+
+def _outermost_reason(control: QObject | None) -> str:
+    """Return the reason of the outermost disabled ancestor, since that one has to be resolved first."""
+    if control is None:
+        return ""
+    return _outermost_reason(control.parent()) or control.property("whyGrey") or ""
+
+
+HEADING = Qt.ItemDataRole.UserRole + 1  # the data role that holds the heading to paint above an item
+_HEADING_PADDING = 4
+
+
+class HeadedItems(QStyledItemDelegate):
+    """Paints a heading above the first item of each group, so that every item in the list stays a real choice."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        """Leave room for the item's heading."""
+        line_height = option.fontMetrics.height() + _HEADING_PADDING
+        return QSize(super().sizeHint(option, index).width(), line_height + _heading_height(option, index))
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        """Paint the item, and above it a line and the heading if it has one."""
+        heading_height = _heading_height(option, index)
+        item = QStyleOptionViewItem(option)
+        item.rect = option.rect.adjusted(0, heading_height, 0, 0)
+        super().paint(painter, item, index)
+        if heading_height:
+            box = option.rect.adjusted(_HEADING_PADDING, _HEADING_PADDING, -_HEADING_PADDING, -item.rect.height())
+            painter.save()
+            painter.setPen(option.palette.color(QPalette.ColorRole.Mid))
+            painter.drawLine(box.topLeft(), box.topRight())
+            painter.setPen(option.palette.color(QPalette.ColorRole.PlaceholderText))
+            painter.drawText(box, Qt.AlignmentFlag.AlignBottom, index.data(HEADING))
+            painter.restore()
+
+
+def _heading_height(option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> int:
+    """Return the height in pixels of an item's heading, or 0 if it has none."""
+    return option.fontMetrics.height() + 3 * _HEADING_PADDING if index.data(HEADING) else 0
+
+
+def key_name(keys: QKeySequence | str) -> str:
+    """Format a shortcut as this platform writes it. On macOS, "Ctrl+R" becomes ⌘R."""
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)

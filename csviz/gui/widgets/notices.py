@@ -17,8 +17,7 @@ from csviz import __version__
 from csviz.common.files import bundled
 from csviz.common.text import shortened
 from csviz.gui.state.session import Notice
-from csviz.gui.widgets.controls import button, column, empty, label, restyle, row, say, tool
-from csviz.gui.widgets.keys import key_name
+from csviz.gui.widgets.controls import button, column, empty, key_name, label, restyle, row, say, tool
 
 _MAX_NOTICE_LENGTH = 380  # characters; more would squeeze the plots
 _MANUAL_WIDTH = 860

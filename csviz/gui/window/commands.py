@@ -7,7 +7,7 @@ from functools import partial
 from csviz.costs.sheet import CostSheet
 from csviz.examples.catalog import FROM_THE_PAPERS, LESSONS, Example
 from csviz.gui.tabs.catalog import TABS
-from csviz.gui.widgets.grey import SAVED_MODEL, UP_TO_DATE
+from csviz.gui.widgets.controls import SAVED_MODEL, UP_TO_DATE
 from csviz.gui.widgets.notices import show_about, show_manual, show_shortcuts
 from csviz.gui.window.main_window import MainWindow
 from csviz.gui.window.menus import RECENT, Command, Entries, Keys, Menu

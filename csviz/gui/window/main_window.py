@@ -27,8 +27,7 @@ from csviz.gui.plots.spotlight import Spotlight
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Notice, Session
 from csviz.gui.tabs.catalog import TABS, Tabs
-from csviz.gui.widgets.controls import boxed, column, rule, scrolled
-from csviz.gui.widgets.grey import SAVED_MODEL, grey_out
+from csviz.gui.widgets.controls import SAVED_MODEL, boxed, column, grey_out, rule, scrolled
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.widgets.theme import Appearance, app_icon
 from csviz.gui.window.menus import Menu, Menus

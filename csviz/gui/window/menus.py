@@ -10,8 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
 from csviz.gui.state.preferences import recent_files
-from csviz.gui.widgets.grey import grey_out
-from csviz.gui.widgets.keys import key_name
+from csviz.gui.widgets.controls import grey_out, key_name
 from csviz.gui.widgets.notices import plain_title
 from csviz.gui.widgets.theme import icon
 from csviz.gui.work.renderer import Renderer
