@@ -1,1 +1,1 @@
-"""The ways in which results leave: tables, scored rows, Python, commands and the report."""
+"""The forms in which a result leaves csviz: tables, commands that reproduce it, and a model as Python source."""

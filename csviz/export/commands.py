@@ -1,12 +1,13 @@
-"""A command, or a few lines of Python, that gives a result's numbers again.
+"""A shell command, or a few lines of Python, that reproduces a result.
 
-Nothing is offered on trust: the files that the text names are read, to check that it leads to the same experiment.
+The options are checked before they are offered: the files that they name are read, to see that they lead to the same
+experiment. Where no options do, the text runs the saved experiment file instead.
 """
 
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import MISSING, asdict, fields, is_dataclass, replace
 from pathlib import Path
@@ -28,88 +29,83 @@ from csviz.scripting.options import all_options
 from csviz.scripting.request import given_options, open_request
 from csviz.storage.experiment_file import load_experiment
 
+# Pasted into a terminal, these would act before the shell saw any quotes.
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 # No quoting is safe from both cmd and PowerShell for these.
 _UNQUOTABLE_ON_WINDOWS = re.compile(r'["“”„$`!\r\n]|%.*%|\\$')
-_LONGEST_COMMAND = 8000  # cmd's limit
+_MAX_WINDOWS_COMMAND_LENGTH = 8000  # cmd's limit
 
 
-class _NeedsFile(Exception):
-    """Only an experiment file can hold this."""
+class _NeedsExperimentFile(Exception):
+    """No options can express the experiment, so only its file can. The message says why, as a clause."""
 
 
 def as_command(result: Result, experiment_path: PathLike | None = None, *, windows: bool = os.name == "nt") -> str:
-    """One line for a POSIX shell, or for cmd and PowerShell."""
+    """Return one line that reproduces a result, for a POSIX shell or, with `windows`, for cmd and PowerShell.
+
+    `experiment_path` is where the experiment is saved. Raise `InputError` if that is needed but missing or out of date.
+    """
     try:
-        return _joined(["train", *_words(_options_for(_with_choices_made(result)))], windows)
-    except _NeedsFile as reason:
-        saved = _saved(result, experiment_path, reason)
-    with suppress(_NeedsFile):
-        return _joined(["run", saved], windows)
-    raise InputError(f"A command cannot safely quote {saved}. Save the experiment under a plainer name.")
+        options = _options_for(_with_chosen_settings(result))
+        return _command_line(["train", *_option_words(options)], windows)
+    except _NeedsExperimentFile as reason:
+        path = _saved_experiment_path(result, experiment_path, reason)
+    with suppress(_NeedsExperimentFile):
+        return _command_line(["run", path], windows)
+    raise InputError(f"A command cannot safely quote {path}. Save the experiment under a plainer name.")
 
 
 def as_python(result: Result, experiment_path: PathLike | None = None) -> str:
+    """Return a script that reproduces a result. `experiment_path` is as in `as_command`."""
     try:
-        options = _options_for(_with_choices_made(result))
-    except _NeedsFile as reason:
-        options = {"data": _saved(result, experiment_path, reason)}
+        options = _options_for(_with_chosen_settings(result))
+    except _NeedsExperimentFile as reason:
+        options = {"data": _saved_experiment_path(result, experiment_path, reason)}
     arguments = [repr(options.pop("data"))] if "data" in options else []
     for name, value in options.items():
-        lines = "".join(f"        {line!r},\n" for line in value) if name == "cost_lines" else ""
-        arguments.append(f"{name}=[\n{lines}    ]" if lines else f"{name}={_literal(name, value)!r}")
-    call = "".join(f"    {argument},\n" for argument in arguments)
+        if name == "cost_lines":
+            lines = "".join(f"        {line!r},\n" for line in value)
+            arguments.append(f"{name}=[\n{lines}    ]")
+        else:
+            arguments.append(f"{name}={_as_builtin(name, value)!r}")
+    argument_lines = "".join(f"    {argument},\n" for argument in arguments)
     part = result.part("test")
     return (
-        f"import csviz\n\nrun = csviz.run_experiment(\n{call})\n"
+        f"import csviz\n\nrun = csviz.run_experiment(\n{argument_lines})\n"
         f"print(run.summary[{part!r}])  # the confusion matrix is [predicted][actual]\n"
     )
 
 
 def comparison_command(comparison: Comparison, *, windows: bool = os.name == "nt") -> str:
-    """The same comparison, with each model's own settings."""
-    plan, experiment = comparison.plan, comparison.experiment
-    extra = {"models": ",".join(plan.models), "repeats": plan.repeats, "random-costs": plan.random_costs}
+    """Return one line that repeats a comparison, with each model's own settings."""
+    plan = comparison.plan
+    experiment = comparison.experiment
+    plan_words = []
+    plan_flags = {"--models": ",".join(plan.models), "--repeats": plan.repeats, "--random-costs": plan.random_costs}
+    for flag, value in plan_flags.items():
+        if value:
+            plan_words += [flag, str(value)]
     settings = {
-        f"{name}.{key}": value for name in plan.models for key, value in experiment.settings.get(name, {}).items()
+        f"{model}.{name}": value for model in plan.models for name, value in experiment.settings.get(model, {}).items()
     }
-    own = [word for flag, value in extra.items() if value for word in (f"--{flag}", str(value))]
     try:
         # Each split of a comparison chooses its settings afresh, so no earlier choice needs naming.
-        shared = _options_for(replace(experiment, model="adversarial", settings={}, tuning_costs=None))
-        return _joined(["compare", *_words(shared | {"model": None, "settings": settings}), *own], windows)
-    except _NeedsFile as reason:
-        rest = _joined(["compare", "FILE", *own], windows)
-        raise InputError(f"Save the experiment as FILE, and run `{rest}`: {reason}.") from None
+        options = _options_for(replace(experiment, model="adversarial", settings={}, tuning_costs=None))
+        options |= {"model": None, "settings": settings}
+        return _command_line(["compare", *_option_words(options), *plan_words], windows)
+    except _NeedsExperimentFile as reason:
+        command = _command_line(["compare", "FILE", *plan_words], windows)
+        raise InputError(f"Save the experiment as FILE, and run `{command}`: {reason}.") from None
 
 
-def _saved(result: Result, path: PathLike | None, reason: _NeedsFile) -> str:
-    with suppress(InputError):
-        if path is not None and _deciding_parts(load_experiment(path).experiment) == _deciding_parts(result.experiment):
-            return _absolute(path)
-    raise InputError(f"Save the experiment first: {reason}, so only its file can remake this result.")
+# From an experiment to options
 
 
-def _options_for(experiment: Experiment) -> dict[str, Any]:
-    """The keywords of `run_experiment` for the same experiment."""
-    if not experiment.kind.savable:
-        raise InputError("No command can name your own model. In your script, pass it to run_experiment as model=.")
-    costs = cost_rows(replace(experiment.costs, unit=""), exact=True)
-    options = _unusual_fields(experiment) | _data_options(experiment) | {"cost_lines": list(map(csv_line, costs))}
-    options |= {name: option.value(experiment) for name, option in all_options().items() if option.value}
-    for attempt in (options, options | {"features": experiment.data.features}):
-        with suppress(InputError):
-            if _deciding_parts(open_request(attempt)[0].experiment) == _deciding_parts(experiment):
-                return given_options(attempt)
-    raise _NeedsFile("its data file has moved or changed, a class was renamed, or a name cannot be typed exactly")
+def _with_chosen_settings(result: Result) -> Experiment:
+    """Return the result's experiment, with the settings that were chosen automatically now given.
 
-
-def _unusual_fields(value: Experiment | ReadOptions) -> dict[str, Any]:
-    usual = {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(value)}
-    return {name: vars(value)[name] for name, default in usual.items() if vars(value)[name] != default}
-
-
-def _with_choices_made(result: Result) -> Experiment:
-    """Settings may have been chosen under earlier costs. With one split, naming them is exact."""
+    They may have been chosen under earlier costs, so choosing again could differ. With one split, naming them is exact.
+    """
     experiment = result.experiment
     if not experiment.open_settings:
         return experiment
@@ -117,18 +113,85 @@ def _with_choices_made(result: Result) -> Experiment:
         settings = {experiment.model: {**experiment.parameters, **result.chosen}}
         return replace(experiment, settings=settings, tuning_costs=None)
     if experiment.tuning_costs and experiment.tuning_costs.cells != experiment.costs.cells:
-        raise _NeedsFile("each fold chose its settings under earlier costs")
+        raise _NeedsExperimentFile("each fold chose its settings under earlier costs")
     return experiment
 
 
-def _deciding_parts(experiment: Experiment) -> dict[str, Any]:
-    """Every field, less what the numbers cannot depend on. So a field that no option states is never dropped unseen."""
-    return {field.name: getattr(experiment, field.name) for field in fields(experiment)} | {
+def _options_for(experiment: Experiment) -> dict[str, Any]:
+    """Return the keywords with which `run_experiment` runs the same experiment, after checking that it does."""
+    if not experiment.kind.savable:
+        raise InputError("No command can name your own model. In your script, pass it to run_experiment as model=.")
+    costs = cost_rows(replace(experiment.costs, unit=""), exact=True)
+    options = _non_default_fields(experiment) | _data_options(experiment)
+    options["cost_lines"] = [csv_line(row) for row in costs]
+    options |= {name: option.value(experiment) for name, option in all_options().items() if option.value}
+    # The features are named only if reading the data would not choose the same ones.
+    for attempt in (options, options | {"features": experiment.data.features}):
+        with suppress(InputError):
+            document = open_request(attempt)[0]
+            if _gives_same_numbers(document.experiment, experiment):
+                return given_options(attempt)
+    raise _NeedsExperimentFile(
+        "its data file has moved or changed, a class was renamed, or a name cannot be typed exactly"
+    )
+
+
+def _data_options(experiment: Experiment) -> dict[str, Any]:
+    """Return the options that generate or read the experiment's rows."""
+    origin = experiment.data.origin
+    if isinstance(origin, Recipe):
+        defaults = asdict(Recipe(classes=GENERATORS[origin.generator].default_classes))
+        recipe = {
+            name: value for name, value in asdict(origin).items() if name == "generator" or value != defaults[name]
+        }
+        return {"data": None, "generate": recipe}
+    if not isinstance(origin, Source):
+        raise _NeedsExperimentFile("its rows were pasted or edited")
+    return {
+        "label": experiment.data.label,
+        **_non_default_fields(origin.options),
+        "data": _absolute(origin.path),
+        "test": _absolute(origin.test_path) if origin.test_path else None,
+    }
+
+
+def _non_default_fields(instance: Experiment | ReadOptions) -> dict[str, Any]:
+    """Return the fields of a dataclass that differ from their defaults, or that have none."""
+    changed = {}
+    for field in fields(instance):
+        default = field.default if field.default_factory is MISSING else field.default_factory()
+        value = getattr(instance, field.name)
+        if value != default:
+            changed[field.name] = value
+    return changed
+
+
+def _saved_experiment_path(result: Result, path: PathLike | None, reason: _NeedsExperimentFile) -> str:
+    """Return `path` in full if the result's experiment is saved there, or else raise `InputError` with `reason`."""
+    with suppress(InputError):
+        if path is not None and _gives_same_numbers(load_experiment(path).experiment, result.experiment):
+            return _absolute(path)
+    raise InputError(f"Save the experiment first: {reason}, so only its file can remake this result.")
+
+
+def _gives_same_numbers(first: Experiment, second: Experiment) -> bool:
+    """Return whether two experiments differ only in what their numbers cannot depend on."""
+    return _effective_fields(first) == _effective_fields(second)
+
+
+def _effective_fields(experiment: Experiment) -> dict[str, Any]:
+    """Return an experiment's fields, each reduced to what the numbers can depend on.
+
+    It starts from all the fields, so that a new one which no option states is never dropped unnoticed.
+    """
+    all_fields = {field.name: getattr(experiment, field.name) for field in fields(experiment)}
+    tuning_costs = experiment.tuning_costs or experiment.costs
+    return all_fields | {
         "data": experiment.data.key,
         "split": split_options(experiment),
         "settings": dict(experiment.parameters),
         "costs_are_features": experiment.features,
-        "tuning_costs": (experiment.tuning_costs or experiment.costs).cells if experiment.open_settings else None,
+        "tuning_costs": tuning_costs.cells if experiment.open_settings else None,
         "confidence": experiment.confidence if experiment.limits else None,
         "tune_features": experiment.implied_settings,
         "colours": None,
@@ -136,50 +199,57 @@ def _deciding_parts(experiment: Experiment) -> dict[str, Any]:
     }
 
 
-def _data_options(experiment: Experiment) -> dict[str, Any]:
-    origin = experiment.data.origin
-    if isinstance(origin, Recipe):
-        usual = asdict(Recipe(classes=GENERATORS[origin.generator].default_classes)) | {"generator": None}
-        return {"data": None, "generate": {key: value for key, value in asdict(origin).items() if value != usual[key]}}
-    if not isinstance(origin, Source):
-        raise _NeedsFile("its rows were pasted or edited")
-    files = {"data": _absolute(origin.path), "test": origin.test_path and _absolute(origin.test_path)}
-    return {"label": experiment.data.label, **_unusual_fields(origin.options), **files}
-
-
 def _absolute(path: PathLike) -> str:
+    """Return a path that works from any folder."""
     return str(Path(path).absolute())
 
 
-def _words(options: Mapping[str, Any]) -> Iterator[str]:
+# From options to text
+
+
+def _option_words(options: Mapping[str, Any]) -> list[str]:
+    """Return keywords of `run_experiment` as the words of a command line."""
+    words = []
     for name, value in given_options(options).items():
         option = all_options().get(name)
-        if option is None or option.metavar is None:
-            yield option.flag if option else value
+        if option is None:  # the data file, which has no flag
+            words.append(value)
             continue
-        items = [f"{key}={item}" for key, item in value.items()] if option.many is dict else value
-        for text in map(option.write, items if option.many else [value]):
-            # Joined to its flag, a value cannot be taken for another flag.
-            yield from [f"{option.flag}={text}"] if text.startswith("-") or not text else [option.flag, text]
+        if option.metavar is None:  # a switch
+            words.append(option.flag)
+            continue
+        if option.many is dict:
+            items = [f"{key}={item}" for key, item in value.items()]
+        else:
+            items = value if option.many else [value]
+        for item in items:
+            text = option.write(item)
+            if text.startswith("-") or not text:
+                words.append(f"{option.flag}={text}")  # joined to its flag, it cannot be taken for another flag
+            else:
+                words += [option.flag, text]
+    return words
 
 
-def _literal(name: str, value: Any) -> Any:
-    """Python's own values alone, since the text imports no others."""
+def _as_builtin(name: str, value: Any) -> Any:
+    """Return an option's value in Python's built-in types, since the script imports no others."""
     if isinstance(value, tuple):
-        return [_literal(name, item) for item in value]
+        return [_as_builtin(name, item) for item in value]
     if is_dataclass(value):
         return all_options()[name].write(value)
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _joined(words: list[str], windows: bool) -> str:
-    # Pasted into a terminal, a control character would act before the shell saw any quotes.
-    if any(re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", word) for word in words):
-        raise _NeedsFile("a name holds a character that cannot be pasted")
-    if windows and any(map(_UNQUOTABLE_ON_WINDOWS.search, words)):
-        raise _NeedsFile("a name holds a character that cannot be quoted")
-    quoted = (word if re.fullmatch(r"[\w-]+", word, re.ASCII) else f'"{word}"' for word in words)
-    command = "csviz " + (" ".join(quoted) if windows else shlex.join(words))
-    if windows and len(command) > _LONGEST_COMMAND:
-        raise _NeedsFile("its costs are too many for one command")
+def _command_line(words: list[str], windows: bool) -> str:
+    """Return the `csviz` command with these words, quoted for the shell."""
+    if any(_CONTROL_CHARACTER.search(word) for word in words):
+        raise _NeedsExperimentFile("a name holds a character that cannot be pasted")
+    if not windows:
+        return f"csviz {shlex.join(words)}"
+    if any(_UNQUOTABLE_ON_WINDOWS.search(word) for word in words):
+        raise _NeedsExperimentFile("a name holds a character that cannot be quoted")
+    quoted = [word if re.fullmatch(r"[\w-]+", word, re.ASCII) else f'"{word}"' for word in words]
+    command = " ".join(["csviz", *quoted])
+    if len(command) > _MAX_WINDOWS_COMMAND_LENGTH:
+        raise _NeedsExperimentFile("its costs are too many for one command")
     return command

@@ -1,4 +1,4 @@
-"""The three explanations of a result, as tables and as plain values."""
+"""The three explanations of a result, as tables and as JSON's values: importance, cost by group and calibration."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -15,6 +15,8 @@ from csviz.export.table_formats import Rows
 
 @dataclass(frozen=True)
 class Explanation:
+    """A result's permutation importances, its cost by group of rows, and its reliability curves."""
+
     costs: CostSheet
     importance: Importance
     breakdown: Breakdown
@@ -22,50 +24,62 @@ class Explanation:
 
     @classmethod
     def of(cls, result: Result, part: Part, by: str | None) -> "Explanation":
-        found = importance_of(result, part), breakdown_of(result, part, by), reliability_of(result, part)
-        return cls(result.experiment.costs, *found)
+        """Explain a result on its training or test rows, which are grouped by the column `by` if one is given."""
+        return cls(
+            costs=result.experiment.costs,
+            importance=importance_of(result, part),
+            breakdown=breakdown_of(result, part, by),
+            reliability=reliability_of(result, part),
+        )
 
-    def column_rows(self, most: int | None = None) -> Rows:
-        rises = self.importance.columns[:most]
-        lines = ([rise.name, format_number(rise.cost_increase), format_interval(rise.interval)] for rise in rises)
-        return [["Column", f"Added cost {self._per_unit}", "95% interval"], *lines]
+    def column_rows(self, max_columns: int | None = None) -> Rows:
+        """Return the table of what shuffling each column adds to the cost."""
+        rows = [["Column", f"Added cost {self._per_unit}", "95% interval"]]
+        for column in self.importance.columns[:max_columns]:
+            rows.append([column.name, format_number(column.cost_increase), format_interval(column.interval)])
+        return rows
 
-    def group_rows(self, most_actions: int | None = None) -> Rows:
-        """With more actions than that, their shares are left out."""
-        used = [at for at, share in enumerate(self.breakdown.overall.actions) if share.value > 0]
-        used = [] if most_actions is not None and len(used) > most_actions else used
-        actions = (f"Gets {self.costs.actions[at]}" for at in used)
-
-        def cells(group: Group) -> list[str]:
+    def group_rows(self, max_actions: int | None = None) -> Rows:
+        """Return the table of the cost by group. If more than `max_actions` are used, their shares are left out."""
+        breakdown = self.breakdown
+        actions = [action for action, share in enumerate(breakdown.overall.actions) if share.value > 0]
+        if max_actions is not None and len(actions) > max_actions:
+            actions = []
+        action_headings = [f"Gets {self.costs.actions[action]}" for action in actions]
+        rows = [[breakdown.column, "Rows", f"Cost {self._per_unit}", "Mistakes", *action_headings]]
+        for group in (*breakdown.groups, breakdown.overall):
             cost = f"{format_number(group.cost.value)} ({format_interval(group.cost.interval)})"
-            shares = (group.mistakes, *(group.actions[at] for at in used))
-            return [group.name, f"{group.rows:,}", cost, *map(_share, shares)]
-
-        heading = [self.breakdown.column, "Rows", f"Cost {self._per_unit}", "Mistakes", *actions]
-        return [heading, *map(cells, (*self.breakdown.groups, self.breakdown.overall))]
+            action_shares = [_format_share(group.actions[action]) for action in actions]
+            rows.append([group.name, f"{group.rows:,}", cost, _format_share(group.mistakes), *action_shares])
+        return rows
 
     def reliability_rows(self) -> Rows:
-        found = self.reliability
-        name, bins = self.costs.classes[found.main_class], found.curves[found.main_class].bins
-        said = f"Its chance of {name}" if found.has_probabilities else f"Rank of its score for {name}"
-        lines = ([f"{point.said:.1%}", f"{point.rows:,}", _share(point.observed)] for point in bins)
-        return [[said, "Rows", f"Really {name}"], *lines]
+        """Return the table of the main class's predicted probability against its observed frequency."""
+        reliability = self.reliability
+        name = self.costs.classes[reliability.main_class]
+        heading = f"Its chance of {name}" if reliability.has_probabilities else f"Rank of its score for {name}"
+        rows = [[heading, "Rows", f"Really {name}"]]
+        for point in reliability.curves[reliability.main_class].bins:
+            rows.append([f"{point.said:.1%}", f"{point.rows:,}", _format_share(point.observed)])
+        return rows
 
     def facts(self) -> dict[str, Any]:
-        lost = self.reliability.lost
+        """Return everything as the values that `csviz explain --json` prints."""
+        cost_lost = self.reliability.lost
         return {
-            "columns": list(map(asdict, self.importance.columns)),
+            "columns": [asdict(column) for column in self.importance.columns],
             "by": self.breakdown.column,
-            "groups": list(map(self._group_facts, self.breakdown.groups)),
+            "groups": [self._group_facts(group) for group in self.breakdown.groups],
             "calibration": {
                 "has_probabilities": self.reliability.has_probabilities,
-                "cost_lost": lost and lost.mean,
-                "interval": lost and lost.interval,
-                "classes": list(map(self._curve_facts, range(len(self.costs.classes)))),
+                "cost_lost": None if cost_lost is None else cost_lost.mean,
+                "interval": None if cost_lost is None else cost_lost.interval,
+                "classes": [self._curve_facts(index) for index in range(len(self.costs.classes))],
             },
         }
 
     def _group_facts(self, group: Group) -> dict[str, Any]:
+        """Return one group's cost, error rate and shares of the actions."""
         shares = zip(self.costs.actions, group.actions, strict=True)
         return {
             "name": group.name,
@@ -78,28 +92,33 @@ class Explanation:
             "actions": [{"action": name, **_share_facts(share)} for name, share in shares],
         }
 
-    def _curve_facts(self, one: int) -> dict[str, Any]:
-        curve, actions = self.reliability.curves[one], self.costs.actions
+    def _curve_facts(self, class_index: int) -> dict[str, Any]:
+        """Return one class's reliability curve, and the probabilities at which the decision changes."""
+        curve = self.reliability.curves[class_index]
+        actions = self.costs.actions
         return {
-            "name": self.costs.classes[one],
+            "name": self.costs.classes[class_index],
             "bins": [{"rows": point.rows, "said": point.said, **_share_facts(point.observed)} for point in curve.bins],
             "rival": self.costs.classes[curve.rival],
             "thresholds": [
-                {"chance": at.chance, "below": actions[at.below], "above": actions[at.above]} for at in curve.thresholds
+                {"chance": threshold.chance, "below": actions[threshold.below], "above": actions[threshold.above]}
+                for threshold in curve.thresholds
             ],
         }
 
     @property
     def _per_unit(self) -> str:
         """The end of a mean cost's heading, such as "a row (EUR)"."""
-        each = f"a {counted_unit(self.breakdown.experiment)}"
-        return f"{each} ({self.costs.unit})" if self.costs.unit else each
+        per_unit = f"a {counted_unit(self.breakdown.experiment)}"
+        return f"{per_unit} ({self.costs.unit})" if self.costs.unit else per_unit
 
 
-def _share(share: Estimate) -> str:
+def _format_share(share: Estimate) -> str:
+    """Return a share with its interval, such as "12% (9 to 16)"."""
     low, high = share.interval
     return f"{share.value:.0%} ({100 * low:.0f} to {100 * high:.0f})"
 
 
 def _share_facts(share: Estimate) -> dict[str, Any]:
+    """Return a share and its interval."""
     return {"share": share.value, "interval": share.interval}

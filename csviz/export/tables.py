@@ -1,4 +1,8 @@
-"""A result's tables. Costs and confusion have the decisions down the side, and say so in their corner."""
+"""A result's tables, as rows of strings: its costs, its confusion matrix, its results and its savings.
+
+Matrices have the decisions down the side, and say so in their corner. Wherever there is an argument `exact`, it asks
+for numbers for programs to read: unrounded, and without thousands separators.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -23,28 +27,57 @@ from csviz.export.table_formats import Rows, format_of, format_rows, save_rows
 
 
 def table_rows(result: Result, name: str, part: Part = "test", exact: bool = False) -> Rows:
-    """With `exact`, numbers are for programs to read: unrounded and ungrouped. Baselines need a cost-blind model."""
+    """Return one of the `TABLES`. Those with baselines may have to train a cost-blind model."""
     return TABLES[name](result, part, exact)
 
 
 def table_text(result: Result, name: str, format: str, part: Part = "test") -> str:
+    """Return one of the `TABLES` as text in a format. CSV has exact numbers."""
     return format_rows(table_rows(result, name, part, exact=format == "csv"), format)
 
 
 def save_table(result: Result, name: str, path: PathLike, part: Part = "test") -> None:
-    """The suffix picks the format."""
+    """Write one of the `TABLES` to `path`, whose suffix picks the format. CSV has exact numbers."""
     save_rows(table_rows(result, name, part, exact=format_of(path) == "csv"), path)
 
 
 def matrix_rows(costs: CostSheet, cells: Iterable[Iterable[str]], unit: str = "") -> Rows:
-    """`cells[action][actual]` with the names of both."""
-    corner = "predicted \\ actual" + (f" [{unit}]" if unit else "")
-    return [[corner, *costs.classes], *([action, *row] for action, row in zip(costs.actions, cells, strict=True))]
+    """Return `cells[action][actual]` as a table, with the names of the actions and the classes."""
+    corner = "predicted \\ actual"
+    if unit:
+        corner += f" [{unit}]"
+    body = [[action, *row] for action, row in zip(costs.actions, cells, strict=True)]
+    return [[corner, *costs.classes], *body]
 
 
 def cost_rows(costs: CostSheet, exact: bool) -> Rows:
-    """Exact ones make a cost file."""
-    return matrix_rows(costs, ([str(cell) if exact else cell.brief for cell in row] for row in costs.cells), costs.unit)
+    """Return the cost matrix as a table. If it is `exact`, it can be read back as a cost file."""
+    cells = [[str(cell) if exact else cell.brief for cell in row] for row in costs.cells]
+    return matrix_rows(costs, cells, costs.unit)
+
+
+def savings_rows(result: Result, baselines: Sequence[Baseline], exact: bool = False) -> Rows:
+    """Return the table of savings against `baselines`. If it is `exact`, each end of an interval has a column."""
+    per_row = f"a {result.train.counted_unit}"
+    interval_headings = ["95% low", "95% high"] if exact else ["95% interval"]
+    total_interval_headings = ["Total's 95% low", "Total's 95% high"] if exact else ["95% interval"]
+    heading = ["Against", f"Its cost {per_row}{_unit_suffix(result)}", f"Saving {per_row}", *interval_headings]
+    heading += ["Saving in total", *total_interval_headings]
+
+    def with_interval(value: float, interval: tuple[float, float]) -> list[str]:
+        """Return the cells of a value and its interval."""
+        if exact:
+            return [exact_number(number) for number in (value, *interval)]
+        return [format_number(value), format_interval(interval)]
+
+    rows = [heading]
+    for baseline in baselines:
+        saving = baseline.saving
+        row = [baseline.marked_title, _format_amount(baseline.mean_cost, exact)]
+        row += with_interval(saving.mean, saving.interval)
+        row += with_interval(saving.total, saving.total_interval)
+        rows.append(row)
+    return rows
 
 
 def blind_outcome(result: Result, part: Part) -> Outcome | None:
@@ -55,81 +88,82 @@ def blind_outcome(result: Result, part: Part) -> Outcome | None:
     return None
 
 
-def _confusion(result: Result, part: Part, exact: bool) -> Rows:
-    counts = result.outcome(part).confusion.tolist()
-    return matrix_rows(result.experiment.costs, ([str(n) if exact else format_count(n) for n in row] for row in counts))
+def _costs_table(result: Result, part: Part, exact: bool) -> Rows:
+    """Return the cost matrix, which is the same for any rows."""
+    return cost_rows(result.experiment.costs, exact)
 
 
-def _results(result: Result, part: Part, exact: bool) -> Rows:
-    experiment, outcome = result.experiment, result.outcome(part)
-    unit = f" ({experiment.costs.unit})" if experiment.costs.unit else ""
-    held_out, write = result.part(part) == "test", exact_number if exact else format_number
+def _confusion_table(result: Result, part: Part, exact: bool) -> Rows:
+    """Return the confusion matrix."""
+    confusion = result.outcome(part).confusion.tolist()
+    cells = [[str(count) if exact else format_count(count) for count in row] for row in confusion]
+    return matrix_rows(result.experiment.costs, cells)
 
-    def line(rule: str, rows: Part, mean: float, interval: Sequence[float] = ()) -> list[str]:
-        low, high = map(write, interval) if interval else ("", "")
-        total = mean * result.outcome(rows).n_cases
-        return [rule, result.rows_phrase(rows), write(mean), low, high, write(total)]
 
-    title = experiment.kind.title + ("" if result.converged else " (not converged)")
-    lines = [
-        ["Decision rule", "Judged on", f"Cost a {outcome.counted_unit}{unit}", "95% low", "95% high", f"Total{unit}"],
-        line(title, part, outcome.mean_cost, outcome.interval if held_out else ()),
-    ]
-    if today := current_baseline(result, outcome):
-        lines.append(line(today.marked_title, part, today.mean_cost))
-        if (count := today.saving.rows) < len(outcome):
-            lines[-1][1], lines[-1][-1] = f"{count:,} of them", write(today.mean_cost * today.saving.cases)
-    if (blind := blind_outcome(result, part)) is not None:
-        blind_title = mark_if_over_limit("Cost-blind model", broken_limits(experiment.limits, experiment.costs, blind))
-        lines.append(line(blind_title, part, blind.mean_cost, blind.interval if held_out else ()))
+def _results_table(result: Result, part: Part, exact: bool) -> Rows:
+    """Return the cost of the model and of each baseline. Only held-out rows have intervals."""
+    experiment = result.experiment
+    outcome = result.outcome(part)
+    is_held_out = result.part(part) == "test"
+    rows_phrase = result.rows_phrase(part)
+    unit = _unit_suffix(result)
+    interval_headings = ["95% low", "95% high"] if is_held_out else []
+    rows = [["Decision rule", "Judged on", f"Cost a {outcome.counted_unit}{unit}", *interval_headings, f"Total{unit}"]]
+
+    def add_row(rule: str, judged_on: str, mean_cost: float, n_cases: float, interval: Sequence[float] = ()) -> None:
+        """Add the row of one decision rule."""
+        row = [rule, judged_on, _format_amount(mean_cost, exact)]
+        if is_held_out:
+            row += [_format_amount(end, exact) for end in interval] or ["", ""]
+        rows.append([*row, _format_amount(mean_cost * n_cases, exact)])
+
+    model_title = experiment.kind.title
+    if not result.converged:
+        model_title += " (not converged)"
+    add_row(model_title, rows_phrase, outcome.mean_cost, outcome.n_cases, outcome.interval)
+
+    current = current_baseline(result, outcome)
+    if current is not None and current.saving.rows < len(outcome):  # some rows have no current decision
+        add_row(current.marked_title, f"{current.saving.rows:,} of them", current.mean_cost, current.saving.cases)
+    elif current is not None:
+        add_row(current.marked_title, rows_phrase, current.mean_cost, outcome.n_cases)
+
+    blind = blind_outcome(result, part)
+    if blind is not None:
+        title = mark_if_over_limit("Cost-blind model", broken_limits(experiment.limits, experiment.costs, blind))
+        add_row(title, rows_phrase, blind.mean_cost, outcome.n_cases, blind.interval)
+
     action = best_constant_action(experiment.limits, experiment.costs, outcome)
-    breaks = broken_by_single_answer(experiment.limits, experiment.costs, action)
-    within = " within the limits" if experiment.limits and not breaks else ""
-    single_title = mark_if_over_limit(f"Best single answer{within}: {experiment.costs.actions[action]}", breaks)
-    lines.append(line(single_title, part, float(outcome.single_costs[action])))
-    if not held_out:
-        return [[*cells[:3], cells[-1]] for cells in lines]
-    return [*lines, line(title, "train", result.train.mean_cost)]
+    broken = broken_by_single_answer(experiment.limits, experiment.costs, action)
+    within = " within the limits" if experiment.limits and not broken else ""
+    title = mark_if_over_limit(f"Best single answer{within}: {experiment.costs.actions[action]}", broken)
+    add_row(title, rows_phrase, float(outcome.single_costs[action]), outcome.n_cases)
+
+    if is_held_out:
+        add_row(model_title, result.rows_phrase("train"), result.train.mean_cost, result.train.n_cases)
+    return rows
 
 
-def savings_rows(result: Result, baselines: Sequence[Baseline], exact: bool = False) -> Rows:
-    """Exact ones give each end of an interval a column."""
-    unit = f" ({result.experiment.costs.unit})" if result.experiment.costs.unit else ""
-    ends = ["95% low", "95% high"] if exact else ["95% interval"]
-
-    def figures(value: float, interval: tuple[float, float]) -> list[str]:
-        return (
-            list(map(exact_number, (value, *interval))) if exact else [format_number(value), format_interval(interval)]
-        )
-
-    return [
-        [
-            "Against",
-            f"Its cost a {result.train.counted_unit}{unit}",
-            f"Saving a {result.train.counted_unit}",
-            *ends,
-            "Saving in total",
-            *(f"Total's {end}" if exact else end for end in ends),
-        ],
-        *(
-            [
-                one.marked_title,
-                exact_number(one.mean_cost) if exact else format_number(one.mean_cost),
-                *figures(one.saving.mean, one.saving.interval),
-                *figures(one.saving.total, one.saving.total_interval),
-            ]
-            for one in baselines
-        ),
-    ]
-
-
-def _savings(result: Result, part: Part, exact: bool) -> Rows:
-    return savings_rows(result, baselines_of(result, result.outcome(part), blind_outcome(result, part)), exact)
+def _savings_table(result: Result, part: Part, exact: bool) -> Rows:
+    """Return the savings against every baseline."""
+    baselines = baselines_of(result, result.outcome(part), blind_outcome(result, part))
+    return savings_rows(result, baselines, exact)
 
 
 TABLES: dict[str, Callable[[Result, Part, bool], Rows]] = {
-    "costs": lambda result, part, exact: cost_rows(result.experiment.costs, exact),
-    "confusion": _confusion,
-    "results": _results,
-    "savings": _savings,
+    "costs": _costs_table,
+    "confusion": _confusion_table,
+    "results": _results_table,
+    "savings": _savings_table,
 }
+
+
+def _format_amount(amount: float, exact: bool) -> str:
+    """Return an amount for a program or for a person to read."""
+    return exact_number(amount) if exact else format_number(amount)
+
+
+def _unit_suffix(result: Result) -> str:
+    """Return the end of a heading that names the unit of the costs, such as " (EUR)", or nothing."""
+    unit = result.experiment.costs.unit
+    return f" ({unit})" if unit else ""
