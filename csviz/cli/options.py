@@ -9,8 +9,8 @@ from csviz.evaluation.notes import notes_before_training
 from csviz.export.table_formats import FORMATS
 from csviz.scripting.options import OPTIONS, Option
 from csviz.scripting.request import open_request
+from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import Document
-from csviz.storage.kinds import file_kind
 from csviz.storage.outputs import Output, OutputKind, ProtectedFile, check_outputs
 
 INPUT_ARGUMENTS = ("data", "test", "costs", "model_file")  # those that name a file to read

@@ -26,8 +26,8 @@ from csviz.figures.print.files import FigureOptions, save_figures
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import LAYERS, Scene
 from csviz.figures.views.catalog import GAME_VIEWS, VIEWS, view_kind
+from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import Document
-from csviz.storage.kinds import file_kind
 from csviz.storage.outputs import ANIMATION, FIGURE, Output
 
 _DEFAULT_VIEWS = ("predictor", "adversary")

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from csviz.cli import train
 from csviz.cli.terminal import Reply
-from csviz.storage.kinds import require_kind
+from csviz.storage.container import require_kind
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -19,8 +19,8 @@ from csviz.experiment.run import run
 from csviz.export.tables import TABLES, table_text
 from csviz.figures.elements import weights_note
 from csviz.scripting.run_experiment import summary
+from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import Document, load_experiment, save_experiment
-from csviz.storage.kinds import file_kind
 from csviz.storage.model_file import check_support_vectors, input_files_of, load_model, save_model, with_input_files
 from csviz.storage.outputs import EXPERIMENT, MODEL
 

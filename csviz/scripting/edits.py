@@ -19,7 +19,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.runtime.reading.labels import match_labels
 from csviz.scripting.own_model import with_estimator
 from csviz.scripting.words import ON_AVERAGE
-from csviz.storage.kinds import file_kind
+from csviz.storage.container import file_kind
 
 Given = Mapping[str, Any]
 

@@ -16,8 +16,8 @@ from csviz.data.generators import GENERATORS, generate
 from csviz.experiment.experiment import MODEL_FOR_POINTS, MODEL_FOR_TABLES, Experiment
 from csviz.scripting.edits import Given, refuse_unmatched_words
 from csviz.scripting.options import Option, all_options
+from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import Document, load_experiment
-from csviz.storage.kinds import file_kind
 from csviz.storage.outputs import ProtectedFile
 
 READING = tuple(field.name for field in fields(ReadOptions))

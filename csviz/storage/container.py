@@ -1,4 +1,6 @@
-"""The envelope of model and experiment files: a ZIP archive of JSON and raw arrays, sealed with a checksum.
+"""Telling experiment, model and data files apart by their first bytes, whatever their names.
+
+The envelope of model and experiment files: a ZIP archive of JSON and raw arrays, sealed with a checksum.
 
 docs/file-formats.md describes it. Whatever has been released must stay readable.
 """
@@ -10,10 +12,11 @@ import math
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +27,56 @@ from csviz.common.files import PathLike, atomic_write
 from csviz.common.max_sizes import MAX_FILE_BYTES
 from csviz.common.progress import checkpoint
 from csviz.common.records import require
-from csviz.storage.kinds import HEADING_MEMBER, Kind, opened, require_kind
+
+Kind = Literal["experiment", "model", "data"]
+
+EXPERIMENT_SUFFIX = ".csviz"
+MODEL_SUFFIX = ".csvizmodel"
+_NAMES = {"experiment": "an experiment file", "model": "a model file"}
+
+# The archive's first member is not compressed, so its name and text follow the 30 bytes of its ZIP header.
+HEADING_MEMBER = "format"
+_HEADING = re.compile(rb"PK\x03\x04.{26}formatcsviz (experiment|model) ([1-9]\d{0,8})\n", re.DOTALL)
+
+
+def file_kind(path: PathLike) -> Kind:
+    """Whatever csviz did not save is "data". So is what cannot be read, for the data reader to explain."""
+    try:
+        with opened(path) as stream:
+            return _read_heading(stream)[0]
+    except InputError:
+        return "data"
+
+
+def require_kind(path: PathLike, kind: Kind) -> int:
+    """The file's format version."""
+    with opened(path) as stream:
+        found, version = _read_heading(stream)
+    if found == "data":
+        raise InputError(f"{path} is not {_NAMES[kind]} saved by csviz, or its beginning is damaged or truncated.")
+    if found != kind:
+        raise InputError(f"{path} is {_NAMES[found]}, not {_NAMES[kind]}.")
+    return version
+
+
+def _read_heading(stream: BinaryIO) -> tuple[Kind, int]:
+    """The kind of file, and its format version."""
+    found = _HEADING.match(stream.read(64))
+    if found is None:
+        return "data", 0
+    return "model" if found[1] == b"model" else "experiment", int(found[2])
+
+
+@contextmanager
+def opened(path: PathLike) -> Iterator[BinaryIO]:
+    try:
+        if not Path(path).is_file():  # opening a pipe would wait for ever, or use up what it holds
+            raise InputError(f"{path} is not a file." if Path(path).exists() else f"There is no file {path}.")
+        with Path(path).open("rb") as stream:
+            yield stream
+    except OSError as error:
+        raise InputError(f"Could not read {path}: {error.strerror or error}.") from None
+
 
 T = TypeVar("T")
 Migration = Callable[[dict[str, Any]], dict[str, Any]]

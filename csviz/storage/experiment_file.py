@@ -20,9 +20,8 @@ from csviz.experiment.result import Result
 from csviz.experiment.run import fit_to_save
 from csviz.experiment.stages import SavedFit, Stages
 from csviz.figures.scene import Viewpoint
-from csviz.storage.container import UnstorableContent, read_container, write_container
+from csviz.storage.container import UnstorableContent, read_container, require_kind, write_container
 from csviz.storage.fit_records import fit_content, fit_from_content
-from csviz.storage.kinds import require_kind
 from csviz.storage.migrations import EXPERIMENT_MIGRATIONS
 from csviz.storage.outputs import (
     ProtectedFile,

@@ -15,7 +15,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.records import require
 from csviz.data.dataset import Dataset, Source
-from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
+from csviz.storage.container import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 
 _LONGEST_HEADER_BYTES = 4096
 

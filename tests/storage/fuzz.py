@@ -12,8 +12,8 @@ import numpy as np
 
 from csviz.common.errors import InputError
 from csviz.experiment.run import run
+from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import load_experiment
-from csviz.storage.kinds import file_kind
 from csviz.storage.model_file import load_model
 from csviz.storage.model_preview import preview
 from tests.storage.samples import members_of, write_sealed

@@ -13,8 +13,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from csviz.common.errors import InputError
 from csviz.storage import container
-from csviz.storage.container import read_container, write_container
-from csviz.storage.kinds import file_kind
+from csviz.storage.container import file_kind, read_container, write_container
 from tests.storage.samples import members_of, rewrite, write_sealed
 
 
@@ -166,7 +165,7 @@ def test_a_kill_in_the_middle_of_a_save_leaves_the_old_file(saved):
 
 def test_the_files_open_without_the_heavy_libraries():
     script = (
-        "import sys, csviz.storage.kinds, csviz.storage.model_file, csviz.storage.experiment_file\n"
+        "import sys, csviz.storage.container, csviz.storage.model_file, csviz.storage.experiment_file\n"
         "print([name for name in ('sklearn', 'scipy', 'pandas', 'matplotlib', 'PySide6') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "[]"

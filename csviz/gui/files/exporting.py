@@ -17,7 +17,7 @@ from csviz.gui.files.scoring import ROW_FORMATS, Scorer
 from csviz.gui.state.session import Notice
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import error_message
-from csviz.storage.kinds import MODEL_SUFFIX
+from csviz.storage.container import MODEL_SUFFIX
 from csviz.storage.outputs import (
     MODEL,
     POINTS,

@@ -24,8 +24,8 @@ from csviz.gui.state.history import State
 from csviz.gui.state.preferences import note_recent
 from csviz.gui.state.session import Notice, Session
 from csviz.gui.work.worker import OnValue, error_message
+from csviz.storage.container import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 from csviz.storage.experiment_file import Document, load_experiment
-from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 from csviz.storage.outputs import ProtectedFile, same_file
 
 _DRAG_POLL_MS = 100

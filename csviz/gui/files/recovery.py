@@ -14,8 +14,8 @@ from csviz.gui.files.saving import Saver
 from csviz.gui.state.preferences import state_folder
 from csviz.gui.state.session import Notice, Session
 from csviz.gui.work.worker import Worker, error_message
+from csviz.storage.container import EXPERIMENT_SUFFIX
 from csviz.storage.experiment_file import Document, save_experiment
-from csviz.storage.kinds import EXPERIMENT_SUFFIX
 
 _DELAY_MS = 2000
 _CELLS_PER_MS = 500  # large data is copied less often

@@ -18,9 +18,8 @@ from csviz.gui.files.jobs import FileJobs
 from csviz.gui.state.history import State
 from csviz.gui.state.preferences import note_recent
 from csviz.gui.work.renderer import Renderer
-from csviz.storage.container import DIGEST_LENGTH
+from csviz.storage.container import DIGEST_LENGTH, EXPERIMENT_SUFFIX, MODEL_SUFFIX
 from csviz.storage.experiment_file import Document, save_experiment
-from csviz.storage.kinds import EXPERIMENT_SUFFIX, MODEL_SUFFIX
 from csviz.storage.outputs import EXPERIMENT, ProtectedFile, place_of, source_files
 
 
