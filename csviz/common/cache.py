@@ -218,7 +218,7 @@ def _sequence_key(items: tuple[Any, ...] | list[Any]) -> Hashable:
 
 def _dataclass_key(field_names: list[str], value: Any) -> Hashable:
     """Return a key for a dataclass's type and fields."""
-    value_type: Hashable = type(value)
+    value_type: Any = type(value)
     return value_type, _sequence_key([getattr(value, name) for name in field_names])
 
 

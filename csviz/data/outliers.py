@@ -13,7 +13,7 @@ _TRIM_ONE_IN = 20
 _MAX_SAMPLE_SIZE = 5000
 
 
-def near(columns: Floats) -> Bools:
+def inlier_mask(columns: Floats) -> Bools:
     """Return which values are not outliers. `columns` and the result have shape (n_columns, n_rows).
 
     A column's spread is its greatest distance from the median, after trimming the farthest twentieth of the values.
@@ -39,7 +39,7 @@ def largest_outlier_row(values: Floats) -> int | None:
     extremes = {known.max(), known.min()}
     sample = known[spread_sample(len(known), _MAX_SAMPLE_SIZE)]
     sample = np.append(sample, [value for value in extremes if value not in sample])
-    outliers = sample[~near(sample[None])[0]]
+    outliers = sample[~inlier_mask(sample[None])[0]]
     if not len(outliers):
         return None
     largest = outliers[np.abs(outliers).argmax()]

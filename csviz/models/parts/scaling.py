@@ -6,7 +6,7 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.common.text import listed
-from csviz.data.outliers import near
+from csviz.data.outliers import inlier_mask
 from csviz.runtime.scaling import SCALINGS, Scaler
 from csviz.solvers.microaggregation import distinct_rows, rounded_outwards, value_groups
 
@@ -45,7 +45,7 @@ def fit_scaler(X: Floats, weights: Floats | None = None, kind: str = "standard")
 def _fit_columns(X: Floats, weights: Floats, kind: str, distinct: Ints) -> Scaler:
     """Fit a scaler to a block of columns, leaving out their outliers. Rank knots come from the `distinct` rows."""
     columns = np.clip(X.T, -_MAX_VALUE, _MAX_VALUE, order="C")
-    is_inlier = near(columns)
+    is_inlier = inlier_mask(columns)
     minimum = columns.min(axis=1, where=is_inlier, initial=np.inf)
     maximum = columns.max(axis=1, where=is_inlier, initial=-np.inf)
     magnitude = np.maximum(np.abs(minimum), np.abs(maximum))
