@@ -10,11 +10,11 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.data.encoding import Input
 from csviz.experiment.table_model import TableModel
 from csviz.explain.reasons import Reasoner, reason_text
 from csviz.runtime.decisions import Response, expected_costs
 from csviz.runtime.reading.columns import Texts
+from csviz.runtime.reading.encoding import Input
 from csviz.runtime.reading.new_rows import spread_over
 from csviz.scoring.deciding import DecidedBlock
 
