@@ -1,10 +1,10 @@
-"""The speed of the window, of scoring and of many classes, against commit 046bca8 in the same run.
+"""The speed of the window, of scoring and of many classes, beside a released version in the same run.
 
-    git worktree add ../csviz-046bca8 046bca8
-    xvfb-run -s "-screen 0 1600x1000x24" python -m tests.benchmarks.frames ../csviz-046bca8 [PART…]
+    git worktree add ../released b70c9ef
+    xvfb-run -s "-screen 0 1600x1000x24" python -m tests.benchmarks.frames ../released [PART…]
 
 The parts are drag, file, edit, start, pan, memory, scoring and classes, and only when named, large and soak.
-That commit needs pyqtgraph, which the `dev` extra brings. The real file is German credit, from CSVIZ_TEST_DATA.
+The real file is German credit, from CSVIZ_TEST_DATA.
 """
 
 import json
@@ -27,11 +27,11 @@ SAVE_EXAMPLES = """
 import sys
 from dataclasses import replace
 from csviz.storage.experiment_file import Document, save_experiment
-from csviz.studies.examples import EXAMPLES
+from csviz.examples.catalog import EXAMPLES
 small = EXAMPLES["opening"]
-large = replace(small, recipe=replace(small.recipe, rows_per_class=50_000))
+large = replace(small, recipe=replace(small.recipe, rows_per_class=50_000, fresh_rows=0))
 for example, name in ((small, "opening"), (large, "large")):
-    save_experiment(Document(example.experiment(), example.view), f"{sys.argv[1]}/{name}.csviz")
+    save_experiment(Document(example.experiment(), example.viewpoint), f"{sys.argv[1]}/{name}.csviz")
 """
 
 
@@ -63,51 +63,51 @@ def medians(runs, tasks):
     return {task: {key: median(run[task][key] for run in runs) for key in runs[0][task]} for task in tasks.split()}
 
 
-def row(work, old, new, unit, target="", more_is_better=False, digits=0):
+def row(work, old, new, unit, more_is_better=False, digits=0):
     ratio = f"{new / old if more_is_better else old / new:.2f}×" if old and new else ""
     old, new = ("–" if value is None else f"{value:.{digits}f} {unit}".strip() for value in (old, new))
-    print(f"| {work} | {old} | {new} | {ratio} | {target} |", flush=True)
+    print(f"| {work} | {old} | {new} | {ratio} |", flush=True)
 
 
 def each_model(task):
     return " ".join(f"{task}:{model}" for model in MODELS)
 
 
-def gesture(work, old, new, target):
-    row(f"frames a second, {work}", old and old["rate"], new["rate"], "", target, more_is_better=True)
+def gesture(work, old, new):
+    row(f"frames a second, {work}", old and old["rate"], new["rate"], "", more_is_better=True)
     row("… processor time a frame", old and old["cpu"], new["cpu"], "ms")
     row("… mean pause of the GUI thread", old and old["mean"], new["mean"], "ms")
     row("… longest pause", old and old["longest"], new["longest"], "ms")
     if "differ" in new:
-        row("… decisions unlike the exact model's, mean", None, new["differ"], "%", "under 1 %", digits=2)
+        row("… decisions unlike the exact model's, mean", None, new["differ"], "%", digits=2)
         row("… in the worst frame", None, new["worst"], "%", digits=2)
 
 
 def drag(release, folder):
     old, new = in_turns(release, each_model("drag"), folder / "opening.csviz")
     for model in MODELS:
-        gesture(f"dragging a cost, `{model}`", old[f"drag:{model}"], new[f"drag:{model}"], "3×")
+        gesture(f"dragging a cost, `{model}`", old[f"drag:{model}"], new[f"drag:{model}"])
 
 
 def file(release, folder):
     if "CSVIZ_TEST_DATA" not in os.environ:
-        print("| dragging a cost on German credit: set CSVIZ_TEST_DATA | | | | |")
+        print("| dragging a cost on German credit: set CSVIZ_TEST_DATA | | | |")
         return
     data, saved, found = Path(os.environ["CSVIZ_TEST_DATA"]).resolve() / "costs", folder / "credit.csviz", []
-    for tree, tasks in ((release, "drag:default"), (HERE, "drag:default drag:blend")):
+    for tree, tasks in ((release, "drag:default drag:blend"), (HERE, "drag:default drag:blend")):
         costs = ("--costs", data / "german_credit_costs.csv")
         python(tree, "-m", "csviz", "train", data / "german_credit.csv", *costs, "--save-experiment", saved)
         found.append(medians([timed(tree, tasks, saved) for _ in range(3)], tasks))
     for model, name in (("default", "the default model"), ("blend", "`blend`")):
         old, new = (side.get(f"drag:{model}") for side in found)
-        gesture(f"dragging a cost on German credit, {name}", old, new, "as the opening example")
+        gesture(f"dragging a cost on German credit, {name}", old, new)
 
 
 def edit(release, folder):
     sides = in_turns(release, each_model("edit"), folder / "opening.csviz")
     for model in MODELS:
         old, new = (side[f"edit:{model}"] for side in sides)
-        row(f"typed edit to the full-quality frame, `{model}`", old["ms"], new["ms"], "ms", "2×")
+        row(f"typed edit to the full-quality frame, `{model}`", old["ms"], new["ms"], "ms")
         row("… processor time", old["cpu"], new["cpu"], "ms")
 
 
@@ -116,7 +116,7 @@ def start(release, folder):
     (old, same, own), (old_work, work, _) = (
         [median(found[key] for found in side) for side in zip(*runs, strict=True)] for key in ("picture", "cpu")
     )
-    row("start to the first trained picture", old, same, "s", "1.6×", digits=2)
+    row("start to the first trained picture", old, same, "s", digits=2)
     row("… processor time", old_work, work, "s", digits=2)
     row("… on today's opening example", old, own, "s", digits=2)
 
@@ -124,12 +124,12 @@ def start(release, folder):
 def pan(release, folder):
     old, new = in_turns(release, "pan:drag pan:wheel", folder / "large.csviz")
     for task, work in (("pan:drag", "panning"), ("pan:wheel", "zooming")):
-        gesture(f"{work} over 100,000 points", old[task], new[task], "3×")
+        gesture(f"{work} over 100,000 points", old[task], new[task])
 
 
 def memory(release, folder):
     old, new = (timed(tree, "memory", folder / "opening.csviz")["memory"]["MB"] for tree in (release, HERE))
-    row("memory on the opening example", old, new, "MB", "1×")
+    row("memory on the opening example", old, new, "MB")
 
 
 def scoring(release, folder):
@@ -151,14 +151,14 @@ def scoring(release, folder):
     pandas, then, *now = map(median, zip(*runs, strict=True))
     for name, taken in zip(("that commit's model", "today's default model"), now, strict=True):
         row(f"scoring 1,000,000 rows with {name}", then, taken, "s", digits=1)
-        row("… over pandas reading and writing them", then / pandas, taken / pandas, "", "at most 1.5", digits=2)
+        row("… over pandas reading and writing them", then / pandas, taken / pandas, "", digits=2)
 
 
 def classes(release, folder):
     for columns in many_classes.SPREADS:
         many_classes.write_rows(rows := folder / "classes.csv", columns)
         (old, old_cost), (new, new_cost) = (many_classes.train(tree, rows) for tree in (release, HERE))
-        row(f"training 3,000 rows of 100 classes, {columns} columns", old, new, "s", "3×", digits=1)
+        row(f"training 3,000 rows of 100 classes, {columns} columns", old, new, "s", digits=1)
         row("… test cost", float(old_cost), float(new_cost), "", digits=3)
 
 
@@ -184,7 +184,7 @@ def main(release, *wanted):
     release = Path(release).resolve()
     with tempfile.TemporaryDirectory() as folder:
         python(release, "-c", SAVE_EXAMPLES, folder)
-        print("| work | 046bca8 | now | gain | target |\n| --- | ---: | ---: | ---: | --- |")
+        print("| work | released | now | gain |\n| --- | ---: | ---: | ---: |")
         for part in [PARTS[name] for name in wanted] or USUAL:
             part(release, Path(folder))
 

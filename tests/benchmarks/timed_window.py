@@ -1,6 +1,6 @@
 """Starts the window as the `csviz` command does, works it like a person, and prints what it timed as JSON.
 
-`frames.py` runs this once for each measurement, on this code or on commit 046bca8. So it finds things by their
+`frames.py` runs this once for each measurement, on this code or on a release. So it finds things by their
 public names, and imports nothing before the app does.
 
     python timed_window.py "memory drag:MODEL edit:MODEL pan:drag pan:wheel large:MODEL limit:MODEL soak" [FILE]
@@ -27,7 +27,7 @@ class Hand:
 
         self.window, self.painted = window, []
         self.map = plot = next(w for w in window.findChildren(QWidget) if getattr(w, "name", "") == "predictor")
-        self.area = plot.area if hasattr(plot, "area") else plot.plot.viewport()
+        self.area = plot.area
         painted, last = self.painted, [None]
 
         class Paints(QObject):
@@ -106,27 +106,21 @@ class Hand:
         }
 
     def drag(self, model):
-        from PySide6.QtWidgets import QSlider
-
         self.pick(model)
-        sliders = self.window.findChildren(QSlider)
-        slider = self.find("costSlider") or next(s for s in sliders if s.accessibleName().startswith("Cost of"))
-        frames, home, is_new = self.painted, slider.value(), hasattr(self.window, "frame_shown")
-        if is_new:
-            frames = []
-            counting = self.window.frame_shown.connect(lambda: frames.append(self.window.renderer.frame.scene.result))
+        slider = self.find("costSlider")
+        home = slider.value()
+        frames = []
+        counting = self.window.frame_shown.connect(lambda: frames.append(self.window.renderer.frame.scene.result))
         slider.setSliderDown(True)
         painted = len(self.painted)
         found = self.gesture(lambda n: slider.setValue(round(slider.maximum() * (0.2 + 0.7 * to_and_fro(n)))), frames)
-        assert not is_new or len(self.painted) - painted >= len(frames), "frames were counted but not painted"
+        assert len(self.painted) - painted >= len(frames), "frames were counted but not painted"
         slider.setValue(home + 1)
         self.answered(lambda: slider.setSliderDown(False))
-        if is_new:
-            self.window.disconnect(counting)
-            stages = self.window.session.stages  # a frame's own would interpolate again
-            shares = [share_decided_otherwise(result, stages) for result in frames[:: len(frames) // 20 + 1]]
-            found |= {"differ": 100 * sum(shares) / len(shares), "worst": 100 * max(shares)}
-        return found
+        self.window.disconnect(counting)
+        stages = self.window.session.stages  # a frame's own would interpolate again
+        shares = [share_decided_otherwise(result, stages) for result in frames[:: len(frames) // 20 + 1]]
+        return found | {"differ": 100 * sum(shares) / len(shares), "worst": 100 * max(shares)}
 
     def edit(self, model):
         self.pick(model)
