@@ -5,6 +5,7 @@ target encodings are added by `target_encoding`. Nothing that is learnt may be p
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -41,6 +42,11 @@ class StoredEncoder(Encoder):
 def fit_encoder(columns: Sequence[Column], rows: Ints, groups: Ints | None = None) -> Encoder:
     """Fit an encoder to the training `rows` of these columns. `groups` has one entry for each of those rows."""
     return Encoder(tuple(fit_input(column, rows, groups) for column in columns))
+
+
+def fit_score_encoder(columns: Sequence[Column], rows: Ints) -> Encoder:
+    """Fit an encoder that leaves each column of scores one number, with the median in place of a blank."""
+    return Encoder(tuple(replace(fit_input(column, rows), blanks="filled") for column in columns))
 
 
 def fit_stored_encoder(columns: Sequence[Column], rows: Ints) -> StoredEncoder:

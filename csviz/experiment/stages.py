@@ -26,7 +26,7 @@ from csviz.constraints.ranges import interpolate
 from csviz.costs.outcome import share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
-from csviz.data.encoding import fit_encoder, fit_stored_encoder, stored_features
+from csviz.data.encoding import fit_encoder, fit_score_encoder, fit_stored_encoder, stored_features
 from csviz.data.splits import Split, groups_and_times, split_rows
 from csviz.experiment.encoded import Encoded
 from csviz.experiment.experiment import Experiment
@@ -106,9 +106,8 @@ class Stages:
         inputs = self.inputs(experiment)
         n_that_fit = _MAX_CACHED_CELLS // max(inputs.data.X.size, 1)
         maxsize = min(max(n_that_fit, _MIN_CACHED_ENCODINGS), _MAX_CACHED_ENCODINGS)
-        as_stored = experiment.reads == "table"
         return inputs.cached(
-            _encode, rows, experiment.split_in_use, experiment.class_shares, as_stored, maxsize=maxsize
+            _encode, rows, experiment.split_in_use, experiment.class_shares, experiment.reads, maxsize=maxsize
         )
 
     def choose(self, experiment: Experiment, rows: Ints) -> Parameters:
@@ -264,10 +263,12 @@ def _split(inputs: Inputs, split: Split, seed: int) -> list[tuple[Ints, Ints]]:
     return split_rows(inputs.data, split, seed)
 
 
-def _encode(
-    inputs: Inputs, rows: Ints, split: Split, class_shares: tuple[float, ...] | None, as_stored: bool
-) -> Encoded:
-    """Fit an encoder to the training `rows`, and encode them. `as_stored` leaves the encoding to the estimator."""
+def _encode(inputs: Inputs, rows: Ints, split: Split, class_shares: tuple[float, ...] | None, reads: str) -> Encoded:
+    """Fit an encoder to the training `rows`, and encode them for a model that `reads` this kind of input.
+
+    Only "features" get the whole encoding. A model that reads the "table" encodes for itself, and "scores" stay one
+    number each.
+    """
     data = inputs.data
     X = data.X[rows]
     y = data.y[rows]
@@ -277,8 +278,10 @@ def _encode(
 
     originals = rows_without_copies(X, y)  # copies must not make one person's value seem common
     encoder: Encoder
-    if as_stored:
+    if reads == "table":
         encoder = fit_stored_encoder(data.feature_columns, rows[originals])
+    elif reads == "scores":
+        encoder = fit_score_encoder(data.feature_columns, rows[originals])
     else:
         encoder = fit_encoder(data.feature_columns, rows[originals], None if groups is None else groups[originals])
 
@@ -292,7 +295,9 @@ def _encode(
         times=times,
         encoder=encoder,
     )
-    if not as_stored:
+    if reads == "scores":
+        training = replace(training, X=encoder.transform(training.X))
+    elif reads == "features":
         tentative = [column.name for column in data.feature_columns if column.is_tentative]
         training = encode_rows(training, encoder, tentative)
     assert training.encoder is not None

@@ -42,3 +42,12 @@ def test_a_view_of_the_game_implies_it(two_columns, tmp_path, view):
     succeeds("plot", two_columns, "--view", view, "--dpi", "50", "--out", by_default)
     succeeds("plot", two_columns, "--view", view, "--dpi", "50", "--out", named, "--model", "adversarial")
     assert by_default.read_bytes() == named.read_bytes()
+
+
+def test_a_score_with_many_blanks_is_still_one_cut_off(tmp_path):
+    random = np.random.default_rng(0)
+    sick = random.random(300) < 0.3
+    score = np.where(np.arange(300) % 10, (random.normal(size=300) + 2 * sick).round(2).astype(str), "")
+    path = written(tmp_path / "a.csv", score=score, y=np.where(sick, "sick", "well"))
+    model = run_experiment(path, scores={"sick": "score"}).model
+    assert model.predict({"score": [-2, 4, None]}).tolist() == ["well", "sick", None]
