@@ -3,9 +3,14 @@
 Files of a version that has been released are never written again.
 """
 
+import contextlib
 import json
 import sys
+import tempfile
 from dataclasses import replace
+
+import numpy as np
+import pandas as pd
 
 from csviz.costs.cell import Cell
 from csviz.costs.limit import Limit
@@ -18,6 +23,7 @@ from csviz.experiment.run import run
 from csviz.figures.scene import Viewpoint
 from csviz.models.catalog import MODELS
 from csviz.readers.costs.cells import parse_cell
+from csviz.scripting.request import open_request
 from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.model_file import save_model
 from csviz.storage.outputs import ProtectedFile
@@ -108,11 +114,52 @@ def experiments_by_rule():
     }
 
 
-if __name__ == "__main__":
-    version, answers = int(sys.argv[1]), {}
+def messy_rows(n_rows, seed):
+    """Return a table with what version 3 added: decimal commas, a missing code, many branches, dates and weights."""
+    random = np.random.default_rng(seed)
+    branch = random.integers(40, size=n_rows)
+    day = np.datetime64("2024-01-01") + random.integers(200, size=n_rows)
+    income = random.normal(50, 10, n_rows)
+    is_unknown = random.random(n_rows) < 0.1
+    log_odds = 3 * (branch % 2) + 3 * ~np.is_busday(day) + 2 * is_unknown + (50 - income) / 10 - 3
+    is_bad = random.logistic(size=n_rows) < log_odds
+    return pd.DataFrame(
+        {
+            "income": np.where(is_unknown, "-9999999", [f"{value:.3f}".replace(".", ",") for value in income]),
+            "branch": [f"B{number}" for number in branch],
+            "applied": day.astype(str),
+            "cases": random.integers(1, 4, n_rows),
+            "outcome": np.where(is_bad, "bad", "good"),
+        }
+    )
+
+
+def write_messy_samples(version):
+    """Write a model and an experiment with its fit, and return the model's decisions and the experiment's test cost."""
+    model_path = RELEASED / f"v{version}-messy.csvizmodel"
+    experiment_path = RELEASED / f"v{version}-fitted.csviz"
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        messy_rows(400, 0).to_csv("messy.csv", sep=";", index=False)
+        document, _ = open_request({"data": "messy.csv", "weight": "cases", "limits": ["actual=bad,at-most=20%"]})
+    result = run(document.experiment)
+    save_model(with_training_summary(result), model_path, data=result.data)
+    document = replace(document, input_files=())  # their paths are of the temporary folder
+    save_experiment(document.with_fits(result.stages, [result], None), experiment_path)
+    return {"decisions": " ".join(result.model.predict(messy_rows(100, 1))), "test_cost": result.test.mean_cost}
+
+
+def write_samples(version):
+    """Write every sample of a version, and what its models decide."""
+    decisions = {}
     save_experiment(fuller_document(), RELEASED / f"v{version}.csviz")
     for name, experiment in experiments_by_rule().items():
-        result, path = run(experiment), RELEASED / f"v{version}-{name}.csvizmodel"
-        save_model(with_training_summary(result), path, data=result.data)
-        answers[path.name] = " ".join(result.model.predict(raw_columns(shop())))
-    (RELEASED / f"v{version}-decisions.json").write_text(json.dumps(answers, indent=1) + "\n", encoding="utf-8")
+        result = run(experiment)
+        path = RELEASED / f"v{version}-{name}.csvizmodel"
+        save_model(with_training_summary(result), path, data=result.data, with_training_rows=True)
+        decisions[path.name] = " ".join(map(str, result.model.predict(raw_columns(shop()))))
+    for name, content in {"decisions": decisions, "messy": write_messy_samples(version)}.items():
+        (RELEASED / f"v{version}-{name}.json").write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    write_samples(int(sys.argv[1]))

@@ -5,17 +5,21 @@ from dataclasses import replace
 
 import pytest
 
+from csviz import run_experiment
 from csviz.data.dataset import Source
+from csviz.experiment.stages import Stages
 from csviz.runtime.reading.columns import Notation
 from csviz.storage.experiment_file import load_experiment
 from csviz.storage.model_file import load_model
 from tests.cli.calling import succeeds
 from tests.storage.fuzz import RELEASED, fuzz
-from tests.storage.make_released import experiments_by_rule, full_document, fuller_document
+from tests.storage.make_released import experiments_by_rule, full_document, fuller_document, messy_rows
 from tests.storage.samples import raw_columns, rich_experiment, shop
 
 DECISIONS = json.loads((RELEASED / "v1-decisions.json").read_text(encoding="utf-8"))
 DECISIONS_2 = json.loads((RELEASED / "v2-decisions.json").read_text(encoding="utf-8"))
+DECISIONS_3 = json.loads((RELEASED / "v3-decisions.json").read_text(encoding="utf-8"))
+MESSY_3 = json.loads((RELEASED / "v3-messy.json").read_text(encoding="utf-8"))
 CONFUSIONS = json.loads((RELEASED / "v1-confusions.json").read_text(encoding="utf-8"))
 
 
@@ -73,6 +77,31 @@ def test_a_version_2_model_decides_as_it_did(name):
     model = load_model(RELEASED / name)
     assert model.predict(raw_columns(shop())).tolist() == DECISIONS_2[name].split()
     assert model.costs == experiments_by_rule()[name.removeprefix("v2-").removesuffix(".csvizmodel")].costs
+
+
+def test_a_version_3_experiment_opens_whole():
+    document, expected = load_experiment(RELEASED / "v3.csviz"), fuller_document()
+    assert (document.experiment, document.viewpoint, document.tab) == (expected.experiment, expected.viewpoint, "Rows")
+    assert document.input_files == expected.input_files and document.pins[0] == expected.pins[0]
+
+
+@pytest.mark.parametrize("name", DECISIONS_3)
+def test_a_version_3_model_decides_as_it_did(name):
+    decisions = load_model(RELEASED / name).predict(raw_columns(shop()))
+    assert list(map(str, decisions)) == DECISIONS_3[name].split()
+
+
+def test_a_version_3_model_of_a_messy_table_decides_as_it_did():
+    model = load_model(RELEASED / "v3-messy.csvizmodel")
+    assert model.features == ("income", "branch", "applied")
+    assert model.predict(messy_rows(100, 1)).tolist() == MESSY_3["decisions"].split()
+
+
+def test_a_version_3_experiment_gives_its_numbers_without_training(monkeypatch):
+    monkeypatch.setattr(Stages, "fit", lambda *_: pytest.fail("it trained"))
+    reopened = run_experiment(RELEASED / "v3-fitted.csviz")
+    assert reopened.summary["test"]["mean_cost"] == pytest.approx(MESSY_3["test_cost"])
+    assert reopened.model.predict(messy_rows(100, 1)).tolist() == MESSY_3["decisions"].split()
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
