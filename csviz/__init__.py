@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "1.2.0"
 
 if TYPE_CHECKING:
-    from csviz.costs.limit import Limit
+    from csviz.constraints.limit import Limit
     from csviz.costs.matrix import CostMatrix
     from csviz.estimators.classifiers import AdversarialClassifier, BlendClassifier, CostSensitiveGMM
     from csviz.estimators.cost_search import CostSearch
@@ -27,7 +27,7 @@ _HOMES = {
     "CostSearch": "estimators.cost_search",
     "CostSensitiveGMM": "estimators.classifiers",
     "LeastCostClassifier": "estimators.external",
-    "Limit": "costs.limit",
+    "Limit": "constraints.limit",
     "cost_scorer": "estimators.scoring",
     "explore": "gui.explore",
     "load_model": "storage.model_file",

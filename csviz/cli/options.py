@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from csviz.cli import terminal
-from csviz.evaluation.notes import notes_before_training
+from csviz.evaluation.diagnostics import notes_before_training
 from csviz.export.table_formats import FORMATS
 from csviz.scripting.options import OPTIONS, Option
 from csviz.scripting.request import open_request

@@ -8,8 +8,8 @@ from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted
 from csviz.evaluation.baselines import cost_blind, cost_blind_needs_training
+from csviz.evaluation.diagnostics import notes_on
 from csviz.evaluation.limits import limit_lines
-from csviz.evaluation.notes import notes_on
 from csviz.evaluation.ranges import range_lines
 from csviz.evaluation.savings import verdict
 from csviz.evaluation.summarise_training import with_training_summary

@@ -32,7 +32,7 @@ class Watcher:
         It receives the message and the fraction of each `report`.
     on_offer : callable, optional
         It receives the function of each `offer`.
-    give_way : callable, optional
+    pause : callable, optional
         It is called at each checkpoint, and may block while more urgent work runs.
     uses_processes : bool
         Whether `processes.call_cancellable` sends work that has no checkpoints to a worker process.
@@ -41,13 +41,13 @@ class Watcher:
     cancel: Event = field(default_factory=Event)
     on_report: Callable[[str, float | None], None] | None = None
     on_offer: Callable[[Callable[[], Any]], None] | None = None
-    give_way: Callable[[], None] | None = None
+    pause: Callable[[], None] | None = None
     uses_processes: bool = False
 
     def on_checkpoint(self) -> None:
         """Wait for any more urgent work, and then raise `Cancelled` if this work is no longer wanted."""
-        if self.give_way:
-            self.give_way()
+        if self.pause:
+            self.pause()
         if self.cancel.is_set():
             raise Cancelled
 

@@ -65,15 +65,15 @@ def record(record_type: type[T], value: Any, location: str) -> T:
     return instance
 
 
-def within(value: Any) -> Iterator[Any]:
+def nested_values(value: Any) -> Iterator[Any]:
     """Yield `value`, and then everything in its dataclass fields, tuples and lists, at any depth."""
     yield value
     if is_dataclass(value):
         for field in fields(value):
-            yield from within(getattr(value, field.name))
+            yield from nested_values(getattr(value, field.name))
     elif isinstance(value, tuple | list):
         for item in value:
-            yield from within(item)
+            yield from nested_values(item)
 
 
 @cache

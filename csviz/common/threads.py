@@ -79,7 +79,7 @@ def results_in_order(tasks: Iterable[Callable[[], T]], n_threads: int) -> Iterat
         with progress.watching(caller):
             progress.checkpoint()
 
-    watcher = progress.Watcher(give_way=follow_caller)
+    watcher = progress.Watcher(pause=follow_caller)
 
     def run(task: Callable[[], T]) -> T:
         """Run one task under the pool's watcher."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
+from csviz.constraints.limit import Limit
 from csviz.constraints.minimax_regret import ExpectedCosts, MinimaxSolution
-from csviz.costs.limit import Limit
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from csviz.common.arrays import Bools, Floats
 from csviz.common.text import counted
 from csviz.constraints.finding import Finding, PricedLimit, UnmetLimits
 from csviz.constraints.held_out_decisions import HeldOutDecisions
+from csviz.constraints.limit import Limit, aim, percent, rounded_up, rows_needed, tightest_promise, upper_bound
 from csviz.constraints.multipliers import Pricing, Trial, holds
-from csviz.costs.limit import Limit, aim, percent, rounded_up, rows_needed, tightest_promise, upper_bound
 from csviz.runtime.reading.labels import label_name
 
 _ATTEMPTS = 6

@@ -17,9 +17,9 @@ from csviz.common.errors import InputError
 from csviz.constraints.cost_range import CostRange
 from csviz.constraints.finding import Finding
 from csviz.constraints.held_out_decisions import HeldOutDecisions, surcharged
+from csviz.constraints.limit import DEFAULT_CONFIDENCE, Limit, check_limits
 from csviz.constraints.limit_search import LimitSearch
 from csviz.costs.alignment import align
-from csviz.costs.limit import DEFAULT_CONFIDENCE, Limit, check_limits
 from csviz.costs.matrix import CostMatrix
 from csviz.estimators.base import CostSensitiveClassifier, mean_decision_cost
 from csviz.models.fitted import FittedModel

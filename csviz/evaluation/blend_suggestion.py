@@ -7,7 +7,7 @@ import numpy as np
 from csviz.common.errors import InputError
 from csviz.common.progress import quietly
 from csviz.common.text import format_number
-from csviz.costs.limit import broken_limits
+from csviz.constraints.limit import broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.baselines import bayes_rule
 from csviz.evaluation.note import Note, Offer

@@ -12,7 +12,7 @@ from csviz.common import progress
 from csviz.common.arrays import Ints
 from csviz.common.errors import InputError
 from csviz.common.processes import call_in_process
-from csviz.costs.limit import Measure, measure
+from csviz.constraints.limit import Measure, measure
 from csviz.costs.presets import random_costs
 from csviz.costs.sheet import CostSheet
 from csviz.data.generators import with_new_training_sample

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import counted, format_number, listed
+from csviz.constraints.limit import Limit, Measure
 from csviz.costs.intervals import Interval, mean_interval
-from csviz.costs.limit import Limit, Measure
 from csviz.evaluation.note import Note
 from csviz.evaluation.parallel import check_jobs
 from csviz.evaluation.savings import format_interval, mark_if_over_limit

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from csviz.common.progress import quietly
+from csviz.constraints.limit import Limit
 from csviz.constraints.limit_search import LimitSearch
-from csviz.costs.limit import Limit
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 

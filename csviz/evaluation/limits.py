@@ -8,7 +8,7 @@ import numpy as np
 from csviz.common.quality import Quality
 from csviz.common.text import counted, format_number
 from csviz.constraints.finding import PricedLimit
-from csviz.costs.limit import Limit, Measure, measure, percent, tightest_promise, upper_bound
+from csviz.constraints.limit import Limit, Measure, measure, percent, tightest_promise, upper_bound
 from csviz.evaluation.note import Note
 from csviz.experiment.result import Part, Result
 

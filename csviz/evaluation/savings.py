@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from csviz.common.text import format_count, format_number
+from csviz.constraints.limit import Limit, best_allowed_answer, broken_by_single_answer, broken_limits
 from csviz.costs.intervals import Interval, Saving
-from csviz.costs.limit import Limit, best_allowed_answer, broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.current_decisions import compare_with_current

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.costs.limit import Limit, best_allowed_answer
+from csviz.constraints.limit import Limit, best_allowed_answer
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from csviz.costs.limit import Limit
+from csviz.constraints.limit import Limit
 from csviz.costs.presets import PRESETS
 from csviz.costs.sheet import CostSheet, Place
 from csviz.data.dataset import Column, Recipe

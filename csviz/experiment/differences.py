@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from csviz.common.text import counted, format_number, shortened
-from csviz.costs.limit import percent
+from csviz.constraints.limit import percent
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.splits import Split

@@ -12,7 +12,7 @@ import numpy as np
 
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.limit import DEFAULT_CONFIDENCE, Limit, Place, check_limits
+from csviz.constraints.limit import DEFAULT_CONFIDENCE, Limit, Place, check_limits
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe, Source
 from csviz.data.label_leakage import find_label_leakage

@@ -14,7 +14,7 @@ from csviz.common.errors import InputError
 from csviz.common.progress import quietly, report, watching_with
 from csviz.common.quality import Quality
 from csviz.constraints.finding import UnmetLimits
-from csviz.costs.limit import measure
+from csviz.constraints.limit import measure
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, evaluate, evaluate_training, pooled
 from csviz.experiment.stages import Parameters, SavedFit, Stages, TrainedModel

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from csviz.common.cache import HasCache
 from csviz.constraints.finding import UnmetLimits
 from csviz.constraints.held_out_decisions import HeldOutDecisions, NeedsFit
+from csviz.constraints.limit import Limit
 from csviz.constraints.limit_search import LimitSearch
-from csviz.costs.limit import Limit
 from csviz.experiment.table_model import TableModel
 
 

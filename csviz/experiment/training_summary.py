@@ -10,7 +10,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.records import require
-from csviz.costs.limit import Limit, check_limits
+from csviz.constraints.limit import Limit, check_limits
 from csviz.costs.sheet import CostSheet
 from csviz.runtime.reading.encoding import Encoder
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.text import exact_number, format_count, format_number
-from csviz.costs.limit import broken_by_single_answer, broken_limits
+from csviz.constraints.limit import broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.baselines import cost_blind

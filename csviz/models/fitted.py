@@ -20,7 +20,7 @@ from csviz.common import progress
 from csviz.common.arrays import Floats
 from csviz.common.cache import CachedArray, apply_cached
 from csviz.common.errors import InputError
-from csviz.common.records import Scalar, plain, record, require, within
+from csviz.common.records import Scalar, nested_values, plain, record, require
 from csviz.common.text import listed
 from csviz.common.threads import one_blas_thread
 from csviz.costs.alignment import align
@@ -279,7 +279,7 @@ class FittedModel:
         """
         if self.spec.kind.keeps_support_vectors:
             return True
-        return any(getattr(part, "holds_training_rows", False) for part in within(self.rule_))
+        return any(getattr(part, "holds_training_rows", False) for part in nested_values(self.rule_))
 
     def effort(self) -> float:
         """Return roughly what answering at one point takes, where 1 is a small linear model."""
@@ -397,7 +397,7 @@ class FittedModel:
             response = None
         has_right_shape = response is not None and response.preference.shape == (len(points), len(self.actions_))
         require(has_right_shape, f"The shapes in {SAVED_STATE} do not match its columns and classes.")
-        arrays = [part for part in within((self.rule_, response)) if isinstance(part, np.ndarray)]
+        arrays = [part for part in nested_values((self.rule_, response)) if isinstance(part, np.ndarray)]
         are_finite = all(np.isfinite(array).all() for array in arrays)
         require(are_finite, f"The numbers in {SAVED_STATE} are too large or too small to compute with.")
 

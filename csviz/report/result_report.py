@@ -20,8 +20,8 @@ from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.comparison_results import Comparison
+from csviz.evaluation.diagnostics import all_notes
 from csviz.evaluation.limits import heading, limit_sentences, promise_sentence
-from csviz.evaluation.notes import all_notes
 from csviz.evaluation.ranges import range_lines
 from csviz.evaluation.savings import baselines_of, format_interval, main_baseline, verdict
 from csviz.experiment.result import Part, Result

@@ -13,7 +13,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.text import counted, format_count, format_number, listed
-from csviz.costs.limit import Limit, Measure, best_allowed_answer, percent
+from csviz.constraints.limit import Limit, Measure, best_allowed_answer, percent
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.table_model import TableModel

@@ -11,7 +11,7 @@ from typing import Any
 
 from csviz.common.errors import InputError
 from csviz.common.text import listed
-from csviz.costs.limit import check_limits
+from csviz.constraints.limit import check_limits
 from csviz.data.dataset import Dataset, Source
 from csviz.data.splits import Split
 from csviz.experiment.current import current_words, match_current

@@ -10,7 +10,7 @@ from typing import Any
 from csviz.common.errors import InputError
 from csviz.common.records import record
 from csviz.common.text import listed
-from csviz.costs.limit import Limit
+from csviz.constraints.limit import Limit
 from csviz.data.dataset import Dataset, ReadOptions, Recipe, Source
 from csviz.data.generators import GENERATORS, generate
 from csviz.experiment.experiment import MODEL_FOR_POINTS, MODEL_FOR_TABLES, Experiment
@@ -59,13 +59,13 @@ def _named_files(given: Given) -> list[ProtectedFile]:
 
 def _with_costs(experiment: Experiment, given: Given) -> tuple[Experiment, list[str]]:
     """Return the experiment with the costs of `--costs` or `--cost-line`, and the cost reader's notes."""
-    from csviz.readers.costs.files import costs_for, costs_from_text, read_costs
+    from csviz.readers.costs.files import costs_from_text, read_costs, read_costs_for_data
 
     if "costs" in given:
         read = partial(read_costs, given["costs"], rows=given.get("cost_rows"))
     else:
         read = partial(costs_from_text, "\n".join(given["cost_lines"]), rows=given.get("cost_rows"), name="--cost-line")
-    data, costs, notes = costs_for(experiment.data, read)
+    data, costs, notes = read_costs_for_data(experiment.data, read)
     if data is not experiment.data:  # the labels were read again, to match the names in the cost table
         experiment = experiment.with_data(data)
     return experiment.with_new_costs(costs), notes

@@ -10,8 +10,8 @@ from csviz.common.text import listed
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.current_decisions import current_decisions_of
+from csviz.evaluation.diagnostics import notes_on
 from csviz.evaluation.limits import limit_figures
-from csviz.evaluation.notes import notes_on
 from csviz.evaluation.ranges import range_figures
 from csviz.evaluation.savings import Baseline, constant_baseline, current_baseline
 from csviz.evaluation.summarise_training import with_training_summary

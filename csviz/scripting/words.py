@@ -8,7 +8,7 @@ from typing import Any
 
 from csviz.common.errors import InputError
 from csviz.common.text import exact_number
-from csviz.costs.limit import Limit, parse_share
+from csviz.constraints.limit import Limit, parse_share
 
 ON_AVERAGE = "average"  # stands for `confidence=None` among the options, where None means "not given"
 

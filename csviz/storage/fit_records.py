@@ -8,7 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.records import Scalar, plain, record, require, require_shapes, within
+from csviz.common.records import Scalar, nested_values, plain, record, require, require_shapes
 from csviz.constraints.finding import Finding
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
@@ -143,4 +143,4 @@ def _with_history(estimator: Any, stored: _TrainedModel) -> Any:
 
 
 def _arrays_in(value: Any) -> list[np.ndarray[Any, Any]]:
-    return [part for part in within(value) if isinstance(part, np.ndarray)]
+    return [part for part in nested_values(value) if isinstance(part, np.ndarray)]

@@ -5,7 +5,7 @@ Content has not been checked yet, so whatever has the wrong form is left for the
 
 from typing import Any
 
-from csviz.costs.limit import DEFAULT_CONFIDENCE
+from csviz.constraints.limit import DEFAULT_CONFIDENCE
 from csviz.models.catalog import MODELS
 from csviz.storage.container import Migration
 

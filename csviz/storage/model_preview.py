@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.records import within
+from csviz.common.records import nested_values
 from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column, Dataset
@@ -112,7 +112,7 @@ def _stand_ins(table: TableModel) -> dict[str, Column]:
 
 def _scaled_ranges(estimator: Any) -> Floats:
     """Roughly where the estimator's columns lay in training, (columns, 2), as far as its scaling tells."""
-    scaler = next((part for part in within(estimator.rule_) if isinstance(part, Scaler)), None)
+    scaler = next((part for part in nested_values(estimator.rule_) if isinstance(part, Scaler)), None)
     if scaler is None:
         return np.tile([-1.0, 1.0], (estimator.n_features_in_, 1))
     reach = [-_DEVIATIONS_SHOWN, _DEVIATIONS_SHOWN] if scaler.kind == "standard" else [0.0, 1.0]

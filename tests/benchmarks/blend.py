@@ -23,7 +23,7 @@ def measure(rows, classes):
     X, y = make_classification(rows, 20, n_informative=8, n_classes=classes, flip_y=0.05, random_state=0)
     checkpoints, offers = [time.process_time()], []
     watcher = Watcher(
-        give_way=lambda: checkpoints.append(time.process_time()), on_offer=lambda _: offers.append(time.process_time())
+        pause=lambda: checkpoints.append(time.process_time()), on_offer=lambda _: offers.append(time.process_time())
     )
     with watching(watcher):
         seconds, _ = timed(AdversarialClassifier(features="blend").fit, X, y, runs=1)

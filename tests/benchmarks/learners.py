@@ -80,7 +80,7 @@ def measure(learner, rows, test_X, test_y):
     """Return the test log loss, the seconds to tune and refit, and the longest time between chances to cancel."""
     folds = Folds.of(rows, seed=0)
     times = [time.process_time()]
-    with watching(Watcher(give_way=lambda: times.append(time.process_time()))):
+    with watching(Watcher(pause=lambda: times.append(time.process_time()))):
         trial = fitting.tune_learner(folds, learner)
         scorer = fitting.fit_candidate(folds, learner, trial.choice, None)
     times.append(time.process_time())

@@ -15,8 +15,8 @@ from csviz import Limit, load_model, run_experiment
 from csviz.data.splits import Split
 from csviz.evaluation.compare_models import compare
 from csviz.evaluation.comparison_results import Plan
+from csviz.evaluation.diagnostics import notes_on
 from csviz.evaluation.limits import limit_lines
-from csviz.evaluation.notes import notes_on
 from csviz.experiment.run import run
 from csviz.export.commands import as_command
 from csviz.scripting.request import open_request

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from csviz import CostMatrix, CostSearch, LeastCostClassifier, Limit, load_model, save_model
 from csviz.constraints.finding import UnmetLimits
-from csviz.costs.limit import aim, exact_interval
+from csviz.constraints.limit import aim, exact_interval
 from csviz.estimators.catalog import make_estimator
 from csviz.estimators.external import ScoreClassifier
 from tests.benchmarks.limits import TIED_LIMITS, searcher

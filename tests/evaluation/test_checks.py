@@ -13,7 +13,7 @@ from csviz.data.splits import Split, split_rows
 from csviz.evaluation.checks import data_checks
 from csviz.evaluation.compare_models import compare
 from csviz.evaluation.comparison_results import Plan
-from csviz.evaluation.notes import all_notes
+from csviz.evaluation.diagnostics import all_notes
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
 from csviz.scripting.request import open_request

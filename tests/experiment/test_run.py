@@ -12,7 +12,7 @@ from csviz.data.dataset import Column, Recipe
 from csviz.data.generators import generate, true_posteriors
 from csviz.data.splits import Split
 from csviz.evaluation.baselines import bayes_rule, cost_blind
-from csviz.evaluation.notes import notes_on
+from csviz.evaluation.diagnostics import notes_on
 from csviz.evaluation.sweep import sweep
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.experiment import Experiment

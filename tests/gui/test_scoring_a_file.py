@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton
 
-from csviz.costs.limit import Limit
+from csviz.constraints.limit import Limit
 from csviz.gui.dialogs.score_dialog import ScoreDialog
 from csviz.storage.model_file import save_model
 from tests.scoring.applicants import applicants, model_on, written

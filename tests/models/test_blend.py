@@ -166,7 +166,7 @@ def test_a_fit_is_the_same_on_any_number_of_threads_and_cancelling_stops_them_al
         drafts.append(draft())
         watcher.cancel.set()
 
-    watcher = Watcher(on_offer=cancel_at_first_draft, give_way=lambda: threads.add(threading.current_thread()))
+    watcher = Watcher(on_offer=cancel_at_first_draft, pause=lambda: threads.add(threading.current_thread()))
     with watching(watcher), pytest.raises(Cancelled):
         model.fit_rows(rows)
     workers = threads - {threading.current_thread()}

@@ -115,6 +115,6 @@ def test_a_parser_that_is_slow_to_start_still_gets_its_request(tmp_path):
         elif next(checkpoints) == 10:
             paused[0].resume()
 
-    with watching(Watcher(give_way=hold_back_the_parser)):
+    with watching(Watcher(pause=hold_back_the_parser)):
         assert len(read_data(path)) == len(ROWS)
     assert not paused[0].is_running()

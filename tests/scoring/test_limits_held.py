@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binomtest
 
 from csviz import run_experiment
-from csviz.costs.limit import Limit
+from csviz.constraints.limit import Limit
 from csviz.scoring.score_file import score_file
 from csviz.storage.model_file import save_model
 from tests.cli.calling import facts, succeeds

@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from csviz.constraints.limit import Limit
 from csviz.costs.cell import Cell
-from csviz.costs.limit import Limit
 from csviz.data.dataset import Column, ReadOptions, Recipe, Source
 from csviz.data.generators import generate
 from csviz.data.splits import Split

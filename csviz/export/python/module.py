@@ -7,7 +7,7 @@ import numpy as np
 
 from csviz import __version__
 from csviz.common.files import PathLike, write_text
-from csviz.common.records import within
+from csviz.common.records import nested_values
 from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.export.python.literals import format_literal
 from csviz.export.python.source import join_modules
@@ -51,7 +51,7 @@ def export_python(model: Any, path: PathLike, *, with_training_rows: bool = Fals
     exported = _exported_model(table_model, bare_estimator=None if model is table_model else model)
 
     header = _HEADER.format(title=table_model.kind.title.lower(), version=__version__)
-    code = join_modules(type(part).__module__ for part in within(exported) if is_dataclass(part))
+    code = join_modules(type(part).__module__ for part in nested_values(exported) if is_dataclass(part))
     definition = f"{_MODEL_COMMENT}\nMODEL = {format_literal(exported)}\n"
     write_text(path, "\n\n\n".join([header, code, definition]))
 

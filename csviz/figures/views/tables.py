@@ -7,7 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import abridged, format_count, format_number, percent, shortened
-from csviz.costs.limit import percent as limit_percent
+from csviz.constraints.limit import percent as limit_percent
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Recipe
 from csviz.figures.elements import compared, weights_note, with_unit

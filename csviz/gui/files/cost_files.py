@@ -84,10 +84,10 @@ class CostFiles:
         data = self._session.experiment.data
 
         def work() -> tuple[ProtectedFile | None, Dataset, CostSheet, list[str]]:
-            from csviz.readers.costs.files import costs_for
+            from csviz.readers.costs.files import read_costs_for_data
 
             file = _cost_file(path) if path else None
-            return file, *costs_for(data, lambda dataset: read(dataset, rows))
+            return file, *read_costs_for_data(data, lambda dataset: read(dataset, rows))
 
         def done(found: tuple[ProtectedFile | None, Dataset, CostSheet, list[str]]) -> None:
             file, fitting, sheet, notes = found

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from csviz.common.text import counted
-from csviz.costs.limit import Limit
+from csviz.constraints.limit import Limit
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import ReadOptions
 from csviz.evaluation.note import Note

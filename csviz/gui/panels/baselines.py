@@ -11,7 +11,7 @@ from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from csviz.common.text import aligned_numbers, format_number, shortened
-from csviz.costs.limit import Limit, broken_by_single_answer, broken_limits
+from csviz.constraints.limit import Limit, broken_by_single_answer, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.savings import (

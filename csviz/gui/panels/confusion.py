@@ -21,7 +21,7 @@ from csviz.common.arrays import Floats
 from csviz.common.cache import cached
 from csviz.common.errors import InputError
 from csviz.common.text import format_count, format_number, shortened
-from csviz.costs.limit import Limit, Measure, Place, measure, parse_share, percent
+from csviz.constraints.limit import Limit, Measure, Place, measure, parse_share, percent
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.frontier import selected_limit
 from csviz.evaluation.limits import heading, limit_that_allows, tightest_limit

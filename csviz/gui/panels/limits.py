@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from csviz.common.text import shortened
-from csviz.costs.limit import Limit, percent
+from csviz.constraints.limit import Limit, percent
 from csviz.evaluation.frontier import selected_limit
 from csviz.evaluation.limits import heading, limit_sentences, promise_sentence
 from csviz.gui.panels.confusion import LimitModel, select_limit

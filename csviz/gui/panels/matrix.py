@@ -13,7 +13,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QGridLayout, QHeaderView, QSizePolicy, QTableView, QWidget
 
 from csviz.common.cache import cached
-from csviz.costs.limit import Place
+from csviz.constraints.limit import Place
 from csviz.figures.palette import Palette
 from csviz.gui.panels.matrix_headers import SMALL_SCALE, ColumnHeader, RowHeader, draw_badge, draw_fitted_text
 from csviz.gui.plots.marks import marker_icon, pen, qcolour, scaled_font

@@ -11,7 +11,7 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QHeaderView
 
-from csviz.costs.limit import Place
+from csviz.constraints.limit import Place
 from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import marker_icon, qcolour, scaled_font
 

@@ -9,8 +9,8 @@ from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
 from csviz.evaluation.baselines import bayes_rule, is_same_learner
 from csviz.evaluation.blend_suggestion import BlendSuggestion
+from csviz.evaluation.diagnostics import rule_and_notes
 from csviz.evaluation.note import Note
-from csviz.evaluation.notes import rule_and_notes
 from csviz.evaluation.savings import Baseline, current_baseline
 from csviz.experiment.result import Part, Result
 from csviz.figures.figure import Figure

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from csviz.common.quality import Quality
 from csviz.common.text import shortened
 from csviz.constraints.finding import UnmetLimits
-from csviz.costs.limit import Limit, percent
+from csviz.constraints.limit import Limit, percent
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.interpolation import can_interpolate, interpolated
 from csviz.experiment.result import Result

@@ -203,7 +203,7 @@ class Worker(QObject):
             self._last_report = (job, (message, fraction))
 
         try:
-            with watching(Watcher(job.cancel, on_report, give_way=pause)):
+            with watching(Watcher(job.cancel, on_report, pause=pause)):
                 checkpoint()
                 result = job.work()
                 if isinstance(result, Generator):

@@ -324,7 +324,7 @@ def is_cost_file(path: PathLike, dataset: Dataset) -> bool:
     return sum([has_same_names, has_data_classes, grid.rows_side is not None]) >= 2
 
 
-def costs_for(data: Dataset, read: CostReader) -> tuple[Dataset, CostSheet, list[str]]:
+def read_costs_for_data(data: Dataset, read: CostReader) -> tuple[Dataset, CostSheet, list[str]]:
     """Return the data, the costs that `read` gives for it, and the notes.
 
     The data is read again if the costs name classes that were merged with others, or were taken to mean missing.
