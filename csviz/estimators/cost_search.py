@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.constraints.cost_range import CostRange
-from csviz.constraints.finding import Finding
+from csviz.constraints.finding import Finding, Regret
 from csviz.constraints.held_out_decisions import HeldOutDecisions, surcharged
 from csviz.constraints.limit import DEFAULT_CONFIDENCE, Limit, check_limits
 from csviz.constraints.limit_search import LimitSearch
@@ -61,6 +61,8 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     regret_ : float
         With a `cost_range`: an upper bound on what the rule costs a row above the best rule for any costs in the
         ranges, before any limits. It allows for the error in the estimated probabilities.
+    regret_margin_ : float
+        The part of `regret_` that is that allowance.
     notes_ : list of str
 
     Raises
@@ -111,7 +113,9 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             estimator.cost = ranges.midpoints
         rows, kept_row_costs = estimator.checked_training(X, y, sample_weight, row_costs)
         if ranges:
-            estimator.cost, self.regret_ = _settle_ranges(ranges, estimator, rows, seed)
+            estimator.cost, regret = _settle_ranges(ranges, estimator, rows, seed)
+            self.regret_ = regret.bound if regret else 0.0
+            self.regret_margin_ = regret.margin if regret else 0.0
 
         unconstrained = estimator.fit_rows(rows, kept_row_costs).model_
         model, surcharges, finding = self._keep_limits(unconstrained, rows, kept_row_costs, seed)
@@ -195,12 +199,11 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
 def _settle_ranges(
     ranges: CostRange, estimator: CostSensitiveClassifier, rows: Rows, seed: int
-) -> tuple[CostMatrix, float]:
-    """Return the costs within the ranges to act on, and a bound on their worst regret."""
+) -> tuple[CostMatrix, Regret | None]:
+    """Return the costs within the ranges to act on, and their worst regret unless the two ends are the same."""
     if ranges.has_width and not estimator.kind.answers_to_costs:
         raise InputError(f"{type(estimator).__name__} takes no notice of costs, so it cannot take a cost_range.")
-    cost, regret = ranges.settled(estimator.checked_spec(rows), rows, seed)
-    return cost, regret.bound if regret else 0.0
+    return ranges.settled(estimator.checked_spec(rows), rows, seed)
 
 
 def _estimator_of(model: FittedModel, template: CostSensitiveClassifier, unconstrained: FittedModel) -> Any:
