@@ -1,1 +1,1 @@
-"""Plain descriptions of plots, and drawing them to files."""
+"""This package describes plots as plain values, and draws them to files."""

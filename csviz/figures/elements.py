@@ -1,9 +1,10 @@
-"""Small parts that the line charts share.
+"""The views build their figures from these shared elements: lines, markers, axis limits and labels.
 
-What a model's numbers and a table's cells may honestly be called.
+The labels call a model's numbers probabilities and expected costs only if the model is calibrated. Otherwise they
+call them scores.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,99 +19,114 @@ from csviz.figures.scene import Scene
 
 DASHES: tuple[Dash, ...] = ("solid", "dashed", "dotted")
 
+_MAX_WEIGHTS_LISTED = 6
 
-def waiting(title: str, why: str, palette: Palette) -> Figure:
-    """In place of a figure that cannot be drawn, or not yet."""
+
+def waiting(title: str, message: str, palette: Palette) -> Figure:
+    """Return a figure with only a message, to stand in for one that cannot be drawn, or not yet."""
     hidden = Axis("", (0, 1), visible=False)
-    return Figure(title, hidden, hidden, [Text(0.5, 0.5, why, palette.muted, scale=0.95)])
+    return Figure(title, hidden, hidden, [Text(0.5, 0.5, message, palette.muted, scale=0.95)])
 
 
-def padded(values: ArrayLike, margin: float = 0.07) -> tuple[float, float]:
-    """A span with some room around the finite values. It is never empty."""
+def padded_span(values: ArrayLike, margin: float = 0.07) -> tuple[float, float]:
+    """Return axis limits that enclose the finite values, with a relative margin. The limits always differ."""
     finite = np.asarray(values, dtype=float)[np.isfinite(values)]
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
-    size = max(abs(low), abs(high))
-    room = margin * (high - low) if high - low > 1e-12 * size else 0.1 * size or 0.5
-    return low - room, high + room
+    low = float(finite.min()) if finite.size else 0.0
+    high = float(finite.max()) if finite.size else 1.0
+    magnitude = max(abs(low), abs(high))
+    is_constant = high - low <= 1e-12 * magnitude
+    padding = (0.1 * magnitude or 0.5) if is_constant else margin * (high - low)
+    return low - padding, high + padding
 
 
 def line(x: ArrayLike, y: ArrayLike, colour: str, palette: Palette, width: float = 1.8, dash: Dash = "solid") -> Line:
+    """Return a line whose width is scaled as the style asks."""
     return Line(np.array(x, dtype=float), np.array(y, dtype=float), colour, width * palette.style.scale, dash)
 
 
 def dots(x: ArrayLike, y: ArrayLike, colour: str, palette: Palette, size: float = 5, shape: Shape = "circle") -> Points:
-    across, up = np.array(x, dtype=float, ndmin=1), np.array(y, dtype=float, ndmin=1)
-    return Points(across, up, colour, shape, size * palette.style.scale, palette.paper)
+    """Return one or more markers whose size is scaled as the style asks."""
+    return Points(
+        np.array(x, dtype=float, ndmin=1),
+        np.array(y, dtype=float, ndmin=1),
+        colour,
+        shape,
+        size=size * palette.style.scale,
+        edge=palette.paper,
+    )
 
 
-def upright(x: float, span: tuple[float, float], palette: Palette) -> Line:
-    """Marks the present on a curve."""
-    return line([x, x], span, palette.accent, palette, 1.2)
-
-
-POTENTIALS = "A potential is a learnt bonus that the adversary gets for playing that class here."
-_MOST_WEIGHTS = 6
+def current_value_line(x: float, y_span: tuple[float, float], palette: Palette) -> Line:
+    """Return the vertical line that marks the current value of x on a curve."""
+    return line([x, x], y_span, palette.accent, palette, width=1.2)
 
 
 def belief_name(result: Result) -> str:
-    """Return what to call a model's number for a class."""
+    """Return what to call the number that the model gives each class."""
     return "posterior" if result.model.is_calibrated else "score"
 
 
-def belief_text(result: Result, belief: float, places: int = 0) -> str:
-    """Return a model's number for a class as text: a percentage only if it is a probability."""
-    return percent(belief, places) if result.model.is_calibrated else f"{belief:.{places + 2}f}"
+def format_belief(result: Result, belief: float, decimals: int = 0) -> str:
+    """Format the number that the model gives a class. It is a percentage only if it is a probability."""
+    return percent(belief, decimals) if result.model.is_calibrated else f"{belief:.{decimals + 2}f}"
 
 
 def risk_name(result: Result) -> str:
-    """Return what to call the costs of an action weighted by those numbers."""
+    """Return what to call the sum of an action's costs, weighted by the numbers that the model gives the classes."""
     return "risk" if result.model.is_calibrated else "risk score"
 
 
 def risk_label(result: Result) -> str:
-    """Return `risk_name` for an axis. It has the costs' unit only if it is a real expected cost."""
+    """Return `risk_name` as an axis label. It has the costs' unit only if the risk is a real expected cost."""
     return with_unit("risk", result) if result.model.is_calibrated else risk_name(result)
 
 
 def with_unit(label: str, result: Result) -> str:
+    """Return the label followed by the unit of the costs, if they have one."""
     unit = result.experiment.costs.unit
     return f"{label} ({shortened(unit, 12)})" if unit else label
 
 
-def compared(result: Result, *values: float) -> list[str]:
-    """Costs to the same places, each with its unit."""
+def format_costs(result: Result, *values: float) -> list[str]:
+    """Format costs that are to be compared, with the same number of decimals and each with its unit."""
     return [f"{text} {result.experiment.costs.unit}".rstrip() for text in aligned_numbers(values)]
 
 
+def join_sentences(sentences: Iterable[str]) -> str:
+    """Join the sentences of a note with spaces, leaving out the empty ones."""
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
 def weights_note(outcome: Outcome, classes: Sequence[str]) -> str:
-    """Say what each class's counts are multiplied by before they are priced, or nothing if they are not."""
+    """Return a sentence that gives the weight of each class in the costs, or "" if the classes are not reweighted."""
     multipliers = outcome.class_multipliers
     if multipliers is None:
         return ""
     present = np.flatnonzero(outcome.class_rows)
-    parts = [f"{shortened(classes[at], 20)} × {format_number(multipliers[at])}" for at in present[:_MOST_WEIGHTS]]
-    if len(present) > _MOST_WEIGHTS:
+    parts = [
+        f"{shortened(classes[index], 20)} × {format_number(multipliers[index])}"
+        for index in present[:_MAX_WEIGHTS_LISTED]
+    ]
+    if len(present) > _MAX_WEIGHTS_LISTED:
         parts.append("and so on")
     return f"Costs weigh the counts by the class shares in use: {', '.join(parts)}."
 
 
-def cost_label(scene: Scene, place: tuple[int, int], cell: Cell) -> str:
-    """For an axis along which one cell's factor varies."""
-    rows = cell_phrase(scene, place, 12)
+def cost_label(scene: Scene, position: tuple[int, int], cell: Cell) -> str:
+    """Return the label of an axis along which the factor of the cell at `position` varies."""
+    phrase = cell_phrase(scene, position, max_length=12)
     if cell.formula and len(cell.multiplied) > 12:
-        return f"{rows}: multiple of formula"
+        return f"{phrase}: multiple of formula"
     if cell.by_row:
-        return f"cost of {rows}, × {shortened(cell.multiplied, 16)}"
-    return with_unit(f"cost of {rows}", scene.result)
+        return f"cost of {phrase}, × {shortened(cell.multiplied, 16)}"
+    return with_unit(f"cost of {phrase}", scene.result)
 
 
-def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, most: int = 14) -> str:
-    """The rows of a cell, the selected one by default: "D predicted as A"."""
+def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, max_length: int = 14) -> str:
+    """Describe the rows that a cell counts, as in "D predicted as A". The default is the selected cell."""
     costs = scene.result.experiment.costs
     action, actual = cell or scene.cell or (0, 0)
-    name, chosen = shortened(costs.classes[actual], most), costs.actions[action]
-    return (
-        f"{name} predicted as {shortened(chosen, most)}"
-        if action < len(costs.classes)
-        else f"{name} → {shortened(chosen, most + 8)}"
-    )
+    class_name = shortened(costs.classes[actual], max_length)
+    if action < len(costs.classes):
+        return f"{class_name} predicted as {shortened(costs.actions[action], max_length)}"
+    return f"{class_name} → {shortened(costs.actions[action], max_length + 8)}"

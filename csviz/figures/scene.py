@@ -1,6 +1,6 @@
-"""What a map can show besides its regions, boundary and points. `Viewpoint.layers` names those that are on.
+"""A `Scene` holds everything that figures are drawn from, and its `Viewpoint` says how the result is looked at.
 
-How a result is looked at. Changing any of this never trains.
+Changing a viewpoint never retrains the model.
 """
 
 from collections.abc import Callable, Mapping
@@ -23,8 +23,10 @@ from csviz.models.abilities import HasComponents
 
 @dataclass(frozen=True)
 class MapLayer:
+    """An optional overlay that a map can show besides its regions, boundary and points."""
+
     title: str
-    meaning: str
+    meaning: str  # the text of the layer's tooltip
     applies: Callable[[Result], bool] = lambda result: True
 
 
@@ -52,75 +54,132 @@ LAYERS = {
 
 @dataclass(frozen=True)
 class Viewpoint:
-    """Plain values only, so that it is saved with an experiment. Names and cells that no longer exist are ignored."""
+    """The user's choices of what to show.
 
-    region: Region | None = None  # None fits the data
-    axes: tuple[str, str] | None = None  # the plotted features; None for a good pair, or a plane through wide data
-    principal: bool = False  # plot the plane of the first two principal components instead
-    # Where other features and cost columns are sliced. None slices a feature at a blank.
+    It is saved with an experiment, so it holds plain values only and its field names are keys of the file format.
+    Names and cells that no longer exist are ignored.
+
+    Attributes
+    ----------
+    region
+        The visible part of the plane. None fits the data.
+    axes
+        The two plotted features. None chooses an informative pair, or the principal plane for wide data.
+    principal
+        Whether to plot the first two principal components instead.
+    held
+        The values at which the other features and the cost columns are held fixed. None stands for a missing value.
+    probe
+        The point whose decision is explained, in plot coordinates. None chooses an instructive point.
+    probe_pinned
+        Whether the probe stays where it is, instead of following the pointer.
+    cell
+        The selected cell of the cost matrix, as (action, actual class).
+    rows
+        The rows on which the confusion matrix, the mean cost and the sweep are computed.
+    points
+        Whether the maps draw those rows, all rows or none.
+    surface
+        Whether the maps are coloured by the decisions, by one action alone or by the expected cost.
+    alone
+        The action that the surface "alone" shows.
+    confusion
+        What the cells of the confusion matrix show.
+    randomised
+        Whether to evaluate the adversarial predictor's mixed strategy instead of its most likely action.
+    layers
+        The names of the `LAYERS` that are switched on.
+    step
+        An index into the training history. None shows the final model.
+    row
+        The index in the data of the row that the probe was last pinned on.
+    by
+        The column by which the cost is broken down. None chooses the one by which it differs most.
+    checked_class
+        The class whose probabilities the reliability diagram shows.
+    decisions_only
+        Whether the Surfaces tab gives all its space to the first map.
+    """
+
+    region: Region | None = None
+    axes: tuple[str, str] | None = None
+    principal: bool = False
     held: Mapping[str, float | None] = field(default_factory=dict)
-    probe: tuple[float, float] | None = None  # in plot coordinates; None for a telling point
+    probe: tuple[float, float] | None = None
     probe_pinned: bool = False
-    cell: tuple[int, int] | None = None  # the selected (action, actual)
-    rows: Part = "test"  # behind the confusion matrix, the mean cost and the sweep
+    cell: tuple[int, int] | None = None
+    rows: Part = "test"
     points: Literal["rows", "all", "none"] = "rows"
     surface: Literal["decisions", "alone", "cost"] = "decisions"
-    alone: int = 0  # the action that the surface "alone" shows
+    alone: int = 0
     confusion: Literal["counts", "shares", "cost"] = "counts"
-    randomised: bool = False  # price the adversarial predictor's mixed strategy instead of its rounded one
-    layers: tuple[str, ...] = ("before", "unsure")  # those of `maps.layers.LAYERS` that are on
-    step: int | None = None  # a position in the training history; None for the final model
-    row: int | None = None  # the position in the data of the row that the probe was last pinned on
-    by: str | None = None  # the column that the cost is broken down by; None for the one that it differs most by
-    checked_class: str | None = None  # whose probabilities the reliability diagram shows
-    decisions_only: bool = False  # the Surfaces tab gives all its room to the first map
+    randomised: bool = False
+    layers: tuple[str, ...] = ("before", "unsure")
+    step: int | None = None
+    row: int | None = None
+    by: str | None = None
+    checked_class: str | None = None
+    decisions_only: bool = False
 
     def with_layer(self, name: str, on: bool = True) -> "Viewpoint":
+        """Return a copy in which the named layer is switched on or off."""
         layers = {*self.layers, name} if on else set(self.layers) - {name}
         return replace(self, layers=tuple(sorted(layers)))
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """All that figures are drawn from. A figure whose ingredient is still None says so in its note."""
+    """A result, the way to look at it, and the slower analyses of it that have finished so far.
 
-    result: Result  # already wound back to `viewpoint.step`
+    A view that needs an analysis which is still None draws a placeholder that says so.
+    """
+
+    result: Result  # already rewound to `viewpoint.step`
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     style: Style = field(default_factory=Style)
-    final: Result | None = None  # the result before it was wound back, for the training curves
+    final: Result | None = None  # the result before it was rewound, for the training curves
     before: Result | None = None  # the result before the last edit
-    pins: tuple[Result, ...] = ()
+    pins: tuple[Result, ...] = ()  # the results that the user kept to compare with
     sweep: Sweep | None = None
     frontier: Frontier | None = None
-    bayes: Result | None = None
-    blind: Result | None = None  # the model that never saw the costs
-    mixtures: tuple[Result, Result] | None = None  # baseline and cost-trained
-    importance: Importance | None = None  # these three may be of an earlier result
+    bayes: Result | None = None  # the Bayes rule of generated data
+    blind: Result | None = None  # the same model, trained without the costs
+    mixtures: tuple[Result, Result] | None = None  # the baseline and the cost-trained Gaussian mixture
+    # The next three may belong to an earlier result.
+    importance: Importance | None = None
     breakdown: Breakdown | None = None
     reliability: Reliability | None = None
-    pixels: tuple[int, int] = (480, 480)  # of one plot area, in device pixels
-    density: float = 1.0  # device pixels to one screen pixel, so that stripes keep their width
-    on_paper: bool = False  # then `pixels` is an estimate, made before the labels take their room
-    quality: Quality = Quality.FINAL  # of the drawing, which in a drag is a preview
+    pixels: tuple[int, int] = (480, 480)  # the width and height of one plot area, in device pixels
+    density: float = 1.0  # device pixels per screen pixel, so that stripes keep their width
+    on_paper: bool = False  # whether it is for a file; `pixels` is then estimated before the labels are laid out
+    quality: Quality = Quality.FINAL  # the quality of the drawing, which is a preview during a drag
 
     @property
     def palette(self) -> Palette:
+        """The colours and shapes for this result's actions, in this style."""
         return Palette(self.style, self.result.experiment.costs, self.result.experiment.colours)
 
     @property
-    def room(self) -> tuple[float, float]:
-        """The plot area in the pixels that text is measured in, where a normal font is about 13 high."""
-        across, down = (max(side, 1) / self.density / self.style.scale for side in self.pixels)
-        return across, down
+    def plot_size(self) -> tuple[float, float]:
+        """The width and height of the plot area, in units in which the normal font is about 13 high."""
+        width, height = (max(side, 1) / self.density / self.style.scale for side in self.pixels)
+        return width, height
 
     @property
     def cell(self) -> tuple[int, int] | None:
-        """The selected cell, if the costs still have it."""
-        costs, cell = self.result.experiment.costs, self.viewpoint.cell
-        return cell if cell and 0 <= cell[0] < len(costs.actions) and 0 <= cell[1] < len(costs.classes) else None
+        """The selected cell, or None if there is none or the cost matrix no longer has it."""
+        if not self.viewpoint.cell:
+            return None
+        costs = self.result.experiment.costs
+        action, actual = self.viewpoint.cell
+        if 0 <= action < len(costs.actions) and 0 <= actual < len(costs.classes):
+            return self.viewpoint.cell
+        return None
 
     @property
     def outcome(self) -> Outcome:
-        """On the view's rows, and for the randomised predictor if the view asks for it and there is one."""
+        """The outcome on the viewpoint's rows. It is the randomised predictor's if that is asked for and exists."""
         outcome = self.result.outcome(self.viewpoint.rows)
-        return outcome.randomised() if self.viewpoint.randomised and self.result.model.plays_game else outcome
+        if self.viewpoint.randomised and self.result.model.plays_game:
+            return outcome.randomised()
+        return outcome

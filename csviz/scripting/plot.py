@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from csviz.figures.print.files import SCREEN_FONT_PIXELS
+from csviz.figures.figure import SCREEN_FONT_PIXELS
 from csviz.figures.print.panels import complete_scene
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import draw, view_kind

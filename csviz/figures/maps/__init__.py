@@ -1,1 +1,1 @@
-"""The plane that the maps show, and a model's answers across it."""
+"""A map shows a model's output across a plane through the feature space. These modules compute the parts of one."""

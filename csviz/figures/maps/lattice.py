@@ -1,7 +1,10 @@
-"""A model's answers on a lattice over the visible region, and carrying them from its nodes to the pixels."""
+"""A model is too slow to evaluate at every pixel, so it is evaluated at the nodes of a coarser `Lattice`.
+
+This module chooses the lattice, evaluates the model, and interpolates from the nodes to the pixels.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,18 +20,24 @@ from csviz.figures.figure import Region
 from csviz.figures.maps.plane import Plane
 from csviz.runtime.decisions import Response
 
-Singles = NDArray[np.float32]
 Labels = NDArray[np.int32] | NDArray[np.int16]
 
-_NODES = 7500  # for a quick model; boundaries are then placed by asking it again, so they are far finer than this
-_FEWEST_NODES = 900
-_FINE = 128  # parts of a level
-_MOST_PIXELS = 2400  # along a side
+# A fast model gets this many nodes. Boundaries are far finer, because further evaluations place them between nodes.
+_FAST_MODEL_NODES = 7500
+_MIN_NODES = 900
+_MIN_SIDE_PIXELS = 16
+_MAX_SIDE_PIXELS = 2400
+_FIXED_POINT_SCALE = 128  # interpolation works in integers, with this many steps to one level
+_MIN_BATCH_SIZE = 64
+_MAX_BATCH_VALUES = 2e6  # bounds the size of the model's intermediate arrays
 
 
 @dataclass(frozen=True)
 class Lattice:
-    """Nodes at the corners of square cells of `step` pixels. The last cells may overhang the region."""
+    """A grid of square cells of `step` pixels over an image of `width` by `height` pixels.
+
+    The nodes are the corners of the cells, numbered row by row from the bottom. The last cells may overhang the region.
+    """
 
     region: Region
     width: int
@@ -37,98 +46,146 @@ class Lattice:
 
     @cached_property
     def x(self) -> Floats:
-        return self._along(*self.region[:2], self.width)
+        """The x coordinate of each column of nodes."""
+        left, right, _, _ = self.region
+        return self._node_positions(left, right, self.width)
 
     @cached_property
     def y(self) -> Floats:
-        return self._along(*self.region[2:], self.height)
+        """The y coordinate of each row of nodes."""
+        _, _, bottom, top = self.region
+        return self._node_positions(bottom, top, self.height)
 
     @cached_property
     def nodes(self) -> CachedArray:
-        """Row by row from the bottom, (nodes, 2)."""
-        return CachedArray(self.place(np.arange(len(self.x) * len(self.y))))
+        """The coordinates of all nodes, shape (n_nodes, 2)."""
+        return CachedArray(self.coordinates(np.arange(len(self.x) * len(self.y))))
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The number of rows and of columns of nodes."""
         return len(self.y), len(self.x)
 
-    def place(self, nodes: Ints) -> Floats:
+    def coordinates(self, nodes: Ints) -> Floats:
+        """Return the coordinates of the nodes with these indices, shape (len(nodes), 2)."""
         rows, columns = np.divmod(nodes, len(self.x))
         return np.column_stack([self.x[columns], self.y[rows]])
 
-    def smoothed(self, values: NDArray[np.floating], top: int) -> NDArray[np.uint8]:
-        """Values from 0 to 1 at the nodes as levels from 0 to `top` at the pixels, (height, width), interpolated."""
-        grid = ((np.clip(values, 0, 1) * top + 0.5) * _FINE).reshape(self.shape).astype(np.float32)
-        cells, part = np.divmod(np.arange(self.width), self.step)
-        rows = grid.take(cells, axis=1) + np.diff(grid, axis=1).take(cells, axis=1) * self._within[part]
-        # The pass over every pixel is in 16 bits, which is several times quicker. Truncated rises cannot overshoot.
-        rise = np.diff(rows, axis=0) / self.step
-        pixels = rise.astype(np.int16)[:, None] * np.arange(self.step, dtype=np.int16)[:, None]
-        pixels += (rows[:-1] + rise / 2).astype(np.int16)[:, None]
-        pixels //= _FINE
+    def interpolate(self, values: NDArray[np.floating], max_level: int) -> NDArray[np.uint8]:
+        """Interpolate bilinearly from the nodes to the pixels.
+
+        `values` run from 0 to 1 and have shape (n_nodes,). The result has whole levels from 0 to `max_level`, and
+        shape (height, width).
+        """
+        levels = np.clip(values, 0, 1) * max_level + 0.5
+        grid = (levels * _FIXED_POINT_SCALE).reshape(self.shape).astype(np.float32)
+
+        # Interpolate along each row of nodes.
+        cells, offsets = np.divmod(np.arange(self.width), self.step)
+        rows = grid.take(cells, axis=1) + np.diff(grid, axis=1).take(cells, axis=1) * self._pixel_centres[offsets]
+
+        # Interpolate between the rows. This touches every pixel, so it uses 16 bits, which is several times faster.
+        # The slopes are truncated towards zero, so they cannot overshoot.
+        slopes = np.diff(rows, axis=0) / self.step
+        pixels = slopes.astype(np.int16)[:, None] * np.arange(self.step, dtype=np.int16)[:, None]
+        pixels += (rows[:-1] + slopes / 2).astype(np.int16)[:, None]
+        pixels //= _FIXED_POINT_SCALE
         return pixels.reshape(-1, self.width)[: self.height].astype(np.uint8)
 
-    def stepped(self, labels: Labels, claim: Callable[[Ints], Floats]) -> Labels:
-        """For each pixel, the label of a corner of its cell, such that edges are sharp between the nodes.
+    def label_pixels(self, labels: Labels, score_corners: Callable[[Ints], Floats]) -> Labels:
+        """Give each pixel the label of one corner of its cell, so that edges run sharply between the nodes.
 
-        `claim` gets the corners, (cells, 4), of the cells whose labels differ. It gives how strongly each corner's
-        label holds at each corner, (cells, label, corner). The strongest interpolated claim takes a pixel.
+        Parameters
+        ----------
+        labels
+            The label of each node, shape (n_nodes,).
+        score_corners
+            It is called with the corner nodes of the cells whose labels differ, shape (n_cells, 4). It returns shape
+            (n_cells, 4, 4), where `[cell, i, j]` is the score of corner i's label at corner j. The scores are
+            interpolated across the cell, and each pixel takes the label with the highest.
+
+        Returns
+        -------
+        The label of each pixel, shape (height, width).
         """
-        (rows, columns), step = self.shape, self.step
+        n_rows, n_columns = self.shape
+        step = self.step
         grid = labels.reshape(self.shape)
-        base = grid[:-1, :-1]
-        down, along = np.nonzero((base != grid[:-1, 1:]) | (base != grid[1:, :-1]) | (base != grid[1:, 1:]))
-        corners = (down * columns + along)[:, None] + [0, 1, columns, columns + 1]
-        sides = np.stack([1 - self._within, self._within])
-        weights = np.einsum("ay,bx->abyx", sides, sides).reshape(4, -1)
-        claims, candidates = claim(corners), labels[corners]
-        claims = (claims - claims[:, :1]).astype(np.float32)
-        best, winner = (
-            np.zeros((len(corners), step * step), np.float32),
-            np.repeat(candidates[:, :1], step * step, axis=1),
-        )
+        bottom_left = grid[:-1, :-1]
+        is_mixed = (bottom_left != grid[:-1, 1:]) | (bottom_left != grid[1:, :-1]) | (bottom_left != grid[1:, 1:])
+        cell_rows, cell_columns = np.nonzero(is_mixed)
+        corners = (cell_rows * n_columns + cell_columns)[:, None] + [0, 1, n_columns, n_columns + 1]
+
+        linear_weights = np.stack([1 - self._pixel_centres, self._pixel_centres])
+        bilinear_weights = np.einsum("ay,bx->abyx", linear_weights, linear_weights).reshape(4, -1)
+        scores = score_corners(corners)
+        scores = (scores - scores[:, :1]).astype(np.float32)  # the first corner's label now scores 0 everywhere
+        candidates = labels[corners]
+        best_scores = np.zeros((len(corners), step * step), np.float32)
+        winners = np.repeat(candidates[:, :1], step * step, axis=1)
         for corner in range(1, 4):
-            strength = claims[:, corner] @ weights
-            winner += (candidates[:, corner, None] - winner) * (strength > best)
-            np.maximum(best, strength, out=best)
-        pixels = base.repeat(step, axis=1).repeat(step, axis=0)
-        pixels.reshape(rows - 1, step, columns - 1, step)[down, :, along] = winner.reshape(-1, step, step)
+            pixel_scores = scores[:, corner] @ bilinear_weights
+            winners += (candidates[:, corner, None] - winners) * (pixel_scores > best_scores)  # `np.where`, in place
+            np.maximum(best_scores, pixel_scores, out=best_scores)
+
+        pixels = bottom_left.repeat(step, axis=1).repeat(step, axis=0)
+        by_cell = pixels.reshape(n_rows - 1, step, n_columns - 1, step)
+        by_cell[cell_rows, :, cell_columns] = winners.reshape(-1, step, step)
         return pixels[: self.height, : self.width]
 
     @cached_property
-    def _within(self) -> Singles:
-        """Where the centres of a cell's pixels lie, from 0 to 1."""
+    def _pixel_centres(self) -> NDArray[np.float32]:
+        """The centres of the pixels along one side of a cell, from 0 to 1, shape (step,)."""
         return (np.arange(self.step, dtype=np.float32) + 0.5) / self.step
 
-    def _along(self, low: float, high: float, pixels: int) -> Floats:
-        return low + (high - low) * np.arange(math.ceil(pixels / self.step) + 1) * (self.step / pixels)
+    def _node_positions(self, low: float, high: float, n_pixels: int) -> Floats:
+        """Return the coordinates of the nodes along one axis."""
+        n_nodes = math.ceil(n_pixels / self.step) + 1
+        return low + (high - low) * np.arange(n_nodes) * (self.step / n_pixels)
 
 
-_lattice = cached(maxsize=3)(Lattice)  # the same one from frame to frame, so that its nodes keep their answers
+# Successive frames get the same object, so that the results which are cached on its nodes are found again.
+_cached_lattice = cached(maxsize=3)(Lattice)
 
 
-def lattice_over(region: Region, pixels: tuple[int, int], nodes: float) -> Lattice:
-    shrink = min(1.0, _MOST_PIXELS / max(*pixels, 1))
-    width, height = (max(16, round(side * shrink)) for side in pixels)
-    return _lattice(region, width, height, max(2, round(math.sqrt(width * height / nodes))))
+def lattice_over(region: Region, pixels: tuple[int, int], n_nodes: float) -> Lattice:
+    """Return a lattice of about `n_nodes` nodes, for an image of the region with this width and height."""
+    scale = min(1.0, _MAX_SIDE_PIXELS / max(*pixels, 1))
+    width, height = (max(_MIN_SIDE_PIXELS, round(side * scale)) for side in pixels)
+    step = max(2, round(math.sqrt(width * height / n_nodes)))
+    return _cached_lattice(region, width, height, step)
 
 
 def node_budget(model: TableModel) -> float:
-    """How many points a model can answer within a frame. Judged by its size, so that a picture never varies."""
-    return max(_FEWEST_NODES, _NODES / model.effort)
+    """Return at how many points a model can be evaluated within one frame.
+
+    This is estimated from the model's size, and not timed, so that the same model always gives the same picture.
+    """
+    return max(_MIN_NODES, _FAST_MODEL_NODES / model.effort)
 
 
-def answers(plane: Plane, model: TableModel, xy: Floats | CachedArray) -> Response:
-    """The model's response at many points, asked a few at a time so that it can be cancelled."""
-    chunk = int(max(64, min(2 * node_budget(model), 2e6 / model.encoder.width, 2e6 / len(model.costs.actions) ** 2)))
-    parts = []
-    for start in range(0, len(xy), chunk):
+def evaluate_on_plane(plane: Plane, model: TableModel, xy: Floats | CachedArray) -> Response:
+    """Return the model's response at points of shape (n_points, 2). It works in batches, so it is cancellable."""
+    max_batch_size = min(
+        2 * node_budget(model),
+        _MAX_BATCH_VALUES / model.encoder.width,
+        _MAX_BATCH_VALUES / len(model.costs.actions) ** 2,
+    )
+    batch_size = int(max(_MIN_BATCH_SIZE, max_batch_size))
+    responses = []
+    for start in range(0, len(xy), batch_size):
         checkpoint()
+        # A single batch is passed on as it is, so that a `CachedArray` keeps its cache.
+        batch = xy if len(xy) <= batch_size else np.asarray(xy)[start : start + batch_size]
         with np.errstate(all="ignore"):
-            parts.append(plane.respond(model, xy if len(xy) <= chunk else np.asarray(xy)[start : start + chunk]))
+            responses.append(plane.respond(model, batch))
+    fields = {name: _join_batches([getattr(batch, name) for batch in responses]) for name in vars(responses[0])}
+    return Response(**fields)
 
-    def joined(arrays: tuple[Any, ...]) -> Any:
-        whole = arrays[0] if len(arrays) == 1 or arrays[0] is None else np.concatenate(arrays)
-        return whole if whole is None or np.isfinite(whole).all() else np.nan_to_num(whole, posinf=0, neginf=0)
 
-    return Response(*map(joined, zip(*(vars(part).values() for part in parts), strict=True)))
+def _join_batches(arrays: Sequence[Any]) -> Any:
+    """Concatenate one field of the batches' responses, with 0 for any value that is not finite. None stays None."""
+    if arrays[0] is None:
+        return None
+    joined = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    return joined if np.isfinite(joined).all() else np.nan_to_num(joined, posinf=0, neginf=0)

@@ -1,7 +1,7 @@
-"""What is drawn over a surface: boundaries, words, the probe and a mixture's ellipses."""
+"""These functions return the layers that are drawn over a surface: boundaries, text, the probe and ellipses."""
 
 import textwrap
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,150 +21,199 @@ from csviz.figures.scene import Scene
 from csviz.models.abilities import HasComponents
 from csviz.runtime.decisions import regrets
 
-_Pen = tuple[str, float, Dash, str | None]  # as in a `Line`
+_Pen = tuple[str, float, Dash, str | None]  # the colour, width, dash and halo of a `Line`
 
-_MOST_ELLIPSES = 120
-_MOST_KEYS = 20
-_OTHER_RULES = ("before", "bayes", "blind")  # each is a layer, and a field of the scene
-_LOW_AND_HIGH: tuple[Dash, Dash] = ("dotted", "dashed")
+_MAX_ELLIPSES = 120
+_MAX_CLASS_KEYS = 20
+_SMALL_PLOT_SIDE = 200  # boundaries are thinner in a plot with a shorter side than this
+_DECILE_DASHES: tuple[Dash, Dash] = ("dotted", "dashed")  # for the low and the high amount
+
+
+@dataclass(frozen=True, eq=False)
+class _Boundary:
+    """A decision boundary to draw: whose it is, on which plane, and how it looks."""
+
+    result: Result
+    plane: Plane
+    label: str
+    colour: str
+    width: float = 2.2
+    dash: Dash = "dashed"
+    halo: str | None = None
 
 
 def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer], list[Key]]:
-    """The result's own boundary, over those that it is compared with."""
-    palette, viewpoint = scene.palette, scene.viewpoint
-    before, bayes, blind = (getattr(scene, name) if name in viewpoint.layers else None for name in _OTHER_RULES)
-    unlimited = ", no limits" if scene.result.experiment.limits else ""
-    wanted: list[tuple[Result | None, Plane, str, str, float, Dash]] = [
-        (scene.result, plane, "boundary", palette.ink, 1.7, "solid"),
-        (before, plane, "before", palette.accent, 2.4, "dashed"),
-        (bayes, plane, f"best possible (Bayes){unlimited}", palette.ink, 2.2, "dotted"),
-        (blind, plane, f"cost-blind{unlimited}", palette.ink, 2.2, "dashed"),
-    ]
-    ends = _at_other_amounts(plane) if "amounts" in viewpoint.layers else []
-    for (label, moved), dash in zip(ends, _LOW_AND_HIGH, strict=False):
-        wanted.append((scene.result, moved, label, palette.pin(-1), 2.2, dash))
-    compared = [one.experiment for one in (scene.result, *scene.pins)]
-    for number, pin in enumerate(scene.pins):
-        label = f"kept: {name_among(pin.experiment, compared)}"
-        wanted.append((pin, plane, label, palette.pin(number), 1.4, "dashed"))
+    """Return the result's decision boundary, on top of those that it is compared with, and their legend entries."""
+    width_scale = scene.style.scale * (0.75 if min(scene.plot_size) < _SMALL_PLOT_SIDE else 1)
     layers: list[Layer] = []
-    keys, weight = [], scene.style.scale * (0.75 if min(scene.room) < 200 else 1)
-    for result, where, label, colour, width, dash in wanted:
-        if result is not None and where.suits(result.model):
-            is_moving = result is scene.result or result is scene.bayes  # in a drag the others hold still
-            quality = scene.quality if is_moving else Quality.FINAL
-            pixels = image_pixels(scene, quality)
-            pen = colour, width * weight, dash, palette.paper if label == "before" else None
-            layers.insert(0, _boundary(where, result.model, region, pixels, quality, pen))
-            keys.append(Key(label, colour, dash=dash))
+    keys = []
+    for boundary in _boundaries_to_draw(scene, plane):
+        model = boundary.result.model
+        if not boundary.plane.can_evaluate(model):
+            continue
+        # The other boundaries hold still during a drag, so they stay cached at full quality.
+        follows_costs = boundary.result is scene.result or boundary.result is scene.bayes
+        quality = scene.quality if follows_costs else Quality.FINAL
+        pen = (boundary.colour, boundary.width * width_scale, boundary.dash, boundary.halo)
+        layers.insert(0, _boundary_line(boundary.plane, model, region, image_pixels(scene, quality), quality, pen))
+        keys.append(Key(boundary.label, boundary.colour, dash=boundary.dash))
     return layers, keys
 
 
+def _boundaries_to_draw(scene: Scene, plane: Plane) -> list[_Boundary]:
+    """List the result's own boundary, then those of the layers that are on, and then those of the pinned results."""
+    palette = scene.palette
+    layers = scene.viewpoint.layers
+    suffix = ", no limits" if scene.result.experiment.limits else ""
+    wanted = [_Boundary(scene.result, plane, "boundary", palette.ink, width=1.7, dash="solid")]
+    if "before" in layers and scene.before is not None:
+        wanted.append(_Boundary(scene.before, plane, "before", palette.accent, width=2.4, halo=palette.paper))
+    if "bayes" in layers and scene.bayes is not None:
+        wanted.append(_Boundary(scene.bayes, plane, f"best possible (Bayes){suffix}", palette.ink, dash="dotted"))
+    if "blind" in layers and scene.blind is not None:
+        wanted.append(_Boundary(scene.blind, plane, f"cost-blind{suffix}", palette.ink))
+    if "amounts" in layers:
+        for (label, decile_plane), dash in zip(_planes_at_deciles(plane), _DECILE_DASHES, strict=False):
+            wanted.append(_Boundary(scene.result, decile_plane, label, palette.pin(-1), dash=dash))
+    experiments = [result.experiment for result in (scene.result, *scene.pins)]
+    for index, pin in enumerate(scene.pins):
+        label = f"kept: {name_among(pin.experiment, experiments)}"
+        wanted.append(_Boundary(pin, plane, label, palette.pin(index), width=1.4))
+    return wanted
+
+
 @cached()
-def _at_other_amounts(plane: Plane) -> list[tuple[str, Plane]]:
-    """The plane with the first held column that gives a cost at its first and its last decile, each with its name."""
-    for name in (name for name in plane.cost_columns if name in plane.held):
-        values = plane.projection.data.column(name).values[plane.projection.training]
-        deciles = dict.fromkeys(np.nanquantile(values, [0.1, 0.9], method="nearest").tolist())
-        return [
-            (f"at {shortened(name, 20)} = {format_number(value)}", replace(plane, held={**plane.held, name: value}))
-            for value in deciles
-        ]
-    return []
+def _planes_at_deciles(plane: Plane) -> list[tuple[str, Plane]]:
+    """Return labelled copies of the plane, with the first held cost column at its first and at its last decile."""
+    held_columns = [name for name in plane.cost_columns if name in plane.held]
+    if not held_columns:
+        return []
+    name = held_columns[0]
+    values = plane.projection.data.column(name).values[plane.projection.training_rows]
+    deciles = np.nanquantile(values, [0.1, 0.9], method="nearest").tolist()
+    return [
+        (f"at {shortened(name, 20)} = {format_number(value)}", replace(plane, held={**plane.held, name: value}))
+        for value in dict.fromkeys(deciles)  # only one, if the two are equal
+    ]
 
 
-@cached(maxsize=12)  # those of pins and of the result before an edit outlast many frames
-def _boundary(
+@cached(maxsize=12)  # the lines of pinned results, and of the result before an edit, are reused for many frames
+def _boundary_line(
     plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], quality: Quality, pen: _Pen
 ) -> Line:
+    """Return a model's decision boundary in a region."""
     x, y = surface_of(plane, model, region, pixels, quality).boundary
     return Line(x, y, *pen)
 
 
 def class_keys(palette: Palette) -> list[Key]:
-    """A marker for each class, and a patch for each extra action."""
-    names, n_classes = palette.costs.actions, len(palette.costs.classes)
+    """Return legend entries with a marker for each class, and a patch for each extra action."""
+    n_classes = len(palette.costs.classes)
     keys = [
         Key(shortened(name, 20), palette.colour(action), palette.shape(action) if action < n_classes else None)
-        for action, name in enumerate(names)
+        for action, name in enumerate(palette.costs.actions)
     ]
-    if n_classes > _MOST_KEYS:
-        keys[_MOST_KEYS - 1 : n_classes] = [Key(f"and {n_classes - _MOST_KEYS + 1} more", palette.paper)]
+    if n_classes > _MAX_CLASS_KEYS:
+        n_listed = _MAX_CLASS_KEYS - 1
+        keys[n_listed:n_classes] = [Key(f"and {n_classes - n_listed} more", palette.paper)]
     return keys
 
 
-def single_answer(scene: Scene, region: Region) -> list[Layer]:
-    """Says so, and why, when every row gets the same action."""
-    result, palette = scene.result, scene.palette
-    action, parts = int(result.train.decisions[0]), filter(None, (result.train, result.test))
-    if len(result.train) < 2 or len(palette.costs.actions) < 2 or any((p.decisions != action).any() for p in parts):
+def single_action_notice(scene: Scene, region: Region) -> list[Layer]:
+    """Return a text that explains why every row gets the same action, or nothing if they do not."""
+    result = scene.result
+    palette = scene.palette
+    if len(result.train) < 2 or len(palette.costs.actions) < 2:
         return []
+    action = int(result.train.decisions[0])
+    if any((outcome.decisions != action).any() for outcome in (result.train, result.test) if outcome):
+        return []
+
     if not regrets(result.train.costs)[..., action, :].any():
-        why = "no choice costs less, whatever the class"
+        reason = "no choice costs less, whatever the class"
     elif len(np.unique(result.train.actual)) == 1:
-        why = "the training rows are all of one class"
+        reason = "the training rows are all of one class"
     else:
-        why = "at these costs, the model is never sure enough to risk another choice"
-    said = f"Every row gets “{shortened(palette.costs.actions[action], 20)}”: {why}."
-    text = "\n".join(textwrap.wrap(said, max(16, round(scene.room[0] / 9))))
-    x, y = (region[0] + region[1]) / 2, region[3] - 0.04 * (region[3] - region[2])
-    return [Text(x, y, text, palette.ink, (0.5, 1), bold=True, backing=palette.paper + "e0")]
+        reason = "at these costs, the model is never sure enough to risk another choice"
+    message = f"Every row gets “{shortened(palette.costs.actions[action], 20)}”: {reason}."
+    text = textwrap.fill(message, width=max(16, round(scene.plot_size[0] / 9)))
+    left, right, bottom, top = region
+    x = (left + right) / 2
+    y = top - 0.04 * (top - bottom)
+    return [Text(x, y, text, palette.ink, anchor=(0.5, 1), bold=True, backing=palette.paper + "e0")]
 
 
 def region_names(scene: Scene, plane: Plane, surface: Surface) -> list[Layer]:
-    """Each action's name, in a clear spot well inside its region, for where colour cannot tell them apart."""
-    lattice, palette = surface.lattice, scene.palette
+    """Return each action's name at a clear spot well inside its region, for when colour cannot tell them apart."""
+    lattice = surface.lattice
+    palette = scene.palette
     grid = surface.response.decisions.reshape(lattice.shape)
-    calm = np.zeros(lattice.shape, dtype=bool)
-    calm[:-1, :-1] = (grid[:-1, :-1] == grid[1:, :-1]) & (grid[:-1, :-1] == grid[:-1, 1:])
+    is_interior = np.zeros(lattice.shape, dtype=bool)
+    is_interior[:-1, :-1] = (grid[:-1, :-1] == grid[1:, :-1]) & (grid[:-1, :-1] == grid[:-1, 1:])
     points = plane.points[spread_sample(len(plane.points), MOST_POINTS)]
-    taken = np.histogram2d(points[:, 1], points[:, 0], (lattice.y, lattice.x))[0]
-    reach = max(2, min(lattice.shape) // 10)
-    room = _depth(calm, reach) + 2 * _depth(calm & (np.pad(taken, (0, 1)) == 0), reach)
+    point_counts, _, _ = np.histogram2d(points[:, 1], points[:, 0], (lattice.y, lattice.x))
+    is_empty = np.pad(point_counts, (0, 1)) == 0
+
+    # A good spot is far from any boundary, and better still if it is also far from any point.
+    max_depth = max(2, min(lattice.shape) // 10)
+    clearance = _depth_inside(is_interior, max_depth) + 2 * _depth_inside(is_interior & is_empty, max_depth)
     layers: list[Layer] = []
-    for action in np.unique(grid[room > reach / 3]).tolist():
-        ((x, y),) = lattice.place(np.argmax(room * (grid == action), keepdims=True).ravel()).tolist()
-        across = 0.5 + round((x - lattice.x.mean()) / np.ptp(lattice.x) * 1.5) / 2  # long names grow inwards
-        layers.append(Text(x, y, shortened(palette.costs.actions[action], 14), palette.ink, (across, 0.5), True, 1.1))
+    for action in np.unique(grid[clearance > max_depth / 3]).tolist():
+        best_node = np.argmax(clearance * (grid == action))
+        x, y = lattice.coordinates(np.array([best_node]))[0].tolist()
+        # Near the left or the right edge the text is anchored at that side, so that a long name grows inwards.
+        x_anchor = 0.5 + round((x - lattice.x.mean()) / np.ptp(lattice.x) * 1.5) / 2
+        name = shortened(palette.costs.actions[action], 14)
+        layers.append(Text(x, y, name, palette.ink, anchor=(x_anchor, 0.5), bold=True, scale=1.1))
     return layers
+
+
+def _depth_inside(mask: Bools, max_depth: int) -> Ints:
+    """Return how many erosions, up to `max_depth`, each element of a two-dimensional mask survives."""
+    depth = np.zeros(mask.shape, dtype=np.intp)
+    for _ in range(max_depth):
+        padded = np.pad(mask, 1)
+        mask = mask & padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
+        depth += mask
+    return depth
 
 
 def probe_marker(scene: Scene) -> list[Layer]:
+    """Return a marker at the probe, if it is pinned."""
     if not scene.viewpoint.probe_pinned or scene.viewpoint.probe is None:
         return []
     x, y = np.array([scene.viewpoint.probe]).T
-    return [Points(x, y, scene.palette.ink, "plus", 15 * scene.style.scale, scene.palette.paper)]
+    palette = scene.palette
+    return [Points(x, y, palette.ink, "plus", size=15 * scene.style.scale, edge=palette.paper)]
 
 
 def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
-    """Each Gaussian of a mixture at two standard deviations, projected as the points are."""
-    model, projection, palette = scene.result.model, plane.projection, scene.palette
-    is_wanted = "gaussians" in scene.viewpoint.layers and projection.lanes == (None, None)
+    """Return the outline of each Gaussian of a mixture at two standard deviations, projected as the points are."""
+    model = scene.result.model
+    projection = plane.projection
+    is_wanted = "gaussians" in scene.viewpoint.layers and projection.axis_categories == (None, None)
     if not (is_wanted and isinstance(model.estimator, HasComponents)):
         return []
+    # Each component is (class, weight, mean, covariance).
+    heaviest = sorted(model.estimator.components(), key=lambda component: -component[1])[:_MAX_ELLIPSES]
+    classes, _, means, covariances = (np.array(values) for values in zip(*heaviest, strict=True))
+
     columns = [model.encoder.positions(projection.data.features[column])[0] for column in projection.columns]
-    turn = np.append(np.linspace(0, 2 * np.pi, 49), np.nan)
-    circle = 2 * np.array([np.cos(turn), np.sin(turn)])
-    heaviest = sorted(model.estimator.components(), key=lambda component: -component[1])[:_MOST_ELLIPSES]
-    owners, _, means, covariances = map(np.array, zip(*heaviest, strict=True))
-    flat = projection.forward.T @ covariances[:, columns][:, :, columns] @ projection.forward
-    finite = np.isfinite(flat).all(axis=(1, 2))
-    variances, directions = np.linalg.eigh(flat[finite])
-    centres = projection.project(means[finite][:, columns])
-    outlines = centres[..., None] + directions * np.sqrt(np.abs(variances))[:, None] @ circle
+    plane_covariances = projection.to_plane.T @ covariances[:, columns][:, :, columns] @ projection.to_plane
+    is_finite = np.isfinite(plane_covariances).all(axis=(1, 2))
+    classes = classes[is_finite]
+    centres = projection.project(means[is_finite][:, columns])
+    variances, directions = np.linalg.eigh(plane_covariances[is_finite])
+    semi_axes = directions * np.sqrt(np.abs(variances))[:, None]
+
+    angles = np.append(np.linspace(0, 2 * np.pi, 49), np.nan)  # the NaN separates one ellipse from the next
+    circle = 2 * np.array([np.cos(angles), np.sin(angles)])
+    outlines = centres[..., None] + semi_axes @ circle  # shape (n_components, 2, n_angles)
+
+    palette = scene.palette
     layers: list[Layer] = []
-    for owner in dict.fromkeys(owners[finite].tolist()):
-        x, y = np.hstack(outlines[owners[finite] == owner])
-        colour = palette.colour(model.action_order.tolist().index(owner))
-        layers.append(Line(x, y, mix_colours(colour, palette.ink, 0.2), 1.1 * scene.style.scale))
+    for label in dict.fromkeys(classes.tolist()):
+        x, y = np.hstack(outlines[classes == label])
+        colour = palette.colour(model.action_order.tolist().index(label))
+        layers.append(Line(x, y, mix_colours(colour, palette.ink, 0.2), width=1.1 * scene.style.scale))
     return layers
-
-
-def _depth(inside: Bools, most: int) -> Ints:
-    """How many steps, up to `most`, each node is from the outside."""
-    depth = np.zeros(inside.shape, dtype=np.intp)
-    for _ in range(most):
-        around = np.pad(inside, 1)
-        inside = inside & around[:-2, 1:-1] & around[2:, 1:-1] & around[1:-1, :-2] & around[1:-1, 2:]
-        depth += inside
-    return depth

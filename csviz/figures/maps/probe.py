@@ -1,4 +1,4 @@
-"""Why the model decides as it does at one point."""
+"""The probe evaluates the model at one point of a map, and explains its decision there in words."""
 
 import math
 from dataclasses import dataclass
@@ -9,152 +9,213 @@ from csviz.common.arrays import Floats, spread_sample
 from csviz.common.cache import CachedArray, cached
 from csviz.common.text import format_number, percent, shortened
 from csviz.experiment.result import Result
-from csviz.figures.elements import belief_text, compared
-from csviz.figures.maps.lattice import answers
+from csviz.figures.elements import format_belief, format_costs
+from csviz.figures.maps.lattice import evaluate_on_plane
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.scene import Scene
 
-PLAYED = 1e-6  # a smaller share of a strategy is rounding
-_SURE = 0.99
+MIN_PLAYED_SHARE = 1e-6  # a smaller share of a mixed strategy is rounding error
+
+_MAX_HEDGING_SHARE = 0.99  # a predictor whose top action has a larger share is described as not hedging
+_MAX_SHARES_LISTED = 3
+_MAX_DEFAULT_CANDIDATES = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Probe:
-    """The model's `Response` at one point, and the costs that hold there."""
+    """The model's response at one point, and the costs that hold there.
+
+    The fields from `decision` on are one row of the `Response` fields of the same names.
+    """
 
     result: Result
     point: tuple[float, float]
-    place: str  # the point as text
-    costs: Floats
+    point_text: str
+    costs: Floats  # shape (n_actions, n_classes)
     decision: int
     preference: Floats
     belief: Floats | None
     risk: Floats | None
-    potentials: Floats | None  # such that the game's payoff is `costs` plus these
+    potentials: Floats | None  # shifted so that the game's payoff is `costs + potentials`
     probabilities: Floats | None
     expected: Floats | None
 
     @property
+    def sentence(self) -> str:
+        """The explanation of the decision, in terms of the game if the model plays one."""
+        if self.belief is None or self.risk is None:
+            reason = f"The model's own rule puts {self._name(self.decision)} first here; it gives no probabilities."
+        elif self.potentials is not None:
+            reason = self._game_sentence(self.belief)
+        else:
+            reason = self._risk_sentence(self.belief, self.risk)
+        return reason + self._costs_caveat()
+
+    @property
     def plain_sentence(self) -> str:
-        """With no word of the game."""
+        """The explanation of the decision, without any mention of the game."""
         if self.potentials is None:
             return self.sentence
         if self.probabilities is not None and self.expected is not None and self.expected.argmin() == self.decision:
-            return self._risk_sentence(self.probabilities, self.expected) + self._proviso
-        chosen, others = self._name(self.decision), self.preference * (np.arange(len(self.preference)) != self.decision)
-        if self._hedges:
-            return f"The model decides {chosen} here, and {self._name(int(others.argmax()))} comes next."
-        return f"The model decides {chosen} here, and no other choice comes close."
+            return self._risk_sentence(self.probabilities, self.expected) + self._costs_caveat()
+        chosen = self._name(self.decision)
+        if not self._is_hedging:
+            return f"The model decides {chosen} here, and no other choice comes close."
+        other_shares = self.preference.copy()
+        other_shares[self.decision] = 0
+        return f"The model decides {chosen} here, and {self._name(int(other_shares.argmax()))} comes next."
 
     @property
-    def _hedges(self) -> bool:
-        return bool(self.preference.max() <= _SURE)
+    def _is_hedging(self) -> bool:
+        """Whether the predictor's strategy mixes several actions."""
+        return bool(self.preference.max() <= _MAX_HEDGING_SHARE)
 
-    @property
-    def sentence(self) -> str:
-        return self._reason + self._proviso
-
-    @property
-    def _proviso(self) -> str:
+    def _costs_caveat(self) -> str:
+        """Return a sentence to append if limits or ranges make the costs differ from those typed, and otherwise ""."""
         model = self.result.model
-        if self.risk is None or (model.surcharges is None and not model.acted_on):
+        has_surcharges = model.surcharges is not None
+        if self.risk is None or not (has_surcharges or model.acted_on):
             return ""
         if not model.acted_on:
             return " That counts what the limits add to the costs."
-        taken = "the range as " + format_number(model.acted_on[0])
-        taken = taken if len(model.acted_on) == 1 else "each range as one value"
-        return f" That takes {taken}{', plus what the limits add' * (model.surcharges is not None)}."
+        ranges = "each range as one value"
+        if len(model.acted_on) == 1:
+            ranges = f"the range as {format_number(model.acted_on[0])}"
+        limits = ", plus what the limits add" if has_surcharges else ""
+        return f" That takes {ranges}{limits}."
 
-    @property
-    def _reason(self) -> str:
-        if self.belief is None or self.risk is None:
-            return f"The model's own rule puts {self._name(self.decision)} first here; it gives no probabilities."
-        if self.potentials is not None:
-            return self._game_sentence(self.belief)
-        return self._risk_sentence(self.belief, self.risk)
-
-    def _game_sentence(self, labels: Floats) -> str:
-        chosen, faced = self._name(self.decision), self._mix(labels)
-        if self._hedges:
+    def _game_sentence(self, adversary: Floats) -> str:
+        """Explain the decision as the predictor's reply to the adversary's strategy, shape (n_classes,)."""
+        chosen = self._name(self.decision)
+        if self._is_hedging:
             return (
-                f"The predictor hedges here ({self._mix(self.preference)}), as these tie against the worst-case "
-                f"labels; {chosen} has the largest share, so it is the decision."
+                f"The predictor hedges here ({self._format_strategy(self.preference)}), as these tie against the "
+                f"worst-case labels; {chosen} has the largest share, so it is the decision."
             )
-        if np.count_nonzero(labels > PLAYED) > 1:
-            return f"Against the worst-case labels here ({faced}), nothing costs less than {chosen}."
-        played = self._name(int(labels.argmax()))
+        if np.count_nonzero(adversary > MIN_PLAYED_SHARE) > 1:
+            labels = self._format_strategy(adversary)
+            return f"Against the worst-case labels here ({labels}), nothing costs less than {chosen}."
+        played = self._name(int(adversary.argmax()))
         return f"Even the adversary plays only {played} here, and against that nothing costs less than {chosen}."
 
     def _risk_sentence(self, belief: Floats, risk: Floats) -> str:
-        """Say which class leads and which action risks least. Only probabilities are turned into money."""
+        """Say which class leads and which action has the least risk. Only a calibrated model's risk is a cost."""
         leader = int(belief.argmax())
         chosen = self._name(self.decision)
-        share = belief_text(self.result, belief[leader])
+        share = format_belief(self.result, belief[leader])
         if not self.result.model.is_calibrated:
-            turn = "and choosing it" if leader == self.decision else f"but choosing {chosen}"
-            return f"{self._name(leader)} has the highest score here ({share}), {turn} has the lowest risk score."
+            choice = "and choosing it" if leader == self.decision else f"but choosing {chosen}"
+            return f"{self._name(leader)} has the highest score here ({share}), {choice} has the lowest risk score."
         opening = f"{self._name(leader)} is the likeliest class here ({share})"
         if leader == self.decision:
-            paid = self.result.experiment.costs.amount(risk[leader])
-            return f"{opening}, and choosing it has the lowest expected cost, {paid}."
-        least, other = compared(self.result, risk[self.decision], risk[leader])
-        return f"{opening}, but choosing {chosen} has the lowest expected cost: {least} against {other}."
+            cost = self.result.experiment.costs.amount(risk[leader])
+            return f"{opening}, and choosing it has the lowest expected cost, {cost}."
+        chosen_cost, leader_cost = format_costs(self.result, risk[self.decision], risk[leader])
+        return f"{opening}, but choosing {chosen} has the lowest expected cost: {chosen_cost} against {leader_cost}."
 
-    def _mix(self, shares: Floats) -> str:
-        played = [int(at) for at in np.argsort(-shares, kind="stable") if shares[at] > PLAYED]
-        named = [f"{self._name(at)} {percent(shares[at])}" for at in played[:3]]
-        return ", ".join(named) + (f" and {len(played) - 3} more" if len(played) > 3 else "")
+    def _format_strategy(self, shares: Floats) -> str:
+        """List the largest shares of a mixed strategy, as in "A 60%, B 40%"."""
+        played = [int(action) for action in np.argsort(-shares, kind="stable") if shares[action] > MIN_PLAYED_SHARE]
+        text = ", ".join(f"{self._name(action)} {percent(shares[action])}" for action in played[:_MAX_SHARES_LISTED])
+        if len(played) > _MAX_SHARES_LISTED:
+            text += f" and {len(played) - _MAX_SHARES_LISTED} more"
+        return text
 
     def _name(self, action: int) -> str:
+        """Return an action's name for use in a sentence, in quotation marks if it has several words."""
         name = shortened(self.result.experiment.costs.actions[action], 24)
         return f"“{name}”" if " " in name else name
 
 
 def probe_at(scene: Scene) -> Probe:
+    """Evaluate the model at the viewpoint's probe, or at an instructive point if it has none."""
     return _probe(plane_of(scene.result, scene.viewpoint), scene.result, scene.viewpoint.probe)
 
 
 @cached(maxsize=1)
 def _probe(plane: Plane, result: Result, point: tuple[float, float] | None) -> Probe:
-    x, y = point if point is not None and np.isfinite(point).all() else _telling_point(plane, result)
-    said = answers(plane, result.model, _as_points(x, y))
+    """Do the work of `probe_at`, once for all the views of a frame."""
+    if point is None or not np.isfinite(point).all():
+        point = _default_point(plane, result)
+    x, y = point
+    response = evaluate_on_plane(plane, result.model, _single_point(x, y))
     costs = result.model.implied_costs_at(plane.cost_values(plane.lift([x, y])))
-    parts = said.belief, said.risk, said.potentials, said.probabilities, said.expected
-    belief, risk, potentials, *chances = (None if part is None else part[0] for part in parts)
-    table, place, decision = costs.reshape(costs.shape[-2:]), _place(plane, (x, y)), int(said.decisions[0])
+    costs = costs.reshape(costs.shape[-2:])
+    potentials = _first_row(response.potentials)
     if potentials is not None:
-        potentials = potentials - table.min(axis=0)  # the model's go with regrets
-    return Probe(result, (x, y), place, table, decision, said.preference[0], belief, risk, potentials, *chances)
+        potentials = potentials - costs.min(axis=0)  # the model's potentials are added to regrets, not to costs
+    return Probe(
+        result,
+        point=(x, y),
+        point_text=_format_point(plane, (x, y)),
+        costs=costs,
+        decision=int(response.decisions[0]),
+        preference=response.preference[0],
+        belief=_first_row(response.belief),
+        risk=_first_row(response.risk),
+        potentials=potentials,
+        probabilities=_first_row(response.probabilities),
+        expected=_first_row(response.expected),
+    )
+
+
+def _first_row(values: Floats | None) -> Floats | None:
+    """Return the first row of an optional array."""
+    return None if values is None else values[0]
 
 
 @cached(maxsize=1)
-def _as_points(x: float, y: float) -> CachedArray:
+def _single_point(x: float, y: float) -> CachedArray:
+    """Return the point as an array of shape (1, 2), which keeps its cached results while the probe stays there."""
     return CachedArray(np.array([[x, y]], dtype=float))
 
 
-def _telling_point(plane: Plane, result: Result) -> tuple[float, float]:
-    """A place among the data where one action leads, but not by much."""
-    corner, extent = np.array(plane.home[::2]), np.diff(plane.home)[::2]
-    points = np.vstack([plane.points[spread_sample(len(plane.points), 200)], corner + extent / 2])
-    said = answers(plane, result.model, points)
-    ranked, widest = np.sort(said.preference, axis=1), np.full(said.preference.shape[1], 1e-12)
-    lead, crowd = ranked[:, -1] - ranked[:, :-1].max(axis=1, initial=0), ranked[:, :-2].max(axis=1, initial=0)
-    np.maximum.at(widest, said.decisions, lead)
-    lead /= widest[said.decisions]  # an action whose rival is a cheap mistake never leads by much
-    offset = np.abs((points - corner) / extent - 0.5).max(axis=1)  # the very middle is where the most lines meet
-    x, y = points[(np.abs(lead - 0.25) + crowd + 2 * np.abs(offset - 0.22) + 10 * (offset > 0.5)).argmin()].tolist()
+def _default_point(plane: Plane, result: Result) -> tuple[float, float]:
+    """Choose an instructive point among the data: one where an action leads, but not by much."""
+    left, right, bottom, top = plane.home
+    corner = np.array([left, bottom])
+    extent = np.array([right - left, top - bottom])
+    sample = plane.points[spread_sample(len(plane.points), _MAX_DEFAULT_CANDIDATES)]
+    candidates = np.vstack([sample, corner + extent / 2])
+    response = evaluate_on_plane(plane, result.model, candidates)
+
+    ranked = np.sort(response.preference, axis=1)
+    margins = ranked[:, -1] - ranked[:, :-1].max(axis=1, initial=0)
+    third_preference = ranked[:, :-2].max(axis=1, initial=0)
+    # An action whose rival is a cheap mistake never leads by much, so margins are relative to the action's largest.
+    max_margins = np.full(response.preference.shape[1], 1e-12)
+    np.maximum.at(max_margins, response.decisions, margins)
+    margins /= max_margins[response.decisions]
+
+    # Aim a little off the centre, which is where the most lines meet, and stay inside the plot.
+    offsets = np.abs((candidates - corner) / extent - 0.5).max(axis=1)
+    is_outside = offsets > 0.5
+    penalties = np.abs(margins - 0.25) + third_preference + 2 * np.abs(offsets - 0.22) + 10 * is_outside
+    x, y = candidates[penalties.argmin()].tolist()
     return x, y
 
 
-def _place(plane: Plane, point: tuple[float, float]) -> str:
-    """Each coordinate to about a hundredth of the plot."""
+def _format_point(plane: Plane, point: tuple[float, float]) -> str:
+    """Format a point's coordinates, as in "(1.25, red)". Data with a single feature has only one."""
+    left, right, bottom, top = plane.home
+    extents = (right - left, top - bottom)
     parts = []
-    for value, names, extent in zip(point, plane.projection.lanes, np.diff(plane.home)[::2], strict=True):
-        if names is not None:
-            parts.append(shortened(names[min(max(round(value), 0), len(names) - 1)], 12))
-            continue
-        last = math.floor(math.log10(extent)) - 2
-        rounded = round(value, -last) + 0.0
-        digits = math.floor(math.log10(abs(rounded))) - last + 1 if rounded else 1
-        parts.append(f"{rounded:.{max(0, -last)}f}" if -7 < last < 5 else f"{rounded:.{min(max(digits, 1), 15)}g}")
-    return f"({', '.join(parts[: len(plane.axes or parts)])})".replace("-", "−")
+    for value, categories, extent in zip(point, plane.projection.axis_categories, extents, strict=True):
+        if categories is None:
+            parts.append(_format_coordinate(value, extent))
+        else:
+            index = min(max(round(value), 0), len(categories) - 1)
+            parts.append(shortened(categories[index], 12))
+    if plane.axes:
+        parts = parts[: len(plane.axes)]
+    return f"({', '.join(parts)})".replace("-", "−")
+
+
+def _format_coordinate(value: float, extent: float) -> str:
+    """Format a coordinate to a precision of about a hundredth of its axis's extent."""
+    exponent = math.floor(math.log10(extent)) - 2  # that of the last digit to show
+    rounded = round(value, -exponent) + 0.0  # adding zero turns -0.0 into 0.0
+    if -7 < exponent < 5:
+        return f"{rounded:.{max(0, -exponent)}f}"
+    n_digits = math.floor(math.log10(abs(rounded))) - exponent + 1 if rounded else 1
+    return f"{rounded:.{min(max(n_digits, 1), 15)}g}"

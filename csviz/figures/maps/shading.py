@@ -1,6 +1,7 @@
-"""Colouring the pixels of a surface. Colours of classes are never blended, because a blend looks like a third class.
+"""These functions colour the pixels of a surface.
 
-`Pixels` are (height, width) of uint32, each the four bytes of one RGBA pixel.
+The colours of classes are never blended, because a blend looks like a third class. An array of `Pixels` has shape
+(height, width), and each of its uint32 values holds the four bytes of one RGBA pixel.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.cache import cached
 from csviz.common.progress import checkpoint
 from csviz.figures.figure import Image
@@ -21,146 +22,200 @@ from csviz.figures.palette import Palette, mix_colours, rgb_channels
 Pixels = NDArray[np.uint32]
 T = TypeVar("T", bound=np.generic)
 
-_LEVELS = 64
-_STRIPE_PERIOD = 14  # screen pixels along an axis
+_N_LEVELS = 64  # the number of colours in a ramp
+_MIN_TINT = 0.1
+_MAX_TINT = 0.44
+_MIN_STRIPE_SHARE = 0.002  # a class whose share never exceeds this gets no stripe
+# The next two are in screen pixels along an axis.
+_STRIPE_PERIOD = 14
 _TEXTURE_PERIOD = 8
-_PIXELS_AT_ONCE = 32_000  # small enough to stay in the processor's cache
+_LOOKUP_BATCH_PIXELS = 32_000  # small enough to stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
-    """A surface that is constant over patches."""
+class Patches:
+    """A division of the image into patches, over each of which a surface is constant."""
 
-    patches: Labels  # (height, width)
-    nodes: Ints  # one in each patch
+    labels: Labels  # the index of each pixel's patch, shape (height, width)
+    nodes: Ints  # one lattice node in each patch, shape (n_patches,)
 
 
-def tint(palette: Palette, action: int, sureness: float = 1.0) -> str:
-    """An action's colour as a surface, pale enough for points and lines to stand out on it."""
-    palest, fullest = 0.1, 0.44
-    return mix_colours(palette.paper, palette.colour(action), palest + (fullest - palest) * sureness)
+def tint(palette: Palette, action: int, confidence: float = 1.0) -> str:
+    """Return the colour of an action's region, which is pale enough for points and lines to stand out on it."""
+    return mix_colours(palette.paper, palette.colour(action), _MIN_TINT + (_MAX_TINT - _MIN_TINT) * confidence)
 
 
 def stripe_colour(palette: Palette, action: int) -> str:
-    """Stronger than a tint where neighbouring stripes would be hard to tell apart."""
-    strength = 0.55 if palette.style.greyscale else 0.62 if palette.style.dark else 0.44
+    """Return the colour of a class's stripes. It is stronger than a tint in the styles that need more contrast."""
+    if palette.style.greyscale:
+        strength = 0.55
+    elif palette.style.dark:
+        strength = 0.62
+    else:
+        strength = _MAX_TINT
     return mix_colours(palette.paper, palette.colour(action), strength)
 
 
-def paint_decisions(surface: Surface, palette: Palette, scale: float, pales: bool) -> Pixels:
-    """Each pixel's action, which `pales` as its lead shrinks. `scale` is pixels to one of the screen's."""
-    chosen, actions = surface.decided(), range(len(palette.costs.actions))
-    level = surface.lattice.smoothed(_leads(surface.response.preference), _LEVELS - 1) if pales else _LEVELS - 1
-    shades = np.concatenate([_ramp((tint(palette, action, 0), tint(palette, action))) for action in actions])
-    painted = _looked_up(shades, chosen * _LEVELS + level)
-    # Grey alone would not tell an extra action from a pale class, nor one class from another in print.
-    for action in actions[0 if palette.style.greyscale else len(palette.costs.classes) :]:
-        kind = action if palette.style.greyscale else action - len(palette.costs.classes) + 1
-        mark = _packed(np.array(rgb_channels(mix_colours(tint(palette, action), palette.ink, 0.3))))
-        painted[(chosen == action) & _texture(kind, painted.shape, max(1, round(scale)))] = mark
-    return painted
+def paint_decisions(surface: Surface, palette: Palette, scale: float, show_confidence: bool) -> Pixels:
+    """Colour each pixel by its action.
+
+    With `show_confidence`, the colour is paler where the action's lead over the next is small. `scale` is the number
+    of image pixels per screen pixel.
+    """
+    pixel_actions = surface.pixel_actions()
+    n_actions = len(palette.costs.actions)
+    max_level = _N_LEVELS - 1
+    levels: NDArray[np.uint8] | int = max_level
+    if show_confidence:
+        levels = surface.lattice.interpolate(_margins(surface.response.preference), max_level)
+    ramps = [_colour_ramp((tint(palette, action, 0), tint(palette, action))) for action in range(n_actions)]
+    pixels = _look_up(np.concatenate(ramps), pixel_actions * _N_LEVELS + levels)
+
+    # Grey alone would not tell an extra action from a pale class, nor one class from another in greyscale.
+    if palette.style.greyscale:
+        patterns = {action: action for action in range(n_actions)}
+    else:
+        extra_actions = range(len(palette.costs.classes), n_actions)
+        patterns = {action: pattern for pattern, action in enumerate(extra_actions, start=1)}
+    for action, pattern in patterns.items():
+        colour = mix_colours(tint(palette, action), palette.ink, 0.3)
+        texture = _texture(pattern, pixels.shape, thickness=max(1, round(scale)))
+        pixels[(pixel_actions == action) & texture] = _pack_rgb(np.array(rgb_channels(colour)))
+    return pixels
 
 
-def paint_stripes(surface: Surface, palette: Palette, scale: float, steps: Steps | None) -> Pixels:
-    """Diagonal stripes as wide as each class's share of the belief."""
-    lattice, belief = surface.lattice, surface.response.belief
+def paint_stripes(surface: Surface, palette: Palette, scale: float, patches: Patches | None) -> Pixels:
+    """Paint diagonal stripes, each as wide as its class's share of the model's belief at that point."""
+    belief = surface.response.belief
     assert belief is not None
     period = int(np.clip(round(_STRIPE_PERIOD * scale), 6, 120))
-    present = np.flatnonzero([column.max() > 0.002 for column in belief.T]).tolist() or [0]
-    colours = np.array([rgb_channels(stripe_colour(palette, actual)) for actual in present])
-    if steps is not None:  # one period for each patch, with the pixel on a stripe's edge shared exactly
-        edges = np.cumsum(belief[steps.nodes][:, present[:-1]], axis=1) * period
-        covered = np.clip(edges[:, None] - np.arange(period)[:, None], 0, 1)
-        periods = _packed(colours[-1] - covered @ np.diff(colours, axis=0))
-        return _looked_up(
-            periods, np.add(steps.patches * period, _diagonals(np.arange(period, dtype=np.int32), lattice))
-        )
+    classes = np.flatnonzero([column.max() > _MIN_STRIPE_SHARE for column in belief.T]).tolist() or [0]
+    colours = np.array([rgb_channels(stripe_colour(palette, actual)) for actual in classes])
+    if patches is None:
+        return _smooth_stripes(belief, classes, colours, period, surface.lattice)
 
-    # Two samples a pixel soften the stripes' edges, and halve the step in their widths.
-    samples = [_diagonals(((np.arange(period) + at) * 255 / period).astype(np.uint8), lattice) for at in (0.25, 0.75)]
-    stripes = np.zeros((2, lattice.height, lattice.width), dtype=np.uint8)
-    so_far = np.zeros(len(belief))
-    for actual in present[:-1]:
-        checkpoint()
-        so_far += belief[:, actual]
-        edge = lattice.smoothed(so_far, 255)
-        for stripe, sample in zip(stripes, samples, strict=True):
-            stripe += (sample >= edge).view(np.uint8)
-    return _looked_up(_packed((colours[:, None] + colours) / 2), stripes[0] * np.uint16(len(colours)) + stripes[1])
+    # Paint one period for each patch. A pixel on the edge between two stripes is shared exactly between them.
+    edges = np.cumsum(belief[patches.nodes][:, classes[:-1]], axis=1) * period
+    coverage = np.clip(edges[:, None] - np.arange(period)[:, None], 0, 1)  # shape (n_patches, period, n_edges)
+    periods = _pack_rgb(colours[-1] - coverage @ np.diff(colours, axis=0))
+    phases = _tile_diagonally(np.arange(period, dtype=np.int32), surface.lattice)
+    return _look_up(periods, np.add(patches.labels * period, phases))
 
 
-def paint_values(shares: Floats, colours: Sequence[str], lattice: Lattice, steps: Steps | None) -> Pixels:
-    """The nodes' values, from 0 to 1, on a scale of evenly spaced colours."""
-    ramp = _ramp(tuple(colours))
-    if steps is None:
-        return _looked_up(ramp, lattice.smoothed(shares, _LEVELS - 1))
-    levels = np.round(np.clip(shares[steps.nodes], 0, 1) * (_LEVELS - 1)).astype(np.intp)
-    return _looked_up(ramp[levels], steps.patches)
+def _smooth_stripes(belief: Floats, classes: list[int], colours: Floats, period: int, lattice: Lattice) -> Pixels:
+    """Paint stripes whose widths are interpolated between the nodes.
 
-
-def adversary_steps(surface: Surface, regret: Floats) -> Steps:
-    """The patches over which the adversary's strategy is constant.
-
-    Its strategy is the one worth most to it. That worth is linear in the potentials, which are smooth, so the edges
-    between patches need no more games to be solved.
+    `belief` has shape (n_nodes, n_classes), and `colours` has one row of RGB for each of `classes`.
     """
-    belief, potentials = surface.response.belief, surface.response.potentials
+    # Two samples in each pixel soften the stripes' edges, and halve the step in their widths.
+    phases = [
+        _tile_diagonally(((np.arange(period) + offset) * 255 / period).astype(np.uint8), lattice)
+        for offset in (0.25, 0.75)
+    ]
+    # The index of a sample's stripe is the number of cumulative shares that its phase has passed.
+    stripe_indices = np.zeros((2, lattice.height, lattice.width), dtype=np.uint8)
+    cumulative_share = np.zeros(len(belief))
+    for actual in classes[:-1]:
+        checkpoint()
+        cumulative_share += belief[:, actual]
+        edge = lattice.interpolate(cumulative_share, 255)
+        for stripe_index, phase in zip(stripe_indices, phases, strict=True):
+            stripe_index += (phase >= edge).view(np.uint8)
+    pair_colours = _pack_rgb((colours[:, None] + colours) / 2)
+    return _look_up(pair_colours, stripe_indices[0] * np.uint16(len(colours)) + stripe_indices[1])
+
+
+def paint_values(values: Floats, colours: Sequence[str], lattice: Lattice, patches: Patches | None) -> Pixels:
+    """Paint values from 0 to 1, shape (n_nodes,), on a scale of evenly spaced colours."""
+    ramp = _colour_ramp(tuple(colours))
+    if patches is None:
+        return _look_up(ramp, lattice.interpolate(values, _N_LEVELS - 1))
+    levels = np.round(np.clip(values[patches.nodes], 0, 1) * (_N_LEVELS - 1)).astype(np.intp)
+    return _look_up(ramp[levels], patches.labels)
+
+
+def adversary_patches(surface: Surface, regret: Floats) -> Patches:
+    """Return the patches over which the adversary's strategy is constant, for a regret matrix [action, class].
+
+    The adversary plays the strategy with the highest value. That value is linear in the potentials, which are smooth,
+    so the edges between the patches are found without solving any more games.
+    """
+    belief = surface.response.belief
+    potentials = surface.response.potentials
     assert belief is not None and potentials is not None
-    signature = np.round(belief @ np.log(np.arange(belief.shape[1]) + np.pi), 6)
-    _, nodes, patches = np.unique(signature, return_index=True, return_inverse=True)
-    assured, unit = (belief[nodes] @ regret.T).min(axis=1), float(regret.max()) or 1.0
+    # Irrational weights hash each strategy to one number.
+    hashes = np.round(belief @ np.log(np.arange(belief.shape[1]) + np.pi), 6)
+    _, nodes, node_patches = np.unique(hashes, return_index=True, return_inverse=True)
+    guaranteed_regret = (belief[nodes] @ regret.T).min(axis=1)
+    max_regret = float(regret.max()) or 1.0
 
-    def claim(corners: Ints) -> Floats:
-        worth = assured[patches[corners], None] + belief[corners] @ potentials[corners].transpose(0, 2, 1)
-        return np.clip(worth / unit, -1e30, 1e30)
+    def score_corners(corners: Ints) -> Floats:
+        """Return the value of each corner's strategy at each corner, scaled and clipped to fit in float32."""
+        expected_potentials = belief[corners] @ potentials[corners].transpose(0, 2, 1)
+        values = guaranteed_regret[node_patches[corners], None] + expected_potentials
+        return np.clip(values / max_regret, -1e30, 1e30)
 
-    return Steps(surface.lattice.stepped(patches.astype(np.int32), claim), nodes)
-
-
-def as_image(painted: Pixels, lattice: Lattice) -> Image:
-    return Image(np.ascontiguousarray(painted).view(np.uint8).reshape(*painted.shape, 4), lattice.region)
+    return Patches(surface.lattice.label_pixels(node_patches.astype(np.int32), score_corners), nodes)
 
 
-def _leads(preference: Floats) -> Floats:
-    best, second = np.zeros((2, len(preference)))
+def as_image(pixels: Pixels, lattice: Lattice) -> Image:
+    """Return the pixels as an image over the lattice's region."""
+    rgba = np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)
+    return Image(rgba, lattice.region)
+
+
+def _margins(preference: Floats) -> Floats:
+    """Return the largest value minus the second largest, for each row of shape (n_nodes, n_actions)."""
+    best = np.zeros(len(preference))
+    second = np.zeros(len(preference))
     for column in preference.T:
         second = np.maximum(second, np.minimum(best, column))
         best = np.maximum(best, column)
     return best - second
 
 
-def _packed(rgb: Floats) -> Pixels:
+def _pack_rgb(rgb: Floats) -> Pixels:
+    """Pack colours of shape (..., 3) into a flat array of opaque pixels."""
     rgba = np.full((*rgb.shape[:-1], 4), 255, dtype=np.uint8)
     rgba[..., :3] = np.round(rgb)
     return rgba.view(np.uint32).ravel()
 
 
 @cached(maxsize=256, hashable=True)
-def _ramp(colours: tuple[str, ...]) -> Pixels:
-    stops, wanted = np.linspace(0, 1, len(colours)), np.linspace(0, 1, _LEVELS)
-    parts = np.array([rgb_channels(colour) for colour in colours]).T
-    return _packed(np.column_stack([np.interp(wanted, stops, part) for part in parts]))
+def _colour_ramp(colours: tuple[str, ...]) -> Pixels:
+    """Return `_N_LEVELS` pixels that run through the evenly spaced colours."""
+    stops = np.linspace(0, 1, len(colours))
+    levels = np.linspace(0, 1, _N_LEVELS)
+    channels = np.array([rgb_channels(colour) for colour in colours]).T
+    return _pack_rgb(np.column_stack([np.interp(levels, stops, channel) for channel in channels]))
 
 
-def _looked_up(table: NDArray[T], places: NDArray[np.integer]) -> NDArray[T]:
-    found, rows = np.empty(places.shape, table.dtype), max(1, _PIXELS_AT_ONCE // places.shape[1])
-    for row in range(0, len(places), rows):
-        table.take(places[row : row + rows], out=found[row : row + rows], mode="wrap")
-    return found
+def _look_up(table: NDArray[T], indices: NDArray[np.integer]) -> NDArray[T]:
+    """Return `table[indices]` for indices of shape (height, width). Taking a few rows at a time is faster."""
+    values = np.empty(indices.shape, table.dtype)
+    batch_size = max(1, _LOOKUP_BATCH_PIXELS // indices.shape[1])
+    for start in range(0, len(indices), batch_size):
+        rows = slice(start, start + batch_size)
+        table.take(indices[rows], out=values[rows], mode="wrap")
+    return values
 
 
-def _diagonals(period: NDArray[T], lattice: Lattice) -> NDArray[T]:
-    """`period` repeated along each row of pixels, starting one further on in each."""
-    return np.lib.stride_tricks.sliding_window_view(
-        np.resize(period, lattice.height + lattice.width - 1), lattice.width
-    )
+def _tile_diagonally(pattern: NDArray[T], lattice: Lattice) -> NDArray[T]:
+    """Repeat a pattern along each row of pixels, shifted by one more in each row, to shape (height, width)."""
+    repeated = np.resize(pattern, lattice.height + lattice.width - 1)
+    return np.lib.stride_tricks.sliding_window_view(repeated, lattice.width)
 
 
-def _texture(kind: int, shape: tuple[int, ...], thickness: int) -> NDArray[np.bool_]:
+def _texture(pattern: int, shape: tuple[int, ...], thickness: int) -> Bools:
+    """Return a mask of the given shape with a pattern of dots or lines. Pattern 0 is blank."""
     size = _TEXTURE_PERIOD * thickness
     y, x = np.indices((size, size))
-    rising, falling = (x - y) % size < thickness, (x + y) % size < thickness
-    level, upright = y < thickness, x < thickness
+    blank = np.zeros((size, size), dtype=bool)
     dots = np.hypot(x - size // 2 + 0.5, y - size // 2 + 0.5) <= thickness
-    tiles = (x < 0, dots, rising, level, falling, upright, level | upright, rising | falling)
-    return np.tile(tiles[kind % len(tiles)], (shape[0] // size + 1, shape[1] // size + 1))[: shape[0], : shape[1]]
+    rising = (x - y) % size < thickness
+    falling = (x + y) % size < thickness
+    horizontal = y < thickness
+    vertical = x < thickness
+    tiles = (blank, dots, rising, horizontal, falling, vertical, horizontal | vertical, rising | falling)
+    height, width = shape
+    return np.tile(tiles[pattern % len(tiles)], (height // size + 1, width // size + 1))[:height, :width]

@@ -1,1 +1,1 @@
-"""Drawing figures to files with matplotlib."""
+"""These modules draw figures with matplotlib. Only `artists`, `page` and `on_axes` import it."""

@@ -1,4 +1,7 @@
-"""A cost sweep, or training, as a GIF or as numbered pictures. Every frame is a model that was really trained."""
+"""These functions animate a rising cost, or training, as a GIF or as numbered PNG files.
+
+Every frame shows a model that was really trained; none is interpolated.
+"""
 
 import io
 from collections.abc import Callable, Iterator, Sequence
@@ -14,43 +17,50 @@ from csviz.costs.presets import cell_stops
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.figures.print.files import FigureOptions, render
-from csviz.figures.print.panels import complete_scene, dearest_cell, draw_panels
+from csviz.figures.print.panels import complete_scene, costliest_mistake, draw_panels
 from csviz.figures.scene import Scene
 
-DEFAULT_FRAMES, MAX_FRAMES = 24, 200
-_MOST_GIF_PIXELS = 400_000_000  # over all its frames, which are held in memory
-_FRAME_MS, _END_MS = 200, 1200
+Frames = Iterator[tuple[Scene, str]]  # each frame's scene and caption
 
-Frames = Iterator[tuple[Scene, str]]  # each with its caption
+DEFAULT_FRAMES = 24
+MAX_FRAMES = 200
+
+_MAX_GIF_PIXELS = 400_000_000  # over all its frames, which are held in memory
+_FRAME_MS = 200
+_END_FRAME_MS = 1200  # for the first and the last frame
 
 
-def _cost_frames(scene: Scene, count: int) -> Frames:
+def _cost_frames(scene: Scene, n_frames: int) -> Frames:
+    """Retrain at rising values of the selected cost, or else of the costliest mistake, and yield each as a frame."""
     result = scene.final or scene.result
-    experiment, cell = result.experiment, scene.cell or dearest_cell(result)
+    experiment = result.experiment
+    cell = scene.cell or costliest_mistake(result)
+    viewpoint = replace(scene.viewpoint, cell=cell, step=None)
     stops = sorted(cell_stops(experiment.costs, *cell))  # they lie closer where a change matters more
-    for factor in np.interp(np.linspace(0, len(stops) - 1, count), range(len(stops)), stops):
+    factors = np.interp(np.linspace(0, len(stops) - 1, n_frames), range(len(stops)), stops)
+    for factor in factors:
         costs = experiment.costs.with_factor(cell, float(f"{factor:.3g}"))
         with quietly():
-            moved = run(experiment.with_costs(costs), result.stages, isolate=True)
-        viewpoint = replace(scene.viewpoint, cell=cell, step=None)
-        yield (
-            replace(scene, result=moved, final=moved, viewpoint=viewpoint, mixtures=None, bayes=None),
-            costs.sentence(*cell),
-        )
+            retrained = run(experiment.with_costs(costs), result.stages, isolate=True)
+        frame = replace(scene, result=retrained, final=retrained, viewpoint=viewpoint, mixtures=None, bayes=None)
+        yield frame, costs.sentence(*cell)
 
 
-def _training_frames(scene: Scene, count: int) -> Frames:
+def _training_frames(scene: Scene, n_frames: int) -> Frames:
+    """Yield up to `n_frames` steps of the training history. Early steps are favoured, since they change the most."""
     result = scene.final or scene.result
-    last = len(result.history) - 1
-    # Most of the movement is in the first steps.
-    for step in sorted({round(share**2 * last) for share in np.linspace(0, 1, count)}):
+    history = result.history
+    steps = {round(fraction**2 * (len(history) - 1)) for fraction in np.linspace(0, 1, n_frames)}
+    for step in sorted(steps):
         viewpoint = replace(scene.viewpoint, step=step)
-        caption = f"Training: step {result.history[step].iteration} of {result.history[-1].iteration}."
-        yield replace(scene, result=result.at_step(step), final=result, viewpoint=viewpoint), caption
+        frame = replace(scene, result=result.at_step(step), final=result, viewpoint=viewpoint)
+        yield frame, f"Training: step {history[step].iteration} of {history[-1].iteration}."
 
 
 @dataclass(frozen=True)
 class Animation:
+    """A kind of animation: how its frames are made, which views it shows by default, and when it is possible."""
+
     title: str
     frames: Callable[[Scene, int], Frames]
     usual_views: tuple[str, ...]
@@ -59,15 +69,18 @@ class Animation:
 
 ANIMATIONS = {
     "cost": Animation("The selected cost rising", _cost_frames, ("predictor", "confusion")),
-    "training": Animation("Training", _training_frames, ("predictor", "training"), lambda one: len(one.history) > 1),
+    "training": Animation(
+        "Training", _training_frames, ("predictor", "training"), lambda result: len(result.history) > 1
+    ),
 }
 
 
-def check_animation(path: PathLike, count: int) -> None:
+def check_animation(path: PathLike, n_frames: int) -> None:
+    """Raise an `InputError` if the file's suffix, or the number of frames, does not suit an animation."""
     if Path(path).suffix.lower() not in (".gif", ".png"):
         raise InputError(f"An animation's name must end in .gif, or .png for numbered frames; got {Path(path).name!r}.")
-    if not 2 <= count <= MAX_FRAMES:
-        raise InputError(f"An animation has from 2 to {MAX_FRAMES} frames; got {count}.")
+    if not 2 <= n_frames <= MAX_FRAMES:
+        raise InputError(f"An animation has from 2 to {MAX_FRAMES} frames; got {n_frames}.")
 
 
 def save_animation(
@@ -76,49 +89,61 @@ def save_animation(
     views: Sequence[str],
     path: PathLike,
     options: FigureOptions,
-    count: int = DEFAULT_FRAMES,
+    n_frames: int = DEFAULT_FRAMES,
 ) -> list[Path]:
-    """Write an animation and return its files. Training may have fewer steps than the `count` of frames."""
-    check_animation(path, count)
-    path, is_gif = Path(path), Path(path).suffix.lower() == ".gif"
-    if not ANIMATIONS[name].applies(scene.final or scene.result):
+    """Write the named animation of these views, and return its files. Training may give fewer than `n_frames`."""
+    check_animation(path, n_frames)
+    animation = ANIMATIONS[name]
+    if not animation.applies(scene.final or scene.result):
         raise InputError("This model is not trained in steps. The adversarial model and the cost-trained mixture are.")
-    if is_gif and np.prod(options.size(len(views))) * options.dpi**2 * count > _MOST_GIF_PIXELS:
-        raise InputError("That GIF would be too large. Lower the resolution, or the number of frames.")
-    pictures = list(_pictures(scene, name, views, options, count))
-    contents = [_gif(pictures)] if is_gif else pictures
-    targets = animation_files(path, len(pictures))
-    for target, content in zip(targets, contents, strict=True):
-        with atomic_write(target) as stream:
+    is_gif = Path(path).suffix.lower() == ".gif"
+    if is_gif:
+        width, height = options.size(len(views))
+        if width * height * options.dpi**2 * n_frames > _MAX_GIF_PIXELS:
+            raise InputError("That GIF would be too large. Lower the resolution, or the number of frames.")
+
+    pngs = _render_frames(scene, animation, views, options, n_frames)
+    contents = [_encode_gif(pngs)] if is_gif else pngs
+    paths = animation_files(path, len(pngs))
+    for file_path, content in zip(paths, contents, strict=True):
+        with atomic_write(file_path) as stream:
             stream.write(content)
-    return targets
+    return paths
 
 
-def animation_files(path: PathLike, count: int) -> list[Path]:
-    """Return the files of an animation of `count` frames: `x.gif`, or for `x.png` the frames `x-001.png` onwards."""
+def animation_files(path: PathLike, n_frames: int) -> list[Path]:
+    """Return the files of an animation: `x.gif` itself, or for `x.png` the frames from `x-001.png` onwards."""
     path = Path(path)
     if path.suffix.lower() == ".gif":
         return [path]
-    return [path.with_stem(f"{path.stem}-{number:03}") for number in range(1, count + 1)]
+    return [path.with_stem(f"{path.stem}-{number:03}") for number in range(1, n_frames + 1)]
 
 
 def written_phrase(names: Sequence[str]) -> str:
+    """Describe an animation's files for a message: the only one, or the first and the last of its frames."""
     return names[0] if len(names) == 1 else f"{len(names)} frames, {names[0]} to {names[-1]}"
 
 
-def _pictures(scene: Scene, name: str, views: Sequence[str], options: FigureOptions, count: int) -> Iterator[bytes]:
-    start = complete_scene(replace(scene, before=None), views, isolate=True)  # a sweep serves every frame
-    for number, (frame, caption) in enumerate(ANIMATIONS[name].frames(start, count)):
-        report("Drawing the frames", number / count)
+def _render_frames(
+    scene: Scene, animation: Animation, views: Sequence[str], options: FigureOptions, n_frames: int
+) -> list[bytes]:
+    """Return each frame as the contents of a PNG file, with its caption as the heading."""
+    completed = complete_scene(replace(scene, before=None), views, isolate=True)  # one sweep serves every frame
+    pngs = []
+    for index, (frame, caption) in enumerate(animation.frames(completed, n_frames)):
+        report("Drawing the frames", index / n_frames)
         with quietly():
             panels = draw_panels(frame, views, options)
-        yield render(panels, replace(options, heading=caption), scene.style)
+        pngs.append(render(panels, replace(options, heading=caption), scene.style))
+    return pngs
 
 
-def _gif(pictures: Sequence[bytes]) -> bytes:
+def _encode_gif(pngs: Sequence[bytes]) -> bytes:
+    """Combine the frames into a looping GIF that pauses at both ends."""
     from PIL import Image
 
-    first, *rest = (Image.open(io.BytesIO(picture)).convert("RGB").quantize() for picture in pictures)
-    durations, stream = [_END_MS, *[_FRAME_MS] * (len(rest) - 1), _END_MS], io.BytesIO()
+    first, *rest = (Image.open(io.BytesIO(png)).convert("RGB").quantize() for png in pngs)
+    durations = [_END_FRAME_MS] + [_FRAME_MS] * (len(rest) - 1) + [_END_FRAME_MS]
+    stream = io.BytesIO()
     first.save(stream, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return stream.getvalue()

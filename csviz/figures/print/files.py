@@ -1,6 +1,6 @@
-"""The size and layout of a page of figures.
+"""These functions write a page of figures as a PNG, SVG or PDF file, and `FigureOptions` gives the page's layout.
 
-Figures as PNG, SVG and PDF files.
+matplotlib is slow to import, so it is loaded only when a page is rendered.
 """
 
 import math
@@ -13,63 +13,78 @@ from csviz.common.files import PathLike, atomic_write
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Style
 
+FORMATS = ("png", "svg", "pdf")
+
+# These are the smallest and the largest value that each option may have.
 INCHES = (1.0, 100.0)
 DPI = (30, 1200)
 FONT_SIZES = (4.0, 48.0)
-MAX_PIXELS = 60_000_000
-SCREEN_FONT_PIXELS = 13  # a figure's widths and sizes are meant for a font this high, and scale with it
+_COLUMNS = (1, 100)
 
-_PANEL = (3.7, 3.7)  # inches, at the default font size
-_DEFAULT_FONT = 9.0
+_MAX_PIXELS = 60_000_000
+_DEFAULT_FONT_SIZE = 9.0
+_PANEL_INCHES = 3.7  # the width and height of a panel, at the default font size
 
 
 @dataclass(frozen=True)
 class FigureOptions:
-    """The whole page. Whatever is None suits the number of panels."""
+    """The size and layout of a whole page. An option that is None is chosen to suit the number of panels."""
 
     width: float | None = None  # in inches
-    height: float | None = None
+    height: float | None = None  # in inches
     dpi: float = 200
-    font_size: float = _DEFAULT_FONT  # in points
+    font_size: float = _DEFAULT_FONT_SIZE  # in points
     columns: int | None = None
     heading: str = ""  # one line above the panels
 
     def __post_init__(self) -> None:
-        for what, value, (least, most), unit in (
-            ("width", self.width, INCHES, " inches"),
-            ("height", self.height, INCHES, " inches"),
-            ("resolution", self.dpi, DPI, " dots an inch"),
-            ("font size", self.font_size, FONT_SIZES, " points"),
-            ("number of columns", self.columns, (1, 100), ""),
-        ):
-            if value is not None and not least <= value <= most:
-                raise InputError(f"A figure's {what} must be from {least:g} to {most:g}{unit}; got {value:g}.")
+        _check_range("width", self.width, INCHES, " inches")
+        _check_range("height", self.height, INCHES, " inches")
+        _check_range("resolution", self.dpi, DPI, " dots an inch")
+        _check_range("font size", self.font_size, FONT_SIZES, " points")
+        _check_range("number of columns", self.columns, _COLUMNS)
 
-    def grid(self, panels: int) -> tuple[int, int]:
-        """Columns and rows."""
-        columns = max(1, min(self.columns or (panels if panels <= 3 else math.ceil(math.sqrt(panels))), panels))
-        return columns, max(1, math.ceil(panels / columns))
+    def grid(self, n_panels: int) -> tuple[int, int]:
+        """Return the number of columns and of rows in which the panels are laid out."""
+        default_columns = n_panels if n_panels <= 3 else math.ceil(math.sqrt(n_panels))
+        n_columns = max(1, min(self.columns or default_columns, n_panels))
+        return n_columns, max(1, math.ceil(n_panels / n_columns))
 
-    def size(self, panels: int) -> tuple[float, float]:
-        """Width and height in inches."""
-        columns, rows = self.grid(panels)
-        across, down = _PANEL[0] * columns + (columns == 1), _PANEL[1] * rows + 0.5 + (panels == 1) / 2
-        given = self.width / across if self.width else self.height / down if self.height else None
-        scale = given or self.font_size / _DEFAULT_FONT
-        width, height = self.width or across * scale, self.height or down * scale
-        if width * height * self.dpi**2 > MAX_PIXELS:
+    def size(self, n_panels: int) -> tuple[float, float]:
+        """Return the page's width and height in inches, or raise an `InputError` if it has too many pixels."""
+        n_columns, n_rows = self.grid(n_panels)
+        natural_width = _PANEL_INCHES * n_columns
+        natural_height = _PANEL_INCHES * n_rows + 0.5
+        if n_columns == 1:
+            natural_width += 1
+        if n_panels == 1:
+            natural_height += 0.5
+
+        if self.width:
+            scale = self.width / natural_width
+        elif self.height:
+            scale = self.height / natural_height
+        else:
+            scale = self.font_size / _DEFAULT_FONT_SIZE
+        width = self.width or natural_width * scale
+        height = self.height or natural_height * scale
+        if width * height * self.dpi**2 > _MAX_PIXELS:
             raise InputError(
                 f"{width:.3g} by {height:.3g} inches at {self.dpi:g} dots an inch is more than "
-                f"{MAX_PIXELS // 10**6} million pixels. Make the figure smaller, or lower the resolution."
+                f"{_MAX_PIXELS // 10**6} million pixels. Make the figure smaller, or lower the resolution."
             )
         return width, height
 
 
-FORMATS = ("png", "svg", "pdf")
+def _check_range(name: str, value: float | None, bounds: tuple[float, float], unit: str = "") -> None:
+    """Raise an `InputError` if an option is given and lies outside its bounds."""
+    low, high = bounds
+    if value is not None and not low <= value <= high:
+        raise InputError(f"A figure's {name} must be from {low:g} to {high:g}{unit}; got {value:g}.")
 
 
 def figure_format(path: PathLike) -> str:
-    """The format that a file's suffix asks for."""
+    """Return the format that a file's suffix asks for, or raise an `InputError` if it is none of `FORMATS`."""
     format = Path(path).suffix.lower().removeprefix(".")
     if format not in FORMATS:
         raise InputError(f"A figure's file name must end in .png, .svg or .pdf; got {Path(path).name!r}.")
@@ -79,21 +94,32 @@ def figure_format(path: PathLike) -> str:
 def render(
     figures: Sequence[Figure], options: FigureOptions | None = None, style: Style | None = None, format: str = "png"
 ) -> bytes:
-    """The figures as panels of one page. `style` must be the one that they were drawn in. Any thread may call this."""
+    """Return the contents of a file that has the figures as the panels of one page.
+
+    `style` must be the one in which the figures were drawn. Any thread may call this.
+    """
     if not figures:
         raise InputError("Choose at least one view to draw.")
     figure_format(f"figure.{format}")
     options = options or FigureOptions()
-    options.size(len(figures))
+    size = options.size(len(figures))
 
-    from csviz.figures.print.page import render_page  # matplotlib is slow to import
+    from csviz.figures.print.page import PageSetup, render_page
 
-    return render_page(figures, options, style or Style(), format)
+    setup = PageSetup(
+        size=size,
+        grid=options.grid(len(figures)),
+        dpi=options.dpi,
+        font_size=options.font_size,
+        heading=options.heading,
+    )
+    return render_page(figures, setup, style or Style(), format)
 
 
 def save_figures(
     figures: Sequence[Figure], path: PathLike, options: FigureOptions | None = None, style: Style | None = None
 ) -> None:
+    """Render the figures as one page, and write it in the format that the path's suffix asks for."""
     content = render(figures, options, style, figure_format(path))
     with atomic_write(path) as stream:
         stream.write(content)

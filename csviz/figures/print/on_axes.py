@@ -1,4 +1,7 @@
-"""One figure on a caller's own matplotlib axes, with matplotlib's own legend, so that they can go on working on it."""
+"""These functions draw one figure on a caller's matplotlib axes.
+
+They use matplotlib's own legend and colour bar, so that the caller can go on customising the plot.
+"""
 
 import io
 import sys
@@ -11,76 +14,94 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure as Page
+from matplotlib.legend import Legend
 from matplotlib.legend_handler import HandlerTuple
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from csviz.figures.figure import Figure, Key
-from csviz.figures.print.artists import DASHES, MARKERS, draw_layers, literal
-from csviz.figures.print.files import SCREEN_FONT_PIXELS
-from csviz.figures.print.page import dress
+from csviz.figures.print.artists import LINE_STYLES, MARKERS, draw_layers, printable
+from csviz.figures.print.page import POINTS_PER_INCH, configure_axes
 
-_INCHES = (6.4, 5.6)
-_LETTERS_AN_EM = 2.1  # of the small font
-_EMS_A_KEY = 11
+_DEFAULT_SIZE = (6.4, 5.6)  # in inches
+_SMALL_LETTERS_PER_EM = 2.1
+_LEGEND_COLUMN_EMS = 11
 
 
-class _ShownPage(Page):
-    """A notebook shows it although pyplot does not know of it."""
+class _NotebookPage(Page):
+    """A matplotlib figure that a notebook displays, although pyplot does not manage it."""
 
     def _repr_png_(self) -> bytes:
-        self.savefig(stream := io.BytesIO(), format="png")
+        """Return the picture for IPython to display."""
+        stream = io.BytesIO()
+        self.savefig(stream, format="png")
         return stream.getvalue()
 
 
 def new_axes() -> Axes:
-    """From pyplot only where the caller uses it, because on a desktop it would load Qt."""
+    """Return axes on a new figure. pyplot is used only if it is already imported, as on a desktop it would load Qt."""
     pyplot = sys.modules.get("matplotlib.pyplot")
-    return (pyplot.figure if pyplot else _ShownPage)(figsize=_INCHES, layout="constrained").add_subplot()
+    make_page = pyplot.figure if pyplot else _NotebookPage
+    return make_page(figsize=_DEFAULT_SIZE, layout="constrained").add_subplot()
 
 
 def size_in_points(axes: Axes) -> tuple[float, float]:
-    box, dpi = axes.get_window_extent(), axes.figure.dpi
-    return box.width * 72 / dpi, box.height * 72 / dpi
+    """Return the width and the height of the axes, in points."""
+    box = axes.get_window_extent()
+    dpi = axes.figure.dpi
+    return box.width * POINTS_PER_INCH / dpi, box.height * POINTS_PER_INCH / dpi
 
 
 def draw_on(axes: Axes, figure: Figure) -> None:
+    """Draw a figure on the axes, with its title, legend and note, at matplotlib's current font size."""
     em = rcParams["font.size"]
-    across, down = (side / em for side in size_in_points(axes))
-    draw_layers(axes, figure.layers, em / SCREEN_FONT_PIXELS, em, raster=True)
-    dress(axes, figure, across, down)
+    width, height = size_in_points(axes)
+    draw_layers(axes, figure.layers, em, is_raster=True)
+    configure_axes(axes, figure, width / em, height / em)
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_aspect("equal" if figure.equal_scales else "auto")
-    texts = [axes.set_title(literal(figure.title)), axes.xaxis.label, axes.yaxis.label]
-    texts += [*axes.get_xticklabels(), *axes.get_yticklabels()]
+    title = axes.set_title(printable(figure.title))
+
+    texts = [title, axes.xaxis.label, axes.yaxis.label, *axes.get_xticklabels(), *axes.get_yticklabels()]
     if bar := figure.colour_bar:
-        colours = ScalarMappable(Normalize(*bar.span), LinearSegmentedColormap.from_list("", list(bar.colours)))
-        texts.append(axes.figure.colorbar(colours, ax=axes, label=literal(bar.label)).ax.yaxis.label)
+        mappable = ScalarMappable(Normalize(*bar.span), LinearSegmentedColormap.from_list("", list(bar.colours)))
+        colour_bar = axes.figure.colorbar(mappable, ax=axes, label=printable(bar.label))
+        texts.append(colour_bar.ax.yaxis.label)
     if figure.legend or figure.note:
-        legend = axes.legend(
-            [_handle(key) for key in figure.legend] or [Patch(visible=False)],
-            [literal(key.label) for key in figure.legend] or [""],
-            title=textwrap.fill(literal(figure.note), max(round(across * _LETTERS_AN_EM), 20)),
-            handler_map={tuple: HandlerTuple(ndivide=None, pad=0)},
-            loc="upper center",
-            bbox_to_anchor=(0.5, 0),
-            borderaxespad=4 if figure.x.visible else 0.5,
-            ncols=max(int(across // _EMS_A_KEY), 1),
-            fontsize="small",
-            title_fontsize="small",
-            frameon=False,
-        )
+        legend = _add_legend(axes, figure, width / em)
         texts += [legend.get_title(), *legend.get_texts()]
     for text in texts:
-        text.set_parse_math(False)
+        text.set_parse_math(False)  # a dollar sign in a name or a unit does not start a formula
 
 
-def _handle(key: Key) -> Artist | tuple[Any, ...]:
+def _add_legend(axes: Axes, figure: Figure, width_in_ems: float) -> Legend:
+    """Add a legend under the axes, with the figure's note as its title. A note alone gets one invisible entry."""
+    handles = [_legend_handle(key) for key in figure.legend] or [Patch(visible=False)]
+    labels = [printable(key.label) for key in figure.legend] or [""]
+    line_length = max(round(width_in_ems * _SMALL_LETTERS_PER_EM), 20)
+    return axes.legend(
+        handles,
+        labels,
+        title=textwrap.fill(printable(figure.note), line_length),
+        handler_map={tuple: HandlerTuple(ndivide=None, pad=0)},
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=4 if figure.x.visible else 0.5,
+        ncols=max(int(width_in_ems // _LEGEND_COLUMN_EMS), 1),
+        fontsize="small",
+        title_fontsize="small",
+        frameon=False,
+    )
+
+
+def _legend_handle(key: Key) -> Artist | tuple[Any, ...]:
+    """Return the artist that stands for a key in a legend. A tuple of patches is drawn side by side."""
     if key.dash:
-        return Line2D([], [], color=key.colour, linestyle=DASHES[key.dash])
+        return Line2D([], [], color=key.colour, linestyle=LINE_STYLES[key.dash])
     if key.shape:
+        marker, _ = MARKERS[key.shape]
         fill = "none" if key.hollow else key.colour
-        return Line2D([], [], linestyle="none", marker=MARKERS[key.shape][0], color=key.colour, markerfacecolor=fill)
+        return Line2D([], [], linestyle="none", marker=marker, color=key.colour, markerfacecolor=fill)
     if key.hatched:
         return Patch(fill=False, hatch="////", edgecolor=key.colour, linewidth=0)
     return tuple(Patch(facecolor=colour) for colour in key.bands or [key.colour])

@@ -1,4 +1,7 @@
-"""The panels of a page. All that the window would fill in bit by bit is computed for them at once."""
+"""These functions draw views as the panels of a page.
+
+The window fills in slow analyses, such as a sweep, bit by bit. For a page they are all computed before it is drawn.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,32 +17,39 @@ from csviz.common.text import listed
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.evaluation.comparison_results import Comparison
 from csviz.evaluation.frontier import frontier
-from csviz.evaluation.sweep import sweep
+from csviz.evaluation.sweep import Sweep, sweep
 from csviz.experiment.result import Result
 from csviz.explain.breakdown import breakdown_of
 from csviz.explain.importance import importance_of
 from csviz.explain.reliability import reliability_of
-from csviz.figures.figure import Figure
+from csviz.figures.figure import SCREEN_FONT_PIXELS, Figure
 from csviz.figures.palette import Style
-from csviz.figures.print.files import SCREEN_FONT_PIXELS, FigureOptions
+from csviz.figures.print.files import FigureOptions
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import MODEL_ONLY_VIEWS, VIEWS, draw, view_kind
 from csviz.figures.views.comparison import interval_figure, standing_plot
 
-_FIRST_SPLIT = "Plots show the first split; their titles give the mean over all splits."
+_FIRST_SPLIT_NOTE = "Plots show the first split; their titles give the mean over all splits."
+
+# These estimate, in ems, what each plot loses to its labels and footer, and what the page loses to its own.
+_PLOT_MARGIN_WIDTH = 5.8
+_PLOT_MARGIN_HEIGHT = 7.5
+_PAGE_MARGIN_HEIGHT = 3
 
 
 def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = False) -> Scene:
-    """With all that these views need. A scene without a `final` result is wound back to its view's step."""
-    result, viewpoint = scene.final or scene.result, scene.viewpoint
-    for name in view_names:
-        if not view_kind(name).applies(result):
-            usable = listed((kind.name for kind in VIEWS.values() if kind.applies(result)), len(VIEWS))
-            raise InputError(f"The view {name!r} has no meaning for this model and data. These have: {usable}.")
+    """Return the scene with every analysis that the named views need.
+
+    A scene without a `final` result is also rewound to its viewpoint's step. `isolate` is passed on to the analyses
+    that train models. An `InputError` is raised if a view does not apply to the result.
+    """
+    result = scene.final or scene.result
+    viewpoint = scene.viewpoint
+    _check_views_apply(view_names, result)
     needs = {need for name in view_names for need in VIEWS[name].needs}
     if scene.final is None and viewpoint.step is not None and 0 <= viewpoint.step < len(result.history):
         scene = replace(scene, result=result.at_step(viewpoint.step), final=result)
-    if scene.bayes is None and "bayes" in (*viewpoint.layers, *needs):
+    if scene.bayes is None and ("bayes" in viewpoint.layers or "bayes" in needs):
         scene = replace(scene, bayes=bayes_rule(result))
     if scene.blind is None and "blind" in viewpoint.layers:
         with suppress(InputError):  # data that it cannot be trained on has no such baseline
@@ -47,9 +57,9 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
     if scene.mixtures is None and "mixtures" in needs:
         scene = replace(scene, mixtures=mixture_pair(result))
     if "frontier" in needs and not (scene.frontier and scene.frontier.finished):
-        for grown in frontier(result, scene.cell):
-            report(f"Trying other limits: point {len(grown.points)}")
-            scene = replace(scene, frontier=grown)
+        for partial_frontier in frontier(result, scene.cell):
+            report(f"Trying other limits: point {len(partial_frontier.points)}")
+            scene = replace(scene, frontier=partial_frontier)
     if "importance" in needs:
         scene = replace(scene, importance=importance_of(result, viewpoint.rows))
     if "breakdown" in needs:
@@ -57,83 +67,117 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
     if "reliability" in needs:
         scene = replace(scene, reliability=reliability_of(result, viewpoint.rows))
     if "sweep" in needs:
-        cell, known = scene.cell or dearest_cell(result), scene.sweep
-        if not (known and known.finished and (known.cell, known.part) == (cell, result.part(viewpoint.rows))):
-            for known in sweep(result.experiment, cell, viewpoint.rows, isolate=isolate):
-                report(f"Sweeping the cost: point {len(known.points)}")
-        scene = replace(scene, sweep=known)
+        scene = replace(scene, sweep=_finished_sweep(scene, result, isolate))
     return scene
 
 
-def dearest_cell(result: Result) -> tuple[int, int]:
-    """The mistake that costs most, or of those the commonest."""
-    costs, counts = result.model.costs_at(), result.outcome().confusion
-    mistakes = [cell for cell in np.ndindex(costs.shape) if cell[0] != cell[1]] or [(0, 0)]
-    action, actual = max(mistakes, key=lambda cell: (costs[cell] - costs[:, cell[1]].min(), counts[cell]))
-    return action, actual
+def _check_views_apply(view_names: Sequence[str], result: Result) -> None:
+    """Raise an `InputError` if a view is unknown, or has no meaning for this result."""
+    for name in view_names:
+        if not view_kind(name).applies(result):
+            usable = listed((kind.name for kind in VIEWS.values() if kind.applies(result)), len(VIEWS))
+            raise InputError(f"The view {name!r} has no meaning for this model and data. These have: {usable}.")
 
 
-def sized_for(scene: Scene, options: FigureOptions, panels: int) -> Scene:
-    """With the pixels of one plot on a page, so that surfaces are sharp and the text in tables fits."""
-    (width, height), (columns, rows) = options.size(panels), options.grid(panels)
-    em = options.font_size / 72
-    across, down = max(width / columns - 5.8 * em, em), max((height - 3 * em) / rows - 7.5 * em, em)
-    pixels = round(across * options.dpi), round(down * options.dpi)
+def _finished_sweep(scene: Scene, result: Result, isolate: bool) -> Sweep | None:
+    """Return the sweep of the selected cell, or else of the costliest mistake. The scene's is reused if it fits."""
+    cell = scene.cell or costliest_mistake(result)
+    rows = scene.viewpoint.rows
+    latest = scene.sweep
+    if latest and latest.finished and latest.cell == cell and latest.part == result.part(rows):
+        return latest
+    for latest in sweep(result.experiment, cell, rows, isolate=isolate):
+        report(f"Sweeping the cost: point {len(latest.points)}")
+    return latest
+
+
+def costliest_mistake(result: Result) -> tuple[int, int]:
+    """Return the (action, actual class) of the mistake with the highest regret. Ties go to the most frequent."""
+    costs = result.model.costs_at()
+    regret = costs - costs.min(axis=0)
+    counts = result.outcome().confusion
+    mistakes = [(action, actual) for action, actual in np.ndindex(costs.shape) if action != actual]
+    return max(mistakes, key=lambda cell: (regret[cell], counts[cell]), default=(0, 0))
+
+
+def _sized_for_page(scene: Scene, options: FigureOptions, n_panels: int) -> Scene:
+    """Return the scene with the size of one plot on the page, so that surfaces are sharp and text fits in tables."""
+    page_width, page_height = options.size(n_panels)
+    n_columns, n_rows = options.grid(n_panels)
+    em = options.font_size / 72  # in inches
+    width = max(page_width / n_columns - _PLOT_MARGIN_WIDTH * em, em)
+    height = max((page_height - _PAGE_MARGIN_HEIGHT * em) / n_rows - _PLOT_MARGIN_HEIGHT * em, em)
     return replace(
-        scene, pixels=pixels, density=em * options.dpi / SCREEN_FONT_PIXELS, on_paper=True, quality=Quality.FINAL
+        scene,
+        pixels=(round(width * options.dpi), round(height * options.dpi)),
+        density=em * options.dpi / SCREEN_FONT_PIXELS,
+        on_paper=True,
+        quality=Quality.FINAL,
     )
 
 
 def draw_panels(scene: Scene, view_names: Sequence[str], options: FigureOptions) -> list[Figure]:
-    """The views, completed and sized for `files.save_figures` with the same options."""
-    scene = complete_scene(sized_for(scene, options, len(view_names)), view_names)
+    """Complete the scene and draw the named views, at the size that `save_figures` gives them with these options."""
+    scene = complete_scene(_sized_for_page(scene, options, len(view_names)), view_names)
     return [draw(name, scene) for name in view_names]
 
 
 class Panels(Protocol):
+    """A set of named panels, from which the user chooses those to export."""
+
     @property
     def titles(self) -> Mapping[str, str]:
-        """Of the panels on offer, by name."""
+        """The title of each panel on offer, by its name."""
 
-    def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]: ...
+    def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
+        """Draw the named panels for one page."""
 
 
 class ScenePanels:
+    """The views that apply to a scene. Without `has_rows`, only those that need nothing but the model are offered."""
+
     def __init__(self, scene: Scene, has_rows: bool = True) -> None:
         self.scene = scene
-        kinds = (VIEWS[name] for name in (VIEWS if has_rows else MODEL_ONLY_VIEWS))
-        self.titles = {kind.name: kind.title for kind in kinds if kind.applies(scene.final or scene.result)}
+        result = scene.final or scene.result
+        names = VIEWS if has_rows else MODEL_ONLY_VIEWS
+        self.titles = {name: VIEWS[name].title for name in names if VIEWS[name].applies(result)}
 
     def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
-        self.scene = scene = complete_scene(self.scene, names, isolate=True)  # kept, so a sweep is run only once
+        """Draw the named views. The completed scene is kept, so that a sweep is run only once."""
+        scene = complete_scene(self.scene, names, isolate=True)
+        self.scene = scene
         return draw_panels(replace(scene, style=style), names, options)
 
 
 class ComparisonPanels:
-    """The intervals, and each model's decisions."""
+    """The panels of a comparison: the mean costs, the paired differences, and each model's decisions."""
 
     def __init__(self, comparison: Comparison, viewpoint: Viewpoint | None = None) -> None:
-        self._comparison, self._view = comparison, viewpoint or Viewpoint()
-        self._standings = {one.name: one for one in comparison.standings if one.result}
+        self._comparison = comparison
+        self._viewpoint = viewpoint or Viewpoint()
+        self._standings = {standing.name: standing for standing in comparison.standings if standing.result}
         self.titles = {"means": "Mean costs", "differences": "Paired differences"}
-        self.titles |= {name: one.title for name, one in self._standings.items()}
+        self.titles |= {name: standing.title for name, standing in self._standings.items()}
 
     def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
-        def panel(name: str) -> Figure:
-            if (standing := self._standings.get(name)) and standing.result:
-                figure = standing_plot(
-                    standing, sized_for(Scene(standing.result, self._view, style), options, len(names))
-                )
-                return replace(figure, note=f"{_FIRST_SPLIT} {figure.note}".strip())
-            figure = interval_figure(self._comparison, style, paired=name == "differences")
-            return replace(figure, note=self._comparison.verdict)
-
-        return [panel(name) for name in names]
+        """Draw the named panels for one page."""
+        figures = []
+        for name in names:
+            standing = self._standings.get(name)
+            if standing and standing.result:
+                scene = _sized_for_page(Scene(standing.result, self._viewpoint, style), options, len(names))
+                figure = standing_plot(standing, scene)
+                note = f"{_FIRST_SPLIT_NOTE} {figure.note}".strip()
+            else:
+                figure = interval_figure(self._comparison, style, paired=name == "differences")
+                note = self._comparison.verdict
+            figures.append(replace(figure, note=note))
+        return figures
 
 
 def comparison_panels(
     comparison: Comparison, options: FigureOptions, style: Style | None = None, viewpoint: Viewpoint | None = None
 ) -> list[Figure]:
-    """All of them, for `files.save_figures` with the same options and style."""
+    """Draw all the panels of a comparison, for `save_figures` with the same options and style."""
     panels = ComparisonPanels(comparison, viewpoint)
     return panels.draw(list(panels.titles), options, style or Style())

@@ -1,1 +1,1 @@
-"""The pictures: one file for each, or for a few that belong together."""
+"""A view is a function that turns a `Scene` into a `Figure`. `catalog` lists them all by name."""

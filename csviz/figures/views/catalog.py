@@ -1,4 +1,4 @@
-"""The table of views. A line here puts a view in the export dialog and on the command line."""
+"""This is the table of views. A line here offers a view in the export dialog and on the command line."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -23,48 +23,58 @@ from csviz.figures.views import (
     tables,
     training_curves,
 )
-from csviz.figures.views import sweeps as frontier
-from csviz.figures.views.comparison import TRUE_RULE, baseline_map, baseline_table
+from csviz.figures.views.comparison import BASELINE, COST_TRAINED, TRUE_RULE, baseline_map, baseline_table
 from csviz.models.abilities import HasComponents
 
 
 @dataclass(frozen=True)
 class ViewKind:
-    name: str
-    title: str
+    """A view's names, the function that draws it, and what it needs."""
+
+    name: str  # as given on the command line
+    title: str  # as shown in the window
     draw: Callable[[Scene], Figure]
     applies: Callable[[Result], bool] = lambda result: True
-    # Fields of the scene that come late, such as "sweep"; and "probe" if the figure follows the pointer.
+    # The fields of `Scene` that it needs and that are computed late, such as "sweep"; or "probe" if it shows the probe.
     needs: frozenset[str] = frozenset()
 
 
 def _has_belief(result: Result) -> bool:
+    """Tell whether the model gives a probability or a score for each class."""
     return result.train.belief is not None
 
 
 def _has_objective(result: Result) -> bool:
+    """Tell whether the adversary's objective can be drawn, which it can for two or three classes."""
     return _has_belief(result) and len(result.data.classes) in (2, 3)
 
 
 def _has_limits(result: Result) -> bool:
+    """Tell whether the experiment has any limit."""
     return bool(result.experiment.limits)
 
 
 def _has_regret(result: Result) -> bool:
+    """Tell whether the rule was chosen for ranges of costs."""
     return result.model.finding.regret is not None
 
 
-def _has_pair(result: Result) -> bool:
+def _is_mixture(result: Result) -> bool:
+    """Tell whether the model is a Gaussian mixture."""
     return isinstance(result.model.estimator, HasComponents)
 
 
-def _is_generated(result: Result) -> bool:
+def _has_bayes_rule(result: Result) -> bool:
+    """Tell whether the true density is known: the data is generated, and keeps all its features and classes."""
     data = result.data
-    whole = data.features == tuple(column.name for column in data.columns)
-    return isinstance(data.origin, Recipe) and whole and data.origin.classes == len(data.classes)
+    uses_all_columns = data.features == tuple(column.name for column in data.columns)
+    return isinstance(data.origin, Recipe) and uses_all_columns and data.origin.classes == len(data.classes)
 
 
-_PROBE, _SWEEP, _BAYES, _PAIR = (frozenset({need}) for need in ("probe", "sweep", "bayes", "mixtures"))
+_PROBE = frozenset({"probe"})
+_SWEEP = frozenset({"sweep"})
+_BAYES = frozenset({"bayes"})
+_MIXTURES = frozenset({"mixtures"})
 
 _KINDS = (
     ViewKind("predictor", "Decisions", maps.predictor),
@@ -73,7 +83,7 @@ _KINDS = (
     ViewKind("confusion", "Confusion", tables.confusion_table),
     ViewKind("sweep", "Sweep: mistakes", sweeps.sweep_counts, needs=_SWEEP),
     ViewKind("sweep-cost", "Sweep: total cost", sweeps.sweep_cost, needs=_SWEEP),
-    ViewKind("frontier", "Cost of a limit", frontier.frontier_chart, _has_limits, frozenset({"frontier"})),
+    ViewKind("frontier", "Cost of a limit", sweeps.frontier_chart, _has_limits, frozenset({"frontier"})),
     ViewKind("roc", "ROC curve", roc.roc, lambda result: len(result.data.classes) == 2),
     ViewKind("cost-curve", "Cost across a range", cost_curves.cost_curve, _has_regret),
     ViewKind("drummond-holte", "Drummond and Holte's curve", cost_curves.drummond_holte, cost_curves.has_two_choices),
@@ -85,26 +95,31 @@ _KINDS = (
     ViewKind("objective", "Probe: objective", objective.objective, _has_objective, _PROBE),
     ViewKind("training", "Training curve", training_curves.training_curve, lambda result: len(result.history) > 0),
     ViewKind("gap", "Training gap", training_curves.gap_curve, lambda result: result.model.plays_game),
-    ViewKind("true", "True rule", partial(baseline_map, TRUE_RULE), _is_generated, _BAYES),
-    ViewKind("baseline", "Baseline", partial(baseline_map, "Baseline"), _has_pair, _PAIR),
-    ViewKind("trained", "Cost-trained", partial(baseline_map, "Cost-trained"), _has_pair, _PAIR),
-    ViewKind("true-confusion", "True rule: confusion", partial(baseline_table, TRUE_RULE), _is_generated, _BAYES),
-    ViewKind("baseline-confusion", "Baseline: confusion", partial(baseline_table, "Baseline"), _has_pair, _PAIR),
-    ViewKind("trained-confusion", "Cost-trained: confusion", partial(baseline_table, "Cost-trained"), _has_pair, _PAIR),
+    ViewKind("true", "True rule", partial(baseline_map, TRUE_RULE), _has_bayes_rule, _BAYES),
+    ViewKind("baseline", "Baseline", partial(baseline_map, BASELINE), _is_mixture, _MIXTURES),
+    ViewKind("trained", "Cost-trained", partial(baseline_map, COST_TRAINED), _is_mixture, _MIXTURES),
+    ViewKind("true-confusion", "True rule: confusion", partial(baseline_table, TRUE_RULE), _has_bayes_rule, _BAYES),
+    ViewKind("baseline-confusion", "Baseline: confusion", partial(baseline_table, BASELINE), _is_mixture, _MIXTURES),
+    ViewKind(
+        "trained-confusion", "Cost-trained: confusion", partial(baseline_table, COST_TRAINED), _is_mixture, _MIXTURES
+    ),
 )
 VIEWS = {kind.name: kind for kind in _KINDS}
-MODEL_ONLY_VIEWS = ("predictor", "adversary", "costs", "strategies", "payoff", "objective")  # the rest need its rows
-GAME_VIEWS = ("adversary", "strategies", "payoff", "objective", "training", "gap")  # they imply the adversarial model
+# These can be drawn from a model file alone. The others need the model's rows.
+MODEL_ONLY_VIEWS = ("predictor", "adversary", "costs", "strategies", "payoff", "objective")
+# Asking for one of these implies the adversarial model.
+GAME_VIEWS = ("adversary", "strategies", "payoff", "objective", "training", "gap")
 
 
 def view_kind(name: str) -> ViewKind:
+    """Return the view with this name, or raise an `InputError` that lists the views."""
     if name not in VIEWS:
         raise InputError(f"There is no view {name!r}. The views are {listed(VIEWS, 30)}.")
     return VIEWS[name]
 
 
 def draw(name: str, scene: Scene) -> Figure:
-    """Draw a view. On paper, one of the probe says so if that is on a row of the data."""
+    """Draw the named view. In a file, a view of the probe gets a note if it reveals a row of the data."""
     kind = view_kind(name)
     figure = kind.draw(scene)
     if scene.on_paper and "probe" in kind.needs and is_at_a_row(scene):

@@ -1,6 +1,7 @@
-"""Other results on the same data, side by side: the true rule, the baseline mixture and the cost-trained one.
+"""These views compare results on the same data.
 
-Pictures of a comparison of models.
+The baselines are the Bayes rule, the baseline mixture and the cost-trained mixture, which are shown beside the current
+result. The other figures show a `Comparison` of several models.
 """
 
 from dataclasses import replace
@@ -11,73 +12,102 @@ from csviz.common.text import format_number, shortened
 from csviz.evaluation.comparison_results import Comparison, Standing
 from csviz.evaluation.savings import BREAKS_A_LIMIT
 from csviz.experiment.result import Result
-from csviz.figures.elements import compared, dots, line, padded, waiting
+from csviz.figures.elements import dots, format_costs, line, padded_span, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.palette import Palette, Style
 from csviz.figures.scene import Scene
 from csviz.figures.views.maps import predictor
 from csviz.figures.views.tables import confusion_table
 
+# The baselines are identified by their titles.
 TRUE_RULE = "True (Bayes)"
-
-
-def decision_plot(scene: Scene, result: Result, title: str) -> Figure:
-    """Another result's decisions with nothing to compare them with, seen as the scene is."""
-    viewpoint = replace(scene.viewpoint.with_layer("bayes", False), surface="decisions", probe_pinned=False)
-    return replace(predictor(replace(scene, result=result, viewpoint=viewpoint, before=None, pins=())), title=title)
+BASELINE = "Baseline"
+COST_TRAINED = "Cost-trained"
 
 
 def baseline_map(name: str, scene: Scene) -> Figure:
-    if (result := _baseline(name, scene)) is None:
+    """Draw the decisions of the named baseline, with its mean cost in the title."""
+    result = _baseline_result(name, scene)
+    if result is None:
         return waiting(name, "Not worked out yet.", scene.palette)
-    paid = compared(result, result.outcome(scene.viewpoint.rows).mean_cost, scene.outcome.mean_cost)[0]
+    mean_cost = result.outcome(scene.viewpoint.rows).mean_cost
+    cost_text, _ = format_costs(result, mean_cost, scene.outcome.mean_cost)
     rows = "training" if result.part(scene.viewpoint.rows) == "train" else "test"
-    free = ", no limits" if name == TRUE_RULE and result.experiment.limits else ""
-    return decision_plot(scene, result, f"{name}{free}: {rows} cost {paid}")
+    suffix = ", no limits" if name == TRUE_RULE and result.experiment.limits else ""
+    return _decision_map(scene, result, f"{name}{suffix}: {rows} cost {cost_text}")
 
 
 def baseline_table(name: str, scene: Scene) -> Figure:
-    if (result := _baseline(name, scene)) is None:
+    """Draw the confusion matrix of the named baseline, on the same scale as the current result's."""
+    result = _baseline_result(name, scene)
+    if result is None:
         return waiting(name, "Not worked out yet.", scene.palette)
-    return confusion_table(replace(scene, result=result, before=None), name, scene.outcome)
+    return confusion_table(replace(scene, result=result, before=None), name, reference=scene.outcome)
 
 
-def _baseline(name: str, scene: Scene) -> Result | None:
-    return scene.bayes if name == TRUE_RULE else scene.mixtures[name != "Baseline"] if scene.mixtures else None
+def _baseline_result(name: str, scene: Scene) -> Result | None:
+    """Return the named baseline's result, or None if the scene does not have it yet."""
+    if name == TRUE_RULE:
+        return scene.bayes
+    if scene.mixtures is None:
+        return None
+    baseline, cost_trained = scene.mixtures
+    return baseline if name == BASELINE else cost_trained
+
+
+def _decision_map(scene: Scene, result: Result, title: str) -> Figure:
+    """Draw another result's decisions from the scene's viewpoint, without the boundaries that the scene compares."""
+    viewpoint = replace(scene.viewpoint.with_layer("bayes", on=False), surface="decisions", probe_pinned=False)
+    figure = predictor(replace(scene, result=result, viewpoint=viewpoint, before=None, pins=()))
+    return replace(figure, title=title)
 
 
 def interval_figure(comparison: Comparison, style: Style, paired: bool = False) -> Figure:
-    """Each model's mean cost with its interval, cheapest first; or with `paired`, its distance from the best."""
+    """Draw each model's mean cost with its confidence interval, cheapest first.
+
+    With `paired`, draw its difference from the best model on the same rows instead.
+    """
     costs = comparison.experiment.costs
-    palette, title = Palette(style, costs), "Above the best, on the same rows" if paired else "Mean test cost"
-    ranked = sorted((one for one in comparison.standings if one.interval), key=lambda one: one.difference or 0)
+    palette = Palette(style, costs)
+    title = "Above the best, on the same rows" if paired else "Mean test cost"
+    ranked = [standing for standing in comparison.standings if standing.interval]
+    ranked.sort(key=lambda standing: standing.difference or 0)
     if not ranked:
         return waiting(title, "No results yet.", palette)
-    centres = [one.difference if paired else one.mean_cost for one in ranked]
-    bounds = np.array([(one.difference_interval or (0, 0)) if paired else one.interval for one in ranked])
-    down = (len(ranked) - 0.4, -0.6)
-    layers: list[Layer] = [line([centres[0] or 0] * 2, down, palette.grid, palette, 1.2)]
-    legend: dict[Key, None] = {}
-    for row, (one, centre, interval) in enumerate(zip(ranked, centres, bounds, strict=True)):
-        key = _key(one, palette)
-        layers.append(line(interval, [row, row], key.colour, palette, 2))
-        layers.append(dots(centre or 0, row, key.colour, palette, 10, key.shape or "circle"))
-        legend[key] = None
+    if paired:
+        centres = [standing.difference or 0 for standing in ranked]
+        intervals = np.array([standing.difference_interval or (0, 0) for standing in ranked])
+    else:
+        centres = [standing.mean_cost or 0 for standing in ranked]
+        intervals = np.array([standing.interval for standing in ranked])
+
+    y_span = (len(ranked) - 0.4, -0.6)
+    layers: list[Layer] = [line([centres[0], centres[0]], y_span, palette.grid, palette, width=1.2)]
+    legend: list[Key] = []
+    for row, (standing, centre, interval) in enumerate(zip(ranked, centres, intervals, strict=True)):
+        key = _verdict_key(standing, palette)
+        layers.append(line(interval, [row, row], key.colour, palette, width=2))
+        layers.append(dots(centre, row, key.colour, palette, size=10, shape=key.shape or "circle"))
+        if key not in legend:
+            legend.append(key)
+
     unit = f" ({shortened(costs.unit, 12)})" if costs.unit and not comparison.plan.random_costs else ""
-    ticks = [(float(row), shortened(one.title, 28)) for row, one in enumerate(ranked)]
-    across = Axis(f"cost a row{unit}, with 95% {'paired ' * paired}intervals", padded(bounds))
-    return Figure(title, across, Axis("", down, ticks), layers, list(legend))
+    kind = "paired intervals" if paired else "intervals"
+    x_axis = Axis(f"cost a row{unit}, with 95% {kind}", padded_span(intervals))
+    ticks = [(float(row), shortened(standing.title, 28)) for row, standing in enumerate(ranked)]
+    return Figure(title, x_axis, Axis("", y_span, ticks), layers, legend)
 
 
 def standing_plot(standing: Standing, scene: Scene) -> Figure:
-    """A model's decisions on the first split."""
+    """Draw the decisions of one compared model on the first split, with its mean cost in the title."""
     if standing.result is None or standing.mean_cost is None:
         return waiting(standing.title, "Failed." if standing.error else "Waiting…", scene.palette)
-    plain = replace(scene, viewpoint=replace(scene.viewpoint, cell=None, rows="test"))
-    return decision_plot(plain, standing.result, f"{standing.title}: {format_number(standing.mean_cost)}")
+    scene = replace(scene, viewpoint=replace(scene.viewpoint, cell=None, rows="test"))
+    return _decision_map(scene, standing.result, f"{standing.title}: {format_number(standing.mean_cost)}")
 
 
-def _key(standing: Standing, palette: Palette) -> Key:
+def _verdict_key(standing: Standing, palette: Palette) -> Key:
+    """Return the legend entry that says how a model compares with the best, which also gives its marker."""
     if standing.breaks:
         return Key(BREAKS_A_LIMIT, palette.muted, "cross")
     if standing.difference_interval is None:

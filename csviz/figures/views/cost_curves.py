@@ -1,10 +1,10 @@
-"""One rule's cost, which is a straight line, beside the best rule's at each value of a cost."""
+"""A cost curve compares one rule's expected cost, which is linear in each cost, with the best rule's at each value."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import cached
 from csviz.common.text import format_number, shortened
 from csviz.constraints.finding import Regret
@@ -12,85 +12,120 @@ from csviz.constraints.minimax_regret import cost_at
 from csviz.constraints.ranges import interpolate
 from csviz.experiment.result import Result
 from csviz.explain.reliability import rarer_class
-from csviz.figures.elements import cost_label, dots, line, padded, waiting, with_unit
+from csviz.figures.elements import cost_label, dots, line, padded_span, waiting, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer
 from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
-from csviz.figures.views.roc import roc_points
+from csviz.figures.views.roc import roc_points, subsample_curve
 
-_ALONG = np.linspace(0, 1, 41)
-_MOST_THRESHOLDS = 2000
+_RANGE_FRACTIONS = np.linspace(0, 1, 41)  # the positions along a range at which the curves are computed
 
 
 def cost_curve(scene: Scene) -> Figure:
-    """Across the selected range, or else the one most worth narrowing."""
-    result, palette = scene.result, scene.palette
-    costs, found = result.model.costs, result.model.finding.regret
-    if found is None:
+    """Draw the expected cost across the selected range, or else across the one that is most worth narrowing."""
+    result = scene.result
+    palette = scene.palette
+    costs = result.model.costs
+    regret = result.model.finding.regret
+    if regret is None:
         return waiting("Cost across a range", "Type a range, such as 5..50, in a cost.", palette)
-    places = [place for place, _ in costs.ranges]
-    number = places.index(scene.cell) if scene.cell in places else found.narrow_first or 0
-    cell, share = costs.ranges[number][1], found.least.point[number]
-    x, (chosen, midpoint, best) = interpolate(costs.ends[:, number], _ALONG), _across(found, number)
-    acted = interpolate(costs.ends[:, number], share), np.interp(share, _ALONG, chosen)
+    positions = [position for position, _ in costs.ranges]
+    index = positions.index(scene.cell) if scene.cell in positions else (regret.narrow_first or 0)
+    position, cell = costs.ranges[index]
+
+    x = interpolate(costs.ends[:, index], _RANGE_FRACTIONS)
+    chosen_costs, midpoint_costs, best_costs = _costs_along_range(regret, index)
+    fraction_in_use = regret.least.point[index]
+    x_in_use = interpolate(costs.ends[:, index], fraction_in_use)
+    cost_in_use = np.interp(fraction_in_use, _RANGE_FRACTIONS, chosen_costs)
     layers: list[Layer] = [
-        line(x, midpoint, palette.muted, palette, 1.2, "dotted"),
-        line(x, best, palette.ink, palette),
-        line(x, chosen, palette.accent, palette, 1.8, "dashed"),
-        dots(*acted, palette.accent, palette, 10),
+        line(x, midpoint_costs, palette.muted, palette, width=1.2, dash="dotted"),
+        line(x, best_costs, palette.ink, palette),
+        line(x, chosen_costs, palette.accent, palette, dash="dashed"),
+        dots(x_in_use, cost_in_use, palette.accent, palette, size=10),
     ]
-    note = f"The gap is the expected regret: up to {costs.amount(max((chosen - best).max(), 0), 2)} a row"
-    note += ", with the other ranges at the values that the model uses." if len(places) > 1 else "."
+
+    title = "Cost across the range"
+    if result.model.finding.limits:
+        title += ", before limits"
+    max_regret = max((chosen_costs - best_costs).max(), 0)
+    note = f"The gap is the expected regret: up to {costs.amount(max_regret, 2)} a row"
+    note += ", with the other ranges at the values that the model uses." if len(positions) > 1 else "."
     return Figure(
-        "Cost across the range" + ", before limits" * bool(result.model.finding.limits),
-        Axis(cost_label(scene, places[number], cell), padded(x, 0.025)),
-        Axis(with_unit("expected cost a row", result), padded([chosen, best])),
+        title,
+        Axis(cost_label(scene, position, cell), padded_span(x, 0.025)),
+        Axis(with_unit("expected cost a row", result), padded_span([chosen_costs, best_costs])),
         layers,
-        [*_keys(palette), Key("midpoint's", palette.muted, dash="dotted")],
+        [*_common_keys(palette), Key("midpoint's", palette.muted, dash="dotted")],
         note=note,
     )
 
 
+@cached(maxsize=3)
+def _costs_along_range(regret: Regret, index: int) -> tuple[Floats, Floats, Floats]:
+    """Return the expected costs of the chosen rule, the rule for the midpoints and the best rule, along one range.
+
+    The other ranges stay at the values that the chosen rule uses.
+    """
+    point_in_use = regret.least.point
+    points = np.where(np.arange(len(point_in_use)) == index, _RANGE_FRACTIONS[:, None], point_in_use)
+    chosen_costs = cost_at(regret.least.rule, points)
+    midpoint_costs = cost_at(regret.least.midpoint_rule, points)
+    best_costs = np.array([regret.stakes.least_cost(point) for point in points])
+    return chosen_costs, midpoint_costs, best_costs
+
+
 def has_two_choices(result: Result) -> bool:
+    """Tell whether there are two classes and no extra action."""
     return len(result.experiment.costs.actions) == len(result.experiment.costs.classes) == 2
 
 
 def drummond_holte(scene: Scene) -> Figure:
-    """Two classes' costs and shares come down to one number, so one curve covers every cost that there could be."""
-    result, outcome, palette = scene.result, scene.outcome, scene.palette
+    """Draw Drummond and Holte's cost curve: the normalised expected cost against the probability cost.
+
+    With two classes, the costs and the class shares reduce to that one number, so one curve covers all possible costs.
+    """
+    result = scene.result
+    model = result.model
+    outcome = scene.outcome
+    palette = scene.palette
     if not has_two_choices(result) or len(np.unique(outcome.actual)) < 2:
         return waiting("Cost curve", "It needs rows of exactly two classes, and no extra action.", palette)
-    caught, model = rarer_class(result), result.model
-    false, true = roc_points(outcome, caught)
-    kept = np.unique(np.linspace(0, len(false) - 1, _MOST_THRESHOLDS).astype(int))
+    positive = rarer_class(result)
+    negative = 1 - positive
+
+    # Each threshold is a line from its false positive rate to its false negative rate.
+    fpr, tpr = subsample_curve(*roc_points(outcome, positive))
     x = np.linspace(0, 1, 201)
-    best = (np.outer(1 - true[kept], x) + np.outer(false[kept], 1 - x)).min(axis=0)
-    own = outcome.shares[caught, 1 - caught], outcome.shares[1 - caught, caught]
+    lower_envelope = (np.outer(1 - tpr, x) + np.outer(fpr, 1 - x)).min(axis=0)
+    error_rates = (outcome.shares[positive, negative], outcome.shares[negative, positive])
 
-    def place_of(costs: Floats) -> float:
-        stakes = np.maximum(costs[::-1].diagonal() - costs.diagonal(), 0) * np.bincount(outcome.actual, outcome.weights)
-        return float(stakes[caught] / stakes.sum()) if stakes.any() else 0.5
-
-    now, top = place_of(model.implied_costs_at()), 0.52
+    class_weights = np.bincount(outcome.actual, outcome.weights)
+    current_x = _probability_cost(model.implied_costs_at(), class_weights, positive)
+    current_y = float(np.interp(current_x, [0, 1], error_rates))
+    top = max(0.52, 1.1 * current_y)
     layers: list[Layer] = [
-        line([0, 0.5, 1], [0, 0.5, 0], palette.muted, palette, 1),
-        line(x, best, palette.ink, palette),
-        line([0, 1], own, palette.accent, palette, 1.8, "dashed"),
-        dots(now, height := np.interp(now, [0, 1], own), palette.accent, palette, 10),
+        line([0, 0.5, 1], [0, 0.5, 0], palette.muted, palette, width=1),
+        line(x, lower_envelope, palette.ink, palette),
+        line([0, 1], error_rates, palette.accent, palette, dash="dashed"),
+        dots(current_x, current_y, palette.accent, palette, size=10),
     ]
-    legend, top = _keys(palette), max(top, 1.1 * float(height))
+    legend = _common_keys(palette)
     note = "The stake is the cost of getting every row wrong. Grey lines give everybody one answer."
     if model.costs.columns:
-        note = f"{note} Every row is priced at the mean costs here."
+        note += " Every row is priced at the mean costs here."
     if model.costs.ranges:
-        reach = [place_of(replace(corner, surcharges=None).implied_costs_at()) for corner in model.corners]
-        tint = mix_colours(palette.paper, palette.accent, 0.14)
-        layers.insert(0, Boxes([(min(reach), max(reach), 0, top)], [tint]))
-        legend.append(Key("your range", tint))
-        note = f"{note} Your range is {format_number(min(reach), 2)} to {format_number(max(reach), 2)}."
+        corner_costs = [replace(corner, surcharges=None).implied_costs_at() for corner in model.corners]
+        corner_x = [_probability_cost(costs, class_weights, positive) for costs in corner_costs]
+        low = min(corner_x)
+        high = max(corner_x)
+        fill = mix_colours(palette.paper, palette.accent, 0.14)
+        layers.insert(0, Boxes([(low, high, 0, top)], [fill]))
+        legend.append(Key("your range", fill))
+        note += f" Your range is {format_number(low, 2)} to {format_number(high, 2)}."
     return Figure(
         f"Every cost ratio, {result.rows_phrase(scene.viewpoint.rows)}",
-        Axis(f"share of the stake that is on {shortened(model.costs.classes[caught], 12)} rows", (-0.02, 1.02)),
+        Axis(f"share of the stake that is on {shortened(model.costs.classes[positive], 12)} rows", (-0.02, 1.02)),
         Axis("share of the stake lost", (0, top)),
         layers,
         legend,
@@ -98,14 +133,13 @@ def drummond_holte(scene: Scene) -> Figure:
     )
 
 
-def _keys(palette: Palette) -> list[Key]:
+def _probability_cost(costs: Floats, class_weights: Floats | Ints, positive: int) -> float:
+    """Return the positive class's share of the cost of misclassifying every row, for a 2 by 2 cost matrix."""
+    mistake_costs = np.maximum(costs[::-1].diagonal() - costs.diagonal(), 0)
+    totals = mistake_costs * class_weights
+    return float(totals[positive] / totals.sum()) if totals.any() else 0.5
+
+
+def _common_keys(palette: Palette) -> list[Key]:
+    """Return the legend entries that both curves have."""
     return [Key("this rule", palette.accent, dash="dashed"), Key("best at each value", palette.ink, dash="solid")]
-
-
-@cached(maxsize=3)
-def _across(found: Regret, number: int) -> tuple[Floats, Floats, Floats]:
-    """The cost of the chosen rule, of the midpoints' and of the best, along one range."""
-    stakes, chosen = found.stakes, found.least.point
-    points = np.where(np.arange(len(chosen)) == number, _ALONG[:, None], chosen)
-    own, midpoint = (cost_at(rule, points) for rule in (found.least.rule, found.least.midpoint_rule))
-    return own, midpoint, np.array([stakes.least_cost(point) for point in points])

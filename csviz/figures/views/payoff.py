@@ -1,152 +1,221 @@
-"""The sums behind the decision at the probed point, as a table."""
+"""This view draws the arithmetic behind the decision at the probed point, as a table with margins."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
 from csviz.common.text import format_number, number_formatter, percent, shortened
-from csviz.figures.elements import POTENTIALS, belief_name, belief_text, risk_name, waiting
-from csviz.figures.figure import Boxes, Figure, Layer, Text
-from csviz.figures.maps.probe import PLAYED, Probe, probe_at
-from csviz.figures.palette import mix_colours
+from csviz.figures.elements import belief_name, format_belief, risk_name, waiting
+from csviz.figures.figure import Boxes, Figure, Layer, Region, Text
+from csviz.figures.maps.probe import MIN_PLAYED_SHARE, Probe, probe_at
+from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
-from csviz.figures.views.tables import cell_box, table
+from csviz.figures.views.tables import CellTexts, cell_box, draw_table
 
-_LINE, _LETTER, _TALLEST_ROW = 17, 7, 88  # pixels
-_ROOMY_ROW = 64  # pixels; the text grows in a taller one
+_POTENTIALS_NOTE = "A potential is a learnt bonus that the adversary gets for playing that class here."
+
+# These sizes are in pixels.
+_LETTER_WIDTH = 7
+_LINE_HEIGHT = 17
+_HEADER_HEIGHT = 2 * _LINE_HEIGHT
+_MAX_ROW_HEIGHT = 88
+_NORMAL_ROW_HEIGHT = 64  # the text grows in a taller row
+
+
+@dataclass(frozen=True)
+class _ShareBar:
+    """A small bar in a margin cell, which shows the share of an action or a class in its colour."""
+
+    row: int
+    column: int
+    action: int
+    share: float
 
 
 def payoff_table(scene: Scene) -> Figure:
+    """Draw the game's payoff matrix at the probe, or for another model the terms of each action's risk."""
     probe = probe_at(scene)
     if probe.belief is None or probe.risk is None:
         return waiting("Risks", "This model gives no probabilities.", scene.palette)
     if probe.potentials is None:
-        return _risks(scene, probe, probe.belief, probe.risk)
-    return _game(scene, probe, probe.belief, probe.potentials)
+        return _risk_table(scene, probe, probe.belief, probe.risk)
+    return _game_table(scene, probe, probe.belief, probe.potentials)
 
 
-def _game(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> Figure:
-    """Eq. 9 of Asif et al."""
-    whole = probe.costs + potentials
+def _game_table(scene: Scene, probe: Probe, adversary: Floats, potentials: Floats) -> Figure:
+    """Draw the payoff matrix (Eq. 9 of Asif et al.), with the potentials and both strategies in the margins."""
     predictor = probe.preference
-    rows, columns = _foremost(scene, predictor, -whole @ adversary), _foremost(scene, adversary, predictor @ whole)
-    payoff, costs, added = whole[np.ix_(rows, columns)], probe.costs[np.ix_(rows, columns)], potentials[columns]
-    spelt = number_formatter(max(np.ptp(probe.costs, axis=0).max(), np.abs(payoff).max() / 10))
+    full_payoff = probe.costs + potentials
+    actions = _most_important(scene, predictor, tie_break=-full_payoff @ adversary)
+    classes = _most_important(scene, adversary, tie_break=predictor @ full_payoff)
+    payoff = full_payoff[np.ix_(actions, classes)]
+    costs = probe.costs[np.ix_(actions, classes)]
+    format_payoff = number_formatter(max(np.ptp(probe.costs, axis=0).max(), np.abs(payoff).max() / 10))
 
-    def played(share: float) -> str:
-        return percent(share) if share > PLAYED else "–"
+    texts = []
+    for row, share in zip(payoff, predictor[actions], strict=True):
+        texts.append([format_payoff(value) for value in row] + [_format_share(share)])
+    texts.append([format_payoff(potential) for potential in potentials[classes]])
+    texts.append([_format_share(share) for share in adversary[classes]])
+    terms = [f"{'+' if value >= 0 else '−'} {format_payoff(abs(value))}" for value in potentials[classes]]
+    sums = [[f"{format_number(cost)} {term}" for cost, term in zip(row, terms, strict=True)] for row in costs]
 
-    texts = [[*map(spelt, row), played(share)] for row, share in zip(payoff, predictor[rows], strict=True)]
-    texts += [list(map(spelt, added)), list(map(played, adversary[columns]))]
-    sums = [
-        [f"{format_number(cost)} {'−+'[int(add >= 0)]} {spelt(abs(add))}" for cost, add in zip(row, added, strict=True)]
-        for row in costs
-    ]
-    met = np.outer(predictor[rows] > PLAYED, adversary[columns] > PLAYED)
+    is_played = np.outer(predictor[actions] > MIN_PLAYED_SHARE, adversary[classes] > MIN_PLAYED_SHARE)
+    bars = [_ShareBar(row, len(classes), action, predictor[action]) for row, action in enumerate(actions)]
+    bars += [_ShareBar(len(actions) + 1, column, actual, adversary[actual]) for column, actual in enumerate(classes)]
     risk_score = format_number(float(predictor @ probe.costs @ adversary))
-    note = f"{POTENTIALS} Outlined: the equilibrium, with a risk score of {risk_score} before potentials."
-    names = _names(scene, rows, columns, ["potential", "adversary"], "predictor")
-    figure = table(
-        _under_heads(scene, len(texts)),
-        f"Cost + potential at {probe.place}",
+    note = f"{_POTENTIALS_NOTE} Outlined: the equilibrium, with a risk score of {risk_score} before potentials."
+    return _table_with_margins(
+        scene,
+        f"Cost + potential at {probe.point_text}",
         texts,
-        payoff - payoff.min(),
+        amounts=payoff - payoff.min(),
         details=sums,
-        outlined=[cell_box(*cell) for cell in np.argwhere(met).tolist()],
-        names=names,
-        note=note + _left_out(rows, probe),
-        largest=_text_scale(scene, len(texts)),
+        outlined=[cell_box(*cell) for cell in np.argwhere(is_played).tolist()],
+        row_names=[*_action_names(scene, actions), "potential", "adversary"],
+        column_names=[*_action_names(scene, classes), "predictor"],
+        bars=bars,
+        note=note + _omission_note(actions, probe),
     )
-    shares = {(at, len(columns)): (action, predictor[action]) for at, action in enumerate(rows)}
-    shares |= {(len(rows) + 1, at): (actual, adversary[actual]) for at, actual in enumerate(columns)}
-    return _headed(scene, figure, names, shares)
 
 
-def _risks(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Figure:
-    weight, total = belief_name(scene.result), risk_name(scene.result)
-    rows = _foremost(scene, np.arange(len(risk)) == probe.decision, -risk)
-    columns = _foremost(scene, belief, belief)
-    costs, shares, chosen = probe.costs[np.ix_(rows, columns)], belief[columns], rows.index(probe.decision)
-    size = np.abs(risk[rows]).max()
-    spelt = number_formatter(size)
-    # A large cost magnifies its share's rounding, and the products must multiply out to a hundredth of `size`.
-    places = int(np.ceil(np.log10(np.clip(np.abs(costs).max() / (2 * size or 1), 1, 1000))))
-    percents = [belief_text(scene.result, share, places) for share in shares]
-    texts = [[*map(spelt, row), spelt(whole)] for row, whole in zip(costs * shares, risk[rows], strict=True)]
-    products = [[f"{format_number(c, 4)} × {share}" for c, share in zip(row, percents, strict=True)] for row in costs]
-    names = _names(scene, rows, columns, [weight], total)
-    figure = table(
-        _under_heads(scene, len(texts) + 1),
-        f"Cost × {weight} at {probe.place}",
-        [*texts, percents],
-        costs * shares,
-        details=products,
-        outlined=[(0, len(columns) + 1, chosen, chosen + 1)],
-        names=names,
-        note=f"A row adds up to its {total}; the least is outlined.{_left_out(rows, probe)}",
-        largest=_text_scale(scene, len(texts) + 1),
-    )
-    return _headed(scene, figure, names, {(len(rows), at): (one, belief[one]) for at, one in enumerate(columns)})
+def _risk_table(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Figure:
+    """Draw each cost times its class's share of the belief, with the shares and the risks in the margins."""
+    result = scene.result
+    actions = _most_important(scene, np.arange(len(risk)) == probe.decision, tie_break=-risk)
+    classes = _most_important(scene, belief, tie_break=belief)
+    costs = probe.costs[np.ix_(actions, classes)]
+    terms = costs * belief[classes]
+    max_risk = np.abs(risk[actions]).max()
+    format_risk = number_formatter(max_risk)
 
-
-def _row_height(scene: Scene, count: int) -> float:
-    return min(max(scene.room[1] - 2 * _LINE, 2 * _LINE) / count, _TALLEST_ROW)
-
-
-def _text_scale(scene: Scene, count: int) -> float:
-    return max(_row_height(scene, count) / _ROOMY_ROW, 1)
-
-
-def _under_heads(scene: Scene, count: int) -> Scene:
-    """With the room that `count` rows get."""
-    height = count * _row_height(scene, count) * scene.density * scene.style.scale
-    return replace(scene, pixels=(scene.pixels[0], round(height)))
-
-
-def _headed(
-    scene: Scene, figure: Figure, names: tuple[list[str], list[str]], shares: dict[tuple[int, int], tuple[int, float]]
-) -> Figure:
-    """Moves the columns' names above their cells. `shares` are bars in the margins, in an action's colour."""
-    palette, (rows, columns) = scene.palette, names
-    height, width = _row_height(scene, len(rows)), scene.room[0] / len(columns)
-    line, spare = _LINE / height, max((scene.room[1] - 2 * _LINE) / height - len(rows), 0) / 2
-    under = min(0.5 + 0.7 * line, 0.8)  # so that a bar's end never cuts through its number
-    layers: list[Layer] = [
-        Boxes(
-            [
-                (along + 0.06, along + 0.06 + 0.88 * float(share), down + under, down + under + 0.13)
-                for (down, along), (_, share) in shares.items()
-            ],
-            [mix_colours(palette.paper, palette.colour(action), 0.8) for action, _ in shares.values()],
-        ),
-        *figure.layers,
+    # A large cost magnifies the rounding of its share, and the printed products must be right to 1% of `max_risk`.
+    magnification = np.clip(np.abs(costs).max() / (2 * max_risk or 1), 1, 1000)
+    decimals = int(np.ceil(np.log10(magnification)))
+    shares = [format_belief(result, share, decimals) for share in belief[classes]]
+    texts = []
+    for row, total in zip(terms, risk[actions], strict=True):
+        texts.append([format_risk(term) for term in row] + [format_risk(total)])
+    texts.append(shares)
+    products = [
+        [f"{format_number(cost, 4)} × {share}" for cost, share in zip(row, shares, strict=True)] for row in costs
     ]
-    if is_narrow := width < 0.75 * _LETTER * len(columns[-1]):  # the margin's head moves up, clear of its neighbour
-        layers.append(Text(0, -1.5 * line, figure.x.label, palette.muted, (0, 0.5), scale=0.7))
-        layers.append(Text(len(columns), -1.5 * line, columns[-1], palette.muted, (1, 0.5), scale=0.7))
+
+    chosen_row = actions.index(probe.decision)
+    return _table_with_margins(
+        scene,
+        f"Cost × {belief_name(result)} at {probe.point_text}",
+        texts,
+        amounts=terms,
+        details=products,
+        outlined=[(0, len(classes) + 1, chosen_row, chosen_row + 1)],
+        row_names=[*_action_names(scene, actions), belief_name(result)],
+        column_names=[*_action_names(scene, classes), risk_name(result)],
+        bars=[_ShareBar(len(actions), column, actual, belief[actual]) for column, actual in enumerate(classes)],
+        note=f"A row adds up to its {risk_name(result)}; the least is outlined.{_omission_note(actions, probe)}",
+    )
+
+
+def _table_with_margins(
+    scene: Scene,
+    title: str,
+    texts: CellTexts,
+    *,
+    amounts: Floats,
+    details: CellTexts,
+    outlined: Sequence[Region],
+    row_names: list[str],
+    column_names: list[str],
+    bars: list[_ShareBar],
+    note: str,
+) -> Figure:
+    """Call `draw_table`, limit the height of the rows, and add the bars.
+
+    The table may not fill the plot, so the headings are drawn just above its cells, and not on the axis.
+    """
+    n_rows = len(row_names)
+    plot_height = scene.plot_size[1]
+    row_height = min(max(plot_height - _HEADER_HEIGHT, _HEADER_HEIGHT) / n_rows, _MAX_ROW_HEIGHT)
+    table_pixels = round(n_rows * row_height * scene.density * scene.style.scale)
+    figure = draw_table(
+        replace(scene, pixels=(scene.pixels[0], table_pixels)),
+        title,
+        texts,
+        amounts,
+        details=details,
+        outlined=outlined,
+        names=(row_names, column_names),
+        note=note,
+        max_text_scale=max(row_height / _NORMAL_ROW_HEIGHT, 1),
+    )
+
+    # The next two are measured in rows, which are the unit of the y axis.
+    line_height = _LINE_HEIGHT / row_height
+    padding = max((plot_height - _HEADER_HEIGHT) / row_height - n_rows, 0) / 2
+    layers = [
+        _bar_boxes(bars, line_height, scene.palette),
+        *figure.layers,
+        *_headings(scene, figure.x.label, column_names, line_height),
+    ]
+    y_axis = replace(figure.y, span=(n_rows + 0.02 + padding, -2 * line_height - padding))
+    return replace(figure, x=replace(figure.x, visible=False), y=y_axis, layers=layers)
+
+
+def _bar_boxes(bars: list[_ShareBar], line_height: float, palette: Palette) -> Boxes:
+    """Return the bars as boxes. Each lies under its cell's number, so that its end never cuts through the number."""
+    offset = min(0.5 + 0.7 * line_height, 0.8)
+    regions = []
+    for bar in bars:
+        left = bar.column + 0.06
+        top = bar.row + offset
+        regions.append((left, left + 0.88 * float(bar.share), top, top + 0.13))
+    return Boxes(regions, [mix_colours(palette.paper, palette.colour(bar.action), 0.8) for bar in bars])
+
+
+def _headings(scene: Scene, axis_label: str, column_names: list[str], line_height: float) -> list[Layer]:
+    """Return two lines of headings: the axis label, and under it the name of each column. The last is the margin."""
+    colour = scene.palette.muted
+    column_width = scene.plot_size[0] / len(column_names)
+    *class_names, margin_name = column_names
+    max_letters = max(3, int(column_width / (0.75 * _LETTER_WIDTH)))
+    names = [shortened(name, max_letters) for name in class_names]
+
+    upper_y = -1.5 * line_height
+    layers: list[Layer] = []
+    if column_width < 0.75 * _LETTER_WIDTH * len(margin_name):  # the margin's name moves up, clear of its neighbour
+        layers.append(Text(0, upper_y, axis_label, colour, anchor=(0, 0.5), scale=0.7))
+        layers.append(Text(len(column_names), upper_y, margin_name, colour, anchor=(1, 0.5), scale=0.7))
     else:
-        layers.append(Text((len(columns) - 1) / 2, -1.5 * line, figure.x.label, palette.muted, scale=0.9))
-    for at, name in enumerate(columns[:-1] if is_narrow else columns):
-        text = name if at == len(columns) - 1 else shortened(name, max(3, int(width / (0.75 * _LETTER))))
-        scale = min(max(width / (_LETTER * len(text)), 0.7), 0.9)
-        layers.append(Text(at + 0.5, -0.5 * line, text, palette.muted, scale=scale))
-    down = replace(figure.y, span=(len(rows) + 0.02 + spare, -2 * line - spare))
-    return replace(figure, x=replace(figure.x, visible=False), y=down, layers=layers)
+        layers.append(Text(len(class_names) / 2, upper_y, axis_label, colour, scale=0.9))
+        names.append(margin_name)
+    for column, name in enumerate(names):
+        scale = min(max(column_width / (_LETTER_WIDTH * len(name)), 0.7), 0.9)
+        layers.append(Text(column + 0.5, -0.5 * line_height, name, colour, scale=scale))
+    return layers
 
 
-def _foremost(scene: Scene, merit: Floats | Bools, then: Floats) -> list[int]:
-    """As many as can be read, in their own order."""
-    most = max(5, int(min(scene.room[0] / 52 - 1, scene.room[1] / 20 - 4)))
-    return sorted(np.lexsort((then, np.round(merit.astype(float), 6)))[-most:].tolist())
+def _most_important(scene: Scene, importance: Floats | Bools, tie_break: Floats) -> list[int]:
+    """Return the indices of as many of the most important rows or columns as stay legible, in their own order."""
+    width, height = scene.plot_size
+    max_count = max(5, int(min(width / 52 - 1, height / 20 - 4)))
+    ascending = np.lexsort((tie_break, np.round(importance.astype(float), 6)))
+    return sorted(ascending[-max_count:].tolist())
 
 
-def _names(
-    scene: Scene, rows: list[int], columns: list[int], under: list[str], beside: str
-) -> tuple[list[str], list[str]]:
-    actions = scene.result.experiment.costs.actions
-    return [actions[row] for row in rows] + under, [actions[column] for column in columns] + [beside]
+def _action_names(scene: Scene, indices: list[int]) -> list[str]:
+    """Return the names of these actions or classes."""
+    return [scene.result.experiment.costs.actions[index] for index in indices]
 
 
-def _left_out(rows: list[int], probe: Probe) -> str:
-    return f" Only the {len(rows)} that matter most here are shown." if len(rows) < len(probe.costs) else ""
+def _format_share(share: float) -> str:
+    """Format a share of a mixed strategy, with a dash for what is not played."""
+    return percent(share) if share > MIN_PLAYED_SHARE else "–"
+
+
+def _omission_note(shown_actions: list[int], probe: Probe) -> str:
+    """Return a sentence to append to the note if some actions are left out, and otherwise ""."""
+    if len(shown_actions) == len(probe.costs):
+        return ""
+    return f" Only the {len(shown_actions)} that matter most here are shown."

@@ -1,4 +1,4 @@
-"""The ROC curve of a two-class model, with where the costs put it."""
+"""This view draws the ROC curve of a two-class model, and the operating point that the costs select on it."""
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from csviz.figures.elements import dots, line, waiting
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
 
-_MOST_VERTICES = 2000
+_MAX_VERTICES = 2000
 
 
 def roc(scene: Scene) -> Figure:
-    """Draw the curve of the model's class scores, and the point that its decisions reach."""
+    """Draw the curve of the model's class scores, and the point that its decisions reach.
+
+    The rarer class is the positive one.
+    """
     result = scene.result
     outcome = scene.outcome
     palette = scene.palette
@@ -26,21 +29,20 @@ def roc(scene: Scene) -> Figure:
     positive = rarer_class(result)
     negative = 1 - positive
     name = shortened(costs.classes[positive], 12)
-    false_rates, true_rates = roc_points(outcome, positive)
-    area = float(np.trapezoid(true_rates, false_rates))
-    x, y = outcome.shares[positive, [negative, positive]]
-    layers: list[Layer] = [line([0, 1], [0, 1], palette.grid, palette, 1)]
+    x, y = outcome.shares[positive, [negative, positive]]  # the decisions' false and true positive rates
+    layers: list[Layer] = [line([0, 1], [0, 1], palette.grid, palette, width=1)]
     legend = [Key("now", palette.accent, "circle")]
     thresholds = thresholds_of(result.model, positive, negative)
 
     if costs.extra_actions:
-        aside = outcome.shares[2:, [negative, positive]].sum(axis=0)
+        # A second point counts the rows that get an extra action as caught too.
+        extra_x, extra_y = outcome.shares[2:, [negative, positive]].sum(axis=0)
         action = shortened(costs.extra_actions[0], 12) if len(costs.extra_actions) == 1 else "extra actions"
-        layers.append(line([x, x + aside[0]], [y, y + aside[1]], palette.accent, palette, 1.3, "dashed"))
-        layers.append(dots(x + aside[0], y + aside[1], palette.accent, palette, 6))
+        layers.append(line([x, x + extra_x], [y, y + extra_y], palette.accent, palette, width=1.3, dash="dashed"))
+        layers.append(dots(x + extra_x, y + extra_y, palette.accent, palette, size=6))
         legend = [Key("outright", palette.accent, "circle"), Key(f"with {action}", palette.accent, dash="dashed")]
         missed = outcome.shares[negative, positive]
-        note = f"Of {name}: {y:.0%} caught outright, {aside[1]:.0%} sent to {action}, {missed:.0%} missed."
+        note = f"Of {name}: {y:.0%} caught outright, {extra_y:.0%} sent to {action}, {missed:.0%} missed."
     elif not thresholds or thresholds[0].above != positive:
         note = "These costs imply no threshold: a mistake costs no more than being right."
     elif costs.columns:  # no line joins points of equal cost, since it matters which rows are caught
@@ -49,14 +51,17 @@ def roc(scene: Scene) -> Figure:
         class_weights = np.bincount(outcome.actual, outcome.weights)
         odds = thresholds[0].chance / (1 - thresholds[0].chance)
         slope = odds * class_weights[negative] / class_weights[positive]
-        ends = np.clip(x + (np.array([0, 1]) - y) / slope, 0, 1)
-        layers.append(line(ends, y + slope * (ends - x), palette.accent, palette, 1.3, "dashed"))
+        iso_cost_x = np.clip(x + (np.array([0, 1]) - y) / slope, 0, 1)
+        iso_cost_y = y + slope * (iso_cost_x - x)
+        layers.append(line(iso_cost_x, iso_cost_y, palette.accent, palette, width=1.3, dash="dashed"))
         legend.append(Key("equal cost", palette.accent, dash="dashed"))
         note = _threshold_note(result, name, thresholds[0])
 
-    kept = np.unique(np.linspace(0, len(false_rates) - 1, _MOST_VERTICES).astype(int))
-    layers.append(line(false_rates[kept], true_rates[kept], palette.ink, palette))
-    layers.append(dots(x, y, palette.accent, palette, 10))
+    fpr, tpr = roc_points(outcome, positive)
+    area = float(np.trapezoid(tpr, fpr))
+    fpr, tpr = subsample_curve(fpr, tpr)
+    layers.append(line(fpr, tpr, palette.ink, palette))
+    layers.append(dots(x, y, palette.accent, palette, size=10))
     return Figure(
         f"ROC, {result.rows_phrase(scene.viewpoint.rows)}: area {area:.3f}",
         Axis(f"share of {shortened(costs.classes[negative], 12)} predicted as {name}", (-0.03, 1.03)),
@@ -72,10 +77,10 @@ def _threshold_note(result: Result, name: str, threshold: Threshold) -> str:
     model = result.model
     if not model.is_calibrated:
         return "The curve ranks the rows by the model's scores."
-    whose = "Mean costs" if model.costs.columns else "The costs"
+    subject = "Mean costs" if model.costs.columns else "The costs"
     if model.surcharges is not None or model.acted_on:
-        whose += " in use"
-    return f"{whose} say: choose {name} once its chance tops {threshold.percent}."
+        subject += " in use"
+    return f"{subject} say: choose {name} once its chance tops {threshold.percent}."
 
 
 @cached()
@@ -85,7 +90,13 @@ def roc_points(outcome: Outcome, positive: int) -> tuple[Floats, Floats]:
 
     log_scores = np.log(np.maximum(class_scores(outcome, outcome.costs), 1e-300))
     log_odds = log_scores[:, positive] - log_scores[:, 1 - positive]  # these still differ where a score rounds to 1
-    false_rates, true_rates, _ = roc_curve(
+    fpr, tpr, _ = roc_curve(
         outcome.actual == positive, log_odds, sample_weight=outcome.weights, drop_intermediate=False
     )
-    return false_rates, true_rates
+    return fpr, tpr
+
+
+def subsample_curve(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Return as many evenly spaced vertices of a curve as are worth drawing, including both ends."""
+    kept = np.unique(np.linspace(0, len(x) - 1, _MAX_VERTICES).astype(int))
+    return x[kept], y[kept]

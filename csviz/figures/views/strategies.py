@@ -1,84 +1,122 @@
-"""Bars for the probed point: both players' strategies, or the posteriors and the risks."""
+"""This view draws bars for the probed point: both players' strategies, or the posteriors and the risks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import abridged, number_formatter, percent
-from csviz.figures.elements import belief_name, belief_text, risk_label
+from csviz.experiment.result import Result
+from csviz.figures.elements import belief_name, format_belief, risk_label
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
-from csviz.figures.maps.probe import probe_at
-from csviz.figures.palette import mix_colours
+from csviz.figures.maps.probe import Probe, probe_at
+from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
 
-_MOST_BARS = 5  # in a group
+_MAX_BARS = 5  # in one group
+# Bars are one unit apart, and the next two are in that unit.
+_BAR_HALF_WIDTH = 0.36
+_GROUP_GAP = 0.7
+# The next two are in pixels.
+_LETTER_WIDTH = 7.5
+_HEADROOM = 34  # for two lines of text over a full bar
 
 
 @dataclass(frozen=True, eq=False)
-class _Group:
+class _BarGroup:
+    """A group of bars, with one value for each action or class."""
+
     name: str
     values: Floats
-    spell: Callable[[float], str]
-    chosen: int | None = None
-    are_costs: bool = False  # so the least matter most, and the bars have a scale of their own
+    format_value: Callable[[float], str]
+    chosen: int | None = None  # the action to emphasise
+    are_costs: bool = False  # then the lowest values matter most, and the bars have a scale of their own
 
-    @property
+    @cached_property
     def shown(self) -> list[int]:
-        merit = -self.values if self.are_costs else self.values.copy()
+        """The indices of the bars that are drawn: the chosen one and the most important others, in their own order."""
+        priority = -self.values if self.are_costs else self.values.copy()
         if self.chosen is not None:
-            merit[self.chosen] = np.inf
-        return sorted(np.argsort(-merit, kind="stable")[:_MOST_BARS].tolist())
+            priority[self.chosen] = np.inf
+        return sorted(np.argsort(-priority, kind="stable")[:_MAX_BARS].tolist())
 
 
 def strategies(scene: Scene) -> Figure:
-    probe, result, palette = probe_at(scene), scene.result, scene.palette
-    if probe.belief is None or probe.risk is None:
-        title = "Scores"
-        groups = [_Group("relative score", probe.preference, partial(belief_text, result), probe.decision)]
-    elif probe.potentials is not None:
-        title = "The game"
-        groups = [
-            _Group("predictor", probe.preference, percent, probe.decision),
-            _Group("adversary", probe.belief, percent),
-        ]
-    else:
-        title = "The decision"
-        spelt = number_formatter(np.sort(np.abs(probe.risk))[:_MOST_BARS].max())
-        groups = [
-            _Group(f"class {belief_name(result)}", probe.belief, partial(belief_text, result)),
-            _Group(risk_label(result), probe.risk, spelt, probe.decision, are_costs=True),
-        ]
+    """Draw the numbers behind the decision at the probe, as groups of bars side by side."""
+    probe = probe_at(scene)
+    palette = scene.palette
+    title, groups = _bar_groups(probe, scene.result)
+    names = scene.result.experiment.costs.actions
+    width, height = scene.plot_size
+    n_bars = sum(len(group.shown) for group in groups)
+    min_letters = 10 if scene.on_paper else 3
+    max_letters = max(min_letters, int(width / _LETTER_WIDTH / (n_bars + _GROUP_GAP)))
+    top = 1 / max(1 - _HEADROOM / height, 0.5)
 
-    names = result.experiment.costs.actions
-    width, height = scene.room
-    letters = max(10 if scene.on_paper else 3, int(width / 7.5 / (sum(len(group.shown) for group in groups) + 0.7)))
-    ceiling = 1 / max(1 - 34 / height, 0.5)  # leaves two lines of text over a full bar
     layers: list[Layer] = []
-    ticks, left = [], 0.0
+    ticks = []
+    left = 0.0
     for group in groups:
-        shown = group.shown
-        values = group.values[shown]
-        low, high = (min(values.min(), 0), max(values.max(), 0)) if group.are_costs else (0, 1)
-        base, *tops = ((np.append(0, values) - low) / ((high - low) or 1)).tolist()
-        places = (left + 0.5 + np.arange(len(shown))).tolist()
-        bars = [(x - 0.36, x + 0.36, min(base, top), max(base, top)) for x, top in zip(places, tops, strict=True)]
-        layers.append(Line(np.array([left, left + len(shown)]), np.full(2, base), palette.grid, 1))
-        layers.append(
-            Boxes([(*bar[:2], 0, 1) for bar in bars], [mix_colours(palette.paper, palette.grid, 0.25)] * len(bars))
-        )
-        layers.append(Boxes(bars, [palette.colour(action) for action in shown]))
-        lengths = np.array([len(names[action]) for action in shown])
-        fit = (lengths[1:] + lengths[:-1] <= 2 * letters).all()  # a long name has room beside short ones
-        for action, x, value in zip(shown, places, values.tolist(), strict=True):
-            is_chosen = action == group.chosen
-            colour = palette.ink if is_chosen else palette.muted
-            layers.append(Text(x, 1, group.spell(value), colour, (0.5, 0), is_chosen, 0.85))
-            ticks.append((x, abridged(names[action], letters + 2 * int(fit))))
-        some = f", best {len(shown)}" if len(shown) < len(group.values) else ""
-        layers.append(Text(left + len(shown) / 2, ceiling, group.name + some, palette.muted, (0.5, 1), scale=0.9))
-        left += len(shown) + 0.7
-    x_axis, y_axis = Axis("", (-0.1, left - 0.6), ticks), Axis("", (0, ceiling), visible=False)
-    return Figure(f"{title} at {probe.place}", x_axis, y_axis, layers, note=probe.sentence)
+        centres = (left + 0.5 + np.arange(len(group.shown))).tolist()
+        layers += _bar_layers(group, left, centres, palette)
+        labels = _tick_labels([names[action] for action in group.shown], max_letters)
+        ticks += list(zip(centres, labels, strict=True))
+        heading = group.name
+        if len(group.shown) < len(group.values):
+            heading += f", best {len(group.shown)}"
+        layers.append(Text(left + len(group.shown) / 2, top, heading, palette.muted, anchor=(0.5, 1), scale=0.9))
+        left += len(group.shown) + _GROUP_GAP
+    x_axis = Axis("", (-0.1, left - 0.6), ticks)
+    y_axis = Axis("", (0, top), visible=False)
+    return Figure(f"{title} at {probe.point_text}", x_axis, y_axis, layers, note=probe.sentence)
+
+
+def _bar_groups(probe: Probe, result: Result) -> tuple[str, list[_BarGroup]]:
+    """Return the title and the groups of bars that suit the kind of model."""
+    format_score = partial(format_belief, result)
+    if probe.belief is None or probe.risk is None:
+        return "Scores", [_BarGroup("relative score", probe.preference, format_score, chosen=probe.decision)]
+    if probe.potentials is not None:
+        return "The game", [
+            _BarGroup("predictor", probe.preference, percent, chosen=probe.decision),
+            _BarGroup("adversary", probe.belief, percent),
+        ]
+    format_risk = number_formatter(np.sort(np.abs(probe.risk))[:_MAX_BARS].max())
+    return "The decision", [
+        _BarGroup(f"class {belief_name(result)}", probe.belief, format_score),
+        _BarGroup(risk_label(result), probe.risk, format_risk, chosen=probe.decision, are_costs=True),
+    ]
+
+
+def _bar_layers(group: _BarGroup, left: float, centres: list[float], palette: Palette) -> list[Layer]:
+    """Return a group's baseline, its bars on pale tracks of height 1, and the value above each track."""
+    values = group.values[group.shown]
+    low, high = (min(values.min(), 0), max(values.max(), 0)) if group.are_costs else (0, 1)
+    scale = (high - low) or 1
+    baseline = float((0 - low) / scale)
+    bar_ends = ((values - low) / scale).tolist()
+    tracks = [(x - _BAR_HALF_WIDTH, x + _BAR_HALF_WIDTH, 0, 1) for x in centres]
+    bars = [
+        (x - _BAR_HALF_WIDTH, x + _BAR_HALF_WIDTH, min(baseline, end), max(baseline, end))
+        for x, end in zip(centres, bar_ends, strict=True)
+    ]
+    layers: list[Layer] = [
+        Line(np.array([left, left + len(centres)]), np.full(2, baseline), palette.grid, width=1),
+        Boxes(tracks, [mix_colours(palette.paper, palette.grid, 0.25)] * len(tracks)),
+        Boxes(bars, [palette.colour(action) for action in group.shown]),
+    ]
+    for action, x, value in zip(group.shown, centres, values.tolist(), strict=True):
+        is_chosen = action == group.chosen
+        colour = palette.ink if is_chosen else palette.muted
+        layers.append(Text(x, 1, group.format_value(value), colour, anchor=(0.5, 0), bold=is_chosen, scale=0.85))
+    return layers
+
+
+def _tick_labels(names: list[str], max_letters: int) -> list[str]:
+    """Shorten the names under neighbouring bars. A long name may take a little more room beside short ones."""
+    lengths = np.array([len(name) for name in names])
+    if (lengths[1:] + lengths[:-1] <= 2 * max_letters).all():
+        max_letters += 2
+    return [abridged(name, max_letters) for name in names]

@@ -1,149 +1,217 @@
-"""What happens as one cost changes. The x of both figures is exactly the cell's factor, so a click can set it.
+"""These views show what happens as one cost, or one limit, is varied.
 
-Total cost against the selected limit. Its x is the limit in per cent, so a click can set it.
+The x of a sweep is exactly the cell's factor, and the x of the frontier is the limit in per cent, so that a click on
+the plot can set the value.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from csviz.common.arrays import Floats
 from csviz.common.quality import Quality
 from csviz.common.text import counted, format_number, round_up, shortened
 from csviz.evaluation.frontier import selected_limit
 from csviz.evaluation.sweep import Sweep, SweepPoint
-from csviz.figures.elements import DASHES, cell_phrase, cost_label, dots, line, padded, upright, waiting, with_unit
+from csviz.figures.elements import (
+    DASHES,
+    cell_phrase,
+    cost_label,
+    current_value_line,
+    dots,
+    line,
+    padded_span,
+    waiting,
+    with_unit,
+)
 from csviz.figures.figure import Axis, Figure, Key, Layer, Text
 from csviz.figures.scene import Scene
 
-Curve = tuple[str, Callable[[SweepPoint], float]]
+_NARROW_PLOT_WIDTH = 400
+_OFF_SCALE_RATIO = 4  # the point at cost 0 is left off the scale if it is this many times the next highest
 
-_OFF_THE_TOP = 4  # times the next highest point
+
+@dataclass(frozen=True)
+class _Curve:
+    """One line of a sweep's chart, with the function that gives its height at a point of the sweep."""
+
+    label: str
+    value_at: Callable[[SweepPoint], float]
 
 
 def sweep_counts(scene: Scene) -> Figure:
-    """The swept cell's count and the mistakes that are traded for it; for an extra action, its workload."""
-    if (sweep := _usable(scene)) is None:
-        return _unswept("Sweep of one cost", scene)
-    costs, cell = scene.result.experiment.costs, sweep.cell
-    rows = scene.result.rows_phrase(scene.viewpoint.rows).split(" ", 1)[1]
+    """Draw the swept cell's count, and the mistakes that are traded for it. For an extra action, draw its workload."""
+    sweep = _matching_sweep(scene)
+    if sweep is None:
+        return _sweep_placeholder("Sweep of one cost", scene)
+    costs = scene.result.experiment.costs
+    action, actual = sweep.cell
+    _, rows = scene.result.rows_phrase(scene.viewpoint.rows).split(" ", 1)  # without the leading count
     if scene.outcome.cases is not None:
         rows = f"{rows.split()[0]} cases"
-    if cell[0] >= len(costs.classes):
-        name = shortened(costs.actions[cell[0]], 20)
-        curves: list[Curve] = [
-            (name, lambda point: 100 * point.workload[cell[0]]),
-            ("mistakes", lambda point: 100 * point.mistakes),
+
+    if action >= len(costs.classes):
+        name = shortened(costs.actions[action], 20)
+        curves = [
+            _Curve(name, lambda point: 100 * point.workload[action]),
+            _Curve("mistakes", lambda point: 100 * point.mistakes),
         ]
-        title = f"Workload of “{name}”, by its cost for {shortened(costs.classes[cell[1]], 12)}"
-        return _chart(scene, sweep, title, f"% of {rows}", curves)
+        title = f"Workload of “{name}”, by its cost for {shortened(costs.classes[actual], 12)}"
+        return _sweep_chart(scene, sweep, curves, title=title, y_label=f"% of {rows}")
 
-    def count(of: tuple[int, int]) -> Curve:
-        return cell_phrase(scene, of, 12), lambda point: point.confusion[of]
-
-    roomy = scene.room[0] > 400
-    curves = [count(cell), *map(count, _traded(sweep)[: 1 + roomy])]
-    figure = _chart(scene, sweep, f"{cell_phrase(scene, cell)}, by its cost", rows, curves)
+    n_traded = 2 if scene.plot_size[0] > _NARROW_PLOT_WIDTH else 1
+    curves = [_count_curve(scene, cell) for cell in [sweep.cell, *_traded_mistakes(sweep)[:n_traded]]]
+    figure = _sweep_chart(scene, sweep, curves, title=f"{cell_phrase(scene, sweep.cell)}, by its cost", y_label=rows)
     top = figure.y.span[1]
-    whole = np.arange(0, top, max(1, round_up(top / 5)))
-    return replace(figure, y=replace(figure.y, ticks=[(at, f"{at:,.0f}") for at in whole.tolist()]))
+    whole_counts = np.arange(0, top, max(1, round_up(top / 5))).tolist()
+    return replace(figure, y=replace(figure.y, ticks=[(count, f"{count:,.0f}") for count in whole_counts]))
 
 
 def sweep_cost(scene: Scene) -> Figure:
-    if (sweep := _usable(scene)) is None:
-        return _unswept("Total cost", scene)
-    result = scene.result
-    cases = scene.outcome.n_cases
-    label = with_unit(f"cost of {result.rows_phrase(scene.viewpoint.rows)}", result)
-    return _chart(scene, sweep, "Total cost", label, [("", lambda point: point.mean_cost * cases)], from_zero=False)
+    """Draw the total cost against the swept cost."""
+    sweep = _matching_sweep(scene)
+    if sweep is None:
+        return _sweep_placeholder("Total cost", scene)
+    n_cases = scene.outcome.n_cases
+    curve = _Curve("", lambda point: point.mean_cost * n_cases)
+    label = with_unit(f"cost of {scene.result.rows_phrase(scene.viewpoint.rows)}", scene.result)
+    return _sweep_chart(scene, sweep, [curve], title="Total cost", y_label=label, from_zero=False)
 
 
-def _usable(scene: Scene) -> Sweep | None:
-    """The scene's sweep, unless it is of another cell, other rows or another table."""
-    sweep, shape = scene.sweep, scene.outcome.confusion.shape
-    if sweep is None or not sweep.points or sweep.points[0].confusion.shape != shape:
+def _matching_sweep(scene: Scene) -> Sweep | None:
+    """Return the scene's sweep, unless it is empty or is for another cell, other rows or another shape of matrix."""
+    sweep = scene.sweep
+    if sweep is None or not sweep.points or sweep.points[0].confusion.shape != scene.outcome.confusion.shape:
         return None
-    return sweep if scene.cell in (None, sweep.cell) and sweep.part == scene.result.part(scene.viewpoint.rows) else None
+    if scene.cell not in (None, sweep.cell) or sweep.part != scene.result.part(scene.viewpoint.rows):
+        return None
+    return sweep
 
 
-def _unswept(title: str, scene: Scene) -> Figure:
+def _sweep_placeholder(title: str, scene: Scene) -> Figure:
+    """Return the figure to show while there is no sweep."""
     return waiting(title, "Sweeping the cost…" if scene.cell else "Select a cost to sweep it.", scene.palette)
 
 
-def _traded(sweep: Sweep) -> list[tuple[int, int]]:
-    """The mistakes that grow most as the swept cost does."""
+def _count_curve(scene: Scene, cell: tuple[int, int]) -> _Curve:
+    """Return the curve of one cell of the confusion matrix."""
+    return _Curve(cell_phrase(scene, cell, max_length=12), lambda point: point.confusion[cell])
+
+
+def _traded_mistakes(sweep: Sweep) -> list[tuple[int, int]]:
+    """Return the other mistakes that become more frequent as the swept cost rises, the fastest growing first."""
     growth = sweep.points[-1].confusion - sweep.points[0].confusion
-    cells = [(a, j) for a, j in np.argwhere(growth > 0).tolist() if a != j and (a, j) != sweep.cell]
+    cells = [
+        (action, actual)
+        for action, actual in np.argwhere(growth > 0).tolist()
+        if action != actual and (action, actual) != sweep.cell
+    ]
     return sorted(cells, key=lambda cell: -growth[cell])
 
 
-def _chart(
-    scene: Scene, sweep: Sweep, title: str, label: str, curves: Sequence[Curve], from_zero: bool = True
+def _sweep_chart(
+    scene: Scene, sweep: Sweep, curves: Sequence[_Curve], *, title: str, y_label: str, from_zero: bool = True
 ) -> Figure:
-    palette, result = scene.palette, scene.final or scene.result
-    costs, outcome = result.experiment.costs, result.outcome(scene.viewpoint.rows)
-    given, cell = (sheet.cells[sweep.cell[0]][sweep.cell[1]] for sheet in (costs, result.model.settled))
-    now = SweepPoint.of(cell.factor, outcome, converged=True)
-    live = [] if result.quality is Quality.DRAFT or given.ends else [now]
-    points = sorted({point.factor: point for point in (*sweep.points, *live)}.values(), key=lambda point: point.factor)
+    """Draw curves over a sweep. The first is the main one, on which the points and the current result are marked."""
+    palette = scene.palette
+    result = scene.final or scene.result
+    action, actual = sweep.cell
+    cell = result.model.settled.cells[action][actual]  # for a range, this has the value that the model uses
+    is_range = bool(result.experiment.costs.cells[action][actual].ends)
+
+    points_by_factor = {point.factor: point for point in sweep.points}
+    current = None
+    if result.quality is not Quality.DRAFT and not is_range:
+        current = SweepPoint.of(cell.factor, result.outcome(scene.viewpoint.rows), converged=True)
+        points_by_factor[current.factor] = current
+    points = [points_by_factor[factor] for factor in sorted(points_by_factor)]
     x = np.array([point.factor for point in points])
-    heights = np.array([[height(point) for point in points] for _, height in curves])
+    y = np.array([[curve.value_at(point) for point in points] for curve in curves])  # shape (n_curves, n_points)
+
     # A mistake that is free may be made on every row, and that one point would flatten the rest.
-    rest = np.append(heights.ravel()[1:], [0, 1])
-    is_off = from_zero and len(x) > 2 and x[0] == 0 < cell.factor and heights[0, 0] > _OFF_THE_TOP * rest.max()
-    span = padded(np.append(rest, [] if is_off else heights) if from_zero or not heights.any() else heights)
-    if not from_zero and heights.min() >= 0:
-        span = max(span[0], -0.03 * span[1]), span[1]  # room for a dot at zero, but for no negative tick
+    may_cut_first = from_zero and len(x) > 2 and x[0] == 0 < cell.factor
+    is_first_off_scale = may_cut_first and y[0, 0] > _OFF_SCALE_RATIO * max(y.ravel()[1:].max(), 1)
+    y_span = _y_span(y.ravel()[1:] if is_first_off_scale else y.ravel(), from_zero)
 
-    layers: list[Layer] = [upright(cell.factor, span, palette)]
+    layers: list[Layer] = [current_value_line(cell.factor, y_span, palette)]
     legend: list[Key] = []
-    for number in reversed(range(len(curves))):
-        colour = palette.muted if number else palette.ink
-        layers.append(line(x, heights[number], colour, palette, 1.4 if number else 2, DASHES[number]))
-        legend.insert(0, Key(curves[number][0], colour, dash=DASHES[number]))
-    settled = np.array([point.converged for point in points])
-    layers.append(dots(x[settled], heights[0, settled], palette.ink, palette))
-    if not settled.all():
-        layers.append(replace(dots(x[~settled], heights[0, ~settled], palette.ink, palette, 8), hollow=True))
-    layers += [dots(cell.factor, curves[0][1](point), palette.accent, palette, 10) for point in live]
-    if is_off:
-        off = f" ↑ {format_number(heights[0, 0])} at cost 0"
-        layers.append(Text(0, span[1], off, palette.muted, (0, 1), scale=0.85, backing=palette.paper))
-    if len(curves) == 1 or (scene.room[0] < 400 and not scene.on_paper):
+    for index in reversed(range(len(curves))):  # so that the main curve is on top
+        colour = palette.ink if index == 0 else palette.muted
+        layers.append(line(x, y[index], colour, palette, width=2 if index == 0 else 1.4, dash=DASHES[index]))
+        legend.insert(0, Key(curves[index].label, colour, dash=DASHES[index]))
+    if len(curves) == 1 or (scene.plot_size[0] < _NARROW_PLOT_WIDTH and not scene.on_paper):
         del legend[0]  # the title names the main curve
-    legend += [] if settled.all() else [Key("not converged", palette.ink, "circle", hollow=True)]
 
-    across = Axis(cost_label(scene, sweep.cell, cell), padded([*sweep.span, cell.factor], 0.025))
-    return Figure(title + ("" if sweep.finished else " …"), across, Axis(label, span), layers, legend)
+    converged = np.array([point.converged for point in points])
+    layers.append(dots(x[converged], y[0, converged], palette.ink, palette))
+    if not converged.all():
+        markers = dots(x[~converged], y[0, ~converged], palette.ink, palette, size=8)
+        layers.append(replace(markers, hollow=True))
+        legend.append(Key("not converged", palette.ink, "circle", hollow=True))
+    if current is not None:
+        layers.append(dots(cell.factor, curves[0].value_at(current), palette.accent, palette, size=10))
+    if is_first_off_scale:
+        text = f" ↑ {format_number(y[0, 0])} at cost 0"
+        layers.append(Text(0, y_span[1], text, palette.muted, anchor=(0, 1), scale=0.85, backing=palette.paper))
+
+    if not sweep.finished:
+        title += " …"
+    x_axis = Axis(cost_label(scene, sweep.cell, cell), padded_span([*sweep.span, cell.factor], 0.025))
+    return Figure(title, x_axis, Axis(y_label, y_span), layers, legend)
+
+
+def _y_span(values: Floats, from_zero: bool) -> tuple[float, float]:
+    """Return the limits of a sweep's y axis. They include 0 and 1 with `from_zero`, or if all the values are 0."""
+    low, high = padded_span(np.append(values, [0, 1]) if from_zero or not values.any() else values)
+    if not from_zero and values.min() >= 0:
+        low = max(low, -0.03 * high)  # this leaves room for a dot at zero, but not for a negative tick
+    return low, high
 
 
 def frontier_chart(scene: Scene) -> Figure:
-    result, grown, palette = scene.final or scene.result, scene.frontier, scene.palette
-    number = selected_limit(result.experiment, scene.cell)
-    if number is None:
+    """Draw the total cost against the selected limit."""
+    result = scene.final or scene.result
+    frontier = scene.frontier
+    palette = scene.palette
+    index = selected_limit(result.experiment, scene.cell)
+    if index is None:
         return waiting("Total cost by the limit", "Set a limit to see what it costs.", palette)
-    limit = result.experiment.limits[number]
-    if grown is None or (grown.limit.predicted, grown.limit.actual) != (limit.predicted, limit.actual):
+    limit = result.experiment.limits[index]
+    if frontier is None or (frontier.limit.predicted, frontier.limit.actual) != (limit.predicted, limit.actual):
         return waiting("Total cost by the limit", "Trying other limits…", palette)
-    now = {} if result.quality is not Quality.FINAL else {limit.at_most: result.model.finding.cost}
-    costs = {value: cost for value, cost in grown.points if cost is not None}
-    end = min(1.0, max(1.15 * grown.free_from, limit.at_most) or 0.1)
-    if grown.free_from in costs:
-        costs[end] = costs[grown.free_from]
-    x, y = np.array(sorted((costs | now).items())).reshape(-1, 2).T * [[100], [grown.rows]]
-    span = padded(y, 0.1)
+
+    # The curve is flat from where the limit stops binding, and is continued a little beyond that.
+    cost_by_limit = {value: cost for value, cost in frontier.points if cost is not None}
+    max_limit = min(1.0, max(1.15 * frontier.free_from, limit.at_most) or 0.1)
+    if frontier.free_from in cost_by_limit:
+        cost_by_limit[max_limit] = cost_by_limit[frontier.free_from]
+    is_final = result.quality is Quality.FINAL
+    if is_final:
+        cost_by_limit[limit.at_most] = result.model.finding.cost
+    limits = sorted(cost_by_limit)
+    x = 100 * np.array(limits, dtype=float)
+    y = frontier.rows * np.array([cost_by_limit[value] for value in limits], dtype=float)
+
+    y_span = padded_span(y, 0.1)
+    is_marked = x < 100 * max_limit
     layers: list[Layer] = [
-        upright(100 * limit.at_most, span, palette),
-        line(x, y, palette.ink, palette, 2),
-        dots(x[x < 100 * end], y[x < 100 * end], palette.ink, palette),
-        *(dots(100 * value, cost * grown.rows, palette.accent, palette, 10) for value, cost in now.items()),
+        current_value_line(100 * limit.at_most, y_span, palette),
+        line(x, y, palette.ink, palette, width=2),
+        dots(x[is_marked], y[is_marked], palette.ink, palette),
     ]
+    if is_final:
+        total_cost = result.model.finding.cost * frontier.rows
+        layers.append(dots(100 * limit.at_most, total_cost, palette.accent, palette, size=10))
     legend = []
-    if unmet := [100 * value for value, cost in grown.points if cost is None]:
-        layers.append(
-            dots(unmet, [span[1] - 0.05 * (span[1] - span[0])] * len(unmet), palette.muted, palette, 8, "cross")
-        )
+    if infeasible := [100 * value for value, cost in frontier.points if cost is None]:
+        near_top = y_span[1] - 0.05 * (y_span[1] - y_span[0])
+        layers.append(dots(infeasible, [near_top] * len(infeasible), palette.muted, palette, size=8, shape="cross"))
         legend.append(Key("cannot be kept", palette.muted, "cross"))
-    title = f"Total cost, {counted(grown.rows, 'held-out training row')}{'' if grown.finished else ' …'}"
-    across = Axis(f"limit: % {limit.subject(lambda name: shortened(name, 14))}", padded([0, 100 * end], 0.025))
-    return Figure(title, across, Axis(with_unit("total cost", result), span), layers, legend)
+
+    title = f"Total cost, {counted(frontier.rows, 'held-out training row')}"
+    if not frontier.finished:
+        title += " …"
+    subject = limit.subject(lambda name: shortened(name, 14))
+    x_axis = Axis(f"limit: % {subject}", padded_span([0, 100 * max_limit], 0.025))
+    return Figure(title, x_axis, Axis(with_unit("total cost", result), y_span), layers, legend)

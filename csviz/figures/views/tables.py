@@ -1,4 +1,8 @@
-"""The costs and the confusion matrix as pictures."""
+"""These views draw the cost matrix and the confusion matrix as shaded tables.
+
+A table has a row for each action and a column for each actual class. The cell in row i and column j spans j to j + 1
+on the x axis, and i to i + 1 on the y axis, which runs downwards.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,153 +14,246 @@ from csviz.common.text import abridged, format_count, format_number, percent, sh
 from csviz.constraints.limit import percent as limit_percent
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Recipe
-from csviz.figures.elements import compared, weights_note, with_unit
+from csviz.figures.elements import format_costs, join_sentences, weights_note, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
+from csviz.figures.palette import Palette
 from csviz.figures.scene import Scene
 from csviz.runtime.decisions import regrets
 
-_LETTER, _LINE = 8.0, 17.0  # screen pixels at the normal font size
-_SMALLEST_TEXT = 0.5
-_SIDE_LETTERS = 16
+CellTexts = Sequence[Sequence[str]]  # indexed [row][column]
 
-Texts = Sequence[Sequence[str]]
-
-
-def table(
-    scene: Scene,
-    title: str,
-    texts: Texts,
-    amounts: Floats,
-    *,
-    details: Texts | None = None,
-    outlined: Sequence[Region] = (),
-    names: tuple[Sequence[str], Sequence[str]] | None = None,
-    note: str = "",
-    dark_at: float | None = None,
-    largest: float = 1.0,
-) -> Figure:
-    """`[action, actual]`, shaded by `amounts`. The cell (a, j) spans j to j + 1 across, and a to a + 1 down.
-
-    With `names` for the rows and columns, `texts` may go on past `amounts`. `details` are shown where they fit.
-    Tables with the same amount for `dark_at` share one scale of shades. `largest` is the most that text is scaled by.
-    """
-    palette, costs = scene.palette, scene.result.experiment.costs
-    rows, columns = names or (costs.actions, costs.classes)
-    # A page's estimate of the room does not know of long names at the side.
-    beside = 0.7 * _LETTER * max(0, min(max(map(len, rows)), _SIDE_LETTERS) - 2) * scene.on_paper
-    width, height = max(scene.room[0] - beside, 20) / len(columns), scene.room[1] / len(rows)
-
-    def fitting(cells: Texts, lines: int) -> float:
-        longest = max(1, *(len(text) for row in cells for text in row))
-        return min(largest, 0.86 * width / (_LETTER * longest), height / _LINE / lines)
-
-    cells = list(np.ndindex(amounts.shape))
-    strongest = min(0.3 * (len(np.unique(amounts)) - 1), 0.9)  # an even table stays pale
-    if dark_at is not None:
-        strongest = 0.75  # which leaves darker shades for a dearer table
-    shares = strongest * (np.abs(amounts) / (dark_at or np.abs(amounts).max() or 1)) ** 0.7
-    layers: list[Layer] = [
-        Boxes(
-            [cell_box(*cell) for cell in cells], [palette.shade(float(shares[cell])) for cell in cells], palette.grid
-        ),
-        Boxes(outlined, [None] * len(outlined), palette.accent, 2 * scene.style.scale),
-    ]
-    scale = fitting(texts, 1)
-    small = min(0.8 * scale, fitting(details, 2)) if details else 0
-    if scale < _SMALLEST_TEXT:
-        texts, note = [], f"{note} No room for the numbers: stronger shading is more.".strip()
-    for down, row in enumerate(texts):
-        for along, text in enumerate(row):
-            has_detail = details and small > 0.6 and down < amounts.shape[0] and along < amounts.shape[1]
-            detail = details[down][along] if details and has_detail else ""
-            shift = 0.45 * _LINE * small / height if detail else 0
-            colour = palette.muted if text in ("0", "0%", "≈0") else palette.ink
-            layers.append(Text(along + 0.5, down + 0.5 - shift, text, colour, scale=scale))
-            if detail:
-                layers.append(Text(along + 0.5, down + 0.5 + 1.15 * shift, detail, palette.ink + "c0", scale=small))
-
-    # On paper, names that would collide are slanted.
-    letters = max(10 if scene.on_paper else 3, int(width / (0.8 * _LETTER)))
-    lengths = np.array([len(name) for name in columns])
-    if ((lengths[1:] + lengths[:-1]) / 2 < letters).all():  # a long name has room between short ones
-        letters = max(letters, min(lengths.max(), _SIDE_LETTERS))
-    needed = 11 if scene.on_paper else min(lengths.max(), 3) * 0.8 * _LETTER
-    heads = _ticks(columns[: amounts.shape[1]], letters, needed / width)
-    heads += [(at + 0.5, name) for at, name in enumerate(columns) if at >= amounts.shape[1]]  # a margin's, whole
-    across = Axis("actual class", (-0.02, len(columns) + 0.02), heads, on_top=True)
-    side = "action" if costs.extra_actions else "predicted class"
-    down_side = Axis(side, (len(rows) + 0.02, -0.02), _ticks(rows, _SIDE_LETTERS, 12 / height))
-    return Figure(title, across, down_side, layers, note=note)
-
-
-def cell_box(action: int, actual: int) -> Region:
-    return actual, actual + 1, action, action + 1
+# The next two are in screen pixels, at the normal font size.
+_LETTER_WIDTH = 8.0
+_LINE_HEIGHT = 17.0
+_MIN_TEXT_SCALE = 0.5
+_MIN_DETAIL_SCALE = 0.6
+_MAX_NAME_LETTERS = 16
 
 
 def costs_table(scene: Scene) -> Figure:
+    """Draw the cost matrix, shaded by regret, with the value taken from each range and what the limits add."""
     result = scene.result
-    longest = max(18, 60 // len(result.data.classes))
-    texts = [[shortened(cell.brief, longest) for cell in row] for row in result.experiment.costs.cells]
-    note = "Shaded at each cost's mean." if result.experiment.costs.columns else ""
-    amounts = regrets(result.model.costs_at())
-    model, details = result.model, np.full(amounts.shape, "", dtype=object)
-    for (place, _), value in zip(model.costs.ranges, model.acted_on, strict=False):
-        details[place] = f"as {format_number(value)}"
+    model = result.model
+    max_length = max(18, 60 // len(result.data.classes))
+    texts = [[shortened(cell.brief, max_length) for cell in row] for row in result.experiment.costs.cells]
+    amounts = regrets(model.costs_at())
+    notes = ["Shaded at each cost's mean."] if result.experiment.costs.columns else []
+
+    details = np.full(amounts.shape, "", dtype=object)
+    for (position, _), value in zip(model.costs.ranges, model.acted_on, strict=False):
+        details[position] = f"as {format_number(value)}"
     if model.surcharges is not None:
-        for place in map(tuple, np.argwhere(model.surcharges)):
-            details[place] = f"{details[place]} +{format_number(model.surcharges[place])}".strip()
-        note = f"{note} Signed numbers are what the limits add.".strip()
-    marks = details.tolist() if any(details.flat) else None
-    return table(scene, with_unit("Costs", result), texts, amounts, details=marks, outlined=_selected(scene), note=note)
+        for action, actual in np.argwhere(model.surcharges):
+            surcharge = format_number(model.surcharges[action, actual])
+            details[action, actual] = f"{details[action, actual]} +{surcharge}".strip()
+        notes.append("Signed numbers are what the limits add.")
+    return draw_table(
+        scene,
+        with_unit("Costs", result),
+        texts,
+        amounts,
+        details=details.tolist() if any(details.flat) else None,
+        outlined=_selected_boxes(scene),
+        note=join_sentences(notes),
+    )
 
 
-def confusion_table(scene: Scene, name: str = "Confusion", beside: Outcome | None = None) -> Figure:
-    """Another rule's table takes its shades and its decimals from the outcome that it stands `beside`."""
-    result, viewpoint, outcome = scene.result, scene.viewpoint, scene.outcome
-    details = None
-    if viewpoint.confusion == "shares":
-        values, what = outcome.shares, "Shares of each actual class."
-        texts = [[percent(share) for share in row] for row in values]
-    else:
-        values = outcome.bill if viewpoint.confusion == "cost" else outcome.confusion.astype(float)
-        what = f"{with_unit('Total cost', result)} in each cell." if viewpoint.confusion == "cost" else ""
-        texts = [[format_number(value) for value in row] for row in values]
-    before = scene.before.priced_like(result, viewpoint.rows) if scene.before else None
-    if before and viewpoint.confusion == "counts" and not outcome.is_randomised:
-        changes = (outcome.confusion - before.confusion).tolist()
-        details = [[_signed(change) for change in row] for row in changes]
-    expected = "Expected, for the randomised predictor." if outcome.is_randomised else ""
-    model, rows = outcome if beside is None else beside, result.rows_phrase(viewpoint.rows)
-    paid = f"Mean cost {compared(result, outcome.mean_cost, model.mean_cost)[0]}"
-    if beside is None and not isinstance(result.data.origin, Recipe):
-        title, paid = f"{name}, {rows}", f"{paid}."
+def confusion_table(scene: Scene, name: str = "Confusion", reference: Outcome | None = None) -> Figure:
+    """Draw the confusion matrix, shaded by cost, with the last edit's changes and the limits.
+
+    A table that stands beside another takes its scale of shades and its decimals from that one's `reference` outcome.
+    """
+    result = scene.result
+    outcome = scene.outcome
+    scale_outcome = outcome if reference is None else reference
+    texts, contents_note = _confusion_texts(scene, outcome)
+    details = _changes_since_edit(scene, outcome)
+
+    rows = result.rows_phrase(scene.viewpoint.rows)
+    mean_cost, _ = format_costs(result, outcome.mean_cost, scale_outcome.mean_cost)
+    if reference is None and not isinstance(result.data.origin, Recipe):
+        title = f"{name}, {rows}"
+        cost_note = f"Mean cost {mean_cost}."
     else:  # it may be one of several in a row, with little room for a title
-        title, paid = "This model's confusion" if beside is None else name, f"{paid}, {rows}."
-    weighting = weights_note(outcome, result.data.classes)
-    signed = "Signed numbers are the edit's change." if details else ""
-    note = " ".join(filter(None, [what, expected, paid, weighting, "Shaded by cost.", signed]))
-    limits = [priced.limit for priced in result.model.finding.limits]
-    for limit in limits:
+        title = "This model's confusion" if reference is None else name
+        cost_note = f"Mean cost {mean_cost}, {rows}."
+    notes = [
+        contents_note,
+        "Expected, for the randomised predictor." if outcome.is_randomised else "",
+        cost_note,
+        weights_note(outcome, result.data.classes),
+        "Shaded by cost.",
+        "Signed numbers are the edit's change." if details else "",
+    ]
+
+    for priced in result.model.finding.limits:
+        limit = priced.limit
+        notes.append(f"Limit: {limit}.")
         action, actual = result.experiment.place_of(limit)
         if action is not None and actual is not None:
             details = details or [[""] * len(row) for row in texts]
             details[action][actual] = f"≤{limit_percent(limit.at_most)}"
-    note += "".join(f" Limit: {limit}." for limit in limits)
-    most, outlined = float(model.burden.max()), _selected(scene)
-    return table(scene, title, texts, outcome.burden, details=details, outlined=outlined, note=note, dark_at=most)
+    return draw_table(
+        scene,
+        title,
+        texts,
+        outcome.burden,
+        details=details,
+        outlined=_selected_boxes(scene),
+        note=join_sentences(notes),
+        reference_amount=float(scale_outcome.burden.max()),
+    )
 
 
-def _signed(change: float) -> str:
+def _confusion_texts(scene: Scene, outcome: Outcome) -> tuple[CellTexts, str]:
+    """Return the counts, shares or costs that the viewpoint asks for, and a note that says which they are."""
+    if scene.viewpoint.confusion == "shares":
+        return [[percent(share) for share in row] for row in outcome.shares], "Shares of each actual class."
+    if scene.viewpoint.confusion == "cost":
+        values = outcome.bill
+        note = f"{with_unit('Total cost', scene.result)} in each cell."
+    else:
+        values = outcome.confusion.astype(float)
+        note = ""
+    return [[format_number(value) for value in row] for row in values], note
+
+
+def _changes_since_edit(scene: Scene, outcome: Outcome) -> list[list[str]] | None:
+    """Return the change in each count since before the last edit, or None if there is none to show."""
+    before = scene.before.priced_like(scene.result, scene.viewpoint.rows) if scene.before else None
+    if not before or scene.viewpoint.confusion != "counts" or outcome.is_randomised:
+        return None
+    changes = (outcome.confusion - before.confusion).tolist()
+    return [[_format_change(change) for change in row] for row in changes]
+
+
+def _format_change(change: float) -> str:
     """Return a change in a count with its sign, or nothing for no change."""
     if not change:
         return ""
     return ("+" if change > 0 else "−") + format_count(abs(change))
 
 
-def _selected(scene: Scene) -> list[Region]:
+def _selected_boxes(scene: Scene) -> list[Region]:
+    """Return the region of the selected cell, in a list that is empty if no cell is selected."""
     return [cell_box(*scene.cell)] if scene.cell else []
 
 
-def _ticks(names: Sequence[str], letters: int, cells_each: float) -> list[tuple[float, str]]:
-    """Every name, or every few where each needs more room than a cell."""
-    return [(at + 0.5, abridged(name, letters)) for at, name in enumerate(names)][:: math.ceil(cells_each)]
+def cell_box(row: int, column: int) -> Region:
+    """Return the region that a cell of a table covers."""
+    return column, column + 1, row, row + 1
+
+
+def draw_table(
+    scene: Scene,
+    title: str,
+    texts: CellTexts,
+    amounts: Floats,
+    *,
+    details: CellTexts | None = None,
+    outlined: Sequence[Region] = (),
+    names: tuple[Sequence[str], Sequence[str]] | None = None,
+    note: str = "",
+    reference_amount: float | None = None,
+    max_text_scale: float = 1.0,
+) -> Figure:
+    """Draw a shaded table, with its text scaled to fit the cells.
+
+    Parameters
+    ----------
+    texts
+        The main text of each cell. With `names`, it may have extra rows and columns, which are left unshaded.
+    amounts
+        The values by which the cells are shaded, shape (n_rows, n_columns).
+    details
+        A smaller second line for each shaded cell, which is shown if it fits.
+    outlined
+        The regions to outline in the accent colour.
+    names
+        The names of the rows and of the columns. The default is the actions and the classes.
+    reference_amount
+        The amount that gets a fixed, dark shade. Tables with the same one share a scale.
+    max_text_scale
+        The largest scale of the text, relative to the normal font.
+    """
+    palette = scene.palette
+    costs = scene.result.experiment.costs
+    row_names, column_names = names or (costs.actions, costs.classes)
+    cell_width, cell_height = _cell_size(scene, row_names, len(column_names))
+    layers: list[Layer] = [
+        _shaded_cells(amounts, reference_amount, palette),
+        Boxes(outlined, [None] * len(outlined), edge=palette.accent, width=2 * scene.style.scale),
+    ]
+
+    scale = min(max_text_scale, _fitting_scale(texts, cell_width, cell_height, n_lines=1))
+    detail_scale = min(0.8 * scale, _fitting_scale(details, cell_width, cell_height, n_lines=2)) if details else 0
+    if scale < _MIN_TEXT_SCALE:
+        texts = []
+        note = join_sentences([note, "No room for the numbers: stronger shading is more."])
+    if detail_scale <= _MIN_DETAIL_SCALE:
+        details = None
+    n_shaded_rows, n_shaded_columns = amounts.shape
+    for row, row_texts in enumerate(texts):
+        for column, text in enumerate(row_texts):
+            detail = details[row][column] if details and row < n_shaded_rows and column < n_shaded_columns else ""
+            x = column + 0.5
+            y = row + 0.5
+            shift = 0.45 * _LINE_HEIGHT * detail_scale / cell_height if detail else 0
+            colour = palette.muted if text in ("0", "0%", "≈0") else palette.ink
+            layers.append(Text(x, y - shift, text, colour, scale=scale))
+            if detail:
+                layers.append(Text(x, y + 1.15 * shift, detail, palette.ink + "c0", scale=detail_scale))
+
+    column_ticks = _column_ticks(column_names, n_shaded_columns, cell_width, scene.on_paper)
+    x_axis = Axis("actual class", (-0.02, len(column_names) + 0.02), column_ticks, on_top=True)
+    row_ticks = _name_ticks(row_names, _MAX_NAME_LETTERS, cells_per_name=12 / cell_height)
+    y_axis = Axis("action" if costs.extra_actions else "predicted class", (len(row_names) + 0.02, -0.02), row_ticks)
+    return Figure(title, x_axis, y_axis, layers, note=note)
+
+
+def _cell_size(scene: Scene, row_names: Sequence[str], n_columns: int) -> tuple[float, float]:
+    """Return the width and the height of a cell, in pixels."""
+    width, height = scene.plot_size
+    if scene.on_paper:  # a page's estimate of the plot's size does not allow for long names at the side
+        n_letters = min(max(len(name) for name in row_names), _MAX_NAME_LETTERS)
+        width -= 0.7 * _LETTER_WIDTH * max(0, n_letters - 2)
+    return max(width, 20) / n_columns, height / len(row_names)
+
+
+def _shaded_cells(amounts: Floats, reference_amount: float | None, palette: Palette) -> Boxes:
+    """Return a box for each amount, which is darker the larger its magnitude is."""
+    # A table with few distinct values stays pale. A shared scale leaves darker shades for a table with higher costs.
+    strength = min(0.3 * (len(np.unique(amounts)) - 1), 0.9) if reference_amount is None else 0.75
+    full_amount = reference_amount or np.abs(amounts).max() or 1
+    shades = strength * (np.abs(amounts) / full_amount) ** 0.7
+    cells = list(np.ndindex(amounts.shape))
+    fills = [palette.shade(float(shades[cell])) for cell in cells]
+    return Boxes([cell_box(*cell) for cell in cells], fills, edge=palette.grid)
+
+
+def _fitting_scale(texts: CellTexts, cell_width: float, cell_height: float, n_lines: int) -> float:
+    """Return the largest scale at which the longest text fits in a cell that holds `n_lines` lines."""
+    max_length = max(1, *(len(text) for row in texts for text in row))
+    return min(0.86 * cell_width / (_LETTER_WIDTH * max_length), cell_height / _LINE_HEIGHT / n_lines)
+
+
+def _column_ticks(names: Sequence[str], n_shaded: int, cell_width: float, on_paper: bool) -> list[tuple[float, str]]:
+    """Return the headings of the columns. Those of the shaded columns are shortened and thinned out to fit."""
+    lengths = np.array([len(name) for name in names])
+    if on_paper:  # there, names that would collide are slanted
+        min_letters = 10
+        min_width = 11
+    else:
+        min_letters = 3
+        min_width = min(lengths.max(), 3) * 0.8 * _LETTER_WIDTH
+    max_letters = max(min_letters, int(cell_width / (0.8 * _LETTER_WIDTH)))
+    if ((lengths[1:] + lengths[:-1]) / 2 < max_letters).all():  # a long name has room between short ones
+        max_letters = max(max_letters, min(lengths.max(), _MAX_NAME_LETTERS))
+    ticks = _name_ticks(names[:n_shaded], max_letters, cells_per_name=min_width / cell_width)
+    return ticks + [(column + 0.5, names[column]) for column in range(n_shaded, len(names))]
+
+
+def _name_ticks(names: Sequence[str], max_letters: int, cells_per_name: float) -> list[tuple[float, str]]:
+    """Return a tick for every name, or for every few where a name needs more room than one cell."""
+    ticks = [(index + 0.5, abridged(name, max_letters)) for index, name in enumerate(names)]
+    return ticks[:: math.ceil(cells_per_name)]
