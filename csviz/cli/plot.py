@@ -19,8 +19,8 @@ from csviz.figures.print.animation import (
     DEFAULT_FRAMES,
     animation_files,
     check_animation,
+    describe_files,
     save_animation,
-    written_phrase,
 )
 from csviz.figures.print.files import FigureOptions, save_figures
 from csviz.figures.print.panels import draw_panels
@@ -95,7 +95,7 @@ def _figure_files(arguments: Namespace) -> list[Output]:
 
 def execute(arguments: Namespace) -> Reply:
     """Train the model, and write the figure or the animation."""
-    default_views = ANIMATIONS[arguments.animate].usual_views if arguments.animate else _DEFAULT_VIEWS
+    default_views = ANIMATIONS[arguments.animate].default_views if arguments.animate else _DEFAULT_VIEWS
     names = [view_kind(name).name for name in arguments.views or default_views]
     page = page_of(arguments, len(names))
     document = options.document_from(arguments, model=_implied_model(arguments))
@@ -109,7 +109,7 @@ def execute(arguments: Namespace) -> Reply:
     if arguments.animate:
         written = save_animation(scene, arguments.animate, names, arguments.out, page, arguments.frames)
         files = list(map(str, written))
-        return Reply(f"Wrote {written_phrase(files)}.", {"out": arguments.out, "views": names, "files": files})
+        return Reply(f"Wrote {describe_files(files)}.", {"out": arguments.out, "views": names, "files": files})
     write_figure(scene, names, page, arguments.out)
     return Reply(f"Wrote {arguments.out}.", {"out": arguments.out, "views": names})
 

@@ -22,7 +22,7 @@ DASHES: tuple[Dash, ...] = ("solid", "dashed", "dotted")
 _MAX_WEIGHTS_LISTED = 6
 
 
-def waiting(title: str, message: str, palette: Palette) -> Figure:
+def placeholder(title: str, message: str, palette: Palette) -> Figure:
     """Return a figure with only a message, to stand in for one that cannot be drawn, or not yet."""
     hidden = Axis("", (0, 1), visible=False)
     return Figure(title, hidden, hidden, [Text(0.5, 0.5, message, palette.muted, scale=0.95)])

@@ -191,7 +191,7 @@ def test_rings_are_round_the_selected_cells_rows():
 
 
 def test_many_points_are_thinned_evenly_until_zoomed_in(monkeypatch):
-    monkeypatch.setattr(map_points, "MOST_POINTS", 130)
+    monkeypatch.setattr(map_points, "MAX_POINTS", 130)
     figure = draw("predictor", Scene(trained(), Viewpoint(points="all")))
     assert "one point in 2" in figure.note
     assert [len(points.x) for points in layers(figure, Points)] == pytest.approx([40] * 3, abs=12)

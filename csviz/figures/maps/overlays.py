@@ -14,7 +14,7 @@ from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region, Text
 from csviz.figures.maps.plane import Plane
-from csviz.figures.maps.points import MOST_POINTS
+from csviz.figures.maps.points import MAX_POINTS
 from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
@@ -150,7 +150,7 @@ def region_names(scene: Scene, plane: Plane, surface: Surface) -> list[Layer]:
     grid = surface.response.decisions.reshape(lattice.shape)
     is_interior = np.zeros(lattice.shape, dtype=bool)
     is_interior[:-1, :-1] = (grid[:-1, :-1] == grid[1:, :-1]) & (grid[:-1, :-1] == grid[:-1, 1:])
-    points = plane.points[spread_sample(len(plane.points), MOST_POINTS)]
+    points = plane.points[spread_sample(len(plane.points), MAX_POINTS)]
     point_counts, _, _ = np.histogram2d(points[:, 1], points[:, 0], (lattice.y, lattice.x))
     is_empty = np.pad(point_counts, (0, 1)) == 0
 

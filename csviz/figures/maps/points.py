@@ -13,7 +13,7 @@ from csviz.figures.figure import Key, Layer, Points, Region, Shape
 from csviz.figures.maps.projection import Projection
 from csviz.figures.scene import Scene
 
-MOST_POINTS = 20_000
+MAX_POINTS = 20_000
 
 _MIN_POINT_BUDGET = 5000
 _PIXELS_PER_POINT = 16  # more points than one in this area would only cover each other
@@ -51,7 +51,7 @@ def data_points(scene: Scene, projection: Projection, region: Region) -> tuple[l
         return [], ""
     palette = scene.palette
     area = scene.pixels[0] * scene.pixels[1] / scene.density**2
-    max_points = min(MOST_POINTS, max(_MIN_POINT_BUDGET, round(area / _PIXELS_PER_POINT)))
+    max_points = min(MAX_POINTS, max(_MIN_POINT_BUDGET, round(area / _PIXELS_PER_POINT)))
     classes = range(len(palette.costs.classes))
     markers = _MarkerStyle(
         colours=tuple(palette.colour(label) for label in classes),

@@ -63,7 +63,7 @@ class Animation:
 
     title: str
     frames: Callable[[Scene, int], Frames]
-    usual_views: tuple[str, ...]
+    default_views: tuple[str, ...]
     applies: Callable[[Result], bool] = lambda result: True
 
 
@@ -119,7 +119,7 @@ def animation_files(path: PathLike, n_frames: int) -> list[Path]:
     return [path.with_stem(f"{path.stem}-{number:03}") for number in range(1, n_frames + 1)]
 
 
-def written_phrase(names: Sequence[str]) -> str:
+def describe_files(names: Sequence[str]) -> str:
     """Describe an animation's files for a message: the only one, or the first and the last of its frames."""
     return names[0] if len(names) == 1 else f"{len(names)} frames, {names[0]} to {names[-1]}"
 

@@ -12,7 +12,7 @@ from csviz.common.text import format_number, shortened
 from csviz.evaluation.comparison_results import Comparison, Standing
 from csviz.evaluation.savings import BREAKS_A_LIMIT
 from csviz.experiment.result import Result
-from csviz.figures.elements import dots, format_costs, line, padded_span, waiting
+from csviz.figures.elements import dots, format_costs, line, padded_span, placeholder
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.palette import Palette, Style
 from csviz.figures.scene import Scene
@@ -29,7 +29,7 @@ def baseline_map(name: str, scene: Scene) -> Figure:
     """Draw the decisions of the named baseline, with its mean cost in the title."""
     result = _baseline_result(name, scene)
     if result is None:
-        return waiting(name, "Not worked out yet.", scene.palette)
+        return placeholder(name, "Not worked out yet.", scene.palette)
     mean_cost = result.outcome(scene.viewpoint.rows).mean_cost
     cost_text, _ = format_costs(result, mean_cost, scene.outcome.mean_cost)
     rows = "training" if result.part(scene.viewpoint.rows) == "train" else "test"
@@ -41,7 +41,7 @@ def baseline_table(name: str, scene: Scene) -> Figure:
     """Draw the confusion matrix of the named baseline, on the same scale as the current result's."""
     result = _baseline_result(name, scene)
     if result is None:
-        return waiting(name, "Not worked out yet.", scene.palette)
+        return placeholder(name, "Not worked out yet.", scene.palette)
     return confusion_table(replace(scene, result=result, before=None), name, reference=scene.outcome)
 
 
@@ -73,7 +73,7 @@ def interval_figure(comparison: Comparison, style: Style, paired: bool = False) 
     ranked = [standing for standing in comparison.standings if standing.interval]
     ranked.sort(key=lambda standing: standing.difference or 0)
     if not ranked:
-        return waiting(title, "No results yet.", palette)
+        return placeholder(title, "No results yet.", palette)
     if paired:
         centres = [standing.difference or 0 for standing in ranked]
         intervals = np.array([standing.difference_interval or (0, 0) for standing in ranked])
@@ -101,7 +101,7 @@ def interval_figure(comparison: Comparison, style: Style, paired: bool = False) 
 def standing_plot(standing: Standing, scene: Scene) -> Figure:
     """Draw the decisions of one compared model on the first split, with its mean cost in the title."""
     if standing.result is None or standing.mean_cost is None:
-        return waiting(standing.title, "Failed." if standing.error else "Waiting…", scene.palette)
+        return placeholder(standing.title, "Failed." if standing.error else "Waiting…", scene.palette)
     scene = replace(scene, viewpoint=replace(scene.viewpoint, cell=None, rows="test"))
     return _decision_map(scene, standing.result, f"{standing.title}: {format_number(standing.mean_cost)}")
 

@@ -12,7 +12,7 @@ from csviz.constraints.minimax_regret import cost_at
 from csviz.constraints.ranges import interpolate
 from csviz.experiment.result import Result
 from csviz.explain.reliability import rarer_class
-from csviz.figures.elements import cost_label, dots, line, padded_span, waiting, with_unit
+from csviz.figures.elements import cost_label, dots, line, padded_span, placeholder, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer
 from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
@@ -28,7 +28,7 @@ def cost_curve(scene: Scene) -> Figure:
     costs = result.model.costs
     regret = result.model.finding.regret
     if regret is None:
-        return waiting("Cost across a range", "Type a range, such as 5..50, in a cost.", palette)
+        return placeholder("Cost across a range", "Type a range, such as 5..50, in a cost.", palette)
     positions = [position for position, _ in costs.ranges]
     index = positions.index(scene.cell) if scene.cell in positions else (regret.narrow_first or 0)
     position, cell = costs.ranges[index]
@@ -90,7 +90,7 @@ def drummond_holte(scene: Scene) -> Figure:
     outcome = scene.outcome
     palette = scene.palette
     if not has_two_choices(result) or len(np.unique(outcome.actual)) < 2:
-        return waiting("Cost curve", "It needs rows of exactly two classes, and no extra action.", palette)
+        return placeholder("Cost curve", "It needs rows of exactly two classes, and no extra action.", palette)
     positive = rarer_class(result)
     negative = 1 - positive
 

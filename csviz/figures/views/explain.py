@@ -11,7 +11,7 @@ from csviz.common.text import format_number, round_up, shortened, with_minus_sig
 from csviz.explain.breakdown import Breakdown, Estimate, Group, breakdown_sentence
 from csviz.explain.importance import CORRELATED_COLUMNS_CAVEAT, Importance, importance_sentence
 from csviz.explain.reliability import Curve, Reliability, reliability_sentence
-from csviz.figures.elements import dots, line, padded_span, waiting, with_unit
+from csviz.figures.elements import dots, line, padded_span, placeholder, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Key, Layer, Shape, Text
 from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
@@ -61,7 +61,7 @@ def _draw_if_available(
         or analysis.experiment.data is not experiment.data
         or analysis.experiment.costs.actions != experiment.costs.actions
     ):
-        return waiting(title, "Working it out…", scene.palette)
+        return placeholder(title, "Working it out…", scene.palette)
     figure = draw(analysis, scene)
     suffix = "" if analysis.experiment is experiment else " (before the edit)"
     return replace(figure, title=figure.title + suffix, note=with_minus_signs(figure.note))

@@ -11,7 +11,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import abridged, round_up, shortened
-from csviz.figures.elements import DASHES, belief_name, dots, line, padded_span, risk_label, risk_name, waiting
+from csviz.figures.elements import DASHES, belief_name, dots, line, padded_span, placeholder, risk_label, risk_name
 from csviz.figures.figure import Axis, Figure, Image, Key, Layer, Text
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.maps.shading import stripe_colour
@@ -35,7 +35,7 @@ def objective(scene: Scene) -> Figure:
     result = scene.result
     palette = scene.palette
     if probe.belief is None or len(probe.belief) not in (2, 3):
-        return waiting("The adversary's objective", "Drawn for two or three classes.", palette)
+        return placeholder("The adversary's objective", "Drawn for two or three classes.", palette)
     n_classes = len(probe.belief)
     draw = objective_lines if n_classes == 2 else partial(objective_triangle, plot_size=scene.plot_size)
     if probe.potentials is not None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats
 from csviz.common.text import format_number, number_formatter, percent, shortened
-from csviz.figures.elements import belief_name, format_belief, risk_name, waiting
+from csviz.figures.elements import belief_name, format_belief, placeholder, risk_name
 from csviz.figures.figure import Boxes, Figure, Layer, Region, Text
 from csviz.figures.maps.probe import MIN_PLAYED_SHARE, Probe, probe_at
 from csviz.figures.palette import Palette, mix_colours
@@ -38,7 +38,7 @@ def payoff_table(scene: Scene) -> Figure:
     """Draw the game's payoff matrix at the probe, or for another model the terms of each action's risk."""
     probe = probe_at(scene)
     if probe.belief is None or probe.risk is None:
-        return waiting("Risks", "This model gives no probabilities.", scene.palette)
+        return placeholder("Risks", "This model gives no probabilities.", scene.palette)
     if probe.potentials is None:
         return _risk_table(scene, probe, probe.belief, probe.risk)
     return _game_table(scene, probe, probe.belief, probe.potentials)

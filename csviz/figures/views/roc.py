@@ -8,7 +8,7 @@ from csviz.common.text import shortened
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.explain.reliability import Threshold, class_scores, rarer_class, thresholds_of
-from csviz.figures.elements import dots, line, waiting
+from csviz.figures.elements import dots, line, placeholder
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
 
@@ -25,7 +25,7 @@ def roc(scene: Scene) -> Figure:
     palette = scene.palette
     costs = result.experiment.costs
     if len(costs.classes) != 2 or len(np.unique(outcome.actual)) < 2:
-        return waiting("ROC curve", "It needs rows of exactly two classes.", palette)
+        return placeholder("ROC curve", "It needs rows of exactly two classes.", palette)
     positive = rarer_class(result)
     negative = 1 - positive
     name = shortened(costs.classes[positive], 12)

@@ -22,7 +22,7 @@ from csviz.figures.elements import (
     dots,
     line,
     padded_span,
-    waiting,
+    placeholder,
     with_unit,
 )
 from csviz.figures.figure import Axis, Figure, Key, Layer, Text
@@ -91,7 +91,7 @@ def _matching_sweep(scene: Scene) -> Sweep | None:
 
 def _sweep_placeholder(title: str, scene: Scene) -> Figure:
     """Return the figure to show while there is no sweep."""
-    return waiting(title, "Sweeping the cost…" if scene.cell else "Select a cost to sweep it.", scene.palette)
+    return placeholder(title, "Sweeping the cost…" if scene.cell else "Select a cost to sweep it.", scene.palette)
 
 
 def _count_curve(scene: Scene, cell: tuple[int, int]) -> _Curve:
@@ -176,10 +176,10 @@ def frontier_chart(scene: Scene) -> Figure:
     palette = scene.palette
     index = selected_limit(result.experiment, scene.cell)
     if index is None:
-        return waiting("Total cost by the limit", "Set a limit to see what it costs.", palette)
+        return placeholder("Total cost by the limit", "Set a limit to see what it costs.", palette)
     limit = result.experiment.limits[index]
     if frontier is None or (frontier.limit.predicted, frontier.limit.actual) != (limit.predicted, limit.actual):
-        return waiting("Total cost by the limit", "Trying other limits…", palette)
+        return placeholder("Total cost by the limit", "Trying other limits…", palette)
 
     # The curve is flat from where the limit stops binding, and is continued a little beyond that.
     cost_by_limit = {value: cost for value, cost in frontier.points if cost is not None}

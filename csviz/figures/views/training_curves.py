@@ -10,7 +10,7 @@ import numpy as np
 from csviz.common.text import format_number, round_up
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
-from csviz.figures.elements import current_value_line, dots, line, padded_span, waiting
+from csviz.figures.elements import current_value_line, dots, line, padded_span, placeholder
 from csviz.figures.figure import Axis, Figure, Key, Layer
 from csviz.figures.scene import Scene
 from csviz.models.abilities import TrainsInSteps
@@ -23,7 +23,7 @@ def training_curve(scene: Scene) -> Figure:
     result = scene.final or scene.result
     palette = scene.palette
     if not result.history or not isinstance(result.model.estimator, TrainsInSteps):
-        return waiting("Training", "This model is not trained in steps.", palette)
+        return placeholder("Training", "This model is not trained in steps.", palette)
     curves = result.model.estimator.curves()
     if curves.in_cost_units:
         # The curves are regrets, and adding the unavoidable cost turns them into costs.
@@ -61,7 +61,7 @@ def gap_curve(scene: Scene) -> Figure:
     result = scene.final or scene.result
     palette = scene.palette
     if not result.history or not result.model.plays_game:
-        return waiting("Gap", "Only the adversarial model has a gap.", palette)
+        return placeholder("Gap", "Only the adversarial model has a gap.", palette)
     relative_gaps = np.array([step.check / max(step.objective, OBJECTIVE_FLOOR) for step in result.history])
     log_gaps = np.log10(np.clip(np.nan_to_num(relative_gaps, nan=1e16), 1e-16, 1e16))
     log_tolerance = math.log10(result.model.estimator.tol)

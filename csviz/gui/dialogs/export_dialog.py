@@ -20,8 +20,8 @@ from csviz.figures.print.animation import (
     DEFAULT_FRAMES,
     animation_files,
     check_animation,
+    describe_files,
     save_animation,
-    written_phrase,
 )
 from csviz.figures.print.files import DPI, FONT_SIZES, INCHES, FigureOptions, render, save_figures
 from csviz.figures.print.panels import Panels, ScenePanels
@@ -216,7 +216,7 @@ class ExportDialog(QDialog):
 
         def finish(written: list[Path]) -> None:
             self.saved.emit(str(written[-1]))
-            self.status.setText(f"Saved {written_phrase([one.name for one in written])}.")
+            self.status.setText(f"Saved {describe_files([one.name for one in written])}.")
 
         asked = self.animation.value, list(self.views), path, self.options
 

@@ -28,7 +28,7 @@ from csviz.evaluation.comparison_results import MAX_RANDOM_COSTS, MAX_REPEATS, C
 from csviz.experiment.experiment import Experiment
 from csviz.export.commands import comparison_command
 from csviz.export.table_formats import save_rows
-from csviz.figures.elements import waiting
+from csviz.figures.elements import placeholder
 from csviz.figures.figure import Figure
 from csviz.figures.palette import Palette
 from csviz.figures.print.panels import ComparisonPanels
@@ -458,7 +458,7 @@ class ComparisonView(QWidget):
             if standing.result is None:
                 self._drawn_keys[plot] = None
                 message = "Failed." if standing.error else "No result yet."
-                plot.show_figure(waiting(standing.title, message, palette), palette)
+                plot.show_figure(placeholder(standing.title, message, palette), palette)
             elif key != self._drawn_keys.get(plot):
                 scene = Scene(standing.result, viewpoint, style, pixels=plot.pixels, density=plot.devicePixelRatioF())
                 requests.append(_MapRequest(plot, key, standing, scene))
