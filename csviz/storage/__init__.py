@@ -1,1 +1,1 @@
-"""Model and experiment files, and their versions."""
+"""Model and experiment files: their container, their content, their older versions, and the guard on every output."""

@@ -1,6 +1,5 @@
 """The experiment file: the whole state of the window, with its rows and its fitted models inside."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.max_sizes import MAX_CELLS, MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
 from csviz.common.records import Scalar, plain, record, require
-from csviz.data.dataset import Dataset, Recipe, Source
+from csviz.data.dataset import Column, Dataset, Recipe, Source
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import fit_to_save
@@ -22,31 +21,24 @@ from csviz.experiment.stages import SavedFit, Stages
 from csviz.figures.scene import Viewpoint
 from csviz.storage.container import UnstorableContent, read_container, require_kind, write_container
 from csviz.storage.fit_records import fit_content, fit_from_content
-from csviz.storage.migrations import EXPERIMENT_MIGRATIONS
-from csviz.storage.outputs import (
-    ProtectedFile,
-    fingerprinted,
-    source_files,
-)
+from csviz.storage.migrations import EXPERIMENT_MIGRATIONS, find_moved_inputs, notes_on_experiment_version
+from csviz.storage.outputs import ProtectedFile, fingerprinted, source_files
 
-_MOST_PINS = 100
-_MOST_FITS = _MOST_PINS + 2  # with the current experiment's, and its cost-blind baseline's
-_FIRST_VERSION_WITH_FITS = 3
-_OLDER_FILE = (
-    "This experiment was saved by an earlier release, without its fitted model. It is trained by today's methods, so "
-    "its numbers may differ from those seen then. Saving it again stores the fit."
-)
+_MAX_PINS = 100
+_MAX_FITS = _MAX_PINS + 2  # with the current experiment's, and its cost-blind baseline's
 
 
 @dataclass(frozen=True)
 class Document:
+    """Everything that an experiment file holds."""
+
     experiment: Experiment
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
-    pins: tuple[Experiment, ...] = ()
+    pins: tuple[Experiment, ...] = ()  # the experiments whose results the user has kept, to compare with
     tab: str = ""  # the title of the window's tab
     input_files: tuple[ProtectedFile, ...] = ()  # that its rows and costs were read from, the newest last
     fits: tuple[SavedFit, ...] = field(default=(), compare=False)  # of its experiments, as far as they are known
-    notes: tuple[str, ...] = field(default=(), compare=False)  # from reading the file, to be said once
+    notes: tuple[str, ...] = field(default=(), compare=False)  # from reading the file, to be shown once
 
     def stages(self) -> Stages:
         """Return stages with which running the document's experiments repeats no training that it holds."""
@@ -55,7 +47,7 @@ class Document:
         return stages
 
     def with_fits(self, stages: Stages, results: Iterable[Result], blind: Result | None = None) -> "Document":
-        """Return it with the fits of its experiments, from finished `results` or as `stages` restored them.
+        """Return the document with the fits of its experiments, from finished `results` or as `stages` restored them.
 
         `blind` is the cost-blind baseline of the current experiment, where that took a fit of its own.
         """
@@ -69,7 +61,8 @@ class Document:
                 fits.append(fit_to_save(result, with_blends=experiment is self.experiment))
         if blind is not None:
             fits.append(fit_to_save(blind))
-        return replace(self, fits=tuple(dict.fromkeys(filter(None, fits))))
+        distinct_fits = dict.fromkeys(fit for fit in fits if fit is not None)
+        return replace(self, fits=tuple(distinct_fits))
 
     @property
     def protected_files(self) -> list[ProtectedFile]:
@@ -80,9 +73,12 @@ class Document:
 
 @dataclass(frozen=True)
 class _Content:
-    """An experiment or a data set is stored as its own fields, so a new field needs nothing here but a default."""
+    """The keys of an experiment file.
 
-    experiment: Mapping[str, Any]  # its `data` is a position among the datasets
+    An experiment or a data set is stored as its own fields, so a new field of theirs needs nothing but a default.
+    """
+
+    experiment: Mapping[str, Any]  # its `data` is an index into `datasets`
     pins: tuple[Mapping[str, Any], ...]
     view: Viewpoint
     datasets: tuple[Mapping[str, Any], ...]  # `origin` is stored as `recipe` or `source`
@@ -91,100 +87,94 @@ class _Content:
     fits: tuple[Mapping[str, Any], ...] = ()  # each with the `experiment` that it is of
 
 
+# Saving
+
+
 def save_experiment(document: Document, path: PathLike, *, private: bool = False) -> None:
     """Write an experiment file. Only its owner can read a `private` one.
 
-    Fits can be made again, so they are left out if the file could not be written with them.
+    Fits can be made again, so if the file cannot be written with them all, half are left out at a time.
     """
-    if len(document.pins) > _MOST_PINS:
-        raise InputError(f"An experiment file can hold at most {_MOST_PINS} kept results. Forget some.")
+    if len(document.pins) > _MAX_PINS:
+        raise InputError(f"An experiment file can hold at most {_MAX_PINS} kept results. Forget some.")
     try:
-        write_container(path, "experiment", EXPERIMENT_MIGRATIONS, _content(document), private=private)
+        write_container(path, "experiment", EXPERIMENT_MIGRATIONS, _document_content(document), private=private)
     except UnstorableContent:
         if not document.fits:
             raise
-        save_experiment(replace(document, fits=document.fits[: len(document.fits) // 2]), path, private=private)
+        first_half = document.fits[: len(document.fits) // 2]
+        save_experiment(replace(document, fits=first_half), path, private=private)
 
 
-def _content(document: Document) -> dict[str, Any]:
-    """Return what the file holds, as plain values and arrays."""
-    experiments = [document.experiment, *document.pins]
-    current, *pins = map(_storable, experiments)
+def _document_content(document: Document) -> dict[str, Any]:
+    """Return what the file holds, as plain values and arrays. Experiments that share their rows store them once."""
     fits = [fit for fit in document.fits if fit.experiment.kind.savable]
-    datasets = list(dict.fromkeys(one.data for one in (*experiments, *(fit.experiment for fit in fits))))
-
-    def stored(experiment: Experiment) -> dict[str, Any]:
-        return plain(experiment) | {"data": datasets.index(experiment.data)}
-
+    experiments = [document.experiment, *document.pins, *(fit.experiment for fit in fits)]
+    datasets = list(dict.fromkeys(experiment.data for experiment in experiments))
     content = _Content(
-        experiment=stored(current),
-        pins=tuple(map(stored, pins)),
+        experiment=_experiment_content(document.experiment, datasets),
+        pins=tuple(_experiment_content(pin, datasets) for pin in document.pins),
         view=document.viewpoint,
-        datasets=tuple(map(_stored_data, datasets)),
+        datasets=tuple(_dataset_content(data) for data in datasets),
         tab=document.tab,
         input_files=fingerprinted(document.input_files),
-        fits=tuple(fit_content(fit) | {"experiment": stored(_storable(fit.experiment))} for fit in fits),
+        fits=tuple(fit_content(fit) | {"experiment": _experiment_content(fit.experiment, datasets)} for fit in fits),
     )
     return plain(content)
 
 
-def load_experiment(path: PathLike) -> Document:
-    """Read an experiment file. Nothing in it is executed."""
-    document = read_container(path, "experiment", EXPERIMENT_MIGRATIONS, _document)
-    if require_kind(path, "experiment") < _FIRST_VERSION_WITH_FITS:
-        document = replace(document, notes=(_OLDER_FILE,))
-    if any(file.content_digest for file in document.input_files):
-        return document
-    return replace(document, input_files=(*_moved_inputs(document, Path(path).parent), *document.input_files))
-
-
-def _moved_inputs(document: Document, folder: Path) -> list[ProtectedFile]:
-    """Find the inputs of an older experiment, which knows only their paths, if they moved to `folder` along with it.
-
-    Each is looked for under ever shorter endings of its path: `old/data/a.csv`, `data/a.csv` and `a.csv`.
-    """
-    found = []
-    for file in document.protected_files:
-        parts = Path(file.path).parts
-        candidates = [folder.joinpath(*parts[start:]) for start in range(len(parts))]
-        found += [ProtectedFile.at(path, holds_costs=file.holds_costs) for path in candidates if os.path.isfile(path)]  # noqa: PTH113
-    return [file for file in dict.fromkeys(found) if file not in document.input_files]
-
-
-def _storable(experiment: Experiment) -> Experiment:
-    """Without a person's own estimator, which stays in their script."""
+def _experiment_content(experiment: Experiment, datasets: list[Dataset]) -> dict[str, Any]:
+    """Return an experiment as plain values, without the settings of any external model, which stays in its script."""
     if not experiment.kind.savable:
         raise InputError(
             "Your own model cannot be stored without its code, and an experiment file runs none. To save the rest, "
             "pick another model, and remove any kept result of yours. To save its decisions too, write its "
             "probabilities to a column and open that as a score."
         )
-    unsavable = [name for name, kind in experiment.kinds.items() if not kind.savable]
-    return replace(
-        experiment, settings={name: one for name, one in experiment.settings.items() if name not in unsavable}
-    )
+    unsavable = {name for name, kind in experiment.kinds.items() if not kind.savable}
+    settings = {name: values for name, values in experiment.settings.items() if name not in unsavable}
+    return plain(replace(experiment, settings=settings)) | {"data": datasets.index(experiment.data)}
 
 
-def _stored_data(data: Dataset) -> dict[str, Any]:
-    stored = plain(data) | {"recipe": None, "source": None}
-    origin = stored.pop("origin")
-    return stored | {"recipe" if isinstance(data.origin, Recipe) else "source": origin}
+def _dataset_content(data: Dataset) -> dict[str, Any]:
+    """Return a data set as plain values and arrays, with its origin under the key for its type."""
+    content = plain(data) | {"recipe": None, "source": None}
+    origin_key = "recipe" if isinstance(data.origin, Recipe) else "source"
+    content[origin_key] = content.pop("origin")
+    return content
 
 
-def _document(content: dict[str, Any]) -> Document:
-    stored = record(_Content, content | {"view": _with_layers(content.get("view"))}, "file")
-    require(
-        len(stored.pins) <= _MOST_PINS and max(len(stored.datasets), len(stored.fits)) <= _MOST_FITS,
-        "It has too many kept results.",
-    )
+# Loading
+
+
+def load_experiment(path: PathLike) -> Document:
+    """Read an experiment file. Nothing in it is executed."""
+    document = read_container(path, "experiment", EXPERIMENT_MIGRATIONS, _document_from_content)
+    version = require_kind(path, "experiment")
+    document = replace(document, notes=(*notes_on_experiment_version(version), *document.notes))
+    if any(file.content_digest for file in document.input_files):
+        return document
+    found = find_moved_inputs(document.protected_files, Path(path).parent)
+    moved = [file for file in found if file not in document.input_files]
+    return replace(document, input_files=(*moved, *document.input_files))
+
+
+def _document_from_content(content: dict[str, Any]) -> Document:
+    """Undo `_document_content`, trusting nothing."""
+    stored = record(_Content, content, "file")
+    is_small_enough = len(stored.pins) <= _MAX_PINS and max(len(stored.datasets), len(stored.fits)) <= _MAX_FITS
+    require(is_small_enough, "It has too many kept results.")
     _check_viewpoint(stored.view)
-    datasets = [_dataset(data) for data in stored.datasets]
-    current, *pins = (_experiment(one, datasets) for one in (stored.experiment, *stored.pins))
-    fits, notes = _fits(stored.fits, datasets)
-    return Document(current, stored.view, tuple(pins), stored.tab, stored.input_files, fits, notes)
+    datasets = [_dataset_from_content(data) for data in stored.datasets]
+    experiment = _experiment_from_content(stored.experiment, datasets)
+    pins = tuple(_experiment_from_content(pin, datasets) for pin in stored.pins)
+    fits, notes = _usable_fits(stored.fits, datasets)
+    return Document(
+        experiment, stored.view, pins=pins, tab=stored.tab, input_files=stored.input_files, fits=fits, notes=notes
+    )
 
 
-def _fits(
+def _usable_fits(
     contents: Iterable[Mapping[str, Any]], datasets: list[Dataset]
 ) -> tuple[tuple[SavedFit, ...], tuple[str, ...]]:
     """Return the fits that pass their checks, and notes on the others. A bad fit is no reason to lose the rest."""
@@ -193,69 +183,87 @@ def _fits(
     for content in contents:
         try:
             require(isinstance(content.get("experiment"), dict), "Its experiment is missing.")
-            fits.append(fit_from_content(content, _experiment(content["experiment"], datasets)))
+            experiment = _experiment_from_content(content["experiment"], datasets)
+            fits.append(fit_from_content(content, experiment))
         except InputError as error:
             notes.append(f"A fitted model in this file cannot be used, so it is trained again. {error}")
     return tuple(fits), tuple(dict.fromkeys(notes))
 
 
-def _with_layers(view: Any) -> Any:
-    """A view of version 1 has two switches, and shows all the other layers."""
-    if not isinstance(view, dict) or "layers" in view:
-        return view
-    switched = {"bayes": view.get("bayes", False), "before": view.get("ghost", True)}
-    return view | {"layers": [name for name, on in switched.items() if on] + ["far", "gaussians", "rings", "unsure"]}
-
-
-def _dataset(content: Mapping[str, Any]) -> Dataset:
-    key, kind = ("source", Source) if content.get("recipe") is None else ("recipe", Recipe)
-    origin = None if content.get(key) is None else record(kind, content[key], f"file.datasets.{key}")
-    if isinstance(origin, Source):
-        require("\0" not in origin.path + (origin.test_path or ""), "A data file's name is not a path.")
-    stored = record(Dataset, {**content, "origin": origin}, "file.datasets")
-    rows, names = stored.y.size, {column.name for column in stored.columns}
-    fits = rows <= MAX_ROWS and len(names) <= MAX_COLUMNS and rows * len(names) <= MAX_CELLS
-    require(fits and len(stored.classes) <= MAX_CLASSES, "It has more rows, columns or classes than csviz takes.")
-    require(len(names) == len(stored.columns), "Two columns have the same name.")
-    arrays = [stored.y, stored.row_ids, *(column.values for column in stored.columns)]
-    require(all(array.shape == (rows,) for array in arrays), "The columns differ in length.")
-    require(_are_positions(stored.y, len(stored.classes)), "A row's label is not one of the classes.")
-    require(bool((stored.row_ids >= 0).all()), "A row's number is negative.")
-    require(0 <= stored.test_rows < max(rows, 1), "The count of test rows does not fit the data.")
-    features = set(stored.features)
-    require(features <= names and len(features) == len(stored.features), "The features do not match the columns.")
-    for column in stored.columns:
-        known = column.values[~np.isnan(column.values)]
-        if column.categories is None:
-            require(bool(np.isfinite(known).all()), f"The column {column.name!r} holds an infinity.")
-        else:
-            count = len(column.categories)
-            fits = len(set(column.categories)) == count and _are_positions(known, count)
-            require(fits, f"The column {column.name!r} does not match its categories.")
-    return stored
-
-
-def _experiment(content: Mapping[str, Any], datasets: list[Dataset]) -> Experiment:
-    at = content.get("data", -1)
-    require(type(at) is int and 0 <= at < len(datasets), "An experiment's data is missing.")
-    stored = record(Experiment, {**content, "data": datasets[at]}, "file.experiment")
-    settings = [value for values in stored.settings.values() for value in values.values()]
+def _experiment_from_content(content: Mapping[str, Any], datasets: list[Dataset]) -> Experiment:
+    """Undo `_experiment_content`, trusting nothing."""
+    index = content.get("data", -1)
+    require(type(index) is int and 0 <= index < len(datasets), "An experiment's data is missing.")
+    experiment = record(Experiment, {**content, "data": datasets[index]}, "file.experiment")
+    settings = [value for values in experiment.settings.values() for value in values.values()]
     require(all(isinstance(value, Scalar) for value in settings), "A setting does not hold the right kind of value.")
-    colours = stored.colours.values()
+    colours = experiment.colours.values()
     require(all(re.fullmatch("#[0-9a-fA-F]{6}", colour) for colour in colours), "A colour is not written #rrggbb.")
-    if tuning := stored.tuning_costs:
-        shapes = {(costs.classes, costs.actions, frozenset(costs.columns)) for costs in (tuning, stored.costs)}
-        require(len(shapes) == 1, "The costs that settings were chosen under do not match the costs.")
-    return stored
+    tuning_costs = experiment.tuning_costs
+    if tuning_costs is not None:
+        costs = experiment.costs
+        has_same_names = tuning_costs.classes == costs.classes and tuning_costs.actions == costs.actions
+        has_same_columns = set(tuning_costs.columns) == set(costs.columns)
+        require(
+            has_same_names and has_same_columns, "The costs that settings were chosen under do not match the costs."
+        )
+    return experiment
+
+
+def _dataset_from_content(content: Mapping[str, Any]) -> Dataset:
+    """Undo `_dataset_content`, trusting nothing."""
+    origin: Recipe | Source | None = None
+    if content.get("recipe") is not None:
+        origin = record(Recipe, content["recipe"], "file.datasets.recipe")
+    elif content.get("source") is not None:
+        source = record(Source, content["source"], "file.datasets.source")
+        require("\0" not in source.path + (source.test_path or ""), "A data file's name is not a path.")
+        origin = source
+    data = record(Dataset, {**content, "origin": origin}, "file.datasets")
+    _check_dataset(data)
+    return data
+
+
+def _check_dataset(data: Dataset) -> None:
+    """Raise `InputError` unless a data set is within the size limits, and its parts agree with each other."""
+    n_rows = data.y.size
+    names = {column.name for column in data.columns}
+    is_small_enough = n_rows <= MAX_ROWS and len(names) <= MAX_COLUMNS and n_rows * len(names) <= MAX_CELLS
+    require(
+        is_small_enough and len(data.classes) <= MAX_CLASSES, "It has more rows, columns or classes than csviz takes."
+    )
+    require(len(names) == len(data.columns), "Two columns have the same name.")
+    arrays = [data.y, data.row_ids, *(column.values for column in data.columns)]
+    require(all(array.shape == (n_rows,) for array in arrays), "The columns differ in length.")
+    require(_are_indices(data.y, len(data.classes)), "A row's label is not one of the classes.")
+    require(bool((data.row_ids >= 0).all()), "A row's number is negative.")
+    require(0 <= data.test_rows < max(n_rows, 1), "The count of test rows does not fit the data.")
+    features = set(data.features)
+    require(features <= names and len(features) == len(data.features), "The features do not match the columns.")
+    for column in data.columns:
+        _check_column(column)
+
+
+def _check_column(column: Column) -> None:
+    """Raise `InputError` unless a column's values are finite numbers, indices of its categories, or missing."""
+    values = column.values[~np.isnan(column.values)]
+    if column.categories is None:
+        require(bool(np.isfinite(values).all()), f"The column {column.name!r} holds an infinity.")
+    else:
+        n_categories = len(column.categories)
+        is_consistent = len(set(column.categories)) == n_categories and _are_indices(values, n_categories)
+        require(is_consistent, f"The column {column.name!r} does not match its categories.")
 
 
 def _check_viewpoint(viewpoint: Viewpoint) -> None:
-    left, right, bottom, top = viewpoint.region or (0, 1, 0, 1)
-    require(0 < right - left < np.inf and 0 < top - bottom < np.inf, "The plotted region is empty.")
-    require(
-        min(viewpoint.alone, viewpoint.step or 0, *(viewpoint.cell or ())) >= 0, "The view selects a negative position."
-    )
+    """Raise `InputError` unless a viewpoint's region can be plotted, and none of its indices is negative."""
+    if viewpoint.region is not None:
+        left, right, bottom, top = viewpoint.region
+        require(0 < right - left < np.inf and 0 < top - bottom < np.inf, "The plotted region is empty.")
+    indices = [viewpoint.alone, viewpoint.step or 0, *(viewpoint.cell or ())]
+    require(min(indices) >= 0, "The view selects a negative position.")
 
 
-def _are_positions(values: Floats | Ints, count: int) -> bool:
-    return bool(((values >= 0) & (values < count) & (values == np.floor(values))).all())
+def _are_indices(values: Floats | Ints, length: int) -> bool:
+    """Return whether all the values are whole numbers from 0 to `length - 1`."""
+    return bool(((values >= 0) & (values < length) & (values == np.floor(values))).all())

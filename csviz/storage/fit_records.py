@@ -1,4 +1,8 @@
-"""The fitted models in an experiment file: each as a model file holds it, and with what that leaves out."""
+"""The fitted models in an experiment file.
+
+Each is stored as a model file holds it, together with what that leaves out: its training and test rows, what the search
+for limits and ranges found, and its training history. The fields of the dataclasses here are the file's keys.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -24,6 +28,8 @@ _MISMATCH_ERRORS = (ValueError, TypeError, LookupError)  # what arrays that do n
 
 @dataclass(frozen=True)
 class _Step:
+    """One step of training, with the model's parameters after it as `state`."""
+
     iteration: int
     objective: float
     gap_or_cost: float
@@ -32,6 +38,8 @@ class _Step:
 
 @dataclass(frozen=True)
 class _TrainedModel:
+    """A model that was trained on one split of the rows."""
+
     model: Mapping[str, Any]  # the content of a model file
     train_rows: Ints
     test_rows: Ints
@@ -43,6 +51,8 @@ class _TrainedModel:
 
 @dataclass(frozen=True)
 class _Fit:
+    """An experiment's main model, the models of its folds, the settings that were chosen, and the time it all took."""
+
     data_key: str  # a digest of the rows that it was trained and tested on
     main: _TrainedModel
     folds: tuple[_TrainedModel, ...]
@@ -52,8 +62,8 @@ class _Fit:
 
 def fit_content(fit: SavedFit) -> dict[str, Any]:
     """Return a fit, without its experiment, as plain values and arrays."""
-    main = _stored(fit.main, with_history=True)
-    folds = tuple(_stored(fold, with_history=False) for fold in fit.folds)
+    main = _to_record(fit.main, with_history=True)
+    folds = tuple(_to_record(fold, with_history=False) for fold in fit.folds)
     return plain(_Fit(fit.experiment.data.key, main, folds, fit.chosen, fit.seconds))
 
 
@@ -62,8 +72,8 @@ def fit_from_content(content: Mapping[str, Any], experiment: Experiment) -> Save
     stored = record(_Fit, content, "file.fits")
     require(stored.data_key == experiment.data.key, "It was trained on other rows.")
     try:
-        main = _restored(stored.main, experiment)
-        folds = tuple(_restored(fold, experiment) for fold in stored.folds)
+        main = _from_record(stored.main, experiment)
+        folds = tuple(_from_record(fold, experiment) for fold in stored.folds)
     except InputError:
         raise
     except _MISMATCH_ERRORS:
@@ -72,7 +82,8 @@ def fit_from_content(content: Mapping[str, Any], experiment: Experiment) -> Save
     return SavedFit(experiment, main, folds, stored.chosen, stored.seconds)
 
 
-def _stored(trained: TrainedModel, with_history: bool) -> _TrainedModel:
+def _to_record(trained: TrainedModel, with_history: bool) -> _TrainedModel:
+    """Return a trained model in the form in which it is stored."""
     model = trained.model
     stored = _TrainedModel(model_content(model), trained.train_rows, trained.test_rows, model.finding)
     best_step = model.estimator.training.best_step
@@ -84,14 +95,15 @@ def _stored(trained: TrainedModel, with_history: bool) -> _TrainedModel:
     return replace(stored, blend=trained.blend)
 
 
-def _restored(stored: _TrainedModel, experiment: Experiment) -> TrainedModel:
+def _from_record(stored: _TrainedModel, experiment: Experiment) -> TrainedModel:
+    """Undo `_to_record`, after checking that the model suits the experiment and its data."""
     model = model_from_content(dict(stored.model))
     is_for_experiment = isinstance(model, TableModel) and model.name == experiment.model
     require(is_for_experiment and model.costs == experiment.costs, "It is of another model, or for other costs.")
 
     n_rows = len(experiment.data)
-    _check_positions(stored.train_rows, n_rows)
-    _check_positions(stored.test_rows, n_rows)
+    _check_row_indices(stored.train_rows, n_rows)
+    _check_row_indices(stored.test_rows, n_rows)
     require(len(stored.train_rows), "It has no training rows.")
     require(not np.isin(stored.test_rows, stored.train_rows).any(), "A test row is also a training row.")
     data = experiment.data.with_features(experiment.features)
@@ -106,9 +118,10 @@ def _restored(stored: _TrainedModel, experiment: Experiment) -> TrainedModel:
     return TrainedModel(replace(model, finding=stored.finding), stored.train_rows, stored.test_rows, stored.blend)
 
 
-def _check_positions(rows: Ints, n_rows: int) -> None:
-    are_within = rows.ndim == 1 and ((rows >= 0) & (rows < n_rows)).all()
-    require(are_within and len(np.unique(rows)) == len(rows), "Its rows are not rows of the data.")
+def _check_row_indices(rows: Ints, n_rows: int) -> None:
+    """Raise `InputError` unless `rows` are distinct indices from 0 to `n_rows - 1`."""
+    are_in_range = rows.ndim == 1 and ((rows >= 0) & (rows < n_rows)).all()
+    require(are_in_range and len(np.unique(rows)) == len(rows), "Its rows are not rows of the data.")
 
 
 def _check_finding(finding: Finding, experiment: Experiment) -> None:
@@ -135,12 +148,13 @@ def _with_history(estimator: Any, stored: _TrainedModel) -> Any:
         require(0 <= stored.best_step < len(stored.history), "The step that was kept is not in its history.")
     estimator = estimator.with_training(history=history, best_step=stored.best_step)
     shapes = [array.shape for array in _arrays_in(estimator.rule_)]
-    for number, step in enumerate(stored.history):
-        step_shapes = [array.shape for array in _arrays_in(estimator.at_step(number).rule_)]
+    for index, step in enumerate(stored.history):
+        step_shapes = [array.shape for array in _arrays_in(estimator.at_step(index).rule_)]
         is_finite = all(np.isfinite(array).all() for array in _arrays_in(step.state))
         require(step_shapes == shapes and is_finite, "A step of its history does not match its rule.")
     return estimator
 
 
 def _arrays_in(value: Any) -> list[np.ndarray[Any, Any]]:
+    """Return all the arrays that are nested in a value."""
     return [part for part in nested_values(value) if isinstance(part, np.ndarray)]

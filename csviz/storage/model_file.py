@@ -1,4 +1,7 @@
-"""The model file: a fitted estimator, and where it was trained on a table, how that table's columns are read."""
+"""The model file: a fitted model and, if it was trained on a table, how that table's columns are read.
+
+The fields of the dataclasses here are the file's keys, which docs/file-formats.md describes.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -49,9 +52,14 @@ _NEEDS_SUPPORT_VECTORS = (
 )
 _HOW_TO_ALLOW_ROWS = "To write it all the same, add --with-training-rows (in Python, with_training_rows=True)."
 
+_MIN_ROWS_TO_TRIM = 20
+_ROWS_PER_TRIMMED_VALUE = 500
+
 
 @dataclass(frozen=True)
 class _CostMatrix:
+    """The estimator's parameter `cost`, with any labels that it was given."""
+
     values: Floats  # [action, actual]
     classes: tuple[Label, ...] | None
     actions: tuple[Label, ...] | None
@@ -59,6 +67,8 @@ class _CostMatrix:
 
 @dataclass(frozen=True)
 class _Table:
+    """The fields of a `TableModel`, other than its fitted models."""
+
     encoder: Encoder
     costs: CostSheet
     label: str
@@ -72,12 +82,16 @@ class _Table:
 
 @dataclass(frozen=True)
 class _CornerFit:
+    """What differs from the main fit in a model that was fitted at one corner of the costs' ranges."""
+
     cost_scale: float
     state: Any
 
 
 @dataclass(frozen=True)
 class _Range:
+    """Where nearly all of a numeric column's training values lie."""
+
     column: str
     low: float
     high: float
@@ -85,6 +99,8 @@ class _Range:
 
 @dataclass(frozen=True)
 class _Content:
+    """The top level of a model file."""
+
     model: str
     parameters: Mapping[str, Scalar | tuple[str, ...]]
     cost: _CostMatrix | None
@@ -122,55 +138,63 @@ def save_model(model: Any, path: PathLike, *, data: Dataset | None = None, with_
     >>> save_model(run_experiment(generate={"generator": "moons"}).model, "moons.csvizmodel")
     """
     model = plain_model(model)
-    savable_name(model)
-    inputs = [*input_files_of(model), *(source_files(data) if data is not None else ())]
+    savable_name(model)  # raises if it cannot be saved
+    inputs = list(input_files_of(model))
+    if data is not None:
+        inputs += source_files(data)
     check_outputs([Output(path, MODEL)], inputs)
     check_training_rows(fitted_model_of(model), with_training_rows)
     write_container(path, "model", MODEL_MIGRATIONS, model_content(model, data, inputs))
 
 
 def model_content(model: Any, data: Dataset | None = None, inputs: Iterable[ProtectedFile] = ()) -> dict[str, Any]:
-    """Return what a file holds of a fitted model, as plain values and arrays."""
+    """Return what a file holds of a `TableModel` or a fitted estimator, as plain values and arrays."""
     name = savable_name(model)
-    table = model if isinstance(model, TableModel) else None
-    estimator = fitted_model_of(model)
-    if table:
-        parameters = estimator.spec.parameters
-        cost = estimator.spec.cost
-    else:
+    fitted = fitted_model_of(model)
+    table_model = model if isinstance(model, TableModel) else None
+    if table_model is None:
         parameters = model.get_params(deep=False)
         cost = parameters.pop("cost")
-    classes = estimator.classes_
+        table = None
+        corner_fits: tuple[_CornerFit, ...] = ()
+    else:
+        parameters = dict(fitted.spec.parameters)
+        cost = fitted.spec.cost
+        table = _Table(**{key.name: getattr(table_model, key.name) for key in fields(_Table)})
+        corner_fits = tuple(_CornerFit(fit.cost_scale_, fit.to_state()) for fit in table_model.corner_fits)
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters["random_state"] = None  # it has moved on since the fit, so it could not repeat it
-    names = getattr(model, "feature_names_in_", None)
-    ranges = estimator.column_ranges if data is None else _ranges(data, table)
+
+    stored_cost = None
+    if cost is not None:
+        stored_cost = _CostMatrix(cost.values, _plain_labels(cost.classes) or None, _plain_labels(cost.actions) or None)
+    classes = fitted.classes_
     label_type: Any = "str" if classes.dtype.kind == "U" else classes.dtype.name
+    feature_names = getattr(model, "feature_names_in_", None)
+    ranges = fitted.column_ranges if data is None else _column_ranges(data, table_model)
     content = _Content(
-        name,
-        parameters,
-        None
-        if cost is None
-        else _CostMatrix(cost.values, _labels(cost.classes) or None, _labels(cost.actions) or None),
-        label_type,
-        _labels(classes),
-        _labels(estimator.actions_[len(classes) :]),
-        estimator.n_features_in_,
-        None if names is None else tuple(names),
-        estimator.cost_values_,
-        estimator.cost_scale_,
-        estimator.uses_row_costs_,
-        estimator.to_state(),
-        None if table is None else _Table(**{part.name: getattr(table, part.name) for part in fields(_Table)}),
-        tuple(_Range(column, *bounds) for column, bounds in ranges.items()),
-        tuple(_CornerFit(fit.cost_scale_, fit.to_state()) for fit in (table.corner_fits if table else ())),
-        _without_paths(inputs),
+        model=name,
+        parameters=parameters,
+        cost=stored_cost,
+        label_type=label_type,
+        classes=_plain_labels(classes),
+        extra_actions=_plain_labels(fitted.actions_[len(classes) :]),
+        n_features=fitted.n_features_in_,
+        feature_names=None if feature_names is None else tuple(feature_names),
+        cost_values=fitted.cost_values_,
+        cost_scale=fitted.cost_scale_,
+        uses_row_costs=fitted.uses_row_costs_,
+        state=fitted.to_state(),
+        table=table,
+        ranges=tuple(_Range(column, low, high) for column, (low, high) in ranges.items()),
+        corner_fits=corner_fits,
+        input_files=_without_paths(inputs),
     )
     return plain(content)
 
 
 def load_model(path: PathLike) -> Any:
-    """The model as it was saved. Nothing in the file is executed.
+    """Read a model file, and return the model as it was saved. Nothing in the file is executed.
 
     Parameters
     ----------
@@ -233,12 +257,12 @@ def _without_paths(files: Iterable[ProtectedFile]) -> tuple[ProtectedFile, ...]:
 
 
 def plain_model(model: Any) -> Any:
-    """For a search, the model that it found."""
+    """Return the model that a `CostSearch` found, or any other model as it is."""
     return model.plain_model() if hasattr(model, "plain_model") else model
 
 
 def savable_name(model: Any) -> str:
-    """The name, in the table of models, of a fitted model that can be saved."""
+    """Return a fitted model's name in the catalog of models, or raise `InputError` if it cannot be saved."""
     kind = model.kind if isinstance(model, TableModel) else kind_of(model)
     title = type(model).__name__
     if isinstance(model, TableModel) and not model.kind.savable:
@@ -253,73 +277,96 @@ def savable_name(model: Any) -> str:
     return kind.name
 
 
-def _labels(labels: Any) -> tuple[Label, ...]:
-    given = () if labels is None else labels
-    values = tuple(label.item() if isinstance(label, np.generic) else label for label in given)
-    for label, value in zip(given, values, strict=True):
+def _plain_labels(labels: Any) -> tuple[Label, ...]:
+    """Return labels, or None, as a tuple of Python's own values. Raise `InputError` if a file cannot hold one."""
+    if labels is None:
+        return ()
+    values = []
+    for label in labels:
+        value = label.item() if isinstance(label, np.generic) else label
         if not isinstance(value, Label) or isinstance(label, np.datetime64 | np.timedelta64):
             raise InputError(f"A model file's labels must be text, numbers or booleans; got {label!r}.")
-    return values
+        values.append(value)
+    return tuple(values)
 
 
-def _ranges(data: Dataset, table: TableModel | None) -> dict[str, tuple[float, float]]:
-    """Return where nearly all of each column's numbers lie.
+def _column_ranges(data: Dataset, model: TableModel | None) -> dict[str, tuple[float, float]]:
+    """Return where nearly all of the numbers lie in each numeric column that the model uses.
 
     Each end is a mean of five values, so that it is no one's own, and the extremes, which may be mistyped, are skipped.
     """
-    used = {*table.features, *table.costs.columns} if table else set(data.features)
-    originals = rows_without_copies(data.X, data.y)
+    used = {*model.features, *model.costs.columns} if model else set(data.features)
+    distinct_rows = rows_without_copies(data.X, data.y)
     ranges = {}
     for column in data.columns:
-        if column.name in used and column.categories is None:
-            values = column.values[originals]
-            known = np.sort(values[np.isfinite(values)])
-            if len(known) >= 2 * MIN_GROUP_SIZE:
-                skipped = 0 if len(known) < 20 else 1 + len(known) // 500
-                usual = known[skipped : len(known) - skipped] / MIN_GROUP_SIZE  # dividing first, or a sum may overflow
-                ranges[column.name] = (float(usual[:MIN_GROUP_SIZE].sum()), float(usual[-MIN_GROUP_SIZE:].sum()))
+        if column.name not in used or column.categories is not None:
+            continue
+        values = column.values[distinct_rows]
+        values = np.sort(values[np.isfinite(values)])
+        if len(values) < 2 * MIN_GROUP_SIZE:
+            continue
+        n_trimmed = 0 if len(values) < _MIN_ROWS_TO_TRIM else 1 + len(values) // _ROWS_PER_TRIMMED_VALUE
+        terms = values[n_trimmed : len(values) - n_trimmed] / MIN_GROUP_SIZE  # dividing first, or a sum may overflow
+        ranges[column.name] = (float(terms[:MIN_GROUP_SIZE].sum()), float(terms[-MIN_GROUP_SIZE:].sum()))
     return ranges
 
 
 def model_from_content(content: dict[str, Any]) -> Any:
     """Undo `model_content`, trusting nothing. Return a `TableModel`, or else a scikit-learn estimator."""
     stored = record(_Content, content, "file")
-    estimator = _fitted_model(stored)
+    fitted = _fitted_model(stored)
     require(all(span.low <= span.high for span in stored.ranges), "A column's range runs backwards.")
-    estimator = replace(
-        estimator,
+    fitted = replace(
+        fitted,
         column_ranges={span.column: (span.low, span.high) for span in stored.ranges},
         input_files=tuple(replace(file, path="") for file in stored.input_files),
     )
-    table = stored.table
-    if table is None:
-        return _as_estimator(estimator, stored)
-    encoder, costs = table.encoder, table.costs
-    require(encoder.width == stored.n_features, "Its columns do not match its parameters.")
-    actions = (*stored.classes, *stored.extra_actions)
-    require((*sorted(costs.classes), *costs.extra_actions) == actions, "Its costs do not match its classes.")
-    by_row = set(costs.columns) == set(table.cost_means) and bool(costs.columns) == stored.uses_row_costs
-    require(by_row and len(costs.classes) == len(stored.classes), "Its costs do not match its columns.")
-    require(set(map(str, costs.formulas)) == set(table.formula_means), "Its formulas do not match their means.")
-    if table.memory is not None:
-        table.memory.check_against(encoder, costs)
-    surcharges = np.zeros_like(stored.cost_values) if table.surcharges is None else table.surcharges
-    require(surcharges.shape == stored.cost_values.shape, "Its surcharges do not match its costs.")
-    checked_costs(surcharges, "Its surcharges", dimensions=2)
-    low, high = costs.ends
-    is_within = len(table.acted_on) == len(low) and ((low <= table.acted_on) & (table.acted_on <= high)).all()
-    require(is_within or not table.acted_on, "The costs that it acts on do not lie in its ranges.")
-    model = TableModel(stored.model, estimator=estimator, **vars(table))
+    if stored.table is None:
+        return _as_estimator(fitted, stored)
+    return _as_table_model(fitted, stored, stored.table)
+
+
+def _as_table_model(fitted: FittedModel, stored: _Content, table: _Table) -> TableModel:
+    """Return the `TableModel` that was saved, after checking that the table's costs are those that it was fitted to."""
+    _check_table(table, stored)
+    model = TableModel(stored.model, estimator=fitted, **vars(table))
     if stored.corner_fits:
         require(table.acted_on and len(stored.corner_fits) == len(model.corners), "Its fits do not match its ranges.")
-        model = replace(
-            model, corner_fits=tuple(_fitted_model(replace(stored, **vars(fit))) for fit in stored.corner_fits)
-        )
-    # Cells that draw on a column were averaged with the rows' weights, which the file does not hold.
-    fixed = in_estimator_order(model.settled.evaluate(dict.fromkeys(costs.columns, np.nan)) + surcharges, costs)
-    require(bool((np.isnan(fixed) | np.isclose(fixed, stored.cost_values)).all()), "Its two cost tables differ.")
+        corners = [replace(stored, cost_scale=fit.cost_scale, state=fit.state) for fit in stored.corner_fits]
+        model = replace(model, corner_fits=tuple(_fitted_model(corner) for corner in corners))
+
+    # Cells that draw on a column were averaged with the rows' weights, which the file does not hold. They become NaN
+    # here, and only the others are compared.
+    fixed_costs = model.settled.evaluate(dict.fromkeys(table.costs.columns, np.nan))
+    if table.surcharges is not None:
+        fixed_costs = fixed_costs + table.surcharges
+    fixed_costs = in_estimator_order(fixed_costs, table.costs)
+    is_consistent = np.isnan(fixed_costs) | np.isclose(fixed_costs, stored.cost_values)
+    require(bool(is_consistent.all()), "Its two cost tables differ.")
     checked_costs(model.costs_at(), "Its costs", dimensions=2)
     return model
+
+
+def _check_table(table: _Table, stored: _Content) -> None:
+    """Raise `InputError` unless the table's columns, costs and summary agree with each other and with the fit."""
+    costs = table.costs
+    require(table.encoder.width == stored.n_features, "Its columns do not match its parameters.")
+    actions = (*stored.classes, *stored.extra_actions)
+    require((*sorted(costs.classes), *costs.extra_actions) == actions, "Its costs do not match its classes.")
+    has_cost_means = set(costs.columns) == set(table.cost_means)
+    has_same_form = bool(costs.columns) == stored.uses_row_costs and len(costs.classes) == len(stored.classes)
+    require(has_cost_means and has_same_form, "Its costs do not match its columns.")
+    formulas = {str(formula) for formula in costs.formulas}
+    require(formulas == set(table.formula_means), "Its formulas do not match their means.")
+    if table.memory is not None:
+        table.memory.check_against(table.encoder, costs)
+    if table.surcharges is not None:
+        require(table.surcharges.shape == stored.cost_values.shape, "Its surcharges do not match its costs.")
+        checked_costs(table.surcharges, "Its surcharges", dimensions=2)
+    if table.acted_on:
+        low, high = costs.ends
+        is_within = len(table.acted_on) == len(low) and ((low <= table.acted_on) & (table.acted_on <= high)).all()
+        require(is_within, "The costs that it acts on do not lie in its ranges.")
 
 
 def _fitted_model(stored: _Content) -> FittedModel:
@@ -335,8 +382,11 @@ def _fitted_model(stored: _Content) -> FittedModel:
 
     actions = (*stored.classes, *stored.extra_actions)
     require(0 < len(stored.classes) <= MAX_CLASSES and len(actions) <= MAX_ACTIONS, "It has no classes, or too many.")
-    require(len(set(map(label_name, actions))) == len(actions), "Two of its classes or actions have the same name.")
-    classes = _typed(stored.classes, stored.label_type)
+    require(
+        len({label_name(action) for action in actions}) == len(actions),
+        "Two of its classes or actions have the same name.",
+    )
+    classes = _label_array(stored.classes, stored.label_type)
     typed_actions = np.array(actions, dtype=object) if stored.extra_actions else classes
 
     cost_values = checked_costs(stored.cost_values, "Its costs", dimensions=2)
@@ -360,7 +410,8 @@ def _as_estimator(model: FittedModel, stored: _Content) -> Any:
     return estimator
 
 
-def _typed(labels: tuple[Label, ...], label_type: str) -> NDArray[Any]:
+def _label_array(labels: tuple[Label, ...], label_type: str) -> NDArray[Any]:
+    """Return labels as an array of their stored type, after checking that the type changes none of them."""
     with np.errstate(over="ignore"):
         typed = np.array(labels, dtype=label_type)
     require(tuple(typed.tolist()) == labels, "Its classes are not of the type that it claims.")

@@ -17,10 +17,10 @@ from csviz.common.records import require
 from csviz.data.dataset import Dataset, Source
 from csviz.storage.container import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 
-_LONGEST_HEADER_BYTES = 4096
+_MAX_HEADER_BYTES = 4096
 
 # A model or experiment file may have any name, such as `model.v2`, except one that promises another format.
-_OTHER_FORMATS = frozenset(
+_SUFFIXES_OF_KNOWN_FORMATS = frozenset(
     [
         EXPERIMENT_SUFFIX, MODEL_SUFFIX,
         ".csv", ".tsv", ".tab", ".txt", ".arff", ".libsvm", ".svm", ".cost", ".parquet", ".feather", ".arrow", ".db",
@@ -83,7 +83,7 @@ class ProtectedFile:
         return cls(os.path.realpath(path), holds_costs)
 
     def fingerprinted(self) -> "ProtectedFile":
-        """Return it with its digests. Those that it has are kept, and a pipe or a missing file gets none."""
+        """Return the file with its digests. Existing ones are kept, and a pipe or a missing file gets none."""
         path = Path(self.path)
         with suppress(OSError):
             if not self.content_digest and path.is_file():
@@ -112,6 +112,7 @@ class ProtectedFile:
         return False
 
     def check(self) -> None:
+        """Raise `InputError` if the path, as it was read from a file, cannot be one."""
         require("\0" not in self.path, "a file's name is not a path.")
 
 
@@ -125,9 +126,10 @@ def check_outputs(outputs: Iterable[Output], inputs: Iterable[ProtectedFile]) ->
     for output in outputs:
         _refuse_inputs(output, inputs)
         _check_writable(output.path)
-        if place_of(output.path) in places:
+        place = place_of(output.path)
+        if place in places:
             raise InputError(f"{output.path} is named for two outputs. Give each its own name.")
-        places.add(place_of(output.path))
+        places.add(place)
         _refuse_saved_work(output)
         _check_suffix(output)
 
@@ -149,9 +151,9 @@ def fingerprinted(files: Iterable[ProtectedFile]) -> tuple[ProtectedFile, ...]:
     return tuple(dict.fromkeys(stored))
 
 
-def same_file(one: PathLike, other: PathLike) -> bool:
+def same_file(first: PathLike, second: PathLike) -> bool:
     """Return whether two names lead to one place, even if nothing is there yet."""
-    return place_of(one) == place_of(other)
+    return place_of(first) == place_of(second)
 
 
 def place_of(path: PathLike) -> str:
@@ -160,6 +162,7 @@ def place_of(path: PathLike) -> str:
 
 
 def _refuse_inputs(output: Output, inputs: list[ProtectedFile]) -> None:
+    """Raise `InputError` if the output would replace one of the inputs, known by its path or by its digests."""
     protected = [file for file in inputs if not (file.holds_costs and output.kind is COSTS)]
     for file in protected:
         if not file.is_at(output.path):
@@ -177,6 +180,7 @@ def _refuse_inputs(output: Output, inputs: list[ProtectedFile]) -> None:
 
 
 def _check_writable(path: PathLike) -> None:
+    """Raise `InputError` unless a regular file can be written at `path`."""
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {os.fspath(path) or 'to an empty name'}: it is a folder or a device.")
@@ -187,29 +191,33 @@ def _check_writable(path: PathLike) -> None:
 
 
 def _refuse_saved_work(output: Output) -> None:
+    """Raise `InputError` if the output would replace a model or experiment file with something else."""
     found = file_kind(output.path)
     if found in _SAVED_KINDS and output.kind is not _SAVED_KINDS[found]:
         raise InputError(f"{output.path} is a saved {found}, and would be overwritten. Choose another name.")
 
 
 def _check_suffix(output: Output) -> None:
+    """Raise `InputError` if the output's name promises a format that it cannot be written in."""
     kind = output.kind
     suffix = Path(output.path).suffix.lower()
-    takes_free_names = kind in _SAVED_KINDS.values()
-    if suffix in kind.suffixes or (takes_free_names and suffix not in _OTHER_FORMATS):
+    takes_any_name = kind in _SAVED_KINDS.values()
+    if suffix in kind.suffixes or (takes_any_name and suffix not in _SUFFIXES_OF_KNOWN_FORMATS):
         return
-    *others, last = filter(None, kind.suffixes)
+    *others, last = (allowed for allowed in kind.suffixes if allowed)
     choices = f"{', '.join(others)} or {last}" if others else last
     wrong = f"as {suffix}" if suffix else "without a suffix"
     raise InputError(f"{kind.title} cannot be written {wrong}: the name {output.path} must end in {choices}.")
 
 
 def _content_digest(path: Path) -> str:
+    """Return the SHA-256 digest of a file's bytes."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _header_digest(path: Path) -> str:
+    """Return the SHA-256 digest of a file's name and first line."""
     with path.open("rb") as stream:
-        header = stream.readline(_LONGEST_HEADER_BYTES).rstrip()
+        header = stream.readline(_MAX_HEADER_BYTES).rstrip()
     return hashlib.sha256(os.fsencode(path.name) + b"\0" + header).hexdigest()
