@@ -49,8 +49,6 @@ class ModelKind:
         The settings that the window offers.
     fixed : mapping
         The settings that distinguish this kind from another with the same fit function.
-    former_defaults : mapping
-        Defaults that have changed, as they were in version 1 model files, whose parameters omit them.
     choose_settings : str, optional
         A function `(rows, costs, settings, free, thorough)`, as "module:function", that picks values for the settings
         named in `free` by cross-validation.
@@ -94,7 +92,6 @@ class ModelKind:
 
     settings: tuple[Setting, ...] = ()
     fixed: Mapping[str, Any] = field(default_factory=dict)
-    former_defaults: Mapping[str, Any] = field(default_factory=dict)
     choose_settings: str | None = None
     open_settings: Callable[[Mapping[str, Any], bool], tuple[str, ...]] | None = None
     wide_defaults: Callable[[Mapping[str, Any]], Mapping[str, Any]] | None = None

@@ -68,7 +68,6 @@ GMM = ModelKind(
     rule_type=MixtureRule,
     model_type="csviz.models.mixture.model:MixtureModel",
     settings=(*_SHAPE_CONTROLS, *_TRAINING_CONTROLS),
-    former_defaults={"teacher": False},
     trains_on_costs=_trains_on_costs,
     varies_smoothly=True,
     has_probabilities=True,
@@ -80,7 +79,6 @@ GMM_BASELINE = replace(
     summary="Gaussians for each class fitted by likelihood, then the action of least risk.",
     settings=_SHAPE_CONTROLS,
     fixed={"training": "likelihood"},
-    former_defaults={},
     for_comparison=True,
 )
 MIXTURES = (GMM, GMM_BASELINE)
