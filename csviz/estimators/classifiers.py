@@ -42,12 +42,11 @@ class AdversarialClassifier(CostSensitiveClassifier):
 
     Attributes
     ----------
-    theta_ : ndarray of shape (n_classes, n_expanded_features)
-        The coefficients Θ of the potentials.
-    coef_ : ndarray of shape (n_classes, n_features_in_)
-        The same, but only for `features="precomputed"`, where each coefficient belongs to a column of X.
+    coef_ : ndarray of shape (n_classes, n_expanded_features)
+        The coefficients Θ of the potentials. They weigh the expanded features and not the columns of X, so give `RFE`
+        and `SelectFromModel` `importance_getter="feature_importances_"`.
     objective_, gap_ : float
-        The optimum lies between `objective_ - gap_` and `objective_`. Like `theta_`, they are in normal-form units.
+        The optimum lies between `objective_ - gap_` and `objective_`. Like `coef_`, they are in normal-form units.
     converged_ : bool
     n_iter_ : int
     solver_ : str
@@ -66,7 +65,7 @@ class AdversarialClassifier(CostSensitiveClassifier):
     """
 
     kind = ADVERSARIAL
-    _own_attributes = ("theta_", "objective_", "gap_", "n_iter_", "solver_", "history_")
+    _own_attributes = ("coef_", "objective_", "gap_", "n_iter_", "solver_", "history_")
 
     def __init__(
         self,
@@ -90,18 +89,6 @@ class AdversarialClassifier(CostSensitiveClassifier):
         self.gamma = gamma
         self.n_landmarks = n_landmarks
         self.random_state = random_state
-
-    @property
-    def coef_(self) -> Floats:
-        """`theta_`, where the features are the columns of X.
-
-        scikit-learn takes any `coef_` for one weight a column, so other features have none, as with `SVC`. `RFE` and
-        `SelectFromModel` then use `feature_importances_`.
-        """
-        if self.features != "precomputed":
-            raise AttributeError('coef_ is only available with features="precomputed". Use theta_.')
-        check_is_fitted(self, "model_")
-        return self.theta_
 
     def equilibrium(self, X: ArrayLike, row_costs: ArrayLike | None = None) -> Equilibrium:
         """Return both players' strategies at each row, and the cost when they meet."""

@@ -77,7 +77,7 @@ def test_nothing_is_learnt_from_the_test_rows(tune_features):
     second = run(with_column(experiment, "noise", moved))
     assert first.chosen
     assert first.chosen == second.chosen
-    np.testing.assert_array_equal(first.model.estimator.theta_, second.model.estimator.theta_)
+    np.testing.assert_array_equal(first.model.estimator.coef_, second.model.estimator.coef_)
 
 
 def test_a_cost_edit_keeps_the_choice_without_searching_again(monkeypatch):

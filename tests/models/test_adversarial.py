@@ -34,14 +34,14 @@ def test_precomputed_features_give_clarabels_answer():
     objective, coef = optimum_by_clarabel(program)
     assert model.converged_
     assert model.objective_ == pytest.approx(objective, rel=1e-6)
-    np.testing.assert_allclose(model.theta_, coef, atol=1e-3)
+    np.testing.assert_allclose(model.coef_, coef, atol=1e-3)
 
 
 def test_currency_constants_and_useless_actions_change_nothing():
     plain = AdversarialClassifier(costs(VALUES), tol=1e-8).fit(X, Y)
     values = 1000 * np.vstack([VALUES, [9, 9, 9]]) + [5, -70, 0]
     priced = AdversarialClassifier(costs(values, classes=[0, 1, 2], actions=[0, 1, 2, "x"]), tol=1e-8).fit(X, Y)
-    np.testing.assert_allclose(priced.theta_, plain.theta_, atol=1e-3)
+    np.testing.assert_allclose(priced.coef_, plain.coef_, atol=1e-3)
     assert priced.predict(X).tolist() == plain.predict(X).tolist()
 
 
@@ -73,7 +73,7 @@ def test_doubtful_rows_are_referred():
 def test_equal_row_costs_are_the_matrix():
     same = np.tile(VALUES, (len(X), 1, 1))
     by_row = AdversarialClassifier().fit(X, Y, row_costs=same)
-    np.testing.assert_allclose(by_row.theta_, AdversarialClassifier(costs(VALUES)).fit(X, Y).theta_, atol=1e-6)
+    np.testing.assert_allclose(by_row.coef_, AdversarialClassifier(costs(VALUES)).fit(X, Y).coef_, atol=1e-6)
     with pytest.raises(ValueError, match="row_costs"):
         by_row.predict(X)
 
@@ -89,7 +89,7 @@ def test_with_row_costs_the_decision_follows_the_stakes():
     model = AdversarialClassifier(features="linear").fit(
         rows, labels, row_costs=priced(generator.uniform(0.2, 20, 1500))
     )
-    assert model.theta_.shape == (2, 4)
+    assert model.coef_.shape == (2, 4)
     assert model.predict([[0.9], [0.9]], row_costs=priced([0.3, 19])).tolist() == [0, 1]
 
 
@@ -106,7 +106,7 @@ def test_a_fit_does_not_depend_on_earlier_edits():
     second = AdversarialClassifier(costs(VALUES), features="rbf").fit_rows(rows)
     other = AdversarialClassifier(features="rbf", gamma=0.1).fit_rows(rows)
     assert first.rule_.feature_map is second.rule_.feature_map is not other.rule_.feature_map
-    assert (second.theta_ == AdversarialClassifier(costs(VALUES), features="rbf").fit(X, Y).theta_).all()
+    assert (second.coef_ == AdversarialClassifier(costs(VALUES), features="rbf").fit(X, Y).coef_).all()
 
 
 def test_training_streams_and_can_be_wound_back():
@@ -124,7 +124,7 @@ def test_a_fit_that_stops_short_says_so():
         model = AdversarialClassifier(solver="subgradient", tol=1e-9).fit(X, Y)
     assert not model.converged_
     assert "stopped short" in model.notes_[0]
-    assert model.history_[-1].state is model.theta_
+    assert model.history_[-1].state is model.coef_
 
 
 @pytest.mark.parametrize("features", ["linear", "quadratic", "rbf", "laplacian", "auto"])
@@ -210,7 +210,7 @@ def test_state_restores_the_model_and_damage_is_refused(features):
     restore = partial(fitted.from_state, fitted.spec, fitted.costs, X.shape[1])
     restored = restore(state)
     assert (restored.respond(X, row_costs).preference == model.respond(X, row_costs).preference).all()
-    damages = [{name: "x"} for name in state] + [{"coef": model.theta_[:, 1:]}, {"coef": model.theta_ * np.nan}]
+    damages = [{name: "x"} for name in state] + [{"coef": model.coef_[:, 1:]}, {"coef": model.coef_ * np.nan}]
     for damage in damages:
         with pytest.raises(ValueError, match="saved model"):
             restore(state | damage)

@@ -36,7 +36,7 @@ def test_auto_says_what_it_chose_and_the_choice_can_be_restated():
     assert model.features == "auto"
     assert model.chosen_["features"] in ("rbf", "laplacian")
     assert model.score(rows[200:], labels[200:]) > -0.2
-    assert (AdversarialClassifier(**model.chosen_).fit(rows[:200], labels[:200]).theta_ == model.theta_).all()
+    assert (AdversarialClassifier(**model.chosen_).fit(rows[:200], labels[:200]).coef_ == model.coef_).all()
     assert len(reports) > 10
     assert reports == sorted(reports)
     assert len(offers) == model.n_iter_ + 1

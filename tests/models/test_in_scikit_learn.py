@@ -179,19 +179,22 @@ def test_an_ensemble_that_would_meet_an_extra_action_fails(ensemble):
         ENSEMBLES[ensemble](MAKERS["AdversarialClassifier"](costs)).fit(X, IS_BAD.astype(int)).predict(X)
 
 
-@pytest.mark.parametrize("selector", [SelectFromModel, lambda model: RFE(model, n_features_to_select=1)])
+@pytest.mark.parametrize(
+    "selector", [SelectFromModel, lambda model, **given: RFE(model, n_features_to_select=1, **given)]
+)
 def test_selectors_find_the_column_that_matters(make, selector):
-    assert (selector(make(CREDIT)).fit(X, Y).transform(X) == X[:, [1]]).all()
+    model = make(CREDIT)
+    getter = "feature_importances_" if isinstance(model, csviz.AdversarialClassifier) else "auto"
+    assert (selector(model, importance_getter=getter).fit(X, Y).transform(X) == X[:, [1]]).all()
 
 
-def test_importances_are_one_a_column_and_theta_is_one_a_feature():
+def test_importances_are_one_a_column_and_coef_is_one_a_feature():
     flat = np.column_stack([X, np.ones(120)])
     weights = np.arange(120) % 3
     model = pickle.loads(pickle.dumps(csviz.AdversarialClassifier().fit(flat, Y, weights, ROW_COSTS)))
     importances = model.feature_importances_
     assert (importances.argmax(), importances[3], importances.sum()) == (1, 0, pytest.approx(1))
-    assert csviz.AdversarialClassifier().fit(X, Y).theta_.shape == (2, 10)
-    assert not hasattr(model, "coef_")
+    assert csviz.AdversarialClassifier().fit(X, Y).coef_.shape == (2, 10)
     assert csviz.AdversarialClassifier(features="precomputed").fit(X, Y).coef_.shape == (2, 3)
     assert not hasattr(csviz.AdversarialClassifier(), "coef_")
 

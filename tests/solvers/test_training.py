@@ -173,4 +173,4 @@ def test_many_classes_train_alike_with_and_without_their_shortcuts_and_report_pr
     assert (shares[0], shares[-1], sorted(shares)) == (0, 1, shares) and len(set(shares)) > 3
     monkeypatch.setattr("csviz.runtime.zero_sum.many_classes._MIN_CLASSES_FOR_ZERO_ONE", 100)
     monkeypatch.setattr("csviz.runtime.zero_sum.projection._MAX_CHOICES_FOR_SORTING", 100)
-    assert AdversarialClassifier(solver="admm").fit(points, labels).theta_ == pytest.approx(quick.theta_, abs=1e-8)
+    assert AdversarialClassifier(solver="admm").fit(points, labels).coef_ == pytest.approx(quick.coef_, abs=1e-8)

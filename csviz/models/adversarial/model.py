@@ -42,7 +42,7 @@ class AdversarialModel(BlendBasedModel):
     """The fitted game. Its rule is a `GameRule`, or a `BlendGameRule` where its features are the blend's."""
 
     @property
-    def theta_(self) -> Floats:
+    def coef_(self) -> Floats:
         """The coefficients Θ, (n_classes, n_expanded_features), in normal-form units."""
         return self.rule_.coef
 
@@ -162,7 +162,7 @@ class AdversarialModel(BlendBasedModel):
         require(certificate.solver in SOLVERS, "The saved model's solver is unknown.")
         has_stakes = not model._is_on_blend and model.rule_.stakes is not None
         require(costs.differ_by_row or not has_stakes, "The saved model has stakes, but one set of costs.")
-        last_step = Step(certificate.n_iter, certificate.objective, certificate.gap, model.theta_)
+        last_step = Step(certificate.n_iter, certificate.objective, certificate.gap, model.coef_)
         return model.with_training(history=[last_step], solver=certificate.solver)
 
     @classmethod
