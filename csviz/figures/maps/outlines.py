@@ -98,7 +98,8 @@ def _drop_shortcuts(segments: Ints, vertices: Floats, actions: Ints, neighbours:
     touches_strip = (first_neighbours == _THIN_STRIP) | (second_neighbours == _THIN_STRIP)
     is_shortcut = (first_neighbours != second_neighbours) & ~touches_strip
     midpoints = (vertices[segments] + vertices[segments + 1]) / 2
-    cells = midpoints.astype(np.intp) @ [1, n_columns]
+    cell_columns, cell_rows = midpoints.astype(np.intp).T
+    cells = cell_rows * n_columns + cell_columns
     is_junction = np.bincount(cells, is_shortcut)[cells] >= 3
     # Two of a junction's three segments suffice, so that of the highest action goes.
     closes_junction = is_junction & (actions[segments] < np.maximum(first_neighbours, second_neighbours))

@@ -242,7 +242,7 @@ def _column_ticks(names: Sequence[str], n_shaded: int, cell_width: float, on_pap
     lengths = np.array([len(name) for name in names])
     if on_paper:  # there, names that would collide are slanted
         min_letters = 10
-        min_width = 11
+        min_width = 11.0
     else:
         min_letters = 3
         min_width = min(lengths.max(), 3) * 0.8 * _LETTER_WIDTH
