@@ -10,7 +10,7 @@ from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 
 
-def name_among(experiment: Experiment, others: Sequence[Experiment]) -> str:
+def distinguishing_name(experiment: Experiment, others: Sequence[Experiment]) -> str:
     """Return a name that lists the main way in which `experiment` differs from each of `others`.
 
     The first of `others` is the current experiment, so one that differs from none is called "as now".

@@ -9,7 +9,7 @@ from csviz.common.arrays import Bools, Ints, spread_sample
 from csviz.common.cache import cached
 from csviz.common.quality import Quality
 from csviz.common.text import format_number, shortened
-from csviz.experiment.differences import name_among
+from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region, Text
@@ -77,7 +77,7 @@ def _boundaries_to_draw(scene: Scene, plane: Plane) -> list[_Boundary]:
             wanted.append(_Boundary(scene.result, decile_plane, label, palette.pin(-1), dash=dash))
     experiments = [result.experiment for result in (scene.result, *scene.pins)]
     for index, pin in enumerate(scene.pins):
-        label = f"kept: {name_among(pin.experiment, experiments)}"
+        label = f"kept: {distinguishing_name(pin.experiment, experiments)}"
         wanted.append(_Boundary(pin, plane, label, palette.pin(index), width=1.4))
     return wanted
 

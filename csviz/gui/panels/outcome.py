@@ -12,7 +12,7 @@ from csviz.common.text import aligned_numbers, counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.current_decisions import MATCH_WORDS
-from csviz.experiment.differences import name_among
+from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.gui.dialogs.questions import CurrentWordsDialog
@@ -222,7 +222,7 @@ class OutcomePanel(QWidget):
         pins = self._session.state.pins
         lines = []
         for index, (pin, pinned) in enumerate(zip(pins, pinned_outcomes, strict=True)):
-            name = html.escape(name_among(pin, [experiment, *pins]))
+            name = html.escape(distinguishing_name(pin, [experiment, *pins]))
             markup = f'<span style="color:{scene.palette.pin(index)}">kept: {name}</span> <a href="{index}">forget</a>'
             if pinned is None:
                 line = BaselineLine(float("nan"), markup, lambda: _NOT_COMPARABLE)
