@@ -50,6 +50,9 @@ def _text(data: Dataset) -> str:
         [column.name, uses.get(column.name, "ignored"), f"{_count_missing(column):,}", _describe_values(column)]
         for column in data.columns
     ]
+    if data.from_counts:  # its weights have been spread over the cases, so their range says nothing
+        weight_row = next(row for row in columns if row[0] == data.weight)
+        weight_row[-1] = f"{format_count(n_cases)} in all"
     size = f"{counted(data.source_rows, 'row')}, {counted(len(roles), 'feature')}"
     return "\n".join(
         [

@@ -1,12 +1,14 @@
 """A sensitivity analysis: how the outcome changes as one cell of the cost matrix is swept over a range of values."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.progress import quietly
+from csviz.constraints.finding import UnmetLimits
 from csviz.costs.outcome import Outcome
 from csviz.costs.presets import cell_span, cell_stops
 from csviz.experiment.experiment import Experiment
@@ -58,14 +60,18 @@ def sweep_key(experiment: Experiment, cell: tuple[int, int], part: Part) -> obje
 def sweep(
     experiment: Experiment, cell: tuple[int, int], part: Part, stages: Stages | None = None, *, isolate: bool = False
 ) -> Iterator[Sweep]:
-    """Yield the sweep after each new point. Every point takes a full run; for `isolate`, see `run`."""
+    """Yield the sweep after each new point. Every point takes a full run; for `isolate`, see `run`.
+
+    A value of the cost at which the limits cannot be kept has no point.
+    """
     span = cell_span(experiment.costs, *cell)
     factors = cell_stops(experiment.costs, *cell)
     stages = stages or Stages()
     points: list[SweepPoint] = []
-    for factor in factors:
-        with quietly():
+    for n_done, factor in enumerate(factors, start=1):
+        with suppress(UnmetLimits), quietly():
             result = run(experiment.with_costs(experiment.costs.with_factor(cell, factor)), stages, isolate=isolate)
-        points.append(SweepPoint.of(factor, result.outcome(part), result.converged))
+            points.append(SweepPoint.of(factor, result.outcome(part), result.converged))
+            part = result.part(part)
         ordered = tuple(sorted(points, key=lambda point: point.factor))
-        yield Sweep(cell, result.part(part), span, ordered, finished=len(points) == len(factors))
+        yield Sweep(cell, part, span, ordered, finished=n_done == len(factors))

@@ -111,7 +111,7 @@ class _ColumnReader:
         if test is not None:
             self.notes += [f"{test.name}: {note}" for note in test.table.notes]
 
-        self.missing_codes = _find_missing_codes(raw, uses, self.notes, doubts)
+        self.missing_codes = _find_missing_codes(raw, raw_columns, uses, self.notes, doubts)
         self.raw_columns = {
             name: column.without_codes(self.missing_codes.get(name, ())) for name, column in raw_columns.items()
         }
@@ -199,20 +199,23 @@ def _find_label_and_features(raw: RawTable, uses: dict[str, ColumnUse]) -> tuple
 
 
 def _find_missing_codes(
-    raw: RawTable, uses: dict[str, ColumnUse], notes: list[str], doubts: dict[str, Doubt]
+    raw: RawTable, columns: dict[str, RawColumn], uses: dict[str, ColumnUse], notes: list[str], doubts: dict[str, Doubt]
 ) -> dict[str, tuple[str, ...]]:
-    """Return each column's codes for a missing value: those declared, and those that the training file shows."""
+    """Return each column's codes for a missing value: those declared, and those that the cells show.
+
+    `columns` holds the cells of `raw` and of any test file. `NO_CODE` is kept, so that none is guessed in scoring.
+    """
     codes = {}
     guessed = {}
     for name, use in uses.items():
         checkpoint()
         declared = raw.codes.get(name, ())
-        likely_codes = guess_codes(raw.columns[name].numbers) if use.role == "number" else ()
+        likely_codes = guess_codes(columns[name].numbers) if use.role == "number" else ()
         if likely_codes:
             doubts[name] = "codes"
             if NO_CODE not in declared:
                 guessed[name] = likely_codes
-        column_codes = tuple(code for code in declared if code != NO_CODE) + guessed.get(name, ())
+        column_codes = tuple(declared) + guessed.get(name, ())
         if column_codes:
             codes[name] = column_codes
     if guessed:

@@ -31,6 +31,8 @@ _MIN_UNREADABLE = 2  # one such cell is a fault of its row
 _MIN_UNSEEN = 10
 _MAX_RARE_SHARE = 0.05  # a column with more of its training rows in rare categories often meets new ones
 _MIN_BLANK = 10
+_MIN_DATES_WITHOUT_TIME = 3
+_SECONDS_PER_DAY = 86_400
 _MAX_BLANK_SHARE = 0.2  # a column with more blanks in training may well be blank throughout a file
 _MIN_CONTRADICTIONS = 5  # cells that show another notation than training's, for the whole file to be in doubt
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]\d\d")
@@ -71,6 +73,7 @@ class _ColumnCounts:
     n_compared: int = 0  # of the numbers, those that `ColumnSummary.far_values` compares with training's
     n_far: int = 0
     n_ambiguous: int = 0  # cells such as 1,250 or 02/01/2024, counted only where the file's notation is in doubt
+    n_with_time: int = 0  # dates that are not at midnight
     unusable_examples: dict[str, None] = field(default_factory=dict)  # used as an ordered set
     ambiguous_example: str = ""
     respelling_example: str = ""  # of a category that was matched under another spelling
@@ -110,6 +113,8 @@ class ColumnChecks:
             counts.n_usable += int(np.count_nonzero(is_data & ~is_nan & ~is_unusable))
             counts.n_blank += int(np.count_nonzero(is_data & is_nan & ~is_unusable))
             counts.n_blank_but_decided += int(np.count_nonzero(is_decided & is_nan))
+            if feature.is_date:
+                counts.n_with_time += int(np.count_nonzero(values % _SECONDS_PER_DAY > 0))
             if feature.is_number and feature.name in self._summaries:
                 counts.add_numbers(values[is_data], self._summaries[feature.name])
             if feature.name in self._match.positions:
@@ -143,9 +148,10 @@ class ColumnChecks:
 
     def mismatches(self) -> list[Mismatch]:
         """Return the reasons to stop, at most one for each column, once every row has been counted."""
+        checks = (self._check_readable, self._check_filled, self._check_notation, self._check_range, self._check_times)
         mismatches = []
         for feature in self._reader.inputs:
-            for check in (self._check_readable, self._check_filled, self._check_notation, self._check_range):
+            for check in checks:
                 mismatch = check(feature)
                 if mismatch is not None:
                     mismatches.append(mismatch)
@@ -283,6 +289,14 @@ class ColumnChecks:
         operator = "/" if power > 0 else "*"
         rescaled = str(Formula(((source,), 10.0 ** abs(power), operator)))  # its steps are in postfix order
         return Mismatch(feature.name, f"{text} Has its unit changed?", f'--map "{feature.name}={rescaled}"', rescaled)
+
+    def _check_times(self, feature: Input) -> Mismatch | None:
+        """Find dates that have lost their time of day, where the model uses the hour."""
+        counts = self._counts[feature.name]
+        if "hour" not in feature.cycles or counts.n_with_time or counts.n_usable < _MIN_DATES_WITHOUT_TIME:
+            return None
+        text = f"The model uses the hour of {feature.name!r}, but no row has a time other than midnight."
+        return self._wrong_column(feature, text)
 
     def _wrong_column(self, feature: Input, text: str) -> Mismatch:
         """Return a mismatch that reading the feature from another column would put right."""

@@ -118,7 +118,7 @@ class Decider:
         sources |= {name: list(formula.columns) for name, formula in self.match.formulas.items()}
         codes = dict(self.model.reader.notation.missing)
         for name, columns in sources.items():
-            given = [code for column in columns for code in declared.get(column, ()) if code]
+            given = [code for column in columns for code in declared.get(column, ())]
             codes[name] = (*codes.get(name, ()), *given)
         return codes
 

@@ -5,7 +5,7 @@ A share has drifted when the change is both large and beyond chance. The effect 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -47,13 +47,21 @@ class Drift:
     text: str
 
 
-def column_drift(training: TrainingSummary, inputs: Sequence[Input], rows: Floats, weights: Floats) -> list[Drift]:
-    """Return the columns that have drifted. `rows`, (n_rows, n_inputs), are the new rows or a random sample of them."""
+def column_drift(
+    training: TrainingSummary, inputs: Sequence[Input], rows: Floats, weights: Floats, required: Collection[str]
+) -> list[Drift]:
+    """Return the columns that have drifted.
+
+    `rows`, of shape (n_rows, n_inputs), are the decided rows or a random sample of them. `required` names the columns
+    without which a row gets no decision.
+    """
     summaries = {column.name: column for column in training.columns}
     n_tests = sum(len(column.shares.values) + 1 for column in training.columns)
     drift = []
     for feature, values in zip(inputs, rows.T, strict=True):
-        sentences = _column_sentences(feature, summaries[feature.name], values, weights, _ALPHA_COLUMNS / n_tests)
+        summary = summaries[feature.name]
+        is_required = feature.name in required
+        sentences = _column_sentences(feature, summary, values, weights, _ALPHA_COLUMNS / n_tests, is_required)
         if sentences:
             drift.append(Drift(feature.name, " ".join(sentences)))
     return drift
@@ -101,11 +109,16 @@ def broken_promises(
     return drift
 
 
-def _column_sentences(feature: Input, old: ColumnSummary, values: Floats, weights: Floats, alpha: float) -> list[str]:
-    """Say how a column's share of missing values and its distribution have drifted, if they have."""
+def _column_sentences(
+    feature: Input, old: ColumnSummary, values: Floats, weights: Floats, alpha: float, is_required: bool
+) -> list[str]:
+    """Say how a column's share of missing values and its distribution have drifted, if they have.
+
+    A row that lacks a required column gets no decision and is not among `values`, so that share says nothing.
+    """
     sentences = []
     missing = shares_of(np.array([weights[np.isnan(values)].sum()]), weights)
-    if _drifted_shares(old.missing, missing, alpha):
+    if not is_required and _drifted_shares(old.missing, missing, alpha):
         sentences.append(f"{feature.name!r} is missing in {_describe_change(old.missing, missing, 0)}.")
     shares = column_shares(values, weights, old.cuts, None if feature.categories is None else old.common)
     drifted = _drifted_shares(old.shares, shares, alpha)

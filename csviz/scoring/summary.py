@@ -259,6 +259,11 @@ class Tally:
             notes.append(f"The model has no costs for the label {listed(self._unknown_labels, 5)}.")
         if 0 < n_labelled < self.n_decided:
             notes.append(f"The cost and the confusion cover the {counted(n_labelled, 'row')} with a known label.")
+        weight = self._model.memory.weight if self._model.memory else None
+        if weight is not None and self._row_counts[:, _LABELLED].any() and not self._is_weighted:
+            notes.append(f"The file lacks the weight {weight!r}, so each row counts as one case.")
+        if self._is_weighted and not self._weights.any():
+            notes.append(f"The weight {weight!r} is never above 0, so there is no cost.")
         if self._n_without_weight:
             rows = counted(self._n_without_weight, "row")
             notes.append(f"The cost and the limits leave out {rows} with no weight, or a negative one.")
@@ -275,7 +280,8 @@ class Tally:
         class_shares = self._shares(self._weights[:, _LABELLED].sum(axis=0), _LABELLED)
         action_shares = self._shares(self._weights_by_model_decision, _ALL_ROWS)
         sample = self._sample.rows
-        drift = column_drift(model.memory, model.inputs, rows=sample[:, :-1], weights=sample[:, -1])
+        required = {*model.reader.scores, *model.costs.columns}
+        drift = column_drift(model.memory, model.inputs, sample[:, :-1], weights=sample[:, -1], required=required)
         return drift + share_drift(model.memory, model.costs, model.label, class_shares, action_shares)
 
     def _shares(self, weights: Floats, classes: slice) -> Shares:
@@ -300,8 +306,10 @@ class Tally:
         is_counted = np.column_stack([labelled_cells, unlabelled_cells])
         total_weight = self._weights[:, classes].sum()
         share = float(self._weights[is_counted].sum() / total_weight) if total_weight else math.nan
-        count = int(self._row_counts[is_counted].sum())
-        n_rows = int(self._row_counts[:, classes].sum())
+        are_counts = self._model.memory is not None and self._model.memory.weights_are_counts
+        observations = self._weights if are_counts else self._row_counts
+        count = round(float(observations[is_counted].sum()))
+        n_rows = round(float(observations[:, classes].sum()))
         return Measure(limit, count, n_rows, share, self._effective_rows(classes))
 
     def _with_costs(self, summary: ScoringSummary) -> ScoringSummary:

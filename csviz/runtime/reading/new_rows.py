@@ -38,6 +38,9 @@ from csviz.runtime.text import listed, shortened
 TOTALS_ROW = "a row of totals"
 EMPTY_ROW = "no values"
 
+_LIKELY_CODES = [1.0 - 10.0**digits for digits in range(4, 13)]  # -9999, -99999 and so on
+_MIN_CODE_RATIO = 100  # of such a number to the column's training median, for it not to be a measurement
+
 RawColumn = Floats | Texts  # a column as it was given: numbers that need no reading, or text
 
 
@@ -91,10 +94,25 @@ class RowReader:
         if not isinstance(cells, Texts):
             too_large = np.abs(cells) > LARGEST_NUMBER
             faults = {row: _too_large(feature.name, f"{cells[row]:g}") for row in np.flatnonzero(too_large).tolist()}
-            return ReadColumn(np.where(too_large, np.nan, cells), faults)
+            return self._without_new_codes(feature, ReadColumn(np.where(too_large, np.nan, cells), faults))
         if feature.categories is not None:
             return ReadColumn(self._positions(feature, cells.distinct)[cells.codes], {})
-        return self._read_numbers(feature, cells)
+        return self._without_new_codes(feature, self._read_numbers(feature, cells))
+
+    def _without_new_codes(self, feature: Input, column: ReadColumn) -> ReadColumn:
+        """Return a numeric column in which a code such as -9999999, which training did not have, is unreadable."""
+        guesses_are_off = "" in self.notation.missing.get(feature.name, ())  # from `--missing COLUMN=`
+        if guesses_are_off or self.notation.fills_blanks:
+            return column
+        is_code = column.values < -_MIN_CODE_RATIO * (abs(feature.fill) + 1)
+        is_code[is_code] = np.isin(column.values[is_code], _LIKELY_CODES)
+        if not is_code.any():
+            return column
+        faults = {
+            row: f"{feature.name!r} looks like a code for missing: {column.values[row]:.0f}"
+            for row in np.flatnonzero(is_code).tolist()
+        }
+        return ReadColumn(np.where(is_code, np.nan, column.values), {**column.faults, **faults})
 
     def _read_numbers(self, feature: Input, cells: Texts) -> ReadColumn:
         """Read a numeric column that was given as text. In a column of flags, `yes` and `no` are 1 and 0."""
