@@ -158,7 +158,8 @@ def _parse_plain_numbers(column: pa.StringArray, decimal: str) -> Floats | None:
             return None
         cells = compute.replace_substring(cells, ",", ".")
     is_missing = compute.is_in(cells, to_arrow_strings(_COMMON_MISSING))
-    cells = compute.if_else(is_missing, to_arrow_strings(["nan"])[0], cells)
+    if is_missing.true_count:
+        cells = compute.if_else(is_missing, to_arrow_strings(["nan"])[0], cells)
     try:
         return to_numpy(cells.cast(pa.float64()), float)
     except pa.ArrowInvalid:

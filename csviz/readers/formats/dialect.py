@@ -55,12 +55,15 @@ class Block:
         The cells of empty lines and of rows of another width, by their position in the block.
     line_offsets : (n_rows + 1,)
         The number of lines before each row, and then the number of lines in all the rows.
+    is_whole
+        Whether the rows take up all of the text that was split. If not, the next has a quote that is not closed in it.
     """
 
     table: pa.Table
     table_positions: Ints
     ragged_rows: dict[int, list[str]]
     line_offsets: Ints
+    is_whole: bool
 
     def __len__(self) -> int:
         return len(self.table_positions)
@@ -107,7 +110,7 @@ class Dialect:
                 _note_multiline_row(lines, line)
             n_lines = int(block.line_offsets[-1])
             lines.number += n_lines
-            if n_lines < _count_lines(text):
+            if not block.is_whole:
                 lines.put_back("".join(_split_lines(text)[n_lines:]))
             yield line_numbers, block
 
@@ -152,8 +155,8 @@ class Dialect:
         is_regular = np.ones(len(table) + len(ragged), dtype=bool)
         is_regular[list(ragged)] = False
         row_heights = np.ones(len(is_regular), dtype=np.intp)
-        n_rows = len(is_regular) - 1
-        if n_rows != _count_lines(text):
+        n_lines = _count_lines(text)
+        if len(is_regular) - 1 != n_lines:
             row_heights[is_regular] += _count_line_breaks(table)
             row_heights[list(ragged)] = [_count_lines(row.text) for row in ragged.values()]
         line_offsets = np.cumsum(row_heights) - row_heights
@@ -161,11 +164,11 @@ class Dialect:
         line_offsets = line_offsets[: n_rows + 1]
 
         ragged_rows = self._split_ragged({position: row for position, row in ragged.items() if position < n_rows})
-        for position in _find_empty_lines(text, line_offsets[:-1]):  # pyarrow reads these as rows of empty cells
+        table_positions = np.where(is_regular, np.cumsum(is_regular) - 1, -1)[:n_rows]
+        for position in _find_empty_lines(text, table, table_positions, line_offsets):
             ragged_rows[position] = [""]
-        table_positions = np.cumsum(is_regular[:n_rows]) - 1
-        table_positions[list(ragged_rows)] = -1
-        return Block(table, table_positions, ragged_rows, line_offsets)
+            table_positions[position] = -1
+        return Block(table, table_positions, ragged_rows, line_offsets, is_whole=bool(line_offsets[-1] == n_lines))
 
     def _split_ragged(self, ragged: dict[int, Any]) -> dict[int, list[str]]:
         """Return the cells of the rows that pyarrow set aside, by reading those of each width together."""
@@ -227,7 +230,7 @@ class Dialect:
             return "".join(_spaces_to_tabs(line) + "\n" for line in _split_lines(text))
         if text and not text.endswith(("\r", "\n")):
             text += "\n"
-        has_quote_in_comment = "# " in text and re.search(rf"(?<![^\r\n])# [^\r\n]*{self.quote}", text)
+        has_quote_in_comment = "#" in text and re.search(rf"(?<![^\r\n])# [^\r\n]*{self.quote}", text)
         if not (self.is_padded or has_quote_in_comment):
             return text
 
@@ -308,15 +311,18 @@ def _count_lines(text: str) -> int:
     return n_lines
 
 
-def _find_empty_lines(text: str, line_offsets: Ints) -> list[int]:
-    """Return the positions in `line_offsets` of the lines that hold nothing but their ending."""
-    has_empty_line = text.startswith(("\r", "\n")) or "\n\n" in text
-    if "\r" in text:
-        has_empty_line = has_empty_line or "\n\r" in text or "\r\r" in text
-    if not has_empty_line:
-        return []
+def _find_empty_lines(text: str, table: pa.Table, table_positions: Ints, line_offsets: Ints) -> list[int]:
+    """Return the positions of the rows that are empty lines. pyarrow reads such a line as a full row of empty cells."""
+    from pyarrow import compute
+
+    candidates = np.flatnonzero(table_positions >= 0)
+    for column in table.columns:
+        if not len(candidates):
+            return []
+        cell_lengths = to_numpy(compute.binary_length(column.combine_chunks()), np.intp)
+        candidates = candidates[cell_lengths[table_positions[candidates]] == 0]
     lines = _split_lines(text)
-    return [position for position, offset in enumerate(line_offsets.tolist()) if lines[offset][0] in "\r\n"]
+    return [row for row in candidates.tolist() if lines[line_offsets[row]].startswith(("\r", "\n"))]
 
 
 # Conversions to and from pyarrow. Its own `array` and `to_numpy` import pandas, which takes longer than reading most
