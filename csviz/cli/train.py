@@ -9,8 +9,6 @@ from csviz.common.errors import InputError
 from csviz.common.text import counted
 from csviz.evaluation.baselines import cost_blind, cost_blind_needs_training
 from csviz.evaluation.diagnostics import notes_on
-from csviz.evaluation.limits import limit_lines
-from csviz.evaluation.ranges import range_lines
 from csviz.evaluation.savings import verdict
 from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
@@ -102,7 +100,7 @@ def _text(result: Result) -> str:
     data = result.data
     size = f"{counted(data.source_rows, 'row')}, {counted(len(data.features), 'feature')}, label {data.label!r}"
     weighting = weights_note(result.outcome(), data.classes)
-    remarks = [weighting, *range_lines(result), *limit_lines(result)]
+    remarks = [weighting, *result.range_paragraphs(), *result.limit_summary.paragraphs()]
     parts = [
         f"{data.name}: {size}\n",
         f"Costs\n{table_text(result, 'costs', 'text')}",

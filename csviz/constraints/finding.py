@@ -1,4 +1,8 @@
-"""What a search for costs found. Free of scikit-learn, so it loads fast."""
+"""What a search for the implied costs found, or why it failed.
+
+The field names of these dataclasses are keys in experiment files. Costs and regrets are means per row, in the user's
+units.
+"""
 
 from dataclasses import dataclass
 
@@ -10,21 +14,23 @@ from csviz.constraints.minimax_regret import ExpectedCosts, MinimaxSolution
 
 @dataclass(frozen=True)
 class PricedLimit:
+    """A limit with its Lagrange multiplier, and its effect on the held-out training rows."""
+
     limit: Limit
-    price: float  # the surcharge on each of its cells, in the user's units
-    share: float  # on the held-out training rows, as are the figures below
-    rows: int  # that the share is of
-    added_cost: float  # a row, over the rule that keeps only the other limits
-    tightest: float = 0.0  # the least value of this limit that these rows can promise with the confidence
+    price: float  # the multiplier: the surcharge on each of the limit's cells; 0 if the limit is not binding
+    share: float  # what the limit measures on those rows
+    rows: int  # how many rows that is a share of
+    added_cost: float  # compared with the rule that keeps only the other limits
+    tightest: float = 0.0  # the least value of this limit that these rows can certify with the confidence
 
 
 @dataclass(frozen=True, eq=False)
 class Regret:
-    """Of the rule that acts on one value of each range, a row and in the user's units."""
+    """The minimax-regret rule for some ranges of costs, with upper confidence bounds on its regret."""
 
     least: MinimaxSolution
-    stakes: ExpectedCosts
-    by_own_beliefs: bool  # otherwise it is expected under the blend's probabilities
+    stakes: ExpectedCosts  # of the held-out rows on which it was found
+    by_own_beliefs: bool  # whether costs are expected under the model's own probabilities, or else the blend's
     margin: float = 0.0  # for the error in those probabilities; every regret that is stated includes it
 
     @property
@@ -50,16 +56,18 @@ class Regret:
 
 @dataclass(frozen=True)
 class Finding:
+    """Why a model acts on costs other than the user's own. It is empty without limits and ranges."""
+
     limits: tuple[PricedLimit, ...] = ()
-    confidence: float | None = None
-    rows: int = 0  # held-out training rows
-    cost: float = 0.0  # a row on those, in the person's own costs
+    confidence: float | None = None  # None if the limits hold on average
+    rows: int = 0  # the number of held-out training rows
+    cost: float = 0.0  # on those rows, at the user's own costs
     notes: tuple[str, ...] = ()
     regret: Regret | None = None  # where some costs are ranges
 
 
 class UnmetLimits(InputError):
-    """The limits cannot all be kept, or promised.
+    """The limits cannot all be kept, or there are too few rows to certify them.
 
     Attributes
     ----------
@@ -72,8 +80,8 @@ class UnmetLimits(InputError):
     """
 
     def __init__(self, reason: str, nearest: tuple[tuple[Limit, ...], ...] = (), hold_on_average: bool = False) -> None:
-        way_out = " To keep your limits on average only, give --confidence average, or confidence=None in Python."
-        super().__init__(reason + way_out if hold_on_average else reason)
+        advice = " To keep your limits on average only, give --confidence average, or confidence=None in Python."
+        super().__init__(reason + advice if hold_on_average else reason)
         self.reason = reason
         self.nearest = nearest
         self.hold_on_average = hold_on_average

@@ -1,250 +1,374 @@
-"""From limits to the surcharges that keep them, or to the reason why none do."""
+"""From limits to the surcharges that keep them, or to the reason why none do.
+
+A limit should hold on fresh rows, but can only be measured on held-out ones. So each limit is first tightened to a
+*target*: the highest held-out share whose Clopper-Pearson upper bound is within the limit. `multipliers.py` then finds
+the surcharges that meet the targets.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
+from csviz.common.cache import HasCache
 from csviz.common.text import counted
 from csviz.constraints.finding import Finding, PricedLimit, UnmetLimits
-from csviz.constraints.held_out_decisions import HeldOutDecisions
-from csviz.constraints.limit import Limit, aim, percent, rounded_up, rows_needed, tightest_promise, upper_bound
-from csviz.constraints.multipliers import Pricing, Trial, holds
+from csviz.constraints.held_out_decisions import HeldOutDecisions, NeedsFit
+from csviz.constraints.limit import (
+    Limit,
+    clopper_pearson_upper_bound,
+    min_limit_for_rows,
+    min_rows_for_limit,
+    percent,
+    round_up_share,
+    target_share,
+)
+from csviz.constraints.multipliers import Candidate, MultiplierSearch, meets_targets
 from csviz.runtime.reading.labels import label_name
 
-_ATTEMPTS = 6
-_MOST_CLASHES = 3
+Model = TypeVar("Model")
+Indices = tuple[int, ...]  # of some limits
+
+_MAX_ATTEMPTS = 6
+_MAX_CONFLICTS = 3
 
 
 class LimitSearch:
     """Finds the surcharges at which a model keeps some limits, with a confidence or (if that is None) on average.
 
-    Limits are referred to by number. A limit's *aim* is the highest share of held-out rows that keeps it on fresh ones.
+    Limits are referred to by their index in `limits`.
     """
 
     def __init__(self, held_out: HeldOutDecisions, limits: Sequence[Limit], confidence: float | None) -> None:
         self._held_out = held_out
-        self._limits = tuple(limits)
+        self.limits = tuple(limits)
         self._confidence = confidence
-        names = held_out.estimator.actions_, held_out.estimator.classes_
-        cells = np.array([limit.cells(*names) for limit in limits])
-        actuals = [limit.place(*names)[1] for limit in limits]
-        members = [np.ones(len(held_out.y), dtype=bool) if j is None else held_out.y == j for j in actuals]
-        for limit, among in zip(limits, members, strict=True):
-            if not among.any():
+        actions = held_out.estimator.actions_
+        classes = held_out.estimator.classes_
+        cells = np.array([limit.cells(actions, classes) for limit in limits])
+
+        scopes = []  # for each limit, which held-out rows its share is of
+        for limit in limits:
+            _, actual = limit.place(actions, classes)
+            in_scope = np.ones(len(held_out.y), dtype=bool) if actual is None else held_out.y == actual
+            if not in_scope.any():
                 raise UnmetLimits(f"No training rows of {label_name(limit.actual)} can be held out to keep {limit}.")
-        self._counts = [int(among.sum()) for among in members]
-        self._rows = np.array([self._effective_rows(*pair) for pair in zip(cells, members, strict=True)])
-        totals = np.array([held_out.weights @ among for among in members])
-        self._pricing = Pricing(held_out, cells.astype(float), totals, self._rows)
+            scopes.append(in_scope)
+        self._n_rows = [int(in_scope.sum()) for in_scope in scopes]
+        self._effective_rows = np.array(
+            [self._effective_sample_size(cells[index], in_scope) for index, in_scope in enumerate(scopes)]
+        )
+        total_weights = np.array([held_out.weights @ in_scope for in_scope in scopes])
+        self._multipliers = MultiplierSearch(held_out, cells.astype(float), total_weights, self._effective_rows)
 
     def find(self) -> tuple[Floats, Finding]:
-        """Return the surcharges, of shape (actions, classes) in the estimator's order, and what to say of them."""
-        aims = self._promised_aims()
-        best = self._pricing.solve(aims)
+        """Return the surcharges, of shape (actions, classes) in the estimator's order, and what was found.
+
+        Raise `UnmetLimits` if the limits cannot be kept.
+        """
+        targets = self._checked_targets()
+        best = self._multipliers.solve(targets)
         if best is None:
-            raise self._clash(aims)
+            raise self._conflict_error(targets)
         if self._held_out.refits and self._confidence is not None:
-            best = self._confirmed(best, aims)
-        prices = self._pricing.prices(best.levels)
-        shares = self._pricing.shares(best.confusion)
-        priced = []
-        for number, limit in enumerate(self._limits):
-            looser = self._pricing.solve(aims, without=[number]) if prices[number] else None
-            added_cost = 0.0 if looser is None else float(best.cost - looser.cost)
-            figures = (float(prices[number]), float(shares[number]), self._counts[number], added_cost)
-            priced.append(PricedLimit(limit, *figures, tightest=self.tightest(number)))
-        finding = Finding(tuple(priced), self._confidence, len(self._held_out.y), best.cost, self._notes(best))
-        return self._pricing.surcharges(best.levels), finding
+            best = self._confirm_on_final_model(best, targets)
+        priced = [self._price_limit(index, best, targets) for index in range(len(self.limits))]
+        finding = Finding(
+            tuple(priced), self._confidence, rows=len(self._held_out.y), cost=best.cost, notes=self._notes(best)
+        )
+        return self._multipliers.surcharges(best.levels), finding
 
-    def cost_under(self, number: int, at_most: float) -> float | None:
-        """The held-out cost a row with one limit at another value; None where that cannot be kept."""
-        found = self._solved({number: at_most})
-        return None if found is None else found.cost
+    def cost_at(self, index: int, at_most: float) -> float | None:
+        """Return the held-out cost per row with one limit at another value, or None if that cannot be kept."""
+        candidate = self._solve_with({index: at_most})
+        return None if candidate is None else candidate.cost
 
-    def free_from(self, number: int) -> float:
-        """The value from which one limit changes nothing."""
-        found = self._solved({number: 1.0})
-        return 1.0 if found is None else self._least_limit(number, found.shares[number])
+    def non_binding_from(self, index: int) -> float:
+        """Return the value from which one limit changes nothing."""
+        candidate = self._solve_with({index: 1.0})
+        return 1.0 if candidate is None else self._limit_for_target(index, candidate.shares[index])
 
-    def tightest(self, number: int) -> float:
-        """Return the least value of one limit that its rows can promise, which takes that none of them breaks it."""
-        return tightest_promise(self._rows[number], self._confidence)
+    def tightest(self, index: int) -> float:
+        """Return the least value of one limit that its rows can certify, which takes that none of them breaks it."""
+        return min_limit_for_rows(self._effective_rows[index], self._confidence)
 
-    def _confirmed(self, best: Trial, aims: Floats) -> Trial:
-        """Aim lower until the model that ships passes too, where it is trained anew at the costs found."""
-        lowered = aims
-        found: Trial | None = best
-        for attempt in range(_ATTEMPTS):
-            if found is None:
+    # Targets
+
+    def _effective_sample_size(self, cells: Bools, in_scope: Bools) -> float:
+        """Return how many independent rows a limit's rows amount to, given their weights and their groups.
+
+        Kish's formula allows for the weights. With groups, it is the size of a simple sample whose share would have the
+        cluster-robust variance that this one has. `in_scope` has shape (held-out rows,).
+        """
+        held_out = self._held_out
+        weights = held_out.weights[in_scope] / held_out.weights[in_scope].mean()
+        kish_size = round(float(len(weights) ** 2 / (weights @ weights)), 6)
+        if held_out.rows.groups is None or self._confidence is None:
+            return kish_size
+
+        _, groups = np.unique(held_out.rows.groups[held_out.indices][in_scope], return_inverse=True)
+        n_groups = int(groups.max()) + 1
+        decisions = held_out.respond(np.zeros(cells.shape)).decisions
+        counts_against = cells[decisions, held_out.y][in_scope]
+        share = np.average(counts_against, weights=weights)
+        residuals = np.bincount(groups, weights * (counts_against - share)) / len(weights)
+        min_size = min(kish_size, n_groups)
+        if n_groups < 2 or not residuals.any():
+            return min_size
+        size = share * (1 - share) * (n_groups - 1) / (n_groups * (residuals @ residuals))
+        return float(np.clip(size, min_size, kish_size))
+
+    def _targets(self, new_values: dict[int, float], confidence: float | None) -> list[float | None]:
+        """Return each limit's target, or None where it has too few rows. `new_values` replace some limits' own."""
+        return [
+            target_share(new_values.get(index, limit.at_most), self._effective_rows[index], confidence)
+            for index, limit in enumerate(self.limits)
+        ]
+
+    def _checked_targets(self) -> Floats:
+        """Return each limit's target, or raise `UnmetLimits` if some have too few rows to be certified."""
+        targets = self._targets({}, self._confidence)
+        tightest = {index: self.tightest(index) for index, target in enumerate(targets) if target is None}
+        if tightest:
+            reason = " ".join(self._too_few_rows_message(index) for index in tightest)
+            raise UnmetLimits(reason, (self._limits_at(tightest),), self._hold_on_average())
+        return np.array(targets)
+
+    def _limit_for_target(self, index: int, share: float) -> float:
+        """Return the least value of one limit whose target is `share`. This is the inverse of `target_share`."""
+        n_rows = self._effective_rows[index]
+        if self._confidence is None:
+            return float((share * n_rows + 1) / (n_rows + 1)) if share else 0.0
+        count = np.ceil(share * n_rows - 1e-9)
+        return float(clopper_pearson_upper_bound(count, n_rows, self._confidence))
+
+    # Solving
+
+    def _solve_with(self, new_values: dict[int, float]) -> Candidate | None:
+        """Return a rule that keeps the limits with some at new values, or None if none is found."""
+        targets = self._targets(new_values, self._confidence)
+        return None if None in targets else self._multipliers.solve(np.array(targets))
+
+    def _confirm_on_final_model(self, best: Candidate, targets: Floats) -> Candidate:
+        """Lower the targets until the final model, trained anew on all the rows, meets the original ones too."""
+        lowered = targets
+        candidate: Candidate | None = best
+        for attempt in range(_MAX_ATTEMPTS):
+            if candidate is None:
                 break
-            confusion = self._held_out.refitted_confusion(self._pricing.surcharges(found.levels))
-            shares = self._pricing.shares(confusion)
-            if holds(shares, aims):
-                return found
-            # A band of tied rows makes a large excess, of which a small step may already be rid.
-            step = np.minimum(shares - aims, 2**attempt * aims / 8)
-            stricter = np.maximum(0, np.minimum(lowered, found.shares) - step)
-            lowered = np.where(shares > aims, stricter, lowered)
-            found = self._pricing.solve(lowered)
+            confusion = self._held_out.final_confusion(self._multipliers.surcharges(candidate.levels))
+            shares = self._multipliers.shares(confusion)
+            if meets_targets(shares, targets):
+                return candidate
+            # A band of tied rows makes a large excess, which a small step may already remove.
+            step = np.minimum(shares - targets, 2**attempt * targets / 8)
+            stricter = np.maximum(0, np.minimum(lowered, candidate.shares) - step)
+            lowered = np.where(shares > targets, stricter, lowered)
+            candidate = self._multipliers.solve(lowered)
         raise UnmetLimits(
-            f"This model cannot keep {self._named(range(len(aims)))}{self._how_surely}: its decisions change too much "
-            "when it is trained on all the rows. Choose another model, such as the blend.",
+            f"This model cannot keep {self._list_limits(range(len(targets)))}{self._confidence_phrase}: its decisions "
+            "change too much when it is trained on all the rows. Choose another model, such as the blend.",
             hold_on_average=self._hold_on_average(),
         )
 
-    def _effective_rows(self, cells: Bools, among: Bools) -> float:
-        """How many independent rows these are worth: fewer with uneven weights, or where a group's rows go together."""
-        held_out = self._held_out
-        weights = held_out.weights[among] / held_out.weights[among].mean()
-        rows = round(float(len(weights) ** 2 / (weights @ weights)), 6)
-        if held_out.rows.groups is None or self._confidence is None:
-            return rows
-        _, group = np.unique(held_out.rows.groups[held_out.held][among], return_inverse=True)
-        against = cells[held_out.respond(np.zeros(cells.shape)).decisions, held_out.y][among]
-        share, groups = np.average(against, weights=weights), int(group.max()) + 1
-        sums = np.bincount(group, weights * (against - share)) / len(weights)
-        if groups < 2 or not sums.any():
-            return min(rows, groups)
-        return float(np.clip(share * (1 - share) * (groups - 1) / (groups * (sums @ sums)), min(rows, groups), rows))
+    def _price_limit(self, index: int, best: Candidate, targets: Floats) -> PricedLimit:
+        """Return one limit's multiplier in the rule `best`, and what the limit adds to the cost."""
+        price = float(self._multipliers.prices(best.levels)[index])
+        without_limit = self._multipliers.solve(targets, without=[index]) if price else None
+        return PricedLimit(
+            self.limits[index],
+            price=price,
+            share=float(self._multipliers.shares(best.confusion)[index]),
+            rows=self._n_rows[index],
+            added_cost=0.0 if without_limit is None else float(best.cost - without_limit.cost),
+            tightest=self.tightest(index),
+        )
 
-    def _aims(self, changes: dict[int, float]) -> list[float | None]:
-        values = [changes.get(number, limit.at_most) for number, limit in enumerate(self._limits)]
-        return [aim(value, rows, self._confidence) for value, rows in zip(values, self._rows, strict=True)]
+    def _notes(self, best: Candidate) -> tuple[str, ...]:
+        """Return notes on a rule that is constant, and on limits that are finer than one row."""
+        notes = []
+        actions_used = np.flatnonzero(best.confusion.sum(axis=1))
+        if best.levels.any() and len(actions_used) == 1:
+            action = label_name(self._held_out.estimator.actions_[actions_used[0]])
+            subject = "limits are" if len(self.limits) > 1 else "limit is"
+            notes.append(f"The {subject} kept only by giving everybody the same answer, {action!r}.")
+        for limit, effective_rows, n_rows in zip(self.limits, self._effective_rows, self._n_rows, strict=True):
+            if limit.at_most * (effective_rows + 1) < 1:
+                notes.append(
+                    f"“{limit}” is finer than {counted(n_rows, 'held-out training row')} can show. None of them "
+                    f"breaks it, but up to {percent(1 / (effective_rows + 1), 2)} of fresh rows may, on average."
+                )
+        return tuple(notes)
 
-    def _solved(self, changes: dict[int, float]) -> Trial | None:
-        aims = self._aims(changes)
-        return None if None in aims else self._pricing.solve(np.array(aims))
+    # Explaining a failure
 
-    def _least_limit(self, number: int, share: float) -> float:
-        """Undo `aim`."""
-        rows = self._rows[number]
-        if self._confidence is None:
-            return float((share * rows + 1) / (rows + 1)) if share else 0.0
-        return float(upper_bound(np.ceil(share * rows - 1e-9), rows, self._confidence))
-
-    def _promised_aims(self) -> Floats:
-        """Return each limit's aim, or raise `UnmetLimits` if some have too few rows to be promised."""
-        aims = self._aims({})
-        short = {number: self.tightest(number) for number, one in enumerate(aims) if one is None}
-        if short:
-            reason = " ".join(self._too_few(number) for number in short)
-            raise UnmetLimits(reason, (self._changed(short),), self._hold_on_average())
-        return np.array(aims)
-
-    def _too_few(self, number: int) -> str:
-        """Say what one limit's rows can promise, and how many rows its own value would take."""
-        limit = self._limits[number]
-        count = self._counts[number]
+    def _too_few_rows_message(self, index: int) -> str:
+        """Say what one limit's rows can certify, and how many rows its own value would take."""
         assert self._confidence is not None
-        whose = "" if limit.actual is None else f" of {label_name(limit.actual)}"
-        rows = counted(count, "held-out training row")
-        possible = f"With {rows}{whose}, the tightest limit that can be promised is {percent(self.tightest(number))}."
+        limit = self.limits[index]
+        n_rows = self._n_rows[index]
+        rows = counted(n_rows, "held-out training row")
+        if limit.actual is not None:
+            rows += f" of {label_name(limit.actual)}"
+        possible = f"With {rows}, the tightest limit that can be promised is {percent(self.tightest(index))}."
+        wanted = f"{limit}{self._confidence_phrase}"
         if limit.at_most == 0:
-            return f"No number of rows can promise {limit}{self._how_surely}. {possible}"
-        needed = int(np.ceil(rows_needed(limit.at_most, self._confidence) * count / self._rows[number] - 1e-6))
-        return f"There are too few rows to promise {limit}{self._how_surely}: that would take {needed:,}. {possible}"
+            return f"No number of rows can promise {wanted}. {possible}"
+        min_effective_rows = min_rows_for_limit(limit.at_most, self._confidence)
+        n_needed = int(np.ceil(min_effective_rows * n_rows / self._effective_rows[index] - 1e-6))
+        return f"There are too few rows to promise {wanted}: that would take {n_needed:,}. {possible}"
 
-    @property
-    def _how_surely(self) -> str:
-        return "" if self._confidence is None else f" with {percent(self._confidence)} confidence"
+    def _conflict_error(self, targets: Floats) -> UnmetLimits:
+        """Return the error that names the limits which cannot be kept together, and the nearest that can."""
+        history = list(self._multipliers.history)
+        if all(np.array_equal(candidate.confusion, history[0].confusion) for candidate in history):
+            return UnmetLimits(
+                "This model's decisions do not change with the costs, so it cannot keep a limit. Choose another model."
+            )
+        was_exceeded = np.any([candidate.shares > targets for candidate in history], axis=0)
+        involved = tuple(np.flatnonzero(was_exceeded).tolist())
 
-    def _named(self, numbers: Iterable[int]) -> str:
-        """Return these limits in quotes, joined by commas and "and"."""
-        *others, last = (f"“{self._limits[number]}”" for number in numbers)
-        return f"{', '.join(others)} and {last}" if others else last
+        @cache
+        def is_feasible(indices: Indices) -> bool:
+            """Return whether these limits can be kept when the others are ignored."""
+            ignored = [index for index in range(len(targets)) if index not in indices]
+            return self._multipliers.solve(targets, without=ignored) is not None
+
+        conflicts = _minimal_conflicts(involved, is_feasible)
+        sentences = [self._conflict_message(conflict) for conflict in conflicts]
+
+        # Loosen a single limit wherever that is enough, and otherwise all that are involved.
+        singles = [[index] for index in conflicts[0] if is_feasible(_without(involved, index))]
+        relaxations = [self._nearest_values(targets, indices) for indices in singles or [list(involved)]]
+        nearest = tuple(self._limits_at(values) for values in relaxations if values)
+        if nearest:
+            options = [" and ".join(str(limit) for limit in limits) for limits in nearest]
+            sentences.append(f"The nearest it can keep: {'; or '.join(options)}.")
+        return UnmetLimits(" ".join(sentences), nearest, self._hold_on_average())
+
+    def _conflict_message(self, conflict: Indices) -> str:
+        """Say that these limits cannot be kept together."""
+        limits = self._list_limits(conflict)
+        if len(conflict) == 1:
+            return f"This model cannot keep {limits}{self._confidence_phrase}."
+        return f"The limits {limits} clash: this model cannot keep them together{self._confidence_phrase}."
+
+    def _nearest_values(self, targets: Floats, loosened: list[int]) -> dict[int, float]:
+        """Return values for the limits `loosened` at which a search is known to succeed. There may be none."""
+        is_fixed = np.isin(np.arange(len(targets)), loosened, invert=True)
+        candidates = [
+            candidate
+            for candidate in self._multipliers.history
+            if meets_targets(candidate.shares[is_fixed], targets[is_fixed])
+        ]
+        closest = min(candidates, key=lambda candidate: (candidate.shares - targets)[loosened].max())
+        exceeded = [index for index in loosened if closest.shares[index] > targets[index]]
+        values = {index: self._limit_for_target(index, closest.shares[index]) for index in exceeded}
+        for attempt in range(_MAX_ATTEMPTS):
+            growth = 1 + 0.02 * (2**attempt - 1)
+            values = {index: round_up_share(value * growth) for index, value in values.items()}
+            if self._solve_with(values) is not None:
+                return values
+        return {}
 
     def _hold_on_average(self) -> bool:
         """Return whether the limits, which cannot be kept with the confidence, can be on average."""
         if self._confidence is None:
             return False
-        aims = [aim(limit.at_most, rows, None) for limit, rows in zip(self._limits, self._rows, strict=True)]
-        return self._pricing.solve(np.array(aims)) is not None
+        return self._multipliers.solve(np.array(self._targets({}, confidence=None))) is not None
 
-    def _clash(self, aims: Floats) -> UnmetLimits:
-        """Return the error that names the limits which cannot be kept together, and the nearest that can."""
-        tried = list(self._pricing.seen)
-        if all(np.array_equal(trial.confusion, tried[0].confusion) for trial in tried):
-            return UnmetLimits(
-                "This model's decisions do not change with the costs, so it cannot keep a limit. Choose another model."
-            )
-        involved = tuple(np.flatnonzero(np.any([trial.shares > aims for trial in tried], axis=0)).tolist())
+    def _limits_at(self, values: dict[int, float]) -> tuple[Limit, ...]:
+        """Return the limits at these indices, each with its new value."""
+        return tuple(replace(self.limits[index], at_most=value) for index, value in values.items())
 
-        @cache
-        def can_keep(numbers: tuple[int, ...]) -> bool:
-            left_out = [number for number in range(len(aims)) if number not in numbers]
-            return self._pricing.solve(aims, without=left_out) is not None
+    def _list_limits(self, indices: Iterable[int]) -> str:
+        """Return these limits in quotes, joined by commas and "and"."""
+        *others, last = (f"“{self.limits[index]}”" for index in indices)
+        return f"{', '.join(others)} and {last}" if others else last
 
-        clashes = _minimal_clashes(involved, can_keep)
-        sentences = [
-            f"This model cannot keep {self._named(clash)}{self._how_surely}."
-            if len(clash) == 1
-            else f"The limits {self._named(clash)} clash: this model cannot keep them together{self._how_surely}."
-            for clash in clashes
-        ]
-        sufficient = [number for number in clashes[0] if can_keep(_without(involved, number))]
-        ways = [self._nearest(aims, [number]) for number in sufficient] or [self._nearest(aims, list(involved))]
-        nearest = tuple(self._changed(way) for way in ways if way)
-        if nearest:
-            options = "; or ".join(" and ".join(map(str, way)) for way in nearest)
-            sentences.append(f"The nearest it can keep: {options}.")
-        return UnmetLimits(" ".join(sentences), nearest, self._hold_on_average())
-
-    def _nearest(self, aims: Floats, loosened: list[int]) -> dict[int, float]:
-        """Values for those limits under which a search is known to succeed. Empty if none were found."""
-        others = np.isin(np.arange(len(aims)), loosened, invert=True)
-        able = [trial for trial in self._pricing.seen if holds(trial.shares[others], aims[others])]
-        closest = min(able, key=lambda trial: (trial.shares - aims)[loosened].max())
-        over = [number for number in loosened if closest.shares[number] > aims[number]]
-        values = {number: self._least_limit(number, closest.shares[number]) for number in over}
-        for attempt in range(_ATTEMPTS):
-            values = {number: rounded_up(value * (1 + 0.02 * (2**attempt - 1))) for number, value in values.items()}
-            if self._solved(values) is not None:
-                return values
-        return {}
-
-    def _changed(self, values: dict[int, float]) -> tuple[Limit, ...]:
-        return tuple(replace(self._limits[number], at_most=value) for number, value in values.items())
-
-    def _notes(self, best: Trial) -> tuple[str, ...]:
-        notes = []
-        given = np.flatnonzero(best.confusion.sum(axis=1))
-        if best.levels.any() and len(given) == 1:
-            answer = label_name(self._held_out.estimator.actions_[given[0]])
-            limits = "limits are" if len(self._limits) > 1 else "limit is"
-            notes.append(f"The {limits} kept only by giving everybody the same answer, {answer!r}.")
-        for limit, rows, count in zip(self._limits, self._rows, self._counts, strict=True):
-            if limit.at_most * (rows + 1) < 1:
-                notes.append(
-                    f"“{limit}” is finer than {counted(count, 'held-out training row')} can show. None of them "
-                    f"breaks it, but up to {percent(1 / (rows + 1), 2)} of fresh rows may, on average."
-                )
-        return tuple(notes)
+    @property
+    def _confidence_phrase(self) -> str:
+        """The words " with 95% confidence", or nothing for limits that hold on average."""
+        return "" if self._confidence is None else f" with {percent(self._confidence)} confidence"
 
 
-def _minimal_clashes(numbers: tuple[int, ...], can_keep: Callable[[tuple[int, ...]], bool]) -> list[tuple[int, ...]]:
-    """Return a few sets of limits that cannot be kept together, but can as soon as any one is left out.
+def _minimal_conflicts(indices: Indices, is_feasible: Callable[[Indices], bool]) -> list[Indices]:
+    """Return a few irreducible infeasible subsets of the limits `indices`, which cannot all be kept.
 
-    `numbers` are limits that cannot all be kept. Further sets are sought among what remains without each member of
-    the first, so that a person who loosens one limit is not surprised by the next clash.
+    Such a subset cannot be kept together, but can as soon as any one is left out. Further subsets are sought among what
+    remains without each member of the first, so that a user who loosens one limit is not surprised by the next.
     """
 
-    def narrowed(clash: tuple[int, ...]) -> tuple[int, ...]:
-        for number in clash:
-            rest = _without(clash, number)
-            if not can_keep(rest):
-                clash = rest
-        return clash
+    def deletion_filter(conflict: Indices) -> Indices:
+        """Drop each limit in turn, unless the rest would then be feasible."""
+        for index in conflict:
+            rest = _without(conflict, index)
+            if not is_feasible(rest):
+                conflict = rest
+        return conflict
 
-    clashes = [narrowed(numbers)]
-    for number in clashes[0]:
-        rest = _without(numbers, number)
-        if len(clashes) < _MOST_CLASHES and not can_keep(rest) and narrowed(rest) not in clashes:
-            clashes.append(narrowed(rest))
-    return clashes
+    conflicts = [deletion_filter(indices)]
+    for index in conflicts[0]:
+        rest = _without(indices, index)
+        if len(conflicts) < _MAX_CONFLICTS and not is_feasible(rest):
+            conflict = deletion_filter(rest)
+            if conflict not in conflicts:
+                conflicts.append(conflict)
+    return conflicts
 
 
-def _without(numbers: tuple[int, ...], left_out: int) -> tuple[int, ...]:
-    return tuple(number for number in numbers if number != left_out)
+def _without(indices: Indices, left_out: int) -> Indices:
+    """Return the indices other than `left_out`."""
+    return tuple(index for index in indices if index != left_out)
+
+
+@dataclass(frozen=True, eq=False)
+class Searcher(HasCache, Generic[Model]):
+    """Runs a `LimitSearch` for any limits on one model's held-out decisions, which outlast edits of the limits.
+
+    `build_model` is given the final fitted model, its surcharges and the `Finding`, and returns the caller's kind of
+    model, which is cached.
+    """
+
+    held_out: HeldOutDecisions
+    build_model: Callable[[Any, Floats, Finding], Model]
+
+    def solve(self, limits: tuple[Limit, ...], confidence: float | None) -> Model:
+        """Return the model that keeps the limits, or raise `UnmetLimits`."""
+        return self.cached(Searcher._search, limits, confidence)
+
+    def preview(self, limits: tuple[Limit, ...], confidence: float | None) -> Model:
+        """Return an approximate model that takes no fit if one is found, and otherwise that of `solve`."""
+        return self.approximate(limits, confidence, always=True) or self.solve(limits, confidence)
+
+    def approximate(self, limits: tuple[Limit, ...], confidence: float | None, always: bool) -> Model | None:
+        """Return an approximate model that takes no fit, or None if there is none or `solve` never refits.
+
+        Unless `always`, also return None where the fits that the search needs are already cached.
+        """
+        try:
+            if self.held_out.refits and (always or self._needs_fits(limits, confidence)):
+                return self.cached(Searcher._without_refits)._search(limits, confidence)
+        except UnmetLimits:
+            pass  # the exact search will report it, or may yet succeed
+        return None
+
+    def _search(self, limits: tuple[Limit, ...], confidence: float | None) -> Model:
+        """Search for the surcharges, and build the model that acts on them."""
+        surcharges, finding = LimitSearch(self.held_out, limits, confidence).find()
+        return self.build_model(self.held_out.final_model(surcharges), surcharges, finding)
+
+    def _without_refits(self) -> "Searcher[Model]":
+        """Return a searcher on the quick approximation of the held-out decisions."""
+        return Searcher(self.held_out.preview(), self.build_model)
+
+    def _needs_fits(self, limits: tuple[Limit, ...], confidence: float | None) -> bool:
+        """Return whether the search would take any fit that is not cached."""
+        try:
+            LimitSearch(self.held_out.cached_only(), limits, confidence).find()
+        except NeedsFit:
+            return True
+        return False

@@ -1,7 +1,10 @@
-"""The least prices at which a rule keeps its limits.
+"""Finds the smallest Lagrange multipliers at which a rule meets the target of every limit.
 
 A limit is linear in the confusion matrix, so the cheapest rule within the limits is the ordinary rule for costs that
-carry a price on each limit's cells. Each price is found in turn by bisection, until all the limits hold.
+carry a multiplier, the limit's price, on each limit's cells. The prices are found by coordinate ascent on the dual
+problem: each in turn by bisection, until all the targets are met.
+
+The search runs on a logarithmic scale. A limit's *level* is log2(1 + price), where a typical mistake costs 1.
 """
 
 from collections.abc import Collection
@@ -15,147 +18,223 @@ from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
 from csviz.constraints.held_out_decisions import HeldOutDecisions
 
-_SLACK = 1e-12
-_FINE = 2**-11  # bisection goes beyond this only while many rows still lie between its ends
+_ROUNDING = 1e-12
+_FINE_STEP = 2**-11  # bisection goes below this only while many rows still lie between its ends
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """A rule on the held-out rows."""
+class Candidate:
+    """The rule at one set of multipliers, with its results on the held-out rows."""
 
-    levels: Floats  # one a limit: log₂(1 + price), where a typical mistake costs 1
-    shares: Floats  # what each limit measures, as estimated for the rule that ships
-    confusion: Floats  # held out
-    cost: float  # a row, in the person's own costs
+    levels: Floats  # (limits,)
+    shares: Floats  # (limits,): what each limit measures, as estimated for the final model
+    confusion: Floats  # (actions, classes)
+    cost: float  # per row, at the user's own costs
 
-    def towards(self, other: "Trial", part: float) -> "Trial":
-        return Trial(*(a + part * (b - a) for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+    def interpolate(self, other: "Candidate", fraction: float) -> "Candidate":
+        """Return the candidate that lies this fraction of the way to `other`, assuming that all changes linearly."""
+        return Candidate(
+            levels=self.levels + fraction * (other.levels - self.levels),
+            shares=self.shares + fraction * (other.shares - self.shares),
+            confusion=self.confusion + fraction * (other.confusion - self.confusion),
+            cost=self.cost + fraction * (other.cost - self.cost),
+        )
 
 
-class Pricing:
-    """`cells` is (limits, actions, classes)."""
+def meets_targets(shares: Floats, targets: Floats) -> bool:
+    """Return whether no share exceeds its target. Both have shape (limits,)."""
+    return bool((shares <= targets + _ROUNDING).all())
 
-    def __init__(self, held_out: HeldOutDecisions, cells: Floats, totals: Floats, rows: Floats) -> None:
-        """A limit's share is the weight in its cells over its `totals`, and is as sure as one among its `rows`."""
-        self._held_out, self._cells, self._totals, self._rows = held_out, cells, totals, rows
+
+class MultiplierSearch:
+    """Searches for the multipliers of some limits, which are referred to by index.
+
+    Parameters
+    ----------
+    held_out : HeldOutDecisions
+    cells : ndarray of shape (limits, actions, classes)
+        1 for the cells of the confusion matrix that count against each limit, and otherwise 0.
+    total_weights : ndarray of shape (limits,)
+        The weight of the rows that each limit's share is of.
+    effective_rows : ndarray of shape (limits,)
+        The effective sample size of those rows.
+
+    Attributes
+    ----------
+    history : list of Candidate
+        Every rule that has been tried, over all the calls of `solve`.
+    """
+
+    def __init__(
+        self, held_out: HeldOutDecisions, cells: Floats, total_weights: Floats, effective_rows: Floats
+    ) -> None:
+        self._held_out = held_out
+        self._cells = cells
+        self._total_weights = total_weights
+        self._effective_rows = effective_rows
         self._refits = held_out.refits
-        # Training cannot resolve costs that are much further apart; probabilities can be far smaller.
-        self._top, self._finest, self._rounds = (12.0, 2**-6, 8) if self._refits else (32.0, 2**-20, 60)
+        self.history: list[Candidate] = []
+        # Training cannot resolve costs that are much further apart than 2**12; probabilities can be far smaller.
+        self._max_level = 12.0 if self._refits else 32.0
         if held_out.quality is Quality.PREVIEW:
-            self._finest, self._rounds = 2**-6, 2
-        self.seen: list[Trial] = []
+            self._min_step = 2**-6
+            self._max_rounds = 2
+        elif self._refits:
+            self._min_step = 2**-6
+            self._max_rounds = 8
+        else:
+            self._min_step = 2**-20
+            self._max_rounds = 60
 
     def prices(self, levels: Floats) -> Floats:
+        """Convert levels to multipliers in the user's units. Both have shape (limits,)."""
         return self._held_out.estimator.cost_scale_ * (2**levels - 1)
 
     def surcharges(self, levels: Floats) -> Floats:
+        """Return what these levels add to the costs, of shape (actions, classes)."""
         return np.tensordot(self.prices(levels), self._cells, 1)
 
     def shares(self, confusion: Floats) -> Floats:
-        return (self._cells * confusion).sum(axis=(1, 2)) / self._totals
+        """Return the share that each limit measures in a confusion matrix, of shape (limits,)."""
+        return (self._cells * confusion).sum(axis=(1, 2)) / self._total_weights
 
-    def trial(self, levels: Floats) -> Trial:
-        """Try the rule at these levels, and remember it."""
+    @one_blas_thread()
+    def solve(self, targets: Floats, without: Collection[int] = ()) -> Candidate | None:
+        """Return a rule that meets `targets`, of shape (limits,), ignoring the limits `without`, if one is found."""
+        targets = np.where([limit in without for limit in range(len(targets))], np.inf, targets)
+        history_start = len(self.history)
+        current = self._evaluate(np.zeros(len(targets)))
+        for round_index in range(self._max_rounds):
+            previous = current
+            for limit, target in enumerate(targets):
+                if self._needs_adjusting(current, limit, target):
+                    # Interpolated rules creep up on two limits for ever, unless each round aims a little inside.
+                    inset = round_index * self._standard_error(limit, target) / 8 if self._refits else 0.0
+                    current = self._line_search(current, limit, max(0.0, target - inset))
+            if self._has_converged(previous, current, targets) or self._is_infeasible(current, targets):
+                break
+        if meets_targets(current.shares, targets):
+            return current
+        feasible = [candidate for candidate in self.history[history_start:] if meets_targets(candidate.shares, targets)]
+        return min(feasible, key=lambda candidate: candidate.cost, default=None)
+
+    def _needs_adjusting(self, candidate: Candidate, limit: int, target: float) -> bool:
+        """Return whether a limit is exceeded, or has a price although it has slack (complementary slackness)."""
+        share = candidate.shares[limit]
+        if share > target + _ROUNDING:
+            return True
+        return bool(candidate.levels[limit] > 0 and share < target - self._tolerance(limit, target))
+
+    def _has_converged(self, previous: Candidate, current: Candidate, targets: Floats) -> bool:
+        """Return whether a round barely moved the levels. Once the targets are met, a coarser test is enough."""
+        step = max(self._min_step, _FINE_STEP) if meets_targets(current.shares, targets) else self._min_step
+        return bool(np.abs(current.levels - previous.levels).max(initial=0) < step / 2)
+
+    def _is_infeasible(self, candidate: Candidate, targets: Floats) -> bool:
+        """Return whether the dual bound proves that no rule meets the targets.
+
+        By weak duality, a rule that meets them costs at least this one's cost plus its priced excesses. No rule costs
+        more than the worst decisions do.
+        """
+        priced = np.flatnonzero(candidate.levels).tolist()
+        excesses = [
+            candidate.shares[limit] - targets[limit] - self._standard_error(limit, targets[limit]) for limit in priced
+        ]
+        weighted_prices = (self.prices(candidate.levels) * self._total_weights)[priced]
+        dual_bound = candidate.cost + weighted_prices @ excesses / candidate.confusion.sum()
+        return bool(dual_bound > self._held_out.worst_cost)
+
+    def _line_search(self, start: Candidate, limit: int, target: float) -> Candidate:
+        """Return the rule at the lowest level of one limit that meets its target, with the other levels fixed.
+
+        The levels that are tried lie on a fixed lattice, so that a search for another target reuses most of the fits.
+        """
+        # Step away from the start, doubling the step, until the target is bracketed.
+        is_rising = not _meets_target(start, limit, target)
+        last_level = self._max_level if is_rising else 0
+        near = start
+        step = 0.5 if start.levels[limit] else 1.0
+        while near.levels[limit] != last_level:
+            position = near.levels[limit] / step
+            next_position = np.floor(position) + 1 if is_rising else np.ceil(position) - 1
+            far = self._evaluate_at(start, limit, float(np.clip(next_position * step, 0, self._max_level)))
+            if _meets_target(far, limit, target) == is_rising:
+                low, high = (near, far) if is_rising else (far, near)
+                return self._bisect(low, high, limit, target)
+            near = far
+            step *= 2
+        return near
+
+    def _bisect(self, low: Candidate, high: Candidate, limit: int, target: float) -> Candidate:
+        """Narrow a bracket of one limit's level, in which `low` exceeds the target and `high` meets it."""
+        tolerance = self._tolerance(limit, target)
+        while True:
+            width = high.levels[limit] - low.levels[limit]
+            gap = low.shares[limit] - high.shares[limit]
+            if width <= self._min_step or (width <= _FINE_STEP and gap <= 2 * tolerance):
+                break
+            if self._refits and width <= 1 and gap <= tolerance:
+                break
+            middle = self._evaluate_at(low, limit, low.levels[limit] + width / 2)
+            if _meets_target(middle, limit, target):
+                high = middle
+            else:
+                low = middle
+            if self._refits and width <= 0.25 and low.shares[limit] - high.shares[limit] > 0.8 * gap:
+                break  # the share jumps here, which is not worth more fits
+
+        gap = low.shares[limit] - high.shares[limit]
+        if not self._refits or gap > tolerance:
+            return high  # across a jump, no rule lies between
+        interpolated = low.interpolate(high, (low.shares[limit] - target) / gap)
+        self.history.append(interpolated)
+        return interpolated
+
+    def _evaluate_at(self, candidate: Candidate, limit: int, level: float) -> Candidate:
+        """Evaluate the rule with a candidate's levels, but this `level` for one limit."""
+        levels = candidate.levels.copy()
+        levels[limit] = level
+        return self._evaluate(levels)
+
+    def _evaluate(self, levels: Floats) -> Candidate:
+        """Evaluate the rule at these levels on the held-out rows, and add it to the history."""
         progress.report("Searching for the costs that keep the limits")
         surcharges = self.surcharges(levels)
         confusion, cost = self._held_out.tally(surcharges)
         shares = self.shares(confusion)
         in_sample = self._held_out.in_sample_confusions(surcharges)
         if in_sample is not None:
-            shipped, by_folds = in_sample
-            shares = self._shipped_shares(shares, self.shares(shipped), self.shares(by_folds))
-        self.seen.append(Trial(levels, shares, confusion, cost))
-        return self.seen[-1]
+            final, by_folds = in_sample
+            shares = self._final_model_shares(shares, self.shares(final), self.shares(by_folds))
+        candidate = Candidate(levels, shares, confusion, cost)
+        self.history.append(candidate)
+        return candidate
 
-    def _shipped_shares(self, held_out: Floats, shipped: Floats, by_folds: Floats) -> Floats:
-        """Estimate each limit's share on fresh rows for the rule that ships. All arrays have shape (limits,).
+    def _final_model_shares(self, held_out: Floats, final: Floats, by_folds: Floats) -> Floats:
+        """Estimate each limit's share on fresh rows for the final model. All arrays have shape (limits,).
 
-        The held-out shares are the fold models'. The shipped rule's probabilities differ a little, which is enough to
+        The `held_out` shares are the fold models'. The final model's probabilities differ a little, which is enough to
         move a whole band of tied rows across a threshold. So its shares on the training rows are checked too, corrected
         for overfitting: by how much the fold models' shares change from rows they trained on to rows they held out.
         A correction in the rule's favour counts only as far as it exceeds one standard error.
         """
         correction = held_out - by_folds
-        standard_error = np.sqrt(np.maximum(held_out * (1 - held_out), 0) / self._rows)
+        standard_error = np.sqrt(np.maximum(held_out * (1 - held_out), 0) / self._effective_rows)
         correction = np.maximum(correction, np.minimum(0, correction + standard_error))
-        return np.clip(shipped + correction, held_out, 1)
+        return np.clip(final + correction, held_out, 1)
 
-    @one_blas_thread()
-    def solve(self, aims: Floats, without: Collection[int] = ()) -> Trial | None:
-        """A rule whose shares are within `aims`, leaving out the limits `without`. None if none was found."""
-        aims = np.where([limit in without for limit in range(len(aims))], np.inf, aims)
-        first = len(self.seen)
-        least_move = max(self._finest, _FINE) / 2
-        now = self.trial(np.zeros(len(aims)))
-        for round_ in range(self._rounds):
-            before = now
-            for limit, aim in enumerate(aims):
-                over = now.shares[limit] > aim + _SLACK
-                slack = now.levels[limit] > 0 and now.shares[limit] < aim - self._tolerance(limit, aim)
-                if over or slack:
-                    # Interpolated rules creep up on two limits for ever, unless each round aims a little inside.
-                    inside = round_ * self._noise(limit, aim) / 8 if self._refits else 0.0
-                    now = self._least_level(now, limit, max(0.0, aim - inside))
-            move = np.abs(now.levels - before.levels).max(initial=0)
-            has_settled = move < (least_move if holds(now.shares, aims) else self._finest / 2)
-            if has_settled or self._is_hopeless(now, aims):
-                break
-        if holds(now.shares, aims):
-            return now
-        passing = (one for one in self.seen[first:] if holds(one.shares, aims))
-        return min(passing, key=lambda one: one.cost, default=None)
+    def _standard_error(self, limit: int, share: float) -> float:
+        """Return the standard error of a limit's share, but at least one row's worth."""
+        n_rows = self._effective_rows[limit]
+        return float(max(np.sqrt(share * (1 - share) / n_rows), 1 / n_rows))
 
-    def _least_level(self, now: Trial, limit: int, aim: float) -> Trial:
-        """Along one limit's level. The points tried lie on a fixed lattice, so that another aim reuses most of them."""
-
-        def at(level: float) -> Trial:
-            return self.trial(np.where(np.arange(len(now.levels)) == limit, level, now.levels))
-
-        def passes(trial: Trial) -> bool:
-            return bool(trial.shares[limit] <= aim + _SLACK)
-
-        rising, near, step = not passes(now), now, 0.5 if now.levels[limit] else 1.0
-        while True:
-            level = near.levels[limit]
-            if level == (self._top if rising else 0):
-                return near
-            onward = np.floor(level / step) + 1 if rising else np.ceil(level / step) - 1
-            far = at(float(np.clip(onward * step, 0, self._top)))
-            if passes(far) == rising:
-                break
-            near, step = far, 2 * step
-        low, high = (near, far) if rising else (far, near)
-        while (width := high.levels[limit] - low.levels[limit]) > self._finest:
-            if self._refits and width <= 1 and low.shares[limit] - high.shares[limit] <= self._tolerance(limit, aim):
-                break
-            if width <= _FINE and low.shares[limit] - high.shares[limit] <= 2 * self._tolerance(limit, aim):
-                break
-            middle, gap = at(low.levels[limit] + width / 2), low.shares[limit] - high.shares[limit]
-            low, high = (low, middle) if passes(middle) else (middle, high)
-            if self._refits and width <= 0.25 and low.shares[limit] - high.shares[limit] > 0.8 * gap:
-                break  # a jump, which is not worth more fits
-        gap = low.shares[limit] - high.shares[limit]
-        if not self._refits or gap > self._tolerance(limit, aim):
-            return high  # across a jump, no rule lies between
-        between = low.towards(high, (low.shares[limit] - aim) / gap)
-        self.seen.append(between)
-        return between
-
-    def _is_hopeless(self, now: Trial, aims: Floats) -> bool:
-        """By duality, a rule within the aims costs at least this one's cost plus its priced excesses."""
-        priced = np.flatnonzero(now.levels).tolist()
-        excess = [now.shares[limit] - aims[limit] - self._noise(limit, aims[limit]) for limit in priced]
-        least = now.cost + (self.prices(now.levels) * self._totals)[priced] @ excess / now.confusion.sum()
-        return bool(least > self._held_out.worst_cost)
-
-    def _noise(self, limit: int, aim: float) -> float:
-        """The standard error of a share, but at least one row."""
-        return float(max(np.sqrt(aim * (1 - aim) / self._rows[limit]), 1 / self._rows[limit]))
-
-    def _tolerance(self, limit: int, aim: float) -> float:
-        """A difference in a share that is not worth another step."""
-        return 2.5 * self._noise(limit, aim) if self._refits else float(1 / self._rows[limit])
+    def _tolerance(self, limit: int, target: float) -> float:
+        """Return the difference in a limit's share that is not worth another step."""
+        if self._refits:
+            return 2.5 * self._standard_error(limit, target)
+        return float(1 / self._effective_rows[limit])
 
 
-def holds(shares: Floats, aims: Floats) -> bool:
-    return bool((shares <= aims + _SLACK).all())
+def _meets_target(candidate: Candidate, limit: int, target: float) -> bool:
+    """Return whether a candidate's share for one limit is within its target."""
+    return bool(candidate.shares[limit] <= target + _ROUNDING)

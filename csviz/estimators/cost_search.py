@@ -14,11 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
-from csviz.constraints.cost_range import CostRange
 from csviz.constraints.finding import Finding, Regret
 from csviz.constraints.held_out_decisions import HeldOutDecisions, surcharged
 from csviz.constraints.limit import DEFAULT_CONFIDENCE, Limit, check_limits
 from csviz.constraints.limit_search import LimitSearch
+from csviz.constraints.ranges import CostRange
 from csviz.costs.alignment import align
 from csviz.costs.matrix import CostMatrix
 from csviz.estimators.base import CostSensitiveClassifier, mean_decision_cost
@@ -187,7 +187,7 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             return model, np.zeros_like(model.cost_values_), Finding()
         held_out = HeldOutDecisions(model, rows, row_costs, seed)
         surcharges, finding = LimitSearch(held_out, self.limits, self.confidence).find()
-        return held_out.fitted(surcharges), surcharges, finding
+        return held_out.final_model(surcharges), surcharges, finding
 
     def _implied_row_costs(self, row_costs: Any) -> Floats | None:
         """Return the person's `row_costs` with the surcharges added, or None if there are none."""

@@ -12,9 +12,7 @@ from csviz.costs.normal_form import never_needed
 from csviz.costs.signs import look_like_gains, sign_note
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.current_decisions import current_decision_notes
-from csviz.evaluation.limits import limit_notes
 from csviz.evaluation.note import Note, Offer
-from csviz.evaluation.ranges import range_notes
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.runtime.decisions import regrets
@@ -34,8 +32,8 @@ def all_notes(result: Result) -> list[Note]:
     if not is_draft:
         notes += [check.warning for check in checks_on(result) if check.warning]
     notes += current_decision_notes(result)
-    notes += limit_notes(result)
-    notes += range_notes(result)
+    notes += [Note(message, is_warning=True) for message in result.limit_summary.warnings()]
+    notes += [Note(message) for message in result.range_summary.notes()]
     notes += [Note(message, matters=not result.converged) for message in result.notes]
 
     messages = _unused_action_messages(result)

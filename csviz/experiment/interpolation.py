@@ -59,7 +59,7 @@ class _InterpolatingStages(Stages):
         if experiment.costs.ranges:  # all the settled values move together, so there are no stops to lie between
             return self._exact.fit_within_ranges(experiment, rows, chosen, quality=Quality.PREVIEW)
         if experiment.limits:
-            return self.searcher(experiment, rows, chosen).roughly_within(experiment.limits, experiment.confidence)
+            return self.searcher(experiment, rows, chosen).preview(experiment.limits, experiment.confidence)
         return self.fit_at_own_costs(experiment, rows, chosen)
 
     def fit_at_own_costs(

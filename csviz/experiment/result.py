@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import CachedArray, apply_cached, cached
-from csviz.common.progress import checkpoint
+from csviz.common.progress import checkpoint, quietly
 from csviz.common.quality import Quality
 from csviz.common.text import counted, format_count
+from csviz.constraints.frontier import Frontier, selected_limit, trace_frontier
+from csviz.constraints.limit_search import LimitSearch
+from csviz.constraints.limit_summary import LimitSummary
+from csviz.constraints.range_summary import RangeSummary
 from csviz.costs.intervals import design_effect
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.data.dataset import Dataset
@@ -87,8 +91,8 @@ class Result:
             return self.folds
         return [(self.model, self.outcome(wanted).rows)]
 
-    def rows_phrase(self, wanted: Part = "test") -> str:
-        """Return a phrase for the rows behind `outcome(wanted)`, such as "512 test rows"."""
+    def row_noun(self, wanted: Part = "test") -> str:
+        """Return what one of the rows behind `outcome(wanted)` is called, such as "test row"."""
         if self.part(wanted) == "train":
             kind = "training"
         elif self.experiment.split.kind == "folds" and not self.data.test_rows:
@@ -97,11 +101,69 @@ class Result:
             kind = "fresh"
         else:
             kind = "test"
+        return f"{kind} case" if self.data.from_counts else f"{kind} row"
+
+    def rows_phrase(self, wanted: Part = "test") -> str:
+        """Return a phrase for the rows behind `outcome(wanted)`, such as "512 test rows"."""
         outcome = self.outcome(wanted)
         if self.data.from_counts:
-            return counted(round(outcome.n_cases), f"{kind} case")
-        rows = counted(len(outcome), f"{kind} row")
+            return counted(round(outcome.n_cases), self.row_noun(wanted))
+        rows = counted(len(outcome), self.row_noun(wanted))
         return rows if outcome.cases is None else f"{rows} ({format_count(outcome.n_cases)} cases)"
+
+    @cached_property
+    def limit_summary(self) -> LimitSummary:
+        """How the limits stand, in numbers and in sentences."""
+        return LimitSummary(
+            finding=self.model.finding,
+            confidence=self.experiment.confidence,
+            costs=self.experiment.costs,
+            own_costs=self.model.costs_at(),
+            implied_costs=self.model.implied_costs_at(),
+            train=self.train,
+            test=self.test,
+            row_nouns={"train": self.row_noun("train"), "test": self.row_noun("test")},
+            test_phrase=self.rows_phrase(),
+            quality=self.quality,
+        )
+
+    @cached_property
+    def range_summary(self) -> RangeSummary:
+        """What the ranges of costs come to, in numbers and in sentences."""
+        model = self.model
+        return RangeSummary(
+            finding=model.finding,
+            costs=model.costs,
+            chosen_costs=model.settled,
+            implied_costs=model.implied_costs_at(),
+            answers_to_costs=model.estimator.answers_to_costs,
+        )
+
+    def range_paragraphs(self) -> list[str]:
+        """Return the paragraphs of `range_summary`, after counting the rows whose decision depends on the ranges."""
+        model = self.model
+        if model.finding.regret is None:
+            return []
+        rows = self.outcome().rows
+        X = stored_features(model.encoder, self.data.feature_columns, self.data.X[rows])
+        is_sensitive = model.depends_on_ranges(X, cost_columns(model.costs, self.data, rows))
+        n_sensitive = None if is_sensitive is None else int(is_sensitive.sum())
+        return self.range_summary.paragraphs(n_sensitive, self.rows_phrase())
+
+    def frontier(self, cell: tuple[int, int] | None) -> Iterator[Frontier]:
+        """Yield the growing frontier of the limit that a cell of the confusion matrix selects, if there are limits."""
+        experiment = self.experiment
+        index = selected_limit(experiment.limits_by_place, cell)
+        if index is None:
+            return
+        costs = experiment.costs
+        if costs.ranges:
+            costs = costs.settled(self.model.acted_on or costs.ends.mean(axis=0))
+        with quietly():
+            chosen = self.stages.choose(experiment, self.train.rows)
+            searcher = self.stages.searcher(replace(experiment, costs=costs), self.train.rows, chosen)
+            search = LimitSearch(searcher.held_out, experiment.limits, experiment.confidence)
+        yield from trace_frontier(search, index, n_rows=self.model.finding.rows)
 
     @property
     def history(self) -> Sequence[Step]:

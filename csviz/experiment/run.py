@@ -220,7 +220,8 @@ def guessed(experiment: Experiment, stages: Stages, in_drag: bool = False) -> Re
         return None
     train_rows, test_rows, _ = _rows_and_folds(experiment, stages)
     chosen = stages.choose(experiment, train_rows)
-    model = stages.searcher(experiment, train_rows, chosen).guess(experiment.limits, experiment.confidence, in_drag)
+    searcher = stages.searcher(experiment, train_rows, chosen)
+    model = searcher.approximate(experiment.limits, experiment.confidence, always=in_drag)
     if model is None:
         return None
     result = evaluated(experiment, stages, model, chosen, train_rows, test_rows)

@@ -12,27 +12,28 @@ Everything that is learnt is learnt here, and from the training rows alone.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from csviz.common import progress
-from csviz.common.arrays import Ints
+from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import CachedFunction, HasCache
 from csviz.common.errors import InputError
 from csviz.common.quality import Quality
-from csviz.constraints.held_out_decisions import HeldOutDecisions
-from csviz.constraints.ranges import interpolate
+from csviz.constraints.finding import Regret
+from csviz.constraints.held_out_decisions import HeldOutDecisions, silenced
+from csviz.constraints.limit_search import Searcher
+from csviz.constraints.ranges import HeldOutProbabilities, interpolate, minimax_regret_for_sheet
 from csviz.costs.outcome import share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
 from csviz.data.encoding import fit_encoder, fit_score_encoder, fit_stored_encoder, stored_features
 from csviz.data.splits import Split, groups_and_times, split_rows
-from csviz.experiment.encoded import Encoded
+from csviz.experiment.encoded import Encoded, cost_columns
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.searching import Searcher
-from csviz.experiment.settling import fit_at, weigh
-from csviz.experiment.table_model import TableModel
+from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.models.held_out import encode_rows, rows_without_copies
 from csviz.models.rows import Rows
 from csviz.runtime.reading.encoding import Encoder
@@ -42,6 +43,7 @@ Parameters = Mapping[str, Any]
 OnDraft = Callable[[Callable[[], TableModel]], None]
 
 _MAX_CACHED_CELLS = 20_000_000  # over the encoded rows of all the folds
+_MAX_CACHED_TRIAL_FITS = 12
 _MIN_CACHED_ENCODINGS = 3
 _MAX_CACHED_ENCODINGS = 24
 _MAX_CACHED_FITS = 4
@@ -127,7 +129,7 @@ class Stages:
         if experiment.costs.ranges:
             return self.fit_within_ranges(experiment, rows, chosen, on_draft)
         if experiment.limits:
-            return self.searcher(experiment, rows, chosen).within(experiment.limits, experiment.confidence)
+            return self.searcher(experiment, rows, chosen).solve(experiment.limits, experiment.confidence)
         return self.fit_at_own_costs(experiment, rows, chosen, on_draft)
 
     def fit_at_own_costs(
@@ -150,7 +152,7 @@ class Stages:
         with progress.watching_with(on_offer=on_offer):
             return self._cached_fit(experiment, encoded)(experiment.model, parameters, experiment.costs)
 
-    def searcher(self, experiment: Experiment, rows: Ints, chosen: Parameters) -> Searcher:
+    def searcher(self, experiment: Experiment, rows: Ints, chosen: Parameters) -> Searcher[TableModel]:
         """Return the search for costs that keep limits. It starts from the fit at the user's own costs."""
         model = self.fit_at_own_costs(experiment, rows, chosen)
         return self.encode(experiment, rows).cached(_searcher, model, experiment.seed)
@@ -170,7 +172,7 @@ class Stages:
         costs = experiment.costs
         parameters = parameters_of(experiment, chosen)
         encoded = self.encode(experiment, rows)
-        regret = encoded.cached(weigh, experiment.model, parameters, costs, experiment.seed, quality)
+        regret = encoded.cached(_minimax_regret, experiment.model, parameters, costs, experiment.seed, quality)
         acted_on = () if regret is None else tuple(interpolate(costs.ends, regret.least.point).tolist())
 
         def with_ranges(model: TableModel) -> TableModel:
@@ -193,7 +195,8 @@ class Stages:
         encoded = self.encode(experiment, rows)
         parameters = parameters_of(experiment, chosen)
         fits = [
-            fit_at(encoded, experiment.model, parameters, corner.settled, corner.surcharges) for corner in model.corners
+            _trial_fit(encoded, experiment.model, parameters, corner.settled, corner.surcharges)
+            for corner in model.corners
         ]
         return replace(model, corner_fits=tuple(fits))
 
@@ -318,6 +321,52 @@ def _fit(encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet) 
     return replace(model, estimator=model.estimator.fit(encoded.rows, row_costs))
 
 
-def _searcher(encoded: Encoded, model: TableModel, seed: int) -> Searcher:
+def _searcher(encoded: Encoded, model: TableModel, seed: int) -> Searcher[TableModel]:
     """Prepare the search for limits, by getting a fitted model's responses on held-out training rows."""
-    return Searcher(model, HeldOutDecisions(model.estimator, encoded.rows, encoded.row_costs(model), seed))
+    held_out = HeldOutDecisions(model.estimator, encoded.rows, encoded.row_costs(model), seed)
+    return Searcher(held_out, build_model=model.surcharged)
+
+
+def _minimax_regret(
+    encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, seed: int, quality: Quality
+) -> Regret | None:
+    """Find the values within the ranges that minimise the worst regret, or None for a model that ignores costs."""
+    model, _ = encoded.unfitted(name, parameters, costs)
+    if not model.estimator.answers_to_costs:
+        return None
+    held_out = encoded.cached(_held_out_probabilities, name, parameters, seed).subsample(len(costs.ranges))
+    columns = cost_columns(costs, encoded.data, encoded.positions[held_out.indices])
+    refits = model.estimator.trains_on_costs and quality is Quality.FINAL
+    return minimax_regret_for_sheet(
+        costs,
+        encoded.rows,
+        held_out,
+        evaluate_costs=lambda sheet: replace(model, costs=sheet).costs_at(columns),
+        fit=partial(_trial_fit, encoded, name, parameters) if refits else None,
+    )
+
+
+def _held_out_probabilities(encoded: Encoded, name: str, parameters: Parameters, seed: int) -> HeldOutProbabilities:
+    """Cross-validate the class probabilities under which regret is expected. They do not depend on the costs."""
+    model, _ = encoded.unfitted(name, parameters, CostSheet.zero_one(encoded.data.classes))
+    return HeldOutProbabilities.estimate(model.estimator, encoded.rows, seed)
+
+
+def _trial_fit(
+    encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, surcharges: Floats | None = None
+) -> Any:
+    """Return the cached `FittedModel` at costs that are only being tried, plus any surcharges."""
+    return encoded.cached(_fit_silently, name, parameters, costs, surcharges, maxsize=_MAX_CACHED_TRIAL_FITS)
+
+
+def _fit_silently(
+    encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, surcharges: Floats | None
+) -> Any:
+    """Fit the named model at these costs plus any surcharges, without progress reports or warnings."""
+    model, row_costs = encoded.unfitted(name, parameters, costs)
+    spec = model.estimator
+    if surcharges is not None:
+        spec = spec.with_cost(costs.matrix(model.costs_at() + surcharges))
+        row_costs = None if row_costs is None else row_costs + in_estimator_order(surcharges, costs)
+    with silenced():
+        return spec.fit(encoded.rows, row_costs)

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from csviz.common.quality import Quality
+from csviz.constraints.frontier import Frontier
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Recipe
-from csviz.evaluation.frontier import Frontier
 from csviz.evaluation.sweep import Sweep
 from csviz.experiment.result import Part, Result
 from csviz.explain.breakdown import Breakdown

@@ -16,13 +16,12 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.progress import report
 from csviz.common.text import counted, format_count, format_number, listed, shortened
+from csviz.constraints.limit_summary import heading
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.comparison_results import Comparison
 from csviz.evaluation.diagnostics import all_notes
-from csviz.evaluation.limits import heading, limit_sentences, promise_sentence
-from csviz.evaluation.ranges import range_lines
 from csviz.evaluation.savings import baselines_of, format_interval, main_baseline, verdict
 from csviz.experiment.result import Part, Result
 from csviz.explain.breakdown import breakdown_sentence
@@ -252,7 +251,7 @@ def _limits(subject: _Subject) -> Values | None:
     if not result.model.finding.limits:
         return None
     descriptions = [
-        (heading(priced.limit), " ".join(limit_sentences(result, priced, subject.part)))
+        (heading(priced.limit), " ".join(result.limit_summary.sentences(priced, subject.part)))
         for priced in result.model.finding.limits
     ]
     implied_costs = result.model.implied_costs_at()
@@ -260,7 +259,7 @@ def _limits(subject: _Subject) -> Values | None:
         "implied_costs": _shaded(subject, _amount_rows(costs, implied_costs), regrets(implied_costs)),
         "costs_vary_by_row": bool(costs.columns),
         "descriptions": descriptions,
-        "promise": promise_sentence(result),
+        "promise": result.limit_summary.guarantee(),
     }
 
 
@@ -341,7 +340,7 @@ def _cost_sentence(costs: CostSheet, action: int, actual: int) -> list[tuple[str
 
 def _ranges(subject: _Subject) -> Values | None:
     """Return what follows from the costs that are known only to lie in ranges, if there are any."""
-    paragraphs = range_lines(subject.result)
+    paragraphs = subject.result.range_paragraphs()
     if not paragraphs:
         return None
     views = _applicable_views(subject.result, ["cost-curve", "drummond-holte"])

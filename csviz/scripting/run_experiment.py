@@ -11,8 +11,6 @@ from csviz.costs.outcome import Outcome
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.current_decisions import current_decisions_of
 from csviz.evaluation.diagnostics import notes_on
-from csviz.evaluation.limits import limit_figures
-from csviz.evaluation.ranges import range_figures
 from csviz.evaluation.savings import Baseline, constant_baseline, current_baseline
 from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.result import Result
@@ -98,8 +96,8 @@ def summary(result: Result) -> dict[str, Any]:
         "current": _current_decisions_figures(result),
         "single_answers": single_answers,
         "checks": [{"name": check.name, "passed": check.passed, "text": check.finding} for check in checks_on(result)],
-        **limit_figures(result),
-        **range_figures(result),
+        **result.limit_summary.to_json(),
+        **result.range_summary.to_json(),
     }
 
 

@@ -35,7 +35,7 @@ def searcher(estimator, X, y):
 
     def search(limits, confidence):
         surcharges, _ = LimitSearch(held_out, limits, confidence).find()
-        return held_out.fitted(surcharges)
+        return held_out.final_model(surcharges)
 
     return search
 

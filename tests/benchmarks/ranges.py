@@ -10,7 +10,7 @@ from copy import copy
 import numpy as np
 
 from csviz import CostMatrix
-from csviz.constraints.cost_range import CostRange
+from csviz.constraints.ranges import CostRange
 from csviz.estimators.catalog import make_estimator
 from tests.benchmarks.limits import SETTINGS
 from tests.models import known_truth as truth

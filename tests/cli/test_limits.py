@@ -16,7 +16,6 @@ from csviz.data.splits import Split
 from csviz.evaluation.compare_models import compare
 from csviz.evaluation.comparison_results import Plan
 from csviz.evaluation.diagnostics import notes_on
-from csviz.evaluation.limits import limit_lines
 from csviz.experiment.run import run
 from csviz.export.commands import as_command
 from csviz.scripting.request import open_request
@@ -171,7 +170,7 @@ def test_a_limit_that_the_test_rows_break_is_not_called_kept_and_cannot_win_a_co
     options = {"test": tmp_path / "test.csv", "model": "logistic", "limits": "actual=1,at-most=10%"}
     result = run(open_request({"data": tmp_path / "train.csv", **options})[0].experiment)
     assert summary(result)["limits"][0]["kept"] is False
-    said = " ".join(limit_lines(result))
+    said = " ".join(result.limit_summary.paragraphs())
     assert "is broken" in said and "is kept" not in said
     assert any("is broken" in note for note in notes_on(result))
     *_, comparison = compare(result.experiment, Plan(("logistic", "gmm-baseline")))

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from csviz import CostMatrix, CostSearch, LeastCostClassifier, Limit, load_model, save_model
 from csviz.constraints.finding import UnmetLimits
-from csviz.constraints.limit import aim, exact_interval
+from csviz.constraints.limit import clopper_pearson_interval, target_share
 from csviz.estimators.catalog import make_estimator
 from csviz.estimators.external import ScoreClassifier
 from tests.benchmarks.limits import TIED_LIMITS, searcher
@@ -120,8 +120,8 @@ def test_one_answer_for_everybody_is_owned_up_to():
 
 @pytest.mark.parametrize(("count", "rows"), [(0, 36), (7, 120), (50, 50)])
 def test_intervals_and_aims_agree_with_scipy(count, rows):
-    assert exact_interval(count, rows) == pytest.approx(binomtest(count, rows).proportion_ci())
-    allowed = round(aim(0.2, rows, 0.95) * rows)
+    assert clopper_pearson_interval(count, rows) == pytest.approx(binomtest(count, rows).proportion_ci())
+    allowed = round(target_share(0.2, rows, 0.95) * rows)
     low, high = (binomtest(k, rows, 0.2, "less").pvalue for k in (allowed, allowed + 1))
     assert low <= 0.05 < high
 

@@ -9,7 +9,6 @@ from sklearn.metrics import roc_auc_score
 
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
-from csviz.evaluation.ranges import range_lines
 from csviz.evaluation.savings import constant_baseline, saving_sentence
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
@@ -102,7 +101,7 @@ def test_uncalibrated_numbers_are_never_probabilities_or_money(model, settings):
 @pytest.mark.parametrize(("model", "whose"), [("gmm-baseline", "the blend's"), ("logistic", "its own")])
 def test_a_range_is_priced_only_under_calibrated_probabilities(model, whose):
     ranged = LOANS.with_new_costs(LOANS.costs.with_cell(0, 1, parse_cell("2..10", [])))
-    assert f"under {whose} probabilities" in " ".join(range_lines(run(ranged.with_model(model))))
+    assert f"under {whose} probabilities" in " ".join(run(ranged.with_model(model)).range_paragraphs())
 
 
 def test_under_class_shares_every_count_shows_the_weight_that_it_is_priced_with():

@@ -16,7 +16,6 @@ from csviz.common.quality import Quality
 from csviz.common.text import listed
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.evaluation.comparison_results import Comparison
-from csviz.evaluation.frontier import frontier
 from csviz.evaluation.sweep import Sweep, sweep
 from csviz.experiment.result import Result
 from csviz.explain.breakdown import breakdown_of
@@ -57,7 +56,7 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
     if scene.mixtures is None and "mixtures" in needs:
         scene = replace(scene, mixtures=mixture_pair(result))
     if "frontier" in needs and not (scene.frontier and scene.frontier.finished):
-        for partial_frontier in frontier(result, scene.cell):
+        for partial_frontier in result.frontier(scene.cell):
             report(f"Trying other limits: point {len(partial_frontier.points)}")
             scene = replace(scene, frontier=partial_frontier)
     if "importance" in needs:

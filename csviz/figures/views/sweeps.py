@@ -12,7 +12,7 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.quality import Quality
 from csviz.common.text import counted, format_number, round_up, shortened
-from csviz.evaluation.frontier import selected_limit
+from csviz.constraints.frontier import selected_limit
 from csviz.evaluation.sweep import Sweep, SweepPoint
 from csviz.figures.elements import (
     DASHES,
@@ -174,7 +174,7 @@ def frontier_chart(scene: Scene) -> Figure:
     result = scene.final or scene.result
     frontier = scene.frontier
     palette = scene.palette
-    index = selected_limit(result.experiment, scene.cell)
+    index = selected_limit(result.experiment.limits_by_place, scene.cell)
     if index is None:
         return placeholder("Total cost by the limit", "Set a limit to see what it costs.", palette)
     limit = result.experiment.limits[index]
@@ -191,7 +191,11 @@ def frontier_chart(scene: Scene) -> Figure:
         cost_by_limit[limit.at_most] = result.model.finding.cost
     limits = sorted(cost_by_limit)
     x = 100 * np.array(limits, dtype=float)
-    y = frontier.rows * np.array([cost_by_limit[value] for value in limits], dtype=float)
+    # With weights, totals are over cases and the frontier counts only rows, so it shows the mean.
+    is_weighted = result.train.cases is not None
+    scale = 1 if is_weighted else frontier.rows
+    quantity = "cost a case" if is_weighted else "total cost"
+    y = scale * np.array([cost_by_limit[value] for value in limits], dtype=float)
 
     y_span = padded_span(y, 0.1)
     is_marked = x < 100 * max_limit
@@ -201,17 +205,17 @@ def frontier_chart(scene: Scene) -> Figure:
         dots(x[is_marked], y[is_marked], palette.ink, palette),
     ]
     if is_final:
-        total_cost = result.model.finding.cost * frontier.rows
-        layers.append(dots(100 * limit.at_most, total_cost, palette.accent, palette, size=10))
+        current_cost = scale * result.model.finding.cost
+        layers.append(dots(100 * limit.at_most, current_cost, palette.accent, palette, size=10))
     legend = []
     if infeasible := [100 * value for value, cost in frontier.points if cost is None]:
         near_top = y_span[1] - 0.05 * (y_span[1] - y_span[0])
         layers.append(dots(infeasible, [near_top] * len(infeasible), palette.muted, palette, size=8, shape="cross"))
         legend.append(Key("cannot be kept", palette.muted, "cross"))
 
-    title = f"Total cost, {counted(frontier.rows, 'held-out training row')}"
+    title = f"{quantity.capitalize()}, {counted(frontier.rows, 'held-out training row')}"
     if not frontier.finished:
         title += " …"
     subject = limit.subject(lambda name: shortened(name, 14))
     x_axis = Axis(f"limit: % {subject}", padded_span([0, 100 * max_limit], 0.025))
-    return Figure(title, x_axis, Axis(with_unit("total cost", result), y_span), layers, legend)
+    return Figure(title, x_axis, Axis(with_unit(quantity, result), y_span), layers, legend)

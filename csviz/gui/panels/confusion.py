@@ -21,10 +21,10 @@ from csviz.common.arrays import Floats
 from csviz.common.cache import cached
 from csviz.common.errors import InputError
 from csviz.common.text import format_count, format_number, shortened
+from csviz.constraints.frontier import selected_limit
 from csviz.constraints.limit import Limit, Measure, Place, measure, parse_share, percent
+from csviz.constraints.limit_summary import heading
 from csviz.costs.outcome import Outcome
-from csviz.evaluation.frontier import selected_limit
-from csviz.evaluation.limits import heading, limit_that_allows, tightest_limit
 from csviz.experiment.result import Result
 from csviz.figures.palette import Palette
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
@@ -50,7 +50,7 @@ def select_limit(session: Session, limit: Limit) -> None:
     cells = [(action, actual) for action, actual in np.argwhere(covered).tolist()]
     cells.sort(key=lambda cell: (cell != session.viewpoint.cell, cell[0] == cell[1]))
     for cell in cells:
-        index = selected_limit(experiment, cell)
+        index = selected_limit(experiment.limits_by_place, cell)
         if index is not None and experiment.limits[index] == limit:
             session.change_view(cell=cell)
             return
@@ -208,11 +208,11 @@ class LimitModel(ConfusionModel):
         share = float(np.nan_to_num(self._measure(place).share))
         if self.result is None:
             return share
-        return limit_that_allows(self.result, self.limit_at(place), share)
+        return self.result.limit_summary.limit_for_target(self.limit_at(place), share)
 
     def drag_limit(self, place: Place, share: float) -> None:
         """Set a limit as a drag does, which stops at the tightest one that the rows can promise."""
-        tightest = 0.0 if self.result is None else tightest_limit(self.result, self.limit_at(place))
+        tightest = 0.0 if self.result is None else self.result.limit_summary.tightest(self.limit_at(place))
         self.set_limit(place, max(round_share(share), tightest))
 
     def set_limit(self, place: Place, share: float) -> bool:

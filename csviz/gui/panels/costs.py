@@ -23,7 +23,6 @@ from csviz.common.text import format_number
 from csviz.costs.cell import Cell
 from csviz.costs.presets import PRESETS, Preset, cell_span
 from csviz.costs.sheet import Place
-from csviz.evaluation.ranges import regret_sentences
 from csviz.experiment.encoded import check_rows
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.table_model import TableModel
@@ -369,7 +368,7 @@ class CostPanel(QWidget):
         if self._model.show_model_costs(result.model if result else None):
             self._describe_selected_cell()
         if not self._session.gesture:  # so that the panel holds still during a drag
-            say(self.regret, " ".join(regret_sentences(result, strong)) if result else "")
+            say(self.regret, " ".join(result.range_summary.regret_sentences(strong)) if result else "")
 
     def use_preset(self, preset: Preset) -> None:
         """Fill the classes' costs from a preset. The random preset gives other costs each time."""

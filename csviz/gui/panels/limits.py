@@ -8,9 +8,9 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from csviz.common.text import shortened
+from csviz.constraints.frontier import selected_limit
 from csviz.constraints.limit import Limit, percent
-from csviz.evaluation.frontier import selected_limit
-from csviz.evaluation.limits import heading, limit_sentences, promise_sentence
+from csviz.constraints.limit_summary import heading
 from csviz.gui.panels.confusion import LimitModel, select_limit
 from csviz.gui.widgets.controls import Choice, boxed, column, label, row, say, strong, tool
 from csviz.gui.work.renderer import Renderer
@@ -75,12 +75,12 @@ class LimitsPanel(QWidget):
 
         frame = self._renderer.frame
         if frame and frame.scene.result.model.finding.limits:
-            self.confidence.setToolTip(promise_sentence(frame.scene.result))
+            self.confidence.setToolTip(frame.scene.result.limit_summary.guarantee())
 
     def _refresh_lines(self) -> None:
         """Show each limit on its line, with an explanation under the selected one."""
         experiment = self._session.experiment
-        selected = selected_limit(experiment, self._session.viewpoint.cell)
+        selected = selected_limit(experiment.limits_by_place, self._session.viewpoint.cell)
         for index, line in enumerate(self.lines):
             line.setVisible(index < len(experiment.limits))
             if index >= len(experiment.limits):
@@ -100,7 +100,7 @@ class LimitsPanel(QWidget):
         priced = by_cells.get((limit.predicted, limit.actual))
         if priced is None:
             return ""
-        return " ".join(limit_sentences(result, priced, frame.scene.viewpoint.rows, strong))
+        return " ".join(result.limit_summary.sentences(priced, frame.scene.viewpoint.rows, strong))
 
     def _set_confidence(self, confidence: float | None) -> None:
         """Set the confidence with which the limits are kept. With None they are kept on average."""

@@ -11,8 +11,8 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from csviz.common.quality import Quality
+from csviz.constraints.frontier import selected_limit
 from csviz.costs.presets import cell_span
-from csviz.evaluation.frontier import selected_limit
 from csviz.gui.files.jobs import later
 from csviz.gui.panels.confusion import round_share
 from csviz.gui.panels.costs import round_cost, set_factor
@@ -146,7 +146,7 @@ class FrontierPlot(LivePlot):
     def _set_limit(self, point: tuple[float, float]) -> None:
         """Set the selected limit to the point's x, which is a percentage."""
         experiment = self._session.experiment
-        index = selected_limit(experiment, self._session.viewpoint.cell)
+        index = selected_limit(experiment.limits_by_place, self._session.viewpoint.cell)
         if index is not None:
             place = experiment.place_of(experiment.limits[index])
             share = round_share(point[0] / 100)

@@ -14,9 +14,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from csviz.common.errors import InputError
 from csviz.common.quality import Quality
 from csviz.constraints.finding import UnmetLimits
+from csviz.constraints.frontier import selected_limit
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.evaluation.blend_suggestion import suggest_blend
-from csviz.evaluation.frontier import frontier, frontier_key
 from csviz.evaluation.sweep import Sweep, sweep, sweep_key
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
@@ -99,9 +99,14 @@ def _sweep_key(trainer: Trainer) -> object:
 
 
 def _frontier_key(trainer: Trainer) -> object:
-    """Return the key of the frontier. The data counts by identity, as for the sweep."""
-    session = trainer.session
-    return id(session.experiment.data), frontier_key(session.experiment, session.viewpoint.cell)
+    """Return the key of the frontier, which leaves out its limit's own value. The data counts by identity."""
+    experiment = trainer.session.experiment
+    index = selected_limit(experiment.limits_by_place, trainer.session.viewpoint.cell)
+    if index is None:
+        return id(experiment.data), None
+    limits = list(experiment.limits)
+    limits[index] = replace(limits[index], at_most=1)
+    return id(experiment.data), index, replace(experiment, limits=tuple(limits), colours={})
 
 
 @dataclass(frozen=True)
@@ -137,7 +142,7 @@ TASKS = {
     "blend": Task(lambda result, *_: suggest_blend(result), always=True, keeps_outdated=True),
     "sweep": Task(_sweep, key=_sweep_key, follows_result=False),
     "frontier": Task(
-        lambda result, viewpoint, _: frontier(result, viewpoint.cell), key=_frontier_key, follows_result=False
+        lambda result, viewpoint, _: result.frontier(viewpoint.cell), key=_frontier_key, follows_result=False
     ),
     "importance": Task(
         lambda result, viewpoint, _: importance_of(result, viewpoint.rows), key=_rows_key, keeps_outdated=True

@@ -1,0 +1,182 @@
+"""How each limit stands for a fitted model, in numbers and in sentences. The window, report and commands share them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from csviz.common.arrays import Floats
+from csviz.common.quality import Quality
+from csviz.common.text import counted, format_number
+from csviz.constraints.finding import Finding, PricedLimit
+from csviz.constraints.limit import (
+    Limit,
+    Mark,
+    Measure,
+    clopper_pearson_upper_bound,
+    measure,
+    min_limit_for_rows,
+    percent,
+)
+from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
+
+
+def heading(limit: Limit, mark: Mark = str) -> str:
+    """Return a limit as a heading, such as "At most 2% of D called A"."""
+    return f"At most {percent(limit.at_most)} {limit.subject(mark)}"
+
+
+@dataclass(frozen=True, eq=False)
+class LimitSummary:
+    """All that is needed to describe a model's limits. `Result.limit_summary` makes one."""
+
+    finding: Finding
+    confidence: float | None  # that was asked for, even if there are no limits yet
+    costs: CostSheet
+    own_costs: Floats  # (actions, classes); at their means where they differ by row, as are the next
+    implied_costs: Floats
+    train: Outcome
+    test: Outcome | None
+    row_nouns: Mapping[str, str]  # for "train" and "test": what one of those is called, such as "test row"
+    test_phrase: str  # such as "512 test rows"
+    quality: Quality
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the JSON keys for the limits, or none. Shares are on the test rows, and None without any."""
+        if not self.finding.limits:
+            return {}
+        limits = []
+        for priced in self.finding.limits:
+            entry = {**vars(priced.limit), "share": None, "interval": None, "kept": None}
+            tested = measure(priced.limit, self.costs, self.test) if self.test else None
+            if tested and tested.rows:
+                entry.update(share=tested.share, interval=list(tested.interval), kept=tested.kept)
+            entry.update(price=priced.price, added_cost=priced.added_cost, held_out_share=priced.share)
+            limits.append(entry)
+        return {"implied_costs": self.implied_costs.tolist(), "limits": limits, "confidence": self.finding.confidence}
+
+    def paragraphs(self) -> list[str]:
+        """Return a paragraph on each limit and one on the guarantee, or none if there are no limits."""
+        paragraphs = [f"{heading(priced.limit)}. {' '.join(self.sentences(priced))}" for priced in self.finding.limits]
+        return [*paragraphs, self.guarantee()] if paragraphs else []
+
+    def sentences(self, priced: PricedLimit, part: str = "test", mark: Mark = str) -> list[str]:
+        """Say which cost a limit implies, what it adds to the total, and whether it holds on the rows `part`."""
+        sentences = [self._describe_implied_cost(priced, mark)]
+        if priced.price and self.quality is Quality.FINAL:
+            sentences.append(self._describe_added_cost(priced, mark))
+            sentences += self._describe_slack(priced)
+        sentences.append(self._describe_share(priced.limit, part))
+        return sentences
+
+    def guarantee(self) -> str:
+        """Say how surely the limits hold on fresh data, unless the test rows have shown that one does not."""
+        warnings = self.warnings()
+        if warnings:
+            return " ".join(warnings)
+        subject = "Each limit" if len(self.finding.limits) > 1 else "The limit"
+        if self.finding.confidence is None:
+            return f"{subject} holds on fresh data on average, so up to about half of such rules exceed it."
+        return f"{subject} is kept on fresh data with {percent(self.finding.confidence)} confidence."
+
+    def warnings(self) -> list[str]:
+        """Warn of each limit that the test rows exceed by more than chance explains. Only a final result has any."""
+        if self.test is None or self.quality is not Quality.FINAL:
+            return []
+        measures = [measure(priced.limit, self.costs, self.test) for priced in self.finding.limits]
+        return [self._describe_violation(tested) for tested in measures if not tested.kept]
+
+    def tightest(self, limit: Limit) -> float:
+        """Return the least value that the training rows can certify for a limit on the same cells as `limit`."""
+        if self.quality is Quality.DRAFT:
+            return 0.0
+        labels = (self.costs.actions, self.costs.classes)
+        for priced in self.finding.limits:
+            if priced.limit.place(*labels) == limit.place(*labels):
+                return priced.tightest
+        n_rows = measure(limit, self.costs, self.train).effective_rows
+        return min_limit_for_rows(n_rows, self.confidence) if n_rows else 0.0
+
+    def limit_for_target(self, limit: Limit, share: float) -> float:
+        """Return the value, for a limit on the same cells as `limit`, under which the rule would aim at `share`."""
+        n_rows = measure(limit, self.costs, self.train).effective_rows
+        if self.confidence is None or not n_rows:
+            return share
+        return float(clopper_pearson_upper_bound(share * n_rows, n_rows, self.confidence))
+
+    def _describe_implied_cost(self, priced: PricedLimit, mark: Mark) -> str:
+        """Say what the rule acts as if the limited decisions cost."""
+        if not priced.price:
+            return "On held-out training rows it holds anyway, so it costs nothing."
+        costs = self.costs
+        cells = priced.limit.cells(costs.actions, costs.classes)
+        decision = self._describe_decision(priced.limit, mark)
+        own = self.own_costs[cells]
+        implied = self.implied_costs[cells]
+        differs_by_row = any(costs.cells[action][actual].by_row for action, actual in np.argwhere(cells))
+        if differs_by_row or np.ptp(own) or np.ptp(implied):  # there is no single cost to state
+            return f"It acts as if {decision} cost {mark(costs.amount(priced.price))} more."
+        return f"It acts as if {decision} cost {mark(costs.amount(implied[0]))}, not {format_number(own[0])}."
+
+    def _describe_decision(self, limit: Limit, mark: Mark) -> str:
+        """Return the phrase for the decisions that a limit restricts, such as "predicting A for D"."""
+        costs = self.costs
+        action, actual = limit.place(costs.actions, costs.classes)
+        if action is None:
+            assert actual is not None
+            return f"missing {mark(costs.classes[actual])}"
+        if actual is None:
+            return f"choosing {mark(costs.actions[action])}"
+        verb = "predicting" if action < len(costs.classes) else "choosing"
+        return f"{verb} {mark(costs.actions[action])} for {mark(costs.classes[actual])}"
+
+    def _describe_added_cost(self, priced: PricedLimit, mark: Mark) -> str:
+        """Say what a binding limit adds to the cost of the held-out rows."""
+        rows = counted(self.finding.rows, "held-out training row")
+        if priced.added_cost <= 0:
+            return f"That adds nothing to the cost of {rows}."
+        if self.train.cases is not None:  # totals are over cases, and the finding counts only rows
+            return f"That adds {mark(self.costs.amount(priced.added_cost, 2))} a case to the cost of {rows}."
+        total = mark(self.costs.amount(priced.added_cost * self.finding.rows))
+        return f"That adds {total} to the cost of {rows}, or {format_number(priced.added_cost, 2)} a row."
+
+    def _describe_slack(self, priced: PricedLimit) -> list[str]:
+        """Say why the rule is stricter than a binding limit asks, if it is."""
+        share = percent(priced.share, 2)
+        at_most = priced.limit.at_most
+        if self.finding.confidence is not None:
+            sentences = [f"To be {percent(self.finding.confidence)} sure, it aims at {share} on those rows."]
+            if at_most <= priced.tightest:
+                sentences.append(f"{counted(priced.rows, 'row')} can promise no tighter limit.")
+            return sentences
+        if at_most - priced.share > max(0.2 * at_most, 4 / priced.rows):
+            return [f"This model has no rule between that and {share}."]
+        return []
+
+    def _describe_share(self, limit: Limit, part: str) -> str:
+        """Say what a limit measures on the rows `part`, and whether it holds there."""
+        outcome = self.test if part == "test" and self.test is not None else self.train
+        measured = measure(limit, self.costs, outcome)
+        rows = f"{self.row_nouns[part].capitalize()}s"
+        if not measured.rows:
+            return f"{rows}: none of that class."
+        if not measured.is_over:
+            verdict = "It holds on these rows."
+        elif measured.kept:
+            verdict = "That is over the limit, but within chance."
+        else:
+            verdict = "It is broken on these rows."
+        low, high = (percent(end, 2) for end in measured.interval)
+        weighted = " when weighted" if measured.effective_rows < measured.rows else ""
+        share = f"{percent(measured.share, 2)}{weighted} (95% interval {low} to {high})"
+        return f"{rows}: {measured.count:,} of {measured.rows:,}, {share}. {verdict}"
+
+    def _describe_violation(self, tested: Measure) -> str:
+        """Say that the test rows break a limit, and what to do about it."""
+        if self.finding.confidence is None:
+            advice = "It was aimed at on average only: set a confidence to keep it."
+        else:
+            advice = "Do not rely on it: use more rows, a higher confidence or a tighter limit."
+        return f"On {self.test_phrase} the limit “{tested.limit}” is broken, at {percent(tested.share, 2)}. {advice}"

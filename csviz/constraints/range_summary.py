@@ -1,0 +1,138 @@
+"""What the ranges of costs come to for a fitted model, in numbers and in sentences."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from csviz.common.arrays import Floats
+from csviz.common.text import counted, format_number
+from csviz.constraints.finding import Finding, Regret
+from csviz.constraints.limit import Mark
+from csviz.constraints.minimax_regret import MAX_ENUMERATED_RANGES
+from csviz.costs.sheet import CostSheet, Place
+
+_MAX_LISTED_RANGES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class RangeSummary:
+    """All that is needed to describe a model's ranges. `Result.range_summary` makes one."""
+
+    finding: Finding
+    costs: CostSheet  # with the ranges
+    chosen_costs: CostSheet  # with each range at the value that the model acts on
+    implied_costs: Floats  # (actions, classes): those plus any limits' surcharges
+    answers_to_costs: bool  # whether the model's decisions depend on the costs at all
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the JSON keys for the ranges, or none if there are no ranges."""
+        costs = self.costs
+        regret = self.finding.regret
+        if not costs.ranges:
+            return {}
+        ranges = []
+        for index, ((action, actual), cell) in enumerate(costs.ranges):
+            assert cell.ends is not None
+            low, high = cell.ends
+            ranges.append(
+                {
+                    "predicted": costs.actions[action],
+                    "actual": costs.classes[actual],
+                    "low": low,
+                    "high": high,
+                    "acts_on": float(self.chosen_costs.factors[action, actual]),
+                    "regret_if_known": None if regret is None else float(regret.bounds_if_known[index]),
+                }
+            )
+        return {
+            "implied_costs": self.implied_costs.tolist(),
+            "regret": None if regret is None else regret.bound,
+            "regret_margin": None if regret is None else regret.margin,
+            "midpoint_regret": None if regret is None else regret.midpoint_bound,
+            "ranges": ranges,
+            "narrow_first": None if regret is None else regret.narrow_first,
+        }
+
+    def paragraphs(self, n_sensitive_rows: int | None, rows_phrase: str) -> list[str]:
+        """Return a paragraph on the chosen costs and their regret, and one on what regret is; none without a regret.
+
+        `n_sensitive_rows` is how many of the rows that `rows_phrase` names are decided differently somewhere within the
+        ranges, if that is known.
+        """
+        regret = self.finding.regret
+        if regret is None:
+            return []
+        sentences = [self._describe_chosen_costs(), *self.regret_sentences()]
+        if n_sensitive_rows is not None:
+            sentences.append(
+                f"For {n_sensitive_rows:,} of {rows_phrase}, the decision depends on where the truth lies."
+            )
+        return [" ".join(sentences), _explain_bound(regret)]
+
+    def regret_sentences(self, mark: Mark = str) -> list[str]:
+        """Say what not knowing the costs may cost, and which range is most worth narrowing."""
+        regret = self.finding.regret
+        if regret is None:
+            return []
+        n_ranges = len(self.costs.ranges)
+        bound = mark(self.costs.amount(regret.bound, 2))
+        index = regret.narrow_first
+        if index is None:
+            subject = "The ranges make" if n_ranges > 1 else "The range makes"
+            sentence = f"{subject} no difference to this rule."
+            return [f"{sentence} Its regret is at most {bound} a row." if regret.bound else f"No regret. {sentence}"]
+
+        subject = "Worst regret"
+        if n_ranges > MAX_ENUMERATED_RANGES:
+            subject += " found"
+        if self.finding.limits:
+            subject += " before limits"
+        midpoints = "midpoints" if n_ranges > 1 else "midpoint"
+        midpoint_bound = format_number(regret.midpoint_bound, 2)
+        sentences = [f"{subject}: at most {bound} a row, against {midpoint_bound} for the {midpoints}."]
+        if n_ranges > 1:
+            place, _ = self.costs.ranges[index]
+            sentences.append(
+                f"Most worth narrowing: {self._describe_cell(place, mark)}. "
+                f"Knowing that would leave {format_number(regret.bounds_if_known[index], 2)}."
+            )
+        return sentences
+
+    def notes(self) -> list[str]:
+        """Say so if there are ranges that the model cannot respond to."""
+        if not self.costs.ranges or self.answers_to_costs:
+            return []
+        return ["This model takes no notice of costs, so the ranges change nothing. It is priced at their midpoints."]
+
+    def _describe_chosen_costs(self) -> str:
+        """List the value that the rule acts on within each of the first few ranges."""
+        phrases = []
+        for place, _ in self.costs.ranges[:_MAX_LISTED_RANGES]:
+            action, actual = place
+            cell = self.chosen_costs.cells[action][actual]
+            if cell.by_row:
+                value = f"{format_number(cell.factor)} × {cell.multiplied}"
+            else:
+                value = self.chosen_costs.amount(cell.factor)
+            phrases.append(f"{value} for {self._describe_cell(place)}")
+        n_unlisted = len(self.costs.ranges) - len(phrases)
+        if n_unlisted:
+            phrases.append(f"and {n_unlisted} more")
+        return f"The rule of least worst regret acts on a cost of {'; '.join(phrases)}."
+
+    def _describe_cell(self, place: Place, mark: Mark = str) -> str:
+        """Return the phrase for a cell of the cost matrix, such as "predicting A when it is D"."""
+        action, actual = place
+        verb = "predicting" if action < len(self.costs.classes) else "choosing"
+        return f"{verb} {mark(self.costs.actions[action])} when it is {mark(self.costs.classes[actual])}"
+
+
+def _explain_bound(regret: Regret) -> str:
+    """Say what regret is, and how its upper bound is made up."""
+    source = "its own" if regret.by_own_beliefs else "the blend's"
+    rows = counted(regret.stakes.fixed.shape[1], "held-out training row")
+    return (
+        "Regret is how much more the rule costs than the best rule for the true costs. The figure is an upper "
+        f"bound, meant to hold for 19 training samples in 20: {format_number(regret.least.regret, 2)} is expected "
+        f"under {source} probabilities on {rows}, and {format_number(regret.margin, 2)} allows for their error. "
+        "Other figures price a range at its midpoint."
+    )
