@@ -203,19 +203,19 @@ def broken_limits(limits: Sequence[Limit], costs: CostSheet, outcome: Outcome) -
     return tuple(limit for limit in limits if measure(limit, costs, outcome).is_over)
 
 
-def broken_by_single_answer(limits: Sequence[Limit], costs: CostSheet, action: int) -> tuple[Limit, ...]:
+def broken_by_constant_action(limits: Sequence[Limit], costs: CostSheet, action: int) -> tuple[Limit, ...]:
     """Return the limits that are broken by giving every row the action at this index, whatever the rows are."""
     return tuple(
         limit for limit in limits if limit.at_most < 1 and limit.cells(costs.actions, costs.classes)[action].any()
     )
 
 
-def best_allowed_answer(limits: Sequence[Limit], costs: CostSheet, mean_costs: Floats) -> int | None:
+def best_feasible_action(limits: Sequence[Limit], costs: CostSheet, mean_costs: Floats) -> int | None:
     """Return the cheapest action that keeps the limits when every row gets it, or None if none does.
 
     `mean_costs`, of shape (actions,), is what each action costs when every row gets it.
     """
-    feasible = [action for action in range(len(mean_costs)) if not broken_by_single_answer(limits, costs, action)]
+    feasible = [action for action in range(len(mean_costs)) if not broken_by_constant_action(limits, costs, action)]
     return min(feasible, key=lambda action: mean_costs[action], default=None)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from csviz.common.text import format_count, format_number
-from csviz.constraints.limit import Limit, best_allowed_answer, broken_by_single_answer, broken_limits
+from csviz.constraints.limit import Limit, best_feasible_action, broken_by_constant_action, broken_limits
 from csviz.costs.intervals import Interval, Saving
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
@@ -56,13 +56,13 @@ def constant_baseline(result: Result, outcome: Outcome, action: int) -> Baseline
     """Return the baseline that gives every row the action at this index."""
     costs = result.experiment.costs
     name = costs.actions[action]
-    breaks = broken_by_single_answer(result.experiment.limits, costs, action)
+    breaks = broken_by_constant_action(result.experiment.limits, costs, action)
     return other_baseline(f"Always {name}", f"always choosing {name!r}", outcome, outcome.deciding(action), breaks)
 
 
 def best_constant_action(limits: Sequence[Limit], costs: CostSheet, outcome: Outcome) -> int:
     """Return the cheapest action for all rows among those that keep the limits, or if none does, among all."""
-    allowed = best_allowed_answer(limits, costs, outcome.single_costs)
+    allowed = best_feasible_action(limits, costs, outcome.single_costs)
     return outcome.best_single[0] if allowed is None else allowed
 
 
@@ -71,7 +71,7 @@ def main_baseline(result: Result, outcome: Outcome) -> Baseline | None:
     current = current_baseline(result, outcome)
     if current and not current.breaks:
         return current
-    action = best_allowed_answer(result.experiment.limits, result.experiment.costs, outcome.single_costs)
+    action = best_feasible_action(result.experiment.limits, result.experiment.costs, outcome.single_costs)
     return None if action is None else constant_baseline(result, outcome, action)
 
 

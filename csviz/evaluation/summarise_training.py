@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.constraints.limit import Limit, best_allowed_answer
+from csviz.constraints.limit import Limit, best_feasible_action
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Column
@@ -125,7 +125,7 @@ def _test_performance(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet
     """Return the cost on the test rows, and the saving against the best constant action that keeps the limits."""
     cost = _estimate_mean(test.paid, test.weights, test.interval)
     constant_costs = np.array([test.deciding(action).mean_cost for action in range(len(costs.actions))])
-    baseline = best_allowed_answer(limits, costs, constant_costs)
+    baseline = best_feasible_action(limits, costs, constant_costs)
     saving = None
     if baseline is not None:
         constant = test.deciding(baseline)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.text import exact_number, format_count, format_number
-from csviz.constraints.limit import broken_by_single_answer, broken_limits
+from csviz.constraints.limit import broken_by_constant_action, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.baselines import cost_blind
@@ -134,7 +134,7 @@ def _results_table(result: Result, part: Part, exact: bool) -> Rows:
         add_row(title, rows_phrase, blind.mean_cost, outcome.n_cases, blind.interval)
 
     action = best_constant_action(experiment.limits, experiment.costs, outcome)
-    broken = broken_by_single_answer(experiment.limits, experiment.costs, action)
+    broken = broken_by_constant_action(experiment.limits, experiment.costs, action)
     within = " within the limits" if experiment.limits and not broken else ""
     title = mark_if_over_limit(f"Best single answer{within}: {experiment.costs.actions[action]}", broken)
     add_row(title, rows_phrase, float(outcome.single_costs[action]), outcome.n_cases)

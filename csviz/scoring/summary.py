@@ -13,7 +13,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.text import counted, format_count, format_number, listed
-from csviz.constraints.limit import Limit, Measure, best_allowed_answer, percent
+from csviz.constraints.limit import Limit, Measure, best_feasible_action, percent
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.table_model import TableModel
@@ -325,7 +325,7 @@ class Tally:
             for mean, deviation in zip(means.tolist(), deviations.tolist(), strict=True)
         )
         single_costs = self._single_answer_totals / total_weight
-        best = None if self._has_unknown_limits else best_allowed_answer(self._limits, costs, single_costs)
+        best = None if self._has_unknown_limits else best_feasible_action(self._limits, costs, single_costs)
         has_fractions = (confusion % 1).any()
         summary = replace(
             summary,

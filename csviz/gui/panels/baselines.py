@@ -11,7 +11,7 @@ from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from csviz.common.text import aligned_numbers, format_number, shortened
-from csviz.constraints.limit import Limit, broken_by_single_answer, broken_limits
+from csviz.constraints.limit import Limit, broken_by_constant_action, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.savings import (
@@ -50,7 +50,7 @@ def single_answer_line(outcome: Outcome, costs: CostSheet, limits: Sequence[Limi
     name = costs.actions[action]
     mean_cost = float(outcome.single_costs[action])
     always = f"always {strong(shortened(name, 14))}"
-    violated = broken_by_single_answer(limits, costs, action)
+    violated = broken_by_constant_action(limits, costs, action)
     if violated:
         markup = mark_if_over_limit(f"best single answer, {always}", violated)
         return BaselineLine(mean_cost, markup, lambda: _violation_tooltip(violated))
