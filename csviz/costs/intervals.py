@@ -45,6 +45,7 @@ def mean_interval(
     groups: Ints | None = None,
     actual: Ints | None = None,
     folds: int = 1,
+    pseudo_row_weight: float = 1.0,
 ) -> Interval:
     """Return a 95% confidence interval for the mean of `values` on new rows.
 
@@ -66,6 +67,8 @@ def mean_interval(
         How many held-out folds are pooled. Their models trained on each other's rows, so their mistakes are
         correlated. No unbiased estimate of that exists (Bengio and Grandvalet, 2004), and as an allowance the rows
         count for only as many as each model trained on.
+    pseudo_row_weight : float
+        The weight of a pseudo-row, relative to the mean weight of the rows.
     """
     values = np.asarray(values, dtype=float)
     pseudo_values = np.array(extremes, dtype=float)
@@ -90,6 +93,7 @@ def mean_interval(
                 class_effect = design_effect((actual == label).astype(float), weights, group_codes)
                 pseudo_row_size = max(pseudo_row_size, class_effect)
 
+    pseudo_row_size *= pseudo_row_weight
     pseudo_weight = pseudo_row_size * _Z**2 / 2  # at each extreme
     total_weight = len(values) + 2 * pseudo_weight
     centre = (mean * len(values) + pseudo_weight * pseudo_values.sum()) / total_weight

@@ -203,7 +203,27 @@ class Outcome:
 
     def interval_of(self, values: Floats, extremes: Interval) -> Interval:
         """Return a 95% interval for the mean of any `values`, (rows,), that lie between the two `extremes`."""
-        return mean_interval(values, extremes, self.weights, groups=self.groups, actual=self.actual, folds=self.folds)
+        return mean_interval(
+            values,
+            extremes,
+            self.weights,
+            groups=self.groups,
+            actual=self.actual,
+            folds=self.folds,
+            pseudo_row_weight=self._unseen_mistake_weight,
+        )
+
+    @cached_property
+    def _unseen_mistake_weight(self) -> float:
+        """Return the weight, at most 1, of a row with the largest cost that matters as much as any unseen mistake.
+
+        In weighted data the class with the costly mistakes is often the one whose rows stand for few cases.
+        """
+        cost_ranges = np.ptp(self.typical_costs, axis=0)
+        if self.cases is None or not cost_ranges.any() or not self.class_rows.all():
+            return 1.0
+        class_weights = np.bincount(self.actual, self.weights) / self.class_rows
+        return min(1.0, float((class_weights * cost_ranges).max() / cost_ranges.max()))
 
     def saving_over(self, other: Outcome) -> Saving:
         """Return how much less these decisions cost than `other`'s, on the same rows at the same costs.

@@ -196,6 +196,12 @@ class Dataset(HasCache):
         return tuple(self.column(name) for name in self.features)
 
     @property
+    def identifying_columns(self) -> tuple[Column, ...]:
+        """Return the features by which rows are copies. A date or an id-like column, which may differ, is not one."""
+        firm_columns = tuple(column for column in self.feature_columns if not column.is_tentative)
+        return firm_columns or self.feature_columns
+
+    @property
     def class_counts(self) -> Ints:
         """The number of rows of each class, shape (n_classes,)."""
         return np.bincount(self.y, minlength=len(self.classes))
@@ -281,6 +287,6 @@ def row_keys(columns: Iterable[Floats], n_rows: int) -> NDArray[np.uint64]:
 
 def first_copies(data: Dataset) -> Ints:
     """Return, for each row, the index of the first row with the same features: its own, if it repeats none."""
-    keys = row_keys((column.values for column in data.feature_columns), len(data))
+    keys = row_keys((column.values for column in data.identifying_columns), len(data))
     _, first_rows, codes = np.unique(keys, return_index=True, return_inverse=True)
     return first_rows[codes]

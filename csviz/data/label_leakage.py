@@ -69,7 +69,7 @@ def _balanced_sample(y: Ints, rows: Ints, size: int) -> Ints:
 
 def _without_copies(data: Dataset, rows: Ints) -> Ints:
     """Return `rows` with one of each set of copies, which would otherwise vote for each other's class."""
-    features = [data.column(name).values[rows] for name in data.features[:_IDENTIFYING_FEATURES]]
+    features = [column.values[rows] for column in data.identifying_columns[:_IDENTIFYING_FEATURES]]
     keys = row_keys([data.y[rows].astype(float), *features], len(rows))
     _, first_positions = np.unique(keys, return_index=True)
     distinct_rows = rows[np.sort(first_positions)]

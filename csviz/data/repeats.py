@@ -47,7 +47,7 @@ def safe_split(data: Dataset, features: tuple[str, ...], split: Split, seed: int
 def find_repeats(data: Dataset, pairs: list[tuple[Ints, Ints]]) -> Repeats:
     """Count the test rows that copy a training row, over the (training, test) `pairs` of a split."""
     n_tested = sum(len(test) for _, test in pairs)
-    columns = [column.values for column in data.feature_columns]
+    columns = [column.values for column in data.identifying_columns]
     screening_keys = row_keys(columns[:_N_SCREENING_COLUMNS], len(data))
     if len(np.unique(screening_keys)) == len(data):  # most data ends here, without a pass over the other columns
         return Repeats(n_tested, 0)
@@ -84,7 +84,7 @@ def _shuffled_within_classes(data: Dataset) -> Iterator[Floats]:
     """Yield each feature's values, shuffled among the rows of each class, so that any copies are by chance."""
     random = np.random.default_rng(0)
     rows_by_class = [np.flatnonzero(data.y == label) for label in np.unique(data.y)]
-    for column in data.feature_columns:
+    for column in data.identifying_columns:
         shuffled = column.values.copy()
         for rows in rows_by_class:
             shuffled[rows] = random.permutation(column.values[rows])
@@ -112,7 +112,8 @@ def _nearest_neighbour_error(data: Dataset, rows: Ints) -> float:
     both = np.concatenate([queries, references])
     n_queries = len(queries)
 
-    columns = [data.feature_columns[index] for index in spread_sample(len(data.features), _MAX_NEIGHBOUR_COLUMNS)]
+    all_columns = data.identifying_columns
+    columns = [all_columns[index] for index in spread_sample(len(all_columns), _MAX_NEIGHBOUR_COLUMNS)]
     encoder = fit_encoder(columns, references)
     X = encoder.transform(stored_rows(encoder.inputs, data, both))
     X = X / np.maximum(np.abs(X).max(axis=0), 1e-300)  # first, so that the variance cannot overflow
@@ -120,7 +121,7 @@ def _nearest_neighbour_error(data: Dataset, rows: Ints) -> float:
 
     # Squared distances, without the query's own norm, which does not change their order.
     distances = (X[n_queries:] ** 2).sum(axis=1) - 2 * X[:n_queries] @ X[n_queries:].T
-    keys = row_keys((column.values[both] for column in data.feature_columns), len(both))
+    keys = row_keys((column.values[both] for column in data.identifying_columns), len(both))
     distances[keys[:n_queries, None] == keys[n_queries:]] = np.inf
     neighbours = references[distances.argmin(axis=1)]
     return float(np.mean(data.y[queries] != data.y[neighbours]))

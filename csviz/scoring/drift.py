@@ -27,6 +27,8 @@ from csviz.runtime.reading.encoding import Input
 
 _MIN_EFFECT_SIZE = 0.2
 _MIN_RELATIVE_COST_CHANGE = 0.05
+_MIN_POOLED_CHANGE = 0.25  # in the share of rare or of new categories, in a column of many
+_MAX_SPREAD_RATIO = 10  # of the new rows' costs to the test rows'
 
 # The significance level of each family of tests, which Bonferroni's correction shares among its members. The chance of
 # any false alarm in a file is at most about their sum.
@@ -98,7 +100,10 @@ def broken_promises(
     drift = []
     for column, title, old, new in comparisons:
         # A few rows often hold no costly mistake, and then their own spread is too small.
-        standard_error = math.hypot(old.error, max(old.spread, new.spread) / math.sqrt(n_rows))
+        spread = max(old.spread, new.spread)
+        if old.spread:  # a few wild costs must not hide themselves by widening the test
+            spread = min(spread, _MAX_SPREAD_RATIO * old.spread)
+        standard_error = math.hypot(old.error, spread / math.sqrt(n_rows))
         rounding_error = 1e-9 * new.spread
         threshold = max(critical_value * standard_error, _MIN_RELATIVE_COST_CHANGE * abs(old.value), rounding_error)
         if abs(new.value - old.value) > threshold:
@@ -122,6 +127,10 @@ def _column_sentences(
         sentences.append(f"{feature.name!r} is missing in {_describe_change(old.missing, missing, 0)}.")
     shares = column_shares(values, weights, old.cuts, None if feature.categories is None else old.common)
     drifted = _drifted_shares(old.shares, shares, alpha)
+    if feature.categories is not None and len(old.common) < len(feature.categories):
+        # Categories were common, or were kept, partly by chance, so the pooled shares of the others always rise.
+        changes = np.abs(np.subtract(shares.values, old.shares.values))
+        drifted = [index for index in drifted if index < len(old.common) or changes[index] >= _MIN_POOLED_CHANGE]
     if not drifted:
         return sentences
     if feature.categories is None:

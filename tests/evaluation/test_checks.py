@@ -47,6 +47,17 @@ def test_copies_of_noise_are_kept_together_unasked(tmp_path, options):
     assert all(check["passed"] for check in unasked.summary["checks"])
 
 
+def test_a_date_that_differs_between_copies_does_not_hide_them(tmp_path):
+    random = np.random.default_rng(0)
+    a, b, c = random.normal(size=(3, 200)).round(3).repeat(3, axis=1)
+    exported = np.datetime64("2024-01-01") + random.integers(365, size=600)
+    label = random.integers(2, size=200).repeat(3)
+    path = written(tmp_path / "a.csv", a=a, b=b, c=c, exported=exported.astype(str), label=label)
+    summary = run_experiment(path, model="forest").summary
+    assert summary["test"]["mean_cost"] > 0.35  # the labels are noise
+    assert all(check["passed"] for check in summary["checks"])
+
+
 def test_compare_keeps_copies_together_unasked(tmp_path):
     experiment = opened(noise(tmp_path / "noise.csv"))
     compared = deque(compare(experiment, Plan(("forest",), repeats=2)), 1).pop()

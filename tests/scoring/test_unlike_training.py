@@ -67,3 +67,22 @@ def test_the_training_file_with_its_blank_scores_has_not_drifted(tmp_path):
     model = trained(table, tmp_path, model="scores", scores={"bad": "score"}).model
     summary = scored(model, table, tmp_path)
     assert summary.undecided == 100 and not [drift for drift in summary.drift if drift.column == "score"]
+
+
+def test_many_equally_common_categories_have_not_drifted(tmp_path):
+    def with_branches(table, seed):
+        return table.assign(
+            branch=[f"B{number}" for number in np.random.default_rng(seed).integers(60, size=len(table))]
+        )
+
+    for seed in range(3):
+        model = trained(with_branches(payments(700, seed), seed), tmp_path, categorical=["branch"]).model
+        summary = scored(model, with_branches(payments(1000, 10 + seed), 10 + seed), tmp_path)
+        assert not [drift for drift in summary.drift if drift.column == "branch"]
+
+
+def test_a_few_wild_costs_break_the_promise(tmp_path):
+    model = trained(payments(400, 0), tmp_path, cost_lines=["actual,good,bad", "good,0,100", "bad,amount,amount"]).model
+    new_rows = payments(400, 1)
+    new_rows.loc[new_rows.index[new_rows["y"] == "bad"][:4], "amount"] = 9_999_999
+    assert scored(model, new_rows, tmp_path).as_promised is False

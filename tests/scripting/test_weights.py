@@ -63,6 +63,14 @@ def test_a_table_of_many_millions_of_cases_stays_small_and_exact(tmp_path):
     assert data.class_cases.tolist() == table.groupby("outcome")["n"].sum().tolist()
 
 
+def test_a_rare_costly_class_among_a_million_cases_gets_a_useful_interval(tmp_path):
+    table = pd.DataFrame({"test": list("ppnn"), "outcome": ["bad", "good"] * 2, "n": [90, 5000, 10, 994_900]})
+    costs = ["actual,good,bad", "good,0,1", "bad,200,0"]
+    path = saved(table, tmp_path / "counts.csv")
+    low, high = run_experiment(path, model="logistic", cost_lines=costs, weight="n").summary["test"]["interval"]
+    assert 0.005 < low < high < 0.02  # the false alarms alone cost 0.005, and calling nobody bad costs 0.02
+
+
 def test_inspect_counts_cases(tmp_path):
     said = facts("inspect", saved(count_table(), tmp_path / "counts.csv"), "--weight", "n")
     assert (said["rows"], said["weight"], said["ignored"]) == (24, "n", [])
