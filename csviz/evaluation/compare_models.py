@@ -22,7 +22,7 @@ from csviz.evaluation.comparison_results import Comparison, Plan, Trial, has_one
 from csviz.evaluation.parallel import map_in_parallel
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
-from csviz.experiment.run import evaluated
+from csviz.experiment.run import evaluate_model
 from csviz.experiment.stages import Stages
 
 _DEFAULT_REPEATS = 5  # of a hold-out split
@@ -143,7 +143,7 @@ def _run_task(task: _Task) -> Trial:
             if index == 0:
                 seconds = time.perf_counter() - start_time
                 if task.keep_result:
-                    result = evaluated(experiment, stages, model, settings, task.train_rows, task.test_rows)
+                    result = evaluate_model(experiment, stages, model, settings, task.train_rows, task.test_rows)
 
             outcome = evaluate(experiment, stages.inputs(experiment).data, model, task.test_rows)
             row_costs += outcome.paid * outcome.weights / len(experiments)

@@ -16,7 +16,7 @@ from csviz.evaluation.note import Note
 from csviz.evaluation.parallel import check_jobs
 from csviz.evaluation.savings import format_interval, mark_if_over_limit
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.result import Result, related_rows
+from csviz.experiment.result import Result, dependence_groups
 from csviz.models.catalog import model_kind
 
 MAX_REPEATS = 1000
@@ -159,7 +159,7 @@ class Comparison:
         split = self.experiment.split
         mean_test_rows = round(float(np.mean([len(trial.rows) for trial in trials])))
         rows = counted(mean_test_rows, "test row")
-        groups = related_rows(self.experiment, trials[0].rows) if split.by_group else None
+        groups = dependence_groups(self.experiment, trials[0].rows) if split.by_group else None
         if groups is not None:
             rows += f" in {counted(len(np.unique(groups)), 'group')}"
 
@@ -323,7 +323,7 @@ def _paired_interval(trials: Sequence[Trial], best: Sequence[Trial], experiment:
     differences = np.concatenate([own.row_costs - other.row_costs for own, other in zip(trials, best, strict=True)])
     by_row = np.bincount(row_index, differences) / times_tested
     max_gap = max(trial.max_cost_gap for trial in trials)
-    groups = related_rows(experiment, rows)
+    groups = dependence_groups(experiment, rows)
     row_interval = mean_interval(by_row, (-max_gap, max_gap), None, groups, experiment.data.y[rows])
     row_errors = np.abs(np.subtract(row_interval, by_row.mean()))
 

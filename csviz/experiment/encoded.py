@@ -73,7 +73,7 @@ def cost_columns(costs: CostSheet, data: Dataset, rows: Ints) -> dict[str, Float
     return {name: data.column(name).values[rows] for name in costs.columns}
 
 
-def check_rows(formulas: tuple[Formula, ...], data: Dataset) -> None:
+def check_formulas_on_data(formulas: tuple[Formula, ...], data: Dataset) -> None:
     """Raise `InputError` if a cost formula has no value in some row of the data."""
 
     def row_name(index: int) -> str:
@@ -87,5 +87,5 @@ def check_rows(formulas: tuple[Formula, ...], data: Dataset) -> None:
 
 
 def _check_formulas(encoded: Encoded, formulas: tuple[Formula, ...]) -> None:
-    """Do `check_rows` in a form that `encoded` can cache."""
-    check_rows(formulas, encoded.data)
+    """Do `check_formulas_on_data` in a form that `encoded` can cache."""
+    check_formulas_on_data(formulas, encoded.data)

@@ -37,7 +37,7 @@ def can_interpolate(experiment: Experiment, cell: tuple[int, int], stages: Stage
     return all(stages.has_fit(experiment.with_costs(costs), train_rows) for costs in (below, above))
 
 
-def interpolated(experiment: Experiment, cell: tuple[int, int], stages: Stages) -> Result:
+def run_interpolated(experiment: Experiment, cell: tuple[int, int], stages: Stages) -> Result:
     """Run the experiment with a model that is interpolated along the cost in `cell`, and return the preview."""
     result = run(experiment, _InterpolatingStages(stages, cell))
     return replace(result, quality=Quality.PREVIEW)

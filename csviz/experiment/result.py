@@ -253,7 +253,7 @@ def evaluate_training(experiment: Experiment, stages: Stages, model: TableModel,
     return _build_outcome(experiment, rows, costs, responses)
 
 
-def pooled(experiment: Experiment, outcomes: Sequence[Outcome]) -> Outcome:
+def pool_folds(experiment: Experiment, outcomes: Sequence[Outcome]) -> Outcome:
     """Return the outcomes of the held-out folds as one, in the order of the rows."""
     rows = np.concatenate([outcome.rows for outcome in outcomes])
     order = np.argsort(rows)
@@ -303,7 +303,7 @@ def _build_outcome(
         belief=concatenate("belief"),
         potentials=concatenate("potentials"),
         probabilities=concatenate("probabilities"),
-        groups=related_rows(experiment, rows),
+        groups=dependence_groups(experiment, rows),
         cases=cases,
     )
 
@@ -311,7 +311,7 @@ def _build_outcome(
 # Rows that are not independent, which intervals must allow for
 
 
-def related_rows(experiment: Experiment, rows: Ints) -> Ints | None:
+def dependence_groups(experiment: Experiment, rows: Ints) -> Ints | None:
     """Return a group for each of `rows`, or None if they are independent.
 
     The groups are periods of time if the classes cluster in time, and otherwise the split's own groups.

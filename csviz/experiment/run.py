@@ -1,6 +1,6 @@
 """Running an experiment: training through `Stages`, and evaluating the model on its rows.
 
-`run` gives the final result. `first_draft` and `guessed` give quick ones for the window to show meanwhile.
+`run` gives the final result. `first_draft` and `guess_within_limits` give quick ones for the window to show meanwhile.
 """
 
 import time
@@ -16,7 +16,7 @@ from csviz.common.quality import Quality
 from csviz.constraints.finding import UnmetLimits
 from csviz.constraints.limit import measure
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.result import Result, evaluate, evaluate_training, pooled
+from csviz.experiment.result import Result, evaluate, evaluate_training, pool_folds
 from csviz.experiment.stages import Parameters, SavedFit, Stages, TrainedModel
 from csviz.experiment.table_model import TableModel
 from csviz.models.abilities import StoresBlend
@@ -67,7 +67,7 @@ def run(
         model = stages.fit(experiment, train_rows, chosen, show_draft)
         model = _tightened_if_broken(experiment, stages, model, chosen, train_rows, test_rows)
         model = stages.with_corners(experiment, train_rows, chosen, model)
-        result = evaluated(experiment, stages, model, chosen, train_rows, test_rows)
+        result = evaluate_model(experiment, stages, model, chosen, train_rows, test_rows)
         if folds and on_draft:
             on_draft(replace(result, quality=Quality.DRAFT))
         result = _finish(result, _fit_folds(experiment, stages, folds))
@@ -121,7 +121,7 @@ def _tightened_if_broken(
     return model
 
 
-def evaluated(
+def evaluate_model(
     experiment: Experiment, stages: Stages, model: TableModel, chosen: Parameters, train_rows: Ints, test_rows: Ints
 ) -> Result:
     """Return the result of a fitted model, with its priced decisions on the training rows and any test rows."""
@@ -153,7 +153,7 @@ def _finish(result: Result, folds: list[tuple[TableModel, Ints]]) -> Result:
     outcomes = [evaluate(experiment, result.data, model, rows) for model, rows in folds]
     return replace(
         result,
-        test=pooled(experiment, outcomes) if folds else result.test,
+        test=pool_folds(experiment, outcomes) if folds else result.test,
         folds=tuple(folds),
         converged=all(model.estimator.converged_ for model in all_models),
         notes=tuple(dict.fromkeys(notes)),
@@ -187,7 +187,7 @@ def fit_to_save(result: Result, *, with_blends: bool = False) -> SavedFit:
 def _result_of_saved_fit(experiment: Experiment, stages: Stages, saved: SavedFit) -> Result:
     """Evaluate the saved models on the rows that they were first evaluated on."""
     main = saved.main
-    result = evaluated(experiment, stages, main.model, saved.chosen, main.train_rows, main.test_rows)
+    result = evaluate_model(experiment, stages, main.model, saved.chosen, main.train_rows, main.test_rows)
     result = _finish(result, [(fold.model, fold.test_rows) for fold in saved.folds])
     return replace(result, seconds=saved.seconds)
 
@@ -211,7 +211,7 @@ def first_draft(experiment: Experiment, stages: Stages | None = None) -> Result:
     return _evaluate_draft(experiment, stages, model, chosen, train_rows, test_rows)
 
 
-def guessed(experiment: Experiment, stages: Stages, in_drag: bool = False) -> Result | None:
+def guess_within_limits(experiment: Experiment, stages: Stages, in_drag: bool = False) -> Result | None:
     """Return a quick result for an experiment with limits, or None unless the true search would take many fits.
 
     In a drag it guesses whenever it can, so that the frames follow on from each other.
@@ -224,7 +224,7 @@ def guessed(experiment: Experiment, stages: Stages, in_drag: bool = False) -> Re
     model = searcher.approximate(experiment.limits, experiment.confidence, always=in_drag)
     if model is None:
         return None
-    result = evaluated(experiment, stages, model, chosen, train_rows, test_rows)
+    result = evaluate_model(experiment, stages, model, chosen, train_rows, test_rows)
     return replace(result, quality=Quality.PREVIEW if in_drag else Quality.DRAFT)
 
 
@@ -234,7 +234,7 @@ def _evaluate_draft(
     """Return an early model's result on samples of the training and test rows."""
     train_sample = _sample_rows(experiment, train_rows)
     test_sample = _sample_rows(experiment, test_rows)
-    result = evaluated(experiment, stages, model, chosen, train_sample, test_sample)
+    result = evaluate_model(experiment, stages, model, chosen, train_sample, test_sample)
     return replace(result, quality=Quality.DRAFT)
 
 

@@ -13,7 +13,7 @@ from csviz.common.quality import Quality
 from csviz.costs.presets import cell_span
 from csviz.costs.sheet import Cell
 from csviz.examples.catalog import EXAMPLES
-from csviz.experiment.interpolation import can_interpolate, interpolated
+from csviz.experiment.interpolation import can_interpolate, run_interpolated
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
 from csviz.figures.views.catalog import draw
@@ -29,7 +29,7 @@ def disagreements(experiment, cells, positions):
                 dragged = experiment.with_costs(costs.with_cell(*cell, Cell(factor)))
                 guess, exact = (
                     np.append(result.train.decisions, result.test.decisions)
-                    for result in (interpolated(dragged, cell, stages), run(dragged, stages))
+                    for result in (run_interpolated(dragged, cell, stages), run(dragged, stages))
                 )
                 shares.append(np.mean(guess != exact))
     return np.array(shares)

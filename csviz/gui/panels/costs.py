@@ -23,7 +23,7 @@ from csviz.common.text import format_number
 from csviz.costs.cell import Cell
 from csviz.costs.presets import PRESETS, Preset, cell_span
 from csviz.costs.sheet import Place
-from csviz.experiment.encoded import check_rows
+from csviz.experiment.encoded import check_formulas_on_data
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.table_model import TableModel
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
@@ -178,7 +178,7 @@ class CostModel(MatrixModel):
         try:
             cell = parse_cell(str(value), numeric_names)
             edited = experiment.with_costs(experiment.costs.with_cell(action, actual, cell))
-            check_rows(edited.costs.formulas, edited.data)
+            check_formulas_on_data(edited.costs.formulas, edited.data)
         except InputError as error:
             self.refused_text = {(action, actual): str(value)}
             self.refused.emit(f"{error} The old cost stays.")

@@ -13,9 +13,9 @@ from csviz.common.text import shortened
 from csviz.constraints.finding import UnmetLimits
 from csviz.constraints.limit import Limit, percent
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.interpolation import can_interpolate, interpolated
+from csviz.experiment.interpolation import can_interpolate, run_interpolated
 from csviz.experiment.result import Result
-from csviz.experiment.run import first_draft, guessed, run, wants_draft
+from csviz.experiment.run import first_draft, guess_within_limits, run, wants_draft
 from csviz.experiment.stages import Stages
 from csviz.gui.state.session import Notice, Session, is_same_experiment
 from csviz.gui.work.worker import Worker, error_message
@@ -245,14 +245,14 @@ def _results(
         yield run(experiment, stages)
         return
     if dragged_cell and can_interpolate(experiment, dragged_cell, stages):
-        yield interpolated(experiment, dragged_cell, stages)
+        yield run_interpolated(experiment, dragged_cell, stages)
         return
     quick_result = None
     if wants_draft(experiment):
         with suppress(UnmetLimits):  # all the rows may keep a limit that a sample cannot
             quick_result = first_draft(experiment, stages)
     else:
-        quick_result = guessed(experiment, stages, is_dragging)
+        quick_result = guess_within_limits(experiment, stages, is_dragging)
     if quick_result is not None:
         yield quick_result
         if is_dragging:
