@@ -134,6 +134,11 @@ def check_outputs(outputs: Iterable[Output], inputs: Iterable[ProtectedFile]) ->
         _check_suffix(output)
 
 
+def has_known_suffix(path: PathLike) -> bool:
+    """Return whether a name ends in the suffix of a known format, which csviz may or may not write."""
+    return Path(path).suffix.lower() in _SUFFIXES_OF_KNOWN_FORMATS
+
+
 def source_files(data: Dataset) -> list[ProtectedFile]:
     """Return the files that the rows were read from."""
     if not isinstance(data.origin, Source):
@@ -202,7 +207,7 @@ def _check_suffix(output: Output) -> None:
     kind = output.kind
     suffix = Path(output.path).suffix.lower()
     takes_any_name = kind in _SAVED_KINDS.values()
-    if suffix in kind.suffixes or (takes_any_name and suffix not in _SUFFIXES_OF_KNOWN_FORMATS):
+    if suffix in kind.suffixes or (takes_any_name and not has_known_suffix(output.path)):
         return
     *others, last = (allowed for allowed in kind.suffixes if allowed)
     choices = f"{', '.join(others)} or {last}" if others else last

@@ -7,7 +7,7 @@ import pandas as pd
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QTextBrowser
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QTextBrowser
 
 from csviz import load_model
 from csviz.cli import main
@@ -225,3 +225,15 @@ def test_generated_data_never_takes_the_place_of_unsaved_work_or_of_its_file(lau
     app.choose(app.window.data_panel.source, "moons")
     assert (app.session.experiment.data.name, app.window.saver.path) == ("Moons", None)
     assert (tmp_path / "work.csviz").exists()
+
+
+def test_a_typed_suffix_of_another_format_is_refused_and_a_missing_one_is_added(app, monkeypatch, tmp_path):
+    def export_python_as(name):
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), "Python (*.py)"))
+        app.do("python")
+
+    export_python_as("rule.sql")
+    assert "Exported Python cannot be written as .sql" in app.notice
+    assert list(tmp_path.glob("rule*")) == []
+    export_python_as("rule.v2")
+    assert list(tmp_path.glob("rule*")) == [tmp_path / "rule.v2.py"]

@@ -1,1 +1,1 @@
-"""Questions, dialogs and pages that open beside the window."""
+"""The dialogs that ask the user something. All but `questions` are imported only when they are first opened."""

@@ -1,6 +1,7 @@
-"""The controls for how a file is read: its sheet, separator, header row, decimal mark and encoding.
+"""The widgets that preview a file.
 
-The first rows of a file, under a row of pickers for what each column is.
+`ReadSettings` holds the controls for how the file is parsed. `ImportTable` shows its first rows, with pickers in the
+header for each column's role.
 """
 
 from collections.abc import Mapping
@@ -19,7 +20,9 @@ from csviz.readers.formats.dialect import SEPARATORS
 from csviz.readers.preview import Preview
 from csviz.readers.spellings import Doubt
 
-_SETTINGS = {
+Index = QModelIndex | QPersistentModelIndex
+
+_SETTING_TITLES = {  # by field of `ReadOptions`
     "sheet": "Sheet",
     "separator": "Separator",
     "header_row": "Header row",
@@ -41,45 +44,12 @@ _ENCODINGS = {  # by the names that `codecs` gives them
     "big5": "Traditional Chinese",
     "cp949": "Korean",
 }
-_OPTIONS: dict[str, dict[Any, str]] = {
-    "separator": {mark: name.capitalize() for mark, name in SEPARATORS.items()},
+_SETTING_OPTIONS: dict[str, dict[Any, str]] = {  # for every setting but the sheet, whose options come from the file
+    "separator": {separator: name.capitalize() for separator, name in SEPARATORS.items()},
     "header_row": {0: "None"} | {number: f"Row {number}" for number in range(1, 31)},
     "decimal": {".": "Point: 1.5", ",": "Comma: 1,5"},
     "encoding": _ENCODINGS,
 }
-
-
-class ReadSettings(QWidget):
-    chosen = Signal(str, object)  # a field of `ReadOptions`, and its new value
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.pickers = {name: Choice(title, letters=10) for name, title in _SETTINGS.items()}
-        self._fields = {
-            name: boxed(column(label(_SETTINGS[name], "muted"), picker, spacing=2))
-            for name, picker in self.pickers.items()
-        }
-        self.setLayout(row(*self._fields.values(), None, spacing=12))
-        for name, picker in self.pickers.items():
-            picker.chosen.connect(partial(self.chosen.emit, name))
-        self.show_settings(ReadOptions(), ())
-
-    def show_settings(self, settings: ReadOptions, sheets: tuple[str, ...]) -> None:
-        """Only those that the file's format has."""
-        for name, picker in self.pickers.items():
-            value = getattr(settings, name)
-            offered = _OPTIONS.get(name) or {sheet: sheet for sheet in sheets}
-            self._fields[name].setVisible(value is not None)
-            if value is not None:
-                picker.show_value(value, offered if value in offered else offered | {value: str(value)})
-
-    def offer_all(self, options: ReadOptions, *, encoding: bool = True) -> None:
-        """For a file that has never been read, so that there is something to try."""
-        if all(field.isHidden() for field in self._fields.values()):
-            for name in _OPTIONS:
-                self.pickers[name].show_value(getattr(options, name), {None: "Automatic"} | _OPTIONS[name])
-                self._fields[name].setVisible(name != "encoding" or encoding)
-
 
 ROLES = {
     "number": "Number",
@@ -91,7 +61,7 @@ ROLES = {
     "score": "Score",
     "ignored": "Ignored",
 }
-_MEANINGS = {
+_ROLE_TIPS = {
     "number": "A feature, read as numbers",
     "category": "A feature, read as categories",
     "date": "A feature, of which the model sees the hour, the weekday and the month",
@@ -101,81 +71,134 @@ _MEANINGS = {
     "score": "Another system's probability or raw score for a class, to be turned into decisions",
     "ignored": "Not shown to the model, but still there for costs, groups and dates",
 }
+_BOLD_ROLES = ("label", "current", "weight", "score")
+
 KEEP_CODES = "keep_codes"
-_WAYS: dict[Doubt, dict[str | None, str]] = {
+_READINGS: dict[Doubt, dict[str | None, str]] = {  # the ways to read a column, for each kind of ambiguity
     "spelling": {None: "As guessed", "as_written": "As written", "merge": "Merged"},
     "dates": {None: "Day first", "month_first": "Month first"},
     "codes": {None: "Code: missing", KEEP_CODES: "Code: kept"},
 }
-_WAY_TIPS = {
+_READING_TIPS = {
     "spelling": "As written: every different text is its own value, NA too. Merged: Yes is yes, and NA is missing.",
     "dates": "Whether 02/01/2024 is in January or in February.",
     "codes": "Whether a code such as -9999, far from the column's other values, means that the cell is missing.",
 }
-_LONGEST_CELL = 28
-Index = QModelIndex | QPersistentModelIndex
+
+_MAX_COLUMN_CHARACTERS = 28  # a column's name is cut to this, and no cell makes the column wider
+_MAX_CELL_CHARACTERS = 200
+_ROWS_MEASURED = 20  # for a column's width
+_MAX_VISIBLE_COLUMNS = 60
+_PICKER_MARGIN = 4  # pixels on each side
 
 
-class _Rows(QAbstractTableModel):
+class ReadSettings(QWidget):
+    """A row of pickers for a file's sheet, separator, header row, decimal mark and encoding."""
+
+    chosen = Signal(str, object)  # a field of `ReadOptions`, and its new value
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pickers = {name: Choice(title, letters=10) for name, title in _SETTING_TITLES.items()}
+        self._fields = {
+            name: boxed(column(label(_SETTING_TITLES[name], "muted"), picker, spacing=2))
+            for name, picker in self.pickers.items()
+        }
+        self.setLayout(row(*self._fields.values(), None, spacing=12))
+        for name, picker in self.pickers.items():
+            picker.chosen.connect(partial(self.chosen.emit, name))
+        self.show_settings(ReadOptions(), ())
+
+    def show_settings(self, settings: ReadOptions, sheets: tuple[str, ...]) -> None:
+        """Show the settings that a file was read with, and hide those that its format does not have."""
+        for name, picker in self.pickers.items():
+            value = getattr(settings, name)
+            self._fields[name].setVisible(value is not None)
+            if value is None:
+                continue
+            options = _SETTING_OPTIONS.get(name) or {sheet: sheet for sheet in sheets}
+            if value not in options:
+                options = options | {value: str(value)}
+            picker.show_value(value, options)
+
+    def offer_all(self, options: ReadOptions, *, encoding: bool = True) -> None:
+        """Show every text setting if none is shown yet, so that the user has something to try on an unreadable file."""
+        if all(field.isHidden() for field in self._fields.values()):
+            for name, setting_options in _SETTING_OPTIONS.items():
+                self.pickers[name].show_value(getattr(options, name), {None: "Automatic"} | setting_options)
+                self._fields[name].setVisible(name != "encoding" or encoding)
+
+
+class _PreviewModel(QAbstractTableModel):
+    """The first rows of a file and what is known of its columns. It is empty if there is no preview."""
+
     def __init__(self, preview: Preview | None, scores: Mapping[str, str], view: QWidget) -> None:
         super().__init__(view)
-        self.scored = {column: name for name, column in scores.items()}
-        self.classes = [*(preview.class_counts if preview else ()), *scores]
-        self.uses = list(preview.uses.items()) if preview else []
-        self.rows, self._lines = (preview.rows, preview.lines) if preview else ([], [])
+        self.uses = dict(preview.uses) if preview else {}
+        self.names = list(self.uses)
+        self.rows = preview.rows if preview else []
+        self._line_numbers = preview.lines if preview else []
+        self.missing_codes = preview.options.missing if preview else ()
+        class_counts = preview.class_counts if preview else {}
+        self.classes = [*class_counts, *scores]
+        self.scored_classes = {name: class_name for class_name, name in scores.items()}  # by column name
         self.doubts = dict(preview.doubts) if preview else {}
-        self.doubts |= {
-            name: "dates" if use.text_mode == "month_first" else "spelling" for name, use in self.uses if use.text_mode
-        }
-        self.missing = preview.options.missing if preview else ()
-        self._muted = view.palette().color(QPalette.ColorRole.PlaceholderText)
-        self._tint = QColor(view.palette().color(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
-        self._tint.setAlphaF(0.16)
+        for name, use in self.uses.items():
+            if use.text_mode:  # a choice that has been made keeps its picker, so that it can be undone
+                self.doubts[name] = "dates" if use.text_mode == "month_first" else "spelling"
+        self._ignored_colour = view.palette().color(QPalette.ColorRole.PlaceholderText)
+        self._label_colour = QColor(view.palette().color(QPalette.ColorGroup.Active, QPalette.ColorRole.Highlight))
+        self._label_colour.setAlphaF(0.16)
 
     def rowCount(self, parent: Index | None = None) -> int:
+        """Return the number of rows previewed."""
         return len(self.rows)
 
     def columnCount(self, parent: Index | None = None) -> int:
-        return len(self.uses)
+        """Return the number of columns in the file."""
+        return len(self.names)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        use = self.uses[index.column()][1]
+        """Return a cell's text, alignment or colours."""
+        use = self.uses[self.names[index.column()]]
         match role:
             case Qt.ItemDataRole.DisplayRole:
-                return shortened(self.rows[index.row()][index.column()], 200)
+                return shortened(self.rows[index.row()][index.column()], _MAX_CELL_CHARACTERS)
             case Qt.ItemDataRole.TextAlignmentRole:
                 side = Qt.AlignmentFlag.AlignRight if use.numeric else Qt.AlignmentFlag.AlignLeft
                 return side | Qt.AlignmentFlag.AlignVCenter
             case Qt.ItemDataRole.ForegroundRole if use.role == "ignored":
-                return self._muted
+                return self._ignored_colour
             case Qt.ItemDataRole.BackgroundRole if use.role == "label":
-                return self._tint
+                return self._label_colour
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        """Head each row with its line number in the file, and each column with its name."""
         if orientation == Qt.Orientation.Vertical:
-            return str(self._lines[section]) if role == Qt.ItemDataRole.DisplayRole else None
-        name, use = self.uses[section]
+            return str(self._line_numbers[section]) if role == Qt.ItemDataRole.DisplayRole else None
+        name = self.names[section]
         match role:
             case Qt.ItemDataRole.DisplayRole:
-                return shortened(name, _LONGEST_CELL)
+                return shortened(name, _MAX_COLUMN_CHARACTERS)
             case Qt.ItemDataRole.ToolTipRole:
                 return plain_tip(name)
             case Qt.ItemDataRole.TextAlignmentRole:
                 return Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop
-            case Qt.ItemDataRole.ForegroundRole if use.role == "ignored":
-                return self._muted
+            case Qt.ItemDataRole.ForegroundRole if self.uses[name].role == "ignored":
+                return self._ignored_colour
         return None
 
 
-class _Columns(QTableView):
-    """The pickers sit in the header, under the names. Each is made when it first scrolls into view.
+class _PickerTable(QTableView):
+    """A table with pickers in its header, under the names. Each is created when it first scrolls into view.
 
-    A column has a second one only where its texts might be read another way, or to name the class that it scores.
+    Every column has a picker for its role, in `pickers`. Its second one, in `way_pickers`, is shown only if its text
+    could be read another way, or to name the class that it scores.
     """
 
-    role_chosen = Signal(str, str)  # the column, and its role
-    way_chosen = Signal(str, object)  # the column, and the way to read its texts or the class that it scores
+    role_chosen = Signal(str, str)  # the column's name, and its role
+    way_chosen = Signal(str, object)  # the column's name, and the way to read its text or the class that it scores
 
     def __init__(self) -> None:
         super().__init__()
@@ -186,114 +209,149 @@ class _Columns(QTableView):
         self.setTabKeyNavigation(False)
         self.setWordWrap(False)
         self.setCornerButtonEnabled(False)
-        self.pickers: dict[int, Choice] = {}
+        self.pickers: dict[int, Choice] = {}  # by column index
         self.way_pickers: dict[int, Choice] = {}
-        self._rows = _Rows(None, {}, self)
-        specimen = Choice("", ROLES, letters=8)
-        specimen.ensurePolished()
-        self._picker_size = specimen.sizeHint()
-        line = self.fontMetrics().height()
+        self._model = _PreviewModel(None, {}, self)
+        sample_picker = Choice("", ROLES, letters=8)
+        sample_picker.ensurePolished()
+        self._picker_size = sample_picker.sizeHint()
         self._fit_header()
         self.horizontalHeader().setSectionsClickable(False)
-        self.verticalHeader().setDefaultSectionSize(line + 8)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().sectionResized.connect(self._place_pickers)
 
     def show_preview(self, preview: Preview | None, scores: Mapping[str, str]) -> None:
-        old, self._rows = self._rows, _Rows(preview, scores, self)
-        widths = [self.columnWidth(position) for position in range(len(old.uses))]
-        if [name for name, _ in old.uses] != [name for name, _ in self._rows.uses]:
-            widths = list(map(self._natural_width, range(len(self._rows.uses))))
-            for pickers in (self.pickers, self.way_pickers):
-                while pickers:
-                    picker = pickers.popitem()[1]
-                    picker.hide()
-                    picker.deleteLater()
+        """Show a new preview. If its columns are the same as before, their widths and pickers are kept."""
+        old_model = self._model
+        self._model = _PreviewModel(preview, scores, self)
+        columns = range(len(self._model.names))
+        if self._model.names == old_model.names:
+            widths = [self.columnWidth(index) for index in columns]
+        else:
+            widths = [self._natural_width(index) for index in columns]
+            self._delete_pickers()
         self._fit_header()
-        scrolled = self.horizontalScrollBar().value()
-        self.setModel(self._rows)
-        old.deleteLater()
+        scroll_position = self.horizontalScrollBar().value()
+        self.setModel(self._model)
+        old_model.deleteLater()
         self.horizontalHeader().blockSignals(True)
-        for position, width in enumerate(widths):
-            self.setColumnWidth(position, width)
+        for index, width in enumerate(widths):
+            self.setColumnWidth(index, width)
         self.horizontalHeader().blockSignals(False)
         self.updateGeometries()
-        self.horizontalScrollBar().setValue(scrolled)
-        for position in self.pickers:
-            self._show_use(position)
+        self.horizontalScrollBar().setValue(scroll_position)
+        for index in self.pickers:
+            self._update_pickers(index)
         self._place_pickers()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """Move the pickers with their columns."""
         super().scrollContentsBy(dx, dy)
         self._place_pickers()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Add pickers for the columns that come into view."""
         super().resizeEvent(event)
         self._place_pickers()
 
     def _fit_header(self) -> None:
-        pickers = 1 + bool(self._rows.doubts or self._rows.scored)
-        self.horizontalHeader().setFixedHeight(self._picker_top(pickers) + 2)
+        """Make the header tall enough for one row of pickers, or for two if any column needs a second."""
+        n_picker_rows = 2 if self._model.doubts or self._model.scored_classes else 1
+        self.horizontalHeader().setFixedHeight(self._picker_top(n_picker_rows) + 2)
 
-    def _picker_top(self, place: int) -> int:
-        return self.fontMetrics().height() + 11 + place * (self._picker_size.height() + 3)
+    def _picker_top(self, picker_row: int) -> int:
+        """Return the y coordinate of a row of pickers within the header."""
+        return self.fontMetrics().height() + 11 + picker_row * (self._picker_size.height() + 3)
 
-    def _natural_width(self, position: int) -> int:
-        texts = [self._rows.uses[position][0], *(row[position] for row in self._rows.rows[:20])]
-        longest = shortened(max(texts, key=len), _LONGEST_CELL)
-        return max(self._picker_size.width() + 8, round(1.1 * self.fontMetrics().horizontalAdvance(longest)) + 16)
+    def _natural_width(self, index: int) -> int:
+        """Return the width that fits a column's picker, its name and its first cells."""
+        texts = [self._model.names[index], *(cells[index] for cells in self._model.rows[:_ROWS_MEASURED])]
+        longest = shortened(max(texts, key=len), _MAX_COLUMN_CHARACTERS)
+        text_width = round(1.1 * self.fontMetrics().horizontalAdvance(longest)) + 16
+        return max(self._picker_size.width() + 2 * _PICKER_MARGIN, text_width)
+
+    def _visible_columns(self) -> range:
+        """Return the indices of the columns that are in view."""
+        first = max(0, self.columnAt(0))
+        last = self.columnAt(self.viewport().width())  # -1 if no column reaches the right edge
+        stop = first + _MAX_VISIBLE_COLUMNS if last < 0 else last + 1
+        return range(first, min(stop, len(self._model.names)))
 
     def _place_pickers(self) -> None:
-        header, count = self.horizontalHeader(), len(self._rows.uses)
-        first, last = max(0, self.columnAt(0)), self.columnAt(self.viewport().width())
-        for position in range(first, min(count, first + 60) if last < 0 else min(count, last + 1)):
-            if position not in self.pickers:
-                self._add_picker(position)
-        height = self._picker_size.height()
-        for place, pickers in enumerate((self.pickers, self.way_pickers)):
-            for position, picker in pickers.items():
-                left = header.sectionViewportPosition(position)
-                picker.setGeometry(left + 4, self._picker_top(place), header.sectionSize(position) - 8, height)
+        """Create any pickers that the visible columns lack, and move all of them under their columns' names."""
+        for index in self._visible_columns():
+            if index not in self.pickers:
+                self._add_pickers(index)
+        header = self.horizontalHeader()
+        for picker_row, pickers in enumerate((self.pickers, self.way_pickers)):
+            for index, picker in pickers.items():
+                left = header.sectionViewportPosition(index) + _PICKER_MARGIN
+                width = header.sectionSize(index) - 2 * _PICKER_MARGIN
+                picker.setGeometry(left, self._picker_top(picker_row), width, self._picker_size.height())
 
-    def _add_picker(self, position: int) -> None:
-        name, before = self._rows.uses[position][0], self.way_pickers.get(position - 1, self)
-        role, way = Choice(f"Role of {name}", ROLES), Choice(f"How to read {name}")
-        for picker, signal in ((role, self.role_chosen), (way, self.way_chosen)):
+    def _add_pickers(self, index: int) -> None:
+        """Create a column's two pickers, which follow those of the column before in the tab order."""
+        name = self._model.names[index]
+        role_picker = Choice(f"Role of {name}", ROLES)
+        way_picker = Choice(f"How to read {name}")
+        for picker, signal in ((role_picker, self.role_chosen), (way_picker, self.way_chosen)):
             picker.setParent(self.horizontalHeader().viewport())
             picker.chosen.connect(partial(signal.emit, name))
-        QWidget.setTabOrder(before, role)
-        QWidget.setTabOrder(role, way)
-        self.pickers[position], self.way_pickers[position] = role, way
-        self._show_use(position)
-        role.show()
+        QWidget.setTabOrder(self.way_pickers.get(index - 1, self), role_picker)
+        QWidget.setTabOrder(role_picker, way_picker)
+        self.pickers[index] = role_picker
+        self.way_pickers[index] = way_picker
+        self._update_pickers(index)
+        role_picker.show()
 
-    def _show_use(self, position: int) -> None:
-        (name, use), role, way = self._rows.uses[position], self.pickers[position], self.way_pickers[position]
-        is_score = name in self._rows.scored
-        shown = "score" if is_score else use.role
-        offered = {key: title for key, title in ROLES.items() if key != "date" or use.has_calendar}
-        role.show_value(shown, offered)
-        role.setToolTip(plain_tip(f"{_MEANINGS[shown]}{f' ({use.reason})' if use.reason else ''}."))
-        font = role.font()
-        font.setBold(shown in ("label", "current", "weight", "score"))
-        role.setFont(font)
-        way.setVisible(is_score or name in self._rows.doubts)
-        if is_score:
-            way.show_value(self._rows.scored[name], {one: f"for {one}" for one in self._rows.classes})
-            way.setToolTip("The class that this column scores.")
-        elif doubt := self._rows.doubts.get(name):
-            keeps_codes = doubt == "codes" and f"{name}=" in self._rows.missing
-            way.show_value(KEEP_CODES if keeps_codes else use.text_mode, _WAYS[doubt])
-            way.setToolTip(plain_tip(_WAY_TIPS[doubt]))
+    def _delete_pickers(self) -> None:
+        """Delete every column's pickers."""
+        for pickers in (self.pickers, self.way_pickers):
+            while pickers:
+                _, picker = pickers.popitem()
+                picker.hide()
+                picker.deleteLater()
+
+    def _update_pickers(self, index: int) -> None:
+        """Set a column's two pickers from the preview."""
+        name = self._model.names[index]
+        self._update_role_picker(self.pickers[index], name)
+        self._update_way_picker(self.way_pickers[index], name)
+
+    def _update_role_picker(self, picker: Choice, name: str) -> None:
+        """Show a column's role, with its meaning and the reason for any guess in the tooltip."""
+        use = self._model.uses[name]
+        role = "score" if name in self._model.scored_classes else use.role
+        options = {key: title for key, title in ROLES.items() if key != "date" or use.has_calendar}
+        picker.show_value(role, options)
+        reason = f" ({use.reason})" if use.reason else ""
+        picker.setToolTip(plain_tip(f"{_ROLE_TIPS[role]}{reason}."))
+        font = picker.font()
+        font.setBold(role in _BOLD_ROLES)
+        picker.setFont(font)
+
+    def _update_way_picker(self, picker: Choice, name: str) -> None:
+        """Show the class that a column scores or the way that it is read, or hide the picker if neither applies."""
+        model = self._model
+        picker.setVisible(name in model.scored_classes or name in model.doubts)
+        if name in model.scored_classes:
+            options = {class_name: f"for {class_name}" for class_name in model.classes}
+            picker.show_value(model.scored_classes[name], options)
+            picker.setToolTip("The class that this column scores.")
+        elif doubt := model.doubts.get(name):
+            keeps_codes = doubt == "codes" and f"{name}=" in model.missing_codes
+            picker.show_value(KEEP_CODES if keeps_codes else model.uses[name].text_mode, _READINGS[doubt])
+            picker.setToolTip(plain_tip(_READING_TIPS[doubt]))
 
 
-class ImportTable(_Columns):
-    """While the label is scrolled out of view, a copy of its column stays at the nearer edge."""
+class ImportTable(_PickerTable):
+    """The preview table. While the label's column is scrolled out of view, a copy stays `pinned` at the nearer edge."""
 
     def __init__(self) -> None:
-        self._label: int | None = None
+        self._label_index: int | None = None  # set first, because the base class may place its pickers
         super().__init__()
-        self.pinned = _Columns()
+        self.pinned = _PickerTable()
         self.pinned.setParent(self)
         self.pinned.hide()
         self.pinned.setAccessibleName("The label")
@@ -306,25 +364,33 @@ class ImportTable(_Columns):
         self.pinned.verticalScrollBar().valueChanged.connect(self.verticalScrollBar().setValue)
 
     def show_preview(self, preview: Preview | None, scores: Mapping[str, str]) -> None:
-        uses = list(preview.uses.items()) if preview else []
-        self._label = None
+        """Show a new preview, and copy its label's column into the pinned table."""
+        self._label_index = None
         super().show_preview(preview, scores)
-        self._label = at = next((at for at, (_, use) in enumerate(uses) if use.role == "label"), None)
-        if preview is None or at is None:
+        roles = [use.role for use in self._model.uses.values()]
+        if preview is None or "label" not in roles:
             self.pinned.hide()
             return
-        rows = [row[at : at + 1] for row in preview.rows]
-        self.pinned.show_preview(replace(preview, uses=dict([uses[at]]), rows=rows, doubts=self._rows.doubts), scores)
+        index = roles.index("label")
+        self._label_index = index
+        name = self._model.names[index]
+        rows = [cells[index : index + 1] for cells in preview.rows]
+        label_only = replace(preview, uses={name: preview.uses[name]}, rows=rows, doubts=self._model.doubts)
+        self.pinned.show_preview(label_only, scores)
         self._place_pickers()
 
     def _place_pickers(self) -> None:
+        """Place the pickers, and the pinned copy of the label's column."""
         super()._place_pickers()
-        if self._label is None:
+        if self._label_index is None:
             return
-        area, frame = self.viewport().geometry(), self.frameWidth()
-        left, width = self.columnViewportPosition(self._label), self.columnWidth(self._label)
+        viewport = self.viewport().geometry()
+        border = self.frameWidth()
+        left = self.columnViewportPosition(self._label_index)
+        width = self.columnWidth(self._label_index)
         self.pinned.setColumnWidth(0, width)
-        edge = area.left() + (0 if left < 0 else area.width() - width)
-        self.pinned.setGeometry(edge - frame, 0, width + 2 * frame, area.bottom() + 1 + frame)
-        self.pinned.setVisible((left < 0 or left + width > area.width()) and width < area.width() / 2)
+        pinned_left = viewport.left() if left < 0 else viewport.left() + viewport.width() - width
+        self.pinned.setGeometry(pinned_left - border, 0, width + 2 * border, viewport.bottom() + 1 + border)
+        is_out_of_view = left < 0 or left + width > viewport.width()
+        self.pinned.setVisible(is_out_of_view and width < viewport.width() / 2)
         self.pinned.raise_()

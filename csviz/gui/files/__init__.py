@@ -1,1 +1,1 @@
-"""Files and the clipboard, in and out of the window."""
+"""Moves files and clipboard text into and out of the window, in the background."""

@@ -1,13 +1,8 @@
 """The labels, buttons, layouts and input controls that the panels, tabs and dialogs are built from.
 
 An input control emits `chosen` only when the user changes it. Setting it with `show_value` emits nothing, so a panel
-can display the current state without causing another edit.
-
-Disables a control, with the reason in its tooltip.
-
-Paints headings in a drop-down list.
-
-Formats keyboard shortcuts.
+can display the current state without causing another edit. `grey_out` disables any control, with the reason in its
+tooltip.
 """
 
 import html
@@ -44,6 +39,14 @@ from csviz.gui.widgets.theme import icon
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # an item of a row or column, where None is a stretch
 
+# Reasons for `grey_out` that several parts of the window give.
+SAVED_MODEL = "A saved model holds no rows, so it cannot be changed or judged. Open some data."
+UP_TO_DATE = "The model is trained on every edit so far."
+NO_STEPS = "This model has no steps to show."
+
+HEADING = Qt.ItemDataRole.UserRole + 1  # the data role that holds the heading to paint above an item
+
+_HEADING_PADDING = 4
 _MAX_BOLD_LENGTH = 40
 _MAX_OPTION_LENGTH = 60
 _MIN_LOG_VALUE = 1e-300
@@ -381,12 +384,6 @@ def follow_in_tab_order(previous: QWidget, container: QWidget) -> None:
             previous = control
 
 
-# Reasons for `grey_out` that several parts of the window give.
-SAVED_MODEL = "A saved model holds no rows, so it cannot be changed or judged. Open some data."
-UP_TO_DATE = "The model is trained on every edit so far."
-NO_STEPS = "This model has no steps to show."
-
-
 def grey_out(control: QWidget | QAction, reason: str) -> None:
     """Disable a control and its children, and show `reason` as their tooltip.
 
@@ -416,10 +413,6 @@ def _outermost_reason(control: QObject | None) -> str:
     if control is None:
         return ""
     return _outermost_reason(control.parent()) or control.property("whyGrey") or ""
-
-
-HEADING = Qt.ItemDataRole.UserRole + 1  # the data role that holds the heading to paint above an item
-_HEADING_PADDING = 4
 
 
 class HeadedItems(QStyledItemDelegate):
