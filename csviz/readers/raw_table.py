@@ -230,7 +230,7 @@ def read_table(file: InputFile, options: ReadOptions, keep_as_text: Iterable[str
 def _read_batches(file: InputFile, table: Table, numeric: Collection[int]) -> tuple[list[Batch], bool]:
     """Return the table's batches without their empty rows, and whether they reach the end of the file."""
     width = len(table.header)
-    batches = []
+    batches: list[Batch] = []
     n_rows = 0
     for batch in table.batches(numeric):
         if file.max_cells is not None and n_rows * width >= file.max_cells:
