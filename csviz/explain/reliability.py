@@ -37,7 +37,7 @@ class Bin:
     """One point of a reliability curve: rows with similar scores for a class."""
 
     rows: int  # how many it has
-    said: float  # the mean probability or, for an uncalibrated model, the mean rank of the score from 0 to 1
+    predicted: float  # the mean probability or, for an uncalibrated model, the mean rank of the score from 0 to 1
     observed: Estimate  # the share that is really of the class
 
 
@@ -45,15 +45,15 @@ class Bin:
 class Threshold:
     """A probability of one class at which the cheapest action changes."""
 
-    chance: float  # the probability
+    probability: float
     below: int  # the cheapest action just below it
     above: int  # and just above it
 
     @property
     def percent(self) -> str:
         """The probability as every caption writes it: to two figures, and more where it is close to certainty."""
-        n_nines = int(-np.log10(max(1 - self.chance, 1e-9)))
-        return f"{format_number(100 * self.chance, 2 + n_nines)}%"
+        n_nines = int(-np.log10(max(1 - self.probability, 1e-9)))
+        return f"{format_number(100 * self.probability, 2 + n_nines)}%"
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Reliability:
     has_probabilities: bool  # whether the model claims to be calibrated
     curves: tuple[Curve, ...]  # one for each class
     main_class: int  # the rarer of two classes, or of more the one that costs most
-    lost: Saving | None  # what recalibrating would save; None with too few rows
+    recalibration_saving: Saving | None  # None with too few rows
     agreement: float  # the share of its decisions that are the cheapest under its own probabilities; 0 without any
 
 
@@ -170,7 +170,7 @@ def threshold_sentence(reliability: Reliability) -> str:
 
 def reliability_sentence(reliability: Reliability) -> str:
     """Describe what recalibrating the model would save."""
-    saving = reliability.lost
+    saving = reliability.recalibration_saving
     if saving is None:
         return "There are too few rows to tell what recalibrating would save."
     remedy = "Recalibrating its probabilities" if reliability.has_probabilities else "Calibrating its scores"

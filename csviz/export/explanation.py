@@ -60,12 +60,12 @@ class Explanation:
         heading = f"Its chance of {name}" if reliability.has_probabilities else f"Rank of its score for {name}"
         rows = [[heading, "Rows", f"Really {name}"]]
         for point in reliability.curves[reliability.main_class].bins:
-            rows.append([f"{point.said:.1%}", f"{point.rows:,}", _format_share(point.observed)])
+            rows.append([f"{point.predicted:.1%}", f"{point.rows:,}", _format_share(point.observed)])
         return rows
 
     def facts(self) -> dict[str, Any]:
         """Return everything as the values that `csviz explain --json` prints."""
-        cost_lost = self.reliability.lost
+        cost_lost = self.reliability.recalibration_saving
         return {
             "columns": [asdict(column) for column in self.importance.columns],
             "by": self.breakdown.column,
@@ -98,10 +98,12 @@ class Explanation:
         actions = self.costs.actions
         return {
             "name": self.costs.classes[class_index],
-            "bins": [{"rows": point.rows, "said": point.said, **_share_facts(point.observed)} for point in curve.bins],
+            "bins": [
+                {"rows": point.rows, "said": point.predicted, **_share_facts(point.observed)} for point in curve.bins
+            ],
             "rival": self.costs.classes[curve.rival],
             "thresholds": [
-                {"chance": threshold.chance, "below": actions[threshold.below], "above": actions[threshold.above]}
+                {"chance": threshold.probability, "below": actions[threshold.below], "above": actions[threshold.above]}
                 for threshold in curve.thresholds
             ],
         }

@@ -38,7 +38,7 @@ def trial(case, seed, world):
         np.mean([holds(rise.interval, true_cost(rise.name) - cost) for rise in importance_of(result, "test").columns]),
         np.mean([holds(group.cost.interval, cost) for group in branches]),
         any(group.has_higher_cost or group.has_higher_error_rate for group in branches),
-        reliability_of(result, "test").lost.interval[0] > 0,
+        reliability_of(result, "test").recalibration_saving.interval[0] > 0,
     )
 
 

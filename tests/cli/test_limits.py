@@ -204,3 +204,14 @@ def test_sampling_weights_count_in_a_workload_but_add_no_confidence(tmp_path):
     assert 0.03 < 0.9 * norm.sf(cut_off) + 0.1 * norm.sf(cut_off - 3) <= 0.05
     with pytest.raises(ValueError, match="too few rows"):  # 700 rows of good, which stand for 6,300
         run_experiment(tmp_path / "sample.csv", limits="actual=good,at-most=0.2%", **options)
+
+
+def test_with_sampling_weights_a_limit_is_priced_by_the_case(tmp_path):
+    random = np.random.default_rng(0)
+    sick = np.arange(600) % 2
+    table = pd.DataFrame({"x": random.normal(size=600) + sick, "w": random.uniform(0.5, 6, 600), "y": sick})
+    table.to_csv(tmp_path / "survey.csv", index=False)
+    options = {"weight": "w", "model": "gmm-baseline", "limits": "actual=1,at-most=4%"}
+    result = run(open_request({"data": tmp_path / "survey.csv", **options})[0].experiment)
+    paragraph = result.limit_summary.paragraphs()[0]
+    assert "a case to the cost of" in paragraph and "Test rows: " in paragraph

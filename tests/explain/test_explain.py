@@ -129,16 +129,18 @@ def test_every_row_is_in_one_group(result, by):
 def test_only_wrong_probabilities_lose_money():
     result = trained(data=applicants(6000))
     sound = reliability_of(result, "test")
-    assert [threshold.chance for threshold in sound.curves[1].thresholds] == pytest.approx([1 / 6])
-    assert sound.lost.interval[0] < 0 < sound.lost.interval[1]
+    assert [threshold.probability for threshold in sound.curves[1].thresholds] == pytest.approx([1 / 6])
+    assert sound.recalibration_saving.interval[0] < 0 < sound.recalibration_saving.interval[1]
     assert "chooses 'bad' above 17%, and otherwise 'good'" in threshold_sentence(sound)
     odds = result.test.probabilities * [12, 1]
     chances = odds / odds.sum(axis=1, keepdims=True)
     rosy = replace(result.test.deciding(1 * (chances[:, 1] > 1 / 6)), probabilities=chances)
     found = reliability_of(replace(result, test=rosy), "test")
-    assert found.lost.is_clear and found.lost.mean == pytest.approx(rosy.mean_cost - result.test.mean_cost, abs=0.04)
+    assert found.recalibration_saving.is_clear and found.recalibration_saving.mean == pytest.approx(
+        rosy.mean_cost - result.test.mean_cost, abs=0.04
+    )
     assert threshold_sentence(reliability_of(trained("cost-blind"), "test")) == ""
-    assert all(point.said < point.observed.value for point in found.curves[1].bins[2:])
+    assert all(point.predicted < point.observed.value for point in found.curves[1].bins[2:])
 
 
 @pytest.mark.parametrize("model", ["logistic", "adversarial", "gmm-baseline", "structured-svm"])

@@ -235,7 +235,7 @@ def _draw_reliability(analysis: Reliability, scene: Scene) -> Figure:
     index = classes.index(checked_class) if checked_class in classes else analysis.main_class
     curve = analysis.curves[index]
     name = shortened(classes[index], 14)
-    predicted = [point.said for point in curve.bins]
+    predicted = [point.predicted for point in curve.bins]
     observed = [point.observed.value for point in curve.bins]
 
     # The axes end just past the largest probability that is drawn, which for a rare class is far below 1.
@@ -243,7 +243,7 @@ def _draw_reliability(analysis: Reliability, scene: Scene) -> Figure:
     if analysis.has_probabilities:
         probabilities += predicted
     if curve.thresholds:
-        probabilities.append(curve.thresholds[0].chance)
+        probabilities.append(curve.thresholds[0].probability)
     top = min(1.0, 1.1 * max(probabilities))
 
     layers, legend = _threshold_lines(curve, scene, analysis.has_probabilities)
@@ -283,7 +283,7 @@ def _threshold_lines(curve: Curve, scene: Scene, has_probabilities: bool) -> tup
     legend: list[Key] = []
     for threshold in curve.thresholds:
         colour = palette.colour(threshold.above)
-        position = [threshold.chance, threshold.chance]
+        position = [threshold.probability, threshold.probability]
         past_both_ends = [-1.0, 2.0]
         x, y = (position, past_both_ends) if has_probabilities else (past_both_ends, position)
         layers.append(line(x, y, colour, palette, width=1.6, dash="dashed"))

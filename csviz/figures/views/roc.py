@@ -49,7 +49,7 @@ def roc(scene: Scene) -> Figure:
         note = f"{_threshold_note(result, name, thresholds[0])} Costs differ by row, so “now” can lie off the curve."
     else:
         class_weights = np.bincount(outcome.actual, outcome.weights)
-        odds = thresholds[0].chance / (1 - thresholds[0].chance)
+        odds = thresholds[0].probability / (1 - thresholds[0].probability)
         slope = odds * class_weights[negative] / class_weights[positive]
         iso_cost_x = np.clip(x + (np.array([0, 1]) - y) / slope, 0, 1)
         iso_cost_y = y + slope * (iso_cost_x - x)
