@@ -1,6 +1,6 @@
 """The error for input that the user can put right, and the message to show for an error."""
 
-from csviz.runtime.checks import InputError
+from csviz.runtime.errors import InputError
 
 __all__ = ["InputError", "message_or_memory_hint"]
 

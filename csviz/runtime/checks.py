@@ -1,14 +1,12 @@
-"""The error for bad input, the checks that raise it, and the largest sizes that a model takes."""
+"""The checks that refuse bad input, and the largest sizes that a model takes."""
 
 import numpy as np
+
+from csviz.runtime.errors import InputError
 
 MAX_CELLS = 200_000_000  # rows × columns, in a table or an array of features
 MAX_COST = 1e100  # in size; sums of squares of larger costs overflow
 MAX_FORMULA_LENGTH = 1000  # characters
-
-
-class InputError(ValueError):
-    """Bad input. The message names the cause and the way out, and is shown to the person as it is."""
 
 
 def require(condition: object, message: str) -> None:

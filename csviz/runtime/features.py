@@ -10,7 +10,8 @@ import numpy as np
 
 from csviz.runtime.arrays import Floats
 from csviz.runtime.checkpoints import checkpoint
-from csviz.runtime.checks import MAX_CELLS, InputError, require, require_shapes
+from csviz.runtime.checks import MAX_CELLS, require, require_shapes
+from csviz.runtime.errors import InputError
 from csviz.runtime.kernels import KERNELS, Landmarks
 from csviz.runtime.scaling import Scaler
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csviz.runtime.arrays import Bools, Floats
-from csviz.runtime.checks import InputError
+from csviz.runtime.errors import InputError
 from csviz.runtime.formula import Formula, evaluate_postfix
 from csviz.runtime.reading.cells import (
     LARGEST_NUMBER,
