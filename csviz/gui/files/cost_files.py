@@ -1,4 +1,4 @@
-"""Costs to and from files and the clipboard."""
+"""Reads and writes the costs, as files and on the clipboard."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,25 +21,36 @@ from csviz.storage.outputs import (
 
 
 class CostFiles:
+    """Carries out the window's commands that open, save, copy and paste costs."""
+
     def __init__(self, session: Session, jobs: FileJobs, saver: Saver, window: QWidget) -> None:
-        self._session, self._jobs, self._saver, self._window = session, jobs, saver, window
+        self._session = session
+        self._jobs = jobs
+        self._saver = saver
+        self._window = window
 
     def ask(self) -> None:
+        """Ask for a cost file, and read it."""
         if path := questions.ask_open_path(self._window, "Open costs", {"Cost tables": ""}):
             self.open(path)
 
     def open(self, path: str) -> None:
+        """Read the costs from a file."""
         self._read(later("readers.costs.files:read_costs", path), path)
 
     def paste(self) -> None:
+        """Paste a single value into the selected cell, or a table in place of all the costs."""
         text = QApplication.clipboard().text()
-        if len(text.split()) == 1 and not set(text) & set(",;|") and (cell := self._session.viewpoint.cell):
+        cell = self._session.viewpoint.cell
+        is_single_value = len(text.split()) == 1 and not set(text) & set(",;|")
+        if is_single_value and cell:
             table: Any = self._window.findChild(QWidget, "costTable")
             table.model().setData(table.model().index(*cell), text.strip())
         else:
             self._read(later("readers.costs.files:costs_from_text", text))
 
     def copy(self) -> None:
+        """Put the costs on the clipboard, separated by tabs for a spreadsheet."""
         self._jobs.copy("the costs", later("readers.costs.files:costs_as_text", self._session.experiment.costs, "\t"))
 
     def save(self) -> None:
@@ -54,21 +65,26 @@ class CostFiles:
     def _save_to(self, path: str, *, replaces_changes: bool = False) -> None:
         """Write the costs. Unless it `replaces_changes`, ask first if another program has changed their file."""
         write_costs = later("readers.costs.files:write_costs", self._session.experiment.costs)
-        known = [file for file in self._saver.input_files if file.holds_costs and file.content_digest]
+        known_files = [file for file in self._saver.input_files if file.holds_costs and file.content_digest]
 
         def write(path: str) -> ProtectedFile:
-            known_digests = [file.content_digest for file in known if file.is_at(path) or file.is_recognised_in(path)]
-            is_changed = known_digests and _cost_file(path).content_digest not in known_digests
+            """Write the file unless it has changed, and return its new record."""
+            known_digests = [
+                file.content_digest for file in known_files if file.is_at(path) or file.is_recognised_in(path)
+            ]
+            is_changed = bool(known_digests) and _cost_file(path).content_digest not in known_digests
             if is_changed and not replaces_changes:
                 raise ChangedOnDisk(path)
             write_costs(path)
             return _cost_file(path)
 
         def done(file: ProtectedFile) -> None:
+            """Remember the file as it now is, and confirm the write."""
             self._saver.note_input(file)
             self._session.announce(f"Wrote {Path(path).name}")
 
         def failed(error: Exception) -> None:
+            """Ask what to do about a changed file, and report any other error."""
             if isinstance(error, ChangedOnDisk):
                 overwrite = partial(self._save_to, path, replaces_changes=True)
                 self._saver.ask_about_changes(error, save_as=self.save, overwrite=overwrite)
@@ -78,30 +94,40 @@ class CostFiles:
         self._jobs.write(path, COSTS, write, done, failed)
 
     def _read(self, read: Callable[[Any, str | None], Any], path: str | None = None, rows: str | None = None) -> None:
+        """Call `read(data, rows)` in the background, and make the costs that it returns one edit.
+
+        `rows` says whether the table's rows are "predicted" or "actual". It is None until the user has been asked.
+        """
         if self._session.state.opened:
             self._session.notify(Notice("A saved model's costs cannot be changed. Open some data first."))
             return
         data = self._session.experiment.data
 
-        def work() -> tuple[ProtectedFile | None, Dataset, CostSheet, list[str]]:
+        def read_file() -> tuple[ProtectedFile | None, Dataset, CostSheet, list[str]]:
+            """Return the file's record, the data as the costs need it, the costs, and the reader's notes."""
             from csviz.readers.costs.files import read_costs_for_data
 
             file = _cost_file(path) if path else None
             return file, *read_costs_for_data(data, lambda dataset: read(dataset, rows))
 
-        def done(found: tuple[ProtectedFile | None, Dataset, CostSheet, list[str]]) -> None:
-            file, fitting, sheet, notes = found
+        def done(answer: tuple[ProtectedFile | None, Dataset, CostSheet, list[str]]) -> None:
+            """Apply the costs, and show the reader's notes."""
+            file, matching_data, sheet, notes = answer
 
-            def change(old: Experiment) -> Experiment:
-                return (old if fitting is data or old.data != data else old.with_data(fitting)).with_new_costs(sheet)
+            def with_costs(experiment: Experiment) -> Experiment:
+                """Set the costs, and the data that matches them unless the data was edited meanwhile."""
+                if matching_data is not data and experiment.data == data:
+                    experiment = experiment.with_data(matching_data)
+                return experiment.with_new_costs(sheet)
 
-            if self._session.edit("costs", change):
+            if self._session.edit("costs", with_costs):
                 self._session.notify(Notice(" ".join(notes)) if notes else None)
                 if path and file:
                     self._saver.note_input(file)
                     self._session.announce(f"Read the costs from {Path(path).name}")
 
-        def refused(error: Exception) -> None:
+        def on_error(error: Exception) -> None:
+            """Ask which way round the costs are if that is the problem, and otherwise report it."""
             from csviz.readers.costs.files import OrientationNeeded
 
             if not isinstance(error, OrientationNeeded):
@@ -115,9 +141,9 @@ class CostFiles:
                 self._window, "Which way round?", question, ["Rows are predicted", "Rows are actual"]
             )
             if answer is not None:
-                self._read(read, path, ("predicted", "actual")[answer])
+                self._read(read, path, rows="predicted" if answer == 0 else "actual")
 
-        self._jobs.run("Reading the costs", work, done, refused, path)
+        self._jobs.run("Reading the costs", read_file, done, on_error, path)
 
 
 def _cost_file(path: str) -> ProtectedFile:

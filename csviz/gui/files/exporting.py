@@ -1,4 +1,7 @@
-"""Taking results out of the window. Writers are named rather than imported, so they load off the GUI thread."""
+"""Exports figures, models, tables and code from the window.
+
+The writers are imported only inside their jobs, so that they load off the GUI thread.
+"""
 
 from __future__ import annotations
 
@@ -34,25 +37,34 @@ if TYPE_CHECKING:
 
 
 class Exporter:
+    """Carries out the window's commands that export or copy the result on screen."""
+
     def __init__(self, renderer: Renderer, jobs: FileJobs, saver: Saver, window: QWidget) -> None:
-        self._renderer, self._session = renderer, renderer.session
-        self._jobs, self._saver, self._window = jobs, saver, window
+        self._renderer = renderer
+        self._session = renderer.session
+        self._jobs = jobs
+        self._saver = saver
+        self._window = window
         self.scorer = Scorer(renderer, jobs, saver, window)
 
     @property
     def _scene(self) -> Scene:
+        """Return the scene of the frame on screen."""
         assert self._renderer.frame is not None
         return self._renderer.frame.scene
 
     @property
-    def _result(self) -> Any:
+    def _final_result(self) -> Any:
+        """Return the full-quality result of the frame on screen."""
         return self._scene.final
 
     @property
     def _saved_path(self) -> str | None:
+        """Return the experiment's file if it holds the present experiment, and otherwise None."""
         return None if self._saver.is_modified else self._saver.path
 
     def figure(self, views: Sequence[str]) -> None:
+        """Open the figure export dialog, with these views ticked."""
         from csviz.figures.print.panels import ScenePanels
         from csviz.gui.dialogs.export_dialog import ExportDialog
 
@@ -66,10 +78,11 @@ class Exporter:
 
     def model(self) -> None:
         """Ask for a name, and write the model file."""
-        result = self._result
+        result = self._final_result
         inputs = self._saver.input_files
 
         def write(path: str, with_training_rows: bool) -> None:
+            """Save the model with its training summary and the record of its input files."""
             from csviz.evaluation.summarise_training import with_training_summary
             from csviz.storage.model_file import save_model, with_input_files
 
@@ -80,9 +93,10 @@ class Exporter:
 
     def python(self) -> None:
         """Ask for a name, and write the model as Python."""
-        model = self._result.model
+        model = self._final_result.model
 
         def write(path: str, with_training_rows: bool) -> None:
+            """Write the Python module."""
             from csviz.export.python.module import export_python
 
             export_python(model, path, with_training_rows=with_training_rows)
@@ -90,49 +104,70 @@ class Exporter:
         self._write_model("Export model as Python", "_model.py", {"Python": ".py"}, PYTHON, write)
 
     def table(self, name: str) -> None:
-        save, part = later("export.tables:save_table", self._scene.result, name), self._scene.viewpoint.rows
-        self._write("Export table", f"_{name}.csv", questions.TABLE_FORMATS, TABLE, lambda path: save(path, part))
+        """Ask for a name, and write the "costs", "confusion" or "results" table."""
+        save = later("export.tables:save_table", self._scene.result, name)
+        row_subset = self._scene.viewpoint.rows
+        self._write("Export table", f"_{name}.csv", questions.TABLE_FORMATS, TABLE, lambda path: save(path, row_subset))
 
     def report(self, comparison: Comparison | None) -> None:
-        write, saved = later("report.result_report:write_report", self._scene), self._saved_path
+        """Ask for a name, and write the HTML report, with the comparison of models if one is given."""
+        write = later("report.result_report:write_report", self._scene)
+        experiment_path = self._saved_path
         self._write(
-            "Export report", "_report.html", {"Web page": ".html"}, REPORT, lambda path: write(path, saved, comparison)
+            "Export report",
+            "_report.html",
+            {"Web page": ".html"},
+            REPORT,
+            lambda path: write(path, experiment_path, comparison),
         )
 
     def points(self) -> None:
+        """Ask for a name, and write the data set as CSV."""
         write = later("readers.writing:write_dataset", self._session.experiment.data)
         self._write("Save points", "_points.csv", {"CSV": ".csv"}, POINTS, write)
 
     def rows(self, listing: Listing) -> None:
+        """Ask for a name, and write the listed rows."""
         self._write("Export rows", "_rows.csv", ROW_FORMATS, ROWS, later("scoring.listed_rows:write_listing", listing))
 
     def score(self) -> None:
+        """Ask for a file of new rows, and score it."""
         self.scorer.score()
 
     def copy_table(self, name: str) -> None:
-        result, part = self._scene.result, self._scene.viewpoint.rows
-        self._jobs.copy(f"the {name} table", later("export.tables:table_text", result, name, "markdown", part))
+        """Put a table on the clipboard as Markdown."""
+        result = self._scene.result
+        row_subset = self._scene.viewpoint.rows
+        self._jobs.copy(f"the {name} table", later("export.tables:table_text", result, name, "markdown", row_subset))
 
     def copy_command(self) -> None:
+        """Put the command line that reproduces the result on the clipboard."""
         self._copy_code("the command", "as_command")
 
     def copy_python(self) -> None:
+        """Put the Python that reproduces the result on the clipboard."""
         self._copy_code("the Python", "as_python")
 
-    def _copy_code(self, what: str, function: str) -> None:
-        def refused(error: Exception) -> None:
+    def _copy_code(self, description: str, function: str) -> None:
+        """Copy the text that the function of this name in `export.commands` returns."""
+
+        def offer_to_save(error: Exception) -> None:
+            """Show why there is no such code. Saving the experiment gives the code a file to refer to."""
             self._session.notify(Notice(error_message(error), offers={"Save…": self._saver.save}))
 
-        self._jobs.copy(what, later(f"export.commands:{function}", self._result, self._saved_path), refused)
+        self._jobs.copy(
+            description, later(f"export.commands:{function}", self._final_result, self._saved_path), offer_to_save
+        )
 
     def _write_model(
-        self, title: str, ending: str, filters: questions.Filters, kind: OutputKind, write: Callable[..., object]
+        self, title: str, name_ending: str, filters: questions.Filters, kind: OutputKind, write: Callable[..., object]
     ) -> None:
-        """Before a name is asked for, refuse a model that cannot be stored, and ask if it would reveal rows."""
+        """Export the model, first refusing one that cannot be stored, and asking if it would reveal training rows."""
         from csviz.storage.model_file import savable_name, why_rows_are_held
 
-        model = self._result.model
+        model = self._final_result.model
         if not model.kind.savable:
+            # `savable_name` raises the error that explains why, and the job shows it.
             self._jobs.run("Exporting", partial(savable_name, model), lambda name: None)
             return
         holds_rows = model.estimator.holds_training_rows
@@ -140,10 +175,11 @@ class Exporter:
             question = f"{why_rows_are_held(model.estimator)}\n\nExport it with the training rows?"
             if questions.ask(self._window, title, question, [questions.Risky("Export with rows")]) is None:
                 return
-        self._write(title, ending, filters, kind, partial(write, with_training_rows=holds_rows))
+        self._write(title, name_ending, filters, kind, partial(write, with_training_rows=holds_rows))
 
     def _write(
-        self, title: str, ending: str, filters: questions.Filters, kind: OutputKind, write: Callable[[str], object]
+        self, title: str, name_ending: str, filters: questions.Filters, kind: OutputKind, write: Callable[[str], object]
     ) -> None:
-        if path := questions.ask_save_path(self._window, title, self._saver.stem + ending, filters):
+        """Ask for a path, suggesting the work's name followed by `name_ending`, and call `write(path)` as a job."""
+        if path := questions.ask_save_path(self._window, title, self._saver.stem + name_ending, filters):
             self._jobs.write(path, kind, write)

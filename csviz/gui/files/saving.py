@@ -1,4 +1,4 @@
-"""The experiment's own file: saving it, marking unsaved changes, and asking before they are lost."""
+"""Saves the experiment, tracks unsaved changes, and asks before they are lost."""
 
 import re
 from collections.abc import Callable
@@ -25,6 +25,8 @@ from csviz.storage.outputs import EXPERIMENT, ProtectedFile, place_of, source_fi
 
 @dataclass
 class _Work:
+    """Where one piece of work came from. Each opened file or example begins a new one."""
+
     path: str | None = None  # of the experiment file
     place: str = ""  # the same, whichever name or link led to it
     original: State | None = None  # without such a file: the state that opening it again would give
@@ -34,6 +36,8 @@ class _Work:
 
 @dataclass(eq=False)
 class _OnDisk:
+    """What an experiment file holds, as far as the window knows."""
+
     state: State | None = None  # None while that is not known
 
 
@@ -45,15 +49,19 @@ class ChangedOnDisk(InputError):
 
 
 class Saver(QObject):
+    """Owns the experiment's file, and emits `changed` when its name or `is_modified` may have changed."""
+
     changed = Signal()
 
     def __init__(self, renderer: Renderer, jobs: FileJobs, window: QWidget) -> None:
         super().__init__(window)
         session = renderer.session
         self._renderer = renderer
-        self._session, self._jobs, self._window = session, jobs, window
+        self._session = session
+        self._jobs = jobs
+        self._window = window
         self._works = {session.state.work: _Work(original=session.state)}  # undo can go back to an earlier one
-        self._disk: dict[str, _OnDisk] = {}  # by file, because several works may share one
+        self._on_disk: dict[str, _OnDisk] = {}  # by file, because several works may share one
         self._stamps: dict[str, object] = {}  # by file, as the window last read or wrote it; the writing thread sets it
         session.protected_files = self.protected_files
         session.experiment_changed.connect(self._note_source)
@@ -61,32 +69,38 @@ class Saver(QObject):
 
     @property
     def _work(self) -> _Work:
+        """Return the record of the work that the session's present state belongs to."""
         return self._works.setdefault(self._session.state.work, _Work())
 
     @property
     def path(self) -> str | None:
+        """Return the experiment's file, or None if it has none yet."""
         return self._work.path
 
     @property
     def name(self) -> str:
+        """Return the name of the experiment's file, or else that of the data."""
         return Path(self.path).name if self.path else self._session.experiment.data.name
 
     @property
     def stem(self) -> str:
-        """To suggest for files made from this work. An example's title holds marks that a file's name cannot."""
+        """Return the stem to suggest for exported files, without the punctuation that an example's title may have."""
         if self.path or isinstance(self._session.experiment.data.origin, Source):
             return Path(self.name).stem
         return " ".join(re.findall(r"[\w-]+", self.name.removesuffix(MODEL_SUFFIX)))
 
     @property
     def is_modified(self) -> bool:
-        """Whether the experiment or the pins differ from what is on disk. The view does not count."""
-        state, kept = self._session.state, self._disk[self._work.place].state if self.path else self._work.original
-        return not state.opened and (kept is None or _content(state) != _content(kept))
+        """Return whether the experiment or the pins differ from what is on disk. The view does not count."""
+        state = self._session.state
+        saved_state = self._on_disk[self._work.place].state if self.path else self._work.original
+        return not state.opened and (
+            saved_state is None or _normalised_experiments(state) != _normalised_experiments(saved_state)
+        )
 
     @property
     def input_files(self) -> tuple[ProtectedFile, ...]:
-        """The files that the work's rows, costs or model were read from, the newest last."""
+        """Return the files that the work's rows, costs or model were read from, the newest last."""
         return self._work.input_files
 
     def protected_files(self) -> list[ProtectedFile]:
@@ -112,8 +126,8 @@ class Saver(QObject):
             source=data.origin,
         )
         if path:
-            self._disk[place_of(path)] = _OnDisk(state)
-            self._stamps[place_of(path)] = _stamp(path)
+            self._on_disk[place_of(path)] = _OnDisk(state)
+            self._stamps[place_of(path)] = _file_stamp(path)
         self.changed.emit()
 
     def note_input(self, file: ProtectedFile) -> None:
@@ -143,21 +157,23 @@ class Saver(QObject):
         state = self._session.state
         place = place_of(path)
         document_with_fits = self._with_known_fits(self.document())
-        # A save that is stopped may or may not have landed, so until it reports, the file's content is unknown.
-        earlier = self._disk.get(place, _OnDisk())
+        # A save that is stopped may or may not have completed, so until it reports, the file's content is unknown.
+        earlier = self._on_disk.get(place, _OnDisk())
         on_disk = _OnDisk()
-        self._disk[place] = on_disk
+        self._on_disk[place] = on_disk
 
         def write(path: str) -> None:
+            """Write the file, unless another program has changed it."""
             document = document_with_fits()
-            found = _stamp(path)
-            is_changed = found is not None and found != self._stamps.get(place, found)
+            stamp = _file_stamp(path)
+            is_changed = stamp is not None and stamp != self._stamps.get(place, stamp)
             if is_changed and not replaces_changes:
                 raise ChangedOnDisk(path)
             save_experiment(document, path)
-            self._stamps[place] = _stamp(path)
+            self._stamps[place] = _file_stamp(path)
 
-        def done(nothing: None) -> None:
+        def done(_: None) -> None:
+            """Record what the file now holds, and go on to `then`."""
             work.path = path
             work.place = place
             on_disk.state = state
@@ -168,6 +184,7 @@ class Saver(QObject):
                 then()
 
         def failed(error: Exception) -> None:
+            """Ask what to do about a changed file, and report any other error."""
             is_conflict = isinstance(error, ChangedOnDisk)
             on_disk.state = None if is_conflict else earlier.state
             self.changed.emit()
@@ -187,12 +204,14 @@ class Saver(QObject):
         """Note which results are finished now. The function returned adds their fits, which is work for a thread."""
         background = self._renderer.background
         result = self._renderer.trainer.known_result(document.experiment)
-        results = [*filter(None, [result]), *background.pins]
-        blind = background.answers["blind"]
-        is_its_baseline = result and blind and is_same_learner(result, blind) and blind.data == result.data
+        results = [result, *background.pins] if result else list(background.pins)
+        cost_blind = background.answers["blind"]
+        is_its_baseline = (
+            result and cost_blind and is_same_learner(result, cost_blind) and cost_blind.data == result.data
+        )
         if not (result and is_its_baseline and cost_blind_needs_training(result)):
-            blind = None
-        return partial(document.with_fits, self._session.stages, results, blind)
+            cost_blind = None
+        return partial(document.with_fits, self._session.stages, results, cost_blind)
 
     def ask_about_changes(
         self, error: Exception, *, save_as: Callable[[], object], overwrite: Callable[[], object]
@@ -206,21 +225,21 @@ class Saver(QObject):
             overwrite()
 
     def leave(self, then: Callable[[], object], *, insist: bool = False) -> None:
-        """Call `then` once saves have landed, and unsaved changes are saved or given up.
+        """Call `then` once running saves have completed, and unsaved changes are saved or given up.
 
-        Trying things on generated data is no reason to ask, while Undo can still bring them back. `insist` asks even
+        Changes to generated data are no reason to ask, while Undo can still bring them back. `insist` asks even
         then, and waits for exports too.
         """
-        again = partial(self.leave, then, insist=insist)
-        if self._jobs.is_writing and (insist or any(file.state is None for file in self._disk.values())):
-            self._jobs.after_writing(again)
+        retry = partial(self.leave, then, insist=insist)
+        if self._jobs.is_writing and (insist or any(file.state is None for file in self._on_disk.values())):
+            self._jobs.after_writing(retry)
             return
-        if self.path and self._stamps[self._work.place] != _stamp(self.path):
-            self._disk[self._work.place].state = None  # something else has changed or removed the file
+        if self.path and self._stamps[self._work.place] != _file_stamp(self.path):
+            self._on_disk[self._work.place].state = None  # something else has changed or removed the file
             self.changed.emit()
         data = self._session.experiment.data
-        is_play = self.path is None and (isinstance(data.origin, Recipe) or len(data) == 0)
-        if not self.is_modified or (is_play and not insist):
+        is_generated = self.path is None and (isinstance(data.origin, Recipe) or len(data) == 0)
+        if not self.is_modified or (is_generated and not insist):
             then()
             return
         question = (
@@ -228,22 +247,25 @@ class Saver(QObject):
         )
         answer = questions.ask(self._window, "Unsaved changes", question, ["Save", "Don't save"])
         if answer == 0:
-            self.save(again)  # there may be more edits by the time that it lands
+            self.save(retry)  # there may be more edits by the time that the save completes
         elif answer == 1:
             then()
 
 
-def _content(state: State) -> list[Experiment]:
-    """In one spelling, so that a cost typed back to its old value is no change."""
-    return [replace(one, tuning_costs=one.tuning_costs or one.costs) for one in (state.experiment, *state.pins)]
+def _normalised_experiments(state: State) -> list[Experiment]:
+    """Return the experiment and the pins in a form in which a cost typed back to its old value is no change."""
+    return [
+        replace(experiment, tuning_costs=experiment.tuning_costs or experiment.costs)
+        for experiment in (state.experiment, *state.pins)
+    ]
 
 
-def _stamp(path: str) -> object:
+def _file_stamp(path: str) -> object:
     """Return a value that changes when the file does, or None if there is none. An experiment ends in its checksum."""
     try:
-        found = Path(path).stat()
+        status = Path(path).stat()
         with Path(path).open("rb") as stream:
-            stream.seek(max(found.st_size - DIGEST_LENGTH, 0))
-            return found.st_mtime_ns, found.st_size, stream.read()
+            stream.seek(max(status.st_size - DIGEST_LENGTH, 0))
+            return status.st_mtime_ns, status.st_size, stream.read()
     except OSError:
         return None

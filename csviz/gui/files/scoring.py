@@ -1,4 +1,4 @@
-"""Scoring a file from the window. It asks only for the two names, unless the file does not fit or more is wanted."""
+"""Scores a file from the window. It asks only for the two names, unless the file does not fit or more is wanted."""
 
 from __future__ import annotations
 
@@ -40,9 +40,13 @@ if TYPE_CHECKING:
 
 ROW_FORMATS = {"CSV": ".csv .tsv .txt", "Excel workbook": ".xlsx", "Parquet": ".parquet"}
 
+# The suffix to suggest for the output, by that of the input.
+_OUTPUT_SUFFIXES = {".xlsx": ".xlsx", ".xls": ".xlsx", ".ods": ".xlsx", ".parquet": ".parquet", ".tsv": ".tsv"}
+_MAX_ACTIONS_LISTED = 4
+
 
 class ScoredFile(NamedTuple):
-    """What the Outcome panel shows of it."""
+    """What the Outcome panel shows of a file that was scored."""
 
     name: str
     model: TableModel  # as its result holds it
@@ -53,6 +57,8 @@ class ScoredFile(NamedTuple):
 
 
 class _Task(NamedTuple):
+    """A request to score the file `source` into `out`. `is_from_file` says that the model is a saved one."""
+
     result: Result
     is_from_file: bool
     source: str
@@ -60,42 +66,57 @@ class _Task(NamedTuple):
 
 
 class Scorer(QObject):
+    """Carries out the window's command that scores new rows with the model on screen."""
+
     finished = Signal(object)  # a ScoredFile
 
     def __init__(self, renderer: Renderer, jobs: FileJobs, saver: Saver, window: QWidget) -> None:
         super().__init__(window)
-        self._renderer, self._session = renderer, renderer.session
-        self._jobs, self._saver, self._window = jobs, saver, window
+        self._renderer = renderer
+        self._session = renderer.session
+        self._jobs = jobs
+        self._saver = saver
+        self._window = window
 
     def score(self) -> None:
+        """Ask for the rows to score and for the output's name, and start."""
         frame = self._renderer.frame
         assert frame is not None and frame.scene.final is not None
         is_from_file = self._session.state.opened is not None
         if source := questions.ask_open_path(self._window, "Choose the rows to score", {"Data": ""}):
-            suffix = {".xlsx": ".xlsx", ".xls": ".xlsx", ".ods": ".xlsx", ".parquet": ".parquet", ".tsv": ".tsv"}
-            suggested = f"{Path(source).stem}_scored{suffix.get(Path(source).suffix.lower(), '.csv')}"
+            suffix = _OUTPUT_SUFFIXES.get(Path(source).suffix.lower(), ".csv")
+            suggested = f"{Path(source).stem}_scored{suffix}"
             if out := questions.ask_save_path(self._window, "Save the scored rows", suggested, ROW_FORMATS):
                 self._start(_Task(frame.scene.final, is_from_file, source, out), None)
 
     def _start(self, task: _Task, choices: ScoreChoices | None) -> None:
+        """Score in the background. `choices` is None until the user has seen the dialog."""
         work = partial(_score, task, choices, self._saver.protected_files())
-        self._jobs.run("Scoring", work, partial(self._show, task, choices), partial(self._fail, task, choices))
+        self._jobs.run(
+            "Scoring", work, partial(self._show_summary, task, choices), partial(self._show_error, task, choices)
+        )
 
-    def _fail(self, task: _Task, choices: ScoreChoices | None, error: Exception) -> None:
+    def _show_error(self, task: _Task, choices: ScoreChoices | None, error: Exception) -> None:
         """Say why nothing was written, and offer the ways on."""
         from csviz.gui.dialogs.score_dialog import ScoreChoices
         from csviz.scoring.column_checks import ColumnsDiffer
 
         if isinstance(error, ColumnsDiffer):
             offers = {
-                "Correct it…": partial(self._ask, task, choices, error.mismatches),
+                "Correct it…": partial(self._open_dialog, task, choices, error.mismatches),
                 "Score anyway": partial(self._start, task, replace(choices or ScoreChoices(), accept_drift=True)),
             }
-            self._session.notify(Notice(error.description, True, offers))
+            self._session.notify(Notice(error.description, is_problem=True, offers=offers))
         else:
-            self._session.notify(Notice(error_message(error), True, {"Options…": partial(self._ask, task, choices)}))
+            self._session.notify(
+                Notice(
+                    error_message(error),
+                    is_problem=True,
+                    offers={"Options…": partial(self._open_dialog, task, choices)},
+                )
+            )
 
-    def _ask(self, task: _Task, choices: ScoreChoices | None, mismatches: Sequence[Mismatch] = ()) -> None:
+    def _open_dialog(self, task: _Task, choices: ScoreChoices | None, mismatches: Sequence[Mismatch] = ()) -> None:
         """Open the dialog, and score the file again if it is accepted."""
         from csviz.gui.dialogs.score_dialog import ScoreChoices, ScoreDialog
 
@@ -104,35 +125,33 @@ class Scorer(QObject):
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def _show(
+    def _show_summary(
         self, task: _Task, choices: ScoreChoices | None, answer: tuple[TableModel, ScoringSummary] | None
     ) -> None:
         """Say what was written and whether the limits held, and hand any labelled rows to the Outcome panel."""
         if answer is None:
-            return self._ask(task, choices)
-        from csviz.scoring.summary import limit_sentence, limit_verdict, promise_verdict, undecided_sentence
+            self._open_dialog(task, choices)
+            return
+        from csviz.scoring.summary import limit_sentence
 
         model, scored = answer
-        counts = sorted(zip(scored.decisions.tolist(), model.costs.actions, strict=True), reverse=True)
-        given = ", ".join(f"{count:,} {action}" for count, action in counts[:4]) + ", …" * (len(counts) > 4)
         limits = [Note(limit_sentence(measure), is_warning=not measure.kept) for measure in scored.limits]
-        notes = [Note(drift.text, is_warning=True) for drift in scored.drift] + list(map(Note, scored.notes))
-        said = [f"Wrote {counted(scored.rows, 'row')} to {Path(task.out).name}: {given}.", undecided_sentence(scored)]
-        said += [f"{limit_verdict(measure)}." for measure in scored.limits]
-        said += [promise_verdict(scored)] if scored.outcome else [note.text for note in notes]
+        notes = [Note(drift.text, is_warning=True) for drift in scored.drift]
+        notes += [Note(text) for text in scored.notes]
         offers = {
-            "Reasons and limits…": partial(self._ask, task, choices),
-            "Report…": partial(self._report, task, model, scored),
+            "Reasons and limits…": partial(self._open_dialog, task, choices),
+            "Report…": partial(self._export_report, task, model, scored),
         }
         is_problem = bool(scored.drift or scored.undecided) or not scored.keeps_limits
-        self._session.notify(Notice("\n".join(filter(None, said)), is_problem, offers))
+        self._session.notify(Notice(_describe_scoring(task, model, scored, notes), is_problem, offers))
         promise = None if scored.overruled else scored.promise
         trained_limits = model.memory.limits if model.memory else ()
         name = Path(task.source).name
         all_notes = (*limits, *notes)
         self.finished.emit(ScoredFile(name, task.result.model, scored.outcome, promise, trained_limits, all_notes))
 
-    def _report(self, task: _Task, model: TableModel, scored: ScoringSummary) -> None:
+    def _export_report(self, task: _Task, model: TableModel, scored: ScoringSummary) -> None:
+        """Ask for a name, and write the report on the scored file."""
         source = Path(task.source)
         suggested = f"{source.stem}_report.html"
         if path := questions.ask_save_path(self._window, "Export report", suggested, {"Web page": ".html"}):
@@ -141,38 +160,53 @@ class Scorer(QObject):
             self._jobs.write(path, REPORT, write, more_inputs=scored_files)
 
 
+def _describe_scoring(task: _Task, model: TableModel, scored: ScoringSummary, notes: Sequence[Note]) -> str:
+    """Return the notice's text: what was written, and whether the limits and the expected cost held."""
+    from csviz.scoring.summary import limit_verdict, promise_verdict, undecided_sentence
+
+    counts = sorted(zip(scored.decisions.tolist(), model.costs.actions, strict=True), reverse=True)
+    decisions = [f"{count:,} {action}" for count, action in counts[:_MAX_ACTIONS_LISTED]]
+    if len(counts) > _MAX_ACTIONS_LISTED:
+        decisions.append("…")
+    lines = [f"Wrote {counted(scored.rows, 'row')} to {Path(task.out).name}: {', '.join(decisions)}."]
+    lines.append(undecided_sentence(scored))
+    lines += [f"{limit_verdict(measure)}." for measure in scored.limits]
+    if scored.outcome:
+        lines.append(promise_verdict(scored))
+    else:
+        lines += [note.text for note in notes]
+    return "\n".join(line for line in lines if line)
+
+
 def _score(
     task: _Task, choices: ScoreChoices | None, inputs: Sequence[ProtectedFile]
 ) -> tuple[TableModel, ScoringSummary] | None:
-    """None if the file does not fit, and the person has yet to be asked."""
+    """Score the file, and return the model and the summary, or None if the user must first say how to read it."""
     from csviz.evaluation.summarise_training import with_training_summary
     from csviz.scoring.deciding import preview_scoring
     from csviz.scoring.score_file import ScoringOptions, score_file
 
     check_outputs([Output(task.out, ROWS)], [*inputs, ProtectedFile.at(task.source)])
-    # A model file has its own memory, and the rows of its result are only stand-ins.
+    # A model file has its own training summary, and the rows of its result are only stand-ins.
     model = task.result.model if task.is_from_file else with_training_summary(task.result)
     if choices is None:
-        found = preview_scoring(model, task.source, ReadOptions())
-        if found.problem or found.absent:
+        preview = preview_scoring(model, task.source, ReadOptions())
+        if preview.problem or preview.absent:
             return None
-        options, scoring = None, ScoringOptions(for_spreadsheet=True, keep_outcome=True)
+        options = None
+        scoring = ScoringOptions(for_spreadsheet=True, keep_outcome=True)
     else:
         options = choices.options
         scoring = ScoringOptions(
-            choices.mapping,
-            choices.at_most,
-            choices.for_spreadsheet,
+            mapping=choices.mapping,
+            at_most=choices.at_most,
+            for_spreadsheet=choices.for_spreadsheet,
             keep_outcome=True,
             reasons=choices.reasons,
             accept_drift=choices.accept_drift,
         )
     scored = score_file(model, task.source, task.out, options, scoring)
     if outcome := scored.outcome:
-        _ = (
-            outcome.interval,
-            outcome.confusion,
-            outcome.bill,
-            outcome.best_single,
-        )  # slow for a long file, and then kept
+        # These are slow for a long file. They are cached, so computing them here spares the GUI thread.
+        _ = (outcome.interval, outcome.confusion, outcome.bill, outcome.best_single)
     return model, scored
