@@ -1,1 +1,1 @@
-"""The two papers' experiments, rerun."""
+"""Reruns the experiments of the two papers that csviz implements, for `csviz reproduce`."""

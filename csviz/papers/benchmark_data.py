@@ -1,4 +1,4 @@
-"""The data sets of Asif et al.'s benchmark."""
+"""Loads the data sets of Asif et al.'s benchmark."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,39 +34,46 @@ _BUNDLED_TEST_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Benchmark:
+    """One data set, whose last `test_rows` rows are the test set."""
+
     name: str
-    X: Floats
-    y: Ints  # positions among the classes, sorted as text
-    test_rows: int  # at the end
+    X: Floats  # (n_rows, n_features)
+    y: Ints  # (n_rows,) indices into the classes, sorted as text
+    test_rows: int
 
 
 def bundled_sets() -> list[Benchmark]:
-    """Those that scikit-learn ships. Its digits are only the test part of optdigits, so they keep their own name."""
+    """Return the data sets that scikit-learn ships.
+
+    Its digits are only the test part of the paper's optdigits, so they keep their own name.
+    """
     from sklearn import datasets
     from sklearn.model_selection import train_test_split
 
     sets = []
     for name in ("iris", "wine", "digits"):
         X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
-        parts = train_test_split(np.arange(len(y)), test_size=_BUNDLED_TEST_SHARE, stratify=y, random_state=0)
-        order = np.concatenate([np.sort(part) for part in parts])
-        sets.append(Benchmark(name, X[order], y[order], len(parts[1])))
+        train, test = train_test_split(np.arange(len(y)), test_size=_BUNDLED_TEST_SHARE, stratify=y, random_state=0)
+        order = np.concatenate([np.sort(train), np.sort(test)])
+        sets.append(Benchmark(name, X[order], y[order], len(test)))
     return sets
 
 
 def sets_in(folder: Path) -> list[Benchmark]:
-    """The paper's sets in its order, and then any others."""
+    """Read the data sets in a folder: the paper's own in its order, and then any others."""
     names = sorted(path.parent.name for path in folder.glob("*/train.csv"))
     if not names:
         raise InputError(f"There are no data sets in {folder}. {LAYOUT}")
     ordered = [name for name in PAPER_COSTS if name in names] + [name for name in names if name not in PAPER_COSTS]
-    return [_read(folder / name) for name in ordered]
+    return [_read_benchmark(folder / name) for name in ordered]
 
 
-def _read(folder: Path) -> Benchmark:
+def _read_benchmark(folder: Path) -> Benchmark:
+    """Read one data set from its train.csv and test.csv."""
     from csviz.readers.loading import load_dataset
 
-    data = load_dataset(Source(str(folder / "train.csv"), ReadOptions(label="class"), str(folder / "test.csv")))
+    source = Source(str(folder / "train.csv"), ReadOptions(label="class"), test_path=str(folder / "test.csv"))
+    data = load_dataset(source)
     if any(column.categories for column in data.feature_columns) or np.isnan(data.X).any():
         raise InputError(
             f"The features in {folder} must be numbers, with no empty cell. For others, use csviz compare."

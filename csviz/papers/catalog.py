@@ -1,4 +1,4 @@
-"""The table of studies. Each names a function of a `Setup` that returns `Findings`, without importing it."""
+"""The table of studies. Each names a module whose `run` turns a `Setup` into `Findings`, without importing it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,28 +12,35 @@ FIGURE_FORMATS = ("png", "pdf")
 
 @dataclass(frozen=True)
 class Setup:
+    """The options of `csviz reproduce`: the output folder, the number of processes, and those of single studies."""
+
     out: Path
     jobs: int = 1
     first_seed: int = 0
     data: Path | None = None
-    methods: tuple[str, ...] = ()  # none for all
+    methods: tuple[str, ...] = ()  # empty for all of them
     trials: int | None = None
 
 
 class Findings(NamedTuple):
+    """A study's result, as text to print and as values for JSON."""
+
     text: str
     facts: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Study:
+    """A part of a paper that can be reproduced, with the options that it takes and the files that it writes."""
+
     summary: str
     module: str
-    options: tuple[str, ...]  # the fields of `Setup` that it heeds, beyond `out` and `jobs`
+    options: tuple[str, ...]  # the fields of `Setup` that it uses, beyond `out` and `jobs`
     tables: tuple[str, ...]  # the names of the files that it writes, without their suffixes
     figures: tuple[str, ...]
 
     def run(self, setup: Setup) -> Findings:
+        """Import the study's module, and run it."""
         return resolve_name(f"csviz.papers.{self.module}:run")(setup)
 
 

@@ -1,4 +1,4 @@
-"""Asif et al.'s Figs. 2 to 6, computed from the games and from trained models."""
+"""Reproduces Asif et al.'s Figs. 2 to 6, from the games and from trained models."""
 
 from dataclasses import replace
 
@@ -29,72 +29,84 @@ _EXAMPLES = {  # by figure: the generator, the costs as [predicted, actual], and
     6: ("overlapping", [[0, 1], [3, 0]], "predicting 2 for a 1 costs 3"),
 }
 _ROWS_PER_CLASS = 40
-_FRESH_ROWS_PER_CLASS = 20_000
-_PIXELS = 500
+_TEST_ROWS_PER_CLASS = 20_000
+_PIXELS = 500  # along each side of a map
+_MIN_MIXED_PROBABILITY = 1e-6  # the band is where the adversary plays both classes more often than this
 
 
 def run(setup: Setup) -> Findings:
+    """Write the five figures, and a table of what the trained models play and pay."""
     output = Output(setup.out)
-    output.figures("figure-2", [_triangle(title, costs) for title, costs in _TRIANGLES.items()])
-    output.figures("figure-3", [_lines("A mixed equilibrium", 0.4), _lines("A pure equilibrium", 1.5)])
+    output.figures("figure-2", [_triangle_figure(title, costs) for title, costs in _TRIANGLES.items()])
+    output.figures("figure-3", [_lines_figure("A mixed equilibrium", 0.4), _lines_figure("A pure equilibrium", 1.5)])
     facts = {}
-    for done, (number, (generator, costs, description)) in enumerate(_EXAMPLES.items()):
-        progress.report(f"Figure {number}", done / len(_EXAMPLES))
-        panels, facts[f"figure-{number}"] = _example(generator, np.array(costs, float), description, setup.first_seed)
+    for n_done, (number, (generator, costs, description)) in enumerate(_EXAMPLES.items()):
+        progress.report(f"Figure {number}", n_done / len(_EXAMPLES))
+        panels, measures = _run_example(generator, np.array(costs, float), description, setup.first_seed)
+        facts[f"figure-{number}"] = measures
         output.figures(f"figure-{number}", panels)
     header = ["Figure", "Adversary's share of class 1 in the band", "Game's cost on new rows", "Real cost on them"]
-    rows = [[name.removeprefix("figure-"), *(f"{value:.4f}" for value in own.values())] for name, own in facts.items()]
+    rows = [
+        [name.removeprefix("figure-"), *(f"{value:.4f}" for value in measures.values())]
+        for name, measures in facts.items()
+    ]
     output.table("games", "What the models of Figs. 4 to 6 play, and pay", [header, *rows])
     output.say("Both costs are the randomised predictor's. Theorem 4 makes the first a bound only under its condition.")
     return output.findings(facts)
 
 
-def _grid(region: Region) -> tuple[Floats, Floats]:
+def _pixel_centres(region: Region) -> Floats:
+    """Return the centres of a map's pixels, row by row, with shape (n_pixels, 2)."""
     steps = (np.arange(_PIXELS) + 0.5) / _PIXELS
     left, right, bottom, top = region
     x, y = np.meshgrid(left + (right - left) * steps, bottom + (top - bottom) * steps)
-    return x, y
+    return np.column_stack([x.ravel(), y.ravel()])
 
 
-def _triangle(title: str, costs: list[list[int]]) -> Figure:
-    """Fig. 2: the predictor's least expected cost against each mixture of three labels."""
+def _triangle_figure(title: str, costs: list[list[int]]) -> Figure:
+    """Draw a panel of Fig. 2: the predictor's least expected cost against each mixture of three labels."""
     sheet = CostSheet.of(costs, ["1", "2", "3"])
     return replace(objective_triangle(sheet.factors, np.zeros(3), Palette(Style(), sheet)), title=title)
 
 
-def _lines(title: str, lead: float) -> Figure:
-    """Fig. 3: what the adversary maximises when the second class's potential leads by `lead`."""
+def _lines_figure(title: str, lead: float) -> Figure:
+    """Draw a panel of Fig. 3: what the adversary maximises when the second class's potential leads by `lead`."""
     figure = objective_lines(_PALETTE.costs.factors, np.array([0, lead]), _PALETTE)
     return replace(figure, title=f"{title}: ψ₂ − ψ₁ = {lead:g}")
 
 
-def _example(generator: str, costs: Floats, description: str, seed: int) -> tuple[list[Figure], dict[str, float]]:
-    """Figs. 4 to 6: both strategies of a linear model, and the figures that the paper's text claims for them."""
+def _run_example(generator: str, costs: Floats, description: str, seed: int) -> tuple[list[Figure], dict[str, float]]:
+    """Train the linear model of one of Figs. 4 to 6. Return both players' maps, and the values the paper claims."""
     population = GENERATORS[generator].population(2, 0.5)
     X, y = population.sample([_ROWS_PER_CLASS] * 2, 2 * seed)
     model = AdversarialClassifier(CostMatrix(costs, rows="predicted"), features="linear", alpha=1e-4, tol=1e-6)
     model.fit(X, y)
-    low, high = X.min(axis=0) - 0.4, X.max(axis=0) + 0.4
+    low = X.min(axis=0) - 0.4
+    high = X.max(axis=0) + 0.4
     region = (low[0], high[0], low[1], high[1])
-    plane = model.equilibrium(np.column_stack([axis.ravel() for axis in _grid(region)]))
+    on_grid = model.equilibrium(_pixel_centres(region))
     panels = [
-        _strategy(f"{player}: {description}", strategy[:, 1], region, X, y)
-        for player, strategy in (("Adversary", plane.adversary), ("Predictor", plane.predictor))
+        _strategy_map(f"{player}: {description}", strategy[:, 1], region, X, y)
+        for player, strategy in (("Adversary", on_grid.adversary), ("Predictor", on_grid.predictor))
     ]
-    fresh_X, fresh_y = population.sample([_FRESH_ROWS_PER_CLASS] * 2, 2 * seed + 1)
-    fresh = model.equilibrium(fresh_X)
+    X_test, y_test = population.sample([_TEST_ROWS_PER_CLASS] * 2, 2 * seed + 1)
+    on_test = model.equilibrium(X_test)
+    in_band = on_grid.adversary.min(axis=1) > _MIN_MIXED_PROBABILITY
+    real_costs = (on_test.predictor * costs.T[y_test]).sum(axis=1)
     return panels, {
-        "adversary_in_band": float(plane.adversary[plane.adversary.min(axis=1) > 1e-6, 0].mean()),
-        "game_cost": float(fresh.expected_cost.mean()),
-        "real_cost": float((fresh.predictor * costs.T[fresh_y]).sum(axis=1).mean()),
+        "adversary_in_band": float(on_grid.adversary[in_band, 0].mean()),
+        "game_cost": float(on_test.expected_cost.mean()),
+        "real_cost": float(real_costs.mean()),
     }
 
 
-def _strategy(title: str, second: Floats, region: Region, X: Floats, y: Ints) -> Figure:
+def _strategy_map(title: str, probabilities: Floats, region: Region, X: Floats, y: Ints) -> Figure:
+    """Draw a player's `probabilities` (n_pixels,) of playing the second class, under the training rows."""
     first_tint, second_tint = (mix_colours(_PALETTE.paper, _PALETTE.colour(j), 0.55) for j in range(2))
     colours = [first_tint, _PALETTE.paper, second_tint]
-    planes = [np.interp(second, [0, 0.5, 1], channel) for channel in zip(*map(rgb_channels, colours), strict=True)]
-    rgba = np.column_stack([*planes, np.full(len(second), 255)]).round().astype(np.uint8)
+    rgb_stops = np.array([rgb_channels(colour) for colour in colours])
+    channels = [np.interp(probabilities, [0, 0.5, 1], channel) for channel in rgb_stops.T]
+    rgba = np.column_stack([*channels, np.full(len(probabilities), 255)]).round().astype(np.uint8)
     points = [
         Points(X[y == j, 0], X[y == j, 1], _PALETTE.colour(j), _PALETTE.shape(j), edge=_PALETTE.ink) for j in range(2)
     ]

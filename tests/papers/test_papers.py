@@ -11,7 +11,7 @@ from csviz.papers import output
 from csviz.papers.benchmark_data import bundled_sets
 from csviz.papers.benchmark_methods import METHODS, try_method
 from csviz.papers.catalog import STUDIES, Setup
-from csviz.papers.journal import Piece, complete
+from csviz.papers.output import Piece, complete
 
 
 @pytest.fixture
@@ -94,6 +94,12 @@ def test_mixture_tables_are_predicted_by_actual(tmp_path, drawn, monkeypatch):
     assert float(table(tmp_path / "table-3.csv")[1]["True"].split()[0]) == float(dear[0]["Actual 4"])
     assert all(min(one["mean_cost"], key=one["mean_cost"].get) == "true" for one in findings.facts["fixed"])
     assert list(drawn) == ["figure-1"]
+    for row in table(tmp_path / "table-3.csv"):
+        assert not any(cell.startswith("'") for cell in row.values())
+        change = float(row["Cost-trained"].split()[0]) - float(row["Baseline"].split()[0])
+        assert float(row["Cost-trained: change"]) == pytest.approx(change)
+        assert float(row["Cost-trained: change ±"]) >= 0
+    assert not any(cell.startswith("'") for row in table(tmp_path / "savings.csv") for cell in row.values())
 
 
 def test_the_games_figures_show_what_the_paper_says(tmp_path, drawn):
