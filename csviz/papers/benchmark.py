@@ -17,7 +17,7 @@ from csviz.models.peers import boosting, logistic, reductions, svm
 from csviz.papers.benchmark_data import LAYOUT, PAPER_COSTS, bundled_sets, sets_in
 from csviz.papers.benchmark_methods import GAP, METHODS, REDUCTION_ROWS, TASKS, try_method
 from csviz.papers.catalog import Findings, Setup
-from csviz.papers.output import Output, Piece, Record, complete
+from csviz.papers.output import Output, Piece, Record, run_pieces
 
 _PALETTE = Palette(Style(), CostSheet.zero_one(["paper's", "other"]))
 _PAPER_COLOUR = mix_colours(_PALETTE.paper, _PALETTE.colour(0), 0.6)
@@ -49,7 +49,7 @@ def run(setup: Setup) -> Findings:
         for method in methods
         for dataset in sets
     ]
-    records = complete(try_method, pieces, output.journal, setup.jobs)
+    records = run_pieces(try_method, pieces, output.journal, setup.jobs)
     by_method = [records[first : first + len(sets)] for first in range(0, len(records), len(sets))]
     costs = np.array(
         [[record["costs"] for record in method_records] for method_records in by_method]

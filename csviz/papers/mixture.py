@@ -23,7 +23,7 @@ from csviz.papers.mixture_trials import (
     run_trial,
     true_mixtures,
 )
-from csviz.papers.output import Output, Piece, complete
+from csviz.papers.output import Output, Piece, run_pieces
 
 _DEFAULT_TRIALS = 30
 _MAX_TRIALS = 10_000
@@ -45,7 +45,7 @@ def run(setup: Setup) -> Findings:
     seeds = range(setup.first_seed, setup.first_seed + _RANDOM_MIXTURES_PER_TRIAL * n_trials)
     pieces = [Piece("Fixed mixtures", (None, seed, _METHODS)) for seed in seeds[:n_trials]]
     pieces += [Piece("Random mixtures", (seed, seed, _METHODS)) for seed in seeds]
-    records = complete(run_trial, pieces, output.journal, setup.jobs)
+    records = run_pieces(run_trial, pieces, output.journal, setup.jobs)
     # Both are indexed by trial, number of components, dear cost and model.
     confusions = np.array([record["confusions"] for record in records], float)
     costs = np.array([record["costs"] for record in records], float)

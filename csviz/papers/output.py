@@ -28,7 +28,7 @@ _PLUS_MINUS = " ± "
 
 
 class Output:
-    """Writes a study's files to `folder`, and collects its text. `journal` is the folder for `complete`."""
+    """Writes a study's files to `folder`, and collects its text. `journal` is the folder for `run_pieces`."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -92,7 +92,7 @@ class Piece:
         return fingerprint(csviz.__version__, self.title, *self.arguments)[:20]
 
 
-def complete(work: Callable[..., Record], pieces: Sequence[Piece], folder: Path, jobs: int) -> list[Record]:
+def run_pieces(work: Callable[..., Record], pieces: Sequence[Piece], folder: Path, jobs: int) -> list[Record]:
     """Return `work(*piece.arguments)` for each piece, computing only the records that `folder` does not hold."""
     paths = [folder / f"{piece.key}.json" for piece in pieces]
     records = [_read_record(path, piece.title) for path, piece in zip(paths, pieces, strict=True)]

@@ -11,7 +11,7 @@ from csviz.papers import output
 from csviz.papers.benchmark_data import bundled_sets
 from csviz.papers.benchmark_methods import METHODS, try_method
 from csviz.papers.catalog import STUDIES, Setup
-from csviz.papers.output import Piece, complete
+from csviz.papers.output import Piece, run_pieces
 
 
 @pytest.fixture
@@ -43,10 +43,10 @@ def test_an_interrupted_study_resumes_and_redoes_only_what_is_damaged_or_differe
 
     pieces = [Piece("square", (number,)) for number in range(5)]
     with pytest.raises(progress.Cancelled):
-        complete(square, pieces[:4], tmp_path, jobs=1)
+        run_pieces(square, pieces[:4], tmp_path, jobs=1)
     (tmp_path / f"{pieces[0].key}.json").write_text('{"title": "squ')
-    assert complete(square, pieces[:4], tmp_path, jobs=1) == [{"square": number**2} for number in range(4)]
-    complete(square, pieces, tmp_path, jobs=1)
+    assert run_pieces(square, pieces[:4], tmp_path, jobs=1) == [{"square": number**2} for number in range(4)]
+    run_pieces(square, pieces, tmp_path, jobs=1)
     assert calls == [0, 1, 2, 0, 2, 3, 4]
 
 

@@ -29,7 +29,19 @@ from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Notice
-from csviz.gui.widgets.controls import Choice, Number, boxed, button, column, form, grey_out, label, row, scrolled, tick
+from csviz.gui.widgets.controls import (
+    Choice,
+    Number,
+    boxed,
+    button,
+    check_box,
+    column,
+    form,
+    grey_out,
+    label,
+    row,
+    scrolled,
+)
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.worker import Worker, error_message
 from csviz.storage.outputs import ANIMATION, FIGURE, Output, ProtectedFile, check_outputs
@@ -108,7 +120,8 @@ class ExportDialog(QDialog):
     def _create_controls(self) -> None:
         """Create a check box for each panel, and the controls of the page."""
         self.ticks = {
-            name: tick(title, name, partial(self._toggle_view, name)) for name, title in self._panels.titles.items()
+            name: check_box(title, name, partial(self._toggle_view, name))
+            for name, title in self._panels.titles.items()
         }
         for name in self.views:
             self.ticks[name].setChecked(True)

@@ -14,7 +14,7 @@ from csviz.common.files import PathLike
 from csviz.common.text import counted, shortened
 from csviz.data.dataset import ReadOptions
 from csviz.gui.dialogs.preview_widgets import KEEP_CODES, ImportTable, ReadSettings
-from csviz.gui.widgets.controls import boxed, column, grey_out, label, row, say
+from csviz.gui.widgets.controls import boxed, column, grey_out, label, row, set_optional_text
 from csviz.gui.work.worker import Worker, error_message
 from csviz.readers.formats.spreadsheet import SheetError
 from csviz.readers.preview import COLUMN_LISTS, Preview, preview
@@ -55,7 +55,7 @@ class ImportDialog(QDialog):
         self._create_widgets()
         self._lay_out("Pasted data" if path is None else shortened(Path(path).name, 70))
         self._connect_signals()
-        say(self.problem, "")
+        set_optional_text(self.problem, "")
         self.open_button.setDefault(True)  # only once it is in the dialog, or it would stop being so with the focus
         self.open_button.setFocus()
         self._show_codes()
@@ -249,7 +249,7 @@ class ImportDialog(QDialog):
 
     def _show_messages(self, problem: str, notes: tuple[str, ...]) -> None:
         """Show the reader's notes, and any problem that prevents opening."""
-        say(self.problem, problem)
+        set_optional_text(self.problem, problem)
         grey_out(self.open_button, problem)
         self.notes.setPlainText("\n".join(f"• {note}" for note in notes))
 

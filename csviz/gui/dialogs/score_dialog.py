@@ -18,16 +18,16 @@ from csviz.gui.widgets.controls import (
     Choice,
     Number,
     boxed,
+    check_box,
+    clear_layout,
     column,
-    empty,
     form,
     grey_out,
     label,
-    named,
     row,
-    say,
     scrolled,
-    tick,
+    set_optional_text,
+    with_accessible_name,
 )
 from csviz.gui.work.worker import Worker, error_message
 from csviz.scoring.added_columns import MAX_REASONS
@@ -118,13 +118,13 @@ class ScoreDialog(QDialog):
 
     def _create_controls(self) -> None:
         """Create the controls that do not depend on the file, set to the choices so far."""
-        self.accept_drift = tick(
+        self.accept_drift = check_box(
             "Score although columns differ from training",
             "Go ahead where a column cannot be read, or is far outside what training saw",
         )
         self.accept_drift.setChecked(self._choices.accept_drift)
         self.counts = {action: self._create_capacity_box(action) for action in self._model.costs.actions}
-        self.for_spreadsheet = tick(
+        self.for_spreadsheet = check_box(
             "Write CSV as this file is written",
             "With its separator and decimal mark, and a byte order mark, so that it opens in the same spreadsheet",
         )
@@ -176,7 +176,9 @@ class ScoreDialog(QDialog):
         """Read the file's first rows in the background."""
         grey_out(self.score_button, "The file has not been read yet.")
         read = partial(preview_scoring, self._model, self._path, self._choices.options)
-        self.worker.submit(read, self._show_preview, lambda error: say(self.problem, error_message(error)))
+        self.worker.submit(
+            read, self._show_preview, lambda error: set_optional_text(self.problem, error_message(error))
+        )
 
     def _show_preview(self, preview: ScoringPreview) -> None:
         """Show how the file was read, and what must be chosen before it can be scored."""
@@ -216,7 +218,7 @@ class ScoreDialog(QDialog):
             for name, most_similar in absent.items()
             if name not in self.formulas
         }
-        empty(self._column_area)
+        clear_layout(self._column_area)
         self._column_area.addWidget(label("Columns", "heading"))
         self._column_area.addWidget(label(self._columns_hint(preview), "muted", wrap=True))
         self._column_area.addWidget(_plain_text_form(self.formulas | self.columns))
@@ -244,7 +246,7 @@ class ScoreDialog(QDialog):
         unset = [name for name, picker in self.columns.items() if picker.value is None and name != self._model.label]
         if unset and not problem:
             problem = f"Choose the column that holds {unset[0]!r}."
-        say(self.problem, problem)
+        set_optional_text(self.problem, problem)
         if self._is_readable and not unset:
             grey_out(self.score_button, "")
         else:
@@ -253,7 +255,7 @@ class ScoreDialog(QDialog):
 
 def _create_formula_box(name: str, source: str) -> QLineEdit:
     """Create the box for the column or formula from which the model's column `name` is read."""
-    box = named(QLineEdit(source), f"The column or formula for {name}")
+    box = with_accessible_name(QLineEdit(source), f"The column or formula for {name}")
     box.setToolTip("A column of this file, or a formula on its columns")
     return box
 

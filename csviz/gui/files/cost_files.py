@@ -11,7 +11,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset
 from csviz.experiment.experiment import Experiment
 from csviz.gui.dialogs import questions
-from csviz.gui.files.jobs import FileJobs, later
+from csviz.gui.files.jobs import FileJobs, lazy_partial
 from csviz.gui.files.saving import ChangedOnDisk, Saver
 from csviz.gui.state.session import Notice, Session
 from csviz.storage.outputs import (
@@ -36,7 +36,7 @@ class CostFiles:
 
     def open(self, path: str) -> None:
         """Read the costs from a file."""
-        self._read(later("readers.costs.files:read_costs", path), path)
+        self._read(lazy_partial("readers.costs.files:read_costs", path), path)
 
     def paste(self) -> None:
         """Paste a single value into the selected cell, or a table in place of all the costs."""
@@ -47,11 +47,13 @@ class CostFiles:
             table: Any = self._window.findChild(QWidget, "costTable")
             table.model().setData(table.model().index(*cell), text.strip())
         else:
-            self._read(later("readers.costs.files:costs_from_text", text))
+            self._read(lazy_partial("readers.costs.files:costs_from_text", text))
 
     def copy(self) -> None:
         """Put the costs on the clipboard, separated by tabs for a spreadsheet."""
-        self._jobs.copy("the costs", later("readers.costs.files:costs_as_text", self._session.experiment.costs, "\t"))
+        self._jobs.copy(
+            "the costs", lazy_partial("readers.costs.files:costs_as_text", self._session.experiment.costs, "\t")
+        )
 
     def save(self) -> None:
         """Ask for a name and write the costs, which may go back to the file that they came from."""
@@ -64,7 +66,7 @@ class CostFiles:
 
     def _save_to(self, path: str, *, replaces_changes: bool = False) -> None:
         """Write the costs. Unless it `replaces_changes`, ask first if another program has changed their file."""
-        write_costs = later("readers.costs.files:write_costs", self._session.experiment.costs)
+        write_costs = lazy_partial("readers.costs.files:write_costs", self._session.experiment.costs)
         known_files = [file for file in self._saver.input_files if file.holds_costs and file.content_digest]
 
         def write(path: str) -> ProtectedFile:

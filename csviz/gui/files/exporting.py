@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QWidget
 
 from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
-from csviz.gui.files.jobs import FileJobs, later
+from csviz.gui.files.jobs import FileJobs, lazy_partial
 from csviz.gui.files.saving import Saver
 from csviz.gui.files.scoring import ROW_FORMATS, Scorer
 from csviz.gui.state.session import Notice
@@ -105,13 +105,13 @@ class Exporter:
 
     def table(self, name: str) -> None:
         """Ask for a name, and write the "costs", "confusion" or "results" table."""
-        save = later("export.tables:save_table", self._scene.result, name)
+        save = lazy_partial("export.tables:save_table", self._scene.result, name)
         row_subset = self._scene.viewpoint.rows
         self._write("Export table", f"_{name}.csv", questions.TABLE_FORMATS, TABLE, lambda path: save(path, row_subset))
 
     def report(self, comparison: Comparison | None) -> None:
         """Ask for a name, and write the HTML report, with the comparison of models if one is given."""
-        write = later("report.result_report:write_report", self._scene)
+        write = lazy_partial("report.result_report:write_report", self._scene)
         experiment_path = self._saved_path
         self._write(
             "Export report",
@@ -123,12 +123,14 @@ class Exporter:
 
     def points(self) -> None:
         """Ask for a name, and write the data set as CSV."""
-        write = later("readers.writing:write_dataset", self._session.experiment.data)
+        write = lazy_partial("readers.writing:write_dataset", self._session.experiment.data)
         self._write("Save points", "_points.csv", {"CSV": ".csv"}, POINTS, write)
 
     def rows(self, listing: Listing) -> None:
         """Ask for a name, and write the listed rows."""
-        self._write("Export rows", "_rows.csv", ROW_FORMATS, ROWS, later("scoring.listed_rows:write_listing", listing))
+        self._write(
+            "Export rows", "_rows.csv", ROW_FORMATS, ROWS, lazy_partial("scoring.listed_rows:write_listing", listing)
+        )
 
     def score(self) -> None:
         """Ask for a file of new rows, and score it."""
@@ -138,7 +140,9 @@ class Exporter:
         """Put a table on the clipboard as Markdown."""
         result = self._scene.result
         row_subset = self._scene.viewpoint.rows
-        self._jobs.copy(f"the {name} table", later("export.tables:table_text", result, name, "markdown", row_subset))
+        self._jobs.copy(
+            f"the {name} table", lazy_partial("export.tables:table_text", result, name, "markdown", row_subset)
+        )
 
     def copy_command(self) -> None:
         """Put the command line that reproduces the result on the clipboard."""
@@ -156,7 +160,9 @@ class Exporter:
             self._session.notify(Notice(error_message(error), offers={"Save…": self._saver.save}))
 
         self._jobs.copy(
-            description, later(f"export.commands:{function}", self._final_result, self._saved_path), offer_to_save
+            description,
+            lazy_partial(f"export.commands:{function}", self._final_result, self._saved_path),
+            offer_to_save,
         )
 
     def _write_model(

@@ -20,7 +20,7 @@ from csviz.storage.outputs import (
 )
 
 
-def later(name: str, *arguments: Any, **keywords: Any) -> Callable[..., Any]:
+def lazy_partial(name: str, *arguments: Any, **keywords: Any) -> Callable[..., Any]:
     """Return a `partial` of the csviz function named "module:function".
 
     The module is imported only when the result is called, which keeps slow imports off the GUI thread.

@@ -17,7 +17,7 @@ from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Viewpoint
 from csviz.gui.dialogs import questions
 from csviz.gui.files.cost_files import CostFiles
-from csviz.gui.files.jobs import FileJobs, later
+from csviz.gui.files.jobs import FileJobs, lazy_partial
 from csviz.gui.files.recovery import Recovery
 from csviz.gui.files.saving import Saver
 from csviz.gui.state.history import State
@@ -96,7 +96,7 @@ class Opener(QObject):
             route(is_costs=False)
         else:
             self._cancel_load()
-            check = later("readers.costs.files:is_cost_file", path, self._session.experiment.data)
+            check = lazy_partial("readers.costs.files:is_cost_file", path, self._session.experiment.data)
             self._cancel_load = self._jobs.run(f"Reading {Path(path).name}", check, route, path=path)
 
     def _open_as(self, kind: str, path: str, preview: bool) -> None:
@@ -116,7 +116,7 @@ class Opener(QObject):
 
         def read(options: ReadOptions, scores: Scores) -> None:
             """Parse the text with the options that the user accepted."""
-            parse = later("readers.loading:dataset_from_text", text, options)
+            parse = lazy_partial("readers.loading:dataset_from_text", text, options)
             self._load(None, lambda: _with_hash_cached(parse()), partial(self._show_data, scores))
 
         if text.strip():
@@ -161,7 +161,7 @@ class Opener(QObject):
             """Show the error, with a button that opens the import dialog."""
             self._show_error(error, {"Review the columns…": lambda: self.open(source.path)})
 
-        read = later("readers.loading:load_dataset", source)
+        read = lazy_partial("readers.loading:load_dataset", source)
         done = self._change_data if is_edit else self._show_data
         self._load(source.path, lambda: _with_hash_cached(read()), partial(done, scores), on_error, is_edit=is_edit)
 

@@ -20,7 +20,7 @@ from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import HeldOutPerformance
 from csviz.gui.dialogs import questions
-from csviz.gui.files.jobs import FileJobs, later
+from csviz.gui.files.jobs import FileJobs, lazy_partial
 from csviz.gui.files.saving import Saver
 from csviz.gui.state.session import Notice
 from csviz.gui.work.renderer import Renderer
@@ -155,7 +155,7 @@ class Scorer(QObject):
         source = Path(task.source)
         suggested = f"{source.stem}_report.html"
         if path := questions.ask_save_path(self._window, "Export report", suggested, {"Web page": ".html"}):
-            write = later("report.scoring_report:write_scoring_report", model, scored, source.name)
+            write = lazy_partial("report.scoring_report:write_scoring_report", model, scored, source.name)
             scored_files = [ProtectedFile.at(task.source), ProtectedFile.at(task.out)]
             self._jobs.write(path, REPORT, write, more_inputs=scored_files)
 

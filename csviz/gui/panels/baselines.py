@@ -23,7 +23,7 @@ from csviz.evaluation.savings import (
     saving_sentence,
 )
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import label, plain_tip, say, strong
+from csviz.gui.widgets.controls import label, plain_tip, set_optional_text, strong
 
 
 class BaselineLine(NamedTuple):
@@ -109,8 +109,8 @@ class BaselineList(QWidget):
         cost_texts = aligned_numbers([baseline.mean_cost for baseline in baselines])
         for index, (cost_label, name_label) in enumerate(self.lines):
             is_used = index < len(baselines)
-            say(cost_label, cost_texts[index] if is_used else "")
-            say(name_label, baselines[index].markup if is_used else "")
+            set_optional_text(cost_label, cost_texts[index] if is_used else "")
+            set_optional_text(name_label, baselines[index].markup if is_used else "")
 
     def event(self, event: QEvent) -> bool:
         """Compute a line's tooltip just before Qt shows it."""

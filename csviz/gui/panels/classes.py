@@ -21,15 +21,15 @@ from csviz.gui.widgets.controls import (
     Number,
     boxed,
     button,
+    check_box,
     column,
     follow_in_tab_order,
     grey_out,
     label,
-    named,
     row,
-    say,
-    tick,
+    set_optional_text,
     tool,
+    with_accessible_name,
 )
 
 
@@ -48,7 +48,7 @@ class ClassList(QWidget):
 
         self._lines_layout = column(spacing=2)
         self.problem = label(role="problem", wrap=True)
-        self.other_shares = tick(
+        self.other_shares = check_box(
             "Other shares in use",
             "Say that classes are rarer or commoner in use than in this data. Training and the costs reported follow",
             self._use_other_shares,
@@ -72,7 +72,7 @@ class ClassList(QWidget):
             renamed = experiment.renamed(actions[action], name)
         except InputError as error:
             self._refresh()
-            say(self.problem, str(error))
+            set_optional_text(self.problem, str(error))
         else:
             self._session.edit("rename", lambda old: renamed)
 
@@ -137,7 +137,7 @@ class ClassList(QWidget):
             if action < len(actions):
                 line.show_action(actions[action], palette, shares, show_share=has_other_shares)
         self.other_shares.setChecked(has_other_shares)
-        say(self.problem, "")
+        set_optional_text(self.problem, "")
 
     def _add_line(self) -> None:
         """Add the controls for one more action."""
@@ -154,7 +154,7 @@ class _ActionLine:
     def __init__(self, owner: ClassList, action: int) -> None:
         self._action = action
         self.colour = tool("paint", "Change the colour", partial(owner.recolour, action))
-        self.name = named(QLineEdit(), "Name")
+        self.name = with_accessible_name(QLineEdit(), "Name")
         self.name.editingFinished.connect(lambda: owner.rename(action, self.name.text().strip()))
         self.share = Number("Share in use", 0.01, 99.99, step=1, suffix="%", decimals=2)
         self.share.chosen.connect(partial(owner.set_share, action))

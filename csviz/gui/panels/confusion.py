@@ -29,7 +29,7 @@ from csviz.experiment.result import Result
 from csviz.figures.palette import Palette
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import named, plain_tip
+from csviz.gui.widgets.controls import plain_tip, with_accessible_name
 from csviz.runtime.reading.labels import as_number
 
 _MAX_CLASSES_WITH_ZEROS = 8  # a larger table is mostly zeros, which would hide the rest, so it shows dots for them
@@ -347,7 +347,7 @@ class ConfusionTable(MatrixView):
         self._close_margin_editor()
         editor = QLineEdit(self._model.edit_text(place), self, placeholderText="5%")
         self.margin_editor = editor
-        named(editor, f"Limit on the share {self._model.limit_at(place).subject()}")
+        with_accessible_name(editor, f"Limit on the share {self._model.limit_at(place).subject()}")
         editor.setGeometry(self._margin_editor_rect(place, editor.sizeHint().height()))
         editor.editingFinished.connect(partial(self._commit_margin_editor, editor, place))
         editor.show()

@@ -28,7 +28,19 @@ from csviz.experiment.experiment import Experiment
 from csviz.experiment.table_model import TableModel
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Slider, button, column, grey_out, label, named, plain_tip, row, say, strong, tick
+from csviz.gui.widgets.controls import (
+    Slider,
+    button,
+    check_box,
+    column,
+    grey_out,
+    label,
+    plain_tip,
+    row,
+    set_optional_text,
+    strong,
+    with_accessible_name,
+)
 from csviz.readers.costs.cells import parse_cell
 
 if TYPE_CHECKING:
@@ -310,10 +322,10 @@ class CostPanel(QWidget):
 
     def _build_controls(self) -> None:
         """Create the controls that apply to the whole matrix."""
-        self.unit = named(QLineEdit(placeholderText="unit", maxLength=20), "Unit of the costs")
+        self.unit = with_accessible_name(QLineEdit(placeholderText="unit", maxLength=20), "Unit of the costs")
         self.unit.setToolTip("What the costs are counted in, such as € or hours")
         self.unit.setFixedWidth(64)
-        self._costs_are_features = tick(
+        self._costs_are_features = check_box(
             "Cost columns are features too",
             "A cost column that gives the label away is not a feature, unless you ask",
             lambda on: self._session.edit("features", lambda old: replace(old, costs_are_features=on)),
@@ -347,7 +359,7 @@ class CostPanel(QWidget):
 
     def _connect_signals(self) -> None:
         """Connect the controls to the session, and the session to the panel."""
-        self._model.refused.connect(partial(say, self.problem))
+        self._model.refused.connect(partial(set_optional_text, self.problem))
         self.slider.held.connect(self._session.set_dragging)
         self.slider.chosen.connect(self._set_cost_from_slider)
         self.unit.editingFinished.connect(self._set_unit)
@@ -368,7 +380,7 @@ class CostPanel(QWidget):
         if self._model.show_model_costs(result.model if result else None):
             self._describe_selected_cell()
         if not self._session.gesture:  # so that the panel holds still during a drag
-            say(self.regret, " ".join(result.range_summary.regret_sentences(strong)) if result else "")
+            set_optional_text(self.regret, " ".join(result.range_summary.regret_sentences(strong)) if result else "")
 
     def use_preset(self, preset: Preset) -> None:
         """Fill the classes' costs from a preset. The random preset gives other costs each time."""
@@ -419,7 +431,7 @@ class CostPanel(QWidget):
         if cell is None or cell == self._shown_cell:
             return
         self._shown_cell = cell
-        say(self.problem, "")
+        set_optional_text(self.problem, "")
         self._describe_selected_cell()
         if self.slider.isSliderDown():
             return

@@ -12,7 +12,7 @@ from csviz.constraints.frontier import selected_limit
 from csviz.constraints.limit import Limit, percent
 from csviz.constraints.limit_summary import heading
 from csviz.gui.panels.confusion import LimitModel, select_limit
-from csviz.gui.widgets.controls import Choice, boxed, column, label, row, say, strong, tool
+from csviz.gui.widgets.controls import Choice, boxed, column, label, row, set_optional_text, strong, tool
 from csviz.gui.work.renderer import Renderer
 
 _CONFIDENCE_LEVELS = (0.8, 0.9, 0.95, 0.99)
@@ -30,8 +30,8 @@ class LimitsPanel(QWidget):
         self._build_widgets()
 
         self.confidence.chosen.connect(self._set_confidence)
-        model.refused.connect(partial(say, self.problem))
-        self._session.experiment_changed.connect(lambda: say(self.problem, ""))
+        model.refused.connect(partial(set_optional_text, self.problem))
+        self._session.experiment_changed.connect(lambda: set_optional_text(self.problem, ""))
         self.problem.hide()
         self.refresh()
 
@@ -132,4 +132,4 @@ class _LimitLine(QWidget):
         weight = 600 if is_selected else 400
         css = f"color:{colour}; text-decoration:none; font-weight:{weight}"
         self.title.setText(f'<a href="select" style="{css}">{title}</a>')
-        say(self.text, explanation)
+        set_optional_text(self.text, explanation)

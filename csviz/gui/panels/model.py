@@ -22,6 +22,7 @@ from csviz.gui.widgets.controls import (
     Slider,
     boxed,
     button,
+    check_box,
     column,
     follow_in_tab_order,
     form,
@@ -30,8 +31,7 @@ from csviz.gui.widgets.controls import (
     label,
     restyle,
     row,
-    say,
-    tick,
+    set_optional_text,
 )
 from csviz.gui.work.trainer import Trainer
 from csviz.models.kind import COMPARISON_METHODS, Setting
@@ -69,7 +69,7 @@ class ModelPanel(QWidget):
         self._advanced_box = boxed(self._advanced_form)
         self.more_settings = Fold("More settings", lambda: self._advanced_box)
         self.retune = button("Choose again", "Choose the features and smoothness for the present costs", self._retune)
-        self.retrains = tick("Retrain on every edit", "Turn it off for slow models", self._trainer.set_retraining)
+        self.retrains = check_box("Retrain on every edit", "Turn it off for slow models", self._trainer.set_retraining)
         restyle(self.retrains, "role", "muted")
         self.train = button("Train", "Train with the present edits", self._trainer.train)
         restyle(self.train, "role", "primary")
@@ -140,7 +140,7 @@ class ModelPanel(QWidget):
         if result and result.experiment.model != experiment.model:
             result = None
         learner_shares = result.model.learner_shares if result and result.quality is not Quality.DRAFT else {}
-        say(self.blend_summary, f"A blend of {listed_shares(learner_shares)}." if learner_shares else "")
+        set_optional_text(self.blend_summary, f"A blend of {listed_shares(learner_shares)}." if learner_shares else "")
         self._refresh_settings(result)
 
         can_tune = bool(experiment.with_setting("alpha", None).open_settings)

@@ -26,7 +26,18 @@ from csviz.gui.panels.baselines import (
 from csviz.gui.panels.confusion import ConfusionTable, LimitModel
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
-from csviz.gui.widgets.controls import Choice, column, grey_out, label, restyle, row, rule, say, strong, tick
+from csviz.gui.widgets.controls import (
+    Choice,
+    check_box,
+    column,
+    grey_out,
+    label,
+    restyle,
+    row,
+    rule,
+    set_optional_text,
+    strong,
+)
 from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:
@@ -68,7 +79,7 @@ class OutcomePanel(QWidget):
         self.sentence = label(wrap=True, rich=True)
         self.workload = label(wrap=True, rich=True)
         self.notes = NoteList(session)
-        self.randomised = tick(
+        self.randomised = check_box(
             "Randomised predictor",
             "Draw each decision from the predictor's strategy p, instead of taking its likeliest",
             lambda on: session.change_view(randomised=on),
@@ -168,7 +179,7 @@ class OutcomePanel(QWidget):
         self.randomised.hide()
         self.notes.show_notes([])
         for text_label in (self.interval, self.sentence, self.workload):
-            say(text_label, "")
+            set_optional_text(text_label, "")
 
     def _show_frame(self, frame: Frame) -> None:
         """Show a frame's outcome. A brief frame, as in a drag, leaves the baselines, workload and notes as they are."""
@@ -272,7 +283,7 @@ class OutcomePanel(QWidget):
         """Show the mean cost, its confidence interval and the total."""
         self.cost.setText(f"{format_number(outcome.mean_cost, padded=True)} {shortened(costs.unit, 5)}".strip())
         low, high = aligned_numbers(outcome.interval)
-        say(self.interval, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
+        set_optional_text(self.interval, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
 
     def _describe_selected_cell(
         self, costs: CostSheet, viewpoint: Viewpoint, cost_blind: Outcome | None = None
@@ -285,7 +296,7 @@ class OutcomePanel(QWidget):
             if sentence and cost_blind:
                 count = round(cost_blind.confusion[cell])
                 sentence += f" Cost-blind: {strong(counted(count, cost_blind.counted_unit))}."
-        say(self.sentence, sentence)
+        set_optional_text(self.sentence, sentence)
 
     def _show_workload(self, outcome: Outcome, costs: CostSheet, cost_blind: Outcome | None = None) -> None:
         """Show the share of the rows that each extra action takes, and the accuracy on the others."""
@@ -301,7 +312,7 @@ class OutcomePanel(QWidget):
             if cost_blind and not costs.extra_actions:
                 accuracy += f" (cost-blind: {cost_blind.accuracy:.1%})"
             sentences.append(f"{title}: {accuracy}.")
-        say(self.workload, " ".join(sentences))
+        set_optional_text(self.workload, " ".join(sentences))
 
 
 def _outcome_in(scene: Scene, result: Result | None) -> Outcome | None:

@@ -11,7 +11,18 @@ from csviz.data.dataset import Dataset, Recipe
 from csviz.data.generators import LARGE_SAMPLE
 from csviz.data.splits import MAX_FOLDS, Split
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Choice, Number, button, column, form, grey_out, label, row, say, tick
+from csviz.gui.widgets.controls import (
+    Choice,
+    Number,
+    button,
+    check_box,
+    column,
+    form,
+    grey_out,
+    label,
+    row,
+    set_optional_text,
+)
 
 _SPLIT_KINDS = {"random": "At random", "group": "By group", "latest": "The latest rows", "folds": "Cross-validation"}
 
@@ -43,7 +54,7 @@ class SplitControls(QWidget):
         self.folds = Number("Number of folds", 2, MAX_FOLDS)
         self.by = Choice("The column that groups or orders the rows")
         self._form = form({"Hold out": self.kind, "Share": self.share, "Folds": self.folds, "Column": self.by})
-        self.copies_together = tick(
+        self.copies_together = check_box(
             "Keep copies together",
             "Rows that are the same in every feature are all held out, or none is",
             lambda on: self._change_split(copies_together=on),
@@ -55,7 +66,7 @@ class SplitControls(QWidget):
         self._fresh_split_button = button("Fresh split", "Hold out other rows", lambda: fresh_split(self._session))
         self._test_file_button = button("Test file…", "Judge the model on the rows of another file", choose_test_file)
         self._pool_button = button("Pool rows", "Treat the test file's rows like the others", self._pool_rows)
-        self.fresh_rows = tick(
+        self.fresh_rows = check_box(
             "Judge on a large fresh sample",
             f"Train on all the rows, and test on {LARGE_SAMPLE:,} more from the same density",
             use_fresh_rows,
@@ -133,7 +144,7 @@ class SplitControls(QWidget):
         n_file_rows = data.test_rows - data.fresh_rows
         self._pool_button.setVisible(n_file_rows > 0)
         note = f"Testing on {counted(n_file_rows, 'row')} that came separately." if n_file_rows else ""
-        say(self._test_file_note, note)
+        set_optional_text(self._test_file_note, note)
 
 
 def _guess_group_column(data: Dataset) -> str:

@@ -7,7 +7,7 @@ from csviz.common.quality import Quality
 from csviz.common.text import format_number
 from csviz.experiment.result import Result
 from csviz.gui.files.jobs import FileJobs
-from csviz.gui.widgets.controls import key_name, label, named, restyle, tool
+from csviz.gui.widgets.controls import key_name, label, restyle, tool, with_accessible_name
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
 
@@ -32,7 +32,7 @@ class StatusBar(QStatusBar):
         self.text = label(role="muted")
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.announcement = label(role="title")
-        self.progress_bar = named(QProgressBar(textVisible=False), "Progress")
+        self.progress_bar = with_accessible_name(QProgressBar(textVisible=False), "Progress")
         self.progress_bar.setFixedWidth(130)
         self.stop = tool("close", "Stop (Esc)", self.stop_work)
         self._announcement_timer = QTimer(self, singleShot=True, interval=_ANNOUNCEMENT_MS)

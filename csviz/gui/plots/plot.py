@@ -12,7 +12,7 @@ from csviz.gui.plots.area import PlotArea
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.marks import fitted_font, qcolour, scaled_font
 from csviz.gui.plots.spotlight import Spotlight
-from csviz.gui.widgets.controls import column, empty, grey_out, label, plain_tip, row, say, tool
+from csviz.gui.widgets.controls import clear_layout, column, grey_out, label, plain_tip, row, set_optional_text, tool
 from csviz.gui.widgets.theme import icon
 
 _MIN_LINES_FOR_WHOLE_NOTE = 15  # the plot's height, in lines of text
@@ -195,7 +195,7 @@ class Plot(QWidget):
         self.corner.setIcon(icon("shrink" if is_enlarged else "enlarge"))
         self.corner.setToolTip(tooltip)
         self.corner.setAccessibleName(tooltip)
-        empty(self._legend_tools)
+        clear_layout(self._legend_tools)
         if is_enlarged:
             for control in self.legend_tools():
                 self._legend_tools.addWidget(control)
@@ -213,7 +213,7 @@ class Plot(QWidget):
         note = whole_note
         if note and self.isVisible() and self.height() < _MIN_LINES_FOR_WHOLE_NOTE * self.fontMetrics().height():
             note = self._one_line_of(whole_note)
-        say(self._note, note)
+        set_optional_text(self._note, note)
         self._title.setToolTip(plain_tip(whole_note) if note != whole_note else "")
 
     def _one_line_of(self, note: str) -> str:

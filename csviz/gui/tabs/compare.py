@@ -46,14 +46,14 @@ from csviz.gui.widgets.controls import (
     Number,
     boxed,
     button,
+    check_box,
     column,
     grey_out,
     label,
     row,
     rule,
-    say,
     scrolled,
-    tick,
+    set_optional_text,
 )
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.renderer import Renderer
@@ -90,7 +90,9 @@ class CompareTab(QWidget):
     def _build_plan_controls(self) -> None:
         """Create the controls that say what to compare."""
         kinds = in_picking_order(EXTERNAL_MODELS | MODELS)
-        self.model_boxes = {name: tick(kind.title, kind.summary, self._refresh_plan) for name, kind in kinds.items()}
+        self.model_boxes = {
+            name: check_box(kind.title, kind.summary, self._refresh_plan) for name, kind in kinds.items()
+        }
         for name in {*_DEFAULT_MODELS, *EXTERNAL_MODELS, self._session.experiment.model} & set(kinds):
             self.model_boxes[name].setChecked(True)
         self.models_button = button("", "Choose the models to compare")
@@ -400,7 +402,7 @@ class ComparisonView(QWidget):
         for standing in standings:
             notes = [standing.error] if standing.error else standing.notes
             lines += [f"{standing.title}: {note}" for note in notes]
-        say(self.notes, "\n".join(lines))
+        set_optional_text(self.notes, "\n".join(lines))
 
     def _show_intervals(self, comparison: Comparison) -> None:
         """Plot the intervals of the models' mean costs, and of their paired differences."""
@@ -474,7 +476,7 @@ class ComparisonView(QWidget):
         request.plot.show_figure(figure, palette)
         self._maps_legend.show_entries(figure.legend)
         caption = f"The first split's test rows, {figure.y.label} against {figure.x.label}. {figure.note}"
-        say(self._maps_caption, caption)
+        set_optional_text(self._maps_caption, caption)
 
     def _export_map(self, index: int) -> None:
         """Ask for one model's map to be exported."""

@@ -13,12 +13,12 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 from csviz.common.quality import Quality
 from csviz.constraints.frontier import selected_limit
 from csviz.costs.presets import cell_span
-from csviz.gui.files.jobs import later
+from csviz.gui.files.jobs import lazy_partial
 from csviz.gui.panels.confusion import round_share
 from csviz.gui.panels.costs import round_cost, set_factor
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.live import LivePlot, MapPlot, layer_button
-from csviz.gui.widgets.controls import column, label, row, say
+from csviz.gui.widgets.controls import column, label, row, set_optional_text
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
@@ -99,7 +99,7 @@ class MapRow(QWidget):
         self.legend.show_entries([*keys, *colour_bars.values()])
 
         sentences = [part.removesuffix(".") for figure in figures for part in figure.note.split(". ") if part]
-        say(self.note, " ".join(f"{sentence}." for sentence in dict.fromkeys(sentences)))
+        set_optional_text(self.note, " ".join(f"{sentence}." for sentence in dict.fromkeys(sentences)))
 
 
 def sweep_plot(renderer: Renderer, name: str) -> LivePlot:
@@ -201,7 +201,7 @@ class DecisionExplanation(QWidget):
             self.text.setEnabled(
                 frame.scene.quality is not Quality.PREVIEW
             )  # greyed in a drag, during which the answer waits
-            self.worker.submit(later("explain.row_explanation:explain_row", *request), self._show_row)
+            self.worker.submit(lazy_partial("explain.row_explanation:explain_row", *request), self._show_row)
 
     def _show_probe(self, probe: Probe | None) -> None:
         """Show the sentence for the probe, and drop any request for a row."""

@@ -11,7 +11,7 @@ from csviz.common.quality import Quality
 from csviz.explain.breakdown import groupings
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
-from csviz.gui.widgets.controls import NO_STEPS, Choice, Slider, boxed, grey_out, label, row, say, tool
+from csviz.gui.widgets.controls import NO_STEPS, Choice, Slider, boxed, grey_out, label, row, set_optional_text, tool
 from csviz.gui.widgets.theme import icon
 from csviz.gui.work.renderer import Renderer
 
@@ -47,7 +47,7 @@ class GameTab(QWidget):
     def _refresh(self) -> None:
         """Give the objective a whole side, where there is one, and show the payoff table's note."""
         self._map_and_payoff.setDirection(_HORIZONTAL if self.objective.isHidden() else _VERTICAL)
-        say(self.note, self.payoff.figure.note if self.payoff.figure else "")
+        set_optional_text(self.note, self.payoff.figure.note if self.payoff.figure else "")
 
 
 class TradeOffsTab(QWidget):
@@ -230,7 +230,7 @@ class TruthTab(QWidget):
                 plot.setVisible(not is_mixture)
                 self._renderer.refresh()
         hint = "The true rule is known only for generated data that has not been edited."
-        say(self._hint, hint if self._true_table.isHidden() else "")
+        set_optional_text(self._hint, hint if self._true_table.isHidden() else "")
 
 
 class ExplainTab(QWidget):
@@ -271,7 +271,9 @@ class ExplainTab(QWidget):
         data = self._session.experiment.data
         viewpoint = self._session.viewpoint
         is_saved_model = bool(self._session.state.opened)
-        say(self._hint, "A model file holds no rows, so there are none to explain it on." if is_saved_model else "")
+        set_optional_text(
+            self._hint, "A model file holds no rows, so there are none to explain it on." if is_saved_model else ""
+        )
         self._body.setVisible(not is_saved_model)
         if data is not self._listed_data:
             self._listed_data = data

@@ -14,7 +14,7 @@ from csviz.experiment.result import Result
 from csviz.explain.row_listing import COST_COLUMN, Listing, Query, listing_of
 from csviz.gui.panels.matrix import ROOT_INDEX, Index, Role
 from csviz.gui.tabs.components import DecisionExplanation, tab_layout
-from csviz.gui.widgets.controls import Choice, button, grey_out, label, named, row, strong
+from csviz.gui.widgets.controls import Choice, button, grey_out, label, row, strong, with_accessible_name
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
@@ -93,7 +93,9 @@ class RowsTab(QWidget):
     def _build_toolbar(self) -> None:
         """Create the controls and the heading above the table."""
         self.row_filter = Choice("Rows to list", _ROW_FILTERS, letters=11)
-        self.search = named(QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Search the rows")
+        self.search = with_accessible_name(
+            QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Search the rows"
+        )
         self.search.setToolTip(_SEARCH_TOOLTIP)
         self.export_button = button(
             "Export…", "Save the individual rows that are listed, with all their columns", self._export
@@ -103,7 +105,7 @@ class RowsTab(QWidget):
     def _build_table(self) -> None:
         """Create the table, in which one whole row can be selected."""
         self.model = RowsModel(self)
-        self.table = named(QTableView(showGrid=False), "Rows")
+        self.table = with_accessible_name(QTableView(showGrid=False), "Rows")
         self.table.setProperty("role", "rows")
         self.table.setAlternatingRowColors(True)
         self.table.setTabKeyNavigation(False)

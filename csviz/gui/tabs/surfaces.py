@@ -22,15 +22,15 @@ from csviz.gui.widgets.controls import (
     Slider,
     boxed,
     button,
+    clear_layout,
     column,
-    empty,
     grey_out,
     key_name,
     label,
-    named,
     row,
     scrolled,
     tool,
+    with_accessible_name,
 )
 from csviz.gui.work.renderer import Renderer
 
@@ -272,7 +272,7 @@ class SliceSliders(QWidget):
 
     def _build_widgets(self) -> None:
         """Create the search box, the empty list of controls and the button that resets them."""
-        self._search = named(QLineEdit(placeholderText="Find a feature"), "Find a feature")
+        self._search = with_accessible_name(QLineEdit(placeholderText="Find a feature"), "Find a feature")
         self._controls_layout = column(spacing=2)
         scrolling_part = column(self._controls_layout, None)
         scrolling_part.setContentsMargins(6, 4, 6, 4)
@@ -304,7 +304,7 @@ class SliceSliders(QWidget):
         key = (data.columns, names)
         if key != self._controls_key:
             self._controls_key = key
-            empty(self._controls_layout)
+            clear_layout(self._controls_layout)
             self.controls = {name: self._add_control(data.column(name)) for name in names}
         for name, control in self.controls.items():
             value = None if np.isnan(held[name]) else held[name]

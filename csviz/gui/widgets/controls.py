@@ -77,13 +77,13 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, rich: bool = Fa
     return widget
 
 
-def named(widget: W, name: str) -> W:
+def with_accessible_name(widget: W, name: str) -> W:
     """Give a control that has no caption a name for screen readers, and return the control."""
     widget.setAccessibleName(name)
     return widget
 
 
-def say(target: QLabel, text: str) -> None:
+def set_optional_text(target: QLabel, text: str) -> None:
     """Set a label's text, and hide the label while it is empty so that it takes no room."""
     target.setText(text)
     target.setVisible(bool(text))
@@ -130,7 +130,7 @@ def tool(picture: str, tip: str, pressed: Callable[[], object] | None = None) ->
     return widget
 
 
-def tick(text: str, tip: str, changed: Callable[[bool], object] | None = None) -> QCheckBox:
+def check_box(text: str, tip: str, changed: Callable[[bool], object] | None = None) -> QCheckBox:
     """Create a check box that calls `changed` with its new state when the user clicks it."""
     widget = QCheckBox(text)
     widget.setToolTip(tip)
@@ -207,7 +207,7 @@ def scrolled(layout: QLayout) -> QScrollArea:
     return area
 
 
-def empty(layout: QLayout) -> None:
+def clear_layout(layout: QLayout) -> None:
     """Remove and delete everything in a layout, including the contents of nested layouts."""
     while item := layout.takeAt(0):
         widget = item.widget()
@@ -216,7 +216,7 @@ def empty(layout: QLayout) -> None:
             widget.hide()
             widget.deleteLater()
         elif nested_layout:
-            empty(nested_layout)
+            clear_layout(nested_layout)
 
 
 class _Control:

@@ -17,7 +17,17 @@ from csviz import __version__
 from csviz.common.files import bundled
 from csviz.common.text import shortened
 from csviz.gui.state.session import Notice
-from csviz.gui.widgets.controls import button, column, empty, key_name, label, restyle, row, say, tool
+from csviz.gui.widgets.controls import (
+    button,
+    clear_layout,
+    column,
+    key_name,
+    label,
+    restyle,
+    row,
+    set_optional_text,
+    tool,
+)
 
 _MAX_NOTICE_LENGTH = 380  # characters; more would squeeze the plots
 _MANUAL_WIDTH = 860
@@ -58,14 +68,14 @@ class NoticeBar(QFrame):
         if notice == self.notice:
             return
         self.notice = notice
-        empty(self._buttons)
+        clear_layout(self._buttons)
         if notice:
             self._fill(notice)
         self.setVisible(notice is not None)
 
     def _fill(self, notice: Notice) -> None:
         """Set the bar's text, colour and buttons."""
-        say(self._title, notice.title)
+        set_optional_text(self._title, notice.title)
         text = shortened(notice.text, _MAX_NOTICE_LENGTH)
         if notice.next_step:
             text += f"\n▸ {notice.next_step}"
