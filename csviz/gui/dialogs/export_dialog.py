@@ -137,7 +137,7 @@ class ExportDialog(QDialog):
         self.font_size = Number("Font size", *FONT_SIZES, step=0.5, suffix=" pt", decimals=1)
         self.font_size.show_value(FigureOptions().font_size)
         self.style_choice = Choice("Style", _STYLES, tip="Greyscale tells the classes apart by pattern, for print")
-        animations = {None: "Nothing", **self._available_animations()}
+        animations = {None: "Nothing"} | self._available_animations()
         self.animation = Choice("Animate", animations, tip="Save a GIF, or numbered frames, of these panels")
 
     def _available_animations(self) -> dict[str, str]:
