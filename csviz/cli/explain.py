@@ -48,7 +48,7 @@ def execute(arguments: Namespace) -> Reply:
 
 def _text(explanation: Explanation, rows: str) -> str:
     """Return the three explanations as tables and sentences. `rows` says which rows the importances are from."""
-    is_calibrated = explanation.reliability.has_probabilities
+    is_calibrated = explanation.reliability.is_calibrated
     parts = [
         f"Which columns matter, on {rows}",
         format_rows(explanation.column_rows(_MAX_LISTED_COLUMNS), "text"),

@@ -13,8 +13,8 @@ class Quality(Enum):
     DRAFT
         An early result, from a sample of the rows or an unfinished fit. The final one is being trained.
     PREVIEW
-        A quick stand-in during a drag: a model interpolated between true fits, a search for costs that trains
-        nothing, or a map on a coarse lattice. The final one follows the release.
+        A quick stand-in during a drag: a model interpolated between true fits, a limit search without
+        refitting, or a map on a coarse lattice. The final one follows the release.
     PARTIAL
         A preview frame that also keeps an earlier frame's probe and notes. Its baselines may be missing or old.
     """

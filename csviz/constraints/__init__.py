@@ -17,7 +17,9 @@ multiplier is the limit's *price*, and the matrix of what is added holds the *su
    none, it names the limits that conflict and the nearest ones that can be kept.
 5. `multipliers.py` finds the multipliers, by bisection on each in turn.
 6. `finding.py` holds what was found, which is kept with the model and stored in experiment files.
-7. `limit_summary.py` measures the limits on the test rows, and gives the sentences and JSON that the command prints.
+7. `experiment/run.py` checks the rule on the test rows. If a random split shows it to break a limit, steps 4 to 6 are
+   repeated at a far higher confidence.
+8. `limit_summary.py` measures the limits on the test rows, and gives the sentences and JSON that the command prints.
 
 `frontier.py` repeats the search over the values of one limit, for the plot of cost against that limit.
 

@@ -16,7 +16,6 @@ from csviz.constraints.limit import Measure, measure
 from csviz.costs.presets import random_costs
 from csviz.costs.sheet import CostSheet
 from csviz.data.generators import with_new_training_sample
-from csviz.data.splits import split_rows
 from csviz.evaluation.checks import data_checks
 from csviz.evaluation.comparison_results import Comparison, Plan, Trial, has_one_split
 from csviz.evaluation.parallel import map_in_parallel
@@ -93,11 +92,12 @@ def _make_splits(experiment: Experiment, plan: Plan) -> list[tuple[Ints, Ints]]:
     else:
         n_repeats = plan.repeats or _DEFAULT_REPEATS
 
-    features_only = data.with_features(experiment.features)  # duplicates are rows that look the same to a model
+    stages = Stages()
     splits: list[tuple[Ints, Ints]] = []
     if len(data):
         for repeat in range(n_repeats):
-            splits += split_rows(features_only, split, (experiment.seed + repeat) % _N_SEEDS)
+            seed = (experiment.seed + repeat) % _N_SEEDS
+            splits += stages.split(replace(experiment, split=split, seed=seed))
     if not splits or not all(len(train) and len(test) for train, test in splits):
         raise InputError("A comparison needs rows to test on. Hold some out, or use folds.")
     return splits

@@ -1,6 +1,7 @@
 """Naming an experiment by what sets it apart from others."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 
 from csviz.common.text import counted, format_number, shortened
 from csviz.constraints.limit import percent
@@ -8,6 +9,12 @@ from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
+
+# Any other field of `Experiment` that differs is given by its name and value.
+_DESCRIBED_OR_IMMATERIAL = frozenset(
+    {"model", "data", "costs", "limits", "confidence", "settings", "class_shares", "split", "seed", "tuning_costs"}
+    | {"costs_are_features", "scores", "current_actions", "colours", "former_names"}
+)
 
 
 def distinguishing_name(experiment: Experiment, others: Sequence[Experiment]) -> str:
@@ -51,6 +58,10 @@ def _differences(experiment: Experiment, other: Experiment) -> Iterator[str]:
     have_same_tuning_costs = (experiment.tuning_costs or experiment.costs) == (other.tuning_costs or other.costs)
     if not have_same_tuning_costs and experiment.open_settings:
         yield "settings chosen for other costs"
+    for field in fields(experiment):
+        value = getattr(experiment, field.name)
+        if field.name not in _DESCRIBED_OR_IMMATERIAL and value != getattr(other, field.name):
+            yield f"{field.name.replace('_', ' ')}: {value}"
 
 
 def _describe_data(data: Dataset, other: Dataset) -> str:

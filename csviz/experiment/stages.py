@@ -11,7 +11,7 @@ Everything that is learnt is learnt here, and from the training rows alone.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -248,9 +248,11 @@ def parameters_of(experiment: Experiment, chosen: Parameters) -> dict[str, Any]:
 
 
 def _cost_free_key(experiment: Experiment) -> tuple[object, ...]:
-    """Return all that a cost-free fit depends on."""
-    learner = (experiment.model, experiment.parameters, experiment.tune_features, experiment.seed)
-    return (*learner, experiment.data, experiment.features, experiment.split, experiment.class_shares)
+    """Return all that a cost-free fit may depend on. A new field of `Experiment` counts unless it is listed here."""
+    about_costs = ("costs", "tuning_costs", "costs_are_features", "limits", "confidence", "current_actions")
+    ignored = (*about_costs, "settings", "colours", "former_names")
+    values = [getattr(experiment, field.name) for field in fields(experiment) if field.name not in ignored]
+    return (*values, experiment.parameters, experiment.features)
 
 
 # The work of each stage. These are cached, so they may read nothing but their arguments.

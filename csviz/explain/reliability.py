@@ -70,7 +70,7 @@ class Reliability:
     """How well a model is calibrated on some rows, and what its miscalibration costs."""
 
     experiment: Experiment
-    has_probabilities: bool  # whether the model claims to be calibrated
+    is_calibrated: bool  # whether the model claims to be calibrated
     curves: tuple[Curve, ...]  # one for each class
     main_class: int  # the rarer of two classes, or of more the one that costs most
     recalibration_saving: Saving | None  # None with too few rows
@@ -173,7 +173,7 @@ def reliability_sentence(reliability: Reliability) -> str:
     saving = reliability.recalibration_saving
     if saving is None:
         return "There are too few rows to tell what recalibrating would save."
-    remedy = "Recalibrating its probabilities" if reliability.has_probabilities else "Calibrating its scores"
+    remedy = "Recalibrating its probabilities" if reliability.is_calibrated else "Calibrating its scores"
     unit = counted_unit(reliability.experiment)
     if saving.mean <= 0:
         return f"{remedy} would save nothing ({format_interval(saving.interval)} a {unit})."

@@ -57,7 +57,7 @@ class Explanation:
         """Return the table of the main class's predicted probability against its observed frequency."""
         reliability = self.reliability
         name = self.costs.classes[reliability.main_class]
-        heading = f"Its chance of {name}" if reliability.has_probabilities else f"Rank of its score for {name}"
+        heading = f"Its chance of {name}" if reliability.is_calibrated else f"Rank of its score for {name}"
         rows = [[heading, "Rows", f"Really {name}"]]
         for point in reliability.curves[reliability.main_class].bins:
             rows.append([f"{point.predicted:.1%}", f"{point.rows:,}", _format_share(point.observed)])
@@ -71,7 +71,7 @@ class Explanation:
             "by": self.breakdown.column,
             "groups": [self._group_facts(group) for group in self.breakdown.groups],
             "calibration": {
-                "has_probabilities": self.reliability.has_probabilities,
+                "has_probabilities": self.reliability.is_calibrated,
                 "cost_lost": None if cost_lost is None else cost_lost.mean,
                 "interval": None if cost_lost is None else cost_lost.interval,
                 "classes": [self._curve_facts(index) for index in range(len(self.costs.classes))],

@@ -240,14 +240,14 @@ def _draw_reliability(analysis: Reliability, scene: Scene) -> Figure:
 
     # The axes end just past the largest probability that is drawn, which for a rare class is far below 1.
     probabilities = [point.observed.interval[1] for point in curve.bins]
-    if analysis.has_probabilities:
+    if analysis.is_calibrated:
         probabilities += predicted
     if curve.thresholds:
         probabilities.append(curve.thresholds[0].probability)
     top = min(1.0, 1.1 * max(probabilities))
 
-    layers, legend = _threshold_lines(curve, scene, analysis.has_probabilities)
-    if analysis.has_probabilities:
+    layers, legend = _threshold_lines(curve, scene, analysis.is_calibrated)
+    if analysis.is_calibrated:
         layers.insert(0, line([0, 1], [0, 1], palette.muted, palette, width=1, dash="dotted"))
         legend.insert(0, Key("perfect", palette.muted, dash="dotted"))
     interval_colour = mix_colours(palette.paper, palette.ink, 0.45)
@@ -258,14 +258,14 @@ def _draw_reliability(analysis: Reliability, scene: Scene) -> Figure:
 
     y_axis = _percent_axis(f"really {name}", top)
     note = reliability_sentence(analysis)
-    if analysis.has_probabilities:
+    if analysis.is_calibrated:
         x_axis = _percent_axis(f"the model's chance of {name}", top)
         return Figure(_CALIBRATION_TITLE, x_axis, y_axis, layers, legend, note=note)
     x_axis = Axis(f"rows, by their score for {name}", (-0.03, 1.03), [(0.06, "low"), (0.94, "high")])
     return Figure(_RANKING_TITLE, x_axis, y_axis, layers, legend, note=f"It gives no probabilities. {note}")
 
 
-def _threshold_lines(curve: Curve, scene: Scene, has_probabilities: bool) -> tuple[list[Layer], list[Key]]:
+def _threshold_lines(curve: Curve, scene: Scene, is_calibrated: bool) -> tuple[list[Layer], list[Key]]:
     """Return a line and a legend entry for each probability at which the costs call for another action.
 
     Without probabilities the lines are horizontal, because they then mark a real frequency of the class, not a score.
@@ -277,7 +277,7 @@ def _threshold_lines(curve: Curve, scene: Scene, has_probabilities: bool) -> tup
         conditions += f" against {shortened(costs.classes[curve.rival], 14)}"
     if costs.columns:
         conditions += " at mean costs"
-    prefix = "" if has_probabilities else "best: "
+    prefix = "" if is_calibrated else "best: "
 
     layers: list[Layer] = []
     legend: list[Key] = []
@@ -285,7 +285,7 @@ def _threshold_lines(curve: Curve, scene: Scene, has_probabilities: bool) -> tup
         colour = palette.colour(threshold.above)
         position = [threshold.probability, threshold.probability]
         past_both_ends = [-1.0, 2.0]
-        x, y = (position, past_both_ends) if has_probabilities else (past_both_ends, position)
+        x, y = (position, past_both_ends) if is_calibrated else (past_both_ends, position)
         layers.append(line(x, y, colour, palette, width=1.6, dash="dashed"))
         label = f"{prefix}{shortened(costs.actions[threshold.above], 14)} above {threshold.percent}"
         if not legend:  # only the first entry states the conditions
