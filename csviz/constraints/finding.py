@@ -55,7 +55,7 @@ class Regret:
 
 
 @dataclass(frozen=True)
-class Finding:
+class CostSearchResult:
     """Why a model acts on costs other than the user's own. It is empty without limits and ranges."""
 
     limits: tuple[PricedLimit, ...] = ()

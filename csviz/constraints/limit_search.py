@@ -15,7 +15,7 @@ import numpy as np
 from csviz.common.arrays import Bools, Floats
 from csviz.common.cache import HasCache
 from csviz.common.text import counted
-from csviz.constraints.finding import Finding, PricedLimit, UnmetLimits
+from csviz.constraints.finding import CostSearchResult, PricedLimit, UnmetLimits
 from csviz.constraints.held_out_decisions import HeldOutDecisions, NeedsFit
 from csviz.constraints.limit import (
     Limit,
@@ -64,7 +64,7 @@ class LimitSearch:
         total_weights = np.array([held_out.weights @ in_scope for in_scope in scopes])
         self._multipliers = MultiplierSearch(held_out, cells.astype(float), total_weights, self._effective_rows)
 
-    def find(self) -> tuple[Floats, Finding]:
+    def find(self) -> tuple[Floats, CostSearchResult]:
         """Return the surcharges, of shape (actions, classes) in the estimator's order, and what was found.
 
         Raise `UnmetLimits` if the limits cannot be kept.
@@ -76,7 +76,7 @@ class LimitSearch:
         if self._held_out.refits and self._confidence is not None:
             best = self._confirm_on_final_model(best, targets)
         priced = [self._price_limit(index, best, targets) for index in range(len(self.limits))]
-        finding = Finding(
+        finding = CostSearchResult(
             tuple(priced), self._confidence, rows=len(self._held_out.y), cost=best.cost, notes=self._notes(best)
         )
         return self._multipliers.surcharges(best.levels), finding
@@ -329,12 +329,12 @@ def _without(indices: Indices, left_out: int) -> Indices:
 class Searcher(HasCache, Generic[Model]):
     """Runs a `LimitSearch` for any limits on one model's held-out decisions, which outlast edits of the limits.
 
-    `build_model` is given the final fitted model, its surcharges and the `Finding`, and returns the caller's kind of
+    `build_model` is given the final fitted model, its surcharges and the `CostSearchResult`, and returns the caller's kind of
     model, which is cached.
     """
 
     held_out: HeldOutDecisions
-    build_model: Callable[[Any, Floats, Finding], Model]
+    build_model: Callable[[Any, Floats, CostSearchResult], Model]
 
     def solve(self, limits: tuple[Limit, ...], confidence: float | None) -> Model:
         """Return the model that keeps the limits, or raise `UnmetLimits`."""

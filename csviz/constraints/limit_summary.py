@@ -9,7 +9,7 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.quality import Quality
 from csviz.common.text import counted, format_number
-from csviz.constraints.finding import Finding, PricedLimit
+from csviz.constraints.finding import CostSearchResult, PricedLimit
 from csviz.constraints.limit import (
     Limit,
     Mark,
@@ -32,7 +32,7 @@ def heading(limit: Limit, mark: Mark = str) -> str:
 class LimitSummary:
     """All that is needed to describe a model's limits. `Result.limit_summary` makes one."""
 
-    finding: Finding
+    finding: CostSearchResult
     confidence: float | None  # that was asked for, even if there are no limits yet
     costs: CostSheet
     own_costs: Floats  # (actions, classes); at their means where they differ by row, as are the next

@@ -5,7 +5,7 @@ from typing import Any
 
 from csviz.common.arrays import Floats
 from csviz.common.text import counted, format_number
-from csviz.constraints.finding import Finding, Regret
+from csviz.constraints.finding import CostSearchResult, Regret
 from csviz.constraints.limit import Mark
 from csviz.constraints.minimax_regret import MAX_ENUMERATED_RANGES
 from csviz.costs.sheet import CostSheet, Place
@@ -17,11 +17,11 @@ _MAX_LISTED_RANGES = 8
 class RangeSummary:
     """All that is needed to describe a model's ranges. `Result.range_summary` makes one."""
 
-    finding: Finding
+    finding: CostSearchResult
     costs: CostSheet  # with the ranges
     chosen_costs: CostSheet  # with each range at the value that the model acts on
     implied_costs: Floats  # (actions, classes): those plus any limits' surcharges
-    answers_to_costs: bool  # whether the model's decisions depend on the costs at all
+    is_cost_sensitive: bool  # whether the model's decisions depend on the costs at all
 
     def to_json(self) -> dict[str, Any]:
         """Return the JSON keys for the ranges, or none if there are no ranges."""
@@ -99,7 +99,7 @@ class RangeSummary:
 
     def notes(self) -> list[str]:
         """Say so if there are ranges that the model cannot respond to."""
-        if not self.costs.ranges or self.answers_to_costs:
+        if not self.costs.ranges or self.is_cost_sensitive:
             return []
         return ["This model takes no notice of costs, so the ranges change nothing. It is priced at their midpoints."]
 

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
-from csviz.constraints.finding import Finding, Regret
+from csviz.constraints.finding import CostSearchResult, Regret
 from csviz.constraints.held_out_decisions import HeldOutDecisions, surcharged
 from csviz.constraints.limit import DEFAULT_CONFIDENCE, Limit, check_limits
 from csviz.constraints.limit_search import LimitSearch
@@ -180,11 +180,11 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     def _keep_limits(
         self, model: FittedModel, rows: Rows, row_costs: Floats | None, seed: int
-    ) -> tuple[FittedModel, Floats, Finding]:
+    ) -> tuple[FittedModel, Floats, CostSearchResult]:
         """Return the model that keeps the limits, its surcharges, (n_actions, n_classes), and what the search found."""
         check_limits(self.limits, self.confidence, list(model.actions_), list(model.classes_))
         if not self.limits:
-            return model, np.zeros_like(model.cost_values_), Finding()
+            return model, np.zeros_like(model.cost_values_), CostSearchResult()
         held_out = HeldOutDecisions(model, rows, row_costs, seed)
         surcharges, finding = LimitSearch(held_out, self.limits, self.confidence).find()
         return held_out.final_model(surcharges), surcharges, finding
@@ -201,7 +201,7 @@ def _settle_ranges(
     ranges: CostRange, estimator: CostSensitiveClassifier, rows: Rows, seed: int
 ) -> tuple[CostMatrix, Regret | None]:
     """Return the costs within the ranges to act on, and their worst regret unless the two ends are the same."""
-    if ranges.has_width and not estimator.kind.answers_to_costs:
+    if ranges.has_width and not estimator.kind.is_cost_sensitive:
         raise InputError(f"{type(estimator).__name__} takes no notice of costs, so it cannot take a cost_range.")
     return ranges.settled(estimator.checked_spec(rows), rows, seed)
 

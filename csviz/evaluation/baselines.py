@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import CachedArray, apply_cached
 from csviz.common.progress import quietly
-from csviz.constraints.finding import Finding
+from csviz.constraints.finding import CostSearchResult
 from csviz.costs.normal_form import cost_scale
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.costs.sheet import CostSheet
@@ -68,7 +68,7 @@ def _ignores_costs(result: Result) -> bool:
     """Return whether a result is its own cost-blind baseline: its model or its costs treat all mistakes alike."""
     experiment = result.experiment
     costs = experiment.costs
-    if not result.model.estimator.answers_to_costs:
+    if not result.model.estimator.is_cost_sensitive:
         return True
     if experiment.limits or costs.extra_actions or costs.columns or costs.ranges:
         return False
@@ -147,7 +147,7 @@ def bayes_rule(result: Result) -> Result | None:
         name=BASELINE_AND_TRAINED[0],
         estimator=rule,
         surcharges=None,
-        finding=Finding(),
+        finding=CostSearchResult(),
         acted_on=(),
         corner_fits=(),
     )
@@ -164,7 +164,7 @@ class _BayesEstimator:
     cost_values_: Floats
     actions_: NDArray[Any]
     is_calibrated = True
-    answers_to_costs = True
+    is_cost_sensitive = True
 
     @property
     def classes_(self) -> NDArray[Any]:

@@ -51,7 +51,7 @@ def sweep_key(experiment: Experiment, cell: tuple[int, int], part: Part) -> obje
     """Return a key that is equal for requests with the same sweep. Moving the swept cell within its span keeps it."""
     other_costs = experiment.costs.with_factor(cell, 0)
     tuning_costs = None
-    if experiment.open_settings:
+    if experiment.settings_to_tune:
         tuning_costs = experiment.tuning_costs or experiment.costs
     fixed_part = replace(experiment, costs=other_costs, colours={}, tuning_costs=tuning_costs)
     return fixed_part, cell, part, cell_span(experiment.costs, *cell)

@@ -56,7 +56,7 @@ def _differences(experiment: Experiment, other: Experiment) -> Iterator[str]:
     if experiment.features != other.features:
         yield counted(len(experiment.features), "feature")
     have_same_tuning_costs = (experiment.tuning_costs or experiment.costs) == (other.tuning_costs or other.costs)
-    if not have_same_tuning_costs and experiment.open_settings:
+    if not have_same_tuning_costs and experiment.settings_to_tune:
         yield "settings chosen for other costs"
     for field in fields(experiment):
         value = getattr(experiment, field.name)
@@ -109,7 +109,7 @@ def _describe_limits(experiment: Experiment, other: Experiment) -> str:
 def _describe_setting(experiment: Experiment, name: str) -> str:
     """Return a model setting's title and its value in `experiment`."""
     setting = next((setting for setting in experiment.kind.settings if setting.name == name), None)
-    default = setting.default if setting and not experiment.open_settings else None
+    default = setting.default if setting and not experiment.settings_to_tune else None
     value = experiment.parameters.get(name, default)
     if value is None:
         text = "auto"

@@ -180,10 +180,10 @@ class Experiment:
         return in_picking_order(external | MODELS)
 
     @property
-    def open_settings(self) -> tuple[str, ...]:
+    def settings_to_tune(self) -> tuple[str, ...]:
         """The settings that cross-validation will choose."""
         given = {**self.parameters, **self.implied_settings}
-        return self.kind.open_settings(given, self._is_wide) if self.kind.open_settings else ()
+        return self.kind.settings_to_tune(given, self._is_wide) if self.kind.settings_to_tune else ()
 
     @property
     def implied_settings(self) -> Mapping[str, Any]:

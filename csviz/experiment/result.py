@@ -136,7 +136,7 @@ class Result:
             costs=model.costs,
             chosen_costs=model.settled,
             implied_costs=model.implied_costs_at(),
-            answers_to_costs=model.estimator.answers_to_costs,
+            is_cost_sensitive=model.estimator.is_cost_sensitive,
         )
 
     def range_paragraphs(self) -> list[str]:

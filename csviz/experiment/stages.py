@@ -114,13 +114,13 @@ class Stages:
 
     def choose(self, experiment: Experiment, rows: Ints) -> Parameters:
         """Return values for the open settings, by cross-validation. If none is open, return the implied settings."""
-        open_settings = experiment.open_settings
-        if not open_settings:
+        settings_to_tune = experiment.settings_to_tune
+        if not settings_to_tune:
             return experiment.implied_settings
         costs = experiment.tuning_costs or experiment.costs
         parameters = parameters_of(experiment, {})
         encoded = self.encode(experiment, rows)
-        return encoded.cached(_choose, experiment.model, parameters, costs, open_settings, maxsize=16)
+        return encoded.cached(_choose, experiment.model, parameters, costs, settings_to_tune, maxsize=16)
 
     def fit(
         self, experiment: Experiment, rows: Ints, chosen: Parameters, on_draft: OnDraft | None = None
@@ -310,11 +310,11 @@ def _encode(inputs: Inputs, rows: Ints, split: Split, class_shares: tuple[float,
 
 
 def _choose(
-    encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, open_settings: tuple[str, ...]
+    encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet, settings_to_tune: tuple[str, ...]
 ) -> Parameters:
     """Tune the open settings of the named model by cross-validation."""
     model, row_costs = encoded.unfitted(name, parameters, costs)
-    return model.estimator.choose_settings(encoded.rows, row_costs, open_settings)
+    return model.estimator.choose_settings(encoded.rows, row_costs, settings_to_tune)
 
 
 def _fit(encoded: Encoded, name: str, parameters: Parameters, costs: CostSheet) -> TableModel:
@@ -334,7 +334,7 @@ def _minimax_regret(
 ) -> Regret | None:
     """Find the values within the ranges that minimise the worst regret, or None for a model that ignores costs."""
     model, _ = encoded.unfitted(name, parameters, costs)
-    if not model.estimator.answers_to_costs:
+    if not model.estimator.is_cost_sensitive:
         return None
     held_out = encoded.cached(_held_out_probabilities, name, parameters, seed).subsample(len(costs.ranges))
     columns = cost_columns(costs, encoded.data, encoded.positions[held_out.indices])

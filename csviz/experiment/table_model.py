@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.cache import CachedArray, apply_cached
-from csviz.constraints.finding import Finding
+from csviz.constraints.finding import CostSearchResult
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.training_summary import TrainingSummary, is_mostly_far
@@ -76,7 +76,7 @@ class TableModel:
     cost_means: Mapping[str, float] = field(default_factory=dict)
     memory: TrainingSummary | None = None
     surcharges: Floats | None = None
-    finding: Finding = field(default_factory=Finding)
+    finding: CostSearchResult = field(default_factory=CostSearchResult)
     formula_means: Mapping[str, float] = field(default_factory=dict)
     acted_on: tuple[float, ...] = ()
     corner_fits: tuple[Any, ...] = ()
@@ -251,7 +251,7 @@ class TableModel:
         costs = self._evaluate_costs(self.settled, cost_columns)
         return costs if self.surcharges is None else costs + self.surcharges
 
-    def surcharged(self, estimator: Any, surcharges: Floats, finding: Finding) -> "TableModel":
+    def surcharged(self, estimator: Any, surcharges: Floats, finding: CostSearchResult) -> "TableModel":
         """Return the model with an estimator that acts on the costs plus `surcharges`, in the estimator's order."""
         class_order = self.action_order[: len(self.classes_)]
         shown = surcharges[np.ix_(self.action_order, class_order)]

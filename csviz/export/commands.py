@@ -107,7 +107,7 @@ def _with_chosen_settings(result: Result) -> Experiment:
     They may have been chosen under earlier costs, so choosing again could differ. With one split, naming them is exact.
     """
     experiment = result.experiment
-    if not experiment.open_settings:
+    if not experiment.settings_to_tune:
         return experiment
     if experiment.split.kind != "folds" or experiment.data.test_rows:
         settings = {experiment.model: {**experiment.parameters, **result.chosen}}
@@ -191,7 +191,7 @@ def _effective_fields(experiment: Experiment) -> dict[str, Any]:
         "split": split_options(experiment),
         "settings": dict(experiment.parameters),
         "costs_are_features": experiment.features,
-        "tuning_costs": tuning_costs.cells if experiment.open_settings else None,
+        "tuning_costs": tuning_costs.cells if experiment.settings_to_tune else None,
         "confidence": experiment.confidence if experiment.limits else None,
         "tune_features": experiment.implied_settings,
         "colours": None,

@@ -82,7 +82,7 @@ def savings_rows(result: Result, baselines: Sequence[Baseline], exact: bool = Fa
 
 def blind_outcome(result: Result, part: Part) -> Outcome | None:
     """Return what the same model would pay on the same rows if it ignored the costs, or None if it does already."""
-    if result.model.estimator.answers_to_costs:
+    if result.model.estimator.is_cost_sensitive:
         with suppress(InputError):
             return cost_blind(result).priced_like(result, part)
     return None

@@ -109,9 +109,9 @@ class ModelSpec:
         return {name: getattr(self.settings, name) for name in self.kind.parameter_names}
 
     @property
-    def answers_to_costs(self) -> bool:
+    def is_cost_sensitive(self) -> bool:
         """Whether its decisions depend on the costs at all."""
-        return self.kind.answers_to_costs
+        return self.kind.is_cost_sensitive
 
     @property
     def trains_on_costs(self) -> bool:
@@ -257,9 +257,9 @@ class FittedModel:
         return self.costs.differ_by_row
 
     @property
-    def answers_to_costs(self) -> bool:
+    def is_cost_sensitive(self) -> bool:
         """Whether its decisions depend on the costs at all."""
-        return self.spec.answers_to_costs
+        return self.spec.is_cost_sensitive
 
     @property
     def trains_on_costs(self) -> bool:

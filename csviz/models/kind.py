@@ -52,14 +52,14 @@ class ModelKind:
     choose_settings : str, optional
         A function `(rows, costs, settings, free, thorough)`, as "module:function", that picks values for the settings
         named in `free` by cross-validation.
-    open_settings : callable, optional
+    settings_to_tune : callable, optional
         Given the settings that a person set, and whether the data has more than two columns, it returns the names of
         those that `choose_settings` should fill.
     wide_defaults : callable, optional
         Given the settings that a person set, it returns the defaults for data of more than two columns.
     takes_extra_actions, takes_row_costs : bool
         Whether it can choose actions that are not classes, and whether its costs may differ by row.
-    answers_to_costs : bool
+    is_cost_sensitive : bool
         Whether its decisions depend on the costs at all.
     trains_on_costs : bool, or a function of the settings
         Whether its training depends on the costs. If not, only its rule's `decide` sees them.
@@ -93,12 +93,12 @@ class ModelKind:
     settings: tuple[Setting, ...] = ()
     fixed: Mapping[str, Any] = field(default_factory=dict)
     choose_settings: str | None = None
-    open_settings: Callable[[Mapping[str, Any], bool], tuple[str, ...]] | None = None
+    settings_to_tune: Callable[[Mapping[str, Any], bool], tuple[str, ...]] | None = None
     wide_defaults: Callable[[Mapping[str, Any]], Mapping[str, Any]] | None = None
 
     takes_extra_actions: bool = True
     takes_row_costs: bool = True
-    answers_to_costs: bool = True
+    is_cost_sensitive: bool = True
     trains_on_costs: bool | Callable[[Any], bool] = True
     varies_smoothly: bool = False
     has_probabilities: bool = False

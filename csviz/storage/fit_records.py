@@ -13,7 +13,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.records import Scalar, nested_values, plain, record, require, require_shapes
-from csviz.constraints.finding import Finding
+from csviz.constraints.finding import CostSearchResult
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.stages import SavedFit, TrainedModel
@@ -43,7 +43,7 @@ class _TrainedModel:
     model: Mapping[str, Any]  # the content of a model file
     train_rows: Ints
     test_rows: Ints
-    finding: Finding
+    finding: CostSearchResult
     history: tuple[_Step, ...] = ()
     best_step: int | None = None
     blend: Any = None  # the estimator's own, which it checks
@@ -124,7 +124,7 @@ def _check_row_indices(rows: Ints, n_rows: int) -> None:
     require(are_in_range and len(np.unique(rows)) == len(rows), "Its rows are not rows of the data.")
 
 
-def _check_finding(finding: Finding, experiment: Experiment) -> None:
+def _check_finding(finding: CostSearchResult, experiment: Experiment) -> None:
     """Check that what a search found is about the experiment's own limits and ranges."""
     require(all(priced.limit in experiment.limits for priced in finding.limits), "It was made for other limits.")
     if finding.regret is None:

@@ -164,7 +164,7 @@ def predictor(scene: Scene) -> Figure:
 
     if model.plays_game:
         title = "Predictor: what it would choose"
-    elif response.risk is not None and model.estimator.answers_to_costs:
+    elif response.risk is not None and model.estimator.is_cost_sensitive:
         title = f"Decisions: the least {risk_name(scene.result)}"
     else:
         title = "Decisions"

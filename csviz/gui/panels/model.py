@@ -143,7 +143,7 @@ class ModelPanel(QWidget):
         set_optional_text(self.blend_summary, f"A blend of {listed_shares(learner_shares)}." if learner_shares else "")
         self._refresh_settings(result)
 
-        can_tune = bool(experiment.with_setting("alpha", None).open_settings)
+        can_tune = bool(experiment.with_setting("alpha", None).settings_to_tune)
         is_tuning_fixed = experiment.tuning_costs is not None or "alpha" in experiment.parameters
         self.retune.setVisible(can_tune and is_tuning_fixed)
         self.retrains.setChecked(self._trainer.retrains)
@@ -166,7 +166,7 @@ class ModelPanel(QWidget):
         experiment = self._session.experiment
         tuned = result.chosen if result else {}
         without_settings = replace(experiment, settings={})
-        automatic_names = (*without_settings.open_settings, *without_settings.implied_settings)
+        automatic_names = (*without_settings.settings_to_tune, *without_settings.implied_settings)
         for setting in experiment.kind.settings:
             control = self.controls[setting.name]
             given = experiment.parameters.get(setting.name)

@@ -120,33 +120,33 @@ class Trainer(QObject):
         self.session.frame_wait.stop()  # if no edit is waiting, the next one need not wait
         self.session.take_slide()
         if self._has_new_edit:
-            self._take_edit(is_other_work=False)
+            self._take_edit(is_new_document=False)
 
-    def _on_edit(self, is_other_work: bool) -> None:
+    def _on_edit(self, is_new_document: bool) -> None:
         """Take an edit at once, unless it is part of a drag whose last frame is still being made."""
-        if self.session.is_dragging and self.session.frame_wait.isActive() and not is_other_work:
+        if self.session.is_dragging and self.session.frame_wait.isActive() and not is_new_document:
             return
         if self._has_new_edit or self.result is None:
-            self._take_edit(is_other_work)
+            self._take_edit(is_new_document)
 
     def _on_release(self) -> None:
         """Get the final result for the value at which a drag ended."""
         if self._has_new_edit:
-            self._take_edit(is_other_work=False)
+            self._take_edit(is_new_document=False)
         elif self.is_current and self.result:
             self._on_result(self.result)
         elif self.retrains:
             self.train()
 
-    def _take_edit(self, is_other_work: bool) -> None:
-        """Respond to the session's experiment. `is_other_work` means a newly opened file or example."""
+    def _take_edit(self, is_new_document: bool) -> None:
+        """Respond to the session's experiment. `is_new_document` means a newly opened file or example."""
         self._taken_experiment = self.session.experiment
         self.edits_taken += 1
         if self.session.is_dragging:
             self.session.frame_wait.start()
-        self.before = None if is_other_work else self._comparable_result()
+        self.before = None if is_new_document else self._comparable_result()
         self.problem = ""
-        if self.retrains or is_other_work or self.session.state.opened:
+        if self.retrains or is_new_document or self.session.state.opened:
             self.train()
         else:
             self.stop()

@@ -87,7 +87,7 @@ ADVERSARIAL = ModelKind(
     model_type="csviz.models.adversarial.model:AdversarialModel",
     settings=_CONTROLS,
     choose_settings="csviz.models.adversarial.fitting:choose_settings",
-    open_settings=_open_settings,
+    settings_to_tune=_open_settings,
     wide_defaults=_wide_defaults,
     varies_smoothly=True,
 )
