@@ -329,7 +329,7 @@ def _without(indices: Indices, left_out: int) -> Indices:
 class Searcher(HasCache, Generic[Model]):
     """Runs a `LimitSearch` for any limits on one model's held-out decisions, which outlast edits of the limits.
 
-    `build_model` is given the final fitted model, its surcharges and the `CostSearchResult`, and returns the caller's kind of
+    `build_model` is given the final fitted model, its surcharges and the findings, and returns the caller's kind of
     model, which is cached.
     """
 

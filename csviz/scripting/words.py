@@ -32,8 +32,8 @@ def read_score(text: str) -> tuple[str, str]:
 def read_share(text: str) -> tuple[str, float]:
     """Parse `CLASS=NUMBER`."""
     name, _, share = text.rpartition("=")
-    number = _parse_scalar(share) if name else None
-    if type(number) not in (int, float):
+    number = _parse_scalar(share)
+    if not name or type(number) not in (int, float):
         raise ArgumentTypeError(f"expected CLASS=NUMBER; got {text!r}")
     return name, number
 
