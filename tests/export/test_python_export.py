@@ -116,7 +116,7 @@ def test_the_whole_runtime_joins_into_one_file_of_python_3_10():
 def test_a_file_holds_whole_modules_and_only_those_that_its_model_needs(tmp_path):
     export_python(CostSensitiveGMM().fit(X, CODES), tmp_path / "exported.py")
     text = (tmp_path / "exported.py").read_text("utf-8")
-    assert inspect.getsource(runtime.checks) in text
+    assert inspect.getsource(runtime.arrays) in text
     assert "class MixtureRule" in text
     assert "class Trees" not in text
     assert "def solve_by_simplex" not in text
