@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from csviz.runtime.text import exact_number as exact_number
+from csviz.runtime.text import joined as joined
 from csviz.runtime.text import listed as listed
 from csviz.runtime.text import shortened as shortened
 from csviz.runtime.text import spreadsheet_safe as spreadsheet_safe

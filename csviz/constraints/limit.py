@@ -194,8 +194,16 @@ def measure(limit: Limit, costs: CostSheet, outcome: Outcome) -> Measure:
         count=int(counts_against.sum()),
         rows=len(weights),
         share=float(np.average(counts_against, weights=weights)),
-        effective_rows=round(float(weights.sum() ** 2 / (weights @ weights)), 6),
+        effective_rows=kish_sample_size(weights),
     )
+
+
+def kish_sample_size(weights: Floats) -> float:
+    """Return how many equally weighted rows these weights, of shape (rows,), amount to (Kish, 1965).
+
+    The result is rounded, so that equal weights give exactly the number of rows.
+    """
+    return round(float(weights.sum() ** 2 / (weights @ weights)), 6)
 
 
 def broken_limits(limits: Sequence[Limit], costs: CostSheet, outcome: Outcome) -> tuple[Limit, ...]:

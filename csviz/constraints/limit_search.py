@@ -14,12 +14,13 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats
 from csviz.common.cache import HasCache
-from csviz.common.text import counted
+from csviz.common.text import counted, joined
 from csviz.constraints.finding import CostSearchResult, PricedLimit, UnmetLimits
 from csviz.constraints.held_out_decisions import HeldOutDecisions, NeedsFit
 from csviz.constraints.limit import (
     Limit,
     clopper_pearson_upper_bound,
+    kish_sample_size,
     min_limit_for_rows,
     min_rows_for_limit,
     percent,
@@ -105,7 +106,7 @@ class LimitSearch:
         """
         held_out = self._held_out
         weights = held_out.weights[in_scope] / held_out.weights[in_scope].mean()
-        kish_size = round(float(len(weights) ** 2 / (weights @ weights)), 6)
+        kish_size = kish_sample_size(weights)
         if held_out.rows.groups is None or self._confidence is None:
             return kish_size
 
@@ -286,8 +287,7 @@ class LimitSearch:
 
     def _list_limits(self, indices: Iterable[int]) -> str:
         """Return these limits in quotes, joined by commas and "and"."""
-        *others, last = (f"“{self.limits[index]}”" for index in indices)
-        return f"{', '.join(others)} and {last}" if others else last
+        return joined([f"“{self.limits[index]}”" for index in indices])
 
     @property
     def _confidence_phrase(self) -> str:

@@ -44,7 +44,7 @@ class Labels:
         return Labels(self.n_classes, self.y[rows], self.weights[rows], groups)
 
 
-def with_codes(encoder: Encoder, stored: Floats, labels: Labels) -> Encoder:
+def detect_code_columns(encoder: Encoder, stored: Floats, labels: Labels) -> Encoder:
     """Find the columns of whole numbers that are codes, such as branch numbers, and give their inputs those codes.
 
     `stored` is training rows in stored form, shape (rows, inputs). No two may be copies, or share a group.
@@ -57,7 +57,7 @@ def with_codes(encoder: Encoder, stored: Floats, labels: Labels) -> Encoder:
     return Encoder(tuple(inputs))
 
 
-def without_noise(encoder: Encoder, stored: Floats, labels: Labels, tentative: Collection[str]) -> Encoder:
+def drop_uninformative(encoder: Encoder, stored: Floats, labels: Labels, tentative: Collection[str]) -> Encoder:
     """Drop the parts of dates over which the classes do not vary, and the `tentative` inputs with no clear link.
 
     Rows to score then need no such column. `stored` is the training rows in stored form, shape (rows, inputs).

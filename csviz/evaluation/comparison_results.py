@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
-from csviz.common.text import counted, format_number, listed
+from csviz.common.text import counted, format_number, joined, listed
 from csviz.constraints.limit import Limit, Measure
 from csviz.costs.intervals import Interval, mean_interval
 from csviz.evaluation.note import Note
@@ -222,7 +222,7 @@ class Comparison:
         if not close:
             beaten = "every other model" if len(others) > 1 else f"“{others[0].title}”"
             return f"{opening} costs least, and is clearly cheaper than {beaten}."
-        names = close[0] if len(close) == 1 else f"{', '.join(close[:-1])} or {close[-1]}"
+        names = joined(close, "or")
         rest = " It is clearly cheaper than the rest." if len(close) < len(others) else ""
         return f"{opening} costs least, but the data cannot tell it apart from {names}.{rest}"
 

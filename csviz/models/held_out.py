@@ -144,7 +144,7 @@ def encode_rows(rows: Rows, encoder: Encoder, tentative: Collection[str] = ()) -
     The result's `encoder` is the one for new rows. It lacks those of the `tentative` inputs that say nothing.
     """
     names = encoder.names
-    encoder = target_encoding.without_noise(encoder, rows.X, _labels(rows), tentative)
+    encoder = target_encoding.drop_uninformative(encoder, rows.X, _labels(rows), tentative)
     if encoder.names != names:
         rows = replace(rows, X=rows.X[:, [names.index(name) for name in encoder.names]])
     stored = rows.X
@@ -152,7 +152,7 @@ def encode_rows(rows: Rows, encoder: Encoder, tentative: Collection[str] = ()) -
     if any(feature.is_number and whole for feature, whole in zip(encoder.inputs, is_whole, strict=True)):
         units = _inseparable_units(copy_numbers(stored, rows.y), rows.groups)
         independent = rows.among(np.unique(units, return_index=True)[1])
-        encoder = target_encoding.with_codes(encoder, independent.X, _labels(independent))
+        encoder = target_encoding.detect_code_columns(encoder, independent.X, _labels(independent))
     if not target_encoding.needs_target_encoding(encoder):
         return replace(rows, X=encoder.transform(stored), encoder=encoder)
     return _cross_fitted(replace(rows, encoder=encoder, stored=stored))

@@ -15,7 +15,7 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.progress import report
-from csviz.common.text import counted, format_count, format_number, listed, shortened
+from csviz.common.text import counted, format_count, format_number, joined, listed, shortened
 from csviz.constraints.limit_summary import heading
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
@@ -186,9 +186,7 @@ def _action_shares_phrase(subject: _Subject) -> str:
         n_named = _MAX_ACTIONS_NAMED - 1
         phrases[n_named:] = [f"{len(phrases) - n_named} others for the rest"]
     phrases[0] += f" of {subject.outcome.counted_unit}s"
-    if len(phrases) == 1:
-        return phrases[0]
-    return f"{', '.join(phrases[:-1])} and {phrases[-1]}"
+    return joined(phrases)
 
 
 def _costliest_mistake_sentence(subject: _Subject) -> str:

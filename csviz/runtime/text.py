@@ -1,7 +1,7 @@
 """Formatting numbers and names for messages, and the mark that keeps a cell from being run as a formula."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _SIGNED_NUMBER = re.compile(r"[+-]\s?[$€£¥]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?\s?[%$€£¥]?")
 
@@ -16,9 +16,14 @@ def listed(names: Iterable[object], max_names: int = 8) -> str:
     quoted = [repr(str(name)) for name in names]
     if len(quoted) > max_names:
         quoted[max_names:] = [f"{len(quoted) - max_names} more"]
-    if len(quoted) < 2:
-        return "".join(quoted)
-    return f"{', '.join(quoted[:-1])} and {quoted[-1]}"
+    return joined(quoted)
+
+
+def joined(phrases: Sequence[str], conjunction: str = "and") -> str:
+    """Return the phrases as a list in a sentence, as in `a, b and c`."""
+    if len(phrases) < 2:
+        return "".join(phrases)
+    return f"{', '.join(phrases[:-1])} {conjunction} {phrases[-1]}"
 
 
 def shortened(text: str, max_length: int) -> str:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.records import require
+from csviz.common.text import joined
 from csviz.data.dataset import Dataset, Source
 from csviz.storage.container import EXPERIMENT_SUFFIX, MODEL_SUFFIX, file_kind
 
@@ -209,8 +210,7 @@ def _check_suffix(output: Output) -> None:
     takes_any_name = kind in _SAVED_KINDS.values()
     if suffix in kind.suffixes or (takes_any_name and not has_known_suffix(output.path)):
         return
-    *others, last = (allowed for allowed in kind.suffixes if allowed)
-    choices = f"{', '.join(others)} or {last}" if others else last
+    choices = joined([allowed for allowed in kind.suffixes if allowed], "or")
     wrong = f"as {suffix}" if suffix else "without a suffix"
     raise InputError(f"{kind.title} cannot be written {wrong}: the name {output.path} must end in {choices}.")
 

@@ -31,15 +31,8 @@ def far_from_data(scene: Scene, projection: Projection, region: Region) -> tuple
     if "far" not in scene.viewpoint.layers:
         return [], []
     palette = scene.palette
-    if scene.style.greyscale:  # dark lines would look like an action's texture
-        colour = palette.paper
-        key_colour = palette.paper
-        width = 2.0
-    else:
-        colour = palette.ink + "48"
-        key_colour = palette.muted
-        width = 1.0
-    lines = _hatch_low_density(projection, region, scene.plot_size, colour, width * scene.style.scale)
+    colour, key_colour, width = _pen(scene, colour=palette.ink + "48", key_colour=palette.muted, width=1.0)
+    lines = _hatch_low_density(projection, region, scene.plot_size, colour, width)
     return [lines], [Key("far from data", key_colour, hatched=True)]
 
 
@@ -48,21 +41,23 @@ def depends_on_ranges(scene: Scene, plane: Plane, surface: Surface) -> tuple[lis
     if not scene.result.model.can_tell_doubt:
         return [], []
     palette = scene.palette
-    if scene.style.greyscale:
-        colour = palette.paper
-        key_colour = palette.paper
-        width = 2.0
-    else:
-        colour = palette.ink + "98"
-        key_colour = palette.ink
-        width = 1.3
+    colour, key_colour, width = _pen(scene, colour=palette.ink + "98", key_colour=palette.ink, width=1.3)
     lattice = surface.lattice
     x, y = _sample_points(lattice.region, scene.plot_size)
     doubt_at_nodes = _doubtful_nodes(plane, scene.result.model, surface)
     doubt = _interpolation_weights(y, lattice.y) @ doubt_at_nodes @ _interpolation_weights(x, lattice.x).T
     line_x, line_y = _hatch_lines(x, y, doubt >= 0.5, _DOUBT_LINE_SPACING)
-    lines = Line(line_x, line_y, colour, width * scene.style.scale)
+    lines = Line(line_x, line_y, colour, width)
     return [lines], [Key("depends on the range", key_colour, hatched=True)]
+
+
+def _pen(scene: Scene, colour: str, key_colour: str, width: float) -> tuple[str, str, float]:
+    """Return the colour of a hatching's lines, that of its legend entry, and the lines' width, in the scene's style."""
+    if scene.style.greyscale:  # dark lines would look like an action's texture
+        colour = scene.palette.paper
+        key_colour = scene.palette.paper
+        width = 2.0
+    return colour, key_colour, width * scene.style.scale
 
 
 @cached()
