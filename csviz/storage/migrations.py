@@ -43,7 +43,12 @@ def _model_to_3(content: Content) -> Content:
     return content | {"table": table | {"notation": notation}}
 
 
-MODEL_MIGRATIONS: tuple[Migration, ...] = (_model_to_2, _model_to_3)
+def _model_to_4(content: Content) -> Content:
+    """Return a version 3 model as version 4, in which every new key has a default."""
+    return content
+
+
+MODEL_MIGRATIONS: tuple[Migration, ...] = (_model_to_2, _model_to_3, _model_to_4)
 
 
 # Experiment files
@@ -94,7 +99,12 @@ def _with_explicit_confidence(experiment: Any) -> Any:
     return experiment | {"confidence": confidence}
 
 
-EXPERIMENT_MIGRATIONS: tuple[Migration, ...] = (_experiment_to_2, _experiment_to_3)
+def _experiment_to_4(content: Content) -> Content:
+    """Return a version 3 experiment as version 4, in which every new key has a default."""
+    return content
+
+
+EXPERIMENT_MIGRATIONS: tuple[Migration, ...] = (_experiment_to_2, _experiment_to_3, _experiment_to_4)
 
 
 def notes_on_experiment_version(version: int) -> tuple[str, ...]:
