@@ -15,6 +15,7 @@ from csviz.common.max_sizes import MAX_ACTIONS, MAX_RANGES
 from csviz.common.text import format_number, listed, shortened
 from csviz.costs.cell import Cell
 from csviz.costs.matrix import CostMatrix, checked_costs
+from csviz.costs.wording import Wording
 from csviz.runtime.formula import Formula
 
 Place = tuple[int, int]  # a cell's position: (action, actual)
@@ -34,12 +35,15 @@ class CostSheet:
         The actions that are not classes, such as "refer".
     unit : str
         The unit of the costs, such as a currency, for display.
+    gains : bool
+        Whether the table is shown, typed and reported as profit. `cells` hold costs all the same.
     """
 
     classes: tuple[str, ...]
     cells: tuple[tuple[Cell, ...], ...]
     extra_actions: tuple[str, ...] = ()
     unit: str = ""
+    gains: bool = False
 
     def __post_init__(self) -> None:
         actions = self.actions
@@ -161,14 +165,20 @@ class CostSheet:
 
     # The sheet as text.
 
+    @property
+    def wording(self) -> Wording:
+        """How amounts under this table are signed and named: as costs, or as profit."""
+        return Wording(self.gains, self.unit)
+
     def amount(self, value: float, digits: int = 3) -> str:
-        """Format a cost with the sheet's unit."""
+        """Format a number as it is, such as a saving, with the sheet's unit. For a cost, see `wording`."""
         return f"{format_number(value, digits)} {self.unit}".rstrip()
 
     def sentence(self, action: int, actual: int, markup: Callable[[str], str] = str) -> str:
         """Describe one cell in a sentence. `markup` wraps each piece of the user's own text, as to escape it."""
         cell = self.cells[action][actual]
         is_gain = cell.ends[1] <= 0 if cell.ends else cell.factor < 0
+        is_gain = is_gain or (self.gains and cell.factor == 0 and not cell.ends)
         if is_gain:
             cell = -cell
         if cell.by_row:
@@ -179,7 +189,8 @@ class CostSheet:
         else:
             amount = markup(self.amount(cell.factor, 4))
         verb = "Predicting" if action < len(self.classes) else "Choosing"
-        effect = "earns" if is_gain else "costs"
+        loses = "loses" if self.gains else "costs"
+        effect = "earns" if is_gain else loses
         action_name = markup(self.actions[action])
         class_name = markup(self.classes[actual])
         return f"{verb} {action_name} when it is really {class_name} {effect} {amount}."
@@ -217,8 +228,9 @@ class CostSheet:
         return replace(self, cells=class_rows + self.cells[n_classes:])
 
     def flipped(self) -> CostSheet:
-        """Negate every cell, which turns gains into costs."""
-        return replace(self, cells=tuple(tuple(-cell for cell in row) for row in self.cells))
+        """Take the numbers that are shown as gains if they were costs, and as costs if they were gains."""
+        cells = tuple(tuple(-cell for cell in row) for row in self.cells)
+        return replace(self, cells=cells, gains=not self.gains)
 
     def with_action(self, name: str, cost: float) -> CostSheet:
         """Add an extra action that costs the same whatever the class."""
@@ -258,7 +270,7 @@ class CostSheet:
             return Cell(0.0 if action == actual else 1.0)
 
         cells = tuple(tuple(cell_for(action, actual) for actual in classes) for action in (*classes, *extra_actions))
-        return CostSheet(tuple(classes), cells, extra_actions, self.unit)
+        return replace(self, classes=tuple(classes), cells=cells, extra_actions=extra_actions)
 
     def _with_cells(self, changes: Mapping[Place, Cell]) -> CostSheet:
         """Replace the cells at some positions."""

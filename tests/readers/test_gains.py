@@ -1,6 +1,7 @@
 """Tables of gains, costs that look like them, and what is said when there is nothing to learn."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -12,7 +13,7 @@ from tests.readers.tables import joined, said, saved, workbook
 from tests.readers.test_cost_files import DATA
 
 BODY = ",bad,good\nbad,2,-7\ngood,0,9\n"
-AS_COSTS = CostSheet.of([[-2, 0], [7, -9]], ["bad", "good"])
+AS_COSTS = replace(CostSheet.of([[-2, 0], [7, -9]], ["bad", "good"]), gains=True)
 PAIRS = "bad,bad,2\nbad,good,-7\ngood,bad,0\ngood,good,9\n"
 ROWS = joined(["x,class", *(f"{row / 4},{'bad' if row < 20 else 'good'}" for row in range(40))])
 
@@ -31,7 +32,9 @@ def test_a_table_that_says_gains_is_read_so(text):
     costs, notes = costs_from_text(text, DATA)
     assert costs == AS_COSTS
     assert said(notes, "read as gains")
-    assert costs_from_text(costs_as_text(costs), DATA) == (costs, [])
+    saved_text = costs_as_text(costs)
+    assert saved_text.splitlines() == ["predicted \\ actual (profit)\tbad\tgood", "bad\t2\t0", "good\t-7\t9"]
+    assert costs_from_text(saved_text, DATA)[0] == costs
 
 
 def test_a_sheet_called_profit_and_gains_that_draw_on_a_column(tmp_path):
@@ -51,7 +54,7 @@ def test_gains_in_passing_do_not_change_sound_costs(top):
 
 
 def test_the_question_of_orientation_reads_gains_as_gains():
-    with pytest.raises(OrientationNeeded, match="good when it is really bad costs 7"):
+    with pytest.raises(OrientationNeeded, match="good when it is really bad loses 7"):
         costs_from_text(f"profit{BODY}", DATA)
 
 

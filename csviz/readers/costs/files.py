@@ -137,7 +137,7 @@ def _check_names(actions: list[str], classes: list[str], dataset: Dataset, side:
 
 
 def _negate_if_gains(sheet: CostSheet, grid: Grid, dataset: Dataset, notes: Notes) -> CostSheet:
-    """Return the sheet with its signs changed if the table says that it holds gains.
+    """Return the sheet as one of gains if the table says that it holds gains.
 
     A title or a unit may speak of gains in passing, so it counts only where the numbers agree.
     """
@@ -146,7 +146,7 @@ def _negate_if_gains(sheet: CostSheet, grid: Grid, dataset: Dataset, notes: Note
         word = find_gain_word(f"{grid.heading} {grid.title} {grid.unit}")
     if not word:
         return sheet
-    notes.add(f"{notes.name} says {word!r}, so it was read as gains: each cost is its cell with the sign changed.")
+    notes.add(f"{notes.name} says {word!r}, so it was read as gains, where more is better.")
     return sheet.flipped()
 
 
@@ -386,12 +386,15 @@ def write_costs(sheet: CostSheet, path: PathLike) -> None:
 
 
 def _table_with_names(sheet: CostSheet) -> list[list[str | Cell]]:
-    """Return a header of the classes, and then each action's name and costs."""
+    """Return a header of the classes, and then each action's name and costs, or its gains if the sheet holds gains."""
     corner = "predicted \\ actual"
+    if sheet.gains:
+        corner += " (profit)"
     if sheet.unit:
         corner += f" [{sheet.unit}]"
     table: list[list[str | Cell]] = [[corner, *sheet.classes]]
-    table.extend([action, *row] for action, row in zip(sheet.actions, sheet.cells, strict=True))
+    for action, row in zip(sheet.actions, sheet.cells, strict=True):
+        table.append([action, *map(sheet.wording.signed, row)])
     return table
 
 

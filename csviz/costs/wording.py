@@ -1,0 +1,77 @@
+"""Putting amounts in the user's terms: as costs, or as profit where their table holds gains.
+
+Everything in csviz computes with costs, where less is better. A sign changes only here, as an amount is shown.
+"""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from csviz.common.text import format_number
+
+_Amount = TypeVar("_Amount", bound=Any)  # a number, an array or a `Cell`
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How amounts are signed and named. Each method takes costs, whatever the user's table holds.
+
+    Attributes
+    ----------
+    gains : bool
+        Whether amounts are shown as profit, which is minus the cost.
+    unit : str
+        The unit of the amounts, such as a currency.
+    """
+
+    gains: bool = False
+    unit: str = ""
+
+    @property
+    def noun(self) -> str:
+        """What an amount is called: "cost" or "profit"."""
+        return "profit" if self.gains else "cost"
+
+    @property
+    def plural(self) -> str:
+        """What the cells of the table are called: "costs" or "gains"."""
+        return "gains" if self.gains else "costs"
+
+    @property
+    def best(self) -> str:
+        """The word for the best of several amounts: "lowest" or "highest"."""
+        return "highest" if self.gains else "lowest"
+
+    @property
+    def saving(self) -> str:
+        """What an improvement is called: "saving" or "extra profit". It has the same sign under both names."""
+        return "extra profit" if self.gains else "saving"
+
+    def signed(self, cost: _Amount) -> _Amount:
+        """Return a cost as it is shown. The change undoes itself, so it also turns what was typed into a cost."""
+        return -cost if self.gains else cost
+
+    def interval(self, ends: tuple[float, float]) -> tuple[float, float]:
+        """Return an interval of costs as it is shown, with the low end first."""
+        low, high = ends
+        return (-high, -low) if self.gains else (low, high)
+
+    def amount(self, cost: float, digits: int = 3) -> str:
+        """Format a cost as it is shown, with the unit, to follow `noun`."""
+        return self._with_unit(self.signed(cost), digits)
+
+    def phrase(self, cost: float, digits: int = 3) -> str:
+        """Say what something comes to, with no minus sign: "costs 3 EUR", "earns 3 EUR" or "loses 3 EUR"."""
+        size = self._with_unit(abs(cost), digits)
+        if self.gains:
+            return f"loses {size}" if cost > 0 else f"earns {size}"
+        return f"earns {size}" if cost < 0 else f"costs {size}"
+
+    def difference(self, added_cost: float, digits: int = 3) -> str:
+        """Say how something compares, to come before "than": "costs 3 EUR more" or "earns 3 EUR less"."""
+        verb = "earns" if self.gains else "costs"
+        direction = "more" if self.signed(added_cost) >= 0 else "less"
+        return f"{verb} {self._with_unit(abs(added_cost), digits)} {direction}"
+
+    def _with_unit(self, value: float, digits: int) -> str:
+        """Format a number as it is, with the unit."""
+        return f"{format_number(value, digits)} {self.unit}".rstrip()
