@@ -196,7 +196,8 @@ def test_training_can_be_stepped_and_played(app):
 
 
 def test_an_extra_action_gets_a_row_and_models_that_cannot_take_it_say_so(app):
-    app.click(app.window.cost_panel.add_button)
+    app.window.cost_panel.new_action_entry.trigger()
+    app.settle()
     assert app.counts.shape == (5, 4)
     assert app.counts[4].sum() > 0
     assert f"{app.counts[4].sum() / 512:.1%}" in app.window.outcome_panel.workload.text()

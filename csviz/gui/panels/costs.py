@@ -30,11 +30,11 @@ from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixMod
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import (
     Slider,
-    button,
     check_box,
     column,
     grey_out,
     label,
+    menu_button,
     plain_tip,
     row,
     set_optional_text,
@@ -288,7 +288,7 @@ class CostTable(MatrixView):
 
 
 class CostPanel(QWidget):
-    """Shows the cost table, with a sentence and a slider for the selected cell, the unit and the presets."""
+    """Shows the cost table, with a sentence and a slider for the selected cell, and a menu for the rest."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -300,6 +300,7 @@ class CostPanel(QWidget):
         self._random_seed_offsets = count()
         self._build_table()
         self._build_controls()
+        self._build_menu()
         self._lay_out()
         self._connect_signals()
         self._refresh()
@@ -330,28 +331,32 @@ class CostPanel(QWidget):
             "A cost column that gives the label away is not a feature, unless you ask",
             lambda on: self._session.edit("features", lambda old: replace(old, costs_are_features=on)),
         )
+
+    def _build_menu(self) -> None:
+        """Create the menu that holds every other way to change the costs, and its button."""
         self.menu = QMenu(self, toolTipsVisible=True)
+        presets = QMenu("Presets", self.menu, toolTipsVisible=True)
         self._preset_actions = {
-            name: self.menu.addAction(preset.title, partial(self.use_preset, preset))
-            for name, preset in PRESETS.items()
+            name: presets.addAction(preset.title, partial(self.use_preset, preset)) for name, preset in PRESETS.items()
         }
-        self._presets_button = button("Presets", "Ready-made costs, files and the clipboard")
-        self._presets_button.setMenu(self.menu)
-        self.add_button = button(
-            "Add action", "A choice that is not a class, such as “refer to a person”", self.add_action
-        )
+        self.menu.addMenu(presets)
+        self.menu.addSeparator()
+        self.new_action_entry = self.menu.addAction("Add an action", self.add_action)
+        self.new_action_entry.setToolTip("A choice that is not a class, such as “refer to a person”")
+        self.unit_entry = self.menu.addAction("Set the unit", self._ask_for_unit)
+        self.unit_entry.setToolTip(self.unit.toolTip())
+        self._menu_button = menu_button("Options", "Ready-made costs, more actions, the unit and cost files", self.menu)
 
     def _lay_out(self) -> None:
         """Stack the widgets from top to bottom."""
         self.setLayout(
             column(
-                row(label("Costs", "heading"), None, self.unit),
+                row(label("Costs", "heading"), None, self.unit, self._menu_button, spacing=2),
                 self.table.with_axis_names(),
                 self.problem,
                 self.sentence,
                 self.slider,
                 self.regret,
-                row(self._presets_button, self.add_button),
                 self._costs_are_features,
                 spacing=5,
             )
@@ -367,7 +372,7 @@ class CostPanel(QWidget):
         self._session.experiment_changed.connect(self._refresh)
 
     def add_commands(self, actions: Sequence[QAction]) -> None:
-        """Add the window's own commands for costs to the menu of presets, and to the table's context menu."""
+        """Add the window's own commands for costs to the panel's menu, and to the table's context menu."""
         self.menu.addSeparator()
         self.menu.addActions(list(actions))
         self.table.addActions(list(actions))
@@ -401,6 +406,12 @@ class CostPanel(QWidget):
             self._session.change_view(cell=(new_action, 0))
             self.table.setFocus()
 
+    def _ask_for_unit(self) -> None:
+        """Show the unit's text box, which is hidden while it is empty, ready to be typed in."""
+        self.unit.show()
+        self.unit.selectAll()
+        self.unit.setFocus()
+
     def _set_unit(self) -> None:
         """Set the unit of the costs from its text box."""
         unit = self.unit.text().strip()
@@ -416,6 +427,7 @@ class CostPanel(QWidget):
         """Update every control from the experiment."""
         experiment = self._session.experiment
         self.unit.setText(experiment.costs.unit)
+        self.unit.setVisible(bool(experiment.costs.unit) or self.unit.hasFocus())
         self._costs_are_features.setVisible(bool(experiment.leaking_cost_columns))
         self._costs_are_features.setChecked(experiment.costs_are_features)
         for name, action in self._preset_actions.items():

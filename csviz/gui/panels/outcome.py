@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from csviz.common.quality import Quality
 from csviz.common.text import aligned_numbers, counted, format_number, shortened
@@ -28,10 +28,10 @@ from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
 from csviz.gui.widgets.controls import (
     Choice,
-    check_box,
     column,
     grey_out,
     label,
+    menu_button,
     restyle,
     row,
     rule,
@@ -60,6 +60,7 @@ class OutcomePanel(QWidget):
         self._scored_file: ScoredFile | None = None  # kept while the model that scored it is the one on show
         self._wants_scored_file = False
         self._build_widgets()
+        self._build_menu()
         self._lay_out()
         self._connect_signals()
 
@@ -79,17 +80,21 @@ class OutcomePanel(QWidget):
         self.sentence = label(wrap=True, rich=True)
         self.workload = label(wrap=True, rich=True)
         self.notes = NoteList(session)
-        self.randomised = check_box(
-            "Randomised predictor",
-            "Draw each decision from the predictor's strategy p, instead of taking its likeliest",
-            lambda on: session.change_view(randomised=on),
-        )
+
+    def _build_menu(self) -> None:
+        """Create the menu of other ways to judge the decisions, and its button."""
+        self.menu = QMenu(self, toolTipsVisible=True)
+        self.randomised = self.menu.addAction("Randomised predictor")
+        self.randomised.setCheckable(True)
+        self.randomised.setToolTip("Draw each decision from the predictor's strategy, instead of taking its likeliest")
+        self.randomised.triggered.connect(lambda on: self._session.change_view(randomised=on))
+        self._menu_button = menu_button("", "More about the outcome", self.menu)
 
     def _lay_out(self) -> None:
         """Stack the widgets from top to bottom."""
         self.setLayout(
             column(
-                row(label("Outcome", "heading"), None, self.rows),
+                row(label("Outcome", "heading"), None, self.rows, self._menu_button, spacing=2),
                 column(self.basis, self.cost, self.interval, spacing=0),
                 self.baselines,
                 self.notes,
@@ -99,7 +104,6 @@ class OutcomePanel(QWidget):
                 self.sentence,
                 self.workload,
                 self.limits,
-                self.randomised,
                 self.notes.other_notes,
                 spacing=7,
             )
@@ -176,7 +180,7 @@ class OutcomePanel(QWidget):
         self.cost.setText("–")
         self.model.show_outcome(self._session.palette, None, "counts")
         self.baselines.show_lines([])
-        self.randomised.hide()
+        self.randomised.setVisible(False)
         self.notes.show_notes([])
         for text_label in (self.interval, self.sentence, self.workload):
             set_optional_text(text_label, "")
@@ -253,7 +257,7 @@ class OutcomePanel(QWidget):
         viewpoint = frame.scene.viewpoint
         self._show_row_sets(None if self._session.state.opened else frame.scene.result, "scored")
         self.mode.show_value(viewpoint.confusion)
-        self.randomised.hide()
+        self.randomised.setVisible(False)
         self.basis.setText(f"Cost per row, {counted(len(outcome), 'labelled row')} of {shortened(file.name, 30)}")
         self._show_cost(outcome, costs)
 

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -127,6 +128,17 @@ def tool(picture: str, tip: str, pressed: Callable[[], object] | None = None) ->
     widget.setAccessibleName(tip)
     if pressed:
         widget.clicked.connect(lambda: pressed())
+    return widget
+
+
+def menu_button(text: str, tip: str, menu: QMenu) -> QToolButton:
+    """Create a flat button that drops `menu` down. Without `text` it shows three dots."""
+    widget = QToolButton() if text else tool("more", tip)
+    widget.setText(text)
+    widget.setToolTip(plain_tip(tip))
+    widget.setProperty("role", "menu" if text else "dots")
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    widget.setMenu(menu)
     return widget
 
 

@@ -10,7 +10,7 @@ from csviz.gui.tabs.catalog import TABS
 from csviz.gui.widgets.controls import SAVED_MODEL, UP_TO_DATE
 from csviz.gui.widgets.notices import show_about, show_manual, show_shortcuts
 from csviz.gui.window.main_window import MainWindow
-from csviz.gui.window.menus import RECENT, Command, Entries, Keys, Menu
+from csviz.gui.window.menus import EXPORT, RECENT, Command, Entries, Keys, Menu
 
 _TABLE_TITLES = {"costs": "Costs", "confusion": "Confusion", "results": "Results"}
 
@@ -72,12 +72,7 @@ class _Requirements:
 def _file_menu(window: MainWindow) -> Entries:
     """Return the commands that open, save and export."""
     needs = _Requirements(window)
-    exporter = window.exporter
     save_as = partial(window.saver.save, ask=True)
-    export_tables: Entries = [
-        Command(f"{name}Export", f"{title}…", partial(exporter.table, name), why_disabled=needs.data_and_result)
-        for name, title in _TABLE_TITLES.items()
-    ]
     return [
         Command("open", "&Open…", window.opener.ask, (Keys.Open,)),
         {RECENT: []},
@@ -87,16 +82,31 @@ def _file_menu(window: MainWindow) -> Entries:
         Command("save", "&Save", window.saver.save, (Keys.Save,), why_disabled=needs.data),
         Command("saveAs", "Save &as…", save_as, (Keys.SaveAs, "Ctrl+Shift+S"), why_disabled=needs.data),
         Command("saveCosts", "Save costs…", window.cost_files.save),
-        Command("points", "Save points as CSV…", exporter.points, why_disabled=needs.data),
         None,
-        Command("figure", "Export &figure…", window.export_figure, ("Ctrl+E",), why_disabled=needs.result),
-        Command("model", "Export &model…", exporter.model, ("Ctrl+Shift+E",), why_disabled=needs.data_and_result),
-        Command("python", "Export model as P&ython…", exporter.python, why_disabled=needs.result),
-        {"Export &table": export_tables},
-        Command("report", "Export r&eport…", window.export_report, why_disabled=needs.data_and_result),
-        Command("score", "Score a f&ile…", exporter.score, why_disabled=needs.result),
+        {EXPORT: _export_menu(window)},
         None,
         Command("quit", "&Quit", window.quit, (Keys.Quit, "Ctrl+Q")),
+    ]
+
+
+def _export_menu(window: MainWindow) -> Entries:
+    """Return the commands that take something out of csviz. The Export button shows them too."""
+    needs = _Requirements(window)
+    exporter = window.exporter
+    tables: Entries = [
+        Command(f"{name}Export", f"{title}…", partial(exporter.table, name), why_disabled=needs.data_and_result)
+        for name, title in _TABLE_TITLES.items()
+    ]
+    return [
+        Command("figure", "&Figure…", window.export_figure, ("Ctrl+E",), why_disabled=needs.result),
+        Command("report", "&Report…", window.export_report, why_disabled=needs.data_and_result),
+        {"&Table": tables},
+        Command("points", "&Data as CSV…", exporter.points, why_disabled=needs.data),
+        None,
+        Command("model", "&Model…", exporter.model, ("Ctrl+Shift+E",), why_disabled=needs.data_and_result),
+        Command("python", "Model as P&ython…", exporter.python, why_disabled=needs.result),
+        None,
+        Command("score", "&Score a file…", exporter.score, why_disabled=needs.result),
     ]
 
 

@@ -50,6 +50,7 @@ Entries = list["Command | Menu | None"]  # a command, a submenu, or None for a s
 Menu = dict[str, Entries]  # by the menu's title
 
 RECENT = "Open &recent"  # the title of the menu that is filled each time it opens
+EXPORT = "&Export"  # the title of the menu that the Export button also shows
 # macOS moves these to the application's menu. Left to guess from the titles, Qt might move others.
 _MAC_ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}
 _TOOLBAR_GROUPS = (  # short titles by command name, which is also the name of the icon
