@@ -115,6 +115,7 @@ class ColourBar:
     label: str
     colours: Sequence[str]  # evenly spaced, from low to high
     span: tuple[float, float]
+    ticks: Sequence[tuple[float, str]]  # pairs of a value and its label, in rising order
 
 
 @dataclass(frozen=True, eq=False)

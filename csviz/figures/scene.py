@@ -99,6 +99,14 @@ class Viewpoint:
         The class whose probabilities the reliability diagram shows.
     decisions_only
         Whether the Surfaces tab gives all its space to the first map.
+    section
+        The line of the cross-section, as (x, y) of its start and then of its end. None chooses an instructive line.
+    shows_section
+        Whether the maps mark that line, and the Surfaces tab plots the cross-section under them.
+    pair
+        The names of the two models that are shown side by side. None chooses them.
+    shows_pair
+        Whether the Surfaces tab shows those two models instead of its own two maps.
     """
 
     region: Region | None = None
@@ -120,6 +128,10 @@ class Viewpoint:
     by: str | None = None
     checked_class: str | None = None
     decisions_only: bool = False
+    section: tuple[float, float, float, float] | None = None
+    shows_section: bool = False
+    pair: tuple[str, str] | None = None
+    shows_pair: bool = False
 
     def with_layer(self, name: str, on: bool = True) -> "Viewpoint":
         """Return a copy in which the named layer is switched on or off."""
@@ -145,6 +157,7 @@ class Scene:
     bayes: Result | None = None  # the Bayes rule of generated data
     blind: Result | None = None  # the same model, trained without the costs
     mixtures: tuple[Result, Result] | None = None  # the baseline and the cost-trained Gaussian mixture
+    pair: tuple[Result, Result] | None = None  # the two models that are shown side by side
     # The next three may belong to an earlier result.
     importance: Importance | None = None
     breakdown: Breakdown | None = None

@@ -10,8 +10,10 @@ from csviz.costs.matrix import CostMatrix
 from csviz.costs.sheet import CostSheet
 from csviz.data.generators import GENERATORS
 from csviz.estimators.classifiers import AdversarialClassifier
-from csviz.figures.figure import Axis, ColourBar, Figure, Image, Key, Points, Region
-from csviz.figures.palette import Palette, mix_colours, rgb_channels
+from csviz.figures.figure import Axis, Figure, Key, Points, Region
+from csviz.figures.maps.scales import diverging_scale
+from csviz.figures.maps.shading import as_image, colours_on_scale
+from csviz.figures.palette import Palette
 from csviz.figures.scene import Style
 from csviz.figures.views.objective import objective_lines, objective_triangle
 from csviz.papers.catalog import Findings, Setup
@@ -102,11 +104,8 @@ def _run_example(generator: str, costs: Floats, description: str, seed: int) -> 
 
 def _strategy_map(title: str, probabilities: Floats, region: Region, X: Floats, y: Ints) -> Figure:
     """Draw a player's `probabilities` (n_pixels,) of playing the second class, under the training rows."""
-    first_tint, second_tint = (mix_colours(_PALETTE.paper, _PALETTE.colour(j), 0.55) for j in range(2))
-    colours = [first_tint, _PALETTE.paper, second_tint]
-    rgb_stops = np.array([rgb_channels(colour) for colour in colours])
-    channels = [np.interp(probabilities, [0, 0.5, 1], channel) for channel in rgb_stops.T]
-    rgba = np.column_stack([*channels, np.full(len(probabilities), 255)]).round().astype(np.uint8)
+    scale = diverging_scale("Probability of playing class 2", _PALETTE, shown=1, other=0)
+    pixels = colours_on_scale(probabilities, scale).reshape(_PIXELS, _PIXELS)
     points = [
         Points(X[y == j, 0], X[y == j, 1], _PALETTE.colour(j), _PALETTE.shape(j), edge=_PALETTE.ink) for j in range(2)
     ]
@@ -114,7 +113,7 @@ def _strategy_map(title: str, probabilities: Floats, region: Region, X: Floats, 
         title,
         Axis("x1", region[:2]),
         Axis("x2", region[2:]),
-        [Image(rgba.reshape(_PIXELS, _PIXELS, 4), region), *points],
+        [as_image(pixels, region), *points],
         [Key(f"Class {j + 1}", _PALETTE.colour(j), _PALETTE.shape(j)) for j in range(2)],
-        ColourBar("Probability of playing class 2", colours, (0, 1)),
+        scale,
     )

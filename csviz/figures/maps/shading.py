@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.cache import cached
 from csviz.common.progress import checkpoint
-from csviz.figures.figure import Image
+from csviz.figures.figure import ColourBar, Image, Region
 from csviz.figures.maps.lattice import Labels, Lattice
 from csviz.figures.maps.surface import Surface
 from csviz.figures.palette import Palette, mix_colours, rgb_channels
@@ -22,7 +22,7 @@ from csviz.figures.palette import Palette, mix_colours, rgb_channels
 Pixels = NDArray[np.uint32]
 T = TypeVar("T", bound=np.generic)
 
-_N_LEVELS = 64  # the number of colours in a ramp
+_N_LEVELS = 129  # the number of colours in a ramp, which is odd so that a diverging one has a middle
 _MIN_TINT = 0.1
 _MAX_TINT = 0.44
 _MIN_STRIPE_SHARE = 0.002  # a class whose share never exceeds this gets no stripe
@@ -158,10 +158,17 @@ def adversary_patches(surface: Surface, regret: Floats) -> Patches:
     return Patches(surface.lattice.label_pixels(node_patches.astype(np.int32), score_corners), nodes)
 
 
-def as_image(pixels: Pixels, lattice: Lattice) -> Image:
-    """Return the pixels as an image over the lattice's region."""
+def colours_on_scale(values: Floats, scale: ColourBar) -> Pixels:
+    """Return the colour of each value on a scale, as pixels of the same shape."""
+    low, high = scale.span
+    levels = np.round(np.clip((values - low) / (high - low), 0, 1) * (_N_LEVELS - 1))
+    return _colour_ramp(tuple(scale.colours))[levels.astype(np.intp)]
+
+
+def as_image(pixels: Pixels, region: Region) -> Image:
+    """Return the pixels as an image over a region."""
     rgba = np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)
-    return Image(rgba, lattice.region)
+    return Image(rgba, region)
 
 
 def _margins(preference: Floats) -> Floats:

@@ -12,13 +12,12 @@ from csviz.common.cache import cached
 from csviz.common.text import shortened
 from csviz.figures.elements import belief_name, join_sentences, risk_name, with_unit
 from csviz.figures.figure import ColourBar, Figure, Key
-from csviz.figures.maps import overlays, shading
+from csviz.figures.maps import overlays, scales, shading
 from csviz.figures.maps.hatching import depends_on_ranges, far_from_data
 from csviz.figures.maps.plane import Plane, plane_of, visible_region
 from csviz.figures.maps.points import data_points, is_at_a_row, rings, shows_individual_rows
 from csviz.figures.maps.shading import Patches, Pixels
 from csviz.figures.maps.surface import Surface, image_pixels, surface_of
-from csviz.figures.palette import mix_colours
 from csviz.figures.scene import Scene
 from csviz.runtime.decisions import regrets
 
@@ -80,12 +79,8 @@ class _MapPainter:
 
     def draw_single_action(self, title: str, label: str, shares: Floats, patches: Patches | None = None) -> Figure:
         """Draw the shares of the action `Viewpoint.alone`, shape (n_nodes,), in shades of its colour."""
-        palette = self.scene.palette
-        if palette.style.greyscale:
-            strongest = mix_colours(palette.paper, palette.ink, 0.5)
-        else:
-            strongest = mix_colours(palette.paper, palette.colour(self.scene.viewpoint.alone), 0.7)
-        return self.draw_values(title, shares, ColourBar(label, (palette.paper, strongest), (0.0, 1.0)), patches)
+        scale = scales.sequential_scale(label, self.scene.palette, self.scene.viewpoint.alone)
+        return self.draw_values(title, shares, scale, patches)
 
     def _assemble(
         self,
@@ -101,7 +96,7 @@ class _MapPainter:
         return replace(
             overlay,
             title=title,
-            layers=[shading.as_image(pixels, self.surface.lattice), *overlay.layers],
+            layers=[shading.as_image(pixels, self.surface.lattice.region), *overlay.layers],
             legend=[*overlay.legend, *keys],
             colour_bar=colour_bar,
             note=join_sentences([note, overlay.note]),
@@ -222,9 +217,5 @@ def _expected_cost(painter: _MapPainter) -> Figure:
         title += ", with surcharges"
 
     decision_risk = risk[np.arange(len(risk)), response.decisions]
-    low = min(float(decision_risk.min()), 0.0)
-    high = float(decision_risk.max())
-    if high <= low:
-        high = low + (abs(low) or 1.0)
-    colours = (palette.paper, palette.shade(0.6), mix_colours(palette.shade(1), palette.accent, 0.35))
-    return painter.draw_values(title, decision_risk, ColourBar(label, colours, (low, high)), patches)
+    scale = scales.cost_scale(label, palette, float(decision_risk.min()), float(decision_risk.max()))
+    return painter.draw_values(title, decision_risk, scale, patches)

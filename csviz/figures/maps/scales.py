@@ -1,0 +1,64 @@
+"""These functions build the colour scales of the maps, each as a `ColourBar` with ticks.
+
+The contours of a surface are drawn at the ticks of its scale, so that the two are read together.
+"""
+
+import math
+
+from csviz.common.text import format_number, round_up, with_minus_signs
+from csviz.figures.figure import ColourBar
+from csviz.figures.palette import Palette, mix_colours
+
+_FULL_STRENGTH = 0.55  # how much of a class's colour a probability of 1 gets; its points must still stand out
+_PROBABILITY_TICKS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_MAX_INTERVALS = 5
+
+
+def full_colour(palette: Palette, index: int) -> str:
+    """Return the colour for a probability of 1 of the class or action with this index in the palette."""
+    return mix_colours(palette.paper, palette.colour(index), _FULL_STRENGTH)
+
+
+def diverging_scale(label: str, palette: Palette, shown: int, other: int) -> ColourBar:
+    """Return the scale for one of two classes or actions: the other's colour at 0, none at 0.5, and its own at 1.
+
+    Grey has no hues to diverge in, so in greyscale this is the sequential scale.
+    """
+    if palette.style.greyscale:
+        return sequential_scale(label, palette, shown)
+    colours = (full_colour(palette, other), palette.paper, full_colour(palette, shown))
+    return ColourBar(label, colours, (0.0, 1.0), _labelled(_PROBABILITY_TICKS))
+
+
+def sequential_scale(label: str, palette: Palette, shown: int) -> ColourBar:
+    """Return the scale for one of many classes or actions: no colour at 0, and its own at 1."""
+    strongest = _full_grey(palette) if palette.style.greyscale else full_colour(palette, shown)
+    return ColourBar(label, (palette.paper, strongest), (0.0, 1.0), _labelled(_PROBABILITY_TICKS))
+
+
+def majority_scale(label: str, palette: Palette) -> ColourBar:
+    """Return the scale for the likeliest of many classes. It is grey, because each class has its own hue on the map."""
+    ticks = ((0.5, "≤0.5"), *_labelled((0.75, 0.9, 1.0)))
+    return ColourBar(label, (palette.paper, _full_grey(palette)), (0.5, 1.0), ticks)
+
+
+def cost_scale(label: str, palette: Palette, low: float, high: float) -> ColourBar:
+    """Return a scale that covers 0 and the costs from `low` to `high`, with ticks at round numbers."""
+    low = min(low, 0.0)
+    if high <= low:
+        high = low + (abs(low) or 1.0)
+    step = round_up((high - low) / _MAX_INTERVALS)
+    multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    ticks = _labelled(tuple(multiple * step for multiple in multiples))
+    colours = (palette.paper, palette.shade(0.6), mix_colours(palette.shade(1), palette.accent, 0.35))
+    return ColourBar(label, colours, (low, high), ticks)
+
+
+def _full_grey(palette: Palette) -> str:
+    """Return the grey for a probability of 1."""
+    return mix_colours(palette.paper, palette.ink, 0.45)
+
+
+def _labelled(values: tuple[float, ...]) -> tuple[tuple[float, str], ...]:
+    """Return each value with its label."""
+    return tuple((value, with_minus_signs(format_number(value))) for value in values)
