@@ -24,6 +24,7 @@ from csviz.models.kind import ModelKind
 
 MODEL_FOR_TABLES = "blend"  # the cheapest on most real data
 MODEL_FOR_POINTS = "adversarial"  # for generated and painted points, which are there to be looked at
+MAX_ROWS_A_YEAR = 10**12
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Experiment:
         The probability with which each limit must hold on fresh data, or None if it need only hold on average.
     tune_features
         Whether cross-validation chooses unset feature maps, in place of the model's `wide_defaults`.
+    rows_a_year
+        How many rows (or with weights, cases) are decided in a year. If it is given, totals are a year's.
     """
 
     data: Dataset
@@ -77,6 +80,7 @@ class Experiment:
     limits: tuple[Limit, ...] = ()
     confidence: float | None = DEFAULT_CONFIDENCE
     tune_features: bool = False
+    rows_a_year: float | None = None
 
     def __post_init__(self) -> None:
         """Raise `InputError` unless the fields agree with each other."""
@@ -100,6 +104,10 @@ class Experiment:
             raise InputError("No column is left to be a feature: each gives a cost, and gives the label away.")
         if not 0 <= self.seed < 2**32:
             raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}; got {self.seed}.")
+        if self.rows_a_year is not None and not 0 < self.rows_a_year <= MAX_ROWS_A_YEAR:
+            raise InputError(
+                f"The rows a year must be above 0 and at most {MAX_ROWS_A_YEAR:,}; got {self.rows_a_year}."
+            )
         check_limits(self.limits, self.confidence, self.costs.actions, self.costs.classes)
         shares = self.class_shares
         if shares is not None:
@@ -196,6 +204,15 @@ class Experiment:
         """Whether the encoded features have more than two dimensions."""
         columns = [self.data.column(name) for name in self.features]
         return len(columns) > 2 or any(len(column.categories or ()) > 2 for column in columns)
+
+    @property
+    def total_phrase(self) -> str:
+        """The words that follow a total: "a year" or "in total"."""
+        return "in total" if self.rows_a_year is None else "a year"
+
+    def cases_in_total(self, n_cases: float) -> float:
+        """Return what a mean over `n_cases` is multiplied by to give the total that is shown."""
+        return n_cases if self.rows_a_year is None else self.rows_a_year
 
     def with_costs(self, costs: CostSheet) -> Experiment:
         """Return the experiment with edited costs. Chosen settings stay, unless the cost table changes its shape."""

@@ -250,7 +250,7 @@ def parameters_of(experiment: Experiment, chosen: Parameters) -> dict[str, Any]:
 def _cost_free_key(experiment: Experiment) -> tuple[object, ...]:
     """Return all that a cost-free fit may depend on. A new field of `Experiment` counts unless it is listed here."""
     about_costs = ("costs", "tuning_costs", "costs_are_features", "limits", "confidence", "current_actions")
-    ignored = (*about_costs, "settings", "colours", "former_names")
+    ignored = (*about_costs, "settings", "colours", "former_names", "rows_a_year")
     values = [getattr(experiment, field.name) for field in fields(experiment) if field.name not in ignored]
     return (*values, experiment.parameters, experiment.features)
 

@@ -110,7 +110,7 @@ OPTIONS: dict[str, list[Option]] = {
         Option(
             "flip_costs",
             None,
-            "change the sign of every cost, for gains that the table does not declare",
+            "read the table as gains, where more is better, although it does not say so",
             apply=lambda experiment, given: experiment.with_new_costs(experiment.costs.flipped()),
             value=lambda experiment: None,  # a command holds its costs as they now are
         ),
@@ -121,6 +121,7 @@ OPTIONS: dict[str, list[Option]] = {
             apply=lambda experiment, given: replace(experiment, costs=replace(experiment.costs, unit=given["unit"])),
             value=lambda experiment: experiment.costs.unit or None,
         ),
+        Option("rows_a_year", "N", "how many rows are decided in a year, so that totals are a year's", float),
         Option(
             "class_shares",
             "CLASS=SHARE",

@@ -32,6 +32,7 @@ CHANGES = {
     "settings": lambda plain: {"gmm-baseline": {"n_components": 1}},
     "tune_features": lambda plain: True,
     "seed": lambda plain: 7,
+    "rows_a_year": lambda plain: 12_500.0,
     "class_shares": lambda plain: (1 / 3, 0.1, 5.0),
     "costs_are_features": lambda plain: True,
     "tuning_costs": lambda plain: plain.costs.with_cell(1, 0, Cell(8.0)),
