@@ -5,6 +5,7 @@ call them scores.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,9 +57,9 @@ def dots(x: ArrayLike, y: ArrayLike, colour: str, palette: Palette, size: float 
     )
 
 
-def current_value_line(x: float, y_span: tuple[float, float], palette: Palette) -> Line:
-    """Return the vertical line that marks the current value of x on a curve."""
-    return line([x, x], y_span, palette.accent, palette, width=1.2)
+def current_value_line(x: float, y_span: tuple[float, float], palette: Palette, handle: str = "") -> Line:
+    """Return the vertical line that marks the current value of x on a curve. With a `handle`, it can be dragged."""
+    return replace(line([x, x], y_span, palette.accent, palette, width=1.2), handle=handle)
 
 
 def belief_name(result: Result) -> str:

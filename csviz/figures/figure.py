@@ -4,8 +4,8 @@ Qt draws it on screen and matplotlib draws it to files, so the two cannot drift 
 "#rrggbbaa". Widths and sizes are in screen pixels at normal scale. All text is literal, with no markup.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -41,6 +41,7 @@ class Line:
     width: float = 1.5
     dash: Dash = "solid"
     halo: str | None = None  # the colour of a wider, solid line that is drawn under this one
+    handle: str = ""  # for a vertical line that the window lets people drag, the name of the value that it sets
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,7 @@ class Points:
     size: float = 7.0
     edge: str | None = None  # the colour of a thin outline
     hollow: bool = False  # whether to draw only the outline, in `colour`
+    handle: str = ""  # for a single marker that the window lets people drag sideways, the name of the value
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +95,8 @@ class Axis:
     ticks: Sequence[tuple[float, str]] | None = None
     visible: bool = True
     on_top: bool = False  # for an x axis that heads the columns of a table
+    # For an axis whose ticks are not its positions, such as percentages, the function that labels any position.
+    format_value: Callable[[float], str] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -130,6 +134,13 @@ class Figure:
     colour_bar: ColourBar | None = None
     note: str = ""  # a sentence or two under the plot
     equal_scales: bool = False  # whether a unit must be as long on the x axis as on the y axis
+    # For a map, the function that lists the model's values at a point (x, y). The window calls it on a worker.
+    values_at: Callable[[float, float], str] | None = None
+
+    @property
+    def has_coordinates(self) -> bool:
+        """Whether a position in the figure stands for values, which is not so in a table, a diagram or a message."""
+        return not self.x.on_top and (self.x.visible or self.y.visible or self.equal_scales)
 
 
 def at_equal_scales(region: Region, pixels: tuple[float, float]) -> Region:
