@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 
 class Quality(Enum):
-    """How much of the full work went into a result, a scene or a frame.
+    """How much of the full work went into a result or a scene.
 
     Attributes
     ----------
@@ -15,11 +15,8 @@ class Quality(Enum):
     PREVIEW
         A quick stand-in during a drag: a model interpolated between true fits, a limit search without
         refitting, or a map on a coarse lattice. The final one follows the release.
-    PARTIAL
-        A preview frame that also keeps an earlier frame's probe and notes. Its baselines may be missing or old.
     """
 
     FINAL = auto()
     DRAFT = auto()
     PREVIEW = auto()
-    PARTIAL = auto()

@@ -30,7 +30,7 @@ class Driver:
 
         def is_idle():
             QApplication.processEvents()
-            return not any(part.busy for part in waited) and not self.session.refresh_timer.isActive()
+            return not any(part.busy for part in waited)
 
         self.qtbot.waitUntil(lambda: is_idle() and is_idle(), timeout=120_000)
 

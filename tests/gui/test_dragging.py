@@ -80,7 +80,7 @@ def test_each_frame_of_a_drag_is_of_one_model_and_the_release_is_exact(app, answ
     assert app.session.experiment is start
 
 
-def test_the_words_catch_up_when_the_hand_rests_and_only_edits_count_as_frames(app):
+def test_the_words_follow_a_drag_and_only_edits_count_as_frames(app):
     slider, frames, outcome = app.window.cost_panel.slider, [], app.window.outcome_panel
     app.window.frame_shown.connect(lambda: frames.append(None))
     slider.setSliderDown(True)
@@ -128,7 +128,7 @@ def test_each_frame_that_is_announced_has_been_painted(app):
 
 def drag_to_a_first_frame(app):
     slider = app.window.cost_panel.slider
-    app.session.frame_wait.setInterval(600_000)  # so that the clock cannot be what takes the next move
+    app.window.loop.scheduler.clock = lambda: 0.0  # so that the clock cannot be what takes the next move
     slider.setSliderDown(True)
     with app.qtbot.waitSignal(app.window.frame_shown, timeout=60_000):
         slider.setValue(80)
@@ -168,10 +168,12 @@ def test_a_waiting_move_is_taken_when_training_ends_after_its_frame(app, monkeyp
     assert app.trainer.edits_taken == taken + 2 and app.cost(0, 3) == 10
 
 
-def test_the_window_is_painted_while_a_slow_answer_is_awaited(app):
+def test_the_window_is_painted_while_a_slow_answer_is_awaited(app, monkeypatch):
     painted, is_seen = [], Event()
     app.maps[0].area.paint_functions.append(painted.append)
-    app.trainer.worker.submit(lambda: is_seen.wait(20), lambda _: None)
+    monkeypatch.setattr("csviz.gui.work.trainer._results", lambda *_, **__: is_seen.wait(20) and app.trainer.result)
+    app.costs.model().setData(app.costs.model().index(0, 3), 5)
+    assert app.window.loop.scheduler.holds_painting
     app.maps[0].area.update()
     app.qtbot.waitUntil(lambda: bool(painted))
     assert app.trainer.worker.busy

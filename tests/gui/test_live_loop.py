@@ -99,7 +99,7 @@ def test_pan_and_zoom_are_linked_and_redrawn_without_training(app):
 
 def test_background_work_waits_between_the_frames_of_a_zoom_and_not_for_the_probe(app):
     renderer, now = app.window.renderer, [1e12]
-    renderer.clock = lambda: now[0]
+    app.window.loop.scheduler.clock = lambda: now[0]
     app.session.change_view(probe=(0.5, 0.5))
     app.settle()
     assert not renderer.is_urgent()
@@ -299,20 +299,30 @@ def test_the_bayes_rule_keeps_up_with_a_drag(app):
     np.testing.assert_array_equal(shown.test.decisions, bayes_rule(run(app.session.experiment)).test.decisions)
 
 
-def test_the_sentence_agrees_with_its_cell_in_every_frame_of_a_drag(app):
+def test_the_numbers_in_every_frame_of_a_drag_are_of_one_result(app):
     panel, model, seen = app.window.outcome_panel, app.costs.model(), []
 
     def look():
         frame = app.renderer.frame
-        seen.append((frame.quality is Quality.PARTIAL, int(frame.scene.outcome.confusion[0, 3]), panel.sentence.text()))
+        result, test = frame.scene.result, frame.scene.result.test
+        costs = result.experiment.costs.factors
+        assert frame.probe.result is result
+        assert float(model.index(0, 3).data()) == costs[0, 3]
+        assert panel.sentence.text().startswith(f"{app.counts[0, 3]} rows")
+        shown = {name.text(): float(cost.text()) for cost, name in panel.baselines.lines if cost.text()}
+        single = next(cost for name, cost in shown.items() if "single answer" in name)
+        assert single == pytest.approx(costs[:, test.actual].mean(axis=1).min(), abs=0.001)
+        before = costs[first.test.decisions, test.actual].mean()
+        assert shown["before the edit"] == pytest.approx(before, abs=0.001)
+        seen.append(app.counts[0, 3])
 
+    first = app.trainer.result
     app.window.frame_shown.connect(look)
     app.session.set_dragging(True)
     for cost in (0.2, 0.5, 1.5):
         model.setData(model.index(0, 3), cost)
-        app.settle()
-    assert len({count for is_brief, count, _ in seen if is_brief}) > 1
-    assert all(text.startswith(f"{count} rows") for _, count, text in seen)
+        app.wait_for_frame()
+    assert len(set(seen)) == 3
 
 
 def test_a_flood_of_edits_in_a_drag_is_answered_without_training_on_each(app):

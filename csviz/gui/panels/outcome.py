@@ -170,7 +170,7 @@ class OutcomePanel(QWidget):
         results = (scene.result, scene.before, scene.pins, scene.bayes, scene.blind)
         view = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
         pin_ids = [id(pin) for pin in self._session.state.pins]
-        return results, view, pin_ids, frame.notes, frame.quality is Quality.PARTIAL
+        return results, view, pin_ids, frame.notes
 
     def _show_nothing(self, reason: str) -> None:
         """Empty the panel, and say why."""
@@ -186,7 +186,7 @@ class OutcomePanel(QWidget):
             set_optional_text(text_label, "")
 
     def _show_frame(self, frame: Frame) -> None:
-        """Show a frame's outcome. A brief frame, as in a drag, leaves the baselines, workload and notes as they are."""
+        """Show a frame's outcome, with its baselines and notes."""
         scene = frame.scene
         result = scene.result
         viewpoint = scene.viewpoint
@@ -208,12 +208,8 @@ class OutcomePanel(QWidget):
         self.model.show_outcome(scene.palette, outcome, viewpoint.confusion, reference, reference_name)
 
         has_cost_blind_layer = "blind" in viewpoint.layers
-        cost_blind = (
-            _outcome_in(scene, scene.blind) if has_cost_blind_layer or frame.quality is not Quality.PARTIAL else None
-        )
+        cost_blind = _outcome_in(scene, scene.blind)
         self._describe_selected_cell(costs, viewpoint, cost_blind if has_cost_blind_layer else None)
-        if frame.quality is Quality.PARTIAL:
-            return
 
         lines = _baseline_lines(frame, outcome, cost_blind=cost_blind, before=before)
         lines += self._pinned_lines(scene, outcome, pinned_outcomes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from csviz.common.errors import InputError
 from csviz.experiment.experiment import Experiment
@@ -14,9 +14,6 @@ from csviz.figures.palette import Palette, Style
 from csviz.figures.scene import Viewpoint
 from csviz.gui.state.history import History, State
 from csviz.storage.outputs import ProtectedFile
-
-_DRAG_REFRESH_MS = 60  # a mouse sends edits so fast that showing each one would starve the workers
-_MAX_FRAME_WAIT_MS = 90  # how long an edit in a drag waits for the last edit's frame
 
 
 @dataclass(frozen=True)
@@ -43,18 +40,15 @@ class Session(QObject):
         The newest notice, or None if it was cleared.
     stages
         The pipeline, whose cache all of this window's training shares.
-    refresh_timer
-        In a drag, it limits how often `experiment_changed` is emitted.
-    frame_wait
-        In a drag, it is active while a frame is being made. The trainer starts and stops it.
-    waiting_slide
-        The newest move of a drag, if it has been put off until that frame is done.
+    waiting_move
+        The newest move of a drag, until the scheduler has it applied.
     protected_files
         The function that lists the files that no output may replace. The saver sets it.
     """
 
     edited = Signal(bool)  # at once, for the trainer; true for other work, which is unrelated to the last result
-    experiment_changed = Signal()  # for widgets, and in a drag not for every edit; also for the pins, and on undo
+    experiment_changed = Signal()  # for widgets, and in a drag only for the edits that are trained; also for the pins
+    moved = Signal()  # a drag has a `waiting_move`
     viewpoint_changed = Signal()
     style_changed = Signal()
     released = Signal()  # a drag has ended
@@ -70,11 +64,9 @@ class Session(QObject):
         self.tab = ""
         self.notice: Notice | None = None
         self.stages = Stages()
-        self.refresh_timer = QTimer(self, singleShot=True, interval=_DRAG_REFRESH_MS)
-        self.refresh_timer.timeout.connect(self.experiment_changed)
-        self.frame_wait = QTimer(self, singleShot=True, interval=_MAX_FRAME_WAIT_MS)
-        self.waiting_slide: Callable[[], object] | None = None
+        self.waiting_move: Callable[[], object] | None = None
         self.protected_files: Callable[[], list[ProtectedFile]] = list
+        self._has_unshown_edit = False  # whether the widgets have yet to hear of an edit in a drag
 
     @property
     def state(self) -> State:
@@ -149,7 +141,7 @@ class Session(QObject):
 
     def _publish(self, previous: Experiment, new_viewpoint: Viewpoint | None, can_wait: bool = False) -> None:
         """Fit the viewpoint to the new state, and emit the signals. If it `can_wait`, widgets are told later."""
-        self.waiting_slide = None  # it was meant for the state that has gone
+        self.waiting_move = None  # it was meant for the state that has gone
         old_viewpoint = self.viewpoint
         if new_viewpoint is not None:
             viewpoint = new_viewpoint
@@ -158,36 +150,44 @@ class Session(QObject):
         else:
             viewpoint = replace(old_viewpoint, step=None)
         self.viewpoint = replace(viewpoint, cell=_valid_cell(viewpoint, self.experiment))
+        can_wait = can_wait and self.viewpoint == old_viewpoint
+        self._has_unshown_edit = can_wait
         self.edited.emit(new_viewpoint is not None)  # first, so that training is under way while the widgets follow
-        if not can_wait or self.viewpoint != old_viewpoint:
+        if not can_wait:
             self.experiment_changed.emit()
             self.viewpoint_changed.emit()
-        elif not self.refresh_timer.isActive():
-            self.refresh_timer.start()
 
     # Drags
 
     def set_dragging(self, is_dragging: bool) -> None:
         """Begin or end a drag. Its edits are one undo step, and its frames may be previews."""
-        self.take_slide()
+        self.apply_move()
         self.gesture = object() if is_dragging else None
         if not is_dragging:
+            self._has_unshown_edit = False
             self.released.emit()
-            self.refresh_timer.stop()
             self.experiment_changed.emit()
 
     def slide(self, title: str, change: Callable[[Experiment], Experiment]) -> None:
-        """Make an edit that the next move of its drag would replace. While a frame is being made, it is put off."""
-        self.waiting_slide = partial(self.edit, title, change)
-        if not (self.is_dragging and self.frame_wait.isActive()):
-            self.take_slide()
+        """Make an edit that the next move of its drag would replace. In a drag it waits for the scheduler."""
+        if self.is_dragging:
+            self.waiting_move = partial(self.edit, title, change)
+            self.moved.emit()
+        else:
+            self.edit(title, change)
 
-    def take_slide(self) -> None:
-        """Apply the move that was put off, if there is one."""
-        slide = self.waiting_slide
-        self.waiting_slide = None
-        if slide is not None:
-            slide()
+    def apply_move(self) -> None:
+        """Turn the waiting move of a drag into an edit, if there is one."""
+        move = self.waiting_move
+        self.waiting_move = None
+        if move is not None:
+            move()
+
+    def show_dragged_edits(self) -> None:
+        """Tell the widgets of a drag's edits so far. A mouse makes them too fast for each one to be shown."""
+        if self._has_unshown_edit:
+            self._has_unshown_edit = False
+            self.experiment_changed.emit()
 
     # Changes that never train
 

@@ -31,9 +31,8 @@ from csviz.gui.widgets.controls import SAVED_MODEL, boxed, column, grey_out, rul
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.widgets.theme import Appearance, app_icon
 from csviz.gui.window.menus import Menu, Menus
-from csviz.gui.window.repainting import LayoutThrottle, PaintThrottle
-from csviz.gui.work.renderer import Renderer
-from csviz.gui.work.trainer import Trainer
+from csviz.gui.window.repainting import PaintHold
+from csviz.gui.work.loop import LiveLoop
 from csviz.gui.work.worker import Worker
 
 # The commands that the cost panel also offers.
@@ -77,8 +76,7 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self._set_initial_geometry()
         self._connect_signals()
-        LayoutThrottle(self.renderer, (self.cost_panel, self.outcome_panel), self)
-        PaintThrottle(self.renderer, self)
+        PaintHold(self.loop, self)
         self.appearance.apply()  # after the layout, because under a style sheet every move to a new parent is slow
         self.opener.start(start)
         self._refresh()
@@ -90,8 +88,9 @@ class MainWindow(QMainWindow):
         """Create the session on blank data, and the objects that train and draw whatever it holds."""
         self.session = Session(Experiment.start(blank_dataset()), Viewpoint(cell=(0, 1)), Style(), self)
         self.appearance = Appearance(self.session, self)
-        self.trainer = Trainer(self.session, self)
-        self.renderer = Renderer(self.trainer, self)
+        self.loop = LiveLoop(self.session, self)
+        self.trainer = self.loop.trainer
+        self.renderer = self.loop.renderer
 
     def _create_file_handlers(self) -> None:
         """Create the objects that open, save and export files."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from csviz.common.errors import InputError
 from csviz.common.quality import Quality
@@ -26,11 +26,11 @@ from csviz.explain.breakdown import breakdown_of
 from csviz.explain.importance import importance_of
 from csviz.explain.reliability import reliability_of
 from csviz.figures.scene import Viewpoint
+from csviz.gui.work.scheduler import Scheduler, Step
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
 from csviz.models.abilities import HasComponents
 
-_START_DELAY_MS = 120  # so that a run of quick edits starts no background work
 _MAX_SMALL_SIZE = 40_000  # rows × classes × features
 
 
@@ -159,25 +159,25 @@ TASKS = {
 
 
 class Background(QObject):
-    """The runner of `TASKS` and of the pins' training, each on its own worker. They pause while `is_urgent()`.
+    """The runner of `TASKS` and of the pins' training, each on its own worker. They give way to edits and frames.
 
     `answers` holds the newest value of each task, or None.
     """
 
     changed = Signal()  # `answers` or `pins` has changed
+    start_wanted = Signal()  # there may be work to start
 
-    def __init__(self, trainer: Trainer, is_urgent: Callable[[], bool], parent: QObject) -> None:
+    def __init__(self, trainer: Trainer, scheduler: Scheduler, parent: QObject) -> None:
         super().__init__(parent)
         self.answers: dict[str, Any] = dict.fromkeys(TASKS)
         self._trainer = trainer
         self._session = trainer.session
-        self._workers = {name: Worker(name, self, pause_while=is_urgent) for name in (*TASKS, "pins")}
+        self._scheduler = scheduler
+        self._workers = {name: Worker(name, self, pause_while=scheduler.is_urgent) for name in (*TASKS, "pins")}
         self._task_keys: dict[str, object] = {}  # of the tasks that are finished or under way
         self._needs: frozenset[str] = frozenset()
         self._pin_results: list[Result] = []
         self._viewpoint: Viewpoint | None = None
-        self._start_timer = QTimer(self, singleShot=True, interval=_START_DELAY_MS)
-        self._start_timer.timeout.connect(self._start_tasks)
         self._session.experiment_changed.connect(self._on_experiment_changed)
         self._session.viewpoint_changed.connect(self._on_viewpoint_changed)
         trainer.result_changed.connect(self._on_result_changed)
@@ -185,7 +185,7 @@ class Background(QObject):
     @property
     def busy(self) -> bool:
         """Whether any task is running or about to start."""
-        return self._start_timer.isActive() or any(worker.busy for worker in self._workers.values())
+        return self._scheduler.is_requested(Step.FILL_IN) or any(worker.busy for worker in self._workers.values())
 
     @property
     def pins(self) -> tuple[Result, ...]:
@@ -197,7 +197,7 @@ class Background(QObject):
         """Set the names of the tasks that the visible views need."""
         if needs != self._needs:
             self._needs = needs
-            self._start_timer.start()
+            self.start_wanted.emit()
 
     def _pin_result(self, pin: Experiment) -> Result | None:
         """Return a pin's result, if it is known."""
@@ -230,13 +230,13 @@ class Background(QObject):
             self._workers[name].cancel()
             if not TASKS[name].keeps_outdated:
                 self.answers[name] = None
-        self._start_timer.start()
+        self.start_wanted.emit()
 
-    def _start_tasks(self) -> None:
+    def start(self) -> None:
         """Start the wanted tasks and the untrained pins, if the result is final and has data behind it."""
         session = self._session
         result = self._trainer.result
-        if result is None or not self._trainer.is_current or session.is_dragging or session.state.opened:
+        if result is None or not self._trainer.is_current or session.state.opened:
             return
         for name, task in TASKS.items():
             if name not in self._task_keys and (task.always or name in self._needs):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from csviz.common.cache import cached
-from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
 from csviz.evaluation.baselines import bayes_rule, is_same_learner
 from csviz.evaluation.blend_suggestion import BlendSuggestion
@@ -36,7 +35,6 @@ class Frame:
     probe: Probe
     notes: list[Note]
     today: Baseline | None  # the decisions that the data records as being made now
-    quality: Quality
 
     @property
     def picked_row(self) -> int | None:
@@ -89,15 +87,11 @@ def render(
     scene: Scene,
     requests: Mapping[Any, FigureRequest],
     blend_lead: BlendSuggestion | None = None,
-    text_from: Frame | None = None,
 ) -> tuple[Frame, dict[Any, Figure]]:
-    """Return the frame for `scene`, and the figure for each request whose view applies to its result.
-
-    With `text_from` the frame is partial: it keeps that earlier frame's probe and notes.
-    """
+    """Return the frame for `scene`, and the figure for each request whose view applies to its result."""
     needs = needs_of(request.view for request in requests.values())
     final = scene.result
-    scene = _with_baselines(scene, needs, is_partial=text_from is not None)
+    scene = _with_baselines(scene, needs)
     step = scene.viewpoint.step
     result = _result_at_step(final, step) if step is not None and step < len(final.history) else final
     scene = replace(scene, result=result, final=final)
@@ -109,22 +103,18 @@ def render(
             figures[plot] = draw(request.view, plot_scene)
 
     plane = plane_of(result, scene.viewpoint)
-    if text_from is not None:
-        return replace(text_from, scene=scene, plane=plane, quality=Quality.PARTIAL), figures
     today = _today_baseline(result, scene.viewpoint.rows, scene.outcome.is_randomised) if result.data.current else None
     blend_notes = blend_lead.notes(final) if blend_lead else ()
     notes = [*blend_notes, *_rule_and_notes(final)]
-    return Frame(scene, plane, probe_at(scene), notes, today, scene.quality), figures
+    return Frame(scene, plane, probe_at(scene), notes, today), figures
 
 
-def _with_baselines(scene: Scene, needs: frozenset[str], is_partial: bool) -> Scene:
+def _with_baselines(scene: Scene, needs: frozenset[str]) -> Scene:
     """Add the baselines that are quick enough to make with every frame, and drop one that is out of date."""
     result = scene.result
     if is_small(result):
-        is_bayes_shown = "bayes" in needs or "bayes" in scene.viewpoint.layers
-        bayes = _bayes_rule(result) if is_bayes_shown or not is_partial else None
         mixtures = _mixtures_of(result) if "mixtures" in needs else None
-        scene = replace(scene, bayes=bayes, mixtures=mixtures)
+        scene = replace(scene, bayes=_bayes_rule(result), mixtures=mixtures)
     if scene.blind and not is_same_learner(scene.blind, result):  # an earlier result's stays until the next is ready
         scene = replace(scene, blind=None)
     return scene

@@ -26,7 +26,7 @@ _MAX_LIMIT_OFFERS = 3
 
 
 class Trainer(QObject):
-    """The owner of the newest result. It trains after each edit, and in a drag takes one edit for each frame.
+    """The owner of the newest result. It trains the newest edit when the scheduler says so.
 
     Attributes
     ----------
@@ -63,14 +63,13 @@ class Trainer(QObject):
         self._last_final: Result | None = None  # the newest final result from outside a drag
         self._recent_results: deque[Result] = deque(maxlen=_MAX_RECENT_RESULTS)
         self._limits_notice: Notice | None = None
-        session.frame_wait.timeout.connect(self.take_waiting_edit)
-        session.edited.connect(self._on_edit)
-        session.released.connect(self._on_release)
+        self._is_previewing = False  # whether the last job may end with a preview
+        self._is_new_document = False  # whether an edit that has not been taken yet opened a file or an example
 
     @property
     def busy(self) -> bool:
         """Whether it is training, or an edit is waiting to be taken."""
-        return self.worker.busy or self._has_new_edit or self.session.waiting_slide is not None
+        return self.worker.busy or self._has_new_edit or self.session.waiting_move is not None
 
     @property
     def is_current(self) -> bool:
@@ -115,41 +114,31 @@ class Trainer(QObject):
 
     # Taking edits
 
-    def take_waiting_edit(self) -> None:
-        """Take the newest edit of a drag. Edits come faster than they can be answered, so the others are skipped."""
-        self.session.frame_wait.stop()  # if no edit is waiting, the next one need not wait
-        self.session.take_slide()
-        if self._has_new_edit:
-            self._take_edit(is_new_document=False)
+    def note_edit(self, is_new_document: bool) -> None:
+        """Record an edit, to be taken later. `is_new_document` means a newly opened file or example."""
+        self._is_new_document |= is_new_document
 
-    def _on_edit(self, is_new_document: bool) -> None:
-        """Take an edit at once, unless it is part of a drag whose last frame is still being made."""
-        if self.session.is_dragging and self.session.frame_wait.isActive() and not is_new_document:
+    def take_edit(self) -> None:
+        """Respond to the session's experiment, if it is new. Any edits that came before it are skipped."""
+        is_new_document = self._is_new_document
+        self._is_new_document = False
+        if not self._has_new_edit and self.result is not None:
             return
-        if self._has_new_edit or self.result is None:
-            self._take_edit(is_new_document)
-
-    def _on_release(self) -> None:
-        """Get the final result for the value at which a drag ended."""
-        if self._has_new_edit:
-            self._take_edit(is_new_document=False)
-        elif self.is_current and self.result:
-            self._on_result(self.result)
-        elif self.retrains:
-            self.train()
-
-    def _take_edit(self, is_new_document: bool) -> None:
-        """Respond to the session's experiment. `is_new_document` means a newly opened file or example."""
         self._taken_experiment = self.session.experiment
         self.edits_taken += 1
-        if self.session.is_dragging:
-            self.session.frame_wait.start()
         self.before = None if is_new_document else self._comparable_result()
         self.problem = ""
         if self.retrains or is_new_document or self.session.state.opened:
             self.train()
         else:
             self.stop()
+
+    def refine(self) -> None:
+        """Get the final result of the last edit, such as the one at which a drag ended, unless it is on its way."""
+        if self.is_current and self.result:
+            self._on_result(self.result)
+        elif self.retrains and (self._is_previewing or not self.worker.busy):
+            self.train()
 
     def _comparable_result(self) -> Result | None:
         """Return the last final result, unless it has other features than the newest edit or has been undone."""
@@ -178,6 +167,7 @@ class Trainer(QObject):
             dragged_cell=self._cell_to_interpolate(),
             on_draft=self.worker.send,
         )
+        self._is_previewing = session.is_dragging
         is_patient = session.is_dragging and experiment.kind.interruptible
         self.worker.submit(work, self._on_result, self._on_error, patient=is_patient)
         self.result_changed.emit()

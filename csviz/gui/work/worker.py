@@ -11,14 +11,13 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from csviz.common.errors import InputError, message_or_memory_hint
 from csviz.common.progress import Cancelled, Watcher, checkpoint, watching
+from csviz.gui.work.scheduler import SLOW_SECONDS
 
 OnValue = Callable[[Any], object]
 OnError = Callable[[Exception], object]
 Progress = tuple[str, float | None]  # what is being done, and the fraction finished if that is known
 
 _EXPECTED_ERRORS = (InputError, MemoryError, OSError)  # any other error is a bug
-_SLOW_MS = 180  # quicker work shows no sign of waiting, so that nothing flickers
-_PROGRESS_POLL_MS = 60  # work may report far more often than it can be shown
 _PAUSE_POLL_SECONDS = 0.02
 
 
@@ -76,9 +75,8 @@ class Worker(QObject):
         self._pending_jobs: list[_Job] = []  # submitted, and not yet finished as far as the GUI thread knows
         self._last_report: tuple[_Job, Progress] | None = None
         self._is_closed = False
-        self._slow_timer = QTimer(self, singleShot=True, interval=_SLOW_MS)
-        self._slow_timer.timeout.connect(self._announce_slow)
-        self._progress_timer = QTimer(self, interval=_PROGRESS_POLL_MS)
+        self._has_waited = False  # whether the progress timer has fired since a job last began or ended
+        self._progress_timer = QTimer(self, interval=round(1000 * SLOW_SECONDS))
         self._progress_timer.timeout.connect(self._poll_progress)
         self._delivered.connect(self._receive, Qt.ConnectionType.QueuedConnection)
         self._thread = Thread(target=self._run_jobs, name=f"csviz-{name}", daemon=True)
@@ -96,7 +94,7 @@ class Worker(QObject):
     @property
     def is_slow(self) -> bool:
         """Whether it has been busy, without finishing a job, for long enough to tell the user."""
-        return self.busy and not self._slow_timer.isActive()
+        return self.busy and self._has_waited
 
     def submit(
         self, work: Callable[[], Any], on_value: OnValue, on_error: OnError | None = None, *, patient: bool = False
@@ -118,8 +116,7 @@ class Worker(QObject):
             self._thread.start()
         if not was_busy:
             self.progress = ("", None)
-            self._slow_timer.start()
-            self._progress_timer.start()
+            self._restart_waiting()
             self.changed.emit()
 
     def cancel(self) -> None:
@@ -152,28 +149,32 @@ class Worker(QObject):
             return
         if delivery.is_last:
             self._pending_jobs.remove(delivery.job)
-            self._slow_timer.start()
+            self._restart_waiting()
         try:
             delivery.callback(delivery.value)
         finally:
             if delivery.is_last:
                 self.changed.emit()
 
-    def _announce_slow(self) -> None:
-        """Tell listeners that `is_slow` has become true."""
-        if self.busy:
-            self.changed.emit()
+    def _restart_waiting(self) -> None:
+        """Count the time until the worker `is_slow` from now."""
+        self._has_waited = False
+        self._progress_timer.start()
 
     def _poll_progress(self) -> None:
-        """Publish the running job's newest progress report."""
-        report = self._last_report  # read once, since the other thread replaces it
+        """Announce that the work is slow, with its newest progress report. Work may report far more often."""
         if not self.busy:
             self._progress_timer.stop()
-        elif report is not None:
+            return
+        previous = (self._has_waited, self.progress)
+        self._has_waited = True
+        report = self._last_report  # read once, since the other thread replaces it
+        if report is not None:
             job, progress = report
-            if job in self._pending_jobs and progress != self.progress:
+            if job in self._pending_jobs:
                 self.progress = progress
-                self.changed.emit()
+        if (self._has_waited, self.progress) != previous:
+            self.changed.emit()
 
     # The remaining methods run on the worker's thread.
 
