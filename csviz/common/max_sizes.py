@@ -10,4 +10,7 @@ MAX_CLASSES = 100
 MAX_ACTIONS = 120  # the classes and the extra actions together
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_RANGES = 400  # cells of a cost table that are ranges
+MAX_ASSUMPTIONS = 30
+MAX_RANGED_ASSUMPTIONS = 6  # every combination of their ends is tried
+MAX_RANGES_WITH_ASSUMPTIONS = 10  # assumptions and cells together, once an assumption is a range
 MAX_FORMULA_DEPTH = 20  # nested brackets

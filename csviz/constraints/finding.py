@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
+from csviz.constraints.grid_regret import GridCosts
 from csviz.constraints.limit import Limit
 from csviz.constraints.minimax_regret import ExpectedCosts, MinimaxSolution
 
@@ -29,7 +30,7 @@ class Regret:
     """The minimax-regret rule for some ranges of costs, with upper confidence bounds on its regret."""
 
     least: MinimaxSolution
-    stakes: ExpectedCosts  # of the held-out rows on which it was found
+    stakes: ExpectedCosts | GridCosts  # of the held-out rows on which it was found
     by_own_beliefs: bool  # whether costs are expected under the model's own probabilities, or else the blend's
     margin: float = 0.0  # for the error in those probabilities; every regret that is stated includes it
 

@@ -41,6 +41,15 @@ class ExpectedCosts:
     slopes: Floats  # (ranges, rows): what each range's high end adds
     actions: Ints  # (ranges,): the action that each range is a cost of
 
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return int(self.fixed.shape[1])
+
+    def cost_of(self, rule: Floats, points: Floats) -> Floats:
+        """Return a rule's cost at each of the points, of shape (points,)."""
+        return cost_at(rule, points)
+
     def best_actions(self, point: Floats) -> Ints:
         """Return each row's cheapest action at a point, of shape (rows,)."""
         progress.checkpoint()

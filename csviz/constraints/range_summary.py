@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from csviz.common.arrays import Floats
-from csviz.common.text import counted, format_number
+from csviz.common.text import counted, format_number, joined
 from csviz.constraints.finding import CostSearchResult, Regret
 from csviz.constraints.limit import Mark
 from csviz.constraints.minimax_regret import MAX_ENUMERATED_RANGES
@@ -30,16 +30,20 @@ class RangeSummary:
         if not costs.ranges:
             return {}
         ranges = []
-        for index, ((action, actual), cell) in enumerate(costs.ranges):
-            assert cell.ends is not None
-            low, high = cell.ends
+        for index, (subject, (low, high)) in enumerate(costs.ranges):
+            if isinstance(subject, str):
+                names = {"assumption": subject}
+                acts_on = self.chosen_costs.assumption(subject).value
+            else:
+                action, actual = subject
+                names = {"predicted": costs.actions[action], "actual": costs.classes[actual]}
+                acts_on = self.chosen_costs.cells[action][actual].factor
             ranges.append(
                 {
-                    "predicted": costs.actions[action],
-                    "actual": costs.classes[actual],
+                    **names,
                     "low": low,
                     "high": high,
-                    "acts_on": float(self.chosen_costs.factors[action, actual]),
+                    "acts_on": acts_on,
                     "regret_if_known": None if regret is None else float(regret.bounds_if_known[index]),
                 }
             )
@@ -90,9 +94,10 @@ class RangeSummary:
         midpoint_bound = format_number(regret.midpoint_bound, 2)
         sentences = [f"{subject}: at most {bound} a row, against {midpoint_bound} for the {midpoints}."]
         if n_ranges > 1:
-            place, _ = self.costs.ranges[index]
+            narrowest = self.costs.ranges[index].subject
+            description = mark(narrowest) if isinstance(narrowest, str) else self._describe_cell(narrowest, mark)
             sentences.append(
-                f"Most worth narrowing: {self._describe_cell(place, mark)}. "
+                f"Most worth narrowing: {description}. "
                 f"Knowing that would leave {format_number(regret.bounds_if_known[index], 2)}."
             )
         return sentences
@@ -106,18 +111,23 @@ class RangeSummary:
     def _describe_chosen_costs(self) -> str:
         """List the value that the rule acts on within each of the first few ranges."""
         phrases = []
-        for place, _ in self.costs.ranges[:_MAX_LISTED_RANGES]:
+        for place in self.costs.ranged_places[:_MAX_LISTED_RANGES]:
             action, actual = place
             cell = self.chosen_costs.cells[action][actual]
-            if cell.by_row:
+            if cell.is_multiple:
                 value = f"{format_number(cell.factor)} × {cell.multiplied}"
             else:
                 value = self.chosen_costs.amount(cell.factor)
             phrases.append(f"{value} for {self._describe_cell(place)}")
-        n_unlisted = len(self.costs.ranges) - len(phrases)
+        n_unlisted = len(self.costs.ranged_places) - len(phrases)
         if n_unlisted:
             phrases.append(f"and {n_unlisted} more")
-        return f"The rule of least worst regret acts on a cost of {'; '.join(phrases)}."
+        clauses = [f"on a cost of {'; '.join(phrases)}"] if phrases else []
+        assumptions = [self.chosen_costs.assumption(name) for name in self.costs.ranged_names]
+        if assumptions:
+            values = [f"{assumption.name} were {assumption.format(assumption.value, 3)}" for assumption in assumptions]
+            clauses.append(f"as if {joined(values)}")
+        return f"The rule of least worst regret acts {', and '.join(clauses)}."
 
     def _describe_cell(self, place: Place, mark: Mark = str) -> str:
         """Return the phrase for a cell of the cost matrix, such as "predicting A when it is D"."""
@@ -129,7 +139,7 @@ class RangeSummary:
 def _explain_bound(regret: Regret) -> str:
     """Say what regret is, and how its upper bound is made up."""
     source = "its own" if regret.by_own_beliefs else "the blend's"
-    rows = counted(regret.stakes.fixed.shape[1], "held-out training row")
+    rows = counted(regret.stakes.n_rows, "held-out training row")
     return (
         "Regret is how much more the rule costs than the best rule for the true costs. The figure is an upper "
         f"bound, meant to hold for 19 training samples in 20: {format_number(regret.least.regret, 2)} is expected "

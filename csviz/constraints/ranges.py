@@ -2,7 +2,7 @@
 
 Ranges come as cells of a `CostSheet` from the window and the commands (`minimax_regret_for_sheet`), or as two matrices
 from Python (`CostRange`). Either way, regret is expected under `HeldOutProbabilities`, and `minimax_regret.py` finds
-the values.
+the values. Once a named assumption is a range, `grid_regret.py` does.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,6 +16,7 @@ from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.errors import InputError
 from csviz.common.threads import one_blas_thread
 from csviz.constraints.finding import Regret
+from csviz.constraints.grid_regret import GridCosts, choose_levels, grid_points, solve_on_grid
 from csviz.constraints.held_out_decisions import HeldOutDecisions, silenced
 from csviz.constraints.minimax_regret import Decide, ExpectedCosts, solve_minimax_regret, worst_corners
 from csviz.costs.alignment import positions
@@ -29,6 +30,7 @@ from csviz.runtime.reading.labels import match_labels
 
 _MAX_ROWS = 50_000
 _MAX_CELLS = 2_000_000  # rows times ranges
+_MAX_GRID_CELLS = 4_000_000  # rows times actions times points of the grid
 _N_BOUNDED_CORNERS = 8  # the worst ones, at which the regret's upper bound is computed
 _Z_SCORE = 1.645  # one-sided, at 95%
 # Leaving one of k folds out moves a fit by 1 / sqrt(k - 1) of its sampling error. There are at most 5 folds.
@@ -89,7 +91,10 @@ class HeldOutProbabilities:
 
     def subsample(self, n_ranges: int) -> Self:
         """Return an evenly spread sample of the rows, where there are more than a search over `n_ranges` needs."""
-        sample = spread_sample(len(self.indices), min(_MAX_ROWS, _MAX_CELLS // n_ranges))
+        return self.take(spread_sample(len(self.indices), min(_MAX_ROWS, _MAX_CELLS // n_ranges)))
+
+    def take(self, sample: Ints) -> Self:
+        """Return the probabilities of the rows at these positions."""
         return replace(
             self,
             indices=self.indices[sample],
@@ -169,18 +174,77 @@ class _CostBox:
         this many labels leave in the difference between these decisions and the best ones there.
         """
         expected = self._expected_costs(probabilities, weights)
-        rows = np.arange(len(decisions))
         actions, actuals = np.transpose(self.places)
         bounds = []
         for corner in worst_corners(expected, expected.rule_of(decisions), _N_BOUNDED_CORNERS):
             is_high = np.zeros(self.low.shape[-2:], dtype=bool)
             is_high[actions, actuals] = corner > 0.5
-            costs = np.broadcast_to(np.where(is_high, self.high, self.low), (len(rows), *is_high.shape))
-            excess = costs[rows, decisions] - costs[rows, expected.best_actions(corner)]  # (rows, classes)
-            regret = weights @ (probabilities * excess).sum(axis=1)
-            variance = weights**2 @ (probabilities * (excess - regret) ** 2).sum(axis=1)
-            bounds.append(regret + _Z_SCORE * np.sqrt(variance))
-        return float(max(bounds))
+            costs = np.where(is_high, self.high, self.low)
+            bounds.append(_regret_bound_at(costs, decisions, expected.best_actions(corner), probabilities, weights))
+        return max(bounds)
+
+
+def _regret_bound_at(costs: Floats, decisions: Ints, best: Ints, probabilities: Floats, weights: Floats) -> float:
+    """Return an upper confidence bound on how much more `decisions` cost than the `best` ones, both of shape (rows,).
+
+    `costs` is (actions, classes) or (rows, actions, classes), and `probabilities` is (rows, classes).
+    """
+    rows = np.arange(len(decisions))
+    row_costs = np.broadcast_to(costs, (len(rows), *costs.shape[-2:]))
+    excess = row_costs[rows, decisions] - row_costs[rows, best]  # (rows, classes)
+    regret = weights @ (probabilities * excess).sum(axis=1)
+    variance = weights**2 @ (probabilities * (excess - regret) ** 2).sum(axis=1)
+    return float(regret + _Z_SCORE * np.sqrt(variance))
+
+
+@dataclass(frozen=True, eq=False)
+class _CostSurface:
+    """The costs of the held-out rows as any function of the ranges, as they are once an assumption is a range."""
+
+    costs_at: Callable[[Floats], Floats]  # from a point to (actions, classes) or (rows, actions, classes)
+    n_ranges: int
+    class_order: Ints  # the index of each of these classes among the sorted ones
+
+    @one_blas_thread()
+    def minimax_regret(self, held_out: HeldOutProbabilities, decide: Decide | None) -> Regret:
+        """Find the rule of minimax regret, and bound its regret. `decide` is as for `solve_on_grid`."""
+        progress.report("Weighing the ranges")
+        levels = choose_levels(self.costs_at, self.n_ranges)
+        points = grid_points(levels)
+        n_actions = self.costs_at(points[0]).shape[-2]
+        sample = spread_sample(len(held_out.indices), _MAX_GRID_CELLS // (len(points) * n_actions))
+        sampled = held_out.take(sample)
+        weights = sampled.weights / sampled.weights.sum()
+
+        def sampled_costs(point: Floats) -> Floats:
+            """Return the sampled rows' costs at a point."""
+            progress.checkpoint()
+            costs = self.costs_at(point)
+            return costs if costs.ndim == 2 or len(sample) == len(costs) else costs[sample]
+
+        def risks(costs: Floats, probabilities: Floats) -> Floats:
+            """Return the sampled rows' weighted expected costs, of shape (actions, rows)."""
+            return np.einsum("...aj,...j->...a", costs, probabilities[:, self.class_order]).T * weights
+
+        def decisions_at(point: Floats) -> Ints:
+            """Return the sampled rows' actions from the model that acts on the costs at a point."""
+            if decide is not None:
+                return decide(point)[sample]
+            scores = sampled.probabilities if sampled.model_scores is None else sampled.model_scores
+            return risks(sampled_costs(point), scores).argmin(axis=0)
+
+        grid = GridCosts(levels, np.array([risks(sampled_costs(point), sampled.probabilities) for point in points]))
+        is_cheapest_rule = decide is None and sampled.model_scores is None
+        solution = solve_on_grid(grid, decisions_at, is_cheapest_rule)
+
+        decisions = decisions_at(solution.point)
+        perturbed = sampled.perturbed[:, self.class_order]
+        bound = 0.0
+        for point in points[np.argsort(-grid.regrets(solution.rule))[:_N_BOUNDED_CORNERS]]:
+            costs = sampled_costs(point)
+            best = risks(costs, sampled.perturbed).argmin(axis=0)
+            bound = max(bound, _regret_bound_at(costs, decisions, best, perturbed, weights))
+        return Regret(solution, grid, by_own_beliefs=held_out.are_own, margin=max(0.0, bound - solution.regret))
 
 
 def minimax_regret_for_sheet(
@@ -207,8 +271,16 @@ def minimax_regret_for_sheet(
         values = evaluate_costs(sheet)[..., actions, :][..., classes]
         return actions[held_out.decisions_of(fit(sheet), rows, values)]
 
-    low, high = (evaluate_costs(costs.settled(ends)) for ends in costs.ends)
-    box = _CostBox(low, high, places=[place for place, _ in costs.ranges], class_order=np.argsort(classes))
+    def costs_at(point: Floats) -> Floats:
+        """Return the held-out rows' costs at this point."""
+        return evaluate_costs(costs.settled(interpolate(costs.ends, point)))
+
+    box: _CostBox | _CostSurface
+    if costs.ranged_names:
+        box = _CostSurface(costs_at, len(costs.ranges), class_order=np.argsort(classes))
+    else:
+        low, high = (evaluate_costs(costs.settled(ends)) for ends in costs.ends)
+        box = _CostBox(low, high, costs.ranged_places, class_order=np.argsort(classes))
     return box.minimax_regret(held_out, None if fit is None else decide)
 
 

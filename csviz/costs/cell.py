@@ -16,16 +16,20 @@ class Cell:
     """A cost that is `factor` alone, or `factor` times each row's value of `column` or of `formula`.
 
     Where the factor is known only to lie in a range, `ends` holds its low and high ends, and `factor` its midpoint.
+    The formula's names are columns, except those in `assumed`, which are assumptions of the sheet that holds the cell.
     """
 
     factor: float
     column: str | None = None
     formula: Formula | None = None
     ends: tuple[float, float] | None = None
+    assumed: tuple[str, ...] = ()
 
     def check(self) -> None:
         """Raise `InputError` if the fields, as read from a file, contradict each other."""
         require(self.column is None or self.formula is None, "a cost has both a column and a formula.")
+        names = self.formula.columns if self.formula else ()
+        require(set(self.assumed) <= set(names), "a cost has an assumption that its formula does not use.")
         if self.ends:
             low, high = self.ends
             require(-MAX_COST <= low < high <= MAX_COST and self == self.between(low, high), "a range is not one.")
@@ -49,12 +53,17 @@ class Cell:
     def columns(self) -> tuple[str, ...]:
         """The names of the data columns that the cost depends on."""
         if self.formula:
-            return self.formula.columns
+            return tuple(name for name in self.formula.columns if name not in self.assumed)
         return () if self.column is None else (self.column,)
 
     @property
     def by_row(self) -> bool:
         """Whether the cost differs from row to row."""
+        return bool(self.columns)
+
+    @property
+    def is_multiple(self) -> bool:
+        """Whether the factor multiplies a column or a formula, and so is not itself the cost."""
         return self.column is not None or self.formula is not None
 
     @property
@@ -90,7 +99,7 @@ class Cell:
         if self.ends:
             low, high = self.ends
             range_text = f"{format_value(low)}..{format_value(high)}"
-            if not self.by_row:
+            if not self.is_multiple:
                 return range_text
             formula = self.formula if self.formula else Formula(((str(self.column),),))
             return f"({range_text}) {times_sign} {formula.format(format_value, times_sign, as_operand=True)}"

@@ -86,13 +86,13 @@ def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]
     if other_factors:
         magnitudes = sorted(abs(factor) for factor in other_factors)
         typical = magnitudes[len(magnitudes) // 2]
-    elif cell.by_row or cell.factor == 0:
+    elif cell.is_multiple or cell.factor == 0:
         typical = 1.0
     else:
         typical = abs(cell.factor)
 
     is_mistake = action != actual and action < len(costs.classes)
-    if cell.by_row:
+    if cell.is_multiple:
         high = _round_up(typical * 2)
     elif is_mistake:
         high = _round_up(typical * 10)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,13 +13,21 @@ from numpy.typing import ArrayLike
 from csviz.common.arrays import Floats, fingerprint
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_ACTIONS, MAX_RANGES
-from csviz.common.text import format_number, listed, shortened
+from csviz.common.text import format_number, joined, listed, shortened
+from csviz.costs.assumptions import Assumption, assumptions_in_use, substitute
 from csviz.costs.cell import Cell
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.wording import Wording
 from csviz.runtime.formula import Formula
 
 Place = tuple[int, int]  # a cell's position: (action, actual)
+
+
+class Range(NamedTuple):
+    """Something that is known only to lie between two ends."""
+
+    subject: Place | str  # the position of a cell, for its factor, or the name of an assumption
+    ends: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,8 @@ class CostSheet:
         The unit of the costs, such as a currency, for display.
     gains : bool
         Whether the table is shown, typed and reported as profit. `cells` hold costs all the same.
+    assumptions : tuple of Assumption
+        The named quantities that the cells use. One that no cell uses is dropped.
     """
 
     classes: tuple[str, ...]
@@ -44,6 +55,7 @@ class CostSheet:
     extra_actions: tuple[str, ...] = ()
     unit: str = ""
     gains: bool = False
+    assumptions: tuple[Assumption, ...] = ()
 
     def __post_init__(self) -> None:
         actions = self.actions
@@ -56,6 +68,7 @@ class CostSheet:
             raise InputError("A class or an action needs a name.")
         if len(self.cells) != len(actions) or any(len(row) != len(self.classes) for row in self.cells):
             raise InputError(f"The costs need {len(actions)} predicted by {len(self.classes)} actual cells.")
+        object.__setattr__(self, "assumptions", assumptions_in_use(self.assumptions, self.cells))
         checked_costs(self.factors, "Costs", dimensions=2)
         check_range_count(len(self.ranges))
 
@@ -80,8 +93,32 @@ class CostSheet:
 
     @property
     def factors(self) -> Floats:
-        """A new array of every cell's factor, of shape (actions, classes)."""
-        return np.array([[cell.factor for cell in row] for row in self.cells], dtype=float)
+        """A new array of every cell's factor once the assumptions are put in, of shape (actions, classes)."""
+        return np.array([[cell.factor for cell in row] for row in self.substituted.cells], dtype=float)
+
+    @property
+    def substituted(self) -> CostSheet:
+        """The sheet with each assumption's value put into the formulas, which then name only columns."""
+        return self._substituted if self.assumptions else self
+
+    @cached_property
+    def _substituted(self) -> CostSheet:
+        """The value of `substituted` for a sheet that has assumptions."""
+        values = {assumption.name: assumption.value for assumption in self.assumptions}
+        cells = tuple(tuple(substitute(cell, values) for cell in row) for row in self.cells)
+        return replace(self, cells=cells, assumptions=())
+
+    @property
+    def assumption_names(self) -> tuple[str, ...]:
+        """The names of the assumptions."""
+        return tuple(assumption.name for assumption in self.assumptions)
+
+    def assumption(self, name: str) -> Assumption:
+        """Return the assumption of this name, or raise `InputError`."""
+        if name not in self.assumption_names:
+            known = f"They use {listed(self.assumption_names)}." if self.assumptions else "They use none."
+            raise InputError(f"The costs use no assumption called {shortened(name, 40)!r}. {known}")
+        return self.assumptions[self.assumption_names.index(name)]
 
     @cached_property
     def cache_key(self) -> str:
@@ -90,8 +127,8 @@ class CostSheet:
 
     @cached_property
     def by_row(self) -> tuple[tuple[Place, Cell], ...]:
-        """The cells whose cost differs from row to row, with their positions."""
-        return self._find_cells(lambda cell: cell.by_row)
+        """The cells whose cost differs from row to row, with their positions and with the assumptions put in."""
+        return self.substituted._find_cells(lambda cell: cell.by_row)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -104,14 +141,27 @@ class CostSheet:
         return tuple(dict.fromkeys(cell.formula for _, cell in self.by_row if cell.formula))
 
     @cached_property
-    def ranges(self) -> tuple[tuple[Place, Cell], ...]:
-        """The cells whose factor is known only to lie in a range, with their positions."""
-        return self._find_cells(lambda cell: cell.ends is not None)
+    def ranges(self) -> tuple[Range, ...]:
+        """All that is known only to lie in a range: the factors of cells, and then the assumptions."""
+        ranged_cells = self._find_cells(lambda cell: cell.ends is not None)
+        of_cells = [Range(place, cell.ends) for place, cell in ranged_cells if cell.ends]
+        of_assumptions = [Range(assumption.name, assumption.ends) for assumption in self.assumptions if assumption.ends]
+        return (*of_cells, *of_assumptions)
+
+    @property
+    def ranged_places(self) -> list[Place]:
+        """The positions of the cells whose factor is a range. They are the subjects of the first of `ranges`."""
+        return [subject for subject, _ in self.ranges if not isinstance(subject, str)]
+
+    @property
+    def ranged_names(self) -> list[str]:
+        """The names of the assumptions that are ranges. They are the subjects of the last of `ranges`."""
+        return [subject for subject, _ in self.ranges if isinstance(subject, str)]
 
     @property
     def ends(self) -> Floats:
         """The low ends of `ranges` and then their high ends, of shape (2, ranges)."""
-        return np.array([cell.ends for _, cell in self.ranges], dtype=float).reshape(-1, 2).T
+        return np.array([ends for _, ends in self.ranges], dtype=float).reshape(-1, 2).T
 
     def _find_cells(self, predicate: Callable[[Cell], bool]) -> tuple[tuple[Place, Cell], ...]:
         """Return the position and the cell wherever `predicate` holds, row by row."""
@@ -141,10 +191,18 @@ class CostSheet:
         return costs
 
     def at_means(self, column_means: Mapping[str, float], formula_means: Mapping[str, float]) -> Floats:
-        """Return the mean costs, (actions, classes). A formula's mean is not its value at its columns' means."""
+        """Return the mean costs, (actions, classes). A formula's mean is not its value at its columns' means.
+
+        That value stands in where `formula_means` lacks a formula, as under other assumptions than those of training.
+        """
         costs = self.factors
         for place, cell in self.by_row:
-            costs[place] *= formula_means[str(cell.formula)] if cell.formula else column_means[str(cell.column)]
+            if cell.formula is None:
+                costs[place] *= column_means[str(cell.column)]
+            elif str(cell.formula) in formula_means:
+                costs[place] *= formula_means[str(cell.formula)]
+            else:
+                costs[place] *= np.nan_to_num(cell.formula.values(column_means))
         return costs
 
     def formula_means(self, columns: Mapping[str, Floats]) -> dict[str, float]:
@@ -181,7 +239,11 @@ class CostSheet:
         is_gain = is_gain or (self.gains and cell.factor == 0 and not cell.ends)
         if is_gain:
             cell = -cell
-        if cell.by_row:
+        if cell.assumed:
+            values = {assumption.name: assumption.brief for assumption in self.assumptions}
+            setting = joined([f"{markup(name)} is {markup(values[name])}" for name in cell.assumed])
+            amount = f"{markup(cell.brief)}, where {setting}"
+        elif cell.by_row:
             amount = f"the row's {markup(cell.brief)}"
         elif cell.ends:
             low, high = cell.ends
@@ -197,19 +259,39 @@ class CostSheet:
 
     # Edits.
 
-    def with_cell(self, action: int, actual: int, cell: Cell) -> CostSheet:
-        """Replace one cell."""
-        return self._with_cells({(action, actual): cell})
+    def with_cell(self, action: int, actual: int, cell: Cell, new_assumptions: Sequence[Assumption] = ()) -> CostSheet:
+        """Replace one cell, whose formula may use `new_assumptions` as well as the sheet's own."""
+        return self._with_cells({(action, actual): cell}, new_assumptions)
 
     def with_factor(self, place: Place, factor: float) -> CostSheet:
         """Set one cell's factor to a known number, which still multiplies any column or formula."""
         action, actual = place
         return self.with_cell(action, actual, self.cells[action][actual].with_factor(factor))
 
-    def settled(self, factors: Iterable[float]) -> CostSheet:
-        """Replace each of `ranges`, in order, with one of these known factors."""
-        pairs = zip(self.ranges, factors, strict=True)
-        return self._with_cells({place: cell.with_factor(float(factor)) for (place, cell), factor in pairs})
+    def settled(self, values: Iterable[float]) -> CostSheet:
+        """Replace each of `ranges`, in order, with one of these known values."""
+        cells = {}
+        assumed = {}
+        for (subject, _), value in zip(self.ranges, values, strict=True):
+            if isinstance(subject, str):
+                assumed[subject] = float(value)
+            else:
+                action, actual = subject
+                cells[subject] = self.cells[action][actual].with_factor(float(value))
+        sheet = self._with_cells(cells) if cells else self
+        return sheet.assuming(assumed) if assumed else sheet
+
+    def assuming(self, values: Mapping[str, float]) -> CostSheet:
+        """Give some of the assumptions, by name, these known values."""
+        return self.with_assumptions([self.assumption(name).at(value) for name, value in values.items()])
+
+    def with_assumptions(self, changed: Iterable[Assumption]) -> CostSheet:
+        """Replace the assumptions of the same names, which keep their meanings. Raise `InputError` for any other."""
+        by_name = {assumption.name: assumption for assumption in self.assumptions}
+        for assumption in changed:
+            meaning = self.assumption(assumption.name).meaning
+            by_name[assumption.name] = replace(assumption, meaning=assumption.meaning or meaning)
+        return replace(self, assumptions=tuple(by_name.values()))
 
     def with_row_filled(self, action: int, actual: int) -> CostSheet:
         """Copy one cell to the rest of its action's row, except where that action is the right answer."""
@@ -272,12 +354,13 @@ class CostSheet:
         cells = tuple(tuple(cell_for(action, actual) for actual in classes) for action in (*classes, *extra_actions))
         return replace(self, classes=tuple(classes), cells=cells, extra_actions=extra_actions)
 
-    def _with_cells(self, changes: Mapping[Place, Cell]) -> CostSheet:
-        """Replace the cells at some positions."""
+    def _with_cells(self, changes: Mapping[Place, Cell], new_assumptions: Sequence[Assumption] = ()) -> CostSheet:
+        """Replace the cells at some positions, and add any assumptions that they bring."""
         rows = [list(row) for row in self.cells]
         for (action, actual), cell in changes.items():
             rows[action][actual] = cell
-        return replace(self, cells=tuple(tuple(row) for row in rows))
+        cells = tuple(tuple(row) for row in rows)
+        return replace(self, cells=cells, assumptions=(*self.assumptions, *new_assumptions))
 
 
 def check_range_count(n_ranges: int) -> None:

@@ -177,7 +177,10 @@ class Stages:
 
         def with_ranges(model: TableModel) -> TableModel:
             """Give a model that was fitted at the settled values its ranges back."""
-            return replace(model, costs=costs, acted_on=acted_on, finding=replace(model.finding, regret=regret))
+            at_midpoints = costs.formula_means(cost_columns(costs, encoded.data, encoded.positions))
+            formula_means = {**at_midpoints, **model.formula_means}
+            finding = replace(model.finding, regret=regret)
+            return replace(model, costs=costs, formula_means=formula_means, acted_on=acted_on, finding=finding)
 
         def on_settled_draft(build_model: Callable[[], TableModel]) -> None:
             """Pass on a draft, with its ranges."""

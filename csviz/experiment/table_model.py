@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -286,17 +287,27 @@ class TableModel:
         """The model at the ends of the ranges that are hardest on each action: its own costs high, and the others low.
 
         An action that is chosen even there is chosen all through the ranges. Actions that share a corner share a model.
+        An assumption may move the costs of several actions, so every combination of the assumptions' ends is taken.
         """
-        low, high = self.costs.ends
-        costs_at_low = self._evaluate_costs(self.costs.settled(low), None)
-        costs_at_high = self._evaluate_costs(self.costs.settled(high), None)
-        actions, actuals = np.array([cell for cell, _ in self.costs.ranges], dtype=np.intp).reshape(-1, 2).T
+        names = self.costs.ranged_names
+        assumed_ends = [ends for subject, ends in self.costs.ranges if subject in names]
+        points = []
+        for values in product(*assumed_ends):
+            costs = self.costs.assuming(dict(zip(names, values, strict=True)))
+            points += [(*factors, *values) for factors in self._hardest_factors(costs)]
+        estimators = self.corner_fits or [self.estimator] * len(points)
+        return tuple(self._acting_on(point, estimator) for point, estimator in zip(points, estimators, strict=True))
+
+    def _hardest_factors(self, costs: CostSheet) -> list[tuple[float, ...]]:
+        """Return the distinct ends of the ranged cells of `costs` that are hardest on each action."""
+        low, high = costs.ends
+        costs_at_low = self._evaluate_costs(costs.settled(low), None)
+        costs_at_high = self._evaluate_costs(costs.settled(high), None)
+        actions, actuals = np.array(costs.ranged_places, dtype=np.intp).reshape(-1, 2).T
         is_high_end_dearer = (costs_at_high >= costs_at_low)[actions, actuals]  # not so if its column is negative
         is_own_cost = actions == np.arange(len(self.costs.actions))[:, None]  # (n_actions, n_ranges)
         hardest = np.where(is_own_cost == is_high_end_dearer, high, low)
-        points = dict.fromkeys(tuple(point) for point in hardest.tolist())
-        estimators = self.corner_fits or [self.estimator] * len(points)
-        return tuple(self._acting_on(point, estimator) for point, estimator in zip(points, estimators, strict=True))
+        return list(dict.fromkeys(tuple(point) for point in hardest.tolist()))
 
     @property
     def can_tell_doubt(self) -> bool:

@@ -4,6 +4,7 @@ Each is stored as a model file holds it, together with what that leaves out: its
 for limits and ranges found, and its training history. The fields of the dataclasses here are the file's keys.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +15,7 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.records import Scalar, nested_values, plain, record, require, require_shapes
 from csviz.constraints.finding import CostSearchResult
+from csviz.constraints.grid_regret import GridCosts
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import evaluate
 from csviz.experiment.stages import SavedFit, TrainedModel
@@ -132,10 +134,15 @@ def _check_finding(finding: CostSearchResult, experiment: Experiment) -> None:
     costs = experiment.costs
     n_ranges = len(costs.ranges)
     stakes = finding.regret.stakes
-    require_shapes(stakes, fixed=f"{len(costs.actions)} rows", slopes=f"{n_ranges} rows", actions=f"{n_ranges}")
-    require(np.isin(stakes.actions, range(len(costs.actions))).all(), "A range belongs to no action.")
     per_range = f"{n_ranges}"
-    per_rule = f"{n_ranges + 1}"
+    if isinstance(stakes, GridCosts):
+        require(len(stakes.levels) == n_ranges and min(stakes.levels, default=0) >= 2, "Its grid does not fit.")
+        per_rule = f"{math.prod(stakes.levels)}"
+        require_shapes(stakes, risks=f"{per_rule} {len(costs.actions)} rows")
+    else:
+        per_rule = f"{n_ranges + 1}"
+        require_shapes(stakes, fixed=f"{len(costs.actions)} rows", slopes=f"{n_ranges} rows", actions=per_range)
+        require(np.isin(stakes.actions, range(len(costs.actions))).all(), "A range belongs to no action.")
     require_shapes(finding.regret.least, point=per_range, if_known=per_range, rule=per_rule, midpoint_rule=per_rule)
     require(all(np.isfinite(array).all() for array in _arrays_in(finding)), "Its regrets are not finite.")
 

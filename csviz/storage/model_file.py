@@ -356,8 +356,6 @@ def _check_table(table: _Table, stored: _Content) -> None:
     has_cost_means = set(costs.columns) == set(table.cost_means)
     has_same_form = bool(costs.columns) == stored.uses_row_costs and len(costs.classes) == len(stored.classes)
     require(has_cost_means and has_same_form, "Its costs do not match its columns.")
-    formulas = {str(formula) for formula in costs.formulas}
-    require(formulas == set(table.formula_means), "Its formulas do not match their means.")
     if table.memory is not None:
         table.memory.check_against(table.encoder, costs)
     if table.surcharges is not None:
@@ -367,6 +365,9 @@ def _check_table(table: _Table, stored: _Content) -> None:
         low, high = costs.ends
         is_within = len(table.acted_on) == len(low) and ((low <= table.acted_on) & (table.acted_on <= high)).all()
         require(is_within, "The costs that it acts on do not lie in its ranges.")
+    settled = costs.settled(table.acted_on) if table.acted_on else costs
+    formulas = {str(formula) for formula in (*costs.formulas, *settled.formulas)}
+    require(formulas == set(table.formula_means), "Its formulas do not match their means.")
 
 
 def _fitted_model(stored: _Content) -> FittedModel:

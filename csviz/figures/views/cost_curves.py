@@ -8,7 +8,6 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import cached
 from csviz.common.text import format_number, shortened
 from csviz.constraints.finding import Regret
-from csviz.constraints.minimax_regret import cost_at
 from csviz.constraints.ranges import interpolate
 from csviz.experiment.result import Result
 from csviz.explain.reliability import rarer_class
@@ -31,7 +30,12 @@ def cost_curve(scene: Scene) -> Figure:
         return placeholder("Cost across a range", "Type a range, such as 5..50, in a cost.", palette)
     positions = [position for position, _ in costs.ranges]
     index = positions.index(scene.cell) if scene.cell in positions else (regret.narrow_first or 0)
-    position, cell = costs.ranges[index]
+    subject = positions[index]
+    if isinstance(subject, str):
+        x_label = subject
+    else:
+        action, actual = subject
+        x_label = cost_label(scene, subject, costs.cells[action][actual])
 
     x = interpolate(costs.ends[:, index], _RANGE_FRACTIONS)
     chosen_costs, midpoint_costs, best_costs = _costs_along_range(regret, index)
@@ -53,7 +57,7 @@ def cost_curve(scene: Scene) -> Figure:
     note += ", with the other ranges at the values that the model uses." if len(positions) > 1 else "."
     return Figure(
         title,
-        Axis(cost_label(scene, position, cell), padded_span(x, 0.025)),
+        Axis(x_label, padded_span(x, 0.025)),
         Axis(with_unit("expected cost a row", result), padded_span([chosen_costs, best_costs])),
         layers,
         [*_common_keys(palette), Key("midpoint's", palette.muted, dash="dotted")],
@@ -69,8 +73,8 @@ def _costs_along_range(regret: Regret, index: int) -> tuple[Floats, Floats, Floa
     """
     point_in_use = regret.least.point
     points = np.where(np.arange(len(point_in_use)) == index, _RANGE_FRACTIONS[:, None], point_in_use)
-    chosen_costs = cost_at(regret.least.rule, points)
-    midpoint_costs = cost_at(regret.least.midpoint_rule, points)
+    chosen_costs = regret.stakes.cost_of(regret.least.rule, points)
+    midpoint_costs = regret.stakes.cost_of(regret.least.midpoint_rule, points)
     best_costs = np.array([regret.stakes.least_cost(point) for point in points])
     return chosen_costs, midpoint_costs, best_costs
 

@@ -40,7 +40,7 @@ def costs_table(scene: Scene) -> Figure:
     notes = ["Shaded at each cost's mean."] if result.experiment.costs.columns else []
 
     details = np.full(amounts.shape, "", dtype=object)
-    for (position, _), value in zip(model.costs.ranges, model.acted_on, strict=False):
+    for position, value in zip(model.costs.ranged_places, model.acted_on, strict=False):
         details[position] = f"as {format_number(value)}"
     if model.surcharges is not None:
         for action, actual in np.argwhere(model.surcharges):

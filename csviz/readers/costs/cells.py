@@ -1,14 +1,16 @@
-"""Parsing one cost as a person types it: a number, a range such as `5..50`, or arithmetic on the data's columns."""
+"""Parsing one cost as it is typed: a number, a range such as `5..50`, or a formula of columns and assumptions."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_COST, MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
 from csviz.common.text import listed, shortened
+from csviz.costs.assumptions import Assumption
 from csviz.costs.cell import Cell
 from csviz.runtime.formula import FUNCTIONS, NEGATE, Formula, evaluate_postfix, is_well_formed
 from csviz.runtime.reading.cells import is_number, name_key, parse_number
@@ -31,13 +33,35 @@ _NUMBER_WITHOUT_COMMAS = re.compile(_NUMBER_TEMPLATE.format(marks="."), re.ASCII
 _COMMA_BETWEEN_DIGITS = re.compile(r"(?<=\d),\d")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),\d{3}(?!\d)")
 
+_MIN_LIKENESS = 0.75  # of an unknown name to a known one, for it to be taken as a misspelling
+
 _Steps = list[Any]  # in postfix order: the steps of a `Formula`, or a `_Range`
 
 
-def parse_cell(text: str, columns: Sequence[str], decimal: str = ".") -> Cell:
+class UnknownName(InputError):
+    """A formula uses a name that is neither a column of numbers nor an assumption.
+
+    Attributes
+    ----------
+    name : str
+        The name as it was typed.
+    suggestion : str or None
+        The column or assumption that it may be a misspelling of.
+    corrected_text : str
+        The whole formula with the suggestion in place of the name.
+    """
+
+    def __init__(self, message: str, name: str = "", suggestion: str | None = None, corrected_text: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+        self.suggestion = suggestion
+        self.corrected_text = corrected_text
+
+
+def parse_cell(text: str, columns: Sequence[str], decimal: str = ".", assumed: Sequence[str] = ()) -> Cell:
     """Return a number, a range, or arithmetic on `columns` as a cost. Raise `InputError` for anything else.
 
-    `decimal` settles numbers that read both ways, such as 1,250.
+    `decimal` settles numbers that read both ways, such as 1,250. `assumed` names the assumptions that it may use.
     """
     text = text.strip()
     quoted_text = repr(shortened(text, 40))
@@ -45,10 +69,11 @@ def parse_cell(text: str, columns: Sequence[str], decimal: str = ".") -> Cell:
         raise InputError("An empty cell is not a cost. Type a number.")
     if len(text) > MAX_FORMULA_LENGTH:
         raise InputError(f"{quoted_text} is too long. A cost may have at most {MAX_FORMULA_LENGTH:,} characters.")
+    columns = [name for name in columns if name not in assumed]
     cell = next(_simple_readings(text, columns, decimal), None)
     if cell is None:
         _refuse_dashed_range(text, decimal)
-        cell = _FormulaParser(text, columns, decimal, subject="a cost").parse_cell()
+        cell = _FormulaParser(text, columns, decimal, subject="a cost", assumed=assumed).parse_cell()
     if not all(abs(number) <= MAX_COST for number in (cell.factor, *(cell.ends or ()))):
         raise InputError(f"{quoted_text} is too large. A cost must be finite, and at most {MAX_COST:g} in size.")
     return cell if cell.ends else cell.with_factor(cell.factor + 0.0)  # adding zero turns -0.0 into 0.0
@@ -59,6 +84,22 @@ def parse_formula(text: str, columns: Sequence[str]) -> Formula:
     if len(text) > MAX_FORMULA_LENGTH:
         raise InputError(f"A formula may have at most {MAX_FORMULA_LENGTH:,} characters.")
     return _FormulaParser(text.strip(), columns, decimal=".", subject="a formula").parse_formula()
+
+
+def parse_assumption(name: str, text: str, decimal: str = ".") -> Assumption:
+    """Return the assumption `name` with the value or range in `text`: `0.08`, `8%`, `0.4..0.7` or `40%..70%`."""
+    assumption = Assumption(name.strip(), 0.0, is_percentage="%" in text)
+    ends = _RANGE_MARK.split(text.strip())
+    if len(ends) == 2 and "%" in ends[1] and "%" not in ends[0] and _parse_number(ends[0], decimal) is not None:
+        ends[0] = f"{ends[0].strip()}%"  # 40..70% is how people write 40%..70%
+    numbers = [_parse_number(end, decimal) for end in ends]
+    subject = f"The assumption {assumption.name!r}"
+    quoted_text = repr(shortened(text.strip(), 40))
+    if len(numbers) > 2 or numbers[0] is None or numbers[-1] is None:
+        raise InputError(f"{subject} must be a number or a range, such as 0.08, 8% or 40%..70%; got {quoted_text}.")
+    if numbers[0] > numbers[-1]:
+        raise InputError(f"{subject} is a range, which starts with its lower end; got {quoted_text}.")
+    return assumption.between(numbers[0], numbers[-1])
 
 
 def is_number_or_range(text: str) -> bool:
@@ -146,12 +187,16 @@ class _FormulaParser:
         sum     = product {("+" | "-") product}
         product = signed {("*" | "/") signed}
         signed  = {"+" | "-"} value [".." signed]
-        value   = number | column | "(" sum ")" | ("min" | "max") "(" sum {"," sum} ")"
+        value   = number | column | assumption | "(" sum ")" | ("min" | "max") "(" sum {"," sum} ")"
     """
 
-    def __init__(self, text: str, columns: Sequence[str], decimal: str, subject: str) -> None:
+    def __init__(
+        self, text: str, columns: Sequence[str], decimal: str, subject: str, assumed: Sequence[str] = ()
+    ) -> None:
         self._text = text
         self._columns = columns
+        self._assumed = assumed
+        self._names = [*columns, *assumed]
         self._decimal = decimal
         self._subject = subject
         self._position = 1 if text.startswith("=") else 0
@@ -163,8 +208,11 @@ class _FormulaParser:
         factor, factor_range, steps = _extract_factor(self._parse_whole_text())
         self._refuse_ranges(steps, "a range must be the whole cost, or multiply it, as in (1..2) * (a + b)")
         formula = Formula(tuple(steps))
+        assumed = tuple(name for name in formula.columns if name in self._assumed)
         if not steps:
             cell = Cell(factor)
+        elif assumed:
+            cell = Cell(factor, formula=formula, assumed=assumed)
         elif not formula.columns:
             cell = Cell(factor * float(evaluate_postfix(steps, {})))
         elif len(steps) == 1:
@@ -265,7 +313,9 @@ class _FormulaParser:
         if not self._peek():
             raise self._error("a number or a column should follow")
         if self._peek().isalnum() or self._peek() == "_":
-            return self._column_steps(self._peek_word(), start)
+            word = self._peek_word()
+            self._position += len(word)
+            return self._column_steps(word, start)
         raise self._unexpected_word("stands where a number or a column should")
 
     def _parse_brackets(self, function: str | None) -> _Steps:
@@ -307,18 +357,36 @@ class _FormulaParser:
         return [value]
 
     def _column_steps(self, name: str, position: int) -> _Steps:
-        """Return the steps of the column `name`, which is at `position`."""
-        column = _match_column(name, self._columns)
-        if column is None:
-            advice = f"The columns are {listed(self._columns, 5)}" if self._columns else "Type a number"
-            raise self._error(f"no column of numbers is called {shortened(name, 30)!r}. {advice}", position)
-        return [(column,)]
+        """Return the steps of the column or assumption `name`, which starts at `position` and has just been read."""
+        known_name = _match_column(name, self._names)
+        if known_name is None:
+            raise self._unknown_name(name, position)
+        return [(known_name,)]
+
+    def _unknown_name(self, name: str, position: int) -> UnknownName:
+        """Return the error for a name that has just been read, with the known name that is most like it."""
+        names_by_key = {name_key(known): known for known in self._names}
+        similar_keys = get_close_matches(name_key(name), names_by_key, n=1, cutoff=_MIN_LIKENESS)
+        suggestion = names_by_key[similar_keys[0]] if similar_keys else None
+        corrected_text = ""
+        if suggestion is not None:
+            advice = f"Did you mean {suggestion!r}"
+            corrected_text = f"{self._text[:position]}{Formula(((suggestion,),))}{self._text[self._position :]}"
+        elif self._columns:
+            advice = f"The columns are {listed(self._columns, 5)}"
+        else:
+            advice = "Type a number"
+        kinds = "column of numbers or assumption" if self._assumed else "column of numbers"
+        message = str(self._error(f"no {kinds} is called {shortened(name, 30)!r}. {advice}", position))
+        if suggestion is not None:
+            message = f"{message.removesuffix('.')}?"
+        return UnknownName(message, name, suggestion, corrected_text)
 
     def _find_end_of_column_name(self) -> int:
         """Return where the longest column name that starts here ends, so that names with spaces need no quoting."""
         start = self._position
         longest_end = start
-        for name in self._columns:
+        for name in self._names:
             end = start + len(name)
             if _is_same_name(self._text[start:end], name) and not re.fullmatch(r"\w\w", self._text[end - 1 : end + 1]):
                 longest_end = max(longest_end, end)
