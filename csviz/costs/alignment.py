@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import listed
+from csviz.costs.actions import order_actions
 from csviz.costs.labels import RECODING_ADVICE
 from csviz.costs.matrix import CostMatrix, require_cost_matrix
 from csviz.runtime.reading.labels import as_number, label_name, match_labels
@@ -19,7 +20,7 @@ class AlignedCosts:
     """A cost matrix in the order that estimators use."""
 
     classes: NDArray[Any]  # sorted, in the labels' own type
-    actions: NDArray[Any]  # the classes, and then any extra actions
+    actions: NDArray[Any]  # in the order that `order_actions` gives
     values: Floats  # (actions, classes), in those orders
 
 
@@ -40,13 +41,14 @@ def align(cost: CostMatrix | None, labels: NDArray[Any]) -> AlignedCosts:
         return AlignedCosts(labels, labels, np.array(cost.values))
 
     classes, columns = _sort_classes(cost.classes, labels)
-    class_rows = positions(np.array(cost.classes, dtype=object), cost.actions)[columns].tolist()
-    extra_rows = [row for row in range(len(cost.actions)) if row not in class_rows]
-    actions = classes
-    if extra_rows:
-        extra_actions = [cost.actions[row] for row in extra_rows]
-        actions = np.array(classes.tolist() + extra_actions, dtype=object)
-    return AlignedCosts(classes, actions, cost.values[np.ix_(class_rows + extra_rows, columns)])
+    # An action that names a class becomes that class's label, in the labels' own type.
+    label_of_column = dict(zip(columns, classes.tolist(), strict=True))
+    matches = zip(cost.actions, match_labels(cost.actions, cost.classes), strict=True)
+    names = [name if column is None else label_of_column[column] for name, column in matches]
+    rows = order_actions(names, classes.tolist())
+    ordered_names = [names[row] for row in rows]
+    actions = classes if ordered_names == classes.tolist() else np.array(ordered_names, dtype=object)
+    return AlignedCosts(classes, actions, cost.values[np.ix_(rows, columns)])
 
 
 def positions(labels: NDArray[Any], names: Any) -> Ints:

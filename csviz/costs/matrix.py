@@ -29,7 +29,8 @@ class CostMatrix:
     classes : sequence, optional
         The actual classes in the order of `values`, matched to labels by name. Without it, sorted label order.
     actions : sequence, optional
-        Every choice, the classes among them, where there are more choices than classes.
+        Every choice, in the order of `values`. They default to the classes, but may have their own names, such as
+        "approve" and "decline", and may be more or fewer than the classes.
 
     Attributes
     ----------
@@ -70,7 +71,7 @@ class CostMatrix:
             if not class_names:
                 class_names = frame_classes
             if not action_names:
-                action_names = class_names if len(frame_actions) == len(class_names) else frame_actions
+                action_names = class_names if _are_same_names(frame_actions, class_names) else frame_actions
             table = table[np.ix_(_reordering(frame_actions, action_names), _reordering(frame_classes, class_names))]
         _check_names(table.shape, class_names, action_names)
         # Backed by bytes, so that the write flag cannot be turned on again. Adding zero turns -0.0 into 0.0.
@@ -99,10 +100,10 @@ class CostMatrix:
         """
         if self.classes is None or self.actions is None:
             return self
-        if len(self.actions) > len(self.classes):
+        if not _are_same_names(self.actions, self.classes):
             raise InputError(
-                "Extra actions have no place among the labels. Use the model without them, and wrap the ensemble in "
-                "csviz.LeastCostClassifier(ensemble, costs)."
+                "Extra actions, and actions with their own names, have no place among the labels. Use the model "
+                "without them, and wrap the ensemble in csviz.LeastCostClassifier(ensemble, costs)."
             )
         labels = np.unique(np.asarray(y)).tolist()
         columns = [index for index in match_labels(labels, self.classes) if index is not None]
@@ -202,6 +203,11 @@ def _dataframe_names(values: Any, rows: str) -> tuple[Names, Names] | None:
     return column_names, row_names
 
 
+def _are_same_names(names: Names, others: Names) -> bool:
+    """Return whether two lists hold the same names, in any order."""
+    return len(names) == len(others) and None not in match_labels(others, names)
+
+
 def _reordering(frame_names: Names, wanted: Names) -> list[int]:
     """Return the index of each `wanted` name among a DataFrame's names, which must be the same ones."""
     order = [index for index in match_labels(wanted, frame_names) if index is not None]
@@ -228,6 +234,3 @@ def _check_names(shape: tuple[int, ...], classes: Names | None, actions: Names |
         raise InputError("A cost matrix that names its actions must name its classes too.")
     if len(actions) != n_actions:
         raise InputError(f"The values have {n_actions} actions, but actions names {len(actions)}.")
-    missing = [name for name, index in zip(classes, match_labels(classes, actions), strict=True) if index is None]
-    if missing:
-        raise InputError(f"actions must include every class; it lacks {listed(missing)}.")

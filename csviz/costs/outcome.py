@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
+from csviz.costs.actions import mistake_cells, right_cells
 from csviz.costs.intervals import Interval, Saving, mean_interval
 from csviz.runtime.decisions import regrets
 
@@ -24,7 +25,7 @@ class Outcome:
     rows : array of shape (rows,)
         The rows' indices in the data set.
     actual, decisions : arrays of shape (rows,)
-        Each row's class, and the action chosen for it. The classes are the first actions.
+        Each row's class, and the action chosen for it.
     costs : array of shape (actions, classes) or (rows, actions, classes)
     weights : array of shape (rows,)
         Sample weights with mean 1. They follow `cases` and the class shares in use.
@@ -39,6 +40,8 @@ class Outcome:
         How many held-out folds are pooled here.
     cases : array of shape (rows,), optional
         How many cases each row stands for, where the data has weights.
+    right_actions : tuple of int, optional
+        Each class's right action. By default the classes are the first actions.
     """
 
     rows: Ints
@@ -54,6 +57,11 @@ class Outcome:
     groups: Ints | None = None
     folds: int = 1
     cases: Floats | None = None
+    right_actions: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.right_actions:
+            object.__setattr__(self, "right_actions", tuple(range(self._n_classes)))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -76,6 +84,7 @@ class Outcome:
             preference=np.eye(self._n_actions)[decisions],
             groups=self.groups,
             cases=self.cases,
+            right_actions=self.right_actions,
         )
 
     def among(self, selection: Bools | Ints) -> Outcome:
@@ -141,14 +150,33 @@ class Outcome:
 
     @property
     def accuracy(self) -> float | None:
-        """The weighted fraction of right answers among the rows that are given a class, or None if none is."""
-        classified = self._sum_by_cell(self.weights[:, None])[: self._n_classes]
-        return float(np.trace(classified) / classified.sum()) if classified.any() else None
+        """The weighted fraction of right answers among the rows that get no extra action, or None if all get one."""
+        n_right = self._weighted_confusion[self._is_right].sum()
+        n_wrong = self._weighted_confusion[mistake_cells(self.right_actions, self._n_actions)].sum()
+        return float(n_right / (n_right + n_wrong)) if n_right + n_wrong else None
+
+    @property
+    def recall(self) -> Floats:
+        """The fraction of each class that gets its right action, (classes,), or NaN for a class with no rows."""
+        counts = self._weighted_confusion
+        with np.errstate(invalid="ignore"):
+            return (counts * self._is_right).sum(axis=0) / counts.sum(axis=0)
+
+    @property
+    def precision(self) -> Floats:
+        """The weighted fraction of each action's rows for which it is right, of shape (actions,).
+
+        It is NaN for an extra action, and for an action that no row gets.
+        """
+        counts = self._weighted_confusion
+        with np.errstate(invalid="ignore"):
+            precision = (counts * self._is_right).sum(axis=1) / counts.sum(axis=1)
+        return np.where(self._is_right.any(axis=1), precision, np.nan)
 
     @property
     def is_mistake(self) -> Bools:
-        """Whether each row is given a class other than its own. An extra action is not a mistake."""
-        return (self.decisions != self.actual) & (self.decisions < self._n_classes)
+        """Whether each row is given another class's right action. An extra action is not a mistake."""
+        return mistake_cells(self.right_actions, self._n_actions)[self.decisions, self.actual]
 
     # Costs.
 
@@ -255,6 +283,16 @@ class Outcome:
     def _n_classes(self) -> int:
         """The number of classes."""
         return self.costs.shape[-1]
+
+    @property
+    def _is_right(self) -> Bools:
+        """Which cells are right answers."""
+        return right_cells(self.right_actions, self._n_actions)
+
+    @cached_property
+    def _weighted_confusion(self) -> Floats:
+        """The sum of the rows' weights in each cell, which follows the class shares in use."""
+        return self._sum_by_cell(self.weights[:, None])
 
     @cached_property
     def _action_costs(self) -> Floats:

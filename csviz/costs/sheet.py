@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from csviz.common.arrays import Floats, fingerprint
+from csviz.common.arrays import Bools, Floats, Ints, fingerprint
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_ACTIONS, MAX_RANGES
 from csviz.common.text import format_number, joined, listed, shortened
+from csviz.costs.actions import are_predictions, find_right_actions, mistake_cells, order_actions, right_cells
 from csviz.costs.assumptions import Assumption, assumptions_in_use, substitute
 from csviz.costs.cell import Cell
 from csviz.costs.matrix import CostMatrix, checked_costs
@@ -37,34 +38,40 @@ class CostSheet:
     Attributes
     ----------
     classes : tuple of str
-        The actual classes. They are also the first actions, in the same order.
+        The names of the columns: the actual classes.
     cells : tuple of tuples of Cell
         The costs, as `cells[action][actual]`.
-    extra_actions : tuple of str
-        The actions that are not classes, such as "refer".
+    actions : tuple of str
+        The names of the rows: what can be decided. They default to the classes, but need not include them.
+        `csviz.costs.actions` says how the two relate.
     unit : str
         The unit of the costs, such as a currency, for display.
     gains : bool
         Whether the table is shown, typed and reported as profit. `cells` hold costs all the same.
+    cheapest : tuple of str
+        Each class's cheapest action on the data, where the cells alone cannot tell. `judged_by` sets it.
     assumptions : tuple of Assumption
         The named quantities that the cells use. One that no cell uses is dropped.
     """
 
     classes: tuple[str, ...]
     cells: tuple[tuple[Cell, ...], ...]
-    extra_actions: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
     unit: str = ""
     gains: bool = False
+    cheapest: tuple[str, ...] = field(default=(), compare=False)
     assumptions: tuple[Assumption, ...] = ()
 
     def __post_init__(self) -> None:
+        if not self.actions:
+            object.__setattr__(self, "actions", self.classes)
         actions = self.actions
         if len(actions) > MAX_ACTIONS:
             raise InputError(f"There can be at most {MAX_ACTIONS} actions; got {len(actions)}.")
-        repeated = sorted({name for name in actions if actions.count(name) > 1})
+        repeated = sorted({name for names in (self.classes, actions) for name in names if names.count(name) > 1})
         if repeated:
             raise InputError(f"There is already a class or an action called {listed(repeated)}.")
-        if not all(name.strip() for name in actions):
+        if not all(name.strip() for name in self.classes + actions):
             raise InputError("A class or an action needs a name.")
         if len(self.cells) != len(actions) or any(len(row) != len(self.classes) for row in self.cells):
             raise InputError(f"The costs need {len(actions)} predicted by {len(self.classes)} actual cells.")
@@ -73,23 +80,93 @@ class CostSheet:
         check_range_count(len(self.ranges))
 
     @classmethod
-    def of(cls, values: ArrayLike, classes: Sequence[str], extra_actions: Sequence[str] = ()) -> CostSheet:
-        """Build a sheet from plain numbers of shape (actions, classes)."""
+    def of(
+        cls,
+        values: ArrayLike,
+        classes: Sequence[str],
+        extra_actions: Sequence[str] = (),
+        *,
+        actions: Sequence[str] = (),
+    ) -> CostSheet:
+        """Build a sheet from plain numbers of shape (actions, classes).
+
+        Its rows are `actions`, which default to the classes, and then any `extra_actions`.
+        """
         rows = np.asarray(values, dtype=float).tolist()
         cells = tuple(tuple(Cell(value) for value in row) for row in rows)
-        return cls(tuple(classes), cells, tuple(extra_actions))
+        return cls(tuple(classes), cells, (*(actions or classes), *extra_actions))
 
     @classmethod
     def zero_one(cls, classes: Sequence[str]) -> CostSheet:
         """Build a sheet in which every mistake costs 1."""
         return cls.of(1 - np.eye(len(classes)), classes)
 
-    # What the sheet holds.
+    # How its actions relate to its classes.
+
+    @cached_property
+    def predicts_classes(self) -> bool:
+        """Whether every class is itself an action, so that a decision is a prediction."""
+        return are_predictions(self.actions, self.classes)
+
+    @cached_property
+    def right_actions(self) -> tuple[int, ...]:
+        """The index of each class's right action. Several classes may share one."""
+        is_judged = len(self.cheapest) == len(self.classes) and set(self.cheapest) <= set(self.actions)
+        if is_judged and self.columns and not self.predicts_classes:
+            return tuple(self.actions.index(name) for name in self.cheapest)
+        costs = self.evaluate(dict.fromkeys(self.columns, 1.0))  # without data, a column counts as 1
+        return tuple(find_right_actions(self.actions, self.classes, np.nan_to_num(costs)).tolist())
+
+    @cached_property
+    def extra_actions(self) -> tuple[str, ...]:
+        """The names of the actions that are right for no class, such as "refer"."""
+        return tuple(name for action, name in enumerate(self.actions) if self.is_extra(action))
 
     @property
-    def actions(self) -> tuple[str, ...]:
-        """The names of the rows: the classes, and then the extra actions."""
-        return self.classes + self.extra_actions
+    def is_right(self) -> Bools:
+        """Which cells are right answers, of shape (actions, classes)."""
+        return right_cells(self.right_actions, len(self.actions))
+
+    @property
+    def is_mistake(self) -> Bools:
+        """Which cells are mistakes, of shape (actions, classes). An extra action is neither right nor a mistake."""
+        return mistake_cells(self.right_actions, len(self.actions))
+
+    def is_extra(self, action: int) -> bool:
+        """Return whether an action is right for no class."""
+        return action not in self.right_actions
+
+    def is_prediction(self, action: int) -> bool:
+        """Return whether an action is to predict a class, and not something that has a name of its own."""
+        return self.actions[action] in self.classes
+
+    def class_of(self, action: int) -> int | None:
+        """Return the first class for which an action is right, or None for an extra action."""
+        return None if self.is_extra(action) else self.right_actions.index(action)
+
+    def actions_in(self, other: CostSheet) -> Ints | None:
+        """Return the index of each action in a sheet for the same classes, or None if that lacks one of them.
+
+        Predicting a class stands for that class's right action. Other actions are matched by name or, if they have
+        been renamed, by the classes for which they are right.
+        """
+        indices = []
+        for action, name in enumerate(self.actions):
+            actual = self.class_of(action)
+            if name in other.actions and not self.is_prediction(action):
+                indices.append(other.actions.index(name))
+            elif actual is not None:
+                indices.append(other.right_actions[actual])
+            else:
+                return None
+        return np.array(indices)
+
+    def judged_by(self, typical_costs: Floats) -> CostSheet:
+        """Return the sheet with the right actions that its mean costs on some data, (actions, classes), give it."""
+        right_actions = find_right_actions(self.actions, self.classes, typical_costs)
+        return replace(self, cheapest=tuple(self.actions[action] for action in right_actions))
+
+    # What the sheet holds.
 
     @property
     def factors(self) -> Floats:
@@ -221,6 +298,12 @@ class CostSheet:
             values = self.factors
         return CostMatrix(values, rows="predicted", classes=self.classes, actions=self.actions)
 
+    @cached_property
+    def estimator_order(self) -> tuple[list[int], list[int]]:
+        """The indices of the actions, and those of the classes, in the order in which a fitted model has them."""
+        class_order = sorted(range(len(self.classes)), key=lambda actual: self.classes[actual])
+        return order_actions(self.actions, sorted(self.classes)), class_order
+
     # The sheet as text.
 
     @property
@@ -250,7 +333,7 @@ class CostSheet:
             amount = f"between {markup(format_number(low, 4))} and {markup(self.amount(high, 4))}"
         else:
             amount = markup(self.amount(cell.factor, 4))
-        verb = "Predicting" if action < len(self.classes) else "Choosing"
+        verb = "Predicting" if self.is_prediction(action) else "Choosing"
         loses = "loses" if self.gains else "costs"
         effect = "earns" if is_gain else loses
         action_name = markup(self.actions[action])
@@ -296,18 +379,32 @@ class CostSheet:
     def with_row_filled(self, action: int, actual: int) -> CostSheet:
         """Copy one cell to the rest of its action's row, except where that action is the right answer."""
         cell = self.cells[action][actual]
-        return self._with_cells({(action, other): cell for other in range(len(self.classes)) if other != action})
+        others = [other for other, right_action in enumerate(self.right_actions) if right_action != action]
+        return self._with_cells({(action, other): cell for other in others})
 
     def with_class_costs(self, values: ArrayLike) -> CostSheet:
-        """Replace the classes' rows with `values`, (classes, classes). Extra actions keep their costs."""
-        class_rows = CostSheet.of(values, self.classes).cells
-        return replace(self, cells=class_rows + self.cells[len(self.classes) :])
+        """Give each class's right action that class's row of `values`, (classes, classes).
+
+        An action that several classes share takes the least of their rows. Extra actions keep their costs.
+        """
+        class_costs = np.asarray(values, dtype=float)
+        is_right = self.is_right
+        rows = list(self.cells)
+        for action in set(self.right_actions):
+            least_costs = class_costs[is_right[action]].min(axis=0)
+            rows[action] = tuple(Cell(cost) for cost in least_costs.tolist())
+        return replace(self, cells=tuple(rows))
 
     def transposed(self) -> CostSheet:
-        """Swap predicted and actual in the classes' rows. Extra actions keep their costs."""
-        n_classes = len(self.classes)
-        class_rows = tuple(zip(*self.cells[:n_classes], strict=True))
-        return replace(self, cells=class_rows + self.cells[n_classes:])
+        """Swap the cost of taking one class for another with that of the reverse. Extra actions keep their costs."""
+        right_actions = self.right_actions
+        if len(set(right_actions)) < len(right_actions):
+            raise InputError("These costs cannot be transposed, because two classes have the same right action.")
+        swapped = {}
+        for taken_for, action in enumerate(right_actions):
+            for actual, other_action in enumerate(right_actions):
+                swapped[action, actual] = self.cells[other_action][taken_for]
+        return self._with_cells(swapped)
 
     def flipped(self) -> CostSheet:
         """Take the numbers that are shown as gains if they were costs, and as costs if they were gains."""
@@ -315,33 +412,48 @@ class CostSheet:
         return replace(self, cells=cells, gains=not self.gains)
 
     def with_action(self, name: str, cost: float) -> CostSheet:
-        """Add an extra action that costs the same whatever the class."""
+        """Add an action that costs the same whatever the class."""
         row = (Cell(cost),) * len(self.classes)
-        return replace(self, cells=(*self.cells, row), extra_actions=(*self.extra_actions, name))
+        return replace(self, cells=(*self.cells, row), actions=(*self.actions, name))
 
     def without_action(self, name: str) -> CostSheet:
-        """Remove an extra action."""
+        """Remove an action."""
         cells = tuple(row for action, row in zip(self.actions, self.cells, strict=True) if action != name)
-        extra_actions = tuple(action for action in self.extra_actions if action != name)
-        return replace(self, cells=cells, extra_actions=extra_actions)
+        actions = tuple(action for action in self.actions if action != name)
+        return replace(self, cells=cells, actions=actions)
+
+    def with_action_renamed(self, old: str, new: str) -> CostSheet:
+        """Rename a row alone. A class of the same name keeps it."""
+        actions = tuple(new if name == old else name for name in self.actions)
+        cheapest = tuple(new if name == old else name for name in self.cheapest)
+        return replace(self, actions=actions, cheapest=cheapest)
 
     def renamed(self, old: str, new: str) -> CostSheet:
-        """Rename a class or an extra action."""
+        """Rename a class, an action, or both if they have the same name."""
+        if old in self.classes and new != old and new in self.actions:
+            raise InputError(f"There is already a class or an action called {new!r}.")
         classes = tuple(new if name == old else name for name in self.classes)
-        extra_actions = tuple(new if name == old else name for name in self.extra_actions)
-        return replace(self, classes=classes, extra_actions=extra_actions)
+        return replace(self.with_action_renamed(old, new), classes=classes)
 
     def for_classes(self, classes: Sequence[str]) -> CostSheet:
         """Change to other classes, keeping each cell whose action and class are still there by name.
 
-        New cells are zero-one, except that an extra action repeats its first cost.
+        A new class comes with the action of predicting it. New cells are zero-one, except that an extra action repeats
+        its first cost.
         """
+        if tuple(classes) == self.classes:
+            return self
         old_cells = {
             (action, actual): cell
             for action, row in zip(self.actions, self.cells, strict=True)
             for actual, cell in zip(self.classes, row, strict=True)
         }
         extra_actions = tuple(name for name in self.extra_actions if name not in classes)
+        if self.predicts_classes or set(classes).isdisjoint(self.classes):
+            actions = (*classes, *extra_actions)
+        else:
+            kept = [name for name in self.actions if name in classes or name not in self.classes]
+            actions = (*kept, *(name for name in classes if name not in self.classes + self.actions))
 
         def cell_for(action: str, actual: str) -> Cell:
             """Return the old cell with these names, or else a new one."""
@@ -351,8 +463,8 @@ class CostSheet:
                 return old_cells[action, self.classes[0]]
             return Cell(0.0 if action == actual else 1.0)
 
-        cells = tuple(tuple(cell_for(action, actual) for actual in classes) for action in (*classes, *extra_actions))
-        return replace(self, classes=tuple(classes), cells=cells, extra_actions=extra_actions)
+        cells = tuple(tuple(cell_for(action, actual) for actual in classes) for action in actions)
+        return replace(self, classes=tuple(classes), cells=cells, actions=actions, cheapest=())
 
     def _with_cells(self, changes: Mapping[Place, Cell], new_assumptions: Sequence[Assumption] = ()) -> CostSheet:
         """Replace the cells at some positions, and add any assumptions that they bring."""

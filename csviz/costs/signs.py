@@ -1,6 +1,7 @@
 """Noticing costs whose signs seem to be the wrong way round, as when a table of profits is read as costs.
 
 Costs here have shape (actions, classes) or (rows, actions, classes), with the classes first among the actions.
+Actions with their own names give no such sign, since a class's right action is then whichever is cheapest.
 """
 
 from collections.abc import Sequence

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_CELLS, MAX_CLASSES
+from csviz.costs.actions import are_predictions, find_right_actions, mean_costs_by_class
 from csviz.costs.alignment import align, positions
 from csviz.costs.matrix import CostMatrix
 from csviz.costs.signs import look_like_gains, sign_note
@@ -47,7 +48,7 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
     model_ : FittedModel
         The plain fitted model, which does the work. The other attributes are copied from it.
     classes_, actions_ : ndarray
-        The sorted classes; and those followed by any extra actions.
+        The sorted classes, and what can be decided. Where the actions include the classes, those come first.
     cost_values_ : ndarray of shape (n_actions, n_classes)
         The costs in the user's units, or their mean where they differ by row.
     cost_scale_ : float
@@ -72,7 +73,7 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
         """Train. `row_costs`, of shape (n_rows, n_actions, n_classes), take the place of the values of `cost`."""
         rows, kept_row_costs = self.checked_training(X, y, sample_weight, row_costs)
         self.fit_rows(rows, kept_row_costs)
-        if look_like_gains(self.cost_values_):
+        if are_predictions(self.actions_.tolist(), self.classes_.tolist()) and look_like_gains(self.cost_values_):
             warnings.warn(sign_note(self.cost_values_, self.classes_.tolist(), "give their negatives"), stacklevel=2)
         return self
 
@@ -140,13 +141,12 @@ class CostSensitiveClassifier(ClassifierMixin, BaseEstimator):
 
     def checked_spec(self, rows: Rows, row_costs: ArrayLike | None = None) -> ModelSpec:
         """Return the plain model that its parameters describe, or raise `InputError` if that cannot take the costs."""
-        aligned = align(self.cost, rows.classes)
-        if len(aligned.actions) > len(aligned.classes) and not self.kind.takes_extra_actions:
+        self._check_takes_row_costs(row_costs)
+        if not self.kind.takes_extra_actions and _has_extra_actions(self.cost, rows, row_costs):
             raise InputError(
                 f"{type(self).__name__} can only choose among the classes, so it cannot take extra actions. "
                 "Remove them, or use another model."
             )
-        self._check_takes_row_costs(row_costs)
         settings = {name: getattr(self, name) for name in self.kind.parameter_names}
         return ModelSpec.of(self.kind, self.cost, **settings)
 
@@ -207,6 +207,15 @@ def mean_decision_cost(
     costs = np.broadcast_to(model.costs.for_rows(n_rows, row_costs), (n_rows, *model.cost_values_.shape))
     decision_costs = costs[np.arange(n_rows), decisions, positions(labels, model.classes_)]
     return float(np.average(decision_costs, weights=weights))
+
+
+def _has_extra_actions(cost: CostMatrix | None, rows: Rows, row_costs: ArrayLike | None) -> bool:
+    """Return whether some action is right for no class."""
+    aligned = align(cost, rows.classes)
+    costs = aligned.values if row_costs is None else checked_row_costs(row_costs, len(rows.y), aligned.values.shape)
+    mean_costs = mean_costs_by_class(costs, rows.y)
+    right_actions = find_right_actions(aligned.actions.tolist(), aligned.classes.tolist(), mean_costs)
+    return len(set(right_actions)) < len(aligned.actions)
 
 
 def _dense(X: Any) -> Any:

@@ -70,7 +70,7 @@ def _ignores_costs(result: Result) -> bool:
     costs = experiment.costs
     if not result.model.estimator.is_cost_sensitive:
         return True
-    if experiment.limits or costs.extra_actions or costs.columns or costs.ranges:
+    if experiment.limits or costs.actions != costs.classes or costs.columns or costs.ranges:
         return False
     regret = regrets(result.model.costs_at())
     zero_one = 1 - np.eye(len(regret))
@@ -91,7 +91,13 @@ def _likeliest_class_result(result: Result, blind: Experiment) -> Result:
         """Return the outcome of choosing each row's likeliest class."""
         assert outcome.belief is not None
         response = least_risk(outcome.belief, zero_one, cost_scale=1.0)
-        return replace(outcome, decisions=response.decisions, preference=response.preference, costs=zero_one)
+        return replace(
+            outcome,
+            decisions=response.decisions,
+            preference=response.preference,
+            costs=zero_one,
+            right_actions=blind.costs.right_actions,
+        )
 
     return replace(
         result,
@@ -140,7 +146,8 @@ def bayes_rule(result: Result) -> Result | None:
         class_weights=class_weights,
         sorted_classes=np.argsort(data.classes),
         cost_values_=in_estimator_order(result.model.costs_at(), costs),
-        actions_=np.array([*sorted(costs.classes), *costs.extra_actions], dtype=object),
+        classes_=result.model.classes_,
+        actions_=result.model.actions_,
     )
     model = replace(
         result.model,
@@ -162,14 +169,10 @@ class _BayesEstimator:
     class_weights: Floats  # (classes,): how much more frequent each class is in use than in the data
     sorted_classes: Ints  # the permutation that sorts the classes, as estimators keep them
     cost_values_: Floats
+    classes_: NDArray[Any]
     actions_: NDArray[Any]
     is_calibrated = True
     is_cost_sensitive = True
-
-    @property
-    def classes_(self) -> NDArray[Any]:
-        """The sorted class labels."""
-        return self.actions_[: len(self.class_weights)]
 
     def effort(self) -> float:
         """Return the work of one prediction, relative to a small linear model's."""

@@ -1,6 +1,5 @@
 """Collects all that the user should be told about a result: warnings, and notes on its costs, data and settings."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from csviz.common.arrays import Floats
 from csviz.common.quality import Quality
 from csviz.common.text import counted, format_number, listed
 from csviz.costs.normal_form import never_needed
+from csviz.costs.sheet import CostSheet
 from csviz.costs.signs import look_like_gains, sign_note
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.current_decisions import current_decision_notes
@@ -27,7 +27,7 @@ _FLIP_SIGNS = Offer(
 def all_notes(result: Result) -> list[Note]:
     """Return every note on a result, apart from the file reader's, which are in `result.data.notes`."""
     is_draft = result.quality is Quality.DRAFT  # a draft may rest on a sample, so its rows are not examined
-    notes = _sign_warnings(result.train.costs, result.data.classes)
+    notes = _sign_warnings(result.train.costs, result.experiment.costs)
     notes += _constant_feature_warnings(result)
     if not is_draft:
         notes += [check.warning for check in checks_on(result) if check.warning]
@@ -59,12 +59,15 @@ def notes_before_training(experiment: Experiment) -> list[str]:
     """Return the warnings that need no fit, and that would make any result of this experiment misleading."""
     data = experiment.data
     costs = experiment.costs.typical(lambda name: data.column(name).values)
-    return [str(note) for note in _sign_warnings(costs, data.classes)]
+    return [str(note) for note in _sign_warnings(costs, experiment.costs)]
 
 
-def _sign_warnings(costs: Floats, classes: Sequence[str]) -> list[Note]:
-    """Warn if the costs reward mistakes, and offer to flip their signs if they look like gains."""
-    message = sign_note(costs, classes, "their signs must be flipped")
+def _sign_warnings(values: Floats, sheet: CostSheet) -> list[Note]:
+    """Warn if the sheet's `values` reward mistakes, and offer to flip their signs if they look like gains."""
+    if not sheet.predicts_classes:  # then the cheapest action is the right one, by definition
+        return []
+    costs = values[..., sheet.right_actions, :]
+    message = sign_note(costs, sheet.classes, "their signs must be flipped")
     if not message:
         return []
     return [Note(message, is_warning=True, offer=_FLIP_SIGNS if look_like_gains(costs) else None)]

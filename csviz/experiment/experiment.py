@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.constraints.limit import DEFAULT_CONFIDENCE, Limit, Place, check_limits
@@ -24,6 +25,8 @@ from csviz.models.kind import ModelKind
 
 MODEL_FOR_TABLES = "blend"  # the cheapest on most real data
 MODEL_FOR_POINTS = "adversarial"  # for generated and painted points, which are there to be looked at
+
+_MAX_JUDGED_ROWS = 2000  # of each class, to find its cheapest action on every edit
 MAX_ROWS_A_YEAR = 10**12
 
 
@@ -83,7 +86,7 @@ class Experiment:
     rows_a_year: float | None = None
 
     def __post_init__(self) -> None:
-        """Raise `InputError` unless the fields agree with each other."""
+        """Raise `InputError` unless the fields agree with each other, and let the data settle the right actions."""
         model_kind(self.model)
         if self.costs.classes != self.data.classes:
             raise InputError(f"The costs are for {listed(self.costs.classes)}, not {listed(self.data.classes)}.")
@@ -114,6 +117,8 @@ class Experiment:
             are_positive = all(0 < share < math.inf for share in shares)
             if len(shares) != len(self.data.classes) or not are_positive:
                 raise InputError("Every class needs a share above zero.")
+        if self.costs.columns and not self.costs.predicts_classes:
+            object.__setattr__(self, "costs", self.costs.judged_by(_mean_costs_by_class(self.costs, self.data)))
 
     @classmethod
     def start(cls, data: Dataset, costs: CostSheet | None = None, **fields: Any) -> Experiment:
@@ -234,7 +239,7 @@ class Experiment:
         """
         costs = self.costs
         names = ("refer", "order a test", *(f"action {number}" for number in range(3, len(costs.actions) + 4)))
-        typical = costs.typical(lambda name: self.data.column(name).values)[: len(costs.classes)]
+        typical = costs.typical(lambda name: self.data.column(name).values)[list(costs.right_actions)]
         cost_if_right = typical.diagonal().max()
         cheapest_mistake = min(typical[typical > cost_if_right], default=cost_if_right + 1)
         cost = cost_if_right + 0.3 * (cheapest_mistake - cost_if_right)
@@ -369,6 +374,26 @@ class Experiment:
             limits=tuple(limit.renamed(old, new) for limit in self.limits),
         )
 
+    def with_action_renamed(self, old: str, new: str) -> Experiment:
+        """Return the experiment with an action renamed, wherever it is named. A class of the same name keeps it."""
+
+        def rename(name: str) -> str:
+            """Return the new name for the old one, and any other name as it is."""
+            return new if name == old else name
+
+        costs = self.costs.with_action_renamed(old, new)
+        current_actions: Mapping[str, str] = {}
+        if self.data.current:  # a word that was matched by the old name could not be matched by the new one
+            current_actions = match_current(self.data, self.costs.actions, self.current_actions).actions
+        return replace(
+            self,
+            costs=costs,
+            colours={name if name in costs.classes else rename(name): colour for name, colour in self.colours.items()},
+            tuning_costs=None if self.tuning_costs is None else self.tuning_costs.with_action_renamed(old, new),
+            current_actions={word: rename(action) for word, action in current_actions.items()},
+            limits=tuple(replace(limit, predicted=new) if limit.predicted == old else limit for limit in self.limits),
+        )
+
     def with_class_order(self, classes: Sequence[str]) -> Experiment:
         """Return the experiment with its classes in this order.
 
@@ -392,3 +417,21 @@ class Experiment:
         """Return the experiment with these as all the set parameters of its model."""
         settings = {**self.settings, self.model: parameters}
         return replace(self, settings={model: values for model, values in settings.items() if values})
+
+
+def _mean_costs_by_class(costs: CostSheet, data: Dataset) -> Floats:
+    """Return each action's mean cost on the rows of each class, of shape (actions, classes)."""
+    means = np.empty((len(costs.actions), len(costs.classes)))
+    for actual, rows in enumerate(data.cached(_sample_each_class)):
+        columns = {name: data.column(name).values[rows] for name in costs.columns}
+        means[:, actual] = costs.typical(columns.__getitem__)[:, actual]
+    return means
+
+
+def _sample_each_class(data: Dataset) -> list[Ints]:
+    """Return the indices of some rows of each class. A class that has no rows gets those of any class."""
+    samples = []
+    for actual, n_rows in enumerate(data.class_counts):
+        rows = np.flatnonzero(data.y == actual) if n_rows else np.arange(len(data))
+        samples.append(rows[spread_sample(len(rows), _MAX_JUDGED_ROWS)])
+    return samples

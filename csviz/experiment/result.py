@@ -197,14 +197,11 @@ class Result:
         n_classes = len(self.data.classes)
         if not are_same_rows or self.part(wanted) != other.part(wanted) or n_classes != len(other.data.classes):
             return None
-        extra_actions = self.experiment.costs.extra_actions
-        other_extra_actions = other.experiment.costs.extra_actions
-        if not set(extra_actions) <= set(other_extra_actions):
+        index_in_other = self.experiment.costs.actions_in(other.experiment.costs)
+        if index_in_other is None:
             return None
-        extra_indices = [n_classes + other_extra_actions.index(name) for name in extra_actions]
-        index_in_other = np.array([*range(n_classes), *extra_indices])  # of each of this result's actions
         preference = np.zeros_like(other_outcome.preference)
-        preference[:, index_in_other] = outcome.preference
+        np.add.at(preference.T, index_in_other, outcome.preference.T)  # two classes may share an action
         return replace(
             other_outcome,
             decisions=index_in_other[outcome.decisions],
@@ -305,6 +302,7 @@ def _build_outcome(
         probabilities=concatenate("probabilities"),
         groups=dependence_groups(experiment, rows),
         cases=cases,
+        right_actions=experiment.costs.right_actions,
     )
 
 

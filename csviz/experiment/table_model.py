@@ -35,6 +35,8 @@ from csviz.runtime.reading.new_rows import RowReader, spread_over
 # The values of the columns that the costs use, by name: each is one number, or has shape (n_rows,).
 CostColumns = Mapping[str, Floats | float]
 
+_FIELDS_BY_CLASS = ("belief", "potentials", "probabilities")  # a `Response`'s other arrays have a column an action
+
 
 @dataclass(frozen=True, eq=False)
 class TableModel:
@@ -153,8 +155,13 @@ class TableModel:
 
     @cached_property
     def action_order(self) -> Ints:
-        """The estimator's index of each of `costs.actions`, shape (n_actions,). The classes come first."""
+        """The estimator's index of each of `costs.actions`, shape (n_actions,)."""
         return positions(np.array(self.costs.actions, dtype=object), self.estimator.actions_)
+
+    @cached_property
+    def class_order(self) -> Ints:
+        """The estimator's index of each of `costs.classes`, shape (n_classes,)."""
+        return positions(np.array(self.costs.classes, dtype=object), self.estimator.classes_)
 
     # Deciding the rows of a table
 
@@ -220,15 +227,14 @@ class TableModel:
     def respond_to_encoded(self, encoded: Floats | CachedArray, cost_columns: CostColumns | None) -> Response:
         """Return the response to rows that are encoded already, shape (n_rows, encoder.width)."""
         response = self.estimator.respond(encoded, self._row_costs(len(encoded), cost_columns))
-        order = self.action_order
-        if (order == np.arange(len(order))).all():
+        if all((np.diff(order) > 0).all() for order in (self.action_order, self.class_order)):
             return response
         reordered = {}
         for name, values in vars(response).items():
             if name != "decisions" and values is not None:
-                n_columns = values.shape[1]  # one for each action, or only for each class
-                reordered[name] = values[:, order[:n_columns]]
-        return replace(response, decisions=np.argsort(order)[response.decisions], **reordered)
+                order = self.class_order if name in _FIELDS_BY_CLASS else self.action_order
+                reordered[name] = values[:, order]
+        return replace(response, decisions=np.argsort(self.action_order)[response.decisions], **reordered)
 
     # Costs
 
@@ -254,8 +260,7 @@ class TableModel:
 
     def surcharged(self, estimator: Any, surcharges: Floats, finding: CostSearchResult) -> "TableModel":
         """Return the model with an estimator that acts on the costs plus `surcharges`, in the estimator's order."""
-        class_order = self.action_order[: len(self.classes_)]
-        shown = surcharges[np.ix_(self.action_order, class_order)]
+        shown = surcharges[np.ix_(self.action_order, self.class_order)]
         return replace(self, estimator=estimator, surcharges=shown if shown.any() else None, finding=finding)
 
     def _evaluate_costs(self, costs: CostSheet, cost_columns: CostColumns | None) -> Floats:
@@ -271,7 +276,7 @@ class TableModel:
         if not self.costs.columns:
             return None
         shown_actions = np.argsort(self.action_order)
-        shown_classes = np.argsort(self.action_order[: len(self.classes_)])
+        shown_classes = np.argsort(self.class_order)
         costs = self.implied_costs_at(cost_columns)[..., shown_actions, :][..., shown_classes]
         return np.broadcast_to(costs, (n_rows, *costs.shape[-2:]))
 
@@ -335,6 +340,5 @@ class TableModel:
 
 def in_estimator_order(values: Floats, costs: CostSheet) -> Floats:
     """Rearrange `values`, (..., n_actions, n_classes), from the order of `costs` to the estimator's order."""
-    classes = sorted(range(len(costs.classes)), key=lambda index: costs.classes[index])
-    actions = [*classes, *range(len(classes), len(costs.actions))]
+    actions, classes = costs.estimator_order
     return values[..., actions, :][..., classes]

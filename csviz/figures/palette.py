@@ -55,12 +55,13 @@ class Style:
 class Palette:
     """The colours and shapes for one style and one set of actions.
 
-    An action is given by its index in `costs.actions`, where the classes come first and the extra actions follow.
+    A class is given by its index in `costs.classes`, and an action by its index in `costs.actions`. An action looks
+    like the class for which it is right.
     """
 
     style: Style
     costs: CostSheet
-    colours: Mapping[str, str] = field(default_factory=dict)  # the user's own choices, by the action's name
+    colours: Mapping[str, str] = field(default_factory=dict)  # the user's own choices, by name
 
     @property
     def paper(self) -> str:
@@ -92,46 +93,66 @@ class Palette:
         amount = min(amount, 1.0) if amount > 0 else 0.0
         return mix_colours(self.paper, self._for_style("#a9a3d6", "#5a528f"), amount)
 
-    def colour(self, action: int) -> str:
-        """Return the colour of a class or an extra action."""
+    def class_colour(self, actual: int) -> str:
+        """Return the colour of a class."""
         if self.style.greyscale:
-            return mix_colours(self.ink, self.paper, 0.78 * self._grey_level(action))
+            return self._grey(actual)
+        if user_colour := self.colours.get(self.costs.classes[actual]):
+            return user_colour
+        if actual < len(_CLASS_COLOURS):
+            return self._for_style(*_CLASS_COLOURS[actual])
+        return self._generated_colour(actual)
+
+    def class_shape(self, actual: int) -> Shape:
+        """Return the marker shape of a class."""
+        return _CLASS_SHAPES[actual % len(_CLASS_SHAPES)]
+
+    def colour(self, action: int) -> str:
+        """Return the colour of an action."""
+        actual = self.costs.class_of(action)
+        if actual is not None:
+            return self.class_colour(actual)
+        if self.style.greyscale:
+            return self._grey(len(self.costs.classes) + self._extra_rank(action))
         if user_colour := self.colours.get(self.costs.actions[action]):
             return user_colour
-        n_classes = len(self.costs.classes)
-        if action >= n_classes:
-            cycle, index = divmod(action - n_classes, len(_EXTRA_COLOURS))
-            return mix_colours(self._for_style(*_EXTRA_COLOURS[index]), "#808080", cycle * _GOLDEN_RATIO % 1)
-        if action < len(_CLASS_COLOURS):
-            return self._for_style(*_CLASS_COLOURS[action])
-        return self._generated_colour(action)
+        cycle, index = divmod(self._extra_rank(action), len(_EXTRA_COLOURS))
+        return mix_colours(self._for_style(*_EXTRA_COLOURS[index]), "#808080", cycle * _GOLDEN_RATIO % 1)
 
     def shape(self, action: int) -> Shape:
-        """Return the marker shape of a class or an extra action."""
-        n_classes = len(self.costs.classes)
-        if action < n_classes:
-            return _CLASS_SHAPES[action % len(_CLASS_SHAPES)]
-        return _EXTRA_SHAPES[(action - n_classes) % len(_EXTRA_SHAPES)]
+        """Return the marker shape of an action."""
+        actual = self.costs.class_of(action)
+        if actual is not None:
+            return self.class_shape(actual)
+        return _EXTRA_SHAPES[self._extra_rank(action) % len(_EXTRA_SHAPES)]
 
     def pin(self, index: int) -> str:
         """Return the colour of a pinned result's line."""
         return self._for_style(*_PIN_COLOURS[index % len(_PIN_COLOURS)])
 
-    def _generated_colour(self, action: int) -> str:
+    def _extra_rank(self, action: int) -> int:
+        """Return an extra action's position among the extra actions."""
+        return self.costs.extra_actions.index(self.costs.actions[action])
+
+    def _generated_colour(self, actual: int) -> str:
         """Return a colour for a class that lies beyond the fixed list."""
-        hue = (0.85 + 0.78 * (action * _GOLDEN_RATIO % 1)) % 1  # any hue but violet
-        lightness = (0.36, 0.5, 0.62)[action % 3]
+        hue = (0.85 + 0.78 * (actual * _GOLDEN_RATIO % 1)) % 1  # any hue but violet
+        lightness = (0.36, 0.5, 0.62)[actual % 3]
         if self.style.dark:
             lightness += 0.08
         return "#" + "".join(f"{round(255 * channel):02x}" for channel in colorsys.hls_to_rgb(hue, lightness, 0.6))
 
-    def _grey_level(self, action: int) -> float:
-        """Return one of evenly spaced levels from 0 to 1, interleaved so that neighbouring actions differ clearly."""
-        n_actions = len(self.costs.actions)
-        rank = action // 2
-        if action % 2:
-            rank += (n_actions + 1) // 2
-        return rank / max(n_actions - 1, 1)
+    def _grey(self, position: int) -> str:
+        """Return the grey at a position among the classes and then the extra actions.
+
+        The levels are evenly spaced, and interleaved so that neighbours differ clearly.
+        """
+        n_levels = len(self.costs.classes) + len(self.costs.extra_actions)
+        rank = position // 2
+        if position % 2:
+            rank += (n_levels + 1) // 2
+        level = rank / max(n_levels - 1, 1)
+        return mix_colours(self.ink, self.paper, 0.78 * level)
 
     def _for_style(self, light: str, dark: str) -> str:
         """Return whichever colour suits the background, converted to grey if the style is greyscale."""

@@ -17,12 +17,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from csviz.common import progress
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import CachedArray, apply_cached
 from csviz.common.errors import InputError
 from csviz.common.records import Scalar, nested_values, plain, record, require
 from csviz.common.text import listed
 from csviz.common.threads import one_blas_thread
+from csviz.costs.actions import are_predictions, find_right_actions, mean_costs_by_class
 from csviz.costs.alignment import align
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.normal_form import cost_scale, normal_form
@@ -30,7 +31,7 @@ from csviz.models.history import Step
 from csviz.models.kind import ModelKind
 from csviz.models.parameters import checked_seed
 from csviz.models.rows import Rows
-from csviz.runtime.decisions import Response
+from csviz.runtime.decisions import ClassChoosingRule, Response
 
 SAVED_STATE = "the saved model's state"  # what error messages call it
 
@@ -72,7 +73,7 @@ class ModelCosts:
     """The costs that a model decides by, in the order of its sorted classes."""
 
     classes: NDArray[Any]  # (n_classes,), sorted
-    actions: NDArray[Any]  # (n_actions,): the classes, then any extra actions
+    actions: NDArray[Any]  # (n_actions,), in the order that `order_actions` gives
     values: Floats  # (n_actions, n_classes), in the user's units; the mean where the costs differ by row
     scale: float  # one normal-form unit, in the user's units
     differ_by_row: bool = False
@@ -84,6 +85,11 @@ class ModelCosts:
         if self.differ_by_row:
             raise InputError("This model was fitted with row_costs, so it needs row_costs to decide.")
         return self.values
+
+    def right_actions(self, y: Ints, row_costs: ArrayLike | None) -> Ints:
+        """Return the index of each class's right action, (n_classes,), on rows of the classes `y`, (n_rows,)."""
+        mean_costs = mean_costs_by_class(self.for_rows(len(y), row_costs), y)
+        return find_right_actions(self.actions.tolist(), self.classes.tolist(), mean_costs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,8 +145,17 @@ class ModelSpec:
         if len(costs.actions) > 1 and not training_costs.any():
             warnings.warn("Every decision costs the same, so there is nothing to learn.", stacklevel=5)
 
+        # A model that chooses among the classes is trained on the costs of their right actions.
+        right_actions: tuple[int, ...] = ()
+        chooses_classes = issubclass(self.kind.rule_type, ClassChoosingRule)
+        if chooses_classes and not are_predictions(costs.actions.tolist(), costs.classes.tolist()):
+            right_actions = tuple(costs.right_actions(rows.y, row_costs).tolist())
+            training_costs = training_costs[..., list(right_actions), :]
+
         def as_model(fit: Fit) -> FittedModel:
             """Complete a fit or a draft."""
+            if right_actions:
+                fit = replace(fit, rule=replace(fit.rule, right_actions=right_actions))
             return spec.model_type(spec, costs, rows.X.shape[1], fit)
 
         on_offer = progress.current().on_offer
@@ -238,7 +253,7 @@ class FittedModel:
 
     @property
     def actions_(self) -> NDArray[Any]:
-        """The classes, then any extra actions."""
+        """The actions. Where they include the classes, those come first, sorted."""
         return self.costs.actions
 
     @property

@@ -58,7 +58,7 @@ class ModelKind:
     wide_defaults : callable, optional
         Given the settings that a person set, it returns the defaults for data of more than two columns.
     takes_extra_actions, takes_row_costs : bool
-        Whether it can choose actions that are not classes, and whether its costs may differ by row.
+        Whether it can choose actions that are right for no class, and whether its costs may differ by row.
     is_cost_sensitive : bool
         Whether its decisions depend on the costs at all.
     trains_on_costs : bool, or a function of the settings

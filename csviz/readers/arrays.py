@@ -30,8 +30,8 @@ def from_arrays(X: Any, y: Any, costs: CostMatrix | None) -> tuple[Dataset, Cost
 
     aligned = align(costs, distinct_labels)
     actions = list(map(label_name, aligned.actions))
-    n_classes = len(aligned.classes)
-    sheet = CostSheet.of(aligned.values, actions[:n_classes], actions[n_classes:])
+    classes = list(map(label_name, aligned.classes))
+    sheet = CostSheet.of(aligned.values, classes, actions=actions)
     dataset = Dataset(
         name="Your data",
         columns=tuple(_to_column(name, frame.iloc[:, position]) for position, name in enumerate(names)),

@@ -4,7 +4,7 @@ Costs have shape (actions, classes), or (rows, actions, classes) where they diff
 and `cost_scale` is the size in those units of 1 in normal form, which is the mean regret of a mistake.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -86,9 +86,29 @@ class LeastRiskRule:
         return least_risk(posteriors, costs, cost_scale)
 
 
-class HighestScoreRule:
+@dataclass(frozen=True)
+class ClassChoosingRule:
+    """The base of rules that choose a class, and then take that class's right action."""
+
+    # The index of each class's right action. It is empty where the classes are themselves the first actions.
+    right_actions: tuple[int, ...] = field(default=(), kw_only=True)
+
+    def choose(self, class_preference: Floats, chosen_classes: Ints, n_actions: int) -> tuple[Ints, Floats]:
+        """Return the decisions, (rows,), and the preference, (rows, actions), for these choices of class."""
+        n_classes = class_preference.shape[1]
+        right_actions = np.array(self.right_actions or range(n_classes))
+        preference = np.zeros((len(class_preference), n_actions))
+        for actual, action in enumerate(right_actions):
+            preference[:, action] = np.maximum(preference[:, action], class_preference[:, actual])
+        if len(set(right_actions)) < n_classes:  # a shared action has only the greatest of its classes' preferences
+            preference /= preference.sum(axis=1, keepdims=True)
+        return right_actions[chosen_classes], preference
+
+
+class HighestScoreRule(ClassChoosingRule):
     """The base of rules that were trained on the costs, and whose `evaluate` returns a score for each class."""
 
     def decide(self, scores: Floats, costs: Floats, cost_scale: float) -> Response:
         """Choose the class with the highest score. A lead of 3 or so is drawn as a sure decision."""
-        return Response(scores.argmax(axis=1), softmax(scores))
+        decisions, preference = self.choose(softmax(scores), scores.argmax(axis=1), costs.shape[-2])
+        return Response(decisions, preference)

@@ -25,7 +25,7 @@ class ExportedModel:
     has_names: bool  # whether columns are matched by name; if not, by order
     allows_missing: bool  # false for an estimator that was fitted on an array
     classes: list[Any]
-    actions: list[Any]  # the classes, and then any extra actions
+    actions: list[Any]  # what can be decided
     label_type: str  # the numpy type of the decisions
     costs: Floats  # (actions, classes): rows are predicted, and columns are actual
     # Each entry is (action, class, steps): that cost is multiplied by the row's value of a postfix formula.

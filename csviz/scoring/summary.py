@@ -360,6 +360,7 @@ class Tally:
             weights / weights.mean(),
             np.concatenate([block.preference for block in blocks]),
             cases=weights if self._is_weighted else None,
+            right_actions=self._model.costs.right_actions,
         )
 
 

@@ -22,6 +22,18 @@ _VERSION_1_FIXED_LAYERS = ("far", "gaussians", "rings", "unsure")
 _FIRST_VERSION_WITH_FITS = 3
 
 
+def _with_all_actions(value: Any) -> Any:
+    """Give `actions` to each cost sheet and model, at any depth. Version 3 listed only those after the classes."""
+    if isinstance(value, list):
+        return [_with_all_actions(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    migrated = {key: _with_all_actions(item) for key, item in value.items()}
+    if isinstance(value.get("classes"), list) and isinstance(value.get("extra_actions"), list):
+        migrated["actions"] = value["classes"] + migrated.pop("extra_actions")
+    return migrated
+
+
 # Model files
 
 
@@ -44,8 +56,8 @@ def _model_to_3(content: Content) -> Content:
 
 
 def _model_to_4(content: Content) -> Content:
-    """Return a version 3 model as version 4, in which every new key has a default."""
-    return content
+    """Return a version 3 model as version 4, which lists all its actions. Every other new key has a default."""
+    return _with_all_actions(content)
 
 
 MODEL_MIGRATIONS: tuple[Migration, ...] = (_model_to_2, _model_to_3, _model_to_4)
@@ -100,8 +112,8 @@ def _with_explicit_confidence(experiment: Any) -> Any:
 
 
 def _experiment_to_4(content: Content) -> Content:
-    """Return a version 3 experiment as version 4, in which every new key has a default."""
-    return content
+    """Return a version 3 experiment as version 4, which lists all its actions. Every other new key has a default."""
+    return _with_all_actions(content)
 
 
 EXPERIMENT_MIGRATIONS: tuple[Migration, ...] = (_experiment_to_2, _experiment_to_3, _experiment_to_4)

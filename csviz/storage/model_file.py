@@ -106,7 +106,7 @@ class _Content:
     cost: _CostMatrix | None
     label_type: LabelType
     classes: tuple[Label, ...]
-    extra_actions: tuple[Label, ...]
+    actions: tuple[Label, ...]
     n_features: int
     feature_names: tuple[str, ...] | None
     cost_values: Floats
@@ -178,7 +178,7 @@ def model_content(model: Any, data: Dataset | None = None, inputs: Iterable[Prot
         cost=stored_cost,
         label_type=label_type,
         classes=_plain_labels(classes),
-        extra_actions=_plain_labels(fitted.actions_[len(classes) :]),
+        actions=_plain_labels(fitted.actions_),
         n_features=fitted.n_features_in_,
         feature_names=None if feature_names is None else tuple(feature_names),
         cost_values=fitted.cost_values_,
@@ -351,8 +351,10 @@ def _check_table(table: _Table, stored: _Content) -> None:
     """Raise `InputError` unless the table's columns, costs and summary agree with each other and with the fit."""
     costs = table.costs
     require(table.encoder.width == stored.n_features, "Its columns do not match its parameters.")
-    actions = (*stored.classes, *stored.extra_actions)
-    require((*sorted(costs.classes), *costs.extra_actions) == actions, "Its costs do not match its classes.")
+    action_order, class_order = costs.estimator_order
+    actions = tuple(costs.actions[action] for action in action_order)
+    classes = tuple(costs.classes[actual] for actual in class_order)
+    require((actions, classes) == (stored.actions, stored.classes), "Its costs do not match its classes.")
     has_cost_means = set(costs.columns) == set(table.cost_means)
     has_same_form = bool(costs.columns) == stored.uses_row_costs and len(costs.classes) == len(stored.classes)
     require(has_cost_means and has_same_form, "Its costs do not match its columns.")
@@ -381,14 +383,13 @@ def _fitted_model(stored: _Content) -> FittedModel:
         )
     spec = ModelSpec.of(kind, cost, **stored.parameters)
 
-    actions = (*stored.classes, *stored.extra_actions)
+    actions = stored.actions
     require(0 < len(stored.classes) <= MAX_CLASSES and len(actions) <= MAX_ACTIONS, "It has no classes, or too many.")
-    require(
-        len({label_name(action) for action in actions}) == len(actions),
-        "Two of its classes or actions have the same name.",
-    )
+    for labels in (stored.classes, actions):
+        are_distinct = len({label_name(label) for label in labels}) == len(labels)
+        require(are_distinct, "Two of its classes or actions have the same name.")
     classes = _label_array(stored.classes, stored.label_type)
-    typed_actions = np.array(actions, dtype=object) if stored.extra_actions else classes
+    typed_actions = classes if actions == stored.classes else np.array(actions, dtype=object)
 
     cost_values = checked_costs(stored.cost_values, "Its costs", dimensions=2)
     require(stored.cost_values.shape == (len(actions), len(stored.classes)), "Its costs do not match its classes.")

@@ -45,12 +45,12 @@ def as_table_model(model: Any) -> TableModel:
     encoder = Encoder(tuple(inputs))
 
     actions = [label_name(action) for action in model.actions_]
-    classes = actions[: len(model.classes_)]
-    costs = CostSheet.of(model.cost_values_, classes, actions[len(classes) :])
+    classes = [label_name(actual) for actual in model.classes_]
+    costs = CostSheet.of(model.cost_values_, classes, actions=actions)
     cost_means = {}
     if model.uses_row_costs_:
         cells = tuple(tuple(Cell(1.0, f"cost({action}|{actual})") for actual in classes) for action in actions)
-        costs = replace(costs, cells=cells)
+        costs = replace(costs, cells=cells).judged_by(model.cost_values_)
         cost_means = dict(zip(costs.columns, model.cost_values_.ravel().tolist(), strict=True))
 
     label = "class"
@@ -91,13 +91,13 @@ def preview(model: Any) -> Result:
 
 
 def _predicted_classes(model: TableModel, columns: dict[str, Column]) -> Ints:
-    """Return the model's decision on each row; or where that is not a class, the class that it finds likeliest."""
+    """Return each row's likeliest class among those for which its decision is right, or among all if there are none."""
     features = [columns[name] for name in model.features]
     X = stored_features(model.encoder, features, np.array([column.values for column in features]).T)
     response = model.respond(X, {name: columns[name].values for name in model.costs.columns})
-    n_classes = len(model.costs.classes)
-    scores = response.preference[:, :n_classes] if response.belief is None else response.belief
-    return np.where(response.decisions < n_classes, response.decisions, scores.argmax(axis=1))
+    scores = response.preference[:, model.costs.right_actions] if response.belief is None else response.belief
+    is_right = model.costs.is_right[response.decisions]
+    return (scores + 2 * is_right).argmax(axis=1)  # the scores lie between 0 and 1
 
 
 def _synthetic_columns(model: TableModel) -> dict[str, Column]:

@@ -43,7 +43,7 @@ def test_it_is_an_immutable_value():
         ([[0, 1], [1, 0]], {"classes": [1, "1"]}, "repeated"),
         ([[0, 1], [1, 0]], {"classes": "ab"}, "list of names"),
         ([[0, 1], [1, 0]], {"classes": ["a"]}, "names 1"),
-        ([[0, 1], [1, 0]], {"classes": ["a", "b"], "actions": ["a", "c"]}, "lacks 'b'"),
+        ([[0, 1], [1, 0]], {"classes": ["a", "b"], "actions": ["a", "b", "c"]}, "names 3"),
     ],
 )
 def test_bad_input_names_its_cause(values, options, cause):

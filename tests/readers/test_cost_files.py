@@ -157,7 +157,7 @@ def test_costs_kept_as_text_in_a_sheet_share_a_decimal_mark(tmp_path):
 def test_written_costs_read_back_with_their_names_as_text(tmp_path, suffix):
     data = dataset_from_text('amount,label\n1,=SUM(A1)\n2,-1\n3,"a,\t""b"""\n4,007\n')
     costs = CostSheet.zero_one(data.classes).with_action("@home", 1e-9).with_cell(0, 1, Cell(-0.1, "amount"))
-    costs = CostSheet(costs.classes, costs.cells, costs.extra_actions, "EUR")
+    costs = CostSheet(costs.classes, costs.cells, costs.actions, "EUR")
     path = tmp_path / f"costs{suffix}"
     write_costs(costs, path)
     assert read_costs(path, data) == (costs, [])

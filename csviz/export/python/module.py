@@ -4,6 +4,7 @@ from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csviz import __version__
 from csviz.common.files import PathLike, write_text
@@ -61,14 +62,13 @@ def _exported_model(model: TableModel, bare_estimator: Any) -> ExportedModel:
     estimator = model.estimator
     costs = model.settled
     is_bare = bare_estimator is not None
-    actions = [action.item() if isinstance(action, np.generic) else action for action in estimator.actions_.tolist()]
     return ExportedModel(
         reader=RowReader(model.encoder.inputs, model.notation) if is_bare else model.reader,
         encoder=model.encoder,
         has_names=not is_bare or hasattr(bare_estimator, "feature_names_in_"),
         allows_missing=not is_bare,
-        classes=actions[: len(costs.classes)],
-        actions=actions,
+        classes=_plain_labels(estimator.classes_),
+        actions=_plain_labels(estimator.actions_),
         label_type="str" if estimator.actions_.dtype.kind == "U" else estimator.actions_.dtype.name,
         costs=estimator.cost_values_ if is_bare else in_estimator_order(costs.factors, costs),
         cost_formulas=[] if is_bare else _cost_formulas(model),
@@ -79,11 +79,15 @@ def _exported_model(model: TableModel, bare_estimator: Any) -> ExportedModel:
     )
 
 
+def _plain_labels(labels: NDArray[Any]) -> list[Any]:
+    """Return labels as Python's own values."""
+    return [label.item() if isinstance(label, np.generic) else label for label in labels.tolist()]
+
+
 def _cost_formulas(model: TableModel) -> list[tuple[int, int, Any]]:
     """Return (action, class, postfix steps) for each cost that differs by row, with the estimator's indices."""
-    estimator_index = model.action_order.tolist()
     formulas = []
     for (action, actual), cell in model.settled.by_row:
         steps = cell.formula.steps if cell.formula else [(cell.column,)]
-        formulas.append((estimator_index[action], estimator_index[actual], steps))
+        formulas.append((int(model.action_order[action]), int(model.class_order[actual]), steps))
     return formulas

@@ -54,8 +54,8 @@ def data_points(scene: Scene, projection: Projection, region: Region) -> tuple[l
     max_points = min(MAX_POINTS, max(_MIN_POINT_BUDGET, round(area / _PIXELS_PER_POINT)))
     classes = range(len(palette.costs.classes))
     markers = _MarkerStyle(
-        colours=tuple(palette.colour(label) for label in classes),
-        shapes=tuple(palette.shape(label) for label in classes),
+        colours=tuple(palette.class_colour(label) for label in classes),
+        shapes=tuple(palette.class_shape(label) for label in classes),
         edge=palette.ink if scene.style.greyscale else palette.paper,
         scale=scene.style.scale,
     )

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike, atomic_write, write_text
 from csviz.common.max_sizes import MAX_ACTIONS, MAX_CLASSES, MAX_FORMULA_LENGTH
 from csviz.common.text import counted, listed
+from csviz.costs.actions import order_actions
 from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet
 from csviz.costs.signs import look_like_gains
@@ -47,6 +49,7 @@ _MAX_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
 _MAX_CELLS = 4 * _MAX_ROWS
 _MAX_RECOGNISED_BYTES = 1_000_000  # a larger file is taken for data without a look
 _CALL = re.compile(r"\b(min|max) *\(", re.IGNORECASE)
+_ACTION_WORD = re.compile(r"action|decision", re.IGNORECASE)
 _DECIMAL_REMEDY = "write the costs as 1250 or 1.25"
 
 
@@ -94,7 +97,7 @@ def _read_cost_table(file: InputFile, dataset: Dataset, rows: Side | None) -> tu
     column_names = _respell(grid.column_names, dataset.classes, file.name)
     column_names = _respell(column_names, row_names, file.name)
     cells = _parse_cells(grid, row_names, column_names, dataset, decimal=decimal, notes=notes)
-    side = rows or grid.rows_side
+    side = rows or grid.rows_side or _side_by_names(row_names, column_names, dataset.classes)
     if side is None:
         _require_symmetry(cells, file.name, are_gains=bool(find_gain_word(grid.heading)))
         side = "predicted"
@@ -105,45 +108,79 @@ def _read_cost_table(file: InputFile, dataset: Dataset, rows: Side | None) -> tu
         actions = column_names
         classes = row_names
         cells = {(action, actual): cell for (actual, action), cell in cells.items()}
-    _check_names(actions, classes, dataset, side, file.name)
+    _check_classes(classes, actions, dataset, side, file.name)
+    if not _ACTION_WORD.search(grid.heading):
+        _refuse_forgotten_predictions(actions, classes, side, file.name)
 
     classes_without_rows = [label for label in classes if label not in dataset.classes]
     if classes_without_rows:
         notes.add(f"The costs have the class {listed(classes_without_rows)}, but the data has no rows of it.")
     ordered_classes = (*dataset.classes, *classes_without_rows)
-    extra_actions = tuple(action for action in actions if action not in classes)
+    ordered_actions = tuple(actions[action] for action in order_actions(actions, ordered_classes))
     table = []
-    for action in ordered_classes + extra_actions:
+    for action in ordered_actions:
         table.append(tuple(cells[action, actual] for actual in ordered_classes))
-    sheet = CostSheet(ordered_classes, tuple(table), extra_actions, grid.unit)
+    sheet = CostSheet(ordered_classes, tuple(table), ordered_actions, grid.unit)
     sheet = _negate_if_gains(sheet, grid, dataset, notes)
     return sheet, list(notes)
 
 
-def _check_names(actions: list[str], classes: list[str], dataset: Dataset, side: Side, file_name: str) -> None:
-    """Raise `InputError` unless every label of the data is a class, and every class is an action too."""
+def _side_by_names(row_names: list[str], column_names: list[str], labels: Sequence[str]) -> Side | None:
+    """Return what the rows are if one side names none of the data's labels, so that it can only hold actions."""
+    if set(labels).isdisjoint(row_names):
+        return "predicted"
+    if set(labels).isdisjoint(column_names):
+        return "actual"
+    return None
+
+
+def _check_classes(classes: list[str], actions: list[str], dataset: Dataset, side: Side, file_name: str) -> None:
+    """Raise `InputError` unless every label of the data is a class, and there is a choice of actions."""
     if absent := [label for label in dataset.classes if label not in classes]:
+        remedy = "Add a row and a column for each label, spelt as in the data."
+        if set(dataset.classes) <= set(actions):
+            remedy = f"If those are its actions, the rows are {OTHER_SIDE[side]} and not {side}."
         raise InputError(
             f"{file_name} has no costs for the label {listed(absent)}. Its actual classes are {listed(classes)}. "
-            "Add a row and a column for each label, spelt as in the data."
-        )
-    if absent := [label for label in classes if label not in actions]:
-        raise InputError(
-            f"{file_name} has no costs for predicting {listed(absent)}. Add them; or, if that is an extra action and "
-            f"not a class, the rows are {OTHER_SIDE[side]} and not {side}."
+            + remedy
         )
     if len(classes) > MAX_CLASSES:
         raise InputError(f"{file_name} has {len(classes)} classes, and the limit is {MAX_CLASSES}.")
+    if len(actions) == 1 and actions != classes:
+        raise InputError(f"{file_name} has costs for {listed(actions)} alone. Add another action to choose from.")
+
+
+def _refuse_forgotten_predictions(actions: list[str], classes: list[str], side: Side, file_name: str) -> None:
+    """Raise `InputError` if the actions are some of the classes, and the rest seem to be left out or misspelt."""
+    absent = [label for label in classes if label not in actions]
+    own_names = [action for action in actions if action not in classes]
+    if not absent or own_names == actions:
+        return
+    is_misspelt = any(get_close_matches(label, own_names, cutoff=0.65) for label in absent)
+    if is_misspelt or len(actions) < len(classes):
+        raise InputError(
+            f"{file_name} has no costs for predicting {listed(absent)}. Add them; or, if that is an extra action and "
+            f"not a class, the rows are {OTHER_SIDE[side]} and not {side}. If {listed(actions)} are all that can be "
+            "decided, write action in place of predicted in its corner cell."
+        )
 
 
 def _negate_if_gains(sheet: CostSheet, grid: Grid, dataset: Dataset, notes: Notes) -> CostSheet:
     """Return the sheet as one of gains if the table says that it holds gains.
 
-    A title or a unit may speak of gains in passing, so it counts only where the numbers agree.
+    A title or a unit may speak of gains in passing, so it counts only where the numbers agree. They cannot tell where
+    the actions have their own names, and then the corner cell must say.
     """
     word = find_gain_word(grid.heading)
-    if not word and look_like_gains(sheet.typical(lambda name: dataset.column(name).values)):
-        word = find_gain_word(f"{grid.heading} {grid.title} {grid.unit}")
+    passing_word = find_gain_word(f"{grid.heading} {grid.title} {grid.unit}")
+    if not word and passing_word:
+        if not sheet.predicts_classes:
+            raise InputError(
+                f"{notes.name} says {passing_word!r}, but not in its corner cell, so it may hold gains or costs. "
+                "Write (profit) or (cost) in that cell."
+            )
+        if look_like_gains(sheet.typical(lambda name: dataset.column(name).values)):
+            word = passing_word
     if not word:
         return sheet
     notes.add(f"{notes.name} says {word!r}, so it was read as gains, where more is better.")
@@ -387,7 +424,7 @@ def write_costs(sheet: CostSheet, path: PathLike) -> None:
 
 def _table_with_names(sheet: CostSheet) -> list[list[str | Cell]]:
     """Return a header of the classes, and then each action's name and costs, or its gains if the sheet holds gains."""
-    corner = "predicted \\ actual"
+    corner = "predicted \\ actual" if sheet.predicts_classes else "action \\ actual"
     if sheet.gains:
         corner += " (profit)"
     if sheet.unit:

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from csviz.runtime.arrays import Floats, softmax
-from csviz.runtime.decisions import HighestScoreRule, LeastRiskRule, Response, expected_costs
+from csviz.runtime.decisions import ClassChoosingRule, HighestScoreRule, LeastRiskRule, Response, expected_costs
 from csviz.runtime.features import LinearMap
 
 
@@ -27,16 +25,17 @@ class LogisticRule(LinearMap, LeastRiskRule):
         return softmax(self.scores(X))
 
 
-class LikeliestClassRule(LogisticRule):
+@dataclass(frozen=True)
+class LikeliestClassRule(LogisticRule, ClassChoosingRule):
     """Chooses the likeliest class under a logistic regression, whatever the costs."""
 
     def decide(self, posteriors: Floats, costs: Floats, cost_scale: float) -> Response:
         """Choose the likeliest class. The costs only price the actions."""
-        n_extra_actions = costs.shape[-2] - posteriors.shape[1]
+        decisions, preference = self.choose(posteriors, posteriors.argmax(axis=1), costs.shape[-2])
         risk = expected_costs(costs, posteriors)
         return Response(
-            decisions=posteriors.argmax(axis=1),
-            preference=np.pad(posteriors, [(0, 0), (0, n_extra_actions)]),
+            decisions=decisions,
+            preference=preference,
             belief=posteriors,
             risk=risk,
             probabilities=posteriors,
