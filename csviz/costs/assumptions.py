@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import product
 from typing import Any, NamedTuple
@@ -40,7 +40,7 @@ class Assumption:
     value: float
     ends: tuple[float, float] | None = None
     is_percentage: bool = False
-    meaning: str = ""
+    meaning: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         if not is_assumption_name(self.name):
@@ -94,6 +94,21 @@ class Assumption:
         """Return the assumption with a range, or with one value if the two ends are equal."""
         ends = (low + 0.0, high + 0.0) if low < high else None
         return replace(self, value=(low + high) / 2 + 0.0, ends=ends)
+
+    def revised(self, new: Assumption) -> Assumption:
+        """Return the assumption with the value or range of `new`. It keeps its meaning, and stays a percentage.
+
+        Raise `InputError` if a share gets a number such as 6, which was surely meant as 6%.
+        """
+        is_share = self.is_percentage and abs(self.value) <= 1
+        if is_share and not new.is_percentage and max(map(abs, new.ends or (new.value,))) > 1:
+            as_percentage = new._join_ends(lambda number: f"{exact_number(number)}%", "..")
+            raise InputError(
+                f"The assumption {self.name!r} is a share, so {new.exact} would be far above 100%. "
+                f"If you mean {as_percentage}, add the % sign."
+            )
+        is_percentage = self.is_percentage or new.is_percentage
+        return replace(new, is_percentage=is_percentage, meaning=new.meaning or self.meaning)
 
     def to_json(self) -> dict[str, Any]:
         """Return the name and the value. A range adds its ends, and its value is their midpoint."""

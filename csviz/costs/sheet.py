@@ -372,8 +372,7 @@ class CostSheet:
         """Replace the assumptions of the same names, which keep their meanings. Raise `InputError` for any other."""
         by_name = {assumption.name: assumption for assumption in self.assumptions}
         for assumption in changed:
-            meaning = self.assumption(assumption.name).meaning
-            by_name[assumption.name] = replace(assumption, meaning=assumption.meaning or meaning)
+            by_name[assumption.name] = self.assumption(assumption.name).revised(assumption)
         return replace(self, assumptions=tuple(by_name.values()))
 
     def with_row_filled(self, action: int, actual: int) -> CostSheet:

@@ -12,10 +12,12 @@ from typing import Any
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.constraints.limit import check_limits
+from csviz.costs.assumptions import Assumption
 from csviz.data.dataset import Dataset, Source
 from csviz.data.splits import Split
 from csviz.experiment.current import current_words, match_current
 from csviz.experiment.experiment import Experiment
+from csviz.readers.costs.cells import parse_assumption
 from csviz.runtime.reading.labels import match_labels
 from csviz.scripting.own_model import with_estimator
 from csviz.scripting.words import ON_AVERAGE
@@ -91,6 +93,21 @@ def use_settings(experiment: Experiment, given: Given) -> Experiment:
     """Set parameters of the chosen model."""
     parameters = {**experiment.parameters, **given["settings"]}
     return replace(experiment, settings={**experiment.settings, experiment.model: parameters})
+
+
+def given_assumptions(given: Given) -> list[Assumption]:
+    """Return the assumptions of the option `assume`. Each value is a text, a number, or the two ends of a range."""
+    assumptions = []
+    for name, value in dict(given.get("assume") or ()).items():
+        text = "..".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+        assumptions.append(parse_assumption(str(name), text))
+    return assumptions
+
+
+def use_assumptions(experiment: Experiment, given: Given) -> Experiment:
+    """Give assumptions of the costs other values. A name that no cost uses is refused."""
+    costs = experiment.costs.with_assumptions(given_assumptions(given))
+    return experiment if costs == experiment.costs else experiment.with_new_costs(costs)
 
 
 def use_shares(experiment: Experiment, given: Given) -> Experiment:

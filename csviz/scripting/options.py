@@ -18,6 +18,7 @@ from csviz.scripting.edits import (
     Given,
     given_current_actions,
     split_options,
+    use_assumptions,
     use_confidence,
     use_current,
     use_current_actions,
@@ -107,6 +108,15 @@ OPTIONS: dict[str, list[Option]] = {
         Option("costs", "FILE", "a cost file", value=lambda experiment: None),  # a command holds its costs as lines
         Option("cost_lines", "CSV", "or its lines, one by one", many=tuple, spelling="--cost-line"),
         Option("cost_rows", ("predicted", "actual"), "what its rows are, if it does not say"),
+        Option(
+            "assume",
+            "NAME=VALUE",
+            "a named quantity for the costs' formulas: 0.08, 8% or a range such as 0.4..0.7",
+            words.read_assumption,
+            many=dict,
+            apply=use_assumptions,
+            value=lambda experiment: {assumption.name: assumption.exact for assumption in experiment.costs.assumptions},
+        ),
         Option(
             "flip_costs",
             None,

@@ -14,7 +14,7 @@ from csviz.constraints.limit import Limit
 from csviz.data.dataset import Dataset, ReadOptions, Recipe, Source
 from csviz.data.generators import GENERATORS, generate
 from csviz.experiment.experiment import MODEL_FOR_POINTS, MODEL_FOR_TABLES, Experiment
-from csviz.scripting.edits import Given, refuse_unmatched_words
+from csviz.scripting.edits import Given, given_assumptions, refuse_unmatched_words
 from csviz.scripting.options import Option, all_options
 from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import Document, load_experiment
@@ -62,9 +62,10 @@ def _with_costs(experiment: Experiment, given: Given) -> tuple[Experiment, list[
     from csviz.readers.costs.files import costs_from_text, read_costs, read_costs_for_data
 
     if "costs" in given:
-        read = partial(read_costs, given["costs"], rows=given.get("cost_rows"))
+        read = partial(read_costs, given["costs"])
     else:
-        read = partial(costs_from_text, "\n".join(given["cost_lines"]), rows=given.get("cost_rows"), name="--cost-line")
+        read = partial(costs_from_text, "\n".join(given["cost_lines"]), name="--cost-line")
+    read = partial(read, rows=given.get("cost_rows"), assumed=given_assumptions(given))
     data, costs, notes = read_costs_for_data(experiment.data, read)
     if data is not experiment.data:  # the labels were read again, to match the names in the cost table
         experiment = experiment.with_data(data)

@@ -40,7 +40,7 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
         A data file, or an experiment file to start from.
     **options
         The options of `csviz train`, with underscores. Repeatable ones are lists (`ignore`, `features`, `cost_lines`)
-        or dicts (`settings`, `current_actions`…), and `generate` is a dict too. `model` may also be any scikit-learn
+        or dicts (`settings`, `assume`…), and `generate` is a dict too. `model` may also be any scikit-learn
         classifier or pipeline. `confidence=None` keeps limits on average, in place of the default 0.95.
 
     Returns
@@ -87,6 +87,7 @@ def summary(result: Result) -> dict[str, Any]:
         "classes": list(costs.classes),
         "actions": list(costs.actions),
         "costs": result.model.costs_at().tolist(),
+        "assumptions": [assumption.to_json() for assumption in costs.assumptions],
         "train": _outcome_figures(result.train),
         "test": test,
         "chosen": dict(result.chosen),

@@ -21,6 +21,14 @@ def read_setting(text: str) -> tuple[str, Any]:
     return name.strip(), _parse_scalar(value.strip())
 
 
+def read_assumption(text: str) -> tuple[str, str]:
+    """Parse `NAME=VALUE` into the name and the text of its value or range."""
+    name, _, value = text.partition("=")
+    if not (name.strip() and value.strip()):
+        raise ArgumentTypeError(f"expected NAME=VALUE, such as margin=8% or loss=0.4..0.7; got {text!r}")
+    return name.strip(), value.strip()
+
+
 def read_score(text: str) -> tuple[str, str]:
     """Parse `CLASS=COLUMN`."""
     name, _, column = text.rpartition("=")

@@ -15,7 +15,7 @@ from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.export.commands import as_command, as_python
-from csviz.readers.costs.cells import parse_cell
+from csviz.readers.costs.cells import parse_assumption, parse_cell
 from csviz.readers.loading import load_dataset
 from csviz.scripting import run_experiment
 from csviz.scripting.request import open_request
@@ -125,6 +125,13 @@ def test_ranges_and_formulas_survive(plain, round_trip):
     for place, text in {(0, 1): "-max(spend / 3 - 1, 0)", (1, 0): "1..30", (1, 2): "(0.1..0.5) * spend"}.items():
         costs = costs.with_cell(*place, parse_cell(text, ["spend"]))
     assert round_trip(replace(plain, costs=costs)).costs.cells == costs.cells
+
+
+def test_assumptions_survive(plain, round_trip):
+    assumptions = [parse_assumption("rate", "7.3%"), parse_assumption("fee", "-1..2")]
+    cell = parse_cell("rate * spend + fee", ["spend"], assumed=["rate", "fee"])
+    costs = plain.costs.with_cell(0, 1, cell, assumptions)
+    assert round_trip(replace(plain, costs=costs)).costs == costs
 
 
 def test_a_field_without_an_option_is_not_dropped_from_a_command(plain):

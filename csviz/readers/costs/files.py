@@ -13,11 +13,13 @@ from csviz.common.files import PathLike, atomic_write, write_text
 from csviz.common.max_sizes import MAX_ACTIONS, MAX_CLASSES, MAX_FORMULA_LENGTH
 from csviz.common.text import counted, listed
 from csviz.costs.actions import order_actions
+from csviz.costs.assumptions import Assumption, is_assumption_name
 from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet
 from csviz.costs.signs import look_like_gains
 from csviz.data.dataset import Dataset, Source
-from csviz.readers.costs.cells import parse_cell
+from csviz.readers.costs.assumptions import assumption_rows, parse_assumptions, refuse_column_names, split_assumptions
+from csviz.readers.costs.cells import UnknownName, parse_cell
 from csviz.readers.costs.grid import (
     BRACKETED_MATRIX,
     OTHER_SIDE,
@@ -65,22 +67,31 @@ class OrientationNeeded(InputError):
         self.if_actual = if_actual
 
 
-def read_costs(path: PathLike, dataset: Dataset, rows: Side | None = None) -> tuple[CostSheet, list[str]]:
+def read_costs(
+    path: PathLike, dataset: Dataset, rows: Side | None = None, assumed: Sequence[Assumption] = ()
+) -> tuple[CostSheet, list[str]]:
     """Return a file's costs, whose classes begin with the data's in order, and the notes on how it was read.
 
-    `rows` says what the rows are, for a file that does not.
+    `rows` says what the rows are, for a file that does not. Its formulas may use the assumptions in `assumed`, whose
+    values replace any that it lists.
     """
-    return _read_cost_table(InputFile(path), dataset, rows)
+    return _read_cost_table(InputFile(path), dataset, rows, assumed)
 
 
 def costs_from_text(
-    text: str, dataset: Dataset, rows: Side | None = None, name: str = "The pasted text"
+    text: str,
+    dataset: Dataset,
+    rows: Side | None = None,
+    name: str = "The pasted text",
+    assumed: Sequence[Assumption] = (),
 ) -> tuple[CostSheet, list[str]]:
     """Read a paste as `read_costs` reads a file. A bare block of numbers is in the order of the data's classes."""
-    return _read_cost_table(InputFile(text=text, text_name=name), dataset, rows)
+    return _read_cost_table(InputFile(text=text, text_name=name), dataset, rows, assumed)
 
 
-def _read_cost_table(file: InputFile, dataset: Dataset, rows: Side | None) -> tuple[CostSheet, list[str]]:
+def _read_cost_table(
+    file: InputFile, dataset: Dataset, rows: Side | None, assumed: Sequence[Assumption]
+) -> tuple[CostSheet, list[str]]:
     """Return the costs in a file or a paste, and the notes."""
     if rows not in (None, *OTHER_SIDE):
         raise InputError(f'The rows of the costs must be "predicted" or "actual"; got {rows!r}.')
@@ -96,10 +107,11 @@ def _read_cost_table(file: InputFile, dataset: Dataset, rows: Side | None) -> tu
     row_names = _respell(grid.row_names, dataset.classes, file.name)
     column_names = _respell(grid.column_names, dataset.classes, file.name)
     column_names = _respell(column_names, row_names, file.name)
-    cells = _parse_cells(grid, row_names, column_names, dataset, decimal=decimal, notes=notes)
+    assumptions = _all_assumptions(parse_assumptions(grid.assumption_rows, decimal, notes), assumed, dataset)
+    cells = _parse_cells(grid, row_names, column_names, dataset, decimal=decimal, notes=notes, assumptions=assumptions)
     side = rows or grid.rows_side or _side_by_names(row_names, column_names, dataset.classes)
     if side is None:
-        _require_symmetry(cells, file.name, are_gains=bool(find_gain_word(grid.heading)))
+        _require_symmetry(cells, assumptions, file.name, are_gains=bool(find_gain_word(grid.heading)))
         side = "predicted"
     if side == "predicted":
         actions = row_names
@@ -120,7 +132,9 @@ def _read_cost_table(file: InputFile, dataset: Dataset, rows: Side | None) -> tu
     table = []
     for action in ordered_actions:
         table.append(tuple(cells[action, actual] for actual in ordered_classes))
-    sheet = CostSheet(ordered_classes, tuple(table), ordered_actions, grid.unit)
+    sheet = CostSheet(ordered_classes, tuple(table), ordered_actions, grid.unit, assumptions=assumptions)
+    if unused := [row.cells[0] for row in grid.assumption_rows if row.cells[0] not in sheet.assumption_names]:
+        notes.add(f"Left out the assumption {listed(unused)}, which no cost uses.")
     sheet = _negate_if_gains(sheet, grid, dataset, notes)
     return sheet, list(notes)
 
@@ -165,6 +179,22 @@ def _refuse_forgotten_predictions(actions: list[str], classes: list[str], side: 
         )
 
 
+def _all_assumptions(
+    in_file: Sequence[Assumption], assumed: Sequence[Assumption], dataset: Dataset
+) -> tuple[Assumption, ...]:
+    """Return the file's assumptions with any values that `assumed` gives them, and then the rest of `assumed`."""
+    by_name = {assumption.name: assumption for assumption in in_file}
+    for assumption in assumed:
+        by_name[assumption.name] = by_name.get(assumption.name, assumption).revised(assumption)
+    refuse_column_names(by_name.values(), _numeric_columns(dataset))
+    return tuple(by_name.values())
+
+
+def _numeric_columns(dataset: Dataset) -> list[str]:
+    """Return the names of the columns that a formula may use."""
+    return [column.name for column in dataset.columns if column.categories is None]
+
+
 def _negate_if_gains(sheet: CostSheet, grid: Grid, dataset: Dataset, notes: Notes) -> CostSheet:
     """Return the sheet as one of gains if the table says that it holds gains.
 
@@ -201,8 +231,23 @@ def _read_grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
         lines.put_back(text)
         dialect = find_dialect(lines, separator=None)
         rows = _collect_rows((_rejoin_calls(row, dialect.separator) for row in dialect.rows(lines)), file.name)
-    grid = find_grid(rows, dataset.classes, notes)
-    return grid, find_decimal(grid.rows, dialect.separator, notes, _DECIMAL_REMEDY), notes
+    grid = _find_grid_and_assumptions(rows, dataset, notes)
+    return grid, _find_decimal(grid, dialect.separator, notes), notes
+
+
+def _find_grid_and_assumptions(rows: Sequence[Row], dataset: Dataset, notes: Notes) -> Grid:
+    """Return the table among a file's rows, with the rows of any list of assumptions."""
+    table_rows, listed_rows = split_assumptions(rows, dataset.classes)
+    if listed_rows and not table_rows:
+        raise InputError(f"{notes.name} lists assumptions, but has no table of costs that uses them.")
+    return replace(find_grid(table_rows, dataset.classes, notes), assumption_rows=listed_rows)
+
+
+def _find_decimal(grid: Grid, separator: str, notes: Notes) -> str:
+    """Return the decimal mark of the costs and of the assumptions' values."""
+    width = len(grid.column_names)
+    values = [Row(row.line, row.cells[1:2] * width) for row in grid.assumption_rows if len(row.cells) > 1]
+    return find_decimal([*grid.rows, *values], separator, notes, _DECIMAL_REMEDY)
 
 
 def _read_workbook_grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
@@ -214,7 +259,7 @@ def _read_workbook_grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, N
         filled_rows = fill_across(sheet.rows, sheet.merged, is_data=lambda _, value: is_number(value))
         rows = _collect_rows(filled_rows, file.name)
     try:
-        grid = find_grid(rows, dataset.classes, notes)
+        grid = _find_grid_and_assumptions(rows, dataset, notes)
     except InputError:
         _refuse_faults(sheet.faults, file.name)  # a faulty cell is the likelier cause
         raise
@@ -223,10 +268,11 @@ def _read_workbook_grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, N
     used_cells = set()
     for row_position, row in enumerate(grid.rows):
         used_cells |= {(grid.line(row_position, column), cell) for column, cell in enumerate(row.cells)}
+    used_cells |= {(row.line, cell) for row in grid.assumption_rows for cell in row.cells[:2]}
     names = {*grid.row_names, *grid.column_names}
     faults = [fault for fault in sheet.faults if (fault.line, fault.text) in used_cells or fault.text in names]
     _refuse_faults(faults, file.name)
-    decimal = "." if sheet.has_fractions else find_decimal(grid.rows, "\t", notes, _DECIMAL_REMEDY)
+    decimal = "." if sheet.has_fractions else _find_decimal(grid, "\t", notes)
     return replace(grid, title=grid.title.strip() or sheet.name), decimal, notes
 
 
@@ -291,7 +337,14 @@ def _respell(names: Sequence[str], known: Sequence[str], file_name: str) -> list
 
 
 def _parse_cells(
-    grid: Grid, row_names: list[str], column_names: list[str], dataset: Dataset, *, decimal: str, notes: Notes
+    grid: Grid,
+    row_names: list[str],
+    column_names: list[str],
+    dataset: Dataset,
+    *,
+    decimal: str,
+    notes: Notes,
+    assumptions: Sequence[Assumption],
 ) -> _CellsByNames:
     """Return each cost by the names of its row and its column. A right answer with no cost costs 0."""
     if set(dataset.classes).isdisjoint(row_names + column_names):
@@ -299,7 +352,8 @@ def _parse_cells(
             f"{notes.name} has no costs for the label {listed(dataset.classes)}. A cost table names the classes in "
             f"its first row and column, but this one has {listed(column_names, 5)} along the top."
         )
-    numeric_columns = [column.name for column in dataset.columns if column.categories is None]
+    numeric_columns = _numeric_columns(dataset)
+    assumed = [assumption.name for assumption in assumptions]
     cells = {}
     n_blanks = 0
     for (row, row_name), (column, column_name) in product(enumerate(row_names), enumerate(column_names)):
@@ -308,18 +362,30 @@ def _parse_cells(
             text = "0"
             n_blanks += 1
         try:
-            cells[row_name, column_name] = parse_cell(text, numeric_columns, decimal)
+            cells[row_name, column_name] = parse_cell(text, numeric_columns, decimal, assumed)
         except InputError as error:
             place = notes.locate(grid.line(row, column))
             if not grid.pair_lines:
                 place += f", column {column_name!r}"
-            raise InputError(f"{place}: {error}") from None
+            raise InputError(f"{place}: {error}{_advice_on_assuming(error)}") from None
     if n_blanks:
         notes.add(f"{counted(n_blanks, 'right answer')} had no cost, which was read as 0.")
     return cells
 
 
-def _require_symmetry(cells: _CellsByNames, file_name: str, are_gains: bool) -> None:
+def _advice_on_assuming(error: InputError) -> str:
+    """Return a sentence to follow the error, if its cause may be an assumption that has no value."""
+    if not (isinstance(error, UnknownName) and is_assumption_name(error.name)):
+        return ""
+    return (
+        f" If it is an assumption, give --assume {error.name}=VALUE, or list it in the file under the heading "
+        "'assumption, value'."
+    )
+
+
+def _require_symmetry(
+    cells: _CellsByNames, assumptions: tuple[Assumption, ...], file_name: str, are_gains: bool
+) -> None:
     """Raise `OrientationNeeded` unless a table reads the same either way round.
 
     A name on one side alone settles nothing: it may be an extra action, a class that the data lacks, or a note.
@@ -330,7 +396,7 @@ def _require_symmetry(cells: _CellsByNames, file_name: str, are_gains: bool) -> 
     # The example is the largest cost, if possible between two names that are on both sides.
     names = max(asymmetric, key=lambda pair: (pair[::-1] in cells, abs(cells[pair].factor)))
     cell = cells[names]
-    example = CostSheet(names, ((cell, cell), (cell, cell)))
+    example = CostSheet(names, ((cell, cell), (cell, cell)), assumptions=assumptions)
     if are_gains:
         example = example.flipped()
     raise OrientationNeeded(file_name, example.sentence(0, 1), example.sentence(1, 0))
@@ -423,7 +489,7 @@ def write_costs(sheet: CostSheet, path: PathLike) -> None:
 
 
 def _table_with_names(sheet: CostSheet) -> list[list[str | Cell]]:
-    """Return a header of the classes, and then each action's name and costs, or its gains if the sheet holds gains."""
+    """Return a header of the classes, and then each action's name and costs or gains, and then any assumptions."""
     corner = "predicted \\ actual" if sheet.predicts_classes else "action \\ actual"
     if sheet.gains:
         corner += " (profit)"
@@ -432,6 +498,10 @@ def _table_with_names(sheet: CostSheet) -> list[list[str | Cell]]:
     table: list[list[str | Cell]] = [[corner, *sheet.classes]]
     for action, row in zip(sheet.actions, sheet.cells, strict=True):
         table.append([action, *map(sheet.wording.signed, row)])
+    if sheet.assumptions:
+        width = len(table[0])
+        for texts in [[], *assumption_rows(sheet.assumptions)]:
+            table.append([*texts, *[""] * (width - len(texts))])
     return table
 
 
@@ -447,11 +517,11 @@ def _write_workbook(sheet: CostSheet, path: PathLike) -> None:
     worksheet.column_dimensions["A"].width = 24
     for row, entries in enumerate(_table_with_names(sheet), 1):
         for column, entry in enumerate(entries, 1):
-            if isinstance(entry, Cell) and not (entry.by_row or entry.ends):
+            if isinstance(entry, Cell) and not (entry.is_multiple or entry.ends):
                 worksheet.cell(row, column, entry.factor)
                 continue
             cell = worksheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", str(entry)))
             cell.data_type = "s"  # or a name such as =SUM(A1) would be a formula
-            cell.font = Font(bold=isinstance(entry, str))
+            cell.font = Font(bold=row == 1 or column == 1)
     with atomic_write(path) as stream:
         workbook.save(stream)

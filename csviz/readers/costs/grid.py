@@ -63,6 +63,8 @@ class Grid:
         What is written above it.
     pair_lines
         In a list of pairs, the line of each pair's cost.
+    assumption_rows
+        The rows of the file's list of assumptions.
     """
 
     row_names: list[str]
@@ -73,6 +75,7 @@ class Grid:
     heading: str = ""
     title: str = ""
     pair_lines: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    assumption_rows: Sequence[Row] = ()
 
     def line(self, row: int, column: int) -> int:
         """Return the line of the file that holds this cost."""
@@ -137,6 +140,12 @@ def _trim(rows: Sequence[Row]) -> list[Row]:
         return []
     columns = slice(min(filled), max(filled) + 1)
     return [Row(row.line, row.cells[columns]) for row in cleaned if any(row.cells)]
+
+
+def is_header(cells: list[str], classes: Sequence[str]) -> bool:
+    """Return whether a row is clearly the header of a cost table."""
+    is_clear, _ = _rank_as_header(cells, classes)
+    return is_clear
 
 
 def _rank_as_header(cells: list[str], classes: Sequence[str]) -> tuple[bool, int]:
