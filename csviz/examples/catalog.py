@@ -190,8 +190,8 @@ FROM_THE_PAPERS = {
     ),
     "asif-fig4": Example(
         "Asif et al., Fig. 4: separable",
-        "The stripes are the widest gap between the classes, as a support vector machine finds it.",
-        "Paint a point inside the stripes: the margin narrows.",
+        "The pale band is the widest gap between the classes, as a support vector machine finds it.",
+        "Paint a point inside the band: the margin narrows.",
         _recipe_with_fresh_rows("separable", 48, 2),
         "zero-one",
         Viewpoint(cell=(0, 1), points="all"),
@@ -209,7 +209,7 @@ FROM_THE_PAPERS = {
     "asif-fig6": Example(
         "Asif et al., Fig. 6: uneven costs",
         "One mistake costs 3, so in the band the adversary plays a quarter and three quarters.",
-        "Drag the selected cost back to 1: the band moves, and its stripes become even.",
+        "Drag the selected cost back to 1: the band moves, and its value becomes a half.",
         _PAIR,
         "asif-fig6",
         Viewpoint(cell=(1, 0), points="all"),

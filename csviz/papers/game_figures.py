@@ -11,7 +11,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.data.generators import GENERATORS
 from csviz.estimators.classifiers import AdversarialClassifier
 from csviz.figures.figure import Axis, Figure, Key, Points, Region
-from csviz.figures.maps.scales import diverging_scale
+from csviz.figures.maps.scales import class_scale
 from csviz.figures.maps.shading import as_image, colours_on_scale
 from csviz.figures.palette import Palette
 from csviz.figures.scene import Style
@@ -104,7 +104,7 @@ def _run_example(generator: str, costs: Floats, description: str, seed: int) -> 
 
 def _strategy_map(title: str, probabilities: Floats, region: Region, X: Floats, y: Ints) -> Figure:
     """Draw a player's `probabilities` (n_pixels,) of playing the second class, under the training rows."""
-    scale = diverging_scale("Probability of playing class 2", _PALETTE, shown=1, other=0)
+    scale = class_scale("Probability of playing class 2", _PALETTE, actual=1)
     pixels = colours_on_scale(probabilities, scale).reshape(_PIXELS, _PIXELS)
     points = [
         Points(X[y == j, 0], X[y == j, 1], _PALETTE.colour(j), _PALETTE.shape(j), edge=_PALETTE.ink) for j in range(2)

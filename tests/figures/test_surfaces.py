@@ -82,10 +82,9 @@ def test_each_pixel_has_the_hue_of_its_decision_and_pales_with_its_lead(recipe):
     assert np.abs(sureness - (ranked[:, -1] - ranked[:, -2])).mean() < 0.02
 
 
-@pytest.mark.parametrize("model", ["adversarial", "gmm"])
 @pytest.mark.parametrize("density", [1, 2])
-def test_stripes_are_as_wide_as_the_shares(model, density):
-    result = trained(model)
+def test_the_adversarys_stripes_are_as_wide_as_its_shares(density):
+    result = trained()
     points = result.data.X
     beliefs = result.model.respond(points).belief
     for row in np.argsort(beliefs.max(axis=1))[[0, 20, 45, -1]]:
@@ -93,7 +92,8 @@ def test_stripes_are_as_wide_as_the_shares(model, density):
         viewpoint = Viewpoint(region=(x - 1e-7, x + 1e-7, y - 1e-7, y + 1e-7))
         scene = Scene(result, viewpoint, pixels=(140, 56), density=density)
         rgb = pixels(draw("adversary", scene))[0][..., :3]
-        colours = np.array([rgb_channels(stripe_colour(scene.palette, actual)) for actual in range(3)])
+        palette = scene.palette
+        colours = np.array([rgb_channels(stripe_colour(palette, palette.colour(actual))) for actual in range(3)])
         shares = np.linalg.solve(colours.T, rgb.mean(axis=(0, 1)))
         assert shares == pytest.approx(result.model.respond(np.array([[x, y]])).belief[0], abs=0.04)
         blended = np.abs(rgb[:, :, None] - colours).max(axis=-1).min(axis=-1) > 1

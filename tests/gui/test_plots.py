@@ -23,7 +23,7 @@ def test_the_legend_switches_each_layer_and_the_experiment_keeps_them(app, answe
     app.session.change_view(layers=())
     app.settle(background=True)
     menu, plain = app.surfaces.maps.layers.menu(), keys(app)
-    assert plain == {*app.session.experiment.costs.actions, "boundary", "stripe width: share of each class"}
+    assert plain == {*app.session.experiment.costs.actions, "boundary", "probability of the likeliest class"}
     colours = np.unique(pixels(app.maps[0].figure)[0].reshape(-1, 4), axis=0)
     assert len(colours) <= len(app.session.experiment.costs.actions)  # nothing pales
     menu.aboutToShow.emit()

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from csviz.common.arrays import Floats, Ints
+from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.cache import CachedArray, cached
 from csviz.common.progress import checkpoint
 from csviz.experiment.table_model import TableModel
@@ -154,6 +154,17 @@ def lattice_over(region: Region, pixels: tuple[int, int], n_nodes: float) -> Lat
     width, height = (max(_MIN_SIDE_PIXELS, round(side * scale)) for side in pixels)
     step = max(2, round(math.sqrt(width * height / n_nodes)))
     return _cached_lattice(region, width, height, step)
+
+
+def depth_inside(mask: Bools, max_depth: int) -> Ints:
+    """Return how many erosions, up to `max_depth`, each node of a mask of shape (n_rows, n_columns) survives."""
+    depth = np.zeros(mask.shape, dtype=np.intp)
+    for _ in range(max_depth):
+        eroded = np.zeros_like(mask)
+        eroded[1:-1, 1:-1] = mask[1:-1, 1:-1] & mask[:-2, 1:-1] & mask[2:, 1:-1] & mask[1:-1, :-2] & mask[1:-1, 2:]
+        mask = eroded
+        depth += mask
+    return depth
 
 
 def node_budget(model: TableModel) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
 
 from csviz.common.arrays import Floats, Ints
+from csviz.common.cache import cached
 
 _THIN_STRIP = -1  # stands for an action that lies between two nodes and is the decision at neither
 
@@ -58,30 +59,44 @@ def boundary_lines(decisions: Ints, crossings: Floats) -> tuple[Floats, Floats]:
     return x[order], y[order]
 
 
+def contour_vertices(heights: Floats, level: float) -> Floats:
+    """Return the contour of a grid of heights at a level that it crosses.
+
+    The result has shape (n_vertices, 2) and holds fractional (column, row) indices, with NaN between the lines.
+    """
+    y, x = _grid_indices(heights.shape)
+    # `contour_generator` would spend most of its time on a masked array.
+    generator = SerialContourGenerator(
+        x,
+        y,
+        heights,
+        None,  # type: ignore[arg-type]
+        corner_mask=False,
+        line_type=LineType.ChunkCombinedNan,
+        fill_type=FillType.OuterOffset,
+        quad_as_tri=False,
+        z_interp=ZInterp.Linear,
+    )
+    return np.asarray(generator.lines(level)[0][0])
+
+
+@cached(maxsize=3, hashable=True)
+def _grid_indices(shape: tuple[int, ...]) -> Floats:
+    """Return the row and the column of each node of a grid, shape (2, n_rows, n_columns)."""
+    return np.indices(shape, dtype=float)
+
+
 def _trace_outlines(decisions: Ints, rarest_first: Ints) -> dict[int, Floats]:
     """Return each action's outline, which passes through the middle of every edge that leaves the action's nodes.
 
     An outline has shape (n_vertices, 2) and holds (column, row). A vertex of NaN ends each of its lines.
     """
-    y, x = np.indices(decisions.shape, dtype=float)
     # Where two actions hold opposite corners of a cell, these heights let the rarer one pass through.
     heights = np.full(rarest_first.max() + 1, 0.01)
     outlines = {}
     for action in rarest_first.tolist():
         heights[action] = 1
-        # `contour_generator` would spend most of its time on a masked array.
-        generator = SerialContourGenerator(
-            x,
-            y,
-            heights[decisions],
-            None,  # type: ignore[arg-type]
-            corner_mask=False,
-            line_type=LineType.ChunkCombinedNan,
-            fill_type=FillType.OuterOffset,
-            quad_as_tri=False,
-            z_interp=ZInterp.Linear,
-        )
-        vertices = np.asarray(generator.lines(0.5)[0][0])
+        vertices = contour_vertices(heights[decisions], 0.5)
         outlines[action] = np.concatenate([vertices, [[np.nan, np.nan]]])
         heights[action] = -0.01
     return outlines

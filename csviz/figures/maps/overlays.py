@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Ints, spread_sample
+from csviz.common.arrays import spread_sample
 from csviz.common.cache import cached
 from csviz.common.quality import Quality
 from csviz.common.text import format_number, shortened
@@ -13,8 +13,11 @@ from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
 from csviz.figures.figure import Dash, Key, Layer, Line, Points, Region, Text
+from csviz.figures.maps.lattice import depth_inside
 from csviz.figures.maps.plane import Plane
 from csviz.figures.maps.points import MAX_POINTS
+from csviz.figures.maps.section_line import section_line
+from csviz.figures.maps.shading import tint
 from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
@@ -61,13 +64,19 @@ def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer],
 
 
 def _boundaries_to_draw(scene: Scene, plane: Plane) -> list[_Boundary]:
-    """List the result's own boundary, then those of the layers that are on, and then those of the pinned results."""
+    """List the boundaries from the top down: the result's own, the kept results', and those of the layers."""
     palette = scene.palette
     layers = scene.viewpoint.layers
     suffix = ", no limits" if scene.result.experiment.limits else ""
     wanted = [_Boundary(scene.result, plane, "boundary", palette.ink, width=1.7, dash="solid")]
-    if "before" in layers and scene.before is not None:
-        wanted.append(_Boundary(scene.before, plane, "before", palette.accent, width=2.4, halo=palette.paper))
+    experiments = [result.experiment for result in (scene.result, *scene.pins)]
+    for index, pin in enumerate(scene.pins):
+        label = f"kept: {distinguishing_name(pin.experiment, experiments)}"
+        wanted.append(_Boundary(pin, plane, label, palette.pin(index), halo=palette.paper))
+    # A result that was kept and then edited is also the one from before. It is drawn once, as kept.
+    before = scene.before
+    if "before" in layers and before is not None and all(before.experiment is not kept for kept in experiments[1:]):
+        wanted.append(_Boundary(before, plane, "before", palette.accent, width=2.4, halo=palette.paper))
     if "bayes" in layers and scene.bayes is not None:
         wanted.append(_Boundary(scene.bayes, plane, f"best possible (Bayes){suffix}", palette.ink, dash="dotted"))
     if "blind" in layers and scene.blind is not None:
@@ -75,10 +84,6 @@ def _boundaries_to_draw(scene: Scene, plane: Plane) -> list[_Boundary]:
     if "amounts" in layers:
         for (label, decile_plane), dash in zip(_planes_at_deciles(plane), _DECILE_DASHES, strict=False):
             wanted.append(_Boundary(scene.result, decile_plane, label, palette.pin(-1), dash=dash))
-    experiments = [result.experiment for result in (scene.result, *scene.pins)]
-    for index, pin in enumerate(scene.pins):
-        label = f"kept: {distinguishing_name(pin.experiment, experiments)}"
-        wanted.append(_Boundary(pin, plane, label, palette.pin(index), width=1.4))
     return wanted
 
 
@@ -107,15 +112,16 @@ def _boundary_line(
 
 
 def class_keys(palette: Palette) -> list[Key]:
-    """Return legend entries with a marker for each class, and a patch for each extra action."""
-    n_classes = len(palette.costs.classes)
-    keys = [
-        Key(shortened(name, 20), palette.colour(action), palette.shape(action) if action < n_classes else None)
-        for action, name in enumerate(palette.costs.actions)
-    ]
-    if n_classes > _MAX_CLASS_KEYS:
+    """Return legend entries with a marker for each class, and a patch for each action that is not a class."""
+    classes = palette.costs.classes
+    keys = [Key(name, palette.colour(actual), palette.shape(actual)) for actual, name in enumerate(classes)]
+    if len(classes) > _MAX_CLASS_KEYS:
         n_listed = _MAX_CLASS_KEYS - 1
-        keys[n_listed:n_classes] = [Key(f"and {n_classes - n_listed} more", palette.paper)]
+        keys[n_listed:] = [Key(f"and {len(classes) - n_listed} more", palette.paper)]
+    for action, name in enumerate(palette.costs.actions):
+        if name not in classes:
+            colour = tint(palette, action)
+            keys.append(Key(name, colour, bands=(colour,)))
     return keys
 
 
@@ -135,7 +141,7 @@ def single_action_notice(scene: Scene, region: Region) -> list[Layer]:
         reason = "the training rows are all of one class"
     else:
         reason = "at these costs, the model is never sure enough to risk another choice"
-    message = f"Every row gets “{shortened(palette.costs.actions[action], 20)}”: {reason}."
+    message = f"Every row gets “{palette.costs.actions[action]}”: {reason}."
     text = textwrap.fill(message, width=max(16, round(scene.plot_size[0] / 9)))
     left, right, bottom, top = region
     x = (left + right) / 2
@@ -156,26 +162,29 @@ def region_names(scene: Scene, plane: Plane, surface: Surface) -> list[Layer]:
 
     # A good spot is far from any boundary, and better still if it is also far from any point.
     max_depth = max(2, min(lattice.shape) // 10)
-    clearance = _depth_inside(is_interior, max_depth) + 2 * _depth_inside(is_interior & is_empty, max_depth)
+    clearance = depth_inside(is_interior, max_depth) + 2 * depth_inside(is_interior & is_empty, max_depth)
     layers: list[Layer] = []
     for action in np.unique(grid[clearance > max_depth / 3]).tolist():
         best_node = np.argmax(clearance * (grid == action))
         x, y = lattice.coordinates(np.array([best_node]))[0].tolist()
         # Near the left or the right edge the text is anchored at that side, so that a long name grows inwards.
         x_anchor = 0.5 + round((x - lattice.x.mean()) / np.ptp(lattice.x) * 1.5) / 2
-        name = shortened(palette.costs.actions[action], 14)
+        name = textwrap.fill(palette.costs.actions[action], width=14, break_long_words=False)
         layers.append(Text(x, y, name, palette.ink, anchor=(x_anchor, 0.5), bold=True, scale=1.1))
     return layers
 
 
-def _depth_inside(mask: Bools, max_depth: int) -> Ints:
-    """Return how many erosions, up to `max_depth`, each element of a two-dimensional mask survives."""
-    depth = np.zeros(mask.shape, dtype=np.intp)
-    for _ in range(max_depth):
-        padded = np.pad(mask, 1)
-        mask = mask & padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
-        depth += mask
-    return depth
+def section_marker(scene: Scene) -> tuple[list[Layer], list[Key]]:
+    """Return the line of the cross-section for a file, and its legend entry. The window draws one that drags."""
+    if not (scene.on_paper and scene.viewpoint.shows_section):
+        return [], []
+    palette = scene.palette
+    x, y = np.reshape(section_line(scene), (2, 2)).T
+    layers: list[Layer] = [
+        Line(x, y, palette.accent, width=1.8 * scene.style.scale, halo=palette.paper),
+        Points(x, y, palette.accent, size=8 * scene.style.scale, edge=palette.paper),
+    ]
+    return layers, [Key("cross-section", palette.accent, dash="solid")]
 
 
 def probe_marker(scene: Scene) -> list[Layer]:

@@ -14,26 +14,39 @@ _PROBABILITY_TICKS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _MAX_INTERVALS = 5
 
 
-def full_colour(palette: Palette, index: int) -> str:
-    """Return the colour for a probability of 1 of the class or action with this index in the palette."""
-    return mix_colours(palette.paper, palette.colour(index), _FULL_STRENGTH)
+def full_colour(palette: Palette, colour: str) -> str:
+    """Return the colour for a probability of 1 of the class or action whose own colour this is."""
+    return mix_colours(palette.paper, colour, _FULL_STRENGTH)
 
 
-def diverging_scale(label: str, palette: Palette, shown: int, other: int) -> ColourBar:
-    """Return the scale for one of two classes or actions: the other's colour at 0, none at 0.5, and its own at 1.
+def class_scale(label: str, palette: Palette, actual: int) -> ColourBar:
+    """Return the scale for the probability of a class."""
+    has_one_rival = len(palette.costs.classes) == 2
+    rival = palette.colour(1 - actual) if has_one_rival else None
+    return _probability_scale(label, palette, palette.colour(actual), rival)
 
-    Grey has no hues to diverge in, so in greyscale this is the sequential scale.
+
+def action_scale(label: str, palette: Palette, action: int) -> ColourBar:
+    """Return the scale for the probability of an action."""
+    has_one_rival = len(palette.costs.actions) == 2
+    rival = palette.colour(1 - action) if has_one_rival else None
+    return _probability_scale(label, palette, palette.colour(action), rival)
+
+
+def _probability_scale(label: str, palette: Palette, colour: str, rival: str | None) -> ColourBar:
+    """Return a scale that ends in `colour` at 1.
+
+    With the colour of a sole `rival` it diverges: that colour is at 0, and there is none at 0.5. Otherwise, and always
+    in greyscale, there is none at 0.
     """
+    colours: tuple[str, ...]
     if palette.style.greyscale:
-        return sequential_scale(label, palette, shown)
-    colours = (full_colour(palette, other), palette.paper, full_colour(palette, shown))
+        colours = (palette.paper, _full_grey(palette))
+    elif rival is None:
+        colours = (palette.paper, full_colour(palette, colour))
+    else:
+        colours = (full_colour(palette, rival), palette.paper, full_colour(palette, colour))
     return ColourBar(label, colours, (0.0, 1.0), _labelled(_PROBABILITY_TICKS))
-
-
-def sequential_scale(label: str, palette: Palette, shown: int) -> ColourBar:
-    """Return the scale for one of many classes or actions: no colour at 0, and its own at 1."""
-    strongest = _full_grey(palette) if palette.style.greyscale else full_colour(palette, shown)
-    return ColourBar(label, (palette.paper, strongest), (0.0, 1.0), _labelled(_PROBABILITY_TICKS))
 
 
 def majority_scale(label: str, palette: Palette) -> ColourBar:
@@ -45,8 +58,9 @@ def majority_scale(label: str, palette: Palette) -> ColourBar:
 def cost_scale(label: str, palette: Palette, low: float, high: float) -> ColourBar:
     """Return a scale that covers 0 and the costs from `low` to `high`, with ticks at round numbers."""
     low = min(low, 0.0)
-    if high <= low:
-        high = low + (abs(low) or 1.0)
+    high = max(high, 0.0)
+    if high == low:
+        high = 1.0
     step = round_up((high - low) / _MAX_INTERVALS)
     multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     ticks = _labelled(tuple(multiple * step for multiple in multiples))

@@ -38,9 +38,8 @@ def _classes_to_cross(scene: Scene) -> tuple[int, int]:
     costs = scene.result.experiment.costs
     if scene.cell is not None:
         action, actual = scene.cell
-        predicted = costs.actions[action]
-        if predicted in costs.classes and predicted != costs.classes[actual]:
-            return costs.classes.index(predicted), actual
+        if action != actual and action < len(costs.classes):
+            return action, actual
     return 0, 1
 
 

@@ -4,7 +4,6 @@ The colours of classes are never blended, because a blend looks like a third cla
 (height, width), and each of its uint32 values holds the four bytes of one RGBA pixel.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -16,6 +15,7 @@ from csviz.common.cache import cached
 from csviz.common.progress import checkpoint
 from csviz.figures.figure import ColourBar, Image, Region
 from csviz.figures.maps.lattice import Labels, Lattice
+from csviz.figures.maps.scales import full_colour
 from csviz.figures.maps.surface import Surface
 from csviz.figures.palette import Palette, mix_colours, rgb_channels
 
@@ -25,6 +25,7 @@ T = TypeVar("T", bound=np.generic)
 _N_LEVELS = 129  # the number of colours in a ramp, which is odd so that a diverging one has a middle
 _MIN_TINT = 0.1
 _MAX_TINT = 0.44
+_SHADING = 0.36  # how much ink is mixed into a shaded region
 _MIN_STRIPE_SHARE = 0.002  # a class whose share never exceeds this gets no stripe
 # The next two are in screen pixels along an axis.
 _STRIPE_PERIOD = 14
@@ -45,24 +46,31 @@ def tint(palette: Palette, action: int, confidence: float = 1.0) -> str:
     return mix_colours(palette.paper, palette.colour(action), _MIN_TINT + (_MAX_TINT - _MIN_TINT) * confidence)
 
 
-def stripe_colour(palette: Palette, action: int) -> str:
-    """Return the colour of a class's stripes. It is stronger than a tint in the styles that need more contrast."""
+def stripe_colour(palette: Palette, colour: str) -> str:
+    """Return the colour of a class's stripes, from its own. It is stronger in the styles that need more contrast."""
     if palette.style.greyscale:
         strength = 0.55
     elif palette.style.dark:
         strength = 0.62
     else:
         strength = _MAX_TINT
-    return mix_colours(palette.paper, palette.colour(action), strength)
+    return mix_colours(palette.paper, colour, strength)
 
 
-def paint_decisions(surface: Surface, palette: Palette, scale: float, show_confidence: bool) -> Pixels:
+def shaded_colour(palette: Palette, colour: str) -> str:
+    """Return a region's colour as it is under shading."""
+    return mix_colours(colour, palette.ink, _SHADING)
+
+
+def paint_decisions(
+    surface: Surface, palette: Palette, scale: float, show_confidence: bool, shaded: Bools | None = None
+) -> Pixels:
     """Colour each pixel by its action.
 
     With `show_confidence`, the colour is paler where the action's lead over the next is small. `scale` is the number
-    of image pixels per screen pixel.
+    of image pixels per screen pixel. The mask `shaded`, of shape (height, width), marks pixels to darken.
     """
-    pixel_actions = surface.pixel_actions()
+    pixel_actions = surface.pixel_actions
     n_actions = len(palette.costs.actions)
     max_level = _N_LEVELS - 1
     levels: NDArray[np.uint8] | int = max_level
@@ -70,12 +78,15 @@ def paint_decisions(surface: Surface, palette: Palette, scale: float, show_confi
         levels = surface.lattice.interpolate(_margins(surface.response.preference), max_level)
     ramps = [_colour_ramp((tint(palette, action, 0), tint(palette, action))) for action in range(n_actions)]
     pixels = _look_up(np.concatenate(ramps), pixel_actions * _N_LEVELS + levels)
+    if shaded is not None:
+        shades = [rgb_channels(shaded_colour(palette, tint(palette, action))) for action in range(n_actions)]
+        pixels[shaded] = _pack_rgb(np.array(shades))[pixel_actions[shaded]]
 
     # Grey alone would not tell an extra action from a pale class, nor one class from another in greyscale.
     if palette.style.greyscale:
         patterns = {action: action for action in range(n_actions)}
     else:
-        extra_actions = range(len(palette.costs.classes), n_actions)
+        extra_actions = [action for action in range(n_actions) if action >= len(palette.costs.classes)]
         patterns = {action: pattern for pattern, action in enumerate(extra_actions, start=1)}
     for action, pattern in patterns.items():
         colour = mix_colours(tint(palette, action), palette.ink, 0.3)
@@ -84,15 +95,13 @@ def paint_decisions(surface: Surface, palette: Palette, scale: float, show_confi
     return pixels
 
 
-def paint_stripes(surface: Surface, palette: Palette, scale: float, patches: Patches | None) -> Pixels:
-    """Paint diagonal stripes, each as wide as its class's share of the model's belief at that point."""
+def paint_stripes(surface: Surface, palette: Palette, scale: float, patches: Patches) -> Pixels:
+    """Paint diagonal stripes, each as wide as its class's share of the adversary's strategy in that patch."""
     belief = surface.response.belief
     assert belief is not None
     period = int(np.clip(round(_STRIPE_PERIOD * scale), 6, 120))
-    classes = np.flatnonzero([column.max() > _MIN_STRIPE_SHARE for column in belief.T]).tolist() or [0]
-    colours = np.array([rgb_channels(stripe_colour(palette, actual)) for actual in classes])
-    if patches is None:
-        return _smooth_stripes(belief, classes, colours, period, surface.lattice)
+    classes = np.flatnonzero(belief[patches.nodes].max(axis=0) > _MIN_STRIPE_SHARE).tolist() or [0]
+    colours = np.array([rgb_channels(stripe_colour(palette, palette.colour(actual))) for actual in classes])
 
     # Paint one period for each patch. A pixel on the edge between two stripes is shared exactly between them.
     edges = np.cumsum(belief[patches.nodes][:, classes[:-1]], axis=1) * period
@@ -102,36 +111,36 @@ def paint_stripes(surface: Surface, palette: Palette, scale: float, patches: Pat
     return _look_up(periods, np.add(patches.labels * period, phases))
 
 
-def _smooth_stripes(belief: Floats, classes: list[int], colours: Floats, period: int, lattice: Lattice) -> Pixels:
-    """Paint stripes whose widths are interpolated between the nodes.
+def paint_majority(shares: Floats, palette: Palette, lattice: Lattice) -> Pixels:
+    """Paint each class where its share exceeds a half, more strongly as that nears 1.
 
-    `belief` has shape (n_nodes, n_classes), and `colours` has one row of RGB for each of `classes`.
+    `shares` has shape (n_nodes, n_classes). At most one class has a majority at any point, and its colour fades out
+    before another's begins, so the picture is continuous and yet no colours are blended.
     """
-    # Two samples in each pixel soften the stripes' edges, and halve the step in their widths.
-    phases = [
-        _tile_diagonally(((np.arange(period) + offset) * 255 / period).astype(np.uint8), lattice)
-        for offset in (0.25, 0.75)
-    ]
-    # The index of a sample's stripe is the number of cumulative shares that its phase has passed.
-    stripe_indices = np.zeros((2, lattice.height, lattice.width), dtype=np.uint8)
-    cumulative_share = np.zeros(len(belief))
-    for actual in classes[:-1]:
+    max_level = _N_LEVELS - 1
+    ramps = [_colour_ramp((palette.paper, palette.paper))]
+    indices = np.zeros((lattice.height, lattice.width), dtype=np.int16)
+    for actual, class_shares in enumerate(shares.T):
+        if class_shares.max() <= 0.5:
+            continue
         checkpoint()
-        cumulative_share += belief[:, actual]
-        edge = lattice.interpolate(cumulative_share, 255)
-        for stripe_index, phase in zip(stripe_indices, phases, strict=True):
-            stripe_index += (phase >= edge).view(np.uint8)
-    pair_colours = _pack_rgb((colours[:, None] + colours) / 2)
-    return _look_up(pair_colours, stripe_indices[0] * np.uint16(len(colours)) + stripe_indices[1])
+        levels = lattice.interpolate(class_shares, max_level).astype(np.int16)
+        has_majority = levels > max_level // 2
+        indices += has_majority * (levels + len(ramps) * _N_LEVELS)
+        ramps.append(_colour_ramp((palette.paper, palette.paper, full_colour(palette, palette.colour(actual)))))
+    return _look_up(np.concatenate(ramps), indices)
 
 
-def paint_values(values: Floats, colours: Sequence[str], lattice: Lattice, patches: Patches | None) -> Pixels:
-    """Paint values from 0 to 1, shape (n_nodes,), on a scale of evenly spaced colours."""
-    ramp = _colour_ramp(tuple(colours))
-    if patches is None:
-        return _look_up(ramp, lattice.interpolate(values, _N_LEVELS - 1))
-    levels = np.round(np.clip(values[patches.nodes], 0, 1) * (_N_LEVELS - 1)).astype(np.intp)
-    return _look_up(ramp[levels], patches.labels)
+def paint_surface(values: Floats, scale: ColourBar, lattice: Lattice) -> Pixels:
+    """Paint values of shape (n_nodes,) on a scale, interpolated between the nodes."""
+    low, high = scale.span
+    levels = lattice.interpolate((values - low) / (high - low), _N_LEVELS - 1)
+    return _look_up(_colour_ramp(tuple(scale.colours)), levels)
+
+
+def paint_plateaus(values: Floats, scale: ColourBar, patches: Patches) -> Pixels:
+    """Paint values of shape (n_nodes,) that are constant over each patch, on a scale."""
+    return _look_up(colours_on_scale(values[patches.nodes], scale), patches.labels)
 
 
 def adversary_patches(surface: Surface, regret: Floats) -> Patches:

@@ -57,8 +57,9 @@ class Surface:
         cell_height = (top - bottom) * lattice.step / lattice.height
         return left + columns * cell_width, bottom + rows * cell_height
 
+    @cached_property
     def pixel_actions(self) -> Labels:
-        """Return the action at each pixel, shape (height, width). It changes just where `boundary` is drawn."""
+        """The action at each pixel, shape (height, width). It changes just where `boundary` is drawn."""
         decisions = self.response.decisions.astype(np.int16)
         horizontal_crossings, vertical_crossings = self.crossings.mean(axis=0)
         x_distances = _distance_to_crossing(horizontal_crossings, stride=1)

@@ -127,5 +127,5 @@ def _draw_text(axes: Axes, text: Text, font_size: float, zorder: float) -> None:
         zorder=zorder,
         in_layout=False,
         parse_math=False,
-        bbox={"facecolor": text.backing, "edgecolor": "none"} if text.backing else None,
+        bbox={"facecolor": text.backing, "edgecolor": "none", "boxstyle": "round,pad=0.22"} if text.backing else None,
     )

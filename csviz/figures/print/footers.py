@@ -10,13 +10,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from csviz.common.text import format_number
 from csviz.figures.figure import Boxes, ColourBar, Figure, Image, Key, Layer, Line, Points, Text
 from csviz.figures.palette import Palette, rgb_channels
 
 Entry = Key | ColourBar
 
 _FONT_SCALE = 0.88  # the size of a footer's font, relative to the page's
+_TICK_FONT_SCALE = 0.78
 _COLOUR_BAR_STEPS = 128
 # These lengths are in ems of the footer's font.
 _ENTRY_LINE_HEIGHT = 1.55
@@ -24,6 +24,10 @@ _NOTE_LINE_HEIGHT = 1.35
 _ENTRY_GAP = 1.2
 _SYMBOL_GAP = 0.4  # between a symbol and its text
 _SYMBOL_HALF_HEIGHT = 0.45
+_COLOUR_BAR_WIDTH = 12.0
+_COLOUR_BAR_MARGIN = 1.0  # at each end, for half of a tick's label
+_TICK_LENGTH = 0.3
+_TICK_LINE_HEIGHT = 1.2  # what the ticks and their labels add to a line of entries
 
 
 @dataclass(frozen=True)
@@ -78,9 +82,9 @@ class Typesetter:
 
     def height(self, footer: Footer, width: float) -> float:
         """Return the height that a footer needs at this width."""
-        n_entry_lines = len(self._entry_lines(footer, width))
+        entries_height = sum(_line_height(entries) for entries in self._entry_lines(footer, width))
         n_note_lines = len(self._note_lines(footer, width))
-        return self._em * (_ENTRY_LINE_HEIGHT * n_entry_lines + _NOTE_LINE_HEIGHT * n_note_lines)
+        return self._em * (entries_height + _NOTE_LINE_HEIGHT * n_note_lines)
 
     def layers(self, footer: Footer, left: float, top: float, width: float) -> list[Layer]:
         """Return the layers that draw a footer in the space with this top left corner and this width."""
@@ -91,7 +95,7 @@ class Typesetter:
             for entry in entries:
                 layers += self._entry_layers(entry, x, top + 0.75 * em)
                 x += self._entry_width(entry)
-            top += _ENTRY_LINE_HEIGHT * em
+            top += _line_height(entries) * em
         for text in self._note_lines(footer, width):
             layers.append(Text(left + width / 2, top + 0.7 * em, text, self.palette.muted, scale=_FONT_SCALE))
             top += _NOTE_LINE_HEIGHT * em
@@ -128,33 +132,47 @@ class Typesetter:
     def _entry_width(self, entry: Entry) -> float:
         """Return the width of an entry, including the gap after it."""
         em = self._em
-        before, after = _entry_texts(entry)
-        return self.text_width(before, em) + _symbol_width(entry) * em + self.text_width(after, em) + _ENTRY_GAP * em
+        return self.text_width(entry.label, em) + (_symbol_width(entry) + _ENTRY_GAP) * em
 
     def _entry_layers(self, entry: Entry, left: float, y: float) -> list[Layer]:
-        """Return an entry's texts and its symbol, starting at `left` and centred vertically on `y`."""
-        before, after = _entry_texts(entry)
-        symbol_left = left + self.text_width(before, self._em)
-        symbol_right = symbol_left + _symbol_width(entry) * self._em
-        layers: list[Layer] = []
-        for x, text in ((left, before), (symbol_right, after)):
-            if text:
-                layers.append(Text(x, y, text, self.palette.ink, anchor=(0, 0.5), scale=_FONT_SCALE))
-        symbol_y = y - 0.08 * self._em  # level with the middle of the letters
-        if isinstance(entry, ColourBar):
-            return layers + self._colour_bar_symbol(entry, symbol_left, symbol_right, symbol_y)
-        return layers + self._key_symbol(entry, symbol_left, symbol_right, symbol_y)
+        """Return an entry's label and its symbol, starting at `left` and centred vertically on `y`.
 
-    def _colour_bar_symbol(self, colour_bar: ColourBar, left: float, right: float, y: float) -> list[Layer]:
-        """Return a strip that runs through the bar's colours, with an outline."""
-        gap = _SYMBOL_GAP * self._em
-        half_height = _SYMBOL_HALF_HEIGHT * self._em
-        region = (left + gap, right - gap, y + half_height, y - half_height)
+        A key's label follows its symbol, and a colour bar's label comes first.
+        """
+        em = self._em
+        symbol_y = y - 0.08 * em  # level with the middle of the letters
+        if isinstance(entry, ColourBar):
+            label_left = left
+            bar_left = left + self.text_width(entry.label, em) + _COLOUR_BAR_MARGIN * em
+            symbol = self._colour_bar_symbol(entry, bar_left, symbol_y)
+        else:
+            label_left = left + _symbol_width(entry) * em
+            symbol = self._key_symbol(entry, left, label_left, symbol_y)
+        return [Text(label_left, y, entry.label, self.palette.ink, anchor=(0, 0.5), scale=_FONT_SCALE), *symbol]
+
+    def _colour_bar_symbol(self, colour_bar: ColourBar, left: float, y: float) -> list[Layer]:
+        """Return a strip that runs through the bar's colours, with an outline, and its labelled ticks below."""
+        em = self._em
+        muted = self.palette.muted
+        right = left + _COLOUR_BAR_WIDTH * em
+        bottom = y + _SYMBOL_HALF_HEIGHT * em
+        region = (left, right, bottom, y - _SYMBOL_HALF_HEIGHT * em)
         stops = np.array([(*rgb_channels(colour), 255) for colour in colour_bar.colours])
         positions = np.linspace(0, len(stops) - 1, _COLOUR_BAR_STEPS)
         channels = [np.interp(positions, range(len(stops)), channel) for channel in stops.T]
         rgba = np.column_stack(channels).astype(np.uint8)[None]
-        return [Image(rgba, region), Boxes([region], [None], edge=self.palette.grid)]
+        layers: list[Layer] = [Image(rgba, region), Boxes([region], [None], edge=self.palette.grid)]
+
+        tick_end = bottom + _TICK_LENGTH * em
+        labels_end = -np.inf
+        for value, label in colour_bar.ticks:
+            x = float(np.interp(value, colour_bar.span, (left, right)))
+            layers.append(Line(np.full(2, x), np.array([bottom, tick_end]), muted, width=0.8))
+            half_width = self.text_width(label, _TICK_FONT_SCALE * self.font_size) / 2
+            if x - half_width > labels_end:  # long numbers label only every other tick
+                layers.append(Text(x, tick_end + 0.65 * em, label, muted, scale=_TICK_FONT_SCALE))
+                labels_end = x + half_width + _SYMBOL_GAP * em
+        return layers
 
     def _key_symbol(self, key: Key, left: float, right: float, y: float) -> list[Layer]:
         """Return a key's line, marker or patch. A patch in the colour of the background is left out."""
@@ -184,18 +202,16 @@ class Typesetter:
         return [Boxes([(start, end, bottom, top) for start, end in pairwise(edges)], fills)]
 
 
-def _entry_texts(entry: Entry) -> tuple[str, str]:
-    """Return the text before an entry's symbol, and the text after it."""
-    if isinstance(entry, ColourBar):
-        low, high = entry.span
-        return f"{entry.label}:  {format_number(low)}", format_number(high)
-    return "", entry.label
+def _line_height(entries: Sequence[Entry]) -> float:
+    """Return the height of a line of entries, in ems."""
+    has_ticks = any(isinstance(entry, ColourBar) for entry in entries)
+    return _ENTRY_LINE_HEIGHT + (_TICK_LINE_HEIGHT if has_ticks else 0)
 
 
 def _symbol_width(entry: Entry) -> float:
     """Return the width of an entry's symbol in ems, including the gaps between it and the texts."""
     if isinstance(entry, ColourBar):
-        return 8
+        return _COLOUR_BAR_WIDTH + 2 * _COLOUR_BAR_MARGIN
     if entry.dash:
         return 2.3
     if entry.bands:

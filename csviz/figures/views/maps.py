@@ -1,221 +1,202 @@
-"""The two maps are the main views. One shows the model's decisions, and the other its belief about the class."""
+"""The two maps are the main views. One shows the model's decisions, and the other its belief about the class.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+Either can show all the classes at once, or one class or action alone as a surface with contours. Of two classes, one
+tells all, so they are always shown that way.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
-from csviz.common.arrays import Floats
-from csviz.common.cache import cached
-from csviz.common.text import shortened
-from csviz.figures.elements import belief_name, join_sentences, risk_name, with_unit
-from csviz.figures.figure import ColourBar, Figure, Key
-from csviz.figures.maps import overlays, scales, shading
-from csviz.figures.maps.hatching import depends_on_ranges, far_from_data
-from csviz.figures.maps.plane import Plane, plane_of, visible_region
-from csviz.figures.maps.points import data_points, is_at_a_row, rings, shows_individual_rows
-from csviz.figures.maps.shading import Patches, Pixels
-from csviz.figures.maps.surface import Surface, image_pixels, surface_of
+from csviz.common.arrays import Floats, Ints
+from csviz.costs.sheet import CostSheet
+from csviz.figures.elements import risk_name, with_unit
+from csviz.figures.figure import Figure, Key
+from csviz.figures.maps import overlays, scales
+from csviz.figures.maps.painter import MapPainter, painter_of
 from csviz.figures.scene import Scene
-from csviz.runtime.decisions import regrets
 
 
-@dataclass(frozen=True, eq=False)
-class _MapPainter:
-    """Paints the maps of one scene, which share its plane, its surface and all that is drawn over the surface."""
-
-    scene: Scene
-    plane: Plane
-    surface: Surface
-
-    @property
-    def pixel_scale(self) -> float:
-        """The number of image pixels per screen pixel, enlarged as the style asks."""
-        return self.scene.style.scale * self.scene.density * self.surface.lattice.width / max(self.scene.pixels[0], 1)
-
-    @cached_property
-    def patches(self) -> Patches | None:
-        """The patches over which the belief is constant, as the adversary's is at fixed costs, and otherwise None."""
-        model = self.scene.result.model
-        has_fixed_costs = set(model.costs.columns) <= set(self.plane.held)
-        if self.surface.response.potentials is None or not has_fixed_costs:
-            return None
-        return shading.adversary_patches(self.surface, regrets(model.implied_costs_at(self.plane.held)))
-
-    def draw_decisions(self, title: str, note: str = "") -> Figure:
-        """Draw the region of each action in its colour."""
-        palette = self.scene.palette
-        show_confidence = "unsure" in self.scene.viewpoint.layers
-        pixels = shading.paint_decisions(self.surface, palette, self.pixel_scale, show_confidence)
-        keys = []
-        if show_confidence:
-            tints = tuple(shading.tint(palette, 0, confidence) for confidence in (1, 0.66, 0.33, 0))
-            keys.append(Key("less sure", tints[-2], bands=tints))
-        figure = self._assemble(title, pixels, keys, note=note)
-
-        hatching, hatching_keys = depends_on_ranges(self.scene, self.plane, self.surface)
-        names = overlays.region_names(self.scene, self.plane, self.surface) if palette.style.greyscale else []
-        notice = overlays.single_action_notice(self.scene, self.surface.lattice.region)
-        layers = [*figure.layers, *hatching, *names, *notice]
-        return replace(figure, layers=layers, legend=[*figure.legend, *hatching_keys])
-
-    def draw_stripes(self, title: str) -> Figure:
-        """Draw the belief as stripes, each as wide as its class's share."""
-        belief = self.surface.response.belief
-        assert belief is not None
-        palette = self.scene.palette
-        pixels = shading.paint_stripes(self.surface, palette, self.pixel_scale, self.patches)
-        bands = tuple(shading.stripe_colour(palette, actual) for actual in range(min(2, belief.shape[1]))) * 2
-        return self._assemble(title, pixels, [Key("stripe width: share of each class", bands[0], bands=bands)])
-
-    def draw_values(self, title: str, values: Floats, colour_bar: ColourBar, patches: Patches | None = None) -> Figure:
-        """Draw values of shape (n_nodes,) on the scale of a colour bar."""
-        low, high = colour_bar.span
-        scaled = (values - low) / (high - low)
-        pixels = shading.paint_values(scaled, colour_bar.colours, self.surface.lattice, patches)
-        return self._assemble(title, pixels, colour_bar=colour_bar)
-
-    def draw_single_action(self, title: str, label: str, shares: Floats, patches: Patches | None = None) -> Figure:
-        """Draw the shares of the action `Viewpoint.alone`, shape (n_nodes,), in shades of its colour."""
-        scale = scales.sequential_scale(label, self.scene.palette, self.scene.viewpoint.alone)
-        return self.draw_values(title, shares, scale, patches)
-
-    def _assemble(
-        self,
-        title: str,
-        pixels: Pixels,
-        keys: Sequence[Key] = (),
-        *,
-        colour_bar: ColourBar | None = None,
-        note: str = "",
-    ) -> Figure:
-        """Return the figure that has these pixels under the shared overlay."""
-        overlay = self._overlay
-        return replace(
-            overlay,
-            title=title,
-            layers=[shading.as_image(pixels, self.surface.lattice.region), *overlay.layers],
-            legend=[*overlay.legend, *keys],
-            colour_bar=colour_bar,
-            note=join_sentences([note, overlay.note]),
-        )
-
-    @cached_property
-    def _overlay(self) -> Figure:
-        """An untitled figure with the axes, points, boundaries and notes that every map of the scene has."""
-        scene = self.scene
-        projection = self.plane.projection
-        region = self.surface.lattice.region
-        boundaries, boundary_keys = overlays.boundaries(scene, self.plane, region)
-        points, thinning_note = data_points(scene, projection, region)
-        ring_layers, ring_keys = rings(scene, projection, region)
-        hatching, hatching_keys = far_from_data(scene, projection, region)
-        notes = [self.plane.caption, thinning_note]
-        if scene.on_paper and shows_individual_rows(scene):
-            notes.append("The points are individual rows of the data.")
-        elif scene.on_paper and is_at_a_row(scene):
-            notes.append("The probe is on an individual row of the data.")
-        x_axis, y_axis = self.plane.plot_axes(region)
-        return Figure(
-            "",
-            x_axis,
-            y_axis,
-            layers=[*hatching, *points, *boundaries, *ring_layers, *overlays.probe_marker(scene)],
-            legend=[*overlays.class_keys(scene.palette), *boundary_keys, *ring_keys, *hatching_keys],
-            note=join_sentences(notes),
-            equal_scales=projection.shares_unit,
-        )
+def surface_names(costs: CostSheet) -> tuple[str, ...]:
+    """Return what `Viewpoint.alone` indexes: the actions, and then the classes that are not actions."""
+    return tuple(dict.fromkeys((*costs.actions, *costs.classes)))
 
 
-@cached(maxsize=1)
-def _painter(scene_fields: Mapping[str, Any]) -> _MapPainter:
-    """Return the painter for the scene with these fields.
+def name_alone(scene: Scene) -> str | None:
+    """Return the class or action that the viewpoint shows alone, or None if it shows them all."""
+    names = surface_names(scene.result.experiment.costs)
+    viewpoint = scene.viewpoint
+    if viewpoint.surface == "alone" and 0 <= viewpoint.alone < len(names):
+        return names[viewpoint.alone]
+    return None
 
-    Scenes compare by identity, so the cache is keyed on their fields. Both maps of a frame then get the same painter,
-    and what they share is computed, and painted by the window, only once.
-    """
-    scene = Scene(**scene_fields)
-    plane = plane_of(scene.result, scene.viewpoint)
-    region = visible_region(plane, scene.viewpoint, scene.pixels)
-    pixels = image_pixels(scene, scene.quality)
-    return _MapPainter(scene, plane, surface_of(plane, scene.result.model, region, pixels, scene.quality))
+
+def index_shown(scene: Scene, names: tuple[str, ...]) -> int | None:
+    """Return which of these classes or actions to show alone: the one asked for, the second of two, or none."""
+    name = name_alone(scene)
+    if name is not None and name in names:
+        return names.index(name)
+    return 1 if len(names) == 2 else None
 
 
 def predictor(scene: Scene) -> Figure:
-    """Draw the decisions, or if the viewpoint asks for it the preference for one action, or the expected cost."""
-    painter = _painter(vars(scene))
+    """Draw the decisions, or if the viewpoint asks for it the surface of one action, or the expected cost."""
+    painter = painter_of(scene)
     viewpoint = scene.viewpoint
     model = scene.result.model
-    response = painter.surface.response
-    if viewpoint.surface == "alone" and 0 <= viewpoint.alone < len(model.costs.actions):
-        name = shortened(model.costs.actions[viewpoint.alone], 20)
-        title = f"Predictor: how often it plays {name}" if model.plays_game else f"Leaning towards {name}"
-        label = "share of its strategy" if model.plays_game else "score"
-        return painter.draw_single_action(title, label, response.preference[:, viewpoint.alone])
-    if viewpoint.surface == "cost" and response.risk is not None:
-        return _expected_cost(painter)
+    actions = model.costs.actions
+    has_risk = painter.surface.response.risk is not None
+    name = name_alone(scene)
+    if name is not None and name in actions:
+        return _action_surface(painter, actions.index(name))
+    if viewpoint.surface == "cost" and has_risk:
+        return _decision_cost(painter)
+    if model.plays_game and len(actions) == 2 and "unsure" in viewpoint.layers:
+        return painter.with_decision_marks(_action_surface(painter, action=1))
 
     if model.plays_game:
         title = "Predictor: what it would choose"
-    elif response.risk is not None and model.estimator.is_cost_sensitive:
+    elif has_risk and model.estimator.is_cost_sensitive:
         title = f"Decisions: the least {risk_name(scene.result)}"
     else:
         title = "Decisions"
-    note = "This model has no expected cost to show." if viewpoint.surface == "cost" else ""
+    noun = model.costs.wording.noun
+    note = f"This model has no expected {noun} to show." if viewpoint.surface == "cost" else ""
     return painter.draw_decisions(title, note)
 
 
 def adversary(scene: Scene) -> Figure:
-    """Draw the model's belief about the class: the adversary's strategy, the posteriors or the class scores."""
-    painter = _painter(vars(scene))
-    viewpoint = scene.viewpoint
+    """Draw the model's belief about the class: the adversary's strategy, the class probabilities or the scores."""
+    painter = painter_of(scene)
     model = scene.result.model
     belief = painter.surface.response.belief
     if belief is None:
         note = "This model gives no probabilities for the classes."
         return painter.draw_decisions("Decisions again: no posteriors", note)
 
-    if viewpoint.surface == "alone" and 0 <= viewpoint.alone < len(model.costs.classes):
-        name = shortened(model.costs.classes[viewpoint.alone], 20)
-        label = "share of its strategy" if model.plays_game else belief_name(scene.result)
-        title = f"Adversary: how often it plays {name}" if model.plays_game else f"{label.capitalize()} of {name}"
-        figure = painter.draw_single_action(title, label, belief[:, viewpoint.alone], painter.patches)
-    elif model.plays_game:
-        figure = painter.draw_stripes("Adversary: worst-case labels")
+    actual = index_shown(scene, model.costs.classes)
+    if model.plays_game:
+        return _adversary_strategy(painter, belief, actual)
+    if actual is not None:
+        figure = _class_surface(painter, belief, actual, model.is_calibrated)
     elif model.is_calibrated:
-        figure = painter.draw_stripes("Posteriors: how likely each class is")
+        figure = painter.draw_majority("Class probabilities", "probability of the likeliest class", belief)
     else:
-        figure = painter.draw_stripes("Class scores: not calibrated")
-
-    ellipses = overlays.ellipses(scene, painter.plane)
-    if not ellipses:
-        return figure
-    image, *overlay = figure.layers
-    key = Key("Gaussians, at 2σ", scene.palette.muted, "circle", hollow=True)
-    return replace(figure, layers=[image, *ellipses, *overlay], legend=[*figure.legend, key])
+        figure = painter.draw_majority("Class scores: not calibrated", "score of the leading class", belief)
+    return _with_gaussians(figure, painter)
 
 
-def _expected_cost(painter: _MapPainter) -> Figure:
+def probability(scene: Scene) -> Figure:
+    """Draw the probability of one class, or the surface of one action.
+
+    A model that has no class probabilities shows how it leans towards the class's action instead. For the adversarial
+    model, that is the predictor's strategy.
+    """
+    painter = painter_of(scene)
+    model = scene.result.model
+    costs = model.costs
+    response = painter.surface.response
+    name = name_alone(scene) or costs.classes[index_shown(scene, costs.classes) or 0]
+    if name not in costs.classes:
+        return _action_surface(painter, costs.actions.index(name))
+
+    actual = costs.classes.index(name)
+    if model.plays_game and response.probabilities is not None:
+        return _class_surface(painter, response.probabilities, actual, is_calibrated=True)
+    if model.plays_game or response.belief is None:
+        return _action_surface(painter, actual)
+    return _with_gaussians(_class_surface(painter, response.belief, actual, model.is_calibrated), painter)
+
+
+def _class_surface(painter: MapPainter, shares: Floats, actual: int, is_calibrated: bool) -> Figure:
+    """Draw one class's column of the probabilities or scores, which have shape (n_nodes, n_classes)."""
+    palette = painter.scene.palette
+    name = palette.costs.classes[actual]
+    noun = "probability" if is_calibrated else "score"
+    title = f"Probability of {name}" if is_calibrated else f"Score of {name}: not calibrated"
+    return painter.draw_surface(title, shares[:, actual], scales.class_scale(f"{noun} of {name}", palette, actual))
+
+
+def _adversary_strategy(painter: MapPainter, strategy: Floats, actual: int | None) -> Figure:
+    """Draw how often the adversary plays one class, or with None each class. `strategy` is (n_nodes, n_classes)."""
+    palette = painter.scene.palette
+    classes = palette.costs.classes
+    patches = painter.patches
+    if actual is None:
+        title = "Adversary: worst-case labels"
+        if patches is None or len(classes) < 2:
+            return painter.draw_majority(title, "share of the class played most", strategy)
+        return painter.draw_stripes(title, patches)
+
+    name = classes[actual]
+    title = f"Adversary: how often it plays {name}"
+    scale = scales.class_scale(f"how often {name} is played", palette, actual)
+    if patches is None:
+        return painter.draw_surface(title, strategy[:, actual], scale)
+    names = (name, classes[1 - actual]) if len(classes) == 2 else ()
+    return painter.draw_plateaus(title, strategy[:, actual], scale, patches, names)
+
+
+def _action_surface(painter: MapPainter, action: int) -> Figure:
+    """Draw how often the predictor plays an action. Another model shows what it would cost, or else its score."""
+    scene = painter.scene
+    model = scene.result.model
+    response = painter.surface.response
+    name = model.costs.actions[action]
+    if model.plays_game:
+        title = f"Predictor: how often it plays {name}"
+        label = f"how often {name} is played"
+    elif response.risk is not None:
+        title = f"{_cost_name(painter).capitalize()} of choosing {name}"
+        return _cost_surface(painter, title, np.full(len(response.decisions), action))
+    else:
+        title = f"Leaning towards {name}"
+        label = f"score of {name}"
+    scale = scales.action_scale(label, scene.palette, action)
+    return painter.draw_surface(title, response.preference[:, action], scale)
+
+
+def _decision_cost(painter: MapPainter) -> Figure:
     """Draw each decision's expected cost; or for a model without probabilities its risk score, which has no unit."""
+    response = painter.surface.response
+    if response.expected is None and painter.scene.result.model.plays_game:
+        title = "Risk score against the adversary"
+    else:
+        title = f"The decision's {_cost_name(painter)}"
+    return _cost_surface(painter, title, response.decisions)
+
+
+def _cost_name(painter: MapPainter) -> str:
+    """Return what to call an action's cost under the model's belief. It is a real cost only under probabilities."""
+    if painter.surface.response.expected is None:
+        return "risk score"
+    return f"expected {painter.scene.result.model.costs.wording.noun}"
+
+
+def _cost_surface(painter: MapPainter, title: str, actions: Ints) -> Figure:
+    """Draw the cost, under the model's belief, of one action at each node. `actions` has shape (n_nodes,)."""
     result = painter.scene.result
     response = painter.surface.response
-    palette = painter.scene.palette
+    assert response.expected_costs is not None
+    values = response.expected_costs[np.arange(len(actions)), actions]
+    label = _cost_name(painter)
     if response.expected is not None:
-        risk = response.expected
-        title = "The decision's expected cost"
-        label = with_unit("expected cost", result)
-        patches = None
-    else:
-        assert response.risk is not None
-        risk = response.risk
-        title = "Risk score against the adversary" if result.model.plays_game else "The decision's risk score"
-        label = "risk score"
-        patches = painter.patches
+        values = result.model.costs.wording.signed(values)
+        label = with_unit(label, result)
     if result.model.surcharges is not None:
         title += ", with surcharges"
 
-    decision_risk = risk[np.arange(len(risk)), response.decisions]
-    scale = scales.cost_scale(label, palette, float(decision_risk.min()), float(decision_risk.max()))
-    return painter.draw_values(title, decision_risk, scale, patches)
+    scale = scales.cost_scale(label, painter.scene.palette, float(values.min()), float(values.max()))
+    if response.expected is None and painter.patches is not None:
+        return painter.draw_plateaus(title, values, scale, painter.patches)
+    return painter.draw_surface(title, values, scale)
+
+
+def _with_gaussians(figure: Figure, painter: MapPainter) -> Figure:
+    """Add the outlines of a mixture's components, just over the image, if that layer is on."""
+    ellipses = overlays.ellipses(painter.scene, painter.plane)
+    if not ellipses:
+        return figure
+    image, *overlay = figure.layers
+    key = Key("Gaussians, at 2σ", painter.scene.palette.muted, "circle", hollow=True)
+    return replace(figure, layers=[image, *ellipses, *overlay], legend=[*figure.legend, key])

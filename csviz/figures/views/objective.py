@@ -240,7 +240,7 @@ def _triangle_image(payoff: Floats, palette: Palette) -> Image:
         best_actions[values < min_values] = action
         min_values = np.minimum(min_values, values)
 
-    colours = [(*rgb_channels(stripe_colour(palette, action)), 215) for action in range(len(payoff))]
+    colours = [(*rgb_channels(stripe_colour(palette, palette.colour(action))), 215) for action in range(len(payoff))]
     colours.append((*rgb_channels(palette.paper), 0))  # transparent, for the pixels outside the triangle
     best_actions[(shares[0] < 0) | (shares[1] < 0)] = len(colours) - 1
     return Image(np.array(colours, np.uint8).take(best_actions, axis=0), (0, 1, 0, _TRIANGLE_HEIGHT))
