@@ -93,7 +93,7 @@ def test_the_adversarys_stripes_are_as_wide_as_its_shares(density):
         scene = Scene(result, viewpoint, pixels=(140, 56), density=density)
         rgb = pixels(draw("adversary", scene))[0][..., :3]
         palette = scene.palette
-        colours = np.array([rgb_channels(stripe_colour(palette, palette.colour(actual))) for actual in range(3)])
+        colours = np.array([rgb_channels(stripe_colour(palette, palette.class_colour(actual))) for actual in range(3)])
         shares = np.linalg.solve(colours.T, rgb.mean(axis=(0, 1)))
         assert shares == pytest.approx(result.model.respond(np.array([[x, y]])).belief[0], abs=0.04)
         blended = np.abs(rgb[:, :, None] - colours).max(axis=-1).min(axis=-1) > 1

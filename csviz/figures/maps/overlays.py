@@ -114,7 +114,7 @@ def _boundary_line(
 def class_keys(palette: Palette) -> list[Key]:
     """Return legend entries with a marker for each class, and a patch for each action that is not a class."""
     classes = palette.costs.classes
-    keys = [Key(name, palette.colour(actual), palette.shape(actual)) for actual, name in enumerate(classes)]
+    keys = [Key(name, palette.class_colour(actual), palette.class_shape(actual)) for actual, name in enumerate(classes)]
     if len(classes) > _MAX_CLASS_KEYS:
         n_listed = _MAX_CLASS_KEYS - 1
         keys[n_listed:] = [Key(f"and {len(classes) - n_listed} more", palette.paper)]
@@ -223,6 +223,6 @@ def ellipses(scene: Scene, plane: Plane) -> list[Layer]:
     layers: list[Layer] = []
     for label in dict.fromkeys(classes.tolist()):
         x, y = np.hstack(outlines[classes == label])
-        colour = palette.colour(model.action_order.tolist().index(label))
+        colour = palette.class_colour(model.class_order.tolist().index(label))
         layers.append(Line(x, y, mix_colours(colour, palette.ink, 0.2), width=1.1 * scene.style.scale))
     return layers

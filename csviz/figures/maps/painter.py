@@ -73,7 +73,7 @@ class MapPainter:
         """Draw the adversary's constant regions as stripes, each as wide as its class's share."""
         palette = self.scene.palette
         pixels = shading.paint_stripes(self.surface, palette, self.pixel_scale, patches)
-        bands = tuple(shading.stripe_colour(palette, palette.colour(actual)) for actual in range(2)) * 2
+        bands = tuple(shading.stripe_colour(palette, palette.class_colour(actual)) for actual in range(2)) * 2
         return self._assemble(title, pixels, [Key("stripe width: share of each class", bands[0], bands=bands)])
 
     def draw_majority(self, title: str, label: str, shares: Floats) -> Figure:

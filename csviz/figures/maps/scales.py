@@ -22,8 +22,8 @@ def full_colour(palette: Palette, colour: str) -> str:
 def class_scale(label: str, palette: Palette, actual: int) -> ColourBar:
     """Return the scale for the probability of a class."""
     has_one_rival = len(palette.costs.classes) == 2
-    rival = palette.colour(1 - actual) if has_one_rival else None
-    return _probability_scale(label, palette, palette.colour(actual), rival)
+    rival = palette.class_colour(1 - actual) if has_one_rival else None
+    return _probability_scale(label, palette, palette.class_colour(actual), rival)
 
 
 def action_scale(label: str, palette: Palette, action: int) -> ColourBar:

@@ -38,8 +38,8 @@ def _classes_to_cross(scene: Scene) -> tuple[int, int]:
     costs = scene.result.experiment.costs
     if scene.cell is not None:
         action, actual = scene.cell
-        if action != actual and action < len(costs.classes):
-            return action, actual
+        if costs.is_mistake[action, actual]:
+            return list(costs.right_actions).index(action), actual
     return 0, 1
 
 

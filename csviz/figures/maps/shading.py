@@ -86,7 +86,7 @@ def paint_decisions(
     if palette.style.greyscale:
         patterns = {action: action for action in range(n_actions)}
     else:
-        extra_actions = [action for action in range(n_actions) if action >= len(palette.costs.classes)]
+        extra_actions = [action for action in range(n_actions) if palette.costs.is_extra(action)]
         patterns = {action: pattern for pattern, action in enumerate(extra_actions, start=1)}
     for action, pattern in patterns.items():
         colour = mix_colours(tint(palette, action), palette.ink, 0.3)
@@ -101,7 +101,7 @@ def paint_stripes(surface: Surface, palette: Palette, scale: float, patches: Pat
     assert belief is not None
     period = int(np.clip(round(_STRIPE_PERIOD * scale), 6, 120))
     classes = np.flatnonzero(belief[patches.nodes].max(axis=0) > _MIN_STRIPE_SHARE).tolist() or [0]
-    colours = np.array([rgb_channels(stripe_colour(palette, palette.colour(actual))) for actual in classes])
+    colours = np.array([rgb_channels(stripe_colour(palette, palette.class_colour(actual))) for actual in classes])
 
     # Paint one period for each patch. A pixel on the edge between two stripes is shared exactly between them.
     edges = np.cumsum(belief[patches.nodes][:, classes[:-1]], axis=1) * period
@@ -127,7 +127,7 @@ def paint_majority(shares: Floats, palette: Palette, lattice: Lattice) -> Pixels
         levels = lattice.interpolate(class_shares, max_level).astype(np.int16)
         has_majority = levels > max_level // 2
         indices += has_majority * (levels + len(ramps) * _N_LEVELS)
-        ramps.append(_colour_ramp((palette.paper, palette.paper, full_colour(palette, palette.colour(actual)))))
+        ramps.append(_colour_ramp((palette.paper, palette.paper, full_colour(palette, palette.class_colour(actual)))))
     return _look_up(np.concatenate(ramps), indices)
 
 

@@ -104,7 +104,7 @@ def probability(scene: Scene) -> Figure:
     if model.plays_game and response.probabilities is not None:
         return _class_surface(painter, response.probabilities, actual, is_calibrated=True)
     if model.plays_game or response.belief is None:
-        return _action_surface(painter, actual)
+        return _action_surface(painter, int(costs.right_actions[actual]))
     return _with_gaussians(_class_surface(painter, response.belief, actual, model.is_calibrated), painter)
 
 
