@@ -13,6 +13,7 @@ import numpy as np
 from csviz.data.generators import GENERATORS
 from csviz.experiment.experiment import Experiment
 from csviz.models.catalog import MODELS
+from csviz.readers.costs.templates import TEMPLATES
 from csviz.scripting import words
 from csviz.scripting.edits import (
     Given,
@@ -38,7 +39,7 @@ class Option:
 
     name: str  # the keyword
     metavar: str | tuple[str, ...] | None  # what follows the flag: its name in the help, the choices, or nothing
-    help: str  # {models} and {generators} stand for their names
+    help: str  # {models}, {generators} and {templates} stand for their names
     read: Callable[[str], Any] = str  # one word as a value; as a (key, value) pair where `many` is dict
     write: Callable[[Any], str] = str
     many: type[tuple[Any, ...]] | type[dict[Any, Any]] | None = None  # what a repeatable option gathers into
@@ -54,7 +55,9 @@ class Option:
     @property
     def described(self) -> str:
         """Return the option's help text."""
-        text = self.help.format(models=", ".join(MODELS), generators=", ".join(GENERATORS))
+        text = self.help.format(
+            models=", ".join(MODELS), generators=", ".join(GENERATORS), templates=", ".join(TEMPLATES)
+        )
         return f"{text}; repeatable" if self.many else text
 
 
@@ -108,6 +111,13 @@ OPTIONS: dict[str, list[Option]] = {
         Option("costs", "FILE", "a cost file", value=lambda experiment: None),  # a command holds its costs as lines
         Option("cost_lines", "CSV", "or its lines, one by one", many=tuple, spelling="--cost-line"),
         Option("cost_rows", ("predicted", "actual"), "what its rows are, if it does not say"),
+        Option(
+            "template",
+            "NAME[,class=CLASS][,column=COLUMN]",
+            "instead of a cost file: {templates}. The class is the one to look out for, and the column holds each "
+            "row's amount (default: guessed)",
+            words.read_template,
+        ),
         Option(
             "assume",
             "NAME=VALUE",

@@ -14,6 +14,7 @@ from csviz.constraints.limit import Limit
 from csviz.data.dataset import Dataset, ReadOptions, Recipe, Source
 from csviz.data.generators import GENERATORS, generate
 from csviz.experiment.experiment import MODEL_FOR_POINTS, MODEL_FOR_TABLES, Experiment
+from csviz.readers.costs.templates import costs_from_template, example_values_note
 from csviz.scripting.edits import Given, given_assumptions, refuse_unmatched_words
 from csviz.scripting.options import Option, all_options
 from csviz.storage.container import file_kind
@@ -40,6 +41,8 @@ def open_request(options: Given) -> tuple[Document, list[str]]:
             experiment = option.apply(experiment, given)
         elif name in ("costs", "cost_lines"):
             experiment, cost_notes = _with_costs(experiment, given)
+        elif name == "template":
+            experiment, cost_notes = _with_template(experiment, given)
         elif name in Experiment.__dataclass_fields__:
             experiment = replace(experiment, **{name: given[name]})
     if "current" in given:
@@ -69,6 +72,13 @@ def _with_costs(experiment: Experiment, given: Given) -> tuple[Experiment, list[
     data, costs, notes = read_costs_for_data(experiment.data, read)
     if data is not experiment.data:  # the labels were read again, to match the names in the cost table
         experiment = experiment.with_data(data)
+    return experiment.with_new_costs(costs), notes
+
+
+def _with_template(experiment: Experiment, given: Given) -> tuple[Experiment, list[str]]:
+    """Return the experiment with the costs of `--template`, and notes on all that the user has not stated."""
+    costs, notes = costs_from_template(experiment.data, given["template"])
+    notes += example_values_note(costs, list(given.get("assume", ())))
     return experiment.with_new_costs(costs), notes
 
 
@@ -122,6 +132,8 @@ def _refuse_clashes(given: Given) -> None:
     costs = _flags(given, "costs", "cost_lines")
     if len(costs) > 1:
         raise InputError("Give the costs either with --costs or with --cost-line.")
+    if costs and "template" in given:
+        raise InputError(f"--template and {costs[0]} both give the costs. Give only one.")
     if "cost_rows" in given and not costs:
         raise InputError("--cost-rows describes a cost file. Give one with --costs.")
     fraction = () if "test" in given and given.get("test_fraction") == 0 else ("test_fraction",)

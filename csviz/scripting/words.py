@@ -46,6 +46,16 @@ def read_share(text: str) -> tuple[str, float]:
     return name, number
 
 
+def read_template(text: str) -> dict[str, str]:
+    """Parse a template's name and answers, such as `lending,class=bad,column=amount`. An answer may hold commas."""
+    name, *parts = re.split(r",\s*(class|column)\s*=", text)
+    answers = {key: value.strip() for key, value in zip(parts[::2], parts[1::2], strict=True)}
+    repeats_a_key = 2 * len(answers) < len(parts)
+    if "," in name or repeats_a_key:
+        raise ArgumentTypeError(f"expected NAME, and then perhaps ,class=CLASS and ,column=COLUMN; got {text!r}")
+    return {"name": name.strip(), **answers}
+
+
 def read_recipe(text: str) -> dict[str, Any]:
     """Parse a generator's name and settings, such as `moons,overlap=0.7`, into the fields of a `Recipe`."""
     name, *settings = text.split(",")
