@@ -40,6 +40,23 @@ _DEBIAN_PACKAGES = (
 _INSTALL_ADVICE = f"On Debian or Ubuntu, install Qt's libraries with: sudo apt install {_DEBIAN_PACKAGES}"
 _HEADLESS_ADVICE = "Commands such as `csviz train` and `csviz plot` work without one."
 _MAX_LOG_BYTES = 1_000_000
+_MESSAGE_BOX_ERROR_ICON = 0x10  # Windows' MB_ICONERROR
+
+
+def main() -> int:
+    """Run `csviz-gui [FILE]`, which Windows starts with no console, and return the exit code."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # as both are without a console, and some libraries write to them unchecked
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+    try:
+        if len(sys.argv) > 2:
+            raise InputError("csviz-gui opens at most one file. Use csviz for commands such as train.")
+        return launch(sys.argv[1] if len(sys.argv) == 2 else None)
+    except InputError as error:
+        print(f"csviz: error: {error}", file=sys.stderr)
+        if sys.platform == "win32":
+            ctypes.windll.user32.MessageBoxW(None, str(error), "csviz", _MESSAGE_BOX_ERROR_ICON)
+        return 2
 
 
 def launch(path: str | None) -> int:

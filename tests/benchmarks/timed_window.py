@@ -180,7 +180,7 @@ class Hand:
             *[lambda: self.type_cost(random.randrange(1000))] * 4,
             lambda: session.change_view(cell=tuple(random.sample(range(4), 2))),
             lambda: self.find("modelPicker").setCurrentIndex(random.randrange(3)),
-            window.data_panel.resample.click,
+            window.data_panel.resample.trigger,
             session.undo,
             session.redo,
             lambda: session.unpin() if session.state.pins else session.pin(),

@@ -177,7 +177,7 @@ def test_the_ghost_is_the_earlier_boundary_and_memory_changes_nothing():
 def test_a_pin_that_needs_other_columns_is_left_out():
     other = run(Experiment.start(table_of([0, 1, 2] * 5, u=range(15), v=np.arange(15) % 4)))
     figure = draw("predictor", Scene(trained(), pins=(other, trained("gmm")), pixels=SIZE))
-    assert [key.label for key in figure.legend if key.dash == "dashed"] == ["kept: Mixture, cost-trained"]
+    assert [key.label for key in figure.legend if key.dash == "dashed"] == ["kept: Gaussian mixture (GMM)"]
 
 
 def test_rings_are_round_the_selected_cells_rows():

@@ -54,7 +54,10 @@ class Driver:
 
     def do(self, name):
         action = self.window.findChild(QAction, f"{name}Action")
-        assert action.isEnabled(), f"{name} is disabled"
+        self.trigger(action)
+
+    def trigger(self, action):
+        assert action.isEnabled() and action.isVisible(), f"{action.text()} is not on offer"
         action.trigger()
         self.settle()
 

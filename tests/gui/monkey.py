@@ -24,8 +24,10 @@ class Monkey:
         return options[self.random.integers(len(options))]
 
     def act(self):
-        deeds = [self.command, self.command, self.type_cost, self.drag_cost, self.press, self.choose, self.choose]
-        deed = self.pick([*deeds, self.slide, self.spin, self.write, self.gesture, self.gesture, self.answer_dialog])
+        deeds = [self.command, self.option, self.type_cost, self.drag_cost, self.press, self.choose, self.choose]
+        deed = self.pick(
+            [*deeds, self.command, self.slide, self.spin, self.write, self.gesture, self.gesture, self.answer_dialog]
+        )
         self.log.append((deed.__name__, deed()))
         QTest.qWait(int(self.pick([0, 0, 5, 40, 150])))  # so that the next act may interrupt work at any stage
 
@@ -48,6 +50,12 @@ class Monkey:
         name = self.pick([name for name in self.window.menus.actions if name not in self.skipped])
         self.window.menus.actions[name].trigger()
         return name
+
+    def option(self):
+        panel = self.pick([self.window.data_panel, self.window.model_panel])
+        entry = self.pick([entry for entry in panel.menu.actions() if entry.isVisible() and entry.text()])
+        entry.trigger()
+        return entry.text()
 
     def type_cost(self):
         model, text = self.window.cost_panel.table.model(), self.pick(_COSTS)

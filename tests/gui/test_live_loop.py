@@ -165,13 +165,13 @@ def test_a_pin_is_priced_at_the_present_costs_across_models_and_only_on_its_rows
         return next(cost.text() for cost, text in app.window.outcome_panel.baselines.lines if "kept:" in text.text())
 
     assert float(figure()) == pytest.approx((pinned * app.session.experiment.costs.factors).sum() / 512, abs=5e-3)
-    app.click(app.window.data_panel.resample)
+    app.trigger(app.window.data_panel.resample)
     assert figure() == "–"
 
 
 def test_without_retraining_the_result_looks_out_of_date_until_train(app):
     panel, counts = app.window.model_panel, app.counts
-    app.click(panel.retrains, QPoint(6, panel.retrains.height() // 2))
+    app.trigger(panel.retrains)
     app.type_cost(1, 2, "20")
     assert app.window.outcome_panel.model.stale
     np.testing.assert_array_equal(app.counts, counts)
@@ -240,7 +240,7 @@ def test_every_example_opens_ready(app):
 
 def test_it_fits_a_small_screen_and_every_control_has_a_name(app):
     for fold in (app.window.data_panel.recipe, app.window.data_panel.split, app.window.data_panel.classes):
-        app.click(fold.header)
+        app.trigger(fold.action)
     for title in TABS:
         app.window.tabs.open(title)
         app.settle()
@@ -269,7 +269,7 @@ def test_the_window_shows_before_the_heavy_libraries_load():
 def test_resampling_keeps_the_names_and_costs_of_the_classes(app):
     app.do("diseaseExample")
     before = app.session.experiment
-    app.click(app.window.data_panel.resample)
+    app.trigger(app.window.data_panel.resample)
     assert app.session.experiment.costs == before.costs
     assert app.session.experiment.data.rows_key != before.data.rows_key
 

@@ -49,7 +49,7 @@ def test_points_are_painted_moved_relabelled_and_erased(blank):
 
 def test_the_costs_follow_classes_by_name(app):
     app.type_cost(0, 3, "4")
-    app.click(app.window.data_panel.classes.header)
+    app.trigger(app.window.data_panel.classes.action)
     classes = app.window.data_panel.classes.body
 
     def rename(at, name):
@@ -71,7 +71,7 @@ def test_the_costs_follow_classes_by_name(app):
 
 def test_painted_points_show_at_once_while_the_model_waits(app):
     app.trainer.set_retraining(False)
-    app.click(app.window.data_panel.paint)
+    app.trigger(app.window.data_panel.paint)
     use(app, "paint")
     app.click_plot(app.maps[0], (4, -5))
     at = app.pixel(app.maps[1], (4, -5))
@@ -81,7 +81,7 @@ def test_painted_points_show_at_once_while_the_model_waits(app):
 def test_reordered_classes_keep_their_rows_and_costs(app):
     app.type_cost(0, 3, "4")
     before = app.session.experiment
-    app.click(app.window.data_panel.classes.header)
+    app.trigger(app.window.data_panel.classes.action)
     app.click(app.window.data_panel.classes.body.lines[3].up)
     after = app.session.experiment
     assert after.costs.classes == ("A", "B", "D", "C")

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QLabel, QPushButton, QToolButton
 from csviz.evaluation.baselines import cost_blind
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
-from csviz.gui.widgets.controls import HEADING
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"
 
@@ -18,12 +17,6 @@ SAMPLES = Path(__file__).parents[2] / "sample_data"
 def tabs_on_show(app):
     tabs = app.window.tabs
     return [tabs.tabText(at) for at in range(tabs.count()) if tabs.isTabVisible(at)]
-
-
-def test_at_most_seven_tabs_show_and_the_menu_opens_one_that_gave_way(app):
-    assert len(tabs_on_show(app)) == 7 and "Explain" not in tabs_on_show(app)
-    app.do("tab8")
-    assert len(tabs_on_show(app)) == 7 and "Explain" in tabs_on_show(app)
 
 
 def test_a_wide_file_opens_on_its_explanation_and_has_no_truth(launch):
@@ -54,27 +47,20 @@ def test_kept_results_are_named_by_what_differs(app):
     assert named == ["kept: D as A costs 1", "kept: D as A costs 4"]
 
 
-def test_the_picker_puts_the_comparison_methods_under_a_heading(app):
-    picker = app.window.model_panel.picker
-    (first,) = (at for at in range(picker.count()) if picker.itemData(at, HEADING))
-    assert {"adversarial", "blend", "gmm"} <= {picker.itemData(at) for at in range(first)}
-    assert {"csovo", "cost-blind"} <= {picker.itemData(at) for at in range(first, picker.count())}
-
-
 def test_an_example_keeps_its_title_and_its_fresh_sample_until_it_is_painted_on(app):
     app.do("asif-fig4Example")
-    app.click(app.window.data_panel.resample)
+    app.trigger(app.window.data_panel.resample)
     assert app.window.windowTitle().startswith(EXAMPLES["asif-fig4"].title) and ":" not in app.window.saver.stem
     assert app.counts.sum() == 10_000 and "10,000 fresh rows" in app.window.outcome_panel.basis.text()
     assert sum(len(layer.x) for layer in app.maps[0].figure.layers if hasattr(layer, "shape")) == 96
-    app.click(app.window.data_panel.paint)
+    app.trigger(app.window.data_panel.paint)
     app.click_plot(app.maps[0], (0, 0))
     assert 96 < app.counts.sum() == len(app.session.experiment.data) < 110
 
 
 def test_any_generated_data_can_be_judged_on_a_fresh_sample(app):
     fold = app.window.data_panel.split
-    app.click(fold.header)
+    app.trigger(fold.action)
     for rows in (10_000, 512):
         fold.body.fresh_rows.click()
         app.settle()

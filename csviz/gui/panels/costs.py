@@ -34,13 +34,12 @@ from csviz.gui.widgets.controls import (
     column,
     grey_out,
     label,
-    menu_button,
     plain_tip,
-    row,
     set_optional_text,
     strong,
     with_accessible_name,
 )
+from csviz.gui.widgets.sections import panel_heading
 from csviz.readers.costs.cells import parse_cell
 
 if TYPE_CHECKING:
@@ -333,7 +332,7 @@ class CostPanel(QWidget):
         )
 
     def _build_menu(self) -> None:
-        """Create the menu that holds every other way to change the costs, and its button."""
+        """Create the menu that holds every other way to change the costs."""
         self.menu = QMenu(self, toolTipsVisible=True)
         presets = QMenu("Presets", self.menu, toolTipsVisible=True)
         self._preset_actions = {
@@ -345,17 +344,18 @@ class CostPanel(QWidget):
         self.new_action_entry.setToolTip("A choice that is not a class, such as “refer to a person”")
         self.unit_entry = self.menu.addAction("Set the unit", self._ask_for_unit)
         self.unit_entry.setToolTip(self.unit.toolTip())
-        self._menu_button = menu_button("Options", "Ready-made costs, more actions, the unit and cost files", self.menu)
 
     def _lay_out(self) -> None:
-        """Stack the widgets from top to bottom."""
+        """Stack the widgets from top to bottom. The slider is above the sentence, whose height may change in a drag."""
+        tip = "Ready-made costs, more actions, the unit and cost files"
+        heading = panel_heading(self._session, "Costs", tip, self.menu, self.unit)
         self.setLayout(
             column(
-                row(label("Costs", "heading"), None, self.unit, self._menu_button, spacing=2),
+                heading,
                 self.table.with_axis_names(),
+                self.slider,
                 self.problem,
                 self.sentence,
-                self.slider,
                 self.regret,
                 self._costs_are_features,
                 spacing=5,

@@ -1,11 +1,12 @@
-"""The data panel, which chooses where the data comes from and holds the collapsible settings that adjust it."""
+"""The data panel, which chooses where the data comes from and holds the settings that adjust it."""
 
 import re
 from dataclasses import replace
 from itertools import chain, count, islice
 from typing import Any
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QMenu, QWidget
 
 from csviz.common.quality import Quality
 from csviz.common.text import counted
@@ -20,20 +21,8 @@ from csviz.gui.panels.classes import ClassList
 from csviz.gui.panels.split import SplitControls
 from csviz.gui.state.history import State
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import (
-    Choice,
-    Fold,
-    Number,
-    Slider,
-    boxed,
-    button,
-    column,
-    form,
-    headed,
-    label,
-    row,
-    rule,
-)
+from csviz.gui.widgets.controls import Choice, Number, Slider, button, column, form, label, row
+from csviz.gui.widgets.sections import Section, hidden_in_projector, panel_heading
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
@@ -48,11 +37,7 @@ _MAX_ROWS_ON_GUI_THREAD = 5000  # this many are generated in a millisecond or tw
 
 
 class DataPanel(QWidget):
-    """Shows the source of the data, a summary of it, and the buttons that open, resample and paint it.
-
-    It also builds `settings`, which is not in its own layout. The window puts that in its other column, where opening a
-    section never pushes the costs out of sight.
-    """
+    """Shows the source of the data and a summary of it. Its menu resamples, paints, and opens the data's settings."""
 
     def __init__(self, renderer: Renderer, saver: Saver, opener: Opener) -> None:
         super().__init__()
@@ -61,7 +46,9 @@ class DataPanel(QWidget):
         self._saver = saver
         self.worker = Worker("generate", self)
         self._build_controls(opener)
-        self._build_settings(opener)
+        self._build_sections(opener)
+        self._build_menu(opener)
+        self._lay_out()
 
         self.source.chosen.connect(self._choose_source)
         self._session.experiment_changed.connect(self._refresh)
@@ -69,27 +56,49 @@ class DataPanel(QWidget):
         self._refresh()
 
     def _build_controls(self, opener: Opener) -> None:
-        """Create and lay out the panel's own widgets."""
+        """Create the widgets that are always on show, and the button that ends painting."""
         self.source = Choice("Data", tip="Generate data, or start from an empty canvas")
+        self.open_button = button("Open…", "Open a data, experiment or model file", opener.ask)
         self._summary = label(role="muted", wrap=True)
-        open_button = button("Open…", "Open a data, experiment or model file", opener.ask)
-        self.resample = button("Resample", "Draw new rows from the same density", self._resample)
-        self._columns_button = button("Columns…", "Choose the label and the features again", opener.review_columns)
-        self.paint = button("Paint", "Add, erase, move and relabel points by hand")
-        self.paint.setCheckable(True)
-        buttons = row(open_button, self.resample, self._columns_button, self.paint)
-        self.setLayout(column(headed("Data", self.source), self._summary, buttons, spacing=5))
+        self.stop_painting = button("Stop painting", "Put the brushes away (Esc)", lambda: self.paint.setChecked(False))
+        self.stop_painting.hide()
 
-    def _build_settings(self, opener: Opener) -> None:
-        """Create the collapsible sections, and the widget `settings` that holds them."""
+    def _build_sections(self, opener: Opener) -> None:
+        """Create the sections of settings. Only one is open at a time, so that the costs stay in sight."""
         session = self._session
-        self.recipe = Fold("Size and overlap", lambda: _RecipeControls(session, self))
-        self.split = Fold("Test rows", lambda: SplitControls(session, opener.ask_test_file, self._use_fresh_rows))
-        self.classes = Fold("Classes and actions", lambda: ClassList(session))
+        self.recipe = Section("Size and overlap", lambda: _RecipeControls(session, self))
+        self.split = Section("Test rows", lambda: SplitControls(session, opener.ask_test_file, self._use_fresh_rows))
+        self.classes = Section("Classes and actions", lambda: ClassList(session))
         self._notes_label = label(role="muted", wrap=True)
-        self.notes = Fold("How the file was read", lambda: self._notes_label)
-        sections = column(self.recipe, self.notes, self.split, self.classes, spacing=0)
-        self.settings = boxed(column(rule(), label("Data settings", "heading"), sections))
+        self.notes = Section("How the file was read", lambda: self._notes_label)
+        self._sections = (self.recipe, self.notes, self.split, self.classes)
+        group = QActionGroup(self)
+        group.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
+        for section in self._sections:
+            group.addAction(section.action)
+
+    def _build_menu(self, opener: Opener) -> None:
+        """Create the menu of everything else that can be done to the data."""
+        self.menu = QMenu(self, toolTipsVisible=True)
+        self.resample = self.menu.addAction("Resample", self._resample)
+        self.resample.setToolTip("Draw new rows from the same density")
+        self._columns_entry = self.menu.addAction("Columns…", opener.review_columns)
+        self._columns_entry.setToolTip("Choose the label and the features again")
+        self.paint = self.menu.addAction("Paint points")
+        self.paint.setToolTip("Add, erase, move and relabel points by hand")
+        self.paint.setCheckable(True)
+        self.paint.toggled.connect(self.stop_painting.setVisible)
+        self.menu.addSeparator()
+        self.menu.addActions([section.action for section in self._sections])
+
+    def _lay_out(self) -> None:
+        """Stack the widgets from top to bottom."""
+        session = self._session
+        heading = panel_heading(session, "Data", "The test rows, the classes and other settings of the data", self.menu)
+        source_row = row(self.source, hidden_in_projector(session, self.open_button), spacing=4)
+        source_row.setStretch(0, 1)
+        settings = hidden_in_projector(session, column(*self._sections))
+        self.setLayout(column(heading, source_row, self._summary, self.stop_painting, settings, spacing=5))
 
     def use_recipe(self, recipe: Recipe, title: str) -> None:
         """Generate data from a recipe and use it, as an edit called `title`. A large sample is made on the worker."""
@@ -167,11 +176,12 @@ class DataPanel(QWidget):
             title = f"{data.name}, edited" if data.name in sources.values() else data.name
             self.source.show_value(_OWN_DATA, {_OWN_DATA: title, **sources})
         self.resample.setVisible(recipe is not None)
-        self.recipe.setVisible(recipe is not None)
-        self._columns_button.setVisible(recipe is None and data.origin is not None)
+        self.recipe.set_available(recipe is not None)
+        self._columns_entry.setVisible(recipe is None and data.origin is not None)
         self._notes_label.setText("\n\n".join(data.notes))
-        self.notes.setVisible(bool(data.notes))
-        self.settings.setVisible(not self._session.state.opened)
+        self.notes.set_available(bool(data.notes))
+        for section in (self.split, self.classes):
+            section.set_available(not self._session.state.opened)
         self._refresh_summary()
 
     def _refresh_summary(self) -> None:

@@ -1,11 +1,11 @@
 """The model panel, which chooses the model and builds a control for each setting that its `ModelKind` declares."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QLabel, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QMenu, QWidget
 
 from csviz.common.quality import Quality
 from csviz.common.text import format_number, listed_shares
@@ -14,33 +14,63 @@ from csviz.experiment.result import Result
 from csviz.gui.panels.split import fresh_split
 from csviz.gui.state.session import Notice
 from csviz.gui.widgets.controls import (
-    HEADING,
     UP_TO_DATE,
     Choice,
-    Fold,
-    HeadedItems,
     Slider,
     boxed,
     button,
-    check_box,
     column,
     follow_in_tab_order,
     form,
     grey_out,
-    headed,
     label,
     restyle,
     row,
     set_optional_text,
 )
+from csviz.gui.widgets.sections import Section, hidden_in_projector, panel_heading
 from csviz.gui.work.trainer import Trainer
-from csviz.models.kind import COMPARISON_METHODS, Setting
+from csviz.models.kind import COMPARISON_METHODS, ModelKind, Setting
 
 _TRIALS_BEFORE_WARNING = 5  # changes of model or settings while the test rows are on show
 
 
+class ModelPicker(Choice):
+    """Holds every model as an item, but drops down a menu that keeps the comparison methods in a submenu."""
+
+    def __init__(self) -> None:
+        super().__init__("Model")
+        self.setObjectName("modelPicker")
+        self._kinds: Mapping[str, ModelKind] = {}
+        self.menu = QMenu(self, toolTipsVisible=True)
+        self._comparison_menu = QMenu(COMPARISON_METHODS, self.menu, toolTipsVisible=True)
+
+    def show_model(self, name: str, kinds: Mapping[str, ModelKind]) -> None:
+        """List these kinds of model, and select the one of this name."""
+        self._kinds = kinds
+        self.show_value(name, {name: kind.title for name, kind in kinds.items()})
+        self.setToolTip(kinds[name].summary)
+
+    def showPopup(self) -> None:
+        """Drop down the menu of models, in place of the flat list."""
+        self.menu.clear()
+        self._comparison_menu.clear()
+        for index, kind in enumerate(self._kinds.values()):
+            menu = self._comparison_menu if kind.for_comparison else self.menu
+            entry = menu.addAction(kind.title)
+            entry.setToolTip(kind.summary)
+            entry.setCheckable(True)
+            entry.setChecked(index == self.currentIndex())
+            entry.triggered.connect(lambda *, index=index: self.setCurrentIndex(index))
+        self.menu.addSeparator()
+        self.menu.addMenu(self._comparison_menu)
+        self.menu.setMinimumWidth(self.width())
+        self.menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
+        super().hidePopup()  # or the box would stay drawn as pressed
+
+
 class ModelPanel(QWidget):
-    """Shows the model picker, the chosen model's settings, and the controls for when to train."""
+    """Shows the model picker and the chosen model's main settings. Its menu has the rest, and when to train."""
 
     def __init__(self, trainer: Trainer) -> None:
         super().__init__()
@@ -52,6 +82,7 @@ class ModelPanel(QWidget):
         self.controls: dict[str, Choice | Slider] = {}  # by the name of the setting
         self._value_labels: dict[str, QLabel] = {}  # beside the sliders
         self._build_widgets()
+        self._build_menu()
         self._lay_out()
 
         self.picker.chosen.connect(self._choose_model)
@@ -61,34 +92,34 @@ class ModelPanel(QWidget):
 
     def _build_widgets(self) -> None:
         """Create the widgets that every model has, and two empty forms for its settings."""
-        self.picker = Choice("Model")
-        self.picker.setObjectName("modelPicker")
-        self.picker.setItemDelegate(HeadedItems(self.picker))
+        self.picker = ModelPicker()
         self._basic_form = form({})
         self._advanced_form = form({})
         self._advanced_box = boxed(self._advanced_form)
-        self.more_settings = Fold("More settings", lambda: self._advanced_box)
+        self.more_settings = Section("More settings", lambda: self._advanced_box)
         self.retune = button("Choose again", "Choose the features and smoothness for the present costs", self._retune)
-        self.retrains = check_box("Retrain on every edit", "Turn it off for slow models", self._trainer.set_retraining)
-        restyle(self.retrains, "role", "muted")
         self.train = button("Train", "Train with the present edits", self._trainer.train)
         restyle(self.train, "role", "primary")
         self.blend_summary = label(role="muted", wrap=True)
 
+    def _build_menu(self) -> None:
+        """Create the menu of the rarely needed choices."""
+        self.menu = QMenu(self, toolTipsVisible=True)
+        self.menu.addAction(self.more_settings.action)
+        self.retrains = self.menu.addAction("Retrain on every edit")
+        self.retrains.setToolTip("Turn it off for slow models")
+        self.retrains.setCheckable(True)
+        self.retrains.triggered.connect(self._trainer.set_retraining)
+        self.solver_details = self.menu.addAction("Show solver details")
+        self.solver_details.setToolTip("Say how each fit ended and how long it took")
+        self.solver_details.setCheckable(True)
+
     def _lay_out(self) -> None:
         """Stack the widgets from top to bottom."""
-        self.setLayout(
-            column(
-                headed("Model", self.picker),
-                self._basic_form,
-                self.retune,
-                self.blend_summary,
-                self.more_settings,
-                self.retrains,
-                self.train,
-                spacing=5,
-            )
-        )
+        session = self._session
+        heading = panel_heading(session, "Model", "More settings, when to train, and solver details", self.menu)
+        settings = column(self._basic_form, self.retune, self.blend_summary, self.more_settings, spacing=5)
+        self.setLayout(column(heading, self.picker, hidden_in_projector(session, settings), self.train, spacing=5))
 
     def _choose_model(self, name: str) -> None:
         """Switch to another model."""
@@ -134,7 +165,7 @@ class ModelPanel(QWidget):
         self._shown_parameters = experiment.parameters
         if self._built_settings != experiment.kind.settings:
             self._rebuild_settings(experiment.kind.settings)
-        self._refresh_picker()
+        self.picker.show_model(experiment.model, experiment.kinds)
 
         result = self._trainer.result
         if result and result.experiment.model != experiment.model:
@@ -149,17 +180,6 @@ class ModelPanel(QWidget):
         self.retrains.setChecked(self._trainer.retrains)
         self.train.setVisible(not self._trainer.retrains)
         grey_out(self.train, UP_TO_DATE if self._trainer.is_current else "")
-
-    def _refresh_picker(self) -> None:
-        """List the models, with a heading above those that are there only for comparison."""
-        experiment = self._session.experiment
-        kinds = experiment.kinds
-        self.picker.show_value(experiment.model, {name: kind.title for name, kind in kinds.items()})
-        first_for_comparison = next(kind for kind in kinds.values() if kind.for_comparison)
-        for index, kind in enumerate(kinds.values()):
-            self.picker.setItemData(index, COMPARISON_METHODS if kind is first_for_comparison else "", HEADING)
-            self.picker.setItemData(index, kind.summary, Qt.ItemDataRole.ToolTipRole)
-        self.picker.setToolTip(experiment.kind.summary)
 
     def _refresh_settings(self, result: Result | None) -> None:
         """Show each setting's value: the one given, or else the one that `result` chose, or else its default."""
@@ -198,7 +218,7 @@ class ModelPanel(QWidget):
                 self._basic_form.addRow(setting.title, field)
                 follow_in_tab_order(previous, field)
                 previous = self.controls[setting.name]
-        self.more_settings.setVisible(any(setting.advanced for setting in settings))
+        self.more_settings.set_available(any(setting.advanced for setting in settings))
 
     def _build_field(self, setting: Setting) -> QWidget:
         """Add a slider or a list for a setting to `controls`, and return the widget that holds it."""

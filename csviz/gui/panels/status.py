@@ -1,4 +1,4 @@
-"""The status bar, which says how the last fit went, or shows the progress of slow work with a button that stops it."""
+"""The status bar, which says whether the result is up to date, or shows slow work with a button that stops it."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
@@ -22,6 +22,7 @@ class StatusBar(QStatusBar):
         self._trainer = trainer
         self._session = trainer.session
         self._jobs = jobs
+        self._shows_details = False
         self._build_widgets()
         self._lay_out()
         self._connect_signals()
@@ -53,6 +54,12 @@ class StatusBar(QStatusBar):
         trainer = self._trainer
         for signal in (trainer.result_changed, trainer.worker.changed, self._session.released, self._jobs.changed):
             signal.connect(self._refresh)
+        self._session.style_changed.connect(self._refresh)
+
+    def show_details(self, is_wanted: bool) -> None:
+        """Start or stop saying how each fit ended and how long it took."""
+        self._shows_details = is_wanted
+        self._refresh()
 
     def stop_work(self) -> None:
         """Cancel the file jobs and any training."""
@@ -79,13 +86,23 @@ class StatusBar(QStatusBar):
             self._show_progress(slow_worker)
         elif trainer.is_current and result:
             is_warning = not result.converged
-            self.text.setText("Showing a saved model" if session.state.opened else _describe_fit(result))
+            self.text.setText(self._describe_current(result))
         elif result and result.quality is Quality.PREVIEW and session.gesture:
             self.text.setText("Approximate while you drag; exact when you let go")
         elif not (trainer.worker.busy or self._jobs.busy or session.gesture):
             out_of_date = f"Out of date. Press {key_name('Ctrl+R')} to train."
             self.text.setText("Not trained" if trainer.problem else out_of_date)
         restyle(self.text, "role", "problem" if is_warning else "muted")
+
+    def _describe_current(self, result: Result) -> str:
+        """Return the text for a result that is up to date. A fit that stopped short says so even unasked."""
+        if self._session.state.opened:
+            return "Showing a saved model"
+        if self._shows_details and not self._session.is_projecting:
+            return _describe_fit(result)
+        if not result.converged:
+            return "Stopped short of convergence"
+        return "" if self._session.is_projecting else "Up to date"
 
     def _show_progress(self, worker: Worker) -> None:
         """Show what a slow worker is doing, and how far it has got if that is known."""

@@ -88,6 +88,11 @@ class Session(QObject):
         """Whether a drag is in progress."""
         return self.gesture is not None
 
+    @property
+    def is_projecting(self) -> bool:
+        """Whether the window is in projector mode, which is the only reason for enlarged text."""
+        return self.style.scale > 1
+
     # Edits
 
     def edit(self, title: str, change: Callable[[Experiment], Experiment], gesture: object = None) -> bool:

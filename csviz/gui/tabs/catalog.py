@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint
+from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from csviz.common.quality import Quality
 from csviz.data.dataset import Recipe
 from csviz.gui.plots.live import LivePlot
-from csviz.gui.widgets.controls import NO_STEPS, SAVED_MODEL, boxed, column, follow_in_tab_order
+from csviz.gui.widgets.controls import NO_STEPS, SAVED_MODEL, boxed, column, follow_in_tab_order, grey_out, menu_button
 from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:
@@ -55,28 +56,55 @@ TABS = {
     "Rows": TabKind("rows:RowsTab", "The rows behind the selected cell, and why each was decided so"),
     "Explain": TabKind("plot_tabs:ExplainTab", "Which columns matter, where the cost falls, and whether to trust it"),
 }
-_MAX_VISIBLE_TABS = 7
-# When too many tabs apply, these are hidden first. The View menu still opens them.
-_HIDDEN_FIRST_FOR_GENERATED_DATA = ("Explain", "Rows")
-_HIDDEN_FIRST_FOR_FILES = ("Game", "Truth")
+_MAX_VISIBLE_TABS = 5
+# The tabs that get a place in the bar, best first, as far as they apply. The others are under More.
+_PREFERRED_FOR_GENERATED_DATA = ("Surfaces", "Game", "Trade-offs", "Truth", "Compare", "Rows")
+_PREFERRED_FOR_FILES = ("Surfaces", "Explain", "Rows", "Trade-offs", "Compare")
+_PREFERRED_FOR_GAMES_ON_FILES = ("Surfaces", "Explain", "Rows", "Game", "Trade-offs")
 
 
 class Tabs(QTabWidget):
-    """Shows the tabs that apply to the newest frame. The open tab is never hidden, even when it stops applying."""
+    """Shows the tabs that suit the newest frame best, and the rest in a menu. The open tab is never hidden."""
 
     def __init__(self, renderer: Renderer) -> None:
         super().__init__()
         self._renderer = renderer
         self.built: dict[str, Any] = {}  # by title, the tabs that have been opened
         self.unavailable: dict[str, str] = {}  # by title, why a tab has nothing to show
-        self._hidden_first = _HIDDEN_FIRST_FOR_GENERATED_DATA
+        self._preferred: tuple[str, ...] = _PREFERRED_FOR_GENERATED_DATA
         self.setAccessibleName("Pictures")
         for title, kind in TABS.items():
             index = self.addTab(boxed(column()), title)
             self.setTabToolTip(index, kind.tooltip)
+        self._build_more_button()
         self.currentChanged.connect(self._show_tab)
         renderer.frame_ready.connect(self._update_availability)
         self._show_tab(0)
+
+    def _build_more_button(self) -> None:
+        """Create the button after the last tab, whose menu lists the tabs that are not in the bar."""
+        self.more_menu = QMenu(self, toolTipsVisible=True)
+        self.more_menu.aboutToShow.connect(self._list_other_tabs)
+        self._more_button = menu_button("More", "The other pictures and tables", self.more_menu)
+        self._more_button.setParent(self)
+        self.tabBar().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Keep the More button beside the tab bar."""
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
+            bar = self.tabBar().geometry()
+            size = self._more_button.sizeHint()
+            self._more_button.setGeometry(bar.right() + 5, bar.top() + 1, size.width(), bar.height() - 4)
+        return False
+
+    def _list_other_tabs(self) -> None:
+        """Fill the More menu. A tab that has nothing to show is grey, and says why."""
+        self.more_menu.clear()
+        for index, (title, kind) in enumerate(TABS.items()):
+            if not self.isTabVisible(index):
+                entry = self.more_menu.addAction(self.tabText(index), partial(self.open, title))
+                entry.setToolTip(kind.tooltip)
+                grey_out(entry, self.unavailable.get(title, ""))
 
     def open(self, title: str) -> Any:
         """Switch to a tab, and return its widget."""
@@ -108,7 +136,7 @@ class Tabs(QTabWidget):
             self.built[title] = tab
             layout.addWidget(tab)
             tab.show()
-            follow_in_tab_order(self.tabBar(), tab)
+            follow_in_tab_order(self._more_button, tab)
         self._renderer.refresh()
 
     def _update_availability(self) -> None:
@@ -120,8 +148,12 @@ class Tabs(QTabWidget):
         self.unavailable = {title: kind.unavailable_reason for title, kind in TABS.items() if not kind.applies(frame)}
         if self._renderer.session.state.opened is not None:
             self.unavailable |= {title: SAVED_MODEL for title, kind in TABS.items() if kind.needs_rows}
-        is_generated = isinstance(result.data.origin, Recipe)
-        self._hidden_first = _HIDDEN_FIRST_FOR_GENERATED_DATA if is_generated else _HIDDEN_FIRST_FOR_FILES
+        if isinstance(result.data.origin, Recipe):
+            self._preferred = _PREFERRED_FOR_GENERATED_DATA
+        elif result.model.plays_game:
+            self._preferred = _PREFERRED_FOR_GAMES_ON_FILES
+        else:
+            self._preferred = _PREFERRED_FOR_FILES
         game_index = list(TABS).index("Game")
         game_title = "Game" if result.model.plays_game else "Risks"
         if self.tabText(game_index) != game_title:
@@ -129,12 +161,11 @@ class Tabs(QTabWidget):
         self._update_tab_bar()
 
     def _update_tab_bar(self) -> None:
-        """Show the open tab and those that apply, as far as there is room."""
+        """Show the open tab and the preferred ones that apply, as far as there is room."""
         current = self._renderer.session.tab
-        visible = [title for title in TABS if title == current or title not in self.unavailable]
-        for title in self._hidden_first:
-            if len(visible) > _MAX_VISIBLE_TABS and title != current:
-                visible.remove(title)
+        visible = [title for title in self._preferred if title not in self.unavailable][:_MAX_VISIBLE_TABS]
+        if current not in visible:
+            visible = [*visible[: _MAX_VISIBLE_TABS - 1], current]
         bar = self.tabBar()
         has_changed = False
         for index, title in enumerate(TABS):

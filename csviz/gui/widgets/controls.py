@@ -10,8 +10,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QIcon, QKeySequence, QPainter, QPalette, QWheelEvent
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QAction, QIcon, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -27,8 +27,6 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSlider,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -45,9 +43,6 @@ SAVED_MODEL = "A saved model holds no rows, so it cannot be changed or judged. O
 UP_TO_DATE = "The model is trained on every edit so far."
 NO_STEPS = "This model has no steps to show."
 
-HEADING = Qt.ItemDataRole.UserRole + 1  # the data role that holds the heading to paint above an item
-
-_HEADING_PADDING = 4
 _MAX_BOLD_LENGTH = 40
 _MAX_OPTION_LENGTH = 60
 _MIN_LOG_VALUE = 1e-300
@@ -179,15 +174,6 @@ def _fill_layout(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> Q
             layout.addLayout(part)
         else:
             layout.addWidget(part)
-    return layout
-
-
-def headed(title: str, control: QWidget) -> QBoxLayout:
-    """Lay out a panel's heading with its main control beside it."""
-    heading = label(title, "heading")
-    heading.setBuddy(control)
-    layout = row(heading, control, spacing=10)
-    layout.setStretch(1, 1)
     return layout
 
 
@@ -425,37 +411,6 @@ def _outermost_reason(control: QObject | None) -> str:
     if control is None:
         return ""
     return _outermost_reason(control.parent()) or control.property("whyGrey") or ""
-
-
-class HeadedItems(QStyledItemDelegate):
-    """Paints a heading above the first item of each group, so that every item in the list stays a real choice."""
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        """Leave room for the item's heading."""
-        line_height = option.fontMetrics.height() + _HEADING_PADDING
-        return QSize(super().sizeHint(option, index).width(), line_height + _heading_height(option, index))
-
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        """Paint the item, and above it a line and the heading if it has one."""
-        heading_height = _heading_height(option, index)
-        item = QStyleOptionViewItem(option)
-        item.rect = option.rect.adjusted(0, heading_height, 0, 0)
-        super().paint(painter, item, index)
-        if heading_height:
-            box = option.rect.adjusted(_HEADING_PADDING, _HEADING_PADDING, -_HEADING_PADDING, -item.rect.height())
-            painter.save()
-            painter.setPen(option.palette.color(QPalette.ColorRole.Mid))
-            painter.drawLine(box.topLeft(), box.topRight())
-            painter.setPen(option.palette.color(QPalette.ColorRole.PlaceholderText))
-            painter.drawText(box, Qt.AlignmentFlag.AlignBottom, index.data(HEADING))
-            painter.restore()
-
-
-def _heading_height(option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> int:
-    """Return the height in pixels of an item's heading, or 0 if it has none."""
-    return option.fontMetrics.height() + 3 * _HEADING_PADDING if index.data(HEADING) else 0
 
 
 def key_name(keys: QKeySequence | str) -> str:

@@ -1,4 +1,4 @@
-"""The one table of commands, from which the menus, the toolbar, the shortcuts and their help page are made."""
+"""The one table of commands, from which the menus, the shortcuts and their help page are made."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,10 +33,15 @@ class _Requirements:
         self._session = window.session
         self._trainer = window.trainer
         self._renderer = window.renderer
+        self._brushes = window.tabs.built["Surfaces"].brushes
 
     def data(self) -> str:
         """Require an experiment with rows, as opposed to a saved model."""
         return SAVED_MODEL if self._session.state.opened else ""
+
+    def plane(self) -> str:
+        """Require data whose rows are points of the map."""
+        return self.data() or ("" if self._brushes.can_paint else "Painting needs exactly two columns of numbers.")
 
     def result(self) -> str:
         """Require the result of the newest edit to be on screen."""
@@ -126,7 +131,7 @@ def _edit_menu(window: MainWindow) -> Entries:
         None,
         *_cost_commands(window),
         None,
-        Command("paint", "Paint points", paint.toggle, ("Ctrl+B",), why_disabled=needs.data, checked=paint.isChecked),
+        Command("paint", "Paint points", paint.toggle, ("Ctrl+B",), why_disabled=needs.plane, checked=paint.isChecked),
         Command(
             "train", "Tr&ain now", window.trainer.train, ("Ctrl+R", Keys.Refresh), why_disabled=needs.untrained_edit
         ),
@@ -193,6 +198,8 @@ def _view_menu(window: MainWindow) -> Entries:
         Command("pin", "&Keep this result", session.pin, ("Ctrl+D",), why_disabled=needs.data_and_result),
         Command("unpin", "Forget the kept results", session.unpin, ("Ctrl+Shift+D",), why_disabled=needs.pins),
         Command("fit", "&Fit the data", lambda: session.change_view(region=None), ("Ctrl+0",)),
+        Command("nextPane", "Go to the &next pane", partial(window.focus_pane, 1), ("F6",)),
+        Command("previousPane", "Go to the previous pane", partial(window.focus_pane, -1), ("Shift+F6",)),
         None,
         {"&Theme": themes},
         Command(

@@ -1,4 +1,4 @@
-"""The main window: inputs on the left, plots in the middle, and the outcome and the data's settings on the right."""
+"""The main window: the data, costs and model on the left, plots in the middle, and the outcome on the right."""
 
 import sys
 from collections.abc import Callable
@@ -27,10 +27,12 @@ from csviz.gui.plots.spotlight import Spotlight
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Notice, Session
 from csviz.gui.tabs.catalog import TABS, Tabs
-from csviz.gui.widgets.controls import SAVED_MODEL, boxed, column, grey_out, rule, scrolled
+from csviz.gui.widgets.controls import SAVED_MODEL, boxed, column, grey_out, menu_button, rule, scrolled
+from csviz.gui.widgets.focus import FocusMarker, focus_next_pane
 from csviz.gui.widgets.notices import NoticeBar
+from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.widgets.theme import Appearance, app_icon
-from csviz.gui.window.menus import Menu, Menus
+from csviz.gui.window.menus import EXPORT, Menu, Menus
 from csviz.gui.window.repainting import PaintHold
 from csviz.gui.work.loop import LiveLoop
 from csviz.gui.work.worker import Worker
@@ -45,7 +47,7 @@ _MIN_START_HEIGHT = 690
 _MAX_START_HEIGHT = 1000
 _START_SCREEN_FRACTION = 0.9
 _BASE_LINE_HEIGHT = 16
-_BASE_SIDE_WIDTH = 280  # of a side column, for text of the base line height
+_BASE_SIDE_WIDTH = 250  # of a side column, for text of the base line height
 _MAX_COST_TABLE_WIDTH = 420
 _MAX_SIDE_FRACTION = 0.27  # of the window's width, up to which a side column grows for the cost table
 
@@ -72,11 +74,12 @@ class MainWindow(QMainWindow):
         self._create_file_handlers()
         self._create_panels()
         self.menus = Menus(self, commands(self), self.renderer, self.opener.open)
-        self.cost_panel.add_commands([self.menus.actions[name] for name in _COST_COMMANDS])
+        self._add_command_buttons()
         self._lay_out()
         self._set_initial_geometry()
         self._connect_signals()
         PaintHold(self.loop, self)
+        FocusMarker(self)
         self.appearance.apply()  # after the layout, because under a style sheet every move to a new parent is slow
         self.opener.start(start)
         self._refresh()
@@ -111,14 +114,28 @@ class MainWindow(QMainWindow):
         self.outcome_panel = OutcomePanel(self.renderer)
         self.status = StatusBar(self.trainer, self.jobs)
 
+    def _add_command_buttons(self) -> None:
+        """Offer some of the menus' commands where they are needed: in the panels' menus, and beside the tabs."""
+        actions = self.menus.actions
+        self.data_panel.menu.insertAction(self.data_panel.resample, actions["pasteData"])
+        self.cost_panel.add_commands([actions[name] for name in _COST_COMMANDS])
+        self.outcome_panel.menu.addSeparator()
+        self.outcome_panel.menu.addActions([actions["pin"], actions["unpin"]])
+        tip = "Save a figure, a report, a table or the model, or score a file"
+        self.export_button = menu_button("Export", tip, self.menus.by_title[EXPORT])
+        self.export_button.setProperty("role", "export")
+        corner = hidden_in_projector(self.session, self.export_button)
+        corner.setContentsMargins(0, 0, 0, 4)
+        self.tabs.setCornerWidget(corner)
+
     def _lay_out(self) -> None:
         """Arrange the panels in three resizable columns."""
         left = column(self.data_panel, rule(), self.cost_panel, rule(), self.model_panel, None, spacing=8)
-        left.setContentsMargins(12, 8, 6, 8)
+        left.setContentsMargins(12, 6, 4, 8)
         middle = column(self.notices, self.standing, self.tabs, spacing=4)
         middle.setContentsMargins(0, 6, 0, 6)
-        right = column(self.outcome_panel, self.data_panel.settings, None, spacing=8)
-        right.setContentsMargins(6, 8, 12, 8)
+        right = column(self.outcome_panel, None, spacing=8)
+        right.setContentsMargins(4, 6, 10, 8)
 
         self._columns = QSplitter(childrenCollapsible=False, handleWidth=6)
         self._left_column = scrolled(left)
@@ -170,6 +187,7 @@ class MainWindow(QMainWindow):
         self.exporter.scorer.finished.connect(self.outcome_panel.show_scored)
         self.opener.tab_wanted.connect(self._show_tab)
         self.data_panel.paint.toggled.connect(self._set_painting)
+        self.model_panel.solver_details.toggled.connect(self.status.show_details)
         self.trainer.result_changed.connect(self._on_result_changed)
         self.saver.changed.connect(self._refresh)
         self.renderer.frame_ready.connect(self._refresh)
@@ -198,6 +216,20 @@ class MainWindow(QMainWindow):
             self.data_panel.paint.setChecked(False)
         else:
             self.session.change_view(probe_pinned=False)
+
+    def focus_pane(self, step: int) -> None:
+        """Move the keyboard's focus to the next pane, or with a `step` of -1 to the previous one."""
+        self.spotlight.shrink()
+        panes = {
+            self.data_panel: self.data_panel.source,
+            self.cost_panel: self.cost_panel.table,
+            self.model_panel: self.model_panel.picker,
+            self.notices: None,
+            self.standing: None,
+            self.tabs: self.tabs.tabBar(),
+            self.outcome_panel: self.outcome_panel.table,
+        }
+        focus_next_pane(panes, step)
 
     def toggle_full_screen(self) -> None:
         """Enter or leave full screen."""
@@ -316,7 +348,7 @@ class MainWindow(QMainWindow):
         self._columns.setSizes([width, self.width() - 2 * width, width])
 
     def _set_painting(self, is_wanted: bool) -> None:
-        """Switch the painting of points on or off. The button springs back if the data cannot be painted."""
+        """Switch the painting of points on or off. The menu entry springs back if the data cannot be painted."""
         surfaces = self.tabs.open("Surfaces") if is_wanted else self.tabs.built["Surfaces"]
         is_active = surfaces.brushes.set_active(is_wanted)
         self.data_panel.paint.setChecked(is_active)
@@ -334,11 +366,12 @@ class MainWindow(QMainWindow):
             return  # the rest can wait for the end of the drag
         self._refresh_title()
         reason = SAVED_MODEL if self.session.state.opened else ""
-        paint = self.data_panel.paint
-        for panel in (self.cost_panel, self.model_panel, paint):
+        for panel in (self.cost_panel, self.model_panel):
             grey_out(panel, reason)
-        if paint.isChecked() and not self.tabs.built["Surfaces"].brushes.can_paint:
-            paint.setChecked(False)
+        can_paint = self.tabs.built["Surfaces"].brushes.can_paint
+        if not can_paint:
+            self.data_panel.paint.setChecked(False)
+        self.data_panel.paint.setVisible(can_paint)
         self.standing.show_notice(self._standing_notice())
         self.menus.refresh()
 

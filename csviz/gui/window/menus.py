@@ -1,18 +1,16 @@
-"""Builds the menus and the toolbar from the table of commands, and keeps them up to date."""
+"""Builds the menus from the table of commands, and keeps them up to date."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
 from csviz.gui.state.preferences import recent_files
-from csviz.gui.widgets.controls import grey_out, key_name
-from csviz.gui.widgets.notices import plain_title
-from csviz.gui.widgets.theme import icon
+from csviz.gui.widgets.controls import grey_out
 from csviz.gui.work.renderer import Renderer
 
 Keys = QKeySequence.StandardKey
@@ -53,17 +51,10 @@ RECENT = "Open &recent"  # the title of the menu that is filled each time it ope
 EXPORT = "&Export"  # the title of the menu that the Export button also shows
 # macOS moves these to the application's menu. Left to guess from the titles, Qt might move others.
 _MAC_ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}
-_TOOLBAR_GROUPS = (  # short titles by command name, which is also the name of the icon
-    {"open": "Open", "save": "Save"},
-    {"undo": "Undo", "redo": "Redo"},
-    {"pin": "Keep"},
-    {"figure": "Figure", "model": "Model", "score": "Score a file", "report": "Report"},
-    {"projector": "Projector"},
-)
 
 
 class Menus(QObject):
-    """The window's menu bar and toolbar. `actions` holds each command's `QAction`, by the command's name."""
+    """The window's menu bar. `actions` holds each command's `QAction` by its name, and `by_title` each `QMenu`."""
 
     def __init__(self, window: QMainWindow, table: Menu, renderer: Renderer, open_file: Callable[[str], None]) -> None:
         super().__init__(window)
@@ -71,13 +62,13 @@ class Menus(QObject):
         self._renderer = renderer
         self._open_file = open_file
         self.actions: dict[str, QAction] = {}
+        self.by_title: dict[str, QMenu] = {}
         self._commands: list[Command] = []
         self._add_menus(window.menuBar(), table)
-        self._add_toolbar()
 
     def refresh(self) -> None:
         """Enable, check and retitle the actions to match the window's state."""
-        # Disabling actions for an edit that is answered at once would make the toolbar blink. `_run` checks again.
+        # Disabling actions for an edit that is answered at once would make an open menu blink. `_run` checks again.
         avoid_blinking = self._renderer.is_answering and self._window.isVisible()
         for command in self._commands:
             action = self.actions[command.name]
@@ -101,6 +92,7 @@ class Menus(QObject):
         for title, entries in table.items():
             menu = QMenu(title, parent, toolTipsVisible=True)
             parent.addMenu(menu)
+            self.by_title[title] = menu
             if title == RECENT:
                 menu.aboutToShow.connect(partial(self._list_recent_files, menu))
             for entry in entries:
@@ -121,26 +113,6 @@ class Menus(QObject):
         self.actions[command.name] = action
         self._commands.append(command)
         return action
-
-    def _add_toolbar(self) -> None:
-        """Add the toolbar, which shares its actions with the menus."""
-        toolbar = self._window.addToolBar("Toolbar")
-        toolbar.setObjectName("toolbar")
-        toolbar.setMovable(False)
-        toolbar.toggleViewAction().setVisible(False)
-        toolbar.setIconSize(QSize(18, 18))
-        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        for group in _TOOLBAR_GROUPS:
-            if toolbar.actions():
-                toolbar.addSeparator()
-            for name, short_title in group.items():
-                action = self.actions[name]
-                action.setIcon(icon(name))
-                action.setIconText(short_title)
-                title = plain_title(action)
-                keys = key_name(action.shortcut())
-                action.setToolTip(f"{title} ({keys})" if keys else title)
-                toolbar.addAction(action)
 
     def _list_recent_files(self, menu: QMenu) -> None:
         """Fill the menu with the files that were last opened or saved."""

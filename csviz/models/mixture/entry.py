@@ -61,7 +61,7 @@ _TRAINING_CONTROLS = (
 
 GMM = ModelKind(
     name="gmm",
-    title="Mixture, cost-trained",
+    title="Gaussian mixture (GMM)",
     summary="Gaussians for each class, moved to lower the cost itself.",
     fit="csviz.models.mixture.fitting:fit_mixture",
     settings_type=MixtureSettings,
@@ -75,7 +75,7 @@ GMM = ModelKind(
 GMM_BASELINE = replace(
     GMM,
     name="gmm-baseline",
-    title="Mixture, baseline",
+    title="GMM baseline",
     summary="Gaussians for each class fitted by likelihood, then the action of least risk.",
     settings=_SHAPE_CONTROLS,
     fixed={"training": "likelihood"},
