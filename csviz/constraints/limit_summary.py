@@ -129,7 +129,7 @@ class LimitSummary:
             return f"missing {mark(costs.classes[actual])}"
         if actual is None:
             return f"choosing {mark(costs.actions[action])}"
-        verb = "predicting" if action < len(costs.classes) else "choosing"
+        verb = "predicting" if costs.is_prediction(action) else "choosing"
         return f"{verb} {mark(costs.actions[action])} for {mark(costs.classes[actual])}"
 
     def _describe_added_cost(self, priced: PricedLimit, mark: Mark) -> str:

@@ -132,7 +132,7 @@ class RangeSummary:
     def _describe_cell(self, place: Place, mark: Mark = str) -> str:
         """Return the phrase for a cell of the cost matrix, such as "predicting A when it is D"."""
         action, actual = place
-        verb = "predicting" if action < len(self.costs.classes) else "choosing"
+        verb = "predicting" if self.costs.is_prediction(action) else "choosing"
         return f"{verb} {mark(self.costs.actions[action])} when it is {mark(self.costs.classes[actual])}"
 
 

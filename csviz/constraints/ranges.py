@@ -261,8 +261,7 @@ def minimax_regret_for_sheet(
     model is trained at the values that are tried.
     """
     # Fitted models keep the classes sorted. These give the sheet's index of each of a model's classes and actions.
-    classes = np.argsort(costs.classes)
-    actions = np.append(classes, np.arange(len(classes), len(costs.actions)))
+    actions, classes = map(np.array, costs.estimator_order)
 
     def decide(point: Floats) -> Ints:
         """Return the held-out rows' actions from the model that is trained at this point."""

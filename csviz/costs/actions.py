@@ -6,11 +6,19 @@ is right for no class, such as a review, is an *extra action*: choosing it is ne
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats, Ints
+
+
+class Outline(NamedTuple):
+    """A cost table without its costs: its names, and the index of each class's right action."""
+
+    actions: tuple[Any, ...]
+    classes: tuple[Any, ...]
+    right_actions: tuple[int, ...]
 
 
 def are_predictions(actions: Sequence[Any], classes: Sequence[Any]) -> bool:

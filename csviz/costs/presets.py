@@ -91,7 +91,7 @@ def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]
     else:
         typical = abs(cell.factor)
 
-    is_mistake = action != actual and action < len(costs.classes)
+    is_mistake = costs.is_mistake[action, actual]
     if cell.is_multiple:
         high = _round_up(typical * 2)
     elif is_mistake:

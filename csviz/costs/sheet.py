@@ -14,7 +14,7 @@ from csviz.common.arrays import Bools, Floats, Ints, fingerprint
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_ACTIONS, MAX_RANGES
 from csviz.common.text import format_number, joined, listed, shortened
-from csviz.costs.actions import are_predictions, find_right_actions, mistake_cells, order_actions, right_cells
+from csviz.costs.actions import Outline, are_predictions, find_right_actions, mistake_cells, order_actions, right_cells
 from csviz.costs.assumptions import Assumption, assumptions_in_use, substitute
 from csviz.costs.cell import Cell
 from csviz.costs.matrix import CostMatrix, checked_costs
@@ -123,6 +123,11 @@ class CostSheet:
         return tuple(name for action, name in enumerate(self.actions) if self.is_extra(action))
 
     @property
+    def outline(self) -> Outline:
+        """The names and the right actions, which stay as they are through most edits of the costs."""
+        return Outline(self.actions, self.classes, self.right_actions)
+
+    @property
     def is_right(self) -> Bools:
         """Which cells are right answers, of shape (actions, classes)."""
         return right_cells(self.right_actions, len(self.actions))
@@ -139,6 +144,17 @@ class CostSheet:
     def is_prediction(self, action: int) -> bool:
         """Return whether an action is to predict a class, and not something that has a name of its own."""
         return self.actions[action] in self.classes
+
+    def decided_as(self, action: int) -> str:
+        """Return the words between some rows and the action that they get: "predicted as", "sent to" or "given"."""
+        if self.is_prediction(action):
+            return "predicted as"
+        return "sent to" if self.is_extra(action) else "given"
+
+    @property
+    def row_heading(self) -> str:
+        """What the rows of the table are called: "predicted" or "action"."""
+        return "predicted" if self.predicts_classes else "action"
 
     def class_of(self, action: int) -> int | None:
         """Return the first class for which an action is right, or None for an extra action."""

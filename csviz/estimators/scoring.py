@@ -119,7 +119,7 @@ def mean_cost(
         known_classes = np.unique(labels) if model_classes is None else np.asarray(model_classes)
     aligned = align(costs, known_classes)
     actions = aligned.actions
-    if costs is None and model_actions is not None and len(model_actions) > len(actions):
+    if costs is None and model_actions is not None and not set(model_actions) <= set(actions):
         actions = model_actions
 
     action_indices = positions(decisions, actions)

@@ -7,6 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import Ints
 from csviz.common.text import counted, listed
+from csviz.costs.actions import Outline
 from csviz.costs.intervals import Saving
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.note import Note, Offer
@@ -39,7 +40,7 @@ def current_decisions_of(result: Result) -> CurrentDecisions | None:
     if experiment.data.current is None:
         return None
     inputs = result.stages.inputs(experiment)
-    return inputs.cached(_read_decisions, experiment.costs.actions, experiment.current_actions)
+    return inputs.cached(_read_decisions, experiment.costs.outline, experiment.current_actions)
 
 
 def compare_with_current(result: Result, outcome: Outcome) -> tuple[Outcome, Saving] | None:
@@ -87,13 +88,16 @@ def current_decision_notes(result: Result) -> list[Note]:
     return notes
 
 
-def _read_decisions(inputs: Inputs, actions: tuple[str, ...], given: Mapping[str, str]) -> CurrentDecisions:
+def _read_decisions(inputs: Inputs, costs: Outline, given: Mapping[str, str]) -> CurrentDecisions:
     """Turn the column's words into actions. `given` maps the words that the user has matched by hand."""
     data = inputs.data
-    matching = match_current(data, actions, given)
+    actions = costs.actions
+    matching = match_current(data, costs, given)
     by_word = [actions.index(matching.actions[word]) if word in matching.actions else -1 for word in matching.words]
     decisions = np.array([*by_word, -1])[matching.places]  # an empty cell has the index -1
-    agreement = association_z_scores(decisions, len(actions), data.y, len(data.classes)).diagonal()
+    right_actions = np.array(costs.right_actions)[data.y]
+    z_scores = association_z_scores(decisions, len(actions), right_actions, len(actions))
+    agreement = z_scores.diagonal()[list(set(costs.right_actions))]
     bias = _selective_labels_message(matching, data.unlabelled)
     return CurrentDecisions(matching, decisions, bias, seems_reversed=bool(agreement.mean() < _REVERSED_Z_SCORE))
 

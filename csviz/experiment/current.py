@@ -1,7 +1,7 @@
 """Matching the column of today's decisions to actions.
 
-The column holds words such as "approved" or "Referred", while the actions are classes, such as "good", and extra
-actions, such as "refer".
+The column holds words such as "approved" or "Referred", while the actions are classes, such as "good", or have their
+own names, such as "approve" and "refer".
 """
 
 import re
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
+from csviz.costs.actions import Outline
 from csviz.data.dataset import Dataset
 from csviz.runtime.reading.labels import label_name, match_labels
 
@@ -37,17 +38,20 @@ class Matching:
         return [word for word in self.words if word not in self.actions]
 
 
-def match_current(data: Dataset, actions: Sequence[str], given: Mapping[str, str]) -> Matching:
-    """Match each word of `data.current` to one of `actions`.
+def match_current(data: Dataset, costs: Outline, given: Mapping[str, str]) -> Matching:
+    """Match each word of `data.current` to one of the actions of `costs`.
 
     The first of these that gives an action decides: `given`, which maps words to actions; the word's spelling; its
     meaning; and the class that its rows clearly tend to have.
     """
     words, codes = current_words(data)
-    explicit = {word: given[word] for word in words if given.get(word) in actions}
-    certain = _match_by_name(words, actions) | explicit
-    found = _match_by_meaning(words, data.classes, actions[len(data.classes) :]) | certain
-    found |= _match_by_class(data, words, codes, found)
+    action_of = {name: costs.actions[action] for name, action in zip(costs.classes, costs.right_actions, strict=True)}
+    explicit = {word: given[word] for word in words if given.get(word) in costs.actions}
+    by_class_name = {word: action_of[name] for word, name in _match_by_name(words, costs.classes).items()}
+    certain = _match_by_name(words, costs.actions) | explicit
+    own_names = [name for name in costs.actions if name not in costs.classes]
+    found = _match_by_meaning(words, action_of, own_names) | by_class_name | certain
+    found |= _match_by_class(data, costs, words, codes, found)
     matched = {word: found[word] for word in words if word in found}
     guessed = tuple(word for word in matched if word not in certain)
     return Matching(words, codes, matched, guessed)
@@ -96,8 +100,12 @@ def _match_by_name(words: Sequence[str], actions: Sequence[str]) -> dict[str, st
     return matches
 
 
-def _match_by_meaning(words: Sequence[str], classes: Sequence[str], extra_actions: Sequence[str]) -> dict[str, str]:
-    """Match the words that mean accepting, rejecting or deferring to the action that means the same."""
+def _match_by_meaning(words: Sequence[str], action_of: Mapping[str, str], own_names: Sequence[str]) -> dict[str, str]:
+    """Match the words that mean accepting, rejecting or deferring to the action that means the same.
+
+    `action_of` gives each class's right action, and `own_names` are the actions that are not classes.
+    """
+    classes = list(action_of)
     good_class = _only_match(classes, _GOOD_CLASS, _ACCEPTS)
     bad_class = _only_match(classes, _BAD_CLASS, _REJECTS)
     if len(classes) == 2:  # then knowing one tells the other
@@ -107,9 +115,9 @@ def _match_by_meaning(words: Sequence[str], classes: Sequence[str], extra_action
         elif bad_class and not good_class:
             good_class = other_class[bad_class]
     action_by_meaning = {
-        _ACCEPTS: _only_match(extra_actions, _ACCEPTS) or good_class,
-        _REJECTS: _only_match(extra_actions, _REJECTS) or bad_class,
-        _DEFERS: _only_match(extra_actions, _DEFERS),
+        _ACCEPTS: _only_match(own_names, _ACCEPTS) or action_of.get(good_class or ""),
+        _REJECTS: _only_match(own_names, _REJECTS) or action_of.get(bad_class or ""),
+        _DEFERS: _only_match(own_names, _DEFERS),
     }
     matches = {}
     for word in words:
@@ -119,19 +127,22 @@ def _match_by_meaning(words: Sequence[str], classes: Sequence[str], extra_action
     return matches
 
 
-def _match_by_class(data: Dataset, words: Sequence[str], codes: Ints, found: Mapping[str, str]) -> dict[str, str]:
-    """Match the words not yet `found` to the classes that their rows tend to have, if these pair off one to one."""
+def _match_by_class(
+    data: Dataset, costs: Outline, words: Sequence[str], codes: Ints, found: Mapping[str, str]
+) -> dict[str, str]:
+    """Match the words not yet `found` to the right actions that their rows tend to have, if these pair off."""
     word_indices = [
         index for index, word in enumerate(words) if word not in found and not _DEFERS.fullmatch(_normalise(word))
     ]
-    labels = [label for label, name in enumerate(data.classes) if name not in found.values()]
-    if not word_indices or len(word_indices) != len(labels):
+    actions = [action for action in sorted(set(costs.right_actions)) if costs.actions[action] not in found.values()]
+    if not word_indices or len(word_indices) != len(actions):
         return {}
-    z_scores = association_z_scores(codes, len(words), data.y, len(data.classes))[np.ix_(word_indices, labels)]
+    right_actions = np.array(costs.right_actions)[data.y]
+    z_scores = association_z_scores(codes, len(words), right_actions, len(costs.actions))[np.ix_(word_indices, actions)]
     best = z_scores.argmax(axis=1)
     if len(set(best)) < len(word_indices) or z_scores.max(axis=1).min() < _MIN_Z_SCORE:
         return {}
-    return {words[index]: data.classes[labels[column]] for index, column in zip(word_indices, best, strict=True)}
+    return {words[index]: costs.actions[actions[column]] for index, column in zip(word_indices, best, strict=True)}
 
 
 def _only_match(names: Sequence[str], *patterns: re.Pattern[str]) -> str | None:

@@ -84,6 +84,8 @@ def _describe_costs(costs: CostSheet, other: CostSheet) -> str:
     if costs.classes != other.classes:
         return counted(len(costs.classes), "class", "classes")
     if costs.actions != other.actions:
+        if not (costs.predicts_classes and other.predicts_classes):
+            return f"choosing {shortened(' or '.join(costs.actions), 32)}"
         return f"with {shortened(' and '.join(costs.extra_actions), 24)}" if costs.extra_actions else "no extra action"
     changed = [
         (action, actual, cell)
@@ -94,7 +96,8 @@ def _describe_costs(costs: CostSheet, other: CostSheet) -> str:
     if len(changed) > 1 and costs.cells == CostSheet.zero_one(costs.classes).cells:
         return "zero-one costs"
     action, actual, cell = changed[0]
-    phrase = f"{shortened(actual, 10)} as {shortened(action, 10)} costs {cell.brief}"
+    link = "as" if costs.predicts_classes else "given"
+    phrase = f"{shortened(actual, 10)} {link} {shortened(action, 10)} costs {cell.brief}"
     return f"{phrase} etc." if len(changed) > 1 else phrase
 
 

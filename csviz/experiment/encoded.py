@@ -9,6 +9,7 @@ import numpy as np
 from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import HasCache
 from csviz.common.errors import InputError
+from csviz.common.text import listed
 from csviz.costs.sheet import CostSheet, check_formulas
 from csviz.data.dataset import Dataset
 from csviz.experiment.table_model import TableModel, in_estimator_order
@@ -44,9 +45,11 @@ class Encoded(HasCache):
         formula_means = costs.formula_means(columns)
         mean_costs = costs.matrix(costs.at_means(cost_means, formula_means))
         spec = ModelSpec.of(kind, mean_costs, **parameters)
-        if costs.extra_actions and not kind.takes_extra_actions:
+        has_choice = costs.predicts_classes or len(set(costs.right_actions)) > 1  # or else one action is always best
+        if costs.extra_actions and has_choice and not kind.takes_extra_actions:
             raise InputError(
-                f"{kind.title} can only choose among the classes. Remove the extra action, or pick another."
+                f"{kind.title} can only choose among the classes, and {listed(costs.extra_actions)} is right for none. "
+                "Remove the extra action, or pick another."
             )
         if columns and not kind.takes_row_costs:
             raise InputError(f"{kind.title} cannot take costs that differ by row. Use plain numbers, or pick another.")

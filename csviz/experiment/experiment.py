@@ -361,7 +361,7 @@ class Experiment:
             former_names.setdefault(old, new)
         current_actions: Mapping[str, str] = {}
         if self.data.current:  # a word that was matched by the old name could not be matched by the new one
-            current_actions = match_current(self.data, self.costs.actions, self.current_actions).actions
+            current_actions = match_current(self.data, self.costs.outline, self.current_actions).actions
         return replace(
             self,
             data=replace(self.data, classes=costs.classes) if is_class else self.data,
@@ -384,7 +384,7 @@ class Experiment:
         costs = self.costs.with_action_renamed(old, new)
         current_actions: Mapping[str, str] = {}
         if self.data.current:  # a word that was matched by the old name could not be matched by the new one
-            current_actions = match_current(self.data, self.costs.actions, self.current_actions).actions
+            current_actions = match_current(self.data, self.costs.outline, self.current_actions).actions
         return replace(
             self,
             costs=costs,

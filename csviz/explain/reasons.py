@@ -137,7 +137,7 @@ class Reasoner:
         by_row = np.broadcast_to(costs, (len(rows), *costs.shape[-2:]))
         gains = by_row[rows, rivals] - by_row[rows, decisions]
         stakes = np.maximum(np.abs(gains).sum(axis=1, keepdims=True), _TINY)
-        return gains / stakes * class_scores(response, costs)
+        return gains / stakes * class_scores(response, costs, self._model.costs.right_actions)
 
     def _log_scores_on_typical_row(self, column: int, values: Floats) -> Floats:
         """Return the centred log scores of an otherwise typical row with each of `values` in the column."""
@@ -145,7 +145,9 @@ class Reasoner:
         X = np.tile([feature.fill for feature in self.inputs], (len(values), 1))
         X[:, column] = values
         response = self._model.respond_to_inputs(X)
-        scores = response.preference if response.belief is None else class_scores(response, self._costs(X))
+        scores = response.preference
+        if response.belief is not None:
+            scores = class_scores(response, self._costs(X), self._model.costs.right_actions)
         logs = np.log(scores + _SCORE_FLOOR)
         return logs - logs.mean(axis=1, keepdims=True)
 

@@ -77,7 +77,7 @@ class Reliability:
     agreement: float  # the share of its decisions that are the cheapest under its own probabilities; 0 without any
 
 
-def class_scores(response: Response | Outcome, costs: Floats) -> Floats:
+def class_scores(response: Response | Outcome, costs: Floats, right_actions: tuple[int, ...]) -> Floats:
     """Return the class scores by which every figure ranks rows: shape (rows, classes), with each row summing to 1.
 
     They are the model's probabilities if it has any. An adversary's strategy is never used, as it is flat over regions.
@@ -91,8 +91,7 @@ def class_scores(response: Response | Outcome, costs: Floats) -> Floats:
         return softmax(response.potentials / scale[..., None])
     if response.belief is not None:
         return response.belief
-    n_classes = costs.shape[-1]
-    scores = response.preference[:, :n_classes] + _TINY
+    scores = response.preference[:, right_actions] + _TINY
     return scores / scores.sum(axis=1, keepdims=True)
 
 
@@ -107,7 +106,7 @@ def reliability_of(result: Result, part: Part) -> Reliability:
     outcome = result.outcome(part)
     implied_costs = model.implied_costs_at(cost_columns(model.costs, result.data, outcome.rows))
     outcome = replace(outcome, costs=implied_costs)
-    scores = class_scores(outcome, implied_costs)
+    scores = class_scores(outcome, implied_costs, outcome.right_actions)
 
     overlaps = scores.T @ scores
     np.fill_diagonal(overlaps, -1)

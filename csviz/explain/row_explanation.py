@@ -34,19 +34,24 @@ def explain_row(result: Result, part: Part, row: int) -> RowExplanation:
     model = next((model for model, rows in result.deciders(part) if row in rows), result.model)
     X = stored_rows(model.inputs, result.data, np.array([row]))
     response = model.respond_to_inputs(X)
-    names = [f"“{shortened(action, 24)}”" for action in result.experiment.costs.actions]
+    names = [_quoted(action) for action in result.experiment.costs.actions]
     return RowExplanation(
         decision=_describe_decision(result, part, row, int(response.decisions[0]), names),
-        chances=_describe_probabilities(model, response, names),
+        chances=_describe_probabilities(model, response),
         costs=_describe_costs(result, model, row, X, response, names),
         reasons=_describe_reasons(result, model, row, X, response, names),
     )
 
 
+def _quoted(name: str) -> str:
+    """Return the name of an action or a class, shortened and in quotation marks."""
+    return f"“{shortened(name, 24)}”"
+
+
 def _describe_decision(result: Result, part: Part, row: int, decision: int, names: list[str]) -> str:
     """State the row's action and its true class. Here and below, `names` are the quoted names of the actions."""
     data = result.data
-    sentence = f"Row {data.row_ids[row]} gets {names[decision]}, and is really {names[data.y[row]]}."
+    sentence = f"Row {data.row_ids[row]} gets {names[decision]}, and is really {_quoted(data.classes[data.y[row]])}."
     if result.part(part) == "train":
         # The training outcome comes from cross-fitted target encodings, so it may count another decision for the row.
         cross_fitted = result.train.decisions[result.train.rows == row]
@@ -55,8 +60,9 @@ def _describe_decision(result: Result, part: Part, row: int, decision: int, name
     return sentence
 
 
-def _describe_probabilities(model: TableModel, response: Response, names: list[str]) -> str:
+def _describe_probabilities(model: TableModel, response: Response) -> str:
     """List the likeliest classes with their probabilities or scores. Return "" if the model has neither."""
+    names = [_quoted(name) for name in model.costs.classes]
     if response.probabilities is not None and response.expected is not None:
         return f"Chances: {_list_values(names, response.probabilities[0], percent, descending=True)}."
     if response.belief is not None and not model.plays_game:

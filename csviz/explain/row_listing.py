@@ -84,7 +84,11 @@ def _listing_columns(result: Result, outcome: Outcome) -> tuple[Column, ...]:
     columns = [
         Column("Data row", data.row_ids.astype(float)),
         Column("Actual", data.y.astype(float), data.classes),
-        Column("Predicted", for_all_rows(outcome.decisions), result.experiment.costs.actions),
+        Column(
+            result.experiment.costs.row_heading.capitalize(),
+            for_all_rows(outcome.decisions),
+            result.experiment.costs.actions,
+        ),
         Column("Cost", for_all_rows(outcome.paid)),
     ]
     multiplicities = outcome.weights * (outcome.n_cases / len(outcome))  # how often each row counts in the total cost

@@ -43,7 +43,7 @@ def save_table(result: Result, name: str, path: PathLike, part: Part = "test") -
 
 def matrix_rows(costs: CostSheet, cells: Iterable[Iterable[str]], unit: str = "") -> Rows:
     """Return `cells[action][actual]` as a table, with the names of the actions and the classes."""
-    corner = "predicted \\ actual"
+    corner = f"{costs.row_heading} \\ actual"
     if unit:
         corner += f" [{unit}]"
     body = [[action, *row] for action, row in zip(costs.actions, cells, strict=True)]

@@ -128,6 +128,6 @@ def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, max_length: i
     costs = scene.result.experiment.costs
     action, actual = cell or scene.cell or (0, 0)
     class_name = shortened(costs.classes[actual], max_length)
-    if action < len(costs.classes):
-        return f"{class_name} predicted as {shortened(costs.actions[action], max_length)}"
+    if not costs.is_extra(action):
+        return f"{class_name} {costs.decided_as(action)} {shortened(costs.actions[action], max_length)}"
     return f"{class_name} → {shortened(costs.actions[action], max_length + 8)}"

@@ -76,7 +76,7 @@ def _match_names(wanted: Collection[Any], names: Sequence[str], kind: str) -> li
 def refuse_unmatched_words(experiment: Experiment) -> None:
     """Raise if any word of today's decisions matches no action."""
     actions = experiment.costs.actions
-    if unmatched := match_current(experiment.data, actions, experiment.current_actions).unmatched:
+    if unmatched := match_current(experiment.data, experiment.costs.outline, experiment.current_actions).unmatched:
         raise InputError(
             f"In {experiment.data.current!r}, no action matches {listed(unmatched)}. "
             f"Say which of {listed(actions)} each word means, with --current-action WORD=ACTION."

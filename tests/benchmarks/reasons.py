@@ -64,7 +64,7 @@ def is_strongest(model, stored, first):
         if said.risk is None:
             return said.preference
         costs = np.broadcast_to(model.costs_at(model.cost_columns_of(table)), (len(rows), *model.costs.factors.shape))
-        return -np.einsum("naj,nj->na", costs, class_scores(said, costs))
+        return -np.einsum("naj,nj->na", costs, class_scores(said, costs, tuple(range(costs.shape[-1]))))
 
     said = model.respond_to_inputs(stored)
     rivals = Reasoner(model).reasons(stored, said, 1).rivals

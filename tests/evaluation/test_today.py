@@ -6,6 +6,7 @@ import pytest
 
 from csviz import read_data, run_experiment
 from csviz.common.errors import InputError
+from csviz.costs.sheet import CostSheet
 from csviz.evaluation.savings import current_baseline
 from csviz.experiment.current import match_current
 from csviz.experiment.run import run
@@ -48,7 +49,10 @@ def test_words_are_matched_and_a_guess_is_said(tmp_path, words, guessed):
 
 def test_an_extra_action_is_matched_by_its_stem(tmp_path):
     data = read_data(loans(tmp_path / "a.csv", ("good", "Referred")), current="today")
-    assert match_current(data, (*data.classes, "refer"), {}).actions == {"good": "good", "Referred": "refer"}
+    assert match_current(data, CostSheet.zero_one(data.classes).with_action("refer", 0.2).outline, {}).actions == {
+        "good": "good",
+        "Referred": "refer",
+    }
 
 
 def test_a_word_that_cannot_be_matched_is_named_until_it_is_given(tmp_path):

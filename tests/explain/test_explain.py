@@ -153,7 +153,9 @@ def test_reasons_name_the_columns_that_set_the_label(model):
     names_home = (found == 1).any(axis=1)
     moved = stored.copy()
     moved[:, 1] = 1 - stored[:, 1]
-    before, after = (class_scores(result.model.respond(rows), COSTS.factors) for rows in (stored, moved))
+    before, after = (
+        class_scores(result.model.respond(rows), COSTS.factors, COSTS.right_actions) for rows in (stored, moved)
+    )
     assert (after < before)[names_home, said.decisions[names_home]].all()  # the other home would weaken the decision
     assert names_home[said.decisions == 1].any()  # though it is the commonest category
 

@@ -1,6 +1,7 @@
 """The probe evaluates the model at one point of a map, and explains its decision there in words."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,14 +89,15 @@ class Probe:
         """Explain the decision as the predictor's reply to the adversary's strategy, shape (n_classes,)."""
         chosen = self._name(self.decision)
         if self._is_hedging:
+            strategy = self._format_strategy(self.preference, self._name)
             return (
-                f"The predictor hedges here ({self._format_strategy(self.preference)}), as these tie against the "
+                f"The predictor hedges here ({strategy}), as these tie against the "
                 f"worst-case labels; {chosen} has the largest share, so it is the decision."
             )
         if np.count_nonzero(adversary > MIN_PLAYED_SHARE) > 1:
-            labels = self._format_strategy(adversary)
+            labels = self._format_strategy(adversary, self._class_name)
             return f"Against the worst-case labels here ({labels}), nothing costs less than {chosen}."
-        played = self._name(int(adversary.argmax()))
+        played = self._class_name(int(adversary.argmax()))
         return f"Even the adversary plays only {played} here, and against that nothing costs less than {chosen}."
 
     def _risk_sentence(self, belief: Floats, risk: Floats) -> str:
@@ -103,28 +105,41 @@ class Probe:
         leader = int(belief.argmax())
         chosen = self._name(self.decision)
         share = format_belief(self.result, belief[leader])
+        leader_name = self._class_name(leader)
+        leader_action = self.result.experiment.costs.right_actions[leader]
+        choice = f"but choosing {chosen}"
+        if leader_action == self.decision:
+            choice = "and choosing it" if chosen == leader_name else f"and choosing {chosen}"
         if not self.result.model.is_calibrated:
-            choice = "and choosing it" if leader == self.decision else f"but choosing {chosen}"
-            return f"{self._name(leader)} has the highest score here ({share}), {choice} has the lowest risk score."
-        opening = f"{self._name(leader)} is the likeliest class here ({share})"
-        if leader == self.decision:
-            cost = self.result.experiment.costs.amount(risk[leader])
-            return f"{opening}, and choosing it has the lowest expected cost, {cost}."
-        chosen_cost, leader_cost = format_costs(self.result, risk[self.decision], risk[leader])
-        return f"{opening}, but choosing {chosen} has the lowest expected cost: {chosen_cost} against {leader_cost}."
+            return f"{leader_name} has the highest score here ({share}), {choice} has the lowest risk score."
+        opening = f"{leader_name} is the likeliest class here ({share})"
+        if leader_action == self.decision:
+            cost = self.result.experiment.costs.amount(risk[leader_action])
+            return f"{opening}, {choice} has the lowest expected cost, {cost}."
+        chosen_cost, leader_cost = format_costs(self.result, risk[self.decision], risk[leader_action])
+        return f"{opening}, {choice} has the lowest expected cost: {chosen_cost} against {leader_cost}."
 
-    def _format_strategy(self, shares: Floats) -> str:
+    def _format_strategy(self, shares: Floats, name_of: Callable[[int], str]) -> str:
         """List the largest shares of a mixed strategy, as in "A 60%, B 40%"."""
-        played = [int(action) for action in np.argsort(-shares, kind="stable") if shares[action] > MIN_PLAYED_SHARE]
-        text = ", ".join(f"{self._name(action)} {percent(shares[action])}" for action in played[:_MAX_SHARES_LISTED])
+        played = [int(index) for index in np.argsort(-shares, kind="stable") if shares[index] > MIN_PLAYED_SHARE]
+        text = ", ".join(f"{name_of(index)} {percent(shares[index])}" for index in played[:_MAX_SHARES_LISTED])
         if len(played) > _MAX_SHARES_LISTED:
             text += f" and {len(played) - _MAX_SHARES_LISTED} more"
         return text
 
     def _name(self, action: int) -> str:
-        """Return an action's name for use in a sentence, in quotation marks if it has several words."""
-        name = shortened(self.result.experiment.costs.actions[action], 24)
-        return f"“{name}”" if " " in name else name
+        """Return an action's name for use in a sentence."""
+        return _in_sentence(self.result.experiment.costs.actions[action])
+
+    def _class_name(self, actual: int) -> str:
+        """Return a class's name for use in a sentence."""
+        return _in_sentence(self.result.experiment.costs.classes[actual])
+
+
+def _in_sentence(name: str) -> str:
+    """Shorten a name, and put it in quotation marks if it has several words."""
+    name = shortened(name, 24)
+    return f"“{name}”" if " " in name else name
 
 
 def probe_at(scene: Scene) -> Probe:

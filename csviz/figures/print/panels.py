@@ -95,7 +95,7 @@ def costliest_mistake(result: Result) -> tuple[int, int]:
     costs = result.model.costs_at()
     regret = costs - costs.min(axis=0)
     counts = result.outcome().confusion
-    mistakes = [(action, actual) for action, actual in np.ndindex(costs.shape) if action != actual]
+    mistakes = [(action, actual) for action, actual in np.argwhere(~result.model.costs.is_right).tolist()]
     return max(mistakes, key=lambda cell: (regret[cell], counts[cell]), default=(0, 0))
 
 

@@ -80,8 +80,9 @@ def _costs_along_range(regret: Regret, index: int) -> tuple[Floats, Floats, Floa
 
 
 def has_two_choices(result: Result) -> bool:
-    """Tell whether there are two classes and no extra action."""
-    return len(result.experiment.costs.actions) == len(result.experiment.costs.classes) == 2
+    """Tell whether there are two classes, each with a right action of its own, and no extra action."""
+    costs = result.experiment.costs
+    return len(costs.actions) == len(costs.classes) == 2 and not costs.extra_actions
 
 
 def drummond_holte(scene: Scene) -> Figure:
@@ -102,10 +103,12 @@ def drummond_holte(scene: Scene) -> Figure:
     fpr, tpr = subsample_curve(*roc_points(outcome, positive))
     x = np.linspace(0, 1, 201)
     lower_envelope = (np.outer(1 - tpr, x) + np.outer(fpr, 1 - x)).min(axis=0)
-    error_rates = (outcome.shares[positive, negative], outcome.shares[negative, positive])
+    by_class = list(model.costs.right_actions)  # these rows put the right answers on the diagonal
+    shares = outcome.shares[by_class]
+    error_rates = (shares[positive, negative], shares[negative, positive])
 
     class_weights = np.bincount(outcome.actual, outcome.weights)
-    current_x = _probability_cost(model.implied_costs_at(), class_weights, positive)
+    current_x = _probability_cost(model.implied_costs_at()[by_class], class_weights, positive)
     current_y = float(np.interp(current_x, [0, 1], error_rates))
     top = max(0.52, 1.1 * current_y)
     layers: list[Layer] = [
@@ -120,7 +123,7 @@ def drummond_holte(scene: Scene) -> Figure:
         note += " Every row is priced at the mean costs here."
     if model.costs.ranges:
         corner_costs = [replace(corner, surcharges=None).implied_costs_at() for corner in model.corners]
-        corner_x = [_probability_cost(costs, class_weights, positive) for costs in corner_costs]
+        corner_x = [_probability_cost(costs[by_class], class_weights, positive) for costs in corner_costs]
         low = min(corner_x)
         high = max(corner_x)
         fill = mix_colours(palette.paper, palette.accent, 0.14)

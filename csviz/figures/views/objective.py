@@ -92,7 +92,7 @@ def objective_lines(
     layers.append(dots(x, y, palette.accent, palette, size=11))
     return Figure(
         "The adversary's objective",
-        Axis(f"adversary's share for {shortened(names[1], 20)}", (-0.02, 1.02)),
+        Axis(f"adversary's share for {shortened(palette.costs.classes[1], 20)}", (-0.02, 1.02)),
         Axis("cost + potential", y_span),
         layers,
         [*legend[:_MAX_ACTION_KEYS], Key(marked_label, palette.accent, "circle")],
@@ -171,7 +171,7 @@ def _corner_labels(side_pixels: float, palette: Palette) -> list[Layer]:
     """Return the name of the class at each corner: under the two bottom corners, and over the top one."""
     max_letters = max(3, int(side_pixels / 2 / _LETTER_WIDTH) - 5)
     labels: list[Layer] = []
-    for name, (x, y) in zip(palette.costs.actions, _TRIANGLE_CORNERS.tolist(), strict=False):
+    for name, (x, y) in zip(palette.costs.classes, _TRIANGLE_CORNERS.tolist(), strict=False):
         is_bottom = y == 0
         offset = (-4 if is_bottom else 3) / side_pixels
         anchor = (x, 1.0 if is_bottom else 0.0)

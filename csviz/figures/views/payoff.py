@@ -30,7 +30,7 @@ class _ShareBar:
 
     row: int
     column: int
-    action: int
+    colour: str
     share: float
 
 
@@ -63,8 +63,11 @@ def _game_table(scene: Scene, probe: Probe, adversary: Floats, potentials: Float
     sums = [[f"{format_number(cost)} {term}" for cost, term in zip(row, terms, strict=True)] for row in costs]
 
     is_played = np.outer(predictor[actions] > MIN_PLAYED_SHARE, adversary[classes] > MIN_PLAYED_SHARE)
-    bars = [_ShareBar(row, len(classes), action, predictor[action]) for row, action in enumerate(actions)]
-    bars += [_ShareBar(len(actions) + 1, column, actual, adversary[actual]) for column, actual in enumerate(classes)]
+    palette = scene.palette
+    bars = [
+        _ShareBar(row, len(classes), palette.colour(action), predictor[action]) for row, action in enumerate(actions)
+    ]
+    bars += _class_bars(palette, len(actions) + 1, classes, adversary)
     risk_score = format_number(float(predictor @ probe.costs @ adversary))
     note = f"{_POTENTIALS_NOTE} Outlined: the equilibrium, with a risk score of {risk_score} before potentials."
     return _table_with_margins(
@@ -75,7 +78,7 @@ def _game_table(scene: Scene, probe: Probe, adversary: Floats, potentials: Float
         details=sums,
         outlined=[cell_box(*cell) for cell in np.argwhere(is_played).tolist()],
         row_names=[*_action_names(scene, actions), "potential", "adversary"],
-        column_names=[*_action_names(scene, classes), "predictor"],
+        column_names=[*_class_names(scene, classes), "predictor"],
         bars=bars,
         note=note + _omission_note(actions, probe),
     )
@@ -112,8 +115,8 @@ def _risk_table(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Fig
         details=products,
         outlined=[(0, len(classes) + 1, chosen_row, chosen_row + 1)],
         row_names=[*_action_names(scene, actions), belief_name(result)],
-        column_names=[*_action_names(scene, classes), risk_name(result)],
-        bars=[_ShareBar(len(actions), column, actual, belief[actual]) for column, actual in enumerate(classes)],
+        column_names=[*_class_names(scene, classes), risk_name(result)],
+        bars=_class_bars(scene.palette, len(actions), classes, belief),
         note=f"A row adds up to its {risk_name(result)}; the least is outlined.{_omission_note(actions, probe)}",
     )
 
@@ -163,6 +166,13 @@ def _table_with_margins(
     return replace(figure, x=replace(figure.x, visible=False), y=y_axis, layers=layers)
 
 
+def _class_bars(palette: Palette, row: int, classes: list[int], shares: Floats) -> list[_ShareBar]:
+    """Return a row of bars for the classes that are shown. `shares` has an entry for every class."""
+    return [
+        _ShareBar(row, column, palette.class_colour(actual), shares[actual]) for column, actual in enumerate(classes)
+    ]
+
+
 def _bar_boxes(bars: list[_ShareBar], line_height: float, palette: Palette) -> Boxes:
     """Return the bars as boxes. Each lies under its cell's number, so that its end never cuts through the number."""
     offset = min(0.5 + 0.7 * line_height, 0.8)
@@ -171,7 +181,7 @@ def _bar_boxes(bars: list[_ShareBar], line_height: float, palette: Palette) -> B
         left = bar.column + 0.06
         top = bar.row + offset
         regions.append((left, left + 0.88 * float(bar.share), top, top + 0.13))
-    return Boxes(regions, [mix_colours(palette.paper, palette.colour(bar.action), 0.8) for bar in bars])
+    return Boxes(regions, [mix_colours(palette.paper, bar.colour, 0.8) for bar in bars])
 
 
 def _headings(scene: Scene, axis_label: str, column_names: list[str], line_height: float) -> list[Layer]:
@@ -205,8 +215,13 @@ def _most_important(scene: Scene, importance: Floats | Bools, tie_break: Floats)
 
 
 def _action_names(scene: Scene, indices: list[int]) -> list[str]:
-    """Return the names of these actions or classes."""
+    """Return the names of these actions."""
     return [scene.result.experiment.costs.actions[index] for index in indices]
+
+
+def _class_names(scene: Scene, indices: list[int]) -> list[str]:
+    """Return the names of these classes."""
+    return [scene.result.experiment.costs.classes[index] for index in indices]
 
 
 def _format_share(share: float) -> str:

@@ -29,24 +29,32 @@ def roc(scene: Scene) -> Figure:
     positive = rarer_class(result)
     negative = 1 - positive
     name = shortened(costs.classes[positive], 12)
-    x, y = outcome.shares[positive, [negative, positive]]  # the decisions' false and true positive rates
+    positive_action = costs.right_actions[positive]
+    negative_action = costs.right_actions[negative]
+    if positive_action == negative_action:
+        return placeholder("ROC curve", "One action is the cheapest for both classes.", palette)
+    chosen = shortened(costs.actions[positive_action], 12)
+    x, y = outcome.shares[positive_action, [negative, positive]]  # the decisions' false and true positive rates
     layers: list[Layer] = [line([0, 1], [0, 1], palette.grid, palette, width=1)]
     legend = [Key("now", palette.accent, "circle")]
     thresholds = thresholds_of(result.model, positive, negative)
 
     if costs.extra_actions:
         # A second point counts the rows that get an extra action as caught too.
-        extra_x, extra_y = outcome.shares[2:, [negative, positive]].sum(axis=0)
+        extra_shares = np.delete(outcome.shares, costs.right_actions, axis=0).sum(axis=0)
+        extra_x, extra_y = extra_shares[[negative, positive]]
         action = shortened(costs.extra_actions[0], 12) if len(costs.extra_actions) == 1 else "extra actions"
         layers.append(line([x, x + extra_x], [y, y + extra_y], palette.accent, palette, width=1.3, dash="dashed"))
         layers.append(dots(x + extra_x, y + extra_y, palette.accent, palette, size=6))
         legend = [Key("outright", palette.accent, "circle"), Key(f"with {action}", palette.accent, dash="dashed")]
-        missed = outcome.shares[negative, positive]
+        missed = outcome.shares[negative_action, positive]
         note = f"Of {name}: {y:.0%} caught outright, {extra_y:.0%} sent to {action}, {missed:.0%} missed."
-    elif not thresholds or thresholds[0].above != positive:
+    elif not thresholds or thresholds[0].above != positive_action:
         note = "These costs imply no threshold: a mistake costs no more than being right."
     elif costs.columns:  # no line joins points of equal cost, since it matters which rows are caught
-        note = f"{_threshold_note(result, name, thresholds[0])} Costs differ by row, so “now” can lie off the curve."
+        note = (
+            f"{_threshold_note(result, positive, thresholds[0])} Costs differ by row, so “now” can lie off the curve."
+        )
     else:
         class_weights = np.bincount(outcome.actual, outcome.weights)
         odds = thresholds[0].probability / (1 - thresholds[0].probability)
@@ -55,7 +63,7 @@ def roc(scene: Scene) -> Figure:
         iso_cost_y = y + slope * (iso_cost_x - x)
         layers.append(line(iso_cost_x, iso_cost_y, palette.accent, palette, width=1.3, dash="dashed"))
         legend.append(Key("equal cost", palette.accent, dash="dashed"))
-        note = _threshold_note(result, name, thresholds[0])
+        note = _threshold_note(result, positive, thresholds[0])
 
     fpr, tpr = roc_points(outcome, positive)
     area = float(np.trapezoid(tpr, fpr))
@@ -64,7 +72,10 @@ def roc(scene: Scene) -> Figure:
     layers.append(dots(x, y, palette.accent, palette, size=10))
     return Figure(
         f"ROC, {result.rows_phrase(scene.viewpoint.rows)}: area {area:.3f}",
-        Axis(f"share of {shortened(costs.classes[negative], 12)} predicted as {name}", (-0.03, 1.03)),
+        Axis(
+            f"share of {shortened(costs.classes[negative], 12)} {costs.decided_as(positive_action)} {chosen}",
+            (-0.03, 1.03),
+        ),
         Axis(f"{name} caught", (-0.04, 1.06)),
         layers,
         legend,
@@ -72,15 +83,18 @@ def roc(scene: Scene) -> Figure:
     )
 
 
-def _threshold_note(result: Result, name: str, threshold: Threshold) -> str:
-    """Say above which probability the costs call for the class `name`, if the model has probabilities."""
+def _threshold_note(result: Result, positive: int, threshold: Threshold) -> str:
+    """Say above which probability the costs call for the positive class's action, if the model has probabilities."""
     model = result.model
     if not model.is_calibrated:
         return "The curve ranks the rows by the model's scores."
     subject = "Mean costs" if model.costs.columns else "The costs"
     if model.surcharges is not None or model.acted_on:
         subject += " in use"
-    return f"{subject} say: choose {name} once its chance tops {threshold.percent}."
+    action = shortened(model.costs.actions[threshold.above], 12)
+    name = shortened(model.costs.classes[positive], 12)
+    chance = "its chance" if action == name else f"the chance of {name}"
+    return f"{subject} say: choose {action} once {chance} tops {threshold.percent}."
 
 
 @cached()
@@ -88,7 +102,7 @@ def roc_points(outcome: Outcome, positive: int) -> tuple[Floats, Floats]:
     """Return the false and the true positive rate at every threshold, with each row counted by its weight."""
     from sklearn.metrics import roc_curve
 
-    log_scores = np.log(np.maximum(class_scores(outcome, outcome.costs), 1e-300))
+    log_scores = np.log(np.maximum(class_scores(outcome, outcome.costs, outcome.right_actions), 1e-300))
     log_odds = log_scores[:, positive] - log_scores[:, 1 - positive]  # these still differ where a score rounds to 1
     fpr, tpr, _ = roc_curve(
         outcome.actual == positive, log_odds, sample_weight=outcome.weights, drop_intermediate=False

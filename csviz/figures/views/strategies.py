@@ -33,6 +33,7 @@ class _BarGroup:
     format_value: Callable[[float], str]
     chosen: int | None = None  # the action to emphasise
     are_costs: bool = False  # then the lowest values matter most, and the bars have a scale of their own
+    by_class: bool = False  # whether the bars stand for the classes, and not the actions
 
     @cached_property
     def shown(self) -> list[int]:
@@ -48,7 +49,7 @@ def strategies(scene: Scene) -> Figure:
     probe = probe_at(scene)
     palette = scene.palette
     title, groups = _bar_groups(probe, scene.result)
-    names = scene.result.experiment.costs.actions
+    costs = scene.result.experiment.costs
     width, height = scene.plot_size
     n_bars = sum(len(group.shown) for group in groups)
     min_letters = 10 if scene.on_paper else 3
@@ -61,7 +62,8 @@ def strategies(scene: Scene) -> Figure:
     for group in groups:
         centres = (left + 0.5 + np.arange(len(group.shown))).tolist()
         layers += _bar_layers(group, left, centres, palette)
-        labels = _tick_labels([names[action] for action in group.shown], max_letters)
+        names = costs.classes if group.by_class else costs.actions
+        labels = _tick_labels([names[index] for index in group.shown], max_letters)
         ticks += list(zip(centres, labels, strict=True))
         heading = group.name
         if len(group.shown) < len(group.values):
@@ -81,11 +83,11 @@ def _bar_groups(probe: Probe, result: Result) -> tuple[str, list[_BarGroup]]:
     if probe.potentials is not None:
         return "The game", [
             _BarGroup("predictor", probe.preference, percent, chosen=probe.decision),
-            _BarGroup("adversary", probe.belief, percent),
+            _BarGroup("adversary", probe.belief, percent, by_class=True),
         ]
     format_risk = number_formatter(np.sort(np.abs(probe.risk))[:_MAX_BARS].max())
     return "The decision", [
-        _BarGroup(f"class {belief_name(result)}", probe.belief, format_score),
+        _BarGroup(f"class {belief_name(result)}", probe.belief, format_score, by_class=True),
         _BarGroup(risk_label(result), probe.risk, format_risk, chosen=probe.decision, are_costs=True),
     ]
 
@@ -102,10 +104,11 @@ def _bar_layers(group: _BarGroup, left: float, centres: list[float], palette: Pa
         (x - _BAR_HALF_WIDTH, x + _BAR_HALF_WIDTH, min(baseline, end), max(baseline, end))
         for x, end in zip(centres, bar_ends, strict=True)
     ]
+    colour_of = palette.class_colour if group.by_class else palette.colour
     layers: list[Layer] = [
         Line(np.array([left, left + len(centres)]), np.full(2, baseline), palette.grid, width=1),
         Boxes(tracks, [mix_colours(palette.paper, palette.grid, 0.25)] * len(tracks)),
-        Boxes(bars, [palette.colour(action) for action in group.shown]),
+        Boxes(bars, [colour_of(index) for index in group.shown]),
     ]
     for action, x, value in zip(group.shown, centres, values.tolist(), strict=True):
         is_chosen = action == group.chosen

@@ -51,7 +51,7 @@ def sweep_counts(scene: Scene) -> Figure:
     if scene.outcome.cases is not None:
         rows = f"{rows.split()[0]} cases"
 
-    if action >= len(costs.classes):
+    if costs.is_extra(action):
         name = shortened(costs.actions[action], 20)
         curves = [
             _Curve(name, lambda point: 100 * point.workload[action]),
@@ -61,7 +61,9 @@ def sweep_counts(scene: Scene) -> Figure:
         return _sweep_chart(scene, sweep, curves, title=title, y_label=f"% of {rows}")
 
     n_traded = 2 if scene.plot_size[0] > _NARROW_PLOT_WIDTH else 1
-    curves = [_count_curve(scene, cell) for cell in [sweep.cell, *_traded_mistakes(sweep)[:n_traded]]]
+    curves = [
+        _count_curve(scene, cell) for cell in [sweep.cell, *_traded_mistakes(sweep, costs.right_actions)[:n_traded]]
+    ]
     figure = _sweep_chart(scene, sweep, curves, title=f"{cell_phrase(scene, sweep.cell)}, by its cost", y_label=rows)
     top = figure.y.span[1]
     whole_counts = np.arange(0, top, max(1, round_up(top / 5))).tolist()
@@ -99,13 +101,13 @@ def _count_curve(scene: Scene, cell: tuple[int, int]) -> _Curve:
     return _Curve(cell_phrase(scene, cell, max_length=12), lambda point: point.confusion[cell])
 
 
-def _traded_mistakes(sweep: Sweep) -> list[tuple[int, int]]:
+def _traded_mistakes(sweep: Sweep, right_actions: tuple[int, ...]) -> list[tuple[int, int]]:
     """Return the other mistakes that become more frequent as the swept cost rises, the fastest growing first."""
     growth = sweep.points[-1].confusion - sweep.points[0].confusion
     cells = [
         (action, actual)
         for action, actual in np.argwhere(growth > 0).tolist()
-        if action != actual and (action, actual) != sweep.cell
+        if action != right_actions[actual] and (action, actual) != sweep.cell
     ]
     return sorted(cells, key=lambda cell: -growth[cell])
 

@@ -207,7 +207,9 @@ def draw_table(
     column_ticks = _column_ticks(column_names, n_shaded_columns, cell_width, scene.on_paper)
     x_axis = Axis("actual class", (-0.02, len(column_names) + 0.02), column_ticks, on_top=True)
     row_ticks = _name_ticks(row_names, _MAX_NAME_LETTERS, cells_per_name=12 / cell_height)
-    y_axis = Axis("action" if costs.extra_actions else "predicted class", (len(row_names) + 0.02, -0.02), row_ticks)
+    y_axis = Axis(
+        "predicted class" if costs.actions == costs.classes else "action", (len(row_names) + 0.02, -0.02), row_ticks
+    )
     return Figure(title, x_axis, y_axis, layers, note=note)
 
 

@@ -113,7 +113,7 @@ class CurrentWordsDialog(QDialog):
         """Return a picker of actions for each word, set to the action that the word matches now."""
         experiment = self._session.experiment
         actions = experiment.costs.actions
-        matching = match_current(experiment.data, actions, experiment.current_actions)
+        matching = match_current(experiment.data, experiment.costs.outline, experiment.current_actions)
         pickers = {}
         for word in matching.words:
             options: dict[str | None, str] = {None: "Choose…"} if word in matching.unmatched else {}

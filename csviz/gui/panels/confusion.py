@@ -48,7 +48,7 @@ def select_limit(session: Session, limit: Limit) -> None:
     experiment = session.experiment
     covered = limit.cells(experiment.costs.actions, experiment.costs.classes)
     cells = [(action, actual) for action, actual in np.argwhere(covered).tolist()]
-    cells.sort(key=lambda cell: (cell != session.viewpoint.cell, cell[0] == cell[1]))
+    cells.sort(key=lambda cell: (cell != session.viewpoint.cell, experiment.costs.is_right[cell]))
     for cell in cells:
         index = selected_limit(experiment.limits_by_place, cell)
         if index is not None and experiment.limits[index] == limit:
@@ -145,7 +145,7 @@ class ConfusionModel(MatrixModel):
         else:
             amount = f"{format_count(count)} {unit}s"
         verb = "was" if count == 1 else "were"
-        decision = "predicted as" if action < len(costs.classes) else "sent to"
+        decision = costs.decided_as(action)
         text = f"{amount} of {emphasise(costs.classes[actual])} {verb} {decision} {emphasise(costs.actions[action])}"
         change = round(float(count - self._reference.confusion[action, actual]), 1) if self._reference else 0
         if change:
@@ -267,8 +267,9 @@ class LimitModel(ConfusionModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         """Say in a heading's tooltip how to limit its margin."""
-        if role != Role.ToolTipRole or not (self.accepts_limits and 0 <= section < self.rowCount()):
-            return super().headerData(section, orientation, role)
+        usual = super().headerData(section, orientation, role)
+        if role != Role.ToolTipRole or usual is None or not self.accepts_limits:
+            return usual
         place = (None, section) if orientation == Qt.Orientation.Horizontal else (section, None)
         subject = self.limit_at(place).subject()
         return plain_tip(f"Drag down, or double-click and type, to limit the share {subject}")
@@ -416,7 +417,7 @@ class ConfusionTable(MatrixView):
             self._is_dragging = True
             self.session.set_dragging(True)
         action, actual = press.place
-        is_in_table = max(action or 0, actual or 0) < self._model.rowCount()
+        is_in_table = (action or 0) < self._model.rowCount() and (actual or 0) < self._model.columnCount()
         if self._is_dragging and is_in_table:
             change = (offset.x() - offset.y()) / _DRAG_PIXELS * max(press.start_share, _MIN_DRAG_SCALE)
             self._model.drag_limit(press.place, press.start_share + change)

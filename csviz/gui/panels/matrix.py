@@ -4,6 +4,7 @@ Both are indexed `[action, actual]`, so a row is a decision and a column is a tr
 which is `Viewpoint.cell`.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -15,8 +16,15 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QHeaderView, QSizePolic
 from csviz.common.cache import cached
 from csviz.constraints.limit import Place
 from csviz.figures.palette import Palette
-from csviz.gui.panels.matrix_headers import SMALL_SCALE, ColumnHeader, RowHeader, draw_badge, draw_fitted_text
-from csviz.gui.plots.marks import marker_icon, pen, qcolour, scaled_font
+from csviz.gui.panels.matrix_headers import (
+    SMALL_SCALE,
+    ColumnHeader,
+    RowHeader,
+    draw_badge,
+    draw_fitted_text,
+    heading_icon,
+)
+from csviz.gui.plots.marks import pen, qcolour, scaled_font
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import label, plain_tip
 
@@ -102,23 +110,26 @@ class MatrixModel(QAbstractTableModel):
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        """Return an action's name, marker or tooltip."""
-        if not 0 <= section < len(self.palette.costs.actions):
+        """Return the name, marker or tooltip of an action or a class."""
+        costs = self.palette.costs
+        is_class = orientation == Qt.Orientation.Horizontal
+        names = costs.classes if is_class else costs.actions
+        if not 0 <= section < len(names):
             return None
-        name = self.palette.costs.actions[section]
+        name = names[section]
         if role == Role.DisplayRole:
             return name
         if role == Role.DecorationRole:
-            return marker_icon(self.palette.shape(section), self.palette.colour(section))
+            return heading_icon(self.palette, orientation, section)
         if role == Role.ToolTipRole:
-            axis_name = "Actual" if orientation == Qt.Orientation.Horizontal else "Predicted"
+            axis_name = "Actual" if is_class else costs.row_heading.capitalize()
             return plain_tip(f"{axis_name}: {name}")
         return None
 
 
 def _header_key(palette: Palette) -> object:
     """Return everything in a palette that the headers depend on."""
-    return palette.costs.classes, palette.costs.actions, palette.style, palette.colours
+    return palette.costs.outline, palette.style, palette.colours
 
 
 class MatrixView(QTableView):
@@ -162,13 +173,15 @@ class MatrixView(QTableView):
         self.session.viewpoint_changed.connect(self._show_selection)
 
     def with_axis_names(self) -> QGridLayout:
-        """Return a layout that holds this table, with "Actual class" above it and "Predicted" on its left."""
+        """Return a layout that holds this table, with "Actual class" above it and "Predicted" or "Action" beside it."""
         top_label = label("Actual class", "muted")
         top_label.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         grid = QGridLayout()
         grid.setSpacing(0)
         grid.addWidget(top_label, 0, 1)
-        grid.addWidget(_RotatedLabel("Predicted"), 1, 0)
+        side_label = _RotatedLabel(lambda: self.matrix.palette.costs.row_heading.capitalize())
+        self.matrix.modelReset.connect(side_label.update)
+        grid.addWidget(side_label, 1, 0)
         grid.addWidget(self, 1, 1)
         grid.setColumnStretch(1, 1)
         return grid
@@ -308,10 +321,10 @@ def _cell_pixmap(texts: tuple[str, str, str], fill: str, is_selected: bool, styl
 class _RotatedLabel(QWidget):
     """Shows text that reads upwards, beside the rows of a table."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, get_text: Callable[[], str]) -> None:
         super().__init__()
-        self._text = text
-        self.setAccessibleName(text)
+        self._get_text = get_text
+        self.setAccessibleName(get_text())
 
     def minimumSizeHint(self) -> QSize:
         """Ask for the width of one line."""
@@ -326,4 +339,4 @@ class _RotatedLabel(QWidget):
             painter.setFont(scaled_font(0.92))
             painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
             painter.rotate(-90)
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, self._text)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, self._get_text())

@@ -8,7 +8,7 @@ import re
 from typing import Literal, Protocol
 
 from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtGui import QFontMetrics, QIcon, QPainter
 from PySide6.QtWidgets import QHeaderView
 
 from csviz.constraints.limit import Place
@@ -41,14 +41,15 @@ class _MatrixHeader(QHeaderView):
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
     def _name(self, section: int) -> str:
-        """Return an action's name, with each run of white space as one space."""
-        return " ".join(self._matrix.palette.costs.actions[section].split())
+        """Return the name of an action or a class, with each run of white space as one space."""
+        costs = self._matrix.palette.costs
+        names = costs.classes if self.orientation() == Qt.Orientation.Horizontal else costs.actions
+        return " ".join(names[section].split())
 
     def _draw_marker(self, painter: QPainter, section: int, left: float, centre_y: float) -> None:
-        """Draw the marker that an action has on the maps."""
-        palette = self._matrix.palette
+        """Draw the marker that an action or a class has on the maps."""
         size = _marker_size()
-        icon = marker_icon(palette.shape(section), palette.colour(section))
+        icon = heading_icon(self._matrix.palette, self.orientation(), section)
         icon.paint(painter, round(left), round(centre_y - size / 2), size, size)
 
     def _draw_lines(
@@ -172,6 +173,13 @@ class ColumnHeader(_MatrixHeader):
         painter.rotate(-90)
         self._draw_lines(painter, QRectF(0, 0, box.height(), box.width()), lines, SMALL_SCALE, _ALIGN_LEFT)
         painter.restore()
+
+
+def heading_icon(palette: Palette, orientation: Qt.Orientation, section: int) -> QIcon:
+    """Return the marker of the class that heads a column, or of the action that heads a row."""
+    if orientation == Qt.Orientation.Horizontal:
+        return marker_icon(palette.class_shape(section), palette.class_colour(section))
+    return marker_icon(palette.shape(section), palette.colour(section))
 
 
 def draw_fitted_text(painter: QPainter, box: QRectF, text: str, scale: float = 1.0, *, bold: bool = False) -> None:

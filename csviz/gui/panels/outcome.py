@@ -300,7 +300,7 @@ class OutcomePanel(QWidget):
 
     def _show_workload(self, outcome: Outcome, costs: CostSheet, cost_blind: Outcome | None = None) -> None:
         """Show the share of the rows that each extra action takes, and the accuracy on the others."""
-        extra_shares = zip(costs.extra_actions, outcome.workload[len(costs.classes) :], strict=True)
+        extra_shares = [(name, outcome.workload[costs.actions.index(name)]) for name in costs.extra_actions]
         sentences = [
             f"{strong(name)} takes {share:.1%} of the {outcome.counted_unit}s." for name, share in extra_shares
         ]

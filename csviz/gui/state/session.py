@@ -228,9 +228,10 @@ def is_same_experiment(first: Experiment, second: Experiment) -> bool:
 
 
 def _valid_cell(viewpoint: Viewpoint, experiment: Experiment) -> tuple[int, int]:
-    """Return the selected cell or, if that is not in the cost table, the top right one."""
+    """Return the selected cell or, if that is not in the cost table, the topmost mistake for the last class."""
     n_actions = len(experiment.costs.actions)
     n_classes = len(experiment.costs.classes)
     if viewpoint.cell and 0 <= viewpoint.cell[0] < n_actions and 0 <= viewpoint.cell[1] < n_classes:
         return viewpoint.cell
-    return 0, n_classes - 1
+    is_right = n_classes > 1 and n_actions > 1 and experiment.costs.right_actions[-1] == 0
+    return int(is_right), n_classes - 1

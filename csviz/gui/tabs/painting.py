@@ -155,7 +155,7 @@ class PaintBar(QWidget):
         palette = self._session.palette
         self.class_choice.show_value(self.class_choice.currentIndex(), dict(enumerate(palette.costs.classes)))
         for index in range(self.class_choice.count()):
-            self.class_choice.setItemIcon(index, marker_icon(palette.shape(index), palette.colour(index)))
+            self.class_choice.setItemIcon(index, marker_icon(palette.class_shape(index), palette.class_colour(index)))
 
     def _refresh_preview(self) -> None:
         """Draw the points directly while the frame is of older data, so that they appear under the brush at once."""
@@ -174,7 +174,9 @@ class PaintBar(QWidget):
         layers = []
         for index in range(len(data.classes)):
             in_class = data.y[rows] == index
-            layers.append(Points(x[in_class], y[in_class], palette.colour(index), palette.shape(index), size=5.5))
+            layers.append(
+                Points(x[in_class], y[in_class], palette.class_colour(index), palette.class_shape(index), size=5.5)
+            )
         return layers
 
     def _apply_stroke(self, plot: MapPlot, point: Point, is_start: bool, is_end: bool) -> None:

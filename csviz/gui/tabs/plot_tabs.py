@@ -82,7 +82,7 @@ class TradeOffsTab(QWidget):
         has_roc = len(costs.classes) == 2  # without it, a map under the charts would be far wider than its data
         self._layout.setDirection(_VERTICAL if has_roc else _HORIZONTAL)
         self._charts.setDirection(_HORIZONTAL if has_roc else _VERTICAL)
-        has_normalised_curve = bool(costs.ranges) and len(costs.actions) == 2 and not self.sweep.isHidden()
+        has_normalised_curve = bool(costs.ranges) and has_roc and len(costs.actions) == 2 and not self.sweep.isHidden()
         self.normalised_curve.setHidden(not has_normalised_curve)
         if has_normalised_curve:
             self.sweep.hide()

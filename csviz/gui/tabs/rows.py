@@ -226,8 +226,8 @@ def _heading(result: Result, query: Query, n_rows: int) -> str:
     text = counted(n_rows, "row")
     if query.cell:
         action, actual = query.cell
-        actions = result.experiment.costs.actions
-        text += f" of {strong(actions[actual])} predicted as {strong(actions[action])}"
+        costs = result.experiment.costs
+        text += f" of {strong(costs.classes[actual])} {costs.decided_as(action)} {strong(costs.actions[action])}"
     if is_search:
         text += " found"
     text += f", among {among}"

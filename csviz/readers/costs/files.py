@@ -490,7 +490,7 @@ def write_costs(sheet: CostSheet, path: PathLike) -> None:
 
 def _table_with_names(sheet: CostSheet) -> list[list[str | Cell]]:
     """Return a header of the classes, and then each action's name and costs or gains, and then any assumptions."""
-    corner = "predicted \\ actual" if sheet.predicts_classes else "action \\ actual"
+    corner = f"{sheet.row_heading} \\ actual"
     if sheet.gains:
         corner += " (profit)"
     if sheet.unit:
