@@ -1,19 +1,24 @@
 """`csviz train`: a model, and what its decisions cost."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from typing import Any
 
 from csviz.cli import options, terminal
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted
+from csviz.constraints.finding import UnmetLimits
 from csviz.evaluation.baselines import cost_blind, cost_blind_needs_training
+from csviz.evaluation.changes import DecisionChanges, all_changes, changes_from_kept
 from csviz.evaluation.diagnostics import notes_on
-from csviz.evaluation.savings import verdict
+from csviz.evaluation.savings import outcome_sentence, verdict
 from csviz.evaluation.summarise_training import with_training_summary
+from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
+from csviz.export.table_formats import format_rows
 from csviz.export.tables import TABLES, table_text
 from csviz.figures.elements import weights_note
 from csviz.scripting.run_experiment import summary
@@ -58,10 +63,10 @@ def execute(arguments: Namespace) -> Reply:
         save_experiment(document.with_fits(result.stages, [result], blind), experiment_path)
         terminal.note(f"Wrote the experiment to {experiment_path}.")
     if arguments.json:
-        return Reply("", summary(result))
+        return Reply("", summary(result) | {"kept": _kept_figures(result, document)})
     if arguments.table or arguments.format:
         return Reply(table_text(result, arguments.table or "results", arguments.format or "text"), {})
-    return Reply(_text(result), {})
+    return Reply(_text(result, all_changes(result, _kept_results(result, document))), {})
 
 
 def trained(document: Document) -> Result:
@@ -95,21 +100,46 @@ def _check_storable(experiment: Experiment, arguments: Namespace) -> None:
     check_support_vectors(experiment.kind, arguments.with_training_rows)
 
 
-def _text(result: Result) -> str:
-    """Return the costs, the confusion matrix, any limits and the savings, as text."""
+def _kept_results(result: Result, document: Document) -> list[Result]:
+    """Return the result of each experiment that the document keeps, unless its limits cannot be met."""
+    results = []
+    for pin in document.pins:
+        with suppress(UnmetLimits):
+            results.append(run(pin, result.stages))
+    return results
+
+
+def _kept_figures(result: Result, document: Document) -> list[dict[str, Any]]:
+    """Return the name of each kept result that can be compared with, and the decisions that changed from it."""
+    figures = []
+    for kept in _kept_results(result, document):
+        changes = changes_from_kept(result, kept)
+        if changes is not None:
+            name = distinguishing_name(kept.experiment, [result.experiment])
+            figures.append({"name": name, "changes": changes.to_json()})
+    return figures
+
+
+def _text(result: Result, comparisons: list[DecisionChanges]) -> str:
+    """Return the costs, the confusion matrix, any limits, the savings and the changed decisions, as text."""
     data = result.data
     size = f"{counted(data.source_rows, 'row')}, {counted(len(data.features), 'feature')}, label {data.label!r}"
     weighting = weights_note(result.outcome(), data.classes)
     remarks = [weighting, *result.range_paragraphs(), *result.limit_summary.paragraphs()]
     parts = [
         f"{data.name}: {size}\n",
-        f"Costs\n{table_text(result, 'costs', 'text')}",
+        f"{result.experiment.costs.wording.plural.capitalize()}\n{table_text(result, 'costs', 'text')}",
         f"Decisions on {result.rows_phrase()}\n{table_text(result, 'confusion', 'text')}",
     ]
     parts += [f"{remark}\n" for remark in remarks if remark]
     parts.append(table_text(result, "results", "text"))
     parts.append(table_text(result, "savings", "text"))
+    for changes in comparisons:
+        table = format_rows(changes.table(), "text") if changes.changes else ""
+        parts.append(f"{changes.caption}\n{table}")
     if result.model.rule_in_words:
         parts.append(result.model.rule_in_words)
+    if result.experiment.rows_a_year is not None:
+        parts.append(outcome_sentence(result, "test"))
     parts.append(verdict(result, result.outcome()))
     return "\n".join(parts)

@@ -200,6 +200,12 @@ class Outcome:
         """Each cell's part of `total_cost`."""
         return self._sum_by_cell(self._action_costs * self.weights[:, None]) * (self.n_cases / len(self))
 
+    @property
+    def regret_totals(self) -> Floats:
+        """How much more each cell's rows cost in all than they would under the best action for each of them."""
+        row_regrets = self._action_costs - self._action_costs.min(axis=1, keepdims=True)
+        return self._sum_by_cell(row_regrets * self.weights[:, None]) * (self.n_cases / len(self))
+
     @cached_property
     def burden(self) -> Floats:
         """How darkly to shade each cell: by its cost, or where no cell costs anything, by the gain that it forgoes."""

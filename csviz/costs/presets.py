@@ -104,7 +104,7 @@ def cell_span(costs: CostSheet, action: int, actual: int) -> tuple[float, float]
     own_magnitude = max(abs(factor) for factor in own_factors)
     if own_magnitude > high:
         high = _round_up(own_magnitude if cell.ends else own_magnitude * 1.5)
-    low = -high if min(own_factors + other_factors) < 0 else 0.0
+    low = -high if costs.gains or min(own_factors + other_factors) < 0 else 0.0
     return low, high
 
 

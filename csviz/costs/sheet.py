@@ -327,6 +327,11 @@ class CostSheet:
         """How amounts under this table are signed and named: as costs, or as profit."""
         return Wording(self.gains, self.unit)
 
+    @cached_property
+    def shown_cells(self) -> tuple[tuple[Cell, ...], ...]:
+        """The cells as they are shown and typed, which for a table of gains is with their signs changed."""
+        return tuple(tuple(map(self.wording.signed, row)) for row in self.cells)
+
     def amount(self, value: float, digits: int = 3) -> str:
         """Format a number as it is, such as a saving, with the sheet's unit. For a cost, see `wording`."""
         return f"{format_number(value, digits)} {self.unit}".rstrip()

@@ -3,6 +3,7 @@
 Everything in csviz computes with costs, where less is better. A sign changes only here, as an amount is shown.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -46,6 +47,26 @@ class Wording:
         """What an improvement is called: "saving" or "extra profit". It has the same sign under both names."""
         return "extra profit" if self.gains else "saving"
 
+    @property
+    def verb(self) -> str:
+        """What decisions do, to come before an amount as it is shown: "cost" or "earn"."""
+        return "earn" if self.gains else "cost"
+
+    @property
+    def does_best(self) -> str:
+        """What the best of several rules does: "costs least" or "earns most"."""
+        return "earns most" if self.gains else "costs least"
+
+    @property
+    def better(self) -> str:
+        """What the better of two rules is: "cheaper" or "more profitable"."""
+        return "more profitable" if self.gains else "cheaper"
+
+    @property
+    def worse(self) -> str:
+        """What the worse of two rules is: "dearer" or "less profitable"."""
+        return "less profitable" if self.gains else "dearer"
+
     def signed(self, cost: _Amount) -> _Amount:
         """Return a cost as it is shown. The change undoes itself, so it also turns what was typed into a cost."""
         return -cost if self.gains else cost
@@ -55,13 +76,21 @@ class Wording:
         low, high = ends
         return (-high, -low) if self.gains else (low, high)
 
+    def number(self, cost: float, digits: int = 3) -> str:
+        """Format a cost as it is shown, without the unit."""
+        return format_number(self.signed(cost), digits)
+
+    def range(self, ends: tuple[float, float]) -> str:
+        """Format an interval of costs as it is shown, as "low to high"."""
+        return " to ".join(format_number(end) for end in self.interval(ends))
+
     def amount(self, cost: float, digits: int = 3) -> str:
         """Format a cost as it is shown, with the unit, to follow `noun`."""
         return self._with_unit(self.signed(cost), digits)
 
-    def phrase(self, cost: float, digits: int = 3) -> str:
+    def phrase(self, cost: float, digits: int = 3, markup: Callable[[str], str] = str) -> str:
         """Say what something comes to, with no minus sign: "costs 3 EUR", "earns 3 EUR" or "loses 3 EUR"."""
-        size = self._with_unit(abs(cost), digits)
+        size = markup(self._with_unit(abs(cost), digits))
         if self.gains:
             return f"loses {size}" if cost > 0 else f"earns {size}"
         return f"earns {size}" if cost < 0 else f"costs {size}"

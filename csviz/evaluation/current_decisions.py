@@ -8,7 +8,6 @@ import numpy as np
 from csviz.common.arrays import Ints
 from csviz.common.text import counted, listed
 from csviz.costs.actions import Outline
-from csviz.costs.intervals import Saving
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.note import Note, Offer
 from csviz.experiment.current import Matching, association_z_scores, match_current
@@ -43,8 +42,8 @@ def current_decisions_of(result: Result) -> CurrentDecisions | None:
     return inputs.cached(_read_decisions, experiment.costs.outline, experiment.current_actions)
 
 
-def compare_with_current(result: Result, outcome: Outcome) -> tuple[Outcome, Saving] | None:
-    """Return the outcome of the current decisions, and what `outcome` saves over it, on the rows that have one.
+def current_outcomes(result: Result, outcome: Outcome) -> tuple[Outcome, Outcome] | None:
+    """Return `outcome` and the outcome of the current decisions, both on the rows that have a current decision.
 
     Return None if no row has one, or if some of the column's words match no action.
     """
@@ -56,8 +55,7 @@ def compare_with_current(result: Result, outcome: Outcome) -> tuple[Outcome, Sav
     if not is_known.any():
         return None
     model_outcome = outcome if is_known.all() else outcome.among(is_known)
-    current_outcome = model_outcome.deciding(decisions[is_known])
-    return current_outcome, model_outcome.saving_over(current_outcome)
+    return model_outcome, model_outcome.deciding(decisions[is_known])
 
 
 def current_decision_notes(result: Result) -> list[Note]:

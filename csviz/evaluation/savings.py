@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from csviz.common.text import format_count, format_number
+from csviz.common.text import format_count, format_number, joined
 from csviz.constraints.limit import Limit, best_feasible_action, broken_by_constant_action, broken_limits
 from csviz.costs.intervals import Interval, Saving
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
-from csviz.evaluation.current_decisions import compare_with_current
+from csviz.evaluation.current_decisions import current_outcomes
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.result import Result
+from csviz.experiment.result import Part, Result
 
 BREAKS_A_LIMIT = "breaks a limit"
 
@@ -39,12 +39,12 @@ def mark_if_over_limit(title: str, breaks: Sequence[Limit]) -> str:
 
 def current_baseline(result: Result, outcome: Outcome) -> Baseline | None:
     """Return the current decisions as a baseline, if the data has them."""
-    comparison = compare_with_current(result, outcome)
-    if comparison is None:
+    outcomes = current_outcomes(result, outcome)
+    if outcomes is None:
         return None
-    current, saving = comparison
+    model_outcome, current = outcomes
     breaks = broken_limits(result.experiment.limits, result.experiment.costs, current)
-    return Baseline("Today's decisions", "today's decisions", current.mean_cost, saving, outcome.counted_unit, breaks)
+    return other_baseline("Today's decisions", "today's decisions", model_outcome, current, breaks)
 
 
 def other_baseline(title: str, phrase: str, outcome: Outcome, other: Outcome, breaks: tuple[Limit, ...]) -> Baseline:
@@ -66,13 +66,16 @@ def best_constant_action(limits: Sequence[Limit], costs: CostSheet, outcome: Out
     return outcome.best_single[0] if allowed is None else allowed
 
 
-def main_baseline(result: Result, outcome: Outcome) -> Baseline | None:
-    """Return the baseline to beat: the current decisions, or else the best constant action. It breaks no limit."""
+def baselines_to_beat(result: Result, outcome: Outcome) -> list[Baseline]:
+    """Return the current decisions and then the best constant action, as far as they exist and break no limit."""
+    baselines = []
     current = current_baseline(result, outcome)
     if current and not current.breaks:
-        return current
+        baselines.append(current)
     action = best_feasible_action(result.experiment.limits, result.experiment.costs, outcome.single_costs)
-    return None if action is None else constant_baseline(result, outcome, action)
+    if action is not None:
+        baselines.append(constant_baseline(result, outcome, action))
+    return baselines
 
 
 def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None) -> list[Baseline]:
@@ -91,17 +94,41 @@ def baselines_of(result: Result, outcome: Outcome, blind: Outcome | None = None)
     return sorted(filter(None, baselines), key=lambda baseline: bool(baseline.breaks))
 
 
+def outcome_sentence(result: Result, part: Part) -> str:
+    """Say what the model's decisions cost or earn for each row, and in a year if the rows a year are known."""
+    experiment = result.experiment
+    wording = experiment.costs.wording
+    outcome = result.outcome(part)
+    unit = outcome.counted_unit
+    sentence = f"On {result.rows_phrase(part)}, the model {wording.phrase(outcome.mean_cost)} a {unit}."
+    if experiment.rows_a_year is None:
+        return sentence
+    yearly = experiment.costs.amount(abs(outcome.mean_cost) * experiment.rows_a_year)
+    return f"{sentence} At {format_count(experiment.rows_a_year)} {unit}s a year, that is {yearly} a year."
+
+
 def verdict(result: Result, outcome: Outcome, subject: str = "The model") -> str:
-    """Say what the model saves against the baseline to beat, or that the limits leave none."""
-    baseline = main_baseline(result, outcome)
-    if baseline is None:
-        message = "No single answer for everybody keeps the limits, so there is no saving to state."
-    else:
-        message = saving_sentence(result.experiment.costs, baseline, subject)
-    current = current_baseline(result, outcome) if result.experiment.limits else None
+    """Say what the model saves against today and against the best allowed single answer, and on what assumptions."""
+    experiment = result.experiment
+    sentences = []
+    for baseline in baselines_to_beat(result, outcome):
+        sentences.append(saving_sentence(experiment.costs, baseline, subject, experiment.rows_a_year))
+        subject = "It"
+    if not sentences:
+        saving = experiment.costs.wording.saving
+        sentences.append(f"No single answer for everybody keeps the limits, so there is no {saving} to state.")
+    current = current_baseline(result, outcome) if experiment.limits else None
     if current and current.breaks:
-        message += f" Today's decisions break the limit “{current.breaks[0]}”."
-    return message
+        sentences.append(f"Today's decisions break the limit “{current.breaks[0]}”.")
+    if experiment.costs.assumptions:
+        sentences.append(assumptions_sentence(experiment.costs))
+    return " ".join(sentences)
+
+
+def assumptions_sentence(costs: CostSheet) -> str:
+    """State the named assumptions that every amount rests on, or nothing if the costs have none."""
+    clauses = [f"{assumption.name} is {assumption.brief}" for assumption in costs.assumptions]
+    return f"This assumes that {joined(clauses)}." if clauses else ""
 
 
 def counted_unit(experiment: Experiment) -> str:
@@ -114,18 +141,28 @@ def format_interval(interval: Interval | None) -> str:
     return " to ".join(format_number(end) for end in interval or ())
 
 
-def saving_sentence(costs: CostSheet, baseline: Baseline, subject: str = "The model") -> str:
-    """State the saving per row and in total, each with its interval, and whether chance could explain it."""
+def saving_sentence(
+    costs: CostSheet, baseline: Baseline, subject: str = "The model", rows_a_year: float | None = None
+) -> str:
+    """State the saving per row and in total, each with its interval, and whether chance could explain it.
+
+    With `rows_a_year`, the total is a year's.
+    """
     saving = baseline.saving
+    wording = costs.wording
     if abs(saving.mean) <= 1e-9 * abs(baseline.mean_cost):
-        return f"{subject} costs the same as {baseline.phrase}."
+        return f"{subject} {wording.verb}s the same as {baseline.phrase}."
     sign = 1 if saving.mean > 0 else -1
     low, high = sorted(sign * end for end in saving.interval)
-    each = costs.amount(abs(saving.mean))
-    total = costs.amount(abs(saving.total))
-    claim = f"saves {each} a {baseline.unit} against" if sign > 0 else f"costs {each} a {baseline.unit} more than"
+    each = f"{costs.amount(abs(saving.mean))} a {baseline.unit}"
+    if wording.gains:
+        claim = f"earns {each} {'more' if sign > 0 else 'less'} than"
+    else:
+        claim = f"saves {each} against" if sign > 0 else f"costs {each} more than"
+    n_cases = rows_a_year or saving.cases
+    period = "a year" if rows_a_year else f"over these {format_count(n_cases)} {baseline.unit}s"
     sentence = (
-        f"{subject} {claim} {baseline.phrase} (95% interval {format_interval((low, high))}), or {total} over these "
-        f"{format_count(saving.cases)} {baseline.unit}s ({format_interval((low * saving.cases, high * saving.cases))})."
+        f"{subject} {claim} {baseline.phrase} (95% interval {format_interval((low, high))}), or "
+        f"{costs.amount(abs(saving.mean) * n_cases)} {period} ({format_interval((low * n_cases, high * n_cases))})."
     )
     return sentence if saving.is_clear else f"{sentence} Chance alone could explain that."

@@ -41,28 +41,36 @@ def save_table(result: Result, name: str, path: PathLike, part: Part = "test") -
     save_rows(table_rows(result, name, part, exact=format_of(path) == "csv"), path)
 
 
-def matrix_rows(costs: CostSheet, cells: Iterable[Iterable[str]], unit: str = "") -> Rows:
-    """Return `cells[action][actual]` as a table, with the names of the actions and the classes."""
+def matrix_rows(costs: CostSheet, cells: Iterable[Iterable[str]], are_amounts: bool = False) -> Rows:
+    """Return `cells[action][actual]` as a table, with the names of the actions and the classes.
+
+    If the cells `are_amounts`, the corner gives their unit, and says so if they are profit.
+    """
     corner = f"{costs.row_heading} \\ actual"
-    if unit:
-        corner += f" [{unit}]"
+    if are_amounts and costs.gains:
+        corner += " (profit)"
+    if are_amounts and costs.unit:
+        corner += f" [{costs.unit}]"
     body = [[action, *row] for action, row in zip(costs.actions, cells, strict=True)]
     return [[corner, *costs.classes], *body]
 
 
 def cost_rows(costs: CostSheet, exact: bool) -> Rows:
     """Return the cost matrix as a table. If it is `exact`, it can be read back as a cost file."""
-    cells = [[str(cell) if exact else cell.brief for cell in row] for row in costs.cells]
-    return matrix_rows(costs, cells, costs.unit)
+    cells = [[str(cell) if exact else cell.brief for cell in row] for row in costs.shown_cells]
+    return matrix_rows(costs, cells, are_amounts=True)
 
 
 def savings_rows(result: Result, baselines: Sequence[Baseline], exact: bool = False) -> Rows:
     """Return the table of savings against `baselines`. If it is `exact`, each end of an interval has a column."""
+    experiment = result.experiment
+    wording = experiment.costs.wording
+    saving_title = wording.saving.capitalize()
     per_row = f"a {result.train.counted_unit}"
     interval_headings = ["95% low", "95% high"] if exact else ["95% interval"]
     total_interval_headings = ["Total's 95% low", "Total's 95% high"] if exact else ["95% interval"]
-    heading = ["Against", f"Its cost {per_row}{_unit_suffix(result)}", f"Saving {per_row}", *interval_headings]
-    heading += ["Saving in total", *total_interval_headings]
+    heading = ["Against", f"Its {wording.noun} {per_row}{_unit_suffix(result)}", f"{saving_title} {per_row}"]
+    heading += [*interval_headings, f"{saving_title} {experiment.total_phrase}", *total_interval_headings]
 
     def with_interval(value: float, interval: tuple[float, float]) -> list[str]:
         """Return the cells of a value and its interval."""
@@ -73,9 +81,11 @@ def savings_rows(result: Result, baselines: Sequence[Baseline], exact: bool = Fa
     rows = [heading]
     for baseline in baselines:
         saving = baseline.saving
-        row = [baseline.marked_title, _format_amount(baseline.mean_cost, exact)]
+        n_cases = experiment.cases_in_total(saving.cases)
+        low, high = saving.interval
+        row = [baseline.marked_title, _format_amount(wording.signed(baseline.mean_cost), exact)]
         row += with_interval(saving.mean, saving.interval)
-        row += with_interval(saving.total, saving.total_interval)
+        row += with_interval(saving.mean * n_cases, (low * n_cases, high * n_cases))
         rows.append(row)
     return rows
 
@@ -108,14 +118,18 @@ def _results_table(result: Result, part: Part, exact: bool) -> Rows:
     rows_phrase = result.rows_phrase(part)
     unit = _unit_suffix(result)
     interval_headings = ["95% low", "95% high"] if is_held_out else []
-    rows = [["Decision rule", "Judged on", f"Cost a {outcome.counted_unit}{unit}", *interval_headings, f"Total{unit}"]]
+    wording = experiment.costs.wording
+    mean_heading = f"{wording.noun.capitalize()} a {outcome.counted_unit}{unit}"
+    total_heading = "Total" if experiment.rows_a_year is None else f"{wording.noun.capitalize()} a year"
+    rows = [["Decision rule", "Judged on", mean_heading, *interval_headings, f"{total_heading}{unit}"]]
 
     def add_row(rule: str, judged_on: str, mean_cost: float, n_cases: float, interval: Sequence[float] = ()) -> None:
         """Add the row of one decision rule."""
-        row = [rule, judged_on, _format_amount(mean_cost, exact)]
+        mean = wording.signed(mean_cost)
+        row = [rule, judged_on, _format_amount(mean, exact)]
         if is_held_out:
-            row += [_format_amount(end, exact) for end in interval] or ["", ""]
-        rows.append([*row, _format_amount(mean_cost * n_cases, exact)])
+            row += [_format_amount(end, exact) for end in sorted(map(wording.signed, interval))] or ["", ""]
+        rows.append([*row, _format_amount(mean * experiment.cases_in_total(n_cases), exact)])
 
     model_title = experiment.kind.title
     if not result.converged:
@@ -160,7 +174,7 @@ TABLES: dict[str, Callable[[Result, Part, bool], Rows]] = {
 
 def _format_amount(amount: float, exact: bool) -> str:
     """Return an amount for a program or for a person to read."""
-    return exact_number(amount) if exact else format_number(amount)
+    return exact_number(amount + 0.0) if exact else format_number(amount)
 
 
 def _unit_suffix(result: Result) -> str:

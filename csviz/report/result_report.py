@@ -19,10 +19,11 @@ from csviz.common.text import counted, format_count, format_number, joined, list
 from csviz.constraints.limit_summary import heading
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
+from csviz.evaluation.changes import all_changes
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.comparison_results import Comparison
 from csviz.evaluation.diagnostics import all_notes
-from csviz.evaluation.savings import baselines_of, format_interval, main_baseline, verdict
+from csviz.evaluation.savings import baselines_of, baselines_to_beat, outcome_sentence, verdict
 from csviz.experiment.result import Part, Result
 from csviz.explain.breakdown import breakdown_sentence
 from csviz.explain.importance import importance_sentence
@@ -65,7 +66,8 @@ def write_report(
     for index, (name, gather) in enumerate(SECTIONS.items()):
         report("Writing the report", index / len(SECTIONS))
         sections[name] = gather(subject)
-    write_page("result.html", path, name=result.data.name, headline=_headline(subject), **sections)
+    wording = result.experiment.costs.wording
+    write_page("result.html", path, name=result.data.name, wording=wording, headline=_headline(subject), **sections)
 
 
 @dataclass(frozen=True)
@@ -115,10 +117,8 @@ def _headline(subject: _Subject) -> Values:
     result = subject.result
     outcome = subject.outcome
     explanation = subject.explanation
-    mean_cost = subject.costs.amount(outcome.mean_cost)
-    cost = f"On {result.rows_phrase(subject.part)}, the model's decisions cost {mean_cost} a {outcome.counted_unit}."
     return {
-        "verdict": f"{cost} {verdict(result, outcome, 'It')}",
+        "verdict": f"{outcome_sentence(result, subject.part)} {verdict(result, outcome, 'It')}",
         "warnings": _warnings(subject),
         "cards": _cards(subject),
         "rule": _rule_sentence(subject),
@@ -133,7 +133,8 @@ def _warnings(subject: _Subject) -> list[str]:
     """Return the reasons not to take the headline at face value."""
     warnings = []
     if not subject.is_held_out:
-        warnings.append("Training rows flatter a model, so expect new ones to cost more.")
+        worse = "earn less" if subject.costs.gains else "cost more"
+        warnings.append(f"Training rows flatter a model, so expect new ones to {worse}.")
     warnings += [note.text for note in all_notes(subject.result) if note.is_warning]
     if not subject.result.converged:
         warnings.append("Training stopped short. See the notes on the model.")
@@ -141,26 +142,45 @@ def _warnings(subject: _Subject) -> list[str]:
 
 
 def _cards(subject: _Subject) -> list[Card]:
-    """Return the model's cost and, unless the limits leave no baseline, the one to beat and the saving against it."""
+    """Return the model's cost, the baseline to beat, and the savings against today and the best single answer.
+
+    The amounts are a year's if the rows a year are known. The limits may leave no baseline.
+    """
     outcome = subject.outcome
-    amount = subject.costs.amount
-    basis = (
-        f"95% interval {format_interval(outcome.interval)}"
-        if subject.is_held_out
-        else "on the rows that it learnt from"
-    )
-    model_card = Card("The model's decisions", amount(outcome.mean_cost), f"a {outcome.counted_unit}; {basis}")
-    baseline = main_baseline(subject.result, outcome)
-    if baseline is None:
-        return [model_card]
-    saving = baseline.saving
-    rows = "on the same rows" if saving.rows == len(outcome) else f"on the {saving.rows:,} rows that have one"
-    share = f", or {saving.mean / baseline.mean_cost:.0%}" if 0 < saving.mean <= baseline.mean_cost else ""
-    return [
-        model_card,
-        Card(shortened(baseline.title, 40), amount(baseline.mean_cost), f"a {baseline.unit}, {rows}"),
-        Card("Saving", amount(saving.mean), f"a {baseline.unit}{share}; {format_number(saving.total)} in total"),
-    ]
+    costs = subject.costs
+    wording = costs.wording
+    rows_a_year = subject.result.experiment.rows_a_year
+    scale = rows_a_year or 1
+    period = "a year" if rows_a_year else f"a {outcome.counted_unit}"
+    low, high = outcome.interval
+    basis = "on the rows that it learnt from"
+    if subject.is_held_out:
+        basis = f"95% interval {wording.range((low * scale, high * scale))}"
+    title = "The model's profit" if costs.gains else "The model's decisions"
+    cards = [Card(title, wording.amount(outcome.mean_cost * scale), f"{period}; {basis}")]
+
+    baselines = baselines_to_beat(subject.result, outcome)
+    if len(baselines) == 1:  # with two, their savings take the room
+        n_rows = baselines[0].saving.rows
+        rows = "on the same rows" if n_rows == len(outcome) else f"on the {n_rows:,} rows that have one"
+        amount = wording.amount(baselines[0].mean_cost * scale)
+        cards.append(Card(shortened(baselines[0].title, 40), amount, f"{period}, {rows}"))
+    for baseline in reversed(baselines):  # the last card is highlighted
+        saving = baseline.saving
+        title = wording.saving.capitalize()
+        if len(baselines) > 1:
+            title += f" against {shortened(baseline.phrase, 40)}"
+        note = period
+        if 0 < saving.mean <= wording.signed(baseline.mean_cost):
+            note += f", or {saving.mean / wording.signed(baseline.mean_cost):.0%}"
+        if saving.rows < len(outcome) and len(baselines) > 1:
+            note += f", on the {saving.rows:,} rows that have one"
+        if rows_a_year:
+            note += f"; {format_number(saving.mean)} a {baseline.unit}"
+        else:
+            note += f"; {format_number(saving.total)} in total"
+        cards.append(Card(title, costs.amount(saving.mean * scale), note))
+    return cards
 
 
 def _rule_sentence(subject: _Subject) -> str:
@@ -196,7 +216,10 @@ def _costliest_mistake_sentence(subject: _Subject) -> str:
     is_mistake = (regrets(outcome.typical_costs) > 0) & (outcome.confusion > 0)
     if not is_mistake.any():
         return "On these rows, every decision is the cheapest for its row's class."
-    mistake_totals = np.where(is_mistake, outcome.bill, -np.inf)
+    # With gains, a mistake may lose nothing and yet forgo much, so it is measured against the right decision.
+    amounts = outcome.regret_totals if costs.gains else outcome.bill
+    mistake_totals = np.where(is_mistake, amounts, -np.inf)
+    opening = "The most profit is lost by" if costs.gains else "The largest part of the bill is for"
     action, actual = np.unravel_index(mistake_totals.argmax(), mistake_totals.shape)
     count = format_count(outcome.confusion[action, actual])
     class_count = format_count(outcome.confusion[:, actual].sum())
@@ -205,7 +228,7 @@ def _costliest_mistake_sentence(subject: _Subject) -> str:
         multiplier = format_number(outcome.class_multipliers[actual])
         weighting = f", with each counted as {multiplier} by the class shares in use"
     return (
-        f"The largest part of the bill is for deciding {costs.actions[action]!r} on {count} of the {class_count} "
+        f"{opening} deciding {costs.actions[action]!r} on {count} of the {class_count} "
         f"{outcome.counted_unit}s that are really {costs.classes[actual]!r}. "
         f"That comes to {costs.amount(mistake_totals[action, actual])}{weighting}."
     )
@@ -228,7 +251,7 @@ def _places_with_individual_rows(subject: _Subject) -> list[str]:
     elif is_at_a_row(subject.scene):
         places.append("as the probe on the maps under “The model”")
     if subject.explanation.breakdown.shows_individual_rows:
-        places.append("as a group of one under “Where the cost falls”")
+        places.append(f"as a group of one under “Where the {subject.costs.wording.noun} falls”")
     return places
 
 
@@ -240,6 +263,12 @@ def _savings(subject: _Subject) -> Values:
     result = subject.result
     baselines = baselines_of(result, subject.outcome, blind_outcome(result, subject.part))
     return {"rows": savings_rows(result, baselines)}
+
+
+def _changes(subject: _Subject) -> Values | None:
+    """Return the decisions that changed from today and from each kept result, if there are any such to compare with."""
+    comparisons = all_changes(subject.result, subject.scene.pins, subject.part)
+    return {"comparisons": comparisons} if comparisons else None
 
 
 def _limits(subject: _Subject) -> Values | None:
@@ -317,9 +346,9 @@ def _costs(subject: _Subject) -> Values:
     if len(cells) > _MAX_COST_SENTENCES:
         remainder = "The table has the rest."
     elif not cells:
-        remainder = "Nothing costs anything."
+        remainder = f"Nothing {subject.costs.wording.verb}s anything."
     elif len(cells) < values.size:
-        remainder = "All else costs nothing."
+        remainder = f"All else {subject.costs.wording.verb}s nothing."
     else:
         remainder = ""
     return {
@@ -390,6 +419,7 @@ def _remake(subject: _Subject) -> Values:
 
 SECTIONS: dict[str, Callable[[_Subject], Values | None]] = {
     "savings": _savings,
+    "changes": _changes,
     "limits": _limits,
     "comparison": _comparison,
     "drivers": _drivers,
@@ -409,7 +439,7 @@ SECTIONS: dict[str, Callable[[_Subject], Values | None]] = {
 
 def _amount_rows(costs: CostSheet, amounts: Floats) -> Rows:
     """Return amounts of shape (n_actions, n_classes) as a table, with the unit of the costs in its corner."""
-    return matrix_rows(costs, [[format_number(amount) for amount in row] for row in amounts], costs.unit)
+    return matrix_rows(costs, [[costs.wording.number(amount) for amount in row] for row in amounts], are_amounts=True)
 
 
 def _shaded(subject: _Subject, rows: Rows, amounts: Floats) -> ShadedTable:

@@ -34,18 +34,26 @@ class BaselineLine(NamedTuple):
     tooltip: Callable[[], str] = lambda: ""
 
 
-def current_decisions_line(today: Baseline, costs: CostSheet) -> BaselineLine:
+def current_decisions_line(today: Baseline, costs: CostSheet, rows_a_year: float | None) -> BaselineLine:
     """Return the line for today's decisions. It states a saving only if they keep the limits."""
     if today.breaks:
         markup = f"today's decisions: {strong('break a limit')}"
         return BaselineLine(today.mean_cost, markup, lambda: _violation_tooltip(today.breaks))
     saving = today.saving
-    markup = f"today's decisions<br>saving {strong(format_number(saving.mean))} ({format_interval(saving.interval)})"
-    return BaselineLine(today.mean_cost, markup, lambda: saving_sentence(costs, today))
+    scale = rows_a_year or 1
+    low, high = saving.interval
+    interval = format_interval((low * scale, high * scale))
+    markup = f"today's decisions<br>{_saving_markup(costs, saving.mean * scale)} ({interval})"
+    return BaselineLine(today.mean_cost, markup, lambda: saving_sentence(costs, today, rows_a_year=rows_a_year))
 
 
-def single_answer_line(outcome: Outcome, costs: CostSheet, limits: Sequence[Limit]) -> BaselineLine:
-    """Return the line for the best single answer that keeps the limits, or if none does, for the best of all."""
+def single_answer_line(
+    outcome: Outcome, costs: CostSheet, limits: Sequence[Limit], saving_scale: float | None = None
+) -> BaselineLine:
+    """Return the line for the best single answer that keeps the limits, or if none does, for the best of all.
+
+    With a `saving_scale`, it also states the saving on that many rows.
+    """
     action = best_constant_action(limits, costs, outcome)
     name = costs.actions[action]
     mean_cost = float(outcome.single_costs[action])
@@ -60,7 +68,10 @@ def single_answer_line(outcome: Outcome, costs: CostSheet, limits: Sequence[Limi
         return _saving_tooltip(f"always choosing {name!r}", outcome, outcome.deciding(action), costs)
 
     title = "best allowed single answer" if limits else "best single answer"
-    return BaselineLine(mean_cost, f"{title}, {always}", tooltip)
+    markup = f"{title}, {always}"
+    if saving_scale:
+        markup += f"<br>{_saving_markup(costs, (mean_cost - outcome.mean_cost) * saving_scale)}"
+    return BaselineLine(mean_cost, markup, tooltip)
 
 
 def other_rule_line(
@@ -74,6 +85,11 @@ def other_rule_line(
     if violated:
         return BaselineLine(other.mean_cost, mark_if_over_limit(markup, violated), lambda: _violation_tooltip(violated))
     return BaselineLine(other.mean_cost, markup, lambda: _saving_tooltip(description, outcome, other, costs))
+
+
+def _saving_markup(costs: CostSheet, saving: float) -> str:
+    """Return a saving after its name."""
+    return f"{costs.wording.saving} {strong(format_number(saving))}"
 
 
 def _saving_tooltip(description: str, outcome: Outcome, other: Outcome, costs: CostSheet) -> str:
@@ -101,12 +117,12 @@ class BaselineList(QWidget):
         self._grid.setVerticalSpacing(1)
         self._grid.setColumnStretch(1, 1)
 
-    def show_lines(self, baselines: list[BaselineLine]) -> None:
-        """Show these baselines, reusing the labels and hiding any that are left over."""
+    def show_lines(self, baselines: list[BaselineLine], scale: float = 1) -> None:
+        """Show these baselines, with their mean costs times `scale`, and hide any labels that are left over."""
         while len(self.lines) < len(baselines):
             self._add_labels()
         self._baselines = baselines
-        cost_texts = aligned_numbers([baseline.mean_cost for baseline in baselines])
+        cost_texts = aligned_numbers([baseline.mean_cost * scale for baseline in baselines])
         for index, (cost_label, name_label) in enumerate(self.lines):
             is_used = index < len(baselines)
             set_optional_text(cost_label, cost_texts[index] if is_used else "")

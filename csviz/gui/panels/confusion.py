@@ -25,6 +25,7 @@ from csviz.constraints.frontier import selected_limit
 from csviz.constraints.limit import Limit, Measure, Place, measure, parse_share, percent
 from csviz.constraints.limit_summary import heading
 from csviz.costs.outcome import Outcome
+from csviz.costs.wording import Wording
 from csviz.experiment.result import Result
 from csviz.figures.palette import Palette
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
@@ -84,8 +85,9 @@ class ConfusionModel(MatrixModel):
         self._reference_name = reference_name
         self._mode = mode
         if outcome is not None:
-            values = self._values_of(outcome)
-            changes = values - self._values_of(reference or outcome)
+            wording = palette.costs.wording
+            values = self._values_of(outcome, wording)
+            changes = values - self._values_of(reference or outcome, wording)
             burden = outcome.burden
             relative_burden = burden / (burden.max() or 1)
             self._values = values.tolist()
@@ -118,8 +120,7 @@ class ConfusionModel(MatrixModel):
         cell_cost = outcome.bill[action, actual]
         if not cell_cost:
             return f"{text}."
-        verb = "costs" if cell_cost > 0 else "earns"
-        price = f"{verb} {emphasise(self.palette.costs.amount(abs(cell_cost)))}"
+        price = self.palette.costs.wording.phrase(cell_cost, markup=emphasise)
         if outcome.class_multipliers is None:
             return f"{text}. That {price}."
         multiplier = format_number(outcome.class_multipliers[actual])
@@ -153,13 +154,13 @@ class ConfusionModel(MatrixModel):
             text += f", {format_number(abs(change))} {direction} than {self._reference_name}"
         return text
 
-    def _values_of(self, outcome: Outcome) -> Floats:
+    def _values_of(self, outcome: Outcome, wording: Wording) -> Floats:
         """Return the outcome's matrix for the present mode, with shape (n_actions, n_classes)."""
         if self._mode == "counts":
             return np.asarray(outcome.confusion, float)
         if self._mode == "shares":
             return np.asarray(outcome.shares, float)
-        return np.asarray(outcome.bill, float)
+        return wording.signed(np.asarray(outcome.bill, float))
 
 
 @cached(maxsize=1024, hashable=True)

@@ -54,13 +54,14 @@ _PER_ROW_SHADE = 0.8  # for a cost that differs from row to row, and so has no o
 
 
 def set_factor(session: Session, place: Place, factor: float, start: Cell | None = None) -> None:
-    """Set a cell's factor, keeping what it multiplies. In a drag from `start`, a range moves and stays a range."""
+    """Set a cell's factor, keeping what it multiplies. In a drag from `start`, a range moves and stays a range.
+
+    The factor and `start` are as they are shown, which in a table of gains is as profit.
+    """
     action, actual = place
-    if start:
-        cell = start.moved_to(factor)
-    else:
-        current = session.experiment.costs.cells[action][actual]
-        cell = current.with_factor(factor)
+    costs = session.experiment.costs
+    shown = start.moved_to(factor) if start else costs.shown_cells[action][actual].with_factor(factor)
+    cell = costs.wording.signed(shown)
     session.slide("cost", lambda old: old.with_costs(old.costs.with_cell(action, actual, cell)))
 
 
@@ -107,7 +108,7 @@ class CostModel(MatrixModel):
 
     def entry(self, action: int, actual: int) -> CellContent:
         """Return a cell's cost and badge. A long formula without a badge takes both lines."""
-        cell = self.palette.costs.cells[action][actual]
+        cell = self.palette.costs.shown_cells[action][actual]
         shade = _PER_ROW_SHADE if cell.by_row else float(self._shades[action, actual])
         text = cell.brief
         badge = self.badge((action, actual))
@@ -118,13 +119,15 @@ class CostModel(MatrixModel):
 
     def badge(self, place: tuple[int | None, int | None]) -> str:
         """Return the value taken for a cell's range and what the limits add to it, such as "as 12 +3.5"."""
+        wording = self.palette.costs.wording
         parts = []
         if place in self._range_values:
-            parts.append(f"as {format_number(self._range_values[place])}")
+            parts.append(f"as {wording.number(self._range_values[place])}")
         surcharge = self._surcharges.get(place)
         if surcharge:
             digits = 2 if surcharge < 1 else 3
-            parts.append(f"+{format_number(surcharge, digits)}")
+            sign = "−" if wording.gains else "+"
+            parts.append(f"{sign}{format_number(surcharge, digits)}")
         return " ".join(parts)
 
     def show_model_costs(self, model: TableModel | None) -> bool:
@@ -156,18 +159,19 @@ class CostModel(MatrixModel):
         text = costs.sentence(action, actual, emphasise)
         range_value = self._range_values.get((action, actual))
         if range_value is not None:
-            text += f" The model decides as if it were {emphasise(format_number(range_value))}."
+            text += f" The model decides as if it were {emphasise(costs.wording.number(range_value))}."
         surcharge = self._surcharges.get((action, actual))
         if surcharge:
-            text += f" Limits add {emphasise(costs.amount(surcharge))}."
+            verb = "take off" if costs.gains else "add"
+            text += f" Limits {verb} {emphasise(costs.amount(surcharge))}."
         return text
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         """Return a cost in brief for display, and in full for an editor."""
         if role == Role.DisplayRole:
-            return self.palette.costs.cells[index.row()][index.column()].brief
+            return self.palette.costs.shown_cells[index.row()][index.column()].brief
         if role == Role.EditRole:
-            return str(self.palette.costs.cells[index.row()][index.column()])
+            return str(self.palette.costs.shown_cells[index.row()][index.column()])
         if role == Role.ToolTipRole:
             return plain_tip(f"{self.sentence(index.row(), index.column())} {_TYPING_HINT}")
         return super().data(index, role)
@@ -187,12 +191,12 @@ class CostModel(MatrixModel):
         columns = (*experiment.data.feature_columns, *experiment.data.columns)
         numeric_names = list(dict.fromkeys(column.name for column in columns if column.categories is None))
         try:
-            cell = parse_cell(str(value), numeric_names)
+            cell = experiment.costs.wording.signed(parse_cell(str(value), numeric_names))
             edited = experiment.with_costs(experiment.costs.with_cell(action, actual, cell))
             check_formulas_on_data(edited.costs.formulas, edited.data)
         except InputError as error:
             self.refused_text = {(action, actual): str(value)}
-            self.refused.emit(f"{error} The old cost stays.")
+            self.refused.emit(f"{error} The old {'gain' if experiment.costs.gains else 'cost'} stays.")
             return False
         return self._session.edit("cost", lambda old: edited)
 
@@ -258,7 +262,7 @@ class CostTable(MatrixView):
             action = index.row()
             actual = index.column()
             span = cell_span(costs, action, actual)
-            self._press = _Press(position, (action, actual), span, start=costs.cells[action][actual])
+            self._press = _Press(position, (action, actual), span, start=costs.shown_cells[action][actual])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         """Raise the pressed cost as the pointer moves right or up."""
@@ -306,6 +310,7 @@ class CostPanel(QWidget):
 
     def _build_table(self) -> None:
         """Create the table, and the labels and slider that go with it."""
+        self.heading = label("Costs", "heading")
         self._model = CostModel(self._session, self)
         self.table = CostTable(self._session, self._model)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -344,11 +349,15 @@ class CostPanel(QWidget):
         self.new_action_entry.setToolTip("A choice that is not a class, such as “refer to a person”")
         self.unit_entry = self.menu.addAction("Set the unit", self._ask_for_unit)
         self.unit_entry.setToolTip(self.unit.toolTip())
+        self.gains_entry = self.menu.addAction("Show as profit")
+        self.gains_entry.setCheckable(True)
+        self.gains_entry.setToolTip("Type and read every amount as a gain, where more is better. No decision changes")
+        self.gains_entry.triggered.connect(self._show_as_gains)
 
     def _lay_out(self) -> None:
         """Stack the widgets from top to bottom. The slider is above the sentence, whose height may change in a drag."""
         tip = "Ready-made costs, more actions, the unit and cost files"
-        heading = panel_heading(self._session, "Costs", tip, self.menu, self.unit)
+        heading = panel_heading(self._session, self.heading, tip, self.menu, self.unit)
         self.setLayout(
             column(
                 heading,
@@ -417,6 +426,11 @@ class CostPanel(QWidget):
         unit = self.unit.text().strip()
         self._session.edit("unit", lambda old: old.with_costs(replace(old.costs, unit=unit)))
 
+    def _show_as_gains(self, gains: bool) -> None:
+        """Show the same table as profit, or as costs."""
+        title = "show as profit" if gains else "show as costs"
+        self._session.edit(title, lambda old: old.with_costs(replace(old.costs, gains=gains)))
+
     def _set_cost_from_slider(self, position: float) -> None:
         """Set the selected cost from the slider's position."""
         cell = self._session.viewpoint.cell
@@ -426,6 +440,8 @@ class CostPanel(QWidget):
     def _refresh(self) -> None:
         """Update every control from the experiment."""
         experiment = self._session.experiment
+        self.heading.setText(experiment.costs.wording.plural.capitalize())
+        self.gains_entry.setChecked(experiment.costs.gains)
         self.unit.setText(experiment.costs.unit)
         self.unit.setVisible(bool(experiment.costs.unit) or self.unit.hasFocus())
         self._costs_are_features.setVisible(bool(experiment.leaking_cost_columns))
@@ -450,7 +466,7 @@ class CostPanel(QWidget):
         costs = self._session.experiment.costs
         action, actual = cell
         self._span = cell_span(costs, action, actual)
-        self._start = costs.cells[action][actual]
+        self._start = costs.shown_cells[action][actual]
         self.slider.span = (-1.0 if self._span[0] < 0 else 0.0, 1.0)
         self.slider.show_value(_factor_to_position(self._start.factor, self._span))
 

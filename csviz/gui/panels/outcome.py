@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import html
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu, QWidget
 
+from csviz.common.max_sizes import MAX_ROWS_A_YEAR
 from csviz.common.quality import Quality
 from csviz.common.text import aligned_numbers, counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.current_decisions import MATCH_WORDS
+from csviz.evaluation.savings import assumptions_sentence
 from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene, Viewpoint
@@ -23,11 +26,14 @@ from csviz.gui.panels.baselines import (
     other_rule_line,
     single_answer_line,
 )
+from csviz.gui.panels.changes import ChangesTable
 from csviz.gui.panels.confusion import ConfusionTable, LimitModel
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
 from csviz.gui.widgets.controls import (
     Choice,
+    Number,
+    boxed,
     column,
     grey_out,
     label,
@@ -63,6 +69,7 @@ class OutcomePanel(QWidget):
         self._build_menu()
         self._lay_out()
         self._connect_signals()
+        self._show_rows_a_year()
 
     def _build_widgets(self) -> None:
         """Create the panel's widgets."""
@@ -73,7 +80,14 @@ class OutcomePanel(QWidget):
         self.cost = label("–", "figure")
         self.cost.setAccessibleName("Mean cost")
         self.interval = label(role="muted", wrap=True)
+        self.assumptions = label(role="muted", wrap=True)
+        self.rows_a_year = Number("Rows a year", 0, MAX_ROWS_A_YEAR, step=100)
+        self.rows_a_year.setGroupSeparatorShown(True)
+        self.rows_a_year.setSpecialValueText("Not given")
+        self._year_row = boxed(row(label("Rows a year"), self.rows_a_year))
+        self._year_row.hide()
         self.baselines = BaselineList(session)
+        self.changes = ChangesTable()
         self.model = LimitModel(session, self)
         self.table = ConfusionTable(session, self.model)
         self.limits = LimitsPanel(self._renderer, self.model)
@@ -88,6 +102,12 @@ class OutcomePanel(QWidget):
         self.randomised.setCheckable(True)
         self.randomised.setToolTip("Draw each decision from the predictor's strategy, instead of taking its likeliest")
         self.randomised.triggered.connect(lambda on: self._session.change_view(randomised=on))
+        self.year_entry = self.menu.addAction("Set the rows a year", self._ask_for_rows_a_year)
+        self.year_entry.setToolTip("Say how many rows are decided in a year, and read every total as a year's")
+        self.changes_entry = self.menu.addAction("Show what each edit changes")
+        self.changes_entry.setCheckable(True)
+        self.changes_entry.setToolTip("List the decisions that the last edit changed, and what each change is worth")
+        self.changes_entry.triggered.connect(self._redraw)
         self._menu_button = menu_button("", "More about the outcome", self.menu)
 
     def _lay_out(self) -> None:
@@ -95,8 +115,10 @@ class OutcomePanel(QWidget):
         self.setLayout(
             column(
                 row(label("Outcome", "heading"), None, self.rows, self._menu_button, spacing=2),
-                column(self.basis, self.cost, self.interval, spacing=0),
+                column(self.basis, self.cost, self.interval, self.assumptions, spacing=0),
+                self._year_row,
                 self.baselines,
+                self.changes,
                 self.notes,
                 rule(),
                 row(label("Confusion", "heading"), None, self.mode),
@@ -116,6 +138,10 @@ class OutcomePanel(QWidget):
         self.table.clicked.connect(lambda: session.show_layer("rings"))
         self.notes.set_offer_handler(MATCH_WORDS.title, lambda: CurrentWordsDialog(session, self).open())
         self.rows.chosen.connect(self._choose_rows)
+        self.rows_a_year.chosen.connect(self._set_rows_a_year)
+        self.rows_a_year.editingFinished.connect(self._show_rows_a_year)
+        session.experiment_changed.connect(self._show_rows_a_year)
+        session.released.connect(self._redraw)
         self.mode.chosen.connect(lambda mode: session.change_view(confusion=mode))
         for signal in (self._renderer.frame_ready, session.experiment_changed):
             signal.connect(self._refresh)
@@ -127,8 +153,29 @@ class OutcomePanel(QWidget):
         """Show the outcome on a file that has just been scored, if the file has labels."""
         self._scored_file = file if file.outcome else None
         self._wants_scored_file = True
+        self._redraw()
+
+    def _redraw(self) -> None:
+        """Show the outcome afresh, although the frame is the same."""
         self._shown_key = None
         self._refresh()
+
+    def _ask_for_rows_a_year(self) -> None:
+        """Show the box for the rows a year, which is hidden until there is a number, ready to be typed in."""
+        self._year_row.show()
+        self.rows_a_year.selectAll()
+        self.rows_a_year.setFocus()
+
+    def _set_rows_a_year(self, n_rows: float) -> None:
+        """Set the rows a year. Zero takes them away."""
+        self._session.edit("rows a year", lambda old: replace(old, rows_a_year=n_rows or None))
+
+    def _show_rows_a_year(self) -> None:
+        """Show the experiment's rows a year, if it has them."""
+        n_rows = self._session.experiment.rows_a_year
+        self.rows_a_year.show_value(n_rows or 0)
+        self._year_row.setVisible(n_rows is not None)
+        grey_out(self.year_entry, "A model file holds no rows." if self._session.state.opened else "")
 
     def _choose_rows(self, row_set: str) -> None:
         """Show the outcome on the "test" rows, the "train" rows or the "scored" file."""
@@ -180,9 +227,10 @@ class OutcomePanel(QWidget):
         self.cost.setText("–")
         self.model.show_outcome(self._session.palette, None, "counts")
         self.baselines.show_lines([])
+        self.changes.show_changes(None)
         self.randomised.setVisible(False)
         self.notes.show_notes([])
-        for text_label in (self.interval, self.sentence, self.workload):
+        for text_label in (self.interval, self.assumptions, self.sentence, self.workload):
             set_optional_text(text_label, "")
 
     def _show_frame(self, frame: Frame) -> None:
@@ -195,11 +243,12 @@ class OutcomePanel(QWidget):
         assert outcome is not None
 
         self._show_row_sets(result, result.part(viewpoint.rows))
-        self.mode.show_value(viewpoint.confusion)
+        self._show_mode(viewpoint, costs)
         self.randomised.setVisible(result.model.plays_game)
         self.randomised.setChecked(viewpoint.randomised)
         self.basis.setText(_describe_basis(scene, outcome))
-        self._show_cost(outcome, costs)
+        rows_a_year = result.experiment.rows_a_year
+        self._show_cost(outcome, costs, rows_a_year)
 
         before = _outcome_in(scene, scene.before)
         pinned_outcomes = self._pinned_outcomes(scene)
@@ -213,9 +262,25 @@ class OutcomePanel(QWidget):
 
         lines = _baseline_lines(frame, outcome, cost_blind=cost_blind, before=before)
         lines += self._pinned_lines(scene, outcome, pinned_outcomes)
-        self.baselines.show_lines(lines)
+        self.baselines.show_lines(lines, costs.wording.signed(rows_a_year or 1))
+        self._show_changes(frame)
         self._show_workload(outcome, costs, cost_blind)
         self.notes.show_notes(frame.notes)
+
+    def _show_mode(self, viewpoint: Viewpoint, costs: CostSheet) -> None:
+        """Select what the confusion matrix shows."""
+        self.mode.show_value(viewpoint.confusion, _CONFUSION_MODES | {"cost": costs.wording.noun.capitalize()})
+
+    def _show_changes(self, frame: Frame) -> None:
+        """Show the decisions that changed from the last kept result, or else from today, or else by the last edit.
+
+        The edit's changes are shown unasked only where the costs have assumptions, and come first when asked for.
+        """
+        changes = frame.changes
+        wants_edit = changes is None and bool(frame.scene.result.experiment.costs.assumptions)
+        if wants_edit or self.changes_entry.isChecked():
+            changes = frame.changes_by_edit or changes
+        self.changes.show_changes(changes, keeps_height=self._session.is_dragging)
 
     def _pinned_outcomes(self, scene: Scene) -> list[Outcome | None]:
         """Return the outcome of each pin on the scene's rows, or None where it is not trained yet or not comparable."""
@@ -252,16 +317,18 @@ class OutcomePanel(QWidget):
         costs = file.model.costs
         viewpoint = frame.scene.viewpoint
         self._show_row_sets(None if self._session.state.opened else frame.scene.result, "scored")
-        self.mode.show_value(viewpoint.confusion)
+        self._show_mode(viewpoint, costs)
         self.randomised.setVisible(False)
-        self.basis.setText(f"Cost per row, {counted(len(outcome), 'labelled row')} of {shortened(file.name, 30)}")
+        rows = f"{counted(len(outcome), 'labelled row')} of {shortened(file.name, 30)}"
+        self.basis.setText(f"{costs.wording.noun.capitalize()} per row, {rows}")
         self._show_cost(outcome, costs)
 
         lines = [single_answer_line(outcome, costs, file.limits)]
         if file.promise:
             markup = f"promised, on {counted(file.promise.rows, 'test row')}"
             lines.append(BaselineLine(file.promise.cost.value, markup))
-        self.baselines.show_lines(lines)
+        self.baselines.show_lines(lines, costs.wording.signed(1))
+        self.changes.show_changes(None)
         self.model.show_outcome(frame.scene.palette, outcome, viewpoint.confusion)
         self._describe_selected_cell(costs, viewpoint)
         self._show_workload(outcome, costs)
@@ -279,11 +346,20 @@ class OutcomePanel(QWidget):
         self.rows.show_value(selected, row_sets)
         grey_out(self.rows, "" if self.rows.count() > 1 else "There are no other rows to judge on.")
 
-    def _show_cost(self, outcome: Outcome, costs: CostSheet) -> None:
-        """Show the mean cost, its confidence interval and the total."""
-        self.cost.setText(f"{format_number(outcome.mean_cost, padded=True)} {shortened(costs.unit, 5)}".strip())
-        low, high = aligned_numbers(outcome.interval)
-        set_optional_text(self.interval, f"95% interval {low} to {high} · {costs.amount(outcome.total_cost)} in total")
+    def _show_cost(self, outcome: Outcome, costs: CostSheet, rows_a_year: float | None = None) -> None:
+        """Show the mean cost with its confidence interval, and the total; or a year's cost, and the mean."""
+        wording = costs.wording
+        scale = rows_a_year or 1
+        figure = format_number(wording.signed(outcome.mean_cost) * scale, padded=True)
+        self.cost.setText(f"{figure} {shortened(costs.unit, 5)}".strip())
+        self.cost.setAccessibleName(f"{wording.noun.capitalize()} a year" if rows_a_year else f"Mean {wording.noun}")
+        low, high = aligned_numbers([end * scale for end in wording.interval(outcome.interval)])
+        if rows_a_year:
+            other_amount = f"{wording.amount(outcome.mean_cost)} a {outcome.counted_unit}"
+        else:
+            other_amount = f"{wording.amount(outcome.total_cost)} in total"
+        set_optional_text(self.interval, f"95% interval {low} to {high} · {other_amount}")
+        set_optional_text(self.assumptions, assumptions_sentence(costs))
 
     def _describe_selected_cell(
         self, costs: CostSheet, viewpoint: Viewpoint, cost_blind: Outcome | None = None
@@ -331,13 +407,18 @@ def _outcome_in(scene: Scene, result: Result | None) -> Outcome | None:
 def _describe_basis(scene: Scene, outcome: Outcome) -> str:
     """Return the caption above the mean cost, which says what it measures and on which rows."""
     result = scene.result
-    if result.quality is Quality.DRAFT:
-        measure = "Early result"
-    elif outcome.is_randomised:
-        measure = f"Expected cost per {outcome.counted_unit}"
+    noun = result.experiment.costs.wording.noun
+    rows = result.rows_phrase(scene.viewpoint.rows)
+    if result.experiment.rows_a_year is None:
+        measure = f"{noun} per {outcome.counted_unit}"
     else:
-        measure = f"Cost per {outcome.counted_unit}"
-    clauses = [measure, result.rows_phrase(scene.viewpoint.rows)]
+        measure = f"{noun} a year"
+        rows = f"judging by {rows}"
+    if result.quality is Quality.DRAFT:
+        measure = "early result"
+    elif outcome.is_randomised:
+        measure = f"expected {measure}"
+    clauses = [measure.capitalize(), rows]
     if result.experiment.costs.ranges:
         clauses.append("with each range at its midpoint")
     if result is not scene.final:
@@ -368,8 +449,14 @@ def _baseline_lines(
     if bayes is not None and bayes.mean_cost > outcome.mean_cost:
         bayes_title += ", unlucky here"
 
-    lines = [current_decisions_line(frame.today, costs)] if frame.today else []
-    lines.append(single_answer_line(outcome, costs, limits))
+    rows_a_year = scene.result.experiment.rows_a_year
+    if frame.today:  # a saving against today alone may hide that one answer for everybody does as well
+        lines = [
+            current_decisions_line(frame.today, costs, rows_a_year),
+            single_answer_line(outcome, costs, limits, saving_scale=rows_a_year or 1),
+        ]
+    else:
+        lines = [single_answer_line(outcome, costs, limits)]
     for other, title, description in (
         (cost_blind, "same model, cost-blind", "the same model when every mistake costs the same"),
         (bayes, bayes_title, "the best rule for the density that these rows came from"),

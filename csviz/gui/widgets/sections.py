@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QMenu, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QMenu, QWidget
 
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import column, follow_in_tab_order, label, menu_button, row, tool
@@ -65,8 +65,12 @@ class _ProjectorHidden(QWidget):
         self.setHidden(self._session.is_projecting)
 
 
-def panel_heading(session: Session, title: str, tip: str, menu: QMenu, *settings: QWidget) -> QBoxLayout:
-    """Lay out a panel's heading, with the Options button that drops `menu` down, after any `settings`."""
+def panel_heading(session: Session, title: str | QLabel, tip: str, menu: QMenu, *settings: QWidget) -> QBoxLayout:
+    """Lay out a panel's heading, with the Options button that drops `menu` down, after any `settings`.
+
+    A heading whose text changes is given as its label.
+    """
+    heading = label(title, "heading") if isinstance(title, str) else title
     options = menu_button("Options", tip, menu)
-    options.setAccessibleName(f"{title} options")
-    return row(label(title, "heading"), None, hidden_in_projector(session, row(*settings, options, spacing=2)))
+    options.setAccessibleName(f"{heading.text()} options")
+    return row(heading, None, hidden_in_projector(session, row(*settings, options, spacing=2)))

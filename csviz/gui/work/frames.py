@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 from csviz.common.cache import cached
 from csviz.common.threads import one_blas_thread
 from csviz.evaluation.baselines import bayes_rule, is_same_learner
 from csviz.evaluation.blend_suggestion import BlendSuggestion
+from csviz.evaluation.changes import DecisionChanges, all_changes
 from csviz.evaluation.diagnostics import rule_and_notes
 from csviz.evaluation.note import Note
 from csviz.evaluation.savings import Baseline, current_baseline
@@ -35,6 +37,16 @@ class Frame:
     probe: Probe
     notes: list[Note]
     today: Baseline | None  # the decisions that the data records as being made now
+    changes: DecisionChanges | None  # from the last kept result, or else from today
+
+    @cached_property
+    def changes_by_edit(self) -> DecisionChanges | None:
+        """The decisions that the last edit changed, unless the result before it was for other rows or actions."""
+        scene = self.scene
+        before = scene.before.priced_like(scene.result, scene.viewpoint.rows) if scene.before else None
+        if before is None or scene.outcome.is_randomised:
+            return None
+        return DecisionChanges.between(scene.result.experiment, "before the edit", scene.outcome, before)
 
     @property
     def picked_row(self) -> int | None:
@@ -106,7 +118,10 @@ def render(
     today = _today_baseline(result, scene.viewpoint.rows, scene.outcome.is_randomised) if result.data.current else None
     blend_notes = blend_lead.notes(final) if blend_lead else ()
     notes = [*blend_notes, *_rule_and_notes(final)]
-    return Frame(scene, plane, probe_at(scene), notes, today), figures
+    # Randomised decisions have no one action to change from.
+    comparisons = [] if scene.outcome.is_randomised else all_changes(result, scene.pins, scene.viewpoint.rows)
+    changes = comparisons[-1] if comparisons else None
+    return Frame(scene, plane, probe_at(scene), notes, today, changes), figures
 
 
 def _with_baselines(scene: Scene, needs: frozenset[str]) -> Scene:
