@@ -8,10 +8,10 @@ from typing import Any
 from csviz.cli import options, train
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
-from csviz.common.progress import quietly, report
+from csviz.common.progress import report
 from csviz.common.text import listed
+from csviz.evaluation.changes import kept_results
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.run import run
 from csviz.explain.breakdown import groupings
 from csviz.figures.palette import Style
 from csviz.figures.print.animation import (
@@ -157,12 +157,7 @@ def explaining(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
 def scene_of(document: Document) -> Scene:
     """Run the document's experiment and its kept results, and return them ready to draw."""
     result = train.trained(document)
-    pins = []
-    for number, pin in enumerate(document.pins):
-        report("Training the kept results", number / len(document.pins))
-        with quietly():
-            pins.append(run(pin, result.stages))
-    return Scene(result, document.viewpoint, pins=tuple(pins))
+    return Scene(result, document.viewpoint, pins=tuple(kept_results(result, document.pins)))
 
 
 def _viewpoint_changes(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:

@@ -33,4 +33,4 @@ def execute(arguments: Namespace) -> Reply:
         comparison = final_comparison(replace(experiment, tuning_costs=None), Plan(models))
     scene = scene_of(replace(document, viewpoint=viewpoint))
     write_report(scene, arguments.out, arguments.data, comparison)
-    return Reply(f"Wrote {arguments.out}.", {**summary(scene.result), "out": arguments.out})
+    return Reply(f"Wrote {arguments.out}.", {**summary(scene.result, scene.pins), "out": arguments.out})

@@ -1,20 +1,17 @@
 """`csviz train`: a model, and what its decisions cost."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 from typing import Any
 
 from csviz.cli import options, terminal
 from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted
-from csviz.constraints.finding import UnmetLimits
 from csviz.evaluation.baselines import cost_blind, cost_blind_needs_training
-from csviz.evaluation.changes import DecisionChanges, all_changes, changes_from_kept
+from csviz.evaluation.changes import DecisionChanges, all_changes, kept_results
 from csviz.evaluation.diagnostics import notes_on
 from csviz.evaluation.savings import outcome_sentence, verdict
 from csviz.evaluation.summarise_training import with_training_summary
-from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
@@ -63,10 +60,10 @@ def execute(arguments: Namespace) -> Reply:
         save_experiment(document.with_fits(result.stages, [result], blind), experiment_path)
         terminal.note(f"Wrote the experiment to {experiment_path}.")
     if arguments.json:
-        return Reply("", summary(result) | {"kept": _kept_figures(result, document)})
+        return Reply("", summary(result, kept_results(result, document.pins)))
     if arguments.table or arguments.format:
         return Reply(table_text(result, arguments.table or "results", arguments.format or "text"), {})
-    return Reply(_text(result, all_changes(result, _kept_results(result, document))), {})
+    return Reply(_text(result, all_changes(result, kept_results(result, document.pins))), {})
 
 
 def trained(document: Document) -> Result:
@@ -98,26 +95,6 @@ def model_from(arguments: Namespace, *, to_store: bool = False) -> Any:
 def _check_storable(experiment: Experiment, arguments: Namespace) -> None:
     """Refuse, before it is trained, a model that would reveal training rows without `--with-training-rows`."""
     check_support_vectors(experiment.kind, arguments.with_training_rows)
-
-
-def _kept_results(result: Result, document: Document) -> list[Result]:
-    """Return the result of each experiment that the document keeps, unless its limits cannot be met."""
-    results = []
-    for pin in document.pins:
-        with suppress(UnmetLimits):
-            results.append(run(pin, result.stages))
-    return results
-
-
-def _kept_figures(result: Result, document: Document) -> list[dict[str, Any]]:
-    """Return the name of each kept result that can be compared with, and the decisions that changed from it."""
-    figures = []
-    for kept in _kept_results(result, document):
-        changes = changes_from_kept(result, kept)
-        if changes is not None:
-            name = distinguishing_name(kept.experiment, [result.experiment])
-            figures.append({"name": name, "changes": changes.to_json()})
-    return figures
 
 
 def _text(result: Result, comparisons: list[DecisionChanges]) -> str:

@@ -1,17 +1,21 @@
 """Which decisions differ between two rules on the same rows, and what each kind of change is worth."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from csviz.common.progress import quietly, report
 from csviz.common.text import format_count, format_number
+from csviz.constraints.finding import UnmetLimits
 from csviz.costs.outcome import Outcome
 from csviz.evaluation.current_decisions import current_outcomes
 from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
+from csviz.experiment.run import run
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,16 @@ def changes_from_kept(result: Result, kept: Result, part: Part = "test") -> Deci
         return None
     name = distinguishing_name(kept.experiment, [result.experiment])
     return DecisionChanges.between(result.experiment, f"the kept result ({name})", result.outcome(part), kept_outcome)
+
+
+def kept_results(result: Result, pins: Sequence[Experiment]) -> list[Result]:
+    """Return the result of each kept experiment whose limits can be met, reusing what `result` has fitted."""
+    results = []
+    for index, pin in enumerate(pins):
+        report("Training the kept results", index / len(pins))
+        with suppress(UnmetLimits), quietly():
+            results.append(run(pin, result.stages))
+    return results
 
 
 def all_changes(result: Result, kept: Sequence[Result], part: Part = "test") -> list[DecisionChanges]:

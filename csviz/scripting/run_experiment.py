@@ -1,6 +1,7 @@
 """Running an experiment from Python, as `csviz train` and `csviz run` do."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +9,13 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.text import listed
 from csviz.costs.outcome import Outcome
+from csviz.evaluation.changes import changes_from_kept, changes_from_today, kept_results
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.current_decisions import current_decisions_of
 from csviz.evaluation.diagnostics import notes_on
 from csviz.evaluation.savings import Baseline, constant_baseline, current_baseline
 from csviz.evaluation.summarise_training import with_training_summary
+from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.experiment.table_model import TableModel
@@ -66,14 +69,14 @@ def run_experiment(data: PathLike | None = None, **options: Any) -> Run:
     result = run(document.experiment, document.stages())
     model = with_input_files(with_training_summary(result), document.input_files)
     distinct_notes = tuple(dict.fromkeys([*notes, *notes_on(result)]))
-    return Run(model, summary(result), distinct_notes)
+    return Run(model, summary(result, kept_results(result, document.pins)), distinct_notes)
 
 
-def summary(result: Result) -> dict[str, Any]:
+def summary(result: Result, kept: Sequence[Result] = ()) -> dict[str, Any]:
     """Return a result as the plain values that `csviz train --json` prints.
 
     Tables are `[action][actual]`, and costs that differ by row are their training mean. Savings are on the test rows,
-    or on the training rows if there are none.
+    or on the training rows if there are none. Amounts are costs even if the table holds gains.
     """
     costs = result.experiment.costs
     test = None
@@ -96,6 +99,9 @@ def summary(result: Result) -> dict[str, Any]:
         "converged": bool(result.converged),
         "current": _current_decisions_figures(result),
         "single_answers": single_answers,
+        "gains": costs.gains,
+        "year": _year_figures(result),
+        "kept": _kept_figures(result, kept),
         "checks": [{"name": check.name, "passed": check.passed, "text": check.finding} for check in checks_on(result)],
         **result.limit_summary.to_json(),
         **result.range_summary.to_json(),
@@ -111,7 +117,8 @@ def _current_decisions_figures(result: Result) -> dict[str, Any] | None:
     """Return the saving against the decisions made today, or None if they are not known or cannot be priced."""
     today = current_decisions_of(result)
     baseline = current_baseline(result, result.outcome())
-    if today is None or baseline is None:
+    changes = changes_from_today(result)
+    if today is None or baseline is None or changes is None:
         return None
     return {
         **_baseline_figures(baseline),
@@ -119,7 +126,28 @@ def _current_decisions_figures(result: Result) -> dict[str, Any] | None:
         "rows": baseline.saving.rows,
         "actions": dict(today.matching.actions),
         "biased": bool(today.bias),
+        "changes": changes.to_json(),
     }
+
+
+def _year_figures(result: Result) -> dict[str, Any] | None:
+    """Return what the decisions cost and earn in a year, or None if the rows a year are not known."""
+    n_rows = result.experiment.rows_a_year
+    if n_rows is None:
+        return None
+    cost = n_rows * result.outcome().mean_cost
+    return {"rows": n_rows, "cost": cost, "profit": 0.0 - cost}
+
+
+def _kept_figures(result: Result, kept: Sequence[Result]) -> list[dict[str, Any]]:
+    """Return the name of each kept result that can be compared with, and the decisions that changed from it."""
+    figures = []
+    for other in kept:
+        changes = changes_from_kept(result, other)
+        if changes is not None:
+            name = distinguishing_name(other.experiment, [result.experiment])
+            figures.append({"name": name, "changes": changes.to_json()})
+    return figures
 
 
 def _baseline_figures(baseline: Baseline) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def test_the_report_is_whole_and_its_command_remakes_it(tmp_path):
     said = facts("report", *words, "--out", tmp_path / "a.html")
     page = Page(tmp_path / "a.html")
     text = "".join(page.texts)
-    assert f"decisions cost {format_number(said['test']['mean_cost'])} a row" in text
+    assert f"the model costs {format_number(said['test']['mean_cost'])} a row" in text
     assert "Predicting at risk when it is really healthy costs 1." in text
     assert text.count("predicted \\ actual") == 4 and "Cost-blind model" in text
     pictures = [base64.b64decode(source.removeprefix("data:image/svg+xml;base64,")) for source in page.sources]

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from csviz.common.max_sizes import MAX_ROWS_A_YEAR
 from csviz.common.quality import Quality
 from csviz.common.text import aligned_numbers, counted, format_number, shortened
 from csviz.costs.outcome import Outcome
@@ -16,6 +15,7 @@ from csviz.costs.sheet import CostSheet
 from csviz.evaluation.current_decisions import MATCH_WORDS
 from csviz.evaluation.savings import assumptions_sentence
 from csviz.experiment.differences import distinguishing_name
+from csviz.experiment.experiment import MAX_ROWS_A_YEAR
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.gui.dialogs.questions import CurrentWordsDialog
