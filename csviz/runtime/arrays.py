@@ -7,7 +7,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
-_MIN_LOG_PROBABILITY = -200.0  # smaller probabilities lead to subnormal numbers, which are very slow
+MIN_LOG_PROBABILITY = -200.0  # smaller probabilities lead to subnormal numbers, which are very slow
 
 
 def softmax_in_place(logits: Floats) -> tuple[Floats, Floats]:
@@ -17,7 +17,7 @@ def softmax_in_place(logits: Floats) -> tuple[Floats, Floats]:
     """
     maximum = logits.max(axis=0)
     logits -= maximum
-    np.maximum(logits, _MIN_LOG_PROBABILITY, out=logits)
+    np.maximum(logits, MIN_LOG_PROBABILITY, out=logits)
     np.exp(logits, out=logits)
     total = logits.sum(axis=0)
     logits *= 1 / total

@@ -11,8 +11,8 @@ from csviz.runtime.checks import require_shapes
 # "shares" estimate the probabilities themselves, and may stray outside 0 to 1. "logits" estimate their logarithms.
 Scale = Literal["shares", "logits"]
 
-_MIN_LOGIT = -12.0
-_SHARE_STRETCH = 5.0  # brings shares to about the range of logits
+MIN_LOGIT = -12.0
+SHARE_STRETCH = 5.0  # brings shares to about the range of logits
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,12 @@ def calibration_terms(scores: Floats, scale: Scale, floors: Floats) -> Floats:
     """
     scores = np.array(scores.T, dtype=float, order="C")
     if scale == "shares":
-        linear = _SHARE_STRETCH * scores
+        linear = SHARE_STRETCH * scores
         probabilities = (scores + np.sqrt(scores**2 + floors[:, None] ** 2)) / 2  # a smooth max(scores, 0)
     else:
         probabilities = scores.copy()
         maximum, total = softmax_in_place(probabilities)
-        linear = np.maximum(scores - maximum - np.log(total), _MIN_LOGIT)
+        linear = np.maximum(scores - maximum - np.log(total), MIN_LOGIT)
     return np.stack([linear, np.log(probabilities + floors[:, None])])
 
 

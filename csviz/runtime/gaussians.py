@@ -39,28 +39,28 @@ class Mixture:
         return cholesky_factors @ cholesky_factors.mT
 
     @cached_property
-    def _log_peaks(self) -> Floats:
+    def log_peaks(self) -> Floats:
         """The log of each component's weight times its density at its own mean, of shape (components,)."""
         diagonals = np.diagonal(self.whiteners, axis1=1, axis2=2) if self.is_full else self.whiteners
         n_features = self.means.shape[1]
         return self.log_weights + np.log(diagonals).sum(axis=1) - n_features * np.log(2 * np.pi) / 2
 
     @cached_property
-    def _coefficients(self) -> Floats:
+    def coefficients(self) -> Floats:
         """The linear map of `PointBlock.powers` that gives the log joint, or with full covariances whitened points."""
         if self.is_full:
             return np.concatenate([-self.whiteners @ self.means[:, :, None], self.whiteners], axis=2)
         precisions = self.whiteners**2
         slopes = precisions * self.means
-        intercepts = self._log_peaks - (slopes * self.means).sum(axis=1) / 2
+        intercepts = self.log_peaks - (slopes * self.means).sum(axis=1) / 2
         return np.concatenate([intercepts[:, None], slopes, precisions / -2], axis=1)
 
     def log_joint(self, block: "PointBlock") -> Floats:
         """Return the log of each component's weight times its density, of shape (components, points)."""
         if not self.is_full:
-            return self._coefficients @ block.powers
-        whitened = self._coefficients @ block.powers
-        return self._log_peaks[:, None] - np.einsum("mdn,mdn->mn", whitened, whitened) / 2
+            return self.coefficients @ block.powers
+        whitened = self.coefficients @ block.powers
+        return self.log_peaks[:, None] - np.einsum("mdn,mdn->mn", whitened, whitened) / 2
 
     def membership(self, n_classes: int) -> Floats:
         """Return the indicator matrix, (classes, components), that sums components into their classes."""

@@ -14,7 +14,7 @@ from csviz.runtime.scaling import Scaler
 KERNELS = ("rbf", "laplacian")
 
 _EXPANSION_BLOCK_CELLS = 500_000
-_MIN_KERNEL_EXPONENT = -60  # smaller kernel values would only be slow to compute with
+MIN_KERNEL_EXPONENT = -60  # smaller kernel values would only be slow to compute with
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def kernel_values(kind: str, gamma: float, landmarks: Floats, X: Floats, offset:
     else:
         exponents = _manhattan_implementation(landmarks, X)
         exponents *= -gamma
-    np.clip(exponents, _MIN_KERNEL_EXPONENT, 0, out=exponents)
+    np.clip(exponents, MIN_KERNEL_EXPONENT, 0, out=exponents)
     return np.exp(exponents, out=exponents)
 
 

@@ -38,7 +38,7 @@ from csviz.runtime.text import listed, shortened
 TOTALS_ROW = "a row of totals"
 EMPTY_ROW = "no values"
 
-_LIKELY_CODES = [1.0 - 10.0**digits for digits in range(4, 13)]  # -9999, -99999 and so on
+LIKELY_CODES = [1.0 - 10.0**digits for digits in range(4, 13)]  # -9999, -99999 and so on
 _MIN_CODE_RATIO = 100  # of such a number to the column's training median, for it not to be a measurement
 
 RawColumn = Floats | Texts  # a column as it was given: numbers that need no reading, or text
@@ -105,7 +105,7 @@ class RowReader:
         if guesses_are_off or self.notation.fills_blanks:
             return column
         is_code = column.values < -_MIN_CODE_RATIO * (abs(feature.fill) + 1)
-        is_code[is_code] = np.isin(column.values[is_code], _LIKELY_CODES)
+        is_code[is_code] = np.isin(column.values[is_code], LIKELY_CODES)
         if not is_code.any():
             return column
         faults = {
@@ -121,7 +121,7 @@ class RowReader:
         faults_by_code = {}
         for code in np.flatnonzero(~(np.abs(numbers) <= LARGEST_NUMBER)).tolist():
             text = texts[code].strip()
-            truth = truth_value(text) if self._is_flag(feature) else None
+            truth = truth_value(text) if self.is_flag(feature) else None
             if not np.isnan(numbers[code]):
                 faults_by_code[code] = _too_large(feature.name, text)
             elif truth is None and not is_missing(text):
@@ -194,7 +194,7 @@ class RowReader:
             positions[unseen] = category_positions(as_iso, categories)
         return positions
 
-    def _is_flag(self, feature: Input) -> bool:
+    def is_flag(self, feature: Input) -> bool:
         """Return whether a numeric column held only 0 and 1 in training, as far as the model can tell."""
         flags = self.notation.flags
         return 0 <= feature.fill <= 1 if flags is None else feature.name in flags

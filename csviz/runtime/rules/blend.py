@@ -12,7 +12,7 @@ from csviz.runtime.decisions import LeastRiskRule
 from csviz.runtime.rules.blend_scorers import Scorer
 from csviz.runtime.scaling import Scaler
 
-_MAX_STANDARD_SCORE = 4.0  # standardised values are squashed smoothly to within this size
+MAX_STANDARD_SCORE = 4.0  # standardised values are squashed smoothly to within this size
 _MAX_BLEND_BLOCK_ROWS = 4000
 _BLEND_BLOCK_CELLS = 1_000_000
 
@@ -27,7 +27,7 @@ class Inputs:
     def transform(self, X: Floats) -> Floats:
         """Return the inputs, (rows, 2 × columns), for X of shape (rows, columns). The ranks come last."""
         standard = self.standard.transform(X)
-        squashed = standard / np.sqrt(1 + (standard / _MAX_STANDARD_SCORE) ** 2)
+        squashed = standard / np.sqrt(1 + (standard / MAX_STANDARD_SCORE) ** 2)
         return np.hstack([squashed, self.rank.transform(X)])
 
 

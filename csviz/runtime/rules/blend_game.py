@@ -10,7 +10,7 @@ from csviz.runtime.decisions import Response, expected_costs, regrets
 from csviz.runtime.rules.blend import Blend
 from csviz.runtime.zero_sum.games import play_games
 
-_CHOICE_SHARPNESS = 12  # an action's share of the choice falls as its expected cost to this power
+CHOICE_SHARPNESS = 12  # an action's share of the choice falls as its expected cost to this power
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def soft_choice_regrets(probabilities: Floats, costs: Floats) -> Floats:
     `probabilities` has shape (rows, classes), and `costs` are in normal form.
     """
     expected = expected_costs(costs, probabilities).T + 1e-300
-    choice = np.maximum(expected.min(axis=0) / expected, 1e-6) ** _CHOICE_SHARPNESS
+    choice = np.maximum(expected.min(axis=0) / expected, 1e-6) ** CHOICE_SHARPNESS
     choice /= choice.sum(axis=0)
     if costs.ndim == 2:
         return costs.T @ choice

@@ -14,10 +14,10 @@ from csviz.runtime.checkpoints import checkpoint
 from csviz.runtime.checks import require, require_shapes
 from csviz.runtime.trees import Trees
 
-_STUDENT_DEGREES_OF_FREEDOM = 8.0
+STUDENT_DEGREES_OF_FREEDOM = 8.0
 _SIMILARITY_BLOCK_CELLS = 60_000  # a block of this size stays in the processor's cache
-_DISTANCE_JITTER = 1e-6  # blunts the exponential kernel's peak, where rounding errors would be magnified
-_MIN_SIMILARITY_EXPONENT = -60  # smaller similarities would only be slow to compute with
+DISTANCE_JITTER = 1e-6  # blunts the exponential kernel's peak, where rounding errors would be magnified
+MIN_SIMILARITY_EXPONENT = -60  # smaller similarities would only be slow to compute with
 _MAX_TREE_DEPTH = 8  # so that a leaf's index fits in a byte
 
 
@@ -72,8 +72,8 @@ class ClassShapes:
         for label, (whitener, centre) in enumerate(zip(self.whiteners, self.centres, strict=True)):
             deviations = X @ whitener - centre
             squared_distances[label] = np.einsum("nd,nd->n", deviations, deviations)
-        exponent = (_STUDENT_DEGREES_OF_FREEDOM + len(self.columns)) / 2
-        return self.log_heights - exponent * np.log1p(squared_distances.T / _STUDENT_DEGREES_OF_FREEDOM)
+        exponent = (STUDENT_DEGREES_OF_FREEDOM + len(self.columns)) / 2
+        return self.log_heights - exponent * np.log1p(squared_distances.T / STUDENT_DEGREES_OF_FREEDOM)
 
     def check(self) -> None:
         """Raise `InputError` unless the arrays' shapes agree."""
@@ -111,7 +111,7 @@ class KernelSum:
 
 def distance_factors(X: Floats, landmarks: Floats) -> tuple[Floats, Floats]:
     """Return two matrices whose product is the squared Euclidean distances, (rows, landmarks)."""
-    left = np.column_stack([X, (X**2).sum(axis=1) + _DISTANCE_JITTER, np.ones(len(X))])
+    left = np.column_stack([X, (X**2).sum(axis=1) + DISTANCE_JITTER, np.ones(len(X))])
     right = np.vstack([-2 * landmarks.T, np.ones(len(landmarks)), (landmarks**2).sum(axis=1)])
     return left, right
 
@@ -123,7 +123,7 @@ def similarities(squared_distances: Floats, is_smooth: bool) -> Floats:
         np.abs(values, out=values)
         np.sqrt(values, out=values)
     np.negative(values, out=values)
-    np.maximum(values, _MIN_SIMILARITY_EXPONENT, out=values)
+    np.maximum(values, MIN_SIMILARITY_EXPONENT, out=values)
     return np.exp(values, out=values)
 
 

@@ -18,7 +18,7 @@ from csviz.runtime.zero_sum.vertex_table import vertex_table
 
 _GAME_BLOCK_CELLS = 150_000  # keeps a block's working arrays in the processor's cache
 _MIN_BLOCK_GAMES = 64
-_PROBABILITY_TOLERANCE = 1e-9  # probabilities that are closer than this count as equal
+PROBABILITY_TOLERANCE = 1e-9  # probabilities that are closer than this count as equal
 
 
 def play_games(potentials: Floats, costs: Floats, cost_scale: float) -> Response:
@@ -98,7 +98,7 @@ def _clip_potentials(potentials: Floats, costs: Floats) -> Floats:
 def leading_actions(predictor: Floats) -> Ints:
     """Return the most probable action in each strategy, (actions, games). A tie up to rounding goes to the earlier."""
     n_games = predictor.shape[1]
-    threshold = predictor.max(axis=0) - _PROBABILITY_TOLERANCE
+    threshold = predictor.max(axis=0) - PROBABILITY_TOLERANCE
     # The decision is the number of actions that come before the first one to reach the threshold.
     decisions = np.zeros(n_games, dtype=np.intp)
     undecided = np.ones(n_games, dtype=bool)

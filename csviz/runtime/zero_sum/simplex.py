@@ -15,11 +15,11 @@ from csviz.runtime.arrays import Floats, Ints
 
 TIE_TOLERANCE = 1e-12  # in normal form, a smaller difference is a tie
 
-_MAX_COST = 1e4  # a game with larger costs is scaled down to this
-_MIN_RELATIVE_PIVOT = 1e-10
-_RATIO_TOLERANCE = 1e-14
-_RANK_WEIGHT = 1e-16  # so small that ranks count only where the payoff ties
-_MIN_IMPROVEMENT = _RANK_WEIGHT * TIE_TOLERANCE
+MAX_GAME_COST = 1e4  # a game with larger costs is scaled down to this
+MIN_RELATIVE_PIVOT = 1e-10
+RATIO_TOLERANCE = 1e-14
+RANK_WEIGHT = 1e-16  # so small that ranks count only where the payoff ties
+MIN_IMPROVEMENT = RANK_WEIGHT * TIE_TOLERANCE
 
 # A tableau has one row for each basic variable, and then these two.
 _OBJECTIVE_ROW = -2
@@ -44,7 +44,7 @@ def solve_by_simplex(costs: Floats, potentials: Floats, ranks: Floats | None = N
     """
     n_actions, n_classes = costs.shape[:2]
     n_variables = n_actions + n_classes
-    scale = _MAX_COST / np.maximum(costs.max(axis=(0, 1)), _MAX_COST)
+    scale = MAX_GAME_COST / np.maximum(costs.max(axis=(0, 1)), MAX_GAME_COST)
     tableau, basic, nonbasic = _initial_tableaux(costs * scale, potentials * scale, ranks)
     unsolved = np.arange(len(tableau))
     primal = np.zeros((n_variables, len(unsolved)))
@@ -54,15 +54,15 @@ def solve_by_simplex(costs: Floats, potentials: Floats, ranks: Floats | None = N
     for n_pivots in range(max_pivots + 1):
         reduced_costs = tableau[:, _OBJECTIVE_ROW, :-1]
         is_tie = np.abs(reduced_costs) < TIE_TOLERANCE
-        slopes = np.where(is_tie, _RANK_WEIGHT * tableau[:, _RANK_ROW, :-1], reduced_costs)
+        slopes = np.where(is_tie, RANK_WEIGHT * tableau[:, _RANK_ROW, :-1], reduced_costs)
 
         # Dantzig's rule takes the steepest column. Bland's rule takes the lowest variable: slow, but it cannot cycle.
         use_bland = n_pivots >= 3 * n_variables
         if use_bland:
-            entering = np.where(slopes < -_MIN_IMPROVEMENT, nonbasic, n_variables).argmin(axis=1)
+            entering = np.where(slopes < -MIN_IMPROVEMENT, nonbasic, n_variables).argmin(axis=1)
         else:
             entering = slopes.argmin(axis=1)
-        can_improve = slopes[np.arange(len(unsolved)), entering] < -_MIN_IMPROVEMENT
+        can_improve = slopes[np.arange(len(unsolved)), entering] < -MIN_IMPROVEMENT
         continues = can_improve & (n_pivots < max_pivots)
 
         if not continues.all():
@@ -141,13 +141,13 @@ def _pivot(tableau: Floats, basic: Ints, nonbasic: Ints, entering: Ints, use_bla
 
     decrease_rates = -column[:, :_OBJECTIVE_ROW]
     # The small allowance makes the largest pivot win among rows that reach zero together.
-    allowance = 0 if use_bland else _RATIO_TOLERANCE
+    allowance = 0 if use_bland else RATIO_TOLERANCE
     values = np.maximum(tableau[:, :_OBJECTIVE_ROW, -1], 0) + allowance
     largest_rate = np.abs(decrease_rates).max(axis=1, keepdims=True).clip(max=1e3)
-    is_usable = decrease_rates > _MIN_RELATIVE_PIVOT * largest_rate
+    is_usable = decrease_rates > MIN_RELATIVE_PIVOT * largest_rate
     ratios = np.divide(values, decrease_rates, out=np.full_like(values, np.inf), where=is_usable)
     if use_bland:
-        is_least = ratios <= ratios.min(axis=1, keepdims=True) + _RATIO_TOLERANCE
+        is_least = ratios <= ratios.min(axis=1, keepdims=True) + RATIO_TOLERANCE
         leaving = np.where(is_least, basic, np.inf).argmin(axis=1)
     else:
         leaving = ratios.argmin(axis=1)
