@@ -11,8 +11,10 @@ from csviz.common.errors import InputError
 from csviz.common.progress import report
 from csviz.common.text import listed
 from csviz.evaluation.changes import kept_results
+from csviz.evaluation.model_pair import DEFAULT_PAIR
 from csviz.experiment.experiment import Experiment
 from csviz.explain.breakdown import groupings
+from csviz.figures.maps.section_line import is_segment
 from csviz.figures.palette import Style
 from csviz.figures.print.animation import (
     ANIMATIONS,
@@ -25,7 +27,8 @@ from csviz.figures.print.animation import (
 from csviz.figures.print.files import FigureOptions, save_figures
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import LAYERS, Scene
-from csviz.figures.views.catalog import GAME_VIEWS, VIEWS, view_kind
+from csviz.figures.views.catalog import GAME_VIEWS, VIEW_GROUPS, VIEWS, view_names
+from csviz.figures.views.maps import surface_names
 from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import Document
 from csviz.storage.outputs import ANIMATION, FIGURE, Output
@@ -46,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         dest="views",
         metavar="NAME",
         action="append",
-        help=f"a panel; repeatable: {', '.join(VIEWS)} (default: {' and '.join(_DEFAULT_VIEWS)})",
+        help=f"a panel; repeatable: {', '.join([*VIEWS, *VIEW_GROUPS])} (default: {' and '.join(_DEFAULT_VIEWS)})",
     )
     plane = group.add_mutually_exclusive_group()
     plane.add_argument("--axes", nargs=2, metavar=("X", "Y"), help="the names of the two features to plot")
@@ -55,7 +58,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--layer", dest="layers", choices=LAYERS, action="append", help="also show this on the maps; repeatable"
     )
-    add_explaining(group)
+    group.add_argument(
+        "--line", nargs=4, metavar=("X1", "Y1", "X2", "Y2"), type=float, help="the ends of the cross-section's line"
+    )
+    group.add_argument(
+        "--pair",
+        nargs=2,
+        metavar=("LEFT", "RIGHT"),
+        help=f"the models side by side (default: {' '.join(DEFAULT_PAIR)})",
+    )
+    add_explaining(group, class_help="the class or action that the maps, the section and the reliability diagram show")
     add_page(group)
     group.add_argument(
         "--animate", choices=ANIMATIONS, help="the marked cost rising, or training; to .gif, or numbered frames to .png"
@@ -63,11 +75,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--frames", metavar="N", type=int, default=DEFAULT_FRAMES, help="at most (default: %(default)s)")
 
 
-def add_explaining(group: _ArgumentGroup) -> None:
+def add_explaining(group: _ArgumentGroup, class_help: str = "the class of the reliability diagram") -> None:
     """Add the flags that choose the rows, the grouping column and the class of the explanations."""
     group.add_argument("--rows", choices=("train", "test"), help="the rows that are drawn and counted (default: test)")
     group.add_argument("--by", metavar="COLUMN", help="break the cost down by this (default: where it differs most)")
-    group.add_argument("--class", dest="checked_class", metavar="NAME", help="the class of the reliability diagram")
+    group.add_argument("--class", dest="checked_class", metavar="NAME", help=class_help)
 
 
 def add_page(group: _ArgumentGroup) -> None:
@@ -96,10 +108,10 @@ def _figure_files(arguments: Namespace) -> list[Output]:
 def execute(arguments: Namespace) -> Reply:
     """Train the model, and write the figure or the animation."""
     default_views = ANIMATIONS[arguments.animate].default_views if arguments.animate else _DEFAULT_VIEWS
-    names = [view_kind(name).name for name in arguments.views or default_views]
+    names = view_names(arguments.views or default_views)
     page = page_of(arguments, len(names))
     document = options.document_from(arguments, model=_implied_model(arguments))
-    viewpoint = replace(document.viewpoint, **_viewpoint_changes(arguments, document.experiment))
+    viewpoint = replace(document.viewpoint, **_viewpoint_changes(arguments, document.experiment, names))
     for layer in arguments.layers or ():
         viewpoint = viewpoint.with_layer(layer)
     if arguments.cell:
@@ -141,15 +153,19 @@ def write_figure(scene: Scene, names: Sequence[str], page: FigureOptions, out: s
     save_figures(draw_panels(scene, names, page), out, page, scene.style)
 
 
-def explaining(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
-    """Return the changes to a viewpoint that the flags of `add_explaining` ask for."""
+def explaining(arguments: Namespace, experiment: Experiment, class_names: Sequence[str] = ()) -> dict[str, Any]:
+    """Return the changes to a viewpoint that the flags of `add_explaining` ask for.
+
+    `class_names` are those that `--class` may give, which by default are the classes.
+    """
     data = experiment.data
     by = arguments.by
     checked = arguments.checked_class
     if by is not None and by not in groupings(data):
         raise InputError(f"--by needs the name of a column: {listed(groupings(data), 30)}; got {by!r}.")
-    if checked is not None and checked not in data.classes:
-        raise InputError(f"--class needs one of {listed(data.classes, 30)}; got {checked!r}.")
+    class_names = class_names or data.classes
+    if checked is not None and checked not in class_names:
+        raise InputError(f"--class needs one of {listed(class_names, 30)}; got {checked!r}.")
     given = {"rows": arguments.rows, "by": by, "checked_class": checked}
     return {name: value for name, value in given.items() if value is not None}
 
@@ -160,9 +176,14 @@ def scene_of(document: Document) -> Scene:
     return Scene(result, document.viewpoint, pins=tuple(kept_results(result, document.pins)))
 
 
-def _viewpoint_changes(arguments: Namespace, experiment: Experiment) -> dict[str, Any]:
+def _viewpoint_changes(arguments: Namespace, experiment: Experiment, views: Sequence[str]) -> dict[str, Any]:
     """Return the fields of the viewpoint that the flags set, by name."""
-    changes = explaining(arguments, experiment)
+    surfaces = surface_names(experiment.costs)
+    has_reliability = "reliability" in views
+    changes = explaining(arguments, experiment, () if has_reliability else surfaces)
+    # Beside a reliability diagram the maps still show every class, unless a view of one class is there too.
+    if arguments.checked_class is not None and (not has_reliability or "probability" in views or "section" in views):
+        changes |= {"surface": "alone", "alone": surfaces.index(arguments.checked_class)}
     axes = arguments.axes
     if axes:
         if not set(axes) <= set(experiment.features) or axes[0] == axes[1]:
@@ -170,6 +191,16 @@ def _viewpoint_changes(arguments: Namespace, experiment: Experiment) -> dict[str
         changes["axes"] = tuple(axes)
     if axes or arguments.principal:
         changes |= {"principal": arguments.principal, "region": None, "probe": None, "probe_pinned": False}
+        changes["section"] = None
+    if arguments.line:
+        if not is_segment(arguments.line):
+            raise InputError("--line needs two different points, each as two finite numbers.")
+        changes["section"] = tuple(arguments.line)
+    if arguments.pair:
+        if not set(arguments.pair) <= set(experiment.kinds) or len(set(arguments.pair)) < 2:
+            models = listed(experiment.kinds, 30)
+            raise InputError(f"--pair needs two of the models {models}; got {listed(arguments.pair)}.")
+        changes["pair"] = tuple(arguments.pair)
     if arguments.cell:
         costs = experiment.costs
         action, actual = arguments.cell

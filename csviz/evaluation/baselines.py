@@ -131,6 +131,15 @@ def mixture_pair(result: Result) -> tuple[Result, Result]:
 
 def bayes_rule(result: Result) -> Result | None:
     """Return the result of the Bayes rule, or None unless the data comes from a known density. It keeps no limits."""
+    model = bayes_model(result)
+    if model is None:
+        return None
+    unpriced = Result(result.experiment, result.data, model, result.train, result.test, stages=result.stages)
+    return unpriced.with_model(model)
+
+
+def bayes_model(result: Result) -> TableModel | None:
+    """Return the Bayes rule as a model, whose belief is the true posteriors, or None if the density is not known."""
     experiment = result.experiment
     costs = experiment.costs
     data = result.data
@@ -149,7 +158,7 @@ def bayes_rule(result: Result) -> Result | None:
         classes_=result.model.classes_,
         actions_=result.model.actions_,
     )
-    model = replace(
+    return replace(
         result.model,
         name=BASELINE_AND_TRAINED[0],
         estimator=rule,
@@ -158,7 +167,6 @@ def bayes_rule(result: Result) -> Result | None:
         acted_on=(),
         corner_fits=(),
     )
-    return Result(experiment, data, model, result.train, result.test, stages=result.stages).with_model(model)
 
 
 @dataclass(frozen=True)

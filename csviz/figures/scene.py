@@ -11,6 +11,7 @@ from csviz.common.quality import Quality
 from csviz.constraints.frontier import Frontier
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Recipe
+from csviz.evaluation.model_pair import ModelPair
 from csviz.evaluation.sweep import Sweep
 from csviz.experiment.result import Part, Result
 from csviz.explain.breakdown import Breakdown
@@ -80,9 +81,9 @@ class Viewpoint:
     points
         Whether the maps draw those rows, all rows or none.
     surface
-        Whether the maps are coloured by the decisions, by one action alone or by the expected cost.
+        Whether the maps are coloured by the decisions, by one class or action alone, or by the expected cost.
     alone
-        The action that the surface "alone" shows.
+        What the surface "alone" shows, as an index into the actions followed by the classes that are not actions.
     confusion
         What the cells of the confusion matrix show.
     randomised
@@ -102,7 +103,7 @@ class Viewpoint:
     section
         The line of the cross-section, as (x, y) of its start and then of its end. None chooses an instructive line.
     shows_section
-        Whether the maps mark that line, and the Surfaces tab plots the cross-section under them.
+        Whether the cross-section is shown, so that the maps mark its line.
     pair
         The names of the two models that are shown side by side. None chooses them.
     shows_pair
@@ -157,7 +158,7 @@ class Scene:
     bayes: Result | None = None  # the Bayes rule of generated data
     blind: Result | None = None  # the same model, trained without the costs
     mixtures: tuple[Result, Result] | None = None  # the baseline and the cost-trained Gaussian mixture
-    pair: tuple[Result, Result] | None = None  # the two models that are shown side by side
+    pair: ModelPair | None = None  # the two models that are shown side by side
     # The next three may belong to an earlier result.
     importance: Importance | None = None
     breakdown: Breakdown | None = None

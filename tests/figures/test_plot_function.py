@@ -52,7 +52,7 @@ def test_every_view_that_applies_is_drawn_on_the_callers_axes():
     result = result_on(model, X, Y)
     names = [name for name, kind in VIEWS.items() if kind.applies(result)]
     page = Figure(figsize=(20, 16), dpi=30)
-    for name, axes in zip(names, page.subplots(5, 5).flat, strict=False):
+    for name, axes in zip(names, page.subplots(6, 6).flat, strict=False):
         assert csviz.plot(model, X, Y, view=name, ax=axes) is page
         assert axes.get_title() and (axes.has_data() or axes.texts), name
     page.draw_without_rendering()

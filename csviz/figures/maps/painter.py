@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from csviz.figures.maps.contours import Annotator
 from csviz.figures.maps.hatching import depends_on_ranges, far_from_data
 from csviz.figures.maps.plane import Plane, plane_of, visible_region
 from csviz.figures.maps.points import data_points, is_at_a_row, rings, shows_individual_rows
+from csviz.figures.maps.readout import values_at
 from csviz.figures.maps.shading import Patches, Pixels
 from csviz.figures.maps.surface import Surface, image_pixels, surface_of
 from csviz.figures.scene import Scene
@@ -164,6 +165,7 @@ class MapPainter:
             legend=[*overlays.class_keys(scene.palette), *boundary_keys, *ring_keys, *hatching_keys, *section_keys],
             note=join_sentences(notes),
             equal_scales=projection.shares_unit,
+            values_at=partial(values_at, self.plane, scene.result.model),
         )
 
 

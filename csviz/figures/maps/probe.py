@@ -162,7 +162,7 @@ def _probe(plane: Plane, result: Result, point: tuple[float, float] | None) -> P
     return Probe(
         result,
         point=(x, y),
-        point_text=_format_point(plane, (x, y)),
+        point_text=format_point(plane, (x, y)),
         costs=costs,
         decision=int(response.decisions[0]),
         preference=response.preference[0],
@@ -210,7 +210,7 @@ def _default_point(plane: Plane, result: Result) -> tuple[float, float]:
     return x, y
 
 
-def _format_point(plane: Plane, point: tuple[float, float]) -> str:
+def format_point(plane: Plane, point: tuple[float, float]) -> str:
     """Format a point's coordinates, as in "(1.25, red)". Data with a single feature has only one."""
     left, right, bottom, top = plane.home
     extents = (right - left, top - bottom)

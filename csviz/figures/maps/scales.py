@@ -10,7 +10,7 @@ from csviz.figures.figure import ColourBar
 from csviz.figures.palette import Palette, mix_colours
 
 _FULL_STRENGTH = 0.55  # how much of a class's colour a probability of 1 gets; its points must still stand out
-_PROBABILITY_TICKS = (0.0, 0.25, 0.5, 0.75, 1.0)
+PROBABILITY_TICKS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _MAX_INTERVALS = 5
 
 
@@ -46,7 +46,7 @@ def _probability_scale(label: str, palette: Palette, colour: str, rival: str | N
         colours = (palette.paper, full_colour(palette, colour))
     else:
         colours = (full_colour(palette, rival), palette.paper, full_colour(palette, colour))
-    return ColourBar(label, colours, (0.0, 1.0), _labelled(_PROBABILITY_TICKS))
+    return ColourBar(label, colours, (0.0, 1.0), _labelled(PROBABILITY_TICKS))
 
 
 def majority_scale(label: str, palette: Palette) -> ColourBar:

@@ -24,7 +24,7 @@ def section_line(scene: Scene) -> Segment:
     if chosen is not None and is_segment(chosen):
         return chosen
     projection = plane_of(scene.result, scene.viewpoint).projection
-    return _line_through_centres(projection, *_classes_to_cross(scene))
+    return _line_through_centres(projection, *classes_to_cross(scene))
 
 
 def is_segment(ends: Segment) -> bool:
@@ -33,14 +33,14 @@ def is_segment(ends: Segment) -> bool:
     return 0 < abs(x_end - x_start) + abs(y_end - y_start) < np.inf
 
 
-def _classes_to_cross(scene: Scene) -> tuple[int, int]:
+def classes_to_cross(scene: Scene) -> tuple[int, int]:
     """Return the two classes of the selected mistake, or else the first two."""
     costs = scene.result.experiment.costs
     if scene.cell is not None:
         action, actual = scene.cell
         if costs.is_mistake[action, actual]:
             return list(costs.right_actions).index(action), actual
-    return 0, 1
+    return 0, min(1, len(costs.classes) - 1)
 
 
 @cached()

@@ -25,7 +25,7 @@ T = TypeVar("T", bound=np.generic)
 _N_LEVELS = 129  # the number of colours in a ramp, which is odd so that a diverging one has a middle
 _MIN_TINT = 0.1
 _MAX_TINT = 0.44
-_SHADING = 0.36  # how much ink is mixed into a shaded region
+_SHADING = 0.2  # how much ink is mixed into a shaded region
 _MIN_STRIPE_SHARE = 0.002  # a class whose share never exceeds this gets no stripe
 # The next two are in screen pixels along an axis.
 _STRIPE_PERIOD = 14
@@ -57,9 +57,9 @@ def stripe_colour(palette: Palette, colour: str) -> str:
     return mix_colours(palette.paper, colour, strength)
 
 
-def shaded_colour(palette: Palette, colour: str) -> str:
-    """Return a region's colour as it is under shading."""
-    return mix_colours(colour, palette.ink, _SHADING)
+def shaded_colour(palette: Palette, action: int) -> str:
+    """Return the colour of an action's region where it is shaded."""
+    return mix_colours(tint(palette, action), palette.ink, _SHADING)
 
 
 def paint_decisions(
@@ -79,7 +79,7 @@ def paint_decisions(
     ramps = [_colour_ramp((tint(palette, action, 0), tint(palette, action))) for action in range(n_actions)]
     pixels = _look_up(np.concatenate(ramps), pixel_actions * _N_LEVELS + levels)
     if shaded is not None:
-        shades = [rgb_channels(shaded_colour(palette, tint(palette, action))) for action in range(n_actions)]
+        shades = [rgb_channels(shaded_colour(palette, action)) for action in range(n_actions)]
         pixels[shaded] = _pack_rgb(np.array(shades))[pixel_actions[shaded]]
 
     # Grey alone would not tell an extra action from a pale class, nor one class from another in greyscale.

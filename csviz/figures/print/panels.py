@@ -16,6 +16,7 @@ from csviz.common.quality import Quality
 from csviz.common.text import listed
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.evaluation.comparison_results import Comparison
+from csviz.evaluation.model_pair import model_pair
 from csviz.evaluation.sweep import Sweep, sweep
 from csviz.experiment.result import Result
 from csviz.explain.breakdown import breakdown_of
@@ -55,6 +56,9 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
             scene = replace(scene, blind=cost_blind(result, isolate=isolate))
     if scene.mixtures is None and "mixtures" in needs:
         scene = replace(scene, mixtures=mixture_pair(result))
+    if "pair" in needs and not (scene.pair and scene.pair.is_for(result, viewpoint.pair)):
+        report("Training the two models")
+        scene = replace(scene, pair=model_pair(result, viewpoint.pair, isolate=isolate))
     if "frontier" in needs and not (scene.frontier and scene.frontier.finished):
         for partial_frontier in result.frontier(scene.cell):
             report(f"Trying other limits: point {len(partial_frontier.points)}")
@@ -117,6 +121,7 @@ def _sized_for_page(scene: Scene, options: FigureOptions, n_panels: int) -> Scen
 
 def draw_panels(scene: Scene, view_names: Sequence[str], options: FigureOptions) -> list[Figure]:
     """Complete the scene and draw the named views, at the size that `save_figures` gives them with these options."""
+    scene = replace(scene, viewpoint=replace(scene.viewpoint, shows_section="section" in view_names))
     scene = complete_scene(_sized_for_page(scene, options, len(view_names)), view_names)
     return [draw(name, scene) for name in view_names]
 

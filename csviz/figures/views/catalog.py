@@ -1,6 +1,6 @@
 """This is the table of views. A line here offers a view in the export dialog and on the command line."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,12 +18,14 @@ from csviz.figures.views import (
     objective,
     payoff,
     roc,
+    section,
     strategies,
     sweeps,
     tables,
     training_curves,
 )
 from csviz.figures.views.comparison import BASELINE, COST_TRAINED, TRUE_RULE, baseline_map, baseline_table
+from csviz.figures.views.side_by_side import pair_map, pair_table
 from csviz.models.abilities import HasComponents
 
 
@@ -35,7 +37,8 @@ class ViewKind:
     title: str  # as shown in the window
     draw: Callable[[Scene], Figure]
     applies: Callable[[Result], bool] = lambda result: True
-    # The fields of `Scene` that it needs and that are computed late, such as "sweep"; or "probe" if it shows the probe.
+    # The fields of `Scene` that it needs and that are computed late, such as "sweep"; or "probe" or "section" if it
+    # follows the probe or the line of the cross-section.
     needs: frozenset[str] = frozenset()
 
 
@@ -75,10 +78,17 @@ _PROBE = frozenset({"probe"})
 _SWEEP = frozenset({"sweep"})
 _BAYES = frozenset({"bayes"})
 _MIXTURES = frozenset({"mixtures"})
+_PAIR = frozenset({"pair"})
 
 _KINDS = (
     ViewKind("predictor", "Decisions", maps.predictor),
     ViewKind("adversary", "Adversary or classes", maps.adversary),
+    ViewKind("probability", "One class's probability", maps.probability),
+    ViewKind("section", "Cross-section", section.section, needs=frozenset({"section"})),
+    ViewKind("left", "Two models: left", partial(pair_map, 0), needs=_PAIR),
+    ViewKind("right", "Two models: right", partial(pair_map, 1), needs=_PAIR),
+    ViewKind("left-confusion", "Two models: left confusion", partial(pair_table, 0), needs=_PAIR),
+    ViewKind("right-confusion", "Two models: right confusion", partial(pair_table, 1), needs=_PAIR),
     ViewKind("costs", "Costs", tables.costs_table),
     ViewKind("confusion", "Confusion", tables.confusion_table),
     ViewKind("sweep", "Sweep: mistakes", sweeps.sweep_counts, needs=_SWEEP),
@@ -105,17 +115,24 @@ _KINDS = (
     ),
 )
 VIEWS = {kind.name: kind for kind in _KINDS}
+# These names stand for several views on the command line.
+VIEW_GROUPS = {"side-by-side": ("left", "right", "left-confusion", "right-confusion")}
 # These can be drawn from a model file alone. The others need the model's rows.
-MODEL_ONLY_VIEWS = ("predictor", "adversary", "costs", "strategies", "payoff", "objective")
+MODEL_ONLY_VIEWS = ("predictor", "adversary", "probability", "section", "costs", "strategies", "payoff", "objective")
 # Asking for one of these implies the adversarial model.
-GAME_VIEWS = ("adversary", "strategies", "payoff", "objective", "training", "gap")
+GAME_VIEWS = ("adversary", "section", "strategies", "payoff", "objective", "training", "gap")
 
 
 def view_kind(name: str) -> ViewKind:
     """Return the view with this name, or raise an `InputError` that lists the views."""
     if name not in VIEWS:
-        raise InputError(f"There is no view {name!r}. The views are {listed(VIEWS, 30)}.")
+        raise InputError(f"There is no view {name!r}. The views are {listed(VIEWS, len(VIEWS))}.")
     return VIEWS[name]
+
+
+def view_names(names: Iterable[str]) -> list[str]:
+    """Return the views that these names stand for, with each group spelt out. An unknown name is refused."""
+    return [view_kind(view).name for name in names for view in VIEW_GROUPS.get(name, (name,))]
 
 
 def draw(name: str, scene: Scene) -> Figure:

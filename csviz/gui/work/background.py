@@ -17,6 +17,7 @@ from csviz.constraints.finding import UnmetLimits
 from csviz.constraints.frontier import selected_limit
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.evaluation.blend_suggestion import suggest_blend
+from csviz.evaluation.model_pair import model_pair
 from csviz.evaluation.sweep import Sweep, sweep, sweep_key
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
@@ -89,6 +90,11 @@ def _breakdown_key(trainer: Trainer) -> object:
     return _rows_key(trainer), trainer.session.viewpoint.by
 
 
+def _pair_key(trainer: Trainer) -> object:
+    """Return the key of the two models that are shown side by side."""
+    return trainer.result, trainer.session.viewpoint.pair
+
+
 def _sweep_key(trainer: Trainer) -> object:
     """Return the key of the sweep. The data counts by identity, which spares the GUI thread a pass over it."""
     experiment = trainer.session.experiment
@@ -138,6 +144,9 @@ class Task:
 TASKS = {
     "bayes": Task(lambda result, *_: None if is_small(result) else bayes_rule(result), always=True),
     "mixtures": Task(lambda result, *_: None if is_small(result) else mixtures_of(result)),
+    "pair": Task(
+        lambda result, viewpoint, _: model_pair(result, viewpoint.pair, isolate=True), _pair_key, keeps_outdated=True
+    ),
     "blind": Task(_cost_blind, always=True, keeps_outdated=True),
     "blend": Task(lambda result, *_: suggest_blend(result), always=True, keeps_outdated=True),
     "sweep": Task(_sweep, key=_sweep_key, follows_result=False),
@@ -212,7 +221,7 @@ class Background(QObject):
 
     def _on_viewpoint_changed(self) -> None:
         """Drop the values that a new viewpoint has outdated."""
-        viewpoint = replace(self._session.viewpoint, probe=None, region=None)  # these change with every mouse move
+        viewpoint = replace(self._session.viewpoint, probe=None, region=None, section=None)  # these follow the mouse
         if viewpoint != self._viewpoint:
             self._viewpoint = viewpoint
             self._drop_outdated(list(self._task_keys))

@@ -6,20 +6,27 @@ from functools import cached_property
 from typing import Any
 
 from csviz.common.cache import cached
+from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
 from csviz.evaluation.baselines import bayes_rule, is_same_learner
 from csviz.evaluation.blend_suggestion import BlendSuggestion
 from csviz.evaluation.changes import DecisionChanges, all_changes
 from csviz.evaluation.diagnostics import rule_and_notes
+from csviz.evaluation.model_pair import ModelPair, Names, model_pair, pair_names
 from csviz.evaluation.note import Note
 from csviz.evaluation.savings import Baseline, current_baseline
+from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
+from csviz.experiment.run import wants_draft
 from csviz.figures.figure import Figure
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.maps.probe import Probe, probe_at
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.gui.work.background import TASKS, is_small, mixtures_of
+from csviz.gui.work.trainer import results_in_turn
+
+_MAX_SECONDS_IN_FRAME = 0.3  # outside a drag, a frame does not wait for a second model that trains more slowly
 
 # These are cached because one result is drawn many times, as the viewpoint changes.
 _result_at_step = cached(maxsize=1)(Result.at_step)
@@ -83,10 +90,14 @@ def figure_key(view: str, scene: Scene) -> list[object]:
     needs = VIEWS[view].needs
     viewpoint = scene.viewpoint
     follows_probe = "probe" in needs or viewpoint.probe_pinned
+    if not follows_probe:
+        viewpoint = replace(viewpoint, probe=None)
+    if "section" not in needs:
+        viewpoint = replace(viewpoint, section=None)
     unneeded: dict[str, Any] = {name: None for name, task in TASKS.items() if not (task.always or name in needs)}
     relevant = replace(
         scene,
-        viewpoint=viewpoint if follows_probe else replace(viewpoint, probe=None),
+        viewpoint=viewpoint,
         bayes=scene.bayes if "bayes" in needs or "bayes" in viewpoint.layers else None,
         blind=scene.blind if "blind" in viewpoint.layers else None,
         **unneeded,
@@ -132,7 +143,37 @@ def _with_baselines(scene: Scene, needs: frozenset[str]) -> Scene:
         scene = replace(scene, bayes=_bayes_rule(result), mixtures=mixtures)
     if scene.blind and not is_same_learner(scene.blind, result):  # an earlier result's stays until the next is ready
         scene = replace(scene, blind=None)
-    return scene
+    return replace(scene, pair=_current_pair(scene) if "pair" in needs else None)
+
+
+def _current_pair(scene: Scene) -> ModelPair | None:
+    """Return the two models for the scene's own result, or None if they must wait for the background work.
+
+    The scene brings the last pair that the background work finished, which shows how long the next will take.
+    """
+    result = scene.result
+    last = scene.pair
+    names = pair_names(result.experiment, scene.viewpoint.pair)
+    if last is None or last.is_for(result, names):
+        return last
+    is_dragging = scene.quality is Quality.PREVIEW
+    others = [other for other in last.results if other and other is not last.source]
+    is_quick = all(other.seconds < _MAX_SECONDS_IN_FRAME or wants_draft(other.experiment) for other in others)
+    if not is_dragging and not (is_quick and last.names == names):
+        return None
+    is_cost_dragged = is_dragging and last.source.experiment.costs != result.experiment.costs
+    return _quick_pair(result, names, is_dragging, scene.cell if is_cost_dragged else None)
+
+
+@cached(maxsize=1)
+def _quick_pair(result: Result, names: Names, is_dragging: bool, dragged_cell: tuple[int, int] | None) -> ModelPair:
+    """Return the two models, each with the first result that the window would show if it were the one picked."""
+
+    def first_result(experiment: Experiment) -> Result:
+        """Return a preview or a draft if there is one, and otherwise the final result."""
+        return next(results_in_turn(experiment, result.stages, is_dragging=is_dragging, dragged_cell=dragged_cell))
+
+    return model_pair(result, names, first_result)
 
 
 @cached(maxsize=1)

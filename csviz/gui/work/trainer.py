@@ -160,7 +160,7 @@ class Trainer(QObject):
             self._on_result(known)
             return
         work = partial(
-            _results,
+            results_in_turn,
             experiment,
             session.stages,
             is_dragging=session.is_dragging,
@@ -219,17 +219,17 @@ class Trainer(QObject):
         self.result_changed.emit()
 
 
-def _results(
+def results_in_turn(
     experiment: Experiment,
     stages: Stages,
     *,
     is_dragging: bool,
     dragged_cell: tuple[int, int] | None,
-    on_draft: Callable[[Result], None],
+    on_draft: Callable[[Result], None] | None = None,
 ) -> Iterator[Result]:
     """Yield a quick result if there is one, and then the final result. In a drag a quick one is enough.
 
-    This runs on the worker's thread.
+    This runs on a worker's thread.
     """
     if stages.saved_fit(experiment):
         yield run(experiment, stages)
