@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from csviz.estimators.classifiers import AdversarialClassifier, BlendClassifier, CostSensitiveGMM
     from csviz.estimators.cost_search import CostSearch
     from csviz.estimators.external import LeastCostClassifier
+    from csviz.estimators.readable import CostTreeClassifier, ScorecardClassifier
     from csviz.estimators.scoring import cost_scorer
     from csviz.gui.explore import explore
     from csviz.readers.loading import read_data
@@ -26,8 +27,10 @@ _HOMES = {
     "CostMatrix": "costs.matrix",
     "CostSearch": "estimators.cost_search",
     "CostSensitiveGMM": "estimators.classifiers",
+    "CostTreeClassifier": "estimators.readable",
     "LeastCostClassifier": "estimators.external",
     "Limit": "constraints.limit",
+    "ScorecardClassifier": "estimators.readable",
     "cost_scorer": "estimators.scoring",
     "explore": "gui.explore",
     "load_model": "storage.model_file",

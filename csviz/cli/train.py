@@ -114,8 +114,8 @@ def _text(result: Result, comparisons: list[DecisionChanges]) -> str:
     for changes in comparisons:
         table = format_rows(changes.table(), "text") if changes.changes else ""
         parts.append(f"{changes.caption}\n{table}")
-    if result.model.rule_in_words:
-        parts.append(result.model.rule_in_words)
+    if rule := result.model.printed_rule():
+        parts.append(f"{rule}\n")
     if result.experiment.rows_a_year is not None:
         parts.append(outcome_sentence(result, "test"))
     parts.append(verdict(result, result.outcome()))

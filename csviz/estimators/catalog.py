@@ -14,6 +14,8 @@ _ESTIMATORS = {
     "blend": "csviz.estimators.classifiers:BlendClassifier",
     "gmm": "csviz.estimators.classifiers:CostSensitiveGMM",
     "gmm-baseline": "csviz.estimators.classifiers:CostSensitiveGMM",
+    "scorecard": "csviz.estimators.readable:ScorecardClassifier",
+    "tree": "csviz.estimators.readable:CostTreeClassifier",
     "logistic": "csviz.estimators.peers:LogisticPlugIn",
     "svm": "csviz.estimators.peers:SVMPlugIn",
     "forest": "csviz.estimators.peers:ForestPlugIn",

@@ -23,9 +23,10 @@ from csviz.constraints.finding import CostSearchResult
 from csviz.costs.alignment import positions
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.training_summary import TrainingSummary, is_mostly_far
-from csviz.models.abilities import PlaysGame, PoolsLearners, StatesItsRule
+from csviz.models.abilities import PlaysGame, PoolsLearners, PrintsItsRule, StatesItsRule
 from csviz.models.catalog import model_kind
 from csviz.models.kind import ModelKind
+from csviz.models.readable.wording import Terms
 from csviz.runtime.decisions import Response
 from csviz.runtime.formula import Formula
 from csviz.runtime.reading.columns import Notation
@@ -109,8 +110,22 @@ class TableModel:
 
     @property
     def rule_in_words(self) -> str:
-        """The decision rule as text, or "" if the model cannot state it."""
+        """The decision rule in a sentence, or "" if no sentence would do."""
         return self.estimator.rule_in_words(self.features) if isinstance(self.estimator, StatesItsRule) else ""
+
+    @cached_property
+    def is_readable(self) -> bool:
+        """Whether its whole rule can be printed and drawn, as that of a scorecard or a small tree can."""
+        return isinstance(self.estimator, PrintsItsRule)
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The names and the costs in which a readable rule is stated."""
+        return Terms.of(self.estimator.costs).with_sheet(self.settled, self.costs_at(), self.surcharges)
+
+    def printed_rule(self) -> str:
+        """Return the whole decision rule as text, or "" if the model cannot state it."""
+        return self.estimator.printed_rule(self.terms) if self.is_readable else self.rule_in_words
 
     @property
     def effort(self) -> float:

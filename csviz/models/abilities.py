@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self, runtime_checkable
 
 from csviz.common.arrays import Floats
 from csviz.models.history import Curves, Step
+from csviz.models.readable.wording import Terms
 from csviz.models.rows import Rows
 from csviz.runtime.decisions import Response
 
@@ -72,6 +73,14 @@ class StatesItsRule(Protocol):
 
     def rule_in_words(self, columns: Sequence[str]) -> str:
         """Return a sentence by which a person could make its decisions, or "" if no sentence would do."""
+
+
+@runtime_checkable
+class PrintsItsRule(Protocol):
+    """Its whole rule can be printed, and applied by hand."""
+
+    def printed_rule(self, terms: Terms | None = None) -> str:
+        """Return the rule as lines of text. By default it is in the terms of the model's own cost matrix."""
 
 
 @runtime_checkable

@@ -8,8 +8,9 @@ from csviz.models.external.entry import OWN, SCORES
 from csviz.models.kind import ModelKind
 from csviz.models.mixture.entry import MIXTURES
 from csviz.models.peers.entry import PEERS
+from csviz.models.readable.entry import SCORECARD, TREE
 
-MODELS = {kind.name: kind for kind in (ADVERSARIAL, BLEND, *MIXTURES, *PEERS)}
+MODELS = {kind.name: kind for kind in (ADVERSARIAL, BLEND, *MIXTURES, SCORECARD, TREE, *PEERS)}
 # These are offered only in an experiment that has another system's scores, or a person's own classifier.
 EXTERNAL_MODELS = {kind.name: kind for kind in (SCORES, OWN)}
 

@@ -95,7 +95,7 @@ def summary(result: Result, kept: Sequence[Result] = ()) -> dict[str, Any]:
         "test": test,
         "chosen": dict(result.chosen),
         "blend": result.model.learner_shares or None,
-        "rule": result.model.rule_in_words or None,
+        "rule": result.model.printed_rule() or None,
         "converged": bool(result.converged),
         "current": _current_decisions_figures(result),
         "single_answers": single_answers,

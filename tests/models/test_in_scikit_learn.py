@@ -44,6 +44,8 @@ MAKERS = {
     "AdversarialClassifier": lambda cost: csviz.AdversarialClassifier(cost, features="linear"),
     "CostSensitiveGMM": lambda cost: csviz.CostSensitiveGMM(cost, n_components=1, training="likelihood"),
     "BlendClassifier": csviz.BlendClassifier,
+    "ScorecardClassifier": lambda cost: csviz.ScorecardClassifier(cost, max_columns=1),
+    "CostTreeClassifier": lambda cost: csviz.CostTreeClassifier(cost, max_leaves=3),
     "LeastCostClassifier": lambda cost: csviz.LeastCostClassifier(LogisticRegression(), cost, calibration=None),
     "CostSearch": lambda cost: csviz.CostSearch(MAKERS["CostSensitiveGMM"](cost)),
 }
