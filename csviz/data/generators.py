@@ -209,6 +209,16 @@ def with_new_training_sample(data: Dataset, number: int) -> Dataset:
     return replace(data, columns=columns)
 
 
+def labels_of_generated_classes(data: Dataset) -> Ints:
+    """Return the index in `data.classes` of each of the generator's classes. A cost file may have reordered them."""
+    recipe = data.origin
+    assert isinstance(recipe, Recipe)
+    _, generated_y = _population(recipe).sample(_class_counts(recipe), recipe.seed)
+    labels = np.zeros(recipe.classes, dtype=np.intp)
+    labels[generated_y] = data.y[: len(generated_y)]
+    return labels
+
+
 def true_posteriors(recipe: Recipe, X: Floats) -> Floats:
     """Return each class's true probability at each point, shape (n_rows, n_classes), in the order A, B, C…"""
     return _population(recipe).posteriors(np.asarray(X, dtype=float), _class_counts(recipe))

@@ -14,7 +14,7 @@ from csviz.costs.normal_form import cost_scale
 from csviz.costs.outcome import Outcome, share_weights
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Recipe
-from csviz.data.generators import true_posteriors
+from csviz.data.generators import labels_of_generated_classes, true_posteriors
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
@@ -153,6 +153,7 @@ def bayes_model(result: Result) -> TableModel | None:
     rule = _BayesEstimator(
         recipe,
         class_weights=class_weights,
+        generated_classes=np.argsort(data.cached(labels_of_generated_classes)),
         sorted_classes=np.argsort(data.classes),
         cost_values_=in_estimator_order(result.model.costs_at(), costs),
         classes_=result.model.classes_,
@@ -175,6 +176,7 @@ class _BayesEstimator:
 
     recipe: Recipe
     class_weights: Floats  # (classes,): how much more frequent each class is in use than in the data
+    generated_classes: Ints  # each class's position among the generator's
     sorted_classes: Ints  # the permutation that sorts the classes, as estimators keep them
     cost_values_: Floats
     classes_: NDArray[Any]
@@ -189,7 +191,7 @@ class _BayesEstimator:
     def respond(self, X: Floats | CachedArray, row_costs: Floats | None) -> Response:
         """Choose the action of least expected cost under the true posteriors at `X`, of shape (rows, features)."""
         posteriors = np.asarray(apply_cached(lambda points: true_posteriors(self.recipe, points), X, key=self.recipe))
-        belief = (posteriors * self.class_weights)[:, self.sorted_classes]
+        belief = (posteriors[:, self.generated_classes] * self.class_weights)[:, self.sorted_classes]
         belief /= belief.sum(axis=1, keepdims=True)
         costs = self.cost_values_ if row_costs is None else row_costs
         risk = np.einsum("...aj,...j->...a", costs, belief)
