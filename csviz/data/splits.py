@@ -106,7 +106,7 @@ def groups_and_times(dataset: Dataset, split: Split) -> tuple[Ints | None, Float
         return None, None
     copies = first_copies(dataset) if split.copies_together else None
     if split.kind == "latest":
-        times = _times(_split_column(dataset, split))
+        times = times_of(_split_column(dataset, split))
         if copies is not None:
             times = _earliest_among_copies(times, copies)
         return copies, times
@@ -125,7 +125,7 @@ def _split_column(dataset: Dataset, split: Split) -> Column:
     return dataset.column(split.column)
 
 
-def _times(column: Column) -> Floats:
+def times_of(column: Column) -> Floats:
     """Return the column as numbers that grow with time. Rows without a value count as the earliest."""
     times = column.values
     if column.categories is not None:

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.common.text import counted, format_number, joined, listed
-from csviz.constraints.limit import Limit, Measure
+from csviz.constraints.limit import Limit
 from csviz.costs.intervals import Interval, mean_interval
 from csviz.evaluation.note import Note
 from csviz.evaluation.parallel import check_jobs
 from csviz.evaluation.savings import format_interval, mark_if_over_limit
+from csviz.evaluation.trials import Trial
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result, dependence_groups
 from csviz.models.catalog import model_kind
@@ -49,24 +50,6 @@ def has_one_split(experiment: Experiment) -> bool:
     """Return whether there is nothing to repeat, because a test file or the latest rows fix both sets of rows."""
     data = experiment.data
     return not data.fresh_rows and (data.test_rows > 0 or experiment.split.kind == "latest")
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """The test results of one model on one split, under each cost matrix."""
-
-    rows: Ints  # the indices of the test rows
-    n_train_rows: int
-    row_costs: Floats  # (test rows,): each row's weighted cost, averaged over the cost matrices
-    mean_costs: Floats  # (cost matrices,)
-    error_bar: Interval  # how far the interval from these rows alone reaches below and above the mean
-    cost_bounds: Interval  # the least and the most that any decision can cost
-    seconds: float  # for one fit, its tuning included
-    notes: tuple[str, ...]
-    converged: bool
-    result: Result | None  # kept for the first split only
-    max_cost_gap: float = 0.0  # the most by which two decisions on a typical row can differ in cost
-    measures: tuple[Measure, ...] = ()  # of each limit on the test rows, under each cost matrix
 
 
 @dataclass(frozen=True)
@@ -112,6 +95,12 @@ class Comparison:
     trials: Mapping[str, tuple[Trial, ...]] = field(default_factory=dict)  # by model name
     errors: Mapping[str, str] = field(default_factory=dict)  # by model name
     warnings: tuple[Note, ...] = ()  # problems with the data that make any ranking untrustworthy
+
+    def with_trial(self, model: str, trial_or_error: Trial | str) -> "Comparison":
+        """Return the comparison with one more trial of a model, or with the message that says why the model failed."""
+        if isinstance(trial_or_error, str):
+            return replace(self, errors={model: trial_or_error, **self.errors})
+        return replace(self, trials={**self.trials, model: (*self.trials.get(model, ()), trial_or_error)})
 
     @property
     def share_done(self) -> float:
@@ -196,6 +185,17 @@ class Comparison:
         )
         return [header, *(_table_row(standing) for standing in ranked)]
 
+    def confusion_table(self) -> list[list[str]]:
+        """Return each model's confusion matrix as mean ± standard deviation over the splits, one under another."""
+        costs = self.experiment.costs
+        heading = "Predicted" if costs.predicts_classes else "Decision"
+        rows = [["Model", heading, *(f"Actual {name}" for name in costs.classes)]]
+        for name, trials in self._shared_trials.items():
+            confusions = np.array([trial.confusion for trial in trials])
+            for action, counts in zip(costs.actions, confusions.transpose(1, 2, 0), strict=True):
+                rows.append([model_kind(name).title, action, *(_mean_and_deviation(cell) for cell in counts)])
+        return rows
+
     def _describe_ranking(self) -> str:
         """Say which model costs least, and from which others the data can tell it apart."""
         best = self.best
@@ -262,6 +262,12 @@ def _table_row(standing: Standing) -> list[str]:
         format_interval(standing.difference_interval),
         format_number(standing.seconds or 0, 2),
     ]
+
+
+def _mean_and_deviation(counts: Floats) -> str:
+    """Format a cell's counts over the splits. One split has no deviation."""
+    mean = f"{counts.mean():.1f}"
+    return mean if len(counts) == 1 else f"{mean} ± {counts.std(ddof=1):.1f}"
 
 
 def half_width(values: ArrayLike, overlap: float = 0.0) -> float:
@@ -339,7 +345,7 @@ def _total_error(scores: Floats, row_error: float, trials: Sequence[Trial], expe
     It combines the variation over splits and over cost matrices with `row_error`, that from sampling the test rows.
     """
     by_split = scores.mean(axis=1)
-    if experiment.data.fresh_rows:  # independent training samples share their test rows, so both errors add up
+    if experiment.data.fresh_rows or has_one_split(experiment):  # the test rows are shared, so both errors add up
         data_error = float(np.hypot(half_width(by_split), row_error))
     else:  # a few splits can agree by luck, so the rows' own error is a floor
         overlap = sum(len(trial.rows) for trial in trials) / sum(trial.n_train_rows for trial in trials)

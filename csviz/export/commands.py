@@ -19,7 +19,7 @@ from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.data.dataset import ReadOptions, Recipe, Source
 from csviz.data.generators import GENERATORS
-from csviz.evaluation.comparison_results import Comparison
+from csviz.evaluation.comparison_results import Comparison, Plan
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.export.table_formats import csv_line
@@ -28,6 +28,7 @@ from csviz.scripting.edits import split_options
 from csviz.scripting.options import all_options
 from csviz.scripting.request import given_options, open_request
 from csviz.storage.experiment_file import load_experiment
+from csviz.studies.results import Study
 
 # Pasted into a terminal, these would act before the shell saw any quotes.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -78,9 +79,22 @@ def as_python(result: Result, experiment_path: PathLike | None = None) -> str:
 
 def comparison_command(comparison: Comparison, *, windows: bool = os.name == "nt") -> str:
     """Return one line that repeats a comparison, with each model's own settings."""
-    plan = comparison.plan
-    experiment = comparison.experiment
-    plan_words = []
+    return _compare_command(comparison.experiment, comparison.plan, [], windows)
+
+
+def study_command(study: Study, *, windows: bool = os.name == "nt") -> str:
+    """Return one line that repeats a study, with each model's own settings."""
+    words = ["--vary", study.plan.vary]
+    if study.variation.subject:
+        words.append(f"--of={study.variation.subject}")
+    if study.plan.values:
+        words.append(f"--values={','.join(map(repr, study.plan.values))}")
+    return _compare_command(study.experiment, study.plan.comparison, words, windows)
+
+
+def _compare_command(experiment: Experiment, plan: Plan, study_words: list[str], windows: bool) -> str:
+    """Return the `compare` command for an experiment and a plan."""
+    plan_words = study_words.copy()
     plan_flags = {"--models": ",".join(plan.models), "--repeats": plan.repeats, "--random-costs": plan.random_costs}
     for flag, value in plan_flags.items():
         if value:

@@ -15,6 +15,7 @@ Rows = Sequence[Sequence[str]]  # the first row and the first column hold the na
 
 _FORMAT_OF_SUFFIX = {".csv": "csv", ".md": "markdown", ".tex": "latex", ".txt": "text"}
 _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_PLUS_MINUS = " ± "
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&$~]")
 
 
@@ -41,6 +42,22 @@ def save_rows(rows: Rows, path: PathLike) -> None:
     if format == "csv" and not text.isascii():
         text = "\ufeff" + text  # without a byte order mark, Excel reads CSV in the local code page
     write_text(path, text)
+
+
+def save_estimates(rows: Rows, path: PathLike, n_name_columns: int = 1) -> None:
+    """Write a table whose cells may be "estimate ± spread". CSV gets two columns for each, so that both are numbers."""
+    if format_of(path) != "csv":
+        save_rows(rows, path)
+        return
+    columns = []
+    for index, (title, *cells) in enumerate(zip(*rows, strict=True)):
+        if index >= n_name_columns and any(_PLUS_MINUS in cell for cell in cells):
+            parts = [cell.partition(_PLUS_MINUS) for cell in cells]
+            columns.append([title, *(estimate for estimate, _, _ in parts)])
+            columns.append([f"{title} ±", *(spread for _, _, spread in parts)])
+        else:
+            columns.append([title, *cells])
+    save_rows(list(zip(*columns, strict=True)), path)
 
 
 def csv_line(cells: Sequence[str]) -> str:

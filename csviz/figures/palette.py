@@ -134,6 +134,10 @@ class Palette:
         """Return an extra action's position among the extra actions."""
         return self.costs.extra_actions.index(self.costs.actions[action])
 
+    def series(self, index: int) -> tuple[str, Shape]:
+        """Return the colour and the marker of a curve, on a chart that shows no classes."""
+        return self._for_style(*_CLASS_COLOURS[index % len(_CLASS_COLOURS)]), _CLASS_SHAPES[index % len(_CLASS_SHAPES)]
+
     def _generated_colour(self, actual: int) -> str:
         """Return a colour for a class that lies beyond the fixed list."""
         hue = (0.85 + 0.78 * (actual * _GOLDEN_RATIO % 1)) % 1  # any hue but violet

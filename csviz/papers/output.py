@@ -17,14 +17,12 @@ from csviz.common.arrays import fingerprint
 from csviz.common.errors import InputError
 from csviz.common.files import write_text
 from csviz.evaluation.parallel import map_in_parallel
-from csviz.export.table_formats import Rows, format_rows, save_rows
+from csviz.export.table_formats import Rows, format_rows, save_estimates
 from csviz.figures.figure import Figure
 from csviz.figures.print.files import FigureOptions, save_figures
 from csviz.papers.catalog import FIGURE_FORMATS, SUMMARY_FILE, Findings
 
 Record = dict[str, Any]  # the result of one piece of a study, as JSON values
-
-_PLUS_MINUS = " ± "
 
 
 class Output:
@@ -43,7 +41,7 @@ class Output:
 
     def table(self, name: str, title: str | None, rows: Rows) -> None:
         """Write a table as CSV, and add it to the text unless it has no title, which marks it as too wide to read."""
-        save_rows(_with_interval_columns(rows), self._folder / f"{name}.csv")
+        save_estimates(rows, self._folder / f"{name}.csv")
         if title:
             self._text.append(f"{title}\n{format_rows(rows, 'text')}")
             self._markdown.append(f"## {title}\n\n{format_rows(rows, 'markdown')}")
@@ -64,19 +62,6 @@ class Output:
         """Write the summary file, and return the text together with `facts`."""
         write_text(self._summary, "\n".join(self._markdown))
         return Findings("\n".join([*self._text, f"The tables and figures are in {self._folder}."]), facts)
-
-
-def _with_interval_columns(rows: Rows) -> Rows:
-    """Split each column of "estimate ± half-width" in two, so that a spreadsheet reads both as numbers."""
-    columns = []
-    for title, *cells in zip(*rows, strict=True):
-        if any(_PLUS_MINUS in cell for cell in cells):
-            parts = [cell.partition(_PLUS_MINUS) for cell in cells]
-            columns.append([title, *(estimate for estimate, _, _ in parts)])
-            columns.append([f"{title} ±", *(half_width for _, _, half_width in parts)])
-        else:
-            columns.append([title, *cells])
-    return [list(row) for row in zip(*columns, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -108,6 +108,17 @@ def write_separator(mark: str) -> str:
     return {"\t": "tab", " ": "space"}.get(mark, mark)
 
 
+def read_values(text: str) -> tuple[float, ...]:
+    """Parse numbers or percentages with commas between them."""
+    values = []
+    for word in text.split(","):
+        number = _parse_scalar(word.strip().removesuffix("%"))
+        if type(number) not in (int, float):
+            raise ArgumentTypeError(f"expected numbers or percentages with commas between them; got {text!r}")
+        values.append(number / 100 if word.strip().endswith("%") else number)
+    return tuple(values)
+
+
 def read_names(text: str) -> tuple[str, ...]:
     """Parse a list of names with commas between them."""
     return tuple(name.strip() for name in text.split(",") if name.strip())

@@ -11,7 +11,8 @@ from csviz.data.dataset import Recipe
 from csviz.data.generators import generate
 from csviz.data.splits import Split
 from csviz.evaluation.compare_models import compare
-from csviz.evaluation.comparison_results import Comparison, Plan, Trial
+from csviz.evaluation.comparison_results import Comparison, Plan
+from csviz.evaluation.trials import Trial
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.readers.loading import dataset_from_text

@@ -28,6 +28,8 @@ from csviz.figures.print.files import FigureOptions
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import MODEL_ONLY_VIEWS, VIEWS, draw, view_kind
 from csviz.figures.views.comparison import interval_figure, standing_plot
+from csviz.figures.views.study import bound_figure, curves_figure
+from csviz.studies.results import Study
 
 _FIRST_SPLIT_NOTE = "Plots show the first split; their titles give the mean over all splits."
 
@@ -185,3 +187,17 @@ def comparison_panels(
     """Draw all the panels of a comparison, for `save_figures` with the same options and style."""
     panels = ComparisonPanels(comparison, viewpoint)
     return panels.draw(list(panels.titles), options, style or Style())
+
+
+class StudyPanels:
+    """The panels of a study: the models' curves, and the game's bound if a model has one."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self.titles = {"curves": "Curves"}
+        if study.bounded_model:
+            self.titles["bound"] = "The game's bound"
+
+    def draw(self, names: Sequence[str], options: FigureOptions, style: Style) -> list[Figure]:
+        """Draw the named panels for one page."""
+        return [(curves_figure if name == "curves" else bound_figure)(self._study, style) for name in names]
