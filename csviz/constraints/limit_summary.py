@@ -113,12 +113,15 @@ class LimitSummary:
         costs = self.costs
         cells = priced.limit.cells(costs.actions, costs.classes)
         decision = self._describe_decision(priced.limit, mark)
+        wording = costs.wording
+        verb = "earned" if costs.gains else "cost"
         own = self.own_costs[cells]
         implied = self.implied_costs[cells]
         differs_by_row = any(costs.cells[action][actual].by_row for action, actual in np.argwhere(cells))
         if differs_by_row or np.ptp(own) or np.ptp(implied):  # there is no single cost to state
-            return f"It acts as if {decision} cost {mark(costs.amount(priced.price))} more."
-        return f"It acts as if {decision} cost {mark(costs.amount(implied[0]))}, not {format_number(own[0])}."
+            direction = "less" if costs.gains else "more"
+            return f"It acts as if {decision} {verb} {mark(costs.amount(priced.price))} {direction}."
+        return f"It acts as if {decision} {verb} {mark(wording.amount(implied[0]))}, not {wording.number(own[0])}."
 
     def _describe_decision(self, limit: Limit, mark: Mark) -> str:
         """Return the phrase for the decisions that a limit restricts, such as "predicting A for D"."""
@@ -135,12 +138,14 @@ class LimitSummary:
     def _describe_added_cost(self, priced: PricedLimit, mark: Mark) -> str:
         """Say what a binding limit adds to the cost of the held-out rows."""
         rows = counted(self.finding.rows, "held-out training row")
+        verb = "takes" if self.costs.gains else "adds"
+        target = f"from the profit of {rows}" if self.costs.gains else f"to the cost of {rows}"
         if priced.added_cost <= 0:
-            return f"That adds nothing to the cost of {rows}."
+            return f"That {verb} nothing {target}."
         if self.train.cases is not None:  # totals are over cases, and the finding counts only rows
-            return f"That adds {mark(self.costs.amount(priced.added_cost, 2))} a case to the cost of {rows}."
+            return f"That {verb} {mark(self.costs.amount(priced.added_cost, 2))} a case {target}."
         total = mark(self.costs.amount(priced.added_cost * self.finding.rows))
-        return f"That adds {total} to the cost of {rows}, or {format_number(priced.added_cost, 2)} a row."
+        return f"That {verb} {total} {target}, or {format_number(priced.added_cost, 2)} a row."
 
     def _describe_slack(self, priced: PricedLimit) -> list[str]:
         """Say why the rule is stricter than a binding limit asks, if it is."""

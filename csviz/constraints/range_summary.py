@@ -113,7 +113,7 @@ class RangeSummary:
         phrases = []
         for place in self.costs.ranged_places[:_MAX_LISTED_RANGES]:
             action, actual = place
-            cell = self.chosen_costs.cells[action][actual]
+            cell = self.chosen_costs.shown_cells[action][actual]
             if cell.is_multiple:
                 value = f"{format_number(cell.factor)} × {cell.multiplied}"
             else:
@@ -122,7 +122,7 @@ class RangeSummary:
         n_unlisted = len(self.costs.ranged_places) - len(phrases)
         if n_unlisted:
             phrases.append(f"and {n_unlisted} more")
-        clauses = [f"on a cost of {'; '.join(phrases)}"] if phrases else []
+        clauses = [f"on a {self.costs.wording.noun} of {'; '.join(phrases)}"] if phrases else []
         assumptions = [self.chosen_costs.assumption(name) for name in self.costs.ranged_names]
         if assumptions:
             values = [f"{assumption.name} were {assumption.format(assumption.value, 3)}" for assumption in assumptions]

@@ -17,17 +17,17 @@ def look_like_gains(costs: Floats) -> bool:
     return bool(_penalises_right_answer(-costs).sum() < _penalises_right_answer(costs).sum())
 
 
-def sign_note(costs: Floats, classes: Sequence[object], advice: str) -> str:
+def sign_note(costs: Floats, classes: Sequence[object], advice: str, are_gains: bool = False) -> str:
     """Return a warning if some right answer costs more than a wrong one, and otherwise an empty text.
 
-    `advice` tells the user how to change the signs.
+    `advice` tells the user how to change the signs. If the costs `are_gains`, the user typed them as profit.
     """
     is_penalised = _penalises_right_answer(costs)
     if not is_penalised.any():
         return ""
     names = listed(np.array(classes, dtype=object)[is_penalised], 5)
-    note = f"For {names}, the right answer costs more than a wrong one."
-    return f"{note} If these are gains, {advice}." if look_like_gains(costs) else note
+    note = f"For {names}, the right answer {'earns less' if are_gains else 'costs more'} than a wrong one."
+    return f"{note} If these are {'costs' if are_gains else 'gains'}, {advice}." if look_like_gains(costs) else note
 
 
 def _penalises_right_answer(costs: Floats) -> Bools:

@@ -48,6 +48,11 @@ class Wording:
         return "extra profit" if self.gains else "saving"
 
     @property
+    def loss(self) -> str:
+        """What a worsening is called: "added cost" or "lost profit". It has the same sign under both names."""
+        return "lost profit" if self.gains else "added cost"
+
+    @property
     def verb(self) -> str:
         """What decisions do, to come before an amount as it is shown: "cost" or "earn"."""
         return "earn" if self.gains else "cost"

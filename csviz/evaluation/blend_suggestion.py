@@ -33,11 +33,14 @@ class BlendSuggestion:
         compared = self.result.experiment
         if shown.experiment.model != compared.model or shown.experiment.data is not compared.data:
             return []
+        wording = compared.costs.wording
         if shown.experiment is not compared:
-            return [Note("Before this edit, the blend cost clearly less on these test rows.", offer=_USE_BLEND)]
-        blend_cost = format_number(self.blend_cost, padded=True)
-        own_cost = format_number(self.result.outcome().mean_cost, padded=True)
-        message = f"The blend costs clearly less on these test rows: {blend_cost} against {own_cost}."
+            did_better = "earned clearly more" if wording.gains else "cost clearly less"
+            return [Note(f"Before this edit, the blend {did_better} on these test rows.", offer=_USE_BLEND)]
+        blend_cost = format_number(wording.signed(self.blend_cost), padded=True)
+        own_cost = format_number(wording.signed(self.result.outcome().mean_cost), padded=True)
+        does_better = "earns clearly more" if wording.gains else "costs clearly less"
+        message = f"The blend {does_better} on these test rows: {blend_cost} against {own_cost}."
         return [Note(message, offer=_USE_BLEND)]
 
 

@@ -12,6 +12,7 @@ from csviz.common.errors import InputError
 from csviz.common.text import counted, format_number, joined, listed
 from csviz.constraints.limit import Limit
 from csviz.costs.intervals import Interval, mean_interval
+from csviz.costs.wording import Wording
 from csviz.evaluation.note import Note
 from csviz.evaluation.parallel import check_jobs
 from csviz.evaluation.savings import format_interval, mark_if_over_limit
@@ -59,6 +60,7 @@ class Standing:
     name: str
     mean_cost: float | None = None
     interval: Interval | None = None
+    wording: Wording = field(default_factory=Wording, kw_only=True)  # how its costs are shown
     difference: float | None = None  # its mean cost minus the best model's
     difference_interval: Interval | None = None  # paired; None for the best model itself
     seconds: float | None = None
@@ -103,6 +105,16 @@ class Comparison:
         return replace(self, trials={**self.trials, model: (*self.trials.get(model, ()), trial_or_error)})
 
     @property
+    def wording(self) -> Wording:
+        """How the amounts are signed and named. Random matrices hold plain costs, whatever the user's table does."""
+        return Wording() if self.plan.random_costs else self.experiment.costs.wording
+
+    @property
+    def gap_heading(self) -> str:
+        """What a model's difference from the best is called. It is never negative for a model that is allowed."""
+        return "Below the best" if self.wording.gains else "Above the best"
+
+    @property
     def share_done(self) -> float:
         """The share of the trials that have finished. A model that failed counts as done."""
         done = [self.splits if name in self.errors else len(self.trials.get(name, ())) for name in self.plan.models]
@@ -126,7 +138,8 @@ class Comparison:
         standings = []
         for name in self.plan.models:
             if name in shared:
-                standings.append(_summarise_trials(name, shared[name], shared[best_name], self.experiment))
+                standing = _summarise_trials(name, shared[name], shared[best_name], self.experiment)
+                standings.append(replace(standing, wording=self.wording))
             else:
                 standings.append(Standing(name, error=self.errors.get(name)))
         return tuple(standings)
@@ -177,9 +190,10 @@ class Comparison:
 
     def table(self) -> list[list[str]]:
         """Return the standings as rows of text under a header, cheapest first."""
-        unit = "" if self.plan.random_costs else self.experiment.costs.unit
-        cost_header = f"Mean test cost ({unit})" if unit else "Mean test cost"
-        header = ["Model", cost_header, "95% interval", "Above the best", "95% paired interval", "Fit (s)"]
+        cost_header = f"Mean test {self.wording.noun}"
+        if self.wording.unit:
+            cost_header += f" ({self.wording.unit})"
+        header = ["Model", cost_header, "95% interval", self.gap_heading, "95% paired interval", "Fit (s)"]
         ranked = sorted(
             self.standings, key=lambda standing: np.inf if standing.difference is None else standing.difference
         )
@@ -204,9 +218,10 @@ class Comparison:
         if best.breaks:
             return f"On {self.basis}, no model keeps the limits."
         opening = f"{'On' if self.finished else 'So far, on'} {self.basis}, “{best.title}”"
+        does_best = self.wording.does_best
         if self.warnings:
             warnings = " ".join(note.text for note in self.warnings)
-            return f"{opening} costs least, but that cannot be trusted. {warnings}"
+            return f"{opening} {does_best}, but that cannot be trusted. {warnings}"
 
         others = [standing for standing in self.standings if standing.difference_interval and not standing.breaks]
         if any(standing.breaks for standing in self.standings):
@@ -216,15 +231,15 @@ class Comparison:
         if not others:
             return f"{opening} is the only model with a result."
         if best.training_samples == 1:
-            return f"{opening} costs least. {self._one_sample_caveat(others)}"
+            return f"{opening} {does_best}. {self._one_sample_caveat(others)}"
 
         close = [f"“{standing.title}”" for standing in others if not standing.is_clearly_worse]
         if not close:
             beaten = "every other model" if len(others) > 1 else f"“{others[0].title}”"
-            return f"{opening} costs least, and is clearly cheaper than {beaten}."
+            return f"{opening} {does_best}, and is clearly {self.wording.better} than {beaten}."
         names = joined(close, "or")
-        rest = " It is clearly cheaper than the rest." if len(close) < len(others) else ""
-        return f"{opening} costs least, but the data cannot tell it apart from {names}.{rest}"
+        rest = f" It is clearly {self.wording.better} than the rest." if len(close) < len(others) else ""
+        return f"{opening} {does_best}, but the data cannot tell it apart from {names}.{rest}"
 
     def _one_sample_caveat(self, others: Sequence[Standing]) -> str:
         """Say what a single training sample shows of the `others`, and what it cannot."""
@@ -256,8 +271,8 @@ def _table_row(standing: Standing) -> list[str]:
         return [standing.title, "failed" if standing.error else "waiting", "", "", "", ""]
     return [
         standing.title,
-        format_number(standing.mean_cost),
-        format_interval(standing.interval),
+        standing.wording.number(standing.mean_cost),
+        standing.wording.range(standing.interval) if standing.interval else "",
         format_number(standing.difference or 0) if standing.difference_interval else "best",
         format_interval(standing.difference_interval),
         format_number(standing.seconds or 0, 2),

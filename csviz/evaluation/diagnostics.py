@@ -67,7 +67,7 @@ def _sign_warnings(values: Floats, sheet: CostSheet) -> list[Note]:
     if not sheet.predicts_classes:  # then the cheapest action is the right one, by definition
         return []
     costs = values[..., sheet.right_actions, :]
-    message = sign_note(costs, sheet.classes, "their signs must be flipped")
+    message = sign_note(costs, sheet.classes, "their signs must be flipped", sheet.gains)
     if not message:
         return []
     return [Note(message, is_warning=True, offer=_FLIP_SIGNS if look_like_gains(costs) else None)]

@@ -11,6 +11,7 @@ from csviz.common.progress import checkpoint
 from csviz.common.text import aligned_numbers, counted, format_number, listed, percent, shortened
 from csviz.costs.intervals import Interval
 from csviz.costs.outcome import Outcome
+from csviz.costs.wording import Wording
 from csviz.data.dataset import Column, Dataset
 from csviz.data.dates import parse_dates
 from csviz.experiment.experiment import Experiment
@@ -32,6 +33,10 @@ class Estimate:
 
     value: float
     interval: Interval
+
+    def shown(self, wording: Wording) -> "Estimate":
+        """Return an estimate of a cost as it is shown, which for a table of gains is as profit."""
+        return Estimate(wording.signed(self.value), wording.interval(self.interval))
 
     def is_clearly_above(self, other: "Estimate | None") -> bool:
         """Return whether this interval lies wholly above the other's.
@@ -105,22 +110,24 @@ def breakdown_sentence(breakdown: Breakdown) -> str:
     """Describe the groups that clearly cost more than the rest, or get more mistakes, beginning with the worst."""
     column = repr(shortened(breakdown.column, _MAX_NAME_LENGTH))
     worse = [group for group in breakdown.groups if group.has_higher_cost or group.has_higher_error_rate]
+    wording = breakdown.experiment.costs.wording
     if not worse:
-        aside = ", the column that the cost differs most by," if breakdown.was_chosen else ""
-        return f"No group of {column}{aside} clearly costs more than the rest, or gets more mistakes."
+        aside = f", the column that the {wording.noun} differs most by," if breakdown.was_chosen else ""
+        does_worse = "earns less" if wording.gains else "costs more"
+        return f"No group of {column}{aside} clearly {does_worse} than the rest, or gets more mistakes."
 
     worst = max(worse, key=_severity)
     name = shortened(worst.name, _MAX_NAME_LENGTH)
-    excess = _describe_excess(worst, breakdown.experiment.costs.unit)
+    excess = _describe_excess(worst, wording)
     sentences = [f"The {counted(worst.rows, 'row')} where {column} is {name} {excess} for the rest."]
 
     others = [group for group in worse if group is not worst]
     higher_cost = [shortened(group.name, _MAX_NAME_LENGTH) for group in others if group.has_higher_cost]
     if higher_cost:
-        sentences.append(f"Also clearly dearer: {listed(higher_cost, 3)}.")
+        sentences.append(f"Also clearly {wording.worse}: {listed(higher_cost, 3)}.")
     more_mistakes = [shortened(group.name, _MAX_NAME_LENGTH) for group in others if not group.has_higher_cost]
     if more_mistakes:
-        sentences.append(f"Not clearly dearer, but with more mistakes: {listed(more_mistakes, 3)}.")
+        sentences.append(f"Not clearly {wording.worse}, but with more mistakes: {listed(more_mistakes, 3)}.")
     return " ".join(sentences)
 
 
@@ -129,13 +136,14 @@ def _severity(group: Group) -> tuple[bool, float]:
     return group.has_higher_cost, group.cost.value if group.has_higher_cost else group.mistakes.value
 
 
-def _describe_excess(group: Group, unit: str) -> str:
+def _describe_excess(group: Group, wording: Wording) -> str:
     """Return the phrase that compares a group's cost, or else its error rate, with that of the other rows."""
     assert group.others_cost is not None and group.others_mistakes is not None
     if group.has_higher_cost:
-        own, others = aligned_numbers([group.cost.value, group.others_cost.value])
-        amount = f"{own} {unit}".rstrip()
-        return f"cost clearly more: {amount} each, against {others}"
+        own, others = aligned_numbers([wording.signed(group.cost.value), wording.signed(group.others_cost.value)])
+        amount = f"{own} {wording.unit}".rstrip()
+        do_worse = "earn clearly less" if wording.gains else "cost clearly more"
+        return f"{do_worse}: {amount} each, against {others}"
     return f"get clearly more mistakes: {percent(group.mistakes.value)}, against {percent(group.others_mistakes.value)}"
 
 

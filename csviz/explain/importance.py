@@ -89,12 +89,14 @@ def importance_of(result: Result, part: Part) -> Importance:
 
 def importance_sentence(importance: Importance) -> str:
     """Describe the most important column, and name the next two that clearly matter."""
+    gains = importance.experiment.costs.gains
     if not importance.clear:
-        return "Shuffling any one column raises the cost by no more than chance could."
+        effect = "lowers the profit" if gains else "raises the cost"
+        return f"Shuffling any one column {effect} by no more than chance could."
     first, *others = importance.clear
     amount = importance.experiment.costs.amount(first.cost_increase)
     sentence = (
-        f"It leans most on {shortened(first.name, 30)!r}: shuffling that adds {amount} a "
+        f"It leans most on {shortened(first.name, 30)!r}: shuffling that {'loses' if gains else 'adds'} {amount} a "
         f"{counted_unit(importance.experiment)} ({format_interval(first.interval)})."
     )
     if not others:

@@ -170,15 +170,16 @@ def threshold_sentence(reliability: Reliability) -> str:
 def reliability_sentence(reliability: Reliability) -> str:
     """Describe what recalibrating the model would save."""
     saving = reliability.recalibration_saving
+    verb = "gain" if reliability.experiment.costs.gains else "save"
     if saving is None:
-        return "There are too few rows to tell what recalibrating would save."
+        return f"There are too few rows to tell what recalibrating would {verb}."
     remedy = "Recalibrating its probabilities" if reliability.is_calibrated else "Calibrating its scores"
     unit = counted_unit(reliability.experiment)
     if saving.mean <= 0:
-        return f"{remedy} would save nothing ({format_interval(saving.interval)} a {unit})."
+        return f"{remedy} would {verb} nothing ({format_interval(saving.interval)} a {unit})."
     caveat = "" if saving.is_clear else ", which chance could explain"
     amount = reliability.experiment.costs.amount(saving.mean)
-    return f"{remedy} would save {amount} a {unit} ({format_interval(saving.interval)}){caveat}."
+    return f"{remedy} would {verb} {amount} a {unit} ({format_interval(saving.interval)}){caveat}."
 
 
 def _reliability_bins(outcome: Outcome, label: int, scores: Floats, are_probabilities: bool) -> tuple[Bin, ...]:

@@ -74,12 +74,14 @@ def _describe_costs(
     result: Result, model: TableModel, row: int, X: Floats, response: Response, names: list[str]
 ) -> str:
     """List the cheapest actions: by expected cost if the model is calibrated, and otherwise by actual cost."""
-    amount = result.experiment.costs.amount
+    wording = result.experiment.costs.wording
+    amount = wording.amount
     if response.probabilities is not None and response.expected is not None:
-        aside = ", at the implied costs" if model.surcharges is not None or model.acted_on else ""
-        return f"Expected cost of each action{aside}: {_list_values(names, response.expected[0], amount)}."
+        aside = f", at the implied {wording.plural}" if model.surcharges is not None or model.acted_on else ""
+        return f"Expected {wording.noun} of each action{aside}: {_list_values(names, response.expected[0], amount)}."
     row_costs = model.costs_at(model.cost_columns_of(X)).reshape(len(names), -1)
-    return f"As it turned out, each action costs: {_list_values(names, row_costs[:, result.data.y[row]], amount)}."
+    amounts = _list_values(names, row_costs[:, result.data.y[row]], amount)
+    return f"As it turned out, each action {wording.verb}s: {amounts}."
 
 
 def _describe_reasons(

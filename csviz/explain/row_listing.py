@@ -12,7 +12,7 @@ from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Column
 from csviz.experiment.result import Part, Result
 
-COST_COLUMN = 3  # the index of the "Cost" column in a listing
+COST_COLUMN = 3  # the index of the "Cost" or "Profit" column in a listing
 
 _MAX_DECIMALS = 8
 _ROWS_TO_CHOOSE_DECIMALS = 200
@@ -81,6 +81,7 @@ def _listing_columns(result: Result, outcome: Outcome) -> tuple[Column, ...]:
         full[outcome.rows] = values
         return full
 
+    wording = result.experiment.costs.wording
     columns = [
         Column("Data row", data.row_ids.astype(float)),
         Column("Actual", data.y.astype(float), data.classes),
@@ -89,7 +90,7 @@ def _listing_columns(result: Result, outcome: Outcome) -> tuple[Column, ...]:
             for_all_rows(outcome.decisions),
             result.experiment.costs.actions,
         ),
-        Column("Cost", for_all_rows(outcome.paid)),
+        Column(wording.noun.capitalize(), for_all_rows(wording.signed(outcome.paid) + 0.0)),
     ]
     multiplicities = outcome.weights * (outcome.n_cases / len(outcome))  # how often each row counts in the total cost
     if not np.allclose(multiplicities, 1):

@@ -34,7 +34,7 @@ class Explanation:
 
     def column_rows(self, max_columns: int | None = None) -> Rows:
         """Return the table of what shuffling each column adds to the cost."""
-        rows = [["Column", f"Added cost {self._per_unit}", "95% interval"]]
+        rows = [["Column", f"{self.costs.wording.loss.capitalize()} {self._per_unit}", "95% interval"]]
         for column in self.importance.columns[:max_columns]:
             rows.append([column.name, format_number(column.cost_increase), format_interval(column.interval)])
         return rows
@@ -46,9 +46,12 @@ class Explanation:
         if max_actions is not None and len(actions) > max_actions:
             actions = []
         action_headings = [f"Gets {self.costs.actions[action]}" for action in actions]
-        rows = [[breakdown.column, "Rows", f"Cost {self._per_unit}", "Mistakes", *action_headings]]
+        wording = self.costs.wording
+        rows = [
+            [breakdown.column, "Rows", f"{wording.noun.capitalize()} {self._per_unit}", "Mistakes", *action_headings]
+        ]
         for group in (*breakdown.groups, breakdown.overall):
-            cost = f"{format_number(group.cost.value)} ({format_interval(group.cost.interval)})"
+            cost = f"{wording.number(group.cost.value)} ({wording.range(group.cost.interval)})"
             action_shares = [_format_share(group.actions[action]) for action in actions]
             rows.append([group.name, f"{group.rows:,}", cost, _format_share(group.mistakes), *action_shares])
         return rows

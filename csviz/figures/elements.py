@@ -74,12 +74,14 @@ def format_belief(result: Result, belief: float, decimals: int = 0) -> str:
 
 def risk_name(result: Result) -> str:
     """Return what to call the sum of an action's costs, weighted by the numbers that the model gives the classes."""
+    if result.experiment.costs.gains:
+        return "expected profit" if result.model.is_calibrated else "profit score"
     return "risk" if result.model.is_calibrated else "risk score"
 
 
 def risk_label(result: Result) -> str:
     """Return `risk_name` as an axis label. It has the costs' unit only if the risk is a real expected cost."""
-    return with_unit("risk", result) if result.model.is_calibrated else risk_name(result)
+    return with_unit(risk_name(result), result) if result.model.is_calibrated else risk_name(result)
 
 
 def with_unit(label: str, result: Result) -> str:
@@ -89,8 +91,9 @@ def with_unit(label: str, result: Result) -> str:
 
 
 def format_costs(result: Result, *values: float) -> list[str]:
-    """Format costs that are to be compared, with the same number of decimals and each with its unit."""
-    return [f"{text} {result.experiment.costs.unit}".rstrip() for text in aligned_numbers(values)]
+    """Format costs that are to be compared, as they are shown, with the same decimals and each with its unit."""
+    wording = result.experiment.costs.wording
+    return [f"{text} {wording.unit}".rstrip() for text in aligned_numbers(list(map(wording.signed, values)))]
 
 
 def join_sentences(sentences: Iterable[str]) -> str:
@@ -116,11 +119,12 @@ def weights_note(outcome: Outcome, classes: Sequence[str]) -> str:
 def cost_label(scene: Scene, position: tuple[int, int], cell: Cell) -> str:
     """Return the label of an axis along which the factor of the cell at `position` varies."""
     phrase = cell_phrase(scene, position, max_length=12)
+    noun = scene.result.experiment.costs.wording.noun
     if cell.formula and len(cell.multiplied) > 12:
         return f"{phrase}: multiple of formula"
     if cell.by_row:
-        return f"cost of {phrase}, × {shortened(cell.multiplied, 16)}"
-    return with_unit(f"cost of {phrase}", scene.result)
+        return f"{noun} of {phrase}, × {shortened(cell.multiplied, 16)}"
+    return with_unit(f"{noun} of {phrase}", scene.result)
 
 
 def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, max_length: int = 14) -> str:

@@ -10,7 +10,7 @@ from csviz.common.arrays import Floats, spread_sample
 from csviz.common.cache import CachedArray, cached
 from csviz.common.text import format_number, percent, shortened
 from csviz.experiment.result import Result
-from csviz.figures.elements import format_belief, format_costs
+from csviz.figures.elements import format_belief, format_costs, risk_name
 from csviz.figures.maps.lattice import evaluate_on_plane
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.scene import Scene
@@ -110,14 +110,17 @@ class Probe:
         choice = f"but choosing {chosen}"
         if leader_action == self.decision:
             choice = "and choosing it" if chosen == leader_name else f"and choosing {chosen}"
+        wording = self.result.experiment.costs.wording
         if not self.result.model.is_calibrated:
-            return f"{leader_name} has the highest score here ({share}), {choice} has the lowest risk score."
+            best = f"{wording.best} {risk_name(self.result)}"
+            return f"{leader_name} has the highest score here ({share}), {choice} has the {best}."
+        best = f"{wording.best} expected {wording.noun}"
         opening = f"{leader_name} is the likeliest class here ({share})"
         if leader_action == self.decision:
-            cost = self.result.experiment.costs.amount(risk[leader_action])
-            return f"{opening}, {choice} has the lowest expected cost, {cost}."
+            cost = wording.amount(risk[leader_action])
+            return f"{opening}, {choice} has the {best}, {cost}."
         chosen_cost, leader_cost = format_costs(self.result, risk[self.decision], risk[leader_action])
-        return f"{opening}, {choice} has the lowest expected cost: {chosen_cost} against {leader_cost}."
+        return f"{opening}, {choice} has the {best}: {chosen_cost} against {leader_cost}."
 
     def _format_strategy(self, shares: Floats, name_of: Callable[[int], str]) -> str:
         """List the largest shares of a mixed strategy, as in "A 60%, B 40%"."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from csviz.common.text import format_number, shortened
+from csviz.common.text import shortened
 from csviz.evaluation.comparison_results import Comparison, Standing
 from csviz.evaluation.savings import BREAKS_A_LIMIT
 from csviz.experiment.result import Result
@@ -34,7 +34,7 @@ def baseline_map(name: str, scene: Scene) -> Figure:
     cost_text, _ = format_costs(result, mean_cost, scene.outcome.mean_cost)
     rows = "training" if result.part(scene.viewpoint.rows) == "train" else "test"
     suffix = ", no limits" if name == TRUE_RULE and result.experiment.limits else ""
-    return _decision_map(scene, result, f"{name}{suffix}: {rows} cost {cost_text}")
+    return _decision_map(scene, result, f"{name}{suffix}: {rows} {result.experiment.costs.wording.noun} {cost_text}")
 
 
 def baseline_table(name: str, scene: Scene) -> Figure:
@@ -69,7 +69,8 @@ def interval_figure(comparison: Comparison, style: Style, paired: bool = False) 
     """
     costs = comparison.experiment.costs
     palette = Palette(style, costs)
-    title = "Above the best, on the same rows" if paired else "Mean test cost"
+    wording = comparison.wording
+    title = f"{comparison.gap_heading}, on the same rows" if paired else f"Mean test {wording.noun}"
     ranked = [standing for standing in comparison.standings if standing.interval]
     ranked.sort(key=lambda standing: standing.difference or 0)
     if not ranked:
@@ -78,8 +79,8 @@ def interval_figure(comparison: Comparison, style: Style, paired: bool = False) 
         centres = [standing.difference or 0 for standing in ranked]
         intervals = np.array([standing.difference_interval or (0, 0) for standing in ranked])
     else:
-        centres = [standing.mean_cost or 0 for standing in ranked]
-        intervals = np.array([standing.interval for standing in ranked])
+        centres = [wording.signed(standing.mean_cost or 0) for standing in ranked]
+        intervals = wording.signed(np.array([standing.interval for standing in ranked]))
 
     y_span = (len(ranked) - 0.4, -0.6)
     layers: list[Layer] = [line([centres[0], centres[0]], y_span, palette.grid, palette, width=1.2)]
@@ -91,9 +92,9 @@ def interval_figure(comparison: Comparison, style: Style, paired: bool = False) 
         if key not in legend:
             legend.append(key)
 
-    unit = f" ({shortened(costs.unit, 12)})" if costs.unit and not comparison.plan.random_costs else ""
+    unit = f" ({shortened(wording.unit, 12)})" if wording.unit else ""
     kind = "paired intervals" if paired else "intervals"
-    x_axis = Axis(f"cost a row{unit}, with 95% {kind}", padded_span(intervals))
+    x_axis = Axis(f"{wording.noun} a row{unit}, with 95% {kind}", padded_span(intervals))
     ticks = [(float(row), shortened(standing.title, 28)) for row, standing in enumerate(ranked)]
     return Figure(title, x_axis, Axis("", y_span, ticks), layers, legend)
 
@@ -103,7 +104,7 @@ def standing_plot(standing: Standing, scene: Scene) -> Figure:
     if standing.result is None or standing.mean_cost is None:
         return placeholder(standing.title, "Failed." if standing.error else "Waiting…", scene.palette)
     scene = replace(scene, viewpoint=replace(scene.viewpoint, cell=None, rows="test"))
-    return _decision_map(scene, standing.result, f"{standing.title}: {format_number(standing.mean_cost)}")
+    return _decision_map(scene, standing.result, f"{standing.title}: {standing.wording.number(standing.mean_cost)}")
 
 
 def _verdict_key(standing: Standing, palette: Palette) -> Key:
@@ -113,7 +114,7 @@ def _verdict_key(standing: Standing, palette: Palette) -> Key:
     if standing.difference_interval is None:
         return Key("best", palette.accent, "diamond")
     if standing.is_clearly_worse:
-        return Key("clearly dearer", palette.muted, "square")
+        return Key(f"clearly {standing.wording.worse}", palette.muted, "square")
     if standing.paid_more:
-        return Key("dearer on this one sample", palette.muted, "square")
+        return Key(f"{standing.wording.worse} on this one sample", palette.muted, "square")
     return Key("too close to call", palette.ink, "circle")

@@ -37,10 +37,12 @@ def cost_curve(scene: Scene) -> Figure:
         action, actual = subject
         x_label = cost_label(scene, subject, costs.cells[action][actual])
 
-    x = interpolate(costs.ends[:, index], _RANGE_FRACTIONS)
-    chosen_costs, midpoint_costs, best_costs = _costs_along_range(regret, index)
+    wording = costs.wording
+    ends = costs.ends[:, index] if isinstance(subject, str) else wording.signed(costs.ends[:, index])
+    x = interpolate(ends, _RANGE_FRACTIONS)
+    chosen_costs, midpoint_costs, best_costs = map(wording.signed, _costs_along_range(regret, index))
     fraction_in_use = regret.least.point[index]
-    x_in_use = interpolate(costs.ends[:, index], fraction_in_use)
+    x_in_use = interpolate(ends, fraction_in_use)
     cost_in_use = np.interp(fraction_in_use, _RANGE_FRACTIONS, chosen_costs)
     layers: list[Layer] = [
         line(x, midpoint_costs, palette.muted, palette, width=1.2, dash="dotted"),
@@ -49,16 +51,16 @@ def cost_curve(scene: Scene) -> Figure:
         dots(x_in_use, cost_in_use, palette.accent, palette, size=10),
     ]
 
-    title = "Cost across the range"
+    title = f"{wording.noun.capitalize()} across the range"
     if result.model.finding.limits:
         title += ", before limits"
-    max_regret = max((chosen_costs - best_costs).max(), 0)
+    max_regret = max(wording.signed(chosen_costs - best_costs).max(), 0)
     note = f"The gap is the expected regret: up to {costs.amount(max_regret, 2)} a row"
     note += ", with the other ranges at the values that the model uses." if len(positions) > 1 else "."
     return Figure(
         title,
         Axis(x_label, padded_span(x, 0.025)),
-        Axis(with_unit("expected cost a row", result), padded_span([chosen_costs, best_costs])),
+        Axis(with_unit(f"expected {wording.noun} a row", result), padded_span([chosen_costs, best_costs])),
         layers,
         [*_common_keys(palette), Key("midpoint's", palette.muted, dash="dotted")],
         note=note,

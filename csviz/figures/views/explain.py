@@ -19,7 +19,6 @@ from csviz.figures.scene import Scene
 Analysis = TypeVar("Analysis", Importance, Breakdown, Reliability)
 
 _IMPORTANCE_TITLE = "Which columns matter"
-_BREAKDOWN_TITLE = "Where the cost falls"
 _CALIBRATION_TITLE = "Can the probabilities be trusted?"
 _RANKING_TITLE = "Do the scores rank well?"
 
@@ -39,7 +38,8 @@ def importance(scene: Scene) -> Figure:
 
 def breakdown(scene: Scene) -> Figure:
     """Draw the cost, the mistakes and the actions in each group of rows."""
-    return _draw_if_available(_BREAKDOWN_TITLE, _draw_breakdown, scene.breakdown, scene)
+    title = f"Where the {scene.result.experiment.costs.wording.noun} falls"
+    return _draw_if_available(title, _draw_breakdown, scene.breakdown, scene)
 
 
 def reliability(scene: Scene) -> Figure:
@@ -96,7 +96,7 @@ def _draw_importance(analysis: Importance, scene: Scene) -> Figure:
     if len(columns) < len(analysis.columns):
         title += f": the top {len(columns)} of {len(analysis.columns):,}"
     x_span = padded_span([(0, 0), *(column.interval for column in columns)])
-    x_axis = Axis(with_unit("added cost when shuffled", scene.result), x_span)
+    x_axis = Axis(with_unit(f"{scene.result.experiment.costs.wording.loss} when shuffled", scene.result), x_span)
     y_axis = Axis("", y_span, [(float(row), shortened(column.name, 20)) for row, column in enumerate(columns)])
     return Figure(title, x_axis, y_axis, layers, note=f"{importance_sentence(analysis)} {CORRELATED_COLUMNS_CAVEAT}")
 
@@ -158,12 +158,15 @@ def _draw_breakdown(analysis: Breakdown, scene: Scene) -> Figure:
     layers: list[Layer] = [Boxes(stripes, [mix_colours(palette.paper, palette.grid, 0.3)] * len(stripes))]
     legend = [Key("all rows", palette.muted, dash="dashed")]
 
-    costs = [group.cost for group in groups]
+    wording = analysis.experiment.costs.wording
+    costs = [group.cost.shown(wording) for group in groups]
     has_higher_cost = [group.has_higher_cost for group in groups]
-    cost_title = with_unit("cost" if is_narrow else f"cost a {scene.outcome.counted_unit}", scene.result)
+    cost_title = with_unit(
+        wording.noun if is_narrow else f"{wording.noun} a {scene.outcome.counted_unit}", scene.result
+    )
     cost_panel = _Panel.covering(0, cost_title, costs, shows_shares=False)
     layers += cost_panel.frame(n_groups, heading_height, palette)
-    layers += _group_estimates(cost_panel, costs, has_higher_cost, overall.cost, palette)
+    layers += _group_estimates(cost_panel, costs, has_higher_cost, overall.cost.shown(wording), palette)
 
     error_rates = [group.mistakes for group in groups]
     has_more_errors = [group.has_higher_error_rate for group in groups]
@@ -191,7 +194,7 @@ def _draw_breakdown(analysis: Breakdown, scene: Scene) -> Figure:
     if is_narrow:
         title = f"By {shortened(analysis.column, 20)}"
     else:
-        title = f"{_BREAKDOWN_TITLE}, by {shortened(analysis.column, 30)}"
+        title = f"Where the {wording.noun} falls, by {shortened(analysis.column, 30)}"
     note = breakdown_sentence(analysis)
     if scene.on_paper and analysis.shows_individual_rows:
         note += " A group of one shows an individual row."

@@ -89,7 +89,8 @@ def _risk_table(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Fig
     result = scene.result
     actions = _most_important(scene, np.arange(len(risk)) == probe.decision, tie_break=-risk)
     classes = _most_important(scene, belief, tie_break=belief)
-    costs = probe.costs[np.ix_(actions, classes)]
+    wording = result.experiment.costs.wording
+    costs = wording.signed(probe.costs[np.ix_(actions, classes)])
     terms = costs * belief[classes]
     max_risk = np.abs(risk[actions]).max()
     format_risk = number_formatter(max_risk)
@@ -99,7 +100,7 @@ def _risk_table(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Fig
     decimals = int(np.ceil(np.log10(magnification)))
     shares = [format_belief(result, share, decimals) for share in belief[classes]]
     texts = []
-    for row, total in zip(terms, risk[actions], strict=True):
+    for row, total in zip(terms, wording.signed(risk[actions]), strict=True):
         texts.append([format_risk(term) for term in row] + [format_risk(total)])
     texts.append(shares)
     products = [
@@ -107,17 +108,18 @@ def _risk_table(scene: Scene, probe: Probe, belief: Floats, risk: Floats) -> Fig
     ]
 
     chosen_row = actions.index(probe.decision)
+    best = "greatest" if wording.gains else "least"
     return _table_with_margins(
         scene,
-        f"Cost × {belief_name(result)} at {probe.point_text}",
+        f"{wording.noun.capitalize()} × {belief_name(result)} at {probe.point_text}",
         texts,
-        amounts=terms,
+        amounts=wording.signed(terms),
         details=products,
         outlined=[(0, len(classes) + 1, chosen_row, chosen_row + 1)],
         row_names=[*_action_names(scene, actions), belief_name(result)],
         column_names=[*_class_names(scene, classes), risk_name(result)],
         bars=_class_bars(scene.palette, len(actions), classes, belief),
-        note=f"A row adds up to its {risk_name(result)}; the least is outlined.{_omission_note(actions, probe)}",
+        note=f"A row adds up to its {risk_name(result)}; the {best} is outlined.{_omission_note(actions, probe)}",
     )
 
 

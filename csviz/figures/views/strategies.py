@@ -8,6 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import abridged, number_formatter, percent
+from csviz.costs.wording import Wording
 from csviz.experiment.result import Result
 from csviz.figures.elements import belief_name, format_belief, risk_label
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
@@ -32,13 +33,13 @@ class _BarGroup:
     values: Floats
     format_value: Callable[[float], str]
     chosen: int | None = None  # the action to emphasise
-    are_costs: bool = False  # then the lowest values matter most, and the bars have a scale of their own
+    wording: Wording | None = None  # for costs, of which the lowest matter most, and whose bars have their own scale
     by_class: bool = False  # whether the bars stand for the classes, and not the actions
 
     @cached_property
     def shown(self) -> list[int]:
         """The indices of the bars that are drawn: the chosen one and the most important others, in their own order."""
-        priority = -self.values if self.are_costs else self.values.copy()
+        priority = -self.values if self.wording else self.values.copy()
         if self.chosen is not None:
             priority[self.chosen] = np.inf
         return sorted(np.argsort(-priority, kind="stable")[:_MAX_BARS].tolist())
@@ -88,14 +89,18 @@ def _bar_groups(probe: Probe, result: Result) -> tuple[str, list[_BarGroup]]:
     format_risk = number_formatter(np.sort(np.abs(probe.risk))[:_MAX_BARS].max())
     return "The decision", [
         _BarGroup(f"class {belief_name(result)}", probe.belief, format_score, by_class=True),
-        _BarGroup(risk_label(result), probe.risk, format_risk, chosen=probe.decision, are_costs=True),
+        _BarGroup(
+            risk_label(result), probe.risk, format_risk, chosen=probe.decision, wording=result.experiment.costs.wording
+        ),
     ]
 
 
 def _bar_layers(group: _BarGroup, left: float, centres: list[float], palette: Palette) -> list[Layer]:
     """Return a group's baseline, its bars on pale tracks of height 1, and the value above each track."""
     values = group.values[group.shown]
-    low, high = (min(values.min(), 0), max(values.max(), 0)) if group.are_costs else (0, 1)
+    if group.wording:
+        values = group.wording.signed(values)
+    low, high = (min(values.min(), 0), max(values.max(), 0)) if group.wording else (0, 1)
     scale = (high - low) or 1
     baseline = float((0 - low) / scale)
     bar_ends = ((values - low) / scale).tolist()

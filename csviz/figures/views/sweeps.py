@@ -1,7 +1,7 @@
 """These views show what happens as one cost, or one limit, is varied.
 
-The x of a sweep is exactly the cell's factor, and the x of the frontier is the limit in per cent, so that a click on
-the plot can set the value.
+The x of a sweep is exactly the cell's factor as it is shown, and the x of the frontier is the limit in per cent, so
+that a click on the plot can set the value.
 """
 
 from collections.abc import Callable, Sequence
@@ -43,9 +43,10 @@ class _Curve:
 def sweep_counts(scene: Scene) -> Figure:
     """Draw the swept cell's count, and the mistakes that are traded for it. For an extra action, draw its workload."""
     sweep = _matching_sweep(scene)
-    if sweep is None:
-        return _sweep_placeholder("Sweep of one cost", scene)
     costs = scene.result.experiment.costs
+    noun = costs.wording.noun
+    if sweep is None:
+        return _sweep_placeholder(f"Sweep of one {noun}", scene)
     action, actual = sweep.cell
     _, rows = scene.result.rows_phrase(scene.viewpoint.rows).split(" ", 1)  # without the leading count
     if scene.outcome.cases is not None:
@@ -57,14 +58,14 @@ def sweep_counts(scene: Scene) -> Figure:
             _Curve(name, lambda point: 100 * point.workload[action]),
             _Curve("mistakes", lambda point: 100 * point.mistakes),
         ]
-        title = f"Workload of “{name}”, by its cost for {shortened(costs.classes[actual], 12)}"
+        title = f"Workload of “{name}”, by its {noun} for {shortened(costs.classes[actual], 12)}"
         return _sweep_chart(scene, sweep, curves, title=title, y_label=f"% of {rows}")
 
     n_traded = 2 if scene.plot_size[0] > _NARROW_PLOT_WIDTH else 1
     curves = [
         _count_curve(scene, cell) for cell in [sweep.cell, *_traded_mistakes(sweep, costs.right_actions)[:n_traded]]
     ]
-    figure = _sweep_chart(scene, sweep, curves, title=f"{cell_phrase(scene, sweep.cell)}, by its cost", y_label=rows)
+    figure = _sweep_chart(scene, sweep, curves, title=f"{cell_phrase(scene, sweep.cell)}, by its {noun}", y_label=rows)
     top = figure.y.span[1]
     whole_counts = np.arange(0, top, max(1, round_up(top / 5))).tolist()
     return replace(figure, y=replace(figure.y, ticks=[(count, f"{count:,.0f}") for count in whole_counts]))
@@ -73,12 +74,20 @@ def sweep_counts(scene: Scene) -> Figure:
 def sweep_cost(scene: Scene) -> Figure:
     """Draw the total cost against the swept cost."""
     sweep = _matching_sweep(scene)
+    experiment = scene.result.experiment
+    wording = experiment.costs.wording
+    if experiment.rows_a_year is None:
+        title = f"Total {wording.noun}"
+        quantity = f"{wording.noun} of {scene.result.rows_phrase(scene.viewpoint.rows)}"
+    else:
+        quantity = f"{wording.noun} a year"
+        title = quantity.capitalize()
     if sweep is None:
-        return _sweep_placeholder("Total cost", scene)
-    n_cases = scene.outcome.n_cases
-    curve = _Curve("", lambda point: point.mean_cost * n_cases)
-    label = with_unit(f"cost of {scene.result.rows_phrase(scene.viewpoint.rows)}", scene.result)
-    return _sweep_chart(scene, sweep, [curve], title="Total cost", y_label=label, from_zero=False)
+        return _sweep_placeholder(title, scene)
+    n_cases = experiment.cases_in_total(scene.outcome.n_cases)
+    curve = _Curve("", lambda point: wording.signed(point.mean_cost) * n_cases)
+    label = with_unit(quantity, scene.result)
+    return _sweep_chart(scene, sweep, [curve], title=title, y_label=label, from_zero=False)
 
 
 def _matching_sweep(scene: Scene) -> Sweep | None:
@@ -120,6 +129,8 @@ def _sweep_chart(
     result = scene.final or scene.result
     action, actual = sweep.cell
     cell = result.model.settled.cells[action][actual]  # for a range, this has the value that the model uses
+    signed = result.experiment.costs.wording.signed
+    shown_factor = signed(cell.factor)
     is_range = bool(result.experiment.costs.cells[action][actual].ends)
 
     points_by_factor = {point.factor: point for point in sweep.points}
@@ -127,16 +138,16 @@ def _sweep_chart(
     if result.quality is not Quality.DRAFT and not is_range:
         current = SweepPoint.of(cell.factor, result.outcome(scene.viewpoint.rows), converged=True)
         points_by_factor[current.factor] = current
-    points = [points_by_factor[factor] for factor in sorted(points_by_factor)]
-    x = np.array([point.factor for point in points])
+    points = [points_by_factor[factor] for factor in sorted(points_by_factor, key=signed)]
+    x = np.array([signed(point.factor) for point in points])
     y = np.array([[curve.value_at(point) for point in points] for curve in curves])  # shape (n_curves, n_points)
 
     # A mistake that is free may be made on every row, and that one point would flatten the rest.
-    may_cut_first = from_zero and len(x) > 2 and x[0] == 0 < cell.factor
+    may_cut_first = from_zero and len(x) > 2 and x[0] == 0 < shown_factor
     is_first_off_scale = may_cut_first and y[0, 0] > _OFF_SCALE_RATIO * max(y.ravel()[1:].max(), 1)
     y_span = _y_span(y.ravel()[1:] if is_first_off_scale else y.ravel(), from_zero)
 
-    layers: list[Layer] = [current_value_line(cell.factor, y_span, palette)]
+    layers: list[Layer] = [current_value_line(shown_factor, y_span, palette)]
     legend: list[Key] = []
     for index in reversed(range(len(curves))):  # so that the main curve is on top
         colour = palette.ink if index == 0 else palette.muted
@@ -152,14 +163,14 @@ def _sweep_chart(
         layers.append(replace(markers, hollow=True))
         legend.append(Key("not converged", palette.ink, "circle", hollow=True))
     if current is not None:
-        layers.append(dots(cell.factor, curves[0].value_at(current), palette.accent, palette, size=10))
+        layers.append(dots(shown_factor, curves[0].value_at(current), palette.accent, palette, size=10))
     if is_first_off_scale:
         text = f" ↑ {format_number(y[0, 0])} at cost 0"
         layers.append(Text(0, y_span[1], text, palette.muted, anchor=(0, 1), scale=0.85, backing=palette.paper))
 
     if not sweep.finished:
         title += " …"
-    x_axis = Axis(cost_label(scene, sweep.cell, cell), padded_span([*sweep.span, cell.factor], 0.025))
+    x_axis = Axis(cost_label(scene, sweep.cell, cell), padded_span([*map(signed, sweep.span), shown_factor], 0.025))
     return Figure(title, x_axis, Axis(y_label, y_span), layers, legend)
 
 
@@ -177,11 +188,12 @@ def frontier_chart(scene: Scene) -> Figure:
     frontier = scene.frontier
     palette = scene.palette
     index = selected_limit(result.experiment.limits_by_place, scene.cell)
+    wording = result.experiment.costs.wording
     if index is None:
-        return placeholder("Total cost by the limit", "Set a limit to see what it costs.", palette)
+        return placeholder(f"Total {wording.noun} by the limit", "Set a limit to see what it costs.", palette)
     limit = result.experiment.limits[index]
     if frontier is None or (frontier.limit.predicted, frontier.limit.actual) != (limit.predicted, limit.actual):
-        return placeholder("Total cost by the limit", "Trying other limits…", palette)
+        return placeholder(f"Total {wording.noun} by the limit", "Trying other limits…", palette)
 
     # The curve is flat from where the limit stops binding, and is continued a little beyond that.
     cost_by_limit = {value: cost for value, cost in frontier.points if cost is not None}
@@ -195,8 +207,13 @@ def frontier_chart(scene: Scene) -> Figure:
     x = 100 * np.array(limits, dtype=float)
     # With weights, totals are over cases and the frontier counts only rows, so it shows the mean.
     is_weighted = result.train.cases is not None
-    scale = 1 if is_weighted else frontier.rows
-    quantity = "cost a case" if is_weighted else "total cost"
+    if result.experiment.rows_a_year is not None:
+        n_cases = result.experiment.rows_a_year
+        quantity = f"{wording.noun} a year"
+    else:
+        n_cases = 1 if is_weighted else frontier.rows
+        quantity = f"{wording.noun} a case" if is_weighted else f"total {wording.noun}"
+    scale = wording.signed(n_cases)
     y = scale * np.array([cost_by_limit[value] for value in limits], dtype=float)
 
     y_span = padded_span(y, 0.1)

@@ -34,22 +34,23 @@ def costs_table(scene: Scene) -> Figure:
     """Draw the cost matrix, shaded by regret, with the value taken from each range and what the limits add."""
     result = scene.result
     model = result.model
+    wording = result.experiment.costs.wording
     max_length = max(18, 60 // len(result.data.classes))
-    texts = [[shortened(cell.brief, max_length) for cell in row] for row in result.experiment.costs.cells]
+    texts = [[shortened(cell.brief, max_length) for cell in row] for row in result.experiment.costs.shown_cells]
     amounts = regrets(model.costs_at())
-    notes = ["Shaded at each cost's mean."] if result.experiment.costs.columns else []
+    notes = [f"Shaded at each {wording.noun}'s mean."] if result.experiment.costs.columns else []
 
     details = np.full(amounts.shape, "", dtype=object)
     for position, value in zip(model.costs.ranged_places, model.acted_on, strict=False):
-        details[position] = f"as {format_number(value)}"
+        details[position] = f"as {wording.number(value)}"
     if model.surcharges is not None:
         for action, actual in np.argwhere(model.surcharges):
             surcharge = format_number(model.surcharges[action, actual])
-            details[action, actual] = f"{details[action, actual]} +{surcharge}".strip()
+            details[action, actual] = f"{details[action, actual]} {'−' if wording.gains else '+'}{surcharge}".strip()
         notes.append("Signed numbers are what the limits add.")
     return draw_table(
         scene,
-        with_unit("Costs", result),
+        with_unit(wording.plural.capitalize(), result),
         texts,
         amounts,
         details=details.tolist() if any(details.flat) else None,
@@ -70,19 +71,20 @@ def confusion_table(scene: Scene, name: str = "Confusion", reference: Outcome | 
     details = _changes_since_edit(scene, outcome)
 
     rows = result.rows_phrase(scene.viewpoint.rows)
+    noun = result.experiment.costs.wording.noun
     mean_cost, _ = format_costs(result, outcome.mean_cost, scale_outcome.mean_cost)
     if reference is None and not isinstance(result.data.origin, Recipe):
         title = f"{name}, {rows}"
-        cost_note = f"Mean cost {mean_cost}."
+        cost_note = f"Mean {noun} {mean_cost}."
     else:  # it may be one of several in a row, with little room for a title
         title = "This model's confusion" if reference is None else name
-        cost_note = f"Mean cost {mean_cost}, {rows}."
+        cost_note = f"Mean {noun} {mean_cost}, {rows}."
     notes = [
         contents_note,
         "Expected, for the randomised predictor." if outcome.is_randomised else "",
         cost_note,
         weights_note(outcome, result.data.classes),
-        "Shaded by cost.",
+        "Shaded by loss." if result.experiment.costs.gains else "Shaded by cost.",
         "Signed numbers are the edit's change." if details else "",
     ]
 
@@ -110,8 +112,9 @@ def _confusion_texts(scene: Scene, outcome: Outcome) -> tuple[CellTexts, str]:
     if scene.viewpoint.confusion == "shares":
         return [[percent(share) for share in row] for row in outcome.shares], "Shares of each actual class."
     if scene.viewpoint.confusion == "cost":
-        values = outcome.bill
-        note = f"{with_unit('Total cost', scene.result)} in each cell."
+        wording = scene.result.experiment.costs.wording
+        values = wording.signed(outcome.bill)
+        note = f"{with_unit(f'Total {wording.noun}', scene.result)} in each cell."
     else:
         values = outcome.confusion.astype(float)
         note = ""

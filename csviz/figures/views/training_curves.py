@@ -28,10 +28,11 @@ def training_curve(scene: Scene) -> Figure:
     if curves.in_cost_units:
         # The curves are regrets, and adding the unavoidable cost turns them into costs.
         offset = _unavoidable_cost(result.train)
-        objective = curves.objective + offset
-        second = curves.second + offset
-        title = "Training cost by iteration"
-        label = "cost a row"
+        wording = result.experiment.costs.wording
+        objective = wording.signed(curves.objective + offset)
+        second = wording.signed(curves.second + offset)
+        title = f"Training {wording.noun} by iteration"
+        label = f"{wording.noun} a row"
         y_span = padded_span([*objective, *second])
     else:
         objective = curves.objective

@@ -19,7 +19,7 @@ from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
 _EMPTY_LISTING = Listing(np.arange(0), ())
-_ROW_FILTERS = {"cell": "Selected cell", "dear": "Dearest first", "all": "All rows"}
+_ROW_FILTERS = {"cell": "Selected cell", "dear": "Worst first", "all": "All rows"}
 _ROW_HINT = "Select a row to see why it was decided so. Click a heading to sort."
 _SEARCH_TOOLTIP = "A text or a number in any column, or a comparison such as: cost > 0 and home = rent"
 _MAX_TEXT_LENGTH = 30
@@ -137,7 +137,9 @@ class RowsTab(QWidget):
     def _choose_filter(self, row_filter: str) -> None:
         """List other rows, in the order that suits them."""
         if row_filter == "dear":
-            self._header.setSortIndicator(COST_COLUMN, Qt.SortOrder.DescendingOrder)
+            gains = self._session.experiment.costs.gains
+            order = Qt.SortOrder.AscendingOrder if gains else Qt.SortOrder.DescendingOrder
+            self._header.setSortIndicator(COST_COLUMN, order)
         elif row_filter == "all":
             self._header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         self._refresh()
