@@ -26,9 +26,8 @@ from csviz.figures.print.animation import (
 )
 from csviz.figures.print.files import FigureOptions, save_figures
 from csviz.figures.print.panels import draw_panels
-from csviz.figures.scene import LAYERS, Scene
+from csviz.figures.scene import LAYERS, Scene, surface_names
 from csviz.figures.views.catalog import GAME_VIEWS, VIEW_GROUPS, VIEWS, view_names
-from csviz.figures.views.maps import surface_names
 from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import Document
 from csviz.storage.outputs import ANIMATION, FIGURE, Output

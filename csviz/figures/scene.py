@@ -10,6 +10,7 @@ from typing import Literal
 from csviz.common.quality import Quality
 from csviz.constraints.frontier import Frontier
 from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Recipe
 from csviz.evaluation.model_pair import ModelPair
 from csviz.evaluation.sweep import Sweep
@@ -83,7 +84,7 @@ class Viewpoint:
     surface
         Whether the maps are coloured by the decisions, by one class or action alone, or by the expected cost.
     alone
-        What the surface "alone" shows, as an index into the actions followed by the classes that are not actions.
+        What the surface "alone" shows, as an index into `surface_names`.
     confusion
         What the cells of the confusion matrix show.
     randomised
@@ -138,6 +139,11 @@ class Viewpoint:
         """Return a copy in which the named layer is switched on or off."""
         layers = {*self.layers, name} if on else set(self.layers) - {name}
         return replace(self, layers=tuple(sorted(layers)))
+
+
+def surface_names(costs: CostSheet) -> tuple[str, ...]:
+    """Return what `Viewpoint.alone` indexes: the actions, and then the classes that are not actions."""
+    return tuple(dict.fromkeys((*costs.actions, *costs.classes)))
 
 
 @dataclass(frozen=True, eq=False)

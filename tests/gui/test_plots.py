@@ -22,7 +22,7 @@ def test_the_legend_switches_each_layer_and_the_experiment_keeps_them(app, answe
     app.choose(app.window.model_panel.picker, "gmm")
     app.session.change_view(layers=())
     app.settle(background=True)
-    menu, plain = app.surfaces.maps.layers.menu(), keys(app)
+    menu, plain = app.surfaces.layers, keys(app)
     assert plain == {*app.session.experiment.costs.actions, "boundary", "probability of the likeliest class"}
     colours = np.unique(pixels(app.maps[0].figure)[0].reshape(-1, 4), axis=0)
     assert len(colours) <= len(app.session.experiment.costs.actions)  # nothing pales

@@ -124,7 +124,7 @@ def test_a_lesson_opens_on_one_map_and_a_button_brings_the_second_back(app, answ
     assert app.window.tabs.views_on_show == ["predictor"]
     answer(saving=tmp_path / "refer.csviz")
     app.do("saveAs")
-    app.click(app.surfaces.second_map_button)
+    app.trigger(app.surfaces.second_map)
     assert app.window.tabs.views_on_show[:2] == ["predictor", "adversary"]
     assert app.maps[0].pixels == app.maps[1].pixels and app.maps[1].figure.title.startswith("Adversary")
     assert launch(tmp_path / "refer.csviz").window.tabs.views_on_show == ["predictor"]

@@ -9,17 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.costs.sheet import CostSheet
 from csviz.figures.elements import risk_name, with_unit
 from csviz.figures.figure import Figure, Key
 from csviz.figures.maps import overlays, scales
 from csviz.figures.maps.painter import MapPainter, painter_of
-from csviz.figures.scene import Scene
-
-
-def surface_names(costs: CostSheet) -> tuple[str, ...]:
-    """Return what `Viewpoint.alone` indexes: the actions, and then the classes that are not actions."""
-    return tuple(dict.fromkeys((*costs.actions, *costs.classes)))
+from csviz.figures.scene import Scene, surface_names
 
 
 def name_alone(scene: Scene) -> str | None:

@@ -13,7 +13,7 @@ from csviz.common.cache import CachedArray, cached
 from csviz.common.text import format_number
 from csviz.evaluation.baselines import bayes_model
 from csviz.figures.elements import join_sentences, line
-from csviz.figures.figure import Axis, Boxes, Dash, Figure, Key, Layer, Text
+from csviz.figures.figure import Axis, Boxes, Dash, Figure, Key, Layer, Line, Text
 from csviz.figures.maps.lattice import evaluate_on_plane
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.maps.probe import format_point
@@ -57,7 +57,7 @@ def section(scene: Scene) -> Figure:
     span = (float(positions[0]), float(positions[-1]))
     layers: list[Layer] = [bands]
     layers += [line(span, [level, level], palette.ink + "20", palette, width=1) for level in PROBABILITY_TICKS]
-    layers += [line(positions, curve.values, curve.colour, palette, 2.2, curve.dash) for curve in reversed(curves)]
+    layers += [_curve_line(positions, curve, palette) for curve in reversed(curves)]
     for curve in curves:
         if curve.has_plateaus:
             layers += _plateau_labels(positions, curve, curves[0], scene.plot_size[0])
@@ -145,9 +145,25 @@ def _runs(values: Floats | Ints) -> list[tuple[int, int]]:
     return list(zip([0, *starts.tolist()], [*(starts - 1).tolist(), len(values) - 1], strict=True))
 
 
+def _edges(positions: Floats) -> Floats:
+    """Return the two ends of the line and the points midway between its positions, shape (_N_POINTS + 1,)."""
+    return np.concatenate([positions[:1], (positions[:-1] + positions[1:]) / 2, positions[-1:]])
+
+
+def _curve_line(positions: Floats, curve: _Curve, palette: Palette) -> Line:
+    """Return the line of a curve, which steps straight up or down between plateaus."""
+    x = positions
+    y = curve.values
+    if curve.has_plateaus:
+        runs = np.array(_runs(np.round(y, 6)))
+        x = _edges(positions)[np.add(runs, (0, 1))].ravel()
+        y = y[runs].ravel()
+    return line(x, y, curve.colour, palette, width=2.2, dash=curve.dash)
+
+
 def _decision_bands(positions: Floats, decisions: Ints, palette: Palette) -> tuple[Boxes, list[Key]]:
     """Return a band behind each stretch of the line that gets one action, and a legend entry for each action."""
-    edges = np.concatenate([positions[:1], (positions[:-1] + positions[1:]) / 2, positions[-1:]]).tolist()
+    edges = _edges(positions).tolist()
     runs = _runs(decisions)
     colours = {action: tint(palette, action, _BAND_CONFIDENCE) for action in np.unique(decisions).tolist()}
     regions = [(edges[first], edges[last + 1], *_Y_SPAN) for first, last in runs]

@@ -38,7 +38,10 @@ def pair_map(side: int, scene: Scene) -> Figure:
     figure = painter.draw_decisions(title, shaded=disagree)
     palette = scene.palette
     shades = tuple(shading.shaded_colour(palette, action) for action in range(min(2, len(palette.costs.actions))))
-    keys = [Key("the other model's", palette.muted, dash="dashed"), Key("they disagree", shades[0], bands=shades)]
+    keys = [
+        Key("the other model's boundary", palette.muted, dash="dashed"),
+        Key("the models disagree", shades[0], bands=shades),
+    ]
     image, *overlay = figure.layers
     other_boundary = line(*other_surface.boundary, palette.muted, palette, width=1.1, dash="dashed")
     return replace(

@@ -128,7 +128,7 @@ class Session(QObject):
         if previous.data.name == self.experiment.data.name and previous.features == self.experiment.features:
             self._publish(previous, None)
         else:
-            self._publish(previous, replace(self.viewpoint, region=None, probe=None, probe_pinned=False))
+            self._publish(previous, replace(self.viewpoint, region=None, probe=None, probe_pinned=False, section=None))
 
     def redo(self) -> None:
         """Go forward by one step."""

@@ -110,7 +110,9 @@ class PaintBar(QWidget):
         self._is_active = active and self.can_paint
         if self._is_active:  # the plots must hold still under the brush, and show every point that it touches
             region = self._session.viewpoint.region or self._plots[0].shown_region
-            self._session.change_view(region=region, points="all", principal=False, probe_pinned=False)
+            self._session.change_view(
+                region=region, points="all", principal=False, probe_pinned=False, shows_pair=False
+            )
         self.setVisible(self._is_active)
         self._refresh_classes()
         self._update_brush()

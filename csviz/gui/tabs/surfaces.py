@@ -1,127 +1,237 @@
-"""The Surfaces tab, which is the main picture: the maps, the decision at the probe, and the sweep of the selected cost.
+"""The Surfaces tab, which is the main picture: the two maps, and the decision at the probe.
 
-Where the data has more than two features, the maps show a slice. `AxesBar` chooses the two features that are plotted,
-and `SliceSliders` sets the values at which the others are held.
+Under the maps it plots a cross-section on request, or small charts where there is room. It can also show two models
+side by side instead.
 """
 
-from functools import partial
+from PySide6.QtGui import QAction, QActionGroup, QResizeEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-import numpy as np
-from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
-
-from csviz.common.arrays import spread_sample
-from csviz.common.text import format_number, shortened
-from csviz.data.dataset import Column
-from csviz.gui.plots.live import LivePlot
-from csviz.gui.state.session import Notice
+from csviz.figures.scene import surface_names
+from csviz.gui.plots.live import LayerMenu, LivePlot
 from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
 from csviz.gui.tabs.painting import PaintBar
+from csviz.gui.tabs.slicing import AxesBar, SliceSliders
+from csviz.gui.tabs.two_models import TwoModels
 from csviz.gui.widgets.controls import (
+    SAVED_MODEL,
     Choice,
-    Slider,
     boxed,
     button,
-    clear_layout,
     column,
+    follow_in_tab_order,
     grey_out,
-    key_name,
-    label,
+    menu_button,
     row,
-    scrolled,
-    tool,
-    with_accessible_name,
 )
 from csviz.gui.work.renderer import Renderer
 
 # The tab's height, in lines of text, from which the small charts are shown unasked, and what the axes bar adds to it.
-_MIN_LINES_FOR_CHARTS = 33
-_AXES_BAR_LINES = 4
-
-_MAX_SLIDERS = 30
-_MAX_SLIDERS_WITHOUT_SEARCH = 10
-_MAX_CATEGORIES = 200
-_MAX_ROWS_FOR_RANGE = 10_000  # a slider's range comes from a sample of this many rows
+_MIN_LINES_FOR_CHARTS = 50
+_AXES_BAR_LINES = 3
 
 
 class SurfacesTab(QWidget):
-    """Shows the predictor's and the adversary's maps, with two small charts below where there is room."""
+    """Shows the predictor's and the adversary's maps, and whatever the viewpoint puts under them or in their place."""
 
     def __init__(self, renderer: Renderer) -> None:
         super().__init__()
         self._renderer = renderer
         self._session = renderer.session
         self._wants_charts: bool | None = None  # with None, it depends on the room
-        self._is_calibrated = False
+        self._cost_title = ""
+        # These two are built when they are first asked for, which keeps the start quick.
+        self.section: LivePlot | None = None
+        self.two_models: TwoModels | None = None
         self._build_plots()
         self._build_toolbar()
         self._lay_out()
         self._connect_signals()
         self._refresh()
-        self._refresh_calibration()
 
     def _build_plots(self) -> None:
         """Create the maps with the controls that act on them, the small charts, and the explanation."""
         renderer = self._renderer
         self.maps = MapRow(renderer, ("predictor", "adversary"))
+        self.maps.layers.hide()  # the toolbar's menu has the layers
         self.sliders = SliceSliders(renderer)
         self.axes = AxesBar(renderer, self.sliders)
         self.brushes = PaintBar(renderer, self.maps.plots)
         self.strategies = LivePlot("strategies", renderer, captioned=False)
         self.sweep = sweep_plot(renderer, "sweep")
         self.frontier = FrontierPlot(renderer, [self.sweep])
-        for chart in (self.strategies, self.sweep, self.frontier):
-            chart.is_minor = True
         self.why = DecisionExplanation(renderer, lambda probe: probe.plain_sentence)
 
     def _build_toolbar(self) -> None:
         """Create the controls along the top, which choose what is shown."""
         self.surface = Choice("What the surfaces show", letters=11)
-        self.points = Choice("Which points are drawn", letters=12)
-        self.second_map_button = tool(
-            "beside", "Show the adversary or the classes beside the decisions", self._toggle_second_map
-        )
-        self.second_map_button.setCheckable(True)
-        self.charts_button = tool("figure", "Show the probe's strategies and the sweep", self._toggle_charts)
-        self.charts_button.setCheckable(True)
-        self._fit_button = tool(
-            "fit", f"Fit the data ({key_name('Ctrl+0')})", lambda: self._session.change_view(region=None)
-        )
+        self.section_button = _toggle_button("Cross-section", "Plot the surfaces along a line that you drag on a map")
+        self.pair_button = _toggle_button("Two models", "Show two models side by side, and where they disagree")
+        self.menu = QMenu(self)
+        self.layers = LayerMenu(self._renderer, self.menu)
+        self.menu.addMenu(self.layers)
+        self._points_menu = self.menu.addMenu("Points")
+        self._points_group = QActionGroup(self)
+        self.points = {name: self._add_points_entry(name) for name in ("rows", "all", "none")}
+        self.menu.addSeparator()
+        self.second_map = self.menu.addAction("Second map", self._toggle_second_map)
+        self.charts = self.menu.addAction("Small charts", self._toggle_charts)
+        for entry in (self.second_map, self.charts):
+            entry.setCheckable(True)
+        self.menu.addSeparator()
+        self.menu.addAction("Fit the data", lambda: self._session.change_view(region=None))
+
+    def _add_points_entry(self, name: str) -> QAction:
+        """Add the menu entry that draws one set of points."""
+        entry = self._points_menu.addAction("", lambda: self._session.change_view(points=name))
+        entry.setCheckable(True)
+        entry.setActionGroup(self._points_group)
+        return entry
 
     def _lay_out(self) -> None:
-        """Stack the toolbars, the maps, the explanation and the small charts."""
+        """Stack the toolbars, the maps, the explanation and the charts."""
+        show_button = menu_button("Show", "Choose the layers, the points and the plots", self.menu)
+        self._toolbar = row(self.surface, None, self.section_button, self.pair_button, show_button)
         self._charts_box = boxed(column(even_row(self.strategies, self.sweep, self.frontier)))
-        maps_row = row(self.maps, self.sliders)
+        self._section_column = column()
+        self._section_box = boxed(self._section_column)
+        self._maps_column = column(self.maps)
+        maps_row = row(self._maps_column, self.sliders)
         maps_row.setStretch(0, 1)
-        toolbar = row(
-            self.surface, self.points, None, self.second_map_button, self.charts_button, self._fit_button, spacing=8
-        )
         self.setLayout(
             tab_layout(
-                (toolbar, 0), (self.axes, 0), (self.brushes, 0), (maps_row, 19), (self.why, 0), (self._charts_box, 9)
+                (self._toolbar, 0),
+                (self.axes, 0),
+                (self.brushes, 0),
+                (maps_row, 19),
+                (self.why, 0),
+                (self._section_box, 11),
+                (self._charts_box, 8),
             )
         )
 
     def _connect_signals(self) -> None:
         """Keep the toolbar in step with the viewpoint and the newest frame."""
+        change_view = self._session.change_view
         self.surface.chosen.connect(self._choose_surface)
-        self.points.chosen.connect(lambda points: self._session.change_view(points=points))
+        self.section_button.clicked.connect(lambda is_on: change_view(shows_section=is_on, shows_pair=False))
+        self.pair_button.clicked.connect(lambda is_on: change_view(shows_pair=is_on, shows_section=False))
+        self.menu.aboutToShow.connect(self._refresh_menu)
         self._session.viewpoint_changed.connect(self._refresh)
-        self._renderer.frame_ready.connect(self._show_or_hide_charts)
-        self._renderer.frame_ready.connect(self._refresh_calibration)
+        self._renderer.frame_ready.connect(self._follow_frame)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Show the small charts only if they still fit."""
         self._show_or_hide_charts()
 
+    # The user's choices
+
+    def _choose_surface(self, surface: str | int) -> None:
+        """Show the surface with this name, or for an index that of one class or action alone."""
+        if isinstance(surface, int):
+            self._session.change_view(surface="alone", alone=surface)
+        else:
+            self._session.change_view(surface=surface)
+
     def _toggle_second_map(self) -> None:
-        """Show or hide the second map, as its button says."""
-        self._session.change_view(decisions_only=not self.second_map_button.isChecked())
+        """Show or hide the second map."""
+        self._session.change_view(decisions_only=not self._session.viewpoint.decisions_only)
 
     def _toggle_charts(self) -> None:
-        """Show or hide the small charts, as their button says, however much room there is."""
-        self._wants_charts = self.charts_button.isChecked()
+        """Show or hide the small charts, however much room there is."""
+        self._wants_charts = self._charts_box.isHidden()
         self._show_or_hide_charts()
+
+    # Following the viewpoint and the frame
+
+    @property
+    def _shows_pair(self) -> bool:
+        """Whether two models are shown. A saved model has no rows to train another on."""
+        return self._session.viewpoint.shows_pair and not self._session.state.opened
+
+    @property
+    def _shows_section(self) -> bool:
+        """Whether the cross-section is shown."""
+        return self._session.viewpoint.shows_section and not self._shows_pair
+
+    def _refresh(self) -> None:
+        """Update the toolbar, and show the plots that the viewpoint asks for."""
+        self._refresh_surfaces()
+        self.section_button.setChecked(self._shows_section)
+        self.pair_button.setChecked(self._shows_pair)
+        grey_out(self.pair_button, SAVED_MODEL if self._session.state.opened else "")
+        self.frontier.update_visibility()
+        decisions_only = self._session.viewpoint.decisions_only
+        if decisions_only != self.maps.plots[1].isHidden():
+            self.maps.show_first_only(decisions_only)
+        self._show_or_hide_pair()
+        self._show_or_hide_section()
+        self._show_or_hide_charts()
+
+    def _follow_frame(self) -> None:
+        """Update what depends on the newest frame."""
+        if self._cost_surface_title() != self._cost_title:
+            self._refresh_surfaces()
+        self._show_or_hide_charts()
+
+    def _cost_surface_title(self) -> str:
+        """Return the name of the surface of costs. Only a model with probabilities has an expected cost."""
+        frame = self._renderer.frame
+        if frame is None or not frame.scene.result.model.is_calibrated:
+            return "Risk score"
+        return f"Expected {frame.scene.result.model.costs.wording.noun}"
+
+    def _refresh_surfaces(self) -> None:
+        """List the surfaces, and select the viewpoint's."""
+        viewpoint = self._session.viewpoint
+        self._cost_title = self._cost_surface_title()
+        surfaces: dict[str | int, str] = {"decisions": "All classes", "cost": self._cost_title}
+        for index, name in enumerate(surface_names(self._session.experiment.costs)):
+            surfaces[index] = f"{name} alone"
+        chosen = viewpoint.alone if viewpoint.surface == "alone" else viewpoint.surface
+        self.surface.show_value(chosen if chosen in surfaces else "decisions", surfaces)
+
+    def _refresh_menu(self) -> None:
+        """Name and tick the menu's entries, and offer only those that apply to what is shown."""
+        viewpoint = self._session.viewpoint
+        titles = {
+            "rows": "Test points" if viewpoint.rows == "test" else "Training points",
+            "all": "Points trained on" if self._session.experiment.data.fresh_rows else "All points",
+            "none": "No points",
+        }
+        for name, entry in self.points.items():
+            entry.setText(titles[name])
+            entry.setChecked(name == viewpoint.points)
+        self._points_menu.menuAction().setVisible(not self._session.state.opened)
+        self.second_map.setChecked(not viewpoint.decisions_only)
+        self.second_map.setVisible(not self._shows_pair)
+        self.charts.setChecked(not self._charts_box.isHidden())
+        self.charts.setVisible(not (self._shows_pair or self._shows_section))
+
+    def _show_or_hide_pair(self) -> None:
+        """Put the two models in the place of the tab's own maps, or the other way round."""
+        shows_pair = self._shows_pair
+        if shows_pair and self.two_models is None:
+            self.two_models = TwoModels(self._renderer)
+            self._maps_column.addWidget(self.two_models)
+            self._toolbar.insertWidget(0, self.two_models.pickers_bar)
+            follow_in_tab_order(self.surface, self.two_models.pickers_bar)
+            follow_in_tab_order(self.maps.plots[-1], self.two_models)
+        if self.two_models is None or shows_pair == self.maps.isHidden():
+            return
+        for widget in (self.maps, self.surface, self.why):
+            widget.setHidden(shows_pair)
+        for widget in (self.two_models, self.two_models.pickers_bar):
+            widget.setVisible(shows_pair)
+
+    def _show_or_hide_section(self) -> None:
+        """Plot the cross-section under the maps if it is asked for."""
+        if self._shows_section and self.section is None:
+            self.section = LivePlot("section", self._renderer)
+            self._section_column.addWidget(self.section)
+            self.section.show()
+            follow_in_tab_order(self.maps.plots[-1], self._section_box)
+        self._section_box.setVisible(self._shows_section)
 
     def _show_or_hide_charts(self) -> None:
         """Show the small charts if they were asked for or fit. On a small screen, the maps get all the room."""
@@ -130,218 +240,14 @@ class SurfacesTab(QWidget):
             min_lines = _MIN_LINES_FOR_CHARTS if self.axes.isHidden() else _MIN_LINES_FOR_CHARTS + _AXES_BAR_LINES
             has_room = self.height() >= min_lines * self.fontMetrics().height()
             show_charts = has_room and not self._session.viewpoint.decisions_only
+        show_charts = show_charts and not (self._shows_pair or self._shows_section)
         if show_charts == self._charts_box.isHidden():
             self._charts_box.setVisible(show_charts)
             self._renderer.refresh()
-        self.charts_button.setChecked(show_charts)
-
-    def _choose_surface(self, surface: str | int) -> None:
-        """Show the surface with this name, or for an index that of one action alone."""
-        if isinstance(surface, int):
-            self._session.change_view(surface="alone", alone=surface)
-        else:
-            self._session.change_view(surface=surface)
-
-    def _refresh_calibration(self) -> None:
-        """Note whether the model has probabilities, since only then is its surface called an expected cost."""
-        frame = self._renderer.frame
-        if frame and frame.scene.result.model.is_calibrated != self._is_calibrated:
-            self._is_calibrated = not self._is_calibrated
-            self._refresh()
-
-    def _refresh(self) -> None:
-        """Update the toolbar, and show the plots that the viewpoint asks for."""
-        viewpoint = self._session.viewpoint
-        experiment = self._session.experiment
-
-        surfaces: dict[str | int, str] = {
-            "decisions": "All classes",
-            "cost": "Expected cost" if self._is_calibrated else "Risk score",
-        }
-        for action, name in enumerate(experiment.costs.actions):
-            surfaces[action] = f"{name} alone"
-        self.surface.show_value(viewpoint.alone if viewpoint.surface == "alone" else viewpoint.surface, surfaces)
-
-        point_sets = {
-            "rows": "Test points" if viewpoint.rows == "test" else "Training points",
-            "all": "Points trained on" if experiment.data.fresh_rows else "All points",
-            "none": "No points",
-        }
-        self.points.show_value(viewpoint.points, point_sets)
-        self.points.setVisible(not self._session.state.opened)
-
-        self.frontier.update_visibility()
-        self.second_map_button.setChecked(not viewpoint.decisions_only)
-        if viewpoint.decisions_only != self.maps.plots[1].isHidden():
-            self.maps.show_first_only(viewpoint.decisions_only)
-            self._show_or_hide_charts()
 
 
-class AxesBar(QWidget):
-    """Chooses the two features that the maps plot, and shows or hides the sliders for the others."""
-
-    def __init__(self, renderer: Renderer, sliders: QWidget) -> None:
-        super().__init__()
-        self._renderer = renderer
-        self._session = renderer.session
-        self._sliders = sliders
-
-        self.x_choice = Choice("Feature across", letters=10)
-        self.y_choice = Choice("Feature up", letters=10)
-        self.only_these_button = button(
-            "Use only these two", "Train on the two plotted columns alone", self._use_only_plotted
-        )
-        self.slice_button = button(
-            "Slice", "Set the other features. Or click a point to slice through it", self._refresh, "sliders"
-        )
-        self.slice_button.setCheckable(True)
-        self.setLayout(
-            row(label("Axes", "muted"), self.x_choice, self.y_choice, self.only_these_button, None, self.slice_button)
-        )
-
-        self.x_choice.chosen.connect(partial(self._choose_feature, 0))
-        self.y_choice.chosen.connect(partial(self._choose_feature, 1))
-        renderer.frame_ready.connect(self._refresh)
-        self.hide()
-
-    def _choose_feature(self, axis: int, name: str | None) -> None:
-        """Plot a feature on axis 0 (x) or 1 (y), or with None show the plane of the first two principal components."""
-        frame = self._renderer.frame
-        if frame is None:
-            return
-        reset = {"region": None, "probe": None, "probe_pinned": False}
-        if name is None:
-            self._session.change_view(principal=True, **reset)
-            return
-        axes = list(frame.plane.axes or frame.scene.result.data.features[:2])
-        if axes[1 - axis] == name:  # it is on the other axis, so the two swap
-            axes.reverse()
-        axes[axis] = name
-        self._session.change_view(axes=tuple(axes), principal=False, **reset)
-
-    def _use_only_plotted(self) -> None:
-        """Train on the two plotted features alone, and offer to go back to all of them."""
-        frame = self._renderer.frame
-        if frame is None or not frame.plane.axes:
-            return
-        all_features = self._session.experiment.data.features
-        if self._set_features(frame.plane.axes):
-            offers = {"Use all again": lambda: self._set_features(all_features)}
-            self._session.notify(Notice("The model now sees two columns only.", offers=offers))
-
-    def _set_features(self, names: tuple[str, ...]) -> bool:
-        """Make these columns the features. Return whether the edit was accepted."""
-        return self._session.edit("columns", lambda old: old.with_data(old.data.with_features(names)))
-
-    def _refresh(self) -> None:
-        """Update the bar from the newest frame. It is hidden while the maps show every feature."""
-        frame = self._renderer.frame
-        features = frame.scene.result.data.features if frame else ()
-        has_slice = bool(frame and frame.plane.held)
-        self.setVisible(has_slice or len(features) > 2)
-        self._sliders.setVisible(has_slice and self.slice_button.isChecked())
-        if frame is None or self.isHidden():
-            return
-        axes = frame.plane.axes
-        options: dict[str | None, str] = {None: "Principal plane", **{name: name for name in features}}
-        for choice, name in zip((self.x_choice, self.y_choice), axes or (None, None), strict=False):
-            choice.show_value(name, options)
-        grey_out(self.x_choice, "" if len(features) > 1 else "There is only one feature.")
-        self.y_choice.setVisible(len(features) > 1)
-        self.only_these_button.setVisible(len(features) > 2 and not self._session.state.opened)
-        advice = "Choose two as the axes first."
-        grey_out(self.only_these_button, "" if axes else f"This plane mixes all the columns. {advice}")
-        grey_out(self.slice_button, "" if has_slice else f"No feature is held still on this plane. {advice}")
-
-
-class SliceSliders(QWidget):
-    """Shows a control for each feature that the slice holds still: a slider for numbers, and a list for categories."""
-
-    def __init__(self, renderer: Renderer) -> None:
-        super().__init__()
-        self._renderer = renderer
-        self._session = renderer.session
-        self._controls_key: object = None  # the columns and names that the controls were built for
-        self.controls: dict[str, Choice | Slider] = {}
-        self._value_labels: dict[str, QLabel] = {}
-        self._build_widgets()
-
-        self._search.textChanged.connect(self._refresh)
-        renderer.frame_ready.connect(self._refresh)
-        self.hide()
-
-    def _build_widgets(self) -> None:
-        """Create the search box, the empty list of controls and the button that resets them."""
-        self._search = with_accessible_name(QLineEdit(placeholderText="Find a feature"), "Find a feature")
-        self._controls_layout = column(spacing=2)
-        scrolling_part = column(self._controls_layout, None)
-        scrolling_part.setContentsMargins(6, 4, 6, 4)
-        reset_button = button(
-            "Typical values", "Slice through the middle of the data", lambda: self._session.change_view(held={})
-        )
-        self.setLayout(column(self._search, scrolled(scrolling_part), reset_button))
-        self.setFixedWidth(170)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        """Catch up with the frames that came while it was hidden."""
-        self._refresh()
-
-    def _hold_feature(self, name: str, value: float | None) -> None:
-        """Hold a feature at a number or at the index of a category, or with None as a blank."""
-        held = {**self._session.viewpoint.held, name: None if value is None else float(value)}
-        self._session.change_view(held=held)
-
-    def _refresh(self, *ignored: object) -> None:
-        """Show the value of each held feature that matches the search, building new controls if those have changed."""
-        frame = self._renderer.frame
-        if frame is None or self.isHidden():
-            return
-        data = frame.scene.result.data
-        held = frame.plane.held
-        self._search.setVisible(len(held) > _MAX_SLIDERS_WITHOUT_SEARCH)
-        query = self._search.text().lower()
-        names = [name for name in held if query in name.lower()][:_MAX_SLIDERS]
-        key = (data.columns, names)
-        if key != self._controls_key:
-            self._controls_key = key
-            clear_layout(self._controls_layout)
-            self.controls = {name: self._add_control(data.column(name)) for name in names}
-        for name, control in self.controls.items():
-            value = None if np.isnan(held[name]) else held[name]
-            if isinstance(control, Choice):
-                control.show_value(value, _category_options(data.column(name), value))
-            elif value is None:
-                self._value_labels[name].setText("blank")
-            else:
-                control.show_value(value)
-                self._value_labels[name].setText(format_number(value))
-
-    def _add_control(self, feature: Column) -> Choice | Slider:
-        """Add a feature's name and control to the list, and return the control."""
-        control = Slider(feature.name, _slider_range(feature)) if feature.categories is None else Choice(feature.name)
-        control.chosen.connect(partial(self._hold_feature, feature.name))
-        value_label = label(role="muted")
-        self._value_labels[feature.name] = value_label
-        self._controls_layout.addLayout(row(label(shortened(feature.name, 16)), None, value_label))
-        self._controls_layout.addWidget(control)
-        return control
-
-
-def _slider_range(feature: Column) -> tuple[float, float]:
-    """Return the range of a numeric feature, without its most extreme values."""
-    values = feature.values[spread_sample(len(feature.values), _MAX_ROWS_FOR_RANGE)]
-    values = values[np.isfinite(values)]
-    if len(values) == 0:
-        return 0.0, 1.0
-    low, high = np.quantile(values, [0.001, 0.999], method="nearest")
-    return float(low), float(high)
-
-
-def _category_options(feature: Column, held: float | None) -> dict[float | None, str]:
-    """Return the categories to offer for a slice: the first ones, a blank, and the one that is held."""
-    assert feature.categories is not None
-    options: dict[float | None, str] = dict(enumerate(feature.categories[:_MAX_CATEGORIES]))
-    options[None] = "(blank)"
-    if held is not None:
-        options[held] = feature.categories[int(held)]
-    return options
+def _toggle_button(text: str, tip: str) -> QPushButton:
+    """Create a button that stays down until it is clicked again."""
+    toggle = button(text, tip)
+    toggle.setCheckable(True)
+    return toggle
