@@ -5,7 +5,9 @@ import tomllib
 from pathlib import Path
 from pkgutil import resolve_name
 
+import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -21,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from csviz.gui import app as program
+from csviz.gui.panels.matrix import _cell_pixmap
 from csviz.models.catalog import MODELS
 
 ROOT = Path(__file__).parents[2]
@@ -130,6 +133,32 @@ def test_everything_that_tab_reaches_looks_different_with_the_focus(app):
         focused = widget.grab().toImage()
         QApplication.focusWidget().clearFocus()
         assert widget.grab().toImage() != focused, widget.accessibleName() or widget
+
+
+@pytest.mark.parametrize("name", ["defaulted", "defaulted within the first year", "x" * 45])
+def test_names_and_formulas_are_drawn_whole_and_at_full_size(app, monkeypatch, name):
+    app.do("referExample")
+    app.session.edit("rename", lambda old: old.renamed("A", name))
+    app.type_cost(0, 1, "max(1, 0.6 * x1 + 0.01 * x2)")
+    drawn = []
+    draw_text = QPainter.drawText
+
+    def record(painter, box, flags, text):
+        needed = painter.fontMetrics().size(0, text)
+        fits = needed.width() <= box.width() + 2 and needed.height() <= box.height() + 2
+        if fits and painter.font().pointSizeF() == QApplication.font().pointSizeF():
+            drawn.append("".join(text.split()))
+        draw_text(painter, box, flags, text)
+
+    monkeypatch.setattr(QPainter, "drawText", record)
+    _cell_pixmap.cache_clear()
+    app.costs.grab()
+    assert "max(1,0.6×x1+0.01×x2)" in drawn
+    for header in (app.costs.verticalHeader(), app.costs.horizontalHeader(), app.confusion.verticalHeader()):
+        drawn.clear()
+        header.grab()
+        assert "".join(name.split()) in drawn
+    monkeypatch.setattr(QPainter, "drawText", draw_text)
 
 
 def test_the_launcher_without_a_console_opens_its_file_and_csviz_keeps_its_console(monkeypatch):

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from csviz.common.text import aligned_numbers, format_number, shortened
+from csviz.common.text import aligned_numbers, format_number
 from csviz.constraints.limit import Limit, broken_by_constant_action, broken_limits
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
@@ -57,7 +57,7 @@ def single_answer_line(
     action = best_constant_action(limits, costs, outcome)
     name = costs.actions[action]
     mean_cost = float(outcome.single_costs[action])
-    always = f"always {strong(shortened(name, 14))}"
+    always = f"always {strong(name)}"
     violated = broken_by_constant_action(limits, costs, action)
     if violated:
         markup = mark_if_over_limit(f"best single answer, {always}", violated)

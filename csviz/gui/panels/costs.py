@@ -48,7 +48,6 @@ if TYPE_CHECKING:
 Span = tuple[float, float]  # the lowest and highest factor that a cell's slider reaches
 
 _TYPING_HINT = "Type a number, a range such as 5..50, or a formula of your columns."
-_MAX_LINE_LENGTH = 14  # a formula with more characters takes two lines
 _DRAG_PIXELS = 260  # the length of a drag from one end of a cell's span to the other
 _PER_ROW_SHADE = 0.8  # for a cost that differs from row to row, and so has no one size
 
@@ -83,11 +82,9 @@ def _factor_to_position(factor: float, span: Span) -> float:
     return math.copysign(math.sqrt(abs(factor) / span[1]), factor)
 
 
-def _split_formula(text: str) -> tuple[str, str]:
-    """Split a long formula into two lines, at the space nearest to a point just before its middle."""
-    spaces = [index for index, character in enumerate(text) if character == " "]
-    split = min(spaces, key=lambda index: abs(index - 0.45 * len(text)))
-    return text[:split], text[split + 1 :]
+def _is_formula(cell: Cell) -> bool:
+    """Return whether a cell holds more than a number or a range."""
+    return cell.by_row or cell.formula is not None
 
 
 class CostModel(MatrixModel):
@@ -107,15 +104,10 @@ class CostModel(MatrixModel):
         session.style_changed.connect(self._update_costs)
 
     def entry(self, action: int, actual: int) -> CellContent:
-        """Return a cell's cost and badge. A long formula without a badge takes both lines."""
+        """Return a cell's cost and badge."""
         cell = self.palette.costs.shown_cells[action][actual]
         shade = _PER_ROW_SHADE if cell.by_row else float(self._shades[action, actual])
-        text = cell.brief
-        badge = self.badge((action, actual))
-        if cell.formula and not badge and len(text) > _MAX_LINE_LENGTH and " " in text:
-            first_line, second_line = _split_formula(text)
-            return CellContent(first_line, shade, second_line)
-        return CellContent(text, shade, badge=badge)
+        return CellContent(cell.brief, shade, badge=self.badge((action, actual)), is_formula=_is_formula(cell))
 
     def badge(self, place: tuple[int | None, int | None]) -> str:
         """Return the value taken for a cell's range and what the limits add to it, such as "as 12 +3.5"."""
@@ -147,7 +139,7 @@ class CostModel(MatrixModel):
             self.refresh(self.palette)
 
         experiment = self._session.experiment
-        needs_second_line = bool(surcharges or range_values or experiment.limits or experiment.costs.formulas)
+        needs_second_line = bool(surcharges or range_values or experiment.limits)
         if needs_second_line != self.needs_second_line:
             self.needs_second_line = needs_second_line
             self.badges_changed.emit()
@@ -210,6 +202,10 @@ class CostModel(MatrixModel):
         # In a drag the other cells keep their shade until the end, which spares painting them in every frame.
         dragged_cell = self._session.viewpoint.cell if self._session.gesture else None
         self.refresh(self._session.palette, dragged_cell)
+        formulas = [cell.brief for cells in self.palette.costs.cells for cell in cells if _is_formula(cell)]
+        if formulas != self.formulas:
+            self.formulas = formulas
+            self.badges_changed.emit()
 
 
 class _Press(NamedTuple):

@@ -23,10 +23,13 @@ from csviz.gui.panels.matrix_headers import (
     draw_badge,
     draw_fitted_text,
     heading_icon,
+    widest_word,
+    wrap,
 )
 from csviz.gui.plots.marks import pen, qcolour, scaled_font
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import label, plain_tip
+from csviz.gui.widgets.focus import SHOWS_OWN_FOCUS
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -37,6 +40,9 @@ EDIT_TRIGGERS = (
 
 _MAX_VISIBLE_ROWS = 17
 _SCROLL_BAR_PIXELS = 9
+_CELL_PADDING = 8  # in pixels, on both sides of a formula together
+_EASY_COLUMN_WIDTH = 1.35  # in line heights: enough for three digits
+_FORMULA_LINES = 2  # the table asks for the width at which a formula takes about this many
 _N_SHADES = 32  # shades are rounded to this many, so that a cell's picture is more often in the cache
 _STALE_OPACITY = 0.45
 # The height of a row in line heights, by the lines of text in a cell, for a small, a medium and a large matrix.
@@ -49,8 +55,9 @@ class CellContent:
 
     text: str
     shade: float  # from 0 to 1
-    change: str = ""  # the change from another result, or the rest of a long formula
+    change: str = ""  # the change from another result
     badge: str = ""  # a limit, or what limits add
+    is_formula: bool = False  # a formula is wrapped at full size, where a number is made smaller to fit
 
 
 class MatrixModel(QAbstractTableModel):
@@ -66,6 +73,7 @@ class MatrixModel(QAbstractTableModel):
         self.palette = palette
         self.stale = False  # the cells are faded while they are out of date
         self.needs_second_line = False
+        self.formulas: list[str] = []  # the texts of the cells that are formulas
 
     def entry(self, action: int, actual: int) -> CellContent:
         """Return what a cell shows."""
@@ -145,6 +153,7 @@ class MatrixView(QTableView):
         self.setObjectName(object_name)
         self.setAccessibleName(f"{title}: rows are predicted, columns are actual")
         self.setProperty("role", "matrix")
+        self.setProperty(SHOWS_OWN_FOCUS, True)
         self._column_header = ColumnHeader(model)
         self._row_header = RowHeader(model)
         self.setHorizontalHeader(self._column_header)
@@ -203,6 +212,7 @@ class MatrixView(QTableView):
             paper=palette.paper,
             font_scale=palette.style.scale,
             is_stale=model.stale,
+            has_focus=self.hasFocus(),
         )
         with QPainter(self.viewport()) as painter:
             for (action, y), (actual, x) in product(rows, columns):
@@ -210,7 +220,7 @@ class MatrixView(QTableView):
                 texts = (content.text, content.change, content.badge)
                 fill = palette.shade(round(content.shade * _N_SHADES) / _N_SHADES)
                 is_selected = selected == (action, actual)
-                painter.drawPixmap(x, y, _cell_pixmap(texts, fill, is_selected, style))
+                painter.drawPixmap(x, y, _cell_pixmap(texts, content.is_formula, fill, is_selected, style))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Fit the cells to the new width."""
@@ -223,24 +233,43 @@ class MatrixView(QTableView):
             self._lay_out()
         super().changeEvent(event)
 
+    def wanted_width(self) -> int:
+        """Return the width in pixels at which the names and the formulas read well, with no scrolling."""
+        metrics = QFontMetrics(QApplication.font())
+        longest = max((metrics.horizontalAdvance(formula) for formula in self.matrix.formulas), default=0)
+        easy_width = round(_EASY_COLUMN_WIDTH * _line_height())
+        column_width = max(self._min_column_width(), easy_width, longest // _FORMULA_LINES)
+        return self._row_header.min_width() + column_width * self.matrix.columnCount()
+
+    def _min_column_width(self) -> int:
+        """Return the width below which a column's cells could not be read."""
+        formula_width = widest_word(self.matrix.formulas) + _CELL_PADDING if self.matrix.formulas else 0
+        return max(formula_width, _line_height())
+
+    def _row_height(self, names_width: int, column_width: int) -> int:
+        """Return the height of a row: a usual one for a table of this size, or more for a long name or formula."""
+        model = self.matrix
+        lines_per_cell = 2 if model.needs_second_line else self._lines_per_cell
+        crowding = int(model.rowCount() > 5) + int(model.columnCount() > 8)
+        heights = [round(_line_height() * _ROW_HEIGHTS[lines_per_cell][crowding])]
+        heights.append(self._row_header.text_height(names_width) + 1)
+        for formula in model.formulas:
+            n_lines = len(wrap(formula, column_width - _CELL_PADDING)) + int(model.needs_second_line)
+            heights.append(n_lines * _line_height() + _CELL_PADDING)
+        return max(heights)
+
     def _lay_out(self) -> None:
         """Size the cells, the headers and the table. The cells shrink so that about fifteen classes stay in view."""
-        line_height = QFontMetrics(QApplication.font()).height()
-        costs = self.matrix.palette.costs
-        n_rows = len(costs.actions)
-        n_columns = len(costs.classes)
-
-        lines_per_cell = 2 if self.matrix.needs_second_line else self._lines_per_cell
-        crowding = int(n_rows > 5) + int(n_columns > 8)
-        row_height = round(line_height * _ROW_HEIGHTS[lines_per_cell][crowding])
-
+        n_rows = self.matrix.rowCount()
+        n_columns = self.matrix.columnCount()
         width = self.width() - (_SCROLL_BAR_PIXELS if n_rows > _MAX_VISIBLE_ROWS else 0)
-        names_width = min(self._row_header.preferred_width(), width // 3)
-        # The names give way to the cells, unless even the whole width is too little and the table scrolls anyway.
-        spare_width = width - n_columns * line_height
-        if spare_width > 0:
-            names_width = min(names_width, max(spare_width, round(2.2 * line_height)))
-        column_width = max((width - names_width) // n_columns, round(0.85 * line_height))
+        # The names wrap to leave room for the cells, but no word of theirs is broken unless it takes most of the width.
+        min_column_width = self._min_column_width()
+        spare_width = width - n_columns * max(min_column_width, round(_EASY_COLUMN_WIDTH * _line_height()))
+        names_width = min(self._row_header.preferred_width(), 2 * width // 5, spare_width)
+        names_width = max(names_width, min(self._row_header.min_width(), 2 * width // 3), 2 * _line_height())
+        column_width = max((width - names_width) // n_columns, min_column_width)
+        row_height = self._row_height(names_width, column_width)
 
         for header, size in ((self._row_header, row_height), (self._column_header, column_width)):
             header.setMinimumSectionSize(1)
@@ -268,6 +297,11 @@ class MatrixView(QTableView):
             self.setCurrentIndex(index)
 
 
+def _line_height() -> int:
+    """Return the height of a line of text in pixels."""
+    return QFontMetrics(QApplication.font()).height()
+
+
 def _sections_between(header: QHeaderView, first_pixel: int, last_pixel: int) -> list[tuple[int, int]]:
     """Return the index and first pixel of each row or column between these pixels. All sections have one size."""
     size = header.defaultSectionSize()
@@ -288,10 +322,13 @@ class _CellStyle(NamedTuple):
     paper: str
     font_scale: float  # only a part of the cache's key, since the text is drawn in the application's font
     is_stale: bool
+    has_focus: bool
 
 
 @cached(maxsize=600, hashable=True)  # most cells are the same from one frame of a drag to the next
-def _cell_pixmap(texts: tuple[str, str, str], fill: str, is_selected: bool, style: _CellStyle) -> QPixmap:
+def _cell_pixmap(
+    texts: tuple[str, str, str], is_formula: bool, fill: str, is_selected: bool, style: _CellStyle
+) -> QPixmap:
     """Return the picture of a cell, from its text, change and badge and the colour of its background."""
     text, change, badge = texts
     pixmap = QPixmap(max(round(style.width * style.pixel_ratio), 1), max(round(style.height * style.pixel_ratio), 1))
@@ -305,12 +342,20 @@ def _cell_pixmap(texts: tuple[str, str, str], fill: str, is_selected: bool, styl
         painter.setPen(pen(style.accent if is_selected else None, 2))
         radius = min(4, style.width / 6)
         painter.drawRoundedRect(box, radius, radius)
+        if is_selected and style.has_focus:  # a second line tells this table from the other, which selects it too
+            painter.setPen(pen(style.accent, 1))
+            painter.drawRoundedRect(box.adjusted(2.5, 2.5, -2.5, -2.5), radius / 2, radius / 2)
 
         painter.setPen(qcolour(style.ink))
-        second_line_height = box.height() * 0.46 if change or badge else 0
+        second_line_height = min(box.height() * 0.46, _line_height() + 1) if change or badge else 0
         second_line_top = box.height() - second_line_height
         text_box = box.adjusted(0, 1, 0, -second_line_height) if second_line_height else box
-        draw_fitted_text(painter, text_box, text, bold=is_selected)
+        if is_formula:
+            painter.setFont(scaled_font(1))
+            lines = wrap(text, style.width - _CELL_PADDING)
+            painter.drawText(text_box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, "\n".join(lines))
+        else:
+            draw_fitted_text(painter, text_box, text, bold=is_selected)
         if badge:
             draw_badge(painter, box.adjusted(0, second_line_top - 1, 0, -1), badge, fill=style.accent, ink=style.paper)
         elif change:

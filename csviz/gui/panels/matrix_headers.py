@@ -1,24 +1,27 @@
 """The row and column headers of a matrix, which show each action's marker and name, and any limit on that margin.
 
-Names can be long and a panel is narrow, so most of this module fits text into a small space. A `scale` is a font size
-relative to the application's font.
+Names can be long and a panel is narrow, so they are wrapped or turned on their side. They keep the size of the
+application's font. Only numbers and badges are ever made smaller, to a `scale` of that size.
 """
 
 import re
+from collections.abc import Iterable
 from typing import Literal, Protocol
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QIcon, QPainter
 from PySide6.QtWidgets import QHeaderView
 
+from csviz.common.text import shortened
 from csviz.constraints.limit import Place
 from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import marker_icon, qcolour, scaled_font
 
-SMALL_SCALE = 0.82  # for badges, and for names that are short of room
+SMALL_SCALE = 0.82  # for badges and changes
 _MIN_SCALE = 0.6
 _MAX_LINES_ABOVE = 3  # for a name above its marker
-_MAX_ROTATED_LENGTH = 5  # for a name on its side, in line heights
+_MAX_NAME_LENGTH = 80  # characters; a longer text is no name, and its tooltip has the rest
+_MAX_WORD_WIDTH = 9  # in line heights; a wider word is broken across lines
 _ALIGN_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _ALIGN_BOTTOM = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
 
@@ -44,7 +47,13 @@ class _MatrixHeader(QHeaderView):
         """Return the name of an action or a class, with each run of white space as one space."""
         costs = self._matrix.palette.costs
         names = costs.classes if self.orientation() == Qt.Orientation.Horizontal else costs.actions
-        return " ".join(names[section].split())
+        return shortened(" ".join(names[section].split()), _MAX_NAME_LENGTH)
+
+    def _names(self) -> list[str]:
+        """Return the names of all the actions or classes."""
+        costs = self._matrix.palette.costs
+        names = costs.classes if self.orientation() == Qt.Orientation.Horizontal else costs.actions
+        return [self._name(section) for section in range(len(names))]
 
     def _draw_marker(self, painter: QPainter, section: int, left: float, centre_y: float) -> None:
         """Draw the marker that an action or a class has on the maps."""
@@ -52,11 +61,9 @@ class _MatrixHeader(QHeaderView):
         icon = heading_icon(self._matrix.palette, self.orientation(), section)
         icon.paint(painter, round(left), round(centre_y - size / 2), size, size)
 
-    def _draw_lines(
-        self, painter: QPainter, box: QRectF, lines: list[str], scale: float, alignment: Qt.AlignmentFlag
-    ) -> None:
+    def _draw_lines(self, painter: QPainter, box: QRectF, lines: list[str], alignment: Qt.AlignmentFlag) -> None:
         """Draw the lines of a name in `box`."""
-        painter.setFont(scaled_font(scale))
+        painter.setFont(scaled_font(1))
         painter.setPen(qcolour(self._matrix.palette.ink))
         painter.drawText(box, alignment | Qt.TextFlag.TextDontClip, "\n".join(lines))
 
@@ -73,28 +80,36 @@ class _MatrixHeader(QHeaderView):
 
 
 class RowHeader(_MatrixHeader):
-    """Shows each action's name beside its marker, on up to two lines."""
+    """Shows each action's name beside its marker, on as many lines as it needs."""
 
     def __init__(self, matrix: HeaderSource) -> None:
         super().__init__(Qt.Orientation.Vertical, matrix)
 
     def preferred_width(self) -> int:
-        """Return the width at which every name and badge fits at full size."""
-        sections = range(len(self._matrix.palette.costs.actions))
-        name_widths = [_text_width(self._name(section)) + _marker_size() + 8 for section in sections]
-        badge_widths = [_text_width(self._matrix.badge((section, None))) + 6 for section in sections]
+        """Return the width at which every name and badge fits on one line."""
+        names = self._names()
+        name_widths = [_text_width(name) + _name_margin() + 4 for name in names]
+        badge_widths = [_text_width(self._matrix.badge((section, None))) + 6 for section in range(len(names))]
         return max(name_widths + badge_widths)
+
+    def min_width(self) -> int:
+        """Return the least width at which the names break only between words."""
+        return widest_word(self._names()) + _name_margin()
+
+    def text_height(self, width: int) -> int:
+        """Return the height of the tallest name with its badge, in a header of this width."""
+        heights = []
+        for section, name in enumerate(self._names()):
+            badge_height = _badge_height() if self._matrix.badge((section, None)) else 0
+            heights.append(len(wrap(name, width - _name_margin())) * _line_height() + badge_height)
+        return max(heights)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
         """Paint one action's badge, marker and name."""
         box = self._draw_badge(painter, QRectF(rect), (section, None))
         self._draw_marker(painter, section, box.left() + 1, box.center().y())
-        box.adjust(_marker_size() + 3, 0, 0, 0)
-        name = self._name(section)
-        scale = 1.0 if _text_width(name) <= box.width() else SMALL_SCALE
-        fits_two_lines = box.height() >= 2 * QFontMetrics(scaled_font(SMALL_SCALE)).ascent() + 3
-        lines = _wrap(name, box.width(), scale, max_lines=2 if fits_two_lines else 1)
-        self._draw_lines(painter, box, lines, scale, _ALIGN_LEFT)
+        box.adjust(_name_margin() - 1, 0, -1, 0)
+        self._draw_lines(painter, box, wrap(self._name(section), box.width()), _ALIGN_LEFT)
 
 
 class ColumnHeader(_MatrixHeader):
@@ -110,11 +125,12 @@ class ColumnHeader(_MatrixHeader):
         super().__init__(Qt.Orientation.Horizontal, matrix)
         self._arrangement: Literal["beside", "name only", "above", "rotated"] = "beside"
         self._badges_height = 0
+        self._text_width = 0  # at which the names are wrapped
 
     def arrange(self, column_width: int) -> int:
         """Choose the arrangement for columns of this width, and return the header's new height."""
         sections = range(len(self._matrix.palette.costs.classes))
-        names_height = self._choose_arrangement([self._name(section) for section in sections], column_width)
+        names_height = self._choose_arrangement(self._names(), column_width)
         has_badges = any(self._matrix.badge((None, section)) for section in sections)
         self._badges_height = _badge_height() if has_badges else 0
         height = names_height + 6 + self._badges_height
@@ -128,17 +144,19 @@ class ColumnHeader(_MatrixHeader):
         if max(_text_width(name) for name in names) + _marker_size() + 3 <= column_width:
             self._arrangement = "beside"
             return line_height
-        if max(len(name) for name in names) <= 2:
+        self._text_width = column_width - 2
+        if max(len(name) for name in names) <= 2 and widest_word(names) <= column_width:
             self._arrangement = "name only"
             return line_height
-        wrapped = [_wrap(name, column_width - 2, SMALL_SCALE, _MAX_LINES_ABOVE) for name in names]
-        if all(_is_whole(name, lines) for name, lines in zip(names, wrapped, strict=True)):
+        n_lines = _most_lines(names, self._text_width)
+        if widest_word(names) <= self._text_width and n_lines <= _MAX_LINES_ABOVE:
             self._arrangement = "above"
-            n_lines = max(len(lines) for lines in wrapped)
-            return round(n_lines * line_height * SMALL_SCALE) + _marker_size()
+            return n_lines * line_height + _marker_size()
         self._arrangement = "rotated"
-        longest = max(_text_width(name, SMALL_SCALE) for name in names) + 2
-        return min(longest, _MAX_ROTATED_LENGTH * line_height) + _marker_size()
+        self._text_width = widest_word(names)
+        while _most_lines(names, self._text_width) > max(column_width // line_height, 1):
+            self._text_width += line_height
+        return self._text_width + _marker_size()
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
         """Paint one class's badge, marker and name."""
@@ -147,31 +165,28 @@ class ColumnHeader(_MatrixHeader):
         name = self._name(section)
         marker_size = _marker_size()
         if self._arrangement == "name only":
-            painter.setPen(qcolour(self._matrix.palette.ink))
-            draw_fitted_text(painter, box, name)
+            self._draw_lines(painter, box, [name], Qt.AlignmentFlag.AlignCenter)
             return
         if self._arrangement == "beside":
             left = box.center().x() - (marker_size + 2 + _text_width(name)) / 2
             self._draw_marker(painter, section, left, box.center().y())
             name_box = box.adjusted(left - box.left() + marker_size + 2, 0, 0, 0)
-            self._draw_lines(painter, name_box, [name], 1, _ALIGN_LEFT)
+            self._draw_lines(painter, name_box, [name], _ALIGN_LEFT)
             return
         self._draw_marker(painter, section, box.center().x() - marker_size / 2, box.bottom() - marker_size / 2 - 2)
         box.adjust(0, 0, 0, -marker_size - 3)
         if self._arrangement == "above":
-            lines = _wrap(name, box.width() - 2, SMALL_SCALE, _MAX_LINES_ABOVE)
-            self._draw_lines(painter, box, lines, SMALL_SCALE, _ALIGN_BOTTOM)
+            self._draw_lines(painter, box, wrap(name, self._text_width), _ALIGN_BOTTOM)
         else:
             self._draw_rotated(painter, box, name)
 
     def _draw_rotated(self, painter: QPainter, box: QRectF, name: str) -> None:
         """Draw a name that reads upwards from the bottom of `box`."""
-        fits_two_lines = box.width() > 2.4 * _marker_size()
-        lines = _wrap(name, box.height(), SMALL_SCALE, max_lines=2 if fits_two_lines else 1)
+        lines = wrap(name, self._text_width)
         painter.save()
         painter.translate(box.bottomLeft())
         painter.rotate(-90)
-        self._draw_lines(painter, QRectF(0, 0, box.height(), box.width()), lines, SMALL_SCALE, _ALIGN_LEFT)
+        self._draw_lines(painter, QRectF(0, 0, box.height(), box.width()), lines, _ALIGN_LEFT)
         painter.restore()
 
 
@@ -183,7 +198,7 @@ def heading_icon(palette: Palette, orientation: Qt.Orientation, section: int) ->
 
 
 def draw_fitted_text(painter: QPainter, box: QRectF, text: str, scale: float = 1.0, *, bold: bool = False) -> None:
-    """Draw text in the centre of `box`. Text that is too long is made smaller first, and only then cut short."""
+    """Draw a number or a badge in the centre of `box`. One that is too long is made smaller, and only then cut."""
     metrics = QFontMetrics(scaled_font(1, bold))
     max_width = box.width() + 1 - box.width() // 12
     fitting_scale = min(max_width / (metrics.horizontalAdvance(text) + 5), box.height() / metrics.ascent())
@@ -207,28 +222,37 @@ def draw_badge(painter: QPainter, box: QRectF, text: str, *, fill: str, ink: str
     painter.restore()
 
 
-def _wrap(name: str, max_width: float, scale: float, max_lines: int) -> list[str]:
-    """Break a name into lines between words. A line that is still too long loses its middle, as names begin alike."""
+def wrap(text: str, max_width: float) -> list[str]:
+    """Break text into lines between words, and inside any word that is wider than a line. Nothing is left out."""
     lines = [""]
-    for word in re.split("(?<=[ _/-])", name):
-        can_break = bool(lines[-1]) and len(lines) < max_lines
-        if can_break and _text_width((lines[-1] + word).strip(), scale) > max_width:
-            lines.append("")
-        lines[-1] += word
-    return [_elide_middle(line.strip(), max_width, scale) for line in lines]
+    for word in _words(text):
+        pieces = [word] if _text_width(word.strip()) <= max_width else list(word)
+        for piece in pieces:
+            if lines[-1] and _text_width((lines[-1] + piece).strip()) > max_width:
+                lines.append("")
+            lines[-1] += piece
+    return [line.strip() for line in lines]
 
 
-def _elide_middle(text: str, max_width: float, scale: float) -> str:
-    """Return the text, with an ellipsis for its middle if it is wider than `max_width`."""
-    metrics = QFontMetrics(scaled_font(scale))
-    if metrics.horizontalAdvance(text) <= max_width:
-        return text
-    return metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(max_width))
+def widest_word(texts: Iterable[str]) -> int:
+    """Return the least width at which `wrap` keeps the words whole, apart from extremely long ones."""
+    widths = [_text_width(word.strip()) for text in texts for word in _words(text)]
+    return min(max(widths, default=0), _MAX_WORD_WIDTH * _line_height())
 
 
-def _is_whole(name: str, lines: list[str]) -> bool:
-    """Return whether the wrapped lines still hold all of the name."""
-    return "".join(lines).replace(" ", "") == name.replace(" ", "")
+def _words(text: str) -> list[str]:
+    """Split text at each place where a line may break. The pieces keep their spaces."""
+    return re.split("(?<=[ _/(-])", text)
+
+
+def _most_lines(texts: Iterable[str], max_width: float) -> int:
+    """Return the largest number of lines that any of the texts takes."""
+    return max(len(wrap(text, max_width)) for text in texts)
+
+
+def _name_margin() -> int:
+    """Return the width in pixels that a row's heading needs besides its name."""
+    return _marker_size() + 5
 
 
 def _text_width(text: str, scale: float = 1) -> int:

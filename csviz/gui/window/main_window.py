@@ -48,8 +48,8 @@ _MAX_START_HEIGHT = 1000
 _START_SCREEN_FRACTION = 0.9
 _BASE_LINE_HEIGHT = 16
 _BASE_SIDE_WIDTH = 250  # of a side column, for text of the base line height
-_MAX_COST_TABLE_WIDTH = 420
-_MAX_SIDE_FRACTION = 0.27  # of the window's width, up to which a side column grows for the cost table
+_TABLE_MARGINS = 2.2  # in line heights: what a side column needs besides its table
+_MAX_SIDE_FRACTION = 0.27  # of the window's width, up to which a side column grows for its table
 
 # Training waits for the first paint, but no longer than this, since a window that opens out of sight is never painted.
 _FIRST_PAINT_TIMEOUT_MS = 300
@@ -183,6 +183,7 @@ class MainWindow(QMainWindow):
         self.renderer.export_wanted.connect(lambda view: self.exporter.figure([view]))
         self.session.style_changed.connect(self._size_columns)
         self.session.experiment_changed.connect(self._size_columns)
+        self.outcome_panel.model.modelReset.connect(self._size_columns)
         self.trainer.worker.changed.connect(self._on_training_changed)
         self.exporter.scorer.finished.connect(self.outcome_panel.show_scored)
         self.opener.tab_wanted.connect(self._show_tab)
@@ -332,20 +333,24 @@ class MainWindow(QMainWindow):
             self.spotlight.shrink()
 
     def _size_columns(self) -> None:
-        """Widen the side columns for larger text, and for a cost table of many classes."""
+        """Widen the side columns for larger text, and for tables of many classes, long names or formulas."""
+        if self.session.is_dragging:
+            return
         line_height = max(QFontMetrics(QApplication.font()).height(), _BASE_LINE_HEIGHT)
         width_for_text = round(_BASE_SIDE_WIDTH * line_height / _BASE_LINE_HEIGHT)
-        n_classes = len(self.session.experiment.costs.classes)
-        width_for_table = min(round(line_height * (6 + 1.35 * n_classes)), _MAX_COST_TABLE_WIDTH)
-        preferred_width = max(width_for_text, width_for_table)
-        if self._columns.property("side") == preferred_width:
+        wanted_widths = [
+            max(width_for_text, table.wanted_width() + round(_TABLE_MARGINS * line_height))
+            for table in (self.cost_panel.table, self.outcome_panel.table)
+        ]
+        if self._columns.property("wantedWidths") == wanted_widths:
             return  # keep any widths that the user has dragged
-        self._columns.setProperty("side", preferred_width)
+        self._columns.setProperty("wantedWidths", wanted_widths)
         for side_column in (self._left_column, self._right_column):
-            side_column.setMinimumWidth(round(width_for_text * 0.85))
-        max_width = round(self.width() * _MAX_SIDE_FRACTION)
-        width = max(width_for_text, min(preferred_width, max_width))
-        self._columns.setSizes([width, self.width() - 2 * width, width])
+            side_column.setMinimumWidth(round(width_for_text * 0.9))
+        max_width = max(width_for_text, round(self.width() * _MAX_SIDE_FRACTION))
+        left, right = (min(width, max_width) for width in wanted_widths)
+        middle = self.width() - left - right - 2 * self._columns.handleWidth()
+        self._columns.setSizes([left, middle, right])
 
     def _set_painting(self, is_wanted: bool) -> None:
         """Switch the painting of points on or off. The menu entry springs back if the data cannot be painted."""
