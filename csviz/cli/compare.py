@@ -29,7 +29,7 @@ _DEFAULT_MODELS = "adversarial,gmm,logistic,forest,cost-blind"
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Add the arguments of `csviz compare`."""
-    options.add_training(parser, "a data or experiment file", without=["model"])
+    options.add_training(parser, "a data or experiment file", without=["model", "scenarios"])
     group = parser.add_argument_group(
         "comparison", "--set NAME=VALUE reaches every model that has the parameter; --set MODEL.NAME=VALUE only one."
     )

@@ -20,7 +20,7 @@ _MAX_LISTED_COLUMNS = 30
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Add the arguments of `csviz explain`."""
-    options.add_training(parser, "a data or experiment file")
+    options.add_training(parser, "a data or experiment file", without=["scenarios"])
     group = parser.add_argument_group("figure")
     options.add_output(
         group, "--out", FIGURE, metavar="FIGURE", help="also draw the three views, as .png, .svg or .pdf"

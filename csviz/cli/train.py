@@ -8,9 +8,11 @@ from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted
 from csviz.evaluation.baselines import cost_blind, cost_blind_needs_training
-from csviz.evaluation.changes import DecisionChanges, all_changes, kept_results
+from csviz.evaluation.changes import all_changes, kept_results
 from csviz.evaluation.diagnostics import notes_on
 from csviz.evaluation.savings import outcome_sentence, verdict
+from csviz.evaluation.scenarios import scenario_table
+from csviz.evaluation.sensitivity import METHOD_NOTE, sensitivity_of
 from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
@@ -38,7 +40,7 @@ def add_outputs(parser: ArgumentParser) -> None:
     """Add the flags for what `train` and `run` write and print."""
     options.add_output(parser, "--out", MODEL, metavar="MODEL", help="write the model file")
     options.add_with_training_rows(parser)
-    parser.add_argument("--table", choices=TABLES, help="print only this table")
+    parser.add_argument("--table", choices=[*TABLES, "sensitivity", "scenarios"], help="print only this table")
     options.add_format(parser)
 
 
@@ -62,8 +64,20 @@ def execute(arguments: Namespace) -> Reply:
     if arguments.json:
         return Reply("", summary(result, kept_results(result, document.pins)))
     if arguments.table or arguments.format:
-        return Reply(table_text(result, arguments.table or "results", arguments.format or "text"), {})
-    return Reply(_text(result, all_changes(result, kept_results(result, document.pins))), {})
+        return Reply(_one_table(result, document, arguments.table or "results", arguments.format or "text"), {})
+    return Reply(_text(result, kept_results(result, document.pins)), {})
+
+
+def _one_table(result: Result, document: Document, name: str, format: str) -> str:
+    """Return the table that `--table` names, in a format. CSV has exact numbers."""
+    exact = format == "csv"
+    if name == "scenarios":
+        return format_rows(scenario_table(result, kept_results(result, document.pins), exact=exact), format)
+    if name != "sensitivity":
+        return table_text(result, name, format)
+    if not result.experiment.costs.assumptions:
+        raise InputError("The costs use no named assumption, so there is no table of their sensitivity.")
+    return format_rows(sensitivity_of(result).table(exact), format)
 
 
 def trained(document: Document) -> Result:
@@ -97,7 +111,7 @@ def _check_storable(experiment: Experiment, arguments: Namespace) -> None:
     check_support_vectors(experiment.kind, arguments.with_training_rows)
 
 
-def _text(result: Result, comparisons: list[DecisionChanges]) -> str:
+def _text(result: Result, kept: list[Result]) -> str:
     """Return the costs, the confusion matrix, any limits, the savings and the changed decisions, as text."""
     data = result.data
     size = f"{counted(data.source_rows, 'row')}, {counted(len(data.features), 'feature')}, label {data.label!r}"
@@ -111,9 +125,15 @@ def _text(result: Result, comparisons: list[DecisionChanges]) -> str:
     parts += [f"{remark}\n" for remark in remarks if remark]
     parts.append(table_text(result, "results", "text"))
     parts.append(table_text(result, "savings", "text"))
-    for changes in comparisons:
+    for changes in all_changes(result, kept):
         table = format_rows(changes.table(), "text") if changes.changes else ""
         parts.append(f"{changes.caption}\n{table}")
+    if kept:
+        parts.append(format_rows(scenario_table(result, kept), "text"))
+    if result.experiment.costs.assumptions:
+        sensitivity = sensitivity_of(result)
+        parts.append(format_rows(sensitivity.table(), "text"))
+        parts.append(" ".join([*sensitivity.sentences(), METHOD_NOTE]) + "\n")
     if rule := result.model.printed_rule():
         parts.append(f"{rule}\n")
     if result.experiment.rows_a_year is not None:

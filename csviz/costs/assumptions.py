@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -75,12 +76,17 @@ class Assumption:
         return f"{format_number(100 * value, digits)}%" if self.is_percentage else format_number(value, digits)
 
     @property
+    def is_share(self) -> bool:
+        """Whether it is a percentage of at most 100%, and so is taken to stay one."""
+        return self.is_percentage and all(abs(number) <= 1 for number in self.ends or (self.value,))
+
+    @property
     def span(self) -> tuple[float, float]:
         """The lowest and highest values worth trying: from zero to a round number about twice as far out."""
         low, high = self.ends or (self.value, self.value)
         magnitude = max(abs(low), abs(high))
         reach = round_up(2 * magnitude * (1 - 1e-12))
-        if self.is_percentage and magnitude <= 1:
+        if self.is_share:
             reach = min(reach, 1.0)
         lowest = -reach if low < 0 else 0.0
         highest = reach if high > 0 or low >= 0 else 0.0
@@ -95,13 +101,20 @@ class Assumption:
         ends = (low + 0.0, high + 0.0) if low < high else None
         return replace(self, value=(low + high) / 2 + 0.0, ends=ends)
 
+    def moved_to(self, value: float, span: tuple[float, float]) -> Assumption:
+        """Return the assumption as a drag to `value` leaves it. A range keeps its width, and stays within `span`."""
+        low, high = self.ends or (self.value, self.value)
+        lowest, highest = span
+        shift = min(max(value - self.value, lowest - low), highest - high)
+        decimals = 9 - math.floor(math.log10(highest - lowest))  # so that no rounding error is left to be shown
+        return self.between(round(low + shift, decimals), round(high + shift, decimals))
+
     def revised(self, new: Assumption) -> Assumption:
         """Return the assumption with the value or range of `new`. It keeps its meaning, and stays a percentage.
 
         Raise `InputError` if a share gets a number such as 6, which was surely meant as 6%.
         """
-        is_share = self.is_percentage and abs(self.value) <= 1
-        if is_share and not new.is_percentage and max(map(abs, new.ends or (new.value,))) > 1:
+        if self.is_share and not new.is_percentage and max(map(abs, new.ends or (new.value,))) > 1:
             as_percentage = new._join_ends(lambda number: f"{exact_number(number)}%", "..")
             raise InputError(
                 f"The assumption {self.name!r} is a share, so {new.exact} would be far above 100%. "
@@ -190,6 +203,24 @@ def _combine(left: _Term, right: _Term, operation: str) -> _Term:
     if left.steps and right.steps:
         return _Term(coefficient, (*left.steps, *right.steps, "*"))
     return _Term(coefficient, left.steps or right.steps)
+
+
+def is_linear_in(cell: Cell, name: str) -> bool:
+    """Return whether a cell's cost is surely a straight line in one assumption, while all else stays fixed."""
+    degrees: list[float] = []  # of each part of the formula as a polynomial, or infinity if it is none
+    for step in cell.formula.steps if cell.formula else (cell.factor,):
+        if not isinstance(step, str):
+            degrees.append(1 if step == (name,) else 0)
+        elif step != NEGATE:
+            right = degrees.pop()
+            left = degrees.pop()
+            if step in ("+", "-"):
+                degrees.append(max(left, right))
+            elif step == "*" or (step == "/" and right == 0):
+                degrees.append(left + right)
+            else:
+                degrees.append(math.inf if left or right else 0)
+    return degrees[0] <= 1
 
 
 def assumptions_in_use(assumptions: Sequence[Assumption], cells: Sequence[Sequence[Cell]]) -> tuple[Assumption, ...]:

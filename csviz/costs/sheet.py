@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from csviz.common.arrays import Bools, Floats, Ints, fingerprint
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_ACTIONS, MAX_RANGES
-from csviz.common.text import format_number, joined, listed, shortened
+from csviz.common.text import format_number, listed, shortened
 from csviz.costs.actions import Outline, are_predictions, find_right_actions, mistake_cells, order_actions, right_cells
 from csviz.costs.assumptions import Assumption, assumptions_in_use, substitute
 from csviz.costs.cell import Cell
@@ -22,12 +22,13 @@ from csviz.costs.wording import Wording
 from csviz.runtime.formula import Formula
 
 Place = tuple[int, int]  # a cell's position: (action, actual)
+Subject = Place | str  # something that can be varied: a cell's factor, by its position, or an assumption, by its name
 
 
 class Range(NamedTuple):
     """Something that is known only to lie between two ends."""
 
-    subject: Place | str  # the position of a cell, for its factor, or the name of an assumption
+    subject: Subject
     ends: tuple[float, float]
 
 
@@ -344,9 +345,7 @@ class CostSheet:
         if is_gain:
             cell = -cell
         if cell.assumed:
-            values = {assumption.name: assumption.brief for assumption in self.assumptions}
-            setting = joined([f"{markup(name)} is {markup(values[name])}" for name in cell.assumed])
-            amount = f"{markup(cell.brief)}, where {setting}"
+            amount = markup(cell.brief)
         elif cell.by_row:
             amount = f"the row's {markup(cell.brief)}"
         elif cell.ends:

@@ -40,6 +40,9 @@ def _differences(experiment: Experiment, other: Experiment) -> Iterator[str]:
         yield _describe_data(experiment.data, other.data)
     if experiment.costs.cells != other.costs.cells:
         yield _describe_costs(experiment.costs, other.costs)
+    elif changed := [assumed for assumed in experiment.costs.assumptions if assumed not in other.costs.assumptions]:
+        phrase = ", ".join(f"{assumed.name} {assumed.brief}" for assumed in changed[:2])
+        yield f"{phrase} etc." if len(changed) > 2 else phrase
     if experiment.limits != other.limits:
         yield _describe_limits(experiment, other)
     if experiment.confidence != other.confidence:

@@ -1,31 +1,47 @@
-"""Previews for dragging a cost, whose model is interpolated between true fits.
+"""Previews for dragging a cost or an assumption, whose model is interpolated between true fits.
 
-The true fits are at a few fixed values of the cost, called stops. They are the fits of that cost's sweep, and each is
-made when it is first needed.
+The true fits are at a few fixed values, called stops, and each is made when it is first needed. A cost's stops are
+those of its sweep, and an assumption's are round numbers.
 """
 
+import math
 from bisect import bisect_left
 from dataclasses import replace
 
 from csviz.common.arrays import Ints
+from csviz.common.errors import InputError
 from csviz.common.progress import quietly
 from csviz.common.quality import Quality
 from csviz.costs.presets import cell_stops
-from csviz.costs.sheet import CostSheet
+from csviz.costs.sheet import CostSheet, Place, Subject
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.experiment.run import run, wants_draft
 from csviz.experiment.stages import OnDraft, Parameters, Stages, parameters_of
 from csviz.experiment.table_model import TableModel
 
+_ROUND_STOPS = (0.7, 1, 1.5, 2, 3, 5, 7, 10, 15)  # times the power of ten that is just below an assumption's size
 
-def can_interpolate(experiment: Experiment, cell: tuple[int, int], stages: Stages) -> bool:
-    """Return whether to interpolate while the cost in `cell` is dragged.
+
+def dragged_subject(before: CostSheet, now: CostSheet, selected: Place | None) -> Subject | None:
+    """Return what a drag has moved: an assumption, or else the `selected` cell. Return None if no cost has changed."""
+    if before == now:
+        return None
+    moved = [assumption.name for assumption in now.assumptions if assumption not in before.assumptions]
+    return moved[0] if moved and before.cells == now.cells else selected
+
+
+def can_interpolate(experiment: Experiment, subject: Subject, stages: Stages) -> bool:
+    """Return whether to interpolate while a cost or an assumption is dragged.
 
     The model must vary smoothly with its costs. On large data the true fits must also be there already, since until
     then a draft is quicker.
     """
     if not experiment.kind.varies_smoothly:
+        return False
+    try:
+        below, above, _ = _neighbouring_stops(experiment.costs, subject)
+    except InputError:  # a formula has no value at a stop
         return False
     if not wants_draft(experiment):
         return True
@@ -33,24 +49,23 @@ def can_interpolate(experiment: Experiment, cell: tuple[int, int], stages: Stage
     if len(pairs) > 1:
         return False
     train_rows, _ = pairs[0]
-    below, above, _ = _neighbouring_stops(experiment.costs, cell)
     return all(stages.has_fit(experiment.with_costs(costs), train_rows) for costs in (below, above))
 
 
-def run_interpolated(experiment: Experiment, cell: tuple[int, int], stages: Stages) -> Result:
-    """Run the experiment with a model that is interpolated along the cost in `cell`, and return the preview."""
-    result = run(experiment, _InterpolatingStages(stages, cell))
+def run_interpolated(experiment: Experiment, subject: Subject, stages: Stages) -> Result:
+    """Run the experiment with a model that is interpolated along `subject`, and return the preview."""
+    result = run(experiment, _InterpolatingStages(stages, subject))
     return replace(result, quality=Quality.PREVIEW)
 
 
 class _InterpolatingStages(Stages):
-    """A pipeline that shares the cache of `exact`, and trains only at the stops of one cost."""
+    """A pipeline that shares the cache of `exact`, and trains only at the stops of one cost or assumption."""
 
-    def __init__(self, exact: Stages, cell: tuple[int, int]) -> None:
+    def __init__(self, exact: Stages, subject: Subject) -> None:
         self._inputs = exact._inputs
         self._saved_fits = exact._saved_fits
         self._exact = exact
-        self._cell = cell
+        self._subject = subject
 
     def fit(
         self, experiment: Experiment, rows: Ints, chosen: Parameters, on_draft: OnDraft | None = None
@@ -68,7 +83,7 @@ class _InterpolatingStages(Stages):
         """Return the model interpolated between the fits at the stops on either side of the cost."""
         if not experiment.kind.varies_smoothly:  # as a baseline's model may not
             return super().fit_at_own_costs(experiment, rows, chosen)
-        below, above, fraction = _neighbouring_stops(experiment.costs, self._cell)
+        below, above, fraction = _neighbouring_stops(experiment.costs, self._subject)
         encoded = self.encode(experiment, rows)
         parameters = parameters_of(experiment, chosen)
         fit = self._cached_fit(experiment, encoded)
@@ -84,12 +99,29 @@ class _InterpolatingStages(Stages):
         return model
 
 
-def _neighbouring_stops(costs: CostSheet, cell: tuple[int, int]) -> tuple[CostSheet, CostSheet, float]:
-    """Return the costs at the stops below and above the cell's value, and the fraction of the way that it lies."""
-    action, actual = cell
-    stops = sorted(cell_stops(costs, action, actual))
-    factor = costs.cells[action][actual].factor
-    index = min(max(bisect_left(stops, factor), 1), len(stops) - 1)
+def _neighbouring_stops(costs: CostSheet, subject: Subject) -> tuple[CostSheet, CostSheet, float]:
+    """Return the costs at the stops below and above the subject's value, and the fraction of the way that it lies."""
+    if isinstance(subject, str):
+        value = costs.assumption(subject).value
+        low, high, fraction = _bracket(_round_stops(value), value)
+        return costs.assuming({subject: low}), costs.assuming({subject: high}), fraction
+    action, actual = subject
+    low, high, fraction = _bracket(cell_stops(costs, action, actual), costs.cells[action][actual].factor)
+    return costs.with_factor(subject, low), costs.with_factor(subject, high), fraction
+
+
+def _bracket(stops: list[float], value: float) -> tuple[float, float, float]:
+    """Return the two stops between which a value lies, and the fraction of the way from the lower that it is."""
+    stops = sorted(stops)
+    index = min(max(bisect_left(stops, value), 1), len(stops) - 1)
     low = stops[index - 1]
     high = stops[index]
-    return costs.with_factor(cell, low), costs.with_factor(cell, high), (factor - low) / (high - low)
+    return low, high, (value - low) / (high - low)
+
+
+def _round_stops(value: float) -> list[float]:
+    """Return round numbers on both sides of a value. Every value between two of them gets the same two."""
+    if value == 0:
+        return [0.0, 1.0]
+    exponent = math.floor(math.log10(abs(value)))
+    return [math.copysign(float(f"{stop}e{exponent}"), value) for stop in _ROUND_STOPS]

@@ -110,6 +110,14 @@ def use_assumptions(experiment: Experiment, given: Given) -> Experiment:
     return experiment if costs == experiment.costs else experiment.with_new_costs(costs)
 
 
+def scenario_experiments(experiment: Experiment, given: Given) -> list[Experiment]:
+    """Return the experiment under the assumptions of each of the option `scenarios`, or of the only one."""
+    scenarios = given.get("scenarios", ())
+    if isinstance(scenarios, Mapping):
+        scenarios = [scenarios]
+    return [use_assumptions(experiment, {"assume": values}) for values in scenarios]
+
+
 def use_shares(experiment: Experiment, given: Given) -> Experiment:
     """Set how common each class is in use. Every class needs a share."""
     named = given["class_shares"]

@@ -128,6 +128,14 @@ OPTIONS: dict[str, list[Option]] = {
             value=lambda experiment: {assumption.name: assumption.exact for assumption in experiment.costs.assumptions},
         ),
         Option(
+            "scenarios",
+            "NAME=VALUE[,...]",
+            "also keep the result under these other assumptions, to compare with",
+            words.read_scenario,
+            many=tuple,
+            spelling="--scenario",
+        ),
+        Option(
             "flip_costs",
             None,
             "read the table as gains, where more is better, although it does not say so",

@@ -15,7 +15,7 @@ from csviz.data.dataset import Dataset, ReadOptions, Recipe, Source
 from csviz.data.generators import GENERATORS, generate
 from csviz.experiment.experiment import MODEL_FOR_POINTS, MODEL_FOR_TABLES, Experiment
 from csviz.readers.costs.templates import costs_from_template, example_values_note
-from csviz.scripting.edits import Given, given_assumptions, refuse_unmatched_words
+from csviz.scripting.edits import Given, given_assumptions, refuse_unmatched_words, scenario_experiments
 from csviz.scripting.options import Option, all_options
 from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import Document, load_experiment
@@ -48,7 +48,9 @@ def open_request(options: Given) -> tuple[Document, list[str]]:
     if "current" in given:
         refuse_unmatched_words(experiment)
     notes = [*document.notes, *experiment.data.notes, *cost_notes]
-    return replace(document, experiment=experiment, input_files=(*document.input_files, *_named_files(given))), notes
+    pins = (*document.pins, *scenario_experiments(experiment, given))
+    input_files = (*document.input_files, *_named_files(given))
+    return replace(document, experiment=experiment, pins=pins, input_files=input_files), notes
 
 
 def _named_files(given: Given) -> list[ProtectedFile]:

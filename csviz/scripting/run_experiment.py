@@ -14,6 +14,8 @@ from csviz.evaluation.checks import checks_on
 from csviz.evaluation.current_decisions import current_decisions_of
 from csviz.evaluation.diagnostics import notes_on
 from csviz.evaluation.savings import Baseline, constant_baseline, current_baseline
+from csviz.evaluation.scenarios import scenarios_of
+from csviz.evaluation.sensitivity import sensitivity_of
 from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.result import Result
@@ -102,6 +104,8 @@ def summary(result: Result, kept: Sequence[Result] = ()) -> dict[str, Any]:
         "gains": costs.gains,
         "year": _year_figures(result),
         "kept": _kept_figures(result, kept),
+        "sensitivity": sensitivity_of(result).to_json() if costs.assumptions else [],
+        "scenarios": [scenario.to_json() for scenario in scenarios_of(result, kept)] if kept else [],
         "checks": [{"name": check.name, "passed": check.passed, "text": check.finding} for check in checks_on(result)],
         **result.limit_summary.to_json(),
         **result.range_summary.to_json(),

@@ -29,6 +29,11 @@ def read_assumption(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
+def read_scenario(text: str) -> dict[str, str]:
+    """Parse values of assumptions, such as `margin=6%,loss=70%`. A value may hold a comma."""
+    return dict(map(read_assumption, re.split(r",(?=\s*[^\W\d]\w*\s*=)", text)))
+
+
 def read_score(text: str) -> tuple[str, str]:
     """Parse `CLASS=COLUMN`."""
     name, _, column = text.rpartition("=")

@@ -19,6 +19,7 @@ from csviz.figures.views import (
     payoff,
     roc,
     section,
+    sensitivity,
     strategies,
     sweeps,
     tables,
@@ -55,6 +56,11 @@ def _has_objective(result: Result) -> bool:
 def _has_limits(result: Result) -> bool:
     """Tell whether the experiment has any limit."""
     return bool(result.experiment.limits)
+
+
+def _has_assumptions(result: Result) -> bool:
+    """Tell whether the costs use any named assumption."""
+    return bool(result.experiment.costs.assumptions)
 
 
 def _has_regret(result: Result) -> bool:
@@ -97,6 +103,7 @@ _KINDS = (
     ViewKind("roc", "ROC curve", roc.roc, lambda result: len(result.data.classes) == 2),
     ViewKind("cost-curve", "Cost across a range", cost_curves.cost_curve, _has_regret),
     ViewKind("drummond-holte", "Drummond and Holte's curve", cost_curves.drummond_holte, cost_curves.has_two_choices),
+    ViewKind("sensitivity", "Which assumptions matter", sensitivity.tornado, _has_assumptions),
     ViewKind("columns", "Which columns matter", explain.importance, needs=frozenset({"importance"})),
     ViewKind("groups", "Where the cost falls", explain.breakdown, needs=frozenset({"breakdown"})),
     ViewKind("reliability", "Reliability", explain.reliability, needs=frozenset({"reliability"})),

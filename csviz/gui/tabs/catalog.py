@@ -32,6 +32,12 @@ class TabKind(NamedTuple):
 
 TABS = {
     "Surfaces": TabKind("surfaces:SurfacesTab", "What the model decides, everywhere", needs_rows=False),
+    "What if": TabKind(
+        "what_if:WhatIfTab",
+        "Which assumptions matter, and the kept results as scenarios",
+        applies=lambda frame: frame.has_view("sensitivity"),
+        unavailable_reason="The costs use no named assumption. Type one in a formula, or start from a template.",
+    ),
     "Game": TabKind(
         "plot_tabs:GameTab",
         "Why it decides so at one point",
@@ -58,9 +64,9 @@ TABS = {
 }
 _MAX_VISIBLE_TABS = 5
 # The tabs that get a place in the bar, best first, as far as they apply. The others are under More.
-_PREFERRED_FOR_GENERATED_DATA = ("Surfaces", "Game", "Trade-offs", "Truth", "Compare", "Rows")
-_PREFERRED_FOR_FILES = ("Surfaces", "Explain", "Rows", "Trade-offs", "Compare")
-_PREFERRED_FOR_GAMES_ON_FILES = ("Surfaces", "Explain", "Rows", "Game", "Trade-offs")
+_PREFERRED_FOR_GENERATED_DATA = ("Surfaces", "What if", "Game", "Trade-offs", "Truth", "Compare", "Rows")
+_PREFERRED_FOR_FILES = ("Surfaces", "What if", "Explain", "Rows", "Trade-offs", "Compare")
+_PREFERRED_FOR_GAMES_ON_FILES = ("Surfaces", "What if", "Explain", "Rows", "Game", "Trade-offs")
 
 
 class Tabs(QTabWidget):

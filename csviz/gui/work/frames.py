@@ -8,6 +8,7 @@ from typing import Any
 from csviz.common.cache import cached
 from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
+from csviz.costs.sheet import Subject
 from csviz.evaluation.baselines import bayes_rule, is_same_learner
 from csviz.evaluation.blend_suggestion import BlendSuggestion
 from csviz.evaluation.changes import DecisionChanges, all_changes
@@ -16,6 +17,7 @@ from csviz.evaluation.model_pair import ModelPair, Names, model_pair, pair_names
 from csviz.evaluation.note import Note
 from csviz.evaluation.savings import Baseline, current_baseline
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.interpolation import dragged_subject
 from csviz.experiment.result import Part, Result
 from csviz.experiment.run import wants_draft
 from csviz.figures.figure import Figure
@@ -161,17 +163,17 @@ def _current_pair(scene: Scene) -> ModelPair | None:
     is_quick = all(other.seconds < _MAX_SECONDS_IN_FRAME or wants_draft(other.experiment) for other in others)
     if not is_dragging and not (is_quick and last.names == names):
         return None
-    is_cost_dragged = is_dragging and last.source.experiment.costs != result.experiment.costs
-    return _quick_pair(result, names, is_dragging, scene.cell if is_cost_dragged else None)
+    dragged = dragged_subject(last.source.experiment.costs, result.experiment.costs, scene.cell)
+    return _quick_pair(result, names, is_dragging, dragged if is_dragging else None)
 
 
 @cached(maxsize=1)
-def _quick_pair(result: Result, names: Names, is_dragging: bool, dragged_cell: tuple[int, int] | None) -> ModelPair:
+def _quick_pair(result: Result, names: Names, is_dragging: bool, dragged: Subject | None) -> ModelPair:
     """Return the two models, each with the first result that the window would show if it were the one picked."""
 
     def first_result(experiment: Experiment) -> Result:
         """Return a preview or a draft if there is one, and otherwise the final result."""
-        return next(results_in_turn(experiment, result.stages, is_dragging=is_dragging, dragged_cell=dragged_cell))
+        return next(results_in_turn(experiment, result.stages, is_dragging=is_dragging, dragged=dragged))
 
     return model_pair(result, names, first_result)
 

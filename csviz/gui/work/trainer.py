@@ -12,8 +12,9 @@ from csviz.common.quality import Quality
 from csviz.common.text import shortened
 from csviz.constraints.finding import UnmetLimits
 from csviz.constraints.limit import Limit, percent
+from csviz.costs.sheet import Subject
 from csviz.experiment.experiment import Experiment
-from csviz.experiment.interpolation import can_interpolate, run_interpolated
+from csviz.experiment.interpolation import can_interpolate, dragged_subject, run_interpolated
 from csviz.experiment.result import Result
 from csviz.experiment.run import first_draft, guess_within_limits, run, wants_draft
 from csviz.experiment.stages import Stages
@@ -164,7 +165,7 @@ class Trainer(QObject):
             experiment,
             session.stages,
             is_dragging=session.is_dragging,
-            dragged_cell=self._cell_to_interpolate(),
+            dragged=self._subject_to_interpolate(),
             on_draft=self.worker.send,
         )
         self._is_previewing = session.is_dragging
@@ -177,12 +178,12 @@ class Trainer(QObject):
         self.worker.cancel()
         self.result_changed.emit()
 
-    def _cell_to_interpolate(self) -> tuple[int, int] | None:
-        """Return the cell whose cost is being dragged, if there is one and an interpolated model may be shown."""
+    def _subject_to_interpolate(self) -> Subject | None:
+        """Return the cell or the assumption that is being dragged, if an interpolated model may be shown."""
         if not self.session.is_dragging or self._last_final is None or self.shows_every_draft:
             return None
-        have_costs_changed = self._last_final.experiment.costs != self.session.experiment.costs
-        return self.session.viewpoint.cell if have_costs_changed else None
+        session = self.session
+        return dragged_subject(self._last_final.experiment.costs, session.experiment.costs, session.viewpoint.cell)
 
     def _on_result(self, result: Result) -> None:
         """Make `result` the newest, unless it is an early one that is worse than the draft on show."""
@@ -224,7 +225,7 @@ def results_in_turn(
     stages: Stages,
     *,
     is_dragging: bool,
-    dragged_cell: tuple[int, int] | None,
+    dragged: Subject | None,
     on_draft: Callable[[Result], None] | None = None,
 ) -> Iterator[Result]:
     """Yield a quick result if there is one, and then the final result. In a drag a quick one is enough.
@@ -234,8 +235,8 @@ def results_in_turn(
     if stages.saved_fit(experiment):
         yield run(experiment, stages)
         return
-    if dragged_cell and can_interpolate(experiment, dragged_cell, stages):
-        yield run_interpolated(experiment, dragged_cell, stages)
+    if dragged and can_interpolate(experiment, dragged, stages):
+        yield run_interpolated(experiment, dragged, stages)
         return
     quick_result = None
     if wants_draft(experiment):

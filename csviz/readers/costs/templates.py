@@ -5,7 +5,7 @@ quantities, the *stake*, may come from a column. Every value in it is only an ex
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -73,12 +73,19 @@ class Template:
         named = [name for name in stake_columns(data) if re.search(self.stake_pattern, name, re.IGNORECASE)]
         return min(named, key=len, default=None)
 
-    def costs(self, data: Dataset, event: str, column: str | None) -> CostSheet:
-        """Return the costs for data in which `event` is the event class, and `column`, if any, holds the stake."""
+    def examples(self, has_column: bool) -> tuple[Assumption, ...]:
+        """Return the assumptions that the formulas need, which include the stake unless a column gives it."""
+        return self.assumptions if has_column else (self.stake, *self.assumptions)
+
+    def costs(self, data: Dataset, event: str, column: str | None, values: Sequence[Assumption] = ()) -> CostSheet:
+        """Return the costs for data in which `event` is the event class, and `column`, if any, holds the stake.
+
+        `values`, if given, take the place of the `examples`.
+        """
         all_columns = [column.name for column in data.columns]
         assumptions = []
         spellings = {}
-        for assumption in self.assumptions if column else (self.stake, *self.assumptions):
+        for assumption in values or self.examples(has_column=column is not None):
             name = assumption.name
             while is_column_name(name, all_columns):
                 name = f"assumed_{name}"

@@ -1,0 +1,194 @@
+"""The named assumptions of the costs: a box and a slider for each, and the offer to create one.
+
+Both widgets are hidden until they have something to show.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+
+from csviz.common.errors import InputError
+from csviz.common.text import abridged, shortened
+from csviz.costs.assumptions import Assumption
+from csviz.gui.state.session import Session
+from csviz.gui.widgets.controls import (
+    Slider,
+    button,
+    clear_layout,
+    column,
+    follow_in_tab_order,
+    label,
+    plain_tip,
+    row,
+    set_optional_text,
+    tool,
+    with_accessible_name,
+)
+from csviz.readers.costs.cells import UnknownName, parse_assumption
+
+VALUE_HINT = "Type a number, a percentage, or a range such as 40%..70%."
+
+_MAX_NAME_LENGTH = 20
+_VALUE_LETTERS = 11  # room for 40%..70%
+
+
+def value_box(name: str) -> QLineEdit:
+    """Create the box in which the value or range of the named assumption is typed."""
+    box = with_accessible_name(QLineEdit(), f"Value of {name}")
+    box.setToolTip(VALUE_HINT)
+    box.setAlignment(Qt.AlignmentFlag.AlignRight)
+    box.setFixedWidth(box.fontMetrics().horizontalAdvance("0" * _VALUE_LETTERS) + 12)
+    return box
+
+
+class AssumptionRow(QWidget):
+    """Shows one assumption's name and value above its slider. The slider moves a range as a whole."""
+
+    def __init__(self, session: Session, assumption: Assumption) -> None:
+        super().__init__()
+        self._session = session
+        self._shown: Assumption | None = None
+        self._start = assumption  # as it was before the slider moved it
+        self._slid_to: Assumption | None = None
+        self.name = label(abridged(assumption.name, _MAX_NAME_LENGTH))
+        self.name.setMinimumWidth(1)
+        self.box = value_box(assumption.name)
+        self.slider = Slider(assumption.name, assumption.span, "Drag this to move every cost that uses it")
+        self.problem = label(role="problem", wrap=True)
+        self.problem.hide()
+
+        heading = row(self.name, self.box)
+        heading.setStretch(0, 1)
+        self.setLayout(column(heading, self.slider, self.problem, spacing=0))
+        self.box.editingFinished.connect(self._set_from_box)
+        self.slider.held.connect(session.set_dragging)
+        self.slider.chosen.connect(self._set_from_slider)
+
+    def show_assumption(self, assumption: Assumption) -> None:
+        """Show the assumption's value. The slider keeps its span for as long as it is what sets the value."""
+        if assumption is not self._shown:
+            self._shown = assumption
+            self.box.setText(assumption.exact)
+            set_optional_text(self.problem, "")
+        if self.slider.isSliderDown():
+            return
+        self.name.setToolTip(plain_tip(assumption.meaning or assumption.name))
+        self._start = assumption
+        reaches_the_top = max(assumption.ends or (assumption.value,)) >= self.slider.span[1]
+        if assumption != self._slid_to or reaches_the_top:
+            self.slider.span = assumption.span
+        self.slider.show_value(assumption.value)
+
+    def _set_from_slider(self, value: float) -> None:
+        """Move the assumption to the slider's value."""
+        moved = self._start.moved_to(value, self.slider.span)
+        self._slid_to = moved
+        self._session.slide(moved.name, lambda old: old.with_costs(old.costs.with_assumptions([moved])))
+
+    def _set_from_box(self) -> None:
+        """Give the assumption the value that was typed, or say beside the box why it cannot have it."""
+        if not self.box.isModified():
+            return
+        self.box.setModified(False)
+        name = self._start.name
+        try:
+            costs = self._session.experiment.costs.with_assumptions([parse_assumption(name, self.box.text())])
+        except InputError as error:
+            set_optional_text(self.problem, f"{error} It stays at {self._start.brief}.")
+            return
+        self._session.edit(name, lambda old: old.with_costs(costs))
+        self._shown = None
+        self.show_assumption(self._session.experiment.costs.assumption(name))
+
+
+class AssumptionList(QWidget):
+    """Shows an `AssumptionRow` for each of the costs' assumptions, in `rows` by name."""
+
+    def __init__(self, session: Session, previous_in_tab_order: QWidget) -> None:
+        super().__init__()
+        self._session = session
+        self._previous_in_tab_order = previous_in_tab_order
+        self.rows: dict[str, AssumptionRow] = {}
+        self._rows_layout = column(spacing=2)
+        self.setLayout(column(label("Assumptions", "title"), self._rows_layout, spacing=2))
+        self.hide()
+        session.experiment_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        """Show the present values. The rows are built again only if the names have changed."""
+        costs = self._session.experiment.costs
+        if costs.assumption_names != tuple(self.rows):
+            self._build_rows(costs.assumptions)
+        for assumption in costs.assumptions:
+            self.rows[assumption.name].show_assumption(assumption)
+
+    def _build_rows(self, assumptions: Sequence[Assumption]) -> None:
+        """Replace the rows, and end the drag of any slider that goes with them."""
+        old_rows = list(self.rows.values())
+        for old_row in old_rows:
+            old_row.box.setModified(False)  # or losing the focus would apply what was half typed
+        clear_layout(self._rows_layout)
+        self.rows = {assumption.name: AssumptionRow(self._session, assumption) for assumption in assumptions}
+        for new_row in self.rows.values():
+            self._rows_layout.addWidget(new_row)
+        follow_in_tab_order(self._previous_in_tab_order, self)
+        self.setVisible(bool(assumptions))
+        for old_row in old_rows:
+            old_row.slider.setSliderDown(False)
+
+
+class AssumptionOffer(QFrame):
+    """Offers to make an assumption of a name that a typed formula uses, or to correct it if it looks misspelt."""
+
+    created = Signal(object)  # the new `Assumption`
+    corrected = Signal(str)  # the formula with the known name in place of the unknown one
+    closed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._unknown = UnknownName("")
+        self.question = label(wrap=True)
+        self.box = value_box("the new assumption")
+        self.box.setPlaceholderText("8%, or 5..50")
+        self.create_button = button("Create", "Create the assumption, which any cost may then use", self._create)
+        self.correct_button = button("", "Correct the formula", self._correct)
+        self.problem = label(role="problem", wrap=True)
+        close_button = tool("close", "Keep the old cost", self.closed.emit)
+        close_button.setProperty("role", "corner")
+
+        heading = row(self.question, close_button)
+        heading.setAlignment(close_button, Qt.AlignmentFlag.AlignTop)
+        layout = column(heading, row(self.box, self.create_button, None), self.correct_button, self.problem, spacing=4)
+        layout.setContentsMargins(6, 5, 6, 7)
+        self.setLayout(layout)
+        self.setProperty("role", "card")
+        self.hide()
+        self.box.returnPressed.connect(self._create)
+
+    def offer(self, unknown: UnknownName) -> None:
+        """Ask for the value of an unknown name. The box takes the focus, unless a misspelling is likelier."""
+        self._unknown = unknown
+        self.question.setText(f"No column is called “{unknown.name}”. Give it a value to create it as an assumption.")
+        suggestion = shortened(unknown.suggestion or "", _MAX_NAME_LENGTH).replace("&", "&&")
+        self.correct_button.setText(f"I meant “{suggestion}”")
+        self.correct_button.setVisible(bool(suggestion))
+        self.box.clear()
+        set_optional_text(self.problem, "")
+        self.show()
+        if not suggestion:  # the table takes the focus back as its editor closes, so this comes after that
+            QTimer.singleShot(0, self.box, partial(self.box.setFocus, Qt.FocusReason.OtherFocusReason))
+
+    def _create(self) -> None:
+        """Announce the assumption with the typed value, or say why that is none."""
+        try:
+            assumption = parse_assumption(self._unknown.name, self.box.text())
+        except InputError as error:
+            set_optional_text(self.problem, str(error))
+            return
+        self.created.emit(assumption)
+
+    def _correct(self) -> None:
+        """Announce the corrected formula."""
+        self.corrected.emit(self._unknown.corrected_text)
