@@ -170,7 +170,7 @@ def _study_facts(study: Study) -> dict[str, Any]:
 
     _, *other_series = study.series.items()
     models = []
-    for name in study.plan.comparison.models:
+    for name in study.models:
         figures: dict[str, Any] = {"name": name, "curve": curve(name, study.main)}
         figures |= {series: curve(name, points) for series, points in other_series}
         if name == study.bounded_model:

@@ -125,6 +125,16 @@ class Comparison:
         """Whether no trial is left to run."""
         return self.share_done == 1
 
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The names of the models that are compared."""
+        return self.plan.models
+
+    @property
+    def has_results(self) -> bool:
+        """Whether any model has been tested."""
+        return self.best is not None
+
     @cached_property
     def standings(self) -> tuple[Standing, ...]:
         """Each model's statistics, in the plan's order, on the splits that every running model has finished."""

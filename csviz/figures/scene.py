@@ -15,6 +15,7 @@ from csviz.data.dataset import Recipe
 from csviz.evaluation.model_pair import ModelPair
 from csviz.evaluation.sweep import Sweep
 from csviz.experiment.result import Part, Result
+from csviz.experiment.table_model import TableModel
 from csviz.explain.breakdown import Breakdown
 from csviz.explain.importance import Importance
 from csviz.explain.reliability import Reliability
@@ -38,6 +39,7 @@ LAYERS = {
     "rings": MapLayer("Rows of the selected cell", "A ring round each row that the selected cell counts"),
     "far": MapLayer("Far from data", "Hatching where no training row is near"),
     "blind": MapLayer("Cost-blind model", "The boundary of the same model when it ignores the costs"),
+    "draws": MapLayer("Other samples", "The boundaries that the same model finds on other samples of the data"),
     "amounts": MapLayer(
         "Small and large amounts",
         "The boundary for rows with a low and a high value in the column that gives the costs",
@@ -165,6 +167,7 @@ class Scene:
     blind: Result | None = None  # the same model, trained without the costs
     mixtures: tuple[Result, Result] | None = None  # the baseline and the cost-trained Gaussian mixture
     pair: ModelPair | None = None  # the two models that are shown side by side
+    draws: tuple[TableModel, ...] | None = None  # the same model, trained on other samples
     # The next three may belong to an earlier result.
     importance: Importance | None = None
     breakdown: Breakdown | None = None

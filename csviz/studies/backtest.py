@@ -44,6 +44,16 @@ class Backtest(Variation):
         return tuple(dict.fromkeys([*time_columns(experiment), *numbers]))
 
     @classmethod
+    def applies_to(cls, experiment: Experiment) -> bool:
+        """Return whether the data is known to have a time. A column of numbers is, once the split goes by it."""
+        return bool(time_columns(experiment))
+
+    @classmethod
+    def can_repeat(cls, experiment: Experiment) -> bool:
+        """Return False, since the periods fix the rows."""
+        return False
+
+    @classmethod
     def chosen_subject(cls, experiment: Experiment, subject: str) -> str:
         """Return the column that holds the time. A column of numbers must be named, since few of them are times."""
         if not subject and not time_columns(experiment):

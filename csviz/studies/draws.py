@@ -8,7 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Ints
 from csviz.common.errors import InputError
-from csviz.common.progress import quietly
+from csviz.common.progress import quietly, watching_with
 from csviz.data.dataset import Dataset, Recipe
 from csviz.data.generators import LARGE_SAMPLE, generate, labels_of_generated_classes, with_new_training_sample
 from csviz.evaluation.compare_models import DEFAULT_REPEATS, make_splits
@@ -98,11 +98,12 @@ def _resampled(experiment: Experiment, number: int) -> Experiment:
     return replace(experiment, data=with_new_training_sample(experiment.data, experiment.seed * MAX_REPEATS + number))
 
 
-def models_of_other_draws(result: Result) -> Iterator[tuple[TableModel, ...]]:
+def models_of_other_draws(result: Result, *, isolate: bool = False) -> Iterator[tuple[TableModel, ...]]:
     """Yield a growing tuple of the result's model, trained with the same settings on other samples.
 
     Generated data is drawn anew. Of other data each model gets a random half of the training rows, because fits to
-    halves scatter round the fit to the whole as much as fits to new samples of full size would.
+    halves scatter round the fit to the whole as much as fits to new samples of full size would. For `isolate`,
+    see `run`.
     """
     experiment = with_guards_settled(result.experiment)
     rows = result.train.rows
@@ -114,6 +115,6 @@ def models_of_other_draws(result: Result) -> Iterator[tuple[TableModel, ...]]:
             draw = draw.with_data(with_new_training_sample(experiment.data, experiment.seed * MAX_REPEATS + number))
         else:
             draw = draw.with_sample_of(max(len(rows) // 2, len(experiment.data.classes)))
-        with suppress(InputError), quietly():  # a sample may be too small to keep a limit
+        with suppress(InputError), quietly(), watching_with(uses_processes=isolate):  # a sample may not keep a limit
             models.append(Stages().fit(draw.experiment, draw.train_rows, chosen))
         yield tuple(models)

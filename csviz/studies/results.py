@@ -53,6 +53,11 @@ class Study:
     bayes_costs: tuple[float, ...] = ()  # if the true densities are known
 
     @property
+    def models(self) -> tuple[str, ...]:
+        """The names of the models that are compared."""
+        return self.plan.comparison.models
+
+    @property
     def series(self) -> dict[str, tuple[Comparison, ...]]:
         """The comparisons by how their models were trained, with the main ones first. A lone series has no name."""
         if not self.frozen:
@@ -79,7 +84,7 @@ class Study:
     @property
     def has_results(self) -> bool:
         """Whether any model has been tested at any value."""
-        return any(point.best for point in self.main)
+        return any(point.has_results for point in self.main)
 
     @property
     def present_index(self) -> int:
@@ -88,7 +93,7 @@ class Study:
 
     def curve(self, model: str, points: Sequence[Comparison] | None = None) -> list[Standing]:
         """Return a model's standing at each value, in the main series unless `points` is another."""
-        position = self.plan.comparison.models.index(model)
+        position = self.models.index(model)
         return [point.standings[position] for point in points or self.main]
 
     def bound_curve(self, model: str) -> list[BoundPoint | None]:
@@ -104,7 +109,7 @@ class Study:
     @property
     def bounded_model(self) -> str | None:
         """The name of the model that has a bound, if one does."""
-        return next((name for name in self.plan.comparison.models if any(self.bound_curve(name))), None)
+        return next((name for name in self.models if any(self.bound_curve(name))), None)
 
     @property
     def errors(self) -> list[str]:
@@ -160,7 +165,7 @@ class Study:
             clear_leads[best.name] += all(standing.is_clearly_worse for standing in others)
         if not leads:
             return "No model keeps the limits."
-        if len(self.plan.comparison.models) == 1:
+        if len(self.models) == 1:
             return ""
         verb = "earns most" if self.experiment.costs.gains else "costs least"
         sentences = []
@@ -188,20 +193,25 @@ class Study:
 
     def table(self) -> list[list[str]]:
         """Return every model's result at every value, as rows of text under a header."""
+        rows = [[self.value_heading, *self.table_at(0)[0]]]
+        for index, value in enumerate(self.variation.values):
+            rows += [[self.variation.format(value), *row] for row in self.table_at(index)[1:]]
+        return rows
+
+    def table_at(self, index: int) -> list[list[str]]:
+        """Return every model's result at one value, as rows of text under a header."""
         wording = self.experiment.costs.wording
         unit = f" ({wording.unit})" if wording.unit else ""
-        rows = [[self._value_heading, "Model", f"Mean test {wording.noun}{unit}", "95% interval"]]
-        for index, value in enumerate(self.variation.values):
-            for title, cost, interval in self._results_at(index):
-                amount = "failed" if cost is None else format_number(wording.signed(cost))
-                shown_interval = format_interval(interval and wording.interval(interval))
-                rows.append([self.variation.format(value), title, amount, shown_interval])
+        rows = [["Model", f"Mean test {wording.noun}{unit}", "95% interval"]]
+        for title, cost, interval in self._results_at(index):
+            amount = "failed" if cost is None else format_number(wording.signed(cost))
+            rows.append([title, amount, format_interval(interval and wording.interval(interval))])
         return rows
 
     def _results_at(self, index: int) -> list[tuple[str, float | None, tuple[float, float] | None]]:
         """Return the title, mean cost and interval of all that has been measured at one value."""
         results: list[tuple[str, float | None, tuple[float, float] | None]] = []
-        for name in self.plan.comparison.models:
+        for name in self.models:
             for series, points in self.series.items():
                 standing = self.curve(name, points)[index]
                 title = ", ".join(part for part in (model_kind(name).title, series) if part)
@@ -218,7 +228,7 @@ class Study:
     def confusion_table(self) -> list[list[str]]:
         """Return the main series' confusion matrices at every value, as mean ± standard deviation over the draws."""
         header, *_ = self.main[0].confusion_table()
-        rows = [[self._value_heading, *header]]
+        rows = [[self.value_heading, *header]]
         for value, point in zip(self.variation.values, self.main, strict=True):
             rows += [[self.variation.format(value), *row] for row in point.confusion_table()[1:]]
         return rows
@@ -229,7 +239,7 @@ class Study:
         return "Best possible (Bayes), no limits" if self.experiment.limits else "Best possible (Bayes)"
 
     @property
-    def _value_heading(self) -> str:
+    def value_heading(self) -> str:
         """The heading of a column of the values."""
         label = self.variation.label
         return label[0].upper() + label[1:]

@@ -12,7 +12,7 @@ from csviz.common.max_sizes import MAX_ROWS
 from csviz.common.text import format_count, format_number, listed, shortened
 from csviz.costs.outcome import share_weights
 from csviz.data.dataset import Recipe
-from csviz.evaluation.comparison_results import Plan
+from csviz.evaluation.comparison_results import Plan, has_one_split
 from csviz.experiment.experiment import Experiment
 from csviz.studies.draws import Draw, make_draws, with_fresh_rows
 
@@ -45,6 +45,7 @@ class Variation:
     subject_noun: ClassVar[str] = ""  # what its subject is, if it takes one
     has_frozen_models: ClassVar[bool] = False  # whether models that are trained once are also tested at every value
     leads_with_frozen: ClassVar[bool] = False  # whether the main curves are theirs
+    is_random: ClassVar[bool] = False  # whether its worlds differ from draw to draw, even on one split
     is_logarithmic: ClassVar[bool] = False
     tests_other_rows_at_each_value: ClassVar[bool] = False
 
@@ -63,6 +64,16 @@ class Variation:
     def subjects(cls, experiment: Experiment) -> tuple[str, ...]:
         """Return the classes or columns that it can apply to, with the default first."""
         return ()
+
+    @classmethod
+    def applies_to(cls, experiment: Experiment) -> bool:
+        """Return whether the data has anything for it to vary."""
+        return not cls.subject_noun or any(cls.subjects(experiment))
+
+    @classmethod
+    def can_repeat(cls, experiment: Experiment) -> bool:
+        """Return whether there can be more than one draw."""
+        return cls.is_random or not has_one_split(experiment)
 
     @property
     def label(self) -> str:
@@ -99,8 +110,9 @@ class TrainingRows(Variation):
     """The models train on fewer or more rows."""
 
     name = "rows"
-    title = "Training rows"
+    title = "Vary the training rows"
     question = "How many rows does each model need?"
+    is_random = True
     is_logarithmic = True
 
     @classmethod
@@ -113,7 +125,7 @@ class TrainingRows(Variation):
                     f"A number of training rows must be a whole number from {n_classes} to {MAX_ROWS:,}; got {value:g}."
                 )
         experiment = with_fresh_rows(experiment, int(max(values, default=0)))
-        draws = make_draws(experiment, plan, is_random=True)
+        draws = make_draws(experiment, plan, is_random=cls.is_random)
         available = min(len(draw.train_rows) for draw in draws)
         if max(values, default=0) > available:
             raise InputError(f"There are only {available:,} training rows; got {max(values):,.0f}.")
@@ -140,7 +152,7 @@ class ClassShare(Variation):
     """One class becomes rarer or commoner. The rows are weighted, not resampled, so this adds no noise."""
 
     name = "shares"
-    title = "Class shares"
+    title = "Vary a class's share"
     question = "What happens when a class becomes rarer or commoner?"
     subject_noun = "class"
     has_frozen_models = True
@@ -161,7 +173,7 @@ class ClassShare(Variation):
             if not 0 < value < 1:
                 raise InputError(f"A class's share must be above 0 and below 100%; got {_as_percent(value)}.")
         experiment = with_fresh_rows(experiment)
-        draws = make_draws(experiment, plan, is_random=False)
+        draws = make_draws(experiment, plan, is_random=cls.is_random)
         label = experiment.data.classes.index(subject)
         if not all(label in experiment.data.y[draw.test_rows] for draw in draws):
             raise InputError(f"The class {subject!r} has too few rows to be among the test rows of every split.")
@@ -194,7 +206,7 @@ class FeatureShift(Variation):
     """Numeric features rise while the rows keep their labels, as when an instrument drifts."""
 
     name = "shift"
-    title = "Feature shift"
+    title = "Shift the features"
     question = "What happens when the features drift?"
     subject_noun = "column"
     has_frozen_models = True
@@ -210,12 +222,12 @@ class FeatureShift(Variation):
     @classmethod
     def of(cls, experiment: Experiment, plan: Plan, subject: str, values: Sequence[float]) -> Variation:
         """Set up the shifts, in standard deviations of each column."""
-        if len(cls.subjects(experiment)) == 1:
+        if not cls.applies_to(experiment):
             raise InputError("No feature can be shifted: each holds categories, or gives a cost or a score.")
         if any(experiment.with_model(name).reads == "scores" for name in plan.models):
             raise InputError("Another system's scores cannot follow a shift of the features. Leave that model out.")
         experiment = with_fresh_rows(experiment)
-        return cls(experiment, make_draws(experiment, plan, is_random=False), tuple(values or _SHIFTS), subject)
+        return cls(experiment, make_draws(experiment, plan, is_random=cls.is_random), tuple(values or _SHIFTS), subject)
 
     @property
     def label(self) -> str:
@@ -239,8 +251,9 @@ class LabelNoise(Variation):
     """Some training rows get the label of another class, chosen at random. The test labels stay right."""
 
     name = "noise"
-    title = "Wrong labels"
+    title = "Add wrong labels"
     question = "What do wrong training labels cost?"
+    is_random = True
 
     @classmethod
     def of(cls, experiment: Experiment, plan: Plan, subject: str, values: Sequence[float]) -> Variation:
@@ -249,7 +262,7 @@ class LabelNoise(Variation):
             if not 0 <= value < 1:
                 raise InputError(f"The share of wrong labels must be from 0 to below 100%; got {_as_percent(value)}.")
         experiment = with_fresh_rows(experiment)
-        return cls(experiment, make_draws(experiment, plan, is_random=True), tuple(values or _NOISE_SHARES))
+        return cls(experiment, make_draws(experiment, plan, is_random=cls.is_random), tuple(values or _NOISE_SHARES))
 
     @property
     def label(self) -> str:

@@ -56,7 +56,7 @@ def test_a_comparison_fills_in_exports_and_goes_out_of_date(app, tmp_path, monke
     assert "costs least" in tab.verdict.text()
     assert tab.minimumSizeHint().width() <= 680 and tab.minimumSizeHint().height() <= 560
 
-    copy, copy_command, save_table, save_plots = tab.export_button.menu().actions()
+    copy, copy_command, save_table, save_plots, *_ = tab.export_button.menu().actions()
     copy.trigger()
     assert [line.split("\t") for line in QApplication.clipboard().text().splitlines()][1:] == cells(tab)
     copy_command.trigger()
@@ -122,3 +122,58 @@ def test_the_results_keep_their_width_whether_or_not_they_scroll(app):
         finish(app, tab)
         widths.add(tab.standings.width())
     assert len(widths) == 1
+
+
+def test_a_study_is_a_few_clicks_and_its_command_remakes_it(app, capsys):
+    tab = prepared(app, {"adversarial", "gmm-baseline"}, 2)
+    assert not tab.subject.isVisible()
+    app.choose(tab.vary, "shares")
+    app.choose(tab.subject, "C")
+    tab.seed.selectAll()
+    QTest.keyClicks(tab.seed, "7\r")
+    assert app.session.experiment.seed == 7
+    app.click(tab.run_button)
+    finish(app, tab)
+    view = tab.study_view
+    assert view.curves.figure.x.label == "share of C"
+    assert view.bound.isVisible() and not tab.standings.isVisible()
+    drawn = [list(layer.y) for layer in view.curves.figure.layers if isinstance(layer, Points)]
+
+    _, copy_command, _, _, copy_latex, _ = tab.export_button.menu().actions()
+    copy_command.trigger()
+    finish(app, tab)
+    main([*shlex.split(QApplication.clipboard().text())[1:], "--json"])
+    remade = json.loads(capsys.readouterr().out)["models"]
+    assert drawn == [[point["mean_cost"] for point in model["curve"]] for model in remade]
+
+    app.click(view.confusions.header)
+    table = view.confusions.table
+    assert [table.horizontalHeaderItem(at).text() for at in (1, 2)] == ["Predicted", "Actual A"]
+    copy_latex.trigger()
+    assert table.item(0, 2).text().replace("±", r"$\pm$") in QApplication.clipboard().text()
+    app.type_cost(1, 0, "7")
+    assert "Out of date" in tab.notices.notice.text
+
+
+def test_the_boundaries_of_other_samples_lie_over_the_map_until_an_edit_outdates_them(app):
+    def legend():
+        return [key.label for key in app.window.tabs.open("Surfaces").maps.plots[0].figure.legend]
+
+    app.session.change_view(layers=("draws",))
+    app.qtbot.waitUntil(lambda: "10 other samples" in legend(), timeout=60_000)
+    first = app.renderer.frame.scene.draws
+    app.type_cost(1, 0, "7")
+    app.qtbot.waitUntil(lambda: "10 other samples" in legend(), timeout=60_000)
+    assert app.renderer.frame.scene.draws is not first
+    assert all(model.costs == app.session.experiment.costs for model in app.renderer.frame.scene.draws)
+
+
+def test_the_outcome_sets_the_games_bound_beside_the_randomised_cost(app):
+    app.window.outcome_panel.randomised.trigger()
+    app.settle()
+    result = app.trainer.result
+    game = result.model.equilibrium(result.data.X[result.test.rows])
+    amount, name = app.window.outcome_panel.baselines.lines[0]
+    holds = result.test.randomised().mean_cost <= game.expected_cost.mean()
+    assert float(amount.text()) == pytest.approx(game.expected_cost.mean(), abs=6e-4)
+    assert "Theorem 4" in name.text() and ("holds" if holds else "fails") in name.text()

@@ -8,7 +8,8 @@ import numpy as np
 from csviz.common.arrays import spread_sample
 from csviz.common.cache import cached
 from csviz.common.quality import Quality
-from csviz.common.text import format_number, shortened
+from csviz.common.text import counted, format_number, shortened
+from csviz.data.dataset import Recipe
 from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
@@ -23,6 +24,7 @@ from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
 from csviz.models.abilities import HasComponents
 from csviz.runtime.decisions import regrets
+from csviz.studies.draws import DRAWS_ON_A_MAP
 
 _Pen = tuple[str, float, Dash, str | None]  # the colour, width, dash and halo of a `Line`
 
@@ -60,6 +62,13 @@ def boundaries(scene: Scene, plane: Plane, region: Region) -> tuple[list[Layer],
         pen = (boundary.colour, boundary.width * width_scale, boundary.dash, boundary.halo)
         layers.insert(0, _boundary_line(boundary.plane, model, region, image_pixels(scene, quality), quality, pen))
         keys.append(Key(boundary.label, boundary.colour, dash=boundary.dash))
+    if "draws" in scene.viewpoint.layers and scene.draws:
+        colour = scene.palette.muted
+        pen = (f"{colour}80", width_scale, "solid", None)
+        pixels = image_pixels(scene, Quality.PREVIEW)
+        layers[:0] = [_draw_line(plane, model, region, pixels, Quality.PREVIEW, pen) for model in scene.draws]
+        noun = "other sample" if isinstance(scene.result.data.origin, Recipe) else "half sample"
+        keys.append(Key(counted(len(scene.draws), noun), colour, dash="solid"))
     return layers, keys
 
 
@@ -102,13 +111,17 @@ def _planes_at_deciles(plane: Plane) -> list[tuple[str, Plane]]:
     ]
 
 
-@cached(maxsize=12)  # the lines of pinned results, and of the result before an edit, are reused for many frames
-def _boundary_line(
+def _trace_boundary(
     plane: Plane, model: TableModel, region: Region, pixels: tuple[int, int], quality: Quality, pen: _Pen
 ) -> Line:
     """Return a model's decision boundary in a region."""
     x, y = surface_of(plane, model, region, pixels, quality).boundary
     return Line(x, y, *pen)
+
+
+# The lines of kept results, of the result before an edit and of other samples are reused for many frames.
+_boundary_line = cached(maxsize=12)(_trace_boundary)
+_draw_line = cached(maxsize=2 * DRAWS_ON_A_MAP)(_trace_boundary)
 
 
 def class_keys(palette: Palette) -> list[Key]:

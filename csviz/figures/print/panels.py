@@ -29,6 +29,7 @@ from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import MODEL_ONLY_VIEWS, VIEWS, draw, view_kind
 from csviz.figures.views.comparison import interval_figure, standing_plot
 from csviz.figures.views.study import bound_figure, curves_figure
+from csviz.studies.draws import DRAWS_ON_A_MAP, models_of_other_draws
 from csviz.studies.results import Study
 
 _FIRST_SPLIT_NOTE = "Plots show the first split; their titles give the mean over all splits."
@@ -56,6 +57,10 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
     if scene.blind is None and "blind" in viewpoint.layers:
         with suppress(InputError):  # data that it cannot be trained on has no such baseline
             scene = replace(scene, blind=cost_blind(result, isolate=isolate))
+    if "draws" in viewpoint.layers and len(scene.draws or ()) < DRAWS_ON_A_MAP:
+        for models in models_of_other_draws(result, isolate=isolate):
+            report("Training on other samples", len(models) / DRAWS_ON_A_MAP)
+            scene = replace(scene, draws=models)
     if scene.mixtures is None and "mixtures" in needs:
         scene = replace(scene, mixtures=mixture_pair(result))
     if "pair" in needs and not (scene.pair and scene.pair.is_for(result, viewpoint.pair)):

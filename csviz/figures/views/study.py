@@ -29,7 +29,7 @@ def curves_figure(study: Study, style: Style) -> Figure:
     if not study.has_results:
         return placeholder(title, "No results yet.", palette)
     positions = _positions(study.variation, study.variation.values)
-    models = study.plan.comparison.models
+    models = study.models
     layers: list[Layer] = []
     legend: list[Key] = []
     heights: list[float] = []
@@ -74,7 +74,7 @@ def bound_figure(study: Study, style: Style) -> Figure:
     title = "Does the game's bound hold? (Theorem 4)"
     if study.bounded_model is None:
         return placeholder(title, "No model here has a bound.", palette)
-    colour, shape = palette.series(study.plan.comparison.models.index(study.bounded_model))
+    colour, shape = palette.series(study.models.index(study.bounded_model))
     curve = study.bound_curve(study.bounded_model)
     x = _positions(study.variation, study.variation.values)
     bounds = wording.signed(np.array([point.bound if point else np.nan for point in curve]))

@@ -92,6 +92,16 @@ def _saving_markup(costs: CostSheet, saving: float) -> str:
     return f"{costs.wording.saving} {strong(format_number(saving))}"
 
 
+def game_bound_line(bound: float, randomised: Outcome) -> BaselineLine:
+    """Return the line for the bound of Theorem 4, which says whether the randomised predictor is within it."""
+    verdict = "holds" if randomised.mean_cost <= bound else "fails"
+    tooltip = (
+        "What the predictor pays against its adversary on these rows. The randomised predictor does no worse if the "
+        "world has the statistics of the training rows, which a sample has only roughly."
+    )
+    return BaselineLine(bound, f"the game's bound (Theorem 4) {strong(verdict)} here", lambda: tooltip)
+
+
 def _saving_tooltip(description: str, outcome: Outcome, other: Outcome, costs: CostSheet) -> str:
     """Return the sentence that says how much `outcome` saves against `other`."""
     baseline = other_baseline("", description, outcome, other, breaks=())

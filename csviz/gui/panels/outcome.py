@@ -13,6 +13,7 @@ from csviz.common.text import aligned_numbers, counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.current_decisions import MATCH_WORDS
+from csviz.evaluation.game_bound import game_bound
 from csviz.evaluation.savings import assumptions_sentence
 from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.experiment import MAX_ROWS_A_YEAR
@@ -23,6 +24,7 @@ from csviz.gui.panels.baselines import (
     BaselineLine,
     BaselineList,
     current_decisions_line,
+    game_bound_line,
     other_rule_line,
     single_answer_line,
 )
@@ -98,7 +100,7 @@ class OutcomePanel(QWidget):
     def _build_menu(self) -> None:
         """Create the menu of other ways to judge the decisions, and its button."""
         self.menu = QMenu(self, toolTipsVisible=True)
-        self.randomised = self.menu.addAction("Randomised predictor")
+        self.randomised = self.menu.addAction("Randomised predictor and its bound")
         self.randomised.setCheckable(True)
         self.randomised.setToolTip("Draw each decision from the predictor's strategy, instead of taking its likeliest")
         self.randomised.triggered.connect(lambda on: self._session.change_view(randomised=on))
@@ -464,4 +466,7 @@ def _baseline_lines(
     ):
         if other:
             lines.append(other_rule_line(title, description, outcome=outcome, other=other, costs=costs, limits=limits))
+    bound = game_bound(scene.result.model, outcome) if outcome.is_randomised else None
+    if bound is not None:
+        lines.insert(0, game_bound_line(bound, outcome))
     return lines

@@ -31,6 +31,7 @@ from csviz.gui.work.scheduler import Scheduler, Step
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
 from csviz.models.abilities import HasComponents
+from csviz.studies.draws import models_of_other_draws
 
 _MAX_SMALL_SIZE = 40_000  # rows × classes × features
 
@@ -148,6 +149,7 @@ TASKS = {
         lambda result, viewpoint, _: model_pair(result, viewpoint.pair, isolate=True), _pair_key, keeps_outdated=True
     ),
     "blind": Task(_cost_blind, always=True, keeps_outdated=True),
+    "draws": Task(lambda result, *_: models_of_other_draws(result, isolate=True)),
     "blend": Task(lambda result, *_: suggest_blend(result), always=True, keeps_outdated=True),
     "sweep": Task(_sweep, key=_sweep_key, follows_result=False),
     "frontier": Task(

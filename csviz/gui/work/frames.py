@@ -23,7 +23,7 @@ from csviz.experiment.run import wants_draft
 from csviz.figures.figure import Figure
 from csviz.figures.maps.plane import Plane, plane_of
 from csviz.figures.maps.probe import Probe, probe_at
-from csviz.figures.scene import Scene
+from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.gui.work.background import TASKS, is_small, mixtures_of
 from csviz.gui.work.trainer import results_in_turn
@@ -87,10 +87,15 @@ def needs_of(views: Iterable[str]) -> frozenset[str]:
     return frozenset(need for view in views for need in VIEWS[view].needs)
 
 
+def needs_of_layers(viewpoint: Viewpoint) -> frozenset[str]:
+    """Return the names of the optional parts of a scene that the maps' layers need."""
+    return frozenset(viewpoint.layers) & {"draws"}
+
+
 def figure_key(view: str, scene: Scene) -> list[object]:
     """Return the parts of `scene` that the view's figure depends on. It is redrawn only when they change."""
-    needs = VIEWS[view].needs
     viewpoint = scene.viewpoint
+    needs = needs_of([view]) | needs_of_layers(viewpoint)
     follows_probe = "probe" in needs or viewpoint.probe_pinned
     if not follows_probe:
         viewpoint = replace(viewpoint, probe=None)

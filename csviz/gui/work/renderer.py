@@ -87,10 +87,10 @@ class Renderer(QObject):
         if result is None:
             self._clear()
             return
-        from csviz.gui.work.frames import needs_of, render
+        from csviz.gui.work.frames import needs_of, needs_of_layers, render
 
         plots = self._visible_plots()
-        self.background.set_needs(needs_of(plot.name for plot in plots))
+        self.background.set_needs(needs_of(plot.name for plot in plots) | needs_of_layers(self.session.viewpoint))
         scene = self._scene(result)
         requests = self._figure_requests(scene, plots)
         work = partial(render, scene, requests, self.background.answers["blend"])
