@@ -4,6 +4,7 @@ Both widgets are hidden until they have something to show.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -11,7 +12,10 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from csviz.common.errors import InputError
 from csviz.common.text import abridged, shortened
-from csviz.costs.assumptions import Assumption
+from csviz.costs.assumptions import Assumption, is_assumption_name
+from csviz.costs.sheet import Place
+from csviz.experiment.encoded import check_formulas_on_data
+from csviz.experiment.experiment import Experiment
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import (
     Slider,
@@ -26,7 +30,8 @@ from csviz.gui.widgets.controls import (
     tool,
     with_accessible_name,
 )
-from csviz.readers.costs.cells import UnknownName, parse_assumption
+from csviz.readers.costs.assumptions import is_column_name
+from csviz.readers.costs.cells import UnknownName, parse_assumption, parse_cell
 
 VALUE_HINT = "Type a number, a percentage, or a range such as 40%..70%."
 
@@ -113,6 +118,7 @@ class AssumptionList(QWidget):
         self.rows: dict[str, AssumptionRow] = {}
         self._rows_layout = column(spacing=2)
         self.setLayout(column(label("Assumptions", "title"), self._rows_layout, spacing=2))
+        self.setContentsMargins(0, 4, 0, 0)
         self.hide()
         session.experiment_changed.connect(self._refresh)
 
@@ -139,15 +145,40 @@ class AssumptionList(QWidget):
             old_row.slider.setSliderDown(False)
 
 
+@dataclass(frozen=True)
+class TypedCost:
+    """The text that was typed in a cell, with the assumptions that have been created for it so far."""
+
+    place: Place
+    text: str
+    new_assumptions: tuple[Assumption, ...] = ()
+
+    def applied_to(self, experiment: Experiment) -> Experiment:
+        """Return the experiment with this cost, or raise `InputError` if it is none."""
+        costs = experiment.costs
+        # The features come first, because an error message lists the first few names.
+        columns = (*experiment.data.feature_columns, *experiment.data.columns)
+        numeric_names = list(dict.fromkeys(column.name for column in columns if column.categories is None))
+        assumed = [assumption.name for assumption in (*costs.assumptions, *self.new_assumptions)]
+        cell = costs.wording.signed(parse_cell(self.text, numeric_names, assumed=assumed))
+        edited = experiment.with_costs(costs.with_cell(*self.place, cell, self.new_assumptions))
+        check_formulas_on_data(edited.costs.formulas, edited.data)
+        return edited
+
+
+def can_name_assumption(name: str, experiment: Experiment) -> bool:
+    """Return whether a name could be a new assumption's. That of a column of text was surely meant as the column."""
+    return is_assumption_name(name) and not is_column_name(name, [column.name for column in experiment.data.columns])
+
+
 class AssumptionOffer(QFrame):
     """Offers to make an assumption of a name that a typed formula uses, or to correct it if it looks misspelt."""
 
-    created = Signal(object)  # the new `Assumption`
-    corrected = Signal(str)  # the formula with the known name in place of the unknown one
-    closed = Signal()
+    mended = Signal(object)  # the `TypedCost`, with the new assumption or the corrected name
 
     def __init__(self) -> None:
         super().__init__()
+        self._typed = TypedCost((0, 0), "")
         self._unknown = UnknownName("")
         self.question = label(wrap=True)
         self.box = value_box("the new assumption")
@@ -155,7 +186,7 @@ class AssumptionOffer(QFrame):
         self.create_button = button("Create", "Create the assumption, which any cost may then use", self._create)
         self.correct_button = button("", "Correct the formula", self._correct)
         self.problem = label(role="problem", wrap=True)
-        close_button = tool("close", "Keep the old cost", self.closed.emit)
+        close_button = tool("close", "Keep the old cost", self.hide)
         close_button.setProperty("role", "corner")
 
         heading = row(self.question, close_button)
@@ -167,10 +198,11 @@ class AssumptionOffer(QFrame):
         self.hide()
         self.box.returnPressed.connect(self._create)
 
-    def offer(self, unknown: UnknownName) -> None:
+    def offer(self, typed: TypedCost, unknown: UnknownName) -> None:
         """Ask for the value of an unknown name. The box takes the focus, unless a misspelling is likelier."""
+        self._typed = typed
         self._unknown = unknown
-        self.question.setText(f"No column is called “{unknown.name}”. Give it a value to create it as an assumption.")
+        self.question.setText(f"Create “{unknown.name}” as an assumption, with this value?")
         suggestion = shortened(unknown.suggestion or "", _MAX_NAME_LENGTH).replace("&", "&&")
         self.correct_button.setText(f"I meant “{suggestion}”")
         self.correct_button.setVisible(bool(suggestion))
@@ -181,14 +213,14 @@ class AssumptionOffer(QFrame):
             QTimer.singleShot(0, self.box, partial(self.box.setFocus, Qt.FocusReason.OtherFocusReason))
 
     def _create(self) -> None:
-        """Announce the assumption with the typed value, or say why that is none."""
+        """Announce the cost with an assumption of the typed value, or say why that is none."""
         try:
             assumption = parse_assumption(self._unknown.name, self.box.text())
         except InputError as error:
             set_optional_text(self.problem, str(error))
             return
-        self.created.emit(assumption)
+        self.mended.emit(replace(self._typed, new_assumptions=(*self._typed.new_assumptions, assumption)))
 
     def _correct(self) -> None:
         """Announce the corrected formula."""
-        self.corrected.emit(self._unknown.corrected_text)
+        self.mended.emit(replace(self._typed, text=self._unknown.corrected_text))

@@ -23,9 +23,10 @@ from csviz.common.text import format_number
 from csviz.costs.cell import Cell
 from csviz.costs.presets import PRESETS, Preset, cell_span
 from csviz.costs.sheet import Place
-from csviz.experiment.encoded import check_formulas_on_data
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.table_model import TableModel
+from csviz.gui.dialogs.template_dialog import TemplateDialog
+from csviz.gui.panels.assumptions import AssumptionList, AssumptionOffer, TypedCost, can_name_assumption
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import (
@@ -40,14 +41,15 @@ from csviz.gui.widgets.controls import (
     with_accessible_name,
 )
 from csviz.gui.widgets.sections import panel_heading
-from csviz.readers.costs.cells import parse_cell
+from csviz.readers.costs.cells import UnknownName
+from csviz.readers.costs.templates import TEMPLATES, Template
 
 if TYPE_CHECKING:
     from csviz.gui.work.frames import Frame
 
 Span = tuple[float, float]  # the lowest and highest factor that a cell's slider reaches
 
-_TYPING_HINT = "Type a number, a range such as 5..50, or a formula of your columns."
+_TYPING_HINT = "Type a number, a range such as 5..50, or a formula of your columns and of words of your own."
 _DRAG_PIXELS = 260  # the length of a drag from one end of a cell's span to the other
 _PER_ROW_SHADE = 0.8  # for a cost that differs from row to row, and so has no one size
 
@@ -91,6 +93,7 @@ class CostModel(MatrixModel):
     """Holds the experiment's cost matrix, with badges where the fitted model decides by other costs than those."""
 
     refused = Signal(str)  # why the text that was typed is not a cost
+    name_wanted = Signal(object, object)  # a refused `TypedCost`, and the `UnknownName` that could be an assumption
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(session.palette, parent)
@@ -176,19 +179,21 @@ class CostModel(MatrixModel):
         """Set a cost from what was typed, or emit `refused`."""
         if role != Role.EditRole or not index.isValid() or self._session.state.opened:
             return False
+        return self.enter(TypedCost((index.row(), index.column()), str(value)))
+
+    def enter(self, typed: TypedCost) -> bool:
+        """Set a cost and return True, or else emit `refused`, and `name_wanted` if an assumption would mend it."""
         experiment = self._session.experiment
-        action = index.row()
-        actual = index.column()
-        # The features come first, because an error message lists the first few names.
-        columns = (*experiment.data.feature_columns, *experiment.data.columns)
-        numeric_names = list(dict.fromkeys(column.name for column in columns if column.categories is None))
         try:
-            cell = experiment.costs.wording.signed(parse_cell(str(value), numeric_names))
-            edited = experiment.with_costs(experiment.costs.with_cell(action, actual, cell))
-            check_formulas_on_data(edited.costs.formulas, edited.data)
+            edited = typed.applied_to(experiment)
         except InputError as error:
-            self.refused_text = {(action, actual): str(value)}
-            self.refused.emit(f"{error} The old {'gain' if experiment.costs.gains else 'cost'} stays.")
+            self.refused_text = {typed.place: typed.text}
+            ending = f"The old {'gain' if experiment.costs.gains else 'cost'} stays."
+            if isinstance(error, UnknownName) and can_name_assumption(error.name, experiment):
+                self.refused.emit(f"No column or assumption is called “{error.name}”. {ending}")
+                self.name_wanted.emit(typed, error)
+            else:
+                self.refused.emit(f"{error} {ending}")
             return False
         return self._session.edit("cost", lambda old: edited)
 
@@ -320,6 +325,8 @@ class CostPanel(QWidget):
         self.regret.hide()
         self.slider = Slider("Cost of the selected cell", (0, 1), f"Drag this, or the cell itself. {_TYPING_HINT}")
         self.slider.setObjectName("costSlider")
+        self.offer = AssumptionOffer()
+        self.assumptions = AssumptionList(self._session, previous_in_tab_order=self.offer.correct_button)
 
     def _build_controls(self) -> None:
         """Create the controls that apply to the whole matrix."""
@@ -335,6 +342,11 @@ class CostPanel(QWidget):
     def _build_menu(self) -> None:
         """Create the menu that holds every other way to change the costs."""
         self.menu = QMenu(self, toolTipsVisible=True)
+        self.templates_menu = self.menu.addMenu("Templates")
+        self.templates_menu.setToolTipsVisible(True)
+        for template in TEMPLATES.values():
+            entry = self.templates_menu.addAction(f"{template.title}…", partial(self.ask_for_template, template))
+            entry.setToolTip(template.summary)
         presets = QMenu("Presets", self.menu, toolTipsVisible=True)
         self._preset_actions = {
             name: presets.addAction(preset.title, partial(self.use_preset, preset)) for name, preset in PRESETS.items()
@@ -352,7 +364,7 @@ class CostPanel(QWidget):
 
     def _lay_out(self) -> None:
         """Stack the widgets from top to bottom. The slider is above the sentence, whose height may change in a drag."""
-        tip = "Ready-made costs, more actions, the unit and cost files"
+        tip = "Templates, ready-made costs, more actions, the unit and cost files"
         heading = panel_heading(self._session, self.heading, tip, self.menu, self.unit)
         self.setLayout(
             column(
@@ -360,7 +372,9 @@ class CostPanel(QWidget):
                 self.table.with_axis_names(),
                 self.slider,
                 self.problem,
+                self.offer,
                 self.sentence,
+                self.assumptions,
                 self.regret,
                 self._costs_are_features,
                 spacing=5,
@@ -370,6 +384,9 @@ class CostPanel(QWidget):
     def _connect_signals(self) -> None:
         """Connect the controls to the session, and the session to the panel."""
         self._model.refused.connect(partial(set_optional_text, self.problem))
+        self._model.refused.connect(self.offer.hide)
+        self._model.name_wanted.connect(self.offer.offer)
+        self.offer.mended.connect(self._enter_mended_cost)
         self.slider.held.connect(self._session.set_dragging)
         self.slider.chosen.connect(self._set_cost_from_slider)
         self.unit.editingFinished.connect(self._set_unit)
@@ -391,6 +408,16 @@ class CostPanel(QWidget):
             self._describe_selected_cell()
         if not self._session.gesture:  # so that the panel holds still during a drag
             set_optional_text(self.regret, " ".join(result.range_summary.regret_sentences(strong)) if result else "")
+
+    def ask_for_template(self, template: Template) -> None:
+        """Open the dialog that fills the costs from a template."""
+        TemplateDialog(self._session, template, self).open()
+
+    def _enter_mended_cost(self, typed: TypedCost) -> None:
+        """Try a refused formula again. It may have another unknown name, which is then offered in its turn."""
+        if self._model.enter(typed):
+            self._refresh()
+            self.table.setFocus()
 
     def use_preset(self, preset: Preset) -> None:
         """Fill the classes' costs from a preset. The random preset gives other costs each time."""
@@ -446,6 +473,7 @@ class CostPanel(QWidget):
             n_classes = PRESETS[name].classes
             applies = n_classes in (None, len(experiment.costs.classes))
             grey_out(action, "" if applies else f"These costs are for {n_classes} classes.")
+        self.offer.hide()  # its formula was for the table as it was
         self._shown_cell = None
         self._refresh_selected_cell()
 

@@ -28,6 +28,7 @@ class TabKind(NamedTuple):
     applies: Callable[[Frame], bool] = lambda frame: True  # whether the tab has anything to show for a frame
     unavailable_reason: str = ""  # for when it does not apply
     needs_rows: bool = True  # then it is unavailable for a saved model, which holds none
+    is_listed_when_unavailable: bool = True  # under More, in grey
 
 
 TABS = {
@@ -37,6 +38,7 @@ TABS = {
         "Which assumptions matter, and the kept results as scenarios",
         applies=lambda frame: frame.has_view("sensitivity"),
         unavailable_reason="The costs use no named assumption. Type one in a formula, or start from a template.",
+        is_listed_when_unavailable=False,
     ),
     "Game": TabKind(
         "plot_tabs:GameTab",
@@ -107,7 +109,8 @@ class Tabs(QTabWidget):
         """Fill the More menu. A tab that has nothing to show is grey, and says why."""
         self.more_menu.clear()
         for index, (title, kind) in enumerate(TABS.items()):
-            if not self.isTabVisible(index):
+            is_listed = kind.is_listed_when_unavailable or title not in self.unavailable
+            if is_listed and not self.isTabVisible(index):
                 entry = self.more_menu.addAction(self.tabText(index), partial(self.open, title))
                 entry.setToolTip(kind.tooltip)
                 grey_out(entry, self.unavailable.get(title, ""))

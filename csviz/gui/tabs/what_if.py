@@ -1,5 +1,7 @@
 """The What if tab, which shows how far each assumption moves the outcome, and the kept results as scenarios."""
 
+import textwrap
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
@@ -17,6 +19,7 @@ from csviz.gui.work.worker import Worker
 _HINT = "Keep this one, then move an assumption to compare."
 _EXPLANATION = "Each is decided and priced under its own assumptions."
 _MAX_VISIBLE_ROWS = 6
+_HEADING_LETTERS = 13  # on one line
 
 
 class WhatIfTab(QWidget):
@@ -54,6 +57,7 @@ class WhatIfTab(QWidget):
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         self.table.verticalHeader().hide()
+        self.table.horizontalHeader().setSectionsClickable(False)
         self.table.hide()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -86,6 +90,7 @@ class WhatIfTab(QWidget):
         for position, texts in enumerate(zip(*rows, strict=True)):
             side = Qt.AlignmentFlag.AlignRight if position else Qt.AlignmentFlag.AlignLeft
             heading, *items = (_item(text, side) for text in texts)
+            heading.setText(textwrap.fill(texts[0], _HEADING_LETTERS, break_long_words=False))
             table.setHorizontalHeaderItem(position, heading)
             for line, item in enumerate(items):
                 table.setItem(line, position, item)
