@@ -27,7 +27,7 @@ class Hand:
 
         self.window, self.painted = window, []
         self.map = plot = next(w for w in window.findChildren(QWidget) if getattr(w, "name", "") == "predictor")
-        self.area = plot.area
+        self.area = plot.area.viewport() if hasattr(plot.area, "viewport") else plot.area  # a release had no view
         painted, last = self.painted, [None]
 
         class Paints(QObject):

@@ -86,10 +86,10 @@ class Driver:
 
     def click_plot(self, plot, point):
         self.hover(plot, point)
-        self.click(plot.area, self.pixel(plot, point))
+        self.click(plot.area.viewport(), self.pixel(plot, point))
 
     def hover(self, plot, point):
-        move(plot.area, self.pixel(plot, point), NO_BUTTON)
+        move(plot.area.viewport(), self.pixel(plot, point), NO_BUTTON)
         self.settle()
 
     def drag(self, widget, path, between=None):
@@ -104,10 +104,10 @@ class Driver:
 
     def stroke(self, plot, *points):
         self.hover(plot, points[0])
-        self.drag(plot.area, [self.pixel(plot, point) for point in points])
+        self.drag(plot.area.viewport(), [self.pixel(plot, point) for point in points])
 
     def wheel(self, plot, point, notches):
-        viewport, at = plot.area, QPointF(self.pixel(plot, point))
+        viewport, at = plot.area.viewport(), QPointF(self.pixel(plot, point))
         turn = QPoint(0, 120 * notches)
         event = QWheelEvent(at, viewport.mapToGlobal(at), QPoint(), turn, NO_BUTTON, PLAIN, Qt.NoScrollPhase, False)
         QApplication.sendEvent(viewport, event)

@@ -95,13 +95,13 @@ class Monkey:
 
     def gesture(self):
         if plot := self.usable(Plot):
-            viewport = plot.area
+            viewport = plot.area.viewport()
             move(viewport, self.spot(viewport), NO_BUTTON)
             self.pick(
                 [
                     lambda: self.drag(viewport),
                     lambda: QTest.mouseClick(viewport, LEFT, PLAIN, self.spot(viewport)),
-                    lambda: QTest.keyClick(plot, self.pick(_KEYS)),
+                    lambda: QTest.keyClick(plot.area, self.pick(_KEYS)),
                 ]
             )()
 

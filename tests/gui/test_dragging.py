@@ -174,7 +174,7 @@ def test_the_window_is_painted_while_a_slow_answer_is_awaited(app, monkeypatch):
     monkeypatch.setattr("csviz.gui.work.trainer._results", lambda *_, **__: is_seen.wait(20) and app.trainer.result)
     app.costs.model().setData(app.costs.model().index(0, 3), 5)
     assert app.window.loop.scheduler.holds_painting
-    app.maps[0].area.update()
+    app.maps[0].area.repaint_box()
     app.qtbot.waitUntil(lambda: bool(painted))
     assert app.trainer.worker.busy
     is_seen.set()

@@ -1,21 +1,29 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QPointF
-from PySide6.QtGui import QContextMenuEvent, QFontMetrics, QMouseEvent
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QEnterEvent, QFontMetrics, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from csviz.costs.sheet import CostSheet
 from csviz.figures.figure import Axis
+from csviz.figures.palette import Palette, Style
 from csviz.figures.scene import LAYERS
 from csviz.gui.dialogs.export_dialog import ExportDialog
-from csviz.gui.plots.axis import AxisOnScreen
+from csviz.gui.plots.axis import FigureAxis
 from csviz.storage.experiment_file import load_experiment
 from tests.figures.examples import pixels
 from tests.gui.driver import LEFT, PLAIN
 
 
+@pytest.fixture
+def palette():
+    return Palette(Style(), CostSheet.of([[0, 1], [1, 0]], ("A", "B")))
+
+
 def keys(app):
-    return {key.label for key in app.surfaces.maps.legend.entries}
+    maps = app.surfaces.maps
+    return {key.label for legend in (maps.legend, *maps.colour_bars) for key in legend.entries}
 
 
 def test_the_legend_switches_each_layer_and_the_experiment_keeps_them(app, answer, tmp_path):
@@ -50,11 +58,12 @@ def test_a_click_on_a_count_rings_its_rows(app):
 
 def double_click(app, plot):
     """As a mouse does it: a whole click comes first."""
-    app.click(plot.area)
-    at = QPointF(plot.area.rect().center())
-    event = QMouseEvent(QEvent.Type.MouseButtonDblClick, at, plot.area.mapToGlobal(at), LEFT, LEFT, PLAIN)
-    QApplication.sendEvent(plot.area, event)
-    QTest.mouseRelease(plot.area, LEFT)
+    viewport = plot.area.viewport()
+    app.click(viewport)
+    at = QPointF(viewport.rect().center())
+    event = QMouseEvent(QEvent.Type.MouseButtonDblClick, at, viewport.mapToGlobal(at), LEFT, LEFT, PLAIN)
+    QApplication.sendEvent(viewport, event)
+    QTest.mouseRelease(viewport, LEFT)
     app.settle()
 
 
@@ -72,6 +81,8 @@ def test_a_double_click_enlarges_a_plot_and_changes_nothing_else(app):
 
 def test_an_enlarged_map_is_sharp_follows_the_cost_and_goes_back_with_its_tab(app):
     plot, slider = app.maps[0], app.window.cost_panel.slider
+    QApplication.sendEvent(plot, QEnterEvent(QPointF(), QPointF(), QPointF()))
+    assert plot.corner.isVisible() and not app.maps[1].corner.isVisible()
     app.click(plot.corner)
     assert pixels(plot.figure)[0].shape[1::-1] == plot.pixels and plot.pixels[0] > 1000
     assert app.window.childAt(slider.mapTo(app.window, slider.rect().center())) is slider
@@ -87,8 +98,7 @@ def test_a_right_click_copies_or_exports_the_plot(app):
     plot = app.maps[1]
 
     def choose(title):
-        at = plot.area.rect().center()
-        QApplication.sendEvent(plot.area, QContextMenuEvent(QContextMenuEvent.Mouse, at, plot.area.mapToGlobal(at)))
+        QTest.mouseClick(plot.area.viewport(), Qt.MouseButton.RightButton)
         menu = QApplication.activePopupWidget()
         next(action for action in menu.actions() if action.text() == title).trigger()
         menu.close()
@@ -104,10 +114,13 @@ def test_a_right_click_copies_or_exports_the_plot(app):
 
 @pytest.mark.parametrize("is_upright", [False, True])
 @pytest.mark.parametrize("pixels", [60, 200, 900])
-def test_named_ticks_never_collide(qapp, is_upright, pixels):
+def test_named_ticks_never_collide(qapp, palette, is_upright, pixels):
     ticks = [(at + 0.5, f"a rather long name, number {at}") for at in range(12)]
-    metrics, axis = QFontMetrics(qapp.font()), AxisOnScreen(Axis("", (0, 12), ticks), is_upright, qapp.font())
-    labels = axis.labels(pixels)
+    metrics, axis = QFontMetrics(qapp.font()), FigureAxis("left" if is_upright else "bottom")
+    axis.show_axis(Axis("", (0, 12), ticks), False, qapp.font(), palette)
+    axis.setRange(0, 12)
+    ((_, positions),) = axis.tickValues(0, 12, pixels)
+    labels = list(zip(np.multiply(positions, pixels / 12), axis.tickStrings(positions, 1, None), strict=True))
     halves = [(metrics.ascent() if is_upright else metrics.horizontalAdvance(text)) / 2 for _, text in labels]
     ends = [at + side * half for (at, _), half in zip(labels, halves, strict=True) for side in (-1, 1)]
     assert ends == sorted(ends) and len({text for _, text in labels}) == len(labels) > 0

@@ -147,7 +147,7 @@ def _sweep_chart(
     is_first_off_scale = may_cut_first and y[0, 0] > _OFF_SCALE_RATIO * max(y.ravel()[1:].max(), 1)
     y_span = _y_span(y.ravel()[1:] if is_first_off_scale else y.ravel(), from_zero)
 
-    layers: list[Layer] = [current_value_line(shown_factor, y_span, palette)]
+    layers: list[Layer] = [current_value_line(shown_factor, y_span, palette, handle="cost")]
     legend: list[Key] = []
     for index in reversed(range(len(curves))):  # so that the main curve is on top
         colour = palette.ink if index == 0 else palette.muted
@@ -219,7 +219,7 @@ def frontier_chart(scene: Scene) -> Figure:
     y_span = padded_span(y, 0.1)
     is_marked = x < 100 * max_limit
     layers: list[Layer] = [
-        current_value_line(100 * limit.at_most, y_span, palette),
+        current_value_line(100 * limit.at_most, y_span, palette, handle="limit"),
         line(x, y, palette.ink, palette, width=2),
         dots(x[is_marked], y[is_marked], palette.ink, palette),
     ]

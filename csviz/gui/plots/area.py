@@ -1,152 +1,238 @@
-"""The widget that paints a figure's axes and layers, and turns mouse events into signals.
-
-It repaints only what has changed, so new layers leave the axes alone.
-"""
+"""The `pyqtgraph.PlotWidget` that shows a figure's axes and layers, and reports what the pointer does in data terms."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
-from PySide6.QtCore import QEvent, QPointF, QRect, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QGraphicsScene, QGraphicsView, QScrollArea
 
-from csviz.figures.figure import Axis, Figure, Region, at_equal_scales
+from csviz.figures.figure import Axis, Figure, Image, Line, Region
 from csviz.figures.palette import Palette
-from csviz.gui.plots.axis import AxisOnScreen
+from csviz.gui.plots.axis import FigureAxis
+from csviz.gui.plots.handles import ValueHandle
+from csviz.gui.plots.items import FigureLayers, PaintedItem
 from csviz.gui.plots.layers import LayerStack, PixelMapping
-from csviz.gui.plots.marks import scaled_font
+from csviz.gui.plots.marks import qcolour, scaled_font
+from csviz.gui.plots.scales import LogScales
+from csviz.gui.plots.view_box import PlotViewBox
+
+Point = tuple[float, float]
 
 # The margins are in pixels.
-_LEFT_MARGIN = 1
+_LEFT_MARGIN = 2
 _TOP_MARGIN = 7
 _RIGHT_MARGIN = 10
 _BOTTOM_MARGIN = 2
-_PAN_DELAY_MS = 25
-_WHEEL_NOTCH = 120  # in the units of `QWheelEvent.angleDelta`
 _HIDDEN_AXIS = Axis("", (0, 1), visible=False)
 EMPTY_FIGURE = Figure("", _HIDDEN_AXIS, _HIDDEN_AXIS)
 
 
-class PlotArea(QWidget):
-    """Paints two axes round `box`, the rectangle that holds the data. Positions in its signals are its own pixels."""
+class PlotArea(pg.PlotWidget):
+    """Shows two axes round `box`, the rectangle that holds the data. Positions in its signals are its own pixels.
 
-    hovered = Signal(QPointF)
-    pressed = Signal()  # but not for the second press of a double click
-    clicked = Signal(QPointF)
+    Regions are in the view's coordinates, which on a logarithmic axis are decades. Points are in data coordinates.
+
+    The area asks for its own repaints. Qt's scene would ask a turn of the event loop later, which would paint the plots
+    apart from the rest of their frame.
+    """
+
+    hovered = Signal(object)  # the pointer's position, or None once it has left or begun a drag
+    clicked = Signal(QPointF)  # but not for the second click of a double click
     double_clicked = Signal()
-    dragged = Signal(object, QPointF, QPointF, bool)  # the buttons, from where, to where, and whether this is the start
-    dropped = Signal(object, QPointF)  # the button that ended a drag, and where
-    scrolled = Signal(QPointF, float)  # where, and by how many notches of the wheel
+    menu_wanted = Signal(QPoint)  # at this position on the screen
+    region_chosen = Signal(object)  # the `Region` after a pan or a zoom, or None for the figure's own
     box_resized = Signal()
-    moved = Signal()  # the box or the axes have changed
+    moved = Signal()  # the box or the region has changed
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, *, is_map: bool = False) -> None:
+        """Create an empty area. With `is_map`, it paints every figure as one item, even one without an image."""
+        self._is_built = False  # pyqtgraph sends events while it builds the widget
+        view_box = PlotViewBox()
+        axes = {side: FigureAxis(side) for side in ("left", "bottom", "top")}
+        super().__init__(background=None, viewBox=view_box, axisItems=axes, enableMenu=False)
+        self.view_box = view_box
         self.box = QRect(0, 0, 1, 1)
         self.requested_region: Region = (0, 1, 0, 1)  # at equal scales, `mapping.region` may be larger
         self.mapping = PixelMapping(self.requested_region, width=1, height=1, pixel_ratio=1)
-        self.layers = self.new_layer_stack()
-        self.paint_functions: list[Callable[[QPainter], None]] = [self.layers.paint]  # from back to front
-        self.accepts_wheel = False  # otherwise the wheel scrolls the page that the plot is on
-        self.is_canvas = False  # then a double click is two clicks, and the right button is free to drag
+        self.scales = LogScales()
+        self.handles: dict[str, ValueHandle] = {}
+        self.is_chart = False  # whether the figure is shown with pyqtgraph's own items
+        stack = self.new_layer_stack()
+        self.paint_functions: list[Callable[[QPainter], None]] = [stack.paint]  # from back to front
+        self.layers = FigureLayers(view_box, stack, PaintedItem(view_box, self.paint_functions))
 
-        self._figure = EMPTY_FIGURE
-        self._palette: Palette | None = None
-        self._axes: tuple[AxisOnScreen, ...] = ()
-        self._y_axis_width = 0
-        self._drag_position: QPointF | None = None  # where the pointer was last, while a button is down
-        self._is_dragging = False
-        self._pan_timer = QTimer(self, singleShot=True, interval=_PAN_DELAY_MS)
-        self._pan_timer.timeout.connect(self._refit)
+        self._axes = axes
+        self._is_map = is_map
+        self._figure = EMPTY_FIGURE  # in the view's coordinates
+        self._axes_key: object = None  # all that the axes were last set up for
+        self._has_seen_right_button = False
+        self._configure_view()
+        self._is_built = True
 
-        self.setMouseTracking(True)
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+    def _configure_view(self) -> None:
+        """Switch off what pyqtgraph and Qt would do unasked, and listen to the scene and the view box."""
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.NoViewportUpdate)
+        self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
+        self.setAcceptDrops(False)  # a dropped file is for the window
+        self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+        self.scene().contextMenu = []  # it holds pyqtgraph's exporters, and matplotlib draws the files
+        self.plotItem.hideButtons()
+        for axis in self._axes.values():
+            axis.hide()
+        self.scene().sigMouseClicked.connect(self._report_click)
+        self.view_box.region_chosen.connect(self._accept_region)
+        self.view_box.reset_wanted.connect(self._report_reset)
 
     def new_layer_stack(self) -> LayerStack:
         """Return an empty stack with this area's mapping. To show it, add its `paint` to `paint_functions`."""
-        return LayerStack(lambda: self.mapping, lambda: self.update(self.box))
+        return LayerStack(lambda: self.mapping, self.repaint_box)
 
-    def show_figure(self, figure: Figure, region: Region, palette: Palette) -> None:
-        """Show a region of a figure."""
-        if self._palette is None or palette.style != self._palette.style:
-            self.update()
+    def repaint_box(self) -> None:
+        """Ask for what is between the axes to be painted again."""
+        self.viewport().update(self.box)
+
+    def add_handle(self, name: str) -> ValueHandle:
+        """Let the layer with this `handle` be dragged, in any figure that has one."""
+        self.handles[name] = ValueHandle(name, self.view_box)
+        return self.handles[name]
+
+    # Showing a figure
+
+    def show_figure(self, figure: Figure, region: Region | None, palette: Palette, *, can_zoom: bool) -> None:
+        """Show a region of a figure, or by default the figure's own region, on the present `scales`."""
+        figure = self.scales.apply(figure)
         self._figure = figure
-        self._palette = palette
-        self.set_region(region)
-        self.layers.show_layers(figure.layers)
+        if region is None or not is_drawable(region):
+            region = (*figure.x.span, *figure.y.span)
+        self._set_up_axes(figure, region, palette, can_zoom)
 
-    def pan_to(self, region: Region) -> None:
-        """Map a new region at once, but wait a moment for its figure before painting.
+        has_image = any(isinstance(layer, Image) for layer in figure.layers)
+        self.is_chart = can_zoom and not (self._is_map or has_image)
+        if self.is_chart:
+            layers = [
+                layer for layer in figure.layers if not (isinstance(layer, Line) and layer.handle in self.handles)
+            ]
+            self.layers.show_chart(layers)
+        else:
+            self.layers.show_painted(figure.layers)
+        for handle in self.handles.values():
+            handle.follow(figure.layers, palette)
+        self.repaint_box()
 
-        A mouse reports its moves faster than a screen can show them.
-        """
-        self.requested_region = region
-        self.mapping = replace(self.mapping, region=self._fit_region(region, self.box))
-        if not self._pan_timer.isActive():
-            self._pan_timer.start()
-
-    def set_region(self, region: Region) -> None:
-        """Lay out the axes and the box for a region, and repaint if they have changed."""
-        self._pan_timer.stop()
+    def show_region(self, region: Region) -> None:
+        """Pan or zoom to a region. A map's picture is moved and stretched until a new figure comes."""
         is_same_view = _is_same_view(region, self.requested_region)
         self.requested_region = region
+        self.view_box.show_region(region)
+        self._lay_out(may_narrow=not is_same_view)
+
+    def offer_reset(self, is_offered: bool) -> None:
+        """Say whether pyqtgraph's button "A", which resets the region, appears while the pointer is over the plot."""
+        if is_offered == self.plotItem.buttonsHidden:
+            switch = self.plotItem.showButtons if is_offered else self.plotItem.hideButtons
+            switch()
+
+    def _set_up_axes(self, figure: Figure, region: Region, palette: Palette, can_zoom: bool) -> None:
+        """Apply the figure's axes and the region. In most frames they are those of the last, and nothing is done."""
         font = scaled_font(0.9)
-        x_axis, y_axis = self._axes_for(region, font)
+        axes = [_without_unused_span(axis) for axis in (figure.x, figure.y)]
+        key = (axes, figure.equal_scales, self.scales, palette.style, font, can_zoom)
+        if key == self._axes_key:
+            if region != self.requested_region:
+                self.show_region(region)
+            return
+        self._axes_key = key
+        self.setBackground(qcolour(palette.paper))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if can_zoom else Qt.FocusPolicy.NoFocus)
+        self.view_box.use_palette(palette)
+        self.view_box.setMouseEnabled(can_zoom, can_zoom)
+        self.view_box.setAspectLocked(figure.equal_scales)
+        x_side = "top" if figure.x.on_top else "bottom"
+        for side in ("top", "bottom"):
+            self._axes[side].show_axis(figure.x if side == x_side else _HIDDEN_AXIS, self.scales.x, font, palette)
+        self._axes["left"].show_axis(figure.y, self.scales.y, font, palette)
+        top_margin = 0 if figure.x.on_top else _TOP_MARGIN
+        self.plotItem.layout.setContentsMargins(_LEFT_MARGIN, top_margin, _RIGHT_MARGIN, _BOTTOM_MARGIN)
+        self.show_region(region)
 
-        # At equal scales the ticks follow the box's width. If it followed them back, the two could alternate for ever.
-        if is_same_view and self._figure.equal_scales and self._figure.y.visible:
-            self._y_axis_width = max(self._y_axis_width, y_axis.thickness)
-        else:
-            self._y_axis_width = y_axis.thickness
-        box = self._box_inside(x_axis)
+    def _lay_out(self, *, may_narrow: bool = False) -> None:
+        """Give the axes the room that their labels need, and update the box and the mapping.
 
-        shown_region = self._fit_region(region, box)
+        At equal scales the y axis's ticks follow the box's width. If the width followed them back, the two could
+        alternate for ever, so that axis narrows only when it `may_narrow`.
+        """
+        for axis in self._axes.values():
+            thickness = axis.needed_thickness()
+            if axis.is_vertical and thickness and self._figure.equal_scales and not may_narrow:
+                thickness = max(thickness, round(axis.maximumWidth()))
+            axis.set_thickness(thickness)
+        self.plotItem.layout.activate()
+        for axis in self._axes.values():
+            if axis.isVisible():
+                axis.fit_title(self.height() if axis.is_vertical else self.width())
+
+        old_box = self.box
         old_mapping = self.mapping
-        self.mapping = PixelMapping(shown_region, box.width(), box.height(), self.devicePixelRatioF())
-        axes = self._axes_for(shown_region, font)
-        if axes is not self._axes or box != self.box:
-            self._axes = axes
-            self.box = box
-            self.update()
+        self.box = self.view_box.geometry().toRect()
+        size = self.box.size().expandedTo(QSize(1, 1))
+        self.mapping = PixelMapping(self.view_box.region, size.width(), size.height(), self.devicePixelRatioF())
+        self.viewport().update()
+        if (self.box, self.mapping) != (old_box, old_mapping):
             self.moved.emit()
-        if replace(old_mapping, region=shown_region) != self.mapping:
+        if replace(old_mapping, region=self.mapping.region) != self.mapping:
             self.box_resized.emit()
 
-    def _refit(self) -> None:
-        """Lay out the requested region again."""
-        self.set_region(self.requested_region)
+    # Coordinates
 
-    def _axes_for(self, region: Region, font: QFont) -> tuple[AxisOnScreen, ...]:
-        """Return the x and y axes for a region. The present ones are reused if equal, as they cache their sizes."""
-        x_axis = AxisOnScreen(replace(self._figure.x, span=region[:2]), is_vertical=False, font=font)
-        y_axis = AxisOnScreen(replace(self._figure.y, span=region[2:]), is_vertical=True, font=font)
-        axes = (x_axis, y_axis)
-        return self._axes if axes == self._axes else axes
-
-    def _box_inside(self, x_axis: AxisOnScreen) -> QRect:
-        """Return the rectangle that the margins and the two axes leave for the data."""
-        if self._figure.x.on_top:
-            top = x_axis.thickness
-            bottom = _BOTTOM_MARGIN
-        else:
-            top = _TOP_MARGIN
-            bottom = _BOTTOM_MARGIN + x_axis.thickness
-        box = self.rect().adjusted(_LEFT_MARGIN + self._y_axis_width, top, -_RIGHT_MARGIN, -bottom)
-        box.setSize(box.size().expandedTo(QSize(1, 1)))
-        return box
-
-    def _fit_region(self, region: Region, box: QRect) -> Region:
-        """Return the region, widened to the shape of the box if the figure's axes have equal scales."""
-        return at_equal_scales(region, (box.width(), box.height())) if self._figure.equal_scales else region
-
-    def to_data(self, position: QPointF) -> tuple[float, float]:
+    def to_data(self, position: QPointF) -> Point:
         """Return the data coordinates of a position in this widget."""
-        return self.mapping.to_data(position - QPointF(self.box.topLeft()))
+        return self.scales.to_data(*self.mapping.to_data(position - QPointF(self.box.topLeft())))
 
-    def position_of(self, point: tuple[float, float]) -> QPointF:
+    def position_of(self, point: Point) -> QPointF:
         """Return the position in this widget of a point in data coordinates."""
-        return QPointF(*self.mapping.to_pixels(*point)) + QPointF(self.box.topLeft())
+        return QPointF(*self.mapping.to_pixels(*self.scales.to_view(*point))) + QPointF(self.box.topLeft())
+
+    # Reporting
+
+    def _accept_region(self) -> None:
+        """Report a pan or a zoom, or take it back if floating point could no longer tell the pixels apart."""
+        region = self.view_box.region
+        if not is_drawable(region):
+            self.show_region(self.requested_region)
+            return
+        self.show_region(region)  # as linked maps will, so that they round alike and can share their pixmaps
+        self.region_chosen.emit(region)
+
+    def _report_reset(self) -> None:
+        """Ask for the figure's own region."""
+        self.region_chosen.emit(None)
+
+    def _report_click(self, event: Any) -> None:
+        """Emit the signal for a click that none of pyqtgraph's items has taken."""
+        if event.isAccepted():
+            return
+        if event.button() == Qt.MouseButton.RightButton:
+            self.menu_wanted.emit(event.screenPos().toPoint())
+        elif event.button() == Qt.MouseButton.LeftButton:
+            if event.double() and self.view_box.tool != "brush":
+                self.double_clicked.emit()
+            else:
+                self.clicked.emit(QPointF(event.scenePos()))
+
+    # Qt events
 
     def sizeHint(self) -> QSize:
         """Ask for little, so that the layout's stretch decides the size."""
@@ -156,70 +242,86 @@ class PlotArea(QWidget):
         """Return the smallest size that leaves room between the axes."""
         return QSize(80, 60)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
         """Fit the axes to the new size."""
-        self._refit()
-
-    def changeEvent(self, event: QEvent) -> None:
-        """Fit the axes to a new font."""
-        if event.type() == QEvent.Type.FontChange:
-            self._refit()
+        super().resizeEvent(event)
+        if self._is_built:
+            self._lay_out()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Paint the box, and the axes too if the dirty rectangle reaches them."""
+        """Paint the scene."""
         if self.mapping.pixel_ratio != self.devicePixelRatioF():  # the window has moved to another screen
-            self._refit()
-        with QPainter(self) as painter:
-            background = self._palette.paper if self._palette else self.palette().color(QPalette.ColorRole.Base)
-            painter.fillRect(event.rect(), background)
-            if self._palette and not self.box.contains(event.rect()):
-                for axis in self._axes:
-                    axis.paint(painter, self.box, self._palette)
-            painter.setClipRect(self.box)
-            painter.translate(self.box.topLeft())
-            for paint in self.paint_functions:
-                paint(painter)
+            self._lay_out()
+        super().paintEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        """Hide any values that the keyboard has read out."""
+        super().focusOutEvent(event)
+        self.hovered.emit(None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """Start what may become a click or a drag."""
-        self._drag_position = event.position()
-        self._is_dragging = False
-        self.pressed.emit()
+        """Note whether it is the right button, for `contextMenuEvent`."""
+        self._has_seen_right_button = event.button() == Qt.MouseButton.RightButton
+        super().mousePressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """Emit `double_clicked`, or on a canvas treat it as another press."""
-        if self.is_canvas or event.button() != Qt.MouseButton.LeftButton:
-            self.mousePressEvent(event)
-        else:
-            self.double_clicked.emit()
+        """Keep a double click from the parent. pyqtgraph reports it when the button is released."""
+        super().mouseDoubleClickEvent(event)
+        event.accept()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """Emit `hovered`, or `dragged` once a pressed pointer has moved far enough."""
-        position = event.position()
-        previous = self._drag_position
-        if previous is None or not event.buttons():
-            self.hovered.emit(position)
-        elif self._is_dragging or (position - previous).manhattanLength() >= QApplication.startDragDistance() / 2:
-            is_start = not self._is_dragging
-            self._drag_position = position
-            self._is_dragging = True
-            self.dragged.emit(event.buttons(), previous, position, is_start)
+        """Let pyqtgraph move or light up its items, and report where the pointer hovers."""
+        super().mouseMoveEvent(event)
+        self.hovered.emit(None if event.buttons() else event.position())
+        self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """Emit `dropped` after a drag, and otherwise `clicked`."""
-        was_pressed = self._drag_position is not None
-        was_dragging = self._is_dragging
-        self._drag_position = None
-        self._is_dragging = False
-        if was_dragging:
-            self.dropped.emit(event.button(), event.position())
-        elif was_pressed and event.button() == Qt.MouseButton.LeftButton:
-            self.clicked.emit(event.position())
+        """Let pyqtgraph end a drag or a click, and show what that has changed."""
+        super().mouseReleaseEvent(event)
+        self.viewport().update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        """Report that the pointer has left."""
+        super().leaveEvent(event)
+        self.hovered.emit(None)
+        self.viewport().update()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """Ask for the menu. The right button asks once it is released instead, because a drag with it zooms."""
+        if event.reason() != QContextMenuEvent.Reason.Mouse or not self._has_seen_right_button:
+            self.menu_wanted.emit(event.globalPos())
+        event.accept()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        """Emit `scrolled`."""
-        self.scrolled.emit(event.position(), event.angleDelta().y() / _WHEEL_NOTCH)
-        event.setAccepted(self.accepts_wheel)
+        """Zoom. On a page that scrolls, the wheel is for the page until the plot has been given the focus."""
+        if any(self.view_box.mouseEnabled()) and (self.hasFocus() or not self._is_on_scrolling_page()):
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Leave the keys to the plot that holds this area."""
+        event.ignore()
+
+    def _is_on_scrolling_page(self) -> bool:
+        """Return whether the area is inside a scroll area that has somewhere to scroll to."""
+        ancestor = self.parentWidget()
+        while ancestor is not None and not isinstance(ancestor, QScrollArea):
+            ancestor = ancestor.parentWidget()
+        return ancestor is not None and ancestor.verticalScrollBar().maximum() > 0
+
+
+def is_drawable(region: Region) -> bool:
+    """Return whether a region is neither too small nor too large for floating point to tell its pixels apart."""
+    left, right, bottom, top = region
+    sizes = np.abs([right - left, top - bottom])
+    min_sizes = np.maximum(np.abs([left, bottom]) * 1e-12, 1e-100)
+    return bool((sizes > min_sizes).all() and (sizes < 1e100).all())
+
+
+def _without_unused_span(axis: Axis) -> Axis:
+    """Return an axis that compares equal after a pan. Its span matters only for telling whether its own ticks suit."""
+    return replace(axis, span=(0, 1)) if axis.ticks is None else axis
 
 
 def _is_same_view(new: Region, old: Region) -> bool:

@@ -1,196 +1,219 @@
-"""One axis of a plot on screen, which chooses its ticks, measures the space that it needs and paints itself."""
+"""pyqtgraph's axis, with a figure's title and ticks, labels that never collide, and a thickness that holds still."""
 
+import html
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
-from PySide6.QtCore import QLineF, QRect, Qt
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 
 from csviz.common.text import format_number, round_up, shortened
 from csviz.figures.figure import Axis
 from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import fitted_font, qcolour
+from csviz.gui.plots.scales import format_to_step, is_plain
 
-_TICK_LENGTH = 3  # in pixels
-_LABEL_GAP = 6  # the pixels between two tick labels
-_MIN_TICKS = 2.5
-_MAX_TICKS = 12  # finer ticks would have more digits than `thickness` allows for
-_UNLIMITED_WIDTH = 10_000
+Ticks = Sequence[tuple[float, str]]
+
+# These sizes are in pixels.
+_TICK_LENGTH = 3
+_TEXT_OFFSET = 2  # between a tick and its label
+_LABEL_GAP = 6  # between two labels
+_MAX_OVERHANG = 80  # how far a label may reach past the end of the axis
+
+_TICK_DENSITY = 1.7  # relative to pyqtgraph's default
+_MAX_TICKS = 12  # the thickness allows for the digits of this many ticks
+_MAX_DECADES = 300
+# The ticks in each decade of a logarithmic axis, by the most decades that may be in view.
+_LOG_MULTIPLES = {1.0: (1, 2, 3, 5, 7), 3.5: (1, 2, 5), math.inf: (1,)}
+_MIN_DECADES_FOR_LOG_TICKS = 0.5
 
 
-@dataclass(frozen=True)
-class AxisOnScreen:
-    """A figure's `Axis` with a direction and a font. Its ticks are round numbers, unless the `Axis` gives its own."""
+class FigureAxis(pg.AxisItem):
+    """Shows a figure's `Axis`. Its ticks are round numbers, unless the `Axis` gives its own."""
 
-    axis: Axis
-    is_vertical: bool
-    font: QFont
+    def __init__(self, orientation: str) -> None:
+        super().__init__(orientation, maxTickLength=_TICK_LENGTH)
+        self.axis = Axis("", (0, 1), visible=False)
+        self.is_vertical = orientation == "left"
+        self._font = QFont()
+        self._metrics = QFontMetrics(self._font)
+        self._look: object = None  # the font and the style that were last applied
+        self._title_key: object = None  # all that the title was last fitted for
+        self._texts: dict[float, str] = {}  # the label of each tick that was last chosen
+        self.enableAutoSIPrefix(False)
+        self.setTickDensity(_TICK_DENSITY)
+        self.setStyle(
+            autoExpandTextSpace=False, hideOverlappingLabels=_MAX_OVERHANG, maxTickLevel=0, tickTextOffset=_TEXT_OFFSET
+        )
+        self.label.document().setDocumentMargin(0)
 
-    @cached_property
-    def thickness(self) -> int:
-        """The pixels that the axis takes beside the plot. It seldom changes, since that would redraw the surfaces."""
-        axis = self.axis
-        if not axis.visible:
+    def show_axis(self, axis: Axis, is_log: bool, font: QFont, palette: Palette) -> None:
+        """Take on an axis's title and ticks. The range comes from the view."""
+        self.axis = axis
+        self.logMode = is_log
+        if (font, palette.style) != self._look:
+            self._look = (font, palette.style)
+            self._font = font
+            self._metrics = QFontMetrics(font)
+            self.setTickFont(font)
+            self.setPen(qcolour(palette.grid))
+            self.setTextPen(qcolour(palette.muted))
+        self.setVisible(axis.visible)
+        self.setTicks(None)  # this has pyqtgraph ask for them again
+
+    def needed_thickness(self) -> int:
+        """Return the pixels that the axis needs beside the plot. It seldom changes, since that redraws the maps."""
+        if not self.axis.visible:
             return 0
         line_height = self._metrics.height()
         if self.is_vertical:
             labels_size = self._label_column_width()
         else:
-            has_ticks = axis.ticks is None or len(axis.ticks) > 0
+            has_ticks = self.axis.ticks is None or len(self.axis.ticks) > 0
             labels_size = line_height if has_ticks else 0
-        title_size = line_height if axis.label else 0
-        return labels_size + _TICK_LENGTH + 2 + title_size
+        title_size = line_height if self.axis.label else 0
+        return labels_size + _TICK_LENGTH + _TEXT_OFFSET + title_size
+
+    def set_thickness(self, thickness: int) -> None:
+        """Fix the axis's width or height."""
+        if self.is_vertical and thickness != self.maximumWidth():
+            self.setWidth(thickness)
+        elif not self.is_vertical and thickness != self.maximumHeight():
+            self.setHeight(thickness)
+
+    def fit_title(self, widget_length: int) -> None:
+        """Show the title, centred on the plot. One that is longer than the plot may take the whole widget."""
+        title = shortened(self.axis.label, 60)
+        if self._origin:
+            title += f", from {format_number(self._origin, 15)}"
+        key = (title, widget_length, self._look)
+        if key != self._title_key:
+            self._title_key = key
+            font = fitted_font(self._font, title, widget_length)
+            title = QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, widget_length + 1)
+            self.label.setFont(font)
+            self.setLabel(html.escape(title))  # pyqtgraph's labels are HTML
+        self._place_title(widget_length)
+
+    def _place_title(self, widget_length: int) -> None:
+        """Move the title to the outer edge of the axis."""
+        box = self.geometry()
+        size = self.label.boundingRect().size()
+        centre = box.center().y() if self.is_vertical else box.center().x()
+        start = round(max(0, min(centre - size.width() / 2, widget_length - size.width())))
+        if self.is_vertical:
+            self.label.setPos(0, start + round(size.width()) - box.top())
+        elif self.orientation == "top":
+            self.label.setPos(start - box.left(), 0)
+        else:
+            self.label.setPos(start - box.left(), box.height() - round(size.height()))
+
+    # What pyqtgraph asks of an axis
+
+    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[None, list[float]]]:
+        """Return one level of ticks, for an axis `size` pixels long."""
+        (step, _), *_ = self.tickSpacing(minVal, maxVal, size)
+        step = max(step, round_up(self._extent / _MAX_TICKS))
+        self._texts = dict(self._without_collisions(self._ticks(step), size))
+        return [(None, list(self._texts))]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float | None) -> list[str]:
+        """Return the labels of the ticks that `tickValues` chose. pyqtgraph draws them as plain text."""
+        return [self._texts[value] for value in values]
+
+    def generateDrawSpecs(self, p: QPainter) -> Any:
+        """Lay out the ticks, and move in any label that the edge of the widget would cut."""
+        specs = super().generateDrawSpecs(p)
+        if specs is not None:
+            widget = self.mapRectFromScene(self.getViewWidget().sceneRect())
+            _, _, labels = specs
+            for box, _, _ in labels:
+                box.moveLeft(max(widget.left(), min(box.left(), widget.right() - box.width())))
+                box.moveTop(max(widget.top(), min(box.top(), widget.bottom() - box.height())))
+        return specs
+
+    # Choosing the ticks
+
+    @property
+    def _extent(self) -> float:
+        """The length of the axis in the view's coordinates."""
+        start, end = self.range
+        return float(abs(end - start))
+
+    @property
+    def _origin(self) -> float:
+        """A round number for the labels to count from, if they would differ only in the last of many digits, or 0."""
+        start = self.range[0]
+        if abs(start) < 1e5 * self._extent or self.logMode or not is_plain(self.axis):
+            return 0.0
+        unit = 10.0 ** math.ceil(math.log10(self._extent) + 1)
+        return float(round(start / unit) * unit)
 
     def _label_column_width(self) -> int:
         """Return the width of the widest label that the finest ticks would have, rounded up to whole digits."""
-        ticks = self.axis.ticks
-        if ticks is None:
-            ticks = self._numeric_ticks(round_up(self._extent / _MAX_TICKS))
+        ticks = self._ticks(round_up(self._extent / _MAX_TICKS))
         widest = max((self._metrics.horizontalAdvance(text) for _, text in ticks), default=0)
         digit_width = self._metrics.horizontalAdvance("0")
         return math.ceil(widest / digit_width + 0.3) * digit_width
 
-    def paint(self, painter: QPainter, box: QRect, palette: Palette) -> None:
-        """Paint the axis's line, ticks, labels and title beside `box`, which is where the data is drawn."""
-        if not self.axis.visible:
-            return
-        painter.setFont(self.font)
-        painter.setPen(qcolour(palette.muted))
-        if self.is_vertical:
-            lines = self._paint_vertical_labels(painter, box)
-        else:
-            lines = self._paint_horizontal_labels(painter, box)
-        self._paint_title(painter, box)
-        painter.setPen(qcolour(palette.grid))
-        painter.drawLines(lines)
+    def _ticks(self, step: float) -> Ticks:
+        """Return the figure's own ticks, or round numbers `step` apart if it has none or they no longer suit."""
+        axis = self.axis
+        low, high = sorted(self.range)
+        if self.logMode:
+            return _log_ticks(max(low, -_MAX_DECADES), min(high, _MAX_DECADES))
+        is_zoomed = [low, high] != sorted(axis.span)
+        can_label_any_position = is_plain(axis) or axis.format_value is not None
+        if axis.ticks is not None and not (is_zoomed and can_label_any_position):
+            return axis.ticks
+        origin = self._origin
+        offsets = _multiples(step, low - origin, high - origin)
+        if axis.format_value is not None:
+            return [(position, axis.format_value(position)) for position in offsets]
+        return [(origin + offset, format_to_step(offset, step)) for offset in offsets]
 
-    def labels(self, length: int) -> list[tuple[int, str]]:
-        """Return the offset in pixels and the text of each tick in view, on an axis `length` pixels long.
-
-        Where labels would collide, only every n-th is kept. Names along the x axis are also shortened.
-        """
+    def _without_collisions(self, ticks: Ticks, length: float) -> Ticks:
+        """Return the ticks in view. Where labels would collide only every n-th is kept, and names are shortened."""
         metrics = self._metrics
-        start, end = self.axis.span
-        ticks = [(round((value - start) / (end - start) * length), text) for value, text in self._ticks(length)]
-        ticks = sorted((offset, text) for offset, text in ticks if 0 <= offset <= length)
-
-        sizes = [
-            metrics.ascent() if self.is_vertical else metrics.horizontalAdvance(text) + _LABEL_GAP for _, text in ticks
-        ]
-        gaps = [following - offset for (offset, _), (following, _) in pairwise(ticks)]
+        low, high = sorted(self.range)
+        ticks = sorted((position, text) for position, text in ticks if low <= position <= high)
+        if self.is_vertical:
+            sizes = [metrics.ascent()] * len(ticks)
+        else:
+            sizes = [metrics.horizontalAdvance(text) + _LABEL_GAP for _, text in ticks]
+        gaps = [(following - position) * length / self._extent for (position, _), (following, _) in pairwise(ticks)]
         if all(sum(pair) / 2 <= gap for pair, gap in zip(pairwise(sizes), gaps, strict=True)):
             return ticks
 
-        can_shorten = self.axis.ticks is not None and not self.is_vertical
+        can_shorten = not self.is_vertical and not is_plain(self.axis)
         min_spacing = min(max(sizes), 3 * metrics.height()) if can_shorten else max(sizes)
         stride = math.ceil(min_spacing / max(min(gaps), 1))
-        max_width = stride * min(gaps) - _LABEL_GAP if can_shorten else _UNLIMITED_WIDTH
+        if not can_shorten:
+            return ticks[::stride]
+        max_width = int(stride * min(gaps)) - _LABEL_GAP
         return [
-            (offset, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, max_width))
-            for offset, text in ticks[::stride]
+            (position, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, max_width))
+            for position, text in ticks[::stride]
         ]
 
-    def _paint_vertical_labels(self, painter: QPainter, box: QRect) -> list[QLineF]:
-        """Paint the tick labels to the left of `box`. Return the axis's line and ticks, which have another colour."""
-        metrics = self._metrics
-        x = box.x() - 1
-        bottom = box.y() + box.height()
-        lines = [QLineF(x, box.y(), x, bottom)]
-        for offset, text in self.labels(box.height()):
-            y = bottom - offset
-            lines.append(QLineF(x - _TICK_LENGTH, y, x, y))
-            baseline = min(y + (metrics.ascent() - metrics.descent()) // 2, painter.device().height() - 1)
-            painter.drawText(x - _TICK_LENGTH - 2 - metrics.horizontalAdvance(text), baseline, text)
-        return lines
 
-    def _paint_horizontal_labels(self, painter: QPainter, box: QRect) -> list[QLineF]:
-        """Paint the tick labels above or below `box`. Return the axis's line and ticks, which have another colour."""
-        metrics = self._metrics
-        if self.axis.on_top:
-            y = box.y() - 1
-            tick_end = y - _TICK_LENGTH
-            baseline = tick_end - metrics.descent()
-        else:
-            y = box.y() + box.height()
-            tick_end = y + _TICK_LENGTH
-            baseline = tick_end + 1 + metrics.ascent()
-        lines = [QLineF(box.x(), y, box.x() + box.width(), y)]
-        # From right to left, because the last label may have to move in from the edge, and push the others along.
-        right_limit = painter.device().width()
-        for offset, text in reversed(self.labels(box.width())):
-            x = box.x() + offset
-            lines.append(QLineF(x, y, x, tick_end))
-            width = metrics.horizontalAdvance(text)
-            left = max(0, min(x - width // 2, right_limit - width))
-            painter.drawText(left, baseline, text)
-            right_limit = left - _LABEL_GAP // 2
-        return lines
+def _multiples(step: float, low: float, high: float) -> list[float]:
+    """Return the multiples of `step` from `low` to `high`."""
+    return [multiple * step for multiple in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
-    def _paint_title(self, painter: QPainter, box: QRect) -> None:
-        """Paint the title, centred on `box`. One that is longer than the box may take the whole widget."""
-        title = shortened(self.axis.label, 60)
-        if self._origin:
-            title += f", from {format_number(self._origin, 15)}"
-        widget_length = painter.device().height() if self.is_vertical else painter.device().width()
-        font = fitted_font(self.font, title, widget_length)
-        title = QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, widget_length + 1)
-        width = QFontMetrics(font).horizontalAdvance(title)
-        line_height = self._metrics.height()
-        centre = widget_length - box.center().y() if self.is_vertical else box.center().x()
-        start = max(0, min(centre - width // 2, widget_length - width))
 
-        painter.save()
-        painter.setFont(font)
-        if self.is_vertical:
-            painter.rotate(-90)
-            title_box = QRect(start - widget_length, box.x() - self.thickness - 1, width, line_height)
-        elif self.axis.on_top:
-            title_box = QRect(start, box.y() - self.thickness, width, line_height)
-        else:
-            title_box = QRect(start, box.bottom() + self.thickness - line_height, width, line_height)
-        painter.drawText(title_box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, title)
-        painter.restore()
-
-    @cached_property
-    def _metrics(self) -> QFontMetrics:
-        """The measurements of the axis's font."""
-        return QFontMetrics(self.font)
-
-    @property
-    def _extent(self) -> float:
-        """The length of the axis in data units."""
-        start, end = self.axis.span
-        return abs(end - start)
-
-    @cached_property
-    def _origin(self) -> float:
-        """A round number for the labels to count from, if they would differ only in the last of many digits, or 0."""
-        start = self.axis.span[0]
-        if self.axis.ticks is not None or abs(start) < 1e5 * self._extent:
-            return 0.0
-        unit = 10.0 ** math.ceil(math.log10(self._extent) + 1)
-        return round(start / unit) * unit
-
-    def _ticks(self, length: int) -> Sequence[tuple[float, str]]:
-        """Return the value and the text of each tick, for an axis `length` pixels long."""
-        if self.axis.ticks is not None:
-            return self.axis.ticks
-        if self.is_vertical:
-            spacing_in_lines = 1.8
-        else:
-            n_characters = max(len(format_number(end - self._origin)) for end in self.axis.span)
-            spacing_in_lines = max(2.6, 0.5 * n_characters)
-        n_ticks = length / (self._metrics.height() * spacing_in_lines)
-        n_ticks = min(max(n_ticks, _MIN_TICKS), _MAX_TICKS)
-        return self._numeric_ticks(round_up(self._extent / n_ticks))
-
-    def _numeric_ticks(self, step: float) -> list[tuple[float, str]]:
-        """Return a tick at each multiple of `step`, with as many digits as it takes to tell neighbours apart."""
-        low, high = sorted(end - self._origin for end in self.axis.span)
-        values = [multiple * step for multiple in range(math.ceil(low / step), math.floor(high / step) + 1)]
-        largest = max([step] + [abs(value) for value in values])
-        n_digits = min(15, math.floor(math.log10(largest)) - math.floor(math.log10(step)) + 1)
-        return [(value + self._origin, format_number(value, n_digits).replace("-", "−")) for value in values]
+def _log_ticks(low: float, high: float) -> Ticks:
+    """Return ticks at round numbers for a logarithmic axis, whose ends and positions are in decades."""
+    n_decades = high - low
+    if n_decades <= 0:
+        return []
+    if n_decades < _MIN_DECADES_FOR_LOG_TICKS:
+        step = round_up((10**high - 10**low) / 5)
+        return [(math.log10(value), format_to_step(value, step)) for value in _multiples(step, 10**low, 10**high)]
+    multiples = next(multiples for max_decades, multiples in _LOG_MULTIPLES.items() if n_decades <= max_decades)
+    values = [multiple * 10.0**power for power in range(math.floor(low), math.ceil(high)) for multiple in multiples]
+    return [(math.log10(value), format_number(value)) for value in values]

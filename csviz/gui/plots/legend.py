@@ -1,33 +1,24 @@
 """The legend under a plot, in which a figure's keys and colour bar flow in centred lines."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QLinearGradient, QPainter, QPaintEvent, QPalette
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
-from csviz.common.text import format_number, shortened
+from csviz.common.text import shortened
 from csviz.figures.figure import ColourBar, Key
+from csviz.gui.plots.colour_bar import colour_bar_height, colour_bar_width, draw_colour_bar
 from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font
 
 # These sizes are in pixels.
 _MARKER_WIDTH = 14
 _SWATCH_WIDTH = 20
-_COLOUR_BAR_WIDTH = 90
 _SWATCH_HEIGHT = 10
 _ENTRY_GAP = 11
 
 _MAX_LINES = 3
 _MAX_LABEL_LENGTH = 40
-
-
-class _EntryParts(NamedTuple):
-    """What an entry shows from left to right: some text, a swatch, and some more text."""
-
-    prefix: str
-    swatch_width: int
-    suffix: str
 
 
 class Legend(QWidget):
@@ -37,6 +28,7 @@ class Legend(QWidget):
         super().__init__()
         self.entries: list[Key | ColourBar] = []
         self._widths: list[int] = []  # of each entry, with the gap after it
+        self._heights: list[int] = []
         self._font = QFont()
         self._line_height = 0
         self._application_font: QFont | None = None  # as it was when the entries were measured
@@ -49,23 +41,24 @@ class Legend(QWidget):
         """Measure and show these entries, unless they and the font are unchanged."""
         if list(entries) == self.entries and QApplication.font() == self._application_font:
             return
+        old_sizes = (self._widths, self._heights)
         self.entries = list(entries)
         self._application_font = QApplication.font()
         self._font = scaled_font(0.92)
         metrics = QFontMetrics(self._font)
         self._line_height = metrics.height() + 1
-        self._widths = []
-        for entry in entries:
-            prefix, swatch_width, suffix = _parts_of(entry)
-            self._widths.append(metrics.horizontalAdvance(prefix + suffix) + swatch_width + _ENTRY_GAP)
+        self._widths = [_entry_width(entry, metrics) + _ENTRY_GAP for entry in entries]
+        bar_height = colour_bar_height(metrics)
+        self._heights = [bar_height if isinstance(entry, ColourBar) else self._line_height for entry in entries]
         self.setAccessibleDescription(", ".join(entry.label for entry in entries))
         self.setVisible(bool(entries))
-        self.updateGeometry()
+        if (self._widths, self._heights) != old_sizes:
+            self.updateGeometry()
         self.update()
 
     def heightForWidth(self, width: int) -> int:
         """Return the height of the lines that the entries take at this width."""
-        return len(self._lines(width)) * self._line_height
+        return sum(self._height_of(line) for line in self._lines(width))
 
     def sizeHint(self) -> QSize:
         """Ask for one line."""
@@ -77,13 +70,20 @@ class Legend(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(self._font)
-            for line_number, line in enumerate(lines):
+            y = (self.height() - self.heightForWidth(self.width())) // 2
+            for line in lines:
                 line_width = sum(self._widths[index] for index in line) - _ENTRY_GAP
+                line_height = self._height_of(line)
                 x = max(0, (self.width() - line_width) / 2)
-                y = self.height() // 2 + (line_number - len(lines) / 2) * self._line_height
                 for index in line:
-                    self._draw_entry(painter, self.entries[index], QRectF(x, y, self._widths[index], self._line_height))
+                    width = min(self._widths[index] - _ENTRY_GAP, self.width())
+                    self._draw_entry(painter, self.entries[index], QRectF(x, y, width, line_height))
                     x += self._widths[index]
+                y += line_height
+
+    def _height_of(self, line: Sequence[int]) -> int:
+        """Return the height of the line that holds the entries with these indices."""
+        return max(self._heights[index] for index in line)
 
     def _lines(self, width: int) -> list[list[int]]:
         """Return the indices of the entries on each line. If there are too many, the classes go: tables show them."""
@@ -108,25 +108,15 @@ class Legend(QWidget):
 
     def _draw_entry(self, painter: QPainter, entry: Key | ColourBar, box: QRectF) -> None:
         """Draw one entry's text and swatch in `box`."""
-        prefix, swatch_width, suffix = _parts_of(entry)
-        swatch_left = box.left() + painter.fontMetrics().horizontalAdvance(prefix)
-        suffix_box = QRectF(swatch_left + swatch_width, box.top(), box.width(), box.height())
-        painter.setPen(self.palette().color(QPalette.ColorRole.PlaceholderText))
-        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, prefix)
-        painter.drawText(suffix_box, Qt.AlignmentFlag.AlignVCenter, suffix)
-        swatch = QRectF(swatch_left, box.center().y() - _SWATCH_HEIGHT / 2, swatch_width, _SWATCH_HEIGHT)
+        text_colour = self.palette().color(QPalette.ColorRole.PlaceholderText)
         if isinstance(entry, ColourBar):
-            _draw_colour_bar(painter, entry, swatch)
-        else:
-            _draw_key(painter, entry, swatch)
-
-
-def _draw_colour_bar(painter: QPainter, bar: ColourBar, swatch: QRectF) -> None:
-    """Fill the swatch with a gradient through the bar's colours."""
-    gradient = QLinearGradient(swatch.left(), 0, swatch.right(), 0)
-    for index, colour in enumerate(bar.colours):
-        gradient.setColorAt(index / max(len(bar.colours) - 1, 1), qcolour(colour))
-    painter.fillRect(swatch, gradient)
+            draw_colour_bar(painter, entry, box, text_colour)
+            return
+        swatch = QRectF(box.left(), box.center().y() - _SWATCH_HEIGHT / 2, _swatch_width(entry), _SWATCH_HEIGHT)
+        text_box = box.adjusted(swatch.width(), 0, _ENTRY_GAP, 0)
+        painter.setPen(text_colour)
+        painter.drawText(text_box, Qt.AlignmentFlag.AlignVCenter, shortened(entry.label, _MAX_LABEL_LENGTH))
+        _draw_key(painter, entry, swatch)
 
 
 def _draw_key(painter: QPainter, key: Key, swatch: QRectF) -> None:
@@ -151,14 +141,17 @@ def _draw_key(painter: QPainter, key: Key, swatch: QRectF) -> None:
         draw_marker(painter, centre, key.shape or "square", size=size, colour=key.colour, hollow=key.hollow)
 
 
-def _parts_of(entry: Key | ColourBar) -> _EntryParts:
-    """Return an entry's texts, and the width of the swatch between them."""
-    name = shortened(entry.label, _MAX_LABEL_LENGTH)
+def _entry_width(entry: Key | ColourBar, metrics: QFontMetrics) -> int:
+    """Return the width of an entry's swatch and text."""
     if isinstance(entry, ColourBar):
-        low, high = entry.span
-        return _EntryParts(f"{name}: {format_number(low)} ", _COLOUR_BAR_WIDTH, f" {format_number(high)}")
-    is_marker = not (entry.dash or entry.bands or entry.hatched)
-    return _EntryParts("", _MARKER_WIDTH if is_marker else _SWATCH_WIDTH, name)
+        return colour_bar_width(entry, metrics)
+    return _swatch_width(entry) + metrics.horizontalAdvance(shortened(entry.label, _MAX_LABEL_LENGTH))
+
+
+def _swatch_width(key: Key) -> int:
+    """Return the width of a key's marker, line or patch."""
+    is_marker = not (key.dash or key.bands or key.hatched)
+    return _MARKER_WIDTH if is_marker else _SWATCH_WIDTH
 
 
 def _is_class(entry: Key | ColourBar) -> bool:

@@ -4,54 +4,53 @@ A `LivePlot` shows one named view, which the `Renderer` draws for it. A `MapPlot
 which can also be panned, zoomed, probed and painted on. `LayerMenu` switches the maps' layers.
 """
 
+from collections.abc import Callable
 from functools import partial
 from weakref import ref
 
 import numpy as np
-from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QHideEvent, QKeyEvent, QPainter
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from csviz.common.arrays import Floats
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
+from csviz.figures.palette import Palette
 from csviz.figures.scene import LAYERS, Viewpoint
-from csviz.gui.plots.area import EMPTY_FIGURE
+from csviz.gui.plots.area import EMPTY_FIGURE, Point, is_drawable
+from csviz.gui.plots.handles import SectionLine, Segment
 from csviz.gui.plots.marks import pen
+from csviz.gui.plots.navigation import ARROWS, KEY_STEP
 from csviz.gui.plots.plot import Plot
+from csviz.gui.plots.view_box import Tool
 from csviz.gui.state.history import State
 from csviz.gui.widgets.controls import tool
 from csviz.gui.work.renderer import Renderer
 
-Point = tuple[float, float]
-
 _STALE_OPACITY = 0.4
 _CLICK_RADIUS = 8  # the pixels within which a click is on a point
 _CROSS_RADIUS = 10  # of the probe's cross, in pixels
-# A zoom factor multiplies the region's size, so a factor below 1 zooms in.
-_WHEEL_ZOOM = 0.75
-_KEY_ZOOM_IN = 0.8
-_KEY_ZOOM_OUT = 1.25
-_PROBE_STEP = 0.02  # the share of the plot that one press of an arrow moves the probe by
-_PROBE_STEPS_PER_PAN = 4
-_ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Down: (0, -1), Qt.Key.Key_Up: (0, 1)}
+_CANVAS_MARGIN = 4  # how far the blank canvas reaches beyond its region, in multiples of the region's size
 _KEYBOARD_HELP = "Arrows move the probe, Shift+arrows pan, + and − zoom, Home fits the data, Enter clicks"
 
 
 class LivePlot(Plot):
     """Shows one view of the newest frame, faded while the result is out of date."""
 
-    def __init__(self, name: str, renderer: Renderer, *, optional: bool = False, captioned: bool = True) -> None:
+    def __init__(
+        self, name: str, renderer: Renderer, *, optional: bool = False, captioned: bool = True, is_map: bool = False
+    ) -> None:
         """Create a plot of the view `name`. An `optional` plot hides while that view does not apply to the result."""
-        super().__init__(captioned=captioned)
+        super().__init__(captioned=captioned, is_map=is_map)
         self.name = name
-        self.is_minor = False  # a minor plot may lag a little during a drag
-        self.follows_region = False  # otherwise a pan of the maps leaves it as it is
+        self.follows_region = is_map  # otherwise a pan of the maps leaves it as it is
         self.follows_costs = True
         self._renderer = renderer
         self._session = renderer.session
         self._is_optional = optional
         self._before_click: tuple[ref[State], Viewpoint] | None = None
+        self._region_before_drag: Region | None = None
+        self._withheld_figure: Figure | None = None
         renderer.add(self)
         self._connect_renderer()
         self._show_stale()
@@ -63,13 +62,46 @@ class LivePlot(Plot):
         renderer = self._renderer
         session = self._session
         name = self.name
-        self.area.pressed.connect(self._remember_state)
         self.export_wanted.connect(lambda: renderer.export_wanted.emit(name))
         self.copied.connect(lambda: session.announce("Copied the plot"))
         self.resized.connect(renderer.refresh)
         renderer.frame_ready.connect(self._follow_frame)
         for signal in (renderer.trainer.result_changed, renderer.trainer.worker.changed, session.released):
             signal.connect(self._show_stale)
+
+    def on_handle(self, name: str, set_value: Callable[[float], object]) -> None:
+        """Let the layer with this `handle` be dragged, or moved with the arrows, and call `set_value` with its x.
+
+        A whole drag is one undo step, if `set_value` edits through `Session.slide`.
+        """
+        handle = self.area.add_handle(name)
+        handle.held.connect(self._hold_handle)
+        handle.dragged.connect(lambda x: set_value(self.area.scales.to_data(x, 0)[0]))
+
+    def show_figure(self, figure: Figure, palette: Palette) -> None:
+        """Show a figure. While a handle is held, the last figure that had the handle stands in for one that has not."""
+        held = [handle for handle in self.area.handles.values() if handle.is_held]
+        if self.figure and any(handle.layer_in(figure.layers) is None for handle in held):
+            self._withheld_figure = figure
+        else:
+            self._withheld_figure = None
+            super().show_figure(figure, palette)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """End any drag of a handle, since a hidden widget never hears of the button's release."""
+        for handle in self.area.handles.values():
+            handle.release()
+
+    def _hold_handle(self, is_held: bool) -> None:
+        """Begin or end the drag of a handle. The axes hold still meanwhile, or they would run from the pointer."""
+        if is_held:
+            self._region_before_drag = self.region
+            self.region = self.area.requested_region
+        else:
+            self.region = self._region_before_drag
+            self.figure = self._withheld_figure or self.figure
+            self.show_again()
+        self._session.set_dragging(is_held)
 
     def placeholder_figure(self) -> Figure:
         """Return the figure to show while there is no result."""
@@ -79,9 +111,10 @@ class LivePlot(Plot):
         """Return whether the plot shows the finished result of the newest edit."""
         return self._renderer.is_current
 
-    def _remember_state(self) -> None:
-        """Remember the state and the viewpoint at a press, in case it turns out to start a double click."""
+    def _emit_clicked(self, position: QPointF) -> None:
+        """Remember the state and the viewpoint before a click, in case it turns out to start a double click."""
         self._before_click = (ref(self._session.state), self._session.viewpoint)
+        super()._emit_clicked(position)
 
     def _handle_double_click(self) -> None:
         """Take back what the first click did, such as pinning the probe or setting a cost, and then enlarge."""
@@ -117,16 +150,16 @@ class MapPlot(LivePlot):
     """
 
     stroked = Signal(object, bool, bool)  # a point of a brush stroke, whether it is the first, and whether the last
+    section_moved = Signal(object)  # the `Segment` of the cross-section, at every move of a drag
 
     def __init__(self, name: str, renderer: Renderer, *, optional: bool = False) -> None:
-        super().__init__(name, renderer, optional=optional, captioned=False)
-        self.follows_region = True
+        super().__init__(name, renderer, optional=optional, captioned=False, is_map=True)
         self.preview = self.area.new_layer_stack()  # painted points that no result holds yet
         self._brush_radius: float | None = None  # while there is a brush, the left button paints and the others pan
         self._cursor_rect = QRect()  # round the probe's cross or the brush's ring, and null if neither is shown
+        self._section: SectionLine | None = None  # made when it is first shown
+        self._trace: list[Point] = []  # the points of the drag in progress with a tool
         self.area.paint_functions += [self.preview.paint, self._paint_cursor]
-        self.area.accepts_wheel = True
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleDescription(_KEYBOARD_HELP)
         self._connect_map()
         self._follow_viewpoint()
@@ -134,9 +167,7 @@ class MapPlot(LivePlot):
     def _connect_map(self) -> None:
         """Connect the mouse to the viewpoint, and the viewpoint to the region and the cursor."""
         self.area.moved.connect(self._update_cursor)
-        self.area.dragged.connect(self._drag)
-        self.area.dropped.connect(self._end_stroke)
-        self.area.scrolled.connect(self._zoom_with_wheel)
+        self.area.view_box.traced.connect(self._follow_tool)
         self.hovered.connect(self._hover)
         self.clicked.connect(self._click)
         self._session.viewpoint_changed.connect(self._follow_viewpoint)
@@ -156,30 +187,56 @@ class MapPlot(LivePlot):
         experiment = self._session.experiment
         palette = self._session.palette
         x_name, y_name = (*experiment.features, "")[:2]
-        background = Boxes([_zoom_region(region, (9, 9))], [palette.shade(0.1)])  # larger than any box can show
+        x_margin = _CANVAS_MARGIN * (right - left)
+        y_margin = _CANVAS_MARGIN * (top - bottom)
+        background = Boxes(
+            [(left - x_margin, right + x_margin, bottom - y_margin, top + y_margin)], [palette.shade(0.1)]
+        )
         message = "" if len(experiment.data) else "Drag here to paint points"
         hint = Text((left + right) / 2, (bottom + top) / 2, message, palette.muted)
         layers: list[Layer] = [background, hint]
         return Figure("", Axis(x_name, (left, right)), Axis(y_name, (bottom, top)), layers, equal_scales=True)
 
     def menu(self) -> QMenu:
-        """Return a new context menu, which also switches the layers and resets the region."""
+        """Return a new context menu, which also switches the layers."""
         menu = super().menu()
         menu.addSeparator()
         menu.addMenu(LayerMenu(self._renderer, menu))
-        menu.addAction("Fit the data", lambda: self._session.change_view(region=None))
         return menu
 
     def legend_tools(self) -> list[QWidget]:
         """Return a new button that switches the layers."""
         return [layer_button(self._renderer)]
 
+    def choose_region(self, region: Region | None) -> None:
+        """Set the region of every map."""
+        self._session.change_view(region=region)
+
+    def _follow_axes(self, figure: Figure) -> None:
+        """Keep the region whatever the axes are, because it is the viewpoint's."""
+
+    def use_tool(self, name: Tool) -> None:
+        """Have the next drag use a tool: "zoom", "lasso", or "section" to draw a new line for the cross-section."""
+        self.navigation.use_tool(name)
+
     def set_brush(self, radius: float | None) -> None:
         """Paint with a brush of this radius in pixels, or with None go back to probing."""
         self._brush_radius = radius
-        self.area.is_canvas = radius is not None
+        self.navigation.set_usual_tool("pan" if radius is None else "brush")
         self._update_cursor()
-        self.area.setCursor(Qt.CursorShape.ArrowCursor if radius is None else Qt.CursorShape.CrossCursor)
+
+    def show_section(self, segment: Segment | None) -> None:
+        """Show the line of the cross-section, or with None hide it."""
+        if segment is not None and self._section is None:
+            self._section = SectionLine(self.area.view_box)
+            self._section.dragged.connect(self.section_moved)
+        if self._section is None:
+            return
+        if segment is None:
+            self._section.hide()
+        else:
+            self._section.show_segment(segment, self._session.palette)
+        self.area.repaint_box()
 
     def distances(self, points: Floats, origin: Point) -> Floats:
         """Return the distances in pixels from `origin` to points of shape (n_points, 2), with infinity for NaN."""
@@ -192,17 +249,10 @@ class MapPlot(LivePlot):
         key = Qt.Key(event.key())
         left, right, bottom, top = self.shown_region
         probe = self._probe() or ((left + right) / 2, (bottom + top) / 2)
-        if key in _ARROWS:
-            step = np.multiply(_ARROWS[key], (right - left, top - bottom)) * _PROBE_STEP
-            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-                self._pan_by(_PROBE_STEPS_PER_PAN * step)
-            else:
-                self._session.change_view(probe=(float(probe[0] + step[0]), float(probe[1] + step[1])))
-        elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
-            factor = _KEY_ZOOM_OUT if key == Qt.Key.Key_Minus else _KEY_ZOOM_IN
-            self._request_region(_zoom_region(self.shown_region, (factor, factor)))
-        elif key == Qt.Key.Key_Home:
-            self._session.change_view(region=None)
+        if key in ARROWS and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            x, y = (probe + KEY_STEP * np.multiply(ARROWS[key], (right - left, top - bottom))).tolist()
+            self._session.change_view(probe=(x, y))
+            self.read_out(self.area.position_of((x, y)))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
             self._click(probe)
         else:
@@ -215,52 +265,29 @@ class MapPlot(LivePlot):
         frame = self._renderer.frame
         return frame.probe.point if frame else None
 
-    def _drag(self, buttons: Qt.MouseButton, start: QPointF, end: QPointF, is_start: bool) -> None:
-        """Pan by one step of a drag, or with a brush and the left button paint it."""
-        if self._brush_radius is None or buttons != Qt.MouseButton.LeftButton:
-            self._pan_by(np.subtract(self.area.to_data(start), self.area.to_data(end)))
-            return
+    def _follow_tool(self, name: Tool, position: QPointF, is_start: bool, is_end: bool) -> None:
+        """Act on one point of a drag with the brush or the cross-section's tool."""
+        point = self.area.to_data(position)
         if is_start:
-            self._start_stroke(self.area.to_data(start), is_end=False)
-        self._hover(self.point_at(end))
-        self.stroked.emit(self.area.to_data(end), False, False)
+            self._trace = []
+        self._trace.append(point)
+        if name == "brush":
+            self._hover(self.point_at(position))
+            self._stroke(point, is_start=is_start, is_end=is_end)
+        elif name == "section" and point != self._trace[0]:
+            self.section_moved.emit((*self._trace[0], *point))
 
-    def _start_stroke(self, point: Point, *, is_end: bool) -> None:
-        """Emit the first point of a brush stroke, which for a click is also the last."""
-        self._session.change_view(region=self.shown_region)  # so that no new point can move the map under the brush
-        self.stroked.emit(point, True, is_end)
-
-    def _end_stroke(self, button: Qt.MouseButton, position: QPointF) -> None:
-        """Emit the last point of a brush stroke, if the drag that ended was one."""
-        if self._brush_radius is not None and self._session.gesture:
-            self.stroked.emit(self.area.to_data(position), False, True)
-
-    def _zoom_with_wheel(self, position: QPointF, notches: float) -> None:
-        """Zoom about the pointer. Over an axis, only that axis is zoomed, unless the two have equal scales."""
-        box = self.area.box
-        factor = _WHEEL_ZOOM**notches
-        has_equal_scales = self.figure is not None and self.figure.equal_scales
-        x_factor = factor if has_equal_scales or position.x() >= box.left() else 1
-        y_factor = factor if has_equal_scales or position.y() <= box.bottom() else 1
-        self._request_region(_zoom_region(self.shown_region, (x_factor, y_factor), self.area.to_data(position)))
-
-    def _pan_by(self, shift: Floats) -> None:
-        """Move the region by (dx, dy), in data units."""
-        self._request_region(np.add(self.shown_region, shift.repeat(2)))
-
-    def _request_region(self, edges: ArrayLike) -> None:
-        """Set the region of every map, unless it is too small or large for floating point to tell its pixels apart."""
-        left, right, bottom, top = np.asarray(edges).tolist()
-        sizes = np.array([right - left, top - bottom])
-        min_sizes = np.maximum(np.abs([left, bottom]) * 1e-12, 1e-100)
-        if (sizes > min_sizes).all() and (sizes < 1e100).all():
-            self._session.change_view(region=(left, right, bottom, top))
+    def _stroke(self, point: Point, *, is_start: bool, is_end: bool) -> None:
+        """Emit one point of a brush stroke. A click is both the first and the last."""
+        if is_start:  # so that no new point can move the map under the brush
+            self._session.change_view(region=self.shown_region)
+        self.stroked.emit(point, is_start, is_end)
 
     def _follow_viewpoint(self) -> None:
         """Pan to the viewpoint's region, or if that is unchanged move the cursor to its probe."""
         self.region = self._session.viewpoint.region
-        if self.region and self.region != self.area.requested_region:
-            self.area.pan_to(self.region)
+        if self.region and self.region != self.area.requested_region and is_drawable(self.region):
+            self.area.show_region(self.region)
         else:
             self._update_cursor()
 
@@ -268,7 +295,7 @@ class MapPlot(LivePlot):
         """Move the cross or the ring to the probe, repainting only where it was and where it is now."""
         rect = self._cursor_bounds()
         if rect != self._cursor_rect:
-            self.area.update(self._cursor_rect.united(rect) & self.area.box)
+            self.area.viewport().update(self._cursor_rect.united(rect) & self.area.box)
             self._cursor_rect = rect
 
     def _cursor_bounds(self) -> QRect:
@@ -310,7 +337,7 @@ class MapPlot(LivePlot):
         """Paint at a point if there is a brush. Otherwise free the probe if it is pinned there, or else pin it."""
         session = self._session
         if self._brush_radius is not None:
-            self._start_stroke(point, is_end=True)
+            self._stroke(point, is_start=True, is_end=True)
         elif session.viewpoint.probe_pinned and self.distances(np.array([self._probe()]), point)[0] < _CLICK_RADIUS:
             session.change_view(probe=point, probe_pinned=False)
         else:
@@ -340,19 +367,6 @@ class MapPlot(LivePlot):
         rows = np.arange(len(result.data)) if viewpoint.points == "all" else result.outcome(viewpoint.rows).rows
         distances = self.distances(frame.plane.points[rows], point)
         return int(rows[distances.argmin()]) if distances.min() < _CLICK_RADIUS else None
-
-
-def _zoom_region(region: Region, factors: tuple[float, float], fixed_point: Point | None = None) -> Region:
-    """Scale a region's width and height by `factors`, about a point that stays in place, or else about its centre."""
-    left, right, bottom, top = region
-    x, y = fixed_point or ((left + right) / 2, (bottom + top) / 2)
-    x_factor, y_factor = factors
-    return (
-        x + (left - x) * x_factor,
-        x + (right - x) * x_factor,
-        y + (bottom - y) * y_factor,
-        y + (top - y) * y_factor,
-    )
 
 
 class LayerMenu(QMenu):

@@ -74,8 +74,16 @@ def pen(colour: str | None, width: float = 1.0, dash: Dash = "solid") -> QPen:
     return new_pen
 
 
+@cached(maxsize=512, hashable=True)
+def cosmetic_pen(colour: str | None, width: float = 1.0, dash: Dash = "solid") -> QPen:
+    """Return a pen whose width stays the same at any zoom. The result is shared: do not change it."""
+    new_pen = pen(colour, width, dash)
+    new_pen.setCosmetic(True)
+    return new_pen
+
+
 @cache
-def _marker_path(shape: Shape) -> QPainterPath:
+def marker_path(shape: Shape) -> QPainterPath:
     """Return the outline of a marker, about one unit across and centred on the origin."""
     path = QPainterPath()
     if shape == "circle":
@@ -106,7 +114,7 @@ def draw_marker(
     edge: str | None = None,
 ) -> None:
     """Draw a marker about `size` pixels across. A filled one may have an outline of the colour `edge`."""
-    path = QTransform().translate(centre.x(), centre.y()).scale(size, size).map(_marker_path(shape))
+    path = QTransform().translate(centre.x(), centre.y()).scale(size, size).map(marker_path(shape))
     if hollow:
         painter.strokePath(path, QPen(qcolour(colour), 1.5))
     else:

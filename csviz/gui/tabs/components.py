@@ -18,7 +18,7 @@ from csviz.gui.panels.confusion import round_share
 from csviz.gui.panels.costs import round_cost, set_factor
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.live import LivePlot, MapPlot, layer_button
-from csviz.gui.widgets.controls import column, label, row, set_optional_text
+from csviz.gui.widgets.controls import boxed, column, label, row, set_optional_text
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
@@ -45,7 +45,7 @@ def tab_layout(*parts: tuple[QWidget | QBoxLayout, int]) -> QBoxLayout:
 
 
 class MapRow(QWidget):
-    """Shows maps side by side, with one legend and one note for them all."""
+    """Shows maps side by side, each above its own colour bar, with one legend and one note for them all."""
 
     def __init__(
         self, renderer: Renderer, names: Sequence[str], *, full_legend: bool = True, optional: Sequence[str] = ()
@@ -54,6 +54,7 @@ class MapRow(QWidget):
         super().__init__()
         self._full_legend = full_legend
         self.plots = [MapPlot(name, renderer, optional=name in optional) for name in names]
+        self.colour_bars = [Legend() for _ in names]
         self.legend = Legend()
         self.note = label(role="muted", wrap=True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
@@ -63,11 +64,12 @@ class MapRow(QWidget):
         renderer.frame_ready.connect(self._refresh_captions)
 
     def _lay_out(self) -> None:
-        """Put the maps above the legend and the note."""
+        """Put the maps above their colour bars, the legend and the note."""
         self._plots_row = even_row(*self.plots)
+        self._bar_slots = [boxed(column(bar)) for bar in self.colour_bars]  # these keep an empty bar's place
         legend_row = row(self.legend, self.layers)
         legend_row.setStretch(0, 1)
-        layout = column(self._plots_row, legend_row, self.note, spacing=1)
+        layout = column(self._plots_row, even_row(*self._bar_slots), legend_row, self.note, spacing=1)
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
@@ -91,38 +93,47 @@ class MapRow(QWidget):
         """Merge the visible maps' legends and notes, without repeats."""
         figures = [plot.figure for plot in self.plots if plot.figure and plot.isVisible()]
         keys_by_label = {key.label: key for figure in figures for key in figure.legend}
-        colour_bars = {figure.colour_bar.label: figure.colour_bar for figure in figures if figure.colour_bar}
         keys = list(keys_by_label.values())
         if not self._full_legend:
             # A boundary other than the model's own still needs a name. The one from before the edit comes and goes.
             keys = [key for key in keys if key.dash and key.label not in ("boundary", "before")]
-        self.legend.show_entries([*keys, *colour_bars.values()])
+        self.legend.show_entries(keys)
+        self._show_colour_bars()
 
         sentences = [part.removesuffix(".") for figure in figures for part in figure.note.split(". ") if part]
         set_optional_text(self.note, " ".join(f"{sentence}." for sentence in dict.fromkeys(sentences)))
 
+    def _show_colour_bars(self) -> None:
+        """Put each visible map's colour bar under it. Maps that all have the same bar share one."""
+        shown = [index for index, plot in enumerate(self.plots) if not plot.isHidden()]
+        bars = [plot.figure.colour_bar if plot.figure else None for plot in self.plots]
+        if all(bars[index] == bars[shown[0]] for index in shown):
+            shown = [index for index in shown[:1] if bars[index]]
+        for index, bar in enumerate(bars):
+            self.colour_bars[index].show_entries([bar] if bar else [])
+            self._bar_slots[index].setVisible(index in shown)
+
 
 def sweep_plot(renderer: Renderer, name: str) -> LivePlot:
-    """Return a plot of a sweep over the selected cost, in which a click sets that cost."""
+    """Return a plot of a sweep over the selected cost, in which a click or a drag of the line sets that cost."""
     session = renderer.session
 
-    def set_cost(point: tuple[float, float]) -> None:
-        """Set the selected cost to the point's x."""
+    def set_cost(x: float) -> None:
+        """Set the selected cost to about x."""
         cell = session.viewpoint.cell
         if cell:
             span = cell_span(session.experiment.costs, *cell)
-            cost = max(point[0], span[0])
+            cost = max(x, span[0])
             set_factor(session, cell, round_cost(cost, span))
 
     plot = LivePlot(name, renderer)
-    plot.clicked.connect(set_cost)
-    plot.area.setCursor(Qt.CursorShape.PointingHandCursor)
-    plot.setToolTip("Click to set the cost")
+    plot.clicked.connect(lambda point: set_cost(point[0]))
+    plot.on_handle("cost", set_cost)
     return plot
 
 
 class FrontierPlot(LivePlot):
-    """Plots the mean cost against the selected limit. A click sets that limit.
+    """Plots the mean cost against the selected limit. A click or a drag of the line sets that limit.
 
     It replaces the sweeps while there are limits, because a surcharge then undoes whatever a change of cost does.
     """
@@ -130,9 +141,8 @@ class FrontierPlot(LivePlot):
     def __init__(self, renderer: Renderer, sweeps: Sequence[LivePlot]) -> None:
         super().__init__("frontier", renderer)
         self._sweeps = sweeps
-        self.clicked.connect(self._set_limit)
-        self.area.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setToolTip("Click to set the limit")
+        self.clicked.connect(lambda point: self._set_limit(point[0]))
+        self.on_handle("limit", self._set_limit)
         self._session.experiment_changed.connect(self.update_visibility)
 
     def update_visibility(self) -> None:
@@ -143,14 +153,14 @@ class FrontierPlot(LivePlot):
         for sweep in self._sweeps:
             sweep.setHidden(has_limits or is_saved_model)
 
-    def _set_limit(self, point: tuple[float, float]) -> None:
-        """Set the selected limit to the point's x, which is a percentage."""
+    def _set_limit(self, percentage: float) -> None:
+        """Set the selected limit to about this percentage."""
         experiment = self._session.experiment
         index = selected_limit(experiment.limits_by_place, self._session.viewpoint.cell)
         if index is not None:
             place = experiment.place_of(experiment.limits[index])
-            share = round_share(point[0] / 100)
-            self._session.edit("limit", lambda old: old.with_limit(place, share))
+            share = round_share(percentage / 100)
+            self._session.slide("limit", lambda old: old.with_limit(place, share))
 
 
 class DecisionExplanation(QWidget):
