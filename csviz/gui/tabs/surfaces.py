@@ -53,6 +53,8 @@ class SurfacesTab(QWidget):
         """Create the maps with the controls that act on them, the small charts, and the explanation."""
         renderer = self._renderer
         self.maps = MapRow(renderer, ("predictor", "adversary"))
+        for plot in self.maps.plots:
+            plot.area.setObjectName(f"{plot.name}Plot")
         self.maps.layers.hide()  # the toolbar's menu has the layers
         self.sliders = SliceSliders(renderer)
         self.axes = AxesBar(renderer, self.sliders)
