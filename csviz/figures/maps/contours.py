@@ -10,6 +10,7 @@ import numpy as np
 
 from csviz.common.arrays import Bools, Floats, spread_sample
 from csviz.common.cache import cached
+from csviz.common.quality import Quality
 from csviz.figures.figure import Layer, Line, Region, Text
 from csviz.figures.maps.lattice import Lattice, depth_inside
 from csviz.figures.maps.outlines import contour_vertices
@@ -47,7 +48,8 @@ class Annotator:
     def add_contours(self, values: Floats, levels: Sequence[tuple[float, str]], max_change: float) -> None:
         """Add a labelled contour of `values`, shape (n_nodes,), at each pair of a level and its label.
 
-        Where the values change by more than `max_change` in a few pixels, the surface is a cliff and gets none.
+        Where the values change by more than `max_change` in a few pixels, the surface is a cliff and gets none. In
+        a drag the contours have no labels, which would jump about from frame to frame.
         """
         grid = values.reshape(self._lattice.shape)
         low = values.min()
@@ -59,7 +61,8 @@ class Annotator:
             vertices = contour_vertices(grid, level)
             vertices[self._slopes(grid, vertices) * _MIN_CONTOUR_GAP > max_change] = np.nan
             pieces += [vertices, np.full((1, 2), np.nan)]
-            self._add_label(label, vertices[np.isfinite(vertices[:, 0])] * self._cell_size)
+            if self._scene.quality is not Quality.PREVIEW:
+                self._add_label(label, vertices[np.isfinite(vertices[:, 0])] * self._cell_size)
         if pieces:
             x, y = self._in_plot_coordinates(np.concatenate(pieces) * self._cell_size).T
             self.lines.append(Line(x, y, self._scene.palette.ink + _LINE_ALPHA, width=self._scene.style.scale))

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
 from csviz.common.cache import cached
+from csviz.common.quality import Quality
 from csviz.common.text import format_number, with_minus_signs
 from csviz.figures.elements import join_sentences
 from csviz.figures.figure import ColourBar, Figure, Key
@@ -82,8 +83,7 @@ class MapPainter:
         palette = self.scene.palette
         lattice = self.surface.lattice
         annotator = self._new_annotator()
-        for class_shares in shares.T:
-            annotator.add_contours(class_shares, _MAJORITY_CONTOURS, _MAJORITY_CLIFF)
+        annotator.add_contours(reduce(np.maximum, shares.T), _MAJORITY_CONTOURS, _MAJORITY_CLIFF)
         pixels = shading.paint_majority(shares, palette, lattice)
         return self._assemble(title, pixels, colour_bar=scales.majority_scale(label, palette), annotator=annotator)
 
@@ -106,9 +106,11 @@ class MapPainter:
         """
         rounded = np.round(values, 6)
         heights, sizes = np.unique(rounded, return_counts=True)
-        largest = heights[np.argsort(-sizes, kind="stable")[:_MAX_PLATEAU_LABELS]]
+        largest = heights[np.argsort(-sizes, kind="stable")[:_MAX_PLATEAU_LABELS]].tolist()
+        if self.scene.quality is Quality.PREVIEW:  # a drag shows only the values that it can change
+            largest = [height for height in largest if height not in (0, 1)]
         annotator = self._new_annotator()
-        annotator.add_plateaus({_plateau_label(height, names): rounded == height for height in largest.tolist()})
+        annotator.add_plateaus({_plateau_label(height, names): rounded == height for height in largest})
         pixels = shading.paint_plateaus(values, scale, patches)
         return self._assemble(title, pixels, colour_bar=scale, annotator=annotator)
 

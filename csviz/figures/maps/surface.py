@@ -18,7 +18,7 @@ from csviz.figures.scene import Scene
 from csviz.runtime.decisions import Response
 
 _MAX_PREVIEW_NODES = 1900
-_MAX_PREVIEW_PIXELS = 180_000
+_MAX_PREVIEW_PIXELS = 110_000
 _LARGE_IMAGE_SIDE = 1000  # a longer side, in pixels, means a figure for print or a very large screen
 _SLOW_MODEL_EFFORT = 2.0
 _SEARCH_ROUNDS = 2
