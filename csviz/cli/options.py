@@ -22,10 +22,10 @@ _INTRODUCTIONS = {
 }
 
 
-def add_options(parser: ArgumentParser, *headings: str, without: Collection[str] = ()) -> None:
+def add_options(parser: ArgumentParser, *headings: str, without: Collection[str] = (), introduction: str = "") -> None:
     """Add the options under these headings of the table `OPTIONS`, except those named in `without`."""
     for heading in headings:
-        group = parser.add_argument_group(heading, _INTRODUCTIONS.get(heading))
+        group = parser.add_argument_group(heading, introduction or _INTRODUCTIONS.get(heading))
         for option in OPTIONS[heading]:
             if option.name not in without:
                 help_text = option.described.replace("%", "%%")

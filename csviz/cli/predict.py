@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -10,15 +11,25 @@ from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import counted, format_count
 from csviz.costs.sheet import CostSheet
+from csviz.data.dataset import Dataset, ReadOptions
+from csviz.evaluation.diagnostics import sign_warnings
+from csviz.evaluation.savings import assumptions_sentence
+from csviz.evaluation.summarise_training import with_training_summary
+from csviz.experiment.table_model import TableModel
 from csviz.export.table_formats import format_rows
 from csviz.export.tables import matrix_rows
 from csviz.readers.roles import TextMode
-from csviz.scripting.request import given_options, read_options
+from csviz.scripting.edits import Given, given_assumptions
+from csviz.scripting.options import OPTIONS
+from csviz.scripting.request import given_options, open_request, read_options
+from csviz.storage.container import file_kind
 from csviz.storage.model_preview import as_table_model
 from csviz.storage.outputs import REPORT, ROWS
 
 if TYPE_CHECKING:
     from csviz.scoring.summary import ScoringSummary
+
+_COST_OPTIONS = ("costs", "cost_rows", "assume", "flip_costs")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=_parse_at_most,
         action="append",
         default=[],
-        help="give an action to at most N rows, those that gain most; repeatable",
+        help="give an action to at most N rows, those that gain most, with their rank and expected total; repeatable",
     )
     parser.add_argument(
         "--reasons",
@@ -64,6 +75,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="score although a column is unreadable, or far outside what training saw",
     )
+    other_costs = [option.name for option in OPTIONS["costs"] if option.name not in _COST_OPTIONS]
+    options.add_options(parser, "costs", without=other_costs, introduction="These replace the model's own.")
     options.add_options(parser, "reading data", without=["features", "numeric", "categorical", *get_args(TextMode)])
     options.add_output(
         parser, "--report", REPORT, metavar="HTML", help="also write a page on the decisions, the cost and any drift"
@@ -77,10 +90,13 @@ def execute(arguments: Namespace) -> Reply:
 
     if arguments.json and arguments.out is None:
         raise InputError("With --json, standard output is for the summary. Name a file for the rows with --out.")
-    model = as_table_model(train.model_from(arguments))
-    model_columns = [*model.features, *model.costs.columns, model.label]
-    column_map = dict(_parse_map(text, model_columns) for text in arguments.map)
-    max_rows = dict(sorted(arguments.at_most, key=lambda pair: -pair[1]))  # the lower of two counts holds
+    given = given_options(vars(arguments))
+    reading = read_options(given)
+    model = _model(arguments, {name: given[name] for name in _COST_OPTIONS if name in given}, reading)
+    column_map = _column_map(arguments, model)
+    max_rows: dict[str, int] = {}
+    for action, count in arguments.at_most:
+        max_rows[action] = min(count, max_rows.get(action, count))
     scoring = ScoringOptions(
         column_map,
         max_rows,
@@ -89,7 +105,6 @@ def execute(arguments: Namespace) -> Reply:
         accept_drift=arguments.accept_drift,
     )
     with terminal.byte_output() as output:
-        reading = read_options(given_options(vars(arguments)))
         scored = score_file(model, arguments.data, arguments.out or output, reading, scoring)
     if arguments.report:
         write_scoring_report(model, scored, Path(arguments.data).name, arguments.report)
@@ -99,6 +114,51 @@ def execute(arguments: Namespace) -> Reply:
         terminal.note(text.rstrip())
         return Reply("", {})
     return Reply(text, _facts(scored, model.costs))
+
+
+def _model(arguments: Namespace, cost_options: Given, reading: ReadOptions) -> TableModel:
+    """Return the model to decide with, under any other costs that the options give.
+
+    An experiment file has its rows, so its limits and ranges are worked out afresh for those costs.
+    """
+    from csviz.scoring.other_costs import under_other_costs
+
+    if not cost_options:
+        return as_table_model(train.model_from(arguments))
+    if file_kind(arguments.model_file) == "experiment":
+        document, notes = open_request({"data": arguments.model_file, **cost_options})
+        options.guard_outputs(arguments, document.protected_files)
+        terminal.notes(notes)
+        return with_training_summary(train.trained(document))
+    if "cost_rows" in cost_options and "costs" not in cost_options:
+        raise InputError("--cost-rows says how to read a cost file, so it needs --costs.")
+    model = as_table_model(train.model_from(arguments))
+    read = partial(_read_costs, model.costs, cost_options)
+    model, notes = under_other_costs(model, read, arguments.data, reading, _column_map(arguments, model))
+    terminal.notes(notes)
+    return model
+
+
+def _read_costs(own_costs: CostSheet, cost_options: Given, data: Dataset) -> tuple[CostSheet, list[str]]:
+    """Return the costs that the options ask for in place of a model's `own_costs`, and the notes on them."""
+    from csviz.readers.costs.files import read_costs
+
+    assumed = given_assumptions(cost_options)
+    costs = own_costs
+    notes: list[str] = []
+    if "costs" in cost_options:
+        costs, notes = read_costs(cost_options["costs"], data, cost_options.get("cost_rows"), assumed)
+    costs = costs.with_assumptions(assumed)
+    if "flip_costs" in cost_options:
+        costs = costs.flipped()
+    typical_costs = costs.typical(lambda name: data.column(name).values)
+    return costs, [*notes, *map(str, sign_warnings(typical_costs, costs))]
+
+
+def _column_map(arguments: Namespace, model: TableModel) -> dict[str, str]:
+    """Return the column or formula that `--map` gives for each of some of the model's columns."""
+    model_columns = [*model.features, *model.costs.columns, model.label]
+    return dict(_parse_map(text, model_columns) for text in arguments.map)
 
 
 def _parse_at_most(text: str) -> tuple[str, int]:
@@ -136,6 +196,9 @@ def _facts(scored: "ScoringSummary", costs: CostSheet) -> dict[str, Any]:
         "drift": list(map(asdict, scored.drift)),
         "saving": scored.saving,
         "promised": _promised(scored, costs),
+        "capacity": [plan.to_json() for plan in scored.plans],
+        "gains": costs.gains,
+        "assumptions": [assumption.to_json() for assumption in costs.assumptions],
     }
 
 
@@ -166,4 +229,6 @@ def _text(scored: "ScoringSummary", costs: CostSheet) -> str:
         table = matrix_rows(costs, (list(map(format_count, row)) for row in scored.confusion))
     heading = f"Decided {counted(scored.decided, 'row')}. {undecided_sentence(scored)}".rstrip()
     limits = map(limit_sentence, scored.limits)
-    return "\n".join([heading, *limits, "", format_rows(table, "text"), *cost_sentences(scored, costs)])
+    plans = [plan.sentences(costs) for plan in scored.plans]
+    sentences = filter(None, [*plans, *cost_sentences(scored, costs), assumptions_sentence(costs)])
+    return "\n".join([heading, *limits, "", format_rows(table, "text"), *sentences])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from csviz.common.text import format_number
+from csviz.costs.cell import Cell
 
 _Amount = TypeVar("_Amount", bound=Any)  # a number, an array or a `Cell`
 
@@ -74,7 +75,9 @@ class Wording:
 
     def signed(self, cost: _Amount) -> _Amount:
         """Return a cost as it is shown. The change undoes itself, so it also turns what was typed into a cost."""
-        return -cost if self.gains else cost
+        if not self.gains:
+            return cost
+        return -cost if isinstance(cost, Cell) else 0 - cost  # zero stays 0.0, and never becomes -0.0
 
     def interval(self, ends: tuple[float, float]) -> tuple[float, float]:
         """Return an interval of costs as it is shown, with the low end first."""

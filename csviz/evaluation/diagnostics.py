@@ -27,7 +27,7 @@ _FLIP_SIGNS = Offer(
 def all_notes(result: Result) -> list[Note]:
     """Return every note on a result, apart from the file reader's, which are in `result.data.notes`."""
     is_draft = result.quality is Quality.DRAFT  # a draft may rest on a sample, so its rows are not examined
-    notes = _sign_warnings(result.train.costs, result.experiment.costs)
+    notes = sign_warnings(result.train.costs, result.experiment.costs)
     notes += _constant_feature_warnings(result)
     if not is_draft:
         notes += [check.warning for check in checks_on(result) if check.warning]
@@ -59,10 +59,10 @@ def notes_before_training(experiment: Experiment) -> list[str]:
     """Return the warnings that need no fit, and that would make any result of this experiment misleading."""
     data = experiment.data
     costs = experiment.costs.typical(lambda name: data.column(name).values)
-    return [str(note) for note in _sign_warnings(costs, experiment.costs)]
+    return [str(note) for note in sign_warnings(costs, experiment.costs)]
 
 
-def _sign_warnings(values: Floats, sheet: CostSheet) -> list[Note]:
+def sign_warnings(values: Floats, sheet: CostSheet) -> list[Note]:
     """Warn if the sheet's `values` reward mistakes, and offer to flip their signs if they look like gains."""
     if not sheet.predicts_classes:  # then the cheapest action is the right one, by definition
         return []

@@ -90,7 +90,7 @@ def _listing_columns(result: Result, outcome: Outcome) -> tuple[Column, ...]:
             for_all_rows(outcome.decisions),
             result.experiment.costs.actions,
         ),
-        Column(wording.noun.capitalize(), for_all_rows(wording.signed(outcome.paid) + 0.0)),
+        Column(wording.noun.capitalize(), for_all_rows(wording.signed(outcome.paid))),
     ]
     multiplicities = outcome.weights * (outcome.n_cases / len(outcome))  # how often each row counts in the total cost
     if not np.allclose(multiplicities, 1):

@@ -4,12 +4,16 @@ This module gathers the values, and `templates/scoring.html` lays them out.
 """
 
 from csviz.common.files import PathLike
-from csviz.common.text import counted, format_count, format_number
+from csviz.common.text import counted, format_count
 from csviz.costs.sheet import CostSheet
+from csviz.evaluation.savings import assumptions_sentence
 from csviz.experiment.table_model import TableModel
 from csviz.export.table_formats import Rows
 from csviz.export.tables import cost_rows, matrix_rows
-from csviz.report.rendering import Card, write_page
+from csviz.figures.palette import Palette, Style
+from csviz.figures.print.files import FigureOptions, render
+from csviz.report.rendering import Card, Image, write_page
+from csviz.scoring.plans import Plan, gains_curve
 from csviz.scoring.summary import ScoringSummary, limit_sentence, promise_verdict, undecided_sentence
 
 
@@ -28,6 +32,8 @@ def write_scoring_report(model: TableModel, summary: ScoringSummary, file_name: 
         confusion=_confusion_rows(summary, model.costs),
         labelled_rows=counted(summary.labelled, "row"),
         notes=summary.notes,
+        wording=model.costs.wording,
+        curves=[_curve_image(plan, model.costs) for plan in summary.plans if plan.curve],
         model_title=model.kind.title,
     )
 
@@ -36,7 +42,9 @@ def _verdict(model: TableModel, summary: ScoringSummary) -> str:
     """Return the opening paragraph, on the decisions, the limits, the promised cost and drift."""
     sentences = [f"The model decided {counted(summary.decided, 'row')}.", undecided_sentence(summary)]
     sentences += [limit_sentence(measure) for measure in summary.limits]
-    sentences.append(promise_verdict(summary))
+    sentences += [plan.sentences(model.costs) for plan in summary.plans]
+    sentences.append(promise_verdict(summary, model.costs))
+    sentences.append(assumptions_sentence(model.costs))
     if summary.drift:
         sentences.append("Some things have moved since training.")
     elif model.memory is None:
@@ -50,6 +58,7 @@ def _cards(summary: ScoringSummary, costs: CostSheet) -> list[Card]:
     """Return the headline figures. Those of the test rows are left out where capacities changed the decisions."""
     unit = "row" if summary.weight is None else "case"
     promise = summary.promise
+    wording = costs.wording
     cards = []
 
     def add_card(title: str, amount: float, basis: str) -> None:
@@ -57,21 +66,28 @@ def _cards(summary: ScoringSummary, costs: CostSheet) -> list[Card]:
         cards.append(Card(title, costs.amount(amount), f"a {unit}, {basis}"))
 
     if summary.mean_cost is not None:
-        add_card("Cost on these rows", summary.mean_cost, "by their labels")
+        add_card(f"{wording.noun.capitalize()} on these rows", wording.signed(summary.mean_cost), "by their labels")
     if summary.overruled and summary.expected_cost is not None:
-        add_card("Expected cost", summary.expected_cost, "within the counts, by the model's probabilities")
+        basis = "within the counts, by the model's probabilities"
+        add_card(f"Expected {wording.noun}", wording.signed(summary.expected_cost), basis)
     if promise is None:
         return cards
     if not summary.overruled:
-        low, high = promise.interval
-        basis = f"on {counted(promise.rows, 'test row')}; 95% interval {format_number(low)} to {format_number(high)}"
-        add_card("Promised cost", promise.cost.value, basis)
+        basis = f"on {counted(promise.rows, 'test row')}; 95% interval {wording.range(promise.interval)}"
+        add_card(f"Promised {wording.noun}", wording.signed(promise.cost.value), basis)
     if promise.baseline is not None and promise.saving is not None and summary.saving is not None:
         basis = f"against always choosing {costs.actions[promise.baseline]!r}"
         if not summary.overruled:
             basis += f"; {costs.amount(promise.saving.value)} was promised"
-        add_card("Saving", summary.saving, basis)
+        add_card(wording.saving.capitalize(), summary.saving, basis)
     return cards
+
+
+def _curve_image(plan: Plan, costs: CostSheet) -> Image:
+    """Draw a plan's gains curve."""
+    figure = gains_curve(plan, Palette(Style(), costs))
+    options = FigureOptions(width=9.6, height=3.6, dpi=150, font_size=10)
+    return Image(render([figure], options, None, "svg"), alt_text=figure.title)
 
 
 def _decision_rows(model: TableModel, summary: ScoringSummary) -> Rows:
@@ -81,7 +97,7 @@ def _decision_rows(model: TableModel, summary: ScoringSummary) -> Rows:
         ["Rows", *(f"{count:,}" for count in summary.decisions)],
         ["Share", *(f"{count / max(summary.decided, 1):.1%}" for count in summary.decisions)],
     ]
-    if model.memory and not summary.overruled:
+    if model.memory and model.memory.actions.rows and not summary.overruled:
         columns.append(["Before", *(f"{share:.1%}" for share in model.memory.actions.values)])
     return list(zip(*columns, strict=True))
 

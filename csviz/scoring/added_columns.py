@@ -17,8 +17,9 @@ from csviz.runtime.reading.columns import Texts
 from csviz.runtime.reading.encoding import Input
 from csviz.runtime.reading.new_rows import spread_over
 from csviz.scoring.deciding import DecidedBlock
+from csviz.scoring.writers import WholeNumbers
 
-AddedColumns = dict[str, Floats | Texts]
+AddedColumns = dict[str, Floats | Texts | WholeNumbers]
 
 MAX_REASONS = 20
 
@@ -57,6 +58,21 @@ def decision_columns(model: TableModel, block: DecidedBlock) -> AddedColumns:
     return columns
 
 
+def profit_columns(model: TableModel, block: DecidedBlock) -> AddedColumns:
+    """Return each action's expected profit, if the table holds gains and the model has probabilities."""
+    expected = expected_costs_as_given(model, block) if model.costs.gains else None
+    if expected is None:
+        return {}
+    return {f"expected profit: {action}": 0.0 - expected[:, index] for index, action in enumerate(model.costs.actions)}
+
+
+def rank_columns(model: TableModel, ranks: Mapping[int, Ints]) -> AddedColumns:
+    """Return `rank` for the first action that has a capacity, and a column that names its action for each other."""
+    names = [f"rank: {model.costs.actions[action]}" for action in ranks]
+    names[0] = "rank"
+    return {name: WholeNumbers(values.astype(float)) for name, values in zip(names, ranks.values(), strict=True)}
+
+
 def expected_costs_as_given(model: TableModel, block: DecidedBlock) -> Floats | None:
     """Return each action's expected cost, (n_decided, n_actions), or None if the model has no probabilities.
 
@@ -71,7 +87,7 @@ def expected_costs_as_given(model: TableModel, block: DecidedBlock) -> Floats | 
 
 
 def expand_to_all_rows(columns: AddedColumns, block: DecidedBlock) -> AddedColumns:
-    """Return the columns with an empty cell for each row that has no decision, and then the column `problem`."""
+    """Return the columns with an empty cell for each row that has no decision."""
     is_decided = block.problems == ""
     expanded: AddedColumns = {}
     for name, column in columns.items():
@@ -79,16 +95,18 @@ def expand_to_all_rows(columns: AddedColumns, block: DecidedBlock) -> AddedColum
             codes = np.full(len(is_decided), len(column.distinct))
             codes[is_decided] = column.codes
             expanded[name] = Texts(codes, [*column.distinct, ""])
+        elif isinstance(column, WholeNumbers):
+            expanded[name] = WholeNumbers(spread_over(column.values, is_decided))
         else:
             expanded[name] = spread_over(column, is_decided)
-    expanded["problem"] = Texts.of(block.problems.tolist())
     return expanded
 
 
 def notes_on_columns(model: TableModel) -> list[str]:
     """Return what the user needs to know to read the added numbers."""
     if not model.is_calibrated:
-        return ["This model's numbers are not calibrated probabilities, so there is no expected cost or 'saving'."]
+        noun = model.costs.wording.noun
+        return [f"This model's numbers are not calibrated probabilities, so there is no expected {noun} or 'saving'."]
     if model.surcharges is not None:
         return ["Where this rule passes over the cheapest action to keep its limits, 'saving' is negative."]
     return []

@@ -7,8 +7,9 @@ The rows' order in the file plays no part. Rows that gain equally are ranked by 
 and those that the model cannot tell apart at all by a hash of their cells, which acts as a repeatable lottery.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from csviz.solvers.transport import assign
 
 _DECIMALS = 9  # differences beyond this decimal place, in units of the costs' spread, are rounding noise
 _HUGE_SCORE = 1e30
+_MAX_PRICED_OPTIONS = 6  # a row's covariances grow as the square of this
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,13 @@ class Allocation:
     """A decision for each row that can have one, in the file's order."""
 
     decisions: Ints
+    options: Ints  # the same, as positions among each row's options
+    ranks: Mapping[int, Ints]  # for each action with a capacity: from 1, for the row that gains most by it
     n_tied: int  # the rows that the model cannot tell apart, of which only some got an action with a capacity
 
 
 @dataclass(frozen=True)
-class _Candidates:
+class _Options:
     """Each row's options, and what ranks the rows for them. The actions with a capacity are the first options."""
 
     actions: Ints  # (n_rows, n_options)
@@ -45,6 +49,62 @@ class _Candidates:
     is_model_decision: Ints  # (n_rows, n_options): 1 or 0
     tie_breaks: Floats  # (n_rows, n_options, n_keys): for equal losses, the lower goes first; the first key counts most
     hashes: Ints  # (n_rows,): of the row's cells
+    # These two are at the user's own costs. They have no columns unless the options are priced.
+    expected_costs: Floats  # (n_rows, n_options)
+    covariances: Floats  # (n_rows, n_options, n_options): of the options' costs, over the row's possible classes
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The decided rows of a file, with all that allocating them takes, whatever the counts."""
+
+    model: TableModel
+    file_name: str
+    limited_actions: tuple[int, ...]
+    options: _Options
+
+    def __len__(self) -> int:
+        return len(self.options.hashes)
+
+    @property
+    def is_priced(self) -> bool:
+        """Whether the options have expected costs."""
+        return self.options.expected_costs.shape[1] > 0
+
+    def has_room(self, capacities: Mapping[int, int]) -> bool:
+        """Return whether every row can get some action."""
+        return len(capacities) < len(self.model.costs.actions) or sum(capacities.values()) >= len(self)
+
+    def savings(self, options: Ints, other_options: Ints) -> Floats:
+        """Return what each row is expected to save by one choice of option against another. All are (n_rows,)."""
+        rows = np.arange(len(self))
+        return self.options.expected_costs[rows, other_options] - self.options.expected_costs[rows, options]
+
+    def saving_variances(self, options: Ints, other_options: Ints) -> Floats:
+        """Return the variance of each row's saving, of which `savings` gives the mean."""
+        rows = np.arange(len(self))
+        covariances = self.options.covariances
+        variances = covariances[rows, options, options] + covariances[rows, other_options, other_options]
+        return np.maximum(variances - 2 * covariances[rows, options, other_options], 0)
+
+    @cached_property
+    def option_costs(self) -> Floats:
+        """The costs that the allocation minimises, (n_rows, n_options), which settle every tie."""
+        options = self.options
+        n_rows = len(self)
+        # The losses become whole steps, so that a row's rank among its equals can be the fraction of a step. Two more
+        # steps outweigh any rank, so that a row keeps the model's own decision where another action is merely as good.
+        steps = np.rint(options.losses / options.losses.max(initial=1.0) * 10**_DECIMALS)
+        option_costs = steps + 2 * (1 - options.is_model_decision)
+        for option in range(len(self.limited_actions)):
+            ranking = np.lexsort([options.hashes, *options.tie_breaks[:, option].T[::-1]])
+            option_costs[ranking, option] += np.arange(n_rows) / n_rows
+        return option_costs
+
+    @cached_property
+    def hash_order(self) -> Ints:
+        """The rows in the order of their hashes, which the solver sees so that the file's order plays no part."""
+        return np.argsort(self.options.hashes, kind="stable")
 
 
 def capacities_by_action(at_most: Mapping[str, int], costs: CostSheet) -> dict[int, int]:
@@ -62,48 +122,53 @@ def capacities_by_action(at_most: Mapping[str, int], costs: CostSheet) -> dict[i
     return capacities
 
 
-def allocate(capacities: Mapping[int, int], decider: Decider) -> Allocation:
-    """Read the whole file, and return the decisions of least expected cost that keep to `capacities`."""
-    candidates = _read_candidates(decider, list(capacities))
-    n_rows, n_options = candidates.actions.shape
-    n_limited = len(capacities)
-    option_capacities = [min(capacity, n_rows) for capacity in capacities.values()]
-    option_capacities += [n_rows] * (n_options - n_limited)
-    if sum(option_capacities) < n_rows:
-        raise InputError(
-            f"The counts allow {counted(sum(option_capacities), 'row')} in all, but {decider.file_name} has "
-            f"{n_rows:,} to decide. Raise one, or leave an action without a count."
-        )
-    if not n_rows:
-        return Allocation(np.empty(0, np.intp), n_tied=0)
-
-    # The losses become whole steps, so that a row's rank among its equals can be the fraction of a step. Two more
-    # steps outweigh any rank, so that a row keeps the model's own decision where another action is merely as good.
-    steps = np.rint(candidates.losses / max(candidates.losses.max(), 1.0) * 10**_DECIMALS)
-    option_costs = steps + 2 * (1 - candidates.is_model_decision)
-    for option in range(n_limited):
-        ranking = np.lexsort([candidates.hashes, *candidates.tie_breaks[:, option].T[::-1]])
-        option_costs[ranking, option] += np.arange(n_rows) / n_rows
-
-    # The solver sees the rows in the order of their hashes, so that any ties that are left ignore the file's order.
-    order = np.argsort(candidates.hashes, kind="stable")
-    chosen_options = np.empty(n_rows, np.intp)
-    chosen_options[order] = assign(option_costs[order], np.array(option_capacities))
-    decisions = candidates.actions[np.arange(n_rows), chosen_options]
-    return Allocation(decisions, _count_tied(candidates, chosen_options, n_limited))
-
-
-def _read_candidates(decider: Decider, limited_actions: list[int]) -> _Candidates:
+def read_candidates(decider: Decider, limited_actions: Sequence[int]) -> Candidates:
     """Read the whole file, and return the options of all its decided rows."""
     blocks = []
     for block in decider.blocks():
         report("Ranking rows", decider.table.fraction_read())
-        blocks.append(_block_candidates(decider.model, block, limited_actions))
-    names = [field.name for field in fields(_Candidates)]
-    return _Candidates(**{name: np.concatenate([getattr(block, name) for block in blocks]) for name in names})
+        blocks.append(_block_options(decider.model, block, list(limited_actions)))
+    names = [field.name for field in fields(_Options)]
+    options = _Options(**{name: np.concatenate([getattr(block, name) for block in blocks]) for name in names})
+    return Candidates(decider.model, decider.file_name, tuple(limited_actions), options)
 
 
-def _block_candidates(model: TableModel, block: DecidedBlock, limited_actions: list[int]) -> _Candidates:
+def allocate(candidates: Candidates, capacities: Mapping[int, int]) -> Allocation:
+    """Return the decisions of least expected cost that keep to `capacities`, one for each of the limited actions."""
+    options = candidates.options
+    limited_actions = candidates.limited_actions
+    n_rows, n_options = options.actions.shape
+    if not candidates.has_room(capacities):
+        raise InputError(
+            f"The counts allow {counted(sum(capacities.values()), 'row')} in all, but {candidates.file_name} has "
+            f"{n_rows:,} to decide. Raise one, or leave an action without a count."
+        )
+    option_capacities = [min(capacities[action], n_rows) for action in limited_actions]
+    option_capacities += [n_rows] * (n_options - len(limited_actions))
+    chosen = np.empty(n_rows, np.intp)
+    if n_rows:
+        order = candidates.hash_order
+        chosen[order] = assign(candidates.option_costs[order], np.array(option_capacities))
+    return Allocation(
+        decisions=options.actions[np.arange(n_rows), chosen],
+        options=chosen,
+        ranks={action: _ranks(candidates, chosen, option) for option, action in enumerate(limited_actions)},
+        n_tied=_count_tied(options, chosen, len(limited_actions)),
+    )
+
+
+def _ranks(candidates: Candidates, chosen_options: Ints, option: int) -> Ints:
+    """Rank the rows, from 1, by what one option gains over their best other. Those that got it come first."""
+    option_costs = candidates.option_costs
+    other_costs = np.delete(option_costs, option, axis=1)
+    best_other = other_costs.min(axis=1) if other_costs.shape[1] else 0
+    order = np.lexsort([candidates.options.hashes, option_costs[:, option] - best_other, chosen_options != option])
+    ranks = np.empty(len(order), np.intp)
+    ranks[order] = np.arange(1, len(order) + 1)
+    return ranks
+
+
+def _block_options(model: TableModel, block: DecidedBlock, limited_actions: list[int]) -> _Options:
     """Return the options of a block's decided rows."""
     response = block.response
     n_rows, n_actions = response.preference.shape
@@ -128,14 +193,35 @@ def _block_candidates(model: TableModel, block: DecidedBlock, limited_actions: l
     rivals = np.where(options == decisions, runner_up, decisions)
     rows = np.arange(n_rows)[:, None]
     tie_breaks = (keys[rows, options] - keys[rows, rivals]).round(_DECIMALS) + 0.0  # adding turns -0.0 into 0.0
-    return _Candidates(
+    option_costs, covariances = _cost_moments(model, block, options)
+    return _Options(
         actions=options,
         # An action that looks cheaper than the model's decision gains nothing by it, but goes first among equals.
         losses=np.maximum(extra_costs[rows, options], 0),
         is_model_decision=is_decision[rows, options].astype(np.int8),
         tie_breaks=tie_breaks,
         hashes=_row_hashes(block),
+        expected_costs=option_costs,
+        covariances=covariances,
     )
+
+
+def _cost_moments(model: TableModel, block: DecidedBlock, options: Ints) -> tuple[Floats, Floats]:
+    """Return the means and the covariances of the costs of each row's `options`, (n_rows, n_options).
+
+    They have no columns if the model has no probabilities, or there are too many options to hold them for.
+    """
+    probabilities = block.response.probabilities
+    n_rows, n_options = options.shape
+    if probabilities is None or n_options > _MAX_PRICED_OPTIONS:
+        return np.empty((n_rows, 0)), np.empty((n_rows, 0, 0))
+    costs = model.implied_costs_at(block.cost_columns)
+    if model.surcharges is not None:
+        costs = costs - model.surcharges
+    costs = np.broadcast_to(costs, (n_rows, *costs.shape[-2:]))[np.arange(n_rows)[:, None], options]
+    means = expected_costs(costs, probabilities)
+    deviations = costs - means[:, :, None]
+    return means, np.einsum("naj,nbj,nj->nab", deviations, deviations, probabilities)
 
 
 def _row_hashes(block: DecidedBlock) -> Ints:
@@ -172,14 +258,14 @@ def _raw_costs(model: TableModel, block: DecidedBlock) -> Floats:
     return expected_costs(model.implied_costs_at(block.cost_columns), evidence)
 
 
-def _count_tied(candidates: _Candidates, chosen_options: Ints, n_limited: int) -> int:
+def _count_tied(options: _Options, chosen_options: Ints, n_limited: int) -> int:
     """Return how many rows rank exactly as the last row that got a limited action does, where only some got it."""
     is_tied = np.zeros(len(chosen_options), dtype=bool)
     for option in range(n_limited):
         is_chosen = chosen_options == option
         if not is_chosen.any():
             continue
-        keys = candidates.tie_breaks[:, option]
+        keys = options.tie_breaks[:, option]
         chosen_keys = keys[is_chosen]
         last_keys = chosen_keys[np.lexsort(chosen_keys.T[::-1])[-1]]
         ranks_as_last = (keys == last_keys).all(axis=1)

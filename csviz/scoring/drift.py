@@ -61,7 +61,9 @@ def column_drift(
     n_tests = sum(len(column.shares.values) + 1 for column in training.columns)
     drift = []
     for feature, values in zip(inputs, rows.T, strict=True):
-        summary = summaries[feature.name]
+        summary = summaries.get(feature.name)
+        if summary is None:  # it gives costs that the model was not trained with
+            continue
         is_required = feature.name in required
         sentences = _column_sentences(feature, summary, values, weights, _ALPHA_COLUMNS / n_tests, is_required)
         if sentences:
@@ -93,9 +95,9 @@ def broken_promises(
     `n_rows` is the effective number of new rows.
     """
     critical_value = NormalDist().inv_cdf(1 - _ALPHA_PROMISE / 4)  # for two two-sided tests
-    comparisons = [("cost", "cost", promise.cost, cost)]
+    comparisons = [("cost", costs.wording.noun, promise.cost, cost)]
     if promise.baseline is not None and promise.saving is not None:
-        title = f"saving against always choosing {costs.actions[promise.baseline]!r}"
+        title = f"{costs.wording.saving} against always choosing {costs.actions[promise.baseline]!r}"
         comparisons.append(("saving", title, promise.saving, saving))
     drift = []
     for column, title, old, new in comparisons:
@@ -107,9 +109,10 @@ def broken_promises(
         rounding_error = 1e-9 * new.spread
         threshold = max(critical_value * standard_error, _MIN_RELATIVE_COST_CHANGE * abs(old.value), rounding_error)
         if abs(new.value - old.value) > threshold:
-            side = "above" if new.value > old.value else "below"
-            now = costs.amount(new.value)
-            promised = costs.amount(old.value)
+            sign = costs.wording.signed(1) if column == "cost" else 1
+            side = "above" if sign * new.value > sign * old.value else "below"
+            now = costs.amount(sign * new.value)
+            promised = costs.amount(sign * old.value)
             drift.append(Drift(column, f"The {title} is {now} a row, clearly {side} the {promised} that was promised."))
     return drift
 

@@ -14,11 +14,20 @@ from csviz.common.text import counted
 from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
 from csviz.readers.formats.layout import evident_decimal
-from csviz.scoring.added_columns import ReasonColumns, decision_columns, expand_to_all_rows, notes_on_columns
-from csviz.scoring.capacity import allocate, capacities_by_action
+from csviz.runtime.reading.columns import Texts
+from csviz.scoring.added_columns import (
+    ReasonColumns,
+    decision_columns,
+    expand_to_all_rows,
+    notes_on_columns,
+    profit_columns,
+    rank_columns,
+)
+from csviz.scoring.capacity import Candidates, allocate, capacities_by_action, read_candidates
 from csviz.scoring.column_checks import ColumnsDiffer
 from csviz.scoring.deciding import Decider, open_decider
 from csviz.scoring.drift import Drift
+from csviz.scoring.plans import Plan, plans_of
 from csviz.scoring.summary import ScoringSummary, Tally
 from csviz.scoring.writers import Layout, writer_for
 
@@ -68,11 +77,12 @@ def score_file(
     writer_class = writer_for(out if isinstance(out, str | os.PathLike) else "")
 
     allocation = None
+    plans: tuple[Plan, ...] = ()
     capacities = capacities_by_action(scoring.at_most, model.costs)
     if capacities:
-        with open_decider(model, path, options, scoring.mapping) as decider:
-            allocation = allocate(capacities, decider)
-            _check_columns(decider, scoring)
+        candidates = candidates_in_file(model, path, options, scoring)
+        allocation = allocate(candidates, capacities)
+        plans = plans_of(candidates, capacities, allocation)
 
     tally = Tally(model, scoring.keep_outcome)
     reasons = ReasonColumns(model, scoring.reasons)
@@ -84,12 +94,16 @@ def score_file(
     ):
         for block in blocks:
             model_response = block.response
+            last_columns = profit_columns(model, block)
             if allocation is not None:
-                allocated = allocation.decisions[tally.n_decided : tally.n_decided + len(block.rows)]
-                block = replace(block, response=replace(model_response, decisions=allocated))
+                rows = slice(tally.n_decided, tally.n_decided + len(block.rows))
+                block = replace(block, response=replace(model_response, decisions=allocation.decisions[rows]))
+                last_columns |= rank_columns(model, {action: ranks[rows] for action, ranks in allocation.ranks.items()})
             added = decision_columns(model, block)
             added |= reasons.for_block(block, model_response, decider.match.positions)
             added = expand_to_all_rows(added, block)
+            added["problem"] = Texts.of(block.problems.tolist())
+            added |= expand_to_all_rows(last_columns, block)
             if not tally.n_rows:
                 header, notes = _header(decider, list(added))
                 writer.begin(header)
@@ -105,7 +119,15 @@ def score_file(
             "drawn by lot, from their cells: the same rows in any order give the same draw."
         )
     summary = tally.summary([*decider.notes(), *notes, *notes_on_columns(model)], accepted_drift)
-    return replace(summary, quotes_cells=decider.checks.quotes_cells or bool(summary.causes))
+    return replace(summary, plans=plans, quotes_cells=decider.checks.quotes_cells or bool(summary.causes))
+
+
+def candidates_in_file(model: TableModel, path: PathLike, options: ReadOptions, scoring: ScoringOptions) -> Candidates:
+    """Read the whole file, and return its rows' options under the actions of `scoring.at_most`, whatever the counts."""
+    with open_decider(model, path, options, scoring.mapping) as decider:
+        candidates = read_candidates(decider, list(capacities_by_action(scoring.at_most, model.costs)))
+        _check_columns(decider, scoring)
+    return candidates
 
 
 def _check_columns(decider: Decider, scoring: ScoringOptions) -> list[Drift]:
@@ -160,6 +182,6 @@ def _header(decider: Decider, added_names: list[str]) -> tuple[list[str], list[s
     notes = [
         f"The file already has a column {wanted!r}, so the new one is {name!r}."
         for wanted, name in zip(added_names, distinct_names, strict=True)
-        if wanted != name and wanted in ("decision", "saving", "problem")
+        if wanted != name and wanted in ("decision", "saving", "problem", "rank")
     ]
     return [*input_names, *distinct_names], notes

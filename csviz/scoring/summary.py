@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.common.arrays import Floats, Ints
-from csviz.common.text import counted, format_count, format_number, listed
+from csviz.common.text import counted, format_count, listed
 from csviz.constraints.limit import Limit, Measure, best_feasible_action, percent
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
@@ -24,6 +24,7 @@ from csviz.runtime.reading.new_rows import category_positions
 from csviz.scoring.added_columns import expected_costs_as_given
 from csviz.scoring.deciding import DecidedBlock
 from csviz.scoring.drift import Drift, broken_promises, column_drift, share_drift
+from csviz.scoring.plans import Plan
 
 _SAMPLE_SIZE = 4000  # rows: enough to find any drift of the size that is reported
 _MAX_CAUSES_COUNTED = 100
@@ -49,6 +50,7 @@ class ScoringSummary:
     causes: tuple[str, ...] = ()  # the commonest reasons why a row has no decision
     limits: tuple[Measure, ...] = ()  # those of the model's limits that the file can test
     promise: HeldOutPerformance | None = None  # what the model did on its test rows, without any capacities
+    plans: tuple[Plan, ...] = ()  # what each capacity is expected to bring
     overruled: int = 0  # the number of rows that capacities gave another action than the model's own
     expected_cost: float | None = None  # the mean, by the model's probabilities if it has any
     labelled: int = 0  # the number of rows that the following figures rest on
@@ -407,15 +409,17 @@ def cost_sentences(summary: ScoringSummary, costs: CostSheet) -> list[str]:
     if summary.weight is not None:
         unit = "case"
         basis = f"{format_count(n_cases)} cases, by the weights in {summary.weight!r} of {basis}"
-    total = costs.amount(summary.mean_cost * n_cases)
-    sentences = [f"Cost a {unit}: {costs.amount(summary.mean_cost)}, or {total} in total on {basis}."]
+    wording = costs.wording
+    mean = wording.amount(summary.mean_cost)
+    total = wording.amount(summary.mean_cost * n_cases)
+    sentences = [f"{wording.noun.capitalize()} a {unit}: {mean}, or {total} in total on {basis}."]
     if summary.best_single is not None:
         action, mean_cost = summary.best_single
         allowed = " that keeps the limits" if summary.limits else ""
-        sentences.append(f"Best single answer{allowed}: {costs.actions[action]}, {costs.amount(mean_cost)} a {unit}.")
+        sentences.append(f"Best single answer{allowed}: {costs.actions[action]}, {wording.amount(mean_cost)} a {unit}.")
     if summary.promise is not None and not summary.overruled:
         sentences.append(_promise_sentence(summary.promise, costs, unit))
-    verdict = promise_verdict(summary)
+    verdict = promise_verdict(summary, costs)
     if verdict:
         sentences.append(verdict)
     return sentences
@@ -423,27 +427,31 @@ def cost_sentences(summary: ScoringSummary, costs: CostSheet) -> list[str]:
 
 def _promise_sentence(promise: HeldOutPerformance, costs: CostSheet, unit: str) -> str:
     """Say what the model cost and saved on its test rows. `unit` is "row" or "case"."""
-    low, high = promise.interval
+    wording = costs.wording
     saving = ""
     if promise.saving is not None and promise.baseline is not None:
         baseline = costs.actions[promise.baseline]
-        saving = f", saving {costs.amount(promise.saving.value)} against always choosing {baseline!r}"
+        amount = costs.amount(promise.saving.value)
+        comparison = f"{amount} more than" if costs.gains else f"saving {amount} against"
+        saving = f", {comparison} always choosing {baseline!r}"
     return (
-        f"Promised on {counted(promise.rows, 'test row')}: {costs.amount(promise.cost.value)} a {unit} "
-        f"(95% interval {format_number(low)} to {format_number(high)}){saving}."
+        f"Promised on {counted(promise.rows, 'test row')}: {wording.amount(promise.cost.value)} a {unit} "
+        f"(95% interval {wording.range(promise.interval)}){saving}."
     )
 
 
-def promise_verdict(summary: ScoringSummary) -> str:
+def promise_verdict(summary: ScoringSummary, costs: CostSheet) -> str:
     """Say whether the model did as it did on its test rows, or nothing if the file cannot tell."""
+    noun = costs.wording.noun
+    saving = costs.wording.saving
     if summary.promise is not None and summary.overruled:
-        return "The counts changed some decisions, so the cost on the test rows does not apply."
+        return f"The counts changed some decisions, so the {noun} on the test rows does not apply."
     if not summary.keeps_limits:
         return "The model did not keep its promise: a limit was broken."
     if summary.as_promised is None:
         return ""
     if summary.saving is None:
-        return f"The cost is {'within' if summary.as_promised else 'outside'} what was promised."
+        return f"The {noun} is {'within' if summary.as_promised else 'outside'} what was promised."
     if summary.as_promised:
-        return "The cost and the saving are within what was promised."
-    return "The cost or the saving is outside what was promised."
+        return f"The {noun} and the {saving} are within what was promised."
+    return f"The {noun} or the {saving} is outside what was promised."

@@ -28,8 +28,6 @@ from csviz.readers.writing import csv_cells
 from csviz.runtime.reading.cells import parse_number, read_numbers
 from csviz.runtime.reading.columns import Texts
 
-Columns = Sequence[Floats | Texts]
-
 _MAX_EXACT_DIGITS = 15  # that a double is sure to keep
 
 
@@ -43,6 +41,21 @@ class Layout:
     number_columns: Mapping[int, str]  # those that the model reads as numbers, with the decimal mark that it uses
     text_columns: Collection[int]  # those that it reads as categories, or as the label
     for_spreadsheet: bool
+
+
+@dataclass(frozen=True)
+class WholeNumbers:
+    """A column of numbers, such as ranks, that are written in full and not to six figures. NaN is an empty cell."""
+
+    values: Floats
+
+    def as_arrow(self) -> Any:
+        """Return the numbers as an Arrow array of integers."""
+        is_empty = np.isnan(self.values)
+        return pa.array(np.nan_to_num(self.values).astype(np.int64), mask=is_empty)
+
+
+Columns = Sequence[Floats | Texts | WholeNumbers]
 
 
 class Writer(ABC):
@@ -123,9 +136,12 @@ class TextWriter(Writer):
         self._n_escaped_formulas += int(is_escaped_formula[texts.codes].sum())
         return pa.array(cells, pa.large_string()).take(texts.codes)
 
-    def _format_numbers(self, numbers: Floats) -> Any:
+    def _format_numbers(self, numbers: Floats | WholeNumbers) -> Any:
         """Return a column of numbers as an Arrow array of cells, quoted only if they could hold the separator."""
-        cells = six_figures(numbers)
+        if isinstance(numbers, WholeNumbers):
+            cells = numbers.as_arrow().cast(pa.large_string()).fill_null("")
+        else:
+            cells = six_figures(numbers)
         if self._decimal != ".":
             cells = compute.replace_substring(cells, ".", self._decimal)
         if self._separator in f"{self._decimal}-+e0123456789":
@@ -248,8 +264,10 @@ class WorkbookWriter(Writer):
             if self._sheet is not None and not self._sheet.closed:
                 self._sheet.close()
 
-    def _column_values(self, position: int, column: Floats | Texts) -> list[Any]:
+    def _column_values(self, position: int, column: Floats | Texts | WholeNumbers) -> list[Any]:
         """Return a column's cells as numbers, dates, texts, `_Formatted` values, or None where they are empty."""
+        if isinstance(column, WholeNumbers):
+            return column.as_arrow().to_pylist()
         if not isinstance(column, Texts):
             return [number if math.isfinite(number) else None for number in column.tolist()]
         stays_text = position in self.layout.text_columns or position >= self.layout.n_input_columns
@@ -410,8 +428,10 @@ class ParquetWriter(Writer):
         return numbers[cells.codes]
 
 
-def _arrow_array(column: Floats | Texts) -> Any:
+def _arrow_array(column: Floats | Texts | WholeNumbers) -> Any:
     """Return a column as an Arrow array, in which an empty cell is null."""
+    if isinstance(column, WholeNumbers):
+        return column.as_arrow()
     if isinstance(column, Texts):
         return pa.array([text or None for text in column.distinct], pa.string()).take(column.codes)
     return pa.array(column, mask=np.isnan(column))

@@ -16,6 +16,7 @@ from csviz.data.dataset import Column, Dataset
 from csviz.data.encoding import column_from_stored, stored_features
 from csviz.data.splits import Split
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.new_costs import with_new_costs
 from csviz.experiment.result import Result, evaluate
 from csviz.experiment.table_model import TableModel
 from csviz.runtime.reading.encoding import Encoder, Input
@@ -88,6 +89,13 @@ def preview(model: Any) -> Result:
     )
     outcome = evaluate(experiment, data, table_model, np.arange(_N_SYNTHETIC_ROWS))
     return Result(experiment, data, table_model, outcome, None, converged=table_model.estimator.converged_)
+
+
+def repriced_preview(shown: Result, experiment: Experiment) -> Result:
+    """Return a model file's preview under the costs of `experiment`, on the same synthetic rows."""
+    model = with_new_costs(shown.model, experiment.costs)
+    outcome = evaluate(experiment, shown.data, model, shown.train.rows)
+    return replace(shown, experiment=experiment, model=model, train=outcome)
 
 
 def _predicted_classes(model: TableModel, columns: dict[str, Column]) -> Ints:

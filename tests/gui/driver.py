@@ -6,6 +6,7 @@ from PySide6.QtGui import QAction, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTableView
 
+from csviz.gui.dialogs.score_dialog import ScoreDialog
 from csviz.gui.work.worker import Worker
 
 LEFT, NO_BUTTON, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
@@ -60,6 +61,17 @@ class Driver:
         assert action.isEnabled() and action.isVisible(), f"{action.text()} is not on offer"
         action.trigger()
         self.settle()
+
+    def score_dialog(self):
+        """Return the open dialog for scoring, once it has read the file's first rows."""
+        [dialog] = [dialog for dialog in self.window.findChildren(ScoreDialog) if dialog.isVisible()]
+        self.qtbot.waitUntil(dialog.score_button.isEnabled, timeout=30_000)
+        return dialog
+
+    def score(self):
+        """Score a file, accepting every default."""
+        self.do("score")
+        self.click(self.score_dialog().score_button)
 
     def click(self, widget, position=None):
         QTest.mouseClick(widget, LEFT, PLAIN, position or widget.rect().center())

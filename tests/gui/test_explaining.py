@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QApplication
 
 from csviz.gui.dialogs.export_dialog import ExportDialog
 from csviz.gui.dialogs.questions import CurrentWordsDialog
-from csviz.gui.dialogs.score_dialog import ScoreDialog
 from tests.cli.calling import facts, succeeds
 from tests.evaluation.evidence_files import COST_LINES, loans
 
@@ -93,15 +92,14 @@ def test_a_scored_file_fills_outcome_and_can_be_given_reasons(app, files, answer
     rows = pd.read_csv(files / "loans.csv")
     rows.assign(debt=100 * rows.debt + 300).to_csv(tmp_path / "new.csv", index=False)
     answer(opening=tmp_path / "new.csv", saving=tmp_path / "out.csv")
-    app.do("score")
+    app.score()
     app.window.notices.notice.offers["Score anyway"]()
     app.settle()
     panel = app.window.outcome_panel
     assert "600 labelled rows of new.csv" in panel.basis.text() and app.counts.sum() == 600
     assert "'debt' is far outside" in panel.notes.text() and "outside what was promised" in app.notice
-    app.window.notices.notice.offers["Reasons and limits…"]()
-    dialog = app.window.findChild(ScoreDialog)
-    app.qtbot.waitUntil(dialog.score_button.isEnabled, timeout=30_000)
+    app.window.notices.notice.offers["Score again…"]()
+    dialog = app.score_dialog()
     QTest.keyClick(dialog.reasons, Qt.Key.Key_Up)
     app.click(dialog.score_button)
     scored = pd.read_csv(tmp_path / "out.csv")

@@ -38,7 +38,7 @@ def test_a_dropped_spreadsheet_reaches_a_confusion_matrix_and_scored_rows(app, a
     drop(app, SAMPLES / "loans_costs.csv", app.costs)
     assert app.counts.shape == (3, 2)
     answer(SAMPLES / "new_loans.csv", tmp_path / "scored.csv")
-    app.do("score")
+    app.score()
     assert set(pd.read_csv(tmp_path / "scored.csv")["decision"]) <= set(app.session.experiment.costs.actions)
     assert "Wrote" in app.notice
 

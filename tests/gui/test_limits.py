@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QPushButton
 from csviz import Limit
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
-from csviz.gui.dialogs.score_dialog import ScoreDialog
 
 MISSED = (0, 1)
 
@@ -112,9 +111,7 @@ def test_scoring_a_file_holds_an_action_to_a_count(app, answer, tmp_path):
     pd.DataFrame(app.session.experiment.data.table()).to_csv(tmp_path / "new.csv", index=False)
     answer(opening=tmp_path / "new.csv", saving=tmp_path / "out.csv")
     app.do("score")
-    app.window.notices.notice.offers["Reasons and limits…"]()
-    dialog = app.window.findChild(ScoreDialog)
-    app.qtbot.waitUntil(dialog.score_button.isEnabled, timeout=30_000)
+    dialog = app.score_dialog()
     dialog.counts["ill"].setValue(500)
     app.click(dialog.score_button)
     scored = pd.read_csv(tmp_path / "out.csv")

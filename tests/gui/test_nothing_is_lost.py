@@ -73,7 +73,7 @@ def test_no_export_replaces_the_inputs_of_a_moved_experiment_or_model(launch, an
         answer(opening=SAMPLES / "iris.csv", saving=path)
         for command in ("score", "python"):
             app.session.notify(None)
-            app.do(command)
+            app.score() if command == "score" else app.do(command)
             assert "would be overwritten" in app.notice, (command, path)
     assert {path: path.read_bytes() for path in project.iterdir()} == before
 
@@ -83,7 +83,7 @@ def test_an_export_under_another_format_s_suffix_is_refused(launch, answer, proj
     answer(opening=SAMPLES / "iris.csv", saving=project / "rule.sql")
     for command in ("python", "model", "score", "saveAs"):
         app.session.notify(None)
-        app.do(command)
+        app.score() if command == "score" else app.do(command)
         assert "cannot be written as .sql" in app.notice, command
     assert not (project / "rule.sql").exists()
 

@@ -6,7 +6,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton
 
 from csviz.constraints.limit import Limit
-from csviz.gui.dialogs.score_dialog import ScoreDialog
 from csviz.storage.model_file import save_model
 from tests.scoring.applicants import applicants, model_on, written
 
@@ -24,7 +23,7 @@ def score(model, launch, answer, tmp_path):
     def scored(frame):
         app = launch(tmp_path / "m.csvizmodel")
         answer(opening=written(frame, tmp_path / "new.csv"), saving=tmp_path / "out.csv")
-        app.do("score")
+        app.score()
         return app
 
     return scored
@@ -35,18 +34,12 @@ def take_offer(app, title):
     app.click(offer)
 
 
-def open_dialog(app):
-    [dialog] = [dialog for dialog in app.window.findChildren(ScoreDialog) if dialog.isVisible()]
-    app.qtbot.waitUntil(dialog.score_button.isEnabled, timeout=30_000)
-    return dialog
-
-
 def test_amounts_in_cents_stop_scoring_until_a_formula_converts_them(score, model, tmp_path):
     rows = applicants(60, 1)
     app = score(rows.assign(income=rows.income * 100))
     assert "'income' is far outside" in app.notice and not (tmp_path / "out.csv").exists()
     take_offer(app, "Correct it…")
-    dialog = open_dialog(app)
+    dialog = app.score_dialog()
     assert dialog.formulas["income"].text() == "income / 100"
     dialog.formulas["income"].selectAll()
     QTest.keyClicks(dialog.formulas["income"], "income / 10 / 10")
@@ -70,8 +63,8 @@ def test_a_capped_list_is_not_set_against_the_uncapped_promise(score):
         return " ".join(text.text() for _, text in app.window.outcome_panel.baselines.lines)
 
     assert "promised" in baselines()
-    take_offer(app, "Reasons and limits…")
-    dialog = open_dialog(app)
+    take_offer(app, "Score again…")
+    dialog = app.score_dialog()
     dialog.counts["review"].selectAll()
     QTest.keyClicks(dialog.counts["review"], "2")
     app.click(dialog.score_button)

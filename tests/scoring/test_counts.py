@@ -51,7 +51,7 @@ def test_the_rows_that_gain_most_get_the_action(model_file, path):
     assert set(held.index[held.decision == "bad"]) == set(refused.nlargest(10, "saving").index)
     assert (held.decision == free.decision)[free.decision != "bad"].all()
     assert ((held.saving < 0) == (held.decision != free.decision)).all()
-    assert predicted(model_file, path, "--at-most", "bad=200")[0].equals(free)
+    assert predicted(model_file, path, "--at-most", "bad=200")[0].drop(columns="rank").equals(free)
 
 
 @pytest.mark.parametrize("room", [(20, 200, 5), (200, 30, 0), (70, 60, 70)])

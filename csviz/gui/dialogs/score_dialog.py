@@ -13,6 +13,8 @@ from csviz.common.max_sizes import MAX_ROWS
 from csviz.common.text import shortened
 from csviz.data.dataset import ReadOptions
 from csviz.experiment.table_model import TableModel
+from csviz.figures.palette import Style
+from csviz.gui.dialogs.capacity_preview import CapacityPreview
 from csviz.gui.dialogs.preview_widgets import ReadSettings
 from csviz.gui.widgets.controls import (
     Choice,
@@ -33,6 +35,7 @@ from csviz.gui.work.worker import Worker, error_message
 from csviz.scoring.added_columns import MAX_REASONS
 from csviz.scoring.column_checks import Mismatch
 from csviz.scoring.deciding import ScoringPreview, preview_scoring
+from csviz.scoring.score_file import ScoringOptions
 
 _MAX_PICKERS = 30
 _MAX_MISMATCHES_SHOWN = 3
@@ -53,15 +56,34 @@ class ScoreChoices:
     reasons: int = 0
     accept_drift: bool = False
 
+    @property
+    def scoring(self) -> ScoringOptions:
+        """The choices as scoring takes them. The outcome is kept, for the window to show."""
+        return ScoringOptions(
+            mapping=self.mapping,
+            at_most=self.at_most,
+            for_spreadsheet=self.for_spreadsheet,
+            keep_outcome=True,
+            reasons=self.reasons,
+            accept_drift=self.accept_drift,
+        )
+
 
 class ScoreDialog(QDialog):
     """Asks how to score the file at `path`. It scores nothing itself: once it is accepted, use `choices()`.
 
     A column that the file lacks gets a picker. One of the `mismatches` that stopped scoring gets a box for a formula.
+    Once an action has a count, its gains curve takes the place of the file's first rows.
     """
 
     def __init__(
-        self, parent: QWidget, model: TableModel, path: str, choices: ScoreChoices, mismatches: Sequence[Mismatch] = ()
+        self,
+        parent: QWidget,
+        model: TableModel,
+        path: str,
+        choices: ScoreChoices,
+        style: Style,
+        mismatches: Sequence[Mismatch] = (),
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Score a file")
@@ -71,12 +93,16 @@ class ScoreDialog(QDialog):
         suggested_formulas = {mismatch.column: mismatch.formula for mismatch in mismatches if mismatch.formula}
         self._choices = replace(choices, mapping={**choices.mapping, **suggested_formulas})
         self._is_readable = False
+        self._last_counted = ""  # the action whose count was changed last
         self.worker = Worker("preview", self)
+        self.capacity = CapacityPreview(model, path, style)
 
         self._create_preview()
         self._create_controls()
         self._lay_out()
         self.settings.chosen.connect(self._set_read_option)
+        self.capacity.count_chosen.connect(lambda action, count: self.counts[action].setValue(count))
+        self.accept_drift.clicked.connect(self._show_capacity)
         self._buttons.accepted.connect(self.accept)
         self._buttons.rejected.connect(self.reject)
         self.score_button.setDefault(True)
@@ -84,8 +110,7 @@ class ScoreDialog(QDialog):
 
     def choices(self) -> ScoreChoices:
         """Return what the controls now say."""
-        for spin_box in (*self.counts.values(), self.reasons):
-            spin_box.interpretText()  # takes up a number that was typed but not confirmed
+        self.reasons.interpretText()  # takes up a number that was typed but not confirmed
         picked = {name: picker.value for name, picker in self.columns.items()}
         typed = {name: box.text().strip() for name, box in self.formulas.items()}
         return ScoreChoices(
@@ -98,9 +123,10 @@ class ScoreDialog(QDialog):
         )
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """Stop the worker, unless the dialog was only minimised."""
+        """Stop the workers, unless the dialog was only minimised."""
         if not event.spontaneous():
             self.worker.close()
+            self.capacity.worker.close()
         super().hideEvent(event)
 
     def _create_preview(self) -> None:
@@ -140,6 +166,8 @@ class ScoreDialog(QDialog):
         spin_box = Number(f"The most rows that get {action}", _NO_LIMIT, _MAX_CAPACITY, suffix=" rows")
         spin_box.setSpecialValueText("No limit")
         spin_box.show_value(self._choices.at_most.get(action, _NO_LIMIT))
+        spin_box.setKeyboardTracking(True)  # the curve follows the typing, since Return would score at once
+        spin_box.chosen.connect(lambda _: self._take_count(action))
         return spin_box
 
     def _lay_out(self) -> None:
@@ -154,6 +182,7 @@ class ScoreDialog(QDialog):
             label(shortened(Path(self._path).name, 70), "heading"),
             self.settings,
             self.table,
+            self.capacity,
             scrolled(row(boxed(self._column_area), boxed(capacities), spacing=24)),
             self.accept_drift,
             self.problem,
@@ -161,7 +190,10 @@ class ScoreDialog(QDialog):
             spacing=10,
         )
         layout.setContentsMargins(16, 14, 16, 14)
+        for widget in (self.table, self.capacity):
+            layout.setStretchFactor(widget, 1)
         self.setLayout(layout)
+        self.capacity.hide()
         self.accept_drift.setVisible(self._choices.accept_drift or bool(self._mismatches))
         line_height = self.fontMetrics().height()
         self.resize(50 * line_height, 38 * line_height)
@@ -213,6 +245,8 @@ class ScoreDialog(QDialog):
             for name, source in self._choices.mapping.items()
             if name not in absent or source not in preview.names
         }
+        for box in self.formulas.values():
+            box.editingFinished.connect(self._show_capacity)
         self.columns = {
             name: self._create_column_picker(name, most_similar, preview.names)
             for name, most_similar in absent.items()
@@ -251,6 +285,24 @@ class ScoreDialog(QDialog):
             grey_out(self.score_button, "")
         else:
             grey_out(self.score_button, problem or "The file could not be read.")
+        self._show_capacity()
+
+    def _take_count(self, action: str) -> None:
+        """Show the curve of the action whose count has just changed."""
+        self._last_counted = action
+        self._show_capacity()
+
+    def _show_capacity(self) -> None:
+        """Show a gains curve if some action has a count and the file can be scored, and otherwise the first rows."""
+        choices = self.choices()
+        has_curve = bool(choices.at_most) and self.score_button.isEnabled()
+        self.table.setVisible(not has_curve)
+        self.capacity.setVisible(has_curve)
+        if has_curve:
+            action = self._last_counted if self._last_counted in choices.at_most else next(iter(choices.at_most))
+            self.capacity.show_plan(action, choices.options, choices.scoring)
+        else:
+            self.capacity.worker.cancel()
 
 
 def _create_formula_box(name: str, source: str) -> QLineEdit:

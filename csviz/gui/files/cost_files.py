@@ -100,8 +100,8 @@ class CostFiles:
 
         `rows` says whether the table's rows are "predicted" or "actual". It is None until the user has been asked.
         """
-        if self._session.state.opened:
-            self._session.notify(Notice("A saved model's costs cannot be changed. Open some data first."))
+        if self._session.why_costs_are_fixed:
+            self._session.notify(Notice(self._session.why_costs_are_fixed))
             return
         data = self._session.experiment.data
 

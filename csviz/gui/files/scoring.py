@@ -1,4 +1,4 @@
-"""Scores a file from the window. It asks only for the two names, unless the file does not fit or more is wanted."""
+"""Scores a file from the window. It asks for the file, then for any counts and other choices, then for the output."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QWidget
 from csviz.common.text import counted
 from csviz.constraints.limit import Limit
 from csviz.costs.outcome import Outcome
-from csviz.data.dataset import ReadOptions
 from csviz.evaluation.note import Note
+from csviz.experiment.new_costs import new_costs_notes
 from csviz.experiment.result import Result
 from csviz.experiment.table_model import TableModel
 from csviz.experiment.training_summary import HeldOutPerformance
@@ -57,12 +57,12 @@ class ScoredFile(NamedTuple):
 
 
 class _Task(NamedTuple):
-    """A request to score the file `source` into `out`. `is_from_file` says that the model is a saved one."""
+    """A request to score the file `source` with the model of `result`."""
 
     result: Result
-    is_from_file: bool
+    model: TableModel  # with its training summary
     source: str
-    out: str
+    out: str = ""  # empty until the user has been asked
 
 
 class Scorer(QObject):
@@ -79,32 +79,45 @@ class Scorer(QObject):
         self._window = window
 
     def score(self) -> None:
-        """Ask for the rows to score and for the output's name, and start."""
+        """Ask for the rows to score, and open the dialog."""
         frame = self._renderer.frame
         assert frame is not None and frame.scene.final is not None
-        is_from_file = self._session.state.opened is not None
-        if source := questions.ask_open_path(self._window, "Choose the rows to score", {"Data": ""}):
-            suffix = _OUTPUT_SUFFIXES.get(Path(source).suffix.lower(), ".csv")
-            suggested = f"{Path(source).stem}_scored{suffix}"
-            if out := questions.ask_save_path(self._window, "Save the scored rows", suggested, ROW_FORMATS):
-                self._start(_Task(frame.scene.final, is_from_file, source, out), None)
+        result = frame.scene.final
+        source = questions.ask_open_path(self._window, "Choose the rows to score", {"Data": ""})
+        if not source:
+            return
 
-    def _start(self, task: _Task, choices: ScoreChoices | None) -> None:
-        """Score in the background. `choices` is None until the user has seen the dialog."""
+        def open_dialog(model: TableModel) -> None:
+            """Open the dialog for this model."""
+            self._open_dialog(_Task(result, model, source), None)
+
+        if self._session.state.opened:  # a model file has its own training summary, and its rows are only stand-ins
+            open_dialog(result.model)
+        else:
+            summarise = lazy_partial("evaluation.summarise_training:with_training_summary", result)
+            self._jobs.run("Preparing to score", summarise, open_dialog, self._jobs.complain)
+
+    def _start(self, task: _Task, choices: ScoreChoices) -> None:
+        """Ask for the output's name unless it is known, and score in the background."""
+        source = Path(task.source)
+        suggested = f"{source.stem}_scored{_OUTPUT_SUFFIXES.get(source.suffix.lower(), '.csv')}"
+        out = task.out or questions.ask_save_path(self._window, "Save the scored rows", suggested, ROW_FORMATS)
+        if not out:
+            return
+        task = task._replace(out=out)
         work = partial(_score, task, choices, self._saver.protected_files())
         self._jobs.run(
             "Scoring", work, partial(self._show_summary, task, choices), partial(self._show_error, task, choices)
         )
 
-    def _show_error(self, task: _Task, choices: ScoreChoices | None, error: Exception) -> None:
+    def _show_error(self, task: _Task, choices: ScoreChoices, error: Exception) -> None:
         """Say why nothing was written, and offer the ways on."""
-        from csviz.gui.dialogs.score_dialog import ScoreChoices
         from csviz.scoring.column_checks import ColumnsDiffer
 
         if isinstance(error, ColumnsDiffer):
             offers = {
                 "Correct it…": partial(self._open_dialog, task, choices, error.mismatches),
-                "Score anyway": partial(self._start, task, replace(choices or ScoreChoices(), accept_drift=True)),
+                "Score anyway": partial(self._start, task, replace(choices, accept_drift=True)),
             }
             self._session.notify(Notice(error.description, is_problem=True, offers=offers))
         else:
@@ -112,34 +125,33 @@ class Scorer(QObject):
                 Notice(
                     error_message(error),
                     is_problem=True,
-                    offers={"Options…": partial(self._open_dialog, task, choices)},
+                    offers={"Options…": partial(self._open_dialog, task._replace(out=""), choices)},
                 )
             )
 
     def _open_dialog(self, task: _Task, choices: ScoreChoices | None, mismatches: Sequence[Mismatch] = ()) -> None:
-        """Open the dialog, and score the file again if it is accepted."""
+        """Open the dialog, and score the file if it is accepted."""
         from csviz.gui.dialogs.score_dialog import ScoreChoices, ScoreDialog
 
-        dialog = ScoreDialog(self._window, task.result.model, task.source, choices or ScoreChoices(), mismatches)
+        choices = choices or ScoreChoices()
+        dialog = ScoreDialog(self._window, task.model, task.source, choices, self._session.style, mismatches)
         dialog.accepted.connect(lambda: self._start(task, dialog.choices()))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def _show_summary(
-        self, task: _Task, choices: ScoreChoices | None, answer: tuple[TableModel, ScoringSummary] | None
-    ) -> None:
+    def _show_summary(self, task: _Task, choices: ScoreChoices, scored: ScoringSummary) -> None:
         """Say what was written and whether the limits held, and hand any labelled rows to the Outcome panel."""
-        if answer is None:
-            self._open_dialog(task, choices)
-            return
         from csviz.scoring.summary import limit_sentence
 
-        model, scored = answer
+        model = task.model
         limits = [Note(limit_sentence(measure), is_warning=not measure.kept) for measure in scored.limits]
         notes = [Note(drift.text, is_warning=True) for drift in scored.drift]
         notes += [Note(text) for text in scored.notes]
+        opened = self._session.state.opened
+        if opened:
+            notes += [Note(text) for text in new_costs_notes(opened.model, model)]
         offers = {
-            "Reasons and limits…": partial(self._open_dialog, task, choices),
+            "Score again…": partial(self._open_dialog, task, choices),
             "Report…": partial(self._export_report, task, model, scored),
         }
         is_problem = bool(scored.drift or scored.undecided) or not scored.keeps_limits
@@ -171,42 +183,21 @@ def _describe_scoring(task: _Task, model: TableModel, scored: ScoringSummary, no
     lines = [f"Wrote {counted(scored.rows, 'row')} to {Path(task.out).name}: {', '.join(decisions)}."]
     lines.append(undecided_sentence(scored))
     lines += [f"{limit_verdict(measure)}." for measure in scored.limits]
+    lines += [plan.sentences(model.costs) for plan in scored.plans]
     if scored.outcome:
-        lines.append(promise_verdict(scored))
+        lines.append(promise_verdict(scored, model.costs))
     else:
         lines += [note.text for note in notes]
     return "\n".join(line for line in lines if line)
 
 
-def _score(
-    task: _Task, choices: ScoreChoices | None, inputs: Sequence[ProtectedFile]
-) -> tuple[TableModel, ScoringSummary] | None:
-    """Score the file, and return the model and the summary, or None if the user must first say how to read it."""
-    from csviz.evaluation.summarise_training import with_training_summary
-    from csviz.scoring.deciding import preview_scoring
-    from csviz.scoring.score_file import ScoringOptions, score_file
+def _score(task: _Task, choices: ScoreChoices, inputs: Sequence[ProtectedFile]) -> ScoringSummary:
+    """Score the file, and return the summary."""
+    from csviz.scoring.score_file import score_file
 
     check_outputs([Output(task.out, ROWS)], [*inputs, ProtectedFile.at(task.source)])
-    # A model file has its own training summary, and the rows of its result are only stand-ins.
-    model = task.result.model if task.is_from_file else with_training_summary(task.result)
-    if choices is None:
-        preview = preview_scoring(model, task.source, ReadOptions())
-        if preview.problem or preview.absent:
-            return None
-        options = None
-        scoring = ScoringOptions(for_spreadsheet=True, keep_outcome=True)
-    else:
-        options = choices.options
-        scoring = ScoringOptions(
-            mapping=choices.mapping,
-            at_most=choices.at_most,
-            for_spreadsheet=choices.for_spreadsheet,
-            keep_outcome=True,
-            reasons=choices.reasons,
-            accept_drift=choices.accept_drift,
-        )
-    scored = score_file(model, task.source, task.out, options, scoring)
+    scored = score_file(task.model, task.source, task.out, choices.options, choices.scoring)
     if outcome := scored.outcome:
         # These are slow for a long file. They are cached, so computing them here spares the GUI thread.
         _ = (outcome.interval, outcome.confusion, outcome.bill, outcome.best_single)
-    return model, scored
+    return scored

@@ -132,7 +132,7 @@ class BaselineList(QWidget):
         while len(self.lines) < len(baselines):
             self._add_labels()
         self._baselines = baselines
-        cost_texts = aligned_numbers([baseline.mean_cost * scale for baseline in baselines])
+        cost_texts = aligned_numbers([baseline.mean_cost * scale + 0.0 for baseline in baselines])
         for index, (cost_label, name_label) in enumerate(self.lines):
             is_used = index < len(baselines)
             set_optional_text(cost_label, cost_texts[index] if is_used else "")

@@ -177,7 +177,7 @@ class CostModel(MatrixModel):
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         """Set a cost from what was typed, or emit `refused`."""
-        if role != Role.EditRole or not index.isValid() or self._session.state.opened:
+        if role != Role.EditRole or not index.isValid() or self._session.why_costs_are_fixed:
             return False
         return self.enter(TypedCost((index.row(), index.column()), str(value)))
 

@@ -19,7 +19,7 @@ class State:
     pins
         The experiments that are kept to compare with.
     opened
-        The result of a model file that is on show. It has no data, so nothing can be edited or trained.
+        The result of a model file that is on show. It has no data, so nothing but its costs can be edited.
     work
         A token that all the edits of one file or example share.
     """

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from csviz.common.errors import InputError
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.new_costs import why_costs_are_fixed, with_new_costs
 from csviz.experiment.stages import Stages
 from csviz.figures.palette import Palette, Style
 from csviz.figures.scene import Viewpoint
@@ -84,6 +85,11 @@ class Session(QObject):
         return Palette(self.style, self.experiment.costs, self.experiment.colours)
 
     @property
+    def why_costs_are_fixed(self) -> str:
+        """Why the costs cannot be edited, as for some saved models, or "" if they can."""
+        return why_costs_are_fixed(self.state.opened.model) if self.state.opened else ""
+
+    @property
     def is_dragging(self) -> bool:
         """Whether a drag is in progress."""
         return self.gesture is not None
@@ -98,15 +104,19 @@ class Session(QObject):
     def edit(self, title: str, change: Callable[[Experiment], Experiment], gesture: object = None) -> bool:
         """Apply `change` to the experiment and return True, or show why it cannot be applied and return False.
 
-        `title` completes "Undo …". Consecutive edits with the same `gesture` are one undo step.
+        `title` completes "Undo …". Consecutive edits with the same `gesture` are one undo step. Of a saved model,
+        only the costs can change.
         """
         try:
             changed = change(self.experiment)
+            if self.state.opened is not None:
+                with_new_costs(self.state.opened.model, changed.costs)  # to refuse those that it cannot decide under
+                changed = replace(self.experiment, costs=changed.costs)
         except InputError as error:
             self.notify(Notice(str(error), is_problem=True))
             self.experiment_changed.emit()  # so that the control goes back to the old value
             return False
-        if self.state.opened is None and not is_same_experiment(changed, self.experiment):
+        if not is_same_experiment(changed, self.experiment):
             self.enter(replace(self.state, experiment=changed), title, gesture=gesture)
         return True
 

@@ -39,6 +39,10 @@ class _Requirements:
         """Require an experiment with rows, as opposed to a saved model."""
         return SAVED_MODEL if self._session.state.opened else ""
 
+    def costs(self) -> str:
+        """Require costs that can be edited."""
+        return self._session.why_costs_are_fixed
+
     def plane(self) -> str:
         """Require data whose rows are points of the map."""
         return self.data() or ("" if self._brushes.can_paint else "Painting needs exactly two columns of numbers.")
@@ -82,7 +86,7 @@ def _file_menu(window: MainWindow) -> Entries:
         Command("open", "&Open…", window.opener.ask, (Keys.Open,)),
         {RECENT: []},
         Command("pasteData", "&Paste data…", window.opener.paste_data, ("Ctrl+Shift+V",)),
-        Command("openCosts", "Open &costs…", window.cost_files.ask, ("Ctrl+Shift+O",), why_disabled=needs.data),
+        Command("openCosts", "Open &costs…", window.cost_files.ask, ("Ctrl+Shift+O",), why_disabled=needs.costs),
         None,
         Command("save", "&Save", window.saver.save, (Keys.Save,), why_disabled=needs.data),
         Command("saveAs", "Save &as…", save_as, (Keys.SaveAs, "Ctrl+Shift+S"), why_disabled=needs.data),
@@ -173,11 +177,11 @@ def _cost_commands(window: MainWindow) -> list[Command]:
     focus = window.cost_panel.table.setFocus
     return [
         Command("copyCosts", "&Copy costs", window.cost_files.copy, (Keys.Copy,)),
-        Command("pasteCosts", "&Paste costs", window.cost_files.paste, (Keys.Paste,), why_disabled=needs.data),
-        Command("transpose", "&Transpose costs", transpose, ("Ctrl+T",), why_disabled=needs.data),
-        Command("fillRow", "&Fill the row with this cost", fill_row, ("Ctrl+F",), why_disabled=needs.data),
-        Command("resetCosts", "R&eset costs", reset, why_disabled=needs.data),
-        Command("focusCosts", "Go to the costs", focus, ("Ctrl+L",), why_disabled=needs.data),
+        Command("pasteCosts", "&Paste costs", window.cost_files.paste, (Keys.Paste,), why_disabled=needs.costs),
+        Command("transpose", "&Transpose costs", transpose, ("Ctrl+T",), why_disabled=needs.costs),
+        Command("fillRow", "&Fill the row with this cost", fill_row, ("Ctrl+F",), why_disabled=needs.costs),
+        Command("resetCosts", "R&eset costs", reset, why_disabled=needs.costs),
+        Command("focusCosts", "Go to the costs", focus, ("Ctrl+L",), why_disabled=needs.costs),
     ]
 
 

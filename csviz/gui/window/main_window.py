@@ -370,9 +370,8 @@ class MainWindow(QMainWindow):
         if self.session.gesture and self.isWindowModified():
             return  # the rest can wait for the end of the drag
         self._refresh_title()
-        reason = SAVED_MODEL if self.session.state.opened else ""
-        for panel in (self.cost_panel, self.model_panel):
-            grey_out(panel, reason)
+        grey_out(self.cost_panel, self.session.why_costs_are_fixed)
+        grey_out(self.model_panel, SAVED_MODEL if self.session.state.opened else "")
         can_paint = self.tabs.built["Surfaces"].brushes.can_paint
         if not can_paint:
             self.data_panel.paint.setChecked(False)
@@ -391,6 +390,7 @@ class MainWindow(QMainWindow):
         """Return the notice that explains why the model cannot be trained, if there is one."""
         if self.session.state.opened:
             text = "This is a saved model. It holds no rows, so it can be explored and used, but not retrained."
+            text += f" {self.session.why_costs_are_fixed or 'It decides under any costs that you give it.'}"
             return Notice(text, offers={"Score a file…": self.exporter.score})
         is_blank_canvas = len(self.session.experiment.data) == 0 and self.data_panel.paint.isChecked()
         return None if is_blank_canvas else self.trainer.problem_notice

@@ -155,10 +155,18 @@ class Trainer(QObject):
         session = self.session
         experiment = session.experiment
         self.problem = ""
-        known = session.state.opened or self.known_result(experiment)
+        opened = session.state.opened
+        known = opened if opened and opened.experiment is experiment else self.known_result(experiment)
         if known:
             self.worker.cancel()
             self._on_result(known)
+            return
+        if opened:  # a saved model is not trained, but only decides under the new costs
+            from csviz.storage.model_preview import repriced_preview
+
+            reprice = partial(repriced_preview, opened, experiment)
+            self.worker.submit(reprice, self._on_result, self._on_error, patient=session.is_dragging)
+            self.result_changed.emit()
             return
         work = partial(
             results_in_turn,
