@@ -9,6 +9,7 @@ from decimal import Decimal
 from itertools import product
 from typing import Any, NamedTuple
 
+from csviz.common.cache import cached
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_ASSUMPTIONS, MAX_COST, MAX_RANGED_ASSUMPTIONS, MAX_RANGES_WITH_ASSUMPTIONS
 from csviz.common.records import require
@@ -165,8 +166,14 @@ def substitute(cell: Cell, values: Mapping[str, float]) -> Cell:
 
     So `margin * amount` becomes the very cell that `0.08 * amount` is. Division by zero gives a factor of NaN.
     """
-    if cell.formula is None or not cell.assumed:
-        return cell
+    return _substitute(cell, tuple(values[name] for name in cell.assumed)) if cell.assumed else cell
+
+
+@cached(maxsize=512, hashable=True)  # each frame of a drag makes several sheets, in which most cells are as they were
+def _substitute(cell: Cell, assumed_values: tuple[float, ...]) -> Cell:
+    """Do `substitute`, given the value of each of `cell.assumed`."""
+    assert cell.formula is not None
+    values = dict(zip(cell.assumed, assumed_values, strict=True))
     stack: list[_Term] = []
     for step in cell.formula.steps:
         if isinstance(step, tuple):

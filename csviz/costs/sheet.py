@@ -181,7 +181,8 @@ class CostSheet:
     def judged_by(self, typical_costs: Floats) -> CostSheet:
         """Return the sheet with the right actions that its mean costs on some data, (actions, classes), give it."""
         right_actions = find_right_actions(self.actions, self.classes, typical_costs)
-        return replace(self, cheapest=tuple(self.actions[action] for action in right_actions))
+        cheapest = tuple(self.actions[action] for action in right_actions)
+        return self if cheapest == self.cheapest else replace(self, cheapest=cheapest)
 
     # What the sheet holds.
 

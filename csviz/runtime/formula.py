@@ -57,6 +57,11 @@ class Formula:
         return tuple(dict.fromkeys(step[0] for step in self.steps if isinstance(step, tuple)))
 
     def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        """The exact text, which is often asked for because it is the formula's key among the training means."""
         return self.format(exact_number, "*")
 
     def format(self, format_number: Callable[[float], str], times_sign: str, as_operand: bool = False) -> str:

@@ -33,13 +33,6 @@ class TabKind(NamedTuple):
 
 TABS = {
     "Surfaces": TabKind("surfaces:SurfacesTab", "What the model decides, everywhere", needs_rows=False),
-    "What if": TabKind(
-        "what_if:WhatIfTab",
-        "Which assumptions matter, and the kept results as scenarios",
-        applies=lambda frame: frame.has_view("sensitivity"),
-        unavailable_reason="The costs use no named assumption. Type one in a formula, or start from a template.",
-        is_listed_when_unavailable=False,
-    ),
     "Game": TabKind(
         "plot_tabs:GameTab",
         "Why it decides so at one point",
@@ -63,6 +56,13 @@ TABS = {
     "Compare": TabKind("compare:CompareTab", "Other methods on the same rows"),
     "Rows": TabKind("rows:RowsTab", "The rows behind the selected cell, and why each was decided so"),
     "Explain": TabKind("plot_tabs:ExplainTab", "Which columns matter, where the cost falls, and whether to trust it"),
+    "What if": TabKind(
+        "what_if:WhatIfTab",
+        "Which assumptions matter, and the kept results as scenarios",
+        applies=lambda frame: frame.has_view("sensitivity"),
+        unavailable_reason="The costs use no named assumption. Type one in a formula, or start from a template.",
+        is_listed_when_unavailable=False,
+    ),
 }
 _MAX_VISIBLE_TABS = 5
 # The tabs that get a place in the bar, best first, as far as they apply. The others are under More.
