@@ -180,17 +180,13 @@ def _parse_map(text: str, names: list[str]) -> tuple[str, str]:
 
 def _facts(scored: "ScoringSummary", costs: CostSheet) -> dict[str, Any]:
     """Return the summary for --json."""
-    limits = [
-        vars(measure.limit) | {"share": measure.share, "interval": measure.interval, "kept": measure.kept}
-        for measure in scored.limits
-    ]
     return {
         "rows": scored.rows,
         "undecided": scored.undecided,
         "classes": costs.classes,
         "actions": costs.actions,
         "decisions": dict(zip(costs.actions, scored.decisions, strict=True)),
-        "limits": limits,
+        "limits": [measure.to_json() for measure in scored.limits],
         "mean_cost": scored.mean_cost,
         "confusion": scored.confusion,
         "drift": list(map(asdict, scored.drift)),

@@ -122,6 +122,8 @@ def _text(result: Result, kept: list[Result]) -> str:
         f"{result.experiment.costs.wording.plural.capitalize()}\n{table_text(result, 'costs', 'text')}",
         f"Decisions on {result.rows_phrase()}\n{table_text(result, 'confusion', 'text')}",
     ]
+    if any(limit.is_floor for limit in result.experiment.limits):
+        parts.append(table_text(result, "precision", "text"))
     parts += [f"{remark}\n" for remark in remarks if remark]
     parts.append(table_text(result, "results", "text"))
     parts.append(table_text(result, "savings", "text"))

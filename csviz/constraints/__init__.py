@@ -9,12 +9,12 @@ A limit bounds a share of the confusion matrix, such as "at most 2% of D called 
 cheapest rule that keeps it is the usual rule for costs with a Lagrange multiplier added to the limited cells. A
 multiplier is the limit's *price*, and the matrix of what is added holds the *surcharges*.
 
-1. `limit.py`: the flag becomes a `Limit`. The same file measures a limit on an outcome, and has the Clopper-Pearson
-   bounds that turn a limit and a confidence into a *target* share for the held-out rows.
+1. `limit.py`: the flag becomes a `Limit`, which may be a floor on precision. The same file measures one on an outcome.
 2. `experiment/stages.py` fits the model at the user's own costs, and hands it to this package.
 3. `held_out_decisions.py` cross-validates that model, to give its confusion matrix under any surcharges.
-4. `limit_search.py` computes each limit's target, and asks for the multipliers that meet the targets. If there are
-   none, it names the limits that conflict and the nearest ones that can be kept.
+4. `constraint.py` gives each limit a *target* for the held-out rows, by the Clopper-Pearson bounds of `bounds.py`.
+   `limit_search.py` asks for the multipliers that meet the targets. If there are none, it names the limits that
+   conflict and the nearest ones that can be kept.
 5. `multipliers.py` finds the multipliers, by bisection on each in turn.
 6. `finding.py` holds what was found, which is kept with the model and stored in experiment files.
 7. `experiment/run.py` checks the rule on the test rows. If a random split shows it to break a limit, steps 4 to 6 are

@@ -19,10 +19,10 @@ class PricedLimit:
 
     limit: Limit
     price: float  # the multiplier: the surcharge on each of the limit's cells; 0 if the limit is not binding
-    share: float  # what the limit measures on those rows
+    share: float  # what the limit measures on those rows; for a floor, the precision
     rows: int  # how many rows that is a share of
     added_cost: float  # compared with the rule that keeps only the other limits
-    tightest: float = 0.0  # the least value of this limit that these rows can certify with the confidence
+    tightest: float = 0.0  # the tightest value of this limit that these rows can certify with the confidence
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from csviz.common.progress import quietly
-from csviz.constraints.limit import Limit, Place
+from csviz.constraints.limit import PRECISION, Limit, Place
 from csviz.constraints.limit_search import LimitSearch
 
 # How far each value lies from the tightest limit that can be certified to the first that does not bind. The coarse
@@ -31,7 +31,7 @@ def selected_limit(limit_places: Iterable[Place], cell: tuple[int, int] | None) 
     places = list(limit_places)
     if cell:
         action, actual = cell
-        for place in (cell, (None, actual), (action, None)):
+        for place in (cell, (None, actual), (action, None), (action, PRECISION)):
             if place in places:
                 return places.index(place)
     return len(places) - 1 if places else None
@@ -41,7 +41,7 @@ def trace_frontier(search: LimitSearch, index: int, n_rows: int) -> Iterator[Fro
     """Yield the frontier of the limit at `index` after each new point. `n_rows` is the number of held-out rows."""
     with quietly():
         tightest = search.tightest(index)
-        loosest = max(search.non_binding_from(index), tightest)
+        loosest = search.non_binding_from(index)
     frontier = Frontier(search.limits[index], n_rows, free_from=loosest)
     points = []
     for fraction in _FRACTIONS:

@@ -21,6 +21,7 @@ from csviz.common.cache import LRUCache
 from csviz.common.errors import InputError
 from csviz.common.quality import Quality
 from csviz.common.threads import one_blas_thread
+from csviz.costs.actions import Outline
 from csviz.costs.alignment import positions
 from csviz.costs.matrix import CostMatrix
 from csviz.models.abilities import FollowsCosts, HoldsOutRows, KnowsFoldModels
@@ -80,6 +81,8 @@ class HeldOutDecisions:
     ----------
     indices : ndarray of shape (held-out rows,)
         The training rows that could be held out. `y`, `weights` and any `costs` that differ by row are for these.
+    outline : Outline
+        The estimator's actions and classes.
     refits : bool
         Whether each new set of surcharges takes new fits.
     """
@@ -91,9 +94,11 @@ class HeldOutDecisions:
         self.refits: bool = estimator.trains_on_costs and following is None
         self.rows = rows
         self.row_costs = row_costs
+        self.outline: Outline = estimator.costs.outline(rows.y, row_costs)
         self.quality = Quality.FINAL
         self._may_fit = True
         self._tallies: LRUCache[Tally] = LRUCache(_MAX_CACHED_TALLIES)
+        self._own_decisions: LRUCache[Ints] = LRUCache(1)
 
         # A model that cross-validates itself, such as the blend, already has held-out scores.
         own_scores = estimator.held_out_evaluations(rows) if isinstance(estimator, HoldsOutRows) else None
@@ -156,6 +161,13 @@ class HeldOutDecisions:
                 costs = self._own_costs(fold.test_indices) + surcharges
                 responses.append(self._fit_fold(fold, surcharges).respond_at_costs(fold.X_test, costs))
         return _concatenate(responses)
+
+    def own_decisions(self) -> Ints:
+        """Return the decisions at the user's own costs, of shape (held-out rows,). Those that take fits are cached."""
+        no_surcharges = np.zeros(self.costs.shape[-2:])
+        if not self.refits:
+            return self._decisions(self._scores, no_surcharges)
+        return self._own_decisions.get("held out", lambda: self.respond(no_surcharges).decisions)
 
     def in_sample_confusions(self, surcharges: Floats) -> tuple[Floats, Floats] | None:
         """Return the confusion on the held-out rows of the final model, and of fold models that trained on them.

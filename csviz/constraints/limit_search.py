@@ -1,32 +1,24 @@
 """From limits to the surcharges that keep them, or to the reason why none do.
 
-A limit should hold on fresh rows, but can only be measured on held-out ones. So each limit is first tightened to a
-*target*: the highest held-out share whose Clopper-Pearson upper bound is within the limit. `multipliers.py` then finds
-the surcharges that meet the targets.
+A limit should hold on fresh rows, but can only be measured on held-out ones. So `constraint.py` gives each limit a
+*target* for those rows, which allows for chance, and `multipliers.py` finds the surcharges that meet the targets.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from csviz.common.arrays import Bools, Floats
+from csviz.common.arrays import Floats
 from csviz.common.cache import HasCache
 from csviz.common.text import counted, joined
+from csviz.constraints.bounds import min_rows_for_limit, round_up_share
+from csviz.constraints.constraint import constraint_for
 from csviz.constraints.finding import CostSearchResult, PricedLimit, UnmetLimits
 from csviz.constraints.held_out_decisions import HeldOutDecisions, NeedsFit
-from csviz.constraints.limit import (
-    Limit,
-    clopper_pearson_upper_bound,
-    kish_sample_size,
-    min_limit_for_rows,
-    min_rows_for_limit,
-    percent,
-    round_up_share,
-    target_share,
-)
+from csviz.constraints.limit import Limit, percent
 from csviz.constraints.multipliers import Candidate, MultiplierSearch, meets_targets
 from csviz.runtime.reading.labels import label_name
 
@@ -45,25 +37,10 @@ class LimitSearch:
 
     def __init__(self, held_out: HeldOutDecisions, limits: Sequence[Limit], confidence: float | None) -> None:
         self._held_out = held_out
-        self.limits = tuple(limits)
+        self.limits = tuple(limit.worded_for(held_out.outline) for limit in limits)
         self._confidence = confidence
-        actions = held_out.estimator.actions_
-        classes = held_out.estimator.classes_
-        cells = np.array([limit.cells(actions, classes) for limit in limits])
-
-        scopes = []  # for each limit, which held-out rows its share is of
-        for limit in limits:
-            _, actual = limit.place(actions, classes)
-            in_scope = np.ones(len(held_out.y), dtype=bool) if actual is None else held_out.y == actual
-            if not in_scope.any():
-                raise UnmetLimits(f"No training rows of {label_name(limit.actual)} can be held out to keep {limit}.")
-            scopes.append(in_scope)
-        self._n_rows = [int(in_scope.sum()) for in_scope in scopes]
-        self._effective_rows = np.array(
-            [self._effective_sample_size(cells[index], in_scope) for index, in_scope in enumerate(scopes)]
-        )
-        total_weights = np.array([held_out.weights @ in_scope for in_scope in scopes])
-        self._multipliers = MultiplierSearch(held_out, cells.astype(float), total_weights, self._effective_rows)
+        self._constraints = [constraint_for(limit, held_out, confidence) for limit in self.limits]
+        self._multipliers = MultiplierSearch(held_out, self._constraints)
 
     def find(self) -> tuple[Floats, CostSearchResult]:
         """Return the surcharges, of shape (actions, classes) in the estimator's order, and what was found.
@@ -82,75 +59,49 @@ class LimitSearch:
         )
         return self._multipliers.surcharges(best.levels), finding
 
-    def cost_at(self, index: int, at_most: float) -> float | None:
+    def cost_at(self, index: int, value: float) -> float | None:
         """Return the held-out cost per row with one limit at another value, or None if that cannot be kept."""
-        candidate = self._solve_with({index: at_most})
+        candidate = self._solve_with({index: self.limits[index].against(value)})
         return None if candidate is None else candidate.cost
 
     def non_binding_from(self, index: int) -> float:
-        """Return the value from which one limit changes nothing."""
+        """Return the value from which one limit changes nothing, or its tightest if that is looser."""
+        constraint = self._constraints[index]
         candidate = self._solve_with({index: 1.0})
-        return 1.0 if candidate is None else self._limit_for_target(index, candidate.shares[index])
+        max_share = 1.0 if candidate is None else constraint.max_share_for(candidate.statistics[index])
+        return self.limits[index].against(max(max_share, constraint.tightest))
 
     def tightest(self, index: int) -> float:
-        """Return the least value of one limit that its rows can certify, which takes that none of them breaks it."""
-        return min_limit_for_rows(self._effective_rows[index], self._confidence)
+        """Return the tightest value of one limit that its rows can certify, if none of them counts against it."""
+        return self.limits[index].against(self._constraints[index].tightest)
 
     # Targets
 
-    def _effective_sample_size(self, cells: Bools, in_scope: Bools) -> float:
-        """Return how many independent rows a limit's rows amount to, given their weights and their groups.
-
-        Kish's formula allows for the weights. With groups, it is the size of a simple sample whose share would have the
-        cluster-robust variance that this one has. `in_scope` has shape (held-out rows,).
-        """
-        held_out = self._held_out
-        weights = held_out.weights[in_scope] / held_out.weights[in_scope].mean()
-        kish_size = kish_sample_size(weights)
-        if held_out.rows.groups is None or self._confidence is None:
-            return kish_size
-
-        _, groups = np.unique(held_out.rows.groups[held_out.indices][in_scope], return_inverse=True)
-        n_groups = int(groups.max()) + 1
-        decisions = held_out.respond(np.zeros(cells.shape)).decisions
-        counts_against = cells[decisions, held_out.y][in_scope]
-        share = np.average(counts_against, weights=weights)
-        residuals = np.bincount(groups, weights * (counts_against - share)) / len(weights)
-        min_size = min(kish_size, n_groups)
-        if n_groups < 2 or not residuals.any():
-            return min_size
-        size = share * (1 - share) * (n_groups - 1) / (n_groups * (residuals @ residuals))
-        return float(np.clip(size, min_size, kish_size))
-
-    def _targets(self, new_values: dict[int, float], confidence: float | None) -> list[float | None]:
-        """Return each limit's target, or None where it has too few rows. `new_values` replace some limits' own."""
+    def _targets(self, max_shares: dict[int, float]) -> list[float | None]:
+        """Return each limit's target, or None where it has too few rows. `max_shares` replace some limits' own."""
         return [
-            target_share(new_values.get(index, limit.at_most), self._effective_rows[index], confidence)
-            for index, limit in enumerate(self.limits)
+            constraint.target(max_shares.get(index, constraint.limit.max_against))
+            for index, constraint in enumerate(self._constraints)
         ]
 
     def _checked_targets(self) -> Floats:
         """Return each limit's target, or raise `UnmetLimits` if some have too few rows to be certified."""
-        targets = self._targets({}, self._confidence)
-        tightest = {index: self.tightest(index) for index, target in enumerate(targets) if target is None}
+        targets = self._targets({})
+        tightest = {index: self._constraints[index].tightest for index, target in enumerate(targets) if target is None}
         if tightest:
             reason = " ".join(self._too_few_rows_message(index) for index in tightest)
             raise UnmetLimits(reason, (self._limits_at(tightest),), self._hold_on_average())
         return np.array(targets)
 
-    def _limit_for_target(self, index: int, share: float) -> float:
-        """Return the least value of one limit whose target is `share`. This is the inverse of `target_share`."""
-        n_rows = self._effective_rows[index]
-        if self._confidence is None:
-            return float((share * n_rows + 1) / (n_rows + 1)) if share else 0.0
-        count = np.ceil(share * n_rows - 1e-9)
-        return float(clopper_pearson_upper_bound(count, n_rows, self._confidence))
-
     # Solving
 
-    def _solve_with(self, new_values: dict[int, float]) -> Candidate | None:
-        """Return a rule that keeps the limits with some at new values, or None if none is found."""
-        targets = self._targets(new_values, self._confidence)
+    def _solve_with(self, max_shares: dict[int, float]) -> Candidate | None:
+        """Return a rule that keeps the limits, with new shares allowed against some, or None if none is found."""
+        if any(self.limits[index].is_floor for index in max_shares):  # a floor's surcharges depend on its value
+            changed = dict(zip(max_shares, self._limits_at(max_shares), strict=True))
+            limits = [changed.get(index, limit) for index, limit in enumerate(self.limits)]
+            return LimitSearch(self._held_out, limits, self._confidence)._solve_with({})
+        targets = self._targets(max_shares)
         return None if None in targets else self._multipliers.solve(np.array(targets))
 
     def _confirm_on_final_model(self, best: Candidate, targets: Floats) -> Candidate:
@@ -161,13 +112,13 @@ class LimitSearch:
             if candidate is None:
                 break
             confusion = self._held_out.final_confusion(self._multipliers.surcharges(candidate.levels))
-            shares = self._multipliers.shares(confusion)
-            if meets_targets(shares, targets):
+            final = self._multipliers.statistics(candidate.levels, confusion, self._multipliers.shares(confusion))
+            if meets_targets(final, targets):
                 return candidate
             # A band of tied rows makes a large excess, which a small step may already remove.
-            step = np.minimum(shares - targets, 2**attempt * targets / 8)
-            stricter = np.maximum(0, np.minimum(lowered, candidate.shares) - step)
-            lowered = np.where(shares > targets, stricter, lowered)
+            step = np.minimum(final - targets, 2**attempt * targets / 8)
+            stricter = np.maximum(0, np.minimum(lowered, candidate.statistics) - step)
+            lowered = np.where(final > targets, stricter, lowered)
             candidate = self._multipliers.solve(lowered)
         raise UnmetLimits(
             f"This model cannot keep {self._list_limits(range(len(targets)))}{self._confidence_phrase}: its decisions "
@@ -179,27 +130,37 @@ class LimitSearch:
         """Return one limit's multiplier in the rule `best`, and what the limit adds to the cost."""
         price = float(self._multipliers.prices(best.levels)[index])
         without_limit = self._multipliers.solve(targets, without=[index]) if price else None
+        constraint = self._constraints[index]
+        limit = constraint.limit
         return PricedLimit(
-            self.limits[index],
+            limit,
             price=price,
-            share=float(self._multipliers.shares(best.confusion)[index]),
-            rows=self._n_rows[index],
+            share=limit.against(constraint.share(best.confusion)),
+            rows=round(constraint.sample_size(best.confusion)) if limit.is_floor else constraint.n_rows,
             added_cost=0.0 if without_limit is None else float(best.cost - without_limit.cost),
             tightest=self.tightest(index),
         )
 
     def _notes(self, best: Candidate) -> tuple[str, ...]:
-        """Return notes on a rule that is constant, and on limits that are finer than one row."""
+        """Return notes on a rule that is constant, and on limits that the held-out rows cannot show."""
         notes = []
         actions_used = np.flatnonzero(best.confusion.sum(axis=1))
         if best.levels.any() and len(actions_used) == 1:
             action = label_name(self._held_out.estimator.actions_[actions_used[0]])
             subject = "limits are" if len(self.limits) > 1 else "limit is"
             notes.append(f"The {subject} kept only by giving everybody the same answer, {action!r}.")
-        for limit, effective_rows, n_rows in zip(self.limits, self._effective_rows, self._n_rows, strict=True):
-            if limit.at_most * (effective_rows + 1) < 1:
+        for constraint in self._constraints:
+            limit = constraint.limit
+            effective_rows = constraint.effective_rows
+            if not constraint.total_weight(best.confusion):
                 notes.append(
-                    f"“{limit}” is finer than {counted(n_rows, 'held-out training row')} can show. None of them "
+                    f"No held-out training row is given {label_name(limit.predicted)!r}, so nothing breaks “{limit}”. "
+                    "The floor is not promised for any new row that is."
+                )
+            elif limit.max_against * (effective_rows + 1) < 1:
+                rows = counted(constraint.n_rows, "held-out training row")
+                notes.append(
+                    f"“{limit}” is finer than {rows} can show. None of them "
                     f"breaks it, but up to {percent(1 / (effective_rows + 1), 2)} of fresh rows may, on average."
                 )
         return tuple(notes)
@@ -210,16 +171,18 @@ class LimitSearch:
         """Say what one limit's rows can certify, and how many rows its own value would take."""
         assert self._confidence is not None
         limit = self.limits[index]
-        n_rows = self._n_rows[index]
-        rows = counted(n_rows, "held-out training row")
+        constraint = self._constraints[index]
+        rows = counted(constraint.n_rows, "held-out training row")
         if limit.actual is not None:
             rows += f" of {label_name(limit.actual)}"
+        elif limit.is_floor:
+            rows += f" for which {label_name(limit.predicted)} is right"
         possible = f"With {rows}, the tightest limit that can be promised is {percent(self.tightest(index))}."
         wanted = f"{limit}{self._confidence_phrase}"
-        if limit.at_most == 0:
+        if limit.max_against == 0:
             return f"No number of rows can promise {wanted}. {possible}"
-        min_effective_rows = min_rows_for_limit(limit.at_most, self._confidence)
-        n_needed = int(np.ceil(min_effective_rows * n_rows / self._effective_rows[index] - 1e-6))
+        min_effective_rows = min_rows_for_limit(limit.max_against, self._confidence)
+        n_needed = int(np.ceil(min_effective_rows * constraint.n_rows / constraint.effective_rows - 1e-6))
         return f"There are too few rows to promise {wanted}: that would take {n_needed:,}. {possible}"
 
     def _conflict_error(self, targets: Floats) -> UnmetLimits:
@@ -229,7 +192,7 @@ class LimitSearch:
             return UnmetLimits(
                 "This model's decisions do not change with the costs, so it cannot keep a limit. Choose another model."
             )
-        was_exceeded = np.any([candidate.shares > targets for candidate in history], axis=0)
+        was_exceeded = np.any([candidate.statistics > targets for candidate in history], axis=0)
         involved = tuple(np.flatnonzero(was_exceeded).tolist())
 
         @cache
@@ -258,16 +221,16 @@ class LimitSearch:
         return f"The limits {limits} clash: this model cannot keep them together{self._confidence_phrase}."
 
     def _nearest_values(self, targets: Floats, loosened: list[int]) -> dict[int, float]:
-        """Return values for the limits `loosened` at which a search is known to succeed. There may be none."""
+        """Return shares to allow against the limits `loosened`, at which a search succeeds. There may be none."""
         is_fixed = np.isin(np.arange(len(targets)), loosened, invert=True)
         candidates = [
             candidate
             for candidate in self._multipliers.history
-            if meets_targets(candidate.shares[is_fixed], targets[is_fixed])
+            if meets_targets(candidate.statistics[is_fixed], targets[is_fixed])
         ]
-        closest = min(candidates, key=lambda candidate: (candidate.shares - targets)[loosened].max())
-        exceeded = [index for index in loosened if closest.shares[index] > targets[index]]
-        values = {index: self._limit_for_target(index, closest.shares[index]) for index in exceeded}
+        closest = min(candidates, key=lambda candidate: (candidate.statistics - targets)[loosened].max())
+        exceeded = [index for index in loosened if closest.statistics[index] > targets[index]]
+        values = {index: self._constraints[index].max_share_for(closest.statistics[index]) for index in exceeded}
         for attempt in range(_MAX_ATTEMPTS):
             growth = 1 + 0.02 * (2**attempt - 1)
             values = {index: round_up_share(value * growth) for index, value in values.items()}
@@ -279,11 +242,12 @@ class LimitSearch:
         """Return whether the limits, which cannot be kept with the confidence, can be on average."""
         if self._confidence is None:
             return False
-        return self._multipliers.solve(np.array(self._targets({}, confidence=None))) is not None
+        return LimitSearch(self._held_out, self.limits, confidence=None)._solve_with({}) is not None
 
-    def _limits_at(self, values: dict[int, float]) -> tuple[Limit, ...]:
-        """Return the limits at these indices, each with its new value."""
-        return tuple(replace(self.limits[index], at_most=value) for index, value in values.items())
+    def _limits_at(self, max_shares: dict[int, float]) -> tuple[Limit, ...]:
+        """Return the limits at these indices, each with the value that allows this share against it."""
+        limits = self.limits
+        return tuple(limits[index].with_value(limits[index].against(share)) for index, share in max_shares.items())
 
     def _list_limits(self, indices: Iterable[int]) -> str:
         """Return these limits in quotes, joined by commas and "and"."""

@@ -2,30 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.quality import Quality
-from csviz.common.text import counted, format_number
+from csviz.common.text import counted, format_number, joined
+from csviz.constraints.bounds import clopper_pearson_upper_bound, min_limit_for_rows
 from csviz.constraints.finding import CostSearchResult, PricedLimit
-from csviz.constraints.limit import (
-    Limit,
-    Mark,
-    Measure,
-    clopper_pearson_upper_bound,
-    measure,
-    min_limit_for_rows,
-    percent,
-)
+from csviz.constraints.limit import Limit, Mark, Measure, measure, percent
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
+from csviz.runtime.reading.labels import label_name
 
 
 def heading(limit: Limit, mark: Mark = str) -> str:
     """Return a limit as a heading, such as "At most 2% of D called A"."""
-    return f"At most {percent(limit.at_most)} {limit.subject(mark)}"
+    phrase = limit.describe(mark)
+    return phrase[0].upper() + phrase[1:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +45,8 @@ class LimitSummary:
             return {}
         limits = []
         for priced in self.finding.limits:
-            entry = {**vars(priced.limit), "share": None, "interval": None, "kept": None}
-            tested = measure(priced.limit, self.costs, self.test) if self.test else None
-            if tested and tested.rows:
-                entry.update(share=tested.share, interval=list(tested.interval), kept=tested.kept)
+            tested = measure(priced.limit, self.costs, self.test) if self.test else Measure(priced.limit)
+            entry = tested.to_json()
             entry.update(price=priced.price, added_cost=priced.added_cost, held_out_share=priced.share)
             limits.append(entry)
         return {"implied_costs": self.implied_costs.tolist(), "limits": limits, "confidence": self.finding.confidence}
@@ -68,7 +62,10 @@ class LimitSummary:
         if priced.price and self.quality is Quality.FINAL:
             sentences.append(self._describe_added_cost(priced, mark))
             sentences += self._describe_slack(priced)
-        sentences.append(self._describe_share(priced.limit, part))
+        outcome = self.test if part == "test" and self.test is not None else self.train
+        sentences.append(self._describe_share(priced.limit, outcome, part))
+        if priced.limit.is_floor:
+            sentences += self._describe_recall(priced.limit, outcome, mark)
         return sentences
 
     def guarantee(self) -> str:
@@ -89,29 +86,31 @@ class LimitSummary:
         return [self._describe_violation(tested) for tested in measures if not tested.kept]
 
     def tightest(self, limit: Limit) -> float:
-        """Return the least value that the training rows can certify for a limit on the same cells as `limit`."""
+        """Return the tightest value that the training rows can certify for a limit on the same cells as `limit`."""
         if self.quality is Quality.DRAFT:
-            return 0.0
-        labels = (self.costs.actions, self.costs.classes)
+            return limit.against(0.0)
+        outline = self.costs.outline
         for priced in self.finding.limits:
-            if priced.limit.place(*labels) == limit.place(*labels):
+            if priced.limit.place(outline) == limit.place(outline):
                 return priced.tightest
         n_rows = measure(limit, self.costs, self.train).effective_rows
-        return min_limit_for_rows(n_rows, self.confidence) if n_rows else 0.0
+        return limit.against(min_limit_for_rows(n_rows, self.confidence) if n_rows else 0.0)
 
     def limit_for_target(self, limit: Limit, share: float) -> float:
         """Return the value, for a limit on the same cells as `limit`, under which the rule would aim at `share`."""
         n_rows = measure(limit, self.costs, self.train).effective_rows
         if self.confidence is None or not n_rows:
             return share
-        return float(clopper_pearson_upper_bound(share * n_rows, n_rows, self.confidence))
+        return limit.against(float(clopper_pearson_upper_bound(limit.against(share) * n_rows, n_rows, self.confidence)))
 
     def _describe_implied_cost(self, priced: PricedLimit, mark: Mark) -> str:
         """Say what the rule acts as if the limited decisions cost."""
         if not priced.price:
             return "On held-out training rows it holds anyway, so it costs nothing."
         costs = self.costs
-        cells = priced.limit.cells(costs.actions, costs.classes)
+        if priced.limit.is_floor:
+            return self._describe_floor_price(priced, mark)
+        cells = priced.limit.cells(costs.outline)
         decision = self._describe_decision(priced.limit, mark)
         wording = costs.wording
         verb = "earned" if costs.gains else "cost"
@@ -123,10 +122,27 @@ class LimitSummary:
             return f"It acts as if {decision} {verb} {mark(costs.amount(priced.price))} {direction}."
         return f"It acts as if {decision} {verb} {mark(wording.amount(implied[0]))}, not {wording.number(own[0])}."
 
+    def _describe_floor_price(self, priced: PricedLimit, mark: Mark) -> str:
+        """Say what a floor on precision adds to the cost of a miss, and that it takes something off that of a hit."""
+        action = mark(label_name(priced.limit.predicted))
+        price = mark(self.costs.amount(priced.price))
+        return f"It acts as if choosing {action} cost {price} more when wrong, and less when right."
+
+    def _describe_recall(self, limit: Limit, outcome: Outcome, mark: Mark) -> list[str]:
+        """Say how much of the classes that count towards a floor gets its action, if there are rows of them."""
+        action, _ = limit.indices(self.costs.outline)
+        is_hit = limit.hits(self.costs.outline)
+        could_hit = is_hit[outcome.actual]
+        if not could_hit.any():
+            return []
+        recall = np.average(outcome.decisions[could_hit] == action, weights=outcome.weights[could_hit])
+        classes = joined([mark(name) for name in compress(self.costs.classes, is_hit)])
+        return [f"Recall: it finds {percent(recall, 2)} of {classes}."]
+
     def _describe_decision(self, limit: Limit, mark: Mark) -> str:
         """Return the phrase for the decisions that a limit restricts, such as "predicting A for D"."""
         costs = self.costs
-        action, actual = limit.place(costs.actions, costs.classes)
+        action, actual = limit.indices(costs.outline)
         if action is None:
             assert actual is not None
             return f"missing {mark(costs.classes[actual])}"
@@ -150,27 +166,26 @@ class LimitSummary:
     def _describe_slack(self, priced: PricedLimit) -> list[str]:
         """Say why the rule is stricter than a binding limit asks, if it is."""
         share = percent(priced.share, 2)
-        at_most = priced.limit.at_most
+        limit = priced.limit
         if self.finding.confidence is not None:
             sentences = [f"To be {percent(self.finding.confidence)} sure, it aims at {share} on those rows."]
-            if at_most <= priced.tightest:
+            if limit.max_against <= limit.against(priced.tightest):
                 sentences.append(f"{counted(priced.rows, 'row')} can promise no tighter limit.")
             return sentences
-        if at_most - priced.share > max(0.2 * at_most, 4 / priced.rows):
+        if limit.max_against - limit.against(priced.share) > max(0.2 * limit.max_against, 4 / (priced.rows or 1)):
             return [f"This model has no rule between that and {share}."]
         return []
 
-    def _describe_share(self, limit: Limit, part: str) -> str:
-        """Say what a limit measures on the rows `part`, and whether it holds there."""
-        outcome = self.test if part == "test" and self.test is not None else self.train
+    def _describe_share(self, limit: Limit, outcome: Outcome, part: str) -> str:
+        """Say what a limit measures on the outcome of the rows `part`, and whether it holds there."""
         measured = measure(limit, self.costs, outcome)
         rows = f"{self.row_nouns[part].capitalize()}s"
         if not measured.rows:
-            return f"{rows}: none of that class."
+            return f"{rows}: none gets that action." if limit.is_floor else f"{rows}: none of that class."
         if not measured.is_over:
             verdict = "It holds on these rows."
         elif measured.kept:
-            verdict = "That is over the limit, but within chance."
+            verdict = f"That is {'under' if limit.is_floor else 'over'} the limit, but within chance."
         else:
             verdict = "It is broken on these rows."
         low, high = (percent(end, 2) for end in measured.interval)

@@ -156,6 +156,11 @@ class Outcome:
         return float(n_right / (n_right + n_wrong)) if n_right + n_wrong else None
 
     @property
+    def class_totals(self) -> Floats:
+        """The weight of each class's rows, of shape (classes,)."""
+        return self._weighted_confusion.sum(axis=0)
+
+    @property
     def recall(self) -> Floats:
         """The fraction of each class that gets its right action, (classes,), or NaN for a class with no rows."""
         counts = self._weighted_confusion

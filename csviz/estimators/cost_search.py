@@ -182,7 +182,7 @@ class CostSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self, model: FittedModel, rows: Rows, row_costs: Floats | None, seed: int
     ) -> tuple[FittedModel, Floats, CostSearchResult]:
         """Return the model that keeps the limits, its surcharges, (n_actions, n_classes), and what the search found."""
-        check_limits(self.limits, self.confidence, list(model.actions_), list(model.classes_))
+        check_limits(self.limits, self.confidence, model.costs.outline(rows.y, row_costs))
         if not self.limits:
             return model, np.zeros_like(model.cost_values_), CostSearchResult()
         held_out = HeldOutDecisions(model, rows, row_costs, seed)

@@ -56,13 +56,13 @@ def constant_baseline(result: Result, outcome: Outcome, action: int) -> Baseline
     """Return the baseline that gives every row the action at this index."""
     costs = result.experiment.costs
     name = costs.actions[action]
-    breaks = broken_by_constant_action(result.experiment.limits, costs, action)
+    breaks = broken_by_constant_action(result.experiment.limits, costs, action, outcome.class_totals)
     return other_baseline(f"Always {name}", f"always choosing {name!r}", outcome, outcome.deciding(action), breaks)
 
 
 def best_constant_action(limits: Sequence[Limit], costs: CostSheet, outcome: Outcome) -> int:
     """Return the cheapest action for all rows among those that keep the limits, or if none does, among all."""
-    allowed = best_feasible_action(limits, costs, outcome.single_costs)
+    allowed = best_feasible_action(limits, costs, outcome.single_costs, outcome.class_totals)
     return outcome.best_single[0] if allowed is None else allowed
 
 
@@ -72,7 +72,9 @@ def baselines_to_beat(result: Result, outcome: Outcome) -> list[Baseline]:
     current = current_baseline(result, outcome)
     if current and not current.breaks:
         baselines.append(current)
-    action = best_feasible_action(result.experiment.limits, result.experiment.costs, outcome.single_costs)
+    action = best_feasible_action(
+        result.experiment.limits, result.experiment.costs, outcome.single_costs, outcome.class_totals
+    )
     if action is not None:
         baselines.append(constant_baseline(result, outcome, action))
     return baselines

@@ -61,7 +61,7 @@ def _scenario(name: str, result: Result, present: Result, part: Part) -> Scenari
     """Return the scenario of `result`, compared with the `present` one."""
     experiment = result.experiment
     outcome = result.outcome(part)
-    best_action = best_feasible_action(experiment.limits, experiment.costs, outcome.single_costs)
+    best_action = best_feasible_action(experiment.limits, experiment.costs, outcome.single_costs, outcome.class_totals)
     best_single_cost = None if best_action is None else float(outcome.single_costs[best_action])
     unchanged = present.priced_like(result, part)
     n_changed = None

@@ -181,7 +181,7 @@ class _Pricing:
         self._allowed_actions = [
             action
             for action in range(len(self.costs.actions))
-            if not broken_by_constant_action(experiment.limits, self.costs, action)
+            if not broken_by_constant_action(experiment.limits, self.costs, action, outcome.class_totals)
         ]
         self.baselines = [f"always {self.costs.actions[action]!r}" for action in self._allowed_actions]
 

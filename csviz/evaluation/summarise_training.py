@@ -125,7 +125,7 @@ def _test_performance(test: Outcome, limits: tuple[Limit, ...], costs: CostSheet
     """Return the cost on the test rows, and the saving against the best constant action that keeps the limits."""
     cost = _estimate_mean(test.paid, test.weights, test.interval)
     constant_costs = np.array([test.deciding(action).mean_cost for action in range(len(costs.actions))])
-    baseline = best_feasible_action(limits, costs, constant_costs)
+    baseline = best_feasible_action(limits, costs, constant_costs, test.class_totals)
     saving = None
     if baseline is not None:
         constant = test.deciding(baseline)

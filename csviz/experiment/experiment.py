@@ -111,7 +111,8 @@ class Experiment:
             raise InputError(
                 f"The rows a year must be above 0 and at most {MAX_ROWS_A_YEAR:,}; got {self.rows_a_year}."
             )
-        check_limits(self.limits, self.confidence, self.costs.actions, self.costs.classes)
+        check_limits(self.limits, self.confidence, self.costs.outline)
+        object.__setattr__(self, "limits", tuple(limit.worded_for(self.costs.outline) for limit in self.limits))
         shares = self.class_shares
         if shares is not None:
             are_positive = all(0 < share < math.inf for share in shares)
@@ -324,22 +325,22 @@ class Experiment:
 
     def place_of(self, limit: Limit) -> Place:
         """Return the cell or margin of the confusion matrix that a limit bounds."""
-        return limit.place(self.costs.actions, self.costs.classes)
+        return limit.place(self.costs.outline)
 
     def with_limits(self, limits: Sequence[Limit]) -> Experiment:
         """Return the experiment with these limits added. Each replaces any limit in the same place."""
-        experiment = self
-        for limit in limits:
-            experiment = experiment.with_limit(experiment.place_of(limit), limit.at_most)
-        return experiment
+        added = {self.place_of(limit): limit.named_as_in(self.costs.outline) for limit in limits}
+        return replace(self, limits=tuple((self.limits_by_place | added).values()))
 
-    def with_limit(self, place: Place, at_most: float | None) -> Experiment:
-        """Return the experiment with a limit on a cell or margin of the confusion matrix, or for None without one."""
+    def with_limit(self, place: Place, value: float | None) -> Experiment:
+        """Return the experiment with the limit in one place at this value, or for None without it."""
         limits = self.limits_by_place
-        if at_most is None:
+        if value is None:
             limits.pop(place, None)
+        elif place in limits:
+            limits[place] = limits[place].with_value(value)
         else:
-            limits[place] = Limit.at(place, self.costs.actions, at_most)
+            limits[place] = Limit.at(place, self.costs.outline, value)
         return replace(self, limits=tuple(limits.values()))
 
     def with_setting(self, name: str, value: Any) -> Experiment:
@@ -385,13 +386,14 @@ class Experiment:
         current_actions: Mapping[str, str] = {}
         if self.data.current:  # a word that was matched by the old name could not be matched by the new one
             current_actions = match_current(self.data, self.costs.outline, self.current_actions).actions
+        limits = [replace(limit, predicted=new) if limit.predicted == old else limit for limit in self.limits]
         return replace(
             self,
             costs=costs,
             colours={name if name in costs.classes else rename(name): colour for name, colour in self.colours.items()},
             tuning_costs=None if self.tuning_costs is None else self.tuning_costs.with_action_renamed(old, new),
             current_actions={word: rename(action) for word, action in current_actions.items()},
-            limits=tuple(replace(limit, predicted=new) if limit.predicted == old else limit for limit in self.limits),
+            limits=tuple(limits),
         )
 
     def with_class_order(self, classes: Sequence[str]) -> Experiment:

@@ -136,7 +136,7 @@ class TrainingSummary:
 
     def check_against(self, encoder: Encoder, costs: CostSheet) -> None:
         """Raise `InputError` unless this could be the summary of a model with this encoder and these costs."""
-        check_limits(self.limits, None, costs.actions, costs.classes)
+        check_limits(self.limits, None, costs.outline)
         categories = dict.fromkeys(costs.columns) | {feature.name: feature.categories for feature in encoder.inputs}
         names_match = {column.name for column in self.columns} == categories.keys()
         columns_match = names_match and all(column.describes(categories[column.name]) for column in self.columns)

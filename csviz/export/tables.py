@@ -4,6 +4,7 @@ Matrices have the decisions down the side, and say so in their corner. Wherever 
 for numbers for programs to read: unrounded, and without thousands separators.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
@@ -148,7 +149,7 @@ def _results_table(result: Result, part: Part, exact: bool) -> Rows:
         add_row(title, rows_phrase, blind.mean_cost, outcome.n_cases, blind.interval)
 
     action = best_constant_action(experiment.limits, experiment.costs, outcome)
-    broken = broken_by_constant_action(experiment.limits, experiment.costs, action)
+    broken = broken_by_constant_action(experiment.limits, experiment.costs, action, outcome.class_totals)
     within = " within the limits" if experiment.limits and not broken else ""
     title = mark_if_over_limit(f"Best single answer{within}: {experiment.costs.actions[action]}", broken)
     add_row(title, rows_phrase, float(outcome.single_costs[action]), outcome.n_cases)
@@ -164,9 +165,27 @@ def _savings_table(result: Result, part: Part, exact: bool) -> Rows:
     return savings_rows(result, baselines, exact)
 
 
+def _precision_table(result: Result, part: Part, exact: bool) -> Rows:
+    """Return each class's recall, and the precision of its right action."""
+    costs = result.experiment.costs
+    outcome = result.outcome(part)
+
+    def format_share(share: float) -> str:
+        """Format a share, or leave the cell empty where there are no rows to take it of."""
+        if math.isnan(share):
+            return ""
+        return exact_number(share) if exact else f"{share:.1%}"
+
+    rows = [["class", "right action", "precision", "recall"]]
+    for name, action, recall in zip(costs.classes, costs.right_actions, outcome.recall.tolist(), strict=True):
+        rows.append([name, costs.actions[action], format_share(float(outcome.precision[action])), format_share(recall)])
+    return rows
+
+
 TABLES: dict[str, Callable[[Result, Part, bool], Rows]] = {
     "costs": _costs_table,
     "confusion": _confusion_table,
+    "precision": _precision_table,
     "results": _results_table,
     "savings": _savings_table,
 }

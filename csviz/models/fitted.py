@@ -23,7 +23,7 @@ from csviz.common.errors import InputError
 from csviz.common.records import Scalar, nested_values, plain, record, require
 from csviz.common.text import listed
 from csviz.common.threads import one_blas_thread
-from csviz.costs.actions import are_predictions, find_right_actions, mean_costs_by_class
+from csviz.costs.actions import Outline, are_predictions, find_right_actions, mean_costs_by_class
 from csviz.costs.alignment import align
 from csviz.costs.matrix import CostMatrix, checked_costs
 from csviz.costs.normal_form import cost_scale, normal_form
@@ -86,10 +86,14 @@ class ModelCosts:
             raise InputError("This model was fitted with row_costs, so it needs row_costs to decide.")
         return self.values
 
-    def right_actions(self, y: Ints, row_costs: ArrayLike | None) -> Ints:
-        """Return the index of each class's right action, (n_classes,), on rows of the classes `y`, (n_rows,)."""
-        mean_costs = mean_costs_by_class(self.for_rows(len(y), row_costs), y)
-        return find_right_actions(self.actions.tolist(), self.classes.tolist(), mean_costs)
+    def outline(self, y: Ints, row_costs: ArrayLike | None) -> Outline:
+        """Return the names, and the right actions on rows of the classes `y`, (n_rows,)."""
+        actions = tuple(self.actions.tolist())
+        classes = tuple(self.classes.tolist())
+        mean_costs = self.values
+        if not are_predictions(actions, classes):
+            mean_costs = mean_costs_by_class(self.for_rows(len(y), row_costs), y)
+        return Outline(actions, classes, tuple(find_right_actions(actions, classes, mean_costs).tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +153,7 @@ class ModelSpec:
         right_actions: tuple[int, ...] = ()
         chooses_classes = issubclass(self.kind.rule_type, ClassChoosingRule)
         if chooses_classes and not are_predictions(costs.actions.tolist(), costs.classes.tolist()):
-            right_actions = tuple(costs.right_actions(rows.y, row_costs).tolist())
+            right_actions = costs.outline(rows.y, row_costs).right_actions
             training_costs = training_costs[..., list(right_actions), :]
 
         def as_model(fit: Fit) -> FittedModel:

@@ -13,7 +13,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.text import counted, format_count, listed
-from csviz.constraints.limit import Limit, Measure, best_feasible_action, percent
+from csviz.constraints.limit import Limit, Measure, best_feasible_action, measure_precision, percent
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.table_model import TableModel
@@ -299,17 +299,20 @@ class Tally:
         return round(float(self._weights[:, classes].sum() ** 2 / sum_of_squares), 6)
 
     def _measure(self, limit: Limit) -> Measure:
-        """Measure a limit on the rows of its class; or if it limits an action's workload, on all, labelled or not."""
+        """Measure a limit on the labelled rows; or if it limits an action's workload, on all, labelled or not."""
         costs = self._model.costs
-        _, actual = limit.place(costs.actions, costs.classes)
+        are_counts = self._model.memory is not None and self._model.memory.weights_are_counts
+        observations = self._weights if are_counts else self._row_counts
+        if limit.is_floor:
+            sums = (table[:, _LABELLED].astype(float) for table in (observations, self._weights, self._squared_weights))
+            return measure_precision(limit, costs.outline, *sums)
+        _, actual = limit.indices(costs.outline)
         classes = _ALL_ROWS if actual is None else slice(actual, actual + 1)
-        labelled_cells = limit.cells(costs.actions, costs.classes)
+        labelled_cells = limit.cells(costs.outline)
         unlabelled_cells = labelled_cells.any(axis=1) & (actual is None)
         is_counted = np.column_stack([labelled_cells, unlabelled_cells])
         total_weight = self._weights[:, classes].sum()
         share = float(self._weights[is_counted].sum() / total_weight) if total_weight else math.nan
-        are_counts = self._model.memory is not None and self._model.memory.weights_are_counts
-        observations = self._weights if are_counts else self._row_counts
         count = round(float(observations[is_counted].sum()))
         n_rows = round(float(observations[:, classes].sum()))
         return Measure(limit, count, n_rows, share, self._effective_rows(classes))
@@ -327,7 +330,11 @@ class Tally:
             for mean, deviation in zip(means.tolist(), deviations.tolist(), strict=True)
         )
         single_costs = self._single_answer_totals / total_weight
-        best = None if self._has_unknown_limits else best_feasible_action(self._limits, costs, single_costs)
+        best = (
+            None
+            if self._has_unknown_limits
+            else best_feasible_action(self._limits, costs, single_costs, confusion.sum(axis=0))
+        )
         has_fractions = (confusion % 1).any()
         summary = replace(
             summary,
@@ -383,7 +390,7 @@ def limit_verdict(measure: Measure) -> str:
     if not measure.kept:
         verdict = "was broken"
     elif measure.is_over:
-        verdict = "was exceeded, but by no more than chance explains"
+        verdict = f"was {'missed' if measure.limit.is_floor else 'exceeded'}, but by no more than chance explains"
     else:
         verdict = "held"
     return f"The limit of {measure.limit} {verdict}"

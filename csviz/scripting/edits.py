@@ -13,12 +13,12 @@ from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.constraints.limit import check_limits
 from csviz.costs.assumptions import Assumption
+from csviz.costs.labels import match_typed_labels
 from csviz.data.dataset import Dataset, Source
 from csviz.data.splits import Split
 from csviz.experiment.current import current_words, match_current
 from csviz.experiment.experiment import Experiment
 from csviz.readers.costs.cells import parse_assumption
-from csviz.runtime.reading.labels import match_labels
 from csviz.scripting.own_model import with_estimator
 from csviz.scripting.words import ON_AVERAGE
 from csviz.storage.container import file_kind
@@ -36,7 +36,7 @@ def use_scores(experiment: Experiment, given: Given) -> Experiment:
     """Decide by the named columns of another system's scores."""
     named = given["scores"]
     data = experiment.data
-    places = match_labels(named, data.classes)
+    places = match_typed_labels(named, data.classes)
     classes = [str(name) if place is None else data.classes[place] for name, place in zip(named, places, strict=True)]
     columns = [column_name(data, column, given) for column in named.values()]
     return experiment.with_scores(dict(zip(classes, columns, strict=True)))
@@ -67,7 +67,7 @@ def given_current_actions(experiment: Experiment) -> dict[str, str]:
 
 def _match_names(wanted: Collection[Any], names: Sequence[str], kind: str) -> list[str]:
     """Return the member of `names` that each wanted label matches. `kind` is what a message calls them."""
-    places = match_labels(wanted, names)
+    places = match_typed_labels(wanted, names)
     if unknown := [name for name, place in zip(wanted, places, strict=True) if place is None]:
         raise InputError(f"There is no {kind} {listed(unknown)}. The {kind}s are {listed(dict.fromkeys(names))}.")
     return [names[place] for place in places if place is not None]
@@ -122,7 +122,7 @@ def use_shares(experiment: Experiment, given: Given) -> Experiment:
     """Set how common each class is in use. Every class needs a share."""
     named = given["class_shares"]
     classes = experiment.data.classes
-    places = match_labels(named, classes)
+    places = match_typed_labels(named, classes)
     if unknown := [name for name, place in zip(named, places, strict=True) if place is None]:
         raise InputError(f"There is no class {listed(unknown)}. The classes are {listed(classes)}.")
     shares = dict(zip(places, named.values(), strict=True))
@@ -133,7 +133,7 @@ def use_shares(experiment: Experiment, given: Given) -> Experiment:
 
 def use_limits(experiment: Experiment, given: Given) -> Experiment:
     """Add the limits, or replace those on the same cells."""
-    check_limits(given["limits"], None, experiment.costs.actions, experiment.costs.classes)
+    check_limits(given["limits"], None, experiment.costs.outline)
     return experiment.with_limits(given["limits"])
 
 

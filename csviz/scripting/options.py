@@ -179,7 +179,7 @@ OPTIONS: dict[str, list[Option]] = {
             "limits",
             "predicted=ACTION,actual=CLASS,at-most=SHARE",
             "a limit on that cell, such as 2% or 0.02 of the class; without predicted, on the class's mistakes; "
-            "without actual, on the action's share of all rows",
+            "without actual, on the action's share of all rows; or predicted=ACTION,precision-at-least=SHARE",
             words.read_limit,
             words.write_limit,
             many=tuple,

@@ -1,14 +1,17 @@
 """Running an experiment from Python, as `csviz train` and `csviz run` do."""
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.text import listed
 from csviz.costs.outcome import Outcome
+from csviz.costs.sheet import CostSheet
 from csviz.evaluation.changes import changes_from_kept, changes_from_today, kept_results
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.current_decisions import current_decisions_of
@@ -83,7 +86,7 @@ def summary(result: Result, kept: Sequence[Result] = ()) -> dict[str, Any]:
     costs = result.experiment.costs
     test = None
     if result.test is not None:
-        test = _outcome_figures(result.test) | {"interval": list(result.test.interval)}
+        test = _outcome_figures(result.test, costs) | {"interval": list(result.test.interval)}
     single_answers = [
         {"action": name, **_baseline_figures(constant_baseline(result, result.outcome(), action))}
         for action, name in enumerate(costs.actions)
@@ -93,7 +96,7 @@ def summary(result: Result, kept: Sequence[Result] = ()) -> dict[str, Any]:
         "actions": list(costs.actions),
         "costs": result.model.costs_at().tolist(),
         "assumptions": [assumption.to_json() for assumption in costs.assumptions],
-        "train": _outcome_figures(result.train),
+        "train": _outcome_figures(result.train, costs),
         "test": test,
         "chosen": dict(result.chosen),
         "blend": result.model.learner_shares or None,
@@ -112,9 +115,20 @@ def summary(result: Result, kept: Sequence[Result] = ()) -> dict[str, Any]:
     }
 
 
-def _outcome_figures(outcome: Outcome) -> dict[str, Any]:
-    """Return the number of rows, the mean cost and the confusion matrix of an outcome."""
-    return {"rows": len(outcome), "mean_cost": outcome.mean_cost, "confusion": outcome.confusion.tolist()}
+def _outcome_figures(outcome: Outcome, costs: CostSheet) -> dict[str, Any]:
+    """Return an outcome's number of rows, mean cost and confusion matrix, with its precision and recall by name."""
+    return {
+        "rows": len(outcome),
+        "mean_cost": outcome.mean_cost,
+        "confusion": outcome.confusion.tolist(),
+        "precision": _shares_by_name(costs.actions, outcome.precision),
+        "recall": _shares_by_name(costs.classes, outcome.recall),
+    }
+
+
+def _shares_by_name(names: tuple[str, ...], shares: Floats) -> dict[str, float | None]:
+    """Return each name's share, or None where that is NaN."""
+    return {name: None if math.isnan(share) else share for name, share in zip(names, shares.tolist(), strict=True)}
 
 
 def _current_decisions_figures(result: Result) -> dict[str, Any] | None:

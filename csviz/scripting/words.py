@@ -73,23 +73,30 @@ def write_recipe(recipe: Mapping[str, Any]) -> str:
 
 
 def read_limit(text: str) -> Limit:
-    """Parse a limit such as `predicted=A,actual=D,at-most=2%`. A name may hold commas."""
-    before, *parts = re.split(r"(?:^|,)\s*(predicted|actual|at[-_]most)\s*=", text)
+    """Parse a limit such as `predicted=A,actual=D,at-most=2%` or `predicted=A,precision-at-least=80%`.
+
+    A name may hold commas.
+    """
+    before, *parts = re.split(r"(?:^|,)\s*(predicted|actual|at[-_]most|precision[-_]at[-_]least)\s*=", text)
     given = {key.replace("-", "_"): value.strip() for key, value in zip(parts[::2], parts[1::2], strict=True)}
     repeats_a_key = 2 * len(given) < len(parts)
-    if before or "at_most" not in given or repeats_a_key:
+    value_keys = [key for key in given if key not in ("predicted", "actual")]
+    if before or not value_keys or repeats_a_key:
         raise ArgumentTypeError(
-            f"expected predicted=ACTION,actual=CLASS,at-most=2%, with one name or both; got {text!r}"
+            "expected predicted=ACTION,actual=CLASS,at-most=2%, with one name or both, or "
+            f"predicted=ACTION,precision-at-least=80%; got {text!r}"
         )
     try:
-        return Limit(parse_share(given.pop("at_most")), **given)
+        shares: dict[str, Any] = {key: parse_share(given[key]) for key in value_keys}
+        return Limit(predicted=given.get("predicted"), actual=given.get("actual"), **shares)
     except InputError as error:
         raise ArgumentTypeError(str(error).rstrip(".")) from None
 
 
 def write_limit(limit: Limit) -> str:
     """Return the text that `read_limit` parses into this limit."""
-    parts = {"predicted": limit.predicted, "actual": limit.actual, "at-most": exact_number(limit.at_most)}
+    value_key = "precision-at-least" if limit.is_floor else "at-most"
+    parts = {"predicted": limit.predicted, "actual": limit.actual, value_key: exact_number(limit.value)}
     return ",".join(f"{key}={value}" for key, value in parts.items() if value is not None)
 
 

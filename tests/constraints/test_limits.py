@@ -14,8 +14,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 from csviz import CostMatrix, CostSearch, LeastCostClassifier, Limit, load_model, save_model
+from csviz.constraints.bounds import clopper_pearson_interval, target_share
 from csviz.constraints.finding import UnmetLimits
-from csviz.constraints.limit import clopper_pearson_interval, target_share
 from csviz.estimators.catalog import make_estimator
 from csviz.estimators.external import ScoreClassifier
 from tests.benchmarks.limits import TIED_LIMITS, searcher

@@ -192,17 +192,17 @@ def frontier_chart(scene: Scene) -> Figure:
     if index is None:
         return placeholder(f"Total {wording.noun} by the limit", "Set a limit to see what it costs.", palette)
     limit = result.experiment.limits[index]
-    if frontier is None or (frontier.limit.predicted, frontier.limit.actual) != (limit.predicted, limit.actual):
+    if frontier is None or not frontier.limit.is_like(limit):
         return placeholder(f"Total {wording.noun} by the limit", "Trying other limits…", palette)
 
     # The curve is flat from where the limit stops binding, and is continued a little beyond that.
     cost_by_limit = {value: cost for value, cost in frontier.points if cost is not None}
-    max_limit = min(1.0, max(1.15 * frontier.free_from, limit.at_most) or 0.1)
+    loosest = limit.against(min(1.0, max(1.15 * limit.against(frontier.free_from), limit.max_against) or 0.1))
     if frontier.free_from in cost_by_limit:
-        cost_by_limit[max_limit] = cost_by_limit[frontier.free_from]
+        cost_by_limit[loosest] = cost_by_limit[frontier.free_from]
     is_final = result.quality is Quality.FINAL
     if is_final:
-        cost_by_limit[limit.at_most] = result.model.finding.cost
+        cost_by_limit[limit.value] = result.model.finding.cost
     limits = sorted(cost_by_limit)
     x = 100 * np.array(limits, dtype=float)
     # With weights, totals are over cases and the frontier counts only rows, so it shows the mean.
@@ -217,15 +217,15 @@ def frontier_chart(scene: Scene) -> Figure:
     y = scale * np.array([cost_by_limit[value] for value in limits], dtype=float)
 
     y_span = padded_span(y, 0.1)
-    is_marked = x < 100 * max_limit
+    is_marked = x != 100 * loosest
     layers: list[Layer] = [
-        current_value_line(100 * limit.at_most, y_span, palette, handle="limit"),
+        current_value_line(100 * limit.value, y_span, palette, handle="limit"),
         line(x, y, palette.ink, palette, width=2),
         dots(x[is_marked], y[is_marked], palette.ink, palette),
     ]
     if is_final:
         current_cost = scale * result.model.finding.cost
-        layers.append(dots(100 * limit.at_most, current_cost, palette.accent, palette, size=10))
+        layers.append(dots(100 * limit.value, current_cost, palette.accent, palette, size=10))
     legend = []
     if infeasible := [100 * value for value, cost in frontier.points if cost is None]:
         near_top = y_span[1] - 0.05 * (y_span[1] - y_span[0])
@@ -236,5 +236,5 @@ def frontier_chart(scene: Scene) -> Figure:
     if not frontier.finished:
         title += " …"
     subject = limit.subject(lambda name: shortened(name, 14))
-    x_axis = Axis(f"limit: % {subject}", padded_span([0, 100 * max_limit], 0.025))
+    x_axis = Axis(f"limit: % {subject}", padded_span([100 * limit.against(0), 100 * loosest], 0.025))
     return Figure(title, x_axis, Axis(with_unit(quantity, result), y_span), layers, legend)

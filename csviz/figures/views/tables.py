@@ -92,9 +92,9 @@ def confusion_table(scene: Scene, name: str = "Confusion", reference: Outcome | 
         limit = priced.limit
         notes.append(f"Limit: {limit}.")
         action, actual = result.experiment.place_of(limit)
-        if action is not None and actual is not None:
+        if action is not None and isinstance(actual, int):
             details = details or [[""] * len(row) for row in texts]
-            details[action][actual] = f"≤{limit_percent(limit.at_most)}"
+            details[action][actual] = f"≤{limit_percent(limit.value)}"
     return draw_table(
         scene,
         title,

@@ -58,7 +58,7 @@ def single_answer_line(
     name = costs.actions[action]
     mean_cost = float(outcome.single_costs[action])
     always = f"always {strong(name)}"
-    violated = broken_by_constant_action(limits, costs, action)
+    violated = broken_by_constant_action(limits, costs, action, outcome.class_totals)
     if violated:
         markup = mark_if_over_limit(f"best single answer, {always}", violated)
         return BaselineLine(mean_cost, markup, lambda: _violation_tooltip(violated))

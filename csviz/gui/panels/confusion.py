@@ -47,7 +47,7 @@ def round_share(share: float) -> float:
 def select_limit(session: Session, limit: Limit) -> None:
     """Select a cell that stands for this limit, preferring the cell already selected, and then a mistake."""
     experiment = session.experiment
-    covered = limit.cells(experiment.costs.actions, experiment.costs.classes)
+    covered = limit.cells(experiment.costs.outline)
     cells = [(action, actual) for action, actual in np.argwhere(covered).tolist()]
     cells.sort(key=lambda cell: (cell != session.viewpoint.cell, experiment.costs.is_right[cell]))
     for cell in cells:
@@ -198,14 +198,14 @@ class LimitModel(ConfusionModel):
         current = self._session.experiment.costs
         return shown.actions == current.actions and shown.classes == current.classes
 
-    def limit_at(self, place: Place, at_most: float = 1.0) -> Limit:
+    def limit_at(self, place: Place, value: float = 1.0) -> Limit:
         """Return a limit on this cell or margin, without setting it."""
-        return Limit.at(place, self.palette.costs.actions, at_most)
+        return Limit.at(place, self.palette.costs.outline, value)
 
     def drag_start(self, place: Place) -> float:
         """Return the limit from which a drag starts: the present one, or else one that leaves the count as it is."""
         if place in self.limits:
-            return self.limits[place].at_most
+            return self.limits[place].value
         share = float(np.nan_to_num(self._measure(place).share))
         if self.result is None:
             return share
@@ -245,7 +245,7 @@ class LimitModel(ConfusionModel):
 
     def edit_text(self, place: Place) -> str:
         """Return the text that an editor starts with, which is empty if there is no limit here."""
-        return percent(self.limits[place].at_most, 4) if place in self.limits else ""
+        return percent(self.limits[place].value, 4) if place in self.limits else ""
 
     def entry(self, action: int, actual: int) -> CellContent:
         """Return a cell's content, with any limit in place of the change in its count."""
@@ -255,7 +255,7 @@ class LimitModel(ConfusionModel):
 
     def badge(self, place: Place) -> str:
         """Return the limit on a cell or margin, such as "≤5%"."""
-        return f"≤{percent(self.limits[place].at_most, 2)}" if place in self.limits else ""
+        return f"≤{percent(self.limits[place].value, 2)}" if place in self.limits else ""
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         """Give a cell's limit to editors and screen readers."""

@@ -96,8 +96,7 @@ class LimitsPanel(QWidget):
         if frame is None or self._renderer.trainer.problem:
             return ""
         result = frame.scene.result
-        by_cells = {(priced.limit.predicted, priced.limit.actual): priced for priced in result.model.finding.limits}
-        priced = by_cells.get((limit.predicted, limit.actual))
+        priced = next((priced for priced in result.model.finding.limits if priced.limit.is_like(limit)), None)
         if priced is None:
             return ""
         return " ".join(result.limit_summary.sentences(priced, frame.scene.viewpoint.rows, strong))

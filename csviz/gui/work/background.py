@@ -112,7 +112,7 @@ def _frontier_key(trainer: Trainer) -> object:
     if index is None:
         return id(experiment.data), None
     limits = list(experiment.limits)
-    limits[index] = replace(limits[index], at_most=1)
+    limits[index] = limits[index].with_value(1)
     return id(experiment.data), index, replace(experiment, limits=tuple(limits), colours={})
 
 

@@ -296,7 +296,7 @@ def _unmet_limits_notice(session: Session, error: UnmetLimits, ending: str = "")
 
     offers: dict[str, Callable[[], object]] = {}
     for looser in error.nearest[:_MAX_LIMIT_OFFERS]:
-        title = f"Use {percent(looser[0].at_most)}" if len(looser) == 1 else "Use those"
+        title = f"Use {percent(looser[0].value)}" if len(looser) == 1 else "Use those"
         if title in offers:
             title += " " + looser[0].subject(_button_text)
         offers[title] = partial(session.edit, "limit", partial(with_looser_limits, looser))
