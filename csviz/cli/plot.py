@@ -126,12 +126,14 @@ def execute(arguments: Namespace) -> Reply:
 
 
 def _implied_model(arguments: Namespace) -> str | None:
-    """Return the model that was named, or the adversarial one if a data file is to be shown in a view of the game."""
+    """Return the model that was named or, for a data file, the one that a view of the game or of a rule needs."""
     shows_the_game = arguments.animate == "training" or not set(arguments.views or ()).isdisjoint(GAME_VIEWS)
     is_data_file = arguments.data is not None and file_kind(arguments.data) == "data"
-    if shows_the_game and is_data_file and arguments.model is None and not arguments.scores:
+    if not is_data_file or arguments.model is not None or arguments.scores:
+        return arguments.model
+    if shows_the_game:
         return "adversarial"
-    return arguments.model
+    return "scorecard" if {"rule", "size"} & set(arguments.views or ()) else None
 
 
 def page_of(arguments: Namespace, n_panels: int) -> FigureOptions:

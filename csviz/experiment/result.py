@@ -233,9 +233,10 @@ def evaluate_training(experiment: Experiment, stages: Stages, model: TableModel,
     """Price the model's decisions on the `rows` that it was trained on, encoded as they were for training.
 
     Encoded like new rows, each would find its own label in its category's target encoding, and look far too easy.
+    A readable rule names categories and has no use for that encoding.
     """
     data = stages.inputs(experiment).data
-    if not any(feature.target_encodings for feature in model.encoder.inputs):
+    if model.is_readable or not any(feature.target_encodings for feature in model.encoder.inputs):
         return evaluate(experiment, data, model, rows)
     encoded = stages.encode(experiment, rows)
     if encoded.encoder != model.encoder:  # a draft, which is evaluated on a sample of its rows

@@ -174,7 +174,7 @@ def fit_to_save(result: Result, *, with_blends: bool = False) -> SavedFit:
     def trained(model: TableModel, train_rows: Ints, test_rows: Ints) -> TrainedModel:
         """Return a model with its rows, and with its blend if that is wanted."""
         blend = None
-        if with_blends and model.learner_shares and isinstance(model.estimator, StoresBlend):
+        if with_blends and (model.learner_shares or model.is_readable) and isinstance(model.estimator, StoresBlend):
             blend = model.estimator.blend_content(stages.encode(experiment, train_rows).rows)
         return TrainedModel(model, train_rows, test_rows, blend)
 

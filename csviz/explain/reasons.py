@@ -9,8 +9,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.progress import checkpoint
@@ -41,6 +43,7 @@ class Reasons:
 
     rivals: Ints  # (rows,): each row's next best action
     columns: Ints  # (rows, count): indices into the inputs, the strongest first; -1 where no more are material
+    remarks: NDArray[Any] | None = None  # (rows, count): texts to put after the cells, if the model has its own
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ class Reasoner:
 
     def reasons(self, X: Floats, response: Response, count: int) -> Reasons:
         """Return up to `count` reasons for each row of `X`, of shape (rows, inputs), given the model's `response`."""
-        rivals = _next_best_actions(response)
+        rivals = next_best_actions(response)
         terms = self._margin_terms(X, response, response.decisions, rivals)
         columns = np.full((len(X), count), -1)
         batch_size = max(1, _CELLS_PER_BATCH // X.shape[1])
@@ -156,8 +159,14 @@ class Reasoner:
         return self._model.implied_costs_at(self._model.cost_columns_of(X))
 
 
-def reason_text(column: Input, value: float, cell_text: str) -> str:
-    """Return a reason in words, such as "income = 21,000 (low)". `cell_text` is the cell as the user wrote it."""
+def reason_text(column: Input, value: float, cell_text: str, remark: str | None = None) -> str:
+    """Return a reason in words, such as "income = 21,000 (low)". `cell_text` is the cell as the user wrote it.
+
+    A `remark` takes the place of "low" or "high".
+    """
+    if remark is not None:
+        cell = f"{column.name} is blank" if math.isnan(value) else f"{column.name} = {cell_text}"
+        return f"{cell} ({remark})" if remark else cell
     if math.isnan(value):
         return f"{column.name} is blank"
     if not column.is_number or column.codes:
@@ -166,7 +175,7 @@ def reason_text(column: Input, value: float, cell_text: str) -> str:
     return f"{column.name} = {cell_text} ({direction})"
 
 
-def _next_best_actions(response: Response) -> Ints:
+def next_best_actions(response: Response) -> Ints:
     """Return each row's next best action."""
     if response.expected is not None:
         losses = response.expected.copy()

@@ -13,9 +13,13 @@ from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
 from csviz.explain.reasons import Reasoner, reason_text
+from csviz.explain.rule_reasons import RuleReasoner, reasoner_for
+from csviz.models.readable.entry import MAX_LEAVES
 from csviz.runtime.decisions import Response
+from csviz.runtime.rules.tree import QuestionTree
 
 _MAX_REASONS = 3
+_MAX_PATH = MAX_LEAVES - 1  # a tree's path is given whole
 _MAX_LISTED = 4  # classes or actions in one sentence
 
 
@@ -89,12 +93,16 @@ def _describe_reasons(
 ) -> str:
     """List the columns that most favour the decision over the next best action. `X` has shape (1, inputs)."""
     reasoner = _reasoner(result, model)
-    reasons = reasoner.reasons(X, response, _MAX_REASONS)
+    is_tree = isinstance(model.estimator.rule_, QuestionTree)
+    reasons = reasoner.reasons(X, response, _MAX_PATH if is_tree else _MAX_REASONS)
     phrases = []
-    for column in reasons.columns[0]:
+    for rank, column in enumerate(reasons.columns[0]):
         if column >= 0:
             cell = result.data.column(model.inputs[column].name).brief(row)
-            phrases.append(reason_text(reasoner.inputs[column], X[0, column], shortened(cell, 30)))
+            remark = None if reasons.remarks is None else reasons.remarks[0, rank]
+            phrases.append(reason_text(reasoner.inputs[column], X[0, column], shortened(cell, 30), remark))
+    if is_tree:
+        return f"Its path through the tree: {'; '.join(phrases)}." if phrases else "The tree asks no question."
     choice = f"{names[response.decisions[0]]} over {names[reasons.rivals[0]]}"
     if not phrases:
         return f"No one column makes the model prefer {choice}, much more than on a typical row."
@@ -113,6 +121,6 @@ def _list_values(
 
 
 @cached(maxsize=6)
-def _reasoner(result: Result, model: TableModel) -> Reasoner:
+def _reasoner(result: Result, model: TableModel) -> Reasoner | RuleReasoner:
     """Return a `Reasoner` that has the training summary of a saved model, so that scored rows get the same reasons."""
-    return Reasoner(with_training_summary(replace(result, model=model)))
+    return reasoner_for(with_training_summary(replace(result, model=model)))

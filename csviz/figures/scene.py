@@ -13,6 +13,7 @@ from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Recipe
 from csviz.evaluation.model_pair import ModelPair
+from csviz.evaluation.size_curve import SizeCurve
 from csviz.evaluation.sweep import Sweep
 from csviz.experiment.result import Part, Result
 from csviz.experiment.table_model import TableModel
@@ -168,7 +169,8 @@ class Scene:
     mixtures: tuple[Result, Result] | None = None  # the baseline and the cost-trained Gaussian mixture
     pair: ModelPair | None = None  # the two models that are shown side by side
     draws: tuple[TableModel, ...] | None = None  # the same model, trained on other samples
-    # The next three may belong to an earlier result.
+    # The next four may belong to an earlier result.
+    sizes: SizeCurve | None = None
     importance: Importance | None = None
     breakdown: Breakdown | None = None
     reliability: Reliability | None = None

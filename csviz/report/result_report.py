@@ -189,6 +189,8 @@ def _rule_sentence(subject: _Subject) -> str:
     shares = _action_shares_phrase(subject)
     if result.model.rule_in_words:
         return f"{result.model.rule_in_words} It decides {shares}."
+    if result.model.is_readable:
+        return f"The model ({result.experiment.kind.title}) is given whole under “The rule”. It decides {shares}."
     columns = counted(len(result.model.features), "column")
     thresholds = threshold_sentence(subject.explanation.reliability)
     return f"The model ({result.experiment.kind.title}) reads {columns}, and decides {shares}. {thresholds}".rstrip()
@@ -256,6 +258,18 @@ def _places_with_individual_rows(subject: _Subject) -> list[str]:
 
 
 # The evidence
+
+
+def _rule(subject: _Subject) -> Values | None:
+    """Return a readable model's rule, drawn and as text, and the chart of its cost against its size."""
+    model = subject.result.model
+    if not model.is_readable:
+        return None
+    return {
+        "image": _image(subject.scene, ["rule"], height=6.4),
+        "sizes": _image(subject.scene, ["size"], height=3.2),
+        "text": model.printed_rule(),
+    }
 
 
 def _savings(subject: _Subject) -> Values:
@@ -418,6 +432,7 @@ def _remake(subject: _Subject) -> Values:
 
 
 SECTIONS: dict[str, Callable[[_Subject], Values | None]] = {
+    "rule": _rule,
     "savings": _savings,
     "changes": _changes,
     "limits": _limits,

@@ -12,6 +12,7 @@ from csviz.common.arrays import Floats, Ints
 from csviz.common.errors import InputError
 from csviz.experiment.table_model import TableModel
 from csviz.explain.reasons import Reasoner, reason_text
+from csviz.explain.rule_reasons import RuleReasoner, reasoner_for
 from csviz.runtime.decisions import Response, expected_costs
 from csviz.runtime.reading.columns import Texts
 from csviz.runtime.reading.encoding import Input
@@ -120,7 +121,7 @@ class ReasonColumns:
             raise InputError(f"The number of reasons must be from 0 to {MAX_REASONS}; got {n_reasons}.")
         self._model = model
         self._names = [f"reason {rank}" for rank in range(1, n_reasons + 1)]
-        self._reasoner: Reasoner | None = None
+        self._reasoner: Reasoner | RuleReasoner | None = None
 
     def for_block(self, block: DecidedBlock, model_response: Response, positions: Mapping[str, int]) -> AddedColumns:
         """Return the reasons for the rows of a block that have a decision.
@@ -131,9 +132,9 @@ class ReasonColumns:
         if not self._names or not len(block.rows):
             return {name: Texts(block.rows, []) for name in self._names}
         if self._reasoner is None:
-            self._reasoner = Reasoner(self._model)
-        # Of shape (n_decided, n_reasons): the index of the input that is each reason, or -1 for none.
-        reason_inputs = self._reasoner.reasons(block.inputs, model_response, len(self._names)).columns
+            self._reasoner = reasoner_for(self._model)
+        reasons = self._reasoner.reasons(block.inputs, model_response, len(self._names))
+        reason_inputs = reasons.columns  # (n_decided, n_reasons): the input that is each reason, or -1 for none
         is_overruled = model_response.decisions != block.response.decisions
         reason_inputs[is_overruled] = -1
 
@@ -145,10 +146,14 @@ class ReasonColumns:
             values = block.inputs[:, index]
             cells = _cells_as_written(feature, values, block, positions)
             rows, ranks = np.nonzero(reason_inputs == index)
-            used_codes, first_uses, inverse = np.unique(cells.codes[rows], return_index=True, return_inverse=True)
+            cases = cells.codes[rows].astype(np.int64)
+            if reasons.remarks is not None:
+                cases += Texts.of(reasons.remarks[rows, ranks].tolist()).codes.astype(np.int64) * len(cells.distinct)
+            _, first_uses, inverse = np.unique(cases, return_index=True, return_inverse=True)
             codes[rows, ranks] = len(texts) + inverse
-            for value, code in zip(values[rows[first_uses]].tolist(), used_codes.tolist(), strict=True):
-                texts.append(reason_text(feature, value, cells.distinct[code].strip()))
+            for row, rank in zip(rows[first_uses].tolist(), ranks[first_uses].tolist(), strict=True):
+                remark = None if reasons.remarks is None else reasons.remarks[row, rank]
+                texts.append(reason_text(feature, values[row], cells.distinct[cells.codes[row]].strip(), remark))
 
         codes[is_overruled, 0] = len(texts) + model_response.decisions[is_overruled]
         texts += [f"moved from {action!r} to keep to the counts" for action in self._model.costs.actions]

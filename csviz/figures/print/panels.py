@@ -17,6 +17,7 @@ from csviz.common.text import listed
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.evaluation.comparison_results import Comparison
 from csviz.evaluation.model_pair import model_pair
+from csviz.evaluation.size_curve import size_curve
 from csviz.evaluation.sweep import Sweep, sweep
 from csviz.experiment.result import Result
 from csviz.explain.breakdown import breakdown_of
@@ -70,6 +71,10 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
         for partial_frontier in result.frontier(scene.cell):
             report(f"Trying other limits: point {len(partial_frontier.points)}")
             scene = replace(scene, frontier=partial_frontier)
+    if "sizes" in needs and not (scene.sizes and scene.sizes.finished and scene.sizes.is_for(result, viewpoint.rows)):
+        for curve in size_curve(result, viewpoint.rows):
+            report(f"Trying other sizes: point {len(curve.costs)}")
+            scene = replace(scene, sizes=curve)
     if "importance" in needs:
         scene = replace(scene, importance=importance_of(result, viewpoint.rows))
     if "breakdown" in needs:

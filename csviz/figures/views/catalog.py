@@ -26,6 +26,7 @@ from csviz.figures.views import (
     training_curves,
 )
 from csviz.figures.views.comparison import BASELINE, COST_TRAINED, TRUE_RULE, baseline_map, baseline_table
+from csviz.figures.views.readable.views import cost_by_size, rule
 from csviz.figures.views.side_by_side import pair_map, pair_table
 from csviz.models.abilities import HasComponents
 
@@ -73,6 +74,11 @@ def _is_mixture(result: Result) -> bool:
     return isinstance(result.model.estimator, HasComponents)
 
 
+def _is_readable(result: Result) -> bool:
+    """Tell whether the model is a scorecard or a small tree."""
+    return result.model.is_readable
+
+
 def _has_bayes_rule(result: Result) -> bool:
     """Tell whether the true density is known: the data is generated, and keeps all its features and classes."""
     data = result.data
@@ -95,6 +101,8 @@ _KINDS = (
     ViewKind("right", "Two models: right", partial(pair_map, 1), needs=_PAIR),
     ViewKind("left-confusion", "Two models: left confusion", partial(pair_table, 0), needs=_PAIR),
     ViewKind("right-confusion", "Two models: right confusion", partial(pair_table, 1), needs=_PAIR),
+    ViewKind("rule", "The rule", rule, _is_readable),
+    ViewKind("size", "Cost by size", cost_by_size, _is_readable, frozenset({"sizes"})),
     ViewKind("costs", "Costs", tables.costs_table),
     ViewKind("confusion", "Confusion", tables.confusion_table),
     ViewKind("sweep", "Sweep: mistakes", sweeps.sweep_counts, needs=_SWEEP),
@@ -125,7 +133,17 @@ VIEWS = {kind.name: kind for kind in _KINDS}
 # These names stand for several views on the command line.
 VIEW_GROUPS = {"side-by-side": ("left", "right", "left-confusion", "right-confusion")}
 # These can be drawn from a model file alone. The others need the model's rows.
-MODEL_ONLY_VIEWS = ("predictor", "adversary", "probability", "section", "costs", "strategies", "payoff", "objective")
+MODEL_ONLY_VIEWS = (
+    "predictor",
+    "adversary",
+    "probability",
+    "section",
+    "rule",
+    "costs",
+    "strategies",
+    "payoff",
+    "objective",
+)
 # Asking for one of these implies the adversarial model.
 GAME_VIEWS = ("adversary", "section", "strategies", "payoff", "objective", "training", "gap")
 

@@ -17,6 +17,7 @@ from csviz.gui.widgets.controls import NO_STEPS, SAVED_MODEL, boxed, column, fol
 from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:
+    from csviz.experiment.result import Result
     from csviz.gui.work.frames import Frame
 
 
@@ -80,6 +81,7 @@ class Tabs(QTabWidget):
         self.built: dict[str, Any] = {}  # by title, the tabs that have been opened
         self.unavailable: dict[str, str] = {}  # by title, why a tab has nothing to show
         self._preferred: tuple[str, ...] = _PREFERRED_FOR_GENERATED_DATA
+        self._last_shown = (0, "")  # the identity of the last frame's data, and the name of its model
         self.setAccessibleName("Pictures")
         for title, kind in TABS.items():
             index = self.addTab(boxed(column()), title)
@@ -159,15 +161,35 @@ class Tabs(QTabWidget):
             self.unavailable |= {title: SAVED_MODEL for title, kind in TABS.items() if kind.needs_rows}
         if isinstance(result.data.origin, Recipe):
             self._preferred = _PREFERRED_FOR_GENERATED_DATA
-        elif result.model.plays_game:
+        elif result.model.plays_game or result.model.is_readable:
             self._preferred = _PREFERRED_FOR_GAMES_ON_FILES
         else:
             self._preferred = _PREFERRED_FOR_FILES
-        game_index = list(TABS).index("Game")
-        game_title = "Game" if result.model.plays_game else "Risks"
-        if self.tabText(game_index) != game_title:
-            self.setTabText(game_index, game_title)
+        self._retitle_game_tab(result)
         self._update_tab_bar()
+        self._open_new_rule(result)
+
+    def _retitle_game_tab(self, result: Result) -> None:
+        """Name the Game tab for what it shows of this model."""
+        index = list(TABS).index("Game")
+        title = "Game" if result.model.plays_game else "Risks"
+        tooltip = TABS["Game"].tooltip
+        if result.model.is_readable:
+            title = "Rule"
+            tooltip = "The whole rule, and how it does against the blend"
+        if self.tabText(index) != title:
+            self.setTabText(index, title)
+            self.setTabToolTip(index, tooltip)
+
+    def _open_new_rule(self, result: Result) -> None:
+        """Show the rule of a readable model that has just been picked, or opened from a model file."""
+        session = self._renderer.session
+        last_data, last_model = self._last_shown
+        self._last_shown = (id(result.experiment.data), result.experiment.model)
+        is_same_data = last_data == id(result.experiment.data)
+        is_picked = is_same_data and last_model != result.experiment.model and session.tab != "Compare"
+        if result.model.is_readable and (is_picked or (session.state.opened and not is_same_data)):
+            self.open("Game")
 
     def _update_tab_bar(self) -> None:
         """Show the open tab and the preferred ones that apply, as far as there is room."""

@@ -11,7 +11,19 @@ from csviz.common.quality import Quality
 from csviz.explain.breakdown import groupings
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
-from csviz.gui.widgets.controls import NO_STEPS, Choice, Slider, boxed, grey_out, label, row, set_optional_text, tool
+from csviz.gui.tabs.rule import RulePanel
+from csviz.gui.widgets.controls import (
+    NO_STEPS,
+    Choice,
+    Slider,
+    boxed,
+    column,
+    grey_out,
+    label,
+    row,
+    set_optional_text,
+    tool,
+)
 from csviz.gui.widgets.theme import icon
 from csviz.gui.work.renderer import Renderer
 
@@ -24,10 +36,12 @@ _MAX_STEP_MS = 300
 
 
 class GameTab(QWidget):
-    """Shows the sums behind the decision at the probe."""
+    """Shows the sums behind the decision at the probe or, for a readable model, the rule itself."""
 
     def __init__(self, renderer: Renderer) -> None:
         super().__init__()
+        self._renderer = renderer
+        self.rule_panel = RulePanel(renderer)
         self.map = MapRow(renderer, ["predictor"], full_legend=False)
         self.payoff = LivePlot("payoff", renderer, captioned=False)
         self.objective = LivePlot("objective", renderer, optional=True)
@@ -39,13 +53,22 @@ class GameTab(QWidget):
         plots = row(self._map_and_payoff, self.objective, spacing=8)
         plots.setStretch(0, 1)
         plots.setStretch(1, 1)
-        self.setLayout(tab_layout((plots, 1), (self.why, 0), (self.note, 0)))
+        sums = column(plots, self.why, self.note)
+        sums.setStretch(0, 1)
+        self._sums = boxed(sums)
+        self.setLayout(tab_layout((self._sums, 1), (self.rule_panel, 1)))
+        self.rule_panel.hide()
 
         renderer.frame_ready.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        """Give the objective a whole side, where there is one, and show the payoff table's note."""
+        """Show the rule or the sums. Give the objective a whole side, if there is one, and show the table's note."""
+        frame = self._renderer.frame
+        if frame and frame.has_view("rule") == self.rule_panel.isHidden():
+            self._sums.setHidden(frame.has_view("rule"))
+            self.rule_panel.setVisible(frame.has_view("rule"))
+            self._renderer.refresh()
         self._map_and_payoff.setDirection(_HORIZONTAL if self.objective.isHidden() else _VERTICAL)
         set_optional_text(self.note, self.payoff.figure.note if self.payoff.figure else "")
 

@@ -18,6 +18,7 @@ from csviz.constraints.frontier import selected_limit
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.evaluation.blend_suggestion import suggest_blend
 from csviz.evaluation.model_pair import model_pair
+from csviz.evaluation.size_curve import size_curve, without_size
 from csviz.evaluation.sweep import Sweep, sweep, sweep_key
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
@@ -105,6 +106,12 @@ def _sweep_key(trainer: Trainer) -> object:
     return id(experiment.data), sweep_key(experiment, viewpoint.cell, viewpoint.rows)
 
 
+def _sizes_key(trainer: Trainer) -> object:
+    """Return the key of a readable model's curve of cost by size, which leaves out the size itself."""
+    experiment = trainer.session.experiment
+    return id(experiment.data), without_size(experiment), trainer.session.viewpoint.rows
+
+
 def _frontier_key(trainer: Trainer) -> object:
     """Return the key of the frontier, which leaves out its limit's own value. The data counts by identity."""
     experiment = trainer.session.experiment
@@ -154,6 +161,12 @@ TASKS = {
     "sweep": Task(_sweep, key=_sweep_key, follows_result=False),
     "frontier": Task(
         lambda result, viewpoint, _: result.frontier(viewpoint.cell), key=_frontier_key, follows_result=False
+    ),
+    "sizes": Task(
+        lambda result, viewpoint, _: size_curve(result, viewpoint.rows) if result.model.is_readable else None,
+        key=_sizes_key,
+        keeps_outdated=True,
+        follows_result=False,
     ),
     "importance": Task(
         lambda result, viewpoint, _: importance_of(result, viewpoint.rows), key=_rows_key, keeps_outdated=True

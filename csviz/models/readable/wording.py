@@ -87,7 +87,7 @@ def variable_name(bands: Bands, quote: Quote = repr) -> str:
 
 
 def band_phrase(bands: Bands, band: int, quote: Quote = repr) -> str:
-    """Say which values are in a band, as in "12 to below 24" or "'a', 'b' or blank"."""
+    """Say which values are in a band, as in "12 to below 24" or "'a', 'b', or blank"."""
     if bands.column.is_number:
         values = _number_phrases(bands.edges)[band : band + 1]
     elif bands.cycle:
@@ -97,7 +97,9 @@ def band_phrase(bands: Bands, band: int, quote: Quote = repr) -> str:
         values = [quote(name) for name, own_band in categories if own_band == band]
         if band == bands.unseen:
             values = [*values, "any other"] if len(values) <= _MAX_NAMES_BESIDE_OTHERS else ["any other"]
-    return joined([*values, "blank"] if band == bands.blank else values, "or")
+    if band != bands.blank:
+        return joined(values, "or")
+    return f"{', '.join(values)}, or blank" if values else "blank"
 
 
 def _number_phrases(edges: Sequence[float]) -> list[str]:
