@@ -61,6 +61,8 @@ def _is_dominated(action: Floats, others: Floats) -> bool:
         return True
     if (excess > 0).all(axis=0).any():
         return False
+    if len(others) == 2:
+        return _has_mix_without_excess(excess)
 
     from scipy.optimize import linprog  # slow to import, and most matrices are settled above
 
@@ -81,3 +83,18 @@ def _is_dominated(action: Floats, others: Floats) -> bool:
         return False
     mix = solution.x[:n_others]
     return bool((constraints @ mix <= _RELATIVE_TOLERANCE * (np.abs(constraints) @ mix)).all())
+
+
+def _has_mix_without_excess(excess: Floats) -> bool:
+    """Return whether some mix of two actions has no `excess`, (2, columns), in any column.
+
+    A mix of two is one number, the first's share, and each column bounds it from one side. So the common case of two
+    actions and a review needs no linear program.
+    """
+    first, second = excess - _RELATIVE_TOLERANCE * np.abs(excess)
+    slopes = first - second
+    is_rising = slopes > 0
+    is_falling = slopes < 0
+    lowest_share = (-second[is_falling] / slopes[is_falling]).max(initial=0.0)
+    highest_share = (-second[is_rising] / slopes[is_rising]).min(initial=1.0)
+    return bool(lowest_share <= highest_share)

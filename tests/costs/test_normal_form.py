@@ -52,3 +52,10 @@ def test_adding_a_useless_action_changes_nothing(useless):
 def test_costs_by_row_share_one_divisor():
     costs = np.array([[[0, 2.0], [1, 0]], [[0, 8], [1, 0]]])
     np.testing.assert_allclose(normal_form(costs), costs / 3)
+
+
+@pytest.mark.parametrize(("review", "is_dominated"), [((1, 4.9), False), ((1, 5), True), ((1.5, 3), True)])
+def test_a_review_is_needed_only_below_the_line_between_two_actions(review, is_dominated):
+    costs = np.array([[0, 10], [2, 0], review])
+    by_row = costs * np.array([1.0, 3.0, 0.7])[:, None, None]
+    assert never_needed(costs).tolist() == never_needed(by_row).tolist() == [False, False, is_dominated]
