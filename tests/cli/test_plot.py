@@ -43,6 +43,9 @@ def test_an_experiment_brings_its_view_and_pins(tmp_path, monkeypatch):
         ("--view roc", "no meaning"),
         ("--axes a b", "two of the features"),
         ("--cell setosa rose", "--cell needs"),
+        ("--view probability --class rose", "--class needs"),
+        ("--view section --line 1 2 1 2", "two different points"),
+        ("--view side-by-side --pair gmm oracle", "two of the models"),
         ("--width wide", "a length"),
         ("--dpi nan", "resolution"),
     ],
@@ -50,3 +53,17 @@ def test_an_experiment_brings_its_view_and_pins(tmp_path, monkeypatch):
 def test_bad_options_write_nothing(tmp_path, words, reason):
     assert reason in refusal("plot", *IRIS, "--out", tmp_path / "a.png", *words.split())
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("words", "texts"),
+    [
+        ("--model logistic --view probability --class virginica", ["Probability of virginica", "0.25"]),
+        ("--view section --class setosa --line 1 0 7 2.5", ["predictor plays setosa", "adversary plays setosa"]),
+        ("--model logistic --view side-by-side --pair gmm-baseline logistic", ["GMM baseline", "the models disagree"]),
+    ],
+)
+def test_the_surfaces_are_drawn_as_asked(tmp_path, words, texts):
+    succeeds("plot", SAMPLES / "iris.csv", "--out", tmp_path / "a.svg", "--dpi", "40", *words.split())
+    drawn = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert all(f">{text}</text>" in drawn for text in texts)

@@ -21,6 +21,7 @@ from csviz.figures.scene import Scene
 _LABEL_SCALE = 0.85
 _LINE_ALPHA = "70"
 _BACKING_ALPHA = "d8"
+_MAX_LABELS_PER_LEVEL = 3
 _MAX_CANDIDATES = 80  # the places that are tried for one label
 _MAX_PLATEAU_DEPTH = 3  # in nodes; a label that lies this far inside a plateau is clear of its edges
 # The next five are in screen pixels.
@@ -62,7 +63,7 @@ class Annotator:
             vertices[self._slopes(grid, vertices) * _MIN_CONTOUR_GAP > max_change] = np.nan
             pieces += [vertices, np.full((1, 2), np.nan)]
             if self._scene.quality is not Quality.PREVIEW:
-                self._add_label(label, vertices[np.isfinite(vertices[:, 0])] * self._cell_size)
+                self._label_contour(label, vertices * self._cell_size)
         if pieces:
             x, y = self._in_plot_coordinates(np.concatenate(pieces) * self._cell_size).T
             self.lines.append(Line(x, y, self._scene.palette.ink + _LINE_ALPHA, width=self._scene.style.scale))
@@ -75,6 +76,17 @@ class Annotator:
                 rows, columns = np.nonzero(depth == depth.max())
                 self._add_label(label, np.column_stack([columns, rows]) * self._cell_size)
 
+    def _label_contour(self, label: str, vertices: Floats) -> None:
+        """Label a contour, shape (n_vertices, 2) with NaN between its lines. A long one gets several labels."""
+        length = np.nansum(np.hypot(*np.diff(vertices, axis=0).T))
+        n_labels = int(np.clip(length / self._size.sum(), 1, _MAX_LABELS_PER_LEVEL))
+        candidates = vertices[np.isfinite(vertices[:, 0])]
+        for _ in range(n_labels):
+            centre = self._add_label(label, candidates)
+            if centre is None:
+                return
+            candidates = candidates[np.hypot(*(candidates - centre).T) > self._size.mean() / 3]
+
     def _slopes(self, grid: Floats, vertices: Floats) -> Floats:
         """Return the change in value for each pixel, at vertices given as (column, row), shape (n_vertices, 2)."""
         n_rows, n_columns = grid.shape
@@ -86,8 +98,8 @@ class Annotator:
         up = (grid[rows + 1, columns] - corner) / cell_height
         return np.hypot(across, up)
 
-    def _add_label(self, label: str, candidates: Floats) -> None:
-        """Write a label at the best of the candidate positions, shape (n_candidates, 2), if it fits at any."""
+    def _add_label(self, label: str, candidates: Floats) -> Floats | None:
+        """Write a label at the best of some positions, shape (n_candidates, 2), and return it, if any has room."""
         lines = label.splitlines()
         size = np.array([_LETTER_WIDTH * max(map(len, lines)), _LINE_HEIGHT * len(lines)]) + _LABEL_GAP
         candidates = candidates[spread_sample(len(candidates), _MAX_CANDIDATES)]
@@ -96,7 +108,7 @@ class Annotator:
         for other_centre, other_size in self._label_boxes:
             fits &= (np.abs(candidates - other_centre) > (size + other_size) / 2).any(axis=1)
         if not fits.any():
-            return
+            return None
 
         # Of the places that are equally clear of points, that nearest the middle of the plot is best.
         candidates = candidates[fits]
@@ -109,6 +121,7 @@ class Annotator:
         x, y = self._in_plot_coordinates(centre).tolist()
         palette = self._scene.palette
         self.labels.append(Text(x, y, label, palette.ink, scale=_LABEL_SCALE, backing=palette.paper + _BACKING_ALPHA))
+        return centre
 
     def _in_plot_coordinates(self, positions: Floats) -> Floats:
         """Convert positions of shape (..., 2) from pixels."""

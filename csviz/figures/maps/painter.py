@@ -25,8 +25,8 @@ from csviz.figures.scene import Scene
 from csviz.runtime.decisions import regrets
 
 _MAX_PLATEAU_LABELS = 6
-_MAJORITY_CONTOURS = ((0.5, "0.5"), (0.9, "0.9"))  # more, for each of many classes, would crowd the map
-_MAJORITY_CLIFF = 0.25
+_MAJORITY_CONTOURS = ((0.75, "0.75"), (0.9, "0.9"))  # more, for each of many classes, would crowd the map
+_MAJORITY_CLIFF = 0.15
 _END_MARGIN = 0.02  # a contour this near an end of its scale would trace only the noise on a flat surface
 
 

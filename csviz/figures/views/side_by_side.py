@@ -19,6 +19,7 @@ from csviz.figures.scene import Scene
 from csviz.figures.views.tables import confusion_table
 
 _PIXELS_PER_LETTER = 8
+_SHARED_LAYERS = ("rings", "far", "amounts", "bayes")  # the others belong to the scene's own model, or would crowd it
 
 
 def pair_map(side: int, scene: Scene) -> Figure:
@@ -70,7 +71,7 @@ def _result_on(side: int, scene: Scene) -> Result | None:
 
 def _scene_of(result: Result, scene: Scene) -> Scene:
     """Return the scene of one model of the pair, without the shading and the boundaries that would crowd its map."""
-    layers = tuple(name for name in scene.viewpoint.layers if name not in ("unsure", "blind"))
+    layers = tuple(name for name in scene.viewpoint.layers if name in _SHARED_LAYERS)
     viewpoint = replace(scene.viewpoint, layers=layers, surface="decisions")
     return replace(scene, result=result, viewpoint=viewpoint, final=None, before=None, pins=())
 

@@ -28,12 +28,12 @@ class Navigation(QObject):
         self._area = area
         self._view_box = area.view_box
         self._usual_tool: Tool = "pan"
-        self._view_box.tool_used.connect(self._drop_tool)
+        self._view_box.tool_used.connect(self.drop_tool)
 
     def set_usual_tool(self, name: Tool) -> None:
         """Choose what every drag does from now on."""
         self._usual_tool = name
-        self._drop_tool()
+        self.drop_tool()
 
     def use_tool(self, name: Tool) -> None:
         """Choose what the next drag does. Esc takes the choice back."""
@@ -70,7 +70,7 @@ class Navigation(QObject):
             return False
         event.accept()
         if event.type() == QEvent.Type.KeyPress:
-            self._drop_tool()
+            self.drop_tool()
         return True
 
     def _press_arrow(self, direction: tuple[int, int], is_shifted: bool) -> None:
@@ -93,7 +93,7 @@ class Navigation(QObject):
         dialog.chosen.connect(self._choose_region)
         dialog.open()
 
-    def _drop_tool(self) -> None:
+    def drop_tool(self) -> None:
         """Go back to the usual tool."""
         self._area.removeEventFilter(self)
         self._take_tool(self._usual_tool)

@@ -7,6 +7,7 @@ side by side instead.
 from PySide6.QtGui import QAction, QActionGroup, QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
+from csviz.figures.maps.section_line import Segment, is_segment, section_line
 from csviz.figures.scene import surface_names
 from csviz.gui.plots.live import LayerMenu, LivePlot
 from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
@@ -40,6 +41,8 @@ class SurfacesTab(QWidget):
         self._session = renderer.session
         self._wants_charts: bool | None = None  # with None, it depends on the room
         self._cost_title = ""
+        self._is_offering_line = False  # whether the next drag on a map draws the cross-section's line
+        self._shown_line: object = None  # the line on the maps, and the style that it is drawn in
         # These two are built when they are first asked for, which keeps the start quick.
         self.section: LivePlot | None = None
         self.two_models: TwoModels | None = None
@@ -81,6 +84,7 @@ class SurfacesTab(QWidget):
         for entry in (self.second_map, self.charts):
             entry.setCheckable(True)
         self.menu.addSeparator()
+        self.new_line = self.menu.addAction("Draw a new line", self._offer_new_line)
         self.menu.addAction("Fit the data", lambda: self._session.change_view(region=None))
 
     def _add_points_entry(self, name: str) -> QAction:
@@ -114,10 +118,11 @@ class SurfacesTab(QWidget):
 
     def _connect_signals(self) -> None:
         """Keep the toolbar in step with the viewpoint and the newest frame."""
-        change_view = self._session.change_view
         self.surface.chosen.connect(self._choose_surface)
-        self.section_button.clicked.connect(lambda is_on: change_view(shows_section=is_on, shows_pair=False))
-        self.pair_button.clicked.connect(lambda is_on: change_view(shows_pair=is_on, shows_section=False))
+        self.section_button.clicked.connect(self._toggle_section)
+        self.pair_button.clicked.connect(self._toggle_pair)
+        for plot in self.maps.plots:
+            plot.section_moved.connect(self._move_line)
         self.menu.aboutToShow.connect(self._refresh_menu)
         self._session.viewpoint_changed.connect(self._refresh)
         self._renderer.frame_ready.connect(self._follow_frame)
@@ -134,6 +139,36 @@ class SurfacesTab(QWidget):
             self._session.change_view(surface="alone", alone=surface)
         else:
             self._session.change_view(surface=surface)
+
+    def _toggle_pair(self, is_on: bool) -> None:
+        """Show the two models, or go back to the tab's own maps."""
+        self._session.change_view(shows_pair=is_on, shows_section=False)
+
+    def _toggle_section(self, is_on: bool) -> None:
+        """Show or hide the cross-section. Until the user has placed its line, the next drag draws one."""
+        self._session.change_view(shows_section=is_on, shows_pair=False)
+        if is_on and self._session.viewpoint.section is None:
+            self._offer_new_line()
+
+    def _offer_new_line(self) -> None:
+        """Have the next drag on either map draw the line of the cross-section."""
+        self._is_offering_line = True
+        for plot in self.maps.plots:
+            plot.use_tool("section")
+        self._session.announce("Drag the line or its ends, or drag across a map to draw a new one.")
+
+    def _withdraw_new_line(self) -> None:
+        """Give both maps their usual tool again, if they were waiting for a new line."""
+        if self._is_offering_line:
+            self._is_offering_line = False
+            for plot in self.maps.plots:
+                plot.navigation.drop_tool()
+
+    def _move_line(self, segment: Segment) -> None:
+        """Take the cross-section along a line that was dragged or drawn."""
+        self._withdraw_new_line()
+        if is_segment(segment):
+            self._session.change_view(section=segment)
 
     def _toggle_second_map(self) -> None:
         """Show or hide the second map."""
@@ -174,6 +209,7 @@ class SurfacesTab(QWidget):
         """Update what depends on the newest frame."""
         if self._cost_surface_title() != self._cost_title:
             self._refresh_surfaces()
+        self._show_line()
         self._show_or_hide_charts()
 
     def _cost_surface_title(self) -> str:
@@ -207,6 +243,7 @@ class SurfacesTab(QWidget):
         self._points_menu.menuAction().setVisible(not self._session.state.opened)
         self.second_map.setChecked(not viewpoint.decisions_only)
         self.second_map.setVisible(not self._shows_pair)
+        self.new_line.setVisible(self._shows_section)
         self.charts.setChecked(not self._charts_box.isHidden())
         self.charts.setVisible(not (self._shows_pair or self._shows_section))
 
@@ -234,6 +271,21 @@ class SurfacesTab(QWidget):
             self.section.show()
             follow_in_tab_order(self.maps.plots[-1], self._section_box)
         self._section_box.setVisible(self._shows_section)
+        if not self._shows_section:
+            self._withdraw_new_line()
+        self._show_line()
+
+    def _show_line(self) -> None:
+        """Mark the line of the cross-section on both maps, or take it off them."""
+        frame = self._renderer.frame
+        segment = None
+        if frame and self._shows_section:
+            chosen = self._session.viewpoint.section  # this is ahead of the frame's while the line is dragged
+            segment = chosen if chosen and is_segment(chosen) else section_line(frame.scene)
+        if (segment, self._session.style) != self._shown_line:
+            self._shown_line = (segment, self._session.style)
+            for plot in self.maps.plots:
+                plot.show_section(segment)
 
     def _show_or_hide_charts(self) -> None:
         """Show the small charts if they were asked for or fit. On a small screen, the maps get all the room."""
