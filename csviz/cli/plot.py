@@ -21,6 +21,7 @@ from csviz.figures.print.animation import (
     DEFAULT_FRAMES,
     animation_files,
     check_animation,
+    check_frames,
     describe_files,
     save_animation,
 )
@@ -28,9 +29,10 @@ from csviz.figures.print.files import FigureOptions, save_figures
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import LAYERS, Scene, surface_names
 from csviz.figures.views.catalog import GAME_VIEWS, VIEW_GROUPS, VIEWS, view_names
+from csviz.report.interactive_page import write_interactive_page
 from csviz.storage.container import file_kind
 from csviz.storage.experiment_file import Document
-from csviz.storage.outputs import ANIMATION, FIGURE, Output
+from csviz.storage.outputs import ANIMATION, FIGURE, PAGE, Output
 
 _DEFAULT_VIEWS = ("predictor", "adversary")
 _UNITS_PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
@@ -69,8 +71,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_explaining(group, class_help="the class or action that the maps, the section and the reliability diagram show")
     add_page(group)
     group.add_argument(
-        "--animate", choices=ANIMATIONS, help="the marked cost rising, or training; to .gif, or numbered frames to .png"
+        "--animate",
+        choices=ANIMATIONS,
+        help="the marked cost rising, or training; to .gif, numbered frames to .png, or a page with a slider to .html",
     )
+    group.add_argument("--slider", metavar="NAME", default="", help="for a page: move this assumption, and not a cost")
+    group.add_argument("--with-rows", action="store_true", help="for a page: draw a file's own rows on the maps")
     group.add_argument("--frames", metavar="N", type=int, default=DEFAULT_FRAMES, help="at most (default: %(default)s)")
 
 
@@ -94,8 +100,20 @@ def add_page(group: _ArgumentGroup) -> None:
     group.add_argument("--greyscale", action="store_true", help="for printing without colour")
 
 
+def _is_page(arguments: Namespace) -> bool:
+    """Return whether `--out` names a web page."""
+    return arguments.out.lower().endswith(PAGE.suffixes)
+
+
 def _figure_files(arguments: Namespace) -> list[Output]:
     """Return the figure that `--out` names, or with `--animate` the GIF or the numbered frames."""
+    if _is_page(arguments):
+        if arguments.animate != "cost" or arguments.views:
+            raise InputError("A page shows both maps as a cost moves. Give --animate cost, and no --view.")
+        check_frames(arguments.frames)
+        return [Output(arguments.out, PAGE)]
+    if arguments.slider or arguments.with_rows:
+        raise InputError("--slider and --with-rows are for a page: --animate cost --out NAME.html.")
     if arguments.animate:
         check_animation(arguments.out, arguments.frames)
         return [Output(path, ANIMATION) for path in animation_files(arguments.out, arguments.frames)]
@@ -117,6 +135,9 @@ def execute(arguments: Namespace) -> Reply:
         viewpoint = viewpoint.with_layer("rings")
     scene = scene_of(replace(document, viewpoint=viewpoint))
     scene = replace(scene, style=style_of(arguments))
+    if _is_page(arguments):
+        write_interactive_page(scene, arguments.out, arguments.slider, arguments.frames, with_rows=arguments.with_rows)
+        return Reply(f"Wrote {arguments.out}.", {"out": arguments.out, "views": _DEFAULT_VIEWS})
     if arguments.animate:
         written = save_animation(scene, arguments.animate, names, arguments.out, page, arguments.frames)
         files = list(map(str, written))

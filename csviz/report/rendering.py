@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from csviz import __version__
+from csviz.common.arrays import Floats
 from csviz.common.files import PathLike, atomic_write
+from csviz.figures.palette import Palette
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,12 @@ class ShadedTable:
 
     rows: Sequence[Sequence[str]]
     colours: Sequence[Sequence[str]]
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[str]], amounts: Floats, palette: Palette) -> "ShadedTable":
+        """Return the table with its cells shaded in proportion to `amounts`, of shape (n_actions, n_classes)."""
+        strengths = amounts / (amounts.max() or 1)
+        return cls(rows, [[palette.shade(strength) for strength in row] for row in strengths])
 
 
 def write_page(template_name: str, path: PathLike, **values: Any) -> None:

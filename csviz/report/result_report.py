@@ -459,8 +459,7 @@ def _amount_rows(costs: CostSheet, amounts: Floats) -> Rows:
 
 def _shaded(subject: _Subject, rows: Rows, amounts: Floats) -> ShadedTable:
     """Return a table with its cells shaded in proportion to `amounts`, of shape (n_actions, n_classes)."""
-    strengths = amounts / (amounts.max() or 1)
-    return ShadedTable(rows, [[subject.scene.palette.shade(strength) for strength in row] for row in strengths])
+    return ShadedTable.of(rows, amounts, subject.scene.palette)
 
 
 def _applicable_views(result: Result, names: Sequence[str]) -> list[str]:

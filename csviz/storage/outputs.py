@@ -51,6 +51,7 @@ POINTS = OutputKind("Points", (".csv", ""))
 COSTS = OutputKind("Costs", (".csv", ".tsv", ".txt", ".xlsx"))
 TABLE = OutputKind("A table", (".csv", ".md", ".tex", ".txt"))
 FIGURE = OutputKind("A figure", (".png", ".svg", ".pdf"))
+PAGE = OutputKind("A page", (".html", ".htm"))
 ANIMATION = OutputKind("An animation", (".gif", ".png"))
 
 _SAVED_KINDS = {"experiment": EXPERIMENT, "model": MODEL}

@@ -8,6 +8,7 @@ from csviz.common.arrays import Floats
 from csviz.experiment.table_model import TableModel
 from csviz.figures.maps.lattice import evaluate_on_plane
 from csviz.figures.maps.plane import Plane
+from csviz.runtime.decisions import Response
 
 _MAX_LISTED = 4
 _MIN_LISTED_SHARE = 0.005  # a smaller one would be written as 0.00
@@ -19,17 +20,25 @@ def values_at(plane: Plane, model: TableModel, x: float, y: float) -> str:
     costs = model.costs
     decision = int(response.decisions[0])
     lines = [f"decides {costs.actions[decision]}"]
-    if model.plays_game:
-        lines.append(f"predictor: {_largest_shares(response.preference[0], costs.actions)}")
-    if response.belief is not None and (model.plays_game or not model.is_calibrated):
-        owner = "adversary" if model.plays_game else "scores"
-        lines.append(f"{owner}: {_largest_shares(response.belief[0], costs.classes)}")
-    if response.probabilities is not None:
-        lines.append(f"probabilities: {_largest_shares(response.probabilities[0], costs.classes)}")
+    for title, names, shares in share_surfaces(model, response):
+        lines.append(f"{title}: {_largest_shares(shares[0], names)}")
     if response.expected is not None:
         suffix = "" if model.surcharges is None else ", with surcharges"
         lines.append(f"expected {costs.wording.noun}{suffix}: {costs.wording.amount(response.expected[0, decision])}")
     return "\n".join(lines)
+
+
+def share_surfaces(model: TableModel, response: Response) -> list[tuple[str, Sequence[str], Floats]]:
+    """Return each of a response's arrays of shares, (n_points, n_names), with its title and its names."""
+    costs = model.costs
+    surfaces: list[tuple[str, Sequence[str], Floats]] = []
+    if model.plays_game:
+        surfaces.append(("predictor", costs.actions, response.preference))
+    if response.belief is not None and (model.plays_game or not model.is_calibrated):
+        surfaces.append(("adversary" if model.plays_game else "scores", costs.classes, response.belief))
+    if response.probabilities is not None:
+        surfaces.append(("probabilities", costs.classes, response.probabilities))
+    return surfaces
 
 
 def _largest_shares(shares: Floats, names: Sequence[str]) -> str:

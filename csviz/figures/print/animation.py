@@ -13,9 +13,12 @@ import numpy as np
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike, atomic_write
 from csviz.common.progress import quietly, report
+from csviz.common.text import round_up
 from csviz.costs.presets import cell_stops
+from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
+from csviz.figures.elements import cell_phrase
 from csviz.figures.print.files import FigureOptions, render
 from csviz.figures.print.panels import complete_scene, costliest_mistake, draw_panels
 from csviz.figures.scene import Scene
@@ -30,20 +33,67 @@ _FRAME_MS = 200
 _END_FRAME_MS = 1200  # for the first and the last frame
 
 
+@dataclass(frozen=True)
+class CostPositions:
+    """The costs at rising values of one cell or one assumption, with a caption for each."""
+
+    subject: str  # what rises, such as "the cost of D predicted as A"
+    cell: tuple[int, int] | None
+    sheets: Sequence[CostSheet]
+    captions: Sequence[str]
+    present_index: int  # of the position that has the costs as they stand
+
+
+def cost_positions(scene: Scene, n_positions: int, assumption: str = "") -> CostPositions:
+    """Return at most so many positions of the named assumption, or of the selected cost or the costliest mistake."""
+    result = scene.final or scene.result
+    costs = result.experiment.costs
+    if assumption:
+        return _assumption_positions(costs, assumption, n_positions)
+    cell = scene.cell or costliest_mistake(result)
+    action, actual = cell
+    stops = sorted(cell_stops(costs, *cell))  # they lie closer where a change matters more
+    spread = np.interp(np.linspace(0, len(stops) - 1, n_positions), range(len(stops)), stops)
+    digits = 2 if n_positions <= DEFAULT_FRAMES else 3
+    factors = [float(f"{factor:.{digits}g}") for factor in spread][:: -1 if costs.gains else 1]
+    present_index = int(np.abs(np.subtract(factors, costs.cells[action][actual].factor)).argmin())
+    sheets = [costs.with_factor(cell, factor) for factor in factors]
+    if n_positions > 2:  # the two ends matter more
+        sheets[present_index] = costs
+    subject = f"the {costs.wording.noun} of {cell_phrase(scene, cell, max_length=40)}"
+    return CostPositions(subject, cell, sheets, [sheet.sentence(*cell) for sheet in sheets], present_index)
+
+
+def _assumption_positions(costs: CostSheet, name: str, n_positions: int) -> CostPositions:
+    """Return the positions of an assumption, in round steps over its span. Its own value or range is one of them."""
+    own = costs.assumption(name)
+    low, high = own.span
+    step = round_up((high - low) / (n_positions - 1))
+    values = [float(f"{value:.10g}") for value in np.arange(low, high + step / 2, step)]
+    assumptions = [own.at(min(value, high)) for value in values]
+    present_index = int(np.abs(np.subtract(values, own.value)).argmin())
+    assumptions[present_index] = own
+    sheets = [costs.with_assumptions([assumption]) for assumption in assumptions]
+    meaning = f" ({own.meaning})" if own.meaning else ""
+    captions = [f"{name} is {assumption.brief}." for assumption in assumptions]
+    return CostPositions(f"{name}{meaning}", None, sheets, captions, present_index)
+
+
+def retrained_scene(scene: Scene, costs: CostSheet, cell: tuple[int, int] | None) -> Scene:
+    """Return the scene of the same experiment trained at other costs, with `cell` selected."""
+    result = scene.final or scene.result
+    with quietly():
+        retrained = run(result.experiment.with_costs(costs), result.stages, isolate=True)
+    viewpoint = replace(scene.viewpoint, cell=cell, step=None)
+    outdated = dict.fromkeys(("mixtures", "bayes", "draws", "pair"))
+    return replace(scene, result=retrained, final=retrained, viewpoint=viewpoint, **outdated)
+
+
 def _cost_frames(scene: Scene, n_frames: int) -> Frames:
     """Retrain at rising values of the selected cost, or else of the costliest mistake, and yield each as a frame."""
-    result = scene.final or scene.result
-    experiment = result.experiment
-    cell = scene.cell or costliest_mistake(result)
-    viewpoint = replace(scene.viewpoint, cell=cell, step=None)
-    stops = sorted(cell_stops(experiment.costs, *cell))  # they lie closer where a change matters more
-    factors = np.interp(np.linspace(0, len(stops) - 1, n_frames), range(len(stops)), stops)
-    for factor in factors:
-        costs = experiment.costs.with_factor(cell, float(f"{factor:.3g}"))
-        with quietly():
-            retrained = run(experiment.with_costs(costs), result.stages, isolate=True)
-        frame = replace(scene, result=retrained, final=retrained, viewpoint=viewpoint, mixtures=None, bayes=None)
-        yield frame, costs.sentence(*cell)
+    positions = cost_positions(scene, n_frames)
+    for sheet, caption in zip(positions.sheets, positions.captions, strict=True):
+        yield retrained_scene(scene, sheet, positions.cell), caption
 
 
 def _training_frames(scene: Scene, n_frames: int) -> Frames:
@@ -78,7 +128,15 @@ ANIMATIONS = {
 def check_animation(path: PathLike, n_frames: int) -> None:
     """Raise an `InputError` if the file's suffix, or the number of frames, does not suit an animation."""
     if Path(path).suffix.lower() not in (".gif", ".png"):
-        raise InputError(f"An animation's name must end in .gif, or .png for numbered frames; got {Path(path).name!r}.")
+        raise InputError(
+            "An animation's name must end in .gif, or .png for numbered frames, or .html for a page with a slider; "
+            f"got {Path(path).name!r}."
+        )
+    check_frames(n_frames)
+
+
+def check_frames(n_frames: int) -> None:
+    """Raise an `InputError` if an animation cannot have so many frames."""
     if not 2 <= n_frames <= MAX_FRAMES:
         raise InputError(f"An animation has from 2 to {MAX_FRAMES} frames; got {n_frames}.")
 

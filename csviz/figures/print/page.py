@@ -26,7 +26,7 @@ from matplotlib.ticker import MaxNLocator
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
 from csviz.costs.sheet import CostSheet
-from csviz.figures.figure import Axis, Figure, Layer, Text
+from csviz.figures.figure import SCREEN_FONT_PIXELS, Axis, Figure, Layer, Region, Text
 from csviz.figures.palette import Palette, Style
 from csviz.figures.print.artists import draw_layers, printable
 from csviz.figures.print.footers import Typesetter, split_footers
@@ -70,6 +70,24 @@ def render_page(figures: Sequence[Figure], setup: PageSetup, style: Style, forma
         layout.draw_footers_and_heading(is_raster=format == "png")
         checkpoint()
         page.savefig(stream, format=format, dpi=setup.dpi, metadata=_METADATA.get(format))
+    return stream.getvalue()
+
+
+def render_layers(layers: Sequence[Layer], region: Region, side: int, density: float) -> bytes:
+    """Return a square WebP picture of a region of the layers, with no axes and a clear background.
+
+    `side` is in screen pixels, and the picture has `density` pixels for each.
+    """
+    stream = io.BytesIO()
+    with _rc_lock, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_rc_params(SCREEN_FONT_PIXELS, Palette(Style(), CostSheet.zero_one(["any"]))))
+        page = Page(figsize=(side / POINTS_PER_INCH, side / POINTS_PER_INCH))
+        axes = page.add_axes((0, 0, 1, 1))
+        draw_layers(axes, layers, SCREEN_FONT_PIXELS, is_raster=True)
+        axes.axis(region)
+        axes.set_axis_off()
+        page.savefig(stream, format="webp", dpi=POINTS_PER_INCH * density, transparent=True)
     return stream.getvalue()
 
 

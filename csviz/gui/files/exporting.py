@@ -23,6 +23,7 @@ from csviz.gui.work.worker import error_message
 from csviz.storage.container import MODEL_SUFFIX
 from csviz.storage.outputs import (
     MODEL,
+    PAGE,
     POINTS,
     PYTHON,
     REPORT,
@@ -120,6 +121,25 @@ class Exporter:
             REPORT,
             lambda path: write(path, experiment_path, comparison),
         )
+
+    def page(self) -> None:
+        """Ask what there is to ask, and write the interactive page."""
+        from csviz.gui.dialogs.page_dialog import PageDialog
+
+        scene = self._scene
+        dialog = PageDialog(scene, self._window)
+
+        def write() -> None:
+            """Ask for a name, and write the page as the dialog has it."""
+            choices = {"assumption": dialog.subject.value, "with_rows": dialog.with_rows.isChecked()}
+            write_page = lazy_partial("report.interactive_page:write_interactive_page", scene, **choices)
+            self._write("Export page", "_page.html", {"Web page": ".html"}, PAGE, write_page)
+
+        dialog.accepted.connect(write)
+        if dialog.has_questions:
+            dialog.open()
+        else:
+            dialog.accept()
 
     def points(self) -> None:
         """Ask for a name, and write the data set as CSV."""

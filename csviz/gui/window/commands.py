@@ -108,6 +108,7 @@ def _export_menu(window: MainWindow) -> Entries:
     ]
     return [
         Command("figure", "&Figure…", window.export_figure, ("Ctrl+E",), why_disabled=needs.result),
+        Command("page", "Page to take &home…", exporter.page, why_disabled=needs.data_and_result),
         Command("report", "&Report…", window.export_report, why_disabled=needs.data_and_result),
         {"&Table": tables},
         Command("points", "&Data as CSV…", exporter.points, why_disabled=needs.data),
