@@ -26,7 +26,7 @@ COMMANDS = {
     "explain": "Say which columns matter, where the cost falls, and whether to trust the probabilities.",
     "run": "Run a saved experiment.",
     "report": "Write a self-contained HTML report.",
-    "export": "Turn a saved model into a Python file that needs only numpy.",
+    "export": "Turn a saved model into Python, SQL, a workbook or ONNX.",
     "compare": "Compare models on the same splits.",
     "reproduce": "Rerun a paper's tables and figures.",
 }

@@ -80,6 +80,12 @@ class Trees:
             row_starts = row_starts.take(unfinished)
         return ((final_slots - first_leaf_slot) // 2).reshape(n_trees, n_rows)
 
+    @property
+    def single_precision_thresholds(self) -> NDArray[np.float32]:
+        """The thresholds rounded down, so that no comparison with a value in single precision changes."""
+        rounded = np.clip(self.thresholds, -_MAX_FLOAT32, _MAX_FLOAT32).astype(np.float32)
+        return np.where(rounded > self.thresholds, np.nextafter(rounded, -np.inf), rounded)
+
     @cached_property
     def _traversal_tables(self) -> _TraversalTables:
         """The trees in the form that `_find_leaves` walks."""
@@ -90,13 +96,10 @@ class Trees:
         nodes = np.concatenate([self.roots, self.children.ravel(), np.repeat(leaf_nodes, 2)])
         slots = 2 * np.where(nodes < 0, n_splits - 1 - nodes, nodes).astype(np.intp)
 
-        # Thresholds are rounded down to single precision, so that no comparison changes.
-        thresholds = np.clip(self.thresholds, -_MAX_FLOAT32, _MAX_FLOAT32).astype(np.float32)
-        thresholds = np.where(thresholds > self.thresholds, np.nextafter(thresholds, -np.inf), thresholds)
         return _TraversalTables(
             root_slots=slots[:n_trees],
             columns=np.repeat(np.pad(self.columns, (0, n_leaves)), 2),
-            thresholds=np.repeat(np.pad(thresholds, (0, n_leaves)), 2),
+            thresholds=np.repeat(np.pad(self.single_precision_thresholds, (0, n_leaves)), 2),
             next_slots=slots[n_trees:],
         )
 

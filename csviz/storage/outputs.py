@@ -44,7 +44,7 @@ class OutputKind:
 
 EXPERIMENT = OutputKind("An experiment", (EXPERIMENT_SUFFIX,))
 MODEL = OutputKind("A model", (MODEL_SUFFIX,))
-PYTHON = OutputKind("Exported Python", (".py", ""))
+EXPORT = OutputKind("An exported model", (".py", ".sql", ".xlsx", ".onnx", ""))
 REPORT = OutputKind("A report", (".html", ".htm", ""))
 ROWS = OutputKind("Rows", (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ""))
 POINTS = OutputKind("Points", (".csv", ""))

@@ -232,8 +232,8 @@ def test_a_typed_suffix_of_another_format_is_refused_and_a_missing_one_is_added(
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / name), "Python (*.py)"))
         app.do("python")
 
-    export_python_as("rule.sql")
-    assert "Exported Python cannot be written as .sql" in app.notice
+    export_python_as("rule.csv")
+    assert "An exported model cannot be written as .csv" in app.notice
     assert list(tmp_path.glob("rule*")) == []
     export_python_as("rule.v2")
     assert list(tmp_path.glob("rule*")) == [tmp_path / "rule.v2.py"]

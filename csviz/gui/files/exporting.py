@@ -22,10 +22,10 @@ from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import error_message
 from csviz.storage.container import MODEL_SUFFIX
 from csviz.storage.outputs import (
+    EXPORT,
     MODEL,
     PAGE,
     POINTS,
-    PYTHON,
     REPORT,
     ROWS,
     TABLE,
@@ -35,6 +35,8 @@ from csviz.storage.outputs import (
 if TYPE_CHECKING:
     from csviz.evaluation.comparison_results import Comparison
     from csviz.explain.row_listing import Listing
+
+_RUNNABLE_FORMATS = {"Python": ".py", "SQL": ".sql", "Excel workbook": ".xlsx", "ONNX": ".onnx"}
 
 
 class Exporter:
@@ -92,17 +94,11 @@ class Exporter:
 
         self._write_model("Export model", MODEL_SUFFIX, {"csviz model": MODEL_SUFFIX}, MODEL, write)
 
-    def python(self) -> None:
-        """Ask for a name, and write the model as Python."""
+    def runnable_model(self) -> None:
+        """Ask for a name, and write the model in the format that its suffix picks."""
         model = self._final_result.model
-
-        def write(path: str, with_training_rows: bool) -> None:
-            """Write the Python module."""
-            from csviz.export.python.module import export_python
-
-            export_python(model, path, with_training_rows=with_training_rows)
-
-        self._write_model("Export model as Python", "_model.py", {"Python": ".py"}, PYTHON, write)
+        write = lazy_partial("export.formats:export_model", model)
+        self._write_model("Export model to run elsewhere", "_model", _RUNNABLE_FORMATS, EXPORT, write)
 
     def table(self, name: str) -> None:
         """Ask for a name, and write the "costs", "confusion" or "results" table."""
@@ -201,7 +197,25 @@ class Exporter:
             question = f"{why_rows_are_held(model.estimator)}\n\nExport it with the training rows?"
             if questions.ask(self._window, title, question, [questions.Risky("Export with rows")]) is None:
                 return
-        self._write(title, name_ending, filters, kind, partial(write, with_training_rows=holds_rows))
+        if path := questions.ask_save_path(self._window, title, self._saver.stem + name_ending, filters):
+            write_file = partial(write, with_training_rows=holds_rows)
+            self._jobs.write(path, kind, write_file, partial(self._confirm_export, path), self._explain_refusal)
+
+    def _confirm_export(self, path: str, notes: Sequence[str] | None) -> None:
+        """Say that a model was written, with any notes on using its file."""
+        self._session.announce(f"Wrote {Path(path).name}")
+        if notes:
+            self._session.notify(Notice(" ".join([f"Wrote {Path(path).name}.", *notes])))
+
+    def _explain_refusal(self, error: Exception) -> None:
+        """Show why a model was not written. If the format cannot hold it, offer the scorecard."""
+        from csviz.export.formats import FormatCannotHoldModel
+
+        if not isinstance(error, FormatCannotHoldModel):
+            self._jobs.complain(error)
+            return
+        use_scorecard = partial(self._session.edit, "model", lambda old: old.with_model("scorecard"))
+        self._session.notify(Notice(error.reason, is_problem=True, offers={"Use a scorecard": use_scorecard}))
 
     def _write(
         self, title: str, name_ending: str, filters: questions.Filters, kind: OutputKind, write: Callable[[str], object]

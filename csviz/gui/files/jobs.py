@@ -25,7 +25,7 @@ def lazy_partial(name: str, *arguments: Any, **keywords: Any) -> Callable[..., A
 
     The module is imported only when the result is called, which keeps slow imports off the GUI thread.
     """
-    return lambda *more: resolve_name(f"csviz.{name}")(*arguments, *more, **keywords)
+    return lambda *more, **options: resolve_name(f"csviz.{name}")(*arguments, *more, **keywords, **options)
 
 
 class FileJobs(QObject):

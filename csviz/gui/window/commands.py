@@ -114,7 +114,7 @@ def _export_menu(window: MainWindow) -> Entries:
         Command("points", "&Data as CSV…", exporter.points, why_disabled=needs.data),
         None,
         Command("model", "&Model…", exporter.model, ("Ctrl+Shift+E",), why_disabled=needs.data_and_result),
-        Command("python", "Model as P&ython…", exporter.python, why_disabled=needs.result),
+        Command("python", "Model as P&ython, SQL, Excel or ONNX…", exporter.runnable_model, why_disabled=needs.result),
         None,
         Command("score", "&Score a file…", exporter.score, why_disabled=needs.result),
     ]

@@ -11,7 +11,7 @@ from csviz.runtime.decisions import Response, expected_regrets, least_risk
 from csviz.runtime.reading.encoding import CYCLE_LENGTHS, SECONDS_PER_HOUR, UNSEEN, Cycle, Input, date_part
 
 # Whole points and round probabilities make exact ties common, and rounding must not be what breaks them.
-TIE_TOLERANCE = 1e-9
+TIED_SHARE = 1e-9
 MAX_NAMED_CATEGORIES = 100  # of a column with more, a rule can name only those that have an indicator
 
 
@@ -98,7 +98,7 @@ class ReadableRule:
     """The base of the rules that a person can apply by hand. Their `evaluate` returns class probabilities."""
 
     def decide(self, posteriors: Floats, costs: Floats, cost_scale: float) -> Response:
-        """Choose the first action whose expected regret is the least, to within a share of `TIE_TOLERANCE`."""
+        """Choose the first action whose expected regret is the least, to within a share of `TIED_SHARE`."""
         regret = expected_regrets(posteriors, costs, cost_scale)
-        is_least = regret <= regret.min(axis=1, keepdims=True) * (1 + TIE_TOLERANCE)
+        is_least = regret <= regret.min(axis=1, keepdims=True) * (1 + TIED_SHARE)
         return replace(least_risk(posteriors, costs, cost_scale), decisions=is_least.argmax(axis=1))

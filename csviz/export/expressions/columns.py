@@ -1,0 +1,263 @@
+"""Reading and encoding a row's cells as expressions, in the way that `RowReader` and `Encoder` do on arrays.
+
+Wherever a column has few levels, its tables come from those two classes themselves.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from csviz.export.expressions.nodes import (
+    NEVER,
+    Expression,
+    Spellings,
+    all_of,
+    apply,
+    choose,
+    count_passed,
+    is_among,
+    is_word,
+    lookup,
+)
+from csviz.runtime.arrays import Floats
+from csviz.runtime.reading.cells import (
+    LARGEST_NUMBER,
+    MISSING_IN_NUMBERS,
+    MISSING_IN_TEXT,
+    TRUTH_VALUES,
+    name_key,
+    parse_number,
+)
+from csviz.runtime.reading.columns import Texts
+from csviz.runtime.reading.encoding import CYCLE_LENGTHS, SECONDS_PER_HOUR, UNSEEN, Cycle, Input, date_part
+from csviz.runtime.reading.labels import as_number
+from csviz.runtime.reading.new_rows import EMPTY_ROW, LIKELY_CODES, RowReader
+from csviz.runtime.text import exact_number, shortened
+
+_FILLED = 0  # the states of a cell that should hold a number or a date
+_BLANK = 1
+_UNREADABLE = 2
+_BLANK_LEVEL = -2  # comes just before `UNSEEN`, and then the categories
+_NO_TRUTH = -1
+
+
+class NumberCell(NamedTuple):
+    """A cell of a numeric column, as a format reads it."""
+
+    is_number: Expression
+    number: Expression  # of any value unless `is_number`
+    text: Expression | None  # None if the format's cells are typed, so that one without a number is blank
+
+
+class DateCell(NamedTuple):
+    """A cell of a column of dates, as a format reads it."""
+
+    is_date: Expression
+    parts: Mapping[Cycle, Expression]  # numbered as by `date_part`, and of any value unless `is_date`
+    text: Expression | None  # as in `NumberCell`
+
+
+class Cells(Protocol):
+    """How a format reads the cells of a row."""
+
+    def number(self, name: str) -> NumberCell:
+        """Read a cell that should hold a number."""
+
+    def date(self, name: str) -> DateCell:
+        """Read a cell that should hold a date."""
+
+    def text(self, name: str) -> Expression:
+        """Read a cell as text, which is empty if the cell is."""
+
+
+class Problem(NamedTuple):
+    """A reason why a row may have no decision."""
+
+    condition: Expression
+    cause: str
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A variable with few values: a category, a part of a date, or a code among numbers."""
+
+    index: Expression
+    first: int  # the lowest index
+    stored: Floats  # (levels,): a value of the column, in stored form, for each index
+    names: tuple[str, ...] = ()
+
+    def tabulate(self, function: Callable[[Floats], np.ndarray]) -> Expression:
+        """Return a function of the column's stored form as a lookup."""
+        return lookup(self.index, function(self.stored), self.first, self.names)
+
+
+@dataclass(frozen=True)
+class Column:
+    """One of a model's columns, read from a row."""
+
+    feature: Input
+    is_blank: Expression
+    is_unreadable: Expression = NEVER
+    number: Expression = NEVER  # for numbers; it is `feature.fill` unless the cell is filled and readable
+    levels: tuple[Levels, ...] = ()  # the category, the codes among numbers, or each of `feature.cycles`
+
+    def encoded(self) -> list[Expression]:
+        """Return what `Input.transform` makes of the cell."""
+        feature = self.feature
+        encoded = []
+        if feature.is_number:
+            encoded.append(self.number)
+            if feature.blanks == "flagged":
+                encoded.append(choose([(self.is_blank, 1.0)], 0.0))
+        for place, variable in list(enumerate(self._variables_of_encoding()))[len(encoded) :]:
+            encoded.append(self.levels[variable].tabulate(partial(_encoded_column, feature, place)))
+        return encoded
+
+    def _variables_of_encoding(self) -> list[int]:
+        """Return the index in `levels` of the variable on which each encoded column depends."""
+        feature = self.feature
+        if not feature.cycles:
+            return [0] * feature.width
+        variables = [variable for variable in range(len(feature.cycles)) for _ in ("sine", "cosine")]
+        if feature.blanks == "flagged":
+            variables.append(0)
+        for variable, encoding in enumerate(feature.target_encodings):
+            variables += [variable] * len(encoding)
+        return variables
+
+
+def read_columns(reader: RowReader, cells: Cells) -> dict[str, Column]:
+    """Return each of the reader's columns, by its name."""
+    columns = {}
+    for feature in reader.inputs:
+        if feature.is_number:
+            columns[feature.name] = _read_number(feature, reader, cells.number(feature.name))
+        elif feature.is_date:
+            columns[feature.name] = _read_date(feature, reader, cells.date(feature.name))
+        else:
+            columns[feature.name] = _read_category(feature, reader, cells.text(feature.name))
+    return columns
+
+
+def problems_of_cells(reader: RowReader, columns: Mapping[str, Column]) -> list[Problem]:
+    """Return the faults in a row's cells that leave it undecided."""
+    cost_columns = {name for formula in reader.row_costs for name in formula.columns}
+    problems = []
+    if not reader.notation.fills_blanks:
+        problems.append(Problem(all_of(column.is_blank for column in columns.values()), EMPTY_ROW))
+    for name, column in columns.items():
+        quoted = repr(shortened(name, 40))
+        problems.append(Problem(column.is_unreadable, f"{quoted} cannot be read"))
+        if name in reader.scores or name in cost_columns:
+            problems.append(Problem(column.is_blank, f"no value in {quoted}"))
+    return problems
+
+
+def _encoded_column(feature: Input, place: int, stored: Floats) -> Floats:
+    """Return one column of the encoding of some stored values, (rows,)."""
+    return feature.transform(stored)[:, place]
+
+
+def _read_number(feature: Input, reader: RowReader, cell: NumberCell) -> Column:
+    """Return a numeric column, with its codes for a missing value, and with yes and no as a flag's 1 and 0."""
+    name = feature.name
+    is_number, number, text = cell
+    if text is not None and reader.is_flag(feature):
+        truths = Spellings({}, {word: int(truth) for word, truth in TRUTH_VALUES.items()})
+        truth = apply("match", text, _NO_TRUTH, value=truths).named(f"{name} truth")
+        number = choose([(is_number, number)], truth * 1.0).named(f"{name} flag")
+        is_number = is_number | (truth > _NO_TRUTH)
+
+    codes = [parse_number(code) for code in reader.notation.missing.get(name, ())]
+    is_declared_code = is_among(number, [code for code in codes if code is not None])
+    new_codes = [LIKELY_CODES[row] for row in reader.read_column(feature, np.array(LIKELY_CODES)).faults]
+    is_refused = (abs(number) > LARGEST_NUMBER) | is_among(number, new_codes)
+    cases = [(is_number & is_declared_code, _BLANK), (is_number & is_refused, _UNREADABLE), (is_number, _FILLED)]
+    state = choose(cases, _state_of_text(name, reader, text)).named(f"{name} state")
+    is_filled = state.equals(_FILLED)
+    value = choose([(is_filled, number)], float(feature.fill)).named(f"{name} value")
+
+    levels: tuple[Levels, ...] = ()
+    if feature.target_encodings:
+        n_passed = count_passed(value, feature.codes).named(f"{name} codes passed")
+        is_code = is_filled & lookup(n_passed, [feature.codes[0], *feature.codes]).equals(value)
+        index = choose([(is_code, n_passed)], 0).named(f"{name} code")
+        levels = (Levels(index, 0, np.array([np.nan, *feature.codes])),)
+    return Column(feature, state.equals(_BLANK), state.equals(_UNREADABLE), value, levels)
+
+
+def _read_date(feature: Input, reader: RowReader, cell: DateCell) -> Column:
+    """Return a column of dates, as the parts of them that the model uses."""
+    name = feature.name
+    state_of_date = _FILLED if cell.text is None else choose([(_is_code(name, reader, cell.text), _BLANK)], _FILLED)
+    state = choose([(cell.is_date, state_of_date)], _state_of_text(name, reader, cell.text)).named(f"{name} state")
+    hours_of_a_year = np.arange(365 * 24) * float(SECONDS_PER_HOUR)
+    levels = []
+    for cycle in feature.cycles or ("month",):
+        _, first_hours = np.unique(date_part(hours_of_a_year, cycle), return_index=True)
+        index = choose([(state.equals(_FILLED), cell.parts[cycle])], CYCLE_LENGTHS[cycle]).named(f"{name} {cycle}")
+        levels.append(Levels(index, 0, np.append(hours_of_a_year[first_hours], np.nan)))
+    return Column(feature, state.equals(_BLANK), state.equals(_UNREADABLE), levels=tuple(levels))
+
+
+def _state_of_text(name: str, reader: RowReader, text: Expression | None) -> Expression | int:
+    """Return whether a cell that holds no number or date is blank or unreadable."""
+    if text is None:
+        return _BLANK
+    return choose([(is_word(text, MISSING_IN_NUMBERS) | _is_code(name, reader, text), _BLANK)], _UNREADABLE)
+
+
+def _is_code(name: str, reader: RowReader, text: Expression) -> Expression:
+    """Return the condition that a text is one of the words that were declared to mean "missing" in its column."""
+    codes = reader.notation.missing.get(name, ())
+    return is_word(text, [code.strip().lower() for code in codes if code and parse_number(code) is None])
+
+
+def _read_category(feature: Input, reader: RowReader, text: Expression) -> Column:
+    """Return a column of categories, as the position among them of the row's own."""
+    categories = feature.categories or ()
+    otherwise = choose([(is_word(text, MISSING_IN_TEXT), _BLANK_LEVEL)], int(UNSEEN))
+    index = apply("match", text, otherwise, value=_spellings(feature, reader)).named(f"{feature.name} category")
+    stored = np.array([np.nan, UNSEEN, *range(len(categories))])
+    levels = Levels(index, _BLANK_LEVEL, stored, ("(blank)", "(any other)", *categories))
+    return Column(feature, index.equals(_BLANK_LEVEL), levels=(levels,))
+
+
+def _spellings(feature: Input, reader: RowReader) -> Spellings:
+    """Return the ways of writing a column's categories and its codes for a blank, by asking the reader about each."""
+    names = [*(feature.categories or ()), *reader.notation.missing.get(feature.name, ())]
+    texts = [*names, *(spelling for name in names for spelling in _number_spellings(name))]
+    if any(name_key(text) in TRUTH_VALUES for text in texts):
+        texts += [*TRUTH_VALUES, "0.0", "1.0"]
+
+    def levels_of(cells: list[str]) -> list[int]:
+        """Return the level that the reader finds for each cell."""
+        stored = reader.read_column(feature, Texts(np.arange(len(cells)), cells)).values
+        return np.nan_to_num(stored, nan=_BLANK_LEVEL).astype(int).tolist()
+
+    written = dict(zip(texts, levels_of(texts), strict=True))
+    levels_by_key: dict[str, set[int]] = {}
+    for text, level in written.items():
+        levels_by_key.setdefault(name_key(text), set()).add(level)
+    loose = {key: min(levels) for key, levels in levels_by_key.items() if len(levels) == 1 and levels != {UNSEEN}}
+    # The formats fold only plain letters reliably, so any other name is also listed as it is written.
+    exact = {text: level for text, level in written.items() if level != UNSEEN and not _folds_to(text, loose)}
+    for text in [text for text in exact if not text.isascii() and name_key(text) in loose]:
+        exact |= dict.fromkeys([text.lower(), text.upper(), text.title()], exact[text])
+    return Spellings(exact, loose)
+
+
+def _folds_to(text: str, keys: Mapping[str, int]) -> bool:
+    """Return whether putting a text's plain letters in lower case gives its `name_key`, and that is among `keys`."""
+    return text.isascii() and text.lower() == name_key(text) and text.lower() in keys
+
+
+def _number_spellings(name: str) -> list[str]:
+    """Return the texts that a name which is a number turns into when a table keeps it as a number."""
+    number = as_number(name)
+    if number is None or not np.isfinite(float(number)):
+        return []
+    return [exact_number(float(number)), repr(float(number))]

@@ -1,0 +1,133 @@
+"""Reading a cell in SQL, whatever type its column has.
+
+A cast that fails stops a query in PostgreSQL and gives 0 in SQLite, and the two share no regular expressions. So each
+cell is first taken as text, and is tested with the few string functions that all engines have. The operations whose
+names are in capitals are SQL's own.
+"""
+
+from dataclasses import dataclass
+
+from csviz.export.expressions.columns import DateCell, NumberCell
+from csviz.export.expressions.nodes import Expression, Operand, all_of, any_of, apply, choose, is_among, lookup
+from csviz.runtime.reading.cells import unit_spellings
+from csviz.runtime.reading.encoding import Cycle
+from csviz.runtime.reading.new_rows import RowReader
+
+_DIGITS = "0123456789"
+_CURRENCIES = "$€£"
+_DAYS_IN_MONTH = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
+# The weekday, from Monday, of the day before each month in a year that is a multiple of 400. January and February
+# count as the last months of the year before, so that a leap day comes at the end.
+_WEEKDAY_OFFSETS = [6, 2, 1, 4, 6, 2, 4, 0, 3, 5, 1, 3]
+
+
+@dataclass(frozen=True)
+class SqlCells:
+    """The cells of a row of a table in a database."""
+
+    reader: RowReader
+    may_be_sqlite: bool
+
+    def text(self, name: str) -> Expression:
+        """Read a cell as text, which is empty for NULL."""
+        as_text = apply("TEXT", apply("column", value=name))
+        return apply("COALESCE", apply("TRIM", as_text), "").named(f"{name} text")
+
+    def number(self, name: str) -> NumberCell:
+        """Read a number, which as text may have a currency sign, thousands marks, a per cent sign or its unit."""
+        text = self.text(name)
+        bare = apply("LOWER", text)
+        for mark in [*sorted(self._units(name), key=len, reverse=True), *_CURRENCIES]:
+            bare = apply("REPLACE", bare, mark.lower(), "")
+        bare = apply("REPLACE", apply("REPLACE", apply("TRIM", bare), " %", "%"), "%", "e-2").named(f"{name} bare")
+        plain = self._with_decimal_point(name, bare, text).named(f"{name} plain")
+        number = apply("DOUBLE", plain)
+
+        feature = next(feature for feature in self.reader.inputs if feature.name == name)
+        if self.may_be_sqlite and not self.reader.is_flag(feature):  # PostgreSQL cannot cast a boolean to a number
+            # SQLite, whose LIKE alone ignores case, writes only 15 digits as text. The others write a number exactly,
+            # and write a single-precision 0.35 as 0.35, which a cast would make 0.3499999940.
+            is_sqlite = apply("LIKE", "a", "A")
+            direct = apply("DOUBLE", apply("column", value=name))
+            number = choose([(is_sqlite & plain.equals(text), direct)], number)
+        number = apply("ONLY IF", _is_plain_number(plain), number).named(f"{name} number")
+        return NumberCell(~apply("IS NULL", number), number, text)
+
+    def date(self, name: str) -> DateCell:
+        """Read a date or a timestamp, or text in the form 2024-03-31 with or without a time."""
+        text = self.text(name)
+        has_time = _is_like(text, "____-__-__ __:__%", "____-__-__T__:__%") & ~_is_like(apply("LOWER", text), "%m%")
+        day_digits = apply("||", *(_substring(text, start, length) for start, length in [(1, 4), (6, 2), (9, 2)]))
+        cases = [
+            (_is_like(text, "____-__-__"), apply("||", day_digits, "00")),
+            (has_time, apply("||", day_digits, _substring(text, 12, 2))),
+        ]
+        digits = choose(cases, "none").named(f"{name} digits")
+        has_digits = apply("LTRIM", digits, _DIGITS).equals("")
+
+        def field(label: str, start: int, length: int) -> Expression:
+            """Return some of the digits as a whole number, or 0 if there is no date."""
+            return apply("INTEGER", choose([(has_digits, _substring(digits, start, length))], "0")).named(label)
+
+        year = field(f"{name} year", 1, 4)
+        month = field(f"{name} month number", 5, 2)
+        day = field(f"{name} day", 7, 2)
+        hour = field(f"{name} hour number", 9, 2)
+        is_leap = apply("%", year, 400).equals(0) | (apply("%", year, 4).equals(0) & ~apply("%", year, 100).equals(0))
+        n_days = choose([(month.equals(2) & is_leap, 29)], lookup(month, _DAYS_IN_MONTH, first=1))
+        is_date = all_of([year >= 1, month >= 1, month <= 12, day >= 1, day <= n_days, hour <= 23])
+
+        # Gauss's formula, which needs no division.
+        march_year = choose([(month <= 2, year - 1)], year)
+        year_shift = apply("%", march_year, 4) * 5 + apply("%", march_year, 100) * 4 + apply("%", march_year, 400) * 6
+        weekday = apply("%", year_shift + lookup(month, _WEEKDAY_OFFSETS, first=1) + day, 7)
+        parts: dict[Cycle, Expression] = {"hour": hour, "weekday": weekday, "month": month - 1}
+        return DateCell(is_date, parts, text)
+
+    def _units(self, name: str) -> set[str]:
+        """Return the spellings of the unit that followed the column's numbers in training."""
+        unit = self.reader.notation.units.get(name)
+        return unit_spellings(unit) if unit else set()
+
+    def _with_decimal_point(self, name: str, bare: Expression, text: Expression) -> Expression:
+        """Return a number's text without its thousands marks, and with a point as its decimal mark."""
+        decimal = self.reader.decimal_of(name)
+        thousands = "," if decimal == "." else "."
+        unsigned = apply("LTRIM", bare, "+-")
+        after_digits = apply("LTRIM", unsigned, _DIGITS)
+        group = f"{thousands}___"
+        conditions = [
+            _is_like(after_digits, group, f"{group}{decimal}%", f"{group}{group}%"),
+            is_among(apply("LENGTH", unsigned) - apply("LENGTH", after_digits), [1, 2, 3]),
+            ~_is_like(unsigned, "0%", f"%{thousands}_e%"),
+        ]
+        if thousands == ".":  # a numeric column's 1.125 must not become 1125
+            conditions.append(~bare.equals(text) | _is_like(bare, "%,%", "%.%.%"))
+        ungrouped = choose([(all_of(conditions), apply("REPLACE", bare, thousands, ""))], bare)
+        return apply("REPLACE", ungrouped, ",", ".")
+
+
+def _is_plain_number(text: Expression) -> Expression:
+    """Return the condition that a lower-case text is a number such as -1.5e-07, which every engine can cast."""
+    unsigned = apply("LTRIM", text, "+-")
+    exponent = apply("RTRIM", apply("LTRIM", unsigned, f"{_DIGITS}."), _DIGITS)
+    first_digit = _substring(apply("LTRIM", unsigned, "."), 1, 1)
+    return all_of(
+        [
+            apply("IN", exponent, "", "e", "e-", "e+"),
+            ~apply("LTRIM", first_digit, _DIGITS).equals(first_digit),
+            apply("RTRIM", text, "e+-").equals(text),
+            ~_is_like(text, "%.%.%"),
+            apply("LENGTH", text) - apply("LENGTH", unsigned) <= 1,
+        ]
+    )
+
+
+def _is_like(text: Expression, *patterns: str) -> Expression:
+    """Return the condition that a text matches one of some patterns of LIKE."""
+    return any_of(apply("LIKE", text, pattern) for pattern in patterns)
+
+
+def _substring(text: Operand, start: int, length: int) -> Expression:
+    """Return a part of a text, whose first character is at 1."""
+    return apply("SUBSTRING", text, start, length)

@@ -1,0 +1,1 @@
+"""A model as a workbook, whose formulas decide the rows that are pasted into it."""

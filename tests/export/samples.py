@@ -1,0 +1,221 @@
+"""Models on a messy table, rows to try them on, and the decisions of `csviz predict`, which every export must give."""
+
+import csv
+import tempfile
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from csviz import load_model, save_model
+from csviz.common.records import nested_values
+from csviz.models.catalog import model_kind
+from csviz.models.fitted import Fit, ModelSpec
+from csviz.runtime.reading.encoding import CYCLE_LENGTHS
+from csviz.runtime.rules.bands import Bands
+from csviz.runtime.rules.scorecard import Characteristic, Scorecard
+from csviz.runtime.rules.scores import Curve
+from csviz.runtime.rules.tree import Question, QuestionTree
+from tests.cli.calling import succeeds
+
+_FOLDER = tempfile.TemporaryDirectory(prefix="csviz-exports-")
+FOLDER = Path(_FOLDER.name)
+
+# Names that would break out of an identifier, a string, a comment or a cell.
+INCOME = 'in"come"; DROP TABLE new_rows; --'
+PLAN = "=plan's */ {x}"
+PLANS = ["basic", "Gold", "=SUM(A1)", 'it\'s; "x"', "größe", "a*", "007"]
+GOOD = "=1+1"
+BAD = "bad'); --"
+REFER = 'ask "Jo"'
+
+NUMBERS = [INCOME, "amount", "rate", "member", "shop"]
+CATEGORIES = [PLAN, "branch"]
+DATES = ["opened"]
+EDGES = {
+    INCOME: (44.3, 58.0),
+    "amount": (3000.0, 6500.0),
+    "rate": (0.35, 0.45),
+    "member": (1.0,),
+    "shop": (110.0, 120.0),
+}
+
+COSTS = {
+    "fixed": [[0, 5], [1, 0], [0.55, 0.55]],
+    "by row": [[0, "loss * amount"], ["min(0.15 * amount, 900) + 2 / rate", 0], ["2 * fee", "2 * fee"]],
+    "three": [[0, 4, 2], [1, 0, 3], [2, 5, 0], [0.9, 0.9, 0.9]],
+}
+ASSUMED = ["--assume", "loss=60%", "--assume", "fee=150"]
+LIMIT = ["--limit", f"predicted={REFER},at-most=8%"]
+
+
+def messy_table(n_rows, seed, n_classes=2):
+    """Each column matters to the class, each in a way that needs another part of the encoder."""
+    random = np.random.default_rng(seed)
+    income = random.normal(50, 12, n_rows).round(1)
+    has_no_income = random.random(n_rows) < 0.12
+    plans = random.integers(len(PLANS), size=n_rows)
+    has_no_plan = random.random(n_rows) < 0.1
+    branches = random.integers(40, size=n_rows)
+    shops = random.integers(30, size=n_rows)
+    opened = pd.Timestamp("1999-06-01") + pd.to_timedelta(random.integers(24 * 900, size=n_rows), unit="h")
+    is_member = random.random(n_rows) < 0.4
+    rate = random.uniform(0.05, 0.6, n_rows).round(2)
+
+    risk = np.where(has_no_income, 2, (50 - income) / 9) + np.where(has_no_plan, 2, plans % 3 - 1) + 4 * (rate - 0.3)
+    risk += 2.5 * (branches % 3 == 0) + 3 * (shops * 7 % 11 < 5) + 2.5 * (opened.day_of_week > 4) - 1.5 * is_member
+    risk += 2 * (opened.hour < 8) + 2 * (opened.month < 5) - 4.6
+    chances = softmax(np.column_stack([np.zeros(n_rows), risk, (income - 55) / 5 + plans % 2])[:, :n_classes], axis=1)
+    classes = (random.random((n_rows, 1)) > chances.cumsum(axis=1)).sum(axis=1)
+    return pd.DataFrame(
+        {
+            INCOME: np.where(has_no_income, np.nan, income),
+            "amount": random.integers(5, 90, n_rows) * 100.0,
+            "rate": rate,
+            "member": is_member.astype(float),
+            "shop": shops + 100.0,
+            PLAN: np.where(has_no_plan, None, np.array(PLANS)[plans]),
+            "branch": [f"B{branch}" for branch in branches],
+            "opened": opened.strftime("%Y-%m-%d %H:%M:%S"),
+            "score": (risk + random.normal(size=n_rows)).round(3),
+            "other score": (income / 10 + random.normal(size=n_rows)).round(3),
+            "outcome": np.array([GOOD, BAD, "late"])[classes],
+        }
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A model file, and new rows with what `csviz predict` decides for them. An undecided row has ""."""
+
+    path: Path
+    rows: pd.DataFrame
+    decisions: list[str]
+
+    @property
+    def model(self):
+        return load_model(self.path)
+
+    def exported(self, suffix, *flags):
+        out = Path(tempfile.mkdtemp(dir=FOLDER), f"rule{suffix}")
+        succeeds("export", self.path, "--out", out, *flags)
+        return out
+
+
+def predicted(path, rows, *flags):
+    folder = Path(tempfile.mkdtemp(dir=FOLDER))
+    rows.to_csv(folder / "new.csv", index=False, float_format=repr_of)
+    succeeds("predict", path, folder / "new.csv", "--out", folder / "scored.parquet", "--accept-drift", *flags)
+    return pd.read_parquet(folder / "scored.parquet")["decision"].fillna("").tolist()
+
+
+def repr_of(number):
+    return repr(float(number))
+
+
+def cost_file(rows):
+    classes = [GOOD, BAD, "late"][: len(rows[0])]
+    path = Path(tempfile.mkdtemp(dir=FOLDER), "costs.csv")
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        lines = [[action, *row] for action, row in zip([*classes, REFER], rows, strict=True)]
+        csv.writer(stream).writerows([["predicted \\ actual", *classes], *lines])
+    return path
+
+
+@cache
+def trained(name, costs, *flags):
+    """Return the file of a model that the command line has trained."""
+    folder = Path(tempfile.mkdtemp(dir=FOLDER))
+    n_classes = len(COSTS[costs][0])
+    table = messy_table(900, 0, n_classes)
+    if name == "scores":
+        table = table[["score", "other score", "amount", "rate", "outcome"]]
+        scores = [f"{BAD}=score", "late=other score"][: n_classes - 1]
+        flags += tuple(word for score in scores for word in ("--scores", score))
+    else:
+        table = table.drop(columns=["score", "other score"])
+        flags += ("--model", name, "--missing", "shop=999", "--missing", f"{PLAN}=withheld")
+    table.to_csv(folder / "table.csv", index=False)
+    path = folder / "model.csvizmodel"
+    flags += tuple(ASSUMED) if costs == "by row" else ()
+    succeeds(
+        "train", folder / "table.csv", "--label", "outcome", "--costs", cost_file(COSTS[costs]), *flags, "--out", path
+    )
+    return path
+
+
+def with_random_rule(model, name):
+    """Swap a model's rule for a scorecard or a tree on all its columns. A trained one uses few, and takes longer."""
+    random = np.random.default_rng(3)
+    n_classes = len(model.classes_)
+    n_bands = 3 if name == "scorecard" else 2
+    variables = []
+    for column in model.encoder.inputs:
+        bands = Bands(column, model.encoder.positions(column.name)[0], blank=1, unseen=int(random.integers(n_bands)))
+        if column.is_number:
+            variables.append(replace(bands, edges=EDGES[column.name][: n_bands - 1]))
+        for cycle in [None] if column.categories else column.cycles:
+            n_levels = CYCLE_LENGTHS[cycle] if cycle else len(column.categories)
+            level_bands = random.permutation(n_levels) % n_bands
+            variables.append(replace(bands, cycle=cycle, level_bands=tuple(level_bands.tolist())))
+
+    if name == "scorecard":
+        has_points = np.array([0, 1] if n_classes == 2 else [1] * n_classes)
+        points = [random.integers(-9, 10, (bands.n_bands, n_classes)) * has_points for bands in variables]
+        rule = Scorecard(tuple(map(Characteristic, variables, points)), 3 * has_points, 1 if n_classes == 2 else None)
+    else:
+        questions = [Question(bands, (2 * node + 1, 2 * node + 2)) for node, bands in enumerate(variables)]
+        n_leaves = len(questions) + 1
+        tenths = random.multinomial(10, random.dirichlet(np.ones(n_classes), n_leaves)) / 10  # so that costs tie
+        rule = QuestionTree(tuple(questions), tenths, np.ones(n_leaves, dtype=int))
+    spec = ModelSpec.of(model_kind(name), model.estimator.spec.cost)
+    estimator = spec.model_type(spec, model.estimator.costs, model.encoder.width, Fit(rule))
+    return replace(model, name=name, estimator=estimator)
+
+
+@cache
+def case(name, costs, *flags):
+    """Return a model with its awkward rows, and their decisions."""
+    if name in ("scorecard", "tree"):
+        path = Path(tempfile.mkdtemp(dir=FOLDER), "model.csvizmodel")
+        save_model(with_random_rule(load_model(trained("logistic", costs, *flags)), name), path)
+    else:
+        path = trained(name, costs, *flags)
+    rows = awkward_rows(load_model(path))
+    decisions = predicted(path, rows)
+    assert "" in decisions and len(set(decisions)) > 2
+    return Case(path, rows, decisions)
+
+
+def awkward_rows(model):
+    """Ordinary rows, and rows with a value exactly at an edge, a blank, a new category or a fault."""
+    changes = [
+        *({name: None} for name in [*NUMBERS, *CATEGORIES, *DATES, "score", "other score"]),
+        *({PLAN: text} for text in ["new", " gold ", "GOLD", "Gold.", "Größe", "N/A", "", "7", "ab", "withheld"]),
+        *({"branch": text} for text in ["B99", "b3", "?"]),
+        *({"shop": number} for number in [999.0, 500.0, 100.5, 0.0]),
+        *({INCOME: number} for number in [-9999999.0, 1e9, -1e9, 1e200]),
+        *({"opened": text} for text in ["2000-02-29 23:59:59", "2100-03-01 00:00:00", "1969-12-31 07:30:00"]),
+        {"rate": 0.0},
+        {"amount": -300.0},
+    ]
+    for part in nested_values(model.estimator.rule_):
+        if isinstance(part, Bands):
+            changes += [{part.column.name: edge} for edge in part.edges]
+    n_plain = 150
+    n_repeats = 3
+    rows = messy_table(n_plain + n_repeats * len(changes), 1).drop(columns="outcome")
+    for index, change in enumerate(changes * n_repeats, start=n_plain):
+        for name, value in change.items():
+            rows.loc[index, name] = value
+    curves = [part for part in nested_values(model.estimator.rule_) if isinstance(part, Curve)]
+    if len(curves) == 1:
+        edges = curves[0].knots[::2]
+        rows = pd.concat([rows, messy_table(len(edges), 2).drop(columns="outcome").assign(score=edges)])
+    rows = rows.reset_index(drop=True)
+    rows.loc[5] = None
+    rows.insert(0, "id", np.arange(len(rows)))
+    return rows
