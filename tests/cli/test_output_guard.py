@@ -172,7 +172,7 @@ def test_no_output_replaces_saved_work_of_another_kind(project, no_training, com
 
 
 @pytest.mark.parametrize(("command", "flag"), FILE_FLAGS)
-@pytest.mark.parametrize("name", ["rule.sql", "rule.onnx", "rule.JSON", "rule.xls"])
+@pytest.mark.parametrize("name", ["rule.pmml", "rule.js", "rule.JSON", "rule.xls"])
 def test_a_suffix_that_promises_another_format_is_refused(project, no_training, command, flag, name):
     start, _ = starts_of(command)[0]
     assert "must end in" in refusal(command, *start, flag, name)

@@ -80,12 +80,12 @@ def test_no_export_replaces_the_inputs_of_a_moved_experiment_or_model(launch, an
 
 def test_an_export_under_another_format_s_suffix_is_refused(launch, answer, project):
     app = launch(project / "e.csviz")
-    answer(opening=SAMPLES / "iris.csv", saving=project / "rule.sql")
+    answer(opening=SAMPLES / "iris.csv", saving=project / "rule.pmml")
     for command in ("python", "model", "score", "saveAs"):
         app.session.notify(None)
         app.score() if command == "score" else app.do(command)
-        assert "cannot be written as .sql" in app.notice, command
-    assert not (project / "rule.sql").exists()
+        assert "cannot be written as .pmml" in app.notice, command
+    assert not (project / "rule.pmml").exists()
 
 
 @pytest.mark.parametrize(("command", "name"), [("model", "svm.csvizmodel"), ("python", "svm.py")])
