@@ -1,12 +1,16 @@
 import ast
+import builtins
 import dataclasses
 import inspect
 import json
 import pkgutil
+import re
 import runpy
 import subprocess
 import sys
+import textwrap
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -17,6 +21,7 @@ from sklearn.base import clone
 from csviz import AdversarialClassifier, CostMatrix, CostSensitiveGMM, runtime
 from csviz.experiment.run import run
 from csviz.export.python.module import export_python
+from csviz.export.python.pruning import defined_names
 from csviz.export.python.source import join_modules
 from csviz.runtime import kernels
 from tests.storage.samples import HOSTILE, raw_columns, rich_experiment, shop
@@ -41,6 +46,22 @@ ESTIMATORS = [
     CostSensitiveGMM(n_components=2),
     CostSensitiveGMM(n_components=2, covariance_type="full"),
 ]
+
+
+def namespace_of(source):
+    namespace = {"__name__": __name__}
+    exec(source, namespace)
+    return namespace
+
+
+def assert_is_whole(path):
+    """No name is left undefined, even in a branch that the test's rows do not take."""
+    tree = ast.parse(path.read_text("utf-8"))
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    known = {*runpy.run_path(str(path)), *dir(builtins)}
+    known |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    known |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+    assert {node.id for node in names} <= known
 
 
 def exported(model, folder):
@@ -108,18 +129,54 @@ def test_a_table_model_with_hostile_names_needs_only_numpy(name, tmp_path):
 
 def test_the_whole_runtime_joins_into_one_file_of_python_3_10():
     names = [module.name for module in pkgutil.walk_packages(runtime.__path__, "csviz.runtime.") if not module.ispkg]
-    source = join_modules(names)
+    trees = [ast.parse(inspect.getsource(import_module(name)), feature_version=(3, 10)) for name in names]
+    defined = [name for tree in trees for statement in tree.body for name in defined_names(statement)]
+    source = join_modules(names, entry=", ".join(defined))
     assert "from csviz" not in source
-    exec(compile(ast.parse(source, feature_version=(3, 10)), "joined", "exec"), {"__name__": __name__})
+    assert set(defined) <= set(namespace_of(source))
 
 
-def test_a_file_holds_whole_modules_and_only_those_that_its_model_needs(tmp_path):
+def test_a_file_holds_only_what_its_model_needs(tmp_path):
     export_python(CostSensitiveGMM().fit(X, CODES), tmp_path / "exported.py")
     text = (tmp_path / "exported.py").read_text("utf-8")
-    assert inspect.getsource(runtime.arrays) in text
+    assert inspect.getsource(runtime.arrays.softmax_in_place) in text
     assert "class MixtureRule" in text
-    assert "class Trees" not in text
-    assert "def solve_by_simplex" not in text
+    for unneeded in ["class Trees", "solve_by_simplex", "read_dates(", "def check(", "def components", "match_names"]:
+        assert unneeded not in text
+    assert_is_whole(tmp_path / "exported.py")
+
+
+def test_the_parts_that_are_left_out_leave_working_code(tmp_path, monkeypatch):
+    source = """
+        import math
+        import re
+        # About LIMIT.
+        LIMIT = 3
+        class OnlyAType:
+            '''A type.'''
+            def size(self):
+                return re.compile("x")
+        class Rule:
+            '''A rule.'''
+            part: OnlyAType
+            @property
+            def unused(self):
+                return LIMIT
+            def size(self, x):
+                if self.never and x:
+                    return self.unused
+                elif x > 1:
+                    return math.floor(x)
+                for item in self.never:
+                    x += LIMIT
+                return x
+    """
+    (tmp_path / "pruned_rule.py").write_text(textwrap.dedent(source), "utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    joined = join_modules(["pruned_rule"], "Rule().size(0)", never_true=["self.never"])
+    assert not re.search(r"LIMIT|\bre\b|property|never", joined)
+    rule = namespace_of(joined)["Rule"]()
+    assert (rule.size(2.5), rule.size(0.5)) == (2, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +192,7 @@ def test_a_module_that_would_not_work_in_one_file_is_refused(source, cause, tmp_
     (tmp_path / f"{name}.py").write_text(source + "\n", "utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(TypeError, match=cause):
-        join_modules([name])
+        join_modules([name], entry="")
 
 
 def test_the_runtime_and_scipy_give_the_same_manhattan_distances():

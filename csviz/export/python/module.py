@@ -1,4 +1,4 @@
-"""Writing the exported file: its two public functions, the runtime's modules that the model needs, and the model."""
+"""Writing the exported file: its two public functions, the code of the runtime that the model needs, and the model."""
 
 from dataclasses import is_dataclass
 from typing import Any
@@ -13,7 +13,9 @@ from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.export.python.literals import format_literal
 from csviz.export.python.source import join_modules
 from csviz.runtime.exported_model import ExportedModel
+from csviz.runtime.kernels import Landmarks
 from csviz.runtime.reading.new_rows import RowReader
+from csviz.runtime.zero_sum.many_classes import has_shortcut
 from csviz.storage.model_file import check_training_rows, plain_model, savable_name
 from csviz.storage.model_preview import as_table_model
 
@@ -25,7 +27,7 @@ _HEADER = '''"""A cost-sensitive classifier ({title}), exported by csviz {versio
 X is a DataFrame or a dict of columns, matched by name, or a 2-D array with the columns in order.
 Cells are read as `csviz predict` reads them. A row that cannot be decided gets None, and problems(X) says why.
 MODEL, at the end of this file, lists the columns, the classes, the costs and all that was learnt.
-The code before it is the modules that csviz itself runs for this model, one after another.
+The code before it is what csviz itself runs for this model, under the name of each module.
 """
 
 
@@ -52,8 +54,9 @@ def export_python(model: Any, path: PathLike, *, with_training_rows: bool = Fals
     exported = _exported_model(table_model, bare_estimator=None if model is table_model else model)
 
     header = _HEADER.format(title=table_model.kind.title.lower(), version=__version__)
-    code = join_modules(type(part).__module__ for part in nested_values(exported) if is_dataclass(part))
     definition = f"{_MODEL_COMMENT}\nMODEL = {format_literal(exported)}\n"
+    modules = [type(part).__module__ for part in nested_values(exported) if is_dataclass(part)]
+    code = join_modules(modules, f"{header}\n{definition}", _never_true(exported))
     write_text(path, "\n\n\n".join([header, code, definition]))
 
 
@@ -77,6 +80,31 @@ def _exported_model(model: TableModel, bare_estimator: Any) -> ExportedModel:
         cost_scale=float(estimator.cost_scale_),
         rule=estimator.rule_,
     )
+
+
+def _never_true(model: ExportedModel) -> list[str]:
+    """Return the runtime's conditions that are false for this model, and its sequences that are empty, as source.
+
+    What depends on them is left out of the file. An entry that the runtime no longer has only makes the file longer.
+    """
+    inputs = model.reader.inputs
+    notation = model.reader.notation
+    has_dates = any(feature.is_date for feature in inputs)
+    has_categories = any(feature.categories is not None for feature in inputs)
+    may_be_true = {
+        "feature.is_date": has_dates,
+        "self.is_date": has_dates,
+        "self.cycle": has_dates,
+        "feature.categories is not None": has_categories,
+        "feature.name in self.notation.month_first": notation.month_first,
+        "feature.name in self.notation.units": notation.units,
+        "self.target_encodings": any(feature.target_encodings for feature in inputs),
+        "self.cost_formulas": model.cost_formulas,
+        "self.row_costs": model.reader.row_costs,
+        "self.kernel is not None": any(isinstance(part, Landmarks) for part in nested_values(model.rule)),
+        "has_many_classes": has_shortcut(1 - np.eye(len(model.classes))),  # zero-one costs need the fewest
+    }
+    return [source for source, is_possible in may_be_true.items() if not is_possible]
 
 
 def _plain_labels(labels: NDArray[Any]) -> list[Any]:
