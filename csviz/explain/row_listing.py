@@ -30,6 +30,7 @@ class Query:
     search: str = ""  # texts or numbers in any column, and comparisons such as "amount > 5000", joined by "and"
     sort_by: int = 0  # the index of a column of the listing
     descending: bool = False
+    among: frozenset[int] | None = None  # the indices in the data of the only rows to list
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ def listing_of(result: Result, query: Query) -> Listing:
     outcome = result.outcome(query.part)
     columns = _listing_columns(result, outcome)
     rows = outcome.rows if query.cell is None else outcome.rows_in(*query.cell)
+    if query.among is not None:
+        rows = rows[np.isin(rows, list(query.among))]
     for term in query.search.casefold().split(" and "):
         if term.strip():
             rows = rows[_match_term(term.strip(), columns, rows)]

@@ -32,6 +32,7 @@ from csviz.gui.panels.changes import ChangesTable
 from csviz.gui.panels.confusion import ConfusionTable, LimitModel
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
+from csviz.gui.panels.selection import SelectionCard
 from csviz.gui.widgets.controls import (
     Choice,
     Number,
@@ -90,6 +91,7 @@ class OutcomePanel(QWidget):
         self._year_row.hide()
         self.baselines = BaselineList(session)
         self.changes = ChangesTable()
+        self.selection = SelectionCard(self._renderer)
         self.model = LimitModel(session, self)
         self.table = ConfusionTable(session, self.model)
         self.limits = LimitsPanel(self._renderer, self.model)
@@ -120,6 +122,7 @@ class OutcomePanel(QWidget):
                 column(self.basis, self.cost, self.interval, self.assumptions, spacing=0),
                 self._year_row,
                 self.baselines,
+                self.selection,
                 self.changes,
                 self.notes,
                 rule(),

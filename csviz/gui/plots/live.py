@@ -4,6 +4,7 @@ A `LivePlot` shows one named view, which the `Renderer` draws for it. A `MapPlot
 which can also be panned, zoomed, probed and painted on. `LayerMenu` switches the maps' layers.
 """
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from weakref import ref
@@ -19,6 +20,7 @@ from csviz.figures.palette import Palette
 from csviz.figures.scene import LAYERS, Viewpoint
 from csviz.gui.plots.area import EMPTY_FIGURE, Point, is_drawable
 from csviz.gui.plots.handles import SectionLine, Segment
+from csviz.gui.plots.lasso import Lasso
 from csviz.gui.plots.marks import pen
 from csviz.gui.plots.navigation import ARROWS, KEY_STEP
 from csviz.gui.plots.plot import Plot
@@ -31,6 +33,7 @@ _STALE_OPACITY = 0.4
 _CLICK_RADIUS = 8  # the pixels within which a click is on a point
 _CROSS_RADIUS = 10  # of the probe's cross, in pixels
 _CANVAS_MARGIN = 4  # how far the blank canvas reaches beyond its region, in multiples of the region's size
+_LASSO_KEY = "⌘" if sys.platform == "darwin" else "Ctrl"
 _KEYBOARD_HELP = "Arrows move the probe, Shift+arrows pan, + and − zoom, Home fits the data, Enter clicks"
 
 
@@ -158,7 +161,8 @@ class MapPlot(LivePlot):
         self._brush_radius: float | None = None  # while there is a brush, the left button paints and the others pan
         self._cursor_rect = QRect()  # round the probe's cross or the brush's ring, and null if neither is shown
         self._section: SectionLine | None = None  # made when it is first shown
-        self._trace: list[Point] = []  # the points of the drag in progress with a tool
+        self._drag_start: Point = (0, 0)  # of the last drag with a tool
+        self._lasso = Lasso(self.area, renderer)
         self.area.paint_functions += [self.preview.paint, self._paint_cursor]
         self.setAccessibleDescription(_KEYBOARD_HELP)
         self._connect_map()
@@ -198,9 +202,11 @@ class MapPlot(LivePlot):
         return Figure("", Axis(x_name, (left, right)), Axis(y_name, (bottom, top)), layers, equal_scales=True)
 
     def menu(self) -> QMenu:
-        """Return a new context menu, which also switches the layers."""
+        """Return a new context menu, which also has the lasso and switches the layers."""
         menu = super().menu()
         menu.addSeparator()
+        if self._lasso.can_select:
+            menu.addAction(f"Select rows with a lasso\t{_LASSO_KEY}+drag", partial(self.use_tool, "lasso"))
         menu.addMenu(LayerMenu(self._renderer, menu))
         return menu
 
@@ -269,13 +275,12 @@ class MapPlot(LivePlot):
         """Act on one point of a drag with the brush or the cross-section's tool."""
         point = self.area.to_data(position)
         if is_start:
-            self._trace = []
-        self._trace.append(point)
+            self._drag_start = point
         if name == "brush":
             self._hover(self.point_at(position))
             self._stroke(point, is_start=is_start, is_end=is_end)
-        elif name == "section" and point != self._trace[0]:
-            self.section_moved.emit((*self._trace[0], *point))
+        elif name == "section" and point != self._drag_start:
+            self.section_moved.emit((*self._drag_start, *point))
 
     def _stroke(self, point: Point, *, is_start: bool, is_end: bool) -> None:
         """Emit one point of a brush stroke. A click is both the first and the last."""

@@ -14,6 +14,7 @@ from csviz.experiment.stages import Stages
 from csviz.figures.palette import Palette, Style
 from csviz.figures.scene import Viewpoint
 from csviz.gui.state.history import History, State
+from csviz.gui.state.selection import Selection
 from csviz.storage.outputs import ProtectedFile
 
 
@@ -35,6 +36,8 @@ class Session(QObject):
     ----------
     gesture
         A token for the drag in progress, or None.
+    selection
+        The rows that are selected with the lasso, or None. A change of data clears it.
     tab
         The title of the visible tab.
     notice
@@ -52,6 +55,7 @@ class Session(QObject):
     moved = Signal()  # a drag has a `waiting_move`
     viewpoint_changed = Signal()
     style_changed = Signal()
+    selection_changed = Signal()
     released = Signal()  # a drag has ended
     noticed = Signal(object)  # a Notice, or None to clear it
     announced = Signal(str)  # a passing message for the status bar
@@ -62,6 +66,7 @@ class Session(QObject):
         self.viewpoint = viewpoint
         self.style = style
         self.gesture: object = None
+        self.selection: Selection | None = None
         self.tab = ""
         self.notice: Notice | None = None
         self.stages = Stages()
@@ -157,6 +162,7 @@ class Session(QObject):
     def _publish(self, previous: Experiment, new_viewpoint: Viewpoint | None, can_wait: bool = False) -> None:
         """Fit the viewpoint to the new state, and emit the signals. If it `can_wait`, widgets are told later."""
         self.waiting_move = None  # it was meant for the state that has gone
+        self.select(self.selection)
         old_viewpoint = self.viewpoint
         if new_viewpoint is not None:
             viewpoint = new_viewpoint
@@ -212,6 +218,14 @@ class Session(QObject):
         if viewpoint != self.viewpoint:
             self.viewpoint = viewpoint
             self.viewpoint_changed.emit()
+
+    def select(self, selection: Selection | None) -> None:
+        """Select some rows. With None, or with rows of other data than the experiment's, clear the selection."""
+        if selection is not None and selection.data is not self.experiment.data:
+            selection = None
+        if selection is not self.selection:
+            self.selection = selection
+            self.selection_changed.emit()
 
     def show_layer(self, name: str, on: bool = True) -> None:
         """Show or hide a layer of the maps."""

@@ -20,6 +20,7 @@ from csviz.gui.work.worker import Worker
 
 _EMPTY_LISTING = Listing(np.arange(0), ())
 _ROW_FILTERS = {"cell": "Selected cell", "dear": "Worst first", "all": "All rows"}
+_LASSO_FILTER = {"lasso": "Lassoed rows"}  # on offer while there are some
 _ROW_HINT = "Select a row to see why it was decided so. Click a heading to sort."
 _SEARCH_TOOLTIP = "A text or a number in any column, or a comparison such as: cost > 0 and home = rent"
 _MAX_TEXT_LENGTH = 30
@@ -82,6 +83,7 @@ class RowsTab(QWidget):
         self._renderer = renderer
         self._session = renderer.session
         self._request: tuple[Result, Query] | None = None  # what the worker was last asked to list
+        self._selected_rows: frozenset[int] | None = None
         self.worker = Worker("rows", self)
         self._build_toolbar()
         self._build_table()
@@ -89,6 +91,7 @@ class RowsTab(QWidget):
         toolbar = row(self.row_filter, self.search, self.export_button)
         self.setLayout(tab_layout((toolbar, 0), (self.heading, 0), (self.table, 1), (self.why, 0)))
         self._connect_signals()
+        self._follow_selection()
 
     def _build_toolbar(self) -> None:
         """Create the controls and the heading above the table."""
@@ -123,6 +126,7 @@ class RowsTab(QWidget):
         """List the rows again whenever the frame, the filter, the search or the order changes."""
         self.table.selectionModel().currentRowChanged.connect(self._pick_row)
         self.row_filter.chosen.connect(self._choose_filter)
+        self._session.selection_changed.connect(self._follow_selection)
         for signal in (self._renderer.frame_ready, self.search.textChanged, self._header.sortIndicatorChanged):
             signal.connect(self._refresh)
 
@@ -142,6 +146,18 @@ class RowsTab(QWidget):
             self._header.setSortIndicator(COST_COLUMN, order)
         elif row_filter == "all":
             self._header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        self._refresh()
+
+    def _follow_selection(self) -> None:
+        """List the rows that the lasso has selected, or once there are none go back to the other lists."""
+        selection = self._session.selection
+        if selection is None:
+            self._selected_rows = None
+            row_filter = self.row_filter.value
+            self.row_filter.show_value(row_filter if row_filter in _ROW_FILTERS else "cell", _ROW_FILTERS)
+        else:
+            self._selected_rows = frozenset(selection.rows.tolist())
+            self.row_filter.show_value("lasso", _LASSO_FILTER | _ROW_FILTERS)
         self._refresh()
 
     def _pick_row(self, index: QModelIndex) -> None:
@@ -174,7 +190,8 @@ class RowsTab(QWidget):
         cell = scene.cell if self.row_filter.value == "cell" else None
         sort_column = self._header.sortIndicatorSection()
         is_descending = self._header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-        query = Query(scene.viewpoint.rows, cell, self.search.text(), sort_column, is_descending)
+        among = self._selected_rows if self.row_filter.value == "lasso" else None
+        query = Query(scene.viewpoint.rows, cell, self.search.text(), sort_column, is_descending, among)
         if (result, query) == self._request:
             return
         self._request = (result, query)
@@ -223,16 +240,18 @@ def _heading(result: Result, query: Query, n_rows: int) -> str:
     """Return the line above the table, which says which rows are listed and how many."""
     among = result.rows_phrase(query.part)
     is_search = bool(query.search.strip())
-    if query.cell is None and not is_search:
+    if query.cell is None and query.among is None and not is_search:
         return f"All {among}"
     text = counted(n_rows, "row")
     if query.cell:
         action, actual = query.cell
         costs = result.experiment.costs
         text += f" of {strong(costs.classes[actual])} {costs.decided_as(action)} {strong(costs.actions[action])}"
+    if query.among is not None:
+        text += " in the lasso"
     if is_search:
         text += " found"
     text += f", among {among}"
-    if n_rows == 0 and not is_search:
+    if n_rows == 0 and query.cell and not is_search:
         text += ". Click another cell of the confusion matrix."
     return text

@@ -187,6 +187,7 @@ class MainWindow(QMainWindow):
         self.trainer.worker.changed.connect(self._on_training_changed)
         self.exporter.scorer.finished.connect(self.outcome_panel.show_scored)
         self.opener.tab_wanted.connect(self._show_tab)
+        self.outcome_panel.selection.rows_wanted.connect(lambda: self._show_tab("Rows"))
         self.data_panel.paint.toggled.connect(self._set_painting)
         self.model_panel.solver_details.toggled.connect(self.status.show_details)
         self.trainer.result_changed.connect(self._on_result_changed)
@@ -208,13 +209,15 @@ class MainWindow(QMainWindow):
         self.exporter.report(comparison)
 
     def escape(self) -> None:
-        """Do the first that applies: stop running work, shrink the enlarged plot, stop painting, or free the probe."""
+        """Do the first that applies: stop work, shrink a plot, stop painting, clear the lasso, or free the probe."""
         if self.jobs.busy or self.trainer.worker.busy:
             self.status.stop_work()
         elif self.spotlight.plot:
             self.spotlight.shrink()
         elif self.data_panel.paint.isChecked():
             self.data_panel.paint.setChecked(False)
+        elif self.session.selection:
+            self.session.select(None)
         else:
             self.session.change_view(probe_pinned=False)
 
