@@ -34,7 +34,6 @@ def apply_process_settings() -> Callable[[], None]:
         _limit_pyside_import_hook()
         _prepare_interpreter()
         _save_application_style()
-        _configure_pyqtgraph()
     token = object()
     _window_tokens.add(token)
 
@@ -72,14 +71,6 @@ def _save_application_style() -> None:
         if app.style().name():  # the style has no name under a style sheet
             _restorers.callback(app.setStyle, app.style().name())
         _restorers.callback(app.setStyleSheet, "")  # runs first, as widgets under a style sheet ignore the rest
-
-
-def _configure_pyqtgraph() -> None:
-    """Have pyqtgraph pass on every move of the mouse. It would drop some, and with them where the pointer stopped."""
-    import pyqtgraph  # only now, because the limit on PySide6's import hook speeds it up
-
-    _restorers.callback(pyqtgraph.setConfigOption, "mouseRateLimit", pyqtgraph.getConfigOption("mouseRateLimit"))
-    pyqtgraph.setConfigOption("mouseRateLimit", 0)
 
 
 def _collect_garbage() -> None:

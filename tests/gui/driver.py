@@ -119,15 +119,18 @@ class Driver:
         self.drag(plot.area.viewport(), [self.pixel(plot, point) for point in points])
 
     def wheel(self, plot, point, notches):
-        viewport, at = plot.area.viewport(), QPointF(self.pixel(plot, point))
-        turn = QPoint(0, 120 * notches)
-        event = QWheelEvent(at, viewport.mapToGlobal(at), QPoint(), turn, NO_BUTTON, PLAIN, Qt.NoScrollPhase, False)
-        QApplication.sendEvent(viewport, event)
+        turn_wheel(plot.area.viewport(), self.pixel(plot, point), notches)
         self.settle()
 
 
-def move(widget, position, buttons):
+def turn_wheel(widget, position, notches):
+    at, turn = QPointF(position), QPoint(0, 120 * notches)
+    event = QWheelEvent(at, widget.mapToGlobal(at), QPoint(), turn, NO_BUTTON, PLAIN, Qt.NoScrollPhase, False)
+    QApplication.sendEvent(widget, event)
+
+
+def move(widget, position, buttons, keys=PLAIN):
     at = QPointF(position)
     QApplication.sendEvent(
-        widget, QMouseEvent(QEvent.Type.MouseMove, at, widget.mapToGlobal(at), NO_BUTTON, buttons, PLAIN)
+        widget, QMouseEvent(QEvent.Type.MouseMove, at, widget.mapToGlobal(at), NO_BUTTON, buttons, keys)
     )

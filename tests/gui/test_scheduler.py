@@ -127,6 +127,21 @@ def test_a_preview_is_refined_only_after_the_release():
     assert world.steps(is_dragging=False) == [Step.REFINE]
 
 
+def test_a_pan_is_painted_with_its_frame_unless_that_is_slow():
+    world = World()
+    world.scheduler.map_moved()
+    assert world.ask(Step.DRAW) == [Step.DRAW] and world.scheduler.holds_painting
+    world.give_frame()
+    assert not world.scheduler.holds_painting
+    world.scheduler.map_moved()
+    world.ask(Step.DRAW)
+    for _ in range(2):
+        assert world.scheduler.holds_painting
+        world.wait(0.6 * PATIENCE_SECONDS)
+        world.scheduler.map_moved()
+    assert not world.scheduler.holds_painting
+
+
 def test_background_work_waits_for_quiet_after_an_edit_and_after_a_pan():
     world = World()
     world.ask(Step.TRAIN)

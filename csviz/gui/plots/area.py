@@ -17,7 +17,7 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QGraphicsScene, QGraphicsView, QScrollArea
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QScrollArea
 
 from csviz.figures.figure import Axis, Figure, Image, Line, Region
 from csviz.figures.palette import Palette
@@ -77,6 +77,7 @@ class PlotArea(pg.PlotWidget):
         self._axes = axes
         self._is_map = is_map
         self._figure = EMPTY_FIGURE  # in the view's coordinates
+        self._laid_out_region = self.requested_region  # that for which the axes' thickness was chosen
         self._axes_key: object = None  # all that the axes were last set up for
         self._has_seen_right_button = False
         self._configure_view()
@@ -88,8 +89,12 @@ class PlotArea(pg.PlotWidget):
         self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
         self.setAcceptDrops(False)  # a dropped file is for the window
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+        # pyqtgraph would drop quick moves, and with them where the pointer stopped. Its option for that is global.
+        self.scene()._moveEventIsAllowed = lambda: True
         self.scene().contextMenu = []  # it holds pyqtgraph's exporters, and matplotlib draws the files
         self.plotItem.hideButtons()
+        for container in (self.plotItem, self.view_box):  # Qt would call into Python for them to paint nothing
+            container.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
         for axis in self._axes.values():
             axis.hide()
         self.scene().sigMouseClicked.connect(self._report_click)
@@ -133,11 +138,13 @@ class PlotArea(pg.PlotWidget):
         self.repaint_box()
 
     def show_region(self, region: Region) -> None:
-        """Pan or zoom to a region. A map's picture is moved and stretched until a new figure comes."""
-        is_same_view = _is_same_view(region, self.requested_region)
+        """Pan or zoom to a region. A map's picture is moved and stretched until a new figure comes.
+
+        The axes keep their thickness until then too, because a mouse moves far more often than frames come.
+        """
         self.requested_region = region
         self.view_box.show_region(region)
-        self._lay_out(may_narrow=not is_same_view)
+        self._update_mapping()
 
     def offer_reset(self, is_offered: bool) -> None:
         """Say whether pyqtgraph's button "A", which resets the region, appears while the pointer is over the plot."""
@@ -151,8 +158,8 @@ class PlotArea(pg.PlotWidget):
         axes = [_without_unused_span(axis) for axis in (figure.x, figure.y)]
         key = (axes, figure.equal_scales, self.scales, palette.style, font, can_zoom)
         if key == self._axes_key:
-            if region != self.requested_region:
-                self.show_region(region)
+            if not region == self._laid_out_region == self.requested_region:
+                self._fit_region(region)
             return
         self._axes_key = key
         self.setBackground(qcolour(palette.paper))
@@ -166,10 +173,18 @@ class PlotArea(pg.PlotWidget):
         self._axes["left"].show_axis(figure.y, self.scales.y, font, palette)
         top_margin = 0 if figure.x.on_top else _TOP_MARGIN
         self.plotItem.layout.setContentsMargins(_LEFT_MARGIN, top_margin, _RIGHT_MARGIN, _BOTTOM_MARGIN)
-        self.show_region(region)
+        self._fit_region(region)
+
+    def _fit_region(self, region: Region) -> None:
+        """Show a region, and lay out the axes for it."""
+        is_same_view = _is_same_view(region, self._laid_out_region)
+        self.view_box.show_region(region)
+        self.requested_region = region
+        self._laid_out_region = region
+        self._lay_out(may_narrow=not is_same_view)
 
     def _lay_out(self, *, may_narrow: bool = False) -> None:
-        """Give the axes the room that their labels need, and update the box and the mapping.
+        """Give the axes the room that their labels need.
 
         At equal scales the y axis's ticks follow the box's width. If the width followed them back, the two could
         alternate for ever, so that axis narrows only when it `may_narrow`.
@@ -183,7 +198,10 @@ class PlotArea(pg.PlotWidget):
         for axis in self._axes.values():
             if axis.isVisible():
                 axis.fit_title(self.height() if axis.is_vertical else self.width())
+        self._update_mapping()
 
+    def _update_mapping(self) -> None:
+        """Take the box and the region from the view box, repaint, and announce what has changed."""
         old_box = self.box
         old_mapping = self.mapping
         self.box = self.view_box.geometry().toRect()
@@ -252,6 +270,8 @@ class PlotArea(pg.PlotWidget):
         """Paint the scene."""
         if self.mapping.pixel_ratio != self.devicePixelRatioF():  # the window has moved to another screen
             self._lay_out()
+        for axis in self._axes.values():
+            axis.is_exposed = not self.box.contains(event.rect())
         super().paintEvent(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:

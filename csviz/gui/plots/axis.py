@@ -39,6 +39,7 @@ class FigureAxis(pg.AxisItem):
         super().__init__(orientation, maxTickLength=_TICK_LENGTH)
         self.axis = Axis("", (0, 1), visible=False)
         self.is_vertical = orientation == "left"
+        self.is_exposed = True  # otherwise only the box beside it is being painted
         self._font = QFont()
         self._metrics = QFontMetrics(self._font)
         self._look: object = None  # the font and the style that were last applied
@@ -113,6 +114,11 @@ class FigureAxis(pg.AxisItem):
             self.label.setPos(start - box.left(), box.height() - round(size.height()))
 
     # What pyqtgraph asks of an axis
+
+    def paint(self, *arguments: Any) -> None:
+        """Paint the axis if it is exposed. Qt also asks whenever the box that it touches is painted."""
+        if self.is_exposed:
+            super().paint(*arguments)
 
     def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[None, list[float]]]:
         """Return one level of ticks, for an axis `size` pixels long."""

@@ -49,6 +49,69 @@ class PaintedItem(pg.GraphicsObject):
             paint(painter)
 
 
+class _InView:
+    """A mixin for pyqtgraph's items that takes the whole view as their bounds, and leaves every click to the plot.
+
+    Measuring their own bounds, in pixels of their pens, would take longer than painting them.
+    """
+
+    def boundingRect(self: Any) -> QRectF:
+        """Return the region in view."""
+        view_box = self.getViewBox()
+        return view_box.viewRect() if isinstance(view_box, pg.ViewBox) else QRectF()
+
+    def mouseClickEvent(self, event: Any) -> None:
+        """Ignore a click."""
+
+
+class _Curve(_InView, pg.PlotCurveItem):
+    """The item for a `Line`."""
+
+    def show_layer(self, layer: Line) -> None:
+        """Show a line, over its halo if it has one."""
+        is_drawn = np.isfinite(layer.x + layer.y).any()
+        self.setData(
+            x=layer.x if is_drawn else [],
+            y=layer.y if is_drawn else [],
+            pen=cosmetic_pen(layer.colour, layer.width, layer.dash),
+            shadowPen=cosmetic_pen(layer.halo, HALO * layer.width),
+            connect="finite",
+            antialias=True,
+        )
+
+
+class _Scatter(_InView, pg.ScatterPlotItem):
+    """The item for `Points`."""
+
+    def show_layer(self, layer: Points) -> None:
+        """Show markers that all look alike."""
+        is_finite = np.isfinite(layer.x + layer.y)
+        self.setData(
+            x=layer.x[is_finite],
+            y=layer.y[is_finite],
+            symbol=_symbol(layer.shape),
+            size=_MARKER_REACH * layer.size,
+            pen=cosmetic_pen(layer.colour, 1.5) if layer.hollow else cosmetic_pen(layer.edge, 0.7),
+            brush=_brush(None if layer.hollow else layer.colour),
+        )
+
+
+class _Bars(_InView, pg.BarGraphItem):
+    """The item for `Boxes`."""
+
+    def __init__(self) -> None:
+        super().__init__(x0=[], x1=[], y0=[], y1=[])
+
+    def show_layer(self, layer: Boxes) -> None:
+        """Show rectangles, each with its own fill or none."""
+        left, right, bottom, top = np.reshape(np.array(layer.regions, dtype=float), (-1, 4)).T
+        brushes = [_brush(fill) for fill in layer.fills]
+        self.setOpts(x0=left, x1=right, y0=bottom, y1=top, brushes=brushes, pen=cosmetic_pen(layer.edge, layer.width))
+
+
+_ITEM_KINDS: dict[type, type] = {Line: _Curve, Points: _Scatter, Boxes: _Bars}
+
+
 class FigureLayers:
     """Shows the layers of one figure after another in a view box.
 
@@ -59,6 +122,7 @@ class FigureLayers:
         self._stack = stack
         self._painted_item = painted_item
         self._items: dict[type, list[Any]] = defaultdict(list)  # by the kind of layer that they show
+        self._shown: dict[Any, Layer] = {}  # the layer that each item was last given
         self._group = pg.ItemGroup()
         view_box.addItem(self._group, ignoreBounds=True)
 
@@ -89,14 +153,15 @@ class FigureLayers:
         n_used: dict[type, int] = defaultdict(int)
         for depth, layer in enumerate(layers):
             kind = type(layer)
-            create_item, update_item = _ITEM_KINDS[kind]
             items = self._items[kind]
             if n_used[kind] == len(items):
-                items.append(create_item())
+                items.append(_ITEM_KINDS[kind]())
                 self._group.addItem(items[-1])
             item = items[n_used[kind]]
             n_used[kind] += 1
-            update_item(item, layer)
+            if not _is_same_layer(layer, self._shown.get(item)):
+                self._shown[item] = layer
+                item.show_layer(layer)
             item.setZValue(depth)
             item.show()
         for kind, items in self._items.items():
@@ -104,43 +169,12 @@ class FigureLayers:
                 item.hide()
 
 
-def _update_curve(item: pg.PlotCurveItem, layer: Line) -> None:
-    """Show a line, over its halo if it has one."""
-    is_drawn = np.isfinite(layer.x + layer.y).any()
-    item.setData(
-        x=layer.x if is_drawn else [],
-        y=layer.y if is_drawn else [],
-        pen=cosmetic_pen(layer.colour, layer.width, layer.dash),
-        shadowPen=cosmetic_pen(layer.halo, HALO * layer.width),
-        connect="finite",
-        antialias=True,
-    )
-
-
-def _update_scatter(item: pg.ScatterPlotItem, layer: Points) -> None:
-    """Show markers that all look alike."""
-    is_finite = np.isfinite(layer.x + layer.y)
-    outline = cosmetic_pen(layer.colour, 1.5) if layer.hollow else cosmetic_pen(layer.edge, 0.7)
-    item.setData(
-        x=layer.x[is_finite],
-        y=layer.y[is_finite],
-        symbol=_symbol(layer.shape),
-        size=_MARKER_REACH * layer.size,
-        pen=outline,
-        brush=_brush(None if layer.hollow else layer.colour),
-    )
-
-
-def _update_bars(item: pg.BarGraphItem, layer: Boxes) -> None:
-    """Show rectangles, each with its own fill or none."""
-    left, right, bottom, top = np.reshape(np.array(layer.regions, dtype=float), (-1, 4)).T
-    brushes = [_brush(fill) for fill in layer.fills]
-    item.setOpts(x0=left, x1=right, y0=bottom, y1=top, brushes=brushes, pen=cosmetic_pen(layer.edge, layer.width))
-
-
-def _empty_bars() -> pg.BarGraphItem:
-    """Return an item with no rectangles."""
-    return pg.BarGraphItem(x0=[], x1=[], y0=[], y1=[])
+def _is_same_layer(layer: Layer, other: Layer | None) -> bool:
+    """Return whether two layers of one kind hold the same values, as most of a chart's do from frame to frame."""
+    if other is None:
+        return False
+    pairs = zip(vars(layer).values(), vars(other).values(), strict=True)
+    return all(np.array_equal(new, old) if isinstance(new, np.ndarray) else new == old for new, old in pairs)
 
 
 @cache
@@ -153,11 +187,3 @@ def _symbol(shape: Shape) -> QPainterPath:
 def _brush(colour: str | None) -> QBrush:
     """Return a brush of this colour, or for None a clear one. pyqtgraph keeps a picture of a marker for each brush."""
     return QBrush(qcolour(colour or _NO_FILL))
-
-
-# For each kind of layer, the functions that create and update its item.
-_ITEM_KINDS: dict[type, tuple[Callable[[], Any], Callable[[Any, Any], None]]] = {
-    Line: (pg.PlotCurveItem, _update_curve),
-    Points: (pg.ScatterPlotItem, _update_scatter),
-    Boxes: (_empty_bars, _update_bars),
-}

@@ -53,6 +53,7 @@ class PlotViewBox(pg.ViewBox):
         self.invertX(left > right)
         self.invertY(bottom > top)
         super().setRange(xRange=(left, right), yRange=(bottom, top), padding=0, disableAutoRange=False)
+        self.updateMatrix()  # pyqtgraph leaves this to the next paint, but the next turn of the wheel may come first
 
     def use_palette(self, palette: Palette) -> None:
         """Take the colour of the zoom box from a palette."""

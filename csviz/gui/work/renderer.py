@@ -152,6 +152,8 @@ class Renderer(QObject):
         if previous is None or previous.scene.result.experiment is not scene.result.experiment:
             _paint_now()  # so that no frame is skipped
             self.frame_shown.emit()
+        elif previous.scene.viewpoint.region != scene.viewpoint.region:
+            _paint_now()  # before the next move of the pan holds painting back again
         announcement = (self.trainer.edits_taken, scene.final)
         if self.is_current and scene.quality is Quality.FINAL and announcement != self._last_announced:
             self._last_announced = announcement

@@ -2,7 +2,7 @@
 
 It has no threads, timers or Qt. Its owner requests steps, reports what happens, and asks for the next step that is due.
 Training, drawing and painting share one interpreter, so they take turns: overlapping them gives longer pauses and no
-more frames. Each edit goes round these phases:
+more frames. Each edit goes round these phases, and a pan or a zoom joins them at DRAWING:
 
     IDLE ── edit taken ──▶ TRAINING ── result ──▶ DRAWING ── frame ──▶ IDLE
                               └────── too long ──────┴──▶ OVERDUE ── all done ──▶ IDLE
@@ -91,8 +91,15 @@ class Scheduler:
             self.phase = Phase.IDLE
 
     def map_moved(self) -> None:
-        """Record a pan or a zoom. A wheel has no release, so it counts as going on until the map has been still."""
-        self._quiet_time = self.clock() + QUIET_SECONDS
+        """Record a pan or a zoom. A wheel has no release, so it counts as going on until the map has been still.
+
+        The screen waits for the new frame, since sliding the old picture at each move of the mouse would delay it.
+        """
+        now = self.clock()
+        self._quiet_time = now + QUIET_SECONDS
+        if self.phase is Phase.IDLE:
+            self.phase = Phase.DRAWING
+            self._deadline = now + PATIENCE_SECONDS
 
     # Decisions
 
