@@ -51,7 +51,8 @@ def predictor(scene: Scene) -> Figure:
     if model.plays_game:
         title = "Predictor: what it would choose"
     elif has_risk and model.estimator.is_cost_sensitive:
-        title = f"Decisions: the least {risk_name(scene.result)}"
+        best = "greatest" if model.costs.gains else "least"
+        title = f"Decisions: the {best} {risk_name(scene.result)}"
     else:
         title = "Decisions"
     noun = model.costs.wording.noun

@@ -1,14 +1,14 @@
 """The small table of which decisions changed, and of what each change is worth."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from csviz.common.text import abridged, with_minus_signs
 from csviz.evaluation.changes import DecisionChanges
 from csviz.gui.widgets.controls import column, label, set_optional_text
 
 _MAX_LINES = 4
-_MAX_NAME_LENGTH = 11
+_MAX_NAME_LENGTH = 9
 
 
 class ChangesTable(QWidget):
@@ -21,6 +21,7 @@ class ChangesTable(QWidget):
         self._n_lines_shown = 0
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(1)
+        self._grid.setHorizontalSpacing(10)
         self._grid.setColumnStretch(0, 1)
         self.setLayout(column(self.caption, self._grid, spacing=2))
         self.setToolTip("Both sets of decisions are priced as the table is now. A change above zero is worth making")
@@ -52,5 +53,7 @@ class ChangesTable(QWidget):
         for index, cell_label in enumerate(labels):
             if index:
                 cell_label.setAlignment(Qt.AlignmentFlag.AlignRight)
+            else:  # long names must not widen the panel
+                cell_label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             self._grid.addWidget(cell_label, len(self.lines), index)
         self.lines.append(labels)

@@ -55,6 +55,7 @@ if TYPE_CHECKING:
 
 _ROW_SETS = {"test": "Test rows", "train": "Training rows"}
 _CONFUSION_MODES = {"counts": "Counts", "shares": "Share of class", "cost": "Cost"}
+_MAX_LARGE_FIGURE_LENGTH = 10  # with more characters, the headline is smaller so that it fits the panel
 _NOT_COMPARABLE = "This result is for other rows or actions, so the two cannot be compared"
 
 
@@ -85,6 +86,7 @@ class OutcomePanel(QWidget):
         self.interval = label(role="muted", wrap=True)
         self.assumptions = label(role="muted", wrap=True)
         self.rows_a_year = Number("Rows a year", 0, MAX_ROWS_A_YEAR, step=100)
+        self.rows_a_year.setMinimumWidth(80)  # and not the width of the largest number
         self.rows_a_year.setGroupSeparatorShown(True)
         self.rows_a_year.setSpecialValueText("Not given")
         self._year_row = boxed(row(label("Rows a year"), self.rows_a_year))
@@ -357,6 +359,7 @@ class OutcomePanel(QWidget):
         scale = rows_a_year or 1
         figure = format_number(wording.signed(outcome.mean_cost) * scale, padded=True)
         self.cost.setText(f"{figure} {shortened(costs.unit, 5)}".strip())
+        restyle(self.cost, "long", rows_a_year is not None or len(self.cost.text()) > _MAX_LARGE_FIGURE_LENGTH)
         self.cost.setAccessibleName(f"{wording.noun.capitalize()} a year" if rows_a_year else f"Mean {wording.noun}")
         low, high = aligned_numbers([end * scale for end in wording.interval(outcome.interval)])
         if rows_a_year:

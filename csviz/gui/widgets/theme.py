@@ -123,6 +123,7 @@ def _style_sheet(style: Style, font_size: float) -> str:
         small=f"{font_size * 0.92:.1f}",
         heading=f"{font_size * 1.2:.1f}",
         figure=f"{font_size * 2.7:.1f}",
+        long_figure=f"{font_size * 1.9:.1f}",
     )
 
 
