@@ -24,6 +24,7 @@ from csviz.evaluation.checks import checks_on
 from csviz.evaluation.comparison_results import Comparison
 from csviz.evaluation.diagnostics import all_notes
 from csviz.evaluation.savings import baselines_of, baselines_to_beat, outcome_sentence, verdict
+from csviz.evaluation.sensitivity import Sensitivity, sensitivity_of
 from csviz.experiment.result import Part, Result
 from csviz.explain.breakdown import breakdown_sentence
 from csviz.explain.importance import importance_sentence
@@ -104,6 +105,11 @@ class _Subject:
         return self.result.part(self.part) == "test"
 
     @cached_property
+    def sensitivity(self) -> Sensitivity | None:
+        """How far each assumption moves the outcome, if the costs have any."""
+        return sensitivity_of(self.result, self.part) if self.costs.assumptions else None
+
+    @cached_property
     def explanation(self) -> Explanation:
         """The columns' importance, the cost by group, and the calibration."""
         return Explanation.of(self.result, self.part, self.scene.viewpoint.by)
@@ -122,6 +128,7 @@ def _headline(subject: _Subject) -> Values:
         "warnings": _warnings(subject),
         "cards": _cards(subject),
         "rule": _rule_sentence(subject),
+        "assumptions": " ".join(subject.sensitivity.sentences()) if subject.sensitivity else "",
         "drivers": importance_sentence(explanation.importance),
         "failures": f"{_costliest_mistake_sentence(subject)} {breakdown_sentence(explanation.breakdown)}",
         "checks": f"{_checks_sentence(result)} {reliability_sentence(explanation.reliability)}",
@@ -285,6 +292,14 @@ def _changes(subject: _Subject) -> Values | None:
     return {"comparisons": comparisons} if comparisons else None
 
 
+def _assumptions(subject: _Subject) -> Values | None:
+    """Return the figure and the table of how far each assumption moves the outcome, if there are any."""
+    if subject.sensitivity is None:
+        return None
+    height = 2.2 + 0.35 * len(subject.costs.assumptions)
+    return {"image": _image(subject.scene, ["sensitivity"], height), "rows": subject.sensitivity.table()}
+
+
 def _limits(subject: _Subject) -> Values | None:
     """Return the costs that the limits imply, and how each limit fares."""
     result = subject.result
@@ -435,6 +450,7 @@ SECTIONS: dict[str, Callable[[_Subject], Values | None]] = {
     "rule": _rule,
     "savings": _savings,
     "changes": _changes,
+    "assumptions": _assumptions,
     "limits": _limits,
     "comparison": _comparison,
     "drivers": _drivers,

@@ -60,7 +60,7 @@ def test_a_year_of_profit_and_the_changes_from_today(folder, arguments, result):
     for text in (succeeds("train", *arguments).out, page.replace("&#39;", "'")):
         assert f"that is {profit:,.0f} EUR a year" in text
         assert "more than today's decisions" in text and "more than always choosing 'call'" in text
-        assert "assumes that margin is 30% and fee is 12" in text
+        assert "assumes that margin is 30% and fee is 12" in text and "matters most is margin" in text
         assert re.search(rf"call → skip\s+{len(dropped)}\s+{re.escape(f'{dropped.sum() * a_year:+,.0f}')}", text)
         assert not re.search(r"costs?:? [-−]\d|adversar|predictor|\bgame\b", text, re.IGNORECASE)
 

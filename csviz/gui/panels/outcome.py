@@ -311,6 +311,7 @@ class OutcomePanel(QWidget):
                 line = BaselineLine(float("nan"), markup, lambda: _NOT_COMPARABLE)
             else:
                 description = "this kept result, priced at the present costs"
+                markup += _repricing_markup(scene, next(result for result in scene.pins if result.experiment is pin))
                 line = other_rule_line(
                     markup, description, outcome=outcome, other=pinned, costs=experiment.costs, limits=experiment.limits
                 )
@@ -434,6 +435,20 @@ def _describe_basis(scene: Scene, outcome: Outcome) -> str:
     return ", ".join(clauses)
 
 
+def _repricing_markup(scene: Scene, other: Result) -> str:
+    """Return a second line for an earlier result whose figure is not what it came to under its own assumptions.
+
+    Its decisions are priced as the table is now. Read as its own figure, that would make a cut margin look like a gain.
+    """
+    experiment = scene.result.experiment
+    costs = experiment.costs
+    own_costs = other.experiment.costs
+    if not (costs.gains or costs.assumptions) or own_costs.substituted.cells == costs.substituted.cells:
+        return ""
+    own_figure = other.outcome(scene.viewpoint.rows).mean_cost * (experiment.rows_a_year or 1)
+    return f"<br>at these {costs.wording.plural}; it was {strong(costs.wording.number(own_figure))}"
+
+
 def _choose_reference(before: Outcome | None, pinned_outcomes: list[Outcome | None]) -> tuple[Outcome | None, str]:
     """Return the outcome that the confusion matrix shows changes from, and its name.
 
@@ -457,6 +472,10 @@ def _baseline_lines(
     if bayes is not None and bayes.mean_cost > outcome.mean_cost:
         bayes_title += ", unlucky here"
 
+    before_title = "before the edit"
+    if before and scene.before:
+        before_title += _repricing_markup(scene, scene.before)
+
     rows_a_year = scene.result.experiment.rows_a_year
     if frame.today:  # a saving against today alone may hide that one answer for everybody does as well
         lines = [
@@ -468,7 +487,7 @@ def _baseline_lines(
     for other, title, description in (
         (cost_blind, "same model, cost-blind", "the same model when every mistake costs the same"),
         (bayes, bayes_title, "the best rule for the density that these rows came from"),
-        (before, "before the edit", "the last result's decisions, priced at the present costs"),
+        (before, before_title, "the last result's decisions, priced at the present costs"),
     ):
         if other:
             lines.append(other_rule_line(title, description, outcome=outcome, other=other, costs=costs, limits=limits))
