@@ -77,7 +77,8 @@ class Wording:
         """Return a cost as it is shown. The change undoes itself, so it also turns what was typed into a cost."""
         if not self.gains:
             return cost
-        return -cost if isinstance(cost, Cell) else 0 - cost  # zero stays 0.0, and never becomes -0.0
+        negated: Any = -cost if isinstance(cost, Cell) else 0 - cost  # zero stays 0.0, and never becomes -0.0
+        return negated
 
     def interval(self, ends: tuple[float, float]) -> tuple[float, float]:
         """Return an interval of costs as it is shown, with the low end first."""
