@@ -209,7 +209,7 @@ class PrecisionConstraint(Constraint):
 
     def target(self, max_share: float) -> float | None:
         """Return `max_share` itself, since the statistic already allows for chance."""
-        return None if target_share(max_share, self.effective_rows, self._confidence) is None else max_share
+        return max_share
 
     def max_share_for(self, target: float) -> float:
         """Return the target as it is."""

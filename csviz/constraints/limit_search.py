@@ -178,6 +178,8 @@ class LimitSearch:
         elif limit.is_floor:
             rows += f" for which {label_name(limit.predicted)} is right"
         possible = f"With {rows}, the tightest limit that can be promised is {percent(self.tightest(index))}."
+        if limit.is_floor:  # what can be promised then depends on the model too
+            possible = f"It has {rows}."
         wanted = f"{limit}{self._confidence_phrase}"
         if limit.max_against == 0:
             return f"No number of rows can promise {wanted}. {possible}"
@@ -217,6 +219,9 @@ class LimitSearch:
         """Say that these limits cannot be kept together."""
         limits = self._list_limits(conflict)
         if len(conflict) == 1:
+            constraint = self._constraints[conflict[0]]
+            if constraint.limit.is_floor and constraint.limit.max_against < constraint.tightest:
+                return self._too_few_rows_message(conflict[0])
             return f"This model cannot keep {limits}{self._confidence_phrase}."
         return f"The limits {limits} clash: this model cannot keep them together{self._confidence_phrase}."
 

@@ -86,22 +86,22 @@ class LimitSummary:
         return [self._describe_violation(tested) for tested in measures if not tested.kept]
 
     def tightest(self, limit: Limit) -> float:
-        """Return the tightest value that the training rows can certify for a limit on the same cells as `limit`."""
+        """Return the least `at_most` that the training rows can certify for a limit on the same cells as `limit`."""
         if self.quality is Quality.DRAFT:
-            return limit.against(0.0)
+            return 0.0
         outline = self.costs.outline
         for priced in self.finding.limits:
             if priced.limit.place(outline) == limit.place(outline):
                 return priced.tightest
         n_rows = measure(limit, self.costs, self.train).effective_rows
-        return limit.against(min_limit_for_rows(n_rows, self.confidence) if n_rows else 0.0)
+        return min_limit_for_rows(n_rows, self.confidence) if n_rows else 0.0
 
     def limit_for_target(self, limit: Limit, share: float) -> float:
-        """Return the value, for a limit on the same cells as `limit`, under which the rule would aim at `share`."""
+        """Return the `at_most`, for a limit on the same cells as `limit`, under which the rule would aim at `share`."""
         n_rows = measure(limit, self.costs, self.train).effective_rows
         if self.confidence is None or not n_rows:
             return share
-        return limit.against(float(clopper_pearson_upper_bound(limit.against(share) * n_rows, n_rows, self.confidence)))
+        return float(clopper_pearson_upper_bound(share * n_rows, n_rows, self.confidence))
 
     def _describe_implied_cost(self, priced: PricedLimit, mark: Mark) -> str:
         """Say what the rule acts as if the limited decisions cost."""

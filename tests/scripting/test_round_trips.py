@@ -37,7 +37,11 @@ CHANGES = {
     "costs_are_features": lambda plain: True,
     "tuning_costs": lambda plain: plain.costs.with_cell(1, 0, Cell(8.0)),
     "current_actions": lambda plain: dict.fromkeys(plain.data.column("plan").categories, "stay"),
-    "limits": lambda plain: (csviz.Limit(1 / 3, actual="leave"), csviz.Limit(0.9, predicted="stay", actual="leave")),
+    "limits": lambda plain: (
+        csviz.Limit(1 / 3, actual="leave"),
+        csviz.Limit(0.9, predicted="stay", actual="leave"),
+        csviz.Limit(precision_at_least=0.1, predicted="leave"),
+    ),
     "confidence": lambda plain: 0.9,
     "colours": lambda plain: {"stay": "#123456"},
     "former_names": lambda plain: {"remain": "stay"},

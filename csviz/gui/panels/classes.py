@@ -1,4 +1,4 @@
-"""The list of classes and actions, in which they are added, renamed, reordered, recoloured and removed.
+"""The list of classes, in which they are added, renamed, reordered, recoloured and removed.
 
 It also sets the classes' shares in use, where those differ from their shares in the data.
 """
@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QColorDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.data.editing import with_new_class, without_class
 from csviz.experiment.experiment import Experiment
 from csviz.figures.palette import Palette
+from csviz.gui.panels.actions import ask_for_colour
 from csviz.gui.plots.marks import marker_icon
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import (
@@ -39,12 +39,12 @@ def add_class(session: Session) -> None:
 
 
 class ClassList(QWidget):
-    """Shows a line of controls for each action. The classes come first, and then any extra actions."""
+    """Shows a line of controls for each class."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.lines: list[_ActionLine] = []
+        self.lines: list[_ClassLine] = []
 
         self._lines_layout = column(spacing=2)
         self.problem = label(role="problem", wrap=True)
@@ -62,39 +62,28 @@ class ClassList(QWidget):
         session.style_changed.connect(self._refresh)
         self._refresh()
 
-    def rename(self, action: int, name: str) -> None:
-        """Rename an action. If the name is refused, show the old name again and say why."""
+    def rename(self, actual: int, name: str) -> None:
+        """Rename a class, and the action of predicting it. If that is refused, show the old name and say why."""
         experiment = self._session.experiment
-        actions = experiment.costs.actions
-        if action >= len(actions) or name == actions[action]:
+        classes = experiment.costs.classes
+        if actual >= len(classes) or name == classes[actual]:
             return
         try:
-            renamed = experiment.renamed(actions[action], name)
+            renamed = experiment.renamed(classes[actual], name)
         except InputError as error:
             self._refresh()
             set_optional_text(self.problem, str(error))
         else:
             self._session.edit("rename", lambda old: renamed)
 
-    def recolour(self, action: int) -> None:
-        """Ask for a new colour for an action."""
-        name = self._session.experiment.costs.actions[action]
-        current = QColor(self._session.palette.colour(action))
-        colour = QColorDialog.getColor(current, self, "Colour")
-        if colour.isValid():
-            self._session.edit("colour", lambda old: replace(old, colours={**old.colours, name: colour.name()}))
+    def recolour(self, actual: int) -> None:
+        """Ask for a new colour for a class."""
+        name = self._session.experiment.costs.classes[actual]
+        ask_for_colour(self._session, name, self._session.palette.class_colour(actual), self)
 
-    def remove(self, action: int) -> None:
-        """Remove an extra action, or a class together with its rows."""
-
-        def without_action(old: Experiment) -> Experiment:
-            """Return the experiment without this action."""
-            name = old.costs.actions[action]
-            if name in old.costs.extra_actions:
-                return old.with_costs(old.costs.without_action(name))
-            return old.with_data(without_class(old.data, name))
-
-        self._session.edit("remove", without_action)
+    def remove(self, actual: int) -> None:
+        """Remove a class together with its rows."""
+        self._session.edit("remove", lambda old: old.with_data(without_class(old.data, old.costs.classes[actual])))
 
     def move_up(self, class_index: int) -> None:
         """Swap a class with the one before it."""
@@ -127,54 +116,49 @@ class ClassList(QWidget):
         """Update the lines from the experiment, hiding any that are left over."""
         experiment = self._session.experiment
         palette = self._session.palette
-        actions = experiment.costs.actions
         shares = _class_shares(experiment)
         has_other_shares = experiment.class_shares is not None
-        while len(self.lines) < len(actions):
+        while len(self.lines) < len(shares):
             self._add_line()
-        for action, line in enumerate(self.lines):
-            line.box.setVisible(action < len(actions))
-            if action < len(actions):
-                line.show_action(actions[action], palette, shares, show_share=has_other_shares)
+        for actual, line in enumerate(self.lines):
+            line.box.setVisible(actual < len(shares))
+            if actual < len(shares):
+                line.show_class(palette, shares[actual], show_share=has_other_shares)
         self.other_shares.setChecked(has_other_shares)
         set_optional_text(self.problem, "")
 
     def _add_line(self) -> None:
-        """Add the controls for one more action."""
-        line = _ActionLine(self, len(self.lines))
+        """Add the controls for one more class."""
+        line = _ClassLine(self, len(self.lines))
         self.lines.append(line)
         self._lines_layout.addWidget(line.box)
         if len(self.lines) > 1:
             follow_in_tab_order(self.lines[-2].remove, line.box)
 
 
-class _ActionLine:
-    """Holds the controls for the action with one index, in the widget `box`."""
+class _ClassLine:
+    """Holds the controls for the class with one index, in the widget `box`."""
 
-    def __init__(self, owner: ClassList, action: int) -> None:
-        self._action = action
-        self.colour = tool("paint", "Change the colour", partial(owner.recolour, action))
+    def __init__(self, owner: ClassList, actual: int) -> None:
+        self._actual = actual
+        self.colour = tool("paint", "Change the colour", partial(owner.recolour, actual))
         self.name = with_accessible_name(QLineEdit(), "Name")
-        self.name.editingFinished.connect(lambda: owner.rename(action, self.name.text().strip()))
+        self.name.editingFinished.connect(lambda: owner.rename(actual, self.name.text().strip()))
         self.share = Number("Share in use", 0.01, 99.99, step=1, suffix="%", decimals=2)
-        self.share.chosen.connect(partial(owner.set_share, action))
-        self.up = tool("up", "Move it up. Ordinal costs follow this order", partial(owner.move_up, action))
-        self.remove = tool("close", "Remove it, with any rows", partial(owner.remove, action))
+        self.share.chosen.connect(partial(owner.set_share, actual))
+        self.up = tool("up", "Move it up. Ordinal costs follow this order", partial(owner.move_up, actual))
+        self.remove = tool("close", "Remove it, with any rows", partial(owner.remove, actual))
         self.box = boxed(row(self.colour, self.name, self.share, self.up, self.remove, spacing=2))
 
-    def show_action(self, name: str, palette: Palette, shares: Floats, *, show_share: bool) -> None:
-        """Show the action's marker and name, and for a class its entry in `shares`, of shape (n_classes,)."""
-        action = self._action
-        is_class = action < len(shares)
-        self.colour.setIcon(marker_icon(palette.shape(action), palette.colour(action)))
-        self.name.setText(name)
+    def show_class(self, palette: Palette, share: float, *, show_share: bool) -> None:
+        """Show the class's marker, name and share in use."""
+        actual = self._actual
+        self.colour.setIcon(marker_icon(palette.class_shape(actual), palette.class_colour(actual)))
+        self.name.setText(palette.costs.classes[actual])
         self.name.setCursorPosition(0)
-        if action == 0:
-            grey_out(self.up, "It is first already.")
-        else:
-            grey_out(self.up, "" if is_class else "Extra actions come after the classes.")
-        self.share.setVisible(show_share and is_class)
-        self.share.show_value(100 * shares[action] if is_class else 0)
+        grey_out(self.up, "" if actual else "It is first already.")
+        self.share.setVisible(show_share)
+        self.share.show_value(100 * share)
 
 
 def _class_shares(experiment: Experiment) -> Floats:

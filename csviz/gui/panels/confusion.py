@@ -4,9 +4,10 @@
 and `ConfusionTable` is the view that handles the keys and the mouse.
 
 A limit applies to a `Place`, which is `(action, actual)`. A cell has both indices. A margin, which is the heading of a
-row or a column, has None for the other one.
+row or a column, has None for the other one. A floor on precision has its own place, and is typed in `PrecisionTable`.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -22,7 +23,7 @@ from csviz.common.cache import cached
 from csviz.common.errors import InputError
 from csviz.common.text import format_count, format_number, shortened
 from csviz.constraints.frontier import selected_limit
-from csviz.constraints.limit import Limit, Measure, Place, measure, parse_share, percent
+from csviz.constraints.limit import PRECISION, Limit, Measure, Place, measure, parse_share, percent
 from csviz.constraints.limit_summary import heading
 from csviz.costs.outcome import Outcome
 from csviz.costs.wording import Wording
@@ -62,7 +63,7 @@ class ConfusionModel(MatrixModel):
 
     def __init__(self, palette: Palette, parent: QWidget) -> None:
         super().__init__(palette, parent)
-        self._outcome: Outcome | None = None
+        self.outcome: Outcome | None = None
         self._reference: Outcome | None = None
         self._reference_name = ""
         self._mode = "counts"
@@ -80,7 +81,7 @@ class ConfusionModel(MatrixModel):
         reference_name: str = "",
     ) -> None:
         """Show an outcome, and each cell's change from `reference`. `mode` is "counts", "shares" or "cost"."""
-        self._outcome = outcome
+        self.outcome = outcome
         self._reference = reference
         self._reference_name = reference_name
         self._mode = mode
@@ -97,7 +98,7 @@ class ConfusionModel(MatrixModel):
 
     def entry(self, action: int, actual: int) -> CellContent:
         """Return a cell's value, with its change from the reference unless that rounds to zero."""
-        if self._outcome is None:
+        if self.outcome is None:
             return CellContent("–", 0)
         value = self._values[action][actual]
         change = self._changes[action][actual]
@@ -113,7 +114,7 @@ class ConfusionModel(MatrixModel):
 
     def sentence(self, action: int, actual: int, emphasise: Callable[[str], str] = str) -> str:
         """Describe a cell's count, how that has changed, and what it costs. `emphasise` formats names and sums."""
-        outcome = self._outcome
+        outcome = self.outcome
         if outcome is None:
             return ""
         text = self._describe_count(outcome, action, actual, emphasise)
@@ -130,9 +131,9 @@ class ConfusionModel(MatrixModel):
         """Return the count itself for `UserRole`."""
         if role != Role.UserRole:
             return super().data(index, role)
-        if self._outcome is None:
+        if self.outcome is None:
             return None
-        return self._outcome.confusion[index.row(), index.column()].item()
+        return self.outcome.confusion[index.row(), index.column()].item()
 
     def _describe_count(self, outcome: Outcome, action: int, actual: int, emphasise: Callable[[str], str]) -> str:
         """Return a clause such as "3 rows of A were predicted as B, 2 more than before"."""
@@ -189,7 +190,7 @@ class LimitModel(ConfusionModel):
     @property
     def accepts_limits(self) -> bool:
         """Whether a limit can be set now, which needs counts for the experiment's present classes and actions."""
-        return self._outcome is not None and self._matches_experiment and not self._session.state.opened
+        return self.outcome is not None and self._matches_experiment and not self._session.state.opened
 
     @property
     def _matches_experiment(self) -> bool:
@@ -231,14 +232,17 @@ class LimitModel(ConfusionModel):
         if not self.accepts_limits:
             return False
         text = "" if value is None else str(value)
-        text = text.strip().removeprefix("≤").removeprefix("<=").strip()
+        is_floor = place[1] == PRECISION
+        text = re.sub(r"^\s*(≥|>=)" if is_floor else r"^\s*(≤|<=)", "", text).strip()
         if not text:
             return self._session.edit("remove limit", lambda old: old.with_limit(place, None))
         if place in self.limits and text == self.edit_text(place):
             return True  # the text was left as it was, so its rounding must not change the limit
         is_percentage = isinstance(value, str) and self._mode == "shares"
         try:
-            return self.set_limit(place, self._parse_limit(place, text, is_percentage))
+            return self.set_limit(
+                place, _parse_floor(text) if is_floor else self._parse_limit(place, text, is_percentage)
+            )
         except InputError as error:
             self.refused.emit(str(error))
             return False
@@ -288,8 +292,8 @@ class LimitModel(ConfusionModel):
 
     def _measure(self, place: Place) -> Measure:
         """Return the count and the share that a limit here would apply to, on the rows shown."""
-        assert self._outcome is not None
-        return measure(self.limit_at(place), self.palette.costs, self._outcome)
+        assert self.outcome is not None
+        return measure(self.limit_at(place), self.palette.costs, self.outcome)
 
     def _parse_limit(self, place: Place, text: str, is_percentage: bool) -> float:
         """Return the share that a percentage, a fraction or a count stands for, or raise `InputError`.
@@ -316,6 +320,12 @@ class LimitModel(ConfusionModel):
             self.badges_changed.emit()
 
 
+def _parse_floor(text: str) -> float:
+    """Return the share that "80%", "80" or "0.8" stands for, or raise `InputError`."""
+    number = as_number(text)
+    return parse_share(f"{text}%" if number is not None and number > 1 else text)
+
+
 class _Press(NamedTuple):
     """A press of the mouse on a cell or margin, which may become a drag."""
 
@@ -326,6 +336,8 @@ class _Press(NamedTuple):
 
 class ConfusionTable(MatrixView):
     """Shows the confusion matrix. Its cells and margins can be typed in or dragged to set a limit."""
+
+    floor_wanted = Signal(int)  # the action on whose precision the user wants to set a floor
 
     def __init__(self, session: Session, model: LimitModel) -> None:
         super().__init__(session, model, "confusionTable", "Confusion", lines_per_cell=2)
@@ -373,7 +385,7 @@ class ConfusionTable(MatrixView):
         return super().event(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        """Offer to limit the selected cell, its column or its row."""
+        """Offer to limit the selected cell, its column or its row, or to set a floor on its action's precision."""
         cell = self.session.viewpoint.cell
         if not (self._model.accepts_limits and cell):
             return
@@ -381,8 +393,12 @@ class ConfusionTable(MatrixView):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for place in (cell, (None, actual), (action, None)):
-            subject = self._model.limit_at(place).subject(lambda name: shortened(name, 30).replace("&", "&&"))
+            subject = self._model.limit_at(place).subject(_menu_text)
             menu.addAction(f"Limit the share {subject}…", partial(self.edit_limit, place))
+        costs = self._model.palette.costs
+        if not costs.is_extra(action):
+            title = f"Set a floor on the precision of {_menu_text(costs.actions[action])}…"
+            menu.addAction(title, lambda: self.floor_wanted.emit(action))
         menu.popup(event.globalPos())
 
     def handle_mouse(self, viewport: QObject, event: QMouseEvent) -> bool:
@@ -470,6 +486,11 @@ class ConfusionTable(MatrixView):
                 self.setFocus()
             editor.hide()
             editor.deleteLater()
+
+
+def _menu_text(name: str) -> str:
+    """Shorten a name for a menu entry, in which a single ampersand would mark a shortcut."""
+    return shortened(name, 30).replace("&", "&&")
 
 
 class _MouseFilter(QObject):

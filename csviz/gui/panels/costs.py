@@ -26,6 +26,7 @@ from csviz.costs.sheet import Place
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.table_model import TableModel
 from csviz.gui.dialogs.template_dialog import TemplateDialog
+from csviz.gui.panels.actions import ActionList, add_action
 from csviz.gui.panels.assumptions import AssumptionList, AssumptionOffer, TypedCost, can_name_assumption
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
@@ -40,7 +41,7 @@ from csviz.gui.widgets.controls import (
     strong,
     with_accessible_name,
 )
-from csviz.gui.widgets.sections import panel_heading
+from csviz.gui.widgets.sections import Section, panel_heading
 from csviz.readers.costs.cells import UnknownName
 from csviz.readers.costs.templates import TEMPLATES, Template
 
@@ -232,6 +233,7 @@ class CostTable(MatrixView):
         self._is_dragging = False
         self.setEditTriggers(EDIT_TRIGGERS)
         self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+        self.verticalHeader().setSectionsClickable(True)  # a double click renames the action
 
     def edit(self, index: Index, *trigger_and_event: Any) -> Any:
         """Open a cell's editor, with the text that was last refused there."""
@@ -330,6 +332,8 @@ class CostPanel(QWidget):
 
     def _build_controls(self) -> None:
         """Create the controls that apply to the whole matrix."""
+        self.actions_section = Section("Name the actions", lambda: ActionList(self._session))
+        self.actions_section.action.setToolTip("Rename the rows of the table, as to approve and decline, or remove one")
         self.unit = with_accessible_name(QLineEdit(placeholderText="unit", maxLength=20), "Unit of the costs")
         self.unit.setToolTip("What the costs are counted in, such as € or hours")
         self.unit.setFixedWidth(64)
@@ -355,6 +359,7 @@ class CostPanel(QWidget):
         self.menu.addSeparator()
         self.new_action_entry = self.menu.addAction("Add an action", self.add_action)
         self.new_action_entry.setToolTip("A choice that is not a class, such as “refer to a person”")
+        self.menu.addAction(self.actions_section.action)
         self.unit_entry = self.menu.addAction("Set the unit", self._ask_for_unit)
         self.unit_entry.setToolTip(self.unit.toolTip())
         self.gains_entry = self.menu.addAction("Show as profit")
@@ -377,6 +382,7 @@ class CostPanel(QWidget):
                 self.assumptions,
                 self.regret,
                 self._costs_are_features,
+                self.actions_section,
                 spacing=5,
             )
         )
@@ -387,6 +393,7 @@ class CostPanel(QWidget):
         self._model.refused.connect(self.offer.hide)
         self._model.name_wanted.connect(self.offer.offer)
         self.offer.mended.connect(self._enter_mended_cost)
+        self.table.verticalHeader().sectionDoubleClicked.connect(self._rename_action)
         self.slider.held.connect(self._session.set_dragging)
         self.slider.chosen.connect(self._set_cost_from_slider)
         self.unit.editingFinished.connect(self._set_unit)
@@ -433,10 +440,15 @@ class CostPanel(QWidget):
 
     def add_action(self) -> None:
         """Add an action that is not a class, and select its first cost."""
-        if self._session.edit("add action", Experiment.with_new_action):
-            new_action = len(self._session.experiment.costs.actions) - 1
-            self._session.change_view(cell=(new_action, 0))
+        if add_action(self._session):
             self.table.setFocus()
+
+    def _rename_action(self, action: int) -> None:
+        """Open the list of actions, with the cursor in this one's name."""
+        section = self.actions_section
+        section.action.setChecked(section.action.isVisible())
+        if section.isVisible() and isinstance(section.body, ActionList):
+            section.body.start_renaming(action)
 
     def _ask_for_unit(self) -> None:
         """Show the unit's text box, which is hidden while it is empty, ready to be typed in."""
@@ -464,6 +476,7 @@ class CostPanel(QWidget):
         """Update every control from the experiment."""
         experiment = self._session.experiment
         self.heading.setText(experiment.costs.wording.plural.capitalize())
+        self.actions_section.set_available(not self._session.state.opened)
         self.gains_entry.setChecked(experiment.costs.gains)
         self.unit.setText(experiment.costs.unit)
         self.unit.setVisible(bool(experiment.costs.unit) or self.unit.hasFocus())

@@ -68,7 +68,7 @@ class DataPanel(QWidget):
         session = self._session
         self.recipe = Section("Size and overlap", lambda: _RecipeControls(session, self))
         self.split = Section("Test rows", lambda: SplitControls(session, opener.ask_test_file, self._use_fresh_rows))
-        self.classes = Section("Classes and actions", lambda: ClassList(session))
+        self.classes = Section("Classes", lambda: ClassList(session))
         self._notes_label = label(role="muted", wrap=True)
         self.notes = Section("How the file was read", lambda: self._notes_label)
         self._sections = (self.recipe, self.notes, self.split, self.classes)

@@ -40,7 +40,8 @@ class LimitsPanel(QWidget):
         self.hint = label("Drag a count or a name down to set a limit.", "muted", wrap=True)
         self.hint.setToolTip(
             "Or type a count, or a share such as 5%. csviz finds the costs that keep it.\n"
-            "A class's heading limits its misses, and an action's heading its share of the work."
+            "A class's heading limits its misses, and an action's heading its share of the work.\n"
+            "Right-click a count to set a floor on precision."
         )
         self.problem = label(role="problem", wrap=True)
         self.confidence = Choice("How surely the limits are kept", letters=13)

@@ -32,6 +32,7 @@ from csviz.gui.panels.changes import ChangesTable
 from csviz.gui.panels.confusion import ConfusionTable, LimitModel
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
+from csviz.gui.panels.precision import PrecisionTable
 from csviz.gui.panels.selection import SelectionCard
 from csviz.gui.widgets.controls import (
     Choice,
@@ -96,6 +97,7 @@ class OutcomePanel(QWidget):
         self.selection = SelectionCard(self._renderer)
         self.model = LimitModel(session, self)
         self.table = ConfusionTable(session, self.model)
+        self.precision = PrecisionTable(self.model, previous_in_tab_order=self.table)
         self.limits = LimitsPanel(self._renderer, self.model)
         self.sentence = label(wrap=True, rich=True)
         self.workload = label(wrap=True, rich=True)
@@ -108,6 +110,12 @@ class OutcomePanel(QWidget):
         self.randomised.setCheckable(True)
         self.randomised.setToolTip("Draw each decision from the predictor's strategy, instead of taking its likeliest")
         self.randomised.triggered.connect(lambda on: self._session.change_view(randomised=on))
+        self.precision_entry = self.menu.addAction("Precision and recall")
+        self.precision_entry.setCheckable(True)
+        self.precision_entry.setToolTip(
+            "Show each action's precision and each class's recall, and set a floor on precision"
+        )
+        self.precision_entry.triggered.connect(lambda on: self._session.change_view(shows_precision=on))
         self.year_entry = self.menu.addAction("Set the rows a year", self._ask_for_rows_a_year)
         self.year_entry.setToolTip("Say how many rows are decided in a year, and read every total as a year's")
         self.changes_entry = self.menu.addAction("Show what each edit changes")
@@ -132,6 +140,7 @@ class OutcomePanel(QWidget):
                 self.table.with_axis_names(),
                 self.sentence,
                 self.workload,
+                self.precision,
                 self.limits,
                 self.notes.other_notes,
                 spacing=7,
@@ -153,6 +162,8 @@ class OutcomePanel(QWidget):
         for signal in (self._renderer.frame_ready, session.experiment_changed):
             signal.connect(self._refresh)
             signal.connect(self.limits.refresh)
+        session.viewpoint_changed.connect(self._show_precision)
+        self.table.floor_wanted.connect(self._ask_for_floor)
         for signal in (trainer.result_changed, trainer.worker.changed, session.released):
             signal.connect(self._show_stale)
 
@@ -216,6 +227,20 @@ class OutcomePanel(QWidget):
             if key != self._shown_key:
                 self._shown_key = key
                 self._show_frame(frame)
+        self._show_precision()
+
+    def _show_precision(self) -> None:
+        """Show precision and recall if they have been asked for, or while there is a floor on precision."""
+        has_floor = any(limit.is_floor for limit in self._session.experiment.limits)
+        is_wanted = has_floor or self._session.viewpoint.shows_precision
+        self.precision_entry.setChecked(is_wanted)
+        grey_out(self.precision_entry, "They are shown while there is a floor on precision." if has_floor else "")
+        self.precision.refresh(is_wanted)
+
+    def _ask_for_floor(self, action: int) -> None:
+        """Show precision and recall, with the cursor in the box for this action's floor."""
+        self._session.change_view(shows_precision=True)
+        self.precision.start_typing(action)
 
     def _key_of(self, frame: Frame) -> object:
         """Return all that the panel shows of a frame, so that a pan or a move of the probe does not redraw it."""
