@@ -97,6 +97,11 @@ class Wording:
         """Format a cost as it is shown, with the unit, to follow `noun`."""
         return self._with_unit(self.signed(cost), digits)
 
+    def change(self, added_cost: float, digits: int = 3) -> str:
+        """Format what is added to a cost as it is shown, always with its sign: "+3" or "−3"."""
+        sign = "+" if self.signed(added_cost) > 0 else "−"
+        return f"{sign}{format_number(abs(added_cost), digits)}"
+
     def phrase(self, cost: float, digits: int = 3, markup: Callable[[str], str] = str) -> str:
         """Say what something comes to, with no minus sign: "costs 3 EUR", "earns 3 EUR" or "loses 3 EUR"."""
         size = markup(self._with_unit(abs(cost), digits))

@@ -6,13 +6,14 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.quality import Quality
-from csviz.common.text import counted, format_number, listed
+from csviz.common.text import counted, format_number, joined, listed
 from csviz.costs.normal_form import never_needed
 from csviz.costs.sheet import CostSheet
 from csviz.costs.signs import look_like_gains, sign_note
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.current_decisions import current_decision_notes
 from csviz.evaluation.note import Note, Offer
+from csviz.experiment.current import unlikely_right_actions
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
 from csviz.runtime.decisions import regrets
@@ -64,13 +65,24 @@ def notes_before_training(experiment: Experiment) -> list[str]:
 
 def sign_warnings(values: Floats, sheet: CostSheet) -> list[Note]:
     """Warn if the sheet's `values` reward mistakes, and offer to flip their signs if they look like gains."""
-    if not sheet.predicts_classes:  # then the cheapest action is the right one, by definition
-        return []
+    if not sheet.predicts_classes:
+        return _unlikely_action_warnings(sheet)
     costs = values[..., sheet.right_actions, :]
     message = sign_note(costs, sheet.classes, "their signs must be flipped", sheet.gains)
     if not message:
         return []
     return [Note(message, is_warning=True, offer=_FLIP_SIGNS if look_like_gains(costs) else None)]
+
+
+def _unlikely_action_warnings(sheet: CostSheet) -> list[Note]:
+    """Warn if the names say that the best action is a wrong one. Where actions have their own names, only those can."""
+    unlikely = unlikely_right_actions(sheet.outline)
+    if len(unlikely) < 2:  # one alone may be meant, as when a default costs less than to check for it
+        return []
+    pairs = joined([f"{action!r} for {name!r}" for name, action in unlikely.items()])
+    other_kind = "costs" if sheet.gains else "gains"
+    message = f"By this table it is best to choose {pairs}. If it holds {other_kind}, its signs must be flipped."
+    return [Note(message, is_warning=True, offer=_FLIP_SIGNS)]
 
 
 def _constant_feature_warnings(result: Result) -> list[Note]:

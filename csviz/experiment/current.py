@@ -57,6 +57,16 @@ def match_current(data: Dataset, costs: Outline, given: Mapping[str, str]) -> Ma
     return Matching(words, codes, matched, guessed)
 
 
+def unlikely_right_actions(costs: Outline) -> dict[str, str]:
+    """Return by class the right actions that accept a bad class or reject a good one, by what their names mean."""
+    unlikely = {}
+    for name, action in zip(costs.classes, costs.right_actions, strict=True):
+        for class_meaning, action_meaning in ((_BAD_CLASS, _ACCEPTS), (_GOOD_CLASS, _REJECTS)):
+            if _only_match([name], class_meaning) and _only_match([costs.actions[action]], action_meaning):
+                unlikely[name] = costs.actions[action]
+    return unlikely
+
+
 def current_words(data: Dataset) -> tuple[tuple[str, ...], Ints]:
     """Return the distinct words of `data.current`, and each row's index into them, or -1 for an empty cell."""
     assert data.current is not None

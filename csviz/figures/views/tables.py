@@ -45,8 +45,8 @@ def costs_table(scene: Scene) -> Figure:
         details[position] = f"as {wording.number(value)}"
     if model.surcharges is not None:
         for action, actual in np.argwhere(model.surcharges):
-            surcharge = format_number(model.surcharges[action, actual])
-            details[action, actual] = f"{details[action, actual]} {'−' if wording.gains else '+'}{surcharge}".strip()
+            surcharge = wording.change(model.surcharges[action, actual])
+            details[action, actual] = f"{details[action, actual]} {surcharge}".strip()
         notes.append("Signed numbers are what the limits add.")
     return draw_table(
         scene,

@@ -19,7 +19,6 @@ from PySide6.QtGui import QAction, QMouseEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QWidget
 
 from csviz.common.errors import InputError
-from csviz.common.text import format_number
 from csviz.costs.cell import Cell
 from csviz.costs.presets import PRESETS, Preset, cell_span
 from csviz.costs.sheet import Place
@@ -121,9 +120,7 @@ class CostModel(MatrixModel):
             parts.append(f"as {wording.number(self._range_values[place])}")
         surcharge = self._surcharges.get(place)
         if surcharge:
-            digits = 2 if surcharge < 1 else 3
-            sign = "−" if wording.gains else "+"
-            parts.append(f"{sign}{format_number(surcharge, digits)}")
+            parts.append(wording.change(surcharge, digits=2 if abs(surcharge) < 1 else 3))
         return " ".join(parts)
 
     def show_model_costs(self, model: TableModel | None) -> bool:
@@ -158,8 +155,8 @@ class CostModel(MatrixModel):
             text += f" The model decides as if it were {emphasise(costs.wording.number(range_value))}."
         surcharge = self._surcharges.get((action, actual))
         if surcharge:
-            verb = "take off" if costs.gains else "add"
-            text += f" Limits {verb} {emphasise(costs.amount(surcharge))}."
+            verb = "add" if costs.wording.signed(surcharge) > 0 else "take off"
+            text += f" Limits {verb} {emphasise(costs.amount(abs(surcharge)))}."
         return text
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:

@@ -202,6 +202,8 @@ def _negate_if_gains(sheet: CostSheet, grid: Grid, dataset: Dataset, notes: Note
     the actions have their own names, and then the corner cell must say.
     """
     word = find_gain_word(grid.heading)
+    if not sheet.predicts_classes:
+        word = find_gain_word(f"{grid.heading} {grid.unit}")
     passing_word = find_gain_word(f"{grid.heading} {grid.title} {grid.unit}")
     if not word and passing_word:
         if not sheet.predicts_classes:
@@ -406,7 +408,8 @@ def is_cost_file(path: PathLike, dataset: Dataset) -> bool:
     """Return whether a file is a cost table rather than data.
 
     It is if two of three signs hold: the same names down and across, the data's classes, and a corner that names a
-    side. Such a table may still not suit the data. `read_costs` then says why.
+    side. In place of the same names, one side may have only words that are not classes, as actions with their own names
+    do. Such a table may still not suit the data. `read_costs` then says why.
     """
     if Path(path).suffix.lower() == ".cost":
         return True
@@ -424,7 +427,13 @@ def is_cost_file(path: PathLike, dataset: Dataset) -> bool:
     has_data_classes = len(actions) <= len(classes) + 3 and any(
         None not in match_names(dataset.classes, names) for names in (classes, actions)
     )
-    return sum([has_same_names, has_data_classes, grid.rows_side is not None]) >= 2
+    has_own_names = any(
+        not any(map(is_number, names)) and set(match_names(names, dataset.classes)) == {None}
+        for names in (classes, actions)
+    )
+    return (
+        sum([has_same_names or (has_own_names and has_data_classes), has_data_classes, grid.rows_side is not None]) >= 2
+    )
 
 
 def read_costs_for_data(data: Dataset, read: CostReader) -> tuple[Dataset, CostSheet, list[str]]:
