@@ -90,8 +90,6 @@ class Viewpoint:
         What the surface "alone" shows, as an index into `surface_names`.
     confusion
         What the cells of the confusion matrix show.
-    shows_precision
-        Whether precision and recall are shown under it. They always are while there is a floor on precision.
     randomised
         Whether to evaluate the adversarial predictor's mixed strategy instead of its most likely action.
     layers
@@ -128,7 +126,6 @@ class Viewpoint:
     surface: Literal["decisions", "alone", "cost"] = "decisions"
     alone: int = 0
     confusion: Literal["counts", "shares", "cost"] = "counts"
-    shows_precision: bool = False
     randomised: bool = False
     layers: tuple[str, ...] = ("before", "unsure")
     step: int | None = None

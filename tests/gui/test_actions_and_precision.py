@@ -94,7 +94,9 @@ def test_fraud_is_flagged_with_a_typed_precision(launch, tmp_path, payments):
     assert shown() == [f"{precision:.1%}", f"{recall:.1%}"] and precision >= 0.8 and 0 < recall < free_recall
     assert "At least 80% precision for flag" in panel.limits.lines[0].title.text()
 
-    app.session.change_view(shows_precision=False)
-    assert panel.precision.isVisible() and panel.precision.floors[flag].text() == "80%"
+    assert panel.precision.floors[flag].text() == "80%" and not panel.precision_entry.isEnabled()
     type_into(app, panel.precision.floors[flag], "")
+    app.trigger(panel.precision_entry)
     assert not app.session.experiment.limits and not panel.precision.isVisible()
+    app.do("undo")
+    assert panel.precision.isVisible() and shown() == [f"{precision:.1%}", f"{recall:.1%}"]

@@ -70,6 +70,7 @@ class OutcomePanel(QWidget):
         self._shown_key: object = None  # everything that the panel's present contents depend on
         self._scored_file: ScoredFile | None = None  # kept while the model that scored it is the one on show
         self._wants_scored_file = False
+        self._wants_precision = False
         self._build_widgets()
         self._build_menu()
         self._lay_out()
@@ -115,7 +116,7 @@ class OutcomePanel(QWidget):
         self.precision_entry.setToolTip(
             "Show each action's precision and each class's recall, and set a floor on precision"
         )
-        self.precision_entry.triggered.connect(lambda on: self._session.change_view(shows_precision=on))
+        self.precision_entry.triggered.connect(self._want_precision)
         self.year_entry = self.menu.addAction("Set the rows a year", self._ask_for_rows_a_year)
         self.year_entry.setToolTip("Say how many rows are decided in a year, and read every total as a year's")
         self.changes_entry = self.menu.addAction("Show what each edit changes")
@@ -162,7 +163,6 @@ class OutcomePanel(QWidget):
         for signal in (self._renderer.frame_ready, session.experiment_changed):
             signal.connect(self._refresh)
             signal.connect(self.limits.refresh)
-        session.viewpoint_changed.connect(self._show_precision)
         self.table.floor_wanted.connect(self._ask_for_floor)
         for signal in (trainer.result_changed, trainer.worker.changed, session.released):
             signal.connect(self._show_stale)
@@ -232,14 +232,19 @@ class OutcomePanel(QWidget):
     def _show_precision(self) -> None:
         """Show precision and recall if they have been asked for, or while there is a floor on precision."""
         has_floor = any(limit.is_floor for limit in self._session.experiment.limits)
-        is_wanted = has_floor or self._session.viewpoint.shows_precision
+        is_wanted = has_floor or self._wants_precision
         self.precision_entry.setChecked(is_wanted)
         grey_out(self.precision_entry, "They are shown while there is a floor on precision." if has_floor else "")
         self.precision.refresh(is_wanted)
 
+    def _want_precision(self, is_wanted: bool) -> None:
+        """Ask for precision and recall, or stop asking."""
+        self._wants_precision = is_wanted
+        self._show_precision()
+
     def _ask_for_floor(self, action: int) -> None:
         """Show precision and recall, with the cursor in the box for this action's floor."""
-        self._session.change_view(shows_precision=True)
+        self._want_precision(True)
         self.precision.start_typing(action)
 
     def _key_of(self, frame: Frame) -> object:
