@@ -4,6 +4,7 @@ The decisions stay as they are and are only priced again, so nothing is trained.
 value would adapt to it, and so could not show where the rule in hand stops paying.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -111,6 +112,9 @@ class Sensitivity:
                 f"The assumption that matters most is {largest.assumption.name}: from {low} to {high}, "
                 f"the {self.quantity} goes from {at_low} to {at_high}."
             ]
+            ties = [effect.assumption.name for effect in self.effects[1:] if math.isclose(effect.swing, largest.swing)]
+            if ties:  # as the factors of one product do
+                sentences.append(f"It moves just as far with {joined(ties)}.")
         if self.unbeaten:
             sentences.append(f"As it stands, the rule does not beat {self.unbeaten}.")
         for effect in self.effects:
@@ -201,12 +205,13 @@ class _Pricing:
             self.baselines.append(today.phrase)
             saving_today = today.saving.mean
         self.sums = np.array([outcome.mean_cost, saving_today, *outcome.single_costs])
+        self.tolerance = _RELATIVE_TOLERANCE * np.abs(self.sums).max()  # a smaller saving is rounding error
 
     @property
     def unbeaten(self) -> str:
         """The best baseline if the rule does not beat it at the assumptions' own values, and otherwise ""."""
         savings = self.savings(self.sums[None])[0]
-        if savings.size and savings.min() <= _RELATIVE_TOLERANCE * np.abs(self.sums).max():
+        if savings.size and savings.min() <= self.tolerance:
             return self.baselines[int(savings.argmin())]
         return ""
 
@@ -277,7 +282,8 @@ def _effect(curve: _Curve) -> Effect:
     assumption = curve.assumption
     pricing = curve.pricing
     lowest, highest = _search_bounds(assumption, pricing.outcome)
-    low, high = assumption.ends or sorted(assumption.value * (1 + sign * RELATIVE_CHANGE) for sign in (-1, 1))
+    moved = [float(f"{assumption.value * (1 + sign * RELATIVE_CHANGE):.12g}") for sign in (-1, 1)]
+    low, high = assumption.ends or sorted(moved)
     ends = (max(low, lowest), min(high, highest))
     at_low, at_high = curve.sums(np.array(ends))[:, 0].tolist()
     has_lead = bool(pricing.baselines) and not pricing.unbeaten
@@ -297,7 +303,7 @@ def _search_bounds(assumption: Assumption, outcome: Outcome) -> tuple[float, flo
 
 
 def _nearest_break_even(curve: _Curve, bound: float) -> BreakEven | None:
-    """Return the first value on the way to `bound` at which the rule's lead is gone, or None if it never goes.
+    """Return the first value on the way to `bound` past which a baseline does better, or None if none ever does.
 
     The first step without a lead is divided again and again, and the last is bridged by a straight line.
     """
@@ -305,7 +311,7 @@ def _nearest_break_even(curve: _Curve, bound: float) -> BreakEven | None:
     values = start + (bound - start) * _SEARCH_FRACTIONS
     for _ in range(_N_REFINEMENTS + 1):
         savings = curve.pricing.savings(curve.sums(values))
-        steps_without_lead = np.flatnonzero(savings[1:].min(axis=1) <= 0)
+        steps_without_lead = np.flatnonzero(savings[1:].min(axis=1) < -curve.pricing.tolerance)
         if not len(steps_without_lead):
             return None
         step = steps_without_lead[0]
@@ -313,5 +319,5 @@ def _nearest_break_even(curve: _Curve, bound: float) -> BreakEven | None:
         values = np.linspace(near, far, _N_REFINING_POINTS)
     baseline = int(savings[step + 1].argmin())
     lead, shortfall = savings[step : step + 2, baseline]
-    fraction = lead / (lead - shortfall) if lead > 0 else 1.0
+    fraction = 1.0 if np.isnan(lead) else max(lead, 0) / (lead - shortfall)
     return BreakEven(float(near + fraction * (far - near)), curve.pricing.baselines[baseline])

@@ -25,6 +25,7 @@ from csviz.evaluation.savings import (
 )
 from csviz.experiment.result import Part, Result
 from csviz.export.table_formats import Rows, format_of, format_rows, save_rows
+from csviz.readers.costs.assumptions import assumption_rows
 
 
 def table_rows(result: Result, name: str, part: Part = "test", exact: bool = False) -> Rows:
@@ -57,7 +58,7 @@ def matrix_rows(costs: CostSheet, cells: Iterable[Iterable[str]], are_amounts: b
 
 
 def cost_rows(costs: CostSheet, exact: bool) -> Rows:
-    """Return the cost matrix as a table. If it is `exact`, it can be read back as a cost file."""
+    """Return the cost matrix as a table. If it is `exact`, its cells can be read back as a cost file's."""
     cells = [[str(cell) if exact else cell.brief for cell in row] for row in costs.shown_cells]
     return matrix_rows(costs, cells, are_amounts=True)
 
@@ -100,8 +101,10 @@ def blind_outcome(result: Result, part: Part) -> Outcome | None:
 
 
 def _costs_table(result: Result, part: Part, exact: bool) -> Rows:
-    """Return the cost matrix, which is the same for any rows."""
-    return cost_rows(result.experiment.costs, exact)
+    """Return the cost matrix, which is the same for any rows. As a cost file, it lists its assumptions too."""
+    costs = result.experiment.costs
+    rows = cost_rows(costs, exact)
+    return [*rows, *assumption_rows(costs.assumptions, width=len(rows[0]))] if exact else rows
 
 
 def _confusion_table(result: Result, part: Part, exact: bool) -> Rows:

@@ -105,6 +105,12 @@ def test_a_rule_without_a_lead_has_no_break_even(rows):
     assert not any(effect.break_evens for effect in analysis.effects)
 
 
+def test_assumptions_that_matter_equally_are_both_named():
+    result = run(open_request({"generate": "moons", "model": "logistic", "template": "campaign"})[0].experiment)
+    most, tie = sensitivity_of(result).sentences()
+    assert {most.split(":")[0].split()[-1], tie.rstrip(".").split()[-1]} == {"uplift", "response_value"}
+
+
 def test_the_chart_has_a_bar_between_each_assumptions_totals(rows):
     table, path = rows
     result = result_of(path, assume={**VALUES, "loss": "10%..100%"}, rows_a_year=1000)

@@ -32,6 +32,7 @@ def loans():
         f"{TABLE}Assumptions,Value\nmargin,0.08\nloss,0.4 to 0.7\nfee,€12.50\n# checked in May\n",
         f"{TABLE}\n{LIST}".replace(",", ";").replace("12.5", "12,5"),
         f"{TABLE}\n{LIST}".replace(",", "\t"),
+        f"{TABLE}value,meaning,assumption\n8%,earned,margin\n40..70%,,loss\n12.5,,fee\n",
     ],
 )
 def test_a_file_lists_its_assumptions(loans, text):
@@ -85,6 +86,14 @@ def test_assume_gives_the_result_of_the_numbers_themselves(capsys, tmp_path):
     values = {"margin": 0.06, "fee": 300, "loss": 0.5}
     assert named["assumptions"] == [{"name": name, "value": value} for name, value in values.items()]
     assert {saved.name: saved.value for saved in csviz.load_model(model_path).costs.assumptions} == values
+
+
+def test_the_printed_costs_are_a_cost_file(capsys, loans, tmp_path):
+    (tmp_path / "costs.csv").write_text(TABLE + LIST)
+    words = ["train", LOANS, "--model", "logistic", "--costs", str(tmp_path / "costs.csv"), "--assume", "loss=50%"]
+    assert main([*words, "--table", "costs", "--format", "csv"]) == 0
+    expected, _ = costs_from_text(TABLE + LIST.replace("40%..70%", "50%"), loans)
+    assert costs_from_text(capsys.readouterr().out, loans)[0] == expected
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def tornado(scene: Scene) -> Figure:
         layers += _bar(analysis, effect, (row - half_height, row + half_height), palette)
         if effect.break_evens:
             text = _break_even_text(effect, max_length=int(plot_width // _LETTER_WIDTH))
-            top = row + 1.3 * half_height
+            top = row + 1.55 * half_height
             layers.append(Text(sum(x_span) / 2, top, text, palette.muted, (0.5, 1), scale=0.85, backing=palette.paper))
 
     title = f"{_TITLE}, {result.rows_phrase(scene.viewpoint.rows)}"

@@ -3,7 +3,6 @@
 Its header is `assumption, value`, and it has a row for each name. A third column may say what each one means.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -15,49 +14,50 @@ from csviz.readers.formats.input_file import Notes
 from csviz.readers.formats.table import Row
 from csviz.runtime.reading.cells import clean_name, name_key
 
-HEADER = ("assumption", "value", "meaning")
-
-_HEADER_START = re.compile(r"assumptions?\tvalues?", re.IGNORECASE)
+_HEADER = ("assumption", "value", "meaning")
 
 
 def split_assumptions(rows: Sequence[Row], classes: Sequence[str]) -> tuple[list[Row], list[Row]]:
-    """Return a file's rows without its list of assumptions, and the rows of that list, each starting with its name."""
+    """Return a file's rows without its list of assumptions, and that list's rows as a name, a value and a meaning."""
     other_rows = []
     listed_rows = []
-    is_in_list = False
+    positions = None  # of the list's columns, while its rows are being read
     for row in rows:
-        cells = _without_indent(row.cells)
-        if _HEADER_START.fullmatch("\t".join(cells[:2])):
-            is_in_list = True
+        cells = [clean_name(cell) for cell in row.cells]
+        if header_positions := _find_columns(cells):
+            positions = header_positions
             continue
-        if is_in_list and not _is_entry(cells) and is_header(cells, classes):
-            is_in_list = False
-        is_note = not any(cells[1:]) and not (cells and is_assumption_name(cells[0]))
-        if is_in_list and not is_note:
-            listed_rows.append(Row(row.line, cells))
+        entry = [cells[position] if position < len(cells) else "" for position in positions or ()]
+        if positions and not _is_entry(entry) and is_header(cells, classes):
+            positions = None
+        if positions and (entry[1] or is_assumption_name(entry[0])):
+            listed_rows.append(Row(row.line, entry))
         else:
             other_rows.append(row)
     return other_rows, listed_rows
 
 
-def _without_indent(cells: Sequence[str]) -> list[str]:
-    """Return a row's clean cells, from the first that is not empty."""
-    cleaned = [clean_name(cell) for cell in cells]
-    while cleaned and not cleaned[0]:
-        del cleaned[0]
-    return cleaned
+def _find_columns(cells: Sequence[str]) -> tuple[int, int, int] | None:
+    """Return the positions of the names, the values and the meanings, or None unless this is the list's header."""
+    titles = [cell.lower().removesuffix("s") for cell in cells]
+    if "assumption" not in titles or "value" not in titles:
+        return None
+    name = titles.index("assumption")
+    value = titles.index("value")
+    meaning = titles.index("meaning") if "meaning" in titles else max(name, value) + 1
+    return name, value, meaning
 
 
 def _is_entry(cells: Sequence[str]) -> bool:
     """Return whether a row is plainly a name and its value."""
-    return len(cells) > 1 and is_assumption_name(cells[0]) and is_number_or_range(cells[1])
+    return is_assumption_name(cells[0]) and is_number_or_range(cells[1])
 
 
 def parse_assumptions(rows: Sequence[Row], decimal: str, notes: Notes) -> list[Assumption]:
     """Return the assumptions in the rows of a list, or raise an `InputError` that names the faulty line."""
     assumptions: dict[str, Assumption] = {}
     for row in rows:
-        name, value, meaning = [*row.cells, "", ""][:3]
+        name, value, meaning = row.cells
         try:
             if name in assumptions:
                 raise InputError(f"The assumption {name!r} is listed twice. Keep one.")
@@ -84,6 +84,8 @@ def is_column_name(name: str, columns: Sequence[str]) -> bool:
     return name_key(name) in map(name_key, columns)
 
 
-def assumption_rows(assumptions: Sequence[Assumption]) -> list[list[str]]:
-    """Return the list as it is written to a file, with its header."""
-    return [list(HEADER), *([assumption.name, assumption.exact, assumption.meaning] for assumption in assumptions)]
+def assumption_rows(assumptions: Sequence[Assumption], width: int) -> list[list[str]]:
+    """Return the list as it is written below a table that is `width` cells wide, or no rows if it is empty."""
+    entries = [[assumption.name, assumption.exact, assumption.meaning] for assumption in assumptions]
+    rows = [[], list(_HEADER), *entries] if entries else []
+    return [row + [""] * (width - len(row)) for row in rows]

@@ -248,7 +248,7 @@ def _find_grid_and_assumptions(rows: Sequence[Row], dataset: Dataset, notes: Not
 def _find_decimal(grid: Grid, separator: str, notes: Notes) -> str:
     """Return the decimal mark of the costs and of the assumptions' values."""
     width = len(grid.column_names)
-    values = [Row(row.line, row.cells[1:2] * width) for row in grid.assumption_rows if len(row.cells) > 1]
+    values = [Row(row.line, row.cells[1:2] * width) for row in grid.assumption_rows]
     return find_decimal([*grid.rows, *values], separator, notes, _DECIMAL_REMEDY)
 
 
@@ -507,10 +507,7 @@ def _table_with_names(sheet: CostSheet) -> list[list[str | Cell]]:
     table: list[list[str | Cell]] = [[corner, *sheet.classes]]
     for action, row in zip(sheet.actions, sheet.cells, strict=True):
         table.append([action, *map(sheet.wording.signed, row)])
-    if sheet.assumptions:
-        width = len(table[0])
-        for texts in [[], *assumption_rows(sheet.assumptions)]:
-            table.append([*texts, *[""] * (width - len(texts))])
+    table += map(list, assumption_rows(sheet.assumptions, width=len(table[0])))
     return table
 
 
