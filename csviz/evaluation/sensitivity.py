@@ -13,7 +13,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.progress import checkpoint
-from csviz.common.text import exact_number, format_number
+from csviz.common.text import exact_number, format_number, joined
 from csviz.constraints.limit import broken_by_constant_action
 from csviz.costs.assumptions import Assumption, is_linear_in
 from csviz.costs.cell import Cell
