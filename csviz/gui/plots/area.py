@@ -78,6 +78,7 @@ class PlotArea(pg.PlotWidget):
         self._is_map = is_map
         self._figure = EMPTY_FIGURE  # in the view's coordinates
         self._laid_out_region = self.requested_region  # that for which the axes' thickness was chosen
+        self._is_view_behind = False  # whether the view box has yet to be given the requested region
         self._axes_key: object = None  # all that the axes were last set up for
         self._has_seen_right_button = False
         self._configure_view()
@@ -137,14 +138,14 @@ class PlotArea(pg.PlotWidget):
             handle.follow(figure.layers, palette)
         self.repaint_box()
 
-    def show_region(self, region: Region) -> None:
-        """Pan or zoom to a region. A map's picture is moved and stretched until a new figure comes.
+    def follow_region(self, region: Region) -> None:
+        """Pan or zoom to the region of a linked map, when the area is next painted or given a figure.
 
-        The axes keep their thickness until then too, because a mouse moves far more often than frames come.
+        A mouse moves far more often than frames come. If one is slow, the old picture is moved and stretched meanwhile.
         """
         self.requested_region = region
-        self.view_box.show_region(region)
-        self._update_mapping()
+        self._is_view_behind = True
+        self.viewport().update()
 
     def offer_reset(self, is_offered: bool) -> None:
         """Say whether pyqtgraph's button "A", which resets the region, appears while the pointer is over the plot."""
@@ -158,7 +159,7 @@ class PlotArea(pg.PlotWidget):
         axes = [_without_unused_span(axis) for axis in (figure.x, figure.y)]
         key = (axes, figure.equal_scales, self.scales, palette.style, font, can_zoom)
         if key == self._axes_key:
-            if not region == self._laid_out_region == self.requested_region:
+            if region != self._laid_out_region or self._is_view_behind:
                 self._fit_region(region)
             return
         self._axes_key = key
@@ -178,10 +179,15 @@ class PlotArea(pg.PlotWidget):
     def _fit_region(self, region: Region) -> None:
         """Show a region, and lay out the axes for it."""
         is_same_view = _is_same_view(region, self._laid_out_region)
-        self.view_box.show_region(region)
         self.requested_region = region
         self._laid_out_region = region
+        self._catch_up_view()
         self._lay_out(may_narrow=not is_same_view)
+
+    def _catch_up_view(self) -> None:
+        """Give the view box the requested region."""
+        self._is_view_behind = False
+        self.view_box.show_region(self.requested_region)
 
     def _lay_out(self, *, may_narrow: bool = False) -> None:
         """Give the axes the room that their labels need.
@@ -199,15 +205,15 @@ class PlotArea(pg.PlotWidget):
             if axis.isVisible():
                 axis.fit_title(self.height() if axis.is_vertical else self.width())
         self._update_mapping()
+        self.viewport().update()
 
     def _update_mapping(self) -> None:
-        """Take the box and the region from the view box, repaint, and announce what has changed."""
+        """Take the box and the region from the view box, and announce what has changed."""
         old_box = self.box
         old_mapping = self.mapping
         self.box = self.view_box.geometry().toRect()
         size = self.box.size().expandedTo(QSize(1, 1))
         self.mapping = PixelMapping(self.view_box.region, size.width(), size.height(), self.devicePixelRatioF())
-        self.viewport().update()
         if (self.box, self.mapping) != (old_box, old_mapping):
             self.moved.emit()
         if replace(old_mapping, region=self.mapping.region) != self.mapping:
@@ -228,11 +234,12 @@ class PlotArea(pg.PlotWidget):
     def _accept_region(self) -> None:
         """Report a pan or a zoom, or take it back if floating point could no longer tell the pixels apart."""
         region = self.view_box.region
-        if not is_drawable(region):
-            self.show_region(self.requested_region)
-            return
-        self.show_region(region)  # as linked maps will, so that they round alike and can share their pixmaps
-        self.region_chosen.emit(region)
+        if is_drawable(region):
+            self.follow_region(region)  # as linked maps will, so that they round alike and can share their pixmaps
+            self._update_mapping()
+            self.region_chosen.emit(region)
+        else:
+            self._catch_up_view()
 
     def _report_reset(self) -> None:
         """Ask for the figure's own region."""
@@ -267,7 +274,10 @@ class PlotArea(pg.PlotWidget):
             self._lay_out()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Paint the scene."""
+        """Paint the scene, in the newest region."""
+        if self._is_view_behind:
+            self._catch_up_view()
+            self._update_mapping()
         if self.mapping.pixel_ratio != self.devicePixelRatioF():  # the window has moved to another screen
             self._lay_out()
         for axis in self._axes.values():

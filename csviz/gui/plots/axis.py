@@ -8,7 +8,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QFontMetrics, QPainter
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPicture
 
 from csviz.common.text import format_number, round_up, shortened
 from csviz.figures.figure import Axis
@@ -31,6 +31,9 @@ _MAX_DECADES = 300
 _LOG_MULTIPLES = {1.0: (1, 2, 3, 5, 7), 3.5: (1, 2, 5), math.inf: (1,)}
 _MIN_DECADES_FOR_LOG_TICKS = 0.5
 
+# For each side, the picture that was last recorded, after its key. Linked maps have equal axes, so they share one.
+_last_pictures: dict[str, tuple[object, QPicture]] = {}
+
 
 class FigureAxis(pg.AxisItem):
     """Shows a figure's `Axis`. Its ticks are round numbers, unless the `Axis` gives its own."""
@@ -39,6 +42,7 @@ class FigureAxis(pg.AxisItem):
         super().__init__(orientation, maxTickLength=_TICK_LENGTH)
         self.axis = Axis("", (0, 1), visible=False)
         self.is_vertical = orientation == "left"
+        self.picture: QPicture | None = None
         self.is_exposed = True  # otherwise only the box beside it is being painted
         self._font = QFont()
         self._metrics = QFontMetrics(self._font)
@@ -117,8 +121,21 @@ class FigureAxis(pg.AxisItem):
 
     def paint(self, *arguments: Any) -> None:
         """Paint the axis if it is exposed. Qt also asks whenever the box that it touches is painted."""
-        if self.is_exposed:
+        if not self.is_exposed:
+            return
+        if self.picture is not None:
             super().paint(*arguments)
+            return
+        key = self._picture_key()
+        last_key, last_picture = _last_pictures.get(self.orientation, (None, None))
+        self.picture = last_picture if key == last_key else None
+        super().paint(*arguments)
+        _last_pictures[self.orientation] = (key, self.picture)
+
+    def _picture_key(self) -> object:
+        """Return all that pyqtgraph's recorded picture of the axis depends on."""
+        place = (self.geometry(), self.getViewWidget().size())
+        return self.axis, self.axis.format_value, list(self.range), self.logMode, self._look, place
 
     def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[None, list[float]]]:
         """Return one level of ticks, for an axis `size` pixels long."""

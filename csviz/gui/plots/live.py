@@ -292,7 +292,7 @@ class MapPlot(LivePlot):
         """Pan to the viewpoint's region, or if that is unchanged move the cursor to its probe."""
         self.region = self._session.viewpoint.region
         if self.region and self.region != self.area.requested_region and is_drawable(self.region):
-            self.area.show_region(self.region)
+            self.area.follow_region(self.region)
         else:
             self._update_cursor()
 

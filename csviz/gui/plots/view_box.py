@@ -53,7 +53,7 @@ class PlotViewBox(pg.ViewBox):
         self.invertX(left > right)
         self.invertY(bottom > top)
         super().setRange(xRange=(left, right), yRange=(bottom, top), padding=0, disableAutoRange=False)
-        self.updateMatrix()  # pyqtgraph leaves this to the next paint, but the next turn of the wheel may come first
+        self.updateMatrix()
 
     def use_palette(self, palette: Palette) -> None:
         """Take the colour of the zoom box from a palette."""
@@ -62,6 +62,7 @@ class PlotViewBox(pg.ViewBox):
     def setRange(self, *args: Any, **kwargs: Any) -> None:
         """Set the range, and report it. Every pan and zoom of pyqtgraph's ends here."""
         super().setRange(*args, **kwargs)
+        self.updateMatrix()  # pyqtgraph leaves this to the next paint, but the next move of the mouse may come first
         self.region_chosen.emit()
 
     def autoRange(self, *args: Any, **kwargs: Any) -> None:
