@@ -104,6 +104,8 @@ class Viewpoint:
         The class whose probabilities the reliability diagram shows.
     decisions_only
         Whether the Surfaces tab gives all its space to the first map.
+    adversary_first
+        Whether the Surfaces tab puts its second map on the left, as Asif et al.'s figures do.
     section
         The line of the cross-section, as (x, y) of its start and then of its end. None chooses an instructive line.
     shows_section
@@ -133,6 +135,7 @@ class Viewpoint:
     by: str | None = None
     checked_class: str | None = None
     decisions_only: bool = False
+    adversary_first: bool = False
     section: tuple[float, float, float, float] | None = None
     shows_section: bool = False
     pair: tuple[str, str] | None = None

@@ -10,6 +10,8 @@ from csviz.costs.matrix import CostMatrix
 from csviz.costs.sheet import CostSheet
 from csviz.data.generators import GENERATORS
 from csviz.estimators.classifiers import AdversarialClassifier
+from csviz.examples.catalog import EXAMPLES
+from csviz.examples.example import Example, training_region
 from csviz.figures.figure import Axis, Figure, Key, Points, Region
 from csviz.figures.maps.scales import class_scale
 from csviz.figures.maps.shading import as_image, colours_on_scale
@@ -20,17 +22,11 @@ from csviz.papers.catalog import Findings, Setup
 from csviz.papers.output import Output
 
 _PALETTE = Palette(Style(), CostSheet.zero_one(["1", "2"]))
-_ZERO_ONE = [[0, 1], [1, 0]]
 _TRIANGLES = {
     "Zero-one costs": [[0, 1, 1], [1, 0, 1], [1, 1, 0]],
     "[0 2 3; 2 0 1; 1 3 0], predicted by actual": [[0, 2, 3], [2, 0, 1], [1, 3, 0]],
 }
-_EXAMPLES = {  # by figure: the generator, the costs as [predicted, actual], and their description
-    4: ("separable", _ZERO_ONE, "separable, zero-one costs"),
-    5: ("overlapping", _ZERO_ONE, "not separable, zero-one costs"),
-    6: ("overlapping", [[0, 1], [3, 0]], "predicting 2 for a 1 costs 3"),
-}
-_ROWS_PER_CLASS = 40
+_DESCRIPTIONS = {4: "separable, zero-one costs", 5: "not separable, zero-one costs", 6: "predicting 2 for a 1 costs 3"}
 _TEST_ROWS_PER_CLASS = 20_000
 _PIXELS = 500  # along each side of a map
 _MIN_MIXED_PROBABILITY = 1e-6  # the band is where the adversary plays both classes more often than this
@@ -42,9 +38,9 @@ def run(setup: Setup) -> Findings:
     output.figures("figure-2", [_triangle_figure(title, costs) for title, costs in _TRIANGLES.items()])
     output.figures("figure-3", [_lines_figure("A mixed equilibrium", 0.4), _lines_figure("A pure equilibrium", 1.5)])
     facts = {}
-    for n_done, (number, (generator, costs, description)) in enumerate(_EXAMPLES.items()):
-        progress.report(f"Figure {number}", n_done / len(_EXAMPLES))
-        panels, measures = _run_example(generator, np.array(costs, float), description, setup.first_seed)
+    for n_done, (number, description) in enumerate(_DESCRIPTIONS.items()):
+        progress.report(f"Figure {number}", n_done / len(_DESCRIPTIONS))
+        panels, measures = _run_example(EXAMPLES[f"asif-fig{number}"], description, setup.first_seed)
         facts[f"figure-{number}"] = measures
         output.figures(f"figure-{number}", panels)
     header = ["Figure", "Adversary's share of class 1 in the band", "Game's cost on new rows", "Real cost on them"]
@@ -77,15 +73,17 @@ def _lines_figure(title: str, lead: float) -> Figure:
     return replace(figure, title=f"{title}: ψ₂ − ψ₁ = {lead:g}")
 
 
-def _run_example(generator: str, costs: Floats, description: str, seed: int) -> tuple[list[Figure], dict[str, float]]:
+def _run_example(example: Example, description: str, seed: int) -> tuple[list[Figure], dict[str, float]]:
     """Train the linear model of one of Figs. 4 to 6. Return both players' maps, and the values the paper claims."""
-    population = GENERATORS[generator].population(2, 0.5)
-    X, y = population.sample([_ROWS_PER_CLASS] * 2, 2 * seed)
-    model = AdversarialClassifier(CostMatrix(costs, rows="predicted"), features="linear", alpha=1e-4, tol=1e-6)
+    recipe = replace(example.recipe, seed=2 * seed, fresh_rows=0)
+    population = GENERATORS[recipe.generator].population(recipe.classes, recipe.overlap)
+    experiment = replace(example, recipe=recipe).experiment()
+    X = experiment.data.X
+    y = experiment.data.y
+    costs = experiment.costs.factors
+    model = AdversarialClassifier(CostMatrix(costs, rows="predicted"), **example.settings)
     model.fit(X, y)
-    low = X.min(axis=0) - 0.4
-    high = X.max(axis=0) + 0.4
-    region = (low[0], high[0], low[1], high[1])
+    region = training_region(experiment.data)
     on_grid = model.equilibrium(_pixel_centres(region))
     panels = [
         _strategy_map(f"{player}: {description}", strategy[:, 1], region, X, y)

@@ -19,6 +19,7 @@ from csviz.experiment.result import Result
 from csviz.experiment.run import fit_to_save
 from csviz.experiment.stages import SavedFit, Stages
 from csviz.figures.scene import Viewpoint
+from csviz.lessons.lesson import MAX_STEPS, Lesson, Step
 from csviz.storage.container import UnstorableContent, read_container, require_kind, write_container
 from csviz.storage.fit_records import fit_content, fit_from_content
 from csviz.storage.migrations import EXPERIMENT_MIGRATIONS, find_moved_inputs, notes_on_experiment_version
@@ -26,6 +27,7 @@ from csviz.storage.outputs import ProtectedFile, fingerprinted, source_files
 
 _MAX_PINS = 100
 _MAX_FITS = _MAX_PINS + 2  # with the current experiment's, and its cost-blind baseline's
+_MAX_DATASETS = (_MAX_PINS + 2) * (MAX_STEPS + 1)
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Document:
     input_files: tuple[ProtectedFile, ...] = ()  # that its rows and costs were read from, the newest last
     fits: tuple[SavedFit, ...] = field(default=(), compare=False)  # of its experiments, as far as they are known
     notes: tuple[str, ...] = field(default=(), compare=False)  # from reading the file, to be shown once
+    lesson: Lesson | None = None  # that the user has written
+    step_index: int = 0  # the position in the lesson
 
     def stages(self) -> Stages:
         """Return stages with which running the document's experiments repeats no training that it holds."""
@@ -65,10 +69,36 @@ class Document:
         return replace(self, fits=tuple(distinct_fits))
 
     @property
+    def experiments(self) -> list[Experiment]:
+        """The current experiment, the pins, and the experiments of the lesson."""
+        return [self.experiment, *self.pins, *(self.lesson.experiments if self.lesson else ())]
+
+    @property
     def protected_files(self) -> list[ProtectedFile]:
-        """The files that no output may replace: its inputs, and the sources of its own and its pins' rows."""
-        sources = [file for experiment in (self.experiment, *self.pins) for file in source_files(experiment.data)]
+        """The files that no output may replace: its inputs, and the sources of all its experiments' rows."""
+        sources = [file for experiment in self.experiments for file in source_files(experiment.data)]
         return [*self.input_files, *sources]
+
+
+@dataclass(frozen=True)
+class _StepContent:
+    """The keys of a step of a lesson."""
+
+    experiment: Mapping[str, Any]
+    view: Viewpoint
+    tab: str = ""
+    pins: tuple[Mapping[str, Any], ...] = ()
+    text: str = ""
+    exercise: str = ""
+
+
+@dataclass(frozen=True)
+class _LessonContent:
+    """The keys of a lesson."""
+
+    title: str
+    steps: tuple[_StepContent, ...]
+    step_index: int = 0
 
 
 @dataclass(frozen=True)
@@ -85,6 +115,7 @@ class _Content:
     tab: str = ""
     input_files: tuple[ProtectedFile, ...] = ()
     fits: tuple[Mapping[str, Any], ...] = ()  # each with the `experiment` that it is of
+    lesson: _LessonContent | None = None
 
 
 # Saving
@@ -95,7 +126,8 @@ def save_experiment(document: Document, path: PathLike, *, private: bool = False
 
     Fits can be made again, so if the file cannot be written with them all, half are left out at a time.
     """
-    if len(document.pins) > _MAX_PINS:
+    steps = document.lesson.steps if document.lesson else ()
+    if max(len(pins) for pins in (document.pins, *(step.pins for step in steps))) > _MAX_PINS:
         raise InputError(f"An experiment file can hold at most {_MAX_PINS} kept results. Forget some.")
     try:
         write_container(path, "experiment", EXPERIMENT_MIGRATIONS, _document_content(document), private=private)
@@ -109,7 +141,7 @@ def save_experiment(document: Document, path: PathLike, *, private: bool = False
 def _document_content(document: Document) -> dict[str, Any]:
     """Return what the file holds, as plain values and arrays. Experiments that share their rows store them once."""
     fits = [fit for fit in document.fits if fit.experiment.kind.savable]
-    experiments = [document.experiment, *document.pins, *(fit.experiment for fit in fits)]
+    experiments = [*document.experiments, *(fit.experiment for fit in fits)]
     datasets = list(dict.fromkeys(experiment.data for experiment in experiments))
     content = _Content(
         experiment=_experiment_content(document.experiment, datasets),
@@ -119,8 +151,25 @@ def _document_content(document: Document) -> dict[str, Any]:
         tab=document.tab,
         input_files=fingerprinted(document.input_files),
         fits=tuple(fit_content(fit) | {"experiment": _experiment_content(fit.experiment, datasets)} for fit in fits),
+        lesson=_lesson_content(document.lesson, document.step_index, datasets) if document.lesson else None,
     )
     return plain(content)
+
+
+def _lesson_content(lesson: Lesson, step_index: int, datasets: list[Dataset]) -> _LessonContent:
+    """Return what is stored of a lesson."""
+    steps = [
+        _StepContent(
+            experiment=_experiment_content(step.experiment, datasets),
+            view=step.viewpoint,
+            tab=step.tab,
+            pins=tuple(_experiment_content(pin, datasets) for pin in step.pins),
+            text=step.text,
+            exercise=step.exercise,
+        )
+        for step in lesson.steps
+    ]
+    return _LessonContent(lesson.title, tuple(steps), step_index)
 
 
 def _experiment_content(experiment: Experiment, datasets: list[Dataset]) -> dict[str, Any]:
@@ -162,16 +211,36 @@ def load_experiment(path: PathLike) -> Document:
 def _document_from_content(content: dict[str, Any]) -> Document:
     """Undo `_document_content`, trusting nothing."""
     stored = record(_Content, content, "file")
-    is_small_enough = len(stored.pins) <= _MAX_PINS and max(len(stored.datasets), len(stored.fits)) <= _MAX_FITS
+    max_datasets = _MAX_DATASETS if stored.lesson else _MAX_FITS
+    is_small_enough = (
+        len(stored.pins) <= _MAX_PINS and len(stored.fits) <= _MAX_FITS and len(stored.datasets) <= max_datasets
+    )
     require(is_small_enough, "It has too many kept results.")
     _check_viewpoint(stored.view)
     datasets = [_dataset_from_content(data) for data in stored.datasets]
     experiment = _experiment_from_content(stored.experiment, datasets)
     pins = tuple(_experiment_from_content(pin, datasets) for pin in stored.pins)
     fits, notes = _usable_fits(stored.fits, datasets)
-    return Document(
+    document = Document(
         experiment, stored.view, pins=pins, tab=stored.tab, input_files=stored.input_files, fits=fits, notes=notes
     )
+    if stored.lesson is None:
+        return document
+    return replace(document, lesson=_lesson_from_content(stored.lesson, datasets), step_index=stored.lesson.step_index)
+
+
+def _lesson_from_content(stored: _LessonContent, datasets: list[Dataset]) -> Lesson:
+    """Undo `_lesson_content`, trusting nothing."""
+    require(len(stored.steps) <= MAX_STEPS, "Its lesson has too many steps.")
+    require(0 <= stored.step_index < len(stored.steps), "Its lesson has no step at the position that it was saved at.")
+    steps = []
+    for step in stored.steps:
+        require(len(step.pins) <= _MAX_PINS, "A step of its lesson has too many kept results.")
+        _check_viewpoint(step.view)
+        experiment = _experiment_from_content(step.experiment, datasets)
+        pins = tuple(_experiment_from_content(pin, datasets) for pin in step.pins)
+        steps.append(Step(experiment, step.view, step.tab, pins, step.text, step.exercise))
+    return Lesson(stored.title, tuple(steps))
 
 
 def _usable_fits(

@@ -41,7 +41,7 @@ def controls_on_show(window):
         elif isinstance(widget, QLabel):
             names += ["link"] * widget.text().count("<a ")
         elif isinstance(widget, CONTROL_TYPES):
-            names.append(widget.accessibleName() or widget.text())
+            names.append(widget.accessibleName() or getattr(widget, "text", widget.objectName)())
     return names
 
 
@@ -49,12 +49,15 @@ def titles(menu):
     return [entry.text().replace("&", "") for entry in menu.actions() if entry.isVisible() and entry.text()]
 
 
-def test_the_first_screen_has_at_most_35_controls(app):
+def test_the_first_screen_has_at_most_35_controls_and_large_maps(app):
     app.window.resize(1366, 768)
     app.settle(background=True)
     controls = controls_on_show(app.window)
     assert {"Data", "Open…", "Cost of the selected cell", "Model", "Export"} <= set(controls)
     assert len(controls) <= 35, controls
+    for plot in app.maps:
+        width, height = plot.pixels
+        assert width * height >= 2 * 290 * 210  # twice the area in release 1.2.0, on a screen of this size
 
 
 def test_more_lists_the_other_tabs_and_one_that_is_opened_joins_the_bar(app):
@@ -110,9 +113,8 @@ def test_a_wide_file_has_no_painting_and_no_game_until_that_model_is_picked(laun
 def test_f6_goes_round_the_panes_and_shift_f6_goes_back(app):
     window = app.window
     app.qtbot.waitUntil(window.isActiveWindow)
-    app.session.notify(None)
-    panes = [window.model_panel, window.tabs, window.outcome_panel, window.data_panel, window.cost_panel]
-    for pane in panes:
+    panes = [window.model_panel, window.lesson_bar, window.tabs, window.outcome_panel, window.data_panel]
+    for pane in [*panes, window.cost_panel]:
         QTest.keyClick(window.focusWidget(), Qt.Key.Key_F6)
         assert pane.isAncestorOf(window.focusWidget())
     QTest.keyClick(window.focusWidget(), Qt.Key.Key_F6, Qt.KeyboardModifier.ShiftModifier)

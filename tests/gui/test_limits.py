@@ -16,9 +16,11 @@ MISSED = (0, 1)
 
 @pytest.fixture
 def app(launch):
-    """The example of a limit, without its limit."""
+    """The example of a limit, on the step that charts it, but without its limit."""
     app = launch()
     app.window.opener.example(EXAMPLES["limits"])
+    app.window.teacher.next_step()
+    app.window.teacher.next_step()
     app.settle()
     app.session.edit("remove limit", lambda old: old.with_limit(MISSED, None))
     app.settle()

@@ -235,8 +235,8 @@ def test_every_example_opens_ready(app):
         app.do(f"{name}Example")
         assert app.renderer.is_current
         assert app.trainer.result.converged
-        assert app.notice == example.point and app.window.windowTitle().startswith(example.title)
-        assert app.window.tabs.tabText(app.window.tabs.currentIndex()) == example.tab
+        assert app.window.lesson_bar.words and app.window.windowTitle().startswith(example.title)
+        assert app.window.tabs.tabText(app.window.tabs.currentIndex()) == example.steps[0].tab
 
 
 def test_it_fits_a_small_screen_and_every_control_has_a_name(app):

@@ -46,6 +46,7 @@ def test_a_range_is_shown_only_while_there_is_one_and_a_drag_keeps_its_proportio
 def test_a_formula_is_scaled_by_its_slider_and_a_refused_one_can_be_corrected(app):
     app.window.opener.example(EXAMPLES["formulas"])
     app.settle()
+    app.type_cost(0, 1, "max(0, 0.6 * amount - 200)")
     before = app.trainer.result.train.costs[:, 0, 1]
     slide(app, 1.2)
     assert text(app, 0, 1).endswith(" * max(0, 0.6 * amount - 200)") and app.cost(0, 1) > 1

@@ -52,10 +52,10 @@ def test_an_example_keeps_its_title_and_its_fresh_sample_until_it_is_painted_on(
     app.trigger(app.window.data_panel.resample)
     assert app.window.windowTitle().startswith(EXAMPLES["asif-fig4"].title) and ":" not in app.window.saver.stem
     assert app.counts.sum() == 10_000 and "10,000 fresh rows" in app.window.outcome_panel.basis.text()
-    assert sum(len(layer.x) for layer in app.maps[0].figure.layers if hasattr(layer, "shape")) == 96
+    assert sum(len(layer.x) for layer in app.maps[0].figure.layers if hasattr(layer, "shape")) == 80
     app.trigger(app.window.data_panel.paint)
     app.click_plot(app.maps[0], (0, 0))
-    assert 96 < app.counts.sum() == len(app.session.experiment.data) < 110
+    assert 80 < app.counts.sum() == len(app.session.experiment.data) < 94
 
 
 def test_any_generated_data_can_be_judged_on_a_fresh_sample(app):
@@ -69,6 +69,7 @@ def test_any_generated_data_can_be_judged_on_a_fresh_sample(app):
 
 def test_accuracy_is_shown_beside_the_cost(app):
     app.do("diseaseExample")
+    app.do("nextStep")
     app.settle(background=True)
     said = app.window.outcome_panel.workload.text()
     assert f"{np.trace(app.counts) / 10_000:.1%}" in said and "cost-blind" in said
@@ -101,6 +102,7 @@ def line_named(plot, label):
 
 def test_the_disease_example_draws_the_cost_blind_boundary_and_counts_its_misses(app):
     app.do("diseaseExample")
+    app.do("nextStep")
     app.settle(background=True)
     blind = cost_blind(run(app.session.experiment))
     assert blind.experiment.model == app.session.experiment.model
@@ -110,11 +112,13 @@ def test_the_disease_example_draws_the_cost_blind_boundary_and_counts_its_misses
 
 def test_the_loan_example_draws_the_boundary_of_a_small_and_of_a_large_amount(app):
     app.do("formulasExample")
+    app.do("nextStep")
+    app.do("nextStep")
     labels = [key.label for key in app.maps[0].figure.legend if key.label.startswith("at amount = ")]
     small, large = amounts = [float(label.split("= ")[1].replace(",", "")) for label in labels]
     assert small < np.median(app.session.experiment.data.column("amount").values) < large
     for label, amount in zip(labels, amounts, strict=True):
-        missed, refused = max(0, 0.6 * amount - 200), min(0.15 * amount, 150)
+        missed, refused = 0.6 * amount, 150
         on_line = app.trainer.result.model.respond(line_named(app.maps[0], label), {"amount": amount})
         assert on_line.belief[:, 1] == pytest.approx(refused / (refused + missed), abs=0.01)
 
@@ -137,8 +141,8 @@ def test_an_example_fits_a_low_projector_with_no_text_cut(app, name):
     app.do("projector")
     app.do("darkTheme")
     app.settle(background=True)
-    assert app.window.size().toTuple() == (1280, 720) and app.window.notices.notice.title == EXAMPLES[name].title
-    for text in (text for text in app.window.tabs.findChildren(QLabel) if text.isVisible()):
+    assert app.window.size().toTuple() == (1280, 720) and app.window.lesson_bar.title.text() == EXAMPLES[name].title
+    for text in (text for text in app.window.findChildren(QLabel) if text.isVisible()):
         if text.wordWrap():
             assert text.heightForWidth(text.width()) <= text.height(), text.text()
         else:

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from csviz.common.files import PathLike
 from csviz.data.dataset import Dataset, ReadOptions, Source
-from csviz.examples.catalog import EXAMPLES, Example
+from csviz.examples.catalog import EXAMPLES
+from csviz.examples.example import Example
 from csviz.experiment.experiment import Experiment
 from csviz.figures.scene import Viewpoint
 from csviz.gui.dialogs import questions
@@ -66,9 +67,10 @@ class Opener(QObject):
         def show() -> None:
             """Show the example with its lesson."""
             self._cancel_load()
-            self._begin_work(State(example.experiment()), example.viewpoint)
-            self._session.notify(Notice(example.point, next_step=example.exercise, title=example.title))
-            self.tab_wanted.emit(example.tab)
+            lesson = example.lesson()
+            first = lesson.steps[0]
+            self._begin_work(State(first.experiment, lesson=lesson), first.viewpoint)
+            self.tab_wanted.emit(first.tab)
 
         self._saver.leave(show)
 
@@ -233,7 +235,7 @@ class Opener(QObject):
 
     def _show_document(self, document: Document, path: str | None) -> None:
         """Show an experiment that was read from `path`, or recovered if that is None."""
-        state = State(document.experiment, document.pins)
+        state = State(document.experiment, document.pins, lesson=document.lesson, step_index=document.step_index)
         self._begin_work(state, document.viewpoint, path, is_saved=path is not None, input_files=document.input_files)
         if document.notes:
             self._session.notify(Notice("\n".join(document.notes)))

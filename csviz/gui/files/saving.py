@@ -91,12 +91,19 @@ class Saver(QObject):
 
     @property
     def is_modified(self) -> bool:
-        """Return whether the experiment or the pins differ from what is on disk. The view does not count."""
+        """Return whether the experiment, the pins or the lesson differ from what is on disk.
+
+        The view does not count, and nor does going to another step of the lesson.
+        """
         state = self._session.state
         saved_state = self._on_disk[self._work.place].state if self.path else self._work.original
-        return not state.opened and (
-            saved_state is None or _normalised_experiments(state) != _normalised_experiments(saved_state)
-        )
+        if state.opened:
+            return False
+        if saved_state is None or state.own_lesson is not saved_state.own_lesson:
+            return True
+        step = state.step
+        is_at_step = step is not None and step.is_set_up(state.experiment) and step.pins == state.pins
+        return not is_at_step and _normalised_experiments(state) != _normalised_experiments(saved_state)
 
     @property
     def input_files(self) -> tuple[ProtectedFile, ...]:
@@ -110,7 +117,9 @@ class Saver(QObject):
     def document(self) -> Document:
         """Return what an experiment file of the present work would hold."""
         session = self._session
-        return Document(session.experiment, session.viewpoint, session.state.pins, session.tab, self.input_files)
+        state = session.state
+        document = Document(state.experiment, session.viewpoint, state.pins, session.tab, self.input_files)
+        return replace(document, lesson=state.lesson, step_index=state.step_index) if state.own_lesson else document
 
     def note_opened(
         self, path: str | None = None, *, is_saved: bool = True, input_files: tuple[ProtectedFile, ...] = ()
@@ -227,8 +236,8 @@ class Saver(QObject):
     def leave(self, then: Callable[[], object], *, insist: bool = False) -> None:
         """Call `then` once running saves have completed, and unsaved changes are saved or given up.
 
-        Changes to generated data are no reason to ask, while Undo can still bring them back. `insist` asks even
-        then, and waits for exports too.
+        Changes to generated data are no reason to ask, while Undo can still bring them back, unless there is a lesson.
+        `insist` asks even then, and waits for exports too.
         """
         retry = partial(self.leave, then, insist=insist)
         if self._jobs.is_writing and (insist or any(file.state is None for file in self._on_disk.values())):
@@ -239,7 +248,7 @@ class Saver(QObject):
             self.changed.emit()
         data = self._session.experiment.data
         is_generated = self.path is None and (isinstance(data.origin, Recipe) or len(data) == 0)
-        if not self.is_modified or (is_generated and not insist):
+        if not self.is_modified or (is_generated and not insist and not self._session.state.own_lesson):
             then()
             return
         question = (

@@ -48,6 +48,7 @@ from csviz.gui.widgets.controls import (
     set_optional_text,
     strong,
 )
+from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.work.renderer import Renderer
 
 if TYPE_CHECKING:
@@ -102,6 +103,7 @@ class OutcomePanel(QWidget):
         self.limits = LimitsPanel(self._renderer, self.model)
         self.sentence = label(wrap=True, rich=True)
         self.workload = label(wrap=True, rich=True)
+        self.shortfall = label(role="muted", wrap=True)  # under the table, so that its coming and going moves nothing
         self.notes = NoteList(session)
 
     def _build_menu(self) -> None:
@@ -129,7 +131,13 @@ class OutcomePanel(QWidget):
         """Stack the widgets from top to bottom."""
         self.setLayout(
             column(
-                row(label("Outcome", "heading"), None, self.rows, self._menu_button, spacing=2),
+                row(
+                    label("Outcome", "heading"),
+                    None,
+                    self.rows,
+                    hidden_in_projector(self._session, self._menu_button),
+                    spacing=2,
+                ),
                 column(self.basis, self.cost, self.interval, self.assumptions, spacing=0),
                 self._year_row,
                 self.baselines,
@@ -142,6 +150,7 @@ class OutcomePanel(QWidget):
                 self.sentence,
                 self.workload,
                 self.precision,
+                self.shortfall,
                 self.limits,
                 self.notes.other_notes,
                 spacing=7,
@@ -254,7 +263,7 @@ class OutcomePanel(QWidget):
         results = (scene.result, scene.before, scene.pins, scene.bayes, scene.blind)
         view = (viewpoint.rows, viewpoint.confusion, viewpoint.randomised, viewpoint.cell, scene.style)
         pin_ids = [id(pin) for pin in self._session.state.pins]
-        return results, view, pin_ids, frame.notes
+        return results, view, pin_ids, frame.notes, frame.shortfall
 
     def _show_nothing(self, reason: str) -> None:
         """Empty the panel, and say why."""
@@ -267,7 +276,7 @@ class OutcomePanel(QWidget):
         self.changes.show_changes(None)
         self.randomised.setVisible(False)
         self.notes.show_notes([])
-        for text_label in (self.interval, self.assumptions, self.sentence, self.workload):
+        for text_label in (self.interval, self.assumptions, self.sentence, self.workload, self.shortfall):
             set_optional_text(text_label, "")
 
     def _show_frame(self, frame: Frame) -> None:
@@ -302,6 +311,7 @@ class OutcomePanel(QWidget):
         self.baselines.show_lines(lines, costs.wording.signed(rows_a_year or 1))
         self._show_changes(frame)
         self._show_workload(outcome, costs, cost_blind)
+        set_optional_text(self.shortfall, frame.shortfall)
         self.notes.show_notes(frame.notes)
 
     def _show_mode(self, viewpoint: Viewpoint, costs: CostSheet) -> None:
@@ -370,6 +380,7 @@ class OutcomePanel(QWidget):
         self.model.show_outcome(frame.scene.palette, outcome, viewpoint.confusion)
         self._describe_selected_cell(costs, viewpoint)
         self._show_workload(outcome, costs)
+        self.shortfall.hide()
         self.notes.show_notes(file.notes)
 
     def _show_row_sets(self, result: Result | None, selected: str) -> None:

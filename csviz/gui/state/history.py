@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Result
+from csviz.lessons.lesson import Lesson, Step
 
 _MAX_STEPS = 500
 _MAX_CELLS = 100_000_000  # of data kept alive only for undoing
@@ -22,12 +23,26 @@ class State:
         The result of a model file that is on show. It has no data, so nothing but its costs can be edited.
     work
         A token that all the edits of one file or example share.
+    lesson, step_index
+        The lesson that goes with the work, if there is one, and the position in it.
     """
 
     experiment: Experiment
     pins: tuple[Experiment, ...] = ()
     opened: Result | None = None
     work: object = field(default_factory=object)
+    lesson: Lesson | None = None
+    step_index: int = 0
+
+    @property
+    def step(self) -> Step | None:
+        """The lesson's present step, if there is a lesson."""
+        return self.lesson.steps[self.step_index] if self.lesson else None
+
+    @property
+    def own_lesson(self) -> Lesson | None:
+        """The lesson if the user wrote it, and None if it is an example's."""
+        return self.lesson if self.lesson and self.lesson.is_own else None
 
 
 class _Step(NamedTuple):

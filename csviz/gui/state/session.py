@@ -25,8 +25,6 @@ class Notice:
     text: str
     is_problem: bool = False
     offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)  # what each button does, by its title
-    next_step: str = ""  # what to try, on a line of its own
-    title: str = ""
 
 
 class Session(QObject):

@@ -45,6 +45,7 @@ from csviz.gui.widgets.controls import (
     scrolled,
 )
 from csviz.gui.widgets.notices import NoticeBar
+from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker, error_message
 from csviz.models.catalog import EXTERNAL_MODELS, MODELS, in_picking_order, model_kind
@@ -148,7 +149,8 @@ class CompareTab(QWidget):
 
     def _lay_out(self) -> None:
         """Put the controls in two rows above the results."""
-        question = row(self.models_button, self.vary, self.subject, None, self.export_button, self.run_button)
+        export = hidden_in_projector(self._session, self.export_button)
+        question = row(self.models_button, self.vary, self.subject, None, export, self.run_button)
         sampling = row(label("Repeats"), self.repeats, label("Seed"), self.seed, self._random_costs_box, None)
         controls = column(question, sampling)
         self.setLayout(tab_layout((controls, 0), (self.progress, 0), (self.notices, 0), (self._scroll_area, 1)))

@@ -69,7 +69,8 @@ class MapRow(QWidget):
         self._bar_slots = [boxed(column(bar)) for bar in self.colour_bars]  # these keep an empty bar's place
         legend_row = row(self.legend, self.layers)
         legend_row.setStretch(0, 1)
-        layout = column(self._plots_row, even_row(*self._bar_slots), legend_row, self.note, spacing=1)
+        self._bars_row = even_row(*self._bar_slots)
+        layout = column(self._plots_row, self._bars_row, legend_row, self.note, spacing=1)
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
@@ -78,6 +79,12 @@ class MapRow(QWidget):
         for plot in self.plots[1:]:
             plot.setHidden(first_only)
         self._equalise_widths()
+
+    def show_reversed(self, is_reversed: bool) -> None:
+        """Put the first map on the right, or on the left again."""
+        direction = QBoxLayout.Direction.RightToLeft if is_reversed else QBoxLayout.Direction.LeftToRight
+        self._plots_row.setDirection(direction)
+        self._bars_row.setDirection(direction)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Keep the maps the same width."""

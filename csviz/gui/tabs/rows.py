@@ -15,6 +15,7 @@ from csviz.explain.row_listing import COST_COLUMN, Listing, Query, listing_of
 from csviz.gui.panels.matrix import ROOT_INDEX, Index, Role
 from csviz.gui.tabs.components import DecisionExplanation, tab_layout
 from csviz.gui.widgets.controls import Choice, button, grey_out, label, row, strong, with_accessible_name
+from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker
 
@@ -88,7 +89,7 @@ class RowsTab(QWidget):
         self._build_toolbar()
         self._build_table()
         self.why = DecisionExplanation(renderer, lambda probe: _ROW_HINT if self.model.rowCount() else "")
-        toolbar = row(self.row_filter, self.search, self.export_button)
+        toolbar = row(self.row_filter, self.search, hidden_in_projector(self._session, self.export_button))
         self.setLayout(tab_layout((toolbar, 0), (self.heading, 0), (self.table, 1), (self.why, 0)))
         self._connect_signals()
         self._follow_selection()

@@ -201,6 +201,7 @@ class SurfacesTab(QWidget):
         decisions_only = self._session.viewpoint.decisions_only
         if decisions_only != self.maps.plots[1].isHidden():
             self.maps.show_first_only(decisions_only)
+        self.maps.show_reversed(self._session.viewpoint.adversary_first)
         self._show_or_hide_pair()
         self._show_or_hide_section()
         self._show_or_hide_charts()

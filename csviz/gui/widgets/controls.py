@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QIcon, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -45,6 +45,7 @@ NO_STEPS = "This model has no steps to show."
 
 _MAX_BOLD_LENGTH = 40
 _MAX_OPTION_LENGTH = 60
+_MIN_CHOICE_WIDTH = 5  # in line heights
 _MIN_LOG_VALUE = 1e-300
 
 
@@ -232,7 +233,7 @@ class _Control:
 
 
 class Choice(_Control, QComboBox):
-    """A drop-down list whose `options` map each value to its title. It is at least `letters` characters wide."""
+    """A drop-down list whose `options` map each value to its title. It asks for the width of `letters` letters."""
 
     chosen = Signal(object)  # the value that the user picked
 
@@ -261,6 +262,11 @@ class Choice(_Control, QComboBox):
                     self.addItem(shortened(title, _MAX_OPTION_LENGTH), key)
             keys = [key for key, _ in self._options]
             self.setCurrentIndex(keys.index(value) if value in keys else 0)
+
+    def minimumSizeHint(self) -> QSize:
+        """Give way in a narrow column, which would otherwise be cut off at its edge."""
+        hint = super().minimumSizeHint()
+        return QSize(min(hint.width(), _MIN_CHOICE_WIDTH * self.fontMetrics().height()), hint.height())
 
     def showPopup(self) -> None:
         """Widen the list to fit its longest title."""

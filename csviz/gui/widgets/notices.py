@@ -25,7 +25,6 @@ from csviz.gui.widgets.controls import (
     label,
     restyle,
     row,
-    set_optional_text,
     tool,
 )
 
@@ -50,12 +49,11 @@ class NoticeBar(QFrame):
         super().__init__()
         self.notice: Notice | None = None
         self._closable = closable
-        self._title = label(role="heading", wrap=True)
         self._text = label(wrap=True)
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._buttons = row()
 
-        layout = row(column(self._title, self._text, spacing=1), self._buttons)
+        layout = row(self._text, self._buttons)
         if closable:
             layout.addWidget(tool("close", "Dismiss", lambda: self.show_notice(None)))
         layout.setStretch(0, 1)
@@ -75,11 +73,7 @@ class NoticeBar(QFrame):
 
     def _fill(self, notice: Notice) -> None:
         """Set the bar's text, colour and buttons."""
-        set_optional_text(self._title, notice.title)
-        text = shortened(notice.text, _MAX_NOTICE_LENGTH)
-        if notice.next_step:
-            text += f"\n▸ {notice.next_step}"
-        self._text.setText(text)
+        self._text.setText(shortened(notice.text, _MAX_NOTICE_LENGTH))
         if len(notice.text) > _MAX_NOTICE_LENGTH:
             self._buttons.addWidget(button("Read all", "", partial(_show_notes, self.window(), notice.text)))
         restyle(self, "role", "alert" if notice.is_problem else "notice")

@@ -38,7 +38,7 @@ _PALETTE_ROLES = {  # the roles of Qt's palette that each colour fills
     "edge": ("Mid",),
     "accent": ("Highlight", "Accent", "Link"),
 }
-_PROJECTOR_SCALES = {960: 1.5, 820: 1.3, 0: 1.15}  # the scale of the text, by the window's minimum height in pixels
+_PROJECTOR_SCALES = {960: 1.75, 820: 1.5, 0: 1.3}  # the scale of the text, by the window's minimum height in pixels
 _POINTS_PER_PIXEL = 0.75
 _CLONES: list[QIconEngine] = []  # the icon engines that Qt owns, kept alive for it
 

@@ -1,14 +1,14 @@
-"""The one table of commands, from which the menus, the shortcuts and their help page are made."""
+"""The table of commands, from which the menus, the shortcuts and their help page are made."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from csviz.costs.sheet import CostSheet
-from csviz.examples.catalog import FROM_THE_PAPERS, LESSONS, Example
 from csviz.gui.tabs.catalog import TABS
 from csviz.gui.widgets.controls import SAVED_MODEL, UP_TO_DATE
 from csviz.gui.widgets.notices import show_about, show_manual, show_shortcuts
+from csviz.gui.window.lesson_commands import examples_menu
 from csviz.gui.window.main_window import MainWindow
 from csviz.gui.window.menus import EXPORT, RECENT, Command, Entries, Keys, Menu
 
@@ -21,7 +21,7 @@ def command_table(window: MainWindow) -> Menu:
         "&File": _file_menu(window),
         "&Edit": _edit_menu(window),
         "&View": _view_menu(window),
-        "E&xamples": [*_example_commands(window, LESSONS), None, *_example_commands(window, FROM_THE_PAPERS)],
+        "E&xamples": examples_menu(window),
         "&Help": _help_menu(window),
     }
 
@@ -236,14 +236,6 @@ def _theme_command(window: MainWindow, theme: str, title: str) -> Command:
     appearance = window.appearance
     use_theme = partial(appearance.use_theme, theme)
     return Command(f"{theme}Theme", title, use_theme, checked=lambda: appearance.theme == theme)
-
-
-def _example_commands(window: MainWindow, examples: dict[str, Example]) -> list[Command]:
-    """Return a command to open each example."""
-    return [
-        Command(f"{name}Example", example.title, partial(window.opener.example, example))
-        for name, example in examples.items()
-    ]
 
 
 def _help_menu(window: MainWindow) -> Entries:

@@ -17,8 +17,10 @@ from csviz.gui.files.exporting import Exporter
 from csviz.gui.files.jobs import FileJobs
 from csviz.gui.files.opening import Opener
 from csviz.gui.files.saving import Saver
+from csviz.gui.files.teaching import Teacher
 from csviz.gui.panels.costs import CostPanel
 from csviz.gui.panels.data import DataPanel
+from csviz.gui.panels.lesson import LessonBar
 from csviz.gui.panels.model import ModelPanel
 from csviz.gui.panels.outcome import OutcomePanel
 from csviz.gui.panels.status import StatusBar
@@ -47,7 +49,7 @@ _MIN_START_HEIGHT = 690
 _MAX_START_HEIGHT = 1000
 _START_SCREEN_FRACTION = 0.9
 _BASE_LINE_HEIGHT = 16
-_BASE_SIDE_WIDTH = 250  # of a side column, for text of the base line height
+_BASE_SIDE_WIDTH = 246  # of a side column, for text of the base line height
 _TABLE_MARGINS = 2.2  # in line heights: what a side column needs besides its table
 _MAX_SIDE_FRACTION = 0.27  # of the window's width, up to which a side column grows for its table
 
@@ -101,6 +103,7 @@ class MainWindow(QMainWindow):
         self.saver = Saver(self.renderer, self.jobs, self)
         self.cost_files = CostFiles(self.session, self.jobs, self.saver, self)
         self.opener = Opener(self.session, self.jobs, self.saver, self.cost_files, self)
+        self.teacher = Teacher(self.session, self.saver, self)
         self.exporter = Exporter(self.renderer, self.jobs, self.saver, self)
 
     def _create_panels(self) -> None:
@@ -110,6 +113,7 @@ class MainWindow(QMainWindow):
         self.model_panel = ModelPanel(self.trainer)
         self.notices = NoticeBar()
         self.standing = NoticeBar(closable=False)  # for a notice that stays as long as its cause does
+        self.lesson_bar = LessonBar(self.renderer, self.teacher)
         self.tabs = Tabs(self.renderer)
         self.outcome_panel = OutcomePanel(self.renderer)
         self.status = StatusBar(self.trainer, self.jobs)
@@ -125,17 +129,17 @@ class MainWindow(QMainWindow):
         self.export_button = menu_button("Export", tip, self.menus.by_title[EXPORT])
         self.export_button.setProperty("role", "export")
         corner = hidden_in_projector(self.session, self.export_button)
-        corner.setContentsMargins(0, 0, 0, 4)
+        corner.setContentsMargins(0, 0, 0, 2)
         self.tabs.setCornerWidget(corner)
 
     def _lay_out(self) -> None:
         """Arrange the panels in three resizable columns."""
         left = column(self.data_panel, rule(), self.cost_panel, rule(), self.model_panel, None, spacing=8)
-        left.setContentsMargins(12, 6, 4, 8)
-        middle = column(self.notices, self.standing, self.tabs, spacing=4)
-        middle.setContentsMargins(0, 6, 0, 6)
+        left.setContentsMargins(10, 2, 2, 8)
+        middle = column(self.notices, self.standing, self.lesson_bar, self.tabs, spacing=4)
+        middle.setContentsMargins(0, 2, 0, 2)
         right = column(self.outcome_panel, None, spacing=8)
-        right.setContentsMargins(4, 6, 10, 8)
+        right.setContentsMargins(2, 2, 8, 8)
 
         self._columns = QSplitter(childrenCollapsible=False, handleWidth=6)
         self._left_column = scrolled(left)
@@ -188,6 +192,8 @@ class MainWindow(QMainWindow):
         self.exporter.scorer.finished.connect(self.outcome_panel.show_scored)
         self.opener.tab_wanted.connect(self._show_tab)
         self.outcome_panel.selection.rows_wanted.connect(lambda: self._show_tab("Rows"))
+        self.opener.tab_wanted.connect(lambda: self.cost_panel.table.setFocus())
+        self.teacher.step_entered.connect(self._show_tab)
         self.data_panel.paint.toggled.connect(self._set_painting)
         self.model_panel.solver_details.toggled.connect(self.status.show_details)
         self.trainer.result_changed.connect(self._on_result_changed)
@@ -230,6 +236,7 @@ class MainWindow(QMainWindow):
             self.model_panel: self.model_panel.picker,
             self.notices: None,
             self.standing: None,
+            self.lesson_bar: self.lesson_bar.next,
             self.tabs: self.tabs.tabBar(),
             self.outcome_panel: self.outcome_panel.table,
         }
@@ -363,10 +370,10 @@ class MainWindow(QMainWindow):
         self._refresh()
 
     def _show_tab(self, title: str) -> None:
-        """Open the tab that a newly opened file or example asks for."""
+        """Open the tab that a newly opened file or a step of a lesson asks for."""
+        self.spotlight.shrink()
         self.data_panel.paint.setChecked(False)
         self.tabs.open(title if title in TABS else "Surfaces")
-        self.cost_panel.table.setFocus()
 
     def _refresh(self) -> None:
         """Bring the title, the enabled panels, the standing notice and the menus up to date."""

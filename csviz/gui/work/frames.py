@@ -16,6 +16,7 @@ from csviz.evaluation.diagnostics import rule_and_notes
 from csviz.evaluation.model_pair import ModelPair, Names, model_pair, pair_names
 from csviz.evaluation.note import Note
 from csviz.evaluation.savings import Baseline, current_baseline
+from csviz.evaluation.shortfall import game_shortfall, mixture_shortfall
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.interpolation import dragged_subject
 from csviz.experiment.result import Part, Result
@@ -27,12 +28,16 @@ from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import VIEWS, draw
 from csviz.gui.work.background import TASKS, is_small, mixtures_of
 from csviz.gui.work.trainer import results_in_turn
+from csviz.lessons.lesson import Step
+from csviz.models.abilities import HasComponents
 
 _MAX_SECONDS_IN_FRAME = 0.3  # outside a drag, a frame does not wait for a second model that trains more slowly
 
 # These are cached because one result is drawn many times, as the viewpoint changes.
 _result_at_step = cached(maxsize=1)(Result.at_step)
 _rule_and_notes = cached(maxsize=1)(rule_and_notes)
+_game_shortfall = cached(maxsize=1)(game_shortfall)
+_mixture_shortfall = cached(maxsize=1)(mixture_shortfall)
 _bayes_rule = cached(maxsize=2)(bayes_rule)
 _mixtures_of = cached(maxsize=2)(mixtures_of)
 
@@ -56,6 +61,10 @@ class Frame:
         if before is None or scene.outcome.is_randomised:
             return None
         return DecisionChanges.between(scene.result.experiment, "before the edit", scene.outcome, before)
+
+    shortfall: str = ""  # why a paper's model is no cheaper than its baseline, if it is not
+    lesson_step: Step | None = None
+    lesson_words: str = ""  # what that step says of this frame
 
     @property
     def picked_row(self) -> int | None:
@@ -117,9 +126,13 @@ def render(
     scene: Scene,
     requests: Mapping[Any, FigureRequest],
     blend_lead: BlendSuggestion | None = None,
+    lesson_step: Step | None = None,
+    tab: str = "",
 ) -> tuple[Frame, dict[Any, Figure]]:
     """Return the frame for `scene`, and the figure for each request whose view applies to its result."""
     needs = needs_of(request.view for request in requests.values())
+    if lesson_step or scene.quality is not Quality.PREVIEW:
+        needs |= _baseline_needs(scene.result)
     final = scene.result
     scene = _with_baselines(scene, needs)
     step = scene.viewpoint.step
@@ -139,7 +152,28 @@ def render(
     # Randomised decisions have no one action to change from.
     comparisons = [] if scene.outcome.is_randomised else all_changes(result, scene.pins, scene.viewpoint.rows)
     changes = comparisons[-1] if comparisons else None
-    return Frame(scene, plane, probe_at(scene), notes, today, changes), figures
+    words = lesson_step.words(scene, tab) if lesson_step else ""
+    frame = Frame(scene, plane, probe_at(scene), notes, today, changes, _shortfall(scene), lesson_step, words)
+    return frame, figures
+
+
+def _baseline_needs(result: Result) -> set[str]:
+    """Return the optional parts of a scene that hold a result's baseline, which is EM's for a cost-trained mixture."""
+    estimator = result.model.estimator
+    return {"mixtures"} if isinstance(estimator, HasComponents) and estimator.trains_on_costs else set()
+
+
+def _shortfall(scene: Scene) -> str:
+    """Return why the scene's model is no cheaper than its baseline, or "". A drag would make it flicker."""
+    result = scene.result
+    is_final = scene.quality is Quality.FINAL and result.quality is Quality.FINAL and result is scene.final
+    if not is_final or scene.outcome.is_randomised:
+        return ""
+    if scene.mixtures and _baseline_needs(result):
+        return _mixture_shortfall(result, scene.mixtures[0], scene.viewpoint.rows)
+    if scene.blind and result.model.plays_game:
+        return _game_shortfall(result, scene.blind, scene.viewpoint.rows)
+    return ""
 
 
 def _with_baselines(scene: Scene, needs: frozenset[str]) -> Scene:

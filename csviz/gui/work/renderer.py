@@ -93,7 +93,8 @@ class Renderer(QObject):
         self.background.set_needs(needs_of(plot.name for plot in plots) | needs_of_layers(self.session.viewpoint))
         scene = self._scene(result)
         requests = self._figure_requests(scene, plots)
-        work = partial(render, scene, requests, self.background.answers["blend"])
+        blend_lead = self.background.answers["blend"]
+        work = partial(render, scene, requests, blend_lead, self.session.state.step, self.session.tab)
         self.worker.submit(work, partial(self._show, requests))
 
     def _clear(self) -> None:
