@@ -141,3 +141,16 @@ def test_an_unknown_name_becomes_an_assumption_whose_slider_moves_every_cell(app
 
     app.type_cost(0, 1, "2")
     assert list(panel.assumptions.rows) == ["fee"]
+
+
+def test_a_model_file_keeps_its_assumptions_and_their_sliders(launch, tmp_path):
+    path = str(tmp_path / "screening.csvizmodel")
+    words = ["train", str(LOANS.with_name("screening.csv")), "--model", "gmm-baseline", "--template", "screening"]
+    assert main([*words, "--assume", "false_alarm=300", "--out", path]) == 0
+    app = launch(path)
+    row = app.window.cost_panel.assumptions.rows["false_alarm"]
+    assert row.box.text() == "300"
+    list(drag(app, row.slider, 160))
+    assert row.box.text() == "800"
+    model = app.trainer.result.model
+    assert model.implied_costs_at()[model.costs.actions.index("refer")].max() == 800
