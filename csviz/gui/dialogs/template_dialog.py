@@ -9,9 +9,8 @@ from csviz.common.errors import InputError
 from csviz.common.text import exact_number
 from csviz.experiment.encoded import check_formulas_on_data
 from csviz.experiment.experiment import Experiment
-from csviz.gui.panels.assumptions import value_box
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Choice, column, form, label, set_optional_text, with_accessible_name
+from csviz.gui.widgets.controls import Choice, column, form, label, set_optional_text, value_box, with_accessible_name
 from csviz.readers.costs.cells import parse_assumption
 from csviz.readers.costs.templates import Template, stake_columns
 from csviz.runtime.reading.cells import parse_number

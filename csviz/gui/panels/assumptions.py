@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from csviz.common.errors import InputError
 from csviz.common.text import abridged, shortened
@@ -28,24 +28,12 @@ from csviz.gui.widgets.controls import (
     row,
     set_optional_text,
     tool,
-    with_accessible_name,
+    value_box,
 )
 from csviz.readers.costs.assumptions import is_column_name
 from csviz.readers.costs.cells import UnknownName, parse_assumption, parse_cell
 
-VALUE_HINT = "Type a number, a percentage, or a range such as 40%..70%."
-
 _MAX_NAME_LENGTH = 20
-_VALUE_LETTERS = 11  # room for 40%..70%
-
-
-def value_box(name: str) -> QLineEdit:
-    """Create the box in which the value or range of the named assumption is typed."""
-    box = with_accessible_name(QLineEdit(), f"Value of {name}")
-    box.setToolTip(VALUE_HINT)
-    box.setAlignment(Qt.AlignmentFlag.AlignRight)
-    box.setFixedWidth(box.fontMetrics().horizontalAdvance("0" * _VALUE_LETTERS) + 12)
-    return box
 
 
 class AssumptionRow(QWidget):

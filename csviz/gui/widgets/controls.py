@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
     QPushButton,
     QScrollArea,
@@ -145,6 +146,15 @@ def check_box(text: str, tip: str, changed: Callable[[bool], object] | None = No
     if changed:
         widget.clicked.connect(lambda: changed(widget.isChecked()))
     return widget
+
+
+def value_box(name: str) -> QLineEdit:
+    """Create the box in which the value or range of the named assumption is typed."""
+    box = with_accessible_name(QLineEdit(), f"Value of {name}")
+    box.setToolTip("Type a number, a percentage, or a range such as 40%..70%.")
+    box.setAlignment(Qt.AlignmentFlag.AlignRight)
+    box.setFixedWidth(box.fontMetrics().horizontalAdvance("40.5%..70.5%") + 16)
+    return box
 
 
 def rule() -> QFrame:
