@@ -94,6 +94,7 @@ def test_curves_do_not_depend_on_the_order_of_the_actions(view):
     "text",
     [
         "predicted \\ actual,repaid,defaulted\napprove,0,5\ndecline,1,0",
+        "defaulted,repaid,action\n5,0,approve\n0,1,decline",
         ",defaulted,repaid\napprove,5,0\ndecline,0,1",
         ",approve,decline\nrepaid,0,1\ndefaulted,5,0",
         "action,actual,cost\napprove,repaid,0\napprove,defaulted,5\ndecline,repaid,1\ndecline,defaulted,0",

@@ -183,7 +183,7 @@ def _select_cost_columns(rows: list[Row], classes: Sequence[str], notes: Notes) 
     names_come_last = (
         _SIDE_WORD.search(header[-1])
         and not _SIDE_WORD.search(header[0])
-        and _names_a_class(rows[1].cells[-1], classes)
+        and (_names_a_class(rows[1].cells[-1], classes) or _names_a_class(header[0], classes))
     )
     selected = []
     for row in rows:
