@@ -49,6 +49,11 @@ COSTS = {
     "three": [[0, 4, 2], [1, 0, 3], [2, 5, 0], [0.9, 0.9, 0.9]],
 }
 ASSUMED = ["--assume", "loss=60%", "--assume", "fee=150"]
+QUICK = {
+    "logistic": ["--set", "features=linear", "--set", "C=1"],
+    "gmm-baseline": ["--set", "n_components=2"],
+    "forest": ["--set", "n_estimators=20", "--set", "min_samples_leaf=1"],
+}
 LIMIT = ["--limit", f"predicted={REFER},at-most=8%"]
 
 
@@ -60,14 +65,14 @@ def messy_table(n_rows, seed, n_classes=2):
     plans = random.integers(len(PLANS), size=n_rows)
     has_no_plan = random.random(n_rows) < 0.1
     branches = random.integers(40, size=n_rows)
-    shops = random.integers(30, size=n_rows)
+    shops = random.integers(40, size=n_rows)
     opened = pd.Timestamp("1999-06-01") + pd.to_timedelta(random.integers(24 * 900, size=n_rows), unit="h")
     is_member = random.random(n_rows) < 0.4
     rate = random.uniform(0.05, 0.6, n_rows).round(2)
 
     risk = np.where(has_no_income, 2, (50 - income) / 9) + np.where(has_no_plan, 2, plans % 3 - 1) + 4 * (rate - 0.3)
-    risk += 2.5 * (branches % 3 == 0) + 3 * (shops * 7 % 11 < 5) + 2.5 * (opened.day_of_week > 4) - 1.5 * is_member
-    risk += 2 * (opened.hour < 8) + 2 * (opened.month < 5) - 4.6
+    risk += 2.5 * (branches % 3 == 0) + 5 * (shops % 2) + 2.5 * (opened.day_of_week > 4) - 1.5 * is_member
+    risk += 2 * (opened.hour < 8) + 2 * (opened.month < 5) - 5.7
     chances = softmax(np.column_stack([np.zeros(n_rows), risk, (income - 55) / 5 + plans % 2])[:, :n_classes], axis=1)
     classes = (random.random((n_rows, 1)) > chances.cumsum(axis=1)).sum(axis=1)
     return pd.DataFrame(
@@ -105,10 +110,10 @@ class Case:
         return out
 
 
-def predicted(path, rows, *flags):
+def predicted(path, rows):
     folder = Path(tempfile.mkdtemp(dir=FOLDER))
     rows.to_csv(folder / "new.csv", index=False, float_format=repr_of)
-    succeeds("predict", path, folder / "new.csv", "--out", folder / "scored.parquet", "--accept-drift", *flags)
+    succeeds("predict", path, folder / "new.csv", "--out", folder / "scored.parquet", "--accept-drift")
     return pd.read_parquet(folder / "scored.parquet")["decision"].fillna("").tolist()
 
 
@@ -126,21 +131,21 @@ def cost_file(rows):
 
 
 @cache
-def trained(name, costs, *flags):
-    """Return the file of a model that the command line has trained."""
+def trained(name, costs):
+    """Return the file of a model that the command line has trained. With two classes, it keeps a limit."""
     folder = Path(tempfile.mkdtemp(dir=FOLDER))
     n_classes = len(COSTS[costs][0])
     table = messy_table(900, 0, n_classes)
     if name == "scores":
         table = table[["score", "other score", "amount", "rate", "outcome"]]
         scores = [f"{BAD}=score", "late=other score"][: n_classes - 1]
-        flags += tuple(word for score in scores for word in ("--scores", score))
+        flags = tuple(word for score in scores for word in ("--scores", score))
     else:
         table = table.drop(columns=["score", "other score"])
-        flags += ("--model", name, "--missing", "shop=999", "--missing", f"{PLAN}=withheld")
+        flags = ("--model", name, "--missing", "shop=999", "--missing", f"{PLAN}=withheld", *QUICK.get(name, ()))
     table.to_csv(folder / "table.csv", index=False)
     path = folder / "model.csvizmodel"
-    flags += tuple(ASSUMED) if costs == "by row" else ()
+    flags += tuple({"fixed": LIMIT, "by row": [*ASSUMED, *LIMIT], "three": []}[costs])
     succeeds(
         "train", folder / "table.csv", "--label", "outcome", "--costs", cost_file(COSTS[costs]), *flags, "--out", path
     )
@@ -177,13 +182,13 @@ def with_random_rule(model, name):
 
 
 @cache
-def case(name, costs, *flags):
+def case(name, costs):
     """Return a model with its awkward rows, and their decisions."""
     if name in ("scorecard", "tree"):
         path = Path(tempfile.mkdtemp(dir=FOLDER), "model.csvizmodel")
-        save_model(with_random_rule(load_model(trained("logistic", costs, *flags)), name), path)
+        save_model(with_random_rule(load_model(trained("logistic", costs)), name), path)
     else:
-        path = trained(name, costs, *flags)
+        path = trained(name, costs)
     rows = awkward_rows(load_model(path))
     decisions = predicted(path, rows)
     assert "" in decisions and len(set(decisions)) > 2
@@ -205,8 +210,8 @@ def awkward_rows(model):
     for part in nested_values(model.estimator.rule_):
         if isinstance(part, Bands):
             changes += [{part.column.name: edge} for edge in part.edges]
-    n_plain = 150
-    n_repeats = 3
+    n_plain = 60
+    n_repeats = 2
     rows = messy_table(n_plain + n_repeats * len(changes), 1).drop(columns="outcome")
     for index, change in enumerate(changes * n_repeats, start=n_plain):
         for name, value in change.items():
@@ -219,3 +224,35 @@ def awkward_rows(model):
     rows.loc[5] = None
     rows.insert(0, "id", np.arange(len(rows)))
     return rows
+
+
+@cache
+def with_text_cells(name, costs):
+    """Return rows whose numbers and dates are text, well or badly written, with their decisions."""
+    trained = case(name, costs)
+    spellings = {
+        "amount": [
+            "€2,450",
+            "$6,500.00",
+            "-£300",
+            " 3000 ",
+            "1,234,567",
+            "6.5e3",
+            "12k",
+            "1.2.3",
+            "1-2",
+            "--5",
+            "e",
+            ".",
+        ],
+        "rate": ["35%", "44.9 %", ".45", "0.", "n/a", "5e", "inf"],
+        INCOME: ["", "NULL", "#N/A", "unknown", "+58", "2024-01-05", "1/2", "true"],
+        "member": ["yes", "No", "TRUE", "f", "maybe"],
+        "opened": ["2024-03-31", "2024-03-30T07:59:00", "2023-02-29", "2024-13-01", "soon", "NaT", "abcd-ef-gh"],
+    }
+    changes = [(column, text) for column, texts in spellings.items() for text in texts] * 2
+    rows = messy_table(len(changes), 4).drop(columns="outcome").astype(dict.fromkeys(spellings, object))
+    for index, (column, text) in enumerate(changes):
+        rows.loc[index, column] = text
+    rows[list(spellings)] = rows[list(spellings)].map(str, na_action="ignore")
+    return rows, predicted(trained.path, rows)

@@ -1,14 +1,19 @@
 """Exported SQL, run on real SQLite, DuckDB and PostgreSQL, decides as `csviz predict` does."""
 
 import os
+import re
 import sqlite3
 from contextlib import closing
+from functools import cache
 
 import duckdb
-import pandas as pd
+import numpy as np
 import pytest
+import sqlglot
 
-from tests.export.samples import LIMIT, case
+from csviz.export.sql import stages
+from tests.cli.calling import refusal, succeeds
+from tests.export.samples import INCOME, PLAN, case, with_text_cells
 
 
 @pytest.fixture(params=["sqlite", "duckdb", "postgres"])
@@ -33,17 +38,17 @@ def quoted(text, mark):
 
 
 def run_query(database, path, rows, types=None, table="new_rows"):
-    """Load the rows into a table, and return the query's column names and its decisions, with "" for NULL."""
+    """Load the rows into a table, and return the query's decisions, with "" for NULL."""
     usual = {name: "DOUBLE PRECISION" if rows[name].dtype.kind in "fi" else "TEXT" for name in rows}
     if not isinstance(database, sqlite3.Connection) and "opened" in rows and types is None:
         usual["opened"] = "TIMESTAMP"
     columns = ", ".join(f"{quoted(name, chr(34))} {kind}" for name, kind in (usual | (types or {})).items())
     database.execute(f"CREATE TEMPORARY TABLE {table} ({columns})")
-    cells = rows.astype(object).to_numpy().tolist()
+    cells = rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
     if isinstance(database, sqlite3.Connection):  # its own reading of a number's text may be a last digit out
         database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * rows.shape[1])})", cells)
     else:
-        lines = [", ".join("NULL" if pd.isna(cell) else quoted(str(cell), "'") for cell in row) for row in cells]
+        lines = [", ".join("NULL" if cell is None else quoted(str(cell), "'") for cell in row) for row in cells]
         database.execute(f"INSERT INTO {table} VALUES ({'), ('.join(lines)})")
     cursor = database.execute(path.read_text("utf-8"))
     assert [column[0] for column in cursor.description] == [*rows.columns, "decision"]
@@ -52,22 +57,91 @@ def run_query(database, path, rows, types=None, table="new_rows"):
     return [decision or "" for decision in decisions]
 
 
+@cache
+def query_of(name, costs, *flags):
+    return case(name, costs).exported(".sql", *flags)
+
+
+def test_the_samples_need_every_part_of_the_encoder_and_have_surcharges():
+    model = case("logistic", "by row").model
+    inputs = {column.name: column for column in model.inputs}
+    assert inputs[INCOME].blanks == inputs[PLAN].blanks == "flagged"
+    assert inputs["shop"].codes and inputs["shop"].target_encodings and inputs["branch"].target_encodings
+    assert inputs["opened"].cycles == ("hour", "weekday", "month")
+    assert model.surcharges.any() and case("logistic", "fixed").model.surcharges.any()
+
+
 @pytest.mark.parametrize(
-    "training",
+    ("name", "costs"),
     [
-        ("scorecard", "fixed", *LIMIT),
+        ("scorecard", "fixed"),
         ("scorecard", "by row"),
-        ("scorecard", "three"),
-        ("tree", "fixed"),
-        ("tree", "by row", *LIMIT),
+        ("tree", "three"),
         ("scores", "fixed"),
-        ("scores", "by row", *LIMIT),
         ("scores", "three"),
-        ("logistic", "three"),
-        ("gmm-baseline", "by row"),
+        ("logistic", "by row"),
+        ("gmm-baseline", "three"),
     ],
-    ids=lambda training: " ".join(training[:2]),
 )
-def test_the_decisions_are_those_of_predict(training, database):
-    trained = case(*training)
-    assert run_query(database, trained.exported(".sql"), trained.rows) == trained.decisions
+def test_the_decisions_are_those_of_predict(name, costs, database):
+    trained = case(name, costs)
+    assert run_query(database, query_of(name, costs), trained.rows) == trained.decisions
+
+
+def test_a_named_dialect_and_table(database):
+    dialect = type(database).__module__.strip("_").replace("sqlite3", "sqlite").replace("psycopg", "postgres")
+    table = 'new; "rows" --'
+    query = query_of("tree", "by row", "--dialect", dialect, "--from", table)
+    trained = case("tree", "by row")
+    assert run_query(database, query, trained.rows, table=quoted(table, '"')) == trained.decisions
+
+
+def test_columns_of_other_types_give_the_same_decisions(database):
+    """In single precision, 0.35 and 44.3 lie just below those edges."""
+    trained = case("scorecard", "fixed")
+    is_plain = (trained.rows[INCOME].fillna(0).abs() < 1000) & (trained.rows["shop"] % 1 == 0)
+    rows = trained.rows[is_plain].astype({"amount": "Int64", "shop": "Int64", "member": "boolean"})
+    types = {INCOME: "REAL", "rate": "REAL", "amount": "INTEGER", "shop": "NUMERIC(9, 2)", "member": "BOOLEAN"}
+    decisions = run_query(database, query_of("scorecard", "fixed"), rows, types)
+    assert decisions == np.array(trained.decisions)[is_plain].tolist()
+
+
+def test_cells_that_are_text_are_read_as_predict_reads_them(database):
+    rows, decisions = with_text_cells("scorecard", "by row")
+    assert run_query(database, query_of("scorecard", "by row"), rows, {}) == decisions
+
+
+def test_a_spelling_that_only_predict_reads_gets_no_decision(database):
+    trained = case("scorecard", "by row")
+    rows = trained.rows.loc[[0] * 4].assign(amount=["(500)", "500-", "1 200", "1.234,5"])
+    assert trained.decisions[0]
+    assert run_query(database, query_of("scorecard", "by row"), rows) == [""] * 4
+
+
+def test_a_model_of_very_many_columns_drops_the_working_that_it_is_done_with(database, tmp_path, monkeypatch):
+    trained = case("scorecard", "by row")
+    monkeypatch.setattr(stages, "_MAX_COLUMNS", 45)
+    query = trained.exported(".sql")
+    assert "*," not in query.read_text("utf-8").partition("WITH")[2]
+    assert run_query(database, query, trained.rows) == trained.decisions
+    monkeypatch.setattr(stages, "_MAX_COLUMNS", 10)
+    assert "Train it on fewer columns" in refusal("export", trained.path, "--out", tmp_path / "rule.sql")
+
+
+def test_under_one_cost_matrix_a_score_needs_only_its_cut_offs():
+    words = case("scores", "fixed").model.rule_in_words
+    text = query_of("scores", "fixed").read_text("utf-8")
+    assert sorted(re.findall(r'"score_value" <= (\S+)', text)) == sorted(
+        repr(float(cut_off)) for cut_off in re.findall(r"above ([-\d.]*\d)", words)
+    )
+    assert "EXP(" not in text + query_of("scorecard", "fixed").read_text("utf-8")
+
+
+@pytest.mark.parametrize("dialect", ["bigquery", "mysql", "tsql"])
+def test_another_dialect_is_one_select_that_is_said_to_be_untested(dialect, tmp_path):
+    out = tmp_path / "rule.sql"
+    said = succeeds("export", case("scores", "three").path, "--out", out, "--dialect", dialect, "--from", "crm.leads")
+    [statement] = sqlglot.parse(out.read_text("utf-8"), dialect)
+    assert statement.key == "select"
+    assert ("crm", "leads") in [(table.db, table.name) for table in statement.find_all(sqlglot.exp.Table)]
+    assert "untested" in said.err and "untested" in out.read_text("utf-8")

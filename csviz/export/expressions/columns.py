@@ -104,6 +104,11 @@ class Column:
     number: Expression = NEVER  # for numbers; it is `feature.fill` unless the cell is filled and readable
     levels: tuple[Levels, ...] = ()  # the category, the codes among numbers, or each of `feature.cycles`
 
+    @property
+    def results(self) -> list[Expression]:
+        """All that reading the cell gives."""
+        return [self.is_blank, self.is_unreadable, self.number, *(levels.index for levels in self.levels)]
+
     def encoded(self) -> list[Expression]:
         """Return what `Input.transform` makes of the cell."""
         feature = self.feature
@@ -174,8 +179,12 @@ def _read_number(feature: Input, reader: RowReader, cell: NumberCell) -> Column:
     codes = [parse_number(code) for code in reader.notation.missing.get(name, ())]
     is_declared_code = is_among(number, [code for code in codes if code is not None])
     new_codes = [LIKELY_CODES[row] for row in reader.read_column(feature, np.array(LIKELY_CODES)).faults]
-    is_refused = (abs(number) > LARGEST_NUMBER) | is_among(number, new_codes)
-    cases = [(is_number & is_declared_code, _BLANK), (is_number & is_refused, _UNREADABLE), (is_number, _FILLED)]
+    cases = [
+        (is_number & is_declared_code, _BLANK),
+        (is_number & is_among(number, new_codes), _UNREADABLE),
+        (is_number & (abs(number) > LARGEST_NUMBER), _UNREADABLE),
+        (is_number, _FILLED),
+    ]
     state = choose(cases, _state_of_text(name, reader, text)).named(f"{name} state")
     is_filled = state.equals(_FILLED)
     value = choose([(is_filled, number)], float(feature.fill)).named(f"{name} value")

@@ -1,11 +1,11 @@
 """A whole model as expressions: from a row's cells to its action, or to the reasons why it has none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from csviz.experiment.table_model import TableModel
-from csviz.export.expressions.columns import Cells, Problem, problems_of_cells, read_columns
+from csviz.export.expressions.columns import Cells, Column, Problem, problems_of_cells, read_columns
 from csviz.export.expressions.costs import EditableCosts, row_costs
 from csviz.export.expressions.nodes import Expression, all_of, any_of, apply, choose, lookup, weighted_sum
 from csviz.export.expressions.rules import Row, class_probabilities
@@ -18,6 +18,7 @@ class RowModel:
     """The parts of a model as expressions. Classes and actions are in the estimator's order."""
 
     rule: object
+    columns: Mapping[str, Column]  # the features, and the columns that only give costs
     row: Row
     actions: Sequence[str]
     costs: list[list[Expression]]  # [action][actual]
@@ -36,7 +37,7 @@ class RowModel:
         )
         actions = [label_name(action) for action in model.actions_]
         possible = [problem for problem in problems if not problem.condition.is_constant]
-        return cls(model.estimator.rule_, row, actions, costs, possible)
+        return cls(model.estimator.rule_, columns, row, actions, costs, possible)
 
     @property
     def is_undecided(self) -> Expression:
@@ -68,4 +69,5 @@ class RowModel:
         for index, risk in enumerate(risks):
             is_least = all_of(risk <= later * (1 + self.tie_tolerance) for later in risks[index + 1 :])
             cases.append((is_least, index))
-        return lookup(choose(cases, 0), self.actions)
+        index = choose(cases, 0)
+        return lookup(index if index.operation == "lookup" else index.named("action"), self.actions)

@@ -268,6 +268,18 @@ def steps_of(results: Iterable[Expression], repeats_operands: Iterable[str] = ()
     return [part for part in ordered if part.label or (uses[part] > 1 and part.operands and not is_condition(part))]
 
 
+def name_of(step: Expression) -> str:
+    """Return a step's label or, if it has none, words made from that of the first step which it uses."""
+    if step.label:
+        return step.label
+    pending = list(step.operands)
+    for part in pending:
+        if part.label:
+            return f"{part.label.removesuffix(' value')} {'step' if step.operation == 'count' else 'working'}"
+        pending += part.operands
+    return "working"
+
+
 def is_condition(expression: Expression) -> bool:
     """Return whether an expression is true or false, which not every format can keep as a step."""
     if expression.operation == "lookup":

@@ -8,7 +8,7 @@ names are in capitals are SQL's own.
 from dataclasses import dataclass
 
 from csviz.export.expressions.columns import DateCell, NumberCell
-from csviz.export.expressions.nodes import Expression, Operand, all_of, any_of, apply, choose, is_among, lookup
+from csviz.export.expressions.nodes import Expression, Operand, all_of, any_of, apply, choose, lookup
 from csviz.runtime.reading.cells import unit_spellings
 from csviz.runtime.reading.encoding import Cycle
 from csviz.runtime.reading.new_rows import RowReader
@@ -98,7 +98,7 @@ class SqlCells:
         group = f"{thousands}___"
         conditions = [
             _is_like(after_digits, group, f"{group}{decimal}%", f"{group}{group}%"),
-            is_among(apply("LENGTH", unsigned) - apply("LENGTH", after_digits), [1, 2, 3]),
+            apply("IN", apply("LENGTH", unsigned) - apply("LENGTH", after_digits), 1, 2, 3),
             ~_is_like(unsigned, "0%", f"%{thousands}_e%"),
         ]
         if thousands == ".":  # a numeric column's 1.125 must not become 1125

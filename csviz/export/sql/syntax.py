@@ -32,7 +32,16 @@ _INFIX: dict[str, tuple[Any, int]] = {  # each operator's node, and how tightly 
     "/": (exp.Div, 6),
     "%": (exp.Mod, 6),
 }
-_PRECEDENCES = {**dict(_INFIX.values()), exp.Not: 3, exp.GT: 4, exp.GTE: 4, exp.In: 4, exp.Is: 4, exp.Neg: 6}
+_PRECEDENCES = {
+    **dict(_INFIX.values()),
+    exp.Not: 3,
+    exp.NEQ: 4,
+    exp.GT: 4,
+    exp.GTE: 4,
+    exp.In: 4,
+    exp.Is: 4,
+    exp.Neg: 6,
+}
 _TIGHTEST = 7
 _MIRRORED = {"<": exp.GT, "<=": exp.GTE}
 
@@ -75,7 +84,8 @@ class Syntax:
         """Return the tree that works an expression out."""
         operation = expression.operation
         if operation == "constant":
-            return literal(expression.value)
+            is_truth = isinstance(expression.value, bool)
+            return _infix(exp.EQ, [literal(expression.value), literal(1)]) if is_truth else literal(expression.value)
         if operation == "column":
             return exp.column(expression.value, table=self.table, quoted=True)
         if operation == "lookup":
@@ -84,6 +94,11 @@ class Syntax:
             return self._by_edges(expression, list(range(len(expression.value.values) + 1)))
         if operation in _MIRRORED and expression.operands[0].is_constant:
             return _infix(_MIRRORED[operation], [self.reference(operand) for operand in expression.operands[::-1]])
+        if operation == "or" and _tests_one_value(expression.operands):
+            subject = self.reference(expression.operands[0].operands[0])
+            return _is_in(subject, [test.operands[1].value for test in expression.operands])
+        if operation == "not" and expression.operands[0].operation == "=":
+            return _infix(exp.NEQ, [self.reference(operand) for operand in expression.operands[0].operands])
 
         operands = [self.reference(operand) for operand in expression.operands]
         if operation in _INFIX:
@@ -116,6 +131,9 @@ class Syntax:
 
         if index.operation == "count" and not index.label:
             found = self._by_edges(index, entries)
+        elif len(indices_by_entry) == len(entries):
+            cases = [(literal(place), literal(entry)) for place, entry in enumerate(entries[:-1], start=table.first)]
+            found = _case(cases, literal(entries[-1]), subject=self.reference(index))
         elif 2 * len(runs) <= len(entries) - len(indices_by_entry[commonest]) or len(runs) == 2 < len(entries):
             cases = [(self.reference(index <= table.first + last), literal(entry)) for entry, last in runs[:-1]]
             found = _case(cases, literal(entries[-1]))
@@ -123,7 +141,7 @@ class Syntax:
             del indices_by_entry[commonest]
             cases = [(_is_in(self.reference(index), places), literal(key)) for key, places in indices_by_entry.items()]
             found = _case(cases, literal(commonest))
-        if table.entries.dtype.kind == "b":
+        if table.entries.dtype.kind == "b":  # not every engine has truth values
             return _infix(exp.EQ, [found, literal(1)])
         return self._as_double(found) if table.entries.dtype.kind == "f" else found
 
@@ -156,11 +174,17 @@ def literal(value: Any) -> Node:
     """Return a text or a number as a literal. A float never looks like an integer, which would divide as one."""
     if isinstance(value, str):
         return exp.Literal.string(value)
-    digits = repr(abs(value))  # the size of a truth value is 0 or 1
+    digits = repr(abs(value))  # this also turns a truth value into 0 or 1
     if isinstance(value, float) and len(digits) > _MAX_SHORT_LITERAL and "e" not in digits:
         digits += "e0"
     number = exp.Literal(this=digits, is_string=False)
     return exp.Neg(this=number) if value < 0 else number
+
+
+def _tests_one_value(conditions: Sequence[Expression]) -> bool:
+    """Return whether each condition is that one and the same expression equals a constant."""
+    are_tests = all(test.operation == "=" and test.operands[1].is_constant for test in conditions)
+    return are_tests and len({test.operands[0] for test in conditions}) == 1
 
 
 def _runs(entries: Sequence[Any]) -> list[tuple[Any, int]]:

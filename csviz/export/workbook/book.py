@@ -18,19 +18,22 @@ from csviz.common.progress import checkpoint
 from csviz.experiment.table_model import TableModel
 from csviz.export.expressions.columns import Problem
 from csviz.export.expressions.decision import RowModel
-from csviz.export.expressions.nodes import Expression, apply, choose, steps_of
+from csviz.export.expressions.nodes import Expression, any_of, apply, choose, name_of, steps_of
 from csviz.export.names import UniqueNames
 from csviz.export.workbook.cells import WorkbookCells
 from csviz.export.workbook.cost_sheet import write_costs
 from csviz.export.workbook.formulas import REPEATS_OPERANDS, ROW, Formulas
-from csviz.export.workbook.rule_sheet import RuleSheet, heading_of
+from csviz.export.workbook.rule_sheet import RuleSheet
 from csviz.export.workbook.text import put_text
+from csviz.runtime.reading.cells import name_key
+from csviz.runtime.reading.new_rows import TOTALS_ROW
 
 DEFAULT_ROWS = 2000
 
 _MAX_FORMULAS = 200_000  # a model with much working gets fewer rows, so that its workbook opens quickly
 _MIN_PASTED_COLUMNS = 300
 _PROBLEMS_PER_STEP = 40
+_TOTAL_WORDS = ("total", "totals", "grand total", "subtotal", "sum")
 # Excel's limits.
 _MAX_FORMULA_LENGTH = 8192
 _MAX_NESTING = 64
@@ -95,7 +98,7 @@ def export_workbook(model: TableModel, path: PathLike, n_rows: int | None = None
 
 def _results(row_model: RowModel) -> list[Expression]:
     """Return the decision and the problem. Both are empty for a row into which nothing has been pasted."""
-    problems = row_model.problems
+    problems = [*row_model.problems, Problem(_is_totals_row(row_model), TOTALS_ROW)]
     groups = [problems[start : start + _PROBLEMS_PER_STEP] for start in range(0, len(problems), _PROBLEMS_PER_STEP)]
     causes = apply("&", "", *(_causes(group).named("problems found") for group in groups))
     is_unused = apply("COUNTA", apply("pasted row")).equals(0)
@@ -104,6 +107,18 @@ def _results(row_model: RowModel) -> list[Expression]:
     problem = choose(cases, apply("MID", causes, 3, 500)).named("problem")
     decision = choose([(is_unused | ~problem.equals(""), "")], row_model.action()).named("decision")
     return [decision, problem]
+
+
+def _is_totals_row(row_model: RowModel) -> Expression:
+    """Return the condition that a row starts with a word such as Total, and that nothing marks it as a real row."""
+    columns = row_model.columns.values()
+    known_words = {name_key(name) for column in columns for name in column.feature.categories or ()}
+    first_cell = apply("IFERROR", apply("LOWER", apply("TRIM", apply("INDEX", apply("pasted row"), 1, 1))), "")
+    heading = first_cell.named("first cell")
+    has_gaps = any_of(column.is_blank for column in columns)
+    has_known_category = any_of(column.levels[0].index >= 0 for column in columns if column.feature.categories)
+    says_total = any_of(heading.equals(word) for word in _TOTAL_WORDS if word not in known_words)
+    return says_total & (has_gaps | ~has_known_category)
 
 
 def _causes(problems: Sequence[Problem]) -> Expression:
@@ -141,7 +156,7 @@ def _most_arguments(formula: str) -> int:
 def _write_headings(worksheet: Any, steps: Sequence[Expression], names: Sequence[str]) -> None:
     """Write the first row, and fold the working away."""
     unique = UniqueNames(taken=names)
-    headings = [(unique.add(heading_of(step), " "), _WORKING_FILL) for step in steps]
+    headings = [(unique.add(name_of(step), " "), _WORKING_FILL) for step in steps]
     headings[:2] = [(heading, _RESULT_FILL) for heading, _ in headings[:2]]
     headings += [(name, _PASTE_FILL) for name in names]
     for column, (heading, fill) in enumerate(headings, start=1):

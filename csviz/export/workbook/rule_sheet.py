@@ -6,7 +6,7 @@ from typing import Any
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
-from csviz.export.expressions.nodes import Expression
+from csviz.export.expressions.nodes import Expression, name_of
 from csviz.export.workbook.formulas import WORD_SEPARATOR
 from csviz.export.workbook.text import put_text
 
@@ -49,7 +49,7 @@ class RuleSheet:
             table = lookup.value
             if index not in self._tables_by_index:
                 row_names = table.row_names or range(table.first, table.first + len(table.entries))
-                self._tables_by_index[index] = (self._start_table([heading_of(index)], row_names), 2)
+                self._tables_by_index[index] = (self._start_table([name_of(index)], row_names), 2)
             top, column = self._tables_by_index[index]
             self._tables_by_index[index] = (top, column + 1)
             self._references[lookup] = self._fill(top, column, lookup.label or "gives", table.entries.tolist())
@@ -59,7 +59,7 @@ class RuleSheet:
         """Return the range of the edges that a number is counted against."""
         if count not in self._references:
             edges = count.value
-            top = self._start_table([heading_of(count)], range(1, len(edges.values) + 1))
+            top = self._start_table([name_of(count)], range(1, len(edges.values) + 1))
             self._references[count] = self._fill(
                 top, 2, "starts at" if edges.inclusive else "starts above", edges.values
             )
@@ -108,12 +108,3 @@ class RuleSheet:
         letter = get_column_letter(column)
         end = f":${letter}${first_row + n_rows - 1}" if n_rows > 1 else ""
         return f"{self._sheet.title}!${letter}${first_row}{end}"
-
-
-def heading_of(step: Expression) -> str:
-    """Return a step's label, or words for one that has none."""
-    if step.label:
-        return step.label
-    if step.operation == "count":
-        return f"{step.operands[0].label.removesuffix(' value')} step"
-    return "working"
