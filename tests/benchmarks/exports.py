@@ -77,7 +77,9 @@ def main(paths):
                 for engine, decisions in decisions_by_engine(model, rows, Path(folder)):
                     different = int((expected != decisions).sum())
                     seconds = time.perf_counter() - start
-                    print(f"{data.name:24} {name:12} {engine:13} {different} of {len(rows)}  {seconds:.1f} s", flush=True)
+                    print(
+                        f"{data.name:24} {name:12} {engine:13} {different} of {len(rows)}  {seconds:.1f} s", flush=True
+                    )
                     n_compared += len(rows)
                     n_different += different
                     start = time.perf_counter()
