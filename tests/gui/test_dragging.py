@@ -171,7 +171,9 @@ def test_a_waiting_move_is_taken_when_training_ends_after_its_frame(app, monkeyp
 def test_the_window_is_painted_while_a_slow_answer_is_awaited(app, monkeypatch):
     painted, is_seen = [], Event()
     app.maps[0].area.paint_functions.append(painted.append)
-    monkeypatch.setattr("csviz.gui.work.trainer._results", lambda *_, **__: is_seen.wait(20) and app.trainer.result)
+    monkeypatch.setattr(
+        "csviz.gui.work.trainer.results_in_turn", lambda *_, **__: is_seen.wait(20) and app.trainer.result
+    )
     app.costs.model().setData(app.costs.model().index(0, 3), 5)
     assert app.window.loop.scheduler.holds_painting
     app.maps[0].area.repaint_box()
