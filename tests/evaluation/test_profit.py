@@ -8,6 +8,7 @@ import pytest
 
 from csviz.evaluation.changes import changes_from_kept
 from csviz.experiment.run import run
+from csviz.figures.maps.probe import probe_at
 from csviz.figures.print.files import FigureOptions
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import Scene, Viewpoint
@@ -76,6 +77,13 @@ def test_a_lower_margin_earns_less_and_its_changes_are_priced_at_that_margin(fol
     [change] = changes.changes
     assert (change.before, change.after, change.cases) == ("call", "skip", len(dropped))
     assert changes.worth([change]) == pytest.approx(-dropped.sum() * 20000 / len(rows))
+
+
+def test_the_chart_at_the_probe_marks_the_greatest_expected_profit(result):
+    scene = Scene(result, Viewpoint(probe=(2.0, -1.0)))
+    [figure] = draw_panels(scene, ["objective"], FigureOptions())
+    assert figure.y.label == "expected profit (EUR)"
+    assert figure.layers[-1].y[0] == pytest.approx(-probe_at(scene).expected.min()) and figure.layers[-1].y[0] > 0
 
 
 def test_the_sweep_is_of_a_year_s_profit_over_the_gain_as_it_is_shown(result):

@@ -11,6 +11,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import abridged, round_up, shortened
+from csviz.costs.wording import Wording
 from csviz.figures.elements import DASHES, belief_name, dots, line, padded_span, placeholder, risk_label, risk_name
 from csviz.figures.figure import Axis, Figure, Image, Key, Layer, Text
 from csviz.figures.maps.probe import probe_at
@@ -24,6 +25,7 @@ _TRIANGLE_CORNERS = np.array([[0, 0], [1, 0], [0.5, _TRIANGLE_HEIGHT]])
 _TRIANGLE_IMAGE_SIZE = 320
 _MAX_ACTION_KEYS = 6
 _OPTIMUM_LABEL = "adversary's best"
+_AS_COSTS = Wording()
 # The next two are in pixels.
 _LETTER_WIDTH = 7.0
 _LINE_HEIGHT = 19.0
@@ -43,10 +45,14 @@ def objective(scene: Scene) -> Figure:
         return replace(figure, title=f"Adversary's objective at {probe.point_text}")
 
     label = f"{belief_name(result)}s here"
+    gains = palette.costs.gains
+    if n_classes == 2:
+        draw = partial(objective_lines, wording=palette.costs.wording)
     figure = draw(probe.costs, np.zeros(n_classes), palette, marked=probe.belief, marked_label=label)
-    title = f"The least {risk_name(result)} at {probe.point_text}"
+    title = f"The {'greatest' if gains else 'least'} {risk_name(result)} at {probe.point_text}"
     if n_classes == 3:
-        return replace(figure, title=title, note="Each region names the action that risks least there.")
+        does_best = "earns most" if gains else "risks least"
+        return replace(figure, title=title, note=f"Each region names the action that {does_best} there.")
     x_axis = replace(figure.x, label=f"{belief_name(result)} of {shortened(palette.costs.classes[1], 20)}")
     y_axis = replace(figure.y, label=risk_label(result))
     return replace(figure, title=title, x=x_axis, y=y_axis, note="")
@@ -58,11 +64,12 @@ def objective_lines(
     palette: Palette,
     marked: Floats | None = None,
     marked_label: str = _OPTIMUM_LABEL,
+    wording: Wording = _AS_COSTS,
 ) -> Figure:
     """Draw each action's expected payoff against the share of the second class, and their lower envelope.
 
     `costs` has shape (n_actions, 2), and `potentials` has shape (2,). `marked` is a distribution over the classes to
-    mark, which by default is the adversary's optimal strategy.
+    mark, which by default is the adversary's optimal strategy. `wording` gives the sign of the heights.
     """
     payoff = costs + potentials
     names = palette.costs.actions
@@ -76,18 +83,18 @@ def objective_lines(
     envelope_x = np.unique([0, 1, *crossings[(crossings > 0) & (crossings < 1)]])
     envelope_y = (payoff[:, :1] + slopes[:, None] * envelope_x).min(axis=0)
     envelope_colour = mix_colours(palette.paper, palette.ink, 0.36 if palette.style.dark else 0.18)
-    layers: list[Layer] = [line(envelope_x, envelope_y, envelope_colour, palette, width=8)]
+    layers: list[Layer] = [line(envelope_x, wording.signed(envelope_y), envelope_colour, palette, width=8)]
 
     legend = []
-    for action, ends in enumerate(payoff):
+    for action, ends in enumerate(wording.signed(payoff)):
         dash = DASHES[action % len(DASHES)] if palette.style.greyscale else "solid"
         colour = palette.ink if palette.style.greyscale else palette.colour(action)
         layers.append(line([0, 1], ends, colour, palette, width=2, dash=dash))
         legend.append(Key(f"choose {shortened(names[action], 14)}", colour, dash=dash))
 
-    y_span = padded_span(payoff)
+    y_span = padded_span(wording.signed(payoff))
     x = marked[1]
-    y = (payoff @ marked).min()
+    y = wording.signed((payoff @ marked).min())
     layers.append(line([x, x], [y_span[0], y], palette.accent, palette, width=1.2, dash="dotted"))
     layers.append(dots(x, y, palette.accent, palette, size=11))
     return Figure(

@@ -274,7 +274,7 @@ class ExplainTab(QWidget):
 
     def _lay_out(self) -> None:
         """Put the lists and plots in one widget, which the hint replaces for a saved model."""
-        controls = row(label("Cost by"), self.group_by, None, label("Check class"), self.checked_class)
+        controls = row(label("Group by"), self.group_by, None, label("Check class"), self.checked_class)
         upper_plots = even_row(self.plots["columns"], self.plots["reliability"])
         self._body = boxed(tab_layout((controls, 0), (upper_plots, 1), (self.plots["groups"], 1)))
         layout = tab_layout((self._hint, 0), (self._body, 1))
