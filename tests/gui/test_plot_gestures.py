@@ -185,6 +185,14 @@ def test_the_maps_are_linked_plot_widgets_that_read_out_the_model(app):
         point, abs=0.02
     )
     assert values == app.maps[0].figure.values_at(*point)
+    app.qtbot.waitUntil(app.window.isActiveWindow)
+    edge = QPoint(0, predictor.height() // 2)
+    unfocused = predictor.grab().toImage().pixelColor(edge)
+    app.maps[0].setFocus()
+    assert predictor.hasFocus() and predictor.grab().toImage().pixelColor(edge) != unfocused
+    QTest.keyClick(predictor, Qt.Key.Key_Minus)
+    app.settle()
+    assert np.ptp(adversary.viewRange()[1]) == pytest.approx(1.25 * (top - bottom))
     adversary.autoRange()
     app.settle()
     assert np.ravel(predictor.viewRange()) == pytest.approx(np.ravel(home), abs=0.2)

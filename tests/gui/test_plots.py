@@ -40,7 +40,7 @@ def test_the_legend_switches_each_layer_and_the_experiment_keeps_them(app, answe
     for count, name in enumerate(offered, 1):
         menu.aboutToShow.emit()
         menu.switches[name].trigger()
-        app.settle()
+        app.settle(background=name == "draws")  # those models are trained in the background
         assert len(keys(app) - plain) == count, name
     menu.switches["far"].trigger()
     answer(saving=tmp_path / "kept.csviz")
@@ -90,7 +90,8 @@ def test_an_enlarged_map_is_sharp_follows_the_cost_and_goes_back_with_its_tab(ap
     slider.setValue(slider.value() + 20)
     app.settle()
     assert plot.figure is not figure
-    app.do("tab2")
+    app.window.tabs.open("Trade-offs")
+    app.settle()
     assert not plot.is_enlarged and not app.window.spotlight.isVisible() and app.surfaces.isAncestorOf(plot)
 
 

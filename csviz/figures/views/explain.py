@@ -301,7 +301,7 @@ def _percent_axis(label: str, top: float) -> Axis:
     """Return an axis for shares from 0 to `top`, labelled in per cent."""
     step = 0.25 if top > 0.6 else round_up(top / 4)
     ticks = [(share, _format_percent(share)) for share in np.arange(0, top + 1e-9, step).tolist()]
-    return Axis(label, (-0.04 * top, 1.04 * top), ticks)
+    return Axis(label, (-0.04 * top, 1.04 * top), ticks, format_value=lambda share: f"{format_number(100 * share)}%")
 
 
 def _format_percent(share: float) -> str:

@@ -71,7 +71,7 @@ def gap_curve(scene: Scene) -> Figure:
     y_span = padded_span([*log_gaps, log_tolerance, log_tolerance + 1], 0.1)
     powers = range(math.ceil(y_span[0]), math.floor(y_span[1]) + 1)
     ticks = [(float(power), format_number(10.0**power)) for power in powers[:: len(powers) // 6 + 1]]
-    y_axis = Axis("gap ÷ objective", y_span, ticks)
+    y_axis = Axis("gap ÷ objective", y_span, ticks, format_value=_format_power_of_ten)
 
     step = _shown_step(scene, result)
     layers: list[Layer] = [
@@ -108,4 +108,15 @@ def _iteration_axis(result: Result) -> Axis:
     history = result.history
     stride = max(1, round(round_up(len(history) / 6)))
     ticks = [(float(index), f"{history[index].iteration:,}") for index in range(0, len(history), stride)]
-    return Axis("iteration", padded_span([0, max(len(history) - 1, 1)], 0.03), ticks)
+
+    def format_index(position: float) -> str:
+        """Return the iteration at an index of the history. Between two indices, or beyond them, there is none."""
+        is_index = position % 1 == 0 and 0 <= position < len(history)
+        return f"{history[int(position)].iteration:,}" if is_index else ""
+
+    return Axis("iteration", padded_span([0, max(len(history) - 1, 1)], 0.03), ticks, format_value=format_index)
+
+
+def _format_power_of_ten(exponent: float) -> str:
+    """Return the value at a position on a logarithmic axis, or "" if it is beyond floating point."""
+    return format_number(10.0**exponent) if abs(exponent) < 300 else ""

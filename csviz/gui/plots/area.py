@@ -93,6 +93,7 @@ class PlotArea(pg.PlotWidget):
         # pyqtgraph would drop quick moves, and with them where the pointer stopped. Its option for that is global.
         self.scene()._moveEventIsAllowed = lambda: True
         self.scene().contextMenu = []  # it holds pyqtgraph's exporters, and matplotlib draws the files
+        self.destroyed.connect(self.plotItem.ctrlMenu.deleteLater)  # it is never shown, and has no parent
         self.plotItem.hideButtons()
         for container in (self.plotItem, self.view_box):  # Qt would call into Python for them to paint nothing
             container.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)

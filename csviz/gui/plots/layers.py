@@ -16,7 +16,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 import shiboken6
 from PySide6.QtCore import QByteArray, QDataStream, QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QPainterPath, QPixmap
+from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QPainterPath, QPixmap, QTransform
 
 from csviz.common.arrays import Floats
 from csviz.common.cache import cached
@@ -207,8 +207,6 @@ def _paint_layer(painter: QPainter, layer: Layer, mapping: PixelMapping) -> None
 def _paint_image(painter: QPainter, layer: Image, mapping: PixelMapping) -> None:
     """Paint an RGBA array of shape (height, width, 4), whose first row is at the bottom of its region."""
     target = mapping.to_rect(layer.region)
-    if not max(abs(target.width()), abs(target.height())) < _MAX_PIXEL:
-        return
     rgba = np.ascontiguousarray(layer.rgba)
     height, width, _ = rgba.shape
     # Qt is quick only with its own format, the right way up.
@@ -220,7 +218,14 @@ def _paint_image(painter: QPainter, layer: Image, mapping: PixelMapping) -> None
         image.flip(Qt.Orientation.Vertical)
     magnification = abs(target.width()) * mapping.pixel_ratio / width
     painter.setRenderHint(_SMOOTH_SCALING, abs(magnification - 1) > 0.01)
-    painter.drawImage(target.normalized(), image)
+    target = target.normalized()
+    if _PAINTABLE_RECT.contains(target):
+        painter.drawImage(target, image)
+        return
+    # After a deep zoom, only the part that is in view is within Qt's reach.
+    in_view = target.intersected(QRectF(0, 0, mapping.width, mapping.height))
+    to_image = QTransform.fromScale(width / target.width(), height / target.height())
+    painter.drawImage(in_view, image, to_image.mapRect(in_view.translated(-target.topLeft())))
 
 
 def _paint_line(painter: QPainter, layer: Line, mapping: PixelMapping) -> None:

@@ -164,6 +164,7 @@ class ComparisonView(QWidget):
             plot = Plot(captioned=False, hidden_axes="xy")
             plot.export_wanted.connect(partial(self._export_map, len(self.plots)))
             plot.resized.connect(self._draw_maps)
+            plot.region_changed.connect(partial(self._link_maps, plot))
             self.plots.append(plot)
         line_height = self.fontMetrics().height()
         max_columns = max(1, int(self.width() / (_MIN_MAP_WIDTH * line_height)))
@@ -177,8 +178,15 @@ class ComparisonView(QWidget):
         for grid_column in range(max(self._maps_grid.columnCount(), n_columns)):
             self._maps_grid.setColumnStretch(grid_column, 1 if grid_column < n_columns else 0)
 
+    def _link_maps(self, moved: Plot) -> None:
+        """Give every map the region of the one that was panned or zoomed, and draw them again."""
+        for plot in self.plots:
+            plot.region = moved.region
+            plot.show_again()
+        self._draw_maps()
+
     def _draw_maps(self) -> None:
-        """Have the worker draw the maps whose result, size or style has changed."""
+        """Have the worker draw the maps whose result, size, region or style has changed."""
         comparison = self._comparison
         if comparison is None:
             return
@@ -188,13 +196,14 @@ class ComparisonView(QWidget):
         viewpoint = Viewpoint(axes=current.axes, principal=current.principal, held=current.held)
         requests = []
         for plot, standing in zip(self.plots, comparison.standings, strict=False):
-            key = (standing.result, plot.pixels, style)
+            key = (standing.result, plot.pixels, plot.region, style)
             if standing.result is None:
                 self._drawn_keys[plot] = None
                 message = "Failed." if standing.error else "No result yet."
                 plot.show_figure(placeholder(standing.title, message, palette), palette)
             elif key != self._drawn_keys.get(plot):
-                scene = Scene(standing.result, viewpoint, style, pixels=plot.pixels, density=plot.devicePixelRatioF())
+                zoomed = replace(viewpoint, region=plot.region)
+                scene = Scene(standing.result, zoomed, style, pixels=plot.pixels, density=plot.devicePixelRatioF())
                 requests.append(_MapRequest(plot, key, standing, scene))
         if requests:
             self.worker.submit(partial(_draw_each, requests), partial(self._show_map, palette))

@@ -17,7 +17,8 @@ from csviz.gui.files.jobs import lazy_partial
 from csviz.gui.panels.confusion import round_share
 from csviz.gui.panels.costs import round_cost, set_factor
 from csviz.gui.plots.legend import Legend
-from csviz.gui.plots.live import LivePlot, MapPlot, layer_button
+from csviz.gui.plots.live import LivePlot
+from csviz.gui.plots.maps import MapPlot, layer_button
 from csviz.gui.widgets.controls import boxed, column, label, row, set_optional_text
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker

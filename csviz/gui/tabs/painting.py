@@ -13,7 +13,8 @@ from csviz.data.dataset import Dataset
 from csviz.data.editing import relabelled, with_points, with_row_at, without_fresh_rows, without_rows
 from csviz.figures.figure import Points
 from csviz.gui.panels.classes import add_class
-from csviz.gui.plots.live import MapPlot, Point
+from csviz.gui.plots.area import Point
+from csviz.gui.plots.maps import MapPlot
 from csviz.gui.plots.marks import marker_icon
 from csviz.gui.state.session import Notice
 from csviz.gui.widgets.controls import Choice, Slider, grey_out, label, row, tool

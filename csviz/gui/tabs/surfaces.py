@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from csviz.figures.maps.section_line import Segment, is_segment, section_line
 from csviz.figures.scene import surface_names
-from csviz.gui.plots.live import LayerMenu, LivePlot
+from csviz.gui.plots.live import LivePlot
+from csviz.gui.plots.maps import LayerMenu
 from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
 from csviz.gui.tabs.painting import PaintBar
 from csviz.gui.tabs.slicing import AxesBar, SliceSliders
