@@ -108,8 +108,11 @@ class CostModel(MatrixModel):
 
     def entry(self, action: int, actual: int) -> CellContent:
         """Return a cell's cost and badge."""
-        cell = self.palette.costs.shown_cells[action][actual]
-        shade = _PER_ROW_SHADE if cell.by_row else float(self._shades[action, actual])
+        costs = self.palette.costs
+        cell = costs.shown_cells[action][actual]
+        shade = float(self._shades[action, actual])
+        if cell.by_row:  # shade stands for harm, so a right answer's gain has none
+            shade = 0.0 if costs.gains and costs.right_actions[actual] == action else _PER_ROW_SHADE
         return CellContent(cell.brief, shade, badge=self.badge((action, actual)), is_formula=_is_formula(cell))
 
     def badge(self, place: tuple[int | None, int | None]) -> str:
