@@ -311,7 +311,7 @@ def measure(limit: Limit, costs: CostSheet, outcome: Outcome) -> Measure:
 def sums_by_cell(decisions: Ints, actual: Ints, weights: Floats, shape: tuple[int, int]) -> list[Floats]:
     """Return the number of rows in each cell of a table of this shape, their weight, and their squared weight."""
     cells = np.ravel_multi_index((decisions, actual), shape)
-    return [np.bincount(cells, weights**power, math.prod(shape)).reshape(shape) for power in range(3)]
+    return [np.bincount(cells, weights**power, math.prod(shape)).astype(float).reshape(shape) for power in range(3)]
 
 
 def measure_precision(limit: Limit, outline: Outline, counts: Floats, weights: Floats, squares: Floats) -> Measure:

@@ -26,7 +26,7 @@ class SweepPoint:
     workload: Floats  # (actions,): the share of the rows that gets each action
     mean_cost: float  # priced at this point's own costs
     converged: bool
-    mistakes: float  # the share that is called another class, weighted as `workload` is
+    mistakes: float  # the share that gets another class's action, weighted as `workload` is
 
     @classmethod
     def of(cls, factor: float, outcome: Outcome, converged: bool) -> "SweepPoint":

@@ -119,7 +119,7 @@ def price_of_limit(scene: Scene) -> str:
     """Say which cost keeps the limit, and what the model then does."""
     result = scene.result
     shares = scene.outcome.shares
-    limit = limit_percent(result.experiment.limits[0].at_most)
+    limit = limit_percent(result.experiment.limits[0].value)
     effect = (
         f"It misses {percent(shares[MISS], 1)} of the ill, and raises a false alarm for "
         f"{percent(shares[FALSE_ALARM], 1)} of the healthy."
@@ -137,7 +137,7 @@ def cost_of_limit(scene: Scene) -> str:
     """Say what the chart of the limit shows, and what the present limit costs."""
     priced = scene.result.model.finding.limits[0]
     return (
-        f"The top chart gives the total cost at every limit. The limit of {limit_percent(priced.limit.at_most)} adds "
+        f"The top chart gives the total cost at every limit. The limit of {limit_percent(priced.limit.value)} adds "
         f"{format_number(priced.added_cost)} a row there. The steeper the curve, the dearer each further miss is to "
         "avoid."
     )

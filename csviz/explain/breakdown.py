@@ -53,7 +53,7 @@ class Group:
     name: str
     rows: int  # how many it has
     cost: Estimate  # per row
-    mistakes: Estimate  # the error rate: the share that was called another class; an extra action is no mistake
+    mistakes: Estimate  # the error rate: the share that got another class's right action
     actions: tuple[Estimate, ...]  # the share that gets each action
     others_cost: Estimate | None = None  # of all the other groups together, if there are any
     others_mistakes: Estimate | None = None

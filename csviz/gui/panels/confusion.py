@@ -354,7 +354,7 @@ class ConfusionTable(MatrixView):
 
     def edit_limit(self, place: Place) -> None:
         """Open an editor for the limit on a cell or margin."""
-        action, actual = place
+        action, actual = _indices(place)
         if action is not None and actual is not None:
             self.edit(self._model.index(action, actual))
             return
@@ -433,7 +433,7 @@ class ConfusionTable(MatrixView):
         if not self._is_dragging and offset.manhattanLength() >= QApplication.startDragDistance():
             self._is_dragging = True
             self.session.set_dragging(True)
-        action, actual = press.place
+        action, actual = _indices(press.place)
         is_in_table = (action or 0) < self._model.rowCount() and (actual or 0) < self._model.columnCount()
         if self._is_dragging and is_in_table:
             change = (offset.x() - offset.y()) / _DRAG_PIXELS * max(press.start_share, _MIN_DRAG_SCALE)
@@ -463,7 +463,7 @@ class ConfusionTable(MatrixView):
 
     def _margin_editor_rect(self, place: Place, height: int) -> QRect:
         """Return where the editor for a margin goes, which is over its heading."""
-        action, actual = place
+        action, actual = _indices(place)
         width = 5 * self.fontMetrics().height()
         if action is None:
             left = self.verticalHeader().width() + self.columnViewportPosition(actual or 0)
@@ -486,6 +486,12 @@ class ConfusionTable(MatrixView):
                 self.setFocus()
             editor.hide()
             editor.deleteLater()
+
+
+def _indices(place: Place) -> tuple[int | None, int | None]:
+    """Return the row and the column of a place in the table. A floor on precision has only a row."""
+    action, actual = place
+    return action, actual if isinstance(actual, int) else None
 
 
 def _menu_text(name: str) -> str:

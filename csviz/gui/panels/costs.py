@@ -115,7 +115,7 @@ class CostModel(MatrixModel):
             shade = 0.0 if costs.gains and costs.right_actions[actual] == action else _PER_ROW_SHADE
         return CellContent(cell.brief, shade, badge=self.badge((action, actual)), is_formula=_is_formula(cell))
 
-    def badge(self, place: tuple[int | None, int | None]) -> str:
+    def badge(self, place: object) -> str:
         """Return the value taken for a cell's range and what the limits add to it, such as "as 12 +3.5"."""
         wording = self.palette.costs.wording
         parts = []
