@@ -7,6 +7,7 @@ import numpy as np
 
 from csviz.common.errors import InputError
 from csviz.common.progress import quietly
+from csviz.common.quality import Quality
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.result import Part, Result
 from csviz.experiment.run import run
@@ -31,6 +32,11 @@ class ModelPair:
     def is_for(self, result: Result, chosen: Names | None) -> bool:
         """Return whether this is the pair for a result and a choice of models."""
         return self.source is result and self.names == pair_names(result.experiment, chosen)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether neither result is a draft or a preview."""
+        return all(result is None or result.quality is Quality.FINAL for result in self.results)
 
     def disagreement(self, part: Part) -> float | None:
         """Return the share of rows that the models decide differently, or None unless both decided the same rows."""

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
+from csviz.common.quality import Quality
 from csviz.costs.sheet import CostSheet
 from csviz.data.generators import true_posteriors
+from csviz.evaluation.model_pair import model_pair
 from csviz.experiment.run import run
 from csviz.figures.figure import Boxes, Line, Text
 from csviz.figures.maps.shading import tint
@@ -48,7 +50,7 @@ def test_a_probability_can_be_read_from_its_colour_its_contours_and_the_pointer(
     assert [label.text for label in labels] == ["0.25", "0.5", "0.75"]
     at_labels = respond(result, [(label.x, label.y) for label in labels]).belief[:, actual]
     assert at_labels == pytest.approx([0.25, 0.5, 0.75], abs=0.01)
-    assert f"{'ABC'[actual]} {at_labels[0]:.2f}" in figure.values_at(labels[0].x, labels[0].y)
+    assert f"{'ABC'[actual]} ({at_labels[0]:.2f})" in figure.values_at(labels[0].x, labels[0].y)
 
 
 def test_many_classes_are_shaded_smoothly_in_the_hue_of_the_likeliest():
@@ -105,6 +107,14 @@ def test_two_models_are_shaded_just_where_they_disagree_and_have_their_own_count
         counts = confusion_matrix(own.test.actual, respond(own, X).decisions)
         assert (table.x.label, table.y.label) == ("actual class", "predicted class")
         assert cell_texts(table) == {("ABC"[p], "ABC"[a]): str(counts[a, p]) for a, p in np.ndindex(3, 3)}
+
+
+def test_a_page_never_takes_the_windows_draft_of_the_other_model():
+    result = trained()
+    drafts = model_pair(result, None, lambda experiment: replace(trained("gmm"), quality=Quality.DRAFT))
+    scene = Scene(result, pair=drafts, pixels=SIZE)
+    assert "draft" in draw("right", scene).title
+    assert "draft" not in draw("right", complete_scene(scene, ["right"])).title
 
 
 def test_a_model_that_cannot_take_the_costs_says_why_in_its_place():

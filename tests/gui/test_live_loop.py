@@ -147,7 +147,7 @@ def test_a_confusion_cell_selects_its_cost_and_lists_its_rows(app):
 
 
 def test_clicking_the_sweep_sets_the_cost_and_keeps_the_curve(app):
-    app.window.resize(1440, 900)  # the small charts need a tall window
+    app.trigger(app.surfaces.charts)
     app.settle(background=True)
     sweep = app.renderer.background.answers["sweep"]
     assert sweep.finished

@@ -69,6 +69,7 @@ def double_click(app, plot):
 
 def test_a_double_click_enlarges_a_plot_and_changes_nothing_else(app):
     app.window.resize(1440, 880)
+    app.trigger(app.surfaces.charts)
     app.settle(background=True)
     for plot in (app.maps[0], app.surfaces.sweep):
         state, viewpoint, place = app.session.state, app.session.viewpoint, plot.geometry()

@@ -41,7 +41,7 @@ def test_fig_6_can_be_read_off_the_window_and_its_section_follows_the_line_and_t
     predictor, adversary = app.maps
     section = app.surfaces.section
     assert sorted(labels(predictor)) == ["0.25", "0.5", "0.75"]
-    assert "B 0.75\nA 0.25" in labels(adversary) and labels(section) == ["0.75"]
+    assert "class 2: 0.75\nclass 1: 0.25" in labels(adversary) and labels(section) == ["0.75"]
     assert "0.25" in dict(app.surfaces.maps.colour_bars[0].entries[0].ticks).values()
 
     left, right, bottom, top = adversary.shown_region
@@ -53,7 +53,7 @@ def test_fig_6_can_be_read_off_the_window_and_its_section_follows_the_line_and_t
     assert section.figure.x.span == pytest.approx((start[1], end[1]), abs=0.1)
     app.stroke(predictor, end, np.mean([end, further], axis=0), further)  # the other map has the same line
     assert app.session.viewpoint.section == pytest.approx((*start, *further), abs=0.15)
-    assert app.session.viewpoint.region is None
+    assert adversary.shown_region == (left, right, bottom, top)  # neither drag was a pan
 
     slider = app.window.findChild(QSlider, "costSlider")
     slider.setSliderDown(True)
@@ -63,7 +63,15 @@ def test_fig_6_can_be_read_off_the_window_and_its_section_follows_the_line_and_t
     assert cost > 3 and float(*labels(section)) == pytest.approx(cost / (1 + cost), abs=1e-3)
     slider.setSliderDown(False)
     app.settle()
-    assert app.window.tabs.views_on_show == ["predictor", "adversary", "section"]
+    assert app.window.tabs.views_on_show == ["adversary", "predictor", "section"]
+
+
+def test_the_first_line_lies_in_the_part_that_is_zoomed_in_on(app):
+    app.wheel(app.maps[0], (3, 3), 5)
+    app.click(app.surfaces.section_button)
+    left, right, bottom, top = app.maps[0].shown_region
+    x, y = np.reshape(app.session.viewpoint.section, (2, 2)).T
+    assert ((left < x) & (x < right) & (bottom < y) & (y < top)).all() and np.ptp(x) > 0.3 * (right - left)
 
 
 def test_two_models_follow_a_drag_and_end_as_their_own_runs(app):

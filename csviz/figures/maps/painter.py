@@ -176,7 +176,7 @@ def _plateau_label(height: float, names: Sequence[str]) -> str:
     if not names or not 0 < height < 1:
         return with_minus_signs(format_number(height))
     shown, other = names
-    return f"{shown} {format_number(height)}\n{other} {format_number(1 - height)}"
+    return f"{shown}: {format_number(height)}\n{other}: {format_number(1 - height)}"
 
 
 def painter_of(scene: Scene) -> MapPainter:

@@ -42,6 +42,6 @@ def share_surfaces(model: TableModel, response: Response) -> list[tuple[str, Seq
 
 
 def _largest_shares(shares: Floats, names: Sequence[str]) -> str:
-    """List the largest shares with their names, as in "B 0.75, A 0.25"."""
+    """List the largest shares with their names, as in "B (0.75), A (0.25)"."""
     largest = np.argsort(-shares, kind="stable")[:_MAX_LISTED]
-    return ", ".join(f"{names[index]} {shares[index]:.2f}" for index in largest if shares[index] >= _MIN_LISTED_SHARE)
+    return ", ".join(f"{names[index]} ({shares[index]:.2f})" for index in largest if shares[index] >= _MIN_LISTED_SHARE)

@@ -4,6 +4,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, spread_sample
 from csviz.common.cache import cached
+from csviz.figures.figure import Region
 from csviz.figures.maps.plane import plane_of
 from csviz.figures.maps.projection import Projection
 from csviz.figures.scene import Scene
@@ -23,8 +24,13 @@ def section_line(scene: Scene) -> Segment:
     chosen = scene.viewpoint.section
     if chosen is not None and is_segment(chosen):
         return chosen
+    return default_line(scene)
+
+
+def default_line(scene: Scene, region: Region | None = None) -> Segment:
+    """Return the line through the centres of two classes that fits in a region, or by default among the data."""
     projection = plane_of(scene.result, scene.viewpoint).projection
-    return _line_through_centres(projection, *classes_to_cross(scene))
+    return _line_through_centres(projection, region or projection.home, *classes_to_cross(scene))
 
 
 def is_segment(ends: Segment) -> bool:
@@ -44,9 +50,9 @@ def classes_to_cross(scene: Scene) -> tuple[int, int]:
 
 
 @cached()
-def _line_through_centres(projection: Projection, first_class: int, second_class: int) -> Segment:
-    """Return the line through two classes' centres, extended both ways to near the edges of the data."""
-    left, right, bottom, top = projection.home
+def _line_through_centres(projection: Projection, region: Region, first_class: int, second_class: int) -> Segment:
+    """Return the line through two classes' centres, extended both ways to near the edges of a region."""
+    left, right, bottom, top = region
     middle = np.array([left + right, bottom + top]) / 2
     extent = np.array([right - left, top - bottom])
 

@@ -64,7 +64,7 @@ def complete_scene(scene: Scene, view_names: Sequence[str], *, isolate: bool = F
             scene = replace(scene, draws=models)
     if scene.mixtures is None and "mixtures" in needs:
         scene = replace(scene, mixtures=mixture_pair(result))
-    if "pair" in needs and not (scene.pair and scene.pair.is_for(result, viewpoint.pair)):
+    if "pair" in needs and not (scene.pair and scene.pair.is_final and scene.pair.is_for(result, viewpoint.pair)):
         report("Training the two models")
         scene = replace(scene, pair=model_pair(result, viewpoint.pair, isolate=isolate))
     if "frontier" in needs and not (scene.frontier and scene.frontier.finished):

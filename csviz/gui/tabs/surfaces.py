@@ -7,7 +7,7 @@ side by side instead.
 from PySide6.QtGui import QAction, QActionGroup, QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from csviz.figures.maps.section_line import Segment, is_segment, section_line
+from csviz.figures.maps.section_line import Segment, default_line, is_segment, section_line
 from csviz.figures.scene import surface_names
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.plots.maps import LayerMenu
@@ -29,7 +29,7 @@ from csviz.gui.widgets.controls import (
 from csviz.gui.work.renderer import Renderer
 
 # The tab's height, in lines of text, from which the small charts are shown unasked, and what the axes bar adds to it.
-_MIN_LINES_FOR_CHARTS = 50
+_MIN_LINES_FOR_CHARTS = 56
 _AXES_BAR_LINES = 3
 
 
@@ -148,8 +148,13 @@ class SurfacesTab(QWidget):
     def _toggle_section(self, is_on: bool) -> None:
         """Show or hide the cross-section. Until the user has placed its line, the next drag draws one."""
         self._session.change_view(shows_section=is_on, shows_pair=False)
-        if is_on and self._session.viewpoint.section is None:
-            self._offer_new_line()
+        viewpoint = self._session.viewpoint
+        frame = self._renderer.frame
+        if not is_on or viewpoint.section is not None:
+            return
+        if frame and viewpoint.region:  # the usual line may lie outside what the user has zoomed in on
+            self._session.change_view(section=default_line(frame.scene, viewpoint.region))
+        self._offer_new_line()
 
     def _offer_new_line(self) -> None:
         """Have the next drag on either map draw the line of the cross-section."""
@@ -164,6 +169,7 @@ class SurfacesTab(QWidget):
             self._is_offering_line = False
             for plot in self.maps.plots:
                 plot.navigation.drop_tool()
+            self._session.announce("")
 
     def _move_line(self, segment: Segment) -> None:
         """Take the cross-section along a line that was dragged or drawn."""

@@ -200,7 +200,8 @@ def _current_pair(scene: Scene) -> ModelPair | None:
     is_dragging = scene.quality is Quality.PREVIEW
     others = [other for other in last.results if other and other is not last.source]
     is_quick = all(other.seconds < _MAX_SECONDS_IN_FRAME or wants_draft(other.experiment) for other in others)
-    if not is_dragging and not (is_quick and last.names == names):
+    is_alike = last.names == names and last.source.data.features == result.data.features
+    if not (is_dragging or (is_quick and is_alike)):
         return None
     dragged = dragged_subject(last.source.experiment.costs, result.experiment.costs, scene.cell)
     return _quick_pair(result, names, is_dragging, dragged if is_dragging else None)
