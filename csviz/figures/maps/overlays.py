@@ -193,11 +193,12 @@ def section_marker(scene: Scene) -> tuple[list[Layer], list[Key]]:
         return [], []
     palette = scene.palette
     x, y = np.reshape(section_line(scene), (2, 2)).T
+    dash: Dash = "dashed" if scene.style.greyscale else "solid"  # there it has the boundary's colour
     layers: list[Layer] = [
-        Line(x, y, palette.accent, width=1.8 * scene.style.scale, halo=palette.paper),
+        Line(x, y, palette.accent, width=1.8 * scene.style.scale, dash=dash, halo=palette.paper),
         Points(x, y, palette.accent, size=8 * scene.style.scale, edge=palette.paper),
     ]
-    return layers, [Key("cross-section", palette.accent, dash="solid")]
+    return layers, [Key("cross-section", palette.accent, dash=dash)]
 
 
 def probe_marker(scene: Scene) -> list[Layer]:

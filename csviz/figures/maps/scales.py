@@ -15,7 +15,12 @@ _MAX_INTERVALS = 5
 
 
 def full_colour(palette: Palette, colour: str) -> str:
-    """Return the colour for a probability of 1 of the class or action whose own colour this is."""
+    """Return the colour for a probability of 1 of the class or action whose own colour this is.
+
+    In greyscale all have the same, so that one colour bar serves for them all.
+    """
+    if palette.style.greyscale:
+        return _full_grey(palette)
     return mix_colours(palette.paper, colour, _FULL_STRENGTH)
 
 
@@ -40,9 +45,7 @@ def _probability_scale(label: str, palette: Palette, colour: str, rival: str | N
     in greyscale, there is none at 0.
     """
     colours: tuple[str, ...]
-    if palette.style.greyscale:
-        colours = (palette.paper, _full_grey(palette))
-    elif rival is None:
+    if rival is None or palette.style.greyscale:
         colours = (palette.paper, full_colour(palette, colour))
     else:
         colours = (full_colour(palette, rival), palette.paper, full_colour(palette, colour))

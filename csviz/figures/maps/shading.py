@@ -26,6 +26,7 @@ _N_LEVELS = 129  # the number of colours in a ramp, which is odd so that a diver
 _MIN_TINT = 0.1
 _MAX_TINT = 0.44
 _SHADING = 0.2  # how much ink is mixed into a shaded region
+_GREY_SHADING = 0.62
 _MIN_STRIPE_SHARE = 0.002  # a class whose share never exceeds this gets no stripe
 # The next two are in screen pixels along an axis.
 _STRIPE_PERIOD = 14
@@ -58,7 +59,9 @@ def stripe_colour(palette: Palette, colour: str) -> str:
 
 
 def shaded_colour(palette: Palette, action: int) -> str:
-    """Return the colour of an action's region where it is shaded."""
+    """Return the colour of an action's region where it is shaded. In greyscale it is darker than any action's own."""
+    if palette.style.greyscale:
+        return mix_colours(palette.paper, palette.ink, _GREY_SHADING)
     return mix_colours(tint(palette, action), palette.ink, _SHADING)
 
 

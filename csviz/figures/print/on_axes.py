@@ -66,6 +66,7 @@ def draw_on(axes: Axes, figure: Figure) -> None:
     if bar := figure.colour_bar:
         mappable = ScalarMappable(Normalize(*bar.span), LinearSegmentedColormap.from_list("", list(bar.colours)))
         colour_bar = axes.figure.colorbar(mappable, ax=axes, label=printable(bar.label))
+        colour_bar.set_ticks([value for value, _ in bar.ticks], labels=[label for _, label in bar.ticks])
         texts.append(colour_bar.ax.yaxis.label)
     if figure.legend or figure.note:
         legend = _add_legend(axes, figure, width / em)

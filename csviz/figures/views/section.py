@@ -173,7 +173,7 @@ def _decision_bands(positions: Floats, decisions: Ints, palette: Palette) -> tup
 
 
 def _plateau_labels(positions: Floats, curve: _Curve, ramp: _Curve, plot_width: float) -> list[Layer]:
-    """Return the value of each plateau between 0 and 1, written over the end at which the ramp is lower."""
+    """Return the value of each plateau between 0 and 1, written beside the end at which the ramp is lower."""
     heights = np.round(curve.values, 6)
     labels: list[Layer] = []
     for first, last in _runs(heights):
@@ -181,7 +181,7 @@ def _plateau_labels(positions: Floats, curve: _Curve, ramp: _Curve, plot_width: 
         if 0 < height < 1 and (last - first) / _N_POINTS * plot_width >= _MIN_PLATEAU_PIXELS:
             is_rising = ramp.values[first] < ramp.values[last]
             x = float(positions[first if is_rising else last])
-            anchor = (0 if is_rising else 1, -0.1)
+            anchor = (1.1 if is_rising else -0.1, -0.1)
             labels.append(Text(x, height, format_number(height), curve.colour, anchor, bold=True, scale=0.9))
     return labels
 

@@ -268,8 +268,8 @@ class SurfacesTab(QWidget):
             return
         for widget in (self.maps, self.surface, self.why):
             widget.setHidden(shows_pair)
-        for widget in (self.two_models, self.two_models.pickers_bar):
-            widget.setVisible(shows_pair)
+        self.two_models.setVisible(shows_pair)
+        self.two_models.pickers_bar.setVisible(shows_pair)
 
     def _show_or_hide_section(self) -> None:
         """Plot the cross-section under the maps if it is asked for."""
