@@ -8,9 +8,12 @@ from functools import cache
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 import sqlglot
 
+from csviz import CostMatrix, CostSensitiveGMM
+from csviz.export.formats import export_model
 from csviz.export.sql import stages
 from tests.cli.calling import refusal, succeeds
 from tests.export.samples import INCOME, PLAN, case, with_text_cells
@@ -145,3 +148,14 @@ def test_another_dialect_is_one_select_that_is_said_to_be_untested(dialect, tmp_
     assert statement.key == "select"
     assert ("crm", "leads") in [(table.db, table.name) for table in statement.find_all(sqlglot.exp.Table)]
     assert "untested" in said.err and "untested" in out.read_text("utf-8")
+
+
+def test_an_estimator_whose_classes_sort_differently_as_text(tmp_path):
+    random = np.random.default_rng(0)
+    classes = np.arange(90) % 3
+    rows = pd.DataFrame({"x": random.normal(classes)})
+    costs = CostMatrix([[0, 9, 1], [1, 0, 2], [4, 1, 0]], rows="predicted", classes=[2, 10, 100])
+    model = CostSensitiveGMM(costs, n_components=1).fit(rows, np.array([2, 10, 100])[classes])
+    export_model(model, tmp_path / "rule.sql")
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert run_query(database, tmp_path / "rule.sql", rows) == model.predict(rows).astype(str).tolist()

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from csviz.costs.cell import Cell
 from csviz.costs.sheet import Place
 from csviz.experiment.table_model import TableModel
@@ -39,7 +41,8 @@ def row_costs(
             cost = cost.named(f"cost of {sheet.actions[action]} if {sheet.classes[actual]}")
             faults.append(abs(cost) > MAX_COST)
         by_place[place] = cost + numbers.surcharges.get(place, 0.0)
-    actions, classes = sheet.estimator_order
+    actions = np.argsort(model.action_order).tolist()
+    classes = np.argsort(model.class_order).tolist()
     costs = [[by_place[action, actual] for actual in classes] for action in actions]
     return costs, [Problem(any_of(faults), "a cost divides by zero or is too large")]
 

@@ -40,6 +40,7 @@ _MAX_NESTING = 64
 _MAX_ARGUMENTS = 255
 
 _BOLD = Font(bold=True)
+_MONOSPACE = Font(name="Courier New")
 _RESULT_FILL = PatternFill("solid", fgColor="DDEBF7")
 _WORKING_FILL = PatternFill("solid", fgColor="EDEDED")
 _PASTE_FILL = PatternFill("solid", fgColor="FFF6D9")
@@ -67,14 +68,16 @@ def export_workbook(model: TableModel, path: PathLike, n_rows: int | None = None
 
     row_model = RowModel.of(model, WorkbookCells(model.reader), editable)
     results = _results(row_model)
-    steps = [*results, *(step for step in steps_of(results, REPEATS_OPERANDS) if step not in results)]
+    steps = [*results, *(step for step in steps_of(results, REPEATS_OPERANDS) if _is_working(step, results))]
     first = get_column_letter(len(steps) + 1)
     last = get_column_letter(len(steps) + max(_MIN_PASTED_COLUMNS, 2 * len(names)))
     tables.add_columns(names, f"Rows!${first}$1:${last}$1")
     letters = {step: get_column_letter(column) for column, step in enumerate(steps, start=1)}
     formulas = Formulas(letters, f"${first}{ROW}:${last}{ROW}", tables)
-    # The last steps are written first, so that the rule's own tables come before those for reading cells.
-    definitions = [_checked(formulas.definition(step)) for step in reversed(steps)][::-1]
+    for step in steps:  # the rule's own tables go before those for reading cells
+        if step.operation == "lookup":
+            tables.entries_of(step)
+    definitions = [_checked(formulas.definition(step)) for step in steps]
 
     n_rows = n_rows or max(1, min(DEFAULT_ROWS, _MAX_FORMULAS // len(steps)))
     _write_headings(rows_sheet, steps, names)
@@ -88,12 +91,17 @@ def export_workbook(model: TableModel, path: PathLike, n_rows: int | None = None
         last_row=n_rows + 1,
         last_letter=letters[steps[-1]],
     )
-    _write_paragraphs(book.create_sheet("About"), about.splitlines())
+    _write_about(book.create_sheet("About"), about.splitlines(), model.printed_rule())
     with atomic_write(path) as stream:
         book.save(stream)
     return [
         f"Paste a table, with its headings, at {first}1. There are formulas for {n_rows:,} rows; fill down for more."
     ]
+
+
+def _is_working(step: Expression, results: Sequence[Expression]) -> bool:
+    """Return whether a step gets a column among the working. Cheap functions are repeated instead."""
+    return step not in results and (bool(step.label) or step.operation not in ("ISNUMBER", "N", "FIND", "-"))
 
 
 def _results(row_model: RowModel) -> list[Expression]:
@@ -172,9 +180,14 @@ def _write_headings(worksheet: Any, steps: Sequence[Expression], names: Sequence
     worksheet.freeze_panes = "B2"
 
 
-def _write_paragraphs(worksheet: Any, paragraphs: Sequence[str]) -> None:
-    """Write a paragraph in each row of one wide column."""
+def _write_about(worksheet: Any, paragraphs: Sequence[str], rule: str) -> None:
+    """Write a paragraph in each row of one wide column, and then the lines of the printed rule."""
     worksheet.column_dimensions["A"].width = 110
     for row, paragraph in enumerate(paragraphs, start=1):
         worksheet.cell(row, 1, paragraph).alignment = Alignment(wrap_text=True, vertical="top")
     worksheet.cell(1, 1).font = _BOLD
+    if rule:
+        top = len(paragraphs) + 2
+        worksheet.cell(top, 1, "The rule, at the costs that it was exported with").font = _BOLD
+        for row, line in enumerate(rule.splitlines(), start=top + 1):
+            put_text(worksheet.cell(row, 1), line).font = _MONOSPACE

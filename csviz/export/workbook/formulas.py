@@ -88,9 +88,8 @@ class Formulas:
             return f"INDEX({self.pasted_row},1,{self.tables.position_of(expression.value)})"
         subject = expression.operands[0]
         if expression.operation == "lookup":
-            return (
-                f"INDEX({self.tables.entries_of(expression)},{self.reference(subject + (1 - expression.value.first))})"
-            )
+            place = f"{self.reference(subject, _PRECEDENCES['+'])}{1 - expression.value.first:+}"
+            return f"INDEX({self.tables.entries_of(expression)},{place})"
         if expression.operation == "count":
             edges: Edges = expression.value
             comparison = "<=" if edges.inclusive else "<"
