@@ -6,10 +6,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QDoubleSpinBox, QLineEdit, QSlider
 
 from csviz.gui.plots.plot import Plot
-from tests.gui.driver import LEFT, NO_BUTTON, PLAIN, move
+from csviz.gui.plots.scales import LogScales
+from tests.gui.driver import LEFT, NO_BUTTON, PLAIN, move, turn_wheel
 
 _COSTS = ["0", "3", "0.2", "-1", "1e9", "1e-9", "x1", "2 * x2", "2..9", "max(x1, 0) + 1", "amount", "oops", ""]
 _NAMES = ["A", "<b>x", "=1+1", "$x_1$ 100%", "", "a very long name for a class indeed", "10", "€"]
+_DRAG_KEYS = [PLAIN, PLAIN, Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier]
 _KEYS = [Qt.Key.Key_Left, Qt.Key.Key_Up, Qt.Key.Key_Plus, Qt.Key.Key_Minus, Qt.Key.Key_Home, Qt.Key.Key_Return]
 
 
@@ -39,12 +41,12 @@ class Monkey:
     def spot(self, widget):
         return QPoint(*(int(self.random.integers(max(size, 1))) for size in (widget.width(), widget.height())))
 
-    def drag(self, widget):
-        QTest.mousePress(widget, LEFT, PLAIN, self.spot(widget))
+    def drag(self, widget, keys=PLAIN):
+        QTest.mousePress(widget, LEFT, keys, self.spot(widget))
         for _ in range(3):
             QTest.qWait(11)
-            move(widget, end := self.spot(widget), LEFT)
-        QTest.mouseRelease(widget, LEFT, PLAIN, end)
+            move(widget, end := self.spot(widget), LEFT, keys)
+        QTest.mouseRelease(widget, LEFT, keys, end)
 
     def command(self):
         name = self.pick([name for name in self.window.menus.actions if name not in self.skipped])
@@ -99,7 +101,9 @@ class Monkey:
             move(viewport, self.spot(viewport), NO_BUTTON)
             self.pick(
                 [
-                    lambda: self.drag(viewport),
+                    lambda: self.drag(viewport, self.pick(_DRAG_KEYS)),
+                    lambda: turn_wheel(viewport, self.spot(viewport), int(self.pick([-200, -2, 1, 20, 200]))),
+                    lambda: plot.use_scales(LogScales(x=self.pick([False, True]), y=self.pick([False, True]))),
                     lambda: QTest.mouseClick(viewport, LEFT, PLAIN, self.spot(viewport)),
                     lambda: QTest.keyClick(plot.area, self.pick(_KEYS)),
                 ]

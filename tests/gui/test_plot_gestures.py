@@ -1,6 +1,7 @@
 """Zooming, reading, dragging and selecting on the plots, with real mouse and key events."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyqtgraph as pg
@@ -10,7 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from csviz.costs.sheet import CostSheet
-from csviz.figures.figure import Axis, Figure, Key, Line, Points
+from csviz.figures.figure import Axis, Figure, Image, Key, Line, Points
 from csviz.figures.palette import Palette, Style
 from csviz.gui.plots.plot import Plot
 from csviz.gui.plots.range_dialog import RangeDialog
@@ -164,6 +165,25 @@ def test_the_pointer_reads_a_vertex_exactly_and_peoples_text_stays_text(chart):
     assert chart.area.getAxis("bottom").label.toPlainText().strip() == "<b>fee</b> &amp; tax"
     move(chart.area.viewport(), QPoint(1, 1), NO_BUTTON)
     assert chart.readout.text == ""
+
+
+@pytest.mark.parametrize("notches", [-200, 30])
+def test_an_image_can_be_zoomed_far_in_or_out(chart, notches):
+    green = Image(np.full((4, 4, 4), (0, 255, 0, 255), np.uint8), HOME)
+    chart.show_figure(replace(curve(), layers=[green]), PALETTE)
+    middle = chart.area.box.center()
+    turn_wheel(chart.area.viewport(), middle, notches)
+    assert chart.area.grab().toImage().pixelColor(middle + QPoint(9, 9)).name() == (
+        "#00ff00" if notches > 0 else PALETTE.paper
+    )
+
+
+def test_an_error_in_painting_is_reported_and_does_not_crash(chart, qtbot):
+    chart.area.paint_functions.append(lambda painter: 1.0 / 0.0)
+    with qtbot.captureExceptions() as errors:
+        chart.area.grab()
+    chart.area.paint_functions.pop()
+    assert [kind for kind, _, _ in errors] == [ZeroDivisionError]
 
 
 def test_the_maps_are_linked_plot_widgets_that_read_out_the_model(app):

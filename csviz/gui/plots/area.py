@@ -75,9 +75,9 @@ class PlotArea(pg.PlotWidget):
         self.layers = FigureLayers(view_box, stack, PaintedItem(view_box, self.paint_functions))
 
         self._axes = axes
-        self._is_map = is_map
+        self.is_map = is_map
         self._figure = EMPTY_FIGURE  # in the view's coordinates
-        self._laid_out_region = self.requested_region  # that for which the axes' thickness was chosen
+        self._laid_out_region: Region = self.requested_region  # that for which the axes' thickness was chosen
         self._is_view_behind = False  # whether the view box has yet to be given the requested region
         self._axes_key: object = None  # all that the axes were last set up for
         self._has_seen_right_button = False
@@ -127,7 +127,7 @@ class PlotArea(pg.PlotWidget):
         self._set_up_axes(figure, region, palette, can_zoom)
 
         has_image = any(isinstance(layer, Image) for layer in figure.layers)
-        self.is_chart = can_zoom and not (self._is_map or has_image)
+        self.is_chart = can_zoom and not (self.is_map or has_image)
         if self.is_chart:
             layers = [
                 layer for layer in figure.layers if not (isinstance(layer, Line) and layer.handle in self.handles)

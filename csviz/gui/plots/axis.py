@@ -13,7 +13,7 @@ from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPicture
 from csviz.common.text import format_number, round_up, shortened
 from csviz.figures.figure import Axis
 from csviz.figures.palette import Palette
-from csviz.gui.plots.marks import fitted_font, qcolour
+from csviz.gui.plots.marks import fitted_font, qcolour, reporting_errors
 from csviz.gui.plots.scales import format_to_step, is_plain
 
 Ticks = Sequence[tuple[float, str]]
@@ -119,6 +119,7 @@ class FigureAxis(pg.AxisItem):
 
     # What pyqtgraph asks of an axis
 
+    @reporting_errors()
     def paint(self, *arguments: Any) -> None:
         """Paint the axis if it is exposed. Qt also asks whenever the box that it touches is painted."""
         if not self.is_exposed:

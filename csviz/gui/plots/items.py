@@ -17,7 +17,7 @@ from PySide6.QtGui import QBrush, QPainter, QPainterPath, QTransform
 from csviz.common.cache import cached
 from csviz.figures.figure import HALO, Boxes, Layer, Line, Points, Shape, Text
 from csviz.gui.plots.layers import LayerStack
-from csviz.gui.plots.marks import cosmetic_pen, marker_path, qcolour
+from csviz.gui.plots.marks import cosmetic_pen, marker_path, qcolour, reporting_errors
 
 _MARKER_REACH = 1.4  # a marker's corners reach beyond its size, and pyqtgraph would cut them off
 _NO_FILL = "#00000000"
@@ -42,6 +42,7 @@ class PaintedItem(pg.GraphicsObject):
         """Return the rectangle of the view box."""
         return self._bounds
 
+    @reporting_errors()
     def paint(self, painter: QPainter, *ignored: object) -> None:
         """Call each function, from back to front."""
         painter.setClipRect(self._bounds.toRect())

@@ -224,6 +224,8 @@ def _paint_image(painter: QPainter, layer: Image, mapping: PixelMapping) -> None
         return
     # After a deep zoom, only the part that is in view is within Qt's reach.
     in_view = target.intersected(QRectF(0, 0, mapping.width, mapping.height))
+    if in_view.isEmpty():
+        return
     to_image = QTransform.fromScale(width / target.width(), height / target.height())
     painter.drawImage(in_view, image, to_image.mapRect(in_view.translated(-target.topLeft())))
 

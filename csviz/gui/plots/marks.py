@@ -1,6 +1,9 @@
 """The colours, fonts, pens and marker shapes that the plots, the legends and the matrices' headers share."""
 
 import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from PySide6.QtCore import QPointF, Qt
@@ -74,12 +77,27 @@ def pen(colour: str | None, width: float = 1.0, dash: Dash = "solid") -> QPen:
     return new_pen
 
 
-@cached(maxsize=512, hashable=True)
 def cosmetic_pen(colour: str | None, width: float = 1.0, dash: Dash = "solid") -> QPen:
     """Return a pen whose width stays the same at any zoom. The result is shared: do not change it."""
-    new_pen = pen(colour, width, dash)
+    pixel_ratio = QApplication.primaryScreen().devicePixelRatio()  # Qt counts such a width in device pixels
+    return _cosmetic_pen(colour, width * pixel_ratio, dash)
+
+
+@cached(maxsize=512, hashable=True)
+def _cosmetic_pen(colour: str | None, device_width: float, dash: Dash) -> QPen:
+    """Return a cosmetic pen that is this many device pixels wide."""
+    new_pen = pen(colour, device_width, dash)
     new_pen.setCosmetic(True)
     return new_pen
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """Hand any error to `sys.excepthook`. PySide6 can crash on one that leaves a graphics item's `paint`."""
+    try:
+        yield
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
 
 
 @cache

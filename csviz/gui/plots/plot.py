@@ -134,7 +134,7 @@ class Plot(QWidget):
             figure = replace(figure, x=replace(figure.x, visible=False))
         if "y" in self._hidden_axes and not self.is_enlarged:
             figure = replace(figure, y=replace(figure.y, visible=False))
-        self.area.scales = self.scales.allowed_by(figure)
+        self.area.scales = LogScales() if self.area.is_map else self.scales.allowed_by(figure)
         self.area.show_figure(figure, self.region if can_zoom else None, palette, can_zoom=can_zoom)
         self.area.offer_reset(can_zoom and self.region is not None)
         if self._pointer is not None:
