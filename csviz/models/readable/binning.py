@@ -2,7 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, replace
-from decimal import ROUND_FLOOR, Decimal
+from decimal import Decimal
 
 import numpy as np
 
@@ -123,10 +123,16 @@ def roundest_between(low: float, high: float) -> float:
     exact_high = Decimal(repr(high))
     margin = (exact_high - exact_low) / 8
     last_place = min(int(end.normalize().as_tuple().exponent) for end in (exact_low, exact_high))
+    finest_step = Decimal(1).scaleb(min(last_place, 0))
     middle = (exact_low + exact_high) / 2
-    for place in range(max(abs(exact_low), abs(exact_high)).adjusted() + 1, min(last_place, 0) - 1, -1):
-        for step in (Decimal(5).scaleb(place), Decimal(1).scaleb(place)):
-            nearest = (middle / step + Decimal("0.5")).to_integral_value(ROUND_FLOOR) * step
-            if exact_low + margin <= nearest <= exact_high - margin and low < float(nearest) <= high:
+    # Any rounder number between them is the only multiple there of a step that is wider than their gap.
+    for place in range((exact_high - exact_low).adjusted(), finest_step.adjusted() - 2, -1):
+        for step in (Decimal(10).scaleb(place), Decimal(5).scaleb(place)):
+            nearest = round(middle / step) * step
+            if (
+                step >= finest_step
+                and exact_low + margin <= nearest <= exact_high - margin
+                and low < float(nearest) <= high
+            ):
                 return float(nearest) + 0.0  # never -0.0
     return high

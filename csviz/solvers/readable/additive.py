@@ -18,13 +18,14 @@ from csviz.solvers.readable.histograms import Binned, principal_axis
 
 MAX_BANDS = 5  # besides one for the blanks of an ordered variable
 
-_SHORTLIST = 3
-_RIDGE = 0.05  # on the effects; like the next three, it is in units of the rows' total log likelihood
+_LONGLIST = 12  # the variables that are cut into bands at each step
+_SHORTLIST = 3  # those of them that are fitted in full, if there is one logit; with more it takes too long
+_RIDGE = 0.02  # on the effects; like the next three, it is in units of the rows' total log likelihood
 _NEWTON_DAMPING = 0.5
-_MIN_GAIN_PER_BAND = 0.1
+_MIN_GAIN_PER_BAND = 0.05
 _MIN_GAIN_TO_TURN = 3.3  # half the chi-squared statistic that is significant at 1%
-_SEARCH_TOLERANCE = 1e-4
-_FINAL_TOLERANCE = 1e-7
+_SEARCH_TOLERANCE = 2e-4
+_FINAL_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +92,12 @@ class AdditiveSearch:
         """Return the model with one more variable, unless none is worth its bands."""
         sums = self._binned.histograms(self._derivatives(model))
         used = {term.variable for term in model.terms}
-        candidates = [self._cut(variable, sums[variable]) for variable in range(len(sums)) if variable not in used]
+        most_gains = _newton_gain(*np.split(sums, 2, axis=2)).sum(axis=1)  # if every bin were a band
+        unused = [variable for variable in np.argsort(-most_gains, kind="stable").tolist() if variable not in used]
+        candidates = [self._cut(variable, sums[variable]) for variable in unused[:_LONGLIST]]
         candidates.sort(key=lambda candidate: -candidate[0])
-        shortlist = [term for gain, term in candidates[:_SHORTLIST] if gain > 0 and len(term.effects) > 1]
+        best = candidates[: _SHORTLIST if self._n_logits == 1 else 1]
+        shortlist = [term for gain, term in best if gain > 0 and len(term.effects) > 1]
         fits = [self._fitted(replace(model, terms=(*model.terms, term))) for term in shortlist]
         return min([model, *fits], key=_priced_loss)
 

@@ -19,9 +19,11 @@ from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.progress import checkpoint
 from csviz.solvers.readable.histograms import Binned, principal_axis
 
-_ROUNDS = 4
-_OVERGROWTH = 3  # a greedy tree is grown to this many times the leaves that will be kept of it
-_REFINING_PASSES = 3
+_MAX_ROUNDS = 4
+_MIN_ROUNDS = 2
+_ROUND_BUDGET = 1000  # rounds × variables × actions, which keeps the search of a wide table with many classes quick
+_OVERGROWTH = 2  # a greedy tree is grown to this many times the leaves that will be kept of it
+_REFINING_PASSES = 2
 _MIN_GAIN_PER_LEAF = 0.002  # as a share of the regret of the best single action
 _TINY = 1e-12
 
@@ -85,10 +87,10 @@ class TreeSearch:
         """Return the best tree that is found with at most this many leaves."""
         tree = Node()
         self._grow(self._root, _OVERGROWTH * max_leaves)
-        for round_number in range(_ROUNDS):
-            if round_number:
-                for region, node in list(self._regions_of(tree, self._root)):
-                    self._grow(region, _OVERGROWTH * node.n_leaves)
+        round_size = len(self._binned.is_ordered) * self._regrets.shape[1]
+        for round_number in range(min(max(_ROUND_BUDGET // round_size, _MIN_ROUNDS), _MAX_ROUNDS)):
+            for region, node in list(self._regions_of(tree, self._root)) if round_number else ():
+                self._grow(region, _OVERGROWTH * node.n_leaves)
             tree = self._best_subtrees(self._root, max_leaves)[-1][1]
             for _ in range(_REFINING_PASSES):
                 tree = self._refined(tree, self._root.rows)
@@ -172,25 +174,37 @@ class TreeSearch:
     # Splits
 
     def _ranked_splits(self, region: _Region) -> list[tuple[float, Split]]:
-        """Return the best split of each of a few variables, by the fall in the risks' variance. The best is last."""
+        """Return the best split of each of a few variables, by the fall in the risks' variance. The best is last.
+
+        The split of least risk is added to the graph at once.
+        """
         if region.risks.min() <= self._leaf_price:
             return []
-        histograms = self._binned.histograms(self._targets[region.rows], region.rows)
-        totals = histograms[0].sum(axis=0)
+        cuts, totals = self._cuts_of(region)
         weight = totals[-2]
-        histograms[..., :-2] -= histograms[..., -2:-1] * (totals[:-2] / weight)
-
-        bin_weights = np.maximum(histograms[..., -2:-1], _TINY)
-        scores = None
-        if not self._binned.is_ordered.all():
-            deviations = (histograms[..., :-2] / np.sqrt(bin_weights))[~self._binned.is_ordered]
-            axis = principal_axis(deviations.reshape(-1, deviations.shape[-1]))
-            scores = histograms[..., :-2] @ axis / bin_weights[..., 0]
-        cuts = _Cuts(self._binned, histograms, scores)
         left = cuts.left_sums
         balance = np.maximum(left[..., -2] * (weight - left[..., -2]), _TINY)
         gains = np.einsum("vbt,vbt->vb", left[..., :-2], left[..., :-2]) * weight / balance
-        return cuts.best(gains, _ROUNDS)[::-1]
+
+        # The variance looks ahead to further splits. If there are to be none, the split of least risk is best.
+        left_risks = np.moveaxis(left[..., :-2] + left[..., -2:-1] * (totals[:-2] / weight), 2, 0).copy()
+        risks = left_risks.min(axis=0) + (totals[:-2, None, None] - left_risks).min(axis=0)
+        for gain, split in cuts.best(totals[:-2].min() - risks, 1):
+            if gain > self._leaf_price:
+                self._branch(region, split)
+        return cuts.best(gains, _MAX_ROUNDS)[::-1]
+
+    def _cuts_of(self, region: _Region) -> tuple["_Cuts", Floats]:
+        """Return a region's cuts, with the risks centred on its mean, and the totals of its targets as they are."""
+        histograms = self._binned.histograms(self._targets[region.rows], region.rows)
+        totals = histograms[0].sum(axis=0)
+        histograms[..., :-2] -= histograms[..., -2:-1] * (totals[:-2] / totals[-2])
+        if self._binned.is_ordered.all():
+            return _Cuts(self._binned, histograms, None), totals
+        bin_weights = np.maximum(histograms[..., -2:-1], _TINY)
+        deviations = (histograms[..., :-2] / np.sqrt(bin_weights))[~self._binned.is_ordered]
+        axis = principal_axis(deviations.reshape(-1, deviations.shape[-1]))
+        return _Cuts(self._binned, histograms, histograms[..., :-2] @ axis / bin_weights[..., 0]), totals
 
     def _refined(self, node: Node, rows: Ints) -> Node:
         """Return the subtree with each split, from the top down, and then each action, replaced by the best one."""
@@ -276,7 +290,6 @@ class _Cuts:
         if self._is_ordered[variable]:  # cut in the middle of a gap, unless only the blanks lie beyond it
             first_right = last_left + 1 + int(is_empty[bins[last_left + 1 :]].argmin())
             last_left = first_right - 1 if bins[first_right] == len(bins) - 1 else (last_left + first_right) // 2
-            last_left = min(last_left, first_right - 1)
         goes_right = np.zeros(len(bins), dtype=bool)
         goes_right[bins[last_left + 1 :]] = True
         is_right_heavier = weights[goes_right].sum() > weights.sum() / 2

@@ -1,0 +1,248 @@
+"""The scorecard and the small tree: what is printed is what runs, and each keeps its promises of form."""
+
+import csv
+import re
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from csviz import CostMatrix, CostTreeClassifier, Limit, ScorecardClassifier, load_model, save_model
+from csviz.common.errors import InputError
+from csviz.costs.sheet import CostSheet
+from csviz.evaluation.size_curve import price_of_simplicity, size_curve
+from csviz.experiment.experiment import Experiment
+from csviz.experiment.run import run
+from csviz.experiment.stages import Stages
+from csviz.figures.figure import Text
+from csviz.figures.scene import Scene
+from csviz.figures.views.catalog import draw
+from csviz.models.blend import fitting
+from csviz.models.readable.binning import roundest_between
+from csviz.readers.arrays import from_arrays
+from csviz.readers.costs.cells import parse_cell
+from tests.cli.calling import succeeds
+from tests.models import by_hand
+
+REGIONS = ["north", "it's, or blank", "=1+1", "south", "east"]
+STAGES = Stages()  # so that the tests share each blend
+
+
+@pytest.fixture(autouse=True)
+def quick_teacher(monkeypatch):
+    """Two of the blend's nine learners are teacher enough here, and take a fraction of the time."""
+    learners = [learner for learner in fitting.LEARNERS if learner.name in ("logistic regression", "rank kernel")]
+    monkeypatch.setattr(fitting, "LEARNERS", learners)
+
+
+def applicants(n_rows, seed):
+    """Rows with blanks, awkward names, many categories and dates, and each row's log odds of being bad."""
+    random = np.random.default_rng(seed)
+    income = random.lognormal(10, 0.5, n_rows).round()
+    age = random.uniform(20, 70, n_rows)
+    region = random.integers(len(REGIONS), size=n_rows)
+    branch = random.integers(36, size=n_rows)
+    when = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(40, size=n_rows), unit="D")
+    is_blank = random.random(n_rows) < 0.15
+    log_odds = np.where(is_blank, 2.5, -3 * (np.log(income) - 10)) + ((age - 45) / 11) ** 2 - 4
+    log_odds += 2 * (region == 1) + 2 * (branch % 3 == 0) + 2.5 * (when.day_of_week > 4)
+    table = pd.DataFrame(
+        {
+            "income": np.where(is_blank, np.nan, income),
+            "age": age,
+            "region": np.array(REGIONS, dtype=object)[region],
+            "branch": [f"b{number}" for number in branch],
+            "when": when,
+            "amount": random.integers(1, 12, n_rows).astype(float),
+        }
+    )
+    return table, np.asarray(log_odds)
+
+
+@cache
+def experiment_of(n_classes):
+    table, log_odds = applicants(700 if n_classes == 2 else 250, 0)
+    noisy = log_odds + np.random.default_rng(1).logistic(size=len(table))
+    y = np.where(noisy > 0, "bad", np.where((noisy > -2.5) & (n_classes > 2), "late", "good"))
+    return Experiment.start(*from_arrays(table, y, None))
+
+
+def result_of(model, costs="named", **changes):
+    experiment = experiment_of(3 if "three" in costs else 2)
+    classes = experiment.data.classes
+    by_class = {"bad": [5, 0, 0.9], "good": [0, 1.3, 0.45], "late": [1.7, 0.6, 0.5]}
+    sheet = CostSheet.of(np.transpose([by_class[name] for name in classes]), classes, actions=("lend", "no", "ask"))
+    if "plain" in costs:
+        sheet = experiment.costs
+    if "by row" in costs:
+        sheet = replace(
+            sheet.with_cell(0, classes.index("bad"), parse_cell("0.7 * amount + 1", ["amount"])), gains=True
+        )
+    return run(replace(experiment, costs=sheet, model=model, **changes), STAGES)
+
+
+def new_rows(text):
+    """Rows as mappings, with blanks, new categories, and values at and just below every number that is printed."""
+    table, _ = applicants(400, 2)
+    table["when"] = table["when"].astype(str)
+    table = table.astype(object)
+    edges = [float(edge) for edge in re.findall(r"(?:below |\s)([\d.]+)(?= or more|\?|,| to| {2})", text)]
+    for index, edge in enumerate(edges[:40]):
+        name = "income" if edge > 1000 else "age" if edge > 15 else "amount"
+        table.loc[4 * index : 4 * index + 3, name] = [edge, np.nextafter(edge, 0)] * 2
+    random = np.random.default_rng(3)
+    for name in ("region", "branch"):
+        table.loc[random.random(len(table)) < 0.1, name] = "never seen"
+    for name in ("income", "age", "region", "branch", "when"):
+        table.loc[(random.random(len(table)) < 0.06) | table[name].isna(), name] = None
+    return table.to_dict("records")
+
+
+def as_columns(rows):
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+@pytest.mark.parametrize("model", ["scorecard", "tree"])
+@pytest.mark.parametrize("costs", ["named", "by row", "three", "three plain", "three by row"])
+def test_the_printed_rule_is_the_rule_that_runs(model, costs, tmp_path):
+    trained = result_of(model, costs).model
+    text = trained.printed_rule()
+    save_model(trained, tmp_path / "model")
+    saved = load_model(tmp_path / "model")
+    rows = new_rows(text)
+    decisions = saved.predict(as_columns(rows)).tolist()
+    assert saved.printed_rule() == text and len(set(decisions)) > 1
+    assert [by_hand.decide(text, row) for row in rows] == decisions
+
+
+@pytest.mark.parametrize(("model", "costs"), [("scorecard", "by row"), ("scorecard", "named"), ("tree", "named")])
+def test_under_a_limit_the_printed_rule_includes_the_surcharge(model, costs):
+    free = result_of(model, costs)
+    limited = result_of(model, costs, limits=(Limit(predicted="no", at_most=0.12),), confidence=None)
+    assert limited.train.workload[1] < 0.15 < free.train.workload[1]
+    text = limited.model.printed_rule()
+    rows = new_rows(text)
+    assert [by_hand.decide(text, row) for row in rows] == limited.model.predict(as_columns(rows)).tolist()
+
+
+def test_the_scorecard_finds_the_form_of_each_column():
+    result = result_of("scorecard")
+    rule = result.model.estimator.rule_
+    parts = {part.bands.column.name: part for part in rule.characteristics}
+    points = {name: part.points[:, rule.scored_class] for name, part in parts.items()}
+    assert result.model.classes_[rule.scored_class] == "bad"
+    assert {"income", "age", "region", "branch", "when"} <= set(parts)
+
+    income = parts["income"].bands
+    assert income.blank == len(income.edges) + 1 <= 5 and all(edge % 500 == 0 for edge in income.edges)
+    assert (np.diff(points["income"][:-1]) < 0).all()
+    assert 0 < points["age"].argmin() < len(points["age"]) - 1  # the data clearly says that this one turns
+    weekdays = points["when"][list(parts["when"].bands.level_bands)]
+    assert weekdays[5:].min() > weekdays[:5].max()
+    assert len(points["branch"]) <= 5 < len(parts["branch"].bands.level_bands)
+
+
+def test_the_scorecards_probabilities_are_calibrated():
+    table, log_odds = applicants(4000, 5)
+    model = result_of("scorecard").model
+    chances = model.predict_proba(table)[:, model.classes_.tolist().index("bad")]
+    for rows in np.array_split(np.argsort(chances), 4):
+        assert chances[rows].mean() == pytest.approx(expit(log_odds[rows]).mean(), abs=0.07)
+
+
+def test_a_cost_edit_moves_only_the_cut_offs():
+    before, after = (
+        result_of("scorecard", costs).model.printed_rule().split("\nTotal ") for costs in ("named", "plain")
+    )
+    assert before[0] == after[0] and before[1] != after[1]
+
+
+def test_the_leaves_count_the_training_rows_that_get_each_action():
+    result = result_of("tree")
+    leaves = re.findall(r"decide '(\w+)' +\((\d+) training", result.model.printed_rule())
+    assert 2 < len(leaves) <= 8
+    for action, decided in zip(result.model.costs.actions, result.train.confusion.sum(axis=1), strict=True):
+        assert sum(int(count) for name, count in leaves if name == action) == decided
+
+
+@pytest.mark.parametrize("model", ["scorecard", "tree"])
+def test_the_reasons_are_the_points_or_the_path(model, tmp_path):
+    trained = result_of(model, "plain").model
+    text = trained.printed_rule()
+    rows = applicants(40, 4)[0].astype({"when": str})
+    save_model(trained, tmp_path / "model")
+    rows.to_csv(tmp_path / "new.csv", index=False)
+    succeeds("predict", tmp_path / "model", tmp_path / "new.csv", "--out", tmp_path / "out.csv", "--reasons", 7)
+    with (tmp_path / "out.csv").open(encoding="utf-8") as stream:
+        scored = list(csv.DictReader(stream))
+    assert {row["decision"] for row in scored} == {"bad", "good"}
+    for row, cells in zip(scored, rows.astype(object).where(rows.notna(), None).to_dict("records"), strict=True):
+        reasons = [row[f"reason {rank}"] for rank in range(1, 8) if row[f"reason {rank}"]]
+        if model == "tree":
+            assert [reason.split()[0] for reason in reasons] == by_hand.path_through(text, cells)[0]
+        elif row["decision"] == "bad":
+            points = [int(re.search(r"(\d+) of \d+ points? for bad", reason)[1]) for reason in reasons]
+            start = int(re.search(r"Start +(\S+)", text)[1])
+            assert (
+                points == sorted(points, reverse=True) and start + sum(points) == by_hand.totals_of(text, cells)["bad"]
+            )
+
+
+@pytest.mark.parametrize("costs", ["named", "three by row"])
+@pytest.mark.parametrize("model", ["scorecard", "tree"])
+def test_the_drawing_holds_every_column_and_edge_of_the_rule(model, costs):
+    result = result_of(model, costs)
+    rule = result.model.estimator.rule_
+    texts = [layer for layer in draw("rule", Scene(result, pixels=(830, 460))).layers if isinstance(layer, Text)]
+    words = {word.strip("?,") for text in texts for word in text.text.split()}
+    for part in getattr(rule, "questions", None) or rule.characteristics:
+        assert {part.bands.column.name, *(f"{edge:g}" for edge in part.bands.edges)} <= words
+    assert all(0 <= text.x <= 830 and 0 <= text.y <= 460 and text.scale > 0.6 for text in texts)
+
+
+def test_each_point_of_the_size_curve_is_what_that_size_costs():
+    result = result_of("scorecard")
+    *_, curve = size_curve(result, "test")
+    blend = result_of("blend").test.mean_cost
+    assert curve.finished and curve.blend.mean_cost == blend
+    assert curve.costs[2] == result_of("scorecard", settings={"scorecard": {"max_columns": 2}}).test.mean_cost
+    assert curve.costs[1] > curve.costs[6] == result.test.mean_cost
+    stated = float(re.search(r"(?:costs|saves) ([\d.]+) a row", price_of_simplicity(result, curve))[1])
+    assert stated == pytest.approx(abs(result.test.mean_cost - blend), rel=0.01)
+
+
+@pytest.mark.parametrize("estimator", [ScorecardClassifier, CostTreeClassifier])
+def test_an_estimator_names_a_frames_columns_and_heeds_weights(estimator):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": random.normal(size=150)})
+    y = np.where(X["dose"] + random.normal(size=150) > 0, "ill", "well")
+    weighted = estimator().fit(X, y, sample_weight=np.where(y == "ill", 5, 1))
+    priced = estimator(CostMatrix([[0, 1], [5, 0]], rows="predicted", classes=["ill", "well"])).fit(X, y)
+    decisions = weighted.predict(X)
+    assert (decisions == "ill").mean() > 0.65 and (decisions == priced.predict(X)).mean() > 0.85
+    assert [by_hand.decide(weighted.printed_rule(), row) for row in X.to_dict("records")] == decisions.tolist()
+
+
+@pytest.mark.parametrize("estimator", [ScorecardClassifier(max_columns=0), CostTreeClassifier(max_leaves=2.5)])
+def test_a_bad_size_is_refused(estimator):
+    with pytest.raises(InputError, match=r"max_\w+ must be a whole number from 1"):
+        estimator.fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "edge"),
+    [
+        (0, 1, 1),
+        (3, 4, 4),
+        (5.1, 5.2, 5.2),
+        (1.9, 3, 2.5),
+        (18_731, 21_950, 20_000),
+        (-0.3, 0.4, 0),
+        (1e-9, 3e-9, 2e-9),
+    ],
+)
+def test_an_edge_is_the_roundest_number_that_parts_two_values(low, high, edge):
+    assert roundest_between(float(low), float(high)) == edge
