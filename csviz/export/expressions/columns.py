@@ -30,9 +30,10 @@ from csviz.runtime.reading.cells import (
     TRUTH_VALUES,
     name_key,
     parse_number,
+    unit_spellings,
 )
 from csviz.runtime.reading.columns import Texts
-from csviz.runtime.reading.encoding import CYCLE_LENGTHS, SECONDS_PER_HOUR, UNSEEN, Cycle, Input, date_part
+from csviz.runtime.reading.encoding import CYCLE_LENGTHS, UNSEEN, Cycle, Input, moments_of_levels
 from csviz.runtime.reading.labels import as_number
 from csviz.runtime.reading.new_rows import EMPTY_ROW, LIKELY_CODES, RowReader
 from csviz.runtime.text import exact_number, shortened
@@ -42,6 +43,7 @@ _BLANK = 1
 _UNREADABLE = 2
 _BLANK_LEVEL = -2  # comes just before `UNSEEN`, and then the categories
 _NO_TRUTH = -1
+_CURRENCIES = "$€£"
 
 
 class NumberCell(NamedTuple):
@@ -161,6 +163,20 @@ def problems_of_cells(reader: RowReader, columns: Mapping[str, Column]) -> list[
     return problems
 
 
+def without_signs(name: str, text: Expression, reader: RowReader, replace: str) -> Expression:
+    """Return a number's text in lower case, without its currency or unit, and with an exponent for a per cent sign.
+
+    `replace` names the format's function that replaces one text by another. It must also have LOWER and TRIM.
+    """
+    unit = reader.notation.units.get(name)
+    units = sorted(unit_spellings(unit), key=len, reverse=True) if unit else []
+    bare = apply("LOWER", text)
+    for sign in [*units, *_CURRENCIES]:
+        bare = apply(replace, bare, sign.lower(), "")
+    bare = apply(replace, apply("TRIM", bare), " %", "%")
+    return apply(replace, bare, "%", "e-2").named(f"{name} bare")
+
+
 def _encoded_column(feature: Input, place: int, stored: Floats) -> Floats:
     """Return one column of the encoding of some stored values, (rows,)."""
     return feature.transform(stored)[:, place]
@@ -203,12 +219,10 @@ def _read_date(feature: Input, reader: RowReader, cell: DateCell) -> Column:
     name = feature.name
     state_of_date = _FILLED if cell.text is None else choose([(_is_code(name, reader, cell.text), _BLANK)], _FILLED)
     state = choose([(cell.is_date, state_of_date)], _state_of_text(name, reader, cell.text)).named(f"{name} state")
-    hours_of_a_year = np.arange(365 * 24) * float(SECONDS_PER_HOUR)
     levels = []
     for cycle in feature.cycles or ("month",):
-        _, first_hours = np.unique(date_part(hours_of_a_year, cycle), return_index=True)
         index = choose([(state.equals(_FILLED), cell.parts[cycle])], CYCLE_LENGTHS[cycle]).named(f"{name} {cycle}")
-        levels.append(Levels(index, 0, np.append(hours_of_a_year[first_hours], np.nan)))
+        levels.append(Levels(index, 0, moments_of_levels(cycle)))
     return Column(feature, state.equals(_BLANK), state.equals(_UNREADABLE), levels=tuple(levels))
 
 

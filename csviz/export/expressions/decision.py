@@ -69,5 +69,5 @@ class RowModel:
         for index, risk in enumerate(risks):
             is_least = all_of(risk <= later * (1 + self.tie_tolerance) for later in risks[index + 1 :])
             cases.append((is_least, index))
-        index = choose(cases, 0)
-        return lookup(index if index.operation == "lookup" else index.named("action"), self.actions)
+        chosen = choose(cases, 0)
+        return lookup(chosen if chosen.operation == "lookup" else chosen.named("action"), self.actions)

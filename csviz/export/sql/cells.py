@@ -7,14 +7,12 @@ names are in capitals are SQL's own.
 
 from dataclasses import dataclass
 
-from csviz.export.expressions.columns import DateCell, NumberCell
+from csviz.export.expressions.columns import DateCell, NumberCell, without_signs
 from csviz.export.expressions.nodes import Expression, Operand, all_of, any_of, apply, choose, lookup
-from csviz.runtime.reading.cells import unit_spellings
 from csviz.runtime.reading.encoding import Cycle
 from csviz.runtime.reading.new_rows import RowReader
 
 _DIGITS = "0123456789"
-_CURRENCIES = "$€£"
 _DAYS_IN_MONTH = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 # The weekday, from Monday, of the day before each month in a year that is a multiple of 400. January and February
 # count as the last months of the year before, so that a leap day comes at the end.
@@ -36,10 +34,7 @@ class SqlCells:
     def number(self, name: str) -> NumberCell:
         """Read a number, which as text may have a currency sign, thousands marks, a per cent sign or its unit."""
         text = self.text(name)
-        bare = apply("LOWER", text)
-        for mark in [*sorted(self._units(name), key=len, reverse=True), *_CURRENCIES]:
-            bare = apply("REPLACE", bare, mark.lower(), "")
-        bare = apply("REPLACE", apply("REPLACE", apply("TRIM", bare), " %", "%"), "%", "e-2").named(f"{name} bare")
+        bare = without_signs(name, text, self.reader, "REPLACE")
         plain = self._with_decimal_point(name, bare, text).named(f"{name} plain")
         number = apply("DOUBLE", plain)
 
@@ -83,11 +78,6 @@ class SqlCells:
         weekday = apply("%", year_shift + lookup(month, _WEEKDAY_OFFSETS, first=1) + day, 7)
         parts: dict[Cycle, Expression] = {"hour": hour, "weekday": weekday, "month": month - 1}
         return DateCell(is_date, parts, text)
-
-    def _units(self, name: str) -> set[str]:
-        """Return the spellings of the unit that followed the column's numbers in training."""
-        unit = self.reader.notation.units.get(name)
-        return unit_spellings(unit) if unit else set()
 
     def _with_decimal_point(self, name: str, bare: Expression, text: Expression) -> Expression:
         """Return a number's text without its thousands marks, and with a point as its decimal mark."""

@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 
-from csviz.export.expressions.columns import DateCell, NumberCell
+from csviz.export.expressions.columns import DateCell, NumberCell, without_signs
 from csviz.export.expressions.nodes import Expression, all_of, apply, choose
-from csviz.runtime.reading.cells import unit_spellings
 from csviz.runtime.reading.encoding import Cycle
 from csviz.runtime.reading.new_rows import RowReader
 
-_CURRENCIES = "$€£"
 _MONDAY_IS_ZERO = 3  # the second argument of WEEKDAY
 _FIRST_DAY = 61  # 1 March 1900; spreadsheet programs disagree about the days before it
 _LAST_DAY = 2_958_465  # 31 December 9999
@@ -27,13 +25,7 @@ class WorkbookCells:
     def number(self, name: str) -> NumberCell:
         """Read a number, which as text may have a currency sign, thousands marks, a per cent sign or its unit."""
         text = self.text(name)
-        unit = self.reader.notation.units.get(name)
-        units = sorted(unit_spellings(unit), key=len, reverse=True) if unit else []
-        bare = apply("LOWER", text)
-        for mark in [*units, *_CURRENCIES]:
-            bare = apply("SUBSTITUTE", bare, mark.lower(), "")
-        bare = apply("TRIM", apply("SUBSTITUTE", apply("SUBSTITUTE", bare, " %", "%"), "%", "e-2"))
-        bare = bare.named(f"{name} bare")
+        bare = without_signs(name, text, self.reader, "SUBSTITUTE")
 
         # NUMBERVALUE takes a thousands mark or a space anywhere, and in Excel a date too, unless there is an exponent.
         decimal = self.reader.decimal_of(name)

@@ -192,3 +192,10 @@ def date_part(seconds: Floats, cycle: Cycle) -> Ints:
     if cycle == "weekday":
         return (days + 3) % 7  # 1970 began on a Thursday
     return days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) % 12
+
+
+def moments_of_levels(cycle: Cycle) -> Floats:
+    """Return a date, in seconds from 1970, for each hour, weekday or month in order, and then NaN for a blank."""
+    hours = np.arange(365 * 24, dtype=np.float64) * SECONDS_PER_HOUR
+    _, first_hours = np.unique(date_part(hours, cycle), return_index=True)
+    return np.append(hours[first_hours], np.nan)

@@ -8,7 +8,7 @@ import numpy as np
 from csviz.runtime.arrays import Floats, Ints
 from csviz.runtime.checks import require
 from csviz.runtime.decisions import Response, expected_regrets, least_risk
-from csviz.runtime.reading.encoding import CYCLE_LENGTHS, SECONDS_PER_HOUR, UNSEEN, Cycle, Input, date_part
+from csviz.runtime.reading.encoding import CYCLE_LENGTHS, UNSEEN, Cycle, Input, date_part, moments_of_levels
 
 # Whole points and round probabilities make exact ties common, and rounding must not be what breaks them.
 TIED_SHARE = 1e-9
@@ -70,9 +70,7 @@ class Bands:
     def _codebook(self) -> tuple[Floats, slice, Floats]:
         """A stored value for each level, the encoded columns that tell the levels apart, and their codes there."""
         if self.cycle:
-            hours = np.arange(365 * 24) * float(SECONDS_PER_HOUR)
-            _, first_hours = np.unique(date_part(hours, self.cycle), return_index=True)
-            values = np.append(hours[first_hours], np.nan)
+            values = moments_of_levels(self.cycle)
             start = 2 * self.column.cycles.index(self.cycle)
             used = slice(start, start + 2)  # the sine and the cosine
         elif len(self.level_bands) <= MAX_NAMED_CATEGORIES:
