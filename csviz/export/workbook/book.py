@@ -3,12 +3,13 @@
 Each row of that sheet has all its own formulas, so rows can be filled down, sorted and deleted like any others.
 """
 
+import textwrap
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 from openpyxl import Workbook
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 
 from csviz import __version__
@@ -24,7 +25,7 @@ from csviz.export.workbook.cells import WorkbookCells
 from csviz.export.workbook.cost_sheet import write_costs
 from csviz.export.workbook.formulas import REPEATS_OPERANDS, ROW, Formulas
 from csviz.export.workbook.rule_sheet import RuleSheet
-from csviz.export.workbook.text import put_text
+from csviz.export.workbook.text import BOLD, TO_FILL_IN, put_text
 from csviz.runtime.reading.cells import name_key
 from csviz.runtime.reading.new_rows import TOTALS_ROW
 
@@ -39,11 +40,9 @@ _MAX_FORMULA_LENGTH = 8192
 _MAX_NESTING = 64
 _MAX_ARGUMENTS = 255
 
-_BOLD = Font(bold=True)
-_MONOSPACE = Font(name="Courier New")
+_MONOSPACE = Font(name="Courier New", size=10)
 _RESULT_FILL = PatternFill("solid", fgColor="DDEBF7")
 _WORKING_FILL = PatternFill("solid", fgColor="EDEDED")
-_PASTE_FILL = PatternFill("solid", fgColor="FFF6D9")
 
 _ABOUT = """\
 A cost-sensitive classifier ({title}), exported by csviz {version}.
@@ -166,10 +165,10 @@ def _write_headings(worksheet: Any, steps: Sequence[Expression], names: Sequence
     unique = UniqueNames(taken=names)
     headings = [(unique.add(name_of(step), " "), _WORKING_FILL) for step in steps]
     headings[:2] = [(heading, _RESULT_FILL) for heading, _ in headings[:2]]
-    headings += [(name, _PASTE_FILL) for name in names]
+    headings += [(name, TO_FILL_IN) for name in names]
     for column, (heading, fill) in enumerate(headings, start=1):
         cell = put_text(worksheet.cell(1, column), heading)
-        cell.font = _BOLD
+        cell.font = BOLD
         cell.fill = fill
         dimensions = worksheet.column_dimensions[get_column_letter(column)]
         dimensions.width = 28 if column == 2 else min(30, max(14, len(heading) + 3))
@@ -181,13 +180,13 @@ def _write_headings(worksheet: Any, steps: Sequence[Expression], names: Sequence
 
 
 def _write_about(worksheet: Any, paragraphs: Sequence[str], rule: str) -> None:
-    """Write a paragraph in each row of one wide column, and then the lines of the printed rule."""
-    worksheet.column_dimensions["A"].width = 110
-    for row, paragraph in enumerate(paragraphs, start=1):
-        worksheet.cell(row, 1, paragraph).alignment = Alignment(wrap_text=True, vertical="top")
-    worksheet.cell(1, 1).font = _BOLD
+    """Write some paragraphs and then the printed rule, with a line in each row."""
+    worksheet.sheet_view.showGridLines = False
+    lines = [line for paragraph in paragraphs for line in [*textwrap.wrap(paragraph, 110), ""]]
+    for row, line in enumerate(lines, start=1):
+        worksheet.cell(row, 1, line)
+    worksheet.cell(1, 1).font = BOLD
     if rule:
-        top = len(paragraphs) + 2
-        worksheet.cell(top, 1, "The rule, at the costs that it was exported with").font = _BOLD
-        for row, line in enumerate(rule.splitlines(), start=top + 1):
+        worksheet.cell(len(lines) + 1, 1, "The rule, at the costs that it was exported with").font = BOLD
+        for row, line in enumerate(rule.splitlines(), start=len(lines) + 2):
             put_text(worksheet.cell(row, 1), line).font = _MONOSPACE

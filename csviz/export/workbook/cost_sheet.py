@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import absolute_coordinate
 from openpyxl.workbook.defined_name import DefinedName
 
@@ -13,10 +12,8 @@ from csviz.export.expressions.costs import EditableCosts, formula_value, multipl
 from csviz.export.expressions.nodes import Expression, apply
 from csviz.export.names import UniqueNames
 from csviz.export.workbook.formulas import Formulas
-from csviz.export.workbook.text import put_text
+from csviz.export.workbook.text import BOLD, LEFT, TO_FILL_IN, put_text
 
-_BOLD = Font(bold=True)
-_EDITABLE = PatternFill("solid", fgColor="FFF6D9")
 _MAX_NAME_LENGTH = 80
 # A spreadsheet would take these for a cell's address, in either style, or for a truth value.
 _RESERVED_NAME = re.compile(r"[a-z]{1,3}\d+|(r\d*)?(c\d*)?|true|false", re.IGNORECASE)
@@ -70,15 +67,16 @@ class _NamedCells:
     def write_headings(self, row: int, headings: list[str]) -> None:
         """Write a row of headings."""
         for column, heading in enumerate(headings, start=1):
-            put_text(self.worksheet.cell(row, column), heading).font = _BOLD
+            put_text(self.worksheet.cell(row, column), heading).font = BOLD
 
     def write(self, row: int, column: int, content: float | str, wanted_name: str, name_column: int) -> Expression:
         """Write a number or a formula, show its name in another column, and return the reference to it."""
         word = re.sub(r"[^A-Za-z0-9]+", "_", wanted_name)[:_MAX_NAME_LENGTH]
         name = self._names.add(f"{word}_" if _RESERVED_NAME.fullmatch(word) else word)
         cell = self.worksheet.cell(row, column, content)
+        cell.alignment = LEFT
         if not isinstance(content, str):
-            cell.fill = _EDITABLE
+            cell.fill = TO_FILL_IN
         address = f"{self.worksheet.title}!{absolute_coordinate(cell.coordinate)}"
         self.worksheet.parent.defined_names[name] = DefinedName(name, attr_text=address)
         put_text(self.worksheet.cell(row, name_column), name)

@@ -3,15 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
 from csviz.export.expressions.nodes import Expression, name_of
 from csviz.export.workbook.formulas import WORD_SEPARATOR
-from csviz.export.workbook.text import put_text
-
-_BOLD = Font(bold=True)
-_LEFT = Alignment(horizontal="left")
+from csviz.export.workbook.text import BOLD, LEFT, put_text
 
 
 class RuleSheet:
@@ -30,7 +26,9 @@ class RuleSheet:
         top = self._start_table(["Column", "Its place among the pasted columns"], names)
         for row, name in enumerate(names, start=top + 1):
             places = f"COLUMN({headings})-MIN(COLUMN({headings}))+1"
-            self._sheet.cell(row, 2, f"=SUMPRODUCT(MAX(EXACT(TRIM({headings}),TRIM(A{row}))*({places})))")
+            self._sheet.cell(
+                row, 2, f"=SUMPRODUCT(MAX(EXACT(TRIM({headings}),TRIM(A{row}))*({places})))"
+            ).alignment = LEFT
             self._references["column", name] = self._range(2, row, 1)
         self._references["columns"] = self._range(2, top + 1, len(names))
 
@@ -92,11 +90,11 @@ class RuleSheet:
 
     def _fill(self, top: int, column: int, heading: str, values: Iterable[Any]) -> str:
         """Write a heading with values below it, and return the range of the values."""
-        put_text(self._sheet.cell(top, column), heading).font = _BOLD
+        put_text(self._sheet.cell(top, column), heading).font = BOLD
         entries = list(values)
         for row, value in enumerate(entries, start=top + 1):
             cell = self._sheet.cell(row, column)
-            cell.alignment = _LEFT
+            cell.alignment = LEFT
             if isinstance(value, str):
                 put_text(cell, value)
             else:

@@ -1,7 +1,13 @@
-"""Putting people's own text into a workbook, so that it stays text."""
+"""Putting people's own text into a workbook so that it stays text, and the styles that the sheets share."""
 
 import re
 from typing import Any
+
+from openpyxl.styles import Alignment, Font, PatternFill
+
+BOLD = Font(name="Calibri", size=11, bold=True)
+LEFT = Alignment(horizontal="left")
+TO_FILL_IN = PatternFill("solid", fgColor="FFF6D9")
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXT_FORMAT = "@"
