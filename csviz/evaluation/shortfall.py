@@ -27,7 +27,7 @@ def game_shortfall(result: Result, blind: Result, part: Part = "test") -> str:
         return f"{opening} the costs change {percent(changed_share)} of the decisions, and the gap is within chance."
     if _does_better_in_training(result, blind):
         return f"{opening} {_overfitting(result)}"
-    return f"{opening} it guards against the worst labels that its features allow, and the real ones are kinder."
+    return f"{opening} it minimises a worst-case cost, which with these features is not the cost that it pays."
 
 
 def mixture_shortfall(result: Result, baseline_result: Result, part: Part = "test") -> str:
@@ -71,4 +71,4 @@ def _treats_mistakes_alike(result: Result) -> bool:
         return False
     regrets = costs - costs.min(axis=0)
     is_right = result.experiment.costs.is_right
-    return bool(np.ptp(regrets[~is_right]) == 0 and not regrets[is_right].any()) if (~is_right).any() else False
+    return len(np.unique(regrets[~is_right])) == 1 and not regrets[is_right].any()

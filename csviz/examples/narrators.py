@@ -1,7 +1,7 @@
 """The narrators of the examples. Each says what to see in a scene, in words and numbers that it reads from that scene.
 
-A narrator is called only while the classes, the actions, the model and the kind of each cost are its step's own. Any
-number may have been dragged, so it assumes none, and returns "" if its point no longer applies.
+A narrator is called only while the classes, the actions, the model and the kind of each cost are its step's own, and
+every class has rows. Any number may have been dragged, so it assumes none. It returns "" if its point is gone.
 """
 
 import numpy as np
@@ -210,9 +210,8 @@ def dominated_action(scene: Scene) -> str:
     """Compare rows A and D of the costs, and say how often D is predicted."""
     costs = scene.result.experiment.costs
     outcome = scene.outcome
-    cheaper_for = [
-        name for name, gap in zip(costs.classes, costs.factors[3] - costs.factors[0], strict=True) if gap < 0
-    ]
+    values = scene.result.model.costs_at()
+    cheaper_for = [costs.classes[actual] for actual in np.flatnonzero(values[3] < values[0])]
     if cheaper_for:
         reason = f"Predicting D is cheaper than predicting A when the truth is {' or '.join(cheaper_for)}."
     else:

@@ -60,7 +60,8 @@ class Step:
         if self.describes_picture and not self._shows_picture(scene.viewpoint, tab):
             return ""
         if self.narrator:
-            return self.narrator(scene) if self.is_about(experiment) else ""
+            can_narrate = self.is_about(experiment) and scene.outcome.class_rows.all()
+            return self.narrator(scene) if can_narrate else ""
         has_same_rows = (scene.viewpoint.rows, scene.viewpoint.held) == (self.viewpoint.rows, self.viewpoint.held)
         return self.text if has_same_rows and self.is_set_up(experiment) else ""
 

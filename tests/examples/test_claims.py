@@ -8,6 +8,7 @@ import pytest
 from sklearn.svm import SVC
 
 from csviz.common.text import format_number
+from csviz.data.editing import without_fresh_rows, without_rows
 from csviz.evaluation.baselines import bayes_rule, cost_blind, mixture_pair
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.result import Result
@@ -267,6 +268,13 @@ def test_each_step_makes_its_point_in_words_that_are_true(name, seed):
 
 def test_the_crosses_of_fig_2_are_where_its_exercises_say():
     assert [np.sum(shown.at_probe.belief > 1e-6) for shown in steps_of("asif-fig2", 0)] == [1, 2, 3]
+
+
+def test_words_leave_when_a_class_has_no_rows():
+    shown = steps_of("disease", 0)[0]
+    data = without_fresh_rows(shown.result.data)
+    healthy_only = without_rows(data, np.flatnonzero(data.y == 1))
+    assert shown.edited(shown.result.experiment.with_data(healthy_only)).words == ""
 
 
 def test_words_leave_when_their_subject_or_their_picture_goes():

@@ -1,6 +1,7 @@
 """Following a lesson, writing one, and showing it on a projector."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialogButtonBox
 
@@ -96,7 +97,7 @@ def test_a_lesson_in_ones_own_words_is_saved_and_opens_at_its_first_step(app, an
     student = launch(tmp_path / "lesson.csviz")
     bar = student.window.lesson_bar
     assert bar.position.text() == "Step 1 of 2" and bar.words == "All <b>mistakes</b> are equal."
-    assert "&lt;b&gt;" in bar.text.label.text()
+    assert bar.text.label.textFormat() == Qt.TextFormat.PlainText
     student.type_cost(0, 3, "2")
     assert "equal" not in bar.text.label.text() and "Drag a cost." in bar.text.label.text()
     student.click(bar.next)

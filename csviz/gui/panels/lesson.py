@@ -1,7 +1,5 @@
 """The bar above the plots that shows a lesson's present step, with Back and Next."""
 
-import html
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
@@ -80,7 +78,7 @@ class LessonBar(QFrame):
         self._offer(self.back, state.step_index > 0)
         self._offer(self.next, state.step_index + 1 < len(lesson.steps))
         self.words = ""
-        self.text.show_markup("")
+        self.text.show_text("")
         if is_new_lesson:
             self.text.fit_afresh()
         self._renderer.refresh()
@@ -109,7 +107,7 @@ class LessonBar(QFrame):
         lines = [_MOVED_ON if has_left else self.words]
         if step.exercise and not (has_left and step.narrator):
             lines.append(f"▸ {step.exercise}")
-        self.text.show_markup("<br>".join(html.escape(line, quote=False) for line in lines if line))
+        self.text.show_text("\n".join(line for line in lines if line))
         restyle(self.text.label, "role", "muted" if has_left and step.narrator else "")
         if not self._session.is_dragging:
             self._offer(self.reset, has_left or not step.is_set_up(self._session.experiment))
@@ -121,15 +119,15 @@ class _SteadyText(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._min_height = 0
-        self.label = label(wrap=True, rich=True)
+        self.label = label(wrap=True)
         self.label.setAccessibleName("The lesson's step")
         self.label.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.label.setParent(self)  # outside any layout, or each new text would have the window laid out again
 
-    def show_markup(self, markup: str) -> None:
+    def show_text(self, text: str) -> None:
         """Show this text."""
-        if markup != self.label.text():
-            self.label.setText(markup)
+        if text != self.label.text():
+            self.label.setText(text)
             self._fit_height()
 
     def fit_afresh(self) -> None:

@@ -160,7 +160,7 @@ def render(
 def _baseline_needs(result: Result) -> set[str]:
     """Return the optional parts of a scene that hold a result's baseline, which is EM's for a cost-trained mixture."""
     estimator = result.model.estimator
-    return {"mixtures"} if isinstance(estimator, HasComponents) and estimator.trains_on_costs else set()
+    return {"mixtures"} if estimator.trains_on_costs and isinstance(estimator, HasComponents) else set()
 
 
 def _shortfall(scene: Scene) -> str:
