@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from csviz.costs.sheet import CostSheet
 from csviz.examples.catalog import EXAMPLES
 from csviz.experiment.run import run
 from csviz.figures.figure import Boxes, Line, Text
@@ -15,12 +16,21 @@ from csviz.figures.palette import rgb_channels
 from csviz.figures.print.panels import complete_scene
 from csviz.figures.scene import Scene, Viewpoint
 from csviz.figures.views.catalog import draw
+from csviz.readers.costs.cells import parse_cell
 from tests.figures.examples import layers, trained
 
 
 @cache
 def example(name, *views):
     return complete_scene(Scene(run(EXAMPLES[name].experiment()), Viewpoint(cell=(0, 1))), views)
+
+
+@cache
+def loans_with_a_long_formula():
+    experiment = EXAMPLES["formulas"].experiment()
+    formula = parse_cell("max(0, 0.6 * amount - 200)", ["amount"])
+    costs = CostSheet.zero_one(experiment.data.classes).with_cell(0, 1, formula)
+    return complete_scene(Scene(run(experiment.with_costs(costs)), Viewpoint(cell=(0, 1))), ["sweep"])
 
 
 def texts(figure):
@@ -49,7 +59,7 @@ def test_the_frontier_is_titled_as_a_total():
 
 
 def test_a_long_formula_is_not_spelt_and_the_roc_says_why_now_is_off_it():
-    scene = example("formulas", "sweep")
+    scene = loans_with_a_long_formula()
     assert draw("sweep", scene).x.label == "defaulted predicted as repaid: multiple of formula"
     assert "Costs differ by row" in draw("roc", scene).note
     assert "differ" not in draw("roc", example("ranges")).note
@@ -72,7 +82,7 @@ def test_the_bars_numbers_stand_over_their_tracks_with_the_same_decimals():
 
 
 def test_a_long_name_is_whole_beside_a_short_one():
-    figure = draw("strategies", replace(example("formulas", "sweep"), pixels=(290, 100)))
+    figure = draw("strategies", replace(loans_with_a_long_formula(), pixels=(290, 100)))
     assert [name for _, name in figure.x.ticks] == ["repaid", "defaulted"] * 2
 
 
