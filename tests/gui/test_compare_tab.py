@@ -4,6 +4,7 @@ import shlex
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -53,6 +54,10 @@ def test_a_comparison_fills_in_exports_and_goes_out_of_date(app, tmp_path, monke
     bars = [list(line.x) for line in means.layers if isinstance(line, Line)][1:]
     assert bars == [pytest.approx([float(end) for end in row[2].split(" to ")], abs=6e-4) for row in cells(tab)]
     assert all(any(isinstance(layer, Image) for layer in plot.figure.layers) for plot in tab.standings.plots)
+    first, *_, last = tab.standings.plots
+    width = np.ptp(last.figure.x.span)
+    QTest.keyClick(first.area, Qt.Key.Key_Plus)  # the maps zoom together, and are drawn again
+    app.qtbot.waitUntil(lambda: np.ptp(last.figure.x.span) == pytest.approx(0.8 * width, rel=0.02), timeout=60_000)
     assert "costs least" in tab.verdict.text()
     assert tab.minimumSizeHint().width() <= 680 and tab.minimumSizeHint().height() <= 560
 

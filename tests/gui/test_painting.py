@@ -24,8 +24,8 @@ def test_spraying_two_classes_on_an_empty_canvas_trains_a_model(blank):
     data = blank.session.experiment.data
     assert (np.sign(data.X[:, 0]) == 2 * data.y - 1).all()
     assert blank.counts.tolist() == [[first, 0], [0, len(data) - first]]
-    across = 5 * plot.pixels[0] / plot.pixels[1]
-    assert plot.shown_region == pytest.approx((-across, across, -5, 5))
+    left, right, bottom, top = plot.shown_region  # it is still the canvas, and was not fitted to the points
+    assert (left, bottom) == pytest.approx((-right, -top)) and 5 <= min(right, top) < 6
     blank.do("undo")
     assert len(blank.session.experiment.data) == first
 

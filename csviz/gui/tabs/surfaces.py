@@ -44,9 +44,10 @@ class SurfacesTab(QWidget):
         self._cost_title = ""
         self._is_offering_line = False  # whether the next drag on a map draws the cross-section's line
         self._shown_line: object = None  # the line on the maps, and the style that it is drawn in
-        # These two are built when they are first asked for, which keeps the start quick.
+        # These are built when they are first asked for, which keeps the start quick.
         self.section: LivePlot | None = None
         self.two_models: TwoModels | None = None
+        self.sweep: LivePlot | None = None
         self._build_plots()
         self._build_toolbar()
         self._lay_out()
@@ -54,7 +55,7 @@ class SurfacesTab(QWidget):
         self._refresh()
 
     def _build_plots(self) -> None:
-        """Create the maps with the controls that act on them, the small charts, and the explanation."""
+        """Create the maps with the controls that act on them, and the explanation."""
         renderer = self._renderer
         self.maps = MapRow(renderer, ("predictor", "adversary"))
         for plot in self.maps.plots:
@@ -63,9 +64,6 @@ class SurfacesTab(QWidget):
         self.sliders = SliceSliders(renderer)
         self.axes = AxesBar(renderer, self.sliders)
         self.brushes = PaintBar(renderer, self.maps.plots)
-        self.strategies = LivePlot("strategies", renderer, captioned=False)
-        self.sweep = sweep_plot(renderer, "sweep")
-        self.frontier = FrontierPlot(renderer, [self.sweep])
         self.why = DecisionExplanation(renderer, lambda probe: probe.plain_sentence)
 
     def _build_toolbar(self) -> None:
@@ -99,7 +97,9 @@ class SurfacesTab(QWidget):
         """Stack the toolbars, the maps, the explanation and the charts."""
         show_button = menu_button("Show", "Choose the layers, the points and the plots", self.menu)
         self._toolbar = row(self.surface, None, self.section_button, self.pair_button, show_button)
-        self._charts_box = boxed(column(even_row(self.strategies, self.sweep, self.frontier)))
+        self._charts_column = column()
+        self._charts_box = boxed(self._charts_column)
+        self._charts_box.hide()
         self._section_column = column()
         self._section_box = boxed(self._section_column)
         self._maps_column = column(self.maps)
@@ -204,7 +204,6 @@ class SurfacesTab(QWidget):
         self.section_button.setChecked(self._shows_section)
         self.pair_button.setChecked(self._shows_pair)
         grey_out(self.pair_button, SAVED_MODEL if self._session.state.opened else "")
-        self.frontier.update_visibility()
         decisions_only = self._session.viewpoint.decisions_only
         if decisions_only != self.maps.plots[1].isHidden():
             self.maps.show_first_only(decisions_only)
@@ -295,6 +294,14 @@ class SurfacesTab(QWidget):
             for plot in self.maps.plots:
                 plot.show_section(segment)
 
+    def _build_charts(self) -> None:
+        """Create the small charts."""
+        strategies = LivePlot("strategies", self._renderer, captioned=False)
+        self.sweep = sweep_plot(self._renderer, "sweep")
+        frontier = FrontierPlot(self._renderer, [self.sweep])
+        self._charts_column.addLayout(even_row(strategies, self.sweep, frontier))
+        frontier.update_visibility()
+
     def _show_or_hide_charts(self) -> None:
         """Show the small charts if they were asked for or fit. On a small screen, the maps get all the room."""
         show_charts = self._wants_charts
@@ -303,6 +310,8 @@ class SurfacesTab(QWidget):
             has_room = self.height() >= min_lines * self.fontMetrics().height()
             show_charts = has_room and not self._session.viewpoint.decisions_only
         show_charts = show_charts and not (self._shows_pair or self._shows_section)
+        if show_charts and self.sweep is None:
+            self._build_charts()
         if show_charts == self._charts_box.isHidden():
             self._charts_box.setVisible(show_charts)
             self._renderer.refresh()
