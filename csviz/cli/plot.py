@@ -35,6 +35,7 @@ from csviz.storage.experiment_file import Document
 from csviz.storage.outputs import ANIMATION, FIGURE, PAGE, Output
 
 _DEFAULT_VIEWS = ("predictor", "adversary")
+_RULE_ENLARGEMENT = 1.6  # a rule is mostly text, and needs a larger page than a plot does
 _UNITS_PER_INCH = {"in": 1.0, "cm": 2.54, "mm": 25.4}
 
 
@@ -127,6 +128,8 @@ def execute(arguments: Namespace) -> Reply:
     default_views = ANIMATIONS[arguments.animate].default_views if arguments.animate else _DEFAULT_VIEWS
     names = view_names(arguments.views or default_views)
     page = page_of(arguments, len(names))
+    if "rule" in names and not (page.width or page.height):
+        page = replace(page, width=_RULE_ENLARGEMENT * page.size(len(names))[0])
     document = options.document_from(arguments, model=_implied_model(arguments))
     viewpoint = replace(document.viewpoint, **_viewpoint_changes(arguments, document.experiment, names))
     for layer in arguments.layers or ():

@@ -25,7 +25,7 @@ class RuleReasoner:
         self._model = model
         self.inputs = list(model.inputs)
         widths = [column.width for column in model.encoder.inputs]
-        self._input_at = {position: index for index, position in enumerate(np.cumsum([0, *widths]).tolist())}
+        self._input_at = np.repeat(np.arange(len(widths)), widths)  # for each encoded column
 
     def reasons(self, X: Floats, response: Response, count: int) -> Reasons:
         """Return up to `count` reasons for each row of `X`, of shape (rows, inputs), given the model's `response`."""

@@ -105,6 +105,8 @@ def main():
     grab(window)
     window.session.change_view(cell=(1, 0))
     keep(window, "window-analyst")
+    window.session.edit("model", lambda experiment: experiment.with_model("scorecard"))
+    keep(window, "window-rule")
     window.close()
 
 

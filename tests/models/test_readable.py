@@ -1,6 +1,7 @@
 """The scorecard and the small tree: what is printed is what runs, and each keeps its promises of form."""
 
 import csv
+import html
 import re
 from dataclasses import replace
 from functools import cache
@@ -24,6 +25,7 @@ from csviz.models.blend import fitting
 from csviz.models.readable.binning import roundest_between
 from csviz.readers.arrays import from_arrays
 from csviz.readers.costs.cells import parse_cell
+from csviz.report.result_report import write_report
 from tests.cli.calling import succeeds
 from tests.models import by_hand
 
@@ -120,8 +122,9 @@ def test_the_printed_rule_is_the_rule_that_runs(model, costs, tmp_path):
 
 @pytest.mark.parametrize(("model", "costs"), [("scorecard", "by row"), ("scorecard", "named"), ("tree", "named")])
 def test_under_a_limit_the_printed_rule_includes_the_surcharge(model, costs):
-    free = result_of(model, costs)
-    limited = result_of(model, costs, limits=(Limit(predicted="no", at_most=0.12),), confidence=None)
+    small = {"tree": {"max_leaves": 3}, "scorecard": {"max_columns": 3}}
+    free = result_of(model, costs, settings=small)
+    limited = result_of(model, costs, settings=small, limits=(Limit(predicted="no", at_most=0.12),), confidence=None)
     assert limited.train.workload[1] < 0.15 < free.train.workload[1]
     text = limited.model.printed_rule()
     rows = new_rows(text)
@@ -201,6 +204,21 @@ def test_the_drawing_holds_every_column_and_edge_of_the_rule(model, costs):
     for part in getattr(rule, "questions", None) or rule.characteristics:
         assert {part.bands.column.name, *(f"{edge:g}" for edge in part.bands.edges)} <= words
     assert all(0 <= text.x <= 830 and 0 <= text.y <= 460 and text.scale > 0.6 for text in texts)
+
+
+def test_where_costs_differ_by_row_a_drawn_leaf_counts_the_actions_that_its_rows_got():
+    result = result_of("tree", "by row")
+    figure = draw("rule", Scene(result, pixels=(1200, 700)))
+    drawn = re.findall(r"(\d+)\s→\s(\w+)", " ".join(layer.text for layer in figure.layers if isinstance(layer, Text)))
+    for action, decided in zip(result.model.costs.actions, result.train.confusion.sum(axis=1), strict=True):
+        assert sum(int(count) for count, name in drawn if name == action) == decided
+
+
+def test_the_report_holds_the_whole_rule_as_text(tmp_path):
+    result = result_of("scorecard")
+    write_report(Scene(result), tmp_path / "report.html")
+    shown = re.search("<pre>(.*?)</pre>", (tmp_path / "report.html").read_text(encoding="utf-8"), re.DOTALL)[1]
+    assert html.unescape(shown) == result.model.printed_rule() != shown
 
 
 def test_each_point_of_the_size_curve_is_what_that_size_costs():

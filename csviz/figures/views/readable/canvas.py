@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from csviz.common.text import abridged
+from csviz.figures.elements import placeholder
 from csviz.figures.figure import Axis, Figure, Layer
 from csviz.figures.palette import mix_colours
 from csviz.figures.scene import Scene
@@ -45,6 +46,13 @@ def as_figure(scene: Scene, title: str, layers: Sequence[Layer], note: str) -> F
     """Return layers that are placed in pixels as a figure without axes."""
     width, height = scene.plot_size
     return Figure(title, Axis("", (0, width), visible=False), Axis("", (height, 0), visible=False), layers, note=note)
+
+
+def no_room(scene: Scene, title: str) -> Figure:
+    """Return the figure for a rule that does not fit even in the smallest text."""
+    return placeholder(
+        title, "There is no room to draw this rule.\nEnlarge the plot, or read it as text.", scene.palette
+    )
 
 
 def least_cost_note(scene: Scene) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csviz.common.text import abridged, counted, with_minus_signs
-from csviz.figures.elements import join_sentences, line, placeholder
+from csviz.figures.elements import join_sentences, line
 from csviz.figures.figure import Boxes, Figure, Layer, Text
 from csviz.figures.palette import mix_colours
 from csviz.figures.scene import Scene
@@ -16,6 +16,7 @@ from csviz.figures.views.readable.canvas import (
     action_colours,
     as_figure,
     least_cost_note,
+    no_room,
     plain_name,
     text_width,
     wrapped,
@@ -83,9 +84,7 @@ def draw_scorecard(scene: Scene, rule: Scorecard) -> Figure:
         title += f": points for {plain_name(terms.classes[classes[0]])}"
     found = _fit_blocks(_blocks(rule, terms), [plain_name(terms.classes[index]) for index in classes], scene.plot_size)
     if found is None:
-        return placeholder(
-            title, "There is no room for this rule. Enlarge the plot, or make it smaller.", scene.palette
-        )
+        return no_room(scene, title)
 
     layout, panes = found
     painter = _Painter(scene, rule, layout)

@@ -1,11 +1,14 @@
 """The small tree, drawn as a tree: from the top down or, where that allows larger text, from the left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from csviz.common.cache import cached
 from csviz.common.text import counted, with_minus_signs
-from csviz.figures.elements import join_sentences, line, placeholder
+from csviz.data.encoding import stored_rows
+from csviz.experiment.result import Result
+from csviz.figures.elements import join_sentences, line
 from csviz.figures.figure import Boxes, Figure, Layer, Text
 from csviz.figures.scene import Scene
 from csviz.figures.views.readable.canvas import (
@@ -14,6 +17,7 @@ from csviz.figures.views.readable.canvas import (
     action_colours,
     as_figure,
     least_cost_note,
+    no_room,
     plain_name,
     text_width,
     wrapped,
@@ -35,8 +39,8 @@ class _Node:
     """What a node says, and where it is in the tree."""
 
     phrases: list[str]  # the first is bold
-    depth: int
-    leaves: range  # the places, from the first, of the leaves below it
+    depth: int = 0
+    leaves: range = range(0)  # the places, from the first, of the leaves below it
     children: tuple[int, ...] = ()  # yes and no, as indices into the list of nodes
     action: int | None = None
 
@@ -52,36 +56,82 @@ class _Box:
 
 def draw_tree(scene: Scene, rule: QuestionTree) -> Figure:
     """Draw the whole tree, as large as fits."""
+    model = scene.result.model
     title = f"Tree of {counted(len(rule.n_rows), 'leaf', 'leaves')}"
-    nodes = _nodes(rule, scene.result.model.terms)
-    wording_of_costs = scene.result.model.costs.wording
-    notes = [
-        wording.BLANKS_SENTENCE if rule.questions else "No question is worth asking.",
-        f"A leaf gives its training rows, and the {wording_of_costs.noun} that is expected for each.",
-    ]
-    if scene.result.model.costs.columns:
-        notes.append(f"{least_cost_note(scene)} The leaves show the action at the mean {wording_of_costs.plural}.")
+    notes = [wording.BLANKS_SENTENCE if rule.questions else "No question is worth asking."]
+    if model.costs.columns:
+        leaves = _leaves_with_probabilities(scene.result)
+        notes += ["A leaf gives probabilities, and counts its training rows.", least_cost_note(scene)]
+    else:
+        leaves = _leaves_with_actions(rule, model.terms)
+        notes.append(f"A leaf gives its training rows, and the {model.costs.wording.noun} that is expected for each.")
+    nodes = _nodes(rule, leaves)
     for scale in TEXT_SCALES:
         for grows_down in (True, False):
             boxes = _place(nodes, scale, grows_down, scene.plot_size)
             if boxes:
                 return as_figure(scene, title, _layers(scene, nodes, boxes, scale, grows_down), join_sentences(notes))
-    return placeholder(title, "There is no room for this rule. Enlarge the plot, or make it smaller.", scene.palette)
+    return no_room(scene, title)
 
 
-def _nodes(rule: QuestionTree, terms: wording.Terms) -> list[_Node]:
-    """Return the nodes, each after its children, so that the root is last."""
-    actions = rule.leaf_actions(terms.costs.values, terms.costs.scale)
+def _leaves_with_actions(rule: QuestionTree, terms: wording.Terms) -> list[_Node]:
+    """Return the leaves under one cost matrix: each with its action, its training rows and their expected cost."""
+    leaves = []
+    for leaf, action in enumerate(rule.leaf_actions(terms.costs.values, terms.costs.scale).tolist()):
+        cost = float(terms.own_costs[action] @ rule.probabilities[leaf])
+        facts = _listed([counted(int(rule.n_rows[leaf]), "row"), _cost_phrase(cost, terms)])
+        leaves.append(_Node([plain_name(terms.actions[action]), facts], action=action))
+    return leaves
+
+
+@cached(maxsize=1)
+def _leaves_with_probabilities(result: Result) -> list[_Node]:
+    """Return the leaves where costs differ by row: each with its probabilities, and what its training rows got.
+
+    A leaf has the colour of its commonest action. A model file, which has no rows, gives only how many there were.
+    """
+    model = result.model
+    rule = model.estimator.rule_
+    terms = model.terms
+    leaf_of_row = rule.leaves(
+        model.encoder.transform(stored_rows(model.encoder.inputs, result.data, result.train.rows))
+    )
+    has_rows = np.array_equal(np.bincount(leaf_of_row, minlength=len(rule.n_rows)), rule.n_rows)
+    leaves = []
+    for leaf, n_rows in enumerate(rule.n_rows.tolist()):
+        probabilities = _listed(wording.leaf_probabilities(rule, leaf, terms, plain_name))
+        if not has_rows:
+            leaves.append(_Node([probabilities, counted(n_rows, "row")]))
+            continue
+        outcome = result.train.among(leaf_of_row == leaf)
+        counts = np.bincount(model.action_order[outcome.decisions])
+        actions = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
+        facts = [f"{counts[action]:,} → {plain_name(terms.actions[action])}" for action in actions]
+        leaves.append(
+            _Node([probabilities, _listed([*facts, _cost_phrase(outcome.mean_cost, terms)])], action=actions[0])
+        )
+    return leaves
+
+
+def _cost_phrase(cost: float, terms: wording.Terms) -> str:
+    """Return a leaf's mean cost, as in "cost 0.41"."""
+    return with_minus_signs(f"{terms.wording.noun} {terms.wording.amount(cost, 2)}")
+
+
+def _listed(phrases: list[str]) -> str:
+    """Join phrases with commas, so that a line can break only between them."""
+    return ", ".join(phrase.replace(" ", "\N{NO-BREAK SPACE}") for phrase in phrases)
+
+
+def _nodes(rule: QuestionTree, leaves: list[_Node]) -> list[_Node]:
+    """Return the questions and the leaves in their places, each after its children, so that the root is last."""
     nodes: list[_Node] = []
 
     def add(number: int, depth: int, first_leaf: int) -> int:
         """Add a subtree, and return the index of its top."""
-        leaf = number - len(rule.questions)
-        if leaf >= 0:
-            action = int(actions[leaf])
-            nodes.append(
-                _Node(_leaf_phrases(rule, leaf, action, terms), depth, range(first_leaf, first_leaf + 1), (), action)
-            )
+        if number >= len(rule.questions):
+            leaf = leaves[number - len(rule.questions)]
+            nodes.append(replace(leaf, depth=depth, leaves=range(first_leaf, first_leaf + 1)))
             return len(nodes) - 1
         question = rule.questions[number]
         yes_number, no_number = wording.branches(question)
@@ -93,18 +143,6 @@ def _nodes(rule: QuestionTree, terms: wording.Terms) -> list[_Node]:
 
     add(0, 0, 0)
     return nodes
-
-
-def _leaf_phrases(rule: QuestionTree, leaf: int, action: int, terms: wording.Terms) -> list[str]:
-    """Return a leaf's action, its rows and its expected cost, and where costs differ by row its probabilities."""
-    cost = terms.wording.amount(float(terms.own_costs[action] @ rule.probabilities[leaf]), 2)
-    rows = counted(int(rule.n_rows[leaf]), "row")
-    # No line may break at these spaces.
-    facts = [phrase.replace(" ", "\N{NO-BREAK SPACE}") for phrase in (rows, f"{terms.wording.noun} {cost}")]
-    phrases = [plain_name(terms.actions[action]), with_minus_signs(", ".join(facts))]
-    if terms.costs.differ_by_row:
-        phrases.insert(1, ", ".join(wording.leaf_probabilities(rule, leaf, terms, plain_name)))
-    return phrases
 
 
 def _place(nodes: list[_Node], scale: float, grows_down: bool, size: tuple[float, float]) -> list[_Box]:
@@ -125,7 +163,7 @@ def _place(nodes: list[_Node], scale: float, grows_down: bool, size: tuple[float
         if grows_down:
             max_width = breadth
         else:
-            max_width = _MAX_BOX_WIDTH * scale if node.action is not None else size[0] / n_levels - branch
+            max_width = _MAX_BOX_WIDTH * scale if not node.children else size[0] / n_levels - branch
         box = _box(node, min(max_width, _MAX_BOX_WIDTH * scale), scale)
         if box.size[across] > breadth:
             return []
