@@ -102,7 +102,8 @@ class Saver(QObject):
         if saved_state is None or state.own_lesson is not saved_state.own_lesson:
             return True
         step = state.step
-        is_at_step = step is not None and step.is_set_up(state.experiment) and step.pins == state.pins
+        has_steps_on_record = state.own_lesson or not self.path  # a file does not hold an example's steps
+        is_at_step = has_steps_on_record and step and step.is_set_up(state.experiment) and step.pins == state.pins
         return not is_at_step and _normalised_experiments(state) != _normalised_experiments(saved_state)
 
     @property

@@ -173,6 +173,7 @@ class AssumptionOffer(QFrame):
         self.box.setPlaceholderText("8%, or 5..50")
         self.create_button = button("Create", "Create the assumption, which any cost may then use", self._create)
         self.correct_button = button("", "Correct the formula", self._correct)
+        self.correct_button.setAccessibleName("Correct the formula")
         self.problem = label(role="problem", wrap=True)
         close_button = tool("close", "Keep the old cost", self.hide)
         close_button.setProperty("role", "corner")

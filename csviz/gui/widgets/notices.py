@@ -94,9 +94,16 @@ def show_manual(parent: QWidget) -> None:
     browser.setSource(tour, QTextDocument.ResourceType.MarkdownResource)
 
 
-def show_shortcuts(parent: QWidget, actions: Sequence[QAction]) -> None:
-    """Open a table of the actions' shortcuts, followed by the keys that work in tables and plots."""
-    shortcuts = {plain_title(action): key_name(action.shortcut()) for action in actions if action.shortcuts()}
+def show_shortcuts(parent: QWidget, actions: Sequence[QAction], exports: Sequence[QAction]) -> None:
+    """Open a table of the actions' shortcuts, followed by the keys that work in tables and plots.
+
+    The titles of the `exports` are only nouns, so they get their verb here.
+    """
+    shortcuts = {}
+    for action in actions:
+        if action.shortcuts():
+            title = f"Export {plain_title(action).lower()}" if action in exports else plain_title(action)
+            shortcuts[title] = key_name(action.shortcut())
     shortcuts |= _KEYS_OUTSIDE_MENUS
     rows = [f"<tr><td>{html.escape(title)}<td><b>{html.escape(keys)}</b>" for title, keys in shortcuts.items()]
     browser = _open_page(parent, "Keyboard shortcuts", size=(500, 640))

@@ -243,7 +243,7 @@ def _help_menu(window: MainWindow) -> Entries:
 
     def list_shortcuts() -> None:
         """Show the shortcuts of the window's actions, which are created only after this table."""
-        show_shortcuts(window, list(window.menus.actions.values()))
+        show_shortcuts(window, list(window.menus.actions.values()), window.menus.by_title[EXPORT].actions())
 
     return [
         Command("tour", "Ten-minute &tour", partial(show_manual, window), (Keys.HelpContents, "F1")),

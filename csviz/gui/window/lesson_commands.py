@@ -35,7 +35,9 @@ def examples_menu(window: MainWindow) -> Entries:
         *_example_commands(window, FROM_THE_PAPERS),
         None,
         Command("nextStep", "&Next step", teacher.next_step, ("Alt+Right",), partial(_why_no_move, session, 1)),
-        Command("previousStep", "&Back", teacher.previous_step, ("Alt+Left",), partial(_why_no_move, session, -1)),
+        Command(
+            "previousStep", "&Back a step", teacher.previous_step, ("Alt+Left",), partial(_why_no_move, session, -1)
+        ),
         Command("resetStep", "&Reset this step", teacher.reset_step, (), partial(_why_no_move, session, 0)),
         {"&Your own lesson": writing},
     ]

@@ -49,7 +49,9 @@ _MIN_START_HEIGHT = 690
 _MAX_START_HEIGHT = 1000
 _START_SCREEN_FRACTION = 0.9
 _BASE_LINE_HEIGHT = 16
-_BASE_SIDE_WIDTH = 246  # of a side column, for text of the base line height
+_SIDE_WIDTHS = (252, 240)  # of the left and right columns, for text of the base line height
+_ROOMY_SIDE_WIDTHS = (290, 290)
+_MIN_ROOMY_WIDTH = 1700  # of the window, for text of the base line height
 _TABLE_MARGINS = 2.2  # in line heights: what a side column needs besides its table
 _MAX_SIDE_FRACTION = 0.27  # of the window's width, up to which a side column grows for its table
 
@@ -168,10 +170,10 @@ class MainWindow(QMainWindow):
         width = min(round(screen.width() * _START_SCREEN_FRACTION), _MAX_START_WIDTH)
         height = min(round(screen.height() * _START_SCREEN_FRACTION), _MAX_START_HEIGHT)
         self.resize(max(width, _MIN_START_WIDTH), max(height, _MIN_START_HEIGHT))
-        self._size_columns()
         geometry = settings().value("geometry")
         if isinstance(geometry, QByteArray):
             self.restoreGeometry(geometry)
+        self._size_columns()
         columns = settings().value("columns")
         if isinstance(columns, QByteArray):
             self._columns.restoreState(columns)
@@ -266,7 +268,8 @@ class MainWindow(QMainWindow):
         self.trainer.is_on_screen = True
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Rescale projector mode's text."""
+        """Fit the side columns and projector mode's text to the new size."""
+        self._size_columns()
         self.appearance.follow_size()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -347,17 +350,20 @@ class MainWindow(QMainWindow):
         if self.session.is_dragging:
             return
         line_height = max(QFontMetrics(QApplication.font()).height(), _BASE_LINE_HEIGHT)
-        width_for_text = round(_BASE_SIDE_WIDTH * line_height / _BASE_LINE_HEIGHT)
+        text_scale = line_height / _BASE_LINE_HEIGHT
+        base_widths = _ROOMY_SIDE_WIDTHS if self.width() >= _MIN_ROOMY_WIDTH * text_scale else _SIDE_WIDTHS
+        widths_for_text = [round(width * text_scale) for width in base_widths]
+        margins = round(_TABLE_MARGINS * line_height)
+        tables = (self.cost_panel.table, self.outcome_panel.table)
         wanted_widths = [
-            max(width_for_text, table.wanted_width() + round(_TABLE_MARGINS * line_height))
-            for table in (self.cost_panel.table, self.outcome_panel.table)
+            max(width, table.wanted_width() + margins) for width, table in zip(widths_for_text, tables, strict=True)
         ]
         if self._columns.property("wantedWidths") == wanted_widths:
             return  # keep any widths that the user has dragged
         self._columns.setProperty("wantedWidths", wanted_widths)
         for side_column in (self._left_column, self._right_column):
-            side_column.setMinimumWidth(round(width_for_text * 0.9))
-        max_width = max(width_for_text, round(self.width() * _MAX_SIDE_FRACTION))
+            side_column.setMinimumWidth(round(0.9 * min(_SIDE_WIDTHS) * text_scale))
+        max_width = max(*widths_for_text, round(self.width() * _MAX_SIDE_FRACTION))
         left, right = (min(width, max_width) for width in wanted_widths)
         middle = self.width() - left - right - 2 * self._columns.handleWidth()
         self._columns.setSizes([left, middle, right])
