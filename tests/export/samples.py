@@ -250,6 +250,7 @@ def with_text_cells(name, costs):
         "member": ["yes", "No", "TRUE", "f", "maybe"],
         "opened": ["2024-03-31", "2024-03-30T07:59:00", "2023-02-29", "2024-13-01", "soon", "NaT", "abcd-ef-gh"],
     }
+    spellings["opened"] += ["30/3/2024", "03/30/2024 06:15", "7.1.2024", "06-01-2024", "1/7/2024 23:00:00", "31/2/2024"]
     changes = [(column, text) for column, texts in spellings.items() for text in texts] * 2
     rows = messy_table(len(changes), 4).drop(columns="outcome").astype(dict.fromkeys(spellings, object))
     for index, (column, text) in enumerate(changes):

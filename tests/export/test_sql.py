@@ -4,6 +4,7 @@ import os
 import re
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 
 import duckdb
@@ -159,3 +160,14 @@ def test_an_estimator_whose_classes_sort_differently_as_text(tmp_path):
     export_model(model, tmp_path / "rule.sql")
     with closing(sqlite3.connect(":memory:")) as database:
         assert run_query(database, tmp_path / "rule.sql", rows) == model.predict(rows).astype(str).tolist()
+
+
+def test_a_date_that_reads_both_ways_is_read_as_in_training(database, tmp_path):
+    """Read with the day first, 1/7/2024 is a Monday in July. With the month first it is a Sunday in January."""
+    trained = case("scorecard", "fixed")
+    rows = trained.rows[:40].assign(opened=["1/7/2024", "13/1/2024"] * 20)
+    model = replace(trained.model, notation=replace(trained.model.notation, month_first=("opened",)))
+    decisions = [decision or "" for decision in model.predict(rows)]
+    assert decisions != [decision or "" for decision in trained.model.predict(rows)]
+    export_model(model, tmp_path / "rule.sql")
+    assert run_query(database, tmp_path / "rule.sql", rows, {}) == decisions

@@ -60,7 +60,8 @@ def with_typed_dates(rows):
     if "opened" not in rows:
         return rows
     dates = [
-        datetime.fromisoformat(text) if row % 2 and " " in str(text) else text for row, text in rows["opened"].items()
+        datetime.fromisoformat(text) if row % 2 and re.fullmatch(r"\d{4}-.* .*", str(text)) else text
+        for row, text in rows["opened"].items()
     ]
     return rows.assign(opened=pd.Series(dates, dtype=object))
 

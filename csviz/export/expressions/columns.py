@@ -177,6 +177,14 @@ def without_signs(name: str, text: Expression, reader: RowReader, replace: str) 
     return apply(replace, bare, "%", "e-2").named(f"{name} bare")
 
 
+def in_iso_order(
+    first: Expression, second: Expression, twelve: int | str, month_first: bool
+) -> tuple[Expression, Expression]:
+    """Return the month and the day of a date that starts with these two, which are numbers or texts as `twelve` is."""
+    is_day_first = first > twelve if month_first else (first > twelve) | (second <= twelve)
+    return choose([(is_day_first, second)], first), choose([(is_day_first, first)], second)
+
+
 def _encoded_column(feature: Input, place: int, stored: Floats) -> Floats:
     """Return one column of the encoding of some stored values, (rows,)."""
     return feature.transform(stored)[:, place]

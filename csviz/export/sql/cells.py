@@ -7,12 +7,13 @@ names are in capitals are SQL's own.
 
 from dataclasses import dataclass
 
-from csviz.export.expressions.columns import DateCell, NumberCell, without_signs
+from csviz.export.expressions.columns import DateCell, NumberCell, in_iso_order, without_signs
 from csviz.export.expressions.nodes import Expression, Operand, all_of, any_of, apply, choose, lookup
 from csviz.runtime.reading.encoding import Cycle
 from csviz.runtime.reading.new_rows import RowReader
 
 _DIGITS = "0123456789"
+_MAX_DATE_LENGTH = 60
 _DAYS_IN_MONTH = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 # The weekday, from Monday, of the day before each month in a year that is a multiple of 400. January and February
 # count as the last months of the year before, so that a leap day comes at the end.
@@ -49,8 +50,9 @@ class SqlCells:
         return NumberCell(~apply("IS NULL", number), number, text)
 
     def date(self, name: str) -> DateCell:
-        """Read a date or a timestamp, or text in the form 2024-03-31 with or without a time."""
-        text = self.text(name)
+        """Read a date or a timestamp, or text such as 2024-03-31 or 31/3/2024, with or without a time."""
+        written = self.text(name)
+        text = _year_first(written, name in self.reader.notation.month_first).named(f"{name} iso")
         has_time = _is_like(text, "____-__-__ __:__%", "____-__-__T__:__%") & ~_is_like(apply("LOWER", text), "%m%")
         day_digits = apply("||", *(_substring(text, start, length) for start, length in [(1, 4), (6, 2), (9, 2)]))
         cases = [
@@ -77,7 +79,7 @@ class SqlCells:
         year_shift = apply("%", march_year, 4) * 5 + apply("%", march_year, 100) * 4 + apply("%", march_year, 400) * 6
         weekday = apply("%", year_shift + lookup(month, _WEEKDAY_OFFSETS, first=1) + day, 7)
         parts: dict[Cycle, Expression] = {"hour": hour, "weekday": weekday, "month": month - 1}
-        return DateCell(is_date, parts, text)
+        return DateCell(is_date, parts, written)
 
     def _with_decimal_point(self, name: str, bare: Expression, text: Expression) -> Expression:
         """Return a number's text without its thousands marks, and with a point as its decimal mark."""
@@ -95,6 +97,22 @@ class SqlCells:
             conditions.append(~bare.equals(text) | _is_like(bare, "%,%", "%.%.%"))
         ungrouped = choose([(all_of(conditions), apply("REPLACE", bare, thousands, ""))], bare)
         return apply("REPLACE", ungrouped, ",", ".")
+
+
+def _year_first(text: Expression, month_first: bool) -> Expression:
+    """Rewrite a date such as 31/3/2024 as 2024-03-31. Any other text stays as it is."""
+    rest = text
+    numbers = []
+    conditions = []
+    for _ in ("first", "second"):
+        after = apply("LTRIM", rest, _DIGITS)
+        n_digits = apply("LENGTH", rest) - apply("LENGTH", after)
+        numbers.append(_substring(apply("||", "0", rest), n_digits, 2))
+        conditions += [apply("IN", n_digits, 1, 2), apply("IN", _substring(after, 1, 1), "/", ".", "-")]
+        rest = _substring(after, 2, _MAX_DATE_LENGTH)
+    month, day = in_iso_order(numbers[0], numbers[1], "12", month_first)
+    iso = apply("||", _substring(rest, 1, 4), "-", month, "-", day, _substring(rest, 5, _MAX_DATE_LENGTH))
+    return choose([(all_of(conditions), iso)], text)
 
 
 def _is_plain_number(text: Expression) -> Expression:
@@ -118,6 +136,6 @@ def _is_like(text: Expression, *patterns: str) -> Expression:
     return any_of(apply("LIKE", text, pattern) for pattern in patterns)
 
 
-def _substring(text: Operand, start: int, length: int) -> Expression:
+def _substring(text: Operand, start: Operand, length: int) -> Expression:
     """Return a part of a text, whose first character is at 1."""
     return apply("SUBSTRING", text, start, length)

@@ -51,7 +51,7 @@ def _notes(model: TableModel, dialect: str | None) -> list[str]:
     if any(feature.is_number and model.reader.decimal_of(feature.name) == "," for feature in model.inputs):
         notes.append("The query takes the point in a plain 1.250 for a decimal point, so store numbers as numbers.")
     if any(feature.is_date for feature in model.inputs):
-        notes.append("Store dates as dates, or as text in the form 2024-03-31.")
+        notes.append("Store dates as dates, or as text such as 2024-03-31 or 31/3/2024.")
     return notes
 
 

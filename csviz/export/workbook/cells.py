@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from csviz.export.expressions.columns import DateCell, NumberCell, without_signs
+from csviz.export.expressions.columns import DateCell, NumberCell, in_iso_order, without_signs
 from csviz.export.expressions.nodes import Expression, all_of, apply, choose
 from csviz.runtime.reading.encoding import Cycle
 from csviz.runtime.reading.new_rows import RowReader
 
+_MAX_DATE_LENGTH = 60
 _MONDAY_IS_ZERO = 3  # the second argument of WEEKDAY
 _FIRST_DAY = 61  # 1 March 1900; spreadsheet programs disagree about the days before it
 _LAST_DAY = 2_958_465  # 31 December 9999
@@ -46,11 +47,11 @@ class WorkbookCells:
         return NumberCell(apply("ISNUMBER", number), apply("N", number), text)
 
     def date(self, name: str) -> DateCell:
-        """Read a date, or text in the form 2024-03-31 with or without a time."""
+        """Read a date, or text such as 2024-03-31 or 31/3/2024, with or without a time."""
         text = self.text(name)
-        parsed = choose(
-            [(apply("MID", text, 5, 1).equals("-"), apply("VALUE", apply("SUBSTITUTE", text, "T", " ")))], ""
-        )
+        iso = _year_first(text, name in self.reader.notation.month_first).named(f"{name} iso")
+        is_iso = apply("MID", iso, 5, 1).equals("-") & apply("ISNUMBER", apply("VALUE", apply("LEFT", iso, 4)))
+        parsed = choose([(is_iso, apply("VALUE", apply("SUBSTITUTE", iso, "T", " ")))], "")
         serial = apply("N", _number_or(name, parsed))
         parts: dict[Cycle, Expression] = {
             "hour": apply("HOUR", serial),
@@ -58,6 +59,20 @@ class WorkbookCells:
             "month": apply("MONTH", serial) - 1,
         }
         return DateCell((serial >= _FIRST_DAY) & (serial <= _LAST_DAY), parts, text)
+
+
+def _year_first(text: Expression, month_first: bool) -> Expression:
+    """Rewrite a date such as 31/3/2024 as 2024-3-31. Any other text stays as it is."""
+    slashed = apply("&", apply("SUBSTITUTE", apply("SUBSTITUTE", text, ".", "/"), "-", "/"), "//")
+    first_mark = apply("FIND", "/", slashed)
+    second_mark = apply("FIND", "/", slashed, first_mark + 1)
+    first = apply("IFERROR", apply("VALUE", apply("LEFT", text, first_mark - 1)), 0)
+    second = apply("IFERROR", apply("VALUE", apply("MID", text, first_mark + 1, second_mark - first_mark - 1)), 0)
+    month, day = in_iso_order(first, second, 12, month_first)
+    year = apply("MID", text, second_mark + 1, 4)
+    time_of_day = apply("MID", text, second_mark + 5, _MAX_DATE_LENGTH)
+    has_year_last = (first_mark <= 3) & (first > 0) & (second > 0) & apply("LEN", year).equals(4)
+    return choose([(has_year_last, apply("&", year, "-", month, "-", day, time_of_day))], text)
 
 
 def _number_or(name: str, parsed: Expression) -> Expression:
