@@ -34,6 +34,7 @@ from tests.benchmarks.solvers import DATA
 
 MAX_TRAINING_ROWS = 3000
 MAX_TEST_ROWS = 5000
+MAX_STREED_SIZE = 1000  # columns × classes; beyond it one fit takes too long
 UCI = "iris wine vertebral vehicle breast_tissue glass ecoli segment satimage shuttle optdigits pendigits libras"
 
 
@@ -162,8 +163,9 @@ def measure(folder, name, split, memory):
     decisions = {
         "blend": teacher.respond(task.X_test).decisions,
         "scikit-learn": task.plug_in(plain_tree, task.X_test),
-        "STreeD": memory.cache(streed)(folder, name, split),
     }
+    if task.rows.X.shape[1] * len(task.costs) <= MAX_STREED_SIZE:
+        decisions["STreeD"] = memory.cache(streed)(folder, name, split)
     if len(task.costs) == 2:
         decisions["OptBinning"] = memory.cache(optbinning)(folder, name, split)
     times = {"blend, s": blend_seconds}
@@ -180,7 +182,8 @@ def report(table):
     print(table.round(3).to_string(na_rep=""))
     two_classes = table.dropna()
     for ours, rows, peers in (
-        ("tree", table, ("scikit-learn", "STreeD", "blend")),
+        ("tree", table, ("scikit-learn", "blend")),
+        ("tree", table.dropna(subset="STreeD"), ("STreeD",)),
         ("scorecard", two_classes, ("OptBinning", "blend")),
         ("scorecard", table, ("blend",)),
     ):

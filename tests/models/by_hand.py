@@ -28,7 +28,7 @@ def holds(phrase, part, cell):
         runs = [run.split(" to ") for run in re.split(", | or ", phrase) if run != "blank"]
         return any(LEVELS[part].index(run[0]) <= level <= LEVELS[part].index(run[-1]) for run in runs)
     if isinstance(cell, str):
-        return cell in names_in(phrase)
+        return phrase == "any date" or cell in names_in(phrase)
     if found := re.fullmatch(r"(?:(\S+) to )?below (\S+)", phrase):
         return float(found[1] or "-inf") <= cell < float(found[2])
     if found := re.fullmatch(r"(\S+) or more", phrase):
@@ -74,7 +74,7 @@ def by_scorecard(text, row):
             ends = [int(end) for end in re.findall(r"-?\d+", span)]
             if span == "any" or (("less" in span or total >= ends[0]) and ("more" in span or total <= ends[-1])):
                 return ast.literal_eval(action)
-    others = dict.fromkeys(names_in(text[text.rindex("\nAction ") + 1:].splitlines()[0]), 0)
+    others = dict.fromkeys(names_in(text[text.rindex("\nAction ") + 1 :].splitlines()[0]), 0)
     odds = {name: 2 ** (total / 10) for name, total in (others | totals).items()}
     return cheapest(text, {name: value / sum(odds.values()) for name, value in odds.items()}, row)
 

@@ -3,6 +3,8 @@
 import csv
 import html
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 
@@ -18,10 +20,12 @@ from csviz.evaluation.size_curve import price_of_simplicity, size_curve
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
+from csviz.export.formats import export_model
 from csviz.figures.figure import Text
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import draw
 from csviz.models.blend import fitting
+from csviz.models.readable import teaching
 from csviz.models.readable.binning import roundest_between
 from csviz.readers.arrays import from_arrays
 from csviz.readers.costs.cells import parse_cell
@@ -35,9 +39,10 @@ STAGES = Stages()  # so that the tests share each blend
 
 @pytest.fixture(autouse=True)
 def quick_teacher(monkeypatch):
-    """Two of the blend's nine learners are teacher enough here, and take a fraction of the time."""
+    """Two of the blend's nine learners and fewer synthetic rows are enough here, and take a fraction of the time."""
     learners = [learner for learner in fitting.LEARNERS if learner.name in ("logistic regression", "rank kernel")]
     monkeypatch.setattr(fitting, "LEARNERS", learners)
+    monkeypatch.setattr(teaching, "_MAX_SYNTHETIC_ROWS", 700)
 
 
 def applicants(n_rows, seed):
@@ -242,6 +247,32 @@ def test_an_estimator_names_a_frames_columns_and_heeds_weights(estimator):
     decisions = weighted.predict(X)
     assert (decisions == "ill").mean() > 0.65 and (decisions == priced.predict(X)).mean() > 0.85
     assert [by_hand.decide(weighted.printed_rule(), row) for row in X.to_dict("records")] == decisions.tolist()
+
+
+@pytest.mark.parametrize("estimator", [ScorecardClassifier, CostTreeClassifier])
+def test_a_weight_of_two_is_the_row_twice(estimator):
+    X = np.random.default_rng(0).normal(size=(30, 4))
+    y = X.sum(axis=1) > 0
+    counts = np.arange(30) % 3 + 1
+    repeated = estimator().fit(X.repeat(counts, axis=0), y.repeat(counts))
+    assert estimator().fit(X, y, sample_weight=counts).predict_proba(X) == pytest.approx(repeated.predict_proba(X))
+
+
+@pytest.mark.parametrize("model", ["scorecard", "tree"])
+def test_a_date_that_matters_only_by_being_blank_is_used(model, tmp_path):
+    is_open = np.arange(90) % 3 == 0
+    closed = pd.Series(pd.Timestamp("2024-01-01"), range(90)).mask(is_open)
+    table = pd.DataFrame({"noise": np.random.default_rng(0).random(90), "closed": closed})
+    experiment = Experiment.start(*from_arrays(table, np.where(is_open, "open", "shut"), None))
+    save_model(run(replace(experiment, model=model), STAGES).model, tmp_path / "model")
+    saved = load_model(tmp_path / "model")
+    rows = [{"noise": 0.5, "closed": None}, {"noise": 0.5, "closed": "2025-03-04"}]
+    export_model(saved, tmp_path / "rule.sql")
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.DataFrame(rows).to_sql("new_rows", database)
+        in_sql = pd.read_sql((tmp_path / "rule.sql").read_text(encoding="utf-8"), database)["decision"].tolist()
+    by_text = [by_hand.decide(saved.printed_rule(), row) for row in rows]
+    assert saved.predict(as_columns(rows)).tolist() == by_text == in_sql == ["open", "shut"]
 
 
 @pytest.mark.parametrize("estimator", [ScorecardClassifier(max_columns=0), CostTreeClassifier(max_leaves=2.5)])

@@ -51,17 +51,16 @@ def bin_variables(transfer: TransferSet, max_bins: int) -> Variables:
             whole = Bands(column, position)
             all_bins.append(replace(whole, edges=round_edges(whole.decode(real), weights, max_bins)))
         elif column.is_date:
-            all_bins += [_level_bins(Bands(column, position, cycle=cycle)) for cycle in column.cycles]
+            parts = [_level_bins(Bands(column, position, cycle=cycle)) for cycle in column.cycles]
+            all_bins += parts or [Bands(column, position)]
         else:
             all_bins.append(_level_bins(Bands(column, position)))
         position += column.width
-    if not all_bins:  # there are only dates with no part worth using
-        return Variables((), Binned(np.zeros((len(transfer.X), 1), dtype=np.int32), np.ones(1, dtype=bool), 2))
 
     n_bins = 1 + max(bins.n_bands for bins in all_bins)
-    all_bins = [_with_blank_bin(bins, n_bins - 1) if bins.column.is_number else bins for bins in all_bins]
+    all_bins = [_with_blank_bin(bins, n_bins - 1) if bins.is_ordered else bins for bins in all_bins]
     codes = np.column_stack([bins.of_encoded(transfer.X).astype(np.int32) for bins in all_bins])
-    binned = Binned(codes, np.array([bins.column.is_number for bins in all_bins]), n_bins)
+    binned = Binned(codes, np.array([bins.is_ordered for bins in all_bins]), n_bins)
     kept = _most_telling(binned, transfer)
     return Variables(tuple(all_bins[variable] for variable in kept), binned.only(kept))
 

@@ -12,6 +12,7 @@ from csviz.common import progress
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.cache import HasCache
 from csviz.models.blend.model import fitted_blend
+from csviz.models.held_out import copy_numbers
 from csviz.models.rows import Rows
 from csviz.models.sampling import chances_of_keeping
 from csviz.runtime.reading.encoding import Encoder, Input
@@ -63,14 +64,15 @@ def _make_transfer_set(rows: Rows, seed: int) -> TransferSet:
     with progress.rescaled_progress(0, 0.85):
         blend = fitted_blend(rows, seed).blend
     progress.report("Learning from the blend", 0.85)
-    encoder = rows.encoder or encoder_of_numbers([f"x{index}" for index in range(rows.X.shape[1])])
+    encoder = rows.encoder or encoder_of_numbers([f"x{index + 1}" for index in range(rows.X.shape[1])])
     random = np.random.default_rng(seed)
 
-    chances = chances_of_keeping(rows.y, _MAX_REAL_ROWS)
-    kept = np.flatnonzero(random.random(len(chances)) < chances)
+    distinct, case_weights = _without_copies(rows)
+    chances = chances_of_keeping(rows.y[distinct], _MAX_REAL_ROWS)
+    is_kept = random.random(len(chances)) < chances
+    kept = distinct[is_kept]
     real = encoded_as_new(rows, kept)
-    case_weights = rows.weights / rows.weights.max()
-    real_weights = case_weights[kept] / chances[kept]
+    real_weights = (case_weights / chances)[is_kept]
 
     originals = np.resize(random.permutation(len(kept)), min(_MAX_SYNTHETIC_ROWS, _MAX_OFFSPRING * len(kept)))
     donors = _random_neighbours(blend, real, originals, random)
@@ -82,6 +84,18 @@ def _make_transfer_set(rows: Rows, seed: int) -> TransferSet:
     weights = real_weights[made_from] / np.bincount(made_from)[made_from]  # a row shares its weight with its offspring
     weights *= case_weights.sum() ** 2 / (case_weights @ case_weights) / weights.sum()
     return TransferSet(encoder, X, blend.evaluate(X, len(rows.classes)), weights, kept[made_from], len(kept))
+
+
+def _without_copies(rows: Rows) -> tuple[Ints, Floats]:
+    """Merge the copies of a row, as the blend does. Return one row of each set, and the set's relative weight.
+
+    So a weight of 2 is the same as the row twice, and copies do not count as more evidence.
+    """
+    keys = copy_numbers(rows.unencoded, rows.y) * len(rows.classes) + rows.y
+    _, distinct, set_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    _, exponent = np.frexp(rows.weights.max())
+    weights = np.bincount(set_of_row, np.ldexp(rows.weights, -exponent))  # which is exact, and cannot overflow
+    return distinct, weights / weights.max()
 
 
 def _random_neighbours(blend: Blend, X: Floats, originals: Ints, random: np.random.Generator) -> Ints:

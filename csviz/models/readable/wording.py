@@ -90,6 +90,8 @@ def band_phrase(bands: Bands, band: int, quote: Quote = repr) -> str:
     """Say which values are in a band, as in "12 to below 24" or "'a', 'b', or blank"."""
     if bands.column.is_number:
         values = _number_phrases(bands.edges)[band : band + 1]
+    elif bands.is_ordered:
+        values = ["any date"][band:]
     elif bands.cycle:
         values = _level_runs(bands, band)
     else:

@@ -21,6 +21,7 @@ class Bands:
 
     A number's band is the count of the `edges` that it has reached, so a value exactly at an edge belongs to the band
     above. A category, or the hour, weekday or month of a date, has the band that `level_bands` lists for it.
+    A date with no part in use is only blank or not, like a number without edges.
     """
 
     column: Input
@@ -36,11 +37,16 @@ class Bands:
         """How many bands there are."""
         return 1 + max(len(self.edges), self.blank, self.unseen, *self.level_bands)
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether its bands are set by `edges`, and not by `level_bands`."""
+        return self.column.categories is None and self.cycle is None
+
     def of_stored(self, values: Floats) -> Ints:
         """Return the band of each value of the column in stored form, of shape (rows,)."""
         is_blank = ~np.isfinite(values)
         known = np.where(is_blank, 0, values)
-        if self.column.is_number:
+        if self.is_ordered:
             bands = np.searchsorted(self.edges, known, side="right")
         elif self.cycle:
             bands = np.array(self.level_bands)[date_part(known, self.cycle)]
@@ -73,6 +79,9 @@ class Bands:
             values = moments_of_levels(self.cycle)
             start = 2 * self.column.cycles.index(self.cycle)
             used = slice(start, start + 2)  # the sine and the cosine
+        elif self.is_ordered:
+            values = np.array([0, np.nan])
+            used = slice(None)
         elif len(self.level_bands) <= MAX_NAMED_CATEGORIES:
             values = np.array([UNSEEN, *range(len(self.level_bands)), np.nan])
             used = slice(None)
@@ -84,7 +93,7 @@ class Bands:
     def check(self) -> None:
         """Raise `InputError` unless the bands suit the column."""
         message = f"the bands of {self.column.name!r} are damaged."
-        require(self.cycle in self.column.cycles if self.column.is_date else self.cycle is None, message)
+        require(self.cycle in (self.column.cycles or (None,)), message)
         n_levels = CYCLE_LENGTHS[self.cycle] if self.cycle else len(self.column.categories or ())
         require(len(self.level_bands) == n_levels, message)
         require(self.column.is_number or not self.edges, message)
