@@ -84,7 +84,7 @@ class OutcomePanel(QWidget):
         self.rows = Choice("Rows to judge on", _ROW_SETS, letters=9)
         self.mode = Choice("What the confusion matrix shows", _CONFUSION_MODES, letters=9)
         self.basis = label(role="muted", wrap=True)  # says what the mean cost is measured on
-        self.cost = label("–", "figure")
+        self.cost = label("–", "figure", wrap=True)
         self.cost.setAccessibleName("Mean cost")
         self.interval = label(role="muted", wrap=True)
         self.assumptions = label(role="muted", wrap=True)
