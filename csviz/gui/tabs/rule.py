@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from csviz.evaluation.size_curve import size_setting
 from csviz.gui.plots.live import LivePlot
+from csviz.gui.tabs.components import even_row
 from csviz.gui.widgets.controls import boxed, button, column, label, row
 from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.work.renderer import Renderer
@@ -36,22 +37,20 @@ class RulePanel(QWidget):
         """Give the rule most of the height, and put the sentence and the button beside the chart."""
         self.sizes.setMinimumHeight(_MIN_CHART_LINES * self.fontMetrics().lineSpacing())
         words = column(None, self.price, hidden_in_projector(self._session, row(self.copy, None)), None)
-        self._strip = row(self.sizes, boxed(words), spacing=16)
-        self._strip.setStretch(0, 1)
-        self._strip.setStretch(1, 1)
-        layout = column(self.rule, self._strip)
-        layout.setStretch(0, 4)
-        self.setLayout(layout)
+        strip = even_row(self.sizes, boxed(words))
+        strip.setSpacing(16)
+        self._layout = column(self.rule, strip)
+        self._layout.setStretch(0, 4)
+        self._layout.setStretch(1, 1)
+        self.setLayout(self._layout)
 
     def _refresh(self) -> None:
         """Show the chart's sentence. A saved model has no rows to chart."""
         has_rows = not self._session.state.opened
         if self.sizes.isHidden() == has_rows:
             self.sizes.setVisible(has_rows)
+            self._layout.setStretch(1, int(has_rows))
             self._renderer.refresh()
-        layout = self.layout()
-        assert layout is not None
-        layout.setStretch(1, int(has_rows))  # type: ignore[attr-defined]
         self.price.setText(self.sizes.figure.note if self.sizes.figure and has_rows else "")
 
     def _set_size(self, point: tuple[float, float]) -> None:

@@ -26,7 +26,7 @@ class Variables:
     def bands(self, variable: int, band_of_bin: Ints) -> Bands:
         """Return a variable's bins merged into bands. A number's bands must be numbered in the order of its values."""
         bins = self.bins[variable]
-        band_of = band_of_bin.astype(int).tolist()
+        band_of = band_of_bin.tolist()
         edges = tuple(edge for index, edge in enumerate(bins.edges) if band_of[index] != band_of[index + 1])
         level_bands = tuple(band_of[level_bin] for level_bin in bins.level_bands)
         return replace(

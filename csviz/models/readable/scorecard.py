@@ -35,7 +35,7 @@ def _scorecard(transfer: TransferSet, max_columns: int) -> Scorecard:
     start = np.full(n_classes, -MAX_POINTS)  # a class that had no rows is ruled out
     if len(classes) == 1:
         start[classes] = 0
-        return Scorecard((), start + MAX_POINTS * (n_classes == 2), scored_class)
+        return Scorecard((), start + MAX_POINTS if n_classes == 2 else start, scored_class)
 
     variables, search = transfer.cached(_search)
     model = search.best_model(max_columns)

@@ -78,7 +78,7 @@ def _questions(root: Node, variables: Variables) -> tuple[Question, ...]:
     for node in splits:
         assert node.split is not None
         left, right = node.children
-        bands = variables.bands(node.split.variable, node.split.goes_right)
+        bands = variables.bands(node.split.variable, node.split.goes_right.astype(np.intp))
         questions.append(Question(bands, (numbers[left], numbers[right])))
     return tuple(questions)
 

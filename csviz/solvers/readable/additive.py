@@ -150,11 +150,12 @@ class AdditiveSearch:
 
     def _monotone(self, model: Additive) -> Additive:
         """Refit with effects that only rise or only fall along each ordered variable, unless that clearly loses."""
-        while True:
+        n_directions = -1
+        while True:  # each refit may leave another turn without its evidence
             terms = tuple(self._with_directions(model, term) for term in model.terms)
-            pairs = zip(terms, model.terms, strict=True)
-            is_settled = all(np.array_equal(new.directions, old.directions) for new, old in pairs)  # type: ignore[arg-type]
-            if is_settled:
+            n_before = n_directions
+            n_directions = sum(int(np.count_nonzero(term.directions)) for term in terms if term.directions is not None)
+            if n_directions == n_before:
                 return model
             model = self._fitted(replace(model, terms=terms), _FINAL_TOLERANCE)
 
@@ -230,7 +231,8 @@ class AdditiveSearch:
         lower = np.where(signs > 0, 0, -np.inf)
         upper = np.where(signs < 0, 0, np.inf)
         if keeps_effects:
-            lower[:, 1:] = upper[:, 1:] = start[:, 1:]
+            lower[:, 1:] = start[:, 1:]
+            upper[:, 1:] = start[:, 1:]
         variances = (counts * (1 - counts / totals))[-self._n_logits :] + 0.01 * counts[-self._n_logits :]
         scale = (variances @ design + np.diag(penalty) + 1e-9) ** -0.5  # a diagonal preconditioner
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from csviz.common.arrays import Bools, Floats, Ints
@@ -16,7 +17,7 @@ class Binned:
     any other variable are categories. Bins may be empty.
     """
 
-    codes: Ints  # (rows, variables)
+    codes: NDArray[np.int32]  # (rows, variables); the width of a sparse array's indices, which spares a copy
     is_ordered: Bools  # (variables,)
     n_bins: int
 

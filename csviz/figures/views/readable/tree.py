@@ -157,7 +157,7 @@ def _place(nodes: list[_Node], scale: float, grows_down: bool, size: tuple[float
     branch = _BRANCH_LENGTHS[grows_down] * scale
     n_levels = 1 + max(node.depth for node in nodes)
 
-    boxes = []
+    boxes: list[_Box] = []
     for node in nodes:
         breadth = slot * len(node.leaves) - _GAP * scale
         if grows_down:
