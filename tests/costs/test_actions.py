@@ -99,6 +99,11 @@ def test_curves_do_not_depend_on_the_order_of_the_actions(view):
     [
         "predicted \\ actual,repaid,defaulted\napprove,0,5\ndecline,1,0",
         "defaulted,repaid,action\n5,0,approve\n0,1,decline",
+        "defaulted,repaid,\n5,0,approve\n0,1,decline",
+        "defaulted,action,repaid\n5,approve,0\n0,decline,1",
+        "id,action,repaid,defaulted\n1,approve,0,5\n2,decline,1,0",
+        ",action,repaid,defaulted\n0,approve,0,5\n1,decline,1,0",
+        "action,outcome,profit\napprove,repaid,0\napprove,defaulted,-5\ndecline,repaid,-1\ndecline,defaulted,0",
         ",defaulted,repaid\napprove,5,0\ndecline,0,1",
         ",approve,decline\nrepaid,0,1\ndefaulted,5,0",
         "action,actual,cost\napprove,repaid,0\napprove,defaulted,5\ndecline,repaid,1\ndecline,defaulted,0",

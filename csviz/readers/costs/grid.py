@@ -39,7 +39,9 @@ _GAIN_WORD = re.compile(r"(?<![a-z])(profits?|gains?|benefits?|utility|utilities
 _COST_WORD = re.compile(r"(?<![a-z])(costs?|loss(es)?|lost|forgone|foregone|missed|penalt\w+)(?![a-z])", re.IGNORECASE)
 _AMOUNT_TITLE = re.compile(r"\b(cost|loss|lost|penalty|payoff|value)\b", re.IGNORECASE)
 _PREFIXED_NAME = re.compile(rf"{_SIDE_WORD.pattern}(?: as\b)?[\s:=_]+(?P<name>.+)", re.IGNORECASE)
+_OUTCOME_TITLE = re.compile(r"outcome|class|label|status|result|target", re.IGNORECASE)
 _NOTES_TITLE = re.compile(r"(note|remark|comment|description|explanation|reason)s?", re.IGNORECASE)
+_ROW_NUMBERS_TITLE = re.compile(r"|#|id|index|no\.?|nr\.?|number", re.IGNORECASE)
 _UNIT = re.compile(r"\[([^\[\]]+)\]$")
 
 
@@ -168,28 +170,51 @@ def _rank_as_header(cells: list[str], classes: Sequence[str]) -> tuple[bool, int
 
 
 def _select_cost_columns(rows: list[Row], classes: Sequence[str], notes: Notes) -> list[Row]:
-    """Return the header and the rows below it, with the names first and no column of totals or notes."""
+    """Return the header and the rows below it, with the names first and no column of totals, notes or row numbers."""
     header = rows[0].cells
     if len(rows) < 2 or len(rows[1].cells) > len(header):
         return rows
+    names_position = _position_of_names(header, rows[1:], classes)
     dropped = []
-    for position, title in enumerate(header[1:], 1):
-        if (is_total(title) or _NOTES_TITLE.fullmatch(title)) and not _names_a_class(title, classes):
+    for position, title in enumerate(header):
+        is_row_numbers = position == 0 and _ROW_NUMBERS_TITLE.fullmatch(title)
+        is_aside = is_row_numbers or is_total(title) or _NOTES_TITLE.fullmatch(title)
+        if is_aside and position != names_position and not _names_a_class(title, classes):
             dropped.append(position)
     if dropped:
         titles = listed(header[position] for position in dropped)
         notes.add(f"Left out the column {titles}, which is not a class or an action.")
 
-    names_come_last = (
-        _SIDE_WORD.search(header[-1])
-        and not _SIDE_WORD.search(header[0])
-        and (_names_a_class(rows[1].cells[-1], classes) or _names_a_class(header[0], classes))
-    )
     selected = []
     for row in rows:
-        cells = [cell for position, cell in enumerate(row.cells) if position not in dropped]
-        selected.append(Row(row.line, cells[-1:] + cells[:-1] if names_come_last else cells))
+        costs = [cell for position, cell in enumerate(row.cells) if position not in (names_position, *dropped)]
+        name = row.cells[names_position : names_position + 1]
+        selected.append(Row(row.line, name + costs))
     return selected
+
+
+def _position_of_names(header: list[str], body: list[Row], classes: Sequence[str]) -> int:
+    """Return the position of the column that names the rows, which is the first unless another clearly does."""
+    if _SIDE_WORD.search(header[0]) or _find_pair_columns(header):
+        return 0
+    last = len(header) - 1
+    if _SIDE_WORD.search(header[last]) and _names_a_class(body[0].cells[-1], classes):
+        return last
+
+    def has_numbers(position: int) -> bool:
+        """Return whether a column holds any number."""
+        return any(is_number_or_range(row.cells[position]) for row in body if position < len(row.cells))
+
+    begins_with_class = _names_a_class(header[0], classes)
+    if not (begins_with_class or (_ROW_NUMBERS_TITLE.fullmatch(header[0]) and has_numbers(0))):
+        return 0
+    for position, title in enumerate(header[1:], 1):
+        names_a_side = _SIDE_WORD.search(title) and not _PREFIXED_NAME.fullmatch(title)
+        if names_a_side and not _names_a_class(title, classes) and (begins_with_class or not has_numbers(position)):
+            return position
+        if not title and begins_with_class and has_numbers(0) and not has_numbers(position):
+            return position
+    return 0
 
 
 def _drop_totals_and_notes(rows: list[Row], classes: Sequence[str], notes: Notes) -> list[Row]:
@@ -293,6 +318,8 @@ def _content_of_column(title: str) -> str | None:
         return "cost"
     if side_word := _SIDE_WORD.search(title):
         return _side_of_match(side_word)
+    if _OUTCOME_TITLE.fullmatch(title):
+        return "actual"
     return "cost" if find_gain_word(title) or _AMOUNT_TITLE.search(title) else None
 
 
