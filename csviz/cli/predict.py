@@ -147,7 +147,8 @@ def _read_costs(own_costs: CostSheet, cost_options: Given, data: Dataset) -> tup
     costs = own_costs
     notes: list[str] = []
     if "costs" in cost_options:
-        costs, notes = read_costs(cost_options["costs"], data, cost_options.get("cost_rows"), assumed)
+        rows = cost_options.get("cost_rows")
+        costs, notes = read_costs(cost_options["costs"], data, rows, assumed, inherited=own_costs.assumptions)
     costs = costs.with_assumptions(assumed)
     if "flip_costs" in cost_options:
         costs = costs.flipped()

@@ -70,7 +70,8 @@ def _with_costs(experiment: Experiment, given: Given) -> tuple[Experiment, list[
         read = partial(read_costs, given["costs"])
     else:
         read = partial(costs_from_text, "\n".join(given["cost_lines"]), name="--cost-line")
-    read = partial(read, rows=given.get("cost_rows"), assumed=given_assumptions(given))
+    inherited = experiment.costs.assumptions
+    read = partial(read, rows=given.get("cost_rows"), assumed=given_assumptions(given), inherited=inherited)
     data, costs, notes = read_costs_for_data(experiment.data, read)
     if data is not experiment.data:  # the labels were read again, to match the names in the cost table
         experiment = experiment.with_data(data)

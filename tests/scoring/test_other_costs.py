@@ -34,6 +34,15 @@ def test_another_margin_moves_the_decisions_and_not_the_probabilities(folder, mo
     assert "margin is 15%" in said.out and "warning" not in said.err
 
 
+@pytest.mark.parametrize("model_file", ["m.csvizmodel", "m.csviz"])
+@pytest.mark.parametrize(("listed", "fee"), [("", 12), ("assumption,value\nfee,20\n", 20)])
+def test_a_cost_file_may_use_the_assumptions_of_the_table_that_it_replaces(folder, model_file, listed, fee):
+    table = "action (profit),buys,ignores\ncall,margin * spend - 2 * fee,-2 * fee\nskip,0,0\n"
+    (folder / "dearer.csv").write_text(table + listed)
+    scored, _ = scored_by(folder / model_file, "--costs", folder / "dearer.csv")
+    assert scored["expected profit: call"].to_numpy() == pytest.approx(gain_of_calling(scored, fee=2 * fee))
+
+
 def test_a_cost_file_may_bring_other_actions_and_another_column(folder):
     rows = customers(300, 2).assign(postage=np.linspace(1, 9, 300))
     rows.to_csv(folder / "post.csv", index=False)

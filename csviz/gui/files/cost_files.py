@@ -36,7 +36,8 @@ class CostFiles:
 
     def open(self, path: str) -> None:
         """Read the costs from a file."""
-        self._read(lazy_partial("readers.costs.files:read_costs", path), path)
+        inherited = self._session.experiment.costs.assumptions
+        self._read(lazy_partial("readers.costs.files:read_costs", path, inherited=inherited), path)
 
     def paste(self) -> None:
         """Paste a single value into the selected cell, or a table in place of all the costs."""
@@ -47,7 +48,8 @@ class CostFiles:
             table: Any = self._window.findChild(QWidget, "costTable")
             table.model().setData(table.model().index(*cell), text.strip())
         else:
-            self._read(lazy_partial("readers.costs.files:costs_from_text", text))
+            inherited = self._session.experiment.costs.assumptions
+            self._read(lazy_partial("readers.costs.files:costs_from_text", text, inherited=inherited))
 
     def copy(self) -> None:
         """Put the costs on the clipboard, separated by tabs for a spreadsheet."""

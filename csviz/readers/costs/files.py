@@ -18,7 +18,13 @@ from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet
 from csviz.costs.signs import look_like_gains
 from csviz.data.dataset import Dataset, Source
-from csviz.readers.costs.assumptions import assumption_rows, parse_assumptions, refuse_column_names, split_assumptions
+from csviz.readers.costs.assumptions import (
+    assumption_rows,
+    is_column_name,
+    parse_assumptions,
+    refuse_column_names,
+    split_assumptions,
+)
 from csviz.readers.costs.cells import UnknownName, parse_cell
 from csviz.readers.costs.grid import (
     BRACKETED_MATRIX,
@@ -68,14 +74,19 @@ class OrientationNeeded(InputError):
 
 
 def read_costs(
-    path: PathLike, dataset: Dataset, rows: Side | None = None, assumed: Sequence[Assumption] = ()
+    path: PathLike,
+    dataset: Dataset,
+    rows: Side | None = None,
+    assumed: Sequence[Assumption] = (),
+    inherited: Sequence[Assumption] = (),
 ) -> tuple[CostSheet, list[str]]:
     """Return a file's costs, whose classes begin with the data's in order, and the notes on how it was read.
 
     `rows` says what the rows are, for a file that does not. Its formulas may use the assumptions in `assumed`, whose
-    values replace any that it lists.
+    values replace any that it lists. They may also use those in `inherited`, which belong to the table that this one
+    replaces, and yield to any that it lists.
     """
-    return _read_cost_table(InputFile(path), dataset, rows, assumed)
+    return _read_cost_table(InputFile(path), dataset, rows, assumed, inherited)
 
 
 def costs_from_text(
@@ -84,13 +95,14 @@ def costs_from_text(
     rows: Side | None = None,
     name: str = "The pasted text",
     assumed: Sequence[Assumption] = (),
+    inherited: Sequence[Assumption] = (),
 ) -> tuple[CostSheet, list[str]]:
     """Read a paste as `read_costs` reads a file. A bare block of numbers is in the order of the data's classes."""
-    return _read_cost_table(InputFile(text=text, text_name=name), dataset, rows, assumed)
+    return _read_cost_table(InputFile(text=text, text_name=name), dataset, rows, assumed, inherited)
 
 
 def _read_cost_table(
-    file: InputFile, dataset: Dataset, rows: Side | None, assumed: Sequence[Assumption]
+    file: InputFile, dataset: Dataset, rows: Side | None, assumed: Sequence[Assumption], inherited: Sequence[Assumption]
 ) -> tuple[CostSheet, list[str]]:
     """Return the costs in a file or a paste, and the notes."""
     if rows not in (None, *OTHER_SIDE):
@@ -107,7 +119,8 @@ def _read_cost_table(
     row_names = _respell(grid.row_names, dataset.classes, file.name)
     column_names = _respell(grid.column_names, dataset.classes, file.name)
     column_names = _respell(column_names, row_names, file.name)
-    assumptions = _all_assumptions(parse_assumptions(grid.assumption_rows, decimal, notes), assumed, dataset)
+    in_file = parse_assumptions(grid.assumption_rows, decimal, notes)
+    assumptions = _all_assumptions(inherited, in_file, assumed, dataset)
     cells = _parse_cells(grid, row_names, column_names, dataset, decimal=decimal, notes=notes, assumptions=assumptions)
     side = rows or grid.rows_side or _side_by_names(row_names, column_names, dataset.classes)
     if side is None:
@@ -180,10 +193,12 @@ def _refuse_forgotten_predictions(actions: list[str], classes: list[str], side: 
 
 
 def _all_assumptions(
-    in_file: Sequence[Assumption], assumed: Sequence[Assumption], dataset: Dataset
+    inherited: Sequence[Assumption], in_file: Sequence[Assumption], assumed: Sequence[Assumption], dataset: Dataset
 ) -> tuple[Assumption, ...]:
-    """Return the file's assumptions with any values that `assumed` gives them, and then the rest of `assumed`."""
+    """Return the assumptions that formulas may use. `assumed` overrules the file, which overrules `inherited`."""
     by_name = {assumption.name: assumption for assumption in in_file}
+    taken_names = [*_numeric_columns(dataset), *by_name]
+    by_name |= {old.name: old for old in inherited if not is_column_name(old.name, taken_names)}
     for assumption in assumed:
         by_name[assumption.name] = by_name.get(assumption.name, assumption).revised(assumption)
     refuse_column_names(by_name.values(), _numeric_columns(dataset))
