@@ -269,10 +269,13 @@ class Outcome:
 
         The interval is of the paired differences, so it is narrower than the two rules' own intervals suggest.
         """
-        lowest_costs = self.typical_costs - self._cost_deviations
-        highest_costs = self.typical_costs + self._cost_deviations
         # Only the actions that `other` takes count. Against one action for all, a row can gain or lose only so much.
         other_actions = other.workload > 0
+        # Against one fixed amount, such as declining everybody, the saving has the interval of the cost itself.
+        is_fixed_amount = np.ptp(self.costs[..., other_actions, :]) == 0
+        deviations = 0.0 if is_fixed_amount else self._cost_deviations
+        lowest_costs = self.typical_costs - deviations
+        highest_costs = self.typical_costs + deviations
         min_saving = (lowest_costs[other_actions].min(axis=0) - highest_costs.max(axis=0)).min()
         max_saving = (highest_costs[other_actions].max(axis=0) - lowest_costs.min(axis=0)).max()
         interval = self.interval_of(other.paid - self.paid, (min_saving, max_saving))

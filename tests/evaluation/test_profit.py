@@ -42,6 +42,13 @@ def decided_rows(folder, result):
     return rows.assign(decision=np.array(result.experiment.costs.actions)[result.test.decisions], earned=earned)
 
 
+def test_the_profit_has_the_same_interval_as_the_extra_profit_over_earning_nothing(result):
+    outcome = result.test
+    nobody = outcome.deciding(result.experiment.costs.actions.index("skip"))
+    low, high = outcome.interval
+    assert outcome.saving_over(nobody).interval == pytest.approx((-high, -low))
+
+
 def test_a_year_of_profit_and_the_changes_from_today(folder, arguments, result):
     rows = decided_rows(folder, result)
     a_year = 20000 / len(rows)
