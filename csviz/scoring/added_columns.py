@@ -25,7 +25,7 @@ AddedColumns = dict[str, Floats | Texts | WholeNumbers]
 MAX_REASONS = 20
 
 
-def decision_columns(model: TableModel, block: DecidedBlock) -> AddedColumns:
+def decision_columns(model: TableModel, block: DecidedBlock, *, as_profit: bool) -> AddedColumns:
     """Return the decision and the numbers behind it, for the rows of a block that have one.
 
     Only calibrated probabilities are called probabilities, or are priced in the user's unit.
@@ -34,15 +34,18 @@ def decision_columns(model: TableModel, block: DecidedBlock) -> AddedColumns:
     classes = model.costs.classes
     response = block.response
     expected = expected_costs_as_given(model, block)
+    amounts = ("expected cost", actions, expected)
+    if as_profit and expected is not None:
+        amounts = ("expected profit", actions, 0.0 - expected)
     if response.potentials is not None:
         groups = [
             ("predictor", actions, response.preference),
             ("adversary", classes, response.belief),
-            ("expected cost", actions, expected),
+            amounts,
             ("probability", classes, response.probabilities),
         ]
     elif response.probabilities is not None:
-        groups = [("probability", classes, response.probabilities), ("expected cost", actions, expected)]
+        groups = [("probability", classes, response.probabilities), amounts]
     elif response.belief is not None:
         groups = [("score", classes, response.belief)]
     else:
@@ -109,7 +112,7 @@ def notes_on_columns(model: TableModel) -> list[str]:
         noun = model.costs.wording.noun
         return [f"This model's numbers are not calibrated probabilities, so there is no expected {noun} or 'saving'."]
     if model.surcharges is not None:
-        return ["Where this rule passes over the cheapest action to keep its limits, 'saving' is negative."]
+        return ["Where this rule passes over the best action to keep its limits, 'saving' is negative."]
     return []
 
 

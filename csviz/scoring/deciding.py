@@ -85,7 +85,7 @@ class Decider:
         notes = [*self.table.notes, *self.match.notes, *self.checks.notes()]
         if self._n_depending_on_range:
             rows = counted(self._n_depending_on_range, "row")
-            notes.append(f"For {rows}, the decision depends on where in a range the cost lies.")
+            notes.append(f"For {rows}, the decision depends on where in a range the truth lies.")
         return notes
 
     def _file_decimal(self, options: ReadOptions) -> Any:

@@ -50,6 +50,8 @@ class ScoringOptions:
         The number of `reason` columns to write.
     accept_drift
         Score the file even if a column is unreadable, or far outside what training saw.
+    profit_only
+        Under a table of gains, write the expected profits in place of the expected costs, and not after them.
     """
 
     mapping: Mapping[str, str] = field(default_factory=dict)
@@ -58,6 +60,7 @@ class ScoringOptions:
     keep_outcome: bool = False
     reasons: int = 0
     accept_drift: bool = False
+    profit_only: bool = False
 
 
 def score_file(
@@ -84,7 +87,7 @@ def score_file(
         allocation = allocate(candidates, capacities)
         plans = plans_of(candidates, capacities, allocation)
 
-    tally = Tally(model, scoring.keep_outcome)
+    tally = Tally(model, capacities, scoring.keep_outcome)
     reasons = ReasonColumns(model, scoring.reasons)
     with (
         open_decider(model, path, options, scoring.mapping) as decider,
@@ -94,12 +97,12 @@ def score_file(
     ):
         for block in blocks:
             model_response = block.response
-            last_columns = profit_columns(model, block)
+            last_columns = {} if scoring.profit_only else profit_columns(model, block)
             if allocation is not None:
                 rows = slice(tally.n_decided, tally.n_decided + len(block.rows))
                 block = replace(block, response=replace(model_response, decisions=allocation.decisions[rows]))
                 last_columns |= rank_columns(model, {action: ranks[rows] for action, ranks in allocation.ranks.items()})
-            added = decision_columns(model, block)
+            added = decision_columns(model, block, as_profit=scoring.profit_only and model.costs.gains)
             added |= reasons.for_block(block, model_response, decider.match.positions)
             added = expand_to_all_rows(added, block)
             added["problem"] = Texts.of(block.problems.tolist())

@@ -6,7 +6,7 @@ the window, on the command line and in the report.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -51,13 +51,14 @@ class ScoringSummary:
     limits: tuple[Measure, ...] = ()  # those of the model's limits that the file can test
     promise: HeldOutPerformance | None = None  # what the model did on its test rows, without any capacities
     plans: tuple[Plan, ...] = ()  # what each capacity is expected to bring
+    count_limits: tuple[Limit, ...] = ()  # each capacity that is less than the decided rows, as a share of them
     overruled: int = 0  # the number of rows that capacities gave another action than the model's own
     expected_cost: float | None = None  # the mean, by the model's probabilities if it has any
     labelled: int = 0  # the number of rows that the following figures rest on
     weight: str | None = None  # the column by which they are weighted
     confusion: Floats | Ints | None = None  # [action, actual]; None if no row has a label
     mean_cost: float | None = None
-    best_single: tuple[int, float] | None = None  # the cheapest one action that keeps the limits, and its mean cost
+    best_single: tuple[int, float] | None = None  # the cheapest one action within the limits and counts, and its cost
     saving: float | None = None  # the mean, against the promise's single answer
     as_promised: bool | None = None  # None without labels or a promise, or where capacities overruled the model
     outcome: Outcome | None = None  # of the rows that have a label, if it was asked for
@@ -113,8 +114,9 @@ class _Reservoir:
 class Tally:
     """Sums up scored blocks. Its memory does not grow with the rows, unless it is to `keep_outcome`."""
 
-    def __init__(self, model: TableModel, keep_outcome: bool) -> None:
+    def __init__(self, model: TableModel, capacities: Mapping[int, int], keep_outcome: bool) -> None:
         self._model = model
+        self._capacities = capacities
         self._keep_outcome = keep_outcome
         self._promise = model.memory.promise if model.memory else None
         self._limits = model.memory.limits if model.memory else ()
@@ -197,12 +199,22 @@ class Tally:
             causes=tuple(cause for cause, _ in self._causes.most_common(_MAX_CAUSES_NAMED)),
             limits=tuple(measure for measure in measures if measure.rows),
             promise=self._promise,
+            count_limits=self._count_limits(),
             overruled=self._n_overruled,
             expected_cost=self._total_expected_cost / total_weight if has_expected_cost else None,
             labelled=n_labelled,
             weight=training.weight if training and self._is_weighted else None,
         )
         return self._with_costs(summary) if n_labelled else summary
+
+    def _count_limits(self) -> tuple[Limit, ...]:
+        """Return a limit for each capacity that rules out giving its action to every row."""
+        actions = self._model.costs.actions
+        return tuple(
+            Limit(at_most=count / self.n_decided, predicted=actions[action])
+            for action, count in self._capacities.items()
+            if count < self.n_decided
+        )
 
     def _encode_labels(self, labels: Texts) -> Ints:
         """Return each label's index among the classes, or -1 where it has none, and record unknown labels."""
@@ -251,24 +263,25 @@ class Tally:
 
     def _notes(self, n_labelled: int) -> list[str]:
         """Return notes on the rows that the figures leave out, and on the capacities."""
+        noun = self._model.costs.wording.noun
         notes = []
         if self._unknown_labels and not n_labelled:
             notes.append(
                 f"No label in the file ({listed(self._unknown_labels, 5)}) is one of the model's classes "
-                f"({listed(self._model.costs.classes)}), so there is no cost."
+                f"({listed(self._model.costs.classes)}), so there is no {noun}."
             )
         elif self._unknown_labels:
             notes.append(f"The model has no costs for the label {listed(self._unknown_labels, 5)}.")
         if 0 < n_labelled < self.n_decided:
-            notes.append(f"The cost and the confusion cover the {counted(n_labelled, 'row')} with a known label.")
+            notes.append(f"The {noun} and the confusion cover the {counted(n_labelled, 'row')} with a known label.")
         weight = self._model.memory.weight if self._model.memory else None
         if weight is not None and self._row_counts[:, _LABELLED].any() and not self._is_weighted:
             notes.append(f"The file lacks the weight {weight!r}, so each row counts as one case.")
         if self._is_weighted and not self._weights.any():
-            notes.append(f"The weight {weight!r} is never above 0, so there is no cost.")
+            notes.append(f"The weight {weight!r} is never above 0, so there is no {noun}.")
         if self._n_without_weight:
             rows = counted(self._n_without_weight, "row")
-            notes.append(f"The cost and the limits leave out {rows} with no weight, or a negative one.")
+            notes.append(f"The {noun} and the limits leave out {rows} with no weight, or a negative one.")
         if self._n_overruled:
             rows = counted(self._n_overruled, "row")
             notes.append(f"To keep to the counts, {rows} got another action than the best.")
@@ -330,11 +343,10 @@ class Tally:
             for mean, deviation in zip(means.tolist(), deviations.tolist(), strict=True)
         )
         single_costs = self._single_answer_totals / total_weight
-        best = (
-            None
-            if self._has_unknown_limits
-            else best_feasible_action(self._limits, costs, single_costs, confusion.sum(axis=0))
-        )
+        limits = (*self._limits, *summary.count_limits)
+        best = None
+        if not self._has_unknown_limits:
+            best = best_feasible_action(limits, costs, single_costs, confusion.sum(axis=0))
         has_fractions = (confusion % 1).any()
         summary = replace(
             summary,
@@ -422,7 +434,8 @@ def cost_sentences(summary: ScoringSummary, costs: CostSheet) -> list[str]:
     sentences = [f"{wording.noun.capitalize()} a {unit}: {mean}, or {total} in total on {basis}."]
     if summary.best_single is not None:
         action, mean_cost = summary.best_single
-        allowed = " that keeps the limits" if summary.limits else ""
+        kept = [noun for noun, limits in (("limits", summary.limits), ("counts", summary.count_limits)) if limits]
+        allowed = f" that keeps the {' and '.join(kept)}" if kept else ""
         sentences.append(f"Best single answer{allowed}: {costs.actions[action]}, {wording.amount(mean_cost)} a {unit}.")
     if summary.promise is not None and not summary.overruled:
         sentences.append(_promise_sentence(summary.promise, costs, unit))

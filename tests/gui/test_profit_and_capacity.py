@@ -72,6 +72,8 @@ def test_room_for_500_calls_is_priced_before_scoring_and_a_click_sets_the_count(
     assert f"earn {gains[:500].sum():,.0f} EUR" in sentence and f"add {gains[500:600].sum():,.0f} EUR" in sentence
     assert f"earn {gains[:300].sum():,.0f} EUR" in app.notice
     assert set(scored.index[scored.decision == "call"]) == set(gains.index[:300])
+    assert scored["expected profit: call"].to_numpy() == pytest.approx(gain_of_calling(scored))
+    assert not any("cost" in name for name in scored.columns)
 
 
 def test_a_model_file_decides_under_edited_costs_until_they_are_undone(launch, model_file, answer, tmp_path):

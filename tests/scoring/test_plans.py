@@ -52,6 +52,13 @@ def test_a_list_with_room_for_500_calls(folder):
         assert f"100 more would add {best_first[500:600].sum():,.0f} EUR" in text
 
 
+def test_the_best_single_answer_keeps_the_counts(folder):
+    arguments = [folder / "m.csvizmodel", folder / "past.csv", "--out", folder / "out.csv", "--assume", "fee=1"]
+    assert "Best single answer: call" in succeeds("predict", *arguments, "--at-most", "call=900").out
+    said = succeeds("predict", *arguments, "--at-most", "call=899").out
+    assert "Best single answer that keeps the counts: skip, 0 EUR a row." in said
+
+
 @pytest.mark.parametrize("at_most", [0, 1900, 10**30])
 def test_no_room_and_more_room_than_is_worth_using(folder, at_most):
     found, scored = scored_with(folder, "--at-most", f"call={at_most}")

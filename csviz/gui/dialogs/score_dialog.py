@@ -66,6 +66,7 @@ class ScoreChoices:
             keep_outcome=True,
             reasons=self.reasons,
             accept_drift=self.accept_drift,
+            profit_only=True,
         )
 
 

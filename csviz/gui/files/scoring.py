@@ -52,7 +52,7 @@ class ScoredFile(NamedTuple):
     model: TableModel  # as its result holds it
     outcome: Outcome | None  # of the rows that have a label
     promise: HeldOutPerformance | None  # None too where counts changed the decisions
-    limits: tuple[Limit, ...]  # that the model was trained to keep
+    limits: tuple[Limit, ...]  # those that the model was trained to keep, and the counts
     notes: tuple[Note, ...]
 
 
@@ -158,9 +158,10 @@ class Scorer(QObject):
         self._session.notify(Notice(_describe_scoring(task, model, scored, notes), is_problem, offers))
         promise = None if scored.overruled else scored.promise
         trained_limits = model.memory.limits if model.memory else ()
+        all_limits = (*trained_limits, *scored.count_limits)
         name = Path(task.source).name
         all_notes = (*limits, *notes)
-        self.finished.emit(ScoredFile(name, task.result.model, scored.outcome, promise, trained_limits, all_notes))
+        self.finished.emit(ScoredFile(name, task.result.model, scored.outcome, promise, all_limits, all_notes))
 
     def _export_report(self, task: _Task, model: TableModel, scored: ScoringSummary) -> None:
         """Ask for a name, and write the report on the scored file."""
