@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 import sqlglot
 
-from csviz import CostMatrix, CostSensitiveGMM
+from csviz import CostMatrix, CostSensitiveGMM, load_model
 from csviz.export.formats import export_model
 from csviz.export.sql import stages
-from tests.cli.calling import refusal, succeeds
+from tests.cli.calling import SAMPLES, refusal, succeeds
 from tests.export.samples import INCOME, PLAN, case, with_text_cells
 
 
@@ -171,3 +171,15 @@ def test_a_date_that_reads_both_ways_is_read_as_in_training(database, tmp_path):
     assert decisions != [decision or "" for decision in trained.model.predict(rows)]
     export_model(model, tmp_path / "rule.sql")
     assert run_query(database, tmp_path / "rule.sql", rows, {}) == decisions
+
+
+def test_quadratic_logistic_regression_needs_no_column_for_each_product(tmp_path):
+    path = tmp_path / "wine.csvizmodel"
+    settings = ["--set", "features=quadratic", "--set", "C=1"]
+    succeeds("train", SAMPLES / "wine.csv", "--model", "logistic", *settings, "--out", path)
+    succeeds("export", path, "--out", tmp_path / "rule.sql")
+    model = load_model(path)
+    assert (tmp_path / "rule.sql").read_text("utf-8").count(' AS "') < 10 * len(model.features)
+    rows = pd.read_csv(SAMPLES / "wine.csv")[list(model.features)].apply(np.random.default_rng(0).permutation)
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert run_query(database, tmp_path / "rule.sql", rows) == model.predict(rows).tolist()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -126,9 +125,16 @@ def _logistic(rule: LogisticRule, row: Row) -> list[Expression]:
     assert rule.feature_map.scaler is not None
     scaled = _scale(rule.feature_map.scaler, row)
     terms = [as_expression(1.0), *scaled]
-    if rule.feature_map.kind == "quadratic":
-        terms += [first * second for first, second in combinations_with_replacement(scaled, 2)]
-    return _softmax([weighted_sum(terms, weights) for weights in rule.coef], row.classes)
+    if rule.feature_map.kind == "linear":
+        return _softmax([weighted_sum(terms, weights) for weights in rule.coef], row.classes)
+
+    # Each term multiplies a sum of the terms from itself on. Shared products would each need a step of their own.
+    scores = []
+    for weights in rule.coef:
+        triangle = np.zeros((len(terms), len(terms)))
+        triangle[np.triu_indices(len(terms))] = weights
+        scores.append(weighted_sum([weighted_sum(terms, weights_of_term) for weights_of_term in triangle], terms))
+    return _softmax(scores, row.classes)
 
 
 def _mixture(rule: MixtureRule, row: Row) -> list[Expression]:
