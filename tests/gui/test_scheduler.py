@@ -136,10 +136,12 @@ def test_a_pan_is_painted_with_its_frame_unless_that_is_slow():
     world.scheduler.map_moved()
     world.ask(Step.DRAW)
     for _ in range(2):
+        world.scheduler.map_moved()
         assert world.scheduler.holds_painting
         world.wait(0.6 * PATIENCE_SECONDS)
-        world.scheduler.map_moved()
     assert not world.scheduler.holds_painting
+    world.scheduler.map_moved()
+    assert world.scheduler.holds_painting
 
 
 def test_background_work_waits_for_quiet_after_an_edit_and_after_a_pan():

@@ -93,11 +93,12 @@ class Scheduler:
     def map_moved(self) -> None:
         """Record a pan or a zoom. A wheel has no release, so it counts as going on until the map has been still.
 
-        The screen waits for the new frame, since sliding the old picture at each move of the mouse would delay it.
+        The screen waits for the new frame, since sliding the old picture at each move of the mouse would delay it. If
+        the frame is overdue, the old picture is painted once, and the wait begins again.
         """
         now = self.clock()
         self._quiet_time = now + QUIET_SECONDS
-        if self.phase is Phase.IDLE:
+        if not (self.holds_painting or self._activity.is_training):
             self.phase = Phase.DRAWING
             self._deadline = now + PATIENCE_SECONDS
 
