@@ -213,6 +213,21 @@ def test_the_maps_are_linked_plot_widgets_that_read_out_the_model(app):
     QTest.keyClick(predictor, Qt.Key.Key_Minus)
     app.settle()
     assert np.ptp(adversary.viewRange()[1]) == pytest.approx(1.25 * (top - bottom))
+
+    # Events that come faster than frames are merged, and none is lost.
+    viewport, middle, sizes = predictor.viewport(), predictor.box.center(), np.ptp(predictor.viewRange(), axis=1)
+    for _ in range(3):
+        turn_wheel(viewport, middle, 1)
+    app.settle()
+    zooms = np.ptp(adversary.viewRange(), axis=1) / sizes  # one axis shows more, if longer labels have narrowed the box
+    assert zooms.min() == pytest.approx(1.02**-45, rel=0.01)  # pyqtgraph's rate, for three notches
+    grabbed = predictor.to_data(middle.toPointF())
+    QTest.mousePress(viewport, LEFT, PLAIN, middle)
+    for step in (10, 20, 30):
+        move(viewport, middle + QPoint(0, step), LEFT)
+    app.settle()
+    assert pixel(app.maps[1], grabbed).y() == pytest.approx(middle.y() + 30, abs=1)
+    QTest.mouseRelease(viewport, LEFT, PLAIN, middle + QPoint(0, 30))
     adversary.autoRange()
     app.settle()
     assert np.ravel(predictor.viewRange()) == pytest.approx(np.ravel(home), abs=0.2)

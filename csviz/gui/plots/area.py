@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QFocusEvent,
@@ -17,7 +17,7 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QScrollArea
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QGraphicsScene, QGraphicsView, QScrollArea
 
 from csviz.figures.figure import Axis, Figure, Image, Line, Region
 from csviz.figures.palette import Palette
@@ -81,6 +81,7 @@ class PlotArea(pg.PlotWidget):
         self._is_view_behind = False  # whether the view box has yet to be given the requested region
         self._axes_key: object = None  # all that the axes were last set up for
         self._has_seen_right_button = False
+        self._waiting_event: QMouseEvent | QWheelEvent | None = None  # more of a pan or a zoom that is not painted yet
         self._configure_view()
         self._is_built = True
 
@@ -189,6 +190,15 @@ class PlotArea(pg.PlotWidget):
         """Give the view box the requested region."""
         self._is_view_behind = False
         self.view_box.show_region(self.requested_region)
+        if self._waiting_event is not None:
+            QTimer.singleShot(0, self, self._handle_waiting_event)
+
+    def _handle_waiting_event(self) -> None:
+        """Handle the newest move of a pan, or the turns of the wheel, that came while the view was behind."""
+        event = self._waiting_event
+        self._waiting_event = None
+        if event is not None:
+            QApplication.sendEvent(self.viewport(), event)
 
     def _lay_out(self, *, may_narrow: bool = False) -> None:
         """Give the axes the room that their labels need.
@@ -301,13 +311,21 @@ class PlotArea(pg.PlotWidget):
         event.accept()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """Let pyqtgraph move or light up its items, and report where the pointer hovers."""
+        """Let pyqtgraph move or light up its items, and report where the pointer hovers.
+
+        Until a pan has been painted, only its newest move is kept, since pyqtgraph takes a millisecond over each.
+        """
+        if self._is_view_behind and event.buttons() and self.view_box.is_panning:
+            self._waiting_event = _copy_of_move(event)
+            return
+        self._forget_waiting_move()
         super().mouseMoveEvent(event)
         self.hovered.emit(None if event.buttons() else event.position())
         self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         """Let pyqtgraph end a drag or a click, and show what that has changed."""
+        self._forget_waiting_move()
         super().mouseReleaseEvent(event)
         self.viewport().update()
 
@@ -325,14 +343,22 @@ class PlotArea(pg.PlotWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Zoom. On a page that scrolls, the wheel is for the page until the plot has been given the focus."""
-        if any(self.view_box.mouseEnabled()) and (self.hasFocus() or not self._is_on_scrolling_page()):
-            super().wheelEvent(event)
-        else:
+        if not any(self.view_box.mouseEnabled()) or (self._is_on_scrolling_page() and not self.hasFocus()):
             event.ignore()
+        elif self._is_view_behind:
+            self._waiting_event = _sum_of_turns(self._waiting_event, event)
+            event.accept()
+        else:
+            super().wheelEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Leave the keys to the plot that holds this area."""
         event.ignore()
+
+    def _forget_waiting_move(self) -> None:
+        """Drop a move that a newer position has overtaken."""
+        if isinstance(self._waiting_event, QMouseEvent):
+            self._waiting_event = None
 
     def _is_on_scrolling_page(self) -> bool:
         """Return whether the area is inside a scroll area that has somewhere to scroll to."""
@@ -340,6 +366,19 @@ class PlotArea(pg.PlotWidget):
         while ancestor is not None and not isinstance(ancestor, QScrollArea):
             ancestor = ancestor.parentWidget()
         return ancestor is not None and ancestor.verticalScrollBar().maximum() > 0
+
+
+def _copy_of_move(event: QMouseEvent) -> QMouseEvent:
+    """Return a copy of a move of the mouse, which outlasts Qt's own event."""
+    positions = (event.position(), event.globalPosition())
+    return QMouseEvent(event.type(), *positions, event.button(), event.buttons(), event.modifiers())
+
+
+def _sum_of_turns(earlier: QEvent | None, event: QWheelEvent) -> QWheelEvent:
+    """Return a copy of a turn of the wheel, with an earlier turn added to it if there is one."""
+    angle = event.angleDelta() + (earlier.angleDelta() if isinstance(earlier, QWheelEvent) else QPoint())
+    positions = (event.position(), event.globalPosition())
+    return QWheelEvent(*positions, QPoint(), angle, event.buttons(), event.modifiers(), event.phase(), event.inverted())
 
 
 def is_drawable(region: Region) -> bool:

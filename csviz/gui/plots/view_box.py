@@ -35,6 +35,7 @@ class PlotViewBox(pg.ViewBox):
         self.tool: Tool = "pan"
         self.modifier_tools: dict[Qt.KeyboardModifier, Tool] = {Qt.KeyboardModifier.ShiftModifier: "zoom"}
         self._drag_tool: Tool = "pan"  # that of the drag in progress
+        self.is_panning = False  # whether a drag that pans is in progress
         self._palette: Palette | None = None
         self.disableAutoRange()
         self.borderRect.hide()
@@ -85,6 +86,7 @@ class PlotViewBox(pg.ViewBox):
         ev.accept()
         if ev.isStart():
             self._drag_tool = self.modifier_tools.get(ev.modifiers(), self.tool)
+        self.is_panning = self._drag_tool == "pan" and not ev.isFinish()
         if self._drag_tool == "pan":
             super().mouseDragEvent(ev)
         elif self._drag_tool == "zoom":
