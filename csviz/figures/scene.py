@@ -90,6 +90,8 @@ class Viewpoint:
         What the surface "alone" shows, as an index into `surface_names`.
     confusion
         What the cells of the confusion matrix show.
+    shows_precision
+        Whether precision and recall are shown below it.
     randomised
         Whether to evaluate the adversarial predictor's mixed strategy instead of its most likely action.
     layers
@@ -140,6 +142,7 @@ class Viewpoint:
     shows_section: bool = False
     pair: tuple[str, str] | None = None
     shows_pair: bool = False
+    shows_precision: bool = False
 
     def with_layer(self, name: str, on: bool = True) -> "Viewpoint":
         """Return a copy in which the named layer is switched on or off."""

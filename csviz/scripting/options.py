@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from csviz.common.text import exact_number
 from csviz.data.generators import GENERATORS
 from csviz.experiment.experiment import Experiment
 from csviz.models.catalog import MODELS
@@ -149,7 +150,9 @@ OPTIONS: dict[str, list[Option]] = {
             apply=lambda experiment, given: replace(experiment, costs=replace(experiment.costs, unit=given["unit"])),
             value=lambda experiment: experiment.costs.unit or None,
         ),
-        Option("rows_a_year", "N", "how many rows are decided in a year, so that totals are a year's", float),
+        Option(
+            "rows_a_year", "N", "how many rows are decided in a year, so that totals are a year's", float, exact_number
+        ),
         Option(
             "class_shares",
             "CLASS=SHARE",

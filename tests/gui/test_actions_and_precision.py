@@ -100,3 +100,12 @@ def test_fraud_is_flagged_with_a_typed_precision(launch, tmp_path, payments):
     assert not app.session.experiment.limits and not panel.precision.isVisible()
     app.do("undo")
     assert panel.precision.isVisible() and shown() == [f"{precision:.1%}", f"{recall:.1%}"]
+
+
+def test_precision_and_recall_are_saved_with_the_view(launch, answer, tmp_path):
+    app = launch()
+    app.trigger(app.window.outcome_panel.precision_entry)
+    answer(saving=tmp_path / "saved.csviz")
+    app.do("save")
+    panel = launch(tmp_path / "saved.csviz").window.outcome_panel
+    assert panel.precision.isVisible() and panel.precision_entry.isChecked()

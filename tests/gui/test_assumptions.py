@@ -9,10 +9,12 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QLabel
+from PySide6.QtWidgets import QDialog, QLabel, QScrollArea
 
 from csviz.cli.entry import main
 from csviz.export.commands import as_command
+from csviz.figures.maps.probe import probe_at
+from csviz.figures.scene import Scene
 
 LOANS = Path(__file__).parents[2] / "sample_data" / "loans.csv"
 ACTIONS = np.array(["approve", "decline", "review"])
@@ -64,7 +66,7 @@ def test_the_lending_job(launch, tmp_path, capsys):
     tab = app.window.tabs.open("What if")
     app.click(tab.keep_button)
     kept = app.trainer.result
-    list(drag(app, panel.assumptions.rows["margin"].slider, 70, 60))
+    list(drag(app, panel.assumptions.rows["margin"].slider, 35, 30))
     app.settle(background=True)
     result = app.trainer.result
     assert panel.assumptions.rows["margin"].box.text() == "6%"
@@ -92,10 +94,19 @@ def test_the_lending_job(launch, tmp_path, capsys):
     assert f"{a_year(now):,.0f}" in app.window.outcome_panel.cost.text()
     assert f"{sum(changed.values())} of 360 decisions changed" in outcome
     assert all(f"{old} → {new}" in outcome for old, new in changed)
+    assert "before the edit" not in outcome  # it is the kept result, which has its own line
+    assert f"takes loss as {100 * result.model.acted_on[0]:.3g}%" in probe_at(Scene(result)).sentence
     assert [name for _, name in tab.chart.figure.y.ticks] == ranking
     assert f"matters most is {ranking[0]}" in tab.chart.figure.note
     scenarios = [[tab.table.item(line, position).text() for position in (1, 2)] for line in (0, 1)]
     assert scenarios == [["6%", f"{a_year(now):,.0f}"], ["8%", f"{a_year(before, margin=0.08):,.0f}"]]
+
+    app.window.resize(1366, 768)
+    app.qtbot.wait(50)
+    slider = panel.assumptions.rows["margin"].slider
+    assert slider.width() > slider.maximum()  # so the pointer reaches every step
+    sides = [area for area in app.window.findChildren(QScrollArea) if area.isVisible()]
+    app.qtbot.waitUntil(lambda: [side.verticalScrollBar().maximum() for side in sides] == [0, 0])
 
     capsys.readouterr()
     options = "--model logistic --template lending --rows-a-year 20000 --assume margin=6% --scenario margin=8% --json"
@@ -108,6 +119,7 @@ def test_the_lending_job(launch, tmp_path, capsys):
     )
     assert [effect["name"] for effect in printed["sensitivity"]] == ranking
 
+    assert "--rows-a-year 20000 " in as_command(result, windows=False)
     assert main([*shlex.split(as_command(result, windows=False))[1:], "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["test"] == printed["test"]
 
@@ -126,7 +138,7 @@ def test_an_unknown_name_becomes_an_assumption_whose_slider_moves_every_cell(app
 
     before = app.session.experiment
     slider = panel.assumptions.rows["fee"].slider
-    shown = [result.test.costs[[0, 1], [1, 0]] for result in drag(app, slider, 100, 0)]
+    shown = [result.test.costs[[0, 1], [1, 0]] for result in drag(app, slider, 50, 0)]
     np.testing.assert_allclose(shown, [[5, 11], [1, 3]])
     assert panel.assumptions.rows["fee"].box.text() == "0..4"
     app.do("undo")
@@ -150,7 +162,7 @@ def test_a_model_file_keeps_its_assumptions_and_their_sliders(launch, tmp_path):
     app = launch(path)
     row = app.window.cost_panel.assumptions.rows["false_alarm"]
     assert row.box.text() == "300"
-    list(drag(app, row.slider, 160))
+    list(drag(app, row.slider, 80))
     assert row.box.text() == "800"
     model = app.trainer.result.model
     assert model.implied_costs_at()[model.costs.actions.index("refer")].max() == 800

@@ -37,7 +37,8 @@ def test_gains_are_typed_and_read_as_a_year_s_profit(launch, model_file):
     after = app.trainer.result.test
     assert app.cost(*CALL_IGNORED) == 30 and app.costs.model().index(*CALL_IGNORED).data() == "-30"
     assert headline(app) == round(-20000 * after.mean_cost) < -20000 * before.mean_cost
-    assert f"it was <b>{-20000 * before.mean_cost:,.0f}</b>" in panel.baselines.lines[-1][1].text()
+    [kept_line] = [name.text() for _, name in panel.baselines.lines if "it was" in name.text()]
+    assert "kept" in kept_line and f"it was <b>{-20000 * before.mean_cost:,.0f}</b>" in kept_line
     assert "kept result" in panel.changes.caption.text()
     title, count, _ = (cell.text() for cell in panel.changes.lines[1])
     assert (title, count) == ("call → skip", str((before.decisions != after.decisions).sum()))

@@ -8,7 +8,8 @@ import numpy as np
 
 from csviz.common.arrays import Floats, spread_sample
 from csviz.common.cache import CachedArray, cached
-from csviz.common.text import format_number, percent, shortened
+from csviz.common.text import percent, shortened
+from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Result
 from csviz.figures.elements import format_belief, format_costs, risk_name
 from csviz.figures.maps.lattice import evaluate_on_plane
@@ -81,7 +82,7 @@ class Probe:
             return " That counts what the limits add to the costs."
         ranges = "each range as one value"
         if len(model.acted_on) == 1:
-            ranges = f"the range as {format_number(model.acted_on[0])}"
+            ranges = _range_as_taken(model.costs, model.acted_on[0])
         limits = ", plus what the limits add" if has_surcharges else ""
         return f" That takes {ranges}{limits}."
 
@@ -237,3 +238,11 @@ def _format_coordinate(value: float, extent: float) -> str:
         return f"{rounded:.{max(0, -exponent)}f}"
     n_digits = math.floor(math.log10(abs(rounded))) - exponent + 1 if rounded else 1
     return f"{rounded:.{min(max(n_digits, 1), 15)}g}"
+
+
+def _range_as_taken(costs: CostSheet, value: float) -> str:
+    """Return the words for the only range of the costs, taken as the `value` that the model acts on."""
+    if not costs.ranged_names:
+        return f"the range as {costs.wording.number(value)}"
+    assumption = costs.assumption(costs.ranged_names[0])
+    return f"{assumption.name} as {assumption.format(value, 3)}"

@@ -148,4 +148,5 @@ def _describe_right_actions(palette: Palette) -> str:
         f"{shortened(costs.actions[action], 20)} for {shortened(name, 20)}"
         for name, action in zip(costs.classes, costs.right_actions, strict=True)
     ]
-    return f"A class's right action is its cheapest: {joined(pairs)}."
+    best = "most profitable" if costs.gains else "cheapest"
+    return f"A class's right action is its {best}: {joined(pairs)}."

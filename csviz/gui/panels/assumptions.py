@@ -34,10 +34,12 @@ from csviz.readers.costs.assumptions import is_column_name
 from csviz.readers.costs.cells import UnknownName, parse_assumption, parse_cell
 
 _MAX_NAME_LENGTH = 20
+_SLIDER_STEPS = 100
+_MIN_SLIDER_WIDTH = 120  # in pixels: enough for the pointer to reach every step
 
 
 class AssumptionRow(QWidget):
-    """Shows one assumption's name and value above its slider. The slider moves a range as a whole."""
+    """Shows one assumption's name, slider and value on one line. The slider moves a range as a whole."""
 
     def __init__(self, session: Session, assumption: Assumption) -> None:
         super().__init__()
@@ -46,15 +48,15 @@ class AssumptionRow(QWidget):
         self._start = assumption  # as it was before the slider moved it
         self._slid_to: Assumption | None = None
         self.name = label(abridged(assumption.name, _MAX_NAME_LENGTH))
-        self.name.setMinimumWidth(1)
         self.box = value_box(assumption.name)
-        self.slider = Slider(assumption.name, assumption.span, "Drag this to move every cost that uses it")
+        tip = "Drag this to move every cell that uses it"
+        self.slider = Slider(assumption.name, assumption.span, tip, steps=_SLIDER_STEPS)
         self.problem = label(role="problem", wrap=True)
         self.problem.hide()
 
-        heading = row(self.name, self.box)
-        heading.setStretch(0, 1)
-        self.setLayout(column(heading, self.slider, self.problem, spacing=0))
+        line = row(self.name, self.slider, self.box)
+        line.setStretch(1, 1)
+        self.setLayout(column(line, self.problem, spacing=0))
         self.box.editingFinished.connect(self._set_from_box)
         self.slider.held.connect(session.set_dragging)
         self.slider.chosen.connect(self._set_from_slider)
@@ -110,6 +112,11 @@ class AssumptionList(QWidget):
         self.hide()
         session.experiment_changed.connect(self._refresh)
 
+    def wanted_width(self) -> int:
+        """Return the width in pixels at which each slider can be dragged to every one of its steps."""
+        widths = (line.name.minimumWidth() + _MIN_SLIDER_WIDTH + line.box.width() for line in self.rows.values())
+        return max(widths, default=0)
+
     def _refresh(self) -> None:
         """Show the present values. The rows are built again only if the names have changed."""
         costs = self._session.experiment.costs
@@ -125,7 +132,9 @@ class AssumptionList(QWidget):
             old_row.box.setModified(False)  # or losing the focus would apply what was half typed
         clear_layout(self._rows_layout)
         self.rows = {assumption.name: AssumptionRow(self._session, assumption) for assumption in assumptions}
+        names_width = max((new_row.name.sizeHint().width() for new_row in self.rows.values()), default=0)
         for new_row in self.rows.values():
+            new_row.name.setFixedWidth(names_width)  # so that the sliders line up
             self._rows_layout.addWidget(new_row)
         follow_in_tab_order(self._previous_in_tab_order, self)
         self.setVisible(bool(assumptions))

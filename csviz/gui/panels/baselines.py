@@ -88,8 +88,8 @@ def other_rule_line(
 
 
 def _saving_markup(costs: CostSheet, saving: float) -> str:
-    """Return a saving after its name."""
-    return f"{costs.wording.saving} {strong(format_number(saving))}"
+    """Return the model's saving against a baseline. Under its name, an "extra profit" would seem the baseline's."""
+    return f"{'model adds' if costs.gains else 'saving'} {strong(format_number(saving))}"
 
 
 def game_bound_line(bound: float, randomised: Outcome) -> BaselineLine:

@@ -14,7 +14,6 @@ from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.current_decisions import MATCH_WORDS
 from csviz.evaluation.game_bound import game_bound
-from csviz.evaluation.savings import assumptions_sentence
 from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.experiment import MAX_ROWS_A_YEAR
 from csviz.experiment.result import Result
@@ -58,6 +57,7 @@ if TYPE_CHECKING:
 _ROW_SETS = {"test": "Test rows", "train": "Training rows"}
 _CONFUSION_MODES = {"counts": "Counts", "shares": "Share of class", "cost": "Cost"}
 _MAX_LARGE_FIGURE_LENGTH = 10  # with more characters, the headline is smaller so that it fits the panel
+_CHARACTERS_WITH_ASSUMPTIONS = 31
 _NOT_COMPARABLE = "This result is for other rows or actions, so the two cannot be compared"
 
 
@@ -71,7 +71,6 @@ class OutcomePanel(QWidget):
         self._shown_key: object = None  # everything that the panel's present contents depend on
         self._scored_file: ScoredFile | None = None  # kept while the model that scored it is the one on show
         self._wants_scored_file = False
-        self._wants_precision = False
         self._build_widgets()
         self._build_menu()
         self._lay_out()
@@ -168,6 +167,7 @@ class OutcomePanel(QWidget):
         self.rows_a_year.editingFinished.connect(self._show_rows_a_year)
         session.experiment_changed.connect(self._show_rows_a_year)
         session.released.connect(self._redraw)
+        session.viewpoint_changed.connect(self._show_precision)
         self.mode.chosen.connect(lambda mode: session.change_view(confusion=mode))
         for signal in (self._renderer.frame_ready, session.experiment_changed):
             signal.connect(self._refresh)
@@ -175,6 +175,11 @@ class OutcomePanel(QWidget):
         self.table.floor_wanted.connect(self._ask_for_floor)
         for signal in (trainer.result_changed, trainer.worker.changed, session.released):
             signal.connect(self._show_stale)
+
+    def wanted_width(self) -> int:
+        """Return the width in pixels at which the panel reads well. Assumptions bring long lines with them."""
+        n_characters = _CHARACTERS_WITH_ASSUMPTIONS if self._session.experiment.costs.assumptions else 0
+        return max(self.table.wanted_width(), self.fontMetrics().horizontalAdvance("0" * n_characters))
 
     def show_scored(self, file: ScoredFile) -> None:
         """Show the outcome on a file that has just been scored, if the file has labels."""
@@ -241,15 +246,14 @@ class OutcomePanel(QWidget):
     def _show_precision(self) -> None:
         """Show precision and recall if they have been asked for, or while there is a floor on precision."""
         has_floor = any(limit.is_floor for limit in self._session.experiment.limits)
-        is_wanted = has_floor or self._wants_precision
+        is_wanted = has_floor or self._session.viewpoint.shows_precision
         self.precision_entry.setChecked(is_wanted)
         grey_out(self.precision_entry, "They are shown while there is a floor on precision." if has_floor else "")
         self.precision.refresh(is_wanted)
 
     def _want_precision(self, is_wanted: bool) -> None:
         """Ask for precision and recall, or stop asking."""
-        self._wants_precision = is_wanted
-        self._show_precision()
+        self._session.change_view(shows_precision=is_wanted)
 
     def _ask_for_floor(self, action: int) -> None:
         """Show precision and recall, with the cursor in the box for this action's floor."""
@@ -306,7 +310,8 @@ class OutcomePanel(QWidget):
         cost_blind = _outcome_in(scene, scene.blind)
         self._describe_selected_cell(costs, viewpoint, cost_blind if has_cost_blind_layer else None)
 
-        lines = _baseline_lines(frame, outcome, cost_blind=cost_blind, before=before)
+        is_before_kept = scene.before is not None and scene.before.experiment in self._session.state.pins
+        lines = _baseline_lines(frame, outcome, cost_blind=cost_blind, before=None if is_before_kept else before)
         lines += self._pinned_lines(scene, outcome, pinned_outcomes)
         self.baselines.show_lines(lines, costs.wording.signed(rows_a_year or 1))
         self._show_changes(frame)
@@ -346,14 +351,20 @@ class OutcomePanel(QWidget):
         lines = []
         for index, (pin, pinned) in enumerate(zip(pins, pinned_outcomes, strict=True)):
             name = html.escape(distinguishing_name(pin, [experiment, *pins]))
-            markup = f'<span style="color:{scene.palette.pin(index)}">kept: {name}</span> <a href="{index}">forget</a>'
+            markup = f'<span style="color:{scene.palette.pin(index)}">kept: {name}</span>'
+            link = f' <a href="{index}">forget</a>'
             if pinned is None:
-                line = BaselineLine(float("nan"), markup, lambda: _NOT_COMPARABLE)
+                line = BaselineLine(float("nan"), markup + link, lambda: _NOT_COMPARABLE)
             else:
                 description = "this kept result, priced at the present costs"
                 markup += _repricing_markup(scene, next(result for result in scene.pins if result.experiment is pin))
                 line = other_rule_line(
-                    markup, description, outcome=outcome, other=pinned, costs=experiment.costs, limits=experiment.limits
+                    markup + link,
+                    description,
+                    outcome=outcome,
+                    other=pinned,
+                    costs=experiment.costs,
+                    limits=experiment.limits,
                 )
             lines.append(line)
         return lines
@@ -408,8 +419,8 @@ class OutcomePanel(QWidget):
             other_amount = f"{wording.amount(outcome.mean_cost)} a {outcome.counted_unit}"
         else:
             other_amount = f"{wording.amount(outcome.total_cost)} in total"
-        set_optional_text(self.interval, f"95% interval {low} to {high} · {other_amount}")
-        set_optional_text(self.assumptions, assumptions_sentence(costs))
+        set_optional_text(self.interval, f"95% interval {low} to {high} · {_unbroken(other_amount)}")
+        set_optional_text(self.assumptions, _assumptions_caption(costs))
 
     def _describe_selected_cell(
         self, costs: CostSheet, viewpoint: Viewpoint, cost_blind: Outcome | None = None
@@ -476,8 +487,19 @@ def _describe_basis(scene: Scene, outcome: Outcome) -> str:
     return ", ".join(clauses)
 
 
+def _assumptions_caption(costs: CostSheet) -> str:
+    """Return the assumptions that the figures rest on, in fewer words than a sentence, or "" if there are none."""
+    values = [_unbroken(f"{assumption.name} {assumption.brief}") for assumption in costs.assumptions]
+    return f"Assumes {', '.join(values)}" if values else ""
+
+
+def _unbroken(text: str) -> str:
+    """Return the text with spaces at which no line breaks."""
+    return text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
 def _repricing_markup(scene: Scene, other: Result) -> str:
-    """Return a second line for an earlier result whose figure is not what it came to under its own assumptions.
+    """Return a remark on an earlier result whose figure is not what it came to under its own assumptions.
 
     Its decisions are priced as the table is now. Read as its own figure, that would make a cut margin look like a gain.
     """
@@ -487,7 +509,7 @@ def _repricing_markup(scene: Scene, other: Result) -> str:
     if not (costs.gains or costs.assumptions) or own_costs.substituted.cells == costs.substituted.cells:
         return ""
     own_figure = other.outcome(scene.viewpoint.rows).mean_cost * (experiment.rows_a_year or 1)
-    return f"<br>at these {costs.wording.plural}; it was {strong(costs.wording.number(own_figure))}"
+    return f", at these {costs.wording.plural}; it was {strong(costs.wording.number(own_figure))}"
 
 
 def _choose_reference(before: Outcome | None, pinned_outcomes: list[Outcome | None]) -> tuple[Outcome | None, str]:

@@ -354,17 +354,18 @@ class MainWindow(QMainWindow):
         base_widths = _ROOMY_SIDE_WIDTHS if self.width() >= _MIN_ROOMY_WIDTH * text_scale else _SIDE_WIDTHS
         widths_for_text = [round(width * text_scale) for width in base_widths]
         margins = round(_TABLE_MARGINS * line_height)
-        tables = (self.cost_panel.table, self.outcome_panel.table)
+        left_contents = max(self.cost_panel.table.wanted_width(), self.cost_panel.assumptions.wanted_width())
+        contents = (left_contents, self.outcome_panel.wanted_width())
+        max_width = max(*widths_for_text, round(self.width() * _MAX_SIDE_FRACTION))
         wanted_widths = [
-            max(width, table.wanted_width() + margins) for width, table in zip(widths_for_text, tables, strict=True)
+            min(max(width, inner + margins), max_width) for width, inner in zip(widths_for_text, contents, strict=True)
         ]
         if self._columns.property("wantedWidths") == wanted_widths:
             return  # keep any widths that the user has dragged
         self._columns.setProperty("wantedWidths", wanted_widths)
         for side_column in (self._left_column, self._right_column):
             side_column.setMinimumWidth(round(0.9 * min(_SIDE_WIDTHS) * text_scale))
-        max_width = max(*widths_for_text, round(self.width() * _MAX_SIDE_FRACTION))
-        left, right = (min(width, max_width) for width in wanted_widths)
+        left, right = wanted_widths
         middle = self.width() - left - right - 2 * self._columns.handleWidth()
         self._columns.setSizes([left, middle, right])
 
