@@ -53,7 +53,7 @@ def _text(explanation: Explanation, rows: str) -> str:
         f"Which columns matter, on {rows}",
         format_rows(explanation.column_rows(_MAX_LISTED_COLUMNS), "text"),
         f"{importance_sentence(explanation.importance)} {CORRELATED_COLUMNS_CAVEAT}\n",
-        f"Where the {explanation.costs.wording.noun} falls, with 95% intervals",
+        f"{explanation.costs.wording.where}, with 95% intervals",
         format_rows(explanation.group_rows(), "text"),
         f"{breakdown_sentence(explanation.breakdown)}\n",
         "Whether the probabilities can be trusted" if is_calibrated else "How the scores rank",

@@ -126,6 +126,8 @@ class LimitSummary:
         """Say what a floor on precision adds to the cost of a miss, and that it takes something off that of a hit."""
         action = mark(label_name(priced.limit.predicted))
         price = mark(self.costs.amount(priced.price))
+        if self.costs.gains:
+            return f"It acts as if choosing {action} earned {price} less when wrong, and more when right."
         return f"It acts as if choosing {action} cost {price} more when wrong, and less when right."
 
     def _describe_recall(self, limit: Limit, outcome: Outcome, mark: Mark) -> list[str]:
@@ -137,7 +139,7 @@ class LimitSummary:
             return []
         recall = np.average(outcome.decisions[could_hit] == action, weights=outcome.weights[could_hit])
         classes = joined([mark(name) for name in compress(self.costs.classes, is_hit)])
-        return [f"Recall: it finds {percent(recall, 2)} of {classes}."]
+        return [f"Recall: it finds {percent(recall, 2)} of the {outcome.counted_unit}s of class {classes}."]
 
     def _describe_decision(self, limit: Limit, mark: Mark) -> str:
         """Return the phrase for the decisions that a limit restricts, such as "predicting A for D"."""
@@ -190,7 +192,9 @@ class LimitSummary:
             verdict = "It is broken on these rows."
         low, high = (percent(end, 2) for end in measured.interval)
         weighted = " when weighted" if measured.effective_rows < measured.rows else ""
-        share = f"{percent(measured.share, 2)}{weighted} (95% interval {low} to {high})"
+        looks_like_limit = percent(measured.share, 2) == percent(limit.value, 2)
+        digits = 3 if measured.is_over and looks_like_limit else 2
+        share = f"{percent(measured.share, digits)}{weighted} (95% interval {low} to {high})"
         return f"{rows}: {measured.count:,} of {measured.rows:,}, {share}. {verdict}"
 
     def _describe_violation(self, tested: Measure) -> str:

@@ -70,7 +70,7 @@ class RangeSummary:
             sentences.append(
                 f"For {n_sensitive_rows:,} of {rows_phrase}, the decision depends on where the truth lies."
             )
-        return [" ".join(sentences), _explain_bound(regret)]
+        return [" ".join(sentences), _explain_bound(regret, self.costs.gains)]
 
     def regret_sentences(self, mark: Mark = str) -> list[str]:
         """Say what not knowing the costs may cost, and which range is most worth narrowing."""
@@ -92,7 +92,9 @@ class RangeSummary:
             subject += " before limits"
         midpoints = "midpoints" if n_ranges > 1 else "midpoint"
         midpoint_bound = format_number(regret.midpoint_bound, 2)
-        sentences = [f"{subject}: at most {bound} a row, against {midpoint_bound} for the {midpoints}."]
+        is_same = midpoint_bound == format_number(regret.bound, 2)
+        comparison = "" if is_same else f", against {midpoint_bound} for the {midpoints}"
+        sentences = [f"{subject}: at most {bound} a row{comparison}."]
         if n_ranges > 1:
             narrowest = self.costs.ranges[index].subject
             description = mark(narrowest) if isinstance(narrowest, str) else self._describe_cell(narrowest, mark)
@@ -136,12 +138,14 @@ class RangeSummary:
         return f"{verb} {mark(self.costs.actions[action])} when it is {mark(self.costs.classes[actual])}"
 
 
-def _explain_bound(regret: Regret) -> str:
+def _explain_bound(regret: Regret, gains: bool) -> str:
     """Say what regret is, and how its upper bound is made up."""
     source = "its own" if regret.by_own_beliefs else "the blend's"
     rows = counted(regret.stakes.n_rows, "held-out training row")
+    shortfall = "less the rule earns" if gains else "more the rule costs"
+    truth = "gains" if gains else "costs"
     return (
-        "Regret is how much more the rule costs than the best rule for the true costs. The figure is an upper "
+        f"Regret is how much {shortfall} than the best rule for the true {truth}. The figure is an upper "
         f"bound, meant to hold for 19 training samples in 20: {format_number(regret.least.regret, 2)} is expected "
         f"under {source} probabilities on {rows}, and {format_number(regret.margin, 2)} allows for their error. "
         "Other figures price a range at its midpoint."

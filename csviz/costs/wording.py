@@ -73,6 +73,11 @@ class Wording:
         """What the worse of two rules is: "dearer" or "less profitable"."""
         return "less profitable" if self.gains else "dearer"
 
+    @property
+    def where(self) -> str:
+        """The title of the amounts by group. Profit that "falls" would read as profit that drops."""
+        return "Where the profit is made" if self.gains else "Where the cost falls"
+
     def signed(self, cost: _Amount) -> _Amount:
         """Return a cost as it is shown. The change undoes itself, so it also turns what was typed into a cost."""
         if not self.gains:

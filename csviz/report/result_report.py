@@ -224,7 +224,7 @@ def _costliest_mistake_sentence(subject: _Subject) -> str:
     costs = subject.costs
     is_mistake = (regrets(outcome.typical_costs) > 0) & (outcome.confusion > 0)
     if not is_mistake.any():
-        return "On these rows, every decision is the cheapest for its row's class."
+        return "On these rows, every decision is the best for its row's class."
     # With gains, a mistake may lose nothing and yet forgo much, so it is measured against the right decision.
     amounts = outcome.regret_totals if costs.gains else outcome.bill
     mistake_totals = np.where(is_mistake, amounts, -np.inf)
@@ -232,6 +232,9 @@ def _costliest_mistake_sentence(subject: _Subject) -> str:
     action, actual = np.unravel_index(mistake_totals.argmax(), mistake_totals.shape)
     count = format_count(outcome.confusion[action, actual])
     class_count = format_count(outcome.confusion[:, actual].sum())
+    total = costs.amount(mistake_totals[action, actual])
+    if rows_a_year := subject.result.experiment.rows_a_year:
+        total = f"{costs.amount(mistake_totals[action, actual] * rows_a_year / outcome.n_cases)} a year"
     weighting = ""
     if outcome.class_multipliers is not None:
         multiplier = format_number(outcome.class_multipliers[actual])
@@ -239,7 +242,7 @@ def _costliest_mistake_sentence(subject: _Subject) -> str:
     return (
         f"{opening} deciding {costs.actions[action]!r} on {count} of the {class_count} "
         f"{outcome.counted_unit}s that are really {costs.classes[actual]!r}. "
-        f"That comes to {costs.amount(mistake_totals[action, actual])}{weighting}."
+        f"That comes to {total}{weighting}."
     )
 
 
@@ -260,7 +263,7 @@ def _places_with_individual_rows(subject: _Subject) -> list[str]:
     elif is_at_a_row(subject.scene):
         places.append("as the probe on the maps under “The model”")
     if subject.explanation.breakdown.shows_individual_rows:
-        places.append(f"as a group of one under “Where the {subject.costs.wording.noun} falls”")
+        places.append(f"as a group of one under “{subject.costs.wording.where}”")
     return places
 
 
@@ -346,10 +349,13 @@ def _groups(subject: _Subject) -> Values:
 def _mistakes(subject: _Subject) -> Values:
     """Return the confusion matrix, and the total cost in each of its cells."""
     outcome = subject.outcome
+    experiment = subject.result.experiment
+    totals = outcome.bill * experiment.cases_in_total(outcome.n_cases) / outcome.n_cases
     return {
         "rows_phrase": subject.result.rows_phrase(subject.part),
+        "total_phrase": experiment.total_phrase,
         "confusion": _shaded(subject, table_rows(subject.result, "confusion", subject.part), outcome.burden),
-        "total_costs": _shaded(subject, _amount_rows(subject.costs, outcome.bill), outcome.burden),
+        "total_costs": _shaded(subject, _amount_rows(subject.costs, totals), outcome.burden),
         "weights_note": weights_note(outcome, subject.costs.classes),
     }
 

@@ -12,6 +12,7 @@ from csviz.figures.maps.probe import probe_at
 from csviz.figures.print.files import FigureOptions
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import Scene, Viewpoint
+from csviz.figures.views.cost_curves import cost_curve
 from csviz.scripting.request import open_request
 from tests.cli.calling import facts, succeeds
 from tests.scoring.campaign import write_campaign
@@ -65,12 +66,22 @@ def test_a_year_of_profit_and_the_changes_from_today(folder, arguments, result):
 
     succeeds("report", *arguments, "--out", folder / "report.html")
     page = re.sub(r"<style.*?</style>|<[^>]*>", " ", (folder / "report.html").read_text(), flags=re.DOTALL)
+    is_skipped = rows.decision == "skip"
+    buys = rows.outcome == "buys"
+    lost = max(rows.earned[is_skipped & buys].sum(), -rows.earned[~is_skipped & ~buys].sum())
+    assert f"That comes to {lost * a_year:,.0f} EUR a year" in page
+    assert re.search(rf"What they earn a year.*{rows.earned[~is_skipped & buys].sum() * a_year:,.0f}", page, re.DOTALL)
     for text in (succeeds("train", *arguments).out, page.replace("&#39;", "'")):
         assert f"that is {profit:,.0f} EUR a year" in text
         assert "more than today's decisions" in text and "more than always choosing 'call'" in text
         assert "assumes that margin is 30% and fee is 12" in text and "matters most is margin" in text
         assert re.search(rf"call → skip\s+{len(dropped)}\s+{re.escape(f'{dropped.sum() * a_year:+,.0f}')}", text)
         assert not re.search(r"costs?:? [-−]\d|adversar|predictor|\bgame\b", text, re.IGNORECASE)
+
+
+def test_a_floor_on_precision_is_priced_as_profit(arguments):
+    said = succeeds("train", *arguments, "--limit", "predicted=call,precision-at-least=45%").out
+    assert re.search(r"as if choosing call earned [\d.]+ EUR less when wrong, and more when right", said)
 
 
 def test_a_lower_margin_earns_less_and_its_changes_are_priced_at_that_margin(folder, result):
@@ -91,6 +102,14 @@ def test_the_chart_at_the_probe_marks_the_greatest_expected_profit(result):
     [figure] = draw_panels(scene, ["objective"], FigureOptions())
     assert figure.y.label == "expected profit (EUR)"
     assert figure.layers[-1].y[0] == pytest.approx(-probe_at(scene).expected.min()) and figure.layers[-1].y[0] > 0
+
+
+def test_a_range_of_percentages_is_drawn_as_percentages(result):
+    costs = result.experiment.costs
+    ranged = costs.with_assumptions([costs.assumption("margin").between(0.2, 0.4)])
+    figure = cost_curve(Scene(run(result.experiment.with_costs(ranged), result.stages)))
+    assert figure.x.label == "margin (%)"
+    assert figure.layers[0].x[[0, -1]] == pytest.approx([20, 40])
 
 
 def test_the_sweep_is_of_a_year_s_profit_over_the_gain_as_it_is_shown(result):

@@ -31,14 +31,18 @@ def cost_curve(scene: Scene) -> Figure:
     positions = [position for position, _ in costs.ranges]
     index = positions.index(scene.cell) if scene.cell in positions else (regret.narrow_first or 0)
     subject = positions[index]
-    if isinstance(subject, str):
-        x_label = subject
-    else:
+    wording = costs.wording
+    ends = costs.ends[:, index]
+    if not isinstance(subject, str):
         action, actual = subject
         x_label = cost_label(scene, subject, costs.cells[action][actual])
+        ends = wording.signed(ends)
+    elif costs.assumption(subject).is_percentage:
+        x_label = f"{subject} (%)"
+        ends = 100 * ends
+    else:
+        x_label = subject
 
-    wording = costs.wording
-    ends = costs.ends[:, index] if isinstance(subject, str) else wording.signed(costs.ends[:, index])
     x = interpolate(ends, _RANGE_FRACTIONS)
     chosen_costs, midpoint_costs, best_costs = map(wording.signed, _costs_along_range(regret, index))
     fraction_in_use = regret.least.point[index]

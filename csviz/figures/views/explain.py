@@ -38,7 +38,7 @@ def importance(scene: Scene) -> Figure:
 
 def breakdown(scene: Scene) -> Figure:
     """Draw the cost, the mistakes and the actions in each group of rows."""
-    title = f"Where the {scene.result.experiment.costs.wording.noun} falls"
+    title = scene.result.experiment.costs.wording.where
     return _draw_if_available(title, _draw_breakdown, scene.breakdown, scene)
 
 
@@ -194,7 +194,7 @@ def _draw_breakdown(analysis: Breakdown, scene: Scene) -> Figure:
     if is_narrow:
         title = f"By {shortened(analysis.column, 20)}"
     else:
-        title = f"Where the {wording.noun} falls, by {shortened(analysis.column, 30)}"
+        title = f"{wording.where}, by {shortened(analysis.column, 30)}"
     note = breakdown_sentence(analysis)
     if scene.on_paper and analysis.shows_individual_rows:
         note += " A group of one shows an individual row."
