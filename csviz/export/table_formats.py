@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from csviz.common.errors import InputError
@@ -80,15 +81,16 @@ def _format_csv(rows: Rows) -> str:
 def _format_markdown(rows: Rows) -> str:
     """Return a table as Markdown, with the names aligned left and the rest right."""
     header, *body = _aligned(rows, _escape_markdown, min_width=3)
-    first_dashes, *other_dashes = ("-" * (_display_width(cell) - 1) for cell in header)
-    rule = [f":{first_dashes}", *(f"{dashes}:" for dashes in other_dashes)]
+    n_names = _n_name_columns(rows)
+    all_dashes = ["-" * (_display_width(cell) - 1) for cell in header]
+    rule = [f":{dashes}" if index < n_names else f"{dashes}:" for index, dashes in enumerate(all_dashes)]
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body))
 
 
 def _format_latex(rows: Rows) -> str:
     """Return a table as a LaTeX `tabular` that compiles under every engine, with no package."""
     header, *body = (" & ".join(row) + r" \\" for row in _aligned(rows, _escape_latex))
-    alignment = "l" + "r" * (len(rows[0]) - 1)
+    alignment = ("l" * _n_name_columns(rows)).ljust(len(rows[0]), "r")
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
     table = "\n".join(lines) + "\n"
     return f"{_FALLBACK_DEFINITION}%\n{table}" if _FALLBACK_MACRO in table else table
@@ -103,14 +105,22 @@ FORMATS: dict[str, Callable[[Rows], str]] = {
 
 
 def _aligned(rows: Rows, escape: Callable[[str], str], min_width: int = 0) -> list[list[str]]:
-    """Return the cells escaped, on one line each, and padded: the first column to the left, the rest to the right."""
+    """Return the cells escaped, on one line each, and padded: the names to the left, and the rest to the right."""
     cells = [[escape(_SPACE_OR_CONTROL.sub(" ", cell)) for cell in row] for row in rows]
     widths = [max(min_width, *(_display_width(cell) for cell in column)) for column in zip(*cells, strict=True)]
+    n_names = _n_name_columns(rows)
     for row in cells:
         for index, cell in enumerate(row):
             padding = " " * (widths[index] - _display_width(cell))
-            row[index] = cell + padding if index == 0 else padding + cell
+            row[index] = cell + padding if index < n_names else padding + cell
     return cells
+
+
+def _n_name_columns(rows: Rows) -> int:
+    """Return how many columns hold names: the first, and those next to it in which every cell starts with a letter."""
+    _, *columns = zip(*rows, strict=True)
+    of_words = takewhile(lambda column: all(cell[:1].isalpha() for cell in column), columns)
+    return 1 + len(list(of_words))
 
 
 def _display_width(text: str) -> int:

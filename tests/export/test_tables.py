@@ -78,3 +78,10 @@ def test_latex_escapes_what_it_would_obey():
 def test_an_unknown_suffix_is_refused(result, tmp_path):
     with pytest.raises(InputError, match=r"\.csv, \.md, \.tex"):
         save_table(result, "costs", tmp_path / "costs.doc")
+
+
+def test_every_leading_column_of_names_is_aligned_left():
+    rows = [["Rows", "Model", "Cost"], ["10", "Adversarial", "0.25"], ["200", "Tree", "failed"]]
+    assert format_rows(rows, "text").splitlines()[1:] == ["10    Adversarial    0.25", "200   Tree         failed"]
+    assert format_rows(rows, "markdown").splitlines()[1] == "| :--- | :---------- | -----: |"
+    assert format_rows(rows, "latex").startswith(r"\begin{tabular}{llr}")
