@@ -43,12 +43,12 @@ def read_score(text: str) -> tuple[str, str]:
 
 
 def read_share(text: str) -> tuple[str, float]:
-    """Parse `CLASS=NUMBER`."""
+    """Parse `CLASS=NUMBER`, where the number may be a percentage."""
     name, _, share = text.rpartition("=")
-    number = _parse_scalar(share)
+    number = _parse_scalar(share.removesuffix("%"))
     if not name or type(number) not in (int, float):
         raise ArgumentTypeError(f"expected CLASS=NUMBER; got {text!r}")
-    return name, number
+    return name, number / 100 if share.endswith("%") else number
 
 
 def read_template(text: str) -> dict[str, str]:

@@ -135,10 +135,13 @@ class Study:
         n_draws = min(len(trials) for trials in point.trials.values())
         if self.variation.tests_other_rows_at_each_value:
             return "Each point is the mean over that period's rows, with its 95% interval."
-        n_rows = len(next(iter(point.trials.values()))[0].rows)
+        sizes = [len(trial.rows) for trial in next(iter(point.trials.values()))]
         noun = "fresh row" if point.experiment.data.fresh_rows else "test row"
         draws = "one fit" if n_draws == 1 else counted(n_draws, "draw")
-        return f"Each point is the mean of {draws} on {counted(n_rows, noun)}, with its 95% interval."
+        rows = counted(max(sizes), noun)
+        if min(sizes) < max(sizes):
+            rows = f"{min(sizes):,} to {rows}"
+        return f"Each point is the mean of {draws} on {rows}, with its 95% interval."
 
     @property
     def verdict(self) -> str:
@@ -219,7 +222,9 @@ class Study:
                     results.append((mark_if_over_limit(title, standing.breaks), standing.mean_cost, standing.interval))
         bound = self.bound_curve(self.bounded_model)[index] if self.bounded_model else None
         if bound:
-            results.append(("The game's randomised predictor", bound.randomised_cost, None))
+            series = next(iter(self.series))
+            title = ", ".join(part for part in ("The game's randomised predictor", series) if part)
+            results.append((title, bound.randomised_cost, None))
             results.append(("The game's bound (Theorem 4)", bound.bound, None))
         if self.bayes_costs:
             results.append((self.bayes_title, self.bayes_costs[index], None))

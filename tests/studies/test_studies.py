@@ -18,6 +18,7 @@ from csviz.common.processes import shut_down
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Recipe
 from csviz.data.generators import generate
+from csviz.data.splits import Split
 from csviz.evaluation.baselines import bayes_rule
 from csviz.evaluation.comparison_results import Plan
 from csviz.experiment.experiment import Experiment
@@ -235,3 +236,20 @@ def test_models_of_other_draws_differ_from_each_other_but_learn_the_same_problem
     costs = [result.with_model(model).test.mean_cost for model in models]
     assert len(set(costs)) >= 8
     assert np.median(costs) < 1.5 * result.test.mean_cost
+
+
+def test_draws_that_test_on_different_numbers_of_rows_give_their_range():
+    lines = [f"{row % 7 + row % 2},g{int(row**0.6)},{'ab'[row % 2]}" for row in range(200)]
+    data = dataset_from_text("\n".join(["x,customer,label", *lines])).with_features(["x"])
+    grouped = replace(Experiment.start(data), split=Split("group", column="customer"))
+    study = study_of("noise", grouped, repeats=4, values=(0.0,))
+    sizes = [len(draw.test_rows) for draw in study.variation.draws]
+    assert f"on {min(sizes)} to {max(sizes)} test rows" in study.basis
+
+
+def test_a_class_share_can_be_given_as_a_percentage(capsys):
+    command = f"compare --generate moons,rows_per_class=20 --models {QUICK} --repeats 2 --vary noise --values 0 --json"
+    for first, second in (("A=5%", "B=95%"), ("A=0.05", "B=0.95")):
+        assert main([*command.split(), "--class-share", first, "--class-share", second]) == 0
+    as_percentages, as_fractions = capsys.readouterr().out.splitlines()
+    assert as_percentages == as_fractions
