@@ -14,3 +14,4 @@ MAX_ASSUMPTIONS = 30
 MAX_RANGED_ASSUMPTIONS = 6  # every combination of their ends is tried
 MAX_RANGES_WITH_ASSUMPTIONS = 10  # assumptions and cells together, once an assumption is a range
 MAX_FORMULA_DEPTH = 20  # nested brackets
+MAX_SEED = 2**32 - 1  # the largest that scikit-learn takes

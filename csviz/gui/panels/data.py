@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
+from csviz.common.max_sizes import MAX_SEED
 from csviz.common.quality import Quality
 from csviz.common.text import counted
 from csviz.data.dataset import Dataset, Recipe
@@ -66,7 +67,7 @@ class DataPanel(QWidget):
     def _build_sections(self, opener: Opener) -> None:
         """Create the sections of settings. Only one is open at a time, so that the costs stay in sight."""
         session = self._session
-        self.recipe = Section("Size and overlap", lambda: _RecipeControls(session, self))
+        self.recipe = Section("Size, overlap and seed", lambda: _RecipeControls(session, self))
         self.split = Section("Test rows", lambda: SplitControls(session, opener.ask_test_file, self._use_fresh_rows))
         self.classes = Section("Classes", lambda: ClassList(session))
         self._notes_label = label(role="muted", wrap=True)
@@ -228,7 +229,7 @@ def _with_resampled_data(old: Experiment, data: Dataset) -> Experiment:
 
 
 class _RecipeControls(QWidget):
-    """Sets the size, the number of classes, the overlap and the imbalance of generated data."""
+    """Sets the size, the number of classes, the overlap, the imbalance and the seed of generated data."""
 
     def __init__(self, session: Session, panel: DataPanel) -> None:
         super().__init__()
@@ -239,11 +240,14 @@ class _RecipeControls(QWidget):
         self.classes = Number("Number of classes", 2, 50)
         self.overlap = Slider("Overlap", (0, 1), "How much the classes run into each other", steps=100)
         self.imbalance = Slider("Imbalance", (1, 100), "The commonest class's rows over the rarest's", log=True)
+        self.seed = Number("Seed of the data", 0, MAX_SEED)
+        self.seed.setToolTip("The same seed always draws the same rows")
         fields = {
             "Rows a class": self.rows,
             "Classes": self.classes,
             "Overlap": self.overlap,
             "Imbalance": self.imbalance,
+            "Seed": self.seed,
         }
         self.setLayout(form(fields))
         self._connect_signals()
@@ -255,6 +259,7 @@ class _RecipeControls(QWidget):
         self.classes.chosen.connect(lambda value: self._change_recipe("classes", classes=int(value)))
         self.overlap.chosen.connect(lambda value: self._change_recipe("overlap", overlap=round(value, 2)))
         self.imbalance.chosen.connect(lambda value: self._change_recipe("imbalance", imbalance=round(value, 2)))
+        self.seed.chosen.connect(lambda value: self._change_recipe("seed of the data", seed=int(value)))
         for slider in (self.overlap, self.imbalance):
             slider.held.connect(self._session.set_dragging)
         self._session.experiment_changed.connect(self._refresh)
@@ -273,3 +278,4 @@ class _RecipeControls(QWidget):
             self.classes.show_value(recipe.classes, GENERATORS[recipe.generator].class_range)
             self.overlap.show_value(recipe.overlap)
             self.imbalance.show_value(recipe.imbalance)
+            self.seed.show_value(recipe.seed)

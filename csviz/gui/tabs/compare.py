@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from csviz.common.files import PathLike
+from csviz.common.max_sizes import MAX_SEED
 from csviz.evaluation.compare_models import compare
 from csviz.evaluation.comparison_results import MAX_RANDOM_COSTS, MAX_REPEATS, Comparison, Plan, has_one_split
 from csviz.experiment.experiment import Experiment
@@ -58,7 +59,6 @@ from csviz.studies.running import VARIATIONS, run_study
 _DEFAULT_MODELS = ("adversarial", "gmm", "logistic", "cost-blind")
 _INSTRUCTIONS = "Press Compare to train these models on the same splits of this data, and price them at these costs:\n"
 _NO_STUDY = "Vary nothing"
-_MAX_SEED = 2**32 - 1
 
 
 class CompareTab(QWidget):
@@ -98,12 +98,13 @@ class CompareTab(QWidget):
         self.random_costs.setSpecialValueText("none")
         self.random_costs.setToolTip("Average over this many random cost matrices, in place of yours")
         self._random_costs_box = boxed(row(label("Random costs"), self.random_costs))
-        self.seed = Number("Seed", 0, _MAX_SEED)
+        self.seed = Number("Seed", 0, MAX_SEED)
         self.seed.setToolTip("Chooses the splits, the draws and the models' random starts")
         self.seed.chosen.connect(self._set_seed)
         self.vary = Choice("What varies", tip="Repeat the comparison while one thing varies", letters=16)
         self.vary.chosen.connect(self._refresh_plan)
         self.subject = Choice("What it applies to", tip="The class or the column that varies", letters=10)
+        self.subject.widen_to_fit()
 
     def _build_models_menu(self) -> QMenu:
         """Return a menu that holds the models' tick boxes. A menu's own entries would close it at each choice."""

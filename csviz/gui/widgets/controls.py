@@ -273,6 +273,10 @@ class Choice(_Control, QComboBox):
             keys = [key for key, _ in self._options]
             self.setCurrentIndex(keys.index(value) if value in keys else 0)
 
+    def widen_to_fit(self) -> None:
+        """Ask for the width of the longest title, for a list of the user's own names that has room beside it."""
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+
     def minimumSizeHint(self) -> QSize:
         """Give way in a narrow column, which would otherwise be cut off at its edge."""
         hint = super().minimumSizeHint()
