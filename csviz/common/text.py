@@ -12,6 +12,9 @@ from csviz.runtime.text import spreadsheet_safe as spreadsheet_safe
 from csviz.runtime.text import without_text_mark as without_text_mark
 
 _NOT_A_NUMBER = "–"
+_MAX_IN_FULL = 1e15  # beside smaller numbers
+_MAX_DECIMALS_OF_ZERO = 4
+_MAX_NAME_LENGTH = 80  # characters; a longer text is no name
 
 
 def format_number(value: float, digits: int = 3, *, padded: bool = False) -> str:
@@ -35,9 +38,16 @@ def format_number(value: float, digits: int = 3, *, padded: bool = False) -> str
 def aligned_numbers(values: Sequence[float]) -> list[str]:
     """Format numbers as `format_number` does, but with the same decimal places if they are of similar size."""
     texts = [format_number(value) for value in values]
+    sizes = [abs(value) for value in values if math.isfinite(value) and value != 0]
+    if sizes and min(sizes) < 1e9 <= max(sizes) < _MAX_IN_FULL:  # an exponent would hide which is larger
+        return [
+            f"{value:,.0f}" if 1e9 <= abs(value) < math.inf else text for value, text in zip(values, texts, strict=True)
+        ]
     padded_texts = [format_number(value, padded=True) for value in values if abs(value) > 0]
     decimals = [len(text.partition(".")[2]) for text in padded_texts]
     if not decimals or max(decimals) - min(decimals) > 1 or any("e" in text for text in texts):
+        return texts
+    if max(decimals) > _MAX_DECIMALS_OF_ZERO and 0 in values:
         return texts
     return [f"{value:,.{max(decimals)}f}" if math.isfinite(value) else _NOT_A_NUMBER for value in values]
 
@@ -99,6 +109,11 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 def listed_shares(shares: Mapping[str, float]) -> str:
     """Return names with their percentages, as in `trees 70%, linear 30%`."""
     return ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+
+
+def whole_name(name: str) -> str:
+    """Return the name of a class or an action on one line. Whatever shows it wraps it, and does not cut it."""
+    return shortened(name, _MAX_NAME_LENGTH)
 
 
 def abridged(text: str, max_length: int) -> str:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from csviz.common.text import aligned_numbers, format_number, percent, shortened
+from csviz.common.text import aligned_numbers, format_number, percent, shortened, whole_name
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import Cell
 from csviz.experiment.result import Result
@@ -108,8 +108,7 @@ def weights_note(outcome: Outcome, classes: Sequence[str]) -> str:
         return ""
     present = np.flatnonzero(outcome.class_rows)
     parts = [
-        f"{shortened(classes[index], 20)} × {format_number(multipliers[index])}"
-        for index in present[:_MAX_WEIGHTS_LISTED]
+        f"{whole_name(classes[index])} × {format_number(multipliers[index])}" for index in present[:_MAX_WEIGHTS_LISTED]
     ]
     if len(present) > _MAX_WEIGHTS_LISTED:
         parts.append("and so on")
@@ -118,7 +117,7 @@ def weights_note(outcome: Outcome, classes: Sequence[str]) -> str:
 
 def cost_label(scene: Scene, position: tuple[int, int], cell: Cell) -> str:
     """Return the label of an axis along which the factor of the cell at `position` varies."""
-    phrase = cell_phrase(scene, position, max_length=12)
+    phrase = cell_phrase(scene, position)
     noun = scene.result.experiment.costs.wording.noun
     if cell.formula and len(cell.multiplied) > 12:
         return f"{phrase}: multiple of formula"
@@ -127,11 +126,11 @@ def cost_label(scene: Scene, position: tuple[int, int], cell: Cell) -> str:
     return with_unit(f"{noun} of {phrase}", scene.result)
 
 
-def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None, max_length: int = 14) -> str:
+def cell_phrase(scene: Scene, cell: tuple[int, int] | None = None) -> str:
     """Describe the rows that a cell counts, as in "D predicted as A". The default is the selected cell."""
     costs = scene.result.experiment.costs
     action, actual = cell or scene.cell or (0, 0)
-    class_name = shortened(costs.classes[actual], max_length)
+    class_name = whole_name(costs.classes[actual])
     if not costs.is_extra(action):
-        return f"{class_name} {costs.decided_as(action)} {shortened(costs.actions[action], max_length)}"
-    return f"{class_name} → {shortened(costs.actions[action], max_length + 8)}"
+        return f"{class_name} {costs.decided_as(action)} {whole_name(costs.actions[action])}"
+    return f"{class_name} → {whole_name(costs.actions[action])}"

@@ -9,7 +9,7 @@ import numpy as np
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.max_sizes import MAX_ROWS
-from csviz.common.text import format_count, format_number, listed, shortened
+from csviz.common.text import format_count, format_number, listed, shortened, whole_name
 from csviz.costs.outcome import share_weights
 from csviz.data.dataset import Recipe
 from csviz.evaluation.comparison_results import Plan, has_one_split
@@ -186,7 +186,7 @@ class ClassShare(Variation):
     @property
     def label(self) -> str:
         """What the values are."""
-        return f"share of {shortened(self.subject, 30)}"
+        return f"share of {whole_name(self.subject)}"
 
     def format(self, value: float) -> str:
         """Return a share as a percentage."""
@@ -232,7 +232,7 @@ class FeatureShift(Variation):
     @property
     def label(self) -> str:
         """What the values are."""
-        return f"shift of {shortened(self.subject, 30) or 'every number'} (standard deviations)"
+        return f"shift of {shortened(self.subject, 30) or 'every numeric feature'} (standard deviations)"
 
     def world(self, draw: Draw, value: float) -> Draw:
         """Return the draw with the features of all its rows shifted."""

@@ -1,10 +1,11 @@
 """These functions draw a surface's contours, and write its values on them and on its plateaus.
 
-A label goes where it covers the fewest points and no other label. Positions here are in pixels from the plot's bottom
-left corner, unless they are said to be in plot coordinates.
+A label goes where it covers the fewest points, no other label, and if it can neither the cross-section's line nor the
+probe. Positions here are in pixels from the plot's bottom left corner, unless they are said to be in plot coordinates.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from csviz.figures.figure import Layer, Line, Region, Text
 from csviz.figures.maps.lattice import Lattice, depth_inside
 from csviz.figures.maps.outlines import contour_vertices
 from csviz.figures.maps.points import MAX_POINTS
+from csviz.figures.maps.probe import probe_at
 from csviz.figures.maps.projection import Projection
+from csviz.figures.maps.section_line import section_line
 from csviz.figures.scene import Scene
 
 _LABEL_SCALE = 0.85
@@ -24,10 +27,13 @@ _BACKING_ALPHA = "d8"
 _MAX_LABELS_PER_LEVEL = 3
 _MAX_CANDIDATES = 80  # the places that are tried for one label
 _MAX_PLATEAU_DEPTH = 3  # in nodes; a label that lies this far inside a plateau is clear of its edges
-# The next five are in screen pixels.
+_POINTS_ON_A_LINE = 100
+_CROSSED_OUT_PENALTY = 10.0  # more than any crowd of points gives
+# The next six are in screen pixels.
 _LETTER_WIDTH = 7.0
 _LINE_HEIGHT = 15.0
 _LABEL_GAP = 10.0
+_MARK_RADIUS = 6.0  # how far the probe's cross or the line's handles reach into the gap round a label
 _BIN_SIDE = 12
 _MIN_CONTOUR_GAP = 3  # contours that would lie closer than this are left out, as they would only thicken the boundary
 
@@ -116,12 +122,26 @@ class Annotator:
         if self._has_points:
             columns, rows = (candidates // _BIN_SIDE).astype(np.intp).T
             penalties += self._crowding[rows, columns]
+        is_over_mark = (np.abs(candidates[:, None] - self._marks) < size / 2 + _MARK_RADIUS).all(axis=2)
+        penalties += _CROSSED_OUT_PENALTY * is_over_mark.any(axis=1)
         centre = candidates[penalties.argmin()]
         self._label_boxes.append((centre, size))
         x, y = self._in_plot_coordinates(centre).tolist()
         palette = self._scene.palette
         self.labels.append(Text(x, y, label, palette.ink, scale=_LABEL_SCALE, backing=palette.paper + _BACKING_ALPHA))
         return centre
+
+    @cached_property
+    def _marks(self) -> Floats:
+        """The positions of what the window draws over the labels, shape (n_marks, 2)."""
+        scene = self._scene
+        points = np.zeros((0, 2))
+        if scene.viewpoint.shows_section:
+            points = np.linspace(*np.reshape(section_line(scene), (2, 2)), _POINTS_ON_A_LINE)
+        elif not scene.on_paper and scene.quality is not Quality.PREVIEW:
+            points = np.array([probe_at(scene).point])
+        left, right, bottom, top = self._lattice.region
+        return (points - (left, bottom)) / (right - left, top - bottom) * self._size
 
     def _in_plot_coordinates(self, positions: Floats) -> Floats:
         """Convert positions of shape (..., 2) from pixels."""

@@ -60,7 +60,7 @@ def cost_positions(scene: Scene, n_positions: int, assumption: str = "") -> Cost
     sheets = [costs.with_factor(cell, factor) for factor in factors]
     if n_positions > 2:  # the two ends matter more
         sheets[present_index] = costs
-    subject = f"the {costs.wording.noun} of {cell_phrase(scene, cell, max_length=40)}"
+    subject = f"the {costs.wording.noun} of {cell_phrase(scene, cell)}"
     return CostPositions(subject, cell, sheets, [sheet.sentence(*cell) for sheet in sheets], present_index)
 
 

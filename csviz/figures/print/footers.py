@@ -5,7 +5,7 @@ Lengths are in points, and y runs down the page.
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -119,11 +119,21 @@ class Typesetter:
         """Break a footer's entries into lines that fit the width."""
         lines: list[list[Entry]] = []
         for entry in footer.entries:
-            if lines and self._line_width([*lines[-1], entry]) <= width + _ENTRY_GAP * self._em:
+            if self._entry_width(entry) > width + _ENTRY_GAP * self._em:
+                lines += [[part] for part in self._parts_of(entry, width)]
+            elif lines and self._line_width([*lines[-1], entry]) <= width + _ENTRY_GAP * self._em:
                 lines[-1].append(entry)
             else:
                 lines.append([entry])
         return lines
+
+    def _parts_of(self, entry: Entry, width: float) -> list[Entry]:
+        """Split an entry that is too wide into one for each line. A key in the paper's colour is text alone."""
+        if isinstance(entry, ColourBar):
+            name = [Key(line, self.palette.paper) for line in self.wrap(entry.label, width - 2 * self._em, self._em)]
+            return [*name, replace(entry, label="")]
+        first, *rest = self.wrap(entry.label, width - _symbol_width(entry) * self._em, self._em) or [""]
+        return [replace(entry, label=first), *(Key(line, self.palette.paper) for line in rest)]
 
     def _line_width(self, entries: Sequence[Entry]) -> float:
         """Return the width of a line of entries, including the gap after the last."""

@@ -36,6 +36,7 @@ Margins = tuple[float, float, float, float]  # left, right, bottom, top
 POINTS_PER_INCH = 72
 
 _TITLE_SCALE = 1.08
+_MIN_LABEL_LENGTH = 12  # in ems, of a line of an axis's label
 _HEADING_SCALE = 1.25
 # Files carry no date, so that the same figure always gives the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -169,6 +170,7 @@ class _PageLayout:
             margins = _fit_labels(axes, self._renderer, em, title_lines=[])
             self._position(axes, index, margins)
             left, right, _, _ = margins
+            self._wrap_axis_labels(axes, figure)
             title_width = self._cell_width - max(left - right, 3 * em)
             title_lines = self._typesetter.wrap(figure.title, title_width, _TITLE_SCALE * em)
             needed[index] = _fit_labels(axes, self._renderer, em, title_lines)
@@ -183,6 +185,13 @@ class _PageLayout:
             self._position(axes, index, (left, rights.max(), bottoms.max(), tops.max()))
             if self._figures[index].equal_scales:
                 axes.set_aspect("equal")
+
+    def _wrap_axis_labels(self, axes: Axes, figure: Figure) -> None:
+        """Break each axis's label into lines that are no longer than the plot's side, or not much."""
+        plot = axes.get_window_extent(self._renderer)
+        for target, axis, length in ((axes.xaxis, figure.x, plot.width), (axes.yaxis, figure.y, plot.height)):
+            lines = self._typesetter.wrap(axis.label, max(length, _MIN_LABEL_LENGTH * self._em), 0.85 * self._em)
+            target.set_label_text(printable("\n".join(lines)))
 
     def draw_footers_and_heading(self, is_raster: bool) -> None:
         """Draw the legends, the notes and the heading, on invisible axes that cover the whole page."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.cache import cached
-from csviz.common.text import format_number, shortened
+from csviz.common.text import format_number, whole_name
 from csviz.constraints.finding import Regret
 from csviz.constraints.ranges import interpolate
 from csviz.experiment.result import Result
@@ -138,7 +138,7 @@ def drummond_holte(scene: Scene) -> Figure:
         note += f" Your range is {format_number(low, 2)} to {format_number(high, 2)}."
     return Figure(
         f"Every cost ratio, {result.rows_phrase(scene.viewpoint.rows)}",
-        Axis(f"share of the stake that is on {shortened(model.costs.classes[positive], 12)} rows", (-0.02, 1.02)),
+        Axis(f"share of the stake that is on {whole_name(model.costs.classes[positive])} rows", (-0.02, 1.02)),
         Axis("share of the stake lost", (0, top)),
         layers,
         legend,

@@ -10,10 +10,11 @@ from functools import partial
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import abridged, round_up, shortened
+from csviz.common.text import round_up, whole_name
 from csviz.costs.wording import Wording
 from csviz.figures.elements import DASHES, belief_name, dots, line, padded_span, placeholder, risk_label, risk_name
 from csviz.figures.figure import Axis, Figure, Image, Key, Layer, Text
+from csviz.figures.headings import wrap_name
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.maps.shading import stripe_colour
 from csviz.figures.palette import Palette, mix_colours, rgb_channels
@@ -53,7 +54,7 @@ def objective(scene: Scene) -> Figure:
     if n_classes == 3:
         does_best = "earns most" if gains else "risks least"
         return replace(figure, title=title, note=f"Each region names the action that {does_best} there.")
-    x_axis = replace(figure.x, label=f"{belief_name(result)} of {shortened(palette.costs.classes[1], 20)}")
+    x_axis = replace(figure.x, label=f"{belief_name(result)} of {whole_name(palette.costs.classes[1])}")
     y_axis = replace(figure.y, label=risk_label(result))
     return replace(figure, title=title, x=x_axis, y=y_axis, note="")
 
@@ -90,7 +91,7 @@ def objective_lines(
         dash = DASHES[action % len(DASHES)] if palette.style.greyscale else "solid"
         colour = palette.ink if palette.style.greyscale else palette.colour(action)
         layers.append(line([0, 1], ends, colour, palette, width=2, dash=dash))
-        legend.append(Key(f"choose {shortened(names[action], 14)}", colour, dash=dash))
+        legend.append(Key(f"choose {whole_name(names[action])}", colour, dash=dash))
 
     y_span = padded_span(wording.signed(payoff))
     x = marked[1]
@@ -99,7 +100,7 @@ def objective_lines(
     layers.append(dots(x, y, palette.accent, palette, size=11))
     return Figure(
         "The adversary's objective",
-        Axis(f"adversary's share for {shortened(palette.costs.classes[1], 20)}", (-0.02, 1.02)),
+        Axis(f"adversary's share for {whole_name(palette.costs.classes[1])}", (-0.02, 1.02)),
         Axis("cost + potential", y_span),
         layers,
         [*legend[:_MAX_ACTION_KEYS], Key(marked_label, palette.accent, "circle")],
@@ -176,25 +177,27 @@ def _contour_levels(values: Floats) -> Floats:
 
 def _corner_labels(side_pixels: float, palette: Palette) -> list[Layer]:
     """Return the name of the class at each corner: under the two bottom corners, and over the top one."""
-    max_letters = max(3, int(side_pixels / 2 / _LETTER_WIDTH) - 5)
+    line_length = max(8, int(side_pixels / 2 / _LETTER_WIDTH) - 1)
     labels: list[Layer] = []
     for name, (x, y) in zip(palette.costs.classes, _TRIANGLE_CORNERS.tolist(), strict=False):
         is_bottom = y == 0
         offset = (-4 if is_bottom else 3) / side_pixels
         anchor = (x, 1.0 if is_bottom else 0.0)
-        labels.append(Text(x, y + offset, f"all {abridged(name, max_letters)}", palette.ink, anchor, scale=0.9))
+        text = "\n".join(wrap_name(f"all {name}", line_length))
+        labels.append(Text(x, y + offset, text, palette.ink, anchor, scale=0.9))
     return labels
 
 
 def _polygon_label(x: Floats, y: Floats, name: str, side_pixels: float, palette: Palette) -> list[Layer]:
-    """Return as much of an action's name as fits inside a closed outline, which may be nothing."""
+    """Return an action's name if it fits inside a closed outline. Otherwise the outline's colour names it."""
     twice_area = abs(x[:-1] @ y[1:] - x[1:] @ y[:-1])
     perimeter = np.hypot(np.diff(x), np.diff(y)).sum() or 1
     inner_diameter = 2 * twice_area / perimeter * side_pixels  # roughly that of the inscribed circle
     n_letters = int(inner_diameter / _LETTER_WIDTH)
-    if n_letters <= 1:
+    lines = wrap_name(name, max(n_letters, 3))
+    if n_letters <= 1 or max(map(len, lines), default=0) > max(n_letters, 3) or 2 * len(lines) > n_letters:
         return []
-    text = abridged(name, max(n_letters, 3))
+    text = "\n".join(lines)
     if n_letters > 7:
         text = f"choose\n{text}"
     return [Text(float(x[:-1].mean()), float(y[:-1].mean()), text, palette.ink, scale=0.9)]

@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.common.arrays import Bools, Floats
-from csviz.common.text import format_number, number_formatter, percent, shortened
+from csviz.common.text import format_number, number_formatter, percent
 from csviz.figures.elements import belief_name, format_belief, placeholder, risk_name
 from csviz.figures.figure import Boxes, Figure, Layer, Region, Text
+from csviz.figures.headings import ColumnHeadings
 from csviz.figures.maps.probe import MIN_PLAYED_SHARE, Probe, probe_at
 from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
-from csviz.figures.views.tables import CellTexts, cell_box, draw_table
+from csviz.figures.views.tables import CellTexts, cell_box, column_headings, draw_table
 
 _POTENTIALS_NOTE = "A potential is a learnt bonus that the adversary gets for playing that class here."
 
 # These sizes are in pixels.
 _LETTER_WIDTH = 7
 _LINE_HEIGHT = 17
-_HEADER_HEIGHT = 2 * _LINE_HEIGHT
 _MAX_ROW_HEIGHT = 88
 _NORMAL_ROW_HEIGHT = 64  # the text grows in a taller row
 
@@ -142,7 +142,10 @@ def _table_with_margins(
     """
     n_rows = len(row_names)
     plot_height = scene.plot_size[1]
-    row_height = min(max(plot_height - _HEADER_HEIGHT, _HEADER_HEIGHT) / n_rows, _MAX_ROW_HEIGHT)
+    headings = column_headings(scene, row_names, column_names, n_classes=len(column_names) - 1)
+    n_header_lines = 1 + headings.n_lines
+    free_height = plot_height - n_header_lines * _LINE_HEIGHT
+    row_height = min(max(free_height, 2 * _LINE_HEIGHT) / n_rows, _MAX_ROW_HEIGHT)
     table_pixels = round(n_rows * row_height * scene.density * scene.style.scale)
     figure = draw_table(
         replace(scene, pixels=(scene.pixels[0], table_pixels)),
@@ -158,13 +161,13 @@ def _table_with_margins(
 
     # The next two are measured in rows, which are the unit of the y axis.
     line_height = _LINE_HEIGHT / row_height
-    padding = max((plot_height - _HEADER_HEIGHT) / row_height - n_rows, 0) / 2
+    padding = max(free_height / row_height - n_rows, 0) / 2
     layers = [
         _bar_boxes(bars, line_height, scene.palette),
         *figure.layers,
-        *_headings(scene, figure.x.label, column_names, line_height),
+        *_headings(scene, figure.x.label, headings, column_names[-1], line_height),
     ]
-    y_axis = replace(figure.y, span=(n_rows + 0.02 + padding, -2 * line_height - padding))
+    y_axis = replace(figure.y, span=(n_rows + 0.02 + padding, -n_header_lines * line_height - padding))
     return replace(figure, x=replace(figure.x, visible=False), y=y_axis, layers=layers)
 
 
@@ -186,25 +189,27 @@ def _bar_boxes(bars: list[_ShareBar], line_height: float, palette: Palette) -> B
     return Boxes(regions, [mix_colours(palette.paper, bar.colour, 0.8) for bar in bars])
 
 
-def _headings(scene: Scene, axis_label: str, column_names: list[str], line_height: float) -> list[Layer]:
-    """Return two lines of headings: the axis label, and under it the name of each column. The last is the margin."""
+def _headings(
+    scene: Scene, axis_label: str, classes: ColumnHeadings, margin_name: str, line_height: float
+) -> list[Layer]:
+    """Return the axis label, and under it the heading of each class and of the margin."""
     colour = scene.palette.muted
-    column_width = scene.plot_size[0] / len(column_names)
-    *class_names, margin_name = column_names
-    max_letters = max(3, int(column_width / (0.75 * _LETTER_WIDTH)))
-    names = [shortened(name, max_letters) for name in class_names]
+    names = list(classes.texts)
+    n_columns = len(names) + 1
+    column_width = scene.plot_size[0] / n_columns
 
-    upper_y = -1.5 * line_height
+    upper_y = -(classes.n_lines + 0.5) * line_height
     layers: list[Layer] = []
     if column_width < 0.75 * _LETTER_WIDTH * len(margin_name):  # the margin's name moves up, clear of its neighbour
         layers.append(Text(0, upper_y, axis_label, colour, anchor=(0, 0.5), scale=0.7))
-        layers.append(Text(len(column_names), upper_y, margin_name, colour, anchor=(1, 0.5), scale=0.7))
+        layers.append(Text(n_columns, upper_y, margin_name, colour, anchor=(1, 0.5), scale=0.7))
     else:
-        layers.append(Text(len(class_names) / 2, upper_y, axis_label, colour, scale=0.9))
+        layers.append(Text(len(names) / 2, upper_y, axis_label, colour, scale=0.9))
         names.append(margin_name)
     for column, name in enumerate(names):
-        scale = min(max(column_width / (_LETTER_WIDTH * len(name)), 0.7), 0.9)
-        layers.append(Text(column + 0.5, -0.5 * line_height, name, colour, scale=scale))
+        lines = name.split("\n")
+        scale = min(max(column_width / (_LETTER_WIDTH * max(1, *map(len, lines))), 0.7), 0.9)
+        layers.append(Text(column + 0.5, -0.5 * len(lines) * line_height, name, colour, scale=scale))
     return layers
 
 

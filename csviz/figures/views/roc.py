@@ -4,7 +4,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.cache import cached
-from csviz.common.text import shortened
+from csviz.common.text import whole_name
 from csviz.costs.outcome import Outcome
 from csviz.experiment.result import Result
 from csviz.explain.reliability import Threshold, class_scores, rarer_class, thresholds_of
@@ -28,12 +28,12 @@ def roc(scene: Scene) -> Figure:
         return placeholder("ROC curve", "It needs rows of exactly two classes.", palette)
     positive = rarer_class(result)
     negative = 1 - positive
-    name = shortened(costs.classes[positive], 12)
+    name = whole_name(costs.classes[positive])
     positive_action = costs.right_actions[positive]
     negative_action = costs.right_actions[negative]
     if positive_action == negative_action:
         return placeholder("ROC curve", "One action is the cheapest for both classes.", palette)
-    chosen = shortened(costs.actions[positive_action], 12)
+    chosen = whole_name(costs.actions[positive_action])
     x, y = outcome.shares[positive_action, [negative, positive]]  # the decisions' false and true positive rates
     layers: list[Layer] = [line([0, 1], [0, 1], palette.grid, palette, width=1)]
     legend = [Key("now", palette.accent, "circle")]
@@ -43,7 +43,7 @@ def roc(scene: Scene) -> Figure:
         # A second point counts the rows that get an extra action as caught too.
         extra_shares = np.delete(outcome.shares, costs.right_actions, axis=0).sum(axis=0)
         extra_x, extra_y = extra_shares[[negative, positive]]
-        action = shortened(costs.extra_actions[0], 12) if len(costs.extra_actions) == 1 else "extra actions"
+        action = whole_name(costs.extra_actions[0]) if len(costs.extra_actions) == 1 else "extra actions"
         layers.append(line([x, x + extra_x], [y, y + extra_y], palette.accent, palette, width=1.3, dash="dashed"))
         layers.append(dots(x + extra_x, y + extra_y, palette.accent, palette, size=6))
         legend = [Key("outright", palette.accent, "circle"), Key(f"with {action}", palette.accent, dash="dashed")]
@@ -73,7 +73,7 @@ def roc(scene: Scene) -> Figure:
     return Figure(
         f"ROC, {result.rows_phrase(scene.viewpoint.rows)}: area {area:.3f}",
         Axis(
-            f"share of {shortened(costs.classes[negative], 12)} {costs.decided_as(positive_action)} {chosen}",
+            f"share of {whole_name(costs.classes[negative])} {costs.decided_as(positive_action)} {chosen}",
             (-0.03, 1.03),
         ),
         Axis(f"{name} caught", (-0.04, 1.06)),
@@ -91,8 +91,8 @@ def _threshold_note(result: Result, positive: int, threshold: Threshold) -> str:
     subject = "Mean costs" if model.costs.columns else "The costs"
     if model.surcharges is not None or model.acted_on:
         subject += " in use"
-    action = shortened(model.costs.actions[threshold.above], 12)
-    name = shortened(model.costs.classes[positive], 12)
+    action = whole_name(model.costs.actions[threshold.above])
+    name = whole_name(model.costs.classes[positive])
     chance = "its chance" if action == name else f"the chance of {name}"
     return f"{subject} say: choose {action} once {chance} tops {threshold.percent}."
 

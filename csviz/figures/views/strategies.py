@@ -7,11 +7,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import abridged, number_formatter, percent
+from csviz.common.text import number_formatter, percent
 from csviz.costs.wording import Wording
 from csviz.experiment.result import Result
 from csviz.figures.elements import belief_name, format_belief, risk_label
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Line, Text
+from csviz.figures.headings import ColumnHeadings
 from csviz.figures.maps.probe import Probe, probe_at
 from csviz.figures.palette import Palette, mix_colours
 from csviz.figures.scene import Scene
@@ -57,21 +58,22 @@ def strategies(scene: Scene) -> Figure:
     max_letters = max(min_letters, int(width / _LETTER_WIDTH / (n_bars + _GROUP_GAP)))
     top = 1 / max(1 - _HEADROOM / height, 0.5)
 
+    names = [(costs.classes if group.by_class else costs.actions)[index] for group in groups for index in group.shown]
+    headings = ColumnHeadings.of(names, max_letters)
+
     layers: list[Layer] = []
-    ticks = []
+    all_centres = []
     left = 0.0
     for group in groups:
         centres = (left + 0.5 + np.arange(len(group.shown))).tolist()
         layers += _bar_layers(group, left, centres, palette)
-        names = costs.classes if group.by_class else costs.actions
-        labels = _tick_labels([names[index] for index in group.shown], max_letters)
-        ticks += list(zip(centres, labels, strict=True))
+        all_centres += centres
         heading = group.name
         if len(group.shown) < len(group.values):
             heading += f", best {len(group.shown)}"
         layers.append(Text(left + len(group.shown) / 2, top, heading, palette.muted, anchor=(0.5, 1), scale=0.9))
         left += len(group.shown) + _GROUP_GAP
-    x_axis = Axis("", (-0.1, left - 0.6), ticks)
+    x_axis = Axis(headings.key(), (-0.1, left - 0.6), list(zip(all_centres, headings.texts, strict=True)))
     y_axis = Axis("", (0, top), visible=False)
     return Figure(f"{title} at {probe.point_text}", x_axis, y_axis, layers, note=probe.sentence)
 
@@ -120,11 +122,3 @@ def _bar_layers(group: _BarGroup, left: float, centres: list[float], palette: Pa
         colour = palette.ink if is_chosen else palette.muted
         layers.append(Text(x, 1, group.format_value(value), colour, anchor=(0.5, 0), bold=is_chosen, scale=0.85))
     return layers
-
-
-def _tick_labels(names: list[str], max_letters: int) -> list[str]:
-    """Shorten the names under neighbouring bars. A long name may take a little more room beside short ones."""
-    lengths = np.array([len(name) for name in names])
-    if (lengths[1:] + lengths[:-1] <= 2 * max_letters).all():
-        max_letters += 2
-    return [abridged(name, max_letters) for name in names]

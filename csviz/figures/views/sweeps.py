@@ -11,7 +11,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.quality import Quality
-from csviz.common.text import counted, format_number, round_up, shortened
+from csviz.common.text import counted, format_number, round_up, whole_name
 from csviz.constraints.frontier import selected_limit
 from csviz.evaluation.sweep import Sweep, SweepPoint
 from csviz.figures.elements import (
@@ -53,12 +53,12 @@ def sweep_counts(scene: Scene) -> Figure:
         rows = f"{rows.split()[0]} cases"
 
     if costs.is_extra(action):
-        name = shortened(costs.actions[action], 20)
+        name = whole_name(costs.actions[action])
         curves = [
             _Curve(name, lambda point: 100 * point.workload[action]),
             _Curve("mistakes", lambda point: 100 * point.mistakes),
         ]
-        title = f"Workload of “{name}”, by its {noun} for {shortened(costs.classes[actual], 12)}"
+        title = f"Workload of “{name}”, by its {noun} for {whole_name(costs.classes[actual])}"
         return _sweep_chart(scene, sweep, curves, title=title, y_label=f"% of {rows}")
 
     n_traded = 2 if scene.plot_size[0] > _NARROW_PLOT_WIDTH else 1
@@ -107,7 +107,7 @@ def _sweep_placeholder(title: str, scene: Scene) -> Figure:
 
 def _count_curve(scene: Scene, cell: tuple[int, int]) -> _Curve:
     """Return the curve of one cell of the confusion matrix."""
-    return _Curve(cell_phrase(scene, cell, max_length=12), lambda point: point.confusion[cell])
+    return _Curve(cell_phrase(scene, cell), lambda point: point.confusion[cell])
 
 
 def _traded_mistakes(sweep: Sweep, right_actions: tuple[int, ...]) -> list[tuple[int, int]]:
@@ -235,6 +235,6 @@ def frontier_chart(scene: Scene) -> Figure:
     title = f"{quantity.capitalize()}, {counted(frontier.rows, 'held-out training row')}"
     if not frontier.finished:
         title += " …"
-    subject = limit.subject(lambda name: shortened(name, 14))
+    subject = limit.subject(whole_name)
     x_axis = Axis(f"limit: % {subject}", padded_span([100 * limit.against(0), 100 * loosest], 0.025))
     return Figure(title, x_axis, Axis(with_unit(quantity, result), y_span), layers, legend)

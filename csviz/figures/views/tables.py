@@ -10,12 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from csviz.common.arrays import Floats
-from csviz.common.text import abridged, format_count, format_number, percent, shortened
+from csviz.common.text import format_count, format_number, percent, whole_name
 from csviz.constraints.limit import percent as limit_percent
 from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Recipe
 from csviz.figures.elements import format_costs, join_sentences, weights_note, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
+from csviz.figures.headings import ColumnHeadings, row_heading
 from csviz.figures.palette import Palette
 from csviz.figures.scene import Scene
 from csviz.runtime.decisions import regrets
@@ -27,7 +28,9 @@ _LETTER_WIDTH = 8.0
 _LINE_HEIGHT = 17.0
 _MIN_TEXT_SCALE = 0.5
 _MIN_DETAIL_SCALE = 0.6
-_MAX_NAME_LETTERS = 16
+_TYPICAL_NAME_LETTERS = 16  # in a line of a row's heading
+_MIN_COLUMN_LETTERS = 3
+_MIN_LETTERS_ON_PAPER = 10  # there, headings that would collide are slanted
 
 
 def costs_table(scene: Scene) -> Figure:
@@ -35,8 +38,7 @@ def costs_table(scene: Scene) -> Figure:
     result = scene.result
     model = result.model
     wording = result.experiment.costs.wording
-    max_length = max(18, 60 // len(result.data.classes))
-    texts = [[shortened(cell.brief, max_length) for cell in row] for row in result.experiment.costs.shown_cells]
+    texts = [[whole_name(cell.brief) for cell in row] for row in result.experiment.costs.shown_cells]
     amounts = regrets(model.costs_at())
     notes = [f"Shaded at each {wording.noun}'s mean."] if result.experiment.costs.columns else []
 
@@ -207,20 +209,35 @@ def draw_table(
             if detail:
                 layers.append(Text(x, y + 1.15 * shift, detail, palette.ink + "c0", scale=detail_scale))
 
-    column_ticks = _column_ticks(column_names, n_shaded_columns, cell_width, scene.on_paper)
+    headings = column_headings(scene, row_names, column_names, n_shaded_columns)
+    min_width = 11.0 if scene.on_paper else min(max(map(len, headings.texts)), 3) * 0.8 * _LETTER_WIDTH
+    column_ticks = _ticks(headings.texts, cells_per_heading=min_width / cell_width)
+    column_ticks += [(column + 0.5, column_names[column]) for column in range(n_shaded_columns, len(column_names))]
     x_axis = Axis("actual class", (-0.02, len(column_names) + 0.02), column_ticks, on_top=True)
-    row_ticks = _name_ticks(row_names, _MAX_NAME_LETTERS, cells_per_name=12 / cell_height)
+    max_lines = int(cell_height / (0.9 * _LINE_HEIGHT))
+    row_headings = [row_heading(headings.with_number(name), max_lines) for name in row_names]
+    row_ticks = _ticks(row_headings, cells_per_heading=12 / cell_height)
+    note = join_sentences([headings.key(besides=row_names), note])
     y_axis = Axis(
         "predicted class" if costs.actions == costs.classes else "action", (len(row_names) + 0.02, -0.02), row_ticks
     )
     return Figure(title, x_axis, y_axis, layers, note=note)
 
 
+def column_headings(
+    scene: Scene, row_names: Sequence[str], column_names: Sequence[str], n_classes: int
+) -> ColumnHeadings:
+    """Return the headings of a table's first `n_classes` columns, fitted to their width."""
+    cell_width, _ = _cell_size(scene, row_names, len(column_names))
+    min_letters = _MIN_LETTERS_ON_PAPER if scene.on_paper else _MIN_COLUMN_LETTERS
+    return ColumnHeadings.of(column_names[:n_classes], max(min_letters, int(cell_width / (0.9 * _LETTER_WIDTH))))
+
+
 def _cell_size(scene: Scene, row_names: Sequence[str], n_columns: int) -> tuple[float, float]:
     """Return the width and the height of a cell, in pixels."""
     width, height = scene.plot_size
     if scene.on_paper:  # a page's estimate of the plot's size does not allow for long names at the side
-        n_letters = min(max(len(name) for name in row_names), _MAX_NAME_LETTERS)
+        n_letters = min(max(len(name) for name in row_names), _TYPICAL_NAME_LETTERS)
         width -= 0.7 * _LETTER_WIDTH * max(0, n_letters - 2)
     return max(width, 20) / n_columns, height / len(row_names)
 
@@ -242,23 +259,7 @@ def _fitting_scale(texts: CellTexts, cell_width: float, cell_height: float, n_li
     return min(0.86 * cell_width / (_LETTER_WIDTH * max_length), cell_height / _LINE_HEIGHT / n_lines)
 
 
-def _column_ticks(names: Sequence[str], n_shaded: int, cell_width: float, on_paper: bool) -> list[tuple[float, str]]:
-    """Return the headings of the columns. Those of the shaded columns are shortened and thinned out to fit."""
-    lengths = np.array([len(name) for name in names])
-    if on_paper:  # there, names that would collide are slanted
-        min_letters = 10
-        min_width = 11.0
-    else:
-        min_letters = 3
-        min_width = min(lengths.max(), 3) * 0.8 * _LETTER_WIDTH
-    max_letters = max(min_letters, int(cell_width / (0.8 * _LETTER_WIDTH)))
-    if ((lengths[1:] + lengths[:-1]) / 2 < max_letters).all():  # a long name has room between short ones
-        max_letters = max(max_letters, min(lengths.max(), _MAX_NAME_LETTERS))
-    ticks = _name_ticks(names[:n_shaded], max_letters, cells_per_name=min_width / cell_width)
-    return ticks + [(column + 0.5, names[column]) for column in range(n_shaded, len(names))]
-
-
-def _name_ticks(names: Sequence[str], max_letters: int, cells_per_name: float) -> list[tuple[float, str]]:
-    """Return a tick for every name, or for every few where a name needs more room than one cell."""
-    ticks = [(index + 0.5, abridged(name, max_letters)) for index, name in enumerate(names)]
-    return ticks[:: math.ceil(cells_per_name)]
+def _ticks(headings: Sequence[str], cells_per_heading: float) -> list[tuple[float, str]]:
+    """Return a tick for every heading, or for every few where a heading needs more room than one cell."""
+    ticks = [(index + 0.5, heading) for index, heading in enumerate(headings)]
+    return ticks[:: math.ceil(cells_per_heading)]

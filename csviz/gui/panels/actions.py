@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QLineEdit, QWidget
 
 from csviz.common.errors import InputError
-from csviz.common.text import joined, shortened
+from csviz.common.text import joined, whole_name
 from csviz.experiment.experiment import Experiment
 from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import marker_icon
@@ -145,7 +145,7 @@ def _describe_right_actions(palette: Palette) -> str:
     if costs.predicts_classes:
         return "Name them for what you do, such as approve and decline. The classes keep their names."
     pairs = [
-        f"{shortened(costs.actions[action], 20)} for {shortened(name, 20)}"
+        f"{whole_name(costs.actions[action])} for {whole_name(name)}"
         for name, action in zip(costs.classes, costs.right_actions, strict=True)
     ]
     best = "most profitable" if costs.gains else "cheapest"

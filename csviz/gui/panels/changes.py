@@ -3,12 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
-from csviz.common.text import abridged, with_minus_signs
+from csviz.common.text import with_minus_signs
 from csviz.evaluation.changes import DecisionChanges
 from csviz.gui.widgets.controls import column, label, set_optional_text
 
 _MAX_LINES = 4
-_MAX_NAME_LENGTH = 9
 
 
 class ChangesTable(QWidget):
@@ -41,8 +40,6 @@ class ChangesTable(QWidget):
             self._add_line()
         rows += [[""] * 3] * (len(self.lines) - len(rows))
         for labels, (title, count, worth) in zip(self.lines, rows, strict=True):
-            if "→" in title:
-                title = " → ".join(abridged(name, _MAX_NAME_LENGTH) for name in title.split(" → "))
             for cell_label, text in zip(labels, (title, count, with_minus_signs(worth)), strict=True):
                 set_optional_text(cell_label, text)
 
@@ -55,5 +52,6 @@ class ChangesTable(QWidget):
                 cell_label.setAlignment(Qt.AlignmentFlag.AlignRight)
             else:  # long names must not widen the panel
                 cell_label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+                cell_label.setWordWrap(True)
             self._grid.addWidget(cell_label, len(self.lines), index)
         self.lines.append(labels)

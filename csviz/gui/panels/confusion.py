@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QWidget
 from csviz.common.arrays import Floats
 from csviz.common.cache import cached
 from csviz.common.errors import InputError
-from csviz.common.text import format_count, format_number, shortened
+from csviz.common.text import format_count, format_number, shortened, whole_name
 from csviz.constraints.frontier import selected_limit
 from csviz.constraints.limit import PRECISION, Limit, Measure, Place, measure, parse_share, percent
 from csviz.constraints.limit_summary import heading
@@ -495,8 +495,8 @@ def _indices(place: Place) -> tuple[int | None, int | None]:
 
 
 def _menu_text(name: str) -> str:
-    """Shorten a name for a menu entry, in which a single ampersand would mark a shortcut."""
-    return shortened(name, 30).replace("&", "&&")
+    """Return a name for a menu entry, in which a single ampersand would mark a shortcut."""
+    return whole_name(name).replace("&", "&&")
 
 
 class _MouseFilter(QObject):

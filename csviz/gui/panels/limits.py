@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from csviz.common.text import shortened
+from csviz.common.text import whole_name
 from csviz.constraints.frontier import selected_limit
 from csviz.constraints.limit import Limit, percent
 from csviz.constraints.limit_summary import heading
@@ -128,7 +128,7 @@ class _LimitLine(QWidget):
     def show_limit(self, limit: Limit, explanation: str, *, is_selected: bool, colour: str) -> None:
         """Show a limit, in bold if it is the selected one."""
         self._limit = limit
-        title = heading(limit, lambda name: html.escape(shortened(name, 30)))
+        title = heading(limit, lambda name: html.escape(whole_name(name)))
         weight = 600 if is_selected else 400
         css = f"color:{colour}; text-decoration:none; font-weight:{weight}"
         self.title.setText(f'<a href="select" style="{css}">{title}</a>')

@@ -12,7 +12,7 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QIcon, QPainter
 from PySide6.QtWidgets import QHeaderView
 
-from csviz.common.text import shortened
+from csviz.common.text import whole_name
 from csviz.constraints.limit import Place
 from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import marker_icon, qcolour, scaled_font
@@ -20,7 +20,7 @@ from csviz.gui.plots.marks import marker_icon, qcolour, scaled_font
 SMALL_SCALE = 0.82  # for badges and changes
 _MIN_SCALE = 0.6
 _MAX_LINES_ABOVE = 3  # for a name above its marker
-_MAX_NAME_LENGTH = 80  # characters; a longer text is no name, and its tooltip has the rest
+
 _MAX_WORD_WIDTH = 9  # in line heights; a wider word is broken across lines
 _ALIGN_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _ALIGN_BOTTOM = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
@@ -47,7 +47,7 @@ class _MatrixHeader(QHeaderView):
         """Return the name of an action or a class, with each run of white space as one space."""
         costs = self._matrix.palette.costs
         names = costs.classes if self.orientation() == Qt.Orientation.Horizontal else costs.actions
-        return shortened(" ".join(names[section].split()), _MAX_NAME_LENGTH)
+        return whole_name(names[section])
 
     def _names(self) -> list[str]:
         """Return the names of all the actions or classes."""

@@ -6,13 +6,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QWidget
 
-from csviz.common.text import shortened
+from csviz.common.text import whole_name
 from csviz.constraints.limit import PRECISION
 from csviz.costs.actions import Outline
 from csviz.gui.panels.confusion import LimitModel
 from csviz.gui.widgets.controls import clear_layout, follow_in_tab_order, label, plain_tip, with_accessible_name
 
-_MAX_NAME_LETTERS = 18
 _ALIGN_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -92,7 +91,7 @@ class PrecisionTable(QWidget):
 
     def _add_figure(self, row: int, description: str, name: str) -> QLabel:
         """Add a name, and return the label beside it that shows its figure."""
-        name_label = label(shortened(name, _MAX_NAME_LETTERS))
+        name_label = label(whole_name(name), wrap=True)
         name_label.setToolTip(plain_tip(description))
         figure = label()
         figure.setAccessibleDescription(description)

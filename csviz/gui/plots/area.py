@@ -207,16 +207,20 @@ class PlotArea(pg.PlotWidget):
         alternate for ever, so that axis narrows only when it `may_narrow`.
         """
         for axis in self._axes.values():
-            thickness = axis.needed_thickness()
+            thickness = axis.needed_thickness(self._length_along(axis))
             if axis.is_vertical and thickness and self._figure.equal_scales and not may_narrow:
                 thickness = max(thickness, round(axis.maximumWidth()))
             axis.set_thickness(thickness)
         self.plotItem.layout.activate()
         for axis in self._axes.values():
             if axis.isVisible():
-                axis.fit_title(self.height() if axis.is_vertical else self.width())
+                axis.fit_title(self._length_along(axis))
         self._update_mapping()
         self.viewport().update()
+
+    def _length_along(self, axis: FigureAxis) -> int:
+        """Return the widget's size in the direction of an axis."""
+        return int(self.height() if axis.is_vertical else self.width())
 
     def _update_mapping(self) -> None:
         """Take the box and the region from the view box, and announce what has changed."""

@@ -10,10 +10,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPicture
 
-from csviz.common.text import format_number, round_up, shortened
+from csviz.common.text import format_number, round_up
 from csviz.figures.figure import Axis
 from csviz.figures.palette import Palette
-from csviz.gui.plots.marks import fitted_font, qcolour, reporting_errors
+from csviz.gui.plots.marks import qcolour, reporting_errors, wrapped_lines
 from csviz.gui.plots.scales import format_to_step, is_plain
 
 Ticks = Sequence[tuple[float, str]]
@@ -27,6 +27,7 @@ _MAX_OVERHANG = 80  # how far a label may reach past the end of the axis
 _TICK_DENSITY = 1.7  # relative to pyqtgraph's default
 _MAX_TICKS = 12  # the thickness allows for the digits of this many ticks
 _MAX_DECADES = 300
+_MAX_TITLE_LINES = 4
 # The ticks in each decade of a logarithmic axis, by the most decades that may be in view.
 _LOG_MULTIPLES = {1.0: (1, 2, 3, 5, 7), 3.5: (1, 2, 5), math.inf: (1,)}
 _MIN_DECADES_FOR_LOG_TICKS = 0.5
@@ -70,7 +71,7 @@ class FigureAxis(pg.AxisItem):
         self.setVisible(axis.visible)
         self.setTicks(None)  # this has pyqtgraph ask for them again
 
-    def needed_thickness(self) -> int:
+    def needed_thickness(self, widget_length: int) -> int:
         """Return the pixels that the axis needs beside the plot. It seldom changes, since that redraws the maps."""
         if not self.axis.visible:
             return 0
@@ -78,9 +79,9 @@ class FigureAxis(pg.AxisItem):
         if self.is_vertical:
             labels_size = self._label_column_width()
         else:
-            has_ticks = self.axis.ticks is None or len(self.axis.ticks) > 0
-            labels_size = line_height if has_ticks else 0
-        title_size = line_height if self.axis.label else 0
+            texts = ["0"] if self.axis.ticks is None else [text for _, text in self.axis.ticks]
+            labels_size = line_height * max((text.count("\n") + 1 for text in texts), default=0)
+        title_size = line_height * len(self._title_lines(widget_length))
         return labels_size + _TICK_LENGTH + _TEXT_OFFSET + title_size
 
     def set_thickness(self, thickness: int) -> None:
@@ -91,18 +92,24 @@ class FigureAxis(pg.AxisItem):
             self.setHeight(thickness)
 
     def fit_title(self, widget_length: int) -> None:
-        """Show the title, centred on the plot. One that is longer than the plot may take the whole widget."""
-        title = shortened(self.axis.label, 60)
-        if self._origin:
-            title += f", from {format_number(self._origin, 15)}"
-        key = (title, widget_length, self._look)
+        """Show the title, centred on the plot. One that is longer than the plot takes the whole widget, and wraps."""
+        lines = self._title_lines(widget_length)
+        key = (lines, self._look)
         if key != self._title_key:
             self._title_key = key
-            font = fitted_font(self._font, title, widget_length)
-            title = QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, widget_length + 1)
-            self.label.setFont(font)
-            self.setLabel(html.escape(title))  # pyqtgraph's labels are HTML
+            self.label.setFont(self._font)
+            self.label.setTextWidth(-1)
+            markup = "<br>".join(map(html.escape, lines))  # pyqtgraph's labels are HTML
+            self.setLabel(f"<center>{markup}</center>" if len(lines) > 1 else markup)
+            self.label.setTextWidth(math.ceil(self.label.document().idealWidth()))  # without a width, nothing centres
         self._place_title(widget_length)
+
+    def _title_lines(self, widget_length: int) -> list[str]:
+        """Return the lines of the title, in a widget of this length."""
+        title = self.axis.label
+        if self._origin:
+            title += f", from {format_number(self._origin, 15)}"
+        return wrapped_lines(title, self._metrics, widget_length)[:_MAX_TITLE_LINES]
 
     def _place_title(self, widget_length: int) -> None:
         """Move the title to the outer edge of the axis."""
@@ -177,10 +184,14 @@ class FigureAxis(pg.AxisItem):
         unit = 10.0 ** math.ceil(math.log10(self._extent) + 1)
         return float(round(start / unit) * unit)
 
+    def _width_of(self, label: str) -> int:
+        """Return the width of a label's longest line."""
+        return max(self._metrics.horizontalAdvance(line) for line in label.split("\n"))
+
     def _label_column_width(self) -> int:
         """Return the width of the widest label that the finest ticks would have, rounded up to whole digits."""
         ticks = self._ticks(round_up(self._extent / _MAX_TICKS))
-        widest = max((self._metrics.horizontalAdvance(text) for _, text in ticks), default=0)
+        widest = max((self._width_of(text) for _, text in ticks), default=0)
         digit_width = self._metrics.horizontalAdvance("0")
         return math.ceil(widest / digit_width + 0.3) * digit_width
 
@@ -208,7 +219,7 @@ class FigureAxis(pg.AxisItem):
         if self.is_vertical:
             sizes = [metrics.ascent()] * len(ticks)
         else:
-            sizes = [metrics.horizontalAdvance(text) + _LABEL_GAP for _, text in ticks]
+            sizes = [self._width_of(text) + _LABEL_GAP for _, text in ticks]
         gaps = [(following - position) * length / self._extent for (position, _), (following, _) in pairwise(ticks)]
         if all(sum(pair) / 2 <= gap for pair, gap in zip(pairwise(sizes), gaps, strict=True)):
             return ticks
@@ -219,10 +230,12 @@ class FigureAxis(pg.AxisItem):
         if not can_shorten:
             return ticks[::stride]
         max_width = int(stride * min(gaps)) - _LABEL_GAP
-        return [
-            (position, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, max_width))
-            for position, text in ticks[::stride]
-        ]
+        return [(position, self._elided(text, max_width)) for position, text in ticks[::stride]]
+
+    def _elided(self, label: str, max_width: int) -> str:
+        """Return a label whose lines fit. This is for categories: a figure fits the names of classes itself."""
+        lines = label.split("\n")
+        return "\n".join(self._metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, max_width) for line in lines)
 
 
 def _multiples(step: float, low: float, high: float) -> list[float]:

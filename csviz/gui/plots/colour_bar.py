@@ -4,7 +4,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QLinearGradient, QPainter
 
 from csviz.figures.figure import ColourBar
-from csviz.gui.plots.marks import qcolour
+from csviz.gui.plots.marks import qcolour, wrapped_lines
 
 _STRIP_LENGTH = 11  # in lines of text, and more if the ticks' labels need it
 # These sizes are in pixels.
@@ -18,19 +18,21 @@ def colour_bar_width(bar: ColourBar, metrics: QFontMetrics) -> int:
     return metrics.horizontalAdvance(bar.label) + _GAP + _strip_length(bar, metrics) + 2 * _overhang(bar, metrics)
 
 
-def colour_bar_height(metrics: QFontMetrics) -> int:
-    """Return the height of any bar."""
-    return 1 + _STRIP_HEIGHT + _TICK_LENGTH + metrics.height()
+def colour_bar_height(bar: ColourBar, metrics: QFontMetrics, width: float) -> int:
+    """Return the height of a bar that has this much width."""
+    name_height = len(_lines_above(bar, metrics, width)) * metrics.height()
+    return name_height + 1 + _STRIP_HEIGHT + _TICK_LENGTH + metrics.height()
 
 
 def draw_colour_bar(painter: QPainter, bar: ColourBar, box: QRectF, text_colour: QColor) -> None:
-    """Draw a bar in `box`. If that is narrower than the bar asks for, its name is shortened before its strip is."""
+    """Draw a bar in `box`. If that is narrower than the bar asks for, its name goes above its strip."""
     metrics = painter.fontMetrics()
     overhang = _overhang(bar, metrics)
     length = min(_strip_length(bar, metrics), box.width() - 2 * overhang)
-    strip = QRectF(round(box.right() - overhang - length) + 0.5, round(box.top()) + 1.5, length, _STRIP_HEIGHT)
-    name_box = QRectF(box.left(), box.top(), strip.left() - overhang - box.left(), box.height())
-    name = metrics.elidedText(bar.label, Qt.TextElideMode.ElideRight, int(name_box.width()))
+    lines_above = _lines_above(bar, metrics, box.width())
+    top = box.top() + len(lines_above) * metrics.height()
+    left = box.center().x() - length / 2 if lines_above else box.right() - overhang - length
+    strip = QRectF(round(left) + 0.5, round(top) + 1.5, length, _STRIP_HEIGHT)
 
     gradient = QLinearGradient(strip.left(), 0, strip.right(), 0)
     for index, colour in enumerate(bar.colours):
@@ -39,7 +41,10 @@ def draw_colour_bar(painter: QPainter, bar: ColourBar, box: QRectF, text_colour:
     painter.setPen(text_colour)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRect(strip)
-    painter.drawText(name_box, Qt.AlignmentFlag.AlignVCenter, name)
+    if lines_above:
+        painter.drawText(box, Qt.AlignmentFlag.AlignHCenter, "\n".join(lines_above))
+    else:
+        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, bar.label)
 
     low, high = bar.span
     tick_end = strip.bottom() + _TICK_LENGTH
@@ -47,6 +52,11 @@ def draw_colour_bar(painter: QPainter, bar: ColourBar, box: QRectF, text_colour:
         x = strip.left() + round(length * (value - low) / (high - low))
         painter.drawLine(QLineF(x, strip.bottom() - _TICK_LENGTH, x, tick_end))
         painter.drawText(QPointF(x - metrics.horizontalAdvance(text) / 2, tick_end + metrics.ascent()), text)
+
+
+def _lines_above(bar: ColourBar, metrics: QFontMetrics, width: float) -> list[str]:
+    """Return the lines of the bar's name if it must stand above the strip, and none if it fits beside it."""
+    return [] if colour_bar_width(bar, metrics) <= width else wrapped_lines(bar.label, metrics, width)
 
 
 def _strip_length(bar: ColourBar, metrics: QFontMetrics) -> int:

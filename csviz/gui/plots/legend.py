@@ -6,10 +6,9 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
-from csviz.common.text import shortened
 from csviz.figures.figure import ColourBar, Key
 from csviz.gui.plots.colour_bar import colour_bar_height, colour_bar_width, draw_colour_bar
-from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font
+from csviz.gui.plots.marks import draw_marker, pen, qcolour, scaled_font, wrapped_lines
 
 # These sizes are in pixels.
 _MARKER_WIDTH = 14
@@ -18,7 +17,6 @@ _SWATCH_HEIGHT = 10
 _ENTRY_GAP = 11
 
 _MAX_LINES = 3
-_MAX_LABEL_LENGTH = 40
 
 
 class Legend(QWidget):
@@ -28,7 +26,6 @@ class Legend(QWidget):
         super().__init__()
         self.entries: list[Key | ColourBar] = []
         self._widths: list[int] = []  # of each entry, with the gap after it
-        self._heights: list[int] = []
         self._font = QFont()
         self._line_height = 0
         self._application_font: QFont | None = None  # as it was when the entries were measured
@@ -41,24 +38,22 @@ class Legend(QWidget):
         """Measure and show these entries, unless they and the font are unchanged."""
         if list(entries) == self.entries and QApplication.font() == self._application_font:
             return
-        old_sizes = (self._widths, self._heights)
+        old_sizes = (self._widths, self._line_height)
         self.entries = list(entries)
         self._application_font = QApplication.font()
         self._font = scaled_font(0.92)
         metrics = QFontMetrics(self._font)
         self._line_height = metrics.height() + 1
         self._widths = [_entry_width(entry, metrics) + _ENTRY_GAP for entry in entries]
-        bar_height = colour_bar_height(metrics)
-        self._heights = [bar_height if isinstance(entry, ColourBar) else self._line_height for entry in entries]
         self.setAccessibleDescription(", ".join(entry.label for entry in entries))
         self.setVisible(bool(entries))
-        if (self._widths, self._heights) != old_sizes:
+        if (self._widths, self._line_height) != old_sizes:
             self.updateGeometry()
         self.update()
 
     def heightForWidth(self, width: int) -> int:
         """Return the height of the lines that the entries take at this width."""
-        return sum(self._height_of(line) for line in self._lines(width))
+        return sum(self._height_of(line, width) for line in self._lines(width))
 
     def sizeHint(self) -> QSize:
         """Ask for one line."""
@@ -73,7 +68,7 @@ class Legend(QWidget):
             y = (self.height() - self.heightForWidth(self.width())) // 2
             for line in lines:
                 line_width = sum(self._widths[index] for index in line) - _ENTRY_GAP
-                line_height = self._height_of(line)
+                line_height = self._height_of(line, self.width())
                 x = max(0, (self.width() - line_width) / 2)
                 for index in line:
                     width = min(self._widths[index] - _ENTRY_GAP, self.width())
@@ -81,9 +76,18 @@ class Legend(QWidget):
                     x += self._widths[index]
                 y += line_height
 
-    def _height_of(self, line: Sequence[int]) -> int:
-        """Return the height of the line that holds the entries with these indices."""
-        return max(self._heights[index] for index in line)
+    def _height_of(self, line: Sequence[int], width: int) -> int:
+        """Return the height of the line that holds the entries with these indices, in a legend of this width."""
+        return max(self._entry_height(index, width) for index in line)
+
+    def _entry_height(self, index: int, width: int) -> int:
+        """Return the height of an entry. One that is wider than the legend takes several lines."""
+        entry = self.entries[index]
+        if isinstance(entry, ColourBar):
+            return colour_bar_height(entry, QFontMetrics(self._font), width)
+        if self._widths[index] - _ENTRY_GAP <= width:
+            return self._line_height
+        return self._line_height * max(len(_label_lines(entry, QFontMetrics(self._font), width)), 1)
 
     def _lines(self, width: int) -> list[list[int]]:
         """Return the indices of the entries on each line. If there are too many, the classes go: tables show them."""
@@ -115,7 +119,8 @@ class Legend(QWidget):
         swatch = QRectF(box.left(), box.center().y() - _SWATCH_HEIGHT / 2, _swatch_width(entry), _SWATCH_HEIGHT)
         text_box = box.adjusted(swatch.width(), 0, _ENTRY_GAP, 0)
         painter.setPen(text_colour)
-        painter.drawText(text_box, Qt.AlignmentFlag.AlignVCenter, shortened(entry.label, _MAX_LABEL_LENGTH))
+        lines = _label_lines(entry, painter.fontMetrics(), self.width())
+        painter.drawText(text_box, Qt.AlignmentFlag.AlignVCenter, "\n".join(lines))
         _draw_key(painter, entry, swatch)
 
 
@@ -145,7 +150,12 @@ def _entry_width(entry: Key | ColourBar, metrics: QFontMetrics) -> int:
     """Return the width of an entry's swatch and text."""
     if isinstance(entry, ColourBar):
         return colour_bar_width(entry, metrics)
-    return _swatch_width(entry) + metrics.horizontalAdvance(shortened(entry.label, _MAX_LABEL_LENGTH))
+    return _swatch_width(entry) + metrics.horizontalAdvance(" ".join(entry.label.split()))
+
+
+def _label_lines(key: Key, metrics: QFontMetrics, width: int) -> list[str]:
+    """Return the lines of a key's label, in a legend of this width."""
+    return wrapped_lines(key.label, metrics, width - _swatch_width(key))
 
 
 def _swatch_width(key: Key) -> int:

@@ -44,6 +44,7 @@ class MapPlot(LivePlot):
         super().__init__(name, renderer, optional=optional, captioned=False, is_map=True)
         self.preview = self.area.new_layer_stack()  # painted points that no result holds yet
         self._brush_radius: float | None = None  # while there is a brush, the left button paints and the others pan
+        self.shows_idle_probe = True  # whether the cross is drawn before anyone has placed it
         self._cursor_rect = QRect()  # round the probe's cross or the brush's ring, and null if neither is shown
         self._section: SectionLine | None = None  # made when it is first shown
         self._drag_start: Point = (0, 0)  # of the last drag with a tool
@@ -191,7 +192,8 @@ class MapPlot(LivePlot):
     def _cursor_bounds(self) -> QRect:
         """Return the rectangle round the cursor, or a null one if it is not shown. The figure draws a pinned probe."""
         is_pinned = self._session.viewpoint.probe_pinned and self._brush_radius is None
-        probe = self._probe() if self.isVisible() and not is_pinned else None
+        is_idle = self._session.viewpoint.probe is None and not self.shows_idle_probe
+        probe = self._probe() if self.isVisible() and not (is_pinned or is_idle) else None
         if probe is None:
             return QRect()
         position = self.area.position_of(probe)

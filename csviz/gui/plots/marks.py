@@ -67,6 +67,17 @@ def fitted_font(font: QFont, text: str, max_width: float) -> QFont:
     return fitted
 
 
+def wrapped_lines(text: str, metrics: QFontMetrics, max_width: float) -> list[str]:
+    """Break a text between words into lines that fit. A word that is wider than a line gets a line of its own."""
+    lines: list[str] = []
+    for word in text.split():
+        if lines and metrics.horizontalAdvance(f"{lines[-1]} {word}") <= max_width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
+
+
 def pen(colour: str | None, width: float = 1.0, dash: Dash = "solid") -> QPen:
     """Return a pen of this colour, or for None one that draws nothing."""
     if colour is None:

@@ -20,7 +20,7 @@ from csviz.figures.figure import ColourBar, Figure, Key, Region
 from csviz.figures.palette import Palette
 from csviz.gui.plots.area import PlotArea, Point
 from csviz.gui.plots.legend import Legend
-from csviz.gui.plots.marks import fitted_font, qcolour, scaled_font
+from csviz.gui.plots.marks import fitted_font, qcolour, scaled_font, wrapped_lines
 from csviz.gui.plots.navigation import Navigation
 from csviz.gui.plots.readout import Readout
 from csviz.gui.plots.scales import LogScales
@@ -30,6 +30,7 @@ from csviz.gui.widgets.theme import icon
 
 _MIN_LINES_FOR_WHOLE_NOTE = 15  # the plot's height, in lines of text
 _ENLARGED_TITLE_SCALE = 1.4
+_MIN_TITLE_SCALE = 0.75  # a title wraps rather than shrink further
 _COPY_MARGIN = 8  # in pixels
 _MIN_COPY_SIZE = QSize(320, 240)
 _ENLARGE_TOOLTIP = "Enlarge (double click)"
@@ -317,7 +318,7 @@ class Plot(QWidget):
         return ""
 
     def _fit_title(self) -> None:
-        """Show the title on one line. It shrinks before it is cut, because it often ends in a number."""
+        """Show the title on one line, a little smaller if need be, or else on several at its full size."""
         title = self.figure.title if self.figure else ""
         full_font = scaled_font(_ENLARGED_TITLE_SCALE if self.is_enlarged else 1, bold=True)
         inputs = (title, self.width(), full_font)
@@ -331,14 +332,18 @@ class Plot(QWidget):
 
         max_width = self.width() - line_height
         font = fitted_font(full_font, title, max_width - 1)
+        lines = [title]
+        if _MIN_TITLE_SCALE * metrics.horizontalAdvance(title) > max_width:
+            font = full_font
+            lines = wrapped_lines(title, metrics, max_width)
         if font.pointSizeF() != self._title.font().pointSizeF():
             self._title.setFont(font)
         self._title_key = (inputs, font.pointSizeF())
-        self._title.setFixedHeight(line_height)
+        self._title.setFixedHeight(line_height * max(len(lines), 1))
         # A margin on the left balances the button on the right, so that a short title is centred on the plot.
         has_room_for_margin = metrics.horizontalAdvance(title) + 1 < 0.95 * max_width - line_height
         self._title.setContentsMargins(line_height if has_room_for_margin else 0, 0, 0, 0)
-        self._title.setText(QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, max_width))
+        self._title.setText("\n".join(lines))
 
     def _handle_double_click(self) -> None:
         """Enlarge or shrink on a double click in the area."""

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QObject, QPointF
 
-from csviz.common.text import format_number, shortened, with_minus_signs
+from csviz.common.text import format_number, whole_name, with_minus_signs
 from csviz.figures.figure import Axis, Figure, Key, Line, Points
 from csviz.figures.palette import Palette
 from csviz.gui.plots.area import PlotArea
@@ -20,7 +20,6 @@ _SNAP_RADIUS = 12
 _MARGIN = 4  # between the label and the edges of the plot
 _CLEARANCE = 24  # the label moves to the opposite corner when the pointer comes this near
 
-_MAX_NAME_LENGTH = 28
 _VERTEX_DIGITS = 4
 
 
@@ -67,10 +66,10 @@ def _axis_phrase(axis: Axis, position: float, number: str) -> str:
     elif is_plain(axis):
         text = number
     elif has_names(axis):
-        text = next((name for centre, name in axis.ticks or () if abs(centre - position) <= 0.5), "")
+        text = next((whole_name(name) for centre, name in axis.ticks or () if abs(centre - position) <= 0.5), "")
     else:
         text = ""
-    return f"{shortened(axis.label, _MAX_NAME_LENGTH)}: {text}" if text and axis.label else text
+    return f"{axis.label}: {text}" if text and axis.label else text
 
 
 def _series_name(layer: Line | Points, legend: Sequence[Key]) -> str:

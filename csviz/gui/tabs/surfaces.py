@@ -69,6 +69,7 @@ class SurfacesTab(QWidget):
     def _build_toolbar(self) -> None:
         """Create the controls along the top, which choose what is shown."""
         self.surface = Choice("What the surfaces show", letters=11)
+        self.surface.widen_to_fit()
         self.section_button = _toggle_button("Cross-section", "Plot the surfaces along a line that you drag on a map")
         self.pair_button = _toggle_button("Two models", "Show two models side by side, and where they disagree")
         self.menu = QMenu(self)
@@ -112,7 +113,7 @@ class SurfacesTab(QWidget):
                 (self.brushes, 0),
                 (maps_row, 19),
                 (self.why, 0),
-                (self._section_box, 11),
+                (self._section_box, 13),
                 (self._charts_box, 8),
             )
         )
@@ -210,6 +211,7 @@ class SurfacesTab(QWidget):
         self.maps.show_reversed(self._session.viewpoint.adversary_first)
         self._show_or_hide_pair()
         self._show_or_hide_section()
+        self.why.setHidden(self._shows_pair or self._shows_section)  # their plots need the room
         self._show_or_hide_charts()
 
     def _follow_frame(self) -> None:
@@ -265,7 +267,7 @@ class SurfacesTab(QWidget):
             follow_in_tab_order(self.maps.plots[-1], self.two_models)
         if self.two_models is None or shows_pair == self.maps.isHidden():
             return
-        for widget in (self.maps, self.surface, self.why):
+        for widget in (self.maps, self.surface):
             widget.setHidden(shows_pair)
         self.two_models.setVisible(shows_pair)
         self.two_models.pickers_bar.setVisible(shows_pair)
@@ -278,6 +280,8 @@ class SurfacesTab(QWidget):
             self.section.show()
             follow_in_tab_order(self.maps.plots[-1], self._section_box)
         self._section_box.setVisible(self._shows_section)
+        for plot in self.maps.plots:
+            plot.shows_idle_probe = not self._shows_section
         if not self._shows_section:
             self._withdraw_new_line()
         self._show_line()

@@ -8,6 +8,7 @@ from csviz.evaluation.model_pair import pair_names
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.components import MapRow, even_row
 from csviz.gui.widgets.controls import Choice, boxed, column, row
+from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.work.renderer import Renderer
 
 
@@ -18,9 +19,11 @@ class TwoModels(QWidget):
         super().__init__()
         self._session = renderer.session
         self.pickers = [Choice(f"The model on the {side}", letters=18) for side in ("left", "right")]
-        self.pickers_bar = boxed(row(*self.pickers))
+        self.pickers_bar = boxed(row(hidden_in_projector(self._session, row(*self.pickers))))  # the titles name them
         self.maps = MapRow(renderer, ("left", "right"))
         self.maps.layers.hide()
+        for plot in self.maps.plots:
+            plot.shows_idle_probe = False  # no sentence explains it here
         self.tables = [LivePlot(name, renderer, captioned=False) for name in ("left-confusion", "right-confusion")]
         layout = column(self.maps, even_row(*self.tables))
         layout.setStretch(0, 2)

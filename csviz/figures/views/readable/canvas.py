@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from csviz.common.text import abridged
+from csviz.common.text import whole_name
 from csviz.figures.elements import placeholder
 from csviz.figures.figure import Axis, Figure, Layer
 from csviz.figures.palette import mix_colours
@@ -16,12 +16,10 @@ LETTER_WIDTH = 7.2
 LINE_HEIGHT = 17.0
 TEXT_SCALES = tuple(np.arange(1.1, 0.44, -0.05).tolist())  # from the largest that is tried to the smallest
 
-_MAX_NAME_LETTERS = 40
-
 
 def plain_name(name: str) -> str:
     """Return a person's name for something as it is drawn: on one line, and without quotation marks."""
-    return abridged(name, _MAX_NAME_LETTERS)
+    return whole_name(name)
 
 
 def wrapped(text: str, width: float, scale: float) -> list[str]:
