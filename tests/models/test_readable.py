@@ -16,6 +16,7 @@ from scipy.special import expit
 from csviz import CostMatrix, CostTreeClassifier, Limit, ScorecardClassifier, load_model, save_model
 from csviz.common.errors import InputError
 from csviz.costs.sheet import CostSheet
+from csviz.estimators.external import ScoreClassifier
 from csviz.evaluation.size_curve import price_of_simplicity, size_curve
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
@@ -295,3 +296,19 @@ def test_a_bad_size_is_refused(estimator):
 )
 def test_an_edge_is_the_roundest_number_that_parts_two_values(low, high, edge):
     assert roundest_between(float(low), float(high)) == edge
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1, 731.7])
+def test_the_stated_cut_offs_on_a_score_hold_exactly_at_their_edges(scale):
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(400, 1)) * scale
+    y = np.where(random.random(400) < expit(2 * scores[:, 0] / scale), "bad", "good")
+    costs = CostMatrix([[3, 0], [0, 1], [0.5, 0.5]], rows="predicted", classes=["bad", "good"], actions=["a", "b", "c"])
+    model = ScoreClassifier(costs, score_classes=["bad"]).fit(scores, y)
+    sentence = model.rule_in_words(["score"])
+    clauses = [(action, float(cut_off)) for action, cut_off in re.findall(r"'(\w)' above (\S+),", sentence)]
+    assert [action for action, _ in clauses] == ["b", "c"] and sentence.endswith("otherwise 'a'.")
+    edges = [np.nextafter(cut_off, towards) for _, cut_off in clauses for towards in (-np.inf, cut_off, np.inf)]
+    values = [*edges, *scores[:, 0]]
+    by_text = [next((action for action, cut_off in clauses if value > cut_off), "a") for value in values]
+    assert model.predict(np.transpose([values])).tolist() == by_text
