@@ -33,7 +33,7 @@ _LOG_MULTIPLES = {1.0: (1, 2, 3, 5, 7), 3.5: (1, 2, 5), math.inf: (1,)}
 _MIN_DECADES_FOR_LOG_TICKS = 0.5
 
 # For each side, the picture that was last recorded, after its key. Linked maps have equal axes, so they share one.
-_last_pictures: dict[str, tuple[object, QPicture]] = {}
+_last_pictures: dict[str, tuple[object, QPicture | None]] = {}
 
 
 class FigureAxis(pg.AxisItem):
