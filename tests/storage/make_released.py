@@ -8,6 +8,7 @@ import json
 import sys
 import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.experiment import Experiment
 from csviz.experiment.run import run
 from csviz.figures.scene import Viewpoint
+from csviz.lessons.lesson import Lesson, Step
 from csviz.models.catalog import MODELS
 from csviz.readers.costs.cells import parse_cell
 from csviz.scripting.request import open_request
@@ -28,7 +30,7 @@ from csviz.storage.experiment_file import Document, save_experiment
 from csviz.storage.model_file import save_model
 from csviz.storage.outputs import ProtectedFile
 from tests.storage.fuzz import RELEASED
-from tests.storage.samples import raw_columns, rich_experiment, shop
+from tests.storage.samples import raw_columns, rich_experiment, shop, write_csv
 
 FORMULA = "max(0.6 * spend - 2, 1)"
 
@@ -114,6 +116,34 @@ def experiments_by_rule():
     }
 
 
+def named_experiment(model):
+    """With what version 4 added: actions of their own, gains, assumptions, a floor on precision and the rows a year."""
+    lines = [
+        "decision \\ actual (profit) [EUR],stay,leave,lapse",
+        "wait,margin * spend,0,0",
+        "offer,margin * spend - fee,uptake * spend - fee,-fee",
+    ]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        options = {
+            "data": write_csv(shop(240), Path("shop.csv")).name,
+            "cost_lines": lines,
+            "assume": ["margin=30%", "fee=1", "uptake=20%..40%"],
+            "limits": ["predicted=offer,precision-at-least=40%"],
+            "rows_a_year": 20_000,
+            "model": model,
+        }
+        return open_request(options)[0].experiment
+
+
+def lesson_document():
+    """A person's own lesson, with the parts of a view that version 4 added."""
+    first = named_experiment("scorecard")
+    second = first.with_model("tree")
+    viewpoint = Viewpoint(section=(20.0, 1.0, 60.0, 25.0), shows_section=True, pair=("tree", "gmm"), shows_pair=True)
+    steps = (Step(first, text="Points."), Step(second, viewpoint, "Rows", (first,), "Questions.", "Drag the fee."))
+    return Document(second, viewpoint, lesson=Lesson("Two rules", steps), step_index=1)
+
+
 def messy_rows(n_rows, seed):
     """Return a table with what version 3 added: decimal commas, a missing code, many branches, dates and weights."""
     random = np.random.default_rng(seed)
@@ -152,7 +182,9 @@ def write_samples(version):
     """Write every sample of a version, and what its models decide."""
     decisions = {}
     save_experiment(fuller_document(), RELEASED / f"v{version}.csviz")
-    for name, experiment in experiments_by_rule().items():
+    save_experiment(lesson_document(), RELEASED / f"v{version}-lesson.csviz")
+    named = {f"named-{model}": named_experiment(model) for model in ("scorecard", "tree", "adversarial")}
+    for name, experiment in (experiments_by_rule() | named).items():
         result = run(experiment)
         path = RELEASED / f"v{version}-{name}.csvizmodel"
         save_model(with_training_summary(result), path, data=result.data, with_training_rows=True)

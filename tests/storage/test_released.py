@@ -13,13 +13,17 @@ from csviz.storage.experiment_file import load_experiment
 from csviz.storage.model_file import load_model
 from tests.cli.calling import succeeds
 from tests.storage.fuzz import RELEASED, fuzz
-from tests.storage.make_released import experiments_by_rule, full_document, fuller_document, messy_rows
+from tests.storage.make_released import experiments_by_rule, full_document, fuller_document, lesson_document, messy_rows
 from tests.storage.samples import raw_columns, rich_experiment, shop
 
 DECISIONS = json.loads((RELEASED / "v1-decisions.json").read_text(encoding="utf-8"))
 DECISIONS_2 = json.loads((RELEASED / "v2-decisions.json").read_text(encoding="utf-8"))
-DECISIONS_3 = json.loads((RELEASED / "v3-decisions.json").read_text(encoding="utf-8"))
-MESSY_3 = json.loads((RELEASED / "v3-messy.json").read_text(encoding="utf-8"))
+LATER_VERSIONS = (3, 4)
+LATER_DECISIONS = {
+    name: decisions
+    for version in LATER_VERSIONS
+    for name, decisions in json.loads((RELEASED / f"v{version}-decisions.json").read_text(encoding="utf-8")).items()
+}
 CONFUSIONS = json.loads((RELEASED / "v1-confusions.json").read_text(encoding="utf-8"))
 
 
@@ -79,29 +83,47 @@ def test_a_version_2_model_decides_as_it_did(name):
     assert model.costs == experiments_by_rule()[name.removeprefix("v2-").removesuffix(".csvizmodel")].costs
 
 
-def test_a_version_3_experiment_opens_whole():
-    document, expected = load_experiment(RELEASED / "v3.csviz"), fuller_document()
+def messy_figures(version):
+    return json.loads((RELEASED / f"v{version}-messy.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("version", LATER_VERSIONS)
+def test_a_later_experiment_opens_whole(version):
+    document = load_experiment(RELEASED / f"v{version}.csviz")
+    expected = fuller_document()
     assert (document.experiment, document.viewpoint, document.tab) == (expected.experiment, expected.viewpoint, "Rows")
     assert document.input_files == expected.input_files and document.pins[0] == expected.pins[0]
 
 
-@pytest.mark.parametrize("name", DECISIONS_3)
-def test_a_version_3_model_decides_as_it_did(name):
+def test_a_version_4_lesson_opens_whole():
+    document = load_experiment(RELEASED / "v4-lesson.csviz")
+    expected = lesson_document()
+    assert (document.lesson, document.step_index, document.viewpoint) == (expected.lesson, 1, expected.viewpoint)
+    costs = document.experiment.costs
+    assert (costs.actions, costs.gains, document.experiment.rows_a_year) == (("wait", "offer"), True, 20_000)
+    assert sorted(map(str, costs.assumptions)) == ["fee=1", "margin=30%", "uptake=20%..40%"]
+    assert document.experiment.limits[0].precision_at_least == 0.4
+
+
+@pytest.mark.parametrize("name", LATER_DECISIONS)
+def test_a_later_model_decides_as_it_did(name):
     decisions = load_model(RELEASED / name).predict(raw_columns(shop()))
-    assert list(map(str, decisions)) == DECISIONS_3[name].split()
+    assert list(map(str, decisions)) == LATER_DECISIONS[name].split()
 
 
-def test_a_version_3_model_of_a_messy_table_decides_as_it_did():
-    model = load_model(RELEASED / "v3-messy.csvizmodel")
+@pytest.mark.parametrize("version", LATER_VERSIONS)
+def test_a_later_model_of_a_messy_table_decides_as_it_did(version):
+    model = load_model(RELEASED / f"v{version}-messy.csvizmodel")
     assert model.features == ("income", "branch", "applied")
-    assert model.predict(messy_rows(100, 1)).tolist() == MESSY_3["decisions"].split()
+    assert model.predict(messy_rows(100, 1)).tolist() == messy_figures(version)["decisions"].split()
 
 
-def test_a_version_3_experiment_gives_its_numbers_without_training(monkeypatch):
+@pytest.mark.parametrize("version", LATER_VERSIONS)
+def test_a_later_experiment_gives_its_numbers_without_training(version, monkeypatch):
     monkeypatch.setattr(Stages, "fit", lambda *_: pytest.fail("it trained"))
-    reopened = run_experiment(RELEASED / "v3-fitted.csviz")
-    assert reopened.summary["test"]["mean_cost"] == pytest.approx(MESSY_3["test_cost"])
-    assert reopened.model.predict(messy_rows(100, 1)).tolist() == MESSY_3["decisions"].split()
+    reopened = run_experiment(RELEASED / f"v{version}-fitted.csviz")
+    assert reopened.summary["test"]["mean_cost"] == pytest.approx(messy_figures(version)["test_cost"])
+    assert reopened.model.predict(messy_rows(100, 1)).tolist() == messy_figures(version)["decisions"].split()
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
