@@ -217,7 +217,7 @@ def _promised(scored: "ScoringSummary", costs: CostSheet) -> dict[str, Any] | No
 
 def _text(scored: "ScoringSummary", costs: CostSheet) -> str:
     """Return the summary for people: what was decided, whether the limits held, and then the cost."""
-    from csviz.scoring.summary import cost_sentences, limit_sentence, undecided_sentence
+    from csviz.scoring.sentences import cost_sentences, limit_sentence, undecided_sentence
 
     if scored.confusion is None:
         counts = ([action, f"{count:,}"] for action, count in zip(costs.actions, scored.decisions, strict=True))

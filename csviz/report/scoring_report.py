@@ -14,7 +14,8 @@ from csviz.figures.palette import Palette, Style
 from csviz.figures.print.files import FigureOptions, render
 from csviz.report.rendering import Card, Image, write_page
 from csviz.scoring.plans import Plan, gains_curve
-from csviz.scoring.summary import ScoringSummary, limit_sentence, promise_verdict, undecided_sentence
+from csviz.scoring.sentences import limit_sentence, promise_verdict, undecided_sentence
+from csviz.scoring.summary import ScoringSummary
 
 
 def write_scoring_report(model: TableModel, summary: ScoringSummary, file_name: str, path: PathLike) -> None:

@@ -2,5 +2,5 @@
 
 `score_file` is the entry point. It reads and decides blocks (`deciding`, with `column_matching` and `column_checks`),
 applies any capacities (`capacity`), writes the rows with new columns (`added_columns`, `writers`), and sums them up
-(`summary`, `drift`).
+(`summary`, `drift`, `plans`, and in words `sentences`).
 """

@@ -141,7 +141,7 @@ class Scorer(QObject):
 
     def _show_summary(self, task: _Task, choices: ScoreChoices, scored: ScoringSummary) -> None:
         """Say what was written and whether the limits held, and hand any labelled rows to the Outcome panel."""
-        from csviz.scoring.summary import limit_sentence
+        from csviz.scoring.sentences import limit_sentence
 
         model = task.model
         limits = [Note(limit_sentence(measure), is_warning=not measure.kept) for measure in scored.limits]
@@ -175,7 +175,7 @@ class Scorer(QObject):
 
 def _describe_scoring(task: _Task, model: TableModel, scored: ScoringSummary, notes: Sequence[Note]) -> str:
     """Return the notice's text: what was written, and whether the limits and the expected cost held."""
-    from csviz.scoring.summary import limit_verdict, promise_verdict, undecided_sentence
+    from csviz.scoring.sentences import limit_verdict, promise_verdict, undecided_sentence
 
     counts = sorted(zip(scored.decisions.tolist(), model.costs.actions, strict=True), reverse=True)
     decisions = [f"{count:,} {action}" for count, action in counts[:_MAX_ACTIONS_LISTED]]

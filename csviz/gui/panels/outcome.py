@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -13,8 +12,6 @@ from csviz.common.text import aligned_numbers, counted, format_number, shortened
 from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.current_decisions import MATCH_WORDS
-from csviz.evaluation.game_bound import game_bound
-from csviz.experiment.differences import distinguishing_name
 from csviz.experiment.experiment import MAX_ROWS_A_YEAR
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene, Viewpoint
@@ -22,12 +19,10 @@ from csviz.gui.dialogs.questions import CurrentWordsDialog
 from csviz.gui.panels.baselines import (
     BaselineLine,
     BaselineList,
-    current_decisions_line,
-    game_bound_line,
-    other_rule_line,
     single_answer_line,
 )
 from csviz.gui.panels.changes import ChangesTable
+from csviz.gui.panels.compared_rules import baseline_lines, choose_reference, outcome_in, outcomes_of_pins, pinned_lines
 from csviz.gui.panels.confusion import ConfusionTable, LimitModel
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
@@ -58,7 +53,6 @@ _ROW_SETS = {"test": "Test rows", "train": "Training rows"}
 _CONFUSION_MODES = {"counts": "Counts", "shares": "Share of class", "cost": "Cost"}
 _MAX_LARGE_FIGURE_LENGTH = 10  # with more characters, the headline is smaller so that it fits the panel
 _CHARACTERS_WITH_ASSUMPTIONS = 31
-_NOT_COMPARABLE = "This result is for other rows or actions, so the two cannot be compared"
 
 
 class OutcomePanel(QWidget):
@@ -289,7 +283,7 @@ class OutcomePanel(QWidget):
         result = scene.result
         viewpoint = scene.viewpoint
         costs = result.experiment.costs
-        outcome = _outcome_in(scene, result)
+        outcome = outcome_in(scene, result)
         assert outcome is not None
 
         self._show_row_sets(result, result.part(viewpoint.rows))
@@ -300,19 +294,20 @@ class OutcomePanel(QWidget):
         rows_a_year = result.experiment.rows_a_year
         self._show_cost(outcome, costs, rows_a_year)
 
-        before = _outcome_in(scene, scene.before)
-        pinned_outcomes = self._pinned_outcomes(scene)
-        reference, reference_name = _choose_reference(before, pinned_outcomes)
+        before = outcome_in(scene, scene.before)
+        pins = self._session.state.pins
+        pinned_outcomes = outcomes_of_pins(scene, pins)
+        reference, reference_name = choose_reference(before, pinned_outcomes)
         self.model.result = result
         self.model.show_outcome(scene.palette, outcome, viewpoint.confusion, reference, reference_name)
 
         has_cost_blind_layer = "blind" in viewpoint.layers
-        cost_blind = _outcome_in(scene, scene.blind)
+        cost_blind = outcome_in(scene, scene.blind)
         self._describe_selected_cell(costs, viewpoint, cost_blind if has_cost_blind_layer else None)
 
-        is_before_kept = scene.before is not None and scene.before.experiment in self._session.state.pins
-        lines = _baseline_lines(frame, outcome, cost_blind=cost_blind, before=None if is_before_kept else before)
-        lines += self._pinned_lines(scene, outcome, pinned_outcomes)
+        is_before_kept = scene.before is not None and scene.before.experiment in pins
+        lines = baseline_lines(frame, outcome, cost_blind=cost_blind, before=None if is_before_kept else before)
+        lines += pinned_lines(scene, outcome, pins, pinned_outcomes)
         self.baselines.show_lines(lines, costs.wording.signed(rows_a_year or 1))
         self._show_changes(frame)
         self._show_workload(outcome, costs, cost_blind)
@@ -333,41 +328,6 @@ class OutcomePanel(QWidget):
         if wants_edit or self.changes_entry.isChecked():
             changes = frame.changes_by_edit or changes
         self.changes.show_changes(changes, keeps_height=self._session.is_dragging)
-
-    def _pinned_outcomes(self, scene: Scene) -> list[Outcome | None]:
-        """Return the outcome of each pin on the scene's rows, or None where it is not trained yet or not comparable."""
-        outcomes = []
-        for pin in self._session.state.pins:
-            pinned_result = next((result for result in scene.pins if result.experiment is pin), None)
-            outcomes.append(_outcome_in(scene, pinned_result))
-        return outcomes
-
-    def _pinned_lines(
-        self, scene: Scene, outcome: Outcome, pinned_outcomes: list[Outcome | None]
-    ) -> list[BaselineLine]:
-        """Return a line of the baseline list for each pin, with a link that forgets it."""
-        experiment = scene.result.experiment
-        pins = self._session.state.pins
-        lines = []
-        for index, (pin, pinned) in enumerate(zip(pins, pinned_outcomes, strict=True)):
-            name = html.escape(distinguishing_name(pin, [experiment, *pins]))
-            markup = f'<span style="color:{scene.palette.pin(index)}">kept: {name}</span>'
-            link = f' <a href="{index}">forget</a>'
-            if pinned is None:
-                line = BaselineLine(float("nan"), markup + link, lambda: _NOT_COMPARABLE)
-            else:
-                description = "this kept result, priced at the present costs"
-                markup += _repricing_markup(scene, next(result for result in scene.pins if result.experiment is pin))
-                line = other_rule_line(
-                    markup + link,
-                    description,
-                    outcome=outcome,
-                    other=pinned,
-                    costs=experiment.costs,
-                    limits=experiment.limits,
-                )
-            lines.append(line)
-        return lines
 
     def _show_scored_file(self, frame: Frame, file: ScoredFile) -> None:
         """Show the outcome on a scored file's labelled rows, beside the cost that the model promised."""
@@ -452,19 +412,6 @@ class OutcomePanel(QWidget):
         set_optional_text(self.workload, " ".join(sentences))
 
 
-def _outcome_in(scene: Scene, result: Result | None) -> Outcome | None:
-    """Return a result's outcome on the scene's rows and at the scene's costs, or None if it has none there."""
-    if result is None:
-        return None
-    viewpoint = scene.viewpoint
-    if result is scene.result:
-        outcome: Outcome | None = result.outcome(viewpoint.rows)
-    else:
-        outcome = result.priced_like(scene.result, viewpoint.rows)
-    is_randomised = viewpoint.randomised and scene.result.model.plays_game and result.model.plays_game
-    return outcome.randomised() if outcome and is_randomised else outcome
-
-
 def _describe_basis(scene: Scene, outcome: Outcome) -> str:
     """Return the caption above the mean cost, which says what it measures and on which rows."""
     result = scene.result
@@ -496,65 +443,3 @@ def _assumptions_caption(costs: CostSheet) -> str:
 def _unbroken(text: str) -> str:
     """Return the text with spaces at which no line breaks."""
     return text.replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def _repricing_markup(scene: Scene, other: Result) -> str:
-    """Return a remark on an earlier result whose figure is not what it came to under its own assumptions.
-
-    Its decisions are priced as the table is now. Read as its own figure, that would make a cut margin look like a gain.
-    """
-    experiment = scene.result.experiment
-    costs = experiment.costs
-    own_costs = other.experiment.costs
-    if not (costs.gains or costs.assumptions) or own_costs.substituted.cells == costs.substituted.cells:
-        return ""
-    own_figure = other.outcome(scene.viewpoint.rows).mean_cost * (experiment.rows_a_year or 1)
-    return f", at these {costs.wording.plural}; it was {strong(costs.wording.number(own_figure))}"
-
-
-def _choose_reference(before: Outcome | None, pinned_outcomes: list[Outcome | None]) -> tuple[Outcome | None, str]:
-    """Return the outcome that the confusion matrix shows changes from, and its name.
-
-    That is the last pin that can be compared, or else the result before the edit.
-    """
-    for index, pinned in reversed(list(enumerate(pinned_outcomes))):
-        if pinned:
-            return pinned, "the last kept result" if index else "the kept result"
-    return before, "before"
-
-
-def _baseline_lines(
-    frame: Frame, outcome: Outcome, *, cost_blind: Outcome | None, before: Outcome | None
-) -> list[BaselineLine]:
-    """Return a line for each baseline that the frame has, apart from the pins."""
-    scene = frame.scene
-    costs = scene.result.experiment.costs
-    limits = scene.result.experiment.limits
-    bayes = _outcome_in(scene, scene.bayes)
-    bayes_title = "true Bayes rule"
-    if bayes is not None and bayes.mean_cost > outcome.mean_cost:
-        bayes_title += ", unlucky here"
-
-    before_title = "before the edit"
-    if before and scene.before:
-        before_title += _repricing_markup(scene, scene.before)
-
-    rows_a_year = scene.result.experiment.rows_a_year
-    if frame.today:  # a saving against today alone may hide that one answer for everybody does as well
-        lines = [
-            current_decisions_line(frame.today, costs, rows_a_year),
-            single_answer_line(outcome, costs, limits, saving_scale=rows_a_year or 1),
-        ]
-    else:
-        lines = [single_answer_line(outcome, costs, limits)]
-    for other, title, description in (
-        (cost_blind, "same model, cost-blind", "the same model when every mistake costs the same"),
-        (bayes, bayes_title, "the best rule for the density that these rows came from"),
-        (before, before_title, "the last result's decisions, priced at the present costs"),
-    ):
-        if other:
-            lines.append(other_rule_line(title, description, outcome=outcome, other=other, costs=costs, limits=limits))
-    bound = game_bound(scene.result.model, outcome) if outcome.is_randomised else None
-    if bound is not None:
-        lines.insert(0, game_bound_line(bound, outcome))
-    return lines
