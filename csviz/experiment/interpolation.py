@@ -6,6 +6,7 @@ those of its sweep, and an assumption's are round numbers.
 
 import math
 from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import replace
 
 from csviz.common.arrays import Ints
@@ -39,6 +40,8 @@ def can_interpolate(experiment: Experiment, subject: Subject, stages: Stages) ->
     """
     if not experiment.kind.varies_smoothly:
         return False
+    if not isinstance(subject, str) and not wants_draft(experiment):
+        return True
     try:
         below, above, _ = _neighbouring_stops(experiment.costs, subject)
     except InputError:  # a formula has no value at a stop
@@ -50,6 +53,18 @@ def can_interpolate(experiment: Experiment, subject: Subject, stages: Stages) ->
         return False
     train_rows, _ = pairs[0]
     return all(stages.has_fit(experiment.with_costs(costs), train_rows) for costs in (below, above))
+
+
+def fit_stops(experiment: Experiment, cell: Place, stages: Stages) -> None:
+    """Make the true fits along a cost ahead of time, so that no frame of a drag has to wait for one."""
+    pairs = stages.split(experiment)
+    if not experiment.kind.varies_smoothly or experiment.costs.ranges or len(pairs) > 1:
+        return
+    train_rows, _ = pairs[0]
+    with quietly(), suppress(InputError):
+        for factor in cell_stops(experiment.costs, *cell):
+            at_stop = experiment.with_costs(experiment.costs.with_factor(cell, factor))
+            stages.fit_at_own_costs(at_stop, train_rows, stages.choose(at_stop, train_rows))
 
 
 def run_interpolated(experiment: Experiment, subject: Subject, stages: Stages) -> Result:

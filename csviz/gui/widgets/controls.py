@@ -50,7 +50,32 @@ _MIN_CHOICE_WIDTH = 5  # in line heights
 _MIN_LOG_VALUE = 1e-300
 
 
-class _RichLabel(QLabel):
+class _Label(QLabel):
+    """A label that has the window laid out again only if a new text needs other room.
+
+    Qt does so after every change of text, which would take a tenth of each frame of a drag.
+    """
+
+    _room: object = None  # what the text needed when it was last set on screen
+
+    def setText(self, text: str) -> None:
+        """Show a text."""
+        if text == self.text():
+            return
+        if not self.isVisible():
+            self._room = None
+            super().setText(text)
+            return
+        self.setAttribute(Qt.WidgetAttribute.WA_WState_Hidden)  # Qt leaves the layout of a hidden widget alone
+        super().setText(text)
+        self.setAttribute(Qt.WidgetAttribute.WA_WState_Hidden, False)
+        room = (self.width(), self.heightForWidth(self.width())) if self.wordWrap() else self.sizeHint()
+        if room != self._room:
+            self._room = room
+            self.updateGeometry()
+
+
+class _RichLabel(_Label):
     """A label that may hold markup."""
 
     def setText(self, text: str) -> None:
@@ -65,7 +90,7 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, rich: bool = Fa
 
     It shows plain text unless it is `rich`, so that names from the user's data are never interpreted as markup.
     """
-    widget = _RichLabel() if rich else QLabel()
+    widget = _RichLabel() if rich else _Label()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
     widget.setWordWrap(wrap)

@@ -21,6 +21,7 @@ from csviz.evaluation.model_pair import model_pair
 from csviz.evaluation.size_curve import size_curve, without_size
 from csviz.evaluation.sweep import Sweep, sweep, sweep_key
 from csviz.experiment.experiment import Experiment
+from csviz.experiment.interpolation import fit_stops
 from csviz.experiment.result import Result
 from csviz.experiment.run import run
 from csviz.experiment.stages import Stages
@@ -70,6 +71,12 @@ def _sweep(result: Result, viewpoint: Viewpoint, stages: Stages) -> Iterator[Swe
             yield replace(so_far, finished=True)
 
 
+def _fit_stops(result: Result, viewpoint: Viewpoint, stages: Stages) -> None:
+    """Prepare for a drag of the selected cost, if the data is so small that this is quick."""
+    if viewpoint.cell is not None and is_small(result):
+        fit_stops(result.experiment, viewpoint.cell, stages)
+
+
 def _train_pins(pins: list[Experiment], stages: Stages) -> Iterator[Result]:
     """Yield each pin's result. A pin that cannot be trained stays listed, without one."""
     for pin in pins:
@@ -80,6 +87,11 @@ def _train_pins(pins: list[Experiment], stages: Stages) -> Iterator[Result]:
 def _result_key(trainer: Trainer) -> object:
     """Return the key of a task that depends on the result alone."""
     return trainer.result
+
+
+def _cell_key(trainer: Trainer) -> object:
+    """Return the key of a task that depends on the result and on the selected cell."""
+    return trainer.result, trainer.session.viewpoint.cell
 
 
 def _rows_key(trainer: Trainer) -> object:
@@ -148,7 +160,7 @@ class Task:
     follows_result: bool = True
 
 
-# By the field of `Scene` that each fills. "blend" gives a note of the `Frame` instead.
+# By the field of `Scene` that each fills. "blend" gives a note of the `Frame` instead, and "stops" only fills a cache.
 TASKS = {
     "bayes": Task(lambda result, *_: None if is_small(result) else bayes_rule(result), always=True),
     "mixtures": Task(lambda result, *_: None if is_small(result) else mixtures_of(result)),
@@ -158,6 +170,7 @@ TASKS = {
     "blind": Task(_cost_blind, always=True, keeps_outdated=True),
     "draws": Task(lambda result, *_: models_of_other_draws(result, isolate=True)),
     "blend": Task(lambda result, *_: suggest_blend(result), always=True, keeps_outdated=True),
+    "stops": Task(_fit_stops, key=_cell_key, always=True),
     "sweep": Task(_sweep, key=_sweep_key, follows_result=False),
     "frontier": Task(
         lambda result, viewpoint, _: result.frontier(viewpoint.cell), key=_frontier_key, follows_result=False

@@ -115,7 +115,7 @@ class Renderer(QObject):
         viewpoint = session.viewpoint
         if session.state.opened:  # a model file has no rows to show
             viewpoint = replace(viewpoint, points="none")
-        scene_fields = {name: value for name, value in self.background.answers.items() if name != "blend"}
+        scene_fields = {name: value for name, value in self.background.answers.items() if hasattr(Scene, name)}
         return Scene(
             result,
             viewpoint,
