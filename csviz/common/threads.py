@@ -21,28 +21,23 @@ T = TypeVar("T")
 
 _MAX_THREADS = 8  # more only wait for the interpreter's lock, and each holds a fit's memory
 _lock = RLock()  # an abandoned generator may lift its limit whenever garbage is collected
-_holders: set[object] = set()  # one for each block of `one_blas_thread` that is open
-_limit = ExitStack()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Limit BLAS to one thread within the block.
 
-    The limit is global, so it is lifted only when the last thread has left its block.
+    The limit is global, so only the thread that set it lifts it. Another would note the limit as the state to restore.
     """
-    token = object()
+    limit = ExitStack()
     with _lock:
-        _holders.add(token)
         if any(library.num_threads != 1 for library in _blas().lib_controllers):
-            _limit.enter_context(_blas().limit(limits=1))
+            limit.enter_context(_blas().limit(limits=1))
     try:
         yield
     finally:
         with _lock:  # the libraries are restored in turn, and no thread may note them half way
-            _holders.remove(token)
-            if not _holders:
-                _limit.close()
+            limit.close()
 
 
 @cache

@@ -19,7 +19,7 @@ def test_the_thread_limit_is_gone_after_two_overlapping_fits():
         with one_blas_thread():
             other.start()
             entered.wait()
-        during = blas_threads()  # the first fit has ended, and the other has not
+            during = blas_threads()
         finish.set()
         other.join()
         assert blas_threads() == before
