@@ -112,7 +112,7 @@ class Case:
 
 def predicted(path, rows):
     folder = Path(tempfile.mkdtemp(dir=FOLDER))
-    rows.to_csv(folder / "new.csv", index=False, float_format=repr_of)
+    rows.to_csv(folder / "new.csv", index=False, float_format=repr_of, lineterminator="\r\n")
     succeeds("predict", path, folder / "new.csv", "--out", folder / "scored.parquet", "--accept-drift")
     return pd.read_parquet(folder / "scored.parquet")["decision"].fillna("").tolist()
 
@@ -176,9 +176,22 @@ def with_random_rule(model, name):
         n_leaves = len(questions) + 1
         tenths = random.multinomial(10, random.dirichlet(np.ones(n_classes), n_leaves)) / 10  # so that costs tie
         rule = QuestionTree(tuple(questions), tenths, np.ones(n_leaves, dtype=int))
+    return with_rule(model, name, rule)
+
+
+def with_rule(model, name, rule):
     spec = ModelSpec.of(model_kind(name), model.estimator.spec.cost)
     estimator = spec.model_type(spec, model.estimator.costs, model.encoder.width, Fit(rule))
     return replace(model, name=name, estimator=estimator)
+
+
+@cache
+def without_dates(name, costs):
+    """Return a scorecard or a tree whose exported Python is plain tables. It has a unit, a flag and declared codes."""
+    model = load_model(trained("logistic", costs))
+    encoder = replace(model.encoder, inputs=tuple(column for column in model.encoder.inputs if not column.is_date))
+    notation = replace(model.notation, units={"amount": "kg"})
+    return with_random_rule(replace(model, encoder=encoder, notation=notation), name)
 
 
 @cache
@@ -257,3 +270,65 @@ def with_text_cells(name, costs):
         rows.loc[index, column] = text
     rows[list(spellings)] = rows[list(spellings)].map(str, na_action="ignore")
     return rows, predicted(trained.path, rows)
+
+
+RESPELLINGS = {
+    "place": {
+        "U.S.": ["u.s.", "U.S", " U.s. "],
+        "New York": ["NEW   YORK", "new\N{NO-BREAK SPACE}york.", "New\tYork", "New York\r", "NewYork"],
+        "Café Größe": ["CAFÉ GRÖSSE", "cafe\N{COMBINING ACUTE ACCENT} größe", "Cafe Grosse"],
+        "Нижний Новгород": ["нИЖНИЙ новгород", "Нижний Новгород\N{NO-BREAK SPACE}", "Москва"],
+        "=x": ["'=x", "\N{ZERO WIDTH SPACE}=X", "NA.", "n.a."],
+    },
+    "code": {
+        "007": ["+7", "07", "7.00", "0.7e1", '="007"', "-7", "77", "1e999", "7 7"],
+        "12": ["12,0", "012", "1,2", "1200%"],
+        "-0.5": ["-.50", "0.5"],
+        "A": ["a", "0"],
+    },
+    "amount": {
+        "1,5": ["1.250", "-1.250", "  1.250", "1,250", "1.250,5", "1e999", "1e-200"],
+        "2,5": ["0.250", "-0.250", ".250", "1.2345678", "12.5"],  # here a point cannot part thousands
+    },
+}
+
+
+@cache
+def respelt():
+    """Return a scorecard with named actions, trained with decimal commas, whose decision tells how a cell was read."""
+    folder = Path(tempfile.mkdtemp(dir=FOLDER))
+    columns = {name: np.resize(list(written), 120) for name, written in RESPELLINGS.items()}
+    columns["amount"] = [f"{row % 37},5" for row in range(120)]
+    pd.DataFrame(columns).assign(outcome=[GOOD, BAD] * 60).to_csv(folder / "table.csv", sep=";", index=False)
+    costs = [f"action \\ actual (profit),{GOOD},{BAD}", "=yes,1,-5", "no; never,0,0", "it's open,0.5,-0.5"]
+    path = folder / "model.csvizmodel"
+    flags = [word for line in costs for word in ("--cost-line", line)]
+    flags += ["--label", "outcome", "--categorical", "code", "--model", "logistic", *QUICK["logistic"]]
+    succeeds("train", folder / "table.csv", *flags, "--out", path)
+
+    model = load_model(path)
+    has_points = (model.classes_ == BAD).astype(int)
+    characteristics = []
+    for column in model.encoder.inputs:
+        bands = Bands(column, model.encoder.positions(column.name)[0])
+        if column.is_number:
+            bands = replace(bands, edges=(-100.0, 100.0), blank=1)
+            points = [90, 0, 45]
+        else:
+            level_bands = [int(name not in ("U.S.", "A", "12", "Café Größe")) for name in column.categories]
+            bands = replace(bands, level_bands=tuple(level_bands), unseen=2, blank=2)
+            points = [0, 45, 90]
+        characteristics.append(Characteristic(bands, np.outer(points, has_points)))
+    rule = Scorecard(tuple(characteristics), -50 * has_points, int(has_points.argmax()))
+    save_model(with_rule(model, "scorecard", rule), path)
+
+    usual = {"place": "U.S.", "code": "A", "amount": "1,5"}
+    rows = pd.DataFrame(
+        usual | {name: text}
+        for name, written in RESPELLINGS.items()
+        for first, others in written.items()
+        for text in [first, *others]
+    )
+    decisions = predicted(path, rows)
+    assert set(decisions) == {"=yes", "no; never", "it's open", ""}
+    return Case(path, rows, decisions)

@@ -18,7 +18,7 @@ from csviz.runtime.rules.blend import Member
 from csviz.runtime.rules.blend_scorers import ClassShapes, Forest, KernelSum, Layer, LevelTrees, Network, Scorer
 from csviz.runtime.trees import Trees
 from csviz.storage.model_preview import as_table_model
-from tests.export.samples import case
+from tests.export.samples import case, respelt
 
 RNG = np.random.default_rng(0)
 CLASSES = np.arange(60) % 3
@@ -148,3 +148,10 @@ def test_a_column_may_be_called_decision_and_there_may_be_no_rows(tmp_path):
     export_model(model, tmp_path / "rule.onnx")
     assert run_graph(tmp_path / "rule.onnx", frame)["decision_2"].tolist() == model.predict(frame).astype(str).tolist()
     assert run_graph(tmp_path / "rule.onnx", frame[:0])["decision_2"].shape == (0,)
+
+
+def test_respelt_categories_with_named_actions():
+    trained = respelt()
+    is_usual = trained.rows["amount"] == "1,5"
+    outputs = run_graph(trained.exported(".onnx"), trained.rows[is_usual].assign(amount=1.5))
+    assert outputs["decision"].tolist() == np.array(trained.decisions)[is_usual].tolist()

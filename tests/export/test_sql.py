@@ -17,7 +17,7 @@ from csviz import CostMatrix, CostSensitiveGMM, load_model
 from csviz.export.formats import export_model
 from csviz.export.sql import stages
 from tests.cli.calling import SAMPLES, refusal, succeeds
-from tests.export.samples import INCOME, PLAN, case, with_text_cells
+from tests.export.samples import INCOME, PLAN, case, respelt, with_text_cells
 
 
 @pytest.fixture(params=["sqlite", "duckdb", "postgres"])
@@ -35,6 +35,10 @@ def database(request):
         connection = sqlite3.connect(":memory:")
     with closing(connection):
         yield connection
+
+
+def dialect_of(database):
+    return type(database).__module__.strip("_").replace("sqlite3", "sqlite").replace("psycopg", "postgres")
 
 
 def quoted(text, mark):
@@ -93,9 +97,8 @@ def test_the_decisions_are_those_of_predict(name, costs, database):
 
 
 def test_a_named_dialect_and_table(database):
-    dialect = type(database).__module__.strip("_").replace("sqlite3", "sqlite").replace("psycopg", "postgres")
     table = 'new; "rows" --'
-    query = query_of("tree", "by row", "--dialect", dialect, "--from", table)
+    query = query_of("tree", "by row", "--dialect", dialect_of(database), "--from", table)
     trained = case("tree", "by row")
     assert run_query(database, query, trained.rows, table=quoted(table, '"')) == trained.decisions
 
@@ -113,6 +116,18 @@ def test_columns_of_other_types_give_the_same_decisions(database):
 def test_cells_that_are_text_are_read_as_predict_reads_them(database):
     rows, decisions = with_text_cells("scorecard", "by row")
     assert run_query(database, query_of("scorecard", "by row"), rows, {}) == decisions
+
+
+@pytest.mark.parametrize("names_dialect", [False, True])
+def test_respelt_categories_and_decimal_commas(names_dialect, database):
+    """The text 1.250 is 1250, as it is in a file, and yet the number 1.125 is itself."""
+    trained = respelt()
+    query = trained.exported(".sql", *(["--dialect", dialect_of(database)] if names_dialect else []))
+    assert run_query(database, query, trained.rows) == trained.decisions
+    numbers = trained.rows.loc[[0] * 3].assign(amount=[1.125, -1.125, 1125.0])
+    for kind in ["DOUBLE PRECISION", "NUMERIC(9, 3)"]:
+        database.execute("DROP TABLE new_rows")
+        assert run_query(database, query, numbers, {"amount": kind}) == ["=yes", "=yes", "it's open"]
 
 
 def test_a_spelling_that_only_predict_reads_gets_no_decision(database):

@@ -13,7 +13,7 @@ import pytest
 from csviz.export.workbook import book as workbook
 from csviz.export.workbook.book import export_workbook
 from tests.cli.calling import refusal
-from tests.export.samples import BAD, GOOD, PLAN, PLANS, REFER, case, predicted, with_text_cells
+from tests.export.samples import BAD, GOOD, PLAN, PLANS, REFER, case, predicted, respelt, with_text_cells
 
 TRAININGS = {
     "scorecard with a limit": ("scorecard", "by row"),
@@ -79,6 +79,7 @@ def test_the_decisions_are_those_of_predict(tmp_path):
         trained = case(*training)
         add(name, trained.model, trained.rows, trained.decisions)
 
+    add("respelt, with named actions", respelt().model, respelt().rows, respelt().decisions)
     trained = case("scorecard", "by row")
     add("text", trained.model, *with_text_cells("scorecard", "by row"))
     assumed = {"loss": 0.25, "fee": 60}

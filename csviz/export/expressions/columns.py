@@ -4,7 +4,7 @@ Wherever a column has few levels, its tables come from those two classes themsel
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -13,6 +13,7 @@ import numpy as np
 from csviz.export.expressions.nodes import (
     NEVER,
     Expression,
+    Operand,
     Spellings,
     all_of,
     apply,
@@ -22,28 +23,26 @@ from csviz.export.expressions.nodes import (
     is_word,
     lookup,
 )
+from csviz.export.expressions.spellings import BLANK_LEVEL, category_spellings, numbered_categories
 from csviz.runtime.arrays import Floats
 from csviz.runtime.reading.cells import (
     LARGEST_NUMBER,
     MISSING_IN_NUMBERS,
     MISSING_IN_TEXT,
     TRUTH_VALUES,
-    name_key,
     parse_number,
     unit_spellings,
 )
-from csviz.runtime.reading.columns import Texts
 from csviz.runtime.reading.encoding import CYCLE_LENGTHS, UNSEEN, Cycle, Input, moments_of_levels
-from csviz.runtime.reading.labels import as_number
 from csviz.runtime.reading.new_rows import EMPTY_ROW, LIKELY_CODES, RowReader
-from csviz.runtime.text import exact_number, shortened
+from csviz.runtime.text import shortened
 
 _FILLED = 0  # the states of a cell that should hold a number or a date
 _BLANK = 1
 _UNREADABLE = 2
-_BLANK_LEVEL = -2  # comes just before `UNSEEN`, and then the categories
 _NO_TRUTH = -1
 _CURRENCIES = "$€£"
+_REPLACEMENTS_PER_STEP = 10  # SQLite's parser takes few nested functions
 
 
 class NumberCell(NamedTuple):
@@ -62,6 +61,15 @@ class DateCell(NamedTuple):
     text: Expression | None  # as in `NumberCell`
 
 
+class NameCell(NamedTuple):
+    """A cell of a column of categories, as a format reads it."""
+
+    text: Expression
+    tidied: Expression  # the text in the form that the format's `match` compares with loose spellings
+    is_number: Expression  # whether it is a plain number, such as +07.0
+    number: Expression  # of any value unless `is_number`
+
+
 class Cells(Protocol):
     """How a format reads the cells of a row."""
 
@@ -71,8 +79,8 @@ class Cells(Protocol):
     def date(self, name: str) -> DateCell:
         """Read a cell that should hold a date."""
 
-    def text(self, name: str) -> Expression:
-        """Read a cell as text, which is empty if the cell is."""
+    def name(self, name: str, characters: Mapping[str, str]) -> NameCell:
+        """Read a cell that should hold a category. `characters` are those of its `Spellings`."""
 
 
 class Problem(NamedTuple):
@@ -145,7 +153,7 @@ def read_columns(reader: RowReader, cells: Cells) -> dict[str, Column]:
         elif feature.is_date:
             columns[feature.name] = _read_date(feature, reader, cells.date(feature.name))
         else:
-            columns[feature.name] = _read_category(feature, reader, cells.text(feature.name))
+            columns[feature.name] = _read_category(feature, reader, cells)
     return columns
 
 
@@ -163,18 +171,27 @@ def problems_of_cells(reader: RowReader, columns: Mapping[str, Column]) -> list[
     return problems
 
 
-def without_signs(name: str, text: Expression, reader: RowReader, replace: str) -> Expression:
+def with_replacements(name: str, text: Expression, replacements: Mapping[str, str], function: str) -> Expression:
+    """Return a text after each replacement in turn. `function` is the format's name for one replacement."""
+    for count, (old, new) in enumerate(replacements.items()):
+        if count and count % _REPLACEMENTS_PER_STEP == 0:
+            text = text.named(f"{name} letters")
+        text = apply(function, text, old, new)
+    return text
+
+
+def without_signs(name: str, text: Expression, reader: RowReader, function: str) -> Expression:
     """Return a number's text in lower case, without its currency or unit, and with an exponent for a per cent sign.
 
-    `replace` names the format's function that replaces one text by another. It must also have LOWER and TRIM.
+    `function` names the format's function that replaces one text by another. It must also have LOWER and TRIM.
     """
     unit = reader.notation.units.get(name)
     units = sorted(unit_spellings(unit), key=len, reverse=True) if unit else []
     bare = apply("LOWER", text)
     for sign in [*units, *_CURRENCIES]:
-        bare = apply(replace, bare, sign.lower(), "")
-    bare = apply(replace, apply("TRIM", bare), " %", "%")
-    return apply(replace, bare, "%", "e-2").named(f"{name} bare")
+        bare = apply(function, bare, sign.lower(), "")
+    bare = apply(function, apply("TRIM", bare), " %", "%")
+    return apply(function, bare, "%", "e-2").named(f"{name} bare")
 
 
 def in_iso_order(
@@ -247,48 +264,26 @@ def _is_code(name: str, reader: RowReader, text: Expression) -> Expression:
     return is_word(text, [code.strip().lower() for code in codes if code and parse_number(code) is None])
 
 
-def _read_category(feature: Input, reader: RowReader, text: Expression) -> Column:
+def _read_category(feature: Input, reader: RowReader, cells: Cells) -> Column:
     """Return a column of categories, as the position among them of the row's own."""
+    name = feature.name
     categories = feature.categories or ()
-    otherwise = choose([(is_word(text, MISSING_IN_TEXT), _BLANK_LEVEL)], int(UNSEEN))
-    index = apply("match", text, otherwise, value=_spellings(feature, reader)).named(f"{feature.name} category")
+    spellings = category_spellings(feature, reader)
+    cell = cells.name(name, spellings.characters)
+
+    cases: list[tuple[Expression, Operand]] = [(is_word(cell.tidied, MISSING_IN_TEXT), BLANK_LEVEL)]
+    if levels_by_number := numbered_categories(feature, reader):
+        numbers = sorted(levels_by_number)
+        numbers_by_count = [numbers[0], *numbers]
+        number = choose([(cell.is_number, cell.number)], 0.0).named(f"{name} number")
+        n_passed = count_passed(number, numbers).named(f"{name} numbers passed")
+        is_known = cell.is_number & lookup(n_passed, numbers_by_count).equals(number)
+        cases.append((is_known, lookup(n_passed, [levels_by_number[known] for known in numbers_by_count])))
+    index = apply("match", cell.tidied, choose(cases, int(UNSEEN)), value=replace(spellings, exact={}))
+    if spellings.exact:
+        index = apply("match", cell.text, index.named(f"{name} respelt"), value=Spellings(spellings.exact, {}))
+    index = index.named(f"{name} category")
+
     stored = np.array([np.nan, UNSEEN, *range(len(categories))])
-    levels = Levels(index, _BLANK_LEVEL, stored, ("(blank)", "(any other)", *categories))
-    return Column(feature, index.equals(_BLANK_LEVEL), levels=(levels,))
-
-
-def _spellings(feature: Input, reader: RowReader) -> Spellings:
-    """Return the ways of writing a column's categories and its codes for a blank, by asking the reader about each."""
-    names = [*(feature.categories or ()), *reader.notation.missing.get(feature.name, ())]
-    texts = [*names, *(spelling for name in names for spelling in _number_spellings(name))]
-    if any(name_key(text) in TRUTH_VALUES for text in texts):
-        texts += [*TRUTH_VALUES, "0.0", "1.0"]
-
-    def levels_of(cells: list[str]) -> list[int]:
-        """Return the level that the reader finds for each cell."""
-        stored = reader.read_column(feature, Texts(np.arange(len(cells)), cells)).values
-        return np.nan_to_num(stored, nan=_BLANK_LEVEL).astype(int).tolist()
-
-    written = dict(zip(texts, levels_of(texts), strict=True))
-    levels_by_key: dict[str, set[int]] = {}
-    for text, level in written.items():
-        levels_by_key.setdefault(name_key(text), set()).add(level)
-    loose = {key: min(levels) for key, levels in levels_by_key.items() if len(levels) == 1 and levels != {UNSEEN}}
-    # The formats fold only plain letters reliably, so any other name is also listed as it is written.
-    exact = {text: level for text, level in written.items() if level != UNSEEN and not _folds_to(text, loose)}
-    for text in [text for text in exact if not text.isascii() and name_key(text) in loose]:
-        exact |= dict.fromkeys([text.lower(), text.upper(), text.title()], exact[text])
-    return Spellings(exact, loose)
-
-
-def _folds_to(text: str, keys: Mapping[str, int]) -> bool:
-    """Return whether putting a text's plain letters in lower case gives its `name_key`, and that is among `keys`."""
-    return text.isascii() and text.lower() == name_key(text) and text.lower() in keys
-
-
-def _number_spellings(name: str) -> list[str]:
-    """Return the texts that a name which is a number turns into when a table keeps it as a number."""
-    number = as_number(name)
-    if number is None or not np.isfinite(float(number)):
-        return []
-    return [exact_number(float(number)), repr(float(number))]
+    levels = Levels(index, BLANK_LEVEL, stored, ("(blank)", "(any other)", *categories))
+    return Column(feature, index.equals(BLANK_LEVEL), levels=(levels,))

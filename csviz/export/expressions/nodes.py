@@ -22,7 +22,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -76,6 +76,7 @@ class Spellings:
 
     exact: Mapping[str, int]
     loose: Mapping[str, int]
+    characters: Mapping[str, str] = field(default_factory=dict)  # what a key has for them, apart from A to Z
 
 
 @dataclass(frozen=True, eq=False)

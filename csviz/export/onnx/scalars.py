@@ -1,13 +1,13 @@
 """Expressions over one row as tensors of shape (rows,), and the cells that they start from."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
 
 from csviz.export.expressions import nodes
-from csviz.export.expressions.columns import DateCell, NumberCell
+from csviz.export.expressions.columns import DateCell, NameCell, NumberCell
 from csviz.export.expressions.nodes import Expression, Spellings, apply, choose
 from csviz.export.onnx.graph import ML_DOMAIN, Graph, Tensor, count_passed
 from csviz.runtime.reading.encoding import SECONDS_PER_HOUR, Cycle
@@ -31,6 +31,8 @@ _OPERATORS = {
     "is NaN": "IsNaN",
 }
 _CODE_OFFSET = 3  # added to what a text stands for, which may be as low as -2, so that 0 can mean no match
+_SPACE = r"[\s\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}\x{feff}]"
+_PLAIN_NUMBER = r"\s*[-+]?(\d{1,99}\.?\d{0,99}|\.\d{1,99})([eE][-+]?\d\d?)?\s*"
 
 _DAYS_PER_CYCLE = 146_097  # the calendar repeats after 400 years, which are also a whole number of weeks
 _SECONDS_BEFORE_1970 = 5 * _DAYS_PER_CYCLE * 24 * SECONDS_PER_HOUR  # added so that no date is negative
@@ -39,9 +41,11 @@ _SECONDS_BEFORE_1970 = 5 * _DAYS_PER_CYCLE * 24 * SECONDS_PER_HOUR  # added so t
 class OnnxCells:
     """The inputs of a graph: doubles in which NaN is a blank, and strings. A date is its seconds from 1970."""
 
-    def text(self, name: str) -> Expression:
-        """Read a string."""
-        return apply("column", value=name)
+    def name(self, name: str, characters: Mapping[str, str]) -> NameCell:
+        """Read a string. It stays as it is, since `match` allows for its spacing and its characters."""
+        text = apply("column", value=name)
+        is_number = apply("is plain number", text)
+        return NameCell(text, text, is_number, apply("parse", is_number, text))
 
     def number(self, name: str) -> NumberCell:
         """Read a double."""
@@ -109,6 +113,10 @@ class Scalars:
                 return _match(operands[0], value, otherwise=operands[1])
             case "word":
                 return _is_any_of(operands[0], value)
+            case "is plain number":
+                return operands[0].apply("RegexFullMatch", pattern=_PLAIN_NUMBER)
+            case "parse":  # a cast of any other text would stop the graph
+                return operands[0].apply("Where", operands[1], "0").as_floats()
             case "truncate":
                 return operands[0].as_integers().as_floats()
             case "remainder":
@@ -131,7 +139,9 @@ def _match(text: Tensor, spellings: Spellings, otherwise: Tensor) -> Tensor:
     if codes:
         bits = [2**bit for bit in range(max(codes.values()).bit_length())]
         words_by_bit = {bit: [key for key, code in codes.items() if code & bit] for bit in bits}
-        found = [_is_any_of(text, words).where(bit, 0) for bit, words in words_by_bit.items() if words]
+        found = [
+            _is_any_of(text, words, spellings.characters).where(bit, 0) for bit, words in words_by_bit.items() if words
+        ]
         result = _unless_zero(reduce(Tensor.__add__, found), result)
     if exact:
         table = {"keys_strings": list(exact), "values_int64s": list(exact.values()), "default_int64": 0}
@@ -144,14 +154,26 @@ def _unless_zero(codes: Tensor, otherwise: Tensor) -> Tensor:
     return (codes > 0).where((codes - _CODE_OFFSET).as_floats(), otherwise)
 
 
-def _is_any_of(text: Tensor, words: Iterable[str]) -> Tensor:
-    """Return whether each text is one of the words, but for case, spacing and a full stop at its end."""
+def _is_any_of(text: Tensor, words: Iterable[str], characters: Mapping[str, str] | None = None) -> Tensor:
+    """Return whether each text is one of the words, but for case, spacing, `characters` and a full stop at its end."""
+    ways_to_write: dict[str, list[str]] = {}
+    for written, key in (characters or {}).items():
+        if key.strip():
+            ways_to_write.setdefault(key, [key]).append(written)
+    parts = re.compile("|".join([*map(re.escape, sorted(ways_to_write, key=len, reverse=True)), "."]), re.DOTALL)
+
+    def pattern_of(part: re.Match[str]) -> str:
+        """Return the pattern of a part of a word, however it is written."""
+        ways = ways_to_write.get(part[0])
+        return f"(?:{'|'.join(map(_escape, ways))})" if ways else _escape(part[0])
+
     words = list(words)
-    escaped = [re.sub(r"[^\w\x80-\U0010ffff]", _escape, word) for word in words if word]
+    patterns = [parts.sub(pattern_of, word) + ("" if word.endswith(".") else r"\.?") for word in words if word]
     is_optional = "?" if "" in words else ""
-    return text.apply("RegexFullMatch", pattern=rf"(?i)\s*(?:(?:{'|'.join(escaped)})\.?){is_optional}\s*")
+    return text.apply("RegexFullMatch", pattern=f"(?i){_SPACE}*(?:{'|'.join(patterns)}){is_optional}{_SPACE}*")
 
 
-def _escape(character: re.Match[str]) -> str:
-    """Return the pattern, for the RE2 library, of a space or a sign."""
-    return r"\s+" if character[0] == " " else rf"\x{ord(character[0]):02x}"
+def _escape(text: str) -> str:
+    """Return the pattern of a text for the RE2 library, in which a space stands for any spacing."""
+    signs = re.compile(r"[^\w\x80-\U0010ffff]")
+    return signs.sub(lambda sign: f"{_SPACE}+" if sign[0] == " " else rf"\x{ord(sign[0]):02x}", text)

@@ -5,15 +5,26 @@ cell is first taken as text, and is tested with the few string functions that al
 names are in capitals are SQL's own.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from csviz.export.expressions.columns import DateCell, NumberCell, in_iso_order, without_signs
-from csviz.export.expressions.nodes import Expression, Operand, all_of, any_of, apply, choose, lookup
-from csviz.runtime.reading.encoding import Cycle
+from csviz.export.expressions.columns import (
+    DateCell,
+    NameCell,
+    NumberCell,
+    in_iso_order,
+    with_replacements,
+    without_signs,
+)
+from csviz.export.expressions.nodes import NEVER, Expression, Operand, all_of, any_of, apply, choose, lookup
+from csviz.runtime.reading.cells import name_key
+from csviz.runtime.reading.encoding import Cycle, Input
 from csviz.runtime.reading.new_rows import RowReader
 
+_IS_SQLITE = apply("LIKE", "a", "A")  # only its LIKE ignores case
 _DIGITS = "0123456789"
 _MAX_DATE_LENGTH = 60
+_RUNS_OF_SPACES = (8, 4, 2, 2)  # replacing each in turn by one space shortens any run of up to 38
 _DAYS_IN_MONTH = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 # The weekday, from Monday, of the day before each month in a year that is a multiple of 400. January and February
 # count as the last months of the year before, so that a leap day comes at the end.
@@ -26,11 +37,26 @@ class SqlCells:
 
     reader: RowReader
     may_be_sqlite: bool
+    can_tell_text: bool  # whether the engine is one on which `_is_text` works
 
     def text(self, name: str) -> Expression:
         """Read a cell as text, which is empty for NULL."""
         as_text = apply("TEXT", apply("column", value=name))
         return apply("COALESCE", apply("TRIM", as_text), "").named(f"{name} text")
+
+    def name(self, name: str, characters: Mapping[str, str]) -> NameCell:
+        """Read a category, without a control character at its end, such as what is left of a line's ending."""
+        text = self.text(name)
+        length = apply("LENGTH", text)
+        ends_in_control = (length > 0) & (_substring(text, length, 1) < " ")
+        tidied = choose([(ends_in_control, apply("SUBSTRING", text, 1, length - 1))], text)
+        tidied = with_replacements(name, tidied, characters, "REPLACE")
+        if any(" " in name_key(category) for category in self._feature(name).categories or ()):
+            for n_spaces in _RUNS_OF_SPACES:
+                tidied = apply("REPLACE", tidied, " " * n_spaces, " ")
+        tidied = apply("LOWER", apply("TRIM", tidied)).named(f"{name} tidied")
+        number = apply("ONLY IF", _is_plain_number(tidied), apply("DOUBLE", tidied)).named(f"{name} as number")
+        return NameCell(text, tidied, ~apply("IS NULL", number), number)
 
     def number(self, name: str) -> NumberCell:
         """Read a number, which as text may have a currency sign, thousands marks, a per cent sign or its unit."""
@@ -39,13 +65,11 @@ class SqlCells:
         plain = self._with_decimal_point(name, bare, text).named(f"{name} plain")
         number = apply("DOUBLE", plain)
 
-        feature = next(feature for feature in self.reader.inputs if feature.name == name)
-        if self.may_be_sqlite and not self.reader.is_flag(feature):  # PostgreSQL cannot cast a boolean to a number
-            # SQLite, whose LIKE alone ignores case, writes only 15 digits as text. The others write a number exactly,
-            # and write a single-precision 0.35 as 0.35, which a cast would make 0.3499999940.
-            is_sqlite = apply("LIKE", "a", "A")
+        if self.may_be_sqlite and not self._may_be_boolean(name):
+            # SQLite writes only 15 digits as text. The others write a number exactly, and write a single-precision
+            # 0.35 as 0.35, which a cast would make 0.3499999940.
             direct = apply("DOUBLE", apply("column", value=name))
-            number = choose([(is_sqlite & plain.equals(text), direct)], number)
+            number = choose([(_IS_SQLITE & plain.equals(text), direct)], number)
         number = apply("ONLY IF", _is_plain_number(plain), number).named(f"{name} number")
         return NumberCell(~apply("IS NULL", number), number, text)
 
@@ -81,6 +105,29 @@ class SqlCells:
         parts: dict[Cycle, Expression] = {"hour": hour, "weekday": weekday, "month": month - 1}
         return DateCell(is_date, parts, written)
 
+    def _feature(self, name: str) -> Input:
+        """Return one of the model's columns."""
+        return next(feature for feature in self.reader.inputs if feature.name == name)
+
+    def _may_be_boolean(self, name: str) -> bool:
+        """Return whether a column may be of booleans, which PostgreSQL cannot cast to numbers or compare with them."""
+        return self.reader.is_flag(self._feature(name))
+
+    def _is_text(self, name: str) -> Expression:
+        """Return the condition that a cell which looks like a plain number is stored as text.
+
+        The engines share no function that gives a type. DuckDB and PostgreSQL give a literal the type of the column
+        beside it, so that 00 stays as it is only beside text. SQLite sorts every number before any text.
+        """
+        if not self.can_tell_text or self._may_be_boolean(name):
+            return NEVER
+        cell = apply("column", value=name)
+        keeps_zeros = apply("TEXT", apply("IN ITS TYPE", cell, "00")).equals("00")
+        if not self.may_be_sqlite:
+            return keeps_zeros
+        sorts_as_text = (apply("COALESCE", cell, "0") >= "+0") | _is_like(apply("TEXT", cell), " %")
+        return keeps_zeros & (~_IS_SQLITE | sorts_as_text)
+
     def _with_decimal_point(self, name: str, bare: Expression, text: Expression) -> Expression:
         """Return a number's text without its thousands marks, and with a point as its decimal mark."""
         decimal = self.reader.decimal_of(name)
@@ -94,7 +141,7 @@ class SqlCells:
             ~_is_like(unsigned, "0%", f"%{thousands}_e%"),
         ]
         if thousands == ".":  # a numeric column's 1.125 must not become 1125
-            conditions.append(~bare.equals(text) | _is_like(bare, "%,%", "%.%.%"))
+            conditions.append(~bare.equals(text) | _is_like(bare, "%,%", "%.%.%") | self._is_text(name))
         ungrouped = choose([(all_of(conditions), apply("REPLACE", bare, thousands, ""))], bare)
         return apply("REPLACE", ungrouped, ",", ".")
 
@@ -119,6 +166,7 @@ def _is_plain_number(text: Expression) -> Expression:
     """Return the condition that a lower-case text is a number such as -1.5e-07, which every engine can cast."""
     unsigned = apply("LTRIM", text, "+-")
     exponent = apply("RTRIM", apply("LTRIM", unsigned, f"{_DIGITS}."), _DIGITS)
+    power = apply("LTRIM", apply("LTRIM", unsigned, f"{_DIGITS}."), "e+-")
     first_digit = _substring(apply("LTRIM", unsigned, "."), 1, 1)
     return all_of(
         [
@@ -126,6 +174,7 @@ def _is_plain_number(text: Expression) -> Expression:
             ~apply("LTRIM", first_digit, _DIGITS).equals(first_digit),
             apply("RTRIM", text, "e+-").equals(text),
             ~_is_like(text, "%.%.%"),
+            ~_is_like(power, "____%") & (~_is_like(power, "___") | (power < "300")),  # PostgreSQL stops at 1e999
             apply("LENGTH", text) - apply("LENGTH", unsigned) <= 1,
         ]
     )

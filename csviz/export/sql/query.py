@@ -25,14 +25,15 @@ _HEADER = """\
 A cost-sensitive classifier ({title}), exported by csviz {version}. The query gives every column of the table, and \
 "decision", which is NULL for a row that cannot be decided. {remarks} The stages csviz_read_* read the cells: \
 a state is 0 for a number or a date, 1 for a blank and 2 for a cell that cannot be read, and a category is -2 for a \
-blank and -1 for a new one. The stages csviz_rule_* decide."""
+blank and -1 for a new one. Some literals there are a tab, a no-break space or a zero-width space. The stages csviz_rule_* decide."""
 
 
 def export_sql(model: TableModel, path: PathLike, dialect: str | None = None, table: str | None = None) -> list[str]:
     """Write a model as a query on `table`, and return notes on using it."""
     dialect = _checked_dialect(dialect)
     source = _table(DEFAULT_TABLE if table is None else table, dialect)
-    cells = SqlCells(model.reader, may_be_sqlite=dialect in (None, "sqlite"))
+    is_tested = dialect in (None, *TESTED_DIALECTS)
+    cells = SqlCells(model.reader, may_be_sqlite=dialect in (None, "sqlite"), can_tell_text=is_tested)
     query = Stages(RowModel.of(model, cells), dialect).text(source)
 
     notes = _notes(model, dialect)
@@ -48,8 +49,8 @@ def _notes(model: TableModel, dialect: str | None) -> list[str]:
     notes = []
     if dialect not in (None, *TESTED_DIALECTS):
         notes.append(f"The dialect {dialect} is untested: compare its decisions with those of csviz predict.")
-    if any(feature.is_number and model.reader.decimal_of(feature.name) == "," for feature in model.inputs):
-        notes.append("The query takes the point in a plain 1.250 for a decimal point, so store numbers as numbers.")
+        if any(feature.is_number and model.reader.decimal_of(feature.name) == "," for feature in model.inputs):
+            notes.append("It takes the point in a plain 1.250 for a decimal point, so store numbers as numbers.")
     if any(feature.is_date for feature in model.inputs):
         notes.append("Store dates as dates, or as text such as 2024-03-31 or 31/3/2024.")
     return notes

@@ -51,6 +51,7 @@ _FUNCTIONS: dict[str, Callable[..., Node]] = {
     "negate": lambda number: exp.Neg(this=_bracketed(number, _TIGHTEST)),
     "not": lambda condition: exp.Not(this=_bracketed(condition, _TIGHTEST)),
     "COALESCE": lambda first, second: exp.Coalesce(this=first, expressions=[second]),
+    "IN ITS TYPE": lambda column, text: _case([(_infix(exp.EQ, [literal(0), literal(1)]), column)], text),
     "IN": lambda value, *options: exp.In(this=value, expressions=list(options)),
     "INTEGER": lambda text: exp.Cast(this=text, to=exp.DataType.build("int")),
     "IS NULL": lambda value: exp.Is(this=value, expression=exp.Null()),
@@ -237,6 +238,9 @@ def _extreme(beats: Any, operands: Sequence[Node]) -> Node:
 def _match(text: Node, spellings: Spellings, otherwise: Node) -> Node:
     """Return the number that a text stands for: as written, or else ignoring case and a full stop at its end."""
     folded = _FUNCTIONS["RTRIM"](exp.Lower(this=text.copy()), literal("."))
-    loose = [(literal(key), literal(number)) for key, number in spellings.loose.items()]
-    exact = [(literal(key), literal(number)) for key, number in spellings.exact.items()]
-    return _case(exact, _case(loose, otherwise, subject=folded), subject=text)
+    with_stop = {key: number for key, number in spellings.loose.items() if key.endswith(".")}  # such as u.s.
+    without_stop = {key: number for key, number in spellings.loose.items() if key not in with_stop}
+    found = otherwise
+    for numbers, subject in [(without_stop, folded), (with_stop, exp.Lower(this=text.copy())), (spellings.exact, text)]:
+        found = _case([(literal(key), literal(number)) for key, number in numbers.items()], found, subject=subject)
+    return found

@@ -1,9 +1,17 @@
 """Reading the cells that are pasted into a workbook. The operations in capitals are the spreadsheet's own functions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from csviz.export.expressions.columns import DateCell, NumberCell, in_iso_order, without_signs
-from csviz.export.expressions.nodes import Expression, all_of, apply, choose
+from csviz.export.expressions.columns import (
+    DateCell,
+    NameCell,
+    NumberCell,
+    in_iso_order,
+    with_replacements,
+    without_signs,
+)
+from csviz.export.expressions.nodes import Expression, Operand, all_of, any_of, apply, choose
 from csviz.runtime.reading.encoding import Cycle
 from csviz.runtime.reading.new_rows import RowReader
 
@@ -23,6 +31,17 @@ class WorkbookCells:
         """Read a cell as text. An error such as #N/A is a blank, as it is in a file."""
         return apply("IFERROR", apply("TRIM", apply("&", apply("column", value=name), "")), "").named(f"{name} text")
 
+    def name(self, name: str, characters: Mapping[str, str]) -> NameCell:
+        """Read a category. A spreadsheet's TRIM also makes one space of several."""
+        text = self.text(name)
+        replaced = with_replacements(name, apply("SUBSTITUTE", text, apply("CHAR", 10), " "), characters, "SUBSTITUTE")
+        tidied = apply("TRIM", apply("CLEAN", replaced)).named(f"{name} tidied")
+        with_exponent = choose([(_contains(apply("LOWER", tidied), "e"), tidied)], apply("&", tidied, "e0"))
+        is_plain = ~_contains(tidied, " ") & ~_contains(tidied, ",") & ~tidied.equals("")
+        parsed = choose([(is_plain, apply("_xlfn.NUMBERVALUE", with_exponent, ".", ","))], "")
+        number = _number_or(name, parsed, "as number")
+        return NameCell(text, tidied, apply("ISNUMBER", number), apply("N", number))
+
     def number(self, name: str) -> NumberCell:
         """Read a number, which as text may have a currency sign, thousands marks, a per cent sign or its unit."""
         text = self.text(name)
@@ -31,18 +50,25 @@ class WorkbookCells:
         # NUMBERVALUE takes a thousands mark or a space anywhere, and in Excel a date too, unless there is an exponent.
         decimal = self.reader.decimal_of(name)
         thousands = "," if decimal == "." else "."
-        first_mark = _place_of(thousands, bare)
+        unsigned = apply("SUBSTITUTE", apply("SUBSTITUTE", bare, "-", ""), "+", "").named(f"{name} unsigned")
+        first_mark = _place_of(thousands, unsigned)
+        after_group = apply("MID", unsigned, first_mark + 4, 1)
         is_grouped = all_of(
             [
-                apply("MOD", _place_of(decimal, bare) - first_mark, 4).equals(0),
-                first_mark <= 5,
-                ~apply("LEFT", bare).equals("0"),
+                apply("MOD", _place_of(decimal, unsigned) - first_mark, 4).equals(0),
+                any_of(after_group.equals(mark) for mark in ("", thousands, decimal)),
+                (first_mark > 1) & (first_mark <= 4),
+                ~apply("LEFT", unsigned).equals("0"),
                 ~_contains(bare, "e"),
             ]
         )
-        is_plain = ~_contains(bare, " ") & ~bare.equals("") & (~_contains(bare, thousands) | is_grouped)
         with_exponent = choose([(_contains(bare, "e"), bare)], apply("&", bare, "e0"))
-        parsed = choose([(is_plain, apply("_xlfn.NUMBERVALUE", with_exponent, decimal, thousands))], "")
+        cases: list[tuple[Expression, Operand]] = [
+            (_contains(bare, " ") | bare.equals(""), ""),
+            (~_contains(bare, thousands) | is_grouped, apply("_xlfn.NUMBERVALUE", with_exponent, decimal, thousands)),
+            (~_contains(bare, decimal), apply("_xlfn.NUMBERVALUE", with_exponent, thousands, decimal)),
+        ]
+        parsed = choose(cases, "")
         number = _number_or(name, parsed)
         return NumberCell(apply("ISNUMBER", number), apply("N", number), text)
 
@@ -75,10 +101,10 @@ def _year_first(text: Expression, month_first: bool) -> Expression:
     return choose([(has_year_last, apply("&", year, "-", month, "-", day, time_of_day))], text)
 
 
-def _number_or(name: str, parsed: Expression) -> Expression:
+def _number_or(name: str, parsed: Expression, step: str = "number") -> Expression:
     """Return a cell if it is a number, and otherwise what its text is `parsed` to, or "" if that fails."""
     cell = apply("column", value=name)
-    return apply("IFERROR", choose([(apply("ISNUMBER", cell), cell)], parsed), "").named(f"{name} number")
+    return apply("IFERROR", choose([(apply("ISNUMBER", cell), cell)], parsed), "").named(f"{name} {step}")
 
 
 def _place_of(mark: str, text: Expression) -> Expression:

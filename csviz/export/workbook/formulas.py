@@ -103,7 +103,10 @@ class Formulas:
         spellings: Spellings = expression.value
         folded = f'LOWER(IF(RIGHT({text})=".",LEFT({text},LEN({text})-1),{text}))'
         formula = self.reference(expression.operands[1])
-        for numbers, sought in [(spellings.loose, folded), (spellings.exact, text)]:
+        searches = [(spellings.loose, folded), (spellings.exact, text)]
+        if any(key.endswith(".") for key in spellings.loose):  # such as u.s.
+            searches.insert(1, (spellings.loose, f"LOWER({text})"))
+        for numbers, sought in searches:
             if numbers:
                 texts, values = self.tables.spellings_of(expression.label, numbers)
                 is_found = f"--EXACT({texts},{sought})"
