@@ -24,6 +24,7 @@ from csviz.export.python.module import export_python
 from csviz.export.python.pruning import defined_names
 from csviz.export.python.source import join_modules
 from csviz.runtime import kernels
+from tests.export.samples import case, respelt, with_text_cells, without_dates
 from tests.storage.samples import HOSTILE, raw_columns, rich_experiment, shop
 
 RNG = np.random.default_rng(0)
@@ -61,6 +62,7 @@ def assert_is_whole(path):
     known = {*runpy.run_path(str(path)), *dir(builtins)}
     known |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
     known |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+    known |= {node.name for node in ast.walk(tree) if isinstance(node, ast.ExceptHandler)}
     assert {node.id for node in names} <= known
 
 
@@ -144,6 +146,35 @@ def test_a_file_holds_only_what_its_model_needs(tmp_path):
     for unneeded in ["class Trees", "solve_by_simplex", "read_dates(", "def check(", "def components", "match_names"]:
         assert unneeded not in text
     assert_is_whole(tmp_path / "exported.py")
+
+
+@pytest.mark.filterwarnings("ignore:.*far outside")
+@pytest.mark.parametrize("costs", ["fixed", "by row", "three"])
+@pytest.mark.parametrize("name", ["scorecard", "tree"])
+def test_a_readable_rule_is_plain_tables_that_decide_as_the_model_does(name, costs, tmp_path):
+    model = without_dates(name, costs)
+    texts, _ = with_text_cells("scorecard", "by row")
+    texts = texts.assign(id="a")
+    texts.loc[len(texts)] = texts.iloc[-1].to_dict() | {"amount": "7000 kg"}
+    rows = case("scorecard", "by row").rows
+    with_totals = rows.assign(id=np.resize(["Total", "Mean", "a"], len(rows)))
+    export_python(model, tmp_path / "exported.py")
+    assert_is_whole(tmp_path / "exported.py")
+    module = runpy.run_path(str(tmp_path / "exported.py"))
+    assert "RowReader" not in module
+    for table in [rows, texts, with_totals, with_totals.set_index("id"), rows.to_dict("list"), rows[:0]]:
+        decisions = module["predict"](table).tolist()
+        assert decisions == (model.predict(table).tolist() if decisions else [])
+        assert [problem != "" for problem in module["problems"](table)] == [action is None for action in decisions]
+    with pytest.raises(ValueError, match="needs the column 'rate'"):
+        module["predict"](rows.drop(columns="rate"))
+
+
+def test_a_plain_scorecard_reads_respellings_in_under_500_lines():
+    path = respelt().exported(".py")
+    decisions = runpy.run_path(str(path))["predict"](respelt().rows)
+    assert [decision or "" for decision in decisions] == respelt().decisions
+    assert len(path.read_text("utf-8").splitlines()) < 500
 
 
 def test_the_parts_that_are_left_out_leave_working_code(tmp_path, monkeypatch):

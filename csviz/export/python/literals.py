@@ -4,7 +4,7 @@ import base64
 import textwrap
 import zlib
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import Field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -25,14 +25,34 @@ def format_literal(value: Any, depth: int = 0) -> str:
     if isinstance(value, np.ndarray):
         return _format_array(value, depth)
     if is_dataclass(value):
-        lines = [f"{field.name}={format_literal(getattr(value, field.name), depth + 1)}," for field in fields(value)]
-        return _format_block(f"{type(value).__name__}(", lines, ")", depth)
+        given = {field.name: getattr(value, field.name) for field in fields(value) if not _has_default(value, field)}
+        items = [f"{name}={format_literal(item, depth + 1)}" for name, item in given.items()]
+        return _format_items(f"{type(value).__name__}(", items, ")", depth)
     if isinstance(value, Mapping):
-        lines = [f"{key!r}: {format_literal(item, depth + 1)}," for key, item in value.items()]
-        return _format_block("{", lines, "}", depth)
+        items = [f"{key!r}: {format_literal(item, depth + 1)}" for key, item in value.items()]
+        return _format_items("{", items, "}", depth)
     if isinstance(value, list | tuple):
         return _format_sequence(value, depth)
     return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def plain_labels(labels: NDArray[Any]) -> list[Any]:
+    """Return labels as Python's own values."""
+    return [label.item() if isinstance(label, np.generic) else label for label in labels.tolist()]
+
+
+def _has_default(value: Any, field: Field[Any]) -> bool:
+    """Return whether a field of a dataclass holds its default, so that it need not be written."""
+    held = getattr(value, field.name)
+    return type(held) is type(field.default) and not isinstance(held, np.ndarray) and repr(held) == repr(field.default)
+
+
+def _format_items(opening: str, items: list[str], closing: str, depth: int) -> str:
+    """Return items between brackets: on one line if they fit, and otherwise each on its own."""
+    line = f"{opening}{', '.join(items)}{closing}"
+    if "\n" not in line and len(line) <= _LINE_WIDTH - len(_INDENT) * depth:
+        return line
+    return _format_block(opening, [f"{item}," for item in items], closing, depth)
 
 
 def _format_array(array: NDArray[Any], depth: int) -> str:
@@ -50,7 +70,7 @@ def _format_sequence(values: list[Any] | tuple[Any, ...], depth: int) -> str:
     items = [format_literal(item, depth + 1) for item in values]
     joined = ", ".join(items)
     width = _LINE_WIDTH - len(_INDENT) * (depth + 1)
-    if len(joined) < width - _NAME_WIDTH and "[" not in joined:
+    if len(joined) < width - _NAME_WIDTH and "[" not in joined and "\n" not in joined:
         comma = "," if isinstance(values, tuple) and len(items) == 1 else ""
         return f"{opening}{joined}{comma}{closing}"
     if all(isinstance(item, int | float) for item in values):

@@ -4,13 +4,13 @@ from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from csviz import __version__
 from csviz.common.files import PathLike, write_text
 from csviz.common.records import nested_values
 from csviz.experiment.table_model import TableModel, in_estimator_order
-from csviz.export.python.literals import format_literal
+from csviz.export.python.literals import format_literal, plain_labels
+from csviz.export.python.plain import as_plain_model, can_be_plain, never_true_of_plain
 from csviz.export.python.source import join_modules
 from csviz.runtime.exported_model import ExportedModel
 from csviz.runtime.kernels import Landmarks
@@ -26,11 +26,14 @@ _HEADER = '''"""A cost-sensitive classifier ({title}), exported by csviz {versio
 
 X is a DataFrame or a dict of columns, matched by name, or a 2-D array with the columns in order.
 Cells are read as `csviz predict` reads them. A row that cannot be decided gets None, and problems(X) says why.
-MODEL, at the end of this file, lists the columns, the classes, the costs and all that was learnt.
-The code before it is what csviz itself runs for this model, under the name of each module.
+MODEL, at the end of this file, lists the columns and all that was learnt.
+The code before it is the part of csviz that this model needs, under the name of each module.
 """
 
 
+{functions}'''
+
+_FUNCTIONS = '''\
 def predict(X, row_costs=None):
     """The action chosen for each row. `row_costs`, of shape (rows, actions, classes), replace the model's costs."""
     return MODEL.predict(X, row_costs)
@@ -39,6 +42,16 @@ def predict(X, row_costs=None):
 def problems(X):
     """Why each row cannot be decided, or "" where it can."""
     return MODEL.read(X).problems'''
+
+_PLAIN_FUNCTIONS = '''\
+def predict(X):
+    """The action chosen for each row."""
+    return MODEL.outcomes(X)[0]
+
+
+def problems(X):
+    """Why each row cannot be decided, or "" where it can."""
+    return MODEL.outcomes(X)[1]'''
 
 _MODEL_COMMENT = (
     "# The class ExportedModel explains each field. The rows of costs are predicted, and its columns actual."
@@ -51,12 +64,22 @@ def export_python(model: Any, path: PathLike, *, with_training_rows: bool = Fals
     savable_name(model)  # raises for a model that cannot be stored
     table_model = as_table_model(model)
     check_training_rows(table_model.estimator, with_training_rows)
-    exported = _exported_model(table_model, bare_estimator=None if model is table_model else model)
+    exported: Any
+    if model is table_model and can_be_plain(table_model):
+        exported = as_plain_model(table_model)
+        never_true = never_true_of_plain(exported, has_formulas=bool(table_model.settled.by_row))
+        functions = _PLAIN_FUNCTIONS
+        comment = f"# The classes {type(exported.rule).__name__} and PlainColumn explain each field."
+    else:
+        exported = _exported_model(table_model, bare_estimator=None if model is table_model else model)
+        never_true = _never_true(exported)
+        functions = _FUNCTIONS
+        comment = _MODEL_COMMENT
 
-    header = _HEADER.format(title=table_model.kind.title.lower(), version=__version__)
-    definition = f"{_MODEL_COMMENT}\nMODEL = {format_literal(exported)}\n"
+    header = _HEADER.format(title=table_model.kind.title.lower(), version=__version__, functions=functions)
+    definition = f"{comment}\nMODEL = {format_literal(exported)}\n"
     modules = [type(part).__module__ for part in nested_values(exported) if is_dataclass(part)]
-    code = join_modules(modules, f"{header}\n{definition}", _never_true(exported))
+    code = join_modules(modules, f"{header}\n{definition}", never_true)
     write_text(path, "\n\n\n".join([header, code, definition]))
 
 
@@ -70,8 +93,8 @@ def _exported_model(model: TableModel, bare_estimator: Any) -> ExportedModel:
         encoder=model.encoder,
         has_names=not is_bare or hasattr(bare_estimator, "feature_names_in_"),
         allows_missing=not is_bare,
-        classes=_plain_labels(estimator.classes_),
-        actions=_plain_labels(estimator.actions_),
+        classes=plain_labels(estimator.classes_),
+        actions=plain_labels(estimator.actions_),
         label_type="str" if estimator.actions_.dtype.kind == "U" else estimator.actions_.dtype.name,
         costs=estimator.cost_values_ if is_bare else in_estimator_order(costs.factors, costs),
         cost_formulas=[] if is_bare else _cost_formulas(model),
@@ -105,11 +128,6 @@ def _never_true(model: ExportedModel) -> list[str]:
         "has_many_classes": has_shortcut(1 - np.eye(len(model.classes))),  # zero-one costs need the fewest
     }
     return [source for source, is_possible in may_be_true.items() if not is_possible]
-
-
-def _plain_labels(labels: NDArray[Any]) -> list[Any]:
-    """Return labels as Python's own values."""
-    return [label.item() if isinstance(label, np.generic) else label for label in labels.tolist()]
 
 
 def _cost_formulas(model: TableModel) -> list[tuple[int, int, Any]]:

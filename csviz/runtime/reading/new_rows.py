@@ -175,7 +175,7 @@ class RowReader:
     def _read_dates(self, feature: Input, cells: RawColumn) -> ReadColumn:
         """Read a column of dates. One that reads both ways has its day and month in the training file's order."""
         if not isinstance(cells, Texts):
-            cells = Texts.of([_as_text(cell) for cell in cells.tolist()])
+            cells = Texts.of([cell_text(cell) for cell in cells.tolist()])
         seconds = read_dates(cells.distinct, month_first=feature.name in self.notation.month_first)
         faults_by_code = {
             code: f"{feature.name!r} is not a date: {shortened(cells.distinct[code].strip(), 30)!r}"
@@ -299,32 +299,32 @@ def _total_headings(table: Iterable[RawColumn], n_rows: int) -> Iterator[tuple[i
 def _columns_from_the_left(X: Any, given: Mapping[str, Any], n_rows: int) -> Iterator[RawColumn]:
     """Yield a caller's columns in their order, after a DataFrame's row names if those are text."""
     if hasattr(X, "columns") and getattr(X, "index", None) is not None:
-        row_names = _as_array(X.index)
+        row_names = cell_array(X.index)
         if row_names.shape == (n_rows,) and row_names.dtype.kind not in "biuf":
             yield Texts.of([name if isinstance(name, str) and is_total(name) else "" for name in row_names.tolist()])
     for values in given.values():
-        cells = _as_array(values)
+        cells = cell_array(values)
         if cells.shape != (n_rows,):
             continue
         if cells.dtype.kind in "biuf":
             yield cells.astype(float)
         else:
-            yield Texts.of([_as_text(cell) for cell in cells.tolist()])
+            yield Texts.of([cell_text(cell) for cell in cells.tolist()])
 
 
 def _raw_column(values: Any, feature: Input) -> RawColumn:
     """Return a caller's column as numbers if the model reads it so and it holds nothing else, and otherwise as text."""
-    cells = _as_array(values)
+    cells = cell_array(values)
     if cells.ndim != 1:
         raise InputError(f"{feature.name!r} must be one column of values.")
     if not feature.is_number:
-        return Texts.of([_as_text(cell) for cell in cells.tolist()])
+        return Texts.of([cell_text(cell) for cell in cells.tolist()])
     if cells.dtype.kind in "biuf":
         return cells.astype(float)
-    return Texts.of([_as_number_text(cell) for cell in cells.tolist()])
+    return Texts.of([number_text(cell) for cell in cells.tolist()])
 
 
-def _as_array(values: Any) -> NDArray[Any]:
+def cell_array(values: Any) -> NDArray[Any]:
     """Return a column as an array in which a list's cells keep their types, dates are text and durations seconds."""
     cells = np.asarray(values) if hasattr(values, "__array__") else np.array(values, dtype=object)
     if cells.dtype.kind == "M":
@@ -334,7 +334,7 @@ def _as_array(values: Any) -> NDArray[Any]:
     return cells
 
 
-def _as_text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
     """Return a cell of any type as text, which is empty for None, NaN and pandas' missing values."""
     if isinstance(cell, str):
         return cell
@@ -344,10 +344,10 @@ def _as_text(cell: Any) -> str:
     return label_name(cell)
 
 
-def _as_number_text(cell: Any) -> str:
+def number_text(cell: Any) -> str:
     """Return a cell as text. A number is written so that it reads the same under either decimal mark."""
     if isinstance(cell, timedelta):
         cell = cell.total_seconds()
     if isinstance(cell, Real | Decimal | np.bool_) and not isinstance(cell, int):
         return f"{float(cell):.17e}"
-    return str(int(cell)) if isinstance(cell, int) else _as_text(cell)
+    return str(int(cell)) if isinstance(cell, int) else cell_text(cell)
