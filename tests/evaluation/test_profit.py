@@ -1,11 +1,13 @@
 """A table of gains is reported as profit, for a year, and with the decisions that changed."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from csviz import Limit
 from csviz.evaluation.changes import changes_from_kept
 from csviz.experiment.run import run
 from csviz.figures.maps.probe import probe_at
@@ -82,6 +84,14 @@ def test_a_year_of_profit_and_the_changes_from_today(folder, arguments, result):
 def test_a_floor_on_precision_is_priced_as_profit(arguments):
     said = succeeds("train", *arguments, "--limit", "predicted=call,precision-at-least=45%").out
     assert re.search(r"as if choosing call earned [\d.]+ EUR less when wrong, and more when right", said)
+
+
+def test_a_share_just_over_its_limit_does_not_read_as_the_limit(result):
+    call = result.experiment.costs.actions.index("call")
+    decisions = np.where(np.arange(270) < 82, call, 1 - call)
+    summary = replace(result.limit_summary, test=replace(result.test, decisions=decisions))
+    sentence = summary._describe_share(Limit(at_most=0.3, predicted="call"), summary.test, "test")
+    assert "82 of 270, 30.4% " in sentence and "over the limit" in sentence
 
 
 def test_a_lower_margin_earns_less_and_its_changes_are_priced_at_that_margin(folder, result):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QLabel, QScrollArea
+from PySide6.QtWidgets import QApplication, QDialog, QLabel, QScrollArea
 
 from csviz.cli.entry import main
 from csviz.export.commands import as_command
@@ -153,6 +153,13 @@ def test_an_unknown_name_becomes_an_assumption_whose_slider_moves_every_cell(app
 
     app.type_cost(0, 1, "2")
     assert list(panel.assumptions.rows) == ["fee"]
+
+    classes = ",".join(app.session.experiment.costs.classes)
+    n_classes = len(app.session.experiment.costs.classes)
+    QApplication.clipboard().setText(f"action,{classes}\nwait{',3' * n_classes}\nact{',2 * fee' * n_classes}")
+    app.do("pasteCosts")
+    assert app.session.experiment.costs.actions == ("wait", "act")
+    np.testing.assert_allclose(app.session.experiment.costs.factors[1], 2 * 6)
 
 
 def test_a_model_file_keeps_its_assumptions_and_their_sliders(launch, tmp_path):
