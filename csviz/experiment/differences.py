@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
-from csviz.common.text import counted, format_number, shortened
+from csviz.common.text import counted, format_number, shortened, whole_name
 from csviz.constraints.limit import percent
 from csviz.costs.sheet import CostSheet
 from csviz.data.dataset import Dataset, Recipe
@@ -100,7 +100,7 @@ def _describe_costs(costs: CostSheet, other: CostSheet) -> str:
         return "zero-one costs"
     action, actual, cell = changed[0]
     link = "as" if costs.predicts_classes else "given"
-    phrase = f"{shortened(actual, 10)} {link} {shortened(action, 10)} costs {cell.brief}"
+    phrase = f"{whole_name(actual)} {link} {whole_name(action)} costs {cell.brief}"
     return f"{phrase} etc." if len(changed) > 1 else phrase
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.cache import cached
-from csviz.common.text import counted, percent, shortened
+from csviz.common.text import counted, percent, shortened, whole_name
 from csviz.data.encoding import stored_rows
 from csviz.evaluation.summarise_training import with_training_summary
 from csviz.experiment.result import Part, Result
@@ -48,8 +48,8 @@ def explain_row(result: Result, part: Part, row: int) -> RowExplanation:
 
 
 def _quoted(name: str) -> str:
-    """Return the name of an action or a class, shortened and in quotation marks."""
-    return f"“{shortened(name, 24)}”"
+    """Return the name of an action or a class, in quotation marks."""
+    return f"“{whole_name(name)}”"
 
 
 def _describe_decision(result: Result, part: Part, row: int, decision: int, names: list[str]) -> str:

@@ -7,8 +7,12 @@ from dataclasses import dataclass
 from csviz.common.text import whole_name
 
 _MAX_COLUMN_LINES = 3
-_MIN_ROW_LETTERS = 16  # a name no longer than this stays on one line
-_ROW_LETTERS_STEP = 4  # the lines lengthen in steps, so that a small change of size seldom moves the table
+_ROW_LINE_LENGTHS = (
+    16,
+    20,
+    24,
+    32,
+)  # in letters; they go in steps, so that a small change of size seldom moves a table
 
 
 @dataclass(frozen=True)
@@ -19,13 +23,13 @@ class ColumnHeadings:
     numbers: dict[str, str]
 
     @classmethod
-    def of(cls, names: Sequence[str], line_length: int) -> "ColumnHeadings":
+    def of(cls, names: Sequence[str], line_length: int, max_lines: int = _MAX_COLUMN_LINES) -> "ColumnHeadings":
         """Wrap the names between words, in lines of `line_length` letters. If one does not fit, number them all."""
         wrapped = [wrap_name(name, line_length) for name in names]
         widths = [max(map(len, lines), default=0) for lines in wrapped]
         # A long word has room between short ones.
         is_clear = all(left + right <= 2 * line_length for left, right in zip([0, *widths], [*widths, 0], strict=True))
-        if is_clear and all(len(lines) <= _MAX_COLUMN_LINES for lines in wrapped):
+        if is_clear and all(len(lines) <= max_lines for lines in wrapped):
             return cls(["\n".join(lines) for lines in wrapped], {})
         numbers = {name: f"#{number}" for number, name in enumerate(dict.fromkeys(names), start=1)}
         return cls([numbers[name] for name in names], numbers)
@@ -35,22 +39,44 @@ class ColumnHeadings:
         """The number of lines in the tallest heading."""
         return max((text.count("\n") + 1 for text in self.texts), default=1)
 
-    def key(self, besides: Sequence[str] = ()) -> str:
-        """Return a sentence that says what the numbers stand for, leaving out these names, or "" if there are none."""
-        entries = [f"{number} is {whole_name(name)}" for name, number in self.numbers.items() if name not in besides]
-        return f"{'; '.join(entries)}." if entries else ""
+    @property
+    def key(self) -> str:
+        """A sentence that says what the numbers stand for, or "" if there are none."""
+        return _key(self.numbers)
 
-    def with_number(self, name: str) -> str:
-        """Return a name after its column's number, if it has one."""
-        return f"{self.numbers[name]} {name}" if name in self.numbers else name
+    def with_rows(self, names: Sequence[str], max_lines: int, max_letters: int) -> tuple[list[str], str]:
+        """Return the headings of the table's rows, and the key to any numbers that they leave unexplained.
+
+        A row's heading repeats its column's number. A name that does not fit `max_lines` of `max_letters` is numbered.
+        """
+        unexplained = dict(self.numbers)
+        n_numbers = len(self.numbers)
+        texts = []
+        for name in names:
+            number = unexplained.pop(name, "")
+            text = _row_heading(f"{number} {name}", max_lines, max_letters)
+            if text is None:
+                if not number:
+                    n_numbers += 1
+                    number = f"#{n_numbers}"
+                text = unexplained[name] = number
+            texts.append(text)
+        return texts, _key(unexplained)
 
 
-def row_heading(name: str, max_lines: int) -> str:
-    """Return a name in lines that are as short as `max_lines` of them allow."""
-    line_length = _MIN_ROW_LETTERS
-    while len(wrap_name(name, line_length)) > max(max_lines, 1):
-        line_length += _ROW_LETTERS_STEP
-    return "\n".join(wrap_name(name, line_length))
+def _key(numbers: dict[str, str]) -> str:
+    """Return a sentence that gives the name for each number, or "" if there are none."""
+    entries = [f"{number} is {whole_name(name)}" for name, number in numbers.items()]
+    return f"{'; '.join(entries)}." if entries else ""
+
+
+def _row_heading(name: str, max_lines: int, max_letters: int) -> str | None:
+    """Return a name in the shortest lines that are few enough, or None if they would be too long."""
+    for line_length in _ROW_LINE_LENGTHS:
+        lines = wrap_name(name, line_length)
+        if len(lines) <= max(max_lines, 1) and all(len(line) <= max_letters for line in lines):
+            return "\n".join(lines)
+    return None
 
 
 def wrap_name(name: str, line_length: int) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, spread_sample
 from csviz.common.cache import CachedArray, cached
-from csviz.common.text import percent, shortened
+from csviz.common.text import percent, shortened, whole_name
 from csviz.costs.sheet import CostSheet
 from csviz.experiment.result import Result
 from csviz.figures.elements import format_belief, format_costs, risk_name
@@ -141,8 +141,8 @@ class Probe:
 
 
 def _in_sentence(name: str) -> str:
-    """Shorten a name, and put it in quotation marks if it has several words."""
-    name = shortened(name, 24)
+    """Return a name, in quotation marks if it has several words."""
+    name = whole_name(name)
     return f"“{name}”" if " " in name else name
 
 

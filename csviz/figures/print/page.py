@@ -7,7 +7,7 @@ labels and has a footer under it, and a shared footer comes last.
 import io
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from threading import Lock
@@ -25,6 +25,7 @@ from matplotlib.ticker import MaxNLocator
 
 from csviz.common.errors import InputError
 from csviz.common.progress import checkpoint
+from csviz.common.text import abridged
 from csviz.costs.sheet import CostSheet
 from csviz.figures.figure import SCREEN_FONT_PIXELS, Axis, Figure, Layer, Region, Text
 from csviz.figures.palette import Palette, Style
@@ -37,6 +38,9 @@ POINTS_PER_INCH = 72
 
 _TITLE_SCALE = 1.08
 _MIN_LABEL_LENGTH = 12  # in ems, of a line of an axis's label
+_ROOMY_PLOT_SIDE = 4  # in ems
+_MIN_PLOT_SIDE = 2
+_SHORT_LABEL_LENGTH = 45  # in letters
 _HEADING_SCALE = 1.25
 # Files carry no date, so that the same figure always gives the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -65,13 +69,36 @@ def render_page(figures: Sequence[Figure], setup: PageSetup, style: Style, forma
     with _rc_lock, matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_rc_params(setup.font_size, palette))
-        page = Page(figsize=setup.size, dpi=POINTS_PER_INCH, facecolor=palette.paper)
-        layout = _PageLayout(page, figures, setup, palette)
-        layout.draw_plots(is_raster=format == "png")
-        layout.draw_footers_and_heading(is_raster=format == "png")
+        is_raster = format == "png"
+        try:
+            page = _laid_out_page(figures, setup, palette, is_raster, _ROOMY_PLOT_SIDE)
+        except InputError:  # a page cannot grow, so as a last resort long labels give way to the plots
+            page = _laid_out_page(list(map(_with_short_labels, figures)), setup, palette, is_raster, _MIN_PLOT_SIDE)
         checkpoint()
         page.savefig(stream, format=format, dpi=setup.dpi, metadata=_METADATA.get(format))
     return stream.getvalue()
+
+
+def _laid_out_page(
+    figures: Sequence[Figure], setup: PageSetup, palette: Palette, is_raster: bool, min_side: float
+) -> Page:
+    """Return the page with all drawn on it. Raise `InputError` if a plot's side would be under `min_side` ems."""
+    page = Page(figsize=setup.size, dpi=POINTS_PER_INCH, facecolor=palette.paper)
+    layout = _PageLayout(page, figures, setup, palette, min_side)
+    layout.draw_plots(is_raster)
+    layout.draw_footers_and_heading(is_raster)
+    return page
+
+
+def _with_short_labels(figure: Figure) -> Figure:
+    """Return the figure with the middle cut out of a long title, axis label or key."""
+    return replace(
+        figure,
+        title=abridged(figure.title, _SHORT_LABEL_LENGTH),
+        x=replace(figure.x, label=abridged(figure.x.label, _SHORT_LABEL_LENGTH)),
+        y=replace(figure.y, label=abridged(figure.y.label, _SHORT_LABEL_LENGTH)),
+        legend=[replace(key, label=abridged(key.label, _SHORT_LABEL_LENGTH)) for key in figure.legend],
+    )
 
 
 def render_layers(layers: Sequence[Layer], region: Region, side: int, density: float) -> bytes:
@@ -126,8 +153,11 @@ def _rc_params(font_size: float, palette: Palette) -> Any:
 class _PageLayout:
     """Divides a page into cells, and draws the figures in them. Vertical positions are measured from the top."""
 
-    def __init__(self, page: Page, figures: Sequence[Figure], setup: PageSetup, palette: Palette) -> None:
+    def __init__(
+        self, page: Page, figures: Sequence[Figure], setup: PageSetup, palette: Palette, min_side: float
+    ) -> None:
         self._page = page
+        self._min_side = min_side  # of a plot, in ems
         self._figures = figures
         self._heading = setup.heading
         self._palette = palette
@@ -166,6 +196,7 @@ class _PageLayout:
             self._position(axes, index, (3 * em, em, 2 * em, em))
             draw_layers(axes, figure.layers, em, is_raster)
             configure_axes(axes, figure, self._cell_width / em, self._cell_height / em)
+            self._wrap_axis_labels(axes, figure)
             # Long names at the side narrow the plot, and so the room for its title and ticks. Hence a second pass.
             margins = _fit_labels(axes, self._renderer, em, title_lines=[])
             self._position(axes, index, margins)
@@ -218,7 +249,7 @@ class _PageLayout:
         left, right, bottom, top = margins
         width = self._cell_width - left - right
         height = self._cell_height - bottom - top
-        if min(width, height) < 2 * self._em:
+        if min(width, height) < self._min_side * self._em:
             raise InputError("The plots do not fit. Make the figure larger, the font smaller, or the views fewer.")
         row, column = divmod(index, self._n_columns)
         x = self._column_lefts[column] + left

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from csviz.common.text import format_number, round_up, shortened, with_minus_signs
+from csviz.common.text import format_number, round_up, shortened, whole_name, with_minus_signs
 from csviz.explain.breakdown import Breakdown, Estimate, Group, breakdown_sentence
 from csviz.explain.importance import CORRELATED_COLUMNS_CAVEAT, Importance, importance_sentence
 from csviz.explain.reliability import Curve, Reliability, reliability_sentence
@@ -184,7 +184,7 @@ def _draw_breakdown(analysis: Breakdown, scene: Scene) -> Figure:
     for row, group in enumerate(groups):
         layers += draw_shares(action_panel, group, actions, row, palette)
     for action in actions:
-        name = shortened(analysis.experiment.costs.actions[action], 16)
+        name = whole_name(analysis.experiment.costs.actions[action])
         legend.append(Key(name, palette.colour(action), palette.shape(action) if error_bars_fit else None))
 
     ticks = [tick for panel in (cost_panel, error_panel, action_panel) for tick in panel.ticks(plot_width)]
@@ -237,7 +237,7 @@ def _draw_reliability(analysis: Reliability, scene: Scene) -> Figure:
     checked_class = scene.viewpoint.checked_class
     index = classes.index(checked_class) if checked_class in classes else analysis.main_class
     curve = analysis.curves[index]
-    name = shortened(classes[index], 14)
+    name = whole_name(classes[index])
     predicted = [point.predicted for point in curve.bins]
     observed = [point.observed.value for point in curve.bins]
 
@@ -277,7 +277,7 @@ def _threshold_lines(curve: Curve, scene: Scene, is_calibrated: bool) -> tuple[l
     costs = scene.result.experiment.costs
     conditions = ""
     if len(costs.classes) > 2:
-        conditions += f" against {shortened(costs.classes[curve.rival], 14)}"
+        conditions += f" against {whole_name(costs.classes[curve.rival])}"
     if costs.columns:
         conditions += " at mean costs"
     prefix = "" if is_calibrated else "best: "
@@ -290,7 +290,7 @@ def _threshold_lines(curve: Curve, scene: Scene, is_calibrated: bool) -> tuple[l
         past_both_ends = [-1.0, 2.0]
         x, y = (position, past_both_ends) if is_calibrated else (past_both_ends, position)
         layers.append(line(x, y, colour, palette, width=1.6, dash="dashed"))
-        label = f"{prefix}{shortened(costs.actions[threshold.above], 14)} above {threshold.percent}"
+        label = f"{prefix}{whole_name(costs.actions[threshold.above])} above {threshold.percent}"
         if not legend:  # only the first entry states the conditions
             label += conditions
         legend.append(Key(label, colour, dash="dashed"))

@@ -4,6 +4,7 @@ That is a set of lines for two classes, and a triangle for three (Figs. 2 and 3 
 posteriors there are no potentials, and the same pictures show each action's risk.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +15,7 @@ from csviz.common.text import round_up, whole_name
 from csviz.costs.wording import Wording
 from csviz.figures.elements import DASHES, belief_name, dots, line, padded_span, placeholder, risk_label, risk_name
 from csviz.figures.figure import Axis, Figure, Image, Key, Layer, Text
-from csviz.figures.headings import wrap_name
+from csviz.figures.headings import ColumnHeadings, wrap_name
 from csviz.figures.maps.probe import probe_at
 from csviz.figures.maps.shading import stripe_colour
 from csviz.figures.palette import Palette, mix_colours, rgb_channels
@@ -25,7 +26,10 @@ _TRIANGLE_HEIGHT = np.sqrt(3) / 2
 _TRIANGLE_CORNERS = np.array([[0, 0], [1, 0], [0.5, _TRIANGLE_HEIGHT]])
 _TRIANGLE_IMAGE_SIZE = 320
 _MAX_ACTION_KEYS = 6
+_MAX_LABEL_LINES = 2
+_MIN_CORNER_LETTERS = 8
 _OPTIMUM_LABEL = "adversary's best"
+_TRIANGLE_CAPTION = "Each mix of labels, by the predictor's best reply."
 _AS_COSTS = Wording()
 # The next two are in pixels.
 _LETTER_WIDTH = 7.0
@@ -53,7 +57,8 @@ def objective(scene: Scene) -> Figure:
     title = f"The {'greatest' if gains else 'least'} {risk_name(result)} at {probe.point_text}"
     if n_classes == 3:
         does_best = "earns most" if gains else "risks least"
-        return replace(figure, title=title, note=f"Each region names the action that {does_best} there.")
+        caption = f"Each region names the action that {does_best} there."
+        return replace(figure, title=title, note=figure.note.removesuffix(_TRIANGLE_CAPTION) + caption)
     x_axis = replace(figure.x, label=f"{belief_name(result)} of {whole_name(palette.costs.classes[1])}")
     y_axis = replace(figure.y, label=risk_label(result))
     return replace(figure, title=title, x=x_axis, y=y_axis, note="")
@@ -121,7 +126,10 @@ def objective_triangle(
     `costs` has shape (n_actions, 3), and `potentials` has shape (3,). `marked` is as in `objective_lines`.
     """
     width, height = plot_size
-    side_pixels = max(min(width / 1.1, (height - 2 * _LINE_HEIGHT) / _TRIANGLE_HEIGHT), 20)
+    line_length = max(_MIN_CORNER_LETTERS, int(min(width / 1.1, height) / 2 / _LETTER_WIDTH) - 4)
+    corners = ColumnHeadings.of(palette.costs.classes, line_length, _MAX_LABEL_LINES)
+    free_height = height - 2 * corners.n_lines * _LINE_HEIGHT
+    side_pixels = max(min(width / 1.1, free_height / _TRIANGLE_HEIGHT), 20)
     payoff = costs + potentials
     names = palette.costs.actions
     if marked is None:
@@ -140,13 +148,13 @@ def objective_triangle(
             layers.append(line(x, y, palette.ink + "40", palette, width=0.8))
         x, y = (np.vstack([vertices, vertices[:1]]) @ _TRIANGLE_CORNERS).T
         layers.append(line(x, y, palette.ink, palette, width=1.3))
-        labels += _polygon_label(x, y, names[action], side_pixels, palette)
+        labels += _polygon_label(x, y, corners.numbers.get(names[action], names[action]), side_pixels, palette)
     layers += labels
-    layers += _corner_labels(side_pixels, palette)
+    layers += _corner_labels(corners.texts, side_pixels, palette)
     x, y = marked @ _TRIANGLE_CORNERS
     layers.append(dots(x, y, palette.accent, palette, size=12))
 
-    y_margin = _LINE_HEIGHT / side_pixels
+    y_margin = corners.n_lines * _LINE_HEIGHT / side_pixels
     contour_colour = mix_colours(palette.paper, palette.ink, 0.3)
     return Figure(
         "The adversary's objective",
@@ -154,7 +162,7 @@ def objective_triangle(
         Axis("", (-y_margin, _TRIANGLE_HEIGHT + y_margin), visible=False),
         layers,
         [Key(marked_label, palette.accent, "circle"), Key("equal value", contour_colour, dash="solid")],
-        note="Each mix of labels, by the predictor's best reply.",
+        note=f"{corners.key} {_TRIANGLE_CAPTION}".strip(),
         equal_scales=True,
     )
 
@@ -175,16 +183,14 @@ def _contour_levels(values: Floats) -> Floats:
     return step * np.arange(np.ceil(values.min() / step), values.max() / step)
 
 
-def _corner_labels(side_pixels: float, palette: Palette) -> list[Layer]:
+def _corner_labels(texts: Sequence[str], side_pixels: float, palette: Palette) -> list[Layer]:
     """Return the name of the class at each corner: under the two bottom corners, and over the top one."""
-    line_length = max(8, int(side_pixels / 2 / _LETTER_WIDTH) - 1)
     labels: list[Layer] = []
-    for name, (x, y) in zip(palette.costs.classes, _TRIANGLE_CORNERS.tolist(), strict=False):
+    for text, (x, y) in zip(texts, _TRIANGLE_CORNERS.tolist(), strict=False):
         is_bottom = y == 0
         offset = (-4 if is_bottom else 3) / side_pixels
         anchor = (x, 1.0 if is_bottom else 0.0)
-        text = "\n".join(wrap_name(f"all {name}", line_length))
-        labels.append(Text(x, y + offset, text, palette.ink, anchor, scale=0.9))
+        labels.append(Text(x, y + offset, f"all {text}", palette.ink, anchor, scale=0.9))
     return labels
 
 
@@ -195,7 +201,7 @@ def _polygon_label(x: Floats, y: Floats, name: str, side_pixels: float, palette:
     inner_diameter = 2 * twice_area / perimeter * side_pixels  # roughly that of the inscribed circle
     n_letters = int(inner_diameter / _LETTER_WIDTH)
     lines = wrap_name(name, max(n_letters, 3))
-    if n_letters <= 1 or max(map(len, lines), default=0) > max(n_letters, 3) or 2 * len(lines) > n_letters:
+    if n_letters <= 1 or max(map(len, lines), default=0) > max(n_letters, 3) or len(lines) > _MAX_LABEL_LINES:
         return []
     text = "\n".join(lines)
     if n_letters > 7:

@@ -73,7 +73,7 @@ def strategies(scene: Scene) -> Figure:
             heading += f", best {len(group.shown)}"
         layers.append(Text(left + len(group.shown) / 2, top, heading, palette.muted, anchor=(0.5, 1), scale=0.9))
         left += len(group.shown) + _GROUP_GAP
-    x_axis = Axis(headings.key(), (-0.1, left - 0.6), list(zip(all_centres, headings.texts, strict=True)))
+    x_axis = Axis(headings.key, (-0.1, left - 0.6), list(zip(all_centres, headings.texts, strict=True)))
     y_axis = Axis("", (0, top), visible=False)
     return Figure(f"{title} at {probe.point_text}", x_axis, y_axis, layers, note=probe.sentence)
 

@@ -16,7 +16,7 @@ from csviz.costs.outcome import Outcome
 from csviz.data.dataset import Recipe
 from csviz.figures.elements import format_costs, join_sentences, weights_note, with_unit
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
-from csviz.figures.headings import ColumnHeadings, row_heading
+from csviz.figures.headings import ColumnHeadings
 from csviz.figures.palette import Palette
 from csviz.figures.scene import Scene
 from csviz.runtime.decisions import regrets
@@ -29,6 +29,8 @@ _LINE_HEIGHT = 17.0
 _MIN_TEXT_SCALE = 0.5
 _MIN_DETAIL_SCALE = 0.6
 _TYPICAL_NAME_LETTERS = 16  # in a line of a row's heading
+_MAX_ROW_LETTERS = 32
+_MAX_ROW_LETTERS_ON_PAPER = 20
 _MIN_COLUMN_LETTERS = 3
 _MIN_LETTERS_ON_PAPER = 10  # there, headings that would collide are slanted
 
@@ -214,10 +216,11 @@ def draw_table(
     column_ticks = _ticks(headings.texts, cells_per_heading=min_width / cell_width)
     column_ticks += [(column + 0.5, column_names[column]) for column in range(n_shaded_columns, len(column_names))]
     x_axis = Axis("actual class", (-0.02, len(column_names) + 0.02), column_ticks, on_top=True)
-    max_lines = int(cell_height / (0.9 * _LINE_HEIGHT))
-    row_headings = [row_heading(headings.with_number(name), max_lines) for name in row_names]
+    max_lines = int(cell_height / _LINE_HEIGHT / (1.25 if scene.on_paper else 0.9))  # a page's size is an estimate
+    max_letters = _MAX_ROW_LETTERS_ON_PAPER if scene.on_paper else _MAX_ROW_LETTERS
+    row_headings, key = headings.with_rows(row_names, max_lines, max_letters)
     row_ticks = _ticks(row_headings, cells_per_heading=12 / cell_height)
-    note = join_sentences([headings.key(besides=row_names), note])
+    note = join_sentences([key, note])
     y_axis = Axis(
         "predicted class" if costs.actions == costs.classes else "action", (len(row_names) + 0.02, -0.02), row_ticks
     )
