@@ -117,6 +117,8 @@ class LiveLoop(QObject):
 
     def _next_step(self) -> Step | None:
         """Return the step that is due, given what the user and the workers are doing now."""
+        if self.trainer.awaits_refining:
+            self.scheduler.request(Step.REFINE)
         activity = Activity(
             is_dragging=self.session.is_dragging,
             is_training=self.trainer.worker.busy,

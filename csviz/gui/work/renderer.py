@@ -11,7 +11,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, Signal
 from csviz.common.quality import Quality
 from csviz.experiment.result import Result
 from csviz.figures.scene import Scene
-from csviz.gui.work.background import Background
+from csviz.gui.work.background import Background, is_small
 from csviz.gui.work.scheduler import Scheduler, Step
 from csviz.gui.work.trainer import Trainer
 from csviz.gui.work.worker import Worker
@@ -115,6 +115,7 @@ class Renderer(QObject):
         viewpoint = session.viewpoint
         if session.state.opened:  # a model file has no rows to show
             viewpoint = replace(viewpoint, points="none")
+        is_passing = result.quality is not Quality.FINAL and is_small(result) and not self.trainer.shows_every_draft
         scene_fields = {name: value for name, value in self.background.answers.items() if hasattr(Scene, name)}
         return Scene(
             result,
@@ -122,7 +123,7 @@ class Renderer(QObject):
             session.style,
             before=self.trainer.before,
             pins=self.background.pins,
-            quality=Quality.PREVIEW if session.is_dragging else Quality.FINAL,
+            quality=Quality.PREVIEW if session.is_dragging or is_passing else Quality.FINAL,
             **scene_fields,
         )
 

@@ -143,7 +143,7 @@ class Scheduler:
             is_answered = self.phase is Phase.IDLE and not activity.is_training
             return not activity.is_dragging or is_answered or self.clock() >= self._deadline
         if step is Step.REFINE:
-            return not activity.is_dragging
+            return not activity.is_dragging and not self.holds_painting  # a preview's frame comes first
         if step is Step.DRAW:
             return not activity.is_drawing
         return not self.is_urgent()

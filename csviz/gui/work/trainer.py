@@ -69,14 +69,23 @@ class Trainer(QObject):
 
     @property
     def busy(self) -> bool:
-        """Whether it is training, or an edit is waiting to be taken."""
-        return self.worker.busy or self._has_new_edit or self.session.waiting_move is not None
+        """Whether it is training, or an edit is waiting to be taken or refined."""
+        has_waiting_edit = self._has_new_edit or self.session.waiting_move is not None
+        return self.worker.busy or has_waiting_edit or self.awaits_refining
 
     @property
     def is_current(self) -> bool:
         """Whether `result` is the final result of the newest edit."""
         result = self.result
         return result is not None and result.quality is Quality.FINAL and result.experiment is self.session.experiment
+
+    @property
+    def awaits_refining(self) -> bool:
+        """Whether the last job has ended with a stand-in for the newest edit, outside a drag."""
+        result = self.result
+        if result is None or result.quality is Quality.FINAL or result.experiment is not self.session.experiment:
+            return False
+        return self._is_previewing and not (self.worker.busy or self.problem or self.session.is_dragging)
 
     @property
     def is_stale(self) -> bool:
@@ -130,7 +139,7 @@ class Trainer(QObject):
         self.before = None if is_new_document else self._comparable_result()
         self.problem = ""
         if self.retrains or is_new_document or self.session.state.opened:
-            self.train()
+            self.train(may_preview=True)
         else:
             self.stop()
 
@@ -150,8 +159,11 @@ class Trainer(QObject):
 
     # Training
 
-    def train(self) -> None:
-        """Start training the session's experiment, or show its result at once if that is known."""
+    def train(self, *, may_preview: bool = False) -> None:
+        """Start training the session's experiment, or show its result at once if that is known.
+
+        With `may_preview`, as in any drag, the job may end with a quick stand-in, which `refine` then replaces.
+        """
         session = self.session
         experiment = session.experiment
         self.problem = ""
@@ -168,21 +180,24 @@ class Trainer(QObject):
             self.worker.submit(reprice, self._on_result, self._on_error, patient=session.is_dragging)
             self.result_changed.emit()
             return
+        may_preview = may_preview or session.is_dragging
         work = partial(
             results_in_turn,
             experiment,
             session.stages,
             is_dragging=session.is_dragging,
             dragged=self._subject_to_interpolate(),
+            may_preview=may_preview,
             on_draft=self.worker.send,
         )
-        self._is_previewing = session.is_dragging
+        self._is_previewing = may_preview
         is_patient = session.is_dragging and experiment.kind.interruptible
         self.worker.submit(work, self._on_result, self._on_error, patient=is_patient)
         self.result_changed.emit()
 
     def stop(self) -> None:
         """Cancel training, and keep the last result on show."""
+        self._is_previewing = False
         self.worker.cancel()
         self.result_changed.emit()
 
@@ -234,9 +249,12 @@ def results_in_turn(
     *,
     is_dragging: bool,
     dragged: Subject | None,
+    may_preview: bool = True,
     on_draft: Callable[[Result], None] | None = None,
 ) -> Iterator[Result]:
-    """Yield a quick result if there is one, and then the final result. In a drag a quick one is enough.
+    """Yield a quick result if there is one, and then the final result.
+
+    In a drag a quick one is enough. So is a guess at a limit, since its frame is drawn sooner while nothing else runs.
 
     This runs on a worker's thread.
     """
@@ -250,11 +268,11 @@ def results_in_turn(
     if wants_draft(experiment):
         with suppress(UnmetLimits):  # all the rows may keep a limit that a sample cannot
             quick_result = first_draft(experiment, stages)
-    else:
+    elif may_preview:
         quick_result = guess_within_limits(experiment, stages, is_dragging)
     if quick_result is not None:
         yield quick_result
-        if is_dragging:
+        if is_dragging or not wants_draft(experiment):
             return
     yield run(experiment, stages, isolate=True, on_draft=on_draft)
 
