@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--dialect",
         metavar="NAME",
-        help="for SQL: write for one engine, such as bigquery; by default it runs on SQLite, DuckDB and PostgreSQL",
+        help="for SQL: the one engine that it is for, such as bigquery (default: SQLite, DuckDB and PostgreSQL)",
     )
     parser.add_argument(
         "--from", dest="table", metavar="TABLE", help="for SQL: the table of rows to decide (default: new_rows)"

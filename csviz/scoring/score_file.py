@@ -104,9 +104,8 @@ def score_file(
                 last_columns |= rank_columns(model, {action: ranks[rows] for action, ranks in allocation.ranks.items()})
             added = decision_columns(model, block, as_profit=scoring.profit_only and model.costs.gains)
             added |= reasons.for_block(block, model_response, decider.match.positions)
-            added = expand_to_all_rows(added, block)
+            added = expand_to_all_rows(added | last_columns, block)
             added["problem"] = Texts.of(block.problems.tolist())
-            added |= expand_to_all_rows(last_columns, block)
             if not tally.n_rows:
                 header, notes = _header(decider, list(added))
                 writer.begin(header)

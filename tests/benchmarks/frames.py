@@ -3,7 +3,7 @@
     git worktree add ../released b70c9ef
     xvfb-run -s "-screen 0 1600x1000x24" python -m tests.benchmarks.frames ../released [PART…]
 
-The parts are drag, file, edit, start, pan, memory, scoring and classes, and only when named, large and soak.
+The parts are drag, file, edit, typed, start, pan, memory, scoring and classes, and only when named, large and soak.
 The real file is German credit, from CSVIZ_TEST_DATA.
 """
 
@@ -111,6 +111,18 @@ def edit(release, folder):
         row("… processor time", old["cpu"], new["cpu"], "ms")
 
 
+def typed(release, folder):
+    """A cost, and then a limit, each typed after a rest. The window's own task times both."""
+    runs = [[timed(tree, each_model("limit"), folder / "opening.csviz") for tree in (release, HERE)] for _ in range(3)]
+    for model in MODELS:
+        for kind in ("cost", "limit"):
+            for index, frame in enumerate(("first", "exact")):
+                old, new = (
+                    median(run[f"limit:{model}"][kind][index] for run in side) for side in zip(*runs, strict=True)
+                )
+                row(f"typed {kind} to its {frame} frame, `{model}`", old, new, "ms")
+
+
 def start(release, folder):
     runs = [(timed(release, ""), timed(HERE, "", folder / "opening.csviz"), timed(HERE, "")) for _ in range(ROUNDS)]
     (old, same, own), (old_work, work, _) = (
@@ -176,7 +188,7 @@ def soak(release, folder):
     row("… after 2,000", None, late, "MB")
 
 
-USUAL = (drag, file, edit, start, pan, memory, scoring, classes)
+USUAL = (drag, file, edit, typed, start, pan, memory, scoring, classes)
 PARTS = {part.__name__: part for part in (*USUAL, large, soak)}
 
 

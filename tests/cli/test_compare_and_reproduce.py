@@ -48,7 +48,7 @@ def test_reproduce_without_data_uses_the_bundled_sets(ask, tmp_path):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["compare", *ROWS, "--models", "gmm,tree"], "no model 'shrub'"),
+        (["compare", *ROWS, "--models", "gmm,shrub"], "no model 'shrub'"),
         (["compare", *ROWS, "--models", "gmm", "--set", "alpha=1"], "'alpha' is not a setting"),
         (["compare", *ROWS, "--models", "gmm", "--set", "n_components=0"], "No model could be trained"),
         (["compare", *ROWS, "--plot", "plot.bmp"], ".png"),

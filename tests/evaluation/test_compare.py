@@ -116,7 +116,7 @@ def test_one_training_sample_never_makes_a_method_clearly_cheaper(experiment):
 
 
 def test_bad_plans_are_refused():
-    for fields in ({"models": ()}, {"models": ("svm", "svm")}, {"models": ("tree",)}, {"repeats": 0}, {"jobs": 0}):
+    for fields in ({"models": ()}, {"models": ("svm", "svm")}, {"models": ("shrub",)}, {"repeats": 0}, {"jobs": 0}):
         with pytest.raises(InputError):
             Plan(**{"models": ("svm",), **fields})
     with pytest.raises(InputError, match="rows to test on"):

@@ -127,6 +127,14 @@ def test_a_preview_is_refined_only_after_the_release():
     assert world.steps(is_dragging=False) == [Step.REFINE]
 
 
+def test_a_guess_is_painted_before_the_work_that_refines_it_begins():
+    world = World()
+    world.ask(Step.TRAIN)
+    assert world.give_result() == [Step.DRAW]
+    assert world.ask(Step.REFINE) == []
+    assert world.give_frame() == [Step.REFINE]
+
+
 def test_a_pan_is_painted_with_its_frame_unless_that_is_slow():
     world = World()
     world.scheduler.map_moved()

@@ -28,6 +28,7 @@ def test_only_bad_input_is_shown_as_it_is_and_a_bug_keeps_its_traceback(qtbot, e
 def test_a_bug_in_background_work_is_not_swallowed(app, qtbot, monkeypatch, name):
     monkeypatch.setattr(f"csviz.gui.work.background.{name}", lambda *_, **__: int("a bug"))
     with qtbot.captureExceptions() as reported:
+        app.trigger(app.surfaces.charts)  # the sweep is run only while its chart is on show
         app.type_cost(1, 2, "3")
         app.settle(background=True)
     assert {kind for kind, _, _ in reported} == {ValueError}

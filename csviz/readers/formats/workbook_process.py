@@ -17,7 +17,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from csviz.readers.formats.workbook_faults import CellPosition, SheetFindings, cell_name, find_faults
 
@@ -70,7 +70,9 @@ def _sheet_records(path: str, name: str | None, hint: str, max_cells: int) -> It
     width = max(columns) - left + 1
     top_rows = sheet.to_python(nrows=1000) if sheet.height else []
     indent = sheet.start[1] - left if sheet.start else 0
-    merged = sheet.merged_cell_ranges or findings.merged
+    merged = findings.merged
+    with suppress(CalamineError):  # the parser knows the merged cells of only some formats
+        merged = sheet.merged_cell_ranges or merged
     yield {
         "sheets": all_names,
         "sheet": sheet.name,
