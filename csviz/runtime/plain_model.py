@@ -1,4 +1,4 @@
-"""A scorecard or a tree on numbers and categories, as an exported file holds it: plain tables, applied row by row.
+"""A scorecard or a tree as an exported file holds it: plain tables, applied row by row.
 
 It decides as `ExportedModel` does, in far less code. Cells are parsed by the same functions, but `PlainColumn.read` and
 `PlainModel` repeat the choices that `RowReader` makes on arrays, so a change to those must be made here too.
@@ -29,6 +29,8 @@ from csviz.runtime.reading.cells import (
     truth_value,
     without_unit,
 )
+from csviz.runtime.reading.dates import month_first_as_iso, read_dates
+from csviz.runtime.reading.encoding import date_part
 from csviz.runtime.reading.new_rows import (
     EMPTY_ROW,
     LIKELY_CODES,
@@ -41,7 +43,7 @@ from csviz.runtime.reading.new_rows import (
 from csviz.runtime.rules.bands import TIED_SHARE
 from csviz.runtime.rules.scorecard import POINTS_TO_DOUBLE
 
-PlainRow = Mapping[str, Any]  # by column: a number, the name of a category, or None for a blank
+PlainRow = Mapping[str, Any]  # by column: a number, a date in seconds, the name of a category, or None for a blank
 
 
 class Undecided(Exception):
@@ -53,7 +55,9 @@ class PlainColumn:
     """One column that a model reads, and how the training file wrote it."""
 
     name: str
-    categories: tuple[str, ...] | None = None  # None for numbers
+    categories: tuple[str, ...] | None = None  # None for numbers and dates
+    is_date: bool = False
+    month_first: bool = False
     decimal: str = "."
     unit: str = ""
     missing: tuple[str, ...] = ()  # the codes for a blank
@@ -69,8 +73,15 @@ class PlainColumn:
             number = parse_number(text, "," if self.decimal == "." else ".")
         if self.missing and are_codes([text], np.array([number], dtype=float), self.missing)[0]:
             return None
+        if self.is_date:
+            [seconds] = read_dates([text], month_first=self.month_first)
+            if np.isnan(seconds):
+                return None if is_missing(text) else Undecided(f"{self.name!r} is not a date: {text.strip()[:30]!r}")
+            return seconds
         if self.categories is not None:
             [index] = [self.categories.index(text)] if text in self.categories else match_names([text], self.categories)
+            if self.month_first and index is None:  # training may have rewritten these dates as ISO
+                [index] = match_names([month_first_as_iso(text.strip())], self.categories)
             if index is None:
                 return None if name_key(text) in MISSING_IN_TEXT else ""
             return self.categories[index]
@@ -111,6 +122,20 @@ class ByCategory:
     def of(self, row: PlainRow) -> Any:
         """Return what a row gets."""
         return self.blank if row[self.column] is None else self.gives.get(row[self.column], self.any_other)
+
+
+@dataclass(frozen=True)
+class ByDatePart:
+    """What each hour, weekday (from Monday) or month of a date gives."""
+
+    column: str
+    part: Any
+    gives: tuple[Any, ...]
+    blank: Any
+
+    def of(self, row: PlainRow) -> Any:
+        """Return what a row gets."""
+        return self.blank if row[self.column] is None else self.gives[int(date_part(row[self.column], self.part))]
 
 
 @dataclass(frozen=True)
@@ -217,7 +242,8 @@ class PlainModel:
         for column in self.columns:
             if column.name.strip() not in given:
                 raise InputError(f"The model needs the column {column.name!r}, which the data lacks.")
-            texts = map(number_text if column.categories is None else cell_text, given[column.name.strip()])
+            is_number = column.categories is None and not column.is_date
+            texts = map(number_text if is_number else cell_text, given[column.name.strip()])
             read.append(list(map(lru_cache(None)(column.read), texts)))
         if len(set(map(len, read))) > 1:
             raise InputError("The columns must all have the same number of rows.")

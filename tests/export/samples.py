@@ -186,15 +186,6 @@ def with_rule(model, name, rule):
 
 
 @cache
-def without_dates(name, costs):
-    """Return a scorecard or a tree whose exported Python is plain tables. It has a unit, a flag and declared codes."""
-    model = load_model(trained("logistic", costs))
-    encoder = replace(model.encoder, inputs=tuple(column for column in model.encoder.inputs if not column.is_date))
-    notation = replace(model.notation, units={"amount": "kg"})
-    return with_random_rule(replace(model, encoder=encoder, notation=notation), name)
-
-
-@cache
 def case(name, costs):
     """Return a model with its awkward rows, and their decisions."""
     if name in ("scorecard", "tree"):

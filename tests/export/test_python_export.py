@@ -24,7 +24,7 @@ from csviz.export.python.module import export_python
 from csviz.export.python.pruning import defined_names
 from csviz.export.python.source import join_modules
 from csviz.runtime import kernels
-from tests.export.samples import case, respelt, with_text_cells, without_dates
+from tests.export.samples import case, respelt, with_text_cells
 from tests.storage.samples import HOSTILE, raw_columns, rich_experiment, shop
 
 RNG = np.random.default_rng(0)
@@ -152,7 +152,8 @@ def test_a_file_holds_only_what_its_model_needs(tmp_path):
 @pytest.mark.parametrize("costs", ["fixed", "by row", "three"])
 @pytest.mark.parametrize("name", ["scorecard", "tree"])
 def test_a_readable_rule_is_plain_tables_that_decide_as_the_model_does(name, costs, tmp_path):
-    model = without_dates(name, costs)
+    model = case(name, costs).model
+    model = replace(model, notation=replace(model.notation, units={"amount": "kg"}, month_first=("opened",)))
     texts, _ = with_text_cells("scorecard", "by row")
     texts = texts.assign(id="a")
     texts.loc[len(texts)] = texts.iloc[-1].to_dict() | {"amount": "7000 kg"}

@@ -13,6 +13,7 @@ from csviz.runtime.arrays import Floats
 from csviz.runtime.plain_model import (
     ActionTree,
     ByCategory,
+    ByDatePart,
     ByNumber,
     CutOffCard,
     OddsCard,
@@ -21,7 +22,7 @@ from csviz.runtime.plain_model import (
     PlainCost,
     PlainModel,
 )
-from csviz.runtime.reading.encoding import UNSEEN, Input
+from csviz.runtime.reading.encoding import UNSEEN, Input, moments_of_levels
 from csviz.runtime.reading.new_rows import LIKELY_CODES, RowReader
 from csviz.runtime.rules.bands import Bands
 from csviz.runtime.rules.scorecard import Scorecard
@@ -29,9 +30,8 @@ from csviz.runtime.rules.tree import QuestionTree
 
 
 def can_be_plain(model: TableModel) -> bool:
-    """Return whether a model is a scorecard or a tree that reads no dates."""
-    has_dates = any(feature.is_date for feature in model.inputs) or bool(model.notation.month_first)
-    return type(model.estimator.rule_) in (Scorecard, QuestionTree) and not has_dates
+    """Return whether a model is a scorecard or a tree."""
+    return type(model.estimator.rule_) in (Scorecard, QuestionTree)
 
 
 def as_plain_model(model: TableModel) -> PlainModel:
@@ -51,6 +51,8 @@ def never_true_of_plain(model: PlainModel, has_formulas: bool) -> list[str]:
     may_be_true = {
         "self.unit": any(column.unit for column in model.columns),
         "self.missing": any(column.missing for column in model.columns),
+        "self.is_date": any(column.is_date for column in model.columns),
+        "self.month_first": any(column.month_first for column in model.columns),
         "self.is_flag": any(column.is_flag for column in model.columns),
         "self.categories is not None": any(column.categories is not None for column in model.columns),
         "self.formula": has_formulas,
@@ -63,6 +65,8 @@ def _column(feature: Input, reader: RowReader) -> PlainColumn:
     column = PlainColumn(
         feature.name,
         feature.categories,
+        is_date=feature.is_date,
+        month_first=feature.name in reader.notation.month_first,
         decimal=reader.decimal_of(feature.name),
         unit=reader.notation.units.get(feature.name, ""),
         missing=tuple(reader.notation.missing.get(feature.name, ())),
@@ -96,7 +100,7 @@ def _tree(rule: QuestionTree, model: TableModel) -> ActionTree | OddsTree:
     return ActionTree(dict(enumerate([*questions, *leaves])))
 
 
-def _by_band(bands: Bands, gives: Sequence[Any]) -> ByNumber | ByCategory:
+def _by_band(bands: Bands, gives: Sequence[Any]) -> ByNumber | ByCategory | ByDatePart:
     """Return a column's table, given what each of its bands gives."""
     feature = bands.column
 
@@ -105,6 +109,9 @@ def _by_band(bands: Bands, gives: Sequence[Any]) -> ByNumber | ByCategory:
         return [gives[band] for band in replace(bands, position=0).of_encoded(feature.transform(np.array(stored)))]
 
     [blank] = given_to([np.nan])
+    if bands.cycle:
+        *known, _ = given_to(moments_of_levels(bands.cycle).tolist())
+        return ByDatePart(feature.name, bands.cycle, tuple(known), blank)
     if feature.categories is None:
         return ByNumber(feature.name, bands.edges, tuple(gives[: len(bands.edges) + 1]), blank)
     any_other, *known = given_to([UNSEEN, *range(len(feature.categories))])

@@ -25,7 +25,8 @@ _HEADER = """\
 A cost-sensitive classifier ({title}), exported by csviz {version}. The query gives every column of the table, and \
 "decision", which is NULL for a row that cannot be decided. {remarks} The stages csviz_read_* read the cells: \
 a state is 0 for a number or a date, 1 for a blank and 2 for a cell that cannot be read, and a category is -2 for a \
-blank and -1 for a new one. Some literals there are a tab, a no-break space or a zero-width space. The stages csviz_rule_* decide."""
+blank and -1 for a new one. Some literals there are a tab, a no-break space or a zero-width space. \
+The stages csviz_rule_* decide."""
 
 
 def export_sql(model: TableModel, path: PathLike, dialect: str | None = None, table: str | None = None) -> list[str]:
