@@ -103,6 +103,12 @@ def test_a_named_dialect_and_table(database):
     assert run_query(database, query, trained.rows, table=quoted(table, '"')) == trained.decisions
 
 
+def test_a_table_whose_name_is_a_keyword(database):
+    trained = respelt()
+    query = trained.exported(".sql", "--from", "Order")
+    assert run_query(database, query, trained.rows, table='"Order"') == trained.decisions
+
+
 def test_columns_of_other_types_give_the_same_decisions(database):
     """In single precision, 0.35 and 44.3 lie just below those edges."""
     trained = case("scorecard", "fixed")
@@ -128,6 +134,10 @@ def test_respelt_categories_and_decimal_commas(names_dialect, database):
     for kind in ["DOUBLE PRECISION", "NUMERIC(9, 3)"]:
         database.execute("DROP TABLE new_rows")
         assert run_query(database, query, numbers, {"amount": kind}) == ["=yes", "=yes", "it's open"]
+    database.execute("DROP TABLE new_rows")
+    whole = numbers.assign(amount=[1, -1125, 1125], code=12)
+    types = dict.fromkeys(["amount", "code"], "INTEGER")
+    assert run_query(database, query, whole, types) == ["=yes", "no; never", "it's open"]
 
 
 def test_a_spelling_that_only_predict_reads_gets_no_decision(database):

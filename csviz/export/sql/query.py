@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from sqlglot import Dialects, exp
+from sqlglot import Dialect, Dialects, exp
 
 from csviz import __version__
 from csviz.common.errors import InputError
@@ -75,9 +75,11 @@ def _table(name: str, dialect: str | None) -> exp.Table:
     part = r'(?:[A-Za-z_][A-Za-z0-9_]*|"[^"]+")'
     if not re.fullmatch(rf"{part}(?:\.{part}){{0,2}}", name):
         return exp.Table(this=exp.to_identifier(name, quoted=True))
+    keywords = Dialect.get_or_raise("duckdb").generator_class.RESERVED_KEYWORDS  # much the same as PostgreSQL's
     identifiers = []
     for text in re.findall(part, name):
         # A plain name is left for the engine to fold, unless it could be a keyword such as "order".
-        is_quoted = text.startswith('"') or (text.islower() and dialect in (None, *TESTED_DIALECTS))
+        may_be_keyword = text.lower() in keywords or (text.islower() and dialect in (None, *TESTED_DIALECTS))
+        is_quoted = text.startswith('"') or may_be_keyword
         identifiers.append(exp.to_identifier(text.strip('"'), quoted=is_quoted))
     return exp.Table(**dict(zip(["this", "db", "catalog"], reversed(identifiers), strict=False)))
