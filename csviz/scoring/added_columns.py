@@ -1,6 +1,6 @@
 """The columns that scoring puts after a file's own: the decision, the numbers behind it, reasons and `problem`.
 
-Users' spreadsheet formulas rely on the order of these columns, so new ones go last.
+Users' spreadsheet formulas rely on the order of these columns, so new ones go just before `problem`, which is last.
 """
 
 from collections.abc import Mapping

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QLayout, QLineEdit, QWidget
 
 from csviz.common.errors import InputError
 from csviz.common.text import exact_number
@@ -75,7 +75,8 @@ class TemplateDialog(QDialog):
     def _lay_out(self) -> None:
         """Put the questions above the assumptions, and the buttons below them."""
         fields = (self.event_class, self.stake_column, self.unit, self.rows_a_year)
-        parts = [label(self._template.summary, "title"), form({field.accessibleName(): field for field in fields})]
+        questions = form({field.accessibleName(): field for field in fields})
+        parts: list[QWidget | QLayout] = [label(self._template.summary, "title"), questions]
         if len(self._session.experiment.data.classes) > 2:
             parts.append(label("All the other classes get the same costs, which you can edit afterwards.", "muted"))
         values_heading = label("These values are only examples. Type yours, as a number or a range:")
