@@ -38,7 +38,7 @@ def held_out_folds(
     the earliest `train_only_share` are never held out.
     """
     if copies is None:
-        copies = copy_numbers(rows.unencoded, rows.y)
+        copies = copy_numbers_of(rows)
     units = _inseparable_units(copies, rows.groups)
     masks = []
     if rows.times is not None and np.ptp(rows.times) > 0:
@@ -110,6 +110,24 @@ def copy_numbers(X: Floats, y: Ints) -> Ints:
     starts_new_point = np.diff(point_of_row[order], prepend=-1) > 0
     numbers = np.empty(len(X), dtype=np.intp)
     numbers[order] = np.cumsum(is_separate_case[order] | starts_new_point) - 1
+    return numbers
+
+
+def copy_numbers_of(rows: Rows) -> Ints:
+    """Return the `copy_numbers` of training rows, with a new one for each row of only zeros and blanks.
+
+    Such rows, as of accounts that were never used, are separate cases, and new rows will repeat them. Held out all
+    together, they could never be seen to be learnt.
+    """
+    X = rows.unencoded
+    is_empty_cell = np.nan_to_num(X) == 0
+    if rows.encoder is not None and rows.stored is None:
+        is_empty_cell |= rows.encoder.transform(np.full((1, len(rows.encoder.inputs)), np.nan)) == X
+    numbers = copy_numbers(X, rows.y)
+    empty_rows = np.flatnonzero(is_empty_cell.all(axis=1))
+    if len(np.unique(numbers[empty_rows])) < len(empty_rows):
+        in_class_order = empty_rows[np.argsort(rows.y[empty_rows], kind="stable")]
+        numbers[in_class_order] = numbers.max() + 1 + np.arange(len(empty_rows))
     return numbers
 
 

@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from csviz import AdversarialClassifier, BlendClassifier, CostMatrix
+from csviz import AdversarialClassifier, BlendClassifier, CostMatrix, run_experiment
 from csviz.common.progress import Cancelled, Watcher, watching
 from csviz.common.threads import available_threads
 from csviz.data.dataset import Column
@@ -249,3 +249,13 @@ def test_columns_that_tell_nothing_give_the_best_single_answer(build):
     response = build(COSTS).fit(np.ones((100, 3)), np.arange(100) < 30).respond(np.ones((1, 3)))
     assert response.probabilities[0, 1] == pytest.approx(0.3, abs=0.02)
     assert response.decisions == 1
+
+
+@pytest.mark.parametrize("cell", ["0", ""])
+def test_a_class_whose_rows_hold_only_zeros_or_blanks_is_learnt(cell, tmp_path):
+    random = np.random.default_rng(0)
+    lines = [f"{a:.3f},{b:.3f},{'up' if a > 0 else 'down'}" for a, b in random.normal(size=(120, 2))]
+    (tmp_path / "rows.csv").write_text("\n".join(["a,b,label", *lines, *[f"{cell},{cell},unused"] * 30]))
+    summary = run_experiment(tmp_path / "rows.csv", label="label", model="blend").summary
+    unused = summary["classes"].index("unused")
+    assert summary["test"]["confusion"][unused][unused] == 9

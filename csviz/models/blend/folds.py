@@ -10,7 +10,7 @@ from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.cache import HasCache
 from csviz.common.progress import checkpoint
 from csviz.models.blend.sample import Sample, Singles
-from csviz.models.held_out import copy_numbers, encoded_for_fold, held_out_folds
+from csviz.models.held_out import copy_numbers_of, encoded_for_fold, held_out_folds
 from csviz.models.parts.scaling import fit_scaler
 from csviz.models.rows import Rows
 from csviz.runtime.rules.blend import Inputs
@@ -49,7 +49,7 @@ class Folds(HasCache):
         n_classes = len(seen)
 
         # Merge the rows that are equal in their features, group and class.
-        copies = copy_numbers(rows.unencoded, original_y)
+        copies = copy_numbers_of(rows)
         groups = np.zeros_like(original_y) if rows.groups is None else np.unique(rows.groups, return_inverse=True)[1]
         keys = (copies * (groups.max() + 1) + groups) * n_classes + original_y
         distinct, merged = _merge_duplicates(keys, rows.times)

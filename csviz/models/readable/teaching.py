@@ -12,7 +12,7 @@ from csviz.common import progress
 from csviz.common.arrays import Bools, Floats, Ints
 from csviz.common.cache import HasCache
 from csviz.models.blend.model import fitted_blend
-from csviz.models.held_out import copy_numbers
+from csviz.models.held_out import copy_numbers_of
 from csviz.models.rows import Rows
 from csviz.models.sampling import chances_of_keeping
 from csviz.runtime.reading.encoding import Encoder, Input
@@ -91,7 +91,7 @@ def _without_copies(rows: Rows) -> tuple[Ints, Floats]:
 
     So a weight of 2 is the same as the row twice, and copies do not count as more evidence.
     """
-    keys = copy_numbers(rows.unencoded, rows.y) * len(rows.classes) + rows.y
+    keys = copy_numbers_of(rows) * len(rows.classes) + rows.y
     _, distinct, set_of_row = np.unique(keys, return_index=True, return_inverse=True)
     _, exponent = np.frexp(rows.weights.max())
     weights = np.bincount(set_of_row, np.ldexp(rows.weights, -exponent))  # which is exact, and cannot overflow
