@@ -1,7 +1,9 @@
 """Long names and large numbers are shown whole, and the plots get their room."""
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from csviz.common.text import aligned_numbers
@@ -56,6 +58,17 @@ def test_a_projected_cross_section_has_room_and_the_models_are_named_by_their_ti
     assert not any(picker.isVisible() for picker in pair.pickers)
     assert pair.maps.plots[1].figure.title.startswith("Gaussian mixture (GMM)")
     assert not app.window.tabs.open("Compare").export_button.isVisible()
+
+
+def test_the_probes_cross_leaves_a_cross_section_clear_until_the_keys_move_it(app):
+    plot = app.maps[0]
+    app.hover(plot, (0, 0))
+    assert not plot._cursor_rect.isNull()
+    app.click(app.surfaces.section_button)
+    assert plot._cursor_rect.isNull()
+    QTest.keyClick(plot.area, Qt.Key.Key_Left)
+    app.settle()
+    assert not plot._cursor_rect.isNull()
 
 
 def test_the_seed_of_generated_data_is_shown_and_can_be_typed(app):

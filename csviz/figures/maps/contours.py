@@ -137,7 +137,8 @@ class Annotator:
         scene = self._scene
         points = np.zeros((0, 2))
         if scene.viewpoint.shows_section:
-            points = np.linspace(*np.reshape(section_line(scene), (2, 2)), _POINTS_ON_A_LINE)
+            start, end = np.reshape(section_line(scene), (2, 2))
+            points = np.linspace(start, end, _POINTS_ON_A_LINE)
         elif not scene.on_paper and scene.quality is not Quality.PREVIEW:
             points = np.array([probe_at(scene).point])
         left, right, bottom, top = self._lattice.region

@@ -44,7 +44,8 @@ class MapPlot(LivePlot):
         super().__init__(name, renderer, optional=optional, captioned=False, is_map=True)
         self.preview = self.area.new_layer_stack()  # painted points that no result holds yet
         self._brush_radius: float | None = None  # while there is a brush, the left button paints and the others pan
-        self.shows_idle_probe = True  # whether the cross is drawn before anyone has placed it
+        self._is_probed_by_keys = False
+        self._has_section = False
         self._cursor_rect = QRect()  # round the probe's cross or the brush's ring, and null if neither is shown
         self._section: SectionLine | None = None  # made when it is first shown
         self._drag_start: Point = (0, 0)  # of the last drag with a tool
@@ -119,6 +120,8 @@ class MapPlot(LivePlot):
 
     def show_section(self, segment: Segment | None) -> None:
         """Show the line of the cross-section, or with None hide it."""
+        self._has_section = segment is not None
+        self._update_cursor()
         if segment is not None and self._section is None:
             self._section = SectionLine(self.area.view_box)
             self._section.dragged.connect(self.section_moved)
@@ -143,6 +146,7 @@ class MapPlot(LivePlot):
         probe = self._probe() or ((left + right) / 2, (bottom + top) / 2)
         if key in ARROWS and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             x, y = (probe + KEY_STEP * np.multiply(ARROWS[key], (right - left, top - bottom))).tolist()
+            self._is_probed_by_keys = True
             self._session.change_view(probe=(x, y))
             self.read_out(self.area.position_of((x, y)))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
@@ -192,7 +196,8 @@ class MapPlot(LivePlot):
     def _cursor_bounds(self) -> QRect:
         """Return the rectangle round the cursor, or a null one if it is not shown. The figure draws a pinned probe."""
         is_pinned = self._session.viewpoint.probe_pinned and self._brush_radius is None
-        is_idle = self._session.viewpoint.probe is None and not self.shows_idle_probe
+        # Beside a cross-section the cross explains nothing, and would only cover the labels.
+        is_idle = self._has_section and self._brush_radius is None and not self._is_probed_by_keys
         probe = self._probe() if self.isVisible() and not (is_pinned or is_idle) else None
         if probe is None:
             return QRect()

@@ -280,8 +280,6 @@ class SurfacesTab(QWidget):
             self.section.show()
             follow_in_tab_order(self.maps.plots[-1], self._section_box)
         self._section_box.setVisible(self._shows_section)
-        for plot in self.maps.plots:
-            plot.shows_idle_probe = not self._shows_section
         if not self._shows_section:
             self._withdraw_new_line()
         self._show_line()

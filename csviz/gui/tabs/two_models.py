@@ -22,8 +22,6 @@ class TwoModels(QWidget):
         self.pickers_bar = boxed(row(hidden_in_projector(self._session, row(*self.pickers))))  # the titles name them
         self.maps = MapRow(renderer, ("left", "right"))
         self.maps.layers.hide()
-        for plot in self.maps.plots:
-            plot.shows_idle_probe = False  # no sentence explains it here
         self.tables = [LivePlot(name, renderer, captioned=False) for name in ("left-confusion", "right-confusion")]
         layout = column(self.maps, even_row(*self.tables))
         layout.setStretch(0, 2)
