@@ -59,7 +59,7 @@ def trial_of(experiment: Experiment, model: TableModel, outcome: Outcome, n_trai
         result=None,
         max_cost_gap=float(np.ptp(outcome.typical_costs, axis=0).max()),
         measures=tuple(measure(limit, experiment.costs, outcome) for limit in experiment.limits),
-        confusion=outcome.confusion * (1.0 if multipliers is None else multipliers),
+        confusion=outcome.confusion.astype(float) * (1.0 if multipliers is None else multipliers),
         bound=bound,
         randomised_cost=None if bound is None else outcome.randomised().mean_cost,
     )

@@ -103,7 +103,8 @@ class Study:
             trials = [trial for trial in point.trials.get(model, ()) if trial.bound is not None]
             bounds = np.array([trial.bound for trial in trials])
             costs = np.array([trial.randomised_cost for trial in trials])
-            curve.append(BoundPoint(bounds.mean(), costs.mean(), np.mean(costs <= bounds)) if trials else None)
+            share_held = float(np.mean(costs <= bounds)) if trials else 0.0
+            curve.append(BoundPoint(float(bounds.mean()), float(costs.mean()), share_held) if trials else None)
         return curve
 
     @property

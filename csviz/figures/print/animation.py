@@ -7,6 +7,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -85,7 +86,7 @@ def retrained_scene(scene: Scene, costs: CostSheet, cell: tuple[int, int] | None
     with quietly():
         retrained = run(result.experiment.with_costs(costs), result.stages, isolate=True)
     viewpoint = replace(scene.viewpoint, cell=cell, step=None)
-    outdated = dict.fromkeys(("mixtures", "bayes", "draws", "pair"))
+    outdated: dict[str, Any] = dict.fromkeys(("mixtures", "bayes", "draws", "pair"))
     return replace(scene, result=retrained, final=retrained, viewpoint=viewpoint, **outdated)
 
 

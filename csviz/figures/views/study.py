@@ -81,7 +81,7 @@ def bound_figure(study: Study, style: Style) -> Figure:
     amounts = wording.signed(np.array([point.randomised_cost if point else np.nan for point in curve]))
     holds = np.array([bool(point and point.holds) for point in curve])
     fails = np.isfinite(amounts) & ~holds
-    layers = [
+    layers: list[Layer] = [
         line(x, bounds, palette.ink, palette, dash="dashed"),
         line(x, amounts, colour, palette),
         dots(x[holds], amounts[holds], colour, palette, size=7, shape=shape),

@@ -58,7 +58,7 @@ class Scorecard(ReadableRule):
         lowest = self.start[self.scored_class] + sum(column.min() for column in points)
         highest = self.start[self.scored_class] + sum(column.max() for column in points)
         totals = np.zeros((highest - lowest + 1, 2), dtype=np.int64)
-        totals[:, self.scored_class] = np.arange(lowest, highest + 1)
+        totals[:, self.scored_class] = np.arange(int(lowest), int(highest) + 1)
         return totals
 
     def cut_offs(self, costs: Floats, cost_scale: float) -> list[tuple[int, int]]:
