@@ -163,10 +163,12 @@ def _study_facts(study: Study) -> dict[str, Any]:
     def curve(name: str, points: Sequence[Comparison]) -> list[dict[str, Any]]:
         """Return a model's figures at each value of one series."""
         keys = ("mean_cost", "interval", "difference", "difference_interval", "error")
-        return [
-            {key: getattr(standing, key) for key in keys} | {"breaks_limits": [str(limit) for limit in standing.breaks]}
-            for standing in study.curve(name, points)
-        ]
+        records = []
+        for standing in study.curve(name, points):
+            record = {key: getattr(standing, key) for key in keys}
+            record["breaks_limits"] = [str(limit) for limit in standing.breaks]
+            records.append(record)
+        return records
 
     _, *other_series = study.series.items()
     models = []

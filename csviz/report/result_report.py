@@ -5,9 +5,7 @@ under the names by which `templates/result.html`, which lays them out, knows the
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,37 +13,29 @@ from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.progress import report
-from csviz.common.text import counted, format_count, format_number, joined, listed, shortened
+from csviz.common.text import counted, listed
 from csviz.constraints.limit_summary import heading
-from csviz.costs.outcome import Outcome
 from csviz.costs.sheet import CostSheet
 from csviz.evaluation.changes import all_changes
 from csviz.evaluation.checks import checks_on
 from csviz.evaluation.comparison_results import Comparison
 from csviz.evaluation.diagnostics import all_notes
-from csviz.evaluation.savings import baselines_of, baselines_to_beat, outcome_sentence, verdict
-from csviz.evaluation.sensitivity import Sensitivity, sensitivity_of
-from csviz.experiment.result import Part, Result
-from csviz.explain.breakdown import breakdown_sentence
-from csviz.explain.importance import importance_sentence
-from csviz.explain.reliability import reliability_sentence, threshold_sentence
+from csviz.evaluation.savings import baselines_of
+from csviz.experiment.result import Result
 from csviz.export.commands import as_command
-from csviz.export.explanation import Explanation
 from csviz.export.table_formats import Rows
 from csviz.export.tables import blind_outcome, matrix_rows, savings_rows, table_rows
 from csviz.figures.elements import weights_note
-from csviz.figures.maps.points import is_at_a_row, shows_individual_rows
 from csviz.figures.palette import Style
 from csviz.figures.print.files import FigureOptions, render
 from csviz.figures.print.panels import draw_panels
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import VIEWS
-from csviz.report.rendering import Card, Image, ShadedTable, write_page
+from csviz.report.headline import headline
+from csviz.report.rendering import Image, ShadedTable, write_page
+from csviz.report.subject import Subject, Values
 from csviz.runtime.decisions import regrets
 
-Values = dict[str, Any]
-
-_MAX_ACTIONS_NAMED = 4
 _MAX_ACTION_COLUMNS = 3  # in the table of groups, to fit on A4
 _MAX_COST_SENTENCES = 12
 _FIGURE_WIDTH_INCHES = 9.6
@@ -62,215 +52,19 @@ def write_report(
     """
     result = scene.final or scene.result
     viewpoint = replace(scene.viewpoint, step=None, randomised=False)
-    subject = _Subject(Scene(result, viewpoint, Style(), pins=scene.pins), comparison, experiment_path)
+    subject = Subject(Scene(result, viewpoint, Style(), pins=scene.pins), comparison, experiment_path)
     sections = {}
     for index, (name, gather) in enumerate(SECTIONS.items()):
         report("Writing the report", index / len(SECTIONS))
         sections[name] = gather(subject)
     wording = result.experiment.costs.wording
-    write_page("result.html", path, name=result.data.name, wording=wording, headline=_headline(subject), **sections)
-
-
-@dataclass(frozen=True)
-class _Subject:
-    """What a report is about, with the figures that several sections share."""
-
-    scene: Scene
-    comparison: Comparison | None
-    experiment_path: PathLike | None
-
-    @property
-    def result(self) -> Result:
-        """The finished result."""
-        return self.scene.result
-
-    @property
-    def costs(self) -> CostSheet:
-        """The costs as the user gave them."""
-        return self.result.experiment.costs
-
-    @property
-    def part(self) -> Part:
-        """Whether the report was asked for on the training rows or on the test rows."""
-        return self.scene.viewpoint.rows
-
-    @property
-    def outcome(self) -> Outcome:
-        """The model's decisions on those rows, and what they cost."""
-        return self.scene.outcome
-
-    @property
-    def is_held_out(self) -> bool:
-        """Whether the model did not train on those rows."""
-        return self.result.part(self.part) == "test"
-
-    @cached_property
-    def sensitivity(self) -> Sensitivity | None:
-        """How far each assumption moves the outcome, if the costs have any."""
-        return sensitivity_of(self.result, self.part) if self.costs.assumptions else None
-
-    @cached_property
-    def explanation(self) -> Explanation:
-        """The columns' importance, the cost by group, and the calibration."""
-        return Explanation.of(self.result, self.part, self.scene.viewpoint.by)
-
-
-# The headline
-
-
-def _headline(subject: _Subject) -> Values:
-    """Return what the report leads with: the cost, the saving, any warnings, and four short answers."""
-    result = subject.result
-    outcome = subject.outcome
-    explanation = subject.explanation
-    return {
-        "verdict": f"{outcome_sentence(result, subject.part)} {verdict(result, outcome, 'It')}",
-        "warnings": _warnings(subject),
-        "cards": _cards(subject),
-        "rule": _rule_sentence(subject),
-        "assumptions": " ".join(subject.sensitivity.sentences()) if subject.sensitivity else "",
-        "drivers": importance_sentence(explanation.importance),
-        "failures": f"{_costliest_mistake_sentence(subject)} {breakdown_sentence(explanation.breakdown)}",
-        "checks": f"{_checks_sentence(result)} {reliability_sentence(explanation.reliability)}",
-        "individual_rows": _places_with_individual_rows(subject),
-    }
-
-
-def _warnings(subject: _Subject) -> list[str]:
-    """Return the reasons not to take the headline at face value."""
-    warnings = []
-    if not subject.is_held_out:
-        worse = "earn less" if subject.costs.gains else "cost more"
-        warnings.append(f"Training rows flatter a model, so expect new ones to {worse}.")
-    warnings += [note.text for note in all_notes(subject.result) if note.is_warning]
-    if not subject.result.converged:
-        warnings.append("Training stopped short. See the notes on the model.")
-    return warnings
-
-
-def _cards(subject: _Subject) -> list[Card]:
-    """Return the model's cost, the baseline to beat, and the savings against today and the best single answer.
-
-    The amounts are a year's if the rows a year are known. The limits may leave no baseline.
-    """
-    outcome = subject.outcome
-    costs = subject.costs
-    wording = costs.wording
-    rows_a_year = subject.result.experiment.rows_a_year
-    scale = rows_a_year or 1
-    period = "a year" if rows_a_year else f"a {outcome.counted_unit}"
-    low, high = outcome.interval
-    basis = "on the rows that it learnt from"
-    if subject.is_held_out:
-        basis = f"95% interval {wording.range((low * scale, high * scale))}"
-    title = "The model's profit" if costs.gains else "The model's decisions"
-    cards = [Card(title, wording.amount(outcome.mean_cost * scale), f"{period}; {basis}")]
-
-    baselines = baselines_to_beat(subject.result, outcome)
-    if len(baselines) == 1:  # with two, their savings take the room
-        n_rows = baselines[0].saving.rows
-        rows = "on the same rows" if n_rows == len(outcome) else f"on the {n_rows:,} rows that have one"
-        amount = wording.amount(baselines[0].mean_cost * scale)
-        cards.append(Card(shortened(baselines[0].title, 40), amount, f"{period}, {rows}"))
-    for baseline in reversed(baselines):  # the last card is highlighted
-        saving = baseline.saving
-        title = wording.saving.capitalize()
-        if len(baselines) > 1:
-            title += f" against {shortened(baseline.phrase, 40)}"
-        note = period
-        if 0 < saving.mean <= wording.signed(baseline.mean_cost):
-            note += f", or {saving.mean / wording.signed(baseline.mean_cost):.0%}"
-        if saving.rows < len(outcome) and len(baselines) > 1:
-            note += f", on the {saving.rows:,} rows that have one"
-        if rows_a_year:
-            note += f"; {format_number(saving.mean)} a {baseline.unit}"
-        else:
-            note += f"; {format_number(saving.total)} in total"
-        cards.append(Card(title, costs.amount(saving.mean * scale), note))
-    return cards
-
-
-def _rule_sentence(subject: _Subject) -> str:
-    """Say what the rule is, and how often it takes each action."""
-    result = subject.result
-    shares = _action_shares_phrase(subject)
-    if result.model.rule_in_words:
-        return f"{result.model.rule_in_words} It decides {shares}."
-    if result.model.is_readable:
-        return f"The model ({result.experiment.kind.title}) is given whole under “The rule”. It decides {shares}."
-    columns = counted(len(result.model.features), "column")
-    thresholds = threshold_sentence(subject.explanation.reliability)
-    return f"The model ({result.experiment.kind.title}) reads {columns}, and decides {shares}. {thresholds}".rstrip()
-
-
-def _action_shares_phrase(subject: _Subject) -> str:
-    """Return a phrase such as "'keep' for 80% of rows and 'call' for 20%", with the commonest action first."""
-    shares = subject.outcome.workload
-    phrases = []
-    for action in np.argsort(-shares, kind="stable"):
-        if shares[action] > 0:
-            decimals = 1 if shares[action] < 0.01 else 0
-            phrases.append(f"{subject.costs.actions[action]!r} for {shares[action]:.{decimals}%}")
-    if len(phrases) > _MAX_ACTIONS_NAMED:
-        n_named = _MAX_ACTIONS_NAMED - 1
-        phrases[n_named:] = [f"{len(phrases) - n_named} others for the rest"]
-    phrases[0] += f" of {subject.outcome.counted_unit}s"
-    return joined(phrases)
-
-
-def _costliest_mistake_sentence(subject: _Subject) -> str:
-    """Say which kind of mistake costs most in total."""
-    outcome = subject.outcome
-    costs = subject.costs
-    is_mistake = (regrets(outcome.typical_costs) > 0) & (outcome.confusion > 0)
-    if not is_mistake.any():
-        return "On these rows, every decision is the best for its row's class."
-    # With gains, a mistake may lose nothing and yet forgo much, so it is measured against the right decision.
-    amounts = outcome.regret_totals if costs.gains else outcome.bill
-    mistake_totals = np.where(is_mistake, amounts, -np.inf)
-    opening = "The most profit is lost by" if costs.gains else "The largest part of the bill is for"
-    action, actual = np.unravel_index(mistake_totals.argmax(), mistake_totals.shape)
-    count = format_count(outcome.confusion[action, actual])
-    class_count = format_count(outcome.confusion[:, actual].sum())
-    total = costs.amount(mistake_totals[action, actual])
-    if rows_a_year := subject.result.experiment.rows_a_year:
-        total = f"{costs.amount(mistake_totals[action, actual] * rows_a_year / outcome.n_cases)} a year"
-    weighting = ""
-    if outcome.class_multipliers is not None:
-        multiplier = format_number(outcome.class_multipliers[actual])
-        weighting = f", with each counted as {multiplier} by the class shares in use"
-    return (
-        f"{opening} deciding {costs.actions[action]!r} on {count} of the {class_count} "
-        f"{outcome.counted_unit}s that are really {costs.classes[actual]!r}. "
-        f"That comes to {total}{weighting}."
-    )
-
-
-def _checks_sentence(result: Result) -> str:
-    """Say how many of the checks that could be made were passed, and name any that failed."""
-    checks = [check for check in checks_on(result) if check.passed is not None]
-    failed = [f"“{check.claim}”" for check in checks if not check.passed]
-    if failed:
-        return f"It passed {len(checks) - len(failed)} of {len(checks)} checks, and failed {' and '.join(failed)}."
-    return f"It passed all {len(checks)} checks: {'; '.join(check.claim.lower() for check in checks)}."
-
-
-def _places_with_individual_rows(subject: _Subject) -> list[str]:
-    """Return where the report shows individual rows, which whoever passes it on needs to know."""
-    places = []
-    if shows_individual_rows(subject.scene):
-        places.append("as points on the maps under “The model”")
-    elif is_at_a_row(subject.scene):
-        places.append("as the probe on the maps under “The model”")
-    if subject.explanation.breakdown.shows_individual_rows:
-        places.append(f"as a group of one under “{subject.costs.wording.where}”")
-    return places
+    write_page("result.html", path, name=result.data.name, wording=wording, headline=headline(subject), **sections)
 
 
 # The evidence
 
 
-def _rule(subject: _Subject) -> Values | None:
+def _rule(subject: Subject) -> Values | None:
     """Return a readable model's rule, drawn and as text, and the chart of its cost against its size."""
     model = subject.result.model
     if not model.is_readable:
@@ -282,20 +76,20 @@ def _rule(subject: _Subject) -> Values | None:
     }
 
 
-def _savings(subject: _Subject) -> Values:
+def _savings(subject: Subject) -> Values:
     """Return the table of savings against every baseline."""
     result = subject.result
     baselines = baselines_of(result, subject.outcome, blind_outcome(result, subject.part))
     return {"rows": savings_rows(result, baselines)}
 
 
-def _changes(subject: _Subject) -> Values | None:
+def _changes(subject: Subject) -> Values | None:
     """Return the decisions that changed from today and from each kept result, if there are any such to compare with."""
     comparisons = all_changes(subject.result, subject.scene.pins, subject.part)
     return {"comparisons": comparisons} if comparisons else None
 
 
-def _assumptions(subject: _Subject) -> Values | None:
+def _assumptions(subject: Subject) -> Values | None:
     """Return the figure and the table of how far each assumption moves the outcome, if there are any."""
     if subject.sensitivity is None:
         return None
@@ -303,7 +97,7 @@ def _assumptions(subject: _Subject) -> Values | None:
     return {"image": _image(subject.scene, ["sensitivity"], height), "rows": subject.sensitivity.table()}
 
 
-def _limits(subject: _Subject) -> Values | None:
+def _limits(subject: Subject) -> Values | None:
     """Return the costs that the limits imply, and how each limit fares."""
     result = subject.result
     costs = subject.costs
@@ -322,7 +116,7 @@ def _limits(subject: _Subject) -> Values | None:
     }
 
 
-def _comparison(subject: _Subject) -> Values | None:
+def _comparison(subject: Subject) -> Values | None:
     """Return the comparison with other models, if one was made."""
     comparison = subject.comparison
     if comparison is None or comparison.best is None:
@@ -331,7 +125,7 @@ def _comparison(subject: _Subject) -> Values | None:
     return {"verdict": comparison.verdict, "rows": rows_without_times, "n_splits": comparison.splits}
 
 
-def _drivers(subject: _Subject) -> Values:
+def _drivers(subject: Subject) -> Values:
     """Return the figures of permutation importance and of calibration."""
     return {
         "n_rows": f"{subject.explanation.importance.rows:,}",
@@ -339,14 +133,14 @@ def _drivers(subject: _Subject) -> Values:
     }
 
 
-def _groups(subject: _Subject) -> Values:
+def _groups(subject: Subject) -> Values:
     """Return the figure and the table of the cost by group."""
     explanation = subject.explanation
     height = 1.6 + 0.3 * len(explanation.breakdown.groups)
     return {"image": _image(subject.scene, ["groups"], height), "rows": explanation.group_rows(_MAX_ACTION_COLUMNS)}
 
 
-def _mistakes(subject: _Subject) -> Values:
+def _mistakes(subject: Subject) -> Values:
     """Return the confusion matrix, and the total cost in each of its cells."""
     outcome = subject.outcome
     experiment = subject.result.experiment
@@ -360,7 +154,7 @@ def _mistakes(subject: _Subject) -> Values:
     }
 
 
-def _checks(subject: _Subject) -> Values:
+def _checks(subject: Subject) -> Values:
     """Return each check, with whether it was passed and what it found."""
     rows = [
         {"status": _CHECK_STATUS[check.passed], "claim": check.claim, "finding": check.finding}
@@ -372,7 +166,7 @@ def _checks(subject: _Subject) -> Values:
 # What went in
 
 
-def _costs(subject: _Subject) -> Values:
+def _costs(subject: Subject) -> Values:
     """Return the cost matrix, and its cells as sentences with the costliest mistakes first."""
     values = subject.result.model.costs_at()
     regret = regrets(values)
@@ -400,7 +194,7 @@ def _cost_sentence(costs: CostSheet, action: int, actual: int) -> list[tuple[str
     return [(piece, index % 2 == 1) for index, piece in enumerate(sentence.split(fence))]
 
 
-def _ranges(subject: _Subject) -> Values | None:
+def _ranges(subject: Subject) -> Values | None:
     """Return what follows from the costs that are known only to lie in ranges, if there are any."""
     paragraphs = subject.result.range_paragraphs()
     if not paragraphs:
@@ -409,7 +203,7 @@ def _ranges(subject: _Subject) -> Values | None:
     return {"paragraphs": paragraphs, "image": _image(subject.scene, views, height=3.6)}
 
 
-def _model(subject: _Subject) -> Values:
+def _model(subject: Subject) -> Values:
     """Return the model's description, the settings that the user gave, the notes on its training, and its maps."""
     result = subject.result
     experiment = result.experiment
@@ -424,7 +218,7 @@ def _model(subject: _Subject) -> Values:
     }
 
 
-def _data(subject: _Subject) -> Values:
+def _data(subject: Subject) -> Values:
     """Return the table of the classes, and the facts and notes on the data."""
     data = subject.result.data
     columns = [
@@ -444,7 +238,7 @@ def _data(subject: _Subject) -> Values:
     return {"rows": list(zip(*columns, strict=True)), "facts": facts}
 
 
-def _remake(subject: _Subject) -> Values:
+def _remake(subject: Subject) -> Values:
     """Return the command that reproduces the numbers, or why there is none."""
     try:
         return {"command": as_command(subject.result, subject.experiment_path), "problem": None}
@@ -452,7 +246,7 @@ def _remake(subject: _Subject) -> Values:
         return {"command": None, "problem": str(error)}
 
 
-SECTIONS: dict[str, Callable[[_Subject], Values | None]] = {
+SECTIONS: dict[str, Callable[[Subject], Values | None]] = {
     "rule": _rule,
     "savings": _savings,
     "changes": _changes,
@@ -479,7 +273,7 @@ def _amount_rows(costs: CostSheet, amounts: Floats) -> Rows:
     return matrix_rows(costs, [[costs.wording.number(amount) for amount in row] for row in amounts], are_amounts=True)
 
 
-def _shaded(subject: _Subject, rows: Rows, amounts: Floats) -> ShadedTable:
+def _shaded(subject: Subject, rows: Rows, amounts: Floats) -> ShadedTable:
     """Return a table with its cells shaded in proportion to `amounts`, of shape (n_actions, n_classes)."""
     return ShadedTable.of(rows, amounts, subject.scene.palette)
 

@@ -20,7 +20,9 @@ from csviz.figures.figure import Line, Points
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import draw
 from csviz.models.catalog import MODELS
-from csviz.readers.costs.files import costs_as_text, costs_from_text, is_cost_file
+from csviz.readers.costs.files import costs_from_text
+from csviz.readers.costs.recognising import is_cost_file
+from csviz.readers.costs.writing import costs_as_text
 from csviz.readers.loading import dataset_from_text
 from tests.cli.calling import facts, succeeds
 from tests.costs.fraud import write_costs, write_payments

@@ -13,7 +13,8 @@ from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet
 from csviz.export.python.module import export_python
 from csviz.readers.costs.cells import parse_cell
-from csviz.readers.costs.files import costs_from_text, read_costs, write_costs
+from csviz.readers.costs.files import costs_from_text, read_costs
+from csviz.readers.costs.writing import write_costs
 from csviz.readers.loading import dataset_from_text
 from csviz.scoring.score_file import score_file
 

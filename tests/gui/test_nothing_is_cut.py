@@ -12,7 +12,7 @@ from csviz.figures.figure import Axis, ColourBar, Figure, Key
 from csviz.figures.palette import Palette
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.plot import Plot
-from csviz.gui.widgets.controls import Number
+from csviz.gui.widgets.inputs import Number
 
 PHRASE = "repaid in full and on schedule predicted as defaulted within twelve months"
 

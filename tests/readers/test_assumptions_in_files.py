@@ -10,7 +10,9 @@ import csviz
 from csviz.cli.entry import main
 from csviz.common.errors import InputError
 from csviz.data.dataset import Source
-from csviz.readers.costs.files import costs_as_text, costs_from_text, is_cost_file, read_costs, write_costs
+from csviz.readers.costs.files import costs_from_text, read_costs
+from csviz.readers.costs.recognising import is_cost_file
+from csviz.readers.costs.writing import costs_as_text, write_costs
 from csviz.readers.loading import load_dataset
 
 LOANS = str(Path(__file__).parents[2] / "sample_data" / "loans.csv")

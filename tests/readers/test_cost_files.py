@@ -6,7 +6,8 @@ from openpyxl import load_workbook
 from csviz.common.errors import InputError
 from csviz.costs.sheet import Cell, CostSheet
 from csviz.readers.costs.cells import parse_cell
-from csviz.readers.costs.files import OrientationNeeded, costs_as_text, costs_from_text, read_costs, write_costs
+from csviz.readers.costs.files import OrientationNeeded, costs_from_text, read_costs
+from csviz.readers.costs.writing import costs_as_text, write_costs
 from csviz.readers.loading import dataset_from_text, read_data
 from tests.readers.tables import said, saved, workbook
 

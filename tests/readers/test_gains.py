@@ -7,7 +7,8 @@ import pytest
 
 from csviz import CostMatrix, CostSensitiveGMM, run_experiment
 from csviz.costs.sheet import Cell, CostSheet
-from csviz.readers.costs.files import OrientationNeeded, costs_as_text, costs_from_text, read_costs
+from csviz.readers.costs.files import OrientationNeeded, costs_from_text, read_costs
+from csviz.readers.costs.writing import costs_as_text
 from tests.cli.calling import csviz, succeeds
 from tests.readers.tables import joined, said, saved, workbook
 from tests.readers.test_cost_files import DATA

@@ -2,7 +2,9 @@ import pytest
 
 from csviz.common.files import bundled
 from csviz.data.dataset import Source
-from csviz.readers.costs.files import is_cost_file, read_costs, write_costs
+from csviz.readers.costs.files import read_costs
+from csviz.readers.costs.recognising import is_cost_file
+from csviz.readers.costs.writing import write_costs
 from csviz.readers.loading import dataset_from_text, load_dataset
 
 SAMPLES = bundled("sample_data")

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from csviz.common.errors import InputError
-from csviz.readers.costs.files import costs_as_text, costs_from_text
+from csviz.readers.costs.files import costs_from_text
 from csviz.readers.costs.templates import TEMPLATES
+from csviz.readers.costs.writing import costs_as_text
 from csviz.scripting.request import open_request
 
 # At a stake of 1,000 and the example values, each action's cost for the other class and for the event.

@@ -58,7 +58,10 @@ def strategies(scene: Scene) -> Figure:
     max_letters = max(min_letters, int(width / _LETTER_WIDTH / (n_bars + _GROUP_GAP)))
     top = 1 / max(1 - _HEADROOM / height, 0.5)
 
-    names = [(costs.classes if group.by_class else costs.actions)[index] for group in groups for index in group.shown]
+    names = []
+    for group in groups:
+        all_names = costs.classes if group.by_class else costs.actions
+        names += [all_names[index] for index in group.shown]
     headings = ColumnHeadings.of(names, max_letters)
 
     layers: list[Layer] = []

@@ -29,19 +29,8 @@ from csviz.figures.scene import Scene
 from csviz.gui.dialogs import questions
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Notice
-from csviz.gui.widgets.controls import (
-    Choice,
-    Number,
-    boxed,
-    button,
-    check_box,
-    column,
-    form,
-    grey_out,
-    label,
-    row,
-    scrolled,
-)
+from csviz.gui.widgets.controls import boxed, button, check_box, column, form, grey_out, label, row, scrolled
+from csviz.gui.widgets.inputs import Choice, Number
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.work.worker import Worker, error_message
 from csviz.storage.outputs import ANIMATION, FIGURE, Output, ProtectedFile, check_outputs

@@ -6,7 +6,8 @@ from csviz.figures.elements import cell_phrase
 from csviz.figures.maps.points import shows_individual_rows
 from csviz.figures.print.panels import costliest_mistake
 from csviz.figures.scene import Scene
-from csviz.gui.widgets.controls import Choice, check_box, column, form, label
+from csviz.gui.widgets.controls import check_box, column, form, label
+from csviz.gui.widgets.inputs import Choice
 
 
 class PageDialog(QDialog):

@@ -15,7 +15,8 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 
 from csviz.common.text import shortened
 from csviz.data.dataset import ReadOptions
-from csviz.gui.widgets.controls import Choice, boxed, column, label, plain_tip, row
+from csviz.gui.widgets.controls import boxed, column, label, plain_tip, row
+from csviz.gui.widgets.inputs import Choice
 from csviz.readers.formats.dialect import SEPARATORS
 from csviz.readers.preview import Preview
 from csviz.readers.spellings import Doubt

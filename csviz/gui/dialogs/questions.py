@@ -14,7 +14,8 @@ from csviz.common.text import shortened
 from csviz.experiment.current import match_current
 from csviz.gui.state.preferences import settings
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Choice, column, label, scrolled
+from csviz.gui.widgets.controls import column, label, scrolled
+from csviz.gui.widgets.inputs import Choice
 from csviz.readers.formats.containers import enclosing_table
 from csviz.storage.outputs import has_known_suffix
 

@@ -17,8 +17,6 @@ from csviz.figures.palette import Style
 from csviz.gui.dialogs.capacity_preview import CapacityPreview
 from csviz.gui.dialogs.preview_widgets import ReadSettings
 from csviz.gui.widgets.controls import (
-    Choice,
-    Number,
     boxed,
     check_box,
     clear_layout,
@@ -31,6 +29,7 @@ from csviz.gui.widgets.controls import (
     set_optional_text,
     with_accessible_name,
 )
+from csviz.gui.widgets.inputs import Choice, Number
 from csviz.gui.work.worker import Worker, error_message
 from csviz.scoring.added_columns import MAX_REASONS
 from csviz.scoring.column_checks import Mismatch

@@ -10,7 +10,8 @@ from csviz.common.text import exact_number
 from csviz.experiment.encoded import check_formulas_on_data
 from csviz.experiment.experiment import Experiment
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Choice, column, form, label, set_optional_text, value_box, with_accessible_name
+from csviz.gui.widgets.controls import column, form, label, set_optional_text, value_box, with_accessible_name
+from csviz.gui.widgets.inputs import Choice
 from csviz.readers.costs.cells import parse_assumption
 from csviz.readers.costs.templates import Template, stake_columns
 from csviz.runtime.reading.cells import parse_number

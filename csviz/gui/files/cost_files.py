@@ -54,7 +54,7 @@ class CostFiles:
     def copy(self) -> None:
         """Put the costs on the clipboard, separated by tabs for a spreadsheet."""
         self._jobs.copy(
-            "the costs", lazy_partial("readers.costs.files:costs_as_text", self._session.experiment.costs, "\t")
+            "the costs", lazy_partial("readers.costs.writing:costs_as_text", self._session.experiment.costs, "\t")
         )
 
     def save(self) -> None:
@@ -68,7 +68,7 @@ class CostFiles:
 
     def _save_to(self, path: str, *, replaces_changes: bool = False) -> None:
         """Write the costs. Unless it `replaces_changes`, ask first if another program has changed their file."""
-        write_costs = lazy_partial("readers.costs.files:write_costs", self._session.experiment.costs)
+        write_costs = lazy_partial("readers.costs.writing:write_costs", self._session.experiment.costs)
         known_files = [file for file in self._saver.input_files if file.holds_costs and file.content_digest]
 
         def write(path: str) -> ProtectedFile:

@@ -98,7 +98,7 @@ class Opener(QObject):
             route(is_costs=False)
         else:
             self._cancel_load()
-            check = lazy_partial("readers.costs.files:is_cost_file", path, self._session.experiment.data)
+            check = lazy_partial("readers.costs.recognising:is_cost_file", path, self._session.experiment.data)
             self._cancel_load = self._jobs.run(f"Reading {Path(path).name}", check, route, path=path)
 
     def _open_as(self, kind: str, path: str, preview: bool) -> None:

@@ -1,28 +1,22 @@
 """The list of actions, which are the rows of the cost table, in which they are renamed, recoloured and removed."""
 
-from dataclasses import replace
 from functools import partial
-
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QColorDialog, QLineEdit, QWidget
 
 from csviz.common.errors import InputError
 from csviz.common.text import joined, whole_name
 from csviz.experiment.experiment import Experiment
 from csviz.figures.palette import Palette
-from csviz.gui.plots.marks import marker_icon
+from csviz.gui.panels.name_list import NameLine, NameList
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import (
     boxed,
     button,
     column,
-    follow_in_tab_order,
     grey_out,
     label,
     row,
     set_optional_text,
     tool,
-    with_accessible_name,
 )
 
 _MIN_ACTIONS = 2
@@ -36,24 +30,12 @@ def add_action(session: Session) -> bool:
     return is_accepted
 
 
-def ask_for_colour(session: Session, name: str, current: str, parent: QWidget) -> None:
-    """Ask for a new colour for the class or the extra action of this name."""
-    colour = QColorDialog.getColor(QColor(current), parent, "Colour")
-    if colour.isValid():
-        session.edit("colour", lambda old: replace(old, colours={**old.colours, name: colour.name()}))
-
-
-class ActionList(QWidget):
+class ActionList(NameList["_ActionLine"]):
     """Shows a line of controls for each action, and says for which classes it is right."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
+        super().__init__(session, partial(_ActionLine, self))
         self._shown_key: object = None
-        self.lines: list[_ActionLine] = []
-
-        self._lines_layout = column(spacing=2)
-        self.problem = label(role="problem", wrap=True)
         self.summary = label(role="muted", wrap=True)
         self.add_button = button("Add action", "Add a choice, such as a review", lambda: add_action(session))
         self.setLayout(column(self._lines_layout, self.problem, self.summary, row(self.add_button, None), spacing=4))
@@ -86,7 +68,7 @@ class ActionList(QWidget):
         costs = self._session.experiment.costs
         actual = costs.class_of(action)
         name = costs.actions[action] if actual is None else costs.classes[actual]
-        ask_for_colour(self._session, name, self._session.palette.colour(action), self)
+        self._ask_for_colour(name, self._session.palette.colour(action))
 
     def remove(self, action: int) -> None:
         """Remove an action, with any limits on it. Every class keeps its rows."""
@@ -100,42 +82,24 @@ class ActionList(QWidget):
         if key == self._shown_key:
             return
         self._shown_key = key
-        n_actions = len(palette.costs.actions)
-        while len(self.lines) < n_actions:
-            self._add_line()
-        for action, line in enumerate(self.lines):
-            line.box.setVisible(action < n_actions)
-            if action < n_actions:
-                line.show_action(palette)
+        for line in self._show_lines(len(palette.costs.actions)):
+            line.show_action(palette)
         set_optional_text(self.problem, "")
         self.summary.setText(_describe_right_actions(palette))
 
-    def _add_line(self) -> None:
-        """Add the controls for one more action."""
-        line = _ActionLine(self, len(self.lines))
-        self.lines.append(line)
-        self._lines_layout.addWidget(line.box)
-        if len(self.lines) > 1:
-            follow_in_tab_order(self.lines[-2].remove, line.box)
 
-
-class _ActionLine:
+class _ActionLine(NameLine):
     """Holds the controls for the action with one index, in the widget `box`."""
 
     def __init__(self, owner: ActionList, action: int) -> None:
-        self._action = action
-        self.colour = tool("paint", "Change the colour", partial(owner.recolour, action))
-        self.name = with_accessible_name(QLineEdit(), "Name of the action")
-        self.name.editingFinished.connect(lambda: owner.rename(action, self.name.text().strip()))
+        super().__init__(action, "Name of the action", owner.recolour, owner.rename)
         self.remove = tool("close", "Remove this action", partial(owner.remove, action))
         self.box = boxed(row(self.colour, self.name, self.remove, spacing=2))
 
     def show_action(self, palette: Palette) -> None:
         """Show the action's marker and name."""
         actions = palette.costs.actions
-        self.colour.setIcon(marker_icon(palette.shape(self._action), palette.colour(self._action)))
-        self.name.setText(actions[self._action])
-        self.name.setCursorPosition(0)
+        self.show_name(actions[self.index], palette.shape(self.index), palette.colour(self.index))
         grey_out(self.remove, "" if len(actions) > _MIN_ACTIONS else "A decision needs two actions to choose from.")
 
 

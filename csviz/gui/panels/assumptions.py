@@ -18,7 +18,6 @@ from csviz.experiment.encoded import check_formulas_on_data
 from csviz.experiment.experiment import Experiment
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import (
-    Slider,
     button,
     clear_layout,
     column,
@@ -30,6 +29,7 @@ from csviz.gui.widgets.controls import (
     tool,
     value_box,
 )
+from csviz.gui.widgets.inputs import Slider
 from csviz.readers.costs.assumptions import is_column_name
 from csviz.readers.costs.cells import UnknownName, parse_assumption, parse_cell
 

@@ -7,30 +7,25 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QLineEdit, QWidget
 
 from csviz.common.arrays import Floats
 from csviz.common.errors import InputError
 from csviz.data.editing import with_new_class, without_class
 from csviz.experiment.experiment import Experiment
 from csviz.figures.palette import Palette
-from csviz.gui.panels.actions import ask_for_colour
-from csviz.gui.plots.marks import marker_icon
+from csviz.gui.panels.name_list import NameLine, NameList
 from csviz.gui.state.session import Session
 from csviz.gui.widgets.controls import (
-    Number,
     boxed,
     button,
     check_box,
     column,
-    follow_in_tab_order,
     grey_out,
-    label,
     row,
     set_optional_text,
     tool,
-    with_accessible_name,
 )
+from csviz.gui.widgets.inputs import Number
 
 
 def add_class(session: Session) -> None:
@@ -38,16 +33,11 @@ def add_class(session: Session) -> None:
     session.edit("add class", lambda old: old.with_data(with_new_class(old.data, old.costs.actions)))
 
 
-class ClassList(QWidget):
+class ClassList(NameList["_ClassLine"]):
     """Shows a line of controls for each class."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-        self.lines: list[_ClassLine] = []
-
-        self._lines_layout = column(spacing=2)
-        self.problem = label(role="problem", wrap=True)
+        super().__init__(session, partial(_ClassLine, self))
         self.other_shares = check_box(
             "Other shares in use",
             "Say that classes are rarer or commoner in use than in this data. Training and the costs reported follow",
@@ -79,7 +69,7 @@ class ClassList(QWidget):
     def recolour(self, actual: int) -> None:
         """Ask for a new colour for a class."""
         name = self._session.experiment.costs.classes[actual]
-        ask_for_colour(self._session, name, self._session.palette.class_colour(actual), self)
+        self._ask_for_colour(name, self._session.palette.class_colour(actual))
 
     def remove(self, actual: int) -> None:
         """Remove a class together with its rows."""
@@ -118,32 +108,17 @@ class ClassList(QWidget):
         palette = self._session.palette
         shares = _class_shares(experiment)
         has_other_shares = experiment.class_shares is not None
-        while len(self.lines) < len(shares):
-            self._add_line()
-        for actual, line in enumerate(self.lines):
-            line.box.setVisible(actual < len(shares))
-            if actual < len(shares):
-                line.show_class(palette, shares[actual], show_share=has_other_shares)
+        for line in self._show_lines(len(shares)):
+            line.show_class(palette, shares[line.index], show_share=has_other_shares)
         self.other_shares.setChecked(has_other_shares)
         set_optional_text(self.problem, "")
 
-    def _add_line(self) -> None:
-        """Add the controls for one more class."""
-        line = _ClassLine(self, len(self.lines))
-        self.lines.append(line)
-        self._lines_layout.addWidget(line.box)
-        if len(self.lines) > 1:
-            follow_in_tab_order(self.lines[-2].remove, line.box)
 
-
-class _ClassLine:
+class _ClassLine(NameLine):
     """Holds the controls for the class with one index, in the widget `box`."""
 
     def __init__(self, owner: ClassList, actual: int) -> None:
-        self._actual = actual
-        self.colour = tool("paint", "Change the colour", partial(owner.recolour, actual))
-        self.name = with_accessible_name(QLineEdit(), "Name")
-        self.name.editingFinished.connect(lambda: owner.rename(actual, self.name.text().strip()))
+        super().__init__(actual, "Name", owner.recolour, owner.rename)
         self.share = Number("Share in use", 0.01, 99.99, step=1, suffix="%", decimals=2)
         self.share.chosen.connect(partial(owner.set_share, actual))
         self.up = tool("up", "Move it up. Ordinal costs follow this order", partial(owner.move_up, actual))
@@ -152,10 +127,8 @@ class _ClassLine:
 
     def show_class(self, palette: Palette, share: float, *, show_share: bool) -> None:
         """Show the class's marker, name and share in use."""
-        actual = self._actual
-        self.colour.setIcon(marker_icon(palette.class_shape(actual), palette.class_colour(actual)))
-        self.name.setText(palette.costs.classes[actual])
-        self.name.setCursorPosition(0)
+        actual = self.index
+        self.show_name(palette.costs.classes[actual], palette.class_shape(actual), palette.class_colour(actual))
         grey_out(self.up, "" if actual else "It is first already.")
         self.share.setVisible(show_share)
         self.share.show_value(100 * share)

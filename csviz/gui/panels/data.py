@@ -22,7 +22,8 @@ from csviz.gui.panels.classes import ClassList
 from csviz.gui.panels.split import SplitControls
 from csviz.gui.state.history import State
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import Choice, Number, Slider, button, column, form, label, row
+from csviz.gui.widgets.controls import button, column, form, label, row
+from csviz.gui.widgets.inputs import Choice, Number, Slider
 from csviz.gui.widgets.sections import Section, hidden_in_projector, panel_heading
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker

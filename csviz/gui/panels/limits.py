@@ -12,7 +12,8 @@ from csviz.constraints.frontier import selected_limit
 from csviz.constraints.limit import Limit, percent
 from csviz.constraints.limit_summary import heading
 from csviz.gui.panels.confusion import LimitModel, select_limit
-from csviz.gui.widgets.controls import Choice, boxed, column, label, row, set_optional_text, strong, tool
+from csviz.gui.widgets.controls import boxed, column, label, row, set_optional_text, strong, tool
+from csviz.gui.widgets.inputs import Choice
 from csviz.gui.work.renderer import Renderer
 
 _CONFIDENCE_LEVELS = (0.8, 0.9, 0.95, 0.99)

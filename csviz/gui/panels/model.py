@@ -15,8 +15,6 @@ from csviz.gui.panels.split import fresh_split
 from csviz.gui.state.session import Notice
 from csviz.gui.widgets.controls import (
     UP_TO_DATE,
-    Choice,
-    Slider,
     boxed,
     button,
     column,
@@ -28,6 +26,7 @@ from csviz.gui.widgets.controls import (
     row,
     set_optional_text,
 )
+from csviz.gui.widgets.inputs import Choice, Slider
 from csviz.gui.widgets.sections import Section, hidden_in_projector, panel_heading
 from csviz.gui.work.trainer import Trainer
 from csviz.models.kind import COMPARISON_METHODS, ModelKind, Setting

@@ -23,14 +23,13 @@ from csviz.gui.panels.baselines import (
 )
 from csviz.gui.panels.changes import ChangesTable
 from csviz.gui.panels.compared_rules import baseline_lines, choose_reference, outcome_in, outcomes_of_pins, pinned_lines
-from csviz.gui.panels.confusion import ConfusionTable, LimitModel
+from csviz.gui.panels.confusion import LimitModel
+from csviz.gui.panels.confusion_table import ConfusionTable
 from csviz.gui.panels.limits import LimitsPanel
 from csviz.gui.panels.notes import NoteList
 from csviz.gui.panels.precision import PrecisionTable
 from csviz.gui.panels.selection import SelectionCard
 from csviz.gui.widgets.controls import (
-    Choice,
-    Number,
     boxed,
     column,
     grey_out,
@@ -42,6 +41,7 @@ from csviz.gui.widgets.controls import (
     set_optional_text,
     strong,
 )
+from csviz.gui.widgets.inputs import Choice, Number
 from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.work.renderer import Renderer
 

@@ -11,18 +11,8 @@ from csviz.data.dataset import Dataset, Recipe
 from csviz.data.generators import LARGE_SAMPLE
 from csviz.data.splits import MAX_FOLDS, Split
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import (
-    Choice,
-    Number,
-    button,
-    check_box,
-    column,
-    form,
-    grey_out,
-    label,
-    row,
-    set_optional_text,
-)
+from csviz.gui.widgets.controls import button, check_box, column, form, grey_out, label, row, set_optional_text
+from csviz.gui.widgets.inputs import Choice, Number
 
 _SPLIT_KINDS = {"random": "At random", "group": "By group", "latest": "The latest rows", "folds": "Cross-validation"}
 

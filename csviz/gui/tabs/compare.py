@@ -33,8 +33,6 @@ from csviz.gui.tabs.components import tab_layout
 from csviz.gui.tabs.study_view import StudyView
 from csviz.gui.widgets.controls import (
     SAVED_MODEL,
-    Choice,
-    Number,
     boxed,
     button,
     check_box,
@@ -45,6 +43,7 @@ from csviz.gui.widgets.controls import (
     rule,
     scrolled,
 )
+from csviz.gui.widgets.inputs import Choice, Number
 from csviz.gui.widgets.notices import NoticeBar
 from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.work.renderer import Renderer

@@ -15,7 +15,7 @@ from csviz.constraints.frontier import selected_limit
 from csviz.costs.presets import cell_span
 from csviz.gui.files.jobs import lazy_partial
 from csviz.gui.panels.confusion import round_share
-from csviz.gui.panels.costs import round_cost, set_factor
+from csviz.gui.panels.cost_table import round_cost, set_factor
 from csviz.gui.plots.legend import Legend
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.plots.maps import MapPlot, layer_button

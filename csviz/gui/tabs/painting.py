@@ -17,7 +17,8 @@ from csviz.gui.plots.area import Point
 from csviz.gui.plots.maps import MapPlot
 from csviz.gui.plots.marks import marker_icon
 from csviz.gui.state.session import Notice
-from csviz.gui.widgets.controls import Choice, Slider, grey_out, label, row, tool
+from csviz.gui.widgets.controls import grey_out, label, row, tool
+from csviz.gui.widgets.inputs import Choice, Slider
 from csviz.gui.work.renderer import Renderer
 
 DataEdit = Callable[[Dataset], Dataset]

@@ -12,18 +12,8 @@ from csviz.explain.breakdown import groupings
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.components import DecisionExplanation, FrontierPlot, MapRow, even_row, sweep_plot, tab_layout
 from csviz.gui.tabs.rule import RulePanel
-from csviz.gui.widgets.controls import (
-    NO_STEPS,
-    Choice,
-    Slider,
-    boxed,
-    column,
-    grey_out,
-    label,
-    row,
-    set_optional_text,
-    tool,
-)
+from csviz.gui.widgets.controls import NO_STEPS, boxed, column, grey_out, label, row, set_optional_text, tool
+from csviz.gui.widgets.inputs import Choice, Slider
 from csviz.gui.widgets.theme import icon
 from csviz.gui.work.renderer import Renderer
 

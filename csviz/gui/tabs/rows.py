@@ -14,7 +14,8 @@ from csviz.experiment.result import Result
 from csviz.explain.row_listing import COST_COLUMN, Listing, Query, listing_of
 from csviz.gui.panels.matrix import ROOT_INDEX, Index, Role
 from csviz.gui.tabs.components import DecisionExplanation, tab_layout
-from csviz.gui.widgets.controls import Choice, button, grey_out, label, row, strong, with_accessible_name
+from csviz.gui.widgets.controls import button, grey_out, label, row, strong, with_accessible_name
+from csviz.gui.widgets.inputs import Choice
 from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.work.renderer import Renderer
 from csviz.gui.work.worker import Worker

@@ -14,8 +14,6 @@ from csviz.common.text import format_number, shortened
 from csviz.data.dataset import Column
 from csviz.gui.state.session import Notice
 from csviz.gui.widgets.controls import (
-    Choice,
-    Slider,
     button,
     clear_layout,
     column,
@@ -25,6 +23,7 @@ from csviz.gui.widgets.controls import (
     scrolled,
     with_accessible_name,
 )
+from csviz.gui.widgets.inputs import Choice, Slider
 from csviz.gui.work.renderer import Renderer
 
 _MAX_SLIDERS = 30

@@ -8,7 +8,8 @@ from csviz.figures.views.study import bound_figure, curves_figure
 from csviz.gui.plots.plot import Plot
 from csviz.gui.state.session import Session
 from csviz.gui.tabs.comparison_view import STALE_OPACITY, ConfusionMatrices
-from csviz.gui.widgets.controls import Choice, column, label, row, set_optional_text
+from csviz.gui.widgets.controls import column, label, row, set_optional_text
+from csviz.gui.widgets.inputs import Choice
 from csviz.gui.widgets.text_table import TextTable
 from csviz.studies.results import Study
 

@@ -17,7 +17,6 @@ from csviz.gui.tabs.slicing import AxesBar, SliceSliders
 from csviz.gui.tabs.two_models import TwoModels
 from csviz.gui.widgets.controls import (
     SAVED_MODEL,
-    Choice,
     boxed,
     button,
     column,
@@ -26,6 +25,7 @@ from csviz.gui.widgets.controls import (
     menu_button,
     row,
 )
+from csviz.gui.widgets.inputs import Choice
 from csviz.gui.work.renderer import Renderer
 
 # The tab's height, in lines of text, from which the small charts are shown unasked, and what the axes bar adds to it.

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QWidget
 from csviz.evaluation.model_pair import pair_names
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.tabs.components import MapRow, even_row
-from csviz.gui.widgets.controls import Choice, boxed, column, row
+from csviz.gui.widgets.controls import boxed, column, row
+from csviz.gui.widgets.inputs import Choice
 from csviz.gui.widgets.sections import hidden_in_projector
 from csviz.gui.work.renderer import Renderer
 

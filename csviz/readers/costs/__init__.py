@@ -1,1 +1,4 @@
-"""Reading and writing cost tables: `cells` parses one cost, `grid` finds the table, and `files` joins the two."""
+"""Reading and writing cost tables.
+
+`formats` reads a file's rows, `grid` finds the table among them, `cells` parses one cost, and `files` makes the sheet.
+"""

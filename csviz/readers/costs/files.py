@@ -1,16 +1,15 @@
-"""Reading and writing cost tables, as text, spreadsheets, pastes and Weka's .cost files."""
+"""Reading a file or a paste as a cost sheet: which way round it is, which labels it names, and what its cells hold."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import product
-from pathlib import Path
 
 from csviz.common.errors import InputError
-from csviz.common.files import PathLike, atomic_write, write_text
-from csviz.common.max_sizes import MAX_ACTIONS, MAX_CLASSES, MAX_FORMULA_LENGTH
+from csviz.common.files import PathLike
+from csviz.common.max_sizes import MAX_ACTIONS, MAX_CLASSES
 from csviz.common.text import counted, listed
 from csviz.costs.actions import order_actions
 from csviz.costs.assumptions import Assumption, is_assumption_name
@@ -19,46 +18,29 @@ from csviz.costs.sheet import CostSheet
 from csviz.costs.signs import look_like_gains
 from csviz.data.dataset import Dataset, Source
 from csviz.readers.costs.assumptions import (
-    assumption_rows,
     is_column_name,
     parse_assumptions,
     refuse_column_names,
-    split_assumptions,
 )
 from csviz.readers.costs.cells import UnknownName, parse_cell
+from csviz.readers.costs.formats import read_grid, too_large_error
 from csviz.readers.costs.grid import (
-    BRACKETED_MATRIX,
     OTHER_SIDE,
     Grid,
     Side,
     find_gain_word,
-    find_grid,
-    is_weka,
-    read_weka_grid,
-    split_bracketed_matrix,
 )
 from csviz.readers.formats.catalog import refuse_unsupported_file
-from csviz.readers.formats.dialect import find_dialect
 from csviz.readers.formats.input_file import InputFile, Notes
-from csviz.readers.formats.layout import find_decimal
 from csviz.readers.formats.parquet import is_parquet
-from csviz.readers.formats.spreadsheet import FaultyCell, fill_across, is_workbook, open_sheet
-from csviz.readers.formats.table import Row
-from csviz.readers.formats.workbook_faults import UNSAVED
 from csviz.readers.loading import load_dataset
 from csviz.readers.spellings import alike_names
-from csviz.readers.writing import csv_cell
-from csviz.runtime.reading.cells import MISSING_IN_TEXT, is_number, match_names, name_key
+from csviz.runtime.reading.cells import MISSING_IN_TEXT, match_names, name_key
 
 CostReader = Callable[[Dataset], tuple[CostSheet, list[str]]]
 _CellsByNames = dict[tuple[str, str], Cell]
 
-_MAX_ROWS = MAX_ACTIONS * MAX_CLASSES + 100  # a row for each pair, and titles
-_MAX_CELLS = 4 * _MAX_ROWS
-_MAX_RECOGNISED_BYTES = 1_000_000  # a larger file is taken for data without a look
-_CALL = re.compile(r"\b(min|max) *\(", re.IGNORECASE)
 _ACTION_WORD = re.compile(r"action|decision", re.IGNORECASE)
-_DECIMAL_REMEDY = "write the costs as 1250 or 1.25"
 
 
 class OrientationNeeded(InputError):
@@ -110,7 +92,7 @@ def _read_cost_table(
     refuse_unsupported_file(file)
     if is_parquet(file):
         raise InputError(f"{file.name} is Parquet, and a cost table must be text or a workbook.")
-    grid, decimal, notes = _read_grid(file, dataset)
+    grid, decimal, notes = read_grid(file, dataset)
     if rows and grid.rows_side and rows != grid.rows_side:
         raise InputError(
             f"{file.name} says that its rows are {grid.rows_side}, but --cost-rows says {rows}. Leave that out."
@@ -234,114 +216,10 @@ def _negate_if_gains(sheet: CostSheet, grid: Grid, dataset: Dataset, notes: Note
     return sheet.flipped()
 
 
-def _read_grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
-    """Return the table in a file, its decimal mark, and the notes so far."""
-    if is_workbook(file):
-        return _read_workbook_grid(file, dataset)
-    with file.lines() as lines:
-        notes = lines.notes
-        text = lines.read_block(1 << 20)
-        if is_weka(file.suffix, text):
-            return read_weka_grid(text, dataset, notes), ".", notes
-        if BRACKETED_MATRIX.fullmatch(text):
-            return find_grid(split_bracketed_matrix(text), dataset.classes, notes), ".", notes
-        lines.put_back(text)
-        dialect = find_dialect(lines, separator=None)
-        rows = _collect_rows((_rejoin_calls(row, dialect.separator) for row in dialect.rows(lines)), file.name)
-    grid = _find_grid_and_assumptions(rows, dataset, notes)
-    return grid, _find_decimal(grid, dialect.separator, notes), notes
-
-
-def _find_grid_and_assumptions(rows: Sequence[Row], dataset: Dataset, notes: Notes) -> Grid:
-    """Return the table among a file's rows, with the rows of any list of assumptions."""
-    table_rows, listed_rows = split_assumptions(rows, dataset.classes)
-    if listed_rows and not table_rows:
-        raise InputError(f"{notes.name} lists assumptions, but has no table of costs that uses them.")
-    return replace(find_grid(table_rows, dataset.classes, notes), assumption_rows=listed_rows)
-
-
-def _find_decimal(grid: Grid, separator: str, notes: Notes) -> str:
-    """Return the decimal mark of the costs and of the assumptions' values."""
-    width = len(grid.column_names)
-    values = [Row(row.line, row.cells[1:2] * width) for row in grid.assumption_rows]
-    return find_decimal([*grid.rows, *values], separator, notes, _DECIMAL_REMEDY)
-
-
-def _read_workbook_grid(file: InputFile, dataset: Dataset) -> tuple[Grid, str, Notes]:
-    """Return the table in a workbook, its decimal mark, and the notes so far. A sheet named for costs is preferred."""
-    notes = Notes(file.name, "row")
-    with open_sheet(file, None, hint="cost") as sheet:
-        if len(sheet.all_names) > 1:
-            notes.add(f"The costs were read from the sheet {sheet.name!r}.")
-        filled_rows = fill_across(sheet.rows, sheet.merged, is_data=lambda _, value: is_number(value))
-        rows = _collect_rows(filled_rows, file.name)
-    try:
-        grid = _find_grid_and_assumptions(rows, dataset, notes)
-    except InputError:
-        _refuse_faults(sheet.faults, file.name)  # a faulty cell is the likelier cause
-        raise
-
-    # Faulty cells outside the table do no harm.
-    used_cells = set()
-    for row_position, row in enumerate(grid.rows):
-        used_cells |= {(grid.line(row_position, column), cell) for column, cell in enumerate(row.cells)}
-    used_cells |= {(row.line, cell) for row in grid.assumption_rows for cell in row.cells[:2]}
-    names = {*grid.row_names, *grid.column_names}
-    faults = [fault for fault in sheet.faults if (fault.line, fault.text) in used_cells or fault.text in names]
-    _refuse_faults(faults, file.name)
-    decimal = "." if sheet.has_fractions else _find_decimal(grid, "\t", notes)
-    return replace(grid, title=grid.title.strip() or sheet.name), decimal, notes
-
-
-def _rejoin_calls(row: Row, separator: str) -> Row:
-    """Return a row in which each `min(a, b)` is one cell. Typed by hand it is seldom quoted, so its comma splits it."""
-    cells: list[str] = []
-    for cell in row.cells:
-        previous = cells[-1] if cells else ""
-        if len(previous) <= MAX_FORMULA_LENGTH and _CALL.search(previous) and previous.count("(") > previous.count(")"):
-            cells[-1] += separator + cell
-        else:
-            cells.append(cell)
-    is_balanced = bool(cells) and cells[-1].count("(") == cells[-1].count(")")
-    return Row(row.line, cells) if is_balanced else row
-
-
-def _refuse_faults(faults: Sequence[FaultyCell], file_name: str) -> None:
-    """Raise `InputError` for the first of a workbook's faulty cells, if there are any."""
-    if not faults:
-        return
-    fault = faults[0]
-    if fault.text == UNSAVED:
-        raise InputError(
-            f"{file_name}, cell {fault.cell}: the formula has no saved value. Open the workbook in a spreadsheet and "
-            "save it, or type the number."
-        )
-    raise InputError(f"{file_name}, cell {fault.cell} holds the error {fault.text}. Correct it, or type a cost.")
-
-
-def _collect_rows(rows: Iterable[Row], file_name: str) -> list[Row]:
-    """Return the rows that are not empty. Raise `InputError` as soon as they are too many for a cost table."""
-    kept = []
-    n_cells = 0
-    for row in rows:
-        if not any(row.cells):
-            continue
-        kept.append(row)
-        n_cells += len(row.cells)
-        if len(kept) > _MAX_ROWS or n_cells > _MAX_CELLS:
-            raise _too_large(file_name)
-    return kept
-
-
-def _too_large(file_name: str) -> InputError:
-    """Return the error for a table that is too large to hold costs."""
-    return InputError(f"{file_name} is too large to be a cost table, which has at most {MAX_ACTIONS} actions.")
-
-
 def _respell(names: Sequence[str], known: Sequence[str], file_name: str) -> list[str]:
     """Return the names of one side, spelt as in `known` wherever they match. Raise `InputError` for a repeated one."""
     if len(names) > MAX_ACTIONS:
-        raise _too_large(file_name)
+        raise too_large_error(file_name)
     matches = match_names(names, known)
     # Names that differ stay different, even where both are like one of `known`.
     n_spellings = Counter(match for _, match in set(zip(names, matches, strict=True)))
@@ -419,38 +297,6 @@ def _require_symmetry(
     raise OrientationNeeded(file_name, example.sentence(0, 1), example.sentence(1, 0))
 
 
-def is_cost_file(path: PathLike, dataset: Dataset) -> bool:
-    """Return whether a file is a cost table rather than data.
-
-    It is if two of three signs hold: the same names down and across, the data's classes, and a corner that names a
-    side. In place of the same names, one side may have only words that are not classes, as actions with their own names
-    do. Such a table may still not suit the data. `read_costs` then says why.
-    """
-    if Path(path).suffix.lower() == ".cost":
-        return True
-    try:
-        if Path(path).stat().st_size > _MAX_RECOGNISED_BYTES:
-            return False
-        grid, _, _ = _read_grid(InputFile(path), dataset)
-    except (InputError, OSError):
-        return False
-    classes, actions = sorted((grid.row_names, grid.column_names), key=len)
-    if len(set(classes)) < 2 or len(set(actions)) < len(actions):
-        return False
-    has_same_names = None not in match_names(classes, actions)
-    # Rows numbered 0, 1, 2… under columns named 0 and 1 are data, so extra actions must be few for this to count.
-    has_data_classes = len(actions) <= len(classes) + 3 and any(
-        None not in match_names(dataset.classes, names) for names in (classes, actions)
-    )
-    has_own_names = any(
-        not any(map(is_number, names)) and set(match_names(names, dataset.classes)) == {None}
-        for names in (classes, actions)
-    )
-    return (
-        sum([has_same_names or (has_own_names and has_data_classes), has_data_classes, grid.rows_side is not None]) >= 2
-    )
-
-
 def read_costs_for_data(data: Dataset, read: CostReader) -> tuple[Dataset, CostSheet, list[str]]:
     """Return the data, the costs that `read` gives for it, and the notes.
 
@@ -488,61 +334,3 @@ def _reread_labels_as_written(data: Dataset, wanted: set[str]) -> Dataset | None
     except InputError:
         pass
     return None
-
-
-# Writing
-
-
-def costs_as_text(sheet: CostSheet, separator: str = "\t") -> str:
-    """Return the costs as delimited text, with predicted rows and a corner cell that says so."""
-    lines = []
-    for row in _table_with_names(sheet):
-        lines.append(separator.join(csv_cell(str(entry), separator) for entry in row) + "\n")
-    return "".join(lines)
-
-
-def write_costs(sheet: CostSheet, path: PathLike) -> None:
-    """Write the costs as CSV, tab-separated text or an Excel workbook, according to the path's suffix."""
-    suffix = Path(path).suffix.lower()
-    if suffix == ".xlsx":
-        _write_workbook(sheet, path)
-    elif suffix in (".csv", ".tsv", ".txt"):
-        write_text(path, costs_as_text(sheet, "," if suffix == ".csv" else "\t"))
-    else:
-        raise InputError(f"Costs are saved as .csv, .tsv or .xlsx; got {Path(path).name!r}.")
-
-
-def _table_with_names(sheet: CostSheet) -> list[list[str | Cell]]:
-    """Return a header of the classes, and then each action's name and costs or gains, and then any assumptions."""
-    corner = f"{sheet.row_heading} \\ actual"
-    if sheet.gains:
-        corner += " (profit)"
-    if sheet.unit:
-        corner += f" [{sheet.unit}]"
-    table: list[list[str | Cell]] = [[corner, *sheet.classes]]
-    for action, row in zip(sheet.actions, sheet.cells, strict=True):
-        table.append([action, *map(sheet.wording.signed, row)])
-    table += map(list, assumption_rows(sheet.assumptions, width=len(table[0])))
-    return table
-
-
-def _write_workbook(sheet: CostSheet, path: PathLike) -> None:
-    """Write the costs as a workbook, with plain costs as numbers and all else as text."""
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-    from openpyxl.styles import Font
-
-    workbook = Workbook()
-    worksheet = workbook.active
-    worksheet.title = "Costs"
-    worksheet.column_dimensions["A"].width = 24
-    for row, entries in enumerate(_table_with_names(sheet), 1):
-        for column, entry in enumerate(entries, 1):
-            if isinstance(entry, Cell) and not (entry.is_multiple or entry.ends):
-                worksheet.cell(row, column, entry.factor)
-                continue
-            cell = worksheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub("", str(entry)))
-            cell.data_type = "s"  # or a name such as =SUM(A1) would be a formula
-            cell.font = Font(bold=row == 1 or column == 1)
-    with atomic_write(path) as stream:
-        workbook.save(stream)

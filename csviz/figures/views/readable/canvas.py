@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from csviz.common.text import whole_name
 from csviz.figures.elements import placeholder
 from csviz.figures.figure import Axis, Figure, Layer
 from csviz.figures.palette import mix_colours
@@ -15,11 +14,6 @@ from csviz.figures.scene import Scene
 LETTER_WIDTH = 7.2
 LINE_HEIGHT = 17.0
 TEXT_SCALES = tuple(np.arange(1.1, 0.44, -0.05).tolist())  # from the largest that is tried to the smallest
-
-
-def plain_name(name: str) -> str:
-    """Return a person's name for something as it is drawn: on one line, and without quotation marks."""
-    return whole_name(name)
 
 
 def wrapped(text: str, width: float, scale: float) -> list[str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csviz.common.text import abridged, counted, with_minus_signs
+from csviz.common.text import abridged, counted, whole_name, with_minus_signs
 from csviz.figures.elements import join_sentences, line
 from csviz.figures.figure import Boxes, Figure, Layer, Text
 from csviz.figures.palette import mix_colours
@@ -17,7 +17,6 @@ from csviz.figures.views.readable.canvas import (
     as_figure,
     least_cost_note,
     no_room,
-    plain_name,
     text_width,
     wrapped,
 )
@@ -81,8 +80,8 @@ def draw_scorecard(scene: Scene, rule: Scorecard) -> Figure:
     classes = wording.scored_classes(rule)
     title = f"Scorecard of {counted(len(rule.characteristics), 'column')}"
     if len(classes) == 1:
-        title += f": points for {plain_name(terms.classes[classes[0]])}"
-    found = _fit_blocks(_blocks(rule, terms), [plain_name(terms.classes[index]) for index in classes], scene.plot_size)
+        title += f": points for {whole_name(terms.classes[classes[0]])}"
+    found = _fit_blocks(_blocks(rule, terms), [whole_name(terms.classes[index]) for index in classes], scene.plot_size)
     if found is None:
         return no_room(scene, title)
 
@@ -96,7 +95,7 @@ def draw_scorecard(scene: Scene, rule: Scorecard) -> Figure:
             painter.paint(block, margin + index * pitch, top)
             top += layout.block_height(block)
 
-    notes = ["To the start, add one line of each column.", wording.probability_sentence(rule, terms, plain_name)]
+    notes = ["To the start, add one line of each column.", wording.probability_sentence(rule, terms, whole_name)]
     if not wording.has_cut_offs(rule, terms):
         notes.append(wording.HIGHEST_TOTAL_SENTENCE if wording.highest_total_wins(terms) else least_cost_note(scene))
     return as_figure(scene, title, painter.layers, join_sentences(notes))
@@ -109,14 +108,14 @@ def _blocks(rule: Scorecard, terms: wording.Terms) -> list[_Block]:
     for characteristic in rule.characteristics:
         bands = characteristic.bands
         rows = [
-            _Row(wording.band_phrase(bands, band, plain_name), tuple(points))
+            _Row(wording.band_phrase(bands, band, whole_name), tuple(points))
             for band, points in enumerate(characteristic.points[:, classes].tolist())
         ]
-        blocks.append(_Block(wording.variable_name(bands, plain_name), rows))
+        blocks.append(_Block(wording.variable_name(bands, whole_name), rows))
     if wording.has_cut_offs(rule, terms):
         cut_offs = wording.cut_off_rows(rule, terms)
         rows = [_Row(with_minus_signs(f"{totals} ({chances})"), action=action) for totals, action, chances in cut_offs]
-        blocks.append(_Block(f"Total (chance of {plain_name(terms.classes[classes[0]])})", rows))
+        blocks.append(_Block(f"Total (chance of {whole_name(terms.classes[classes[0]])})", rows))
     return blocks
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csviz.common.cache import cached
-from csviz.common.text import counted, with_minus_signs
+from csviz.common.text import counted, whole_name, with_minus_signs
 from csviz.data.encoding import stored_rows
 from csviz.experiment.result import Result
 from csviz.figures.elements import join_sentences, line
@@ -18,7 +18,6 @@ from csviz.figures.views.readable.canvas import (
     as_figure,
     least_cost_note,
     no_room,
-    plain_name,
     text_width,
     wrapped,
 )
@@ -80,7 +79,7 @@ def _leaves_with_actions(rule: QuestionTree, terms: wording.Terms) -> list[_Node
     for leaf, action in enumerate(rule.leaf_actions(terms.costs.values, terms.costs.scale).tolist()):
         cost = float(terms.own_costs[action] @ rule.probabilities[leaf])
         facts = _listed([counted(int(rule.n_rows[leaf]), "row"), _cost_phrase(cost, terms)])
-        leaves.append(_Node([plain_name(terms.actions[action]), facts], action=action))
+        leaves.append(_Node([whole_name(terms.actions[action]), facts], action=action))
     return leaves
 
 
@@ -99,14 +98,14 @@ def _leaves_with_probabilities(result: Result) -> list[_Node]:
     has_rows = np.array_equal(np.bincount(leaf_of_row, minlength=len(rule.n_rows)), rule.n_rows)
     leaves = []
     for leaf, n_rows in enumerate(rule.n_rows.tolist()):
-        probabilities = _listed(wording.leaf_probabilities(rule, leaf, terms, plain_name))
+        probabilities = _listed(wording.leaf_probabilities(rule, leaf, terms, whole_name))
         if not has_rows:
             leaves.append(_Node([probabilities, counted(n_rows, "row")]))
             continue
         outcome = result.train.among(leaf_of_row == leaf)
         counts = np.bincount(model.action_order[outcome.decisions])
         actions = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
-        facts = [f"{counts[action]:,} → {plain_name(terms.actions[action])}" for action in actions]
+        facts = [f"{counts[action]:,} → {whole_name(terms.actions[action])}" for action in actions]
         leaves.append(
             _Node([probabilities, _listed([*facts, _cost_phrase(outcome.mean_cost, terms)])], action=actions[0])
         )
@@ -137,7 +136,7 @@ def _nodes(rule: QuestionTree, leaves: list[_Node]) -> list[_Node]:
         yes_number, no_number = wording.branches(question)
         yes = add(yes_number, depth + 1, first_leaf)
         no = add(no_number, depth + 1, nodes[yes].leaves.stop)
-        phrases = [wording.variable_name(question.bands, plain_name), f"{wording.answer_phrase(question, plain_name)}?"]
+        phrases = [wording.variable_name(question.bands, whole_name), f"{wording.answer_phrase(question, whole_name)}?"]
         nodes.append(_Node(phrases, depth, range(first_leaf, nodes[no].leaves.stop), (yes, no)))
         return len(nodes) - 1
 
