@@ -36,12 +36,20 @@ _Z_SCORE = 1.645  # one-sided, at 95%
 # Leaving one of k folds out moves a fit by 1 / sqrt(k - 1) of its sampling error. There are at most 5 folds.
 _JACKKNIFE_SCALE = 2.0 * _Z_SCORE
 _MIN_PROBABILITY = 1e-9
+_SETTLED_DIGITS = 12
 
 
 def interpolate(ends: Floats, fraction: Any) -> Any:
-    """Return the values that lie `fraction` of the way from `ends[0]` to `ends[1]`. They are exact at both ends."""
+    """Return the values that lie `fraction` of the way from `ends[0]` to `ends[1]`.
+
+    They are exact at both ends. Between them they have at most 12 significant digits, so that a rule which acts on one
+    can print it exactly, and without the noise of floating-point arithmetic.
+    """
     low, high = ends
-    return np.clip((1 - fraction) * low + fraction * high, low, high)
+    exact = np.clip((1 - fraction) * low + fraction * high, low, high)
+    rounded = np.reshape([float(f"{value:.{_SETTLED_DIGITS}g}") for value in np.ravel(exact)], np.shape(exact))
+    is_at_an_end = (exact == low) | (exact == high)
+    return np.clip(np.where(is_at_an_end, exact, rounded), low, high)
 
 
 @dataclass(frozen=True, eq=False)

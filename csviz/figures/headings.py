@@ -7,12 +7,8 @@ from dataclasses import dataclass
 from csviz.common.text import whole_name
 
 _MAX_COLUMN_LINES = 3
-_ROW_LINE_LENGTHS = (
-    16,
-    20,
-    24,
-    32,
-)  # in letters; they go in steps, so that a small change of size seldom moves a table
+# These are in letters. They go in steps, so that a small change of size seldom moves a table.
+_ROW_LINE_LENGTHS = (16, 20, 24, 32)
 
 
 @dataclass(frozen=True)
@@ -31,6 +27,11 @@ class ColumnHeadings:
         is_clear = all(left + right <= 2 * line_length for left, right in zip([0, *widths], [*widths, 0], strict=True))
         if is_clear and all(len(lines) <= max_lines for lines in wrapped):
             return cls(["\n".join(lines) for lines in wrapped], {})
+        return cls.numbered(names)
+
+    @classmethod
+    def numbered(cls, names: Sequence[str]) -> "ColumnHeadings":
+        """Head each column with a number that stands for its name."""
         numbers = {name: f"#{number}" for number, name in enumerate(dict.fromkeys(names), start=1)}
         return cls([numbers[name] for name in names], numbers)
 

@@ -15,6 +15,7 @@ from scipy.special import expit
 
 from csviz import CostMatrix, CostTreeClassifier, Limit, ScorecardClassifier, load_model, save_model
 from csviz.common.errors import InputError
+from csviz.constraints.ranges import interpolate
 from csviz.costs.sheet import CostSheet
 from csviz.estimators.external import ScoreClassifier
 from csviz.evaluation.size_curve import price_of_simplicity, size_curve
@@ -26,7 +27,7 @@ from csviz.figures.figure import Text
 from csviz.figures.scene import Scene
 from csviz.figures.views.catalog import draw
 from csviz.models.blend import fitting
-from csviz.models.readable import teaching
+from csviz.models.readable import teaching, tree
 from csviz.models.readable.binning import roundest_between
 from csviz.readers.arrays import from_arrays
 from csviz.readers.costs.cells import parse_cell
@@ -218,6 +219,43 @@ def test_where_costs_differ_by_row_a_drawn_leaf_counts_the_actions_that_its_rows
     drawn = re.findall(r"(\d+)\s→\s(\w+)", " ".join(layer.text for layer in figure.layers if isinstance(layer, Text)))
     for action, decided in zip(result.model.costs.actions, result.train.confusion.sum(axis=1), strict=True):
         assert sum(int(count) for count, name in drawn if name == action) == decided
+
+
+def test_where_costs_differ_by_row_only_splits_that_change_no_decision_are_pruned(monkeypatch):
+    experiment = experiment_of(2)
+    classes = experiment.data.classes
+    sheet = CostSheet.of([[0.2, 0.2], [0, 0]], classes, actions=("contact", "skip"))
+    sheet = sheet.with_cell(0, classes.index("bad"), parse_cell("0.2 - amount", ["amount"]))
+    experiment = replace(experiment, costs=sheet, model="tree", settings={"tree": {"max_leaves": 16}})
+    pruned = run(experiment, STAGES)
+    monkeypatch.setattr(tree, "_pruned", lambda root, *_: root)
+    whole = run(experiment, Stages())
+    assert 0 < len(pruned.model.estimator.rule_.questions) < len(whole.model.estimator.rule_.questions)
+    assert (pruned.train.decisions == whole.train.decisions).all()
+
+
+@pytest.mark.parametrize("pixels", [(520, 900), (1200, 700)])
+@pytest.mark.parametrize("costs", ["named", "three"])
+def test_the_drawn_scorecard_cuts_no_name(costs, pixels):
+    experiment = result_of("scorecard", costs).experiment
+    classes = {name: f"{name} within eighteen months of disbursement" for name in experiment.costs.classes}
+    actions = {name: f"{name} after telephoning the applicant's employer" for name in experiment.costs.actions}
+    for old, new in classes.items():
+        experiment = experiment.renamed(old, new)
+    for old, new in actions.items():
+        experiment = experiment.with_action_renamed(old, new)
+    figure = draw("rule", Scene(run(experiment, STAGES), pixels=pixels))
+    texts = [layer.text for layer in figure.layers if isinstance(layer, Text)]
+    shown = " ".join([figure.title, *texts, figure.note])
+    assert "…" not in shown
+    assert all(name in shown for name in (classes if costs == "three" else actions).values())
+
+
+def test_a_settled_range_is_printed_short_and_exactly():
+    for fraction in np.linspace(0, 1, 17):
+        cell = parse_cell("1 * amount", ["amount"]).with_factor(float(interpolate(np.array([0.4, 0.6]), fraction)))
+        assert str(cell) == f"{0.4 + 0.2 * fraction:.4f}".rstrip("0") + " * amount"
+    assert interpolate(np.array([1 / 3, 2 / 3]), np.array([0, 1])).tolist() == [1 / 3, 2 / 3]
 
 
 def test_the_report_holds_the_whole_rule_as_text(tmp_path):

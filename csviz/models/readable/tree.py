@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from csviz.common import progress
-from csviz.common.arrays import Floats
+from csviz.common.arrays import Floats, Ints
 from csviz.models.fitted import Fit
 from csviz.models.parameters import checked_count, checked_seed
 from csviz.models.readable.binning import Variables, bin_variables
@@ -33,6 +33,8 @@ def fit_tree(rows: Rows, costs: Floats, settings: TreeSettings) -> Fit:
     else:
         risks = _risks_of_prototypes(transfer, costs[transfer.sources])
     root = TreeSearch(variables.binned, risks, transfer.weights, transfer.is_real).best_tree(max_leaves)
+    if costs.ndim == 3:
+        root = _pruned(root, np.arange(len(transfer.X)), transfer, variables, costs)
 
     tree = QuestionTree(_questions(root, variables), np.empty(0), np.empty(0, dtype=np.int64))
     leaves = tree.leaves(transfer.X)
@@ -56,12 +58,39 @@ def _risks_of_prototypes(transfer: TransferSet, row_costs: Floats) -> Floats:
 def _prototypes(transfer: TransferSet) -> Floats:
     """Return probabilities that leaves are likely to have, (prototypes, classes): those in a greedy tree's nodes."""
     variables = transfer.cached(bin_variables, _MAX_BINS)
-    surprises = -np.log(transfer.probabilities + 1e-3)
-    scores = np.hstack([surprises, -surprises])  # so that no node looks settled
+    log_losses = -np.log(transfer.probabilities + 1e-3)
+    scores = np.hstack([log_losses, -log_losses])  # so that no node looks settled
     nodes = TreeSearch(variables.binned, scores, transfer.weights, transfer.is_real).greedy_nodes(_PROTOTYPE_LEAVES)
     return np.array(
         [np.average(transfer.probabilities[rows], axis=0, weights=transfer.weights[rows]) for rows in nodes]
     )
+
+
+def _pruned(node: Node, indices: Ints, transfer: TransferSet, variables: Variables, costs: Floats) -> Node:
+    """Return a subtree, which the transfer set's rows `indices` reach, without the splits that change no decision.
+
+    The search judges a leaf by a prototype, but the leaf then gets its own mean probabilities, under which two siblings
+    may decide alike. They are merged only if no row, real or synthetic, gets another action at its own `costs`.
+    """
+    if node.split is None:
+        return node
+    goes_right = node.split.goes_right[variables.binned.codes[indices, node.split.variable]]
+    sides = (indices[~goes_right], indices[goes_right])
+    children = tuple(
+        _pruned(child, side, transfer, variables, costs) for child, side in zip(node.children, sides, strict=True)
+    )
+    if all(child.split is None for child in children):
+        merged = _actions_in_leaf(indices, transfer, costs)
+        apart = [_actions_in_leaf(side, transfer, costs) for side in sides]
+        if np.array_equal(merged[~goes_right], apart[0]) and np.array_equal(merged[goes_right], apart[1]):
+            return Node()
+    return replace(node, children=children)
+
+
+def _actions_in_leaf(indices: Ints, transfer: TransferSet, costs: Floats) -> Ints:
+    """Return the action that each of these rows of the transfer set gets if they make up one leaf."""
+    probabilities = np.average(transfer.probabilities[indices], axis=0, weights=transfer.weights[indices])
+    return (costs[transfer.sources[indices]] @ probabilities).argmin(axis=1)
 
 
 def _questions(root: Node, variables: Variables) -> tuple[Question, ...]:
