@@ -16,6 +16,7 @@ from scipy.special import expit
 from csviz import CostMatrix, CostTreeClassifier, Limit, ScorecardClassifier, load_model, save_model
 from csviz.common.errors import InputError
 from csviz.constraints.ranges import interpolate
+from csviz.costs.assumptions import Assumption
 from csviz.costs.sheet import CostSheet
 from csviz.estimators.external import ScoreClassifier
 from csviz.evaluation.size_curve import price_of_simplicity, size_curve
@@ -256,6 +257,17 @@ def test_a_settled_range_is_printed_short_and_exactly():
         cell = parse_cell("1 * amount", ["amount"]).with_factor(float(interpolate(np.array([0.4, 0.6]), fraction)))
         assert str(cell) == f"{0.4 + 0.2 * fraction:.4f}".rstrip("0") + " * amount"
     assert interpolate(np.array([1 / 3, 2 / 3]), np.array([0, 1])).tolist() == [1 / 3, 2 / 3]
+
+
+def test_arithmetic_on_assumptions_leaves_no_noise_in_the_printed_rule():
+    experiment = result_of("scorecard").experiment
+    cell = parse_cell("0.7 * margin * amount - 1", ["amount"], ".", ["margin"])
+    sheet = experiment.costs.with_cell(0, 0, cell, [Assumption("margin", 0.08)])
+    trained = run(replace(experiment, costs=sheet), STAGES).model
+    text = trained.printed_rule()
+    rows = new_rows(text)
+    assert "0.056 * amount - 1" in text
+    assert [by_hand.decide(text, row) for row in rows] == trained.predict(as_columns(rows)).tolist()
 
 
 def test_the_report_holds_the_whole_rule_as_text(tmp_path):

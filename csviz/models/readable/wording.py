@@ -3,6 +3,7 @@
 The phrases take a function `quote` for a person's names, which is `repr` in text and something plainer in a picture.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
@@ -12,10 +13,12 @@ import numpy as np
 
 from csviz.common.arrays import Floats
 from csviz.common.text import counted, exact_number, joined, percent
+from csviz.costs.cell import Cell
 from csviz.costs.sheet import CostSheet
 from csviz.costs.wording import Wording
 from csviz.models.fitted import ModelCosts
 from csviz.runtime.decisions import regrets
+from csviz.runtime.formula import Formula
 from csviz.runtime.rules.bands import Bands
 from csviz.runtime.rules.scorecard import POINTS_TO_DOUBLE, Scorecard
 from csviz.runtime.rules.tree import Question, QuestionTree
@@ -53,7 +56,10 @@ class Terms:
 
         def formula(action: int, actual: int) -> str:
             """Return the exact text of one cost."""
-            text = str(wording.signed(sheet.substituted.cells[action][actual]))
+            cell = sheet.substituted.cells[action][actual]
+            if sheet.cells[action][actual].assumed:
+                cell = _cell_without_noise(cell)
+            text = str(wording.signed(cell))
             surcharge = 0.0 if surcharges is None else wording.signed(surcharges[action, actual])
             return f"{text} {'+' if surcharge > 0 else '-'} {exact_number(abs(surcharge))}" if surcharge else text
 
@@ -294,3 +300,21 @@ def _aligned(table: Table, justify: Callable[[str, int], str] = str.rjust, max_w
         cells = [justify(cell, width) for cell, width in zip(others, widths[1:], strict=False)]
         lines.append("  ".join([first.ljust(widths[0]), *cells]).rstrip())
     return lines
+
+
+def _cell_without_noise(cell: Cell) -> Cell:
+    """Return a cost without the rounding errors that arithmetic on its assumptions has left in its numbers."""
+    cell = cell.with_factor(_without_noise(cell.factor))
+    if cell.formula is None:
+        return cell
+    steps = tuple(_without_noise(step) if isinstance(step, float) else step for step in cell.formula.steps)
+    return replace(cell, formula=Formula(steps))
+
+
+def _without_noise(value: float) -> float:
+    """Return a short decimal that differs from a value only by floating-point error, or else the value itself.
+
+    So 0.7 * 0.08 is printed as 0.056, and not 0.055999999999999994. The difference is far below `TIED_SHARE`.
+    """
+    short = float(f"{value:.12g}")
+    return short if math.isclose(short, value, rel_tol=1e-14) else value
