@@ -175,6 +175,8 @@ class Hand:
 
     def soak(self, _):
         """2,000 mixed edits, each drawn."""
+        from PySide6.QtCore import QCoreApplication, QEvent
+
         window, session, random, memory = self.window, self.window.session, Random(0), []
         edits = [
             *[lambda: self.type_cost(random.randrange(1000))] * 4,
@@ -191,6 +193,7 @@ class Hand:
         for count in range(1, 2001):
             random.choice(edits)()
             self.pause(0.001)
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as the app's own loop would
             while window.trainer.worker.busy or window.renderer.busy:
                 self.pause(0.002)
             if count in (250, 2000):
