@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, Signal
@@ -23,13 +23,8 @@ from csviz.experiment.table_model import TableModel
 from csviz.gui.panels.assumptions import TypedCost, can_name_assumption
 from csviz.gui.panels.matrix import EDIT_TRIGGERS, CellContent, Index, MatrixModel, MatrixView, Role
 from csviz.gui.state.session import Session
-from csviz.gui.widgets.controls import (
-    plain_tip,
-)
+from csviz.gui.widgets.controls import plain_tip
 from csviz.readers.costs.cells import UnknownName
-
-if TYPE_CHECKING:
-    pass
 
 Span = tuple[float, float]  # the lowest and highest factor that a cell's slider reaches
 TYPING_HINT = "Type a number, a range such as 5..50, or a formula of your columns and of words of your own."
