@@ -9,10 +9,9 @@ from PySide6.QtCore import QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 
 from csviz.figures.figure import Layer, Line, Points
+from csviz.figures.maps.section_line import Segment
 from csviz.figures.palette import Palette
 from csviz.gui.plots.marks import cosmetic_pen, qcolour
-
-Segment = tuple[float, float, float, float]  # x and y of the start, then x and y of the end
 
 _DEPTH = 1000  # in front of every layer
 _GRIP_HEIGHT = 0.92  # the place of the two arrows along a handle's line, from the bottom

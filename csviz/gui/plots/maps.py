@@ -13,9 +13,10 @@ from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from csviz.common.arrays import Floats
 from csviz.figures.figure import Axis, Boxes, Figure, Layer, Region, Text
+from csviz.figures.maps.section_line import Segment
 from csviz.figures.scene import LAYERS
 from csviz.gui.plots.area import Point, is_drawable
-from csviz.gui.plots.handles import SectionLine, Segment
+from csviz.gui.plots.handles import SectionLine
 from csviz.gui.plots.lasso import Lasso
 from csviz.gui.plots.live import LivePlot
 from csviz.gui.plots.marks import pen
