@@ -22,6 +22,7 @@ from csviz.gui.panels.matrix_headers import (
     RowHeader,
     draw_badge,
     draw_fitted_text,
+    font_height,
     heading_icon,
     widest_word,
     wrap,
@@ -237,25 +238,25 @@ class MatrixView(QTableView):
         """Return the width in pixels at which the names and the formulas read well, with no scrolling."""
         metrics = QFontMetrics(QApplication.font())
         longest = max((metrics.horizontalAdvance(formula) for formula in self.matrix.formulas), default=0)
-        easy_width = round(_EASY_COLUMN_WIDTH * _line_height())
+        easy_width = round(_EASY_COLUMN_WIDTH * font_height())
         column_width = max(self._min_column_width(), easy_width, longest // _FORMULA_LINES)
         return self._row_header.min_width() + column_width * self.matrix.columnCount()
 
     def _min_column_width(self) -> int:
         """Return the width below which a column's cells could not be read."""
         formula_width = widest_word(self.matrix.formulas) + _CELL_PADDING if self.matrix.formulas else 0
-        return max(formula_width, _line_height())
+        return max(formula_width, font_height())
 
     def _row_height(self, names_width: int, column_width: int) -> int:
         """Return the height of a row: a usual one for a table of this size, or more for a long name or formula."""
         model = self.matrix
         lines_per_cell = 2 if model.needs_second_line else self._lines_per_cell
         crowding = int(model.rowCount() > 5) + int(model.columnCount() > 8)
-        heights = [round(_line_height() * _ROW_HEIGHTS[lines_per_cell][crowding])]
+        heights = [round(font_height() * _ROW_HEIGHTS[lines_per_cell][crowding])]
         heights.append(self._row_header.text_height(names_width) + 1)
         for formula in model.formulas:
             n_lines = len(wrap(formula, column_width - _CELL_PADDING)) + int(model.needs_second_line)
-            heights.append(n_lines * _line_height() + _CELL_PADDING)
+            heights.append(n_lines * font_height() + _CELL_PADDING)
         return max(heights)
 
     def _lay_out(self) -> None:
@@ -265,9 +266,9 @@ class MatrixView(QTableView):
         width = self.width() - (_SCROLL_BAR_PIXELS if n_rows > _MAX_VISIBLE_ROWS else 0)
         # The names wrap to leave room for the cells, but no word of theirs is broken unless it takes most of the width.
         min_column_width = self._min_column_width()
-        spare_width = width - n_columns * max(min_column_width, round(_EASY_COLUMN_WIDTH * _line_height()))
+        spare_width = width - n_columns * max(min_column_width, round(_EASY_COLUMN_WIDTH * font_height()))
         names_width = min(self._row_header.preferred_width(), 2 * width // 5, spare_width)
-        names_width = max(names_width, min(self._row_header.min_width(), 2 * width // 3), 2 * _line_height())
+        names_width = max(names_width, min(self._row_header.min_width(), 2 * width // 3), 2 * font_height())
         column_width = max((width - names_width) // n_columns, min_column_width)
         row_height = self._row_height(names_width, column_width)
 
@@ -295,11 +296,6 @@ class MatrixView(QTableView):
         index = self.matrix.index(*cell)
         if index != self.currentIndex():
             self.setCurrentIndex(index)
-
-
-def _line_height() -> int:
-    """Return the height of a line of text in pixels."""
-    return QFontMetrics(QApplication.font()).height()
 
 
 def _sections_between(header: QHeaderView, first_pixel: int, last_pixel: int) -> list[tuple[int, int]]:
@@ -347,7 +343,7 @@ def _cell_pixmap(
             painter.drawRoundedRect(box.adjusted(2.5, 2.5, -2.5, -2.5), radius / 2, radius / 2)
 
         painter.setPen(qcolour(style.ink))
-        second_line_height = min(box.height() * 0.46, _line_height() + 1) if change or badge else 0
+        second_line_height = min(box.height() * 0.46, font_height() + 1) if change or badge else 0
         second_line_top = box.height() - second_line_height
         text_box = box.adjusted(0, 1, 0, -second_line_height) if second_line_height else box
         if is_formula:

@@ -101,7 +101,7 @@ class RowHeader(_MatrixHeader):
         heights = []
         for section, name in enumerate(self._names()):
             badge_height = _badge_height() if self._matrix.badge((section, None)) else 0
-            heights.append(len(wrap(name, width - _name_margin())) * _line_height() + badge_height)
+            heights.append(len(wrap(name, width - _name_margin())) * font_height() + badge_height)
         return max(heights)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
@@ -140,7 +140,7 @@ class ColumnHeader(_MatrixHeader):
 
     def _choose_arrangement(self, names: list[str], column_width: int) -> int:
         """Set the arrangement for these names, and return the height that they and their markers need."""
-        line_height = _line_height()
+        line_height = font_height()
         if max(_text_width(name) for name in names) + _marker_size() + 3 <= column_width:
             self._arrangement = "beside"
             return line_height
@@ -237,7 +237,7 @@ def wrap(text: str, max_width: float) -> list[str]:
 def widest_word(texts: Iterable[str]) -> int:
     """Return the least width at which `wrap` keeps the words whole, apart from extremely long ones."""
     widths = [_text_width(word.strip()) for text in texts for word in _words(text)]
-    return min(max(widths, default=0), _MAX_WORD_WIDTH * _line_height())
+    return min(max(widths, default=0), _MAX_WORD_WIDTH * font_height())
 
 
 def _words(text: str) -> list[str]:
@@ -260,16 +260,16 @@ def _text_width(text: str, scale: float = 1) -> int:
     return QFontMetrics(scaled_font(scale)).horizontalAdvance(text)
 
 
-def _line_height() -> int:
+def font_height() -> int:
     """Return the height of a line of full-size text in pixels."""
     return QFontMetrics(scaled_font(1)).height()
 
 
 def _marker_size() -> int:
     """Return the width and height of a marker in pixels."""
-    return round(_line_height() * 0.85)
+    return round(font_height() * 0.85)
 
 
 def _badge_height() -> int:
     """Return the height of a badge in pixels."""
-    return round(_line_height() * 0.95)
+    return round(font_height() * 0.95)
