@@ -39,8 +39,8 @@ def _table_with_names(sheet: CostSheet) -> list[list[str | Cell]]:
     if sheet.unit:
         corner += f" [{sheet.unit}]"
     table: list[list[str | Cell]] = [[corner, *sheet.classes]]
-    for action, row in zip(sheet.actions, sheet.cells, strict=True):
-        table.append([action, *map(sheet.wording.signed, row)])
+    for action, row in zip(sheet.actions, sheet.shown_cells, strict=True):
+        table.append([action, *row])
     table += map(list, assumption_rows(sheet.assumptions, width=len(table[0])))
     return table
 
