@@ -22,6 +22,8 @@ def match_typed_labels(labels: Iterable[object], names: Sequence[object]) -> lis
 
     labels = list(labels)
     as_written = match_labels(labels, names)
+    if None not in as_written:
+        return as_written
     digits = [as_digit(name) for name in names]
     if len(set(digits)) < len(digits):
         return as_written
