@@ -45,10 +45,10 @@ def read_score(text: str) -> tuple[str, str]:
 def read_share(text: str) -> tuple[str, float]:
     """Parse `CLASS=NUMBER`, where the number may be a percentage."""
     name, _, share = text.rpartition("=")
-    number = _parse_scalar(share.removesuffix("%"))
-    if not name or type(number) not in (int, float):
+    number = _parse_number_or_percentage(share)
+    if not name or number is None:
         raise ArgumentTypeError(f"expected CLASS=NUMBER; got {text!r}")
-    return name, number / 100 if share.endswith("%") else number
+    return name, number
 
 
 def read_template(text: str) -> dict[str, str]:
@@ -124,16 +124,24 @@ def read_values(text: str) -> tuple[float, ...]:
     """Parse numbers or percentages with commas between them."""
     values = []
     for word in text.split(","):
-        number = _parse_scalar(word.strip().removesuffix("%"))
-        if type(number) not in (int, float):
+        number = _parse_number_or_percentage(word.strip())
+        if number is None:
             raise ArgumentTypeError(f"expected numbers or percentages with commas between them; got {text!r}")
-        values.append(number / 100 if word.strip().endswith("%") else number)
+        values.append(number)
     return tuple(values)
 
 
 def read_names(text: str) -> tuple[str, ...]:
     """Parse a list of names with commas between them."""
     return tuple(name.strip() for name in text.split(",") if name.strip())
+
+
+def _parse_number_or_percentage(text: str) -> float | None:
+    """Return the number that a text such as `0.08` or `8%` spells, or None if it spells none."""
+    number = _parse_scalar(text.removesuffix("%"))
+    if isinstance(number, bool) or not isinstance(number, int | float):
+        return None
+    return number / 100 if text.endswith("%") else number
 
 
 def _parse_scalar(text: str) -> Any:
