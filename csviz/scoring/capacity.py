@@ -31,16 +31,6 @@ _MAX_PRICED_OPTIONS = 6  # a row's covariances grow as the square of this
 
 
 @dataclass(frozen=True)
-class Allocation:
-    """A decision for each row that can have one, in the file's order."""
-
-    decisions: Ints
-    options: Ints  # the same, as positions among each row's options
-    ranks: Mapping[int, Ints]  # for each action with a capacity: from 1, for the row that gains most by it
-    n_tied: int  # the rows that the model cannot tell apart, of which only some got an action with a capacity
-
-
-@dataclass(frozen=True)
 class _Options:
     """Each row's options, and what ranks the rows for them. The actions with a capacity are the first options."""
 
@@ -107,6 +97,30 @@ class Candidates:
         return np.argsort(self.options.hashes, kind="stable")
 
 
+@dataclass(frozen=True, eq=False)
+class Allocation:
+    """A choice for each row that can have one, in the file's order."""
+
+    candidates: Candidates
+    options: Ints  # (n_rows,): the position of the choice among the row's options
+
+    @cached_property
+    def decisions(self) -> Ints:
+        """The action that each row gets, (n_rows,)."""
+        return self.candidates.options.actions[np.arange(len(self.options)), self.options]
+
+    @cached_property
+    def ranks(self) -> dict[int, Ints]:
+        """The rows' ranks for each action with a capacity: from 1, for the row that gains most by it."""
+        limited_actions = self.candidates.limited_actions
+        return {action: _ranks(self.candidates, self.options, option) for option, action in enumerate(limited_actions)}
+
+    @cached_property
+    def n_tied(self) -> int:
+        """The number of rows that the model cannot tell apart, of which only some got an action with a capacity."""
+        return _count_tied(self.candidates.options, self.options, len(self.candidates.limited_actions))
+
+
 def capacities_by_action(at_most: Mapping[str, int], costs: CostSheet) -> dict[int, int]:
     """Return the capacities `at_most`, which are by the names that the user typed, by the index of each action."""
     actions = match_names(list(at_most), costs.actions)
@@ -135,9 +149,8 @@ def read_candidates(decider: Decider, limited_actions: Sequence[int]) -> Candida
 
 def allocate(candidates: Candidates, capacities: Mapping[int, int]) -> Allocation:
     """Return the decisions of least expected cost that keep to `capacities`, one for each of the limited actions."""
-    options = candidates.options
     limited_actions = candidates.limited_actions
-    n_rows, n_options = options.actions.shape
+    n_rows, n_options = candidates.options.actions.shape
     if not candidates.has_room(capacities):
         raise InputError(
             f"The counts allow {counted(sum(capacities.values()), 'row')} in all, but {candidates.file_name} has "
@@ -149,12 +162,7 @@ def allocate(candidates: Candidates, capacities: Mapping[int, int]) -> Allocatio
     if n_rows:
         order = candidates.hash_order
         chosen[order] = assign(candidates.option_costs[order], np.array(option_capacities))
-    return Allocation(
-        decisions=options.actions[np.arange(n_rows), chosen],
-        options=chosen,
-        ranks={action: _ranks(candidates, chosen, option) for option, action in enumerate(limited_actions)},
-        n_tied=_count_tied(options, chosen, len(limited_actions)),
-    )
+    return Allocation(candidates, chosen)
 
 
 def _ranks(candidates: Candidates, chosen_options: Ints, option: int) -> Ints:
