@@ -26,8 +26,7 @@ def write_costs(worksheet: Any, model: TableModel) -> EditableCosts:
     n_cells = len(costs.actions) * len(costs.classes)
     assumptions = _write_assumptions(sheet, costs, top=n_cells + 3)
 
-    noun = "profit" if costs.gains else "cost"
-    sign = -1.0 if costs.gains else 1.0
+    noun = costs.wording.noun
     unit = f" ({costs.unit})" if costs.unit else ""
     headings = ["Action", "Actual class", f"{noun.capitalize()}{unit}", "Times the row's", "Name of the cell"]
     if model.surcharges is not None:
@@ -42,7 +41,7 @@ def write_costs(worksheet: Any, model: TableModel) -> EditableCosts:
         subject = f"{costs.actions[action]}_if_{costs.classes[actual]}"
         put_text(worksheet.cell(row, 1), costs.actions[action])
         put_text(worksheet.cell(row, 2), costs.classes[actual])
-        content: float | str = sign * cell.factor + 0.0
+        content: float | str = costs.wording.signed(cell.factor) + 0.0
         if cell.by_row:
             put_text(worksheet.cell(row, 4), str(multiplied_formula(cell)))
         elif cell.formula:
