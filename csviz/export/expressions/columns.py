@@ -171,6 +171,11 @@ def problems_of_cells(reader: RowReader, columns: Mapping[str, Column]) -> list[
     return problems
 
 
+def refused_codes(feature: Input, reader: RowReader) -> list[float]:
+    """Return the numbers, such as -9999, that the reader refuses in a column as undeclared codes for a blank."""
+    return [LIKELY_CODES[row] for row in reader.read_column(feature, np.array(LIKELY_CODES)).faults]
+
+
 def with_replacements(name: str, text: Expression, replacements: Mapping[str, str], function: str) -> Expression:
     """Return a text after each replacement in turn. `function` is the format's name for one replacement."""
     for count, (old, new) in enumerate(replacements.items()):
@@ -219,10 +224,9 @@ def _read_number(feature: Input, reader: RowReader, cell: NumberCell) -> Column:
 
     codes = [parse_number(code) for code in reader.notation.missing.get(name, ())]
     is_declared_code = is_among(number, [code for code in codes if code is not None])
-    new_codes = [LIKELY_CODES[row] for row in reader.read_column(feature, np.array(LIKELY_CODES)).faults]
     cases = [
         (is_number & is_declared_code, _BLANK),
-        (is_number & is_among(number, new_codes), _UNREADABLE),
+        (is_number & is_among(number, refused_codes(feature, reader)), _UNREADABLE),
         (is_number & (abs(number) > LARGEST_NUMBER), _UNREADABLE),
         (is_number, _FILLED),
     ]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from csviz.experiment.table_model import TableModel
+from csviz.export.expressions.columns import refused_codes
 from csviz.export.expressions.costs import multiplied_formula
 from csviz.export.python.literals import plain_labels
 from csviz.runtime.arrays import Floats
@@ -23,7 +24,7 @@ from csviz.runtime.plain_model import (
     PlainModel,
 )
 from csviz.runtime.reading.encoding import UNSEEN, Input, moments_of_levels
-from csviz.runtime.reading.new_rows import LIKELY_CODES, RowReader
+from csviz.runtime.reading.new_rows import RowReader
 from csviz.runtime.rules.bands import Bands
 from csviz.runtime.rules.scorecard import Scorecard
 from csviz.runtime.rules.tree import QuestionTree
@@ -73,8 +74,8 @@ def _column(feature: Input, reader: RowReader) -> PlainColumn:
     )
     if not feature.is_number:
         return column
-    new_codes = [LIKELY_CODES[row] for row in reader.read_column(feature, np.array(LIKELY_CODES)).faults]
-    return replace(column, is_flag=reader.is_flag(feature), codes_below=max(new_codes, default=-np.inf) + 1)
+    codes_below = max(refused_codes(feature, reader), default=-np.inf) + 1
+    return replace(column, is_flag=reader.is_flag(feature), codes_below=codes_below)
 
 
 def _card(rule: Scorecard, model: TableModel) -> CutOffCard | OddsCard:
