@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from csviz.experiment.table_model import TableModel
+from csviz.experiment.table_model import TableModel, in_estimator_order
 from csviz.export.expressions.columns import refused_codes
 from csviz.export.expressions.costs import multiplied_formula
 from csviz.export.python.literals import plain_labels
@@ -137,4 +137,4 @@ def _costs(model: TableModel) -> dict[Any, tuple[PlainCost, ...]]:
 
 def _fixed_costs(model: TableModel) -> Floats:
     """Return the one cost matrix that a model acts on, in the estimator's order."""
-    return np.array([[cost.of({}) for cost in costs_of_action] for costs_of_action in _costs(model).values()])
+    return in_estimator_order(model.implied_costs_at(), model.costs)
