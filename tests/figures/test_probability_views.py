@@ -109,6 +109,17 @@ def test_two_models_are_shaded_just_where_they_disagree_and_have_their_own_count
         assert cell_texts(table) == {("ABC"[p], "ABC"[a]): str(counts[a, p]) for a, p in np.ndindex(3, 3)}
 
 
+def test_two_models_under_gains_are_titled_with_their_profit():
+    experiment = trained().experiment
+    costs = CostSheet.of(-10 * np.eye(3), experiment.costs.classes)
+    result = run(replace(experiment, costs=replace(costs, gains=True)))
+    scene = complete_scene(Scene(result, pixels=SIZE), SIDE_BY_SIDE)
+    for side, own in zip(("left", "right"), scene.pair.results, strict=True):
+        n_right = np.count_nonzero(own.test.decisions == own.test.actual)
+        _, profit = draw(side, scene).title.split("test profit ")
+        assert float(profit.replace("−", "-")) == pytest.approx(10 * n_right / len(own.test), abs=0.01)
+
+
 def test_a_page_never_takes_the_windows_draft_of_the_other_model():
     result = trained()
     drafts = model_pair(result, None, lambda experiment: replace(trained("gmm"), quality=Quality.DRAFT))

@@ -89,9 +89,9 @@ def _mean_cost_text(side: int, scene: Scene) -> str:
     """Return one model's mean cost and the rows that it is from, with as many decimals as the other's."""
     wording = scene.result.experiment.costs.wording
     results = [result for result in (_result_on(side, scene), _result_on(1 - side, scene)) if result]
-    amounts = [wording.signed(_scene_of(result, scene).outcome.mean_cost) for result in results]
+    mean_costs = [_scene_of(result, scene).outcome.mean_cost for result in results]
     rows = "training" if results[0].part(scene.viewpoint.rows) == "train" else "test"
-    return f"{rows} {wording.noun} {format_costs(scene.result, *amounts)[0]}"
+    return f"{rows} {wording.noun} {format_costs(scene.result, *mean_costs)[0]}"
 
 
 def _disagreement(scene: Scene) -> str:
