@@ -13,10 +13,8 @@ from typing import Any
 import numpy as np
 
 from csviz.common.arrays import fingerprint
-from csviz.common.errors import InputError
 from csviz.common.files import PathLike
 from csviz.common.progress import quietly, report
-from csviz.evaluation.savings import format_interval
 from csviz.export.tables import table_rows
 from csviz.figures.figure import Axis, Figure, Layer, Points, Region
 from csviz.figures.maps.lattice import evaluate_on_plane
@@ -35,7 +33,6 @@ _VIEWS = ("predictor", "adversary")
 _MAP_SIDE = 400  # in CSS pixels, which the widths of lines and the sizes of markers are meant for
 _DENSITY = 1.6  # pixels of a picture for each CSS pixel
 _GRID_NODES = 65  # along each side of the grid of values
-_MAX_ACTIONS = 255  # a decision is stored in one byte
 _MAX_TICKS = 7
 
 
@@ -59,8 +56,6 @@ def write_interactive_page(
     """
     scene = _scene_for_page(scene, with_rows)
     costs = scene.result.experiment.costs
-    if len(costs.actions) > _MAX_ACTIONS:
-        raise InputError(f"A page can show at most {_MAX_ACTIONS} actions; there are {len(costs.actions)}.")
     slide = cost_positions(scene, n_positions, assumption)
     point_pictures: dict[str, str] = {}
     positions = []
@@ -107,7 +102,7 @@ def _position(scene: Scene, point_pictures: dict[str, str]) -> dict[str, Any]:
         "notes": list(dict.fromkeys(figure.note for figure in figures if figure.note)),
         "title": f"Mean {wording.noun} on {result.rows_phrase(part)}",
         "amount": wording.amount(outcome.mean_cost),
-        "interval": format_interval(wording.interval(outcome.interval)),
+        "interval": wording.range(outcome.interval),
         "costs_title": wording.plural.capitalize(),
         "costs": ShadedTable.of(table_rows(result, "costs"), regrets(outcome.typical_costs), scene.palette),
         "confusion": ShadedTable.of(table_rows(result, "confusion", part), outcome.burden, scene.palette),
@@ -162,7 +157,7 @@ def _grid_of_values(scene: Scene, figure: Figure) -> dict[str, Any]:
     response = evaluate_on_plane(plane_of(scene.result, scene.viewpoint), model, nodes)
     surfaces = share_surfaces(model, response)
     percentages = [np.round(100 * np.nan_to_num(shares)).T for _, _, shares in surfaces]
-    planes = np.vstack([response.decisions, *percentages]).astype(np.uint8)
+    planes = np.vstack([response.decisions, *percentages]).astype(np.uint8)  # `MAX_ACTIONS` fits in a byte
     return {
         "x": _coordinate_names(figure.x, x.tolist()),
         "y": _coordinate_names(figure.y, y.tolist()),

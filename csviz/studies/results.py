@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csviz.common.text import counted, format_number, joined
+from csviz.common.text import counted, joined
 from csviz.evaluation.comparison_results import Comparison, Plan, Standing
-from csviz.evaluation.savings import format_interval, mark_if_over_limit
+from csviz.evaluation.savings import mark_if_over_limit
 from csviz.experiment.experiment import Experiment
 from csviz.models.catalog import model_kind
 from csviz.studies.variations import Variation
@@ -101,10 +101,13 @@ class Study:
         curve: list[BoundPoint | None] = []
         for point in self.main:
             trials = [trial for trial in point.trials.get(model, ()) if trial.bound is not None]
+            if not trials:
+                curve.append(None)
+                continue
             bounds = np.array([trial.bound for trial in trials])
             costs = np.array([trial.randomised_cost for trial in trials])
-            share_held = float(np.mean(costs <= bounds)) if trials else 0.0
-            curve.append(BoundPoint(float(bounds.mean()), float(costs.mean()), share_held) if trials else None)
+            share_held = float(np.mean(costs <= bounds))
+            curve.append(BoundPoint(float(bounds.mean()), float(costs.mean()), share_held))
         return curve
 
     @property
@@ -171,7 +174,7 @@ class Study:
             return "No model keeps the limits."
         if len(self.models) == 1:
             return ""
-        verb = "earns most" if self.experiment.costs.gains else "costs least"
+        verb = self.experiment.costs.wording.does_best
         sentences = []
         for name, n_leads in leads.most_common():
             sentence = f"“{model_kind(name).title}” {verb} at {n_leads} of {counted(len(self.main), 'point')}"
@@ -208,8 +211,8 @@ class Study:
         unit = f" ({wording.unit})" if wording.unit else ""
         rows = [["Model", f"Mean test {wording.noun}{unit}", "95% interval"]]
         for title, cost, interval in self._results_at(index):
-            amount = "failed" if cost is None else format_number(wording.signed(cost))
-            rows.append([title, amount, format_interval(interval and wording.interval(interval))])
+            amount = "failed" if cost is None else wording.number(cost)
+            rows.append([title, amount, wording.range(interval) if interval else ""])
         return rows
 
     def _results_at(self, index: int) -> list[tuple[str, float | None, tuple[float, float] | None]]:
