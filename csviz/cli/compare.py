@@ -11,7 +11,7 @@ from csviz.cli.terminal import Reply
 from csviz.common.errors import InputError
 from csviz.common.text import listed
 from csviz.evaluation.compare_models import compare
-from csviz.evaluation.comparison_results import Comparison, Plan
+from csviz.evaluation.comparison_results import Comparison, Plan, Standing
 from csviz.experiment.experiment import Experiment
 from csviz.export.table_formats import format_rows, save_estimates, save_rows
 from csviz.figures.palette import Style
@@ -140,16 +140,18 @@ def _settings_by_model(settings: Mapping[str, Any], names: tuple[str, ...]) -> d
     return given
 
 
+def _standing_facts(standing: Standing, keys: Sequence[str]) -> dict[str, Any]:
+    """Return the named figures of a standing, with the limits that it breaks, for `--json`."""
+    figures = {key: getattr(standing, key) for key in keys}
+    figures["breaks_limits"] = [str(limit) for limit in standing.breaks]
+    return figures
+
+
 def _facts(comparison: Comparison) -> dict[str, Any]:
     """Return the comparison for `--json`."""
     keys = ("name", "mean_cost", "interval", "difference", "difference_interval", "seconds", "converged", "error")
-    models = []
-    for standing in comparison.standings:
-        figures = {key: getattr(standing, key) for key in keys}
-        figures["breaks_limits"] = [str(limit) for limit in standing.breaks]
-        models.append(figures)
     return {
-        "models": models,
+        "models": [_standing_facts(standing, keys) for standing in comparison.standings],
         "best": None if comparison.best is None else comparison.best.name,
         "splits": comparison.splits,
         "verdict": comparison.verdict,
@@ -163,12 +165,7 @@ def _study_facts(study: Study) -> dict[str, Any]:
     def curve(name: str, points: Sequence[Comparison]) -> list[dict[str, Any]]:
         """Return a model's figures at each value of one series."""
         keys = ("mean_cost", "interval", "difference", "difference_interval", "error")
-        records = []
-        for standing in study.curve(name, points):
-            record = {key: getattr(standing, key) for key in keys}
-            record["breaks_limits"] = [str(limit) for limit in standing.breaks]
-            records.append(record)
-        return records
+        return [_standing_facts(standing, keys) for standing in study.curve(name, points)]
 
     _, *other_series = study.series.items()
     models = []
