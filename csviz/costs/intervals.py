@@ -8,7 +8,7 @@ from csviz.common.arrays import Floats, Ints
 
 Interval = tuple[float, float]
 
-_Z = 1.959964  # the normal quantile for a two-sided 95% interval
+Z_95 = 1.959964  # the normal quantile for a two-sided 95% interval
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def mean_interval(
 
     variance_inflation = 1.0
     pseudo_row_size = 1.0
-    quantile = _Z
+    quantile = Z_95
     if groups is not None:
         _, group_codes = np.unique(groups, return_inverse=True)
         group_sizes = np.bincount(group_codes, weights).astype(float)
@@ -94,7 +94,7 @@ def mean_interval(
                 pseudo_row_size = max(pseudo_row_size, class_effect)
 
     pseudo_row_size *= pseudo_row_weight
-    pseudo_weight = pseudo_row_size * _Z**2 / 2  # at each extreme
+    pseudo_weight = pseudo_row_size * Z_95**2 / 2  # at each extreme
     total_weight = len(values) + 2 * pseudo_weight
     centre = (mean * len(values) + pseudo_weight * pseudo_values.sum()) / total_weight
     row_squares = variance_inflation * np.sum((weights * (values - centre)) ** 2)

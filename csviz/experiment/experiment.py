@@ -12,6 +12,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints, spread_sample
 from csviz.common.errors import InputError
+from csviz.common.max_sizes import MAX_SEED
 from csviz.common.text import listed
 from csviz.constraints.limit import DEFAULT_CONFIDENCE, Limit, Place, check_limits
 from csviz.costs.sheet import CostSheet
@@ -105,8 +106,8 @@ class Experiment:
             raise InputError(f"{current!r} holds today's decisions, so it cannot be a feature.")
         if not self.features:
             raise InputError("No column is left to be a feature: each gives a cost, and gives the label away.")
-        if not 0 <= self.seed < 2**32:
-            raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}; got {self.seed}.")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise InputError(f"The seed must be a whole number from 0 to {MAX_SEED}; got {self.seed}.")
         if self.rows_a_year is not None and not 0 < self.rows_a_year <= MAX_ROWS_A_YEAR:
             raise InputError(
                 f"The rows a year must be above 0 and at most {MAX_ROWS_A_YEAR:,}; got {self.rows_a_year}."

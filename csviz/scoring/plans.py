@@ -13,7 +13,7 @@ import numpy as np
 
 from csviz.common.arrays import Floats, Ints
 from csviz.common.text import counted, format_number, shortened
-from csviz.costs.intervals import Interval
+from csviz.costs.intervals import Z_95, Interval
 from csviz.costs.sheet import CostSheet
 from csviz.figures.elements import current_value_line, dots, line, padded_span
 from csviz.figures.figure import Axis, Figure, Layer
@@ -24,7 +24,6 @@ MORE_ROWS = 100  # a plan says what room for this many more would be worth
 
 _MAX_CURVE_POINTS = 2001
 _MAX_SOLVED_POINTS = 13  # with several capacities, each point of a curve takes an allocation of its own
-_Z = 1.959964
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +117,7 @@ def _half_width(candidates: Candidates, options: Ints, other_options: Ints) -> f
     training = candidates.model.memory
     if training and training.classes.rows:
         variance *= 1 + len(candidates) / training.classes.rows
-    return _Z * math.sqrt(variance)
+    return Z_95 * math.sqrt(variance)
 
 
 def gains_curve(plan: Plan, palette: Palette) -> Figure:
