@@ -1,5 +1,6 @@
 """A draw is one training sample with its test rows. Repeated draws show how much a method owes to luck."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -72,7 +73,7 @@ def with_fresh_rows(experiment: Experiment, min_training_rows: int = 0) -> Exper
     recipe = data.origin
     if not isinstance(recipe, Recipe) or (data.fresh_rows and data.own_rows >= min_training_rows):
         return experiment
-    rows_per_class = max(recipe.rows_per_class, -(-min_training_rows // recipe.classes))
+    rows_per_class = max(recipe.rows_per_class, math.ceil(min_training_rows / recipe.classes))
     larger = generate(replace(recipe, rows_per_class=rows_per_class, fresh_rows=recipe.fresh_rows or LARGE_SAMPLE))
     labels = labels_of_generated_classes(data)[larger.y]
     return replace(experiment, data=replace(larger, features=data.features, classes=data.classes, y=labels))
@@ -92,10 +93,15 @@ def make_draws(experiment: Experiment, plan: Plan, *, is_random: bool) -> list[D
 
 
 def _resampled(experiment: Experiment, number: int) -> Experiment:
-    """Return the experiment with a new training sample, if it has fresh rows. The seed and `number` choose it."""
+    """Return the experiment with a new training sample, if it has fresh rows."""
     if not experiment.data.fresh_rows:
         return experiment
-    return replace(experiment, data=with_new_training_sample(experiment.data, experiment.seed * MAX_REPEATS + number))
+    return replace(experiment, data=_data_of_draw(experiment, number))
+
+
+def _data_of_draw(experiment: Experiment, number: int) -> Dataset:
+    """Return generated data with the training sample that the experiment's seed and a draw's number choose."""
+    return with_new_training_sample(experiment.data, experiment.seed * MAX_REPEATS + number)
 
 
 def models_of_other_draws(result: Result, *, isolate: bool = False) -> Iterator[tuple[TableModel, ...]]:
@@ -112,7 +118,7 @@ def models_of_other_draws(result: Result, *, isolate: bool = False) -> Iterator[
     for number in range(DRAWS_ON_A_MAP):
         draw = Draw(experiment, rows, rows[:0], number)
         if isinstance(experiment.data.origin, Recipe):
-            draw = draw.with_data(with_new_training_sample(experiment.data, experiment.seed * MAX_REPEATS + number))
+            draw = draw.with_data(_data_of_draw(experiment, number))
         else:
             draw = draw.with_sample_of(max(len(rows) // 2, len(experiment.data.classes)))
         with suppress(InputError), quietly(), watching_with(uses_processes=isolate):  # a sample may not keep a limit

@@ -129,7 +129,7 @@ class TrainingRows(Variation):
         available = min(len(draw.train_rows) for draw in draws)
         if max(values, default=0) > available:
             raise InputError(f"There are only {available:,} training rows; got {max(values):,.0f}.")
-        halves = [available >> n_halvings for n_halvings in range(_N_HALVINGS, 0, -1)]
+        halves = [available // 2**n_halvings for n_halvings in range(_N_HALVINGS, 0, -1)]
         defaults = [*(n_rows for n_rows in halves if n_rows >= _MIN_ROWS_PER_CLASS * n_classes), available]
         sizes = tuple(int(value) for value in values or defaults)
         return cls(experiment, draws, sizes, present=sizes[-1])

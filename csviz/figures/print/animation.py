@@ -56,7 +56,9 @@ def cost_positions(scene: Scene, n_positions: int, assumption: str = "") -> Cost
     stops = sorted(cell_stops(costs, *cell))  # they lie closer where a change matters more
     spread = np.interp(np.linspace(0, len(stops) - 1, n_positions), range(len(stops)), stops)
     digits = 2 if n_positions <= DEFAULT_FRAMES else 3
-    factors = [float(f"{factor:.{digits}g}") for factor in spread][:: -1 if costs.gains else 1]
+    factors = [float(f"{factor:.{digits}g}") for factor in spread]
+    if costs.gains:
+        factors.reverse()  # so that the gains rise, as they are shown
     present_index = int(np.abs(np.subtract(factors, costs.cells[action][actual].factor)).argmin())
     sheets = [costs.with_factor(cell, factor) for factor in factors]
     if n_positions > 2:  # the two ends matter more

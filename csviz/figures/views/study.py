@@ -1,7 +1,6 @@
 """These figures show a `Study`: each model's cost against what varies, and the game's bound beside its own cost."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -129,7 +128,7 @@ def _x_axis(variation: Variation) -> Axis:
         """Return the value at a position as text."""
         return variation.format(round(10**position) if variation.is_logarithmic else position)
 
-    return replace(Axis(variation.label, span, ticks), format_value=format_position)
+    return Axis(variation.label, span, ticks, format_value=format_position)
 
 
 def _y_axis(study: Study, heights: Sequence[float]) -> Axis:
