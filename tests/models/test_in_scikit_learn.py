@@ -29,7 +29,6 @@ from sklearn.preprocessing import StandardScaler
 
 import csviz
 from csviz import CostMatrix, cost_scorer
-from csviz.models.blend.learners import LEARNERS
 
 RANDOM = np.random.default_rng(0)
 IS_BAD = RANDOM.random(120) < 0.4
@@ -55,12 +54,6 @@ ENSEMBLES = {
     "stacking": lambda model: StackingClassifier([("ours", model)], cv=2),
     "bagging": lambda model: BaggingClassifier(model, n_estimators=2, random_state=0),
 }
-
-
-@pytest.fixture(autouse=True)
-def quick_blend(monkeypatch):
-    """The tools fit hundreds of blends, and treat one of two learners as they do one of nine."""
-    monkeypatch.setattr("csviz.models.blend.fitting.LEARNERS", LEARNERS[:2])
 
 
 @pytest.fixture(params=MAKERS)
