@@ -30,10 +30,10 @@ from csviz.gui.widgets import theme
 from PySide6.QtWidgets import QApplication
 application = QApplication([])
 for _ in range(20):
-    copy = QIcon(theme.icon("save"))
+    copy = QIcon(theme.icon("add"))
     copy.setIsMask(True)  # which makes Qt clone the engine
     gc.collect()
-    assert copy.pixmap(16, 16).toImage() == theme.icon("save").pixmap(16, 16).toImage()
+    assert copy.pixmap(16, 16).toImage() == theme.icon("add").pixmap(16, 16).toImage()
 assert 0 < len(theme._CLONES) < 3
 """
     subprocess.run([sys.executable, "-c", code], check=True)
